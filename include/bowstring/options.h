@@ -1,0 +1,51 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+namespace bowstring {
+
+/// \brief What to do when two result columns have the same name once qualifiers are stripped.
+enum class DuplicateOutputNames : uint8_t {
+  kError,    ///< Fail with `duplicate_output`.
+  kQualify,  ///< Name just the clashing columns `t1.id`, `t2.id`.
+  kSuffix,   ///< Name them `id`, `id_1`.
+};
+
+/// \brief The settings of a session. `SET`, `--set` and Python keywords use the same names.
+struct SessionOptions {
+  /// Threads that one query may use; 0 means one for each core.
+  int threads = 0;
+  /// Bytes that the operators of a session's queries may hold together; 0 means no limit.
+  int64_t memory_limit = 0;
+  /// How long a query may run; zero means for ever.
+  std::chrono::milliseconds timeout{0};
+  /// The most rows that operators work on at a time.
+  int batch_size = 2048;
+  /// The zone of TIMESTAMPTZ values that SQL makes, and of text without an offset cast to one.
+  std::string time_zone = "UTC";
+  DuplicateOutputNames duplicate_output_names = DuplicateOutputNames::kError;
+
+  /// Whether to optimize plans. Answers are the same either way.
+  bool optimizer = true;
+  /// Names of optimizer rules to leave out; comma-separated as text.
+  std::vector<std::string> disabled_rules;
+  /// Whether to check the plan's consistency after every optimizer rule.
+  bool verify_plans = false;
+
+  /// \brief Change one setting from its text, as in `Set("memory_limit", "2GiB")`.
+  arrow::Status Set(std::string_view name, std::string_view value);
+
+  /// \brief One setting's value, as text that `Set` accepts.
+  arrow::Result<std::string> Get(std::string_view name) const;
+
+  /// \brief The names of all settings.
+  static std::vector<std::string> Names();
+};
+
+}  // namespace bowstring

@@ -1,0 +1,76 @@
+// Making failed statuses that carry a Diagnostic.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include <arrow/result.h>
+#include <arrow/status.h>
+#include <arrow/util/string_util.h>
+
+#include "bowstring/diagnostic.h"
+
+namespace bowstring {
+
+using arrow::Result;
+using arrow::Status;
+
+// Writes its arguments one after another, as a stream would.
+template <typename... Parts>
+[[gnu::cold, gnu::noinline]] std::string Concat(const Parts&... parts) {
+  return arrow::internal::JoinToString(parts...);
+}
+
+//   return Error(ErrorCode::kUnknownTable, "no table is named ", Quoted(name))
+//       .At(span).Hint("write ", alias).ToStatus();
+class Error {
+ public:
+  template <typename... Parts>
+  explicit Error(ErrorCode code, const Parts&... message) {
+    diagnostic_.code = code;
+    diagnostic_.message = Concat(message...);
+  }
+
+  template <typename... Parts>
+  Error& Detail(const Parts&... parts) {
+    diagnostic_.detail = Concat(parts...);
+    return *this;
+  }
+
+  template <typename... Parts>
+  Error& Hint(const Parts&... parts) {
+    diagnostic_.hint = Concat(parts...);
+    return *this;
+  }
+
+  Error& At(Span span);
+  Error& AlsoAt(Span span, std::string text);
+  Error& Offer(Span span, std::string replacement);
+
+  Status ToStatus() const { return diagnostic_.ToStatus(); }
+
+ private:
+  Diagnostic diagnostic_;
+};
+
+// Points a failure at `span`, unless it already points somewhere.
+Status WithSpan(const Status& status, Span span);
+
+// Attaches the SQL text that a failure's spans point into, unless it already has one.
+Status WithSource(const Status& status, std::shared_ptr<const std::string> source);
+
+// The exception being handled, as a coded status. For `catch (...)` at API and thread boundaries.
+Status StatusFromCurrentException();
+
+// Runs `body`, which returns a Status or a Result, and turns an exception into a failure.
+template <typename Body>
+auto Guarded(Body&& body) -> decltype(body()) {
+  try {
+    return std::forward<Body>(body)();
+  } catch (...) {
+    return StatusFromCurrentException();
+  }
+}
+
+}  // namespace bowstring
