@@ -1,0 +1,25 @@
+// Running an optimized plan.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "common/query_context.h"
+#include "logical/plan_node.h"
+
+namespace bowstring {
+
+// `schema` gives the result's names and declared types, one for each of the plan's columns.
+Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
+                                                  std::shared_ptr<arrow::Schema> schema,
+                                                  std::shared_ptr<QueryContext> query);
+
+// The query runs only a little ahead of its reader, and stops when the reader is dropped.
+Result<std::shared_ptr<arrow::RecordBatchReader>> StreamPlan(const PlanPtr& plan,
+                                                             std::shared_ptr<arrow::Schema> schema,
+                                                             std::shared_ptr<QueryContext> query);
+
+// Runs the plan, drops the rows, and prints it with each operator's rows, time and memory.
+Result<std::string> AnalyzePlan(const PlanPtr& plan, std::shared_ptr<QueryContext> query);
+
+}  // namespace bowstring

@@ -1,0 +1,21 @@
+// Which types convert without being asked to.
+#pragma once
+
+#include <span>
+
+#include "functions/function.h"
+
+namespace bowstring {
+
+// The type that holds all of the values, for CASE, COALESCE, VALUES, USING and set operations.
+// Fails with type_mismatch.
+Result<TypePtr> CommonType(std::span<const Argument> arguments);
+
+// The type in which to compare the values. A literal that fits another argument's type exactly
+// takes that type, so that columns are compared as they are stored.
+Result<TypePtr> ComparisonType(std::span<const Argument> arguments);
+
+// Whether INSERT may store the value in a column of type `to`.
+bool IsAssignable(const Argument& argument, const TypePtr& to);
+
+}  // namespace bowstring

@@ -1,0 +1,202 @@
+// Expressions after name resolution: typed, with casts in place, and columns known by id.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "bowstring/diagnostic.h"
+#include "bowstring/sql_schema.h"
+#include "functions/cast.h"
+#include "functions/function.h"
+#include "vector/compare.h"
+#include "vector/value.h"
+
+namespace bowstring {
+
+class BoundExpr;
+class PlanNode;
+using ExprPtr = std::shared_ptr<const BoundExpr>;
+using PlanPtr = std::shared_ptr<const PlanNode>;
+
+struct SortOrder {
+  bool descending = false;
+  bool nulls_first = false;
+
+  bool operator==(const SortOrder&) const = default;
+};
+
+// The payloads. Every child expression is in args(), so that one traversal serves them all.
+namespace expr {
+
+// Inside a subquery or the right side of a lateral join, it may be a column from outside.
+struct Column {
+  ColumnId id;
+};
+
+struct Literal {
+  Value value;
+};
+
+struct Call {
+  FunctionPtr function;
+};
+
+struct Cast {
+  FunctionPtr function;
+  CastMode mode = CastMode::kStrict;
+};
+
+// Two args of one type.
+struct Comparison {
+  CompareOp op;
+};
+
+// Two or more args. A row that one arg settles raises no error in another.
+struct And {};
+struct Or {};
+
+struct Not {};
+struct IsNull {};
+
+// args: condition, result, condition, result, ..., otherwise.
+struct Case {};
+
+struct Coalesce {};
+
+// args: the value, then the list, all of one type.
+struct InList {};
+
+// args: the arguments, the FILTER if any, the ORDER BY keys.
+struct Aggregate {
+  FunctionPtr function;
+  bool distinct = false;
+  bool has_filter = false;
+  std::vector<SortOrder> order;
+};
+
+struct FrameBound {
+  enum class Kind : uint8_t {
+    kUnboundedPreceding,
+    kPreceding,
+    kCurrentRow,
+    kFollowing,
+    kUnboundedFollowing,
+  };
+  Kind kind = Kind::kCurrentRow;
+  // For kPreceding and kFollowing in ROWS and GROUPS frames.
+  int64_t offset = 0;
+
+  bool has_offset() const { return kind == Kind::kPreceding || kind == Kind::kFollowing; }
+  bool operator==(const FrameBound&) const = default;
+};
+
+struct Frame {
+  enum class Unit : uint8_t { kRows, kRange, kGroups };
+  enum class Exclusion : uint8_t { kNoOthers, kCurrentRow, kGroup, kTies };
+  Unit unit = Unit::kRange;
+  FrameBound start{FrameBound::Kind::kUnboundedPreceding};
+  FrameBound end;
+  Exclusion exclusion = Exclusion::kNoOthers;
+
+  bool operator==(const Frame&) const = default;
+};
+
+// args: those of `call`, the PARTITION BY keys, the ORDER BY keys, then for each bound of a RANGE
+// frame that has an offset, the value of the order key at that bound (`key - 3`), in the key's
+// type.
+struct Window {
+  // Its function is an aggregate or a window function.
+  Aggregate call;
+  bool ignore_nulls = false;
+  size_t partition_count = 0;
+  std::vector<SortOrder> order;
+  Frame frame;
+};
+
+// For kAny, args are compared by `op` with the plan's columns, which have the same types. Several
+// args are a row, and then `op` is kEqual. IN is `= ANY`; ALL is NOT ANY of the negated `op`.
+struct Subquery {
+  enum class Kind : uint8_t { kScalar, kExists, kAny };
+  Kind kind;
+  PlanPtr plan;
+  CompareOp op = CompareOp::kEqual;
+};
+
+}  // namespace expr
+
+// Immutable.
+class BoundExpr {
+ public:
+  using Payload =
+      std::variant<expr::Column, expr::Literal, expr::Call, expr::Cast, expr::Comparison, expr::And,
+                   expr::Or, expr::Not, expr::IsNull, expr::Case, expr::Coalesce, expr::InList,
+                   expr::Aggregate, expr::Window, expr::Subquery>;
+
+  // `type` is canonical. Checks nothing: the args must already have the types that they need.
+  static ExprPtr Make(Payload payload, std::vector<ExprPtr> args, TypePtr type, Span span = {});
+
+  const Payload& payload() const { return payload_; }
+  template <typename T>
+  const T* As() const {
+    return std::get_if<T>(&payload_);
+  }
+  template <typename T>
+  bool Is() const {
+    return std::holds_alternative<T>(payload_);
+  }
+
+  const std::vector<ExprPtr>& args() const { return args_; }
+  const ExprPtr& arg(size_t index) const { return args_[index]; }
+  const TypePtr& type() const { return type_; }
+  // Where run-time errors point. No part of the expression's identity.
+  Span span() const { return span_; }
+
+  // These four cover the args too, and take constant time.
+  uint64_t hash() const { return hash_; }
+  bool can_fail() const { return can_fail_; }
+  bool is_volatile() const { return is_volatile_; }
+  bool has_subquery() const { return has_subquery_; }
+
+  // Whether both are the same computation on the same columns.
+  bool Equals(const BoundExpr& other) const;
+
+  ExprPtr WithArgs(std::vector<ExprPtr> args) const;
+
+ private:
+  BoundExpr(Payload payload, std::vector<ExprPtr> args, TypePtr type, Span span);
+
+  Payload payload_;
+  std::vector<ExprPtr> args_;
+  TypePtr type_;
+  Span span_;
+  uint64_t hash_ = 0;
+  bool can_fail_ = false;
+  bool is_volatile_ = false;
+  bool has_subquery_ = false;
+};
+
+// For hash containers keyed by what an expression computes.
+struct ExprHash {
+  size_t operator()(const ExprPtr& e) const { return e->hash(); }
+};
+struct ExprEqual {
+  bool operator()(const ExprPtr& a, const ExprPtr& b) const { return a->Equals(*b); }
+};
+
+// The args of an aggregate or window call, by role. What it lacks is empty or null.
+struct CallParts {
+  std::span<const ExprPtr> arguments;
+  ExprPtr filter;
+  std::span<const ExprPtr> argument_order;
+  std::span<const ExprPtr> partition_by;
+  std::span<const ExprPtr> order_by;
+  ExprPtr range_start;
+  ExprPtr range_end;
+};
+
+CallParts PartsOf(const BoundExpr& call);
+
+}  // namespace bowstring

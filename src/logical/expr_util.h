@@ -1,0 +1,49 @@
+// Making, walking and rewriting bound expressions. No walk here enters a subquery's plan.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "logical/bound_expr.h"
+
+namespace bowstring {
+
+using ColumnSet = std::unordered_set<ColumnId>;
+using ColumnSubstitutes = std::unordered_map<ColumnId, ExprPtr>;
+
+ExprPtr MakeColumn(const SQLField& field, Span span = {});
+ExprPtr MakeLiteral(Value value, Span span = {});
+ExprPtr MakeComparison(CompareOp op, ExprPtr left, ExprPtr right, Span span = {});
+ExprPtr MakeNot(ExprPtr operand);
+ExprPtr MakeIsNull(ExprPtr operand);
+// These flatten nested ones. Of no terms they give TRUE and FALSE; of one, that term.
+ExprPtr MakeAnd(const std::vector<ExprPtr>& terms);
+ExprPtr MakeOr(const std::vector<ExprPtr>& terms);
+
+// `operand` itself if it has that type already. A literal that converts is converted at once.
+Result<ExprPtr> MakeCast(ExprPtr operand, const TypePtr& type, const BindContext& context,
+                         CastMode mode = CastMode::kStrict);
+
+// Binds a scalar or aggregate function and casts its arguments.
+Result<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> arguments,
+                         const BindContext& context, Span span = {});
+
+Argument ArgumentOf(const ExprPtr& expression);
+
+// The terms of an AND; nothing for null or TRUE.
+std::vector<ExprPtr> Conjuncts(const ExprPtr& predicate);
+
+// Parents first. Return false to skip a node's args.
+void VisitExpr(const ExprPtr& root, const std::function<bool(const ExprPtr&)>& visit);
+
+// Args first. Returning the same node means "no change".
+Result<ExprPtr> RewriteExpr(const ExprPtr& root,
+                            const std::function<Result<ExprPtr>(const ExprPtr&)>& rewrite);
+
+void CollectColumns(const ExprPtr& root, ColumnSet* columns);
+
+ExprPtr SubstituteColumns(const ExprPtr& root, const ColumnSubstitutes& substitutes);
+
+}  // namespace bowstring

@@ -1,0 +1,40 @@
+// Reading Arrow arrays as vectors.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "common/error.h"
+#include "vector/value.h"
+#include "vector/vector.h"
+
+namespace bowstring {
+
+// Reads pieces of one column's arrays, of any Arrow type, as vectors of its canonical type.
+// Fixed-width values and the bytes of strings are not copied. A dictionary is converted once for
+// as long as the arrays share it, so use one reader for a column on each thread.
+class ArrowReader {
+ public:
+  // Rows [offset, offset + size).
+  Result<Vector> Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset, size_t size);
+
+  // Only `rows` of those, which count from `offset`. Other rows cost nothing.
+  Result<Vector> Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset, size_t size,
+                      Selection rows);
+
+ private:
+  struct Window;
+
+  Result<Vector> Read(const Window& window);
+  Result<Vector> ReadDictionary(const Window& window);
+  Result<Vector> ReadStruct(const Window& window);
+  Result<Vector> ReadList(const Window& window);
+
+  std::shared_ptr<arrow::ArrayData> dictionary_;
+  Vector entries_;
+  std::vector<ArrowReader> children_;
+};
+
+Result<Value> ValueFromArrow(const arrow::Scalar& scalar);
+
+}  // namespace bowstring

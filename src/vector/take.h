@@ -1,0 +1,27 @@
+// Picking and joining rows. Results share the bytes of long strings with their inputs.
+#pragma once
+
+#include <span>
+
+#include "vector/vector.h"
+
+namespace bowstring {
+
+// The given rows, in any order, repeats allowed. Constants and dictionaries stay so.
+Vector Take(const Vector& vector, Selection rows);
+Batch Take(const Batch& batch, Selection rows);
+
+// As Take, with NULL where a row is kNoRow. The result is flat.
+Vector TakeOrNull(const Vector& vector, Selection rows);
+
+Vector Flatten(const Vector& vector);
+
+// One flat vector of all rows of `parts`, of which there is at least one.
+Vector Concatenate(std::span<const Vector> parts);
+
+Batch Slice(const Batch& batch, size_t offset, size_t size);
+
+// Rows 0 to size - 1. Valid for the life of the program.
+Selection AllRows(size_t size);
+
+}  // namespace bowstring
