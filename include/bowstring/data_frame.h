@@ -1,0 +1,147 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include "bowstring/expr.h"
+#include "bowstring/logical_plan.h"
+#include "bowstring/sql_schema.h"
+
+namespace bowstring {
+
+class GroupedFrame;
+
+/// \brief A query that has not run yet. Immutable, cheap to copy, safe to share between threads.
+///
+/// Each step resolves its names at once. A frame keeps its first failure, and gives it back from
+/// `status()` and from whatever runs it. A name in a string is a reference, which may be dotted
+/// or quoted, and never an expression; one that matches nothing, or several columns, is an error.
+///
+///     DataFrame joined = df1.As("t1").Join(df2.As("t2"), Col("t1.id") == Col("t2.id"));
+///     ARROW_ASSIGN_OR_RAISE(auto table, joined.Select({"t1.id", "t2.name"}).Collect());
+class [[nodiscard]] DataFrame {
+ public:
+  const arrow::Status& status() const;
+
+  /// \brief False for a statement that only has an effect, such as INSERT. Running such a frame
+  /// does nothing more, and gives no columns and no rows.
+  bool has_result() const;
+
+  /// \brief The columns, with their qualifiers. None if the frame has failed.
+  SQLSchema schema() const;
+
+  /// \brief The plan as it was built, before optimization.
+  arrow::Result<LogicalPlan> plan() const;
+
+  /// \brief This frame's column of exactly that name, even after a join with a frame that has one
+  /// too. The name is not split at dots.
+  ///
+  ///     DataFrame staff = people.As("staff"), boss = people.As("boss");
+  ///     staff.Join(boss, staff["boss_id"] == boss["id"]);
+  Expr operator[](std::string_view name) const;
+
+  /// \brief Qualify every column with `alias`, hiding any earlier qualifier. `column_names` rename
+  /// the first columns.
+  ///
+  ///     DataFrame boss = staff.As("boss");  // boss.id, boss.name
+  DataFrame As(std::string alias, std::vector<std::string> column_names = {}) const;
+
+  ///     orders.Select({"o.id", (Col("price") * Col("quantity")).As("total")})
+  DataFrame Select(const std::vector<SelectItem>& items) const;
+
+  DataFrame Filter(const Expr& condition) const;
+
+  /// \brief Replace the column that `name` refers to, or add one if there is none.
+  DataFrame WithColumn(std::string_view name, const Expr& value) const;
+
+  DataFrame Rename(const SelectItem& column, std::string new_name) const;
+
+  DataFrame Drop(const std::vector<SelectItem>& columns) const;
+
+  /// \brief Join on any condition.
+  DataFrame Join(const DataFrame& right, const Expr& condition,
+                 JoinType type = JoinType::kInner) const;
+
+  /// \brief Join on columns that both sides have, and merge each pair as USING does.
+  ///
+  ///     orders.Join(customers, {"customer_id"}, JoinType::kLeft)
+  DataFrame Join(const DataFrame& right, const std::vector<std::string>& keys,
+                 JoinType type = JoinType::kInner) const;
+  DataFrame Join(const DataFrame& right, std::initializer_list<std::string> keys,
+                 JoinType type = JoinType::kInner) const;
+
+  DataFrame CrossJoin(const DataFrame& right) const;
+
+  ///     orders.GroupBy({"customer_id"}).Aggregate({Sum(Col("total")).As("spent")})
+  GroupedFrame GroupBy(std::vector<SelectItem> keys) const;
+
+  /// \brief Aggregate all rows into one.
+  DataFrame Aggregate(const std::vector<SelectItem>& aggregates) const;
+
+  DataFrame Distinct() const;
+
+  ///     orders.Sort({"day", Col("total").Desc()})
+  DataFrame Sort(const std::vector<SortKey>& keys) const;
+
+  DataFrame Limit(int64_t count, int64_t offset = 0) const;
+
+  /// \brief SQL's set operations: columns are matched by position and take this frame's names.
+  /// Those without `All` remove duplicate rows.
+  DataFrame Union(const DataFrame& other) const;
+  DataFrame UnionAll(const DataFrame& other) const;
+  DataFrame Intersect(const DataFrame& other) const;
+  DataFrame IntersectAll(const DataFrame& other) const;
+  DataFrame Except(const DataFrame& other) const;
+  DataFrame ExceptAll(const DataFrame& other) const;
+
+  /// \brief The same, matching columns by name. A column that one side lacks is NULL in its rows.
+  DataFrame UnionByName(const DataFrame& other) const;
+  DataFrame UnionAllByName(const DataFrame& other) const;
+
+  /// \brief Run the query. Qualifiers are dropped, so by default this fails if two columns then
+  /// share a name; see `SessionOptions::duplicate_output_names`.
+  arrow::Result<std::shared_ptr<arrow::Table>> Collect() const;
+
+  /// \brief Run the query a little ahead of the reader. Dropping the reader stops it.
+  arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> Stream() const;
+
+  /// \brief The optimized plan, as EXPLAIN shows it.
+  arrow::Result<std::string> Explain() const;
+
+  /// \brief Run the query, and show the plan with each operator's rows, time and memory.
+  arrow::Result<std::string> ExplainAnalyze() const;
+
+  /// \brief Let SQL and `SessionContext::Table` use this frame under a name, written as in SQL.
+  arrow::Status CreateOrReplaceTempView(std::string_view name) const;
+
+ private:
+  friend class FrameFactory;
+  friend class GroupedFrame;
+  struct Impl;
+  explicit DataFrame(std::shared_ptr<const Impl> impl);
+
+  std::shared_ptr<const Impl> impl_;
+};
+
+/// \brief A frame and the keys to group it by.
+class [[nodiscard]] GroupedFrame {
+ public:
+  /// \brief One row for each group: the keys, then the aggregates.
+  DataFrame Aggregate(const std::vector<SelectItem>& aggregates) const;
+
+ private:
+  friend class DataFrame;
+  GroupedFrame(DataFrame input, std::vector<SelectItem> keys);
+
+  DataFrame input_;
+  std::vector<SelectItem> keys_;
+};
+
+}  // namespace bowstring
