@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.25)
+project(Bowstring VERSION 0.1.0 LANGUAGES CXX)
+
+option(BOWSTRING_BUILD_SHELL "Build the command-line shell" ${PROJECT_IS_TOP_LEVEL})
+option(BOWSTRING_BUILD_PYTHON "Build the Python module" OFF)
+option(BOWSTRING_BUILD_TESTS "Build the tests and examples" OFF)
+
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+add_subdirectory(src)
+
+if(BOWSTRING_BUILD_SHELL AND EXISTS ${PROJECT_SOURCE_DIR}/shell/CMakeLists.txt)
+  add_subdirectory(shell)
+endif()
+if(BOWSTRING_BUILD_PYTHON AND EXISTS ${PROJECT_SOURCE_DIR}/python/CMakeLists.txt)
+  add_subdirectory(python)
+endif()
+if(BOWSTRING_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(examples)
+endif()

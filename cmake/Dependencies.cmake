@@ -1,0 +1,35 @@
+# The libraries that the engine is built on. environment.yml lists the versions that we test.
+
+find_package(Threads REQUIRED)
+find_package(Arrow 25 CONFIG REQUIRED)
+find_package(ArrowCompute CONFIG REQUIRED)
+find_package(Parquet CONFIG REQUIRED)
+find_package(FastFloat CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(re2 CONFIG REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
+find_package(utf8proc CONFIG REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+
+add_library(bowstring_dependencies INTERFACE)
+target_include_directories(bowstring_dependencies SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
+target_link_libraries(
+  bowstring_dependencies
+  INTERFACE Arrow::arrow_shared
+            ArrowCompute::arrow_compute_shared
+            Parquet::parquet_shared
+            FastFloat::fast_float
+            fmt::fmt
+            hwy::hwy
+            re2::re2
+            simdjson::simdjson
+            utf8proc::utf8proc
+            ${XXHASH_LIBRARY}
+            Threads::Threads)
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cc CONTENT "")
+add_library(bowstring_precompiled OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/precompiled.cc)
+target_link_libraries(bowstring_precompiled PRIVATE bowstring_dependencies)
+target_precompile_headers(bowstring_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)

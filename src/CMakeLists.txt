@@ -1,0 +1,54 @@
+# One library a layer, and the shared library that holds them all.
+
+add_library(bowstring SHARED ${PROJECT_BINARY_DIR}/precompiled.cc)
+add_library(Bowstring::bowstring ALIAS bowstring)
+
+# scripts/layers.py reads the calls below to check the includes.
+function(bowstring_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" USES)
+  list(TRANSFORM layer_USES PREPEND bowstring_)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  if(NOT sources)
+    set(sources ${PROJECT_BINARY_DIR}/precompiled.cc)
+  endif()
+  add_library(bowstring_${name} STATIC ${sources})
+  target_include_directories(bowstring_${name} PUBLIC ${PROJECT_SOURCE_DIR}/include
+                                                      ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(bowstring_${name} PUBLIC ${layer_USES} bowstring_dependencies)
+  bowstring_use_precompiled_header(bowstring_${name})
+  target_sources(bowstring PRIVATE $<TARGET_OBJECTS:bowstring_${name}>)
+endfunction()
+
+bowstring_layer(common)
+bowstring_layer(vector USES common)
+bowstring_layer(functions USES vector)
+bowstring_layer(logical USES functions)
+bowstring_layer(eval USES logical)
+bowstring_layer(sql USES logical)
+bowstring_layer(optimizer USES eval)
+bowstring_layer(execution USES eval)
+bowstring_layer(formats USES eval)
+bowstring_layer(api USES sql optimizer execution formats)
+
+target_compile_definitions(bowstring_api PRIVATE BOWSTRING_VERSION="${PROJECT_VERSION}")
+
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+target_include_directories(bowstring PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(bowstring PUBLIC cxx_std_20)
+target_link_libraries(bowstring PUBLIC Arrow::arrow_shared
+                                PRIVATE $<BUILD_INTERFACE:bowstring_dependencies>)
+set_target_properties(bowstring PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  # Calls inside the library go straight to their target, not through the PLT.
+  target_link_options(bowstring PRIVATE LINKER:-Bsymbolic-functions)
+endif()
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Bowstring)
+write_basic_package_version_file(BowstringConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(TARGETS bowstring EXPORT BowstringTargets)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/bowstring TYPE INCLUDE)
+install(EXPORT BowstringTargets NAMESPACE Bowstring:: DESTINATION ${package_dir})
+install(FILES ${PROJECT_SOURCE_DIR}/cmake/BowstringConfig.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/BowstringConfigVersion.cmake DESTINATION ${package_dir})

@@ -1,0 +1,9 @@
+#include "support/paths.h"
+
+namespace bowstring {
+
+std::string SourcePath(std::string_view relative) {
+  return std::string(BOWSTRING_SOURCE_DIR "/").append(relative);
+}
+
+}  // namespace bowstring
