@@ -1,0 +1,15 @@
+// GROUP BY and aggregate functions.
+#pragma once
+
+#include <memory>
+
+#include "execution/pipeline.h"
+#include "logical/plan_node.h"
+
+namespace bowstring {
+
+// Runs `node`, a plan::Aggregate. It takes batches of the node's input and evaluates the groups and
+// arguments itself. `query` outlives the breaker.
+Result<std::unique_ptr<Breaker>> MakeAggregate(const PlanPtr& node, const QueryContext& query);
+
+}  // namespace bowstring
