@@ -18,6 +18,10 @@ enum class CastMode : uint8_t {
 Result<FunctionPtr> BindCast(const TypePtr& from, const TypePtr& to, CastMode mode,
                              const BindContext& context);
 
+// The same at once, for a vector in any encoding.
+Result<Vector> CastVector(const Vector& vector, const TypePtr& from, const TypePtr& to,
+                          const BindContext& context);
+
 Result<Value> CastValue(const Value& value, const TypePtr& to, const BindContext& context);
 
 // The value as a SQL literal, for labels, plans and messages: 1.50, 'it''s', DATE '2020-01-01'.

@@ -1,0 +1,92 @@
+// The table of built-in functions: their names, their manual entries and how each is bound.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "functions/function.h"
+
+namespace bowstring {
+
+struct Overload;
+
+// A call that is being bound.
+struct CallSite {
+  // The canonical name, whichever alias was written.
+  std::string_view name;
+  std::span<const Argument> arguments;
+  const BindContext& context;
+  // The entry's signatures, for messages.
+  std::string_view signature;
+
+  size_t size() const { return arguments.size(); }
+  const TypePtr& type(size_t index) const { return arguments[index].type; }
+
+  // The type_mismatch for arguments that the function does not take.
+  Status Mismatch() const;
+};
+
+// Chooses the types and the kernel. The registry fills in the name if it is left empty, and
+// refuses the call unless every argument can be cast to the type chosen for it.
+using Binder = std::function<Result<BoundFunction>(const CallSite& call)>;
+
+// A function's entry in docs/functions.md. Every text is a string literal.
+struct FunctionDoc {
+  // In lower case, separated by spaces: the canonical name, then its aliases.
+  std::string_view names;
+  // Several are separated by "; ".
+  std::string_view signature;
+  std::string_view description;
+  // What follows SELECT in a query with one column, such as "sum(x) FROM range(4) t(x)".
+  std::string_view example;
+  // The example's values cast to VARCHAR, or NULL, with ", " between rows.
+  std::string_view expected;
+
+  // The canonical name first.
+  std::vector<std::string_view> AllNames() const;
+};
+
+struct FunctionEntry {
+  FunctionDoc doc;
+  std::string_view name;
+  FunctionKind kind;
+  std::string_view category;
+  Binder bind;
+};
+
+//   registry->BeginCategory("Statistics", FunctionKind::kAggregate);
+//   registry->Add({"avg mean", "avg(x)", "The mean.", "avg(x) FROM range(4) t(x)", "1.5"},
+//   BindAvg);
+class FunctionRegistry {
+ public:
+  // Every built-in function. Made on first use and never changed.
+  static const FunctionRegistry& BuiltIn();
+
+  // Applies to the functions that are added after it.
+  void BeginCategory(std::string_view category, FunctionKind kind = FunctionKind::kScalar);
+
+  void Add(const FunctionDoc& doc, Binder bind);
+  // A call takes the overload that needs the cheapest implicit casts, or the first of several.
+  void Add(const FunctionDoc& doc, std::initializer_list<Overload> overloads);
+
+  // Null if no function has this name or alias, in any case.
+  const FunctionEntry* Find(std::string_view name) const;
+  const std::deque<FunctionEntry>& entries() const { return entries_; }
+
+ private:
+  std::deque<FunctionEntry> entries_;
+  std::unordered_map<std::string_view, const FunctionEntry*> by_name_;
+  std::string_view category_;
+  FunctionKind kind_ = FunctionKind::kScalar;
+};
+
+void RegisterAggregates(FunctionRegistry* registry);
+void RegisterWindows(FunctionRegistry* registry);
+
+}  // namespace bowstring
