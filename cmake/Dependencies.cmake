@@ -8,10 +8,8 @@ find_package(FastFloat CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(re2 CONFIG REQUIRED)
-find_package(simdjson CONFIG REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_library(XXHASH_LIBRARY xxhash REQUIRED)
 
 add_library(bowstring_dependencies INTERFACE)
 target_include_directories(bowstring_dependencies SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
@@ -23,10 +21,9 @@ target_link_libraries(
             FastFloat::fast_float
             fmt::fmt
             hwy::hwy
+            hwy::hwy_contrib
             re2::re2
-            simdjson::simdjson
             utf8proc::utf8proc
-            ${XXHASH_LIBRARY}
             Threads::Threads)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cc CONTENT "")

@@ -23,6 +23,8 @@ struct SessionOptions {
   int threads = 0;
   /// Bytes that the operators of a session's queries may hold together; 0 means no limit.
   int64_t memory_limit = 0;
+  /// Where temporary files may go. No operator writes any: past `memory_limit`, a query fails.
+  std::string temp_directory{};
   /// How long a query may run; zero means for ever.
   std::chrono::milliseconds timeout{0};
   /// The most rows that operators work on at a time.
@@ -34,7 +36,7 @@ struct SessionOptions {
   /// Whether to optimize plans. Answers are the same either way.
   bool optimizer = true;
   /// Names of optimizer rules to leave out; comma-separated as text.
-  std::vector<std::string> disabled_rules;
+  std::vector<std::string> disabled_rules{};
   /// Whether to check the plan's consistency after every optimizer rule.
   bool verify_plans = false;
 

@@ -1,6 +1,7 @@
 // Making failed statuses that carry a Diagnostic.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <string>
 #include <utility>
@@ -57,8 +58,21 @@ class Error {
 // Points a failure at `span`, unless it already points somewhere.
 Status WithSpan(const Status& status, Span span);
 
+template <typename T>
+Result<T> WithSpan(Result<T> result, Span span) {
+  if (result.ok()) return result;
+  return WithSpan(result.status(), span);
+}
+
 // Attaches the SQL text that a failure's spans point into, unless it already has one.
 Status WithSource(const Status& status, std::shared_ptr<const std::string> source);
+
+// A failure on its way out of code that is too deeply recursive or too hot to return one: the
+// parser and the Parquet decoders. Guarded turns it back into its status.
+struct Failure : std::exception {
+  explicit Failure(Status failed) : status(std::move(failed)) {}
+  Status status;
+};
 
 // The exception being handled, as a coded status. For `catch (...)` at API and thread boundaries.
 Status StatusFromCurrentException();
@@ -74,3 +88,7 @@ auto Guarded(Body&& body) -> decltype(body()) {
 }
 
 }  // namespace bowstring
+
+// Short for Arrow's macros, which stand on most lines that can fail.
+#define RETURN_IF_ERROR ARROW_RETURN_NOT_OK
+#define ASSIGN_OR_RETURN ARROW_ASSIGN_OR_RAISE

@@ -4,8 +4,27 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "common/error.h"
 
 namespace bowstring {
+
+// One part of a name, without its quotes, and where it was written.
+struct Identifier {
+  std::string text;
+  Span span;
+};
+
+// A dotted name, such as s.t."two words".
+using Name = std::vector<Identifier>;
+
+Name ToName(std::vector<std::string> parts);
+std::vector<std::string> Texts(std::span<const Identifier> name);
+Span SpanOf(std::span<const Identifier> name);
+
+// Splits a name that a program gave as text. Quotes are needed only round a part with a dot.
+Result<Name> ParseName(std::string_view text);
 
 // The key under which a name is looked up: its Unicode simple case folding.
 std::string FoldCase(std::string_view name);
@@ -23,6 +42,10 @@ std::string QuoteIfNeeded(std::string_view name);
 
 // A dotted name as SQL would spell it, such as `t."two words"`.
 std::string JoinNameParts(std::span<const std::string> parts);
+std::string JoinNameParts(std::span<const Identifier> parts);
+
+// The candidate that `name` is most likely a misspelling of, or nothing.
+std::string ClosestName(std::string_view name, std::span<const std::string> candidates);
 
 // The text as a SQL string literal.
 std::string QuoteString(std::string_view text);

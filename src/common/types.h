@@ -63,6 +63,29 @@ bool IsComparable(const arrow::DataType& type);
 // The type as SQL spells it, such as DECIMAL(15,2) or VARCHAR[].
 std::string TypeName(const arrow::DataType& type);
 
+bool IsInteger(const TypePtr& type);
+bool IsFloating(const TypePtr& type);
+bool IsDecimal(const TypePtr& type);
+bool IsNumeric(const TypePtr& type);
+bool IsNull(const TypePtr& type);
+bool IsText(const TypePtr& type);
+bool IsTimestamp(const TypePtr& type);
+bool HasTimeZone(const TypePtr& type);
+
+// Of a decimal, or of the smallest decimal that holds an integer type.
+int PrecisionOf(const TypePtr& type);
+int ScaleOf(const TypePtr& type);
+// With the precision capped at the largest there is.
+TypePtr DecimalType(int precision, int scale);
+
+TypePtr TimestampType(const std::string& zone = "");
+TypePtr TimeType();
+TypePtr IntervalType();
+const TypePtr& ElementType(const TypePtr& list);
+
+// Of a timestamp or a time.
+int64_t TicksPerSecond(const arrow::DataType& type);
+
 constexpr Int128 PowerOfTen(int exponent) {
   Int128 power = 1;
   for (int i = 0; i < exponent; ++i) power *= 10;

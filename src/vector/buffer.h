@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -13,8 +14,8 @@ using Owner = std::shared_ptr<const void>;
 // An owner of both. Either may be null.
 Owner JoinOwners(Owner a, Owner b);
 
-// Bytes, aligned to 64. Copies share them. Batch-sized buffers are recycled through a
-// per-thread cache, so taking a new one for each batch is cheap.
+// Bytes from Arrow's memory pool, aligned to 64. Copies share them. The pool recycles memory for
+// each thread, so taking a new one for each batch is cheap.
 class Buffer {
  public:
   // Kernels may read and write this many bytes past the size they asked for.
@@ -24,7 +25,8 @@ class Buffer {
 
   // Uninitialised. Throws std::bad_alloc, which the task's boundary turns into out_of_memory.
   static Buffer Allocate(size_t bytes);
-  static Buffer Zeroed(size_t bytes);
+  static Buffer Filled(size_t bytes, uint8_t byte);
+  static Buffer Zeroed(size_t bytes) { return Filled(bytes, 0); }
 
   template <typename T>
   static Buffer Of(size_t count) {

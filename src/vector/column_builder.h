@@ -13,10 +13,8 @@ class ColumnBuilder {
  public:
   explicit ColumnBuilder(const arrow::DataType& type);
 
-  void Reserve(size_t rows);
   void Append(const Vector& vector);
   void Append(const Vector& vector, Selection rows);
-  void AppendNulls(size_t count);
 
   size_t size() const { return size_; }
   // Memory held, for the budget.
@@ -27,8 +25,7 @@ class ColumnBuilder {
 
  private:
   void MakeRoom(size_t more);
-  void AppendValidity(const uint8_t* validity, size_t count);
-  void AppendLists(const Vector& lists);
+  void AdoptReferences(const Vector& vector);
 
   PhysicalType type_;
   size_t width_;

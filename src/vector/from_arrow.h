@@ -15,6 +15,8 @@ namespace bowstring {
 // as long as the arrays share it, so use one reader for a column on each thread.
 class ArrowReader {
  public:
+  struct Window;
+
   // Rows [offset, offset + size).
   Result<Vector> Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset, size_t size);
 
@@ -23,10 +25,9 @@ class ArrowReader {
                       Selection rows);
 
  private:
-  struct Window;
-
   Result<Vector> Read(const Window& window);
   Result<Vector> ReadDictionary(const Window& window);
+  Result<Vector> ReadValues(const Window& window);
   Result<Vector> ReadStruct(const Window& window);
   Result<Vector> ReadList(const Window& window);
 

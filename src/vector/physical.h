@@ -105,6 +105,21 @@ decltype(auto) VisitScalarType(PhysicalType type, Visitor&& visit) {
   }
 }
 
+// Whether VisitIntegerType takes this type.
+constexpr bool IsWordInteger(PhysicalType type) { return type <= PhysicalType::kUInt64; }
+
+// The same for just the types that are integers of up to 64 bits.
+template <typename Visitor>
+void VisitIntegerType(PhysicalType type, Visitor&& visit) {
+  VisitScalarType(type, [&]<typename T>() {
+    if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) visit.template operator()<T>();
+  });
+}
+
+// Unlike std::integral, this covers 128 bits.
+template <typename T>
+concept AnyInteger = std::is_integral_v<T> || std::is_same_v<T, Int128>;
+
 // Any 16-byte value, for code that only moves values.
 struct [[gnu::may_alias]] Bytes16 {
   uint64_t low;

@@ -1,5 +1,5 @@
 // SIMD kernels that turn tests into selections. `out` needs room for `size` rows and
-// Buffer::kPadding bytes more, so allocate it as a Buffer. Each returns how many rows it wrote.
+// Buffer::kPadding bytes more, so take it from a SelectionBuffer. Each returns how many rows it wrote.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,9 @@
 
 namespace bowstring {
 
-// The rows whose byte is not zero.
+// The rows whose byte is not zero, and those whose byte is.
 size_t SelectNonZero(const uint8_t* bytes, size_t size, RowIndex* out);
+size_t SelectZero(const uint8_t* bytes, size_t size, RowIndex* out);
 
 // The rows of a boolean vector, in any encoding, that are true and not NULL.
 size_t SelectTrue(const Vector& booleans, RowIndex* out);

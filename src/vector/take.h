@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "vector/vector.h"
 
@@ -21,7 +22,10 @@ Vector Concatenate(std::span<const Vector> parts);
 
 Batch Slice(const Batch& batch, size_t offset, size_t size);
 
-// Rows 0 to size - 1. Valid for the life of the program.
-Selection AllRows(size_t size);
+// One field of a struct vector; NULL where the struct is.
+Vector FieldOf(const Vector& structs, size_t field);
+
+// Rows 0 to size - 1.
+std::vector<RowIndex> AllRows(size_t size);
 
 }  // namespace bowstring

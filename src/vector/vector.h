@@ -37,8 +37,8 @@ class Vector {
 
   Vector() = default;
 
-  // A flat vector without NULLs, to be filled through mutable_values(). Booleans, strings and
-  // lists start false or empty; other values are uninitialised.
+  // A flat vector without NULLs, to be filled through mutable_values(). Values start as zero,
+  // false or empty.
   static Vector Allocate(PhysicalType type, size_t size);
   // The same, for callers that write every slot.
   static Vector Uninitialized(PhysicalType type, size_t size);
@@ -48,7 +48,7 @@ class Vector {
   static Vector Constant(const Vector& value, size_t size);
   // `entries` is flat. Batches that share their entries let work on an entry be done once.
   static Vector Dictionary(Vector entries, size_t size, const RowIndex* indices, Owner owner);
-  // Each field has `size` rows, in any encoding. A NULL struct's fields are NULL too.
+  // Each field has `size` rows, in any encoding. A NULL struct's fields are arbitrary.
   static Vector Struct(std::vector<Vector> fields, size_t size);
   // `refs` is a flat kList vector; `elements` is flat.
   static Vector List(Vector refs, Vector elements);
@@ -140,6 +140,25 @@ class Vector {
 struct Batch {
   std::vector<Vector> columns;
   size_t size = 0;
+};
+
+// About how much memory it takes to keep the rows, for the budget.
+size_t EstimateBytes(const Vector& vector);
+size_t EstimateBytes(const Batch& batch);
+
+// Room for a selection, as the kernels that write one need it.
+class SelectionBuffer {
+ public:
+  // Loses the rows if it has to grow.
+  RowIndex* Reserve(size_t rows) {
+    if (!buffer_ || rows * sizeof(RowIndex) > buffer_.size()) buffer_ = Buffer::Of<RowIndex>(rows);
+    return data();
+  }
+  RowIndex* data() const { return buffer_.as<RowIndex>(); }
+  Selection first(size_t rows) const { return {data(), rows}; }
+
+ private:
+  Buffer buffer_;
 };
 
 }  // namespace bowstring

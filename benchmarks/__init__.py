@@ -1,0 +1,1 @@
+"""Benchmarks and answer checks against DuckDB. Run them with `./dev bench`."""

@@ -1,0 +1,152 @@
+#include "bowstring/options.h"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <initializer_list>
+#include <utility>
+
+#include <arrow/util/string.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "common/time_zone.h"
+
+namespace bowstring {
+namespace {
+
+using Units = std::initializer_list<std::pair<std::string_view, double>>;
+
+constexpr auto kDuplicateModes = std::to_array<std::string_view>({"error", "qualify", "suffix"});
+constexpr double kKibi = 1024;
+
+// A number that is not negative, followed by one of `units`.
+bool ParseQuantity(std::string_view text, Units units, int64_t* out) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || std::isnan(number) || number < 0) return false;
+  const std::string unit = FoldCase(arrow::internal::TrimString(std::string(end, text.end())));
+  for (const auto& [name, factor] : units) {
+    if (name != unit || number * factor > 1e15) continue;
+    *out = static_cast<int64_t>(std::ceil(number * factor));
+    return true;
+  }
+  return false;
+}
+
+bool ParseCount(std::string_view text, int least, int most, int* out) {
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < least || number > most) return false;
+  *out = number;
+  return true;
+}
+
+bool ParseSwitch(std::string_view text, bool* out) {
+  const std::string word = FoldCase(text);
+  if (word != "true" && word != "on" && word != "false" && word != "off") return false;
+  *out = word == "true" || word == "on";
+  return true;
+}
+
+std::string SwitchText(bool value) { return value ? "true" : "false"; }
+
+struct Setting {
+  std::string_view name;
+  std::string_view accepts;
+  bool (*set)(SessionOptions&, std::string_view);
+  std::string (*get)(const SessionOptions&);
+};
+
+const auto kSettings = std::to_array<Setting>({
+    {"threads", "a number from 1 to 1024, or 0 for one thread for each core",
+     [](auto& o, auto text) { return ParseCount(text, 0, 1024, &o.threads); },
+     [](const auto& o) { return std::to_string(o.threads); }},
+    {"memory_limit", "a size such as '200MB' or '2GiB', or 0 for no limit",
+     [](auto& o, auto text) {
+       const Units units = {{"", 1}, {"b", 1}, {"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}, {"tb", 1e12},
+                            {"kib", kKibi}, {"mib", std::pow(kKibi, 2)},
+                            {"gib", std::pow(kKibi, 3)}, {"tib", std::pow(kKibi, 4)}};
+       return ParseQuantity(text, units, &o.memory_limit);
+     },
+     [](const auto& o) { return std::to_string(o.memory_limit); }},
+    {"temp_directory", "a path",
+     [](auto& o, auto text) {
+       o.temp_directory = text;
+       return true;
+     },
+     [](const auto& o) { return o.temp_directory; }},
+    {"timeout", "a time such as '500ms', '30s' or '2min', or 0 for none",
+     [](auto& o, auto text) {
+       int64_t count = 0;
+       const Units units = {{"", 1e3}, {"ms", 1}, {"s", 1e3}, {"min", 6e4}, {"h", 36e5}};
+       if (!ParseQuantity(text, units, &count)) return false;
+       o.timeout = std::chrono::milliseconds(count);
+       return true;
+     },
+     [](const auto& o) { return Concat(o.timeout.count(), "ms"); }},
+    {"batch_size", "a number from 1 to 65536",
+     [](auto& o, auto text) { return ParseCount(text, 1, 65536, &o.batch_size); },
+     [](const auto& o) { return std::to_string(o.batch_size); }},
+    {"time_zone", "a name such as 'Europe/Paris' or an offset such as '+05:30'",
+     [](auto& o, auto text) {
+       if (!TimeZone::Find(text).ok()) return false;
+       o.time_zone = EqualsIgnoreCase(text, "UTC") || text == "Z" ? "UTC" : text;
+       return true;
+     },
+     [](const auto& o) { return o.time_zone; }},
+    {"duplicate_output_names", "'error', 'qualify' or 'suffix'",
+     [](auto& o, auto text) {
+       const auto* mode = std::ranges::find(kDuplicateModes, FoldCase(text));
+       if (mode == kDuplicateModes.end()) return false;
+       o.duplicate_output_names = static_cast<DuplicateOutputNames>(mode - kDuplicateModes.begin());
+       return true;
+     },
+     [](const auto& o) {
+       return std::string(kDuplicateModes.at(static_cast<size_t>(o.duplicate_output_names)));
+     }},
+    {"optimizer", "true or false", [](auto& o, auto text) { return ParseSwitch(text, &o.optimizer); },
+     [](const auto& o) { return SwitchText(o.optimizer); }},
+    {"disabled_rules", "names separated by commas",
+     [](auto& o, auto text) {
+       o.disabled_rules.clear();
+       for (const std::string_view rule : arrow::internal::SplitString(text, ',')) {
+         if (!rule.empty()) o.disabled_rules.push_back(arrow::internal::TrimString(std::string(rule)));
+       }
+       return true;
+     },
+     [](const auto& o) { return JoinTexts(o.disabled_rules, ","); }},
+    {"verify_plans", "true or false",
+     [](auto& o, auto text) { return ParseSwitch(text, &o.verify_plans); },
+     [](const auto& o) { return SwitchText(o.verify_plans); }},
+});
+
+Result<const Setting*> FindSetting(std::string_view name) {
+  for (const Setting& setting : kSettings) {
+    if (EqualsIgnoreCase(setting.name, name)) return &setting;
+  }
+  return Error(ErrorCode::kUnknownSetting, "no setting is named ", Quoted(name))
+      .Detail("the settings are ", JoinTexts(SessionOptions::Names()))
+      .ToStatus();
+}
+
+}  // namespace
+
+Status SessionOptions::Set(std::string_view name, std::string_view value) {
+  ASSIGN_OR_RETURN(const Setting* setting, FindSetting(name));
+  if (setting->set(*this, value)) return Status::OK();
+  return Error(ErrorCode::kInvalidArgument, setting->name, " cannot be ", QuoteString(value))
+      .Hint("write ", setting->accepts)
+      .ToStatus();
+}
+
+Result<std::string> SessionOptions::Get(std::string_view name) const {
+  ASSIGN_OR_RETURN(const Setting* setting, FindSetting(name));
+  return setting->get(*this);
+}
+
+std::vector<std::string> SessionOptions::Names() {
+  return Map(kSettings, [](const Setting& setting) { return std::string(setting.name); });
+}
+
+}  // namespace bowstring

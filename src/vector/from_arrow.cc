@@ -1,0 +1,328 @@
+#include "vector/from_arrow.h"
+
+#include <array>
+#include <cstring>
+#include <optional>
+
+#include <arrow/array.h>
+#include <arrow/extension_type.h>
+#include <arrow/scalar.h>
+#include <arrow/util/binary_view_util.h>
+#include <arrow/util/bit_util.h>
+#include <arrow/util/float16.h>
+#include <arrow/util/ree_util.h>
+
+#include "vector/take.h"
+
+namespace bowstring {
+
+// The rows of an array that are wanted.
+struct ArrowReader::Window {
+  std::shared_ptr<arrow::ArrayData> array;
+  size_t offset;
+  size_t size;
+  std::optional<Selection> rows;
+
+  size_t count() const { return rows ? rows->size() : size; }
+
+  template <typename T>
+  const T* Values(int buffer) const {
+    return array->GetValues<T>(buffer) + offset;
+  }
+
+  // Calls visit(position in the result, row counted from `offset`).
+  template <typename Visit>
+  void ForEach(Visit visit) const {
+    if (rows) {
+      const Selection selection = *rows;
+      for (size_t i = 0; i < selection.size(); ++i) visit(i, size_t{selection[i]});
+    } else {
+      for (size_t i = 0, end = size; i < end; ++i) visit(i, i);
+    }
+  }
+};
+
+namespace {
+
+using arrow::Type;
+using Window = ArrowReader::Window;
+
+template <typename T, typename Read>
+Vector Convert(const Window& window, Read read) {
+  Vector vector = Vector::Uninitialized(PhysicalTypeOf(*window.array->type), window.count());
+  T* __restrict out = vector.mutable_values<T>();
+  window.ForEach([out, read](size_t i, size_t row) { out[i] = read(row); });
+  return vector;
+}
+
+template <typename From, typename To, typename Function>
+Vector ConvertValues(const Window& window, Function convert) {
+  const From* values = window.Values<From>(1);
+  return Convert<To>(window, [=](size_t row) { return convert(values[row]); });
+}
+
+// A byte for each wanted bit.
+Buffer ExpandBits(const Window& window, int buffer) {
+  const uint8_t* bits = window.array->buffers[buffer]->data();
+  const size_t first = window.array->offset + window.offset;
+  Buffer bytes = Buffer::Allocate(window.count());
+  auto* out = bytes.as<uint8_t>();
+  if (window.rows || first % 8 != 0) {
+    window.ForEach([&](size_t i, size_t row) { out[i] = arrow::bit_util::GetBit(bits, first + row); });
+    return bytes;
+  }
+  for (size_t i = 0; i < window.size; i += 8) {
+    const uint64_t spread = (bits[(first + i) / 8] * 0x0101010101010101ULL) & 0x8040201008040201;
+    const uint64_t ones = ((spread + 0x7f7f7f7f7f7f7f7f) >> 7) & 0x0101010101010101;
+    std::memcpy(out + i, &ones, sizeof(ones));
+  }
+  return bytes;
+}
+
+template <typename Offset>
+Vector ReadStrings(const Window& window) {
+  const Offset* offsets = window.Values<Offset>(1);
+  const auto& data = window.array->buffers[2];
+  const char* bytes = data ? data->data_as<char>() : nullptr;
+  if (sizeof(Offset) > 4 && offsets[window.size] - offsets[0] > INT32_MAX) {
+    window.ForEach([&](size_t, size_t row) {
+      if (offsets[row + 1] - offsets[row] <= INT32_MAX) return;
+      throw std::length_error("a string is longer than 2 GiB");
+    });
+  }
+  if (data && offsets[window.size] + int64_t{StringRef::kInlineSize} <= data->size()) {
+    return Convert<StringRef>(window, [=](size_t row) {
+      return StringRef::FromPadded(bytes + offsets[row], offsets[row + 1] - offsets[row]);
+    });
+  }
+  return Convert<StringRef>(window, [=](size_t row) {
+    return StringRef(bytes + offsets[row], offsets[row + 1] - offsets[row]);
+  });
+}
+
+Vector ReadStringViews(const Window& window) {
+  const auto* views = window.Values<arrow::BinaryViewType::c_type>(1);
+  const arrow::ArrayData& array = *window.array;
+  return Convert<StringRef>(window, [&](size_t row) {
+    if (array.IsNull(static_cast<int64_t>(window.offset + row))) return StringRef();
+    return StringRef(arrow::util::FromBinaryView(views[row], array.buffers.data() + 2));
+  });
+}
+
+// Takes the low bytes of wide decimals, which hold all digits of those that we compute on.
+template <typename To>
+Vector ReadDecimals(const Window& window) {
+  const size_t width = window.array->type->byte_width();
+  if (width == 4) return ConvertValues<int32_t, To>(window, [](int32_t value) { return value; });
+  const uint8_t* bytes =
+      window.array->buffers[1]->data() + ((window.array->offset + window.offset) * width);
+  return Convert<To>(window, [=](size_t row) {
+    To value;
+    std::memcpy(&value, bytes + (row * width), sizeof(To));
+    return value;
+  });
+}
+
+Vector ReadDurations(const Window& window) {
+  const int64_t per_second = TicksPerSecond(*window.array->type);
+  const int64_t per_day = per_second * 86'400;
+  return ConvertValues<int64_t, Interval>(window, [=](int64_t ticks) {
+    return Interval{0, static_cast<int32_t>(ticks / per_day),
+                    ticks % per_day * (1'000'000'000 / per_second)};
+  });
+}
+
+Vector ReadInPlace(const Window& window) {
+  const PhysicalType type = PhysicalTypeOf(*window.array->type);
+  const uint8_t* values =
+      window.array->buffers[1]->data() + ((window.array->offset + window.offset) * WidthOf(type));
+  Vector vector = Vector::Wrap(type, window.size, values, window.array);
+  return window.rows ? Take(vector, *window.rows) : vector;
+}
+
+template <typename List>
+std::pair<int64_t, int64_t> ListBounds(const arrow::Array& array, int64_t row) {
+  const auto& lists = static_cast<const List&>(array);
+  return {lists.value_offset(row), lists.value_length(row)};
+}
+
+}  // namespace
+
+Result<Vector> ArrowReader::Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset,
+                                 size_t size) {
+  return Read({array, offset, size, std::nullopt});
+}
+
+Result<Vector> ArrowReader::Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset,
+                                 size_t size, Selection rows) {
+  return Read({array, offset, size, rows});
+}
+
+Result<Vector> ArrowReader::Read(const Window& window) {
+  const arrow::ArrayData& array = *window.array;
+  const Type::type id = array.type->id();
+  if (window.count() == 0 || id == Type::NA) {
+    return Flatten(Vector::Nulls(*array.type, window.count()));
+  }
+  if (id == Type::DICTIONARY) return ReadDictionary(window);
+  if (id == Type::EXTENSION) {
+    const auto storage = static_cast<const arrow::ExtensionType&>(*array.type).storage_type();
+    Window stored = window;
+    stored.array = array.Copy();
+    stored.array->type = storage;
+    return Read(stored);
+  }
+  if (id == Type::RUN_END_ENCODED) {
+    const arrow::ArraySpan runs(array);
+    std::vector<RowIndex> slots(window.count());
+    window.ForEach([&](size_t i, size_t row) {
+      slots[i] = arrow::ree_util::FindPhysicalIndex(runs, window.offset + row, array.offset);
+    });
+    return Read(array.child_data[1], 0, array.child_data[1]->length, slots);
+  }
+  ASSIGN_OR_RETURN(Vector vector, ReadValues(window));
+  if (vector.type() == PhysicalType::kString || vector.type() == PhysicalType::kOpaque) {
+    vector.KeepAlive(window.array);
+  }
+  if (array.MayHaveNulls()) vector.SetValidity(ExpandBits(window, 0));
+  return vector;
+}
+
+Result<Vector> ArrowReader::ReadValues(const Window& window) {
+  const arrow::ArrayData& array = *window.array;
+  const PhysicalType physical = PhysicalTypeOf(*array.type);
+  if (physical == PhysicalType::kStruct) return ReadStruct(window);
+  if (physical == PhysicalType::kList) return ReadList(window);
+  if (physical == PhysicalType::kOpaque) {
+    Vector refs = Convert<OpaqueRef>(window, [&](size_t row) {
+      return OpaqueRef{&array, static_cast<int64_t>(window.offset + row)};
+    });
+    // A union keeps its NULLs in its children.
+    if (arrow::is_union(array.type->id())) {
+      window.ForEach([&](size_t i, size_t row) {
+        if (array.IsNull(static_cast<int64_t>(window.offset + row))) refs.SetNull(i);
+      });
+    }
+    return refs;
+  }
+  switch (array.type->id()) {
+    case Type::BOOL: {
+      const Buffer bytes = ExpandBits(window, 1);
+      return Vector::Wrap(physical, window.count(), bytes.as<void>(), bytes.owner());
+    }
+    case Type::STRING:
+    case Type::BINARY:
+      return ReadStrings<int32_t>(window);
+    case Type::LARGE_STRING:
+    case Type::LARGE_BINARY:
+      return ReadStrings<int64_t>(window);
+    case Type::STRING_VIEW:
+    case Type::BINARY_VIEW:
+      return ReadStringViews(window);
+    case Type::FIXED_SIZE_BINARY: {
+      const size_t width = array.type->byte_width();
+      const char* bytes = array.GetValues<char>(1, (array.offset + window.offset) * width);
+      return Convert<StringRef>(window, [=](size_t row) { return StringRef(bytes + (row * width), width); });
+    }
+    case Type::DECIMAL32:
+    case Type::DECIMAL64:
+    case Type::DECIMAL128:
+    case Type::DECIMAL256:
+      return physical == PhysicalType::kInt64 ? ReadDecimals<int64_t>(window)
+                                              : ReadDecimals<Int128>(window);
+    case Type::HALF_FLOAT:
+      return ConvertValues<uint16_t, float>(
+          window, [](uint16_t bits) { return arrow::util::Float16::FromBits(bits).ToFloat(); });
+    case Type::DATE64:
+      return ConvertValues<int64_t, int32_t>(window, [](int64_t millis) {
+        return (millis / 86'400'000) - (millis % 86'400'000 < 0 ? 1 : 0);
+      });
+    case Type::TIME32: {
+      const int64_t factor = 1'000'000 / TicksPerSecond(*array.type);
+      return ConvertValues<int32_t, int64_t>(window, [=](int32_t ticks) { return ticks * factor; });
+    }
+    case Type::DURATION:
+      return ReadDurations(window);
+    case Type::INTERVAL_MONTHS:
+      return ConvertValues<int32_t, Interval>(window, [](int32_t months) { return Interval{months}; });
+    case Type::INTERVAL_DAY_TIME:
+      return ConvertValues<arrow::DayTimeIntervalType::DayMilliseconds, Interval>(
+          window, [](auto v) { return Interval{0, v.days, v.milliseconds * int64_t{1'000'000}}; });
+    default:
+      return ReadInPlace(window);
+  }
+}
+
+Result<Vector> ArrowReader::ReadDictionary(const Window& window) {
+  const auto& type = static_cast<const arrow::DictionaryType&>(*window.array->type);
+  if (dictionary_ != window.array->dictionary) {
+    const auto& dictionary = window.array->dictionary;
+    ASSIGN_OR_RETURN(const Vector entries, ArrowReader().Read(dictionary, 0, dictionary->length));
+    entries_ = Concatenate(std::array{entries, Vector::Nulls(type, 1)});
+    dictionary_ = dictionary;
+  }
+  Window codes = window;
+  codes.array = window.array->Copy();
+  codes.array->type = type.index_type();
+  codes.array->dictionary = nullptr;
+  ASSIGN_OR_RETURN(const Vector indices, Read(codes));
+
+  const Buffer slots = Buffer::Of<RowIndex>(indices.size());
+  const size_t null_slot = entries_.size() - 1;
+  bool in_range = true;
+  VisitIntegerType(indices.type(), [&]<typename T>() {
+    const T* values = indices.values<T>();
+    for (size_t i = 0; i < indices.size(); ++i) {
+      const bool is_null = indices.IsNull(i);
+      in_range &= is_null || static_cast<size_t>(values[i]) < null_slot;
+      slots.as<RowIndex>()[i] = is_null ? null_slot : values[i];
+    }
+  });
+  if (!in_range) {
+    return Error(ErrorCode::kInvalidArgument, "an Arrow dictionary index is out of range").ToStatus();
+  }
+  return Vector::Dictionary(entries_, indices.size(), slots.as<RowIndex>(), slots.owner());
+}
+
+Result<Vector> ArrowReader::ReadStruct(const Window& window) {
+  const auto& children = window.array->child_data;
+  children_.resize(children.size());
+  std::vector<Vector> fields(children.size());
+  for (size_t i = 0; i < children.size(); ++i) {
+    const size_t offset = window.array->offset + window.offset;
+    ASSIGN_OR_RETURN(fields[i], children_[i].Read({children[i], offset, window.size, window.rows}));
+  }
+  return Vector::Struct(std::move(fields), window.count());
+}
+
+Result<Vector> ArrowReader::ReadList(const Window& window) {
+  const auto lists = arrow::MakeArray(window.array);
+  auto* bounds = ListBounds<arrow::ListArray>;
+  if (lists->type_id() == Type::LARGE_LIST) bounds = ListBounds<arrow::LargeListArray>;
+  if (lists->type_id() == Type::LIST_VIEW) bounds = ListBounds<arrow::ListViewArray>;
+  if (lists->type_id() == Type::LARGE_LIST_VIEW) bounds = ListBounds<arrow::LargeListViewArray>;
+  if (lists->type_id() == Type::FIXED_SIZE_LIST) bounds = ListBounds<arrow::FixedSizeListArray>;
+
+  const auto& child = window.array->child_data[0];
+  if (child->length >= kNoRow) throw std::length_error("a list array has over 4 billion elements");
+  std::vector<RowIndex> used;
+  Vector refs = Convert<ListRef>(window, [&](size_t row) {
+    const auto position = static_cast<int64_t>(window.offset + row);
+    if (lists->IsNull(position)) return ListRef{};
+    const auto [first, size] = bounds(*lists, position);
+    const ListRef list{static_cast<uint32_t>(used.size()), static_cast<uint32_t>(size)};
+    for (int64_t i = 0; i < size; ++i) used.push_back(first + i);
+    return list;
+  });
+  children_.resize(1);
+  ASSIGN_OR_RETURN(const Vector elements, children_[0].Read(child, 0, child->length, used));
+  return Vector::List(std::move(refs), Flatten(elements));
+}
+
+Result<Value> ValueFromArrow(const arrow::Scalar& scalar) {
+  ASSIGN_OR_RETURN(const auto array, arrow::MakeArrayFromScalar(scalar, 1));
+  ASSIGN_OR_RETURN(const Vector vector, ArrowReader().Read(array->data(), 0, 1));
+  return Value::FromRow(CanonicalType(scalar.type), vector, 0);
+}
+
+}  // namespace bowstring

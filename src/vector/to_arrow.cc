@@ -1,0 +1,212 @@
+#include "vector/to_arrow.h"
+
+#include <array>
+#include <cstring>
+
+#include <arrow/array.h>
+#include <arrow/array/builder_base.h>
+#include <arrow/compute/cast.h>
+#include <arrow/extension_type.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/bitmap_generate.h>
+
+#include "common/collections.h"
+#include "vector/take.h"
+
+namespace bowstring {
+namespace {
+
+using arrow::Type;
+using ArrayPtr = std::shared_ptr<arrow::Array>;
+using BufferPtr = std::shared_ptr<arrow::Buffer>;
+
+class SharedBuffer : public arrow::Buffer {
+ public:
+  SharedBuffer(const void* data, size_t size, Owner owner)
+      : Buffer(static_cast<const uint8_t*>(data), static_cast<int64_t>(size)),
+        owner_(std::move(owner)) {}
+
+ private:
+  Owner owner_;
+};
+
+BufferPtr Share(const Buffer& buffer) {
+  return std::make_shared<SharedBuffer>(buffer.as<void>(), buffer.size(), buffer.owner());
+}
+
+BufferPtr PackBits(const uint8_t* bytes, size_t size) {
+  if (bytes == nullptr) return nullptr;
+  const Buffer bits = Buffer::Zeroed((size + 7) / 8);
+  arrow::internal::GenerateBitsUnrolled(bits.as<uint8_t>(), 0, size, [&] { return *bytes++ != 0; });
+  return Share(bits);
+}
+
+template <typename From, typename To, typename Function>
+BufferPtr Convert(const Vector& vector, Function convert) {
+  const Buffer buffer = Buffer::Of<To>(vector.size());
+  const From* values = vector.values<From>();
+  std::transform(values, values + vector.size(), buffer.as<To>(), convert);
+  return Share(buffer);
+}
+
+// The offsets of strings or lists that are laid end to end.
+template <typename Offset, typename Size>
+Result<Buffer> Offsets(const Vector& vector, Size size_of) {
+  Buffer buffer = Buffer::Of<Offset>(vector.size() + 1);
+  size_t total = 0;
+  for (size_t row = 0; row < vector.size(); ++row) {
+    buffer.as<Offset>()[row] = static_cast<Offset>(total);
+    total += vector.IsNull(row) ? 0 : size_of(row);
+  }
+  if (total > static_cast<size_t>(std::numeric_limits<Offset>::max())) {
+    return Error(ErrorCode::kLimitExceeded, "one batch of a result column is larger than 2 GiB")
+        .Hint("lower batch_size")
+        .ToStatus();
+  }
+  buffer.as<Offset>()[vector.size()] = static_cast<Offset>(total);
+  return buffer;
+}
+
+template <typename Offset>
+Status WriteStrings(const Vector& vector, arrow::ArrayData* array) {
+  const auto* strings = vector.values<StringRef>();
+  ASSIGN_OR_RETURN(const Buffer buffer,
+                   Offsets<Offset>(vector, [=](size_t row) { return strings[row].size(); }));
+  const Offset* offsets = buffer.as<Offset>();
+  const Buffer bytes = Buffer::Allocate(offsets[vector.size()]);
+  char* out = bytes.as<char>();
+  constexpr size_t kAhead = 16;
+  for (size_t row = 0; row < vector.size(); ++row) {
+    if (row + kAhead < vector.size()) __builtin_prefetch(strings[row + kAhead].data());
+    if (strings[row].is_inline()) {
+      std::memcpy(out + offsets[row], strings[row].data(), StringRef::kInlineSize);
+    } else {
+      std::memcpy(out + offsets[row], strings[row].data(), offsets[row + 1] - offsets[row]);
+    }
+  }
+  Extend(&array->buffers, std::array{Share(buffer), Share(bytes)});
+  return Status::OK();
+}
+
+template <typename Offset>
+Status WriteLists(const Vector& vector, arrow::ArrayData* array) {
+  const Vector compact = Concatenate(std::array{vector, vector.Slice(0, 0)});
+  ASSIGN_OR_RETURN(const Buffer offsets, Offsets<Offset>(compact, [&](size_t row) {
+                     return compact.At<ListRef>(row).size;
+                   }));
+  ASSIGN_OR_RETURN(const ArrayPtr elements, ToArrow(compact.children()[0], ElementType(array->type)));
+  array->buffers.push_back(Share(offsets));
+  array->child_data = {elements->data()};
+  return Status::OK();
+}
+
+BufferPtr FixedWidthValues(const Vector& vector, const arrow::DataType& type) {
+  if (type.id() == Type::BOOL) return PackBits(vector.values<uint8_t>(), vector.size());
+  if (type.id() == Type::DECIMAL128 && vector.type() == PhysicalType::kInt64) {
+    return Convert<int64_t, Int128>(vector, [](int64_t value) { return value; });
+  }
+  if (type.id() == Type::DURATION) {
+    const int64_t nanos_per_tick = 1'000'000'000 / TicksPerSecond(type);
+    return Convert<Interval, int64_t>(vector, [=](const Interval& v) { return v.TotalNanos() / nanos_per_tick; });
+  }
+  return std::make_shared<SharedBuffer>(vector.raw_values(), vector.size() * WidthOf(vector.type()),
+                                        vector.values_owner());
+}
+
+Result<ArrayPtr> WriteOpaque(const Vector& vector, const TypePtr& type) {
+  ASSIGN_OR_RETURN(const auto builder, arrow::MakeBuilderExactIndex(type));
+  for (size_t row = 0; row < vector.size(); ++row) {
+    const auto& value = vector.At<OpaqueRef>(row);
+    RETURN_IF_ERROR(vector.IsNull(row) ? builder->AppendNull()
+                                       : builder->AppendArraySlice(*value.array, value.row, 1));
+  }
+  return builder->Finish();
+}
+
+// Layouts that Arrow makes from the canonical one.
+bool NeedsArrowCast(Type::type id) {
+  return id == Type::STRING_VIEW || id == Type::BINARY_VIEW || id == Type::FIXED_SIZE_BINARY ||
+         id == Type::DECIMAL32 || id == Type::DECIMAL64 || id == Type::DECIMAL256 ||
+         id == Type::HALF_FLOAT || id == Type::DATE64 || id == Type::TIME32;
+}
+
+// An outer join or a failed TRY_CAST can put a NULL anywhere.
+std::shared_ptr<arrow::Field> OutputField(const std::shared_ptr<arrow::Field>& field) {
+  return field->WithType(OutputType(field->type()))->WithNullable(true);
+}
+
+}  // namespace
+
+TypePtr OutputType(const TypePtr& declared) {
+  switch (declared->id()) {
+    case Type::DICTIONARY:
+      return OutputType(static_cast<const arrow::DictionaryType&>(*declared).value_type());
+    case Type::RUN_END_ENCODED:
+    case Type::INTERVAL_MONTHS:
+    case Type::INTERVAL_DAY_TIME:
+      return CanonicalType(declared);
+    case Type::EXTENSION: {
+      const auto storage = static_cast<const arrow::ExtensionType&>(*declared).storage_type();
+      return OutputType(storage)->Equals(*storage) ? declared : OutputType(storage);
+    }
+    case Type::STRUCT:
+      return arrow::struct_(Map(declared->fields(), OutputField));
+    case Type::LIST:
+    case Type::LIST_VIEW:
+      return arrow::list(OutputField(declared->field(0)));
+    case Type::LARGE_LIST:
+    case Type::LARGE_LIST_VIEW:
+      return arrow::large_list(OutputField(declared->field(0)));
+    case Type::FIXED_SIZE_LIST:
+      return arrow::fixed_size_list(OutputField(declared->field(0)),
+                                    static_cast<const arrow::FixedSizeListType&>(*declared).list_size());
+    default:
+      return declared;
+  }
+}
+
+Result<ArrayPtr> ToArrow(const Vector& encoded, const TypePtr& type) {
+  const Vector vector = Flatten(encoded);
+  const Type::type id = type->id();
+  const auto size = static_cast<int64_t>(vector.size());
+  if (id == Type::NA) return std::make_shared<arrow::NullArray>(size);
+  if (id == Type::EXTENSION) {
+    ASSIGN_OR_RETURN(const ArrayPtr storage,
+                     ToArrow(vector, static_cast<const arrow::ExtensionType&>(*type).storage_type()));
+    return arrow::ExtensionType::WrapArray(type, storage);
+  }
+  if (vector.type() == PhysicalType::kOpaque) return WriteOpaque(vector, type);
+  if (NeedsArrowCast(id) || id == Type::FIXED_SIZE_LIST) {
+    const TypePtr plain = id == Type::FIXED_SIZE_LIST ? arrow::list(type->field(0)) : CanonicalType(type);
+    ASSIGN_OR_RETURN(const ArrayPtr array, ToArrow(vector, plain));
+    return arrow::compute::Cast(*array, type);
+  }
+
+  const auto array = arrow::ArrayData::Make(type, size, {PackBits(vector.validity(), vector.size())});
+  if (vector.type() == PhysicalType::kString) {
+    RETURN_IF_ERROR(arrow::is_large_binary_like(id) ? WriteStrings<int64_t>(vector, array.get())
+                                                    : WriteStrings<int32_t>(vector, array.get()));
+  } else if (vector.type() == PhysicalType::kList) {
+    RETURN_IF_ERROR(id == Type::LARGE_LIST ? WriteLists<int64_t>(vector, array.get())
+                                           : WriteLists<int32_t>(vector, array.get()));
+  } else if (vector.type() == PhysicalType::kStruct) {
+    for (int i = 0; i < type->num_fields(); ++i) {
+      ASSIGN_OR_RETURN(const ArrayPtr field, ToArrow(FieldOf(vector, i), type->field(i)->type()));
+      array->child_data.push_back(field->data());
+    }
+  } else {
+    array->buffers.push_back(FixedWidthValues(vector, *type));
+  }
+  return arrow::MakeArray(array);
+}
+
+Result<std::shared_ptr<arrow::RecordBatch>> ToArrow(const Batch& batch,
+                                                    const std::shared_ptr<arrow::Schema>& schema) {
+  arrow::ArrayVector arrays(batch.columns.size());
+  for (int i = 0; i < schema->num_fields(); ++i) {
+    ASSIGN_OR_RETURN(arrays[i], ToArrow(batch.columns[i], schema->field(i)->type()));
+  }
+  return arrow::RecordBatch::Make(schema, static_cast<int64_t>(batch.size), std::move(arrays));
+}
+
+}  // namespace bowstring

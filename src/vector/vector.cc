@@ -1,0 +1,169 @@
+#include "vector/vector.h"
+
+#include <cstring>
+#include <utility>
+
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "vector/take.h"
+
+namespace bowstring {
+
+Vector Vector::Uninitialized(PhysicalType type, size_t size) {
+  const Buffer values = Buffer::Allocate(size * WidthOf(type));
+  return Wrap(type, size, values.as<void>(), values.owner());
+}
+
+Vector Vector::Allocate(PhysicalType type, size_t size) {
+  Vector vector = Uninitialized(type, size);
+  std::memset(vector.mutable_raw_values(), 0, size * WidthOf(type));
+  return vector;
+}
+
+Vector Vector::Wrap(PhysicalType type, size_t size, const void* values, Owner owner) {
+  Vector vector;
+  vector.type_ = type;
+  vector.size_ = vector.slot_count_ = size;
+  vector.values_ = values;
+  vector.values_owner_ = std::move(owner);
+  return vector;
+}
+
+Vector Vector::Constant(const Vector& value, size_t size) {
+  Vector vector = value.is_constant() ? value : value.slots().Slice(value.SlotOf(0), 1);
+  vector.encoding_ = Encoding::kConstant;
+  vector.size_ = size;
+  if (vector.validity_ != nullptr && vector.validity_[0] != 0) vector.validity_ = nullptr;
+  return vector;
+}
+
+Vector Vector::Dictionary(Vector entries, size_t size, const RowIndex* indices, Owner owner) {
+  entries.encoding_ = Encoding::kDictionary;
+  entries.size_ = size;
+  entries.indices_ = indices;
+  entries.indices_owner_ = std::move(owner);
+  return entries;
+}
+
+Vector Vector::Struct(std::vector<Vector> fields, size_t size) {
+  Vector vector = Wrap(PhysicalType::kStruct, size, nullptr, nullptr);
+  vector.children_ = std::make_shared<const std::vector<Vector>>(std::move(fields));
+  return vector;
+}
+
+Vector Vector::List(Vector refs, Vector elements) {
+  refs.children_ = std::make_shared<const std::vector<Vector>>(1, std::move(elements));
+  return refs;
+}
+
+Vector Vector::Nulls(const arrow::DataType& declared, size_t size) {
+  const TypePtr type = CanonicalType(declared.GetSharedPtr());
+  const PhysicalType physical = PhysicalTypeOf(*type);
+  Vector one = Allocate(physical, 1);
+  if (physical == PhysicalType::kStruct) {
+    one = Struct(Map(type->fields(), [](const auto& f) { return Nulls(*f->type(), 1); }), 1);
+  } else if (physical == PhysicalType::kList) {
+    one = List(std::move(one), Nulls(*ElementType(type), 1).slots().Slice(0, 0));
+  }
+  one.SetNull(0);
+  return Constant(one, size);
+}
+
+std::span<const Vector> Vector::children() const {
+  return children_ ? std::span<const Vector>(*children_) : std::span<const Vector>();
+}
+
+Vector Vector::slots() const {
+  Vector flat = *this;
+  flat.encoding_ = Encoding::kFlat;
+  flat.owns_validity_ = false;
+  flat.size_ = slot_count_;
+  flat.indices_ = nullptr;
+  flat.indices_owner_ = nullptr;
+  return flat;
+}
+
+Vector Vector::WithSlots(Vector slots) const {
+  if (is_flat()) return slots;
+  if (is_constant() || slots.is_constant()) return Constant(slots, size_);
+  return Dictionary(Flatten(slots), size_, indices_, indices_owner_);
+}
+
+Vector Vector::Slice(size_t offset, size_t size) const {
+  Vector slice = *this;
+  slice.size_ = size;
+  slice.owns_validity_ = false;
+  if (is_dictionary()) slice.indices_ += offset;
+  if (!is_flat()) return slice;
+  slice.slot_count_ = size;
+  if (validity_ != nullptr) slice.validity_ += offset;
+  if (type_ == PhysicalType::kStruct) {
+    slice.children_ = std::make_shared<const std::vector<Vector>>(
+        Map(children(), [&](const Vector& field) { return field.Slice(offset, size); }));
+  } else {
+    slice.values_ = static_cast<const char*>(values_) + (offset * WidthOf(type_));
+  }
+  return slice;
+}
+
+uint8_t* Vector::mutable_validity() {
+  if (!owns_validity_) {
+    Buffer bytes = Buffer::Filled(slot_count_, 1);
+    if (validity_ != nullptr) std::memcpy(bytes.as<void>(), validity_, slot_count_);
+    SetValidity(std::move(bytes));
+    owns_validity_ = true;
+  }
+  return const_cast<uint8_t*>(validity_);
+}
+
+void Vector::SetValidity(const uint8_t* validity, Owner owner) {
+  validity_ = validity;
+  validity_owner_ = std::move(owner);
+  owns_validity_ = false;
+}
+
+void Vector::SetValidity(Buffer validity) {
+  const auto* bytes = validity.as<uint8_t>();
+  SetValidity(bytes, std::move(validity).owner());
+}
+
+void Vector::AddNullsOf(const Vector& other) {
+  if (other.validity_ == nullptr) return;
+  if (other.is_flat() && validity_ == nullptr) {
+    SetValidity(other.validity_, other.validity_owner_);
+    return;
+  }
+  owns_validity_ = false;  // A copy of this vector may share the bytes.
+  uint8_t* valid = mutable_validity();
+  const uint8_t* also = other.validity_;
+  const size_t size = size_;
+  if (other.is_flat()) {
+    for (size_t i = 0; i < size; ++i) valid[i] &= also[i];
+  } else {
+    for (size_t i = 0; i < size; ++i) valid[i] &= also[other.SlotOf(i)];
+  }
+}
+
+size_t EstimateBytes(const Vector& vector) {
+  constexpr size_t kSampleStep = 64;
+  size_t bytes = vector.size() * (WidthOf(vector.type()) + (vector.validity() != nullptr ? 1 : 0));
+  if (vector.type() == PhysicalType::kString && vector.is_flat()) {
+    for (size_t row = 0; row < vector.size(); row += kSampleStep) {
+      const auto& text = vector.At<StringRef>(row);
+      if (!text.is_inline()) bytes += text.size() * std::min(kSampleStep, vector.size() - row);
+    }
+  }
+  if (vector.is_flat()) {
+    for (const Vector& child : vector.children()) bytes += EstimateBytes(child);
+  }
+  return bytes;
+}
+
+size_t EstimateBytes(const Batch& batch) {
+  size_t bytes = 0;
+  for (const Vector& column : batch.columns) bytes += EstimateBytes(column);
+  return bytes;
+}
+
+}  // namespace bowstring
