@@ -8,7 +8,8 @@
 
 namespace bowstring {
 
-/// \brief Each value as `CAST(x AS VARCHAR)` writes it; NULL stays null. Takes any Arrow type.
+/// \brief Each value as `CAST(x AS VARCHAR)` writes it; NULL stays null. Takes any Arrow type. A
+/// timestamp with a zone is shown in that zone.
 arrow::Result<std::shared_ptr<arrow::StringArray>> FormatValues(const arrow::Array& values);
 
 /// \brief The type as SQL spells it, such as `DECIMAL(15,2)` or `VARCHAR[]`.

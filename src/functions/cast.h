@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "functions/function.h"
 
@@ -23,6 +25,13 @@ Result<Vector> CastVector(const Vector& vector, const TypePtr& from, const TypeP
                           const BindContext& context);
 
 Result<Value> CastValue(const Value& value, const TypePtr& to, const BindContext& context);
+
+// For each field of the struct `to`, the field of `from` that it takes: the one of its name, or,
+// for the fields of row(...), which have none, the one in its place. Nothing unless all pair up.
+std::optional<std::vector<int>> MatchStructFields(const TypePtr& from, const TypePtr& to);
+
+// The value as CAST to VARCHAR writes it in UTC, or NULL.
+std::string ValueText(const Value& value);
 
 // The value as a SQL literal, for labels, plans and messages: 1.50, 'it''s', DATE '2020-01-01'.
 std::string LiteralText(const Value& value);

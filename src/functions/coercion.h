@@ -1,6 +1,7 @@
 // Which types convert without being asked to.
 #pragma once
 
+#include <optional>
 #include <span>
 
 #include "functions/function.h"
@@ -14,6 +15,12 @@ Result<TypePtr> CommonType(std::span<const Argument> arguments);
 // The type in which to compare the values. A literal that fits another argument's type exactly
 // takes that type, so that columns are compared as they are stored.
 Result<TypePtr> ComparisonType(std::span<const Argument> arguments);
+
+// How far the value is from `to`: 0 if it has that type, nothing if it needs an explicit cast.
+std::optional<int> ImplicitCastCost(const Argument& argument, const TypePtr& to);
+
+// The smallest decimal that holds an integer or decimal argument.
+TypePtr AsDecimalType(const Argument& argument);
 
 // Whether INSERT may store the value in a column of type `to`.
 bool IsAssignable(const Argument& argument, const TypePtr& to);

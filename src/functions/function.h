@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "common/error.h"
@@ -40,14 +41,26 @@ struct BoundFunction {
   TypePtr result_type;
   // Whether any NULL argument makes the result NULL.
   bool propagates_null = true;
-  // Whether some values raise an error, so that it must not see rows that the query rules out.
-  bool can_fail = true;
+  // Whether everyday values raise an error, as a divisor of zero does, so that the optimizer must
+  // not show it rows that a join rules out. Overflow alone does not count.
+  bool can_fail = false;
   // Whether equal arguments can give different results, as with random().
   bool is_volatile = false;
 
   std::shared_ptr<const ScalarKernel> scalar;
   std::shared_ptr<const AggregateKernel> aggregate;
   std::shared_ptr<const WindowKernel> window;
+
+  // The same kernel under other SQL types that are held alike.
+  BoundFunction Typed(std::vector<TypePtr> arguments, TypePtr result) && {
+    argument_types = std::move(arguments);
+    result_type = std::move(result);
+    return std::move(*this);
+  }
+  BoundFunction RarelyFailing() && {
+    can_fail = false;
+    return std::move(*this);
+  }
 };
 
 using FunctionPtr = std::shared_ptr<const BoundFunction>;
@@ -68,6 +81,9 @@ struct BindContext {
 
 // Nothing if no function has this name. Names match in any case.
 std::optional<FunctionKind> FindFunction(std::string_view name);
+
+// The error for a name that no function has.
+Status UnknownFunction(std::string_view name);
 
 // Fails with unknown_function or type_mismatch, without a span. Operators are functions named
 // "+", "-" (with one argument or two), "*", "/", "%", "||", "like" and "ilike"; count(*) is

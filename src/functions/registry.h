@@ -3,7 +3,6 @@
 
 #include <deque>
 #include <functional>
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,8 +12,6 @@
 #include "functions/function.h"
 
 namespace bowstring {
-
-struct Overload;
 
 // A call that is being bound.
 struct CallSite {
@@ -30,11 +27,16 @@ struct CallSite {
 
   // The type_mismatch for arguments that the function does not take.
   Status Mismatch() const;
+
+  // The overload that needs the cheapest implicit casts, or the first of several.
+  Result<BoundFunction> Choose(std::span<const BoundFunction> overloads) const;
+
+  // An argument that has to be a constant, such as the part in date_part('year', d).
+  Result<Value> Constant(size_t index, const TypePtr& type) const;
 };
 
-// Chooses the types and the kernel. The registry fills in the name if it is left empty, and
-// refuses the call unless every argument can be cast to the type chosen for it.
-using Binder = std::function<Result<BoundFunction>(const CallSite& call)>;
+// Chooses the types and the kernel. The registry fills in the name.
+using FunctionBinder = std::function<Result<BoundFunction>(const CallSite& call)>;
 
 // A function's entry in docs/functions.md. Every text is a string literal.
 struct FunctionDoc {
@@ -57,7 +59,7 @@ struct FunctionEntry {
   std::string_view name;
   FunctionKind kind;
   std::string_view category;
-  Binder bind;
+  FunctionBinder bind;
 };
 
 //   registry->BeginCategory("Statistics", FunctionKind::kAggregate);
@@ -71,9 +73,8 @@ class FunctionRegistry {
   // Applies to the functions that are added after it.
   void BeginCategory(std::string_view category, FunctionKind kind = FunctionKind::kScalar);
 
-  void Add(const FunctionDoc& doc, Binder bind);
-  // A call takes the overload that needs the cheapest implicit casts, or the first of several.
-  void Add(const FunctionDoc& doc, std::initializer_list<Overload> overloads);
+  void Add(const FunctionDoc& doc, FunctionBinder bind);
+  void Add(const FunctionDoc& doc, std::vector<BoundFunction> overloads);
 
   // Null if no function has this name or alias, in any case.
   const FunctionEntry* Find(std::string_view name) const;
@@ -86,7 +87,17 @@ class FunctionRegistry {
   FunctionKind kind_ = FunctionKind::kScalar;
 };
 
-void RegisterAggregates(FunctionRegistry* registry);
+void RegisterOperators(FunctionRegistry* registry);
+void RegisterMath(FunctionRegistry* registry);
+void RegisterStrings(FunctionRegistry* registry);
+void RegisterPatterns(FunctionRegistry* registry);
+void RegisterDatesAndTimes(FunctionRegistry* registry);
+void RegisterConditionals(FunctionRegistry* registry);
+void RegisterNested(FunctionRegistry* registry);
+void RegisterBasicAggregates(FunctionRegistry* registry);
+void RegisterStatistics(FunctionRegistry* registry);
+void RegisterPickingAggregates(FunctionRegistry* registry);
+void RegisterCollectingAggregates(FunctionRegistry* registry);
 void RegisterWindows(FunctionRegistry* registry);
 
 }  // namespace bowstring

@@ -9,6 +9,7 @@
 
 #include "bowstring/diagnostic.h"
 #include "bowstring/sql_schema.h"
+#include "functions/aggregate/accumulator.h"
 #include "functions/cast.h"
 #include "functions/function.h"
 #include "vector/compare.h"
@@ -20,13 +21,6 @@ class BoundExpr;
 class PlanNode;
 using ExprPtr = std::shared_ptr<const BoundExpr>;
 using PlanPtr = std::shared_ptr<const PlanNode>;
-
-struct SortOrder {
-  bool descending = false;
-  bool nulls_first = false;
-
-  bool operator==(const SortOrder&) const = default;
-};
 
 // The payloads. Every child expression is in args(), so that one traversal serves them all.
 namespace expr {
@@ -75,6 +69,8 @@ struct Aggregate {
   bool distinct = false;
   bool has_filter = false;
   std::vector<SortOrder> order;
+
+  bool operator==(const Aggregate& other) const;
 };
 
 struct FrameBound {
@@ -154,7 +150,9 @@ class BoundExpr {
   // Where run-time errors point. No part of the expression's identity.
   Span span() const { return span_; }
 
-  // These four cover the args too, and take constant time.
+  // These cover the args too, and take constant time.
+  size_t node_count() const { return node_count_; }
+  size_t depth() const { return depth_; }
   uint64_t hash() const { return hash_; }
   bool can_fail() const { return can_fail_; }
   bool is_volatile() const { return is_volatile_; }
@@ -172,6 +170,8 @@ class BoundExpr {
   std::vector<ExprPtr> args_;
   TypePtr type_;
   Span span_;
+  size_t node_count_ = 1;
+  size_t depth_ = 1;
   uint64_t hash_ = 0;
   bool can_fail_ = false;
   bool is_volatile_ = false;

@@ -1,4 +1,4 @@
-// Making, walking and rewriting bound expressions. No walk here enters a subquery's plan.
+// Making, walking and rewriting bound expressions.
 #pragma once
 
 #include <functional>
@@ -26,7 +26,14 @@ ExprPtr MakeOr(const std::vector<ExprPtr>& terms);
 Result<ExprPtr> MakeCast(ExprPtr operand, const TypePtr& type, const BindContext& context,
                          CastMode mode = CastMode::kStrict);
 
-// Binds a scalar or aggregate function and casts its arguments.
+// The first of the args that is not NULL. They have one type.
+ExprPtr MakeCoalesce(std::vector<ExprPtr> args);
+
+// A call of a scalar function that is bound already, with arguments of its types.
+ExprPtr MakeCall(FunctionPtr function, std::vector<ExprPtr> arguments, Span span = {});
+
+// Binds a scalar or aggregate function and casts its arguments. A scalar function of literals is
+// computed at once, unless that fails.
 Result<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> arguments,
                          const BindContext& context, Span span = {});
 
@@ -35,15 +42,23 @@ Argument ArgumentOf(const ExprPtr& expression);
 // The terms of an AND; nothing for null or TRUE.
 std::vector<ExprPtr> Conjuncts(const ExprPtr& predicate);
 
-// Parents first. Return false to skip a node's args.
+// Parents first, without entering subqueries. Return false to skip a node's args.
 void VisitExpr(const ExprPtr& root, const std::function<bool(const ExprPtr&)>& visit);
 
 // Args first. Returning the same node means "no change".
-Result<ExprPtr> RewriteExpr(const ExprPtr& root,
-                            const std::function<Result<ExprPtr>(const ExprPtr&)>& rewrite);
+ExprPtr RewriteExpr(const ExprPtr& root, const std::function<ExprPtr(const ExprPtr&)>& rewrite);
 
+// The literal's value, or null if it is something else.
+const Value* LiteralOf(const ExprPtr& expression);
+
+// These count the columns from outside that a subquery uses, too.
 void CollectColumns(const ExprPtr& root, ColumnSet* columns);
+ColumnSet ColumnsOf(const ExprPtr& root);
+bool UsesAny(const ExprPtr& root, const ColumnSet& columns);
+bool UsesAny(const ExprPtr& root, const SQLSchema& schema);
+bool UsesOnly(const ExprPtr& root, const SQLSchema& schema);
 
+// Inside subqueries too.
 ExprPtr SubstituteColumns(const ExprPtr& root, const ColumnSubstitutes& substitutes);
 
 }  // namespace bowstring

@@ -11,6 +11,7 @@
 #include <variant>
 #include <vector>
 
+#include "bowstring/logical_plan_builder.h"
 #include "bowstring/sql_schema.h"
 #include "logical/bound_expr.h"
 
@@ -84,7 +85,6 @@ struct Join {
     kAnti,       // Left rows that have none.
     kRightSemi,  // The same for right rows; right columns only.
     kRightAnti,
-    kSingle,  // As kLeft, but a second match is a too_many_rows error.
     kMark,    // The left columns, then `mark`.
   };
 
@@ -99,6 +99,12 @@ struct Join {
   // none. Without a test, whether there are any.
   std::optional<SQLField> mark;
   ExprPtr mark_test;
+
+  bool outputs_left() const { return kind != Kind::kRightSemi && kind != Kind::kRightAnti; }
+  bool outputs_right() const { return kind != Kind::kSemi && kind != Kind::kAnti && kind != Kind::kMark; }
+  // Whether a side's columns are filled with NULL for the other's rows without a match.
+  bool pads_left() const { return kind == Kind::kRight || kind == Kind::kFull; }
+  bool pads_right() const { return kind == Kind::kLeft || kind == Kind::kFull; }
 };
 
 // Output: the groups, the aggregates, then `set_index`. All have ids of their own.
@@ -135,8 +141,7 @@ struct Limit {
 // Two or more inputs (just two unless it is a union), matched with `fields` by position, with the
 // same canonical types. All but UNION ALL are lowered before execution.
 struct SetOperation {
-  enum class Kind : uint8_t { kUnion, kIntersect, kExcept };
-  Kind kind = Kind::kUnion;
+  SetOperator op = SetOperator::kUnion;
   bool all = true;
   std::vector<SQLField> fields;
 };
@@ -198,6 +203,8 @@ class PlanNode {
   const std::vector<PlanPtr>& inputs() const { return inputs_; }
   const PlanPtr& input(size_t index) const { return inputs_[index]; }
   const SQLSchema& schema() const { return schema_; }
+  // The longest way down to a leaf.
+  size_t depth() const { return depth_; }
 
   PlanPtr WithInputs(std::vector<PlanPtr> inputs) const;
 
@@ -207,6 +214,7 @@ class PlanNode {
   Payload payload_;
   std::vector<PlanPtr> inputs_;
   SQLSchema schema_;
+  size_t depth_ = 1;
 };
 
 }  // namespace bowstring

@@ -1,4 +1,4 @@
-// Walking, rewriting and copying plans.
+// Making, walking, rewriting and copying plans.
 #pragma once
 
 #include <functional>
@@ -9,27 +9,49 @@
 
 namespace bowstring {
 
+using IdMap = std::unordered_map<ColumnId, ColumnId>;
+
+Computed PassThrough(const SQLField& field);
+// A new column without a name.
+Computed Compute(ExprPtr expression);
+bool PassesThrough(const Computed& column);
+
+// `input` itself if there are no terms.
+PlanPtr MakeFilter(PlanPtr input, const std::vector<ExprPtr>& terms);
+// The input's columns, then `more`.
+PlanPtr AppendColumns(PlanPtr input, const std::vector<Computed>& more);
+// Just these of the input's columns, in this order; `input` itself if that is what it has.
+PlanPtr KeepColumns(PlanPtr input, const std::vector<SQLField>& fields);
+PlanPtr MakeJoin(plan::Join::Kind kind, PlanPtr left, PlanPtr right, const std::vector<ExprPtr>& terms = {});
+
+// A join's keys and condition, as terms that must all be true.
+std::vector<ExprPtr> JoinTerms(const plan::Join& join);
+
 // The node's own expressions, not those of its inputs.
 void ForEachExpr(const PlanNode& node, const std::function<void(const ExprPtr&)>& visit);
 
 // The node with each of its own expressions replaced; the same node if none changes.
-Result<PlanPtr> MapExprs(const PlanPtr& node,
-                         const std::function<Result<ExprPtr>(const ExprPtr&)>& map);
+PlanPtr MapExprs(const PlanPtr& node, const std::function<ExprPtr(const ExprPtr&)>& map);
 
 // The node with each input replaced; the same node if none changes.
-Result<PlanPtr> MapInputs(const PlanPtr& node,
-                          const std::function<Result<PlanPtr>(const PlanPtr&)>& map);
+PlanPtr MapInputs(const PlanPtr& node, const std::function<PlanPtr(const PlanPtr&)>& map);
+
+// Parents first; does not enter subqueries.
+void VisitPlan(const PlanPtr& root, const std::function<void(const PlanPtr&)>& visit);
 
 // Inputs first; does not enter subqueries. Returning the same node means "no change".
-Result<PlanPtr> RewritePlan(const PlanPtr& root,
-                            const std::function<Result<PlanPtr>(const PlanPtr&)>& rewrite);
+PlanPtr RewritePlan(const PlanPtr& root, const std::function<PlanPtr(const PlanPtr&)>& rewrite);
 
 // The columns that the plan, subqueries included, uses but does not define: its correlation.
 ColumnSet OuterColumns(const PlanPtr& root);
 
+// In every expression of the plan and of its subqueries.
+PlanPtr SubstituteColumns(const PlanPtr& root, const ColumnSubstitutes& substitutes);
+
+enum class Spans : uint8_t { kKeep, kDrop };
+
 // A copy in which every column and CTE that the plan defines has a new id, so that it can stand
 // beside the original. `new_ids`, if given, receives the new id for each old one.
-PlanPtr CopyWithNewIds(const PlanPtr& root,
-                       std::unordered_map<ColumnId, ColumnId>* new_ids = nullptr);
+PlanPtr CopyWithNewIds(const PlanPtr& root, IdMap* new_ids = nullptr, Spans spans = Spans::kKeep);
 
 }  // namespace bowstring

@@ -1,0 +1,66 @@
+// What the executor knows of aggregate functions.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "functions/function.h"
+
+namespace bowstring {
+
+// The partial states of one aggregate for groups 0, 1, 2, ...
+class Accumulator {
+ public:
+  virtual ~Accumulator() = default;
+
+  // New groups have seen no rows.
+  virtual void Resize(size_t groups) = 0;
+
+  // Adds row i of the arguments, which are flat, to groups[i].
+  virtual Status Update(std::span<const Vector> arguments, Selection groups) = 0;
+
+  // The same for when all of `groups` are equal.
+  virtual Status UpdateOneGroup(std::span<const Vector> arguments, Selection groups) {
+    return Update(arguments, groups);
+  }
+
+  // Adds the rows that group from[i] of `other` has seen to group to[i], pair by pair in order.
+  // `other` is left as it is, and may be this accumulator unless the kernel keeps rows.
+  virtual Status Merge(const Accumulator& other, Selection from, Selection to) = 0;
+
+  // The results of some groups. Several threads may ask at once.
+  virtual Result<Vector> Finish(size_t first, size_t count) const = 0;
+
+  virtual size_t bytes() const = 0;
+};
+
+class AggregateKernel {
+ public:
+  std::function<std::unique_ptr<Accumulator>()> make;
+  // Whether the order of the rows shows in the result.
+  bool is_order_sensitive = false;
+  // Whether a state grows with its rows.
+  bool keeps_rows = false;
+};
+
+BoundFunction MakeAggregate(std::vector<TypePtr> arguments, TypePtr result, AggregateKernel kernel);
+
+struct SortOrder {
+  bool descending = false;
+  bool nulls_first = false;
+
+  bool operator==(const SortOrder&) const = default;
+};
+
+// The kernel of `f(DISTINCT x ORDER BY k)`. It takes the arguments and then the keys; `types` has
+// all their types.
+AggregateKernel WithModifiers(const BoundFunction& function, const std::vector<TypePtr>& types,
+                              bool distinct, const std::vector<SortOrder>& order);
+
+// The value of a scalar subquery from any of its values and its row count; too_many_rows if
+// there are several.
+FunctionPtr BindOnlyRow(const TypePtr& type);
+
+}  // namespace bowstring

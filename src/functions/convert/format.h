@@ -1,0 +1,18 @@
+// Writing values as text.
+#pragma once
+
+#include <string>
+
+#include "common/time_zone.h"
+#include "vector/vector.h"
+
+namespace bowstring {
+
+// Appends one row as CAST to VARCHAR writes it, or NULL. `type` is canonical.
+void AppendText(const Vector& vector, size_t row, const TypePtr& type, const TimeZone& zone,
+                std::string* out);
+
+// +01 or -03:30.
+std::string OffsetText(int64_t seconds);
+
+}  // namespace bowstring

@@ -1,0 +1,158 @@
+// Casts to numbers and booleans. An integer is treated as a decimal of scale 0.
+#include <cmath>
+#include <limits>
+
+#include <arrow/type.h>
+
+#include "functions/convert/conversion.h"
+#include "functions/convert/parse.h"
+#include "functions/vectorize.h"
+
+namespace bowstring {
+namespace {
+
+struct Range {
+  Int128 low;
+  Int128 high;
+
+  std::optional<Int128> Check(std::optional<Int128> value) const {
+    return value && *value >= low && *value <= high ? value : std::nullopt;
+  }
+};
+
+Range RangeOf(const TypePtr& type) {
+  if (IsDecimal(type)) return {1 - PowerOfTen(PrecisionOf(type)), PowerOfTen(PrecisionOf(type)) - 1};
+  const Int128 count = Int128{1} << type->bit_width();
+  return arrow::is_signed_integer(type->id()) ? Range{-count / 2, (count / 2) - 1} : Range{0, count - 1};
+}
+
+// For conversions that cannot fail, so the slots of NULLs need no care.
+template <typename From, typename To, typename Function>
+Converter Always(PhysicalType type, Function convert) {
+  return [=](const Vector& input) -> Result<Vector> {
+    Vector output = Vector::Uninitialized(type, input.size());
+    const From* values = input.values<From>();
+    std::transform(values, values + input.size(), output.mutable_values<To>(), convert);
+    output.AddNullsOf(input);
+    return output;
+  };
+}
+
+template <typename Visitor>
+Converter VisitExact(const TypePtr& type, Visitor visit) {
+  return VisitScalarType(PhysicalTypeOf(*type), [&]<typename T>() -> Converter {
+    if constexpr (AnyInteger<T>) return visit.template operator()<T>();
+    return nullptr;
+  });
+}
+
+// Multiplies by a power of ten into a signed type that is known to hold the result.
+template <typename To, typename Unsigned>
+Converter Widen(const Conversion& c) {
+  const auto factor = static_cast<Unsigned>(PowerOfTen(ScaleOf(c.to) - ScaleOf(c.from)));
+  return VisitExact(c.from, [&]<typename From>() {
+    return Always<From, To>(PhysicalTypeOf(*c.to), [factor](From value) {
+      return static_cast<To>(static_cast<Unsigned>(value) * factor);
+    });
+  });
+}
+
+// Reads each value as the target's unscaled digits, then checks the target's range.
+template <typename From, typename Function>
+Converter ToExact(const Conversion& c, Function digits) {
+  return VisitWidth(WidthOf(PhysicalTypeOf(*c.to)), [&]<typename Word>() {
+    using To = std::conditional_t<sizeof(Word) == 16, Int128, Word>;
+    return c.ByRow<From, To>(
+        [digits, range = RangeOf(c.to)](const From& value) { return range.Check(digits(value)); });
+  });
+}
+
+Converter ExactToExact(const Conversion& c) {
+  const PhysicalType target = PhysicalTypeOf(*c.to);
+  const int shift = ScaleOf(c.to) - ScaleOf(c.from);
+  if (shift >= 0 && AlwaysInRange(c.from, c.to)) {
+    if (shift == 0 && target == PhysicalTypeOf(*c.from)) {
+      return [](const Vector& input) -> Result<Vector> { return input; };
+    }
+    if (target == PhysicalType::kInt32) return Widen<int32_t, uint32_t>(c);
+    if (target == PhysicalType::kInt64) return Widen<int64_t, uint64_t>(c);
+    if (target == PhysicalType::kInt128) return Widen<Int128, UInt128>(c);
+  }
+  const TypePtr widest = DecimalType(kMaxDecimalPrecision, ScaleOf(c.from));
+  const Converter widen = Widen<Int128, UInt128>({c.from, widest, c.mode});
+  const Int128 factor = PowerOfTen(std::abs(shift));
+  const Int128 most = PowerOfTen(kMaxDecimalPrecision) / factor;
+  const Converter narrow =
+      ToExact<Int128>({widest, c.to, c.mode}, [=](Int128 value) -> std::optional<Int128> {
+        if (shift < 0) return DivideRounded(value, factor);
+        return value < most && value > -most ? std::optional(value * factor) : std::nullopt;
+      });
+  return [widen, narrow](const Vector& input) { return narrow(*widen(input)); };
+}
+
+template <typename From>
+Converter FloatToExact(const Conversion& c) {
+  const auto factor = static_cast<double>(PowerOfTen(ScaleOf(c.to)));
+  return ToExact<From>(c, [factor, to_integer = IsInteger(c.to)](double value) -> std::optional<Int128> {
+    const double rounded = to_integer ? std::nearbyint(value) : std::round(value * factor);
+    return std::abs(rounded) < 1e38 ? std::optional(static_cast<Int128>(rounded)) : std::nullopt;
+  });
+}
+
+template <typename To>
+Converter ToFloat(const Conversion& c) {
+  const auto narrow = [](std::optional<double> value) {
+    return value && std::isinf(static_cast<To>(*value)) != std::isinf(*value) ? std::nullopt : value;
+  };
+  if (IsText(c.from)) {
+    return c.ByRow<StringRef, To>([=](const StringRef& text) { return narrow(ParseDouble(text.view())); });
+  }
+  if (c.from->id() == arrow::Type::DOUBLE) return c.ByRow<double, To>(narrow);
+  if (c.from->id() == arrow::Type::FLOAT) return c.ByRow<float, To>(narrow);
+  const auto divisor = static_cast<double>(PowerOfTen(ScaleOf(c.from)));
+  return VisitExact(c.from, [&]<typename From>() {
+    return Always<From, To>(PhysicalTypeOf(*c.to), [divisor](From value) {
+      return static_cast<To>(ToDouble(value) / divisor);
+    });
+  });
+}
+
+Converter ToBoolean(const Conversion& c) {
+  return VisitScalarType(PhysicalTypeOf(*c.from), [&]<typename From>() -> Converter {
+    if constexpr (std::is_same_v<From, StringRef>) {
+      return c.ByRow<From, uint8_t>([](const StringRef& text) { return ParseBoolean(text.view()); });
+    } else if constexpr (std::is_same_v<From, Interval>) {
+      return nullptr;
+    } else {
+      return Always<From, uint8_t>(PhysicalType::kBool, [](From value) { return value != 0; });
+    }
+  });
+}
+
+}  // namespace
+
+bool AlwaysInRange(const TypePtr& from, const TypePtr& to) {
+  if (IsFloating(from)) return to->id() == arrow::Type::DOUBLE;
+  if (IsFloating(to)) return true;
+  const int shift = ScaleOf(to) - ScaleOf(from);
+  if (shift < 0) return false;
+  const Range source = RangeOf(from);
+  const Range target = RangeOf(to);
+  return source.low >= target.low / PowerOfTen(shift) && source.high <= target.high / PowerOfTen(shift);
+}
+
+Converter NumericConverter(const Conversion& c) {
+  using arrow::Type;
+  if (!IsNumeric(c.from) && !IsText(c.from) && c.from->id() != Type::BOOL) return nullptr;
+  if (c.to->id() == Type::BOOL) return ToBoolean(c);
+  if (c.to->id() == Type::FLOAT) return ToFloat<float>(c);
+  if (c.to->id() == Type::DOUBLE) return ToFloat<double>(c);
+  if (c.from->id() == Type::FLOAT) return FloatToExact<float>(c);
+  if (c.from->id() == Type::DOUBLE) return FloatToExact<double>(c);
+  if (!IsText(c.from)) return ExactToExact(c);
+  return ToExact<StringRef>(c, [integer = IsInteger(c.to), scale = ScaleOf(c.to)](const StringRef& text) {
+    return integer ? ParseInteger(text.view()) : ParseDecimal(text.view(), scale);
+  });
+}
+
+}  // namespace bowstring

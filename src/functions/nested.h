@@ -1,0 +1,17 @@
+// Functions on structs that have syntax of their own, and so no entry in the registry.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "functions/function.h"
+
+namespace bowstring {
+
+// s.field
+FunctionPtr BindFieldAccess(const TypePtr& structure, int field);
+
+// {'a': x, 'b': y}. The names are empty for (x, y).
+FunctionPtr BindStructLiteral(const std::vector<std::string>& names, const std::vector<TypePtr>& types);
+
+}  // namespace bowstring

@@ -1,0 +1,118 @@
+#include "functions/registry.h"
+
+#include <limits>
+
+#include <arrow/util/string.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "functions/cast.h"
+#include "functions/coercion.h"
+
+namespace bowstring {
+
+Status CallSite::Mismatch() const {
+  const auto types = Map(arguments, [](const Argument& a) { return TypeName(*a.type); });
+  const bool is_operator = name[0] < 'a' || name[0] > 'z';
+  return Error(ErrorCode::kTypeMismatch, is_operator ? "operator " : "function ", name,
+               " does not take (", JoinTexts(types), ")")
+      .Detail("it is written ", signature)
+      .ToStatus();
+}
+
+Result<BoundFunction> CallSite::Choose(std::span<const BoundFunction> overloads) const {
+  constexpr int kImpossible = 1 << 20;
+  const BoundFunction* best = nullptr;
+  int best_cost = kImpossible;
+  for (const BoundFunction& overload : overloads) {
+    if (overload.argument_types.size() != size()) continue;
+    int cost = 0;
+    for (size_t i = 0; i < size(); ++i) {
+      cost += ImplicitCastCost(arguments[i], overload.argument_types[i]).value_or(kImpossible);
+    }
+    if (cost >= best_cost) continue;
+    best = &overload;
+    best_cost = cost;
+  }
+  if (best == nullptr) return Mismatch();
+  return *best;
+}
+
+Result<Value> CallSite::Constant(size_t index, const TypePtr& type) const {
+  if (index >= size() || !ImplicitCastCost(arguments[index], type)) return Mismatch();
+  const auto& literal = arguments[index].literal;
+  if (!literal || literal->is_null()) {
+    return Error(ErrorCode::kInvalidArgument, "argument ", index + 1, " of ", name,
+                 " must be a constant that is not NULL")
+        .ToStatus();
+  }
+  return CastValue(*literal, type, context);
+}
+
+std::vector<std::string_view> FunctionDoc::AllNames() const {
+  return arrow::internal::SplitString(names, ' ');
+}
+
+const FunctionRegistry& FunctionRegistry::BuiltIn() {
+  // Never destroyed, as a query on another thread may outlive main().
+  static const FunctionRegistry* const built_in = [] {
+    auto* registry = new FunctionRegistry();
+    for (const auto add : {RegisterOperators, RegisterMath, RegisterStrings, RegisterPatterns,
+                           RegisterDatesAndTimes, RegisterConditionals, RegisterNested,
+                           RegisterBasicAggregates, RegisterStatistics, RegisterPickingAggregates,
+                           RegisterCollectingAggregates, RegisterWindows}) {
+      add(registry);
+    }
+    return registry;
+  }();
+  return *built_in;
+}
+
+void FunctionRegistry::BeginCategory(std::string_view category, FunctionKind kind) {
+  category_ = category;
+  kind_ = kind;
+}
+
+void FunctionRegistry::Add(const FunctionDoc& doc, FunctionBinder bind) {
+  const std::vector<std::string_view> names = doc.AllNames();
+  entries_.push_back({doc, names[0], kind_, category_, std::move(bind)});
+  for (const std::string_view name : names) by_name_.emplace(name, &entries_.back());
+}
+
+void FunctionRegistry::Add(const FunctionDoc& doc, std::vector<BoundFunction> overloads) {
+  Add(doc, [overloads = std::move(overloads)](const CallSite& call) { return call.Choose(overloads); });
+}
+
+const FunctionEntry* FunctionRegistry::Find(std::string_view name) const {
+  const auto found = by_name_.find(FoldCase(name));
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+std::optional<FunctionKind> FindFunction(std::string_view name) {
+  const FunctionEntry* entry = FunctionRegistry::BuiltIn().Find(name);
+  return entry != nullptr ? std::optional(entry->kind) : std::nullopt;
+}
+
+Status UnknownFunction(std::string_view name) {
+  std::vector<std::string> names;
+  for (const FunctionEntry& entry : FunctionRegistry::BuiltIn().entries()) {
+    for (const std::string_view alias : entry.doc.AllNames()) names.emplace_back(alias);
+  }
+  Error error(ErrorCode::kUnknownFunction, "no function is named ", Quoted(name));
+  const std::string closest = ClosestName(name, names);
+  if (!closest.empty()) error.Hint("did you mean ", closest, "?");
+  return error.ToStatus();
+}
+
+Result<FunctionPtr> BindFunction(std::string_view name, std::span<const Argument> arguments,
+                                 const BindContext& context) {
+  const FunctionEntry* entry = FunctionRegistry::BuiltIn().Find(name);
+  if (entry == nullptr) return UnknownFunction(name);
+  const CallSite call{entry->name, arguments, context, entry->doc.signature};
+  ASSIGN_OR_RETURN(BoundFunction function, entry->bind(call));
+  if (function.argument_types.size() != arguments.size()) return call.Mismatch();
+  function.name = entry->name;
+  return std::make_shared<const BoundFunction>(std::move(function));
+}
+
+}  // namespace bowstring

@@ -1,0 +1,11 @@
+// The arithmetic operators on dates, times, timestamps and intervals.
+#pragma once
+
+#include "functions/registry.h"
+
+namespace bowstring {
+
+// For a call of "+", "-", "*" or "/" that is not on numbers alone.
+Result<BoundFunction> BindTemporalOperator(const CallSite& call);
+
+}  // namespace bowstring

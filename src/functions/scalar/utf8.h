@@ -1,0 +1,34 @@
+// Walking UTF-8 by characters, which here are code points. Ill-formed bytes pass through.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace bowstring {
+
+inline bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
+
+inline int64_t CharacterCount(std::string_view text) {
+  int64_t count = 0;
+  for (const char byte : text) count += IsContinuation(byte) ? 0 : 1;
+  return count;
+}
+
+// The bytes that the first `count` characters take.
+inline size_t PrefixSize(std::string_view text, int64_t count) {
+  size_t at = 0;
+  for (; count > 0 && at < text.size(); --count) {
+    do ++at; while (at < text.size() && IsContinuation(text[at]));
+  }
+  return at;
+}
+
+// Removes the first character of `*text`, which is not empty, and returns it.
+inline std::string_view PopCharacter(std::string_view* text) {
+  const std::string_view character = text->substr(0, PrefixSize(*text, 1));
+  text->remove_prefix(character.size());
+  return character;
+}
+
+}  // namespace bowstring

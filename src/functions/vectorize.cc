@@ -1,0 +1,32 @@
+#include "functions/vectorize.h"
+
+namespace bowstring {
+namespace {
+
+class FunctionKernel : public ScalarKernel {
+ public:
+  explicit FunctionKernel(VectorFunction function) : function_(std::move(function)) {}
+
+  Result<Vector> Evaluate(std::span<const Vector> arguments, size_t size) const override {
+    return function_(arguments, size);
+  }
+
+ private:
+  VectorFunction function_;
+};
+
+}  // namespace
+
+BoundFunction MakeScalar(std::vector<TypePtr> arguments, TypePtr result, Nulls nulls,
+                         VectorFunction function) {
+  return {.argument_types = std::move(arguments),
+          .result_type = std::move(result),
+          .propagates_null = nulls == Nulls::kPropagate,
+          .scalar = std::make_shared<FunctionKernel>(std::move(function))};
+}
+
+Status Overflow(std::string_view type_name) {
+  return Error(ErrorCode::kOutOfRange, "the result is out of range for ", type_name).ToStatus();
+}
+
+}  // namespace bowstring

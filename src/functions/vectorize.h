@@ -1,0 +1,207 @@
+// Turning plain C++ for one value into a SQL function over vectors.
+//
+//   Vectorize([](double radians) { return radians * 180 / std::numbers::pi; })
+//
+// The SQL signature is read off the C++ one. The function never sees a NULL, gives one by
+// returning an empty std::optional, and fails by returning a Result.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <arrow/type.h>
+
+#include "functions/function.h"
+#include "vector/string_heap.h"
+
+namespace bowstring {
+
+using Text = std::string_view;
+
+struct Date {
+  int32_t days;
+};
+struct Time {
+  int64_t micros;
+};
+struct Timestamp {
+  int64_t micros;
+};
+
+// How a C++ type is held in a vector, and its SQL type.
+template <typename T>
+struct SqlType {
+  using Held = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
+  static T Load(const Held& held) { return held; }
+  static TypePtr Get() {
+    if constexpr (std::is_same_v<T, Int128>) return DecimalType(kMaxDecimalPrecision, 0);
+    else if constexpr (std::is_same_v<T, Interval>) return IntervalType();
+    else if constexpr (std::is_same_v<T, Date>) return arrow::date32();
+    else if constexpr (std::is_same_v<T, Time>) return TimeType();
+    else if constexpr (std::is_same_v<T, Timestamp>) return TimestampType();
+    else if constexpr (std::is_same_v<T, StringRef>) return arrow::utf8();
+    else return arrow::CTypeTraits<T>::type_singleton();
+  }
+};
+
+template <>
+struct SqlType<Text> {
+  using Held = StringRef;
+  static Text Load(const StringRef& held) { return held.view(); }
+  static TypePtr Get() { return arrow::utf8(); }
+};
+
+// Fills a flat vector from the results of a function that returns T.
+template <typename T>
+class ResultWriter {
+ public:
+  static constexpr bool kCanFail = false;
+  static TypePtr Type() { return SqlType<std::conditional_t<kIsText, Text, T>>::Get(); }
+
+  explicit ResultWriter(size_t size) : vector_(Vector::Allocate(PhysicalTypeOf(*Type()), size)) {}
+
+  // False if the value is a failure, which Finish() then gives.
+  bool Write(size_t row, const T& value) {
+    if constexpr (std::is_same_v<T, Text>) {
+      vector_.mutable_values<StringRef>()[row] = StringRef(value);
+    } else if constexpr (std::is_same_v<T, std::string>) {
+      vector_.mutable_values<StringRef>()[row] = heap_.Add(Text(value));
+    } else {
+      vector_.mutable_values<typename SqlType<T>::Held>()[row] = value;
+    }
+    return true;
+  }
+  Vector& vector() { return vector_; }
+
+  // A Text result is a piece of an argument, or lives for ever.
+  Result<Vector> Finish(std::span<const Vector> arguments) {
+    if constexpr (std::is_same_v<T, Text>) {
+      for (const Vector& argument : arguments) vector_.KeepAlive(argument.heap());
+    }
+    vector_.KeepAlive(heap_.owner());
+    return std::move(vector_);
+  }
+
+ private:
+  static constexpr bool kIsText = std::is_same_v<T, Text> || std::is_same_v<T, std::string>;
+  Vector vector_;
+  StringHeap heap_;
+};
+
+template <typename T>
+class ResultWriter<std::optional<T>> : public ResultWriter<T> {
+ public:
+  using ResultWriter<T>::ResultWriter;
+  bool Write(size_t row, const std::optional<T>& value) {
+    if (value) return ResultWriter<T>::Write(row, *value);
+    this->vector().SetNull(row);
+    return true;
+  }
+};
+
+template <typename T>
+class ResultWriter<Result<T>> : public ResultWriter<T> {
+ public:
+  static constexpr bool kCanFail = true;
+  using ResultWriter<T>::ResultWriter;
+  bool Write(size_t row, const Result<T>& value) {
+    if (value.ok()) return ResultWriter<T>::Write(row, value.ValueUnsafe());
+    status_ = value.status();
+    return false;
+  }
+  Result<Vector> Finish(std::span<const Vector> arguments) {
+    RETURN_IF_ERROR(status_);
+    return ResultWriter<T>::Finish(arguments);
+  }
+
+ private:
+  Status status_;
+};
+
+template <typename T>
+class ResultWriter<std::vector<T>> {
+ public:
+  static constexpr bool kCanFail = false;
+  static TypePtr Type() { return arrow::list(ResultWriter<T>::Type()); }
+
+  explicit ResultWriter(size_t size) : refs_(Vector::Allocate(PhysicalType::kList, size)) {}
+
+  bool Write(size_t row, const std::vector<T>& list) {
+    refs_.mutable_values<ListRef>()[row] = {static_cast<uint32_t>(elements_.size()),
+                                            static_cast<uint32_t>(list.size())};
+    elements_.insert(elements_.end(), list.begin(), list.end());
+    return true;
+  }
+  Vector& vector() { return refs_; }
+  Result<Vector> Finish(std::span<const Vector> arguments) {
+    ResultWriter<T> writer(elements_.size());
+    for (size_t i = 0; i < elements_.size(); ++i) writer.Write(i, elements_[i]);
+    ASSIGN_OR_RETURN(Vector elements, writer.Finish(arguments));
+    return Vector::List(std::move(refs_), std::move(elements));
+  }
+
+ private:
+  Vector refs_;
+  std::vector<T> elements_;
+};
+
+using VectorFunction = std::function<Result<Vector>(std::span<const Vector> arguments, size_t size)>;
+
+enum class Nulls : uint8_t { kPropagate, kHandled };
+
+// A function that works on whole vectors, as ScalarKernel does.
+BoundFunction MakeScalar(std::vector<TypePtr> arguments, TypePtr result, Nulls nulls,
+                         VectorFunction function);
+
+namespace internal {
+
+template <typename R, typename... Args, typename Function, size_t... I>
+Result<Vector> ForEachRow(const Function& function, std::span<const Vector> arguments, size_t size,
+                          std::index_sequence<I...>) {
+  ResultWriter<R> writer(size);
+  for (const Vector& argument : arguments) writer.vector().AddNullsOf(argument);
+  const Vector nulls = writer.vector();
+  const uint8_t* valid = nulls.validity();
+  [[maybe_unused]] const std::tuple values{arguments[I].values<typename SqlType<Args>::Held>()...};
+  [[maybe_unused]] const std::array<size_t, sizeof...(I)> masks{(arguments[I].is_flat() ? SIZE_MAX : 0)...};
+  for (size_t row = 0; row < size; ++row) {
+    if (valid != nullptr && valid[row] == 0) continue;
+    if (!writer.Write(row, function(SqlType<Args>::Load(std::get<I>(values)[row & masks[I]])...))) break;
+  }
+  return writer.Finish(arguments);
+}
+
+template <typename Function, typename R, typename... Args>
+BoundFunction Vectorize(Function function, std::type_identity<std::function<R(Args...)>>) {
+  BoundFunction bound = MakeScalar(
+      {SqlType<Args>::Get()...}, ResultWriter<R>::Type(), Nulls::kPropagate,
+      [function = std::move(function)](std::span<const Vector> arguments, size_t size) {
+        return ForEachRow<R, Args...>(function, arguments, size, std::index_sequence_for<Args...>());
+      });
+  bound.can_fail = ResultWriter<R>::kCanFail;
+  return bound;
+}
+
+}  // namespace internal
+
+template <typename Function>
+BoundFunction Vectorize(Function function) {
+  using Signature = decltype(std::function(function));
+  return internal::Vectorize(std::move(function), std::type_identity<Signature>());
+}
+
+// An out_of_range error for a result that its type cannot hold.
+Status Overflow(std::string_view type_name);
+
+template <typename T>
+Result<T> OrOverflow(std::optional<T> value, std::string_view type_name) {
+  if (value) return *value;
+  return Overflow(type_name);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,268 @@
+// Binding operators, casts and subqueries.
+#include "logical/builder/binder.h"
+
+#include <chrono>
+
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "functions/coercion.h"
+#include "functions/nested.h"
+
+namespace bowstring {
+
+using syntax::NodeList;
+using syntax::NodePtr;
+using syntax::Operator;
+
+namespace {
+
+// SQL has one TIMESTAMPTZ, which is in the session's zone.
+TypePtr InSessionZone(const TypePtr& type, const BindContext& context) {
+  if (!HasTimeZone(type) || static_cast<const arrow::TimestampType&>(*type).timezone() != "UTC") return type;
+  return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(), context.time_zone);
+}
+
+Status CheckWidth(size_t expected, size_t actual) {
+  if (expected == actual) return Status::OK();
+  return Error(ErrorCode::kInvalidQuery, "a row of ", actual, " columns stands where ", expected,
+               expected == 1 ? " is" : " are", " expected")
+      .ToStatus();
+}
+
+}  // namespace
+
+Environment Environment::InZone(std::string time_zone) {
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return {{std::move(time_zone), std::chrono::duration_cast<std::chrono::microseconds>(now).count()}};
+}
+
+ExprPtr PendingCalls::Add(const ExprPtr& call, TypePtr type) {
+  const auto [entry, is_new] = positions.emplace(call, columns.size());
+  if (is_new) {
+    columns.push_back({SQLField::Unnamed(std::move(type)), call});
+    ids.insert(columns.back().field.id());
+  }
+  return MakeColumn(columns[entry->second].field, call->span());
+}
+
+Result<ExprPtr> Binder::Bind(const NodePtr& node) {
+  ASSIGN_OR_RETURN(ExprPtr bound, WithSpan(BindNode(node), node->span));
+  // Aliases that use each other twice can double an expression with each step.
+  constexpr size_t kMostNodes = 2'000'000;
+  if (bound->node_count() > kMostNodes || bound->depth() > 2 * syntax::kMaxDepth) return syntax::TooDeep(node->span);
+  return bound;
+}
+
+Result<Binder::Args> Binder::BindAll(const NodeList& nodes) {
+  return TryMap(nodes, [&](const NodePtr& node) { return Bind(node); });
+}
+
+Result<ExprPtr> Binder::BindCondition(const NodePtr& node) {
+  ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
+  if (ImplicitCastCost(ArgumentOf(bound), arrow::boolean())) return MakeCast(bound, arrow::boolean(), context());
+  return Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ", TypeName(*bound->type()))
+      .At(node->span)
+      .ToStatus();
+}
+
+Result<Value> Binder::BindConstant(const NodePtr& node, const TypePtr& type) {
+  ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
+  const Value* value = LiteralOf(bound);
+  if (value == nullptr) {
+    return Error(ErrorCode::kInvalidQuery, clause_.name, " needs a constant here").At(node->span).ToStatus();
+  }
+  if (type == nullptr) return *value;
+  if (ImplicitCastCost(ArgumentOf(bound), type)) return WithSpan(CastValue(*value, type, context()), node->span);
+  return Error(ErrorCode::kTypeMismatch, clause_.name, " needs ", TypeName(*type), " here, not ", TypeName(*value->type()))
+      .At(node->span)
+      .ToStatus();
+}
+
+Result<Binder::Args> Binder::CastAll(Args args, const Result<TypePtr>& type) const {
+  RETURN_IF_ERROR(type);
+  for (ExprPtr& arg : args) {
+    ASSIGN_OR_RETURN(arg, MakeCast(arg, *type, context()));
+  }
+  return args;
+}
+
+Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
+  const NodeList& args = node->args;
+  const auto misplaced = [&](const char* what) {
+    return Error(ErrorCode::kInvalidQuery, what, " can only be a whole item of a select list").ToStatus();
+  };
+  return std::visit<Result<ExprPtr>>(
+      Overloaded{
+          [&](const syntax::Literal& literal) { return MakeLiteral(literal.value, node->span); },
+          [&](const syntax::Parameter& parameter) -> Result<ExprPtr> {
+            const auto found = environment_.parameters.find(parameter.name);
+            if (found != environment_.parameters.end()) return MakeLiteral(found->second, node->span);
+            return Error(ErrorCode::kInvalidArgument, "no value was given for $", parameter.name).ToStatus();
+          },
+          [&](Operator op) { return BindOperator(op, *node); },
+          [&](const syntax::Comparison& c) { return BindComparison(c.op, args[0], args[1]); },
+          [&](const syntax::Call& call) { return BindCall(call, *node); },
+          [&](const syntax::Cast& cast) -> Result<ExprPtr> {
+            ASSIGN_OR_RETURN(const ExprPtr operand, Bind(args[0]));
+            return MakeCast(operand, InSessionZone(CanonicalType(cast.type), context()), context(), cast.mode);
+          },
+          [&](const syntax::Struct& literal) { return BindStruct(literal.names, args); },
+          [&](const syntax::Subquery& subquery) { return BindSubquery(subquery, *node); },
+          [&](const syntax::Star&) { return misplaced("a star"); },
+          [&](const syntax::Alias&) { return misplaced("an alias"); },
+          [&](const syntax::Invalid& invalid) { return invalid.status; },
+          [&](const auto&) { return BindReference(node).Map([](const Reference& r) { return r.expr; }); },
+      },
+      node->payload);
+}
+
+Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
+  const NodeList& args = node.args;
+  switch (op) {
+    case Operator::kAnd:
+    case Operator::kOr: {
+      ASSIGN_OR_RETURN(const Args terms, TryMap(args, [&](const NodePtr& arg) { return BindCondition(arg); }));
+      return op == Operator::kAnd ? MakeAnd(terms) : MakeOr(terms);
+    }
+    case Operator::kNot:
+      return BindCondition(args[0]).Map(MakeNot);
+    case Operator::kIsNull:
+      return Bind(args[0]).Map(MakeIsNull);
+    case Operator::kIsTrue:
+    case Operator::kIsFalse: {
+      ASSIGN_OR_RETURN(const ExprPtr operand, BindCondition(args[0]));
+      return MakeComparison(CompareOp::kNotDistinct, operand, MakeLiteral(Value::Boolean(op == Operator::kIsTrue)));
+    }
+    case Operator::kIn:
+      return BindIn(args);
+    case Operator::kCase:
+      return BindCase(args);
+    case Operator::kRow:
+      return BindStruct(Name(args.size()), args);
+    default:
+      break;
+  }
+  // The value is bound once, so that a subquery or a volatile call in it stays one.
+  NodePtr value = args[0];
+  ColumnSubstitutes stand_in;
+  if (!value->Is(Operator::kRow) && value->As<syntax::Literal>() == nullptr) {
+    ASSIGN_OR_RETURN(const ExprPtr bound, Bind(value));
+    const SQLField field = SQLField::Unnamed(bound->type());
+    stand_in.emplace(field.id(), bound);
+    value = syntax::Make(syntax::Resolved{field}, {}, value->span);
+  }
+  const auto compare = [&](CompareOp how, const NodePtr& with) {
+    return syntax::Make(syntax::Comparison{how}, {value, with}, node.span);
+  };
+  NodeList expanded(args.begin() + 1, args.end());
+  if (op == Operator::kBetween) {
+    expanded = {compare(CompareOp::kGreaterEqual, args[1]), compare(CompareOp::kLessEqual, args[2])};
+  } else {
+    for (size_t i = 0; i + 1 < expanded.size(); i += 2) expanded[i] = compare(CompareOp::kEqual, expanded[i]);
+  }
+  ASSIGN_OR_RETURN(const ExprPtr bound, Bind(syntax::Make(op == Operator::kBetween ? Operator::kAnd : Operator::kCase, expanded)));
+  return SubstituteColumns(bound, stand_in);
+}
+
+Result<ExprPtr> Binder::BindComparison(CompareOp op, const NodePtr& left, const NodePtr& right) {
+  using enum CompareOp;
+  if (!left->Is(Operator::kRow) || !right->Is(Operator::kRow)) {
+    ASSIGN_OR_RETURN(Args sides, BindAll({left, right}));
+    ASSIGN_OR_RETURN(sides, CastAll(sides, ComparisonType(Map(sides, ArgumentOf))));
+    return MakeComparison(op, sides[0], sides[1]);
+  }
+  // Rows compare field by field, so that a NULL makes the answer unknown.
+  RETURN_IF_ERROR(CheckWidth(left->args.size(), right->args.size()));
+  ExprPtr rest;
+  for (size_t i = left->args.size(); i-- > 0;) {
+    ASSIGN_OR_RETURN(const ExprPtr term, BindComparison(op, left->args[i], right->args[i]));
+    if (rest == nullptr) {
+      rest = term;
+    } else if (op == kEqual || op == kNotDistinct) {
+      rest = MakeAnd({term, rest});
+    } else if (op == kNotEqual || op == kDistinct) {
+      rest = MakeOr({term, rest});
+    } else {
+      const CompareOp strict = op == kLess || op == kLessEqual ? kLess : kGreater;
+      ASSIGN_OR_RETURN(const ExprPtr decided, BindComparison(strict, left->args[i], right->args[i]));
+      ASSIGN_OR_RETURN(const ExprPtr tied, BindComparison(kEqual, left->args[i], right->args[i]));
+      rest = MakeOr({decided, MakeAnd({tied, rest})});
+    }
+  }
+  return rest;
+}
+
+Result<ExprPtr> Binder::BindIn(const NodeList& args) {
+  if (args[0]->Is(Operator::kRow)) {
+    ASSIGN_OR_RETURN(const Args tests, TryMap(std::span(args).subspan(1), [&](const NodePtr& item) {
+                       return BindComparison(CompareOp::kEqual, args[0], item);
+                     }));
+    return MakeOr(tests);
+  }
+  ASSIGN_OR_RETURN(Args bound, BindAll(args));
+  ASSIGN_OR_RETURN(bound, CastAll(bound, ComparisonType(Map(bound, ArgumentOf))));
+  const auto items = std::span(bound).subspan(1);
+  if (items.size() > 1 && std::ranges::all_of(items, LiteralOf)) {
+    return BoundExpr::Make(expr::InList{}, std::move(bound), arrow::boolean());
+  }
+  return MakeOr(Map(items, [&](const ExprPtr& item) { return MakeComparison(CompareOp::kEqual, bound[0], item); }));
+}
+
+Result<ExprPtr> Binder::BindCase(const NodeList& args) {
+  const auto is_condition = [&](size_t i) { return i % 2 == 0 && i + 1 < args.size(); };
+  Args bound(args.size());
+  std::vector<Argument> results;
+  for (size_t i = 0; i < args.size(); ++i) {
+    ASSIGN_OR_RETURN(bound[i], is_condition(i) ? BindCondition(args[i]) : Bind(args[i]));
+    if (!is_condition(i)) results.push_back(ArgumentOf(bound[i]));
+  }
+  ASSIGN_OR_RETURN(const TypePtr type, CommonType(results));
+  for (size_t i = 0; i < args.size(); ++i) {
+    if (is_condition(i)) continue;
+    ASSIGN_OR_RETURN(bound[i], MakeCast(bound[i], type, context()));
+  }
+  return BoundExpr::Make(expr::Case{}, std::move(bound), type);
+}
+
+Result<ExprPtr> Binder::BindStruct(const Name& names, const NodeList& values) {
+  std::unordered_set<std::string> seen;
+  for (const Identifier& name : names) {
+    if (name.text.empty() || seen.insert(name.text).second) continue;
+    return Error(ErrorCode::kDuplicateColumn, "field ", Quoted(name.text), " is given twice").At(name.span).ToStatus();
+  }
+  ASSIGN_OR_RETURN(const Args fields, BindAll(values));
+  return MakeCall(BindStructLiteral(Texts(names), Map(fields, [](const ExprPtr& e) { return e->type(); })), fields);
+}
+
+Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node) {
+  using Kind = expr::Subquery::Kind;
+  Args operands;
+  if (subquery.kind == Kind::kAny) {
+    ASSIGN_OR_RETURN(operands, BindAll(node.args[0]->Is(Operator::kRow) ? node.args[0]->args : node.args));
+  }
+  ASSIGN_OR_RETURN(const Relation relation, environment_.plan_subquery(*subquery.query, this));
+  PlanPtr plan = relation.VisiblePlan();
+  const std::vector<SQLField> fields = plan->schema().fields();
+  TypePtr type = arrow::boolean();
+  if (subquery.kind == Kind::kScalar) {
+    RETURN_IF_ERROR(CheckWidth(1, fields.size()));
+    type = CanonicalType(fields[0].type());
+  } else if (subquery.kind == Kind::kAny) {
+    RETURN_IF_ERROR(CheckWidth(operands.size(), fields.size()));
+    if (operands.size() > 1 && subquery.op != CompareOp::kEqual) {
+      return Error(ErrorCode::kNotSupported, "a row is compared with a subquery only by IN and NOT IN").ToStatus();
+    }
+    std::vector<Computed> columns;
+    for (size_t i = 0; i < fields.size(); ++i) {
+      Args sides = {operands[i], MakeColumn(fields[i])};
+      ASSIGN_OR_RETURN(sides, CastAll(sides, ComparisonType(Map(sides, ArgumentOf))));
+      operands[i] = sides[0];
+      columns.push_back(sides[1]->Is<expr::Column>() ? PassThrough(fields[i]) : Compute(sides[1]));
+    }
+    plan = PlanNode::Make(plan::Project{std::move(columns)}, {plan});
+  }
+  return BoundExpr::Make(expr::Subquery{subquery.kind, plan, subquery.op}, std::move(operands), type, node.span);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,138 @@
+#include "logical/builder/grouping.h"
+
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "logical/builder/builder.h"
+
+namespace bowstring {
+namespace {
+
+constexpr size_t kMostCubeKeys = 12;
+constexpr size_t kMostSets = size_t{1} << kMostCubeKeys;
+
+Status TooManySets() {
+  return Error(ErrorCode::kLimitExceeded, "GROUP BY has more than ", kMostSets, " grouping sets").ToStatus();
+}
+
+}  // namespace
+
+Result<size_t> Grouping::KeyIndex(const ExprPtr& key) {
+  RETURN_IF_ERROR(CheckComparable(key->type(), key->span()));
+  keys_.Add(key, key->type());
+  return keys_.positions.at(key);
+}
+
+Status Grouping::AddKey(const ExprPtr& key) {
+  ASSIGN_OR_RETURN(const size_t index, KeyIndex(key));
+  for (Set& set : sets_) set.push_back(index);
+  return Status::OK();
+}
+
+Result<std::vector<Grouping::Set>> Grouping::SetsOf(const syntax::GroupingElement& element, const KeyBinder& bind) {
+  using Kind = syntax::GroupingElement::Kind;
+  if (element.kind == Kind::kList) {
+    ASSIGN_OR_RETURN(const auto keys, TryMap(element.exprs, bind));
+    ASSIGN_OR_RETURN(Set set, TryMap(keys, [&](const ExprPtr& key) { return KeyIndex(key); }));
+    return std::vector{std::move(set)};
+  }
+  std::vector<Set> parts;
+  for (const syntax::GroupingElement& child : element.children) {
+    ASSIGN_OR_RETURN(const auto sets, SetsOf(child, bind));
+    Extend(&parts, sets);
+  }
+  if (element.kind == Kind::kSets) return parts;
+  if (element.kind == Kind::kCube && parts.size() > kMostCubeKeys) return TooManySets();
+  std::vector<Set> sets(1);
+  for (const Set& part : parts) {
+    std::vector<Set> longer = element.kind == Kind::kCube ? sets : std::vector{sets[0]};
+    for (Set& set : longer) Extend(&set, part);
+    sets.insert(sets.begin(), longer.begin(), longer.end());
+  }
+  return sets;
+}
+
+Status Grouping::Add(const syntax::GroupingElement& element, const KeyBinder& bind) {
+  ASSIGN_OR_RETURN(const auto more, SetsOf(element, bind));
+  if (sets_.size() * more.size() > kMostSets) return TooManySets();
+  std::vector<Set> product;
+  for (const Set& set : sets_) {
+    for (const Set& other : more) Extend(&product.emplace_back(set), other);
+  }
+  sets_ = std::move(product);
+  return Status::OK();
+}
+
+// A bit for each argument, set in the rows whose grouping set lacks it.
+Result<ExprPtr> Grouping::GroupingMask(const ExprPtr& call, const std::optional<SQLField>& set_index) const {
+  std::vector<ExprPtr> branches;
+  for (size_t i = 0; i < sets_.size(); ++i) {
+    int32_t mask = 0;
+    for (const ExprPtr& argument : call->args()) {
+      const auto key = keys_.positions.find(argument);
+      if (key == keys_.positions.end()) {
+        return Error(ErrorCode::kInvalidQuery, "GROUPING takes only keys of GROUP BY").At(call->span()).ToStatus();
+      }
+      mask = (mask << 1) | (std::ranges::count(sets_[i], key->second) == 0 ? 1 : 0);
+    }
+    if (i + 1 < sets_.size()) {
+      branches.push_back(MakeComparison(CompareOp::kEqual, MakeColumn(*set_index), MakeLiteral(Value::Int32(i))));
+    }
+    branches.push_back(MakeLiteral(Value::Int32(mask)));
+  }
+  return branches.size() == 1 ? branches[0] : BoundExpr::Make(expr::Case{}, std::move(branches), arrow::int32());
+}
+
+Result<PlanPtr> Grouping::Apply(const PlanPtr& input) {
+  for (Computed& key : keys_.columns) {
+    const auto* column = key.expr->As<expr::Column>();
+    const int index = column != nullptr ? scope_.columns().IndexOf(column->id) : -1;
+    if (index < 0) continue;
+    key.field = scope_.columns().field(index).WithId(key.field.id());
+    grouped_columns_.emplace(column->id, MakeColumn(key.field));
+  }
+  plan::Aggregate aggregate{keys_.columns, scope_.aggregates().columns};
+  if (has_several_sets()) {
+    for (Set& set : sets_) {
+      std::ranges::sort(set);
+      set.erase(std::ranges::unique(set).begin(), set.end());
+    }
+    aggregate.grouping_sets = sets_;
+    aggregate.set_index = SQLField::Unnamed(arrow::int32());
+  }
+  std::vector<Computed> masks = scope_.groupings();
+  for (Computed& mask : masks) {
+    ASSIGN_OR_RETURN(mask.expr, GroupingMask(mask.expr, aggregate.set_index));
+  }
+  return AppendColumns(PlanNode::Make(std::move(aggregate), {input}), masks);
+}
+
+Status Grouping::Ungrouped(ColumnId id, Span span) const {
+  const std::string name = scope_.columns().field(scope_.columns().IndexOf(id)).QualifiedName();
+  return Error(ErrorCode::kUngroupedColumn, "column ", name, " is neither grouped nor aggregated")
+      .At(span)
+      .Hint("add it to GROUP BY, or write an aggregate such as any_value(", name, ")")
+      .ToStatus();
+}
+
+Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {
+  if (const auto key = keys_.positions.find(expression); key != keys_.positions.end()) {
+    return MakeColumn(keys_.columns[key->second].field, expression->span());
+  }
+  const auto is_input = [&](ColumnId id) { return scope_.columns().IndexOf(id) >= 0; };
+  if (const auto* column = expression->As<expr::Column>(); column != nullptr && is_input(column->id)) {
+    return Ungrouped(column->id, expression->span());
+  }
+  ASSIGN_OR_RETURN(auto args, TryMap(expression->args(), [&](const ExprPtr& arg) {
+                     return LiteralOf(arg) != nullptr ? arg : Rewrite(arg);
+                   }));
+  const ExprPtr rewritten = args == expression->args() ? expression : expression->WithArgs(std::move(args));
+  const auto* subquery = expression->As<expr::Subquery>();
+  if (subquery == nullptr) return rewritten;
+  for (const ColumnId id : OuterColumns(subquery->plan)) {
+    if (is_input(id) && !grouped_columns_.contains(id)) return Ungrouped(id, expression->span());
+  }
+  return SubstituteColumns(rewritten, grouped_columns_);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,262 @@
+// One SELECT. Every clause is bound over the input's columns first, with aggregates and windows
+// as columns to come; then the nodes are stacked:
+//
+//   WHERE, GROUP BY, HAVING, windows, QUALIFY, UNNEST, the select list, DISTINCT, ORDER BY
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "logical/builder/builder.h"
+#include "logical/builder/grouping.h"
+
+namespace bowstring {
+namespace {
+
+using syntax::NodePtr;
+
+class SelectBuilder {
+ public:
+  SelectBuilder(const Builder& builder, const Relation& input, const syntax::Select& select)
+      : select_(select), binder_(builder.Scope(input.names, {"the select list", true, true, true})),
+        grouping_(binder_), plan_(input.plan) {}
+
+  Result<Relation> Build(const syntax::OrderBy& order) {
+    for (const auto& [name, spec] : select_.windows) RETURN_IF_ERROR(binder_.DefineWindow(name, spec));
+    RETURN_IF_ERROR(BindItems());
+    RETURN_IF_ERROR(BindOrder(order));
+    RETURN_IF_ERROR(BindUnusedWindows());
+    ASSIGN_OR_RETURN(const auto where, BindCondition(select_.where, {"WHERE"}));
+    RETURN_IF_ERROR(BindGroupBy());
+    ASSIGN_OR_RETURN(auto having, BindCondition(select_.having, {"HAVING", true}));
+    ASSIGN_OR_RETURN(auto qualify, BindCondition(select_.qualify, {"QUALIFY", true, true}));
+
+    std::vector<Computed> windows = binder_.windows().columns;
+    std::vector<Computed> unnests = binder_.unnests().columns;
+    plan_ = MakeFilter(plan_, where);
+    if (!select_.group_by.empty() || select_.group_by_all || select_.having || !binder_.aggregates().ids.empty()) {
+      ASSIGN_OR_RETURN(plan_, grouping_.Apply(plan_));
+      for (auto* columns : {&columns_, &windows, &unnests}) {
+        for (Computed& column : *columns) {
+          ASSIGN_OR_RETURN(column.expr, grouping_.Rewrite(column.expr));
+          if (grouping_.has_several_sets()) column.field = column.field.WithField(column.field.field()->WithNullable(true));
+        }
+      }
+      for (auto* terms : {&having, &qualify}) {
+        ASSIGN_OR_RETURN(*terms, TryMap(*terms, [&](const ExprPtr& term) { return grouping_.Rewrite(term); }));
+      }
+    }
+    plan_ = MakeFilter(plan_, having);
+    AddWindows(windows);
+    plan_ = MakeFilter(plan_, qualify);
+    if (!unnests.empty()) plan_ = PlanNode::Make(plan::Unnest{unnests}, {plan_});
+    AddProjection();
+    RETURN_IF_ERROR(AddDistinct());
+    if (!order_.empty()) plan_ = PlanNode::Make(plan::Sort{Keys(order_)}, {plan_});
+    if (plan_->depth() > syntax::kMaxDepth) return syntax::TooDeep();
+    const SQLSchema names(Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field; }));
+    return Relation{KeepColumns(plan_, names.fields()), names};
+  }
+
+ private:
+  // A key of ORDER BY or DISTINCT ON: a position in `columns_`.
+  struct Key {
+    size_t column;
+    SortOrder order;
+  };
+
+  Result<std::vector<ExprPtr>> BindCondition(const NodePtr& node, Clause clause) {
+    if (node == nullptr) return std::vector<ExprPtr>();
+    binder_.Enter(clause);
+    return binder_.BindCondition(node).Map([](ExprPtr e) { return std::vector{std::move(e)}; });
+  }
+
+  Status BindItems() {
+    for (const NodePtr& item : select_.items) {
+      if (item->As<syntax::Star>() == nullptr) {
+        RETURN_IF_ERROR(BindItem(item));
+        continue;
+      }
+      ASSIGN_OR_RETURN(const syntax::NodeList expanded, binder_.ExpandStar(*item));
+      for (const NodePtr& column : expanded) RETURN_IF_ERROR(BindItem(column));
+    }
+    item_count_ = columns_.size();
+    if (item_count_ > 0) return Status::OK();
+    return Error(ErrorCode::kInvalidQuery, "no columns are selected").At(select_.items.empty() ? Span() : select_.items[0]->span).ToStatus();
+  }
+
+  Status BindItem(const NodePtr& item) {
+    const auto* alias = item->As<syntax::Alias>();
+    ASSIGN_OR_RETURN(const Reference bound, binder_.BindReference(alias != nullptr ? item->args[0] : item));
+    SQLField field = bound.field.value_or(SQLField::Unnamed(bound.expr->type()));
+    if (alias != nullptr) {
+      field = SQLField(field.field()->WithName(alias->name.text));
+      if (!alias->replaces) {
+        binder_.DefineAlias(field, bound.expr);
+      } else {
+        const SQLField::Reach& reach = alias->replaces->reach();
+        const bool same_column = bound.field && bound.field->id() == alias->replaces->id();
+        field = field.WithQualifier(alias->replaces->qualifier()).WithReach({reach.relation, false, same_column ? reach.origin : nullptr});
+      }
+    } else if (!bound.field) {
+      field = SQLField(arrow::field(syntax::Label(item), bound.expr->type()));
+    }
+    if (field.qualifier() == nullptr) field = field.WithReach({relation_, field.reach().needs_qualifier, field.reach().origin});
+    is_aliased_.push_back(alias != nullptr);
+    columns_.push_back({field, bound.expr});
+    return Status::OK();
+  }
+
+  // The select item that a plain integer stands for.
+  Result<std::optional<size_t>> Ordinal(const NodePtr& node) const {
+    const auto* literal = node->As<syntax::Literal>();
+    if (literal == nullptr || node->span.empty() || !IsInteger(literal->value.type())) return std::nullopt;
+    const Int128 position = *literal->value.AsInteger();
+    if (position >= 1 && position <= Int128{item_count_}) return static_cast<size_t>(position - 1);
+    return Error(ErrorCode::kInvalidQuery, "the select list has no position ", ValueText(literal->value)).At(node->span).ToStatus();
+  }
+
+  // The select item that a bare name in ORDER BY stands for.
+  Result<std::optional<size_t>> OutputNamed(const NodePtr& node) {
+    const auto* column = node->As<syntax::Column>();
+    if (column == nullptr || column->name.size() != 1) return std::nullopt;
+    if (outputs_.num_fields() == 0) {
+      outputs_ = SQLSchema(Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field.WithReach({}); }));
+    }
+    const auto matches = outputs_.IndicesNamed(column->name[0].text);
+    if (matches.empty()) return std::nullopt;
+    // One column that is selected twice is no choice.
+    const auto is_first = [&](int i) { return !is_aliased_[i] && columns_[i].expr->Equals(*columns_[matches[0]].expr); };
+    if (std::ranges::all_of(matches, is_first)) return matches[0];
+    ASSIGN_OR_RETURN(const int index, ChooseColumn(outputs_, matches, column->name));
+    // Spelling alone does not choose between the columns of two relations.
+    const auto is_rival = [&](int i) {
+      return !is_aliased_[i] && !is_aliased_[index] && columns_[i].field.reach().relation != columns_[index].field.reach().relation;
+    };
+    if (!std::ranges::any_of(matches, is_rival)) return index;
+    const SQLSchema sources(Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field; }));
+    return ChooseColumn(sources, matches, column->name);
+  }
+
+  // Adds a column for a key that is not selected.
+  Result<size_t> BindKey(const NodePtr& node) {
+    ASSIGN_OR_RETURN(std::optional<size_t> index, Ordinal(node));
+    if (!index) {
+      ASSIGN_OR_RETURN(index, OutputNamed(node));
+    }
+    if (!index) {
+      ASSIGN_OR_RETURN(const ExprPtr key, binder_.Bind(node));
+      index = std::ranges::find_if(columns_, [&](const Computed& c) { return c.expr->Equals(*key); }) - columns_.begin();
+      if (*index == columns_.size()) columns_.push_back(Compute(key));
+    }
+    RETURN_IF_ERROR(CheckComparable(columns_[*index].expr->type(), node->span));
+    if (*index < item_count_ || !select_.distinct) return *index;
+    return Error(ErrorCode::kInvalidQuery, "with DISTINCT, a key of ORDER BY must be in the select list").At(node->span).ToStatus();
+  }
+
+  Status BindOrder(const syntax::OrderBy& order) {
+    binder_.Enter({"ORDER BY", true, true, true});
+    for (size_t i = 0; i < (order.all ? item_count_ : order.items.size()); ++i) {
+      if (order.all) RETURN_IF_ERROR(CheckComparable(columns_[i].expr->type()));
+      ASSIGN_OR_RETURN(const size_t column, order.all ? i : BindKey(order.items[i].expr));
+      order_.push_back({column, order.items[order.all ? 0 : i].order()});
+    }
+    ASSIGN_OR_RETURN(distinct_on_, TryMap(select_.distinct_on, [&](const NodePtr& key) { return BindKey(key); }));
+    return Status::OK();
+  }
+
+  // The names in a window that nothing uses must be right too.
+  Status BindUnusedWindows() {
+    binder_.Enter({"WINDOW", true});
+    for (const auto& [name, spec] : select_.windows) {
+      for (const NodePtr& key : spec.partition_by) RETURN_IF_ERROR(binder_.Bind(key));
+      for (const syntax::SortItem& key : spec.order_by) RETURN_IF_ERROR(binder_.Bind(key.expr));
+    }
+    return Status::OK();
+  }
+
+  Status BindGroupBy() {
+    binder_.Enter({"GROUP BY"});
+    const auto bind = [&](const NodePtr& node) -> Result<ExprPtr> {
+      ASSIGN_OR_RETURN(const auto index, Ordinal(node));
+      if (!index) return binder_.Bind(node);
+      RETURN_IF_ERROR(binder_.CheckAllowed(columns_[*index].expr, node->span));
+      return columns_[*index].expr;
+    };
+    for (const syntax::GroupingElement& element : select_.group_by) RETURN_IF_ERROR(grouping_.Add(element, bind));
+    for (size_t i = 0; select_.group_by_all && i < item_count_; ++i) {
+      const ExprPtr& item = columns_[i].expr;
+      if (binder_.CheckAllowed(item, {}).ok() && UsesAny(item, binder_.columns())) RETURN_IF_ERROR(grouping_.AddKey(item));
+    }
+    return Status::OK();
+  }
+
+  // One node for each way of partitioning and sorting.
+  void AddWindows(std::vector<Computed> calls) {
+    while (!calls.empty()) {
+      const ExprPtr first = calls[0].expr;
+      const auto others = std::ranges::stable_partition(calls, [&](const Computed& call) {
+        const CallParts a = PartsOf(*first), b = PartsOf(*call.expr);
+        return std::ranges::equal(a.partition_by, b.partition_by, ExprEqual()) &&
+               std::ranges::equal(a.order_by, b.order_by, ExprEqual()) &&
+               first->As<expr::Window>()->order == call.expr->As<expr::Window>()->order;
+      });
+      plan_ = PlanNode::Make(plan::Window{{calls.begin(), others.begin()}}, {plan_});
+      calls.erase(calls.begin(), others.begin());
+    }
+  }
+
+  // A column of the input keeps its id the first time it is selected.
+  void AddProjection() {
+    ColumnSet kept;
+    for (Computed& column : columns_) {
+      const auto* source = column.expr->As<expr::Column>();
+      const bool keeps = source != nullptr && plan_->schema().IndexOf(source->id) >= 0 && kept.insert(source->id).second;
+      column.field = column.field.WithId(keeps ? source->id : NewColumnId());
+    }
+    plan_ = PlanNode::Make(plan::Project{columns_}, {plan_});
+  }
+
+  std::vector<OrderKey> Keys(const std::vector<Key>& keys) const {
+    return Map(keys, [&](const Key& key) { return OrderKey{MakeColumn(columns_[key.column].field), key.order}; });
+  }
+
+  // DISTINCT ON keeps the row that ORDER BY puts first among those with equal keys.
+  Status AddDistinct() {
+    if (select_.distinct) {
+      ASSIGN_OR_RETURN(const Relation distinct, Builder::Distinct(Relation::Of(plan_)));
+      plan_ = distinct.plan;
+    }
+    if (distinct_on_.empty()) return Status::OK();
+    ASSIGN_OR_RETURN(const FunctionPtr row_number, BindFunction("row_number", {}, {}));
+    expr::Window window{.call = {row_number}, .partition_count = distinct_on_.size()};
+    std::vector<ExprPtr> args = Map(distinct_on_, [&](size_t column) { return MakeColumn(columns_[column].field); });
+    for (const OrderKey& key : Keys(order_)) {
+      args.push_back(key.expr);
+      window.order.push_back(key.order);
+    }
+    const Computed place = Compute(BoundExpr::Make(std::move(window), std::move(args), arrow::int64()));
+    plan_ = MakeFilter(PlanNode::Make(plan::Window{{place}}, {plan_}),
+                       {MakeComparison(CompareOp::kEqual, MakeColumn(place.field), MakeLiteral(Value::Int64(1)))});
+    return Status::OK();
+  }
+
+  const syntax::Select& select_;
+  Binder binder_;
+  Grouping grouping_;
+  PlanPtr plan_;
+  uint64_t relation_ = NewRelationId();
+  // The select items, then the keys that are not among them.
+  std::vector<Computed> columns_;
+  size_t item_count_ = 0;
+  std::vector<bool> is_aliased_;
+  SQLSchema outputs_;
+  std::vector<Key> order_;
+  std::vector<size_t> distinct_on_;
+};
+
+}  // namespace
+
+Result<Relation> Builder::Select(const Relation& input, const syntax::Select& select, const syntax::OrderBy& order) const {
+  return SelectBuilder(*this, input, select).Build(order);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,29 @@
+// What the SQL planner needs of the world outside a query.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "logical/lookup.h"
+#include "logical/relation.h"
+
+namespace bowstring {
+
+// Each result has ids of its own.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  // A table or view, qualified by its full name.
+  virtual Result<Relation> OpenTable(NameParts name) = 0;
+
+  // Qualified by the file's stem.
+  virtual Result<Relation> OpenFile(const std::string& path) = 0;
+
+  // Such as read_csv or generate_series. Names are in lower case.
+  virtual Result<Relation> CallTableFunction(const std::string& name, const std::vector<Value>& arguments,
+                                             const std::map<std::string, Value>& options) = 0;
+};
+
+}  // namespace bowstring

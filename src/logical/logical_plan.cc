@@ -1,0 +1,48 @@
+#include "bowstring/logical_plan.h"
+
+#include "common/collections.h"
+#include "logical/plan_printer.h"
+#include "logical/relation.h"
+
+namespace bowstring {
+
+static_assert(std::variant_size_v<PlanNode::Payload> == static_cast<size_t>(LogicalPlan::Kind::kCteScan) + 1);
+static_assert(static_cast<int>(JoinType::kAnti) == static_cast<int>(plan::Join::Kind::kAnti));
+
+LogicalPlan::LogicalPlan(Relation relation) : relation_(std::make_shared<const Relation>(std::move(relation))) {}
+
+LogicalPlan::Kind LogicalPlan::kind() const { return static_cast<Kind>(relation_->plan->payload().index()); }
+
+SQLSchema LogicalPlan::schema() const { return SQLSchema(relation_->Visible(), relation_->names.metadata()); }
+
+std::vector<LogicalPlan> LogicalPlan::inputs() const {
+  return Map(relation_->plan->inputs(), [](const PlanPtr& input) { return LogicalPlan(Relation::Of(input)); });
+}
+
+std::string LogicalPlan::ToString() const { return PrintPlan(relation_->plan); }
+
+template <>
+std::optional<LogicalPlan::Scan> LogicalPlan::As() const {
+  const auto* node = relation_->plan->As<plan::Scan>();
+  return node != nullptr ? std::optional(Scan{node->table_name}) : std::nullopt;
+}
+
+template <>
+std::optional<LogicalPlan::Alias> LogicalPlan::As() const {
+  const auto* node = relation_->plan->As<plan::Alias>();
+  return node != nullptr ? std::optional(Alias{node->name}) : std::nullopt;
+}
+
+template <>
+std::optional<LogicalPlan::Join> LogicalPlan::As() const {
+  const auto* node = relation_->plan->As<plan::Join>();
+  return node != nullptr ? std::optional(Join{static_cast<JoinType>(node->kind)}) : std::nullopt;
+}
+
+template <>
+std::optional<LogicalPlan::Limit> LogicalPlan::As() const {
+  const auto* node = relation_->plan->As<plan::Limit>();
+  return node != nullptr ? std::optional(Limit{node->count, node->offset}) : std::nullopt;
+}
+
+}  // namespace bowstring

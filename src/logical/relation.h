@@ -1,0 +1,31 @@
+// A plan together with the names that reach its columns.
+#pragma once
+
+#include "bowstring/options.h"
+#include "logical/plan_node.h"
+
+namespace bowstring {
+
+// Every id in `names` is one of the plan's. The two differ after USING, where a merged key is a
+// further name for one side's column.
+struct Relation {
+  PlanPtr plan;
+  SQLSchema names;
+
+  // With the names in the plan's own schema.
+  static Relation Of(PlanPtr plan);
+
+  // The columns of `*`.
+  std::vector<SQLField> Visible() const;
+
+  // A plan of just those columns.
+  PlanPtr VisiblePlan() const;
+
+  // A copy with new ids, for use in another query than the one it was written in.
+  Relation Copy() const;
+};
+
+// The schema in which a result leaves the engine: no qualifiers, and no name twice.
+Result<std::shared_ptr<arrow::Schema>> OutputSchema(const Relation& relation, DuplicateOutputNames mode);
+
+}  // namespace bowstring
