@@ -10,6 +10,10 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 # Programs are position-independent too, so that one precompiled header fits every target.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -fPIC -fno-semantic-interposition)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Popcount and SSE4.2. Anything newer is chosen at run time.
+  add_compile_options(-march=x86-64-v2)
+endif()
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   add_link_options(LINKER:--as-needed)
 endif()

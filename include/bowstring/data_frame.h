@@ -11,7 +11,7 @@
 #include <arrow/type_fwd.h>
 
 #include "bowstring/expr.h"
-#include "bowstring/logical_plan.h"
+#include "bowstring/logical_plan_builder.h"
 #include "bowstring/sql_schema.h"
 
 namespace bowstring {
@@ -126,6 +126,8 @@ class [[nodiscard]] DataFrame {
   friend class GroupedFrame;
   struct Impl;
   explicit DataFrame(std::shared_ptr<const Impl> impl);
+  const LogicalPlanBuilder& builder() const;
+  DataFrame With(LogicalPlanBuilder next) const;
 
   std::shared_ptr<const Impl> impl_;
 };

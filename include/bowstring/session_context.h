@@ -83,8 +83,11 @@ class SessionContext {
   /// \brief A table or view, with its name as its columns' qualifier.
   DataFrame Table(std::string_view name) const;
 
+  /// \brief A plan from a LogicalPlanBuilder, to be run in this session.
+  DataFrame FromPlan(const LogicalPlan& plan) const;
+
   /// \brief Arrow data, which is not copied. The columns have no qualifier.
-  DataFrame FromArrow(std::shared_ptr<arrow::Table> table) const;
+  DataFrame FromArrow(const std::shared_ptr<arrow::Table>& table) const;
   DataFrame FromArrow(const std::shared_ptr<arrow::RecordBatch>& batch) const;
   /// \brief Reads the stream to its end now, so that the frame can run more than once.
   DataFrame FromArrow(const std::shared_ptr<arrow::RecordBatchReader>& reader) const;
@@ -95,7 +98,7 @@ class SessionContext {
   DataFrame ReadCsv(const std::string& path) const;
 
   /// \brief Give Arrow data a name. INSERT adds to the session's table, never to the caller's.
-  arrow::Status RegisterTable(std::string_view name, std::shared_ptr<arrow::Table> table);
+  arrow::Status RegisterTable(std::string_view name, const std::shared_ptr<arrow::Table>& table);
   arrow::Status RegisterTable(std::string_view name,
                               const std::shared_ptr<arrow::RecordBatchReader>& reader);
 

@@ -68,7 +68,7 @@ Result<T> WithSpan(Result<T> result, Span span) {
 Status WithSource(const Status& status, std::shared_ptr<const std::string> source);
 
 // A failure on its way out of code that is too deeply recursive or too hot to return one: the
-// parser and the Parquet decoders. Guarded turns it back into its status.
+// parser, plan rewrites and the Parquet decoders. Guarded turns it back into its status.
 struct Failure : std::exception {
   explicit Failure(Status failed) : status(std::move(failed)) {}
   Status status;

@@ -15,8 +15,7 @@ namespace bowstring {
 // on dictionaries, so each thread needs its own.
 class Evaluator {
  public:
-  static Result<Evaluator> Make(std::span<const ExprPtr> expressions, const SQLSchema& input);
-
+  Evaluator(std::span<const ExprPtr> expressions, const SQLSchema& input);
   Evaluator(Evaluator&&) noexcept;
   Evaluator& operator=(Evaluator&&) noexcept;
   ~Evaluator();
@@ -25,8 +24,7 @@ class Evaluator {
   Result<Batch> Evaluate(const Batch& input);
 
  private:
-  struct Impl;
-  explicit Evaluator(std::unique_ptr<Impl> impl);
+  class Impl;
   std::unique_ptr<Impl> impl_;
 };
 

@@ -5,9 +5,8 @@
 #include <optional>
 #include <vector>
 
-#include "logical/bound_expr.h"
+#include "eval/evaluator.h"
 #include "logical/table_provider.h"
-#include "vector/vector.h"
 
 namespace bowstring {
 
@@ -15,19 +14,23 @@ namespace bowstring {
 // fetched for those rows when first asked for.
 class LazyBatch {
  public:
-  // Starts over, with all rows. The batch or cursor must outlive this use.
-  void Reset(const Batch& batch);
-  void Reset(ScanCursor* cursor, size_t column_count, size_t size);
+  // The batch or cursor must outlive this.
+  explicit LazyBatch(const Batch& batch) : batch_(&batch), size_(batch.size), fetched_(batch.columns.size()) {}
+  LazyBatch(ScanCursor* cursor, size_t column_count, size_t size)
+      : cursor_(cursor), size_(size), fetched_(column_count) {}
 
-  // How many rows are left, and their positions in the batch or window.
-  size_t size() const { return rows_.size(); }
-  Selection rows() const { return rows_; }
+  // How many rows are left.
+  size_t size() const { return steps_.empty() ? size_ : steps_.back().size; }
+
+  // Their positions, once some have been dropped.
+  Selection rows() const { return steps_.back().rows.first(size()); }
 
   // The column's values for the rows that are left.
   Result<Vector> Column(size_t column);
+  Result<Batch> Columns(std::span<const size_t> columns);
 
-  // Keeps only `kept`: ascending positions among the rows that are left.
-  void Keep(Selection kept);
+  // Keeps only the first `count` of `kept`: ascending positions among the rows that are left.
+  void Keep(SelectionBuffer kept, size_t count);
 
  private:
   struct Fetched {
@@ -36,19 +39,17 @@ class LazyBatch {
     size_t step = 0;
   };
 
-  void Restart(size_t column_count, size_t size);
-  Selection PositionsSince(size_t step);
+  // The rows that are left after one drop: among those of the step before, and among all.
+  struct Step {
+    SelectionBuffer kept;
+    SelectionBuffer rows;
+    size_t size = 0;
+  };
 
   const Batch* batch_ = nullptr;
   ScanCursor* cursor_ = nullptr;
-  Selection rows_;
+  size_t size_;
   std::vector<Fetched> fetched_;
-  // For each step, its rows' positions among those of the step before.
-  struct Step {
-    Buffer kept;
-    Buffer rows;
-    size_t size = 0;
-  };
   std::vector<Step> steps_;
 };
 
@@ -60,6 +61,9 @@ class ColumnTest {
   // Writes the positions of the values that pass, ascending, and returns how many. `out` has the
   // room that the kernels of vector/select.h need. Called from many threads.
   virtual size_t Select(const Vector& values, RowIndex* out) const = 0;
+
+  // The same, more coarsely, for skipping whole morsels.
+  virtual std::optional<ColumnConstraint> AsConstraint() const { return std::nullopt; }
 };
 
 // Tests the terms of a predicate one by one, each on the rows that the others left, in the order
@@ -67,11 +71,7 @@ class ColumnTest {
 class RowFilter {
  public:
   // A null predicate keeps every row.
-  static Result<RowFilter> Make(const ExprPtr& predicate, const SQLSchema& input);
-
-  RowFilter(RowFilter&&) noexcept;
-  RowFilter& operator=(RowFilter&&) noexcept;
-  ~RowFilter();
+  RowFilter(const ExprPtr& predicate, const SQLSchema& input);
 
   // Adds a test that only saves later work: it is skipped while it drops too few rows to pay.
   void AddOptionalTest(size_t column, std::shared_ptr<const ColumnTest> test);
@@ -79,9 +79,24 @@ class RowFilter {
   Status Apply(LazyBatch* batch);
 
  private:
-  struct Impl;
-  explicit RowFilter(std::unique_ptr<Impl> impl);
-  std::unique_ptr<Impl> impl_;
+  // Has either a test of one column, or an evaluator over `columns`.
+  struct Term {
+    std::vector<size_t> columns;
+    std::shared_ptr<const ColumnTest> test;
+    std::optional<Evaluator> evaluator;
+    bool is_optional = false;
+    // Recent history, which fades.
+    double rows_seen = 0;
+    double rows_dropped = 0;
+    double nanoseconds = 0;
+  };
+
+  // False, with `*error` set, if the term's expression fails on the rows that are left.
+  static Result<bool> Test(Term* term, LazyBatch* batch, Status* error);
+  void Reorder();
+
+  std::vector<Term> terms_;
+  size_t batches_ = 0;
 };
 
 }  // namespace bowstring

@@ -1,18 +1,25 @@
 // The three roles in a pipeline: a source, any number of operators, a sink.
 //
-// Each role is an object that all threads share and a worker that it makes for each thread. They
-// are made anew for each run of a plan. A batch is never empty, and has the columns of its plan
-// node's schema.
+// Each role is shared by all threads and makes a worker for each. They are made anew for each run
+// of a plan. A batch is never empty, and has the columns of the pipeline's schema at that point.
 #pragma once
 
-#include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <vector>
 
-#include "common/query_context.h"
+#include "execution/profile.h"
+#include "logical/plan_node.h"
 #include "vector/vector.h"
 
 namespace bowstring {
+
+// Takes a batch and passes it on.
+using Emit = std::function<Status(Batch)>;
+
+// What a sink returns to say that it wants no later rows. It is no failure.
+Status Enough();
 
 class Source {
  public:
@@ -24,28 +31,19 @@ class Source {
     // end. Morsels are numbered 0, 1, 2, ..., and that is the order of the rows.
     virtual Result<std::optional<size_t>> NextMorsel() = 0;
 
-    // The morsel's next rows, at most the batch size, or nothing at its end.
-    virtual Result<std::optional<Batch>> Next() = 0;
+    // Emits the morsel's rows, at most the batch size at a time.
+    virtual Status Produce(const Emit& emit) = 0;
   };
 
   virtual ~Source() = default;
   virtual Result<std::unique_ptr<Worker>> MakeWorker() = 0;
+
+  // More threads than this would find nothing to do.
+  virtual size_t most_morsels() const { return SIZE_MAX; }
 };
 
-class Operator {
- public:
-  class Worker {
-   public:
-    virtual ~Worker() = default;
-
-    // Takes a batch. Next() is then called until it gives nothing.
-    virtual Status Push(Batch batch) = 0;
-    virtual Result<std::optional<Batch>> Next() = 0;
-  };
-
-  virtual ~Operator() = default;
-  virtual Result<std::unique_ptr<Worker>> MakeWorker() = 0;
-};
+// Makes one thread's worker, which sends its output to `next`.
+using Operator = std::function<Emit(Emit next)>;
 
 class Sink {
  public:
@@ -53,32 +51,61 @@ class Sink {
    public:
     virtual ~Worker() = default;
 
-    // Sorting batches by `position`, and by arrival among equals, gives the input's order. Batches
-    // with one position come to one worker.
-    virtual Status Consume(Batch batch, uint64_t position) = 0;
-
-    // On the worker's thread, after its last batch.
-    virtual Status Finish() = 0;
+    // Sorting batches by `position`, and by arrival among equals, gives the input's order.
+    // Positions are 0, 1, 2, ..., and each comes to one worker.
+    virtual Status Consume(Batch batch, size_t position) = 0;
+    virtual void EndPosition(size_t /*position*/) {}
   };
 
   virtual ~Sink() = default;
 
-  // Thread-safe. Several pipelines may feed one sink, so there may be more workers than threads,
-  // or none.
-  virtual Result<std::unique_ptr<Worker>> MakeWorker() = 0;
+  // Called at most once for each thread. The sink keeps the worker.
+  virtual Worker* AddWorker() = 0;
 
-  // Once, after every worker has finished. May use ParallelFor.
-  virtual Status Finish() = 0;
+  // Whether one worker has to see all rows, in order.
+  virtual bool is_serial() const { return false; }
+
+  // A worker has failed, so no other should wait for it.
+  virtual void Abandon() {}
 };
 
-// A sink whose result is the source of the next pipeline: an aggregation, a sort, a window.
-class Breaker : public Sink {
+// Rows that are ready to flow. Branches run one after another: the inputs of a union, or a
+// join's probe side and then its unmatched rows.
+class Pipeline {
  public:
-  // Once, after Finish(). The source does not outlive the breaker.
-  virtual Result<std::unique_ptr<Source>> MakeSource() = 0;
+  Pipeline(std::shared_ptr<Source> source, SQLSchema schema);
 
-  // For EXPLAIN ANALYZE.
-  virtual int64_t peak_memory() const = 0;
+  const SQLSchema& schema() const { return schema_; }
+
+  // `schema` is that of the operator's output.
+  void Add(const Operator& op, SQLSchema schema);
+  // `later` has the same columns.
+  void Append(const Pipeline& later);
+
+  // Replaces the columns with these. Where they are there already, it adds nothing to do.
+  void Project(const std::vector<Computed>& columns);
+  void Keep(const std::vector<SQLField>& fields);
+
+  Status Run(const QueryContext& query, Sink* sink) const;
+
+ private:
+  template <typename Role>
+  struct Stage {
+    Role role;
+    NodeProfile* profile = Charge::Current();
+  };
+  struct Branch {
+    Stage<std::shared_ptr<Source>> source;
+    std::vector<Stage<Operator>> operators;
+  };
+  class Runner;
+
+  std::vector<Branch> branches_;
+  SQLSchema schema_;
 };
+
+// A source whose morsels a function makes, in any order and on any thread. It cuts large batches.
+std::shared_ptr<Source> MakeSource(const QueryContext& query, size_t morsels,
+                                   std::function<Status(size_t morsel, const Emit&)> produce);
 
 }  // namespace bowstring

@@ -60,7 +60,7 @@ struct Case {};
 
 struct Coalesce {};
 
-// args: the value, then the list, all of one type.
+// args: the value, then a list of literals, all of one type.
 struct InList {};
 
 // args: the arguments, the FILTER if any, the ORDER BY keys.

@@ -125,6 +125,23 @@ bool PassesThrough(const Computed& column) {
   return source != nullptr && source->id == column.field.id();
 }
 
+size_t FindOrAppend(std::vector<Computed>* columns, const ExprPtr& expression) {
+  const size_t found = std::ranges::find_if(*columns, [&](const Computed& c) { return c.expr->Equals(*expression); }) - columns->begin();
+  if (found == columns->size()) columns->push_back(Compute(expression));
+  return found;
+}
+
+ExprPtr MakeRowNumber(const std::vector<SQLField>& partition, const std::vector<OrderKey>& order) {
+  const FunctionPtr function = *BindFunction("row_number", {}, {});
+  expr::Window window{.call = {function}, .partition_count = partition.size()};
+  std::vector<ExprPtr> args = Map(partition, [](const SQLField& field) { return MakeColumn(field); });
+  for (const OrderKey& key : order) {
+    args.push_back(key.expr);
+    window.order.push_back(key.order);
+  }
+  return BoundExpr::Make(std::move(window), std::move(args), function->result_type);
+}
+
 PlanPtr MakeFilter(PlanPtr input, const std::vector<ExprPtr>& terms) {
   if (terms.empty()) return input;
   return PlanNode::Make(plan::Filter{MakeAnd(terms)}, {std::move(input)});

@@ -15,6 +15,11 @@ Computed PassThrough(const SQLField& field);
 // A new column without a name.
 Computed Compute(ExprPtr expression);
 bool PassesThrough(const Computed& column);
+// The position of the column that computes `expression`, which is added if there is none.
+size_t FindOrAppend(std::vector<Computed>* columns, const ExprPtr& expression);
+
+// row_number() OVER (PARTITION BY ... ORDER BY ...)
+ExprPtr MakeRowNumber(const std::vector<SQLField>& partition, const std::vector<OrderKey>& order);
 
 // `input` itself if there are no terms.
 PlanPtr MakeFilter(PlanPtr input, const std::vector<ExprPtr>& terms);

@@ -42,10 +42,9 @@ class ScanCursor {
   // Moves to the morsel's next rows, at most the batch size, and returns how many; 0 at its end.
   virtual Result<size_t> NextWindow() = 0;
 
-  // One of the scan's columns, for the whole window or for some of its rows, in ascending order.
+  // One of the scan's columns, for some rows of the window, in ascending order, or else for all.
   // At most once for each column and window.
-  virtual Result<Vector> Read(size_t column) = 0;
-  virtual Result<Vector> Read(size_t column, Selection rows) = 0;
+  virtual Result<Vector> Read(size_t column, std::optional<Selection> rows) = 0;
 };
 
 // One pass over a table, shared by the threads that make it.
@@ -56,6 +55,8 @@ class TableScan {
   // Thread-safe. A cursor does not outlive its scan.
   virtual Result<std::unique_ptr<ScanCursor>> MakeCursor() = 0;
 
+  virtual size_t morsel_count() const = 0;
+
   // For EXPLAIN ANALYZE, such as "skipped 3 of 8 row groups".
   virtual std::string DescribeSkipped() const { return {}; }
 };
@@ -65,10 +66,9 @@ struct ColumnStatistics {
   std::optional<Value> min;
   std::optional<Value> max;
   std::optional<double> distinct_count;
-  std::optional<double> null_fraction;
 };
 
-// Immutable and thread-safe.
+// Thread-safe. Its schema never changes.
 class TableProvider {
  public:
   virtual ~TableProvider() = default;
@@ -82,7 +82,7 @@ class TableProvider {
 
   virtual double EstimateRows() const = 0;
 
-  // Cheap next to a scan of the column.
+  // Cheap next to a scan of the column. Not asked for if there is a sample.
   virtual ColumnStatistics Statistics(int /*column*/) const { return {}; }
 
   // About `rows` rows from all over the table, or nothing if they cannot be had cheaply.

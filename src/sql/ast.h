@@ -11,10 +11,16 @@
 #include <variant>
 #include <vector>
 
-#include "sql/ast_expr.h"
+#include "bowstring/logical_plan_builder.h"
+#include "logical/syntax.h"
 
 namespace bowstring::ast {
 
+using syntax::NodeList;
+using syntax::NodePtr;
+
+struct Query;
+using QueryPtr = std::shared_ptr<const Query>;
 struct TableRef;
 using TableRefPtr = std::unique_ptr<TableRef>;
 
@@ -31,8 +37,7 @@ struct FileTable {
 // FROM generate_series(1, 3), FROM UNNEST(l), FROM read_csv('a.csv', header = true).
 // Here `name = value` is a named argument too.
 struct TableFunction {
-  Call call;
-  bool lateral = false;
+  NodePtr call;
   bool with_ordinality = false;
 };
 
@@ -42,14 +47,12 @@ struct DerivedTable {
   bool lateral = false;
 };
 
-enum class JoinKind : uint8_t { kInner, kLeft, kRight, kFull, kCross, kSemi, kAnti };
-
-// Every kind but kCross has exactly one of `natural`, `on` and `using_columns`.
+// A cross join has none of `natural`, `on` and `using_columns`.
 struct Join {
-  JoinKind kind = JoinKind::kInner;
+  JoinType type = JoinType::kInner;
   TableRefPtr right;
   bool natural = false;
-  ExprPtr on;
+  NodePtr on;
   std::vector<Identifier> using_columns;
   Span span;  // The keywords, such as LEFT JOIN.
 };
@@ -72,49 +75,14 @@ struct TableRef {
   }
 };
 
-struct SelectItem {
-  ExprPtr expr;  // May be a Star, which has no alias.
-  std::optional<Identifier> alias;
-};
-
-// One element of GROUP BY; the grouping sets are the cross product of the elements' sets.
-struct GroupingElement {
-  enum class Kind : uint8_t {
-    kList,    // `a`, `(a, b)` or `()`: one set, of `exprs`
-    kRollup,  // Each child is a kList.
-    kCube,    // Each child is a kList.
-    kSets,    // GROUPING SETS: the sets of all children, which are of any kind.
-  };
-  Kind kind = Kind::kList;
-  ExprList exprs;
-  std::vector<GroupingElement> children;
-  Span span;
-};
-
-struct NamedWindow {
-  Identifier name;
-  WindowSpec spec;
-};
-
 struct Select {
-  bool distinct = false;  // False for DISTINCT ON.
-  ExprList distinct_on;
-  std::vector<SelectItem> items;  // Never empty.
+  syntax::Select clauses;
   std::vector<TableRefPtr> from;  // The comma-separated items.
-  ExprPtr where;                  // Optional.
-  std::vector<GroupingElement> group_by;
-  bool group_by_all = false;
-  ExprPtr having;  // Optional.
-  std::vector<NamedWindow> windows;
-  ExprPtr qualify;  // Optional.
 };
 
-// The parser has checked that the rows are equally long.
 struct Values {
-  std::vector<ExprList> rows;
+  std::vector<NodeList> rows;
 };
-
-enum class SetOperator : uint8_t { kUnion, kIntersect, kExcept };
 
 // A chain of one operator, applied from left to right: two inputs or more.
 struct SetOperation {
@@ -133,19 +101,16 @@ struct NestedQuery {
 struct Cte {
   Identifier name;
   std::vector<Identifier> column_aliases;
-  std::optional<bool> materialized;
   QueryPtr query;
 };
 
-struct Query {
+struct Query : syntax::Query {
   bool recursive = false;
   std::vector<Cte> ctes;
   std::variant<Select, Values, SetOperation, NestedQuery> body;
-  std::vector<SortItem> order_by;
-  // ORDER BY ALL: `order_by` has one item, whose expression is null.
-  bool order_by_all = false;
-  ExprPtr limit;   // Optional.
-  ExprPtr offset;  // Optional.
+  syntax::OrderBy order_by;
+  NodePtr limit;   // Optional.
+  NodePtr offset;  // Optional.
   Span span;
 
   template <typename T>

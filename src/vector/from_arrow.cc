@@ -149,12 +149,7 @@ std::pair<int64_t, int64_t> ListBounds(const arrow::Array& array, int64_t row) {
 }  // namespace
 
 Result<Vector> ArrowReader::Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset,
-                                 size_t size) {
-  return Read({array, offset, size, std::nullopt});
-}
-
-Result<Vector> ArrowReader::Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset,
-                                 size_t size, Selection rows) {
+                                 size_t size, std::optional<Selection> rows) {
   return Read({array, offset, size, rows});
 }
 

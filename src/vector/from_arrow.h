@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "common/error.h"
@@ -17,12 +18,10 @@ class ArrowReader {
  public:
   struct Window;
 
-  // Rows [offset, offset + size).
-  Result<Vector> Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset, size_t size);
-
-  // Only `rows` of those, which count from `offset`. Other rows cost nothing.
+  // Rows [offset, offset + size), or only `rows` of those, which count from `offset`. Other rows
+  // cost nothing.
   Result<Vector> Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset, size_t size,
-                      Selection rows);
+                      std::optional<Selection> rows = std::nullopt);
 
  private:
   Result<Vector> Read(const Window& window);

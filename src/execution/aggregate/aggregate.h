@@ -1,15 +1,21 @@
 // GROUP BY and aggregate functions.
 #pragma once
 
-#include <memory>
-
 #include "execution/pipeline.h"
-#include "logical/plan_node.h"
+#include "functions/aggregate/accumulator.h"
 
 namespace bowstring {
 
-// Runs `node`, a plan::Aggregate. It takes batches of the node's input and evaluates the groups and
-// arguments itself. `query` outlives the breaker.
-Result<std::unique_ptr<Breaker>> MakeAggregate(const PlanPtr& node, const QueryContext& query);
+// Runs `input` to its end. `node` is a plan::Aggregate, and the result has all its columns.
+Result<Pipeline> RunAggregate(const PlanPtr& node, const Pipeline& input, const QueryContext& query);
+
+// An aggregate or window call's kernel, DISTINCT and ORDER BY included, and what that takes.
+struct AggregateCall {
+  explicit AggregateCall(const BoundExpr& call);
+
+  AggregateKernel kernel;
+  std::vector<ExprPtr> inputs;
+  ExprPtr filter;
+};
 
 }  // namespace bowstring

@@ -1,15 +1,11 @@
 // Window functions.
 #pragma once
 
-#include <memory>
-
 #include "execution/pipeline.h"
-#include "logical/plan_node.h"
 
 namespace bowstring {
 
-// Runs `node`, a plan::Window. It takes batches of the node's input and evaluates the keys and
-// arguments itself. `query` outlives the breaker.
-Result<std::unique_ptr<Breaker>> MakeWindow(const PlanPtr& node, const QueryContext& query);
+// Runs `input` to its end, and gives its `kept` columns and then the calls of `node`, a plan::Window.
+Result<Pipeline> RunWindow(const PlanPtr& node, Pipeline input, const std::vector<SQLField>& kept, const QueryContext& query);
 
 }  // namespace bowstring

@@ -126,7 +126,7 @@ Result<BoundFunction> BindFrameValue(const CallSite& call) {
       rows[row] = counted.Nth(in.frame(row), position);
     }
     return TakeOrNull(in.arguments[0], rows);
-  }})});
+  }, true})});
 }
 
 }  // namespace

@@ -15,6 +15,7 @@ struct RowRange {
   RowIndex end = 0;
 
   RowIndex size() const { return end - begin; }
+  bool operator==(const RowRange&) const = default;
 };
 
 // A row's frame, in order. EXCLUDE can cut it into three; otherwise the first piece is all.
@@ -35,6 +36,8 @@ struct WindowInput {
 class WindowKernel {
  public:
   std::function<Result<Vector>(const WindowInput&)> evaluate;
+  // If not, WindowInput::frame is left empty.
+  bool uses_frame = false;
 };
 
 }  // namespace bowstring

@@ -17,12 +17,6 @@ using syntax::Operator;
 
 namespace {
 
-// SQL has one TIMESTAMPTZ, which is in the session's zone.
-TypePtr InSessionZone(const TypePtr& type, const BindContext& context) {
-  if (!HasTimeZone(type) || static_cast<const arrow::TimestampType&>(*type).timezone() != "UTC") return type;
-  return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(), context.time_zone);
-}
-
 Status CheckWidth(size_t expected, size_t actual) {
   if (expected == actual) return Status::OK();
   return Error(ErrorCode::kInvalidQuery, "a row of ", actual, " columns stands where ", expected,
@@ -31,6 +25,11 @@ Status CheckWidth(size_t expected, size_t actual) {
 }
 
 }  // namespace
+
+TypePtr InSessionZone(const TypePtr& type, const BindContext& context) {
+  if (!HasTimeZone(type) || static_cast<const arrow::TimestampType&>(*type).timezone() != "UTC") return type;
+  return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(), context.time_zone);
+}
 
 Environment Environment::InZone(std::string time_zone) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();

@@ -124,6 +124,9 @@ class Binder {
   std::vector<Computed> groupings_;
 };
 
+// A type as SQL wrote it, where TIMESTAMPTZ is in the session's zone.
+TypePtr InSessionZone(const TypePtr& type, const BindContext& context);
+
 // The one field of a struct that `name` means.
 Result<Reference> AccessField(const Reference& structure, const Identifier& name);
 

@@ -11,7 +11,7 @@ namespace {
 using Columns = std::vector<ExprPtr>;
 
 // The visible columns. One that is a literal is given as that, so that it can adapt its type.
-Columns ColumnsOf(const Relation& relation) {
+Columns VisibleColumns(const Relation& relation) {
   const auto* project = relation.plan->As<plan::Project>();
   return Map(relation.Visible(), [&](const SQLField& field) {
     if (project == nullptr) return MakeColumn(field);
@@ -71,7 +71,7 @@ std::vector<SQLField> NewRelation(const std::vector<SQLField>& like) {
 }  // namespace
 
 Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name, const std::vector<Relation>& inputs) const {
-  std::vector<Columns> columns = Map(inputs, ColumnsOf);
+  std::vector<Columns> columns = Map(inputs, VisibleColumns);
   const std::vector<SQLField> first = inputs[0].Visible();
   std::vector<std::string> names = Map(first, [](const SQLField& field) { return field.name(); });
   if (by_name) {
@@ -102,7 +102,7 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name, const 
 }
 
 Result<Relation> Builder::Assign(const Relation& input, const arrow::Schema& table, const std::vector<int>& targets) const {
-  const Columns given = ColumnsOf(input);
+  const Columns given = VisibleColumns(input);
   if (given.size() != targets.size()) {
     return Error(ErrorCode::kInvalidQuery, "INSERT has ", targets.size(), " columns but ", given.size(), " values").ToStatus();
   }
@@ -129,7 +129,7 @@ Cte Builder::DeclareRecursiveCte(std::string name, const Relation& anchor) {
 }
 
 Result<Relation> Builder::Recursive(const Cte& declared, const Relation& anchor, const Relation& step, bool all) const {
-  const Columns columns = ColumnsOf(step);
+  const Columns columns = VisibleColumns(step);
   RETURN_IF_ERROR(CheckWidths(declared.fields.size(), columns.size()));
   for (size_t i = 0; i < columns.size(); ++i) {
     const TypePtr to = CanonicalType(declared.fields[i].type());

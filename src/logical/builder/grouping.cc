@@ -34,7 +34,7 @@ Result<std::vector<Grouping::Set>> Grouping::SetsOf(const syntax::GroupingElemen
   if (element.kind == Kind::kList) {
     ASSIGN_OR_RETURN(const auto keys, TryMap(element.exprs, bind));
     ASSIGN_OR_RETURN(Set set, TryMap(keys, [&](const ExprPtr& key) { return KeyIndex(key); }));
-    return std::vector{std::move(set)};
+    return std::vector<Set>(1, set);
   }
   std::vector<Set> parts;
   for (const syntax::GroupingElement& child : element.children) {
@@ -45,7 +45,7 @@ Result<std::vector<Grouping::Set>> Grouping::SetsOf(const syntax::GroupingElemen
   if (element.kind == Kind::kCube && parts.size() > kMostCubeKeys) return TooManySets();
   std::vector<Set> sets(1);
   for (const Set& part : parts) {
-    std::vector<Set> longer = element.kind == Kind::kCube ? sets : std::vector{sets[0]};
+    std::vector<Set> longer = element.kind == Kind::kCube ? sets : std::vector<Set>(1, sets[0]);
     for (Set& set : longer) Extend(&set, part);
     sets.insert(sets.begin(), longer.begin(), longer.end());
   }

@@ -144,8 +144,7 @@ class SelectBuilder {
     }
     if (!index) {
       ASSIGN_OR_RETURN(const ExprPtr key, binder_.Bind(node));
-      index = std::ranges::find_if(columns_, [&](const Computed& c) { return c.expr->Equals(*key); }) - columns_.begin();
-      if (*index == columns_.size()) columns_.push_back(Compute(key));
+      index = FindOrAppend(&columns_, key);
     }
     RETURN_IF_ERROR(CheckComparable(columns_[*index].expr->type(), node->span));
     if (*index < item_count_ || !select_.distinct) return *index;
@@ -226,14 +225,8 @@ class SelectBuilder {
       plan_ = distinct.plan;
     }
     if (distinct_on_.empty()) return Status::OK();
-    ASSIGN_OR_RETURN(const FunctionPtr row_number, BindFunction("row_number", {}, {}));
-    expr::Window window{.call = {row_number}, .partition_count = distinct_on_.size()};
-    std::vector<ExprPtr> args = Map(distinct_on_, [&](size_t column) { return MakeColumn(columns_[column].field); });
-    for (const OrderKey& key : Keys(order_)) {
-      args.push_back(key.expr);
-      window.order.push_back(key.order);
-    }
-    const Computed place = Compute(BoundExpr::Make(std::move(window), std::move(args), arrow::int64()));
+    const auto keys = Map(distinct_on_, [&](size_t column) { return columns_[column].field; });
+    const Computed place = Compute(MakeRowNumber(keys, Keys(order_)));
     plan_ = MakeFilter(PlanNode::Make(plan::Window{{place}}, {plan_}),
                        {MakeComparison(CompareOp::kEqual, MakeColumn(place.field), MakeLiteral(Value::Int64(1)))});
     return Status::OK();

@@ -1,0 +1,53 @@
+"""Whether two engines gave the same answer."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+RELATIVE_TOLERANCE = 1e-9
+
+
+def difference(ours: pa.Table, theirs: pa.Table, sql: str) -> str | None:
+    """Nothing if the rows agree: in order if the query ends in ORDER BY, else in any.
+
+    Integers and decimals are compared exactly unless one engine gives a float.
+    """
+    if ours.shape != theirs.shape:
+        return f"{ours.shape} rows and columns against {theirs.shape}"
+    names = [str(i) for i in range(ours.num_columns)]
+    pairs = [in_one_type(a, b) for a, b in zip(ours.columns, theirs.columns, strict=True)]
+    ours, theirs = (pa.table([pair[side] for pair in pairs], names=names) for side in (0, 1))
+    if not ends_in_order_by(sql):
+        ours, theirs = in_some_order(ours), in_some_order(theirs)
+    for name in names:
+        if (row := first_difference(ours[name], theirs[name])) is not None:
+            return f"row {row}, column {name}: {ours[name][row]} against {theirs[name][row]}"
+    return None
+
+
+def ends_in_order_by(sql: str) -> bool:
+    clauses = re.split(r"(?i)\border\s+by\b", sql)
+    return len(clauses) > 1 and clauses[-1].count("(") == clauses[-1].count(")")
+
+
+def in_one_type(a: pa.ChunkedArray, b: pa.ChunkedArray) -> tuple[pa.ChunkedArray, pa.ChunkedArray]:
+    if pa.types.is_floating(a.type) or pa.types.is_floating(b.type):
+        return a.cast(pa.float64(), safe=False), b.cast(pa.float64(), safe=False)
+    return a, b.cast(a.type)
+
+
+def in_some_order(table: pa.Table) -> pa.Table:
+    """Floats decide last, as their rounding may differ."""
+    fields = sorted(table.schema, key=lambda field: pa.types.is_floating(field.type))
+    return table.sort_by([(field.name, "ascending") for field in fields])
+
+
+def first_difference(a: pa.ChunkedArray, b: pa.ChunkedArray) -> int | None:
+    if pa.types.is_floating(a.type):
+        same = np.isclose(a, b, rtol=RELATIVE_TOLERANCE, atol=1e-9, equal_nan=True)
+    else:
+        same = np.asarray(pc.equal(a, b).fill_null(True))
+    same = same & np.asarray(pc.equal(a.is_null(), b.is_null()))
+    return None if same.all() else int(np.argmin(same))

@@ -1,0 +1,74 @@
+// The catalogs, schemas, tables and views of a session.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "formats/files.h"
+#include "formats/memory_table.h"
+#include "logical/lookup.h"
+#include "logical/relation.h"
+#include "sql/ast_statement.h"
+
+namespace bowstring {
+
+// Planned anew for each use, so that it follows its tables.
+struct SqlView {
+  ast::QueryPtr query;
+  Name column_aliases;
+  std::shared_ptr<const std::string> source;
+};
+
+// Opens a file as it is now.
+using FileOpener = std::function<Result<ProviderPtr>()>;
+
+struct TableEntry {
+  Qualifier name;
+  // A Relation is a DataFrame's view.
+  std::variant<std::shared_ptr<MemoryTable>, FileOpener, SqlView, Relation> content;
+
+  bool is_view() const { return std::holds_alternative<SqlView>(content) || std::holds_alternative<Relation>(content); }
+};
+
+inline constexpr std::string_view kInformationSchema = "information_schema";
+
+// Thread-safe. Names match in any case, and keep the spelling that they were made with.
+class Directory {
+ public:
+  Directory();
+
+  // Where a table of this name is or would be. Fails with unknown_schema.
+  Result<Qualifier> Locate(NameParts table) const;
+  Result<Qualifier> LocateSchema(NameParts schema) const;
+
+  Result<TableEntry> Find(NameParts table) const;
+  // `entry.name` comes from Locate.
+  Status Add(TableEntry entry, ast::OnConflict on_conflict, Span span = {});
+
+  Status AddSchema(NameParts name, bool if_not_exists);
+  Status AddCatalog(const Identifier& name, bool if_not_exists);
+  // All of the objects, or none.
+  Status Drop(const ast::Drop& drop);
+
+  // In order of name.
+  std::vector<TableEntry> Tables() const;
+  std::vector<Qualifier> Schemas() const;
+
+ private:
+  // Catalog, schema and table, case-folded; the later parts are empty for a catalog or a schema.
+  using Key = std::array<std::string, 3>;
+  static Key KeyOf(const Qualifier& name);
+
+  Result<Qualifier> LocateToDrop(ast::ObjectKind kind, const Name& name) const;
+
+  mutable std::recursive_mutex mutex_;
+  std::map<Key, Qualifier> namespaces_;
+  std::map<Key, TableEntry> tables_;
+};
+
+}  // namespace bowstring

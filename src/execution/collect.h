@@ -1,0 +1,69 @@
+// Running a pipeline to its end and keeping its rows, in order.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "execution/pipeline.h"
+
+namespace bowstring {
+
+// Keeps what `convert` makes of each batch, on the thread that has the batch.
+template <typename Item>
+class OrderedCollector : public Sink {
+ public:
+  using Convert = std::function<Result<Item>(Batch)>;
+
+  explicit OrderedCollector(Convert convert) : convert_(std::move(convert)) {}
+
+  Worker* AddWorker() override { return &workers_.emplace_back(&convert_); }
+
+  std::vector<Item> Finish() {
+    std::vector<std::pair<size_t, Item>> all;
+    for (Keeper& worker : workers_) std::ranges::move(worker.items, std::back_inserter(all));
+    std::ranges::stable_sort(all, {}, [](const auto& entry) { return entry.first; });
+    std::vector<Item> items;
+    for (auto& entry : all) items.push_back(std::move(entry.second));
+    return items;
+  }
+
+ private:
+  struct Keeper : Worker {
+    explicit Keeper(const Convert* function) : convert(function) {}
+
+    Status Consume(Batch batch, size_t position) override {
+      ASSIGN_OR_RETURN(Item item, (*convert)(std::move(batch)));
+      items.emplace_back(position, std::move(item));
+      return Status::OK();
+    }
+
+    const Convert* convert;
+    std::vector<std::pair<size_t, Item>> items;
+  };
+
+  Convert convert_;
+  std::deque<Keeper> workers_;
+};
+
+Result<std::vector<Batch>> CollectBatches(const Pipeline& input, const QueryContext& query, MemoryReservation* memory);
+
+// All rows as one batch of flat columns.
+Result<Batch> CollectRows(const Pipeline& input, const QueryContext& query, MemoryReservation* memory);
+Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& schema, const QueryContext& query);
+
+// Batches that are kept, and the memory that is reserved for them.
+struct StoredRows {
+  StoredRows(const QueryContext& query, std::string holder) : memory(query, std::move(holder)) {}
+
+  OperatorMemory memory;
+  std::vector<Batch> batches;
+};
+
+Pipeline ReadStored(const std::shared_ptr<const StoredRows>& rows, SQLSchema schema, const QueryContext& query);
+
+// Stops the input as soon as it has the rows.
+Result<Pipeline> RunLimit(const Pipeline& input, const plan::Limit& limit, const QueryContext& query);
+
+}  // namespace bowstring

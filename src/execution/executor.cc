@@ -1,0 +1,47 @@
+#include "execution/executor.h"
+
+#include <arrow/table.h>
+#include <fmt/format.h>
+
+#include "execution/plan_runner.h"
+#include "logical/plan_printer.h"
+#include "vector/to_arrow.h"
+
+namespace bowstring {
+namespace {
+
+class Discarder : public Sink, public Sink::Worker {
+ public:
+  Worker* AddWorker() override { return this; }
+  Status Consume(Batch, size_t) override { return Status::OK(); }
+};
+
+std::string Describe(const NodeProfile& profile) {
+  std::string text = fmt::format("  ({} rows, {:.2f} ms", profile.rows.load(), static_cast<double>(profile.nanoseconds) / 1e6);
+  if (profile.peak_bytes > 0) text += fmt::format(", {} KiB", (profile.peak_bytes + 1023) / 1024);
+  return text + (profile.note.empty() ? ")" : ", " + profile.note + ")");
+}
+
+}  // namespace
+
+Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan, const std::shared_ptr<arrow::Schema>& schema, const QueryContext& query) {
+  ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(query).OpenAll(plan));
+  OrderedCollector<std::shared_ptr<arrow::RecordBatch>> collector([&](const Batch& batch) { return ToArrow(batch, schema); });
+  RETURN_IF_ERROR(pipeline.Run(query, &collector));
+  return arrow::Table::FromRecordBatches(schema, collector.Finish());
+}
+
+Result<std::string> AnalyzePlan(const PlanPtr& plan, const QueryContext& query) {
+  Profiles profiles;
+  {
+    ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(query, &profiles).OpenAll(plan));
+    Discarder discarder;
+    RETURN_IF_ERROR(pipeline.Run(query, &discarder));
+  }
+  return PrintPlan(plan, [&](const PlanNode& node) {
+    const auto found = profiles.find(&node);
+    return found != profiles.end() ? Describe(found->second) : "  (never run)";
+  });
+}
+
+}  // namespace bowstring

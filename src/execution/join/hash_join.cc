@@ -1,0 +1,303 @@
+#include "execution/join/hash_join.h"
+
+#include "common/collections.h"
+#include "execution/collect.h"
+#include "logical/plan_util.h"
+#include "vector/select.h"
+#include "vector/take.h"
+
+namespace bowstring {
+
+using Kind = plan::Join::Kind;
+
+// One thread's probing. It works in rounds: each takes a few candidates from the chain of every
+// left row that is still open, so that a batch of pairs is full whatever the chains' lengths.
+class HashJoin::Prober {
+ public:
+  Prober(std::shared_ptr<HashJoin> owner, const SQLSchema& left, Emit next)
+      : owner_(std::move(owner)), join_(owner_->join_), left_(left), next_(std::move(next)),
+        keys_(Map(join_.keys, [](const plan::JoinKey& key) { return key.left; }), left) {
+    const ColumnSet tested = ColumnsOf(MakeAnd({join_.condition ? join_.condition : MakeAnd({}), join_.mark_test ? join_.mark_test : MakeAnd({})}));
+    tested_left_ = RowRequest{tested}.Among(left);
+    tested_right_ = RowRequest{tested}.Among(owner_->build_schema_);
+    const SQLSchema pair = SQLSchema(tested_left_).Concat(SQLSchema(tested_right_));
+    if (join_.condition) condition_.emplace(join_.condition, pair);
+    if (join_.mark_test) mark_test_.emplace(std::span(&join_.mark_test, 1), pair);
+  }
+
+  Status Push(const Batch& batch) {
+    batch_ = &batch;
+    ASSIGN_OR_RETURN(key_values_, keys_.Evaluate(batch));
+    for (Vector& key : key_values_.columns) key = Flatten(key);
+    owner_->table_.FindChains(key_values_.columns, batch.size, chains_.Reserve(batch.size));
+    matched_ = Vector::Allocate(PhysicalType::kBool, batch.size);
+    RowIndex* open = open_.Reserve(batch.size);
+    const RowIndex* chains = chains_.data();
+    size_t count = 0;
+    for (RowIndex row = 0; row < batch.size; ++row) {
+      open[count] = row;
+      count += chains[row] != kNoRow ? 1 : 0;
+    }
+    open_count_ = count;
+
+    for (bool first_round = true; open_count_ > 0; first_round = false) {
+      RETURN_IF_ERROR(owner_->query_.CheckRunning());
+      TakeCandidates();
+      RETURN_IF_ERROR(KeepMatches());
+      RETURN_IF_ERROR(RecordMatches());
+      if (!join_.outputs_left() || !join_.outputs_right() || pairs_ == 0) continue;
+      const bool is_one_to_one = first_round && open_count_ == 0 && std::ranges::adjacent_find(left_rows()) == left_rows().end();
+      if (is_one_to_one && (join_.pads_right() || pairs_ == batch.size)) return EmitAligned();
+      RETURN_IF_ERROR(next_(Pairs(owner_->left_output_, owner_->right_output_)));
+    }
+    return EmitLeftRows();
+  }
+
+ private:
+  Selection left_rows() const { return left_rows_.first(pairs_); }
+  Selection right_rows() const { return right_rows_.first(pairs_); }
+  const Vector& LeftColumn(const SQLField& field) const { return batch_->columns[left_.IndexOf(field.id())]; }
+  size_t RightColumn(const SQLField& field) const { return owner_->build_schema_.IndexOf(field.id()); }
+
+  void TakeCandidates() {
+    const JoinTable& table = owner_->table_;
+    const size_t room = std::max(owner_->query_.batch_size(), open_count_);
+    RowIndex* __restrict left = left_rows_.Reserve(room);
+    RowIndex* __restrict right = right_rows_.Reserve(room);
+    RowIndex* chains = chains_.data();
+    const RowIndex* links = table.links();
+    const bool first_decides = !join_.outputs_right() && table.is_exact() && !condition_ && !mark_test_;
+    size_t pairs = 0;
+    if (links == nullptr || first_decides) {
+      for (const RowIndex row : open_.first(std::exchange(open_count_, 0))) {
+        left[pairs] = row;
+        right[pairs++] = chains[row];
+      }
+      pairs_ = pairs;
+      return;
+    }
+    const size_t quota = room / open_count_;
+    RowIndex* open = open_.data();
+    size_t still_open = 0;
+    for (const RowIndex row : open_.first(open_count_)) {
+      RowIndex candidate = chains[row];
+      size_t taken = 0;
+      do {
+        left[pairs] = row;
+        right[pairs++] = candidate;
+        candidate = links[candidate];
+      } while (++taken < quota && candidate != kNoRow);
+      chains[row] = candidate;
+      open[still_open] = row;
+      still_open += candidate != kNoRow ? 1 : 0;
+    }
+    open_count_ = still_open;
+    pairs_ = pairs;
+  }
+
+  void KeepPairs(Selection kept) {
+    for (RowIndex* rows : {left_rows_.data(), right_rows_.data()}) {
+      for (size_t i = 0; i < kept.size() && kept.size() < pairs_; ++i) rows[i] = rows[kept[i]];
+    }
+    pairs_ = kept.size();
+  }
+
+  Status KeepMatches() {
+    if (!owner_->table_.is_exact()) {
+      const Buffer matches = Buffer::Filled(pairs_, 1);
+      owner_->table_.Match(key_values_.columns, left_rows(), right_rows(), matches.as<uint8_t>());
+      const size_t count = SelectNonZero(matches.as<uint8_t>(), pairs_, scratch_.Reserve(pairs_));
+      KeepPairs(scratch_.first(count));
+    }
+    if (!condition_ || pairs_ == 0) return Status::OK();
+    const Batch pairs = Pairs(tested_left_, tested_right_);
+    LazyBatch rows(pairs);
+    RETURN_IF_ERROR(condition_->Apply(&rows));
+    if (rows.size() < pairs_) KeepPairs(rows.rows());
+    return Status::OK();
+  }
+
+  Status RecordMatches() {
+    if (join_.kind == Kind::kInner || pairs_ == 0) return Status::OK();
+    if (mark_test_) {
+      ASSIGN_OR_RETURN(const Batch tested, mark_test_->Evaluate(Pairs(tested_left_, tested_right_)));
+      const Vector& outcome = tested.columns[0];
+      for (size_t i = 0; outcome.validity() != nullptr && i < pairs_; ++i) {
+        if (outcome.IsNull(i)) matched_.SetNull(left_rows()[i]);
+      }
+      const size_t count = SelectTrue(outcome, scratch_.Reserve(pairs_));
+      KeepPairs(scratch_.first(count));
+    }
+    auto* matched = matched_.mutable_values<uint8_t>();
+    for (const RowIndex row : left_rows()) matched[row] = 1;
+    if (owner_->tracks_right()) {
+      for (const RowIndex row : right_rows()) {
+        // Reading first keeps the cache line shared between threads.
+        std::atomic<uint8_t>& flag = owner_->right_matched_[row];
+        if (flag.load(std::memory_order_relaxed) == 0) flag.store(1, std::memory_order_relaxed);
+      }
+    }
+    if (!join_.outputs_right()) {
+      open_count_ = std::remove_if(open_.data(), open_.data() + open_count_, [&](RowIndex row) { return matched[row] != 0; }) - open_.data();
+    }
+    return Status::OK();
+  }
+
+  Batch Pairs(const std::vector<SQLField>& left, const std::vector<SQLField>& right) const {
+    Batch pairs{Map(left, [&](const SQLField& field) { return Take(LeftColumn(field), left_rows()); }), pairs_};
+    for (const SQLField& field : right) pairs.columns.push_back(owner_->BuildColumn(RightColumn(field), right_rows()));
+    return pairs;
+  }
+
+  Batch WholeLeft() const {
+    return {Map(owner_->left_output_, [&](const SQLField& field) { return LeftColumn(field); }), batch_->size};
+  }
+
+  // Each left row comes out once, so its columns need no copying.
+  Status EmitAligned() {
+    Batch output = WholeLeft();
+    RowIndex* partners = chains_.data();
+    if (pairs_ < output.size) {
+      std::fill_n(partners, output.size, kNoRow);
+      for (size_t i = 0; i < pairs_; ++i) partners[left_rows()[i]] = right_rows()[i];
+    }
+    for (const SQLField& field : owner_->right_output_) {
+      output.columns.push_back(pairs_ < output.size ? TakeOrNull(owner_->build_.columns[RightColumn(field)], chains_.first(output.size))
+                                                    : owner_->BuildColumn(RightColumn(field), right_rows()));
+    }
+    return next_(std::move(output));
+  }
+
+  // The rows that come out without a partner.
+  Status EmitLeftRows() {
+    if (join_.kind == Kind::kMark) return EmitMarks();
+    if (!join_.pads_right() && join_.outputs_right()) return Status::OK();
+    const auto select = join_.kind == Kind::kSemi ? SelectNonZero : SelectZero;
+    const size_t count = select(matched_.values<uint8_t>(), batch_->size, scratch_.Reserve(batch_->size));
+    if (count == 0) return Status::OK();
+    Batch output = count == batch_->size ? WholeLeft() : Take(WholeLeft(), scratch_.first(count));
+    for (const SQLField& field : owner_->right_output_) output.columns.push_back(Vector::Nulls(*field.type(), count));
+    return next_(std::move(output));
+  }
+
+  Status EmitMarks() {
+    const bool null_keys_count = owner_->is_null_aware_ && owner_->build_.size > 0;
+    if (matched_.validity() != nullptr || null_keys_count) {
+      uint8_t* known = matched_.mutable_validity();
+      for (size_t row = 0; row < batch_->size; ++row) {
+        if (null_keys_count && (owner_->build_has_null_key_ || key_values_.columns[0].IsNull(row))) known[row] = 0;
+        known[row] |= matched_.values<uint8_t>()[row];
+      }
+    }
+    Batch output = WholeLeft();
+    output.columns.push_back(matched_);
+    return next_(std::move(output));
+  }
+
+  std::shared_ptr<HashJoin> owner_;
+  const plan::Join& join_;
+  SQLSchema left_;
+  Emit next_;
+  Evaluator keys_;
+  std::vector<SQLField> tested_left_;
+  std::vector<SQLField> tested_right_;
+  std::optional<RowFilter> condition_;
+  std::optional<Evaluator> mark_test_;
+
+  // The batch in hand: each row's next candidate, the rows that have one, and this round's pairs.
+  const Batch* batch_ = nullptr;
+  Batch key_values_;
+  Vector matched_;
+  SelectionBuffer chains_;
+  SelectionBuffer open_;
+  size_t open_count_ = 0;
+  SelectionBuffer left_rows_;
+  SelectionBuffer right_rows_;
+  size_t pairs_ = 0;
+  SelectionBuffer scratch_;
+};
+
+HashJoin::HashJoin(const PlanPtr& node, const RowRequest& wanted, const QueryContext& query)
+    : node_(node), join_(*node->As<plan::Join>()), query_(query), memory_(query, "join"), input_columns_(wanted.columns) {
+  ForEachExpr(*node, [&](const ExprPtr& e) { CollectColumns(e, &input_columns_); });
+  if (join_.outputs_left()) left_output_ = wanted.Among(node->input(0)->schema());
+  if (join_.outputs_right()) right_output_ = wanted.Among(node->input(1)->schema());
+  const auto* test = join_.mark_test ? join_.mark_test->As<expr::Comparison>() : nullptr;
+  is_null_aware_ = test != nullptr && test->op == CompareOp::kEqual && join_.keys.empty() && !join_.condition &&
+                   UsesOnly(join_.mark_test->arg(0), node->input(0)->schema()) && UsesOnly(join_.mark_test->arg(1), node->input(1)->schema());
+  if (is_null_aware_) {
+    join_.keys = {{join_.mark_test->arg(0), join_.mark_test->arg(1)}};
+    join_.mark_test = nullptr;
+  }
+}
+
+Status HashJoin::Build(Pipeline right) {
+  std::vector<Computed> columns = Map(RowRequest{input_columns_}.Among(right.schema()), PassThrough);
+  const std::vector<size_t> key_columns = Map(join_.keys, [&](const plan::JoinKey& key) { return FindOrAppend(&columns, key.right); });
+  right.Project(columns);
+  build_schema_ = right.schema();
+  ASSIGN_OR_RETURN(build_, CollectRows(right, query_, &memory_));
+
+  std::vector<JoinTable::Key> keys;
+  for (size_t i = 0; i < key_columns.size(); ++i) {
+    Vector values = build_.columns[key_columns[i]];
+    const bool has_null = values.validity() != nullptr && std::memchr(values.validity(), 0, values.size()) != nullptr;
+    if (!has_null) values.SetValidity(nullptr, nullptr);
+    build_has_null_key_ |= has_null;
+    keys.push_back({values, join_.keys[i].right->type(), join_.keys[i].nulls_equal});
+  }
+  if (tracks_right()) right_matched_ = std::vector<std::atomic<uint8_t>>(build_.size);
+  return table_.Build(std::move(keys), build_.size, query_, &memory_);
+}
+
+bool HashJoin::drops_unmatched_left() const { return !join_.pads_right() && join_.kind != Kind::kAnti && join_.kind != Kind::kMark; }
+
+bool HashJoin::has_no_output() const { return build_.size == 0 && drops_unmatched_left(); }
+
+std::vector<RuntimeTest> HashJoin::ProbeTests() const {
+  std::vector<RuntimeTest> tests;
+  for (size_t i = 0; i < join_.keys.size() && drops_unmatched_left(); ++i) {
+    const auto* column = join_.keys[i].left->As<expr::Column>();
+    if (auto test = column != nullptr ? table_.FilterOf(i) : nullptr) tests.push_back({column->id, std::move(test)});
+  }
+  return tests;
+}
+
+// Strings stay a dictionary over the build side, so that work on one is not repeated for its pairs.
+Vector HashJoin::BuildColumn(size_t column, Selection rows) const {
+  const Vector& values = build_.columns[column];
+  if (values.size() == 1) return Vector::Constant(values, rows.size());
+  if (values.type() != PhysicalType::kString) return Take(values, rows);
+  const Buffer indices = Buffer::Of<RowIndex>(rows.size());
+  std::ranges::copy(rows, indices.as<RowIndex>());
+  return Vector::Dictionary(values, rows.size(), indices.as<RowIndex>(), indices.owner());
+}
+
+Pipeline HashJoin::Probe(Pipeline left) {
+  std::vector<SQLField> fields = left_output_;
+  Extend(&fields, right_output_);
+  if (join_.mark) fields.push_back(*join_.mark);
+  const SQLSchema output(fields);
+  left.Add([self = shared_from_this(), input = left.schema()](Emit next) -> Emit {
+    return [prober = std::make_shared<Prober>(self, input, std::move(next))](const Batch& batch) { return prober->Push(batch); };
+  }, output);
+  if (tracks_right()) left.Append(RemainingRight(output));
+  return left;
+}
+
+// The right rows that are known to come out only once every left row has been seen.
+Pipeline HashJoin::RemainingRight(const SQLSchema& output) {
+  const size_t step = 8 * query_.batch_size();
+  return {MakeSource(query_, (build_.size + step - 1) / step, [this, step, self = shared_from_this()](size_t morsel, const Emit& emit) {
+            std::vector<RowIndex> rows;
+            for (size_t row = morsel * step; row < std::min((morsel + 1) * step, build_.size); ++row) {
+              if ((right_matched_[row].load(std::memory_order_relaxed) != 0) == (join_.kind == Kind::kRightSemi)) rows.push_back(row);
+            }
+            Batch batch{Map(left_output_, [&](const SQLField& field) { return Vector::Nulls(*field.type(), rows.size()); }), rows.size()};
+            for (const SQLField& field : right_output_) batch.columns.push_back(BuildColumn(build_schema_.IndexOf(field.id()), rows));
+            return emit(std::move(batch));
+          }),
+          output};
+}
+
+}  // namespace bowstring

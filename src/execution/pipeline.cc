@@ -1,0 +1,174 @@
+#include "execution/pipeline.h"
+
+#include <mutex>
+#include <ranges>
+
+#include "common/collections.h"
+#include "eval/evaluator.h"
+#include "execution/parallel.h"
+#include "logical/plan_util.h"
+#include "vector/take.h"
+
+namespace bowstring {
+namespace {
+
+class FunctionSource : public Source {
+ public:
+  using Function = std::function<Status(size_t, const Emit&)>;
+
+  FunctionSource(size_t batch_size, size_t morsels, Function produce)
+      : batch_size_(batch_size), morsels_(morsels), produce_(std::move(produce)) {}
+
+  Result<std::unique_ptr<Worker>> MakeWorker() override { return std::make_unique<Claimer>(this); }
+  size_t most_morsels() const override { return morsels_; }
+
+ private:
+  class Claimer : public Worker {
+   public:
+    explicit Claimer(FunctionSource* source) : source_(source) {}
+
+    Result<std::optional<size_t>> NextMorsel() override {
+      morsel_ = source_->next_++;
+      return morsel_ < source_->morsels_ ? std::optional(morsel_) : std::nullopt;
+    }
+
+    Status Produce(const Emit& emit) override {
+      const size_t most = source_->batch_size_;
+      return source_->produce_(morsel_, [&](Batch batch) {
+        if (batch.size > 0 && batch.size <= most) return emit(std::move(batch));
+        for (size_t at = 0; at < batch.size; at += most) RETURN_IF_ERROR(emit(Slice(batch, at, std::min(most, batch.size - at))));
+        return Status::OK();
+      });
+    }
+
+   private:
+    FunctionSource* source_;
+    size_t morsel_ = 0;
+  };
+
+  size_t batch_size_;
+  size_t morsels_;
+  Function produce_;
+  std::atomic<size_t> next_ = 0;
+};
+
+Emit Charged(Emit emit, NodeProfile* profile) {
+  if (profile == nullptr) return emit;
+  return [emit = std::move(emit), profile](Batch batch) {
+    const Charge charge(profile);
+    return emit(std::move(batch));
+  };
+}
+
+}  // namespace
+
+Status Enough() { return {arrow::StatusCode::AlreadyExists, "the sink has all the rows that it wants"}; }
+
+std::shared_ptr<Source> MakeSource(const QueryContext& query, size_t morsels, std::function<Status(size_t, const Emit&)> produce) {
+  return std::make_shared<FunctionSource>(query.batch_size(), morsels, std::move(produce));
+}
+
+class Pipeline::Runner {
+ public:
+  Runner(const QueryContext& query, Sink* sink)
+      : query_(query), sink_(sink), workers_(sink->is_serial() ? 1 : query.threads()) {}
+
+  Status Run(const std::vector<Branch>& branches) {
+    for (const Branch& branch : branches) {
+      if (last_wanted_ != SIZE_MAX) break;
+      const size_t first = positions_;
+      RETURN_IF_ERROR(ParallelFor(query_, std::min(workers_.size(), branch.source.role->most_morsels()), [&](size_t thread) {
+        const Status status = Guarded([&] { return Work(branch, first, thread); });
+        if (status.ok() || status.IsAlreadyExists()) return Status::OK();
+        failed_ = true;
+        sink_->Abandon();
+        return status;
+      }));
+    }
+    return Status::OK();
+  }
+
+ private:
+  Status Work(const Branch& branch, size_t first_position, size_t thread) {
+    NodeProfile* const sink_profile = Charge::Current();
+    const Charge charge(branch.source.profile);
+    ASSIGN_OR_RETURN(const auto source, branch.source.role->MakeWorker());
+    size_t position = 0;
+    Emit emit;
+    for (;;) {
+      ASSIGN_OR_RETURN(const auto morsel, source->NextMorsel());
+      if (!morsel) return Status::OK();
+      position = first_position + *morsel;
+      RETURN_IF_ERROR(Check(position));
+      Sink::Worker* worker = Begin(thread, position);
+      if (!emit) {
+        emit = Charged([&, worker](Batch batch) { return Consume(worker, std::move(batch), position); }, sink_profile);
+        for (const auto& op : std::views::reverse(branch.operators)) emit = Charged(op.role(std::move(emit)), op.profile);
+      }
+      RETURN_IF_ERROR(source->Produce([&](Batch batch) {
+        RETURN_IF_ERROR(Check(position));
+        return emit(std::move(batch));
+      }));
+      worker->EndPosition(position);
+    }
+  }
+
+  Status Check(size_t position) const { return failed_ || position > last_wanted_ ? Enough() : query_.CheckRunning(); }
+
+  Sink::Worker* Begin(size_t thread, size_t position) {
+    const std::scoped_lock lock(mutex_);
+    positions_ = std::max(positions_, position + 1);
+    if (workers_[thread] == nullptr) workers_[thread] = sink_->AddWorker();
+    return workers_[thread];
+  }
+
+  Status Consume(Sink::Worker* worker, Batch batch, size_t position) {
+    const Status status = worker->Consume(std::move(batch), position);
+    if (status.IsAlreadyExists()) {
+      const std::scoped_lock lock(mutex_);
+      last_wanted_ = std::min(last_wanted_.load(), position);
+    }
+    return status;
+  }
+
+  const QueryContext& query_;
+  Sink* sink_;
+  std::mutex mutex_;
+  std::vector<Sink::Worker*> workers_;
+  size_t positions_ = 0;
+  std::atomic<size_t> last_wanted_ = SIZE_MAX;
+  std::atomic<bool> failed_ = false;
+};
+
+Pipeline::Pipeline(std::shared_ptr<Source> source, SQLSchema schema)
+    : branches_{{{std::move(source)}}}, schema_(std::move(schema)) {}
+
+void Pipeline::Add(const Operator& op, SQLSchema schema) {
+  for (Branch& branch : branches_) branch.operators.push_back({op});
+  schema_ = std::move(schema);
+}
+
+void Pipeline::Append(const Pipeline& later) { Extend(&branches_, later.branches_); }
+
+void Pipeline::Project(const std::vector<Computed>& columns) {
+  const SQLSchema output(Map(columns, [](const Computed& column) { return column.field; }));
+  const auto is_same = [](const Computed& column, const SQLField& field) {
+    return column.expr->Is<expr::Column>() && column.expr->As<expr::Column>()->id == field.id();
+  };
+  if (std::ranges::equal(columns, schema_.fields(), is_same)) {
+    schema_ = output;
+    return;
+  }
+  Add([expressions = Map(columns, [](const Computed& column) { return column.expr; }), input = schema_](Emit next) -> Emit {
+    return [evaluator = std::make_shared<Evaluator>(expressions, input), next = std::move(next)](const Batch& batch) {
+      ASSIGN_OR_RETURN(Batch projected, evaluator->Evaluate(batch));
+      return next(std::move(projected));
+    };
+  }, output);
+}
+
+void Pipeline::Keep(const std::vector<SQLField>& fields) { Project(Map(fields, PassThrough)); }
+
+Status Pipeline::Run(const QueryContext& query, Sink* sink) const { return Runner(query, sink).Run(branches_); }
+
+}  // namespace bowstring

@@ -1,0 +1,117 @@
+#include "execution/scan.h"
+
+#include "common/collections.h"
+#include "eval/constraints.h"
+
+namespace bowstring {
+namespace {
+
+// What to test, and which columns to keep of the rows that pass.
+struct Sieve {
+  Sieve(SQLSchema from, ExprPtr condition, const RowRequest& request)
+      : input(std::move(from)), output(request.Among(input)), predicate(std::move(condition)), tests(request.tests),
+        kept(Map(output.fields(), [&](const SQLField& field) -> size_t { return input.IndexOf(field.id()); })) {}
+
+  RowFilter MakeFilter() const {
+    RowFilter filter(predicate, input);
+    for (const RuntimeTest& test : tests) filter.AddOptionalTest(input.IndexOf(test.column), test.test);
+    return filter;
+  }
+
+  Status Pass(RowFilter* filter, LazyBatch rows, const Emit& emit) const {
+    RETURN_IF_ERROR(filter->Apply(&rows));
+    if (rows.size() == 0) return Status::OK();
+    ASSIGN_OR_RETURN(Batch batch, rows.Columns(kept));
+    return emit(std::move(batch));
+  }
+
+  SQLSchema input;
+  SQLSchema output;
+  ExprPtr predicate;
+  std::vector<RuntimeTest> tests;
+  std::vector<size_t> kept;
+};
+
+class ScanSource : public Source {
+ public:
+  ScanSource(std::unique_ptr<TableScan> scan, Sieve sieve, const QueryContext& query, NodeProfile* profile)
+      : scan_(std::move(scan)), sieve_(std::move(sieve)), constraints_(ConstraintsOf(sieve_.predicate, sieve_.input)),
+        query_(query), profile_(profile) {}
+  ScanSource(const ScanSource&) = delete;
+  ScanSource& operator=(const ScanSource&) = delete;
+  ~ScanSource() override {
+    if (profile_ != nullptr) profile_->note = scan_->DescribeSkipped();
+  }
+
+  size_t most_morsels() const override { return scan_->morsel_count(); }
+
+  Result<std::unique_ptr<Worker>> MakeWorker() override {
+    ASSIGN_OR_RETURN(auto cursor, scan_->MakeCursor());
+    return std::make_unique<Reader>(this, std::move(cursor));
+  }
+
+ private:
+  class Reader : public Worker {
+   public:
+    Reader(const ScanSource* source, std::unique_ptr<ScanCursor> cursor)
+        : source_(*source), cursor_(std::move(cursor)), filter_(source->sieve_.MakeFilter()) {}
+
+    Result<std::optional<size_t>> NextMorsel() override {
+      std::vector<ColumnConstraint> constraints = source_.constraints_;
+      for (const RuntimeTest& test : source_.sieve_.tests) {
+        if (auto constraint = test.test->AsConstraint()) {
+          constraint->column = source_.sieve_.input.IndexOf(test.column);
+          constraints.push_back(std::move(*constraint));
+        }
+      }
+      return cursor_->NextMorsel(constraints);
+    }
+
+    Status Produce(const Emit& emit) override {
+      for (;;) {
+        RETURN_IF_ERROR(source_.query_.CheckRunning());
+        ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
+        if (size == 0) return Status::OK();
+        if (source_.profile_ != nullptr) source_.profile_->rows += static_cast<int64_t>(size);
+        RETURN_IF_ERROR(source_.sieve_.Pass(&filter_, LazyBatch(cursor_.get(), source_.sieve_.input.num_fields(), size), emit));
+      }
+    }
+
+   private:
+    const ScanSource& source_;
+    std::unique_ptr<ScanCursor> cursor_;
+    RowFilter filter_;
+  };
+
+  std::unique_ptr<TableScan> scan_;
+  Sieve sieve_;
+  std::vector<ColumnConstraint> constraints_;
+  const QueryContext& query_;
+  NodeProfile* profile_;
+};
+
+}  // namespace
+
+std::vector<SQLField> RowRequest::Among(const SQLSchema& schema) const {
+  std::vector<SQLField> fields;
+  std::ranges::copy_if(schema.fields(), std::back_inserter(fields), [&](const SQLField& f) { return columns.contains(f.id()); });
+  return fields;
+}
+
+Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate, const RowRequest& request,
+                          const QueryContext& query, NodeProfile* profile) {
+  ASSIGN_OR_RETURN(auto rows, scan.provider->Scan(scan.columns, query));
+  const Sieve sieve(SQLSchema(scan.fields), predicate, request);
+  return Pipeline(std::make_shared<ScanSource>(std::move(rows), sieve, query, profile), sieve.output);
+}
+
+void AddFilter(Pipeline* pipeline, const ExprPtr& predicate, const RowRequest& request) {
+  const auto sieve = std::make_shared<const Sieve>(pipeline->schema(), predicate, request);
+  pipeline->Add([sieve](Emit next) -> Emit {
+    return [sieve, filter = std::make_shared<RowFilter>(sieve->MakeFilter()), next = std::move(next)](const Batch& batch) {
+      return sieve->Pass(filter.get(), LazyBatch(batch), next);
+    };
+  }, sieve->output);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,34 @@
+// Reading tables and dropping rows.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "eval/row_filter.h"
+#include "execution/pipeline.h"
+#include "logical/expr_util.h"
+
+namespace bowstring {
+
+// Something that a node above has learnt while running: it has no use for rows that fail this.
+struct RuntimeTest {
+  ColumnId column;
+  std::shared_ptr<const ColumnTest> test;
+};
+
+struct RowRequest {
+  // The columns that are used above. A pipeline may have more.
+  ColumnSet columns;
+  // They may be ignored.
+  std::vector<RuntimeTest> tests;
+
+  std::vector<SQLField> Among(const SQLSchema& schema) const;
+};
+
+// `predicate` may be null. Columns are decoded only for the rows that the tests before have left.
+Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate, const RowRequest& request,
+                          const QueryContext& query, NodeProfile* profile);
+
+void AddFilter(Pipeline* pipeline, const ExprPtr& predicate, const RowRequest& request);
+
+}  // namespace bowstring

@@ -1,0 +1,18 @@
+// Finding the order of rows.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "common/query_context.h"
+#include "functions/aggregate/accumulator.h"
+
+namespace bowstring {
+
+// The rows in sorted order; those with equal keys keep theirs. `keys` are flat, at least one.
+Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys, std::span<const SortOrder> order, const QueryContext& query);
+
+// What that needs for each row.
+inline constexpr size_t kSortBytesPerRow = 36;
+
+}  // namespace bowstring

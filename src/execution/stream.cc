@@ -1,0 +1,119 @@
+// A query that runs on a thread of its own, and hands its batches to a reader in order.
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include <arrow/record_batch.h>
+
+#include "execution/executor.h"
+#include "execution/plan_runner.h"
+#include "vector/to_arrow.h"
+
+namespace bowstring {
+namespace {
+
+class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
+ public:
+  ResultStream(PlanPtr plan, std::shared_ptr<arrow::Schema> schema, std::shared_ptr<QueryContext> query, std::shared_ptr<const std::string> source)
+      : plan_(std::move(plan)), schema_(std::move(schema)), query_(std::move(query)), source_(std::move(source)), thread_([this] { Run(); }) {}
+  ResultStream(const ResultStream&) = delete;
+  ResultStream& operator=(const ResultStream&) = delete;
+  ~ResultStream() override { Stop(); }
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+
+  Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
+    std::unique_lock lock(mutex_);
+    for (;; changed_.wait(lock)) {
+      while (morsels_[next_].is_complete && morsels_[next_].batches.empty()) morsels_.erase(next_++);
+      changed_.notify_all();
+      auto& batches = morsels_[next_].batches;
+      if (!batches.empty()) {
+        *batch = std::move(batches.front());
+        batches.pop_front();
+        --queued_;
+        return Status::OK();
+      }
+      if (outcome_) {
+        *batch = nullptr;
+        return *outcome_;
+      }
+    }
+  }
+
+  Status Close() override {
+    Stop();
+    return Status::OK();
+  }
+
+ private:
+  struct Morsel {
+    std::deque<std::shared_ptr<arrow::RecordBatch>> batches;
+    bool is_complete = false;
+  };
+
+  void Run() {
+    const Status status = Guarded([&] {
+      ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(*query_).OpenAll(plan_));
+      RETURN_IF_ERROR(pipeline.Run(*query_, this));
+      return is_abandoned_ ? query_->CheckRunning() : Status::OK();
+    });
+    Update([&] { outcome_ = WithSource(status, source_); });
+  }
+
+  void Stop() {
+    query_->Cancel();
+    Abandon();
+    if (thread_.joinable()) thread_.join();
+  }
+
+  template <typename Change>
+  void Update(Change change) {
+    const std::scoped_lock lock(mutex_);
+    change();
+    changed_.notify_all();
+  }
+
+  Worker* AddWorker() override { return this; }
+  void Abandon() override { Update([&] { is_abandoned_ = true; }); }
+  void EndPosition(size_t position) override { Update([&] { morsels_[position].is_complete = true; }); }
+
+  // The morsel that the reader waits for may always add one batch, or nothing would move.
+  Status Consume(Batch batch, size_t position) override {
+    constexpr size_t kQueuedPerThread = 16;
+    ASSIGN_OR_RETURN(auto converted, ToArrow(batch, schema_));
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] {
+      return is_abandoned_ || queued_ < kQueuedPerThread * query_->threads() || (position == next_ && morsels_[position].batches.empty());
+    });
+    if (is_abandoned_) return Enough();
+    morsels_[position].batches.push_back(std::move(converted));
+    ++queued_;
+    changed_.notify_all();
+    return Status::OK();
+  }
+
+  PlanPtr plan_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::shared_ptr<QueryContext> query_;
+  std::shared_ptr<const std::string> source_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<size_t, Morsel> morsels_;
+  size_t next_ = 0;
+  size_t queued_ = 0;
+  std::atomic<bool> is_abandoned_ = false;
+  std::optional<Status> outcome_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+std::shared_ptr<arrow::RecordBatchReader> StreamPlan(PlanPtr plan, std::shared_ptr<arrow::Schema> schema,
+                                                     std::shared_ptr<QueryContext> query, std::shared_ptr<const std::string> source) {
+  return std::make_shared<ResultStream>(std::move(plan), std::move(schema), std::move(query), std::move(source));
+}
+
+}  // namespace bowstring

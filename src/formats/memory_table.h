@@ -1,0 +1,36 @@
+// Arrow data in memory as a table.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "logical/table_provider.h"
+
+namespace bowstring {
+
+// Scans the arrays in place. A scan sees the rows that were there when it started.
+class MemoryTable : public TableProvider {
+ public:
+  static Result<std::shared_ptr<MemoryTable>> Make(const std::shared_ptr<arrow::Table>& table);
+
+  explicit MemoryTable(std::shared_ptr<arrow::Schema> schema) : schema_(std::move(schema)) {}
+
+  // The columns may be in other layouts of the same types.
+  Status Append(const arrow::Table& rows);
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns, const QueryContext& query) const override;
+  double EstimateRows() const override;
+  std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override;
+
+ private:
+  arrow::RecordBatchVector Batches() const;
+
+  std::shared_ptr<arrow::Schema> schema_;
+  mutable std::mutex mutex_;
+  arrow::RecordBatchVector batches_;
+  int64_t rows_ = 0;
+};
+
+}  // namespace bowstring

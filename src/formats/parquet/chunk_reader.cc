@@ -1,0 +1,147 @@
+#include "formats/parquet/chunk_reader.h"
+
+#include <numeric>
+
+
+#include "vector/take.h"
+
+namespace bowstring {
+namespace {
+
+using parquet::Encoding;
+
+size_t CountOnes(const Buffer& bytes) { return std::accumulate(bytes.as<uint8_t>(), bytes.as<uint8_t>() + bytes.size(), 0U); }
+
+// Moves the entries of the rows that have values to their places, and gives the others `absent`.
+void Spread(RowIndex* entries, const Buffer& valid, RowIndex absent) {
+  const uint8_t* has_value = valid.as<uint8_t>();
+  for (size_t row = valid.size(), next = CountOnes(valid); row-- > 0;) {
+    next -= has_value[row];
+    entries[row] = has_value[row] != 0 ? entries[next] : absent;
+  }
+}
+
+}  // namespace
+
+ChunkReader::ChunkReader(std::unique_ptr<parquet::PageReader> pages, const PlainDecoder& decoder, bool is_optional)
+    : pages_(std::move(pages)), decoder_(decoder), is_optional_(is_optional) {
+  pages_->set_data_page_filter([this](const parquet::DataPageStats& page) {
+    if (page.num_values < 0 || page_end_ + page.num_values > wanted_row_) return false;
+    page_end_ += page.num_values;
+    return true;
+  });
+}
+
+std::optional<Vector> ChunkReader::Read(size_t offset, size_t size, std::optional<Selection> rows) {
+  std::vector<Vector> pieces;
+  for (size_t done = 0, count = rows ? rows->size() : size; done < count; done += pieces.back().size()) {
+    const size_t first = offset + (rows ? (*rows)[done] : done);
+    if (first >= page_end_ && !LoadPageWith(first)) return std::nullopt;
+    const size_t page_begin = page_end_ - page_.size();
+    if (!rows) {
+      pieces.push_back(page_.Slice(first - page_begin, std::min(page_end_ - first, count - done)));
+      continue;
+    }
+    const Selection here(rows->begin() + static_cast<ptrdiff_t>(done), std::ranges::lower_bound(*rows, page_end_ - offset));
+    if (offset >= page_begin) {
+      pieces.push_back(Take(page_.Slice(offset - page_begin, page_end_ - offset), here));
+    } else {
+      std::vector<RowIndex> shifted(here.begin(), here.end());
+      for (RowIndex& row : shifted) row -= page_begin - offset;
+      pieces.push_back(Take(page_, shifted));
+    }
+  }
+  return Join(pieces);
+}
+
+Vector ChunkReader::Join(std::span<const Vector> pieces) const {
+  const bool keeps_dictionary = pieces[0].type() == PhysicalType::kString && std::ranges::all_of(pieces, &Vector::is_dictionary);
+  if (!keeps_dictionary) return Concatenate(pieces);
+  if (pieces.size() == 1) return pieces[0];
+  std::vector<Vector> indices;
+  for (const Vector& piece : pieces) indices.push_back(Vector::Wrap(PhysicalType::kUInt32, piece.size(), piece.indices(), nullptr));
+  const Vector all = Concatenate(indices);
+  return Vector::Dictionary(entries_or_null_.value_or(*entries_), all.size(), all.values<RowIndex>(), all.values_owner());
+}
+
+bool ChunkReader::LoadPageWith(size_t row) {
+  wanted_row_ = row;
+  while (row >= page_end_) {
+    const std::shared_ptr<parquet::Page> page = pages_->NextPage();
+    if (page == nullptr) Corrupt("a column has fewer rows than its row group");
+    if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
+      const auto& dictionary = static_cast<const parquet::DictionaryPage&>(*page);
+      if (entries_ || dictionary.num_values() < 0) Corrupt("a column's dictionary is malformed");
+      entries_ = decoder_.Decode({page->data(), static_cast<size_t>(page->size())}, dictionary.num_values());
+    } else if (!LoadDataPage(static_cast<const parquet::DataPage&>(*page))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
+  const bool is_indexed = page.encoding() == Encoding::RLE_DICTIONARY || page.encoding() == Encoding::PLAIN_DICTIONARY;
+  if (!is_indexed && page.encoding() != Encoding::PLAIN) return false;
+  if (is_optional_ && page.type() == parquet::PageType::DATA_PAGE &&
+      static_cast<const parquet::DataPageV1&>(page).definition_level_encoding() != Encoding::RLE) {
+    return false;
+  }
+  if (page.num_values() < 0) Corrupt("a page has a negative number of values");
+  const size_t rows = page.num_values();
+  Bytes data(page.data(), page.size());
+  const Buffer valid = ReadLevels(page, &data);
+  page_ = {};
+  if (is_indexed) {
+    page_ = DecodeIndices(data, rows, valid);
+  } else if (!valid) {
+    page_ = decoder_.Decode(data, rows);
+  } else {
+    std::vector<RowIndex> places = AllRows(rows);
+    Spread(places.data(), valid, kNoRow);
+    page_ = TakeOrNull(decoder_.Decode(data, CountOnes(valid)), places);
+  }
+  page_end_ += rows;
+  return true;
+}
+
+// A byte for each row, or nothing if no row is NULL. Leaves `*data` at the values.
+Buffer ChunkReader::ReadLevels(const parquet::DataPage& page, Bytes* data) const {
+  const auto take = [&](size_t size) {
+    if (size > data->size()) Corrupt("a page's levels run past its end");
+    return std::exchange(*data, data->subspan(size)).first(size);
+  };
+  Bytes levels;
+  if (page.type() == parquet::PageType::DATA_PAGE_V2) {
+    const auto& header = static_cast<const parquet::DataPageV2&>(page);
+    take(header.repetition_levels_byte_length());
+    levels = take(header.definition_levels_byte_length());
+  } else if (is_optional_) {
+    uint32_t size = 0;
+    std::memcpy(&size, take(sizeof(size)).data(), sizeof(size));
+    levels = take(size);
+  }
+  const size_t rows = page.num_values();
+  if (!is_optional_ || IsAllOnes(levels, rows)) return {};
+  const Buffer wide = Buffer::Of<uint32_t>(rows);
+  if (DecodeRle(levels, 1, rows, wide.as<uint32_t>()) > 1) Corrupt("a page has a level that is out of range");
+  const Buffer valid = Buffer::Allocate(rows);
+  std::copy_n(wide.as<uint32_t>(), rows, valid.as<uint8_t>());
+  return std::memchr(valid.as<void>(), 0, rows) != nullptr ? valid : Buffer();
+}
+
+Vector ChunkReader::DecodeIndices(Bytes data, size_t rows, const Buffer& valid) {
+  if (!entries_) Corrupt("a page needs a dictionary that its column lacks");
+  const size_t count = valid ? CountOnes(valid) : rows;
+  const Buffer indices = Buffer::Of<RowIndex>(rows);
+  if (count > 0 && (data.empty() || DecodeRle(data.subspan(1), data[0], count, indices.as<RowIndex>()) >= entries_->size())) {
+    Corrupt("a page has an index that is not in its dictionary");
+  }
+  if (valid) {
+    if (!entries_or_null_) entries_or_null_ = Concatenate(std::array{*entries_, Vector::Nulls(*decoder_.type(), 1)});
+    Spread(indices.as<RowIndex>(), valid, entries_->size());
+  }
+  return Vector::Dictionary(entries_or_null_.value_or(*entries_), rows, indices.as<RowIndex>(), indices.owner());
+}
+
+}  // namespace bowstring

@@ -1,0 +1,45 @@
+// Reading one flat column of one row group, page by page.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
+
+#include "formats/parquet/plain.h"
+
+namespace bowstring {
+
+// A page is decompressed only if some row of it is asked for. Strings keep their dictionary.
+class ChunkReader {
+ public:
+  ChunkReader(std::unique_ptr<parquet::PageReader> pages, const PlainDecoder& decoder, bool is_optional);
+  ChunkReader(const ChunkReader&) = delete;
+  ChunkReader& operator=(const ChunkReader&) = delete;
+  ~ChunkReader() = default;
+
+  // Rows [offset, offset + size), or `rows` of those. Each call is for later rows than the last.
+  // Nothing at a page in an encoding that is left to Arrow. Throws if the file is corrupt.
+  std::optional<Vector> Read(size_t offset, size_t size, std::optional<Selection> rows);
+
+ private:
+  bool LoadPageWith(size_t row);
+  bool LoadDataPage(const parquet::DataPage& page);
+  Buffer ReadLevels(const parquet::DataPage& page, Bytes* data) const;
+  Vector DecodeIndices(Bytes data, size_t rows, const Buffer& valid);
+  Vector Join(std::span<const Vector> pieces) const;
+
+  std::unique_ptr<parquet::PageReader> pages_;
+  const PlainDecoder& decoder_;
+  bool is_optional_;
+  std::optional<Vector> entries_;
+  // The entries and then a NULL, once a page has needed that.
+  std::optional<Vector> entries_or_null_;
+  // The page in hand is rows [page_end_ - page_.size(), page_end_).
+  Vector page_;
+  size_t page_end_ = 0;
+  size_t wanted_row_ = 0;
+};
+
+}  // namespace bowstring

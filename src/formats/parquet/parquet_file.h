@@ -1,0 +1,54 @@
+// An open Parquet file, and what its footer says.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <parquet/arrow/reader.h>
+#include <parquet/file_reader.h>
+
+#include "formats/parquet/plain.h"
+#include "logical/table_provider.h"
+
+namespace bowstring {
+
+// Thread-safe. The library that it wraps throws.
+class ParquetFile : public TableProvider {
+ public:
+  // A column that our own decoders take.
+  struct FlatColumn {
+    int leaf;
+    PlainDecoder decoder;
+  };
+
+  ParquetFile(std::string path, std::shared_ptr<arrow::io::RandomAccessFile> file);
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+  double EstimateRows() const override { return static_cast<double>(metadata_->num_rows()); }
+  ColumnStatistics Statistics(int column) const override;
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns, const QueryContext& query) const override;  // scan.cc
+
+  const std::string& path() const { return path_; }
+  const parquet::FileMetaData& metadata() const { return *metadata_; }
+  const std::optional<FlatColumn>& flat(int column) const { return flat_[column]; }
+
+  // For one thread.
+  std::unique_ptr<parquet::ParquetFileReader> OpenPages() const;
+  std::unique_ptr<parquet::arrow::FileReader> OpenArrow() const;
+
+  // False if statistics or a Bloom filter show that no row of the group meets the constraint.
+  bool MaySatisfy(parquet::ParquetFileReader* reader, int row_group, int column, const ColumnConstraint& constraint) const;
+
+ private:
+  ColumnStatistics ChunkStatistics(int row_group, const FlatColumn& column) const;
+
+  std::string path_;
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  std::shared_ptr<parquet::FileMetaData> metadata_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<std::optional<FlatColumn>> flat_;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,37 @@
+// Parquet's PLAIN encoding, in which data pages, dictionaries and statistics hold their values.
+#pragma once
+
+#include <optional>
+
+#include <parquet/schema.h>
+
+#include "formats/parquet/rle.h"
+#include "vector/value.h"
+
+namespace bowstring {
+
+class PlainDecoder {
+ public:
+  // Nothing unless the column is flat, and of a type whose values need no more than widening.
+  static std::optional<PlainDecoder> For(const parquet::ColumnDescriptor& column, const TypePtr& declared);
+
+  // A flat vector that owns its bytes. Throws a Failure if the data ends too soon.
+  Vector Decode(Bytes data, size_t count) const;
+
+  // A minimum or maximum; nothing if it is malformed.
+  std::optional<Value> DecodeBound(const std::string& encoded) const;
+
+  const TypePtr& type() const { return type_; }
+
+ private:
+  PlainDecoder(TypePtr type, size_t stored_width, bool big_endian)
+      : type_(std::move(type)), physical_(PhysicalTypeOf(*type_)), stored_width_(stored_width), big_endian_(big_endian) {}
+
+  TypePtr type_;
+  PhysicalType physical_;
+  // Zero for strings.
+  size_t stored_width_;
+  bool big_endian_;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,115 @@
+// Scanning a Parquet file. Nested columns and rare types and encodings go through Arrow's reader.
+#include <arrow/chunked_array.h>
+
+#include "formats/files.h"
+#include "formats/parquet/chunk_reader.h"
+#include "formats/parquet/parquet_file.h"
+#include "formats/row_range_scan.h"
+#include "vector/from_arrow.h"
+#include "vector/take.h"
+
+namespace bowstring {
+namespace {
+
+class ParquetScan : public RowRangeScan {
+ public:
+  // With too few row groups for the threads, each is cut, though every piece reads its dictionaries.
+  ParquetScan(const ParquetFile& file, std::vector<int> columns, const QueryContext& query)
+      : RowRangeScan(query), file_(file), columns_(std::move(columns)) {
+    constexpr size_t kMorselsPerThread = 4;
+    const size_t smallest = 32 * query.batch_size();
+    const size_t fair = std::max(smallest, static_cast<size_t>(file.EstimateRows()) / (kMorselsPerThread * query.threads()));
+    const bool can_cut = query.threads() > 1 && std::ranges::all_of(columns_, [&](int column) { return file.flat(column).has_value(); });
+    for (int group = 0; group < file.metadata().num_row_groups(); ++group) {
+      const size_t rows = std::max<int64_t>(file.metadata().RowGroup(group)->num_rows(), 0);
+      AddPart(group, rows, can_cut ? std::max<size_t>(rows / fair, 1) : 1);
+    }
+  }
+
+  Result<std::unique_ptr<ScanCursor>> MakeCursor() override { return std::make_unique<Reader>(this); }
+
+  std::string DescribeSkipped() const override {
+    return Concat("skipped ", skipped_.load(), " of ", file_.metadata().num_row_groups(), " row groups");
+  }
+
+ private:
+  class Reader : public Cursor {
+   public:
+    explicit Reader(ParquetScan* scan) : Cursor(scan), scan_(*scan), file_(scan->file_), pages_(file_.OpenPages()) {}
+
+    Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
+      return Blaming([&] { return ReadColumn(scan_.columns_[column], &columns_[column], rows); });
+    }
+
+   private:
+    struct Column {
+      std::unique_ptr<ChunkReader> pages;
+      std::optional<Vector> whole;
+    };
+
+    template <typename Body>
+    auto Blaming(Body body) const -> decltype(body()) {
+      auto result = Guarded(body);
+      if (result.ok()) return result;
+      return CannotRead(file_.path(), result.status());
+    }
+
+    Result<bool> Enter(std::span<const ColumnConstraint> constraints) override {
+      columns_ = std::vector<Column>(scan_.columns_.size());
+      return Blaming([&]() -> Result<bool> {
+        const bool is_wanted = std::ranges::all_of(constraints, [&](const ColumnConstraint& constraint) {
+          return file_.MaySatisfy(pages_.get(), static_cast<int>(part()), scan_.columns_[constraint.column], constraint);
+        });
+        if (!is_wanted && offset() == 0) ++scan_.skipped_;
+        return is_wanted;
+      });
+    }
+
+    Result<Vector> ReadColumn(int index, Column* column, std::optional<Selection> rows) {
+      const int group = static_cast<int>(part());
+      if (const auto& flat = file_.flat(index); flat && !column->whole) {
+        if (column->pages == nullptr) {
+          column->pages = std::make_unique<ChunkReader>(pages_->RowGroup(group)->GetColumnPageReader(flat->leaf), flat->decoder,
+                                                        file_.metadata().schema()->Column(flat->leaf)->max_definition_level() > 0);
+        }
+        if (auto values = column->pages->Read(offset(), size(), rows)) return *values;
+      }
+      if (!column->whole) {
+        ASSIGN_OR_RETURN(column->whole, ReadWithArrow(group, index));
+      }
+      if (column->whole->size() < offset() + size()) return Status::Invalid("a column has fewer rows than its row group");
+      const Vector window = column->whole->Slice(offset(), size());
+      return rows ? Take(window, *rows) : window;
+    }
+
+    Result<Vector> ReadWithArrow(int group, int index) {
+      if (arrow_ == nullptr) arrow_ = file_.OpenArrow();
+      std::shared_ptr<arrow::ChunkedArray> values;
+      RETURN_IF_ERROR(arrow_->RowGroup(group)->Column(index)->Read(&values));
+      RETURN_IF_ERROR(values->Validate());
+      std::vector<Vector> parts;
+      for (const auto& chunk : values->chunks()) {
+        ASSIGN_OR_RETURN(parts.emplace_back(), ArrowReader().Read(chunk->data(), 0, chunk->length()));
+      }
+      return parts.empty() ? Vector() : Concatenate(parts);
+    }
+
+    ParquetScan& scan_;
+    const ParquetFile& file_;
+    std::unique_ptr<parquet::ParquetFileReader> pages_;
+    std::unique_ptr<parquet::arrow::FileReader> arrow_;
+    std::vector<Column> columns_;
+  };
+
+  const ParquetFile& file_;
+  std::vector<int> columns_;
+  std::atomic<int> skipped_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<TableScan>> ParquetFile::Scan(std::vector<int> columns, const QueryContext& query) const {
+  return std::make_unique<ParquetScan>(*this, std::move(columns), query);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,231 @@
+// Decorrelation of any subquery.
+//
+// The domain is the distinct values of the outer columns that the right side uses. It is joined
+// in where the correlation ends, and its columns are carried up through every node, so that the
+// right side runs once for all outer rows together. A plain join on those columns ends it.
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "optimizer/lower/lowering.h"
+
+namespace bowstring {
+namespace {
+
+using JoinKind = plan::Join::Kind;
+
+// A plan with its own columns and, somewhere among them, the domain's.
+struct Widened {
+  PlanPtr plan;
+  std::vector<SQLField> domain;
+};
+
+std::vector<SQLField> Fresh(const std::vector<SQLField>& fields) {
+  return Map(fields, [](const SQLField& field) { return field.WithId(NewColumnId()); });
+}
+
+ExprPtr Compared(const SQLField& field, CompareOp op, Value value) {
+  return MakeComparison(op, MakeColumn(field), MakeLiteral(std::move(value)));
+}
+
+// The aggregate call, over only the rows where `condition` holds.
+ExprPtr Restricted(const ExprPtr& call, const ExprPtr& condition) {
+  expr::Aggregate aggregate = *call->As<expr::Aggregate>();
+  std::vector<ExprPtr> args = call->args();
+  const auto filter = args.begin() + std::ssize(PartsOf(*call).arguments);
+  if (std::exchange(aggregate.has_filter, true)) {
+    *filter = MakeAnd({condition, *filter});
+  } else {
+    args.insert(filter, condition);
+  }
+  return BoundExpr::Make(std::move(aggregate), std::move(args), call->type(), call->span());
+}
+
+class DomainPusher {
+ public:
+  // `domain` has a column for each of `outer`.
+  DomainPusher(PlanPtr domain, std::vector<SQLField> outer) : domain_(std::move(domain)), outer_(std::move(outer)) {
+    for (const SQLField& field : outer_) correlated_.insert(field.id());
+  }
+
+  Widened Push(const PlanPtr& node) {
+    if (!IsCorrelated(node)) {
+      const Widened domain = Domain();
+      return {MakeJoin(JoinKind::kInner, node, domain.plan), domain.domain};
+    }
+    if (const auto* values = node->As<plan::Values>()) return Push(ValuesAsUnion(*values));
+    if (node->Is<plan::Join>()) return PushJoin(node);
+    if (node->Is<plan::Limit>()) return PushLimit(node);
+    if (node->Is<plan::SetOperation>() || node->Is<plan::RecursiveCte>()) return PushUnion(node);
+    if (const auto* scan = node->As<plan::CteScan>()) return PushRecursiveRead(*scan);
+    if (node->Is<plan::With>()) {
+      if (IsCorrelated(node->input(0))) return Push(InlineCte(node));
+      const Widened body = Push(node->input(1));
+      return {node->WithInputs({node->input(0), body.plan}), body.domain};
+    }
+
+    Widened input = Push(node->input(0));
+    PlanNode::Payload payload = Localized(node, input.domain)->payload();
+    if (auto* aggregate = std::get_if<plan::Aggregate>(&payload)) return PushAggregate(std::move(*aggregate), input);
+    if (auto* project = std::get_if<plan::Project>(&payload)) Extend(&project->columns, Map(input.domain, PassThrough));
+    if (auto* sort = std::get_if<plan::Sort>(&payload)) sort->limit.reset();  // Its Limit is above.
+    if (auto* window = std::get_if<plan::Window>(&payload)) {
+      for (Computed& call : window->calls) call.expr = Partitioned(call.expr, input.domain);
+    }
+    return {PlanNode::Make(std::move(payload), {input.plan}), input.domain};
+  }
+
+ private:
+  bool IsCorrelated(const PlanPtr& node) const {
+    const auto* scan = node->As<plan::CteScan>();
+    return (scan != nullptr && recursions_.contains(scan->id)) || NodeUses(*node, correlated_) ||
+           std::ranges::any_of(node->inputs(), [&](const PlanPtr& input) { return IsCorrelated(input); });
+  }
+
+  Widened Domain() const {
+    const PlanPtr copy = CopyWithNewIds(domain_);
+    return {copy, copy->schema().fields()};
+  }
+
+  // The node with the domain's columns in place of the outer ones.
+  PlanPtr Localized(const PlanPtr& node, const std::vector<SQLField>& domain) const {
+    ColumnSubstitutes substitutes;
+    for (size_t i = 0; i < outer_.size(); ++i) substitutes.emplace(outer_[i].id(), MakeColumn(domain[i]));
+    return MapExprs(node, [&](const ExprPtr& e) { return SubstituteColumns(e, substitutes); });
+  }
+
+  static ExprPtr Partitioned(const ExprPtr& call, const std::vector<SQLField>& domain) {
+    expr::Window window = *call->As<expr::Window>();
+    const CallParts parts = PartsOf(*call);
+    std::vector<ExprPtr> args = call->args();
+    auto at = args.begin() + (parts.partition_by.data() - call->args().data());
+    for (const SQLField& field : domain) at = args.insert(at, MakeColumn(field));
+    window.partition_count += domain.size();
+    return BoundExpr::Make(std::move(window), std::move(args), call->type(), call->span());
+  }
+
+  // An empty grouping set has a row for each value of the domain, even one that no row has. Such
+  // values get a row of padding, which no aggregate sees.
+  Widened PushAggregate(plan::Aggregate aggregate, Widened input) {
+    const auto& sets = aggregate.grouping_sets;
+    std::vector<ExprPtr> wanted;
+    for (size_t i = 0; i < sets.size(); ++i) {
+      if (sets[i].empty()) wanted.push_back(Compared(*aggregate.set_index, CompareOp::kEqual, Value::Int32(i)));
+    }
+    if (aggregate.groups.empty() || !wanted.empty()) {
+      const Widened domain = Domain();
+      const Computed present = Compute(MakeLiteral(Value::Boolean(true)));
+      input = {MakeJoin(JoinKind::kLeft, domain.plan, AppendColumns(input.plan, {present}), AllSame(domain.domain, input.domain)), domain.domain};
+      if (!wanted.empty()) {
+        aggregate.aggregates.push_back(Compute(*MakeCall("count", {}, {})));
+        wanted.push_back(Compared(aggregate.aggregates.back().field, CompareOp::kGreater, Value::Int64(0)));
+      }
+      for (Computed& call : aggregate.aggregates) call.expr = Restricted(call.expr, MakeColumn(present.field));
+    }
+    const std::vector<SQLField> grouped = Fresh(input.domain);
+    for (size_t i = 0; i < grouped.size(); ++i) {
+      for (auto& set : aggregate.grouping_sets) set.push_back(aggregate.groups.size());
+      aggregate.groups.push_back({grouped[i], MakeColumn(input.domain[i])});
+    }
+    const PlanPtr plan = PlanNode::Make(std::move(aggregate), {input.plan});
+    return {wanted.empty() ? plan : MakeFilter(plan, {MakeOr(wanted)}), grouped};
+  }
+
+  // A limit for each value of the domain is a filter on row numbers.
+  Widened PushLimit(const PlanPtr& node) {
+    const plan::Limit& limit = *node->As<plan::Limit>();
+    const PlanPtr& below = node->input(0);
+    if (below->Is<plan::Project>()) return Push(below->WithInputs({node->WithInputs({below->input(0)})}));
+    const bool sorted = below->Is<plan::Sort>();
+    const Widened input = Push(sorted ? below->input(0) : below);
+    const PlanPtr numbered = NumberRows(input.plan, input.domain,
+                                        sorted ? Localized(below, input.domain)->As<plan::Sort>()->keys : std::vector<OrderKey>());
+    const SQLField& place = numbered->schema().fields().back();
+    std::vector terms = {Compared(place, CompareOp::kGreater, Value::Int64(limit.offset))};
+    if (limit.count) terms.push_back(Compared(place, CompareOp::kLessEqual, Value::Int64(limit.offset + *limit.count)));
+    return {MakeFilter(numbered, terms), input.domain};
+  }
+
+  Widened PushJoin(const PlanPtr& node) {
+    const plan::Join& written = *node->As<plan::Join>();
+    const PlanPtr& left = node->input(0);
+    const PlanPtr& right = node->input(1);
+    if (!written.pads_left() && !IsCorrelated(right)) {
+      const Widened side = Push(left);
+      return {Localized(node, side.domain)->WithInputs({side.plan, right}), side.domain};
+    }
+    if (!written.pads_right() && written.outputs_right() && !IsCorrelated(left)) {
+      const Widened side = Push(right);
+      return {Localized(node, side.domain)->WithInputs({left, side.plan}), side.domain};
+    }
+    const Widened a = Push(left);
+    const Widened b = Push(right);
+    plan::Join join = *Localized(node, a.domain)->As<plan::Join>();
+    std::vector<ExprPtr> terms = AllSame(a.domain, b.domain);
+    Extend(&terms, Conjuncts(join.condition));
+    join.condition = MakeAnd(terms);
+    const PlanPtr plan = PlanNode::Make(std::move(join), {a.plan, b.plan});
+    if (written.kind != JoinKind::kFull) return {plan, written.pads_left() ? b.domain : a.domain};
+    std::vector<Computed> merged;
+    for (size_t i = 0; i < outer_.size(); ++i) merged.push_back(Compute(MakeCoalesce({MakeColumn(a.domain[i]), MakeColumn(b.domain[i])})));
+    return {AppendColumns(plan, merged), Map(merged, [](const Computed& c) { return c.field; })};
+  }
+
+  Widened PushUnion(const PlanPtr& node) {
+    const std::vector<SQLField> domain = Fresh(outer_);
+    PlanNode::Payload payload = node->payload();
+    if (auto* recursive = std::get_if<plan::RecursiveCte>(&payload)) {
+      recursions_.emplace(recursive->id, domain);
+      Extend(&recursive->fields, domain);
+    } else {
+      Extend(&std::get<plan::SetOperation>(payload).fields, domain);
+    }
+    return {PlanNode::Make(std::move(payload), Map(node->inputs(), [&](const PlanPtr& input) {
+              const Widened pushed = Push(input);
+              std::vector<SQLField> fields = input->schema().fields();
+              Extend(&fields, pushed.domain);
+              return KeepColumns(pushed.plan, fields);
+            })),
+            domain};
+  }
+
+  Widened PushRecursiveRead(plan::CteScan scan) const {
+    const std::vector<SQLField> domain = Fresh(outer_);
+    for (const SQLField& source : recursions_.at(scan.id)) scan.sources.push_back(source.id());
+    Extend(&scan.fields, domain);
+    return {PlanNode::Make(std::move(scan)), domain};
+  }
+
+  PlanPtr domain_;
+  std::vector<SQLField> outer_;
+  ColumnSet correlated_;
+  // The domain's columns in each correlated recursive CTE.
+  std::unordered_map<CteId, std::vector<SQLField>> recursions_;
+};
+
+}  // namespace
+
+PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& left, const PlanPtr& right, const ColumnSet& correlated) {
+  std::vector<SQLField> outer = left->schema().fields();
+  std::erase_if(outer, [&](const SQLField& field) { return !correlated.contains(field.id()); });
+  for (const SQLField& field : outer) {
+    if (IsComparable(*CanonicalType(field.type()))) continue;
+    throw Failure(Error(ErrorCode::kNotSupported, "a subquery cannot use an outer column of type ", TypeName(*field.type())).ToStatus());
+  }
+
+  // The left side runs once, as a CTE, so that the domain is of the very rows that are joined.
+  const plan::With with{NewCteId(), "outer"};
+  IdMap stored;
+  const PlanPtr definition = CopyWithNewIds(left, &stored);
+  const auto read = [&](const std::vector<SQLField>& columns, std::vector<SQLField> as) {
+    const auto sources = Map(columns, [&](const SQLField& field) { return stored.at(field.id()); });
+    return PlanNode::Make(plan::CteScan{with.id, with.name, sources, std::move(as)});
+  };
+  const Widened pushed = DomainPusher(DistinctRows(read(outer, Fresh(outer))), outer).Push(right);
+  std::vector<ExprPtr> terms = AllSame(outer, pushed.domain);
+  Extend(&terms, Conjuncts(join.condition));
+  join.condition = MakeAnd(terms);
+  const std::vector<SQLField>& fields = left->schema().fields();
+  return PlanNode::Make(with, {definition, PlanNode::Make(std::move(join), {read(fields, fields), pushed.plan})});
+}
+
+}  // namespace bowstring

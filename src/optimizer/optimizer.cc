@@ -1,0 +1,60 @@
+#include "optimizer/optimizer.h"
+
+#include <array>
+
+#include "common/identifier.h"
+#include "logical/plan_printer.h"
+#include "optimizer/rules.h"
+
+namespace bowstring {
+namespace {
+
+struct Rule {
+  std::string_view name;
+  PlanPtr (*apply)(const PlanPtr&);
+  bool is_required = false;
+};
+
+constexpr auto kRules = std::to_array<Rule>({
+    {"lower", Lower, true},
+    {"inline_ctes", InlineCtes},
+    {"prune_columns", PruneColumns},
+    {"simplify_expressions", SimplifyExpressions},
+    {"push_filters", PushFilters},
+    {"push_limits", PushLimits},
+    {"split_distinct", SplitDistinct},
+    {"order_joins", OrderJoins},
+    {"prune_columns", PruneColumns},
+    {"find_join_keys", FindJoinKeys, true},
+});
+
+Status Verify(const Rule& rule, const PlanPtr& before, const PlanPtr& after) {
+  Status status = VerifyPlan(after);
+  if (!std::ranges::equal(before->schema().fields(), after->schema().fields(), {}, &SQLField::id, &SQLField::id)) {
+    status = Status::Invalid("the plan's columns have changed");
+  }
+  if (status.ok()) return status;
+  return Error(ErrorCode::kInternal, "after ", rule.name, ", ", status.message()).Detail(PrintPlan(after)).ToStatus();
+}
+
+}  // namespace
+
+Result<PlanPtr> Optimize(const PlanPtr& plan, const SessionOptions& options) {
+  for (const std::string& name : options.disabled_rules) {
+    const auto* rule = std::ranges::find(kRules, name, &Rule::name);
+    if (rule != kRules.end() && !rule->is_required) continue;
+    return Error(ErrorCode::kInvalidArgument, "disabled_rules has ", Quoted(name), ", which is no optional rule").ToStatus();
+  }
+  return Guarded([&]() -> Result<PlanPtr> {
+    PlanPtr current = plan;
+    for (const Rule& rule : kRules) {
+      const bool is_off = !options.optimizer || std::ranges::count(options.disabled_rules, rule.name) > 0;
+      if (is_off && !rule.is_required) continue;
+      current = rule.apply(current);
+      if (options.verify_plans) RETURN_IF_ERROR(Verify(rule, plan, current));
+    }
+    return current;
+  });
+}
+
+}  // namespace bowstring

@@ -1,0 +1,78 @@
+// Computes constants, and brings conditions into the form that other rules look for.
+//
+//   NOT (a < b OR c)               =>  a >= b AND NOT c
+//   (k AND a) OR (k AND b)         =>  k AND (a OR b)
+//   x AND TRUE, CASE WHEN FALSE    =>  the parts that are left
+#include "common/collections.h"
+#include "eval/evaluator.h"
+#include "optimizer/rules.h"
+
+namespace bowstring {
+namespace {
+
+bool IsLiteral(const ExprPtr& e, bool truth) { return LiteralOf(e) != nullptr && LiteralOf(e)->AsInteger() == (truth ? 1 : 0); }
+
+ExprPtr Negation(const ExprPtr& e) {
+  if (e->Is<expr::Not>()) return e->arg(0);
+  if (e->Is<expr::And>()) return MakeOr(Map(e->args(), Negation));
+  if (e->Is<expr::Or>()) return MakeAnd(Map(e->args(), Negation));
+  const auto* comparison = e->As<expr::Comparison>();
+  return comparison != nullptr ? MakeComparison(Negated(comparison->op), e->arg(0), e->arg(1)) : MakeNot(e);
+}
+
+ExprPtr FactorOut(const std::vector<ExprPtr>& alternatives) {
+  std::vector<std::vector<ExprPtr>> branches = Map(alternatives, Conjuncts);
+  std::vector<ExprPtr> common;
+  for (const ExprPtr& term : std::vector(branches[0])) {
+    const auto is_term = [&](const ExprPtr& other) { return other->Equals(*term); };
+    if (!std::ranges::all_of(branches, [&](const auto& branch) { return std::ranges::any_of(branch, is_term); })) continue;
+    for (auto& branch : branches) std::erase_if(branch, is_term);
+    common.push_back(term);
+  }
+  if (std::ranges::none_of(branches, &std::vector<ExprPtr>::empty)) common.push_back(MakeOr(Map(branches, MakeAnd)));
+  return MakeAnd(common);
+}
+
+ExprPtr SimplifyConnective(const ExprPtr& e) {
+  const bool decisive = e->Is<expr::Or>();
+  std::vector<ExprPtr> terms;
+  for (const ExprPtr& term : e->args()) {
+    if (IsLiteral(term, decisive)) return term;
+    if (!IsLiteral(term, !decisive)) terms.push_back(term);
+  }
+  if (!decisive) return MakeAnd(terms);
+  return terms.size() > 1 ? FactorOut(terms) : MakeOr(terms);
+}
+
+ExprPtr SimplifyCase(const ExprPtr& e) {
+  std::vector<ExprPtr> args;
+  size_t i = 0;
+  for (; i + 1 < e->args().size() && !IsLiteral(e->arg(i), true); i += 2) {
+    if (LiteralOf(e->arg(i)) == nullptr) Extend(&args, std::span(e->args()).subspan(i, 2));
+  }
+  args.push_back(e->arg(std::min(i + 1, e->args().size() - 1)));
+  return args.size() == 1 ? args[0] : e->WithArgs(std::move(args));
+}
+
+ExprPtr Simplify(const ExprPtr& e) {
+  if (e->args().empty() || e->Is<expr::Aggregate>() || e->Is<expr::Window>()) return e;
+  if (!e->is_volatile() && std::ranges::all_of(e->args(), LiteralOf)) {
+    // One that fails is left to fail when it runs, which in a dead branch is never.
+    const Result<Value> value = EvaluateConstant(e);
+    return value.ok() ? MakeLiteral(*value) : e;
+  }
+  if (e->Is<expr::Not>()) return Negation(e->arg(0));
+  if (e->Is<expr::And>() || e->Is<expr::Or>()) return SimplifyConnective(e);
+  return e->Is<expr::Case>() ? SimplifyCase(e) : e;
+}
+
+}  // namespace
+
+PlanPtr SimplifyExpressions(const PlanPtr& root) {
+  return RewritePlan(root, [](const PlanPtr& node) {
+    // Rebuilding a volatile expression would make two calls of one that is used twice.
+    return MapExprs(node, [](const ExprPtr& e) { return e->is_volatile() ? e : RewriteExpr(e, Simplify); });
+  });
+}
+
+}  // namespace bowstring

@@ -1,0 +1,18 @@
+// From tokens to a syntax tree.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "sql/ast_statement.h"
+#include "sql/lexer.h"
+
+namespace bowstring {
+
+// `tokens` are one statement's, as LexStatement gives them.
+Result<ast::Statement> ParseStatement(std::vector<Token> tokens);
+
+// A type as SQL spells it.
+Result<TypePtr> ParseType(std::string_view text);
+
+}  // namespace bowstring

@@ -1,0 +1,184 @@
+// Operators, with PostgreSQL's precedence.
+#include <array>
+
+#include "common/collections.h"
+#include "sql/parser/parser.h"
+
+namespace bowstring::parser {
+namespace {
+
+using syntax::Operator;
+
+struct InfixOperator {
+  std::string_view key;
+  Precedence precedence;
+  // The function that it calls, or the comparison that it makes.
+  std::string_view function = {};
+  std::optional<CompareOp> comparison = {};
+};
+
+constexpr auto kOperators = std::to_array<InfixOperator>({
+    {"or", kOr}, {"and", kAnd}, {"is", kIs}, {"isnull", kIs}, {"notnull", kIs},
+    {"=", kCompare, {}, CompareOp::kEqual}, {"==", kCompare, {}, CompareOp::kEqual},
+    {"<>", kCompare, {}, CompareOp::kNotEqual}, {"!=", kCompare, {}, CompareOp::kNotEqual},
+    {"<", kCompare, {}, CompareOp::kLess}, {"<=", kCompare, {}, CompareOp::kLessEqual},
+    {">", kCompare, {}, CompareOp::kGreater}, {">=", kCompare, {}, CompareOp::kGreaterEqual},
+    {"<=>", kCompare, {}, CompareOp::kNotDistinct},
+    {"between", kPredicate}, {"in", kPredicate}, {"like", kPredicate}, {"ilike", kPredicate},
+    {"rlike", kPredicate}, {"similar", kPredicate},
+    {"||", kOther, "||"}, {"&", kOther, "&"}, {"|", kOther, "|"}, {"<<", kOther, "<<"}, {">>", kOther, ">>"},
+    {"~", kOther, "regexp_matches"}, {"!~", kOther, "regexp_matches"},
+    {"+", kSum, "+"}, {"-", kSum, "-"},
+    {"*", kProduct, "*"}, {"/", kProduct, "/"}, {"%", kProduct, "%"}, {"//", kProduct, "//"}, {"div", kProduct, "//"},
+    {"^", kPower, "power"}, {"**", kPower, "power"},
+});
+
+const InfixOperator* FindOperator(std::string_view key) {
+  const auto* found = std::ranges::find(kOperators, key, &InfixOperator::key);
+  return found != kOperators.end() ? found : nullptr;
+}
+
+}  // namespace
+
+NodePtr Parser::Make(size_t first_token, syntax::Node::Payload payload, NodeList args) const {
+  NodePtr node = syntax::Make(std::move(payload), std::move(args), SpanFrom(first_token));
+  if (const auto* invalid = node->As<syntax::Invalid>()) throw Failure(invalid->status);
+  return node;
+}
+
+NodePtr Parser::MakeCall(size_t first_token, std::string name, NodeList args) const {
+  return Make(first_token, syntax::Call{{std::move(name), SpanFrom(first_token)}}, std::move(args));
+}
+
+NodeList Parser::Expressions() {
+  return CommaList([&] { return Expression(); });
+}
+
+NodePtr Parser::Expression(int least_precedence) {
+  const Nesting nesting(this, 1);
+  const size_t first = at_;
+  NodePtr left = Prefix();
+  for (;;) {
+    const InfixOperator* op = FindOperator(Peek(At("not") ? 1 : 0).key);
+    int precedence = op != nullptr && (!At("not") || op->precedence == kPredicate) ? op->precedence : kNone;
+    if (At("at") && At("time", 1)) precedence = kAtZone;
+    if (precedence == kNone || precedence < least_precedence) return left;
+    left = Infix(first, std::move(left), precedence);
+  }
+}
+
+NodePtr Parser::Prefix() {
+  const size_t first = at_;
+  if (Accept("not")) return Make(first, Operator::kNot, {Expression(kNot)});
+  if (Accept("+")) return MakeCall(first, "+", {Make(first, syntax::Literal{Value::Int32(0)}), Expression(kSign)});
+  if (Accept("~")) return MakeCall(first, "~", {Expression(kSign)});
+  if (!Accept("-")) return Postfix(first, Primary());
+  if (Peek().kind == Token::Kind::kNumber && !At("::", 1)) return Number(first, true);
+  return MakeCall(first, "-", {Expression(kSign)});
+}
+
+NodePtr Parser::Infix(size_t first, NodePtr left, int precedence) {
+  if (precedence == kPredicate) return Predicate(first, left);
+  if (precedence == kIs) return IsTest(first, left);
+  if (AcceptAll({"at", "time"})) {
+    Expect("zone");
+    return MakeCall(first, "timezone", {Expression(kSign), std::move(left)});
+  }
+  const InfixOperator& op = *FindOperator(Advance().key);
+  if (op.comparison && AtAny({"any", "some", "all"}) && At("(", 1)) return Quantified(first, left, *op.comparison);
+  NodeList args = {std::move(left), Expression(precedence + 1)};
+  if (op.comparison) return Make(first, syntax::Comparison{*op.comparison}, std::move(args));
+  if (!op.function.empty()) {
+    const NodePtr call = MakeCall(first, std::string(op.function), std::move(args));
+    return op.key == "!~" ? Make(first, Operator::kNot, {call}) : call;
+  }
+  while (Accept(op.key)) args.push_back(Expression(precedence + 1));
+  return Make(first, precedence == kAnd ? Operator::kAnd : Operator::kOr, std::move(args));
+}
+
+NodePtr Parser::Predicate(size_t first, const NodePtr& left) {
+  const bool negated = Accept("not");
+  if (At("similar")) Unsupported("SIMILAR TO, unlike regexp_full_match,");
+  const std::string word = Advance().key;
+  NodeList args = {left};
+  NodePtr test;
+  if (word == "between") {
+    args.push_back(Expression(kOther));
+    Expect("and");
+    args.push_back(Expression(kOther));
+    test = Make(first, Operator::kBetween, args);
+  } else if (word != "in") {
+    args.push_back(Expression(kOther));
+    if (Accept("escape")) args.push_back(Expression(kOther));
+    test = MakeCall(first, word, args);
+  } else if (AtParenthesizedQuery()) {
+    test = Make(first, syntax::Subquery{expr::Subquery::Kind::kAny, ParenthesizedQuery()}, args);
+  } else {
+    Extend(&args, Parenthesized([&] { return Expression(); }));
+    test = Make(first, Operator::kIn, args);
+  }
+  return negated ? Make(first, Operator::kNot, {test}) : test;
+}
+
+NodePtr Parser::IsTest(size_t first, const NodePtr& left) {
+  const std::string word = Advance().key;
+  const bool negated = word == "notnull" || (word == "is" && Accept("not"));
+  Operator test = Operator::kIsNull;
+  if (word == "is" && !Accept("null") && !Accept("unknown")) {
+    if (AcceptAll({"distinct", "from"})) {
+      return Make(first, syntax::Comparison{negated ? CompareOp::kNotDistinct : CompareOp::kDistinct}, {left, Expression(kCompare)});
+    }
+    if (!AtAny({"true", "false"})) Expected("NULL, TRUE, FALSE or DISTINCT FROM");
+    test = Advance().key == "true" ? Operator::kIsTrue : Operator::kIsFalse;
+  }
+  const NodePtr node = Make(first, test, {left});
+  return negated ? Make(first, Operator::kNot, {node}) : node;
+}
+
+NodePtr Parser::Quantified(size_t first, const NodePtr& left, CompareOp op) {
+  const bool all = Advance().key == "all";
+  MutableQuery query;
+  if (AtParenthesizedQuery()) {
+    query = ParenthesizedQuery();
+  } else {
+    // A list stands for the query of its elements.
+    const size_t list_token = at_;
+    const NodePtr list = InParentheses();
+    query = std::make_shared<ast::Query>();
+    query->body = ast::Select{{.items = {MakeCall(list_token, "unnest", {list})}}};
+    query->text = syntax::Label(list);
+  }
+  const NodePtr any = Make(first, syntax::Subquery{expr::Subquery::Kind::kAny, query, all ? Negated(op) : op}, {left});
+  return all ? Make(first, Operator::kNot, {any}) : any;
+}
+
+NodePtr Parser::Postfix(size_t first, NodePtr operand) {
+  for (;;) {
+    if (Accept("::")) {
+      operand = Make(first, syntax::Cast{Type()}, {operand});
+    } else if (Accept(".")) {
+      operand = Make(first, syntax::Field{AnyWord()}, {operand});
+    } else if (Accept("[")) {
+      operand = Subscript(first, operand);
+    } else {
+      if (At("collate")) Unsupported("COLLATE");
+      return operand;
+    }
+  }
+}
+
+NodePtr Parser::Subscript(size_t first, const NodePtr& operand) {
+  if (Peek().kind == Token::Kind::kString && At("]", 1)) {
+    const Token& field = Advance();
+    Advance();
+    return Make(first, syntax::Field{{field.text, field.span}}, {operand});
+  }
+  const NodePtr from = At(":") ? Make(first, syntax::Literal{Value::Int32(1)}) : Expression();
+  if (Accept("]")) return MakeCall(first, "list_extract", {operand, from});
+  if (!Accept(":")) Expected("\"]\"");
+  const NodePtr to = At("]") ? Make(first, syntax::Literal{Value::Int32(-1)}) : Expression();
+  Expect("]");
+  return MakeCall(first, "list_slice", {operand, from, to});
+}
+
+}  // namespace bowstring::parser

@@ -1,0 +1,140 @@
+#include "sql/parser/parser.h"
+
+#include <arrow/util/string.h>
+
+#include "sql/parse.h"
+
+namespace bowstring {
+namespace parser {
+
+Parser::Parser(std::vector<Token> tokens) : tokens_(std::move(tokens)), closers_(tokens_.size(), tokens_.size() - 1) {
+  std::vector<size_t> open;
+  for (size_t i = 0; i < tokens_.size(); ++i) {
+    if (tokens_[i].kind == Token::Kind::kInvalid) Fail(ErrorCode::kSyntaxError, tokens_[i].span, tokens_[i].text);
+    if (tokens_[i].key == "(") open.push_back(i);
+    if (tokens_[i].key == ")" && !open.empty()) {
+      closers_[open.back()] = i;
+      open.pop_back();
+    }
+  }
+}
+
+Parser::Nesting::Nesting(Parser* parser, size_t cost) : parser_(parser), cost_(cost) {
+  if (parser->depth_ + cost > syntax::kMaxDepth) throw Failure(syntax::TooDeep(parser->Peek().span));
+  parser->depth_ += cost;
+}
+
+const Token& Parser::Advance() {
+  if (Peek().kind == Token::Kind::kEnd) Expected("more");
+  return tokens_[at_++];
+}
+
+bool Parser::AtAny(Keys keys, size_t ahead) const { return std::ranges::find(keys, Peek(ahead).key) != keys.end(); }
+
+bool Parser::AtName(size_t ahead) const {
+  const Token& token = Peek(ahead);
+  return token.kind == Token::Kind::kQuotedName || (token.kind == Token::Kind::kWord && !IsReservedWord(token.key));
+}
+
+bool Parser::Accept(std::string_view key) { return AcceptAll({key}); }
+
+bool Parser::AcceptAll(Keys sequence) {
+  size_t ahead = 0;
+  for (const std::string_view key : sequence) {
+    if (!At(key, ahead++)) return false;
+  }
+  at_ += ahead;
+  return true;
+}
+
+void Parser::Expect(std::string_view key) {
+  if (!Accept(key)) Expected(key[0] >= 'a' && key[0] <= 'z' ? arrow::internal::AsciiToUpper(key) : Quoted(key));
+}
+
+void Parser::ExpectEnd() {
+  if (Peek().kind != Token::Kind::kEnd) Expected("the end of the statement");
+}
+
+void Parser::Fail(ErrorCode code, Span span, std::string_view message) {
+  throw Failure(Error(code, message).At(span).ToStatus());
+}
+
+void Parser::Unsupported(std::string_view what) const {
+  Fail(ErrorCode::kNotSupported, Peek().span, Concat(what, " is not supported"));
+}
+
+void Parser::Expected(std::string_view what) const {
+  const Token& token = Peek();
+  const bool ended = token.kind == Token::Kind::kEnd;
+  Error error(ErrorCode::kSyntaxError, "expected ", what, ended ? " before the statement ends" : ", not " + Quoted(token.text));
+  if (what.ends_with("name") && IsReservedWord(token.key)) {
+    error.Hint("to use this keyword as a name, write ", Quoted(token.text)).Offer(token.span, Quoted(token.text));
+  }
+  throw Failure(error.At(ended && at_ > 0 ? tokens_[at_ - 1].span : token.span).ToStatus());
+}
+
+std::string Parser::TextFrom(size_t token) const {
+  std::string text;
+  for (size_t i = token; i < at_; ++i) {
+    const Token& next = tokens_[i];
+    const bool reserved = IsReservedWord(next.key) || next.key == "select" || next.key == "by";
+    if (i > token) {
+      const Token& last = tokens_[i - 1];
+      const bool calls = next.key == "(" && last.kind == Token::Kind::kWord && !IsReservedWord(last.key);
+      if (!calls && last.key != "(" && last.key != "." && next.key != ")" && next.key != "," && next.key != ".") text += ' ';
+    }
+    if (next.kind == Token::Kind::kString) text += QuoteString(next.text);
+    else if (next.kind == Token::Kind::kQuotedName) text += QuoteIfNeeded(next.text);
+    else if (next.kind == Token::Kind::kBinary) text += "X'" + arrow::HexEncode(next.text) + "'";
+    else if (next.kind == Token::Kind::kParameter) text += next.text.empty() ? "?" : "$" + next.text;
+    else text += reserved ? arrow::internal::AsciiToUpper(next.text) : next.text;
+  }
+  return text;
+}
+
+Identifier Parser::Word(std::string_view what) {
+  if (!AtName()) Expected(what);
+  return AnyWord();
+}
+
+Identifier Parser::AnyWord() {
+  if (Peek().kind != Token::Kind::kWord && !AtName()) Expected("a name");
+  const Token& token = Advance();
+  return {token.text, token.span};
+}
+
+std::string Parser::String() {
+  if (Peek().kind != Token::Kind::kString) Expected("a string");
+  return Advance().text;
+}
+
+Name Parser::DottedName() {
+  Name name = {At(".", 1) ? AnyWord() : Word()};
+  while (At(".") && !At("*", 1)) {
+    Advance();
+    name.push_back(AnyWord());
+  }
+  return name;
+}
+
+Name Parser::NameList() {
+  return Parenthesized([&] { return Word("a column name"); });
+}
+
+}  // namespace parser
+
+Result<ast::Statement> ParseStatement(std::vector<Token> tokens) {
+  return Guarded([&]() -> Result<ast::Statement> { return parser::Parser(std::move(tokens)).Statement(); });
+}
+
+Result<TypePtr> ParseType(std::string_view text) {
+  return Guarded([&]() -> Result<TypePtr> {
+    size_t position = 0;
+    parser::Parser parser(LexStatement(text, &position));
+    TypePtr type = parser.Type();
+    parser.ExpectEnd();
+    return type;
+  });
+}
+
+}  // namespace bowstring

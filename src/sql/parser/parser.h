@@ -1,0 +1,163 @@
+// A recursive-descent parser, with precedence climbing for expressions. A fault is thrown as a
+// Failure, which the functions of sql/parse.h catch.
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+#include <vector>
+
+#include "sql/ast_statement.h"
+#include "sql/lexer.h"
+
+namespace bowstring::parser {
+
+using syntax::NodeList;
+using syntax::NodePtr;
+using Keys = std::initializer_list<std::string_view>;
+
+// From the loosest to the tightest.
+enum Precedence : uint8_t { kNone, kOr, kAnd, kNot, kIs, kCompare, kPredicate, kOther, kSum, kProduct, kPower, kAtZone, kSign };
+
+class Parser {
+ public:
+  explicit Parser(std::vector<Token> tokens);
+
+  ast::Statement Statement();  // statements.cc
+  TypePtr Type();              // types.cc
+  void ExpectEnd();
+
+ private:
+  // Counts one level of nesting for as long as it lives.
+  class Nesting {
+   public:
+    Nesting(Parser* parser, size_t cost);
+    Nesting(const Nesting&) = delete;
+    Nesting& operator=(const Nesting&) = delete;
+    ~Nesting() { parser_->depth_ -= cost_; }
+
+   private:
+    Parser* parser_;
+    size_t cost_;
+  };
+
+  // parser.cc. A key is a keyword in lower case, or a symbol.
+  const Token& Peek(size_t ahead = 0) const { return tokens_[std::min(at_ + ahead, tokens_.size() - 1)]; }
+  const Token& Advance();
+  bool At(std::string_view key, size_t ahead = 0) const { return Peek(ahead).key == key; }
+  bool AtAny(Keys keys, size_t ahead = 0) const;
+  bool AtName(size_t ahead = 0) const;
+  bool Accept(std::string_view key);
+  bool AcceptAll(Keys sequence);
+  void Expect(std::string_view key);
+  [[noreturn]] void Expected(std::string_view what) const;
+  [[noreturn]] static void Fail(ErrorCode code, Span span, std::string_view message);
+  [[noreturn]] void Unsupported(std::string_view what) const;
+  Span SpanFrom(size_t token) const { return {tokens_[token].span.begin, tokens_[at_ - 1].span.end}; }
+  std::string TextFrom(size_t token) const;
+  Identifier Word(std::string_view what = "a name");
+  // After a dot or AS, where a keyword is a name too.
+  Identifier AnyWord();
+  std::string String();
+  Name DottedName();
+  Name NameList();
+
+  template <typename Item>
+  auto CommaList(Item item) {
+    std::vector<decltype(item())> items;
+    do items.push_back(item()); while (Accept(","));
+    return items;
+  }
+  template <typename Item>
+  auto Parenthesized(Item item) {
+    Expect("(");
+    auto items = CommaList(item);
+    Expect(")");
+    return items;
+  }
+
+  // expressions.cc
+  NodePtr Make(size_t first_token, syntax::Node::Payload payload, NodeList args = {}) const;
+  NodePtr MakeCall(size_t first_token, std::string name, NodeList args) const;
+  NodePtr Expression(int least_precedence = 0);
+  NodeList Expressions();
+  NodePtr Prefix();
+  NodePtr Infix(size_t first, NodePtr left, int precedence);
+  NodePtr Predicate(size_t first, const NodePtr& left);
+  NodePtr IsTest(size_t first, const NodePtr& left);
+  NodePtr Quantified(size_t first, const NodePtr& left, CompareOp op);
+  NodePtr Postfix(size_t first, NodePtr operand);
+  NodePtr Subscript(size_t first, const NodePtr& operand);
+
+  // primaries.cc
+  NodePtr Primary();
+  NodePtr Number(size_t first, bool negative);
+  NodePtr Parameter();
+  NodePtr InParentheses();
+  NodePtr ListLiteral(size_t first);
+  NodePtr StructLiteral();
+  NodePtr Case();
+  NodePtr Interval();
+  NodePtr KeywordForm();
+
+  // calls.cc
+  NodePtr Call(bool in_from = false);
+  bool SpecialArguments(syntax::Call* call, NodeList* args);
+  void CallSuffixes(syntax::Call* call, NodeList* args);
+  syntax::WindowSpec WindowSpec();
+  syntax::Frame Frame();
+  syntax::SortItem SortItem();
+  void SortDirection(syntax::SortItem* item);
+
+  // queries.cc
+  using MutableQuery = std::shared_ptr<ast::Query>;
+  bool AtQuery(size_t ahead = 0) const;
+  bool AtParenthesizedQuery() const;
+  MutableQuery Query();
+  MutableQuery ParenthesizedQuery();
+  MutableQuery SetOperations(bool intersections);
+  MutableQuery QueryTerm();
+  void Ordering(ast::Query* query);
+  ast::Cte Cte();
+  ast::Select Select();
+  NodePtr SelectItem();
+  NodePtr Star();
+  std::optional<Identifier> Alias();
+  void GroupBy(syntax::Select* select);
+  syntax::GroupingElement GroupingElement();
+
+  // tables.cc
+  ast::TableRefPtr JoinedTables();
+  ast::TableRefPtr Table();
+  std::optional<ast::Join> Join();
+
+  // statements.cc
+  using StatementNode = decltype(ast::Statement::node);
+  StatementNode StatementBody();
+  StatementNode Create();
+  ast::CreateTable CreateTable(ast::OnConflict on_conflict, bool temporary);
+  ast::ColumnDefinition ColumnDefinition();
+  ast::Insert Insert();
+  ast::Drop Drop();
+  ast::Set Set();
+  StatementNode Show();
+  ast::Describe Describe();
+
+  // types.cc
+  TypePtr NamedType();
+  TypePtr StructType();
+  int TypeArgument();
+  void CloseAngle();
+
+  std::vector<Token> tokens_;
+  // For each opening parenthesis, the token that closes it.
+  std::vector<size_t> closers_;
+  size_t at_ = 0;
+  size_t depth_ = 0;
+  Name parameters_;
+  int question_marks_ = 0;
+};
+
+// An integer, a decimal or, with an exponent or too many digits, a DOUBLE.
+Result<Value> NumberValue(std::string_view text);
+
+}  // namespace bowstring::parser

@@ -1,0 +1,163 @@
+// The expressions that operators work on: literals, names, and forms that start with a keyword.
+#include <arrow/type.h>
+
+#include "functions/calendar.h"
+#include "functions/convert/parse.h"
+#include "sql/parser/parser.h"
+
+namespace bowstring::parser {
+
+using syntax::Operator;
+
+Result<Value> NumberValue(std::string_view text) {
+  if (const auto integer = ParseInteger(text)) {
+    if (IfFits<int32_t>(*integer)) return Value::FromInteger(arrow::int32(), *integer);
+    if (IfFits<int64_t>(*integer)) return Value::FromInteger(arrow::int64(), *integer);
+  }
+  const size_t point = std::min(text.find('.'), text.size());
+  const int scale = point < text.size() ? static_cast<int>(text.size() - point - 1) : 0;
+  const int whole = static_cast<int>(point - std::min(text.find_first_not_of("-0"), point));
+  if (text.find_first_of("eE") == std::string_view::npos && whole + scale <= kMaxDecimalPrecision) {
+    return Value::FromInteger(DecimalType(whole + scale, scale), *ParseDecimal(text, scale));
+  }
+  if (const auto real = ParseDouble(text)) return Value::Double(*real);
+  return Error(ErrorCode::kOutOfRange, "the number is out of range for DOUBLE").ToStatus();
+}
+
+NodePtr Parser::Number(size_t first, bool negative) {
+  const Result<Value> value = NumberValue((negative ? "-" : "") + Advance().text);
+  if (!value.ok()) throw Failure(WithSpan(value.status(), SpanFrom(first)));
+  return Make(first, syntax::Literal{*value});
+}
+
+NodePtr Parser::Parameter() {
+  const Token& token = Advance();
+  const std::string name = token.text.empty() ? std::to_string(++question_marks_) : FoldCase(token.text);
+  parameters_.push_back({name, token.span});
+  if (question_marks_ > 0 && question_marks_ != std::ssize(parameters_)) {
+    Fail(ErrorCode::kSyntaxError, token.span, "a statement uses either ? or $ for its parameters, not both");
+  }
+  return Make(at_ - 1, syntax::Parameter{name});
+}
+
+NodePtr Parser::Primary() {
+  const size_t first = at_;
+  switch (Peek().kind) {
+    case Token::Kind::kNumber: return Number(first, false);
+    case Token::Kind::kParameter: return Parameter();
+    case Token::Kind::kString: return Make(first, syntax::Literal{Value::String(Advance().text)});
+    case Token::Kind::kBinary: return Make(first, syntax::Literal{Value::Of(arrow::binary(), StringRef(Advance().text))});
+    default: break;
+  }
+  if (At("(")) return InParentheses();
+  if (At("[")) return ListLiteral(first);
+  if (At("{")) return StructLiteral();
+  if (!At(".", 1)) {
+    if (NodePtr form = KeywordForm()) return form;
+    if (At("(", 1) && (AtName() || AtAny({"left", "right", "like", "ilike"}))) return Call();
+    if (!AtName()) Expected("an expression or a name");
+  }
+  return Make(first, syntax::Column{DottedName()});
+}
+
+// Null if no such form starts here.
+NodePtr Parser::KeywordForm() {
+  const size_t first = at_;
+  if (Accept("null")) return Make(first, syntax::Literal{});
+  if (AtAny({"true", "false"})) return Make(first, syntax::Literal{Value::Boolean(Advance().key == "true")});
+  if (At("case")) return Case();
+  if (AtAny({"current_date", "current_timestamp"}) && !At("(", 1)) return MakeCall(first, Advance().key, {});
+  if (At("array") && At("[", 1)) {
+    Advance();
+    return ListLiteral(first);
+  }
+  const Token::Kind next = Peek(1).kind;
+  const bool signed_count = At("-", 1) && Peek(2).kind == Token::Kind::kNumber && IntervalUnit(Peek(3).key);
+  if (At("interval") && (next == Token::Kind::kString || next == Token::Kind::kNumber || At("(", 1) || signed_count)) {
+    return Interval();
+  }
+  const bool spells_zone = At("timestamp") && AtAny({"with", "without"}, 1) && At("time", 2);
+  if (spells_zone || (next == Token::Kind::kString && AtAny({"date", "time", "timestamp", "timestamptz", "datetime", "decimal", "timestamp_ns"}))) {
+    const TypePtr type = Type();
+    const size_t literal = at_;
+    return Make(first, syntax::Cast{type}, {Make(literal, syntax::Literal{Value::String(String())})});
+  }
+  if (!At("(", 1)) return nullptr;
+  if (Accept("exists")) return Make(first, syntax::Subquery{expr::Subquery::Kind::kExists, ParenthesizedQuery()});
+  if (Accept("row")) return Make(first, Operator::kRow, Parenthesized([&] { return Expression(); }));
+  if (!AtAny({"cast", "try_cast"})) return nullptr;
+  const CastMode mode = Advance().key == "cast" ? CastMode::kStrict : CastMode::kTry;
+  Expect("(");
+  const NodePtr operand = Expression();
+  Expect("as");
+  const TypePtr type = Type();
+  Expect(")");
+  return Make(first, syntax::Cast{type, mode}, {operand});
+}
+
+NodePtr Parser::InParentheses() {
+  const size_t first = at_;
+  if (AtParenthesizedQuery()) return Make(first, syntax::Subquery{expr::Subquery::Kind::kScalar, ParenthesizedQuery()});
+  const NodeList items = Parenthesized([&] { return Expression(); });
+  return items.size() == 1 ? items[0] : Make(first, Operator::kRow, items);
+}
+
+NodePtr Parser::ListLiteral(size_t first) {
+  Expect("[");
+  const NodeList items = At("]") ? NodeList() : Expressions();
+  Expect("]");
+  return MakeCall(first, "list_value", items);
+}
+
+NodePtr Parser::StructLiteral() {
+  const size_t first = at_;
+  Expect("{");
+  Name names;
+  const NodeList values = CommaList([&] {
+    const Span span = Peek().span;
+    names.push_back(Peek().kind == Token::Kind::kString ? Identifier{String(), span} : AnyWord());
+    Expect(":");
+    return Expression();
+  });
+  Expect("}");
+  return Make(first, syntax::Struct{names}, values);
+}
+
+NodePtr Parser::Case() {
+  const size_t first = at_;
+  Expect("case");
+  NodeList args;
+  const bool simple = !At("when");
+  if (simple) args.push_back(Expression());
+  do {
+    Expect("when");
+    args.push_back(Expression());
+    Expect("then");
+    args.push_back(Expression());
+  } while (At("when"));
+  args.push_back(Accept("else") ? Expression() : Make(first, syntax::Literal{}));
+  Expect("end");
+  return Make(first, simple ? Operator::kSimpleCase : Operator::kCase, args);
+}
+
+// INTERVAL '1 day', INTERVAL '90' DAY, INTERVAL 3 MONTHS, INTERVAL (n) DAY.
+NodePtr Parser::Interval() {
+  const size_t first = at_;
+  Expect("interval");
+  const auto from_text = [&](const std::string& text) {
+    return Make(first, syntax::Cast{IntervalType()}, {Make(first, syntax::Literal{Value::String(text)})});
+  };
+  // Short units such as D are left to be aliases.
+  const auto at_unit = [&] { return Peek().key.size() > 2 && IntervalUnit(Peek().key); };
+  if (At("(")) {
+    const NodePtr count = InParentheses();
+    if (!at_unit()) Expected("a unit such as DAY");
+    return MakeCall(first, "*", {count, from_text("1 " + Advance().key)});
+  }
+  const std::string sign = Accept("-") ? "-" : "";
+  const Token& count = Advance();
+  if (count.kind == Token::Kind::kNumber && !at_unit()) Expected("a unit such as DAY");
+  return from_text(sign + count.text + (at_unit() ? " " + Advance().key : ""));
+}
+
+}  // namespace bowstring::parser

@@ -1,0 +1,129 @@
+// Statements other than queries.
+#include <arrow/util/string.h>
+
+#include "sql/parser/parser.h"
+
+namespace bowstring::parser {
+
+using arrow::internal::AsciiToUpper;
+
+ast::Statement Parser::Statement() {
+  StatementNode node = StatementBody();
+  ExpectEnd();
+  return {std::move(node), std::move(parameters_), SpanFrom(0)};
+}
+
+Parser::StatementNode Parser::StatementBody() {
+  if (AtQuery() || At("(")) return ast::QueryStatement{Query()};
+  if (Accept("create")) return Create();
+  if (Accept("insert")) return Insert();
+  if (Accept("drop")) return Drop();
+  if (Accept("set")) return Set();
+  if (Accept("reset")) return ast::Set{Word()};
+  if (Accept("show")) return Show();
+  if (Accept("describe") || Accept("desc")) return Describe();
+  if (Accept("explain")) return ast::Explain{Accept("analyze"), Query()};
+  if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"})) Unsupported("a transaction");
+  if (AtAny({"update", "delete", "merge", "alter", "truncate", "copy", "grant", "revoke", "prepare",
+             "execute", "call", "use", "attach", "pragma", "vacuum", "comment"})) {
+    Unsupported(AsciiToUpper(Peek().key));
+  }
+  Expected("a statement");
+}
+
+Parser::StatementNode Parser::Create() {
+  auto on_conflict = AcceptAll({"or", "replace"}) ? ast::OnConflict::kReplace : ast::OnConflict::kFail;
+  const bool temporary = Accept("temporary") || Accept("temp");
+  if (!AtAny({"table", "view", "schema", "catalog", "database"})) {
+    if (Peek().kind == Token::Kind::kWord) Unsupported("CREATE " + AsciiToUpper(Peek().key));
+    Expected("TABLE, VIEW, SCHEMA or CATALOG");
+  }
+  const std::string kind = Advance().key;
+  if (on_conflict == ast::OnConflict::kFail && AcceptAll({"if", "not", "exists"})) on_conflict = ast::OnConflict::kIgnore;
+  if (kind == "table") return CreateTable(on_conflict, temporary);
+  if (kind == "schema") return ast::CreateSchema{DottedName(), on_conflict == ast::OnConflict::kIgnore};
+  if (kind != "view") return ast::CreateCatalog{Word(), on_conflict == ast::OnConflict::kIgnore};
+  ast::CreateView view{DottedName(), on_conflict, temporary};
+  if (At("(")) view.column_aliases = NameList();
+  Expect("as");
+  view.query = Query();
+  return view;
+}
+
+ast::CreateTable Parser::CreateTable(ast::OnConflict on_conflict, bool temporary) {
+  ast::CreateTable table{DottedName(), on_conflict, temporary};
+  if (At("(") && !AtAny({",", ")"}, 2)) {
+    table.columns = Parenthesized([&] { return ColumnDefinition(); });
+    return table;
+  }
+  if (At("(")) table.column_aliases = NameList();
+  Expect("as");
+  table.query = Query();
+  return table;
+}
+
+ast::ColumnDefinition Parser::ColumnDefinition() {
+  const auto refuse_constraint = [&] {
+    Unsupported(At("key", 1) ? AsciiToUpper(Peek().key) + " KEY" : AsciiToUpper(Peek().key));
+  };
+  if (At("constraint") || At("key", 1) || (AtAny({"unique", "check"}) && At("(", 1))) refuse_constraint();
+  ast::ColumnDefinition column{Word("a column name"), Type()};
+  column.not_null = !Accept("null") && AcceptAll({"not", "null"});
+  if (AtAny({"primary", "unique", "check", "references", "default", "constraint", "generated", "collate"})) refuse_constraint();
+  return column;
+}
+
+ast::Insert Parser::Insert() {
+  if (At("or") || At("overwrite")) Unsupported("replacing rows");
+  Expect("into");
+  Accept("table");
+  ast::Insert insert{DottedName()};
+  if (At("(") && !AtParenthesizedQuery()) insert.columns = NameList();
+  insert.by_name = insert.columns.empty() && AcceptAll({"by", "name"});
+  insert.query = Query();
+  if (At("on") || At("returning")) Unsupported(At("on") ? "ON CONFLICT" : "RETURNING");
+  return insert;
+}
+
+ast::Drop Parser::Drop() {
+  ast::Drop drop;
+  if (Accept("view")) drop.kind = ast::ObjectKind::kView;
+  else if (Accept("schema")) drop.kind = ast::ObjectKind::kSchema;
+  else if (Accept("catalog") || Accept("database")) drop.kind = ast::ObjectKind::kCatalog;
+  else if (!Accept("table")) Expected("TABLE, VIEW, SCHEMA or CATALOG");
+  drop.if_exists = AcceptAll({"if", "exists"});
+  drop.names = CommaList([&] { return DottedName(); });
+  drop.cascade = !Accept("restrict") && Accept("cascade");
+  return drop;
+}
+
+ast::Set Parser::Set() {
+  const bool zone = AcceptAll({"time", "zone"});
+  ast::Set set{zone ? Identifier{"time_zone", SpanFrom(1)} : Word("a setting's name")};
+  if (!zone && !Accept("to")) Expect("=");
+  if (Accept("default")) return set;
+  const size_t first = at_;
+  set.value = Accept("-") ? "-" : "";
+  *set.value += Advance().text;
+  set.value_span = SpanFrom(first);
+  return set;
+}
+
+Parser::StatementNode Parser::Show() {
+  if (Accept("tables")) return ast::ShowTables{Accept("from") || Accept("in") ? DottedName() : Name()};
+  if (Accept("all")) return ast::ShowSetting{};
+  return ast::ShowSetting{Word("a setting's name")};
+}
+
+ast::Describe Parser::Describe() {
+  if (AtQuery() || At("(")) return {Query()};
+  const size_t first = at_;
+  ast::Select select;
+  select.from.push_back(Table());
+  select.clauses.items = {Make(first, syntax::Star{})};
+  auto query = std::make_shared<ast::Query>();
+  query->body = std::move(select);
+  return {query};
+}
+
+}  // namespace bowstring::parser

@@ -1,0 +1,63 @@
+// From a query's syntax tree to a relation, through the builder.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "logical/builder/builder.h"
+#include "logical/catalog.h"
+#include "sql/ast.h"
+
+namespace bowstring {
+
+// Knows what the names of tables mean: CTEs, and what a FROM exposes. The builder knows columns.
+class SqlPlanner {
+ public:
+  SqlPlanner(Catalog* catalog, Environment environment);
+  SqlPlanner(const SqlPlanner&) = delete;
+  SqlPlanner& operator=(const SqlPlanner&) = delete;
+  ~SqlPlanner() = default;
+
+  // `value_types`, for INSERT, are the types that the cells of a plain VALUES are meant to have.
+  Result<Relation> Plan(const ast::Query& query, Binder* outer = nullptr, const std::vector<TypePtr>& value_types = {});
+
+  const Environment& environment() const { return environment_; }
+
+ private:
+  struct VisibleCte {
+    Cte cte;
+    size_t reads = 0;
+    // Set while the first part of a recursive CTE is planned, where it has no rows yet.
+    bool unready = false;
+  };
+
+  // A name that a FROM item goes by.
+  struct Exposed {
+    Qualifier name;
+    Span span;
+  };
+
+  struct FromItem {
+    Relation relation;
+    std::vector<Exposed> names;
+  };
+
+  // planner.cc
+  Result<Relation> PlanBody(const ast::Query& query, Binder* outer, const std::vector<TypePtr>& value_types);
+  Result<Cte> PlanCte(const ast::Cte& cte, bool recursive, Binder* outer);
+  Result<Relation> PlanRecursive(const ast::Cte& cte, const ast::SetOperation& parts, Binder* outer);
+
+  // from.cc. `preceding` is the scope of the items to the left, which a lateral one sees.
+  Result<Relation> PlanFrom(const std::vector<ast::TableRefPtr>& tables, Binder* outer);
+  Result<FromItem> PlanTable(const ast::TableRef& table, Binder* outer, Binder* preceding);
+  Result<FromItem> JoinWith(FromItem left, const ast::TableRef& right, const JoinSpec& spec, Binder* outer, Binder* preceding);
+  Result<Relation> PlanNamed(const Name& name);
+  Result<Relation> PlanFunction(const ast::TableFunction& function, const ast::TableRef& table, Binder* preceding);
+
+  Catalog* catalog_;
+  Environment environment_;
+  // Innermost last.
+  std::vector<VisibleCte> ctes_;
+};
+
+}  // namespace bowstring

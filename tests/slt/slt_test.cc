@@ -1,0 +1,111 @@
+// Runs every .slt file in several modes, none of which may change an answer.
+#include <regex>
+
+#include <arrow/io/file.h>
+#include <arrow/util/io_util.h>
+#include <arrow/util/string.h>
+#include <gtest/gtest.h>
+#include <parquet/arrow/writer.h>
+
+#include "common/identifier.h"
+#include "slt/slt_file.h"
+#include "support/results.h"
+
+namespace bowstring {
+namespace {
+
+struct Mode {
+  const char* name;
+  SessionOptions options;
+  bool in_parquet = false;
+};
+
+class SltTest : public testing::Test {
+ public:
+  SltTest(std::filesystem::path path, const Mode& mode)
+      : path_(std::move(path)), in_parquet_(mode.in_parquet), memory_(mode.options),
+        queried_(in_parquet_ ? SessionContext(mode.options) : memory_) {}
+
+  void TestBody() override {
+    const std::vector<SltRecord> records = ReadSlt(path_);
+    ASSERT_FALSE(records.empty());
+    for (const SltRecord& record : records) {
+      const testing::ScopedTrace trace(path_.c_str(), record.line, record.sql.substr(0, 500));
+      Run(record);
+    }
+  }
+
+ private:
+  void Run(const SltRecord& record) {
+    constexpr std::string_view kError = "statement error ";
+    static const std::regex changes_tables(R"(^(INSERT|CREATE (OR REPLACE )?TABLE))");
+    const bool needs_memory = std::regex_search(record.sql.substr(0, 30), changes_tables);
+    const DataFrame frame = (needs_memory ? memory_ : queried_).Sql(record.sql);
+    if (record.command == "statement ok") {
+      const Status status = frame.Collect().status();
+      ASSERT_TRUE(status.ok()) << Diagnostic::From(status).Render();
+      if (in_parquet_) ASSERT_EQ(needs_memory ? StoreTables() : memory_.Sql(record.sql).status(), Status::OK());
+    } else if (record.command.starts_with(kError)) {
+      const Status status = frame.Collect().status();
+      EXPECT_EQ(CodeOf(status), record.command.substr(kError.size())) << status.message();
+    } else if (record.command == "query nosort") {
+      EXPECT_EQ(LinesOf(frame, "\t"), record.expected) << frame.status().message();
+    } else {
+      ASSERT_EQ(record.command, "query rowsort");
+      Lines expected = record.expected;
+      ASSERT_FALSE(expected.empty());
+      std::sort(expected.begin() + 1, expected.end());
+      EXPECT_EQ(SortedLinesOf(frame, "\t"), expected) << frame.status().message();
+    }
+  }
+
+  // Writes each table that has changed to a file, in row groups of two rows.
+  Status StoreTables() {
+    const Lines tables = LinesOf(memory_.Sql("SELECT * EXCEPT (table_type) FROM information_schema.tables WHERE table_type <> 'VIEW'"), "\t");
+    for (const std::string& line : std::span(tables).subspan(1)) {
+      const auto parts = arrow::internal::SplitString(line, '\t');
+      const std::string name = JoinNameParts(std::vector<std::string>(parts.begin(), parts.end()));
+      ASSIGN_OR_RETURN(const auto rows, memory_.Table(name).Collect());
+      if (auto& last = stored_[name]; last != nullptr && last->Equals(*rows) && queried_.Table(name).status().ok()) continue;
+      stored_[name] = rows;
+      const std::string path = Concat(folder_->path().ToString(), files_++, ".parquet");
+      ASSIGN_OR_RETURN(const auto file, arrow::io::FileOutputStream::Open(path));
+      const Status written = parquet::arrow::WriteTable(*rows, arrow::default_memory_pool(), file, 2, parquet::default_writer_properties(),
+                                                        parquet::ArrowWriterProperties::Builder().store_schema()->build());
+      RETURN_IF_ERROR(file->Close());
+      // Arrow writes no intervals to Parquet.
+      RETURN_IF_ERROR(written.IsNotImplemented() ? queried_.RegisterTable(name, rows) : written & queried_.RegisterFile(name, path));
+    }
+    return Status::OK();
+  }
+
+  std::filesystem::path path_;
+  bool in_parquet_;
+  SessionContext memory_;
+  // The same session, unless the tables are in Parquet.
+  SessionContext queried_;
+  std::unique_ptr<arrow::internal::TemporaryDir> folder_ = *arrow::internal::TemporaryDir::Make("bowstring-");
+  std::map<std::string, std::shared_ptr<arrow::Table>> stored_;
+  int files_ = 0;
+};
+
+}  // namespace
+
+void RegisterSltTests(const std::filesystem::path& folder) {
+  const Mode modes[] = {
+      {"SltDefault", {.verify_plans = true}},
+      {"SltUnoptimized", {.optimizer = false, .verify_plans = true}},
+      {"SltTinyBatches", {.threads = 4, .batch_size = 3}},
+      {"SltParquet", {}, true},
+  };
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.path().extension() != ".slt") continue;
+    const std::string name = entry.path().lexically_relative(folder).replace_extension().string();
+    for (const Mode& mode : modes) {
+      testing::RegisterTest(mode.name, name.c_str(), nullptr, nullptr, entry.path().c_str(), 1,
+                            [path = entry.path(), mode]() -> testing::Test* { return new SltTest(path, mode); });
+    }
+  }
+}
+
+}  // namespace bowstring

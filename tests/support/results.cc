@@ -1,0 +1,35 @@
+#include "support/results.h"
+
+#include <algorithm>
+
+#include <arrow/array.h>
+
+#include "common/collections.h"
+
+namespace bowstring {
+
+std::string CodeOf(const arrow::Status& status) { return std::string(status.ok() ? "ok" : ErrorCodeName(Diagnostic::From(status).code)); }
+
+Lines LinesOf(const DataFrame& frame, const std::string& separator) {
+  const auto table = frame.Collect();
+  if (!table.ok()) return {"error " + CodeOf(table.status())};
+  if (const Status valid = (*table)->ValidateFull(); !valid.ok()) return {valid.ToString()};
+  std::vector<Lines> rows((*table)->num_rows() + 1);
+  rows[0] = (*table)->ColumnNames();
+  for (const auto& column : (*table)->columns()) {
+    size_t row = 1;
+    for (const auto& chunk : column->chunks()) {
+      const auto texts = FormatValues(*chunk).ValueOrDie();
+      for (const auto cell : *texts) rows[row++].emplace_back(cell == "" ? "(empty)" : cell.value_or("NULL"));
+    }
+  }
+  return Map(rows, [&](const Lines& cells) { return JoinTexts(cells, separator); });
+}
+
+Lines SortedLinesOf(const DataFrame& frame, const std::string& separator) {
+  Lines lines = LinesOf(frame, separator);
+  std::sort(lines.begin() + 1, lines.end());
+  return lines;
+}
+
+}  // namespace bowstring
