@@ -75,8 +75,12 @@ def summarize(rows: list[Measurement], asked: int) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("suite", nargs="?", default="tpch", choices=[*suites.SOURCES, "planning"])
-    parser.add_argument("--source", nargs="+", choices=["duckdb", "pyarrow", "arrow"],
-                        help="Parquet as DuckDB or pyarrow writes it, or Arrow tables in memory")
+    parser.add_argument(
+        "--source",
+        nargs="+",
+        choices=["duckdb", "pyarrow", "arrow"],
+        help="Parquet as DuckDB or pyarrow writes it, or Arrow tables in memory",
+    )
     parser.add_argument("--queries", nargs="+", help="only these, such as q01 q06")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--threads", type=int, default=2)

@@ -18,7 +18,8 @@ TABLES = {
                key(floor({users} * draw(i, 4) ^ 3)::BIGINT) AS user_id,
                'session-' || hex(hash(floor(i / 4 + 50 * draw(i, 5))::BIGINT)) AS session,
                TIMESTAMP '2024-01-01' + to_microseconds(i * 5000000) AS moment,
-               ['view', 'click', 'cart', 'buy', 'share'][1 + floor(5 * draw(i, 6) ^ 3)::INT] AS kind,
+               ['view', 'click', 'cart', 'buy', 'share']
+                   [1 + floor(5 * draw(i, 6) ^ 3)::INT] AS kind,
                'https://site' || floor(1000 * draw(i, 7) ^ 2)::INT || '.example/'
                    || ['news', 'shop', 'help', 'blog'][1 + floor(4 * draw(i, 8))::INT]
                    || '/' || floor(500 * draw(i, 9) ^ 2)::INT AS url,
@@ -47,7 +48,8 @@ QUERIES = {
     "anti_join": """SELECT count(*) FROM users u WHERE NOT EXISTS
         (SELECT 1 FROM events e WHERE e.user_id = u.user_id AND e.kind = 'buy')""",
     "self_join": """SELECT count(*), avg(b.amount) FROM events a JOIN events b
-        ON a.session = b.session AND a.moment < b.moment WHERE a.kind = 'cart' AND b.kind = 'buy'""",
+        ON a.session = b.session AND a.moment < b.moment
+        WHERE a.kind = 'cart' AND b.kind = 'buy'""",
     "window_rank": """SELECT count(*), sum(latency) FROM (SELECT latency,
         rank() OVER (PARTITION BY user_id ORDER BY moment DESC) AS r FROM events) WHERE r <= 3""",
     "window_moving": """SELECT max(m), avg(gap) FROM (SELECT

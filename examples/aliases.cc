@@ -11,7 +11,8 @@ using bowstring::Col;
 arrow::Result<std::shared_ptr<arrow::Table>> MakeTable(const char* ids, const char* names) {
   ARROW_ASSIGN_OR_RAISE(auto id, arrow::json::ArrayFromJSONString(arrow::utf8(), ids));
   ARROW_ASSIGN_OR_RAISE(auto name, arrow::json::ArrayFromJSONString(arrow::utf8(), names));
-  return arrow::Table::Make(arrow::schema({{"id", arrow::utf8()}, {"name", arrow::utf8()}}), {id, name});
+  return arrow::Table::Make(arrow::schema({{"id", arrow::utf8()}, {"name", arrow::utf8()}}),
+                            {id, name});
 }
 
 arrow::Status Run() {
@@ -27,12 +28,14 @@ arrow::Status Run() {
 
   ARROW_RETURN_NOT_OK(df1.CreateOrReplaceTempView("t1"));
   ARROW_RETURN_NOT_OK(df2.CreateOrReplaceTempView("t2"));
-  ARROW_ASSIGN_OR_RAISE(auto from_sql, ctx.Sql("SELECT t1.id, t2.name FROM t1 JOIN t2 ON t1.id = t2.id").Collect());
+  ARROW_ASSIGN_OR_RAISE(
+      auto from_sql, ctx.Sql("SELECT t1.id, t2.name FROM t1 JOIN t2 ON t1.id = t2.id").Collect());
 
   std::cout << from_frames->ToString();
   // Without a qualifier the name could be either column, so it is refused.
   std::cout << bowstring::Diagnostic::From(joined.Select({"id"}).status()).Render() << '\n';
-  return from_frames->Equals(*from_sql) ? arrow::Status::OK() : arrow::Status::Invalid("the results differ");
+  return from_frames->Equals(*from_sql) ? arrow::Status::OK()
+                                        : arrow::Status::Invalid("the results differ");
 }
 
 }  // namespace

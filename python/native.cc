@@ -18,7 +18,9 @@ using ReaderPtr = std::shared_ptr<arrow::RecordBatchReader>;
 constexpr const char* kStreamCapsule = "arrow_array_stream";
 
 // A message may quote bytes of a file that are not UTF-8.
-nb::object Text(std::string_view text) { return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace")); }
+nb::object Text(std::string_view text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+}
 
 void Check(const arrow::Status& status) {
   if (status.ok()) return;
@@ -26,10 +28,14 @@ void Check(const arrow::Status& status) {
   nb::list fixes;
   for (const Fix& fix : diagnostic.fixes) {
     if (diagnostic.source == nullptr) continue;
-    fixes.append(Text(std::string(*diagnostic.source).replace(fix.span.begin, fix.span.end - fix.span.begin, fix.replacement)));
+    fixes.append(
+        Text(std::string(*diagnostic.source)
+                 .replace(fix.span.begin, fix.span.end - fix.span.begin, fix.replacement)));
   }
   const nb::object type = nb::module_::import_("bowstring").attr("Error");
-  PyErr_SetObject(type.ptr(), type(Text(diagnostic.Render()), ErrorCodeName(diagnostic.code), Text(diagnostic.hint), fixes).ptr());
+  PyErr_SetObject(type.ptr(), type(Text(diagnostic.Render()), ErrorCodeName(diagnostic.code),
+                                   Text(diagnostic.hint), fixes)
+                                  .ptr());
   throw nb::python_error();
 }
 
@@ -51,7 +57,8 @@ auto WithoutGil(Work work) {
 }
 
 ReaderPtr Import(const nb::capsule& capsule) {
-  auto* stream = static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), kStreamCapsule));
+  auto* stream =
+      static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.ptr(), kStreamCapsule));
   if (stream == nullptr) throw nb::python_error();
   return Checked(arrow::ImportRecordBatchReader(stream));
 }
@@ -70,41 +77,64 @@ Parameters ImportParameters(const nb::object& row) {
   Parameters parameters;
   if (row.is_none()) return parameters;
   const auto table = Checked(Import(nb::cast<nb::capsule>(row))->ToTable());
-  for (int i = 0; i < table->num_columns(); ++i) parameters.named[table->field(i)->name()] = Checked(table->column(i)->GetScalar(0));
+  for (int i = 0; i < table->num_columns(); ++i)
+    parameters.named[table->field(i)->name()] = Checked(table->column(i)->GetScalar(0));
   return parameters;
 }
 
 void BindFrame(nb::module_& module) {
   nb::class_<DataFrame>(module, "Frame")
-      .def("collect", [](const DataFrame& frame) {
-        return Export(std::make_shared<arrow::TableBatchReader>(Checked(WithoutGil([&] { return frame.Collect(); }))));
-      })
-      .def("stream", [](const DataFrame& frame) { return Export(Checked(WithoutGil([&] { return frame.Stream(); }))); })
-      .def("explain", [](const DataFrame& frame, bool analyze) {
-        return Text(Checked(WithoutGil([&] { return analyze ? frame.ExplainAnalyze() : frame.Explain(); })));
-      })
-      .def("columns", [](const DataFrame& frame) { return frame.schema().ToArrow()->field_names(); })
-      .def("create_view", [](const DataFrame& frame, std::string_view name) { Check(frame.CreateOrReplaceTempView(name)); });
+      .def("collect",
+           [](const DataFrame& frame) {
+             return Export(std::make_shared<arrow::TableBatchReader>(
+                 Checked(WithoutGil([&] { return frame.Collect(); }))));
+           })
+      .def("stream",
+           [](const DataFrame& frame) {
+             return Export(Checked(WithoutGil([&] { return frame.Stream(); })));
+           })
+      .def("explain",
+           [](const DataFrame& frame, bool analyze) {
+             return Text(Checked(
+                 WithoutGil([&] { return analyze ? frame.ExplainAnalyze() : frame.Explain(); })));
+           })
+      .def("columns",
+           [](const DataFrame& frame) { return frame.schema().ToArrow()->field_names(); })
+      .def("create_view", [](const DataFrame& frame, std::string_view name) {
+        Check(frame.CreateOrReplaceTempView(name));
+      });
 }
 
 void BindSession(nb::module_& module) {
   nb::class_<SessionContext>(module, "Session")
       .def(nb::init<>())
-      .def("set", [](SessionContext& session, std::string_view name, std::string_view value) { Check(session.Set(name, value)); })
-      .def("sql", [](SessionContext& session, std::string_view text, const nb::object& row) {
-        const Parameters parameters = ImportParameters(row);
-        return Checked(WithoutGil([&] { return session.Sql(text, parameters); }));
-      }, nb::arg("text"), nb::arg("parameters").none())
-      .def("table", [](const SessionContext& session, std::string_view name) { return Checked(WithoutGil([&] { return session.Table(name); })); })
-      .def("from_stream", [](const SessionContext& session, const nb::capsule& stream) {
-        return Checked(WithoutGil([&, reader = Import(stream)] { return session.FromArrow(reader); }));
-      })
-      .def("register_stream", [](SessionContext& session, std::string_view name, const nb::capsule& stream) {
-        Check(WithoutGil([&, reader = Import(stream)] { return session.RegisterTable(name, reader); }));
-      })
-      .def("register_file", [](SessionContext& session, std::string_view name, const nb::bytes& path) {
-        Check(session.RegisterFile(name, {path.c_str(), path.size()}));
-      });
+      .def("set", [](SessionContext& session, std::string_view name,
+                     std::string_view value) { Check(session.Set(name, value)); })
+      .def(
+          "sql",
+          [](SessionContext& session, std::string_view text, const nb::object& row) {
+            const Parameters parameters = ImportParameters(row);
+            return Checked(WithoutGil([&] { return session.Sql(text, parameters); }));
+          },
+          nb::arg("text"), nb::arg("parameters").none())
+      .def("table",
+           [](const SessionContext& session, std::string_view name) {
+             return Checked(WithoutGil([&] { return session.Table(name); }));
+           })
+      .def("from_stream",
+           [](const SessionContext& session, const nb::capsule& stream) {
+             return Checked(
+                 WithoutGil([&, reader = Import(stream)] { return session.FromArrow(reader); }));
+           })
+      .def("register_stream",
+           [](SessionContext& session, std::string_view name, const nb::capsule& stream) {
+             Check(WithoutGil(
+                 [&, reader = Import(stream)] { return session.RegisterTable(name, reader); }));
+           })
+      .def("register_file",
+           [](SessionContext& session, std::string_view name, const nb::bytes& path) {
+             Check(session.RegisterFile(name, {path.c_str(), path.size()}));
+           });
 }
 
 }  // namespace

@@ -20,10 +20,14 @@ std::pair<std::string, std::string> SplitAtEquals(const std::string& text) {
   return {text.substr(0, at), text.substr(at + 1)};
 }
 
-CLI::Option* AddRepeated(CLI::App& app, const std::string& names, Texts& values, const std::string& type, const std::string& help) {
-  CLI::Option* option = app.add_option(names, values, help)->allow_extra_args(false)->type_name(type);
+CLI::Option* AddRepeated(CLI::App& app, const std::string& names, Texts& values,
+                         const std::string& type, const std::string& help) {
+  CLI::Option* option =
+      app.add_option(names, values, help)->allow_extra_args(false)->type_name(type);
   if (type.find('=') == std::string::npos) return option;
-  return option->check([type](const std::string& text) { return text.find('=') == std::string::npos ? "expected " + type : ""; });
+  return option->check([type](const std::string& text) {
+    return text.find('=') == std::string::npos ? "expected " + type : "";
+  });
 }
 
 }  // namespace
@@ -34,15 +38,23 @@ int main(int argc, char** argv) {
   Texts commands, files, tables, settings, formats;
   for (const auto& [name, writer] : bowstring::shell::Writers()) formats.push_back(name);
 
-  CLI::App app("Runs SQL over Parquet and CSV files. Without -c or -f it reads standard input.", "bowstring");
+  CLI::App app("Runs SQL over Parquet and CSV files. Without -c or -f it reads standard input.",
+               "bowstring");
   const auto* command = AddRepeated(app, "-c,--command", commands, "SQL", "Run these statements");
   const auto* file = AddRepeated(app, "-f,--file", files, "FILE", "Run the statements in a file");
   AddRepeated(app, "--table", tables, "NAME=PATH", "Give a file a name");
   AddRepeated(app, "--set", settings, "NAME=VALUE", "Change a setting");
-  app.add_option_function<std::string>("--threads", [&](const auto& n) { settings.push_back("threads=" + n); }, "Threads for a query")->type_name("N");
-  app.add_option_function<std::string>("--memory-limit", [&](const auto& size) { settings.push_back("memory_limit=" + size); }, "Such as 2GiB")->type_name("SIZE");
+  app.add_option_function<std::string>(
+         "--threads", [&](const auto& n) { settings.push_back("threads=" + n); },
+         "Threads for a query")
+      ->type_name("N");
+  app.add_option_function<std::string>(
+         "--memory-limit", [&](const auto& size) { settings.push_back("memory_limit=" + size); },
+         "Such as 2GiB")
+      ->type_name("SIZE");
   app.add_option("--format", runner.format, "How to write results")->check(CLI::IsMember(formats));
-  app.add_option("--error-format", runner.error_format, "How to write errors")->check(CLI::IsMember({"text", "json"}));
+  app.add_option("--error-format", runner.error_format, "How to write errors")
+      ->check(CLI::IsMember({"text", "json"}));
   app.add_flag("--timing", runner.timing, "Write each statement's time to standard error");
   app.set_version_flag("--version", "bowstring " + std::string(bowstring::Version()));
   try {
@@ -68,8 +80,10 @@ int main(int argc, char** argv) {
     if (status.ok() && option == file) status = runner.RunFile(*next_file++);
   }
   if (status.ok() && commands.empty() && files.empty()) {
-    if (isatty(STDIN_FILENO) != 0) runner.Prompt();
-    else status = runner.RunStandardInput();
+    if (isatty(STDIN_FILENO) != 0)
+      runner.Prompt();
+    else
+      status = runner.RunStandardInput();
   }
   runner.Report(status);
   return status.ok() ? 0 : failure_status;

@@ -44,13 +44,15 @@ arrow::Status Runner::RunFile(const std::string& path) {
   if (file && !std::filesystem::is_directory(path, ignored)) return RunText(ReadAll(file));
   const bool exists = std::filesystem::exists(path, ignored);
   return Diagnostic{exists ? ErrorCode::kIoError : ErrorCode::kFileNotFound,
-                    std::format("{} '{}'", exists ? "cannot read" : "there is no file", path)}.ToStatus();
+                    std::format("{} '{}'", exists ? "cannot read" : "there is no file", path)}
+      .ToStatus();
 }
 
 arrow::Status Runner::RunStandardInput() { return RunText(ReadAll(std::cin)); }
 
 void Runner::Prompt() {
-  std::cerr << "bowstring " << Version() << ". End a statement with a semicolon, and leave with Ctrl-D.\n";
+  std::cerr << "bowstring " << Version()
+            << ". End a statement with a semicolon, and leave with Ctrl-D.\n";
   std::string text;
   for (std::string line; std::cerr << (text.empty() ? "> " : ". "), std::getline(std::cin, line);) {
     text += line + '\n';

@@ -22,7 +22,8 @@ using Cell = std::optional<std::string_view>;
 using Escape = std::string (*)(Cell);
 
 // The header waits for the first batch, so that a query which fails at once prints nothing.
-Status ForEachRow(RecordBatchReader& reader, Escape escape, const std::function<void(const Row&)>& visit) {
+Status ForEachRow(RecordBatchReader& reader, Escape escape,
+                  const std::function<void(const Row&)>& visit) {
   ARROW_ASSIGN_OR_RAISE(auto batch, reader.Next());
   Row row;
   for (const auto& field : reader.schema()->fields()) row.push_back(escape(field->name()));
@@ -33,7 +34,8 @@ Status ForEachRow(RecordBatchReader& reader, Escape escape, const std::function<
       ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), FormatValues(*column));
     }
     for (int64_t i = 0; i < batch->num_rows(); ++i) {
-      std::ranges::transform(columns, row.begin(), [&](const auto& column) { return escape((*column)[i]); });
+      std::ranges::transform(columns, row.begin(),
+                             [&](const auto& column) { return escape((*column)[i]); });
       visit(row);
     }
     ARROW_ASSIGN_OR_RAISE(batch, reader.Next());
@@ -45,7 +47,9 @@ Status ForEachRow(RecordBatchReader& reader, Escape escape, const std::function<
 template <char kSeparator>
 std::string Quote(Cell cell) {
   if (!cell) return {};
-  if (!cell->empty() && cell->find_first_of(std::string{kSeparator, '"', '\r', '\n'}) == std::string_view::npos) return std::string(*cell);
+  if (!cell->empty() &&
+      cell->find_first_of(std::string{kSeparator, '"', '\r', '\n'}) == std::string_view::npos)
+    return std::string(*cell);
   std::string quoted = "\"";
   for (const char c : *cell) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
@@ -67,11 +71,16 @@ std::string Printable(Cell cell) {
   for (size_t i = 0; i < bytes.size(); ++i) {
     const auto byte = static_cast<unsigned char>(bytes[i]);
     const auto next = static_cast<unsigned char>(i + 1 < bytes.size() ? bytes[i + 1] : 0);
-    if (byte == '\n') text += "\\n";
-    else if (byte == '\t') text += "\\t";
-    else if (byte < ' ' || byte == 0x7F) text += std::format("\\x{:02X}", byte);
-    else if (byte == 0xC2 && next >= 0x80 && next < 0xA0) text += std::format("\\x{:02X}", static_cast<unsigned char>(bytes[++i]));
-    else text += bytes[i];
+    if (byte == '\n')
+      text += "\\n";
+    else if (byte == '\t')
+      text += "\\t";
+    else if (byte < ' ' || byte == 0x7F)
+      text += std::format("\\x{:02X}", byte);
+    else if (byte == 0xC2 && next >= 0x80 && next < 0xA0)
+      text += std::format("\\x{:02X}", static_cast<unsigned char>(bytes[++i]));
+    else
+      text += bytes[i];
   }
   return text;
 }
@@ -89,7 +98,8 @@ size_t Width(std::string_view text) {
   size_t width = 0;
   while (!text.empty()) {
     int32_t code = 0;
-    const auto size = utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
+    const auto size =
+        utf8proc_iterate(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text), &code);
     width += size > 0 ? utf8proc_charwidth(code) : 1;
     text.remove_prefix(size > 0 ? size : 1);
   }
@@ -110,7 +120,9 @@ Status WriteGrid(RecordBatchReader& reader) {
   };
   const auto rule = [&] {
     const char joint = kMarkdown ? '|' : '+';
-    for (size_t i = 0; i < widths.size(); ++i) std::cout << joint << std::string(widths[i] + 1, '-') << (kMarkdown && is_number(i) ? ':' : '-');
+    for (size_t i = 0; i < widths.size(); ++i)
+      std::cout << joint << std::string(widths[i] + 1, '-')
+                << (kMarkdown && is_number(i) ? ':' : '-');
     std::cout << joint << '\n';
   };
   if (!kMarkdown) rule();
@@ -156,8 +168,9 @@ Status WriteArrow(RecordBatchReader& reader) {
 
 const std::map<std::string, Writer>& Writers() {
   static const std::map<std::string, Writer> writers = {
-      {"table", WriteGrid<false>},   {"markdown", WriteGrid<true>}, {"csv", WriteSeparated<','>}, {"tsv", WriteSeparated<'\t'>},
-      {"json", WriteJson<true>},     {"jsonl", WriteJson<false>},   {"arrow", WriteArrow},
+      {"table", WriteGrid<false>},   {"markdown", WriteGrid<true>}, {"csv", WriteSeparated<','>},
+      {"tsv", WriteSeparated<'\t'>}, {"json", WriteJson<true>},     {"jsonl", WriteJson<false>},
+      {"arrow", WriteArrow},
   };
   return writers;
 }

@@ -96,7 +96,8 @@ struct SelectItem {
 
 /// \brief What to sort by. NULLs come last ascending and first descending, unless told otherwise.
 struct SortKey {
-  SortKey(Expr value, bool is_descending = false) : expr(std::move(value)), descending(is_descending) {}
+  SortKey(Expr value, bool is_descending = false)
+      : expr(std::move(value)), descending(is_descending) {}
   SortKey(const char* name) : SortKey(Col(name)) {}
   SortKey(const std::string& name) : SortKey(Col(name)) {}
 

@@ -20,8 +20,22 @@ class LogicalPlan {
  public:
   /// New kinds go at the end.
   enum class Kind : uint8_t {
-    kScan, kValues, kFilter, kProject, kAlias, kJoin, kAggregate, kDistinct, kWindow, kSort,
-    kLimit, kSetOperation, kUnnest, kWith, kRecursiveCte, kCteScan,
+    kScan,
+    kValues,
+    kFilter,
+    kProject,
+    kAlias,
+    kJoin,
+    kAggregate,
+    kDistinct,
+    kWindow,
+    kSort,
+    kLimit,
+    kSetOperation,
+    kUnnest,
+    kWith,
+    kRecursiveCte,
+    kCteScan,
   };
 
   /// What `As` tells of a node.
@@ -60,9 +74,13 @@ class LogicalPlan {
   std::shared_ptr<const Relation> relation_;
 };
 
-template <> std::optional<LogicalPlan::Scan> LogicalPlan::As() const;
-template <> std::optional<LogicalPlan::Alias> LogicalPlan::As() const;
-template <> std::optional<LogicalPlan::Join> LogicalPlan::As() const;
-template <> std::optional<LogicalPlan::Limit> LogicalPlan::As() const;
+template <>
+std::optional<LogicalPlan::Scan> LogicalPlan::As() const;
+template <>
+std::optional<LogicalPlan::Alias> LogicalPlan::As() const;
+template <>
+std::optional<LogicalPlan::Join> LogicalPlan::As() const;
+template <>
+std::optional<LogicalPlan::Limit> LogicalPlan::As() const;
 
 }  // namespace bowstring

@@ -27,7 +27,8 @@ enum class SetOperator : uint8_t { kUnion, kIntersect, kExcept };
 class [[nodiscard]] LogicalPlanBuilder {
  public:
   /// \brief `time_zone` is the one in which expressions read and show zoned timestamps.
-  explicit LogicalPlanBuilder(const arrow::Result<LogicalPlan>& plan, std::string time_zone = "UTC");
+  explicit LogicalPlanBuilder(const arrow::Result<LogicalPlan>& plan,
+                              std::string time_zone = "UTC");
 
   /// \brief Rows of constants, in columns `col0`, `col1` and so on.
   static LogicalPlanBuilder Values(const std::vector<std::vector<Expr>>& rows);
@@ -48,7 +49,8 @@ class [[nodiscard]] LogicalPlanBuilder {
   LogicalPlanBuilder Drop(const std::vector<SelectItem>& columns) const;
   LogicalPlanBuilder Join(const LogicalPlanBuilder& right, const Expr& condition,
                           JoinType type = JoinType::kInner) const;
-  LogicalPlanBuilder JoinUsing(const LogicalPlanBuilder& right, const std::vector<std::string>& keys,
+  LogicalPlanBuilder JoinUsing(const LogicalPlanBuilder& right,
+                               const std::vector<std::string>& keys,
                                JoinType type = JoinType::kInner) const;
   LogicalPlanBuilder CrossJoin(const LogicalPlanBuilder& right) const;
   LogicalPlanBuilder Aggregate(const std::vector<SelectItem>& keys,

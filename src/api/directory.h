@@ -32,7 +32,9 @@ struct TableEntry {
   // A Relation is a DataFrame's view.
   std::variant<std::shared_ptr<MemoryTable>, FileOpener, SqlView, Relation> content;
 
-  bool is_view() const { return std::holds_alternative<SqlView>(content) || std::holds_alternative<Relation>(content); }
+  bool is_view() const {
+    return std::holds_alternative<SqlView>(content) || std::holds_alternative<Relation>(content);
+  }
 };
 
 inline constexpr std::string_view kInformationSchema = "information_schema";

@@ -20,7 +20,8 @@ struct DataFrame::Impl {
 class FrameFactory {
  public:
   // Nothing makes the frame of a statement without a result.
-  static DataFrame Make(std::shared_ptr<Session> session, const Result<std::optional<Relation>>& relation,
+  static DataFrame Make(std::shared_ptr<Session> session,
+                        const Result<std::optional<Relation>>& relation,
                         std::shared_ptr<const std::string> source = nullptr);
 };
 

@@ -9,17 +9,22 @@
 
 namespace bowstring {
 
-Result<Relation> MakeListing(const std::vector<std::string>& columns, const TextRows& rows, Qualifier name) {
+Result<Relation> MakeListing(const std::vector<std::string>& columns, const TextRows& rows,
+                             Qualifier name) {
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
   for (size_t i = 0; i < columns.size(); ++i) {
     const TypePtr type = columns[i] == "ordinal_position" ? arrow::int32() : arrow::utf8();
     const auto cells = Map(rows, [&](const auto& row) { return StringRef(row[i]); });
-    ASSIGN_OR_RETURN(const Vector values, CastVector(Vector::Wrap(PhysicalType::kString, cells.size(), cells.data(), nullptr), arrow::utf8(), type, {}));
+    ASSIGN_OR_RETURN(
+        const Vector values,
+        CastVector(Vector::Wrap(PhysicalType::kString, cells.size(), cells.data(), nullptr),
+                   arrow::utf8(), type, {}));
     ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(values, type));
     fields.push_back(arrow::field(columns[i], type));
   }
-  ASSIGN_OR_RETURN(const auto table, MemoryTable::Make(arrow::Table::Make(arrow::schema(fields), arrays)));
+  ASSIGN_OR_RETURN(const auto table,
+                   MemoryTable::Make(arrow::Table::Make(arrow::schema(fields), arrays)));
   return Builder::Scan(table, std::move(name));
 }
 
@@ -31,15 +36,24 @@ Result<Relation> SessionCatalog::InformationSchema(const std::string& table) {
   const Qualifier name{"bowstring", std::string(kInformationSchema), table};
   if (table == "schemata") {
     return MakeListing({"catalog_name", "schema_name"},
-                       Map(directory_.Schemas(), [](const Qualifier& s) { return std::vector{s.catalog, s.schema}; }), name);
+                       Map(directory_.Schemas(),
+                           [](const Qualifier& s) { return std::vector{s.catalog, s.schema}; }),
+                       name);
   }
   if (table == "tables") {
-    return MakeListing({"table_catalog", "table_schema", "table_name", "table_type"}, Map(directory_.Tables(), [](const TableEntry& t) {
-                         return std::vector<std::string>{t.name.catalog, t.name.schema, t.name.table, t.is_view() ? "VIEW" : "BASE TABLE"};
-                       }), name);
+    return MakeListing({"table_catalog", "table_schema", "table_name", "table_type"},
+                       Map(directory_.Tables(),
+                           [](const TableEntry& t) {
+                             return std::vector<std::string>{t.name.catalog, t.name.schema,
+                                                             t.name.table,
+                                                             t.is_view() ? "VIEW" : "BASE TABLE"};
+                           }),
+                       name);
   }
   if (table != "columns") {
-    return Error(ErrorCode::kUnknownTable, "information_schema has no table ", Quoted(table)).Detail("it has schemata, tables and columns").ToStatus();
+    return Error(ErrorCode::kUnknownTable, "information_schema has no table ", Quoted(table))
+        .Detail("it has schemata, tables and columns")
+        .ToStatus();
   }
   TextRows rows;
   for (const TableEntry& entry : directory_.Tables()) {
@@ -47,10 +61,13 @@ Result<Relation> SessionCatalog::InformationSchema(const std::string& table) {
     const Result<Relation> relation = Open(entry);
     for (int i = 0; relation.ok() && i < relation->names.num_fields(); ++i) {
       const auto column = DescribeColumn(relation->names.field(i));
-      rows.push_back({entry.name.catalog, entry.name.schema, entry.name.table, column[0], std::to_string(i + 1), column[1], column[2]});
+      rows.push_back({entry.name.catalog, entry.name.schema, entry.name.table, column[0],
+                      std::to_string(i + 1), column[1], column[2]});
     }
   }
-  return MakeListing({"table_catalog", "table_schema", "table_name", "column_name", "ordinal_position", "data_type", "is_nullable"}, rows, name);
+  return MakeListing({"table_catalog", "table_schema", "table_name", "column_name",
+                      "ordinal_position", "data_type", "is_nullable"},
+                     rows, name);
 }
 
 }  // namespace bowstring

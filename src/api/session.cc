@@ -18,7 +18,8 @@ Status Validate(const SessionOptions& options) {
 
 }  // namespace
 
-Session::Session(SessionOptions options) : options_(std::move(options)), validity_(Guarded([&] { return Validate(options_); })) {}
+Session::Session(SessionOptions options)
+    : options_(std::move(options)), validity_(Guarded([&] { return Validate(options_); })) {}
 
 SessionOptions Session::options() const {
   const std::scoped_lock lock(mutex_);
@@ -46,7 +47,8 @@ Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
   return Prepared{std::move(plan), std::move(query)};
 }
 
-Result<std::shared_ptr<arrow::Table>> Session::Collect(const Relation& relation, const std::shared_ptr<arrow::Schema>& schema) const {
+Result<std::shared_ptr<arrow::Table>> Session::Collect(
+    const Relation& relation, const std::shared_ptr<arrow::Schema>& schema) const {
   ASSIGN_OR_RETURN(const Prepared prepared, Prepare(relation));
   return CollectPlan(prepared.plan, schema, *prepared.query);
 }

@@ -29,7 +29,8 @@ class Session {
   };
   Result<Prepared> Prepare(const Relation& relation) const;
 
-  Result<std::shared_ptr<arrow::Table>> Collect(const Relation& relation, const std::shared_ptr<arrow::Schema>& schema) const;
+  Result<std::shared_ptr<arrow::Table>> Collect(const Relation& relation,
+                                                const std::shared_ptr<arrow::Schema>& schema) const;
   Result<std::string> Explain(const Relation& relation, bool analyze) const;
 
  private:

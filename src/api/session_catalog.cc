@@ -26,8 +26,11 @@ Result<CsvOptions> ReadCsvOptions(const std::map<std::string, Value>& given) {
     } else if ((name == "delim" || name == "sep") && (text.size() == 1 || text == "\\t")) {
       options.delimiter = text.size() == 1 ? text[0] : '\t';
     } else {
-      return Error(ErrorCode::kInvalidArgument, "read_csv does not take ", name, " = ", LiteralText(value))
-          .Detail("it takes options such as delim = ';', header = false, skip = 2 and all_varchar = true")
+      return Error(ErrorCode::kInvalidArgument, "read_csv does not take ", name, " = ",
+                   LiteralText(value))
+          .Detail(
+              "it takes options such as delim = ';', header = false, skip = 2 and all_varchar = "
+              "true")
           .ToStatus();
     }
   }
@@ -42,7 +45,8 @@ Result<Relation> ScanFile(const std::string& path, const Result<ProviderPtr>& pr
 }
 
 Result<Relation> SessionCatalog::OpenTable(NameParts name) {
-  if (name.size() >= 2 && EqualsIgnoreCase(name[name.size() - 2].text, kInformationSchema)) return InformationSchema(FoldCase(name.back().text));
+  if (name.size() >= 2 && EqualsIgnoreCase(name[name.size() - 2].text, kInformationSchema))
+    return InformationSchema(FoldCase(name.back().text));
   ASSIGN_OR_RETURN(const TableEntry entry, directory_.Find(name));
   return Open(entry);
 }
@@ -50,9 +54,12 @@ Result<Relation> SessionCatalog::OpenTable(NameParts name) {
 Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
   return std::visit<Result<Relation>>(
       Overloaded{
-          [&](const std::shared_ptr<MemoryTable>& table) { return Builder::Scan(table, entry.name); },
+          [&](const std::shared_ptr<MemoryTable>& table) {
+            return Builder::Scan(table, entry.name);
+          },
           [&](const FileOpener& open) -> Result<Relation> {
-            ProviderPtr& provider = opened_[JoinNameParts(std::array{entry.name.catalog, entry.name.schema, entry.name.table})];
+            ProviderPtr& provider = opened_[JoinNameParts(
+                std::array{entry.name.catalog, entry.name.schema, entry.name.table})];
             if (provider == nullptr) {
               ASSIGN_OR_RETURN(provider, open());
             }
@@ -67,9 +74,12 @@ Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
 Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView& view) {
   constexpr size_t kDeepestViews = 200;
   const auto is_this = [&](const Qualifier& other) {
-    return other.catalog == name.catalog && other.schema == name.schema && EqualsIgnoreCase(other.table, name.table);
+    return other.catalog == name.catalog && other.schema == name.schema &&
+           EqualsIgnoreCase(other.table, name.table);
   };
-  if (std::ranges::any_of(expanding_, is_this)) return Error(ErrorCode::kInvalidQuery, "view ", Quoted(name.table), " would read itself").ToStatus();
+  if (std::ranges::any_of(expanding_, is_this))
+    return Error(ErrorCode::kInvalidQuery, "view ", Quoted(name.table), " would read itself")
+        .ToStatus();
   if (expanding_.size() == kDeepestViews) return syntax::TooDeep();
   expanding_.push_back(name);
   Result<Relation> relation = SqlPlanner(this, {context_}).Plan(*view.query);
@@ -86,7 +96,8 @@ Result<Relation> SessionCatalog::OpenFile(const std::string& path) {
   return ScanFile(path, provider);
 }
 
-Result<Relation> SessionCatalog::CallTableFunction(const std::string& name, const std::vector<Value>& arguments,
+Result<Relation> SessionCatalog::CallTableFunction(const std::string& name,
+                                                   const std::vector<Value>& arguments,
                                                    const std::map<std::string, Value>& options) {
   const bool is_series = name == "range" || name == "generate_series";
   const bool is_csv = name == "read_csv" || name == "read_csv_auto";
@@ -95,12 +106,15 @@ Result<Relation> SessionCatalog::CallTableFunction(const std::string& name, cons
         .Detail("they are read_csv, read_parquet, range, generate_series and unnest")
         .ToStatus();
   }
-  if (!is_csv && !options.empty()) return Error(ErrorCode::kInvalidArgument, name, " takes no options").ToStatus();
+  if (!is_csv && !options.empty())
+    return Error(ErrorCode::kInvalidArgument, name, " takes no options").ToStatus();
   if (is_series) {
-    ASSIGN_OR_RETURN(const ProviderPtr series, MakeSeriesTable(arguments, name != "range", context_));
+    ASSIGN_OR_RETURN(const ProviderPtr series,
+                     MakeSeriesTable(arguments, name != "range", context_));
     return Builder::Scan(series, {.table = name});
   }
-  if (arguments.size() != 1 || !IsText(arguments[0].type())) return Error(ErrorCode::kTypeMismatch, name, " takes one path").ToStatus();
+  if (arguments.size() != 1 || !IsText(arguments[0].type()))
+    return Error(ErrorCode::kTypeMismatch, name, " takes one path").ToStatus();
   const std::string path(arguments[0].text());
   ASSIGN_OR_RETURN(const CsvOptions csv, ReadCsvOptions(options));
   return ScanFile(path, is_csv ? OpenCsv(path, csv) : OpenParquet(path));

@@ -13,7 +13,8 @@ namespace bowstring {
 
 class SessionCatalog : public Catalog {
  public:
-  SessionCatalog(const Directory& directory, BindContext context) : directory_(directory), context_(std::move(context)) {}
+  SessionCatalog(const Directory& directory, BindContext context)
+      : directory_(directory), context_(std::move(context)) {}
 
   Result<Relation> OpenTable(NameParts name) override;
   Result<Relation> OpenFile(const std::string& path) override;

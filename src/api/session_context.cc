@@ -31,8 +31,10 @@ std::optional<Result<ast::Statement>> NextStatement(const std::string& text, siz
 }
 
 template <typename Body>
-DataFrame MakeFrame(const std::shared_ptr<Session>& session, Body body, std::shared_ptr<const std::string> source = nullptr) {
-  return FrameFactory::Make(session, Guarded([&]() -> Outcome { return body(); }), std::move(source));
+DataFrame MakeFrame(const std::shared_ptr<Session>& session, Body body,
+                    std::shared_ptr<const std::string> source = nullptr) {
+  return FrameFactory::Make(session, Guarded([&]() -> Outcome { return body(); }),
+                            std::move(source));
 }
 
 Result<TablePtr> ReadAll(const std::shared_ptr<arrow::RecordBatchReader>& reader) {
@@ -57,7 +59,8 @@ Status Register(Session* session, std::string_view name, Content content) {
 }
 
 // The name stays with the file when the working directory changes.
-Status RegisterPath(Session* session, std::string_view name, const std::string& path, Result<ProviderPtr> (*open)(const std::string&)) {
+Status RegisterPath(Session* session, std::string_view name, const std::string& path,
+                    Result<ProviderPtr> (*open)(const std::string&)) {
   return Register(session, name, [&]() -> Result<FileOpener> {
     RETURN_IF_ERROR(OpenForReading(path));
     return [open, absolute = std::filesystem::absolute(path).string()] { return open(absolute); };
@@ -82,10 +85,13 @@ Script::~Script() = default;
 std::optional<DataFrame> Script::Next() {
   const auto statement = NextStatement(*impl_->text, &impl_->position);
   if (!statement) return std::nullopt;
-  return MakeFrame(impl_->session, [&]() -> Outcome {
-    RETURN_IF_ERROR(*statement);
-    return RunStatement(impl_->session.get(), **statement, impl_->text, {});
-  }, impl_->text);
+  return MakeFrame(
+      impl_->session,
+      [&]() -> Outcome {
+        RETURN_IF_ERROR(*statement);
+        return RunStatement(impl_->session.get(), **statement, impl_->text, {});
+      },
+      impl_->text);
 }
 
 bool Script::IsComplete(std::string_view text) {
@@ -97,39 +103,48 @@ bool Script::IsComplete(std::string_view text) {
 }
 
 SessionContext::SessionContext() : SessionContext(SessionOptions()) {}
-SessionContext::SessionContext(SessionOptions options) : session_(std::make_shared<Session>(std::move(options))) {}
+SessionContext::SessionContext(SessionOptions options)
+    : session_(std::make_shared<Session>(std::move(options))) {}
 
 SessionOptions SessionContext::options() const { return session_->options(); }
-Status SessionContext::Set(std::string_view name, std::string_view value) { return session_->Set(name, value); }
+Status SessionContext::Set(std::string_view name, std::string_view value) {
+  return session_->Set(name, value);
+}
 
 DataFrame SessionContext::Sql(std::string_view sql, const Parameters& parameters) {
   const auto text = std::make_shared<const std::string>(sql);
-  return MakeFrame(session_, [&]() -> Outcome {
-    std::vector<ast::Statement> statements;
-    Name uses;
-    for (size_t position = 0; auto next = NextStatement(*text, &position);) {
-      ASSIGN_OR_RETURN(statements.emplace_back(), std::move(*next));
-      Extend(&uses, statements.back().parameters);
-    }
-    if (statements.empty()) return Error(ErrorCode::kSyntaxError, "there is no statement").ToStatus();
-    RETURN_IF_ERROR(CheckAllUsed(parameters, uses));
-    std::optional<Relation> result;
-    for (const ast::Statement& statement : statements) {
-      if (result) RETURN_IF_ERROR(FrameFactory::Make(session_, result, text).Collect());
-      ASSIGN_OR_RETURN(result, RunStatement(session_.get(), statement, text, parameters));
-    }
-    return result;
-  }, text);
+  return MakeFrame(
+      session_,
+      [&]() -> Outcome {
+        std::vector<ast::Statement> statements;
+        Name uses;
+        for (size_t position = 0; auto next = NextStatement(*text, &position);) {
+          ASSIGN_OR_RETURN(statements.emplace_back(), std::move(*next));
+          Extend(&uses, statements.back().parameters);
+        }
+        if (statements.empty())
+          return Error(ErrorCode::kSyntaxError, "there is no statement").ToStatus();
+        RETURN_IF_ERROR(CheckAllUsed(parameters, uses));
+        std::optional<Relation> result;
+        for (const ast::Statement& statement : statements) {
+          if (result) RETURN_IF_ERROR(FrameFactory::Make(session_, result, text).Collect());
+          ASSIGN_OR_RETURN(result, RunStatement(session_.get(), statement, text, parameters));
+        }
+        return result;
+      },
+      text);
 }
 
 Script SessionContext::OpenScript(std::string text) {
-  return Script(std::make_unique<Script::Impl>(session_, std::make_shared<const std::string>(std::move(text))));
+  return Script(std::make_unique<Script::Impl>(
+      session_, std::make_shared<const std::string>(std::move(text))));
 }
 
 DataFrame SessionContext::Table(std::string_view name) const {
   return MakeFrame(session_, [&]() -> Result<Relation> {
     ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-    return SessionCatalog(session_->directory(), Environment::InZone(options().time_zone).context).OpenTable(parts);
+    return SessionCatalog(session_->directory(), Environment::InZone(options().time_zone).context)
+        .OpenTable(parts);
   });
 }
 
@@ -142,7 +157,9 @@ DataFrame SessionContext::FromArrow(const TablePtr& table) const {
 }
 
 DataFrame SessionContext::FromArrow(const std::shared_ptr<arrow::RecordBatch>& batch) const {
-  return MakeFrame(session_, [&] { return ScanTable(batch ? arrow::Table::FromRecordBatches({batch}) : TablePtr()); });
+  return MakeFrame(session_, [&] {
+    return ScanTable(batch ? arrow::Table::FromRecordBatches({batch}) : TablePtr());
+  });
 }
 
 DataFrame SessionContext::FromArrow(const std::shared_ptr<arrow::RecordBatchReader>& reader) const {
@@ -165,18 +182,22 @@ Status SessionContext::RegisterTable(std::string_view name, const TablePtr& tabl
   return Register(session_.get(), name, [&] { return MemoryTable::Make(table); });
 }
 
-Status SessionContext::RegisterTable(std::string_view name, const std::shared_ptr<arrow::RecordBatchReader>& reader) {
+Status SessionContext::RegisterTable(std::string_view name,
+                                     const std::shared_ptr<arrow::RecordBatchReader>& reader) {
   return Register(session_.get(), name, [&] { return ReadAll(reader).Map(MemoryTable::Make); });
 }
 
-Status SessionContext::RegisterFile(std::string_view name, const std::string& path) { return RegisterPath(session_.get(), name, path, OpenFile); }
+Status SessionContext::RegisterFile(std::string_view name, const std::string& path) {
+  return RegisterPath(session_.get(), name, path, OpenFile);
+}
 
 Status SessionContext::RegisterParquet(std::string_view name, const std::string& path) {
   return RegisterPath(session_.get(), name, path, OpenParquet);
 }
 
 Status SessionContext::RegisterCsv(std::string_view name, const std::string& path) {
-  return RegisterPath(session_.get(), name, path, [](const std::string& file) { return OpenCsv(file); });
+  return RegisterPath(session_.get(), name, path,
+                      [](const std::string& file) { return OpenCsv(file); });
 }
 
 }  // namespace bowstring

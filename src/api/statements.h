@@ -12,7 +12,8 @@ namespace bowstring {
 
 // Plans a query, and carries out anything else. Nothing if the statement has no result.
 Result<std::optional<Relation>> RunStatement(Session* session, const ast::Statement& statement,
-                                             const std::shared_ptr<const std::string>& source, const Parameters& parameters);
+                                             const std::shared_ptr<const std::string>& source,
+                                             const Parameters& parameters);
 
 // Fails unless each of the values is used by some of `uses`.
 Status CheckAllUsed(const Parameters& parameters, const Name& uses);

@@ -12,12 +12,17 @@ namespace bowstring {
 namespace {
 
 constexpr auto kCodeNames = std::to_array<std::string_view>({
-    "syntax_error", "unknown_table", "unknown_column", "unknown_field", "unknown_function",
-    "unknown_schema", "unknown_type", "unknown_setting", "ambiguous_column", "duplicate_alias",
-    "duplicate_column", "duplicate_output", "ungrouped_column", "already_exists", "invalid_query",
-    "invalid_argument", "type_mismatch", "invalid_cast", "out_of_range", "division_by_zero",
-    "too_many_rows", "not_null_violation", "not_supported", "limit_exceeded", "file_not_found",
-    "invalid_file", "io_error", "out_of_memory", "cancelled", "timeout", "internal",
+    "syntax_error",       "unknown_table",    "unknown_column",
+    "unknown_field",      "unknown_function", "unknown_schema",
+    "unknown_type",       "unknown_setting",  "ambiguous_column",
+    "duplicate_alias",    "duplicate_column", "duplicate_output",
+    "ungrouped_column",   "already_exists",   "invalid_query",
+    "invalid_argument",   "type_mismatch",    "invalid_cast",
+    "out_of_range",       "division_by_zero", "too_many_rows",
+    "not_null_violation", "not_supported",    "limit_exceeded",
+    "file_not_found",     "invalid_file",     "io_error",
+    "out_of_memory",      "cancelled",        "timeout",
+    "internal",
 });
 static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kInternal) + 1);
 

@@ -64,9 +64,16 @@ const auto kSettings = std::to_array<Setting>({
      [](const auto& o) { return std::to_string(o.threads); }},
     {"memory_limit", "a size such as '200MB' or '2GiB', or 0 for no limit",
      [](auto& o, auto text) {
-       const Units units = {{"", 1}, {"b", 1}, {"kb", 1e3}, {"mb", 1e6}, {"gb", 1e9}, {"tb", 1e12},
-                            {"kib", kKibi}, {"mib", std::pow(kKibi, 2)},
-                            {"gib", std::pow(kKibi, 3)}, {"tib", std::pow(kKibi, 4)}};
+       const Units units = {{"", 1},
+                            {"b", 1},
+                            {"kb", 1e3},
+                            {"mb", 1e6},
+                            {"gb", 1e9},
+                            {"tb", 1e12},
+                            {"kib", kKibi},
+                            {"mib", std::pow(kKibi, 2)},
+                            {"gib", std::pow(kKibi, 3)},
+                            {"tib", std::pow(kKibi, 4)}};
        return ParseQuantity(text, units, &o.memory_limit);
      },
      [](const auto& o) { return std::to_string(o.memory_limit); }},
@@ -105,13 +112,15 @@ const auto kSettings = std::to_array<Setting>({
      [](const auto& o) {
        return std::string(kDuplicateModes.at(static_cast<size_t>(o.duplicate_output_names)));
      }},
-    {"optimizer", "true or false", [](auto& o, auto text) { return ParseSwitch(text, &o.optimizer); },
+    {"optimizer", "true or false",
+     [](auto& o, auto text) { return ParseSwitch(text, &o.optimizer); },
      [](const auto& o) { return SwitchText(o.optimizer); }},
     {"disabled_rules", "names separated by commas",
      [](auto& o, auto text) {
        o.disabled_rules.clear();
        for (const std::string_view rule : arrow::internal::SplitString(text, ',')) {
-         if (!rule.empty()) o.disabled_rules.push_back(arrow::internal::TrimString(std::string(rule)));
+         if (!rule.empty())
+           o.disabled_rules.push_back(arrow::internal::TrimString(std::string(rule)));
        }
        return true;
      },

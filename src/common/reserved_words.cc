@@ -10,13 +10,12 @@ namespace bowstring {
 namespace {
 
 constexpr auto kReservedWords = std::to_array<std::string_view>({
-    "all",     "and",    "any",       "as",      "asc",      "between", "case",   "cast",
-    "create",  "cross",  "desc",      "distinct", "else",    "end",     "except", "false",
-    "fetch",   "for",    "from",      "full",    "group",    "having",  "ilike",  "in",
-    "inner",   "intersect", "into",   "is",      "join",     "lateral", "left",   "like",
-    "limit",   "natural", "not",      "null",    "offset",   "on",      "or",     "order",
-    "outer",   "qualify", "right",    "select",  "table",    "then",    "true",   "union",
-    "using",   "when",   "where",     "window",  "with",
+    "all",    "and",  "any",      "as",     "asc",   "between", "case",    "cast",      "create",
+    "cross",  "desc", "distinct", "else",   "end",   "except",  "false",   "fetch",     "for",
+    "from",   "full", "group",    "having", "ilike", "in",      "inner",   "intersect", "into",
+    "is",     "join", "lateral",  "left",   "like",  "limit",   "natural", "not",       "null",
+    "offset", "on",   "or",       "order",  "outer", "qualify", "right",   "select",    "table",
+    "then",   "true", "union",    "using",  "when",  "where",   "window",  "with",
 });
 static_assert(std::ranges::is_sorted(kReservedWords));
 

@@ -169,23 +169,40 @@ std::string TypeName(const arrow::DataType& declared) {
   const TypePtr type = CanonicalType(declared.GetSharedPtr());
   if (IsDecimal(type)) return Concat("DECIMAL(", PrecisionOf(type), ",", ScaleOf(type), ")");
   switch (type->id()) {
-    case Type::NA: return "NULL";
-    case Type::BOOL: return "BOOLEAN";
-    case Type::INT8: return "TINYINT";
-    case Type::INT16: return "SMALLINT";
-    case Type::INT32: return "INTEGER";
-    case Type::INT64: return "BIGINT";
-    case Type::UINT8: return "UTINYINT";
-    case Type::UINT16: return "USMALLINT";
-    case Type::UINT32: return "UINTEGER";
-    case Type::UINT64: return "UBIGINT";
-    case Type::FLOAT: return "REAL";
-    case Type::DOUBLE: return "DOUBLE";
-    case Type::STRING: return "VARCHAR";
-    case Type::BINARY: return "BLOB";
-    case Type::DATE32: return "DATE";
-    case Type::TIME64: return "TIME";
-    case Type::INTERVAL_MONTH_DAY_NANO: return "INTERVAL";
+    case Type::NA:
+      return "NULL";
+    case Type::BOOL:
+      return "BOOLEAN";
+    case Type::INT8:
+      return "TINYINT";
+    case Type::INT16:
+      return "SMALLINT";
+    case Type::INT32:
+      return "INTEGER";
+    case Type::INT64:
+      return "BIGINT";
+    case Type::UINT8:
+      return "UTINYINT";
+    case Type::UINT16:
+      return "USMALLINT";
+    case Type::UINT32:
+      return "UINTEGER";
+    case Type::UINT64:
+      return "UBIGINT";
+    case Type::FLOAT:
+      return "REAL";
+    case Type::DOUBLE:
+      return "DOUBLE";
+    case Type::STRING:
+      return "VARCHAR";
+    case Type::BINARY:
+      return "BLOB";
+    case Type::DATE32:
+      return "DATE";
+    case Type::TIME64:
+      return "TIME";
+    case Type::INTERVAL_MONTH_DAY_NANO:
+      return "INTERVAL";
     case Type::TIMESTAMP: {
       if (HasTimeZone(type)) return "TIMESTAMPTZ";
       const int64_t ticks = TicksPerSecond(*type);
@@ -193,20 +210,24 @@ std::string TypeName(const arrow::DataType& declared) {
       if (ticks == 1) return "TIMESTAMP_S";
       return ticks == 1000 ? "TIMESTAMP_MS" : "TIMESTAMP_NS";
     }
-    case Type::LIST: return TypeName(*ElementType(type)) + "[]";
+    case Type::LIST:
+      return TypeName(*ElementType(type)) + "[]";
     case Type::STRUCT: {
       const auto declare = [](const auto& field) {
         return QuoteIfNeeded(field->name()) + " " + TypeName(*field->type());
       };
       return "STRUCT(" + JoinTexts(Map(type->fields(), declare)) + ")";
     }
-    default: return type->ToString();
+    default:
+      return type->ToString();
   }
 }
 
 bool IsInteger(const TypePtr& type) { return arrow::is_integer(type->id()); }
 bool IsFloating(const TypePtr& type) { return arrow::is_floating(type->id()); }
-bool IsNumeric(const TypePtr& type) { return IsInteger(type) || IsFloating(type) || IsDecimal(type); }
+bool IsNumeric(const TypePtr& type) {
+  return IsInteger(type) || IsFloating(type) || IsDecimal(type);
+}
 bool IsNull(const TypePtr& type) { return type->id() == Type::NA; }
 bool IsText(const TypePtr& type) { return type->id() == Type::STRING; }
 bool IsTimestamp(const TypePtr& type) { return type->id() == Type::TIMESTAMP; }

@@ -10,7 +10,8 @@ std::optional<ColumnComparison> AsColumnComparison(const ExprPtr& term) {
     const auto* column = term->arg(side)->As<expr::Column>();
     const Value* value = LiteralOf(term->arg(1 - side));
     if (column == nullptr || value == nullptr || value->is_null()) continue;
-    return ColumnComparison{column->id, side == 0 ? comparison->op : Mirrored(comparison->op), *value};
+    return ColumnComparison{column->id, side == 0 ? comparison->op : Mirrored(comparison->op),
+                            *value};
   }
   return std::nullopt;
 }

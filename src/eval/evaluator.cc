@@ -112,16 +112,21 @@ class Evaluator::Impl {
     Step step{e};
     if (const auto* column = e->As<expr::Column>()) {
       step.column = input.IndexOf(column->id);
-      if (step.column < 0) throw Failure(Error(ErrorCode::kInternal, "an expression uses a column that its input lacks").ToStatus());
+      if (step.column < 0)
+        throw Failure(
+            Error(ErrorCode::kInternal, "an expression uses a column that its input lacks")
+                .ToStatus());
     }
     std::span<const ExprPtr> args = e->args();
     if (e->Is<expr::InList>()) {
-      step.set = std::make_unique<ValueSet>(Map(args.subspan(1), [](const ExprPtr& item) { return *LiteralOf(item); }));
+      step.set = std::make_unique<ValueSet>(
+          Map(args.subspan(1), [](const ExprPtr& item) { return *LiteralOf(item); }));
       args = args.first(1);
     }
     for (const ExprPtr& arg : args) {
       const int column = steps_[step.args.emplace_back(Add(arg, input, seen))].column;
-      if (column != kNoColumn && column != step.column) step.column = step.column == kNoColumn ? column : kSeveralColumns;
+      if (column != kNoColumn && column != step.column)
+        step.column = step.column == kNoColumn ? column : kSeveralColumns;
     }
     if (e->is_volatile()) step.column = kSeveralColumns;
     steps_.push_back(std::move(step));
@@ -132,7 +137,8 @@ class Evaluator::Impl {
     Step& step = steps_[index];
     if (const Value* literal = LiteralOf(step.expr)) return literal->Repeat(frame.size);
     if (frame.batch != nullptr && step.expr->Is<expr::Column>()) return frame.Column(step.column);
-    if (const auto found = frame.known.find(index); found != frame.known.end()) return found->second;
+    if (const auto found = frame.known.find(index); found != frame.known.end())
+      return found->second;
     if (frame.parent != nullptr) {
       const auto found = frame.parent->known.find(index);
       if (found != frame.parent->known.end()) return Take(found->second, frame.rows);
@@ -151,7 +157,8 @@ class Evaluator::Impl {
     if (step.column < 0 || step.args.empty()) return std::nullopt;
     const Frame* root = &frame;
     while (root->parent != nullptr) root = root->parent;
-    if (root->batch == nullptr || !root->batch->columns[step.column].is_dictionary()) return std::nullopt;
+    if (root->batch == nullptr || !root->batch->columns[step.column].is_dictionary())
+      return std::nullopt;
     const Vector column = frame.Column(step.column);
     if (!column.SharesSlots(step.dictionary)) {
       step.dictionary = column.slots();
@@ -163,7 +170,8 @@ class Evaluator::Impl {
     if (!step.tried_entries && 2 * step.dictionary_rows >= column.slot_count()) {
       step.tried_entries = true;
       Frame entries{.size = column.slot_count(), .entries = &step.dictionary};
-      if (const Result<Vector> values = Get(index, entries); values.ok()) step.by_entry = Flatten(*values);
+      if (const Result<Vector> values = Get(index, entries); values.ok())
+        step.by_entry = Flatten(*values);
     }
     return step.by_entry ? std::optional(column.WithSlots(*step.by_entry)) : std::nullopt;
   }
@@ -174,19 +182,24 @@ class Evaluator::Impl {
     if (e.Is<expr::Case>()) return Case(step, frame);
     if (e.Is<expr::Coalesce>()) return Coalesce(step, frame);
     if (e.Is<expr::And>() || e.Is<expr::Or>()) return Connective(step, frame);
-    ASSIGN_OR_RETURN(std::vector<Vector> args, TryMap(step.args, [&](size_t arg) { return Get(arg, frame); }));
-    if (const auto* comparison = e.As<expr::Comparison>()) return Compare(comparison->op, args[0], args[1]);
+    ASSIGN_OR_RETURN(std::vector<Vector> args,
+                     TryMap(step.args, [&](size_t arg) { return Get(arg, frame); }));
+    if (const auto* comparison = e.As<expr::Comparison>())
+      return Compare(comparison->op, args[0], args[1]);
     if (e.Is<expr::Not>()) return Negate(args[0]);
     if (e.Is<expr::IsNull>()) return TestNull(args[0]);
     if (step.set) return step.set->Contains(args[0]);
 
-    const BoundFunction& function = e.Is<expr::Cast>() ? *e.As<expr::Cast>()->function : *e.As<expr::Call>()->function;
+    const BoundFunction& function =
+        e.Is<expr::Cast>() ? *e.As<expr::Cast>()->function : *e.As<expr::Call>()->function;
     const bool constant = !function.is_volatile && std::ranges::all_of(args, &Vector::is_constant);
     for (Vector& arg : args) {
       if (constant) arg = arg.slots();
       if (arg.is_dictionary()) arg = Flatten(arg);
     }
-    ASSIGN_OR_RETURN(Vector values, WithSpan(function.scalar->Evaluate(args, constant ? 1 : frame.size), e.span()));
+    ASSIGN_OR_RETURN(
+        Vector values,
+        WithSpan(function.scalar->Evaluate(args, constant ? 1 : frame.size), e.span()));
     if (constant) return Vector::Constant(values, frame.size);
     return values;
   }
@@ -224,7 +237,8 @@ class Evaluator::Impl {
     Patchwork result(frame.size);
     for (size_t i = 0; !result.open().empty(); ++i) {
       ASSIGN_OR_RETURN(const Vector values, GetSome(step.args[i], frame, result.open()));
-      const Rows chosen = i + 1 == step.args.size() ? AllRows(values.size()) : TrueRows(Negate(TestNull(values)));
+      const Rows chosen =
+          i + 1 == step.args.size() ? AllRows(values.size()) : TrueRows(Negate(TestNull(values)));
       result.Fill(chosen, Take(values, chosen));
     }
     return result.Finish();

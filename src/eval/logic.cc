@@ -36,8 +36,8 @@ Vector Connect(bool decisive, const Vector& left, const Vector& right) {
 Vector Negate(const Vector& booleans) {
   const Vector flat = Flatten(booleans);
   Vector result = Vector::Uninitialized(PhysicalType::kBool, flat.size());
-  std::transform(flat.values<uint8_t>(), flat.values<uint8_t>() + flat.size(), result.mutable_values<uint8_t>(),
-                 [](uint8_t value) { return value ^ 1; });
+  std::transform(flat.values<uint8_t>(), flat.values<uint8_t>() + flat.size(),
+                 result.mutable_values<uint8_t>(), [](uint8_t value) { return value ^ 1; });
   result.AddNullsOf(flat);
   return result;
 }
@@ -78,7 +78,8 @@ Vector ValueSet::Contains(const Vector& values) const {
   uint8_t* __restrict found = result.mutable_values<uint8_t>();
   if (members_.size() <= kMostScanned) {
     for (size_t member = 0; member < members_.size(); ++member) {
-      const Vector equal = Compare(CompareOp::kEqual, flat, Vector::Constant(members_.Slice(member, 1), size));
+      const Vector equal =
+          Compare(CompareOp::kEqual, flat, Vector::Constant(members_.Slice(member, 1), size));
       const uint8_t* hits = equal.values<uint8_t>();
       for (size_t row = 0; row < size; ++row) found[row] |= hits[row];
     }
@@ -87,8 +88,10 @@ Vector ValueSet::Contains(const Vector& values) const {
     HashVector(flat, hashes.data());
     const size_t mask = slots_.size() - 1;
     for (size_t row = 0; row < size; ++row) {
-      for (size_t slot = hashes[row] & mask; slots_[slot] != kNoRow && found[row] == 0; slot = (slot + 1) & mask) {
-        found[row] = hashes_[slots_[slot]] == hashes[row] && CompareRows(flat, row, members_, slots_[slot]) == 0;
+      for (size_t slot = hashes[row] & mask; slots_[slot] != kNoRow && found[row] == 0;
+           slot = (slot + 1) & mask) {
+        found[row] = hashes_[slots_[slot]] == hashes[row] &&
+                     CompareRows(flat, row, members_, slots_[slot]) == 0;
       }
     }
   }

@@ -27,12 +27,14 @@ class RangeTest : public ColumnTest {
     const Int128 value = *comparison.value.AsInteger();
     const CompareOp op = comparison.op;
     if (op != kLess && op != kLessEqual) low_ = std::max(low_, value + (op == kGreater ? 1 : 0));
-    if (op != kGreater && op != kGreaterEqual) high_ = std::min(high_, value - (op == kLess ? 1 : 0));
+    if (op != kGreater && op != kGreaterEqual)
+      high_ = std::min(high_, value - (op == kLess ? 1 : 0));
   }
 
   size_t Select(const Vector& values, RowIndex* out) const override {
     const Vector flat = Flatten(values);
-    const size_t count = flat.type() == PhysicalType::kInt32 ? SelectAs<int32_t>(flat, out) : SelectAs<int64_t>(flat, out);
+    const size_t count = flat.type() == PhysicalType::kInt32 ? SelectAs<int32_t>(flat, out)
+                                                             : SelectAs<int64_t>(flat, out);
     const uint8_t* valid = flat.validity();
     if (valid == nullptr) return count;
     size_t kept = 0;
@@ -48,7 +50,9 @@ class RangeTest : public ColumnTest {
   size_t SelectAs(const Vector& flat, RowIndex* out) const {
     const Int128 low = std::max<Int128>(low_, std::numeric_limits<T>::min());
     const Int128 high = std::min<Int128>(high_, std::numeric_limits<T>::max());
-    return low > high ? 0 : SelectBetween(flat.values<T>(), flat.size(), static_cast<T>(low), static_cast<T>(high), out);
+    return low > high ? 0
+                      : SelectBetween(flat.values<T>(), flat.size(), static_cast<T>(low),
+                                      static_cast<T>(high), out);
   }
 
   Int128 low_ = INT64_MIN;
@@ -61,11 +65,13 @@ Result<Vector> LazyBatch::Column(size_t column) {
   Fetched& fetched = fetched_[column];
   if (!fetched.values && batch_ != nullptr) fetched.values = batch_->columns[column];
   if (!fetched.values) {
-    ASSIGN_OR_RETURN(fetched.values, cursor_->Read(column, steps_.empty() ? std::nullopt : std::optional(rows())));
+    ASSIGN_OR_RETURN(fetched.values,
+                     cursor_->Read(column, steps_.empty() ? std::nullopt : std::optional(rows())));
   } else if (fetched.step == 0 && !steps_.empty()) {
     fetched.values = Take(*fetched.values, rows());
   } else {
-    for (const Step& step : std::span(steps_).subspan(fetched.step)) fetched.values = Take(*fetched.values, step.kept.first(step.size));
+    for (const Step& step : std::span(steps_).subspan(fetched.step))
+      fetched.values = Take(*fetched.values, step.kept.first(step.size));
   }
   fetched.step = steps_.size();
   return *fetched.values;
@@ -82,7 +88,8 @@ void LazyBatch::Keep(SelectionBuffer kept, size_t count) {
   if (!steps_.empty()) {
     rows = {};
     const RowIndex* before = steps_.back().rows.data();
-    std::ranges::transform(kept.first(count), rows.Reserve(count), [=](RowIndex position) { return before[position]; });
+    std::ranges::transform(kept.first(count), rows.Reserve(count),
+                           [=](RowIndex position) { return before[position]; });
   }
   steps_.push_back({std::move(kept), std::move(rows), count});
 }
@@ -90,7 +97,8 @@ void LazyBatch::Keep(SelectionBuffer kept, size_t count) {
 RowFilter::RowFilter(const ExprPtr& predicate, const SQLSchema& input) {
   std::map<size_t, std::shared_ptr<RangeTest>> ranges;
   for (const ExprPtr& conjunct : Conjuncts(predicate)) {
-    if (const auto comparison = AsColumnComparison(conjunct); comparison && RangeTest::Takes(*comparison)) {
+    if (const auto comparison = AsColumnComparison(conjunct);
+        comparison && RangeTest::Takes(*comparison)) {
       const size_t column = input.IndexOf(comparison->column);
       auto& range = ranges[column];
       if (range == nullptr) terms_.push_back({{column}, range = std::make_shared<RangeTest>()});
@@ -99,7 +107,8 @@ RowFilter::RowFilter(const ExprPtr& predicate, const SQLSchema& input) {
     }
     Term& term = terms_.emplace_back();
     for (const ColumnId id : ColumnsOf(conjunct)) term.columns.push_back(input.IndexOf(id));
-    term.evaluator.emplace(std::span(&conjunct, 1), SQLSchema(Map(term.columns, [&](size_t i) { return input.field(i); })));
+    term.evaluator.emplace(std::span(&conjunct, 1),
+                           SQLSchema(Map(term.columns, [&](size_t i) { return input.field(i); })));
   }
 }
 
@@ -119,17 +128,21 @@ Result<bool> RowFilter::Test(Term* term, LazyBatch* batch, Status* error) {
   }
   SelectionBuffer kept;
   RowIndex* out = kept.Reserve(input.size);
-  const size_t count = term->test ? term->test->Select(input.columns[0], out) : SelectTrue(input.columns[0], out);
+  const size_t count =
+      term->test ? term->test->Select(input.columns[0], out) : SelectTrue(input.columns[0], out);
   batch->Keep(std::move(kept), count);
   term->rows_seen += static_cast<double>(input.size);
   term->rows_dropped += static_cast<double>(input.size - count);
-  term->nanoseconds += std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+  term->nanoseconds +=
+      std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
   return true;
 }
 
 // By the time that it takes to drop a row.
 void RowFilter::Reorder() {
-  std::ranges::stable_sort(terms_, {}, [](const Term& term) { return (term.nanoseconds + 1) / (term.rows_dropped + 1e-3); });
+  std::ranges::stable_sort(terms_, {}, [](const Term& term) {
+    return (term.nanoseconds + 1) / (term.rows_dropped + 1e-3);
+  });
   for (Term& term : terms_) {
     for (double* figure : {&term.rows_seen, &term.rows_dropped, &term.nanoseconds}) *figure *= 0.75;
   }
@@ -144,7 +157,8 @@ Status RowFilter::Apply(LazyBatch* batch) {
   Status error;
   for (Term& term : terms_) {
     if (batch->size() == 0) break;
-    if (term.is_optional && !reviews && term.rows_dropped < kWorthwhileDrop * term.rows_seen) continue;
+    if (term.is_optional && !reviews && term.rows_dropped < kWorthwhileDrop * term.rows_seen)
+      continue;
     ASSIGN_OR_RETURN(const bool done, Test(&term, batch, &error));
     if (!done) failed.push_back(&term);
   }
@@ -152,7 +166,8 @@ Status RowFilter::Apply(LazyBatch* batch) {
   while (!failed.empty() && batch->size() > 0) {
     const size_t before = failed.size();
     for (Term* term : std::exchange(failed, {})) {
-      ASSIGN_OR_RETURN(const bool done, batch->size() == 0 ? Result<bool>(true) : Test(term, batch, &error));
+      ASSIGN_OR_RETURN(const bool done,
+                       batch->size() == 0 ? Result<bool>(true) : Test(term, batch, &error));
       if (!done) failed.push_back(term);
     }
     if (failed.size() == before) return error;

@@ -15,7 +15,8 @@ namespace bowstring {
 class LazyBatch {
  public:
   // The batch or cursor must outlive this.
-  explicit LazyBatch(const Batch& batch) : batch_(&batch), size_(batch.size), fetched_(batch.columns.size()) {}
+  explicit LazyBatch(const Batch& batch)
+      : batch_(&batch), size_(batch.size), fetched_(batch.columns.size()) {}
   LazyBatch(ScanCursor* cursor, size_t column_count, size_t size)
       : cursor_(cursor), size_(size), fetched_(column_count) {}
 

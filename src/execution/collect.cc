@@ -23,7 +23,8 @@ class LimitSink : public Sink, public Sink::Worker {
     total_ += batch.size;
     morsel.batches.push_back(std::move(batch));
     size_t later = 0;
-    for (auto next = morsels_.upper_bound(position); next != morsels_.end(); ++next) later += next->second.rows;
+    for (auto next = morsels_.upper_bound(position); next != morsels_.end(); ++next)
+      later += next->second.rows;
     return total_ - later >= wanted_ ? Enough() : Status::OK();
   }
 
@@ -56,7 +57,8 @@ class LimitSink : public Sink, public Sink::Worker {
 
 }  // namespace
 
-Result<std::vector<Batch>> CollectBatches(const Pipeline& input, const QueryContext& query, MemoryReservation* memory) {
+Result<std::vector<Batch>> CollectBatches(const Pipeline& input, const QueryContext& query,
+                                          MemoryReservation* memory) {
   OrderedCollector<Batch> collector([memory](Batch batch) -> Result<Batch> {
     RETURN_IF_ERROR(memory->Grow(EstimateBytes(batch)));
     return batch;
@@ -65,7 +67,8 @@ Result<std::vector<Batch>> CollectBatches(const Pipeline& input, const QueryCont
   return collector.Finish();
 }
 
-Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& schema, const QueryContext& query) {
+Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& schema,
+                                 const QueryContext& query) {
   constexpr size_t kWorthThreads = 32'768;
   Batch all{std::vector<Vector>(schema.num_fields())};
   for (const Batch& batch : batches) all.size += batch.size;
@@ -76,28 +79,36 @@ Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& sc
     all.columns[column] = Concatenate(parts);
     return Status::OK();
   };
-  if (all.size >= kWorthThreads) RETURN_IF_ERROR(ParallelFor(query, all.columns.size(), concatenate));
-  for (size_t i = 0; all.size < kWorthThreads && i < all.columns.size(); ++i) RETURN_IF_ERROR(concatenate(i));
+  if (all.size >= kWorthThreads)
+    RETURN_IF_ERROR(ParallelFor(query, all.columns.size(), concatenate));
+  for (size_t i = 0; all.size < kWorthThreads && i < all.columns.size(); ++i)
+    RETURN_IF_ERROR(concatenate(i));
   return all;
 }
 
-Result<Batch> CollectRows(const Pipeline& input, const QueryContext& query, MemoryReservation* memory) {
+Result<Batch> CollectRows(const Pipeline& input, const QueryContext& query,
+                          MemoryReservation* memory) {
   ASSIGN_OR_RETURN(std::vector<Batch> batches, CollectBatches(input, query, memory));
   return ConcatenateBatches(std::move(batches), input.schema(), query);
 }
 
-Pipeline ReadStored(const std::shared_ptr<const StoredRows>& rows, SQLSchema schema, const QueryContext& query) {
+Pipeline ReadStored(const std::shared_ptr<const StoredRows>& rows, SQLSchema schema,
+                    const QueryContext& query) {
   constexpr size_t kBatchesPerMorsel = 4;
   const size_t morsels = (rows->batches.size() + kBatchesPerMorsel - 1) / kBatchesPerMorsel;
-  return {MakeSource(query, morsels, [rows](size_t morsel, const Emit& emit) {
-            const size_t end = std::min((morsel + 1) * kBatchesPerMorsel, rows->batches.size());
-            for (size_t i = morsel * kBatchesPerMorsel; i < end; ++i) RETURN_IF_ERROR(emit(rows->batches[i]));
-            return Status::OK();
-          }),
+  return {MakeSource(query, morsels,
+                     [rows](size_t morsel, const Emit& emit) {
+                       const size_t end =
+                           std::min((morsel + 1) * kBatchesPerMorsel, rows->batches.size());
+                       for (size_t i = morsel * kBatchesPerMorsel; i < end; ++i)
+                         RETURN_IF_ERROR(emit(rows->batches[i]));
+                       return Status::OK();
+                     }),
           std::move(schema)};
 }
 
-Result<Pipeline> RunLimit(const Pipeline& input, const plan::Limit& limit, const QueryContext& query) {
+Result<Pipeline> RunLimit(const Pipeline& input, const plan::Limit& limit,
+                          const QueryContext& query) {
   const auto rows = std::make_shared<StoredRows>(query, "limit");
   LimitSink sink(limit.count ? *limit.count + limit.offset : SIZE_MAX, &rows->memory);
   RETURN_IF_ERROR(input.Run(query, &sink));

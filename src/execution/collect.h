@@ -47,11 +47,14 @@ class OrderedCollector : public Sink {
   std::deque<Keeper> workers_;
 };
 
-Result<std::vector<Batch>> CollectBatches(const Pipeline& input, const QueryContext& query, MemoryReservation* memory);
+Result<std::vector<Batch>> CollectBatches(const Pipeline& input, const QueryContext& query,
+                                          MemoryReservation* memory);
 
 // All rows as one batch of flat columns.
-Result<Batch> CollectRows(const Pipeline& input, const QueryContext& query, MemoryReservation* memory);
-Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& schema, const QueryContext& query);
+Result<Batch> CollectRows(const Pipeline& input, const QueryContext& query,
+                          MemoryReservation* memory);
+Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& schema,
+                                 const QueryContext& query);
 
 // Batches that are kept, and the memory that is reserved for them.
 struct StoredRows {
@@ -61,9 +64,11 @@ struct StoredRows {
   std::vector<Batch> batches;
 };
 
-Pipeline ReadStored(const std::shared_ptr<const StoredRows>& rows, SQLSchema schema, const QueryContext& query);
+Pipeline ReadStored(const std::shared_ptr<const StoredRows>& rows, SQLSchema schema,
+                    const QueryContext& query);
 
 // Stops the input as soon as it has the rows.
-Result<Pipeline> RunLimit(const Pipeline& input, const plan::Limit& limit, const QueryContext& query);
+Result<Pipeline> RunLimit(const Pipeline& input, const plan::Limit& limit,
+                          const QueryContext& query);
 
 }  // namespace bowstring

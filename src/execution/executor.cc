@@ -17,16 +17,20 @@ class Discarder : public Sink, public Sink::Worker {
 };
 
 std::string Describe(const NodeProfile& profile) {
-  std::string text = fmt::format("  ({} rows, {:.2f} ms", profile.rows.load(), static_cast<double>(profile.nanoseconds) / 1e6);
+  std::string text = fmt::format("  ({} rows, {:.2f} ms", profile.rows.load(),
+                                 static_cast<double>(profile.nanoseconds) / 1e6);
   if (profile.peak_bytes > 0) text += fmt::format(", {} KiB", (profile.peak_bytes + 1023) / 1024);
   return text + (profile.note.empty() ? ")" : ", " + profile.note + ")");
 }
 
 }  // namespace
 
-Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan, const std::shared_ptr<arrow::Schema>& schema, const QueryContext& query) {
+Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
+                                                  const std::shared_ptr<arrow::Schema>& schema,
+                                                  const QueryContext& query) {
   ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(query).OpenAll(plan));
-  OrderedCollector<std::shared_ptr<arrow::RecordBatch>> collector([&](const Batch& batch) { return ToArrow(batch, schema); });
+  OrderedCollector<std::shared_ptr<arrow::RecordBatch>> collector(
+      [&](const Batch& batch) { return ToArrow(batch, schema); });
   RETURN_IF_ERROR(pipeline.Run(query, &collector));
   return arrow::Table::FromRecordBatches(schema, collector.Finish());
 }

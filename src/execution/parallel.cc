@@ -48,7 +48,8 @@ Result<arrow::internal::ThreadPool*> PoolOfAtLeast(int threads) {
 
 }  // namespace
 
-Status ParallelFor(const QueryContext& query, size_t count, const std::function<Status(size_t)>& task) {
+Status ParallelFor(const QueryContext& query, size_t count,
+                   const std::function<Status(size_t)>& task) {
   const auto job = std::make_shared<Job>(&task, count, Charge::Current());
   const int helpers = static_cast<int>(std::min(count, query.threads())) - 1;
   for (int i = 0; i < helpers; ++i) {

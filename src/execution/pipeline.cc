@@ -36,7 +36,8 @@ class FunctionSource : public Source {
       const size_t most = source_->batch_size_;
       return source_->produce_(morsel_, [&](Batch batch) {
         if (batch.size > 0 && batch.size <= most) return emit(std::move(batch));
-        for (size_t at = 0; at < batch.size; at += most) RETURN_IF_ERROR(emit(Slice(batch, at, std::min(most, batch.size - at))));
+        for (size_t at = 0; at < batch.size; at += most)
+          RETURN_IF_ERROR(emit(Slice(batch, at, std::min(most, batch.size - at))));
         return Status::OK();
       });
     }
@@ -62,9 +63,12 @@ Emit Charged(Emit emit, NodeProfile* profile) {
 
 }  // namespace
 
-Status Enough() { return {arrow::StatusCode::AlreadyExists, "the sink has all the rows that it wants"}; }
+Status Enough() {
+  return {arrow::StatusCode::AlreadyExists, "the sink has all the rows that it wants"};
+}
 
-std::shared_ptr<Source> MakeSource(const QueryContext& query, size_t morsels, std::function<Status(size_t, const Emit&)> produce) {
+std::shared_ptr<Source> MakeSource(const QueryContext& query, size_t morsels,
+                                   std::function<Status(size_t, const Emit&)> produce) {
   return std::make_shared<FunctionSource>(query.batch_size(), morsels, std::move(produce));
 }
 
@@ -77,13 +81,15 @@ class Pipeline::Runner {
     for (const Branch& branch : branches) {
       if (last_wanted_ != SIZE_MAX) break;
       const size_t first = positions_;
-      RETURN_IF_ERROR(ParallelFor(query_, std::min(workers_.size(), branch.source.role->most_morsels()), [&](size_t thread) {
-        const Status status = Guarded([&] { return Work(branch, first, thread); });
-        if (status.ok() || status.IsAlreadyExists()) return Status::OK();
-        failed_ = true;
-        sink_->Abandon();
-        return status;
-      }));
+      RETURN_IF_ERROR(
+          ParallelFor(query_, std::min(workers_.size(), branch.source.role->most_morsels()),
+                      [&](size_t thread) {
+                        const Status status = Guarded([&] { return Work(branch, first, thread); });
+                        if (status.ok() || status.IsAlreadyExists()) return Status::OK();
+                        failed_ = true;
+                        sink_->Abandon();
+                        return status;
+                      }));
     }
     return Status::OK();
   }
@@ -102,8 +108,11 @@ class Pipeline::Runner {
       RETURN_IF_ERROR(Check(position));
       Sink::Worker* worker = Begin(thread, position);
       if (!emit) {
-        emit = Charged([&, worker](Batch batch) { return Consume(worker, std::move(batch), position); }, sink_profile);
-        for (const auto& op : std::views::reverse(branch.operators)) emit = Charged(op.role(std::move(emit)), op.profile);
+        emit = Charged(
+            [&, worker](Batch batch) { return Consume(worker, std::move(batch), position); },
+            sink_profile);
+        for (const auto& op : std::views::reverse(branch.operators))
+          emit = Charged(op.role(std::move(emit)), op.profile);
       }
       RETURN_IF_ERROR(source->Produce([&](Batch batch) {
         RETURN_IF_ERROR(Check(position));
@@ -113,7 +122,9 @@ class Pipeline::Runner {
     }
   }
 
-  Status Check(size_t position) const { return failed_ || position > last_wanted_ ? Enough() : query_.CheckRunning(); }
+  Status Check(size_t position) const {
+    return failed_ || position > last_wanted_ ? Enough() : query_.CheckRunning();
+  }
 
   Sink::Worker* Begin(size_t thread, size_t position) {
     const std::scoped_lock lock(mutex_);
@@ -159,16 +170,22 @@ void Pipeline::Project(const std::vector<Computed>& columns) {
     schema_ = output;
     return;
   }
-  Add([expressions = Map(columns, [](const Computed& column) { return column.expr; }), input = schema_](Emit next) -> Emit {
-    return [evaluator = std::make_shared<Evaluator>(expressions, input), next = std::move(next)](const Batch& batch) {
-      ASSIGN_OR_RETURN(Batch projected, evaluator->Evaluate(batch));
-      return next(std::move(projected));
-    };
-  }, output);
+  Add(
+      [expressions = Map(columns, [](const Computed& column) { return column.expr; }),
+       input = schema_](Emit next) -> Emit {
+        return [evaluator = std::make_shared<Evaluator>(expressions, input),
+                next = std::move(next)](const Batch& batch) {
+          ASSIGN_OR_RETURN(Batch projected, evaluator->Evaluate(batch));
+          return next(std::move(projected));
+        };
+      },
+      output);
 }
 
 void Pipeline::Keep(const std::vector<SQLField>& fields) { Project(Map(fields, PassThrough)); }
 
-Status Pipeline::Run(const QueryContext& query, Sink* sink) const { return Runner(query, sink).Run(branches_); }
+Status Pipeline::Run(const QueryContext& query, Sink* sink) const {
+  return Runner(query, sink).Run(branches_);
+}
 
 }  // namespace bowstring

@@ -21,7 +21,8 @@ Tests ThroughColumns(const Tests& tests, const std::vector<Computed>& columns) {
   for (const RuntimeTest& test : tests) {
     for (const Computed& column : columns) {
       const auto* source = column.expr->As<expr::Column>();
-      if (source != nullptr && column.field.id() == test.column) below.push_back({source->id, test.test});
+      if (source != nullptr && column.field.id() == test.column)
+        below.push_back({source->id, test.test});
     }
   }
   return below;
@@ -30,10 +31,15 @@ Tests ThroughColumns(const Tests& tests, const std::vector<Computed>& columns) {
 // The tests that can drop rows of one input of a join: its own, and those of keys that it equals.
 Tests ForJoinInput(const Tests& tests, const PlanNode& node, size_t side) {
   const plan::Join& join = *node.As<plan::Join>();
-  const auto is_padded = [&](size_t which) { return which == 0 ? join.pads_left() : join.pads_right(); };
-  const auto is_of = [&](const RuntimeTest& test, size_t which) { return node.input(which)->schema().IndexOf(test.column) >= 0; };
+  const auto is_padded = [&](size_t which) {
+    return which == 0 ? join.pads_left() : join.pads_right();
+  };
+  const auto is_of = [&](const RuntimeTest& test, size_t which) {
+    return node.input(which)->schema().IndexOf(test.column) >= 0;
+  };
   using Kind = plan::Join::Kind;
-  const bool needs_match = join.kind == Kind::kInner || join.kind == Kind::kSemi || join.kind == Kind::kRightSemi;
+  const bool needs_match =
+      join.kind == Kind::kInner || join.kind == Kind::kSemi || join.kind == Kind::kRightSemi;
   Tests passed;
   for (const RuntimeTest& test : tests) {
     if (is_of(test, side) && !is_padded(side)) passed.push_back(test);
@@ -41,7 +47,8 @@ Tests ForJoinInput(const Tests& tests, const PlanNode& node, size_t side) {
     for (const plan::JoinKey& key : join.keys) {
       const auto* own = (side == 0 ? key.left : key.right)->As<expr::Column>();
       const auto* other = (side == 0 ? key.right : key.left)->As<expr::Column>();
-      if (own != nullptr && other != nullptr && other->id == test.column) passed.push_back({own->id, test.test});
+      if (own != nullptr && other != nullptr && other->id == test.column)
+        passed.push_back({own->id, test.test});
     }
   }
   return passed;
@@ -69,12 +76,14 @@ Result<Pipeline> PlanRunner::Open(const PlanPtr& node, RowRequest request) {
   const Charge charge(profile);
   ASSIGN_OR_RETURN(Pipeline pipeline, OpenNode(node, request));
   if (profile == nullptr || node->Is<plan::Scan>()) return pipeline;
-  pipeline.Add([profile](Emit next) -> Emit {
-    return [profile, next = std::move(next)](Batch batch) {
-      profile->rows += static_cast<int64_t>(batch.size);
-      return next(std::move(batch));
-    };
-  }, pipeline.schema());
+  pipeline.Add(
+      [profile](Emit next) -> Emit {
+        return [profile, next = std::move(next)](Batch batch) {
+          profile->rows += static_cast<int64_t>(batch.size);
+          return next(std::move(batch));
+        };
+      },
+      pipeline.schema());
   return pipeline;
 }
 
@@ -84,12 +93,16 @@ Result<Pipeline> PlanRunner::OpenInput(const PlanPtr& node, RowRequest request) 
   return Open(node->input(0), std::move(request));
 }
 
-Pipeline PlanRunner::NoRows(const PlanPtr& node) const { return {MakeSource(query_, 0, nullptr), node->schema()}; }
+Pipeline PlanRunner::NoRows(const PlanPtr& node) const {
+  return {MakeSource(query_, 0, nullptr), node->schema()};
+}
 
 Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& request) {
   return std::visit<Result<Pipeline>>(
       Overloaded{
-          [&](const plan::Scan& scan) { return OpenScan(scan, nullptr, request, query_, ProfileOf(node)); },
+          [&](const plan::Scan& scan) {
+            return OpenScan(scan, nullptr, request, query_, ProfileOf(node));
+          },
           [&](const plan::Values&) { return OpenValues(node); },
           [&](const plan::Filter& filter) -> Result<Pipeline> {
             if (const auto* scan = node->input(0)->As<plan::Scan>()) {
@@ -100,19 +113,23 @@ Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& req
             return input;
           },
           [&](const plan::Project& project) -> Result<Pipeline> {
-            ASSIGN_OR_RETURN(Pipeline input, OpenInput(node, {.tests = ThroughColumns(request.tests, project.columns)}));
+            ASSIGN_OR_RETURN(
+                Pipeline input,
+                OpenInput(node, {.tests = ThroughColumns(request.tests, project.columns)}));
             input.Project(project.columns);
             return input;
           },
           [&](const plan::Join&) { return OpenJoin(node, request); },
           [&](const plan::Aggregate& aggregate) -> Result<Pipeline> {
-            const Tests tests = aggregate.set_index ? Tests() : ThroughColumns(request.tests, aggregate.groups);
+            const Tests tests =
+                aggregate.set_index ? Tests() : ThroughColumns(request.tests, aggregate.groups);
             ASSIGN_OR_RETURN(const Pipeline input, OpenInput(node, {.tests = tests}));
             return RunAggregate(node, input, query_);
           },
           [&](const plan::Window&) -> Result<Pipeline> {
             ASSIGN_OR_RETURN(Pipeline input, OpenInput(node, {request.columns}));
-            return RunWindow(node, std::move(input), request.Among(node->input(0)->schema()), query_);
+            return RunWindow(node, std::move(input), request.Among(node->input(0)->schema()),
+                             query_);
           },
           [&](const plan::Sort&) { return OpenSort(node, request); },
           [&](const plan::Limit& limit) -> Result<Pipeline> {
@@ -129,7 +146,9 @@ Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& req
           [&](const plan::With&) { return OpenWith(node, request); },
           [&](const plan::RecursiveCte&) { return OpenRecursive(node); },
           [&](const plan::CteScan& scan) { return OpenCteScan(scan, request); },
-          [](const auto&) { return Error(ErrorCode::kInternal, "the plan has not been lowered").ToStatus(); },
+          [](const auto&) {
+            return Error(ErrorCode::kInternal, "the plan has not been lowered").ToStatus();
+          },
       },
       node->payload());
 }
@@ -140,13 +159,15 @@ Result<Pipeline> PlanRunner::OpenValues(const PlanPtr& node) {
   for (const std::vector<ExprPtr>& row : node->As<plan::Values>()->rows) {
     ASSIGN_OR_RETURN(batches.emplace_back(), Evaluator(row, {}).Evaluate({{}, 1}));
   }
-  ASSIGN_OR_RETURN(rows->batches.emplace_back(), ConcatenateBatches(std::move(batches), node->schema(), query_));
+  ASSIGN_OR_RETURN(rows->batches.emplace_back(),
+                   ConcatenateBatches(std::move(batches), node->schema(), query_));
   return ReadStored(rows, node->schema(), query_);
 }
 
 Result<Pipeline> PlanRunner::OpenJoin(const PlanPtr& node, const RowRequest& request) {
   const auto join = std::make_shared<HashJoin>(node, request, query_);
-  ASSIGN_OR_RETURN(Pipeline right, Open(node->input(1), {join->input_columns(), ForJoinInput(request.tests, *node, 1)}));
+  ASSIGN_OR_RETURN(Pipeline right, Open(node->input(1), {join->input_columns(),
+                                                         ForJoinInput(request.tests, *node, 1)}));
   RETURN_IF_ERROR(join->Build(std::move(right)));
   if (join->has_no_output()) return NoRows(node);
   Tests tests = join->ProbeTests();
@@ -162,7 +183,8 @@ Result<Pipeline> PlanRunner::OpenSort(const PlanPtr& node, const RowRequest& req
   if (sort.limit) {
     threshold = std::make_shared<TopNThreshold>(sort.keys[0]);
     below.tests.clear();
-    if (const auto* key = sort.keys[0].expr->As<expr::Column>()) below.tests.push_back({key->id, threshold});
+    if (const auto* key = sort.keys[0].expr->As<expr::Column>())
+      below.tests.push_back({key->id, threshold});
   }
   ASSIGN_OR_RETURN(Pipeline input, OpenInput(node, below));
   return RunSort(sort, std::move(input), request.Among(node->schema()), threshold.get(), query_);
@@ -172,7 +194,8 @@ Result<Pipeline> PlanRunner::OpenUnion(const PlanPtr& node, const RowRequest& re
   Pipeline all = NoRows(node);
   for (const PlanPtr& input : node->inputs()) {
     const Tests tests = Map(request.tests, [&](const RuntimeTest& test) {
-      return RuntimeTest{input->schema().field(node->schema().IndexOf(test.column)).id(), test.test};
+      return RuntimeTest{input->schema().field(node->schema().IndexOf(test.column)).id(),
+                         test.test};
     });
     ASSIGN_OR_RETURN(const Pipeline branch, OpenAll(input, tests));
     all.Append(branch);
@@ -197,7 +220,8 @@ Result<Pipeline> PlanRunner::OpenCteScan(const plan::CteScan& scan, const RowReq
   const CteRows& cte = ctes_.at(scan.id);
   Pipeline pipeline = ReadStored(cte.rows, cte.schema, query_);
   std::vector<Computed> columns;
-  for (size_t i = 0; i < scan.fields.size(); ++i) columns.push_back({scan.fields[i], MakeColumn(scan.fields[i].WithId(scan.sources[i]))});
+  for (size_t i = 0; i < scan.fields.size(); ++i)
+    columns.push_back({scan.fields[i], MakeColumn(scan.fields[i].WithId(scan.sources[i]))});
   pipeline.Project(columns);
   if (!request.tests.empty()) AddFilter(&pipeline, nullptr, request);
   return pipeline;
@@ -206,7 +230,8 @@ Result<Pipeline> PlanRunner::OpenCteScan(const plan::CteScan& scan, const RowReq
 Result<Pipeline> PlanRunner::OpenRecursive(const PlanPtr& node) {
   const plan::RecursiveCte& cte = *node->As<plan::RecursiveCte>();
   const auto all = std::make_shared<StoredRows>(query_, "recursive CTE");
-  GroupTable seen(Map(cte.fields, [](const SQLField& field) { return CanonicalType(field.type()); }));
+  GroupTable seen(
+      Map(cte.fields, [](const SQLField& field) { return CanonicalType(field.type()); }));
   for (size_t input = 0;; input = 1) {
     RETURN_IF_ERROR(query_.CheckRunning());
     ASSIGN_OR_RETURN(const Pipeline pipeline, OpenAll(node->input(input)));
@@ -219,7 +244,8 @@ Result<Pipeline> PlanRunner::OpenRecursive(const PlanPtr& node) {
     }
     if (rows.size == 0) break;
     constexpr size_t kBytesPerColumn = 512;  // What even a batch of one row takes.
-    RETURN_IF_ERROR(all->memory.Grow(EstimateBytes(rows) + (rows.columns.size() * kBytesPerColumn)));
+    RETURN_IF_ERROR(
+        all->memory.Grow(EstimateBytes(rows) + (rows.columns.size() * kBytesPerColumn)));
     all->batches.push_back(round->batches.emplace_back(std::move(rows)));
     ctes_[cte.id] = {round, node->schema()};
   }

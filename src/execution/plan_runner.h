@@ -16,7 +16,8 @@ using Profiles = std::unordered_map<const PlanNode*, NodeProfile>;
 class PlanRunner {
  public:
   // Both outlive the runner and its pipelines. `profiles` may be null.
-  explicit PlanRunner(const QueryContext& query, Profiles* profiles = nullptr) : query_(query), profiles_(profiles) {}
+  explicit PlanRunner(const QueryContext& query, Profiles* profiles = nullptr)
+      : query_(query), profiles_(profiles) {}
 
   // A pipeline of exactly the plan's columns.
   Result<Pipeline> OpenAll(const PlanPtr& node, std::vector<RuntimeTest> tests = {});
@@ -38,7 +39,9 @@ class PlanRunner {
   Result<Pipeline> OpenRecursive(const PlanPtr& node);
   Result<Pipeline> OpenCteScan(const plan::CteScan& scan, const RowRequest& request);
   Pipeline NoRows(const PlanPtr& node) const;
-  NodeProfile* ProfileOf(const PlanPtr& node) const { return profiles_ != nullptr ? &(*profiles_)[node.get()] : nullptr; }
+  NodeProfile* ProfileOf(const PlanPtr& node) const {
+    return profiles_ != nullptr ? &(*profiles_)[node.get()] : nullptr;
+  }
 
   const QueryContext& query_;
   Profiles* profiles_;

@@ -37,7 +37,8 @@ class Charge {
 // A reservation that reports its peak to the node that was running when it was made.
 class OperatorMemory : public MemoryReservation {
  public:
-  OperatorMemory(const QueryContext& query, std::string holder) : MemoryReservation(query.budget(), std::move(holder)) {}
+  OperatorMemory(const QueryContext& query, std::string holder)
+      : MemoryReservation(query.budget(), std::move(holder)) {}
   OperatorMemory(const OperatorMemory&) = delete;
   OperatorMemory& operator=(const OperatorMemory&) = delete;
   ~OperatorMemory() {

@@ -9,12 +9,17 @@ namespace {
 // What to test, and which columns to keep of the rows that pass.
 struct Sieve {
   Sieve(SQLSchema from, ExprPtr condition, const RowRequest& request)
-      : input(std::move(from)), output(request.Among(input)), predicate(std::move(condition)), tests(request.tests),
-        kept(Map(output.fields(), [&](const SQLField& field) -> size_t { return input.IndexOf(field.id()); })) {}
+      : input(std::move(from)),
+        output(request.Among(input)),
+        predicate(std::move(condition)),
+        tests(request.tests),
+        kept(Map(output.fields(),
+                 [&](const SQLField& field) -> size_t { return input.IndexOf(field.id()); })) {}
 
   RowFilter MakeFilter() const {
     RowFilter filter(predicate, input);
-    for (const RuntimeTest& test : tests) filter.AddOptionalTest(input.IndexOf(test.column), test.test);
+    for (const RuntimeTest& test : tests)
+      filter.AddOptionalTest(input.IndexOf(test.column), test.test);
     return filter;
   }
 
@@ -34,9 +39,13 @@ struct Sieve {
 
 class ScanSource : public Source {
  public:
-  ScanSource(std::unique_ptr<TableScan> scan, Sieve sieve, const QueryContext& query, NodeProfile* profile)
-      : scan_(std::move(scan)), sieve_(std::move(sieve)), constraints_(ConstraintsOf(sieve_.predicate, sieve_.input)),
-        query_(query), profile_(profile) {}
+  ScanSource(std::unique_ptr<TableScan> scan, Sieve sieve, const QueryContext& query,
+             NodeProfile* profile)
+      : scan_(std::move(scan)),
+        sieve_(std::move(sieve)),
+        constraints_(ConstraintsOf(sieve_.predicate, sieve_.input)),
+        query_(query),
+        profile_(profile) {}
   ScanSource(const ScanSource&) = delete;
   ScanSource& operator=(const ScanSource&) = delete;
   ~ScanSource() override {
@@ -73,7 +82,8 @@ class ScanSource : public Source {
         ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
         if (size == 0) return Status::OK();
         if (source_.profile_ != nullptr) source_.profile_->rows += static_cast<int64_t>(size);
-        RETURN_IF_ERROR(source_.sieve_.Pass(&filter_, LazyBatch(cursor_.get(), source_.sieve_.input.num_fields(), size), emit));
+        RETURN_IF_ERROR(source_.sieve_.Pass(
+            &filter_, LazyBatch(cursor_.get(), source_.sieve_.input.num_fields(), size), emit));
       }
     }
 
@@ -94,24 +104,30 @@ class ScanSource : public Source {
 
 std::vector<SQLField> RowRequest::Among(const SQLSchema& schema) const {
   std::vector<SQLField> fields;
-  std::ranges::copy_if(schema.fields(), std::back_inserter(fields), [&](const SQLField& f) { return columns.contains(f.id()); });
+  std::ranges::copy_if(schema.fields(), std::back_inserter(fields),
+                       [&](const SQLField& f) { return columns.contains(f.id()); });
   return fields;
 }
 
-Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate, const RowRequest& request,
-                          const QueryContext& query, NodeProfile* profile) {
+Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
+                          const RowRequest& request, const QueryContext& query,
+                          NodeProfile* profile) {
   ASSIGN_OR_RETURN(auto rows, scan.provider->Scan(scan.columns, query));
   const Sieve sieve(SQLSchema(scan.fields), predicate, request);
-  return Pipeline(std::make_shared<ScanSource>(std::move(rows), sieve, query, profile), sieve.output);
+  return Pipeline(std::make_shared<ScanSource>(std::move(rows), sieve, query, profile),
+                  sieve.output);
 }
 
 void AddFilter(Pipeline* pipeline, const ExprPtr& predicate, const RowRequest& request) {
   const auto sieve = std::make_shared<const Sieve>(pipeline->schema(), predicate, request);
-  pipeline->Add([sieve](Emit next) -> Emit {
-    return [sieve, filter = std::make_shared<RowFilter>(sieve->MakeFilter()), next = std::move(next)](const Batch& batch) {
-      return sieve->Pass(filter.get(), LazyBatch(batch), next);
-    };
-  }, sieve->output);
+  pipeline->Add(
+      [sieve](Emit next) -> Emit {
+        return [sieve, filter = std::make_shared<RowFilter>(sieve->MakeFilter()),
+                next = std::move(next)](const Batch& batch) {
+          return sieve->Pass(filter.get(), LazyBatch(batch), next);
+        };
+      },
+      sieve->output);
 }
 
 }  // namespace bowstring

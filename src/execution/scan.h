@@ -26,8 +26,9 @@ struct RowRequest {
 };
 
 // `predicate` may be null. Columns are decoded only for the rows that the tests before have left.
-Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate, const RowRequest& request,
-                          const QueryContext& query, NodeProfile* profile);
+Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
+                          const RowRequest& request, const QueryContext& query,
+                          NodeProfile* profile);
 
 void AddFilter(Pipeline* pipeline, const ExprPtr& predicate, const RowRequest& request);
 

@@ -16,8 +16,13 @@ namespace {
 
 class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
  public:
-  ResultStream(PlanPtr plan, std::shared_ptr<arrow::Schema> schema, std::shared_ptr<QueryContext> query, std::shared_ptr<const std::string> source)
-      : plan_(std::move(plan)), schema_(std::move(schema)), query_(std::move(query)), source_(std::move(source)), thread_([this] { Run(); }) {}
+  ResultStream(PlanPtr plan, std::shared_ptr<arrow::Schema> schema,
+               std::shared_ptr<QueryContext> query, std::shared_ptr<const std::string> source)
+      : plan_(std::move(plan)),
+        schema_(std::move(schema)),
+        query_(std::move(query)),
+        source_(std::move(source)),
+        thread_([this] { Run(); }) {}
   ResultStream(const ResultStream&) = delete;
   ResultStream& operator=(const ResultStream&) = delete;
   ~ResultStream() override { Stop(); }
@@ -27,7 +32,8 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
     std::unique_lock lock(mutex_);
     for (;; changed_.wait(lock)) {
-      while (morsels_[next_].is_complete && morsels_[next_].batches.empty()) morsels_.erase(next_++);
+      while (morsels_[next_].is_complete && morsels_[next_].batches.empty())
+        morsels_.erase(next_++);
       changed_.notify_all();
       auto& batches = morsels_[next_].batches;
       if (!batches.empty()) {
@@ -77,8 +83,12 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   }
 
   Worker* AddWorker() override { return this; }
-  void Abandon() override { Update([&] { is_abandoned_ = true; }); }
-  void EndPosition(size_t position) override { Update([&] { morsels_[position].is_complete = true; }); }
+  void Abandon() override {
+    Update([&] { is_abandoned_ = true; });
+  }
+  void EndPosition(size_t position) override {
+    Update([&] { morsels_[position].is_complete = true; });
+  }
 
   // The morsel that the reader waits for may always add one batch, or nothing would move.
   Status Consume(Batch batch, size_t position) override {
@@ -86,7 +96,8 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
     ASSIGN_OR_RETURN(auto converted, ToArrow(batch, schema_));
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] {
-      return is_abandoned_ || queued_ < kQueuedPerThread * query_->threads() || (position == next_ && morsels_[position].batches.empty());
+      return is_abandoned_ || queued_ < kQueuedPerThread * query_->threads() ||
+             (position == next_ && morsels_[position].batches.empty());
     });
     if (is_abandoned_) return Enough();
     morsels_[position].batches.push_back(std::move(converted));
@@ -111,9 +122,12 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
 
 }  // namespace
 
-std::shared_ptr<arrow::RecordBatchReader> StreamPlan(PlanPtr plan, std::shared_ptr<arrow::Schema> schema,
-                                                     std::shared_ptr<QueryContext> query, std::shared_ptr<const std::string> source) {
-  return std::make_shared<ResultStream>(std::move(plan), std::move(schema), std::move(query), std::move(source));
+std::shared_ptr<arrow::RecordBatchReader> StreamPlan(PlanPtr plan,
+                                                     std::shared_ptr<arrow::Schema> schema,
+                                                     std::shared_ptr<QueryContext> query,
+                                                     std::shared_ptr<const std::string> source) {
+  return std::make_shared<ResultStream>(std::move(plan), std::move(schema), std::move(query),
+                                        std::move(source));
 }
 
 }  // namespace bowstring

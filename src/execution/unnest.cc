@@ -23,17 +23,23 @@ struct Unnester {
       for (uint32_t place = 0; place < longest; ++place) {
         rows.push_back(row);
         places.push_back(place);
-        if (rows.size() == query.batch_size()) RETURN_IF_ERROR(Flush(batch, std::exchange(rows, {}), std::exchange(places, {})));
+        if (rows.size() == query.batch_size())
+          RETURN_IF_ERROR(Flush(batch, std::exchange(rows, {}), std::exchange(places, {})));
       }
     }
     return rows.empty() ? Status::OK() : Flush(batch, rows, places);
   }
 
-  static ListRef ListAt(const Vector& lists, RowIndex row) { return lists.IsNull(row) ? ListRef() : lists.At<ListRef>(row); }
+  static ListRef ListAt(const Vector& lists, RowIndex row) {
+    return lists.IsNull(row) ? ListRef() : lists.At<ListRef>(row);
+  }
 
-  Status Flush(const Batch& batch, const std::vector<RowIndex>& rows, const std::vector<RowIndex>& places) const {
+  Status Flush(const Batch& batch, const std::vector<RowIndex>& rows,
+               const std::vector<RowIndex>& places) const {
     RETURN_IF_ERROR(query.CheckRunning());
-    Batch output{Map(std::span(batch.columns).first(kept), [&](const Vector& column) { return Take(column, rows); }), rows.size()};
+    Batch output{Map(std::span(batch.columns).first(kept),
+                     [&](const Vector& column) { return Take(column, rows); }),
+                 rows.size()};
     std::vector<RowIndex> elements(rows.size());
     for (const Vector& lists : std::span(batch.columns).subspan(kept)) {
       for (size_t i = 0; i < rows.size(); ++i) {
@@ -43,8 +49,10 @@ struct Unnester {
       output.columns.push_back(TakeOrNull(lists.children()[0], elements));
     }
     if (with_ordinality) {
-      Vector& numbers = output.columns.emplace_back(Vector::Uninitialized(PhysicalType::kInt64, rows.size()));
-      std::ranges::transform(places, numbers.mutable_values<int64_t>(), [](int64_t place) { return place + 1; });
+      Vector& numbers =
+          output.columns.emplace_back(Vector::Uninitialized(PhysicalType::kInt64, rows.size()));
+      std::ranges::transform(places, numbers.mutable_values<int64_t>(),
+                             [](int64_t place) { return place + 1; });
     }
     return next(std::move(output));
   }
@@ -52,7 +60,8 @@ struct Unnester {
 
 }  // namespace
 
-void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector<SQLField>& kept, const QueryContext& query) {
+void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector<SQLField>& kept,
+               const QueryContext& query) {
   std::vector<Computed> inputs = Map(kept, PassThrough);
   std::vector<SQLField> output = kept;
   for (const Computed& list : unnest.lists) {
@@ -61,9 +70,11 @@ void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector
   }
   if (unnest.ordinality) output.push_back(*unnest.ordinality);
   pipeline->Project(inputs);
-  pipeline->Add([&query, count = kept.size(), numbered = unnest.ordinality.has_value()](Emit next) -> Emit {
-    return Unnester{count, numbered, query, std::move(next)};
-  }, SQLSchema(std::move(output)));
+  pipeline->Add(
+      [&query, count = kept.size(), numbered = unnest.ordinality.has_value()](Emit next) -> Emit {
+        return Unnester{count, numbered, query, std::move(next)};
+      },
+      SQLSchema(std::move(output)));
 }
 
 }  // namespace bowstring

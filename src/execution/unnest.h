@@ -6,6 +6,7 @@
 namespace bowstring {
 
 // Gives the `kept` columns, then the unnest's own.
-void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector<SQLField>& kept, const QueryContext& query);
+void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector<SQLField>& kept,
+               const QueryContext& query);
 
 }  // namespace bowstring

@@ -37,7 +37,8 @@ char GuessDelimiter(std::string_view start, int skip) {
 // Codes such as 007 and +4420 are not numbers.
 bool LooksLikeCode(std::string_view text) {
   text.remove_prefix(std::min(text.find_first_not_of(" -"), text.size()));
-  return text.starts_with('+') || (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9');
+  return text.starts_with('+') ||
+         (text.size() > 1 && text[0] == '0' && text[1] >= '0' && text[1] <= '9');
 }
 
 bool IsDouble(std::string_view text) {
@@ -56,25 +57,40 @@ bool IsMoment(std::string_view text) {
 
 TypePtr InferType(const arrow::ChunkedArray& cells) {
   const std::pair<TypePtr, bool (*)(std::string_view)> candidates[] = {
-      {arrow::boolean(), [](std::string_view text) { return EqualsIgnoreCase(text, "true") || EqualsIgnoreCase(text, "false"); }},
-      {arrow::int64(), [](std::string_view text) {
+      {arrow::boolean(),
+       [](std::string_view text) {
+         return EqualsIgnoreCase(text, "true") || EqualsIgnoreCase(text, "false");
+       }},
+      {arrow::int64(),
+       [](std::string_view text) {
          const auto integer = ParseInteger(text);
          return integer && IfFits<int64_t>(*integer) && !LooksLikeCode(text);
        }},
       {arrow::float64(), IsDouble},
-      {arrow::date32(), [](std::string_view text) { return IsMoment<false>(text) && text.find(':') == std::string_view::npos; }},
+      {arrow::date32(),
+       [](std::string_view text) {
+         return IsMoment<false>(text) && text.find(':') == std::string_view::npos;
+       }},
       {TimestampType(), IsMoment<false>},
       {TimestampType("UTC"), IsMoment<true>},
-      {TimeType(), [](std::string_view text) { return std::ranges::count(text, ':') == 2 && ParseTime(text).value_or(1) % 1000 == 0; }},
+      {TimeType(),
+       [](std::string_view text) {
+         return std::ranges::count(text, ':') == 2 && ParseTime(text).value_or(1) % 1000 == 0;
+       }},
   };
   if (cells.null_count() == cells.length()) return arrow::utf8();
   for (const auto& [type, fits] : candidates) {
     const auto all_fit = [&](const std::shared_ptr<arrow::Array>& chunk) {
       const auto& texts = static_cast<const arrow::StringArray&>(*chunk);
-      return std::all_of(texts.begin(), texts.end(), [&](auto cell) { return !cell || cell->empty() || fits(*cell); });
+      return std::all_of(texts.begin(), texts.end(),
+                         [&](auto cell) { return !cell || cell->empty() || fits(*cell); });
     };
-    const auto has_text = [](const auto& chunk) { return static_cast<const arrow::StringArray&>(*chunk).total_values_length() > 0; };
-    if (std::ranges::any_of(cells.chunks(), has_text) && std::ranges::all_of(cells.chunks(), all_fit)) return type;
+    const auto has_text = [](const auto& chunk) {
+      return static_cast<const arrow::StringArray&>(*chunk).total_values_length() > 0;
+    };
+    if (std::ranges::any_of(cells.chunks(), has_text) &&
+        std::ranges::all_of(cells.chunks(), all_fit))
+      return type;
   }
   return arrow::utf8();
 }
@@ -84,15 +100,18 @@ Result<Column> Convert(const Column& cells) {
   const TypePtr type = InferType(*cells);
   if (IsText(type)) return cells;
   ASSIGN_OR_RETURN(const FunctionPtr cast, BindCast(arrow::utf8(), type, CastMode::kTry, {}));
-  ASSIGN_OR_RETURN(auto chunks, TryMap(cells->chunks(), [&](const auto& chunk) -> Result<std::shared_ptr<arrow::Array>> {
-                     ASSIGN_OR_RETURN(const Vector texts, ArrowReader().Read(chunk->data(), 0, chunk->length()));
-                     ASSIGN_OR_RETURN(const Vector values, cast->scalar->Evaluate({&texts, 1}, texts.size()));
-                     return ToArrow(values, type);
-                   }));
+  ASSIGN_OR_RETURN(
+      auto chunks,
+      TryMap(cells->chunks(), [&](const auto& chunk) -> Result<std::shared_ptr<arrow::Array>> {
+        ASSIGN_OR_RETURN(const Vector texts, ArrowReader().Read(chunk->data(), 0, chunk->length()));
+        ASSIGN_OR_RETURN(const Vector values, cast->scalar->Evaluate({&texts, 1}, texts.size()));
+        return ToArrow(values, type);
+      }));
   return arrow::ChunkedArray::Make(std::move(chunks), type);
 }
 
-Result<std::shared_ptr<arrow::Table>> ReadCells(const std::shared_ptr<arrow::io::RandomAccessFile>& file, const CsvOptions& options) {
+Result<std::shared_ptr<arrow::Table>> ReadCells(
+    const std::shared_ptr<arrow::io::RandomAccessFile>& file, const CsvOptions& options) {
   constexpr int kBlockSize = 8 << 20;
   ASSIGN_OR_RETURN(const auto start, file->ReadAt(0, kBlockSize / 8));
   ASSIGN_OR_RETURN(const int64_t size, file->GetSize());
@@ -103,14 +122,16 @@ Result<std::shared_ptr<arrow::Table>> ReadCells(const std::shared_ptr<arrow::io:
   read.autogenerate_column_names = !options.header;
   read.use_threads = false;  // So that an error has its row's number.
   arrow::csv::ParseOptions parse;
-  parse.delimiter = options.delimiter.value_or(GuessDelimiter(std::string_view(*start), options.skip));
+  parse.delimiter =
+      options.delimiter.value_or(GuessDelimiter(std::string_view(*start), options.skip));
   parse.newlines_in_values = true;
   arrow::csv::ConvertOptions convert;
   convert.default_column_type = arrow::utf8();
   convert.null_values = {""};
   convert.strings_can_be_null = true;
   convert.quoted_strings_can_be_null = false;
-  ASSIGN_OR_RETURN(const auto reader, arrow::csv::TableReader::Make(arrow::io::default_io_context(), stream, read, parse, convert));
+  ASSIGN_OR_RETURN(const auto reader, arrow::csv::TableReader::Make(arrow::io::default_io_context(),
+                                                                    stream, read, parse, convert));
   return reader->Read();
 }
 
@@ -121,7 +142,8 @@ Result<ProviderPtr> OpenCsv(const std::string& path, const CsvOptions& options) 
   const auto cells = ReadCells(file, options);
   if (!cells.ok()) {
     return CannotRead(path, Error(ErrorCode::kInvalidArgument, cells.status().message())
-                                .Hint("the file must be UTF-8 with as many cells in each row; read_csv takes delim and skip")
+                                .Hint("the file must be UTF-8 with as many cells in each row; "
+                                      "read_csv takes delim and skip")
                                 .ToStatus());
   }
   arrow::FieldVector fields;
@@ -134,7 +156,8 @@ Result<ProviderPtr> OpenCsv(const std::string& path, const CsvOptions& options) 
     if (!arrow::util::ValidateUTF8(name) || name.find('\0') != std::string::npos) {
       return CannotRead(path, Status::Invalid("the header is not UTF-8"));
     }
-    fields.push_back(arrow::field(options.header && !name.empty() ? name : Concat("column", i), columns[i]->type()));
+    fields.push_back(arrow::field(options.header && !name.empty() ? name : Concat("column", i),
+                                  columns[i]->type()));
   }
   return MemoryTable::Make(arrow::Table::Make(arrow::schema(fields), columns));
 }

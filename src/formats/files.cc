@@ -15,7 +15,9 @@ Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenForReading(const std::s
   if (Diagnostic::From(file.status()).code == ErrorCode::kFileNotFound) {
     return Error(ErrorCode::kFileNotFound, "there is no file ", QuoteString(path)).ToStatus();
   }
-  return Error(ErrorCode::kIoError, "cannot open ", QuoteString(path)).Detail(file.status().message()).ToStatus();
+  return Error(ErrorCode::kIoError, "cannot open ", QuoteString(path))
+      .Detail(file.status().message())
+      .ToStatus();
 }
 
 Status CannotRead(const std::string& path, const Status& cause) {
@@ -23,7 +25,10 @@ Status CannotRead(const std::string& path, const Status& cause) {
   if (cause.IsOutOfMemory() || diagnostic.code == ErrorCode::kInvalidFile) return cause;
   ErrorCode code = cause.IsNotImplemented() ? ErrorCode::kNotSupported : ErrorCode::kInvalidFile;
   if (arrow::internal::ErrnoFromStatus(cause) != 0) code = ErrorCode::kIoError;
-  return Error(code, "cannot read ", QuoteString(path)).Detail(diagnostic.message).Hint(diagnostic.hint).ToStatus();
+  return Error(code, "cannot read ", QuoteString(path))
+      .Detail(diagnostic.message)
+      .Hint(diagnostic.hint)
+      .ToStatus();
 }
 
 Result<ProviderPtr> OpenFile(const std::string& path) {
@@ -32,7 +37,8 @@ Result<ProviderPtr> OpenFile(const std::string& path) {
   if (extension == ".csv" || extension == ".txt") return OpenCsv(path);
   if (extension == ".tsv") return OpenCsv(path, {.delimiter = '\t'});
   RETURN_IF_ERROR(OpenForReading(path));
-  return Error(ErrorCode::kNotSupported, "the name of ", QuoteString(path), " tells of no format that can be read")
+  return Error(ErrorCode::kNotSupported, "the name of ", QuoteString(path),
+               " tells of no format that can be read")
       .Hint("use read_parquet or read_csv")
       .ToStatus();
 }

@@ -16,18 +16,23 @@ class MemoryScan : public RowRangeScan {
   MemoryScan(arrow::RecordBatchVector batches, std::vector<int> columns, const QueryContext& query)
       : RowRangeScan(query), batches_(std::move(batches)), columns_(std::move(columns)) {
     const size_t most = 8 * query.batch_size();
-    for (size_t i = 0; i < batches_.size(); ++i) AddPart(i, batches_[i]->num_rows(), (batches_[i]->num_rows() + most - 1) / most);
+    for (size_t i = 0; i < batches_.size(); ++i)
+      AddPart(i, batches_[i]->num_rows(), (batches_[i]->num_rows() + most - 1) / most);
   }
 
-  Result<std::unique_ptr<ScanCursor>> MakeCursor() override { return std::make_unique<Reader>(this); }
+  Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
+    return std::make_unique<Reader>(this);
+  }
 
  private:
   class Reader : public Cursor {
    public:
-    explicit Reader(MemoryScan* scan) : Cursor(scan), table_(*scan), readers_(scan->columns_.size()) {}
+    explicit Reader(MemoryScan* scan)
+        : Cursor(scan), table_(*scan), readers_(scan->columns_.size()) {}
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
-      return readers_[column].Read(table_.batches_[part()]->column_data(table_.columns_[column]), offset(), size(), rows);
+      return readers_[column].Read(table_.batches_[part()]->column_data(table_.columns_[column]),
+                                   offset(), size(), rows);
     }
 
    private:
@@ -50,7 +55,8 @@ Result<std::shared_ptr<MemoryTable>> MemoryTable::Make(const std::shared_ptr<arr
 }
 
 Status MemoryTable::Append(const arrow::Table& rows) {
-  ASSIGN_OR_RETURN(const arrow::RecordBatchVector more, arrow::TableBatchReader(rows).ToRecordBatches());
+  ASSIGN_OR_RETURN(const arrow::RecordBatchVector more,
+                   arrow::TableBatchReader(rows).ToRecordBatches());
   const std::scoped_lock lock(mutex_);
   batches_.insert(batches_.end(), more.begin(), more.end());
   rows_ += rows.num_rows();
@@ -67,7 +73,8 @@ double MemoryTable::EstimateRows() const {
   return static_cast<double>(rows_);
 }
 
-Result<std::unique_ptr<TableScan>> MemoryTable::Scan(std::vector<int> columns, const QueryContext& query) const {
+Result<std::unique_ptr<TableScan>> MemoryTable::Scan(std::vector<int> columns,
+                                                     const QueryContext& query) const {
   return std::make_unique<MemoryScan>(Batches(), std::move(columns), query);
 }
 
@@ -80,12 +87,15 @@ std::optional<Batch> MemoryTable::Sample(std::span<const int> columns, size_t ro
   size_t first = 0;
   for (const auto& batch : Batches()) {
     std::vector<RowIndex> picked;
-    for (size_t row = 0; (row = (sample.size * stride) + (HashWord(sample.size) % stride) - first) < static_cast<size_t>(batch->num_rows()); ++sample.size) {
+    for (size_t row = 0; (row = (sample.size * stride) + (HashWord(sample.size) % stride) - first) <
+                         static_cast<size_t>(batch->num_rows());
+         ++sample.size) {
       picked.push_back(row);
     }
     first += batch->num_rows();
     for (size_t i = 0; i < columns.size() && !picked.empty(); ++i) {
-      const auto values = readers[i].Read(batch->column_data(columns[i]), 0, batch->num_rows(), picked);
+      const auto values =
+          readers[i].Read(batch->column_data(columns[i]), 0, batch->num_rows(), picked);
       if (!values.ok()) return std::nullopt;
       parts[i].push_back(*values);
     }

@@ -20,7 +20,8 @@ class MemoryTable : public TableProvider {
   Status Append(const arrow::Table& rows);
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns, const QueryContext& query) const override;
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override;
   double EstimateRows() const override;
   std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override;
 

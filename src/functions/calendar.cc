@@ -50,7 +50,8 @@ int64_t AddMonths(int64_t days, int64_t months) {
 }
 
 Int128 Clock::ToLocal(int64_t ticks) const {
-  return Int128{ticks} + (zone.OffsetAtInstant(FloorDivide(ticks, ticks_per_second)) * ticks_per_second);
+  return Int128{ticks} +
+         (zone.OffsetAtInstant(FloorDivide(ticks, ticks_per_second)) * ticks_per_second);
 }
 
 Int128 Clock::ToInstant(Int128 local) const {
@@ -64,7 +65,8 @@ std::optional<int64_t> Clock::Add(int64_t ticks, const Interval& interval) const
     const int64_t per_day = ticks_per_second * kSecondsPerDay;
     const Int128 local = ToLocal(ticks);
     const auto day = static_cast<int64_t>(FloorDivide(local, per_day));
-    moved = ToInstant(local + (Int128{AddMonths(day, interval.months) + interval.days - day} * per_day));
+    moved = ToInstant(local +
+                      (Int128{AddMonths(day, interval.months) + interval.days - day} * per_day));
   }
   return IfFits<int64_t>(moved + (interval.nanos / (kNanosPerSecond / ticks_per_second)));
 }

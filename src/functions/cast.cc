@@ -68,7 +68,9 @@ Result<Converter> FindConverter(const Conversion& c, const BindContext& context)
     return [](const Vector& input) -> Result<Vector> { return input; };
   }
   if (IsNull(c.from)) {
-    return [to = c.to](const Vector& input) -> Result<Vector> { return Vector::Nulls(*to, input.size()); };
+    return [to = c.to](const Vector& input) -> Result<Vector> {
+      return Vector::Nulls(*to, input.size());
+    };
   }
   if (IsText(c.to)) return ToText(c, context);
   if (IsNumeric(c.to) || c.to->id() == Type::BOOL) return NumericConverter(c);

@@ -27,7 +27,8 @@ bool IsExact(const TypePtr& type) { return IsInteger(type) || IsDecimal(type); }
 TypePtr CommonInteger(const TypePtr& a, const TypePtr& b) {
   const bool a_signed = arrow::is_signed_integer(a->id());
   if (a_signed == arrow::is_signed_integer(b->id())) return a->bit_width() > b->bit_width() ? a : b;
-  const int bits = std::max(a->bit_width() * (a_signed ? 1 : 2), b->bit_width() * (a_signed ? 2 : 1));
+  const int bits =
+      std::max(a->bit_width() * (a_signed ? 1 : 2), b->bit_width() * (a_signed ? 2 : 1));
   if (bits > 64) return DecimalType(20, 0);
   if (bits == 16) return arrow::int16();
   return bits == 32 ? arrow::int32() : arrow::int64();
@@ -36,7 +37,8 @@ TypePtr CommonInteger(const TypePtr& a, const TypePtr& b) {
 TypePtr CommonTimestamp(const TypePtr& a, const TypePtr& b) {
   const auto& x = static_cast<const arrow::TimestampType&>(*a);
   const auto& y = static_cast<const arrow::TimestampType&>(*b);
-  return arrow::timestamp(std::max(x.unit(), y.unit()), HasTimeZone(a) ? x.timezone() : y.timezone());
+  return arrow::timestamp(std::max(x.unit(), y.unit()),
+                          HasTimeZone(a) ? x.timezone() : y.timezone());
 }
 
 TypePtr Unify(const TypePtr& a, const TypePtr& b);
@@ -61,7 +63,8 @@ TypePtr Unify(const TypePtr& a, const TypePtr& b) {
   if (IsInteger(a) && IsInteger(b)) return CommonInteger(a, b);
   if (IsExact(a) && IsExact(b)) {
     const int scale = std::max(ScaleOf(a), ScaleOf(b));
-    return DecimalType(std::max(PrecisionOf(a) - ScaleOf(a), PrecisionOf(b) - ScaleOf(b)) + scale, scale);
+    return DecimalType(std::max(PrecisionOf(a) - ScaleOf(a), PrecisionOf(b) - ScaleOf(b)) + scale,
+                       scale);
   }
   if (IsNumeric(a) && IsNumeric(b)) return arrow::float64();
   if (IsTimestamp(a) && b->id() == Type::DATE32) return a;
@@ -143,7 +146,8 @@ Result<TypePtr> CommonType(std::span<const Argument> arguments) {
 Result<TypePtr> ComparisonType(std::span<const Argument> arguments) {
   ASSIGN_OR_RETURN(const TypePtr common, CommonType(arguments));
   if (!IsComparable(*common)) {
-    return Error(ErrorCode::kTypeMismatch, "values of type ", TypeName(*common), " cannot be compared")
+    return Error(ErrorCode::kTypeMismatch, "values of type ", TypeName(*common),
+                 " cannot be compared")
         .ToStatus();
   }
   std::vector<Argument> columns;

@@ -12,6 +12,7 @@ namespace bowstring {
 FunctionPtr BindFieldAccess(const TypePtr& structure, int field);
 
 // {'a': x, 'b': y}. The names are empty for (x, y).
-FunctionPtr BindStructLiteral(const std::vector<std::string>& names, const std::vector<TypePtr>& types);
+FunctionPtr BindStructLiteral(const std::vector<std::string>& names,
+                              const std::vector<TypePtr>& types);
 
 }  // namespace bowstring

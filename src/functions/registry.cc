@@ -57,10 +57,10 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
   // Never destroyed, as a query on another thread may outlive main().
   static const FunctionRegistry* const built_in = [] {
     auto* registry = new FunctionRegistry();
-    for (const auto add : {RegisterOperators, RegisterMath, RegisterStrings, RegisterPatterns,
-                           RegisterDatesAndTimes, RegisterConditionals, RegisterNested,
-                           RegisterBasicAggregates, RegisterStatistics, RegisterPickingAggregates,
-                           RegisterCollectingAggregates, RegisterWindows}) {
+    for (const auto add :
+         {RegisterOperators, RegisterMath, RegisterStrings, RegisterPatterns, RegisterDatesAndTimes,
+          RegisterConditionals, RegisterNested, RegisterBasicAggregates, RegisterStatistics,
+          RegisterPickingAggregates, RegisterCollectingAggregates, RegisterWindows}) {
       add(registry);
     }
     return registry;
@@ -80,7 +80,8 @@ void FunctionRegistry::Add(const FunctionDoc& doc, FunctionBinder bind) {
 }
 
 void FunctionRegistry::Add(const FunctionDoc& doc, std::vector<BoundFunction> overloads) {
-  Add(doc, [overloads = std::move(overloads)](const CallSite& call) { return call.Choose(overloads); });
+  Add(doc,
+      [overloads = std::move(overloads)](const CallSite& call) { return call.Choose(overloads); });
 }
 
 const FunctionEntry* FunctionRegistry::Find(std::string_view name) const {

@@ -39,13 +39,20 @@ struct SqlType {
   using Held = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
   static T Load(const Held& held) { return held; }
   static TypePtr Get() {
-    if constexpr (std::is_same_v<T, Int128>) return DecimalType(kMaxDecimalPrecision, 0);
-    else if constexpr (std::is_same_v<T, Interval>) return IntervalType();
-    else if constexpr (std::is_same_v<T, Date>) return arrow::date32();
-    else if constexpr (std::is_same_v<T, Time>) return TimeType();
-    else if constexpr (std::is_same_v<T, Timestamp>) return TimestampType();
-    else if constexpr (std::is_same_v<T, StringRef>) return arrow::utf8();
-    else return arrow::CTypeTraits<T>::type_singleton();
+    if constexpr (std::is_same_v<T, Int128>)
+      return DecimalType(kMaxDecimalPrecision, 0);
+    else if constexpr (std::is_same_v<T, Interval>)
+      return IntervalType();
+    else if constexpr (std::is_same_v<T, Date>)
+      return arrow::date32();
+    else if constexpr (std::is_same_v<T, Time>)
+      return TimeType();
+    else if constexpr (std::is_same_v<T, Timestamp>)
+      return TimestampType();
+    else if constexpr (std::is_same_v<T, StringRef>)
+      return arrow::utf8();
+    else
+      return arrow::CTypeTraits<T>::type_singleton();
   }
 };
 
@@ -150,7 +157,8 @@ class ResultWriter<std::vector<T>> {
   std::vector<T> elements_;
 };
 
-using VectorFunction = std::function<Result<Vector>(std::span<const Vector> arguments, size_t size)>;
+using VectorFunction =
+    std::function<Result<Vector>(std::span<const Vector> arguments, size_t size)>;
 
 enum class Nulls : uint8_t { kPropagate, kHandled };
 
@@ -168,21 +176,24 @@ Result<Vector> ForEachRow(const Function& function, std::span<const Vector> argu
   const Vector nulls = writer.vector();
   const uint8_t* valid = nulls.validity();
   [[maybe_unused]] const std::tuple values{arguments[I].values<typename SqlType<Args>::Held>()...};
-  [[maybe_unused]] const std::array<size_t, sizeof...(I)> masks{(arguments[I].is_flat() ? SIZE_MAX : 0)...};
+  [[maybe_unused]] const std::array<size_t, sizeof...(I)> masks{
+      (arguments[I].is_flat() ? SIZE_MAX : 0)...};
   for (size_t row = 0; row < size; ++row) {
     if (valid != nullptr && valid[row] == 0) continue;
-    if (!writer.Write(row, function(SqlType<Args>::Load(std::get<I>(values)[row & masks[I]])...))) break;
+    if (!writer.Write(row, function(SqlType<Args>::Load(std::get<I>(values)[row & masks[I]])...)))
+      break;
   }
   return writer.Finish(arguments);
 }
 
 template <typename Function, typename R, typename... Args>
 BoundFunction Vectorize(Function function, std::type_identity<std::function<R(Args...)>>) {
-  BoundFunction bound = MakeScalar(
-      {SqlType<Args>::Get()...}, ResultWriter<R>::Type(), Nulls::kPropagate,
-      [function = std::move(function)](std::span<const Vector> arguments, size_t size) {
-        return ForEachRow<R, Args...>(function, arguments, size, std::index_sequence_for<Args...>());
-      });
+  BoundFunction bound =
+      MakeScalar({SqlType<Args>::Get()...}, ResultWriter<R>::Type(), Nulls::kPropagate,
+                 [function = std::move(function)](std::span<const Vector> arguments, size_t size) {
+                   return ForEachRow<R, Args...>(function, arguments, size,
+                                                 std::index_sequence_for<Args...>());
+                 });
   bound.can_fail = ResultWriter<R>::kCanFail;
   return bound;
 }

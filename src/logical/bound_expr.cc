@@ -24,13 +24,17 @@ uint64_t HashPayload(const BoundExpr::Payload& payload) {
 }
 
 // Two calls of a volatile function are never the same computation.
-bool Same(const expr::Call& a, const expr::Call& b) { return a.function->name == b.function->name && !a.function->is_volatile; }
+bool Same(const expr::Call& a, const expr::Call& b) {
+  return a.function->name == b.function->name && !a.function->is_volatile;
+}
 bool Same(const Column& a, const Column& b) { return a.id == b.id; }
 bool Same(const Literal& a, const Literal& b) { return a.value.IsIdenticalTo(b.value); }
 bool Same(const Cast& a, const Cast& b) { return a.mode == b.mode; }
 bool Same(const Comparison& a, const Comparison& b) { return a.op == b.op; }
 bool Same(const Aggregate& a, const Aggregate& b) { return a == b; }
-bool Same(const Subquery& a, const Subquery& b) { return a.kind == b.kind && a.op == b.op && a.plan == b.plan; }
+bool Same(const Subquery& a, const Subquery& b) {
+  return a.kind == b.kind && a.op == b.op && a.plan == b.plan;
+}
 bool Same(const expr::Window& a, const expr::Window& b) {
   return a.call == b.call && a.ignore_nulls == b.ignore_nulls &&
          a.partition_count == b.partition_count && a.order == b.order && a.frame == b.frame;
@@ -49,8 +53,12 @@ bool Aggregate::operator==(const Aggregate& other) const {
 }
 
 BoundExpr::BoundExpr(Payload payload, std::vector<ExprPtr> args, TypePtr type, Span span)
-    : payload_(std::move(payload)), args_(std::move(args)), type_(std::move(type)), span_(span),
-      hash_(HashWord(HashPayload(payload_)) + payload_.index()), has_subquery_(Is<Subquery>()) {
+    : payload_(std::move(payload)),
+      args_(std::move(args)),
+      type_(std::move(type)),
+      span_(span),
+      hash_(HashWord(HashPayload(payload_)) + payload_.index()),
+      has_subquery_(Is<Subquery>()) {
   if (const auto* call = As<expr::Call>()) {
     can_fail_ = call->function->can_fail;
     is_volatile_ = call->function->is_volatile;
@@ -70,12 +78,15 @@ ExprPtr BoundExpr::Make(Payload payload, std::vector<ExprPtr> args, TypePtr type
   return ExprPtr(new BoundExpr(std::move(payload), std::move(args), std::move(type), span));
 }
 
-ExprPtr BoundExpr::WithArgs(std::vector<ExprPtr> args) const { return Make(payload_, std::move(args), type_, span_); }
+ExprPtr BoundExpr::WithArgs(std::vector<ExprPtr> args) const {
+  return Make(payload_, std::move(args), type_, span_);
+}
 
 bool BoundExpr::Equals(const BoundExpr& other) const {
   if (this == &other) return true;
   if (hash_ != other.hash_ || payload_.index() != other.payload_.index()) return false;
-  return std::visit([&]<typename T>(const T& own) { return Same(own, *other.As<T>()); }, payload_) &&
+  return std::visit([&]<typename T>(const T& own) { return Same(own, *other.As<T>()); },
+                    payload_) &&
          type_->Equals(*other.type_) && std::ranges::equal(args_, other.args_, ExprEqual());
 }
 
@@ -83,7 +94,9 @@ CallParts PartsOf(const BoundExpr& call) {
   const auto* window = call.As<expr::Window>();
   const Aggregate& aggregate = window != nullptr ? window->call : *call.As<Aggregate>();
   std::span<const ExprPtr> rest = call.args();
-  const auto take = [&](size_t count) { return std::exchange(rest, rest.subspan(count)).first(count); };
+  const auto take = [&](size_t count) {
+    return std::exchange(rest, rest.subspan(count)).first(count);
+  };
   CallParts parts;
   parts.arguments = take(aggregate.function->argument_types.size());
   if (aggregate.has_filter) parts.filter = take(1)[0];

@@ -22,7 +22,8 @@ class Catalog {
   virtual Result<Relation> OpenFile(const std::string& path) = 0;
 
   // Such as read_csv or generate_series. Names are in lower case.
-  virtual Result<Relation> CallTableFunction(const std::string& name, const std::vector<Value>& arguments,
+  virtual Result<Relation> CallTableFunction(const std::string& name,
+                                             const std::vector<Value>& arguments,
                                              const std::map<std::string, Value>& options) = 0;
 };
 

@@ -10,12 +10,15 @@ namespace {
 using syntax::Operator;
 
 Expr Node(syntax::Node::Payload payload, const std::vector<Expr>& args = {}) {
-  return Expr(syntax::Make(std::move(payload), Map(args, [](const Expr& arg) { return arg.node(); })));
+  return Expr(
+      syntax::Make(std::move(payload), Map(args, [](const Expr& arg) { return arg.node(); })));
 }
 
 Expr Failed(Status status) { return Node(syntax::Invalid{std::move(status)}); }
 
-Expr Invalid(std::string_view message) { return Failed(Error(ErrorCode::kInvalidArgument, message).ToStatus()); }
+Expr Invalid(std::string_view message) {
+  return Failed(Error(ErrorCode::kInvalidArgument, message).ToStatus());
+}
 
 // Keeps a long chain flat, as the parser does.
 Expr Chain(Operator op, const Expr& a, const Expr& b) {
@@ -28,7 +31,8 @@ template <typename Change>
 Expr ChangeCall(const Expr& call, Change change) {
   if (call.node()->As<syntax::Invalid>() != nullptr) return call;
   const auto* original = call.node()->As<syntax::Call>();
-  if (original == nullptr) return Invalid("only an aggregate or window call takes DISTINCT, FILTER, ORDER BY or OVER");
+  if (original == nullptr)
+    return Invalid("only an aggregate or window call takes DISTINCT, FILTER, ORDER BY or OVER");
   syntax::Call changed = *original;
   change(&changed);
   return Expr(syntax::Make(std::move(changed), call.node()->args));
@@ -36,7 +40,8 @@ Expr ChangeCall(const Expr& call, Change change) {
 
 syntax::Frame RowsFrame(const Window::Rows& rows) {
   using Kind = expr::FrameBound::Kind;
-  const auto set = [](std::optional<int64_t> offset, expr::FrameBound* bound, syntax::NodePtr* node) {
+  const auto set = [](std::optional<int64_t> offset, expr::FrameBound* bound,
+                      syntax::NodePtr* node) {
     if (!offset) return;
     bound->kind = *offset < 0 ? Kind::kPreceding : Kind::kFollowing;
     if (*offset == 0) bound->kind = Kind::kCurrentRow;
@@ -95,11 +100,13 @@ std::optional<Expr::ColumnName> Expr::column_name() const {
 std::string Expr::ToString() const { return syntax::Label(node_); }
 
 Expr Expr::As(std::string name) const {
-  return Node(syntax::Alias{{std::move(name)}}, {kind() == Kind::kAlias ? Expr(node_->args[0]) : *this});
+  return Node(syntax::Alias{{std::move(name)}},
+              {kind() == Kind::kAlias ? Expr(node_->args[0]) : *this});
 }
 
 Expr Expr::Cast(TypePtr type) const {
-  return type ? Node(syntax::Cast{std::move(type)}, {*this}) : Invalid("the type of a cast is null");
+  return type ? Node(syntax::Cast{std::move(type)}, {*this})
+              : Invalid("the type of a cast is null");
 }
 
 Expr Expr::TryCast(TypePtr type) const {
@@ -109,8 +116,12 @@ Expr Expr::TryCast(TypePtr type) const {
 Expr Expr::Field(std::string name) const { return Node(syntax::Field{{std::move(name)}}, {*this}); }
 Expr Expr::IsNull() const { return Node(Operator::kIsNull, {*this}); }
 Expr Expr::IsNotNull() const { return !IsNull(); }
-Expr Expr::IsNotDistinctFrom(const Expr& other) const { return Node(syntax::Comparison{CompareOp::kNotDistinct}, {*this, other}); }
-Expr Expr::Between(const Expr& low, const Expr& high) const { return Node(Operator::kBetween, {*this, low, high}); }
+Expr Expr::IsNotDistinctFrom(const Expr& other) const {
+  return Node(syntax::Comparison{CompareOp::kNotDistinct}, {*this, other});
+}
+Expr Expr::Between(const Expr& low, const Expr& high) const {
+  return Node(Operator::kBetween, {*this, low, high});
+}
 Expr Expr::Like(const Expr& pattern) const { return Call("like", {*this, pattern}); }
 
 Expr Expr::In(const std::vector<Expr>& values) const {
@@ -135,7 +146,8 @@ Expr Expr::OrderBy(const std::vector<SortKey>& keys) const {
 
 Expr Expr::Over(const Window& window) const {
   return ChangeCall(*this, [&](syntax::Call* call) {
-    call->over = {.partition_by = Map(window.partition_by, [](const SelectItem& key) { return key.expr.node(); }),
+    call->over = {.partition_by = Map(window.partition_by,
+                                      [](const SelectItem& key) { return key.expr.node(); }),
                   .order_by = syntax::SortItems(window.order_by)};
     if (window.rows) call->over->frame = RowsFrame(*window.rows);
   });
@@ -158,7 +170,9 @@ SortKey SortKey::NullsLast() const {
   return key;
 }
 
-Expr Call(std::string name, const std::vector<Expr>& arguments) { return Node(syntax::Call{{std::move(name)}}, arguments); }
+Expr Call(std::string name, const std::vector<Expr>& arguments) {
+  return Node(syntax::Call{{std::move(name)}}, arguments);
+}
 
 Expr Case(const std::vector<std::pair<Expr, Expr>>& branches, const Expr& otherwise) {
   std::vector<Expr> args;
@@ -167,12 +181,24 @@ Expr Case(const std::vector<std::pair<Expr, Expr>>& branches, const Expr& otherw
   return branches.empty() ? otherwise : Node(Operator::kCase, args);
 }
 
-Expr operator==(const Expr& a, const Expr& b) { return Node(syntax::Comparison{CompareOp::kEqual}, {a, b}); }
-Expr operator!=(const Expr& a, const Expr& b) { return Node(syntax::Comparison{CompareOp::kNotEqual}, {a, b}); }
-Expr operator<(const Expr& a, const Expr& b) { return Node(syntax::Comparison{CompareOp::kLess}, {a, b}); }
-Expr operator<=(const Expr& a, const Expr& b) { return Node(syntax::Comparison{CompareOp::kLessEqual}, {a, b}); }
-Expr operator>(const Expr& a, const Expr& b) { return Node(syntax::Comparison{CompareOp::kGreater}, {a, b}); }
-Expr operator>=(const Expr& a, const Expr& b) { return Node(syntax::Comparison{CompareOp::kGreaterEqual}, {a, b}); }
+Expr operator==(const Expr& a, const Expr& b) {
+  return Node(syntax::Comparison{CompareOp::kEqual}, {a, b});
+}
+Expr operator!=(const Expr& a, const Expr& b) {
+  return Node(syntax::Comparison{CompareOp::kNotEqual}, {a, b});
+}
+Expr operator<(const Expr& a, const Expr& b) {
+  return Node(syntax::Comparison{CompareOp::kLess}, {a, b});
+}
+Expr operator<=(const Expr& a, const Expr& b) {
+  return Node(syntax::Comparison{CompareOp::kLessEqual}, {a, b});
+}
+Expr operator>(const Expr& a, const Expr& b) {
+  return Node(syntax::Comparison{CompareOp::kGreater}, {a, b});
+}
+Expr operator>=(const Expr& a, const Expr& b) {
+  return Node(syntax::Comparison{CompareOp::kGreaterEqual}, {a, b});
+}
 Expr operator&&(const Expr& a, const Expr& b) { return Chain(Operator::kAnd, a, b); }
 Expr operator||(const Expr& a, const Expr& b) { return Chain(Operator::kOr, a, b); }
 Expr operator!(const Expr& a) { return Node(Operator::kNot, {a}); }

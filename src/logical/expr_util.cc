@@ -15,13 +15,15 @@ ExprPtr Connect(const std::vector<ExprPtr>& terms) {
     Extend(&flat, term->Is<Connective>() ? std::span(term->args()) : std::span(&term, 1));
   }
   if (flat.empty()) return MakeLiteral(Value::Boolean(std::is_same_v<Connective, expr::And>));
-  return flat.size() == 1 ? flat[0] : BoundExpr::Make(Connective{}, std::move(flat), arrow::boolean());
+  return flat.size() == 1 ? flat[0]
+                          : BoundExpr::Make(Connective{}, std::move(flat), arrow::boolean());
 }
 
 // A call on literals that fails is left to fail when it runs, which in a dead branch is never.
 ExprPtr Fold(ExprPtr call, const BoundFunction& function) {
   if (function.is_volatile || !std::ranges::all_of(call->args(), LiteralOf)) return call;
-  const auto values = Map(call->args(), [](const ExprPtr& arg) { return LiteralOf(arg)->vector(); });
+  const auto values =
+      Map(call->args(), [](const ExprPtr& arg) { return LiteralOf(arg)->vector(); });
   const auto result = function.scalar->Evaluate(values, 1);
   return result.ok() ? MakeLiteral(Value::FromRow(call->type(), *result, 0), call->span()) : call;
 }
@@ -46,38 +48,51 @@ ExprPtr MakeLiteral(Value value, Span span) {
 }
 
 ExprPtr MakeComparison(CompareOp op, ExprPtr left, ExprPtr right, Span span) {
-  return BoundExpr::Make(expr::Comparison{op}, {std::move(left), std::move(right)}, arrow::boolean(), span);
+  return BoundExpr::Make(expr::Comparison{op}, {std::move(left), std::move(right)},
+                         arrow::boolean(), span);
 }
 
-ExprPtr MakeNot(ExprPtr operand) { return BoundExpr::Make(expr::Not{}, {std::move(operand)}, arrow::boolean()); }
-ExprPtr MakeIsNull(ExprPtr operand) { return BoundExpr::Make(expr::IsNull{}, {std::move(operand)}, arrow::boolean()); }
+ExprPtr MakeNot(ExprPtr operand) {
+  return BoundExpr::Make(expr::Not{}, {std::move(operand)}, arrow::boolean());
+}
+ExprPtr MakeIsNull(ExprPtr operand) {
+  return BoundExpr::Make(expr::IsNull{}, {std::move(operand)}, arrow::boolean());
+}
 ExprPtr MakeAnd(const std::vector<ExprPtr>& terms) { return Connect<expr::And>(terms); }
 ExprPtr MakeOr(const std::vector<ExprPtr>& terms) { return Connect<expr::Or>(terms); }
 
 ExprPtr MakeCoalesce(std::vector<ExprPtr> args) {
   TypePtr type = args[0]->type();
-  return args.size() == 1 ? args[0] : BoundExpr::Make(expr::Coalesce{}, std::move(args), std::move(type));
+  return args.size() == 1 ? args[0]
+                          : BoundExpr::Make(expr::Coalesce{}, std::move(args), std::move(type));
 }
 
-Result<ExprPtr> MakeCast(ExprPtr operand, const TypePtr& type, const BindContext& context, CastMode mode) {
+Result<ExprPtr> MakeCast(ExprPtr operand, const TypePtr& type, const BindContext& context,
+                         CastMode mode) {
   if (operand->type()->Equals(*type)) return operand;
   const Span span = operand->span();
-  ASSIGN_OR_RETURN(const FunctionPtr cast, WithSpan(BindCast(operand->type(), type, mode, context), span));
+  ASSIGN_OR_RETURN(const FunctionPtr cast,
+                   WithSpan(BindCast(operand->type(), type, mode, context), span));
   return Fold(BoundExpr::Make(expr::Cast{cast, mode}, {std::move(operand)}, type, span), *cast);
 }
 
 ExprPtr MakeCall(FunctionPtr function, std::vector<ExprPtr> arguments, Span span) {
   const BoundFunction& bound = *function;
-  return Fold(BoundExpr::Make(expr::Call{std::move(function)}, std::move(arguments), bound.result_type, span), bound);
+  return Fold(BoundExpr::Make(expr::Call{std::move(function)}, std::move(arguments),
+                              bound.result_type, span),
+              bound);
 }
 
-Result<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> arguments, const BindContext& context, Span span) {
-  ASSIGN_OR_RETURN(const FunctionPtr function, WithSpan(BindFunction(name, Map(arguments, ArgumentOf), context), span));
+Result<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> arguments,
+                         const BindContext& context, Span span) {
+  ASSIGN_OR_RETURN(const FunctionPtr function,
+                   WithSpan(BindFunction(name, Map(arguments, ArgumentOf), context), span));
   for (size_t i = 0; i < arguments.size(); ++i) {
     ASSIGN_OR_RETURN(arguments[i], MakeCast(arguments[i], function->argument_types[i], context));
   }
   if (function->scalar) return MakeCall(function, std::move(arguments), span);
-  return BoundExpr::Make(expr::Aggregate{function}, std::move(arguments), function->result_type, span);
+  return BoundExpr::Make(expr::Aggregate{function}, std::move(arguments), function->result_type,
+                         span);
 }
 
 const Value* LiteralOf(const ExprPtr& expression) {
@@ -92,7 +107,8 @@ Argument ArgumentOf(const ExprPtr& expression) {
 
 std::vector<ExprPtr> Conjuncts(const ExprPtr& predicate) {
   if (predicate == nullptr) return {};
-  if (const Value* value = LiteralOf(predicate); value != nullptr && value->AsInteger() == 1) return {};
+  if (const Value* value = LiteralOf(predicate); value != nullptr && value->AsInteger() == 1)
+    return {};
   if (!predicate->Is<expr::And>()) return {predicate};
   std::vector<ExprPtr> terms;
   for (const ExprPtr& arg : predicate->args()) Extend(&terms, Conjuncts(arg));
@@ -106,7 +122,8 @@ void VisitExpr(const ExprPtr& root, const std::function<bool(const ExprPtr&)>& v
 
 ExprPtr RewriteExpr(const ExprPtr& root, const std::function<ExprPtr(const ExprPtr&)>& rewrite) {
   if (root->args().empty()) return rewrite(root);
-  std::vector<ExprPtr> args = Map(root->args(), [&](const ExprPtr& arg) { return RewriteExpr(arg, rewrite); });
+  std::vector<ExprPtr> args =
+      Map(root->args(), [&](const ExprPtr& arg) { return RewriteExpr(arg, rewrite); });
   return rewrite(args == root->args() ? root : root->WithArgs(std::move(args)));
 }
 
@@ -140,7 +157,9 @@ ExprPtr SubstituteColumns(const ExprPtr& root, const ColumnSubstitutes& substitu
     if (const auto* subquery = e->As<expr::Subquery>()) {
       expr::Subquery changed = *subquery;
       changed.plan = SubstituteColumns(subquery->plan, substitutes);
-      return changed.plan == subquery->plan ? e : BoundExpr::Make(changed, e->args(), e->type(), e->span());
+      return changed.plan == subquery->plan
+                 ? e
+                 : BoundExpr::Make(changed, e->args(), e->type(), e->span());
     }
     const auto* column = e->As<expr::Column>();
     const auto found = column != nullptr ? substitutes.find(column->id) : substitutes.end();

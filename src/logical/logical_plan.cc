@@ -6,17 +6,24 @@
 
 namespace bowstring {
 
-static_assert(std::variant_size_v<PlanNode::Payload> == static_cast<size_t>(LogicalPlan::Kind::kCteScan) + 1);
+static_assert(std::variant_size_v<PlanNode::Payload> ==
+              static_cast<size_t>(LogicalPlan::Kind::kCteScan) + 1);
 static_assert(static_cast<int>(JoinType::kAnti) == static_cast<int>(plan::Join::Kind::kAnti));
 
-LogicalPlan::LogicalPlan(Relation relation) : relation_(std::make_shared<const Relation>(std::move(relation))) {}
+LogicalPlan::LogicalPlan(Relation relation)
+    : relation_(std::make_shared<const Relation>(std::move(relation))) {}
 
-LogicalPlan::Kind LogicalPlan::kind() const { return static_cast<Kind>(relation_->plan->payload().index()); }
+LogicalPlan::Kind LogicalPlan::kind() const {
+  return static_cast<Kind>(relation_->plan->payload().index());
+}
 
-SQLSchema LogicalPlan::schema() const { return SQLSchema(relation_->Visible(), relation_->names.metadata()); }
+SQLSchema LogicalPlan::schema() const {
+  return SQLSchema(relation_->Visible(), relation_->names.metadata());
+}
 
 std::vector<LogicalPlan> LogicalPlan::inputs() const {
-  return Map(relation_->plan->inputs(), [](const PlanPtr& input) { return LogicalPlan(Relation::Of(input)); });
+  return Map(relation_->plan->inputs(),
+             [](const PlanPtr& input) { return LogicalPlan(Relation::Of(input)); });
 }
 
 std::string LogicalPlan::ToString() const { return PrintPlan(relation_->plan); }

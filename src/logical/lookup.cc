@@ -18,7 +18,8 @@ bool IsQualifiedBy(const SQLField& field, NameParts written) {
   if (qualifier == nullptr || written.size() > kLongestQualifier) return false;
   const std::array parts = {&qualifier->table, &qualifier->schema, &qualifier->catalog};
   for (size_t i = 0; i < written.size(); ++i) {
-    if (parts[i]->empty() || !EqualsIgnoreCase(*parts[i], written[written.size() - 1 - i].text)) return false;
+    if (parts[i]->empty() || !EqualsIgnoreCase(*parts[i], written[written.size() - 1 - i].text))
+      return false;
   }
   return true;
 }
@@ -43,22 +44,26 @@ std::optional<std::string> UniqueName(const SQLSchema& scope, int index) {
   const SQLField& field = scope.field(index);
   Name name = {{field.name()}};
   if (field.qualifier() == nullptr) return std::nullopt;
-  for (const std::string& part : {field.qualifier()->table, field.qualifier()->schema, field.qualifier()->catalog}) {
+  for (const std::string& part :
+       {field.qualifier()->table, field.qualifier()->schema, field.qualifier()->catalog}) {
     if (part.empty()) break;
     name.insert(name.begin(), {part});
     std::vector<int> matches = Candidates(scope, name, name.size() - 1);
     std::erase_if(matches, [&](int i) {
-      return scope.field(i).name() != field.name() && scope.field(i).reach().relation == field.reach().relation;
+      return scope.field(i).name() != field.name() &&
+             scope.field(i).reach().relation == field.reach().relation;
     });
     if (matches.size() == 1) return JoinNameParts(name);
   }
   return std::nullopt;
 }
 
-Status UnknownColumn(std::span<const SQLSchema> scopes, NameParts qualifier, const Identifier& column) {
+Status UnknownColumn(std::span<const SQLSchema> scopes, NameParts qualifier,
+                     const Identifier& column) {
   Error error = qualifier.empty()
                     ? Error(ErrorCode::kUnknownColumn, "no column is named ", Quoted(column.text))
-                    : Error(ErrorCode::kUnknownColumn, Written(qualifier), " has no column named ", Quoted(column.text));
+                    : Error(ErrorCode::kUnknownColumn, Written(qualifier), " has no column named ",
+                            Quoted(column.text));
   std::vector<std::string> names;
   for (const SQLSchema& scope : scopes) {
     for (const SQLField& field : scope.fields()) {
@@ -67,7 +72,8 @@ Status UnknownColumn(std::span<const SQLSchema> scopes, NameParts qualifier, con
   }
   const std::string closest = ClosestName(column.text, names);
   if (!closest.empty()) {
-    error.Hint("did you mean ", QuoteIfNeeded(closest), "?").Offer(column.span, QuoteIfNeeded(closest));
+    error.Hint("did you mean ", QuoteIfNeeded(closest), "?")
+        .Offer(column.span, QuoteIfNeeded(closest));
   }
   return error.At(column.span).ToStatus();
 }
@@ -98,9 +104,11 @@ Result<int> ChooseColumn(const SQLSchema& scope, std::span<const int> matches, N
   std::vector<std::string> candidates, spellings;
   for (const int index : matches.first(std::min(matches.size(), kMostShown))) {
     candidates.push_back(scope.field(index).QualifiedName());
-    if (const auto unique = UniqueName(scope, index)) error.Offer(SpanOf(name), spellings.emplace_back(*unique));
+    if (const auto unique = UniqueName(scope, index))
+      error.Offer(SpanOf(name), spellings.emplace_back(*unique));
   }
-  error.Detail("it could be ", JoinTexts(candidates, " or "), matches.size() > kMostShown ? " or others" : "");
+  error.Detail("it could be ", JoinTexts(candidates, " or "),
+               matches.size() > kMostShown ? " or others" : "");
   if (spellings.empty()) {
     error.Hint("give the columns or their relations different aliases");
   } else {
@@ -117,7 +125,9 @@ Result<std::optional<ColumnMatch>> LookUp(const SQLSchema& scope, NameParts name
     if (!fields.empty() && !matches.empty()) {
       const SQLField& first = scope.field(matches[0]);
       if (length > 0) starts_no_path = NotAStruct(first.QualifiedName(), *first.type(), fields[0]);
-      std::erase_if(matches, [&](int i) { return PhysicalTypeOf(*scope.field(i).type()) != PhysicalType::kStruct; });
+      std::erase_if(matches, [&](int i) {
+        return PhysicalTypeOf(*scope.field(i).type()) != PhysicalType::kStruct;
+      });
     }
     if (matches.empty()) continue;
     ASSIGN_OR_RETURN(const int index, ChooseColumn(scope, matches, name.first(length + 1)));
@@ -125,8 +135,11 @@ Result<std::optional<ColumnMatch>> LookUp(const SQLSchema& scope, NameParts name
   }
   RETURN_IF_ERROR(starts_no_path);
   for (size_t length = LongestQualifier(name); length > 0; --length) {
-    const auto is_named = [&](const SQLField& field) { return IsQualifiedBy(field, name.first(length)); };
-    if (std::ranges::any_of(scope.fields(), is_named)) return UnknownColumn({&scope, 1}, name.first(length), name[length]);
+    const auto is_named = [&](const SQLField& field) {
+      return IsQualifiedBy(field, name.first(length));
+    };
+    if (std::ranges::any_of(scope.fields(), is_named))
+      return UnknownColumn({&scope, 1}, name.first(length), name[length]);
   }
   return std::nullopt;
 }
@@ -150,14 +163,16 @@ Status UnknownRelation(std::span<const SQLSchema> scopes, NameParts qualifier) {
       if (known == nullptr || (!tables.empty() && tables.back() == known->table)) continue;
       tables.push_back(known->table);
       if (!EqualsIgnoreCase(known->hides, qualifier.back().text)) continue;
-      return Error(ErrorCode::kUnknownTable, "table ", Written(qualifier), " is hidden by its alias")
+      return Error(ErrorCode::kUnknownTable, "table ", Written(qualifier),
+                   " is hidden by its alias")
           .At(span)
           .Hint("write ", QuoteIfNeeded(known->table), " instead")
           .Offer(span, QuoteIfNeeded(known->table))
           .ToStatus();
     }
   }
-  Error error(ErrorCode::kUnknownTable, "no table or alias named ", Written(qualifier), " is visible here");
+  Error error(ErrorCode::kUnknownTable, "no table or alias named ", Written(qualifier),
+              " is visible here");
   if (const std::string closest = ClosestName(qualifier.back().text, tables); !closest.empty()) {
     error.Hint("did you mean ", QuoteIfNeeded(closest), "?").Offer(span, QuoteIfNeeded(closest));
   }
@@ -168,15 +183,19 @@ Result<int> FindColumn(const SQLSchema& scope, NameParts name) {
   ASSIGN_OR_RETURN(const auto match, LookUp(scope, name));
   if (!match) return NotFound({&scope, 1}, name);
   if (match->fields.empty()) return match->index;
-  return Error(ErrorCode::kInvalidQuery, Written(name), " is a field of a struct, not a column").At(SpanOf(name)).ToStatus();
+  return Error(ErrorCode::kInvalidQuery, Written(name), " is a field of a struct, not a column")
+      .At(SpanOf(name))
+      .ToStatus();
 }
 
 Result<std::vector<SQLField>> ColumnsOfRelation(const SQLSchema& scope, NameParts qualifier) {
   std::vector<SQLField> columns;
   for (const SQLField& field : scope.fields()) {
     if (!IsQualifiedBy(field, qualifier)) continue;
-    if (!qualifier.empty() && !columns.empty() && columns[0].reach().relation != field.reach().relation) {
-      return Error(ErrorCode::kAmbiguousColumn, JoinNameParts(qualifier), ".* could be the columns of several relations")
+    if (!qualifier.empty() && !columns.empty() &&
+        columns[0].reach().relation != field.reach().relation) {
+      return Error(ErrorCode::kAmbiguousColumn, JoinNameParts(qualifier),
+                   ".* could be the columns of several relations")
           .At(SpanOf(qualifier))
           .Hint("give the relations different aliases")
           .ToStatus();

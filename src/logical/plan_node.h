@@ -85,7 +85,7 @@ struct Join {
     kAnti,       // Left rows that have none.
     kRightSemi,  // The same for right rows; right columns only.
     kRightAnti,
-    kMark,    // The left columns, then `mark`.
+    kMark,  // The left columns, then `mark`.
   };
 
   Kind kind = Kind::kInner;
@@ -101,7 +101,9 @@ struct Join {
   ExprPtr mark_test;
 
   bool outputs_left() const { return kind != Kind::kRightSemi && kind != Kind::kRightAnti; }
-  bool outputs_right() const { return kind != Kind::kSemi && kind != Kind::kAnti && kind != Kind::kMark; }
+  bool outputs_right() const {
+    return kind != Kind::kSemi && kind != Kind::kAnti && kind != Kind::kMark;
+  }
   // Whether a side's columns are filled with NULL for the other's rows without a match.
   bool pads_left() const { return kind == Kind::kRight || kind == Kind::kFull; }
   bool pads_right() const { return kind == Kind::kLeft || kind == Kind::kFull; }

@@ -12,7 +12,8 @@ namespace {
 
 class Printer {
  public:
-  explicit Printer(const std::function<std::string(const PlanNode&)>& annotate) : annotate_(annotate) {}
+  explicit Printer(const std::function<std::string(const PlanNode&)>& annotate)
+      : annotate_(annotate) {}
 
   std::string Print(const PlanPtr& node, size_t depth) {
     std::string inputs;
@@ -21,12 +22,14 @@ class Printer {
     ForEachExpr(*node, [&](const ExprPtr& expression) {
       VisitExpr(expression, [&](const ExprPtr& e) {
         if (const auto* subquery = e->As<expr::Subquery>()) {
-          inputs += std::string(2 * (depth + 1), ' ') + "Subquery\n" + Print(subquery->plan, depth + 2);
+          inputs +=
+              std::string(2 * (depth + 1), ' ') + "Subquery\n" + Print(subquery->plan, depth + 2);
         }
         return e->has_subquery();
       });
     });
-    std::string line = std::visit([&](const auto& payload) { return Describe(payload); }, node->payload());
+    std::string line =
+        std::visit([&](const auto& payload) { return Describe(payload); }, node->payload());
     if (annotate_) line += annotate_(*node);
     return std::string(2 * depth, ' ') + line + "\n" + inputs;
   }
@@ -36,7 +39,9 @@ class Printer {
     for (const SQLField& field : schema.fields()) fields_.insert_or_assign(field.id(), field);
   }
 
-  std::string Number(ColumnId id) { return Concat("#", numbers_.emplace(id, numbers_.size() + 1).first->second); }
+  std::string Number(ColumnId id) {
+    return Concat("#", numbers_.emplace(id, numbers_.size() + 1).first->second);
+  }
 
   std::string Text(const SQLField& field) {
     return (field.name().empty() ? "" : field.QualifiedName()) + Number(field.id());
@@ -60,18 +65,23 @@ class Printer {
   }
 
   std::string Operands(const ExprPtr& e, const std::string& op) {
-    return JoinTexts(Map(e->args(), [&](const ExprPtr& arg) {
-      const auto* call = arg->As<expr::Call>();
-      const bool loose = arg->Is<expr::Or>() || (call != nullptr && IsSymbol(call->function->name) && e->Is<expr::Call>());
-      return loose ? "(" + Text(arg) + ")" : Text(arg);
-    }), " " + op + " ");
+    return JoinTexts(Map(e->args(),
+                         [&](const ExprPtr& arg) {
+                           const auto* call = arg->As<expr::Call>();
+                           const bool loose = arg->Is<expr::Or>() ||
+                                              (call != nullptr && IsSymbol(call->function->name) &&
+                                               e->Is<expr::Call>());
+                           return loose ? "(" + Text(arg) + ")" : Text(arg);
+                         }),
+                     " " + op + " ");
   }
 
   static bool IsSymbol(const std::string& name) { return name[0] < 'a' || name[0] > 'z'; }
 
   std::string CallText(const ExprPtr& e, const expr::Aggregate& call) {
     const CallParts parts = PartsOf(*e);
-    std::string text = call.function->name + (call.distinct ? "(DISTINCT " : "(") + List(parts.arguments);
+    std::string text =
+        call.function->name + (call.distinct ? "(DISTINCT " : "(") + List(parts.arguments);
     if (!parts.argument_order.empty()) text += " ORDER BY " + List(parts.argument_order);
     text += parts.filter ? ") FILTER (" + Text(parts.filter) + ")" : ")";
     if (!e->Is<expr::Window>()) return text;
@@ -89,9 +99,13 @@ class Printer {
             },
             [&](const expr::Literal& literal) { return LiteralText(literal.value); },
             [&](const expr::Call& c) {
-              return IsSymbol(c.function->name) && e->args().size() == 2 ? Operands(e, c.function->name) : call(c.function->name);
+              return IsSymbol(c.function->name) && e->args().size() == 2
+                         ? Operands(e, c.function->name)
+                         : call(c.function->name);
             },
-            [&](const expr::Cast&) { return "CAST(" + Text(e->arg(0)) + " AS " + TypeName(*e->type()) + ")"; },
+            [&](const expr::Cast&) {
+              return "CAST(" + Text(e->arg(0)) + " AS " + TypeName(*e->type()) + ")";
+            },
             [&](const expr::Comparison& c) { return Operands(e, OperatorText(c.op)); },
             [&](const expr::And&) { return Operands(e, "AND"); },
             [&](const expr::Or&) { return Operands(e, "OR"); },
@@ -111,9 +125,12 @@ class Printer {
   }
 
   std::string Describe(const plan::Scan& n) {
-    return "Scan " + (n.table_name.empty() ? "" : QuoteIfNeeded(n.table_name) + " ") + "[" + List(n.fields) + "]";
+    return "Scan " + (n.table_name.empty() ? "" : QuoteIfNeeded(n.table_name) + " ") + "[" +
+           List(n.fields) + "]";
   }
-  std::string Describe(const plan::Values& n) { return Concat("Values of ", n.rows.size(), " rows [", List(n.fields), "]"); }
+  std::string Describe(const plan::Values& n) {
+    return Concat("Values of ", n.rows.size(), " rows [", List(n.fields), "]");
+  }
   std::string Describe(const plan::Filter& n) { return "Filter " + Text(n.predicate); }
   std::string Describe(const plan::Project& n) { return "Project " + List(n.columns); }
   std::string Describe(const plan::Alias& n) { return "Alias " + QuoteIfNeeded(n.name); }
@@ -121,11 +138,18 @@ class Printer {
   std::string Describe(const plan::Window& n) { return "Window " + List(n.calls); }
   std::string Describe(const plan::Unnest& n) { return "Unnest " + List(n.lists); }
   std::string Describe(const plan::With& n) { return "With " + QuoteIfNeeded(n.name); }
-  std::string Describe(const plan::RecursiveCte& n) { return "RecursiveCte " + QuoteIfNeeded(n.name) + " [" + List(n.fields) + "]"; }
-  std::string Describe(const plan::CteScan& n) { return "CteScan " + QuoteIfNeeded(n.name) + " [" + List(n.fields) + "]"; }
-  std::string Describe(const plan::Sort& n) { return "Sort " + List(n.keys) + (n.limit ? Concat(" top ", *n.limit) : ""); }
+  std::string Describe(const plan::RecursiveCte& n) {
+    return "RecursiveCte " + QuoteIfNeeded(n.name) + " [" + List(n.fields) + "]";
+  }
+  std::string Describe(const plan::CteScan& n) {
+    return "CteScan " + QuoteIfNeeded(n.name) + " [" + List(n.fields) + "]";
+  }
+  std::string Describe(const plan::Sort& n) {
+    return "Sort " + List(n.keys) + (n.limit ? Concat(" top ", *n.limit) : "");
+  }
   std::string Describe(const plan::Limit& n) {
-    return "Limit " + (n.count ? Concat(*n.count) : "ALL") + (n.offset > 0 ? Concat(" offset ", n.offset) : "");
+    return "Limit " + (n.count ? Concat(*n.count) : "ALL") +
+           (n.offset > 0 ? Concat(" offset ", n.offset) : "");
   }
   std::string Describe(const plan::SetOperation& n) {
     constexpr std::array kNames = {"Union", "Intersect", "Except"};
@@ -137,10 +161,12 @@ class Printer {
     return n.aggregates.empty() ? text : text + " " + List(n.aggregates);
   }
   std::string Describe(const plan::Join& n) {
-    constexpr std::array kNames = {"inner", "left", "right", "full", "semi", "anti", "right semi", "right anti", "mark"};
+    constexpr std::array kNames = {"inner", "left",       "right",      "full", "semi",
+                                   "anti",  "right semi", "right anti", "mark"};
     const std::vector<ExprPtr> terms = JoinTerms(n);
     const bool cross = terms.empty() && n.kind == plan::Join::Kind::kInner;
-    std::string text = Concat("Join ", cross ? "cross" : kNames[static_cast<size_t>(n.kind)], n.lateral ? " lateral" : "");
+    std::string text = Concat("Join ", cross ? "cross" : kNames[static_cast<size_t>(n.kind)],
+                              n.lateral ? " lateral" : "");
     if (!terms.empty()) text += " on " + Text(MakeAnd(terms));
     if (n.mark_test) text += " testing " + Text(n.mark_test);
     return n.mark ? text + " AS " + Text(*n.mark) : text;
@@ -153,7 +179,8 @@ class Printer {
 
 }  // namespace
 
-std::string PrintPlan(const PlanPtr& root, const std::function<std::string(const PlanNode&)>& annotate) {
+std::string PrintPlan(const PlanPtr& root,
+                      const std::function<std::string(const PlanNode&)>& annotate) {
   return Printer(annotate).Print(root, 0);
 }
 

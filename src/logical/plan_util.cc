@@ -67,7 +67,8 @@ void VisitEverything(const PlanPtr& root, const std::function<void(const PlanNod
 ColumnSet DefinedColumns(const PlanPtr& root) {
   ColumnSet defined;
   VisitEverything(root, [&](const PlanNode& node) {
-    VisitParts(node.payload(), [](const ExprPtr&) {}, [&](const SQLField& f) { defined.insert(f.id()); });
+    VisitParts(
+        node.payload(), [](const ExprPtr&) {}, [&](const SQLField& f) { defined.insert(f.id()); });
   });
   return defined;
 }
@@ -85,8 +86,10 @@ struct Renumbering {
   ExprPtr Copy(const ExprPtr& e) const {
     BoundExpr::Payload payload = e->payload();
     if (auto* column = std::get_if<expr::Column>(&payload)) Update(columns, &column->id);
-    if (auto* subquery = std::get_if<expr::Subquery>(&payload)) subquery->plan = Copy(subquery->plan);
-    return BoundExpr::Make(std::move(payload), e->args(), e->type(), spans == Spans::kKeep ? e->span() : Span());
+    if (auto* subquery = std::get_if<expr::Subquery>(&payload))
+      subquery->plan = Copy(subquery->plan);
+    return BoundExpr::Make(std::move(payload), e->args(), e->type(),
+                           spans == Spans::kKeep ? e->span() : Span());
   }
 
   PlanPtr Copy(const PlanPtr& root) const {
@@ -98,14 +101,17 @@ struct Renumbering {
         return copies[e] = Copy(e->WithArgs(Map(e->args(), copy)));
       };
       PlanNode::Payload payload = node->payload();
-      VisitParts(payload, [&](ExprPtr& e) { e = copy(e); },
-                 [&](SQLField& field) { field = field.WithId(columns.at(field.id())); });
-      std::visit([&](auto& part) {
-        if constexpr (requires { part.id; }) Update(ctes, &part.id);
-        if constexpr (requires { part.sources; }) {
-          for (ColumnId& source : part.sources) Update(columns, &source);
-        }
-      }, payload);
+      VisitParts(
+          payload, [&](ExprPtr& e) { e = copy(e); },
+          [&](SQLField& field) { field = field.WithId(columns.at(field.id())); });
+      std::visit(
+          [&](auto& part) {
+            if constexpr (requires { part.id; }) Update(ctes, &part.id);
+            if constexpr (requires { part.sources; }) {
+              for (ColumnId& source : part.sources) Update(columns, &source);
+            }
+          },
+          payload);
       return PlanNode::Make(std::move(payload), node->inputs());
     });
   }
@@ -126,7 +132,10 @@ bool PassesThrough(const Computed& column) {
 }
 
 size_t FindOrAppend(std::vector<Computed>* columns, const ExprPtr& expression) {
-  const size_t found = std::ranges::find_if(*columns, [&](const Computed& c) { return c.expr->Equals(*expression); }) - columns->begin();
+  const size_t found =
+      std::ranges::find_if(*columns,
+                           [&](const Computed& c) { return c.expr->Equals(*expression); }) -
+      columns->begin();
   if (found == columns->size()) columns->push_back(Compute(expression));
   return found;
 }
@@ -134,7 +143,8 @@ size_t FindOrAppend(std::vector<Computed>* columns, const ExprPtr& expression) {
 ExprPtr MakeRowNumber(const std::vector<SQLField>& partition, const std::vector<OrderKey>& order) {
   const FunctionPtr function = *BindFunction("row_number", {}, {});
   expr::Window window{.call = {function}, .partition_count = partition.size()};
-  std::vector<ExprPtr> args = Map(partition, [](const SQLField& field) { return MakeColumn(field); });
+  std::vector<ExprPtr> args =
+      Map(partition, [](const SQLField& field) { return MakeColumn(field); });
   for (const OrderKey& key : order) {
     args.push_back(key.expr);
     window.order.push_back(key.order);
@@ -155,18 +165,22 @@ PlanPtr AppendColumns(PlanPtr input, const std::vector<Computed>& more) {
 }
 
 PlanPtr KeepColumns(PlanPtr input, const std::vector<SQLField>& fields) {
-  if (std::ranges::equal(input->schema().fields(), fields, {}, &SQLField::id, &SQLField::id)) return input;
+  if (std::ranges::equal(input->schema().fields(), fields, {}, &SQLField::id, &SQLField::id))
+    return input;
   return PlanNode::Make(plan::Project{Map(fields, PassThrough)}, {std::move(input)});
 }
 
-PlanPtr MakeJoin(plan::Join::Kind kind, PlanPtr left, PlanPtr right, const std::vector<ExprPtr>& terms) {
-  return PlanNode::Make(plan::Join{.kind = kind, .condition = terms.empty() ? nullptr : MakeAnd(terms)},
-                        {std::move(left), std::move(right)});
+PlanPtr MakeJoin(plan::Join::Kind kind, PlanPtr left, PlanPtr right,
+                 const std::vector<ExprPtr>& terms) {
+  return PlanNode::Make(
+      plan::Join{.kind = kind, .condition = terms.empty() ? nullptr : MakeAnd(terms)},
+      {std::move(left), std::move(right)});
 }
 
 std::vector<ExprPtr> JoinTerms(const plan::Join& join) {
   std::vector<ExprPtr> terms = Map(join.keys, [](const plan::JoinKey& key) {
-    return MakeComparison(key.nulls_equal ? CompareOp::kNotDistinct : CompareOp::kEqual, key.left, key.right);
+    return MakeComparison(key.nulls_equal ? CompareOp::kNotDistinct : CompareOp::kEqual, key.left,
+                          key.right);
   });
   Extend(&terms, Conjuncts(join.condition));
   return terms;
@@ -198,7 +212,8 @@ void VisitPlan(const PlanPtr& root, const std::function<void(const PlanPtr&)>& v
 }
 
 PlanPtr RewritePlan(const PlanPtr& root, const std::function<PlanPtr(const PlanPtr&)>& rewrite) {
-  return rewrite(MapInputs(root, [&](const PlanPtr& input) { return RewritePlan(input, rewrite); }));
+  return rewrite(
+      MapInputs(root, [&](const PlanPtr& input) { return RewritePlan(input, rewrite); }));
 }
 
 ColumnSet OuterColumns(const PlanPtr& root) {
@@ -227,7 +242,8 @@ PlanPtr CopyWithNewIds(const PlanPtr& root, IdMap* new_ids, Spans spans) {
   for (const ColumnId id : DefinedColumns(root)) renumbering.columns.emplace(id, NewColumnId());
   VisitEverything(root, [&](const PlanNode& node) {
     if (const auto* with = node.As<plan::With>()) renumbering.ctes.emplace(with->id, NewCteId());
-    if (const auto* cte = node.As<plan::RecursiveCte>()) renumbering.ctes.emplace(cte->id, NewCteId());
+    if (const auto* cte = node.As<plan::RecursiveCte>())
+      renumbering.ctes.emplace(cte->id, NewCteId());
   });
   PlanPtr copy = renumbering.Copy(root);
   if (new_ids != nullptr) *new_ids = std::move(renumbering.columns);

@@ -27,7 +27,8 @@ PlanPtr MakeFilter(PlanPtr input, const std::vector<ExprPtr>& terms);
 PlanPtr AppendColumns(PlanPtr input, const std::vector<Computed>& more);
 // Just these of the input's columns, in this order; `input` itself if that is what it has.
 PlanPtr KeepColumns(PlanPtr input, const std::vector<SQLField>& fields);
-PlanPtr MakeJoin(plan::Join::Kind kind, PlanPtr left, PlanPtr right, const std::vector<ExprPtr>& terms = {});
+PlanPtr MakeJoin(plan::Join::Kind kind, PlanPtr left, PlanPtr right,
+                 const std::vector<ExprPtr>& terms = {});
 
 // A join's keys and condition, as terms that must all be true.
 std::vector<ExprPtr> JoinTerms(const plan::Join& join);

@@ -18,14 +18,16 @@ Status DuplicateOutput(const std::vector<SQLField>& fields, const std::string& n
   for (const SQLField& field : fields) {
     if (field.name() == name) sources.push_back(field.QualifiedName());
   }
-  return Error(ErrorCode::kDuplicateOutput, "the result has more than one column named ", Quoted(name))
+  return Error(ErrorCode::kDuplicateOutput, "the result has more than one column named ",
+               Quoted(name))
       .Detail("qualifiers are dropped from ", JoinTexts(sources, " and "))
       .Hint("rename one with AS, or set duplicate_output_names to 'qualify' or 'suffix'")
       .ToStatus();
 }
 
 // Columns whose name is theirs alone keep it, whatever the others are renamed to.
-Result<std::vector<std::string>> UniqueNames(const std::vector<SQLField>& fields, DuplicateOutputNames mode) {
+Result<std::vector<std::string>> UniqueNames(const std::vector<SQLField>& fields,
+                                             DuplicateOutputNames mode) {
   std::unordered_map<std::string, int> uses;
   for (const SQLField& field : fields) ++uses[field.name()];
   std::unordered_set<std::string> given;
@@ -34,7 +36,8 @@ Result<std::vector<std::string>> UniqueNames(const std::vector<SQLField>& fields
     if (uses.at(field.name()) == 1) return field.name();
     if (mode == DuplicateOutputNames::kError) return DuplicateOutput(fields, field.name());
     const bool qualifies = mode == DuplicateOutputNames::kQualify && field.qualifier() != nullptr;
-    const std::string base = qualifies ? field.qualifier()->table + "." + field.name() : field.name();
+    const std::string base =
+        qualifies ? field.qualifier()->table + "." + field.name() : field.name();
     std::string name = base;
     while ((name != field.name() && uses.contains(name)) || !given.insert(name).second) {
       name = Concat(base, "_", ++last_suffix[base]);
@@ -64,19 +67,22 @@ Relation Relation::Copy() const {
   std::unordered_map<uint64_t, uint64_t> relations;
   const auto renew = [&](const SQLField& field) {
     SQLField::Reach reach = field.reach();
-    reach.relation = relations.emplace(reach.relation, static_cast<uint64_t>(ids.at(field.id()))).first->second;
+    reach.relation =
+        relations.emplace(reach.relation, static_cast<uint64_t>(ids.at(field.id()))).first->second;
     return field.WithId(ids.at(field.id())).WithReach(std::move(reach));
   };
   return {std::move(copy), SQLSchema(Map(names.fields(), renew), names.metadata())};
 }
 
-Result<std::shared_ptr<arrow::Schema>> OutputSchema(const Relation& relation, DuplicateOutputNames mode) {
+Result<std::shared_ptr<arrow::Schema>> OutputSchema(const Relation& relation,
+                                                    DuplicateOutputNames mode) {
   const std::vector<SQLField> fields = relation.Visible();
   ASSIGN_OR_RETURN(const std::vector<std::string> names, UniqueNames(fields, mode));
   arrow::FieldVector output;
   for (size_t i = 0; i < fields.size(); ++i) {
     const arrow::Field& field = *fields[i].field();
-    output.push_back(arrow::field(names[i], OutputType(field.type()), field.nullable(), field.metadata()));
+    output.push_back(
+        arrow::field(names[i], OutputType(field.type()), field.nullable(), field.metadata()));
   }
   return arrow::schema(std::move(output), relation.names.metadata());
 }

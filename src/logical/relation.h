@@ -26,6 +26,7 @@ struct Relation {
 };
 
 // The schema in which a result leaves the engine: no qualifiers, and no name twice.
-Result<std::shared_ptr<arrow::Schema>> OutputSchema(const Relation& relation, DuplicateOutputNames mode);
+Result<std::shared_ptr<arrow::Schema>> OutputSchema(const Relation& relation,
+                                                    DuplicateOutputNames mode);
 
 }  // namespace bowstring

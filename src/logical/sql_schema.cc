@@ -17,10 +17,13 @@ ColumnId NewColumnId() {
   return ColumnId{next++};
 }
 
-SQLField::SQLField(std::shared_ptr<arrow::Field> field, std::shared_ptr<const Qualifier> qualifier, ColumnId id)
+SQLField::SQLField(std::shared_ptr<arrow::Field> field, std::shared_ptr<const Qualifier> qualifier,
+                   ColumnId id)
     : field_(std::move(field)), qualifier_(std::move(qualifier)), id_(id) {}
 
-SQLField SQLField::Unnamed(std::shared_ptr<arrow::DataType> type) { return SQLField(arrow::field("", std::move(type))); }
+SQLField SQLField::Unnamed(std::shared_ptr<arrow::DataType> type) {
+  return SQLField(arrow::field("", std::move(type)));
+}
 
 const std::string& SQLField::name() const { return field_->name(); }
 const std::shared_ptr<arrow::DataType>& SQLField::type() const { return field_->type(); }
@@ -29,7 +32,9 @@ std::string SQLField::QualifiedName() const {
   return (qualifier_ ? QuoteIfNeeded(qualifier_->table) + "." : "") + QuoteIfNeeded(name());
 }
 
-SQLField SQLField::WithId(ColumnId id) const { return SQLField(field_, qualifier_, id).WithReach(reach_); }
+SQLField SQLField::WithId(ColumnId id) const {
+  return SQLField(field_, qualifier_, id).WithReach(reach_);
+}
 
 SQLField SQLField::WithField(std::shared_ptr<arrow::Field> field) const {
   return SQLField(std::move(field), qualifier_, id_).WithReach(reach_);
@@ -57,7 +62,8 @@ struct SQLSchema::Impl {
 
 SQLSchema::SQLSchema() : SQLSchema(std::vector<SQLField>()) {}
 
-SQLSchema::SQLSchema(std::vector<SQLField> fields, std::shared_ptr<const arrow::KeyValueMetadata> metadata) {
+SQLSchema::SQLSchema(std::vector<SQLField> fields,
+                     std::shared_ptr<const arrow::KeyValueMetadata> metadata) {
   auto impl = std::make_shared<Impl>();
   impl->fields = std::move(fields);
   impl->metadata = std::move(metadata);
@@ -65,20 +71,25 @@ SQLSchema::SQLSchema(std::vector<SQLField> fields, std::shared_ptr<const arrow::
 }
 
 SQLSchema SQLSchema::FromArrow(const arrow::Schema& schema, Qualifier qualifier) {
-  const auto shared = qualifier.table.empty() ? nullptr : std::make_shared<const Qualifier>(std::move(qualifier));
+  const auto shared =
+      qualifier.table.empty() ? nullptr : std::make_shared<const Qualifier>(std::move(qualifier));
   const SQLField::Reach reach{.relation = NewRelationId()};
-  return SQLSchema(Map(schema.fields(), [&](const auto& field) { return SQLField(field, shared).WithReach(reach); }),
+  return SQLSchema(Map(schema.fields(),
+                       [&](const auto& field) { return SQLField(field, shared).WithReach(reach); }),
                    schema.metadata());
 }
 
 std::shared_ptr<arrow::Schema> SQLSchema::ToArrow() const {
-  return arrow::schema(Map(fields(), [](const SQLField& field) { return field.field(); }), metadata());
+  return arrow::schema(Map(fields(), [](const SQLField& field) { return field.field(); }),
+                       metadata());
 }
 
 const std::vector<SQLField>& SQLSchema::fields() const { return impl_->fields; }
 int SQLSchema::num_fields() const { return static_cast<int>(impl_->fields.size()); }
 const SQLField& SQLSchema::field(int index) const { return impl_->fields[index]; }
-const std::shared_ptr<const arrow::KeyValueMetadata>& SQLSchema::metadata() const { return impl_->metadata; }
+const std::shared_ptr<const arrow::KeyValueMetadata>& SQLSchema::metadata() const {
+  return impl_->metadata;
+}
 
 SQLSchema SQLSchema::Concat(const SQLSchema& other) const {
   std::vector<SQLField> both = fields();
@@ -96,7 +107,8 @@ std::span<const int> SQLSchema::IndicesNamed(std::string_view name) const {
     for (int i = 0; i < num_fields(); ++i) impl_->by_name[FoldCase(field(i).name())].push_back(i);
   });
   const auto found = impl_->by_name.find(FoldCase(name));
-  return found != impl_->by_name.end() ? std::span<const int>(found->second) : std::span<const int>();
+  return found != impl_->by_name.end() ? std::span<const int>(found->second)
+                                       : std::span<const int>();
 }
 
 int SQLSchema::IndexOf(ColumnId id) const {

@@ -25,21 +25,25 @@ std::string List(std::span<const NodePtr> nodes) { return JoinTexts(Map(nodes, L
 
 std::string OrderText(const std::vector<SortItem>& items) {
   return "ORDER BY " + JoinTexts(Map(items, [](const SortItem& item) {
-    std::string text = Label(item.expr) + (item.descending ? " DESC" : "");
-    if (item.order().nulls_first == item.descending) return text;
-    return text + (item.descending ? " NULLS LAST" : " NULLS FIRST");
-  }));
+           std::string text = Label(item.expr) + (item.descending ? " DESC" : "");
+           if (item.order().nulls_first == item.descending) return text;
+           return text + (item.descending ? " NULLS LAST" : " NULLS FIRST");
+         }));
 }
 
 std::string FrameText(const Frame& frame) {
   constexpr std::array kUnits = {"ROWS", "RANGE", "GROUPS"};
-  constexpr std::array kBounds = {"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING", "UNBOUNDED FOLLOWING"};
-  constexpr std::array kExclusions = {"", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP", " EXCLUDE TIES"};
+  constexpr std::array kBounds = {"UNBOUNDED PRECEDING", " PRECEDING", "CURRENT ROW", " FOLLOWING",
+                                  "UNBOUNDED FOLLOWING"};
+  constexpr std::array kExclusions = {"", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP",
+                                      " EXCLUDE TIES"};
   const auto bound = [&](const expr::FrameBound& shape, const NodePtr& offset) {
     return (offset ? Label(offset) : "") + kBounds[static_cast<size_t>(shape.kind)];
   };
-  return Concat(kUnits[static_cast<size_t>(frame.shape.unit)], " BETWEEN ", bound(frame.shape.start, frame.start_offset),
-                " AND ", bound(frame.shape.end, frame.end_offset), kExclusions[static_cast<size_t>(frame.shape.exclusion)]);
+  return Concat(kUnits[static_cast<size_t>(frame.shape.unit)], " BETWEEN ",
+                bound(frame.shape.start, frame.start_offset), " AND ",
+                bound(frame.shape.end, frame.end_offset),
+                kExclusions[static_cast<size_t>(frame.shape.exclusion)]);
 }
 
 std::string WindowText(const WindowSpec& window) {
@@ -56,19 +60,24 @@ bool IsLike(const Call& call) { return call.name.text == "like" || call.name.tex
 Printed PrintCall(const Call& call, const NodeList& args, bool negated) {
   const std::string name = FoldCase(call.name.text);
   if (IsLike(call) && args.size() >= 2) {
-    return {Concat(Operand(args[0], kOther), negated ? " NOT" : "", name == "like" ? " LIKE " : " ILIKE ",
-                   Operand(args[1], kOther), args.size() > 2 ? " ESCAPE " + Label(args[2]) : ""), kCompare};
+    return {Concat(Operand(args[0], kOther), negated ? " NOT" : "",
+                   name == "like" ? " LIKE " : " ILIKE ", Operand(args[1], kOther),
+                   args.size() > 2 ? " ESCAPE " + Label(args[2]) : ""),
+            kCompare};
   }
   const bool is_symbol = !name.empty() && name.find_first_not_of("+-*/%|&~<>") == std::string::npos;
   if (is_symbol && args.size() == 1) return {name + Operand(args[0], kAtom), kSign};
   if (is_symbol && args.size() == 2) {
     int precedence = name.find_first_of("*/%") == 0 ? kProduct : kOther;
     if (name == "+" || name == "-") precedence = kSum;
-    return {Operand(args[0], precedence) + " " + name + " " + Operand(args[1], precedence + 1), precedence};
+    return {Operand(args[0], precedence) + " " + name + " " + Operand(args[1], precedence + 1),
+            precedence};
   }
   if (name == "list_value") return {"[" + List(args) + "]"};
-  if (name == "list_extract" && args.size() == 2) return {Operand(args[0], kAtom) + "[" + Label(args[1]) + "]"};
-  std::string text = name + (call.distinct ? "(DISTINCT " : "(") + (name == "count" && args.empty() ? "*" : List(args));
+  if (name == "list_extract" && args.size() == 2)
+    return {Operand(args[0], kAtom) + "[" + Label(args[1]) + "]"};
+  std::string text = name + (call.distinct ? "(DISTINCT " : "(") +
+                     (name == "count" && args.empty() ? "*" : List(args));
   if (!call.order_by.empty()) text += " " + OrderText(call.order_by);
   text += call.ignore_nulls ? " IGNORE NULLS)" : ")";
   if (call.filter) text += " FILTER (WHERE " + Label(call.filter) + ")";
@@ -77,32 +86,51 @@ Printed PrintCall(const Call& call, const NodeList& args, bool negated) {
 
 // Whether NOT goes inside the text, as in IS NOT NULL.
 bool AbsorbsNot(const NodePtr& node) {
-  if (const auto* op = node->As<Operator>()) return *op >= Operator::kIsNull && *op <= Operator::kIn;
+  if (const auto* op = node->As<Operator>())
+    return *op >= Operator::kIsNull && *op <= Operator::kIn;
   return node->As<Call>() != nullptr && IsLike(*node->As<Call>()) && node->args.size() >= 2;
 }
 
 Printed PrintOperator(Operator op, std::span<const NodePtr> args, bool negated) {
   const std::string maybe_not = negated ? " NOT" : "";
   const auto chain = [&](const char* word, int precedence) -> Printed {
-    return {JoinTexts(Map(args, [&](const NodePtr& arg) { return Operand(arg, precedence); }), word), precedence};
+    return {
+        JoinTexts(Map(args, [&](const NodePtr& arg) { return Operand(arg, precedence); }), word),
+        precedence};
   };
-  const auto is = [&](const char* what) -> Printed { return {Operand(args[0], kCompare) + " IS" + maybe_not + what, kIs}; };
+  const auto is = [&](const char* what) -> Printed {
+    return {Operand(args[0], kCompare) + " IS" + maybe_not + what, kIs};
+  };
   switch (op) {
-    case Operator::kAnd: return chain(" AND ", kAnd);
-    case Operator::kOr: return chain(" OR ", kOr);
-    case Operator::kNot: return AbsorbsNot(args[0]) ? Print(args[0], true) : Printed{"NOT " + Operand(args[0], kNot), kNot};
-    case Operator::kIsNull: return is(" NULL");
-    case Operator::kIsTrue: return is(" TRUE");
-    case Operator::kIsFalse: return is(" FALSE");
+    case Operator::kAnd:
+      return chain(" AND ", kAnd);
+    case Operator::kOr:
+      return chain(" OR ", kOr);
+    case Operator::kNot:
+      return AbsorbsNot(args[0]) ? Print(args[0], true)
+                                 : Printed{"NOT " + Operand(args[0], kNot), kNot};
+    case Operator::kIsNull:
+      return is(" NULL");
+    case Operator::kIsTrue:
+      return is(" TRUE");
+    case Operator::kIsFalse:
+      return is(" FALSE");
     case Operator::kBetween:
-      return {Operand(args[0], kOther) + maybe_not + " BETWEEN " + Operand(args[1], kOther) + " AND " + Operand(args[2], kOther), kCompare};
-    case Operator::kIn: return {Operand(args[0], kOther) + maybe_not + " IN (" + List(args.subspan(1)) + ")", kCompare};
-    case Operator::kRow: return {(args.size() == 1 ? "ROW(" : "(") + List(args) + ")"};
-    default: break;
+      return {Operand(args[0], kOther) + maybe_not + " BETWEEN " + Operand(args[1], kOther) +
+                  " AND " + Operand(args[2], kOther),
+              kCompare};
+    case Operator::kIn:
+      return {Operand(args[0], kOther) + maybe_not + " IN (" + List(args.subspan(1)) + ")",
+              kCompare};
+    case Operator::kRow:
+      return {(args.size() == 1 ? "ROW(" : "(") + List(args) + ")"};
+    default:
+      break;
   }
   std::string text = "CASE";
   if (op == Operator::kSimpleCase) text += " " + Label(std::exchange(args, args.subspan(1))[0]);
-  for (; args.size() > 1; args = args.subspan(2)) text += " WHEN " + Label(args[0]) + " THEN " + Label(args[1]);
+  for (; args.size() > 1; args = args.subspan(2))
+    text += " WHEN " + Label(args[0]) + " THEN " + Label(args[1]);
   const std::string otherwise = Label(args[0]);
   return {text + (otherwise == "NULL" ? "" : " ELSE " + otherwise) + " END"};
 }
@@ -121,26 +149,39 @@ Printed Print(const NodePtr& node, bool negated) {
           [](const Parameter& parameter) { return Printed{"$" + parameter.name}; },
           [&](Operator op) { return PrintOperator(op, args, negated); },
           [&](const Comparison& c) {
-            return Printed{Concat(Operand(args[0], kOther), " ", OperatorText(c.op), " ", Operand(args[1], kOther)), kCompare};
+            return Printed{Concat(Operand(args[0], kOther), " ", OperatorText(c.op), " ",
+                                  Operand(args[1], kOther)),
+                           kCompare};
           },
           [&](const Call& call) { return PrintCall(call, args, negated); },
           [&](const Cast& cast) {
-            return Printed{Concat(cast.mode == CastMode::kTry ? "TRY_CAST(" : "CAST(", Label(args[0]), " AS ", TypeName(*cast.type), ")")};
+            return Printed{Concat(cast.mode == CastMode::kTry ? "TRY_CAST(" : "CAST(",
+                                  Label(args[0]), " AS ", TypeName(*cast.type), ")")};
           },
-          [&](const Field& field) { return Printed{Operand(args[0], kAtom) + "." + QuoteIfNeeded(field.name.text)}; },
+          [&](const Field& field) {
+            return Printed{Operand(args[0], kAtom) + "." + QuoteIfNeeded(field.name.text)};
+          },
           [&](const Struct& literal) {
             std::vector<std::string> fields;
-            for (size_t i = 0; i < args.size(); ++i) fields.push_back(QuoteString(literal.names[i].text) + ": " + Label(args[i]));
+            for (size_t i = 0; i < args.size(); ++i)
+              fields.push_back(QuoteString(literal.names[i].text) + ": " + Label(args[i]));
             return Printed{"{" + JoinTexts(fields) + "}"};
           },
           [&](const Subquery& subquery) {
             const std::string query = "(" + subquery.query->text + ")";
-            if (args.empty()) return Printed{(subquery.kind == expr::Subquery::Kind::kExists ? "EXISTS " : "") + query};
-            const std::string op = subquery.op == CompareOp::kEqual ? "IN" : Concat(OperatorText(subquery.op), " ANY");
+            if (args.empty())
+              return Printed{(subquery.kind == expr::Subquery::Kind::kExists ? "EXISTS " : "") +
+                             query};
+            const std::string op =
+                subquery.op == CompareOp::kEqual ? "IN" : Concat(OperatorText(subquery.op), " ANY");
             return Printed{Operand(args[0], kOther) + " " + op + " " + query, kCompare};
           },
-          [](const Star& star) { return Printed{star.qualifier.empty() ? "*" : JoinNameParts(star.qualifier) + ".*"}; },
-          [&](const Alias& alias) { return Printed{Label(args[0]) + " AS " + QuoteIfNeeded(alias.name.text), kOr}; },
+          [](const Star& star) {
+            return Printed{star.qualifier.empty() ? "*" : JoinNameParts(star.qualifier) + ".*"};
+          },
+          [&](const Alias& alias) {
+            return Printed{Label(args[0]) + " AS " + QuoteIfNeeded(alias.name.text), kOr};
+          },
           [](const Invalid&) { return Printed{"<invalid>"}; },
       },
       node->payload);
@@ -153,7 +194,9 @@ Status TooDeep(Span span) {
 }
 
 std::vector<SortItem> SortItems(const std::vector<SortKey>& keys) {
-  return Map(keys, [](const SortKey& key) { return SortItem{key.expr.node(), key.descending, key.nulls_first}; });
+  return Map(keys, [](const SortKey& key) {
+    return SortItem{key.expr.node(), key.descending, key.nulls_first};
+  });
 }
 
 NodePtr Make(Node::Payload payload, NodeList args, Span span) {

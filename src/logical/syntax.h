@@ -2,7 +2,8 @@
 // name is resolved.
 //
 // Operators, and syntax that is only a function's other spelling, are Calls: `a + b` is "+"(a, b)
-// and EXTRACT(year FROM d) is date_part('year', d). `x NOT IN ...` and its kin are NOT of the plain form.
+// and EXTRACT(year FROM d) is date_part('year', d). `x NOT IN ...` and its kin are NOT of the plain
+// form.
 #pragma once
 
 #include <memory>

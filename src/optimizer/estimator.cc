@@ -19,7 +19,8 @@ constexpr size_t kSampleRows = 1024;
 std::optional<double> AsNumber(const std::optional<Value>& value) {
   if (!value || value->is_null()) return std::nullopt;
   if (const auto integer = value->AsInteger()) return static_cast<double>(*integer);
-  const bool is_number = value->type()->id() == arrow::Type::DOUBLE && std::isfinite(value->As<double>());
+  const bool is_number =
+      value->type()->id() == arrow::Type::DOUBLE && std::isfinite(value->As<double>());
   return is_number ? std::optional(value->As<double>()) : std::nullopt;
 }
 
@@ -35,12 +36,14 @@ ColumnStatistics Summarize(const Vector& sample, const TypePtr& type, double row
     once += i + 1 == hashes.size() || hashes[i] != hashes[i + 1] ? 1 : 0;
   }
   const auto size = static_cast<double>(sample.size());
-  ColumnStatistics statistics{.distinct_count = size * distinct / (size - once + (once * size / rows))};
+  ColumnStatistics statistics{.distinct_count =
+                                  size * distinct / (size - once + (once * size / rows))};
   if (!IsWordInteger(sample.type()) && sample.type() != PhysicalType::kDouble) return statistics;
   size_t low = 0, high = 0;
   for (size_t row = 0; row < sample.size(); ++row) {
     if (CompareRows(sample, row, sample, low) < 0) low = row;
-    if (sample.IsNull(high) || (!sample.IsNull(row) && CompareRows(sample, row, sample, high) > 0)) high = row;
+    if (sample.IsNull(high) || (!sample.IsNull(row) && CompareRows(sample, row, sample, high) > 0))
+      high = row;
   }
   statistics.min = Value::FromRow(type, sample, low);
   statistics.max = Value::FromRow(type, sample, high);
@@ -67,12 +70,15 @@ void CompositeKey::Add(const ColumnEstimate& left, const ColumnEstimate& right) 
   right_rows_ = std::max(right_rows_, right.table_rows);
 }
 
-double CompositeKey::domain() const { return std::min(product_, std::max(largest_, std::min(left_rows_, right_rows_))); }
+double CompositeKey::domain() const {
+  return std::min(product_, std::max(largest_, std::min(left_rows_, right_rows_)));
+}
 
 Estimator::Estimator(const PlanPtr& root) {
   VisitPlan(root, [&](const PlanPtr& node) {
     if (const auto* with = node->As<plan::With>()) ctes_.emplace(with->id, node->input(0));
-    if (const auto* recursive = node->As<plan::RecursiveCte>()) ctes_.emplace(recursive->id, node->input(0));
+    if (const auto* recursive = node->As<plan::RecursiveCte>())
+      ctes_.emplace(recursive->id, node->input(0));
   });
 }
 
@@ -85,7 +91,8 @@ double Estimator::Rows(const PlanPtr& node) {
 double Estimator::CountRows(const PlanPtr& node) {
   constexpr double kUnknownGrowth = 10;
   if (const auto* scan = node->As<plan::Scan>()) return scan->provider->EstimateRows();
-  if (const auto* values = node->As<plan::Values>()) return static_cast<double>(values->rows.size());
+  if (const auto* values = node->As<plan::Values>())
+    return static_cast<double>(values->rows.size());
   if (const auto* scan = node->As<plan::CteScan>()) return Rows(ctes_.at(scan->id));
   if (const auto* join = node->As<plan::Join>()) return JoinRows(node, *join);
   if (node->Is<plan::With>()) return Rows(node->input(1));
@@ -98,10 +105,12 @@ double Estimator::CountRows(const PlanPtr& node) {
   }
   if (const auto* aggregate = node->As<plan::Aggregate>()) {
     double groups = 1;
-    for (const Computed& group : aggregate->groups) groups = std::min(rows, groups * Of(group.expr, node->input(0)).distinct);
+    for (const Computed& group : aggregate->groups)
+      groups = std::min(rows, groups * Of(group.expr, node->input(0)).distinct);
     return groups;
   }
-  if (const auto* limit = node->As<plan::Limit>(); limit != nullptr && limit->count) return std::min<double>(rows, *limit->count);
+  if (const auto* limit = node->As<plan::Limit>(); limit != nullptr && limit->count)
+    return std::min<double>(rows, *limit->count);
   return node->Is<plan::Unnest>() || node->Is<plan::RecursiveCte>() ? rows * kUnknownGrowth : rows;
 }
 
@@ -119,18 +128,21 @@ double Estimator::JoinRows(const PlanPtr& node, const plan::Join& join) {
   }
   pairs /= keys.domain();
   if (join.outputs_left() && join.outputs_right()) {
-    return std::max({pairs, join.pads_right() ? Rows(left) : 0, join.pads_left() ? Rows(right) : 0});
+    return std::max(
+        {pairs, join.pads_right() ? Rows(left) : 0, join.pads_left() ? Rows(right) : 0});
   }
   const double rows = Rows(join.outputs_left() ? left : right);
   if (join.kind == plan::Join::Kind::kMark) return rows;
-  const bool is_semi = join.kind == plan::Join::Kind::kSemi || join.kind == plan::Join::Kind::kRightSemi;
+  const bool is_semi =
+      join.kind == plan::Join::Kind::kSemi || join.kind == plan::Join::Kind::kRightSemi;
   return is_semi ? std::min(rows, pairs) : std::max(rows - pairs, rows * kUnknownShare);
 }
 
 ColumnEstimate Estimator::Of(const ExprPtr& expression, const PlanPtr& node) {
   const ColumnSet columns = ColumnsOf(expression);
   const double rows = Rows(node);
-  if (columns.size() != 1) return columns.empty() ? ColumnEstimate() : ColumnEstimate{rows, rows, rows};
+  if (columns.size() != 1)
+    return columns.empty() ? ColumnEstimate() : ColumnEstimate{rows, rows, rows};
   ColumnEstimate estimate = Column(node, *columns.begin());
   if (!expression->Is<expr::Column>()) estimate.min = estimate.max = std::nullopt;
   return estimate;
@@ -148,7 +160,8 @@ ColumnEstimate Estimator::Column(const PlanPtr& node, ColumnId id) {
     estimate = Of(aggregate->groups[index].expr, node->input(0));
   } else if (const auto* scan = node->As<plan::CteScan>()) {
     const PlanPtr& definition = ctes_.at(scan->id);
-    if (definition->schema().IndexOf(scan->sources[index]) >= 0) estimate = Column(definition, scan->sources[index]);
+    if (definition->schema().IndexOf(scan->sources[index]) >= 0)
+      estimate = Column(definition, scan->sources[index]);
   } else if (node->Is<plan::SetOperation>()) {
     estimate = Column(node->input(0), node->input(0)->schema().field(index).id());
   } else {
@@ -167,9 +180,12 @@ ColumnEstimate Estimator::ScanColumn(const plan::Scan& scan, int index) {
   const double rows = std::max(scan.provider->EstimateRows(), 1.0);
   const TypePtr type = CanonicalType(scan.fields[index].type());
   const auto sample = scan.provider->Sample({&column, 1}, kSampleRows);
-  const ColumnStatistics statistics = sample ? Summarize(sample->columns[0], type, rows) : scan.provider->Statistics(column);
-  ColumnEstimate estimate{statistics.distinct_count.value_or(rows), 1, rows, AsNumber(statistics.min), AsNumber(statistics.max)};
-  if (estimate.min && estimate.max && !IsFloating(type)) estimate.distinct = std::min(estimate.distinct, *estimate.max - *estimate.min + 1);
+  const ColumnStatistics statistics =
+      sample ? Summarize(sample->columns[0], type, rows) : scan.provider->Statistics(column);
+  ColumnEstimate estimate{statistics.distinct_count.value_or(rows), 1, rows,
+                          AsNumber(statistics.min), AsNumber(statistics.max)};
+  if (estimate.min && estimate.max && !IsFloating(type))
+    estimate.distinct = std::min(estimate.distinct, *estimate.max - *estimate.min + 1);
   estimate.table_distinct = estimate.distinct = std::clamp(estimate.distinct, 1.0, rows);
   return entry->second = estimate;
 }
@@ -208,13 +224,16 @@ double Estimator::Share(const ExprPtr& predicate, const PlanPtr& input) {
         const double step = op == kLessEqual || op == kGreater ? 1 : 0;
         const double fraction = (*value + step - *column.min) / (*column.max + 1 - *column.min);
         auto& [low, high] = ranges.try_emplace(comparison->column, 0, 1).first->second;
-        if (op == kLess || op == kLessEqual) high = std::min(high, fraction);
-        else low = std::max(low, fraction);
+        if (op == kLess || op == kLessEqual)
+          high = std::min(high, fraction);
+        else
+          low = std::max(low, fraction);
       } else {
         share *= kUnknownShare;
       }
     } else if (term->Is<expr::InList>()) {
-      share *= std::min(1.0, static_cast<double>(term->args().size() - 1) / Of(term->arg(0), input).distinct);
+      share *= std::min(
+          1.0, static_cast<double>(term->args().size() - 1) / Of(term->arg(0), input).distinct);
     } else if (term->Is<expr::Or>()) {
       double none = 1;
       for (const ExprPtr& branch : term->args()) none *= 1 - Share(branch, input);

@@ -41,28 +41,36 @@ struct Condition {
 
 template <typename Visit>
 void ForEachSharedClass(const Tree& a, const Tree& b, Visit visit) {
-  for (auto x = a.members.begin(), y = b.members.begin(); x != a.members.end() && y != b.members.end();) {
-    if ((*x)->equality_class == (*y)->equality_class) visit(**x++, **y++);
-    else ++((*x)->equality_class < (*y)->equality_class ? x : y);
+  for (auto x = a.members.begin(), y = b.members.begin();
+       x != a.members.end() && y != b.members.end();) {
+    if ((*x)->equality_class == (*y)->equality_class)
+      visit(**x++, **y++);
+    else
+      ++((*x)->equality_class < (*y)->equality_class ? x : y);
   }
 }
 
 class JoinGraph {
  public:
-  JoinGraph(const std::vector<PlanPtr>& inputs, const std::vector<ExprPtr>& terms, Estimator* estimator) {
+  JoinGraph(const std::vector<PlanPtr>& inputs, const std::vector<ExprPtr>& terms,
+            Estimator* estimator) {
     for (size_t i = 0; i < inputs.size(); ++i) {
       for (const SQLField& field : inputs[i]->schema().fields()) input_of_.emplace(field.id(), i);
-      Tree& leaf = trees_.emplace_back(Tree{.has = std::vector<bool>(inputs.size()), .rows = estimator->Rows(inputs[i]), .input = inputs[i]});
+      Tree& leaf = trees_.emplace_back(Tree{.has = std::vector<bool>(inputs.size()),
+                                            .rows = estimator->Rows(inputs[i]),
+                                            .input = inputs[i]});
       leaf.has[i] = true;
     }
     for (const ExprPtr& term : terms) AddTerm(term, estimator);
     for (const Member& member : members_) {
       Tree& leaf = trees_[InputsOf(member.expr)[0]];
-      const auto twin = std::ranges::find(leaf.members, member.equality_class, &Member::equality_class);
+      const auto twin =
+          std::ranges::find(leaf.members, member.equality_class, &Member::equality_class);
       if (twin == leaf.members.end()) {
         leaf.members.push_back(&member);
       } else {
-        leaf.input = MakeFilter(leaf.input, {MakeComparison(CompareOp::kEqual, (*twin)->expr, member.expr)});
+        leaf.input =
+            MakeFilter(leaf.input, {MakeComparison(CompareOp::kEqual, (*twin)->expr, member.expr)});
       }
     }
     for (Tree& leaf : trees_) std::ranges::sort(leaf.members, {}, &Member::equality_class);
@@ -95,16 +103,21 @@ class JoinGraph {
       input = MakeFilter(input, {term});
       return;
     }
-    const auto key = AsJoinKey(term, trees_[inputs[0]].input->schema(), trees_[inputs[1]].input->schema());
+    const auto key =
+        AsJoinKey(term, trees_[inputs[0]].input->schema(), trees_[inputs[1]].input->schema());
     if (!key || key->nulls_equal) {
       conditions_.push_back({term, inputs});
-      if (key) condition_domains_[term] = JoinDomain(estimator->Of(key->left, trees_[inputs[0]].input), estimator->Of(key->right, trees_[inputs[1]].input));
+      if (key)
+        condition_domains_[term] = JoinDomain(estimator->Of(key->left, trees_[inputs[0]].input),
+                                              estimator->Of(key->right, trees_[inputs[1]].input));
       return;
     }
     const auto class_of = [&](const ExprPtr& e, size_t input) {
-      const auto known = std::ranges::find_if(members_, [&](const Member& m) { return m.expr->Equals(*e); });
+      const auto known =
+          std::ranges::find_if(members_, [&](const Member& m) { return m.expr->Equals(*e); });
       if (known != members_.end()) return known->equality_class;
-      return members_.emplace_back(members_.size(), e, estimator->Of(e, trees_[input].input)).equality_class;
+      return members_.emplace_back(members_.size(), e, estimator->Of(e, trees_[input].input))
+          .equality_class;
     };
     const size_t kept = class_of(key->left, inputs[0]);
     const size_t merged = class_of(key->right, inputs[1]);
@@ -134,12 +147,16 @@ class JoinGraph {
     for (const Condition& condition : conditions_) {
       if (!AppliesAt(condition, a, b)) continue;
       const auto domain = condition_domains_.find(condition.term);
-      if (domain == condition_domains_.end()) share /= 2;
-      else if (!std::exchange(has_key, true)) pairs /= domain->second;
+      if (domain == condition_domains_.end())
+        share /= 2;
+      else if (!std::exchange(has_key, true))
+        pairs /= domain->second;
     }
     pairs = std::clamp(pairs, 1.0, 1e100);
     return {std::max(pairs * share, 1.0),
-            a.cost + b.cost + pairs + (kBuildCost * std::min(a.rows, b.rows)) + (kProbeCost * std::max(a.rows, b.rows)), has_key};
+            a.cost + b.cost + pairs + (kBuildCost * std::min(a.rows, b.rows)) +
+                (kProbeCost * std::max(a.rows, b.rows)),
+            has_key};
   }
 
   const Tree* Join(const Tree& a, const Tree& b) {
@@ -148,8 +165,9 @@ class JoinGraph {
     Tree tree{a.has, {}, outcome.rows, outcome.cost, swaps ? &b : &a, swaps ? &a : &b};
     for (size_t i = 0; i < b.has.size(); ++i) tree.has[i] = a.has[i] || b.has[i];
     // The probe side's member stands for the class, as a filter on it reaches the larger scan.
-    std::ranges::set_union(tree.left->members, tree.right->members, std::back_inserter(tree.members), {},
-                           &Member::equality_class, &Member::equality_class);
+    std::ranges::set_union(tree.left->members, tree.right->members,
+                           std::back_inserter(tree.members), {}, &Member::equality_class,
+                           &Member::equality_class);
     return &trees_.emplace_back(std::move(tree));
   }
 
@@ -160,7 +178,9 @@ class JoinGraph {
         const Tree& a = *(*open)[i];
         const Tree& b = *(*open)[j];
         const Outcome outcome = Estimate(a, b);
-        best = std::min(best, {!outcome.has_key, outcome.rows + std::min(a.rows, b.rows) - std::max(a.rows, b.rows), i, j});
+        best = std::min(best,
+                        {!outcome.has_key,
+                         outcome.rows + std::min(a.rows, b.rows) - std::max(a.rows, b.rows), i, j});
       }
     }
     const auto [crosses, growth, i, j] = best;
@@ -182,7 +202,8 @@ class JoinGraph {
         const size_t others = set ^ some;
         if (some > others || crosses[some] + crosses[others] > std::get<0>(choice)) continue;
         const Outcome outcome = Estimate(*best[some], *best[others]);
-        choice = std::min(choice, {crosses[some] + crosses[others] + (outcome.has_key ? 0 : 1), outcome.cost, some});
+        choice = std::min(choice, {crosses[some] + crosses[others] + (outcome.has_key ? 0 : 1),
+                                   outcome.cost, some});
       }
       crosses[set] = std::get<0>(choice);
       best[set] = Join(*best[std::get<2>(choice)], *best[set ^ std::get<2>(choice)]);
@@ -213,7 +234,8 @@ class JoinGraph {
 
 }  // namespace
 
-PlanPtr JoinInBestOrder(const std::vector<PlanPtr>& inputs, const std::vector<ExprPtr>& terms, Estimator* estimator) {
+PlanPtr JoinInBestOrder(const std::vector<PlanPtr>& inputs, const std::vector<ExprPtr>& terms,
+                        Estimator* estimator) {
   return JoinGraph(inputs, terms, estimator).Solve();
 }
 

@@ -9,6 +9,7 @@ namespace bowstring {
 
 // Joins `inputs` so that all `terms` hold, in the order that is estimated to be cheapest, with the
 // smaller side of each join on the right. It makes a cross product only where no term helps.
-PlanPtr JoinInBestOrder(const std::vector<PlanPtr>& inputs, const std::vector<ExprPtr>& terms, Estimator* estimator);
+PlanPtr JoinInBestOrder(const std::vector<PlanPtr>& inputs, const std::vector<ExprPtr>& terms,
+                        Estimator* estimator);
 
 }  // namespace bowstring

@@ -30,11 +30,14 @@ constexpr auto kRules = std::to_array<Rule>({
 
 Status Verify(const Rule& rule, const PlanPtr& before, const PlanPtr& after) {
   Status status = VerifyPlan(after);
-  if (!std::ranges::equal(before->schema().fields(), after->schema().fields(), {}, &SQLField::id, &SQLField::id)) {
+  if (!std::ranges::equal(before->schema().fields(), after->schema().fields(), {}, &SQLField::id,
+                          &SQLField::id)) {
     status = Status::Invalid("the plan's columns have changed");
   }
   if (status.ok()) return status;
-  return Error(ErrorCode::kInternal, "after ", rule.name, ", ", status.message()).Detail(PrintPlan(after)).ToStatus();
+  return Error(ErrorCode::kInternal, "after ", rule.name, ", ", status.message())
+      .Detail(PrintPlan(after))
+      .ToStatus();
 }
 
 }  // namespace
@@ -43,12 +46,15 @@ Result<PlanPtr> Optimize(const PlanPtr& plan, const SessionOptions& options) {
   for (const std::string& name : options.disabled_rules) {
     const auto* rule = std::ranges::find(kRules, name, &Rule::name);
     if (rule != kRules.end() && !rule->is_required) continue;
-    return Error(ErrorCode::kInvalidArgument, "disabled_rules has ", Quoted(name), ", which is no optional rule").ToStatus();
+    return Error(ErrorCode::kInvalidArgument, "disabled_rules has ", Quoted(name),
+                 ", which is no optional rule")
+        .ToStatus();
   }
   return Guarded([&]() -> Result<PlanPtr> {
     PlanPtr current = plan;
     for (const Rule& rule : kRules) {
-      const bool is_off = !options.optimizer || std::ranges::count(options.disabled_rules, rule.name) > 0;
+      const bool is_off =
+          !options.optimizer || std::ranges::count(options.disabled_rules, rule.name) > 0;
       if (is_off && !rule.is_required) continue;
       current = rule.apply(current);
       if (options.verify_plans) RETURN_IF_ERROR(Verify(rule, plan, current));

@@ -22,7 +22,8 @@ PlanPtr PruneColumns(const PlanPtr& root);
 PlanPtr InlineCte(const PlanPtr& with);
 
 // `term` as an equality between an expression over `left` and one over `right`.
-std::optional<plan::JoinKey> AsJoinKey(const ExprPtr& term, const SQLSchema& left, const SQLSchema& right);
+std::optional<plan::JoinKey> AsJoinKey(const ExprPtr& term, const SQLSchema& left,
+                                       const SQLSchema& right);
 
 // Fails unless every column is produced below its use, with the type that it is used as.
 Status VerifyPlan(const PlanPtr& root);

@@ -16,7 +16,8 @@ bool Clash(const Qualifier& a, const Qualifier& b) {
 bool MayBeLateral(const ast::TableRef& table) {
   if (const auto* derived = table.As<ast::DerivedTable>()) return derived->lateral;
   if (const auto* joined = table.As<ast::JoinedTable>()) {
-    return MayBeLateral(*joined->first) || std::ranges::any_of(joined->joins, [](auto& join) { return MayBeLateral(*join.right); });
+    return MayBeLateral(*joined->first) ||
+           std::ranges::any_of(joined->joins, [](auto& join) { return MayBeLateral(*join.right); });
   }
   return table.As<ast::TableFunction>() != nullptr;
 }
@@ -32,31 +33,39 @@ Result<Relation> SqlPlanner::PlanFrom(const std::vector<ast::TableRefPtr>& table
   return all.relation;
 }
 
-Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::TableRef& right, const JoinSpec& spec,
-                                                  Binder* outer, Binder* preceding) {
+Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::TableRef& right,
+                                                  const JoinSpec& spec, Binder* outer,
+                                                  Binder* preceding) {
   Binder left_scope = Builder(environment_, preceding).Scope(left.relation.names, {"FROM"});
   ASSIGN_OR_RETURN(const FromItem item, PlanTable(right, outer, &left_scope));
   for (const Exposed& name : item.names) {
-    const auto other = std::ranges::find_if(left.names, [&](const Exposed& e) { return Clash(e.name, name.name); });
+    const auto other = std::ranges::find_if(
+        left.names, [&](const Exposed& e) { return Clash(e.name, name.name); });
     if (other == left.names.end()) continue;
-    return Error(ErrorCode::kDuplicateAlias, "two relations in this FROM are named ", Quoted(name.name.table))
+    return Error(ErrorCode::kDuplicateAlias, "two relations in this FROM are named ",
+                 Quoted(name.name.table))
         .At(name.span)
         .AlsoAt(other->span, "the first is here")
         .Hint("give one of them another alias")
         .ToStatus();
   }
   if (spec.type != JoinType::kSemi && spec.type != JoinType::kAnti) Extend(&left.names, item.names);
-  ASSIGN_OR_RETURN(left.relation, Builder(environment_, outer).Join(left.relation, item.relation, spec, MayBeLateral(right)));
+  ASSIGN_OR_RETURN(
+      left.relation,
+      Builder(environment_, outer).Join(left.relation, item.relation, spec, MayBeLateral(right)));
   return left;
 }
 
-Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, Binder* outer, Binder* preceding) {
+Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, Binder* outer,
+                                                   Binder* preceding) {
   FromItem item;
   if (const auto* joined = table.As<ast::JoinedTable>()) {
     ASSIGN_OR_RETURN(item, PlanTable(*joined->first, outer, preceding));
     for (const ast::Join& join : joined->joins) {
       const JoinSpec spec{join.type, join.on, join.using_columns, join.natural};
-      ASSIGN_OR_RETURN(item, WithSpan(JoinWith(std::move(item), *join.right, spec, outer, preceding), join.span));
+      ASSIGN_OR_RETURN(
+          item,
+          WithSpan(JoinWith(std::move(item), *join.right, spec, outer, preceding), join.span));
     }
   } else if (const auto* derived = table.As<ast::DerivedTable>()) {
     ASSIGN_OR_RETURN(item.relation, Plan(*derived->query, derived->lateral ? preceding : outer));
@@ -71,11 +80,14 @@ Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, B
     };
     ASSIGN_OR_RETURN(item.relation, WithSpan(open(), table.span));
     const SQLSchema& names = item.relation.names;
-    if (names.num_fields() > 0 && names.field(0).qualifier()) item.names = {{*names.field(0).qualifier(), table.span}};
+    if (names.num_fields() > 0 && names.field(0).qualifier())
+      item.names = {{*names.field(0).qualifier(), table.span}};
   }
   if (!table.alias) return item;
-  const Qualifier alias{.table = table.alias->text, .hides = item.names.size() == 1 ? item.names[0].name.table : ""};
-  ASSIGN_OR_RETURN(const Relation aliased, Builder::Alias(item.relation, alias, table.column_aliases));
+  const Qualifier alias{.table = table.alias->text,
+                        .hides = item.names.size() == 1 ? item.names[0].name.table : ""};
+  ASSIGN_OR_RETURN(const Relation aliased,
+                   Builder::Alias(item.relation, alias, table.column_aliases));
   return FromItem{aliased, {{alias, table.alias->span}}};
 }
 
@@ -93,7 +105,8 @@ Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
   return catalog_->OpenTable(name);
 }
 
-Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function, const ast::TableRef& table, Binder* preceding) {
+Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
+                                          const ast::TableRef& table, Binder* preceding) {
   const auto& call = *function.call->As<syntax::Call>();
   const std::string name = FoldCase(call.name.text);
   const syntax::NodeList& args = function.call->args;
@@ -120,7 +133,8 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function, co
       options.insert_or_assign(FoldCase(call.argument_names[i].text), value);
     }
   }
-  if (function.with_ordinality) return Error(ErrorCode::kNotSupported, name, " does not take WITH ORDINALITY").ToStatus();
+  if (function.with_ordinality)
+    return Error(ErrorCode::kNotSupported, name, " does not take WITH ORDINALITY").ToStatus();
   ASSIGN_OR_RETURN(const Relation rows, catalog_->CallTableFunction(name, arguments, options));
   return is_series ? Builder::Alias(rows, {.table = name}, Name{{column}}) : rows;
 }

@@ -13,7 +13,9 @@ namespace {
 using Kind = Token::Kind;
 
 bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-bool StartsWord(char c) { return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || (c & 0x80) != 0; }
+bool StartsWord(char c) {
+  return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || (c & 0x80) != 0;
+}
 bool ContinuesWord(char c) { return StartsWord(c) || IsDigit(c) || c == '$'; }
 
 class Lexer {
@@ -96,10 +98,12 @@ class Lexer {
       ++at_;
       return {Kind::kEnd, ";"};
     }
-    for (const std::string_view symbol : {"<=>", "<=", ">=", "<>", "!=", "==", "||", "::", ":=", "=>", "<<", ">>", "**", "//", "!~"}) {
+    for (const std::string_view symbol : {"<=>", "<=", ">=", "<>", "!=", "==", "||",
+                                          "::", ":=", "=>", "<<", ">>", "**", "//", "!~"}) {
       if (At(symbol)) return Symbol(symbol);
     }
-    if (std::string_view("()[]{},.+-*/%^<>=&|~:").find(c) != std::string_view::npos) return Symbol({&c, 1});
+    if (std::string_view("()[]{},.+-*/%^<>=&|~:").find(c) != std::string_view::npos)
+      return Symbol({&c, 1});
     return Invalid("this character has no meaning in SQL", at_ + 1);
   }
 
@@ -115,13 +119,15 @@ class Lexer {
       char c = sql_[at_++];
       if (c == quote) {
         if (Peek() != quote) {
-          if (kind == Kind::kQuotedName && token.text.empty()) return Invalid("a name cannot be empty", at_);
+          if (kind == Kind::kQuotedName && token.text.empty())
+            return Invalid("a name cannot be empty", at_);
           return token;
         }
         ++at_;
       } else if (backslashes && c == '\\' && at_ < sql_.size()) {
         const size_t known = std::string_view("ntrbf\\'\"").find(sql_[at_++]);
-        if (known == std::string_view::npos) return Invalid("this escape is not supported; use chr()", at_);
+        if (known == std::string_view::npos)
+          return Invalid("this escape is not supported; use chr()", at_);
         c = "\n\t\r\b\f\\'\""[known];
       }
       token.text += c;

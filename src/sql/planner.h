@@ -19,7 +19,8 @@ class SqlPlanner {
   ~SqlPlanner() = default;
 
   // `value_types`, for INSERT, are the types that the cells of a plain VALUES are meant to have.
-  Result<Relation> Plan(const ast::Query& query, Binder* outer = nullptr, const std::vector<TypePtr>& value_types = {});
+  Result<Relation> Plan(const ast::Query& query, Binder* outer = nullptr,
+                        const std::vector<TypePtr>& value_types = {});
 
   const Environment& environment() const { return environment_; }
 
@@ -43,16 +44,20 @@ class SqlPlanner {
   };
 
   // planner.cc
-  Result<Relation> PlanBody(const ast::Query& query, Binder* outer, const std::vector<TypePtr>& value_types);
+  Result<Relation> PlanBody(const ast::Query& query, Binder* outer,
+                            const std::vector<TypePtr>& value_types);
   Result<Cte> PlanCte(const ast::Cte& cte, bool recursive, Binder* outer);
-  Result<Relation> PlanRecursive(const ast::Cte& cte, const ast::SetOperation& parts, Binder* outer);
+  Result<Relation> PlanRecursive(const ast::Cte& cte, const ast::SetOperation& parts,
+                                 Binder* outer);
 
   // from.cc. `preceding` is the scope of the items to the left, which a lateral one sees.
   Result<Relation> PlanFrom(const std::vector<ast::TableRefPtr>& tables, Binder* outer);
   Result<FromItem> PlanTable(const ast::TableRef& table, Binder* outer, Binder* preceding);
-  Result<FromItem> JoinWith(FromItem left, const ast::TableRef& right, const JoinSpec& spec, Binder* outer, Binder* preceding);
+  Result<FromItem> JoinWith(FromItem left, const ast::TableRef& right, const JoinSpec& spec,
+                            Binder* outer, Binder* preceding);
   Result<Relation> PlanNamed(const Name& name);
-  Result<Relation> PlanFunction(const ast::TableFunction& function, const ast::TableRef& table, Binder* preceding);
+  Result<Relation> PlanFunction(const ast::TableFunction& function, const ast::TableRef& table,
+                                Binder* preceding);
 
   Catalog* catalog_;
   Environment environment_;

@@ -23,7 +23,8 @@ ColumnBuilder::ColumnBuilder(const arrow::DataType& type)
 
 void ColumnBuilder::MakeRoom(size_t more) {
   if (size_ + more <= capacity_) return;
-  if (size_ + more >= kNoRow) throw std::length_error("a column cannot hold more than 4 billion rows");
+  if (size_ + more >= kNoRow)
+    throw std::length_error("a column cannot hold more than 4 billion rows");
   capacity_ = std::max(size_ + more, 2 * capacity_);
   const auto grow = [&](Buffer* buffer, size_t width) {
     Buffer larger = Buffer::Allocate(capacity_ * width);
@@ -63,8 +64,8 @@ void ColumnBuilder::AdoptReferences(const Vector& vector) {
     std::vector<RowIndex> used;
     for (size_t row = 0; row < vector.size(); ++row) {
       const ListRef list = vector.IsNull(row) ? ListRef{} : vector.At<ListRef>(row);
-      values_.as<ListRef>()[size_ + row] = {static_cast<uint32_t>(children_[0].size() + used.size()),
-                                            list.size};
+      values_.as<ListRef>()[size_ + row] = {
+          static_cast<uint32_t>(children_[0].size() + used.size()), list.size};
       for (uint32_t i = 0; i < list.size; ++i) used.push_back(list.offset + i);
     }
     children_[0].Append(vector.children()[0], used);

@@ -67,8 +67,8 @@ CompareOp Negated(CompareOp op) {
 }
 
 const char* OperatorText(CompareOp op) {
-  constexpr std::array kTexts = {"=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM",
-                                 "IS NOT DISTINCT FROM"};
+  constexpr std::array kTexts = {
+      "=", "<>", "<", "<=", ">", ">=", "IS DISTINCT FROM", "IS NOT DISTINCT FROM"};
   return kTexts[static_cast<size_t>(op)];
 }
 

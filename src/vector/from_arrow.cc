@@ -68,7 +68,8 @@ Buffer ExpandBits(const Window& window, int buffer) {
   Buffer bytes = Buffer::Allocate(window.count());
   auto* out = bytes.as<uint8_t>();
   if (window.rows || first % 8 != 0) {
-    window.ForEach([&](size_t i, size_t row) { out[i] = arrow::bit_util::GetBit(bits, first + row); });
+    window.ForEach(
+        [&](size_t i, size_t row) { out[i] = arrow::bit_util::GetBit(bits, first + row); });
     return bytes;
   }
   for (size_t i = 0; i < window.size; i += 8) {
@@ -217,7 +218,8 @@ Result<Vector> ArrowReader::ReadValues(const Window& window) {
     case Type::FIXED_SIZE_BINARY: {
       const size_t width = array.type->byte_width();
       const char* bytes = array.GetValues<char>(1, (array.offset + window.offset) * width);
-      return Convert<StringRef>(window, [=](size_t row) { return StringRef(bytes + (row * width), width); });
+      return Convert<StringRef>(
+          window, [=](size_t row) { return StringRef(bytes + (row * width), width); });
     }
     case Type::DECIMAL32:
     case Type::DECIMAL64:
@@ -239,7 +241,8 @@ Result<Vector> ArrowReader::ReadValues(const Window& window) {
     case Type::DURATION:
       return ReadDurations(window);
     case Type::INTERVAL_MONTHS:
-      return ConvertValues<int32_t, Interval>(window, [](int32_t months) { return Interval{months}; });
+      return ConvertValues<int32_t, Interval>(window,
+                                              [](int32_t months) { return Interval{months}; });
     case Type::INTERVAL_DAY_TIME:
       return ConvertValues<arrow::DayTimeIntervalType::DayMilliseconds, Interval>(
           window, [](auto v) { return Interval{0, v.days, v.milliseconds * int64_t{1'000'000}}; });
@@ -274,7 +277,8 @@ Result<Vector> ArrowReader::ReadDictionary(const Window& window) {
     }
   });
   if (!in_range) {
-    return Error(ErrorCode::kInvalidArgument, "an Arrow dictionary index is out of range").ToStatus();
+    return Error(ErrorCode::kInvalidArgument, "an Arrow dictionary index is out of range")
+        .ToStatus();
   }
   return Vector::Dictionary(entries_, indices.size(), slots.as<RowIndex>(), slots.owner());
 }

@@ -4,8 +4,7 @@
 #include <bit>
 
 // Highway compiles this file once for each instruction set, and chooses among them at run time.
-#define HWY_DISABLED_TARGETS \
-  (HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
+#define HWY_DISABLED_TARGETS (HWY_AVX3_DL | HWY_AVX3_ZEN4 | HWY_AVX3_SPR | HWY_AVX10_2)
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "vector/select.cc"
 #include <hwy/foreach_target.h>  // NOLINT(misc-header-include-cycle)

@@ -1,5 +1,6 @@
 // SIMD kernels that turn tests into selections. `out` needs room for `size` rows and
-// Buffer::kPadding bytes more, so take it from a SelectionBuffer. Each returns how many rows it wrote.
+// Buffer::kPadding bytes more, so take it from a SelectionBuffer. Each returns how many rows it
+// wrote.
 #pragma once
 
 #include <cstdint>

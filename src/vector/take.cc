@@ -26,9 +26,8 @@ Vector TakeSlots(const Vector& vector, Selection slots) {
     taken = Vector::Struct(Map(vector.children(), take), slots.size());
   } else {
     taken = Vector::Uninitialized(vector.type(), slots.size());
-    VisitWidth(WidthOf(vector.type()), [&]<typename T>() {
-      Gather(vector.values<T>(), slots, taken.mutable_values<T>());
-    });
+    VisitWidth(WidthOf(vector.type()),
+               [&]<typename T>() { Gather(vector.values<T>(), slots, taken.mutable_values<T>()); });
     taken.KeepAlive(vector.heap());
     if (vector.type() == PhysicalType::kList) {
       taken = Vector::List(std::move(taken), vector.children()[0]);
@@ -86,7 +85,8 @@ Vector ConcatenateValues(std::span<const Vector> parts, size_t size) {
         Gather(part.values<T>(), {part.indices(), part.size()}, next);
       }
       next += part.size();
-      if (part.heap() && (heaps.empty() || heaps.back() != part.heap())) heaps.push_back(part.heap());
+      if (part.heap() && (heaps.empty() || heaps.back() != part.heap()))
+        heaps.push_back(part.heap());
     }
   });
   if (heaps.size() == 1) all.KeepAlive(heaps[0]);
@@ -105,7 +105,8 @@ Vector Take(const Vector& vector, Selection rows) {
 }
 
 Batch Take(const Batch& batch, Selection rows) {
-  return {Map(batch.columns, [&](const Vector& column) { return Take(column, rows); }), rows.size()};
+  return {Map(batch.columns, [&](const Vector& column) { return Take(column, rows); }),
+          rows.size()};
 }
 
 Vector TakeOrNull(const Vector& vector, Selection rows) {
@@ -157,7 +158,8 @@ Vector Concatenate(std::span<const Vector> parts) {
       if (part.is_flat()) {
         std::copy_n(part.validity(), part.size(), valid);
       } else {
-        for (size_t row = 0; row < part.size(); ++row) valid[row] = part.validity()[part.SlotOf(row)];
+        for (size_t row = 0; row < part.size(); ++row)
+          valid[row] = part.validity()[part.SlotOf(row)];
       }
     }
     offset += part.size();
@@ -166,7 +168,8 @@ Vector Concatenate(std::span<const Vector> parts) {
 }
 
 Batch Slice(const Batch& batch, size_t offset, size_t size) {
-  return {Map(batch.columns, [&](const Vector& column) { return column.Slice(offset, size); }), size};
+  return {Map(batch.columns, [&](const Vector& column) { return column.Slice(offset, size); }),
+          size};
 }
 
 Vector FieldOf(const Vector& structs, size_t field) {

@@ -94,7 +94,8 @@ Status WriteLists(const Vector& vector, arrow::ArrayData* array) {
   ASSIGN_OR_RETURN(const Buffer offsets, Offsets<Offset>(compact, [&](size_t row) {
                      return compact.At<ListRef>(row).size;
                    }));
-  ASSIGN_OR_RETURN(const ArrayPtr elements, ToArrow(compact.children()[0], ElementType(array->type)));
+  ASSIGN_OR_RETURN(const ArrayPtr elements,
+                   ToArrow(compact.children()[0], ElementType(array->type)));
   array->buffers.push_back(Share(offsets));
   array->child_data = {elements->data()};
   return Status::OK();
@@ -107,7 +108,8 @@ BufferPtr FixedWidthValues(const Vector& vector, const arrow::DataType& type) {
   }
   if (type.id() == Type::DURATION) {
     const int64_t nanos_per_tick = 1'000'000'000 / TicksPerSecond(type);
-    return Convert<Interval, int64_t>(vector, [=](const Interval& v) { return v.TotalNanos() / nanos_per_tick; });
+    return Convert<Interval, int64_t>(
+        vector, [=](const Interval& v) { return v.TotalNanos() / nanos_per_tick; });
   }
   return std::make_shared<SharedBuffer>(vector.raw_values(), vector.size() * WidthOf(vector.type()),
                                         vector.values_owner());
@@ -158,8 +160,9 @@ TypePtr OutputType(const TypePtr& declared) {
     case Type::LARGE_LIST_VIEW:
       return arrow::large_list(OutputField(declared->field(0)));
     case Type::FIXED_SIZE_LIST:
-      return arrow::fixed_size_list(OutputField(declared->field(0)),
-                                    static_cast<const arrow::FixedSizeListType&>(*declared).list_size());
+      return arrow::fixed_size_list(
+          OutputField(declared->field(0)),
+          static_cast<const arrow::FixedSizeListType&>(*declared).list_size());
     default:
       return declared;
   }
@@ -171,18 +174,21 @@ Result<ArrayPtr> ToArrow(const Vector& encoded, const TypePtr& type) {
   const auto size = static_cast<int64_t>(vector.size());
   if (id == Type::NA) return std::make_shared<arrow::NullArray>(size);
   if (id == Type::EXTENSION) {
-    ASSIGN_OR_RETURN(const ArrayPtr storage,
-                     ToArrow(vector, static_cast<const arrow::ExtensionType&>(*type).storage_type()));
+    ASSIGN_OR_RETURN(
+        const ArrayPtr storage,
+        ToArrow(vector, static_cast<const arrow::ExtensionType&>(*type).storage_type()));
     return arrow::ExtensionType::WrapArray(type, storage);
   }
   if (vector.type() == PhysicalType::kOpaque) return WriteOpaque(vector, type);
   if (NeedsArrowCast(id) || id == Type::FIXED_SIZE_LIST) {
-    const TypePtr plain = id == Type::FIXED_SIZE_LIST ? arrow::list(type->field(0)) : CanonicalType(type);
+    const TypePtr plain =
+        id == Type::FIXED_SIZE_LIST ? arrow::list(type->field(0)) : CanonicalType(type);
     ASSIGN_OR_RETURN(const ArrayPtr array, ToArrow(vector, plain));
     return arrow::compute::Cast(*array, type);
   }
 
-  const auto array = arrow::ArrayData::Make(type, size, {PackBits(vector.validity(), vector.size())});
+  const auto array =
+      arrow::ArrayData::Make(type, size, {PackBits(vector.validity(), vector.size())});
   if (vector.type() == PhysicalType::kString) {
     RETURN_IF_ERROR(arrow::is_large_binary_like(id) ? WriteStrings<int64_t>(vector, array.get())
                                                     : WriteStrings<int32_t>(vector, array.get()));

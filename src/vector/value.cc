@@ -51,7 +51,8 @@ bool Value::IsIdenticalTo(const Value& other) const {
   if (is_null() || vector_.SharesSlots(other.vector_)) return true;
   if (vector_.type() == PhysicalType::kString) return text() == other.text();
   if (!IsScalar(vector_.type())) return IsComparable(*type_) && CompareValues(*this, other) == 0;
-  return std::memcmp(vector_.raw_values(), other.vector_.raw_values(), WidthOf(vector_.type())) == 0;
+  return std::memcmp(vector_.raw_values(), other.vector_.raw_values(), WidthOf(vector_.type())) ==
+         0;
 }
 
 uint64_t Value::Hash() const {
@@ -60,6 +61,8 @@ uint64_t Value::Hash() const {
   return hash;
 }
 
-int CompareValues(const Value& a, const Value& b) { return CompareRows(a.vector(), 0, b.vector(), 0); }
+int CompareValues(const Value& a, const Value& b) {
+  return CompareRows(a.vector(), 0, b.vector(), 0);
+}
 
 }  // namespace bowstring

@@ -16,8 +16,10 @@ std::vector<SltRecord> ReadSlt(const std::filesystem::path& path) {
     } else if (part == Part::kResult) {
       records.back().expected.push_back(line);
     } else if (part == Part::kSql) {
-      if (line == "----") part = Part::kResult;
-      else records.back().sql += line + "\n";
+      if (line == "----")
+        part = Part::kResult;
+      else
+        records.back().sql += line + "\n";
     } else if (!line.starts_with('#')) {
       records.push_back({number, line});
       part = Part::kSql;

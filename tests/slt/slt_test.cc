@@ -23,7 +23,9 @@ struct Mode {
 class SltTest : public testing::Test {
  public:
   SltTest(std::filesystem::path path, const Mode& mode)
-      : path_(std::move(path)), in_parquet_(mode.in_parquet), memory_(mode.options),
+      : path_(std::move(path)),
+        in_parquet_(mode.in_parquet),
+        memory_(mode.options),
         queried_(in_parquet_ ? SessionContext(mode.options) : memory_) {}
 
   void TestBody() override {
@@ -44,7 +46,8 @@ class SltTest : public testing::Test {
     if (record.command == "statement ok") {
       const Status status = frame.Collect().status();
       ASSERT_TRUE(status.ok()) << Diagnostic::From(status).Render();
-      if (in_parquet_) ASSERT_EQ(needs_memory ? StoreTables() : memory_.Sql(record.sql).status(), Status::OK());
+      if (in_parquet_)
+        ASSERT_EQ(needs_memory ? StoreTables() : memory_.Sql(record.sql).status(), Status::OK());
     } else if (record.command.starts_with(kError)) {
       const Status status = frame.Collect().status();
       EXPECT_EQ(CodeOf(status), record.command.substr(kError.size())) << status.message();
@@ -61,20 +64,27 @@ class SltTest : public testing::Test {
 
   // Writes each table that has changed to a file, in row groups of two rows.
   Status StoreTables() {
-    const Lines tables = LinesOf(memory_.Sql("SELECT * EXCEPT (table_type) FROM information_schema.tables WHERE table_type <> 'VIEW'"), "\t");
+    const Lines tables =
+        LinesOf(memory_.Sql("SELECT * EXCEPT (table_type) FROM information_schema.tables WHERE "
+                            "table_type <> 'VIEW'"),
+                "\t");
     for (const std::string& line : std::span(tables).subspan(1)) {
       const auto parts = arrow::internal::SplitString(line, '\t');
       const std::string name = JoinNameParts(std::vector<std::string>(parts.begin(), parts.end()));
       ASSIGN_OR_RETURN(const auto rows, memory_.Table(name).Collect());
-      if (auto& last = stored_[name]; last != nullptr && last->Equals(*rows) && queried_.Table(name).status().ok()) continue;
+      if (auto& last = stored_[name];
+          last != nullptr && last->Equals(*rows) && queried_.Table(name).status().ok())
+        continue;
       stored_[name] = rows;
       const std::string path = Concat(folder_->path().ToString(), files_++, ".parquet");
       ASSIGN_OR_RETURN(const auto file, arrow::io::FileOutputStream::Open(path));
-      const Status written = parquet::arrow::WriteTable(*rows, arrow::default_memory_pool(), file, 2, parquet::default_writer_properties(),
-                                                        parquet::ArrowWriterProperties::Builder().store_schema()->build());
+      const Status written = parquet::arrow::WriteTable(
+          *rows, arrow::default_memory_pool(), file, 2, parquet::default_writer_properties(),
+          parquet::ArrowWriterProperties::Builder().store_schema()->build());
       RETURN_IF_ERROR(file->Close());
       // Arrow writes no intervals to Parquet.
-      RETURN_IF_ERROR(written.IsNotImplemented() ? queried_.RegisterTable(name, rows) : written & queried_.RegisterFile(name, path));
+      RETURN_IF_ERROR(written.IsNotImplemented() ? queried_.RegisterTable(name, rows)
+                                                 : written & queried_.RegisterFile(name, path));
     }
     return Status::OK();
   }
@@ -84,7 +94,8 @@ class SltTest : public testing::Test {
   SessionContext memory_;
   // The same session, unless the tables are in Parquet.
   SessionContext queried_;
-  std::unique_ptr<arrow::internal::TemporaryDir> folder_ = *arrow::internal::TemporaryDir::Make("bowstring-");
+  std::unique_ptr<arrow::internal::TemporaryDir> folder_ =
+      *arrow::internal::TemporaryDir::Make("bowstring-");
   std::map<std::string, std::shared_ptr<arrow::Table>> stored_;
   int files_ = 0;
 };
@@ -102,8 +113,9 @@ void RegisterSltTests(const std::filesystem::path& folder) {
     if (entry.path().extension() != ".slt") continue;
     const std::string name = entry.path().lexically_relative(folder).replace_extension().string();
     for (const Mode& mode : modes) {
-      testing::RegisterTest(mode.name, name.c_str(), nullptr, nullptr, entry.path().c_str(), 1,
-                            [path = entry.path(), mode]() -> testing::Test* { return new SltTest(path, mode); });
+      testing::RegisterTest(
+          mode.name, name.c_str(), nullptr, nullptr, entry.path().c_str(), 1,
+          [path = entry.path(), mode]() -> testing::Test* { return new SltTest(path, mode); });
     }
   }
 }

@@ -8,7 +8,9 @@
 
 namespace bowstring {
 
-std::string CodeOf(const arrow::Status& status) { return std::string(status.ok() ? "ok" : ErrorCodeName(Diagnostic::From(status).code)); }
+std::string CodeOf(const arrow::Status& status) {
+  return std::string(status.ok() ? "ok" : ErrorCodeName(Diagnostic::From(status).code));
+}
 
 Lines LinesOf(const DataFrame& frame, const std::string& separator) {
   const auto table = frame.Collect();
@@ -20,7 +22,8 @@ Lines LinesOf(const DataFrame& frame, const std::string& separator) {
     size_t row = 1;
     for (const auto& chunk : column->chunks()) {
       const auto texts = FormatValues(*chunk).ValueOrDie();
-      for (const auto cell : *texts) rows[row++].emplace_back(cell == "" ? "(empty)" : cell.value_or("NULL"));
+      for (const auto cell : *texts)
+        rows[row++].emplace_back(cell == "" ? "(empty)" : cell.value_or("NULL"));
     }
   }
   return Map(rows, [&](const Lines& cells) { return JoinTexts(cells, separator); });

@@ -20,7 +20,8 @@ using Rows = std::vector<RowIndex>;
 // Groups and their partial states.
 struct Groups {
   Groups(const std::vector<TypePtr>& key_types, const std::vector<AggregateCall>& calls)
-      : table(key_types), states(Map(calls, [](const AggregateCall& call) { return call.kernel.make(); })) {
+      : table(key_types),
+        states(Map(calls, [](const AggregateCall& call) { return call.kernel.make(); })) {
     for (const auto& state : states) state->Resize(table.size());
   }
 
@@ -43,11 +44,16 @@ struct Groups {
 
 class Grouper : public Sink::Worker {
  public:
-  Grouper(const plan::Aggregate& node, const std::vector<AggregateCall>& calls, const SQLSchema& input, MemoryReservation* memory)
-      : groups_(Map(node.groups, [](const Computed& key) { return key.expr->type(); }), calls), calls_(calls),
-        key_count_(node.groups.size()), evaluator_(SharedExpressions(node, calls), input), memory_(memory) {
+  Grouper(const plan::Aggregate& node, const std::vector<AggregateCall>& calls,
+          const SQLSchema& input, MemoryReservation* memory)
+      : groups_(Map(node.groups, [](const Computed& key) { return key.expr->type(); }), calls),
+        calls_(calls),
+        key_count_(node.groups.size()),
+        evaluator_(SharedExpressions(node, calls), input),
+        memory_(memory) {
     for (const AggregateCall& call : calls) {
-      if (call.filter) filtered_.push_back({RowFilter(call.filter, input), Evaluator(call.inputs, input)});
+      if (call.filter)
+        filtered_.push_back({RowFilter(call.filter, input), Evaluator(call.inputs, input)});
     }
   }
 
@@ -78,8 +84,10 @@ class Grouper : public Sink::Worker {
     Evaluator inputs;
   };
 
-  static std::vector<ExprPtr> SharedExpressions(const plan::Aggregate& node, const std::vector<AggregateCall>& calls) {
-    std::vector<ExprPtr> expressions = Map(node.groups, [](const Computed& key) { return key.expr; });
+  static std::vector<ExprPtr> SharedExpressions(const plan::Aggregate& node,
+                                                const std::vector<AggregateCall>& calls) {
+    std::vector<ExprPtr> expressions =
+        Map(node.groups, [](const Computed& key) { return key.expr; });
     for (const AggregateCall& call : calls) {
       if (!call.filter) Extend(&expressions, call.inputs);
     }
@@ -88,7 +96,8 @@ class Grouper : public Sink::Worker {
 
   Status Update(size_t call, std::span<const Vector> arguments, Selection ids) {
     Accumulator& state = *groups_.states[call];
-    return groups_.table.size() == 1 ? state.UpdateOneGroup(arguments, ids) : state.Update(arguments, ids);
+    return groups_.table.size() == 1 ? state.UpdateOneGroup(arguments, ids)
+                                     : state.Update(arguments, ids);
   }
 
   Status UpdateFiltered(size_t call, Filtered* filtered, const Batch& batch, Selection ids) {
@@ -96,7 +105,8 @@ class Grouper : public Sink::Worker {
     RETURN_IF_ERROR(filtered->filter.Apply(&rows));
     if (rows.size() == 0) return Status::OK();
     const bool all = rows.size() == batch.size;
-    ASSIGN_OR_RETURN(const Batch arguments, filtered->inputs.Evaluate(all ? batch : Take(batch, rows.rows())));
+    ASSIGN_OR_RETURN(const Batch arguments,
+                     filtered->inputs.Evaluate(all ? batch : Take(batch, rows.rows())));
     const Rows kept = all ? Rows() : Map(rows.rows(), [&](RowIndex row) { return ids[row]; });
     return Update(call, Map(arguments.columns, Flatten), all ? ids : Selection(kept));
   }
@@ -113,8 +123,14 @@ class Grouper : public Sink::Worker {
 class Aggregation : public Sink {
  public:
   Aggregation(const PlanPtr& node, SQLSchema input, const QueryContext& query)
-      : owner_(node), node_(*node->As<plan::Aggregate>()), input_(std::move(input)), query_(query), memory_(query, "grouping"),
-        calls_(Map(node_.aggregates, [](const Computed& call) { return AggregateCall(*call.expr); })), sets_(node_.grouping_sets) {
+      : owner_(node),
+        node_(*node->As<plan::Aggregate>()),
+        input_(std::move(input)),
+        query_(query),
+        memory_(query, "grouping"),
+        calls_(
+            Map(node_.aggregates, [](const Computed& call) { return AggregateCall(*call.expr); })),
+        sets_(node_.grouping_sets) {
     if (!sets_.empty()) return;
     sets_.emplace_back(node_.groups.size());
     std::iota(sets_[0].begin(), sets_[0].end(), 0);
@@ -123,7 +139,8 @@ class Aggregation : public Sink {
   Worker* AddWorker() override { return &workers_.emplace_back(node_, calls_, input_, &memory_); }
 
   bool is_serial() const override {
-    return std::ranges::any_of(calls_, [](const AggregateCall& call) { return call.kernel.is_order_sensitive; });
+    return std::ranges::any_of(
+        calls_, [](const AggregateCall& call) { return call.kernel.is_order_sensitive; });
   }
 
   // Divides the result into morsels, and returns how many.
@@ -136,12 +153,17 @@ class Aggregation : public Sink {
       total += worker.groups().table.size();
     }
     // Few groups can still have many rows each to finish.
-    const bool keeps_rows = std::ranges::any_of(calls_, [](const AggregateCall& call) { return call.kernel.keeps_rows; });
-    parts_ = std::max((total / kGroupsPerMorsel) + 1, keeps_rows ? std::min(total, 8 * query_.threads()) : 1);
+    const bool keeps_rows = std::ranges::any_of(
+        calls_, [](const AggregateCall& call) { return call.kernel.keeps_rows; });
+    parts_ = std::max((total / kGroupsPerMorsel) + 1,
+                      keeps_rows ? std::min(total, 8 * query_.threads()) : 1);
     partitions_.resize(sets_.size() * workers_.size());
-    const auto partition = [&](size_t task) { return Partition(task / workers_.size(), task % workers_.size()); };
+    const auto partition = [&](size_t task) {
+      return Partition(task / workers_.size(), task % workers_.size());
+    };
     if (parts_ > 1) RETURN_IF_ERROR(ParallelFor(query_, partitions_.size(), partition));
-    for (size_t task = 0; parts_ == 1 && task < partitions_.size(); ++task) RETURN_IF_ERROR(partition(task));
+    for (size_t task = 0; parts_ == 1 && task < partitions_.size(); ++task)
+      RETURN_IF_ERROR(partition(task));
     return sets_.size() * parts_;
   }
 
@@ -150,12 +172,15 @@ class Aggregation : public Sink {
     const size_t part = morsel % parts_;
     if (NeedsNoMerge(set)) {
       const Groups& groups = workers_[0].groups();
-      return Finish(set, groups, groups.table.size() * part / parts_, groups.table.size() * (part + 1) / parts_, emit);
+      return Finish(set, groups, groups.table.size() * part / parts_,
+                    groups.table.size() * (part + 1) / parts_, emit);
     }
     if (sets_[set].empty() && part > 0) return Status::OK();
-    Groups merged(Map(sets_[set], [&](size_t key) { return node_.groups[key].expr->type(); }), calls_);
+    Groups merged(Map(sets_[set], [&](size_t key) { return node_.groups[key].expr->type(); }),
+                  calls_);
     size_t most = 0;
-    for (size_t i = 0; i < workers_.size(); ++i) most += partitions_[(set * workers_.size()) + i][part].size();
+    for (size_t i = 0; i < workers_.size(); ++i)
+      most += partitions_[(set * workers_.size()) + i][part].size();
     if (sets_[set].size() == node_.groups.size()) merged.table.Reserve(most);
     for (size_t i = 0; i < workers_.size(); ++i) {
       const Batch keys = KeysOf(set, i);
@@ -172,7 +197,9 @@ class Aggregation : public Sink {
   }
 
  private:
-  bool NeedsNoMerge(size_t set) const { return workers_.size() == 1 && sets_[set].size() == node_.groups.size(); }
+  bool NeedsNoMerge(size_t set) const {
+    return workers_.size() == 1 && sets_[set].size() == node_.groups.size();
+  }
 
   Batch KeysOf(size_t set, size_t worker) {
     const Batch all = workers_[worker].groups().table.keys();
@@ -195,24 +222,30 @@ class Aggregation : public Sink {
       const size_t count = std::min(hashes.size(), keys.size - at);
       HashRows(Slice(keys, at, count).columns, hashes.data());
       // The tables use the upper half of a hash.
-      for (size_t i = 0; i < count; ++i) parts[((hashes[i] & UINT32_MAX) * parts_) >> 32].push_back(at + i);
+      for (size_t i = 0; i < count; ++i)
+        parts[((hashes[i] & UINT32_MAX) * parts_) >> 32].push_back(at + i);
     }
     return query_.CheckRunning();
   }
 
-  Status Finish(size_t set, const Groups& groups, size_t begin, size_t end, const Emit& emit) const {
+  Status Finish(size_t set, const Groups& groups, size_t begin, size_t end,
+                const Emit& emit) const {
     const Batch keys = groups.table.keys();
     for (size_t at = begin; at < end; at += query_.batch_size()) {
       const size_t count = std::min(query_.batch_size(), end - at);
       Batch batch{{}, count};
       for (size_t key = 0, stored = 0; key < node_.groups.size(); ++key) {
         const bool in_set = stored < sets_[set].size() && sets_[set][stored] == key;
-        batch.columns.push_back(in_set ? keys.columns[stored++].Slice(at, count) : Vector::Nulls(*node_.groups[key].expr->type(), count));
+        batch.columns.push_back(in_set ? keys.columns[stored++].Slice(at, count)
+                                       : Vector::Nulls(*node_.groups[key].expr->type(), count));
       }
       for (size_t call = 0; call < calls_.size(); ++call) {
-        ASSIGN_OR_RETURN(batch.columns.emplace_back(), WithSpan(groups.states[call]->Finish(at, count), node_.aggregates[call].expr->span()));
+        ASSIGN_OR_RETURN(
+            batch.columns.emplace_back(),
+            WithSpan(groups.states[call]->Finish(at, count), node_.aggregates[call].expr->span()));
       }
-      if (node_.set_index) batch.columns.push_back(Value::Int32(static_cast<int32_t>(set)).Repeat(count));
+      if (node_.set_index)
+        batch.columns.push_back(Value::Int32(static_cast<int32_t>(set)).Repeat(count));
       RETURN_IF_ERROR(emit(std::move(batch)));
     }
     return Status::OK();
@@ -242,14 +275,20 @@ AggregateCall::AggregateCall(const BoundExpr& call) {
   Extend(&inputs, parts.argument_order);
   filter = parts.filter;
   if (aggregate.function->aggregate == nullptr) return;
-  kernel = WithModifiers(*aggregate.function, Map(inputs, [](const ExprPtr& e) { return e->type(); }), aggregate.distinct, aggregate.order);
+  kernel =
+      WithModifiers(*aggregate.function, Map(inputs, [](const ExprPtr& e) { return e->type(); }),
+                    aggregate.distinct, aggregate.order);
 }
 
-Result<Pipeline> RunAggregate(const PlanPtr& node, const Pipeline& input, const QueryContext& query) {
+Result<Pipeline> RunAggregate(const PlanPtr& node, const Pipeline& input,
+                              const QueryContext& query) {
   const auto aggregation = std::make_shared<Aggregation>(node, input.schema(), query);
   RETURN_IF_ERROR(input.Run(query, aggregation.get()));
   ASSIGN_OR_RETURN(const size_t morsels, aggregation->Plan());
-  return Pipeline(MakeSource(query, morsels, [aggregation](size_t morsel, const Emit& emit) { return aggregation->Produce(morsel, emit); }),
+  return Pipeline(MakeSource(query, morsels,
+                             [aggregation](size_t morsel, const Emit& emit) {
+                               return aggregation->Produce(morsel, emit);
+                             }),
                   node->schema());
 }
 

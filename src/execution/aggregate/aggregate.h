@@ -7,7 +7,8 @@
 namespace bowstring {
 
 // Runs `input` to its end. `node` is a plan::Aggregate, and the result has all its columns.
-Result<Pipeline> RunAggregate(const PlanPtr& node, const Pipeline& input, const QueryContext& query);
+Result<Pipeline> RunAggregate(const PlanPtr& node, const Pipeline& input,
+                              const QueryContext& query);
 
 // An aggregate or window call's kernel, DISTINCT and ORDER BY included, and what that takes.
 struct AggregateCall {

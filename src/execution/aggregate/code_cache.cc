@@ -26,7 +26,8 @@ bool CodeCache::Adopt(const std::vector<Digit>& digits) {
   constexpr Int128 kMostCodes = 1 << 22;
   constexpr Int128 kCodesPerRow = 8;
   Int128 codes = 1;
-  for (const Digit& digit : digits) codes = std::min(codes * std::min(digit.radix(), kMostCodes + 1), kMostCodes + 1);
+  for (const Digit& digit : digits)
+    codes = std::min(codes * std::min(digit.radix(), kMostCodes + 1), kMostCodes + 1);
   if (codes > std::min(kMostCodes, kCodesPerRow * credit_)) return false;
   digits_ = digits;
   slots_ = Buffer::Filled(static_cast<size_t>(codes) * sizeof(RowIndex), 0xFF);
@@ -73,14 +74,16 @@ bool CodeCache::Encode(std::span<const Vector> keys, RowIndex* __restrict codes)
       for (size_t row = 0; row < size; ++row) codes[row] = (codes[row] * radix) + indices[row];
       continue;
     }
-    VisitIntegerType(columns[i].type(), [&, low = static_cast<RowIndex>(digits_[i].range.min)]<typename T>() {
-      const T* values = columns[i].values<T>();
-      const uint8_t* valid = columns[i].validity();
-      for (size_t row = 0; row < size; ++row) {
-        const bool is_null = valid != nullptr && valid[row] == 0;
-        codes[row] = (codes[row] * radix) + (is_null ? radix - 1 : static_cast<RowIndex>(values[row]) - low);
-      }
-    });
+    VisitIntegerType(
+        columns[i].type(), [&, low = static_cast<RowIndex>(digits_[i].range.min)]<typename T>() {
+          const T* values = columns[i].values<T>();
+          const uint8_t* valid = columns[i].validity();
+          for (size_t row = 0; row < size; ++row) {
+            const bool is_null = valid != nullptr && valid[row] == 0;
+            codes[row] = (codes[row] * radix) +
+                         (is_null ? radix - 1 : static_cast<RowIndex>(values[row]) - low);
+          }
+        });
   }
   return true;
 }

@@ -23,7 +23,8 @@ GroupTable::GroupTable(const std::vector<TypePtr>& types) : size_(types.empty() 
 
 void GroupTable::Reserve(size_t groups) {
   if (2 * groups <= capacity_ || keys_.empty()) return;
-  if (groups > INT32_MAX) throw std::length_error("a thread cannot hold more than 2 billion groups");
+  if (groups > INT32_MAX)
+    throw std::length_error("a thread cannot hold more than 2 billion groups");
   const size_t capacity = std::bit_ceil(2 * groups);
   const Buffer larger = Buffer::Zeroed(capacity * sizeof(uint64_t));
   auto* slots = larger.as<uint64_t>();
@@ -52,7 +53,8 @@ void GroupTable::FindOrAdd(const Batch& keys, RowIndex* groups) {
   }
   RowIndex* cached = cache_.slots();
   bool has_misses = false;
-  for (size_t row = 0; row < size; ++row) has_misses |= (groups[row] = cached[codes[row]]) == kNoRow;
+  for (size_t row = 0; row < size; ++row)
+    has_misses |= (groups[row] = cached[codes[row]]) == kNoRow;
   if (!has_misses) return;
 
   // Only the first row of each unknown code goes to the hash table.
@@ -114,9 +116,12 @@ void GroupTable::FindByHash(const Batch& keys, RowIndex* groups) {
     size_ = next_group;
     const Buffer matches = Buffer::Filled(compared, 1);
     for (size_t i = 0; i < keys_.size(); ++i) {
-      if (added_count == size) keys_[i].Append(keys.columns[i]);
-      else if (added_count > 0) keys_[i].Append(keys.columns[i], {added, added_count});
-      MatchRows(keys.columns[i], {rows, compared}, keys_[i].View(), {candidates, compared}, matches.as<uint8_t>());
+      if (added_count == size)
+        keys_[i].Append(keys.columns[i]);
+      else if (added_count > 0)
+        keys_[i].Append(keys.columns[i], {added, added_count});
+      MatchRows(keys.columns[i], {rows, compared}, keys_[i].View(), {candidates, compared},
+                matches.as<uint8_t>());
     }
     pending = SelectZero(matches.as<uint8_t>(), compared, differing.Reserve(compared));
     for (size_t i = 0; i < pending; ++i) rows[i] = rows[differing.data()[i]];

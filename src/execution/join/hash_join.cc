@@ -15,9 +15,13 @@ using Kind = plan::Join::Kind;
 class HashJoin::Prober {
  public:
   Prober(std::shared_ptr<HashJoin> owner, const SQLSchema& left, Emit next)
-      : owner_(std::move(owner)), join_(owner_->join_), left_(left), next_(std::move(next)),
+      : owner_(std::move(owner)),
+        join_(owner_->join_),
+        left_(left),
+        next_(std::move(next)),
         keys_(Map(join_.keys, [](const plan::JoinKey& key) { return key.left; }), left) {
-    const ColumnSet tested = ColumnsOf(MakeAnd({join_.condition ? join_.condition : MakeAnd({}), join_.mark_test ? join_.mark_test : MakeAnd({})}));
+    const ColumnSet tested = ColumnsOf(MakeAnd({join_.condition ? join_.condition : MakeAnd({}),
+                                                join_.mark_test ? join_.mark_test : MakeAnd({})}));
     tested_left_ = RowRequest{tested}.Among(left);
     tested_right_ = RowRequest{tested}.Among(owner_->build_schema_);
     const SQLSchema pair = SQLSchema(tested_left_).Concat(SQLSchema(tested_right_));
@@ -46,7 +50,8 @@ class HashJoin::Prober {
       RETURN_IF_ERROR(KeepMatches());
       RETURN_IF_ERROR(RecordMatches());
       if (!join_.outputs_left() || !join_.outputs_right() || pairs_ == 0) continue;
-      const bool is_one_to_one = first_round && open_count_ == 0 && std::ranges::adjacent_find(left_rows()) == left_rows().end();
+      const bool is_one_to_one = first_round && open_count_ == 0 &&
+                                 std::ranges::adjacent_find(left_rows()) == left_rows().end();
       if (is_one_to_one && (join_.pads_right() || pairs_ == batch.size)) return EmitAligned();
       RETURN_IF_ERROR(next_(Pairs(owner_->left_output_, owner_->right_output_)));
     }
@@ -56,8 +61,12 @@ class HashJoin::Prober {
  private:
   Selection left_rows() const { return left_rows_.first(pairs_); }
   Selection right_rows() const { return right_rows_.first(pairs_); }
-  const Vector& LeftColumn(const SQLField& field) const { return batch_->columns[left_.IndexOf(field.id())]; }
-  size_t RightColumn(const SQLField& field) const { return owner_->build_schema_.IndexOf(field.id()); }
+  const Vector& LeftColumn(const SQLField& field) const {
+    return batch_->columns[left_.IndexOf(field.id())];
+  }
+  size_t RightColumn(const SQLField& field) const {
+    return owner_->build_schema_.IndexOf(field.id());
+  }
 
   void TakeCandidates() {
     const JoinTable& table = owner_->table_;
@@ -66,7 +75,8 @@ class HashJoin::Prober {
     RowIndex* __restrict right = right_rows_.Reserve(room);
     RowIndex* chains = chains_.data();
     const RowIndex* links = table.links();
-    const bool first_decides = !join_.outputs_right() && table.is_exact() && !condition_ && !mark_test_;
+    const bool first_decides =
+        !join_.outputs_right() && table.is_exact() && !condition_ && !mark_test_;
     size_t pairs = 0;
     if (links == nullptr || first_decides) {
       for (const RowIndex row : open_.first(std::exchange(open_count_, 0))) {
@@ -120,7 +130,8 @@ class HashJoin::Prober {
   Status RecordMatches() {
     if (join_.kind == Kind::kInner || pairs_ == 0) return Status::OK();
     if (mark_test_) {
-      ASSIGN_OR_RETURN(const Batch tested, mark_test_->Evaluate(Pairs(tested_left_, tested_right_)));
+      ASSIGN_OR_RETURN(const Batch tested,
+                       mark_test_->Evaluate(Pairs(tested_left_, tested_right_)));
       const Vector& outcome = tested.columns[0];
       for (size_t i = 0; outcome.validity() != nullptr && i < pairs_; ++i) {
         if (outcome.IsNull(i)) matched_.SetNull(left_rows()[i]);
@@ -138,19 +149,25 @@ class HashJoin::Prober {
       }
     }
     if (!join_.outputs_right()) {
-      open_count_ = std::remove_if(open_.data(), open_.data() + open_count_, [&](RowIndex row) { return matched[row] != 0; }) - open_.data();
+      open_count_ = std::remove_if(open_.data(), open_.data() + open_count_,
+                                   [&](RowIndex row) { return matched[row] != 0; }) -
+                    open_.data();
     }
     return Status::OK();
   }
 
   Batch Pairs(const std::vector<SQLField>& left, const std::vector<SQLField>& right) const {
-    Batch pairs{Map(left, [&](const SQLField& field) { return Take(LeftColumn(field), left_rows()); }), pairs_};
-    for (const SQLField& field : right) pairs.columns.push_back(owner_->BuildColumn(RightColumn(field), right_rows()));
+    Batch pairs{
+        Map(left, [&](const SQLField& field) { return Take(LeftColumn(field), left_rows()); }),
+        pairs_};
+    for (const SQLField& field : right)
+      pairs.columns.push_back(owner_->BuildColumn(RightColumn(field), right_rows()));
     return pairs;
   }
 
   Batch WholeLeft() const {
-    return {Map(owner_->left_output_, [&](const SQLField& field) { return LeftColumn(field); }), batch_->size};
+    return {Map(owner_->left_output_, [&](const SQLField& field) { return LeftColumn(field); }),
+            batch_->size};
   }
 
   // Each left row comes out once, so its columns need no copying.
@@ -162,8 +179,10 @@ class HashJoin::Prober {
       for (size_t i = 0; i < pairs_; ++i) partners[left_rows()[i]] = right_rows()[i];
     }
     for (const SQLField& field : owner_->right_output_) {
-      output.columns.push_back(pairs_ < output.size ? TakeOrNull(owner_->build_.columns[RightColumn(field)], chains_.first(output.size))
-                                                    : owner_->BuildColumn(RightColumn(field), right_rows()));
+      output.columns.push_back(
+          pairs_ < output.size
+              ? TakeOrNull(owner_->build_.columns[RightColumn(field)], chains_.first(output.size))
+              : owner_->BuildColumn(RightColumn(field), right_rows()));
     }
     return next_(std::move(output));
   }
@@ -173,10 +192,12 @@ class HashJoin::Prober {
     if (join_.kind == Kind::kMark) return EmitMarks();
     if (!join_.pads_right() && join_.outputs_right()) return Status::OK();
     const auto select = join_.kind == Kind::kSemi ? SelectNonZero : SelectZero;
-    const size_t count = select(matched_.values<uint8_t>(), batch_->size, scratch_.Reserve(batch_->size));
+    const size_t count =
+        select(matched_.values<uint8_t>(), batch_->size, scratch_.Reserve(batch_->size));
     if (count == 0) return Status::OK();
     Batch output = count == batch_->size ? WholeLeft() : Take(WholeLeft(), scratch_.first(count));
-    for (const SQLField& field : owner_->right_output_) output.columns.push_back(Vector::Nulls(*field.type(), count));
+    for (const SQLField& field : owner_->right_output_)
+      output.columns.push_back(Vector::Nulls(*field.type(), count));
     return next_(std::move(output));
   }
 
@@ -185,7 +206,8 @@ class HashJoin::Prober {
     if (matched_.validity() != nullptr || null_keys_count) {
       uint8_t* known = matched_.mutable_validity();
       for (size_t row = 0; row < batch_->size; ++row) {
-        if (null_keys_count && (owner_->build_has_null_key_ || key_values_.columns[0].IsNull(row))) known[row] = 0;
+        if (null_keys_count && (owner_->build_has_null_key_ || key_values_.columns[0].IsNull(row)))
+          known[row] = 0;
         known[row] |= matched_.values<uint8_t>()[row];
       }
     }
@@ -218,13 +240,19 @@ class HashJoin::Prober {
 };
 
 HashJoin::HashJoin(const PlanPtr& node, const RowRequest& wanted, const QueryContext& query)
-    : node_(node), join_(*node->As<plan::Join>()), query_(query), memory_(query, "join"), input_columns_(wanted.columns) {
+    : node_(node),
+      join_(*node->As<plan::Join>()),
+      query_(query),
+      memory_(query, "join"),
+      input_columns_(wanted.columns) {
   ForEachExpr(*node, [&](const ExprPtr& e) { CollectColumns(e, &input_columns_); });
   if (join_.outputs_left()) left_output_ = wanted.Among(node->input(0)->schema());
   if (join_.outputs_right()) right_output_ = wanted.Among(node->input(1)->schema());
   const auto* test = join_.mark_test ? join_.mark_test->As<expr::Comparison>() : nullptr;
-  is_null_aware_ = test != nullptr && test->op == CompareOp::kEqual && join_.keys.empty() && !join_.condition &&
-                   UsesOnly(join_.mark_test->arg(0), node->input(0)->schema()) && UsesOnly(join_.mark_test->arg(1), node->input(1)->schema());
+  is_null_aware_ = test != nullptr && test->op == CompareOp::kEqual && join_.keys.empty() &&
+                   !join_.condition &&
+                   UsesOnly(join_.mark_test->arg(0), node->input(0)->schema()) &&
+                   UsesOnly(join_.mark_test->arg(1), node->input(1)->schema());
   if (is_null_aware_) {
     join_.keys = {{join_.mark_test->arg(0), join_.mark_test->arg(1)}};
     join_.mark_test = nullptr;
@@ -232,8 +260,10 @@ HashJoin::HashJoin(const PlanPtr& node, const RowRequest& wanted, const QueryCon
 }
 
 Status HashJoin::Build(Pipeline right) {
-  std::vector<Computed> columns = Map(RowRequest{input_columns_}.Among(right.schema()), PassThrough);
-  const std::vector<size_t> key_columns = Map(join_.keys, [&](const plan::JoinKey& key) { return FindOrAppend(&columns, key.right); });
+  std::vector<Computed> columns =
+      Map(RowRequest{input_columns_}.Among(right.schema()), PassThrough);
+  const std::vector<size_t> key_columns =
+      Map(join_.keys, [&](const plan::JoinKey& key) { return FindOrAppend(&columns, key.right); });
   right.Project(columns);
   build_schema_ = right.schema();
   ASSIGN_OR_RETURN(build_, CollectRows(right, query_, &memory_));
@@ -241,7 +271,8 @@ Status HashJoin::Build(Pipeline right) {
   std::vector<JoinTable::Key> keys;
   for (size_t i = 0; i < key_columns.size(); ++i) {
     Vector values = build_.columns[key_columns[i]];
-    const bool has_null = values.validity() != nullptr && std::memchr(values.validity(), 0, values.size()) != nullptr;
+    const bool has_null =
+        values.validity() != nullptr && std::memchr(values.validity(), 0, values.size()) != nullptr;
     if (!has_null) values.SetValidity(nullptr, nullptr);
     build_has_null_key_ |= has_null;
     keys.push_back({values, join_.keys[i].right->type(), join_.keys[i].nulls_equal});
@@ -250,7 +281,9 @@ Status HashJoin::Build(Pipeline right) {
   return table_.Build(std::move(keys), build_.size, query_, &memory_);
 }
 
-bool HashJoin::drops_unmatched_left() const { return !join_.pads_right() && join_.kind != Kind::kAnti && join_.kind != Kind::kMark; }
+bool HashJoin::drops_unmatched_left() const {
+  return !join_.pads_right() && join_.kind != Kind::kAnti && join_.kind != Kind::kMark;
+}
 
 bool HashJoin::has_no_output() const { return build_.size == 0 && drops_unmatched_left(); }
 
@@ -258,7 +291,8 @@ std::vector<RuntimeTest> HashJoin::ProbeTests() const {
   std::vector<RuntimeTest> tests;
   for (size_t i = 0; i < join_.keys.size() && drops_unmatched_left(); ++i) {
     const auto* column = join_.keys[i].left->As<expr::Column>();
-    if (auto test = column != nullptr ? table_.FilterOf(i) : nullptr) tests.push_back({column->id, std::move(test)});
+    if (auto test = column != nullptr ? table_.FilterOf(i) : nullptr)
+      tests.push_back({column->id, std::move(test)});
   }
   return tests;
 }
@@ -278,9 +312,12 @@ Pipeline HashJoin::Probe(Pipeline left) {
   Extend(&fields, right_output_);
   if (join_.mark) fields.push_back(*join_.mark);
   const SQLSchema output(fields);
-  left.Add([self = shared_from_this(), input = left.schema()](Emit next) -> Emit {
-    return [prober = std::make_shared<Prober>(self, input, std::move(next))](const Batch& batch) { return prober->Push(batch); };
-  }, output);
+  left.Add(
+      [self = shared_from_this(), input = left.schema()](Emit next) -> Emit {
+        return [prober = std::make_shared<Prober>(self, input, std::move(next))](
+                   const Batch& batch) { return prober->Push(batch); };
+      },
+      output);
   if (tracks_right()) left.Append(RemainingRight(output));
   return left;
 }
@@ -288,16 +325,26 @@ Pipeline HashJoin::Probe(Pipeline left) {
 // The right rows that are known to come out only once every left row has been seen.
 Pipeline HashJoin::RemainingRight(const SQLSchema& output) {
   const size_t step = 8 * query_.batch_size();
-  return {MakeSource(query_, (build_.size + step - 1) / step, [this, step, self = shared_from_this()](size_t morsel, const Emit& emit) {
-            std::vector<RowIndex> rows;
-            for (size_t row = morsel * step; row < std::min((morsel + 1) * step, build_.size); ++row) {
-              if ((right_matched_[row].load(std::memory_order_relaxed) != 0) == (join_.kind == Kind::kRightSemi)) rows.push_back(row);
-            }
-            Batch batch{Map(left_output_, [&](const SQLField& field) { return Vector::Nulls(*field.type(), rows.size()); }), rows.size()};
-            for (const SQLField& field : right_output_) batch.columns.push_back(BuildColumn(build_schema_.IndexOf(field.id()), rows));
-            return emit(std::move(batch));
-          }),
-          output};
+  return {
+      MakeSource(query_, (build_.size + step - 1) / step,
+                 [this, step, self = shared_from_this()](size_t morsel, const Emit& emit) {
+                   std::vector<RowIndex> rows;
+                   for (size_t row = morsel * step;
+                        row < std::min((morsel + 1) * step, build_.size); ++row) {
+                     if ((right_matched_[row].load(std::memory_order_relaxed) != 0) ==
+                         (join_.kind == Kind::kRightSemi))
+                       rows.push_back(row);
+                   }
+                   Batch batch{Map(left_output_,
+                                   [&](const SQLField& field) {
+                                     return Vector::Nulls(*field.type(), rows.size());
+                                   }),
+                               rows.size()};
+                   for (const SQLField& field : right_output_)
+                     batch.columns.push_back(BuildColumn(build_schema_.IndexOf(field.id()), rows));
+                   return emit(std::move(batch));
+                 }),
+      output};
 }
 
 }  // namespace bowstring

@@ -16,7 +16,9 @@ constexpr size_t kPrefetchDistance = 16;
 constexpr uint64_t kRowBits = UINT32_MAX;
 
 // Lets most probes without a match end at the bucket.
-uint64_t TagOf(uint64_t hash) { return (uint64_t{1} << (32 + (hash >> 59))) | (uint64_t{1} << (32 + ((hash >> 54) & 31))); }
+uint64_t TagOf(uint64_t hash) {
+  return (uint64_t{1} << (32 + (hash >> 59))) | (uint64_t{1} << (32 + ((hash >> 54) & 31)));
+}
 
 RowIndex RankOf(const uint64_t* words, const RowIndex* ranks, uint64_t bit) {
   return ranks[bit / 64] + std::popcount(words[bit / 64] & ((uint64_t{1} << (bit % 64)) - 1));
@@ -24,10 +26,13 @@ RowIndex RankOf(const uint64_t* words, const RowIndex* ranks, uint64_t bit) {
 
 }  // namespace
 
-Status JoinTable::Build(std::vector<Key> keys, size_t rows, const QueryContext& query, MemoryReservation* memory) {
+Status JoinTable::Build(std::vector<Key> keys, size_t rows, const QueryContext& query,
+                        MemoryReservation* memory) {
   keys_ = std::move(keys);
   rows_ = rows;
-  if (rows >= kNoRow) return Error(ErrorCode::kLimitExceeded, "a join cannot hold more than 4 billion rows").ToStatus();
+  if (rows >= kNoRow)
+    return Error(ErrorCode::kLimitExceeded, "a join cannot hold more than 4 billion rows")
+        .ToStatus();
   if (keys_.empty()) {
     if (rows < 2) return Status::OK();
     RETURN_IF_ERROR(memory->Grow(rows * sizeof(RowIndex)));
@@ -55,12 +60,14 @@ void JoinTable::BuildRanked() {
   ranks_ = Buffer::Of<RowIndex>(words.size());
   auto* ranks = ranks_.as<RowIndex>();
   RowIndex distinct = 0;
-  for (size_t i = 0; i < words.size(); ++i) ranks[i] = std::exchange(distinct, distinct + std::popcount(words[i]));
+  for (size_t i = 0; i < words.size(); ++i)
+    ranks[i] = std::exchange(distinct, distinct + std::popcount(words[i]));
 
   heads_ = Buffer::Filled((distinct + 1) * sizeof(RowIndex), 0xFF);
   if (distinct < rows_) links_ = Buffer::Of<RowIndex>(rows_);
   const Vector& keys = keys_[0].values;
-  VisitIntegerType(keys.type(), [&, heads = heads_.as<RowIndex>(), links = links_.as<RowIndex>(), low = bitmap_->low()]<typename T>() {
+  VisitIntegerType(keys.type(), [&, heads = heads_.as<RowIndex>(), links = links_.as<RowIndex>(),
+                                 low = bitmap_->low()]<typename T>() {
     const T* values = keys.values<T>();
     const uint8_t* valid = keys.validity();
     for (RowIndex row = rows_; row-- > 0;) {
@@ -88,11 +95,14 @@ Status JoinTable::BuildHashed(const QueryContext& query) {
     }
     auto* buckets = buckets_.as<uint64_t>();
     for (size_t i = count; i-- > 0;) {
-      if (i >= kPrefetchDistance) __builtin_prefetch(buckets + (hashes[i - kPrefetchDistance] & mask_), 1);
+      if (i >= kPrefetchDistance)
+        __builtin_prefetch(buckets + (hashes[i - kPrefetchDistance] & mask_), 1);
       if (usable.IsNull(i)) continue;
       const std::atomic_ref bucket(buckets[hashes[i] & mask_]);
       uint64_t seen = bucket.load(std::memory_order_relaxed);
-      while (!bucket.compare_exchange_weak(seen, (seen & ~kRowBits) | TagOf(hashes[i]) | (first + i + 1), std::memory_order_relaxed)) {
+      while (!bucket.compare_exchange_weak(seen,
+                                           (seen & ~kRowBits) | TagOf(hashes[i]) | (first + i + 1),
+                                           std::memory_order_relaxed)) {
       }
       links_.as<RowIndex>()[first + i] = static_cast<RowIndex>(seen) - 1;
     }
@@ -100,30 +110,33 @@ Status JoinTable::BuildHashed(const QueryContext& query) {
   });
 }
 
-void JoinTable::FindChains(std::span<const Vector> keys, size_t size, RowIndex* __restrict first) const {
+void JoinTable::FindChains(std::span<const Vector> keys, size_t size,
+                           RowIndex* __restrict first) const {
   if (keys_.empty()) {
     std::fill_n(first, size, rows_ > 0 ? 0 : kNoRow);
     return;
   }
   if (bitmap_ != nullptr) {
-    VisitIntegerType(keys[0].type(), [&, low = bitmap_->low(), range = bitmap_->range()]<typename T>() {
-      const T* values = keys[0].values<T>();
-      const uint64_t* words = bitmap_->words().data();
-      const RowIndex* ranks = ranks_.as<RowIndex>();
-      const RowIndex* heads = heads_.as<RowIndex>();
-      for (size_t row = 0; row < size; ++row) {
-        const uint64_t bit = std::min(static_cast<uint64_t>(values[row]) - low, range);
-        const auto present = static_cast<RowIndex>((words[bit / 64] >> (bit % 64)) & 1);
-        first[row] = heads[RankOf(words, ranks, bit) * present] | (present - 1);
-      }
-    });
+    VisitIntegerType(
+        keys[0].type(), [&, low = bitmap_->low(), range = bitmap_->range()]<typename T>() {
+          const T* values = keys[0].values<T>();
+          const uint64_t* words = bitmap_->words().data();
+          const RowIndex* ranks = ranks_.as<RowIndex>();
+          const RowIndex* heads = heads_.as<RowIndex>();
+          for (size_t row = 0; row < size; ++row) {
+            const uint64_t bit = std::min(static_cast<uint64_t>(values[row]) - low, range);
+            const auto present = static_cast<RowIndex>((words[bit / 64] >> (bit % 64)) & 1);
+            first[row] = heads[RankOf(words, ranks, bit) * present] | (present - 1);
+          }
+        });
   } else {
     const Buffer buffer = Buffer::Of<uint64_t>(size);
     auto* hashes = buffer.as<uint64_t>();
     HashRows(keys, hashes);
     const uint64_t* buckets = buckets_.as<uint64_t>();
     for (size_t row = 0; row < size; ++row) {
-      if (row + kPrefetchDistance < size) __builtin_prefetch(buckets + (hashes[row + kPrefetchDistance] & mask_));
+      if (row + kPrefetchDistance < size)
+        __builtin_prefetch(buckets + (hashes[row + kPrefetchDistance] & mask_));
       const uint64_t bucket = buckets[hashes[row] & mask_];
       first[row] = (~bucket & TagOf(hashes[row])) == 0 ? static_cast<RowIndex>(bucket) - 1 : kNoRow;
     }
@@ -134,8 +147,10 @@ void JoinTable::FindChains(std::span<const Vector> keys, size_t size, RowIndex* 
   }
 }
 
-void JoinTable::Match(std::span<const Vector> keys, Selection probe_rows, Selection build_rows, uint8_t* matches) const {
-  for (size_t i = 0; i < keys_.size(); ++i) MatchRows(keys[i], probe_rows, keys_[i].values, build_rows, matches);
+void JoinTable::Match(std::span<const Vector> keys, Selection probe_rows, Selection build_rows,
+                      uint8_t* matches) const {
+  for (size_t i = 0; i < keys_.size(); ++i)
+    MatchRows(keys[i], probe_rows, keys_[i].values, build_rows, matches);
 }
 
 std::shared_ptr<const ColumnTest> JoinTable::FilterOf(size_t key) const {

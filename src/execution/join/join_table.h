@@ -20,7 +20,8 @@ class JoinTable {
     bool nulls_equal;
   };
 
-  Status Build(std::vector<Key> keys, size_t rows, const QueryContext& query, MemoryReservation* memory);
+  Status Build(std::vector<Key> keys, size_t rows, const QueryContext& query,
+               MemoryReservation* memory);
 
   // Writes the first row of each probe row's chain, or kNoRow.
   void FindChains(std::span<const Vector> keys, size_t size, RowIndex* first) const;
@@ -31,7 +32,8 @@ class JoinTable {
   // Whether every row of a chain matches.
   bool is_exact() const { return bitmap_ != nullptr || keys_.empty(); }
   // If not: clears matches[i] unless the keys of the pair are equal.
-  void Match(std::span<const Vector> keys, Selection probe_rows, Selection build_rows, uint8_t* matches) const;
+  void Match(std::span<const Vector> keys, Selection probe_rows, Selection build_rows,
+             uint8_t* matches) const;
 
   // Null if it would not pay.
   std::shared_ptr<const ColumnTest> FilterOf(size_t key) const;

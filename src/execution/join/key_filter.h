@@ -23,7 +23,9 @@ class KeyFilter : public ColumnTest {
   size_t bytes() const { return words_.size(); }
 
   // For an exact filter: bit i is the value low() + i. The last bit, at range(), is never set.
-  std::span<const uint64_t> words() const { return {words_.as<uint64_t>(), words_.size() / sizeof(uint64_t)}; }
+  std::span<const uint64_t> words() const {
+    return {words_.as<uint64_t>(), words_.size() / sizeof(uint64_t)};
+  }
   uint64_t low() const { return low_; }
   uint64_t range() const { return range_; }
 

@@ -23,7 +23,8 @@ struct Ordering {
   std::vector<SortOrder> order;
 
   Result<std::vector<RowIndex>> Sort(const Batch& rows, const QueryContext& query) const {
-    return SortRows(Map(columns, [&](size_t column) { return rows.columns[column]; }), order, query);
+    return SortRows(Map(columns, [&](size_t column) { return rows.columns[column]; }), order,
+                    query);
   }
 };
 
@@ -31,9 +32,14 @@ struct Ordering {
 // A last column has each row's position, so that ties come out as a full sort would have them.
 class TopN : public Sink {
  public:
-  TopN(const SQLSchema& input, Ordering ordering, size_t limit, TopNThreshold* threshold, const QueryContext& query, MemoryReservation* memory)
-      : schema_(input.Concat(SQLSchema({SQLField::Unnamed(arrow::int64())}))), ordering_(std::move(ordering)), limit_(limit),
-        threshold_(threshold), query_(query), memory_(memory) {
+  TopN(const SQLSchema& input, Ordering ordering, size_t limit, TopNThreshold* threshold,
+       const QueryContext& query, MemoryReservation* memory)
+      : schema_(input.Concat(SQLSchema({SQLField::Unnamed(arrow::int64())}))),
+        ordering_(std::move(ordering)),
+        limit_(limit),
+        threshold_(threshold),
+        query_(query),
+        memory_(memory) {
     ordering_.columns.push_back(input.num_fields());
     ordering_.order.emplace_back();
   }
@@ -51,9 +57,11 @@ class TopN : public Sink {
     explicit Keeper(TopN* owner) : top(*owner) {}
 
     Status Consume(Batch batch, size_t position) override {
-      const size_t count = top.threshold_->Select(batch.columns[top.ordering_.columns[0]], passing.Reserve(batch.size));
+      const size_t count = top.threshold_->Select(batch.columns[top.ordering_.columns[0]],
+                                                  passing.Reserve(batch.size));
       if (count == 0) return Status::OK();
-      Batch& kept = batches.emplace_back(count == batch.size ? std::move(batch) : Take(batch, passing.first(count)));
+      Batch& kept = batches.emplace_back(count == batch.size ? std::move(batch)
+                                                             : Take(batch, passing.first(count)));
       kept.columns.push_back(Value::Int64(static_cast<int64_t>(position)).Repeat(count));
       RETURN_IF_ERROR(top.memory_->Resize(&reserved, reserved + EstimateBytes(kept)));
       rows += count;
@@ -106,7 +114,9 @@ void TopNThreshold::Tighten(const Vector& keys, size_t row) {
   if (keys.IsNull(row) && !key_.order.nulls_first) return;
   const Value value = Value::FromRow(key_.expr->type(), keys, row);
   const std::scoped_lock lock(mutex_);
-  if (!bound_ || value.is_null() || (!bound_->is_null() && (CompareValues(value, *bound_) > 0) == key_.order.descending)) bound_ = value;
+  if (!bound_ || value.is_null() ||
+      (!bound_->is_null() && (CompareValues(value, *bound_) > 0) == key_.order.descending))
+    bound_ = value;
 }
 
 size_t TopNThreshold::Select(const Vector& values, RowIndex* out) const {
@@ -115,7 +125,9 @@ size_t TopNThreshold::Select(const Vector& values, RowIndex* out) const {
     std::iota(out, out + values.size(), 0);
     return values.size();
   }
-  const Vector within = Compare(key_.order.descending ? CompareOp::kGreaterEqual : CompareOp::kLessEqual, values, bound->Repeat(values.size()));
+  const Vector within =
+      Compare(key_.order.descending ? CompareOp::kGreaterEqual : CompareOp::kLessEqual, values,
+              bound->Repeat(values.size()));
   const bool admits_nulls = key_.order.nulls_first && values.validity() != nullptr;
   return SelectTrue(admits_nulls ? Connect(true, within, TestNull(values)) : within, out);
 }
@@ -128,8 +140,9 @@ std::optional<ColumnConstraint> TopNThreshold::AsConstraint() const {
   return constraint;
 }
 
-Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input, const std::vector<SQLField>& output,
-                         TopNThreshold* threshold, const QueryContext& query) {
+Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
+                         const std::vector<SQLField>& output, TopNThreshold* threshold,
+                         const QueryContext& query) {
   std::vector<Computed> columns = Map(output, PassThrough);
   Ordering ordering;
   for (const OrderKey& key : sort.keys) {
@@ -152,10 +165,15 @@ Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input, const std::vect
   ASSIGN_OR_RETURN(std::vector<RowIndex> order, ordering.Sort(rows, query));
   rows.columns.resize(output.size());
   const size_t step = query.batch_size();
-  return Pipeline(MakeSource(query, (rows.size + step - 1) / step, [stored, step, order = std::move(order)](size_t morsel, const Emit& emit) {
-                    return emit(Take(stored->batches[0], Selection(order).subspan(morsel * step, std::min(step, order.size() - (morsel * step)))));
-                  }),
-                  SQLSchema(output));
+  return Pipeline(
+      MakeSource(query, (rows.size + step - 1) / step,
+                 [stored, step, order = std::move(order)](size_t morsel, const Emit& emit) {
+                   return emit(
+                       Take(stored->batches[0],
+                            Selection(order).subspan(
+                                morsel * step, std::min(step, order.size() - (morsel * step)))));
+                 }),
+      SQLSchema(output));
 }
 
 }  // namespace bowstring

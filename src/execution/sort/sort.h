@@ -32,7 +32,8 @@ class TopNThreshold : public ColumnTest {
 
 // Runs `input` to its end, and gives its `output` columns in order. Rows with equal keys keep the
 // input's order. A sort with a limit needs a `threshold`, which it tightens as it sees rows.
-Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input, const std::vector<SQLField>& output,
-                         TopNThreshold* threshold, const QueryContext& query);
+Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
+                         const std::vector<SQLField>& output, TopNThreshold* threshold,
+                         const QueryContext& query);
 
 }  // namespace bowstring

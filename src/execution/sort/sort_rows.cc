@@ -36,7 +36,8 @@ uint64_t WordOf(const T& value, size_t depth) {
   } else if constexpr (std::is_same_v<T, Interval>) {
     return WordOf(value.TotalNanos(), depth);
   } else if constexpr (std::is_same_v<T, Int128>) {
-    return depth == 0 ? static_cast<uint64_t>(value >> 64) ^ kSignBit : static_cast<uint64_t>(value);
+    return depth == 0 ? static_cast<uint64_t>(value >> 64) ^ kSignBit
+                      : static_cast<uint64_t>(value);
   } else if constexpr (std::is_floating_point_v<T>) {
     const auto bits = std::bit_cast<uint64_t>(value + 0.0);
     if (std::isnan(value)) return UINT64_MAX;
@@ -49,11 +50,13 @@ uint64_t WordOf(const T& value, size_t depth) {
 // Lists and structs are replaced by their ranks.
 Vector Ranks(const Vector& values) {
   std::vector<RowIndex> rows = AllRows(values.size());
-  std::ranges::sort(rows, [&](RowIndex a, RowIndex b) { return CompareRows(values, a, values, b) < 0; });
+  std::ranges::sort(rows,
+                    [&](RowIndex a, RowIndex b) { return CompareRows(values, a, values, b) < 0; });
   Vector ranks = Vector::Allocate(PhysicalType::kUInt32, values.size());
   auto* rank = ranks.mutable_values<uint32_t>();
   for (size_t i = 1; i < rows.size(); ++i) {
-    rank[rows[i]] = rank[rows[i - 1]] + (CompareRows(values, rows[i - 1], values, rows[i]) != 0 ? 1 : 0);
+    rank[rows[i]] =
+        rank[rows[i - 1]] + (CompareRows(values, rows[i - 1], values, rows[i]) != 0 ? 1 : 0);
   }
   ranks.AddNullsOf(values);
   return ranks;
@@ -99,7 +102,8 @@ class Sorter {
       if (task.entries.empty()) continue;
       const uint64_t pivot = MedianWord(task.entries);
       const auto [below, equal] = Split(task.entries, pivot);
-      for (const Entries side : {task.entries.first(below), task.entries.subspan(below + equal)}) large.push_back({side, task.key, task.depth, true});
+      for (const Entries side : {task.entries.first(below), task.entries.subspan(below + equal)})
+        large.push_back({side, task.key, task.depth, true});
       AddTies({task.entries.subspan(below, equal), task.key, task.depth}, &large);
     }
     return small;
@@ -108,7 +112,8 @@ class Sorter {
  private:
   static uint64_t MedianWord(Entries entries) {
     std::array<uint64_t, 63> sample{};
-    for (size_t i = 0; i < sample.size(); ++i) sample[i] = entries[i * entries.size() / sample.size()].hi;
+    for (size_t i = 0; i < sample.size(); ++i)
+      sample[i] = entries[i * entries.size() / sample.size()].hi;
     std::ranges::sort(sample);
     return sample[sample.size() / 2];
   }
@@ -146,9 +151,11 @@ class Sorter {
       const size_t leading = Split(entries, 1).first;
       const Entries nulls = order.nulls_first ? entries.first(leading) : entries.subspan(leading);
       entries = order.nulls_first ? entries.subspan(leading) : entries.first(leading);
-      if (nulls.size() > 1 && task->key + 1 < keys_.size()) tasks->push_back({nulls, task->key + 1});
+      if (nulls.size() > 1 && task->key + 1 < keys_.size())
+        tasks->push_back({nulls, task->key + 1});
     }
-    VisitScalarType(key.type(), [&, flip = order.descending ? UINT64_MAX : 0, depth = task->depth]<typename T>() {
+    VisitScalarType(key.type(), [&, flip = order.descending ? UINT64_MAX : 0,
+                                 depth = task->depth]<typename T>() {
       const T* values = key.values<T>();
       for (Entry& entry : entries) entry.hi = WordOf(values[entry.lo], depth) ^ flip;
     });
@@ -160,7 +167,9 @@ class Sorter {
     if (entries.size() > kFewEntries) {
       hwy::VQSort(entries.data(), entries.size(), hwy::SortAscending());
     } else {
-      std::ranges::sort(entries, [](const Entry& a, const Entry& b) { return a.hi != b.hi ? a.hi < b.hi : a.lo < b.lo; });
+      std::ranges::sort(entries, [](const Entry& a, const Entry& b) {
+        return a.hi != b.hi ? a.hi < b.hi : a.lo < b.lo;
+      });
     }
   }
 
@@ -173,9 +182,13 @@ class Sorter {
       while (end < entries.size() && entries[end].hi == entries[begin].hi) ++end;
       if (end - begin == 1) continue;
       const uint64_t word = order_[task.key].descending ? ~entries[begin].hi : entries[begin].hi;
-      const bool goes_on = type == PhysicalType::kString ? (word & 0xFF) > kBytesPerWord : WidthOf(type) > sizeof(uint64_t) && task.depth == 0;
-      if (goes_on) tasks->push_back({entries.subspan(begin, end - begin), task.key, task.depth + 1});
-      else if (!is_last_key) tasks->push_back({entries.subspan(begin, end - begin), task.key + 1});
+      const bool goes_on = type == PhysicalType::kString
+                               ? (word & 0xFF) > kBytesPerWord
+                               : WidthOf(type) > sizeof(uint64_t) && task.depth == 0;
+      if (goes_on)
+        tasks->push_back({entries.subspan(begin, end - begin), task.key, task.depth + 1});
+      else if (!is_last_key)
+        tasks->push_back({entries.subspan(begin, end - begin), task.key + 1});
     }
   }
 
@@ -185,7 +198,9 @@ class Sorter {
 
 }  // namespace
 
-Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys, std::span<const SortOrder> order, const QueryContext& query) {
+Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys,
+                                       std::span<const SortOrder> order,
+                                       const QueryContext& query) {
   constexpr size_t kWorthThreads = 65'536;
   const size_t size = keys[0].size();
   const Buffer buffer = Buffer::Of<Entry>(size);
@@ -196,7 +211,8 @@ Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys, std::span<c
     sorter.Finish({entries});
   } else {
     auto tasks = sorter.Divide({entries}, (3 * query.threads() / 2) + 1);
-    std::ranges::sort(tasks, std::greater(), [](const Sorter::Task& task) { return task.entries.size(); });
+    std::ranges::sort(tasks, std::greater(),
+                      [](const Sorter::Task& task) { return task.entries.size(); });
     RETURN_IF_ERROR(ParallelFor(query, tasks.size(), [&](size_t i) {
       sorter.Finish(tasks[i]);
       return query.CheckRunning();

@@ -10,7 +10,8 @@
 namespace bowstring {
 
 // The rows in sorted order; those with equal keys keep theirs. `keys` are flat, at least one.
-Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys, std::span<const SortOrder> order, const QueryContext& query);
+Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys,
+                                       std::span<const SortOrder> order, const QueryContext& query);
 
 // What that needs for each row.
 inline constexpr size_t kSortBytesPerRow = 36;

@@ -39,7 +39,8 @@ struct DistinctFrames {
 };
 
 // Feeds each frame all its rows, a bounded number at a time.
-Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const FramePieces> frames, std::span<const Vector> arguments,
+Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const FramePieces> frames,
+                        std::span<const Vector> arguments,
                         const std::function<Status()>& check_running) {
   constexpr size_t kRowsAtOnce = 65'536;
   std::vector<Vector> results;
@@ -55,7 +56,8 @@ Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const FramePiec
     }
     const auto states = kernel.make();
     states->Resize(count);
-    RETURN_IF_ERROR(states->Update(Map(arguments, [&](const Vector& v) { return Take(v, rows); }), groups));
+    RETURN_IF_ERROR(
+        states->Update(Map(arguments, [&](const Vector& v) { return Take(v, rows); }), groups));
     ASSIGN_OR_RETURN(results.emplace_back(), states->Finish(0, count));
     frames = frames.subspan(count);
   }
@@ -65,7 +67,8 @@ Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const FramePiec
 // One accumulator holds everything: a state for each row, then for each frame, then the tree.
 class StateMerger {
  public:
-  StateMerger(const AggregateKernel& kernel, size_t rows, size_t frames) : states_(kernel.make()), rows_(rows), frames_(frames) {}
+  StateMerger(const AggregateKernel& kernel, size_t rows, size_t frames)
+      : states_(kernel.make()), rows_(rows), frames_(frames) {}
 
   Result<Vector> Run(std::span<const FramePieces> frames, std::span<const Vector> arguments) {
     states_->Resize(rows_ + frames_);
@@ -88,7 +91,9 @@ class StateMerger {
 
  private:
   // Node i of the tree has children 2i and 2i + 1, and those from `rows_` on are the rows.
-  RowIndex StateOf(size_t node) const { return node >= rows_ ? node - rows_ : rows_ + frames_ + node; }
+  RowIndex StateOf(size_t node) const {
+    return node >= rows_ ? node - rows_ : rows_ + frames_ + node;
+  }
 
   // From left to right, as the order may matter.
   void MergeRange(RowRange range, RowIndex target) {
@@ -106,7 +111,8 @@ class StateMerger {
     }
     std::array<size_t, 64> right_side;
     size_t count = 0;
-    for (size_t left = range.begin + rows_, right = range.end + rows_; left < right; left /= 2, right /= 2) {
+    for (size_t left = range.begin + rows_, right = range.end + rows_; left < right;
+         left /= 2, right /= 2) {
       if (left % 2 == 1) Merge(StateOf(left++), target);
       if (right % 2 == 1) right_side[count++] = --right;
     }
@@ -120,7 +126,8 @@ class StateMerger {
   }
 
   void Flush() {
-    status_ &= states_->Merge(*states_, Selection(from_).first(pending_), Selection(to_).first(pending_));
+    status_ &=
+        states_->Merge(*states_, Selection(from_).first(pending_), Selection(to_).first(pending_));
     pending_ = 0;
   }
 
@@ -136,12 +143,15 @@ class StateMerger {
 
 }  // namespace
 
-Result<Vector> AggregateFrames(const AggregateKernel& kernel, const WindowInput& input, std::span<const Vector> arguments,
-                               Selection rows, const std::function<Status()>& check_running) {
+Result<Vector> AggregateFrames(const AggregateKernel& kernel, const WindowInput& input,
+                               std::span<const Vector> arguments, Selection rows,
+                               const std::function<Status()>& check_running) {
   const DistinctFrames distinct(input, rows);
   const bool feeds_rows = kernel.keeps_rows || distinct.total_size <= 2 * rows.size();
-  ASSIGN_OR_RETURN(const Vector results, feeds_rows ? FromRows(kernel, distinct.frames, arguments, check_running)
-                                                    : StateMerger(kernel, rows.size(), distinct.frames.size()).Run(distinct.frames, arguments));
+  ASSIGN_OR_RETURN(const Vector results,
+                   feeds_rows ? FromRows(kernel, distinct.frames, arguments, check_running)
+                              : StateMerger(kernel, rows.size(), distinct.frames.size())
+                                    .Run(distinct.frames, arguments));
   return Take(results, distinct.of_row);
 }
 

@@ -11,9 +11,14 @@ using Unit = expr::Frame::Unit;
 // One end of every row's frame: its first row, or the row after its last.
 class EdgeFinder {
  public:
-  EdgeFinder(const expr::Window& window, const WindowInput& input, bool is_end, const RangeBounds& range)
-      : window_(window), input_(input), is_end_(is_end), bound_(is_end ? window.frame.end : window.frame.start),
-        key_(range.key), limit_(is_end ? range.end : range.start) {
+  EdgeFinder(const expr::Window& window, const WindowInput& input, bool is_end,
+             const RangeBounds& range)
+      : window_(window),
+        input_(input),
+        is_end_(is_end),
+        bound_(is_end ? window.frame.end : window.frame.start),
+        key_(range.key),
+        limit_(is_end ? range.end : range.start) {
     for (size_t row = 0; window.frame.unit == Unit::kGroups && row < input.size(); ++row) {
       if (input.peers[row].begin == row) groups_.push_back(input.peers[row]);
       group_of_.push_back(groups_.size() - 1);
@@ -26,11 +31,13 @@ class EdgeFinder {
     if (bound_.kind == Bound::Kind::kUnboundedPreceding) return partition.begin;
     if (bound_.kind == Bound::Kind::kUnboundedFollowing) return partition.end;
     const Int128 offset = bound_.kind == Bound::Kind::kPreceding ? -bound_.offset : bound_.offset;
-    if (window_.frame.unit == Unit::kRows) return std::clamp<Int128>(row + offset + (is_end_ ? 1 : 0), partition.begin, partition.end);
+    if (window_.frame.unit == Unit::kRows)
+      return std::clamp<Int128>(row + offset + (is_end_ ? 1 : 0), partition.begin, partition.end);
     if (window_.frame.unit == Unit::kGroups) {
       const Int128 group = group_of_[row] + offset;
       if (group < group_of_[partition.begin]) return partition.begin;
-      return group > group_of_[partition.end - 1] ? partition.end : Edge(groups_[static_cast<size_t>(group)]);
+      return group > group_of_[partition.end - 1] ? partition.end
+                                                  : Edge(groups_[static_cast<size_t>(group)]);
     }
     if (!bound_.has_offset() || key_.IsNull(row)) return Edge(input_.peers[row]);
     // The edge is near the last row's, though adding months can move it back.
@@ -68,7 +75,8 @@ RowRange Within(RowRange piece, RowRange frame) {
 
 }  // namespace
 
-std::function<FramePieces(size_t)> FramesOf(const expr::Window& window, const WindowInput& input, const RangeBounds& range) {
+std::function<FramePieces(size_t)> FramesOf(const expr::Window& window, const WindowInput& input,
+                                            const RangeBounds& range) {
   EdgeFinder start(window, input, false, range);
   EdgeFinder end(window, input, true, range);
   std::vector<RowRange> frames(input.size());
@@ -76,13 +84,15 @@ std::function<FramePieces(size_t)> FramesOf(const expr::Window& window, const Wi
     frames[row].begin = start.Find(row);
     frames[row].end = std::max(frames[row].begin, end.Find(row));
   }
-  return [frames = std::move(frames), exclusion = window.frame.exclusion, peers = input.peers](RowIndex row) -> FramePieces {
+  return [frames = std::move(frames), exclusion = window.frame.exclusion,
+          peers = input.peers](RowIndex row) -> FramePieces {
     using enum expr::Frame::Exclusion;
     const RowRange frame = frames[row];
     if (exclusion == kNoOthers) return {frame};
     const RowRange self{row, row + 1};
     const RowRange gap = exclusion == kCurrentRow ? self : peers[row];
-    return {Within({0, gap.begin}, frame), exclusion == kTies ? Within(self, frame) : RowRange(), Within({gap.end, kNoRow}, frame)};
+    return {Within({0, gap.begin}, frame), exclusion == kTies ? Within(self, frame) : RowRange(),
+            Within({gap.end, kNoRow}, frame)};
   };
 }
 

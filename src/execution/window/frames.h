@@ -17,11 +17,13 @@ struct RangeBounds {
 };
 
 // `input` has the partitions and peers, and outlives the result.
-std::function<FramePieces(size_t)> FramesOf(const expr::Window& window, const WindowInput& input, const RangeBounds& range);
+std::function<FramePieces(size_t)> FramesOf(const expr::Window& window, const WindowInput& input,
+                                            const RangeBounds& range);
 
 // The aggregate over each row's frame. `rows` are those that pass its FILTER, ascending, and
 // `arguments` has a row for each of them.
-Result<Vector> AggregateFrames(const AggregateKernel& kernel, const WindowInput& input, std::span<const Vector> arguments,
-                               Selection rows, const std::function<Status()>& check_running);
+Result<Vector> AggregateFrames(const AggregateKernel& kernel, const WindowInput& input,
+                               std::span<const Vector> arguments, Selection rows,
+                               const std::function<Status()>& check_running);
 
 }  // namespace bowstring

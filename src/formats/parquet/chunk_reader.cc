@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-
 #include "vector/take.h"
 
 namespace bowstring {
@@ -10,7 +9,9 @@ namespace {
 
 using parquet::Encoding;
 
-size_t CountOnes(const Buffer& bytes) { return std::accumulate(bytes.as<uint8_t>(), bytes.as<uint8_t>() + bytes.size(), 0U); }
+size_t CountOnes(const Buffer& bytes) {
+  return std::accumulate(bytes.as<uint8_t>(), bytes.as<uint8_t>() + bytes.size(), 0U);
+}
 
 // Moves the entries of the rows that have values to their places, and gives the others `absent`.
 void Spread(RowIndex* entries, const Buffer& valid, RowIndex absent) {
@@ -23,7 +24,8 @@ void Spread(RowIndex* entries, const Buffer& valid, RowIndex absent) {
 
 }  // namespace
 
-ChunkReader::ChunkReader(std::unique_ptr<parquet::PageReader> pages, const PlainDecoder& decoder, bool is_optional)
+ChunkReader::ChunkReader(std::unique_ptr<parquet::PageReader> pages, const PlainDecoder& decoder,
+                         bool is_optional)
     : pages_(std::move(pages)), decoder_(decoder), is_optional_(is_optional) {
   pages_->set_data_page_filter([this](const parquet::DataPageStats& page) {
     if (page.num_values < 0 || page_end_ + page.num_values > wanted_row_) return false;
@@ -34,7 +36,8 @@ ChunkReader::ChunkReader(std::unique_ptr<parquet::PageReader> pages, const Plain
 
 std::optional<Vector> ChunkReader::Read(size_t offset, size_t size, std::optional<Selection> rows) {
   std::vector<Vector> pieces;
-  for (size_t done = 0, count = rows ? rows->size() : size; done < count; done += pieces.back().size()) {
+  for (size_t done = 0, count = rows ? rows->size() : size; done < count;
+       done += pieces.back().size()) {
     const size_t first = offset + (rows ? (*rows)[done] : done);
     if (first >= page_end_ && !LoadPageWith(first)) return std::nullopt;
     const size_t page_begin = page_end_ - page_.size();
@@ -42,7 +45,8 @@ std::optional<Vector> ChunkReader::Read(size_t offset, size_t size, std::optiona
       pieces.push_back(page_.Slice(first - page_begin, std::min(page_end_ - first, count - done)));
       continue;
     }
-    const Selection here(rows->begin() + static_cast<ptrdiff_t>(done), std::ranges::lower_bound(*rows, page_end_ - offset));
+    const Selection here(rows->begin() + static_cast<ptrdiff_t>(done),
+                         std::ranges::lower_bound(*rows, page_end_ - offset));
     if (offset >= page_begin) {
       pieces.push_back(Take(page_.Slice(offset - page_begin, page_end_ - offset), here));
     } else {
@@ -55,13 +59,16 @@ std::optional<Vector> ChunkReader::Read(size_t offset, size_t size, std::optiona
 }
 
 Vector ChunkReader::Join(std::span<const Vector> pieces) const {
-  const bool keeps_dictionary = pieces[0].type() == PhysicalType::kString && std::ranges::all_of(pieces, &Vector::is_dictionary);
+  const bool keeps_dictionary = pieces[0].type() == PhysicalType::kString &&
+                                std::ranges::all_of(pieces, &Vector::is_dictionary);
   if (!keeps_dictionary) return Concatenate(pieces);
   if (pieces.size() == 1) return pieces[0];
   std::vector<Vector> indices;
-  for (const Vector& piece : pieces) indices.push_back(Vector::Wrap(PhysicalType::kUInt32, piece.size(), piece.indices(), nullptr));
+  for (const Vector& piece : pieces)
+    indices.push_back(Vector::Wrap(PhysicalType::kUInt32, piece.size(), piece.indices(), nullptr));
   const Vector all = Concatenate(indices);
-  return Vector::Dictionary(entries_or_null_.value_or(*entries_), all.size(), all.values<RowIndex>(), all.values_owner());
+  return Vector::Dictionary(entries_or_null_.value_or(*entries_), all.size(),
+                            all.values<RowIndex>(), all.values_owner());
 }
 
 bool ChunkReader::LoadPageWith(size_t row) {
@@ -72,7 +79,8 @@ bool ChunkReader::LoadPageWith(size_t row) {
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
       const auto& dictionary = static_cast<const parquet::DictionaryPage&>(*page);
       if (entries_ || dictionary.num_values() < 0) Corrupt("a column's dictionary is malformed");
-      entries_ = decoder_.Decode({page->data(), static_cast<size_t>(page->size())}, dictionary.num_values());
+      entries_ = decoder_.Decode({page->data(), static_cast<size_t>(page->size())},
+                                 dictionary.num_values());
     } else if (!LoadDataPage(static_cast<const parquet::DataPage&>(*page))) {
       return false;
     }
@@ -81,7 +89,8 @@ bool ChunkReader::LoadPageWith(size_t row) {
 }
 
 bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
-  const bool is_indexed = page.encoding() == Encoding::RLE_DICTIONARY || page.encoding() == Encoding::PLAIN_DICTIONARY;
+  const bool is_indexed =
+      page.encoding() == Encoding::RLE_DICTIONARY || page.encoding() == Encoding::PLAIN_DICTIONARY;
   if (!is_indexed && page.encoding() != Encoding::PLAIN) return false;
   if (is_optional_ && page.type() == parquet::PageType::DATA_PAGE &&
       static_cast<const parquet::DataPageV1&>(page).definition_level_encoding() != Encoding::RLE) {
@@ -124,7 +133,8 @@ Buffer ChunkReader::ReadLevels(const parquet::DataPage& page, Bytes* data) const
   const size_t rows = page.num_values();
   if (!is_optional_ || IsAllOnes(levels, rows)) return {};
   const Buffer wide = Buffer::Of<uint32_t>(rows);
-  if (DecodeRle(levels, 1, rows, wide.as<uint32_t>()) > 1) Corrupt("a page has a level that is out of range");
+  if (DecodeRle(levels, 1, rows, wide.as<uint32_t>()) > 1)
+    Corrupt("a page has a level that is out of range");
   const Buffer valid = Buffer::Allocate(rows);
   std::copy_n(wide.as<uint32_t>(), rows, valid.as<uint8_t>());
   return std::memchr(valid.as<void>(), 0, rows) != nullptr ? valid : Buffer();
@@ -134,14 +144,17 @@ Vector ChunkReader::DecodeIndices(Bytes data, size_t rows, const Buffer& valid) 
   if (!entries_) Corrupt("a page needs a dictionary that its column lacks");
   const size_t count = valid ? CountOnes(valid) : rows;
   const Buffer indices = Buffer::Of<RowIndex>(rows);
-  if (count > 0 && (data.empty() || DecodeRle(data.subspan(1), data[0], count, indices.as<RowIndex>()) >= entries_->size())) {
+  if (count > 0 && (data.empty() || DecodeRle(data.subspan(1), data[0], count,
+                                              indices.as<RowIndex>()) >= entries_->size())) {
     Corrupt("a page has an index that is not in its dictionary");
   }
   if (valid) {
-    if (!entries_or_null_) entries_or_null_ = Concatenate(std::array{*entries_, Vector::Nulls(*decoder_.type(), 1)});
+    if (!entries_or_null_)
+      entries_or_null_ = Concatenate(std::array{*entries_, Vector::Nulls(*decoder_.type(), 1)});
     Spread(indices.as<RowIndex>(), valid, entries_->size());
   }
-  return Vector::Dictionary(entries_or_null_.value_or(*entries_), rows, indices.as<RowIndex>(), indices.owner());
+  return Vector::Dictionary(entries_or_null_.value_or(*entries_), rows, indices.as<RowIndex>(),
+                            indices.owner());
 }
 
 }  // namespace bowstring

@@ -14,7 +14,8 @@ namespace bowstring {
 // A page is decompressed only if some row of it is asked for. Strings keep their dictionary.
 class ChunkReader {
  public:
-  ChunkReader(std::unique_ptr<parquet::PageReader> pages, const PlainDecoder& decoder, bool is_optional);
+  ChunkReader(std::unique_ptr<parquet::PageReader> pages, const PlainDecoder& decoder,
+              bool is_optional);
   ChunkReader(const ChunkReader&) = delete;
   ChunkReader& operator=(const ChunkReader&) = delete;
   ~ChunkReader() = default;

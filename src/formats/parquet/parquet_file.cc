@@ -14,7 +14,8 @@ namespace bowstring {
 namespace {
 
 // Nothing for a type that is stored otherwise than it is held.
-std::optional<uint64_t> BloomHash(const parquet::BloomFilter& filter, parquet::Type::type stored, const Value& value) {
+std::optional<uint64_t> BloomHash(const parquet::BloomFilter& filter, parquet::Type::type stored,
+                                  const Value& value) {
   if (stored == parquet::Type::BYTE_ARRAY) {
     const parquet::ByteArray bytes(value.text());
     return filter.Hash(&bytes);
@@ -31,8 +32,12 @@ ParquetFile::ParquetFile(std::string path, std::shared_ptr<arrow::io::RandomAcce
   const auto reader = OpenArrow();
   if (const Status status = reader->GetSchema(&schema_); !status.ok()) throw Failure(status);
   for (const parquet::arrow::SchemaField& field : reader->manifest().schema_fields) {
-    const auto decoder = field.is_leaf() ? PlainDecoder::For(*metadata_->schema()->Column(field.column_index), field.field->type()) : std::nullopt;
-    flat_.push_back(decoder ? std::optional(FlatColumn{field.column_index, *decoder}) : std::nullopt);
+    const auto decoder = field.is_leaf()
+                             ? PlainDecoder::For(*metadata_->schema()->Column(field.column_index),
+                                                 field.field->type())
+                             : std::nullopt;
+    flat_.push_back(decoder ? std::optional(FlatColumn{field.column_index, *decoder})
+                            : std::nullopt);
   }
 }
 
@@ -48,7 +53,8 @@ std::unique_ptr<parquet::ParquetFileReader> ParquetFile::OpenPages() const {
 std::unique_ptr<parquet::arrow::FileReader> ParquetFile::OpenArrow() const {
   parquet::ArrowReaderProperties properties;
   properties.set_pre_buffer(false);
-  auto reader = parquet::arrow::FileReader::Make(arrow::default_memory_pool(), OpenPages(), properties);
+  auto reader =
+      parquet::arrow::FileReader::Make(arrow::default_memory_pool(), OpenPages(), properties);
   if (!reader.ok()) throw Failure(reader.status());
   return reader.MoveValueUnsafe();
 }
@@ -65,8 +71,9 @@ ColumnStatistics ParquetFile::ChunkStatistics(int row_group, const FlatColumn& c
   statistics.min = column.decoder.DecodeBound(stored->min());
   if (!IsFloating(column.decoder.type())) {
     statistics.max = column.decoder.DecodeBound(stored->max());
-  } else if (statistics.min && (statistics.min->vector().type() == PhysicalType::kFloat ? std::isnan(statistics.min->As<float>())
-                                                                                         : std::isnan(statistics.min->As<double>()))) {
+  } else if (statistics.min && (statistics.min->vector().type() == PhysicalType::kFloat
+                                    ? std::isnan(statistics.min->As<float>())
+                                    : std::isnan(statistics.min->As<double>()))) {
     statistics.min.reset();
   }
   return statistics;
@@ -80,15 +87,19 @@ ColumnStatistics ParquetFile::Statistics(int column) const {
   ColumnStatistics whole;
   const int read = std::min(groups, kMostGroupsRead);
   for (int i = 0; i < read; ++i) {
-    const ColumnStatistics part = ChunkStatistics(i * (groups - 1) / std::max(read - 1, 1), *flat_[column]);
+    const ColumnStatistics part =
+        ChunkStatistics(i * (groups - 1) / std::max(read - 1, 1), *flat_[column]);
     if (i == 0) whole = part;
     if (part.min && whole.min && CompareValues(*part.min, *whole.min) < 0) whole.min = part.min;
     if (part.max && whole.max && CompareValues(*part.max, *whole.max) > 0) whole.max = part.max;
   }
   const auto first = metadata_->RowGroup(0);
   const auto chunk = first->ColumnChunk(flat_[column]->leaf);
-  if (!whole.distinct_count && chunk->has_dictionary_page() && chunk->type() == parquet::Type::BYTE_ARRAY) {
-    whole.distinct_count = static_cast<double>(chunk->data_page_offset() - chunk->dictionary_page_offset()) / kBytesPerEntry;
+  if (!whole.distinct_count && chunk->has_dictionary_page() &&
+      chunk->type() == parquet::Type::BYTE_ARRAY) {
+    whole.distinct_count =
+        static_cast<double>(chunk->data_page_offset() - chunk->dictionary_page_offset()) /
+        kBytesPerEntry;
   }
   // Values that seldom repeat within a row group are taken to be new in the next.
   const auto rows = static_cast<double>(first->num_rows());
@@ -96,7 +107,8 @@ ColumnStatistics ParquetFile::Statistics(int column) const {
   return whole;
 }
 
-bool ParquetFile::MaySatisfy(parquet::ParquetFileReader* reader, int row_group, int column, const ColumnConstraint& constraint) const {
+bool ParquetFile::MaySatisfy(parquet::ParquetFileReader* reader, int row_group, int column,
+                             const ColumnConstraint& constraint) const {
   if (!flat_[column]) return true;
   const int leaf = flat_[column]->leaf;
   const auto chunk = metadata_->RowGroup(row_group)->ColumnChunk(leaf);
@@ -106,13 +118,17 @@ bool ParquetFile::MaySatisfy(parquet::ParquetFileReader* reader, int row_group, 
   }
   const ColumnStatistics bounds = ChunkStatistics(row_group, *flat_[column]);
   const auto overlaps = [&](const std::optional<Value>& min, const std::optional<Value>& max) {
-    return !(min && bounds.max && CompareValues(*min, *bounds.max) > 0) && !(max && bounds.min && CompareValues(*max, *bounds.min) < 0);
+    return !(min && bounds.max && CompareValues(*min, *bounds.max) > 0) &&
+           !(max && bounds.min && CompareValues(*max, *bounds.min) < 0);
   };
   if (!overlaps(constraint.min, constraint.max)) return false;
   if (constraint.one_of.empty()) return true;
-  if (std::ranges::none_of(constraint.one_of, [&](const Value& value) { return overlaps(value, value); })) return false;
+  if (std::ranges::none_of(constraint.one_of,
+                           [&](const Value& value) { return overlaps(value, value); }))
+    return false;
   if (!chunk->bloom_filter_offset()) return true;
-  const auto filter = reader->GetBloomFilterReader().RowGroup(row_group)->GetColumnBloomFilter(leaf);
+  const auto filter =
+      reader->GetBloomFilterReader().RowGroup(row_group)->GetColumnBloomFilter(leaf);
   return filter == nullptr || std::ranges::any_of(constraint.one_of, [&](const Value& value) {
            const auto hash = BloomHash(*filter, chunk->type(), value);
            return !hash || filter->FindHash(*hash);
@@ -121,7 +137,8 @@ bool ParquetFile::MaySatisfy(parquet::ParquetFileReader* reader, int row_group, 
 
 Result<ProviderPtr> OpenParquet(const std::string& path) {
   ASSIGN_OR_RETURN(const auto file, OpenForReading(path));
-  const auto opened = Guarded([&]() -> Result<ProviderPtr> { return std::make_shared<const ParquetFile>(path, file); });
+  const auto opened = Guarded(
+      [&]() -> Result<ProviderPtr> { return std::make_shared<const ParquetFile>(path, file); });
   return opened.ok() ? opened : CannotRead(path, opened.status());
 }
 

@@ -28,7 +28,8 @@ class ParquetFile : public TableProvider {
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return static_cast<double>(metadata_->num_rows()); }
   ColumnStatistics Statistics(int column) const override;
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns, const QueryContext& query) const override;  // scan.cc
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override;  // scan.cc
 
   const std::string& path() const { return path_; }
   const parquet::FileMetaData& metadata() const { return *metadata_; }
@@ -39,7 +40,8 @@ class ParquetFile : public TableProvider {
   std::unique_ptr<parquet::arrow::FileReader> OpenArrow() const;
 
   // False if statistics or a Bloom filter show that no row of the group meets the constraint.
-  bool MaySatisfy(parquet::ParquetFileReader* reader, int row_group, int column, const ColumnConstraint& constraint) const;
+  bool MaySatisfy(parquet::ParquetFileReader* reader, int row_group, int column,
+                  const ColumnConstraint& constraint) const;
 
  private:
   ColumnStatistics ChunkStatistics(int row_group, const FlatColumn& column) const;

@@ -35,7 +35,8 @@ template <typename T>
 void DecodeBigEndian(Bytes data, size_t width, size_t count, T* __restrict out) {
   size_t i = 0;
   for (; width <= 8 && i < count && (i * width) + 8 <= data.size(); ++i) {
-    out[i] = static_cast<int64_t>(__builtin_bswap64(Load<uint64_t>(data.data() + (i * width)))) >> (8 * (8 - width));
+    out[i] = static_cast<int64_t>(__builtin_bswap64(Load<uint64_t>(data.data() + (i * width)))) >>
+             (8 * (8 - width));
   }
   for (; i < count; ++i) {
     UInt128 value = data[i * width] >= 0x80 ? ~UInt128{0} : 0;
@@ -50,12 +51,14 @@ bool HasStoredUnit(const parquet::LogicalType& stored, const arrow::DataType& ty
   if (!stored.is_timestamp()) return false;
   const Unit::unit unit = static_cast<const parquet::TimestampLogicalType&>(stored).time_unit();
   const int64_t ticks = TicksPerSecond(type);
-  return (unit == Unit::MILLIS && ticks == 1000) || (unit == Unit::MICROS && ticks == 1'000'000) || (unit == Unit::NANOS && ticks == 1'000'000'000);
+  return (unit == Unit::MILLIS && ticks == 1000) || (unit == Unit::MICROS && ticks == 1'000'000) ||
+         (unit == Unit::NANOS && ticks == 1'000'000'000);
 }
 
 }  // namespace
 
-std::optional<PlainDecoder> PlainDecoder::For(const parquet::ColumnDescriptor& column, const TypePtr& declared) {
+std::optional<PlainDecoder> PlainDecoder::For(const parquet::ColumnDescriptor& column,
+                                              const TypePtr& declared) {
   if (column.max_repetition_level() > 0 || column.max_definition_level() > 1) return std::nullopt;
   const TypePtr type = CanonicalType(declared);
   const bool is_number = IsInteger(type) || IsDecimal(type);
@@ -63,14 +66,22 @@ std::optional<PlainDecoder> PlainDecoder::For(const parquet::ColumnDescriptor& c
     return fits ? std::optional(PlainDecoder(type, width, big_endian)) : std::nullopt;
   };
   switch (column.physical_type()) {
-    case parquet::Type::INT32: return decoder(is_number || declared->id() == arrow::Type::DATE32, 4);
-    case parquet::Type::INT64: return decoder(is_number || (IsTimestamp(type) && HasStoredUnit(*column.logical_type(), *type)), 8);
-    case parquet::Type::FLOAT: return decoder(type->id() == arrow::Type::FLOAT, 4);
-    case parquet::Type::DOUBLE: return decoder(type->id() == arrow::Type::DOUBLE, 8);
-    case parquet::Type::BYTE_ARRAY: return decoder(PhysicalTypeOf(*type) == PhysicalType::kString, 0);
+    case parquet::Type::INT32:
+      return decoder(is_number || declared->id() == arrow::Type::DATE32, 4);
+    case parquet::Type::INT64:
+      return decoder(
+          is_number || (IsTimestamp(type) && HasStoredUnit(*column.logical_type(), *type)), 8);
+    case parquet::Type::FLOAT:
+      return decoder(type->id() == arrow::Type::FLOAT, 4);
+    case parquet::Type::DOUBLE:
+      return decoder(type->id() == arrow::Type::DOUBLE, 8);
+    case parquet::Type::BYTE_ARRAY:
+      return decoder(PhysicalTypeOf(*type) == PhysicalType::kString, 0);
     case parquet::Type::FIXED_LEN_BYTE_ARRAY:
-      return decoder(IsDecimal(type) && column.type_length() > 0 && column.type_length() <= 16, column.type_length(), true);
-    default: return std::nullopt;
+      return decoder(IsDecimal(type) && column.type_length() > 0 && column.type_length() <= 16,
+                     column.type_length(), true);
+    default:
+      return std::nullopt;
   }
 }
 
@@ -79,7 +90,8 @@ Vector PlainDecoder::Decode(Bytes data, size_t count) const {
   if (count * stored_width_ > data.size()) Corrupt("a page has fewer values than it says");
   Vector values = Vector::Uninitialized(physical_, count);
   if (!big_endian_ && stored_width_ == WidthOf(physical_)) {
-    std::copy_n(data.data(), count * stored_width_, static_cast<uint8_t*>(values.mutable_raw_values()));
+    std::copy_n(data.data(), count * stored_width_,
+                static_cast<uint8_t*>(values.mutable_raw_values()));
     return values;
   }
   VisitScalarType(physical_, [&]<typename T>() {
@@ -87,7 +99,8 @@ Vector PlainDecoder::Decode(Bytes data, size_t count) const {
       T* __restrict out = values.mutable_values<T>();
       if (big_endian_) return DecodeBigEndian(data, stored_width_, count, out);
       for (size_t i = 0; i < count; ++i) {
-        out[i] = static_cast<T>(stored_width_ == 4 ? Load<int32_t>(data.data() + (4 * i)) : Load<int64_t>(data.data() + (8 * i)));
+        out[i] = static_cast<T>(stored_width_ == 4 ? Load<int32_t>(data.data() + (4 * i))
+                                                   : Load<int64_t>(data.data() + (8 * i)));
       }
     }
   });
@@ -97,7 +110,8 @@ Vector PlainDecoder::Decode(Bytes data, size_t count) const {
 std::optional<Value> PlainDecoder::DecodeBound(const std::string& encoded) const {
   if (physical_ == PhysicalType::kString) return Value::Of(type_, StringRef(encoded));
   if (encoded.size() != stored_width_) return std::nullopt;
-  return Value::FromRow(type_, Decode({reinterpret_cast<const uint8_t*>(encoded.data()), encoded.size()}, 1), 0);
+  return Value::FromRow(
+      type_, Decode({reinterpret_cast<const uint8_t*>(encoded.data()), encoded.size()}, 1), 0);
 }
 
 }  // namespace bowstring

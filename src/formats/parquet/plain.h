@@ -13,7 +13,8 @@ namespace bowstring {
 class PlainDecoder {
  public:
   // Nothing unless the column is flat, and of a type whose values need no more than widening.
-  static std::optional<PlainDecoder> For(const parquet::ColumnDescriptor& column, const TypePtr& declared);
+  static std::optional<PlainDecoder> For(const parquet::ColumnDescriptor& column,
+                                         const TypePtr& declared);
 
   // A flat vector that owns its bytes. Throws a Failure if the data ends too soon.
   Vector Decode(Bytes data, size_t count) const;
@@ -25,7 +26,10 @@ class PlainDecoder {
 
  private:
   PlainDecoder(TypePtr type, size_t stored_width, bool big_endian)
-      : type_(std::move(type)), physical_(PhysicalTypeOf(*type_)), stored_width_(stored_width), big_endian_(big_endian) {}
+      : type_(std::move(type)),
+        physical_(PhysicalTypeOf(*type_)),
+        stored_width_(stored_width),
+        big_endian_(big_endian) {}
 
   TypePtr type_;
   PhysicalType physical_;

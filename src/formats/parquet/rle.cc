@@ -41,7 +41,8 @@ uint64_t ReadHeader(Bytes* data) {
 
 // The last groups are copied, so that nothing past the data is read.
 void UnpackRun(Bytes data, size_t width, size_t groups, uint32_t* out) {
-  const size_t safe = std::min(groups, data.size() < 8 ? 0 : (data.size() - 8) / std::max<size_t>(width, 1));
+  const size_t safe =
+      std::min(groups, data.size() < 8 ? 0 : (data.size() - 8) / std::max<size_t>(width, 1));
   kUnpackers[width](data.data(), safe, out);
   for (size_t group = safe; group < groups; ++group) {
     std::array<uint8_t, kMaxWidth + 8> padded{};
@@ -60,7 +61,8 @@ uint32_t DecodeRle(Bytes data, int width, size_t count, uint32_t* out) {
   for (size_t done = 0; done < count;) {
     const uint64_t header = ReadHeader(&data);
     const bool is_packed = header % 2 == 1;
-    const size_t length = std::min<size_t>(std::min<uint64_t>(header / 2, count) * (is_packed ? 8 : 1), count - done);
+    const size_t length =
+        std::min<size_t>(std::min<uint64_t>(header / 2, count) * (is_packed ? 8 : 1), count - done);
     const size_t size = is_packed ? ((length * width) + 7) / 8 : (width + 7) / 8;
     if (size > data.size()) Corrupt("a page ends in the middle of a run");
     if (is_packed) {

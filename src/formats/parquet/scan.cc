@@ -13,29 +13,37 @@ namespace {
 
 class ParquetScan : public RowRangeScan {
  public:
-  // With too few row groups for the threads, each is cut, though every piece reads its dictionaries.
+  // With too few row groups for the threads, each is cut, though every piece reads its
+  // dictionaries.
   ParquetScan(const ParquetFile& file, std::vector<int> columns, const QueryContext& query)
       : RowRangeScan(query), file_(file), columns_(std::move(columns)) {
     constexpr size_t kMorselsPerThread = 4;
     const size_t smallest = 32 * query.batch_size();
-    const size_t fair = std::max(smallest, static_cast<size_t>(file.EstimateRows()) / (kMorselsPerThread * query.threads()));
-    const bool can_cut = query.threads() > 1 && std::ranges::all_of(columns_, [&](int column) { return file.flat(column).has_value(); });
+    const size_t fair = std::max(
+        smallest, static_cast<size_t>(file.EstimateRows()) / (kMorselsPerThread * query.threads()));
+    const bool can_cut = query.threads() > 1 && std::ranges::all_of(columns_, [&](int column) {
+                           return file.flat(column).has_value();
+                         });
     for (int group = 0; group < file.metadata().num_row_groups(); ++group) {
       const size_t rows = std::max<int64_t>(file.metadata().RowGroup(group)->num_rows(), 0);
       AddPart(group, rows, can_cut ? std::max<size_t>(rows / fair, 1) : 1);
     }
   }
 
-  Result<std::unique_ptr<ScanCursor>> MakeCursor() override { return std::make_unique<Reader>(this); }
+  Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
+    return std::make_unique<Reader>(this);
+  }
 
   std::string DescribeSkipped() const override {
-    return Concat("skipped ", skipped_.load(), " of ", file_.metadata().num_row_groups(), " row groups");
+    return Concat("skipped ", skipped_.load(), " of ", file_.metadata().num_row_groups(),
+                  " row groups");
   }
 
  private:
   class Reader : public Cursor {
    public:
-    explicit Reader(ParquetScan* scan) : Cursor(scan), scan_(*scan), file_(scan->file_), pages_(file_.OpenPages()) {}
+    explicit Reader(ParquetScan* scan)
+        : Cursor(scan), scan_(*scan), file_(scan->file_), pages_(file_.OpenPages()) {}
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
       return Blaming([&] { return ReadColumn(scan_.columns_[column], &columns_[column], rows); });
@@ -57,9 +65,11 @@ class ParquetScan : public RowRangeScan {
     Result<bool> Enter(std::span<const ColumnConstraint> constraints) override {
       columns_ = std::vector<Column>(scan_.columns_.size());
       return Blaming([&]() -> Result<bool> {
-        const bool is_wanted = std::ranges::all_of(constraints, [&](const ColumnConstraint& constraint) {
-          return file_.MaySatisfy(pages_.get(), static_cast<int>(part()), scan_.columns_[constraint.column], constraint);
-        });
+        const bool is_wanted =
+            std::ranges::all_of(constraints, [&](const ColumnConstraint& constraint) {
+              return file_.MaySatisfy(pages_.get(), static_cast<int>(part()),
+                                      scan_.columns_[constraint.column], constraint);
+            });
         if (!is_wanted && offset() == 0) ++scan_.skipped_;
         return is_wanted;
       });
@@ -69,15 +79,17 @@ class ParquetScan : public RowRangeScan {
       const int group = static_cast<int>(part());
       if (const auto& flat = file_.flat(index); flat && !column->whole) {
         if (column->pages == nullptr) {
-          column->pages = std::make_unique<ChunkReader>(pages_->RowGroup(group)->GetColumnPageReader(flat->leaf), flat->decoder,
-                                                        file_.metadata().schema()->Column(flat->leaf)->max_definition_level() > 0);
+          column->pages = std::make_unique<ChunkReader>(
+              pages_->RowGroup(group)->GetColumnPageReader(flat->leaf), flat->decoder,
+              file_.metadata().schema()->Column(flat->leaf)->max_definition_level() > 0);
         }
         if (auto values = column->pages->Read(offset(), size(), rows)) return *values;
       }
       if (!column->whole) {
         ASSIGN_OR_RETURN(column->whole, ReadWithArrow(group, index));
       }
-      if (column->whole->size() < offset() + size()) return Status::Invalid("a column has fewer rows than its row group");
+      if (column->whole->size() < offset() + size())
+        return Status::Invalid("a column has fewer rows than its row group");
       const Vector window = column->whole->Slice(offset(), size());
       return rows ? Take(window, *rows) : window;
     }
@@ -89,7 +101,8 @@ class ParquetScan : public RowRangeScan {
       RETURN_IF_ERROR(values->Validate());
       std::vector<Vector> parts;
       for (const auto& chunk : values->chunks()) {
-        ASSIGN_OR_RETURN(parts.emplace_back(), ArrowReader().Read(chunk->data(), 0, chunk->length()));
+        ASSIGN_OR_RETURN(parts.emplace_back(),
+                         ArrowReader().Read(chunk->data(), 0, chunk->length()));
       }
       return parts.empty() ? Vector() : Concatenate(parts);
     }
@@ -108,7 +121,8 @@ class ParquetScan : public RowRangeScan {
 
 }  // namespace
 
-Result<std::unique_ptr<TableScan>> ParquetFile::Scan(std::vector<int> columns, const QueryContext& query) const {
+Result<std::unique_ptr<TableScan>> ParquetFile::Scan(std::vector<int> columns,
+                                                     const QueryContext& query) const {
   return std::make_unique<ParquetScan>(*this, std::move(columns), query);
 }
 

@@ -27,7 +27,8 @@ class Counter : public Accumulator {
 
   Status UpdateOneGroup(std::span<const Vector> arguments, Selection groups) override {
     const uint8_t* valid = arguments.empty() ? nullptr : arguments[0].validity();
-    counts_[groups[0]] += valid ? std::accumulate(valid, valid + groups.size(), 0U) : std::ssize(groups);
+    counts_[groups[0]] +=
+        valid ? std::accumulate(valid, valid + groups.size(), 0U) : std::ssize(groups);
     return Status::OK();
   }
 
@@ -66,7 +67,8 @@ struct [[gnu::packed, gnu::aligned(8)]] ExactSum {
   void Add(T value) {
     if constexpr (sizeof(T) == 16) {
       Int128 sum = 0;
-      if (__builtin_add_overflow(Int128{total}, value, &sum)) [[unlikely]] count = kOverflowed;
+      if (__builtin_add_overflow(Int128{total}, value, &sum)) [[unlikely]]
+        count = kOverflowed;
       total = sum;
     } else {
       total += value;
@@ -107,11 +109,16 @@ using Checked = Result<std::optional<T>>;
 template <typename Finish>
 BoundFunction SumExactly(const TypePtr& type, const TypePtr& result, Finish finish) {
   switch (PhysicalTypeOf(*type)) {
-    case PhysicalType::kInt128: return Accumulate<ExactSum, Int128>(finish).Typed({type}, result);
-    case PhysicalType::kUInt64: return Accumulate<ExactSum, Int128>(finish).Typed({DecimalType(20, 0)}, result);
-    case PhysicalType::kInt64: return Accumulate<ExactSum, int64_t>(finish).Typed({type}, result);
-    case PhysicalType::kUInt32: return Accumulate<ExactSum, int64_t>(finish).Typed({arrow::int64()}, result);
-    default: return Accumulate<ExactSum, int32_t>(finish).Typed({arrow::int32()}, result);
+    case PhysicalType::kInt128:
+      return Accumulate<ExactSum, Int128>(finish).Typed({type}, result);
+    case PhysicalType::kUInt64:
+      return Accumulate<ExactSum, Int128>(finish).Typed({DecimalType(20, 0)}, result);
+    case PhysicalType::kInt64:
+      return Accumulate<ExactSum, int64_t>(finish).Typed({type}, result);
+    case PhysicalType::kUInt32:
+      return Accumulate<ExactSum, int64_t>(finish).Typed({arrow::int64()}, result);
+    default:
+      return Accumulate<ExactSum, int32_t>(finish).Typed({arrow::int32()}, result);
   }
 }
 
@@ -140,11 +147,13 @@ Result<BoundFunction> BindSum(const CallSite& call) {
     });
   }
   if (IsDecimal(type)) {
-    return SumExactly(type, DecimalType(kMaxDecimalPrecision, ScaleOf(type)), [](const ExactSum& sum) -> Checked<Int128> {
-      constexpr Int128 kLimit = PowerOfTen(kMaxDecimalPrecision);
-      if (sum.count < 0 || sum.total >= kLimit || sum.total <= -kLimit) return Overflow("DECIMAL");
-      return sum.count == 0 ? std::nullopt : std::optional(Int128{sum.total});
-    });
+    return SumExactly(type, DecimalType(kMaxDecimalPrecision, ScaleOf(type)),
+                      [](const ExactSum& sum) -> Checked<Int128> {
+                        constexpr Int128 kLimit = PowerOfTen(kMaxDecimalPrecision);
+                        if (sum.count < 0 || sum.total >= kLimit || sum.total <= -kLimit)
+                          return Overflow("DECIMAL");
+                        return sum.count == 0 ? std::nullopt : std::optional(Int128{sum.total});
+                      });
   }
   return SumExactly(type, arrow::int64(), [](const ExactSum& sum) -> Checked<int64_t> {
     if (!IfFits<int64_t>(sum.total)) return Overflow("BIGINT");
@@ -169,8 +178,9 @@ struct Fold {
 
 template <typename T, typename Combine>
 BoundFunction Folding() {
-  return Accumulate<Fold<T, Combine>, T>(
-      [](const Fold<T, Combine>& fold) { return fold.seen ? std::optional(fold.value) : std::nullopt; });
+  return Accumulate<Fold<T, Combine>, T>([](const Fold<T, Combine>& fold) {
+    return fold.seen ? std::optional(fold.value) : std::nullopt;
+  });
 }
 
 template <bool kMax>
@@ -198,12 +208,17 @@ Result<BoundFunction> BindExtreme(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
   const TypePtr& type = call.type(0);
   switch (PhysicalTypeOf(*type)) {
-    case PhysicalType::kInt32: return Folding<int32_t, Extreme<kMax>>().Typed({type}, type);
-    case PhysicalType::kInt64: return Folding<int64_t, Extreme<kMax>>().Typed({type}, type);
-    case PhysicalType::kInt128: return Folding<Int128, Extreme<kMax>>().Typed({type}, type);
-    case PhysicalType::kDouble: return Folding<double, Extreme<kMax>>().Typed({type}, type);
+    case PhysicalType::kInt32:
+      return Folding<int32_t, Extreme<kMax>>().Typed({type}, type);
+    case PhysicalType::kInt64:
+      return Folding<int64_t, Extreme<kMax>>().Typed({type}, type);
+    case PhysicalType::kInt128:
+      return Folding<Int128, Extreme<kMax>>().Typed({type}, type);
+    case PhysicalType::kDouble:
+      return Folding<double, Extreme<kMax>>().Typed({type}, type);
     case PhysicalType::kString:
-      return Accumulate<ExtremeText<kMax>, StringRef>([](const auto& state) { return state.best; }).Typed({type}, type);
+      return Accumulate<ExtremeText<kMax>, StringRef>([](const auto& state) { return state.best; })
+          .Typed({type}, type);
     default:
       return FunctionRegistry::BuiltIn().Find(kMax ? "arg_max" : "arg_min")->bind(call);
   }
@@ -211,7 +226,8 @@ Result<BoundFunction> BindExtreme(const CallSite& call) {
 
 }  // namespace
 
-BoundFunction MakeAggregate(std::vector<TypePtr> arguments, TypePtr result, AggregateKernel kernel) {
+BoundFunction MakeAggregate(std::vector<TypePtr> arguments, TypePtr result,
+                            AggregateKernel kernel) {
   return {.argument_types = std::move(arguments),
           .result_type = std::move(result),
           .propagates_null = false,
@@ -220,19 +236,37 @@ BoundFunction MakeAggregate(std::vector<TypePtr> arguments, TypePtr result, Aggr
 
 void RegisterBasicAggregates(FunctionRegistry* r) {
   r->BeginCategory("Aggregates", FunctionKind::kAggregate);
-  r->Add({"count", "count(*); count(x)", "The rows, or those where `x` is not NULL.", "count(*) FROM range(4)", "4"}, BindCount);
-  r->Add({"count_if countif", "count_if(b)", "The rows where `b` is true.", "count_if(x > 1) FROM range(4) t(x)", "2"},
-         {Accumulate<ExactSum, bool>([](const ExactSum& sum) { return static_cast<int64_t>(sum.total); })});
-  r->Add({"sum", "sum(x)", "The sum: exact for integers and decimals.", "sum(x) FROM range(4) t(x)", "6"}, BindSum<false>);
+  r->Add({"count", "count(*); count(x)", "The rows, or those where `x` is not NULL.",
+          "count(*) FROM range(4)", "4"},
+         BindCount);
+  r->Add({"count_if countif", "count_if(b)", "The rows where `b` is true.",
+          "count_if(x > 1) FROM range(4) t(x)", "2"},
+         {Accumulate<ExactSum, bool>(
+             [](const ExactSum& sum) { return static_cast<int64_t>(sum.total); })});
+  r->Add({"sum", "sum(x)", "The sum: exact for integers and decimals.", "sum(x) FROM range(4) t(x)",
+          "6"},
+         BindSum<false>);
   r->Add({"avg mean", "avg(x)", "The mean.", "avg(x) FROM range(4) t(x)", "1.5"}, BindSum<true>);
-  r->Add({"product", "product(x)", "The product, as DOUBLE.", "product(x) FROM range(1, 5) t(x)", "24.0"}, {Folding<double, std::multiplies<>>()});
-  r->Add({"min", "min(x)", "The smallest value.", "min(x) FROM range(4) t(x)", "0"}, BindExtreme<false>);
-  r->Add({"max", "max(x)", "The largest value.", "max([x]) FROM range(4) t(x)", "[3]"}, BindExtreme<true>);
-  r->Add({"bool_and every", "bool_and(b)", "Whether all are true.", "bool_and(x > 0) FROM range(4) t(x)", "false"}, {Folding<bool, std::logical_and<>>()});
-  r->Add({"bool_or", "bool_or(b)", "Whether any is true.", "bool_or(x > 0) FROM range(4) t(x)", "true"}, {Folding<bool, std::logical_or<>>()});
-  r->Add({"bit_and", "bit_and(n)", "The bitwise and.", "bit_and(x) FROM range(2, 4) t(x)", "2"}, {Folding<int64_t, std::bit_and<>>()});
-  r->Add({"bit_or", "bit_or(n)", "The bitwise or.", "bit_or(x) FROM range(3) t(x)", "3"}, {Folding<int64_t, std::bit_or<>>()});
-  r->Add({"bit_xor", "bit_xor(n)", "The bitwise exclusive or.", "bit_xor(x) FROM range(4) t(x)", "0"}, {Folding<int64_t, std::bit_xor<>>()});
+  r->Add({"product", "product(x)", "The product, as DOUBLE.", "product(x) FROM range(1, 5) t(x)",
+          "24.0"},
+         {Folding<double, std::multiplies<>>()});
+  r->Add({"min", "min(x)", "The smallest value.", "min(x) FROM range(4) t(x)", "0"},
+         BindExtreme<false>);
+  r->Add({"max", "max(x)", "The largest value.", "max([x]) FROM range(4) t(x)", "[3]"},
+         BindExtreme<true>);
+  r->Add({"bool_and every", "bool_and(b)", "Whether all are true.",
+          "bool_and(x > 0) FROM range(4) t(x)", "false"},
+         {Folding<bool, std::logical_and<>>()});
+  r->Add({"bool_or", "bool_or(b)", "Whether any is true.", "bool_or(x > 0) FROM range(4) t(x)",
+          "true"},
+         {Folding<bool, std::logical_or<>>()});
+  r->Add({"bit_and", "bit_and(n)", "The bitwise and.", "bit_and(x) FROM range(2, 4) t(x)", "2"},
+         {Folding<int64_t, std::bit_and<>>()});
+  r->Add({"bit_or", "bit_or(n)", "The bitwise or.", "bit_or(x) FROM range(3) t(x)", "3"},
+         {Folding<int64_t, std::bit_or<>>()});
+  r->Add(
+      {"bit_xor", "bit_xor(n)", "The bitwise exclusive or.", "bit_xor(x) FROM range(4) t(x)", "0"},
+      {Folding<int64_t, std::bit_xor<>>()});
 }
 
 }  // namespace bowstring

@@ -43,7 +43,8 @@ class Collector : public Accumulator {
   Status Merge(const Accumulator& other, Selection from, Selection to) override {
     const Grouped taken = static_cast<const Collector&>(other).Gather(from);
     for (size_t i = 0; i < columns_.size(); ++i) columns_[i].Append(taken.columns[i]);
-    for (size_t i = 0; i < to.size(); ++i) group_of_.insert(group_of_.end(), taken.groups[i].size, to[i]);
+    for (size_t i = 0; i < to.size(); ++i)
+      group_of_.insert(group_of_.end(), taken.groups[i].size, to[i]);
     return Status::OK();
   }
 
@@ -66,7 +67,8 @@ class Collector : public Accumulator {
       for (const RowIndex group : group_of_) ++starts_[group + 2];
       std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
       by_group_.resize(group_of_.size());
-      for (RowIndex row = 0; row < group_of_.size(); ++row) by_group_[starts_[group_of_[row] + 1]++] = row;
+      for (RowIndex row = 0; row < group_of_.size(); ++row)
+        by_group_[starts_[group_of_[row] + 1]++] = row;
     });
     Grouped grouped;
     Rows rows;
@@ -75,7 +77,8 @@ class Collector : public Accumulator {
       grouped.groups.push_back({static_cast<uint32_t>(rows.size()), size});
       Extend(&rows, Selection(by_group_).subspan(starts_[group], size));
     }
-    grouped.columns = Map(columns_, [&](const ColumnBuilder& column) { return Take(column.View(), rows); });
+    grouped.columns =
+        Map(columns_, [&](const ColumnBuilder& column) { return Take(column.View(), rows); });
     return grouped;
   }
 
@@ -89,7 +92,9 @@ class Collector : public Accumulator {
 };
 
 AggregateKernel Collecting(std::vector<TypePtr> kept, bool is_order_sensitive, Finisher finish) {
-  return {[kept = std::move(kept), finish = std::move(finish)] { return std::make_unique<Collector>(kept, finish); },
+  return {[kept = std::move(kept), finish = std::move(finish)] {
+            return std::make_unique<Collector>(kept, finish);
+          },
           is_order_sensitive, true};
 }
 
@@ -108,14 +113,15 @@ auto Ascending(const Vector& values) {
 Result<BoundFunction> BindArrayAgg(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
   return MakeAggregate({call.type(0)}, arrow::list(call.type(0)),
-      Collecting({call.type(0)}, true, [](const Grouped& rows) -> Result<Vector> {
-        Vector lists = Vector::Uninitialized(PhysicalType::kList, rows.groups.size());
-        for (size_t i = 0; i < rows.groups.size(); ++i) {
-          lists.mutable_values<ListRef>()[i] = rows.groups[i];
-          if (rows.groups[i].size == 0) lists.SetNull(i);
-        }
-        return Vector::List(std::move(lists), rows.columns[0]);
-      }));
+                       Collecting({call.type(0)}, true, [](const Grouped& rows) -> Result<Vector> {
+                         Vector lists =
+                             Vector::Uninitialized(PhysicalType::kList, rows.groups.size());
+                         for (size_t i = 0; i < rows.groups.size(); ++i) {
+                           lists.mutable_values<ListRef>()[i] = rows.groups[i];
+                           if (rows.groups[i].size == 0) lists.SetNull(i);
+                         }
+                         return Vector::List(std::move(lists), rows.columns[0]);
+                       }));
 }
 
 Result<BoundFunction> BindStringAgg(const CallSite& call) {
@@ -124,13 +130,15 @@ Result<BoundFunction> BindStringAgg(const CallSite& call) {
   if (call.size() == 2) {
     ASSIGN_OR_RETURN(separator, call.Constant(1, arrow::utf8()));
   }
-  return MakeAggregate(std::vector(call.size(), arrow::utf8()), arrow::utf8(),
+  return MakeAggregate(
+      std::vector(call.size(), arrow::utf8()), arrow::utf8(),
       Collecting({arrow::utf8()}, true, [separator](const Grouped& rows) {
         ResultWriter<std::optional<std::string>> writer(rows.groups.size());
         for (size_t i = 0; i < rows.groups.size(); ++i) {
           std::optional<std::string> joined;
           for (const RowIndex row : RowsWithValues(rows.columns[0], rows.groups[i])) {
-            (joined ? joined->append(separator.text()) : joined.emplace()) += rows.columns[0].At<StringRef>(row).view();
+            (joined ? joined->append(separator.text()) : joined.emplace()) +=
+                rows.columns[0].At<StringRef>(row).view();
           }
           writer.Write(i, joined);
         }
@@ -147,24 +155,28 @@ Result<double> Fraction(const CallSite& call) {
 }
 
 // An aggregate whose result is the row that `choose` picks among a group's values.
-Result<BoundFunction> Choosing(const CallSite& call, std::function<RowIndex(const Vector&, Rows&)> choose) {
+Result<BoundFunction> Choosing(const CallSite& call,
+                               std::function<RowIndex(const Vector&, Rows&)> choose) {
   if (!IsComparable(*call.type(0))) return call.Mismatch();
   std::vector types(call.size(), arrow::float64());
   types[0] = call.type(0);
-  return MakeAggregate(types, types[0],
-      Collecting({types[0]}, false, [choose = std::move(choose)](const Grouped& grouped) -> Result<Vector> {
-        const Vector& values = grouped.columns[0];
-        return TakeOrNull(values, Map(grouped.groups, [&](ListRef group) {
-          Rows rows = RowsWithValues(values, group);
-          return rows.empty() ? kNoRow : choose(values, rows);
-        }));
-      }));
+  return MakeAggregate(
+      types, types[0],
+      Collecting({types[0]}, false,
+                 [choose = std::move(choose)](const Grouped& grouped) -> Result<Vector> {
+                   const Vector& values = grouped.columns[0];
+                   return TakeOrNull(values, Map(grouped.groups, [&](ListRef group) {
+                                       Rows rows = RowsWithValues(values, group);
+                                       return rows.empty() ? kNoRow : choose(values, rows);
+                                     }));
+                 }));
 }
 
 Result<BoundFunction> BindDiscreteQuantile(const CallSite& call) {
   ASSIGN_OR_RETURN(const double fraction, Fraction(call));
   return Choosing(call, [fraction](const Vector& values, Rows& rows) {
-    const auto rank = static_cast<ptrdiff_t>(std::ceil(fraction * static_cast<double>(rows.size())));
+    const auto rank =
+        static_cast<ptrdiff_t>(std::ceil(fraction * static_cast<double>(rows.size())));
     const auto nth = rows.begin() + std::max<ptrdiff_t>(rank - 1, 0);
     std::ranges::nth_element(rows, nth, Ascending(values));
     return *nth;
@@ -177,26 +189,32 @@ double Interpolate(std::vector<double>& values, double fraction) {
   const auto below = values.begin() + static_cast<ptrdiff_t>(position);
   std::ranges::nth_element(values, below, less);
   const double part = position - std::floor(position);
-  return part == 0 ? *below : std::lerp(*below, *std::min_element(below + 1, values.end(), less), part);
+  return part == 0 ? *below
+                   : std::lerp(*below, *std::min_element(below + 1, values.end(), less), part);
 }
 
 Result<BoundFunction> BindContinuousQuantile(const CallSite& call) {
   ASSIGN_OR_RETURN(const double fraction, Fraction(call));
-  if (!IsNumeric(call.type(0))) return call.name == "median" ? BindDiscreteQuantile(call) : call.Mismatch();
+  if (!IsNumeric(call.type(0)))
+    return call.name == "median" ? BindDiscreteQuantile(call) : call.Mismatch();
   return MakeAggregate(std::vector(call.size(), arrow::float64()), arrow::float64(),
-      Collecting({arrow::float64()}, false, [fraction](const Grouped& rows) {
-        ResultWriter<std::optional<double>> writer(rows.groups.size());
-        const Vector& column = rows.columns[0];
-        std::vector<double> values;
-        for (size_t i = 0; i < rows.groups.size(); ++i) {
-          values.clear();
-          for (size_t row = rows.groups[i].offset, end = row + rows.groups[i].size; row < end; ++row) {
-            if (!column.IsNull(row)) values.push_back(column.values<double>()[row]);
-          }
-          writer.Write(i, values.empty() ? std::nullopt : std::optional(Interpolate(values, fraction)));
-        }
-        return writer.Finish({});
-      }));
+                       Collecting({arrow::float64()}, false, [fraction](const Grouped& rows) {
+                         ResultWriter<std::optional<double>> writer(rows.groups.size());
+                         const Vector& column = rows.columns[0];
+                         std::vector<double> values;
+                         for (size_t i = 0; i < rows.groups.size(); ++i) {
+                           values.clear();
+                           for (size_t row = rows.groups[i].offset, end = row + rows.groups[i].size;
+                                row < end; ++row) {
+                             if (!column.IsNull(row))
+                               values.push_back(column.values<double>()[row]);
+                           }
+                           writer.Write(i, values.empty()
+                                               ? std::nullopt
+                                               : std::optional(Interpolate(values, fraction)));
+                         }
+                         return writer.Finish({});
+                       }));
 }
 
 Result<BoundFunction> BindMode(const CallSite& call) {
@@ -214,7 +232,8 @@ Result<BoundFunction> BindMode(const CallSite& call) {
 }
 
 // Keeps the first of each set of rows that are equal in `columns`.
-void KeepDistinct(std::span<const Vector> columns, const std::vector<uint64_t>& hashes, Rows* rows) {
+void KeepDistinct(std::span<const Vector> columns, const std::vector<uint64_t>& hashes,
+                  Rows* rows) {
   Rows table(std::bit_ceil((2 * rows->size()) + 1), kNoRow);
   std::erase_if(*rows, [&](RowIndex row) {
     for (size_t slot = hashes[row];; ++slot) {
@@ -223,7 +242,9 @@ void KeepDistinct(std::span<const Vector> columns, const std::vector<uint64_t>& 
         seen = row;
         return false;
       }
-      const auto equal = [&](const Vector& column) { return CompareRows(column, row, column, seen) == 0; };
+      const auto equal = [&](const Vector& column) {
+        return CompareRows(column, row, column, seen) == 0;
+      };
       if (hashes[seen] == hashes[row] && std::ranges::all_of(columns, equal)) return true;
     }
   });
@@ -246,34 +267,55 @@ AggregateKernel WithModifiers(const BoundFunction& function, const std::vector<T
                               bool distinct, const std::vector<SortOrder>& order) {
   const auto inner = function.aggregate;
   if (!distinct && order.empty()) return *inner;
-  return Collecting(types, inner->is_order_sensitive && order.empty(), [=](const Grouped& grouped) -> Result<Vector> {
-    const auto arguments = std::span(grouped.columns).first(types.size() - order.size());
-    std::vector<uint64_t> hashes(grouped.columns[0].size());
-    if (distinct) HashRows(arguments, hashes.data());
-    Rows all, groups, rows;
-    for (size_t i = 0; i < grouped.groups.size(); ++i) {
-      rows.resize(grouped.groups[i].size);
-      std::iota(rows.begin(), rows.end(), grouped.groups[i].offset);
-      if (!order.empty()) SortRows(std::span(grouped.columns).last(order.size()), order, &rows);
-      if (distinct) KeepDistinct(arguments, hashes, &rows);
-      Extend(&all, rows);
-      groups.resize(all.size(), i);
-    }
-    const auto accumulator = inner->make();
-    accumulator->Resize(grouped.groups.size());
-    RETURN_IF_ERROR(accumulator->Update(Map(arguments, [&](const Vector& v) { return Take(v, all); }), groups));
-    return accumulator->Finish(0, grouped.groups.size());
-  });
+  return Collecting(types, inner->is_order_sensitive && order.empty(),
+                    [=](const Grouped& grouped) -> Result<Vector> {
+                      const auto arguments =
+                          std::span(grouped.columns).first(types.size() - order.size());
+                      std::vector<uint64_t> hashes(grouped.columns[0].size());
+                      if (distinct) HashRows(arguments, hashes.data());
+                      Rows all, groups, rows;
+                      for (size_t i = 0; i < grouped.groups.size(); ++i) {
+                        rows.resize(grouped.groups[i].size);
+                        std::iota(rows.begin(), rows.end(), grouped.groups[i].offset);
+                        if (!order.empty())
+                          SortRows(std::span(grouped.columns).last(order.size()), order, &rows);
+                        if (distinct) KeepDistinct(arguments, hashes, &rows);
+                        Extend(&all, rows);
+                        groups.resize(all.size(), i);
+                      }
+                      const auto accumulator = inner->make();
+                      accumulator->Resize(grouped.groups.size());
+                      RETURN_IF_ERROR(accumulator->Update(
+                          Map(arguments, [&](const Vector& v) { return Take(v, all); }), groups));
+                      return accumulator->Finish(0, grouped.groups.size());
+                    });
 }
 
 void RegisterCollectingAggregates(FunctionRegistry* r) {
   r->BeginCategory("Aggregates that keep every row", FunctionKind::kAggregate);
-  r->Add({"array_agg list collect_list", "array_agg(x)", "The values as a list, NULLs included.", "array_agg(x ORDER BY x DESC) FROM range(3) t(x)", "[2, 1, 0]"}, BindArrayAgg);
-  r->Add({"string_agg listagg group_concat", "string_agg(x[, 'separator'])", "The values as one string, by default with commas.", "string_agg(x, '-') FROM range(3) t(x)", "0-1-2"}, BindStringAgg);
-  r->Add({"median", "median(x)", "The middle value; interpolated for numbers.", "median(x) FROM range(4) t(x)", "1.5"}, BindContinuousQuantile);
-  r->Add({"quantile_cont percentile_cont percentile", "quantile_cont(x, q); percentile_cont(q) WITHIN GROUP (ORDER BY x)", "The interpolated quantile, for `q` from 0 to 1.", "quantile_cont(x, 0.25) FROM range(4) t(x)", "0.75"}, BindContinuousQuantile);
-  r->Add({"quantile_disc percentile_disc quantile", "quantile_disc(x, q); percentile_disc(q) WITHIN GROUP (ORDER BY x)", "The first value at or past the quantile.", "quantile_disc(x, 0.5) FROM range(4) t(x)", "1"}, BindDiscreteQuantile);
-  r->Add({"mode", "mode(x)", "The most frequent value; the smallest of several.", "mode(x % 3) FROM range(4) t(x)", "0"}, BindMode);
+  r->Add({"array_agg list collect_list", "array_agg(x)", "The values as a list, NULLs included.",
+          "array_agg(x ORDER BY x DESC) FROM range(3) t(x)", "[2, 1, 0]"},
+         BindArrayAgg);
+  r->Add({"string_agg listagg group_concat", "string_agg(x[, 'separator'])",
+          "The values as one string, by default with commas.",
+          "string_agg(x, '-') FROM range(3) t(x)", "0-1-2"},
+         BindStringAgg);
+  r->Add({"median", "median(x)", "The middle value; interpolated for numbers.",
+          "median(x) FROM range(4) t(x)", "1.5"},
+         BindContinuousQuantile);
+  r->Add({"quantile_cont percentile_cont percentile",
+          "quantile_cont(x, q); percentile_cont(q) WITHIN GROUP (ORDER BY x)",
+          "The interpolated quantile, for `q` from 0 to 1.",
+          "quantile_cont(x, 0.25) FROM range(4) t(x)", "0.75"},
+         BindContinuousQuantile);
+  r->Add(
+      {"quantile_disc percentile_disc quantile",
+       "quantile_disc(x, q); percentile_disc(q) WITHIN GROUP (ORDER BY x)",
+       "The first value at or past the quantile.", "quantile_disc(x, 0.5) FROM range(4) t(x)", "1"},
+      BindDiscreteQuantile);
+  r->Add({"mode", "mode(x)", "The most frequent value; the smallest of several.",
+          "mode(x % 3) FROM range(4) t(x)", "0"},
+         BindMode);
 }
 
 }  // namespace bowstring

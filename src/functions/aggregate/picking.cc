@@ -35,7 +35,8 @@ class Picker : public Accumulator {
     const Vector keys = kept_.back().View();
     for (size_t i = 0; i < from.size(); ++i) {
       const RowIndex row = best_[from[i]];
-      if (row != kNoRow && (best_[to[i]] == kNoRow || Beats(keys, row, keys, best_[to[i]]))) best_[to[i]] = row;
+      if (row != kNoRow && (best_[to[i]] == kNoRow || Beats(keys, row, keys, best_[to[i]])))
+        best_[to[i]] = row;
     }
     return Status::OK();
   }
@@ -89,7 +90,8 @@ Result<BoundFunction> BindPick(const CallSite& call) {
   constexpr bool kCompares = kPick == Pick::kLeast || kPick == Pick::kGreatest;
   // min and max come here too, with the one argument as both value and key.
   const size_t count = call.name.starts_with("arg_") ? 2 : 1;
-  if (call.size() != count || (kCompares && !IsComparable(*call.arguments.back().type))) return call.Mismatch();
+  if (call.size() != count || (kCompares && !IsComparable(*call.arguments.back().type)))
+    return call.Mismatch();
   const auto types = Map(call.arguments, [](const Argument& a) { return a.type; });
   return MakeAggregate(types, types[0],
                        {.make = [types] { return std::make_unique<Picker>(types, kPick); },
@@ -99,16 +101,18 @@ Result<BoundFunction> BindPick(const CallSite& call) {
 }  // namespace
 
 FunctionPtr BindOnlyRow(const TypePtr& type) {
-  BoundFunction only = MakeScalar({type, arrow::int64()}, type, Nulls::kHandled,
-      [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
-        for (size_t row = 0; row < size; ++row) {
-          if (arguments[1].IsNull(row) || arguments[1].At<int64_t>(row) <= 1) continue;
-          return Error(ErrorCode::kTooManyRows, "a subquery that is used as a value gave more than one row")
-              .Hint("aggregate its rows, or add LIMIT 1")
-              .ToStatus();
-        }
-        return arguments[0];
-      });
+  BoundFunction only =
+      MakeScalar({type, arrow::int64()}, type, Nulls::kHandled,
+                 [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
+                   for (size_t row = 0; row < size; ++row) {
+                     if (arguments[1].IsNull(row) || arguments[1].At<int64_t>(row) <= 1) continue;
+                     return Error(ErrorCode::kTooManyRows,
+                                  "a subquery that is used as a value gave more than one row")
+                         .Hint("aggregate its rows, or add LIMIT 1")
+                         .ToStatus();
+                   }
+                   return arguments[0];
+                 });
   only.name = "only_row";
   only.can_fail = true;
   return std::make_shared<const BoundFunction>(std::move(only));
@@ -116,11 +120,21 @@ FunctionPtr BindOnlyRow(const TypePtr& type) {
 
 void RegisterPickingAggregates(FunctionRegistry* r) {
   r->BeginCategory("Aggregates that pick a row", FunctionKind::kAggregate);
-  r->Add({"first", "first(x)", "The value in the first row, even if NULL.", "first(x ORDER BY x DESC) FROM range(4) t(x)", "3"}, BindPick<Pick::kFirst>);
-  r->Add({"last", "last(x)", "The value in the last row, even if NULL.", "last(x) FROM range(4) t(x)", "3"}, BindPick<Pick::kLast>);
-  r->Add({"any_value arbitrary", "any_value(x)", "Some value that is not NULL.", "any_value(nullif(x, 0)) FROM range(2) t(x)", "1"}, BindPick<Pick::kFirstNotNull>);
-  r->Add({"arg_min min_by argmin", "arg_min(x, key)", "`x` in the row of the smallest key.", "arg_min(x, -x) FROM range(4) t(x)", "3"}, BindPick<Pick::kLeast>);
-  r->Add({"arg_max max_by argmax", "arg_max(x, key)", "`x` in the row of the largest key.", "arg_max(x, -x) FROM range(4) t(x)", "0"}, BindPick<Pick::kGreatest>);
+  r->Add({"first", "first(x)", "The value in the first row, even if NULL.",
+          "first(x ORDER BY x DESC) FROM range(4) t(x)", "3"},
+         BindPick<Pick::kFirst>);
+  r->Add({"last", "last(x)", "The value in the last row, even if NULL.",
+          "last(x) FROM range(4) t(x)", "3"},
+         BindPick<Pick::kLast>);
+  r->Add({"any_value arbitrary", "any_value(x)", "Some value that is not NULL.",
+          "any_value(nullif(x, 0)) FROM range(2) t(x)", "1"},
+         BindPick<Pick::kFirstNotNull>);
+  r->Add({"arg_min min_by argmin", "arg_min(x, key)", "`x` in the row of the smallest key.",
+          "arg_min(x, -x) FROM range(4) t(x)", "3"},
+         BindPick<Pick::kLeast>);
+  r->Add({"arg_max max_by argmax", "arg_max(x, key)", "`x` in the row of the largest key.",
+          "arg_max(x, -x) FROM range(4) t(x)", "0"},
+         BindPick<Pick::kGreatest>);
 }
 
 }  // namespace bowstring

@@ -37,15 +37,17 @@ class StateAccumulator : public Accumulator {
   Status Update(std::span<const Vector> arguments, Selection groups) override {
     State* __restrict all = states();
     const RowIndex* ids = groups.data();
-    AddRows(arguments, groups.size(), [=](size_t row) -> State& { return all[ids[row]]; },
-            std::index_sequence_for<Args...>());
+    AddRows(
+        arguments, groups.size(), [=](size_t row) -> State& { return all[ids[row]]; },
+        std::index_sequence_for<Args...>());
     return Status::OK();
   }
 
   Status UpdateOneGroup(std::span<const Vector> arguments, Selection groups) override {
     State state = std::move(states()[groups[0]]);  // A local stays in registers.
-    AddRows(arguments, groups.size(), [&](size_t) -> State& { return state; },
-            std::index_sequence_for<Args...>());
+    AddRows(
+        arguments, groups.size(), [&](size_t) -> State& { return state; },
+        std::index_sequence_for<Args...>());
     states()[groups[0]] = std::move(state);
     return Status::OK();
   }
@@ -67,16 +69,19 @@ class StateAccumulator : public Accumulator {
   State* states() const { return buffer_.as<State>(); }
 
   template <typename StateOf, size_t... I>
-  static void AddRows([[maybe_unused]] std::span<const Vector> arguments, size_t size, StateOf state_of,
-                      std::index_sequence<I...>) {
-    [[maybe_unused]] const std::tuple values{arguments[I].values<typename SqlType<Args>::Held>()...};
-    [[maybe_unused]] const std::array<const uint8_t*, sizeof...(I)> valid{arguments[I].validity()...};
+  static void AddRows([[maybe_unused]] std::span<const Vector> arguments, size_t size,
+                      StateOf state_of, std::index_sequence<I...>) {
+    [[maybe_unused]] const std::tuple values{
+        arguments[I].values<typename SqlType<Args>::Held>()...};
+    [[maybe_unused]] const std::array<const uint8_t*, sizeof...(I)> valid{
+        arguments[I].validity()...};
     if (((valid[I] == nullptr) && ...)) {
       for (size_t row = 0; row < size; ++row) state_of(row).Add(std::get<I>(values)[row]...);
       return;
     }
     for (size_t row = 0; row < size; ++row) {
-      if (((valid[I] == nullptr || valid[I][row] != 0) && ...)) state_of(row).Add(std::get<I>(values)[row]...);
+      if (((valid[I] == nullptr || valid[I][row] != 0) && ...))
+        state_of(row).Add(std::get<I>(values)[row]...);
     }
   }
 
@@ -96,7 +101,8 @@ BoundFunction Accumulate(Finish finish) {
     }
     return writer.Finish({});
   };
-  return MakeAggregate({SqlType<Args>::Get()...}, Writer::Type(), {[=]() -> std::unique_ptr<Accumulator> {
+  return MakeAggregate({SqlType<Args>::Get()...}, Writer::Type(),
+                       {[=]() -> std::unique_ptr<Accumulator> {
                          return std::make_unique<StateAccumulator<State, Args...>>(finish_all);
                        }});
 }

@@ -55,7 +55,9 @@ struct PairMoments {
   }
 };
 
-std::vector<BoundFunction> Of(Maybe (*finish)(const Moments&)) { return {Accumulate<Moments, double>(finish)}; }
+std::vector<BoundFunction> Of(Maybe (*finish)(const Moments&)) {
+  return {Accumulate<Moments, double>(finish)};
+}
 std::vector<BoundFunction> OfPairs(Maybe (*finish)(const PairMoments&)) {
   return {Accumulate<PairMoments, double, double>(finish)};
 }
@@ -128,26 +130,53 @@ class DistinctEstimator : public StateAccumulator<Sketch, uint64_t> {
 
 Result<BoundFunction> BindApproximateDistinct(const CallSite& call) {
   if (call.size() != 1 || !IsComparable(*call.type(0))) return call.Mismatch();
-  return MakeAggregate({call.type(0)}, arrow::int64(), {[] { return std::make_unique<DistinctEstimator>(); }});
+  return MakeAggregate({call.type(0)}, arrow::int64(),
+                       {[] { return std::make_unique<DistinctEstimator>(); }});
 }
 
 }  // namespace
 
 void RegisterStatistics(FunctionRegistry* r) {
   r->BeginCategory("Statistics", FunctionKind::kAggregate);
-  r->Add({"var_samp variance", "var_samp(x)", "The sample variance.", "var_samp(x) FROM range(3) t(x)", "1.0"}, Of([](auto& m) { return Ratio(m.squares, m.count - 1); }));
-  r->Add({"var_pop", "var_pop(x)", "The population variance.", "var_pop(x) FROM range(4) t(x)", "1.25"}, Of([](auto& m) { return Ratio(m.squares, m.count); }));
-  r->Add({"stddev_samp stddev", "stddev_samp(x)", "The sample standard deviation.", "stddev_samp(x) FROM range(3) t(x)", "1.0"}, Of([](auto& m) { return Root(Ratio(m.squares, m.count - 1)); }));
-  r->Add({"stddev_pop", "stddev_pop(x)", "The population standard deviation.", "stddev_pop(x) FROM range(2) t(x)", "0.5"}, Of([](auto& m) { return Root(Ratio(m.squares, m.count)); }));
-  r->Add({"covar_samp", "covar_samp(y, x)", "The sample covariance.", "covar_samp(2 * x, x) FROM range(3) t(x)", "2.0"}, OfPairs([](auto& m) { return Ratio(m.products, m.x.count - 1); }));
-  r->Add({"covar_pop", "covar_pop(y, x)", "The population covariance.", "covar_pop(2 * x, x) FROM range(4) t(x)", "2.5"}, OfPairs([](auto& m) { return Ratio(m.products, m.x.count); }));
-  r->Add({"corr", "corr(y, x)", "Pearson's correlation.", "corr(-x, x) FROM range(3) t(x)", "-1.0"}, OfPairs([](auto& m) { return Ratio(m.products, std::sqrt(m.x.squares * m.y.squares)); }));
-  r->Add({"regr_slope", "regr_slope(y, x)", "The slope of the least-squares line.", "regr_slope(2 * x + 1, x) FROM range(3) t(x)", "2.0"}, OfPairs([](auto& m) { return Ratio(m.products, m.x.squares); }));
-  r->Add({"regr_intercept", "regr_intercept(y, x)", "Its value at zero.", "regr_intercept(2 * x + 1, x) FROM range(3) t(x)", "1.0"},
-         OfPairs([](auto& m) { return Ratio((m.y.mean * m.x.squares) - (m.products * m.x.mean), m.x.squares); }));
-  r->Add({"regr_r2", "regr_r2(y, x)", "The share of the variance that it explains.", "regr_r2(2 * x, x) FROM range(3) t(x)", "1.0"},
-         OfPairs([](auto& m) { return m.x.squares > 0 && m.y.squares == 0 ? 1 : Ratio(m.products * m.products, m.x.squares * m.y.squares); }));
-  r->Add({"approx_count_distinct approx_distinct", "approx_count_distinct(x)", "The number of distinct values, with a standard error of 1.6%.", "approx_count_distinct(x % 10) FROM range(100) t(x)", "10"}, BindApproximateDistinct);
+  r->Add({"var_samp variance", "var_samp(x)", "The sample variance.",
+          "var_samp(x) FROM range(3) t(x)", "1.0"},
+         Of([](auto& m) { return Ratio(m.squares, m.count - 1); }));
+  r->Add({"var_pop", "var_pop(x)", "The population variance.", "var_pop(x) FROM range(4) t(x)",
+          "1.25"},
+         Of([](auto& m) { return Ratio(m.squares, m.count); }));
+  r->Add({"stddev_samp stddev", "stddev_samp(x)", "The sample standard deviation.",
+          "stddev_samp(x) FROM range(3) t(x)", "1.0"},
+         Of([](auto& m) { return Root(Ratio(m.squares, m.count - 1)); }));
+  r->Add({"stddev_pop", "stddev_pop(x)", "The population standard deviation.",
+          "stddev_pop(x) FROM range(2) t(x)", "0.5"},
+         Of([](auto& m) { return Root(Ratio(m.squares, m.count)); }));
+  r->Add({"covar_samp", "covar_samp(y, x)", "The sample covariance.",
+          "covar_samp(2 * x, x) FROM range(3) t(x)", "2.0"},
+         OfPairs([](auto& m) { return Ratio(m.products, m.x.count - 1); }));
+  r->Add({"covar_pop", "covar_pop(y, x)", "The population covariance.",
+          "covar_pop(2 * x, x) FROM range(4) t(x)", "2.5"},
+         OfPairs([](auto& m) { return Ratio(m.products, m.x.count); }));
+  r->Add({"corr", "corr(y, x)", "Pearson's correlation.", "corr(-x, x) FROM range(3) t(x)", "-1.0"},
+         OfPairs([](auto& m) { return Ratio(m.products, std::sqrt(m.x.squares * m.y.squares)); }));
+  r->Add({"regr_slope", "regr_slope(y, x)", "The slope of the least-squares line.",
+          "regr_slope(2 * x + 1, x) FROM range(3) t(x)", "2.0"},
+         OfPairs([](auto& m) { return Ratio(m.products, m.x.squares); }));
+  r->Add({"regr_intercept", "regr_intercept(y, x)", "Its value at zero.",
+          "regr_intercept(2 * x + 1, x) FROM range(3) t(x)", "1.0"},
+         OfPairs([](auto& m) {
+           return Ratio((m.y.mean * m.x.squares) - (m.products * m.x.mean), m.x.squares);
+         }));
+  r->Add({"regr_r2", "regr_r2(y, x)", "The share of the variance that it explains.",
+          "regr_r2(2 * x, x) FROM range(3) t(x)", "1.0"},
+         OfPairs([](auto& m) {
+           return m.x.squares > 0 && m.y.squares == 0
+                      ? 1
+                      : Ratio(m.products * m.products, m.x.squares * m.y.squares);
+         }));
+  r->Add({"approx_count_distinct approx_distinct", "approx_count_distinct(x)",
+          "The number of distinct values, with a standard error of 1.6%.",
+          "approx_count_distinct(x % 10) FROM range(100) t(x)", "10"},
+         BindApproximateDistinct);
 }
 
 }  // namespace bowstring

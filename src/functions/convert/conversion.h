@@ -42,7 +42,9 @@ struct Conversion {
 
   template <typename From, typename To, typename Function>
   Converter ByRow(Function convert) const {
-    return [self = *this, convert](const Vector& input) { return self.Rows<From, To>(input, convert); };
+    return [self = *this, convert](const Vector& input) {
+      return self.Rows<From, To>(input, convert);
+    };
   }
 };
 

@@ -42,7 +42,8 @@ std::string DateText(int64_t days) {
 
 std::string TimeText(uint64_t ticks, uint64_t per_second) {
   const uint64_t seconds = ticks / per_second;
-  std::string text = fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  std::string text =
+      fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
   if (ticks % per_second != 0) {
     text += fmt::format(".{:09}", ticks % per_second * (kNanosPerSecond / per_second));
     text.erase(text.find_last_not_of('0') + 1);
@@ -63,7 +64,8 @@ std::string TimestampText(int64_t ticks, const TypePtr& type, const TimeZone& zo
 std::string IntervalText(const Interval& interval) {
   std::vector<std::string> parts;
   const auto add = [&](int count, std::string_view unit) {
-    if (count != 0) parts.push_back(fmt::format("{} {}{}", count, unit, count == 1 || count == -1 ? "" : "s"));
+    if (count != 0)
+      parts.push_back(fmt::format("{} {}{}", count, unit, count == 1 || count == -1 ? "" : "s"));
   };
   add(interval.months / 12, "year");
   add(interval.months % 12, "month");
@@ -86,21 +88,32 @@ std::string BinaryText(std::string_view bytes) {
   return text;
 }
 
-std::string ScalarText(const Vector& vector, size_t row, const TypePtr& type, const TimeZone& zone) {
+std::string ScalarText(const Vector& vector, size_t row, const TypePtr& type,
+                       const TimeZone& zone) {
   switch (type->id()) {
-    case Type::BOOL: return vector.At<uint8_t>(row) != 0 ? "true" : "false";
-    case Type::DATE32: return DateText(vector.At<int32_t>(row));
-    case Type::TIME64: return TimeText(vector.At<int64_t>(row), TicksPerSecond(*type));
-    case Type::TIMESTAMP: return TimestampText(vector.At<int64_t>(row), type, zone);
-    case Type::BINARY: return BinaryText(vector.At<StringRef>(row).view());
-    default: break;
+    case Type::BOOL:
+      return vector.At<uint8_t>(row) != 0 ? "true" : "false";
+    case Type::DATE32:
+      return DateText(vector.At<int32_t>(row));
+    case Type::TIME64:
+      return TimeText(vector.At<int64_t>(row), TicksPerSecond(*type));
+    case Type::TIMESTAMP:
+      return TimestampText(vector.At<int64_t>(row), type, zone);
+    case Type::BINARY:
+      return BinaryText(vector.At<StringRef>(row).view());
+    default:
+      break;
   }
   return VisitScalarType(vector.type(), [&]<typename T>() -> std::string {
     const T& value = vector.At<T>(row);
-    if constexpr (std::is_same_v<T, StringRef>) return std::string(value.view());
-    else if constexpr (std::is_same_v<T, Interval>) return IntervalText(value);
-    else if constexpr (std::is_floating_point_v<T>) return FloatText(value);
-    else return IsDecimal(type) ? DecimalText(value, ScaleOf(type)) : fmt::to_string(value);
+    if constexpr (std::is_same_v<T, StringRef>)
+      return std::string(value.view());
+    else if constexpr (std::is_same_v<T, Interval>)
+      return IntervalText(value);
+    else if constexpr (std::is_floating_point_v<T>)
+      return FloatText(value);
+    else
+      return IsDecimal(type) ? DecimalText(value, ScaleOf(type)) : fmt::to_string(value);
   });
 }
 
@@ -162,7 +175,8 @@ std::string ValueText(const Value& value) {
 std::string LiteralText(const Value& value) {
   const TypePtr& type = value.type();
   std::string text = ValueText(value);
-  if (value.is_null() || IsNumeric(type) || type->id() == Type::BOOL || type->num_fields() > 0) return text;
+  if (value.is_null() || IsNumeric(type) || type->id() == Type::BOOL || type->num_fields() > 0)
+    return text;
   return IsText(type) ? QuoteString(text) : TypeName(*type) + " " + QuoteString(text);
 }
 
@@ -170,7 +184,8 @@ Result<std::shared_ptr<arrow::StringArray>> FormatValues(const arrow::Array& val
   return Guarded([&]() -> Result<std::shared_ptr<arrow::StringArray>> {
     const TypePtr type = CanonicalType(values.type());
     BindContext context;
-    if (HasTimeZone(type)) context.time_zone = static_cast<const arrow::TimestampType&>(*type).timezone();
+    if (HasTimeZone(type))
+      context.time_zone = static_cast<const arrow::TimestampType&>(*type).timezone();
     ASSIGN_OR_RETURN(const Vector vector, ArrowReader().Read(values.data(), 0, values.length()));
     ASSIGN_OR_RETURN(const Vector texts, CastVector(vector, type, arrow::utf8(), context));
     ASSIGN_OR_RETURN(const auto array, ToArrow(texts, arrow::utf8()));

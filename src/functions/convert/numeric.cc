@@ -21,9 +21,11 @@ struct Range {
 };
 
 Range RangeOf(const TypePtr& type) {
-  if (IsDecimal(type)) return {1 - PowerOfTen(PrecisionOf(type)), PowerOfTen(PrecisionOf(type)) - 1};
+  if (IsDecimal(type))
+    return {1 - PowerOfTen(PrecisionOf(type)), PowerOfTen(PrecisionOf(type)) - 1};
   const Int128 count = Int128{1} << type->bit_width();
-  return arrow::is_signed_integer(type->id()) ? Range{-count / 2, (count / 2) - 1} : Range{0, count - 1};
+  return arrow::is_signed_integer(type->id()) ? Range{-count / 2, (count / 2) - 1}
+                                              : Range{0, count - 1};
 }
 
 // For conversions that cannot fail, so the slots of NULLs need no care.
@@ -93,19 +95,23 @@ Converter ExactToExact(const Conversion& c) {
 template <typename From>
 Converter FloatToExact(const Conversion& c) {
   const auto factor = static_cast<double>(PowerOfTen(ScaleOf(c.to)));
-  return ToExact<From>(c, [factor, to_integer = IsInteger(c.to)](double value) -> std::optional<Int128> {
-    const double rounded = to_integer ? std::nearbyint(value) : std::round(value * factor);
-    return std::abs(rounded) < 1e38 ? std::optional(static_cast<Int128>(rounded)) : std::nullopt;
-  });
+  return ToExact<From>(
+      c, [factor, to_integer = IsInteger(c.to)](double value) -> std::optional<Int128> {
+        const double rounded = to_integer ? std::nearbyint(value) : std::round(value * factor);
+        return std::abs(rounded) < 1e38 ? std::optional(static_cast<Int128>(rounded))
+                                        : std::nullopt;
+      });
 }
 
 template <typename To>
 Converter ToFloat(const Conversion& c) {
   const auto narrow = [](std::optional<double> value) {
-    return value && std::isinf(static_cast<To>(*value)) != std::isinf(*value) ? std::nullopt : value;
+    return value && std::isinf(static_cast<To>(*value)) != std::isinf(*value) ? std::nullopt
+                                                                              : value;
   };
   if (IsText(c.from)) {
-    return c.ByRow<StringRef, To>([=](const StringRef& text) { return narrow(ParseDouble(text.view())); });
+    return c.ByRow<StringRef, To>(
+        [=](const StringRef& text) { return narrow(ParseDouble(text.view())); });
   }
   if (c.from->id() == arrow::Type::DOUBLE) return c.ByRow<double, To>(narrow);
   if (c.from->id() == arrow::Type::FLOAT) return c.ByRow<float, To>(narrow);
@@ -120,7 +126,8 @@ Converter ToFloat(const Conversion& c) {
 Converter ToBoolean(const Conversion& c) {
   return VisitScalarType(PhysicalTypeOf(*c.from), [&]<typename From>() -> Converter {
     if constexpr (std::is_same_v<From, StringRef>) {
-      return c.ByRow<From, uint8_t>([](const StringRef& text) { return ParseBoolean(text.view()); });
+      return c.ByRow<From, uint8_t>(
+          [](const StringRef& text) { return ParseBoolean(text.view()); });
     } else if constexpr (std::is_same_v<From, Interval>) {
       return nullptr;
     } else {
@@ -138,7 +145,8 @@ bool AlwaysInRange(const TypePtr& from, const TypePtr& to) {
   if (shift < 0) return false;
   const Range source = RangeOf(from);
   const Range target = RangeOf(to);
-  return source.low >= target.low / PowerOfTen(shift) && source.high <= target.high / PowerOfTen(shift);
+  return source.low >= target.low / PowerOfTen(shift) &&
+         source.high <= target.high / PowerOfTen(shift);
 }
 
 Converter NumericConverter(const Conversion& c) {
@@ -150,9 +158,10 @@ Converter NumericConverter(const Conversion& c) {
   if (c.from->id() == Type::FLOAT) return FloatToExact<float>(c);
   if (c.from->id() == Type::DOUBLE) return FloatToExact<double>(c);
   if (!IsText(c.from)) return ExactToExact(c);
-  return ToExact<StringRef>(c, [integer = IsInteger(c.to), scale = ScaleOf(c.to)](const StringRef& text) {
-    return integer ? ParseInteger(text.view()) : ParseDecimal(text.view(), scale);
-  });
+  return ToExact<StringRef>(
+      c, [integer = IsInteger(c.to), scale = ScaleOf(c.to)](const StringRef& text) {
+        return integer ? ParseInteger(text.view()) : ParseDecimal(text.view(), scale);
+      });
 }
 
 }  // namespace bowstring

@@ -49,7 +49,8 @@ struct Cursor {
     const int64_t hours = Number(1, 6);
     const int64_t minutes = Take(':') ? Number(1, 2) : -1;
     const int64_t seconds = Take(':') ? Number(1, 2) : 0;
-    if (hours < 0 || hours > most_hours || minutes < 0 || minutes > 59 || seconds < 0 || seconds > 59) {
+    if (hours < 0 || hours > most_hours || minutes < 0 || minutes > 59 || seconds < 0 ||
+        seconds > 59) {
       return std::nullopt;
     }
     int64_t nanos = ((((hours * 60) + minutes) * 60) + seconds) * kNanosPerSecond;
@@ -82,9 +83,12 @@ std::optional<Int128> ParseInteger(std::string_view text) {
 std::optional<double> ParseDouble(std::string_view text) {
   text = Trim(text);
   double value = 0;
-  const auto format = fast_float::chars_format::general | fast_float::chars_format::allow_leading_plus;
-  const auto [end, error] = fast_float::from_chars(text.data(), text.data() + text.size(), value, format);
-  return error == std::errc() && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+  const auto format =
+      fast_float::chars_format::general | fast_float::chars_format::allow_leading_plus;
+  const auto [end, error] =
+      fast_float::from_chars(text.data(), text.data() + text.size(), value, format);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
+                                                                  : std::nullopt;
 }
 
 std::optional<Int128> ParseDecimal(std::string_view text, int scale) {
@@ -144,18 +148,36 @@ std::optional<int64_t> ParseTime(std::string_view text) {
 
 std::optional<Interval> IntervalUnit(std::string_view name) {
   static constexpr auto kUnits = std::to_array<std::pair<std::string_view, Interval>>({
-      {"millennium", {12'000}}, {"century", {1200}}, {"centuries", {1200}}, {"decade", {120}},
-      {"year", {12}}, {"y", {12}}, {"quarter", {3}}, {"month", {1}}, {"mon", {1}},
-      {"week", {0, 7}}, {"w", {0, 7}}, {"day", {0, 1}}, {"d", {0, 1}},
-      {"hour", {0, 0, 3600 * kNanosPerSecond}}, {"h", {0, 0, 3600 * kNanosPerSecond}},
-      {"minute", {0, 0, 60 * kNanosPerSecond}}, {"min", {0, 0, 60 * kNanosPerSecond}},
-      {"second", {0, 0, kNanosPerSecond}}, {"sec", {0, 0, kNanosPerSecond}},
-      {"s", {0, 0, kNanosPerSecond}}, {"millisecond", {0, 0, 1'000'000}}, {"ms", {0, 0, 1'000'000}},
-      {"microsecond", {0, 0, 1000}}, {"us", {0, 0, 1000}}, {"nanosecond", {0, 0, 1}},
+      {"millennium", {12'000}},
+      {"century", {1200}},
+      {"centuries", {1200}},
+      {"decade", {120}},
+      {"year", {12}},
+      {"y", {12}},
+      {"quarter", {3}},
+      {"month", {1}},
+      {"mon", {1}},
+      {"week", {0, 7}},
+      {"w", {0, 7}},
+      {"day", {0, 1}},
+      {"d", {0, 1}},
+      {"hour", {0, 0, 3600 * kNanosPerSecond}},
+      {"h", {0, 0, 3600 * kNanosPerSecond}},
+      {"minute", {0, 0, 60 * kNanosPerSecond}},
+      {"min", {0, 0, 60 * kNanosPerSecond}},
+      {"second", {0, 0, kNanosPerSecond}},
+      {"sec", {0, 0, kNanosPerSecond}},
+      {"s", {0, 0, kNanosPerSecond}},
+      {"millisecond", {0, 0, 1'000'000}},
+      {"ms", {0, 0, 1'000'000}},
+      {"microsecond", {0, 0, 1000}},
+      {"us", {0, 0, 1000}},
+      {"nanosecond", {0, 0, 1}},
   });
   const std::string folded = FoldCase(name);
   for (const auto& [word, unit] : kUnits) {
-    const bool plural = word.size() > 2 && folded.ends_with('s') && folded.size() == word.size() + 1;
+    const bool plural =
+        word.size() > 2 && folded.ends_with('s') && folded.size() == word.size() + 1;
     if (folded == word || (plural && folded.starts_with(word))) return unit;
   }
   return std::nullopt;
@@ -168,9 +190,11 @@ std::optional<Interval> Scale(const Interval& interval, double factor) {
   const long double spill = (days - std::trunc(days)) * kMicrosPerDay;
   const long double nanos =
       std::round(interval.nanos * static_cast<long double>(factor)) + (std::round(spill) * 1000);
-  const bool fits = std::abs(months) <= INT32_MAX && std::abs(days) <= INT32_MAX && std::abs(nanos) < 9.2e18;
+  const bool fits =
+      std::abs(months) <= INT32_MAX && std::abs(days) <= INT32_MAX && std::abs(nanos) < 9.2e18;
   if (!fits) return std::nullopt;
-  return Interval{static_cast<int32_t>(months), static_cast<int32_t>(days), static_cast<int64_t>(nanos)};
+  return Interval{static_cast<int32_t>(months), static_cast<int32_t>(days),
+                  static_cast<int64_t>(nanos)};
 }
 
 std::optional<Interval> AddIntervals(const Interval& a, const Interval& b, int sign) {

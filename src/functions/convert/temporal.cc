@@ -28,8 +28,9 @@ Result<Converter> ToTimestamp(const Conversion& c, const std::string& zone) {
       const auto parsed = ParseDateTime(text.view());
       if (!parsed) return std::nullopt;
       const Clock clock{to.ticks_per_second, parsed->zone.value_or(to.zone)};
-      return IfFits<int64_t>(clock.ToInstant(
-          (Int128{parsed->days} * per_day) + Rescale(parsed->nanos, kNanosPerSecond, to.ticks_per_second)));
+      return IfFits<int64_t>(
+          clock.ToInstant((Int128{parsed->days} * per_day) +
+                          Rescale(parsed->nanos, kNanosPerSecond, to.ticks_per_second)));
     });
   }
   if (!IsTimestamp(c.from)) return Converter();
@@ -51,7 +52,8 @@ Result<Converter> ToDate(const Conversion& c, const std::string& zone) {
   if (!IsTimestamp(c.from)) return Converter();
   ASSIGN_OR_RETURN(const Clock from, ClockOf(c.from, zone));
   return c.ByRow<int64_t, int32_t>([=](int64_t ticks) {
-    return IfFits<int32_t>(FloorDivide(from.ToLocal(ticks), from.ticks_per_second * kSecondsPerDay));
+    return IfFits<int32_t>(
+        FloorDivide(from.ToLocal(ticks), from.ticks_per_second * kSecondsPerDay));
   });
 }
 
@@ -78,7 +80,8 @@ Result<Converter> TemporalConverter(const Conversion& c, const std::string& zone
   if (c.to->id() == Type::DATE32) return ToDate(c, zone);
   if (c.to->id() == Type::TIME64) return ToTime(c, zone);
   if (c.to->id() != Type::INTERVAL_MONTH_DAY_NANO || !IsText(c.from)) return Converter();
-  return c.ByRow<StringRef, Interval>([](const StringRef& text) { return ParseInterval(text.view()); });
+  return c.ByRow<StringRef, Interval>(
+      [](const StringRef& text) { return ParseInterval(text.view()); });
 }
 
 }  // namespace bowstring

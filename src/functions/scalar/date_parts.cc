@@ -24,33 +24,49 @@ constexpr DatePart Months(std::string_view names, decltype(DatePart::extract) ex
             const CivilDate date = ToCivil(day);
             return FloorDivide(((date.year - kFirstYear) * 12) + date.month - 1, kMonths);
           },
-          [](int64_t index) { return Int128{AddMonths(FromCivil({kFirstYear, 1, 1}), index * kMonths)} * kMicrosPerDay; },
+          [](int64_t index) {
+            return Int128{AddMonths(FromCivil({kFirstYear, 1, 1}), index * kMonths)} *
+                   kMicrosPerDay;
+          },
           of_interval};
 }
 
 // A unit of the clock, which starts again from zero every kCycle microseconds.
 template <int64_t kMicros, int64_t kCycle>
 constexpr DatePart ClockUnit(std::string_view names) {
-  return {names, [](int64_t, int64_t micros) { return micros % kCycle / kMicros; },
-          [](int64_t day, int64_t micros) { return (day * (kMicrosPerDay / kMicros)) + (micros / kMicros); },
+  return {names,
+          [](int64_t, int64_t micros) { return micros % kCycle / kMicros; },
+          [](int64_t day, int64_t micros) {
+            return (day * (kMicrosPerDay / kMicros)) + (micros / kMicros);
+          },
           [](int64_t index) { return Int128{index} * kMicros; },
-          [](const Interval& i) { return (kCycle == kMicrosPerDay ? i.nanos / 1000 : i.nanos / 1000 % kCycle) / kMicros; },
+          [](const Interval& i) {
+            return (kCycle == kMicrosPerDay ? i.nanos / 1000 : i.nanos / 1000 % kCycle) / kMicros;
+          },
           true};
 }
 
 constexpr auto kParts = std::to_array<DatePart>({
-    Months<12>("year y yr", [](int64_t day, int64_t) { return ToCivil(day).year; },
-               [](const Interval& i) -> int64_t { return i.months / 12; }),
-    Months<3>("quarter", [](int64_t day, int64_t) -> int64_t { return (ToCivil(day).month + 2) / 3; }, nullptr),
-    Months<1>("month mon", [](int64_t day, int64_t) -> int64_t { return ToCivil(day).month; },
-              [](const Interval& i) -> int64_t { return i.months % 12; }),
-    Months<120>("decade", [](int64_t day, int64_t) { return FloorDivide(ToCivil(day).year, 10); }, nullptr),
-    Months<1200, 1>("century", [](int64_t day, int64_t) { return FloorDivide(ToCivil(day).year + 99, 100); }, nullptr),
+    Months<12>(
+        "year y yr", [](int64_t day, int64_t) { return ToCivil(day).year; },
+        [](const Interval& i) -> int64_t { return i.months / 12; }),
+    Months<3>(
+        "quarter", [](int64_t day, int64_t) -> int64_t { return (ToCivil(day).month + 2) / 3; },
+        nullptr),
+    Months<1>(
+        "month mon", [](int64_t day, int64_t) -> int64_t { return ToCivil(day).month; },
+        [](const Interval& i) -> int64_t { return i.months % 12; }),
+    Months<120>(
+        "decade", [](int64_t day, int64_t) { return FloorDivide(ToCivil(day).year, 10); }, nullptr),
+    Months<1200, 1>(
+        "century", [](int64_t day, int64_t) { return FloorDivide(ToCivil(day).year + 99, 100); },
+        nullptr),
     {"week weekofyear", [](int64_t day, int64_t) { return (DayOfYear(Thursday(day)) + 6) / 7; },
      [](int64_t day, int64_t) { return Thursday(day) / 7; },
      [](int64_t index) { return Int128{(index * 7) - 3} * kMicrosPerDay; }},
     {"day d dayofmonth", [](int64_t day, int64_t) -> int64_t { return ToCivil(day).day; },
-     [](int64_t day, int64_t) { return day; }, [](int64_t index) { return Int128{index} * kMicrosPerDay; },
+     [](int64_t day, int64_t) { return day; },
+     [](int64_t index) { return Int128{index} * kMicrosPerDay; },
      [](const Interval& i) -> int64_t { return i.days; }},
     {"dayofweek dow", [](int64_t day, int64_t) { return IsoWeekday(day) % 7; }},
     {"isodow", [](int64_t day, int64_t) { return IsoWeekday(day); }},

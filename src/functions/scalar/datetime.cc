@@ -23,7 +23,8 @@ Result<Timestamp> ToTimestamp(Int128 micros) {
 }
 
 // The call without its first argument, a constant that the binder has used.
-Result<BoundFunction> ChooseAfterFirst(const CallSite& call, std::span<const BoundFunction> overloads) {
+Result<BoundFunction> ChooseAfterFirst(const CallSite& call,
+                                       std::span<const BoundFunction> overloads) {
   CallSite rest = call;
   rest.arguments = call.arguments.subspan(1);
   auto chosen = rest.Choose(overloads);
@@ -37,32 +38,40 @@ Result<BoundFunction> ChooseAfterFirst(const CallSite& call, std::span<const Bou
 }
 
 // For a function that gives a wall-clock time: gives back the zone, if the argument had one.
-BoundFunction KeepingZone(BoundFunction function, const TypePtr& argument, const BindContext& context) {
+BoundFunction KeepingZone(BoundFunction function, const TypePtr& argument,
+                          const BindContext& context) {
   if (!HasTimeZone(argument)) return function;
-  const TypePtr zoned = TimestampType(static_cast<const arrow::TimestampType&>(*argument).timezone());
+  const TypePtr zoned =
+      TimestampType(static_cast<const arrow::TimestampType&>(*argument).timezone());
   return MakeScalar(function.argument_types, zoned, Nulls::kPropagate,
-      [=, kernel = function.scalar](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
-        ASSIGN_OR_RETURN(const Vector local, kernel->Evaluate(arguments, size));
-        return CastVector(local, TimestampType(), zoned, context);
-      });
+                    [=, kernel = function.scalar](std::span<const Vector> arguments,
+                                                  size_t size) -> Result<Vector> {
+                      ASSIGN_OR_RETURN(const Vector local, kernel->Evaluate(arguments, size));
+                      return CastVector(local, TimestampType(), zoned, context);
+                    });
 }
 
 std::vector<BoundFunction> Extractors(const DatePart* part) {
   const auto extract = part->extract;
   std::vector overloads = {Vectorize([=](Timestamp t) { return extract(DayOf(t), MicrosOf(t)); }),
                            Vectorize([=](Date d) { return extract(d.days, 0); })};
-  if (part->in_time_of_day) overloads.push_back(Vectorize([=](Time t) { return extract(0, t.micros); }));
-  if (part->of_interval) overloads.push_back(Vectorize([=](Interval i) { return part->of_interval(i); }));
+  if (part->in_time_of_day)
+    overloads.push_back(Vectorize([=](Time t) { return extract(0, t.micros); }));
+  if (part->of_interval)
+    overloads.push_back(Vectorize([=](Interval i) { return part->of_interval(i); }));
   return overloads;
 }
 
 // The instant type of the call's last argument, so that it is not moved to the wall clock.
 TypePtr InstantType(const CallSite& call) {
-  return call.size() > 0 && HasTimeZone(call.arguments.back().type) ? TimestampType("UTC") : TimestampType();
+  return call.size() > 0 && HasTimeZone(call.arguments.back().type) ? TimestampType("UTC")
+                                                                    : TimestampType();
 }
 
 std::vector<BoundFunction> Epochs(const CallSite& call) {
-  return {Vectorize([](int64_t micros) { return static_cast<double>(micros) / 1e6; }).Typed({InstantType(call)}, arrow::float64()),
+  return {Vectorize([](int64_t micros) {
+            return static_cast<double>(micros) / 1e6;
+          }).Typed({InstantType(call)}, arrow::float64()),
           Vectorize([](Interval i) { return static_cast<double>(i.TotalNanos()) / 1e9; })};
 }
 
@@ -77,40 +86,54 @@ Result<const DatePart*> SpanPart(const CallSite& call) {
   ASSIGN_OR_RETURN(const Value name, call.Constant(0, arrow::utf8()));
   ASSIGN_OR_RETURN(const DatePart* part, FindDatePart(name.text()));
   if (part->index != nullptr) return part;
-  return Error(ErrorCode::kInvalidArgument, QuoteString(name.text()), " is not a span of time").ToStatus();
+  return Error(ErrorCode::kInvalidArgument, QuoteString(name.text()), " is not a span of time")
+      .ToStatus();
 }
 
 Result<BoundFunction> BindDateTrunc(const CallSite& call) {
   ASSIGN_OR_RETURN(const DatePart* part, SpanPart(call));
-  ASSIGN_OR_RETURN(BoundFunction function, ChooseAfterFirst(call, std::array{Vectorize([=](Timestamp t) {
-    return ToTimestamp(part->start(part->index(DayOf(t), MicrosOf(t))));
-  })}));
-  if (!part->in_time_of_day || !HasTimeZone(call.type(1))) return KeepingZone(function, call.type(1), call.context);
+  ASSIGN_OR_RETURN(
+      BoundFunction function,
+      ChooseAfterFirst(call, std::array{Vectorize([=](Timestamp t) {
+                         return ToTimestamp(part->start(part->index(DayOf(t), MicrosOf(t))));
+                       })}));
+  if (!part->in_time_of_day || !HasTimeZone(call.type(1)))
+    return KeepingZone(function, call.type(1), call.context);
   // Going back by the remainder keeps apart the two hours that share a wall-clock time in autumn.
-  const TypePtr type = TimestampType(static_cast<const arrow::TimestampType&>(*call.type(1)).timezone());
+  const TypePtr type =
+      TimestampType(static_cast<const arrow::TimestampType&>(*call.type(1)).timezone());
   ASSIGN_OR_RETURN(const Clock clock, ClockOf(type, call.context.time_zone));
-  return ChooseAfterFirst(call, std::array{Vectorize([clock, unit = part->start(1)](int64_t micros) {
-    return static_cast<int64_t>(micros - FloorModulo(clock.ToLocal(micros), unit));
-  }).Typed({type}, type)});
+  return ChooseAfterFirst(
+      call,
+      std::array{Vectorize([clock, unit = part->start(1)](int64_t micros) {
+                   return static_cast<int64_t>(micros - FloorModulo(clock.ToLocal(micros), unit));
+                 }).Typed({type}, type)});
 }
 
 Result<BoundFunction> BindDateDiff(const CallSite& call) {
   ASSIGN_OR_RETURN(const DatePart* part, SpanPart(call));
   const TypePtr type = part->in_time_of_day ? InstantType(call) : TimestampType();
-  return ChooseAfterFirst(call, std::array{Vectorize([=](Timestamp a, Timestamp b) {
-    return OrOverflow(IfFits<int64_t>(Int128{part->index(DayOf(b), MicrosOf(b))} - part->index(DayOf(a), MicrosOf(a))), "BIGINT");
-  }).Typed({type, type}, arrow::int64())});
+  return ChooseAfterFirst(
+      call, std::array{Vectorize([=](Timestamp a, Timestamp b) {
+                         return OrOverflow(
+                             IfFits<int64_t>(Int128{part->index(DayOf(b), MicrosOf(b))} -
+                                             part->index(DayOf(a), MicrosOf(a))),
+                             "BIGINT");
+                       }).Typed({type, type}, arrow::int64())});
 }
 
 Result<Timestamp> Bucket(Interval width, Timestamp t) {
   const Int128 micros = width.TotalNanos() / 1000;
   if (micros <= 0 || (width.months != 0 && (width.days != 0 || width.nanos != 0))) {
-    return Error(ErrorCode::kInvalidArgument, "a bucket is a positive number of months, or of days and time").ToStatus();
+    return Error(ErrorCode::kInvalidArgument,
+                 "a bucket is a positive number of months, or of days and time")
+        .ToStatus();
   }
   if (width.months != 0) {
     const CivilDate date = ToCivil(DayOf(t));
     const int64_t past = FloorModulo(((date.year - 2000) * 12) + date.month - 1, width.months);
-    return ToTimestamp(Int128{AddMonths(FromCivil({date.year, date.month, 1}), -past)} * kMicrosPerDay);
+    return ToTimestamp(Int128{AddMonths(FromCivil({date.year, date.month, 1}), -past)} *
+                       kMicrosPerDay);
   }
   const Int128 monday = Int128{FromCivil({2000, 1, 3})} * kMicrosPerDay;
   return ToTimestamp(t.micros - FloorModulo(t.micros - monday, micros));
@@ -121,9 +144,13 @@ Result<BoundFunction> BindTimeZone(const CallSite& call) {
   ASSIGN_OR_RETURN(const TimeZone zone, TimeZone::Find(name.text()));
   const Clock clock{kMicrosPerSecond, zone};
   const TypePtr zoned = TimestampType(call.context.time_zone);
-  return ChooseAfterFirst(call, std::array{HasTimeZone(InstantType(call))
-      ? Vectorize([=](int64_t t) { return ToTimestamp(clock.ToLocal(t)); }).Typed({zoned}, TimestampType())
-      : Vectorize([=](int64_t t) { return ToTimestamp(clock.ToInstant(t)); }).Typed({TimestampType()}, zoned)});
+  return ChooseAfterFirst(
+      call, std::array{HasTimeZone(InstantType(call)) ? Vectorize([=](int64_t t) {
+                                                          return ToTimestamp(clock.ToLocal(t));
+                                                        }).Typed({zoned}, TimestampType())
+                                                      : Vectorize([=](int64_t t) {
+                                                          return ToTimestamp(clock.ToInstant(t));
+                                                        }).Typed({TimestampType()}, zoned)});
 }
 
 Result<Date> MakeDate(int64_t year, int64_t month, int64_t day) {
@@ -136,10 +163,12 @@ Result<Time> MakeTime(int64_t hour, int64_t minute, double second) {
   if (hour >= 0 && hour < 24 && minute >= 0 && minute < 60 && second >= 0 && second < 60) {
     return Time{(((hour * 60) + minute) * 60 * kMicrosPerSecond) + std::llround(second * 1e6)};
   }
-  return Error(ErrorCode::kOutOfRange, "there is no time ", hour, ":", minute, ":", second).ToStatus();
+  return Error(ErrorCode::kOutOfRange, "there is no time ", hour, ":", minute, ":", second)
+      .ToStatus();
 }
 
-Result<Timestamp> MakeTimestamp(int64_t year, int64_t month, int64_t day, int64_t hour, int64_t minute, double second) {
+Result<Timestamp> MakeTimestamp(int64_t year, int64_t month, int64_t day, int64_t hour,
+                                int64_t minute, double second) {
   ASSIGN_OR_RETURN(const Date date, MakeDate(year, month, day));
   ASSIGN_OR_RETURN(const Time time, MakeTime(hour, minute, second));
   return ToTimestamp((Int128{date.days} * kMicrosPerDay) + time.micros);
@@ -149,8 +178,12 @@ Result<Timestamp> MakeTimestamp(int64_t year, int64_t month, int64_t day, int64_
 Result<std::string> FormatTime(Timestamp t, Text format) {
   const CivilDate date = ToCivil(DayOf(t));
   const int seconds = static_cast<int>(MicrosOf(t) / kMicrosPerSecond);
-  const std::tm fields{.tm_sec = seconds % 60, .tm_min = seconds / 60 % 60, .tm_hour = seconds / 3600,
-                       .tm_mday = date.day, .tm_mon = date.month - 1, .tm_year = static_cast<int>(date.year - 1900),
+  const std::tm fields{.tm_sec = seconds % 60,
+                       .tm_min = seconds / 60 % 60,
+                       .tm_hour = seconds / 3600,
+                       .tm_mday = date.day,
+                       .tm_mon = date.month - 1,
+                       .tm_year = static_cast<int>(date.year - 1900),
                        .tm_wday = static_cast<int>(IsoWeekday(DayOf(t)) % 7),
                        .tm_yday = static_cast<int>(DayOf(t) - FromCivil({date.year, 1, 1}))};
   static const locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
@@ -164,11 +197,14 @@ Result<std::string> FormatTime(Timestamp t, Text format) {
     at += code.size() - 1;
     if (code == "%f") {
       text += fmt::format("{:06}", MicrosOf(t) % kMicrosPerSecond);
-    } else if (code.size() > 1 && Text("aAbBdDeFGHIjmMpRSTuUVwWyY%").find(code.back()) != Text::npos) {
+    } else if (code.size() > 1 &&
+               Text("aAbBdDeFGHIjmMpRSTuUVwWyY%").find(code.back()) != Text::npos) {
       std::array<char, 32> piece{};
-      text.append(piece.data(), strftime_l(piece.data(), piece.size(), code.c_str(), &fields, plain));
+      text.append(piece.data(),
+                  strftime_l(piece.data(), piece.size(), code.c_str(), &fields, plain));
     } else {
-      return Error(ErrorCode::kInvalidArgument, QuoteString(code), " is not a code of strftime").ToStatus();
+      return Error(ErrorCode::kInvalidArgument, QuoteString(code), " is not a code of strftime")
+          .ToStatus();
     }
   }
   return text;
@@ -176,18 +212,22 @@ Result<std::string> FormatTime(Timestamp t, Text format) {
 
 Result<Timestamp> ReadTime(Text text, Text format) {
   const auto mismatch = [&] {
-    return Error(ErrorCode::kInvalidCast, QuoteString(text), " is not a time in the format ", QuoteString(format)).ToStatus();
+    return Error(ErrorCode::kInvalidCast, QuoteString(text), " is not a time in the format ",
+                 QuoteString(format))
+        .ToStatus();
   };
   const std::string input(text);
   std::tm fields{.tm_mday = 1};
   const size_t fraction_at = format.find(".%f");
-  const char* rest = strptime(input.c_str(), std::string(format.substr(0, fraction_at)).c_str(), &fields);
+  const char* rest =
+      strptime(input.c_str(), std::string(format.substr(0, fraction_at)).c_str(), &fields);
   double fraction = 0;
   if (rest != nullptr && fraction_at != Text::npos) {
     if (*rest != '.') return mismatch();
     const Text digits(rest, std::strspn(rest + 1, "0123456789") + 1);
     fraction = ParseDouble(digits).value_or(0);
-    rest = strptime(rest + digits.size(), std::string(format.substr(fraction_at + 3)).c_str(), &fields);
+    rest = strptime(rest + digits.size(), std::string(format.substr(fraction_at + 3)).c_str(),
+                    &fields);
   }
   if (rest != input.data() + input.size()) return mismatch();
   const auto local = MakeTimestamp(fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday,
@@ -200,16 +240,20 @@ Result<Timestamp> ReadTime(Text text, Text format) {
 FunctionBinder StatementTime(TypePtr type) {
   return [type = std::move(type)](const CallSite& call) -> Result<BoundFunction> {
     const TypePtr zoned = TimestampType(call.context.time_zone);
-    ASSIGN_OR_RETURN(const Value now, CastValue(Value::Of(zoned, call.context.statement_time), type ? type : zoned, call.context));
-    return MakeScalar({}, now.type(), Nulls::kHandled, [now](auto, size_t size) -> Result<Vector> { return now.Repeat(size); });
+    ASSIGN_OR_RETURN(const Value now, CastValue(Value::Of(zoned, call.context.statement_time),
+                                                type ? type : zoned, call.context));
+    return MakeScalar({}, now.type(), Nulls::kHandled,
+                      [now](auto, size_t size) -> Result<Vector> { return now.Repeat(size); });
   };
 }
 
 Result<BoundFunction> BindToTimestamp(const CallSite& call) {
-  return call.Choose(std::array{Vectorize([](double seconds) -> Result<Timestamp> {
-    if (std::isnan(seconds) || std::abs(seconds) > 9e12) return Overflow("TIMESTAMP");
-    return Timestamp{std::llround(seconds * 1e6)};
-  }).Typed({arrow::float64()}, TimestampType(call.context.time_zone))});
+  return call.Choose(
+      std::array{Vectorize([](double seconds) -> Result<Timestamp> {
+                   if (std::isnan(seconds) || std::abs(seconds) > 9e12)
+                     return Overflow("TIMESTAMP");
+                   return Timestamp{std::llround(seconds * 1e6)};
+                 }).Typed({arrow::float64()}, TimestampType(call.context.time_zone))});
 }
 
 void AddParts(FunctionRegistry* r) {
@@ -218,16 +262,20 @@ void AddParts(FunctionRegistry* r) {
            {"quarter", "quarter(t)", "The quarter, 1 to 4.", "quarter(DATE '2021-04-01')", "2"},
            {"month", "month(t)", "The month, 1 to 12.", "month(DATE '2021-01-03')", "1"},
            {"week weekofyear", "week(t)", "The ISO week.", "week(DATE '2021-01-03')", "53"},
-           {"isoyear", "isoyear(t)", "The year of the ISO week.", "isoyear(DATE '2021-01-03')", "2020"},
+           {"isoyear", "isoyear(t)", "The year of the ISO week.", "isoyear(DATE '2021-01-03')",
+            "2020"},
            {"day dayofmonth", "day(t)", "The day of the month.", "day(DATE '2021-01-03')", "3"},
            {"dayofweek", "dayofweek(t)", "0 for Sunday to 6.", "dayofweek(DATE '2021-01-03')", "0"},
            {"isodow", "isodow(t)", "1 for Monday to 7.", "isodow(DATE '2021-01-03')", "7"},
-           {"dayofyear", "dayofyear(t)", "The day of the year.", "dayofyear(DATE '2021-02-01')", "32"},
+           {"dayofyear", "dayofyear(t)", "The day of the year.", "dayofyear(DATE '2021-02-01')",
+            "32"},
            {"hour", "hour(t)", "The hour.", "hour(TIME '13:45:07')", "13"},
            {"minute", "minute(t)", "The minute.", "minute(TIME '13:45:07')", "45"},
            {"second", "second(t)", "The whole seconds.", "second(TIME '13:45:07.5')", "7"},
-           {"millisecond", "millisecond(t)", "The seconds, in milliseconds.", "millisecond(TIME '13:45:07.5')", "7500"},
-           {"microsecond", "microsecond(t)", "The seconds, in microseconds.", "microsecond(TIME '13:45:07.5')", "7500000"},
+           {"millisecond", "millisecond(t)", "The seconds, in milliseconds.",
+            "millisecond(TIME '13:45:07.5')", "7500"},
+           {"microsecond", "microsecond(t)", "The seconds, in microseconds.",
+            "microsecond(TIME '13:45:07.5')", "7500000"},
        })) {
     r->Add(doc, Extractors(*FindDatePart(doc.AllNames()[0])));
   }
@@ -237,48 +285,101 @@ void AddParts(FunctionRegistry* r) {
 
 void RegisterDatesAndTimes(FunctionRegistry* r) {
   r->BeginCategory("Dates and times");
-  r->Add({"now current_timestamp", "now(); current_timestamp", "When the statement was planned.", "now() > TIMESTAMP '2020-01-01'", "true"}, StatementTime(nullptr));
-  r->Add({"current_date today", "current_date", "Its date in the session's zone.", "current_date = now()::DATE", "true"}, StatementTime(arrow::date32()));
-  r->Add({"date_part datepart", "date_part('part', t); extract(part FROM t)", "One of the parts below, `decade`, `century` or `epoch`.", "extract(year FROM DATE '2021-01-03')", "2021"}, BindDatePart);
+  r->Add({"now current_timestamp", "now(); current_timestamp", "When the statement was planned.",
+          "now() > TIMESTAMP '2020-01-01'", "true"},
+         StatementTime(nullptr));
+  r->Add({"current_date today", "current_date", "Its date in the session's zone.",
+          "current_date = now()::DATE", "true"},
+         StatementTime(arrow::date32()));
+  r->Add({"date_part datepart", "date_part('part', t); extract(part FROM t)",
+          "One of the parts below, `decade`, `century` or `epoch`.",
+          "extract(year FROM DATE '2021-01-03')", "2021"},
+         BindDatePart);
   AddParts(r);
-  r->Add({"epoch", "epoch(t)", "Seconds since 1970, or in an interval.", "epoch(DATE '1970-01-02')", "86400.0"}, [](const CallSite& call) { return call.Choose(Epochs(call)); });
-  r->Add({"epoch_ms", "epoch_ms(t); epoch_ms(n)", "Milliseconds since 1970, or the timestamp of some.", "epoch_ms(1500)", "1970-01-01 00:00:01.5"}, [](const CallSite& call) {
-    return call.Choose(std::array{
-        Vectorize([](int64_t micros) { return FloorDivide(micros, 1000); }).Typed({InstantType(call)}, arrow::int64()),
-        Vectorize([](int64_t millis) { return ToTimestamp(Int128{millis} * 1000); })});
-  });
-  r->Add({"to_timestamp", "to_timestamp(seconds)", "The instant that many seconds after 1970.", "to_timestamp(60)", "1970-01-01 00:01:00+00"}, BindToTimestamp);
-  r->Add({"date_trunc datetrunc", "date_trunc('part', t)", "The start of the year, month, week, day, hour or the like.", "date_trunc('week', DATE '2021-01-03')", "2020-12-28 00:00:00"}, BindDateTrunc);
-  r->Add({"date_diff datediff", "date_diff('part', a, b)", "How many starts of that part lie after `a`, up to `b`.", "date_diff('month', DATE '2021-01-31', DATE '2021-02-01')", "1"}, BindDateDiff);
-  r->Add({"date_add dateadd", "date_add(t, interval); date_add(date, days)", "The same as `+`.", "date_add(DATE '2021-01-31', 1)", "2021-02-01"}, [](CallSite call) {
-    call.name = "+";
-    return FunctionRegistry::BuiltIn().Find("+")->bind(call);
-  });
-  r->Add({"time_bucket", "time_bucket(width, t)", "The start of the bucket. Buckets count from January 2000, or its first Monday.", "time_bucket(INTERVAL 15 MINUTE, TIMESTAMP '2021-01-03 13:50')", "2021-01-03 13:45:00"},
+  r->Add({"epoch", "epoch(t)", "Seconds since 1970, or in an interval.", "epoch(DATE '1970-01-02')",
+          "86400.0"},
+         [](const CallSite& call) { return call.Choose(Epochs(call)); });
+  r->Add(
+      {"epoch_ms", "epoch_ms(t); epoch_ms(n)", "Milliseconds since 1970, or the timestamp of some.",
+       "epoch_ms(1500)", "1970-01-01 00:00:01.5"},
+      [](const CallSite& call) {
+        return call.Choose(std::array{
+            Vectorize([](int64_t micros) {
+              return FloorDivide(micros, 1000);
+            }).Typed({InstantType(call)}, arrow::int64()),
+            Vectorize([](int64_t millis) { return ToTimestamp(Int128{millis} * 1000); })});
+      });
+  r->Add({"to_timestamp", "to_timestamp(seconds)", "The instant that many seconds after 1970.",
+          "to_timestamp(60)", "1970-01-01 00:01:00+00"},
+         BindToTimestamp);
+  r->Add({"date_trunc datetrunc", "date_trunc('part', t)",
+          "The start of the year, month, week, day, hour or the like.",
+          "date_trunc('week', DATE '2021-01-03')", "2020-12-28 00:00:00"},
+         BindDateTrunc);
+  r->Add({"date_diff datediff", "date_diff('part', a, b)",
+          "How many starts of that part lie after `a`, up to `b`.",
+          "date_diff('month', DATE '2021-01-31', DATE '2021-02-01')", "1"},
+         BindDateDiff);
+  r->Add({"date_add dateadd", "date_add(t, interval); date_add(date, days)", "The same as `+`.",
+          "date_add(DATE '2021-01-31', 1)", "2021-02-01"},
+         [](CallSite call) {
+           call.name = "+";
+           return FunctionRegistry::BuiltIn().Find("+")->bind(call);
+         });
+  r->Add({"time_bucket", "time_bucket(width, t)",
+          "The start of the bucket. Buckets count from January 2000, or its first Monday.",
+          "time_bucket(INTERVAL 15 MINUTE, TIMESTAMP '2021-01-03 13:50')", "2021-01-03 13:45:00"},
          [](const CallSite& call) -> Result<BoundFunction> {
-           ASSIGN_OR_RETURN(const BoundFunction function, call.Choose(std::array{Vectorize(Bucket)}));
+           ASSIGN_OR_RETURN(const BoundFunction function,
+                            call.Choose(std::array{Vectorize(Bucket)}));
            return KeepingZone(function, call.type(1), call.context);
          });
-  r->Add({"last_day", "last_day(t)", "The last day of the month.", "last_day(DATE '2020-02-03')", "2020-02-29"}, {Vectorize([](Timestamp t) {
+  r->Add({"last_day", "last_day(t)", "The last day of the month.", "last_day(DATE '2020-02-03')",
+          "2020-02-29"},
+         {Vectorize([](Timestamp t) {
            const CivilDate date = ToCivil(DayOf(t));
            return MakeDate(date.year, date.month, DaysInMonth(date.year, date.month));
          })});
-  r->Add({"add_months", "add_months(date, n)", "The date `n` months later.", "add_months(DATE '2021-01-31', 1)", "2021-02-28"}, {Vectorize([](Date date, int32_t months) {
+  r->Add({"add_months", "add_months(date, n)", "The date `n` months later.",
+          "add_months(DATE '2021-01-31', 1)", "2021-02-28"},
+         {Vectorize([](Date date, int32_t months) {
            const CivilDate moved = ToCivil(AddMonths(date.days, months));
            return MakeDate(moved.year, moved.month, moved.day);
          })});
-  r->Add({"dayname", "dayname(t)", "The weekday, in English.", "dayname(DATE '2021-01-03')", "Sunday"}, {Vectorize([](Timestamp t) { return *FormatTime(t, "%A"); })});
-  r->Add({"monthname", "monthname(t)", "The month, in English.", "monthname(DATE '2021-01-03')", "January"}, {Vectorize([](Timestamp t) { return *FormatTime(t, "%B"); })});
-  r->Add({"make_date", "make_date(year, month, day)", "A date from its parts.", "make_date(2021, 1, 3)", "2021-01-03"}, {Vectorize(MakeDate)});
-  r->Add({"make_time", "make_time(hour, minute, second)", "A time from its parts.", "make_time(13, 45, 7.5)", "13:45:07.5"}, {Vectorize(MakeTime)});
-  r->Add({"make_timestamp", "make_timestamp(year, month, day, hour, minute, second)", "A timestamp from its parts.", "make_timestamp(2021, 1, 3, 13, 45, 0)", "2021-01-03 13:45:00"}, {Vectorize(MakeTimestamp)});
-  r->Add({"strftime", "strftime(t, format)", "A time as text, with C's `%` codes and `%f` for microseconds.", "strftime(DATE '2021-01-03', '%-d %b %Y')", "3 Jan 2021"}, {Vectorize(FormatTime)});
-  r->Add({"strptime", "strptime(s, format)", "Text as a timestamp. An offset read by `%z` moves it to UTC.", "strptime('03/01/2021', '%d/%m/%Y')", "2021-01-03 00:00:00"}, {Vectorize(ReadTime)});
-  r->Add({"try_strptime", "try_strptime(s, format)", "The same, or NULL.", "try_strptime('31/02/2021', '%d/%m/%Y')", "NULL"}, {Vectorize([](Text s, Text format) {
+  r->Add(
+      {"dayname", "dayname(t)", "The weekday, in English.", "dayname(DATE '2021-01-03')", "Sunday"},
+      {Vectorize([](Timestamp t) { return *FormatTime(t, "%A"); })});
+  r->Add({"monthname", "monthname(t)", "The month, in English.", "monthname(DATE '2021-01-03')",
+          "January"},
+         {Vectorize([](Timestamp t) { return *FormatTime(t, "%B"); })});
+  r->Add({"make_date", "make_date(year, month, day)", "A date from its parts.",
+          "make_date(2021, 1, 3)", "2021-01-03"},
+         {Vectorize(MakeDate)});
+  r->Add({"make_time", "make_time(hour, minute, second)", "A time from its parts.",
+          "make_time(13, 45, 7.5)", "13:45:07.5"},
+         {Vectorize(MakeTime)});
+  r->Add({"make_timestamp", "make_timestamp(year, month, day, hour, minute, second)",
+          "A timestamp from its parts.", "make_timestamp(2021, 1, 3, 13, 45, 0)",
+          "2021-01-03 13:45:00"},
+         {Vectorize(MakeTimestamp)});
+  r->Add({"strftime", "strftime(t, format)",
+          "A time as text, with C's `%` codes and `%f` for microseconds.",
+          "strftime(DATE '2021-01-03', '%-d %b %Y')", "3 Jan 2021"},
+         {Vectorize(FormatTime)});
+  r->Add({"strptime", "strptime(s, format)",
+          "Text as a timestamp. An offset read by `%z` moves it to UTC.",
+          "strptime('03/01/2021', '%d/%m/%Y')", "2021-01-03 00:00:00"},
+         {Vectorize(ReadTime)});
+  r->Add({"try_strptime", "try_strptime(s, format)", "The same, or NULL.",
+          "try_strptime('31/02/2021', '%d/%m/%Y')", "NULL"},
+         {Vectorize([](Text s, Text format) {
            const auto parsed = ReadTime(s, format);
            return parsed.ok() ? std::optional(*parsed) : std::nullopt;
          })});
-  r->Add({"timezone", "t AT TIME ZONE 'zone'", "An instant on a zone's wall clock, or the other way round.", "TIMESTAMP '2021-07-01 12:00' AT TIME ZONE 'Europe/Paris'", "2021-07-01 10:00:00+00"}, BindTimeZone);
+  r->Add({"timezone", "t AT TIME ZONE 'zone'",
+          "An instant on a zone's wall clock, or the other way round.",
+          "TIMESTAMP '2021-07-01 12:00' AT TIME ZONE 'Europe/Paris'", "2021-07-01 10:00:00+00"},
+         BindTimeZone);
 }
 
 }  // namespace bowstring

@@ -41,7 +41,8 @@ Int128 DivideBy(Int128 value, Int128 divisor, Rounding rounding) {
 }
 
 double RoundDouble(double x, int64_t places, Rounding rounding) {
-  const double factor = std::pow(10.0, std::min<double>(std::abs(static_cast<double>(places)), 308));
+  const double factor =
+      std::pow(10.0, std::min<double>(std::abs(static_cast<double>(places)), 308));
   double scaled = places < 0 ? x / factor : x * factor;
   if (!std::isfinite(scaled)) return x;
   if (rounding == Rounding::kNearest) scaled = std::round(scaled);
@@ -55,7 +56,8 @@ template <Rounding kRounding>
 Result<BoundFunction> BindRounding(const CallSite& call) {
   if (call.size() == 0) return call.Mismatch();
   const TypePtr& type = call.type(0);
-  const bool constant_places = call.size() == 1 || (call.arguments[1].literal && !IsNull(call.type(1)));
+  const bool constant_places =
+      call.size() == 1 || (call.arguments[1].literal && !IsNull(call.type(1)));
   if (!constant_places || (!IsInteger(type) && !IsDecimal(type))) {
     return call.Choose(std::array{
         Vectorize([](double x) { return RoundDouble(x, 0, kRounding); }),
@@ -64,17 +66,25 @@ Result<BoundFunction> BindRounding(const CallSite& call) {
   int places = 0;
   if (call.size() > 1) {
     ASSIGN_OR_RETURN(const Value given, call.Constant(1, arrow::int64()));
-    places = std::clamp<int64_t>(given.As<int64_t>(), ScaleOf(type) - kMaxDecimalPrecision, ScaleOf(type));
+    places = std::clamp<int64_t>(given.As<int64_t>(), ScaleOf(type) - kMaxDecimalPrecision,
+                                 ScaleOf(type));
   }
   const int scale = std::max(places, 0);
-  const TypePtr result = IsInteger(type) ? arrow::int64() : DecimalType(PrecisionOf(type) - ScaleOf(type) + scale + 1, scale);
+  const TypePtr result = IsInteger(type)
+                             ? arrow::int64()
+                             : DecimalType(PrecisionOf(type) - ScaleOf(type) + scale + 1, scale);
   std::vector types = {DecimalType(kMaxDecimalPrecision, ScaleOf(type))};
   if (call.size() > 1) types.push_back(arrow::int64());
-  const auto round = [divisor = PowerOfTen(ScaleOf(type) - places), factor = PowerOfTen(scale - places)](
-                         Int128 value) { return DivideBy(value, divisor, kRounding) * factor; };
-  if (PhysicalTypeOf(*result) == PhysicalType::kInt128) return Vectorize(round).Typed(types, result);
-  return Vectorize([=](Int128 value) { return OrOverflow(IfFits<int64_t>(round(value)), "BIGINT"); })
-      .Typed(types, result).RarelyFailing();
+  const auto round = [divisor = PowerOfTen(ScaleOf(type) - places),
+                      factor = PowerOfTen(scale - places)](Int128 value) {
+    return DivideBy(value, divisor, kRounding) * factor;
+  };
+  if (PhysicalTypeOf(*result) == PhysicalType::kInt128)
+    return Vectorize(round).Typed(types, result);
+  return Vectorize(
+             [=](Int128 value) { return OrOverflow(IfFits<int64_t>(round(value)), "BIGINT"); })
+      .Typed(types, result)
+      .RarelyFailing();
 }
 
 Result<BoundFunction> BindAbs(const CallSite& call) {
@@ -82,11 +92,16 @@ Result<BoundFunction> BindAbs(const CallSite& call) {
     const TypePtr& type = call.type(0);
     return (PhysicalTypeOf(*type) == PhysicalType::kInt64
                 ? Vectorize([](int64_t x) { return std::abs(x); })
-                : Vectorize([](Int128 x) { return x < 0 ? -x : x; })).Typed({type}, type);
+                : Vectorize([](Int128 x) { return x < 0 ? -x : x; }))
+        .Typed({type}, type);
   }
   return call.Choose(std::array{
-      Vectorize([](int32_t x) { return OrOverflow(IfFits<int32_t>(std::abs(int64_t{x})), "INTEGER"); }).RarelyFailing(),
-      Vectorize([](int64_t x) { return OrOverflow(IfFits<int64_t>(x < 0 ? -Int128{x} : x), "BIGINT"); }).RarelyFailing(),
+      Vectorize([](int32_t x) {
+        return OrOverflow(IfFits<int32_t>(std::abs(int64_t{x})), "INTEGER");
+      }).RarelyFailing(),
+      Vectorize([](int64_t x) {
+        return OrOverflow(IfFits<int64_t>(x < 0 ? -Int128{x} : x), "BIGINT");
+      }).RarelyFailing(),
       Vectorize([](uint64_t x) { return x; }), Vectorize([](double x) { return std::abs(x); })});
 }
 
@@ -119,46 +134,72 @@ BoundFunction Random() {
 void RegisterMath(FunctionRegistry* r) {
   r->BeginCategory("Maths");
   r->Add({"abs", "abs(x)", "The absolute value.", "abs(-1.50)", "1.50"}, BindAbs);
-  r->Add({"sign signum", "sign(x)", "-1, 0 or 1.", "sign(-3)", "-1"}, {Vectorize([](double x) -> int32_t { return (x > 0) - (x < 0); })});
-  r->Add({"round", "round(x[, places])", "Rounds half away from zero.", "round(2.345, 2)", "2.35"}, BindRounding<Rounding::kNearest>);
-  r->Add({"floor", "floor(x[, places])", "Rounds down.", "floor(-1.5)", "-2"}, BindRounding<Rounding::kDown>);
-  r->Add({"ceil ceiling", "ceil(x[, places])", "Rounds up.", "ceil(1.2e0)", "2.0"}, BindRounding<Rounding::kUp>);
-  r->Add({"trunc", "trunc(x[, places])", "Rounds towards zero.", "trunc(1299, -2)", "1200"}, BindRounding<Rounding::kTowardsZero>);
+  r->Add({"sign signum", "sign(x)", "-1, 0 or 1.", "sign(-3)", "-1"},
+         {Vectorize([](double x) -> int32_t { return (x > 0) - (x < 0); })});
+  r->Add({"round", "round(x[, places])", "Rounds half away from zero.", "round(2.345, 2)", "2.35"},
+         BindRounding<Rounding::kNearest>);
+  r->Add({"floor", "floor(x[, places])", "Rounds down.", "floor(-1.5)", "-2"},
+         BindRounding<Rounding::kDown>);
+  r->Add({"ceil ceiling", "ceil(x[, places])", "Rounds up.", "ceil(1.2e0)", "2.0"},
+         BindRounding<Rounding::kUp>);
+  r->Add({"trunc", "trunc(x[, places])", "Rounds towards zero.", "trunc(1299, -2)", "1200"},
+         BindRounding<Rounding::kTowardsZero>);
   r->Add({"sqrt", "sqrt(x)", "The square root.", "sqrt(9)", "3.0"}, {Real(std::sqrt)});
   r->Add({"cbrt", "cbrt(x)", "The cube root.", "cbrt(8)", "2.0"}, {Real(std::cbrt)});
-  r->Add({"power pow", "power(x, y); x ^ y; x ** y", "`x` to the power `y`.", "2 ^ 10", "1024.0"}, {Real2(std::pow)});
+  r->Add({"power pow", "power(x, y); x ^ y; x ** y", "`x` to the power `y`.", "2 ^ 10", "1024.0"},
+         {Real2(std::pow)});
   r->Add({"exp", "exp(x)", "e to the power `x`.", "exp(0)", "1.0"}, {Real(std::exp)});
   r->Add({"ln", "ln(x)", "The natural logarithm.", "ln(1)", "0.0"}, {Real(std::log)});
-  r->Add({"log", "log(x); log(base, x)", "The logarithm, to base 10 unless one is given.", "log(2, 8)", "3.0"},
-         {Real(std::log10), Real2([](double base, double x) { return base > 0 ? std::log2(x) / std::log2(base) : NAN; })});
-  r->Add({"log10", "log10(x)", "The logarithm to base 10.", "log10(1000)", "3.0"}, {Real(std::log10)});
+  r->Add({"log", "log(x); log(base, x)", "The logarithm, to base 10 unless one is given.",
+          "log(2, 8)", "3.0"},
+         {Real(std::log10), Real2([](double base, double x) {
+            return base > 0 ? std::log2(x) / std::log2(base) : NAN;
+          })});
+  r->Add({"log10", "log10(x)", "The logarithm to base 10.", "log10(1000)", "3.0"},
+         {Real(std::log10)});
   r->Add({"log2", "log2(x)", "The logarithm to base 2.", "log2(8)", "3.0"}, {Real(std::log2)});
   r->Add({"sin", "sin(x)", "The sine.", "sin(0)", "0.0"}, {Real(std::sin)});
   r->Add({"cos", "cos(x)", "The cosine.", "cos(0)", "1.0"}, {Real(std::cos)});
   r->Add({"tan", "tan(x)", "The tangent.", "tan(0)", "0.0"}, {Real(std::tan)});
-  r->Add({"cot", "cot(x)", "The cotangent.", "round(cot(pi() / 4), 6)", "1.0"}, {Real([](double x) { return 1 / std::tan(x); })});
+  r->Add({"cot", "cot(x)", "The cotangent.", "round(cot(pi() / 4), 6)", "1.0"},
+         {Real([](double x) { return 1 / std::tan(x); })});
   r->Add({"asin", "asin(x)", "The inverse sine.", "degrees(asin(1))", "90.0"}, {Real(std::asin)});
   r->Add({"acos", "acos(x)", "The inverse cosine.", "acos(1)", "0.0"}, {Real(std::acos)});
-  r->Add({"atan", "atan(x)", "The inverse tangent.", "degrees(atan(1))", "45.0"}, {Real(std::atan)});
-  r->Add({"atan2", "atan2(y, x)", "The angle of the point (x, y).", "degrees(atan2(1, 0))", "90.0"}, {Real2(std::atan2)});
+  r->Add({"atan", "atan(x)", "The inverse tangent.", "degrees(atan(1))", "45.0"},
+         {Real(std::atan)});
+  r->Add({"atan2", "atan2(y, x)", "The angle of the point (x, y).", "degrees(atan2(1, 0))", "90.0"},
+         {Real2(std::atan2)});
   r->Add({"sinh", "sinh(x)", "The hyperbolic sine.", "sinh(0)", "0.0"}, {Real(std::sinh)});
   r->Add({"cosh", "cosh(x)", "The hyperbolic cosine.", "cosh(0)", "1.0"}, {Real(std::cosh)});
   r->Add({"tanh", "tanh(x)", "The hyperbolic tangent.", "tanh(0)", "0.0"}, {Real(std::tanh)});
-  r->Add({"degrees", "degrees(x)", "Radians as degrees.", "degrees(pi())", "180.0"}, {Real([](double x) { return x * (180 / pi); })});
-  r->Add({"radians", "radians(x)", "Degrees as radians.", "radians(180) = pi()", "true"}, {Real([](double x) { return x * (pi / 180); })});
-  r->Add({"pi", "pi()", "The number π.", "round(pi(), 4)", "3.1416"}, {Vectorize([] { return pi; })});
-  r->Add({"factorial", "factorial(n)", "The product of 1 to `n`.", "factorial(5)", "120"}, {Vectorize(Factorial)});
+  r->Add({"degrees", "degrees(x)", "Radians as degrees.", "degrees(pi())", "180.0"},
+         {Real([](double x) { return x * (180 / pi); })});
+  r->Add({"radians", "radians(x)", "Degrees as radians.", "radians(180) = pi()", "true"},
+         {Real([](double x) { return x * (pi / 180); })});
+  r->Add({"pi", "pi()", "The number π.", "round(pi(), 4)", "3.1416"},
+         {Vectorize([] { return pi; })});
+  r->Add({"factorial", "factorial(n)", "The product of 1 to `n`.", "factorial(5)", "120"},
+         {Vectorize(Factorial)});
   r->Add({"gcd", "gcd(a, b)", "The greatest common divisor.", "gcd(12, 18)", "6"},
-         {Vectorize([](int64_t a, int64_t b) { return OrOverflow(IfFits<int64_t>(Gcd(a, b)), "BIGINT"); })});
-  r->Add({"lcm", "lcm(a, b)", "The least common multiple.", "lcm(4, 6)", "12"}, {Vectorize([](int64_t a, int64_t b) {
-           return OrOverflow(IfFits<int64_t>(a == 0 ? 0 : Magnitude(a) / Gcd(a, b) * Magnitude(b)), "BIGINT");
+         {Vectorize([](int64_t a, int64_t b) {
+           return OrOverflow(IfFits<int64_t>(Gcd(a, b)), "BIGINT");
+         })});
+  r->Add({"lcm", "lcm(a, b)", "The least common multiple.", "lcm(4, 6)", "12"},
+         {Vectorize([](int64_t a, int64_t b) {
+           return OrOverflow(IfFits<int64_t>(a == 0 ? 0 : Magnitude(a) / Gcd(a, b) * Magnitude(b)),
+                             "BIGINT");
          })});
   r->Add({"bit_count", "bit_count(n)", "The bits that are set in a BIGINT.", "bit_count(7)", "3"},
          {Vectorize([](int64_t n) -> int32_t { return std::popcount(static_cast<uint64_t>(n)); })});
-  r->Add({"isnan", "isnan(x)", "Whether `x` is NaN.", "isnan('NaN'::DOUBLE)", "true"}, {Vectorize([](double x) { return std::isnan(x); })});
-  r->Add({"isinf", "isinf(x)", "Whether `x` is infinite.", "isinf(1)", "false"}, {Vectorize([](double x) { return std::isinf(x); })});
-  r->Add({"isfinite", "isfinite(x)", "Whether `x` is neither.", "isfinite(1)", "true"}, {Vectorize([](double x) { return std::isfinite(x); })});
-  r->Add({"random rand", "random()", "A new number from 0 up to 1 for each row.", "random() < 1", "true"}, {Random()});
+  r->Add({"isnan", "isnan(x)", "Whether `x` is NaN.", "isnan('NaN'::DOUBLE)", "true"},
+         {Vectorize([](double x) { return std::isnan(x); })});
+  r->Add({"isinf", "isinf(x)", "Whether `x` is infinite.", "isinf(1)", "false"},
+         {Vectorize([](double x) { return std::isinf(x); })});
+  r->Add({"isfinite", "isfinite(x)", "Whether `x` is neither.", "isfinite(1)", "true"},
+         {Vectorize([](double x) { return std::isfinite(x); })});
+  r->Add({"random rand", "random()", "A new number from 0 up to 1 for each row.", "random() < 1",
+          "true"},
+         {Random()});
 }
 
 }  // namespace bowstring

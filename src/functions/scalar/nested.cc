@@ -53,33 +53,38 @@ void AppendRange(ListRef list, Rows* rows) {
 Result<BoundFunction> BindListValue(const CallSite& call) {
   ASSIGN_OR_RETURN(const TypePtr type, CommonType(call.arguments));
   return MakeScalar(std::vector(call.size(), type), arrow::list(type), Nulls::kHandled,
-      [type](Arguments arguments, size_t size) -> Result<Vector> {
-        const Vector all = arguments.empty() ? Vector::Nulls(*type, 0) : Concatenate(arguments);
-        return PickLists(all, {}, size, [&](size_t row, Rows* rows) {
-          for (size_t i = 0; i < arguments.size(); ++i) rows->push_back((i * size) + row);
-        });
-      });
+                    [type](Arguments arguments, size_t size) -> Result<Vector> {
+                      const Vector all =
+                          arguments.empty() ? Vector::Nulls(*type, 0) : Concatenate(arguments);
+                      return PickLists(all, {}, size, [&](size_t row, Rows* rows) {
+                        for (size_t i = 0; i < arguments.size(); ++i)
+                          rows->push_back((i * size) + row);
+                      });
+                    });
 }
 
 Result<BoundFunction> BindExtract(const CallSite& call) {
   ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 2));
-  return call.Choose(std::array{MakeScalar({type, arrow::int64()}, ElementType(type), Nulls::kPropagate,
-      [](Arguments arguments, size_t size) -> Result<Vector> {
-        Rows rows(size, kNoRow);
-        for (size_t row = 0; row < size; ++row) {
-          if (AnyNull(arguments, row)) continue;
-          const ListRef list = arguments[0].At<ListRef>(row);
-          const int64_t given = arguments[1].At<int64_t>(row);
-          const int64_t index = given < 0 ? given + list.size : given - 1;
-          if (index >= 0 && index < list.size) rows[row] = list.offset + index;
-        }
-        return TakeOrNull(arguments[0].children()[0], rows);
-      })});
+  return call.Choose(
+      std::array{MakeScalar({type, arrow::int64()}, ElementType(type), Nulls::kPropagate,
+                            [](Arguments arguments, size_t size) -> Result<Vector> {
+                              Rows rows(size, kNoRow);
+                              for (size_t row = 0; row < size; ++row) {
+                                if (AnyNull(arguments, row)) continue;
+                                const ListRef list = arguments[0].At<ListRef>(row);
+                                const int64_t given = arguments[1].At<int64_t>(row);
+                                const int64_t index = given < 0 ? given + list.size : given - 1;
+                                if (index >= 0 && index < list.size)
+                                  rows[row] = list.offset + index;
+                              }
+                              return TakeOrNull(arguments[0].children()[0], rows);
+                            })});
 }
 
 Result<BoundFunction> BindSlice(const CallSite& call) {
   ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 3));
-  return call.Choose(std::array{MakeScalar({type, arrow::int64(), arrow::int64()}, type, Nulls::kPropagate,
+  return call.Choose(std::array{MakeScalar(
+      {type, arrow::int64(), arrow::int64()}, type, Nulls::kPropagate,
       [](Arguments arguments, size_t size) -> Result<Vector> {
         return PickLists(arguments[0].children()[0], arguments, size, [&](size_t row, Rows* rows) {
           const ListRef list = arguments[0].At<ListRef>(row);
@@ -87,7 +92,8 @@ Result<BoundFunction> BindSlice(const CallSite& call) {
             const int64_t given = arguments[i].At<int64_t>(row);
             return given < 0 ? given + list.size + 1 : given;
           };
-          for (int64_t i = std::max<int64_t>(position(1), 1); i <= std::min<int64_t>(position(2), list.size); ++i) {
+          for (int64_t i = std::max<int64_t>(position(1), 1);
+               i <= std::min<int64_t>(position(2), list.size); ++i) {
             rows->push_back(list.offset + i - 1);
           }
         });
@@ -96,31 +102,39 @@ Result<BoundFunction> BindSlice(const CallSite& call) {
 
 Result<BoundFunction> BindLength(const CallSite& call) {
   ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 1));
-  return MakeScalar({type}, arrow::int64(), Nulls::kPropagate, [](Arguments arguments, size_t size) {
-    return internal::ForEachRow<int64_t, ListRef>([](ListRef list) -> int64_t { return list.size; },
-                                                  arguments, size, std::index_sequence<0>());
-  });
+  return MakeScalar({type}, arrow::int64(), Nulls::kPropagate,
+                    [](Arguments arguments, size_t size) {
+                      return internal::ForEachRow<int64_t, ListRef>(
+                          [](ListRef list) -> int64_t { return list.size; }, arguments, size,
+                          std::index_sequence<0>());
+                    });
 }
 
 template <bool kGivesPosition>
 Result<BoundFunction> BindSearch(const CallSite& call) {
   ASSIGN_OR_RETURN(const TypePtr list_type, ListType(call, 2));
-  ASSIGN_OR_RETURN(const TypePtr type, ComparisonType(std::array{Argument{ElementType(list_type)}, call.arguments[1]}));
+  ASSIGN_OR_RETURN(const TypePtr type,
+                   ComparisonType(std::array{Argument{ElementType(list_type)}, call.arguments[1]}));
   using Writer = ResultWriter<std::conditional_t<kGivesPosition, std::optional<int64_t>, bool>>;
-  return MakeScalar({arrow::list(type), type}, Writer::Type(), Nulls::kPropagate, [](Arguments arguments, size_t size) {
-    Writer writer(size);
-    for (size_t row = 0; row < size; ++row) {
-      const ListRef list = arguments[0].At<ListRef>(row);
-      std::optional<int64_t> found;
-      for (uint32_t i = 0; i < list.size && !found; ++i) {
-        if (CompareRows(arguments[0].children()[0], list.offset + i, arguments[1], row) == 0) found = i + 1;
-      }
-      if constexpr (kGivesPosition) writer.Write(row, found);
-      else writer.Write(row, found.has_value());
-      if (AnyNull(arguments, row)) writer.vector().SetNull(row);
-    }
-    return writer.Finish({});
-  });
+  return MakeScalar(
+      {arrow::list(type), type}, Writer::Type(), Nulls::kPropagate,
+      [](Arguments arguments, size_t size) {
+        Writer writer(size);
+        for (size_t row = 0; row < size; ++row) {
+          const ListRef list = arguments[0].At<ListRef>(row);
+          std::optional<int64_t> found;
+          for (uint32_t i = 0; i < list.size && !found; ++i) {
+            if (CompareRows(arguments[0].children()[0], list.offset + i, arguments[1], row) == 0)
+              found = i + 1;
+          }
+          if constexpr (kGivesPosition)
+            writer.Write(row, found);
+          else
+            writer.Write(row, found.has_value());
+          if (AnyNull(arguments, row)) writer.vector().SetNull(row);
+        }
+        return writer.Finish({});
+      });
 }
 
 // Joins two lists, or a list and the single element that argument kElementArgument is.
@@ -136,22 +150,26 @@ Result<BoundFunction> BindConcat(const CallSite& call) {
   ASSIGN_OR_RETURN(const TypePtr type, CommonType(elements));
   std::vector types(2, arrow::list(type));
   if (kElementArgument >= 0) types[kElementArgument] = type;
-  return MakeScalar(types, arrow::list(type), Nulls::kHandled, [](Arguments arguments, size_t size) -> Result<Vector> {
-    std::array<Vector, 2> sources;
-    for (int i = 0; i < 2; ++i) sources[i] = i == kElementArgument ? arguments[i] : arguments[i].children()[0];
-    Vector lists = PickLists(Concatenate(sources), {}, size, [&](size_t row, Rows* rows) {
-      for (int i = 0; i < 2; ++i) {
-        if (i != kElementArgument && arguments[i].IsNull(row)) continue;
-        ListRef list = i == kElementArgument ? ListRef{static_cast<uint32_t>(row), 1} : arguments[i].At<ListRef>(row);
-        list.offset += i * sources[0].size();
-        AppendRange(list, rows);
-      }
-    });
-    for (size_t row = 0; kElementArgument < 0 && row < size; ++row) {
-      if (arguments[0].IsNull(row) && arguments[1].IsNull(row)) lists.SetNull(row);
-    }
-    return lists;
-  });
+  return MakeScalar(
+      types, arrow::list(type), Nulls::kHandled,
+      [](Arguments arguments, size_t size) -> Result<Vector> {
+        std::array<Vector, 2> sources;
+        for (int i = 0; i < 2; ++i)
+          sources[i] = i == kElementArgument ? arguments[i] : arguments[i].children()[0];
+        Vector lists = PickLists(Concatenate(sources), {}, size, [&](size_t row, Rows* rows) {
+          for (int i = 0; i < 2; ++i) {
+            if (i != kElementArgument && arguments[i].IsNull(row)) continue;
+            ListRef list = i == kElementArgument ? ListRef{static_cast<uint32_t>(row), 1}
+                                                 : arguments[i].At<ListRef>(row);
+            list.offset += i * sources[0].size();
+            AppendRange(list, rows);
+          }
+        });
+        for (size_t row = 0; kElementArgument < 0 && row < size; ++row) {
+          if (arguments[0].IsNull(row) && arguments[1].IsNull(row)) lists.SetNull(row);
+        }
+        return lists;
+      });
 }
 
 // A function that drops or reorders the elements of each list.
@@ -159,26 +177,29 @@ FunctionBinder Rearranging(void (*rearrange)(const Vector& elements, Rows* rows)
   return [rearrange](const CallSite& call) -> Result<BoundFunction> {
     ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 1));
     if (!IsComparable(*type)) return call.Mismatch();
-    return MakeScalar({type}, type, Nulls::kPropagate, [rearrange](Arguments arguments, size_t size) -> Result<Vector> {
-      const Vector& elements = arguments[0].children()[0];
-      return PickLists(elements, arguments, size, [&](size_t row, Rows* rows) {
-        Rows own;
-        AppendRange(arguments[0].At<ListRef>(row), &own);
-        rearrange(elements, &own);
-        Extend(rows, own);
-      });
-    });
+    return MakeScalar({type}, type, Nulls::kPropagate,
+                      [rearrange](Arguments arguments, size_t size) -> Result<Vector> {
+                        const Vector& elements = arguments[0].children()[0];
+                        return PickLists(elements, arguments, size, [&](size_t row, Rows* rows) {
+                          Rows own;
+                          AppendRange(arguments[0].At<ListRef>(row), &own);
+                          rearrange(elements, &own);
+                          Extend(rows, own);
+                        });
+                      });
   };
 }
 
 void SortElements(const Vector& elements, Rows* rows) {
-  std::ranges::stable_sort(*rows, [&](RowIndex a, RowIndex b) { return CompareRows(elements, a, elements, b) < 0; });
+  std::ranges::stable_sort(
+      *rows, [&](RowIndex a, RowIndex b) { return CompareRows(elements, a, elements, b) < 0; });
 }
 
 void KeepDistinct(const Vector& elements, Rows* rows) {
   std::erase_if(*rows, [&](RowIndex row) { return elements.IsNull(row); });
   SortElements(elements, rows);
-  const auto repeats = std::ranges::unique(*rows, [&](RowIndex a, RowIndex b) { return CompareRows(elements, a, elements, b) == 0; });
+  const auto repeats = std::ranges::unique(
+      *rows, [&](RowIndex a, RowIndex b) { return CompareRows(elements, a, elements, b) == 0; });
   rows->erase(repeats.begin(), repeats.end());
   std::ranges::sort(*rows);
 }
@@ -186,15 +207,17 @@ void KeepDistinct(const Vector& elements, Rows* rows) {
 Result<BoundFunction> BindFlatten(const CallSite& call) {
   ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 1));
   if (ElementType(type)->id() != arrow::Type::LIST) return call.Mismatch();
-  return MakeScalar({type}, ElementType(type), Nulls::kPropagate, [](Arguments arguments, size_t size) -> Result<Vector> {
-    const Vector& inner = arguments[0].children()[0];
-    return PickLists(inner.children()[0], arguments, size, [&](size_t row, Rows* rows) {
-      const ListRef outer = arguments[0].At<ListRef>(row);
-      for (uint32_t i = outer.offset; i < outer.offset + outer.size; ++i) {
-        if (!inner.IsNull(i)) AppendRange(inner.At<ListRef>(i), rows);
-      }
-    });
-  });
+  return MakeScalar({type}, ElementType(type), Nulls::kPropagate,
+                    [](Arguments arguments, size_t size) -> Result<Vector> {
+                      const Vector& inner = arguments[0].children()[0];
+                      return PickLists(
+                          inner.children()[0], arguments, size, [&](size_t row, Rows* rows) {
+                            const ListRef outer = arguments[0].At<ListRef>(row);
+                            for (uint32_t i = outer.offset; i < outer.offset + outer.size; ++i) {
+                              if (!inner.IsNull(i)) AppendRange(inner.At<ListRef>(i), rows);
+                            }
+                          });
+                    });
 }
 
 // Runs an aggregate with each list as a group. Further arguments are constants.
@@ -207,29 +230,35 @@ FunctionBinder Aggregating(std::string_view name, size_t count = 1) {
     std::vector types = aggregate->argument_types;
     types[0] = arrow::list(types[0]);
     return MakeScalar(types, aggregate->result_type, Nulls::kPropagate,
-        [aggregate](Arguments arguments, size_t size) -> Result<Vector> {
-          Rows groups;
-          const Vector lists = PickLists(arguments[0].children()[0], arguments, size, [&](size_t row, Rows* rows) {
-            AppendRange(arguments[0].At<ListRef>(row), rows);
-            groups.resize(rows->size(), row);
-          });
-          const auto accumulator = aggregate->aggregate->make();
-          accumulator->Resize(size);
-          RETURN_IF_ERROR(accumulator->Update(lists.children(), groups));
-          return accumulator->Finish(0, size);
-        });
+                      [aggregate](Arguments arguments, size_t size) -> Result<Vector> {
+                        Rows groups;
+                        const Vector lists =
+                            PickLists(arguments[0].children()[0], arguments, size,
+                                      [&](size_t row, Rows* rows) {
+                                        AppendRange(arguments[0].At<ListRef>(row), rows);
+                                        groups.resize(rows->size(), row);
+                                      });
+                        const auto accumulator = aggregate->aggregate->make();
+                        accumulator->Resize(size);
+                        RETURN_IF_ERROR(accumulator->Update(lists.children(), groups));
+                        return accumulator->Finish(0, size);
+                      });
   };
 }
 
 template <bool kIncludesStop>
 Result<std::vector<int64_t>> Series(int64_t start, int64_t stop, int64_t step) {
   constexpr Int128 kLongest = 100'000'000;
-  if (step == 0) return Error(ErrorCode::kInvalidArgument, "the step of a series cannot be zero").ToStatus();
+  if (step == 0)
+    return Error(ErrorCode::kInvalidArgument, "the step of a series cannot be zero").ToStatus();
   if ((Int128{stop} - start) / step > kLongest) {
-    return Error(ErrorCode::kLimitExceeded, "the series is too long for a list").Hint("use it in FROM").ToStatus();
+    return Error(ErrorCode::kLimitExceeded, "the series is too long for a list")
+        .Hint("use it in FROM")
+        .ToStatus();
   }
   std::vector<int64_t> values;
-  for (Int128 at = start; (step > 0 ? at < stop : at > stop) || (kIncludesStop && at == stop); at += step) {
+  for (Int128 at = start; (step > 0 ? at < stop : at > stop) || (kIncludesStop && at == stop);
+       at += step) {
     values.push_back(static_cast<int64_t>(at));
   }
   return values;
@@ -237,53 +266,93 @@ Result<std::vector<int64_t>> Series(int64_t start, int64_t stop, int64_t step) {
 
 template <bool kIncludesStop>
 std::vector<BoundFunction> SeriesOverloads() {
-  return {Vectorize([](int64_t stop) { return Series<kIncludesStop>(0, stop, 1); }),
-          Vectorize([](int64_t start, int64_t stop) { return Series<kIncludesStop>(start, stop, 1); }),
-          Vectorize(Series<kIncludesStop>)};
+  return {
+      Vectorize([](int64_t stop) { return Series<kIncludesStop>(0, stop, 1); }),
+      Vectorize([](int64_t start, int64_t stop) { return Series<kIncludesStop>(start, stop, 1); }),
+      Vectorize(Series<kIncludesStop>)};
 }
 
 }  // namespace
 
 FunctionPtr BindFieldAccess(const TypePtr& structure, int field) {
   BoundFunction access = MakeScalar({structure}, structure->field(field)->type(), Nulls::kPropagate,
-      [field](Arguments arguments, size_t) -> Result<Vector> { return FieldOf(arguments[0], field); });
+                                    [field](Arguments arguments, size_t) -> Result<Vector> {
+                                      return FieldOf(arguments[0], field);
+                                    });
   access.name = Concat("field_", field + 1);
   return std::make_shared<const BoundFunction>(std::move(access));
 }
 
-FunctionPtr BindStructLiteral(const std::vector<std::string>& names, const std::vector<TypePtr>& types) {
+FunctionPtr BindStructLiteral(const std::vector<std::string>& names,
+                              const std::vector<TypePtr>& types) {
   arrow::FieldVector fields;
   for (size_t i = 0; i < types.size(); ++i) fields.push_back(arrow::field(names[i], types[i]));
-  BoundFunction pack = MakeScalar(types, arrow::struct_(fields), Nulls::kHandled,
-      [](Arguments arguments, size_t size) -> Result<Vector> {
-        return Vector::Struct({arguments.begin(), arguments.end()}, size);
-      });
+  BoundFunction pack =
+      MakeScalar(types, arrow::struct_(fields), Nulls::kHandled,
+                 [](Arguments arguments, size_t size) -> Result<Vector> {
+                   return Vector::Struct({arguments.begin(), arguments.end()}, size);
+                 });
   pack.name = "struct_pack";
   return std::make_shared<const BoundFunction>(std::move(pack));
 }
 
 void RegisterNested(FunctionRegistry* r) {
   r->BeginCategory("Lists");
-  r->Add({"list_value array list_pack", "[a, ...]; ARRAY[a, ...]", "A list.", "[1, NULL, 2.5]", "[1.0, NULL, 2.5]"}, BindListValue);
-  r->Add({"list_extract element_at array_extract", "l[n]", "Element `n`, from the end if negative, or NULL.", "[10, 20, 30][-1]", "30"}, BindExtract);
-  r->Add({"list_slice array_slice", "l[from:to]", "The elements between two positions, both included.", "[10, 20, 30][2:]", "[20, 30]"}, BindSlice);
-  r->Add({"array_length cardinality size", "array_length(l)", "The number of elements.", "array_length([1, NULL])", "2"}, BindLength);
-  r->Add({"list_contains array_contains list_has", "list_contains(l, x)", "Whether `x` is an element.", "list_contains([1, 2], 2)", "true"}, BindSearch<false>);
-  r->Add({"list_position array_position", "list_position(l, x)", "Where `x` first is, or NULL.", "list_position(['a', 'b'], 'b')", "2"}, BindSearch<true>);
-  r->Add({"list_concat array_concat array_cat", "list_concat(a, b)", "One list after the other.", "[1] || [2, 3]", "[1, 2, 3]"}, BindConcat<-1>);
-  r->Add({"list_append array_append", "list_append(l, x)", "With `x` at the end.", "list_append([1], 2)", "[1, 2]"}, BindConcat<1>);
-  r->Add({"list_prepend array_prepend", "list_prepend(x, l)", "With `x` at the start.", "list_prepend(0, [1])", "[0, 1]"}, BindConcat<0>);
-  r->Add({"list_sort array_sort sort_array", "list_sort(l)", "In ascending order, NULLs last.", "list_sort([2, NULL, 1])", "[1, 2, NULL]"}, Rearranging(SortElements));
-  r->Add({"list_reverse array_reverse", "list_reverse(l)", "Backwards.", "list_reverse([1, 2])", "[2, 1]"}, Rearranging([](const Vector&, Rows* rows) { std::ranges::reverse(*rows); }));
-  r->Add({"list_distinct array_distinct", "list_distinct(l)", "Without repeats and NULLs.", "list_distinct([2, 1, 2, NULL])", "[2, 1]"}, Rearranging(KeepDistinct));
-  r->Add({"flatten", "flatten(l)", "A list of lists as one list.", "flatten([[1], [2, 3]])", "[1, 2, 3]"}, BindFlatten);
-  r->Add({"list_sum", "list_sum(l)", "The sum of the elements.", "list_sum([1, 2])", "3"}, Aggregating("sum"));
+  r->Add({"list_value array list_pack", "[a, ...]; ARRAY[a, ...]", "A list.", "[1, NULL, 2.5]",
+          "[1.0, NULL, 2.5]"},
+         BindListValue);
+  r->Add({"list_extract element_at array_extract", "l[n]",
+          "Element `n`, from the end if negative, or NULL.", "[10, 20, 30][-1]", "30"},
+         BindExtract);
+  r->Add({"list_slice array_slice", "l[from:to]",
+          "The elements between two positions, both included.", "[10, 20, 30][2:]", "[20, 30]"},
+         BindSlice);
+  r->Add({"array_length cardinality size", "array_length(l)", "The number of elements.",
+          "array_length([1, NULL])", "2"},
+         BindLength);
+  r->Add({"list_contains array_contains list_has", "list_contains(l, x)",
+          "Whether `x` is an element.", "list_contains([1, 2], 2)", "true"},
+         BindSearch<false>);
+  r->Add({"list_position array_position", "list_position(l, x)", "Where `x` first is, or NULL.",
+          "list_position(['a', 'b'], 'b')", "2"},
+         BindSearch<true>);
+  r->Add({"list_concat array_concat array_cat", "list_concat(a, b)", "One list after the other.",
+          "[1] || [2, 3]", "[1, 2, 3]"},
+         BindConcat<-1>);
+  r->Add({"list_append array_append", "list_append(l, x)", "With `x` at the end.",
+          "list_append([1], 2)", "[1, 2]"},
+         BindConcat<1>);
+  r->Add({"list_prepend array_prepend", "list_prepend(x, l)", "With `x` at the start.",
+          "list_prepend(0, [1])", "[0, 1]"},
+         BindConcat<0>);
+  r->Add({"list_sort array_sort sort_array", "list_sort(l)", "In ascending order, NULLs last.",
+          "list_sort([2, NULL, 1])", "[1, 2, NULL]"},
+         Rearranging(SortElements));
+  r->Add({"list_reverse array_reverse", "list_reverse(l)", "Backwards.", "list_reverse([1, 2])",
+          "[2, 1]"},
+         Rearranging([](const Vector&, Rows* rows) { std::ranges::reverse(*rows); }));
+  r->Add({"list_distinct array_distinct", "list_distinct(l)", "Without repeats and NULLs.",
+          "list_distinct([2, 1, 2, NULL])", "[2, 1]"},
+         Rearranging(KeepDistinct));
+  r->Add({"flatten", "flatten(l)", "A list of lists as one list.", "flatten([[1], [2, 3]])",
+          "[1, 2, 3]"},
+         BindFlatten);
+  r->Add({"list_sum", "list_sum(l)", "The sum of the elements.", "list_sum([1, 2])", "3"},
+         Aggregating("sum"));
   r->Add({"list_avg", "list_avg(l)", "Their mean.", "list_avg([1, 2])", "1.5"}, Aggregating("avg"));
-  r->Add({"list_min array_min", "list_min(l)", "The smallest.", "list_min([2, 1])", "1"}, Aggregating("min"));
-  r->Add({"list_max array_max", "list_max(l)", "The largest.", "list_max([2, 1])", "2"}, Aggregating("max"));
-  r->Add({"array_to_string array_join", "array_to_string(l, 'separator')", "The elements as one string, skipping NULLs.", "array_to_string([1, 2], '-')", "1-2"}, Aggregating("string_agg", 2));
-  r->Add({"range", "range([start,] stop[, step])", "Integers before `stop`: a list, or in FROM a table.", "range(3)", "[0, 1, 2]"}, SeriesOverloads<false>());
-  r->Add({"generate_series sequence", "generate_series([start,] stop[, step])", "The same, `stop` included.", "generate_series(5, 1, -2)", "[5, 3, 1]"}, SeriesOverloads<true>());
+  r->Add({"list_min array_min", "list_min(l)", "The smallest.", "list_min([2, 1])", "1"},
+         Aggregating("min"));
+  r->Add({"list_max array_max", "list_max(l)", "The largest.", "list_max([2, 1])", "2"},
+         Aggregating("max"));
+  r->Add({"array_to_string array_join", "array_to_string(l, 'separator')",
+          "The elements as one string, skipping NULLs.", "array_to_string([1, 2], '-')", "1-2"},
+         Aggregating("string_agg", 2));
+  r->Add({"range", "range([start,] stop[, step])",
+          "Integers before `stop`: a list, or in FROM a table.", "range(3)", "[0, 1, 2]"},
+         SeriesOverloads<false>());
+  r->Add({"generate_series sequence", "generate_series([start,] stop[, step])",
+          "The same, `stop` included.", "generate_series(5, 1, -2)", "[5, 3, 1]"},
+         SeriesOverloads<true>());
 }
 
 }  // namespace bowstring

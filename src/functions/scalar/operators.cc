@@ -20,19 +20,23 @@ bool Exceeds(Int128 value) { return value >= kDecimalLimit || value <= -kDecimal
 template <char kSymbol, typename A, typename B, typename Out>
 bool Apply(A a, B b, Out* out) {
   if constexpr (std::is_floating_point_v<Out>) {
-    if constexpr (kSymbol == '*') *out = a * b;
-    else *out = kSymbol == '+' ? a + b : a - b;
+    if constexpr (kSymbol == '*')
+      *out = a * b;
+    else
+      *out = kSymbol == '+' ? a + b : a - b;
     return std::isinf(*out) && !std::isinf(a) && !std::isinf(b);
   } else if constexpr (kSymbol == '*' && sizeof(Out) == 16) {
     const auto x = static_cast<int64_t>(a);
     const auto y = static_cast<int64_t>(b);
-    if (x != a || y != b) [[unlikely]] return __builtin_mul_overflow(a, b, out) || Exceeds(*out);
+    if (x != a || y != b) [[unlikely]]
+      return __builtin_mul_overflow(a, b, out) || Exceeds(*out);
     *out = Int128{x} * y;
     return false;
   } else if constexpr (kSymbol == '*') {
     return __builtin_mul_overflow(a, b, out);
   } else {
-    const bool wrapped = kSymbol == '+' ? __builtin_add_overflow(a, b, out) : __builtin_sub_overflow(a, b, out);
+    const bool wrapped =
+        kSymbol == '+' ? __builtin_add_overflow(a, b, out) : __builtin_sub_overflow(a, b, out);
     return wrapped || (sizeof(Out) == 16 && Exceeds(*out));
   }
 }
@@ -40,7 +44,8 @@ bool Apply(A a, B b, Out* out) {
 // Runs over the slots of NULLs too, and looks closer only if something overflowed.
 template <char kSymbol, typename A, typename B, typename Out>
 BoundFunction Checked(std::vector<TypePtr> types, const TypePtr& type) {
-  return MakeScalar(std::move(types), type, Nulls::kPropagate,
+  return MakeScalar(
+      std::move(types), type, Nulls::kPropagate,
       [type](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
         Vector result = Vector::Uninitialized(PhysicalTypeOf(*type), size);
         const A* a = arguments[0].values<A>();
@@ -75,18 +80,26 @@ TypePtr NumericType(const CallSite& call) {
 template <typename Visitor>
 BoundFunction VisitNumeric(const TypePtr& type, Visitor visit) {
   switch (PhysicalTypeOf(*type)) {
-    case PhysicalType::kInt32: return visit.template operator()<int32_t>();
-    case PhysicalType::kInt64: return visit.template operator()<int64_t>();
-    case PhysicalType::kUInt64: return visit.template operator()<uint64_t>();
-    case PhysicalType::kInt128: return visit.template operator()<Int128>();
-    case PhysicalType::kFloat: return visit.template operator()<float>();
-    default: return visit.template operator()<double>();
+    case PhysicalType::kInt32:
+      return visit.template operator()<int32_t>();
+    case PhysicalType::kInt64:
+      return visit.template operator()<int64_t>();
+    case PhysicalType::kUInt64:
+      return visit.template operator()<uint64_t>();
+    case PhysicalType::kInt128:
+      return visit.template operator()<Int128>();
+    case PhysicalType::kFloat:
+      return visit.template operator()<float>();
+    default:
+      return visit.template operator()<double>();
   }
 }
 
 // Each side keeps its own scale and width, so that narrow decimals multiply in one instruction.
 Result<BoundFunction> BindDecimalProduct(const CallSite& call, const TypePtr& common) {
-  const auto side = [&](size_t i) { return IsNumeric(call.type(i)) ? AsDecimalType(call.arguments[i]) : common; };
+  const auto side = [&](size_t i) {
+    return IsNumeric(call.type(i)) ? AsDecimalType(call.arguments[i]) : common;
+  };
   const std::vector types = {side(0), side(1)};
   const int scale = ScaleOf(types[0]) + ScaleOf(types[1]);
   if (scale > kMaxDecimalPrecision) {
@@ -95,7 +108,9 @@ Result<BoundFunction> BindDecimalProduct(const CallSite& call, const TypePtr& co
         .ToStatus();
   }
   const TypePtr type = DecimalType(PrecisionOf(types[0]) + PrecisionOf(types[1]), scale);
-  const auto is_narrow = [](const TypePtr& t) { return PrecisionOf(t) <= kMaxInt64DecimalPrecision; };
+  const auto is_narrow = [](const TypePtr& t) {
+    return PrecisionOf(t) <= kMaxInt64DecimalPrecision;
+  };
   if (is_narrow(type)) return Checked<'*', int64_t, int64_t, int64_t>(types, type);
   if (is_narrow(types[0])) {
     return is_narrow(types[1]) ? Checked<'*', int64_t, int64_t, Int128>(types, type)
@@ -109,9 +124,12 @@ BoundFunction BindNegation(TypePtr type) {
   if (type->id() == Type::UINT64) type = DecimalType(20, 0);
   return VisitNumeric(type, [&]<typename T>() {
     return Vectorize([name = TypeName(*type)](T value) -> Result<T> {
-      if (std::is_integral_v<T> && value == std::numeric_limits<T>::min()) return Overflow(name);
-      return -value;
-    }).Typed({type}, type).RarelyFailing();
+             if (std::is_integral_v<T> && value == std::numeric_limits<T>::min())
+               return Overflow(name);
+             return -value;
+           })
+        .Typed({type}, type)
+        .RarelyFailing();
   });
 }
 
@@ -125,7 +143,8 @@ Result<BoundFunction> BindArithmetic(const CallSite& call) {
     if (kSymbol == '*') return BindDecimalProduct(call, type);
     type = DecimalType(PrecisionOf(type) + 1, ScaleOf(type));
   }
-  return VisitNumeric(type, [&]<typename T>() { return Checked<kSymbol, T, T, T>({type, type}, type); });
+  return VisitNumeric(type,
+                      [&]<typename T>() { return Checked<kSymbol, T, T, T>({type, type}, type); });
 }
 
 enum class Division : uint8_t { kQuotient, kWholeQuotient, kRemainder };
@@ -161,7 +180,8 @@ Result<BoundFunction> BindDivision(const CallSite& call) {
 }
 
 Result<int64_t> Shift(int64_t value, int64_t bits, bool left) {
-  if (bits < 0 || bits > 63) return Error(ErrorCode::kOutOfRange, "cannot shift by ", bits, " bits").ToStatus();
+  if (bits < 0 || bits > 63)
+    return Error(ErrorCode::kOutOfRange, "cannot shift by ", bits, " bits").ToStatus();
   if (!left) return value >> bits;
   if (((value << bits) >> bits) != value) return Overflow("BIGINT");
   return value << bits;
@@ -171,20 +191,36 @@ Result<int64_t> Shift(int64_t value, int64_t bits, bool left) {
 
 void RegisterOperators(FunctionRegistry* r) {
   r->BeginCategory("Operators");
-  r->Add({"+ add", "a + b", "Adds numbers, days to a date, or an interval to a time.", "DATE '2020-01-31' + INTERVAL 1 MONTH", "2020-02-29 00:00:00"}, BindArithmetic<'+'>);
-  r->Add({"- subtract", "a - b; -a", "Subtracts or negates. Two dates give days, and two timestamps an interval.", "DATE '2020-03-01' - DATE '2020-02-01'", "29"}, BindArithmetic<'-'>);
-  r->Add({"* multiply", "a * b", "Multiplies numbers, or an interval by a number.", "1.5 * 1.5", "2.25"}, BindArithmetic<'*'>);
-  r->Add({"/ divide", "a / b", "Divides. Integers truncate, and decimals give DOUBLE.", "7 / 2", "3"}, BindDivision<Division::kQuotient>);
-  r->Add({"// div", "a // b", "Divides and truncates.", "-7.5 // 2", "-3.0"}, BindDivision<Division::kWholeQuotient>);
-  r->Add({"% mod", "a % b", "The remainder, with the sign of `a`.", "-7 % 2", "-1"}, BindDivision<Division::kRemainder>);
+  r->Add({"+ add", "a + b", "Adds numbers, days to a date, or an interval to a time.",
+          "DATE '2020-01-31' + INTERVAL 1 MONTH", "2020-02-29 00:00:00"},
+         BindArithmetic<'+'>);
+  r->Add({"- subtract", "a - b; -a",
+          "Subtracts or negates. Two dates give days, and two timestamps an interval.",
+          "DATE '2020-03-01' - DATE '2020-02-01'", "29"},
+         BindArithmetic<'-'>);
+  r->Add({"* multiply", "a * b", "Multiplies numbers, or an interval by a number.", "1.5 * 1.5",
+          "2.25"},
+         BindArithmetic<'*'>);
+  r->Add(
+      {"/ divide", "a / b", "Divides. Integers truncate, and decimals give DOUBLE.", "7 / 2", "3"},
+      BindDivision<Division::kQuotient>);
+  r->Add({"// div", "a // b", "Divides and truncates.", "-7.5 // 2", "-3.0"},
+         BindDivision<Division::kWholeQuotient>);
+  r->Add({"% mod", "a % b", "The remainder, with the sign of `a`.", "-7 % 2", "-1"},
+         BindDivision<Division::kRemainder>);
   r->Add({"fdiv", "fdiv(a, b)", "Divides as DOUBLE, whatever the types.", "fdiv(7, 2)", "3.5"},
          {Vectorize(Divide<Division::kQuotient, double>)});
-  r->Add({"&", "a & b", "Bitwise and.", "6 & 3", "2"}, {Vectorize([](int64_t a, int64_t b) { return a & b; })});
-  r->Add({"|", "a | b", "Bitwise or.", "6 | 3", "7"}, {Vectorize([](int64_t a, int64_t b) { return a | b; })});
-  r->Add({"xor", "xor(a, b)", "Bitwise exclusive or.", "xor(6, 3)", "5"}, {Vectorize([](int64_t a, int64_t b) { return a ^ b; })});
+  r->Add({"&", "a & b", "Bitwise and.", "6 & 3", "2"},
+         {Vectorize([](int64_t a, int64_t b) { return a & b; })});
+  r->Add({"|", "a | b", "Bitwise or.", "6 | 3", "7"},
+         {Vectorize([](int64_t a, int64_t b) { return a | b; })});
+  r->Add({"xor", "xor(a, b)", "Bitwise exclusive or.", "xor(6, 3)", "5"},
+         {Vectorize([](int64_t a, int64_t b) { return a ^ b; })});
   r->Add({"~", "~a", "Bitwise not.", "~6", "-7"}, {Vectorize([](int64_t a) { return ~a; })});
-  r->Add({"<< shiftleft", "a << n", "Shifts left.", "1 << 4", "16"}, {Vectorize([](int64_t a, int64_t n) { return Shift(a, n, true); })});
-  r->Add({">> shiftright", "a >> n", "Shifts right, keeping the sign.", "-16 >> 2", "-4"}, {Vectorize([](int64_t a, int64_t n) { return Shift(a, n, false); })});
+  r->Add({"<< shiftleft", "a << n", "Shifts left.", "1 << 4", "16"},
+         {Vectorize([](int64_t a, int64_t n) { return Shift(a, n, true); })});
+  r->Add({">> shiftright", "a >> n", "Shifts right, keeping the sign.", "-16 >> 2", "-4"},
+         {Vectorize([](int64_t a, int64_t n) { return Shift(a, n, false); })});
 }
 
 }  // namespace bowstring

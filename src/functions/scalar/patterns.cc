@@ -22,7 +22,8 @@ Result<Regex> Compile(Text pattern, Text flags) {
     } else if (flag == 's') {
       options.set_dot_nl(true);
     } else if (flag != 'g') {
-      return Error(ErrorCode::kInvalidArgument, QuoteString(flags), " are not flags of a regular expression")
+      return Error(ErrorCode::kInvalidArgument, QuoteString(flags),
+                   " are not flags of a regular expression")
           .Detail("the flags are c, i, s and g")
           .ToStatus();
     }
@@ -82,7 +83,9 @@ class LikePattern {
       Text character = PopCharacter(&pattern);
       if (character == escape) {
         if (pattern.empty()) {
-          return Error(ErrorCode::kInvalidArgument, "a LIKE pattern cannot end in its escape character").ToStatus();
+          return Error(ErrorCode::kInvalidArgument,
+                       "a LIKE pattern cannot end in its escape character")
+              .ToStatus();
         }
         character = PopCharacter(&pattern);
       } else if (character == "%") {
@@ -145,7 +148,8 @@ Result<BoundFunction> BindLike(const CallSite& call) {
                                           })}));
   if (!std::ranges::all_of(call.arguments.subspan(1), IsConstantText)) return general;
   const Text escape = call.size() > 2 ? call.arguments[2].literal->text() : kDefaultEscape;
-  ASSIGN_OR_RETURN(const LikePattern like, LikePattern::Parse(call.arguments[1].literal->text(), escape, kIgnoreCase));
+  ASSIGN_OR_RETURN(const LikePattern like,
+                   LikePattern::Parse(call.arguments[1].literal->text(), escape, kIgnoreCase));
   return Vectorize([like](Text text) { return like.Matches(text); })
       .Typed(general.argument_types, arrow::boolean())
       .RarelyFailing();
@@ -159,7 +163,9 @@ Result<bool> Matches(Text text, Text pattern, Text flags) {
 
 template <bool kWhole>
 std::vector<BoundFunction> Matchers() {
-  return {Vectorize([](Text text, Text pattern) { return Matches<kWhole>(text, pattern, ""); }).RarelyFailing(),
+  return {Vectorize([](Text text, Text pattern) {
+            return Matches<kWhole>(text, pattern, "");
+          }).RarelyFailing(),
           Vectorize(Matches<kWhole>).RarelyFailing()};
 }
 
@@ -168,12 +174,15 @@ template <typename Found>
 Status ForEachMatch(Text text, Text pattern, int64_t group, Found found) {
   ASSIGN_OR_RETURN(const RE2* regex, Compiled(pattern));
   if (group < 0 || group > regex->NumberOfCapturingGroups()) {
-    return Error(ErrorCode::kInvalidArgument, QuoteString(pattern), " has no group ", group).ToStatus();
+    return Error(ErrorCode::kInvalidArgument, QuoteString(pattern), " has no group ", group)
+        .ToStatus();
   }
   thread_local std::vector<absl::string_view> groups;
   groups.resize(group + 1);
   for (size_t at = 0; at <= text.size();) {
-    if (!regex->Match(text, at, text.size(), RE2::UNANCHORED, groups.data(), static_cast<int>(group) + 1)) break;
+    if (!regex->Match(text, at, text.size(), RE2::UNANCHORED, groups.data(),
+                      static_cast<int>(group) + 1))
+      break;
     if (!found(Text(groups[group]))) break;
     at = groups[0].empty() && text.empty() ? 0 : groups[0].data() + groups[0].size() - text.data();
     if (groups[0].empty()) at += std::max<size_t>(1, PrefixSize(text.substr(at), 1));
@@ -183,13 +192,19 @@ Status ForEachMatch(Text text, Text pattern, int64_t group, Found found) {
 
 Result<Text> Extract(Text text, Text pattern, int64_t group) {
   Text first;
-  RETURN_IF_ERROR(ForEachMatch(text, pattern, group, [&](Text match) { first = match; return false; }));
+  RETURN_IF_ERROR(ForEachMatch(text, pattern, group, [&](Text match) {
+    first = match;
+    return false;
+  }));
   return first;
 }
 
 Result<std::vector<Text>> ExtractAll(Text text, Text pattern, int64_t group) {
   std::vector<Text> all;
-  RETURN_IF_ERROR(ForEachMatch(text, pattern, group, [&](Text match) { all.push_back(match); return true; }));
+  RETURN_IF_ERROR(ForEachMatch(text, pattern, group, [&](Text match) {
+    all.push_back(match);
+    return true;
+  }));
   return all;
 }
 
@@ -198,7 +213,9 @@ Result<std::vector<Text>> SplitAt(Text text, Text pattern) {
   std::vector<Text> parts;
   const char* start = text.data();
   for (const Text separator : separators) {
-    if (separator.empty() && (separator.data() == start || separator.data() == text.data() + text.size())) continue;
+    if (separator.empty() &&
+        (separator.data() == start || separator.data() == text.data() + text.size()))
+      continue;
     parts.emplace_back(start, separator.data());
     start = separator.data() + separator.size();
   }
@@ -210,7 +227,8 @@ Result<std::string> ReplaceMatches(Text text, Text pattern, Text replacement, Te
   ASSIGN_OR_RETURN(const RE2* regex, Compiled(pattern, flags));
   std::string problem;
   if (!regex->CheckRewriteString(replacement, &problem)) {
-    return Error(ErrorCode::kInvalidArgument, QuoteString(replacement), " is not a replacement for this pattern")
+    return Error(ErrorCode::kInvalidArgument, QuoteString(replacement),
+                 " is not a replacement for this pattern")
         .Detail(problem)
         .ToStatus();
   }
@@ -227,17 +245,41 @@ Result<std::string> ReplaceMatches(Text text, Text pattern, Text replacement, Te
 
 void RegisterPatterns(FunctionRegistry* r) {
   r->BeginCategory("Patterns");
-  r->Add({"like", "s LIKE pattern [ESCAPE c]", "`%` matches any text and `_` one character. The default escape is the backslash.", "'50%' LIKE '_0\\%'", "true"}, BindLike<false>);
-  r->Add({"ilike", "s ILIKE pattern [ESCAPE c]", "The same in any case.", "'ÉLAN' ILIKE 'él%'", "true"}, BindLike<true>);
-  r->Add({"regexp_matches regexp_like rlike", "regexp_matches(s, pattern[, flags]); s ~ pattern", "Whether an RE2 pattern matches anywhere. Flags: `i` ignores case, `s` lets a dot match a line break.", "'a12' ~ '[0-9]+'", "true"}, Matchers<false>());
-  r->Add({"regexp_full_match", "regexp_full_match(s, pattern[, flags])", "Whether it matches the whole.", "regexp_full_match('a12', '[0-9]+')", "false"}, Matchers<true>());
-  r->Add({"regexp_extract", "regexp_extract(s, pattern[, group])", "The first match or one of its groups, or ''.", "regexp_extract('k=12', '(.)=(.*)', 2)", "12"},
-         {Vectorize([](Text s, Text pattern) { return Extract(s, pattern, 0); }), Vectorize(Extract)});
-  r->Add({"regexp_extract_all", "regexp_extract_all(s, pattern[, group])", "The same for every match, as a list.", "regexp_extract_all('1, 22', '[0-9]+')", "['1', '22']"},
-         {Vectorize([](Text s, Text pattern) { return ExtractAll(s, pattern, 0); }), Vectorize(ExtractAll)});
-  r->Add({"regexp_replace", "regexp_replace(s, pattern, to[, flags])", "Replaces the first match, or with flag `g` all. `\\1` stands for a group.", "regexp_replace('a1b2', '[0-9]', '#', 'g')", "a#b#"},
-         {Vectorize([](Text s, Text pattern, Text to) { return ReplaceMatches(s, pattern, to, ""); }), Vectorize(ReplaceMatches)});
-  r->Add({"regexp_split_to_array string_split_regex", "regexp_split_to_array(s, pattern)", "The text between matches, as a list.", "regexp_split_to_array('a  b', ' +')", "['a', 'b']"}, {Vectorize(SplitAt)});
+  r->Add({"like", "s LIKE pattern [ESCAPE c]",
+          "`%` matches any text and `_` one character. The default escape is the backslash.",
+          "'50%' LIKE '_0\\%'", "true"},
+         BindLike<false>);
+  r->Add({"ilike", "s ILIKE pattern [ESCAPE c]", "The same in any case.", "'ÉLAN' ILIKE 'él%'",
+          "true"},
+         BindLike<true>);
+  r->Add({"regexp_matches regexp_like rlike", "regexp_matches(s, pattern[, flags]); s ~ pattern",
+          "Whether an RE2 pattern matches anywhere. Flags: `i` ignores case, `s` lets a dot match "
+          "a line break.",
+          "'a12' ~ '[0-9]+'", "true"},
+         Matchers<false>());
+  r->Add({"regexp_full_match", "regexp_full_match(s, pattern[, flags])",
+          "Whether it matches the whole.", "regexp_full_match('a12', '[0-9]+')", "false"},
+         Matchers<true>());
+  r->Add(
+      {"regexp_extract", "regexp_extract(s, pattern[, group])",
+       "The first match or one of its groups, or ''.", "regexp_extract('k=12', '(.)=(.*)', 2)",
+       "12"},
+      {Vectorize([](Text s, Text pattern) { return Extract(s, pattern, 0); }), Vectorize(Extract)});
+  r->Add({"regexp_extract_all", "regexp_extract_all(s, pattern[, group])",
+          "The same for every match, as a list.", "regexp_extract_all('1, 22', '[0-9]+')",
+          "['1', '22']"},
+         {Vectorize([](Text s, Text pattern) { return ExtractAll(s, pattern, 0); }),
+          Vectorize(ExtractAll)});
+  r->Add(
+      {"regexp_replace", "regexp_replace(s, pattern, to[, flags])",
+       "Replaces the first match, or with flag `g` all. `\\1` stands for a group.",
+       "regexp_replace('a1b2', '[0-9]', '#', 'g')", "a#b#"},
+      {Vectorize([](Text s, Text pattern, Text to) { return ReplaceMatches(s, pattern, to, ""); }),
+       Vectorize(ReplaceMatches)});
+  r->Add(
+      {"regexp_split_to_array string_split_regex", "regexp_split_to_array(s, pattern)",
+       "The text between matches, as a list.", "regexp_split_to_array('a  b', ' +')", "['a', 'b']"},
+      {Vectorize(SplitAt)});
 }
 
 }  // namespace bowstring

@@ -64,8 +64,9 @@ std::string Capitalize(Text text) {
 
 Result<std::string> Normalize(Text text, int options) {
   uint8_t* mapped = nullptr;
-  const auto size = utf8proc_map(Bytes(text), static_cast<utf8proc_ssize_t>(text.size()), &mapped,
-                                 static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const auto size =
+      utf8proc_map(Bytes(text), static_cast<utf8proc_ssize_t>(text.size()), &mapped,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
   const std::unique_ptr<uint8_t, decltype(&std::free)> owner(mapped, std::free);
   if (size < 0) return Error(ErrorCode::kInvalidArgument, utf8proc_errmsg(size)).ToStatus();
   return std::string(mapped, mapped + size);
@@ -73,7 +74,9 @@ Result<std::string> Normalize(Text text, int options) {
 
 // Positions count from 1. Those before the text use up some of the count, as in PostgreSQL.
 Result<Text> Substring(Text text, int64_t start, int64_t count) {
-  if (count < 0) return Error(ErrorCode::kInvalidArgument, "a substring cannot have a negative length").ToStatus();
+  if (count < 0)
+    return Error(ErrorCode::kInvalidArgument, "a substring cannot have a negative length")
+        .ToStatus();
   if (start < 1) count = std::max<Int128>(0, Int128{count} + start - 1);
   if (start > 1) text.remove_prefix(PrefixSize(text, start - 1));
   return text.substr(0, PrefixSize(text, count));
@@ -84,12 +87,14 @@ Text Left(Text text, int64_t count) {
 }
 
 Text Right(Text text, int64_t count) {
-  return text.substr(PrefixSize(text, count < 0 ? -std::max(count, -INT64_MAX) : CharacterCount(text) - count));
+  return text.substr(
+      PrefixSize(text, count < 0 ? -std::max(count, -INT64_MAX) : CharacterCount(text) - count));
 }
 
 template <bool kLeft, bool kRight>
 Text Trim(Text text, Text characters) {
-  while (kLeft && !text.empty() && characters.find(Left(text, 1)) != Text::npos) PopCharacter(&text);
+  while (kLeft && !text.empty() && characters.find(Left(text, 1)) != Text::npos)
+    PopCharacter(&text);
   while (kRight && !text.empty()) {
     size_t last = text.size() - 1;
     while (last > 0 && IsContinuation(text[last])) --last;
@@ -101,7 +106,8 @@ Text Trim(Text text, Text characters) {
 
 template <bool kLeft, bool kRight>
 std::vector<BoundFunction> Trims() {
-  return {Vectorize([](Text text) { return Trim<kLeft, kRight>(text, " "); }), Vectorize(Trim<kLeft, kRight>)};
+  return {Vectorize([](Text text) { return Trim<kLeft, kRight>(text, " "); }),
+          Vectorize(Trim<kLeft, kRight>)};
 }
 
 Result<std::string> Repeat(Text text, int64_t count) {
@@ -123,7 +129,8 @@ Result<std::string> Pad(Text text, int64_t length, Text fill) {
 
 template <bool kLeft>
 std::vector<BoundFunction> Pads() {
-  return {Vectorize([](Text text, int64_t length) { return Pad<kLeft>(text, length, " "); }), Vectorize(Pad<kLeft>)};
+  return {Vectorize([](Text text, int64_t length) { return Pad<kLeft>(text, length, " "); }),
+          Vectorize(Pad<kLeft>)};
 }
 
 // An empty separator splits into characters.
@@ -133,7 +140,8 @@ std::vector<Text> Split(Text text, Text separator) {
     while (!text.empty()) parts.push_back(PopCharacter(&text));
     return parts;
   }
-  for (size_t at = 0; (at = text.find(separator)) != Text::npos; text.remove_prefix(at + separator.size())) {
+  for (size_t at = 0; (at = text.find(separator)) != Text::npos;
+       text.remove_prefix(at + separator.size())) {
     parts.push_back(text.substr(0, at));
   }
   parts.push_back(text);
@@ -156,7 +164,8 @@ std::string Translate(Text text, Text from, Text to) {
   while (!text.empty()) {
     const Text character = PopCharacter(&text);
     const size_t at = from.find(character);
-    translated += at == Text::npos ? character : *Substring(to, CharacterCount(from.substr(0, at)) + 1, 1);
+    translated +=
+        at == Text::npos ? character : *Substring(to, CharacterCount(from.substr(0, at)) + 1, 1);
   }
   return translated;
 }
@@ -184,7 +193,8 @@ int64_t Levenshtein(Text a, Text b) {
   for (const Text character : Split(a, "")) {
     int64_t diagonal = row[0]++;
     for (size_t j = 1; j < row.size(); ++j) {
-      const int64_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (character != columns[j - 1])});
+      const int64_t best =
+          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (character != columns[j - 1])});
       diagonal = std::exchange(row[j], best);
     }
   }
@@ -209,27 +219,29 @@ enum class Joining : uint8_t { kStrict, kSkipNulls, kWithSeparator };
 template <Joining kJoining>
 BoundFunction Joiner(size_t count) {
   return MakeScalar(std::vector(count, arrow::utf8()), arrow::utf8(),
-      kJoining == Joining::kStrict ? Nulls::kPropagate : Nulls::kHandled,
-      [](std::span<const Vector> arguments, size_t size) {
-        constexpr bool kSeparated = kJoining == Joining::kWithSeparator;
-        ResultWriter<std::string> writer(size);
-        std::string joined;
-        for (size_t row = 0; row < size; ++row) {
-          joined.clear();
-          bool first = true;
-          for (const Vector& argument : arguments.subspan(kSeparated ? 1 : 0)) {
-            if (argument.IsNull(row)) continue;
-            if (kSeparated && !std::exchange(first, false)) joined += arguments[0].At<StringRef>(row).view();
-            joined += argument.At<StringRef>(row).view();
-          }
-          writer.Write(row, joined);
-        }
-        if (kSeparated) writer.vector().AddNullsOf(arguments[0]);
-        if (kJoining == Joining::kStrict) {
-          for (const Vector& argument : arguments) writer.vector().AddNullsOf(argument);
-        }
-        return writer.Finish({});
-      });
+                    kJoining == Joining::kStrict ? Nulls::kPropagate : Nulls::kHandled,
+                    [](std::span<const Vector> arguments, size_t size) {
+                      constexpr bool kSeparated = kJoining == Joining::kWithSeparator;
+                      ResultWriter<std::string> writer(size);
+                      std::string joined;
+                      for (size_t row = 0; row < size; ++row) {
+                        joined.clear();
+                        bool first = true;
+                        for (const Vector& argument : arguments.subspan(kSeparated ? 1 : 0)) {
+                          if (argument.IsNull(row)) continue;
+                          if (kSeparated && !std::exchange(first, false))
+                            joined += arguments[0].At<StringRef>(row).view();
+                          joined += argument.At<StringRef>(row).view();
+                        }
+                        writer.Write(row, joined);
+                      }
+                      if (kSeparated) writer.vector().AddNullsOf(arguments[0]);
+                      if (kJoining == Joining::kStrict) {
+                        for (const Vector& argument : arguments)
+                          writer.vector().AddNullsOf(argument);
+                      }
+                      return writer.Finish({});
+                    });
 }
 
 template <Joining kJoining>
@@ -264,53 +276,121 @@ std::vector<BoundFunction> OrOfBytes(const BoundFunction& function) {
 
 void RegisterStrings(FunctionRegistry* r) {
   r->BeginCategory("Strings");
-  r->Add({"||", "a || b", "Joins two values as text, or two lists. NULL if either is.", "'no. ' || 7", "no. 7"}, OrForLists("list_concat", BindConcatenation));
-  r->Add({"concat", "concat(a, ...)", "Joins values as text, skipping NULLs.", "concat('a', NULL, 1)", "a1"}, BindJoiner<Joining::kSkipNulls>);
-  r->Add({"concat_ws", "concat_ws(separator, a, ...)", "The same with a separator.", "concat_ws('-', 'a', NULL, 'b')", "a-b"}, BindJoiner<Joining::kWithSeparator>);
-  r->Add({"length len char_length character_length", "length(s)", "The characters in a string, or the elements in a list.", "length('größe')", "5"},
-         OrForLists("array_length", [](const CallSite& call) { return call.Choose(std::array{Vectorize([](Text s) { return CharacterCount(s); })}); }));
-  r->Add({"octet_length strlen", "octet_length(s)", "The bytes in a string or blob.", "octet_length('größe')", "7"}, OrOfBytes(Vectorize([](Text s) -> int64_t { return s.size(); })));
-  r->Add({"bit_length", "bit_length(s)", "The bits in a string or blob.", "bit_length('ab')", "16"}, OrOfBytes(Vectorize([](Text s) -> int64_t { return 8 * s.size(); })));
-  r->Add({"upper ucase", "upper(s)", "In upper case.", "upper('é')", "É"}, {Vectorize(ChangeCase<true>)});
-  r->Add({"lower lcase", "lower(s)", "In lower case.", "lower('ÀB')", "àb"}, {Vectorize(ChangeCase<false>)});
-  r->Add({"initcap", "initcap(s)", "With each word capitalised.", "initcap('élan VITAL')", "Élan Vital"}, {Vectorize(Capitalize)});
-  r->Add({"substring substr", "substring(s, start[, count]); substring(s FROM start FOR count)", "Characters from a position, which counts from 1.", "substring('größe', 3, 2)", "öß"},
-         {Vectorize([](Text s, int64_t start) { return s.substr(PrefixSize(s, std::max<int64_t>(start, 1) - 1)); }),
-          Vectorize([](Text s, int64_t start, int64_t count) { return Substring(s, start, count); }).RarelyFailing()});
-  r->Add({"left", "left(s, n)", "The first `n` characters, or all but the last `-n`.", "left('abc', -1)", "ab"}, {Vectorize(Left)});
-  r->Add({"right", "right(s, n)", "The last `n` characters, or all but the first `-n`.", "right('abc', 2)", "bc"}, {Vectorize(Right)});
-  r->Add({"trim btrim", "trim(s[, characters]); trim(BOTH characters FROM s)", "Without spaces, or the given characters, at either end.", "trim('xxaxx', 'x')", "a"}, Trims<true, true>());
-  r->Add({"ltrim", "ltrim(s[, characters])", "The same at the start.", "ltrim('  a')", "a"}, Trims<true, false>());
-  r->Add({"rtrim", "rtrim(s[, characters])", "The same at the end.", "rtrim('1.500', '0')", "1.5"}, Trims<false, true>());
-  r->Add({"lpad", "lpad(s, n[, fill])", "Filled on the left, or cut, to `n` characters.", "lpad('7', 3, '0')", "007"}, Pads<true>());
-  r->Add({"rpad", "rpad(s, n[, fill])", "The same on the right.", "rpad('a', 4, 'xy')", "axyx"}, Pads<false>());
+  r->Add({"||", "a || b", "Joins two values as text, or two lists. NULL if either is.",
+          "'no. ' || 7", "no. 7"},
+         OrForLists("list_concat", BindConcatenation));
+  r->Add({"concat", "concat(a, ...)", "Joins values as text, skipping NULLs.",
+          "concat('a', NULL, 1)", "a1"},
+         BindJoiner<Joining::kSkipNulls>);
+  r->Add({"concat_ws", "concat_ws(separator, a, ...)", "The same with a separator.",
+          "concat_ws('-', 'a', NULL, 'b')", "a-b"},
+         BindJoiner<Joining::kWithSeparator>);
+  r->Add({"length len char_length character_length", "length(s)",
+          "The characters in a string, or the elements in a list.", "length('größe')", "5"},
+         OrForLists("array_length", [](const CallSite& call) {
+           return call.Choose(std::array{Vectorize([](Text s) { return CharacterCount(s); })});
+         }));
+  r->Add({"octet_length strlen", "octet_length(s)", "The bytes in a string or blob.",
+          "octet_length('größe')", "7"},
+         OrOfBytes(Vectorize([](Text s) -> int64_t { return s.size(); })));
+  r->Add({"bit_length", "bit_length(s)", "The bits in a string or blob.", "bit_length('ab')", "16"},
+         OrOfBytes(Vectorize([](Text s) -> int64_t { return 8 * s.size(); })));
+  r->Add({"upper ucase", "upper(s)", "In upper case.", "upper('é')", "É"},
+         {Vectorize(ChangeCase<true>)});
+  r->Add({"lower lcase", "lower(s)", "In lower case.", "lower('ÀB')", "àb"},
+         {Vectorize(ChangeCase<false>)});
+  r->Add({"initcap", "initcap(s)", "With each word capitalised.", "initcap('élan VITAL')",
+          "Élan Vital"},
+         {Vectorize(Capitalize)});
+  r->Add({"substring substr", "substring(s, start[, count]); substring(s FROM start FOR count)",
+          "Characters from a position, which counts from 1.", "substring('größe', 3, 2)", "öß"},
+         {Vectorize([](Text s, int64_t start) {
+            return s.substr(PrefixSize(s, std::max<int64_t>(start, 1) - 1));
+          }),
+          Vectorize([](Text s, int64_t start, int64_t count) {
+            return Substring(s, start, count);
+          }).RarelyFailing()});
+  r->Add({"left", "left(s, n)", "The first `n` characters, or all but the last `-n`.",
+          "left('abc', -1)", "ab"},
+         {Vectorize(Left)});
+  r->Add({"right", "right(s, n)", "The last `n` characters, or all but the first `-n`.",
+          "right('abc', 2)", "bc"},
+         {Vectorize(Right)});
+  r->Add({"trim btrim", "trim(s[, characters]); trim(BOTH characters FROM s)",
+          "Without spaces, or the given characters, at either end.", "trim('xxaxx', 'x')", "a"},
+         Trims<true, true>());
+  r->Add({"ltrim", "ltrim(s[, characters])", "The same at the start.", "ltrim('  a')", "a"},
+         Trims<true, false>());
+  r->Add({"rtrim", "rtrim(s[, characters])", "The same at the end.", "rtrim('1.500', '0')", "1.5"},
+         Trims<false, true>());
+  r->Add({"lpad", "lpad(s, n[, fill])", "Filled on the left, or cut, to `n` characters.",
+          "lpad('7', 3, '0')", "007"},
+         Pads<true>());
+  r->Add({"rpad", "rpad(s, n[, fill])", "The same on the right.", "rpad('a', 4, 'xy')", "axyx"},
+         Pads<false>());
   r->Add({"repeat", "repeat(s, n)", "`n` copies.", "repeat('ab', 2)", "abab"}, {Vectorize(Repeat)});
-  r->Add({"reverse", "reverse(s)", "The characters backwards.", "reverse('añb')", "bña"}, {Vectorize(Reverse)});
-  r->Add({"replace", "replace(s, from, to)", "With every `from` replaced.", "replace('a-b-c', '-', '+')", "a+b+c"}, {Vectorize(Replace)});
-  r->Add({"translate", "translate(s, from, to)", "With each character of `from` replaced by its match in `to`, or removed.", "translate('abc', 'ac', 'x')", "xb"}, {Vectorize(Translate)});
-  r->Add({"overlay", "overlay(s PLACING new FROM start [FOR count])", "With some characters replaced.", "overlay('abcd' PLACING 'X' FROM 2 FOR 2)", "aXd"},
-         {Vectorize(Overlay), Vectorize([](Text s, Text with, int64_t start) { return Overlay(s, with, start, CharacterCount(with)); })});
-  r->Add({"strpos instr", "strpos(s, part); position(part IN s)", "Where `part` first starts, or 0.", "strpos('größe', 'e')", "5"}, {Vectorize([](Text s, Text part) {
+  r->Add({"reverse", "reverse(s)", "The characters backwards.", "reverse('añb')", "bña"},
+         {Vectorize(Reverse)});
+  r->Add({"replace", "replace(s, from, to)", "With every `from` replaced.",
+          "replace('a-b-c', '-', '+')", "a+b+c"},
+         {Vectorize(Replace)});
+  r->Add({"translate", "translate(s, from, to)",
+          "With each character of `from` replaced by its match in `to`, or removed.",
+          "translate('abc', 'ac', 'x')", "xb"},
+         {Vectorize(Translate)});
+  r->Add({"overlay", "overlay(s PLACING new FROM start [FOR count])",
+          "With some characters replaced.", "overlay('abcd' PLACING 'X' FROM 2 FOR 2)", "aXd"},
+         {Vectorize(Overlay), Vectorize([](Text s, Text with, int64_t start) {
+            return Overlay(s, with, start, CharacterCount(with));
+          })});
+  r->Add({"strpos instr", "strpos(s, part); position(part IN s)",
+          "Where `part` first starts, or 0.", "strpos('größe', 'e')", "5"},
+         {Vectorize([](Text s, Text part) {
            const size_t at = s.find(part);
            return at == Text::npos ? 0 : CharacterCount(s.substr(0, at)) + 1;
          })});
-  r->Add({"contains", "contains(s, part)", "Whether a string holds `part`, or a list an element.", "contains('abc', 'b')", "true"},
-         OrForLists("list_contains", [](const CallSite& call) { return call.Choose(std::array{Vectorize([](Text s, Text part) { return s.find(part) != Text::npos; })}); }));
-  r->Add({"starts_with startswith prefix", "starts_with(s, part)", "Whether `s` starts with `part`.", "starts_with('abc', 'ab')", "true"}, {Vectorize([](Text s, Text part) { return s.starts_with(part); })});
-  r->Add({"ends_with endswith suffix", "ends_with(s, part)", "Whether `s` ends with `part`.", "ends_with('abc', 'ab')", "false"}, {Vectorize([](Text s, Text part) { return s.ends_with(part); })});
-  r->Add({"string_split str_split string_to_array", "string_split(s, separator)", "The parts, as a list.", "string_split('a,b', ',')", "['a', 'b']"}, {Vectorize(Split)});
-  r->Add({"split_part", "split_part(s, separator, n)", "Part `n`, from the end if negative, or ''.", "split_part('a,b,c', ',', -1)", "c"}, {Vectorize(SplitPart)});
-  r->Add({"ascii unicode ord", "ascii(s)", "The first character's code point, or 0.", "ascii('é')", "233"}, {Vectorize([](Text s) { return std::max(FirstCodePoint(s), 0); })});
-  r->Add({"chr", "chr(n)", "The character of a code point.", "chr(233)", "é"}, {Vectorize(Character)});
-  r->Add({"levenshtein editdist3", "levenshtein(a, b)", "The fewest single-character edits from `a` to `b`.", "levenshtein('kitten', 'sitting')", "3"}, {Vectorize(Levenshtein)});
-  r->Add({"strip_accents", "strip_accents(s)", "Without accents.", "strip_accents('élan')", "elan"}, {Vectorize([](Text s) { return Normalize(s, UTF8PROC_STRIPMARK); })});
-  r->Add({"nfc_normalize", "nfc_normalize(s)", "In Unicode's composed form.", "length(nfc_normalize('e' || chr(769)))", "1"}, {Vectorize([](Text s) { return Normalize(s, 0); })});
+  r->Add({"contains", "contains(s, part)", "Whether a string holds `part`, or a list an element.",
+          "contains('abc', 'b')", "true"},
+         OrForLists("list_contains", [](const CallSite& call) {
+           return call.Choose(
+               std::array{Vectorize([](Text s, Text part) { return s.find(part) != Text::npos; })});
+         }));
+  r->Add({"starts_with startswith prefix", "starts_with(s, part)",
+          "Whether `s` starts with `part`.", "starts_with('abc', 'ab')", "true"},
+         {Vectorize([](Text s, Text part) { return s.starts_with(part); })});
+  r->Add({"ends_with endswith suffix", "ends_with(s, part)", "Whether `s` ends with `part`.",
+          "ends_with('abc', 'ab')", "false"},
+         {Vectorize([](Text s, Text part) { return s.ends_with(part); })});
+  r->Add({"string_split str_split string_to_array", "string_split(s, separator)",
+          "The parts, as a list.", "string_split('a,b', ',')", "['a', 'b']"},
+         {Vectorize(Split)});
+  r->Add({"split_part", "split_part(s, separator, n)", "Part `n`, from the end if negative, or ''.",
+          "split_part('a,b,c', ',', -1)", "c"},
+         {Vectorize(SplitPart)});
+  r->Add({"ascii unicode ord", "ascii(s)", "The first character's code point, or 0.", "ascii('é')",
+          "233"},
+         {Vectorize([](Text s) { return std::max(FirstCodePoint(s), 0); })});
+  r->Add({"chr", "chr(n)", "The character of a code point.", "chr(233)", "é"},
+         {Vectorize(Character)});
+  r->Add({"levenshtein editdist3", "levenshtein(a, b)",
+          "The fewest single-character edits from `a` to `b`.", "levenshtein('kitten', 'sitting')",
+          "3"},
+         {Vectorize(Levenshtein)});
+  r->Add({"strip_accents", "strip_accents(s)", "Without accents.", "strip_accents('élan')", "elan"},
+         {Vectorize([](Text s) { return Normalize(s, UTF8PROC_STRIPMARK); })});
+  r->Add({"nfc_normalize", "nfc_normalize(s)", "In Unicode's composed form.",
+          "length(nfc_normalize('e' || chr(769)))", "1"},
+         {Vectorize([](Text s) { return Normalize(s, 0); })});
   std::vector hex = OrOfBytes(Vectorize([](Text s) { return arrow::HexEncode(s); }));
   hex.push_back(Vectorize([](int64_t n) { return fmt::format("{:X}", static_cast<uint64_t>(n)); }));
-  r->Add({"hex to_hex", "hex(x)", "An integer, string or blob in hexadecimal.", "hex(255)", "FF"}, hex);
-  r->Add({"base64 to_base64", "base64(blob)", "Bytes in Base64.", "base64('hi')", "aGk="}, OrOfBytes(Vectorize([](Text s) { return arrow::util::base64_encode(s); })));
-  r->Add({"encode", "encode(s)", "A string's UTF-8 bytes.", "encode('é')", "\\xC3\\xA9"}, {Vectorize([](Text s) { return s; }).Typed({arrow::utf8()}, arrow::binary())});
-  r->Add({"decode", "decode(blob)", "UTF-8 bytes as a string.", "decode(X'C3A9')", "é"}, {Vectorize(Decode).Typed({arrow::binary()}, arrow::utf8())});
+  r->Add({"hex to_hex", "hex(x)", "An integer, string or blob in hexadecimal.", "hex(255)", "FF"},
+         hex);
+  r->Add({"base64 to_base64", "base64(blob)", "Bytes in Base64.", "base64('hi')", "aGk="},
+         OrOfBytes(Vectorize([](Text s) { return arrow::util::base64_encode(s); })));
+  r->Add({"encode", "encode(s)", "A string's UTF-8 bytes.", "encode('é')", "\\xC3\\xA9"},
+         {Vectorize([](Text s) { return s; }).Typed({arrow::utf8()}, arrow::binary())});
+  r->Add({"decode", "decode(blob)", "UTF-8 bytes as a string.", "decode(X'C3A9')", "é"},
+         {Vectorize(Decode).Typed({arrow::binary()}, arrow::utf8())});
 }
 
 }  // namespace bowstring

@@ -20,7 +20,8 @@ Result<Interval> Times(const Interval& interval, double factor) {
 // The timestamp type that the call works in: at least microseconds, with a zone if it has one.
 Result<TypePtr> TimestampTypeOf(const CallSite& call) {
   std::vector<Argument> timestamps = {{TimestampType()}};
-  std::ranges::copy_if(call.arguments, std::back_inserter(timestamps), IsTimestamp, &Argument::type);
+  std::ranges::copy_if(call.arguments, std::back_inserter(timestamps), IsTimestamp,
+                       &Argument::type);
   return CommonType(timestamps);
 }
 
@@ -34,28 +35,35 @@ Result<std::vector<BoundFunction>> AdditiveOverloads(const CallSite& call, int s
   std::vector overloads = {
       Vectorize([=](Date date, int64_t days) { return AddDays(date, Int128{sign} * days); }),
       Vectorize(shift).Typed({type, IntervalType()}, type),
-      Vectorize([=](Interval a, Interval b) { return OrOverflow(AddIntervals(a, b, sign), "INTERVAL"); }),
+      Vectorize(
+          [=](Interval a, Interval b) { return OrOverflow(AddIntervals(a, b, sign), "INTERVAL"); }),
       Vectorize([=](Time time, Interval by) {
         return Time{FloorModulo(time.micros + (sign * (by.nanos / 1000)), kMicrosPerDay)};
       }),
   };
   if (sign > 0) {
     overloads.push_back(Vectorize([](int64_t days, Date date) { return AddDays(date, days); }));
-    overloads.push_back(Vectorize([=](Interval by, int64_t ticks) { return shift(ticks, by); })
-                            .Typed({IntervalType(), type}, type));
+    overloads.push_back(Vectorize([=](Interval by, int64_t ticks) {
+                          return shift(ticks, by);
+                        }).Typed({IntervalType(), type}, type));
     overloads.push_back(Vectorize([](Date date, Time time) {
-      return OrOverflow(IfFits<int64_t>((Int128{date.days} * kMicrosPerDay) + time.micros), "TIMESTAMP");
-    }).Typed({arrow::date32(), TimeType()}, TimestampType()));
+                          return OrOverflow(
+                              IfFits<int64_t>((Int128{date.days} * kMicrosPerDay) + time.micros),
+                              "TIMESTAMP");
+                        }).Typed({arrow::date32(), TimeType()}, TimestampType()));
     return overloads;
   }
   overloads.push_back(Vectorize([](Interval a) { return Times(a, -1); }));
-  overloads.insert(overloads.begin(), Vectorize([](Date a, Date b) { return int64_t{a.days} - b.days; }));
-  overloads.push_back(Vectorize([](Time a, Time b) { return Interval{0, 0, (a.micros - b.micros) * 1000}; }));
+  overloads.insert(overloads.begin(),
+                   Vectorize([](Date a, Date b) { return int64_t{a.days} - b.days; }));
+  overloads.push_back(
+      Vectorize([](Time a, Time b) { return Interval{0, 0, (a.micros - b.micros) * 1000}; }));
   overloads.push_back(Vectorize([=](int64_t a, int64_t b) {
-    const Int128 nanos = (Int128{a} - b) * (kNanosPerSecond / clock.ticks_per_second);
-    return Interval{0, static_cast<int32_t>(nanos / Interval::kNanosPerDay),
-                    static_cast<int64_t>(nanos % Interval::kNanosPerDay)};
-  }).Typed({type, type}, IntervalType()));
+                        const Int128 nanos =
+                            (Int128{a} - b) * (kNanosPerSecond / clock.ticks_per_second);
+                        return Interval{0, static_cast<int32_t>(nanos / Interval::kNanosPerDay),
+                                        static_cast<int64_t>(nanos % Interval::kNanosPerDay)};
+                      }).Typed({type, type}, IntervalType()));
   return overloads;
 }
 

@@ -19,7 +19,8 @@ inline int64_t CharacterCount(std::string_view text) {
 inline size_t PrefixSize(std::string_view text, int64_t count) {
   size_t at = 0;
   for (; count > 0 && at < text.size(); --count) {
-    do ++at; while (at < text.size() && IsContinuation(text[at]));
+    do ++at;
+    while (at < text.size() && IsContinuation(text[at]));
   }
   return at;
 }

@@ -30,7 +30,9 @@ std::vector<BoundFunction> Ranking(Function function, std::vector<TypePtr> argum
                      }})};
 }
 
-RowIndex RowsBeforePeers(const WindowInput& in, RowIndex row) { return in.peers[row].begin - in.partitions[row].begin; }
+RowIndex RowsBeforePeers(const WindowInput& in, RowIndex row) {
+  return in.peers[row].begin - in.partitions[row].begin;
+}
 
 Status NotPositive(std::string_view what) {
   return Error(ErrorCode::kInvalidArgument, what, " must be greater than zero").ToStatus();
@@ -59,13 +61,16 @@ class Counted {
     before_.push_back(rows_.size());
   }
 
-  int64_t In(RowRange range) const { return skips_ ? before_[range.end] - before_[range.begin] : range.size(); }
+  int64_t In(RowRange range) const {
+    return skips_ ? before_[range.end] - before_[range.begin] : range.size();
+  }
 
   // `n` counts from 1, or from -1 at the end.
   RowIndex Nth(RowRange range, Int128 n) const {
     const Int128 index = n < 0 ? In(range) + n : n - 1;
     if (index < 0 || index >= In(range)) return kNoRow;
-    return skips_ ? rows_[before_[range.begin] + index] : static_cast<RowIndex>(range.begin + index);
+    return skips_ ? rows_[before_[range.begin] + index]
+                  : static_cast<RowIndex>(range.begin + index);
   }
 
   RowIndex Nth(FramePieces pieces, int64_t n) const {
@@ -92,19 +97,24 @@ Result<BoundFunction> BindShift(const CallSite& call) {
   }
   std::vector types = {type, arrow::int64(), type};
   types.resize(call.size());
-  return call.Choose(std::array{MakeWindow(types, type, {[](const WindowInput& in) -> Result<Vector> {
-    const Counted counted(in);
-    const auto& arguments = in.arguments;
-    std::vector<RowIndex> rows(in.size(), kNoRow);
-    for (RowIndex row = 0; row < in.size(); ++row) {
-      if (arguments.size() > 1 && arguments[1].IsNull(row)) continue;
-      const Int128 by = Int128{kDirection} * (arguments.size() > 1 ? arguments[1].At<int64_t>(row) : 1);
-      const RowRange side = by < 0 ? RowRange{in.partitions[row].begin, row} : RowRange{row + 1, in.partitions[row].end};
-      rows[row] = by == 0 ? row : counted.Nth(side, by);
-      if (rows[row] == kNoRow && arguments.size() > 2) rows[row] = in.size() + row;
-    }
-    return TakeOrNull(arguments.size() > 2 ? Concatenate(std::array{arguments[0], arguments[2]}) : arguments[0], rows);
-  }})});
+  return call.Choose(std::array{MakeWindow(
+      types, type, {[](const WindowInput& in) -> Result<Vector> {
+        const Counted counted(in);
+        const auto& arguments = in.arguments;
+        std::vector<RowIndex> rows(in.size(), kNoRow);
+        for (RowIndex row = 0; row < in.size(); ++row) {
+          if (arguments.size() > 1 && arguments[1].IsNull(row)) continue;
+          const Int128 by =
+              Int128{kDirection} * (arguments.size() > 1 ? arguments[1].At<int64_t>(row) : 1);
+          const RowRange side = by < 0 ? RowRange{in.partitions[row].begin, row}
+                                       : RowRange{row + 1, in.partitions[row].end};
+          rows[row] = by == 0 ? row : counted.Nth(side, by);
+          if (rows[row] == kNoRow && arguments.size() > 2) rows[row] = in.size() + row;
+        }
+        return TakeOrNull(arguments.size() > 2 ? Concatenate(std::array{arguments[0], arguments[2]})
+                                               : arguments[0],
+                          rows);
+      }})});
 }
 
 // kPosition is 0 where an argument gives it.
@@ -113,20 +123,23 @@ Result<BoundFunction> BindFrameValue(const CallSite& call) {
   if (call.size() == 0) return call.Mismatch();
   std::vector types = {call.type(0)};
   if (kPosition == 0) types.push_back(arrow::int64());
-  return call.Choose(std::array{MakeWindow(types, types[0], {[](const WindowInput& in) -> Result<Vector> {
-    const Counted counted(in);
-    std::vector<RowIndex> rows(in.size(), kNoRow);
-    for (RowIndex row = 0; row < in.size(); ++row) {
-      int64_t position = kPosition;
-      if (kPosition == 0) {
-        if (in.arguments[1].IsNull(row)) continue;
-        position = in.arguments[1].At<int64_t>(row);
-        if (position <= 0) return NotPositive("the position in nth_value");
-      }
-      rows[row] = counted.Nth(in.frame(row), position);
-    }
-    return TakeOrNull(in.arguments[0], rows);
-  }, true})});
+  return call.Choose(std::array{MakeWindow(types, types[0],
+                                           {[](const WindowInput& in) -> Result<Vector> {
+                                              const Counted counted(in);
+                                              std::vector<RowIndex> rows(in.size(), kNoRow);
+                                              for (RowIndex row = 0; row < in.size(); ++row) {
+                                                int64_t position = kPosition;
+                                                if (kPosition == 0) {
+                                                  if (in.arguments[1].IsNull(row)) continue;
+                                                  position = in.arguments[1].At<int64_t>(row);
+                                                  if (position <= 0)
+                                                    return NotPositive("the position in nth_value");
+                                                }
+                                                rows[row] = counted.Nth(in.frame(row), position);
+                                              }
+                                              return TakeOrNull(in.arguments[0], rows);
+                                            },
+                                            true})});
 }
 
 }  // namespace
@@ -134,25 +147,48 @@ Result<BoundFunction> BindFrameValue(const CallSite& call) {
 void RegisterWindows(FunctionRegistry* r) {
   using In = const WindowInput&;
   r->BeginCategory("Window functions", FunctionKind::kWindow);
-  r->Add({"row_number", "row_number()", "The row's place, from 1.", "row_number() OVER (ORDER BY x) FROM range(3) t(x)", "1, 2, 3"},
-         Ranking([](In in, RowIndex row) -> int64_t { return row - in.partitions[row].begin + 1; }));
-  r->Add({"rank", "rank()", "The place of its first peer.", "rank() OVER (ORDER BY x / 2) FROM range(3) t(x)", "1, 1, 3"},
+  r->Add(
+      {"row_number", "row_number()", "The row's place, from 1.",
+       "row_number() OVER (ORDER BY x) FROM range(3) t(x)", "1, 2, 3"},
+      Ranking([](In in, RowIndex row) -> int64_t { return row - in.partitions[row].begin + 1; }));
+  r->Add({"rank", "rank()", "The place of its first peer.",
+          "rank() OVER (ORDER BY x / 2) FROM range(3) t(x)", "1, 1, 3"},
          Ranking([](In in, RowIndex row) -> int64_t { return RowsBeforePeers(in, row) + 1; }));
-  r->Add({"dense_rank", "dense_rank()", "The same without gaps.", "dense_rank() OVER (ORDER BY x / 2) FROM range(3) t(x)", "1, 1, 2"},
+  r->Add({"dense_rank", "dense_rank()", "The same without gaps.",
+          "dense_rank() OVER (ORDER BY x / 2) FROM range(3) t(x)", "1, 1, 2"},
          Ranking([rank = int64_t{0}](In in, RowIndex row) mutable {
            if (row == in.partitions[row].begin) rank = 0;
            return rank += row == in.peers[row].begin ? 1 : 0;
          }));
-  r->Add({"percent_rank", "percent_rank()", "The rank, from 0 to 1.", "percent_rank() OVER (ORDER BY x) FROM range(3) t(x)", "0.0, 0.5, 1.0"},
-         Ranking([](In in, RowIndex row) { return RowsBeforePeers(in, row) / std::max(in.partitions[row].size() - 1.0, 1.0); }));
-  r->Add({"cume_dist", "cume_dist()", "The share of rows up to its last peer.", "cume_dist() OVER (ORDER BY x) FROM range(2) t(x)", "0.5, 1.0"},
-         Ranking([](In in, RowIndex row) { return static_cast<double>(in.peers[row].end - in.partitions[row].begin) / in.partitions[row].size(); }));
-  r->Add({"ntile", "ntile(n)", "Which of `n` nearly equal parts it is in.", "ntile(2) OVER (ORDER BY x) FROM range(3) t(x)", "1, 1, 2"}, Ranking(&Tile, {arrow::int64()}));
-  r->Add({"lag", "lag(x[, n[, default]])", "The value `n` rows back.", "lag(x) OVER (ORDER BY x) FROM range(3) t(x)", "NULL, 0, 1"}, BindShift<-1>);
-  r->Add({"lead", "lead(x[, n[, default]])", "The value `n` rows on.", "lead(x, 2, -1) OVER (ORDER BY x) FROM range(3) t(x)", "2, -1, -1"}, BindShift<1>);
-  r->Add({"first_value", "first_value(x)", "The frame's first value.", "first_value(x) OVER (ORDER BY x) FROM range(3) t(x)", "0, 0, 0"}, BindFrameValue<1>);
-  r->Add({"last_value", "last_value(x)", "The frame's last value.", "last_value(x) OVER (ORDER BY x) FROM range(3) t(x)", "0, 1, 2"}, BindFrameValue<-1>);
-  r->Add({"nth_value", "nth_value(x, n)", "The frame's value number `n`.", "nth_value(x, 2) OVER (ORDER BY x) FROM range(3) t(x)", "NULL, 1, 1"}, BindFrameValue<0>);
+  r->Add({"percent_rank", "percent_rank()", "The rank, from 0 to 1.",
+          "percent_rank() OVER (ORDER BY x) FROM range(3) t(x)", "0.0, 0.5, 1.0"},
+         Ranking([](In in, RowIndex row) {
+           return RowsBeforePeers(in, row) / std::max(in.partitions[row].size() - 1.0, 1.0);
+         }));
+  r->Add({"cume_dist", "cume_dist()", "The share of rows up to its last peer.",
+          "cume_dist() OVER (ORDER BY x) FROM range(2) t(x)", "0.5, 1.0"},
+         Ranking([](In in, RowIndex row) {
+           return static_cast<double>(in.peers[row].end - in.partitions[row].begin) /
+                  in.partitions[row].size();
+         }));
+  r->Add({"ntile", "ntile(n)", "Which of `n` nearly equal parts it is in.",
+          "ntile(2) OVER (ORDER BY x) FROM range(3) t(x)", "1, 1, 2"},
+         Ranking(&Tile, {arrow::int64()}));
+  r->Add({"lag", "lag(x[, n[, default]])", "The value `n` rows back.",
+          "lag(x) OVER (ORDER BY x) FROM range(3) t(x)", "NULL, 0, 1"},
+         BindShift<-1>);
+  r->Add({"lead", "lead(x[, n[, default]])", "The value `n` rows on.",
+          "lead(x, 2, -1) OVER (ORDER BY x) FROM range(3) t(x)", "2, -1, -1"},
+         BindShift<1>);
+  r->Add({"first_value", "first_value(x)", "The frame's first value.",
+          "first_value(x) OVER (ORDER BY x) FROM range(3) t(x)", "0, 0, 0"},
+         BindFrameValue<1>);
+  r->Add({"last_value", "last_value(x)", "The frame's last value.",
+          "last_value(x) OVER (ORDER BY x) FROM range(3) t(x)", "0, 1, 2"},
+         BindFrameValue<-1>);
+  r->Add({"nth_value", "nth_value(x, n)", "The frame's value number `n`.",
+          "nth_value(x, 2) OVER (ORDER BY x) FROM range(3) t(x)", "NULL, 1, 1"},
+         BindFrameValue<0>);
 }
 
 }  // namespace bowstring

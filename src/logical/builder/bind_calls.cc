@@ -10,7 +10,9 @@ namespace {
 
 using syntax::NodeList;
 
-Status Invalid(Span span, const auto&... message) { return Error(ErrorCode::kInvalidQuery, message...).At(span).ToStatus(); }
+Status Invalid(Span span, const auto&... message) {
+  return Error(ErrorCode::kInvalidQuery, message...).At(span).ToStatus();
+}
 
 Status CheckSortable(const ExprPtr& key) { return CheckComparable(key->type(), key->span()); }
 
@@ -23,7 +25,8 @@ Status Binder::NotAllowed(std::string_view what, Span span) const {
 Result<ExprPtr> Binder::BindCall(const syntax::Call& call, const syntax::Node& node) {
   const std::string name = FoldCase(call.name.text);
   const std::optional<FunctionKind> kind = FindFunction(name);
-  if (!call.argument_names.empty() && name != "struct_pack") return Invalid(node.span, name, " takes no named arguments");
+  if (!call.argument_names.empty() && name != "struct_pack")
+    return Invalid(node.span, name, " takes no named arguments");
   if (!kind || kind == FunctionKind::kScalar) {
     ASSIGN_OR_RETURN(ExprPtr bound, BindSpecialForm(name, call, node));
     if (call.distinct || call.ignore_nulls || call.filter || call.over || !call.order_by.empty()) {
@@ -32,17 +35,20 @@ Result<ExprPtr> Binder::BindCall(const syntax::Call& call, const syntax::Node& n
     return bound;
   }
   if (call.over) return BindWindow(call, node);
-  if (kind == FunctionKind::kWindow || call.ignore_nulls) return Invalid(node.span, name, " needs an OVER clause here");
+  if (kind == FunctionKind::kWindow || call.ignore_nulls)
+    return Invalid(node.span, name, " needs an OVER clause here");
   ASSIGN_OR_RETURN(const ExprPtr bound, BindAggregateParts(call, node));
   ASSIGN_OR_RETURN(Binder* const owner, AggregateOwner(bound));
   return owner->aggregates_.Add(bound, bound->type());
 }
 
-Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::Call& call, const syntax::Node& node) {
+Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::Call& call,
+                                        const syntax::Node& node) {
   const NodeList& nodes = node.args;
   const auto takes = [&](size_t least, size_t most) {
     if (nodes.size() >= least && nodes.size() <= most) return Status::OK();
-    return Error(ErrorCode::kTypeMismatch, name, " does not take ", nodes.size(), " arguments").ToStatus();
+    return Error(ErrorCode::kTypeMismatch, name, " does not take ", nodes.size(), " arguments")
+        .ToStatus();
   };
   if (name == "if" || name == "iif") {
     RETURN_IF_ERROR(takes(3, 3));
@@ -50,11 +56,13 @@ Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::C
   }
   if (name == "nullif") {
     RETURN_IF_ERROR(takes(2, 2));
-    return BindCase({syntax::Make(syntax::Comparison{CompareOp::kEqual}, nodes, node.span), syntax::Make(syntax::Literal{}), nodes[0]});
+    return BindCase({syntax::Make(syntax::Comparison{CompareOp::kEqual}, nodes, node.span),
+                     syntax::Make(syntax::Literal{}), nodes[0]});
   }
   if (name == "struct_pack") {
     RETURN_IF_ERROR(takes(1, SIZE_MAX));
-    if (call.argument_names.empty()) return Invalid(node.span, "struct_pack takes arguments such as a := 1");
+    if (call.argument_names.empty())
+      return Invalid(node.span, "struct_pack takes arguments such as a := 1");
     return BindStruct(call.argument_names, nodes);
   }
 
@@ -84,21 +92,26 @@ Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::C
     if (IsNull(args[0]->type())) {
       ASSIGN_OR_RETURN(args[0], MakeCast(args[0], arrow::list(arrow::null()), context()));
     }
-    if (args[0]->type()->id() == arrow::Type::LIST) return unnests_.Add(args[0], ElementType(args[0]->type()));
-    return Error(ErrorCode::kTypeMismatch, "UNNEST takes a list, not ", TypeName(*args[0]->type())).ToStatus();
+    if (args[0]->type()->id() == arrow::Type::LIST)
+      return unnests_.Add(args[0], ElementType(args[0]->type()));
+    return Error(ErrorCode::kTypeMismatch, "UNNEST takes a list, not ", TypeName(*args[0]->type()))
+        .ToStatus();
   }
   if (name == "struct_extract") {
     RETURN_IF_ERROR(takes(2, 2));
     ASSIGN_OR_RETURN(const Value field, BindConstant(nodes[1], arrow::utf8()));
-    return AccessField({args[0]}, {std::string(field.text()), nodes[1]->span}).Map([](const Reference& r) { return r.expr; });
+    return AccessField({args[0]}, {std::string(field.text()), nodes[1]->span})
+        .Map([](const Reference& r) { return r.expr; });
   }
   return MakeCall(name, std::move(args), context(), node.span);
 }
 
 Result<ExprPtr> Binder::BindAggregateParts(const syntax::Call& call, const syntax::Node& node) {
   ASSIGN_OR_RETURN(Args args, BindAll(node.args));
-  ASSIGN_OR_RETURN(const ExprPtr plain, MakeCall(call.name.text, std::move(args), context(), node.span));
-  expr::Aggregate aggregate{plain->As<expr::Aggregate>()->function, call.distinct, call.filter != nullptr};
+  ASSIGN_OR_RETURN(const ExprPtr plain,
+                   MakeCall(call.name.text, std::move(args), context(), node.span));
+  expr::Aggregate aggregate{plain->As<expr::Aggregate>()->function, call.distinct,
+                            call.filter != nullptr};
   args = plain->args();
   if (call.distinct) {
     if (args.empty()) return Invalid(node.span, "DISTINCT needs an argument");
@@ -120,7 +133,8 @@ Result<ExprPtr> Binder::BindAggregateParts(const syntax::Call& call, const synta
 Result<Binder*> Binder::AggregateOwner(const ExprPtr& call) {
   Binder* owner = this;
   for (Binder* scope = this; scope != nullptr; scope = scope->outer_) {
-    if (UsesAny(call, scope->windows_.ids) || UsesAny(call, scope->unnests_.ids) || UsesAny(call, scope->aggregates_.ids)) {
+    if (UsesAny(call, scope->windows_.ids) || UsesAny(call, scope->unnests_.ids) ||
+        UsesAny(call, scope->aggregates_.ids)) {
       return Invalid(call->span(), "an aggregate cannot hold another, a window function or UNNEST");
     }
     if (UsesAny(call, scope->columns_)) {
@@ -141,11 +155,15 @@ Status Binder::DefineWindow(const Identifier& name, const syntax::WindowSpec& sp
 Result<syntax::WindowSpec> Binder::Inherit(const syntax::WindowSpec& spec) const {
   if (!spec.base) return spec;
   const auto found = named_windows_.find(FoldCase(spec.base->text));
-  if (found == named_windows_.end()) return Invalid(spec.base->span, "no window is named ", Quoted(spec.base->text));
+  if (found == named_windows_.end())
+    return Invalid(spec.base->span, "no window is named ", Quoted(spec.base->text));
   syntax::WindowSpec whole = found->second;
-  const bool overrides = !spec.partition_by.empty() || (!spec.order_by.empty() && !whole.order_by.empty()) ||
+  const bool overrides = !spec.partition_by.empty() ||
+                         (!spec.order_by.empty() && !whole.order_by.empty()) ||
                          (whole.frame && (spec.frame || !spec.order_by.empty()));
-  if (overrides) return Invalid(spec.base->span, "a window cannot override what ", Quoted(spec.base->text), " defines");
+  if (overrides)
+    return Invalid(spec.base->span, "a window cannot override what ", Quoted(spec.base->text),
+                   " defines");
   if (!spec.order_by.empty()) whole.order_by = spec.order_by;
   if (spec.frame) whole.frame = spec.frame;
   return whole;
@@ -158,7 +176,9 @@ Result<ExprPtr> Binder::BindWindow(const syntax::Call& call, const syntax::Node&
   expr::Window window{*plain->As<expr::Aggregate>(), call.ignore_nulls, spec.partition_by.size()};
   const bool is_aggregate = window.call.function->aggregate != nullptr;
   if (is_aggregate ? call.ignore_nulls : call.distinct || call.filter || !call.order_by.empty()) {
-    return Invalid(node.span, call.name.text, is_aggregate ? " does not take IGNORE NULLS" : " does not take DISTINCT, FILTER or ORDER BY");
+    return Invalid(node.span, call.name.text,
+                   is_aggregate ? " does not take IGNORE NULLS"
+                                : " does not take DISTINCT, FILTER or ORDER BY");
   }
   NodeList keys = spec.partition_by;
   for (const syntax::SortItem& item : spec.order_by) {
@@ -171,7 +191,8 @@ Result<ExprPtr> Binder::BindWindow(const syntax::Call& call, const syntax::Node&
     RETURN_IF_ERROR(CheckSortable(args.back()));
   }
   if (spec.frame) RETURN_IF_ERROR(BindFrame(*spec.frame, &window, &args));
-  const ExprPtr bound = BoundExpr::Make(std::move(window), std::move(args), plain->type(), node.span);
+  const ExprPtr bound =
+      BoundExpr::Make(std::move(window), std::move(args), plain->type(), node.span);
   if (UsesAny(bound, windows_.ids) || UsesAny(bound, unnests_.ids)) {
     return Invalid(node.span, "a window function cannot hold another, or UNNEST");
   }
@@ -186,20 +207,26 @@ Status Binder::BindFrame(const syntax::Frame& frame, expr::Window* window, Args*
                                     std::pair(&window->frame.end, frame.end_offset)}) {
     if (node == nullptr) continue;
     ASSIGN_OR_RETURN(const Value offset, BindConstant(node, by_value ? nullptr : arrow::int64()));
-    if (offset.is_null() || ValueText(offset).starts_with('-')) return Invalid(node->span, "a frame's offset cannot be negative or NULL");
+    if (offset.is_null() || ValueText(offset).starts_with('-'))
+      return Invalid(node->span, "a frame's offset cannot be negative or NULL");
     if (!by_value) {
       bound->offset = offset.As<int64_t>();
       continue;
     }
-    if (window->order.size() != 1) return Invalid(node->span, "RANGE with an offset needs exactly one ORDER BY key");
+    if (window->order.size() != 1)
+      return Invalid(node->span, "RANGE with an offset needs exactly one ORDER BY key");
     if (range.empty()) {
       // Wide enough that no bound overflows.
       const TypePtr& type = args->back()->type();
-      const TypePtr wide = type->bit_width() < 64 ? arrow::int64() : DecimalType(kMaxDecimalPrecision, 0);
-      ASSIGN_OR_RETURN(range.emplace_back(), MakeCast(args->back(), IsInteger(type) ? wide : type, context()));
+      const TypePtr wide =
+          type->bit_width() < 64 ? arrow::int64() : DecimalType(kMaxDecimalPrecision, 0);
+      ASSIGN_OR_RETURN(range.emplace_back(),
+                       MakeCast(args->back(), IsInteger(type) ? wide : type, context()));
     }
-    const bool subtracts = (bound->kind == expr::FrameBound::Kind::kPreceding) != window->order[0].descending;
-    ASSIGN_OR_RETURN(ExprPtr value, MakeCall(subtracts ? "-" : "+", {range[0], MakeLiteral(offset)}, context(), node->span));
+    const bool subtracts =
+        (bound->kind == expr::FrameBound::Kind::kPreceding) != window->order[0].descending;
+    ASSIGN_OR_RETURN(ExprPtr value, MakeCall(subtracts ? "-" : "+", {range[0], MakeLiteral(offset)},
+                                             context(), node->span));
     range.push_back(std::move(value));
   }
   if (range.empty()) return Status::OK();

@@ -17,23 +17,29 @@ Result<Reference> AccessFields(Reference reference, NameParts fields) {
 
 // A side of a USING key is an ordinary column once it has been picked out.
 Reference Picked(const SQLField& field, Span span) {
-  return {MakeColumn(field, span), field.WithReach({field.reach().relation, false, field.reach().origin})};
+  return {MakeColumn(field, span),
+          field.WithReach({field.reach().relation, false, field.reach().origin})};
 }
 
 bool Continues(const SQLField& field, const ColumnOrigin* ancestor) {
-  for (const ColumnOrigin* step = field.reach().origin.get(); step != nullptr; step = step->parent.get()) {
+  for (const ColumnOrigin* step = field.reach().origin.get(); step != nullptr;
+       step = step->parent.get()) {
     if (step == ancestor) return true;
   }
   return false;
 }
 
 // `items` are the star's columns.
-Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchema& columns, syntax::NodeList items) {
+Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchema& columns,
+                                        syntax::NodeList items) {
   std::vector<bool> changed(items.size());
   const auto find = [&](NameParts name) -> Result<int> {
     ASSIGN_OR_RETURN(const int index, FindColumn(columns, name));
     if (changed[index]) {
-      return Error(ErrorCode::kDuplicateColumn, JoinNameParts(name), " is excepted or replaced twice").At(SpanOf(name)).ToStatus();
+      return Error(ErrorCode::kDuplicateColumn, JoinNameParts(name),
+                   " is excepted or replaced twice")
+          .At(SpanOf(name))
+          .ToStatus();
     }
     changed[index] = true;
     return index;
@@ -45,7 +51,9 @@ Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchem
   for (const syntax::NodePtr& replacement : star.args) {
     const Identifier& name = replacement->As<syntax::Alias>()->name;
     ASSIGN_OR_RETURN(const int index, find({&name, 1}));
-    items[index] = syntax::Make(syntax::Alias{{columns.field(index).name(), name.span}, columns.field(index)}, replacement->args);
+    items[index] =
+        syntax::Make(syntax::Alias{{columns.field(index).name(), name.span}, columns.field(index)},
+                     replacement->args);
   }
   std::erase(items, nullptr);
   return items;
@@ -57,13 +65,15 @@ Result<Reference> AccessField(const Reference& structure, const Identifier& name
   const TypePtr& type = structure.expr->type();
   ASSIGN_OR_RETURN(const int index, FindStructField(*type, name));
   const bool declared = structure.field && structure.field->type()->id() == arrow::Type::STRUCT;
-  return Reference{MakeCall(BindFieldAccess(type, index), {structure.expr}, name.span),
-                   SQLField((declared ? structure.field->type() : type)->field(index)->WithNullable(true))};
+  return Reference{
+      MakeCall(BindFieldAccess(type, index), {structure.expr}, name.span),
+      SQLField((declared ? structure.field->type() : type)->field(index)->WithNullable(true))};
 }
 
 std::vector<SQLSchema> Binder::Scopes() const {
   std::vector<SQLSchema> scopes;
-  for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) scopes.push_back(scope->columns_);
+  for (const Binder* scope = this; scope != nullptr; scope = scope->outer_)
+    scopes.push_back(scope->columns_);
   return scopes;
 }
 
@@ -84,7 +94,8 @@ Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
 Result<Reference> Binder::BindName(NameParts name) {
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
     ASSIGN_OR_RETURN(const auto match, LookUp(scope->columns_, name));
-    if (match) return AccessFields(Picked(scope->columns_.field(match->index), SpanOf(name)), match->fields);
+    if (match)
+      return AccessFields(Picked(scope->columns_.field(match->index), SpanOf(name)), match->fields);
   }
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
     ASSIGN_OR_RETURN(const auto alias, scope->FindAlias(name, *this));
@@ -106,13 +117,15 @@ Result<std::optional<Reference>> Binder::FindAlias(NameParts name, const Binder&
   const Computed& alias = found->second[match->index];
   RETURN_IF_ERROR(CheckAllowed(alias.expr, SpanOf(name)));
   if (alias.expr->is_volatile()) {
-    return Error(ErrorCode::kInvalidQuery, "alias ", Quoted(name[0].text), " would have another value here")
+    return Error(ErrorCode::kInvalidQuery, "alias ", Quoted(name[0].text),
+                 " would have another value here")
         .At(SpanOf(name))
         .Hint("compute it in a subquery in FROM")
         .ToStatus();
   }
   if (&user != this && (UsesAny(alias.expr, windows_.ids) || UsesAny(alias.expr, unnests_.ids))) {
-    return Error(ErrorCode::kInvalidQuery, "a subquery cannot use the alias of a window function or UNNEST")
+    return Error(ErrorCode::kInvalidQuery,
+                 "a subquery cannot use the alias of a window function or UNNEST")
         .At(SpanOf(name))
         .ToStatus();
   }
@@ -120,7 +133,8 @@ Result<std::optional<Reference>> Binder::FindAlias(NameParts name, const Binder&
 }
 
 Status Binder::CheckAllowed(const ExprPtr& item, Span span) const {
-  if (!clause_.aggregates && UsesAny(item, aggregates_.ids)) return NotAllowed("an aggregate", span);
+  if (!clause_.aggregates && UsesAny(item, aggregates_.ids))
+    return NotAllowed("an aggregate", span);
   if (!clause_.windows && UsesAny(item, windows_.ids)) return NotAllowed("a window function", span);
   if (!clause_.unnest && UsesAny(item, unnests_.ids)) return NotAllowed("UNNEST", span);
   return Status::OK();
@@ -129,7 +143,8 @@ Status Binder::CheckAllowed(const ExprPtr& item, Span span) const {
 Result<Reference> Binder::BindHandle(const syntax::Handle& handle) {
   if (by_origin_.empty()) {
     for (int i = 0; i < columns_.num_fields(); ++i) {
-      if (const auto& origin = columns_.field(i).reach().origin) by_origin_.emplace(origin->root, i);
+      if (const auto& origin = columns_.field(i).reach().origin)
+        by_origin_.emplace(origin->root, i);
     }
   }
   const SQLField* found = nullptr;
@@ -138,7 +153,8 @@ Result<Reference> Binder::BindHandle(const syntax::Handle& handle) {
     const SQLField& field = columns_.field(entry->second);
     if (!Continues(field, handle.origin.get())) continue;
     if (found != nullptr && found->id() != field.id()) {
-      return Error(ErrorCode::kAmbiguousColumn, "the handle to column ", Quoted(handle.name), " is ambiguous")
+      return Error(ErrorCode::kAmbiguousColumn, "the handle to column ", Quoted(handle.name),
+                   " is ambiguous")
           .Detail("its frame is in this one more than once")
           .Hint("give each side an alias, and take the handles from the aliased frames")
           .ToStatus();
@@ -146,27 +162,37 @@ Result<Reference> Binder::BindHandle(const syntax::Handle& handle) {
     if (found == nullptr || field.qualifier() != nullptr) found = &field;
   }
   if (found != nullptr) return Picked(*found, {});
-  return Error(ErrorCode::kUnknownColumn, "the handle to column ", Quoted(handle.name), " reaches no column of this frame")
+  return Error(ErrorCode::kUnknownColumn, "the handle to column ", Quoted(handle.name),
+               " reaches no column of this frame")
       .Detail("it comes from another frame, or the column has been dropped or replaced")
       .ToStatus();
 }
 
 Result<syntax::NodeList> Binder::ExpandStar(const syntax::Node& star) {
   const Name& qualifier = star.As<syntax::Star>()->qualifier;
-  for (const Binder* scope = this; scope != nullptr; scope = qualifier.empty() ? nullptr : scope->outer_) {
-    ASSIGN_OR_RETURN(const std::vector<SQLField> fields, ColumnsOfRelation(scope->columns_, qualifier));
+  for (const Binder* scope = this; scope != nullptr;
+       scope = qualifier.empty() ? nullptr : scope->outer_) {
+    ASSIGN_OR_RETURN(const std::vector<SQLField> fields,
+                     ColumnsOfRelation(scope->columns_, qualifier));
     if (fields.empty()) continue;
-    const auto select = [&](const SQLField& field) { return syntax::Make(syntax::Resolved{field}, {}, star.span); };
+    const auto select = [&](const SQLField& field) {
+      return syntax::Make(syntax::Resolved{field}, {}, star.span);
+    };
     return ApplyModifiers(star, SQLSchema(fields), Map(fields, select));
   }
-  if (qualifier.empty()) return Error(ErrorCode::kInvalidQuery, "a star needs a FROM clause").At(star.span).ToStatus();
+  if (qualifier.empty())
+    return Error(ErrorCode::kInvalidQuery, "a star needs a FROM clause").At(star.span).ToStatus();
 
   const syntax::NodePtr column = syntax::Make(syntax::Column{qualifier}, {}, star.span);
   const Result<ExprPtr> structure = Bind(column);
-  if (Diagnostic::From(structure.status()).code == ErrorCode::kAmbiguousColumn) return structure.status();
-  if (!structure.ok() || (*structure)->type()->id() != arrow::Type::STRUCT) return UnknownRelation(Scopes(), qualifier);
+  if (Diagnostic::From(structure.status()).code == ErrorCode::kAmbiguousColumn)
+    return structure.status();
+  if (!structure.ok() || (*structure)->type()->id() != arrow::Type::STRUCT)
+    return UnknownRelation(Scopes(), qualifier);
   const arrow::Schema fields((*structure)->type()->fields());
-  const auto select = [&](const auto& field) { return syntax::Make(syntax::Field{{field->name(), star.span}}, {column}, star.span); };
+  const auto select = [&](const auto& field) {
+    return syntax::Make(syntax::Field{{field->name(), star.span}}, {column}, star.span);
+  };
   return ApplyModifiers(star, SQLSchema::FromArrow(fields), Map(fields.fields(), select));
 }
 

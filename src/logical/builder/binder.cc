@@ -27,13 +27,16 @@ Status CheckWidth(size_t expected, size_t actual) {
 }  // namespace
 
 TypePtr InSessionZone(const TypePtr& type, const BindContext& context) {
-  if (!HasTimeZone(type) || static_cast<const arrow::TimestampType&>(*type).timezone() != "UTC") return type;
-  return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(), context.time_zone);
+  if (!HasTimeZone(type) || static_cast<const arrow::TimestampType&>(*type).timezone() != "UTC")
+    return type;
+  return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(),
+                          context.time_zone);
 }
 
 Environment Environment::InZone(std::string time_zone) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
-  return {{std::move(time_zone), std::chrono::duration_cast<std::chrono::microseconds>(now).count()}};
+  return {
+      {std::move(time_zone), std::chrono::duration_cast<std::chrono::microseconds>(now).count()}};
 }
 
 ExprPtr PendingCalls::Add(const ExprPtr& call, TypePtr type) {
@@ -49,7 +52,8 @@ Result<ExprPtr> Binder::Bind(const NodePtr& node) {
   ASSIGN_OR_RETURN(ExprPtr bound, WithSpan(BindNode(node), node->span));
   // Aliases that use each other twice can double an expression with each step.
   constexpr size_t kMostNodes = 2'000'000;
-  if (bound->node_count() > kMostNodes || bound->depth() > 2 * syntax::kMaxDepth) return syntax::TooDeep(node->span);
+  if (bound->node_count() > kMostNodes || bound->depth() > 2 * syntax::kMaxDepth)
+    return syntax::TooDeep(node->span);
   return bound;
 }
 
@@ -59,8 +63,10 @@ Result<Binder::Args> Binder::BindAll(const NodeList& nodes) {
 
 Result<ExprPtr> Binder::BindCondition(const NodePtr& node) {
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
-  if (ImplicitCastCost(ArgumentOf(bound), arrow::boolean())) return MakeCast(bound, arrow::boolean(), context());
-  return Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ", TypeName(*bound->type()))
+  if (ImplicitCastCost(ArgumentOf(bound), arrow::boolean()))
+    return MakeCast(bound, arrow::boolean(), context());
+  return Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ",
+               TypeName(*bound->type()))
       .At(node->span)
       .ToStatus();
 }
@@ -69,11 +75,15 @@ Result<Value> Binder::BindConstant(const NodePtr& node, const TypePtr& type) {
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
   const Value* value = LiteralOf(bound);
   if (value == nullptr) {
-    return Error(ErrorCode::kInvalidQuery, clause_.name, " needs a constant here").At(node->span).ToStatus();
+    return Error(ErrorCode::kInvalidQuery, clause_.name, " needs a constant here")
+        .At(node->span)
+        .ToStatus();
   }
   if (type == nullptr) return *value;
-  if (ImplicitCastCost(ArgumentOf(bound), type)) return WithSpan(CastValue(*value, type, context()), node->span);
-  return Error(ErrorCode::kTypeMismatch, clause_.name, " needs ", TypeName(*type), " here, not ", TypeName(*value->type()))
+  if (ImplicitCastCost(ArgumentOf(bound), type))
+    return WithSpan(CastValue(*value, type, context()), node->span);
+  return Error(ErrorCode::kTypeMismatch, clause_.name, " needs ", TypeName(*type), " here, not ",
+               TypeName(*value->type()))
       .At(node->span)
       .ToStatus();
 }
@@ -89,29 +99,35 @@ Result<Binder::Args> Binder::CastAll(Args args, const Result<TypePtr>& type) con
 Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
   const NodeList& args = node->args;
   const auto misplaced = [&](const char* what) {
-    return Error(ErrorCode::kInvalidQuery, what, " can only be a whole item of a select list").ToStatus();
+    return Error(ErrorCode::kInvalidQuery, what, " can only be a whole item of a select list")
+        .ToStatus();
   };
   return std::visit<Result<ExprPtr>>(
       Overloaded{
           [&](const syntax::Literal& literal) { return MakeLiteral(literal.value, node->span); },
           [&](const syntax::Parameter& parameter) -> Result<ExprPtr> {
             const auto found = environment_.parameters.find(parameter.name);
-            if (found != environment_.parameters.end()) return MakeLiteral(found->second, node->span);
-            return Error(ErrorCode::kInvalidArgument, "no value was given for $", parameter.name).ToStatus();
+            if (found != environment_.parameters.end())
+              return MakeLiteral(found->second, node->span);
+            return Error(ErrorCode::kInvalidArgument, "no value was given for $", parameter.name)
+                .ToStatus();
           },
           [&](Operator op) { return BindOperator(op, *node); },
           [&](const syntax::Comparison& c) { return BindComparison(c.op, args[0], args[1]); },
           [&](const syntax::Call& call) { return BindCall(call, *node); },
           [&](const syntax::Cast& cast) -> Result<ExprPtr> {
             ASSIGN_OR_RETURN(const ExprPtr operand, Bind(args[0]));
-            return MakeCast(operand, InSessionZone(CanonicalType(cast.type), context()), context(), cast.mode);
+            return MakeCast(operand, InSessionZone(CanonicalType(cast.type), context()), context(),
+                            cast.mode);
           },
           [&](const syntax::Struct& literal) { return BindStruct(literal.names, args); },
           [&](const syntax::Subquery& subquery) { return BindSubquery(subquery, *node); },
           [&](const syntax::Star&) { return misplaced("a star"); },
           [&](const syntax::Alias&) { return misplaced("an alias"); },
           [&](const syntax::Invalid& invalid) { return invalid.status; },
-          [&](const auto&) { return BindReference(node).Map([](const Reference& r) { return r.expr; }); },
+          [&](const auto&) {
+            return BindReference(node).Map([](const Reference& r) { return r.expr; });
+          },
       },
       node->payload);
 }
@@ -121,7 +137,8 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
   switch (op) {
     case Operator::kAnd:
     case Operator::kOr: {
-      ASSIGN_OR_RETURN(const Args terms, TryMap(args, [&](const NodePtr& arg) { return BindCondition(arg); }));
+      ASSIGN_OR_RETURN(const Args terms,
+                       TryMap(args, [&](const NodePtr& arg) { return BindCondition(arg); }));
       return op == Operator::kAnd ? MakeAnd(terms) : MakeOr(terms);
     }
     case Operator::kNot:
@@ -131,7 +148,8 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
     case Operator::kIsTrue:
     case Operator::kIsFalse: {
       ASSIGN_OR_RETURN(const ExprPtr operand, BindCondition(args[0]));
-      return MakeComparison(CompareOp::kNotDistinct, operand, MakeLiteral(Value::Boolean(op == Operator::kIsTrue)));
+      return MakeComparison(CompareOp::kNotDistinct, operand,
+                            MakeLiteral(Value::Boolean(op == Operator::kIsTrue)));
     }
     case Operator::kIn:
       return BindIn(args);
@@ -156,11 +174,15 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
   };
   NodeList expanded(args.begin() + 1, args.end());
   if (op == Operator::kBetween) {
-    expanded = {compare(CompareOp::kGreaterEqual, args[1]), compare(CompareOp::kLessEqual, args[2])};
+    expanded = {compare(CompareOp::kGreaterEqual, args[1]),
+                compare(CompareOp::kLessEqual, args[2])};
   } else {
-    for (size_t i = 0; i + 1 < expanded.size(); i += 2) expanded[i] = compare(CompareOp::kEqual, expanded[i]);
+    for (size_t i = 0; i + 1 < expanded.size(); i += 2)
+      expanded[i] = compare(CompareOp::kEqual, expanded[i]);
   }
-  ASSIGN_OR_RETURN(const ExprPtr bound, Bind(syntax::Make(op == Operator::kBetween ? Operator::kAnd : Operator::kCase, expanded)));
+  ASSIGN_OR_RETURN(
+      const ExprPtr bound,
+      Bind(syntax::Make(op == Operator::kBetween ? Operator::kAnd : Operator::kCase, expanded)));
   return SubstituteColumns(bound, stand_in);
 }
 
@@ -184,7 +206,8 @@ Result<ExprPtr> Binder::BindComparison(CompareOp op, const NodePtr& left, const 
       rest = MakeOr({term, rest});
     } else {
       const CompareOp strict = op == kLess || op == kLessEqual ? kLess : kGreater;
-      ASSIGN_OR_RETURN(const ExprPtr decided, BindComparison(strict, left->args[i], right->args[i]));
+      ASSIGN_OR_RETURN(const ExprPtr decided,
+                       BindComparison(strict, left->args[i], right->args[i]));
       ASSIGN_OR_RETURN(const ExprPtr tied, BindComparison(kEqual, left->args[i], right->args[i]));
       rest = MakeOr({decided, MakeAnd({tied, rest})});
     }
@@ -205,7 +228,9 @@ Result<ExprPtr> Binder::BindIn(const NodeList& args) {
   if (items.size() > 1 && std::ranges::all_of(items, LiteralOf)) {
     return BoundExpr::Make(expr::InList{}, std::move(bound), arrow::boolean());
   }
-  return MakeOr(Map(items, [&](const ExprPtr& item) { return MakeComparison(CompareOp::kEqual, bound[0], item); }));
+  return MakeOr(Map(items, [&](const ExprPtr& item) {
+    return MakeComparison(CompareOp::kEqual, bound[0], item);
+  }));
 }
 
 Result<ExprPtr> Binder::BindCase(const NodeList& args) {
@@ -228,17 +253,22 @@ Result<ExprPtr> Binder::BindStruct(const Name& names, const NodeList& values) {
   std::unordered_set<std::string> seen;
   for (const Identifier& name : names) {
     if (name.text.empty() || seen.insert(name.text).second) continue;
-    return Error(ErrorCode::kDuplicateColumn, "field ", Quoted(name.text), " is given twice").At(name.span).ToStatus();
+    return Error(ErrorCode::kDuplicateColumn, "field ", Quoted(name.text), " is given twice")
+        .At(name.span)
+        .ToStatus();
   }
   ASSIGN_OR_RETURN(const Args fields, BindAll(values));
-  return MakeCall(BindStructLiteral(Texts(names), Map(fields, [](const ExprPtr& e) { return e->type(); })), fields);
+  return MakeCall(
+      BindStructLiteral(Texts(names), Map(fields, [](const ExprPtr& e) { return e->type(); })),
+      fields);
 }
 
 Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node) {
   using Kind = expr::Subquery::Kind;
   Args operands;
   if (subquery.kind == Kind::kAny) {
-    ASSIGN_OR_RETURN(operands, BindAll(node.args[0]->Is(Operator::kRow) ? node.args[0]->args : node.args));
+    ASSIGN_OR_RETURN(operands,
+                     BindAll(node.args[0]->Is(Operator::kRow) ? node.args[0]->args : node.args));
   }
   ASSIGN_OR_RETURN(const Relation relation, environment_.plan_subquery(*subquery.query, this));
   PlanPtr plan = relation.VisiblePlan();
@@ -250,7 +280,9 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
   } else if (subquery.kind == Kind::kAny) {
     RETURN_IF_ERROR(CheckWidth(operands.size(), fields.size()));
     if (operands.size() > 1 && subquery.op != CompareOp::kEqual) {
-      return Error(ErrorCode::kNotSupported, "a row is compared with a subquery only by IN and NOT IN").ToStatus();
+      return Error(ErrorCode::kNotSupported,
+                   "a row is compared with a subquery only by IN and NOT IN")
+          .ToStatus();
     }
     std::vector<Computed> columns;
     for (size_t i = 0; i < fields.size(); ++i) {
@@ -261,7 +293,8 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
     }
     plan = PlanNode::Make(plan::Project{std::move(columns)}, {plan});
   }
-  return BoundExpr::Make(expr::Subquery{subquery.kind, plan, subquery.op}, std::move(operands), type, node.span);
+  return BoundExpr::Make(expr::Subquery{subquery.kind, plan, subquery.op}, std::move(operands),
+                         type, node.span);
 }
 
 }  // namespace bowstring

@@ -88,7 +88,8 @@ class Binder {
   Result<ExprPtr> BindNode(const syntax::NodePtr& node);
   Result<Args> BindAll(const syntax::NodeList& nodes);
   Result<ExprPtr> BindOperator(syntax::Operator op, const syntax::Node& node);
-  Result<ExprPtr> BindComparison(CompareOp op, const syntax::NodePtr& left, const syntax::NodePtr& right);
+  Result<ExprPtr> BindComparison(CompareOp op, const syntax::NodePtr& left,
+                                 const syntax::NodePtr& right);
   Result<ExprPtr> BindIn(const syntax::NodeList& args);
   Result<ExprPtr> BindCase(const syntax::NodeList& args);
   Result<ExprPtr> BindStruct(const Name& names, const syntax::NodeList& values);
@@ -103,7 +104,8 @@ class Binder {
 
   // bind_calls.cc
   Result<ExprPtr> BindCall(const syntax::Call& call, const syntax::Node& node);
-  Result<ExprPtr> BindSpecialForm(const std::string& name, const syntax::Call& call, const syntax::Node& node);
+  Result<ExprPtr> BindSpecialForm(const std::string& name, const syntax::Call& call,
+                                  const syntax::Node& node);
   Result<ExprPtr> BindAggregateParts(const syntax::Call& call, const syntax::Node& node);
   Result<Binder*> AggregateOwner(const ExprPtr& call);
   Result<ExprPtr> BindWindow(const syntax::Call& call, const syntax::Node& node);

@@ -34,15 +34,19 @@ class Builder {
       : environment_(environment), outer_(outer) {}
 
   // The scope that a relation's columns make, inside this builder's.
-  Binder Scope(const SQLSchema& columns, Clause clause) const { return {environment_, columns, outer_, clause}; }
+  Binder Scope(const SQLSchema& columns, Clause clause) const {
+    return {environment_, columns, outer_, clause};
+  }
 
   static Relation Scan(std::shared_ptr<const TableProvider> provider, Qualifier name);
   // What a query without FROM selects from.
   static Relation OneRow();
   // `types`, if given, are those of the columns that the rows are inserted into.
-  Result<Relation> Values(const std::vector<syntax::NodeList>& rows, const std::vector<TypePtr>& types = {}) const;
+  Result<Relation> Values(const std::vector<syntax::NodeList>& rows,
+                          const std::vector<TypePtr>& types = {}) const;
   // A column for each list, which may use the outer scope.
-  Result<Relation> Unnest(const syntax::NodeList& lists, const std::string& name, bool with_ordinality) const;
+  Result<Relation> Unnest(const syntax::NodeList& lists, const std::string& name,
+                          bool with_ordinality) const;
 
   // One relation under one name, or under none. `columns` rename its first columns.
   static Result<Relation> Alias(const Relation& input, Qualifier name, NameParts columns = {});
@@ -52,22 +56,28 @@ class Builder {
   Result<Relation> Sort(const Relation& input, const std::vector<syntax::SortItem>& keys) const;
   static Result<Relation> Distinct(const Relation& input);
   // Either may be null.
-  Result<Relation> Limit(const Relation& input, const syntax::NodePtr& count, const syntax::NodePtr& offset) const;
+  Result<Relation> Limit(const Relation& input, const syntax::NodePtr& count,
+                         const syntax::NodePtr& offset) const;
 
   // select.cc
-  Result<Relation> Select(const Relation& input, const syntax::Select& select, const syntax::OrderBy& order = {}) const;
+  Result<Relation> Select(const Relation& input, const syntax::Select& select,
+                          const syntax::OrderBy& order = {}) const;
 
   // join.cc. If `right` uses the columns of `left`, the join is lateral.
-  Result<Relation> Join(const Relation& left, const Relation& right, const JoinSpec& spec, bool may_be_lateral = false) const;
+  Result<Relation> Join(const Relation& left, const Relation& right, const JoinSpec& spec,
+                        bool may_be_lateral = false) const;
 
   // combine.cc
-  Result<Relation> Combine(SetOperator op, bool all, bool by_name, const std::vector<Relation>& inputs) const;
+  Result<Relation> Combine(SetOperator op, bool all, bool by_name,
+                           const std::vector<Relation>& inputs) const;
   // The rows to insert into a table: `targets` has the table's column for each of the input's.
-  Result<Relation> Assign(const Relation& input, const arrow::Schema& table, const std::vector<int>& targets) const;
+  Result<Relation> Assign(const Relation& input, const arrow::Schema& table,
+                          const std::vector<int>& targets) const;
   static Cte DefineCte(std::string name, const Relation& definition);
   static Cte DeclareRecursiveCte(std::string name, const Relation& anchor);
   // `step` reads `declared`.
-  Result<Relation> Recursive(const Cte& declared, const Relation& anchor, const Relation& step, bool all) const;
+  Result<Relation> Recursive(const Cte& declared, const Relation& anchor, const Relation& step,
+                             bool all) const;
   static Relation ReadCte(const Cte& cte);
   static Relation With(const Cte& cte, const Relation& body);
 

@@ -20,11 +20,12 @@ Columns VisibleColumns(const Relation& relation) {
   });
 }
 
-Result<PlanPtr> CastColumns(const PlanPtr& input, const Columns& columns, const std::vector<SQLField>& fields,
-                            const BindContext& context) {
+Result<PlanPtr> CastColumns(const PlanPtr& input, const Columns& columns,
+                            const std::vector<SQLField>& fields, const BindContext& context) {
   plan::Project project;
   for (size_t i = 0; i < fields.size(); ++i) {
-    ASSIGN_OR_RETURN(const ExprPtr cast, MakeCast(columns[i], CanonicalType(fields[i].type()), context));
+    ASSIGN_OR_RETURN(const ExprPtr cast,
+                     MakeCast(columns[i], CanonicalType(fields[i].type()), context));
     project.columns.push_back({fields[i].WithId(NewColumnId()), cast});
   }
   return PlanNode::Make(std::move(project), {input});
@@ -32,11 +33,14 @@ Result<PlanPtr> CastColumns(const PlanPtr& input, const Columns& columns, const 
 
 Status CheckWidths(size_t left, size_t right) {
   if (left == right) return Status::OK();
-  return Error(ErrorCode::kInvalidQuery, "a query of ", left, " columns is combined with one of ", right).ToStatus();
+  return Error(ErrorCode::kInvalidQuery, "a query of ", left, " columns is combined with one of ",
+               right)
+      .ToStatus();
 }
 
 // Puts each input's columns in the order of the names of all, with NULL for those it lacks.
-Result<std::vector<std::string>> AlignByName(const std::vector<Relation>& inputs, std::vector<Columns>* columns) {
+Result<std::vector<std::string>> AlignByName(const std::vector<Relation>& inputs,
+                                             std::vector<Columns>* columns) {
   std::vector<SQLField> all;
   for (size_t input = 0; input < inputs.size(); ++input) {
     ASSIGN_OR_RETURN(const Relation own, Builder::Alias(inputs[input], {}));
@@ -47,7 +51,8 @@ Result<std::vector<std::string>> AlignByName(const std::vector<Relation>& inputs
       RETURN_IF_ERROR(FindColumn(own.names, name));
       ASSIGN_OR_RETURN(const auto match, LookUp(known, name));
       // Among columns that differ only in case, each keeps to its own spelling.
-      if (match && (known.field(match->index).name() == name[0].text || own.names.IndicesNamed(name[0].text).size() == 1)) {
+      if (match && (known.field(match->index).name() == name[0].text ||
+                    own.names.IndicesNamed(name[0].text).size() == 1)) {
         aligned[match->index] = (*columns)[input][i];
       } else {
         all.push_back(own.names.field(i).WithReach({}));
@@ -64,13 +69,15 @@ Result<std::vector<std::string>> AlignByName(const std::vector<Relation>& inputs
 }
 
 std::vector<SQLField> NewRelation(const std::vector<SQLField>& like) {
-  const auto nullable = Map(like, [](const SQLField& field) { return field.field()->WithNullable(true); });
+  const auto nullable =
+      Map(like, [](const SQLField& field) { return field.field()->WithNullable(true); });
   return SQLSchema::FromArrow(arrow::Schema(nullable)).fields();
 }
 
 }  // namespace
 
-Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name, const std::vector<Relation>& inputs) const {
+Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name,
+                                  const std::vector<Relation>& inputs) const {
   std::vector<Columns> columns = Map(inputs, VisibleColumns);
   const std::vector<SQLField> first = inputs[0].Visible();
   std::vector<std::string> names = Map(first, [](const SQLField& field) { return field.name(); });
@@ -82,16 +89,20 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name, const 
   std::vector<SQLField> fields;
   const uint64_t relation = NewRelationId();
   for (size_t i = 0; i < names.size(); ++i) {
-    ASSIGN_OR_RETURN(const TypePtr type, CommonType(Map(columns, [&](const Columns& own) { return ArgumentOf(own[i]); })));
+    ASSIGN_OR_RETURN(
+        const TypePtr type,
+        CommonType(Map(columns, [&](const Columns& own) { return ArgumentOf(own[i]); })));
     if (!all || op != SetOperator::kUnion) RETURN_IF_ERROR(CheckComparable(type));
     const auto origin = i < first.size() ? first[i].reach().origin : nullptr;
     fields.push_back(SQLField(arrow::field(names[i], type)).WithReach({relation, false, origin}));
   }
   std::vector<PlanPtr> plans(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
-    ASSIGN_OR_RETURN(plans[i], CastColumns(inputs[i].plan, columns[i], fields, environment_.context));
+    ASSIGN_OR_RETURN(plans[i],
+                     CastColumns(inputs[i].plan, columns[i], fields, environment_.context));
   }
-  if (op == SetOperator::kUnion) return Relation::Of(PlanNode::Make(plan::SetOperation{op, all, fields}, plans));
+  if (op == SetOperator::kUnion)
+    return Relation::Of(PlanNode::Make(plan::SetOperation{op, all, fields}, plans));
   PlanPtr plan = plans[0];
   for (size_t i = 1; i < plans.size(); ++i) {
     for (SQLField& field : fields) field = field.WithId(NewColumnId());
@@ -101,23 +112,28 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name, const 
   return Relation::Of(plan);
 }
 
-Result<Relation> Builder::Assign(const Relation& input, const arrow::Schema& table, const std::vector<int>& targets) const {
+Result<Relation> Builder::Assign(const Relation& input, const arrow::Schema& table,
+                                 const std::vector<int>& targets) const {
   const Columns given = VisibleColumns(input);
   if (given.size() != targets.size()) {
-    return Error(ErrorCode::kInvalidQuery, "INSERT has ", targets.size(), " columns but ", given.size(), " values").ToStatus();
+    return Error(ErrorCode::kInvalidQuery, "INSERT has ", targets.size(), " columns but ",
+                 given.size(), " values")
+        .ToStatus();
   }
   Columns columns(table.num_fields(), MakeLiteral(Value()));
   for (size_t i = 0; i < targets.size(); ++i) {
     const arrow::Field& field = *table.field(targets[i]);
     if (!IsAssignable(ArgumentOf(given[i]), CanonicalType(field.type()))) {
-      return Error(ErrorCode::kTypeMismatch, "column ", Quoted(field.name()), " is ", TypeName(*field.type()),
-                   ", but the value is ", TypeName(*given[i]->type()))
+      return Error(ErrorCode::kTypeMismatch, "column ", Quoted(field.name()), " is ",
+                   TypeName(*field.type()), ", but the value is ", TypeName(*given[i]->type()))
           .Hint("cast the value")
           .ToStatus();
     }
     columns[targets[i]] = given[i];
   }
-  return CastColumns(input.plan, columns, SQLSchema::FromArrow(table).fields(), environment_.context).Map(Relation::Of);
+  return CastColumns(input.plan, columns, SQLSchema::FromArrow(table).fields(),
+                     environment_.context)
+      .Map(Relation::Of);
 }
 
 Cte Builder::DefineCte(std::string name, const Relation& definition) {
@@ -128,7 +144,8 @@ Cte Builder::DeclareRecursiveCte(std::string name, const Relation& anchor) {
   return {NewCteId(), std::move(name), nullptr, NewRelation(anchor.Visible())};
 }
 
-Result<Relation> Builder::Recursive(const Cte& declared, const Relation& anchor, const Relation& step, bool all) const {
+Result<Relation> Builder::Recursive(const Cte& declared, const Relation& anchor,
+                                    const Relation& step, bool all) const {
   const Columns columns = VisibleColumns(step);
   RETURN_IF_ERROR(CheckWidths(declared.fields.size(), columns.size()));
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -136,24 +153,29 @@ Result<Relation> Builder::Recursive(const Cte& declared, const Relation& anchor,
     const TypePtr& from = columns[i]->type();
     if (!all) RETURN_IF_ERROR(CheckComparable(to));
     // A narrower type may overflow, which is loud, but must not round.
-    const bool keeps_digits = IsNumeric(from) && IsNumeric(to) && !IsFloating(from) && ScaleOf(from) <= ScaleOf(to);
+    const bool keeps_digits =
+        IsNumeric(from) && IsNumeric(to) && !IsFloating(from) && ScaleOf(from) <= ScaleOf(to);
     if (keeps_digits || ImplicitCastCost(ArgumentOf(columns[i]), to)) continue;
-    return Error(ErrorCode::kTypeMismatch, "column ", Quoted(declared.fields[i].name()), " starts as ", TypeName(*to),
-                 " but goes on as ", TypeName(*from))
+    return Error(ErrorCode::kTypeMismatch, "column ", Quoted(declared.fields[i].name()),
+                 " starts as ", TypeName(*to), " but goes on as ", TypeName(*from))
         .Hint("cast it in the part before UNION")
         .ToStatus();
   }
-  ASSIGN_OR_RETURN(const PlanPtr rounds, CastColumns(step.plan, columns, declared.fields, environment_.context));
-  return Relation::Of(PlanNode::Make(plan::RecursiveCte{declared.id, declared.name, all, declared.fields},
-                                     {anchor.VisiblePlan(), rounds}));
+  ASSIGN_OR_RETURN(const PlanPtr rounds,
+                   CastColumns(step.plan, columns, declared.fields, environment_.context));
+  return Relation::Of(
+      PlanNode::Make(plan::RecursiveCte{declared.id, declared.name, all, declared.fields},
+                     {anchor.VisiblePlan(), rounds}));
 }
 
 Relation Builder::ReadCte(const Cte& cte) {
   // One that uses an outer query's columns has no single value to share.
   if (cte.plan != nullptr && !OuterColumns(cte.plan).empty()) {
-    return Alias(Relation{cte.plan, SQLSchema(cte.fields)}.Copy(), {.table = cte.name}).ValueUnsafe();
+    return Alias(Relation{cte.plan, SQLSchema(cte.fields)}.Copy(), {.table = cte.name})
+        .ValueUnsafe();
   }
-  const SQLSchema names = SQLSchema::FromArrow(*SQLSchema(cte.fields).ToArrow(), {.table = cte.name});
+  const SQLSchema names =
+      SQLSchema::FromArrow(*SQLSchema(cte.fields).ToArrow(), {.table = cte.name});
   const auto sources = Map(cte.fields, [](const SQLField& field) { return field.id(); });
   return {PlanNode::Make(plan::CteScan{cte.id, cte.name, sources, names.fields()}), names};
 }

@@ -12,7 +12,8 @@ constexpr size_t kMostCubeKeys = 12;
 constexpr size_t kMostSets = size_t{1} << kMostCubeKeys;
 
 Status TooManySets() {
-  return Error(ErrorCode::kLimitExceeded, "GROUP BY has more than ", kMostSets, " grouping sets").ToStatus();
+  return Error(ErrorCode::kLimitExceeded, "GROUP BY has more than ", kMostSets, " grouping sets")
+      .ToStatus();
 }
 
 }  // namespace
@@ -29,7 +30,8 @@ Status Grouping::AddKey(const ExprPtr& key) {
   return Status::OK();
 }
 
-Result<std::vector<Grouping::Set>> Grouping::SetsOf(const syntax::GroupingElement& element, const KeyBinder& bind) {
+Result<std::vector<Grouping::Set>> Grouping::SetsOf(const syntax::GroupingElement& element,
+                                                    const KeyBinder& bind) {
   using Kind = syntax::GroupingElement::Kind;
   if (element.kind == Kind::kList) {
     ASSIGN_OR_RETURN(const auto keys, TryMap(element.exprs, bind));
@@ -64,23 +66,28 @@ Status Grouping::Add(const syntax::GroupingElement& element, const KeyBinder& bi
 }
 
 // A bit for each argument, set in the rows whose grouping set lacks it.
-Result<ExprPtr> Grouping::GroupingMask(const ExprPtr& call, const std::optional<SQLField>& set_index) const {
+Result<ExprPtr> Grouping::GroupingMask(const ExprPtr& call,
+                                       const std::optional<SQLField>& set_index) const {
   std::vector<ExprPtr> branches;
   for (size_t i = 0; i < sets_.size(); ++i) {
     int32_t mask = 0;
     for (const ExprPtr& argument : call->args()) {
       const auto key = keys_.positions.find(argument);
       if (key == keys_.positions.end()) {
-        return Error(ErrorCode::kInvalidQuery, "GROUPING takes only keys of GROUP BY").At(call->span()).ToStatus();
+        return Error(ErrorCode::kInvalidQuery, "GROUPING takes only keys of GROUP BY")
+            .At(call->span())
+            .ToStatus();
       }
       mask = (mask << 1) | (std::ranges::count(sets_[i], key->second) == 0 ? 1 : 0);
     }
     if (i + 1 < sets_.size()) {
-      branches.push_back(MakeComparison(CompareOp::kEqual, MakeColumn(*set_index), MakeLiteral(Value::Int32(i))));
+      branches.push_back(
+          MakeComparison(CompareOp::kEqual, MakeColumn(*set_index), MakeLiteral(Value::Int32(i))));
     }
     branches.push_back(MakeLiteral(Value::Int32(mask)));
   }
-  return branches.size() == 1 ? branches[0] : BoundExpr::Make(expr::Case{}, std::move(branches), arrow::int32());
+  return branches.size() == 1 ? branches[0]
+                              : BoundExpr::Make(expr::Case{}, std::move(branches), arrow::int32());
 }
 
 Result<PlanPtr> Grouping::Apply(const PlanPtr& input) {
@@ -120,13 +127,15 @@ Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {
     return MakeColumn(keys_.columns[key->second].field, expression->span());
   }
   const auto is_input = [&](ColumnId id) { return scope_.columns().IndexOf(id) >= 0; };
-  if (const auto* column = expression->As<expr::Column>(); column != nullptr && is_input(column->id)) {
+  if (const auto* column = expression->As<expr::Column>();
+      column != nullptr && is_input(column->id)) {
     return Ungrouped(column->id, expression->span());
   }
   ASSIGN_OR_RETURN(auto args, TryMap(expression->args(), [&](const ExprPtr& arg) {
                      return LiteralOf(arg) != nullptr ? arg : Rewrite(arg);
                    }));
-  const ExprPtr rewritten = args == expression->args() ? expression : expression->WithArgs(std::move(args));
+  const ExprPtr rewritten =
+      args == expression->args() ? expression : expression->WithArgs(std::move(args));
   const auto* subquery = expression->As<expr::Subquery>();
   if (subquery == nullptr) return rewritten;
   for (const ColumnId id : OuterColumns(subquery->plan)) {

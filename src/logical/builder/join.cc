@@ -32,14 +32,19 @@ Result<std::vector<Key>> FindKeys(const Relation& left, const Relation& right, c
       Diagnostic diagnostic = Diagnostic::From(index.status());
       diagnostic.message += Concat(" on the ", which, " side of the join");
       diagnostic.fixes.clear();
-      if (diagnostic.code == ErrorCode::kAmbiguousColumn) diagnostic.hint = "join with a condition on qualified names";
+      if (diagnostic.code == ErrorCode::kAmbiguousColumn)
+        diagnostic.hint = "join with a condition on qualified names";
       return diagnostic.ToStatus();
     };
     Key key{};
     ASSIGN_OR_RETURN(key.left, find(left, "left"));
     ASSIGN_OR_RETURN(key.right, find(right, "right"));
-    if (std::ranges::any_of(keys, [&](Key other) { return other.left == key.left || other.right == key.right; })) {
-      return Error(ErrorCode::kDuplicateColumn, "column ", Quoted(name.text), " is a key of the join twice").At(name.span).ToStatus();
+    if (std::ranges::any_of(
+            keys, [&](Key other) { return other.left == key.left || other.right == key.right; })) {
+      return Error(ErrorCode::kDuplicateColumn, "column ", Quoted(name.text),
+                   " is a key of the join twice")
+          .At(name.span)
+          .ToStatus();
     }
     keys.push_back(key);
   }
@@ -48,39 +53,52 @@ Result<std::vector<Key>> FindKeys(const Relation& left, const Relation& right, c
 
 std::vector<SQLField> SideNames(const Relation& side, bool is_padded) {
   return Map(side.names.fields(), [&](const SQLField& field) {
-    return is_padded && !field.field()->nullable() ? field.WithField(field.field()->WithNullable(true)) : field;
+    return is_padded && !field.field()->nullable()
+               ? field.WithField(field.field()->WithNullable(true))
+               : field;
   });
 }
 
-SQLField NeedingQualifier(const SQLField& field) { return field.WithReach({field.reach().relation, true, field.reach().origin}); }
+SQLField NeedingQualifier(const SQLField& field) {
+  return field.WithReach({field.reach().relation, true, field.reach().origin});
+}
 
 // The merged key is the column of the side that every row has, unless it must be computed.
-SQLField MergeKey(JoinType type, const SQLField& left, const SQLField& right, const ExprPtr& equality,
-                  std::vector<Computed>* computed) {
+SQLField MergeKey(JoinType type, const SQLField& left, const SQLField& right,
+                  const ExprPtr& equality, std::vector<Computed>* computed) {
   const bool from_right = type == JoinType::kRight;
-  const ExprPtr value = type == JoinType::kFull ? MakeCoalesce(equality->args()) : equality->arg(from_right ? 1 : 0);
+  const ExprPtr value =
+      type == JoinType::kFull ? MakeCoalesce(equality->args()) : equality->arg(from_right ? 1 : 0);
   const SQLField& side = from_right ? right : left;
   if (value->Is<expr::Column>()) {
-    return side.WithField(side.field()->WithName(left.name())).WithQualifier(nullptr)
+    return side.WithField(side.field()->WithName(left.name()))
+        .WithQualifier(nullptr)
         .WithReach({left.reach().relation, false, side.reach().origin});
   }
-  const SQLField field = SQLField(arrow::field(left.name(), value->type())).WithReach({left.reach().relation});
+  const SQLField field =
+      SQLField(arrow::field(left.name(), value->type())).WithReach({left.reach().relation});
   computed->push_back({field, value});
   return field;
 }
 
 }  // namespace
 
-Result<Relation> Builder::Join(const Relation& left, const Relation& right, const JoinSpec& spec, bool may_be_lateral) const {
+Result<Relation> Builder::Join(const Relation& left, const Relation& right, const JoinSpec& spec,
+                               bool may_be_lateral) const {
   plan::Join join{.kind = static_cast<plan::Join::Kind>(spec.type)};
   if (may_be_lateral) {
-    join.lateral = std::ranges::any_of(OuterColumns(right.plan), [&](ColumnId id) { return left.plan->schema().IndexOf(id) >= 0; });
+    join.lateral = std::ranges::any_of(OuterColumns(right.plan), [&](ColumnId id) {
+      return left.plan->schema().IndexOf(id) >= 0;
+    });
   }
   if (join.lateral && join.pads_left()) {
-    return Error(ErrorCode::kInvalidQuery, "the right side of a RIGHT or FULL join cannot use the left side's columns").ToStatus();
+    return Error(ErrorCode::kInvalidQuery,
+                 "the right side of a RIGHT or FULL join cannot use the left side's columns")
+        .ToStatus();
   }
   if (spec.on) {
-    ASSIGN_OR_RETURN(join.condition, Scope(left.names.Concat(right.names), {"ON"}).BindCondition(spec.on));
+    ASSIGN_OR_RETURN(join.condition,
+                     Scope(left.names.Concat(right.names), {"ON"}).BindCondition(spec.on));
   }
 
   std::vector<SQLField> left_names = SideNames(left, join.pads_left());
@@ -88,12 +106,16 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
   std::vector<SQLField> names;
   std::vector<Computed> computed;
   std::vector<ExprPtr> equalities;
-  ASSIGN_OR_RETURN(const auto keys, FindKeys(left, right, spec.natural ? NaturalColumns(left, right) : spec.using_columns));
+  ASSIGN_OR_RETURN(
+      const auto keys,
+      FindKeys(left, right, spec.natural ? NaturalColumns(left, right) : spec.using_columns));
   for (const Key key : keys) {
     SQLField& a = left_names[key.left];
     SQLField& b = right_names[key.right];
-    const auto test = syntax::Make(syntax::Comparison{CompareOp::kEqual},
-                                   {syntax::Make(syntax::Resolved{a}), syntax::Make(syntax::Resolved{b})}, SpanOf(spec.using_columns));
+    const auto test =
+        syntax::Make(syntax::Comparison{CompareOp::kEqual},
+                     {syntax::Make(syntax::Resolved{a}), syntax::Make(syntax::Resolved{b})},
+                     SpanOf(spec.using_columns));
     ASSIGN_OR_RETURN(equalities.emplace_back(), Scope({}, {"USING"}).Bind(test));
     if (!join.outputs_right()) continue;
     names.push_back(MergeKey(spec.type, a, b, equalities.back(), &computed));
@@ -103,7 +125,8 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
   if (!equalities.empty()) join.condition = MakeAnd(equalities);
   Extend(&names, left_names);
   if (join.outputs_right()) Extend(&names, right_names);
-  const PlanPtr plan = AppendColumns(PlanNode::Make(std::move(join), {left.plan, right.plan}), computed);
+  const PlanPtr plan =
+      AppendColumns(PlanNode::Make(std::move(join), {left.plan, right.plan}), computed);
   if (plan->depth() > syntax::kMaxDepth) return syntax::TooDeep();
   return Relation{plan, SQLSchema(std::move(names))};
 }

@@ -24,14 +24,17 @@ Result<LogicalPlan> Stamped(const LogicalPlan& plan) {
     origin->parent = std::exchange(reach.origin, origin);
     return field.WithReach(std::move(reach));
   };
-  return LogicalPlan({relation.plan, SQLSchema(Map(relation.names.fields(), stamp), relation.names.metadata())});
+  return LogicalPlan(
+      {relation.plan, SQLSchema(Map(relation.names.fields(), stamp), relation.names.metadata())});
 }
 
 // Selects all columns, with `item` in place of those that are `column`, or without them.
 class ColumnEditor {
  public:
   explicit ColumnEditor(const Relation& input)
-      : input_(input), items_(Map(input.names.fields(), [](const SQLField& f) { return syntax::Make(syntax::Resolved{f}); })) {}
+      : input_(input), items_(Map(input.names.fields(), [](const SQLField& f) {
+          return syntax::Make(syntax::Resolved{f});
+        })) {}
 
   // A merged USING key and the side that it comes from are one column.
   Status Replace(const SQLField& column, const NodePtr& item) {
@@ -43,7 +46,8 @@ class ColumnEditor {
       items_[i] = field.reach().needs_qualifier ? nullptr : item;
     }
     if (is_visible) return Status::OK();
-    return Error(ErrorCode::kInvalidQuery, column.QualifiedName(), " has been merged into the key of a join")
+    return Error(ErrorCode::kInvalidQuery, column.QualifiedName(),
+                 " has been merged into the key of a join")
         .Hint("name the key without its qualifier")
         .ToStatus();
   }
@@ -70,24 +74,30 @@ LogicalPlanBuilder::LogicalPlanBuilder(const Result<LogicalPlan>& plan, std::str
 template <typename Step>
 LogicalPlanBuilder LogicalPlanBuilder::Then(Step step) const {
   return LogicalPlanBuilder(Guarded([&]() -> Result<LogicalPlan> {
-    RETURN_IF_ERROR(plan_);
-    const Environment environment = Environment::InZone(time_zone_);
-    ASSIGN_OR_RETURN(Relation next, step(Builder(environment), plan_->relation()));
-    return LogicalPlan(std::move(next));
-  }), time_zone_);
+                              RETURN_IF_ERROR(plan_);
+                              const Environment environment = Environment::InZone(time_zone_);
+                              ASSIGN_OR_RETURN(Relation next,
+                                               step(Builder(environment), plan_->relation()));
+                              return LogicalPlan(std::move(next));
+                            }),
+                            time_zone_);
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::Values(const std::vector<std::vector<Expr>>& rows) {
-  return LogicalPlanBuilder(LogicalPlan(Builder::OneRow())).Then([&](const Builder& builder, const Relation&) {
-    return builder.Values(Map(rows, [](const auto& row) { return Map(row, [](const Expr& e) { return e.node(); }); }));
-  });
+  return LogicalPlanBuilder(LogicalPlan(Builder::OneRow()))
+      .Then([&](const Builder& builder, const Relation&) {
+        return builder.Values(Map(rows, [](const auto& row) {
+          return Map(row, [](const Expr& e) { return e.node(); });
+        }));
+      });
 }
 
 Result<SQLField> LogicalPlanBuilder::Resolve(const SelectItem& column) const {
   RETURN_IF_ERROR(plan_);
   const Environment environment = Environment::InZone(time_zone_);
-  ASSIGN_OR_RETURN(const Reference found,
-                   Builder(environment).Scope(plan_->relation().names, {"a column's name"}).BindReference(column.expr.node()));
+  ASSIGN_OR_RETURN(const Reference found, Builder(environment)
+                                              .Scope(plan_->relation().names, {"a column's name"})
+                                              .BindReference(column.expr.node()));
   if (found.field && found.expr->Is<expr::Column>()) return *found.field;
   return Error(ErrorCode::kInvalidQuery, column.expr.ToString(), " is not a column").ToStatus();
 }
@@ -98,20 +108,28 @@ Expr LogicalPlanBuilder::Handle(std::string_view name) const {
   return Expr(syntax::Make(syntax::Handle{field->reach().origin, field->name()}));
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::Alias(std::string alias, std::vector<std::string> column_names) const {
+LogicalPlanBuilder LogicalPlanBuilder::Alias(std::string alias,
+                                             std::vector<std::string> column_names) const {
   return Then([&](const Builder&, const Relation& input) -> Result<Relation> {
-    if (alias.empty()) return Error(ErrorCode::kInvalidArgument, "an alias cannot be empty").ToStatus();
+    if (alias.empty())
+      return Error(ErrorCode::kInvalidArgument, "an alias cannot be empty").ToStatus();
     const auto earlier = input.names.num_fields() > 0 ? input.names.field(0).qualifier() : nullptr;
-    return Builder::Alias(input, {.table = std::move(alias), .hides = earlier ? earlier->table : ""}, ToName(std::move(column_names)));
+    return Builder::Alias(input,
+                          {.table = std::move(alias), .hides = earlier ? earlier->table : ""},
+                          ToName(std::move(column_names)));
   });
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::Project(const std::vector<SelectItem>& items) const {
-  return Then([&](const Builder& builder, const Relation& input) { return builder.Select(input, {.items = Nodes(items)}); });
+  return Then([&](const Builder& builder, const Relation& input) {
+    return builder.Select(input, {.items = Nodes(items)});
+  });
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::Filter(const Expr& condition) const {
-  return Then([&](const Builder& builder, const Relation& input) { return builder.Filter(input, condition.node()); });
+  return Then([&](const Builder& builder, const Relation& input) {
+    return builder.Filter(input, condition.node());
+  });
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::WithColumn(std::string_view name, const Expr& value) const {
@@ -125,17 +143,20 @@ LogicalPlanBuilder LogicalPlanBuilder::WithColumn(std::string_view name, const E
       editor.Add(named);
     } else {
       ASSIGN_OR_RETURN(const SQLField column, Resolve(Col(name)));
-      RETURN_IF_ERROR(editor.Replace(column, syntax::Make(syntax::Alias{{column.name()}, column}, named->args)));
+      RETURN_IF_ERROR(editor.Replace(
+          column, syntax::Make(syntax::Alias{{column.name()}, column}, named->args)));
     }
     return editor.Finish(builder);
   });
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::Rename(const SelectItem& column, std::string new_name) const {
+LogicalPlanBuilder LogicalPlanBuilder::Rename(const SelectItem& column,
+                                              std::string new_name) const {
   return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
     ASSIGN_OR_RETURN(const SQLField field, Resolve(column));
     ColumnEditor editor(input);
-    RETURN_IF_ERROR(editor.Replace(field, syntax::Make(syntax::Alias{{std::move(new_name)}, field}, {column.expr.node()})));
+    RETURN_IF_ERROR(editor.Replace(
+        field, syntax::Make(syntax::Alias{{std::move(new_name)}, field}, {column.expr.node()})));
     return editor.Finish(builder);
   });
 }
@@ -151,22 +172,27 @@ LogicalPlanBuilder LogicalPlanBuilder::Drop(const std::vector<SelectItem>& colum
   });
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::Join(const LogicalPlanBuilder& right, const Expr& condition, JoinType type) const {
+LogicalPlanBuilder LogicalPlanBuilder::Join(const LogicalPlanBuilder& right, const Expr& condition,
+                                            JoinType type) const {
   return Then([&](const Builder& builder, const Relation& left) -> Result<Relation> {
     RETURN_IF_ERROR(right.plan_);
     return builder.Join(left, right.plan_->relation().Copy(), {type, condition.node()});
   });
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::JoinUsing(const LogicalPlanBuilder& right, const std::vector<std::string>& keys, JoinType type) const {
+LogicalPlanBuilder LogicalPlanBuilder::JoinUsing(const LogicalPlanBuilder& right,
+                                                 const std::vector<std::string>& keys,
+                                                 JoinType type) const {
   return Then([&](const Builder& builder, const Relation& left) -> Result<Relation> {
     RETURN_IF_ERROR(right.plan_);
-    if (keys.empty()) return Error(ErrorCode::kInvalidArgument, "a join on keys needs at least one").ToStatus();
+    if (keys.empty())
+      return Error(ErrorCode::kInvalidArgument, "a join on keys needs at least one").ToStatus();
     JoinSpec spec{type};
     for (const std::string& key : keys) {
       ASSIGN_OR_RETURN(const Name name, ParseName(key));
       if (name.size() > 1) {
-        return Error(ErrorCode::kInvalidQuery, "the key ", key, " has a qualifier, but names a column of both sides")
+        return Error(ErrorCode::kInvalidQuery, "the key ", key,
+                     " has a qualifier, but names a column of both sides")
             .Hint("write the bare name, or join on a condition")
             .ToStatus();
       }
@@ -176,12 +202,16 @@ LogicalPlanBuilder LogicalPlanBuilder::JoinUsing(const LogicalPlanBuilder& right
   });
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::CrossJoin(const LogicalPlanBuilder& right) const { return Join(right, Expr(NodePtr())); }
+LogicalPlanBuilder LogicalPlanBuilder::CrossJoin(const LogicalPlanBuilder& right) const {
+  return Join(right, Expr(NodePtr()));
+}
 
-LogicalPlanBuilder LogicalPlanBuilder::Aggregate(const std::vector<SelectItem>& keys, const std::vector<SelectItem>& aggregates) const {
+LogicalPlanBuilder LogicalPlanBuilder::Aggregate(const std::vector<SelectItem>& keys,
+                                                 const std::vector<SelectItem>& aggregates) const {
   return Then([&](const Builder& builder, const Relation& input) {
     syntax::Select select{.items = Nodes(keys), .group_by = {{}}};
-    for (const NodePtr& key : select.items) select.group_by[0].exprs.push_back(key->As<syntax::Alias>() ? key->args[0] : key);
+    for (const NodePtr& key : select.items)
+      select.group_by[0].exprs.push_back(key->As<syntax::Alias>() ? key->args[0] : key);
     Extend(&select.items, Nodes(aggregates));
     return builder.Select(input, select);
   });
@@ -192,7 +222,9 @@ LogicalPlanBuilder LogicalPlanBuilder::Distinct() const {
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::Sort(const std::vector<SortKey>& keys) const {
-  return Then([&](const Builder& builder, const Relation& input) { return builder.Sort(input, syntax::SortItems(keys)); });
+  return Then([&](const Builder& builder, const Relation& input) {
+    return builder.Sort(input, syntax::SortItems(keys));
+  });
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::Limit(std::optional<int64_t> count, int64_t offset) const {
@@ -201,7 +233,8 @@ LogicalPlanBuilder LogicalPlanBuilder::Limit(std::optional<int64_t> count, int64
   });
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::Combine(SetOperator op, const LogicalPlanBuilder& other, bool all, bool by_name) const {
+LogicalPlanBuilder LogicalPlanBuilder::Combine(SetOperator op, const LogicalPlanBuilder& other,
+                                               bool all, bool by_name) const {
   return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
     RETURN_IF_ERROR(other.plan_);
     return builder.Combine(op, all, by_name, {input, other.plan_->relation().Copy()});

@@ -16,11 +16,14 @@ using syntax::NodePtr;
 class SelectBuilder {
  public:
   SelectBuilder(const Builder& builder, const Relation& input, const syntax::Select& select)
-      : select_(select), binder_(builder.Scope(input.names, {"the select list", true, true, true})),
-        grouping_(binder_), plan_(input.plan) {}
+      : select_(select),
+        binder_(builder.Scope(input.names, {"the select list", true, true, true})),
+        grouping_(binder_),
+        plan_(input.plan) {}
 
   Result<Relation> Build(const syntax::OrderBy& order) {
-    for (const auto& [name, spec] : select_.windows) RETURN_IF_ERROR(binder_.DefineWindow(name, spec));
+    for (const auto& [name, spec] : select_.windows)
+      RETURN_IF_ERROR(binder_.DefineWindow(name, spec));
     RETURN_IF_ERROR(BindItems());
     RETURN_IF_ERROR(BindOrder(order));
     RETURN_IF_ERROR(BindUnusedWindows());
@@ -32,16 +35,19 @@ class SelectBuilder {
     std::vector<Computed> windows = binder_.windows().columns;
     std::vector<Computed> unnests = binder_.unnests().columns;
     plan_ = MakeFilter(plan_, where);
-    if (!select_.group_by.empty() || select_.group_by_all || select_.having || !binder_.aggregates().ids.empty()) {
+    if (!select_.group_by.empty() || select_.group_by_all || select_.having ||
+        !binder_.aggregates().ids.empty()) {
       ASSIGN_OR_RETURN(plan_, grouping_.Apply(plan_));
       for (auto* columns : {&columns_, &windows, &unnests}) {
         for (Computed& column : *columns) {
           ASSIGN_OR_RETURN(column.expr, grouping_.Rewrite(column.expr));
-          if (grouping_.has_several_sets()) column.field = column.field.WithField(column.field.field()->WithNullable(true));
+          if (grouping_.has_several_sets())
+            column.field = column.field.WithField(column.field.field()->WithNullable(true));
         }
       }
       for (auto* terms : {&having, &qualify}) {
-        ASSIGN_OR_RETURN(*terms, TryMap(*terms, [&](const ExprPtr& term) { return grouping_.Rewrite(term); }));
+        ASSIGN_OR_RETURN(
+            *terms, TryMap(*terms, [&](const ExprPtr& term) { return grouping_.Rewrite(term); }));
       }
     }
     plan_ = MakeFilter(plan_, having);
@@ -52,7 +58,8 @@ class SelectBuilder {
     RETURN_IF_ERROR(AddDistinct());
     if (!order_.empty()) plan_ = PlanNode::Make(plan::Sort{Keys(order_)}, {plan_});
     if (plan_->depth() > syntax::kMaxDepth) return syntax::TooDeep();
-    const SQLSchema names(Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field; }));
+    const SQLSchema names(
+        Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field; }));
     return Relation{KeepColumns(plan_, names.fields()), names};
   }
 
@@ -80,12 +87,15 @@ class SelectBuilder {
     }
     item_count_ = columns_.size();
     if (item_count_ > 0) return Status::OK();
-    return Error(ErrorCode::kInvalidQuery, "no columns are selected").At(select_.items.empty() ? Span() : select_.items[0]->span).ToStatus();
+    return Error(ErrorCode::kInvalidQuery, "no columns are selected")
+        .At(select_.items.empty() ? Span() : select_.items[0]->span)
+        .ToStatus();
   }
 
   Status BindItem(const NodePtr& item) {
     const auto* alias = item->As<syntax::Alias>();
-    ASSIGN_OR_RETURN(const Reference bound, binder_.BindReference(alias != nullptr ? item->args[0] : item));
+    ASSIGN_OR_RETURN(const Reference bound,
+                     binder_.BindReference(alias != nullptr ? item->args[0] : item));
     SQLField field = bound.field.value_or(SQLField::Unnamed(bound.expr->type()));
     if (alias != nullptr) {
       field = SQLField(field.field()->WithName(alias->name.text));
@@ -94,12 +104,14 @@ class SelectBuilder {
       } else {
         const SQLField::Reach& reach = alias->replaces->reach();
         const bool same_column = bound.field && bound.field->id() == alias->replaces->id();
-        field = field.WithQualifier(alias->replaces->qualifier()).WithReach({reach.relation, false, same_column ? reach.origin : nullptr});
+        field = field.WithQualifier(alias->replaces->qualifier())
+                    .WithReach({reach.relation, false, same_column ? reach.origin : nullptr});
       }
     } else if (!bound.field) {
       field = SQLField(arrow::field(syntax::Label(item), bound.expr->type()));
     }
-    if (field.qualifier() == nullptr) field = field.WithReach({relation_, field.reach().needs_qualifier, field.reach().origin});
+    if (field.qualifier() == nullptr)
+      field = field.WithReach({relation_, field.reach().needs_qualifier, field.reach().origin});
     is_aliased_.push_back(alias != nullptr);
     columns_.push_back({field, bound.expr});
     return Status::OK();
@@ -108,10 +120,14 @@ class SelectBuilder {
   // The select item that a plain integer stands for.
   Result<std::optional<size_t>> Ordinal(const NodePtr& node) const {
     const auto* literal = node->As<syntax::Literal>();
-    if (literal == nullptr || node->span.empty() || !IsInteger(literal->value.type())) return std::nullopt;
+    if (literal == nullptr || node->span.empty() || !IsInteger(literal->value.type()))
+      return std::nullopt;
     const Int128 position = *literal->value.AsInteger();
     if (position >= 1 && position <= Int128{item_count_}) return static_cast<size_t>(position - 1);
-    return Error(ErrorCode::kInvalidQuery, "the select list has no position ", ValueText(literal->value)).At(node->span).ToStatus();
+    return Error(ErrorCode::kInvalidQuery, "the select list has no position ",
+                 ValueText(literal->value))
+        .At(node->span)
+        .ToStatus();
   }
 
   // The select item that a bare name in ORDER BY stands for.
@@ -119,20 +135,25 @@ class SelectBuilder {
     const auto* column = node->As<syntax::Column>();
     if (column == nullptr || column->name.size() != 1) return std::nullopt;
     if (outputs_.num_fields() == 0) {
-      outputs_ = SQLSchema(Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field.WithReach({}); }));
+      outputs_ = SQLSchema(Map(std::span(columns_).first(item_count_),
+                               [](const Computed& c) { return c.field.WithReach({}); }));
     }
     const auto matches = outputs_.IndicesNamed(column->name[0].text);
     if (matches.empty()) return std::nullopt;
     // One column that is selected twice is no choice.
-    const auto is_first = [&](int i) { return !is_aliased_[i] && columns_[i].expr->Equals(*columns_[matches[0]].expr); };
+    const auto is_first = [&](int i) {
+      return !is_aliased_[i] && columns_[i].expr->Equals(*columns_[matches[0]].expr);
+    };
     if (std::ranges::all_of(matches, is_first)) return matches[0];
     ASSIGN_OR_RETURN(const int index, ChooseColumn(outputs_, matches, column->name));
     // Spelling alone does not choose between the columns of two relations.
     const auto is_rival = [&](int i) {
-      return !is_aliased_[i] && !is_aliased_[index] && columns_[i].field.reach().relation != columns_[index].field.reach().relation;
+      return !is_aliased_[i] && !is_aliased_[index] &&
+             columns_[i].field.reach().relation != columns_[index].field.reach().relation;
     };
     if (!std::ranges::any_of(matches, is_rival)) return index;
-    const SQLSchema sources(Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field; }));
+    const SQLSchema sources(
+        Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field; }));
     return ChooseColumn(sources, matches, column->name);
   }
 
@@ -148,7 +169,10 @@ class SelectBuilder {
     }
     RETURN_IF_ERROR(CheckComparable(columns_[*index].expr->type(), node->span));
     if (*index < item_count_ || !select_.distinct) return *index;
-    return Error(ErrorCode::kInvalidQuery, "with DISTINCT, a key of ORDER BY must be in the select list").At(node->span).ToStatus();
+    return Error(ErrorCode::kInvalidQuery,
+                 "with DISTINCT, a key of ORDER BY must be in the select list")
+        .At(node->span)
+        .ToStatus();
   }
 
   Status BindOrder(const syntax::OrderBy& order) {
@@ -158,7 +182,8 @@ class SelectBuilder {
       ASSIGN_OR_RETURN(const size_t column, order.all ? i : BindKey(order.items[i].expr));
       order_.push_back({column, order.items[order.all ? 0 : i].order()});
     }
-    ASSIGN_OR_RETURN(distinct_on_, TryMap(select_.distinct_on, [&](const NodePtr& key) { return BindKey(key); }));
+    ASSIGN_OR_RETURN(distinct_on_,
+                     TryMap(select_.distinct_on, [&](const NodePtr& key) { return BindKey(key); }));
     return Status::OK();
   }
 
@@ -180,10 +205,12 @@ class SelectBuilder {
       RETURN_IF_ERROR(binder_.CheckAllowed(columns_[*index].expr, node->span));
       return columns_[*index].expr;
     };
-    for (const syntax::GroupingElement& element : select_.group_by) RETURN_IF_ERROR(grouping_.Add(element, bind));
+    for (const syntax::GroupingElement& element : select_.group_by)
+      RETURN_IF_ERROR(grouping_.Add(element, bind));
     for (size_t i = 0; select_.group_by_all && i < item_count_; ++i) {
       const ExprPtr& item = columns_[i].expr;
-      if (binder_.CheckAllowed(item, {}).ok() && UsesAny(item, binder_.columns())) RETURN_IF_ERROR(grouping_.AddKey(item));
+      if (binder_.CheckAllowed(item, {}).ok() && UsesAny(item, binder_.columns()))
+        RETURN_IF_ERROR(grouping_.AddKey(item));
     }
     return Status::OK();
   }
@@ -208,14 +235,17 @@ class SelectBuilder {
     ColumnSet kept;
     for (Computed& column : columns_) {
       const auto* source = column.expr->As<expr::Column>();
-      const bool keeps = source != nullptr && plan_->schema().IndexOf(source->id) >= 0 && kept.insert(source->id).second;
+      const bool keeps = source != nullptr && plan_->schema().IndexOf(source->id) >= 0 &&
+                         kept.insert(source->id).second;
       column.field = column.field.WithId(keeps ? source->id : NewColumnId());
     }
     plan_ = PlanNode::Make(plan::Project{columns_}, {plan_});
   }
 
   std::vector<OrderKey> Keys(const std::vector<Key>& keys) const {
-    return Map(keys, [&](const Key& key) { return OrderKey{MakeColumn(columns_[key.column].field), key.order}; });
+    return Map(keys, [&](const Key& key) {
+      return OrderKey{MakeColumn(columns_[key.column].field), key.order};
+    });
   }
 
   // DISTINCT ON keeps the row that ORDER BY puts first among those with equal keys.
@@ -227,8 +257,9 @@ class SelectBuilder {
     if (distinct_on_.empty()) return Status::OK();
     const auto keys = Map(distinct_on_, [&](size_t column) { return columns_[column].field; });
     const Computed place = Compute(MakeRowNumber(keys, Keys(order_)));
-    plan_ = MakeFilter(PlanNode::Make(plan::Window{{place}}, {plan_}),
-                       {MakeComparison(CompareOp::kEqual, MakeColumn(place.field), MakeLiteral(Value::Int64(1)))});
+    plan_ = MakeFilter(
+        PlanNode::Make(plan::Window{{place}}, {plan_}),
+        {MakeComparison(CompareOp::kEqual, MakeColumn(place.field), MakeLiteral(Value::Int64(1)))});
     return Status::OK();
   }
 
@@ -248,7 +279,8 @@ class SelectBuilder {
 
 }  // namespace
 
-Result<Relation> Builder::Select(const Relation& input, const syntax::Select& select, const syntax::OrderBy& order) const {
+Result<Relation> Builder::Select(const Relation& input, const syntax::Select& select,
+                                 const syntax::OrderBy& order) const {
   return SelectBuilder(*this, input, select).Build(order);
 }
 

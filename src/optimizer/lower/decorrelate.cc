@@ -25,7 +25,9 @@ ColumnSet Correlation(const PlanPtr& left, const PlanPtr& right) {
 // With its filter gone a node sees more rows, which it must not fail on.
 bool CanSeeMoreRows(const PlanNode& node, const ColumnSet& outer) {
   bool safe = true;
-  ForEachExpr(node, [&](const ExprPtr& e) { safe &= !e->can_fail() && !e->is_volatile() && !UsesAny(e, outer); });
+  ForEachExpr(node, [&](const ExprPtr& e) {
+    safe &= !e->can_fail() && !e->is_volatile() && !UsesAny(e, outer);
+  });
   return safe;
 }
 
@@ -33,7 +35,8 @@ bool CanSeeMoreRows(const PlanNode& node, const ColumnSet& outer) {
 std::vector<ExprPtr> Sift(const ExprPtr& predicate, const ColumnSet& outer, Pulled* pulled) {
   std::vector<ExprPtr> kept;
   for (const ExprPtr& term : Conjuncts(predicate)) {
-    (UsesAny(term, outer) || term->can_fail() || term->is_volatile() ? pulled->terms : kept).push_back(term);
+    (UsesAny(term, outer) || term->can_fail() || term->is_volatile() ? pulled->terms : kept)
+        .push_back(term);
   }
   return kept;
 }
@@ -51,11 +54,14 @@ std::optional<Pulled> PullThroughAggregate(const PlanPtr& node, const ColumnSet&
     if (term->can_fail() || term->is_volatile()) return std::nullopt;
     if (!UsesAny(term, inner)) continue;
     const auto* comparison = term->As<expr::Comparison>();
-    if (comparison == nullptr || (comparison->op != CompareOp::kEqual && comparison->op != CompareOp::kNotDistinct)) return std::nullopt;
+    if (comparison == nullptr ||
+        (comparison->op != CompareOp::kEqual && comparison->op != CompareOp::kNotDistinct))
+      return std::nullopt;
     const size_t side = UsesAny(term->arg(0), inner) ? 0 : 1;
     if (UsesAny(term->arg(side), outer) || UsesAny(term->arg(1 - side), inner)) return std::nullopt;
     aggregate.groups.push_back(Compute(term->arg(side)));
-    term = MakeComparison(comparison->op, MakeColumn(aggregate.groups.back().field), term->arg(1 - side));
+    term = MakeComparison(comparison->op, MakeColumn(aggregate.groups.back().field),
+                          term->arg(1 - side));
   }
   pulled->plan = PlanNode::Make(std::move(aggregate), {pulled->plan});
   return pulled;
@@ -84,7 +90,8 @@ std::optional<Pulled> PullUp(const PlanPtr& node, const ColumnSet& outer) {
     return aggregate->groups.empty() ? std::nullopt : PullThroughAggregate(node, outer);
   }
   const auto* filter = node->As<plan::Filter>();
-  if (filter == nullptr && !(node->Is<plan::Project>() && CanSeeMoreRows(*node, outer))) return std::nullopt;
+  if (filter == nullptr && !(node->Is<plan::Project>() && CanSeeMoreRows(*node, outer)))
+    return std::nullopt;
   std::optional<Pulled> pulled = PullUp(node->input(0), outer);
   if (!pulled) return std::nullopt;
   if (filter != nullptr) {
@@ -94,7 +101,8 @@ std::optional<Pulled> PullUp(const PlanPtr& node, const ColumnSet& outer) {
   plan::Project project = *node->As<plan::Project>();
   const ColumnSet needed = ColumnsOf(MakeAnd(pulled->terms));
   for (const SQLField& field : pulled->plan->schema().fields()) {
-    if (needed.contains(field.id()) && node->schema().IndexOf(field.id()) < 0) project.columns.push_back(PassThrough(field));
+    if (needed.contains(field.id()) && node->schema().IndexOf(field.id()) < 0)
+      project.columns.push_back(PassThrough(field));
   }
   pulled->plan = PlanNode::Make(std::move(project), {pulled->plan});
   return pulled;
@@ -115,7 +123,9 @@ bool NodeUses(const PlanNode& node, const ColumnSet& columns) {
 }
 
 bool PlanUses(const PlanPtr& plan, const ColumnSet& columns) {
-  return NodeUses(*plan, columns) || std::ranges::any_of(plan->inputs(), [&](const PlanPtr& input) { return PlanUses(input, columns); });
+  return NodeUses(*plan, columns) || std::ranges::any_of(plan->inputs(), [&](const PlanPtr& input) {
+           return PlanUses(input, columns);
+         });
 }
 
 PlanPtr Decorrelate(plan::Join join, const PlanPtr& left, const PlanPtr& right) {
@@ -128,14 +138,18 @@ PlanPtr Decorrelate(plan::Join join, const PlanPtr& left, const PlanPtr& right) 
   return PlanNode::Make(std::move(join), {left, pulled->plan});
 }
 
-PlanPtr JoinScalarAggregate(const PlanPtr& left, const PlanPtr& aggregate, ColumnSubstitutes* values) {
+PlanPtr JoinScalarAggregate(const PlanPtr& left, const PlanPtr& aggregate,
+                            ColumnSubstitutes* values) {
   const ColumnSet outer = Correlation(left, aggregate);
-  const std::optional<Pulled> pulled = outer.empty() ? std::nullopt : PullThroughAggregate(aggregate, outer);
+  const std::optional<Pulled> pulled =
+      outer.empty() ? std::nullopt : PullThroughAggregate(aggregate, outer);
   if (!pulled) return Decorrelate({}, left, aggregate);
   // A row without a match gets NULL from the join, but a count over no rows is 0.
   for (const Computed& column : aggregate->As<plan::Aggregate>()->aggregates) {
     const Value empty = ResultOverNoRows(*column.expr);
-    if (!empty.is_null()) values->emplace(column.field.id(), MakeCoalesce({MakeColumn(column.field), MakeLiteral(empty)}));
+    if (!empty.is_null())
+      values->emplace(column.field.id(),
+                      MakeCoalesce({MakeColumn(column.field), MakeLiteral(empty)}));
   }
   return MakeJoin(plan::Join::Kind::kLeft, left, pulled->plan, pulled->terms);
 }

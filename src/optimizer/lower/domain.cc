@@ -43,7 +43,8 @@ ExprPtr Restricted(const ExprPtr& call, const ExprPtr& condition) {
 class DomainPusher {
  public:
   // `domain` has a column for each of `outer`.
-  DomainPusher(PlanPtr domain, std::vector<SQLField> outer) : domain_(std::move(domain)), outer_(std::move(outer)) {
+  DomainPusher(PlanPtr domain, std::vector<SQLField> outer)
+      : domain_(std::move(domain)), outer_(std::move(outer)) {
     for (const SQLField& field : outer_) correlated_.insert(field.id());
   }
 
@@ -65,8 +66,10 @@ class DomainPusher {
 
     Widened input = Push(node->input(0));
     PlanNode::Payload payload = Localized(node, input.domain)->payload();
-    if (auto* aggregate = std::get_if<plan::Aggregate>(&payload)) return PushAggregate(std::move(*aggregate), input);
-    if (auto* project = std::get_if<plan::Project>(&payload)) Extend(&project->columns, Map(input.domain, PassThrough));
+    if (auto* aggregate = std::get_if<plan::Aggregate>(&payload))
+      return PushAggregate(std::move(*aggregate), input);
+    if (auto* project = std::get_if<plan::Project>(&payload))
+      Extend(&project->columns, Map(input.domain, PassThrough));
     if (auto* sort = std::get_if<plan::Sort>(&payload)) sort->limit.reset();  // Its Limit is above.
     if (auto* window = std::get_if<plan::Window>(&payload)) {
       for (Computed& call : window->calls) call.expr = Partitioned(call.expr, input.domain);
@@ -78,7 +81,8 @@ class DomainPusher {
   bool IsCorrelated(const PlanPtr& node) const {
     const auto* scan = node->As<plan::CteScan>();
     return (scan != nullptr && recursions_.contains(scan->id)) || NodeUses(*node, correlated_) ||
-           std::ranges::any_of(node->inputs(), [&](const PlanPtr& input) { return IsCorrelated(input); });
+           std::ranges::any_of(node->inputs(),
+                               [&](const PlanPtr& input) { return IsCorrelated(input); });
   }
 
   Widened Domain() const {
@@ -89,7 +93,8 @@ class DomainPusher {
   // The node with the domain's columns in place of the outer ones.
   PlanPtr Localized(const PlanPtr& node, const std::vector<SQLField>& domain) const {
     ColumnSubstitutes substitutes;
-    for (size_t i = 0; i < outer_.size(); ++i) substitutes.emplace(outer_[i].id(), MakeColumn(domain[i]));
+    for (size_t i = 0; i < outer_.size(); ++i)
+      substitutes.emplace(outer_[i].id(), MakeColumn(domain[i]));
     return MapExprs(node, [&](const ExprPtr& e) { return SubstituteColumns(e, substitutes); });
   }
 
@@ -109,17 +114,22 @@ class DomainPusher {
     const auto& sets = aggregate.grouping_sets;
     std::vector<ExprPtr> wanted;
     for (size_t i = 0; i < sets.size(); ++i) {
-      if (sets[i].empty()) wanted.push_back(Compared(*aggregate.set_index, CompareOp::kEqual, Value::Int32(i)));
+      if (sets[i].empty())
+        wanted.push_back(Compared(*aggregate.set_index, CompareOp::kEqual, Value::Int32(i)));
     }
     if (aggregate.groups.empty() || !wanted.empty()) {
       const Widened domain = Domain();
       const Computed present = Compute(MakeLiteral(Value::Boolean(true)));
-      input = {MakeJoin(JoinKind::kLeft, domain.plan, AppendColumns(input.plan, {present}), AllSame(domain.domain, input.domain)), domain.domain};
+      input = {MakeJoin(JoinKind::kLeft, domain.plan, AppendColumns(input.plan, {present}),
+                        AllSame(domain.domain, input.domain)),
+               domain.domain};
       if (!wanted.empty()) {
         aggregate.aggregates.push_back(Compute(*MakeCall("count", {}, {})));
-        wanted.push_back(Compared(aggregate.aggregates.back().field, CompareOp::kGreater, Value::Int64(0)));
+        wanted.push_back(
+            Compared(aggregate.aggregates.back().field, CompareOp::kGreater, Value::Int64(0)));
       }
-      for (Computed& call : aggregate.aggregates) call.expr = Restricted(call.expr, MakeColumn(present.field));
+      for (Computed& call : aggregate.aggregates)
+        call.expr = Restricted(call.expr, MakeColumn(present.field));
     }
     const std::vector<SQLField> grouped = Fresh(input.domain);
     for (size_t i = 0; i < grouped.size(); ++i) {
@@ -134,14 +144,18 @@ class DomainPusher {
   Widened PushLimit(const PlanPtr& node) {
     const plan::Limit& limit = *node->As<plan::Limit>();
     const PlanPtr& below = node->input(0);
-    if (below->Is<plan::Project>()) return Push(below->WithInputs({node->WithInputs({below->input(0)})}));
+    if (below->Is<plan::Project>())
+      return Push(below->WithInputs({node->WithInputs({below->input(0)})}));
     const bool sorted = below->Is<plan::Sort>();
     const Widened input = Push(sorted ? below->input(0) : below);
-    const PlanPtr numbered = NumberRows(input.plan, input.domain,
-                                        sorted ? Localized(below, input.domain)->As<plan::Sort>()->keys : std::vector<OrderKey>());
+    const PlanPtr numbered = NumberRows(
+        input.plan, input.domain,
+        sorted ? Localized(below, input.domain)->As<plan::Sort>()->keys : std::vector<OrderKey>());
     const SQLField& place = numbered->schema().fields().back();
     std::vector terms = {Compared(place, CompareOp::kGreater, Value::Int64(limit.offset))};
-    if (limit.count) terms.push_back(Compared(place, CompareOp::kLessEqual, Value::Int64(limit.offset + *limit.count)));
+    if (limit.count)
+      terms.push_back(
+          Compared(place, CompareOp::kLessEqual, Value::Int64(limit.offset + *limit.count)));
     return {MakeFilter(numbered, terms), input.domain};
   }
 
@@ -166,7 +180,8 @@ class DomainPusher {
     const PlanPtr plan = PlanNode::Make(std::move(join), {a.plan, b.plan});
     if (written.kind != JoinKind::kFull) return {plan, written.pads_left() ? b.domain : a.domain};
     std::vector<Computed> merged;
-    for (size_t i = 0; i < outer_.size(); ++i) merged.push_back(Compute(MakeCoalesce({MakeColumn(a.domain[i]), MakeColumn(b.domain[i])})));
+    for (size_t i = 0; i < outer_.size(); ++i)
+      merged.push_back(Compute(MakeCoalesce({MakeColumn(a.domain[i]), MakeColumn(b.domain[i])})));
     return {AppendColumns(plan, merged), Map(merged, [](const Computed& c) { return c.field; })};
   }
 
@@ -179,12 +194,14 @@ class DomainPusher {
     } else {
       Extend(&std::get<plan::SetOperation>(payload).fields, domain);
     }
-    return {PlanNode::Make(std::move(payload), Map(node->inputs(), [&](const PlanPtr& input) {
-              const Widened pushed = Push(input);
-              std::vector<SQLField> fields = input->schema().fields();
-              Extend(&fields, pushed.domain);
-              return KeepColumns(pushed.plan, fields);
-            })),
+    return {PlanNode::Make(std::move(payload), Map(node->inputs(),
+                                                   [&](const PlanPtr& input) {
+                                                     const Widened pushed = Push(input);
+                                                     std::vector<SQLField> fields =
+                                                         input->schema().fields();
+                                                     Extend(&fields, pushed.domain);
+                                                     return KeepColumns(pushed.plan, fields);
+                                                   })),
             domain};
   }
 
@@ -204,12 +221,15 @@ class DomainPusher {
 
 }  // namespace
 
-PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& left, const PlanPtr& right, const ColumnSet& correlated) {
+PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& left, const PlanPtr& right,
+                          const ColumnSet& correlated) {
   std::vector<SQLField> outer = left->schema().fields();
   std::erase_if(outer, [&](const SQLField& field) { return !correlated.contains(field.id()); });
   for (const SQLField& field : outer) {
     if (IsComparable(*CanonicalType(field.type()))) continue;
-    throw Failure(Error(ErrorCode::kNotSupported, "a subquery cannot use an outer column of type ", TypeName(*field.type())).ToStatus());
+    throw Failure(Error(ErrorCode::kNotSupported, "a subquery cannot use an outer column of type ",
+                        TypeName(*field.type()))
+                      .ToStatus());
   }
 
   // The left side runs once, as a CTE, so that the domain is of the very rows that are joined.
@@ -225,7 +245,8 @@ PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& left, const PlanPtr& r
   Extend(&terms, Conjuncts(join.condition));
   join.condition = MakeAnd(terms);
   const std::vector<SQLField>& fields = left->schema().fields();
-  return PlanNode::Make(with, {definition, PlanNode::Make(std::move(join), {read(fields, fields), pushed.plan})});
+  return PlanNode::Make(
+      with, {definition, PlanNode::Make(std::move(join), {read(fields, fields), pushed.plan})});
 }
 
 }  // namespace bowstring

@@ -13,10 +13,12 @@ PlanPtr Decorrelate(plan::Join join, const PlanPtr& left, const PlanPtr& right);
 
 // The same for an aggregate without groups, which gives each left row one row. `values` receives
 // what to write for its columns.
-PlanPtr JoinScalarAggregate(const PlanPtr& left, const PlanPtr& aggregate, ColumnSubstitutes* values);
+PlanPtr JoinScalarAggregate(const PlanPtr& left, const PlanPtr& aggregate,
+                            ColumnSubstitutes* values);
 
 // Decorrelates any `right` at all, by running it once for all distinct values of `correlated`.
-PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& left, const PlanPtr& right, const ColumnSet& correlated);
+PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& left, const PlanPtr& right,
+                          const ColumnSet& correlated);
 
 // Whether the node's own expressions use the columns, and whether any of the plan's do.
 bool NodeUses(const PlanNode& node, const ColumnSet& columns);
@@ -26,7 +28,8 @@ bool PlanUses(const PlanPtr& plan, const ColumnSet& columns);
 PlanPtr ValuesAsUnion(const plan::Values& values);
 
 // Appends each row's place, from 1, among the rows that are equal in `partition`.
-PlanPtr NumberRows(const PlanPtr& input, const std::vector<SQLField>& partition, const std::vector<OrderKey>& order = {});
+PlanPtr NumberRows(const PlanPtr& input, const std::vector<SQLField>& partition,
+                   const std::vector<OrderKey>& order = {});
 
 // Terms that are true where the columns are pairwise not distinct.
 std::vector<ExprPtr> AllSame(const std::vector<SQLField>& left, const std::vector<SQLField>& right);

@@ -18,7 +18,8 @@ using SubqueryKind = expr::Subquery::Kind;
 // An alias can put one subquery in several places, so each use gets ids of its own.
 PlanPtr PlanOf(const expr::Subquery& subquery) {
   PlanPtr plan = Lower(CopyWithNewIds(subquery.plan));
-  while (subquery.kind == SubqueryKind::kExists && (plan->Is<plan::Project>() || plan->Is<plan::Sort>())) {
+  while (subquery.kind == SubqueryKind::kExists &&
+         (plan->Is<plan::Project>() || plan->Is<plan::Sort>())) {
     plan = plan->input(0);
   }
   return plan;
@@ -28,7 +29,8 @@ PlanPtr PlanOf(const expr::Subquery& subquery) {
 ExprPtr TestOf(const BoundExpr& subquery, const PlanPtr& plan) {
   std::vector<ExprPtr> terms;
   for (size_t i = 0; i < subquery.args().size(); ++i) {
-    terms.push_back(MakeComparison(subquery.As<expr::Subquery>()->op, subquery.arg(i), MakeColumn(plan->schema().field(i))));
+    terms.push_back(MakeComparison(subquery.As<expr::Subquery>()->op, subquery.arg(i),
+                                   MakeColumn(plan->schema().field(i))));
   }
   return terms.empty() ? nullptr : MakeAnd(terms);
 }
@@ -57,16 +59,22 @@ class Attacher {
     for (const ExprPtr& term : Conjuncts(predicate)) {
       const auto* subquery = (term->Is<expr::Not>() ? term->arg(0) : term)->As<expr::Subquery>();
       const bool is_test = subquery != nullptr && !term->can_fail() && !term->is_volatile() &&
-                           (subquery->kind == SubqueryKind::kExists || (subquery->kind == SubqueryKind::kAny && !term->Is<expr::Not>()));
-      if (is_test) tests.push_back(term);
-      else (term->has_subquery() || term->can_fail() ? rest : plain).push_back(term);
+                           (subquery->kind == SubqueryKind::kExists ||
+                            (subquery->kind == SubqueryKind::kAny && !term->Is<expr::Not>()));
+      if (is_test)
+        tests.push_back(term);
+      else
+        (term->has_subquery() || term->can_fail() ? rest : plain).push_back(term);
     }
     plan_ = MakeFilter(plan_, plain);
     for (const ExprPtr& term : tests) {
       const ExprPtr& written = term->Is<expr::Not>() ? term->arg(0) : term;
-      const ExprPtr test = written->WithArgs(Map(written->args(), [&](const ExprPtr& arg) { return Replace(arg); }));
+      const ExprPtr test =
+          written->WithArgs(Map(written->args(), [&](const ExprPtr& arg) { return Replace(arg); }));
       const PlanPtr right = PlanOf(*test->As<expr::Subquery>());
-      plan_ = Decorrelate({.kind = term->Is<expr::Not>() ? JoinKind::kAnti : JoinKind::kSemi, .condition = TestOf(*test, right)}, plan_, right);
+      plan_ = Decorrelate({.kind = term->Is<expr::Not>() ? JoinKind::kAnti : JoinKind::kSemi,
+                           .condition = TestOf(*test, right)},
+                          plan_, right);
     }
     rest = Map(rest, [&](const ExprPtr& term) { return Replace(term); });
     plan_ = MakeFilter(plan_, rest);
@@ -76,7 +84,9 @@ class Attacher {
   ExprPtr Mark(const BoundExpr& subquery) {
     const PlanPtr right = PlanOf(*subquery.As<expr::Subquery>());
     const SQLField mark = SQLField::Unnamed(arrow::boolean());
-    plan_ = Decorrelate({.kind = JoinKind::kMark, .mark = mark, .mark_test = TestOf(subquery, right)}, plan_, right);
+    plan_ =
+        Decorrelate({.kind = JoinKind::kMark, .mark = mark, .mark_test = TestOf(subquery, right)},
+                    plan_, right);
     return MakeColumn(mark);
   }
 
@@ -87,18 +97,23 @@ class Attacher {
     PlanPtr source = whole;
     for (; source->Is<plan::Project>() && !value->is_volatile(); source = source->input(0)) {
       ColumnSubstitutes substitutes;
-      for (const Computed& c : source->As<plan::Project>()->columns) substitutes.emplace(c.field.id(), c.expr);
+      for (const Computed& c : source->As<plan::Project>()->columns)
+        substitutes.emplace(c.field.id(), c.expr);
       value = SubstituteColumns(value, substitutes);
     }
     const auto* values = source->As<plan::Values>();
-    if (values != nullptr && values->fields.empty() && values->rows.size() == 1 && !value->is_volatile()) return value;
+    if (values != nullptr && values->fields.empty() && values->rows.size() == 1 &&
+        !value->is_volatile())
+      return value;
 
     const auto* aggregate = source->As<plan::Aggregate>();
-    if (aggregate == nullptr || !aggregate->groups.empty() || aggregate->set_index || value->is_volatile()) {
+    if (aggregate == nullptr || !aggregate->groups.empty() || aggregate->set_index ||
+        value->is_volatile()) {
       const Computed any = Compute(*MakeCall("any_value", {column}, {}));
       const Computed count = Compute(*MakeCall("count", {}, {}));
       source = PlanNode::Make(plan::Aggregate{{}, {any, count}}, {whole});
-      value = MakeCall(BindOnlyRow(column->type()), {MakeColumn(any.field), MakeColumn(count.field)}, subquery.span());
+      value = MakeCall(BindOnlyRow(column->type()),
+                       {MakeColumn(any.field), MakeColumn(count.field)}, subquery.span());
     }
     ColumnSubstitutes results;
     plan_ = JoinScalarAggregate(plan_, source, &results);
@@ -116,8 +131,10 @@ PlanPtr FilterWithSubqueries(const PlanPtr& input, const ExprPtr& predicate) {
 }
 
 PlanPtr LowerJoin(plan::Join join, const PlanPtr& left, const PlanPtr& right) {
-  if (join.condition == nullptr || !join.condition->has_subquery()) return Decorrelate(join, left, right);
-  if (join.kind == JoinKind::kInner) return FilterWithSubqueries(Decorrelate({}, left, right), join.condition);
+  if (join.condition == nullptr || !join.condition->has_subquery())
+    return Decorrelate(join, left, right);
+  if (join.kind == JoinKind::kInner)
+    return FilterWithSubqueries(Decorrelate({}, left, right), join.condition);
 
   // A subquery that needs one side only is computed on that side.
   Attacher left_side(left), right_side(right);
@@ -127,17 +144,21 @@ PlanPtr LowerJoin(plan::Join join, const PlanPtr& left, const PlanPtr& right) {
     return UsesAny(e, left->schema()) ? e->WithArgs(Map(e->args(), attach)) : right_side.Replace(e);
   };
   join.condition = attach(join.condition);
-  if (!join.condition->has_subquery()) return Decorrelate(join, left_side.plan(), right_side.plan());
+  if (!join.condition->has_subquery())
+    return Decorrelate(join, left_side.plan(), right_side.plan());
 
   // Otherwise the condition becomes a lateral filter on the side that is not preserved.
   if (join.kind == JoinKind::kFull) {
-    throw Failure(Error(ErrorCode::kNotSupported, "a subquery in the condition of a FULL JOIN cannot use both sides").ToStatus());
+    throw Failure(Error(ErrorCode::kNotSupported,
+                        "a subquery in the condition of a FULL JOIN cannot use both sides")
+                      .ToStatus());
   }
   if (join.kind == JoinKind::kRight) {
     std::swap(left_side, right_side);
     join.kind = JoinKind::kLeft;
   }
-  return Decorrelate({.kind = join.kind}, left_side.plan(), FilterWithSubqueries(right_side.plan(), join.condition));
+  return Decorrelate({.kind = join.kind}, left_side.plan(),
+                     FilterWithSubqueries(right_side.plan(), join.condition));
 }
 
 }  // namespace

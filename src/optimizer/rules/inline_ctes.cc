@@ -29,7 +29,8 @@ PlanPtr InlineCte(const PlanPtr& with) {
     const PlanPtr copy = CopyWithNewIds(with->input(0), &ids);
     plan::Project project;
     for (size_t i = 0; i < scan->fields.size(); ++i) {
-      project.columns.push_back({scan->fields[i], MakeColumn(scan->fields[i].WithId(ids.at(scan->sources[i])))});
+      project.columns.push_back(
+          {scan->fields[i], MakeColumn(scan->fields[i].WithId(ids.at(scan->sources[i])))});
     }
     return PlanNode::Make(std::move(project), {copy});
   });
@@ -38,7 +39,8 @@ PlanPtr InlineCte(const PlanPtr& with) {
 PlanPtr InlineCtes(const PlanPtr& root) {
   return RewritePlan(root, [](const PlanPtr& node) {
     const auto* with = node->As<plan::With>();
-    const bool inlines = with != nullptr && (IsPlainScan(node->input(0)) || CountReads(node->input(1), with->id) <= 1);
+    const bool inlines = with != nullptr &&
+                         (IsPlainScan(node->input(0)) || CountReads(node->input(1), with->id) <= 1);
     return inlines ? InlineCte(node) : node;
   });
 }

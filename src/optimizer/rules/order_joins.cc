@@ -22,9 +22,11 @@ class JoinOrderer {
   explicit JoinOrderer(const PlanPtr& root) : estimator_(root) {}
 
   PlanPtr Order(const PlanPtr& node) {
-    if (!node->Is<plan::Join>()) return MapInputs(node, [&](const PlanPtr& input) { return Order(input); });
+    if (!node->Is<plan::Join>())
+      return MapInputs(node, [&](const PlanPtr& input) { return Order(input); });
     if (const PlanPtr lowered = SinkSemiJoin(node); lowered != node) return Order(lowered);
-    if (!IsFree(node)) return SmallerOnTheRight(MapInputs(node, [&](const PlanPtr& input) { return Order(input); }));
+    if (!IsFree(node))
+      return SmallerOnTheRight(MapInputs(node, [&](const PlanPtr& input) { return Order(input); }));
     std::vector<PlanPtr> inputs;
     std::vector<ExprPtr> terms;
     Flatten(node, &inputs, &terms);
@@ -44,27 +46,42 @@ class JoinOrderer {
   PlanPtr SinkSemiJoin(const PlanPtr& node) {
     const plan::Join& join = *node->As<plan::Join>();
     const PlanPtr& below = node->input(0);
-    if (join.kind != JoinKind::kSemi || join.condition == nullptr || !IsSafe(join.condition) || !IsFree(below)) return node;
+    if (join.kind != JoinKind::kSemi || join.condition == nullptr || !IsSafe(join.condition) ||
+        !IsFree(below))
+      return node;
     for (size_t side = 0; side < 2; ++side) {
       if (UsesAny(join.condition, below->input(1 - side)->schema())) continue;
       std::vector<PlanPtr> inputs = below->inputs();
       inputs[side] = SinkSemiJoin(node->WithInputs({inputs[side], node->input(1)}));
-      if (2 * estimator_.Rows(inputs[side]) < estimator_.Rows(below->input(side))) return below->WithInputs(inputs);
+      if (2 * estimator_.Rows(inputs[side]) < estimator_.Rows(below->input(side)))
+        return below->WithInputs(inputs);
     }
     return node;
   }
 
   PlanPtr SmallerOnTheRight(const PlanPtr& node) {
     plan::Join join = *node->As<plan::Join>();
-    if (join.kind == JoinKind::kMark || estimator_.Rows(node->input(0)) >= estimator_.Rows(node->input(1))) return node;
+    if (join.kind == JoinKind::kMark ||
+        estimator_.Rows(node->input(0)) >= estimator_.Rows(node->input(1)))
+      return node;
     switch (join.kind) {
-      case JoinKind::kLeft: join.kind = JoinKind::kRight; break;
-      case JoinKind::kRight: join.kind = JoinKind::kLeft; break;
-      case JoinKind::kSemi: join.kind = JoinKind::kRightSemi; break;
-      case JoinKind::kAnti: join.kind = JoinKind::kRightAnti; break;
-      default: break;
+      case JoinKind::kLeft:
+        join.kind = JoinKind::kRight;
+        break;
+      case JoinKind::kRight:
+        join.kind = JoinKind::kLeft;
+        break;
+      case JoinKind::kSemi:
+        join.kind = JoinKind::kRightSemi;
+        break;
+      case JoinKind::kAnti:
+        join.kind = JoinKind::kRightAnti;
+        break;
+      default:
+        break;
     }
-    return KeepColumns(PlanNode::Make(std::move(join), {node->input(1), node->input(0)}), node->schema().fields());
+    return KeepColumns(PlanNode::Make(std::move(join), {node->input(1), node->input(0)}),
+                       node->schema().fields());
   }
 
   Estimator estimator_;

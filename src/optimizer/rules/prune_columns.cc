@@ -27,10 +27,13 @@ class Pruner {
     }
     if (const auto* operation = node->As<plan::SetOperation>()) {
       return PlanNode::Make(plan::SetOperation{.fields = Picked(operation->fields, kept)},
-                            Map(node->inputs(), [&](const PlanPtr& input) { return Exactly(input, Picked(input->schema().fields(), kept)); }));
+                            Map(node->inputs(), [&](const PlanPtr& input) {
+                              return Exactly(input, Picked(input->schema().fields(), kept));
+                            }));
     }
     if (node->Is<plan::RecursiveCte>()) {
-      return MapInputs(node, [&](const PlanPtr& input) { return Exactly(input, input->schema().fields()); });
+      return MapInputs(
+          node, [&](const PlanPtr& input) { return Exactly(input, input->schema().fields()); });
     }
     if (node->Is<plan::With>()) {
       const PlanPtr body = Prune(node->input(1));
@@ -46,7 +49,8 @@ class Pruner {
   }
 
   void DropUnused(std::vector<Computed>* columns) const {
-    std::erase_if(*columns, [&](const Computed& column) { return !needed_.contains(column.field.id()); });
+    std::erase_if(*columns,
+                  [&](const Computed& column) { return !needed_.contains(column.field.id()); });
   }
 
   // Each gives false if the node then does nothing.
@@ -79,6 +83,8 @@ class Pruner {
 
 }  // namespace
 
-PlanPtr PruneColumns(const PlanPtr& root) { return Pruner().Exactly(root, root->schema().fields()); }
+PlanPtr PruneColumns(const PlanPtr& root) {
+  return Pruner().Exactly(root, root->schema().fields());
+}
 
 }  // namespace bowstring

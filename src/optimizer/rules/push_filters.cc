@@ -49,22 +49,29 @@ Terms Extract(Terms* terms, const TermTest& fits) {
 }
 
 Terms ExtractFor(Terms* terms, const PlanPtr& side) {
-  return Extract(terms, [&](const ExprPtr& term) { return !term->can_fail() && UsesOnly(term, side->schema()); });
+  return Extract(terms, [&](const ExprPtr& term) {
+    return !term->can_fail() && UsesOnly(term, side->schema());
+  });
 }
 
 Terms Substituted(const Terms& terms, const ColumnSubstitutes& substitutes) {
   Terms result;
-  for (const ExprPtr& term : terms) Extend(&result, Conjuncts(SubstituteColumns(term, substitutes)));
+  for (const ExprPtr& term : terms)
+    Extend(&result, Conjuncts(SubstituteColumns(term, substitutes)));
   return result;
 }
 
 // Pushes below `node` the terms that use only the columns that `substitutes` has.
-PlanPtr PushBelow(const PlanPtr& node, Terms terms, const ColumnSubstitutes& substitutes, bool may_fail) {
+PlanPtr PushBelow(const PlanPtr& node, Terms terms, const ColumnSubstitutes& substitutes,
+                  bool may_fail) {
   constexpr size_t kMostNodes = 256;
   const Terms moved = Extract(&terms, [&](const ExprPtr& term) {
-    if (!std::ranges::all_of(ColumnsOf(term), [&](ColumnId id) { return substitutes.contains(id); })) return false;
+    if (!std::ranges::all_of(ColumnsOf(term),
+                             [&](ColumnId id) { return substitutes.contains(id); }))
+      return false;
     const ExprPtr below = SubstituteColumns(term, substitutes);
-    return !below->is_volatile() && (may_fail || !below->can_fail()) && below->node_count() <= term->node_count() + kMostNodes;
+    return !below->is_volatile() && (may_fail || !below->can_fail()) &&
+           below->node_count() <= term->node_count() + kMostNodes;
   });
   return FilterBy(node->WithInputs({Push(node->input(0), Substituted(moved, substitutes))}), terms);
 }
@@ -76,7 +83,8 @@ bool IsNullWith(const ExprPtr& e, const SQLSchema& side) {
   if (e->Is<expr::InList>()) return is_null(e->arg(0));
   const auto* call = e->As<expr::Call>();
   const auto* comparison = e->As<expr::Comparison>();
-  const bool propagates = e->Is<expr::Cast>() || e->Is<expr::Not>() || (call != nullptr && call->function->propagates_null) ||
+  const bool propagates = e->Is<expr::Cast>() || e->Is<expr::Not>() ||
+                          (call != nullptr && call->function->propagates_null) ||
                           (comparison != nullptr && comparison->op < CompareOp::kDistinct);
   return propagates && std::ranges::any_of(e->args(), is_null);
 }
@@ -86,14 +94,17 @@ bool RejectsPadding(const ExprPtr& term, const SQLSchema& side) {
   const auto rejects = [&](const ExprPtr& arg) { return RejectsPadding(arg, side); };
   if (term->Is<expr::And>()) return std::ranges::any_of(term->args(), rejects);
   if (term->Is<expr::Or>()) return std::ranges::all_of(term->args(), rejects);
-  if (term->Is<expr::Not>() && term->arg(0)->Is<expr::IsNull>()) return IsNullWith(term->arg(0)->arg(0), side);
+  if (term->Is<expr::Not>() && term->arg(0)->Is<expr::IsNull>())
+    return IsNullWith(term->arg(0)->arg(0), side);
   return IsNullWith(term, side);
 }
 
 JoinKind Narrowed(const plan::Join& join, const PlanNode& node, const Terms& terms) {
   if (!join.outputs_left() || !join.outputs_right()) return join.kind;
   const auto pads = [&](size_t side) {
-    return std::ranges::none_of(terms, [&](const ExprPtr& term) { return RejectsPadding(term, node.input(side)->schema()); });
+    return std::ranges::none_of(terms, [&](const ExprPtr& term) {
+      return RejectsPadding(term, node.input(side)->schema());
+    });
   };
   const bool pads_right = join.pads_right() && pads(1);
   if (join.pads_left() && pads(0)) return pads_right ? JoinKind::kFull : JoinKind::kRight;
@@ -108,10 +119,14 @@ Terms AcrossEqualities(const Terms& equalities, const Terms& known) {
     if (!fact || fact->op == CompareOp::kDistinct) continue;
     for (const ExprPtr& equality : equalities) {
       const auto* comparison = equality->As<expr::Comparison>();
-      for (size_t side = 0; side < 2 && comparison != nullptr && comparison->op == CompareOp::kEqual; ++side) {
+      for (size_t side = 0;
+           side < 2 && comparison != nullptr && comparison->op == CompareOp::kEqual; ++side) {
         const auto* column = equality->arg(side)->As<expr::Column>();
-        if (column == nullptr || column->id != fact->column || !equality->arg(1 - side)->Is<expr::Column>()) continue;
-        inferred.push_back(MakeComparison(fact->op, equality->arg(1 - side), MakeLiteral(fact->value)));
+        if (column == nullptr || column->id != fact->column ||
+            !equality->arg(1 - side)->Is<expr::Column>())
+          continue;
+        inferred.push_back(
+            MakeComparison(fact->op, equality->arg(1 - side), MakeLiteral(fact->value)));
       }
     }
   }
@@ -136,7 +151,8 @@ PlanPtr PushIntoJoin(const PlanPtr& node, Terms above) {
 
   // A side's rows may be dropped by the condition unless they are kept without a match, and by
   // the filter above unless the side is padded.
-  const bool keeps_left = join.pads_right() || join.kind == JoinKind::kAnti || join.kind == JoinKind::kMark;
+  const bool keeps_left =
+      join.pads_right() || join.kind == JoinKind::kAnti || join.kind == JoinKind::kMark;
   Terms for_left = keeps_left ? Terms() : ExtractFor(&on, left);
   Terms for_right = join.pads_left() ? Terms() : ExtractFor(&on, right);
   if (!join.pads_left()) Extend(&for_left, ExtractFor(&above, left));
@@ -147,18 +163,22 @@ PlanPtr PushIntoJoin(const PlanPtr& node, Terms above) {
   if (!keeps_left) Extend(&for_left, ExtractFor(&from_right, left));
 
   join.condition = on.empty() ? nullptr : MakeAnd(on);
-  return FilterBy(PlanNode::Make(std::move(join), {Push(left, for_left), Push(right, for_right)}), above);
+  return FilterBy(PlanNode::Make(std::move(join), {Push(left, for_left), Push(right, for_right)}),
+                  above);
 }
 
 PlanPtr PushIntoUnion(const PlanPtr& node, Terms terms) {
   const Terms moved = Extract(&terms, [](const ExprPtr&) { return true; });
-  return FilterBy(MapInputs(node, [&](const PlanPtr& input) {
-    ColumnSubstitutes substitutes;
-    for (int i = 0; i < input->schema().num_fields(); ++i) {
-      substitutes.emplace(node->schema().field(i).id(), MakeColumn(input->schema().field(i)));
-    }
-    return Push(input, Substituted(moved, substitutes));
-  }), terms);
+  return FilterBy(MapInputs(node,
+                            [&](const PlanPtr& input) {
+                              ColumnSubstitutes substitutes;
+                              for (int i = 0; i < input->schema().num_fields(); ++i) {
+                                substitutes.emplace(node->schema().field(i).id(),
+                                                    MakeColumn(input->schema().field(i)));
+                              }
+                              return Push(input, Substituted(moved, substitutes));
+                            }),
+                  terms);
 }
 
 // A CTE needs only the rows that one of its readers wants.
@@ -180,7 +200,8 @@ PlanPtr PushIntoWith(const PlanPtr& node, Terms terms) {
       wanted.push_back(SubstituteColumns(safe, sources));
     }
   });
-  return node->WithInputs({Push(node->input(0), reads == wanted.size() ? Conjuncts(MakeOr(wanted)) : Terms()), body});
+  return node->WithInputs(
+      {Push(node->input(0), reads == wanted.size() ? Conjuncts(MakeOr(wanted)) : Terms()), body});
 }
 
 // The columns of a node that a filter can be tested on just as well before it.
@@ -191,21 +212,26 @@ ColumnSubstitutes Transparent(const PlanNode& node) {
   } else if (const auto* aggregate = node.As<plan::Aggregate>()) {
     for (size_t i = 0; i < aggregate->groups.size(); ++i) {
       const auto has_key = [&](const auto& set) { return std::ranges::count(set, i) > 0; };
-      if (std::ranges::all_of(aggregate->grouping_sets, has_key)) columns.emplace(aggregate->groups[i].field.id(), aggregate->groups[i].expr);
+      if (std::ranges::all_of(aggregate->grouping_sets, has_key))
+        columns.emplace(aggregate->groups[i].field.id(), aggregate->groups[i].expr);
     }
   } else if (const auto* window = node.As<plan::Window>()) {
     for (const ExprPtr& key : PartsOf(*window->calls[0].expr).partition_by) {
       if (const auto* column = key->As<expr::Column>()) columns.emplace(column->id, key);
     }
   } else if (node.Is<plan::Unnest>() || (node.Is<plan::Sort>() && !node.As<plan::Sort>()->limit)) {
-    for (const SQLField& field : node.input(0)->schema().fields()) columns.emplace(field.id(), MakeColumn(field));
+    for (const SQLField& field : node.input(0)->schema().fields())
+      columns.emplace(field.id(), MakeColumn(field));
   }
   return columns;
 }
 
 PlanPtr Push(const PlanPtr& node, Terms terms) {
-  const auto is_never_true = [](const ExprPtr& term) { return LiteralOf(term) != nullptr && LiteralOf(term)->AsInteger() != 1; };
-  if (std::ranges::any_of(terms, is_never_true)) return PlanNode::Make(plan::Values{node->schema().fields()});
+  const auto is_never_true = [](const ExprPtr& term) {
+    return LiteralOf(term) != nullptr && LiteralOf(term)->AsInteger() != 1;
+  };
+  if (std::ranges::any_of(terms, is_never_true))
+    return PlanNode::Make(plan::Values{node->schema().fields()});
   if (const auto* filter = node->As<plan::Filter>()) {
     Terms own = Conjuncts(filter->predicate);
     Extend(&own, terms);
@@ -216,7 +242,8 @@ PlanPtr Push(const PlanPtr& node, Terms terms) {
   if (node->Is<plan::With>()) return PushIntoWith(node, std::move(terms));
   const ColumnSubstitutes transparent = terms.empty() ? ColumnSubstitutes() : Transparent(*node);
   // Below any other node, a term would meet rows that the terms left above rule out.
-  if (!transparent.empty()) return PushBelow(node, std::move(terms), transparent, node->Is<plan::Project>());
+  if (!transparent.empty())
+    return PushBelow(node, std::move(terms), transparent, node->Is<plan::Project>());
   return FilterBy(MapInputs(node, [](const PlanPtr& input) { return Push(input, {}); }), terms);
 }
 

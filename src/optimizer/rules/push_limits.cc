@@ -13,13 +13,17 @@ PlanPtr Push(const PlanPtr& node) {
   if (limit == nullptr || !limit->count) return node;
   const PlanPtr& below = node->input(0);
   const int64_t rows = *limit->count + limit->offset;
-  if (below->Is<plan::Project>()) return below->WithInputs({Push(node->WithInputs({below->input(0)}))});
-  if (below->Is<plan::With>()) return below->WithInputs({below->input(0), Push(node->WithInputs({below->input(1)}))});
+  if (below->Is<plan::Project>())
+    return below->WithInputs({Push(node->WithInputs({below->input(0)}))});
+  if (below->Is<plan::With>())
+    return below->WithInputs({below->input(0), Push(node->WithInputs({below->input(1)}))});
   if (const auto* sort = below->As<plan::Sort>(); sort != nullptr && !sort->limit) {
     return node->WithInputs({PlanNode::Make(plan::Sort{sort->keys, rows}, below->inputs())});
   }
   if (!below->Is<plan::SetOperation>()) return node;
-  return node->WithInputs({MapInputs(below, [&](const PlanPtr& input) { return Push(PlanNode::Make(plan::Limit{rows}, {input})); })});
+  return node->WithInputs({MapInputs(below, [&](const PlanPtr& input) {
+    return Push(PlanNode::Make(plan::Limit{rows}, {input}));
+  })});
 }
 
 }  // namespace

@@ -10,14 +10,17 @@
 namespace bowstring {
 namespace {
 
-bool IsLiteral(const ExprPtr& e, bool truth) { return LiteralOf(e) != nullptr && LiteralOf(e)->AsInteger() == (truth ? 1 : 0); }
+bool IsLiteral(const ExprPtr& e, bool truth) {
+  return LiteralOf(e) != nullptr && LiteralOf(e)->AsInteger() == (truth ? 1 : 0);
+}
 
 ExprPtr Negation(const ExprPtr& e) {
   if (e->Is<expr::Not>()) return e->arg(0);
   if (e->Is<expr::And>()) return MakeOr(Map(e->args(), Negation));
   if (e->Is<expr::Or>()) return MakeAnd(Map(e->args(), Negation));
   const auto* comparison = e->As<expr::Comparison>();
-  return comparison != nullptr ? MakeComparison(Negated(comparison->op), e->arg(0), e->arg(1)) : MakeNot(e);
+  return comparison != nullptr ? MakeComparison(Negated(comparison->op), e->arg(0), e->arg(1))
+                               : MakeNot(e);
 }
 
 ExprPtr FactorOut(const std::vector<ExprPtr>& alternatives) {
@@ -25,11 +28,14 @@ ExprPtr FactorOut(const std::vector<ExprPtr>& alternatives) {
   std::vector<ExprPtr> common;
   for (const ExprPtr& term : std::vector(branches[0])) {
     const auto is_term = [&](const ExprPtr& other) { return other->Equals(*term); };
-    if (!std::ranges::all_of(branches, [&](const auto& branch) { return std::ranges::any_of(branch, is_term); })) continue;
+    if (!std::ranges::all_of(
+            branches, [&](const auto& branch) { return std::ranges::any_of(branch, is_term); }))
+      continue;
     for (auto& branch : branches) std::erase_if(branch, is_term);
     common.push_back(term);
   }
-  if (std::ranges::none_of(branches, &std::vector<ExprPtr>::empty)) common.push_back(MakeOr(Map(branches, MakeAnd)));
+  if (std::ranges::none_of(branches, &std::vector<ExprPtr>::empty))
+    common.push_back(MakeOr(Map(branches, MakeAnd)));
   return MakeAnd(common);
 }
 
@@ -71,7 +77,8 @@ ExprPtr Simplify(const ExprPtr& e) {
 PlanPtr SimplifyExpressions(const PlanPtr& root) {
   return RewritePlan(root, [](const PlanPtr& node) {
     // Rebuilding a volatile expression would make two calls of one that is used twice.
-    return MapExprs(node, [](const ExprPtr& e) { return e->is_volatile() ? e : RewriteExpr(e, Simplify); });
+    return MapExprs(
+        node, [](const ExprPtr& e) { return e->is_volatile() ? e : RewriteExpr(e, Simplify); });
   });
 }
 

@@ -12,13 +12,15 @@ NodePtr Parser::Call(bool in_from) {
   NodeList args;
   if (!SpecialArguments(&call, &args) && !At(")")) {
     if (Accept("*")) {
-      if (!EqualsIgnoreCase(call.name.text, "count")) Fail(ErrorCode::kInvalidQuery, SpanFrom(first), "only count takes a star");
+      if (!EqualsIgnoreCase(call.name.text, "count"))
+        Fail(ErrorCode::kInvalidQuery, SpanFrom(first), "only count takes a star");
     } else {
       call.distinct = Accept("distinct");
       if (!call.distinct) Accept("all");
       bool any_named = false;
       args = CommaList([&] {
-        const bool named = Peek().kind != Token::Kind::kString && (AtAny({":=", "=>"}, 1) || (in_from && AtName() && At("=", 1)));
+        const bool named = Peek().kind != Token::Kind::kString &&
+                           (AtAny({":=", "=>"}, 1) || (in_from && AtName() && At("=", 1)));
         call.argument_names.push_back(named ? AnyWord() : Identifier());
         if (named) Advance();
         any_named |= named;
@@ -50,16 +52,20 @@ bool Parser::SpecialArguments(syntax::Call* call, NodeList* args) {
     if (!Accept(",")) Expect("in");
     *args = {Expression(), part};
   } else if (name == "trim") {
-    if (Accept("leading")) call->name.text = "ltrim";
-    else if (Accept("trailing")) call->name.text = "rtrim";
-    else Accept("both");
+    if (Accept("leading"))
+      call->name.text = "ltrim";
+    else if (Accept("trailing"))
+      call->name.text = "rtrim";
+    else
+      Accept("both");
     if (!At("from")) *args = Expressions();
     if (Accept("from")) args->insert(args->begin(), Expression());
   } else if (name == "substring" || name == "overlay") {
     *args = Expressions();
     if (Accept("placing")) args->push_back(Expression());
     if (Accept("from")) args->push_back(Expression());
-    if (At("for") && args->size() == 1) args->push_back(Make(first, syntax::Literal{Value::Int32(1)}));
+    if (At("for") && args->size() == 1)
+      args->push_back(Make(first, syntax::Literal{Value::Int32(1)}));
     if (Accept("for")) args->push_back(Expression());
   }
   return !args->empty();
@@ -75,8 +81,10 @@ void Parser::CallSuffixes(syntax::Call* call, NodeList* args) {
     const std::string name = FoldCase(call->name.text);
     if ((name.starts_with("percentile") || name == "mode") && call->order_by.size() == 1) {
       if (call->order_by[0].descending) {
-        if (name != "percentile_cont" || args->size() != 1) Fail(ErrorCode::kNotSupported, SpanFrom(first), "DESC is not supported here");
-        (*args)[0] = MakeCall(first, "-", {Make(first, syntax::Literal{Value::Int32(1)}), (*args)[0]});
+        if (name != "percentile_cont" || args->size() != 1)
+          Fail(ErrorCode::kNotSupported, SpanFrom(first), "DESC is not supported here");
+        (*args)[0] =
+            MakeCall(first, "-", {Make(first, syntax::Literal{Value::Int32(1)}), (*args)[0]});
       }
       args->insert(args->begin(), std::exchange(call->order_by, {})[0].expr);
     }
@@ -111,7 +119,8 @@ syntax::Frame Parser::Frame() {
   const size_t first = at_;
   syntax::Frame frame;
   const std::string unit = Advance().key;
-  if (unit != "range") frame.shape.unit = unit == "rows" ? Shape::Unit::kRows : Shape::Unit::kGroups;
+  if (unit != "range")
+    frame.shape.unit = unit == "rows" ? Shape::Unit::kRows : Shape::Unit::kGroups;
   const auto bound = [&](NodePtr* offset) {
     if (AcceptAll({"current", "row"})) return Kind::kCurrentRow;
     if (!Accept("unbounded")) *offset = Expression();
@@ -130,10 +139,14 @@ syntax::Frame Parser::Frame() {
     Fail(ErrorCode::kInvalidQuery, SpanFrom(first), "the frame ends before it starts");
   }
   if (!Accept("exclude") || AcceptAll({"no", "others"})) return frame;
-  if (AcceptAll({"current", "row"})) frame.shape.exclusion = Shape::Exclusion::kCurrentRow;
-  else if (Accept("group")) frame.shape.exclusion = Shape::Exclusion::kGroup;
-  else if (Accept("ties")) frame.shape.exclusion = Shape::Exclusion::kTies;
-  else Expected("CURRENT ROW, GROUP, TIES or NO OTHERS");
+  if (AcceptAll({"current", "row"}))
+    frame.shape.exclusion = Shape::Exclusion::kCurrentRow;
+  else if (Accept("group"))
+    frame.shape.exclusion = Shape::Exclusion::kGroup;
+  else if (Accept("ties"))
+    frame.shape.exclusion = Shape::Exclusion::kTies;
+  else
+    Expected("CURRENT ROW, GROUP, TIES or NO OTHERS");
   return frame;
 }
 

@@ -18,19 +18,42 @@ struct InfixOperator {
 };
 
 constexpr auto kOperators = std::to_array<InfixOperator>({
-    {"or", kOr}, {"and", kAnd}, {"is", kIs}, {"isnull", kIs}, {"notnull", kIs},
-    {"=", kCompare, {}, CompareOp::kEqual}, {"==", kCompare, {}, CompareOp::kEqual},
-    {"<>", kCompare, {}, CompareOp::kNotEqual}, {"!=", kCompare, {}, CompareOp::kNotEqual},
-    {"<", kCompare, {}, CompareOp::kLess}, {"<=", kCompare, {}, CompareOp::kLessEqual},
-    {">", kCompare, {}, CompareOp::kGreater}, {">=", kCompare, {}, CompareOp::kGreaterEqual},
+    {"or", kOr},
+    {"and", kAnd},
+    {"is", kIs},
+    {"isnull", kIs},
+    {"notnull", kIs},
+    {"=", kCompare, {}, CompareOp::kEqual},
+    {"==", kCompare, {}, CompareOp::kEqual},
+    {"<>", kCompare, {}, CompareOp::kNotEqual},
+    {"!=", kCompare, {}, CompareOp::kNotEqual},
+    {"<", kCompare, {}, CompareOp::kLess},
+    {"<=", kCompare, {}, CompareOp::kLessEqual},
+    {">", kCompare, {}, CompareOp::kGreater},
+    {">=", kCompare, {}, CompareOp::kGreaterEqual},
     {"<=>", kCompare, {}, CompareOp::kNotDistinct},
-    {"between", kPredicate}, {"in", kPredicate}, {"like", kPredicate}, {"ilike", kPredicate},
-    {"rlike", kPredicate}, {"similar", kPredicate},
-    {"||", kOther, "||"}, {"&", kOther, "&"}, {"|", kOther, "|"}, {"<<", kOther, "<<"}, {">>", kOther, ">>"},
-    {"~", kOther, "regexp_matches"}, {"!~", kOther, "regexp_matches"},
-    {"+", kSum, "+"}, {"-", kSum, "-"},
-    {"*", kProduct, "*"}, {"/", kProduct, "/"}, {"%", kProduct, "%"}, {"//", kProduct, "//"}, {"div", kProduct, "//"},
-    {"^", kPower, "power"}, {"**", kPower, "power"},
+    {"between", kPredicate},
+    {"in", kPredicate},
+    {"like", kPredicate},
+    {"ilike", kPredicate},
+    {"rlike", kPredicate},
+    {"similar", kPredicate},
+    {"||", kOther, "||"},
+    {"&", kOther, "&"},
+    {"|", kOther, "|"},
+    {"<<", kOther, "<<"},
+    {">>", kOther, ">>"},
+    {"~", kOther, "regexp_matches"},
+    {"!~", kOther, "regexp_matches"},
+    {"+", kSum, "+"},
+    {"-", kSum, "-"},
+    {"*", kProduct, "*"},
+    {"/", kProduct, "/"},
+    {"%", kProduct, "%"},
+    {"//", kProduct, "//"},
+    {"div", kProduct, "//"},
+    {"^", kPower, "power"},
+    {"**", kPower, "power"},
 });
 
 const InfixOperator* FindOperator(std::string_view key) {
@@ -60,7 +83,8 @@ NodePtr Parser::Expression(int least_precedence) {
   NodePtr left = Prefix();
   for (;;) {
     const InfixOperator* op = FindOperator(Peek(At("not") ? 1 : 0).key);
-    int precedence = op != nullptr && (!At("not") || op->precedence == kPredicate) ? op->precedence : kNone;
+    int precedence =
+        op != nullptr && (!At("not") || op->precedence == kPredicate) ? op->precedence : kNone;
     if (At("at") && At("time", 1)) precedence = kAtZone;
     if (precedence == kNone || precedence < least_precedence) return left;
     left = Infix(first, std::move(left), precedence);
@@ -70,7 +94,8 @@ NodePtr Parser::Expression(int least_precedence) {
 NodePtr Parser::Prefix() {
   const size_t first = at_;
   if (Accept("not")) return Make(first, Operator::kNot, {Expression(kNot)});
-  if (Accept("+")) return MakeCall(first, "+", {Make(first, syntax::Literal{Value::Int32(0)}), Expression(kSign)});
+  if (Accept("+"))
+    return MakeCall(first, "+", {Make(first, syntax::Literal{Value::Int32(0)}), Expression(kSign)});
   if (Accept("~")) return MakeCall(first, "~", {Expression(kSign)});
   if (!Accept("-")) return Postfix(first, Primary());
   if (Peek().kind == Token::Kind::kNumber && !At("::", 1)) return Number(first, true);
@@ -85,7 +110,8 @@ NodePtr Parser::Infix(size_t first, NodePtr left, int precedence) {
     return MakeCall(first, "timezone", {Expression(kSign), std::move(left)});
   }
   const InfixOperator& op = *FindOperator(Advance().key);
-  if (op.comparison && AtAny({"any", "some", "all"}) && At("(", 1)) return Quantified(first, left, *op.comparison);
+  if (op.comparison && AtAny({"any", "some", "all"}) && At("(", 1))
+    return Quantified(first, left, *op.comparison);
   NodeList args = {std::move(left), Expression(precedence + 1)};
   if (op.comparison) return Make(first, syntax::Comparison{*op.comparison}, std::move(args));
   if (!op.function.empty()) {
@@ -126,7 +152,9 @@ NodePtr Parser::IsTest(size_t first, const NodePtr& left) {
   Operator test = Operator::kIsNull;
   if (word == "is" && !Accept("null") && !Accept("unknown")) {
     if (AcceptAll({"distinct", "from"})) {
-      return Make(first, syntax::Comparison{negated ? CompareOp::kNotDistinct : CompareOp::kDistinct}, {left, Expression(kCompare)});
+      return Make(first,
+                  syntax::Comparison{negated ? CompareOp::kNotDistinct : CompareOp::kDistinct},
+                  {left, Expression(kCompare)});
     }
     if (!AtAny({"true", "false"})) Expected("NULL, TRUE, FALSE or DISTINCT FROM");
     test = Advance().key == "true" ? Operator::kIsTrue : Operator::kIsFalse;
@@ -148,7 +176,8 @@ NodePtr Parser::Quantified(size_t first, const NodePtr& left, CompareOp op) {
     query->body = ast::Select{{.items = {MakeCall(list_token, "unnest", {list})}}};
     query->text = syntax::Label(list);
   }
-  const NodePtr any = Make(first, syntax::Subquery{expr::Subquery::Kind::kAny, query, all ? Negated(op) : op}, {left});
+  const NodePtr any = Make(
+      first, syntax::Subquery{expr::Subquery::Kind::kAny, query, all ? Negated(op) : op}, {left});
   return all ? Make(first, Operator::kNot, {any}) : any;
 }
 

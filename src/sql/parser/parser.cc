@@ -7,10 +7,12 @@
 namespace bowstring {
 namespace parser {
 
-Parser::Parser(std::vector<Token> tokens) : tokens_(std::move(tokens)), closers_(tokens_.size(), tokens_.size() - 1) {
+Parser::Parser(std::vector<Token> tokens)
+    : tokens_(std::move(tokens)), closers_(tokens_.size(), tokens_.size() - 1) {
   std::vector<size_t> open;
   for (size_t i = 0; i < tokens_.size(); ++i) {
-    if (tokens_[i].kind == Token::Kind::kInvalid) Fail(ErrorCode::kSyntaxError, tokens_[i].span, tokens_[i].text);
+    if (tokens_[i].kind == Token::Kind::kInvalid)
+      Fail(ErrorCode::kSyntaxError, tokens_[i].span, tokens_[i].text);
     if (tokens_[i].key == "(") open.push_back(i);
     if (tokens_[i].key == ")" && !open.empty()) {
       closers_[open.back()] = i;
@@ -20,7 +22,8 @@ Parser::Parser(std::vector<Token> tokens) : tokens_(std::move(tokens)), closers_
 }
 
 Parser::Nesting::Nesting(Parser* parser, size_t cost) : parser_(parser), cost_(cost) {
-  if (parser->depth_ + cost > syntax::kMaxDepth) throw Failure(syntax::TooDeep(parser->Peek().span));
+  if (parser->depth_ + cost > syntax::kMaxDepth)
+    throw Failure(syntax::TooDeep(parser->Peek().span));
   parser->depth_ += cost;
 }
 
@@ -29,11 +32,14 @@ const Token& Parser::Advance() {
   return tokens_[at_++];
 }
 
-bool Parser::AtAny(Keys keys, size_t ahead) const { return std::ranges::find(keys, Peek(ahead).key) != keys.end(); }
+bool Parser::AtAny(Keys keys, size_t ahead) const {
+  return std::ranges::find(keys, Peek(ahead).key) != keys.end();
+}
 
 bool Parser::AtName(size_t ahead) const {
   const Token& token = Peek(ahead);
-  return token.kind == Token::Kind::kQuotedName || (token.kind == Token::Kind::kWord && !IsReservedWord(token.key));
+  return token.kind == Token::Kind::kQuotedName ||
+         (token.kind == Token::Kind::kWord && !IsReservedWord(token.key));
 }
 
 bool Parser::Accept(std::string_view key) { return AcceptAll({key}); }
@@ -48,7 +54,8 @@ bool Parser::AcceptAll(Keys sequence) {
 }
 
 void Parser::Expect(std::string_view key) {
-  if (!Accept(key)) Expected(key[0] >= 'a' && key[0] <= 'z' ? arrow::internal::AsciiToUpper(key) : Quoted(key));
+  if (!Accept(key))
+    Expected(key[0] >= 'a' && key[0] <= 'z' ? arrow::internal::AsciiToUpper(key) : Quoted(key));
 }
 
 void Parser::ExpectEnd() {
@@ -66,9 +73,11 @@ void Parser::Unsupported(std::string_view what) const {
 void Parser::Expected(std::string_view what) const {
   const Token& token = Peek();
   const bool ended = token.kind == Token::Kind::kEnd;
-  Error error(ErrorCode::kSyntaxError, "expected ", what, ended ? " before the statement ends" : ", not " + Quoted(token.text));
+  Error error(ErrorCode::kSyntaxError, "expected ", what,
+              ended ? " before the statement ends" : ", not " + Quoted(token.text));
   if (what.ends_with("name") && IsReservedWord(token.key)) {
-    error.Hint("to use this keyword as a name, write ", Quoted(token.text)).Offer(token.span, Quoted(token.text));
+    error.Hint("to use this keyword as a name, write ", Quoted(token.text))
+        .Offer(token.span, Quoted(token.text));
   }
   throw Failure(error.At(ended && at_ > 0 ? tokens_[at_ - 1].span : token.span).ToStatus());
 }
@@ -80,14 +89,22 @@ std::string Parser::TextFrom(size_t token) const {
     const bool reserved = IsReservedWord(next.key) || next.key == "select" || next.key == "by";
     if (i > token) {
       const Token& last = tokens_[i - 1];
-      const bool calls = next.key == "(" && last.kind == Token::Kind::kWord && !IsReservedWord(last.key);
-      if (!calls && last.key != "(" && last.key != "." && next.key != ")" && next.key != "," && next.key != ".") text += ' ';
+      const bool calls =
+          next.key == "(" && last.kind == Token::Kind::kWord && !IsReservedWord(last.key);
+      if (!calls && last.key != "(" && last.key != "." && next.key != ")" && next.key != "," &&
+          next.key != ".")
+        text += ' ';
     }
-    if (next.kind == Token::Kind::kString) text += QuoteString(next.text);
-    else if (next.kind == Token::Kind::kQuotedName) text += QuoteIfNeeded(next.text);
-    else if (next.kind == Token::Kind::kBinary) text += "X'" + arrow::HexEncode(next.text) + "'";
-    else if (next.kind == Token::Kind::kParameter) text += next.text.empty() ? "?" : "$" + next.text;
-    else text += reserved ? arrow::internal::AsciiToUpper(next.text) : next.text;
+    if (next.kind == Token::Kind::kString)
+      text += QuoteString(next.text);
+    else if (next.kind == Token::Kind::kQuotedName)
+      text += QuoteIfNeeded(next.text);
+    else if (next.kind == Token::Kind::kBinary)
+      text += "X'" + arrow::HexEncode(next.text) + "'";
+    else if (next.kind == Token::Kind::kParameter)
+      text += next.text.empty() ? "?" : "$" + next.text;
+    else
+      text += reserved ? arrow::internal::AsciiToUpper(next.text) : next.text;
   }
   return text;
 }
@@ -124,7 +141,8 @@ Name Parser::NameList() {
 }  // namespace parser
 
 Result<ast::Statement> ParseStatement(std::vector<Token> tokens) {
-  return Guarded([&]() -> Result<ast::Statement> { return parser::Parser(std::move(tokens)).Statement(); });
+  return Guarded(
+      [&]() -> Result<ast::Statement> { return parser::Parser(std::move(tokens)).Statement(); });
 }
 
 Result<TypePtr> ParseType(std::string_view text) {

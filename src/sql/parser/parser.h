@@ -16,7 +16,21 @@ using syntax::NodePtr;
 using Keys = std::initializer_list<std::string_view>;
 
 // From the loosest to the tightest.
-enum Precedence : uint8_t { kNone, kOr, kAnd, kNot, kIs, kCompare, kPredicate, kOther, kSum, kProduct, kPower, kAtZone, kSign };
+enum Precedence : uint8_t {
+  kNone,
+  kOr,
+  kAnd,
+  kNot,
+  kIs,
+  kCompare,
+  kPredicate,
+  kOther,
+  kSum,
+  kProduct,
+  kPower,
+  kAtZone,
+  kSign
+};
 
 class Parser {
  public:
@@ -41,7 +55,9 @@ class Parser {
   };
 
   // parser.cc. A key is a keyword in lower case, or a symbol.
-  const Token& Peek(size_t ahead = 0) const { return tokens_[std::min(at_ + ahead, tokens_.size() - 1)]; }
+  const Token& Peek(size_t ahead = 0) const {
+    return tokens_[std::min(at_ + ahead, tokens_.size() - 1)];
+  }
   const Token& Advance();
   bool At(std::string_view key, size_t ahead = 0) const { return Peek(ahead).key == key; }
   bool AtAny(Keys keys, size_t ahead = 0) const;
@@ -52,7 +68,9 @@ class Parser {
   [[noreturn]] void Expected(std::string_view what) const;
   [[noreturn]] static void Fail(ErrorCode code, Span span, std::string_view message);
   [[noreturn]] void Unsupported(std::string_view what) const;
-  Span SpanFrom(size_t token) const { return {tokens_[token].span.begin, tokens_[at_ - 1].span.end}; }
+  Span SpanFrom(size_t token) const {
+    return {tokens_[token].span.begin, tokens_[at_ - 1].span.end};
+  }
   std::string TextFrom(size_t token) const;
   Identifier Word(std::string_view what = "a name");
   // After a dot or AS, where a keyword is a name too.
@@ -64,7 +82,8 @@ class Parser {
   template <typename Item>
   auto CommaList(Item item) {
     std::vector<decltype(item())> items;
-    do items.push_back(item()); while (Accept(","));
+    do items.push_back(item());
+    while (Accept(","));
     return items;
   }
   template <typename Item>

@@ -32,10 +32,12 @@ NodePtr Parser::Number(size_t first, bool negative) {
 
 NodePtr Parser::Parameter() {
   const Token& token = Advance();
-  const std::string name = token.text.empty() ? std::to_string(++question_marks_) : FoldCase(token.text);
+  const std::string name =
+      token.text.empty() ? std::to_string(++question_marks_) : FoldCase(token.text);
   parameters_.push_back({name, token.span});
   if (question_marks_ > 0 && question_marks_ != std::ssize(parameters_)) {
-    Fail(ErrorCode::kSyntaxError, token.span, "a statement uses either ? or $ for its parameters, not both");
+    Fail(ErrorCode::kSyntaxError, token.span,
+         "a statement uses either ? or $ for its parameters, not both");
   }
   return Make(at_ - 1, syntax::Parameter{name});
 }
@@ -43,11 +45,16 @@ NodePtr Parser::Parameter() {
 NodePtr Parser::Primary() {
   const size_t first = at_;
   switch (Peek().kind) {
-    case Token::Kind::kNumber: return Number(first, false);
-    case Token::Kind::kParameter: return Parameter();
-    case Token::Kind::kString: return Make(first, syntax::Literal{Value::String(Advance().text)});
-    case Token::Kind::kBinary: return Make(first, syntax::Literal{Value::Of(arrow::binary(), StringRef(Advance().text))});
-    default: break;
+    case Token::Kind::kNumber:
+      return Number(first, false);
+    case Token::Kind::kParameter:
+      return Parameter();
+    case Token::Kind::kString:
+      return Make(first, syntax::Literal{Value::String(Advance().text)});
+    case Token::Kind::kBinary:
+      return Make(first, syntax::Literal{Value::Of(arrow::binary(), StringRef(Advance().text))});
+    default:
+      break;
   }
   if (At("(")) return InParentheses();
   if (At("[")) return ListLiteral(first);
@@ -64,27 +71,36 @@ NodePtr Parser::Primary() {
 NodePtr Parser::KeywordForm() {
   const size_t first = at_;
   if (Accept("null")) return Make(first, syntax::Literal{});
-  if (AtAny({"true", "false"})) return Make(first, syntax::Literal{Value::Boolean(Advance().key == "true")});
+  if (AtAny({"true", "false"}))
+    return Make(first, syntax::Literal{Value::Boolean(Advance().key == "true")});
   if (At("case")) return Case();
-  if (AtAny({"current_date", "current_timestamp"}) && !At("(", 1)) return MakeCall(first, Advance().key, {});
+  if (AtAny({"current_date", "current_timestamp"}) && !At("(", 1))
+    return MakeCall(first, Advance().key, {});
   if (At("array") && At("[", 1)) {
     Advance();
     return ListLiteral(first);
   }
   const Token::Kind next = Peek(1).kind;
-  const bool signed_count = At("-", 1) && Peek(2).kind == Token::Kind::kNumber && IntervalUnit(Peek(3).key);
-  if (At("interval") && (next == Token::Kind::kString || next == Token::Kind::kNumber || At("(", 1) || signed_count)) {
+  const bool signed_count =
+      At("-", 1) && Peek(2).kind == Token::Kind::kNumber && IntervalUnit(Peek(3).key);
+  if (At("interval") && (next == Token::Kind::kString || next == Token::Kind::kNumber ||
+                         At("(", 1) || signed_count)) {
     return Interval();
   }
   const bool spells_zone = At("timestamp") && AtAny({"with", "without"}, 1) && At("time", 2);
-  if (spells_zone || (next == Token::Kind::kString && AtAny({"date", "time", "timestamp", "timestamptz", "datetime", "decimal", "timestamp_ns"}))) {
+  if (spells_zone ||
+      (next == Token::Kind::kString && AtAny({"date", "time", "timestamp", "timestamptz",
+                                              "datetime", "decimal", "timestamp_ns"}))) {
     const TypePtr type = Type();
     const size_t literal = at_;
-    return Make(first, syntax::Cast{type}, {Make(literal, syntax::Literal{Value::String(String())})});
+    return Make(first, syntax::Cast{type},
+                {Make(literal, syntax::Literal{Value::String(String())})});
   }
   if (!At("(", 1)) return nullptr;
-  if (Accept("exists")) return Make(first, syntax::Subquery{expr::Subquery::Kind::kExists, ParenthesizedQuery()});
-  if (Accept("row")) return Make(first, Operator::kRow, Parenthesized([&] { return Expression(); }));
+  if (Accept("exists"))
+    return Make(first, syntax::Subquery{expr::Subquery::Kind::kExists, ParenthesizedQuery()});
+  if (Accept("row"))
+    return Make(first, Operator::kRow, Parenthesized([&] { return Expression(); }));
   if (!AtAny({"cast", "try_cast"})) return nullptr;
   const CastMode mode = Advance().key == "cast" ? CastMode::kStrict : CastMode::kTry;
   Expect("(");
@@ -97,7 +113,8 @@ NodePtr Parser::KeywordForm() {
 
 NodePtr Parser::InParentheses() {
   const size_t first = at_;
-  if (AtParenthesizedQuery()) return Make(first, syntax::Subquery{expr::Subquery::Kind::kScalar, ParenthesizedQuery()});
+  if (AtParenthesizedQuery())
+    return Make(first, syntax::Subquery{expr::Subquery::Kind::kScalar, ParenthesizedQuery()});
   const NodeList items = Parenthesized([&] { return Expression(); });
   return items.size() == 1 ? items[0] : Make(first, Operator::kRow, items);
 }
@@ -145,7 +162,8 @@ NodePtr Parser::Interval() {
   const size_t first = at_;
   Expect("interval");
   const auto from_text = [&](const std::string& text) {
-    return Make(first, syntax::Cast{IntervalType()}, {Make(first, syntax::Literal{Value::String(text)})});
+    return Make(first, syntax::Cast{IntervalType()},
+                {Make(first, syntax::Literal{Value::String(text)})});
   };
   // Short units such as D are left to be aliases.
   const auto at_unit = [&] { return Peek().key.size() > 2 && IntervalUnit(Peek().key); };

@@ -11,7 +11,8 @@ bool HasOwnClauses(const ast::Query& query) {
 }  // namespace
 
 bool Parser::AtQuery(size_t ahead) const {
-  return AtAny({"select", "with", "from", "table"}, ahead) || (At("values", ahead) && At("(", ahead + 1));
+  return AtAny({"select", "with", "from", "table"}, ahead) ||
+         (At("values", ahead) && At("(", ahead + 1));
 }
 
 // In `((SELECT 1) + 1)` and `((SELECT 1) t JOIN u)`, only the inner parentheses hold a query.
@@ -20,7 +21,8 @@ bool Parser::AtParenthesizedQuery() const {
   for (; At("(", ahead); ++ahead) {
     if (ahead == 0) continue;
     const size_t after = closers_[at_ + ahead] + 1 - at_;
-    if (!AtAny({")", "union", "intersect", "except", "order", "limit", "offset", "fetch"}, after)) return false;
+    if (!AtAny({")", "union", "intersect", "except", "order", "limit", "offset", "fetch"}, after))
+      return false;
   }
   return ahead > 0 && AtQuery(ahead);
 }
@@ -76,7 +78,8 @@ Parser::MutableQuery Parser::SetOperations(bool intersections) {
     if (Advance().key == "union") next.op = SetOperator::kUnion;
     next.all = !Accept("distinct") && Accept("all");
     next.by_name = next.op == SetOperator::kUnion && AcceptAll({"by", "name"});
-    if (chain == nullptr || chain->op != next.op || chain->all != next.all || chain->by_name != next.by_name) {
+    if (chain == nullptr || chain->op != next.op || chain->all != next.all ||
+        chain->by_name != next.by_name) {
       const Nesting check(this, depth += 4);
       next.inputs = {std::exchange(left, std::make_shared<ast::Query>())};
       chain = &left->body.emplace<ast::SetOperation>(std::move(next));
@@ -92,7 +95,8 @@ Parser::MutableQuery Parser::QueryTerm() {
   const size_t first = at_;
   auto query = std::make_shared<ast::Query>();
   if (Accept("values")) {
-    query->body = ast::Values{CommaList([&] { return Parenthesized([&] { return Expression(); }); })};
+    query->body =
+        ast::Values{CommaList([&] { return Parenthesized([&] { return Expression(); }); })};
   } else if (Accept("table")) {
     ast::Select select{{.items = {Make(first, syntax::Star{})}}};
     select.from.push_back(Table());
@@ -120,7 +124,8 @@ void Parser::Ordering(ast::Query* query) {
       if (!Accept("rows")) Accept("row");
     } else if (!query->limit && Accept("fetch")) {
       if (!Accept("next")) Expect("first");
-      query->limit = AtAny({"row", "rows"}) ? Make(first, syntax::Literal{Value::Int32(1)}) : Expression();
+      query->limit =
+          AtAny({"row", "rows"}) ? Make(first, syntax::Literal{Value::Int32(1)}) : Expression();
       if (!Accept("row")) Expect("rows");
       if (At("with")) Unsupported("WITH TIES");
       Expect("only");
@@ -144,7 +149,8 @@ ast::Select Parser::Select() {
     } else {
       clauses.distinct = !Accept("all") && Accept("distinct");
     }
-    do clauses.items.push_back(SelectItem()); while (Accept(",") && !At("from"));
+    do clauses.items.push_back(SelectItem());
+    while (Accept(",") && !At("from"));
     if (At("into")) Unsupported("SELECT INTO, unlike CREATE TABLE AS,");
     if (select.from.empty()) from();
   } else if (select.from.empty()) {
@@ -190,7 +196,9 @@ NodePtr Parser::Star() {
     Expect(".");
   }
   Expect("*");
-  const auto one_or_more = [&](auto item) { return At("(") ? Parenthesized(item) : std::vector(1, item()); };
+  const auto one_or_more = [&](auto item) {
+    return At("(") ? Parenthesized(item) : std::vector(1, item());
+  };
   // `SELECT * EXCEPT (SELECT ...)` is a set operation.
   if (At("exclude") || (At("except") && At("(", 1) && !AtQuery(2) && !At("(", 2))) {
     Advance();
@@ -214,7 +222,8 @@ void Parser::GroupBy(syntax::Select* select) {
   select->group_by = CommaList([&] { return GroupingElement(); });
   if (At("with") && AtAny({"rollup", "cube"}, 1)) {
     Advance();
-    select->group_by = {{Advance().key == "cube" ? Kind::kCube : Kind::kRollup, {}, select->group_by}};
+    select->group_by = {
+        {Advance().key == "cube" ? Kind::kCube : Kind::kRollup, {}, select->group_by}};
   }
 }
 
@@ -226,7 +235,8 @@ syntax::GroupingElement Parser::GroupingElement() {
     const NodePtr key = Expression();
     return {Kind::kList, key->Is(syntax::Operator::kRow) ? key->args : NodeList{key}};
   };
-  if (AcceptAll({"grouping", "sets"})) return {Kind::kSets, {}, Parenthesized([&] { return GroupingElement(); })};
+  if (AcceptAll({"grouping", "sets"}))
+    return {Kind::kSets, {}, Parenthesized([&] { return GroupingElement(); })};
   if (!AtAny({"rollup", "cube"}) || !At("(", 1)) return list();
   return {Advance().key == "cube" ? Kind::kCube : Kind::kRollup, {}, Parenthesized(list)};
 }

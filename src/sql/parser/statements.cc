@@ -23,7 +23,8 @@ Parser::StatementNode Parser::StatementBody() {
   if (Accept("show")) return Show();
   if (Accept("describe") || Accept("desc")) return Describe();
   if (Accept("explain")) return ast::Explain{Accept("analyze"), Query()};
-  if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"})) Unsupported("a transaction");
+  if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
+    Unsupported("a transaction");
   if (AtAny({"update", "delete", "merge", "alter", "truncate", "copy", "grant", "revoke", "prepare",
              "execute", "call", "use", "attach", "pragma", "vacuum", "comment"})) {
     Unsupported(AsciiToUpper(Peek().key));
@@ -32,16 +33,19 @@ Parser::StatementNode Parser::StatementBody() {
 }
 
 Parser::StatementNode Parser::Create() {
-  auto on_conflict = AcceptAll({"or", "replace"}) ? ast::OnConflict::kReplace : ast::OnConflict::kFail;
+  auto on_conflict =
+      AcceptAll({"or", "replace"}) ? ast::OnConflict::kReplace : ast::OnConflict::kFail;
   const bool temporary = Accept("temporary") || Accept("temp");
   if (!AtAny({"table", "view", "schema", "catalog", "database"})) {
     if (Peek().kind == Token::Kind::kWord) Unsupported("CREATE " + AsciiToUpper(Peek().key));
     Expected("TABLE, VIEW, SCHEMA or CATALOG");
   }
   const std::string kind = Advance().key;
-  if (on_conflict == ast::OnConflict::kFail && AcceptAll({"if", "not", "exists"})) on_conflict = ast::OnConflict::kIgnore;
+  if (on_conflict == ast::OnConflict::kFail && AcceptAll({"if", "not", "exists"}))
+    on_conflict = ast::OnConflict::kIgnore;
   if (kind == "table") return CreateTable(on_conflict, temporary);
-  if (kind == "schema") return ast::CreateSchema{DottedName(), on_conflict == ast::OnConflict::kIgnore};
+  if (kind == "schema")
+    return ast::CreateSchema{DottedName(), on_conflict == ast::OnConflict::kIgnore};
   if (kind != "view") return ast::CreateCatalog{Word(), on_conflict == ast::OnConflict::kIgnore};
   ast::CreateView view{DottedName(), on_conflict, temporary};
   if (At("(")) view.column_aliases = NameList();
@@ -66,10 +70,13 @@ ast::ColumnDefinition Parser::ColumnDefinition() {
   const auto refuse_constraint = [&] {
     Unsupported(At("key", 1) ? AsciiToUpper(Peek().key) + " KEY" : AsciiToUpper(Peek().key));
   };
-  if (At("constraint") || At("key", 1) || (AtAny({"unique", "check"}) && At("(", 1))) refuse_constraint();
+  if (At("constraint") || At("key", 1) || (AtAny({"unique", "check"}) && At("(", 1)))
+    refuse_constraint();
   ast::ColumnDefinition column{Word("a column name"), Type()};
   column.not_null = !Accept("null") && AcceptAll({"not", "null"});
-  if (AtAny({"primary", "unique", "check", "references", "default", "constraint", "generated", "collate"})) refuse_constraint();
+  if (AtAny({"primary", "unique", "check", "references", "default", "constraint", "generated",
+             "collate"}))
+    refuse_constraint();
   return column;
 }
 
@@ -87,10 +94,14 @@ ast::Insert Parser::Insert() {
 
 ast::Drop Parser::Drop() {
   ast::Drop drop;
-  if (Accept("view")) drop.kind = ast::ObjectKind::kView;
-  else if (Accept("schema")) drop.kind = ast::ObjectKind::kSchema;
-  else if (Accept("catalog") || Accept("database")) drop.kind = ast::ObjectKind::kCatalog;
-  else if (!Accept("table")) Expected("TABLE, VIEW, SCHEMA or CATALOG");
+  if (Accept("view"))
+    drop.kind = ast::ObjectKind::kView;
+  else if (Accept("schema"))
+    drop.kind = ast::ObjectKind::kSchema;
+  else if (Accept("catalog") || Accept("database"))
+    drop.kind = ast::ObjectKind::kCatalog;
+  else if (!Accept("table"))
+    Expected("TABLE, VIEW, SCHEMA or CATALOG");
   drop.if_exists = AcceptAll({"if", "exists"});
   drop.names = CommaList([&] { return DottedName(); });
   drop.cascade = !Accept("restrict") && Accept("cascade");
@@ -110,7 +121,8 @@ ast::Set Parser::Set() {
 }
 
 Parser::StatementNode Parser::Show() {
-  if (Accept("tables")) return ast::ShowTables{Accept("from") || Accept("in") ? DottedName() : Name()};
+  if (Accept("tables"))
+    return ast::ShowTables{Accept("from") || Accept("in") ? DottedName() : Name()};
   if (Accept("all")) return ast::ShowSetting{};
   return ast::ShowSetting{Word("a setting's name")};
 }

@@ -9,7 +9,8 @@ ast::TableRefPtr Parser::JoinedTables() {
   ast::JoinedTable joined{Table()};
   while (auto join = Join()) joined.joins.push_back(std::move(*join));
   if (joined.joins.empty()) return std::move(joined.first);
-  return std::make_unique<ast::TableRef>(ast::TableRef{.node = std::move(joined), .span = SpanFrom(first)});
+  return std::make_unique<ast::TableRef>(
+      ast::TableRef{.node = std::move(joined), .span = SpanFrom(first)});
 }
 
 std::optional<ast::Join> Parser::Join() {
@@ -18,11 +19,16 @@ std::optional<ast::Join> Parser::Join() {
   ast::Join join{.natural = Accept("natural")};
   const bool cross = !join.natural && Accept("cross");
   if (!cross && !Accept("inner")) {
-    if (AcceptAll({"left", "semi"}) || Accept("semi")) join.type = JoinType::kSemi;
-    else if (AcceptAll({"left", "anti"}) || Accept("anti")) join.type = JoinType::kAnti;
-    else if (Accept("left")) join.type = JoinType::kLeft;
-    else if (Accept("right")) join.type = JoinType::kRight;
-    else if (Accept("full")) join.type = JoinType::kFull;
+    if (AcceptAll({"left", "semi"}) || Accept("semi"))
+      join.type = JoinType::kSemi;
+    else if (AcceptAll({"left", "anti"}) || Accept("anti"))
+      join.type = JoinType::kAnti;
+    else if (Accept("left"))
+      join.type = JoinType::kLeft;
+    else if (Accept("right"))
+      join.type = JoinType::kRight;
+    else if (Accept("full"))
+      join.type = JoinType::kFull;
     if (join.type >= JoinType::kLeft && join.type <= JoinType::kFull) Accept("outer");
   }
   if (at_ == first && !At("join")) return std::nullopt;

@@ -14,20 +14,30 @@ const std::map<std::string_view, TypePtr>& PlainTypes() {
   static const auto types = [] {
     std::map<std::string_view, TypePtr> by_name;
     for (const auto& [names, type] : std::initializer_list<std::pair<std::string_view, TypePtr>>{
-             {"boolean bool", arrow::boolean()}, {"tinyint int1 byte", arrow::int8()},
-             {"smallint int2 short", arrow::int16()}, {"integer int int4", arrow::int32()},
-             {"bigint int8 long", arrow::int64()}, {"hugeint", DecimalType(kMaxDecimalPrecision, 0)},
-             {"utinyint", arrow::uint8()}, {"usmallint", arrow::uint16()}, {"uinteger", arrow::uint32()},
-             {"ubigint", arrow::uint64()}, {"real float4", arrow::float32()},
+             {"boolean bool", arrow::boolean()},
+             {"tinyint int1 byte", arrow::int8()},
+             {"smallint int2 short", arrow::int16()},
+             {"integer int int4", arrow::int32()},
+             {"bigint int8 long", arrow::int64()},
+             {"hugeint", DecimalType(kMaxDecimalPrecision, 0)},
+             {"utinyint", arrow::uint8()},
+             {"usmallint", arrow::uint16()},
+             {"uinteger", arrow::uint32()},
+             {"ubigint", arrow::uint64()},
+             {"real float4", arrow::float32()},
              {"double float8 float", arrow::float64()},
              {"varchar text string char character nvarchar", arrow::utf8()},
-             {"blob bytea binary varbinary", arrow::binary()}, {"date", arrow::date32()}, {"time", TimeType()},
+             {"blob bytea binary varbinary", arrow::binary()},
+             {"date", arrow::date32()},
+             {"time", TimeType()},
              {"timestamp datetime timestamp_ntz timestamp_us", TimestampType()},
              {"timestamptz timestamp_ltz", TimestampType("UTC")},
              {"timestamp_s", arrow::timestamp(arrow::TimeUnit::SECOND)},
              {"timestamp_ms", arrow::timestamp(arrow::TimeUnit::MILLI)},
-             {"timestamp_ns", arrow::timestamp(arrow::TimeUnit::NANO)}, {"interval", IntervalType()}}) {
-      for (const std::string_view name : arrow::internal::SplitString(names, ' ')) by_name.emplace(name, type);
+             {"timestamp_ns", arrow::timestamp(arrow::TimeUnit::NANO)},
+             {"interval", IntervalType()}}) {
+      for (const std::string_view name : arrow::internal::SplitString(names, ' '))
+        by_name.emplace(name, type);
     }
     return by_name;
   }();
@@ -47,7 +57,8 @@ TypePtr Parser::Type() {
 }
 
 int Parser::TypeArgument() {
-  const auto number = Peek().kind == Token::Kind::kNumber ? ParseInteger(Peek().text) : std::nullopt;
+  const auto number =
+      Peek().kind == Token::Kind::kNumber ? ParseInteger(Peek().text) : std::nullopt;
   if (!number || *number > INT32_MAX) Expected("a whole number");
   Advance();
   return static_cast<int>(*number);
@@ -69,7 +80,8 @@ TypePtr Parser::StructType() {
   std::unordered_set<std::string> seen;
   const auto fields = CommaList([&] {
     const Identifier name = AnyWord();
-    if (!seen.insert(name.text).second) Fail(ErrorCode::kDuplicateColumn, name.span, "the struct has this field twice");
+    if (!seen.insert(name.text).second)
+      Fail(ErrorCode::kDuplicateColumn, name.span, "the struct has this field twice");
     Accept(":");
     return arrow::field(name.text, Type());
   });
@@ -89,17 +101,22 @@ TypePtr Parser::NamedType() {
     return arrow::list(element);
   }
   if (!Accept("precision")) Accept("varying");
-  const std::vector<int> arguments = At("(") ? Parenthesized([&] { return TypeArgument(); }) : std::vector<int>();
+  const std::vector<int> arguments =
+      At("(") ? Parenthesized([&] { return TypeArgument(); }) : std::vector<int>();
   if (name == "decimal" || name == "numeric" || name == "dec") {
     if (arguments.empty()) return DecimalType(18, 3);
     const int scale = arguments.size() > 1 ? arguments[1] : 0;
-    if (arguments.size() > 2 || arguments[0] < 1 || arguments[0] > kMaxDecimalPrecision || scale > arguments[0]) {
-      Fail(ErrorCode::kInvalidArgument, SpanFrom(first), "a decimal has 1 to 38 digits, and no more places than digits");
+    if (arguments.size() > 2 || arguments[0] < 1 || arguments[0] > kMaxDecimalPrecision ||
+        scale > arguments[0]) {
+      Fail(ErrorCode::kInvalidArgument, SpanFrom(first),
+           "a decimal has 1 to 38 digits, and no more places than digits");
     }
     return DecimalType(arguments[0], scale);
   }
   const auto found = PlainTypes().find(name);
-  if (found == PlainTypes().end()) Fail(ErrorCode::kUnknownType, SpanFrom(first), "no type is named " + Quoted(tokens_[first].text));
+  if (found == PlainTypes().end())
+    Fail(ErrorCode::kUnknownType, SpanFrom(first),
+         "no type is named " + Quoted(tokens_[first].text));
   AcceptAll({"without", "time", "zone"});
   if (name == "timestamp" && AcceptAll({"with", "time", "zone"})) return TimestampType("UTC");
   return found->second;

@@ -1,0 +1,49 @@
+"""Runs every formatter, linter and checker, and fails if any has a complaint."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+from scripts import layers, tidy
+from scripts.layers import ROOT
+
+
+def files(*patterns: str) -> list[Path]:
+    command = ["git", "ls-files", "--cached", "--others", "--exclude-standard", *patterns]
+    listing = subprocess.run(command, cwd=ROOT, check=True, capture_output=True, text=True).stdout
+    return [Path(name) for name in listing.splitlines() if (ROOT / name).exists()]
+
+
+def passes(*command: str | Path) -> bool:
+    print(f"lint: {command[0]}", file=sys.stderr)
+    return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev lint", description=__doc__)
+    parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--fix", action="store_true", help="reformat, and mend what ruff can")
+    parser.add_argument("--quick", action="store_true", help="leave out clang-tidy")
+    options = parser.parse_args()
+
+    cpp = files("*.h", "*.cc")
+    faults = [fault for p in cpp for fault in layers.violations(p, (ROOT / p).read_text())]
+    for fault in faults:
+        print(fault)
+    verdicts = [
+        not faults,
+        passes("clang-format", *(["-i"] if options.fix else ["--dry-run", "-Werror"]), *cpp),
+        passes("ruff", "format", "--quiet", *([] if options.fix else ["--diff"])),
+        passes("ruff", "check", "--quiet", *(["--fix"] if options.fix else [])),
+        passes("mypy"),
+        passes("shellcheck", "dev", ".ci/run", *files("*.sh")),
+    ]
+    if not options.quick:
+        print("lint: clang-tidy", file=sys.stderr)
+        verdicts.append(tidy.run(options.build, [ROOT / path for path in files("*.cc")]))
+    return 0 if all(verdicts) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

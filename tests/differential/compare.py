@@ -1,0 +1,79 @@
+"""Runs random queries on bowstring, with and without its optimizer, and on DuckDB."""
+
+from collections import Counter
+from random import Random
+
+import duckdb
+
+import bowstring
+from tests.differential.queries import Queries, random_tables
+
+QUERIES_PER_SEED = 100
+SETTINGS = [{}, {"optimizer": False, "threads": 1}, {"batch_size": 3, "threads": 3}]
+
+
+def rows_of(table):
+    return Counter(zip(*(column.to_pylist() for column in table.columns), strict=True))
+
+
+def our_answer(context, text):
+    try:
+        return rows_of(context.sql(text).to_arrow())
+    except bowstring.Error as error:
+        return error.code if error.code == "ambiguous_column" else str(error)
+
+
+def peer_answer(statements, text, peer=None):
+    """Nothing if DuckDB cannot run the query. Without `peer`, its optimizer is off."""
+    try:
+        if peer is None:
+            peer = open_peer([*statements, "PRAGMA disable_optimizer"])
+        return Counter(peer.execute(text).fetchall())
+    except duckdb.Error:
+        return None
+
+
+def open_peer(statements):
+    peer = duckdb.connect(config={"threads": 1})
+    peer.execute("SET integer_division = true")
+    peer.execute("SET default_null_order = 'nulls_last_on_asc_first_on_desc'")
+    peer.execute(";".join(statements))
+    return peer
+
+
+def run_seed(seed):
+    """How many queries came out each way, and a report of each that differs."""
+    random = Random(seed)
+    tables, statements = random_tables(random)
+    peer = open_peer(statements)
+    contexts = [
+        bowstring.SessionContext(verify_plans=True, duplicate_output_names="suffix", **settings)
+        for settings in SETTINGS
+    ]
+    for context in contexts:
+        context.sql(";".join(statements))
+
+    outcomes, reports = Counter(), []
+    for _ in range(QUERIES_PER_SEED):
+        generator = Queries(random, tables)
+        query = generator.statement()
+        answers = [our_answer(context, query.ours) for context in contexts]
+        outcome = "agreed"
+        if generator.is_ambiguous:
+            expected, outcome = "ambiguous_column", "refused as ambiguous"
+        else:
+            answers.append(our_answer(contexts[0], query.twin))
+            expected = peer_answer(statements, query.twin, peer)
+            if expected is None:
+                peer = open_peer(statements)
+                expected, outcome = answers[1], "agreed, where DuckDB gave an error"
+            elif expected != answers[0] and peer_answer(statements, query.twin) == answers[0]:
+                expected, outcome = answers[0], "agreed with DuckDB only with its optimizer off"
+            if isinstance(expected, str):
+                expected = None
+        if any(answer != expected for answer in answers):
+            outcome = "differed"
+            lines = [f"-- seed {seed}", *statements, query.ours, query.twin]
+            reports.append(";\n".join(lines) + f";\n-- expected {expected}\n-- got {answers}")
+        outcomes[outcome] += 1
+    return outcomes, reports
