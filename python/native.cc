@@ -19,7 +19,8 @@ constexpr const char* kStreamCapsule = "arrow_array_stream";
 
 // A message may quote bytes of a file that are not UTF-8.
 nb::object Text(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  return nb::steal(
+      PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
 void Check(const arrow::Status& status) {
@@ -51,7 +52,7 @@ T Checked(arrow::Result<T> result) {
 }
 
 template <typename Work>
-auto WithoutGil(Work work) {
+auto WithoutGil(const Work& work) {
   const nb::gil_scoped_release released;
   return work();
 }

@@ -28,8 +28,8 @@ def _row_of(parameters: Sequence[object] | Mapping[str, object]) -> object:
         raise _invalid("parameters are a list or a dict, not a string")
     named = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters, 1)
     try:
-        return _stream_of(pa.table({str(name): [value] for name, value in named}))
-    except (pa.ArrowException, OverflowError) as error:
+        return _stream_of(pa.table({str(name): pa.repeat(value, 1) for name, value in named}))
+    except (pa.ArrowException, OverflowError, TypeError) as error:
         raise _invalid(f"a parameter has no Arrow type: {error}") from error
 
 

@@ -120,10 +120,9 @@ Result<Qualifier> Directory::LocateToDrop(ast::ObjectKind kind, const Name& name
         .At(SpanOf(name))
         .ToStatus();
   }
-  const Qualifier wanted =
-      kind == kCatalog
-          ? Qualifier{name[0].text}
-          : Qualifier{name.size() > 1 ? name[0].text : kDefaultCatalog, name.back().text};
+  Qualifier wanted = kind == kCatalog ? Qualifier{name[0].text}
+                                      : Qualifier{name.size() > 1 ? name[0].text : kDefaultCatalog,
+                                                  name.back().text};
   const Key key = KeyOf(wanted);
   if (name.size() > (kind == kCatalog ? 1 : 2) || !namespaces_.contains(key))
     return UnknownSchema(name);

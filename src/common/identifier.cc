@@ -76,7 +76,9 @@ Result<Name> ParseName(std::string_view text) {
       const char quote = text[at++];
       for (;; part += text[at++]) {
         if (at == text.size()) return malformed();
-        if (text[at] == quote && (++at == text.size() || text[at] != quote)) break;
+        if (text[at] != quote) continue;
+        ++at;
+        if (at == text.size() || text[at] != quote) break;
       }
       if (at < text.size() && text[at] != '.') return malformed();
     } else {

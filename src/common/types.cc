@@ -5,6 +5,7 @@
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
+#include <arrow/util/decimal.h>
 
 #include "common/collections.h"
 #include "common/identifier.h"

@@ -61,7 +61,7 @@ size_t WidthOf(PhysicalType type);
 bool IsComparable(const arrow::DataType& type);
 
 // The type as SQL spells it, such as DECIMAL(15,2) or VARCHAR[].
-std::string TypeName(const arrow::DataType& type);
+std::string TypeName(const arrow::DataType& declared);
 
 bool IsInteger(const TypePtr& type);
 bool IsFloating(const TypePtr& type);

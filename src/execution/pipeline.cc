@@ -84,7 +84,7 @@ class Pipeline::Runner {
       RETURN_IF_ERROR(
           ParallelFor(query_, std::min(workers_.size(), branch.source.role->most_morsels()),
                       [&](size_t thread) {
-                        const Status status = Guarded([&] { return Work(branch, first, thread); });
+                        Status status = Guarded([&] { return Work(branch, first, thread); });
                         if (status.ok() || status.IsAlreadyExists()) return Status::OK();
                         failed_ = true;
                         sink_->Abandon();

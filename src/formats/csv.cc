@@ -1,5 +1,7 @@
 // Arrow cuts the file into cells, all as text. A column then takes the first type that keeps what
 // every one of its cells says, so that 007 and a 25-digit number stay text.
+#include <arrow/array.h>
+#include <arrow/buffer.h>
 #include <arrow/csv/api.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/table.h>

@@ -1,5 +1,8 @@
 #include "formats/series.h"
 
+#include <functional>
+#include <ranges>
+
 #include <arrow/type.h>
 
 #include "common/collections.h"

@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "common/identifier.h"
 #include "functions/cast.h"

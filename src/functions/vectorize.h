@@ -15,6 +15,7 @@
 #include <vector>
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include "functions/function.h"
 #include "vector/string_heap.h"

@@ -122,9 +122,9 @@ void VisitExpr(const ExprPtr& root, const std::function<bool(const ExprPtr&)>& v
 
 ExprPtr RewriteExpr(const ExprPtr& root, const std::function<ExprPtr(const ExprPtr&)>& rewrite) {
   if (root->args().empty()) return rewrite(root);
-  std::vector<ExprPtr> args =
+  const std::vector<ExprPtr> args =
       Map(root->args(), [&](const ExprPtr& arg) { return RewriteExpr(arg, rewrite); });
-  return rewrite(args == root->args() ? root : root->WithArgs(std::move(args)));
+  return rewrite(args == root->args() ? root : root->WithArgs(args));
 }
 
 void CollectColumns(const ExprPtr& root, ColumnSet* columns) {

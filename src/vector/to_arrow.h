@@ -14,7 +14,7 @@ TypePtr OutputType(const TypePtr& declared);
 
 // `type` is an OutputType whose canonical form the vector holds. The result owns or shares its
 // memory, so it outlives the query.
-Result<std::shared_ptr<arrow::Array>> ToArrow(const Vector& vector, const TypePtr& type);
+Result<std::shared_ptr<arrow::Array>> ToArrow(const Vector& encoded, const TypePtr& type);
 
 Result<std::shared_ptr<arrow::RecordBatch>> ToArrow(const Batch& batch,
                                                     const std::shared_ptr<arrow::Schema>& schema);

@@ -53,7 +53,9 @@ Vector Vector::Struct(std::vector<Vector> fields, size_t size) {
 }
 
 Vector Vector::List(Vector refs, Vector elements) {
-  refs.children_ = std::make_shared<const std::vector<Vector>>(1, std::move(elements));
+  auto children = std::make_shared<std::vector<Vector>>();
+  children->push_back(std::move(elements));
+  refs.children_ = std::move(children);
   return refs;
 }
 

@@ -46,17 +46,21 @@ class Expressions:
         forms = [
             lambda: sql("coalesce({}, {})", part(), part()),
             lambda: sql("nullif({}, {})", part(), self.literal(type)),
-            lambda: sql("CASE WHEN {} THEN {} ELSE {} END", self.condition(scope, depth - 1), part(), part()),
+            lambda: sql(
+                "CASE WHEN {} THEN {} ELSE {} END", self.condition(scope, depth - 1), part(), part()
+            ),
             lambda: self.scalar_subquery(type, scope, depth - 1),
         ]
         if type == TEXT:
             return self.pick([*forms, lambda: sql("({} || {})", part(), part())])()
-        return self.pick([
-            *forms,
-            lambda: sql("({} {} {})", part(), self.pick("+-"), part()),
-            lambda: sql("({} {} nullif({}, 0))", part(), self.pick("/%"), part()),
-            lambda: sql("length({})", part(TEXT)),
-        ])()
+        return self.pick(
+            [
+                *forms,
+                lambda: sql("({} {} {})", part(), self.pick("+-"), part()),
+                lambda: sql("({} {} nullif({}, 0))", part(), self.pick("/%"), part()),
+                lambda: sql("length({})", part(TEXT)),
+            ]
+        )()
 
     def scalar_subquery(self, type, scope, depth):
         query = self.query([type], self.for_subquery(scope), depth).text
@@ -88,7 +92,9 @@ class Expressions:
             lambda: sql("({} IS {}NULL)", value(), maybe_not),
             lambda: sql("({} IS {}DISTINCT FROM {})", value(), maybe_not, value()),
             lambda: sql("({} {}BETWEEN {} AND {})", value(), maybe_not, value(), value()),
-            lambda: sql("({} {}IN ({}))", value(), maybe_not, joined(self.literal(type) for _ in range(3))),
+            lambda: sql(
+                "({} {}IN ({}))", value(), maybe_not, joined(self.literal(type) for _ in range(3))
+            ),
         ]
         if depth > 0:
             forms += 2 * [
@@ -96,7 +102,11 @@ class Expressions:
                 lambda: sql("(NOT {})", condition()),
                 lambda: sql("({}EXISTS ({}))", maybe_not, subquery()),
                 lambda: sql("({} {}IN ({}))", value(), maybe_not, subquery()),
-            ] + [lambda: sql("({} {} {} ({}))", value(), comparison, self.pick(["ANY", "ALL"]), subquery())]
+            ] + [
+                lambda: sql(
+                    "({} {} {} ({}))", value(), comparison, self.pick(["ANY", "ALL"]), subquery()
+                )
+            ]
         return self.pick(forms)()
 
     def aggregate(self, type, scope):
@@ -115,7 +125,9 @@ class Expressions:
             return self.column(INT, scope, local=True)
 
         partition = sql("PARTITION BY {} ", key()) if self.chance(0.6) else ""
-        order = sql("ORDER BY {} {}", key(), self.pick(["", "DESC", "NULLS FIRST", "DESC NULLS LAST"]))
+        order = sql(
+            "ORDER BY {} {}", key(), self.pick(["", "DESC", "NULLS FIRST", "DESC NULLS LAST"])
+        )
         if self.chance(0.3):
             return sql("{}() OVER ({}{})", self.pick(["rank", "dense_rank"]), partition, order)
         frame = ""

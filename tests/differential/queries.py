@@ -30,7 +30,9 @@ def random_tables(random):
                 return "NULL"
             return str(random.randint(0, 4)) if NAMES[name] == INT else f"'{random.choice(WORDS)}'"
 
-        rows = [f"({', '.join(map(cell, names))})" for _ in range(random.choice([0, 1, 3, 5, 6, 8]))]
+        rows = [
+            f"({', '.join(map(cell, names))})" for _ in range(random.choice([0, 1, 3, 5, 6, 8]))
+        ]
         if rows:
             statements.append(f"INSERT INTO {table} VALUES {', '.join(rows)}")
     return tables, statements
@@ -40,7 +42,9 @@ class Queries(Expressions):
     def __init__(self, random, tables):
         super().__init__(random)
         # By the name that we use: the twin's name, and the columns.
-        self.tables = {name: (name, [(n, NAMES[n]) for n in names]) for name, names in tables.items()}
+        self.tables = {
+            name: (name, [(n, NAMES[n]) for n in names]) for name, names in tables.items()
+        }
         self.numbers = itertools.count()
 
     def unique(self):
@@ -63,13 +67,17 @@ class Queries(Expressions):
         if self.chance(0.12):
             order = ", ".join(f"{i + 1} {self.pick(['ASC', 'DESC'])}" for i in range(len(types)))
             count, offset = self.random.randint(0, 4), self.pick([0, 0, 1])
-            relation.text = sql("{} ORDER BY {} LIMIT {} OFFSET {}", relation.text, order, count, offset)
+            relation.text = sql(
+                "{} ORDER BY {} LIMIT {} OFFSET {}", relation.text, order, count, offset
+            )
         return relation
 
     def with_cte(self, types, outer, depth):
         definition = self.query(self.random_types(), None, depth - 1)
         name, before = Sql(self.pick(TABLES), self.unique()), self.tables
-        self.tables = before | {name.ours: (name.twin, [(c.name, c.type) for c in definition.columns])}
+        self.tables = before | {
+            name.ours: (name.twin, [(c.name, c.type) for c in definition.columns])
+        }
         body = self.select(types, outer, depth - 1)
         self.tables = before
         return Relation(sql("WITH {} AS ({}) {}", name, definition.text, body.text), body.columns)
@@ -82,10 +90,17 @@ class Queries(Expressions):
         if groups:
             keys = rows.usable(INT, local=True) + rows.usable(TEXT, local=True)
             scope.grouped = self.random.sample(keys, min(len(keys), self.random.randint(0, 2)))
-            form = self.pick(["{}", "{}", "{}", "ROLLUP ({})", "CUBE ({})"]) if scope.grouped else "()"
+            form = (
+                self.pick(["{}", "{}", "{}", "ROLLUP ({})", "CUBE ({})"]) if scope.grouped else "()"
+            )
             clauses = sql(" GROUP BY " + form, joined(self.refer(rows, c) for c in scope.grouped))
             if self.chance(0.3):
-                clauses = sql("{} HAVING {} > 1 OR {}", clauses, self.aggregate(INT, rows), self.condition(self.for_subquery(scope), 0))
+                clauses = sql(
+                    "{} HAVING {} > 1 OR {}",
+                    clauses,
+                    self.aggregate(INT, rows),
+                    self.condition(self.for_subquery(scope), 0),
+                )
 
         items, columns = [], []
         for type in types:
@@ -105,7 +120,9 @@ class Queries(Expressions):
         if self.chance(0.65):
             clauses = sql(" WHERE {}{}", self.condition(rows if groups else scope, depth), clauses)
         distinct = "DISTINCT " if self.chance(0.1) else ""
-        return Relation(sql("SELECT {}{} FROM {}{}", distinct, joined(items), source.text, clauses), columns)
+        return Relation(
+            sql("SELECT {}{} FROM {}{}", distinct, joined(items), source.text, clauses), columns
+        )
 
     def table(self, alias, outer, depth):
         if depth > 0 and self.chance(0.25):
@@ -117,13 +134,18 @@ class Queries(Expressions):
             text = Sql(name, twin)
         columns = [Column(name, type, self.unique(), alias) for name, type in shape]
         twin_alias = f" AS {self.unique()}({', '.join(c.twin for c in columns)})"
-        return Relation(sql("{}{}", text, Sql("" if text.ours == alias else f" AS {alias}", twin_alias)), columns)
+        return Relation(
+            sql("{}{}", text, Sql("" if text.ours == alias else f" AS {alias}", twin_alias)),
+            columns,
+        )
 
     def tables_joined(self, outer, depth):
         aliases = self.random.sample(ALIASES, self.pick([1, 1, 1, 2, 2, 3]))
         left = self.table(aliases[0], outer, depth)
         for alias in aliases[1:]:
-            kind = self.pick(["INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "CROSS"])
+            kind = self.pick(
+                ["INNER", "INNER", "LEFT", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "CROSS"]
+            )
             if depth > 0 and kind in ("INNER", "LEFT") and self.chance(0.25):
                 right = self.table(alias, Scope(left.columns, outer), depth + 1)
                 lateral = "LATERAL " if right.text.ours.startswith("(") else ""
@@ -143,14 +165,21 @@ class Queries(Expressions):
         if self.chance(0.35) and [len(side) for side in sides] == [1, 1]:
             (a,), (b,) = sides
             if kind not in ("SEMI", "ANTI"):
-                merged = {"RIGHT": b.twin, "FULL": f"coalesce({a.twin}, {b.twin})"}.get(kind, a.twin)
+                merged = {"RIGHT": b.twin, "FULL": f"coalesce({a.twin}, {b.twin})"}.get(
+                    kind, a.twin
+                )
                 columns = [replace(c, bare=False) if c in (a, b) else c for c in columns]
                 columns.insert(0, Column(name, a.type, merged))
-            return Relation(sql("{} {}", text, Sql(f"USING ({name})", f"ON {a.twin} = {b.twin}")), columns)
+            return Relation(
+                sql("{} {}", text, Sql(f"USING ({name})", f"ON {a.twin} = {b.twin}")), columns
+            )
 
         # DuckDB takes outer columns and subqueries only in the condition of an inner join.
         scope = Scope(left.columns + right.columns, outer if kind == "INNER" else None)
-        keys = [[c for c in scope.usable(INT, local=True) if c in side.columns] for side in (left, right)]
+        keys = [
+            [c for c in scope.usable(INT, local=True) if c in side.columns]
+            for side in (left, right)
+        ]
         terms = []
         if all(keys) and self.chance(0.8):
             terms.append(sql("{} = {}", *(self.refer(scope, self.pick(side)) for side in keys)))

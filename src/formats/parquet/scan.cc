@@ -1,4 +1,5 @@
 // Scanning a Parquet file. Nested columns and rare types and encodings go through Arrow's reader.
+#include <arrow/array.h>
 #include <arrow/chunked_array.h>
 
 #include "formats/files.h"

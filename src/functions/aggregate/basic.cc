@@ -1,5 +1,6 @@
 // count, sum, avg, min, max and their kin.
 #include <functional>
+#include <numeric>
 
 #include "functions/aggregate/state_accumulator.h"
 #include "functions/calendar.h"

@@ -2,6 +2,7 @@
 #include <bit>
 #include <cmath>
 #include <mutex>
+#include <numeric>
 
 #include "common/collections.h"
 #include "functions/aggregate/accumulator.h"

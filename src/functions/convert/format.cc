@@ -55,8 +55,8 @@ std::string TimestampText(int64_t ticks, const TypePtr& type, const TimeZone& zo
   const Clock clock{TicksPerSecond(*type), HasTimeZone(type) ? zone : TimeZone()};
   const Int128 local = clock.ToLocal(ticks);
   const int64_t per_day = clock.ticks_per_second * kSecondsPerDay;
-  const std::string text = DateText(static_cast<int64_t>(FloorDivide(local, per_day))) + " " +
-                           TimeText(FloorModulo(local, per_day), clock.ticks_per_second);
+  std::string text = DateText(static_cast<int64_t>(FloorDivide(local, per_day))) + " " +
+                     TimeText(FloorModulo(local, per_day), clock.ticks_per_second);
   if (!HasTimeZone(type)) return text;
   return text + OffsetText(static_cast<int64_t>(local - ticks) / clock.ticks_per_second);
 }

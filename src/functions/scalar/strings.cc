@@ -1,4 +1,5 @@
 #include <cstdlib>
+#include <numeric>
 
 #include <arrow/util/base64.h>
 #include <arrow/util/string.h>

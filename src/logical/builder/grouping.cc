@@ -134,7 +134,7 @@ Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {
   ASSIGN_OR_RETURN(auto args, TryMap(expression->args(), [&](const ExprPtr& arg) {
                      return LiteralOf(arg) != nullptr ? arg : Rewrite(arg);
                    }));
-  const ExprPtr rewritten =
+  ExprPtr rewritten =
       args == expression->args() ? expression : expression->WithArgs(std::move(args));
   const auto* subquery = expression->As<expr::Subquery>();
   if (subquery == nullptr) return rewritten;

@@ -1,5 +1,6 @@
 // The names of types.
 #include <map>
+#include <unordered_set>
 
 #include <arrow/type.h>
 #include <arrow/util/string.h>

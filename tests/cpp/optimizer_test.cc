@@ -1,0 +1,115 @@
+// For each rule, a plan where it fires and the nearest where it must not.
+#include <regex>
+
+#include <gmock/gmock.h>
+
+#include "common/error.h"
+#include "support/results.h"
+
+namespace bowstring {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+class OptimizerTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    ASSERT_TRUE(
+        ctx_.Sql(
+                "CREATE TABLE big AS SELECT i AS k, i % 10 AS v, i AS unused FROM range(1000) t(i);"
+                "CREATE TABLE small AS SELECT i AS k, i AS v FROM range(10) t(i)")
+            .status()
+            .ok());
+  }
+
+  // On one line, without ids and indentation.
+  std::string Plan(const std::string& sql) {
+    const std::string text =
+        std::regex_replace(*ctx_.Sql(sql).Explain(), std::regex("#[0-9]+"), "");
+    return std::regex_replace(text, std::regex("\n *"), "; ");
+  }
+
+  SessionContext ctx_{{.verify_plans = true}};
+};
+
+TEST_F(OptimizerTest, PushesFiltersPrunesColumnsAndBuildsTheSmallerSide) {
+  EXPECT_EQ(Plan("SELECT b.v FROM small s, big b WHERE s.k = b.k AND s.v > 1 + 1"),
+            "Project b.v; Join inner on b.k = s.k; Scan big [b.k, b.v]; Filter s.v > 2; Scan small "
+            "[s.k, s.v]; ");
+}
+
+TEST_F(OptimizerTest, ARuleCanBeSwitchedOff) {
+  ASSERT_TRUE(ctx_.Set("disabled_rules", "push_filters").ok());
+  EXPECT_THAT(Plan("SELECT b.v FROM small s, big b WHERE s.k = b.k"), HasSubstr("Join cross"));
+  ASSERT_TRUE(ctx_.Set("disabled_rules", "lower").ok());
+  EXPECT_EQ(CodeOf(ctx_.Sql("SELECT 1").Explain().status()), "invalid_argument");
+}
+
+TEST_F(OptimizerTest, ATermThatCanFailStaysAboveTheJoin) {
+  EXPECT_THAT(Plan("SELECT 1 FROM big b JOIN small s USING (k) WHERE 1 / b.v > 0"),
+              HasSubstr("Filter 1 / b.v > 0; Join"));
+  EXPECT_THAT(Plan("SELECT 1 FROM big b JOIN small s USING (k) WHERE b.v / 2 > 0"),
+              HasSubstr("Filter b.v / 2 > 0; Scan"));
+}
+
+TEST_F(OptimizerTest, FindsAKeyAndFiltersInTheBranchesOfAnOr) {
+  const std::string plan = Plan(
+      "SELECT 1 FROM big b, small s WHERE (b.k = s.k AND b.v = 1 AND s.v = 2) OR (b.k = s.k AND "
+      "b.v = 3)");
+  EXPECT_THAT(plan, HasSubstr("Join inner on b.k = s.k"));
+  EXPECT_THAT(plan, HasSubstr("Filter b.v = 1 OR b.v = 3; Scan big"));
+  EXPECT_THAT(plan, Not(HasSubstr("Filter s.v")));
+}
+
+TEST_F(OptimizerTest, AnOuterJoinBecomesInnerOnlyIfItsPaddingIsDropped) {
+  EXPECT_THAT(Plan("SELECT 1 FROM big b LEFT JOIN small s USING (k) WHERE s.v > 1"),
+              HasSubstr("Join inner"));
+  EXPECT_THAT(Plan("SELECT 1 FROM big b LEFT JOIN small s USING (k) WHERE coalesce(s.v, 2) > 1"),
+              HasSubstr("Join left"));
+}
+
+TEST_F(OptimizerTest, ABoundCrossesAnEquality) {
+  EXPECT_THAT(Plan("SELECT 1 FROM big b JOIN small s USING (k) WHERE s.k < 3"),
+              HasSubstr("Filter b.k < 3"));
+  EXPECT_THAT(Plan("SELECT 1 FROM big b LEFT JOIN small s ON b.k = s.k AND s.k < 3"),
+              Not(HasSubstr("Filter b.k")));
+}
+
+TEST_F(OptimizerTest, AFilterPassesASortButNotATopN) {
+  EXPECT_THAT(Plan("FROM (SELECT k FROM big ORDER BY k) WHERE k > 1"),
+              HasSubstr("Sort big.k; Filter"));
+  EXPECT_THAT(Plan("FROM (SELECT k FROM big ORDER BY k LIMIT 5) WHERE k > 1"),
+              HasSubstr("Filter big.k > 1; Limit 5; Sort big.k top 5"));
+}
+
+TEST_F(OptimizerTest, ACteThatIsReadTwiceIsComputedOnce) {
+  const std::string with = "WITH c AS (SELECT v, count(*) AS n FROM big GROUP BY v) ";
+  EXPECT_THAT(Plan(with + "SELECT n FROM c"), Not(HasSubstr("With")));
+  EXPECT_THAT(Plan(with + "SELECT x.n FROM c x JOIN c y USING (v)"), HasSubstr("With c"));
+}
+
+TEST_F(OptimizerTest, OneDistinctArgumentBecomesASecondGrouping) {
+  EXPECT_THAT(Plan("SELECT count(DISTINCT v) AS n FROM big"), Not(HasSubstr("DISTINCT")));
+  EXPECT_THAT(Plan("SELECT count(DISTINCT v) AS n, count(DISTINCT k) AS m FROM big"),
+              HasSubstr("DISTINCT"));
+}
+
+TEST_F(OptimizerTest, SixtyFourTablesNeedNoCrossProduct) {
+  std::string from = "small t0", where = "true";
+  for (int i = 1; i < 64; ++i) {
+    from += Concat(", small t", i * 37 % 64);
+    where += Concat(" AND t", i - 1, ".v = t", i, ".k");
+  }
+  const std::string sql = "SELECT count(*) AS n FROM " + from + " WHERE " + where;
+  EXPECT_THAT(Plan(sql), Not(HasSubstr("cross")));
+  EXPECT_EQ(LinesOf(ctx_.Sql(sql))[1], "10");
+}
+
+TEST_F(OptimizerTest, AnalyzeCountsRows) {
+  EXPECT_THAT(*ctx_.Sql("SELECT v FROM big WHERE v = 1").ExplainAnalyze(),
+              testing::ContainsRegex("Filter .*100 rows.*\n *Scan .*1000 rows"));
+}
+
+}  // namespace
+}  // namespace bowstring

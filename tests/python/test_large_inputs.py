@@ -1,0 +1,45 @@
+"""Inputs large enough for partitions, parallel builds and parallel sorts, against DuckDB."""
+
+import pytest
+
+from benchmarks import answers, data
+from benchmarks.engines import open_bowstring, open_duckdb
+
+TABLE = """
+    SELECT i, hash(i // 3)::HUGEINT::DOUBLE AS real, (hash(i // 2) >> 1)::BIGINT AS sparse,
+           nullif(hash(i) % 90000, 7)::INT AS dense, nullif(i % 5, 4) AS few,
+           'a shared beginning ' || hash(i % 70000) AS text
+    FROM range(200000) t(i)"""
+
+
+@pytest.fixture(scope="module")
+def engines():
+    tables = {"t": data.connect().sql(TABLE).to_arrow_table()}
+    return open_bowstring(tables, 4), open_duckdb(tables, 2)
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        *(
+            f"SELECT {k}, count(*), min(text), sum(i) FROM t GROUP BY {k}"
+            for k in ("sparse", "dense", "text, few", "i // 4")
+        ),
+        "SELECT few, dense, count(*), median(i), count(DISTINCT text) FROM t GROUP BY ROLLUP (few, dense)",
+        "SELECT count(DISTINCT dense), count(DISTINCT text), avg(i), arg_max(text, i) FROM t",
+        *(
+            f"SELECT a.i, b.i FROM t a FULL JOIN (FROM t WHERE few = 1) b USING ({k})"
+            for k in ("sparse", "dense", "text", "dense, few")
+        ),
+        "SELECT i FROM t a WHERE EXISTS (FROM t b WHERE a.text = b.text AND b.dense < a.dense) AND few = 2",
+        *(
+            f"SELECT i FROM t ORDER BY {k}, i"
+            for k in ("real DESC", "few DESC, text", "dense NULLS FIRST")
+        ),
+        "SELECT i FROM t ORDER BY few DESC, dense, i LIMIT 5000 OFFSET 10",
+        "SELECT i, rank() OVER w, max(i) OVER (w RANGE 500 PRECEDING) FROM t WINDOW w AS (PARTITION BY few ORDER BY dense)",
+    ],
+)
+def test_agrees_with_duckdb(engines, sql):
+    ours, peer = engines
+    assert answers.difference(ours(sql), peer(sql), sql) is None
