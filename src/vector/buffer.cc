@@ -22,6 +22,12 @@ Buffer Buffer::Allocate(size_t bytes) {
           bytes};
 }
 
+Buffer Buffer::Copy(const void* data, size_t bytes) {
+  Buffer buffer = Allocate(bytes);
+  if (bytes > 0) std::memcpy(buffer.as<void>(), data, bytes);
+  return buffer;
+}
+
 Buffer Buffer::Filled(size_t bytes, uint8_t byte) {
   Buffer buffer = Allocate(bytes);
   std::memset(buffer.as<void>(), byte, bytes);

@@ -26,6 +26,7 @@ class Buffer {
   // Uninitialised. Throws std::bad_alloc, which the task's boundary turns into out_of_memory.
   static Buffer Allocate(size_t bytes);
   static Buffer Filled(size_t bytes, uint8_t byte);
+  static Buffer Copy(const void* data, size_t bytes);
   static Buffer Zeroed(size_t bytes) { return Filled(bytes, 0); }
 
   template <typename T>

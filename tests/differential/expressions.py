@@ -111,14 +111,14 @@ class Expressions:
 
     def aggregate(self, type, scope):
         # Without a column of this query, the aggregate would be an outer query's.
-        if not scope.usable(type, local=True):
+        if not scope.usable(type, local=True) or (type == INT and self.chance(0.17)):
             return sql("count(*)") if type == INT else self.literal(type)
         function = self.pick(["min", "max", "count", "sum"] if type == INT else ["min", "max"])
         distinct = "DISTINCT " if self.chance(0.2) else ""
         call = sql("{}({}{})", function, distinct, self.column(type, scope, local=True))
         if self.chance(0.15):
             return sql("{} FILTER (WHERE {})", call, self.condition(Scope(scope.columns), 0))
-        return sql("count(*)") if type == INT and self.chance(0.2) else call
+        return call
 
     def window(self, scope):
         def key():

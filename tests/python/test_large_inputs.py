@@ -25,19 +25,22 @@ def engines():
             f"SELECT {k}, count(*), min(text), sum(i) FROM t GROUP BY {k}"
             for k in ("sparse", "dense", "text, few", "i // 4")
         ),
-        "SELECT few, dense, count(*), median(i), count(DISTINCT text) FROM t GROUP BY ROLLUP (few, dense)",
+        """SELECT few, dense, count(*), median(i), count(DISTINCT text) FROM t
+        GROUP BY ROLLUP (few, dense)""",
         "SELECT count(DISTINCT dense), count(DISTINCT text), avg(i), arg_max(text, i) FROM t",
         *(
             f"SELECT a.i, b.i FROM t a FULL JOIN (FROM t WHERE few = 1) b USING ({k})"
             for k in ("sparse", "dense", "text", "dense, few")
         ),
-        "SELECT i FROM t a WHERE EXISTS (FROM t b WHERE a.text = b.text AND b.dense < a.dense) AND few = 2",
+        """SELECT i FROM t a
+        WHERE EXISTS (FROM t b WHERE a.text = b.text AND b.dense < a.dense) AND few = 2""",
         *(
             f"SELECT i FROM t ORDER BY {k}, i"
             for k in ("real DESC", "few DESC, text", "dense NULLS FIRST")
         ),
         "SELECT i FROM t ORDER BY few DESC, dense, i LIMIT 5000 OFFSET 10",
-        "SELECT i, rank() OVER w, max(i) OVER (w RANGE 500 PRECEDING) FROM t WINDOW w AS (PARTITION BY few ORDER BY dense)",
+        """SELECT i, rank() OVER w, max(i) OVER (w RANGE 500 PRECEDING) FROM t
+        WINDOW w AS (PARTITION BY few ORDER BY dense)""",
     ],
 )
 def test_agrees_with_duckdb(engines, sql):

@@ -94,11 +94,12 @@ def test_statistics_and_bloom_filters_skip_row_groups(tmp_path):
         assert frame.to_arrow().num_rows == count
 
 
-def test_a_damaged_file_gives_a_coded_error_or_rows(tmp_path):
+@pytest.mark.parametrize("codec", ["none", "snappy"])
+def test_a_damaged_file_gives_a_coded_error_or_rows(codec, tmp_path):
     random = Random(3)
     path = tmp_path / "t.parquet"
     table = pa.table({"n": [None, *range(99)] * 5, "s": [f"text number {i}" for i in range(500)]})
-    pq.write_table(table, path, compression="none", use_dictionary=["n"])
+    pq.write_table(table, path, compression=codec, use_dictionary=["n"])
     whole = path.read_bytes()
     codes = set()
     for _ in range(300):

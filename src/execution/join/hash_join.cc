@@ -302,8 +302,7 @@ Vector HashJoin::BuildColumn(size_t column, Selection rows) const {
   const Vector& values = build_.columns[column];
   if (values.size() == 1) return Vector::Constant(values, rows.size());
   if (values.type() != PhysicalType::kString) return Take(values, rows);
-  const Buffer indices = Buffer::Of<RowIndex>(rows.size());
-  std::ranges::copy(rows, indices.as<RowIndex>());
+  const Buffer indices = Buffer::Copy(rows.data(), rows.size_bytes());
   return Vector::Dictionary(values, rows.size(), indices.as<RowIndex>(), indices.owner());
 }
 

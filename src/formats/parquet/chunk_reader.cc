@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "formats/parquet/snappy.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -13,21 +14,33 @@ size_t CountOnes(const Buffer& bytes) {
   return std::accumulate(bytes.as<uint8_t>(), bytes.as<uint8_t>() + bytes.size(), 0U);
 }
 
-// Moves the entries of the rows that have values to their places, and gives the others `absent`.
-void Spread(RowIndex* entries, const Buffer& valid, RowIndex absent) {
+// Moves the values of the rows that have one to their places, and gives the others `absent`.
+// `from` may be `to`, and is read one past its last value.
+template <typename T>
+void Spread(const T* from, const Buffer& valid, T absent, T* to) {
   const uint8_t* has_value = valid.as<uint8_t>();
   for (size_t row = valid.size(), next = CountOnes(valid); row-- > 0;) {
     next -= has_value[row];
-    entries[row] = has_value[row] != 0 ? entries[next] : absent;
+    const std::array<T, 2> either = {absent, from[next]};
+    to[row] = either[has_value[row]];
   }
+}
+
+Vector WithNulls(const Vector& values, const Buffer& valid) {
+  Vector spread = Vector::Uninitialized(values.type(), valid.size());
+  VisitWidth(WidthOf(values.type()), [&]<typename T>() {
+    Spread(values.values<T>(), valid, T{}, spread.mutable_values<T>());
+  });
+  spread.KeepAlive(values.heap());
+  spread.SetValidity(valid);
+  return spread;
 }
 
 }  // namespace
 
-ChunkReader::ChunkReader(std::unique_ptr<parquet::PageReader> pages, const PlainDecoder& decoder,
-                         bool is_optional)
-    : pages_(std::move(pages)), decoder_(decoder), is_optional_(is_optional) {
-  pages_->set_data_page_filter([this](const parquet::DataPageStats& page) {
+ChunkReader::ChunkReader(ColumnPages pages, const PlainDecoder& decoder)
+    : pages_(std::move(pages)), decoder_(decoder) {
+  pages_.reader->set_data_page_filter([this](const parquet::DataPageStats& page) {
     if (page.num_values < 0 || page_end_ + page.num_values > wanted_row_) return false;
     page_end_ += page.num_values;
     return true;
@@ -74,13 +87,13 @@ Vector ChunkReader::Join(std::span<const Vector> pieces) const {
 bool ChunkReader::LoadPageWith(size_t row) {
   wanted_row_ = row;
   while (row >= page_end_) {
-    const std::shared_ptr<parquet::Page> page = pages_->NextPage();
+    const std::shared_ptr<parquet::Page> page = pages_.reader->NextPage();
     if (page == nullptr) Corrupt("a column has fewer rows than its row group");
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
       const auto& dictionary = static_cast<const parquet::DictionaryPage&>(*page);
       if (entries_ || dictionary.num_values() < 0) Corrupt("a column's dictionary is malformed");
-      entries_ = decoder_.Decode({page->data(), static_cast<size_t>(page->size())},
-                                 dictionary.num_values());
+      entries_ =
+          decoder_.Decode(Inflate(Bytes(page->data(), page->size())), 0, dictionary.num_values());
     } else if (!LoadDataPage(static_cast<const parquet::DataPage&>(*page))) {
       return false;
     }
@@ -92,46 +105,56 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
   const bool is_indexed =
       page.encoding() == Encoding::RLE_DICTIONARY || page.encoding() == Encoding::PLAIN_DICTIONARY;
   if (!is_indexed && page.encoding() != Encoding::PLAIN) return false;
-  if (is_optional_ && page.type() == parquet::PageType::DATA_PAGE &&
+  if (pages_.is_optional && page.type() == parquet::PageType::DATA_PAGE &&
       static_cast<const parquet::DataPageV1&>(page).definition_level_encoding() != Encoding::RLE) {
     return false;
   }
   if (page.num_values() < 0) Corrupt("a page has a negative number of values");
   const size_t rows = page.num_values();
-  Bytes data(page.data(), page.size());
-  const Buffer valid = ReadLevels(page, &data);
   page_ = {};
+
+  // The levels come first: in version 2 outside the compressed part, and in version 1 inside.
+  Bytes data(page.data(), page.size());
+  const auto take = [&](size_t size) {
+    if (size > data.size()) Corrupt("a page's levels run past its end");
+    return std::exchange(data, data.subspan(size)).first(size);
+  };
+  Bytes levels;
+  const auto* v2 = page.type() == parquet::PageType::DATA_PAGE_V2
+                       ? static_cast<const parquet::DataPageV2*>(&page)
+                       : nullptr;
+  if (v2 != nullptr) {
+    take(v2->repetition_levels_byte_length());
+    levels = take(v2->definition_levels_byte_length());
+  }
+  const Buffer body = Inflate(data, v2 == nullptr || v2->is_compressed());
+  data = {body.as<uint8_t>(), body.size()};
+  if (v2 == nullptr && pages_.is_optional) {
+    uint32_t size = 0;
+    std::memcpy(&size, take(sizeof(size)).data(), sizeof(size));
+    levels = take(size);
+  }
+
+  const Buffer valid = DecodeLevels(levels, rows);
   if (is_indexed) {
     page_ = DecodeIndices(data, rows, valid);
-  } else if (!valid) {
-    page_ = decoder_.Decode(data, rows);
   } else {
-    std::vector<RowIndex> places = AllRows(rows);
-    Spread(places.data(), valid, kNoRow);
-    page_ = TakeOrNull(decoder_.Decode(data, CountOnes(valid)), places);
+    page_ = decoder_.Decode(body, body.size() - data.size(), valid ? CountOnes(valid) : rows);
+    if (valid) page_ = WithNulls(page_, valid);
   }
   page_end_ += rows;
   return true;
 }
 
-// A byte for each row, or nothing if no row is NULL. Leaves `*data` at the values.
-Buffer ChunkReader::ReadLevels(const parquet::DataPage& page, Bytes* data) const {
-  const auto take = [&](size_t size) {
-    if (size > data->size()) Corrupt("a page's levels run past its end");
-    return std::exchange(*data, data->subspan(size)).first(size);
-  };
-  Bytes levels;
-  if (page.type() == parquet::PageType::DATA_PAGE_V2) {
-    const auto& header = static_cast<const parquet::DataPageV2&>(page);
-    take(header.repetition_levels_byte_length());
-    levels = take(header.definition_levels_byte_length());
-  } else if (is_optional_) {
-    uint32_t size = 0;
-    std::memcpy(&size, take(sizeof(size)).data(), sizeof(size));
-    levels = take(size);
-  }
-  const size_t rows = page.num_values();
-  if (!is_optional_ || IsAllOnes(levels, rows)) return {};
+// The reader reuses its buffer for the next page, so even plain bytes are copied.
+Buffer ChunkReader::Inflate(Bytes stored, bool is_compressed) const {
+  if (pages_.in_snappy && is_compressed && !stored.empty()) return DecompressSnappy(stored);
+  return Buffer::Copy(stored.data(), stored.size());
+}
+
+// A byte for each row, or nothing if no row is NULL.
+Buffer ChunkReader::DecodeLevels(Bytes levels, size_t rows) const {
+  if (!pages_.is_optional || IsAllOnes(levels, rows)) return {};
   const Buffer wide = Buffer::Of<uint32_t>(rows);
   if (DecodeRle(levels, 1, rows, wide.as<uint32_t>()) > 1)
     Corrupt("a page has a level that is out of range");
@@ -151,7 +174,7 @@ Vector ChunkReader::DecodeIndices(Bytes data, size_t rows, const Buffer& valid) 
   if (valid) {
     if (!entries_or_null_)
       entries_or_null_ = Concatenate(std::array{*entries_, Vector::Nulls(*decoder_.type(), 1)});
-    Spread(indices.as<RowIndex>(), valid, entries_->size());
+    Spread<RowIndex>(indices.as<RowIndex>(), valid, entries_->size(), indices.as<RowIndex>());
   }
   return Vector::Dictionary(entries_or_null_.value_or(*entries_), rows, indices.as<RowIndex>(),
                             indices.owner());

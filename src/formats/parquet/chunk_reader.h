@@ -11,11 +11,17 @@
 
 namespace bowstring {
 
+struct ColumnPages {
+  std::unique_ptr<parquet::PageReader> reader;
+  bool is_optional;
+  // Whether the reader leaves the pages compressed.
+  bool in_snappy;
+};
+
 // A page is decompressed only if some row of it is asked for. Strings keep their dictionary.
 class ChunkReader {
  public:
-  ChunkReader(std::unique_ptr<parquet::PageReader> pages, const PlainDecoder& decoder,
-              bool is_optional);
+  ChunkReader(ColumnPages pages, const PlainDecoder& decoder);
   ChunkReader(const ChunkReader&) = delete;
   ChunkReader& operator=(const ChunkReader&) = delete;
   ~ChunkReader() = default;
@@ -27,13 +33,13 @@ class ChunkReader {
  private:
   bool LoadPageWith(size_t row);
   bool LoadDataPage(const parquet::DataPage& page);
-  Buffer ReadLevels(const parquet::DataPage& page, Bytes* data) const;
+  Buffer Inflate(Bytes stored, bool is_compressed = true) const;
+  Buffer DecodeLevels(Bytes levels, size_t rows) const;
   Vector DecodeIndices(Bytes data, size_t rows, const Buffer& valid);
   Vector Join(std::span<const Vector> pieces) const;
 
-  std::unique_ptr<parquet::PageReader> pages_;
+  ColumnPages pages_;
   const PlainDecoder& decoder_;
-  bool is_optional_;
   std::optional<Vector> entries_;
   // The entries and then a NULL, once a page has needed that.
   std::optional<Vector> entries_or_null_;

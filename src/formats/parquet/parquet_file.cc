@@ -6,6 +6,7 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/bloom_filter.h>
 #include <parquet/bloom_filter_reader.h>
+#include <parquet/exception.h>
 #include <parquet/statistics.h>
 
 #include "formats/files.h"
@@ -29,6 +30,7 @@ std::optional<uint64_t> BloomHash(const parquet::BloomFilter& filter, parquet::T
 
 ParquetFile::ParquetFile(std::string path, std::shared_ptr<arrow::io::RandomAccessFile> file)
     : path_(std::move(path)), file_(std::move(file)), metadata_(parquet::ReadMetaData(file_)) {
+  PARQUET_ASSIGN_OR_THROW(size_, file_->GetSize());
   const auto reader = OpenArrow();
   if (const Status status = reader->GetSchema(&schema_); !status.ok()) throw Failure(status);
   for (const parquet::arrow::SchemaField& field : reader->manifest().schema_fields) {
@@ -42,12 +44,34 @@ ParquetFile::ParquetFile(std::string path, std::shared_ptr<arrow::io::RandomAcce
 }
 
 std::unique_ptr<parquet::ParquetFileReader> ParquetFile::OpenPages() const {
-  // Pages are decompressed from the cache, and a chunk that is left early is not read to its end.
-  constexpr int64_t kReadAhead = 128 << 10;
+  return parquet::ParquetFileReader::Open(file_, parquet::default_reader_properties(), metadata_);
+}
+
+// The stream runs to the end of the file, as some writers understate a chunk's size. It is read
+// only as far as pages are asked for.
+std::unique_ptr<ChunkReader> ParquetFile::OpenChunk(int row_group, const FlatColumn& column) const {
+  constexpr int64_t kReadAhead = 32 << 10;
+  const auto chunk = metadata_->RowGroup(row_group)->ColumnChunk(column.leaf);
+  if (chunk->crypto_metadata() != nullptr)
+    throw Failure(Status::NotImplemented("the column is encrypted"));
+  int64_t start = chunk->data_page_offset();
+  if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0)
+    start = std::min(start, chunk->dictionary_page_offset());
+  if (start < 0 || start > size_) Corrupt("a column starts outside the file");
   parquet::ReaderProperties properties;
   properties.enable_buffered_stream();
   properties.set_buffer_size(kReadAhead);
-  return parquet::ParquetFileReader::Open(file_, properties, metadata_);
+  const bool in_snappy = chunk->compression() == parquet::Compression::SNAPPY;
+  const bool always_compressed = metadata_->writer_version().VersionLt(
+      parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION());
+  const bool is_ours = in_snappy && !always_compressed;
+  auto pages = parquet::PageReader::Open(
+      properties.GetStream(file_, start, size_ - start), chunk->num_values(),
+      is_ours ? parquet::Compression::UNCOMPRESSED : chunk->compression(), properties,
+      always_compressed);
+  const bool is_optional = metadata_->schema()->Column(column.leaf)->max_definition_level() > 0;
+  return std::make_unique<ChunkReader>(ColumnPages{std::move(pages), is_optional, is_ours},
+                                       column.decoder);
 }
 
 std::unique_ptr<parquet::arrow::FileReader> ParquetFile::OpenArrow() const {

@@ -9,7 +9,7 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/file_reader.h>
 
-#include "formats/parquet/plain.h"
+#include "formats/parquet/chunk_reader.h"
 #include "logical/table_provider.h"
 
 namespace bowstring {
@@ -36,6 +36,7 @@ class ParquetFile : public TableProvider {
   const std::optional<FlatColumn>& flat(int column) const { return flat_[column]; }
 
   // For one thread.
+  std::unique_ptr<ChunkReader> OpenChunk(int row_group, const FlatColumn& column) const;
   std::unique_ptr<parquet::ParquetFileReader> OpenPages() const;
   std::unique_ptr<parquet::arrow::FileReader> OpenArrow() const;
 
@@ -48,6 +49,7 @@ class ParquetFile : public TableProvider {
 
   std::string path_;
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  int64_t size_ = 0;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<std::optional<FlatColumn>> flat_;

@@ -13,13 +13,12 @@ T Load(const uint8_t* data) {
   return value;
 }
 
+// Reads into the padding after the page.
 Vector DecodeStrings(Bytes page, size_t count) {
   if (count > page.size() / sizeof(uint32_t)) Corrupt("a page has fewer strings than it says");
-  const Buffer copy = Buffer::Allocate(page.size());
-  std::ranges::copy(page, copy.as<uint8_t>());
   Vector strings = Vector::Uninitialized(PhysicalType::kString, count);
   StringRef* __restrict out = strings.mutable_values<StringRef>();
-  const uint8_t* data = copy.as<uint8_t>();
+  const uint8_t* data = page.data();
   for (size_t i = 0, at = 0; i < count; ++i) {
     const size_t size = Load<uint32_t>(data + at);
     const char* text = reinterpret_cast<const char*>(data + at + sizeof(uint32_t));
@@ -27,7 +26,7 @@ Vector DecodeStrings(Bytes page, size_t count) {
     if (at > page.size()) Corrupt("a string runs past the end of its page");
     out[i] = StringRef::FromPadded(text, size);
   }
-  strings.KeepAlive(copy.owner());
+
   return strings;
 }
 
@@ -85,11 +84,19 @@ std::optional<PlainDecoder> PlainDecoder::For(const parquet::ColumnDescriptor& c
   }
 }
 
-Vector PlainDecoder::Decode(Bytes data, size_t count) const {
-  if (physical_ == PhysicalType::kString) return DecodeStrings(data, count);
+Vector PlainDecoder::Decode(const Buffer& page, size_t start, size_t count) const {
+  const Bytes data(page.as<uint8_t>() + start, page.size() - start);
+  if (physical_ == PhysicalType::kString) {
+    Vector strings = DecodeStrings(data, count);
+    strings.KeepAlive(page.owner());
+    return strings;
+  }
   if (count * stored_width_ > data.size()) Corrupt("a page has fewer values than it says");
+  const bool is_as_held = !big_endian_ && stored_width_ == WidthOf(physical_);
+  if (is_as_held && start % stored_width_ == 0)
+    return Vector::Wrap(physical_, count, data.data(), page.owner());
   Vector values = Vector::Uninitialized(physical_, count);
-  if (!big_endian_ && stored_width_ == WidthOf(physical_)) {
+  if (is_as_held) {
     std::copy_n(data.data(), count * stored_width_,
                 static_cast<uint8_t*>(values.mutable_raw_values()));
     return values;
@@ -110,8 +117,7 @@ Vector PlainDecoder::Decode(Bytes data, size_t count) const {
 std::optional<Value> PlainDecoder::DecodeBound(const std::string& encoded) const {
   if (physical_ == PhysicalType::kString) return Value::Of(type_, StringRef(encoded));
   if (encoded.size() != stored_width_) return std::nullopt;
-  return Value::FromRow(
-      type_, Decode({reinterpret_cast<const uint8_t*>(encoded.data()), encoded.size()}, 1), 0);
+  return Value::FromRow(type_, Decode(Buffer::Copy(encoded.data(), encoded.size()), 0, 1), 0);
 }
 
 }  // namespace bowstring

@@ -16,8 +16,8 @@ class PlainDecoder {
   static std::optional<PlainDecoder> For(const parquet::ColumnDescriptor& column,
                                          const TypePtr& declared);
 
-  // A flat vector that owns its bytes. Throws a Failure if the data ends too soon.
-  Vector Decode(Bytes data, size_t count) const;
+  // A flat vector, which may share `page`. Throws a Failure if the page ends too soon.
+  Vector Decode(const Buffer& page, size_t start, size_t count) const;
 
   // A minimum or maximum; nothing if it is malformed.
   std::optional<Value> DecodeBound(const std::string& encoded) const;

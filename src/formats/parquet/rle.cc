@@ -29,16 +29,6 @@ constexpr auto kUnpackers = []<size_t... kWidths>(std::index_sequence<kWidths...
   return std::array{Unpack<kWidths>...};
 }(std::make_index_sequence<kMaxWidth + 1>());
 
-uint64_t ReadHeader(Bytes* data) {
-  uint64_t value = 0;
-  for (int shift = 0; shift < 64 && !data->empty(); shift += 7) {
-    const uint8_t byte = std::exchange(*data, data->subspan(1))[0];
-    value |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return value;
-  }
-  Corrupt("a page has fewer values than it says");
-}
-
 // The last groups are copied, so that nothing past the data is read.
 void UnpackRun(Bytes data, size_t width, size_t groups, uint32_t* out) {
   const size_t safe =
@@ -56,10 +46,20 @@ void UnpackRun(Bytes data, size_t width, size_t groups, uint32_t* out) {
 
 void Corrupt(const char* what) { throw Failure(Status::Invalid(what)); }
 
+uint64_t ReadVarint(Bytes* data) {
+  uint64_t value = 0;
+  for (int shift = 0; shift < 64 && !data->empty(); shift += 7) {
+    const uint8_t byte = std::exchange(*data, data->subspan(1))[0];
+    value |= uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return value;
+  }
+  Corrupt("a page ends too soon");
+}
+
 uint32_t DecodeRle(Bytes data, int width, size_t count, uint32_t* out) {
   if (width > kMaxWidth) Corrupt("a page has indices of more than 32 bits");
   for (size_t done = 0; done < count;) {
-    const uint64_t header = ReadHeader(&data);
+    const uint64_t header = ReadVarint(&data);
     const bool is_packed = header % 2 == 1;
     const size_t length =
         std::min<size_t>(std::min<uint64_t>(header / 2, count) * (is_packed ? 8 : 1), count - done);
@@ -82,7 +82,7 @@ uint32_t DecodeRle(Bytes data, int width, size_t count, uint32_t* out) {
 
 bool IsAllOnes(Bytes data, size_t count) {
   if (count == 0) return true;
-  const uint64_t header = ReadHeader(&data);
+  const uint64_t header = ReadVarint(&data);
   return header % 2 == 0 && header / 2 >= count && !data.empty() && data[0] == 1;
 }
 

@@ -15,6 +15,9 @@ uint32_t DecodeRle(Bytes data, int width, size_t count, uint32_t* out);
 // Whether the data starts with a run of at least `count` ones, each of one bit.
 bool IsAllOnes(Bytes data, size_t count);
 
+// Takes a number of seven bits to the byte off the front of `*data`.
+uint64_t ReadVarint(Bytes* data);
+
 [[noreturn]] void Corrupt(const char* what);
 
 }  // namespace bowstring

@@ -79,11 +79,7 @@ class ParquetScan : public RowRangeScan {
     Result<Vector> ReadColumn(int index, Column* column, std::optional<Selection> rows) {
       const int group = static_cast<int>(part());
       if (const auto& flat = file_.flat(index); flat && !column->whole) {
-        if (column->pages == nullptr) {
-          column->pages = std::make_unique<ChunkReader>(
-              pages_->RowGroup(group)->GetColumnPageReader(flat->leaf), flat->decoder,
-              file_.metadata().schema()->Column(flat->leaf)->max_definition_level() > 0);
-        }
+        if (column->pages == nullptr) column->pages = file_.OpenChunk(group, *flat);
         if (auto values = column->pages->Read(offset(), size(), rows)) return *values;
       }
       if (!column->whole) {
