@@ -38,9 +38,9 @@ def connect() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def tpc_python() -> Path:
-    """The interpreter that has the TPC generators; its environment is made if it is missing."""
-    command = [HERE.parent / "scripts" / "environment.sh", HERE / "tpc-environment.yml"]
+def python_of(environment: str) -> Path:
+    """The interpreter of `environment`-environment.yml, which is set up if it is missing."""
+    command = [HERE.parent / "scripts" / "environment.sh", HERE / f"{environment}-environment.yml"]
     prefix = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return Path(prefix.strip(), "bin", "python")
 
@@ -52,8 +52,8 @@ def tpc(suite: str, scale: float) -> Path:
         database, queries, tables = folder / "generated.db", folder / "queries", folder / "duckdb"
         queries.mkdir()
         tables.mkdir()
-        generator = HERE / "tpc_generator.py"
-        subprocess.run([tpc_python(), generator, suite, str(scale), database, queries], check=True)
+        generator = [python_of("tpc"), HERE / "tpc_generator.py"]
+        subprocess.run([*generator, suite, str(scale), database, queries], check=True)
         # The generator's own Parquet has no dictionaries for numbers, unlike today's files.
         with duckdb.connect(database, read_only=True) as connection:
             connection.execute("SET enable_progress_bar = false")

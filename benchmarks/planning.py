@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from benchmarks import answers
-from benchmarks.engines import Query, open_bowstring, open_duckdb
+from benchmarks.worker import Query, open_bowstring, open_duckdb
 
 
 def cases() -> Iterator[tuple[str, pa.Table, str]]:
@@ -27,8 +27,9 @@ def timed(query: Query, sql: str) -> tuple[float, pa.Table]:
     return time.perf_counter() - start, result
 
 
-def main(threads: int, runs: int) -> int:
-    print(f"{'query':<18}{'bowstring ms':>13}{'DuckDB ms':>11}{'ratio':>7}")
+def run(threads: int, runs: int) -> bool:
+    """Whether every answer was right."""
+    print(f"\n{'query':<18}{'bowstring ms':>13}{'DuckDB ms':>11}{'ratio':>7}")
     wrong = False
     for name, table, sql in cases():
         ours, peer = open_bowstring({"t": table}, threads), open_duckdb({"t": table}, threads)
@@ -40,4 +41,4 @@ def main(threads: int, runs: int) -> int:
             f"{name:<18}{seconds * 1000:13.1f}{peer_seconds * 1000:11.1f}"
             f"{seconds / peer_seconds:7.3f}{f'  WRONG: {problem}' if problem else ''}"
         )
-    return int(wrong)
+    return not wrong

@@ -12,6 +12,7 @@ SOURCES = {"tpch": ["duckdb", "pyarrow", "arrow"], "tpcds": ["duckdb"], "events"
 @dataclass
 class Suite:
     name: str
+    scale: float
     tables: Path
     queries: dict[str, str]
 
@@ -21,7 +22,7 @@ class Suite:
 
 def load(name: str, scale: float) -> Suite:
     if name == "events":
-        return Suite(name, events.tables(scale), dict(events.QUERIES))
+        return Suite(name, scale, events.tables(scale), dict(events.QUERIES))
     folder = data.tpc(name, scale)
     queries = {path.stem: path.read_text() for path in sorted(folder.glob("queries/*.sql"))}
-    return Suite(name, folder / "duckdb", queries)
+    return Suite(name, scale, folder / "duckdb", queries)

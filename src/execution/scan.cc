@@ -37,6 +37,34 @@ struct Sieve {
   std::vector<size_t> kept;
 };
 
+// Keeps the time of decoding apart from that of the filter which asks for it.
+class ProfiledCursor : public ScanCursor {
+ public:
+  ProfiledCursor(std::unique_ptr<ScanCursor> cursor, NodeProfile* profile)
+      : cursor_(std::move(cursor)), profile_(profile) {}
+
+  Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> constraints) override {
+    const Charge charge(profile_);
+    return cursor_->NextMorsel(constraints);
+  }
+
+  Result<size_t> NextWindow() override {
+    const Charge charge(profile_);
+    ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
+    profile_->rows += static_cast<int64_t>(size);
+    return size;
+  }
+
+  Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
+    const Charge charge(profile_);
+    return cursor_->Read(column, rows);
+  }
+
+ private:
+  std::unique_ptr<ScanCursor> cursor_;
+  NodeProfile* profile_;
+};
+
 class ScanSource : public Source {
  public:
   ScanSource(std::unique_ptr<TableScan> scan, Sieve sieve, const QueryContext& query,
@@ -56,6 +84,7 @@ class ScanSource : public Source {
 
   Result<std::unique_ptr<Worker>> MakeWorker() override {
     ASSIGN_OR_RETURN(auto cursor, scan_->MakeCursor());
+    if (profile_ != nullptr) cursor = std::make_unique<ProfiledCursor>(std::move(cursor), profile_);
     return std::make_unique<Reader>(this, std::move(cursor));
   }
 
@@ -81,7 +110,6 @@ class ScanSource : public Source {
         RETURN_IF_ERROR(source_.query_.CheckRunning());
         ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
         if (size == 0) return Status::OK();
-        if (source_.profile_ != nullptr) source_.profile_->rows += static_cast<int64_t>(size);
         RETURN_IF_ERROR(source_.sieve_.Pass(
             &filter_, LazyBatch(cursor_.get(), source_.sieve_.input.num_fields(), size), emit));
       }

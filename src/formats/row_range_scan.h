@@ -10,11 +10,12 @@
 namespace bowstring {
 
 // Rows [begin, end) of one part of a table, such as a record batch or a row group.
-struct Morsel {
-  size_t part;
-  size_t begin;
-  size_t end;
+struct RowRange {
+  size_t begin = 0;
+  size_t end = 0;
 };
+
+inline constexpr RowRange kAllRows{0, SIZE_MAX};
 
 class RowRangeScan : public TableScan {
  public:
@@ -25,8 +26,8 @@ class RowRangeScan : public TableScan {
   // In `pieces` morsels of about one size.
   void AddPart(size_t part, size_t rows, size_t pieces) {
     for (size_t i = 0; i < pieces && rows > 0; ++i) {
-      morsels_.push_back({part, static_cast<size_t>(UInt128{rows} * i / pieces),
-                          static_cast<size_t>(UInt128{rows} * (i + 1) / pieces)});
+      morsels_.push_back({part, {static_cast<size_t>(UInt128{rows} * i / pieces),
+                          static_cast<size_t>(UInt128{rows} * (i + 1) / pieces)}});
     }
   }
 
@@ -38,34 +39,48 @@ class RowRangeScan : public TableScan {
     Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> constraints) final {
       const size_t number = scan_->next_++;
       if (number >= scan_->morsels_.size()) return std::nullopt;
-      morsel_ = scan_->morsels_[number];
-      size_ = 0;
-      ASSIGN_OR_RETURN(const bool is_wanted, Enter(constraints));
-      if (!is_wanted) morsel_.end = morsel_.begin;
+      part_ = scan_->morsels_[number].part;
+      ASSIGN_OR_RETURN(left_, Enter(scan_->morsels_[number].rows, constraints));
+      std::ranges::reverse(left_);
       return number;
     }
 
     Result<size_t> NextWindow() final {
-      morsel_.begin += size_;
-      return size_ = std::min(scan_->batch_size_, morsel_.end - morsel_.begin);
+      while (!left_.empty() && left_.back().begin == left_.back().end) left_.pop_back();
+      if (left_.empty()) return 0;
+      offset_ = left_.back().begin;
+      size_ = std::min(scan_->batch_size_, left_.back().end - offset_);
+      left_.back().begin += size_;
+      return size_;
     }
 
    protected:
-    // Called for each new morsel. False skips it.
-    virtual Result<bool> Enter(std::span<const ColumnConstraint> /*constraints*/) { return true; }
+    // Called for each new morsel. Gives those of its rows that are worth reading, in order.
+    virtual Result<std::vector<RowRange>> Enter(RowRange rows,
+                                                std::span<const ColumnConstraint> /*constraints*/) {
+      return std::vector{rows};
+    }
 
     // The window: `size()` rows of `part()`, from `offset()`.
-    size_t part() const { return morsel_.part; }
-    size_t offset() const { return morsel_.begin; }
+    size_t part() const { return part_; }
+    size_t offset() const { return offset_; }
     size_t size() const { return size_; }
 
    private:
     RowRangeScan* scan_;
-    Morsel morsel_{};
+    // What is left of the morsel, last rows first.
+    std::vector<RowRange> left_;
+    size_t part_ = 0;
+    size_t offset_ = 0;
     size_t size_ = 0;
   };
 
  private:
+  struct Morsel {
+    size_t part;
+    RowRange rows;
+  };
+
   size_t batch_size_;
   std::vector<Morsel> morsels_;
   std::atomic<size_t> next_ = 0;

@@ -22,6 +22,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"simplify_expressions", SimplifyExpressions},
     {"push_filters", PushFilters},
     {"push_limits", PushLimits},
+    {"share_subplans", ShareSubplans},
     {"split_distinct", SplitDistinct},
     {"order_joins", OrderJoins},
     {"prune_columns", PruneColumns},

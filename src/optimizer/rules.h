@@ -14,6 +14,7 @@ PlanPtr InlineCtes(const PlanPtr& root);
 PlanPtr SimplifyExpressions(const PlanPtr& root);
 PlanPtr PushFilters(const PlanPtr& root);
 PlanPtr PushLimits(const PlanPtr& root);
+PlanPtr ShareSubplans(const PlanPtr& root);
 PlanPtr SplitDistinct(const PlanPtr& root);
 PlanPtr OrderJoins(const PlanPtr& root);
 PlanPtr PruneColumns(const PlanPtr& root);

@@ -89,9 +89,23 @@ TEST_F(OptimizerTest, ACteThatIsReadTwiceIsComputedOnce) {
   EXPECT_THAT(Plan(with + "SELECT x.n FROM c x JOIN c y USING (v)"), HasSubstr("With c"));
 }
 
-TEST_F(OptimizerTest, OneDistinctArgumentBecomesASecondGrouping) {
+TEST_F(OptimizerTest, AnAggregationThatIsWrittenTwiceIsComputedOnce) {
+  const auto joined = [&](const std::string& one, const std::string& other) {
+    return Plan(Concat("FROM (SELECT v, sum(k) AS n FROM ", one, " GROUP BY v) x JOIN ",
+                       "(SELECT v, sum(k) AS m FROM ", other, " GROUP BY v) y USING (v)"));
+  };
+  EXPECT_THAT(joined("big WHERE k > 1", "big b WHERE b.k > 1"), HasSubstr("With shared"));
+  EXPECT_THAT(joined("big WHERE k > 1", "big WHERE k > 2"), Not(HasSubstr("With")));
+  EXPECT_THAT(joined("big", "small"), Not(HasSubstr("With")));
+  EXPECT_THAT(joined("big WHERE random() < 0.5", "big WHERE random() < 0.5"),
+              Not(HasSubstr("With")));
+}
+
+TEST_F(OptimizerTest, EachDistinctArgumentBecomesAGrouping) {
   EXPECT_THAT(Plan("SELECT count(DISTINCT v) AS n FROM big"), Not(HasSubstr("DISTINCT")));
   EXPECT_THAT(Plan("SELECT count(DISTINCT v) AS n, count(DISTINCT k) AS m FROM big"),
+              Not(HasSubstr("DISTINCT")));
+  EXPECT_THAT(Plan("SELECT count(DISTINCT v) AS n, count(DISTINCT random()) AS m FROM big"),
               HasSubstr("DISTINCT"));
 }
 

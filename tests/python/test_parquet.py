@@ -94,6 +94,18 @@ def test_statistics_and_bloom_filters_skip_row_groups(tmp_path):
         assert frame.to_arrow().num_rows == count
 
 
+def test_the_page_index_skips_pages_but_never_a_nan(tmp_path):
+    path = tmp_path / "t.parquet"
+    table = pa.table({"i": range(1000), "x": [math.nan if i == 5 else i for i in range(1000)]})
+    pq.write_table(table, path, max_rows_per_page=100, write_page_index=True)
+    context = bowstring.SessionContext()
+    frame = context.sql(f"SELECT i FROM '{path}' WHERE i IN (150, 720)")
+    assert "800 rows by the page index" in frame.explain(analyze=True)
+    assert frame.to_arrow()["i"].to_pylist() == [150, 720]
+    frame = context.sql(f"SELECT i FROM '{path}' WHERE x > 998")
+    assert frame.to_arrow()["i"].to_pylist() == [5, 999]
+
+
 @pytest.mark.parametrize("codec", ["none", "snappy"])
 def test_a_damaged_file_gives_a_coded_error_or_rows(codec, tmp_path):
     random = Random(3)

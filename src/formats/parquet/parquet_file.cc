@@ -4,29 +4,27 @@
 
 #include <arrow/io/interfaces.h>
 #include <parquet/arrow/schema.h>
-#include <parquet/bloom_filter.h>
-#include <parquet/bloom_filter_reader.h>
 #include <parquet/exception.h>
 #include <parquet/statistics.h>
 
 #include "formats/files.h"
 
 namespace bowstring {
-namespace {
 
-// Nothing for a type that is stored otherwise than it is held.
-std::optional<uint64_t> BloomHash(const parquet::BloomFilter& filter, parquet::Type::type stored,
-                                  const Value& value) {
-  if (stored == parquet::Type::BYTE_ARRAY) {
-    const parquet::ByteArray bytes(value.text());
-    return filter.Hash(&bytes);
+// Writers leave NaN out of the bounds, and it is our greatest value, so floats have no maximum.
+// A bound that was cut short is still a bound.
+ColumnStatistics DecodeBounds(const PlainDecoder& decoder, const std::string& min,
+                              const std::string& max) {
+  ColumnStatistics bounds{decoder.DecodeBound(min)};
+  if (!IsFloating(decoder.type())) {
+    bounds.max = decoder.DecodeBound(max);
+  } else if (bounds.min && (bounds.min->vector().type() == PhysicalType::kFloat
+                                ? std::isnan(bounds.min->As<float>())
+                                : std::isnan(bounds.min->As<double>()))) {
+    bounds.min.reset();
   }
-  if (stored == parquet::Type::INT32) return filter.Hash(static_cast<int32_t>(*value.AsInteger()));
-  if (stored == parquet::Type::INT64) return filter.Hash(static_cast<int64_t>(*value.AsInteger()));
-  return std::nullopt;
+  return bounds;
 }
-
-}  // namespace
 
 ParquetFile::ParquetFile(std::string path, std::shared_ptr<arrow::io::RandomAccessFile> file)
     : path_(std::move(path)), file_(std::move(file)), metadata_(parquet::ReadMetaData(file_)) {
@@ -83,23 +81,14 @@ std::unique_ptr<parquet::arrow::FileReader> ParquetFile::OpenArrow() const {
   return reader.MoveValueUnsafe();
 }
 
-// Writers leave NaN out of the bounds, and it is our greatest value, so floats have no maximum.
-// A bound that was cut short is still a bound.
 ColumnStatistics ParquetFile::ChunkStatistics(int row_group, const FlatColumn& column) const {
   const auto chunk = metadata_->RowGroup(row_group)->ColumnChunk(column.leaf);
   const auto stored = chunk->is_stats_set() ? chunk->encoded_statistics() : nullptr;
   ColumnStatistics statistics;
   if (stored == nullptr) return statistics;
+  if (stored->has_min && stored->has_max)
+    statistics = DecodeBounds(column.decoder, stored->min(), stored->max());
   if (stored->has_distinct_count) statistics.distinct_count = stored->distinct_count;
-  if (!stored->has_min || !stored->has_max) return statistics;
-  statistics.min = column.decoder.DecodeBound(stored->min());
-  if (!IsFloating(column.decoder.type())) {
-    statistics.max = column.decoder.DecodeBound(stored->max());
-  } else if (statistics.min && (statistics.min->vector().type() == PhysicalType::kFloat
-                                    ? std::isnan(statistics.min->As<float>())
-                                    : std::isnan(statistics.min->As<double>()))) {
-    statistics.min.reset();
-  }
   return statistics;
 }
 
@@ -129,34 +118,6 @@ ColumnStatistics ParquetFile::Statistics(int column) const {
   const auto rows = static_cast<double>(first->num_rows());
   if (whole.distinct_count && *whole.distinct_count > rows / 10) *whole.distinct_count *= groups;
   return whole;
-}
-
-bool ParquetFile::MaySatisfy(parquet::ParquetFileReader* reader, int row_group, int column,
-                             const ColumnConstraint& constraint) const {
-  if (!flat_[column]) return true;
-  const int leaf = flat_[column]->leaf;
-  const auto chunk = metadata_->RowGroup(row_group)->ColumnChunk(leaf);
-  if (constraint.keeps_nulls && metadata_->schema()->Column(leaf)->max_definition_level() > 0) {
-    const auto stored = chunk->encoded_statistics();
-    if (stored == nullptr || !stored->has_null_count || stored->null_count > 0) return true;
-  }
-  const ColumnStatistics bounds = ChunkStatistics(row_group, *flat_[column]);
-  const auto overlaps = [&](const std::optional<Value>& min, const std::optional<Value>& max) {
-    return !(min && bounds.max && CompareValues(*min, *bounds.max) > 0) &&
-           !(max && bounds.min && CompareValues(*max, *bounds.min) < 0);
-  };
-  if (!overlaps(constraint.min, constraint.max)) return false;
-  if (constraint.one_of.empty()) return true;
-  if (std::ranges::none_of(constraint.one_of,
-                           [&](const Value& value) { return overlaps(value, value); }))
-    return false;
-  if (!chunk->bloom_filter_offset()) return true;
-  const auto filter =
-      reader->GetBloomFilterReader().RowGroup(row_group)->GetColumnBloomFilter(leaf);
-  return filter == nullptr || std::ranges::any_of(constraint.one_of, [&](const Value& value) {
-           const auto hash = BloomHash(*filter, chunk->type(), value);
-           return !hash || filter->FindHash(*hash);
-         });
 }
 
 Result<ProviderPtr> OpenParquet(const std::string& path) {

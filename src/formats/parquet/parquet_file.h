@@ -14,6 +14,10 @@
 
 namespace bowstring {
 
+// The stored bounds of a chunk or a page, as far as they hold in SQL's order.
+ColumnStatistics DecodeBounds(const PlainDecoder& decoder, const std::string& min,
+                              const std::string& max);
+
 // Thread-safe. The library that it wraps throws.
 class ParquetFile : public TableProvider {
  public:
@@ -40,13 +44,9 @@ class ParquetFile : public TableProvider {
   std::unique_ptr<parquet::ParquetFileReader> OpenPages() const;
   std::unique_ptr<parquet::arrow::FileReader> OpenArrow() const;
 
-  // False if statistics or a Bloom filter show that no row of the group meets the constraint.
-  bool MaySatisfy(parquet::ParquetFileReader* reader, int row_group, int column,
-                  const ColumnConstraint& constraint) const;
-
- private:
   ColumnStatistics ChunkStatistics(int row_group, const FlatColumn& column) const;
 
+ private:
   std::string path_;
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   int64_t size_ = 0;

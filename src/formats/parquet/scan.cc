@@ -8,6 +8,7 @@
 #include "formats/row_range_scan.h"
 #include "vector/from_arrow.h"
 #include "vector/take.h"
+#include "formats/parquet/skipping.h"
 
 namespace bowstring {
 namespace {
@@ -36,8 +37,8 @@ class ParquetScan : public RowRangeScan {
   }
 
   std::string DescribeSkipped() const override {
-    return Concat("skipped ", skipped_.load(), " of ", file_.metadata().num_row_groups(),
-                  " row groups");
+    return Concat("skipped ", skipped_groups_.load(), " of ", file_.metadata().num_row_groups(),
+                  " row groups", skipped_rows_ > 0 ? Concat(" and ", skipped_rows_.load(), " rows by the page index") : "");
   }
 
  private:
@@ -63,16 +64,22 @@ class ParquetScan : public RowRangeScan {
       return CannotRead(file_.path(), result.status());
     }
 
-    Result<bool> Enter(std::span<const ColumnConstraint> constraints) override {
+    Result<std::vector<RowRange>> Enter(RowRange rows, std::span<const ColumnConstraint> constraints) override {
       columns_ = std::vector<Column>(scan_.columns_.size());
-      return Blaming([&]() -> Result<bool> {
-        const bool is_wanted =
-            std::ranges::all_of(constraints, [&](const ColumnConstraint& constraint) {
-              return file_.MaySatisfy(pages_.get(), static_cast<int>(part()),
-                                      scan_.columns_[constraint.column], constraint);
-            });
-        if (!is_wanted && offset() == 0) ++scan_.skipped_;
-        return is_wanted;
+      return Blaming([&]() -> Result<std::vector<RowRange>> {
+        std::vector wanted{kAllRows};
+        for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
+          wanted = Intersect(wanted, RowsThatMaySatisfy(file_, pages_.get(), static_cast<int>(part()),
+                                      scan_.columns_[constraints[i].column], constraints[i]));
+        }
+        if (wanted.empty()) {
+          if (rows.begin == 0) ++scan_.skipped_groups_;
+          return wanted;
+        }
+        wanted = Intersect(wanted, {&rows, 1});
+        scan_.skipped_rows_ += rows.end - rows.begin;
+        for (const RowRange& range : wanted) scan_.skipped_rows_ -= range.end - range.begin;
+        return wanted;
       });
     }
 
@@ -113,7 +120,8 @@ class ParquetScan : public RowRangeScan {
 
   const ParquetFile& file_;
   std::vector<int> columns_;
-  std::atomic<int> skipped_ = 0;
+  std::atomic<int> skipped_groups_ = 0;
+  std::atomic<size_t> skipped_rows_ = 0;
 };
 
 }  // namespace

@@ -2,45 +2,120 @@
 //
 //   Aggregate by [k] count(DISTINCT x), sum(y)   =>   Aggregate by [k] count(x), sum(s)
 //                                                       Aggregate by [k, x] sum(y) AS s
+//
+// With several DISTINCT arguments there is one such pair for each, joined on the groups.
 #include <arrow/type.h>
 
+#include "common/collections.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {
 namespace {
 
-PlanPtr Split(const PlanPtr& node) {
-  const auto* original = node->As<plan::Aggregate>();
-  if (original == nullptr || original->set_index) return node;
+bool IsDistinct(const Computed& column) { return column.expr->As<expr::Aggregate>()->distinct; }
+
+// The function that combines a call's results on parts of a group, if there is one.
+std::optional<std::string> Combiner(const Computed& column, bool has_groups) {
+  const std::string& name = column.expr->As<expr::Aggregate>()->function->name;
+  if (name == "sum" || name == "min" || name == "max") return name;
+  // The sum of no counts is NULL, not 0.
+  if (name == "count" && has_groups) return "sum";
+  return std::nullopt;
+}
+
+// Calls that one pass can compute: in two levels if there is a `distinct` argument.
+struct Part {
+  ExprPtr distinct;
+  std::vector<Computed> calls;
+};
+
+// Empty if the aggregation is better left as it is.
+std::vector<Part> Partition(const plan::Aggregate& aggregate) {
+  std::vector<Part> parts;
+  std::vector<Computed> others;
+  for (const Computed& column : aggregate.aggregates) {
+    if (!IsDistinct(column)) {
+      others.push_back(column);
+      continue;
+    }
+    if (column.expr->args().size() != 1 ||
+        column.expr->As<expr::Aggregate>()->function->aggregate->is_order_sensitive)
+      return {};
+    const ExprPtr& argument = column.expr->arg(0);
+    auto part =
+        std::ranges::find_if(parts, [&](const Part& p) { return p.distinct->Equals(*argument); });
+    if (part == parts.end()) part = parts.insert(part, {argument});
+    part->calls.push_back(column);
+  }
+  if (parts.empty()) return {};
+  const auto combines = [&](const Computed& column) {
+    return Combiner(column, !aggregate.groups.empty()).has_value();
+  };
+  Extend(std::ranges::all_of(others, combines) ? &parts[0].calls : &parts.emplace_back().calls,
+         others);
+  return parts;
+}
+
+PlanPtr Aggregated(const std::vector<Computed>& groups, const Part& part, const PlanPtr& input) {
+  if (part.distinct == nullptr) return PlanNode::Make(plan::Aggregate{groups, part.calls}, {input});
   plan::Aggregate inner, outer;
-  for (const Computed& group : original->groups) {
+  for (const Computed& group : groups) {
     inner.groups.push_back(Compute(group.expr));
     outer.groups.push_back({group.field, MakeColumn(inner.groups.back().field)});
   }
-  std::optional<Computed> value;
-  for (const Computed& column : original->aggregates) {
-    expr::Aggregate call = *column.expr->As<expr::Aggregate>();
-    const std::string& name = call.function->name;
-    if (std::exchange(call.distinct, false)) {
-      if (column.expr->args().size() != 1 || call.function->aggregate->is_order_sensitive)
-        return node;
-      if (!value) value = inner.groups.emplace_back(Compute(column.expr->arg(0)));
-      if (!value->expr->Equals(*column.expr->arg(0))) return node;
+  const ExprPtr value = MakeColumn(inner.groups.emplace_back(Compute(part.distinct)).field);
+  for (const Computed& column : part.calls) {
+    if (IsDistinct(column)) {
+      const expr::Aggregate call{column.expr->As<expr::Aggregate>()->function};
       outer.aggregates.push_back(
-          {column.field, BoundExpr::Make(call, {MakeColumn(value->field)}, column.expr->type(),
-                                         column.expr->span())});
-      continue;
+          {column.field, BoundExpr::Make(call, {value}, column.expr->type(), column.expr->span())});
+    } else {
+      const ExprPtr partial = MakeColumn(inner.aggregates.emplace_back(Compute(column.expr)).field);
+      outer.aggregates.push_back(
+          {column.field, *MakeCall(*Combiner(column, !groups.empty()), {partial}, {})});
     }
-    // The sum of no counts is NULL, not 0, so a count needs groups.
-    const bool counts = name == "count" && !original->groups.empty();
-    if (!counts && name != "sum" && name != "min" && name != "max") return node;
-    inner.aggregates.push_back(Compute(column.expr));
-    outer.aggregates.push_back(
-        {column.field,
-         *MakeCall(counts ? "sum" : name, {MakeColumn(inner.aggregates.back().field)}, {})});
   }
-  if (!value) return node;
-  return PlanNode::Make(std::move(outer), {PlanNode::Make(std::move(inner), node->inputs())});
+  return PlanNode::Make(std::move(outer), {PlanNode::Make(std::move(inner), {input})});
+}
+
+PlanPtr JoinParts(const PlanPtr& node, const std::vector<Part>& parts) {
+  const std::vector<Computed>& groups = node->As<plan::Aggregate>()->groups;
+  const plan::With with{NewCteId(), "input"};
+  const std::vector<SQLField>& inputs = node->input(0)->schema().fields();
+  PlanPtr joined;
+  for (const Part& part : parts) {
+    plan::CteScan read{with.id, with.name};
+    ColumnSubstitutes substitutes;
+    for (const SQLField& field : inputs) {
+      read.sources.push_back(field.id());
+      substitutes[field.id()] = MakeColumn(read.fields.emplace_back(field.WithId(NewColumnId())));
+    }
+    std::vector<Computed> own_groups = groups;
+    std::vector<ExprPtr> same_group;
+    for (size_t i = 0; i < groups.size() && joined != nullptr; ++i) {
+      own_groups[i] = Compute(groups[i].expr);
+      same_group.push_back(MakeComparison(CompareOp::kNotDistinct, MakeColumn(groups[i].field),
+                                          MakeColumn(own_groups[i].field)));
+    }
+    const PlanPtr next = SubstituteColumns(
+        Aggregated(own_groups, part, PlanNode::Make(std::move(read))), substitutes);
+    joined = joined ? MakeJoin(plan::Join::Kind::kInner, joined, next, same_group) : next;
+  }
+  return InlineCtes(
+      PlanNode::Make(with, {node->input(0), KeepColumns(joined, node->schema().fields())}));
+}
+
+PlanPtr Split(const PlanPtr& node) {
+  const auto* aggregate = node->As<plan::Aggregate>();
+  if (aggregate == nullptr || aggregate->set_index) return node;
+  const std::vector<Part> parts = Partition(*aggregate);
+  if (parts.size() == 1) {
+    return KeepColumns(Aggregated(aggregate->groups, parts[0], node->input(0)),
+                       node->schema().fields());
+  }
+  bool is_volatile = false;
+  ForEachExpr(*node, [&](const ExprPtr& e) { is_volatile |= e->is_volatile(); });
+  return parts.empty() || is_volatile ? node : JoinParts(node, parts);
 }
 
 }  // namespace

@@ -1,0 +1,110 @@
+#include "formats/parquet/skipping.h"
+
+#include <parquet/bloom_filter.h>
+#include <parquet/bloom_filter_reader.h>
+#include <parquet/page_index.h>
+#include <parquet/statistics.h>
+
+namespace bowstring {
+namespace {
+
+bool MayHoldValue(const ColumnStatistics& bounds, const ColumnConstraint& constraint) {
+  const auto overlaps = [&](const std::optional<Value>& min, const std::optional<Value>& max) {
+    return !(min && bounds.max && CompareValues(*min, *bounds.max) > 0) &&
+           !(max && bounds.min && CompareValues(*max, *bounds.min) < 0);
+  };
+  return overlaps(constraint.min, constraint.max) &&
+         (constraint.one_of.empty() ||
+          std::ranges::any_of(constraint.one_of,
+                              [&](const Value& value) { return overlaps(value, value); }));
+}
+
+// Nothing for a type that is stored otherwise than it is held.
+std::optional<uint64_t> BloomHash(const parquet::BloomFilter& filter, parquet::Type::type stored,
+                                  const Value& value) {
+  if (stored == parquet::Type::BYTE_ARRAY) {
+    const parquet::ByteArray bytes(value.text());
+    return filter.Hash(&bytes);
+  }
+  if (stored == parquet::Type::INT32) return filter.Hash(static_cast<int32_t>(*value.AsInteger()));
+  if (stored == parquet::Type::INT64) return filter.Hash(static_cast<int64_t>(*value.AsInteger()));
+  return std::nullopt;
+}
+
+bool MayHoldAny(const parquet::BloomFilter* filter, parquet::Type::type stored,
+                const std::vector<Value>& values) {
+  return filter == nullptr || std::ranges::any_of(values, [&](const Value& value) {
+           const auto hash = BloomHash(*filter, stored, value);
+           return !hash || filter->FindHash(*hash);
+         });
+}
+
+// Some writers call a page all NULL when they have no bounds for it, so only its count is trusted.
+std::vector<RowRange> PagesThatMaySatisfy(const parquet::ColumnIndex& index,
+                                          const std::vector<parquet::PageLocation>& pages,
+                                          int64_t rows, const PlainDecoder& decoder,
+                                          const ColumnConstraint& constraint) {
+  if (pages.size() != index.null_pages().size() || pages.empty() || pages[0].first_row_index != 0)
+    Corrupt("a page index does not match its pages");
+  std::vector<RowRange> wanted;
+  for (size_t i = 0; i < pages.size(); ++i) {
+    const int64_t begin = pages[i].first_row_index;
+    const int64_t end = i + 1 < pages.size() ? pages[i + 1].first_row_index : rows;
+    if (end < begin) Corrupt("a page index is out of order");
+    const int64_t nulls = index.has_null_counts() ? index.null_counts()[i] : -1;
+    const bool may_hold_value =
+        index.null_pages()[i] ? nulls != end - begin
+                              : MayHoldValue(DecodeBounds(decoder, index.encoded_min_values()[i],
+                                                          index.encoded_max_values()[i]),
+                                             constraint);
+    if (!may_hold_value && !(constraint.keeps_nulls && nulls != 0)) continue;
+    if (wanted.empty() || std::cmp_not_equal(wanted.back().end, begin))
+      wanted.push_back({static_cast<size_t>(begin)});
+    wanted.back().end = end;
+  }
+  return wanted;
+}
+
+}  // namespace
+
+std::vector<RowRange> RowsThatMaySatisfy(const ParquetFile& file,
+                                         parquet::ParquetFileReader* reader, int row_group,
+                                         int column, const ColumnConstraint& constraint) {
+  const auto& flat = file.flat(column);
+  if (!flat) return {kAllRows};
+  const auto group = file.metadata().RowGroup(row_group);
+  const auto chunk = group->ColumnChunk(flat->leaf);
+  const auto stored = chunk->encoded_statistics();
+  const bool may_have_nulls =
+      file.metadata().schema()->Column(flat->leaf)->max_definition_level() > 0 &&
+      (stored == nullptr || !stored->has_null_count || stored->null_count > 0);
+  if (!constraint.keeps_nulls || !may_have_nulls) {
+    if (!MayHoldValue(file.ChunkStatistics(row_group, *flat), constraint)) return {};
+    if (!constraint.one_of.empty() && chunk->bloom_filter_offset()) {
+      const auto filter =
+          reader->GetBloomFilterReader().RowGroup(row_group)->GetColumnBloomFilter(flat->leaf);
+      if (!MayHoldAny(filter.get(), chunk->type(), constraint.one_of)) return {};
+    }
+  }
+  // Where the library distrusts a writer's statistics, its page bounds are no better.
+  if (!chunk->is_stats_set() || !chunk->GetColumnIndexLocation() ||
+      !chunk->GetOffsetIndexLocation())
+    return {kAllRows};
+  const auto indexes = reader->GetPageIndexReader()->RowGroup(row_group);
+  return PagesThatMaySatisfy(*indexes->GetColumnIndex(flat->leaf),
+                             indexes->GetOffsetIndex(flat->leaf)->page_locations(),
+                             group->num_rows(), flat->decoder, constraint);
+}
+
+std::vector<RowRange> Intersect(std::span<const RowRange> a, std::span<const RowRange> b) {
+  std::vector<RowRange> both;
+  while (!a.empty() && !b.empty()) {
+    const RowRange common{std::max(a[0].begin, b[0].begin), std::min(a[0].end, b[0].end)};
+    if (common.begin < common.end) both.push_back(common);
+    auto& ends_first = a[0].end < b[0].end ? a : b;
+    ends_first = ends_first.subspan(1);
+  }
+  return both;
+}
+
+}  // namespace bowstring

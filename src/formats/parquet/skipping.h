@@ -1,0 +1,21 @@
+// Telling from a file's indexes which rows a query cannot want.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "formats/parquet/parquet_file.h"
+#include "formats/row_range_scan.h"
+
+namespace bowstring {
+
+// The rows of a row group that its statistics, its Bloom filter and its page index do not rule
+// out, in order. `reader` is this thread's. Throws if the file is corrupt.
+std::vector<RowRange> RowsThatMaySatisfy(const ParquetFile& file,
+                                         parquet::ParquetFileReader* reader, int row_group,
+                                         int column, const ColumnConstraint& constraint);
+
+// The rows that are in both.
+std::vector<RowRange> Intersect(std::span<const RowRange> a, std::span<const RowRange> b);
+
+}  // namespace bowstring
