@@ -84,8 +84,9 @@ TypePtr InferType(const arrow::ChunkedArray& cells) {
   for (const auto& [type, fits] : candidates) {
     const auto all_fit = [&](const std::shared_ptr<arrow::Array>& chunk) {
       const auto& texts = static_cast<const arrow::StringArray&>(*chunk);
-      return std::all_of(texts.begin(), texts.end(),
-                         [&](std::optional<std::string_view> cell) { return !cell || cell->empty() || fits(*cell); });
+      return std::all_of(texts.begin(), texts.end(), [&](std::optional<std::string_view> cell) {
+        return !cell || cell->empty() || fits(*cell);
+      });
     };
     const auto has_text = [](const auto& chunk) {
       return static_cast<const arrow::StringArray&>(*chunk).total_values_length() > 0;

@@ -26,8 +26,9 @@ class RowRangeScan : public TableScan {
   // In `pieces` morsels of about one size.
   void AddPart(size_t part, size_t rows, size_t pieces) {
     for (size_t i = 0; i < pieces && rows > 0; ++i) {
-      morsels_.push_back({part, {static_cast<size_t>(UInt128{rows} * i / pieces),
-                          static_cast<size_t>(UInt128{rows} * (i + 1) / pieces)}});
+      morsels_.push_back({part,
+                          {static_cast<size_t>(UInt128{rows} * i / pieces),
+                           static_cast<size_t>(UInt128{rows} * (i + 1) / pieces)}});
     }
   }
 

@@ -90,10 +90,7 @@ class Queries(Expressions):
         if groups:
             keys = rows.usable(INT, local=True) + rows.usable(TEXT, local=True)
             scope.grouped = self.random.sample(keys, min(len(keys), self.random.randint(0, 2)))
-            form = (
-                self.pick(["{}", "{}", "{}", "ROLLUP ({})", "CUBE ({})"]) if scope.grouped else "()"
-            )
-            clauses = sql(" GROUP BY " + form, joined(self.refer(rows, c) for c in scope.grouped))
+            clauses = sql(" GROUP BY {}", self.grouping(rows, scope.grouped))
             if self.chance(0.3):
                 clauses = sql(
                     "{} HAVING {} > 1 OR {}",
@@ -123,6 +120,16 @@ class Queries(Expressions):
         return Relation(
             sql("SELECT {}{} FROM {}{}", distinct, joined(items), source.text, clauses), columns
         )
+
+    def grouping(self, rows, columns):
+        if not columns:
+            return "()"
+        forms = ["ROLLUP ({0})", "CUBE ({0})"]
+        if rows.outer:
+            # DuckDB can lose the grand total of a correlated subquery that has no rows.
+            forms = ["{1}, ROLLUP ({0})", "GROUPING SETS (({0}), ({1}))"]
+        keys = [self.refer(rows, column) for column in columns]
+        return sql(self.pick(["{0}", "{0}", "{0}", *forms]), joined(keys), keys[0])
 
     def table(self, alias, outer, depth):
         if depth > 0 and self.chance(0.25):

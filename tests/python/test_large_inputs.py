@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import answers, data
-from benchmarks.engines import open_bowstring, open_duckdb
+from benchmarks.worker import open_bowstring, open_duckdb
 
 TABLE = """
     SELECT i, hash(i // 3)::HUGEINT::DOUBLE AS real, (hash(i // 2) >> 1)::BIGINT AS sparse,

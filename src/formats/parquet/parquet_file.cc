@@ -64,9 +64,10 @@ std::unique_ptr<ChunkReader> ParquetFile::OpenChunk(int row_group, const FlatCol
       parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION());
   const bool is_ours = in_snappy && !always_compressed;
   const parquet::ColumnDescriptor& descriptor = *metadata_->schema()->Column(column.leaf);
-auto pages = parquet::PageReader::Open(
+  auto pages = parquet::PageReader::Open(
       properties.GetStream(file_, start, size_ - start), chunk->num_values(),
-      is_ours ? parquet::Compression::UNCOMPRESSED : chunk->compression(), properties, descriptor, always_compressed);
+      is_ours ? parquet::Compression::UNCOMPRESSED : chunk->compression(), properties, descriptor,
+      always_compressed);
   const bool is_optional = descriptor.max_definition_level() > 0;
   return std::make_unique<ChunkReader>(ColumnPages{std::move(pages), is_optional, is_ours},
                                        column.decoder);

@@ -5,10 +5,10 @@
 #include "formats/files.h"
 #include "formats/parquet/chunk_reader.h"
 #include "formats/parquet/parquet_file.h"
+#include "formats/parquet/skipping.h"
 #include "formats/row_range_scan.h"
 #include "vector/from_arrow.h"
 #include "vector/take.h"
-#include "formats/parquet/skipping.h"
 
 namespace bowstring {
 namespace {
@@ -37,8 +37,10 @@ class ParquetScan : public RowRangeScan {
   }
 
   std::string DescribeSkipped() const override {
-    return Concat("skipped ", skipped_groups_.load(), " of ", file_.metadata().num_row_groups(),
-                  " row groups", skipped_rows_ > 0 ? Concat(" and ", skipped_rows_.load(), " rows by the page index") : "");
+    return Concat(
+        "skipped ", skipped_groups_.load(), " of ", file_.metadata().num_row_groups(),
+        " row groups",
+        skipped_rows_ > 0 ? Concat(" and ", skipped_rows_.load(), " rows by the page index") : "");
   }
 
  private:
@@ -64,13 +66,15 @@ class ParquetScan : public RowRangeScan {
       return CannotRead(file_.path(), result.status());
     }
 
-    Result<std::vector<RowRange>> Enter(RowRange rows, std::span<const ColumnConstraint> constraints) override {
+    Result<std::vector<RowRange>> Enter(RowRange rows,
+                                        std::span<const ColumnConstraint> constraints) override {
       columns_ = std::vector<Column>(scan_.columns_.size());
       return Blaming([&]() -> Result<std::vector<RowRange>> {
         std::vector wanted{kAllRows};
         for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
-          wanted = Intersect(wanted, RowsThatMaySatisfy(file_, pages_.get(), static_cast<int>(part()),
-                                      scan_.columns_[constraints[i].column], constraints[i]));
+          wanted = Intersect(
+              wanted, RowsThatMaySatisfy(file_, pages_.get(), static_cast<int>(part()),
+                                         scan_.columns_[constraints[i].column], constraints[i]));
         }
         if (wanted.empty()) {
           if (rows.begin == 0) ++scan_.skipped_groups_;

@@ -22,27 +22,27 @@ namespace {
 // Whether two nodes do the same but for their expressions. A kind that is not listed never does.
 bool HaveOneShape(const PlanNode& a, const PlanNode& b) {
   return a.payload().index() == b.payload().index() &&
-         std::visit(
-             Overloaded{
-                 [&](const plan::Scan& scan) {
-                   return scan.provider == b.As<plan::Scan>()->provider &&
-                          scan.columns == b.As<plan::Scan>()->columns;
-                 },
-                 [&](const plan::Join& join) {
-                   const plan::Join& other = *b.As<plan::Join>();
-                   return join.kind == other.kind && !join.mark &&
-                          std::ranges::equal(join.keys, other.keys, {}, &plan::JoinKey::nulls_equal,
-                                             &plan::JoinKey::nulls_equal);
-                 },
-                 [&](const plan::Aggregate& aggregate) {
-                   return aggregate.grouping_sets == b.As<plan::Aggregate>()->grouping_sets;
-                 },
-                 [](const plan::Filter&) { return true; },
-                 [](const plan::Project&) { return true; },
-                 [](const plan::SetOperation&) { return true; },
-                 [](const auto&) { return false; },
-             },
-             a.payload());
+         std::visit(Overloaded{
+                        [&](const plan::Scan& scan) {
+                          return scan.provider == b.As<plan::Scan>()->provider &&
+                                 scan.columns == b.As<plan::Scan>()->columns;
+                        },
+                        [&](const plan::Join& join) {
+                          const plan::Join& other = *b.As<plan::Join>();
+                          return join.kind == other.kind && !join.mark &&
+                                 std::ranges::equal(join.keys, other.keys, {},
+                                                    &plan::JoinKey::nulls_equal,
+                                                    &plan::JoinKey::nulls_equal);
+                        },
+                        [&](const plan::Aggregate& aggregate) {
+                          return aggregate.grouping_sets == b.As<plan::Aggregate>()->grouping_sets;
+                        },
+                        [](const plan::Filter&) { return true; },
+                        [](const plan::Project&) { return true; },
+                        [](const plan::SetOperation&) { return true; },
+                        [](const auto&) { return false; },
+                    },
+                    a.payload());
 }
 
 std::vector<ExprPtr> ExprsOf(const PlanNode& node) {
