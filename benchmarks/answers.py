@@ -6,10 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-RELATIVE_TOLERANCE = 1e-9
 
-
-def difference(ours: pa.Table, theirs: pa.Table, sql: str) -> str | None:
+def difference(ours: pa.Table, theirs: pa.Table, sql: str, tolerance: float = 1e-9) -> str | None:
     """Nothing if the rows agree: in order if the query ends in ORDER BY, else in any.
 
     Integers and decimals are compared exactly unless one engine gives a float.
@@ -22,7 +20,7 @@ def difference(ours: pa.Table, theirs: pa.Table, sql: str) -> str | None:
     if not ends_in_order_by(sql):
         ours, theirs = in_some_order(ours), in_some_order(theirs)
     for name in names:
-        if (row := first_difference(ours[name], theirs[name])) is not None:
+        if (row := first_difference(ours[name], theirs[name], tolerance)) is not None:
             return f"row {row}, column {name}: {ours[name][row]} against {theirs[name][row]}"
     return None
 
@@ -44,9 +42,17 @@ def in_some_order(table: pa.Table) -> pa.Table:
     return table.sort_by([(field.name, "ascending") for field in fields])
 
 
-def first_difference(a: pa.ChunkedArray, b: pa.ChunkedArray) -> int | None:
+def rounded_difference(ours: pa.Table, theirs: pa.Table, sql: str) -> str | None:
+    """For an engine that rounds products and quotients of decimals to their arguments' scale."""
+    columns = [
+        a.cast(pa.float64()) if pa.types.is_decimal(a.type) else a for a in ours.columns
+    ]
+    return difference(pa.table(columns, names=ours.column_names), theirs, sql, tolerance=0.01)
+
+
+def first_difference(a: pa.ChunkedArray, b: pa.ChunkedArray, tolerance: float) -> int | None:
     if pa.types.is_floating(a.type):
-        same = np.isclose(a, b, rtol=RELATIVE_TOLERANCE, atol=1e-9, equal_nan=True)
+        same = np.isclose(a, b, rtol=tolerance, atol=tolerance, equal_nan=True)
     else:
         same = np.asarray(pc.equal(a, b).fill_null(True))
     same = same & np.asarray(pc.equal(a.is_null(), b.is_null()))

@@ -79,8 +79,9 @@ def race(
         return {}, problems
     expected = engines[PEER].result()
     for name in runs.keys() - {PEER}:
+        check = answers.difference if name in (OURS, ONE_THREAD) else answers.rounded_difference
         try:
-            if difference := answers.difference(engines[name].result(), expected, sql):
+            if difference := check(engines[name].result(), expected, sql):
                 problems[name] = f"{name}: {difference}"
         except (EngineFailure, pa.ArrowException) as failure:
             problems[name] = f"{name}: {failure}"
