@@ -1,5 +1,5 @@
 // Each thread groups its rows by all keys in a table of its own. The tables are then merged, one
-// partition of the hashes at a time, and once for each grouping set.
+// part of the hashes at a time, and once for each grouping set.
 #include "execution/aggregate/aggregate.h"
 
 #include <deque>
@@ -7,9 +7,11 @@
 
 #include "common/collections.h"
 #include "eval/row_filter.h"
+#include "execution/aggregate/division.h"
 #include "execution/aggregate/group_table.h"
 #include "execution/parallel.h"
 #include "vector/hash.h"
+#include "vector/select.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -17,13 +19,24 @@ namespace {
 
 using Rows = std::vector<RowIndex>;
 
+using States = std::vector<std::unique_ptr<Accumulator>>;
+
+States MakeStates(const std::vector<AggregateCall>& calls, size_t groups) {
+  States states = Map(calls, [](const AggregateCall& call) { return call.kernel.make(); });
+  for (const auto& state : states) state->Resize(groups);
+  return states;
+}
+
+Status MergeStates(const States& source, Selection from, const States& target, Selection to) {
+  for (size_t i = 0; i < source.size(); ++i)
+    RETURN_IF_ERROR(target[i]->Merge(*source[i], from, to));
+  return Status::OK();
+}
+
 // Groups and their partial states.
 struct Groups {
   Groups(const std::vector<TypePtr>& key_types, const std::vector<AggregateCall>& calls)
-      : table(key_types),
-        states(Map(calls, [](const AggregateCall& call) { return call.kernel.make(); })) {
-    for (const auto& state : states) state->Resize(table.size());
-  }
+      : table(key_types), states(MakeStates(calls, table.size())) {}
 
   Selection FindOrAdd(const Batch& keys) {
     table.FindOrAdd(keys, found.Reserve(keys.size));
@@ -38,7 +51,7 @@ struct Groups {
   }
 
   GroupTable table;
-  std::vector<std::unique_ptr<Accumulator>> states;
+  States states;
   SelectionBuffer found;
 };
 
@@ -157,13 +170,20 @@ class Aggregation : public Sink {
         calls_, [](const AggregateCall& call) { return call.kernel.keeps_rows; });
     parts_ = std::max((total / kGroupsPerMorsel) + 1,
                       keeps_rows ? std::min(total, 8 * query_.threads()) : 1);
-    partitions_.resize(sets_.size() * workers_.size());
-    const auto partition = [&](size_t task) {
-      return Partition(task / workers_.size(), task % workers_.size());
+    divisions_.resize(sets_.size(), std::vector<Division>(workers_.size()));
+    const auto divide = [&](size_t task) {
+      return Divide(task / workers_.size(), task % workers_.size());
     };
-    if (parts_ > 1) RETURN_IF_ERROR(ParallelFor(query_, partitions_.size(), partition));
-    for (size_t task = 0; parts_ == 1 && task < partitions_.size(); ++task)
-      RETURN_IF_ERROR(partition(task));
+    const size_t tasks = sets_.size() * workers_.size();
+    if (parts_ > 1) RETURN_IF_ERROR(ParallelFor(query_, tasks, divide));
+    for (size_t task = 0; parts_ == 1 && task < tasks; ++task) RETURN_IF_ERROR(divide(task));
+    for (size_t set = 0; set < sets_.size(); ++set) {
+      if (!FindsLoneGroups(set)) continue;
+      RETURN_IF_ERROR(ParallelFor(query_, parts_, [&](size_t part) {
+        DropLoneGroups(divisions_[set], part);
+        return query_.CheckRunning();
+      }));
+    }
     return sets_.size() * parts_;
   }
 
@@ -172,33 +192,20 @@ class Aggregation : public Sink {
     const size_t part = morsel % parts_;
     if (NeedsNoMerge(set)) {
       const Groups& groups = workers_[0].groups();
-      return Finish(set, groups, groups.table.size() * part / parts_,
+      return Finish(set, groups.table.keys(), groups.states, groups.table.size() * part / parts_,
                     groups.table.size() * (part + 1) / parts_, emit);
     }
     if (sets_[set].empty() && part > 0) return Status::OK();
-    Groups merged(Map(sets_[set], [&](size_t key) { return node_.groups[key].expr->type(); }),
-                  calls_);
-    size_t most = 0;
-    for (size_t i = 0; i < workers_.size(); ++i)
-      most += partitions_[(set * workers_.size()) + i][part].size();
-    if (sets_[set].size() == node_.groups.size()) merged.table.Reserve(most);
-    for (size_t i = 0; i < workers_.size(); ++i) {
-      const Batch keys = KeysOf(set, i);
-      const Selection rows = partitions_[(set * workers_.size()) + i][part];
-      for (size_t at = 0; at < rows.size(); at += query_.batch_size()) {
-        const Selection from = rows.subspan(at, std::min(query_.batch_size(), rows.size() - at));
-        const Selection to = merged.FindOrAdd(Take(keys, from));
-        for (size_t call = 0; call < calls_.size(); ++call) {
-          RETURN_IF_ERROR(merged.states[call]->Merge(*workers_[i].groups().states[call], from, to));
-        }
-      }
-    }
-    return Finish(set, merged, 0, merged.table.size(), emit);
+    for (size_t worker = 0; FindsLoneGroups(set) && worker < workers_.size(); ++worker)
+      RETURN_IF_ERROR(ProduceLone(set, worker, part, emit));
+    return ProduceMerged(set, part, emit);
   }
 
  private:
-  bool NeedsNoMerge(size_t set) const {
-    return workers_.size() == 1 && sets_[set].size() == node_.groups.size();
+  bool HasAllKeys(size_t set) const { return sets_[set].size() == node_.groups.size(); }
+  bool NeedsNoMerge(size_t set) const { return workers_.size() == 1 && HasAllKeys(set); }
+  bool FindsLoneGroups(size_t set) const {
+    return workers_.size() > 1 && parts_ > 1 && HasAllKeys(set) && !sets_[set].empty();
   }
 
   Batch KeysOf(size_t set, size_t worker) {
@@ -206,31 +213,55 @@ class Aggregation : public Sink {
     return {Map(sets_[set], [&](size_t key) { return all.columns[key]; }), all.size};
   }
 
-  Status Partition(size_t set, size_t worker) {
+  Status Divide(size_t set, size_t worker) {
     if (NeedsNoMerge(set)) return Status::OK();
     const Batch keys = KeysOf(set, worker);
-    RETURN_IF_ERROR(memory_.Grow(keys.size * sizeof(RowIndex)));
-    std::vector<Rows>& parts = partitions_[(set * workers_.size()) + worker];
-    parts.resize(parts_);
-    if (parts_ == 1 || keys.columns.empty()) {
-      parts[0] = AllRows(keys.size);
-      return Status::OK();
-    }
-    for (Rows& part : parts) part.reserve(keys.size / parts_ * 9 / 8);
-    std::vector<uint64_t> hashes(query_.batch_size());
-    for (size_t at = 0; at < keys.size; at += hashes.size()) {
-      const size_t count = std::min(hashes.size(), keys.size - at);
-      HashRows(Slice(keys, at, count).columns, hashes.data());
-      // The tables use the upper half of a hash.
-      for (size_t i = 0; i < count; ++i)
-        parts[((hashes[i] & UINT32_MAX) * parts_) >> 32].push_back(at + i);
-    }
+    RETURN_IF_ERROR(memory_.Grow(keys.size * (sizeof(RowIndex) + sizeof(uint32_t))));
+    Division& division = divisions_[set][worker] = Division::Of(keys, parts_);
+    if (FindsLoneGroups(set)) division.needs_merge.resize(keys.size);
     return query_.CheckRunning();
   }
 
-  Status Finish(size_t set, const Groups& groups, size_t begin, size_t end,
+  // A share of the groups that only this worker has, in the order that they are stored.
+  Status ProduceLone(size_t set, size_t worker, size_t share, const Emit& emit) {
+    const Batch keys = KeysOf(set, worker);
+    const uint8_t* needs_merge = divisions_[set][worker].needs_merge.data();
+    const size_t end = keys.size * (share + 1) / parts_;
+    SelectionBuffer buffer;
+    for (size_t at = keys.size * share / parts_; at < end; at += query_.batch_size()) {
+      const size_t size = std::min(query_.batch_size(), end - at);
+      RowIndex* rows = buffer.Reserve(size);
+      const size_t count = SelectZero(needs_merge + at, size, rows);
+      if (count == 0) continue;
+      for (size_t i = 0; i < count; ++i) rows[i] += at;
+      const States states = MakeStates(calls_, count);
+      RETURN_IF_ERROR(
+          MergeStates(workers_[worker].groups().states, {rows, count}, states, AllRows(count)));
+      RETURN_IF_ERROR(Finish(set, Take(keys, {rows, count}), states, 0, count, emit));
+    }
+    return Status::OK();
+  }
+
+  Status ProduceMerged(size_t set, size_t part, const Emit& emit) {
+    Groups merged(Map(sets_[set], [&](size_t key) { return node_.groups[key].expr->type(); }),
+                  calls_);
+    size_t most = 0;
+    for (const Division& division : divisions_[set]) most += division.parts[part].groups.size();
+    if (HasAllKeys(set)) merged.table.Reserve(most);
+    for (size_t i = 0; i < workers_.size(); ++i) {
+      const Batch keys = KeysOf(set, i);
+      const Selection rows = divisions_[set][i].parts[part].groups;
+      for (size_t at = 0; at < rows.size(); at += query_.batch_size()) {
+        const Selection from = rows.subspan(at, std::min(query_.batch_size(), rows.size() - at));
+        const Selection to = merged.FindOrAdd(Take(keys, from));
+        RETURN_IF_ERROR(MergeStates(workers_[i].groups().states, from, merged.states, to));
+      }
+    }
+    return Finish(set, merged.table.keys(), merged.states, 0, merged.table.size(), emit);
+  }
+
+  Status Finish(size_t set, const Batch& keys, const States& states, size_t begin, size_t end,
                 const Emit& emit) const {
-    const Batch keys = groups.table.keys();
     for (size_t at = begin; at < end; at += query_.batch_size()) {
       const size_t count = std::min(query_.batch_size(), end - at);
       Batch batch{{}, count};
@@ -242,7 +273,7 @@ class Aggregation : public Sink {
       for (size_t call = 0; call < calls_.size(); ++call) {
         ASSIGN_OR_RETURN(
             batch.columns.emplace_back(),
-            WithSpan(groups.states[call]->Finish(at, count), node_.aggregates[call].expr->span()));
+            WithSpan(states[call]->Finish(at, count), node_.aggregates[call].expr->span()));
       }
       if (node_.set_index)
         batch.columns.push_back(Value::Int32(static_cast<int32_t>(set)).Repeat(count));
@@ -261,8 +292,8 @@ class Aggregation : public Sink {
   std::vector<std::vector<size_t>> sets_;
   std::deque<Grouper> workers_;
   size_t parts_ = 1;
-  // For each set and worker, the groups in each part.
-  std::vector<std::vector<Rows>> partitions_;
+  // For each set and worker.
+  std::vector<std::vector<Division>> divisions_;
 };
 
 }  // namespace
