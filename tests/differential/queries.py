@@ -73,7 +73,7 @@ class Queries(Expressions):
         return relation
 
     def with_cte(self, types, outer, depth):
-        definition = self.query(self.random_types(), None, depth - 1)
+        definition = self.query(self.random_types(), outer and outer.out_of_use(), depth - 1)
         name, before = Sql(self.pick(TABLES), self.unique()), self.tables
         self.tables = before | {
             name.ours: (name.twin, [(c.name, c.type) for c in definition.columns])
@@ -90,6 +90,9 @@ class Queries(Expressions):
         if groups:
             keys = rows.usable(INT, local=True) + rows.usable(TEXT, local=True)
             scope.grouped = self.random.sample(keys, min(len(keys), self.random.randint(0, 2)))
+            if outer and not scope.grouped:
+                # Above an aggregate of no rows, DuckDB can take an outer column for NULL.
+                scope.outer = outer.out_of_use()
             clauses = sql(" GROUP BY {}", self.grouping(rows, scope.grouped))
             if self.chance(0.3):
                 clauses = sql(

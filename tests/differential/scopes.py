@@ -45,6 +45,10 @@ class Scope:
             yield scope
             scope = scope.outer
 
+    def out_of_use(self):
+        """The same names, which go on shadowing though none may be used."""
+        return Scope(self.columns, self.outer and self.outer.out_of_use(), [])
+
     def bare_matches(self, name):
         for scope in self.chain():
             if matches := [c for c in scope.columns if c.name == name and c.bare]:
