@@ -7,6 +7,8 @@ find_package(Parquet CONFIG REQUIRED)
 find_package(FastFloat CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
+find_package(Iconv REQUIRED)
+find_package(simdjson CONFIG REQUIRED)
 find_package(re2 CONFIG REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
@@ -22,7 +24,9 @@ target_link_libraries(
             fmt::fmt
             hwy::hwy
             hwy::hwy_contrib
+            Iconv::Iconv
             re2::re2
+            simdjson::simdjson
             utf8proc::utf8proc
             Threads::Threads)
 

@@ -4,6 +4,8 @@
 #include <arrow/c/bridge.h>
 #include <bowstring/api.h>
 #include <nanobind/nanobind.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -83,6 +85,19 @@ Parameters ImportParameters(const nb::object& row) {
   return parameters;
 }
 
+// Each option is its values and their names.
+using Options =
+    std::map<std::string, std::pair<std::vector<std::string>, std::vector<std::string>>>;
+
+FileOptions ImportOptions(const Options& given) {
+  FileOptions options;
+  for (const auto& [name, option] : given)
+    std::tie(options[name].values, options[name].names) = option;
+  return options;
+}
+
+std::string ImportPath(const nb::bytes& path) { return {path.c_str(), path.size()}; }
+
 void BindFrame(nb::module_& module) {
   nb::class_<DataFrame>(module, "Frame")
       .def("collect",
@@ -101,6 +116,12 @@ void BindFrame(nb::module_& module) {
            })
       .def("columns",
            [](const DataFrame& frame) { return frame.schema().ToArrow()->field_names(); })
+      .def("write",
+           [](const DataFrame& frame, const nb::bytes& path, const Options& options) {
+             Check(WithoutGil([&, target = ImportPath(path)] {
+               return frame.WriteFile(target, ImportOptions(options));
+             }));
+           })
       .def("create_view", [](const DataFrame& frame, std::string_view name) {
         Check(frame.CreateOrReplaceTempView(name));
       });
@@ -132,10 +153,20 @@ void BindSession(nb::module_& module) {
              Check(WithoutGil(
                  [&, reader = Import(stream)] { return session.RegisterTable(name, reader); }));
            })
-      .def("register_file",
-           [](SessionContext& session, std::string_view name, const nb::bytes& path) {
-             Check(session.RegisterFile(name, {path.c_str(), path.size()}));
-           });
+      .def("read",
+           [](const SessionContext& session, const std::vector<nb::bytes>& given,
+              const Options& options) {
+             std::vector<std::string> paths;
+             for (const nb::bytes& path : given) paths.push_back(ImportPath(path));
+             return Checked(
+                 WithoutGil([&] { return session.ReadFiles(paths, ImportOptions(options)); }));
+           })
+      .def("register_file", [](SessionContext& session, std::string_view name,
+                               const nb::bytes& path, const Options& options) {
+        Check(WithoutGil([&, source = ImportPath(path)] {
+          return session.RegisterFile(name, source, ImportOptions(options));
+        }));
+      });
 }
 
 }  // namespace

@@ -1,7 +1,12 @@
 find_package(CLI11 CONFIG REQUIRED)
+find_path(EDIT_INCLUDE_DIR histedit.h REQUIRED)
+find_library(EDIT_LIBRARY edit REQUIRED)
 
-add_executable(bowstring_shell main.cc json.cc runner.cc writers.cc)
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_executable(bowstring_shell ${sources})
+target_include_directories(bowstring_shell SYSTEM PRIVATE ${EDIT_INCLUDE_DIR})
 set_target_properties(bowstring_shell PROPERTIES OUTPUT_NAME bowstring INSTALL_RPATH "$ORIGIN/../lib"
                                                  INSTALL_RPATH_USE_LINK_PATH ON)
-target_link_libraries(bowstring_shell PRIVATE Bowstring::bowstring CLI11::CLI11 utf8proc::utf8proc)
+target_link_libraries(bowstring_shell PRIVATE Bowstring::bowstring CLI11::CLI11 utf8proc::utf8proc
+                                              Threads::Threads ${EDIT_LIBRARY})
 install(TARGETS bowstring_shell)

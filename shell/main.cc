@@ -1,11 +1,11 @@
 // The command line.
+#include <csignal>
 #include <iostream>
 
 #include <CLI/CLI.hpp>
 #include <unistd.h>
 
-#include "runner.h"
-#include "writers.h"
+#include "prompt.h"
 
 namespace {
 
@@ -34,15 +34,19 @@ CLI::Option* AddRepeated(CLI::App& app, const std::string& names, Texts& values,
 
 int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
+  // A reader that has gone ends the process quietly, and a file that is too large is an error.
+  std::signal(SIGPIPE, SIG_DFL);
+  std::signal(SIGXFSZ, SIG_IGN);
   Runner runner;
-  Texts commands, files, tables, settings, formats;
-  for (const auto& [name, writer] : bowstring::shell::Writers()) formats.push_back(name);
+  Texts commands, files, tables, settings;
 
-  CLI::App app("Runs SQL over Parquet and CSV files. Without -c or -f it reads standard input.",
-               "bowstring");
+  CLI::App app(
+      "Runs SQL over Parquet, CSV, JSON and Arrow files. Without -c or -f it reads standard input.",
+      "bowstring");
   const auto* command = AddRepeated(app, "-c,--command", commands, "SQL", "Run these statements");
   const auto* file = AddRepeated(app, "-f,--file", files, "FILE", "Run the statements in a file");
-  AddRepeated(app, "--table", tables, "NAME=PATH", "Give a file a name");
+  AddRepeated(app, "--table", tables, "NAME=PATH",
+              "Name a file, a folder, a glob, or - for standard input");
   AddRepeated(app, "--set", settings, "NAME=VALUE", "Change a setting");
   app.add_option_function<std::string>(
          "--threads", [&](const auto& n) { settings.push_back("threads=" + n); },
@@ -52,7 +56,10 @@ int main(int argc, char** argv) {
          "--memory-limit", [&](const auto& size) { settings.push_back("memory_limit=" + size); },
          "Such as 2GiB")
       ->type_name("SIZE");
-  app.add_option("--format", runner.format, "How to write results")->check(CLI::IsMember(formats));
+  app.add_option("--format", runner.output.format, "How to write results")
+      ->check(CLI::IsMember(bowstring::shell::Formats()));
+  app.add_flag("--escape-formulas", runner.output.escapes_formulas,
+               "Keep spreadsheets from running the cells of CSV and TSV results");
   app.add_option("--error-format", runner.error_format, "How to write errors")
       ->check(CLI::IsMember({"text", "json"}));
   app.add_flag("--timing", runner.timing, "Write each statement's time to standard error");
@@ -81,10 +88,12 @@ int main(int argc, char** argv) {
   }
   if (status.ok() && commands.empty() && files.empty()) {
     if (isatty(STDIN_FILENO) != 0)
-      runner.Prompt();
+      bowstring::shell::Prompt(&runner);
     else
       status = runner.RunStandardInput();
   }
   runner.Report(status);
+  // A script that runs the shell stops too only if the shell dies of the signal.
+  if (!status.ok() && bowstring::shell::Watch::WasInterrupted()) std::raise(SIGINT);
   return status.ok() ? 0 : failure_status;
 }

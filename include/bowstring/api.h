@@ -15,6 +15,7 @@
 #include "bowstring/data_frame.h"
 #include "bowstring/diagnostic.h"
 #include "bowstring/expr.h"
+#include "bowstring/file_options.h"
 #include "bowstring/format.h"
 #include "bowstring/logical_plan.h"
 #include "bowstring/logical_plan_builder.h"

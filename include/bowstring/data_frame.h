@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <string>
@@ -11,6 +12,7 @@
 #include <arrow/type_fwd.h>
 
 #include "bowstring/expr.h"
+#include "bowstring/file_options.h"
 #include "bowstring/logical_plan_builder.h"
 #include "bowstring/sql_schema.h"
 
@@ -110,7 +112,22 @@ class [[nodiscard]] DataFrame {
   arrow::Result<std::shared_ptr<arrow::Table>> Collect() const;
 
   /// \brief Run the query a little ahead of the reader. Dropping the reader stops it.
+  ///
+  /// Over CSV or JSON it waits for the first batch. Until then a guessed type can still be widened,
+  /// so the reader's schema may differ from `schema()`; afterwards that fails with `wrong_guess`.
   arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> Stream() const;
+
+  /// \brief Stream the rows to a function that can start over: if it returns its reader's
+  /// `wrong_guess`, it is called again with a reader of wider types.
+  arrow::Status ReadWith(const std::function<arrow::Status(arrow::RecordBatchReader*)>& read) const;
+
+  /// \brief Run the query into a file, or with `partition_by` into a folder, as COPY does. After a
+  /// failure the target is as it was. `WriteFile` goes by the extension.
+  arrow::Status WriteFile(const std::string& path, const FileOptions& options = {}) const;
+  arrow::Status WriteParquet(const std::string& path, const FileOptions& options = {}) const;
+  arrow::Status WriteCsv(const std::string& path, const FileOptions& options = {}) const;
+  arrow::Status WriteJson(const std::string& path, const FileOptions& options = {}) const;
+  arrow::Status WriteIpc(const std::string& path, const FileOptions& options = {}) const;
 
   /// \brief The optimized plan, as EXPLAIN shows it.
   arrow::Result<std::string> Explain() const;
@@ -127,7 +144,12 @@ class [[nodiscard]] DataFrame {
   struct Impl;
   explicit DataFrame(std::shared_ptr<const Impl> impl);
   const LogicalPlanBuilder& builder() const;
-  DataFrame With(LogicalPlanBuilder next) const;
+  template <typename Step>
+  DataFrame Then(Step step) const;
+  template <typename Step>
+  DataFrame Then(const DataFrame& other, Step step) const;
+  template <typename Body>
+  auto Run(Body body) const;
 
   std::shared_ptr<const Impl> impl_;
 };

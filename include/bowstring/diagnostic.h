@@ -43,6 +43,8 @@ enum class ErrorCode : uint8_t {
   kCancelled,
   kTimeout,
   kInternal,
+  kAmbiguousFile,
+  kWrongGuess,
 };
 
 /// \brief The code as users see it, such as "ambiguous_column".
@@ -91,6 +93,9 @@ struct Diagnostic {
 
   /// \brief `error[code]: message`, the source line with the span underlined, detail and hint.
   std::string Render() const;
+
+  /// \brief One line of JSON, with spans in bytes.
+  std::string ToJson() const;
 };
 
 }  // namespace bowstring

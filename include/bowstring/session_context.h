@@ -25,6 +25,12 @@ struct Parameters {
   std::map<std::string, std::shared_ptr<arrow::Scalar>> named{};
 };
 
+/// \brief Names and keywords, sorted and quoted as needed, to replace the bytes from `begin` on.
+struct Completion {
+  size_t begin = 0;
+  std::vector<std::string> choices{};
+};
+
 /// \brief Statements separated by semicolons, run one at a time. Spans point into the whole text.
 ///
 ///     Script script = ctx.OpenScript(text);
@@ -92,21 +98,42 @@ class SessionContext {
   /// \brief Reads the stream to its end now, so that the frame can run more than once.
   DataFrame FromArrow(const std::shared_ptr<arrow::RecordBatchReader>& reader) const;
 
-  /// \brief A file, with its stem as its columns' qualifier. `ReadFile` goes by the extension.
-  DataFrame ReadFile(const std::string& path) const;
-  DataFrame ReadParquet(const std::string& path) const;
-  DataFrame ReadCsv(const std::string& path) const;
+  /// \brief A file, a folder, a glob or `-` for standard input, with its stem as its columns'
+  /// qualifier. `ReadFile` and `ReadFiles` go by the option `format`, or else by the files.
+  DataFrame ReadFile(const std::string& path, const FileOptions& options = {}) const;
+  DataFrame ReadFiles(const std::vector<std::string>& paths, const FileOptions& options = {}) const;
+  DataFrame ReadParquet(const std::string& path, const FileOptions& options = {}) const;
+  DataFrame ReadCsv(const std::string& path, const FileOptions& options = {}) const;
+  DataFrame ReadJson(const std::string& path, const FileOptions& options = {}) const;
+  DataFrame ReadIpc(const std::string& path, const FileOptions& options = {}) const;
 
   /// \brief Give Arrow data a name. INSERT adds to the session's table, never to the caller's.
   arrow::Status RegisterTable(std::string_view name, const std::shared_ptr<arrow::Table>& table);
   arrow::Status RegisterTable(std::string_view name,
                               const std::shared_ptr<arrow::RecordBatchReader>& reader);
 
-  /// \brief Give a file a name. Each query reads the file as it is then. `RegisterFile` goes by
-  /// the extension.
-  arrow::Status RegisterFile(std::string_view name, const std::string& path);
-  arrow::Status RegisterParquet(std::string_view name, const std::string& path);
-  arrow::Status RegisterCsv(std::string_view name, const std::string& path);
+  /// \brief Give a name to what `ReadFile` takes. Each query reads the files as they are then.
+  arrow::Status RegisterFile(std::string_view name, const std::string& path,
+                             const FileOptions& options = {});
+  arrow::Status RegisterParquet(std::string_view name, const std::string& path,
+                                const FileOptions& options = {});
+  arrow::Status RegisterCsv(std::string_view name, const std::string& path,
+                            const FileOptions& options = {});
+  arrow::Status RegisterJson(std::string_view name, const std::string& path,
+                             const FileOptions& options = {});
+  arrow::Status RegisterIpc(std::string_view name, const std::string& path,
+                            const FileOptions& options = {});
+
+  /// \brief Make the queries that are running fail with `cancelled`. Safe in a signal handler.
+  void Interrupt() const;
+
+  /// \brief An estimate, from 0 to 1, of how much of its input the latest query has read.
+  double Progress() const;
+
+  /// \brief What may stand for the word that ends at byte `cursor` of some unfinished SQL.
+  ///
+  ///     ctx.Complete("SELECT o.to FROM orders o", 11);  // {.begin = 9, .choices = {"total"}}
+  Completion Complete(std::string_view sql, size_t cursor) const;
 
  private:
   std::shared_ptr<Session> session_;

@@ -1,9 +1,12 @@
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
+
+from bowstring._options import Option, Path, native_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +48,25 @@ class DataFrame:
     def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
         """Runs the query a little ahead of whoever reads it."""
         return self._frame.stream()
+
+    def write_file(self, path: Path, **options: Option) -> None:
+        """Runs the query into a file, as COPY does. The extension or `format` tells the format.
+
+        With `partition_by`, the path is a folder. After a failure the target is as it was.
+        """
+        self._frame.write(os.fsencode(path), native_options(options))
+
+    def write_parquet(self, path: Path, **options: Option) -> None:
+        self.write_file(path, format="parquet", **options)
+
+    def write_csv(self, path: Path, **options: Option) -> None:
+        self.write_file(path, format="csv", **options)
+
+    def write_json(self, path: Path, **options: Option) -> None:
+        self.write_file(path, format="jsonl", **options)
+
+    def write_ipc(self, path: Path, **options: Option) -> None:
+        self.write_file(path, format="arrow", **options)
 
     def explain(self, *, analyze: bool = False) -> str:
         """The optimized plan; with `analyze`, as it ran, with rows, time and memory."""

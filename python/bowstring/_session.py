@@ -7,6 +7,7 @@ import pyarrow as pa
 from bowstring import _native
 from bowstring._errors import Error
 from bowstring._frame import DataFrame
+from bowstring._options import Option, Path, native_options
 
 
 class ArrowData(Protocol):
@@ -41,12 +42,31 @@ class SessionContext:
         for name, value in settings.items():
             self._session.set(name, str(value))
 
-    def register(self, name: str, source: str | os.PathLike[str] | ArrowData) -> None:
-        """Gives a name to a Parquet or CSV file, or to Arrow data, which is not copied."""
+    def register(self, name: str, source: Path | ArrowData, **options: Option) -> None:
+        """Gives a name to what `read_file` takes, or to Arrow data, which is not copied."""
         if isinstance(source, str | os.PathLike):
-            self._session.register_file(name, os.fsencode(source))
+            self._session.register_file(name, os.fsencode(source), native_options(options))
+        elif options:
+            raise _invalid("options are for files, not for Arrow data")
         else:
             self._session.register_stream(name, _stream_of(source))
+
+    def read_file(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        """A file, a folder or a glob, or a list of them. Keywords are the options of SQL's readers."""
+        paths = [source] if isinstance(source, str | os.PathLike) else source
+        return DataFrame(self._session.read([*map(os.fsencode, paths)], native_options(options)))
+
+    def read_parquet(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        return self.read_file(source, format="parquet", **options)
+
+    def read_csv(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        return self.read_file(source, format="csv", **options)
+
+    def read_json(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        return self.read_file(source, format="json", **options)
+
+    def read_ipc(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        return self.read_file(source, format="arrow", **options)
 
     def sql(
         self, text: str, parameters: Sequence[object] | Mapping[str, object] | None = None

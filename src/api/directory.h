@@ -9,7 +9,8 @@
 #include <variant>
 #include <vector>
 
-#include "formats/files.h"
+#include "api/files.h"
+#include "bowstring/logical_plan_builder.h"
 #include "formats/memory_table.h"
 #include "logical/lookup.h"
 #include "logical/relation.h"
@@ -24,16 +25,22 @@ struct SqlView {
   std::shared_ptr<const std::string> source;
 };
 
-// Opens a file as it is now.
-using FileOpener = std::function<Result<ProviderPtr>()>;
+// Makes a frame's plan again, from the same tables, with the types that its files have now.
+using Replan = std::function<LogicalPlanBuilder(const QueryContext&)>;
+
+// A query's plan. `replan` is null unless it has guessed types.
+struct Planned {
+  Relation relation;
+  Replan replan;
+};
 
 struct TableEntry {
   Qualifier name;
-  // A Relation is a DataFrame's view.
-  std::variant<std::shared_ptr<MemoryTable>, FileOpener, SqlView, Relation> content;
+  // The last is a DataFrame's view.
+  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, SqlView, Planned> content;
 
   bool is_view() const {
-    return std::holds_alternative<SqlView>(content) || std::holds_alternative<Relation>(content);
+    return std::holds_alternative<SqlView>(content) || std::holds_alternative<Planned>(content);
   }
 };
 

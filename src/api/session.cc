@@ -2,6 +2,7 @@
 
 #include "execution/executor.h"
 #include "logical/plan_printer.h"
+#include "logical/plan_util.h"
 #include "optimizer/optimizer.h"
 
 namespace bowstring {
@@ -39,11 +40,21 @@ Status Session::Set(std::string_view name, std::string_view value) {
   return Status::OK();
 }
 
+std::shared_ptr<QueryContext> Session::StartWork() const {
+  return std::make_shared<QueryContext>(options(), budget_, activity_);
+}
+
 Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
   ASSIGN_OR_RETURN(const SessionOptions settings, CheckedOptions());
   budget_->set_limit(settings.memory_limit);
-  auto query = std::make_shared<QueryContext>(settings, budget_);
+  auto query = std::make_shared<QueryContext>(settings, budget_, activity_);
   ASSIGN_OR_RETURN(PlanPtr plan, Optimize(relation.VisiblePlan(), settings));
+  double rows = 0;
+  VisitPlan(plan, [&](const PlanPtr& node) {
+    if (const auto* scan = node->As<plan::Scan>()) rows += scan->provider->EstimateRows();
+  });
+  activity_->rows_expected = static_cast<int64_t>(std::min(rows, 1e18));
+  activity_->rows_scanned = 0;
   return Prepared{std::move(plan), std::move(query)};
 }
 

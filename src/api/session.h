@@ -22,6 +22,10 @@ class Session {
   Result<SessionOptions> CheckedOptions() const;
   Status Set(std::string_view name, std::string_view value);
 
+  Activity& activity() { return *activity_; }
+  // For work that can be interrupted and can time out, such as sampling a file.
+  std::shared_ptr<QueryContext> StartWork() const;
+
   // A query that is optimized and may start.
   struct Prepared {
     PlanPtr plan;
@@ -36,6 +40,7 @@ class Session {
  private:
   Directory directory_;
   std::shared_ptr<MemoryBudget> budget_ = std::make_shared<MemoryBudget>();
+  std::shared_ptr<Activity> activity_ = std::make_shared<Activity>();
   mutable std::mutex mutex_;
   SessionOptions options_;
   Status validity_;

@@ -1,7 +1,5 @@
 #include "api/session_catalog.h"
 
-#include <filesystem>
-
 #include <arrow/type.h>
 
 #include "common/collections.h"
@@ -11,44 +9,63 @@
 namespace bowstring {
 namespace {
 
-Result<CsvOptions> ReadCsvOptions(const std::map<std::string, Value>& given) {
-  CsvOptions options;
-  for (const auto& [name, value] : given) {
-    const bool is_switch = value.type()->id() == arrow::Type::BOOL && !value.is_null();
-    const Int128 count = IsInteger(value.type()) ? value.AsInteger().value_or(-1) : -1;
-    const std::string_view text = IsText(value.type()) ? value.text() : "";
-    if (name == "header" && is_switch) {
-      options.header = value.AsInteger() == 1;
-    } else if (name == "all_varchar" && is_switch) {
-      options.all_varchar = value.AsInteger() == 1;
-    } else if (name == "skip" && count >= 0 && count <= INT16_MAX) {
-      options.skip = static_cast<int>(count);
-    } else if ((name == "delim" || name == "sep") && (text.size() == 1 || text == "\\t")) {
-      options.delimiter = text.size() == 1 ? text[0] : '\t';
-    } else {
-      return Error(ErrorCode::kInvalidArgument, "read_csv does not take ", name, " = ",
-                   LiteralText(value))
-          .Detail(
-              "it takes options such as delim = ';', header = false, skip = 2 and all_varchar = "
-              "true")
-          .ToStatus();
-    }
-  }
-  return options;
+// Nothing stands for a reader that goes by the file.
+const std::map<std::string, std::optional<FileFormat>>& FileFunctions() {
+  using enum FileFormat;
+  static const std::map<std::string, std::optional<FileFormat>> functions = {
+      {"read_csv", kCsv},        {"read_csv_auto", kCsv}, {"read_json", kJson},
+      {"read_json_auto", kJson}, {"read_ndjson", kJson},  {"read_parquet", kParquet},
+      {"read_arrow", kIpcFile},  {"read_ipc", kIpcFile},  {"read_file", std::nullopt}};
+  return functions;
 }
 
 }  // namespace
 
-Result<Relation> ScanFile(const std::string& path, const Result<ProviderPtr>& provider) {
-  RETURN_IF_ERROR(provider);
-  return Builder::Scan(*provider, {.table = std::filesystem::path(path).stem().string()});
+Result<Planned> SessionCatalog::Plan(const std::function<Result<Relation>(SessionCatalog*)>& plan) {
+  ASSIGN_OR_RETURN(Relation relation, plan(this));
+  if (!HasGuessedTypes(relation.plan)) return Planned{std::move(relation)};
+  // The findings have every table, and to hold the session from one of its views would leak it.
+  const Replan replan = [plan, findings = findings_, context = context_](const QueryContext& work) {
+    const Directory empty;
+    SessionCatalog catalog(empty, context, work, &findings);
+    return LogicalPlanBuilder(
+        plan(&catalog).Map([](const Relation& again) { return LogicalPlan(again); }),
+        context.time_zone);
+  };
+  return Planned{std::move(relation), replan};
+}
+
+Result<TableEntry> SessionCatalog::Find(NameParts name) {
+  if (name.size() < 2 || !EqualsIgnoreCase(name[name.size() - 2].text, kInformationSchema))
+    return directory_.Find(name);
+  ASSIGN_OR_RETURN(const Relation listing, InformationSchema(FoldCase(name.back().text)));
+  return TableEntry{*listing.names.field(0).qualifier(), Planned{listing}};
 }
 
 Result<Relation> SessionCatalog::OpenTable(NameParts name) {
-  if (name.size() >= 2 && EqualsIgnoreCase(name[name.size() - 2].text, kInformationSchema))
-    return InformationSchema(FoldCase(name.back().text));
-  ASSIGN_OR_RETURN(const TableEntry entry, directory_.Find(name));
-  return Open(entry);
+  const std::string key = FoldCase(JoinNameParts(name));
+  if (!findings_.tables.contains(key)) {
+    ASSIGN_OR_RETURN(TableEntry entry, Find(name));
+    findings_.tables.emplace(key, std::move(entry));
+  }
+  return Open(findings_.tables.at(key));
+}
+
+Result<Relation> SessionCatalog::Scan(const SourcePtr& source, Qualifier name) {
+  ProviderPtr& provider = opened_[source];
+  if (provider == nullptr) {
+    ASSIGN_OR_RETURN(provider, source->Open(work_));
+  }
+  return Builder::Scan(provider, std::move(name));
+}
+
+Result<Relation> SessionCatalog::OpenSource(const std::string& key,
+                                            const std::function<Result<SourcePtr>()>& make) {
+  SourcePtr& source = findings_.files[key];
+  if (source == nullptr) {
+    ASSIGN_OR_RETURN(source, make());
+  }
+  return Scan(source, {.table = source->Alias()});
 }
 
 Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
@@ -57,16 +74,15 @@ Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
           [&](const std::shared_ptr<MemoryTable>& table) {
             return Builder::Scan(table, entry.name);
           },
-          [&](const FileOpener& open) -> Result<Relation> {
-            ProviderPtr& provider = opened_[JoinNameParts(
-                std::array{entry.name.catalog, entry.name.schema, entry.name.table})];
-            if (provider == nullptr) {
-              ASSIGN_OR_RETURN(provider, open());
-            }
-            return Builder::Scan(provider, entry.name);
-          },
+          [&](const SourcePtr& source) { return Scan(source, entry.name); },
           [&](const SqlView& view) { return ExpandView(entry.name, view); },
-          [&](const Relation& frame) { return Builder::Alias(frame.Copy(), entry.name); },
+          [&](const Planned& frame) -> Result<Relation> {
+            if (!is_replanning_ || !frame.replan)
+              return Builder::Alias(frame.relation.Copy(), entry.name);
+            const LogicalPlanBuilder again = frame.replan(work_);
+            RETURN_IF_ERROR(again.Build());
+            return Builder::Alias(again.Build()->relation().Copy(), entry.name);
+          },
       },
       entry.content);
 }
@@ -89,35 +105,39 @@ Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView
 }
 
 Result<Relation> SessionCatalog::OpenFile(const std::string& path) {
-  ProviderPtr& provider = opened_[QuoteString(path)];
-  if (provider == nullptr) {
-    ASSIGN_OR_RETURN(provider, bowstring::OpenFile(path));
-  }
-  return ScanFile(path, provider);
+  return OpenSource(QuoteString(path),
+                    [&] { return MakeFileSource({path}, std::nullopt, {}, context_); });
 }
 
 Result<Relation> SessionCatalog::CallTableFunction(const std::string& name,
                                                    const std::vector<Value>& arguments,
                                                    const std::map<std::string, Value>& options) {
-  const bool is_series = name == "range" || name == "generate_series";
-  const bool is_csv = name == "read_csv" || name == "read_csv_auto";
-  if (!is_series && !is_csv && name != "read_parquet") {
-    return Error(ErrorCode::kUnknownFunction, "no table function is named ", Quoted(name))
-        .Detail("they are read_csv, read_parquet, range, generate_series and unnest")
-        .ToStatus();
-  }
-  if (!is_csv && !options.empty())
-    return Error(ErrorCode::kInvalidArgument, name, " takes no options").ToStatus();
-  if (is_series) {
+  if (name == "range" || name == "generate_series") {
+    if (!options.empty())
+      return Error(ErrorCode::kInvalidArgument, name, " takes no options").ToStatus();
     ASSIGN_OR_RETURN(const ProviderPtr series,
                      MakeSeriesTable(arguments, name != "range", context_));
     return Builder::Scan(series, {.table = name});
   }
-  if (arguments.size() != 1 || !IsText(arguments[0].type()))
-    return Error(ErrorCode::kTypeMismatch, name, " takes one path").ToStatus();
-  const std::string path(arguments[0].text());
-  ASSIGN_OR_RETURN(const CsvOptions csv, ReadCsvOptions(options));
-  return ScanFile(path, is_csv ? OpenCsv(path, csv) : OpenParquet(path));
+  const auto function = FileFunctions().find(name);
+  if (function == FileFunctions().end()) {
+    return Error(ErrorCode::kUnknownFunction, "no table function is named ", Quoted(name))
+        .Detail(
+            "they are read_csv, read_json, read_parquet, read_arrow, read_file, range, "
+            "generate_series and unnest")
+        .ToStatus();
+  }
+  const TypePtr type = arguments.size() == 1 ? arguments[0].type() : arrow::null();
+  if (!IsText(type) && !type->Equals(arrow::list(arrow::utf8())))
+    return Error(ErrorCode::kTypeMismatch, name, " takes a path or a list of paths").ToStatus();
+  ASSIGN_OR_RETURN(const FileOption paths, ToFileOption(arguments[0]));
+  ASSIGN_OR_RETURN(const FileOptions named, ToFileOptions(options));
+  std::string key = name + JoinTexts(Map(paths.values, QuoteString));
+  for (const auto& [option, value] : named)
+    key += Quoted(option) + JoinTexts(Map(value.names, Quoted)) +
+           JoinTexts(Map(value.values, QuoteString));
+  return OpenSource(
+      key, [&] { return MakeFileSource(paths.values, function->second, named, context_); });
 }
 
 }  // namespace bowstring

@@ -13,8 +13,20 @@ namespace bowstring {
 
 class SessionCatalog : public Catalog {
  public:
-  SessionCatalog(const Directory& directory, BindContext context)
-      : directory_(directory), context_(std::move(context)) {}
+  // What the names and paths in a statement stood for.
+  struct Findings {
+    std::map<std::string, TableEntry> tables;
+    std::map<std::string, SourcePtr> files;
+  };
+
+  // With `earlier`, it is for planning the same statement again.
+  SessionCatalog(const Directory& directory, BindContext context, const QueryContext& work,
+                 const Findings* earlier = nullptr)
+      : directory_(directory),
+        context_(std::move(context)),
+        work_(work),
+        is_replanning_(earlier != nullptr),
+        findings_(earlier != nullptr ? *earlier : Findings()) {}
 
   Result<Relation> OpenTable(NameParts name) override;
   Result<Relation> OpenFile(const std::string& path) override;
@@ -22,19 +34,29 @@ class SessionCatalog : public Catalog {
                                      const std::map<std::string, Value>& options) override;
 
   Result<Relation> Open(const TableEntry& entry);
+  // Qualified by its alias. A statement makes the source of one `key` once.
+  Result<Relation> OpenSource(const std::string& key,
+                              const std::function<Result<SourcePtr>()>& make);
+
+  const Findings& findings() const { return findings_; }
+
+  // What `plan` makes of this catalog, and the way to have it do so again. That keeps `plan`.
+  Result<Planned> Plan(const std::function<Result<Relation>(SessionCatalog*)>& plan);
 
  private:
+  Result<TableEntry> Find(NameParts name);
+  Result<Relation> Scan(const SourcePtr& source, Qualifier name);
   Result<Relation> ExpandView(const Qualifier& name, const SqlView& view);
   Result<Relation> InformationSchema(const std::string& table);  // listings.cc
 
   const Directory& directory_;
   BindContext context_;
+  const QueryContext& work_;
+  bool is_replanning_;
+  Findings findings_;
   std::vector<Qualifier> expanding_;
   // So that a file which a statement names twice is opened once.
-  std::map<std::string, ProviderPtr> opened_;
+  std::map<SourcePtr, ProviderPtr> opened_;
 };
-
-// Qualified by the file's stem.
-Result<Relation> ScanFile(const std::string& path, const Result<ProviderPtr>& provider);
 
 }  // namespace bowstring

@@ -1,7 +1,5 @@
 #include "bowstring/session_context.h"
 
-#include <filesystem>
-
 #include <arrow/table.h>
 
 #include "api/frame_factory.h"
@@ -15,7 +13,7 @@
 namespace bowstring {
 namespace {
 
-using Outcome = Result<std::optional<Relation>>;
+using Outcome = Result<std::optional<Planned>>;
 using TablePtr = std::shared_ptr<arrow::Table>;
 
 // Passes over empty statements. Nothing at the end of the text.
@@ -42,10 +40,10 @@ Result<TablePtr> ReadAll(const std::shared_ptr<arrow::RecordBatchReader>& reader
   return Guarded([&] { return reader->ToTable(); });
 }
 
-Result<Relation> ScanTable(const Result<TablePtr>& table) {
+Result<Planned> ScanTable(const Result<TablePtr>& table) {
   RETURN_IF_ERROR(table);
   ASSIGN_OR_RETURN(const auto provider, MemoryTable::Make(*table));
-  return Builder::Scan(provider, {});
+  return Planned{Builder::Scan(provider, {})};
 }
 
 template <typename Content>
@@ -58,13 +56,29 @@ Status Register(Session* session, std::string_view name, Content content) {
   });
 }
 
-// The name stays with the file when the working directory changes.
-Status RegisterPath(Session* session, std::string_view name, const std::string& path,
-                    Result<ProviderPtr> (*open)(const std::string&)) {
-  return Register(session, name, [&]() -> Result<FileOpener> {
-    RETURN_IF_ERROR(OpenForReading(path));
-    return [open, absolute = std::filesystem::absolute(path).string()] { return open(absolute); };
+BindContext ContextOf(const Session& session) {
+  return Environment::InZone(session.options().time_zone).context;
+}
+
+DataFrame FromCatalog(const std::shared_ptr<Session>& session,
+                      const std::function<Result<Relation>(SessionCatalog*)>& plan) {
+  return MakeFrame(session, [&] {
+    return SessionCatalog(session->directory(), ContextOf(*session), *session->StartWork())
+        .Plan(plan);
   });
+}
+
+DataFrame Read(const std::shared_ptr<Session>& session, const std::vector<std::string>& paths,
+               std::optional<FileFormat> format, const FileOptions& options) {
+  return FromCatalog(session, [=, context = ContextOf(*session)](SessionCatalog* catalog) {
+    return catalog->OpenSource("", [&] { return MakeFileSource(paths, format, options, context); });
+  });
+}
+
+Status RegisterPath(Session* session, std::string_view name, const std::string& path,
+                    std::optional<FileFormat> format, const FileOptions& options) {
+  return Register(session, name,
+                  [&] { return MakeFileSource({path}, format, options, ContextOf(*session)); });
 }
 
 }  // namespace
@@ -89,7 +103,7 @@ std::optional<DataFrame> Script::Next() {
       impl_->session,
       [&]() -> Outcome {
         RETURN_IF_ERROR(*statement);
-        return RunStatement(impl_->session.get(), **statement, impl_->text, {});
+        return RunStatement(impl_->session, **statement, impl_->text, {});
       },
       impl_->text);
 }
@@ -125,10 +139,10 @@ DataFrame SessionContext::Sql(std::string_view sql, const Parameters& parameters
         if (statements.empty())
           return Error(ErrorCode::kSyntaxError, "there is no statement").ToStatus();
         RETURN_IF_ERROR(CheckAllUsed(parameters, uses));
-        std::optional<Relation> result;
+        std::optional<Planned> result;
         for (const ast::Statement& statement : statements) {
           if (result) RETURN_IF_ERROR(FrameFactory::Make(session_, result, text).Collect());
-          ASSIGN_OR_RETURN(result, RunStatement(session_.get(), statement, text, parameters));
+          ASSIGN_OR_RETURN(result, RunStatement(session_, statement, text, parameters));
         }
         return result;
       },
@@ -141,15 +155,15 @@ Script SessionContext::OpenScript(std::string text) {
 }
 
 DataFrame SessionContext::Table(std::string_view name) const {
-  return MakeFrame(session_, [&]() -> Result<Relation> {
-    ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-    return SessionCatalog(session_->directory(), Environment::InZone(options().time_zone).context)
-        .OpenTable(parts);
-  });
+  return FromCatalog(session_,
+                     [name = std::string(name)](SessionCatalog* catalog) -> Result<Relation> {
+                       ASSIGN_OR_RETURN(const Name parts, ParseName(name));
+                       return catalog->OpenTable(parts);
+                     });
 }
 
 DataFrame SessionContext::FromPlan(const LogicalPlan& plan) const {
-  return MakeFrame(session_, [&] { return plan.relation(); });
+  return MakeFrame(session_, [&] { return Planned{plan.relation()}; });
 }
 
 DataFrame SessionContext::FromArrow(const TablePtr& table) const {
@@ -166,16 +180,24 @@ DataFrame SessionContext::FromArrow(const std::shared_ptr<arrow::RecordBatchRead
   return MakeFrame(session_, [&] { return ScanTable(ReadAll(reader)); });
 }
 
-DataFrame SessionContext::ReadFile(const std::string& path) const {
-  return MakeFrame(session_, [&] { return ScanFile(path, OpenFile(path)); });
+DataFrame SessionContext::ReadFiles(const std::vector<std::string>& paths,
+                                    const FileOptions& options) const {
+  return Read(session_, paths, std::nullopt, options);
 }
-
-DataFrame SessionContext::ReadParquet(const std::string& path) const {
-  return MakeFrame(session_, [&] { return ScanFile(path, OpenParquet(path)); });
+DataFrame SessionContext::ReadFile(const std::string& path, const FileOptions& options) const {
+  return Read(session_, {path}, std::nullopt, options);
 }
-
-DataFrame SessionContext::ReadCsv(const std::string& path) const {
-  return MakeFrame(session_, [&] { return ScanFile(path, OpenCsv(path)); });
+DataFrame SessionContext::ReadParquet(const std::string& path, const FileOptions& options) const {
+  return Read(session_, {path}, FileFormat::kParquet, options);
+}
+DataFrame SessionContext::ReadCsv(const std::string& path, const FileOptions& options) const {
+  return Read(session_, {path}, FileFormat::kCsv, options);
+}
+DataFrame SessionContext::ReadJson(const std::string& path, const FileOptions& options) const {
+  return Read(session_, {path}, FileFormat::kJson, options);
+}
+DataFrame SessionContext::ReadIpc(const std::string& path, const FileOptions& options) const {
+  return Read(session_, {path}, FileFormat::kIpcFile, options);
 }
 
 Status SessionContext::RegisterTable(std::string_view name, const TablePtr& table) {
@@ -187,17 +209,33 @@ Status SessionContext::RegisterTable(std::string_view name,
   return Register(session_.get(), name, [&] { return ReadAll(reader).Map(MemoryTable::Make); });
 }
 
-Status SessionContext::RegisterFile(std::string_view name, const std::string& path) {
-  return RegisterPath(session_.get(), name, path, OpenFile);
+Status SessionContext::RegisterFile(std::string_view name, const std::string& path,
+                                    const FileOptions& options) {
+  return RegisterPath(session_.get(), name, path, std::nullopt, options);
+}
+Status SessionContext::RegisterParquet(std::string_view name, const std::string& path,
+                                       const FileOptions& options) {
+  return RegisterPath(session_.get(), name, path, FileFormat::kParquet, options);
+}
+Status SessionContext::RegisterCsv(std::string_view name, const std::string& path,
+                                   const FileOptions& options) {
+  return RegisterPath(session_.get(), name, path, FileFormat::kCsv, options);
+}
+Status SessionContext::RegisterJson(std::string_view name, const std::string& path,
+                                    const FileOptions& options) {
+  return RegisterPath(session_.get(), name, path, FileFormat::kJson, options);
+}
+Status SessionContext::RegisterIpc(std::string_view name, const std::string& path,
+                                   const FileOptions& options) {
+  return RegisterPath(session_.get(), name, path, FileFormat::kIpcFile, options);
 }
 
-Status SessionContext::RegisterParquet(std::string_view name, const std::string& path) {
-  return RegisterPath(session_.get(), name, path, OpenParquet);
-}
+void SessionContext::Interrupt() const { ++session_->activity().interrupts; }
 
-Status SessionContext::RegisterCsv(std::string_view name, const std::string& path) {
-  return RegisterPath(session_.get(), name, path,
-                      [](const std::string& file) { return OpenCsv(file); });
+double SessionContext::Progress() const {
+  const Activity& activity = session_->activity();
+  const auto expected = static_cast<double>(std::max<int64_t>(activity.rows_expected, 1));
+  return std::min(static_cast<double>(activity.rows_scanned) / expected, 1.0);
 }
 
 }  // namespace bowstring

@@ -5,6 +5,7 @@
 #include <arrow/table.h>
 #include <arrow/util/string.h>
 
+#include "api/frame_factory.h"
 #include "api/listings.h"
 #include "api/session_catalog.h"
 #include "common/collections.h"
@@ -44,7 +45,13 @@ Name ColumnNames(const Relation& relation) {
   return Map(relation.Visible(), [](const SQLField& field) { return Identifier{field.name()}; });
 }
 
+// No names stand for all columns.
 Result<std::vector<int>> FindTargets(const arrow::Schema& table, const Name& columns) {
+  if (columns.empty()) {
+    std::vector<int> all(table.num_fields());
+    std::iota(all.begin(), all.end(), 0);
+    return all;
+  }
   const SQLSchema scope = SQLSchema::FromArrow(table);
   std::unordered_set<int> seen;
   return TryMap(columns, [&](const Identifier& name) -> Result<int> {
@@ -57,16 +64,57 @@ Result<std::vector<int>> FindTargets(const arrow::Schema& table, const Name& col
 // The functions that give a Status are for statements without a result.
 class StatementRunner {
  public:
-  StatementRunner(Session* session, const Environment& environment,
-                  std::shared_ptr<const std::string> source)
+  StatementRunner(const std::shared_ptr<Session>& session, const Environment& environment,
+                  SessionCatalog* catalog, std::shared_ptr<const std::string> source)
       : session_(session),
         directory_(session->directory()),
-        catalog_(directory_, environment.context),
-        planner_(&catalog_, environment),
+        environment_(environment),
+        catalog_(*catalog),
+        planner_(catalog, environment),
         source_(std::move(source)) {}
 
-  Result<Relation> Run(const ast::QueryStatement& statement) {
-    return planner_.Plan(*statement.query);
+  Result<Planned> Run(const ast::QueryStatement& statement) {
+    return catalog_.Plan([query = statement.query, environment = environment_](Catalog* catalog) {
+      return SqlPlanner(catalog, environment).Plan(*query);
+    });
+  }
+
+  Status Run(const ast::CopyTo& copy) {
+    ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
+    ASSIGN_OR_RETURN(const FileWriter writer, FileWriter::Make(copy.path, std::nullopt, options));
+    ASSIGN_OR_RETURN(const Planned rows, Run(ast::QueryStatement{copy.query}));
+    return FrameFactory::Write(FrameFactory::Make(session_, std::optional(rows), source_), writer);
+  }
+
+  Status Run(const ast::CopyFrom& copy) {
+    ASSIGN_OR_RETURN(const auto table, FindToInsert(copy.table));
+    ASSIGN_OR_RETURN(const std::vector<int> targets, FindTargets(*table->schema(), copy.columns));
+    ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
+    const DeclaredColumns declared{Map(targets,
+                                       [&](int i) {
+                                         const auto& field = table->schema()->field(i);
+                                         return arrow::field(field->name(),
+                                                             CanonicalType(field->type()));
+                                       }),
+                                   true};
+    ASSIGN_OR_RETURN(const Relation rows, catalog_.OpenSource("", [&] {
+      return MakeFileSource({copy.path}, std::nullopt, options, environment_.context, declared);
+    }));
+    return Append(table.get(), rows, targets, {});
+  }
+
+  Status Run(const ast::CreateExternalTable& create) {
+    ASSIGN_OR_RETURN(const Qualifier name, directory_.Locate(create.name));
+    const Result<TableEntry> existing = directory_.Find(create.name);
+    if (existing.ok() && create.on_conflict != ast::OnConflict::kReplace)
+      return directory_.Add(*existing, create.on_conflict, SpanOf(create.name));
+    ASSIGN_OR_RETURN(const FileOptions options, Evaluate(create.options));
+    ASSIGN_OR_RETURN(const arrow::FieldVector fields, Declare(create.columns));
+    ASSIGN_OR_RETURN(const SourcePtr source,
+                     MakeFileSource({create.location}, std::nullopt, options, environment_.context,
+                                    {fields, !fields.empty()}));
+    RETURN_IF_ERROR(catalog_.Open({name, source}));
+    return directory_.Add({name, source}, create.on_conflict, SpanOf(create.name));
   }
 
   Status Run(const ast::CreateTable& create) {
@@ -75,7 +123,7 @@ class StatementRunner {
     if (existing.ok() && create.on_conflict != ast::OnConflict::kReplace)
       return directory_.Add(*existing, create.on_conflict, SpanOf(create.name));
     ASSIGN_OR_RETURN(const auto table,
-                     create.query ? Materialize(create) : Declare(create.columns));
+                     create.query ? Materialize(create) : MakeEmpty(create.columns));
     return directory_.Add({name, table}, create.on_conflict, SpanOf(create.name));
   }
 
@@ -102,37 +150,17 @@ class StatementRunner {
   }
   Status Run(const ast::Drop& drop) { return directory_.Drop(drop); }
 
-  // Adds all of the rows or none.
   Status Run(const ast::Insert& insert) {
-    ASSIGN_OR_RETURN(const TableEntry entry, directory_.Find(insert.table));
-    const auto* table = std::get_if<std::shared_ptr<MemoryTable>>(&entry.content);
-    if (table == nullptr) {
-      return Error(ErrorCode::kNotSupported, "INSERT into a ", entry.is_view() ? "view" : "file",
-                   " is not supported")
-          .At(SpanOf(insert.table))
-          .ToStatus();
-    }
-    const arrow::Schema& schema = *(*table)->schema();
+    ASSIGN_OR_RETURN(const auto table, FindToInsert(insert.table));
+    const arrow::Schema& schema = *table->schema();
     ASSIGN_OR_RETURN(std::vector<int> targets, FindTargets(schema, insert.columns));
-    if (targets.empty() && !insert.by_name) {
-      targets.resize(schema.num_fields());
-      std::iota(targets.begin(), targets.end(), 0);
-    }
+    if (insert.by_name) targets.clear();
     const auto types = Map(targets, [&](int i) { return CanonicalType(schema.field(i)->type()); });
-    ASSIGN_OR_RETURN(Relation rows, planner_.Plan(*insert.query, nullptr, types));
+    ASSIGN_OR_RETURN(const Relation rows, planner_.Plan(*insert.query, nullptr, types));
     if (insert.by_name) {
       ASSIGN_OR_RETURN(targets, FindTargets(schema, ColumnNames(rows)));
     }
-    ASSIGN_OR_RETURN(rows, WithSpan(Builder(planner_.environment()).Assign(rows, schema, targets),
-                                    insert.query->span));
-    ASSIGN_OR_RETURN(const auto values, Collect(rows));
-    for (int i = 0; i < schema.num_fields(); ++i) {
-      if (schema.field(i)->nullable() || values->column(i)->null_count() == 0) continue;
-      return Error(ErrorCode::kNotNullViolation, "column ", Quoted(schema.field(i)->name()),
-                   " cannot be NULL")
-          .ToStatus();
-    }
-    return (*table)->Append(*values);
+    return Append(table.get(), rows, targets, insert.query->span);
   }
 
   Status Run(const ast::Set& set) {
@@ -171,12 +199,58 @@ class StatementRunner {
     ASSIGN_OR_RETURN(const Relation relation, planner_.Plan(*explain.query));
     ASSIGN_OR_RETURN(std::string text, session_->Explain(relation, explain.analyze));
     text.pop_back();
-    return MakeListing(
-        {"plan"}, Map(arrow::internal::SplitString(text, '\n'),
-                      [](std::string_view line) { return std::vector(1, std::string(line)); }));
+    return MakeListing({"plan"},
+                       Map(arrow::internal::SplitString(text, '\n'),
+                           [](std::string_view line) { return std::vector(1, std::string(line)); }),
+                       {"", "explain", "plan"});
   }
 
  private:
+  Result<FileOptions> Evaluate(const std::vector<ast::Option>& given) const {
+    FileOptions options;
+    Binder scope = Builder(planner_.environment()).Scope({}, {"an option"});
+    for (const ast::Option& option : given) {
+      const auto [entry, is_new] =
+          options.emplace(FoldCase(option.name.text), FileOption::List(option.words));
+      if (!is_new) {
+        return Error(ErrorCode::kInvalidArgument, "the option ", entry->first, " is given twice")
+            .At(option.name.span)
+            .ToStatus();
+      }
+      if (option.value == nullptr) continue;
+      ASSIGN_OR_RETURN(const Value value, scope.BindConstant(option.value));
+      ASSIGN_OR_RETURN(entry->second, ToFileOption(value));
+    }
+    return options;
+  }
+
+  Result<std::shared_ptr<MemoryTable>> FindToInsert(const Name& name) const {
+    ASSIGN_OR_RETURN(const TableEntry entry, directory_.Find(name));
+    if (const auto* table = std::get_if<std::shared_ptr<MemoryTable>>(&entry.content))
+      return *table;
+    return Error(ErrorCode::kNotSupported, "adding rows to a ", entry.is_view() ? "view" : "file",
+                 " is not supported")
+        .At(SpanOf(name))
+        .ToStatus();
+  }
+
+  // Adds all of the rows or none.
+  Status Append(MemoryTable* table, const Relation& given, const std::vector<int>& targets,
+                Span span) const {
+    const arrow::Schema& schema = *table->schema();
+    ASSIGN_OR_RETURN(
+        const Relation rows,
+        WithSpan(Builder(planner_.environment()).Assign(given, schema, targets), span));
+    ASSIGN_OR_RETURN(const auto values, Collect(rows));
+    for (int i = 0; i < schema.num_fields(); ++i) {
+      if (schema.field(i)->nullable() || values->column(i)->null_count() == 0) continue;
+      return Error(ErrorCode::kNotNullViolation, "column ", Quoted(schema.field(i)->name()),
+                   " cannot be NULL")
+          .ToStatus();
+    }
+    return table->Append(*values);
+  }
+
   Result<std::shared_ptr<arrow::Table>> Collect(const Relation& rows) const {
     return session_->Collect(
         rows, arrow::schema(Map(rows.Visible(), [](const SQLField& field) {
@@ -192,22 +266,35 @@ class StatementRunner {
     return MemoryTable::Make(table);
   }
 
-  Result<std::shared_ptr<MemoryTable>> Declare(
-      const std::vector<ast::ColumnDefinition>& columns) const {
+  Result<arrow::FieldVector> Declare(const std::vector<ast::ColumnDefinition>& columns) const {
     RETURN_IF_ERROR(CheckDistinct(Map(columns, [](const auto& column) { return column.name; })));
-    return std::make_shared<MemoryTable>(arrow::schema(Map(columns, [&](const auto& column) {
-      return arrow::field(column.name.text,
-                          InSessionZone(column.type, planner_.environment().context),
+    return Map(columns, [&](const auto& column) {
+      return arrow::field(column.name.text, InSessionZone(column.type, environment_.context),
                           !column.not_null);
-    })));
+    });
   }
 
-  Session* session_;
+  Result<std::shared_ptr<MemoryTable>> MakeEmpty(
+      const std::vector<ast::ColumnDefinition>& columns) const {
+    ASSIGN_OR_RETURN(arrow::FieldVector fields, Declare(columns));
+    return std::make_shared<MemoryTable>(arrow::schema(std::move(fields)));
+  }
+
+  const std::shared_ptr<Session>& session_;
   Directory& directory_;
-  SessionCatalog catalog_;
+  const Environment& environment_;
+  SessionCatalog& catalog_;
   SqlPlanner planner_;
   std::shared_ptr<const std::string> source_;
 };
+
+using Outcome = Result<std::optional<Planned>>;
+
+Outcome ToOutcome(const Status& status) { return status.ok() ? Outcome(std::nullopt) : status; }
+Outcome ToOutcome(const Result<Planned>& planned) { return planned; }
+Outcome ToOutcome(const Result<Relation>& listing) {
+  return listing.Map([](const Relation& rows) { return Planned{rows}; });
+}
 
 }  // namespace
 
@@ -221,24 +308,27 @@ Status CheckAllUsed(const Parameters& parameters, const Name& uses) {
   return Status::OK();
 }
 
-Result<std::optional<Relation>> RunStatement(Session* session, const ast::Statement& statement,
-                                             const std::shared_ptr<const std::string>& source,
-                                             const Parameters& parameters) {
+Result<std::optional<Planned>> RunStatement(const std::shared_ptr<Session>& session,
+                                            const ast::Statement& statement,
+                                            const std::shared_ptr<const std::string>& source,
+                                            const Parameters& parameters) {
   Environment environment = Environment::InZone(session->options().time_zone);
   for (const auto& [name, scalar] : ByName(parameters)) {
     ASSIGN_OR_RETURN(environment.parameters[name], scalar ? ValueFromArrow(*scalar) : Value());
   }
-  StatementRunner runner(session, environment, source);
-  return WithSpan(std::visit(
-                      [&](const auto& node) -> Result<std::optional<Relation>> {
-                        auto outcome = runner.Run(node);
-                        RETURN_IF_ERROR(outcome);
-                        if constexpr (std::is_same_v<decltype(outcome), Status>)
-                          return std::nullopt;
-                        else
-                          return outcome.MoveValueUnsafe();
-                      },
-                      statement.node),
+  SessionCatalog::Findings findings;
+  const auto attempt = [&](bool plans_anew) {
+    const auto work = session->StartWork();
+    SessionCatalog catalog(session->directory(), environment.context, *work,
+                           plans_anew ? &findings : nullptr);
+    StatementRunner runner(session, environment, &catalog, source);
+    Outcome outcome =
+        std::visit([&](const auto& node) { return ToOutcome(runner.Run(node)); }, statement.node);
+    if (!outcome.ok()) findings = catalog.findings();
+    return outcome;
+  };
+  // COPY starts over by itself, where its target allows that.
+  return WithSpan(WithWiderTypes(attempt, !std::holds_alternative<ast::CopyTo>(statement.node)),
                   statement.span);
 }
 

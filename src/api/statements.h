@@ -11,9 +11,10 @@
 namespace bowstring {
 
 // Plans a query, and carries out anything else. Nothing if the statement has no result.
-Result<std::optional<Relation>> RunStatement(Session* session, const ast::Statement& statement,
-                                             const std::shared_ptr<const std::string>& source,
-                                             const Parameters& parameters);
+Result<std::optional<Planned>> RunStatement(const std::shared_ptr<Session>& session,
+                                            const ast::Statement& statement,
+                                            const std::shared_ptr<const std::string>& source,
+                                            const Parameters& parameters);
 
 // Fails unless each of the values is used by some of `uses`.
 Status CheckAllUsed(const Parameters& parameters, const Name& uses);

@@ -22,9 +22,9 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({
     "not_null_violation", "not_supported",    "limit_exceeded",
     "file_not_found",     "invalid_file",     "io_error",
     "out_of_memory",      "cancelled",        "timeout",
-    "internal",
+    "internal",           "ambiguous_file",   "wrong_guess",
 });
-static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kInternal) + 1);
+static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kWrongGuess) + 1);
 
 struct DiagnosticDetail : arrow::StatusDetail {
   explicit DiagnosticDetail(Diagnostic carried) : diagnostic(std::move(carried)) {}

@@ -110,6 +110,7 @@ class ScanSource : public Source {
         RETURN_IF_ERROR(source_.query_.CheckRunning());
         ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
         if (size == 0) return Status::OK();
+        source_.query_.CountScanned(size);
         RETURN_IF_ERROR(source_.sieve_.Pass(
             &filter_, LazyBatch(cursor_.get(), source_.sieve_.input.num_fields(), size), emit));
       }

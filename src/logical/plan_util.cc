@@ -51,19 +51,6 @@ void VisitParts(Payload& payload, OnExpr on_expr, OnField on_field) {
       payload);
 }
 
-// Like VisitPlan, but through subqueries too.
-void VisitEverything(const PlanPtr& root, const std::function<void(const PlanNode&)>& visit) {
-  VisitPlan(root, [&](const PlanPtr& node) {
-    visit(*node);
-    ForEachExpr(*node, [&](const ExprPtr& expression) {
-      VisitExpr(expression, [&](const ExprPtr& e) {
-        if (const auto* subquery = e->As<expr::Subquery>()) VisitEverything(subquery->plan, visit);
-        return e->has_subquery();
-      });
-    });
-  });
-}
-
 ColumnSet DefinedColumns(const PlanPtr& root) {
   ColumnSet defined;
   VisitEverything(root, [&](const PlanNode& node) {
@@ -234,6 +221,18 @@ ColumnSet OuterColumns(const PlanPtr& root) {
 PlanPtr SubstituteColumns(const PlanPtr& root, const ColumnSubstitutes& substitutes) {
   return RewritePlan(root, [&](const PlanPtr& node) {
     return MapExprs(node, [&](const ExprPtr& e) { return SubstituteColumns(e, substitutes); });
+  });
+}
+
+void VisitEverything(const PlanPtr& root, const std::function<void(const PlanNode&)>& visit) {
+  VisitPlan(root, [&](const PlanPtr& node) {
+    visit(*node);
+    ForEachExpr(*node, [&](const ExprPtr& expression) {
+      VisitExpr(expression, [&](const ExprPtr& e) {
+        if (const auto* subquery = e->As<expr::Subquery>()) VisitEverything(subquery->plan, visit);
+        return e->has_subquery();
+      });
+    });
   });
 }
 

@@ -45,6 +45,9 @@ PlanPtr MapInputs(const PlanPtr& node, const std::function<PlanPtr(const PlanPtr
 // Parents first; does not enter subqueries.
 void VisitPlan(const PlanPtr& root, const std::function<void(const PlanPtr&)>& visit);
 
+// The same, through subqueries too.
+void VisitEverything(const PlanPtr& root, const std::function<void(const PlanNode&)>& visit);
+
 // Inputs first; does not enter subqueries. Returning the same node means "no change".
 PlanPtr RewritePlan(const PlanPtr& root, const std::function<PlanPtr(const PlanPtr&)>& rewrite);
 

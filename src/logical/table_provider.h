@@ -55,6 +55,7 @@ class TableScan {
   // Thread-safe. A cursor does not outlive its scan.
   virtual Result<std::unique_ptr<ScanCursor>> MakeCursor() = 0;
 
+  // At most.
   virtual size_t morsel_count() const = 0;
 
   // For EXPLAIN ANALYZE, such as "skipped 3 of 8 row groups".
@@ -81,6 +82,9 @@ class TableProvider {
                                                   const QueryContext& query) const = 0;
 
   virtual double EstimateRows() const = 0;
+
+  // Whether a scan can fail with wrong_guess. The table has wider types when it is next opened.
+  virtual bool has_guessed_types() const { return false; }
 
   // Cheap next to a scan of the column. Not asked for if there is a sample.
   virtual ColumnStatistics Statistics(int /*column*/) const { return {}; }

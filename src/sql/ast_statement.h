@@ -35,6 +35,34 @@ struct CreateTable {
   QueryPtr query;
 };
 
+// An option of COPY or CREATE EXTERNAL TABLE. Its value is an expression, or else bare words.
+struct Option {
+  Identifier name;
+  std::vector<std::string> words;
+  syntax::NodePtr value;
+};
+
+struct CreateExternalTable {
+  Name name;
+  OnConflict on_conflict = OnConflict::kFail;
+  std::vector<ColumnDefinition> columns;
+  std::string location;
+  std::vector<Option> options;
+};
+
+struct CopyTo {
+  QueryPtr query;
+  std::string path;
+  std::vector<Option> options;
+};
+
+struct CopyFrom {
+  Name table;
+  std::vector<Identifier> columns;
+  std::string path;
+  std::vector<Option> options;
+};
+
 struct CreateView {
   Name name;
   OnConflict on_conflict = OnConflict::kFail;
@@ -98,7 +126,8 @@ struct Explain {
 
 struct Statement {
   std::variant<QueryStatement, CreateTable, CreateView, CreateSchema, CreateCatalog, Insert, Drop,
-               Describe, ShowTables, ShowSetting, Set, Explain>
+               Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
+               CopyFrom>
       node;
   // Each use of a parameter, named as in Parameter.
   std::vector<Identifier> parameters;

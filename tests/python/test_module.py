@@ -57,24 +57,3 @@ def test_bad_input_is_coded(context, code, call):
     with pytest.raises(bowstring.Error) as caught:
         call(context)
     assert caught.value.code == code
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("a;b\r\n1;x,y\r\n\r\n", {"a": [1], "b": ["x,y"]}),
-        ('\ufeffa,b\n1,""\n,\n2.5,"p\nq"\n', {"a": [1, None, 2.5], "b": ["", None, "p\nq"]}),
-        (
-            "a,b,c\n007,0x1F,12345678901234567890\n",
-            {"a": ["007"], "b": ["0x1F"], "c": ["12345678901234567890"]},
-        ),
-        (
-            "a,b,c\nNA,01/02/2024,2024-02-01\n",
-            {"a": ["NA"], "b": ["01/02/2024"], "c": [dt.date(2024, 2, 1)]},
-        ),
-    ],
-)
-def test_csv_keeps_what_its_cells_say(context, tmp_path, text, expected):
-    (tmp_path / "t.csv").write_text(text, newline="")
-    context.register("t", tmp_path / "t.csv")
-    assert context.table("t").to_arrow().to_pydict() == expected

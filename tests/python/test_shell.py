@@ -70,9 +70,30 @@ def test_arrow_and_nested_json():
     assert json.loads(output) == {"s": {"l": [1.5, None], "d": "Infinity"}}
 
 
-def test_a_table_lines_up_and_sends_no_control_characters():
-    output = shell("-c", "SELECT '名前' AS a, chr(27) AS b").stdout.decode()
-    assert output.splitlines()[1:4] == ["| a    | b    |", "+------+------+", "| 名前 | \\x1B |"]
+def test_a_piped_table_is_whole_lines_up_and_has_no_control_characters():
+    sql = "SELECT '名前👩\u200d🔬' AS a, chr(27) || repeat('x', 200) AS b FROM range(100)"
+    lines = shell("-c", sql).stdout.decode().splitlines()
+    assert lines[4:-2] == ["│ 名前👩\u200d🔬  │ \\x1B" + "x" * 200 + " │"] * 100
+    assert (lines[2][:11], lines[-1]) == ("│ VARCHAR │", "100 rows")
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl", "json", "arrow"])
+def test_standard_input_is_a_table_that_can_be_read_twice(format):
+    data = shell("--format", format, "-c", "SELECT i FROM range(300000) t(i)").stdout
+    sql = "SELECT count(*) AS n FROM t JOIN '/dev/stdin' USING (i)"
+    assert shell("--table=t=-", "--format=csv", "-c", sql, input=data).stdout == b"n\n300000\n"
+
+
+def test_endless_input_and_a_reader_that_leaves():
+    pipeline = f"""yes 1,2 | {os.environ["BOWSTRING_SHELL"]} --format csv -c "FROM '-'" | head -2"""
+    result = subprocess.run(pipeline, shell=True, capture_output=True, timeout=60)
+    assert (result.stdout, result.stderr) == (b"column0,column1\n1,2\n", b"")
+
+
+def test_a_script_has_commands_and_its_errors_their_lines():
+    result = shell(input=b".format csv\nSELECT '\n.quit' AS a;\n.tables\nSELECT x;")
+    assert result.stdout == b'a\n"\n.quit"\n'
+    assert b"5 | SELECT x" in result.stderr
 
 
 def test_an_error_as_json():

@@ -7,7 +7,7 @@
 #include <parquet/exception.h>
 #include <parquet/statistics.h>
 
-#include "formats/files.h"
+#include "formats/readers.h"
 
 namespace bowstring {
 
@@ -121,11 +121,11 @@ ColumnStatistics ParquetFile::Statistics(int column) const {
   return whole;
 }
 
-Result<ProviderPtr> OpenParquet(const std::string& path) {
-  ASSIGN_OR_RETURN(const auto file, OpenForReading(path));
-  const auto opened = Guarded(
-      [&]() -> Result<ProviderPtr> { return std::make_shared<const ParquetFile>(path, file); });
-  return opened.ok() ? opened : CannotRead(path, opened.status());
+Result<ProviderPtr> OpenParquet(const InputFile& file) {
+  return Blaming(file.name(), [&]() -> Result<ProviderPtr> {
+    ASSIGN_OR_RETURN(auto bytes, file.OpenSeekable());
+    return std::make_shared<const ParquetFile>(file.name(), std::move(bytes));
+  });
 }
 
 }  // namespace bowstring

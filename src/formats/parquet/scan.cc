@@ -2,7 +2,7 @@
 #include <arrow/array.h>
 #include <arrow/chunked_array.h>
 
-#include "formats/files.h"
+#include "formats/io/input_file.h"
 #include "formats/parquet/chunk_reader.h"
 #include "formats/parquet/parquet_file.h"
 #include "formats/parquet/skipping.h"
@@ -50,7 +50,8 @@ class ParquetScan : public RowRangeScan {
         : Cursor(scan), scan_(*scan), file_(scan->file_), pages_(file_.OpenPages()) {}
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
-      return Blaming([&] { return ReadColumn(scan_.columns_[column], &columns_[column], rows); });
+      return Blaming(file_.path(),
+                     [&] { return ReadColumn(scan_.columns_[column], &columns_[column], rows); });
     }
 
    private:
@@ -59,17 +60,10 @@ class ParquetScan : public RowRangeScan {
       std::optional<Vector> whole;
     };
 
-    template <typename Body>
-    auto Blaming(Body body) const -> decltype(body()) {
-      auto result = Guarded(body);
-      if (result.ok()) return result;
-      return CannotRead(file_.path(), result.status());
-    }
-
     Result<std::vector<RowRange>> Enter(RowRange rows,
                                         std::span<const ColumnConstraint> constraints) override {
       columns_ = std::vector<Column>(scan_.columns_.size());
-      return Blaming([&]() -> Result<std::vector<RowRange>> {
+      return Blaming(file_.path(), [&]() -> Result<std::vector<RowRange>> {
         std::vector wanted{kAllRows};
         for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
           wanted = Intersect(

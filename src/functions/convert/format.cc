@@ -193,6 +193,8 @@ Result<std::shared_ptr<arrow::StringArray>> FormatValues(const arrow::Array& val
   });
 }
 
+std::string FormatName(const std::vector<std::string>& parts) { return JoinNameParts(parts); }
+
 std::string FormatType(const arrow::DataType& type) { return TypeName(type); }
 
 }  // namespace bowstring

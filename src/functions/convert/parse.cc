@@ -2,67 +2,14 @@
 
 #include <array>
 #include <cmath>
+#include <ctime>
 
 #include <fast_float/fast_float.h>
 
 #include "common/identifier.h"
+#include "functions/convert/text_cursor.h"
 
 namespace bowstring {
-namespace {
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-
-std::string_view Trim(std::string_view text) {
-  constexpr std::string_view kSpaces = " \t\r\n";
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpaces)));
-  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
-
-// The text that is left to read.
-struct Cursor {
-  std::string_view text;
-
-  bool Take(char c) {
-    if (!text.starts_with(c)) return false;
-    text.remove_prefix(1);
-    return true;
-  }
-  int Sign() { return Take('-') ? -1 : (Take('+'), 1); }
-
-  template <typename Test>
-  std::string_view While(Test test) {
-    const std::string_view run(text.begin(), std::ranges::find_if_not(text, test));
-    text.remove_prefix(run.size());
-    return run;
-  }
-
-  // -1 unless there are from `least` to `most` digits.
-  int64_t Number(size_t least, size_t most) {
-    const std::string_view digits = While(IsDigit);
-    if (digits.size() < least || digits.size() > most) return -1;
-    int64_t number = 0;
-    for (const char c : digits) number = (number * 10) + (c - '0');
-    return number;
-  }
-
-  std::optional<int64_t> ClockTime(int64_t most_hours) {
-    const int64_t hours = Number(1, 6);
-    const int64_t minutes = Take(':') ? Number(1, 2) : -1;
-    const int64_t seconds = Take(':') ? Number(1, 2) : 0;
-    if (hours < 0 || hours > most_hours || minutes < 0 || minutes > 59 || seconds < 0 ||
-        seconds > 59) {
-      return std::nullopt;
-    }
-    int64_t nanos = ((((hours * 60) + minutes) * 60) + seconds) * kNanosPerSecond;
-    int64_t unit = kNanosPerSecond;
-    if (Take('.')) {
-      for (const char c : While(IsDigit)) nanos += (unit /= 10) * (c - '0');
-    }
-    return nanos;
-  }
-};
-
-}  // namespace
 
 std::optional<bool> ParseBoolean(std::string_view text) {
   const std::string word = FoldCase(Trim(text));
@@ -92,7 +39,7 @@ std::optional<double> ParseDouble(std::string_view text) {
 }
 
 std::optional<Int128> ParseDecimal(std::string_view text, int scale) {
-  Cursor cursor{Trim(text)};
+  TextCursor cursor{Trim(text)};
   const int sign = cursor.Sign();
   const std::string_view whole = cursor.While(IsDigit);
   const std::string_view fraction = cursor.Take('.') ? cursor.While(IsDigit) : "";
@@ -119,7 +66,7 @@ std::optional<Int128> ParseDecimal(std::string_view text, int scale) {
 }
 
 std::optional<DateTime> ParseDateTime(std::string_view text) {
-  Cursor cursor{Trim(text)};
+  TextCursor cursor{Trim(text)};
   const int sign = cursor.Sign();
   const int64_t year = cursor.Number(4, 7);
   const char separator = cursor.text.starts_with('/') ? '/' : '-';
@@ -140,8 +87,34 @@ std::optional<DateTime> ParseDateTime(std::string_view text) {
   return parsed;
 }
 
+std::optional<DateTime> ParseDateTimeAs(std::string_view text, std::string_view format) {
+  const std::string input(text);
+  std::tm fields{.tm_mday = 1};
+  const size_t fraction_at = format.find(".%f");
+  const char* rest =
+      strptime(input.c_str(), std::string(format.substr(0, fraction_at)).c_str(), &fields);
+  int64_t nanos = 0;
+  if (rest != nullptr && fraction_at != std::string_view::npos) {
+    TextCursor fraction{rest};
+    if (!fraction.Take('.')) return std::nullopt;
+    int64_t unit = kNanosPerSecond;
+    for (const char c : fraction.While(IsDigit)) nanos += (unit /= 10) * (c - '0');
+    rest = strptime(fraction.text.data(), std::string(format.substr(fraction_at + 3)).c_str(),
+                    &fields);
+  }
+  const CivilDate date{fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday};
+  if (rest != input.data() + input.size() || !IsValid(date) || fields.tm_sec > 59)
+    return std::nullopt;
+  const int64_t seconds =
+      (((fields.tm_hour * 60) + fields.tm_min) * 60) + fields.tm_sec - fields.tm_gmtoff;
+  DateTime parsed{FromCivil(date) + FloorDivide(seconds, kSecondsPerDay),
+                  (FloorModulo(seconds, kSecondsPerDay) * kNanosPerSecond) + nanos};
+  if (format.find("%z") != std::string_view::npos) parsed.zone = TimeZone();
+  return parsed;
+}
+
 std::optional<int64_t> ParseTime(std::string_view text) {
-  Cursor cursor{Trim(text)};
+  TextCursor cursor{Trim(text)};
   const auto nanos = cursor.ClockTime(23);
   return cursor.text.empty() ? nanos : std::nullopt;
 }
@@ -206,14 +179,14 @@ std::optional<Interval> AddIntervals(const Interval& a, const Interval& b, int s
 }
 
 std::optional<Interval> ParseInterval(std::string_view text) {
-  Cursor cursor{Trim(text)};
+  TextCursor cursor{Trim(text)};
   if (cursor.text.empty()) return std::nullopt;
   Interval total;
   for (; !cursor.text.empty(); cursor.text = Trim(cursor.text)) {
     if (EqualsIgnoreCase(cursor.text, "ago")) return AddIntervals({}, total, -1);
     const int sign = cursor.Sign();
     std::optional<Interval> part;
-    Cursor clock = cursor;
+    TextCursor clock = cursor;
     if (const auto nanos = clock.ClockTime(999'999)) {
       cursor = clock;
       part = Interval{0, 0, *nanos};

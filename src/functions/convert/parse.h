@@ -22,6 +22,8 @@ struct DateTime {
 
 // 2020-01-31, optionally with a time after a space or T, and then an offset or a zone's name.
 std::optional<DateTime> ParseDateTime(std::string_view text);
+// In a format of C's strptime, which may also have `.%f`. With `%z`, the result is in UTC.
+std::optional<DateTime> ParseDateTimeAs(std::string_view text, std::string_view format);
 // 13:45 or 13:45:07.25, as nanoseconds since midnight.
 std::optional<int64_t> ParseTime(std::string_view text);
 // 1 year 2 months, 1.5 hours, 3 days 04:05:06, 2 days ago.

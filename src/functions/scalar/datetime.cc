@@ -211,29 +211,11 @@ Result<std::string> FormatTime(Timestamp t, Text format) {
 }
 
 Result<Timestamp> ReadTime(Text text, Text format) {
-  const auto mismatch = [&] {
-    return Error(ErrorCode::kInvalidCast, QuoteString(text), " is not a time in the format ",
-                 QuoteString(format))
-        .ToStatus();
-  };
-  const std::string input(text);
-  std::tm fields{.tm_mday = 1};
-  const size_t fraction_at = format.find(".%f");
-  const char* rest =
-      strptime(input.c_str(), std::string(format.substr(0, fraction_at)).c_str(), &fields);
-  double fraction = 0;
-  if (rest != nullptr && fraction_at != Text::npos) {
-    if (*rest != '.') return mismatch();
-    const Text digits(rest, std::strspn(rest + 1, "0123456789") + 1);
-    fraction = ParseDouble(digits).value_or(0);
-    rest = strptime(rest + digits.size(), std::string(format.substr(fraction_at + 3)).c_str(),
-                    &fields);
-  }
-  if (rest != input.data() + input.size()) return mismatch();
-  const auto local = MakeTimestamp(fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday,
-                                   fields.tm_hour, fields.tm_min, fields.tm_sec + fraction);
-  if (!local.ok()) return mismatch();
-  return Timestamp{local->micros - (fields.tm_gmtoff * kMicrosPerSecond)};
+  if (const std::optional<DateTime> parsed = ParseDateTimeAs(text, format))
+    return Timestamp{(parsed->days * kMicrosPerDay) + (parsed->nanos / 1000)};
+  return Error(ErrorCode::kInvalidCast, QuoteString(text), " is not a time in the format ",
+               QuoteString(format))
+      .ToStatus();
 }
 
 // A function of no arguments that is the statement's time as some type.

@@ -159,7 +159,14 @@ class Parser {
   ast::Drop Drop();
   ast::Set Set();
   StatementNode Show();
+  // SELECT `columns`, or all, FROM `table`.
+  MutableQuery SelectFrom(ast::TableRefPtr table, const Name& columns = {});
   ast::Describe Describe();
+
+  // files.cc
+  StatementNode Copy();
+  ast::CreateExternalTable CreateExternalTable(ast::OnConflict on_conflict);
+  ast::Option Option();
 
   // types.cc
   TypePtr NamedType();

@@ -17,6 +17,7 @@ Parser::StatementNode Parser::StatementBody() {
   if (AtQuery() || At("(")) return ast::QueryStatement{Query()};
   if (Accept("create")) return Create();
   if (Accept("insert")) return Insert();
+  if (Accept("copy")) return Copy();
   if (Accept("drop")) return Drop();
   if (Accept("set")) return Set();
   if (Accept("reset")) return ast::Set{Word()};
@@ -25,7 +26,7 @@ Parser::StatementNode Parser::StatementBody() {
   if (Accept("explain")) return ast::Explain{Accept("analyze"), Query()};
   if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
     Unsupported("a transaction");
-  if (AtAny({"update", "delete", "merge", "alter", "truncate", "copy", "grant", "revoke", "prepare",
+  if (AtAny({"update", "delete", "merge", "alter", "truncate", "grant", "revoke", "prepare",
              "execute", "call", "use", "attach", "pragma", "vacuum", "comment"})) {
     Unsupported(AsciiToUpper(Peek().key));
   }
@@ -36,6 +37,8 @@ Parser::StatementNode Parser::Create() {
   auto on_conflict =
       AcceptAll({"or", "replace"}) ? ast::OnConflict::kReplace : ast::OnConflict::kFail;
   const bool temporary = Accept("temporary") || Accept("temp");
+  const bool external = Accept("external");
+  if (external && !At("table")) Expected("TABLE");
   if (!AtAny({"table", "view", "schema", "catalog", "database"})) {
     if (Peek().kind == Token::Kind::kWord) Unsupported("CREATE " + AsciiToUpper(Peek().key));
     Expected("TABLE, VIEW, SCHEMA or CATALOG");
@@ -43,6 +46,7 @@ Parser::StatementNode Parser::Create() {
   const std::string kind = Advance().key;
   if (on_conflict == ast::OnConflict::kFail && AcceptAll({"if", "not", "exists"}))
     on_conflict = ast::OnConflict::kIgnore;
+  if (external) return CreateExternalTable(on_conflict);
   if (kind == "table") return CreateTable(on_conflict, temporary);
   if (kind == "schema")
     return ast::CreateSchema{DottedName(), on_conflict == ast::OnConflict::kIgnore};
@@ -127,15 +131,17 @@ Parser::StatementNode Parser::Show() {
   return ast::ShowSetting{Word("a setting's name")};
 }
 
-ast::Describe Parser::Describe() {
-  if (AtQuery() || At("(")) return {Query()};
-  const size_t first = at_;
+Parser::MutableQuery Parser::SelectFrom(ast::TableRefPtr table, const Name& columns) {
   ast::Select select;
-  select.from.push_back(Table());
-  select.clauses.items = {Make(first, syntax::Star{})};
+  for (const Identifier& column : columns)
+    select.clauses.items.push_back(syntax::Make(syntax::Column{{column}}, {}, column.span));
+  if (columns.empty()) select.clauses.items = {syntax::Make(syntax::Star{}, {}, table->span)};
+  select.from.push_back(std::move(table));
   auto query = std::make_shared<ast::Query>();
   query->body = std::move(select);
-  return {query};
+  return query;
 }
+
+ast::Describe Parser::Describe() { return {AtQuery() || At("(") ? Query() : SelectFrom(Table())}; }
 
 }  // namespace bowstring::parser

@@ -1,0 +1,20 @@
+// The dot commands.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runner.h"
+
+namespace bowstring::shell {
+
+// Whether the text starts with a dot and a letter, after any spaces.
+bool IsCommand(std::string_view text);
+
+arrow::Status RunCommand(Runner* runner, std::string_view line);
+
+// With their dots.
+std::vector<std::string> CommandNames();
+
+}  // namespace bowstring::shell

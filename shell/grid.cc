@@ -1,0 +1,190 @@
+#include "grid.h"
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <format>
+#include <numeric>
+
+#include <arrow/array.h>
+
+namespace bowstring::shell {
+namespace {
+
+using Column = Grid::Column;
+using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
+
+constexpr std::string_view kNull = "NULL";
+// A column's border and the spaces round its text.
+constexpr size_t kFrame = 3;
+
+std::string Padded(const std::string& text, size_t width, bool on_right) {
+  const std::string padding(width - std::min(width, DisplayWidth(text)), ' ');
+  return on_right ? padding + text : text + padding;
+}
+
+size_t NaturalWidth(const Column& column) {
+  size_t width = std::max({size_t{1}, DisplayWidth(column.name), DisplayWidth(column.type)});
+  for (const Grid::Cell& cell : column.cells)
+    width = std::max(width, DisplayWidth(cell ? *cell : kNull));
+  return width;
+}
+
+// A null column stands for those that are left out.
+struct Placed {
+  const Column* column;
+  size_t width;
+};
+
+// Text is narrowed, but never a number, which would then seem to be another.
+std::vector<Placed> Fit(const std::vector<Column>& columns, size_t room) {
+  constexpr size_t kNarrowest = 12;
+  std::deque<Placed> left, right;
+  size_t used = 1;
+  const auto least = [&](const Column& column) {
+    return column.is_number ? NaturalWidth(column) : std::min(NaturalWidth(column), kNarrowest);
+  };
+  for (size_t placed = 0; placed < columns.size(); ++placed) {
+    const bool takes_left = left.size() <= right.size();
+    const Column& next = columns[takes_left ? left.size() : columns.size() - 1 - right.size()];
+    const size_t gap = placed + 1 < columns.size() ? kFrame + 1 : 0;
+    if (placed > 0 && used + kFrame + least(next) + gap > room) {
+      left.push_back({nullptr, 1});
+      used += kFrame + 1;
+      break;
+    }
+    used += kFrame + least(next);
+    if (takes_left)
+      left.push_back({&next, least(next)});
+    else
+      right.push_front({&next, least(next)});
+  }
+  std::vector<Placed> all(left.begin(), left.end());
+  all.insert(all.end(), right.begin(), right.end());
+  std::vector<size_t> wanted;
+  for (const Placed& placed : all)
+    wanted.push_back(placed.column ? NaturalWidth(*placed.column) : 1);
+  for (size_t before = 0; before != used;) {
+    before = used;
+    for (size_t i = 0; i < all.size() && used < room; ++i) {
+      if (all[i].width < wanted[i]) ++all[i].width, ++used;
+    }
+  }
+  return all;
+}
+
+std::string Counted(size_t count, std::string_view noun, size_t shown) {
+  return std::format("{} {}{}{}", count, noun, count == 1 ? "" : "s",
+                     shown < count ? std::format(" ({} shown)", shown) : "");
+}
+
+std::string MarkdownText(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (std::string_view("\\|*_`<>[]&~$").find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+arrow::Status AddRows(const arrow::RecordBatch& batch, Grid* grid) {
+  for (int i = 0; i < batch.num_columns(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const auto texts, FormatValues(*batch.column(i)));
+    for (const auto text : *texts)
+      grid->columns[i].cells.push_back(text ? Grid::Cell(Harmless(*text)) : std::nullopt);
+  }
+  grid->shown_rows += batch.num_rows();
+  return arrow::Status::OK();
+}
+
+}  // namespace
+
+arrow::Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows) {
+  Grid grid;
+  for (const auto& field : rows->schema()->fields()) {
+    const arrow::Type::type id = field->type()->id();
+    grid.columns.push_back({Harmless(field->name()), Harmless(FormatType(*field->type())),
+                            arrow::is_numeric(id) || arrow::is_decimal(id)});
+  }
+  const size_t half = most_rows / 2;
+  std::deque<BatchPtr> tail;
+  size_t tail_rows = 0;
+  for (const auto& next : *rows) {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, next);
+    grid.total_rows += batch->num_rows();
+    const auto first =
+        static_cast<int64_t>(std::min<size_t>(half - grid.shown_rows, batch->num_rows()));
+    if (first > 0) ARROW_RETURN_NOT_OK(AddRows(*batch->Slice(0, first), &grid));
+    if (first < batch->num_rows()) tail_rows += tail.emplace_back(batch->Slice(first))->num_rows();
+    while (tail_rows > half) {
+      const size_t dropped = std::min<size_t>(tail_rows - half, tail.front()->num_rows());
+      tail.front() = tail.front()->Slice(static_cast<int64_t>(dropped));
+      if (tail.front()->num_rows() == 0) tail.pop_front();
+      tail_rows -= dropped;
+    }
+  }
+  for (const BatchPtr& batch : tail) ARROW_RETURN_NOT_OK(AddRows(*batch, &grid));
+  return grid;
+}
+
+std::string Grid::Boxed(const Terminal& terminal) const {
+  const std::vector<Placed> placed =
+      Fit(columns, terminal.exists() ? terminal.Columns() : SIZE_MAX);
+  const std::string bar = terminal.Faint("│");
+  std::string text;
+  const auto rule = [&](std::string_view first, std::string_view joint, std::string_view last) {
+    std::string line(first);
+    for (const Placed& each : placed) {
+      for (size_t i = 0; i < each.width + 2; ++i) line += "─";
+      line += &each == &placed.back() ? last : joint;
+    }
+    text += terminal.Faint(line) + '\n';
+  };
+  using Style = std::string (Terminal::*)(std::string_view) const;
+  const auto line = [&](const auto& cell_of) {
+    for (const auto& [column, width] : placed) {
+      using Styled = std::pair<std::string_view, Style>;
+      const auto [cell, style] = column ? Styled(cell_of(*column)) : Styled("…", &Terminal::Faint);
+      const std::string fitted = Padded(Shortened(cell, width), width, column && column->is_number);
+      text += bar + ' ' + (style ? (terminal.*style)(fitted) : fitted) + ' ';
+    }
+    text += bar + '\n';
+  };
+  using Styled = std::pair<std::string_view, Style>;
+  rule("┌", "┬", "┐");
+  line([](const Column& column) { return Styled(column.name, &Terminal::Bold); });
+  line([](const Column& column) { return Styled(column.type, &Terminal::Faint); });
+  if (shown_rows > 0) rule("├", "┼", "┤");
+  for (size_t row = 0; row < shown_rows; ++row) {
+    if (shown_rows < total_rows && row == shown_rows / 2)
+      line([](const Column&) { return Styled("⋮", &Terminal::Faint); });
+    line([&](const Column& column) {
+      const Cell& cell = column.cells[row];
+      return cell ? Styled(*cell, nullptr) : Styled(kNull, &Terminal::Faint);
+    });
+  }
+  rule("└", "┴", "┘");
+  const size_t shown = std::ranges::count_if(placed, [](const Placed& p) { return p.column; });
+  const std::string across =
+      shown < columns.size() ? ", " + Counted(columns.size(), "column", shown) : "";
+  return text + terminal.Faint(Counted(total_rows, "row", shown_rows) + across) + '\n';
+}
+
+std::string Grid::Markdown() const {
+  std::vector<std::string> lines(shown_rows + 2);
+  for (const Column& column : columns) {
+    Column escaped{MarkdownText(column.name)};
+    for (const Cell& cell : column.cells)
+      escaped.cells.emplace_back(MarkdownText(cell ? *cell : kNull));
+    const size_t width = NaturalWidth(escaped);
+    lines[0] += "| " + Padded(escaped.name, width, column.is_number) + ' ';
+    lines[1] += '|' + std::string(width + 1, '-') + (column.is_number ? ':' : '-');
+    for (size_t row = 0; row < shown_rows; ++row)
+      lines[row + 2] += "| " + Padded(*escaped.cells[row], width, column.is_number) + ' ';
+  }
+  std::string text;
+  for (const std::string& line : lines) text += line + "|\n";
+  return text;
+}
+
+}  // namespace bowstring::shell

@@ -1,0 +1,37 @@
+// A result as a table for people to read.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <bowstring/api.h>
+
+#include "terminal.h"
+
+namespace bowstring::shell {
+
+struct Grid {
+  // Nothing is NULL.
+  using Cell = std::optional<std::string>;
+
+  struct Column {
+    std::string name;
+    std::string type;
+    bool is_number = false;
+    std::vector<Cell> cells{};
+  };
+
+  // Of more than `most_rows`, it keeps the first half and the last. All its text is harmless.
+  static arrow::Result<Grid> Read(arrow::RecordBatchReader* rows, size_t most_rows);
+
+  // On a terminal, columns are narrowed and left out until the table fits.
+  std::string Boxed(const Terminal& terminal) const;
+  std::string Markdown() const;
+
+  std::vector<Column> columns;
+  size_t total_rows = 0;
+  size_t shown_rows = 0;
+};
+
+}  // namespace bowstring::shell

@@ -1,0 +1,92 @@
+#include "output.h"
+
+#include <cstring>
+#include <iostream>
+
+#include <arrow/io/interfaces.h>
+#include <unistd.h>
+
+#include "grid.h"
+
+namespace bowstring::shell {
+namespace {
+
+using arrow::Status;
+
+class StandardOutput : public arrow::io::OutputStream {
+ public:
+  StandardOutput(const Terminal& terminal, Watch* watch) : terminal_(terminal), watch_(watch) {}
+
+  // For text that is harmless already.
+  Status Show(std::string_view text) {
+    if (terminal_.exists()) watch_->HideProgress();
+    position_ += std::ssize(text);
+    if (std::cout << text << std::flush) return Status::OK();
+    return Status::IOError("cannot write to standard output: ", std::strerror(errno));
+  }
+
+  using OutputStream::Write;
+  Status Write(const void* data, int64_t size) override {
+    const std::string_view bytes(static_cast<const char*>(data), size);
+    return terminal_.exists() ? Show(Harmless(bytes, "\n\t")) : Show(bytes);
+  }
+  arrow::Result<int64_t> Tell() const override { return position_; }
+  Status Close() override { return Status::OK(); }
+  bool closed() const override { return false; }
+
+ private:
+  const Terminal& terminal_;
+  Watch* watch_;
+  int64_t position_ = 0;
+};
+
+// EXPLAIN's lines are read whole and unboxed.
+bool IsPlan(const DataFrame& frame) {
+  const SQLSchema schema = frame.schema();
+  return schema.num_fields() == 1 && schema.field(0).qualifier() &&
+         schema.field(0).qualifier()->schema == "explain";
+}
+
+Status PrintGrid(const DataFrame& frame, const OutputStyle& style, const Terminal& terminal,
+                 StandardOutput* out) {
+  const bool is_table = style.format == "table";
+  const bool elides = is_table && terminal.exists() && style.most_rows > 0 && !IsPlan(frame);
+  Grid grid;
+  ARROW_RETURN_NOT_OK(frame.ReadWith([&](arrow::RecordBatchReader* rows) {
+    return Grid::Read(rows, elides ? std::max<size_t>(style.most_rows, 2) : SIZE_MAX).Value(&grid);
+  }));
+  if (!is_table) return out->Show(grid.Markdown());
+  if (!IsPlan(frame)) return out->Show(grid.Boxed(terminal));
+  std::string text;
+  for (const Grid::Cell& line : grid.columns[0].cells) text += line.value_or("") + '\n';
+  return out->Show(text);
+}
+
+}  // namespace
+
+const std::vector<std::string>& Formats() {
+  static const std::vector<std::string> formats = {"table", "csv",      "tsv",  "json",
+                                                   "jsonl", "markdown", "arrow"};
+  return formats;
+}
+
+Status Print(const DataFrame& frame, const OutputStyle& style, Watch* watch) {
+  const Terminal terminal(STDOUT_FILENO);
+  StandardOutput out(terminal, watch);
+  const std::string& format = style.format;
+  if (format == "table" || format == "markdown") return PrintGrid(frame, style, terminal, &out);
+  if (format == "arrow" && terminal.exists()) {
+    return Diagnostic{.code = ErrorCode::kInvalidArgument,
+                      .message = "Arrow is binary, and is not written to a terminal",
+                      .hint = "redirect the output, or use COPY"}
+        .ToStatus();
+  }
+  FileOptions options = {{"format", format == "arrow" ? "arrows" : format}};
+  if (format.starts_with("json"))
+    options.insert({{"array", format == "json"}, {"quote_non_finite", true}});
+  if (format.ends_with("sv")) options["escape_formulas"] = style.escapes_formulas;
+  ARROW_ASSIGN_OR_RAISE(const auto rows, frame.Stream());
+  return WriteRows(rows.get(), options, &out);
+}
+
+}  // namespace bowstring::shell

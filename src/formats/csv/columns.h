@@ -1,0 +1,34 @@
+// The columns of a CSV table: choosing their types, and reading their values.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/csv/rows.h"
+#include "functions/function.h"
+
+namespace bowstring {
+
+struct CsvColumn {
+  std::string name;
+  // For a declared type, only the convention counts.
+  Reading reading;
+  // Null if the type is guessed.
+  TypePtr declared;
+  // Why the column cannot be read without an option, if it cannot.
+  Status ambiguity;
+
+  TypePtr type() const { return declared ? declared : reading.type(); }
+};
+
+// A column that could be read in two ways follows the options, or else the table's other columns.
+std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
+                                     std::span<const Guess> guesses, const ReadRequest& request,
+                                     const CsvOptions& options, char delimiter);
+
+// Converts texts to a declared type. One that does not convert becomes NULL.
+Result<Vector> ConvertDeclared(const CsvColumn& column, std::span<const std::string_view> texts,
+                               const TimeFormats& formats, const BindContext& context);
+
+}  // namespace bowstring

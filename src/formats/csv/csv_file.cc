@@ -1,0 +1,117 @@
+#include "formats/csv/csv_file.h"
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "formats/text/chunk_scan.h"
+#include "functions/cast.h"
+#include "vector/take.h"
+
+namespace bowstring {
+namespace {
+
+class CsvScan : public ChunkScan {
+ public:
+  CsvScan(const CsvFile::Parts& file, ChunkStream chunks, std::vector<int> columns,
+          const QueryContext& query)
+      : ChunkScan(std::move(chunks), query),
+        file_(file),
+        columns_(std::move(columns)),
+        context_{query.options().time_zone},
+        all_rows_(AllRows(query.batch_size())) {}
+
+  Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
+    return std::make_unique<Reader>(this);
+  }
+
+ private:
+  class Reader : public Cursor {
+   public:
+    explicit Reader(CsvScan* scan)
+        : Cursor(scan), scan_(*scan), file_(scan->file_), rows_(file_.layout, file_.options) {}
+
+    Result<Vector> Read(size_t wanted, std::optional<Selection> selection) override {
+      const size_t index = scan_.columns_[wanted];
+      const CsvColumn& column = file_.columns[index];
+      const Selection rows = selection.value_or(Selection(scan_.all_rows_).first(size()));
+      if (PhysicalTypeOf(*column.type()) == PhysicalType::kString)
+        return CastVector(rows_.Texts(index, offset(), rows), arrow::utf8(), column.type(), {});
+      Gather(index, offset(), rows);
+      if (column.declared) return ReadDeclared(column);
+      Vector values;
+      const size_t fitting = column.reading.Read(texts_, file_.options.formats, &values);
+      if (fitting == texts_.size()) return values;
+      file_.lessons->Add(rows_.chunk());
+      return WrongGuess(rows_.chunk(), texts_[fitting], column.name, column.type());
+    }
+
+   private:
+    Result<size_t> Enter(Chunk chunk) override {
+      RETURN_IF_ERROR(rows_.Load(std::move(chunk)));
+      if (file_.options.ignore_errors) RETURN_IF_ERROR(DropMisfits());
+      return rows_.size();
+    }
+
+    void Gather(size_t column, size_t first, Selection rows) {
+      texts_.resize(rows.size());
+      for (size_t i = 0; i < rows.size(); ++i) texts_[i] = rows_.ValueText(first + rows[i], column);
+    }
+
+    Result<Vector> ReadDeclared(const CsvColumn& column) const {
+      ASSIGN_OR_RETURN(Vector values,
+                       ConvertDeclared(column, texts_, file_.options.formats, scan_.context_));
+      for (size_t i = 0; i < texts_.size(); ++i) {
+        if (!values.IsNull(i) || texts_[i].empty()) continue;
+        return Error(ErrorCode::kInvalidCast, "column ", Quoted(column.name), " has ",
+                     Excerpt(texts_[i]), " on ", rows_.chunk().Where(texts_[i].data()))
+            .Detail("it is declared as ", TypeName(*column.declared))
+            .Hint("set nullstr if that means NULL, or ignore_errors = true to drop such rows")
+            .ToStatus();
+      }
+      return values;
+    }
+
+    // By all declared columns, so that which rows there are does not depend on the query.
+    Status DropMisfits() {
+      for (size_t index = 0; index < file_.columns.size(); ++index) {
+        const CsvColumn& column = file_.columns[index];
+        if (!column.declared || PhysicalTypeOf(*column.declared) == PhysicalType::kString) continue;
+        std::vector<RowIndex> kept = AllRows(rows_.size());
+        Gather(index, 0, kept);
+        ASSIGN_OR_RETURN(const Vector values,
+                         ConvertDeclared(column, texts_, file_.options.formats, scan_.context_));
+        std::erase_if(kept, [&](RowIndex i) { return values.IsNull(i) && !texts_[i].empty(); });
+        rows_.Keep(kept);
+      }
+      return Status::OK();
+    }
+
+    const CsvScan& scan_;
+    const CsvFile::Parts& file_;
+    CsvRows rows_;
+    std::vector<std::string_view> texts_;
+  };
+
+  const CsvFile::Parts& file_;
+  std::vector<int> columns_;
+  BindContext context_;
+  std::vector<RowIndex> all_rows_;
+};
+
+}  // namespace
+
+std::shared_ptr<arrow::Schema> SchemaOf(const std::vector<CsvColumn>& columns) {
+  return arrow::schema(Map(
+      columns, [](const CsvColumn& column) { return arrow::field(column.name, column.type()); }));
+}
+
+CsvFile::CsvFile(Parts parts) : parts_(std::move(parts)), schema_(SchemaOf(parts_.columns)) {}
+
+Result<std::unique_ptr<TableScan>> CsvFile::Scan(std::vector<int> columns,
+                                                 const QueryContext& query) const {
+  for (const int column : columns) RETURN_IF_ERROR(parts_.columns[column].ambiguity);
+  ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(parts_.file, parts_.options.encoding,
+                                                         parts_.layout.MakeCutter()));
+  return std::make_unique<CsvScan>(parts_, std::move(chunks), std::move(columns), query);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,37 @@
+// One CSV file, with the types of the table that it is part of.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "formats/csv/columns.h"
+
+namespace bowstring {
+
+class CsvFile : public TableProvider {
+ public:
+  struct Parts {
+    InputFile file;
+    CsvLayout layout;
+    CsvOptions options;
+    std::vector<CsvColumn> columns;
+    std::shared_ptr<Lessons> lessons;
+    double rows;
+  };
+
+  explicit CsvFile(Parts parts);
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+  double EstimateRows() const override { return parts_.rows; }
+  bool has_guessed_types() const override { return true; }
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override;
+
+ private:
+  Parts parts_;
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+std::shared_ptr<arrow::Schema> SchemaOf(const std::vector<CsvColumn>& columns);
+
+}  // namespace bowstring

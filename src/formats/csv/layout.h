@@ -1,0 +1,31 @@
+// Finding the table in a CSV file: its dialect, its header, and where its rows start.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/csv/options.h"
+#include "formats/csv/tokenizer.h"
+
+namespace bowstring {
+
+struct CsvLayout {
+  Dialect dialect;
+  // The lines to pass over whatever quotes they have, and then the rows before the first of data.
+  size_t skipped_lines = 0;
+  size_t skipped_rows = 0;
+  // None for an empty file.
+  std::vector<std::string> names;
+  // The cells in a row. Any beyond the names come from a separator at the end of each line.
+  size_t width = 0;
+  // Whether "" is NULL, as it is where every cell has quotes.
+  bool quoted_nulls = false;
+
+  // The bytes at the start of the file that `skipped_lines` take.
+  size_t SkippedBytes(std::string_view start) const;
+  Cutter MakeCutter() const;
+};
+
+Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options);
+
+}  // namespace bowstring

@@ -1,0 +1,33 @@
+#include "formats/csv/options.h"
+
+namespace bowstring {
+
+CsvOptions::CsvOptions(OptionReader* options, bool prefers_tabs)
+    : TextOptions(options), is_named_tsv(prefers_tabs) {
+  delimiter = options->Character("delim sep delimiter");
+  if (delimiter == '\0') options->Reject("one ASCII character");
+  quote = options->Character("quote");
+  if (quote && quote == delimiter) options->Reject("other than delim");
+  escape = options->Character("escape");
+  header = options->Flag("header has_header");
+  skip = options->Count("skip");
+  names = options->List("names column_names");
+  all_varchar = options->Flag("all_varchar").value_or(false);
+  null_texts = options->List("nullstr null");
+  quoted_nulls = options->Flag("allow_quoted_nulls");
+  if (const auto mark = options->Choice("decimal_separator", {".", ","}))
+    decimal_comma = mark == ",";
+  if (const auto mark = options->Choice("thousands", {".", ",", " ", "'"});
+      mark == "." || mark == ",") {
+    if (decimal_comma == (mark == ",")) options->Reject("other than decimal_separator");
+    decimal_comma = mark == ".";
+  }
+  if (const auto order = options->Choice("date_order", {"dmy", "mdy"}))
+    month_first = order == "mdy";
+  trim = options->Flag("trim").value_or(true);
+  skip_empty_rows = options->Flag("skip_empty_rows").value_or(true);
+  null_padding = options->Flag("null_padding").value_or(false);
+  skip_total = options->Flag("skip_total");
+}
+
+}  // namespace bowstring

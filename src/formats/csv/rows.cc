@@ -1,0 +1,127 @@
+#include "formats/csv/rows.h"
+
+#include <re2/re2.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+
+namespace bowstring {
+
+Status CsvRows::Load(Chunk chunk) { return Load(std::move(chunk), options_.ignore_errors); }
+Status CsvRows::LoadWhatFits(Chunk chunk) { return Load(std::move(chunk), true); }
+
+Status CsvRows::Load(Chunk chunk, bool drops_broken) {
+  chunk_ = std::move(chunk);
+  RETURN_IF_ERROR(chunk_.Decode(options_.encoding.empty()));
+  tokens_.Split(chunk_.text.substr(chunk_.is_first ? layout_.SkippedBytes(chunk_.text) : 0));
+  rows_.clear();
+  size_t end = tokens_.row_count();
+  // The line break that was added to the file makes no row.
+  if (chunk_.is_last && end > 0 && tokens_.row(end - 1).size() == 1 &&
+      tokens_.IsBlank(tokens_.row(end - 1)))
+    --end;
+  for (size_t i = chunk_.is_first ? layout_.skipped_rows : 0; i < end; ++i) {
+    const CellRow row = tokens_.row(i);
+    const bool is_blank = tokens_.IsBlank(row);
+    if (is_blank && options_.skip_empty_rows) continue;
+    if (is_blank || Fits(row))
+      rows_.push_back(row);
+    else if (!drops_broken)
+      return Explain(row);
+  }
+  return chunk_.is_last && rows_.size() >= 2 ? CheckTotal() : Status::OK();
+}
+
+bool CsvRows::Fits(CellRow row) const {
+  if (tokens_.has_broken_cells() && std::ranges::any_of(row, &Cell::is_broken)) return false;
+  const size_t columns = layout_.names.size();
+  if (row.size() <= columns) return row.size() == columns || options_.null_padding;
+  return row.size() == layout_.width && std::ranges::all_of(row.subspan(columns), [&](Cell cell) {
+           return TrimCell(tokens_.RawText(cell)).empty();
+         });
+}
+
+Status CsvRows::Explain(CellRow row) const {
+  const size_t columns = layout_.names.size();
+  const auto name_of = [&](size_t column) {
+    return column < columns ? Quoted(layout_.names[column]) : std::to_string(column + 1);
+  };
+  if (const auto broken = std::ranges::find_if(row, &Cell::is_broken); broken != row.end()) {
+    const std::string_view text = tokens_.RawText(*broken);
+    return Error(ErrorCode::kInvalidFile, "column ", name_of(broken - row.begin()), " has ",
+                 Excerpt(text), " on ", chunk_.Where(text.data()))
+        .Detail(broken->form == Cell::kNeverClosed ? "its quote is never closed"
+                                                   : "text follows its closing quote")
+        .Hint("set escape = '\\' or quote = '', or ignore_errors = true to drop such rows")
+        .ToStatus();
+  }
+  Error error(ErrorCode::kInvalidFile, chunk_.Where(tokens_.RawText(row[0]).data()), " has ",
+              row.size(), row.size() == 1 ? " cell" : " cells", " where ", columns, " belong");
+  if (row.size() < columns) {
+    return error
+        .Detail("column ", name_of(row.size()), " is missing, after ",
+                Excerpt(tokens_.RawText(row.back())))
+        .Hint("set null_padding = true to fill such rows, or ignore_errors = true to drop them")
+        .ToStatus();
+  }
+  return error
+      .Detail("column ", name_of(columns), " has ", Excerpt(tokens_.RawText(row[columns])),
+              ", after the last, which is ", name_of(columns - 1))
+      .Hint("set delim, set skip if the header is further down, or ignore_errors = true")
+      .ToStatus();
+}
+
+// Read as data, a row of totals would double every sum.
+Status CsvRows::CheckTotal() {
+  static const RE2 label("(?i)(grand )?(totals?|sum):?");
+  const size_t last = rows_.size() - 1;
+  const std::string_view first = ValueText(last, 0);
+  if (options_.skip_total == false || !RE2::FullMatch(first, label)) return Status::OK();
+  if (options_.skip_total) {
+    rows_.pop_back();
+    return Status::OK();
+  }
+  bool is_unlike_data = LooksLikeValue(ValueText(last - 1, 0));
+  for (size_t column = 1; column < layout_.names.size(); ++column)
+    is_unlike_data |= ValueText(last, column).empty() && !ValueText(last - 1, column).empty();
+  if (!is_unlike_data) return Status::OK();
+  return Error(ErrorCode::kAmbiguousFile, chunk_.Where(first.data()), " looks like a row of totals")
+      .Detail("column ", Quoted(layout_.names[0]), " has ", Excerpt(first))
+      .Hint("set skip_total = true to leave it out, or false to keep it")
+      .ToStatus();
+}
+
+void CsvRows::Keep(Selection rows) {
+  rows_ = Map(rows, [&](RowIndex row) { return rows_[row]; });
+}
+
+bool CsvRows::IsNullText(std::string_view text) const {
+  return std::ranges::find(options_.null_texts, text) != options_.null_texts.end();
+}
+
+Vector CsvRows::Texts(size_t column, size_t first, Selection rows) const {
+  Vector texts = Vector::Uninitialized(PhysicalType::kString, rows.size());
+  auto* out = texts.mutable_values<StringRef>();
+  // Long strings are copied, or a few rows that a query keeps would pin all their chunks.
+  StringHeap heap;
+  const bool has_null_texts = !options_.null_texts.empty();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const CellRow row = rows_[first + rows[i]];
+    const Cell cell = column < row.size() ? row[column] : Cell{0, 0, Cell::kBare};
+    std::string_view text = tokens_.RawText(cell);
+    const bool is_bare = cell.form == Cell::kBare;
+    if (is_bare && options_.trim) text = TrimCell(text);
+    if (cell.form == Cell::kEscaped)
+      out[i] = heap.Add(tokens_.Unescaped(cell));
+    else if (text.size() <= StringRef::kInlineSize)
+      out[i] = StringRef::FromPadded(text.data(), text.size());
+    else
+      out[i] = heap.Add(text);
+    if ((is_bare || layout_.quoted_nulls) && (text.empty() || (has_null_texts && IsNullText(text))))
+      texts.SetNull(i);
+  }
+  texts.KeepAlive(heap.owner());
+  return texts;
+}
+
+}  // namespace bowstring

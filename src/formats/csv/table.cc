@@ -1,0 +1,123 @@
+// Opening CSV files as one table. Each has its own layout, and a column's type fits them all.
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "formats/csv/csv_file.h"
+#include "formats/readers.h"
+
+namespace bowstring {
+namespace {
+
+// Declared columns are found in the header if it has them all, and otherwise go by position.
+Status ApplyNames(const InputFile& file, const DeclaredColumns& declared, const CsvOptions& options,
+                  std::vector<std::string>* header) {
+  std::vector<std::string> names = options.names;
+  if (declared.is_complete && names.empty()) {
+    const auto is_in_header = [&](const std::string& name) {
+      return std::ranges::any_of(*header, [&](auto& own) { return EqualsIgnoreCase(own, name); });
+    };
+    names = arrow::Schema(declared.fields).field_names();
+    if (std::ranges::all_of(names, is_in_header)) return Status::OK();
+  }
+  if (header->empty()) *header = names;
+  if (names.size() > header->size() || (declared.is_complete && names.size() < header->size())) {
+    return Error(ErrorCode::kInvalidArgument, names.size(), " columns are named, but ",
+                 QuoteString(file.name()), " has ", header->size())
+        .Detail("its own are ", JoinTexts(*header))
+        .ToStatus();
+  }
+  std::ranges::copy(names, header->begin());
+  return Status::OK();
+}
+
+class CsvSampler {
+ public:
+  CsvSampler(const ReadRequest& request, const CsvOptions& options)
+      : request_(request), options_(options) {}
+
+  Status Add(const InputFile& file) {
+    ASSIGN_OR_RETURN(CsvLayout layout, FindLayout(file, options_));
+    RETURN_IF_ERROR(ApplyNames(file, request_.declared, options_, &layout.names));
+    const std::vector<size_t> numbers = names_.Add(layout.names);
+    guesses_.resize(names_.names().size());
+    if (members_.empty()) delimiter_ = layout.dialect.delimiter;
+    CsvRows rows(layout, options_);
+    const auto observe = [&](Chunk chunk) -> Result<size_t> {
+      RETURN_IF_ERROR(rows.LoadWhatFits(std::move(chunk)));
+      for (size_t column = 0; column < numbers.size(); ++column) {
+        Guess& guess = guesses_[numbers[column]];
+        for (size_t row = 0; row < rows.size() && !guess.is_text(); ++row)
+          guess.Observe(rows.ValueText(row, column), options_.formats);
+      }
+      return rows.size();
+    };
+    ASSIGN_OR_RETURN(const double count,
+                     SampleFile(request_, file, options_, layout.MakeCutter(), observe,
+                                [&](size_t bytes) { return WantsMore(bytes); }));
+    members_.push_back({file, layout, numbers, count});
+    return Status::OK();
+  }
+
+  Result<FileGroup> Finish() {
+    const std::vector<CsvColumn> columns = Decide();
+    if (columns.empty()) {
+      return Error(ErrorCode::kInvalidFile, QuoteString(request_.files[0].name()), " is empty")
+          .Hint("set columns to read it as a table of no rows")
+          .ToStatus();
+    }
+    FileGroup group{SchemaOf(columns)};
+    for (const Member& member : members_) group.rows += member.rows;
+    group.open = [members = std::move(members_), columns, options = options_,
+                  lessons = request_.lessons](size_t file) -> ProviderPtr {
+      const Member& member = members[file];
+      return std::make_shared<const CsvFile>(CsvFile::Parts{
+          member.file, member.layout, options,
+          Map(member.numbers, [&](size_t i) { return columns[i]; }), lessons, member.rows});
+    };
+    return group;
+  }
+
+ private:
+  struct Member {
+    InputFile file;
+    CsvLayout layout;
+    std::vector<size_t> numbers;
+    double rows;
+  };
+
+  std::vector<CsvColumn> Decide() const {
+    return DecideColumns(names_.names(), guesses_, request_, options_, delimiter_);
+  }
+
+  // A doubt is pursued to the end of the file, and a column without values some way.
+  bool WantsMore(size_t bytes) const {
+    constexpr size_t kMostForEmptyColumn = 32 << 20;
+    const std::vector<CsvColumn> columns = Decide();
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (!columns[i].ambiguity.ok()) return true;
+      if (!columns[i].declared && !guesses_[i].has_values() &&
+          bytes < kMostForEmptyColumn / request_.files.size())
+        return true;
+    }
+    return false;
+  }
+
+  const ReadRequest& request_;
+  const CsvOptions& options_;
+  char delimiter_ = ',';
+  ColumnUnion names_;
+  std::vector<Guess> guesses_;
+  std::vector<Member> members_;
+};
+
+}  // namespace
+
+Reader CsvReader(OptionReader* options, bool prefers_tabs) {
+  return
+      [csv = CsvOptions(options, prefers_tabs)](const ReadRequest& request) -> Result<FileGroup> {
+        CsvSampler sampler(request, csv);
+        for (const InputFile& file : request.files) RETURN_IF_ERROR(sampler.Add(file));
+        return sampler.Finish();
+      };
+}
+
+}  // namespace bowstring

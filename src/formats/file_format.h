@@ -1,0 +1,37 @@
+// Telling formats and compressions apart, by a file's name and by its first bytes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <arrow/util/type_fwd.h>
+
+#include "formats/option_reader.h"
+
+namespace bowstring {
+
+enum class FileFormat : uint8_t { kCsv, kTsv, kJson, kJsonLines, kParquet, kIpcFile, kIpcStream };
+
+using Compression = arrow::Compression::type;
+
+// As messages name it. Formats that one reader takes have one name.
+std::string_view FamilyName(FileFormat format);
+// The usual one, without its dot.
+std::string_view ExtensionOf(FileFormat format);
+
+// From the option `format`, which takes any extension.
+std::optional<FileFormat> TakeFormat(OptionReader* options);
+// Looks past .gz and .zst.
+std::optional<FileFormat> FormatOfName(const std::string& path);
+// Only the binary formats announce themselves.
+std::optional<FileFormat> FormatOfMagic(std::string_view start);
+
+Compression CompressionOfName(const std::string& path);
+Compression CompressionOfMagic(std::string_view start);
+
+// The file's name without the extensions of its format and compression.
+std::string StemOf(const std::string& path);
+
+}  // namespace bowstring

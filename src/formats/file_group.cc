@@ -1,0 +1,73 @@
+#include "formats/file_group.h"
+
+#include "common/identifier.h"
+#include "functions/coercion.h"
+
+namespace bowstring {
+
+TypePtr DeclaredColumns::TypeOf(std::string_view name) const {
+  TypePtr type;
+  for (const auto& field : fields) {
+    if (field->name() == name) return field->type();
+    if (EqualsIgnoreCase(field->name(), name)) type = field->type();
+  }
+  return type;
+}
+
+// Where a file has both `a` and `A`, each first takes the column that is spelt as it is.
+std::vector<size_t> ColumnUnion::Add(const std::vector<std::string>& names) {
+  std::vector<size_t> numbers(names.size(), SIZE_MAX);
+  std::vector<bool> is_taken(names_.size() + names.size());
+  for (const bool exactly : {true, false}) {
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (numbers[i] != SIZE_MAX) continue;
+      std::vector<size_t>& alike = numbers_[FoldCase(names[i])];
+      const auto found = std::ranges::find_if(alike, [&](size_t number) {
+        return !is_taken[number] && (!exactly || names_[number] == names[i]);
+      });
+      if (found == alike.end() && exactly) continue;
+      numbers[i] = found != alike.end() ? *found : alike.emplace_back(names_.size());
+      if (numbers[i] == names_.size()) names_.push_back(names[i]);
+      is_taken[numbers[i]] = true;
+    }
+  }
+  return numbers;
+}
+
+Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
+                                  Result<ProviderPtr> (*open)(const InputFile&)) {
+  const std::vector<InputFile>& files = request.files;
+  if (files.size() == 1) {
+    ASSIGN_OR_RETURN(const ProviderPtr only, open(files[0]));
+    return FileGroup{only->schema(), only->EstimateRows(), [only](size_t) { return only; }};
+  }
+  FileGroup group{.open = [files, open](size_t file) { return open(files[file]); }};
+  ColumnUnion columns;
+  arrow::FieldVector fields;
+  for (const InputFile& file : files) {
+    RETURN_IF_ERROR(request.query->CheckRunning());
+    ASSIGN_OR_RETURN(const ProviderPtr table, open(file));
+    group.rows += table->EstimateRows();
+    const std::vector<size_t> numbers = columns.Add(table->schema()->field_names());
+    for (size_t i = 0; i < numbers.size(); ++i) {
+      const auto& own = table->schema()->fields()[i];
+      if (numbers[i] == fields.size()) fields.push_back(own->WithNullable(true));
+      auto& field = fields[numbers[i]];
+      if (field->type()->Equals(own->type()) || request.declared.TypeOf(own->name())) continue;
+      const Result<TypePtr> common = CommonType(
+          std::array{Argument{CanonicalType(field->type())}, Argument{CanonicalType(own->type())}});
+      if (!common.ok()) {
+        return Error(ErrorCode::kTypeMismatch, "column ", Quoted(own->name()), " is ",
+                     TypeName(*own->type()), " in ", QuoteString(file.name()), " but ",
+                     TypeName(*field->type()), " in the files before it")
+            .Hint("set types, as in types = {", QuoteString(own->name()), ": 'VARCHAR'}")
+            .ToStatus();
+      }
+      field = field->WithType(*common);
+    }
+  }
+  group.schema = arrow::schema(std::move(fields));
+  return group;
+}
+
+}  // namespace bowstring

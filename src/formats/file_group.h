@@ -1,0 +1,65 @@
+// What a reader makes of the files of one table.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <arrow/type.h>
+
+#include "formats/io/input_file.h"
+#include "formats/option_reader.h"
+#include "formats/text/lessons.h"
+#include "logical/table_provider.h"
+
+namespace bowstring {
+
+using ProviderPtr = std::shared_ptr<const TableProvider>;
+
+struct FileGroup {
+  // The columns of all files, matched by name.
+  std::shared_ptr<arrow::Schema> schema;
+  double rows = 0;
+  // One of the files, with the columns that it has. Many files are not all kept open.
+  std::function<Result<ProviderPtr>(size_t file)> open;
+};
+
+// The options `columns`, which stands for all columns, and `types`, for some.
+struct DeclaredColumns {
+  arrow::FieldVector fields;
+  bool is_complete = false;
+
+  // The type that is declared for the name in any case, or null.
+  TypePtr TypeOf(std::string_view name) const;
+};
+
+struct ReadRequest {
+  std::vector<InputFile> files;
+  DeclaredColumns declared;
+  std::shared_ptr<Lessons> lessons;
+  // For looking at samples. It does not last.
+  const QueryContext* query = nullptr;
+};
+
+// A reader is made from its options, before any file is opened.
+using Reader = std::function<Result<FileGroup>(const ReadRequest&)>;
+
+// Numbers the columns of several files by name, in any case. The second `a` of one file is the
+// second `a` of another.
+class ColumnUnion {
+ public:
+  // The number of each. New names get the next ones.
+  std::vector<size_t> Add(const std::vector<std::string>& names);
+  const std::vector<std::string>& names() const { return names_; }
+
+ private:
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, std::vector<size_t>> numbers_;
+};
+
+// For formats whose files state their own types, which are widened to common ones.
+Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
+                                  Result<ProviderPtr> (*open)(const InputFile&));
+
+}  // namespace bowstring

@@ -1,0 +1,163 @@
+#include "formats/file_source.h"
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "formats/file_table.h"
+#include "formats/readers.h"
+
+namespace bowstring {
+namespace {
+
+using enum FileFormat;
+
+bool IsText(FileFormat format) { return format < kParquet; }
+
+Result<FileFormat> FormatOfContent(const InputFile& file, std::optional<FileFormat> named) {
+  ASSIGN_OR_RETURN(std::string start, file.ReadStart(1024));
+  if (const auto magic = FormatOfMagic(start)) return *magic;
+  const bool is_archive = start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0");
+  const bool is_binary =
+      start.find({"\0\0", 2}) != std::string::npos && WideEncodingOf(start).empty();
+  if (is_archive || (is_binary && !named)) {
+    return Error(ErrorCode::kNotSupported, QuoteString(file.name()),
+                 " is not CSV, JSON, Parquet or Arrow IPC")
+        .Hint(is_archive ? "save a spreadsheet as CSV, or unpack an archive" : "")
+        .ToStatus();
+  }
+  if (named) return *named;
+  std::erase_if(start, [](char c) { return c <= ' '; });
+  return start.starts_with('{') || start.starts_with("[{") ? kJson : kCsv;
+}
+
+Result<FileFormat> DetectFormat(const std::vector<ListedFile>& files) {
+  const std::optional<FileFormat> named = FormatOfName(files[0].file.name());
+  for (const ListedFile& other : files) {
+    const std::optional<FileFormat> own = FormatOfName(other.file.name());
+    if (!own || !named || FamilyName(*own) == FamilyName(*named)) continue;
+    return Error(ErrorCode::kAmbiguousFile, QuoteString(files[0].file.name()), " and ",
+                 QuoteString(other.file.name()), " are of different formats")
+        .Hint("use a glob such as '*.", ExtensionOf(*named), "'")
+        .ToStatus();
+  }
+  return FormatOfContent(files[0].file, named);
+}
+
+Reader ReaderOf(FileFormat format, OptionReader* options) {
+  if (format == kCsv || format == kTsv) return CsvReader(options, format == kTsv);
+  if (IsText(format)) return JsonReader(options);
+  return [open = format == kParquet ? OpenParquet : OpenIpc](const ReadRequest& request) {
+    return GroupTypedFiles(request, open);
+  };
+}
+
+Status TakeDeclared(OptionReader* options, const FileSource::TypeParser& parse_type,
+                    DeclaredColumns* declared) {
+  for (const std::string_view name : {"columns", "types dtypes column_types"}) {
+    const std::optional<FileOption> given = options->Take(name);
+    if (!given) continue;
+    if (given->names.empty()) options->Reject("such as {'zip': 'VARCHAR'}");
+    if (!declared->fields.empty()) options->Reject("the only way in which types are given");
+    declared->is_complete = name == "columns";
+    for (size_t i = 0; i < given->names.size(); ++i) {
+      ASSIGN_OR_RETURN(const TypePtr type, parse_type(given->values[i]));
+      declared->fields.push_back(arrow::field(given->names[i], type));
+    }
+  }
+  return Status::OK();
+}
+
+bool HasName(const arrow::FieldVector& fields, std::string_view name) {
+  return std::ranges::any_of(fields,
+                             [&](auto& own) { return EqualsIgnoreCase(own->name(), name); });
+}
+
+Result<arrow::FieldVector> StoredColumns(const arrow::Schema& found,
+                                         const DeclaredColumns& declared) {
+  for (const auto& field : declared.fields) {
+    if (HasName(found.fields(), field->name())) continue;
+    return Error(ErrorCode::kUnknownColumn, "a type is given for ", Quoted(field->name()),
+                 ", which is not among the files' columns")
+        .Detail("they are ", JoinTexts(found.field_names()))
+        .ToStatus();
+  }
+  if (declared.is_complete) return declared.fields;
+  return Map(found.fields(), [&](const auto& field) {
+    const TypePtr type = declared.TypeOf(field->name());
+    return type ? field->WithType(type) : field;
+  });
+}
+
+}  // namespace
+
+Result<std::shared_ptr<FileSource>> FileSource::Make(const std::vector<std::string>& paths,
+                                                     std::optional<FileFormat> format,
+                                                     const FileOptions& options,
+                                                     const TypeParser& parse_type,
+                                                     DeclaredColumns declared) {
+  if (paths.empty()) return Error(ErrorCode::kInvalidArgument, "no path is given").ToStatus();
+  auto source = std::make_shared<FileSource>();
+  OptionReader reader(options);
+  source->format_ = format ? format : TakeFormat(&reader);
+  ASSIGN_OR_RETURN(source->patterns_, TryMap(paths, PathPattern::Make));
+  ASSIGN_OR_RETURN(const std::vector<ListedFile> files, source->List());
+  if (!source->format_) {
+    ASSIGN_OR_RETURN(source->format_, DetectFormat(files));
+  }
+  source->read_ = ReaderOf(*source->format_, &reader);
+  source->declared_ = std::move(declared);
+  RETURN_IF_ERROR(TakeDeclared(&reader, parse_type, &source->declared_));
+  source->has_partitions_ = reader.Flag("hive_partitioning").value_or(true);
+  source->has_file_name_ = reader.Flag("filename").value_or(false);
+  if (reader.Flag("union_by_name") == false) reader.Reject("true");
+  RETURN_IF_ERROR(reader.Finish(Concat("reading ", FamilyName(*source->format_))));
+  return source;
+}
+
+Result<std::vector<ListedFile>> FileSource::List() const {
+  std::vector<ListedFile> files;
+  for (const PathPattern& pattern : patterns_) {
+    ASSIGN_OR_RETURN(const auto more, pattern.List(format_));
+    Extend(&files, more);
+  }
+  return files;
+}
+
+std::shared_ptr<Lessons> FileSource::LessonsAbout(const std::vector<InputFile>& files) {
+  const std::string version = JoinTexts(Map(files, std::mem_fn(&InputFile::Version)));
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(lessons_version_, version) != version) lessons_ = std::make_shared<Lessons>();
+  return lessons_;
+}
+
+Result<ProviderPtr> FileSource::Open(const QueryContext& query) {
+  ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, List());
+  ReadRequest request{Map(listed, std::mem_fn(&ListedFile::file)), declared_, {}, &query};
+  if (listed.size() == 1) {
+    ASSIGN_OR_RETURN(request.files[0], request.files[0].Held());
+  }
+  request.lessons = LessonsAbout(request.files);
+  FileTable::Parts parts{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
+                         .has_guessed_types = IsText(*format_)};
+  if (has_partitions_) {
+    ASSIGN_OR_RETURN(parts.constant,
+                     PartitionColumns(listed, declared_, {query.options().time_zone}));
+  }
+  std::erase_if(request.declared.fields, [&](const auto& field) {
+    return HasName(Map(parts.constant, std::mem_fn(&FileColumn::field)), field->name());
+  });
+  ASSIGN_OR_RETURN(parts.group, read_(request));
+  ASSIGN_OR_RETURN(parts.stored, StoredColumns(*parts.group.schema, request.declared));
+  std::erase_if(parts.constant, [&](const FileColumn& column) {
+    return HasName(parts.stored, column.field->name());
+  });
+  if (has_file_name_) {
+    parts.constant.push_back(
+        {arrow::field("filename", arrow::utf8()), Map(parts.file_names, Value::String)});
+  }
+  if (listed.size() == 1 && parts.constant.empty() &&
+      arrow::Schema(parts.stored).Equals(*parts.group.schema))
+    return parts.group.open(0);
+  return std::make_shared<const FileTable>(std::move(parts));
+}
+
+}  // namespace bowstring

@@ -1,0 +1,50 @@
+// Paths and options, as something that can be opened as a table again and again.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "formats/file_group.h"
+#include "formats/io/listing.h"
+
+namespace bowstring {
+
+// Thread-safe.
+class FileSource {
+ public:
+  using TypeParser = std::function<Result<TypePtr>(std::string_view)>;
+
+  // Each path is a file, a folder, a glob or a pipe, and must stand for some file now. Without
+  // `format` or the option of that name, the files decide.
+  static Result<std::shared_ptr<FileSource>> Make(const std::vector<std::string>& paths,
+                                                  std::optional<FileFormat> format,
+                                                  const FileOptions& options,
+                                                  const TypeParser& parse_type,
+                                                  DeclaredColumns declared = {});
+
+  // The files as they are now. Where a scan of the same files has failed with wrong_guess, the
+  // types are wider.
+  Result<ProviderPtr> Open(const QueryContext& query);
+
+  std::string Alias() const { return patterns_[0].Alias(); }
+
+ private:
+  Result<std::vector<ListedFile>> List() const;
+  std::shared_ptr<Lessons> LessonsAbout(const std::vector<InputFile>& files);
+
+  std::vector<PathPattern> patterns_;
+  std::optional<FileFormat> format_;
+  Reader read_;
+  DeclaredColumns declared_;
+  bool has_partitions_ = true;
+  bool has_file_name_ = false;
+
+  std::mutex mutex_;
+  std::string lessons_version_;
+  std::shared_ptr<Lessons> lessons_;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,39 @@
+// Many files as one table.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "formats/hive.h"
+
+namespace bowstring {
+
+// Each file's columns are found by name and cast; one that it lacks is NULL. A file is opened only
+// when a scan comes to it, and not at all if its partition is ruled out.
+class FileTable : public TableProvider {
+ public:
+  struct Parts {
+    std::vector<std::string> file_names;
+    FileGroup group;
+    // The columns that are read from the files, and after them those that are not.
+    arrow::FieldVector stored;
+    std::vector<FileColumn> constant;
+    bool has_guessed_types;
+  };
+
+  explicit FileTable(Parts parts);
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+  double EstimateRows() const override { return parts_.group.rows; }
+  bool has_guessed_types() const override { return parts_.has_guessed_types; }
+  ColumnStatistics Statistics(int column) const override;
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override;
+
+ private:
+  Parts parts_;
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+}  // namespace bowstring

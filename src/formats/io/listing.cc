@@ -1,0 +1,126 @@
+#include "formats/io/listing.h"
+
+#include <filesystem>
+#include <span>
+
+#include <arrow/filesystem/filesystem.h>
+#include <fnmatch.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+
+namespace bowstring {
+namespace {
+
+using arrow::fs::FileInfo;
+using Parts = std::vector<std::string>;
+
+Parts PartsOf(const std::string& path) {
+  Parts parts;
+  for (const auto& part : std::filesystem::path(path).relative_path()) {
+    if (!part.empty() && part != ".") parts.push_back(part.string());
+  }
+  return parts;
+}
+
+bool HasWildcard(const std::string& part) { return part.find_first_of("*?[") != std::string::npos; }
+bool NamesPartition(const std::string& part) { return part.find('=') != std::string::npos; }
+
+// Such as _SUCCESS, and our own unfinished output.
+bool IsHidden(const std::string& name) {
+  return name.starts_with('.') || (name.starts_with('_') && !NamesPartition(name));
+}
+
+FileInfo InfoOf(const std::string& path) { return FileSystem()->GetFileInfo(path).ValueOr({}); }
+
+class Walker {
+ public:
+  // A name that exists as it is written is never taken for a pattern.
+  Status Match(const FileInfo& at, std::span<const std::string> pattern, int depth = 0) {
+    constexpr int kDeepest = 32;  // Links can form a loop.
+    if (pattern.empty()) {
+      if (at.IsFile()) found.emplace(at.path(), at);
+      return at.IsDirectory() && depth == 0 ? Match(at, Parts{"**"}) : Status::OK();
+    }
+    if (!at.IsDirectory()) return Status::OK();
+    if (depth > kDeepest) return Status::Invalid("folders are nested too deeply");
+    const std::string& part = pattern[0];
+    const FileInfo literal = InfoOf(std::filesystem::path(at.path()) / part);
+    if (literal.IsFile() || literal.IsDirectory() || !HasWildcard(part))
+      return Match(literal, pattern.subspan(1), depth);
+    if (base.empty()) base = at.path();
+    if (part == "**" && pattern.size() > 1)
+      RETURN_IF_ERROR(Match(at, pattern.subspan(1), depth + 1));
+    arrow::fs::FileSelector selector;
+    selector.base_dir = at.path();
+    ASSIGN_OR_RETURN(const auto children, FileSystem()->GetFileInfo(selector));
+    for (const FileInfo& child : children) {
+      const std::string name = child.base_name();
+      if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+      const bool descends = part == "**" && child.IsDirectory();
+      if (IsHidden(name) && (part == "**" || part == "*")) continue;
+      RETURN_IF_ERROR(Match(child, pattern.subspan(descends ? 0 : 1), depth + 1));
+    }
+    return Status::OK();
+  }
+
+  std::map<std::string, FileInfo> found;
+  // The first folder that had to be listed.
+  std::string base;
+};
+
+// Those below `base`, and above them any that name a partition without a gap.
+Parts FoldersOf(const std::string& file, const std::string& base) {
+  Parts folders = PartsOf(file);
+  folders.pop_back();
+  size_t first = base.empty() ? folders.size() : PartsOf(base).size();
+  while (first > 0 && NamesPartition(folders[first - 1])) --first;
+  return {folders.begin() + static_cast<std::ptrdiff_t>(first), folders.end()};
+}
+
+}  // namespace
+
+Result<PathPattern> PathPattern::Make(const std::string& path) {
+  PathPattern pattern;
+  pattern.written_ = path;
+  ASSIGN_OR_RETURN(pattern.absolute_, AbsolutePath(path));
+  ASSIGN_OR_RETURN(pattern.pipe_, InputFile::OfPipe(path));
+  return pattern;
+}
+
+Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> format) const {
+  if (pipe_) return std::vector<ListedFile>{{*pipe_}};
+  ASSIGN_OR_RETURN(const FileInfo info,
+                   Blaming(written_, [&] { return FileSystem()->GetFileInfo(absolute_); }));
+  if (info.IsFile()) return std::vector<ListedFile>{{{written_, info}, FoldersOf(absolute_, "")}};
+  Walker walker;
+  RETURN_IF_ERROR(Blaming(written_, [&] { return walker.Match(InfoOf("/"), PartsOf(absolute_)); }));
+  const auto is_wanted = [&](const auto& entry) {
+    const std::optional<FileFormat> own = FormatOfName(entry.first);
+    return own && (!format || FamilyName(*own) == FamilyName(*format));
+  };
+  if (info.IsDirectory() && std::ranges::any_of(walker.found, is_wanted))
+    std::erase_if(walker.found, std::not_fn(is_wanted));
+  if (walker.found.empty()) {
+    const char* problem = HasWildcard(written_) ? "no file matches " : "there is no file ";
+    return Error(ErrorCode::kFileNotFound, info.IsDirectory() ? "there is no file in " : problem,
+                 QuoteString(written_))
+        .ToStatus();
+  }
+  // Names are as relative as the pattern was.
+  const size_t added = absolute_.ends_with(written_) ? absolute_.size() - written_.size() : 0;
+  return Map(walker.found, [&](const auto& entry) {
+    return ListedFile{{entry.first.substr(added), entry.second},
+                      FoldersOf(entry.first, walker.base)};
+  });
+}
+
+std::string PathPattern::Alias() const {
+  if (written_ == "-") return "stdin";
+  Parts parts = PartsOf(std::filesystem::path(absolute_).lexically_normal());
+  const bool exists = InfoOf(absolute_).type() != arrow::fs::FileType::NotFound;
+  while (!exists && !parts.empty() && HasWildcard(parts.back())) parts.pop_back();
+  return parts.empty() ? "files" : StemOf(parts.back());
+}
+
+}  // namespace bowstring

@@ -1,0 +1,36 @@
+// Finding the files that a path stands for: itself, those in a folder, or those that match a glob.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/file_format.h"
+#include "formats/io/input_file.h"
+
+namespace bowstring {
+
+struct ListedFile {
+  InputFile file;
+  // The folders above it that may name a partition, outermost first.
+  std::vector<std::string> folders;
+};
+
+class PathPattern {
+ public:
+  static Result<PathPattern> Make(const std::string& path);
+
+  // At least one, in order of path. If a folder has files whose names tell of `format`, or of any
+  // format when none is given, it stands for only those.
+  Result<std::vector<ListedFile>> List(std::optional<FileFormat> format) const;
+
+  // What qualifies the columns: the stem of the last part of the path that has no wildcard.
+  std::string Alias() const;
+
+ private:
+  std::string written_;
+  std::string absolute_;
+  std::optional<InputFile> pipe_;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,160 @@
+// Arrow IPC as a table, with a morsel for each batch. A file's batches are read by all threads at
+// once, and a stream's in turn.
+#include <mutex>
+
+#include <arrow/io/interfaces.h>
+#include <arrow/ipc/reader.h>
+
+#include "formats/file_format.h"
+#include "formats/readers.h"
+#include "vector/from_arrow.h"
+
+namespace bowstring {
+namespace {
+
+using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
+
+class IpcScan : public TableScan {
+ public:
+  IpcScan(const InputFile& file, std::shared_ptr<arrow::io::RandomAccessFile> seekable,
+          std::vector<int> columns, const QueryContext& query)
+      : file_(file),
+        seekable_(std::move(seekable)),
+        columns_(std::move(columns)),
+        batch_size_(query.batch_size()) {
+    options_.use_threads = false;
+    // They are read in the file's order, and to name none would be to ask for all.
+    std::vector<int>& included = options_.included_fields = columns_;
+    std::ranges::sort(included);
+    included.erase(std::ranges::unique(included).begin(), included.end());
+    for (int& column : columns_)
+      column = static_cast<int>(std::ranges::lower_bound(included, column) - included.begin());
+    if (included.empty()) included = {0};
+  }
+
+  size_t morsel_count() const override { return SIZE_MAX; }
+  Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
+    return std::make_unique<Reader>(this);
+  }
+
+ private:
+  class Reader : public ScanCursor {
+   public:
+    explicit Reader(IpcScan* scan) : scan_(*scan), readers_(scan->columns_.size()) {}
+
+    Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint>) override {
+      batch_ = nullptr;
+      offset_ = size_ = 0;
+      return Blaming(scan_.file_.name(), [&] { return scan_.seekable_ ? Claim() : ReadInTurn(); });
+    }
+
+    Result<size_t> NextWindow() override {
+      if (offset_ + size_ == 0)
+        RETURN_IF_ERROR(Blaming(scan_.file_.name(), [&] { return Load(); }));
+      offset_ += size_;
+      return size_ = std::min<size_t>(scan_.batch_size_, batch_->num_rows() - offset_);
+    }
+
+    Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
+      return readers_[column].Read(batch_->column_data(scan_.columns_[column]), offset_, size_,
+                                   rows);
+    }
+
+   private:
+    Result<std::optional<size_t>> Claim() {
+      if (own_ == nullptr) {
+        ASSIGN_OR_RETURN(own_,
+                         arrow::ipc::RecordBatchFileReader::Open(scan_.seekable_, scan_.options_));
+      }
+      const std::scoped_lock lock(scan_.mutex_);
+      if (std::cmp_equal(scan_.next_, own_->num_record_batches())) return std::nullopt;
+      return number_ = scan_.next_++;
+    }
+
+    Result<std::optional<size_t>> ReadInTurn() {
+      const std::scoped_lock lock(scan_.mutex_);
+      if (scan_.has_ended_) return std::nullopt;
+      if (scan_.stream_ == nullptr) {
+        ASSIGN_OR_RETURN(const auto input, scan_.file_.OpenStream());
+        ASSIGN_OR_RETURN(scan_.stream_,
+                         arrow::ipc::RecordBatchStreamReader::Open(input, scan_.options_));
+      }
+      scan_.has_ended_ = true;
+      ASSIGN_OR_RETURN(batch_, scan_.stream_->Next());
+      scan_.has_ended_ = batch_ == nullptr;
+      return batch_ ? std::optional(scan_.next_++) : std::nullopt;
+    }
+
+    // Offsets and indices come from outside, so all are checked.
+    Status Load() {
+      if (own_ != nullptr) {
+        ASSIGN_OR_RETURN(batch_, own_->ReadRecordBatch(static_cast<int>(number_)));
+      }
+      return batch_->ValidateFull();
+    }
+
+    IpcScan& scan_;
+    std::vector<ArrowReader> readers_;
+    std::shared_ptr<arrow::ipc::RecordBatchFileReader> own_;
+    BatchPtr batch_;
+    size_t number_ = 0;
+    size_t offset_ = 0;
+    size_t size_ = 0;
+  };
+
+  const InputFile& file_;
+  std::shared_ptr<arrow::io::RandomAccessFile> seekable_;
+  std::vector<int> columns_;
+  size_t batch_size_;
+  arrow::ipc::IpcReadOptions options_;
+  std::mutex mutex_;
+  std::shared_ptr<arrow::RecordBatchReader> stream_;
+  bool has_ended_ = false;
+  size_t next_ = 0;
+};
+
+class IpcTable : public TableProvider {
+ public:
+  // `seekable` is null for a stream.
+  IpcTable(InputFile file, std::shared_ptr<arrow::io::RandomAccessFile> seekable,
+           std::shared_ptr<arrow::Schema> schema)
+      : file_(std::move(file)), seekable_(std::move(seekable)), schema_(std::move(schema)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+  double EstimateRows() const override {
+    return static_cast<double>(file_.size()) / (8.0 * schema_->num_fields());
+  }
+
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override {
+    return std::make_unique<IpcScan>(file_, seekable_, std::move(columns), query);
+  }
+
+ private:
+  InputFile file_;
+  std::shared_ptr<arrow::io::RandomAccessFile> seekable_;
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+}  // namespace
+
+Result<ProviderPtr> OpenIpc(const InputFile& file) {
+  return Blaming(file.name(), [&]() -> Result<ProviderPtr> {
+    ASSIGN_OR_RETURN(const std::string start, file.ReadStart(8));
+    std::shared_ptr<arrow::io::RandomAccessFile> seekable;
+    std::shared_ptr<arrow::Schema> schema;
+    if (FormatOfMagic(start) == FileFormat::kIpcStream) {
+      ASSIGN_OR_RETURN(const auto input, file.OpenStream());
+      ASSIGN_OR_RETURN(const auto reader, arrow::ipc::RecordBatchStreamReader::Open(input));
+      schema = reader->schema();
+    } else {
+      ASSIGN_OR_RETURN(seekable, file.OpenSeekable());
+      ASSIGN_OR_RETURN(const auto reader, arrow::ipc::RecordBatchFileReader::Open(seekable));
+      schema = reader->schema();
+    }
+    if (schema->num_fields() == 0) return Status::Invalid("it has no columns");
+    return std::make_shared<const IpcTable>(file, std::move(seekable), std::move(schema));
+  });
+}
+
+}  // namespace bowstring

@@ -1,0 +1,126 @@
+#include "formats/json/collector.h"
+
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "formats/json/shape.h"
+#include "functions/convert/text_cursor.h"
+
+namespace bowstring {
+
+Collector::Collector(TypePtr type, const TimeFormats& formats)
+    : type_(std::move(type)), formats_(&formats) {
+  for (const auto& field : type_->fields()) children_.emplace_back(field->type(), formats);
+  for (int kind = 0; kind < Reading::kText; ++kind) {
+    const Reading reading{static_cast<Reading::Kind>(kind)};
+    if (reading.type()->Equals(type_)) reading_ = reading;
+  }
+  if (reading_.is_number()) reading_.is_alternate = false;
+}
+
+void Collector::KeepOnly(std::span<const int> fields, bool ignores_unknown_keys) {
+  ignores_unknown_keys_ = ignores_unknown_keys;
+  for (Collector& child : children_) child.is_wanted_ = false;
+  for (const int field : fields) children_[field].is_wanted_ = true;
+}
+
+// Most records have their keys in one order, so the search starts after the last that was found.
+size_t Collector::FieldNamed(std::string_view name) {
+  if (current_ + 1 < children_.size() && type_->fields()[current_ + 1]->name() == name)
+    return current_ + 1;
+  const int found = static_cast<const arrow::StructType&>(*type_).GetFieldIndex(std::string(name));
+  return found >= 0 ? found : children_.size();
+}
+
+void Collector::AppendFields(JsonObject object) {
+  const size_t before = validity_.size();
+  current_ = SIZE_MAX;
+  for (simdjson::ondemand::field field : object) {
+    const std::string_view name = field.unescaped_key();
+    current_ = FieldNamed(name);
+    if (current_ == children_.size()) {
+      if (ignores_unknown_keys_) continue;
+      throw JsonMisfit{std::string(name), true};
+    }
+    Collector& child = children_[current_];
+    if (!child.is_wanted_) continue;
+    if (child.validity_.size() > before)
+      throw JsonFault{"an object has the key " + Quoted(name) + " twice"};
+    child.Append(field.value());
+  }
+  validity_.push_back(1);
+  for (Collector& child : children_) {
+    if (child.is_wanted_ && child.validity_.size() == before) child.AppendNull();
+  }
+}
+
+void Collector::Append(JsonValue value) {
+  using enum JsonKind;
+  const std::string_view token = TokenOf(value);
+  const JsonKind kind = KindOf(token);
+  if (kind == kNull) {
+    AppendNull();
+  } else if (kind == kObject && type_->id() == arrow::Type::STRUCT) {
+    AppendFields(value.get_object());
+  } else if (kind == kList && type_->id() == arrow::Type::LIST) {
+    const auto first = static_cast<uint32_t>(children_[0].validity_.size());
+    for (const JsonValue item : value.get_array()) children_[0].Append(item);
+    lists_.push_back({first, static_cast<uint32_t>(children_[0].validity_.size()) - first});
+    validity_.push_back(1);
+  } else {
+    std::string_view text = token;
+    if (kind == kString) text = value.get_string();
+    if (kind == kList || kind == kObject) text = Trim(value.raw_json());
+    const bool fits = kind == kString
+                          ? (reading_.is_dated() && !text.empty()) ||
+                                (reading_.kind == Reading::kDouble && SpellsNonFinite(text))
+                          : (kind == kNumber && reading_.is_number()) ||
+                                (kind == kBoolean && reading_.kind == Reading::kBoolean);
+    if (!fits && !IsText(type_)) throw JsonMisfit{std::string(text)};
+    texts_.push_back(heap_.Add(text));
+    validity_.push_back(1);
+  }
+}
+
+void Collector::AppendNull() {
+  validity_.push_back(0);
+  if (type_->id() == arrow::Type::LIST) {
+    lists_.emplace_back();
+  } else if (type_->id() == arrow::Type::STRUCT) {
+    for (Collector& child : children_) child.AppendNull();
+  } else {
+    texts_.emplace_back();
+  }
+}
+
+Vector Collector::FinishField(size_t field) { return children_[current_ = field].Finish(); }
+
+Vector Collector::Finish() {
+  const size_t size = validity_.size();
+  const auto copy_of = [&]<typename T>(PhysicalType type, const std::vector<T>& values) {
+    Vector vector = Vector::Uninitialized(type, size);
+    std::ranges::copy(values, vector.mutable_values<T>());
+    return vector;
+  };
+  Vector vector;
+  if (type_->id() == arrow::Type::LIST) {
+    vector = Vector::List(copy_of(PhysicalType::kList, lists_), children_[0].Finish());
+  } else if (type_->id() == arrow::Type::STRUCT) {
+    std::vector<Vector> fields;
+    for (Collector& child : children_) fields.push_back(child.Finish());
+    vector = Vector::Struct(std::move(fields), size);
+  } else if (IsText(type_)) {
+    vector = copy_of(PhysicalType::kString, texts_);
+    vector.KeepAlive(heap_.owner());
+  } else {
+    const auto views = Map(texts_, [](const StringRef& text) { return text.view(); });
+    const size_t fitting = reading_.Read(views, *formats_, &vector);
+    if (fitting < size) throw JsonMisfit{std::string(views[fitting])};
+  }
+  if (std::ranges::count(validity_, 0) > 0)
+    vector.SetValidity(Buffer::Copy(validity_.data(), size));
+  return vector;
+}
+
+}  // namespace bowstring

@@ -1,0 +1,53 @@
+// Collecting the values at one place in JSON records as a vector of a given type.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "formats/json/walk.h"
+#include "formats/text/reading.h"
+#include "vector/string_heap.h"
+
+namespace bowstring {
+
+// Thrown for a value that the type does not hold, or a key that it lacks.
+struct JsonMisfit {
+  std::string text;
+  bool is_key = false;
+};
+
+// For one chunk.
+class Collector {
+ public:
+  // `type` is one that Shape gives.
+  Collector(TypePtr type, const TimeFormats& formats);
+
+  // For the collector of whole records: only these fields are kept.
+  void KeepOnly(std::span<const int> fields, bool ignores_unknown_keys);
+  void AppendFields(JsonObject object);
+  // After a misfit, the field that had it, or the number of fields if that was a key.
+  size_t current_field() const { return current_; }
+
+  Vector FinishField(size_t field);
+
+ private:
+  void Append(JsonValue value);
+  void AppendNull();
+  size_t FieldNamed(std::string_view name);
+  Vector Finish();
+
+  TypePtr type_;
+  const TimeFormats* formats_;
+  Reading reading_;
+  bool is_wanted_ = true;
+  bool ignores_unknown_keys_ = false;
+  std::vector<uint8_t> validity_;
+  // Scalars are kept as text, and converted together.
+  std::vector<StringRef> texts_;
+  StringHeap heap_;
+  std::vector<ListRef> lists_;
+  std::vector<Collector> children_;
+  size_t current_ = 0;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,85 @@
+#include "formats/json/shape.h"
+
+#include <arrow/type.h>
+
+#include "common/identifier.h"
+
+namespace bowstring {
+namespace {
+
+// An object with more is a map from data to data, not a record.
+constexpr size_t kMostNestedFields = 1000;
+
+}  // namespace
+
+bool SpellsNonFinite(std::string_view text) {
+  return text == "NaN" || text == "Infinity" || text == "-Infinity";
+}
+
+void Shape::Observe(JsonValue value, const TimeFormats& formats, int depth) {
+  if (depth > kDeepestJson) throw JsonFault{Concat("it nests deeper than ", kDeepestJson)};
+  const std::string_view token = TokenOf(value);
+  const JsonKind kind = KindOf(token);
+  if (kind == JsonKind::kNull) return;
+  kinds_ |= 1U << static_cast<int>(kind);
+  if (kind == JsonKind::kNumber) {
+    numbers_.Observe(token, {});
+  } else if (kind == JsonKind::kString) {
+    const std::string_view text = value.get_string();
+    strings_are_numbers_ &= SpellsNonFinite(text);
+    if (has_plain_string_) return;
+    // Only a date that needs no convention is taken for one.
+    Vector ignored;
+    strings_.Observe(text, formats);
+    const Reading reading{strings_.Best(false).kind};
+    has_plain_string_ =
+        text.empty() || !reading.is_dated() || reading.Read({&text, 1}, formats, &ignored) == 0;
+  } else if (kind == JsonKind::kList) {
+    element_.resize(1);
+    for (const JsonValue item : value.get_array()) element_[0].Observe(item, formats, depth + 1);
+  } else if (kind == JsonKind::kObject) {
+    ObserveFields(value.get_object(), formats, depth);
+  }
+}
+
+void Shape::ObserveFields(JsonObject object, const TimeFormats& formats, int depth) {
+  std::vector<size_t> seen;
+  for (simdjson::ondemand::field field : object) {
+    if (depth > 0 && names_.size() > kMostNestedFields) continue;
+    const std::string_view name = field.unescaped_key();
+    const auto [entry, is_new] = positions_.try_emplace(std::string(name), names_.size());
+    if (is_new) {
+      names_.emplace_back(name);
+      fields_.emplace_back();
+    }
+    seen.push_back(entry->second);
+    fields_[entry->second].Observe(field.value(), formats, depth + 1);
+  }
+  std::ranges::sort(seen);
+  if (const auto twice = std::ranges::adjacent_find(seen); twice != seen.end())
+    throw JsonFault{"an object has the key " + Quoted(names_[*twice]) + " twice"};
+}
+
+arrow::FieldVector Shape::Fields() const {
+  arrow::FieldVector fields;
+  for (size_t i = 0; i < names_.size(); ++i)
+    fields.push_back(arrow::field(names_[i], fields_[i].Type()));
+  return fields;
+}
+
+TypePtr Shape::Type() const {
+  using enum JsonKind;
+  const int kinds = std::popcount(kinds_);
+  const Reading number = numbers_.Best(false);
+  if (kinds == 2 && Has(kString) && strings_are_numbers_ && number.is_number())
+    return arrow::float64();
+  if (kinds != 1) return arrow::utf8();
+  if (Has(kBoolean)) return arrow::boolean();
+  if (Has(kNumber)) return number.type();
+  if (Has(kList)) return arrow::list(element_[0].Type());
+  if (Has(kString)) return has_plain_string_ ? arrow::utf8() : strings_.Best(false).type();
+  const bool is_record = !names_.empty() && names_.size() <= kMostNestedFields;
+  return is_record ? arrow::struct_(Fields()) : arrow::utf8();
+}
+
+}  // namespace bowstring

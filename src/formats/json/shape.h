@@ -1,0 +1,43 @@
+// What has been seen at one place in some JSON records, and the type that holds it all.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "formats/json/walk.h"
+#include "formats/text/reading.h"
+
+namespace bowstring {
+
+class Shape {
+ public:
+  void Observe(JsonValue value, const TimeFormats& formats, int depth);
+  void ObserveFields(JsonObject object, const TimeFormats& formats, int depth = 0);
+
+  // Values of several kinds are text, as JSON if they are not strings.
+  TypePtr Type() const;
+  arrow::FieldVector Fields() const;
+
+  // Checks a record as Observe would, and keeps nothing.
+  static void Validate(JsonObject record) { Shape().ObserveFields(record, {}); }
+
+ private:
+  bool Has(JsonKind kind) const { return (kinds_ & (1U << static_cast<int>(kind))) != 0; }
+
+  unsigned kinds_ = 0;
+  Guess numbers_;
+  Guess strings_;
+  // Whether every string is "NaN" or an infinity, which is how strict JSON has to write them.
+  bool strings_are_numbers_ = true;
+  bool has_plain_string_ = false;
+  // A list's one element, or an object's fields, in the order of their names.
+  std::vector<Shape> element_;
+  std::vector<Shape> fields_;
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, size_t> positions_;
+};
+
+bool SpellsNonFinite(std::string_view text);
+
+}  // namespace bowstring

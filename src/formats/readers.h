@@ -1,0 +1,14 @@
+// The readers of each format. Each takes the options that it knows.
+#pragma once
+
+#include "formats/file_group.h"
+
+namespace bowstring {
+
+Reader CsvReader(OptionReader* options, bool prefers_tabs);  // csv/table.cc
+Reader JsonReader(OptionReader* options);                    // json/table.cc
+
+Result<ProviderPtr> OpenParquet(const InputFile& file);  // parquet/parquet_file.cc
+Result<ProviderPtr> OpenIpc(const InputFile& file);      // ipc.cc
+
+}  // namespace bowstring

@@ -1,0 +1,65 @@
+// What the scans of text files share: each chunk is a morsel.
+#pragma once
+
+#include <mutex>
+
+#include "formats/text/chunk_stream.h"
+#include "logical/table_provider.h"
+
+namespace bowstring {
+
+class ChunkScan : public TableScan {
+ public:
+  ChunkScan(ChunkStream chunks, const QueryContext& query)
+      : chunks_(std::move(chunks)), batch_size_(query.batch_size()) {}
+
+  size_t morsel_count() const override { return SIZE_MAX; }
+
+  // Only fetching a chunk takes turns; the cursors decode theirs at once.
+  class Cursor : public ScanCursor {
+   public:
+    explicit Cursor(ChunkScan* scan) : scan_(scan) {}
+
+    Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint>) final {
+      const std::scoped_lock lock(scan_->mutex_);
+      RETURN_IF_ERROR(scan_->status_);
+      auto next = scan_->chunks_.Next();
+      RETURN_IF_ERROR(scan_->status_ = next.status());
+      fetched_ = next.MoveValueUnsafe();
+      return fetched_ ? std::optional(scan_->morsels_++) : std::nullopt;
+    }
+
+    Result<size_t> NextWindow() final {
+      if (fetched_) {
+        ASSIGN_OR_RETURN(rows_, Enter(*std::exchange(fetched_, std::nullopt)));
+        offset_ = size_ = 0;
+      }
+      offset_ += size_;
+      return size_ = std::min(scan_->batch_size_, rows_ - offset_);
+    }
+
+   protected:
+    // Called for each new chunk. Returns its number of rows.
+    virtual Result<size_t> Enter(Chunk chunk) = 0;
+
+    // The window: `size()` of the chunk's rows, from `offset()`.
+    size_t offset() const { return offset_; }
+    size_t size() const { return size_; }
+
+   private:
+    ChunkScan* scan_;
+    std::optional<Chunk> fetched_;
+    size_t rows_ = 0;
+    size_t offset_ = 0;
+    size_t size_ = 0;
+  };
+
+ private:
+  std::mutex mutex_;
+  ChunkStream chunks_;
+  Status status_;
+  size_t morsels_ = 0;
+  size_t batch_size_;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,130 @@
+#include "formats/text/chunk_stream.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/util/utf8.h>
+
+#include "common/identifier.h"
+#include "functions/scalar/utf8.h"
+
+namespace bowstring {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// `text` does not end between a CR and its LF.
+int64_t CountLines(std::string_view text) {
+  uint32_t count = text.ends_with('\r') || text.ends_with('\n') ? 1 : 0;
+  for (size_t i = 0; i + 1 < text.size(); ++i)
+    count += static_cast<uint32_t>((text[i] == '\n') | ((text[i] == '\r') & (text[i + 1] != '\n')));
+  return count;
+}
+
+}  // namespace
+
+Status Chunk::Decode(bool may_be_western) {
+  arrow::util::InitializeUTF8();
+  if (std::exchange(is_utf8, true) || arrow::util::ValidateUTF8(text)) return Status::OK();
+  std::string converted;
+  ASSIGN_OR_RETURN(Transcoder western, Transcoder::From("WINDOWS-1252"));
+  if (may_be_western && LooksWestern(text) && western.Convert(text, &converted)) {
+    buffer = Buffer::Copy(converted.data(), converted.size());
+    text = {buffer.as<char>(), converted.size()};
+    return Status::OK();
+  }
+  std::string_view rest = text;
+  for (size_t end = 0; arrow::util::ValidateUTF8(rest.substr(0, end = rest.find_first_of("\r\n")));)
+    rest.remove_prefix(end + 1);
+  return Error(ErrorCode::kInvalidFile, Where(rest.data()), " is not UTF-8")
+      .Hint("set encoding, as in encoding = 'windows-1251'")
+      .ToStatus();
+}
+
+std::string Chunk::Where(const char* at) const {
+  return Concat("line ", first_line + CountLines({text.data(), at}), " of ",
+                QuoteString(*file_name));
+}
+
+size_t WholeLines(std::string_view text, bool) {
+  if (text.ends_with('\r')) text.remove_suffix(1);
+  return text.find_last_of("\r\n") + 1;
+}
+
+Result<ChunkStream> ChunkStream::Open(const InputFile& file, std::string encoding, Cutter cut) {
+  ChunkStream stream;
+  stream.name_ = std::make_shared<const std::string>(file.name());
+  stream.cut_ = std::move(cut);
+  ASSIGN_OR_RETURN(stream.input_, file.OpenStream());
+  ASSIGN_OR_RETURN(const std::string start, file.ReadStart(4));
+  const std::string wide = WideEncodingOf(start);
+  if (encoding.empty() || (EqualsIgnoreCase(encoding, "utf-16") && !wide.empty())) encoding = wide;
+  if (!encoding.empty() && !EqualsIgnoreCase(encoding, "utf-8")) {
+    ASSIGN_OR_RETURN(stream.transcoder_, Transcoder::From(encoding));
+  }
+  stream.encoding_ = std::move(encoding);
+  return stream;
+}
+
+Result<size_t> ChunkStream::Read(char* out, size_t most) {
+  if (!transcoder_) {
+    ASSIGN_OR_RETURN(const size_t count, input_->Read(static_cast<int64_t>(most), out));
+    input_has_ended_ = count < most;
+    return count;
+  }
+  if (converted_.empty()) {
+    ASSIGN_OR_RETURN(const auto bytes, input_->Read(kChunkSize / 4));
+    input_has_ended_ = bytes->size() == 0;
+    if (!transcoder_->Convert(std::string_view(*bytes), &converted_) ||
+        (input_has_ended_ && transcoder_->is_within_character()))
+      return Status::Invalid("after line ", rest_.first_line - 1, " are bytes that are not ",
+                             encoding_);
+  }
+  const size_t count = converted_.copy(out, most);
+  converted_.erase(0, count);
+  return count;
+}
+
+Result<std::optional<Chunk>> ChunkStream::Next() {
+  constexpr size_t kLongestRecord = 256 << 20;
+  if (has_ended_) return std::nullopt;
+  Chunk chunk = rest_;
+  chunk.file_name = name_;
+  chunk.is_utf8 = transcoder_.has_value();
+  size_t whole = 0;
+  while (whole == 0) {
+    size_t size = chunk.text.size();
+    if (size > kLongestRecord) {
+      return Error(ErrorCode::kInvalidFile, "the record on ", chunk.Where(chunk.text.data()),
+                   " is longer than 256 MiB")
+          .Detail("a quote or a bracket may never be closed")
+          .ToStatus();
+    }
+    const size_t capacity = std::max(kChunkSize, 2 * size);
+    Buffer buffer = Buffer::Allocate(capacity + 1);
+    char* const bytes = buffer.as<char>();
+    chunk.text.copy(bytes, size);
+    while (size < capacity && !input_has_ended_) {
+      ASSIGN_OR_RETURN(const size_t count,
+                       Blaming(*name_, [&] { return Read(bytes + size, capacity - size); }));
+      size += count;
+    }
+    if (input_has_ended_) bytes[size++] = '\n';
+    chunk.buffer = std::move(buffer);
+    chunk.text = {bytes, size};
+    if (chunk.is_first && chunk.text.starts_with(kByteOrderMark))
+      chunk.text.remove_prefix(kByteOrderMark.size());
+    whole = input_has_ended_ ? chunk.text.size() : cut_(chunk.text, chunk.is_first);
+  }
+  has_ended_ = chunk.is_last = input_has_ended_;
+  rest_ = {.buffer = chunk.buffer, .text = chunk.text.substr(whole)};
+  chunk.text = chunk.text.substr(0, whole);
+  rest_.first_line = chunk.first_line + CountLines(chunk.text);
+  return chunk;
+}
+
+std::string Excerpt(std::string_view value) {
+  const size_t size = PrefixSize(value, 80);
+  return QuoteString(value.substr(0, size)) + (size < value.size() ? "..." : "");
+}
+
+}  // namespace bowstring

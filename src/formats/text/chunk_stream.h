@@ -1,0 +1,68 @@
+// Reading a text file in pieces of whole records, which threads can then work on apart.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "formats/io/input_file.h"
+#include "formats/text/transcoder.h"
+#include "vector/buffer.h"
+
+namespace bowstring {
+
+// A line break is added to the last. Buffer::kPadding bytes after the text can be read.
+struct Chunk {
+  std::shared_ptr<const std::string> file_name;
+  Buffer buffer;
+  std::string_view text;
+  int64_t first_line = 1;
+  bool is_first = false;
+  bool is_last = false;
+  bool is_utf8 = false;
+
+  // Makes the text UTF-8. This is left to the thread that takes the chunk.
+  Status Decode(bool may_be_western);
+
+  // Such as "line 7 of 'a.csv'", for a place in the text.
+  std::string Where(const char* at) const;
+};
+
+// How many bytes at the start of the text are whole records. It is told if the file starts there.
+using Cutter = std::function<size_t(std::string_view text, bool is_first)>;
+
+// A Cutter for records of one line each.
+size_t WholeLines(std::string_view text, bool is_first = false);
+
+class ChunkStream {
+ public:
+  static constexpr size_t kChunkSize = 512 << 10;
+
+  // With no `encoding`, the file's first bytes decide.
+  static Result<ChunkStream> Open(const InputFile& file, std::string encoding, Cutter cut);
+
+  // Nothing after the last chunk.
+  Result<std::optional<Chunk>> Next();
+
+ private:
+  // Fewer bytes than `most` do not mean the end.
+  Result<size_t> Read(char* out, size_t most);
+
+  std::shared_ptr<const std::string> name_;
+  std::shared_ptr<arrow::io::InputStream> input_;
+  std::optional<Transcoder> transcoder_;
+  std::string encoding_;
+  std::string converted_;
+  Cutter cut_;
+  // What the last chunk left over, in its buffer.
+  Chunk rest_{.is_first = true};
+  bool input_has_ended_ = false;
+  bool has_ended_ = false;
+};
+
+// A value as a message shows it: in quotes, and cut short if it is long.
+std::string Excerpt(std::string_view value);
+
+}  // namespace bowstring

@@ -1,0 +1,159 @@
+#include "formats/text/reading.h"
+
+#include <bit>
+
+#include <arrow/type.h>
+#include <arrow/util/string.h>
+
+#include "formats/text/dates.h"
+#include "formats/text/numbers.h"
+#include "functions/convert/text_cursor.h"
+
+namespace bowstring {
+namespace {
+
+using enum Reading::Kind;
+
+char DecimalMark(std::optional<bool> alternate) {
+  if (!alternate) return kUnknownMark;
+  return *alternate ? ',' : '.';
+}
+
+std::optional<bool> ReadBoolean(std::string_view text) {
+  if (arrow::internal::AsciiEqualsCaseInsensitive(text, "true")) return true;
+  if (arrow::internal::AsciiEqualsCaseInsensitive(text, "false")) return false;
+  return std::nullopt;
+}
+
+std::optional<WrittenDate> ReadDated(std::string_view text, std::optional<bool> alternate,
+                                     const TimeFormats& formats) {
+  for (const std::string* format : {&formats.date, &formats.timestamp}) {
+    if (format->empty()) continue;
+    const std::optional<DateTime> parsed = ParseDateTimeAs(text, *format);
+    if (parsed) return WrittenDate{*parsed, format == &formats.timestamp || parsed->nanos != 0};
+  }
+  return ParseWrittenDate(text, alternate);
+}
+
+// Nothing if it would lose nanoseconds.
+std::optional<int64_t> Micros(std::optional<int64_t> nanos) {
+  return nanos && *nanos % 1000 == 0 ? std::optional(*nanos / 1000) : std::nullopt;
+}
+
+std::optional<int32_t> AsDate(const std::optional<WrittenDate>& date) {
+  return date && !date->has_time ? IfFits<int32_t>(date->days) : std::nullopt;
+}
+
+std::optional<int64_t> AsTimestamp(const std::optional<WrittenDate>& date, bool with_zone) {
+  if (!date || date->zone.has_value() != with_zone || !Micros(date->nanos)) return std::nullopt;
+  const Int128 local = (Int128{date->days} * kMicrosPerDay) + *Micros(date->nanos);
+  return IfFits<int64_t>(with_zone ? Clock{.zone = *date->zone}.ToInstant(local) : local);
+}
+
+// 2:1 and 1:30 are more often scores and durations.
+std::optional<int64_t> ReadTime(std::string_view text) {
+  if (text.size() < 5 && text.find_first_of("mM") == std::string_view::npos) return std::nullopt;
+  return Micros(ParseWrittenTime(text));
+}
+
+template <typename Parse>
+size_t Fill(std::span<const std::string_view> texts, Vector* values, Parse parse) {
+  using T = decltype(parse(texts[0]))::value_type;
+  T* out = values->mutable_values<T>();
+  for (size_t i = 0; i < texts.size(); ++i) {
+    if (texts[i].empty()) {
+      out[i] = {};
+      values->SetNull(i);
+      continue;
+    }
+    const std::optional<T> value = parse(texts[i]);
+    if (!value) return i;
+    out[i] = *value;
+  }
+  return texts.size();
+}
+
+constexpr unsigned Bit(Reading::Kind kind, bool is_set = true) { return is_set ? 1U << kind : 0; }
+
+}  // namespace
+
+TypePtr Reading::type() const {
+  static const std::array<TypePtr, kText + 1> types = {
+      arrow::boolean(), arrow::int64(),       arrow::float64(), arrow::date32(),
+      TimestampType(),  TimestampType("UTC"), TimeType(),       arrow::utf8()};
+  return types[kind];
+}
+
+size_t Reading::Read(std::span<const std::string_view> texts, const TimeFormats& formats,
+                     Vector* values) const {
+  using Text = std::string_view;
+  *values = Vector::Uninitialized(PhysicalTypeOf(*type()), texts.size());
+  const char mark = DecimalMark(is_alternate);
+  const auto dated = [&](Text text) { return ReadDated(text, is_alternate, formats); };
+  switch (kind) {
+    case kBoolean:
+      return Fill(texts, values, ReadBoolean);
+    case kInteger:
+      return Fill(texts, values, [&](Text text) { return ReadWrittenInteger(text, mark); });
+    case kDouble:
+      return Fill(texts, values, [&](Text text) { return ReadWrittenDouble(text, mark); });
+    case kDate:
+      return Fill(texts, values, [&](Text text) { return AsDate(dated(text)); });
+    case kTime:
+      return Fill(texts, values, ReadTime);
+    default:
+      return Fill(texts, values,
+                  [&](Text text) { return AsTimestamp(dated(text), kind == kInstant); });
+  }
+}
+
+void Guess::Observe(std::string_view text, const TimeFormats& formats) {
+  constexpr unsigned kNumbers = Bit(kInteger) | Bit(kDouble);
+  constexpr unsigned kDated = Bit(kDate) | Bit(kTimestamp) | Bit(kInstant);
+  if (text.empty()) return;
+  has_values_ = true;
+  std::array<std::optional<double>, 2> values;
+  for (const bool alternate : {false, true}) {
+    const unsigned possible = possible_[alternate];
+    unsigned fits = Bit(kText) | Bit(kBoolean, (possible & Bit(kBoolean)) && ReadBoolean(text)) |
+                    Bit(kTime, (possible & Bit(kTime)) && ReadTime(text));
+    const auto date = possible & kDated ? ReadDated(text, alternate, formats) : std::nullopt;
+    fits |= Bit(kDate, AsDate(date).has_value()) |
+            Bit(kTimestamp, AsTimestamp(date, false).has_value()) |
+            Bit(kInstant, AsTimestamp(date, true).has_value());
+    if (date) values[alternate] = date->days;
+    if (possible & kNumbers) {
+      const char mark = DecimalMark(alternate);
+      const bool is_integer = ReadWrittenInteger(text, mark).has_value();
+      const std::optional<double> real = ReadWrittenDouble(text, mark);
+      fits |= Bit(kInteger, is_integer) | Bit(kDouble, real.has_value());
+      if (real && !is_integer && !has_real_[alternate])
+        has_real_[alternate] = ParseWrittenNumber(text, mark).value_or(WrittenNumber()).is_real;
+      if (real && !date && !std::isnan(*real)) values[alternate] = real;
+    }
+    possible_[alternate] &= fits;
+  }
+  if (differing_.empty() && values[0] && values[1] && values[0] != values[1]) differing_ = text;
+}
+
+// Only a format of the user's, such as %Y%m%d, makes a text both a number and a date.
+Reading Guess::Best(bool alternate) const {
+  unsigned possible = has_values_ ? possible_[alternate] : Bit(kText);
+  if (!has_real_[alternate]) possible &= ~Bit(kDouble);
+  if (possible & (Bit(kDate) | Bit(kTimestamp))) possible &= ~(Bit(kInteger) | Bit(kDouble));
+  return {static_cast<Reading::Kind>(std::countr_zero(possible)), alternate};
+}
+
+std::string_view Guess::Ambiguity() const {
+  if (Best(false).kind == kText || Best(true).kind == kText) return {};
+  return differing_;
+}
+
+bool LooksLikeValue(std::string_view text) {
+  Guess guess;
+  guess.Observe(text, {});
+  return guess.Best(false).kind != kText || guess.Best(true).kind != kText ||
+         (!text.empty() && std::ranges::all_of(text, IsDigit));
+}
+
+}  // namespace bowstring

@@ -1,0 +1,65 @@
+// The ways in which a column's texts can be read, and finding the first that keeps them all.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "vector/vector.h"
+
+namespace bowstring {
+
+// The user's strptime formats. Either may be empty.
+struct TimeFormats {
+  std::string date;
+  std::string timestamp;
+};
+
+struct Reading {
+  // In order of preference.
+  enum Kind : uint8_t { kBoolean, kInteger, kDouble, kDate, kTimestamp, kInstant, kTime, kText };
+
+  Kind kind = kText;
+  // For a number, a decimal comma. For a date, the month before the day. While that is open, a
+  // text that depends on it does not fit.
+  std::optional<bool> is_alternate;
+
+  bool is_number() const { return kind == kInteger || kind == kDouble; }
+  bool is_dated() const { return kind >= kDate && kind <= kInstant; }
+  TypePtr type() const;
+
+  // Fills a flat vector of type(), which is not text. An empty text is NULL. Returns the position
+  // of the first text that does not fit, or else the number of texts.
+  size_t Read(std::span<const std::string_view> texts, const TimeFormats& formats,
+              Vector* values) const;
+};
+
+class Guess {
+ public:
+  // `formats` is the same in every call. An empty text says nothing.
+  void Observe(std::string_view text, const TimeFormats& formats);
+
+  bool has_values() const { return has_values_; }
+  // Whether no later text can change the guess.
+  bool is_text() const { return (possible_[0] | possible_[1]) == 1U << Reading::kText; }
+  // The best reading under one of the two conventions.
+  Reading Best(bool alternate) const;
+  // A text that both conventions read, as different values, if both read all texts. Else empty.
+  std::string_view Ambiguity() const;
+
+ private:
+  // For each convention, a bit for each kind that has read every text.
+  std::array<unsigned, 2> possible_ = {~0U, ~0U};
+  // Without a fraction somewhere, numbers that are not all integers are codes.
+  std::array<bool, 2> has_real_ = {};
+  bool has_values_ = false;
+  std::string differing_;
+};
+
+// Whether the text is a number, a code of digits, a date, a time or a boolean.
+bool LooksLikeValue(std::string_view text);
+
+}  // namespace bowstring

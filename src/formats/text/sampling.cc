@@ -1,0 +1,47 @@
+#include "formats/text/sampling.h"
+
+#include "common/identifier.h"
+#include "formats/file_format.h"
+
+namespace bowstring {
+
+TextOptions::TextOptions(OptionReader* options)
+    : encoding(options->Text("encoding").value_or("")),
+      formats{options->Text("dateformat date_format").value_or(""),
+              options->Text("timestampformat timestamp_format").value_or("")},
+      sample_size(options->Count("sample_size", -1).value_or(20'480)),
+      ignore_errors(options->Flag("ignore_errors").value_or(false)) {}
+
+Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
+                          const TextOptions& options, const Cutter& cut, const Observer& observe,
+                          const std::function<bool(size_t)>& wants_more) {
+  constexpr size_t kMostSampledBytes = 16 << 20;
+  constexpr double kUsualCompression = 4;
+  const bool takes_all = options.sample_size < 0 || request.lessons->calls_for_whole_files();
+  const size_t share = static_cast<size_t>(options.sample_size) / request.files.size();
+  for (const Chunk& chunk : request.lessons->About(file)) RETURN_IF_ERROR(observe(chunk));
+  ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(file, options.encoding, cut));
+  size_t rows = 0, bytes = 0;
+  do {
+    RETURN_IF_ERROR(request.query->CheckRunning());
+    ASSIGN_OR_RETURN(const std::optional<Chunk> chunk, chunks.Next());
+    ASSIGN_OR_RETURN(const size_t more, observe(*chunk));
+    rows += more;
+    bytes += chunk->text.size();
+    if (chunk->is_last) return static_cast<double>(rows);
+  } while (takes_all || (rows < share && bytes < kMostSampledBytes) || wants_more(bytes));
+  const bool is_compressed = CompressionOfName(file.name()) != Compression::UNCOMPRESSED;
+  const double size = static_cast<double>(file.size()) * (is_compressed ? kUsualCompression : 1);
+  return static_cast<double>(rows) * std::max(1.0, size / static_cast<double>(bytes));
+}
+
+Status WrongGuess(const Chunk& chunk, std::string_view value, std::string_view column,
+                  const TypePtr& type) {
+  return Error(ErrorCode::kWrongGuess, "column ", Quoted(column), " has ", Excerpt(value), " on ",
+               chunk.Where(value.data()))
+      .Detail("from the first rows, it was taken to be ", TypeName(*type))
+      .Hint("set types = {", QuoteString(column), ": 'VARCHAR'}, or sample_size = -1")
+      .ToStatus();
+}
+
+}  // namespace bowstring

@@ -1,0 +1,37 @@
+// The options and the way of sampling that CSV and JSON share.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "formats/file_group.h"
+#include "formats/text/reading.h"
+
+namespace bowstring {
+
+struct TextOptions {
+  explicit TextOptions(OptionReader* options);
+
+  // Empty means that each file's bytes decide.
+  std::string encoding;
+  TimeFormats formats;
+  // The rows, of all files together, that types are guessed from. -1 means all.
+  int64_t sample_size;
+  bool ignore_errors;
+};
+
+// Takes a chunk of the sample, and returns its number of rows.
+using Observer = std::function<Result<size_t>(Chunk)>;
+
+// Shows `observe` a file's share of the sample, and the chunks in which earlier guesses failed.
+// It goes on for as long as `wants_more`, which is told the bytes so far. Returns an estimate of
+// the file's rows.
+Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
+                          const TextOptions& options, const Cutter& cut, const Observer& observe,
+                          const std::function<bool(size_t)>& wants_more);
+
+// For a value that its column's guessed type cannot hold.
+Status WrongGuess(const Chunk& chunk, std::string_view value, std::string_view column,
+                  const TypePtr& type);
+
+}  // namespace bowstring

@@ -1,0 +1,31 @@
+// Writing a result to a file, or to a folder of partitions.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "formats/write/encoder.h"
+
+namespace bowstring {
+
+class FileWriter {
+ public:
+  // Without `format` or the option of that name, the path's extension decides.
+  static Result<FileWriter> Make(std::string path, std::optional<FileFormat> format,
+                                 const FileOptions& options);
+
+  const std::string& path() const { return path_; }
+
+  // After a failure, what is at the path is as it was.
+  Status Write(arrow::RecordBatchReader* rows) const;
+
+ private:
+  std::string path_;
+  std::string extension_;
+  Encoder encode_;
+  std::vector<std::string> partition_by_;
+  bool overwrite_ = false;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,133 @@
+#include "formats/write/partitions.h"
+
+#include <fmt/format.h>
+
+#include "bowstring/format.h"
+#include "common/collections.h"
+#include "formats/hive.h"
+#include "formats/io/staged_output.h"
+#include "logical/lookup.h"
+#include "vector/column_builder.h"
+#include "vector/from_arrow.h"
+#include "vector/take.h"
+#include "vector/to_arrow.h"
+
+namespace bowstring {
+namespace {
+
+using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
+
+// The rows of one round.
+class Round {
+ public:
+  Round(const arrow::Schema& schema, std::vector<int> keys) : keys_(std::move(keys)) {
+    arrow::FieldVector fields;
+    for (int i = 0; i < schema.num_fields(); ++i) {
+      if (std::ranges::count(keys_, i) > 0) continue;
+      kept_.push_back(i);
+      fields.push_back(schema.field(i));
+      columns_.emplace_back(*schema.field(i)->type());
+    }
+    schema_ = arrow::schema(std::move(fields));
+  }
+
+  bool is_full() const {
+    constexpr size_t kMostBytes = 128 << 20;
+    size_t bytes = size_ * sizeof(RowIndex);
+    for (const ColumnBuilder& column : columns_) bytes += column.bytes();
+    return bytes > kMostBytes;
+  }
+
+  Status Add(const arrow::RecordBatch& batch) {
+    ASSIGN_OR_RETURN(const auto texts,
+                     TryMap(keys_, [&](int key) { return FormatValues(*batch.column(key)); }));
+    for (int64_t row = 0; row < batch.num_rows(); ++row) {
+      std::string identity;
+      for (const auto& text : texts) {
+        const std::string_view value = text->GetView(row);
+        identity.append(text->IsNull(row) ? "-" : std::to_string(value.size()))
+            .append(":")
+            .append(value);
+      }
+      Partition& partition = partitions_[identity];
+      for (size_t i = 0; partition.rows.empty() && i < keys_.size(); ++i)
+        partition.folder /= PartitionFolder(batch.column_name(keys_[i]), (*texts[i])[row]);
+      partition.rows.push_back(size_++);
+    }
+    for (size_t i = 0; i < kept_.size(); ++i) {
+      ASSIGN_OR_RETURN(const Vector values,
+                       ArrowReader().Read(batch.column_data(kept_[i]), 0, batch.num_rows()));
+      columns_[i].Append(values);
+    }
+    return Status::OK();
+  }
+
+  Status Write(const Encoder& encode, const std::filesystem::path& root,
+               const std::string& file_name) const {
+    constexpr size_t kRowsAtOnce = 65'536;
+    const Batch all{Map(columns_, std::mem_fn(&ColumnBuilder::View)), size_};
+    for (const auto& [identity, partition] : partitions_) {
+      Selection left = partition.rows;
+      const auto next = [&]() -> Result<BatchPtr> {
+        const size_t count = std::min(kRowsAtOnce, left.size());
+        if (count == 0) return nullptr;
+        return ToArrow(Take(all, std::exchange(left, left.subspan(count)).first(count)), schema_);
+      };
+      ASSIGN_OR_RETURN(const auto rows, arrow::RecordBatchReader::MakeFromIterator(
+                                            arrow::MakeFunctionIterator(next), schema_));
+      std::filesystem::create_directories(root / partition.folder);
+      RETURN_IF_ERROR(
+          WriteNewFile(root / partition.folder / file_name, std::bind_front(encode, rows.get())));
+    }
+    return Status::OK();
+  }
+
+ private:
+  struct Partition {
+    std::filesystem::path folder;
+    std::vector<RowIndex> rows;
+  };
+
+  std::vector<int> keys_;
+  std::vector<int> kept_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::vector<ColumnBuilder> columns_;
+  std::unordered_map<std::string, Partition> partitions_;
+  RowIndex size_ = 0;
+};
+
+Result<std::vector<int>> FindKeys(const arrow::Schema& schema,
+                                  const std::vector<std::string>& keys) {
+  const SQLSchema names = SQLSchema::FromArrow(schema);
+  ASSIGN_OR_RETURN(std::vector<int> found, TryMap(keys, [&](const std::string& key) {
+                     return FindColumn(names, ToName({key}));
+                   }));
+  if (std::set(found.begin(), found.end()).size() < found.size())
+    return Error(ErrorCode::kDuplicateColumn, "partition_by has a column twice").ToStatus();
+  if (std::ssize(found) == schema.num_fields())
+    return Error(ErrorCode::kInvalidArgument, "partition_by leaves no column to write").ToStatus();
+  return found;
+}
+
+}  // namespace
+
+Status WritePartitions(arrow::RecordBatchReader* rows, const std::vector<std::string>& keys,
+                       const Encoder& encode, const std::filesystem::path& folder,
+                       const std::string& extension) {
+  ASSIGN_OR_RETURN(const std::vector<int> columns, FindKeys(*rows->schema(), keys));
+  ASSIGN_OR_RETURN(BatchPtr batch, rows->Next());
+  // Without rows there are no partitions, so one file keeps the columns.
+  if (batch == nullptr)
+    return WriteNewFile(folder / ("data_00000." + extension), std::bind_front(encode, rows));
+  for (int number = 0; batch != nullptr; ++number) {
+    Round round(*rows->schema(), columns);
+    do {
+      RETURN_IF_ERROR(round.Add(*batch));
+      ASSIGN_OR_RETURN(batch, rows->Next());
+    } while (batch != nullptr && !round.is_full());
+    RETURN_IF_ERROR(round.Write(encode, folder, fmt::format("data_{:05}.{}", number, extension)));
+  }
+  return Status::OK();
+}
+
+}  // namespace bowstring

@@ -1,0 +1,19 @@
+// Writing rows into Hive partitions.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "formats/write/encoder.h"
+
+namespace bowstring {
+
+// The columns `keys` name folders below `folder`, and are left out of the files. Rows are gathered
+// in memory and written in rounds, each with a file for every partition that has rows, so only
+// one file is ever open.
+Status WritePartitions(arrow::RecordBatchReader* rows, const std::vector<std::string>& keys,
+                       const Encoder& encode, const std::filesystem::path& folder,
+                       const std::string& extension);
+
+}  // namespace bowstring

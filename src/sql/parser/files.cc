@@ -1,0 +1,77 @@
+// COPY and CREATE EXTERNAL TABLE.
+#include "sql/parser/parser.h"
+
+namespace bowstring::parser {
+
+Parser::StatementNode Parser::Copy() {
+  const size_t first = at_;
+  const auto options = [&] {
+    if (!Accept("with")) Accept("options");
+    return At("(") ? Parenthesized([&] { return Option(); }) : std::vector<ast::Option>();
+  };
+  MutableQuery query;
+  if (At("(")) {
+    query = ParenthesizedQuery();
+  } else {
+    auto table = std::make_unique<ast::TableRef>();
+    const Name name = Peek().kind == Token::Kind::kString ? Name() : DottedName();
+    if (name.empty())
+      table->node = ast::FileTable{String()};
+    else
+      table->node = ast::NamedTable{name};
+    table->span = SpanFrom(first);
+    const Name columns = At("(") ? NameList() : Name();
+    if (!name.empty() && Accept("from"))
+      return ast::CopyFrom{name, columns, Accept("stdin") ? "-" : String(), options()};
+    query = SelectFrom(std::move(table), columns);
+  }
+  Expect("to");
+  return ast::CopyTo{query, Accept("stdout") ? "/dev/stdout" : String(), options()};
+}
+
+ast::CreateExternalTable Parser::CreateExternalTable(ast::OnConflict on_conflict) {
+  ast::CreateExternalTable table{DottedName(), on_conflict};
+  if (At("(")) table.columns = Parenthesized([&] { return ColumnDefinition(); });
+  std::optional<std::string> location;
+  for (size_t first = at_;; first = at_) {
+    if (AcceptAll({"stored", "as"})) {
+      table.options.push_back({{"format", SpanFrom(first)}, {AnyWord().text}});
+    } else if (AcceptAll({"with", "header", "row"})) {
+      table.options.push_back({{"header", SpanFrom(first)}, {"true"}});
+    } else if (Accept("options")) {
+      for (ast::Option& option : Parenthesized([&] { return Option(); }))
+        table.options.push_back(std::move(option));
+    } else if (!location && Accept("location")) {
+      location = String();
+    } else if (At("partitioned")) {
+      Fail(ErrorCode::kNotSupported, Peek().span,
+           "partitions are found from the names of folders; leave out PARTITIONED BY");
+    } else {
+      break;
+    }
+  }
+  if (!location) Expected("LOCATION");
+  table.location = std::move(*location);
+  return table;
+}
+
+// HEADER, FORMAT csv, delim = ';', PARTITION_BY (a, b), or 'format.delimiter' ';'.
+ast::Option Parser::Option() {
+  const size_t first = at_;
+  ast::Option option{Peek().kind == Token::Kind::kString ? Identifier{String(), SpanFrom(first)}
+                                                         : AnyWord()};
+  if (option.name.text.starts_with("format.")) option.name.text.erase(0, std::strlen("format."));
+  Accept("=");
+  const auto word = [&] { return Peek().kind == Token::Kind::kString ? String() : AnyWord().text; };
+  if (AtAny({",", ")"}))
+    option.words = {"true"};
+  else if (At("("))
+    option.words = Parenthesized(word);
+  else if (AtName() && AtAny({",", ")"}, 1))
+    option.words = {word()};
+  else
+    option.value = Expression();
+  return option;
+}
+
+}  // namespace bowstring::parser
