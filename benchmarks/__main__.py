@@ -6,13 +6,13 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import chart, measure, planning, suites
+from benchmarks import chart, measure, planning, startup, suites
 
 
 def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument(
-        "suite", nargs="?", default="tpch", choices=[*suites.SOURCES, "planning", "all"]
+        "suite", nargs="?", default="tpch", choices=[*suites.SOURCES, "planning", "startup", "all"]
     )
     parser.add_argument(
         "--source",
@@ -63,6 +63,8 @@ def main() -> int:
     all_right = all(result.all_right for result in results)
     if options.suite in ("planning", "all"):
         all_right &= planning.run(options.threads, options.runs)
+    if options.suite in ("startup", "all"):
+        all_right &= startup.run()
     if options.json:
         options.json.write_text(json.dumps([asdict(result) for result in results], indent=1))
     if options.chart and results:

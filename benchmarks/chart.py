@@ -10,8 +10,13 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from benchmarks.measure import OURS, Result
 
 COLOURS = {OURS: "#0072b2", "datafusion": "#e69f00", "polars": "#999999"}
-SUITES = {"tpch": "TPC-H", "tpcds": "TPC-DS", "events": "Events"}
-SOURCES = {"duckdb": "DuckDB's Parquet", "pyarrow": "pyarrow's Parquet", "arrow": "Arrow tables"}
+SUITES = {"tpch": "TPC-H", "tpcds": "TPC-DS", "events": "Events", "csv": "Lineitem"}
+SOURCES = {
+    "duckdb": "DuckDB's Parquet",
+    "pyarrow": "pyarrow's Parquet",
+    "arrow": "Arrow tables",
+    "csv": "CSV",
+}
 
 
 def draw(results: Sequence[Result], path: Path) -> None:

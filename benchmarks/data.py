@@ -75,3 +75,12 @@ def rewritten_by_pyarrow(tables: Path) -> Path:
                     writer.write_batch(batch)
 
     return cached(tables.with_name("pyarrow"), generate)
+
+
+def rewritten_as_csv(table: Path) -> Path:
+    """A sibling of the table's folder, with that one table."""
+
+    def generate(folder: Path) -> None:
+        connect().read_parquet(str(table)).write_csv(str(folder / f"{table.stem}.csv"))
+
+    return cached(table.parent.with_name("csv"), generate)

@@ -25,7 +25,7 @@ class Run:
 
 
 class Engine:
-    """`name` is a key of worker.OPENERS. Its tables are the Parquet files in `folder`."""
+    """`name` is a key of worker.OPENERS. Its tables are the files in `folder`."""
 
     def __init__(self, name: str, folder: Path, in_memory: bool, threads: int) -> None:
         self._name = name

@@ -125,4 +125,6 @@ def print_summary(result: Result, name: str) -> None:
 def print_growth(small: Result, large: Result) -> None:
     print(f"\n{small.suite} from {small.source}, scale {large.scale:g} over scale {small.scale:g}")
     for name in (OURS, PEER):
-        print(f"{name}: {large.seconds(name) / small.seconds(name):.1f} times the time")
+        time = large.seconds(name) / small.seconds(name)
+        memory = large.peak_mib(name) / small.peak_mib(name)
+        print(f"{name}: {time:.1f} times the time, {memory:.1f} times the memory")

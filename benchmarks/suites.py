@@ -6,7 +6,23 @@ from pathlib import Path
 from benchmarks import data, events
 
 # What each suite reads unless told otherwise.
-SOURCES = {"tpch": ["duckdb", "pyarrow", "arrow"], "tpcds": ["duckdb"], "events": ["duckdb"]}
+SOURCES = {
+    "tpch": ["duckdb", "pyarrow", "arrow"],
+    "tpcds": ["duckdb"],
+    "events": ["duckdb"],
+    "csv": ["csv"],
+}
+# Over TPC-H's lineitem.
+CSV_QUERIES = {
+    "count": "SELECT count(*) FROM lineitem",
+    "few_groups": """SELECT l_returnflag, l_linestatus, sum(l_quantity), avg(l_extendedprice),
+        count(*) FROM lineitem WHERE l_shipdate <= DATE '1998-09-02' GROUP BY ALL""",
+    "more_groups": "SELECT l_suppkey, sum(l_extendedprice), max(l_shipdate) FROM lineitem GROUP BY 1",
+    "every_column": """SELECT l_shipmode, l_shipinstruct, l_returnflag, l_linestatus,
+        max(l_orderkey + l_partkey + l_suppkey + l_linenumber), max(l_comment),
+        sum(l_quantity + l_extendedprice + l_discount + l_tax), max(l_shipdate), max(l_commitdate),
+        max(l_receiptdate) FROM lineitem GROUP BY ALL""",
+}
 
 
 @dataclass
@@ -23,6 +39,9 @@ class Suite:
 def load(name: str, scale: float) -> Suite:
     if name == "events":
         return Suite(name, scale, events.tables(scale), dict(events.QUERIES))
+    if name == "csv":
+        lineitem = data.tpc("tpch", scale) / "duckdb" / "lineitem.parquet"
+        return Suite(name, scale, data.rewritten_as_csv(lineitem), dict(CSV_QUERIES))
     folder = data.tpc(name, scale)
     queries = {path.stem: path.read_text() for path in sorted(folder.glob("queries/*.sql"))}
     return Suite(name, scale, folder / "duckdb", queries)

@@ -9,6 +9,7 @@ import resource
 import sys
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -35,7 +36,7 @@ def open_duckdb(tables: Tables, threads: int) -> Query:
     connection.execute("SET default_null_order = 'nulls_last_on_asc_first_on_desc'")
     for name, source in tables.items():
         if isinstance(source, Path):
-            connection.read_parquet(str(source)).create_view(name)
+            connection.execute(f"CREATE VIEW {name} AS FROM '{source}'")
         else:
             connection.register(name, source)
     # TPC-DS Q90 has an alias that is a keyword of DuckDB's.
@@ -45,9 +46,10 @@ def open_duckdb(tables: Tables, threads: int) -> Query:
 def open_polars(tables: Tables, threads: int) -> Query:
     os.environ["POLARS_MAX_THREADS"] = str(threads)
     polars = import_module("polars")
+    scans = {".parquet": polars.scan_parquet, ".csv": partial(polars.scan_csv, try_parse_dates=True)}
     context = polars.SQLContext(
         {
-            name: polars.scan_parquet(source)
+            name: scans[source.suffix](source)
             if isinstance(source, Path)
             else polars.from_arrow(source)
             for name, source in tables.items()
@@ -62,7 +64,7 @@ def open_datafusion(tables: Tables, threads: int) -> Query:
     context = datafusion.SessionContext(datafusion.SessionConfig().with_target_partitions(threads))
     for name, source in tables.items():
         if isinstance(source, Path):
-            context.register_parquet(name, str(source))
+            getattr(context, f"register_{source.suffix[1:]}")(name, str(source))
         else:
             batches = source.to_batches()
             context.register_record_batches(name, [batches[i::threads] for i in range(threads)])
@@ -120,7 +122,7 @@ def serve(query: Query, pipe: Connection) -> None:
 
 def main(engine: str, folder: str, place: str, threads: str, pipe: str) -> None:
     cap_memory()
-    paths = Path(folder).glob("*.parquet")
+    paths = Path(folder).iterdir()
     tables = {path.stem: pq.read_table(path) if place == "memory" else path for path in paths}
     serve(OPENERS[engine](tables, int(threads)), Connection(int(pipe)))
 

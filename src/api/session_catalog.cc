@@ -97,6 +97,8 @@ Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView
     return Error(ErrorCode::kInvalidQuery, "view ", Quoted(name.table), " would read itself")
         .ToStatus();
   if (expanding_.size() == kDeepestViews) return syntax::TooDeep();
+  // Views that each read another twice double the work with every level.
+  RETURN_IF_ERROR(work_.CheckRunning());
   expanding_.push_back(name);
   Result<Relation> relation = SqlPlanner(this, {context_}).Plan(*view.query);
   expanding_.pop_back();

@@ -37,7 +37,12 @@ DataFrame MakeFrame(const std::shared_ptr<Session>& session, Body body,
 
 Result<TablePtr> ReadAll(const std::shared_ptr<arrow::RecordBatchReader>& reader) {
   if (reader == nullptr) return Error(ErrorCode::kInvalidArgument, "the reader is null").ToStatus();
-  return Guarded([&] { return reader->ToTable(); });
+  return Guarded([&]() -> Result<TablePtr> {
+    ASSIGN_OR_RETURN(arrow::RecordBatchVector batches, reader->ToRecordBatches());
+    // Arrow imports an empty slice of views without its buffer, and then finds it invalid.
+    std::erase_if(batches, [](const auto& batch) { return batch->num_rows() == 0; });
+    return arrow::Table::FromRecordBatches(reader->schema(), batches);
+  });
 }
 
 Result<Planned> ScanTable(const Result<TablePtr>& table) {

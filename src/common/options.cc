@@ -131,6 +131,7 @@ const auto kSettings = std::to_array<Setting>({
 });
 
 Result<const Setting*> FindSetting(std::string_view name) {
+  if (EqualsIgnoreCase(name, "timezone")) name = "time_zone";
   for (const Setting& setting : kSettings) {
     if (EqualsIgnoreCase(setting.name, name)) return &setting;
   }

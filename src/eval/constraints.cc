@@ -1,8 +1,52 @@
 #include "eval/constraints.h"
 
+#include "common/collections.h"
 #include "logical/expr_util.h"
 
 namespace bowstring {
+namespace {
+
+// The least range that holds both.
+void Widen(ColumnConstraint* range, const ColumnConstraint& other) {
+  const auto less = [](const Value& a, const Value& b) { return CompareValues(a, b) < 0; };
+  range->min = range->min && other.min ? std::optional(std::min(*range->min, *other.min, less))
+                                       : std::nullopt;
+  range->max = range->max && other.max ? std::optional(std::max(*range->max, *other.max, less))
+                                       : std::nullopt;
+  if (range->one_of.empty() || other.one_of.empty())
+    range->one_of.clear();
+  else
+    Extend(&range->one_of, other.one_of);
+}
+
+// Those of the first branch on columns that every branch constrains, widened to suit them all.
+std::vector<ColumnConstraint> ConstraintsOfAny(const ExprPtr& alternatives,
+                                               const SQLSchema& input) {
+  std::vector<ColumnConstraint> common = ConstraintsOf(alternatives->arg(0), input);
+  for (const ExprPtr& branch : std::span(alternatives->args()).subspan(1)) {
+    const std::vector<ColumnConstraint> own = ConstraintsOf(branch, input);
+    std::vector<ColumnConstraint> kept;
+    for (ColumnConstraint& constraint : common) {
+      const auto other = std::ranges::find(own, constraint.column, &ColumnConstraint::column);
+      if (other != own.end()) Widen(&kept.emplace_back(std::move(constraint)), *other);
+    }
+    common = std::move(kept);
+  }
+  return common;
+}
+
+// What every value starts with that passes `column LIKE 'pattern'`.
+std::string LikePrefix(const ExprPtr& term) {
+  const auto* call = term->As<expr::Call>();
+  if (call == nullptr || call->function->name != "like" || term->args().size() != 2 ||
+      !term->arg(0)->Is<expr::Column>())
+    return "";
+  const Value* pattern = LiteralOf(term->arg(1));
+  if (pattern == nullptr || pattern->is_null()) return "";
+  return std::string(pattern->text().substr(0, pattern->text().find_first_of("%_\\")));
+}
+
+}  // namespace
 
 std::optional<ColumnComparison> AsColumnComparison(const ExprPtr& term) {
   const auto* comparison = term->As<expr::Comparison>();
@@ -33,7 +77,13 @@ std::vector<ColumnConstraint> ConstraintsOf(const ExprPtr& predicate, const SQLS
       for (const ExprPtr& item : std::span(term->args()).subspan(1)) {
         if (!LiteralOf(item)->is_null()) constraint.one_of.push_back(*LiteralOf(item));
       }
+    } else if (std::string prefix = LikePrefix(term); !prefix.empty() && prefix.back() != '\xFF') {
+      constraint.column = input.IndexOf(term->arg(0)->As<expr::Column>()->id);
+      constraint.min = Value::String(prefix);
+      ++prefix.back();
+      constraint.max = Value::String(prefix);
     } else {
+      if (term->Is<expr::Or>()) Extend(&constraints, ConstraintsOfAny(term, input));
       continue;
     }
     constraints.push_back(std::move(constraint));

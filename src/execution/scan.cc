@@ -77,7 +77,13 @@ class ScanSource : public Source {
   ScanSource(const ScanSource&) = delete;
   ScanSource& operator=(const ScanSource&) = delete;
   ~ScanSource() override {
-    if (profile_ != nullptr) profile_->note = scan_->DescribeSkipped();
+    if (profile_ == nullptr) return;
+    std::vector<std::string> notes = Map(sieve_.tests, [&](const RuntimeTest& test) {
+      return "run-time filter on " + sieve_.input.field(sieve_.input.IndexOf(test.column)).name();
+    });
+    if (std::string skipped = scan_->DescribeSkipped(); !skipped.empty())
+      notes.push_back(std::move(skipped));
+    profile_->note = JoinTexts(notes);
   }
 
   size_t most_morsels() const override { return scan_->morsel_count(); }

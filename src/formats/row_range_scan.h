@@ -10,12 +10,12 @@
 namespace bowstring {
 
 // Rows [begin, end) of one part of a table, such as a record batch or a row group.
-struct RowRange {
+struct RowSpan {
   size_t begin = 0;
   size_t end = 0;
 };
 
-inline constexpr RowRange kAllRows{0, SIZE_MAX};
+inline constexpr RowSpan kAllRows{0, SIZE_MAX};
 
 class RowRangeScan : public TableScan {
  public:
@@ -57,8 +57,8 @@ class RowRangeScan : public TableScan {
 
    protected:
     // Called for each new morsel. Gives those of its rows that are worth reading, in order.
-    virtual Result<std::vector<RowRange>> Enter(RowRange rows,
-                                                std::span<const ColumnConstraint> /*constraints*/) {
+    virtual Result<std::vector<RowSpan>> Enter(RowSpan rows,
+                                               std::span<const ColumnConstraint> /*constraints*/) {
       return std::vector{rows};
     }
 
@@ -70,7 +70,7 @@ class RowRangeScan : public TableScan {
    private:
     RowRangeScan* scan_;
     // What is left of the morsel, last rows first.
-    std::vector<RowRange> left_;
+    std::vector<RowSpan> left_;
     size_t part_ = 0;
     size_t offset_ = 0;
     size_t size_ = 0;
@@ -79,7 +79,7 @@ class RowRangeScan : public TableScan {
  private:
   struct Morsel {
     size_t part;
-    RowRange rows;
+    RowSpan rows;
   };
 
   size_t batch_size_;

@@ -1,6 +1,7 @@
 #include "functions/cast.h"
 
 #include <array>
+#include <charconv>
 
 #include <arrow/type.h>
 
@@ -31,6 +32,25 @@ Result<Converter> ToText(const Conversion& c, const BindContext& context) {
     }
     return writer.Finish({});
   };
+}
+
+// \xNN is a byte, as a BLOB is written.
+Result<Vector> ToBinary(const Vector& input) {
+  ResultWriter<std::string> writer(input.size());
+  writer.vector().AddNullsOf(input);
+  for (size_t row = 0; row < input.size(); ++row) {
+    if (input.IsNull(row)) continue;
+    std::string bytes;
+    for (std::string_view text = input.At<StringRef>(row).view(); !text.empty();) {
+      uint8_t byte = 0;
+      const bool is_escape = text.size() >= 4 && text.starts_with("\\x") &&
+                             std::from_chars(&text[2], &text[2] + 2, byte, 16).ptr == &text[2] + 2;
+      bytes += is_escape ? static_cast<char>(byte) : text[0];
+      text.remove_prefix(is_escape ? 4 : 1);
+    }
+    writer.Write(row, bytes);
+  }
+  return writer.Finish({});
 }
 
 Result<Converter> ToList(const Conversion& c, const BindContext& context) {
@@ -64,9 +84,8 @@ Result<Converter> ToStruct(const Conversion& c, const BindContext& context) {
 }
 
 Result<Converter> FindConverter(const Conversion& c, const BindContext& context) {
-  if (c.from->Equals(*c.to) || (IsText(c.from) && c.to->id() == Type::BINARY)) {
-    return [](const Vector& input) -> Result<Vector> { return input; };
-  }
+  if (c.from->Equals(*c.to)) return [](const Vector& input) -> Result<Vector> { return input; };
+  if (IsText(c.from) && c.to->id() == Type::BINARY) return Converter(ToBinary);
   if (IsNull(c.from)) {
     return [to = c.to](const Vector& input) -> Result<Vector> {
       return Vector::Nulls(*to, input.size());

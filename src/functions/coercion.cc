@@ -152,7 +152,10 @@ Result<TypePtr> ComparisonType(std::span<const Argument> arguments) {
         .ToStatus();
   }
   std::vector<Argument> columns;
-  std::ranges::copy_if(arguments, std::back_inserter(columns), [](auto& a) { return !a.literal; });
+  std::ranges::copy_if(arguments, std::back_inserter(columns), [](auto& a) {
+    // No literal is written as a REAL, so one that is has been cast, and stands as a column would.
+    return !a.literal || a.type->id() == Type::FLOAT;
+  });
   ASSIGN_OR_RETURN(const TypePtr stored, CommonType(columns));
   std::vector<Argument> interpreted;
   bool all_fit = !IsNull(stored);

@@ -85,8 +85,10 @@ class Printer {
     if (!parts.argument_order.empty()) text += " ORDER BY " + List(parts.argument_order);
     text += parts.filter ? ") FILTER (" + Text(parts.filter) + ")" : ")";
     if (!e->Is<expr::Window>()) return text;
-    text += " OVER (PARTITION BY " + List(parts.partition_by);
-    return text + " ORDER BY " + List(parts.order_by) + ")";
+    std::vector<std::string> clauses;
+    if (!parts.partition_by.empty()) clauses.push_back("PARTITION BY " + List(parts.partition_by));
+    if (!parts.order_by.empty()) clauses.push_back("ORDER BY " + List(parts.order_by));
+    return text + " OVER (" + JoinTexts(clauses, " ") + ")";
   }
 
   std::string Text(const ExprPtr& e) {

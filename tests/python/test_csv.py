@@ -171,6 +171,13 @@ def test_other_columns_and_far_rows_settle_a_doubt(rows):
     assert rows("SELECT min(d) FROM 't.csv'") == [(date(2024, 1, 2),)]
 
 
+def test_a_row_of_units_is_neither_data_nor_dropped_unasked(rows, failure):
+    write("name,weight\n,kg\na,5\nb,6\n")
+    assert failure("FROM 't.csv'")[0] == "ambiguous_file"
+    assert rows("SELECT sum(weight) FROM read_csv('t.csv', skip_units = true)") == [(11,)]
+    assert rows("SELECT count(*) FROM read_csv('t.csv', skip_units = false)") == [(3,)]
+
+
 def test_a_row_of_totals_is_neither_summed_nor_dropped_unasked(rows, failure):
     write("id,n\n1,5\n2,6\nTotal,11\n")
     assert failure("FROM 't.csv'")[0] == "ambiguous_file"

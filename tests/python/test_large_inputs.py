@@ -41,6 +41,20 @@ def engines():
         "SELECT i FROM t ORDER BY few DESC, dense, i LIMIT 5000 OFFSET 10",
         """SELECT i, rank() OVER w, max(i) OVER (w RANGE 500 PRECEDING) FROM t
         WINDOW w AS (PARTITION BY few ORDER BY dense)""",
+        """SELECT i, count(DISTINCT text) OVER w, median(dense) OVER w, quantile_disc(text, 0.3)
+        OVER (PARTITION BY few ORDER BY i ROWS BETWEEN 90 PRECEDING AND 9 FOLLOWING EXCLUDE GROUP),
+        mode(greatest(dense % 50, 40)) OVER (ORDER BY i ROWS BETWEEN 99 PRECEDING AND 99 FOLLOWING)
+        FROM t WHERE i < 40000 WINDOW w AS (ORDER BY i // 3)""",
+        *(
+            f"""SELECT a.i, b.i FROM (FROM t WHERE i < 9000) a
+            {kind} JOIN (FROM t WHERE i % 300 = 0) b ON {condition}"""
+            for kind, condition in [
+                ("FULL", "a.dense BETWEEN b.dense AND b.dense + b.few * 50"),
+                ("INNER", "b.dense > a.dense - 9 AND b.dense < a.dense + a.few"),
+                ("LEFT", "a.text < b.text AND a.dense >= b.i * 9"),
+                ("RIGHT", "a.i > b.dense * 7"),
+            ]
+        ),
     ],
 )
 def test_agrees_with_duckdb(engines, sql):

@@ -85,13 +85,28 @@ def test_the_scan_equals_arrows_reader(seed, tmp_path):
 
 def test_statistics_and_bloom_filters_skip_row_groups(tmp_path):
     path = tmp_path / "t.parquet"
-    rows = duckdb.sql("SELECT i, i % 10 * 2 AS even FROM range(8192) t(i)")
+    rows = duckdb.sql("SELECT i, i % 10 * 2 AS even, printf('n%04d', i) AS s FROM range(8192) t(i)")
     rows.write_parquet(str(path), row_group_size=2048)
     context = bowstring.SessionContext()
-    for condition, skipped, count in [("i = 5000", 3, 1), ("even = 3", 4, 0), ("even = 4", 0, 819)]:
+    for condition, skipped, count in [("i = 5000", 3, 1), ("even = 3", 4, 0), ("even = 4", 0, 819),
+        ("i < 9 OR i = 2050", 2, 10), ("i < 9 OR even = 3", 0, 9), ("s LIKE 'n3_0%'", 3, 100),]:
         frame = context.sql(f"FROM '{path}' WHERE {condition}")
         assert f"skipped {skipped} of 4 row groups" in frame.explain(analyze=True)
         assert frame.to_arrow().num_rows == count
+
+
+def test_bounds_from_before_column_orders_drop_no_decimal(tmp_path):
+    path = tmp_path / "t.parquet"
+    table = pa.table({"d": pa.array([100, 200, 300]).cast(pa.decimal128(19, 0))})
+    pq.write_table(table, path, store_schema=False, use_dictionary=False)
+    whole = path.read_bytes()
+    start = len(whole) - 8 - int.from_bytes(whole[-8:-4], "little")
+    # As an old writer left it: no order is stated, and with signed bytes 200 is below 100.
+    footer = whole[start:-8].removesuffix(b"\x19\x1c\x1c\0\0\0") + b"\0"
+    footer = footer.replace((100).to_bytes(9), (200).to_bytes(9))
+    path.write_bytes(whole[:start] + footer + len(footer).to_bytes(4, "little") + b"PAR1")
+    assert pq.read_metadata(path).row_group(0).column(0).statistics.min == 200
+    assert bowstring.SessionContext().sql(f"FROM '{path}' WHERE d = 100").to_arrow().num_rows == 1
 
 
 def test_the_page_index_skips_pages_but_never_a_nan(tmp_path):

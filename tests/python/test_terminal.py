@@ -7,6 +7,8 @@ import pexpect
 import pyte
 import pytest
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*forkpty:DeprecationWarning")
+
 UP, LEFT, CTRL_C, CTRL_D = "\x1b[A", "\x1b[D", "\x03", "\x04"
 TABLES = """CREATE TABLE orders (id INT, total INT, "Ship to" TEXT);
 CREATE TABLE people (id INT, town TEXT)"""
@@ -132,9 +134,8 @@ def test_completion(start, tmp_path, keys, shown):
     (tmp_path / "data.csv").touch()
     terminal = start()
     terminal.run(TABLES.replace("\n", " ") + "; SELECT 1;")
-    terminal.screen.reset()
-    terminal.type(keys, until=shown.removeprefix("sql> "))
-    assert shown.removeprefix("sql> ") in "\n".join(terminal.lines)
+    terminal.type(keys, until=shown)
+    assert shown in "\n".join(terminal.lines)
 
 
 def test_ctrl_c_cancels_the_query_or_the_input_and_not_the_shell(start):

@@ -2,6 +2,7 @@
 
 #include "common/collections.h"
 #include "execution/collect.h"
+#include "execution/sort/sort_rows.h"
 #include "logical/plan_util.h"
 #include "vector/select.h"
 #include "vector/take.h"
@@ -19,7 +20,9 @@ class HashJoin::Prober {
         join_(owner_->join_),
         left_(left),
         next_(std::move(next)),
-        keys_(Map(join_.keys, [](const plan::JoinKey& key) { return key.left; }), left) {
+        keys_(owner_->ranges_ ? Map(owner_->bounds_, std::mem_fn(&RangeIndex::Bound::left))
+                              : Map(join_.keys, std::mem_fn(&plan::JoinKey::left)),
+              left) {
     const ColumnSet tested = ColumnsOf(MakeAnd({join_.condition ? join_.condition : MakeAnd({}),
                                                 join_.mark_test ? join_.mark_test : MakeAnd({})}));
     tested_left_ = RowRequest{tested}.Among(left);
@@ -33,7 +36,12 @@ class HashJoin::Prober {
     batch_ = &batch;
     ASSIGN_OR_RETURN(key_values_, keys_.Evaluate(batch));
     for (Vector& key : key_values_.columns) key = Flatten(key);
-    owner_->table_.FindChains(key_values_.columns, batch.size, chains_.Reserve(batch.size));
+    if (owner_->ranges_) {
+      owner_->ranges_->Find(key_values_.columns, chains_.Reserve(batch.size),
+                            ends_.Reserve(batch.size));
+    } else {
+      owner_->table_.FindChains(key_values_.columns, batch.size, chains_.Reserve(batch.size));
+    }
     matched_ = Vector::Allocate(PhysicalType::kBool, batch.size);
     RowIndex* open = open_.Reserve(batch.size);
     const RowIndex* chains = chains_.data();
@@ -91,11 +99,12 @@ class HashJoin::Prober {
     size_t still_open = 0;
     for (const RowIndex row : open_.first(open_count_)) {
       RowIndex candidate = chains[row];
+      const RowIndex end = owner_->ranges_ ? ends_.data()[row] : kNoRow;
       size_t taken = 0;
       do {
         left[pairs] = row;
         right[pairs++] = candidate;
-        candidate = links[candidate];
+        candidate = links[candidate] != end ? links[candidate] : kNoRow;
       } while (++taken < quota && candidate != kNoRow);
       chains[row] = candidate;
       open[still_open] = row;
@@ -231,6 +240,7 @@ class HashJoin::Prober {
   Batch key_values_;
   Vector matched_;
   SelectionBuffer chains_;
+  SelectionBuffer ends_;
   SelectionBuffer open_;
   size_t open_count_ = 0;
   SelectionBuffer left_rows_;
@@ -257,6 +267,7 @@ HashJoin::HashJoin(const PlanPtr& node, const RowRequest& wanted, const QueryCon
     join_.keys = {{join_.mark_test->arg(0), join_.mark_test->arg(1)}};
     join_.mark_test = nullptr;
   }
+  if (join_.keys.empty()) bounds_ = RangeIndex::BoundsOf(*node);
 }
 
 Status HashJoin::Build(Pipeline right) {
@@ -264,10 +275,22 @@ Status HashJoin::Build(Pipeline right) {
       Map(RowRequest{input_columns_}.Among(right.schema()), PassThrough);
   const std::vector<size_t> key_columns =
       Map(join_.keys, [&](const plan::JoinKey& key) { return FindOrAppend(&columns, key.right); });
+  const std::vector<size_t> bound_columns =
+      Map(bounds_, [&](const auto& bound) { return FindOrAppend(&columns, bound.right); });
   right.Project(columns);
   build_schema_ = right.schema();
   ASSIGN_OR_RETURN(build_, CollectRows(right, query_, &memory_));
 
+  // To test a few rows together is quicker than to search them.
+  constexpr size_t kWorthSearching = 32;
+  if (!bounds_.empty() && build_.size >= std::min(kWorthSearching, query_.batch_size())) {
+    RETURN_IF_ERROR(memory_.Grow(build_.size * kSortBytesPerRow));
+    ASSIGN_OR_RETURN(const auto order,
+                     SortRows({&build_.columns[bound_columns[0]], 1},
+                              std::array{RangeIndex::OrderFor(bounds_[0])}, query_));
+    build_ = Take(build_, order);
+    ranges_.emplace(bounds_, Map(bound_columns, [&](size_t i) { return build_.columns[i]; }));
+  }
   std::vector<JoinTable::Key> keys;
   for (size_t i = 0; i < key_columns.size(); ++i) {
     Vector values = build_.columns[key_columns[i]];

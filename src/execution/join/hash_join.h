@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "execution/join/join_table.h"
+#include "execution/join/range_index.h"
 #include "execution/scan.h"
 
 namespace bowstring {
@@ -49,6 +50,9 @@ class HashJoin : public std::enable_shared_from_this<HashJoin> {
   Batch build_;
   bool build_has_null_key_ = false;
   JoinTable table_;
+  // Without keys, these narrow the candidates in place of the table.
+  std::vector<RangeIndex::Bound> bounds_;
+  std::optional<RangeIndex> ranges_;
   std::vector<std::atomic<uint8_t>> right_matched_;
 };
 

@@ -147,6 +147,9 @@ Result<Vector> AggregateFrames(const AggregateKernel& kernel, const WindowInput&
                                std::span<const Vector> arguments, Selection rows,
                                const std::function<Status()>& check_running) {
   const DistinctFrames distinct(input, rows);
+  constexpr size_t kWorthSliding = 8;
+  if (kernel.over_frames && distinct.total_size > kWorthSliding * rows.size())
+    return Take(kernel.over_frames(arguments[0], distinct.frames), distinct.of_row);
   const bool feeds_rows = kernel.keeps_rows || distinct.total_size <= 2 * rows.size();
   ASSIGN_OR_RETURN(const Vector results,
                    feeds_rows ? FromRows(kernel, distinct.frames, arguments, check_running)

@@ -74,6 +74,19 @@ bool CountsYears(const Row& row) {
          std::ranges::adjacent_find(years, std::greater_equal()) == years.end();
 }
 
+// As in `,kg,EUR` under the header: words, and only above columns of values.
+bool StartsWithUnits(Rows data) {
+  if (data.size() < 3 || data[0].cells.size() < 2 || data[0].has_values()) return false;
+  for (size_t column = 0; column < data[0].cells.size(); ++column) {
+    const auto has_value = [&](const Row& row) {
+      return column < row.cells.size() && LooksLikeValue(row.cells[column]);
+    };
+    if (!data[0].cells[column].empty() && !std::ranges::all_of(data.subspan(1, 2), has_value))
+      return false;
+  }
+  return data[0].filled() > 0;
+}
+
 bool StartsWithHeader(Rows rows) {
   if (!rows[0].has_values() || StandsOut(rows)) return true;
   return CountsYears(rows[0]) && (rows.size() == 1 || !CountsYears(rows[1]));
@@ -110,6 +123,8 @@ struct Candidate {
   CsvLayout layout;
   // The share of rows that are of the table.
   double score = 0;
+  // The row under the header, if it may be part of that.
+  std::string units;
 };
 
 Candidate Try(const Chunk& chunk, CsvLayout layout, const CsvOptions& options) {
@@ -119,8 +134,15 @@ Candidate Try(const Chunk& chunk, CsvLayout layout, const CsvOptions& options) {
   const bool may_have_titles = !options.skip && options.header != false;
   const Rows rows = Rows(all).subspan(may_have_titles ? CountTitles(all) : 0);
   const bool has_header = options.header.value_or(StartsWithHeader(rows));
-  const Rows data = rows.subspan(has_header ? 1 : 0);
+  Rows data = rows.subspan(has_header ? 1 : 0);
   layout.skipped_rows = rows[0].number + (has_header ? 1 : 0);
+  std::string units;
+  if (has_header && !data.empty() && options.skip_units == true) {
+    layout.skipped_rows = data[0].number + 1;
+    data = data.subspan(1);
+  } else if (has_header && !options.skip_units && options.null_texts.empty() && !options.all_varchar && StartsWithUnits(data)) {
+    units = JoinTexts(data[0].cells, {&layout.dialect.delimiter, 1});
+  }
   layout.quoted_nulls = options.quoted_nulls.value_or(
       has_header && std::ranges::all_of(rows, &Row::is_all_quoted) && rows[0].cells.size() > 1);
   layout.width = rows[0].cells.size();
@@ -143,7 +165,7 @@ Candidate Try(const Chunk& chunk, CsvLayout layout, const CsvOptions& options) {
     return !row.is_broken &&
            (row.cells.size() == layout.width || row.cells.size() == layout.names.size());
   });
-  return {layout, static_cast<double>(fitting) / static_cast<double>(all.size())};
+  return {layout, static_cast<double>(fitting) / static_cast<double>(all.size()), units};
 }
 
 // A spreadsheet's hint, as a first line such as `sep=;`. It may have been saved in quotes.
@@ -221,11 +243,17 @@ Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options) {
     if (best && best->layout.dialect.delimiter == dialect.delimiter && best->score == 1) continue;
     blank.dialect = dialect;
     const Candidate candidate = Try(*chunk, blank, options);
+    if (dialect.quote == '\0' && !options.quote && candidate.layout.width < 2) continue;
     if (!best || IsBetter(candidate, *best, options)) best = candidate;
   }
   if (best->layout.names.empty() && !chunk->is_last)
     return CannotRead(file.name(), Status::Invalid("no row ends in its first 512 KiB"));
-  return best->layout;
+  if (best->units.empty()) return best->layout;
+  return Error(ErrorCode::kAmbiguousFile, "the row under the header of ", QuoteString(file.name()),
+               " looks like units")
+      .Detail("it is ", Excerpt(best->units), ", which would make columns of values text")
+      .Hint("set skip_units = true to leave it out, or false to keep it")
+      .ToStatus();
 }
 
 }  // namespace bowstring

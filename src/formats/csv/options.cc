@@ -27,6 +27,7 @@ CsvOptions::CsvOptions(OptionReader* options, bool prefers_tabs)
   trim = options->Flag("trim").value_or(true);
   skip_empty_rows = options->Flag("skip_empty_rows").value_or(true);
   null_padding = options->Flag("null_padding").value_or(false);
+  skip_units = options->Flag("skip_units");
   skip_total = options->Flag("skip_total");
 }
 

@@ -30,6 +30,8 @@ struct CsvOptions : TextOptions {
   bool trim;
   bool skip_empty_rows;
   bool null_padding;
+  // Whether to leave out the row under the header.
+  std::optional<bool> skip_units;
   // Whether to leave out a last row that is labelled as a total.
   std::optional<bool> skip_total;
 };

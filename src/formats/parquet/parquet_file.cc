@@ -87,7 +87,13 @@ ColumnStatistics ParquetFile::ChunkStatistics(int row_group, const FlatColumn& c
   const auto stored = chunk->is_stats_set() ? chunk->encoded_statistics() : nullptr;
   ColumnStatistics statistics;
   if (stored == nullptr) return statistics;
-  if (stored->has_min && stored->has_max)
+  // Before files stated their order, writers compared the bytes of a decimal as if each had a sign.
+  const parquet::ColumnDescriptor& described = *metadata_->schema()->Column(column.leaf);
+  const bool is_bytes = described.physical_type() == parquet::Type::BYTE_ARRAY ||
+                        described.physical_type() == parquet::Type::FIXED_LEN_BYTE_ARRAY;
+  const bool is_trusted =
+      !is_bytes || described.column_order().get_order() == parquet::ColumnOrder::TYPE_DEFINED_ORDER;
+  if (stored->has_min && stored->has_max && is_trusted)
     statistics = DecodeBounds(column.decoder, stored->min(), stored->max());
   if (stored->has_distinct_count) statistics.distinct_count = stored->distinct_count;
   return statistics;

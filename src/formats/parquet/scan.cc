@@ -60,10 +60,10 @@ class ParquetScan : public RowRangeScan {
       std::optional<Vector> whole;
     };
 
-    Result<std::vector<RowRange>> Enter(RowRange rows,
-                                        std::span<const ColumnConstraint> constraints) override {
+    Result<std::vector<RowSpan>> Enter(RowSpan rows,
+                                       std::span<const ColumnConstraint> constraints) override {
       columns_ = std::vector<Column>(scan_.columns_.size());
-      return Blaming(file_.path(), [&]() -> Result<std::vector<RowRange>> {
+      return Blaming(file_.path(), [&]() -> Result<std::vector<RowSpan>> {
         std::vector wanted{kAllRows};
         for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
           wanted = Intersect(
@@ -76,7 +76,7 @@ class ParquetScan : public RowRangeScan {
         }
         wanted = Intersect(wanted, {&rows, 1});
         scan_.skipped_rows_ += rows.end - rows.begin;
-        for (const RowRange& range : wanted) scan_.skipped_rows_ -= range.end - range.begin;
+        for (const RowSpan& range : wanted) scan_.skipped_rows_ -= range.end - range.begin;
         return wanted;
       });
     }

@@ -40,13 +40,13 @@ bool MayHoldAny(const parquet::BloomFilter* filter, parquet::Type::type stored,
 }
 
 // Some writers call a page all NULL when they have no bounds for it, so only its count is trusted.
-std::vector<RowRange> PagesThatMaySatisfy(const parquet::ColumnIndex& index,
-                                          const std::vector<parquet::PageLocation>& pages,
-                                          int64_t rows, const PlainDecoder& decoder,
-                                          const ColumnConstraint& constraint) {
+std::vector<RowSpan> PagesThatMaySatisfy(const parquet::ColumnIndex& index,
+                                         const std::vector<parquet::PageLocation>& pages,
+                                         int64_t rows, const PlainDecoder& decoder,
+                                         const ColumnConstraint& constraint) {
   if (pages.size() != index.null_pages().size() || pages.empty() || pages[0].first_row_index != 0)
     Corrupt("a page index does not match its pages");
-  std::vector<RowRange> wanted;
+  std::vector<RowSpan> wanted;
   for (size_t i = 0; i < pages.size(); ++i) {
     const int64_t begin = pages[i].first_row_index;
     const int64_t end = i + 1 < pages.size() ? pages[i + 1].first_row_index : rows;
@@ -67,9 +67,9 @@ std::vector<RowRange> PagesThatMaySatisfy(const parquet::ColumnIndex& index,
 
 }  // namespace
 
-std::vector<RowRange> RowsThatMaySatisfy(const ParquetFile& file,
-                                         parquet::ParquetFileReader* reader, int row_group,
-                                         int column, const ColumnConstraint& constraint) {
+std::vector<RowSpan> RowsThatMaySatisfy(const ParquetFile& file, parquet::ParquetFileReader* reader,
+                                        int row_group, int column,
+                                        const ColumnConstraint& constraint) {
   const auto& flat = file.flat(column);
   if (!flat) return {kAllRows};
   const auto group = file.metadata().RowGroup(row_group);
@@ -96,10 +96,10 @@ std::vector<RowRange> RowsThatMaySatisfy(const ParquetFile& file,
                              group->num_rows(), flat->decoder, constraint);
 }
 
-std::vector<RowRange> Intersect(std::span<const RowRange> a, std::span<const RowRange> b) {
-  std::vector<RowRange> both;
+std::vector<RowSpan> Intersect(std::span<const RowSpan> a, std::span<const RowSpan> b) {
+  std::vector<RowSpan> both;
   while (!a.empty() && !b.empty()) {
-    const RowRange common{std::max(a[0].begin, b[0].begin), std::min(a[0].end, b[0].end)};
+    const RowSpan common{std::max(a[0].begin, b[0].begin), std::min(a[0].end, b[0].end)};
     if (common.begin < common.end) both.push_back(common);
     auto& ends_first = a[0].end < b[0].end ? a : b;
     ends_first = ends_first.subspan(1);

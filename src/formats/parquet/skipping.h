@@ -11,11 +11,11 @@ namespace bowstring {
 
 // The rows of a row group that its statistics, its Bloom filter and its page index do not rule
 // out, in order. `reader` is this thread's. Throws if the file is corrupt.
-std::vector<RowRange> RowsThatMaySatisfy(const ParquetFile& file,
-                                         parquet::ParquetFileReader* reader, int row_group,
-                                         int column, const ColumnConstraint& constraint);
+std::vector<RowSpan> RowsThatMaySatisfy(const ParquetFile& file, parquet::ParquetFileReader* reader,
+                                        int row_group, int column,
+                                        const ColumnConstraint& constraint);
 
 // The rows that are in both.
-std::vector<RowRange> Intersect(std::span<const RowRange> a, std::span<const RowRange> b);
+std::vector<RowSpan> Intersect(std::span<const RowSpan> a, std::span<const RowSpan> b);
 
 }  // namespace bowstring

@@ -15,8 +15,10 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 // `text` does not end between a CR and its LF.
 int64_t CountLines(std::string_view text) {
   uint32_t count = text.ends_with('\r') || text.ends_with('\n') ? 1 : 0;
+  // Without branches, so that it is vectorised.
+  const auto is = [&](size_t i, char c) -> uint8_t { return text[i] == c ? 1 : 0; };
   for (size_t i = 0; i + 1 < text.size(); ++i)
-    count += static_cast<uint32_t>((text[i] == '\n') | ((text[i] == '\r') & (text[i + 1] != '\n')));
+    count += is(i, '\n') | (is(i, '\r') & ~is(i + 1, '\n'));
   return count;
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "functions/aggregate/sliding.h"
 #include "functions/function.h"
 
 namespace bowstring {
@@ -43,6 +44,8 @@ class AggregateKernel {
   bool is_order_sensitive = false;
   // Whether a state grows with its rows.
   bool keeps_rows = false;
+  // If so, perhaps a quicker way through a window's frames, given the first argument.
+  FrameKernel over_frames = nullptr;
 };
 
 BoundFunction MakeAggregate(std::vector<TypePtr> arguments, TypePtr result, AggregateKernel kernel);

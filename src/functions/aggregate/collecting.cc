@@ -92,11 +92,12 @@ class Collector : public Accumulator {
   mutable Rows by_group_;
 };
 
-AggregateKernel Collecting(std::vector<TypePtr> kept, bool is_order_sensitive, Finisher finish) {
+AggregateKernel Collecting(std::vector<TypePtr> kept, bool is_order_sensitive, Finisher finish,
+                           FrameKernel over_frames = nullptr) {
   return {[kept = std::move(kept), finish = std::move(finish)] {
             return std::make_unique<Collector>(kept, finish);
           },
-          is_order_sensitive, true};
+          is_order_sensitive, true, std::move(over_frames)};
 }
 
 Rows RowsWithValues(const Vector& values, ListRef group) {
@@ -156,32 +157,33 @@ Result<double> Fraction(const CallSite& call) {
 }
 
 // An aggregate whose result is the row that `choose` picks among a group's values.
-Result<BoundFunction> Choosing(const CallSite& call,
+Result<BoundFunction> Choosing(const CallSite& call, FrameKernel over_frames,
                                std::function<RowIndex(const Vector&, Rows&)> choose) {
   if (!IsComparable(*call.type(0))) return call.Mismatch();
   std::vector types(call.size(), arrow::float64());
   types[0] = call.type(0);
-  return MakeAggregate(
-      types, types[0],
-      Collecting({types[0]}, false,
-                 [choose = std::move(choose)](const Grouped& grouped) -> Result<Vector> {
-                   const Vector& values = grouped.columns[0];
-                   return TakeOrNull(values, Map(grouped.groups, [&](ListRef group) {
-                                       Rows rows = RowsWithValues(values, group);
-                                       return rows.empty() ? kNoRow : choose(values, rows);
-                                     }));
-                 }));
+  return MakeAggregate(types, types[0],
+                       Collecting(
+                           {types[0]}, false,
+                           [choose = std::move(choose)](const Grouped& grouped) -> Result<Vector> {
+                             const Vector& values = grouped.columns[0];
+                             return TakeOrNull(values, Map(grouped.groups, [&](ListRef group) {
+                                                 Rows rows = RowsWithValues(values, group);
+                                                 return rows.empty() ? kNoRow
+                                                                     : choose(values, rows);
+                                               }));
+                           },
+                           std::move(over_frames)));
 }
 
 Result<BoundFunction> BindDiscreteQuantile(const CallSite& call) {
   ASSIGN_OR_RETURN(const double fraction, Fraction(call));
-  return Choosing(call, [fraction](const Vector& values, Rows& rows) {
-    const auto rank =
-        static_cast<ptrdiff_t>(std::ceil(fraction * static_cast<double>(rows.size())));
-    const auto nth = rows.begin() + std::max<ptrdiff_t>(rank - 1, 0);
-    std::ranges::nth_element(rows, nth, Ascending(values));
-    return *nth;
-  });
+  return Choosing(
+      call, SlidingDiscreteQuantile(fraction), [fraction](const Vector& values, Rows& rows) {
+        const auto nth = rows.begin() + static_cast<ptrdiff_t>(DiscreteRank(fraction, rows.size()));
+        std::ranges::nth_element(rows, nth, Ascending(values));
+        return *nth;
+      });
 }
 
 double Interpolate(std::vector<double>& values, double fraction) {
@@ -198,29 +200,31 @@ Result<BoundFunction> BindContinuousQuantile(const CallSite& call) {
   ASSIGN_OR_RETURN(const double fraction, Fraction(call));
   if (!IsNumeric(call.type(0)))
     return call.name == "median" ? BindDiscreteQuantile(call) : call.Mismatch();
-  return MakeAggregate(std::vector(call.size(), arrow::float64()), arrow::float64(),
-                       Collecting({arrow::float64()}, false, [fraction](const Grouped& rows) {
-                         ResultWriter<std::optional<double>> writer(rows.groups.size());
-                         const Vector& column = rows.columns[0];
-                         std::vector<double> values;
-                         for (size_t i = 0; i < rows.groups.size(); ++i) {
-                           values.clear();
-                           for (size_t row = rows.groups[i].offset, end = row + rows.groups[i].size;
-                                row < end; ++row) {
-                             if (!column.IsNull(row))
-                               values.push_back(column.values<double>()[row]);
-                           }
-                           writer.Write(i, values.empty()
-                                               ? std::nullopt
-                                               : std::optional(Interpolate(values, fraction)));
-                         }
-                         return writer.Finish({});
-                       }));
+  return MakeAggregate(
+      std::vector(call.size(), arrow::float64()), arrow::float64(),
+      Collecting(
+          {arrow::float64()}, false,
+          [fraction](const Grouped& rows) {
+            ResultWriter<std::optional<double>> writer(rows.groups.size());
+            const Vector& column = rows.columns[0];
+            std::vector<double> values;
+            for (size_t i = 0; i < rows.groups.size(); ++i) {
+              values.clear();
+              for (size_t row = rows.groups[i].offset, end = row + rows.groups[i].size; row < end;
+                   ++row) {
+                if (!column.IsNull(row)) values.push_back(column.values<double>()[row]);
+              }
+              writer.Write(
+                  i, values.empty() ? std::nullopt : std::optional(Interpolate(values, fraction)));
+            }
+            return writer.Finish({});
+          },
+          SlidingContinuousQuantile(fraction)));
 }
 
 Result<BoundFunction> BindMode(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
-  return Choosing(call, [](const Vector& values, Rows& rows) {
+  return Choosing(call, SlidingMode(), [](const Vector& values, Rows& rows) {
     std::ranges::sort(rows, Ascending(values));
     std::span<RowIndex> longest;
     for (auto run = rows.begin(); run != rows.end();) {
@@ -268,28 +272,28 @@ AggregateKernel WithModifiers(const BoundFunction& function, const std::vector<T
                               bool distinct, const std::vector<SortOrder>& order) {
   const auto inner = function.aggregate;
   if (!distinct && order.empty()) return *inner;
-  return Collecting(types, inner->is_order_sensitive && order.empty(),
-                    [=](const Grouped& grouped) -> Result<Vector> {
-                      const auto arguments =
-                          std::span(grouped.columns).first(types.size() - order.size());
-                      std::vector<uint64_t> hashes(grouped.columns[0].size());
-                      if (distinct) HashRows(arguments, hashes.data());
-                      Rows all, groups, rows;
-                      for (size_t i = 0; i < grouped.groups.size(); ++i) {
-                        rows.resize(grouped.groups[i].size);
-                        std::iota(rows.begin(), rows.end(), grouped.groups[i].offset);
-                        if (!order.empty())
-                          SortRows(std::span(grouped.columns).last(order.size()), order, &rows);
-                        if (distinct) KeepDistinct(arguments, hashes, &rows);
-                        Extend(&all, rows);
-                        groups.resize(all.size(), i);
-                      }
-                      const auto accumulator = inner->make();
-                      accumulator->Resize(grouped.groups.size());
-                      RETURN_IF_ERROR(accumulator->Update(
-                          Map(arguments, [&](const Vector& v) { return Take(v, all); }), groups));
-                      return accumulator->Finish(0, grouped.groups.size());
-                    });
+  return Collecting(
+      types, inner->is_order_sensitive && order.empty(),
+      [=](const Grouped& grouped) -> Result<Vector> {
+        const auto arguments = std::span(grouped.columns).first(types.size() - order.size());
+        std::vector<uint64_t> hashes(grouped.columns[0].size());
+        if (distinct) HashRows(arguments, hashes.data());
+        Rows all, groups, rows;
+        for (size_t i = 0; i < grouped.groups.size(); ++i) {
+          rows.resize(grouped.groups[i].size);
+          std::iota(rows.begin(), rows.end(), grouped.groups[i].offset);
+          if (!order.empty()) SortRows(std::span(grouped.columns).last(order.size()), order, &rows);
+          if (distinct) KeepDistinct(arguments, hashes, &rows);
+          Extend(&all, rows);
+          groups.resize(all.size(), i);
+        }
+        const auto accumulator = inner->make();
+        accumulator->Resize(grouped.groups.size());
+        RETURN_IF_ERROR(accumulator->Update(
+            Map(arguments, [&](const Vector& v) { return Take(v, all); }), groups));
+        return accumulator->Finish(0, grouped.groups.size());
+      },
+      distinct&& function.name == "count" ? SlidingDistinctCount() : nullptr);
 }
 
 void RegisterCollectingAggregates(FunctionRegistry* r) {
@@ -310,7 +314,7 @@ void RegisterCollectingAggregates(FunctionRegistry* r) {
           "quantile_cont(x, 0.25) FROM range(4) t(x)", "0.75"},
          BindContinuousQuantile);
   r->Add(
-      {"quantile_disc percentile_disc quantile",
+      {"quantile_disc percentile_disc quantile approx_quantile",
        "quantile_disc(x, q); percentile_disc(q) WITHIN GROUP (ORDER BY x)",
        "The first value at or past the quantile.", "quantile_disc(x, 0.5) FROM range(4) t(x)", "1"},
       BindDiscreteQuantile);

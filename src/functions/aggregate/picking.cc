@@ -67,7 +67,9 @@ class Picker : public Accumulator {
     const bool skips_nulls = pick_ != Pick::kFirst && pick_ != Pick::kLast;
     std::vector<RowIndex> winners;
     for (size_t i = 0; i < rows.size(); ++i) {
-      if (rows[i] == kNoRow || (skips_nulls && keys.IsNull(rows[i]))) continue;
+      if (rows[i] == kNoRow ||
+          (skips_nulls && (keys.IsNull(rows[i]) || columns[0].IsNull(rows[i]))))
+        continue;
       RowIndex& best = best_[groups[i]];
       if (best != kNoRow && best >= held.size()) {
         RowIndex& winner = winners[best - held.size()];

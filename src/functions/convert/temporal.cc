@@ -24,10 +24,13 @@ Result<Converter> ToTimestamp(const Conversion& c, const std::string& zone) {
         [=](int32_t days) { return IfFits<int64_t>(to.ToInstant(Int128{days} * per_day)); });
   }
   if (IsText(c.from)) {
+    const bool has_zone = HasTimeZone(c.to);
     return c.ByRow<StringRef, int64_t>([=](const StringRef& text) -> std::optional<int64_t> {
       const auto parsed = ParseDateTime(text.view());
       if (!parsed) return std::nullopt;
-      const Clock clock{to.ticks_per_second, parsed->zone.value_or(to.zone)};
+      // Without a zone of its own, a timestamp is the time as written.
+      const Clock clock{to.ticks_per_second,
+                        has_zone ? parsed->zone.value_or(to.zone) : TimeZone()};
       return IfFits<int64_t>(
           clock.ToInstant((Int128{parsed->days} * per_day) +
                           Rescale(parsed->nanos, kNanosPerSecond, to.ticks_per_second)));

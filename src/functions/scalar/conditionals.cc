@@ -1,5 +1,8 @@
-// Functions that choose among their arguments, or speak of them. COALESCE, IF and NULLIF skip
-// arguments, so they are expressions of their own.
+// Functions that choose among their arguments, or speak of them. COALESCE and IF skip arguments,
+// so they are expressions of their own.
+#include "functions/conditionals.h"
+
+#include "functions/cast.h"
 #include "functions/coercion.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
@@ -50,6 +53,45 @@ Result<BoundFunction> BindHash(const CallSite& call) {
 }
 
 }  // namespace
+
+Result<FunctionPtr> BindNullIf(const TypePtr& type, const TypePtr& compared,
+                               const BindContext& context) {
+  ASSIGN_OR_RETURN(const FunctionPtr cast, BindCast(type, compared, CastMode::kStrict, context));
+  BoundFunction function = MakeScalar(
+      {type, compared}, type, Nulls::kHandled,
+      [cast](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
+        ASSIGN_OR_RETURN(const Vector value, cast->scalar->Evaluate(arguments.first(1), size));
+        const Vector equal = Compare(CompareOp::kEqual, value, arguments[1]);
+        std::vector<RowIndex> rows(size);
+        for (RowIndex row = 0; row < size; ++row)
+          rows[row] = !equal.IsNull(row) && equal.At<uint8_t>(row) != 0 ? kNoRow : row;
+        return TakeOrNull(arguments[0], rows);
+      });
+  function.name = "nullif";
+  function.can_fail = cast->can_fail && !type->Equals(compared);
+  return std::make_shared<const BoundFunction>(std::move(function));
+}
+
+FunctionPtr BindBetween(const TypePtr& type) {
+  BoundFunction function = MakeScalar(
+      {type, type, type}, arrow::boolean(), Nulls::kHandled,
+      [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
+        const std::array tests = {Compare(CompareOp::kGreaterEqual, arguments[0], arguments[1]),
+                                  Compare(CompareOp::kLessEqual, arguments[0], arguments[2])};
+        Vector within = Vector::Allocate(PhysicalType::kBool, size);
+        for (size_t row = 0; row < size; ++row) {
+          const auto fails = [&](const Vector& t) {
+            return !t.IsNull(row) && t.At<uint8_t>(row) == 0;
+          };
+          if (std::ranges::any_of(tests, fails)) continue;
+          within.mutable_values<uint8_t>()[row] = 1;
+          if (tests[0].IsNull(row) || tests[1].IsNull(row)) within.SetNull(row);
+        }
+        return within;
+      });
+  function.name = "between";
+  return std::make_shared<const BoundFunction>(std::move(function));
+}
 
 void RegisterConditionals(FunctionRegistry* r) {
   r->BeginCategory("Any type");

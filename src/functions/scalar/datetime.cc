@@ -72,7 +72,11 @@ std::vector<BoundFunction> Epochs(const CallSite& call) {
   return {Vectorize([](int64_t micros) {
             return static_cast<double>(micros) / 1e6;
           }).Typed({InstantType(call)}, arrow::float64()),
-          Vectorize([](Interval i) { return static_cast<double>(i.TotalNanos()) / 1e9; })};
+          Vectorize([](Interval i) {
+            // A year is 365.25 days, not 12 months of 30.
+            const int years = i.months / 12;
+            return (static_cast<double>(i.TotalNanos()) / 1e9) + (years * 5.25 * kSecondsPerDay);
+          })};
 }
 
 Result<BoundFunction> BindDatePart(const CallSite& call) {

@@ -3,6 +3,7 @@
 
 #include "common/collections.h"
 #include "functions/coercion.h"
+#include "functions/conditionals.h"
 #include "logical/builder/builder.h"
 
 namespace bowstring {
@@ -56,8 +57,15 @@ Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::C
   }
   if (name == "nullif") {
     RETURN_IF_ERROR(takes(2, 2));
-    return BindCase({syntax::Make(syntax::Comparison{CompareOp::kEqual}, nodes, node.span),
-                     syntax::Make(syntax::Literal{}), nodes[0]});
+    ASSIGN_OR_RETURN(Args sides, BindAll(nodes));
+    ASSIGN_OR_RETURN(const TypePtr type, ComparisonType(Map(sides, ArgumentOf)));
+    ASSIGN_OR_RETURN(sides[1], MakeCast(sides[1], type, context()));
+    ASSIGN_OR_RETURN(const FunctionPtr function, BindNullIf(sides[0]->type(), type, context()));
+    return MakeCall(function, sides, node.span);
+  }
+  if (name == "date") {
+    RETURN_IF_ERROR(takes(1, 1));
+    return Bind(syntax::Make(syntax::Cast{arrow::date32()}, nodes, node.span));
   }
   if (name == "struct_pack") {
     RETURN_IF_ERROR(takes(1, SIZE_MAX));

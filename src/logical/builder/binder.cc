@@ -7,6 +7,7 @@
 
 #include "common/collections.h"
 #include "functions/coercion.h"
+#include "functions/conditionals.h"
 #include "functions/nested.h"
 
 namespace bowstring {
@@ -165,6 +166,12 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
   ColumnSubstitutes stand_in;
   if (!value->Is(Operator::kRow) && value->As<syntax::Literal>() == nullptr) {
     ASSIGN_OR_RETURN(const ExprPtr bound, Bind(value));
+    if (op == Operator::kBetween && bound->is_volatile()) {
+      ASSIGN_OR_RETURN(Args all, BindAll({args[1], args[2]}));
+      all.insert(all.begin(), bound);
+      ASSIGN_OR_RETURN(all, CastAll(all, ComparisonType(Map(all, ArgumentOf))));
+      return MakeCall(BindBetween(all[0]->type()), all, node.span);
+    }
     const SQLField field = SQLField::Unnamed(bound->type());
     stand_in.emplace(field.id(), bound);
     value = syntax::Make(syntax::Resolved{field}, {}, value->span);
@@ -293,6 +300,13 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
     }
     plan = PlanNode::Make(plan::Project{std::move(columns)}, {plan});
   }
+  // A key that repeats a subquery of the select list means that one.
+  const auto [earlier, is_new] = subqueries_.try_emplace(subquery.query->text, plan);
+  const auto type_of = [](const SQLField& field) { return TypeName(*field.type()); };
+  if (!is_new && (clause_.name == "GROUP BY" || clause_.name == "ORDER BY") &&
+      OuterColumns(earlier->second) == OuterColumns(plan) &&
+      Map(earlier->second->schema().fields(), type_of) == Map(plan->schema().fields(), type_of))
+    plan = earlier->second;
   return BoundExpr::Make(expr::Subquery{subquery.kind, plan, subquery.op}, std::move(operands),
                          type, node.span);
 }

@@ -120,6 +120,8 @@ class Binder {
   std::unordered_map<std::string, std::vector<Computed>> aliases_;
   std::unordered_map<std::string, syntax::WindowSpec> named_windows_;
   std::unordered_multimap<const ColumnOrigin*, int> by_origin_;
+  // By their text.
+  std::unordered_map<std::string, PlanPtr> subqueries_;
   PendingCalls aggregates_;
   PendingCalls windows_;
   PendingCalls unnests_;

@@ -16,6 +16,28 @@ Status TooManySets() {
       .ToStatus();
 }
 
+// The USING keys that have to be computed, as they are of a wider type or from a FULL JOIN.
+void FindMergedKeys(const PlanPtr& node, std::vector<Computed>* merged) {
+  const auto* project = node->As<plan::Project>();
+  const bool merges = project != nullptr && node->input(0)->Is<plan::Join>();
+  if (!merges && !node->Is<plan::Join>() && !node->Is<plan::Filter>()) return;
+  for (const PlanPtr& input : node->inputs()) FindMergedKeys(input, merged);
+  if (!merges) return;
+  std::ranges::copy_if(project->columns, std::back_inserter(*merged), [](const Computed& column) {
+    return !column.expr->is_volatile() &&
+           (column.expr->Is<expr::Cast>() || column.expr->Is<expr::Coalesce>());
+  });
+}
+
+// The column that a cast is of, if different values stay different.
+ExprPtr WidenedColumn(const ExprPtr& e) {
+  if (!e->Is<expr::Cast>() || !e->arg(0)->Is<expr::Column>()) return nullptr;
+  const auto is_exact = [](const TypePtr& type) { return IsInteger(type) || IsDecimal(type); };
+  const TypePtr& from = e->arg(0)->type();
+  return is_exact(from) && is_exact(e->type()) && ScaleOf(from) <= ScaleOf(e->type()) ? e->arg(0)
+                                                                                      : nullptr;
+}
+
 }  // namespace
 
 Result<size_t> Grouping::KeyIndex(const ExprPtr& key) {
@@ -90,13 +112,45 @@ Result<ExprPtr> Grouping::GroupingMask(const ExprPtr& call,
                               : BoundExpr::Make(expr::Case{}, std::move(branches), arrow::int32());
 }
 
-Result<PlanPtr> Grouping::Apply(const PlanPtr& input) {
+// A merged key and the sides that it is made of determine each other, so one more key changes no
+// group.
+Status Grouping::AddOtherNames(const PlanPtr& input, const ColumnSet& used) {
+  const auto add = [&](const ExprPtr& column, const ColumnSet& given) {
+    if (!UsesAny(column, used)) return Status::OK();
+    for (Set& set : sets_) {
+      const auto is_key = [&](ColumnId id) {
+        return std::ranges::any_of(set, [&](size_t key) {
+          const auto* own = keys_.columns[key].expr->As<expr::Column>();
+          return own != nullptr && own->id == id;
+        });
+      };
+      if (!std::ranges::all_of(given, is_key)) continue;
+      ASSIGN_OR_RETURN(const size_t index, KeyIndex(column));
+      set.push_back(index);
+    }
+    return Status::OK();
+  };
+  std::vector<Computed> merged;
+  FindMergedKeys(input, &merged);
+  std::erase_if(merged, [&](const Computed& key) { return keys_.positions.contains(key.expr); });
+  for (const Computed& key : std::views::reverse(merged)) {
+    const ExprPtr side = WidenedColumn(key.expr);
+    if (side && !keys_.positions.contains(side)) RETURN_IF_ERROR(add(side, {key.field.id()}));
+  }
+  for (const Computed& key : merged) {
+    const ExprPtr column = MakeColumn(key.field);
+    if (!keys_.positions.contains(column)) RETURN_IF_ERROR(add(column, ColumnsOf(key.expr)));
+  }
+  return Status::OK();
+}
+
+Result<PlanPtr> Grouping::Apply(const PlanPtr& input, const ColumnSet& used) {
+  RETURN_IF_ERROR(AddOtherNames(input, used));
   for (Computed& key : keys_.columns) {
     const auto* column = key.expr->As<expr::Column>();
     const int index = column != nullptr ? scope_.columns().IndexOf(column->id) : -1;
     if (index < 0) continue;
     key.field = scope_.columns().field(index).WithId(key.field.id());
-    grouped_columns_.emplace(column->id, MakeColumn(key.field));
   }
   plan::Aggregate aggregate{keys_.columns, scope_.aggregates().columns};
   if (has_several_sets()) {
@@ -136,12 +190,30 @@ Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {
                    }));
   ExprPtr rewritten =
       args == expression->args() ? expression : expression->WithArgs(std::move(args));
-  const auto* subquery = expression->As<expr::Subquery>();
-  if (subquery == nullptr) return rewritten;
-  for (const ColumnId id : OuterColumns(subquery->plan)) {
-    if (is_input(id) && !grouped_columns_.contains(id)) return Ungrouped(id, expression->span());
+  if (!expression->Is<expr::Subquery>()) return rewritten;
+  rewritten = WithKeys(rewritten);
+  for (const ColumnId id : OuterColumns(rewritten->As<expr::Subquery>()->plan)) {
+    if (is_input(id)) return Ungrouped(id, expression->span());
   }
-  return SubstituteColumns(rewritten, grouped_columns_);
+  return rewritten;
+}
+
+// For a subquery, which reaches a key by its column or by its alias.
+ExprPtr Grouping::WithKeys(const ExprPtr& expression) const {
+  const auto key = keys_.positions.find(expression);
+  if (key != keys_.positions.end() && UsesAny(expression, scope_.columns()))
+    return MakeColumn(keys_.columns[key->second].field, expression->span());
+  auto args = Map(expression->args(), [&](const ExprPtr& arg) { return WithKeys(arg); });
+  BoundExpr::Payload payload = expression->payload();
+  auto* subquery = std::get_if<expr::Subquery>(&payload);
+  if (subquery == nullptr && args == expression->args()) return expression;
+  if (subquery != nullptr) {
+    subquery->plan = RewritePlan(subquery->plan, [&](const PlanPtr& node) {
+      return MapExprs(node, [&](const ExprPtr& e) { return WithKeys(e); });
+    });
+  }
+  return BoundExpr::Make(std::move(payload), std::move(args), expression->type(),
+                         expression->span());
 }
 
 }  // namespace bowstring

@@ -21,8 +21,9 @@ class Grouping {
 
   bool has_several_sets() const { return sets_.size() > 1; }
 
-  // Once all keys and all of the scope's aggregates are known.
-  Result<PlanPtr> Apply(const PlanPtr& input);
+  // Once all keys and all of the scope's aggregates are known. `used` are the columns that the
+  // clauses after grouping mention.
+  Result<PlanPtr> Apply(const PlanPtr& input, const ColumnSet& used);
 
   // An expression over the scope's columns as one over the groups, or ungrouped_column.
   Result<ExprPtr> Rewrite(const ExprPtr& expression) const;
@@ -33,12 +34,13 @@ class Grouping {
   Result<size_t> KeyIndex(const ExprPtr& key);
   Result<std::vector<Set>> SetsOf(const syntax::GroupingElement& element, const KeyBinder& bind);
   Result<ExprPtr> GroupingMask(const ExprPtr& call, const std::optional<SQLField>& set_index) const;
+  Status AddOtherNames(const PlanPtr& input, const ColumnSet& used);
+  ExprPtr WithKeys(const ExprPtr& expression) const;
   Status Ungrouped(ColumnId id, Span span) const;
 
   const Binder& scope_;
   PendingCalls keys_;
   std::vector<Set> sets_{1};
-  ColumnSubstitutes grouped_columns_;
 };
 
 }  // namespace bowstring

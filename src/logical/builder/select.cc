@@ -37,7 +37,11 @@ class SelectBuilder {
     plan_ = MakeFilter(plan_, where);
     if (!select_.group_by.empty() || select_.group_by_all || select_.having ||
         !binder_.aggregates().ids.empty()) {
-      ASSIGN_OR_RETURN(plan_, grouping_.Apply(plan_));
+      ColumnSet used = ColumnsOf(MakeAnd({MakeAnd(having), MakeAnd(qualify)}));
+      for (const auto* columns : {&columns_, &windows, &unnests}) {
+        for (const Computed& column : *columns) CollectColumns(column.expr, &used);
+      }
+      ASSIGN_OR_RETURN(plan_, grouping_.Apply(plan_, used));
       for (auto* columns : {&columns_, &windows, &unnests}) {
         for (Computed& column : *columns) {
           ASSIGN_OR_RETURN(column.expr, grouping_.Rewrite(column.expr));

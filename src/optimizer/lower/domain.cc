@@ -40,6 +40,32 @@ ExprPtr Restricted(const ExprPtr& call, const ExprPtr& condition) {
   return BoundExpr::Make(std::move(aggregate), std::move(args), call->type(), call->span());
 }
 
+bool HasUnlikeEquals(const arrow::DataType& type) {
+  return arrow::is_floating(type.id()) || type.id() == arrow::Type::INTERVAL_MONTH_DAY_NANO ||
+         std::ranges::any_of(type.fields(),
+                             [](const auto& f) { return HasUnlikeEquals(*f->type()); });
+}
+
+// 0 and -0, or a month and 30 days, are equal, but a subquery may give them different results.
+// Their texts keep them apart.
+std::vector<Computed> Spellings(const std::vector<SQLField>& fields) {
+  std::vector<Computed> spellings;
+  for (const SQLField& field : fields) {
+    ExprPtr value = MakeColumn(field);
+    const TypePtr type = value->type();
+    if (!HasUnlikeEquals(*type)) continue;
+    if (IsFloating(type)) {
+      const ExprPtr zero = *MakeCast(MakeLiteral(Value::Int32(0)), type, {});
+      value = BoundExpr::Make(
+          expr::Case{},
+          {MakeComparison(CompareOp::kEqual, value, zero), value, MakeLiteral(Value::Null(type))},
+          type);
+    }
+    spellings.push_back(Compute(*MakeCast(value, arrow::utf8(), {})));
+  }
+  return spellings;
+}
+
 class DomainPusher {
  public:
   // `domain` has a column for each of `outer`.
@@ -221,9 +247,9 @@ class DomainPusher {
 
 }  // namespace
 
-PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& left, const PlanPtr& right,
+PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& given, const PlanPtr& right,
                           const ColumnSet& correlated) {
-  std::vector<SQLField> outer = left->schema().fields();
+  std::vector<SQLField> outer = given->schema().fields();
   std::erase_if(outer, [&](const SQLField& field) { return !correlated.contains(field.id()); });
   for (const SQLField& field : outer) {
     if (IsComparable(*CanonicalType(field.type()))) continue;
@@ -231,6 +257,10 @@ PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& left, const PlanPtr& r
                         TypeName(*field.type()))
                       .ToStatus());
   }
+
+  const std::vector<Computed> spellings = Spellings(outer);
+  const PlanPtr left = AppendColumns(given, spellings);
+  for (const Computed& spelling : spellings) outer.push_back(spelling.field);
 
   // The left side runs once, as a CTE, so that the domain is of the very rows that are joined.
   const plan::With with{NewCteId(), "outer"};

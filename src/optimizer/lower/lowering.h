@@ -17,7 +17,7 @@ PlanPtr JoinScalarAggregate(const PlanPtr& left, const PlanPtr& aggregate,
                             ColumnSubstitutes* values);
 
 // Decorrelates any `right` at all, by running it once for all distinct values of `correlated`.
-PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& left, const PlanPtr& right,
+PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& given, const PlanPtr& right,
                           const ColumnSet& correlated);
 
 // Whether the node's own expressions use the columns, and whether any of the plan's do.

@@ -15,6 +15,19 @@ namespace {
 using JoinKind = plan::Join::Kind;
 using SubqueryKind = expr::Subquery::Kind;
 
+// `x < ANY` is decided by the greatest value, and by whether one is NULL.
+PlanPtr DecidingRows(const PlanPtr& rows, CompareOp op) {
+  using enum CompareOp;
+  if (op == kNotEqual) return DistinctRows(rows);
+  const bool is_less = op == kLess || op == kLessEqual;
+  if (!is_less && op != kGreater && op != kGreaterEqual) return rows;
+  const ExprPtr value = MakeColumn(rows->schema().field(0));
+  const Computed extreme = Compute(*MakeCall(is_less ? "max" : "min", {value}, {}));
+  return KeepColumns(
+      PlanNode::Make(plan::Aggregate{{Compute(MakeIsNull(value))}, {extreme}}, {rows}),
+      {extreme.field});
+}
+
 // An alias can put one subquery in several places, so each use gets ids of its own.
 PlanPtr PlanOf(const expr::Subquery& subquery) {
   PlanPtr plan = Lower(CopyWithNewIds(subquery.plan));
@@ -22,7 +35,8 @@ PlanPtr PlanOf(const expr::Subquery& subquery) {
          (plan->Is<plan::Project>() || plan->Is<plan::Sort>())) {
     plan = plan->input(0);
   }
-  return plan;
+  const bool is_reducible = subquery.kind == SubqueryKind::kAny && OuterColumns(plan).empty();
+  return is_reducible ? DecidingRows(plan, subquery.op) : plan;
 }
 
 // Null for EXISTS.
@@ -83,11 +97,50 @@ class Attacher {
  private:
   ExprPtr Mark(const BoundExpr& subquery) {
     const PlanPtr right = PlanOf(*subquery.As<expr::Subquery>());
+    if (subquery.args().size() > 1 && !subquery.can_fail() && !subquery.is_volatile() &&
+        OuterColumns(right).empty())
+      return MarkRow(subquery, right);
+    return Mark(right, nullptr, TestOf(subquery, right));
+  }
+
+  ExprPtr Mark(const PlanPtr& right, const ExprPtr& condition, const ExprPtr& test) {
     const SQLField mark = SQLField::Unnamed(arrow::boolean());
-    plan_ =
-        Decorrelate({.kind = JoinKind::kMark, .mark = mark, .mark_test = TestOf(subquery, right)},
-                    plan_, right);
+    plan_ = Decorrelate(
+        {.kind = JoinKind::kMark, .condition = condition, .mark = mark, .mark_test = test}, plan_,
+        right);
     return MakeColumn(mark);
+  }
+
+  // Whether `(a, b) IN` is true is found by hashing. Only where a row has a NULL can it be
+  // unknown, so only such rows, of either side, are compared with all of the other's.
+  ExprPtr MarkRow(const BoundExpr& subquery, const PlanPtr& right) {
+    const plan::With with{NewCteId(), "rows"};
+    const auto read = [&] {
+      plan::CteScan scan{with.id, with.name};
+      for (const SQLField& field : right->schema().fields()) {
+        scan.sources.push_back(field.id());
+        scan.fields.push_back(field.WithId(NewColumnId()));
+      }
+      return PlanNode::Make(std::move(scan));
+    };
+    const PlanPtr all = read();
+    const ExprPtr found = Mark(all, TestOf(subquery, all), nullptr);
+
+    const PlanPtr partial = read();
+    const auto gaps = Map(partial->schema().fields(),
+                          [](const SQLField& field) { return MakeIsNull(MakeColumn(field)); });
+    const ExprPtr by_right_null =
+        Mark(MakeFilter(partial, {MakeOr(gaps)}), nullptr, TestOf(subquery, partial));
+
+    const PlanPtr again = read();
+    const Computed yes = Compute(MakeLiteral(Value::Boolean(true)));
+    const ExprPtr has_null = MakeOr(Map(subquery.args(), MakeIsNull));
+    const ExprPtr by_left_null =
+        Mark(AppendColumns(again, {yes}),
+             MakeComparison(CompareOp::kEqual, has_null, MakeColumn(yes.field)),
+             TestOf(subquery, again));
+    plan_ = PlanNode::Make(with, {right, plan_});
+    return MakeOr({found, by_right_null, by_left_null});
   }
 
   ExprPtr Scalar(const BoundExpr& subquery) {

@@ -17,7 +17,16 @@ bool IsDistinct(const Computed& column) { return column.expr->As<expr::Aggregate
 // The function that combines a call's results on parts of a group, if there is one.
 std::optional<std::string> Combiner(const Computed& column, bool has_groups) {
   const std::string& name = column.expr->As<expr::Aggregate>()->function->name;
-  if (name == "sum" || name == "min" || name == "max") return name;
+  if (name == "min" || name == "max") return name;
+  if (name == "sum") {
+    // A part of a sum of wide values can overflow where the whole does not.
+    constexpr int kSpareDigits = 9;
+    const TypePtr& type = column.expr->arg(0)->type();
+    const bool has_room =
+        IsFloating(type) || ((IsInteger(type) || IsDecimal(type)) &&
+                             PrecisionOf(type) + kSpareDigits <= PrecisionOf(column.expr->type()));
+    if (has_room) return name;
+  }
   // The sum of no counts is NULL, not 0.
   if (name == "count" && has_groups) return "sum";
   return std::nullopt;
