@@ -44,9 +44,7 @@ def in_some_order(table: pa.Table) -> pa.Table:
 
 def rounded_difference(ours: pa.Table, theirs: pa.Table, sql: str) -> str | None:
     """For an engine that rounds products and quotients of decimals to their arguments' scale."""
-    columns = [
-        a.cast(pa.float64()) if pa.types.is_decimal(a.type) else a for a in ours.columns
-    ]
+    columns = [a.cast(pa.float64()) if pa.types.is_decimal(a.type) else a for a in ours.columns]
     return difference(pa.table(columns, names=ours.column_names), theirs, sql, tolerance=0.01)
 
 

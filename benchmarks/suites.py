@@ -19,7 +19,7 @@ CSV_QUERIES = {
         count(*) FROM lineitem WHERE l_shipdate <= DATE '1998-09-02' GROUP BY ALL""",
     "more_groups": "SELECT l_suppkey, sum(l_extendedprice), max(l_shipdate) FROM lineitem GROUP BY 1",
     "every_column": """SELECT l_shipmode, l_shipinstruct, l_returnflag, l_linestatus,
-        max(l_orderkey + l_partkey + l_suppkey + l_linenumber), max(l_comment),
+        max(l_orderkey + l_partkey + l_suppkey + l_linenumber), max(trim(l_comment)),
         sum(l_quantity + l_extendedprice + l_discount + l_tax), max(l_shipdate), max(l_commitdate),
         max(l_receiptdate) FROM lineitem GROUP BY ALL""",
 }

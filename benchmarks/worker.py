@@ -46,7 +46,10 @@ def open_duckdb(tables: Tables, threads: int) -> Query:
 def open_polars(tables: Tables, threads: int) -> Query:
     os.environ["POLARS_MAX_THREADS"] = str(threads)
     polars = import_module("polars")
-    scans = {".parquet": polars.scan_parquet, ".csv": partial(polars.scan_csv, try_parse_dates=True)}
+    scans = {
+        ".parquet": polars.scan_parquet,
+        ".csv": partial(polars.scan_csv, try_parse_dates=True),
+    }
     context = polars.SQLContext(
         {
             name: scans[source.suffix](source)

@@ -10,7 +10,7 @@ FRONT_ENDS = ("shell", "python", "examples", "include")
 
 # A public header belongs to the layer that implements it.
 PUBLIC_HEADERS = {
-    "common": "diagnostic options",
+    "common": "diagnostic file_options options",
     "functions": "format",
     "logical": "expr logical_plan logical_plan_builder sql_schema",
     "api": "api data_frame session_context version",

@@ -26,14 +26,18 @@ class FilesTest : public testing::Test {
   }
 
   SessionContext ctx_;
-  std::unique_ptr<arrow::internal::TemporaryDir> folder_ = *arrow::internal::TemporaryDir::Make("files-");
+  std::unique_ptr<arrow::internal::TemporaryDir> folder_ =
+      *arrow::internal::TemporaryDir::Make("files-");
 };
 
 TEST_F(FilesTest, WhatIsWrittenWithOptionsIsReadWithThem) {
   const DataFrame rows = ctx_.Sql("SELECT 7 AS zip, 'x' AS k");
-  ASSERT_EQ(CodeOf(rows.WriteCsv(Path("d"), {{"delim", ';'}, {"partition_by", FileOption::List({"k"})}})), "ok");
+  ASSERT_EQ(
+      CodeOf(rows.WriteCsv(Path("d"), {{"delim", ';'}, {"partition_by", FileOption::List({"k"})}})),
+      "ok");
   const FileOptions options = {{"types", FileOption::ByName({{"zip", "DOUBLE"}})}};
-  EXPECT_THAT(LinesOf(ctx_.ReadCsv(Path("d"), options).Select({"d.zip", "k"})), ElementsAre("zip k", "7.0 x"));
+  EXPECT_THAT(LinesOf(ctx_.ReadCsv(Path("d"), options).Select({"d.zip", "k"})),
+              ElementsAre("zip k", "7.0 x"));
   EXPECT_EQ(CodeOf(rows.Select({"k", "k"}).WriteJson(Path("a.json"))), "duplicate_output");
   EXPECT_FALSE(std::filesystem::exists(Path("a.json")));
 }
@@ -41,13 +45,15 @@ TEST_F(FilesTest, WhatIsWrittenWithOptionsIsReadWithThem) {
 TEST_F(FilesTest, AChainOfStepsIsPlannedAgainWithWiderTypes) {
   const DataFrame keys = ctx_.Sql("SELECT 3 AS k");
   const DataFrame total = keys.Join(ctx_.ReadCsv(LateFraction()).As("t"), {"k"})
-                              .WithColumn("w", Col("t.v") * 3).Aggregate({Sum(Col("w")).As("total")});
+                              .WithColumn("w", Col("t.v") * 3)
+                              .Aggregate({Sum(Col("w")).As("total")});
   EXPECT_THAT(LinesOf(total), ElementsAre("total", "1.5"));
 }
 
 TEST_F(FilesTest, AHandleDoesNotReachIntoTheNewPlan) {
   const DataFrame file = ctx_.ReadCsv(LateFraction()).As("t");
-  EXPECT_THAT(LinesOf(file.Filter(file["k"] == 3).Select({file["v"]})), ElementsAre("error wrong_guess"));
+  EXPECT_THAT(LinesOf(file.Filter(file["k"] == 3).Select({file["v"]})),
+              ElementsAre("error wrong_guess"));
 }
 
 // `|` marks the cursor.
@@ -58,13 +64,15 @@ Lines Choices(const SessionContext& ctx, std::string sql) {
 
 TEST(CompletionTest, AnAliasMeansTheNearestRelationOfThatName) {
   SessionContext ctx;
-  ASSERT_EQ(CodeOf(ctx.Sql("CREATE TABLE a (x INT, y INT); CREATE TABLE b (z INT)").status()), "ok");
+  ASSERT_EQ(CodeOf(ctx.Sql("CREATE TABLE a (x INT, y INT); CREATE TABLE b (z INT)").status()),
+            "ok");
   EXPECT_THAT(Choices(ctx, "SELECT t.| FROM a t WHERE EXISTS (FROM b t)"), ElementsAre("x", "y"));
   EXPECT_THAT(Choices(ctx, "FROM a t WHERE EXISTS (FROM b AS t WHERE t.|"), ElementsAre("z"));
   EXPECT_THAT(Choices(ctx, "FROM a t WHERE EXISTS (FROM b WHERE t.|)"), ElementsAre("x", "y"));
   EXPECT_THAT(Choices(ctx, "FROM a t UNION SELECT t.| FROM b t"), ElementsAre("z"));
   EXPECT_THAT(Choices(ctx, "FROM a t; SELECT t.| FROM (SELECT 1) t(w)"), ElementsAre("w"));
-  EXPECT_THAT(Choices(ctx, "WITH c AS (SELECT y AS v FROM a) SELECT d.| FROM c d"), ElementsAre("v"));
+  EXPECT_THAT(Choices(ctx, "WITH c AS (SELECT y AS v FROM a) SELECT d.| FROM c d"),
+              ElementsAre("v"));
   EXPECT_THAT(Choices(ctx, "SELECT b.|"), ElementsAre("z"));
   EXPECT_THAT(Choices(ctx, "FROM public.|"), ElementsAre("a", "b"));
   EXPECT_THAT(Choices(ctx, "SELECT nope.| FROM ((("), IsEmpty());

@@ -29,7 +29,9 @@ TABLE = pa.table(
 
 
 def read_csv(path):
-    parse = pyarrow.csv.ParseOptions(delimiter="\t" if ".tsv" in path else ",", newlines_in_values=True)
+    parse = pyarrow.csv.ParseOptions(
+        delimiter="\t" if ".tsv" in path else ",", newlines_in_values=True
+    )
     convert = pyarrow.csv.ConvertOptions(
         strings_can_be_null=True, quoted_strings_can_be_null=False, null_values=[""]
     )
@@ -80,7 +82,7 @@ def test_a_row_of_nulls_survives_csv(context, rows):
     ("options", "expected"),
     [
         ("FORMAT csv, DELIMITER ';', HEADER false, NULL 'NA'", "-1;=A1;NA\n"),
-        ("FORMAT csv, escape_formulas", "n,\"'@s\",z\n-1,\"'=A1\",\n"),
+        ("FORMAT csv, escape_formulas", 'n,"\'@s",z\n-1,"\'=A1",\n'),
         ("format = 'json', array = true", '[{"n":-1,"@s":"=A1","z":null}]\n'),
     ],
 )
@@ -148,7 +150,9 @@ def test_so_does_running_out_of_room():
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 
-    assert b"error[io_error]" in subprocess.run(ENDLESS, capture_output=True, preexec_fn=limit).stderr
+    assert (
+        b"error[io_error]" in subprocess.run(ENDLESS, capture_output=True, preexec_fn=limit).stderr
+    )
     assert (os.listdir(), Path("old.csv").read_text()) == (["old.csv"], "old")
 
 

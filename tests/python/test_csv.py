@@ -111,7 +111,10 @@ def test_a_file_as_people_save_it_gives_the_clean_result(context, content):
         (["0.125", "1.234"], [0.125, 1.234]),
         (["TRUE", "false"], [True, False]),
         (["13:45", "1:05:09 AM"], [time(13, 45), time(1, 5, 9)]),
-        (["2024-01-31", "1/31/2024 12:30 PM"], [datetime(2024, 1, 31), datetime(2024, 1, 31, 12, 30)]),
+        (
+            ["2024-01-31", "1/31/2024 12:30 PM"],
+            [datetime(2024, 1, 31), datetime(2024, 1, 31, 12, 30)],
+        ),
         (["2024-01-31T10:00:00+02:00"], [datetime(2024, 1, 31, 8, tzinfo=UTC)]),
     ],
 )

@@ -63,7 +63,11 @@ def test_items_that_are_no_objects(rows):
 def test_late_values_and_keys_widen_the_table(context, indent):
     records = [{"a": i, "b": {"c": "]"}} for i in range(80_000)]
     records.append({"a": 0.5, "b": {"c": "x", "d": 1}, "e": True})
-    text = "\n".join(map(json.dumps, records)) if indent == "lines" else json.dumps(records, indent=indent)
+    text = (
+        "\n".join(map(json.dumps, records))
+        if indent == "lines"
+        else json.dumps(records, indent=indent)
+    )
     Path("t.json").write_text(text)
     table = context.read_json("t.json").to_arrow()
     assert table.num_rows == len(records)

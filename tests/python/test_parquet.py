@@ -88,8 +88,14 @@ def test_statistics_and_bloom_filters_skip_row_groups(tmp_path):
     rows = duckdb.sql("SELECT i, i % 10 * 2 AS even, printf('n%04d', i) AS s FROM range(8192) t(i)")
     rows.write_parquet(str(path), row_group_size=2048)
     context = bowstring.SessionContext()
-    for condition, skipped, count in [("i = 5000", 3, 1), ("even = 3", 4, 0), ("even = 4", 0, 819),
-        ("i < 9 OR i = 2050", 2, 10), ("i < 9 OR even = 3", 0, 9), ("s LIKE 'n3_0%'", 3, 100),]:
+    for condition, skipped, count in [
+        ("i = 5000", 3, 1),
+        ("even = 3", 4, 0),
+        ("even = 4", 0, 819),
+        ("i < 9 OR i = 2050", 2, 10),
+        ("i < 9 OR even = 3", 0, 9),
+        ("s LIKE 'n3_0%'", 3, 100),
+    ]:
         frame = context.sql(f"FROM '{path}' WHERE {condition}")
         assert f"skipped {skipped} of 4 row groups" in frame.explain(analyze=True)
         assert frame.to_arrow().num_rows == count

@@ -66,7 +66,9 @@ def test_partitions_are_columns_and_prune(context, rows):
         (1, date(2024, 1, 1), "007"),
         (2, date(2024, 1, 2), "a/b"),
     ]
-    assert "skipped 2 of 3 files" in context.sql("FROM 'd' WHERE code = '007'").explain(analyze=True)
+    assert "skipped 2 of 3 files" in context.sql("FROM 'd' WHERE code = '007'").explain(
+        analyze=True
+    )
     assert context.read_csv("d", hive_partitioning=False).columns == ["v"]
 
 

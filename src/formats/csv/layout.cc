@@ -140,7 +140,8 @@ Candidate Try(const Chunk& chunk, CsvLayout layout, const CsvOptions& options) {
   if (has_header && !data.empty() && options.skip_units == true) {
     layout.skipped_rows = data[0].number + 1;
     data = data.subspan(1);
-  } else if (has_header && !options.skip_units && options.null_texts.empty() && !options.all_varchar && StartsWithUnits(data)) {
+  } else if (has_header && !options.skip_units && options.null_texts.empty() &&
+             !options.all_varchar && StartsWithUnits(data)) {
     units = JoinTexts(data[0].cells, {&layout.dialect.delimiter, 1});
   }
   layout.quoted_nulls = options.quoted_nulls.value_or(

@@ -91,7 +91,8 @@ Cell Tokenizer::TakeQuoted(const RowIndex** mark) const {
   const size_t closing = ClosingQuote(text_, opening, dialect_, &has_escapes);
   if (closing == kNowhere || !EndsCell(text_, closing, dialect_.delimiter)) {
     while (!IsLineBreak(text_[**mark])) ++*mark;
-    return {opening, **mark - opening, closing < **mark ? Cell::kTextAfterQuote : Cell::kNeverClosed};
+    return {opening, **mark - opening,
+            closing < **mark ? Cell::kTextAfterQuote : Cell::kNeverClosed};
   }
   while (**mark <= closing) ++*mark;
   return {opening + 1, static_cast<uint32_t>(closing - opening - 1),

@@ -41,7 +41,8 @@ class SpoolFile : public arrow::io::RandomAccessFile {
     RETURN_IF_ERROR(Available(position, size, may_be_short));
     return arrow::internal::FileReadAt(copy_.fd(), static_cast<uint8_t*>(out), position, size);
   }
-  Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t position, int64_t size, bool may_be_short) override {
+  Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t position, int64_t size,
+                                                bool may_be_short) override {
     ASSIGN_OR_RETURN(const int64_t count, Available(position, size, may_be_short));
     ASSIGN_OR_RETURN(std::shared_ptr<arrow::Buffer> bytes, arrow::AllocateBuffer(count));
     RETURN_IF_ERROR(ReadAt(position, bytes->size(), true, bytes->mutable_data()));
