@@ -17,7 +17,7 @@ CSV_QUERIES = {
     "count": "SELECT count(*) FROM lineitem",
     "few_groups": """SELECT l_returnflag, l_linestatus, sum(l_quantity), avg(l_extendedprice),
         count(*) FROM lineitem WHERE l_shipdate <= DATE '1998-09-02' GROUP BY ALL""",
-    "more_groups": "SELECT l_suppkey, sum(l_extendedprice), max(l_shipdate) FROM lineitem GROUP BY 1",
+    "more_groups": "SELECT l_suppkey, sum(l_tax), max(l_shipdate) FROM lineitem GROUP BY 1",
     "every_column": """SELECT l_shipmode, l_shipinstruct, l_returnflag, l_linestatus,
         max(l_orderkey + l_partkey + l_suppkey + l_linenumber), max(trim(l_comment)),
         sum(l_quantity + l_extendedprice + l_discount + l_tax), max(l_shipdate), max(l_commitdate),

@@ -157,9 +157,8 @@ Status RunCommand(Runner* runner, std::string_view line) {
                       .hint = ".help lists them"}
         .ToStatus();
   }
-  Status status = command->run(runner, std::string(Trimmed(line.substr(word.size()))));
-  std::cout.flush();
-  return status;
+  const Status status = command->run(runner, std::string(Trimmed(line.substr(word.size()))));
+  return status & FlushOutput();
 }
 
 std::vector<std::string> CommandNames() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <regex>
 
 #include "commands.h"
 
@@ -30,12 +31,34 @@ Completion CompletePath(std::string_view before, size_t begin) {
   return Among(std::move(names), before, name);
 }
 
+// Where the string that is open at the end starts, or 0.
+size_t OpenString(std::string_view sql) {
+  char quote = '\0';
+  size_t start = 0;
+  for (size_t i = 0; i < sql.size(); ++i) {
+    if (quote == '\0' && (sql[i] == '\'' || sql[i] == '"')) {
+      quote = sql[i];
+      start = i + 1;
+    } else if (sql[i] == quote) {
+      quote = '\0';
+    }
+  }
+  return quote == '\'' ? start : 0;
+}
+
+bool TakesPath(std::string_view sql) {
+  static const std::regex before_path(
+      R"((\b(from|join|to|location|copy|describe|schema)|read_\w+\(\[?)\s*'$)", std::regex::icase);
+  sql.remove_prefix(sql.size() - std::min<size_t>(sql.size(), 40));
+  return std::regex_search(sql.begin(), sql.end(), before_path);
+}
+
 }  // namespace
 
 Completion CompleteInput(const SessionContext& session, std::string_view text, size_t cursor) {
   const std::string_view before = text.substr(0, cursor);
-  if (std::ranges::count(before, '\'') % 2 == 1)
-    return CompletePath(before, before.rfind('\'') + 1);
+  if (const size_t string = OpenString(before))
+    return TakesPath(before.substr(0, string)) ? CompletePath(before, string) : Completion{cursor};
   if (!before.starts_with('.')) return session.Complete(text, cursor);
   const size_t argument = before.find(' ') + 1;
   if (argument == 0) return Among(CommandNames(), before, 0);

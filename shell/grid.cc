@@ -82,16 +82,16 @@ std::string MarkdownText(std::string_view text) {
   std::string escaped;
   for (const char c : text) {
     if (std::string_view("\\|*_`<>[]&~$").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
+    escaped += c == '\n' ? "<br>" : std::string(1, c);
   }
   return escaped;
 }
 
-arrow::Status AddRows(const arrow::RecordBatch& batch, Grid* grid) {
+arrow::Status AddRows(const arrow::RecordBatch& batch, std::string_view kept, Grid* grid) {
   for (int i = 0; i < batch.num_columns(); ++i) {
     ARROW_ASSIGN_OR_RAISE(const auto texts, FormatValues(*batch.column(i)));
     for (const auto text : *texts)
-      grid->columns[i].cells.push_back(text ? Grid::Cell(Harmless(*text)) : std::nullopt);
+      grid->columns[i].cells.push_back(text ? Grid::Cell(Harmless(*text, kept)) : std::nullopt);
   }
   grid->shown_rows += batch.num_rows();
   return arrow::Status::OK();
@@ -99,7 +99,8 @@ arrow::Status AddRows(const arrow::RecordBatch& batch, Grid* grid) {
 
 }  // namespace
 
-arrow::Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows) {
+arrow::Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows,
+                               std::string_view kept) {
   Grid grid;
   for (const auto& field : rows->schema()->fields()) {
     const arrow::Type::type id = field->type()->id();
@@ -112,9 +113,9 @@ arrow::Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows)
   for (const auto& next : *rows) {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, next);
     grid.total_rows += batch->num_rows();
-    const auto first =
-        static_cast<int64_t>(std::min<size_t>(half - grid.shown_rows, batch->num_rows()));
-    if (first > 0) ARROW_RETURN_NOT_OK(AddRows(*batch->Slice(0, first), &grid));
+    const auto first = static_cast<int64_t>(
+        std::min<size_t>(most_rows - half - grid.shown_rows, batch->num_rows()));
+    if (first > 0) ARROW_RETURN_NOT_OK(AddRows(*batch->Slice(0, first), kept, &grid));
     if (first < batch->num_rows()) tail_rows += tail.emplace_back(batch->Slice(first))->num_rows();
     while (tail_rows > half) {
       const size_t dropped = std::min<size_t>(tail_rows - half, tail.front()->num_rows());
@@ -123,7 +124,7 @@ arrow::Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows)
       tail_rows -= dropped;
     }
   }
-  for (const BatchPtr& batch : tail) ARROW_RETURN_NOT_OK(AddRows(*batch, &grid));
+  for (const BatchPtr& batch : tail) ARROW_RETURN_NOT_OK(AddRows(*batch, kept, &grid));
   return grid;
 }
 
@@ -141,27 +142,26 @@ std::string Grid::Boxed(const Terminal& terminal) const {
     text += terminal.Faint(line) + '\n';
   };
   using Style = std::string (Terminal::*)(std::string_view) const;
+  using Styled = std::pair<std::string_view, Style>;
   const auto line = [&](const auto& cell_of) {
     for (const auto& [column, width] : placed) {
-      using Styled = std::pair<std::string_view, Style>;
       const auto [cell, style] = column ? Styled(cell_of(*column)) : Styled("…", &Terminal::Faint);
       const std::string fitted = Padded(Shortened(cell, width), width, column && column->is_number);
       text += bar + ' ' + (style ? (terminal.*style)(fitted) : fitted) + ' ';
     }
     text += bar + '\n';
   };
-  using Styled = std::pair<std::string_view, Style>;
   rule("┌", "┬", "┐");
   line([](const Column& column) { return Styled(column.name, &Terminal::Bold); });
   line([](const Column& column) { return Styled(column.type, &Terminal::Faint); });
   if (shown_rows > 0) rule("├", "┼", "┤");
   for (size_t row = 0; row < shown_rows; ++row) {
-    if (shown_rows < total_rows && row == shown_rows / 2)
-      line([](const Column&) { return Styled("⋮", &Terminal::Faint); });
     line([&](const Column& column) {
       const Cell& cell = column.cells[row];
       return cell ? Styled(*cell, nullptr) : Styled(kNull, &Terminal::Faint);
     });
+    if (shown_rows < total_rows && row == (shown_rows - 1) / 2)
+      line([](const Column&) { return Styled("⋮", &Terminal::Faint); });
   }
   rule("└", "┴", "┘");
   const size_t shown = std::ranges::count_if(placed, [](const Placed& p) { return p.column; });

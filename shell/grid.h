@@ -22,8 +22,10 @@ struct Grid {
     std::vector<Cell> cells{};
   };
 
-  // Of more than `most_rows`, it keeps the first half and the last. All its text is harmless.
-  static arrow::Result<Grid> Read(arrow::RecordBatchReader* rows, size_t most_rows);
+  // Of more than `most_rows`, it keeps the first half and the last. Its text is harmless, but for
+  // the characters in `kept`.
+  static arrow::Result<Grid> Read(arrow::RecordBatchReader* rows, size_t most_rows,
+                                  std::string_view kept);
 
   // On a terminal, columns are narrowed and left out until the table fits.
   std::string Boxed(const Terminal& terminal) const;

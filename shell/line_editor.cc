@@ -6,9 +6,12 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <iostream>
 
 #include <langinfo.h>
+#include <poll.h>
+#include <termcap.h>
 #include <unistd.h>
 
 #include "terminal.h"
@@ -18,6 +21,13 @@ namespace {
 
 constexpr std::string_view kPrompt = "sql> ";
 constexpr int kHistorySize = 1000;
+
+volatile std::sig_atomic_t was_interrupted = 0;
+
+bool IsInputWaiting() {
+  pollfd input{STDIN_FILENO, POLLIN, 0};
+  return poll(&input, 1, 0) > 0;
+}
 
 // The buffer as UTF-8, and the cursor as a byte.
 struct Buffer {
@@ -88,7 +98,11 @@ LineEditor::LineEditor(Hooks hooks, std::string history_path)
     if (std::setlocale(LC_CTYPE, locale) && std::string_view(nl_langinfo(CODESET)) == "UTF-8")
       break;
   }
-  editor_ = el_init("bowstring", stdin, isatty(STDOUT_FILENO) != 0 ? stdout : stderr, stderr);
+  // A terminal that is newer than the system's database is all but sure to be like xterm.
+  if (const char* name = std::getenv("TERM"); name != nullptr && tgetent(nullptr, name) <= 0)
+    setenv("TERM", "xterm", 1);
+  screen_ = isatty(STDOUT_FILENO) != 0 ? stdout : stderr;
+  editor_ = el_init("bowstring", stdin, screen_, stderr);
   history_ = history_init();
   HistEvent event;
   history(history_, &event, H_SETSIZE, kHistorySize);
@@ -101,12 +115,17 @@ LineEditor::LineEditor(Hooks hooks, std::string history_path)
   el_set(editor_, EL_PROMPT, +[](EditLine*) { return kPrompt.data(); });
   Bind<&LineEditor::Enter>(L"enter", {"^M", "^J"});
   Bind<&LineEditor::Complete>(L"complete", {"^I"});
+  Bind<&LineEditor::Paste>(L"paste", {"\\e[200~"});
   Bind<&LineEditor::Up>(L"up", {"\\e[A", "\\eOA"});
   Bind<&LineEditor::Down>(L"down", {"\\e[B", "\\eOB"});
   for (const auto& [key, action] : {std::pair{"^R", "em-inc-search-prev"},
                                     {"\\e^M", "ed-newline"},
                                     {"^W", "ed-delete-prev-word"},
                                     {"\\e[3~", "ed-delete-next-char"},
+                                    {"\\e[5~", "ed-prev-history"},
+                                    {"\\e[6~", "ed-next-history"},
+                                    {"\\e[1;3C", "em-next-word"},
+                                    {"\\e[1;3D", "ed-prev-word"},
                                     {"\\e[1;5C", "em-next-word"},
                                     {"\\e[1;5D", "ed-prev-word"}}) {
     el_set(editor_, EL_BIND, key, action, nullptr);
@@ -121,15 +140,20 @@ LineEditor::~LineEditor() {
 std::optional<std::string> LineEditor::Read() {
   // Without SA_RESTART, so that Ctrl-C ends the read.
   struct sigaction wake{};
-  wake.sa_handler = [](int) {};
+  wake.sa_handler = [](int) { was_interrupted = 1; };
   sigaction(SIGINT, &wake, nullptr);
+  was_interrupted = 0;
+  // Has the terminal mark the start and the end of what is pasted.
+  const bool marks_pastes = Terminal(fileno(screen_)).is_capable();
+  if (marks_pastes) std::fputs("\x1B[?2004h", screen_);
   int count = 0;
   const char* line = el_gets(editor_, &count);
+  if (marks_pastes) std::fputs("\x1B[?2004l", screen_);
+  std::fflush(screen_);
   if (line == nullptr) {
-    const bool was_interrupted = count < 0 && errno == EINTR;
     MoveToEnd();
     std::cerr << '\n';
-    return was_interrupted ? std::optional("") : std::nullopt;
+    return was_interrupted != 0 ? std::optional("") : std::nullopt;
   }
   std::string text = line;
   text.erase(text.find_last_not_of(" \n") + 1);
@@ -140,7 +164,15 @@ std::optional<std::string> LineEditor::Read() {
 void LineEditor::Remember(const std::string& text) {
   HistEvent event;
   history(history_, &event, H_ENTER, text.c_str());
-  if (!history_path_.empty()) history(history_, &event, H_SAVE, history_path_.c_str());
+  if (history_path_.empty()) return;
+  // Other shells add to the file too. One that is not a history is left alone.
+  const std::unique_ptr<History, decltype(&history_end)> saved(history_init(), history_end);
+  history(saved.get(), &event, H_SETSIZE, kHistorySize);
+  std::error_code is_missing;
+  const bool is_new = std::filesystem::file_size(history_path_, is_missing) == 0 || is_missing;
+  if (!is_new && history(saved.get(), &event, H_LOAD, history_path_.c_str()) < 0) return;
+  history(saved.get(), &event, H_ENTER, text.c_str());
+  history(saved.get(), &event, H_SAVE, history_path_.c_str());
 }
 
 // Below the last line, on the screen only.
@@ -159,6 +191,22 @@ unsigned char LineEditor::Enter() {
   return CC_REFRESH;
 }
 
+unsigned char LineEditor::Paste() {
+  constexpr std::wstring_view kEnd = L"\x1B[201~";
+  std::wstring text;
+  wchar_t last = 0;
+  for (wchar_t next = 0; !text.ends_with(kEnd) && el_wgetc(editor_, &next) > 0; last = next) {
+    if (next != L'\n' || last != L'\r') text += next == L'\r' ? L'\n' : next;
+  }
+  if (!text.ends_with(kEnd)) return CC_ERROR;
+  text.resize(text.size() - kEnd.size());
+  // The buffer grows only so much at a time.
+  constexpr size_t kPiece = 256;
+  for (size_t at = 0; at < text.size(); at += kPiece)
+    el_winsertstr(editor_, text.substr(at, kPiece).c_str());
+  return CC_REFRESH;
+}
+
 unsigned char LineEditor::Complete() {
   const Buffer buffer(editor_);
   const size_t line_start = buffer.cursor == 0 ? 0 : buffer.text.rfind('\n', buffer.cursor - 1) + 1;
@@ -168,10 +216,15 @@ unsigned char LineEditor::Complete() {
     return CC_REFRESH;
   }
   const Completion completion = hooks_.complete(buffer.text, buffer.cursor);
-  if (completion.choices.empty()) return CC_ERROR;
   const std::string_view typed =
       std::string_view(buffer.text).substr(completion.begin, buffer.cursor - completion.begin);
-  const std::string common = CommonStart(completion.choices);
+  const std::string common = completion.choices.empty() ? "" : CommonStart(completion.choices);
+  // With more input behind it and nothing to add, the tab was pasted without marks.
+  if (common.size() <= typed.size() && IsInputWaiting()) {
+    el_insertstr(editor_, "\t");
+    return CC_REFRESH;
+  }
+  if (completion.choices.empty()) return CC_ERROR;
   if (completion.choices.size() > 1 && common.size() <= typed.size()) {
     MoveToEnd();
     ListChoices(completion.choices, Terminal(STDERR_FILENO).Columns());

@@ -38,6 +38,7 @@ class LineEditor {
 
   unsigned char Enter();
   unsigned char Complete();
+  unsigned char Paste();
   unsigned char Up() { return MoveByLine(-1); }
   unsigned char Down() { return MoveByLine(1); }
   unsigned char MoveByLine(int step);
@@ -45,6 +46,7 @@ class LineEditor {
 
   Hooks hooks_;
   std::string history_path_;
+  FILE* screen_;
   EditLine* editor_;
   History* history_;
 };

@@ -1,6 +1,7 @@
 #include "output.h"
 
 #include <cstring>
+#include <filesystem>
 #include <iostream>
 
 #include <arrow/io/interfaces.h>
@@ -19,10 +20,17 @@ class StandardOutput : public arrow::io::OutputStream {
 
   // For text that is harmless already.
   Status Show(std::string_view text) {
-    if (terminal_.exists()) watch_->HideProgress();
+    // What goes into a pipe may come out on the same screen.
+    if (!is_file_) watch_->HideProgress();
     position_ += std::ssize(text);
-    if (std::cout << text << std::flush) return Status::OK();
-    return Status::IOError("cannot write to standard output: ", std::strerror(errno));
+    while (!text.empty()) {
+      if (Watch::WasInterrupted())
+        return Diagnostic{ErrorCode::kCancelled, "the output was cancelled"}.ToStatus();
+      const size_t size = std::min(text.find('\n', 16 << 10), text.size() - 1) + 1;
+      std::cout << text.substr(0, size);
+      text.remove_prefix(size);
+    }
+    return FlushOutput();
   }
 
   using OutputStream::Write;
@@ -37,6 +45,8 @@ class StandardOutput : public arrow::io::OutputStream {
  private:
   const Terminal& terminal_;
   Watch* watch_;
+  std::error_code ignored_;
+  bool is_file_ = std::filesystem::is_regular_file("/dev/stdout", ignored_);
   int64_t position_ = 0;
 };
 
@@ -53,7 +63,7 @@ Status PrintGrid(const DataFrame& frame, const OutputStyle& style, const Termina
   const bool elides = is_table && terminal.exists() && style.most_rows > 0 && !IsPlan(frame);
   Grid grid;
   ARROW_RETURN_NOT_OK(frame.ReadWith([&](arrow::RecordBatchReader* rows) {
-    return Grid::Read(rows, elides ? std::max<size_t>(style.most_rows, 2) : SIZE_MAX).Value(&grid);
+    return Grid::Read(rows, elides ? style.most_rows : SIZE_MAX, is_table ? "" : "\n").Value(&grid);
   }));
   if (!is_table) return out->Show(grid.Markdown());
   if (!IsPlan(frame)) return out->Show(grid.Boxed(terminal));
@@ -63,6 +73,11 @@ Status PrintGrid(const DataFrame& frame, const OutputStyle& style, const Termina
 }
 
 }  // namespace
+
+Status FlushOutput() {
+  if (std::cout.flush()) return Status::OK();
+  return Status::IOError("cannot write to standard output: ", std::strerror(errno));
+}
 
 const std::vector<std::string>& Formats() {
   static const std::vector<std::string> formats = {"table", "csv",      "tsv",  "json",
@@ -84,7 +99,8 @@ Status Print(const DataFrame& frame, const OutputStyle& style, Watch* watch) {
   FileOptions options = {{"format", format == "arrow" ? "arrows" : format}};
   if (format.starts_with("json"))
     options.insert({{"array", format == "json"}, {"quote_non_finite", true}});
-  if (format.ends_with("sv")) options["escape_formulas"] = style.escapes_formulas;
+  if (format.ends_with("sv"))
+    options.insert({{"escape_formulas", style.escapes_formulas}, {"quote_null_rows", false}});
   ARROW_ASSIGN_OR_RAISE(const auto rows, frame.Stream());
   return WriteRows(rows.get(), options, &out);
 }

@@ -20,6 +20,8 @@ struct OutputStyle {
   bool escapes_formulas = false;
 };
 
+arrow::Status FlushOutput();
+
 // Runs the frame.
 arrow::Status Print(const DataFrame& frame, const OutputStyle& style, Watch* watch);
 

@@ -52,6 +52,7 @@ Status Runner::RunSql(std::string sql) {
 }
 
 Status Runner::RunText(std::string text) {
+  if (text.starts_with("\uFEFF")) text.erase(0, 3);
   for (size_t done = 0; done < text.size() && !has_quit;) {
     const size_t command = FindCommand(text, done);
     if (command > done) ARROW_RETURN_NOT_OK(RunSql(text.substr(0, command)));

@@ -145,9 +145,9 @@ class [[nodiscard]] DataFrame {
   explicit DataFrame(std::shared_ptr<const Impl> impl);
   const LogicalPlanBuilder& builder() const;
   template <typename Step>
-  DataFrame Then(Step step) const;
+  DataFrame Then(const Step& step) const;
   template <typename Step>
-  DataFrame Then(const DataFrame& other, Step step) const;
+  DataFrame Then(const DataFrame& other, const Step& step) const;
   template <typename Body>
   auto Run(Body body) const;
 

@@ -52,7 +52,7 @@ class SessionContext:
             self._session.register_stream(name, _stream_of(source))
 
     def read_file(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
-        """A file, a folder or a glob, or a list of them. Keywords are the options of SQL's readers."""
+        """A file, a folder or a glob, or a list of them. Keywords are SQL's options."""
         paths = [source] if isinstance(source, str | os.PathLike) else source
         return DataFrame(self._session.read([*map(os.fsencode, paths)], native_options(options)))
 

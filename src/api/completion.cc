@@ -158,11 +158,6 @@ class Completer {
       if (i > 0 && tokens_[i - 1].key == "as" && next <= at_) with_end = next;
       i = next;
     }
-    // To look at standard input would take it from the prompt.
-    const auto is_input = [](const Token& t) {
-      return t.kind == Kind::kString && (t.text == "-" || t.text == "/dev/stdin");
-    };
-    if (std::ranges::any_of(tokens_, is_input)) return {};
     const auto text = std::make_shared<const std::string>(
         Concat(TextOf(0, with_end), " SELECT * FROM ", TextOf(item.first, item.end)));
     size_t position = 0;

@@ -24,7 +24,7 @@ DataFrame::DataFrame(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) 
 const LogicalPlanBuilder& DataFrame::builder() const { return impl_->builder; }
 
 template <typename Step>
-DataFrame DataFrame::Then(Step step) const {
+DataFrame DataFrame::Then(const Step& step) const {
   LogicalPlanBuilder next = step(builder());
   Replan replan;
   if (impl_->replan && next.Build().ok()) {
@@ -36,7 +36,7 @@ DataFrame DataFrame::Then(Step step) const {
 }
 
 template <typename Step>
-DataFrame DataFrame::Then(const DataFrame& other, Step step) const {
+DataFrame DataFrame::Then(const DataFrame& other, const Step& step) const {
   const auto again = [](const Impl& frame) {
     return std::make_shared<const Replan>(
         frame.replan ? frame.replan : [same = frame.builder](const QueryContext&) { return same; });

@@ -1,9 +1,11 @@
 #include "execution/parallel.h"
 
 #include <condition_variable>
+#include <deque>
 #include <mutex>
+#include <thread>
 
-#include <arrow/util/thread_pool.h>
+#include <pthread.h>
 
 #include "execution/profile.h"
 
@@ -38,24 +40,68 @@ struct Job {
   }
 };
 
-Result<arrow::internal::ThreadPool*> PoolOfAtLeast(int threads) {
-  static const auto* const pool = new auto(arrow::internal::ThreadPool::MakeEternal(
-      static_cast<int>(std::max(1U, std::thread::hardware_concurrency()))));
-  RETURN_IF_ERROR(*pool);
-  if ((**pool)->GetCapacity() < threads) RETURN_IF_ERROR((**pool)->SetCapacity(threads));
-  return (**pool).get();
-}
+// Never destroyed, and its threads never joined. A helper may start while the process exits, which
+// is why this is not Arrow's pool, whose threads use its statics.
+class Pool {
+ public:
+  static Pool& Get() {
+    static Pool* pool = [] {
+      // A child has none of the threads.
+      pthread_atfork(nullptr, nullptr, [] { pool = new Pool(); });
+      return new Pool();
+    }();
+    return *pool;
+  }
+
+  void Offer(const std::shared_ptr<Job>& job, size_t helpers) {
+    const std::scoped_lock lock(mutex_);
+    static const size_t cores = std::thread::hardware_concurrency();
+    const size_t wanted = std::max(helpers, cores);
+    for (size_t i = 0; i < helpers; ++i) {
+      if (offers_.size() >= idle_ && threads_ < wanted && !AddThread()) return;
+      offers_.push_back(job);
+      offered_.notify_one();
+    }
+  }
+
+ private:
+  bool AddThread() {
+    try {
+      std::thread([this] { Serve(); }).detach();
+    } catch (const std::system_error&) {
+      return false;
+    }
+    ++threads_;
+    ++idle_;
+    return true;
+  }
+
+  [[noreturn]] void Serve() {
+    for (std::unique_lock lock(mutex_);; ++idle_) {
+      offered_.wait(lock, [&] { return !offers_.empty(); });
+      const std::shared_ptr<Job> job = std::move(offers_.front());
+      offers_.pop_front();
+      --idle_;
+      lock.unlock();
+      job->Work();
+      lock.lock();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable offered_;
+  std::deque<std::shared_ptr<Job>> offers_;
+  size_t threads_ = 0;
+  size_t idle_ = 0;
+};
 
 }  // namespace
 
 Status ParallelFor(const QueryContext& query, size_t count,
                    const std::function<Status(size_t)>& task) {
   const auto job = std::make_shared<Job>(&task, count, Charge::Current());
-  const int helpers = static_cast<int>(std::min(count, query.threads())) - 1;
-  for (int i = 0; i < helpers; ++i) {
-    const auto pool = PoolOfAtLeast(helpers);
-    if (!pool.ok() || !(*pool)->Spawn([job] { job->Work(); }).ok()) break;
-  }
+  if (const size_t workers = std::min(count, query.threads()); workers > 1)
+    Pool::Get().Offer(job, workers - 1);
   job->Work();
   const Charge waiting(nullptr);
   std::unique_lock lock(job->mutex);

@@ -15,7 +15,7 @@ using Extension = std::pair<std::string_view, FileFormat>;
 constexpr auto kExtensions = std::to_array<Extension>({
     {"csv", kCsv},
     {"txt", kCsv},
-    {"psv", kCsv},
+
     {"tsv", kTsv},
     {"tab", kTsv},
     {"json", kJson},

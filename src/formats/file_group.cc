@@ -38,8 +38,9 @@ Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
                                   Result<ProviderPtr> (*open)(const InputFile&)) {
   const std::vector<InputFile>& files = request.files;
   if (files.size() == 1) {
-    ASSIGN_OR_RETURN(const ProviderPtr only, open(files[0]));
-    return FileGroup{only->schema(), only->EstimateRows(), [only](size_t) { return only; }};
+    ASSIGN_OR_RETURN(ProviderPtr only, open(files[0]));
+    return FileGroup{only->schema(), only->EstimateRows(),
+                     [only](size_t) -> ProviderPtr { return only; }};
   }
   FileGroup group{.open = [files, open](size_t file) { return open(files[file]); }};
   ColumnUnion columns;

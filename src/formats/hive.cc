@@ -14,7 +14,8 @@ namespace {
 constexpr std::string_view kNullValue = "__HIVE_DEFAULT_PARTITION__";
 
 TypePtr TypeOf(const std::vector<Value>& texts) {
-  for (const TypePtr& type : {arrow::int64(), arrow::date32(), TimestampType(), arrow::boolean()}) {
+  for (const TypePtr& type :
+       {arrow::int64(), arrow::float64(), arrow::date32(), TimestampType(), arrow::boolean()}) {
     const auto survives = [&](const Value& text) {
       const Result<Value> value = CastValue(text, type, {});
       return text.is_null() || (value.ok() && ValueText(*value) == text.text());
@@ -23,6 +24,18 @@ TypePtr TypeOf(const std::vector<Value>& texts) {
       return type;
   }
   return arrow::utf8();
+}
+
+// Not every reader unescapes a key, so its spaces and accents are left alone.
+std::string Escaped(std::string_view text, bool is_key) {
+  std::string escaped;
+  for (const char c : text) {
+    const bool is_high = (c & 0x80) != 0;
+    const bool is_plain =
+        is_high || c == ' ' ? is_key : std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+    escaped += is_plain ? std::string(1, c) : "%" + arrow::HexEncode(&c, 1);
+  }
+  return escaped;
 }
 
 }  // namespace
@@ -60,9 +73,9 @@ std::string PartitionFolder(std::string_view key, std::optional<std::string_view
   const auto escape_first = [](std::string* text) {
     text->replace(0, 1, "%" + arrow::HexEncode(text->substr(0, 1)));
   };
-  std::string name = arrow::util::UriEscape(key);
+  std::string name = Escaped(key, true);
   if (name.starts_with('.') || name.starts_with('_')) escape_first(&name);
-  std::string text = arrow::util::UriEscape(value.value_or(kNullValue));
+  std::string text = Escaped(value.value_or(kNullValue), false);
   // Other readers take the word NULL for NULL too.
   if (value && (text == kNullValue || EqualsIgnoreCase(text, "null"))) escape_first(&text);
   return name + "=" + text;

@@ -40,6 +40,7 @@ def read_csv(path):
 
 READERS = {
     "t.parquet": pq.read_table,
+    "t.parquet.gz": pq.read_table,
     "t.csv": read_csv,
     "t.tsv": read_csv,
     "t.csv.gz": read_csv,
@@ -63,6 +64,7 @@ def test_others_read_back_equal_data(context, name):
     assert READERS[name](name).cast(TABLE.schema) == TABLE
     if "arrow" not in name:
         source = f"read_csv('{name}', allow_quoted_nulls = false)" if "sv" in name else f"'{name}'"
+        source = f"read_parquet({source})" if "parquet" in name else source
         assert duckdb.sql(f"FROM {source}").to_arrow_table().cast(TABLE.schema) == TABLE
 
 
@@ -76,6 +78,8 @@ def test_nested_values(context, name):
 def test_a_row_of_nulls_survives_csv(context, rows):
     context.sql("COPY (VALUES ('a', 1), (NULL, NULL)) TO 't.csv'")
     assert rows("FROM 't.csv'") == [("a", 1), (None, None)]
+    context.sql("COPY (VALUES ('a'), (NULL)) TO 't.csv'")
+    assert rows("SELECT count(*) FROM 't.csv'") == [(2,)]
 
 
 @pytest.mark.parametrize(
@@ -92,7 +96,7 @@ def test_options(context, options, expected):
 
 
 def test_no_value_leaves_its_partition(context):
-    keys = [*TEXTS, "..", "../../x", "a=b", "%41", "a+b c", "__HIVE_DEFAULT_PARTITION__"]
+    keys = [*TEXTS, "..", "../../x", "a=b", "a\0b", "%41", "a+b c", "__HIVE_DEFAULT_PARTITION__"]
     table = pa.table({"n": range(len(keys)), "k": keys})
     context.from_arrow(table).write_parquet("d", partition_by=["k"])
     assert (os.listdir(), len(os.listdir("d"))) == (["d"], len(keys))
@@ -108,9 +112,9 @@ def test_a_folder_is_replaced_only_on_request_and_only_if_it_is_partitions(conte
     assert failure(copy("FROM 'd'", ""))[0] == "already_exists"
     context.sql(copy("FROM 'd' WHERE k = 1", ", OVERWRITE"))
     assert (os.listdir(), rows("FROM 'd'")) == (["d"], [(1, 1), (3, 1)])
-    Path("d/notes.md").write_text("mine")
+    Path("d/k=1/notes.txt").write_text("mine")
     assert failure(copy("FROM 'd'", ", OVERWRITE"))[0] == "already_exists"
-    assert Path("d/notes.md").read_text() == "mine"
+    assert Path("d/k=1/notes.txt").read_text() == "mine"
 
 
 def test_the_target_may_be_an_input_and_keeps_its_mode_and_links(context):

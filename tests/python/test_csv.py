@@ -133,6 +133,24 @@ def test_a_type_keeps_what_each_cell_says(rows, cells, expected):
         ("amount\n1,5\n2,5\n", ["amount"], 2),
         ("a,b\n", ["a", "b"], 0),
         ('a\tb\n"Weird" Al\t1\n', ["a", "b"], 1),
+        ("Sales report\nname,city\nal,paris\nbo,rome\n", ["name", "city"], 2),
+        ("Sales report;\nname;city\nal;paris\nbo;rome\n", ["name", "city"], 2),
+        ("Report\nGenerated,2024-01-01\nname,n\na,1\nb,2\n", ["name", "n"], 2),
+        ("Account,123\nCurrency,USD\n,\nday,n\n2024-01-02,5.5\n", ["day", "n"], 1),
+        ("Report,,Date: 2024-01-01\nid,name,n\n1,a,2\n", ["id", "name", "n"], 1),
+        ("# by x, version 2\n# more\nid,n\n1,2\n3,4\n\x1a", ["id", "n"], 2),
+        ("name,,\nal,paris,fr\nbo,rome,it\n", ["name", "column1", "column2"], 2),
+        ("tags\na;b;c\nd;e;f\ng;h;i\n", ["tags"], 3),
+        ("a,b\n1,2\n\nx,y\n3,4\n", ["a", "b"], 3),
+        ("k,v\na,x\n\nb,y\nc,1\nd,2\n", ["k", "v"], 4),
+        ("1,NA\n2,5\n3,6\n", ["column0", "column1"], 3),
+        ("al,1990,2020\nbo,1985,1985\n", ["column0", "column1", "column2"], 2),
+        ("item,2024-01-01\na,10\n", ["item", "2024-01-01"], 1),
+        ("country,2023\nPeru,1.5\n", ["country", "2023"], 1),
+        (",0,1\n0,1.5,2.5\n", ["column0", "0", "1"], 1),
+        ('"a","b"\n"1",10,"x"\n', ["column0", "a", "b"], 1),
+        ('id\td\n1\t"open\n2\t12"\n', ["id", "d"], 2),
+        ("a,b\n" + '1,"x"\n' * 999 + '2,"\\"y"\n', ["a", "b"], 1000),
         ("a,,,\n1,2,3,4\n", ["a", "column1", "column2", "column3"], 1),
     ],
 )
@@ -155,6 +173,7 @@ def test_repeated_names_are_kept(rows, failure):
         ("k,v\n1,01/02/2024\n", "date_order = 'mdy'", date(2024, 1, 2)),
         ("k,v\n1,01/02/2024\n", "dateformat = '%d/%m/%Y'", date(2024, 2, 1)),
         ("k;v\n1;1.234\n", "decimal_separator = ','", 1234),
+        ('k,v,w\n1,1.250,"1,2"\n', "decimal_separator = '.'", 1.25),
         ('k,v\n1,"1,234"\n', "decimal_separator = '.'", 1234),
     ],
 )
@@ -181,8 +200,12 @@ def test_a_row_of_units_is_neither_data_nor_dropped_unasked(rows, failure):
     assert rows("SELECT count(*) FROM read_csv('t.csv', skip_units = false)") == [(3,)]
 
 
-def test_a_row_of_totals_is_neither_summed_nor_dropped_unasked(rows, failure):
-    write("id,n\n1,5\n2,6\nTotal,11\n")
+@pytest.mark.parametrize(
+    "content",
+    ["id,n\n1,5\n2,6\nTotal,11\n", "k,n\na,5\nb,6\nSum,11\n", "i,k,n\n1,a,5\n2,b,6\n,Total,11"],
+)
+def test_a_row_of_totals_is_neither_summed_nor_dropped_unasked(rows, failure, content):
+    write(content)
     assert failure("FROM 't.csv'")[0] == "ambiguous_file"
     assert rows("SELECT sum(n) FROM read_csv('t.csv', skip_total = true)") == [(11,)]
     assert rows("SELECT count(*) FROM read_csv('t.csv', skip_total = false)") == [(3,)]
@@ -210,8 +233,12 @@ def test_an_open_quote_does_not_take_good_rows_with_it(rows):
     assert rows("SELECT id FROM read_csv('t.csv', ignore_errors = true)") == [(1,), (3,), (4,)]
 
 
-def test_a_header_that_is_too_short_is_not_taken_for_a_title(failure):
-    write("id,name\nfoo,bar,baz\na,b,c\n")
+@pytest.mark.parametrize(
+    "content",
+    ["id,name\nfoo,bar,baz\na,b,c\n", "a,b,c\n1,2,3\n4,5,6\n\nw,x,y,z\n" + "1,2,3,4\n" * 9],
+)
+def test_a_short_header_or_a_first_table_is_not_taken_for_a_title(failure, content):
+    write(content)
     assert failure("FROM 't.csv'")[0] == "invalid_file"
 
 
@@ -231,7 +258,13 @@ def test_a_header_that_is_too_short_is_not_taken_for_a_title(failure):
         ("1,2\n", {"columns": {"a": "INT", "b": "TEXT"}}, {"a": [1], "b": ["2"]}),
         ("a\n1\nx\n", {"types": {"a": "INT"}, "ignore_errors": True}, {"a": [1]}),
         ("a\n20240131\n", {"dateformat": "%Y%m%d"}, {"a": [date(2024, 1, 31)]}),
-        ("a\nПривет\n".encode("cp1251"), {"encoding": "windows-1251"}, {"a": ["Привет"]}),
+        ("a\n日本語\n".encode("shift_jis"), {"encoding": "shift_jis"}, {"a": ["日本語"]}),
+        ("al,paris\n", {"names": ["a", "b"]}, {"a": ["al"], "b": ["paris"]}),
+        (
+            "a\n01/02/2024\n02/13/2024\n",
+            {"dateformat": "%d/%m/%Y"},
+            {"a": ["01/02/2024", "02/13/2024"]},
+        ),
         ("", {"columns": {"a": "INT"}}, {"a": []}),
     ],
 )
@@ -244,7 +277,7 @@ def test_options(context, content, options, expected):
     ("content", "options", "code"),
     [
         ("", "", "invalid_file"),
-        ("a\nПривет\n".encode("cp1251"), "", "invalid_file"),
+        ("a\n日本語\n".encode("shift_jis"), "", "invalid_file"),
         ("a\nZoë\n".encode() + b"x\xff\n", "", "invalid_file"),
         (gzip.compress(CLEAN.encode())[:-20], "", "invalid_file"),
         ("a\nx\n", ", types = {'a': 'INT'}", "invalid_cast"),

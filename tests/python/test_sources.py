@@ -50,6 +50,14 @@ def test_text_files_share_a_type_that_loses_nothing(rows):
     ]
 
 
+def test_each_kind_of_csv_keeps_its_decimal_mark(rows):
+    put("d/a.csv", "id,v\n1,1.250\n")
+    put("d/b.csv", "id;v\n2;1,5\n")
+    put("d/part-3", "id,v\n3,7\n")
+    put("d/README.txt", "notes")
+    assert rows("FROM 'd'") == [(1, 1.25), (2, 1.5), (3, 7)]
+
+
 def test_types_that_clash_are_an_error_until_one_is_declared(rows, failure):
     put("d/1.parquet", {"a": [1]})
     put("d/2.parquet", {"a": ["x"]})

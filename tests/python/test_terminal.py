@@ -150,6 +150,28 @@ def test_ctrl_c_cancels_the_query_or_the_input_and_not_the_shell(start):
     assert terminal.run("SELECT 1;")[-1] == "1 row"
 
 
+@pytest.mark.parametrize("marks", ["\x1b[200~{}\x1b[201~", "{}"])
+def test_a_paste_goes_in_as_it_is(start, marks):
+    terminal = start(TERM="xterm-of-tomorrow")
+    terminal.run(".format jsonl")
+    pasted = marks.format(f"SELECT\t'a\tb' AS s,\r\tlength('{'x' * 2500}') AS n;")
+    assert terminal.run(pasted)[-1] == '{"s":"a\\u0009b","n":2500}'
+
+
+def test_ctrl_c_leaves_a_search(start):
+    terminal = start()
+    terminal.type("\x12", until="bck:")
+    terminal.screen.reset()
+    terminal.type(CTRL_C, until="sql>")
+    assert terminal.run("SELECT 1;")[-1] == "1 row"
+
+
+def test_two_shells_keep_one_history(start, tmp_path):
+    for number, terminal in enumerate([start(), start()]):
+        terminal.run(f"SELECT {number}{number}{number};")
+    assert all(n in (tmp_path / ".bowstring_history").read_text() for n in ["000", "111"])
+
+
 def test_commands(start, tmp_path):
     (tmp_path / "make.sql").write_text(TABLES + ";\n.format csv\n")
     terminal = start(columns=100)

@@ -25,7 +25,8 @@ std::optional<bool> Evidence(std::span<const Guess> guesses, bool (Reading::*is_
 Status Ambiguous(const std::string& column, std::string_view value, bool is_number,
                  const ReadRequest& request) {
   return Error(ErrorCode::kAmbiguousFile, "column ", Quoted(column), " of ",
-               QuoteString(request.files[0].name()), " can be read in two ways")
+               QuoteString(request.files[0].name()),
+               request.files.size() > 1 ? " and the other files" : "", " can be read in two ways")
       .Detail(is_number ? "the mark in " : "the date ", Excerpt(value),
               is_number ? " may set off decimals or thousands" : " may have day or month first")
       .Hint(is_number ? "set decimal_separator = '.' or ','"
@@ -73,9 +74,11 @@ std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
         guess.Best(!*fitting.is_alternate).kind == Reading::kText)
       alternate = fitting.is_alternate;
     if (!alternate) alternate = is_number ? comma : month_first;
-    // Those who write 1.234 for a thousand and more separate their cells with semicolons.
-    if (!alternate && is_number && delimiter != ';' && doubt.find('.') != std::string_view::npos)
-      alternate = false;
+    // Those who write 1.234 for a thousand and more separate their cells with semicolons. Elsewhere
+    // another column's 1,2 is too little to multiply this one by a thousand.
+    if (is_number && !options.decimal_comma && delimiter != ';' &&
+        doubt.find('.') != std::string_view::npos)
+      alternate = comma == true ? std::nullopt : std::optional(false);
     if (!alternate && !doubt.empty() && (is_number || is_dated))
       column.ambiguity = Ambiguous(names[i], doubt, is_number, request);
     column.reading = {guess.Best(alternate.value_or(false)).kind, alternate};

@@ -62,7 +62,7 @@ class CsvScan : public ChunkScan {
       for (size_t i = 0; i < texts_.size(); ++i) {
         if (!values.IsNull(i) || texts_[i].empty()) continue;
         return Error(ErrorCode::kInvalidCast, "column ", Quoted(column.name), " has ",
-                     Excerpt(texts_[i]), " on ", rows_.chunk().Where(texts_[i].data()))
+                     Excerpt(texts_[i]), " on ", rows_.chunk().Where(texts_[i]))
             .Detail("it is declared as ", TypeName(*column.declared))
             .Hint("set nullstr if that means NULL, or ignore_errors = true to drop such rows")
             .ToStatus();

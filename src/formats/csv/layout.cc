@@ -1,172 +1,115 @@
 // Each dialect cuts the first lines into rows, and the one that leaves the fewest of them
-// unexplained wins. Lines count as a title only on good evidence, as nothing may be dropped unseen.
+// unexplained wins.
 #include "formats/csv/layout.h"
+
+#include <ranges>
+#include <tuple>
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "functions/convert/parse.h"
+#include "formats/csv/header.h"
 
 namespace bowstring {
 namespace {
 
 constexpr size_t kRowsLookedAt = 500;
 
-// A row that is not blank.
-struct Row {
-  size_t number;
-  std::vector<std::string> cells;
-  bool is_broken;
-  bool is_all_quoted;
-
-  size_t filled() const {
-    return std::ranges::count_if(cells, [](const std::string& cell) { return !cell.empty(); });
-  }
-  bool has_values() const { return std::ranges::any_of(cells, LooksLikeValue); }
-};
-
-using Rows = std::span<const Row>;
-
-std::vector<Row> FirstRows(const Chunk& chunk, std::string_view text, const Dialect& dialect) {
-  Tokenizer tokens(dialect);
-  tokens.Split(chunk.is_last ? text : text.substr(0, WholeRows(text, dialect)));
-  std::vector<Row> rows;
+std::vector<SampleRow> FirstRows(const Tokenizer& tokens) {
+  const auto is_quoted = [](Cell cell) { return cell.form != Cell::kBare; };
+  std::vector<SampleRow> rows;
   for (size_t i = 0; i < tokens.row_count() && rows.size() < kRowsLookedAt; ++i) {
     const CellRow row = tokens.row(i);
     if (tokens.IsBlank(row)) continue;
     rows.push_back(
         {i, Map(row, [&](Cell cell) { return std::string(TrimCell(tokens.Unescaped(cell))); }),
-         std::ranges::any_of(row, &Cell::is_broken),
-         std::ranges::all_of(row, [](Cell cell) { return cell.form != Cell::kBare; })});
+         std::ranges::all_of(row, is_quoted), is_quoted(row[0]),
+         row.size() > 1 && tokens.RawText(row[1]).starts_with(' ')});
   }
   return rows;
 }
 
-size_t UsualWidth(Rows rows) {
-  std::map<size_t, size_t> counts;
-  for (const Row& row : rows) ++counts[row.cells.size()];
-  return std::ranges::max_element(std::views::reverse(counts), {},
-                                  [](const auto& entry) { return entry.second; })
-      ->first;
-}
-
-// Whether the first row has a word above a column of values.
-bool StandsOut(Rows rows) {
-  constexpr size_t kCompared = 20;
-  for (size_t column = 0; column < rows[0].cells.size(); ++column) {
-    if (rows[0].cells[column].empty() || LooksLikeValue(rows[0].cells[column])) continue;
-    size_t values = 0, words = 0;
-    for (const Row& row : rows.subspan(1, std::min(kCompared, rows.size() - 1))) {
-      if (column < row.cells.size() && !row.cells[column].empty())
-        ++(LooksLikeValue(row.cells[column]) ? values : words);
-    }
-    if (values > words) return true;
+// Sets the names and the width.
+void NameColumns(const SampleRow& first, bool is_header, SampleRows data, CsvLayout* layout) {
+  const size_t own = layout->width = first.cells.size();
+  layout->names = is_header ? first.cells : std::vector<std::string>(own);
+  const auto all = [&](const auto& holds) { return std::ranges::all_of(data, holds); };
+  const auto has_only = [&](size_t count) {
+    return all([&](const SampleRow& row) {
+      return std::ranges::all_of(row.cells | std::views::drop(count), &std::string::empty);
+    });
+  };
+  if (!data.empty() && all([&](const SampleRow& row) { return row.cells.size() > own; })) {
+    // R gives the names of rows no name of their own.
+    const bool has_row_names = is_header && first.is_all_quoted && all([&](const SampleRow& row) {
+                                 return row.starts_quoted && row.cells.size() == own + 1;
+                               });
+    if (has_only(own) || has_row_names) layout->width = UsualWidth(data);
+    if (!has_only(own) && has_row_names) layout->names.emplace(layout->names.begin());
   }
-  return false;
-}
-
-// As in: country,2021,2022.
-bool CountsYears(const Row& row) {
-  std::vector<Int128> years;
-  for (const std::string& cell : row.cells) {
-    if (LooksLikeValue(cell)) years.push_back(ParseInteger(cell).value_or(0));
+  while (is_header && layout->names.size() > 1 && layout->names.back().empty() &&
+         has_only(layout->names.size() - 1))
+    layout->names.pop_back();
+  for (size_t i = 0; i < layout->names.size(); ++i) {
+    if (layout->names[i].empty()) layout->names[i] = Concat("column", i);
   }
-  return years.size() >= 2 && years.front() >= 1900 && years.back() <= 2100 &&
-         std::ranges::adjacent_find(years, std::greater_equal()) == years.end();
-}
-
-// As in `,kg,EUR` under the header: words, and only above columns of values.
-bool StartsWithUnits(Rows data) {
-  if (data.size() < 3 || data[0].cells.size() < 2 || data[0].has_values()) return false;
-  for (size_t column = 0; column < data[0].cells.size(); ++column) {
-    const auto has_value = [&](const Row& row) {
-      return column < row.cells.size() && LooksLikeValue(row.cells[column]);
-    };
-    if (!data[0].cells[column].empty() && !std::ranges::all_of(data.subspan(1, 2), has_value))
-      return false;
-  }
-  return data[0].filled() > 0;
-}
-
-bool StartsWithHeader(Rows rows) {
-  if (!rows[0].has_values() || StandsOut(rows)) return true;
-  return CountsYears(rows[0]) && (rows.size() == 1 || !CountsYears(rows[1]));
-}
-
-// How many rows stand above the table's header.
-size_t CountTitles(Rows rows) {
-  constexpr size_t kMostTitles = 40;
-  const size_t width = UsualWidth(rows.last((rows.size() + 1) / 2));
-  bool are_all_sparse = true;
-  size_t fullest = 0;
-  for (size_t count = 1; count < std::min(rows.size(), kMostTitles); ++count) {
-    const Row& above = rows[count - 1];
-    const Row& header = rows[count];
-    fullest = std::max(fullest, above.filled());
-    const bool is_padded = above.cells.size() >= width;
-    are_all_sparse &= 2 * above.filled() <= width;
-    // A row of the table's width is its header, unless it is nearly empty and ends so.
-    if (is_padded && above.cells.size() == width &&
-        (!are_all_sparse || !above.cells.back().empty()))
-      return 0;
-    if (header.cells.size() != width || header.filled() <= std::max(fullest, width / 2) ||
-        (header.has_values() && !CountsYears(header)))
-      continue;
-    const bool has_gap = header.number > above.number + 1;
-    const bool is_clear = StandsOut(rows.subspan(count));
-    if (has_gap || (are_all_sparse && (is_clear || (width >= 3 && fullest == 1)))) return count;
-    if (is_clear && fullest + 1 < width) return count;
-  }
-  return 0;
 }
 
 struct Candidate {
   CsvLayout layout;
-  // The share of rows that are of the table.
+  // The rows that are of the table, and their share of all.
+  size_t fitting = 0;
   double score = 0;
   // The row under the header, if it may be part of that.
   std::string units;
 };
 
-Candidate Try(const Chunk& chunk, CsvLayout layout, const CsvOptions& options) {
-  const std::vector<Row> all =
-      FirstRows(chunk, chunk.text.substr(layout.SkippedBytes(chunk.text)), layout.dialect);
-  if (all.empty()) return {layout, chunk.is_last ? 1.0 : 0.0};
+void Score(const Tokenizer& tokens, size_t first_row, Candidate* candidate) {
+  const CsvLayout& layout = candidate->layout;
+  size_t all = 0;
+  for (size_t i = 0; i < tokens.row_count(); ++i) {
+    const CellRow row = tokens.row(i);
+    if (tokens.IsBlank(row)) continue;
+    const bool fits =
+        i == first_row || row.size() == layout.width || row.size() == layout.names.size();
+    ++all;
+    if (i >= first_row && fits && std::ranges::none_of(row, &Cell::is_broken)) ++candidate->fitting;
+  }
+  candidate->score = static_cast<double>(candidate->fitting) / static_cast<double>(all);
+}
+
+bool IsUsual(const Dialect& dialect, const CsvOptions& options) {
+  return dialect.delimiter == options.delimiter.value_or(options.is_named_tsv ? '\t' : ',');
+}
+
+Candidate Try(const Chunk& chunk, const CsvLayout& blank, const CsvOptions& options,
+              std::span<const std::string> names) {
+  Candidate candidate{blank};
+  CsvLayout& layout = candidate.layout;
+  const std::string_view text = chunk.text.substr(layout.SkippedBytes(chunk.text));
+  Tokenizer tokens(layout.dialect);
+  tokens.Split(chunk.is_last ? text : text.substr(0, WholeRows(text, layout.dialect)));
+  const std::vector<SampleRow> all = FirstRows(tokens);
+  if (all.empty()) return candidate;
   const bool may_have_titles = !options.skip && options.header != false;
-  const Rows rows = Rows(all).subspan(may_have_titles ? CountTitles(all) : 0);
-  const bool has_header = options.header.value_or(StartsWithHeader(rows));
-  Rows data = rows.subspan(has_header ? 1 : 0);
+  const SampleRows rows = SampleRows(all).subspan(
+      may_have_titles ? CountTitles(all, IsUsual(layout.dialect, options)) : 0);
+  const bool has_header =
+      options.header.value_or(rows.size() < all.size() || StartsWithHeader(rows, names));
+  SampleRows data = rows.subspan(has_header ? 1 : 0);
   layout.skipped_rows = rows[0].number + (has_header ? 1 : 0);
-  std::string units;
   if (has_header && !data.empty() && options.skip_units == true) {
     layout.skipped_rows = data[0].number + 1;
     data = data.subspan(1);
   } else if (has_header && !options.skip_units && options.null_texts.empty() &&
              !options.all_varchar && StartsWithUnits(data)) {
-    units = JoinTexts(data[0].cells, {&layout.dialect.delimiter, 1});
+    candidate.units = JoinTexts(data[0].cells, {&layout.dialect.delimiter, 1});
   }
-  layout.quoted_nulls = options.quoted_nulls.value_or(
-      has_header && std::ranges::all_of(rows, &Row::is_all_quoted) && rows[0].cells.size() > 1);
-  layout.width = rows[0].cells.size();
-  layout.names = has_header ? rows[0].cells : std::vector<std::string>(layout.width);
-  const auto has_only = [&](size_t count) {
-    return std::ranges::all_of(data, [&](const Row& row) {
-      return std::ranges::all_of(row.cells | std::views::drop(count), &std::string::empty);
-    });
-  };
-  if (!data.empty() && UsualWidth(data) > layout.width && has_only(layout.width) &&
-      std::ranges::all_of(data, [&](const Row& row) { return row.cells.size() > layout.width; }))
-    layout.width = UsualWidth(data);
-  while (has_header && layout.names.size() > 1 && layout.names.back().empty() &&
-         has_only(layout.names.size() - 1))
-    layout.names.pop_back();
-  for (size_t i = 0; i < layout.names.size(); ++i) {
-    if (layout.names[i].empty()) layout.names[i] = Concat("column", i);
-  }
-  const auto fitting = std::ranges::count_if(rows, [&](const Row& row) {
-    return !row.is_broken &&
-           (row.cells.size() == layout.width || row.cells.size() == layout.names.size());
-  });
-  return {layout, static_cast<double>(fitting) / static_cast<double>(all.size()), units};
+  layout.quoted_nulls =
+      options.quoted_nulls.value_or(has_header && rows[0].cells.size() > 1 &&
+                                    std::ranges::all_of(rows, &SampleRow::is_all_quoted));
+  NameColumns(rows[0], has_header, data, &layout);
+  Score(tokens, rows[0].number, &candidate);
+  return candidate;
 }
 
 // A spreadsheet's hint, as a first line such as `sep=;`. It may have been saved in quotes.
@@ -197,8 +140,8 @@ std::vector<Dialect> Dialects(std::optional<char> stated, const CsvOptions& opti
 bool IsBetter(const Candidate& a, const Candidate& b, const CsvOptions& options) {
   const auto rank = [&](const Candidate& c) {
     const bool is_wide = c.layout.width > 1;
-    const bool is_usual = c.layout.dialect.delimiter == (options.is_named_tsv ? '\t' : ',');
-    return std::tuple(is_wide, c.score, !is_wide && is_usual);
+    return std::tuple(is_wide, c.score, is_wide ? c.fitting : 0,
+                      !is_wide && IsUsual(c.layout.dialect, options));
   };
   return rank(a) > rank(b);
 }
@@ -226,7 +169,8 @@ Cutter CsvLayout::MakeCutter() const {
   };
 }
 
-Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options) {
+Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options,
+                             std::span<const std::string> names) {
   // Rows can be long, so the first chunk grows until it has a fair number of lines.
   CsvLayout blank{.skipped_lines = static_cast<size_t>(options.skip.value_or(0))};
   const auto enough_lines = [&](std::string_view text, bool) {
@@ -240,10 +184,12 @@ Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options) {
   if (stated) blank.skipped_lines = std::max<size_t>(blank.skipped_lines, 1);
   std::optional<Candidate> best;
   for (const Dialect& dialect : Dialects(stated, options)) {
-    // Another way of quoting is tried only where the usual one fails.
-    if (best && best->layout.dialect.delimiter == dialect.delimiter && best->score == 1) continue;
+    // Reading the text once more can only help if it has the characters.
+    const auto has = [&](char c) { return chunk->text.find(c) != std::string_view::npos; };
+    if (best && !IsUsual(dialect, options) && !has(dialect.delimiter)) continue;
+    if (best && !options.escape && dialect.escape == '\\' && !has('\\')) continue;
     blank.dialect = dialect;
-    const Candidate candidate = Try(*chunk, blank, options);
+    const Candidate candidate = Try(*chunk, blank, options, names);
     if (dialect.quote == '\0' && !options.quote && candidate.layout.width < 2) continue;
     if (!best || IsBetter(candidate, *best, options)) best = candidate;
   }

@@ -26,6 +26,8 @@ struct CsvLayout {
   Cutter MakeCutter() const;
 };
 
-Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options);
+// `names` are those that the user gives the columns, if any.
+Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options,
+                             std::span<const std::string> names);
 
 }  // namespace bowstring

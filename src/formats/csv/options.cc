@@ -24,6 +24,11 @@ CsvOptions::CsvOptions(OptionReader* options, bool prefers_tabs)
   }
   if (const auto order = options->Choice("date_order", {"dmy", "mdy"}))
     month_first = order == "mdy";
+  const std::string& format = formats.date.empty() ? formats.timestamp : formats.date;
+  const size_t day = format.find("%d"), month = format.find("%m");
+  if (!month_first && day != std::string::npos && month != std::string::npos &&
+      !format.starts_with("%Y"))
+    month_first = month < day;
   trim = options->Flag("trim").value_or(true);
   skip_empty_rows = options->Flag("skip_empty_rows").value_or(true);
   null_padding = options->Flag("null_padding").value_or(false);

@@ -1,9 +1,12 @@
 #include "formats/csv/rows.h"
 
+#include <cmath>
+
 #include <re2/re2.h>
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "formats/text/numbers.h"
 
 namespace bowstring {
 
@@ -49,19 +52,21 @@ Status CsvRows::Explain(CellRow row) const {
   if (const auto broken = std::ranges::find_if(row, &Cell::is_broken); broken != row.end()) {
     const std::string_view text = tokens_.RawText(*broken);
     return Error(ErrorCode::kInvalidFile, "column ", name_of(broken - row.begin()), " has ",
-                 Excerpt(text), " on ", chunk_.Where(text.data()))
+                 Excerpt(text), " on ", chunk_.Where(text))
         .Detail(broken->form == Cell::kNeverClosed ? "its quote is never closed"
                                                    : "text follows its closing quote")
         .Hint("set escape = '\\' or quote = '', or ignore_errors = true to drop such rows")
         .ToStatus();
   }
-  Error error(ErrorCode::kInvalidFile, chunk_.Where(tokens_.RawText(row[0]).data()), " has ",
-              row.size(), row.size() == 1 ? " cell" : " cells", " where ", columns, " belong");
+  Error error(ErrorCode::kInvalidFile, chunk_.Where(tokens_.RawText(row[0])), " has ", row.size(),
+              row.size() == 1 ? " cell" : " cells", " where ", columns, " belong");
   if (row.size() < columns) {
     return error
         .Detail("column ", name_of(row.size()), " is missing, after ",
                 Excerpt(tokens_.RawText(row.back())))
-        .Hint("set null_padding = true to fill such rows, or ignore_errors = true to drop them")
+        .Hint(
+            "set null_padding = true to fill such rows, ignore_errors = true to drop them, or skip "
+            "if the header is further down")
         .ToStatus();
   }
   return error
@@ -71,22 +76,39 @@ Status CsvRows::Explain(CellRow row) const {
       .ToStatus();
 }
 
+bool CsvRows::EndsInSum(size_t column, char decimal_mark) const {
+  const auto total = ReadWrittenDouble(ValueText(rows_.size() - 1, column), decimal_mark);
+  double sum = 0;
+  for (size_t row = 0; total && row + 1 < rows_.size(); ++row)
+    sum += ReadWrittenDouble(ValueText(row, column), decimal_mark).value_or(0);
+  // The rows may have been rounded.
+  return total && std::abs(sum - *total) <= std::abs(sum) / 1000;
+}
+
 // Read as data, a row of totals would double every sum.
 Status CsvRows::CheckTotal() {
   static const RE2 label("(?i)(grand )?(totals?|sum):?");
   const size_t last = rows_.size() - 1;
-  const std::string_view first = ValueText(last, 0);
+  size_t labelled = 0;
+  while (labelled + 1 < layout_.names.size() && ValueText(last, labelled).empty()) ++labelled;
+  const std::string_view first = ValueText(last, labelled);
   if (options_.skip_total == false || !RE2::FullMatch(first, label)) return Status::OK();
   if (options_.skip_total) {
     rows_.pop_back();
     return Status::OK();
   }
-  bool is_unlike_data = LooksLikeValue(ValueText(last - 1, 0));
-  for (size_t column = 1; column < layout_.names.size(); ++column)
+  for (size_t row = 0; row < last; ++row) {
+    if (ValueText(row, labelled) == first) return Status::OK();
+  }
+  // Of a long file, the rows to add up are no longer at hand.
+  bool is_unlike_data = !chunk_.is_first || LooksLikeValue(ValueText(last - 1, labelled));
+  for (size_t column = 0; column < layout_.names.size(); ++column) {
     is_unlike_data |= ValueText(last, column).empty() && !ValueText(last - 1, column).empty();
+    is_unlike_data |= EndsInSum(column, '.') || EndsInSum(column, ',');
+  }
   if (!is_unlike_data) return Status::OK();
-  return Error(ErrorCode::kAmbiguousFile, chunk_.Where(first.data()), " looks like a row of totals")
-      .Detail("column ", Quoted(layout_.names[0]), " has ", Excerpt(first))
+  return Error(ErrorCode::kAmbiguousFile, chunk_.Where(first), " looks like a row of totals")
+      .Detail("column ", Quoted(layout_.names[labelled]), " has ", Excerpt(first))
       .Hint("set skip_total = true to leave it out, or false to keep it")
       .ToStatus();
 }

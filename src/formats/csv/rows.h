@@ -39,6 +39,7 @@ class CsvRows {
   Status Load(Chunk chunk, bool drops_broken);
   bool Fits(CellRow row) const;
   Status Explain(CellRow row) const;
+  bool EndsInSum(size_t column, char decimal_mark) const;
   Status CheckTotal();
   bool IsNullText(std::string_view text) const;
 

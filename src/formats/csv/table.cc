@@ -1,4 +1,6 @@
 // Opening CSV files as one table. Each has its own layout, and a column's type fits them all.
+#include <map>
+
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "formats/csv/csv_file.h"
@@ -29,22 +31,34 @@ Status ApplyNames(const InputFile& file, const DeclaredColumns& declared, const 
   return Status::OK();
 }
 
+Reading::Kind CommonKind(Reading::Kind a, Reading::Kind b) {
+  const auto [narrow, wide] = std::minmax(a, b);
+  const bool widens =
+      wide == narrow + 1 && (narrow == Reading::kInteger || narrow == Reading::kDate);
+  return a == b || widens ? wide : Reading::kText;
+}
+
 class CsvSampler {
  public:
   CsvSampler(const ReadRequest& request, const CsvOptions& options)
       : request_(request), options_(options) {}
 
   Status Add(const InputFile& file) {
-    ASSIGN_OR_RETURN(CsvLayout layout, FindLayout(file, options_));
+    const bool is_declared = request_.declared.is_complete && options_.names.empty();
+    ASSIGN_OR_RETURN(CsvLayout layout,
+                     FindLayout(file, options_,
+                                is_declared ? arrow::Schema(request_.declared.fields).field_names()
+                                            : options_.names));
     RETURN_IF_ERROR(ApplyNames(file, request_.declared, options_, &layout.names));
     const std::vector<size_t> numbers = names_.Add(layout.names);
-    guesses_.resize(names_.names().size());
-    if (members_.empty()) delimiter_ = layout.dialect.delimiter;
+    const char delimiter = layout.dialect.delimiter;
+    std::vector<Guess>& guesses = guesses_[delimiter];
+    for (auto& [mark, each] : guesses_) each.resize(names_.names().size());
     CsvRows rows(layout, options_);
     const auto observe = [&](Chunk chunk) -> Result<size_t> {
       RETURN_IF_ERROR(rows.LoadWhatFits(std::move(chunk)));
       for (size_t column = 0; column < numbers.size(); ++column) {
-        Guess& guess = guesses_[numbers[column]];
+        Guess& guess = guesses[numbers[column]];
         for (size_t row = 0; row < rows.size() && !guess.is_text(); ++row)
           guess.Observe(rows.ValueText(row, column), options_.formats);
       }
@@ -52,26 +66,38 @@ class CsvSampler {
     };
     ASSIGN_OR_RETURN(const double count,
                      SampleFile(request_, file, options_, layout.MakeCutter(), observe,
-                                [&](size_t bytes) { return WantsMore(bytes); }));
+                                [&](size_t bytes) { return WantsMore(delimiter, bytes); }));
     members_.push_back({file, layout, numbers, count});
     return Status::OK();
   }
 
   Result<FileGroup> Finish() {
-    const std::vector<CsvColumn> columns = Decide();
-    if (columns.empty()) {
+    if (names_.names().empty()) {
       return Error(ErrorCode::kInvalidFile, QuoteString(request_.files[0].name()), " is empty")
           .Hint("set columns to read it as a table of no rows")
           .ToStatus();
     }
-    FileGroup group{SchemaOf(columns)};
+    std::map<char, std::vector<CsvColumn>> columns;
+    for (const auto& [delimiter, guesses] : guesses_) columns[delimiter] = Decide(delimiter);
+    for (size_t i = 0; i < names_.names().size(); ++i) {
+      std::optional<Reading::Kind> common;
+      for (const auto& [delimiter, own] : columns) {
+        const Reading::Kind kind = own[i].reading.kind;
+        if (guesses_.at(delimiter)[i].has_values())
+          common = CommonKind(common.value_or(kind), kind);
+      }
+      for (auto& [delimiter, own] : columns) own[i].reading.kind = common.value_or(Reading::kText);
+    }
+    FileGroup group{SchemaOf(columns.begin()->second)};
     for (const Member& member : members_) group.rows += member.rows;
     group.open = [members = std::move(members_), columns, options = options_,
                   lessons = request_.lessons](size_t file) -> ProviderPtr {
       const Member& member = members[file];
       return std::make_shared<const CsvFile>(CsvFile::Parts{
           member.file, member.layout, options,
-          Map(member.numbers, [&](size_t i) { return columns[i]; }), lessons, member.rows});
+          Map(member.numbers,
+              [&](size_t i) { return columns.at(member.layout.dialect.delimiter)[i]; }),
+          lessons, member.rows});
     };
     return group;
   }
@@ -84,17 +110,17 @@ class CsvSampler {
     double rows;
   };
 
-  std::vector<CsvColumn> Decide() const {
-    return DecideColumns(names_.names(), guesses_, request_, options_, delimiter_);
+  std::vector<CsvColumn> Decide(char delimiter) const {
+    return DecideColumns(names_.names(), guesses_.at(delimiter), request_, options_, delimiter);
   }
 
   // A doubt is pursued to the end of the file, and a column without values some way.
-  bool WantsMore(size_t bytes) const {
+  bool WantsMore(char delimiter, size_t bytes) const {
     constexpr size_t kMostForEmptyColumn = 32 << 20;
-    const std::vector<CsvColumn> columns = Decide();
+    const std::vector<CsvColumn> columns = Decide(delimiter);
     for (size_t i = 0; i < columns.size(); ++i) {
       if (!columns[i].ambiguity.ok()) return true;
-      if (!columns[i].declared && !guesses_[i].has_values() &&
+      if (!columns[i].declared && !guesses_.at(delimiter)[i].has_values() &&
           bytes < kMostForEmptyColumn / request_.files.size())
         return true;
     }
@@ -103,9 +129,9 @@ class CsvSampler {
 
   const ReadRequest& request_;
   const CsvOptions& options_;
-  char delimiter_ = ',';
   ColumnUnion names_;
-  std::vector<Guess> guesses_;
+  // By delimiter, as files that differ in that may well differ in their conventions.
+  std::map<char, std::vector<Guess>> guesses_;
   std::vector<Member> members_;
 };
 

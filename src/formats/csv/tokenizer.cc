@@ -2,6 +2,8 @@
 // after a space for text. This one finds the few bytes that matter with SIMD and walks only those.
 #include "formats/csv/tokenizer.h"
 
+#include <ranges>
+
 #include "formats/text/chunk_stream.h"
 #include "vector/select.h"
 
@@ -38,8 +40,8 @@ size_t ClosingQuote(std::string_view text, size_t opening, const Dialect& dialec
 
 bool EndsCell(std::string_view text, size_t quote, char delimiter) {
   const auto is_space = [&](char c) { return c != delimiter && (c == ' ' || c == '\t'); };
-  while (++quote < text.size() && is_space(text[quote])) {
-  }
+  do ++quote;
+  while (quote < text.size() && is_space(text[quote]));
   return quote == text.size() || text[quote] == delimiter || IsLineBreak(text[quote]);
 }
 

@@ -58,6 +58,11 @@ InputFile::InputFile(std::string name, RandomAccessPtr pipe)
 
 Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path) {
   if (path == "-" || path == "/dev/stdin") {
+    if (isatty(STDIN_FILENO) != 0) {
+      return Error(ErrorCode::kInvalidArgument, "standard input is a terminal")
+          .Hint("pipe the data in, and give the SQL with -c or -f")
+          .ToStatus();
+    }
     static const auto* const input = new auto(SpoolDescriptor(dup(STDIN_FILENO)));
     RETURN_IF_ERROR(*input);
     return InputFile(path, **input);

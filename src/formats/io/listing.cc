@@ -1,6 +1,8 @@
 #include "formats/io/listing.h"
 
+#include <algorithm>
 #include <filesystem>
+#include <map>
 #include <span>
 
 #include <arrow/filesystem/filesystem.h>
@@ -69,6 +71,24 @@ class Walker {
   std::string base;
 };
 
+// Leaves out notes and files of other formats, but nothing that may be data of this one.
+void DropOtherFiles(std::optional<FileFormat> format, std::map<std::string, FileInfo>* files) {
+  const auto is_data = [&](const auto& entry) {
+    const std::optional<FileFormat> own = FormatOfName(entry.first);
+    return own && !entry.first.ends_with(".txt") &&
+           (!format || FamilyName(*own) == FamilyName(*format));
+  };
+  if (std::ranges::none_of(*files, is_data)) return;
+  std::erase_if(*files, [&](const auto& entry) {
+    const std::filesystem::path name = entry.second.base_name();
+    // Such as part-0001 and a.csv.bz2, but not README.
+    const bool is_bare = !name.has_extension() && FoldCase(name.string()) == name.string();
+    const bool is_packed =
+        name.extension() == ".bz2" || name.extension() == ".xz" || name.extension() == ".lz4";
+    return !is_data(entry) && !is_bare && !is_packed;
+  });
+}
+
 // Those below `base`, and above them any that name a partition without a gap.
 Parts FoldersOf(const std::string& file, const std::string& base) {
   Parts folders = PartsOf(file);
@@ -95,12 +115,7 @@ Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> form
   if (info.IsFile()) return std::vector<ListedFile>{{{written_, info}, FoldersOf(absolute_, "")}};
   Walker walker;
   RETURN_IF_ERROR(Blaming(written_, [&] { return walker.Match(InfoOf("/"), PartsOf(absolute_)); }));
-  const auto is_wanted = [&](const auto& entry) {
-    const std::optional<FileFormat> own = FormatOfName(entry.first);
-    return own && (!format || FamilyName(*own) == FamilyName(*format));
-  };
-  if (info.IsDirectory() && std::ranges::any_of(walker.found, is_wanted))
-    std::erase_if(walker.found, std::not_fn(is_wanted));
+  if (info.IsDirectory()) DropOtherFiles(format, &walker.found);
   if (walker.found.empty()) {
     const char* problem = HasWildcard(written_) ? "no file matches " : "there is no file ";
     return Error(ErrorCode::kFileNotFound, info.IsDirectory() ? "there is no file in " : problem,

@@ -21,7 +21,7 @@ class PathPattern {
   static Result<PathPattern> Make(const std::string& path);
 
   // At least one, in order of path. If a folder has files whose names tell of `format`, or of any
-  // format when none is given, it stands for only those.
+  // format when none is given, its notes and other formats are left out.
   Result<std::vector<ListedFile>> List(std::optional<FileFormat> format) const;
 
   // What qualifies the columns: the stem of the last part of the path that has no wildcard.

@@ -1,5 +1,6 @@
 #include "formats/io/spool.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <mutex>

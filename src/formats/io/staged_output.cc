@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "common/identifier.h"
+#include "formats/file_format.h"
 #include "formats/io/input_file.h"
 
 namespace bowstring {
@@ -48,7 +49,7 @@ Status Fill(int descriptor, bool syncs, const FillFile& fill) {
 
 // Failures of the query have their codes already, and pass through.
 Status WithTarget(const std::string& path, const std::function<Status(const fs::path&)>& write) {
-  const Status status = Guarded([&] {
+  Status status = Guarded([&] {
     ASSIGN_OR_RETURN(const std::string absolute, AbsolutePath(path));
     try {
       return write(absolute);
@@ -65,18 +66,22 @@ Status WithTarget(const std::string& path, const std::function<Status(const fs::
 
 Status CheckReplaceable(const std::string& name, const fs::path& folder, bool overwrite) {
   if (!fs::is_directory(folder)) return SystemFailure(ENOTDIR);
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
     if (!overwrite) {
       return Error(ErrorCode::kAlreadyExists, "the folder ", QuoteString(name), " is not empty")
           .Hint("set overwrite to replace it")
           .ToStatus();
     }
     const std::string own = entry.path().filename();
+    const bool is_in_partition =
+        entry.path().parent_path() != folder || own.starts_with("data_00000.");
+    const bool is_data = is_in_partition && FormatOfName(own) && !own.ends_with(".txt");
     if (entry.is_directory() ? own.find('=') != std::string::npos
-                             : own == "_SUCCESS" || own.starts_with("data_00000."))
+                             : is_data || own == "_SUCCESS" || own.ends_with(".crc"))
       continue;
     return Error(ErrorCode::kAlreadyExists, "the folder ", QuoteString(name), " has ",
-                 QuoteString(own), ", which is not a partition")
+                 QuoteString(entry.path().lexically_relative(folder).string()),
+                 ", which is no partition's data")
         .Hint("move that away, or write to another folder")
         .ToStatus();
   }
@@ -106,13 +111,20 @@ bool IsWrittenDirectly(const std::string& path) {
 Status ReplaceFile(const std::string& path, const FillFile& fill) {
   return WithTarget(path, [&](const fs::path& absolute) {
     // Opening it anew would lose the position in a file that the shell redirected it to.
-    if (absolute == "/dev/stdout") return Fill(dup(STDOUT_FILENO), false, fill);
+    if (absolute == "/dev/stdout") {
+      if (isatty(STDOUT_FILENO) == 0) return Fill(dup(STDOUT_FILENO), false, fill);
+      return Error(ErrorCode::kInvalidArgument, "a file's bytes are not written to a terminal")
+          .Hint("redirect the output, or run the query without COPY")
+          .ToStatus();
+    }
     if (IsWrittenDirectly(absolute))
       return Fill(open(absolute.c_str(), O_WRONLY | O_CLOEXEC), false, fill);
     const fs::file_status old = fs::status(absolute);
     if (fs::is_directory(old)) return SystemFailure(EISDIR);
     if (fs::exists(old) && access(absolute.c_str(), W_OK) != 0) return SystemFailure();
-    const fs::path target = fs::weakly_canonical(absolute);
+    fs::path target = fs::weakly_canonical(absolute);
+    // A link to a file that is not there yet.
+    if (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
     const Stage stage(target);
     RETURN_IF_ERROR(WriteNewFile(stage.path(), [&](arrow::io::OutputStream* out) {
       if (fs::exists(old)) fs::permissions(stage.path(), old.permissions());
@@ -130,7 +142,7 @@ Status ReplaceFolder(const std::string& path, bool overwrite, const FillFolder& 
     const bool exists = fs::exists(target);
     if (exists) RETURN_IF_ERROR(CheckReplaceable(path, target, overwrite));
     const Stage stage(target);
-    fs::create_directory(stage.path());
+    fs::create_directories(stage.path());
     if (exists) fs::permissions(stage.path(), fs::status(target).permissions());
     RETURN_IF_ERROR(fill(stage.path()));
     if (exists && overwrite) return Exchange(stage.path(), target);

@@ -17,7 +17,7 @@ size_t EndOfValue(std::string_view text, size_t at) {
   for (size_t depth = 0; at < text.size(); ++at) {
     const char c = text[at];
     if (c == '"') {
-      while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+      for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
     } else if (c == '{' || c == '[') {
       ++depth;
     } else if (c == '}' || c == ']') {
@@ -99,7 +99,7 @@ Result<std::vector<std::string_view>> SplitRecords(const Chunk& chunk, JsonLayou
   if (is_array && rest != kNowhere && text[rest] == ']')
     rest = text.find_first_not_of(kSpaces, rest + 1);
   if (rest == kNowhere) return records;
-  return Error(ErrorCode::kInvalidFile, chunk.Where(text.data() + rest), " is not JSON")
+  return Error(ErrorCode::kInvalidFile, chunk.Where(text.substr(rest)), " is not JSON")
       .Detail(Excerpt(Trim(text.substr(rest))), " is never closed, or stands outside the records")
       .ToStatus();
 }

@@ -84,7 +84,7 @@ class JsonScan : public ChunkScan {
         return WrongGuess(chunk, within, field->name(), field->type());
       }
       return Error(ErrorCode::kWrongGuess, "the key ", Quoted(misfit.text), " is new on ",
-                   chunk.Where(within.data()))
+                   chunk.Where(within))
           .Detail("the columns were taken from the first records")
           .Hint("set sample_size = -1, or name the columns with columns")
           .ToStatus();

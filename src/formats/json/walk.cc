@@ -44,12 +44,15 @@ Status RecordParser::Parse(const Chunk& chunk, std::string_view record,
     if (document.at_end()) return Status::OK();
     problem = "more follows the record";
   } catch (const simdjson::simdjson_error& error) {
+    // Such as "TAPE_ERROR: The JSON document has an improper structure: missing commas. More."
     problem = error.what();
+    problem.erase(0, problem.find(": ") + 2);
+    problem.erase(std::min(problem.find(". "), problem.size()));
   } catch (const JsonFault& fault) {
     problem = fault.problem;
   }
-  return Error(ErrorCode::kInvalidFile, "the record on ", chunk.Where(record.data()),
-               " is not JSON: ", Excerpt(record))
+  return Error(ErrorCode::kInvalidFile, "the record on ", chunk.Where(record),
+               " cannot be read: ", Excerpt(record))
       .Detail(problem)
       .Hint("set ignore_errors = true to drop such records")
       .ToStatus();

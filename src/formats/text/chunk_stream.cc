@@ -37,13 +37,13 @@ Status Chunk::Decode(bool may_be_western) {
   std::string_view rest = text;
   for (size_t end = 0; arrow::util::ValidateUTF8(rest.substr(0, end = rest.find_first_of("\r\n")));)
     rest.remove_prefix(end + 1);
-  return Error(ErrorCode::kInvalidFile, Where(rest.data()), " is not UTF-8")
+  return Error(ErrorCode::kInvalidFile, Where(rest), " is not UTF-8")
       .Hint("set encoding, as in encoding = 'windows-1251'")
       .ToStatus();
 }
 
-std::string Chunk::Where(const char* at) const {
-  return Concat("line ", first_line + CountLines({text.data(), at}), " of ",
+std::string Chunk::Where(std::string_view part) const {
+  return Concat("line ", first_line + CountLines({text.begin(), part.begin()}), " of ",
                 QuoteString(*file_name));
 }
 
@@ -96,7 +96,7 @@ Result<std::optional<Chunk>> ChunkStream::Next() {
   while (whole == 0) {
     size_t size = chunk.text.size();
     if (size > kLongestRecord) {
-      return Error(ErrorCode::kInvalidFile, "the record on ", chunk.Where(chunk.text.data()),
+      return Error(ErrorCode::kInvalidFile, "the record on ", chunk.Where(chunk.text),
                    " is longer than 256 MiB")
           .Detail("a quote or a bracket may never be closed")
           .ToStatus();
@@ -110,6 +110,8 @@ Result<std::optional<Chunk>> ChunkStream::Next() {
                        Blaming(*name_, [&] { return Read(bytes + size, capacity - size); }));
       size += count;
     }
+    // DOS ends a file with Ctrl-Z.
+    if (input_has_ended_ && size > 0 && bytes[size - 1] == '\x1A') --size;
     if (input_has_ended_) bytes[size++] = '\n';
     chunk.buffer = std::move(buffer);
     chunk.text = {bytes, size};

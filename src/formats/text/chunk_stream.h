@@ -26,8 +26,8 @@ struct Chunk {
   // Makes the text UTF-8. This is left to the thread that takes the chunk.
   Status Decode(bool may_be_western);
 
-  // Such as "line 7 of 'a.csv'", for a place in the text.
-  std::string Where(const char* at) const;
+  // Such as "line 7 of 'a.csv'", for where a part of the text starts.
+  std::string Where(std::string_view part) const;
 };
 
 // How many bytes at the start of the text are whole records. It is told if the file starts there.

@@ -1,5 +1,7 @@
 #include "formats/text/transcoder.h"
 
+#include <algorithm>
+
 #include <arrow/util/utf8.h>
 #include <iconv.h>
 
@@ -9,7 +11,7 @@ namespace bowstring {
 
 Result<Transcoder> Transcoder::From(const std::string& encoding) {
   const bool is_latin1 = EqualsIgnoreCase(encoding, "latin-1");
-  const iconv_t converter = iconv_open("UTF-8", is_latin1 ? "ISO-8859-1" : encoding.c_str());
+  iconv_t converter = iconv_open("UTF-8", is_latin1 ? "ISO-8859-1" : encoding.c_str());
   if (reinterpret_cast<intptr_t>(converter) == -1) {
     return Error(ErrorCode::kInvalidArgument, "no encoding is named ", QuoteString(encoding))
         .Hint("use a name such as 'utf-8', 'utf-16', 'windows-1252' or 'shift_jis'")
@@ -48,16 +50,18 @@ std::string WideEncodingOf(std::string_view start) {
 // Western words have accented letters among plain ones, and those hardly ever form UTF-8.
 bool LooksWestern(std::string_view bytes) {
   const auto is_high = [](char byte) { return (byte & 0x80) != 0; };
-  size_t all = 0, in_long_runs = 0, in_utf8 = 0;
+  size_t all = 0, in_foreign_runs = 0, in_utf8 = 0;
   for (const auto* at = bytes.begin(); at != bytes.end();) {
     const auto* first = std::find_if(at, bytes.end(), is_high);
     at = std::find_if_not(first, bytes.end(), is_high);
     const std::string_view run(first, at);
     all += run.size();
-    in_long_runs += run.size() >= 4 ? run.size() : 0;
+    // In Windows-1252 these bytes are punctuation, and elsewhere they start most characters.
+    const bool starts_low = run.size() >= 2 && static_cast<unsigned char>(run[0]) < 0xA0;
+    in_foreign_runs += run.size() >= 4 || starts_low ? run.size() : 0;
     in_utf8 += arrow::util::ValidateUTF8(run) ? run.size() : 0;
   }
-  return 2 * in_long_runs < all && 10 * in_utf8 < all;
+  return 2 * in_foreign_runs < all && 10 * in_utf8 < all;
 }
 
 }  // namespace bowstring

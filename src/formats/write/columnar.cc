@@ -1,5 +1,7 @@
 // Parquet and Arrow IPC, through Arrow's writers.
+#include <arrow/array.h>
 #include <arrow/ipc/writer.h>
+#include <arrow/record_batch.h>
 #include <arrow/util/compression.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
@@ -31,6 +33,19 @@ Status CheckStorable(const arrow::Schema& schema, const parquet::WriterPropertie
   return Status::OK();
 }
 
+// Arrow writes such a file, and then cannot read it.
+Status CheckNoNullInFixedList(const arrow::ArrayData& values, const std::string& column) {
+  if (values.type->id() == arrow::Type::FIXED_SIZE_LIST && values.GetNullCount() > 0) {
+    return Error(ErrorCode::kNotSupported, "column ", Quoted(column),
+                 " has a NULL list of a fixed size, which cannot be written as Parquet")
+        .Hint("cast it to a list, or write Arrow IPC")
+        .ToStatus();
+  }
+  for (const auto& child : values.child_data)
+    RETURN_IF_ERROR(CheckNoNullInFixedList(*child, column));
+  return Status::OK();
+}
+
 }  // namespace
 
 Encoder ParquetEncoder(OptionReader* options) {
@@ -48,6 +63,9 @@ Encoder ParquetEncoder(OptionReader* options) {
                              parquet::ArrowWriterProperties::Builder().store_schema()->build()));
         for (const auto& batch : *rows) {
           RETURN_IF_ERROR(batch);
+          for (int i = 0; i < (*batch)->num_columns(); ++i)
+            RETURN_IF_ERROR(
+                CheckNoNullInFixedList(*(*batch)->column_data(i), (*batch)->column_name(i)));
           RETURN_IF_ERROR(writer->WriteRecordBatch(**batch));
         }
         return writer->Close();

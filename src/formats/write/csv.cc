@@ -1,5 +1,7 @@
 // Arrow's writer has no lists, quotes all text or none, and spells values unlike CAST.
+#include <arrow/array.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
 
 #include "bowstring/format.h"
 #include "common/collections.h"
@@ -14,17 +16,19 @@ struct CsvStyle {
   bool header;
   std::string null_text;
   bool escapes_formulas;
+  bool quotes_null_rows;
 
   void AppendCell(std::string_view text, bool is_text, std::string* out) const {
     const bool is_formula = escapes_formulas && is_text && !text.empty() &&
                             std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
-    // Any delimiter that a reader might guess is quoted, and so are the spaces that it would trim.
+    // Any delimiter or quote that a reader might guess is quoted, and so are the spaces that it
+    // would trim.
     const auto is_special = [&](char c) {
       return c == delimiter || c == '"' || c == '\n' || c == '\r' || c == ',' || c == ';' ||
              c == '\t' || c == '|';
     };
-    if (!is_formula && !text.empty() && text != null_text && TrimCell(text).size() == text.size() &&
-        std::ranges::none_of(text, is_special)) {
+    if (!is_formula && !text.empty() && text[0] != '\'' && text != null_text &&
+        TrimCell(text).size() == text.size() && std::ranges::none_of(text, is_special)) {
       out->append(text);
       return;
     }
@@ -40,10 +44,12 @@ struct CsvStyle {
     const std::vector<bool> is_text = Map(batch.columns(), [](const auto& array) {
       return PhysicalTypeOf(*array->type()) == PhysicalType::kString;
     });
-    // Readers pass over a row of nothing, so there a NULL is "" where that cannot be a string.
-    const size_t marked = std::ranges::find(is_text, false) - is_text.begin();
+    // Readers pass over a row of nothing, so there a NULL is "" where that cannot be a string, or
+    // where the line would be empty.
+    const size_t marked =
+        is_text.size() == 1 ? 0 : std::ranges::find(is_text, false) - is_text.begin();
     for (int64_t row = 0; row < batch.num_rows(); ++row) {
-      const bool is_blank = null_text.empty() &&
+      const bool is_blank = quotes_null_rows && null_text.empty() &&
                             std::ranges::all_of(columns, [&](auto& c) { return c->IsNull(row); });
       for (size_t i = 0; i < columns.size(); ++i) {
         if (i > 0) out->push_back(delimiter);
@@ -85,6 +91,7 @@ Encoder CsvEncoder(OptionReader* options, char delimiter) {
   if (style.null_text.find_first_of({style.delimiter, '"', '\r', '\n'}) != std::string::npos)
     options->Reject("free of delimiters, quotes and line breaks");
   style.escapes_formulas = options->Flag("escape_formulas").value_or(false);
+  style.quotes_null_rows = options->Flag("quote_null_rows").value_or(true);
   return std::bind_front(WriteCsv, style);
 }
 

@@ -51,12 +51,19 @@ Encoder EncoderOf(FileFormat format, OptionReader* options) {
 
 Result<FileWriter> FileWriter::Make(std::string path, std::optional<FileFormat> format,
                                     const FileOptions& options) {
-  OptionReader reader(options);
+  if (path == "-") path = "/dev/stdout";
   const std::optional<FileFormat> named = FormatOfName(path);
+  Compression compression = CompressionOfName(path);
+  FileOptions completed = options;
+  // No reader of Parquet expects the whole file to be compressed.
+  if (named == kParquet && compression != Compression::UNCOMPRESSED) {
+    completed.emplace("compression", arrow::util::Codec::GetCodecAsString(
+                                         std::exchange(compression, Compression::UNCOMPRESSED)));
+  }
+  OptionReader reader(completed);
   if (!format) format = TakeFormat(&reader);
-  if (!format || (named && FamilyName(*named) == FamilyName(*format) && format != kTsv &&
-                  format != kIpcStream))
-    format = named;
+  if (!format || (format == kIpcFile && named == kIpcStream)) format = named;
+  if (!format && path == "/dev/stdout") format = kCsv;
   FileWriter writer;
   writer.partition_by_ = reader.List("partition_by");
   writer.overwrite_ = reader.Flag("overwrite").value_or(false);
@@ -67,7 +74,6 @@ Result<FileWriter> FileWriter::Make(std::string path, std::optional<FileFormat> 
         .ToStatus();
   }
   if (!format) format = kParquet;
-  Compression compression = CompressionOfName(path);
   const Encoder encode = EncoderOf(*format, &reader);
   writer.extension_ = ExtensionOf(*format);
   if (*format < kParquet) {

@@ -1,5 +1,7 @@
 // An object for each row. Lists are arrays, and whatever JSON has no type for is a string.
+#include <arrow/array.h>
 #include <arrow/io/interfaces.h>
+#include <arrow/record_batch.h>
 
 #include "bowstring/format.h"
 #include "common/json_text.h"

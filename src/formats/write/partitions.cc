@@ -1,5 +1,10 @@
 #include "formats/write/partitions.h"
 
+#include <set>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <arrow/util/iterator.h>
 #include <fmt/format.h>
 
 #include "bowstring/format.h"

@@ -1,5 +1,7 @@
 #include "logical/builder/grouping.h"
 
+#include <ranges>
+
 #include <arrow/type.h>
 
 #include "common/collections.h"
