@@ -143,6 +143,8 @@ def test_a_type_keeps_what_each_cell_says(rows, cells, expected):
         ("tags\na;b;c\nd;e;f\ng;h;i\n", ["tags"], 3),
         ("a,b\n1,2\n\nx,y\n3,4\n", ["a", "b"], 3),
         ("k,v\na,x\n\nb,y\nc,1\nd,2\n", ["k", "v"], 4),
+        (",n\nx,y\n1,2\n3,4\n5,z\n", ["column0", "n"], 4),
+        ("unit price\np|q\n", ["unit price"], 1),
         ("1,NA\n2,5\n3,6\n", ["column0", "column1"], 3),
         ("al,1990,2020\nbo,1985,1985\n", ["column0", "column1", "column2"], 2),
         ("item,2024-01-01\na,10\n", ["item", "2024-01-01"], 1),

@@ -89,7 +89,9 @@ bool AreTitles(SampleRows above, SampleRows table, bool is_usual_delimiter) {
     return false;
   const bool has_gap = header.number > above.back().number + 1;
   const auto is_lesser = [&](const SampleRow& row) {
-    return Filled(row) < filled || row.cells[0].starts_with('#');
+    // A column of row labels often has no name.
+    const bool is_unlabelled = row.cells.size() == width && row.cells[0].empty();
+    return Filled(row) + (is_unlabelled ? 1 : 0) < filled || row.cells[0].starts_with('#');
   };
   const SampleRow& top = above[0];
   const bool tops_table = above.size() >= 3 && Filled(top) >= 3 && HeaderVotes(above) > 0;
@@ -98,6 +100,10 @@ bool AreTitles(SampleRows above, SampleRows table, bool is_usual_delimiter) {
     return false;
   // A header that is short of a name or two is followed by data, which has values.
   if (is_clear) return has_gap || (is_lesser(top) && !HasValues(header)) || Filled(top) == 1;
+  // Otherwise the file may be one column, with the delimiter in some of its texts.
+  const auto fits = [&](const SampleRow& row) { return row.cells.size() == width; };
+  if (!is_usual_delimiter && !fits(top) && (table.size() < 3 || !std::ranges::all_of(table, fits)))
+    return false;
   if (has_gap) return std::ranges::all_of(above, is_lesser);
   // With nothing but words, a title is told from the name of a column by how it is written.
   return std::ranges::all_of(above, [&](const SampleRow& row) {
@@ -150,7 +156,12 @@ bool StartsWithUnits(SampleRows data) {
   for (size_t column = 0; column < data[0].cells.size(); ++column) {
     const Look own = LookOf(data[0].cells[column]);
     if (own == kNothing) continue;
-    if (own != kWord || LookBelow(data, column) <= kWord) return false;
+    const auto has_word_too = [&](const SampleRow& row) {
+      return column < row.cells.size() && LookOf(row.cells[column]) == kWord;
+    };
+    if (own != kWord || LookBelow(data, column) <= kWord ||
+        std::ranges::any_of(data.subspan(1), has_word_too))
+      return false;
     has_word = true;
   }
   return has_word;
