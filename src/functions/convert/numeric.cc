@@ -160,7 +160,12 @@ Converter NumericConverter(const Conversion& c) {
   if (!IsText(c.from)) return ExactToExact(c);
   return ToExact<StringRef>(
       c, [integer = IsInteger(c.to), scale = ScaleOf(c.to)](const StringRef& text) {
-        return integer ? ParseInteger(text.view()) : ParseDecimal(text.view(), scale);
+        // 12.0 is an integer, but 12.5 is not rounded to one.
+        const std::string_view digits = text.view();
+        const bool has_fraction =
+            digits.find_first_of("eE") != std::string_view::npos ||
+            digits.find_first_of("123456789", digits.find('.')) != std::string_view::npos;
+        return integer && has_fraction ? std::nullopt : ParseDecimal(digits, scale);
       });
 }
 

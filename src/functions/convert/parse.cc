@@ -23,11 +23,7 @@ std::optional<bool> ParseBoolean(std::string_view text) {
 }
 
 std::optional<Int128> ParseInteger(std::string_view text) {
-  // 12.0 is whole.
-  const std::string_view fraction = text.substr(std::min(text.find('.'), text.size()));
-  if (text.find_first_of("eE") != std::string_view::npos ||
-      fraction.find_first_of("123456789") != std::string_view::npos)
-    return std::nullopt;
+  if (text.find_first_of(".eE") != std::string_view::npos) return std::nullopt;
   return ParseDecimal(text, 0);
 }
 
