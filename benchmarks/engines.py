@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from benchmarks import data
 
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 20
 
 
 class EngineFailure(Exception):
