@@ -95,12 +95,12 @@ std::optional<DateTime> ParseDateTimeAs(std::string_view text, std::string_view 
       strptime(input.c_str(), std::string(format.substr(0, fraction_at)).c_str(), &fields);
   int64_t nanos = 0;
   if (rest != nullptr && fraction_at != std::string_view::npos) {
-    TextCursor fraction{rest};
+    TextCursor fraction{text.substr(rest - input.c_str())};
     if (!fraction.Take('.')) return std::nullopt;
     int64_t unit = kNanosPerSecond;
     for (const char c : fraction.While(IsDigit)) nanos += (unit /= 10) * (c - '0');
-    rest = strptime(fraction.text.data(), std::string(format.substr(fraction_at + 3)).c_str(),
-                    &fields);
+    const char* after_fraction = input.c_str() + (input.size() - fraction.text.size());
+    rest = strptime(after_fraction, std::string(format.substr(fraction_at + 3)).c_str(), &fields);
   }
   const CivilDate date{fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday};
   if (rest != input.data() + input.size() || !IsValid(date) || fields.tm_sec > 59)
