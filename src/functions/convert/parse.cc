@@ -10,6 +10,30 @@
 #include "functions/convert/text_cursor.h"
 
 namespace bowstring {
+namespace {
+
+// Takes `.%f`, which strptime lacks, out of `format`, and what it matches out of `text`. The rest
+// must be left to one call, as directives act together: `%p` changes the hour that `%I` read.
+std::optional<int64_t> CutFraction(std::string* text, std::string* format) {
+  constexpr std::string_view kDirective = ".%f";
+  const size_t directive_at = format->find(kDirective);
+  if (directive_at == std::string::npos) return 0;
+  std::tm unused{};
+  const char* rest = strptime(text->c_str(), format->substr(0, directive_at).c_str(), &unused);
+  if (rest == nullptr) return std::nullopt;
+  TextCursor cursor{rest};
+  if (!cursor.Take('.')) return std::nullopt;
+  const std::string_view digits = cursor.While(IsDigit);
+  int64_t nanos = 0;
+  int64_t unit = kNanosPerSecond;
+  for (const char c : digits) nanos += (unit /= 10) * (c - '0');
+  // A space stands in on both sides, so that the seconds do not run into a number after them.
+  text->replace(rest - text->c_str(), digits.size() + 1, " ");
+  format->replace(directive_at, kDirective.size(), " ");
+  return nanos;
+}
+
+}  // namespace
 
 std::optional<bool> ParseBoolean(std::string_view text) {
   const std::string word = FoldCase(Trim(text));
@@ -87,28 +111,37 @@ std::optional<DateTime> ParseDateTime(std::string_view text) {
   return parsed;
 }
 
-std::optional<DateTime> ParseDateTimeAs(std::string_view text, std::string_view format) {
-  const std::string input(text);
-  std::tm fields{.tm_mday = 1};
-  const size_t fraction_at = format.find(".%f");
-  const char* rest =
-      strptime(input.c_str(), std::string(format.substr(0, fraction_at)).c_str(), &fields);
-  int64_t nanos = 0;
-  if (rest != nullptr && fraction_at != std::string_view::npos) {
-    TextCursor fraction{text.substr(rest - input.c_str())};
-    if (!fraction.Take('.')) return std::nullopt;
-    int64_t unit = kNanosPerSecond;
-    for (const char c : fraction.While(IsDigit)) nanos += (unit /= 10) * (c - '0');
-    const char* after_fraction = input.c_str() + (input.size() - fraction.text.size());
-    rest = strptime(after_fraction, std::string(format.substr(fraction_at + 3)).c_str(), &fields);
+std::optional<char> IgnoredDirective(std::string_view format) {
+  std::string letters;
+  for (size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 1)) {
+    at = format.find_first_not_of("-_0^#EO", at + 1);
+    if (at == std::string_view::npos) break;
+    letters += format[at];
   }
+  const auto has = [&](const char* any) { return letters.find_first_of(any) != std::string::npos; };
+  for (const char letter : letters) {
+    if (letter == 'Z' || letter == 'G' || letter == 'g' || letter == 'V') return letter;
+    if (letter == 'p' && !has("Il")) return letter;
+    if ((letter == 'U' || letter == 'W') && !has("aAuwdej")) return letter;
+  }
+  return std::nullopt;
+}
+
+std::optional<DateTime> ParseDateTimeAs(std::string_view text, std::string_view format) {
+  if (IgnoredDirective(format)) return std::nullopt;
+  std::string input(text);
+  std::string pattern(format);
+  const auto nanos = CutFraction(&input, &pattern);
+  if (!nanos) return std::nullopt;
+  std::tm fields{.tm_mday = 1};
+  const char* rest = strptime(input.c_str(), pattern.c_str(), &fields);
   const CivilDate date{fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday};
   if (rest != input.data() + input.size() || !IsValid(date) || fields.tm_sec > 59)
     return std::nullopt;
   const int64_t seconds =
       (((fields.tm_hour * 60) + fields.tm_min) * 60) + fields.tm_sec - fields.tm_gmtoff;
   DateTime parsed{FromCivil(date) + FloorDivide(seconds, kSecondsPerDay),
-                  (FloorModulo(seconds, kSecondsPerDay) * kNanosPerSecond) + nanos};
+                  (FloorModulo(seconds, kSecondsPerDay) * kNanosPerSecond) + *nanos};
   if (format.find("%z") != std::string_view::npos) parsed.zone = TimeZone();
   return parsed;
 }

@@ -22,7 +22,11 @@ struct DateTime {
 
 // 2020-01-31, optionally with a time after a space or T, and then an offset or a zone's name.
 std::optional<DateTime> ParseDateTime(std::string_view text);
-// In a format of C's strptime, which may also have `.%f`. With `%z`, the result is in UTC.
+// A directive that strptime would read and then drop: a zone's name, an ISO week or year, a week
+// without a day, or AM and PM without a 12-hour clock.
+std::optional<char> IgnoredDirective(std::string_view format);
+// In a format of C's strptime, which may also have `.%f`. With `%z`, the result is in UTC. Nothing
+// matches a format with an ignored directive.
 std::optional<DateTime> ParseDateTimeAs(std::string_view text, std::string_view format);
 // 13:45 or 13:45:07.25, as nanoseconds since midnight.
 std::optional<int64_t> ParseTime(std::string_view text);

@@ -217,6 +217,12 @@ Result<std::string> FormatTime(Timestamp t, Text format) {
 Result<Timestamp> ReadTime(Text text, Text format) {
   if (const std::optional<DateTime> parsed = ParseDateTimeAs(text, format))
     return Timestamp{(parsed->days * kMicrosPerDay) + (parsed->nanos / 1000)};
+  if (const std::optional<char> letter = IgnoredDirective(format)) {
+    return Error(ErrorCode::kNotSupported, "strptime cannot use %", *letter, " in ",
+                 QuoteString(format))
+        .Hint("%p needs %I, %U and %W need a day, and a zone is read as an offset, by %z")
+        .ToStatus();
+  }
   return Error(ErrorCode::kInvalidCast, QuoteString(text), " is not a time in the format ",
                QuoteString(format))
       .ToStatus();
