@@ -71,9 +71,10 @@ class Completer {
   Names AfterDot() const {
     const std::string& qualifier = tokens_[at_ - 2].text;
     for (const Item& item : Items()) {
-      for (const SQLField& field : ColumnsOf(item)) {
+      const std::vector<SQLField> columns = ColumnsOf(item);
+      for (const SQLField& field : columns) {
         if (field.qualifier() && EqualsIgnoreCase(field.qualifier()->table, qualifier))
-          return Map(ColumnsOf(item), [](const SQLField& own) { return own.name(); });
+          return Map(columns, [](const SQLField& own) { return own.name(); });
       }
     }
     Names names;

@@ -13,7 +13,7 @@ Result<FileOption> ToFileOption(const Value& value) {
   std::vector<Value> items;
   FileOption option;
   if (value.is_null() || type->num_fields() == 0) {
-    if (value.is_null() || type->id() != arrow::Type::LIST) items = {value};
+    items = {value};
   } else if (type->id() == arrow::Type::STRUCT) {
     for (int i = 0; i < type->num_fields(); ++i) {
       option.names.push_back(type->field(i)->name());

@@ -116,6 +116,10 @@ bool EqualsIgnoreCase(std::string_view a, std::string_view b) {
   return a == b || FoldCase(a) == FoldCase(b);
 }
 
+bool ContainsIgnoreCase(std::span<const std::string> names, std::string_view name) {
+  return std::ranges::any_of(names, [&](auto& own) { return EqualsIgnoreCase(own, name); });
+}
+
 std::string Quoted(std::string_view name) { return Enclose(name, '"'); }
 
 std::string QuoteString(std::string_view text) { return Enclose(text, '\''); }

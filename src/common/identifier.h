@@ -30,6 +30,7 @@ Result<Name> ParseName(std::string_view text);
 std::string FoldCase(std::string_view name);
 
 bool EqualsIgnoreCase(std::string_view a, std::string_view b);
+bool ContainsIgnoreCase(std::span<const std::string> names, std::string_view name);
 
 // Whether SQL needs quotes round `word` to use it as a name.
 bool IsReservedWord(std::string_view word);

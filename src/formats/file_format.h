@@ -14,6 +14,8 @@ namespace bowstring {
 
 enum class FileFormat : uint8_t { kCsv, kTsv, kJson, kJsonLines, kParquet, kIpcFile, kIpcStream };
 
+inline bool IsText(FileFormat format) { return format < FileFormat::kParquet; }
+
 using Compression = arrow::Compression::type;
 
 // As messages name it. Formats that one reader takes have one name.

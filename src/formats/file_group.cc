@@ -5,6 +5,11 @@
 
 namespace bowstring {
 
+bool HasName(const arrow::FieldVector& fields, std::string_view name) {
+  return std::ranges::any_of(fields,
+                             [&](auto& own) { return EqualsIgnoreCase(own->name(), name); });
+}
+
 TypePtr DeclaredColumns::TypeOf(std::string_view name) const {
   TypePtr type;
   for (const auto& field : fields) {

@@ -25,6 +25,9 @@ struct FileGroup {
   std::function<Result<ProviderPtr>(size_t file)> open;
 };
 
+// In any case.
+bool HasName(const arrow::FieldVector& fields, std::string_view name);
+
 // The options `columns`, which stands for all columns, and `types`, for some.
 struct DeclaredColumns {
   arrow::FieldVector fields;

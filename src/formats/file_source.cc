@@ -10,8 +10,6 @@ namespace {
 
 using enum FileFormat;
 
-bool IsText(FileFormat format) { return format < kParquet; }
-
 Result<FileFormat> FormatOfContent(const InputFile& file, std::optional<FileFormat> named) {
   ASSIGN_OR_RETURN(std::string start, file.ReadStart(1024));
   if (const auto magic = FormatOfMagic(start)) return *magic;
@@ -64,11 +62,6 @@ Status TakeDeclared(OptionReader* options, const FileSource::TypeParser& parse_t
     }
   }
   return Status::OK();
-}
-
-bool HasName(const arrow::FieldVector& fields, std::string_view name) {
-  return std::ranges::any_of(fields,
-                             [&](auto& own) { return EqualsIgnoreCase(own->name(), name); });
 }
 
 Result<arrow::FieldVector> StoredColumns(const arrow::Schema& found,

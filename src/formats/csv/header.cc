@@ -141,9 +141,7 @@ size_t CountTitles(SampleRows rows, bool is_usual_delimiter) {
 }
 
 bool StartsWithHeader(SampleRows rows, std::span<const std::string> names) {
-  const auto is_name = [&](const std::string& cell) {
-    return std::ranges::any_of(names, [&](auto& name) { return EqualsIgnoreCase(name, cell); });
-  };
+  const auto is_name = [&](const std::string& cell) { return ContainsIgnoreCase(names, cell); };
   if (std::ranges::any_of(rows[0].cells, is_name) || HeaderVotes(rows) > 0 ||
       CountsFromZero(rows[0]))
     return true;

@@ -15,7 +15,7 @@ Status ApplyNames(const InputFile& file, const DeclaredColumns& declared, const 
   std::vector<std::string> names = options.names;
   if (declared.is_complete && names.empty()) {
     const auto is_in_header = [&](const std::string& name) {
-      return std::ranges::any_of(*header, [&](auto& own) { return EqualsIgnoreCase(own, name); });
+      return ContainsIgnoreCase(*header, name);
     };
     names = arrow::Schema(declared.fields).field_names();
     if (std::ranges::all_of(names, is_in_header)) return Status::OK();

@@ -129,10 +129,7 @@ arrow::FieldVector WithDeclared(arrow::FieldVector fields, const DeclaredColumns
     if (type != nullptr && type->num_fields() == 0) field = field->WithType(arrow::utf8());
   }
   for (const auto& wanted : declared.fields) {
-    const auto is_it = [&](const auto& own) {
-      return EqualsIgnoreCase(own->name(), wanted->name());
-    };
-    if (declared.is_complete && std::ranges::none_of(fields, is_it))
+    if (declared.is_complete && !HasName(fields, wanted->name()))
       fields.push_back(wanted->WithType(arrow::utf8()));
   }
   return fields;

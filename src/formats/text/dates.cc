@@ -93,11 +93,7 @@ std::optional<WrittenDate> ParseWrittenDate(std::string_view text,
   if (!nanos) return std::nullopt;
   parsed.nanos = *nanos;
   parsed.has_time = true;
-  if (cursor.text.empty()) return parsed;
-  const auto zone = TimeZone::Find(Trim(cursor.text));
-  if (!zone.ok()) return std::nullopt;
-  parsed.zone = *zone;
-  return parsed;
+  return ReadZone(cursor.text, &parsed) ? std::optional(parsed) : std::nullopt;
 }
 
 std::optional<int64_t> ParseWrittenTime(std::string_view text) {

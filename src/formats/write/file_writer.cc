@@ -76,7 +76,7 @@ Result<FileWriter> FileWriter::Make(std::string path, std::optional<FileFormat> 
   if (!format) format = kParquet;
   const Encoder encode = EncoderOf(*format, &reader);
   writer.extension_ = ExtensionOf(*format);
-  if (*format < kParquet) {
+  if (IsText(*format)) {
     if (const auto codec = reader.Choice("compression", {"gzip", "zstd", "none"})) {
       compression =
           arrow::util::Codec::GetCompressionType(*codec).ValueOr(Compression::UNCOMPRESSED);

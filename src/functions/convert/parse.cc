@@ -23,12 +23,9 @@ std::optional<int64_t> CutFraction(std::string* text, std::string* format) {
   if (rest == nullptr) return std::nullopt;
   TextCursor cursor{rest};
   if (!cursor.Take('.')) return std::nullopt;
-  const std::string_view digits = cursor.While(IsDigit);
-  int64_t nanos = 0;
-  int64_t unit = kNanosPerSecond;
-  for (const char c : digits) nanos += (unit /= 10) * (c - '0');
+  const int64_t nanos = cursor.FractionNanos();
   // A space stands in on both sides, so that the seconds do not run into a number after them.
-  text->replace(rest - text->c_str(), digits.size() + 1, " ");
+  text->replace(rest - text->c_str(), cursor.text.data() - rest, " ");
   format->replace(directive_at, kDirective.size(), " ");
   return nanos;
 }
@@ -89,6 +86,13 @@ std::optional<Int128> ParseDecimal(std::string_view text, int scale) {
   return sign * (value + (kept >= 0 && digit(kept) >= 5 ? 1 : 0));
 }
 
+bool ReadZone(std::string_view rest, DateTime* time) {
+  if (rest.empty()) return true;
+  const auto zone = TimeZone::Find(Trim(rest));
+  if (zone.ok()) time->zone = *zone;
+  return zone.ok();
+}
+
 std::optional<DateTime> ParseDateTime(std::string_view text) {
   TextCursor cursor{Trim(text)};
   const int sign = cursor.Sign();
@@ -104,11 +108,7 @@ std::optional<DateTime> ParseDateTime(std::string_view text) {
   const auto nanos = cursor.Take(' ') || cursor.Take('T') ? cursor.ClockTime(23) : std::nullopt;
   if (!nanos) return std::nullopt;
   parsed.nanos = *nanos;
-  if (cursor.text.empty()) return parsed;
-  const auto zone = TimeZone::Find(Trim(cursor.text));
-  if (!zone.ok()) return std::nullopt;
-  parsed.zone = *zone;
-  return parsed;
+  return ReadZone(cursor.text, &parsed) ? std::optional(parsed) : std::nullopt;
 }
 
 std::optional<char> IgnoredDirective(std::string_view format) {

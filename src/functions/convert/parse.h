@@ -20,6 +20,8 @@ struct DateTime {
   std::optional<TimeZone> zone;
 };
 
+// Whether what follows a time is nothing, or else an offset or a zone's name, which `time` gets.
+bool ReadZone(std::string_view rest, DateTime* time);
 // 2020-01-31, optionally with a time after a space or T, and then an offset or a zone's name.
 std::optional<DateTime> ParseDateTime(std::string_view text);
 // A directive that strptime would read and then drop: a zone's name, an ISO week or year, a week

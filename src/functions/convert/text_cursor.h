@@ -49,6 +49,14 @@ struct TextCursor {
     return number;
   }
 
+  // The digits after the point of a number of seconds.
+  int64_t FractionNanos() {
+    int64_t nanos = 0;
+    int64_t unit = kNanosPerSecond;
+    for (const char c : While(IsDigit)) nanos += (unit /= 10) * (c - '0');
+    return nanos;
+  }
+
   std::optional<int64_t> ClockTime(int64_t most_hours) {
     const int64_t hours = Number(1, 6);
     const int64_t minutes = Take(':') ? Number(1, 2) : -1;
@@ -57,12 +65,8 @@ struct TextCursor {
         seconds > 59) {
       return std::nullopt;
     }
-    int64_t nanos = ((((hours * 60) + minutes) * 60) + seconds) * kNanosPerSecond;
-    int64_t unit = kNanosPerSecond;
-    if (Take('.')) {
-      for (const char c : While(IsDigit)) nanos += (unit /= 10) * (c - '0');
-    }
-    return nanos;
+    const int64_t whole = ((((hours * 60) + minutes) * 60) + seconds) * kNanosPerSecond;
+    return Take('.') ? whole + FractionNanos() : whole;
   }
 };
 
