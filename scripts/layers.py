@@ -6,12 +6,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
-FRONT_ENDS = ("shell", "python", "examples", "include")
+FRONT_ENDS = ("shell", "python", "adbc", "examples", "include")
 
 # A public header belongs to the layer that implements it.
 PUBLIC_HEADERS = {
-    "common": "diagnostic file_options options",
-    "functions": "format",
+    "common": "diagnostic export file_options format options parameters table_provider",
+    "functions": "functions",
     "logical": "expr logical_plan logical_plan_builder sql_schema",
     "api": "api data_frame session_context version",
 }

@@ -4,10 +4,9 @@
 #include <filesystem>
 #include <iostream>
 
+#include <arrow/array.h>
 #include <arrow/io/interfaces.h>
 #include <unistd.h>
-
-#include "grid.h"
 
 namespace bowstring::shell {
 namespace {
@@ -57,18 +56,27 @@ bool IsPlan(const DataFrame& frame) {
          schema.field(0).qualifier()->schema == "explain";
 }
 
+Status PrintPlan(const DataFrame& frame, StandardOutput* out) {
+  ARROW_ASSIGN_OR_RAISE(const auto table, frame.Collect());
+  std::string text;
+  for (const auto& chunk : table->column(0)->chunks()) {
+    ARROW_ASSIGN_OR_RAISE(const auto lines, FormatValues(*chunk));
+    for (const auto line : *lines) text += Harmless(line.value_or("")) + '\n';
+  }
+  return out->Show(text);
+}
+
 Status PrintGrid(const DataFrame& frame, const OutputStyle& style, const Terminal& terminal,
                  StandardOutput* out) {
-  const bool is_table = style.format == "table";
-  const bool elides = is_table && terminal.exists() && style.most_rows > 0 && !IsPlan(frame);
-  Grid grid;
-  ARROW_RETURN_NOT_OK(frame.ReadWith([&](arrow::RecordBatchReader* rows) {
-    return Grid::Read(rows, elides ? style.most_rows : SIZE_MAX, is_table ? "" : "\n").Value(&grid);
-  }));
-  if (!is_table) return out->Show(grid.Markdown());
-  if (!IsPlan(frame)) return out->Show(grid.Boxed(terminal));
+  TableStyle look{.colors = terminal.has_colour(), .markdown = style.format == "markdown"};
+  if (!look.markdown && IsPlan(frame)) return PrintPlan(frame, out);
+  if (!look.markdown && terminal.exists()) {
+    look.max_rows = style.most_rows;
+    look.max_width = terminal.Columns();
+  }
   std::string text;
-  for (const Grid::Cell& line : grid.columns[0].cells) text += line.value_or("") + '\n';
+  ARROW_RETURN_NOT_OK(frame.ReadWith(
+      [&](arrow::RecordBatchReader* rows) { return FormatTable(rows, look).Value(&text); }));
   return out->Show(text);
 }
 

@@ -1,4 +1,4 @@
-// What the shell knows of its terminal, and how text is made safe and measured for one.
+// What the shell knows of its terminal.
 #pragma once
 
 #include <string>
@@ -14,6 +14,7 @@ class Terminal {
   bool exists() const { return exists_; }
   // Whether it can redraw a line.
   bool is_capable() const { return is_capable_; }
+  bool has_colour() const { return has_colour_; }
   size_t Columns() const;
 
   // Each gives the text as it is where there is no colour.
@@ -29,15 +30,5 @@ class Terminal {
   bool is_capable_;
   bool has_colour_;
 };
-
-// With escapes for what would move the cursor, start a command or reorder the line, and for bytes
-// that are not UTF-8. The characters in `kept` stay.
-std::string Harmless(std::string_view text, std::string_view kept = {});
-
-// The columns that harmless text takes.
-size_t DisplayWidth(std::string_view text);
-
-// At most `width` columns, with an ellipsis if anything is cut.
-std::string Shortened(std::string_view text, size_t width);
 
 }  // namespace bowstring::shell

@@ -5,7 +5,8 @@ find_package(GTest CONFIG REQUIRED)
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_executable(bowstring_tests ${sources})
 target_include_directories(bowstring_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(bowstring_tests PRIVATE Bowstring::bowstring bowstring_dependencies GTest::gmock GTest::gtest)
+# The layers themselves, as the shared library hides what some tests use.
+target_link_libraries(bowstring_tests PRIVATE bowstring_api GTest::gmock GTest::gtest)
 bowstring_use_precompiled_header(bowstring_tests)
 
 add_test(NAME slt COMMAND bowstring_tests --gtest_brief=1 --gtest_filter=Slt*

@@ -17,10 +17,13 @@
 #include "bowstring/expr.h"
 #include "bowstring/file_options.h"
 #include "bowstring/format.h"
+#include "bowstring/functions.h"
 #include "bowstring/logical_plan.h"
 #include "bowstring/logical_plan_builder.h"
 #include "bowstring/options.h"
+#include "bowstring/parameters.h"
 #include "bowstring/session_context.h"
 #include "bowstring/sql_schema.h"
+#include "bowstring/table_provider.h"
 #include "bowstring/version.h"
 // IWYU pragma: end_exports

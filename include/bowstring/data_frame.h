@@ -3,13 +3,16 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <iosfwd>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
+#include <arrow/util/cancel.h>
 
 #include "bowstring/expr.h"
 #include "bowstring/file_options.h"
@@ -20,6 +23,9 @@ namespace bowstring {
 
 class GroupedFrame;
 
+/// \brief What to do if a table or view of the name exists already.
+enum class IfExists : uint8_t { kFail, kReplace, kIgnore };
+
 /// \brief A query that has not run yet. Immutable, cheap to copy, safe to share between threads.
 ///
 /// Each step resolves its names at once. A frame keeps its first failure, and gives it back from
@@ -28,7 +34,7 @@ class GroupedFrame;
 ///
 ///     DataFrame joined = df1.As("t1").Join(df2.As("t2"), Col("t1.id") == Col("t2.id"));
 ///     ARROW_ASSIGN_OR_RAISE(auto table, joined.Select({"t1.id", "t2.name"}).Collect());
-class [[nodiscard]] DataFrame {
+class [[nodiscard]] BOWSTRING_API DataFrame {
  public:
   const arrow::Status& status() const;
 
@@ -49,6 +55,17 @@ class [[nodiscard]] DataFrame {
   ///     staff.Join(boss, staff["boss_id"] == boss["id"]);
   Expr operator[](std::string_view name) const;
 
+  /// \brief A column of this frame, for use in the steps of a correlated subquery of it, or of the
+  /// right side of a lateral join with it.
+  ///
+  ///     orders.Filter(items.Filter(Col("order_id") == orders.Outer("id")).Exists())
+  Expr Outer(const SelectItem& column) const;
+
+  /// \brief As a subquery: whether this frame has any row.
+  Expr Exists() const;
+  /// \brief As a subquery: the value of its one column. NULL for no row, an error for several.
+  Expr Scalar() const;
+
   /// \brief Qualify every column with `alias`, hiding any earlier qualifier. `column_names` rename
   /// the first columns.
   ///
@@ -67,6 +84,10 @@ class [[nodiscard]] DataFrame {
 
   DataFrame Drop(const std::vector<SelectItem>& columns) const;
 
+  /// \brief A row for each element, in place of each of these lists. They advance together, the
+  /// shorter padded with NULL. A row whose lists are all empty or NULL is dropped.
+  DataFrame Unnest(const std::vector<SelectItem>& columns) const;
+
   /// \brief Join on any condition.
   DataFrame Join(const DataFrame& right, const Expr& condition,
                  JoinType type = JoinType::kInner) const;
@@ -79,15 +100,28 @@ class [[nodiscard]] DataFrame {
   DataFrame Join(const DataFrame& right, std::initializer_list<std::string> keys,
                  JoinType type = JoinType::kInner) const;
 
+  /// \brief Join on all names that both sides have.
+  DataFrame NaturalJoin(const DataFrame& right, JoinType type = JoinType::kInner) const;
+
   DataFrame CrossJoin(const DataFrame& right) const;
 
   ///     orders.GroupBy({"customer_id"}).Aggregate({Sum(Col("total")).As("spent")})
   GroupedFrame GroupBy(std::vector<SelectItem> keys) const;
 
+  /// \brief Group by several sets of keys at once: each leading part of `keys`, each subset, or
+  /// the sets given. A key that is not in a row's set is NULL.
+  GroupedFrame Rollup(std::vector<SelectItem> keys) const;
+  GroupedFrame Cube(std::vector<SelectItem> keys) const;
+  GroupedFrame GroupingSets(const std::vector<std::vector<SelectItem>>& sets) const;
+
   /// \brief Aggregate all rows into one.
   DataFrame Aggregate(const std::vector<SelectItem>& aggregates) const;
 
   DataFrame Distinct() const;
+
+  /// \brief Of the rows with equal keys, the one that `order` puts first.
+  DataFrame DistinctOn(const std::vector<SelectItem>& keys,
+                       const std::vector<SortKey>& order = {}) const;
 
   ///     orders.Sort({"day", Col("total").Desc()})
   DataFrame Sort(const std::vector<SortKey>& keys) const;
@@ -106,6 +140,25 @@ class [[nodiscard]] DataFrame {
   /// \brief The same, matching columns by name. A column that one side lacks is NULL in its rows.
   DataFrame UnionByName(const DataFrame& other) const;
   DataFrame UnionAllByName(const DataFrame& other) const;
+
+  /// \brief A row for each column: column_name, column_type, count, null_count, min and max as
+  /// text, and for numbers mean and stddev.
+  DataFrame Describe() const;
+
+  /// \brief Run the query now, and keep its rows in memory. Qualifiers and handles still hold.
+  DataFrame Cache() const;
+
+  /// \brief This frame, such that it and the frames made of it fail with `cancelled` once `stop`
+  /// is requested.
+  DataFrame WithStopToken(arrow::StopToken stop) const;
+
+  /// \brief Run the query, and give the number of its rows.
+  arrow::Result<int64_t> Count() const;
+
+  /// \brief Print the first rows as a table, to standard output or to `out`. Columns that share a
+  /// name are shown with their qualifiers.
+  arrow::Status Show(int64_t max_rows = 20) const;
+  arrow::Status Show(std::ostream& out, int64_t max_rows = 20) const;
 
   /// \brief Run the query. Qualifiers are dropped, so by default this fails if two columns then
   /// share a name; see `SessionOptions::duplicate_output_names`.
@@ -129,6 +182,11 @@ class [[nodiscard]] DataFrame {
   arrow::Status WriteJson(const std::string& path, const FileOptions& options = {}) const;
   arrow::Status WriteIpc(const std::string& path, const FileOptions& options = {}) const;
 
+  /// \brief Run the query into a table of the session, as CREATE TABLE AS and INSERT ... BY NAME
+  /// do.
+  arrow::Status CreateTable(std::string_view name, IfExists if_exists = IfExists::kFail) const;
+  arrow::Status InsertInto(std::string_view name) const;
+
   /// \brief The optimized plan, as EXPLAIN shows it.
   arrow::Result<std::string> Explain() const;
 
@@ -136,6 +194,7 @@ class [[nodiscard]] DataFrame {
   arrow::Result<std::string> ExplainAnalyze() const;
 
   /// \brief Let SQL and `SessionContext::Table` use this frame under a name, written as in SQL.
+  arrow::Status CreateTempView(std::string_view name, IfExists if_exists = IfExists::kFail) const;
   arrow::Status CreateOrReplaceTempView(std::string_view name) const;
 
  private:
@@ -155,17 +214,19 @@ class [[nodiscard]] DataFrame {
 };
 
 /// \brief A frame and the keys to group it by.
-class [[nodiscard]] GroupedFrame {
+class [[nodiscard]] BOWSTRING_API GroupedFrame {
  public:
   /// \brief One row for each group: the keys, then the aggregates.
   DataFrame Aggregate(const std::vector<SelectItem>& aggregates) const;
 
  private:
   friend class DataFrame;
-  GroupedFrame(DataFrame input, std::vector<SelectItem> keys);
+  using Sets = std::vector<std::vector<size_t>>;
+  GroupedFrame(DataFrame input, std::vector<SelectItem> keys, std::optional<Sets> sets);
 
   DataFrame input_;
   std::vector<SelectItem> keys_;
+  std::optional<Sets> sets_;
 };
 
 }  // namespace bowstring

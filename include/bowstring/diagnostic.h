@@ -8,6 +8,8 @@
 
 #include <arrow/status.h>
 
+#include "bowstring/export.h"
+
 namespace bowstring {
 
 /// \brief The kind of a failure. Codes and their names are stable; new ones go at the end.
@@ -45,10 +47,12 @@ enum class ErrorCode : uint8_t {
   kInternal,
   kAmbiguousFile,
   kWrongGuess,
+  kExtensionFailed,
+  kStreamConsumed,
 };
 
 /// \brief The code as users see it, such as "ambiguous_column".
-std::string_view ErrorCodeName(ErrorCode code);
+BOWSTRING_API std::string_view ErrorCodeName(ErrorCode code);
 
 /// \brief The bytes [begin, end) of a SQL text. Empty when there is no text to point at.
 struct Span {
@@ -74,7 +78,7 @@ struct Fix {
 /// \brief What went wrong, where, and what to write instead.
 ///
 ///     if (!status.ok()) std::cerr << Diagnostic::From(status).Render();
-struct Diagnostic {
+struct BOWSTRING_API Diagnostic {
   ErrorCode code = ErrorCode::kInternal;
   std::string message;
   std::string detail;
@@ -84,6 +88,8 @@ struct Diagnostic {
   std::vector<Fix> fixes;
   /// The SQL text that the spans point into, or null.
   std::shared_ptr<const std::string> source;
+  /// For `extension_failed`: the status that the program's own code returned, if it did.
+  arrow::Status cause;
 
   /// \brief The diagnostic that a failed status carries. A status from Arrow gets the nearest code.
   static Diagnostic From(const arrow::Status& status);

@@ -11,12 +11,15 @@
 #include <arrow/scalar.h>
 #include <arrow/type_fwd.h>
 
+#include "bowstring/export.h"
+
 namespace bowstring {
 
 namespace syntax {
 struct Node;
 }
 
+class DataFrame;
 class Expr;
 struct SortKey;
 struct Window;
@@ -26,7 +29,7 @@ struct Window;
 /// A number or a string beside an operator is a literal.
 ///
 ///     (Col("o.price") * 2 > 100 && Col("c.name") != "Ada").As("wanted")
-class Expr {
+class BOWSTRING_API Expr {
  public:
   enum class Kind : uint8_t { kColumn, kLiteral, kAlias, kStar, kComputed };
 
@@ -62,14 +65,19 @@ class Expr {
   Expr IsNotNull() const;
   Expr IsNotDistinctFrom(const Expr& other) const;
   Expr In(const std::vector<Expr>& values) const;
+  /// \brief Whether the value is among the rows of a frame of one column.
+  Expr InSubquery(const DataFrame& rows) const;
   Expr Between(const Expr& low, const Expr& high) const;
   Expr Like(const Expr& pattern) const;
+  Expr ILike(const Expr& pattern) const;
 
   /// \brief For an aggregate call: over distinct values, some rows, sorted rows, or a window.
   Expr Distinct() const;
   Expr Filter(const Expr& condition) const;
   Expr OrderBy(const std::vector<SortKey>& keys) const;
   Expr Over(const Window& window) const;
+  /// \brief For lag, lead, first_value, last_value and nth_value.
+  Expr IgnoreNulls() const;
 
   SortKey Asc() const;
   SortKey Desc() const;
@@ -83,10 +91,15 @@ class Expr {
 };
 
 /// \brief A column by a dotted, possibly quoted name: `t1.id`, `t."a.b"`, `address.city`.
-Expr Col(std::string_view name);
+BOWSTRING_API Expr Col(std::string_view name);
+
+/// \brief An item of a select list, written in SQL. Its subqueries see the session's tables.
+///
+///     orders.Filter(SqlExpr("total > (SELECT avg(total) FROM orders)"))
+BOWSTRING_API Expr SqlExpr(std::string_view sql);
 
 /// \brief An entry of a select list. A string is a name, `*` or `t.*`, and never an expression.
-struct SelectItem {
+struct BOWSTRING_API SelectItem {
   SelectItem(Expr value) : expr(std::move(value)) {}
   SelectItem(const char* name) : SelectItem(std::string(name)) {}
   SelectItem(const std::string& name);
@@ -95,7 +108,7 @@ struct SelectItem {
 };
 
 /// \brief What to sort by. NULLs come last ascending and first descending, unless told otherwise.
-struct SortKey {
+struct BOWSTRING_API SortKey {
   SortKey(Expr value, bool is_descending = false)
       : expr(std::move(value)), descending(is_descending) {}
   SortKey(const char* name) : SortKey(Col(name)) {}
@@ -112,22 +125,30 @@ struct SortKey {
 ///     Call("rank", {}).Over({.partition_by = {"dept"}, .order_by = {Col("pay").Desc()}})
 struct Window {
   /// Offsets from the current row, negative before it. Nothing means unbounded.
-  struct Rows {
-    std::optional<int64_t> start{};
-    std::optional<int64_t> end{};
+  struct Frame {
+    enum class Unit : uint8_t { kRows, kRange, kGroups };
+
+    /// Constants: integers, or for kRange any numbers or intervals.
+    std::optional<Expr> start{};
+    std::optional<Expr> end{};
+    Unit unit = Unit::kRows;
   };
 
   std::vector<SelectItem> partition_by{};
   std::vector<SortKey> order_by{};
   /// Without it, the frame ends at the current row's last peer.
-  std::optional<Rows> rows{};
+  std::optional<Frame> frame{};
 };
 
-/// \brief Any function of docs/functions.md.
-Expr Call(std::string name, const std::vector<Expr>& arguments);
+/// \brief Any function of docs/functions.md, or one that the session has been given.
+BOWSTRING_API Expr Call(std::string name, const std::vector<Expr>& arguments);
 
 /// \brief The result beside the first condition that is true.
-Expr Case(const std::vector<std::pair<Expr, Expr>>& branches, const Expr& otherwise = Expr::Null());
+BOWSTRING_API Expr Case(const std::vector<std::pair<Expr, Expr>>& branches,
+                        const Expr& otherwise = Expr::Null());
+
+/// \brief A struct of named fields.
+BOWSTRING_API Expr Struct(const std::vector<std::pair<std::string, Expr>>& fields);
 
 inline Expr Count() { return Call("count", {}); }
 inline Expr Count(const Expr& value) { return Call("count", {value}); }
@@ -142,14 +163,14 @@ inline Expr operator*(const Expr& a, const Expr& b) { return Call("*", {a, b}); 
 inline Expr operator/(const Expr& a, const Expr& b) { return Call("/", {a, b}); }
 inline Expr operator%(const Expr& a, const Expr& b) { return Call("%", {a, b}); }
 inline Expr operator-(const Expr& a) { return Call("-", {a}); }
-Expr operator==(const Expr& a, const Expr& b);
-Expr operator!=(const Expr& a, const Expr& b);
-Expr operator<(const Expr& a, const Expr& b);
-Expr operator<=(const Expr& a, const Expr& b);
-Expr operator>(const Expr& a, const Expr& b);
-Expr operator>=(const Expr& a, const Expr& b);
-Expr operator&&(const Expr& a, const Expr& b);
-Expr operator||(const Expr& a, const Expr& b);
-Expr operator!(const Expr& a);
+BOWSTRING_API Expr operator==(const Expr& a, const Expr& b);
+BOWSTRING_API Expr operator!=(const Expr& a, const Expr& b);
+BOWSTRING_API Expr operator<(const Expr& a, const Expr& b);
+BOWSTRING_API Expr operator<=(const Expr& a, const Expr& b);
+BOWSTRING_API Expr operator>(const Expr& a, const Expr& b);
+BOWSTRING_API Expr operator>=(const Expr& a, const Expr& b);
+BOWSTRING_API Expr operator&&(const Expr& a, const Expr& b);
+BOWSTRING_API Expr operator||(const Expr& a, const Expr& b);
+BOWSTRING_API Expr operator!(const Expr& a);
 
 }  // namespace bowstring

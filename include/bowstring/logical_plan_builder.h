@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,7 +14,7 @@
 
 namespace bowstring {
 
-enum class SetOperator : uint8_t { kUnion, kIntersect, kExcept };
+class Surroundings;
 
 /// \brief Builds a plan step by step, and resolves each step's names at once, by the same code as
 /// SQL. Immutable. It keeps its first failure, which `Build` gives back.
@@ -24,11 +25,10 @@ enum class SetOperator : uint8_t { kUnion, kIntersect, kExcept };
 ///     ARROW_ASSIGN_OR_RAISE(LogicalPlan plan,
 ///         t1.Join(t2, Col("t1.id") == Col("t2.id")).Project({"t1.id", "t2.name"}).Build());
 ///     ctx.FromPlan(plan).Collect();
-class [[nodiscard]] LogicalPlanBuilder {
+class [[nodiscard]] BOWSTRING_API LogicalPlanBuilder {
  public:
-  /// \brief `time_zone` is the one in which expressions read and show zoned timestamps.
-  explicit LogicalPlanBuilder(const arrow::Result<LogicalPlan>& plan,
-                              std::string time_zone = "UTC");
+  /// \brief Its steps know the built-in functions, and read zoned timestamps in UTC.
+  explicit LogicalPlanBuilder(const arrow::Result<LogicalPlan>& plan);
 
   /// \brief Rows of constants, in columns `col0`, `col1` and so on.
   static LogicalPlanBuilder Values(const std::vector<std::vector<Expr>>& rows);
@@ -41,6 +41,9 @@ class [[nodiscard]] LogicalPlanBuilder {
   /// \brief A reference to the column of exactly this name that holds through later steps.
   Expr Handle(std::string_view name) const;
 
+  /// \brief A column of this plan, for use in the steps of a subquery of it.
+  Expr Outer(const SelectItem& column) const;
+
   LogicalPlanBuilder Alias(std::string alias, std::vector<std::string> column_names = {}) const;
   LogicalPlanBuilder Project(const std::vector<SelectItem>& items) const;
   LogicalPlanBuilder Filter(const Expr& condition) const;
@@ -52,21 +55,33 @@ class [[nodiscard]] LogicalPlanBuilder {
   LogicalPlanBuilder JoinUsing(const LogicalPlanBuilder& right,
                                const std::vector<std::string>& keys,
                                JoinType type = JoinType::kInner) const;
+  LogicalPlanBuilder NaturalJoin(const LogicalPlanBuilder& right,
+                                 JoinType type = JoinType::kInner) const;
   LogicalPlanBuilder CrossJoin(const LogicalPlanBuilder& right) const;
   LogicalPlanBuilder Aggregate(const std::vector<SelectItem>& keys,
                                const std::vector<SelectItem>& aggregates) const;
+  /// \brief Each of `sets` holds positions in `keys`.
+  LogicalPlanBuilder Aggregate(const std::vector<SelectItem>& keys,
+                               const std::vector<std::vector<size_t>>& sets,
+                               const std::vector<SelectItem>& aggregates) const;
+  LogicalPlanBuilder Unnest(const std::vector<SelectItem>& columns) const;
   LogicalPlanBuilder Distinct() const;
+  LogicalPlanBuilder DistinctOn(const std::vector<SelectItem>& keys,
+                                const std::vector<SortKey>& order = {}) const;
   LogicalPlanBuilder Sort(const std::vector<SortKey>& keys) const;
   LogicalPlanBuilder Limit(std::optional<int64_t> count, int64_t offset = 0) const;
   LogicalPlanBuilder Combine(SetOperator op, const LogicalPlanBuilder& other, bool all,
                              bool by_name = false) const;
 
  private:
+  friend class Surroundings;
+  LogicalPlanBuilder(arrow::Result<LogicalPlan> plan,
+                     std::shared_ptr<const Surroundings> surroundings);
   template <typename Step>
   LogicalPlanBuilder Then(Step step) const;
 
   arrow::Result<LogicalPlan> plan_;
-  std::string time_zone_;
+  std::shared_ptr<const Surroundings> surroundings_;
 };
 
 }  // namespace bowstring

@@ -8,6 +8,8 @@
 
 #include <arrow/result.h>
 
+#include "bowstring/export.h"
+
 namespace bowstring {
 
 /// \brief What to do when two result columns have the same name once qualifiers are stripped.
@@ -18,7 +20,7 @@ enum class DuplicateOutputNames : uint8_t {
 };
 
 /// \brief The settings of a session. `SET`, `--set` and Python keywords use the same names.
-struct SessionOptions {
+struct BOWSTRING_API SessionOptions {
   /// Threads that one query may use; 0 means one for each core.
   int threads = 0;
   /// Bytes that the operators of a session's queries may hold together; 0 means no limit.

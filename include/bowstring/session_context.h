@@ -11,19 +11,16 @@
 #include <arrow/type_fwd.h>
 
 #include "bowstring/data_frame.h"
+#include "bowstring/functions.h"
 #include "bowstring/options.h"
+#include "bowstring/parameters.h"
+#include "bowstring/table_provider.h"
+
+struct ArrowArrayStream;
 
 namespace bowstring {
 
 class Session;
-
-/// \brief Values for a statement's `$1` or `?`, and `$name`. Every one must be used.
-///
-///     ctx.Sql("SELECT * FROM t WHERE id = $1", {.positional = {arrow::MakeScalar(7)}});
-struct Parameters {
-  std::vector<std::shared_ptr<arrow::Scalar>> positional{};
-  std::map<std::string, std::shared_ptr<arrow::Scalar>> named{};
-};
 
 /// \brief Names and keywords, sorted and quoted as needed, to replace the bytes from `begin` on.
 struct Completion {
@@ -38,7 +35,7 @@ struct Completion {
 ///       ARROW_ASSIGN_OR_RAISE(auto table, frame->Collect());
 ///       if (frame->has_result()) Print(*table);
 ///     }
-class Script {
+class BOWSTRING_API Script {
  public:
   Script(Script&& other) noexcept;
   Script& operator=(Script&& other) noexcept;
@@ -60,6 +57,30 @@ class Script {
   std::unique_ptr<Impl> impl_;
 };
 
+/// \brief SQL that has been parsed, to be run with one set of values after another. Immutable.
+///
+///     ARROW_ASSIGN_OR_RAISE(auto find, ctx.Prepare("SELECT name FROM staff WHERE id = $1"));
+///     find.Execute({.positional = {arrow::MakeScalar(7)}}).Collect();
+class BOWSTRING_API PreparedStatement {
+ public:
+  /// \brief Each once: "1", "2" and so on in order, then the names in lower case, as they come.
+  const std::vector<std::string>& parameter_names() const;
+
+  /// \brief What `Sql` would give now. Names are resolved anew, with the values' types.
+  DataFrame Execute(const Parameters& parameters = {}) const;
+
+  /// \brief The same statement, as if prepared by `SessionContext::WithStopToken(stop)`.
+  PreparedStatement WithStopToken(arrow::StopToken stop) const;
+
+ private:
+  friend class SessionContext;
+  struct Impl;
+  PreparedStatement(std::shared_ptr<Session> session, std::shared_ptr<const Impl> impl);
+
+  std::shared_ptr<Session> session_;
+  std::shared_ptr<const Impl> impl_;
+};
+
 /// \brief Tables, views and settings, and the way to query them.
 ///
 /// Safe to use from several threads at once. Copies are the same session. Frames, readers and
@@ -67,7 +88,7 @@ class Script {
 ///
 /// A table's `name` is written as in SQL, so it may be dotted or quoted: `sales.orders`,
 /// `"2024.q1"`. Registering replaces any table or view of that name.
-class SessionContext {
+class BOWSTRING_API SessionContext {
  public:
   SessionContext();
   /// \brief If an option is out of range, every query fails with the reason.
@@ -83,6 +104,9 @@ class SessionContext {
   /// last are run to their end, and the first failure stops them.
   DataFrame Sql(std::string_view sql, const Parameters& parameters = {});
 
+  /// \brief Parse what `Sql` takes. Nothing runs yet.
+  arrow::Result<PreparedStatement> Prepare(std::string_view sql) const;
+
   /// \brief Prepare to run a text statement by statement. Nothing runs yet.
   Script OpenScript(std::string text);
 
@@ -95,8 +119,13 @@ class SessionContext {
   /// \brief Arrow data, which is not copied. The columns have no qualifier.
   DataFrame FromArrow(const std::shared_ptr<arrow::Table>& table) const;
   DataFrame FromArrow(const std::shared_ptr<arrow::RecordBatch>& batch) const;
-  /// \brief Reads the stream to its end now, so that the frame can run more than once.
+  /// \brief A stream is read by the first query that runs over it, which may use it many times.
+  /// Later queries fail with `stream_consumed`; `DataFrame::Cache` keeps the rows for them.
   DataFrame FromArrow(const std::shared_ptr<arrow::RecordBatchReader>& reader) const;
+  /// \brief A stream of Arrow's C interface, which is moved from, even on failure.
+  DataFrame FromArrow(ArrowArrayStream* stream) const;
+
+  DataFrame FromProvider(std::shared_ptr<TableProvider> provider) const;
 
   /// \brief A file, a folder, a glob or `-` for standard input, with its stem as its columns'
   /// qualifier. `ReadFile` and `ReadFiles` go by the option `format`, or else by the files.
@@ -109,8 +138,10 @@ class SessionContext {
 
   /// \brief Give Arrow data a name. INSERT adds to the session's table, never to the caller's.
   arrow::Status RegisterTable(std::string_view name, const std::shared_ptr<arrow::Table>& table);
+  /// \brief A stream is read once, as with `FromArrow`.
   arrow::Status RegisterTable(std::string_view name,
                               const std::shared_ptr<arrow::RecordBatchReader>& reader);
+  arrow::Status RegisterTable(std::string_view name, std::shared_ptr<TableProvider> provider);
 
   /// \brief Give a name to what `ReadFile` takes. Each query reads the files as they are then.
   arrow::Status RegisterFile(std::string_view name, const std::string& path,
@@ -124,6 +155,22 @@ class SessionContext {
   arrow::Status RegisterIpc(std::string_view name, const std::string& path,
                             const FileOptions& options = {});
 
+  /// \brief Add a catalog, or replace one that was registered. DROP CATALOG removes it.
+  arrow::Status RegisterCatalog(std::string_view name, std::shared_ptr<CatalogProvider> catalog);
+
+  /// \brief Add a function, for the queries that are planned from now on. It hides any other of
+  /// its name, so a built-in function of a later release does not change a program's meaning.
+  arrow::Status RegisterFunction(std::string_view name, ScalarFunction function);
+  arrow::Status RegisterAggregate(std::string_view name, AggregateFunction function);
+  arrow::Status RegisterTableFunction(std::string_view name, TableFunction function);
+
+  /// \brief Forget a table or a view. The frames that use it still work.
+  arrow::Status Deregister(std::string_view name);
+
+  /// \brief The same session, but what is started through it, and the frames that it makes, fail
+  /// with `cancelled` once `stop` is requested. Other queries go on.
+  SessionContext WithStopToken(arrow::StopToken stop) const;
+
   /// \brief Make the queries that are running fail with `cancelled`. Safe in a signal handler.
   void Interrupt() const;
 
@@ -136,7 +183,14 @@ class SessionContext {
   Completion Complete(std::string_view sql, size_t cursor) const;
 
  private:
+  explicit SessionContext(std::shared_ptr<Session> session);
+
   std::shared_ptr<Session> session_;
 };
+
+/// \brief Plan one query from the schemas of its tables alone, whose names are written as in SQL.
+/// It reads no file and has no effect.
+BOWSTRING_API arrow::Result<LogicalPlan> PlanSql(
+    std::string_view sql, const std::map<std::string, std::shared_ptr<arrow::Schema>>& tables);
 
 }  // namespace bowstring

@@ -10,13 +10,15 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
+#include "bowstring/export.h"
+
 namespace bowstring {
 
 /// \brief The identity of a column within a plan. Names can clash; ids cannot.
 enum class ColumnId : uint64_t {};
 
 /// \brief An id that no other column in this process has.
-ColumnId NewColumnId();
+BOWSTRING_API ColumnId NewColumnId();
 
 /// \brief The relation that a column belongs to. An alias has no catalog and no schema.
 struct Qualifier {
@@ -32,9 +34,9 @@ struct Qualifier {
 struct ColumnOrigin;
 
 /// \brief An Arrow field with a qualifier and an id. Immutable and cheap to copy.
-class SQLField {
+class BOWSTRING_API SQLField {
  public:
-  /// \brief What decides, beyond its name, which references reach a column. The builder sets it.
+  /// \brief For the engine's own use: what decides, beyond its name, which references reach it.
   struct Reach {
     /// Equal for the columns of one relation, among which exact spelling breaks a tie.
     uint64_t relation = 0;
@@ -81,7 +83,7 @@ class SQLField {
 ///                          .Concat(SQLSchema::FromArrow(*b, {.table = "t2"}));
 ///     both.Find("t2.id");  // its position
 ///     both.Find("id");     // ambiguous_column
-class SQLSchema {
+class BOWSTRING_API SQLSchema {
  public:
   SQLSchema();
   explicit SQLSchema(std::vector<SQLField> fields,

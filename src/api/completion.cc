@@ -164,7 +164,7 @@ class Completer {
     size_t position = 0;
     const Result<ast::Statement> query = ParseStatement(LexStatement(*text, &position));
     if (!query.ok()) return {};
-    const auto planned = Guarded([&] { return RunStatement(session_, *query, text, {}); });
+    const auto planned = Guarded([&] { return RunStatement(*session_, *query, text, {}); });
     return planned.ok() ? (*planned)->relation.Visible() : std::vector<SQLField>();
   }
 

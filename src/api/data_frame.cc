@@ -1,22 +1,49 @@
 // The steps that make one frame of another.
 #include "bowstring/data_frame.h"
 
+#include "api/describe.h"
 #include "api/frame_factory.h"
 
 namespace bowstring {
+namespace {
 
-DataFrame FrameFactory::Make(std::shared_ptr<Session> session,
-                             const Result<std::optional<Planned>>& planned,
+// So that the frame's handles reach the columns of the plan that is made anew.
+Replan KeepingHandles(const LogicalPlanBuilder& built, Replan replan) {
+  return [names = built.Build()->relation().names,
+          again = std::make_shared<const Replan>(std::move(replan))](const QueryContext& work) {
+    return (*again)(work).Map([&](const Relation& rows) { return WithOriginsOf(names, rows); });
+  };
+}
+
+// The sets of ROLLUP or CUBE, in SQL's order.
+std::vector<std::vector<size_t>> Subtotals(size_t keys, bool is_cube) {
+  // One key more than the builder takes, so that it refuses.
+  constexpr size_t kMostCubeKeys = 13;
+  std::vector<std::vector<size_t>> sets(1);
+  for (size_t key = 0; key < (is_cube ? std::min(keys, kMostCubeKeys) : keys); ++key) {
+    std::vector<std::vector<size_t>> longer(sets.begin(), is_cube ? sets.end() : sets.begin() + 1);
+    for (std::vector<size_t>& set : longer) set.push_back(key);
+    sets.insert(sets.begin(), longer.begin(), longer.end());
+  }
+  return sets;
+}
+
+}  // namespace
+
+DataFrame FrameFactory::Make(SessionPtr session, const Result<std::optional<Planned>>& planned,
                              std::shared_ptr<const std::string> source) {
-  Result<LogicalPlan> plan = planned.Map([](const std::optional<Planned>& rows) {
-    return LogicalPlan(rows ? rows->relation : Relation::Of(PlanNode::Make(plan::Values{})));
+  Result<Relation> relation = planned.Map([](const std::optional<Planned>& rows) {
+    return rows ? rows->relation : Relation::Of(PlanNode::Make(plan::Values{}));
   });
-  if (!plan.ok()) plan = WithSource(plan.status(), source);
-  LogicalPlanBuilder builder(plan, session->options().time_zone);
-  const bool has_rows = planned.ok() && *planned;
+  if (!relation.ok()) relation = WithSource(relation.status(), source);
+  auto surroundings = session->MakeSurroundings();
+  LogicalPlanBuilder builder = Surroundings::Start(relation, surroundings);
+  const bool has_rows = builder.Build().ok() && *planned;
+  Replan replan;
+  if (has_rows && (*planned)->replan) replan = KeepingHandles(builder, (*planned)->replan);
   return DataFrame(std::make_shared<const DataFrame::Impl>(
-      std::move(session), std::move(builder), std::move(source),
-      has_rows ? (*planned)->replan : nullptr, has_rows || !planned.ok()));
+      std::move(session), std::move(surroundings), std::move(builder), std::move(source), replan,
+      has_rows || !relation.ok()));
 }
 
 DataFrame::DataFrame(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
@@ -24,32 +51,37 @@ DataFrame::DataFrame(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) 
 const LogicalPlanBuilder& DataFrame::builder() const { return impl_->builder; }
 
 template <typename Step>
-DataFrame DataFrame::Then(const Step& step) const {
-  LogicalPlanBuilder next = step(builder());
+DataFrame DataFrame::Then(const DataFrame& other, const Step& step) const {
+  const auto& surroundings = impl_->surroundings;
+  LogicalPlanBuilder next =
+      Surroundings::Resume(RelationOf(step(builder(), other.builder())), surroundings);
   Replan replan;
-  if (impl_->replan && next.Build().ok()) {
-    replan = [before = std::make_shared<const Replan>(impl_->replan),
-              step](const QueryContext& work) { return step((*before)(work)); };
+  if (next.Build().ok() && HasGuessedTypes(next.Build()->relation().plan)) {
+    const auto again = [&](const Impl& frame) {
+      return [replan = frame.replan, same = RelationOf(frame.builder),
+              surroundings](const QueryContext& work) {
+        return Surroundings::Resume(replan ? replan(work) : same, surroundings);
+      };
+    };
+    replan = KeepingHandles(next, [left = again(*impl_), right = again(*other.impl_), step,
+                                   is_one = impl_ == other.impl_](const QueryContext& work) {
+      const LogicalPlanBuilder input = left(work);
+      return RelationOf(step(input, is_one ? input : right(work)));
+    });
   }
-  return DataFrame(
-      std::make_shared<const Impl>(impl_->session, std::move(next), impl_->source, replan));
+  return DataFrame(std::make_shared<const Impl>(impl_->session, surroundings, std::move(next),
+                                                impl_->source, replan));
 }
 
 template <typename Step>
-DataFrame DataFrame::Then(const DataFrame& other, const Step& step) const {
-  const auto again = [](const Impl& frame) {
-    return std::make_shared<const Replan>(
-        frame.replan ? frame.replan : [same = frame.builder](const QueryContext&) { return same; });
-  };
-  LogicalPlanBuilder next = step(builder(), other.builder());
-  Replan replan;
-  if ((impl_->replan || other.impl_->replan) && next.Build().ok()) {
-    replan = [left = again(*impl_), right = again(*other.impl_), step](const QueryContext& work) {
-      return step((*left)(work), (*right)(work));
-    };
-  }
-  return DataFrame(
-      std::make_shared<const Impl>(impl_->session, std::move(next), impl_->source, replan));
+DataFrame DataFrame::Then(const Step& step) const {
+  return Then(*this, [step](const auto& plan, const auto&) { return step(plan); });
+}
+
+DataFrame DataFrame::WithStopToken(arrow::StopToken stop) const {
+  auto copy = std::make_shared<Impl>(*impl_);
+  copy->session = impl_->session->WithStop(std::move(stop));
+  return DataFrame(std::move(copy));
 }
 
 const Status& DataFrame::status() const { return builder().Build().status(); }
@@ -59,6 +91,7 @@ SQLSchema DataFrame::schema() const {
 }
 Result<LogicalPlan> DataFrame::plan() const { return builder().Build(); }
 Expr DataFrame::operator[](std::string_view name) const { return builder().Handle(name); }
+Expr DataFrame::Outer(const SelectItem& column) const { return builder().Outer(column); }
 
 DataFrame DataFrame::As(std::string alias, std::vector<std::string> column_names) const {
   return Then([alias = std::move(alias), names = std::move(column_names)](const auto& plan) {
@@ -82,6 +115,10 @@ DataFrame DataFrame::Rename(const SelectItem& column, std::string new_name) cons
 DataFrame DataFrame::Drop(const std::vector<SelectItem>& columns) const {
   return Then([=](const auto& plan) { return plan.Drop(columns); });
 }
+DataFrame DataFrame::Unnest(const std::vector<SelectItem>& columns) const {
+  return Then([=](const auto& plan) { return plan.Unnest(columns); });
+}
+DataFrame DataFrame::Describe() const { return Then(&Summarize); }
 
 DataFrame DataFrame::Join(const DataFrame& right, const Expr& condition, JoinType type) const {
   return Then(right,
@@ -96,18 +133,46 @@ DataFrame DataFrame::Join(const DataFrame& right, std::initializer_list<std::str
                           JoinType type) const {
   return Join(right, std::vector(keys), type);
 }
+DataFrame DataFrame::NaturalJoin(const DataFrame& right, JoinType type) const {
+  return Then(right,
+              [=](const auto& plan, const auto& next) { return plan.NaturalJoin(next, type); });
+}
 DataFrame DataFrame::CrossJoin(const DataFrame& right) const {
   return Then(right, [=](const auto& plan, const auto& next) { return plan.CrossJoin(next); });
 }
 
 GroupedFrame DataFrame::GroupBy(std::vector<SelectItem> keys) const {
-  return {*this, std::move(keys)};
+  return {*this, std::move(keys), std::nullopt};
+}
+GroupedFrame DataFrame::Rollup(std::vector<SelectItem> keys) const {
+  auto sets = Subtotals(keys.size(), false);
+  return {*this, std::move(keys), std::move(sets)};
+}
+GroupedFrame DataFrame::Cube(std::vector<SelectItem> keys) const {
+  auto sets = Subtotals(keys.size(), true);
+  return {*this, std::move(keys), std::move(sets)};
+}
+GroupedFrame DataFrame::GroupingSets(const std::vector<std::vector<SelectItem>>& sets) const {
+  std::vector<SelectItem> keys;
+  GroupedFrame::Sets positions;
+  for (const std::vector<SelectItem>& set : sets) {
+    positions.emplace_back();
+    for (const SelectItem& key : set) {
+      positions.back().push_back(keys.size());
+      keys.push_back(key);
+    }
+  }
+  return {*this, std::move(keys), std::move(positions)};
 }
 DataFrame DataFrame::Aggregate(const std::vector<SelectItem>& aggregates) const {
   return GroupBy({}).Aggregate(aggregates);
 }
 DataFrame DataFrame::Distinct() const {
   return Then([=](const auto& plan) { return plan.Distinct(); });
+}
+DataFrame DataFrame::DistinctOn(const std::vector<SelectItem>& keys,
+                                const std::vector<SortKey>& order) const {
+  return Then([=](const auto& plan) { return plan.DistinctOn(keys, order); });
 }
 DataFrame DataFrame::Sort(const std::vector<SortKey>& keys) const {
   return Then([=](const auto& plan) { return plan.Sort(keys); });
@@ -155,12 +220,13 @@ DataFrame DataFrame::UnionAllByName(const DataFrame& other) const {
   });
 }
 
-GroupedFrame::GroupedFrame(DataFrame input, std::vector<SelectItem> keys)
-    : input_(std::move(input)), keys_(std::move(keys)) {}
+GroupedFrame::GroupedFrame(DataFrame input, std::vector<SelectItem> keys, std::optional<Sets> sets)
+    : input_(std::move(input)), keys_(std::move(keys)), sets_(std::move(sets)) {}
 
 DataFrame GroupedFrame::Aggregate(const std::vector<SelectItem>& aggregates) const {
-  return input_.Then(
-      [keys = keys_, aggregates](const auto& plan) { return plan.Aggregate(keys, aggregates); });
+  return input_.Then([keys = keys_, sets = sets_, aggregates](const auto& plan) {
+    return sets ? plan.Aggregate(keys, *sets, aggregates) : plan.Aggregate(keys, aggregates);
+  });
 }
 
 }  // namespace bowstring

@@ -43,6 +43,8 @@ Result<Qualifier> Directory::LocateSchema(NameParts schema) const {
   for (const Qualifier& reading : readings) {
     if (const auto found = namespaces_.find(KeyOf(reading)); found != namespaces_.end())
       return found->second;
+    if (const auto provided = ProviderOf(reading.catalog))
+      return Qualifier{provided->name, reading.schema};
   }
   return UnknownSchema(schema);
 }
@@ -55,25 +57,48 @@ Result<Qualifier> Directory::Locate(NameParts table) const {
   return name;
 }
 
-Result<TableEntry> Directory::Find(NameParts table) const {
+std::optional<ProvidedCatalog> Directory::ProviderOf(const std::string& catalog) const {
   const std::scoped_lock lock(mutex_);
+  const auto found = provided_.find(FoldCase(catalog));
+  return found != provided_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Status Directory::CheckChangeable(const std::string& catalog) const {
+  if (!ProviderOf(catalog)) return Status::OK();
+  return Error(ErrorCode::kNotSupported, "catalog ", Quoted(catalog),
+               " belongs to the program, and cannot be changed")
+      .ToStatus();
+}
+
+Result<TableEntry> Directory::Find(NameParts table) const {
   const Result<Qualifier> name = Locate(table);
-  if (const auto found = name.ok() ? tables_.find(KeyOf(*name)) : tables_.end();
-      found != tables_.end())
-    return found->second;
+  if (!name.ok()) return UnknownTable(table, name);
+  if (const auto catalog = ProviderOf(name->catalog)) {
+    ASSIGN_OR_RETURN(const auto found, catalog->Find(*name));
+    if (found) return TableEntry{found->name, found->provider};
+  } else {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = tables_.find(KeyOf(*name)); found != tables_.end()) return found->second;
+  }
+  return UnknownTable(table, name);
+}
+
+Status Directory::UnknownTable(NameParts table, const Result<Qualifier>& place) const {
   Error error(ErrorCode::kUnknownTable, "no table is named ",
               table.size() == 1 ? Quoted(table[0].text) : JoinNameParts(table));
-  if (!name.ok()) error.Detail(name.status().message());
-  const std::string closest = ClosestName(
-      table.back().text, Map(tables_, [](const auto& entry) { return entry.second.name.table; }));
-  for (const auto& [key, entry] : tables_) {
-    if (entry.name.table != closest) continue;
-    std::vector<std::string> parts = {entry.name.catalog, entry.name.schema, closest};
+  if (!place.ok()) error.Detail(place.status().message());
+  std::vector<Qualifier> known = Map(Tables(), [](const TableEntry& entry) { return entry.name; });
+  if (place.ok() && ProviderOf(place->catalog)) {
+    ASSIGN_OR_RETURN(known, ProvidedTables(place->catalog));
+  }
+  const std::string closest =
+      ClosestName(table.back().text, Map(known, [](const Qualifier& name) { return name.table; }));
+  if (const auto name = std::ranges::find(known, closest, &Qualifier::table); name != known.end()) {
+    std::vector<std::string> parts = {name->catalog, name->schema, closest};
     if (parts[0] == kDefaultCatalog)
       parts.erase(parts.begin(), parts.begin() + (parts[1] == kDefaultSchema ? 2 : 1));
     error.Hint("did you mean ", JoinNameParts(parts), "?")
         .Offer(SpanOf(table), JoinNameParts(parts));
-    break;
   }
   return error.At(SpanOf(table)).ToStatus();
 }
@@ -81,6 +106,7 @@ Result<TableEntry> Directory::Find(NameParts table) const {
 Status Directory::Add(TableEntry entry, ast::OnConflict on_conflict, Span span) {
   const std::scoped_lock lock(mutex_);
   const Key key = KeyOf(entry.name);
+  RETURN_IF_ERROR(CheckChangeable(entry.name.catalog));
   if (!namespaces_.contains({key[0], key[1]})) return UnknownSchema(ToName({entry.name.schema}));
   if (const auto found = tables_.find(key); found != tables_.end()) {
     if (on_conflict == ast::OnConflict::kIgnore) return Status::OK();
@@ -88,7 +114,7 @@ Status Directory::Add(TableEntry entry, ast::OnConflict on_conflict, Span span) 
       return AlreadyExists(found->second.is_view() ? "view" : "table", ToName({entry.name.table}),
                            span);
   }
-  tables_.insert_or_assign(key, std::move(entry));
+  std::swap(tables_[key], entry);
   return Status::OK();
 }
 
@@ -97,6 +123,7 @@ Status Directory::AddSchema(NameParts name, bool if_not_exists) {
   const auto catalog = namespaces_.find(KeyOf({name.size() > 1 ? name[0].text : kDefaultCatalog}));
   if (name.size() > 2 || catalog == namespaces_.end())
     return UnknownSchema(name.first(name.size() - 1));
+  RETURN_IF_ERROR(CheckChangeable(catalog->second.catalog));
   const Qualifier schema{catalog->second.catalog, name.back().text};
   const bool is_new = !EqualsIgnoreCase(schema.schema, kInformationSchema) &&
                       namespaces_.emplace(KeyOf(schema), schema).second;
@@ -110,10 +137,21 @@ Status Directory::AddCatalog(const Identifier& name, bool if_not_exists) {
   return if_not_exists ? Status::OK() : AlreadyExists("catalog", {&name, 1}, name.span);
 }
 
+Status Directory::AddCatalog(ProvidedCatalog catalog) {
+  const std::scoped_lock lock(mutex_);
+  const Qualifier name{catalog.name};
+  if (namespaces_.contains(KeyOf(name)) && !provided_.contains(FoldCase(name.catalog)))
+    return AlreadyExists("catalog", ToName({name.catalog}), {});
+  namespaces_[KeyOf(name)] = name;
+  std::swap(provided_[FoldCase(name.catalog)], catalog);
+  return Status::OK();
+}
+
 Result<Qualifier> Directory::LocateToDrop(ast::ObjectKind kind, const Name& name) const {
   using enum ast::ObjectKind;
   if (kind == kTable || kind == kView) {
     ASSIGN_OR_RETURN(const TableEntry entry, Find(name));
+    RETURN_IF_ERROR(CheckChangeable(entry.name.catalog));
     if (entry.is_view() == (kind == kView)) return entry.name;
     return Error(ErrorCode::kInvalidQuery, JoinNameParts(name),
                  entry.is_view() ? " is a view" : " is a table")
@@ -124,6 +162,8 @@ Result<Qualifier> Directory::LocateToDrop(ast::ObjectKind kind, const Name& name
                                       : Qualifier{name.size() > 1 ? name[0].text : kDefaultCatalog,
                                                   name.back().text};
   const Key key = KeyOf(wanted);
+  if (kind == kSchema) RETURN_IF_ERROR(CheckChangeable(wanted.catalog));
+  const std::scoped_lock lock(mutex_);
   if (name.size() > (kind == kCatalog ? 1 : 2) || !namespaces_.contains(key))
     return UnknownSchema(name);
   if (key[0] != kDefaultCatalog || (kind == kSchema && key[1] != kDefaultSchema)) return wanted;
@@ -133,7 +173,6 @@ Result<Qualifier> Directory::LocateToDrop(ast::ObjectKind kind, const Name& name
 }
 
 Status Directory::Drop(const ast::Drop& drop) {
-  const std::scoped_lock lock(mutex_);
   const auto within = [](const Key& outer) {
     return [outer](const auto& entry) {
       return std::ranges::equal(outer, entry.first,
@@ -142,25 +181,30 @@ Status Directory::Drop(const ast::Drop& drop) {
                                 });
     };
   };
-  std::vector<Key> doomed;
+  std::vector<std::pair<Key, const Name*>> doomed;
   for (const Name& name : drop.names) {
     const Result<Qualifier> found = LocateToDrop(drop.kind, name);
-    if (!found.ok() && drop.if_exists &&
-        Diagnostic::From(found.status()).code != ErrorCode::kInvalidQuery)
+    const ErrorCode code = Diagnostic::From(found.status()).code;
+    if (drop.if_exists && (code == ErrorCode::kUnknownTable || code == ErrorCode::kUnknownSchema))
       continue;
     RETURN_IF_ERROR(found);
-    doomed.push_back(KeyOf(*found));
-    if (found->table.empty() && !drop.cascade &&
-        std::ranges::any_of(tables_, within(doomed.back()))) {
-      return Error(ErrorCode::kInvalidQuery, JoinNameParts(name), " is not empty")
-          .At(SpanOf(name))
-          .Hint("add CASCADE to drop its tables too")
-          .ToStatus();
-    }
+    doomed.emplace_back(KeyOf(*found), &name);
   }
-  for (const Key& key : doomed) {
-    std::erase_if(tables_, within(key));
+  std::vector<TableEntry> tables;
+  std::vector<decltype(provided_)::node_type> catalogs;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, name] : doomed) {
+    if (!key[2].empty() || drop.cascade || std::ranges::none_of(tables_, within(key))) continue;
+    return Error(ErrorCode::kInvalidQuery, JoinNameParts(*name), " is not empty")
+        .At(SpanOf(*name))
+        .Hint("add CASCADE to drop its tables too")
+        .ToStatus();
+  }
+  for (const auto& [key, name] : doomed) {
+    for (auto at = tables_.lower_bound(key); at != tables_.end() && within(key)(*at);)
+      tables.push_back(std::move(tables_.extract(at++).mapped()));
     std::erase_if(namespaces_, within(key));
+    if (key[1].empty()) catalogs.push_back(provided_.extract(key[0]));
   }
   return Status::OK();
 }
@@ -168,6 +212,20 @@ Status Directory::Drop(const ast::Drop& drop) {
 std::vector<TableEntry> Directory::Tables() const {
   const std::scoped_lock lock(mutex_);
   return Map(tables_, [](const auto& entry) { return entry.second; });
+}
+
+Result<std::vector<Qualifier>> Directory::ProvidedTables(const std::string& catalog) const {
+  const auto catalogs = [&] {
+    const std::scoped_lock lock(mutex_);
+    return provided_;
+  }();
+  std::vector<Qualifier> all;
+  for (const auto& [key, provided] : catalogs) {
+    if (!catalog.empty() && key != FoldCase(catalog)) continue;
+    ASSIGN_OR_RETURN(const auto tables, provided.List());
+    Extend(&all, tables);
+  }
+  return all;
 }
 
 std::vector<Qualifier> Directory::Schemas() const {

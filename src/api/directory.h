@@ -10,7 +10,8 @@
 #include <vector>
 
 #include "api/files.h"
-#include "bowstring/logical_plan_builder.h"
+#include "api/provided_catalog.h"
+#include "bowstring/functions.h"
 #include "formats/memory_table.h"
 #include "logical/lookup.h"
 #include "logical/relation.h"
@@ -26,7 +27,7 @@ struct SqlView {
 };
 
 // Makes a frame's plan again, from the same tables, with the types that its files have now.
-using Replan = std::function<LogicalPlanBuilder(const QueryContext&)>;
+using Replan = std::function<Result<Relation>(const QueryContext&)>;
 
 // A query's plan. `replan` is null unless it has guessed types.
 struct Planned {
@@ -36,17 +37,22 @@ struct Planned {
 
 struct TableEntry {
   Qualifier name;
-  // The last is a DataFrame's view.
-  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, SqlView, Planned> content;
+  // A BaseTablePtr is a stream, and Planned is a DataFrame's view.
+  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, ProviderPtr, BaseTablePtr, SqlView, Planned>
+      content;
 
   bool is_view() const {
     return std::holds_alternative<SqlView>(content) || std::holds_alternative<Planned>(content);
   }
 };
 
+// By their case-folded names.
+using TableFunctions = std::map<std::string, std::shared_ptr<const TableFunction>>;
+
 inline constexpr std::string_view kInformationSchema = "information_schema";
 
-// Thread-safe. Names match in any case, and keep the spelling that they were made with.
+// Thread-safe. The program's own code is never called, or let go of, under the lock.
+// Names match in any case, and keep the spelling that they were made with.
 class Directory {
  public:
   Directory();
@@ -61,23 +67,31 @@ class Directory {
 
   Status AddSchema(NameParts name, bool if_not_exists);
   Status AddCatalog(const Identifier& name, bool if_not_exists);
+  Status AddCatalog(ProvidedCatalog catalog);
   // All of the objects, or none.
   Status Drop(const ast::Drop& drop);
 
-  // In order of name.
+  // In order of name, without those of provided catalogs.
   std::vector<TableEntry> Tables() const;
   std::vector<Qualifier> Schemas() const;
+  // The tables of one provided catalog, or of all.
+  Result<std::vector<Qualifier>> ProvidedTables(const std::string& catalog = "") const;
 
  private:
   // Catalog, schema and table, case-folded; the later parts are empty for a catalog or a schema.
   using Key = std::array<std::string, 3>;
   static Key KeyOf(const Qualifier& name);
 
+  std::optional<ProvidedCatalog> ProviderOf(const std::string& catalog) const;
+  Status CheckChangeable(const std::string& catalog) const;
+  Status UnknownTable(NameParts table, const Result<Qualifier>& place) const;
   Result<Qualifier> LocateToDrop(ast::ObjectKind kind, const Name& name) const;
 
   mutable std::recursive_mutex mutex_;
   std::map<Key, Qualifier> namespaces_;
   std::map<Key, TableEntry> tables_;
+  // By their case-folded names, which `namespaces_` has too.
+  std::map<std::string, ProvidedCatalog> provided_;
 };
 
 }  // namespace bowstring

@@ -57,7 +57,7 @@ bool HasGuessedTypes(const PlanPtr& plan) {
   bool found = false;
   VisitEverything(plan, [&](const PlanNode& node) {
     const auto* scan = node.As<plan::Scan>();
-    found |= scan != nullptr && scan->provider->has_guessed_types();
+    found |= scan != nullptr && scan->table->has_guessed_types();
   });
   return found;
 }

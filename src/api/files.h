@@ -39,7 +39,7 @@ auto WithWiderTypes(Attempt attempt, bool can_plan_anew) -> decltype(attempt(fal
                   code_of(outcome) == ErrorCode::kWrongGuess;
        ++i) {
     auto next = attempt(true);
-    // A handle stands for a column of the old plan.
+    // Handles do not reach into a plan that has gained columns.
     if (!next.ok() && code_of(next) == ErrorCode::kUnknownColumn) break;
     if (!next.ok() && code_of(next) == ErrorCode::kTypeMismatch) {
       Diagnostic cause = Diagnostic::From(arrow::ToStatus(outcome));

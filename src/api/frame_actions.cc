@@ -1,14 +1,20 @@
 // What runs a frame, or gives it a name.
+#include <iostream>
+
 #include <arrow/table.h>
 
 #include "api/frame_factory.h"
+#include "api/statements.h"
+#include "common/collections.h"
 #include "execution/executor.h"
+#include "formats/grid.h"
 #include "formats/io/staged_output.h"
+#include "logical/builder/builder.h"
+#include "vector/to_arrow.h"
 
 namespace bowstring {
 namespace {
 
-using ReaderPtr = std::shared_ptr<arrow::RecordBatchReader>;
 using SchemaPtr = std::shared_ptr<arrow::Schema>;
 
 // A reader whose first batch is fetched at once.
@@ -46,19 +52,58 @@ Result<ReaderPtr> StreamOf(const Session& session, const Relation& relation,
   return StreamPlan(prepared.plan, schema, prepared.query, std::move(source));
 }
 
+// The same columns and names, over rows in memory.
+Result<Relation> Materialize(const Session& session, const Relation& relation) {
+  std::vector<SQLField> names = relation.names.fields(), columns;
+  ColumnSet seen;
+  for (SQLField& field : names) {
+    field = field.WithField(field.field()->WithType(OutputType(field.type())));
+    if (seen.insert(field.id()).second) columns.push_back(field.WithReach({}));
+  }
+  const SQLSchema stored(columns);
+  ASSIGN_OR_RETURN(const auto rows, session.Collect({relation.plan, stored}, stored.ToArrow()));
+  ASSIGN_OR_RETURN(const auto table, MemoryTable::Make(rows));
+  plan::Scan scan = *Builder::Scan(table, {}).plan->As<plan::Scan>();
+  scan.fields = std::move(columns);
+  return Relation{PlanNode::Make(std::move(scan)),
+                  SQLSchema(std::move(names), relation.names.metadata())};
+}
+
+ast::OnConflict ToConflict(IfExists choice) {
+  if (choice == IfExists::kFail) return ast::OnConflict::kFail;
+  return choice == IfExists::kReplace ? ast::OnConflict::kReplace : ast::OnConflict::kIgnore;
+}
+
+Status CheckHasResult(const DataFrame& frame) {
+  RETURN_IF_ERROR(frame.status());
+  if (frame.has_result()) return Status::OK();
+  return Error(ErrorCode::kInvalidArgument, "the statement has no result to write").ToStatus();
+}
+
+// `make` gives the statement that stores a query under a name.
+template <typename Make>
+Status Store(const Session& session, const DataFrame& frame, std::string_view name, Make make) {
+  return Guarded([&] {
+    RETURN_IF_ERROR(CheckHasResult(frame));
+    ASSIGN_OR_RETURN(const Name parts, ParseName(name));
+    return RunStatement(session, {make(parts, FrameFactory::AsQuery(frame))}, nullptr, {}).status();
+  });
+}
+
 }  // namespace
 
 // Any failure is made to point into the frame's SQL.
 template <typename Body>
 auto DataFrame::Run(Body body) const {
-  using Outcome = decltype(body(std::declval<Relation>()));
+  using Outcome = decltype(body(*impl_->session, std::declval<Relation>()));
+  const SessionPtr session = impl_->session->ForOneRun();
   Outcome outcome = WithWiderTypes(
       [&](bool plans_anew) {
         return Guarded([&]() -> Outcome {
-          const LogicalPlanBuilder plan =
-              plans_anew && impl_->replan ? impl_->replan(*impl_->session->StartWork()) : builder();
-          RETURN_IF_ERROR(plan.Build());
-          return body(plan.Build()->relation());
+          ASSIGN_OR_RETURN(const Relation relation, plans_anew
+                                                        ? impl_->replan(*session->StartWork())
+                                                        : RelationOf(builder()));
+          return body(*session, relation);
         });
       },
       impl_->replan != nullptr);
@@ -66,31 +111,67 @@ auto DataFrame::Run(Body body) const {
 }
 
 Result<std::shared_ptr<arrow::Table>> DataFrame::Collect() const {
-  return Run([&](const Relation& relation) -> Result<std::shared_ptr<arrow::Table>> {
-    ASSIGN_OR_RETURN(const SchemaPtr schema, SchemaOf(*impl_->session, relation));
-    return impl_->session->Collect(relation, schema);
+  return Run([&](const Session& session,
+                 const Relation& relation) -> Result<std::shared_ptr<arrow::Table>> {
+    ASSIGN_OR_RETURN(const SchemaPtr schema, SchemaOf(session, relation));
+    return session.Collect(relation, schema);
+  });
+}
+
+DataFrame DataFrame::Cache() const {
+  if (!has_result()) return *this;
+  return FrameFactory::From(impl_->session, [&] {
+    return Run(Materialize).Map([](const Relation& rows) { return Planned{rows}; });
+  });
+}
+
+Result<int64_t> DataFrame::Count() const {
+  return Run([](const Session& session, const Relation& relation) -> Result<int64_t> {
+    // Not the session's count, which may be another.
+    const LogicalPlanBuilder rows{LogicalPlan(relation)};
+    ASSIGN_OR_RETURN(const Relation counted, RelationOf(rows.Aggregate({}, {bowstring::Count()})));
+    ASSIGN_OR_RETURN(const auto table, session.Collect(counted, counted.names.ToArrow()));
+    ASSIGN_OR_RETURN(const auto count, table->column(0)->GetScalar(0));
+    return static_cast<const arrow::Int64Scalar&>(*count).value;
+  });
+}
+
+Status DataFrame::Show(int64_t max_rows) const { return Show(std::cout, max_rows); }
+
+Status DataFrame::Show(std::ostream& out, int64_t max_rows) const {
+  if (max_rows < 0)
+    return Error(ErrorCode::kInvalidArgument, "max_rows cannot be negative").ToStatus();
+  if (!has_result()) return Status::OK();
+  const DataFrame first = Limit(std::min(max_rows, INT64_MAX - 1) + 1);
+  return first.Run([&](const Session& session, const Relation& relation) {
+    ASSIGN_OR_RETURN(const SchemaPtr schema,
+                     OutputSchema(relation, DuplicateOutputNames::kQualify));
+    ASSIGN_OR_RETURN(const auto table, session.Collect(relation, schema));
+    arrow::TableBatchReader shown(table->Slice(0, max_rows));
+    ASSIGN_OR_RETURN(Grid grid, Grid::Read(&shown, SIZE_MAX, ""));
+    grid.has_more = table->num_rows() > max_rows;
+    if (out << grid.Boxed({}) << std::flush) return Status::OK();
+    return Error(ErrorCode::kIoError, "cannot write to the stream").ToStatus();
   });
 }
 
 Result<ReaderPtr> DataFrame::Stream() const {
-  return Run([&](const Relation& relation) -> Result<ReaderPtr> {
-    ASSIGN_OR_RETURN(ReaderPtr rows, StreamOf(*impl_->session, relation, impl_->source));
+  return Run([&](const Session& session, const Relation& relation) -> Result<ReaderPtr> {
+    ASSIGN_OR_RETURN(ReaderPtr rows, StreamOf(session, relation, impl_->source));
     return impl_->replan ? StartedReader::Start(std::move(rows)) : rows;
   });
 }
 
 Status DataFrame::ReadWith(const std::function<Status(arrow::RecordBatchReader*)>& read) const {
-  return Run([&](const Relation& relation) {
-    ASSIGN_OR_RETURN(const ReaderPtr rows, StreamOf(*impl_->session, relation, impl_->source));
+  return Run([&](const Session& session, const Relation& relation) {
+    ASSIGN_OR_RETURN(const ReaderPtr rows, StreamOf(session, relation, impl_->source));
     return read(rows.get());
   });
 }
 
 Status FrameFactory::Write(const DataFrame& frame, const Result<FileWriter>& writer) {
-  RETURN_IF_ERROR(frame.status());
+  RETURN_IF_ERROR(CheckHasResult(frame));
   RETURN_IF_ERROR(writer);
-  if (!frame.has_result())
-    return Error(ErrorCode::kInvalidArgument, "the statement has no result to write").ToStatus();
   if (!IsWrittenDirectly(writer->path()))
     return frame.ReadWith([&](arrow::RecordBatchReader* rows) { return writer->Write(rows); });
   ASSIGN_OR_RETURN(const ReaderPtr rows, frame.Stream());
@@ -114,21 +195,41 @@ Status DataFrame::WriteIpc(const std::string& path, const FileOptions& options) 
 }
 
 Result<std::string> DataFrame::Explain() const {
-  return Run([&](const Relation& relation) { return impl_->session->Explain(relation, false); });
+  return Run([&](const Session& session, const Relation& relation) {
+    return session.Explain(relation, false);
+  });
 }
 
 Result<std::string> DataFrame::ExplainAnalyze() const {
-  return Run([&](const Relation& relation) { return impl_->session->Explain(relation, true); });
+  return Run([&](const Session& session, const Relation& relation) {
+    return session.Explain(relation, true);
+  });
+}
+
+Status DataFrame::CreateTable(std::string_view name, IfExists if_exists) const {
+  return Store(*impl_->session, *this, name, [&](const Name& table, ast::QueryPtr rows) {
+    return ast::CreateTable{table, ToConflict(if_exists), {}, {}, {}, std::move(rows)};
+  });
+}
+
+Status DataFrame::InsertInto(std::string_view name) const {
+  return Store(*impl_->session, *this, name, [](const Name& table, ast::QueryPtr rows) {
+    return ast::Insert{.table = table, .by_name = true, .query = std::move(rows)};
+  });
 }
 
 Status DataFrame::CreateOrReplaceTempView(std::string_view name) const {
-  RETURN_IF_ERROR(status());
+  return CreateTempView(name, IfExists::kReplace);
+}
+
+Status DataFrame::CreateTempView(std::string_view name, IfExists if_exists) const {
+  RETURN_IF_ERROR(CheckHasResult(*this));
   return Guarded([&] {
     Directory& directory = impl_->session->directory();
     ASSIGN_OR_RETURN(const Name parts, ParseName(name));
     ASSIGN_OR_RETURN(const Qualifier place, directory.Locate(parts));
     return directory.Add({place, Planned{builder().Build()->relation(), impl_->replan}},
-                         ast::OnConflict::kReplace);
+                         ToConflict(if_exists));
   });
 }
 

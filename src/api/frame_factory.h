@@ -11,7 +11,8 @@
 namespace bowstring {
 
 struct DataFrame::Impl {
-  std::shared_ptr<Session> session;
+  SessionPtr session;
+  std::shared_ptr<const Surroundings> surroundings;
   LogicalPlanBuilder builder;
   // The SQL that the plan's spans point into, or null.
   std::shared_ptr<const std::string> source;
@@ -22,11 +23,21 @@ struct DataFrame::Impl {
 class FrameFactory {
  public:
   // Nothing makes the frame of a statement without a result.
-  static DataFrame Make(std::shared_ptr<Session> session,
-                        const Result<std::optional<Planned>>& planned,
+  static DataFrame Make(SessionPtr session, const Result<std::optional<Planned>>& planned,
                         std::shared_ptr<const std::string> source = nullptr);
 
+  // `body` gives what Make takes, and may throw.
+  template <typename Body>
+  static DataFrame From(const SessionPtr& session, Body body,
+                        std::shared_ptr<const std::string> source = nullptr) {
+    return Make(session, Guarded([&]() -> Result<std::optional<Planned>> { return body(); }),
+                std::move(source));
+  }
+
   static Status Write(const DataFrame& frame, const Result<FileWriter>& writer);
+
+  // The frame where SQL has a query. It is planned with the types that its files have by then.
+  static ast::QueryPtr AsQuery(const DataFrame& frame);
 };
 
 }  // namespace bowstring

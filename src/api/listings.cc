@@ -1,5 +1,7 @@
 #include "api/listings.h"
 
+#include <set>
+
 #include <arrow/table.h>
 
 #include "api/session_catalog.h"
@@ -34,15 +36,19 @@ std::vector<std::string> DescribeColumn(const SQLField& field) {
 
 Result<Relation> SessionCatalog::InformationSchema(const std::string& table) {
   const Qualifier name{"bowstring", std::string(kInformationSchema), table};
+  ASSIGN_OR_RETURN(const std::vector<Qualifier> provided, directory_.ProvidedTables());
   if (table == "schemata") {
-    return MakeListing({"catalog_name", "schema_name"},
-                       Map(directory_.Schemas(),
-                           [](const Qualifier& s) { return std::vector{s.catalog, s.schema}; }),
-                       name);
+    std::set<std::vector<std::string>> schemas;
+    for (const auto& places : {directory_.Schemas(), provided}) {
+      for (const Qualifier& place : places) schemas.insert({place.catalog, place.schema});
+    }
+    return MakeListing({"catalog_name", "schema_name"}, {schemas.begin(), schemas.end()}, name);
   }
+  std::vector<TableEntry> entries = directory_.Tables();
   if (table == "tables") {
+    for (const Qualifier& place : provided) entries.push_back({place});
     return MakeListing({"table_catalog", "table_schema", "table_name", "table_type"},
-                       Map(directory_.Tables(),
+                       Map(entries,
                            [](const TableEntry& t) {
                              return std::vector<std::string>{t.name.catalog, t.name.schema,
                                                              t.name.table,
@@ -55,8 +61,12 @@ Result<Relation> SessionCatalog::InformationSchema(const std::string& table) {
         .Detail("it has schemata, tables and columns")
         .ToStatus();
   }
+  for (const Qualifier& place : provided) {
+    const auto entry = directory_.Find(ToName({place.catalog, place.schema, place.table}));
+    if (entry.ok()) entries.push_back(*entry);
+  }
   TextRows rows;
-  for (const TableEntry& entry : directory_.Tables()) {
+  for (const TableEntry& entry : entries) {
     // A view whose table is gone, or a file that is, has no columns to list.
     const Result<Relation> relation = Open(entry);
     for (int i = 0; relation.ok() && i < relation->names.num_fields(); ++i) {

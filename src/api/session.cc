@@ -1,9 +1,11 @@
 #include "api/session.h"
 
+#include "api/session_catalog.h"
 #include "execution/executor.h"
 #include "logical/plan_printer.h"
 #include "logical/plan_util.h"
 #include "optimizer/optimizer.h"
+#include "sql/planner.h"
 
 namespace bowstring {
 namespace {
@@ -17,44 +19,134 @@ Status Validate(const SessionOptions& options) {
   return Status::OK();
 }
 
+// What it replaces is let go of after the lock, as that may run the program's code.
+template <typename Functions>
+void AddTo(std::shared_ptr<const Functions>* functions, std::mutex* mutex, const std::string& name,
+           typename Functions::mapped_type function) {
+  std::shared_ptr<const Functions> before;
+  const std::scoped_lock lock(*mutex);
+  auto changed = std::make_shared<Functions>(**functions);
+  (*changed)[FoldCase(name)] = std::move(function);
+  before = std::exchange(*functions, std::move(changed));
+}
+
+Status CheckUncorrelated(const PlanPtr& plan) {
+  if (OuterReferences(plan).empty()) return Status::OK();
+  return Error(ErrorCode::kUnknownColumn, "an outer column is used outside its frame")
+      .Detail(
+          "a frame that has one runs only as a subquery of that column's frame, or joined to it")
+      .ToStatus();
+}
+
 }  // namespace
 
-Session::Session(SessionOptions options)
-    : options_(std::move(options)), validity_(Guarded([&] { return Validate(options_); })) {}
+class Session::FrameSurroundings : public Surroundings {
+ public:
+  explicit FrameSurroundings(const Session& session)
+      : shared_(session.shared_), time_zone_(session.options().time_zone) {}
+
+  Environment MakeEnvironment() const override {
+    const auto shared = shared_.lock();
+    const Session session = shared ? Session(shared) : Session(SessionOptions());
+    Environment environment = session.MakeEnvironment();
+    environment.context.time_zone = time_zone_;
+    environment.plan_subquery = [session, environment](const syntax::Query& query, Binder* outer) {
+      const auto work = session.StartWork();
+      SessionCatalog catalog(session, *work);
+      return SqlPlanner(&catalog, environment).Plan(static_cast<const ast::Query&>(query), outer);
+    };
+    return environment;
+  }
+
+ private:
+  std::weak_ptr<Shared> shared_;
+  std::string time_zone_;
+};
+
+Session::Session(SessionOptions options) : shared_(std::make_shared<Shared>()) {
+  shared_->validity = Guarded([&] { return Validate(options); });
+  shared_->options = std::move(options);
+}
+
+SessionPtr Session::WithStop(arrow::StopToken stop) const {
+  auto copy = std::make_shared<Session>(*this);
+  copy->stop_ = std::move(stop);
+  return copy;
+}
+
+SessionPtr Session::ForOneRun() const {
+  auto copy = std::make_shared<Session>(*this);
+  if (streams_ == nullptr) copy->streams_ = std::make_shared<KeptStreams>();
+  return copy;
+}
 
 SessionOptions Session::options() const {
-  const std::scoped_lock lock(mutex_);
-  return options_;
+  const std::scoped_lock lock(shared_->mutex);
+  return shared_->options;
 }
 
 Result<SessionOptions> Session::CheckedOptions() const {
-  const std::scoped_lock lock(mutex_);
-  RETURN_IF_ERROR(validity_);
-  return options_;
+  const std::scoped_lock lock(shared_->mutex);
+  RETURN_IF_ERROR(shared_->validity);
+  return shared_->options;
 }
 
 Status Session::Set(std::string_view name, std::string_view value) {
-  const std::scoped_lock lock(mutex_);
-  RETURN_IF_ERROR(options_.Set(name, value));
-  validity_ = Guarded([&] { return Validate(options_); });
+  const std::scoped_lock lock(shared_->mutex);
+  RETURN_IF_ERROR(shared_->options.Set(name, value));
+  shared_->validity = Guarded([&] { return Validate(shared_->options); });
   return Status::OK();
 }
 
+void Session::AddFunction(const FunctionPtr& function) {
+  AddTo(&shared_->functions, &shared_->mutex, function->name, function);
+}
+
+void Session::AddTableFunction(const std::string& name, TableFunction function) {
+  AddTo(&shared_->table_functions, &shared_->mutex, name,
+        std::make_shared<const TableFunction>(std::move(function)));
+}
+
+Environment Session::MakeEnvironment() const {
+  const std::scoped_lock lock(shared_->mutex);
+  Environment environment = Environment::InZone(shared_->options.time_zone);
+  environment.context.user_functions = shared_->functions;
+  return environment;
+}
+
+std::shared_ptr<const TableFunctions> Session::table_functions() const {
+  const std::scoped_lock lock(shared_->mutex);
+  return shared_->table_functions;
+}
+
+std::shared_ptr<const Surroundings> Session::MakeSurroundings() const {
+  return std::make_shared<const FrameSurroundings>(*this);
+}
+
 std::shared_ptr<QueryContext> Session::StartWork() const {
-  return std::make_shared<QueryContext>(options(), budget_, activity_);
+  return std::make_shared<QueryContext>(options(), shared_->budget, shared_->activity, stop_);
+}
+
+std::function<std::shared_ptr<QueryContext>()> Session::WorkStarter() const {
+  return [settings = options(), budget = shared_->budget, activity = shared_->activity] {
+    return std::make_shared<QueryContext>(settings, budget, activity, arrow::StopToken());
+  };
 }
 
 Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
   ASSIGN_OR_RETURN(const SessionOptions settings, CheckedOptions());
-  budget_->set_limit(settings.memory_limit);
-  auto query = std::make_shared<QueryContext>(settings, budget_, activity_);
+  shared_->budget->set_limit(settings.memory_limit);
+  auto query = std::make_shared<QueryContext>(settings, shared_->budget, shared_->activity, stop_);
+  RETURN_IF_ERROR(query->CheckRunning());
+  RETURN_IF_ERROR(CheckUncorrelated(relation.plan));
   ASSIGN_OR_RETURN(PlanPtr plan, Optimize(relation.VisiblePlan(), settings));
+  plan = ForOneRun()->streams_->Apply(plan, HasGuessedTypes(plan));
   double rows = 0;
   VisitPlan(plan, [&](const PlanPtr& node) {
-    if (const auto* scan = node->As<plan::Scan>()) rows += scan->provider->EstimateRows();
+    if (const auto* scan = node->As<plan::Scan>()) rows += scan->table->EstimateRows();
   });
-  activity_->rows_expected = static_cast<int64_t>(std::min(rows, 1e18));
-  activity_->rows_scanned = 0;
+  activity().rows_expected = static_cast<int64_t>(std::min(rows, 1e18));
+  activity().rows_scanned = 0;
   return Prepared{std::move(plan), std::move(query)};
 }
 

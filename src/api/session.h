@@ -1,30 +1,51 @@
 // What the copies of a SessionContext and their frames share.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 
 #include "api/directory.h"
+#include "bowstring/functions.h"
 #include "bowstring/options.h"
 #include "common/query_context.h"
+#include "formats/stream_table.h"
+#include "logical/builder/surroundings.h"
 
 namespace bowstring {
 
-// Thread-safe.
+// Thread-safe. Copies have the same tables, functions and settings.
 class Session {
  public:
   explicit Session(SessionOptions options);
 
-  Directory& directory() { return directory_; }
+  // A copy whose work ends once `stop` is requested.
+  std::shared_ptr<Session> WithStop(arrow::StopToken stop) const;
+  // A copy for one run of a query, which keeps what it has read of streams if it starts over.
+  std::shared_ptr<Session> ForOneRun() const;
+
+  Directory& directory() const { return shared_->directory; }
 
   SessionOptions options() const;
   // Fails if the session was made with an option that is out of range.
   Result<SessionOptions> CheckedOptions() const;
   Status Set(std::string_view name, std::string_view value);
 
-  Activity& activity() { return *activity_; }
+  void AddFunction(const FunctionPtr& function);
+  void AddTableFunction(const std::string& name, TableFunction function);
+
+  // For a statement that starts now.
+  Environment MakeEnvironment() const;
+  std::shared_ptr<const TableFunctions> table_functions() const;
+  // For the steps of a frame that starts now. It does not keep the session alive, as a view of the
+  // session may hold it.
+  std::shared_ptr<const Surroundings> MakeSurroundings() const;
+
+  Activity& activity() const { return *shared_->activity; }
   // For work that can be interrupted and can time out, such as sampling a file.
   std::shared_ptr<QueryContext> StartWork() const;
+  // StartWork, for those who must not keep the session alive.
+  std::function<std::shared_ptr<QueryContext>()> WorkStarter() const;
 
   // A query that is optimized and may start.
   struct Prepared {
@@ -38,12 +59,26 @@ class Session {
   Result<std::string> Explain(const Relation& relation, bool analyze) const;
 
  private:
-  Directory directory_;
-  std::shared_ptr<MemoryBudget> budget_ = std::make_shared<MemoryBudget>();
-  std::shared_ptr<Activity> activity_ = std::make_shared<Activity>();
-  mutable std::mutex mutex_;
-  SessionOptions options_;
-  Status validity_;
+  struct Shared {
+    Directory directory;
+    std::shared_ptr<MemoryBudget> budget = std::make_shared<MemoryBudget>();
+    std::shared_ptr<Activity> activity = std::make_shared<Activity>();
+    std::mutex mutex;
+    SessionOptions options;
+    Status validity;
+    // Replaced whole, so that a statement sees one set.
+    std::shared_ptr<const UserFunctions> functions = std::make_shared<UserFunctions>();
+    std::shared_ptr<const TableFunctions> table_functions = std::make_shared<TableFunctions>();
+  };
+  class FrameSurroundings;
+
+  explicit Session(std::shared_ptr<Shared> shared) : shared_(std::move(shared)) {}
+
+  std::shared_ptr<Shared> shared_;
+  arrow::StopToken stop_;
+  std::shared_ptr<KeptStreams> streams_;
 };
+
+using SessionPtr = std::shared_ptr<Session>;
 
 }  // namespace bowstring

@@ -3,8 +3,10 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/extension.h"
 #include "formats/series.h"
 #include "sql/planner.h"
+#include "vector/to_arrow.h"
 
 namespace bowstring {
 namespace {
@@ -27,10 +29,8 @@ Result<Planned> SessionCatalog::Plan(const std::function<Result<Relation>(Sessio
   // The findings have every table, and to hold the session from one of its views would leak it.
   const Replan replan = [plan, findings = findings_, context = context_](const QueryContext& work) {
     const Directory empty;
-    SessionCatalog catalog(empty, context, work, &findings);
-    return LogicalPlanBuilder(
-        plan(&catalog).Map([](const Relation& again) { return LogicalPlan(again); }),
-        context.time_zone);
+    SessionCatalog catalog(empty, context, work, findings);
+    return plan(&catalog);
   };
   return Planned{std::move(relation), replan};
 }
@@ -52,11 +52,19 @@ Result<Relation> SessionCatalog::OpenTable(NameParts name) {
 }
 
 Result<Relation> SessionCatalog::Scan(const SourcePtr& source, Qualifier name) {
-  ProviderPtr& provider = opened_[source];
-  if (provider == nullptr) {
-    ASSIGN_OR_RETURN(provider, source->Open(work_));
+  BaseTablePtr& table = opened_[source];
+  if (table == nullptr) {
+    ASSIGN_OR_RETURN(table, source->Open(work_));
   }
-  return Builder::Scan(provider, std::move(name));
+  return Builder::Scan(table, std::move(name));
+}
+
+Result<Relation> SessionCatalog::Scan(const ProviderPtr& provider, Qualifier name) {
+  BaseTablePtr& table = opened_[provider];
+  if (table == nullptr) {
+    ASSIGN_OR_RETURN(table, OpenProvider(provider, name.table));
+  }
+  return Builder::Scan(table, std::move(name));
 }
 
 Result<Relation> SessionCatalog::OpenSource(const std::string& key,
@@ -75,13 +83,14 @@ Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
             return Builder::Scan(table, entry.name);
           },
           [&](const SourcePtr& source) { return Scan(source, entry.name); },
+          [&](const ProviderPtr& provider) { return Scan(provider, entry.name); },
+          [&](const BaseTablePtr& stream) { return Builder::Scan(stream, entry.name); },
           [&](const SqlView& view) { return ExpandView(entry.name, view); },
           [&](const Planned& frame) -> Result<Relation> {
             if (!is_replanning_ || !frame.replan)
               return Builder::Alias(frame.relation.Copy(), entry.name);
-            const LogicalPlanBuilder again = frame.replan(work_);
-            RETURN_IF_ERROR(again.Build());
-            return Builder::Alias(again.Build()->relation().Copy(), entry.name);
+            ASSIGN_OR_RETURN(const Relation again, frame.replan(work_));
+            return Builder::Alias(again.Copy(), entry.name);
           },
       },
       entry.content);
@@ -111,13 +120,35 @@ Result<Relation> SessionCatalog::OpenFile(const std::string& path) {
                     [&] { return MakeFileSource({path}, std::nullopt, {}, context_); });
 }
 
+bool SessionCatalog::HasUserFunction(const std::string& name) const {
+  return findings_.table_functions->contains(name);
+}
+
+Result<Relation> SessionCatalog::CallUserFunction(const std::string& name,
+                                                  const std::vector<Value>& arguments,
+                                                  const std::map<std::string, Value>& options) {
+  const auto convert = [](const Value& value) { return ToScalar(value, value.type()); };
+  Parameters given;
+  ASSIGN_OR_RETURN(given.positional, TryMap(arguments, convert));
+  for (const auto& [option, value] : options) {
+    ASSIGN_OR_RETURN(given.named[option], convert(value));
+  }
+  const std::string who = "table function " + Quoted(name);
+  ASSIGN_OR_RETURN(const ProviderPtr provider, CallExtension(who, [&] {
+                     return (*findings_.table_functions->at(name))(given);
+                   }));
+  if (provider == nullptr) return ExtensionMisbehaved(who, "returned no table");
+  return Scan(provider, {.table = name});
+}
+
 Result<Relation> SessionCatalog::CallTableFunction(const std::string& name,
                                                    const std::vector<Value>& arguments,
                                                    const std::map<std::string, Value>& options) {
+  if (HasUserFunction(name)) return CallUserFunction(name, arguments, options);
   if (name == "range" || name == "generate_series") {
     if (!options.empty())
       return Error(ErrorCode::kInvalidArgument, name, " takes no options").ToStatus();
-    ASSIGN_OR_RETURN(const ProviderPtr series,
+    ASSIGN_OR_RETURN(const BaseTablePtr series,
                      MakeSeriesTable(arguments, name != "range", context_));
     return Builder::Scan(series, {.table = name});
   }
@@ -125,7 +156,7 @@ Result<Relation> SessionCatalog::CallTableFunction(const std::string& name,
   if (function == FileFunctions().end()) {
     return Error(ErrorCode::kUnknownFunction, "no table function is named ", Quoted(name))
         .Detail(
-            "they are read_csv, read_json, read_parquet, read_arrow, read_file, range, "
+            "those built in are read_csv, read_json, read_parquet, read_arrow, read_file, range, "
             "generate_series and unnest")
         .ToStatus();
   }

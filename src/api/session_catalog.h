@@ -5,8 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "api/directory.h"
-#include "logical/builder/binder.h"
+#include "api/session.h"
 #include "logical/catalog.h"
 
 namespace bowstring {
@@ -17,26 +16,35 @@ class SessionCatalog : public Catalog {
   struct Findings {
     std::map<std::string, TableEntry> tables;
     std::map<std::string, SourcePtr> files;
+    std::shared_ptr<const TableFunctions> table_functions;
   };
 
-  // With `earlier`, it is for planning the same statement again.
+  SessionCatalog(const Session& session, const QueryContext& work)
+      : directory_(session.directory()),
+        context_(session.MakeEnvironment().context),
+        work_(work),
+        findings_{.table_functions = session.table_functions()} {}
+
+  // For planning the same statement again.
   SessionCatalog(const Directory& directory, BindContext context, const QueryContext& work,
-                 const Findings* earlier = nullptr)
+                 Findings earlier)
       : directory_(directory),
         context_(std::move(context)),
         work_(work),
-        is_replanning_(earlier != nullptr),
-        findings_(earlier != nullptr ? *earlier : Findings()) {}
+        is_replanning_(true),
+        findings_(std::move(earlier)) {}
 
   Result<Relation> OpenTable(NameParts name) override;
   Result<Relation> OpenFile(const std::string& path) override;
   Result<Relation> CallTableFunction(const std::string& name, const std::vector<Value>& arguments,
                                      const std::map<std::string, Value>& options) override;
 
+  bool HasUserFunction(const std::string& name) const override;
+
   Result<Relation> Open(const TableEntry& entry);
   // Qualified by its alias. A statement makes the source of one `key` once.
-  Result<Relation> OpenSource(const std::string& key,
-                              const std::function<Result<SourcePtr>()>& make);
+  virtual Result<Relation> OpenSource(const std::string& key,
+                                      const std::function<Result<SourcePtr>()>& make);
 
   const Findings& findings() const { return findings_; }
 
@@ -46,17 +54,20 @@ class SessionCatalog : public Catalog {
  private:
   Result<TableEntry> Find(NameParts name);
   Result<Relation> Scan(const SourcePtr& source, Qualifier name);
+  Result<Relation> Scan(const ProviderPtr& provider, Qualifier name);
+  Result<Relation> CallUserFunction(const std::string& name, const std::vector<Value>& arguments,
+                                    const std::map<std::string, Value>& options);
   Result<Relation> ExpandView(const Qualifier& name, const SqlView& view);
   Result<Relation> InformationSchema(const std::string& table);  // listings.cc
 
   const Directory& directory_;
   BindContext context_;
   const QueryContext& work_;
-  bool is_replanning_;
+  bool is_replanning_ = false;
   Findings findings_;
   std::vector<Qualifier> expanding_;
-  // So that a file which a statement names twice is opened once.
-  std::map<SourcePtr, ProviderPtr> opened_;
+  // So that a file or a provider which a statement names twice is opened once.
+  std::map<std::shared_ptr<const void>, BaseTablePtr> opened_;
 };
 
 }  // namespace bowstring

@@ -1,54 +1,41 @@
 #include "bowstring/session_context.h"
 
+#include <arrow/c/bridge.h>
 #include <arrow/table.h>
 
 #include "api/frame_factory.h"
 #include "api/session_catalog.h"
 #include "api/statements.h"
 #include "bowstring/version.h"
-#include "common/collections.h"
+#include "functions/user_functions.h"
 #include "logical/builder/builder.h"
-#include "sql/parse.h"
 
 namespace bowstring {
 namespace {
 
-using Outcome = Result<std::optional<Planned>>;
 using TablePtr = std::shared_ptr<arrow::Table>;
 
-// Passes over empty statements. Nothing at the end of the text.
-std::optional<Result<ast::Statement>> NextStatement(const std::string& text, size_t* position) {
-  if (text.size() > UINT32_MAX && std::exchange(*position, text.size()) == 0) {
-    return Error(ErrorCode::kLimitExceeded, "the SQL is longer than 4 GiB").ToStatus();
-  }
-  while (*position < text.size()) {
-    std::vector<Token> tokens = LexStatement(text, position);
-    if (tokens.size() > 1) return ParseStatement(std::move(tokens));
-  }
-  return std::nullopt;
-}
-
-template <typename Body>
-DataFrame MakeFrame(const std::shared_ptr<Session>& session, Body body,
-                    std::shared_ptr<const std::string> source = nullptr) {
-  return FrameFactory::Make(session, Guarded([&]() -> Outcome { return body(); }),
-                            std::move(source));
-}
-
-Result<TablePtr> ReadAll(const std::shared_ptr<arrow::RecordBatchReader>& reader) {
-  if (reader == nullptr) return Error(ErrorCode::kInvalidArgument, "the reader is null").ToStatus();
-  return Guarded([&]() -> Result<TablePtr> {
-    ASSIGN_OR_RETURN(arrow::RecordBatchVector batches, reader->ToRecordBatches());
-    // Arrow imports an empty slice of views without its buffer, and then finds it invalid.
-    std::erase_if(batches, [](const auto& batch) { return batch->num_rows() == 0; });
-    return arrow::Table::FromRecordBatches(reader->schema(), batches);
-  });
-}
-
-Result<Planned> ScanTable(const Result<TablePtr>& table) {
+Result<Planned> ScanTable(const Result<BaseTablePtr>& table) {
   RETURN_IF_ERROR(table);
-  ASSIGN_OR_RETURN(const auto provider, MemoryTable::Make(*table));
-  return Planned{Builder::Scan(provider, {})};
+  return Planned{Builder::Scan(*table, {})};
+}
+
+// A name of one part, which SQL can call.
+Result<std::string> PlainName(std::string_view name) {
+  ASSIGN_OR_RETURN(const Name parts, ParseName(name));
+  if (parts.size() == 1 && !parts[0].text.empty() && !IsOperatorName(parts[0].text))
+    return parts[0].text;
+  return Error(ErrorCode::kInvalidArgument, Quoted(name), " is not a name of one part").ToStatus();
+}
+
+template <typename Function>
+Status AddFunction(Session* session, std::string_view name, Function function) {
+  return Guarded([&] {
+    ASSIGN_OR_RETURN(const std::string plain, PlainName(name));
+    ASSIGN_OR_RETURN(const FunctionPtr bound, AdaptFunction(FoldCase(plain), std::move(function)));
+    session->AddFunction(bound);
+    return Status::OK();
+  });
 }
 
 template <typename Content>
@@ -61,19 +48,15 @@ Status Register(Session* session, std::string_view name, Content content) {
   });
 }
 
-BindContext ContextOf(const Session& session) {
-  return Environment::InZone(session.options().time_zone).context;
-}
+BindContext ContextOf(const Session& session) { return session.MakeEnvironment().context; }
 
-DataFrame FromCatalog(const std::shared_ptr<Session>& session,
+DataFrame FromCatalog(const SessionPtr& session,
                       const std::function<Result<Relation>(SessionCatalog*)>& plan) {
-  return MakeFrame(session, [&] {
-    return SessionCatalog(session->directory(), ContextOf(*session), *session->StartWork())
-        .Plan(plan);
-  });
+  return FrameFactory::From(
+      session, [&] { return SessionCatalog(*session, *session->StartWork()).Plan(plan); });
 }
 
-DataFrame Read(const std::shared_ptr<Session>& session, const std::vector<std::string>& paths,
+DataFrame Read(const SessionPtr& session, const std::vector<std::string>& paths,
                std::optional<FileFormat> format, const FileOptions& options) {
   return FromCatalog(session, [=, context = ContextOf(*session)](SessionCatalog* catalog) {
     return catalog->OpenSource("", [&] { return MakeFileSource(paths, format, options, context); });
@@ -90,73 +73,18 @@ Status RegisterPath(Session* session, std::string_view name, const std::string& 
 
 std::string_view Version() { return BOWSTRING_VERSION; }
 
-struct Script::Impl {
-  std::shared_ptr<Session> session;
-  std::shared_ptr<const std::string> text;
-  size_t position = 0;
-};
-
-Script::Script(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
-Script::Script(Script&& other) noexcept = default;
-Script& Script::operator=(Script&& other) noexcept = default;
-Script::~Script() = default;
-
-std::optional<DataFrame> Script::Next() {
-  const auto statement = NextStatement(*impl_->text, &impl_->position);
-  if (!statement) return std::nullopt;
-  return MakeFrame(
-      impl_->session,
-      [&]() -> Outcome {
-        RETURN_IF_ERROR(*statement);
-        return RunStatement(impl_->session, **statement, impl_->text, {});
-      },
-      impl_->text);
-}
-
-bool Script::IsComplete(std::string_view text) {
-  for (size_t position = 0; position < text.size();) {
-    const std::vector<Token> tokens = LexStatement(text, &position);
-    if (tokens.size() > 1 && tokens.back().span.empty()) return false;
-  }
-  return true;
-}
-
 SessionContext::SessionContext() : SessionContext(SessionOptions()) {}
 SessionContext::SessionContext(SessionOptions options)
     : session_(std::make_shared<Session>(std::move(options))) {}
+SessionContext::SessionContext(SessionPtr session) : session_(std::move(session)) {}
+
+SessionContext SessionContext::WithStopToken(arrow::StopToken stop) const {
+  return SessionContext(session_->WithStop(std::move(stop)));
+}
 
 SessionOptions SessionContext::options() const { return session_->options(); }
 Status SessionContext::Set(std::string_view name, std::string_view value) {
   return session_->Set(name, value);
-}
-
-DataFrame SessionContext::Sql(std::string_view sql, const Parameters& parameters) {
-  const auto text = std::make_shared<const std::string>(sql);
-  return MakeFrame(
-      session_,
-      [&]() -> Outcome {
-        std::vector<ast::Statement> statements;
-        Name uses;
-        for (size_t position = 0; auto next = NextStatement(*text, &position);) {
-          ASSIGN_OR_RETURN(statements.emplace_back(), std::move(*next));
-          Extend(&uses, statements.back().parameters);
-        }
-        if (statements.empty())
-          return Error(ErrorCode::kSyntaxError, "there is no statement").ToStatus();
-        RETURN_IF_ERROR(CheckAllUsed(parameters, uses));
-        std::optional<Planned> result;
-        for (const ast::Statement& statement : statements) {
-          if (result) RETURN_IF_ERROR(FrameFactory::Make(session_, result, text).Collect());
-          ASSIGN_OR_RETURN(result, RunStatement(session_, statement, text, parameters));
-        }
-        return result;
-      },
-      text);
-}
-
-Script SessionContext::OpenScript(std::string text) {
-  return Script(std::make_unique<Script::Impl>(
-      session_, std::make_shared<const std::string>(std::move(text))));
 }
 
 DataFrame SessionContext::Table(std::string_view name) const {
@@ -168,21 +96,32 @@ DataFrame SessionContext::Table(std::string_view name) const {
 }
 
 DataFrame SessionContext::FromPlan(const LogicalPlan& plan) const {
-  return MakeFrame(session_, [&] { return Planned{plan.relation()}; });
+  return FrameFactory::From(session_, [&] { return Planned{plan.relation()}; });
 }
 
 DataFrame SessionContext::FromArrow(const TablePtr& table) const {
-  return MakeFrame(session_, [&] { return ScanTable(table); });
+  return FrameFactory::From(session_, [&] { return ScanTable(MemoryTable::Make(table)); });
 }
 
 DataFrame SessionContext::FromArrow(const std::shared_ptr<arrow::RecordBatch>& batch) const {
-  return MakeFrame(session_, [&] {
-    return ScanTable(batch ? arrow::Table::FromRecordBatches({batch}) : TablePtr());
+  return FrameFactory::From(session_, [&] {
+    const Result<TablePtr> table = batch ? arrow::Table::FromRecordBatches({batch}) : TablePtr();
+    return ScanTable(table.Map(MemoryTable::Make));
   });
 }
 
 DataFrame SessionContext::FromArrow(const std::shared_ptr<arrow::RecordBatchReader>& reader) const {
-  return MakeFrame(session_, [&] { return ScanTable(ReadAll(reader)); });
+  return FrameFactory::From(session_, [&] { return ScanTable(OpenStream(reader, "")); });
+}
+
+DataFrame SessionContext::FromArrow(ArrowArrayStream* stream) const {
+  const Result<ReaderPtr> reader = stream ? arrow::ImportRecordBatchReader(stream) : ReaderPtr();
+  return reader.ok() ? FromArrow(*reader) : FrameFactory::Make(session_, reader.status());
+}
+
+DataFrame SessionContext::FromProvider(ProviderPtr provider) const {
+  return FrameFactory::From(session_,
+                            [&] { return ScanTable(OpenProvider(std::move(provider), "")); });
 }
 
 DataFrame SessionContext::ReadFiles(const std::vector<std::string>& paths,
@@ -211,7 +150,14 @@ Status SessionContext::RegisterTable(std::string_view name, const TablePtr& tabl
 
 Status SessionContext::RegisterTable(std::string_view name,
                                      const std::shared_ptr<arrow::RecordBatchReader>& reader) {
-  return Register(session_.get(), name, [&] { return ReadAll(reader).Map(MemoryTable::Make); });
+  return Register(session_.get(), name, [&] { return OpenStream(reader, name); });
+}
+
+Status SessionContext::RegisterTable(std::string_view name, ProviderPtr provider) {
+  return Register(session_.get(), name, [&]() -> Result<ProviderPtr> {
+    RETURN_IF_ERROR(OpenProvider(provider, name));
+    return std::move(provider);
+  });
 }
 
 Status SessionContext::RegisterFile(std::string_view name, const std::string& path,
@@ -233,6 +179,35 @@ Status SessionContext::RegisterJson(std::string_view name, const std::string& pa
 Status SessionContext::RegisterIpc(std::string_view name, const std::string& path,
                                    const FileOptions& options) {
   return RegisterPath(session_.get(), name, path, FileFormat::kIpcFile, options);
+}
+
+Status SessionContext::RegisterCatalog(std::string_view name,
+                                       std::shared_ptr<CatalogProvider> catalog) {
+  if (!catalog) return Error(ErrorCode::kInvalidArgument, "the catalog is null").ToStatus();
+  ASSIGN_OR_RETURN(std::string plain, PlainName(name));
+  return session_->directory().AddCatalog({std::move(plain), std::move(catalog)});
+}
+
+Status SessionContext::RegisterFunction(std::string_view name, ScalarFunction function) {
+  return AddFunction(session_.get(), name, std::move(function));
+}
+
+Status SessionContext::RegisterAggregate(std::string_view name, AggregateFunction function) {
+  return AddFunction(session_.get(), name, std::move(function));
+}
+
+Status SessionContext::RegisterTableFunction(std::string_view name, TableFunction function) {
+  if (!function) return Error(ErrorCode::kInvalidArgument, "the function is null").ToStatus();
+  ASSIGN_OR_RETURN(const std::string plain, PlainName(name));
+  session_->AddTableFunction(plain, std::move(function));
+  return Status::OK();
+}
+
+Status SessionContext::Deregister(std::string_view name) {
+  ASSIGN_OR_RETURN(const Name parts, ParseName(name));
+  ASSIGN_OR_RETURN(const TableEntry entry, session_->directory().Find(parts));
+  return session_->directory().Drop(
+      {entry.is_view() ? ast::ObjectKind::kView : ast::ObjectKind::kTable, {parts}});
 }
 
 void SessionContext::Interrupt() const { ++session_->activity().interrupts; }

@@ -177,10 +177,12 @@ class StatementRunner {
 
   Result<Relation> Run(const ast::ShowTables& show) {
     ASSIGN_OR_RETURN(const Qualifier schema, directory_.LocateSchema(show.schema));
+    ASSIGN_OR_RETURN(std::vector<Qualifier> tables, directory_.ProvidedTables(schema.catalog));
+    for (const TableEntry& entry : directory_.Tables()) tables.push_back(entry.name);
     TextRows rows;
-    for (const TableEntry& entry : directory_.Tables()) {
-      if (entry.name.catalog == schema.catalog && entry.name.schema == schema.schema)
-        rows.push_back({entry.name.table});
+    for (const Qualifier& name : tables) {
+      if (name.catalog == schema.catalog && EqualsIgnoreCase(name.schema, schema.schema))
+        rows.push_back({name.table});
     }
     return MakeListing({"name"}, rows);
   }
@@ -228,8 +230,8 @@ class StatementRunner {
     ASSIGN_OR_RETURN(const TableEntry entry, directory_.Find(name));
     if (const auto* table = std::get_if<std::shared_ptr<MemoryTable>>(&entry.content))
       return *table;
-    return Error(ErrorCode::kNotSupported, "adding rows to a ", entry.is_view() ? "view" : "file",
-                 " is not supported")
+    return Error(ErrorCode::kNotSupported, "rows can be added only to a table in memory, which ",
+                 JoinNameParts(name), " is not")
         .At(SpanOf(name))
         .ToStatus();
   }
@@ -298,9 +300,10 @@ Outcome ToOutcome(const Result<Relation>& listing) {
 
 }  // namespace
 
-Status CheckAllUsed(const Parameters& parameters, const Name& uses) {
+Status CheckAllUsed(const Parameters& parameters, const std::vector<std::string>& used) {
+  const std::unordered_set<std::string_view> names(used.begin(), used.end());
   for (const auto& [name, value] : ByName(parameters)) {
-    if (std::ranges::count(uses, name, &Identifier::text) > 0) continue;
+    if (names.contains(name)) continue;
     return Error(ErrorCode::kInvalidArgument, "a value is given for $", name,
                  ", which the SQL does not use")
         .ToStatus();
@@ -308,19 +311,20 @@ Status CheckAllUsed(const Parameters& parameters, const Name& uses) {
   return Status::OK();
 }
 
-Result<std::optional<Planned>> RunStatement(const std::shared_ptr<Session>& session,
-                                            const ast::Statement& statement,
+Result<std::optional<Planned>> RunStatement(const Session& origin, const ast::Statement& statement,
                                             const std::shared_ptr<const std::string>& source,
                                             const Parameters& parameters) {
-  Environment environment = Environment::InZone(session->options().time_zone);
+  const SessionPtr session = origin.ForOneRun();
+  Environment environment = session->MakeEnvironment();
   for (const auto& [name, scalar] : ByName(parameters)) {
     ASSIGN_OR_RETURN(environment.parameters[name], scalar ? ValueFromArrow(*scalar) : Value());
   }
   SessionCatalog::Findings findings;
   const auto attempt = [&](bool plans_anew) {
     const auto work = session->StartWork();
-    SessionCatalog catalog(session->directory(), environment.context, *work,
-                           plans_anew ? &findings : nullptr);
+    SessionCatalog catalog =
+        plans_anew ? SessionCatalog(session->directory(), environment.context, *work, findings)
+                   : SessionCatalog(*session, *work);
     StatementRunner runner(session, environment, &catalog, source);
     Outcome outcome =
         std::visit([&](const auto& node) { return ToOutcome(runner.Run(node)); }, statement.node);

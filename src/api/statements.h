@@ -11,12 +11,11 @@
 namespace bowstring {
 
 // Plans a query, and carries out anything else. Nothing if the statement has no result.
-Result<std::optional<Planned>> RunStatement(const std::shared_ptr<Session>& session,
-                                            const ast::Statement& statement,
+Result<std::optional<Planned>> RunStatement(const Session& session, const ast::Statement& statement,
                                             const std::shared_ptr<const std::string>& source,
                                             const Parameters& parameters);
 
-// Fails unless each of the values is used by some of `uses`.
-Status CheckAllUsed(const Parameters& parameters, const Name& uses);
+// Fails unless each of the values has one of the names in `used`.
+Status CheckAllUsed(const Parameters& parameters, const std::vector<std::string>& used);
 
 }  // namespace bowstring

@@ -23,8 +23,9 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({
     "file_not_found",     "invalid_file",     "io_error",
     "out_of_memory",      "cancelled",        "timeout",
     "internal",           "ambiguous_file",   "wrong_guess",
+    "extension_failed",   "stream_consumed",
 });
-static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kWrongGuess) + 1);
+static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kStreamConsumed) + 1);
 
 struct DiagnosticDetail : arrow::StatusDetail {
   explicit DiagnosticDetail(Diagnostic carried) : diagnostic(std::move(carried)) {}

@@ -5,6 +5,8 @@
 #include <chrono>
 #include <memory>
 
+#include <arrow/util/cancel.h>
+
 #include "bowstring/options.h"
 #include "common/error.h"
 #include "common/memory_budget.h"
@@ -24,7 +26,7 @@ class QueryContext {
  public:
   // The timeout counts from here.
   QueryContext(SessionOptions options, std::shared_ptr<MemoryBudget> budget,
-               std::shared_ptr<Activity> activity);
+               std::shared_ptr<Activity> activity, arrow::StopToken stop);
 
   const SessionOptions& options() const { return options_; }
   size_t threads() const { return threads_; }
@@ -45,6 +47,7 @@ class QueryContext {
   size_t threads_;
   std::shared_ptr<MemoryBudget> budget_;
   std::shared_ptr<Activity> activity_;
+  arrow::StopToken stop_;
   uint64_t interrupts_;
   std::chrono::steady_clock::time_point start_;
   std::atomic<bool> cancelled_ = false;

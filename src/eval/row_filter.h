@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "eval/evaluator.h"
-#include "logical/table_provider.h"
+#include "logical/base_table.h"
 
 namespace bowstring {
 

@@ -66,6 +66,7 @@ Result<Pipeline> PlanRunner::OpenAll(const PlanPtr& node, Tests tests) {
 
 Result<Pipeline> PlanRunner::Open(const PlanPtr& node, RowRequest request) {
   std::erase_if(request.columns, [&](ColumnId id) { return node->schema().IndexOf(id) < 0; });
+  if (!node->Is<plan::Scan>() && !node->Is<plan::Project>()) request.limit.reset();
   // A test that is applied only now and then leaves partial groups, which nothing may fail on.
   if (!node->Is<plan::Filter>() || !node->input(0)->Is<plan::Scan>()) {
     ForEachExpr(*node, [&](const ExprPtr& e) {
@@ -115,7 +116,8 @@ Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& req
           [&](const plan::Project& project) -> Result<Pipeline> {
             ASSIGN_OR_RETURN(
                 Pipeline input,
-                OpenInput(node, {.tests = ThroughColumns(request.tests, project.columns)}));
+                OpenInput(node, {.tests = ThroughColumns(request.tests, project.columns),
+                                 .limit = request.limit}));
             input.Project(project.columns);
             return input;
           },
@@ -134,7 +136,9 @@ Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& req
           [&](const plan::Sort&) { return OpenSort(node, request); },
           [&](const plan::Limit& limit) -> Result<Pipeline> {
             if (limit.count == 0) return NoRows(node);
-            ASSIGN_OR_RETURN(const Pipeline input, OpenInput(node, {request.columns}));
+            RowRequest below{request.columns};
+            if (limit.count) below.limit = *limit.count + limit.offset;
+            ASSIGN_OR_RETURN(const Pipeline input, OpenInput(node, std::move(below)));
             return RunLimit(input, limit, query_);
           },
           [&](const plan::SetOperation&) { return OpenUnion(node, request); },

@@ -147,7 +147,8 @@ std::vector<SQLField> RowRequest::Among(const SQLSchema& schema) const {
 Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
                           const RowRequest& request, const QueryContext& query,
                           NodeProfile* profile) {
-  ASSIGN_OR_RETURN(auto rows, scan.provider->Scan(scan.columns, query));
+  ASSIGN_OR_RETURN(auto rows, scan.table->Scan(scan.columns, query));
+  if (request.limit) rows->StopAfter(*request.limit);
   const Sieve sieve(SQLSchema(scan.fields), predicate, request);
   return Pipeline(std::make_shared<ScanSource>(std::move(rows), sieve, query, profile),
                   sieve.output);

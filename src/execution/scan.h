@@ -21,6 +21,8 @@ struct RowRequest {
   ColumnSet columns;
   // They may be ignored.
   std::vector<RuntimeTest> tests;
+  // No row after this many is wanted.
+  std::optional<int64_t> limit;
 
   std::vector<SQLField> Among(const SQLSchema& schema) const;
 };

@@ -40,19 +40,19 @@ std::vector<size_t> ColumnUnion::Add(const std::vector<std::string>& names) {
 }
 
 Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
-                                  Result<ProviderPtr> (*open)(const InputFile&)) {
+                                  Result<BaseTablePtr> (*open)(const InputFile&)) {
   const std::vector<InputFile>& files = request.files;
   if (files.size() == 1) {
-    ASSIGN_OR_RETURN(ProviderPtr only, open(files[0]));
+    ASSIGN_OR_RETURN(BaseTablePtr only, open(files[0]));
     return FileGroup{only->schema(), only->EstimateRows(),
-                     [only](size_t) -> ProviderPtr { return only; }};
+                     [only](size_t) -> BaseTablePtr { return only; }};
   }
   FileGroup group{.open = [files, open](size_t file) { return open(files[file]); }};
   ColumnUnion columns;
   arrow::FieldVector fields;
   for (const InputFile& file : files) {
     RETURN_IF_ERROR(request.query->CheckRunning());
-    ASSIGN_OR_RETURN(const ProviderPtr table, open(file));
+    ASSIGN_OR_RETURN(const BaseTablePtr table, open(file));
     group.rows += table->EstimateRows();
     const std::vector<size_t> numbers = columns.Add(table->schema()->field_names());
     for (size_t i = 0; i < numbers.size(); ++i) {

@@ -11,18 +11,16 @@
 #include "formats/io/input_file.h"
 #include "formats/option_reader.h"
 #include "formats/text/lessons.h"
-#include "logical/table_provider.h"
+#include "logical/base_table.h"
 
 namespace bowstring {
-
-using ProviderPtr = std::shared_ptr<const TableProvider>;
 
 struct FileGroup {
   // The columns of all files, matched by name.
   std::shared_ptr<arrow::Schema> schema;
   double rows = 0;
   // One of the files, with the columns that it has. Many files are not all kept open.
-  std::function<Result<ProviderPtr>(size_t file)> open;
+  std::function<Result<BaseTablePtr>(size_t file)> open;
 };
 
 // In any case.
@@ -63,6 +61,6 @@ class ColumnUnion {
 
 // For formats whose files state their own types, which are widened to common ones.
 Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
-                                  Result<ProviderPtr> (*open)(const InputFile&));
+                                  Result<BaseTablePtr> (*open)(const InputFile&));
 
 }  // namespace bowstring

@@ -122,7 +122,7 @@ std::shared_ptr<Lessons> FileSource::LessonsAbout(const std::vector<InputFile>& 
   return lessons_;
 }
 
-Result<ProviderPtr> FileSource::Open(const QueryContext& query) {
+Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
   ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, List());
   ReadRequest request{Map(listed, std::mem_fn(&ListedFile::file)), declared_, {}, &query};
   if (listed.size() == 1) {

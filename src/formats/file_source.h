@@ -27,7 +27,7 @@ class FileSource {
 
   // The files as they are now. Where a scan of the same files has failed with wrong_guess, the
   // types are wider.
-  Result<ProviderPtr> Open(const QueryContext& query);
+  Result<BaseTablePtr> Open(const QueryContext& query);
 
   std::string Alias() const { return patterns_[0].Alias(); }
 

@@ -41,7 +41,7 @@ struct Member {
   };
 
   size_t file;
-  ProviderPtr table;
+  BaseTablePtr table;
   std::unique_ptr<TableScan> scan;
   std::vector<Origin> origins;
 };
@@ -188,7 +188,7 @@ ColumnStatistics FileTable::Statistics(int column) const {
   if (std::cmp_greater_equal(column, parts_.stored.size())) return {.distinct_count = files};
   std::vector<ColumnStatistics> ends;
   for (const size_t file : {size_t{0}, files - 1}) {
-    const ProviderPtr table = parts_.group.open(file).ValueOr(nullptr);
+    const BaseTablePtr table = parts_.group.open(file).ValueOr(nullptr);
     const int match = table ? MatchColumns(parts_, *table->schema())[column] : -1;
     if (match < 0 || !table->schema()->field(match)->type()->Equals(schema_->field(column)->type()))
       return {};

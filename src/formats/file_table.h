@@ -11,7 +11,7 @@ namespace bowstring {
 
 // Each file's columns are found by name and cast; one that it lacks is NULL. A file is opened only
 // when a scan comes to it, and not at all if its partition is ruled out.
-class FileTable : public TableProvider {
+class FileTable : public BaseTable {
  public:
   struct Parts {
     std::vector<std::string> file_names;

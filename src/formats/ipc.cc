@@ -113,7 +113,7 @@ class IpcScan : public TableScan {
   size_t next_ = 0;
 };
 
-class IpcTable : public TableProvider {
+class IpcTable : public BaseTable {
  public:
   // `seekable` is null for a stream.
   IpcTable(InputFile file, std::shared_ptr<arrow::io::RandomAccessFile> seekable,
@@ -138,8 +138,8 @@ class IpcTable : public TableProvider {
 
 }  // namespace
 
-Result<ProviderPtr> OpenIpc(const InputFile& file) {
-  return Blaming(file.name(), [&]() -> Result<ProviderPtr> {
+Result<BaseTablePtr> OpenIpc(const InputFile& file) {
+  return Blaming(file.name(), [&]() -> Result<BaseTablePtr> {
     ASSIGN_OR_RETURN(const std::string start, file.ReadStart(8));
     std::shared_ptr<arrow::io::RandomAccessFile> seekable;
     std::shared_ptr<arrow::Schema> schema;

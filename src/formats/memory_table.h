@@ -5,12 +5,12 @@
 #include <mutex>
 #include <vector>
 
-#include "logical/table_provider.h"
+#include "logical/base_table.h"
 
 namespace bowstring {
 
 // Scans the arrays in place. A scan sees the rows that were there when it started.
-class MemoryTable : public TableProvider {
+class MemoryTable : public BaseTable {
  public:
   static Result<std::shared_ptr<MemoryTable>> Make(const std::shared_ptr<arrow::Table>& table);
 

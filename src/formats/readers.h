@@ -8,7 +8,7 @@ namespace bowstring {
 Reader CsvReader(OptionReader* options, bool prefers_tabs);  // csv/table.cc
 Reader JsonReader(OptionReader* options);                    // json/table.cc
 
-Result<ProviderPtr> OpenParquet(const InputFile& file);  // parquet/parquet_file.cc
-Result<ProviderPtr> OpenIpc(const InputFile& file);      // ipc.cc
+Result<BaseTablePtr> OpenParquet(const InputFile& file);  // parquet/parquet_file.cc
+Result<BaseTablePtr> OpenIpc(const InputFile& file);      // ipc.cc
 
 }  // namespace bowstring

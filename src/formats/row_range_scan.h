@@ -5,7 +5,7 @@
 #include <atomic>
 #include <vector>
 
-#include "logical/table_provider.h"
+#include "logical/base_table.h"
 
 namespace bowstring {
 

@@ -14,7 +14,7 @@
 namespace bowstring {
 namespace {
 
-class SeriesTable : public TableProvider {
+class SeriesTable : public BaseTable {
  public:
   // Nothing once the values have left their type's range.
   using Nth = std::function<std::optional<int64_t>(int64_t)>;
@@ -78,9 +78,9 @@ int Direction(const Interval& step) {
 
 }  // namespace
 
-Result<std::shared_ptr<const TableProvider>> MakeSeriesTable(std::vector<Value> arguments,
-                                                             bool includes_stop,
-                                                             const BindContext& context) {
+Result<std::shared_ptr<const BaseTable>> MakeSeriesTable(std::vector<Value> arguments,
+                                                         bool includes_stop,
+                                                         const BindContext& context) {
   if (arguments.size() == 1) arguments.insert(arguments.begin(), Value::Int64(0));
   if (arguments.size() == 2) arguments.push_back(Value::Int64(1));
   const bool is_temporal =

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -46,10 +47,17 @@ struct BoundFunction {
   bool can_fail = false;
   // Whether equal arguments can give different results, as with random().
   bool is_volatile = false;
+  // Such a function may have the name of a built-in one, or of another that it has replaced.
+  bool is_user_defined = false;
 
   std::shared_ptr<const ScalarKernel> scalar;
   std::shared_ptr<const AggregateKernel> aggregate;
   std::shared_ptr<const WindowKernel> window;
+
+  bool IsBuiltIn(std::string_view wanted) const { return !is_user_defined && name == wanted; }
+  bool IsSameAs(const BoundFunction& other) const {
+    return this == &other || (!is_user_defined && other.IsBuiltIn(name));
+  }
 
   // The same kernel under other SQL types that are held alike.
   BoundFunction Typed(std::vector<TypePtr> arguments, TypePtr result) && {
@@ -72,18 +80,28 @@ struct Argument {
   std::optional<Value> literal;
 };
 
+// By their case-folded names.
+using UserFunctions = std::map<std::string, FunctionPtr>;
+
 // What functions may know of the statement.
 struct BindContext {
   std::string time_zone = "UTC";
   // Microseconds since the epoch, so that now() is the same throughout a statement.
   int64_t statement_time = 0;
+  // May be null. They hide the built-in ones.
+  std::shared_ptr<const UserFunctions> user_functions{};
+
+  // Null if there is none.
+  FunctionPtr FindUserFunction(std::string_view name) const;
 };
 
+bool IsOperatorName(std::string_view name);
+
 // Nothing if no function has this name. Names match in any case.
-std::optional<FunctionKind> FindFunction(std::string_view name);
+std::optional<FunctionKind> FindFunction(std::string_view name, const BindContext& context);
 
 // The error for a name that no function has.
-Status UnknownFunction(std::string_view name);
+Status UnknownFunction(std::string_view name, const BindContext& context);
 
 // Fails with unknown_function or type_mismatch, without a span. Operators are functions named
 // "+", "-" (with one argument or two), "*", "/", "%", "||", "like" and "ilike"; count(*) is

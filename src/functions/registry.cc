@@ -8,13 +8,17 @@
 #include "common/identifier.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
+#include "functions/user_functions.h"
 
 namespace bowstring {
 
+bool IsOperatorName(std::string_view name) {
+  return !name.empty() && name.find_first_not_of("+-*/%|&~<>^") == std::string_view::npos;
+}
+
 Status CallSite::Mismatch() const {
   const auto types = Map(arguments, [](const Argument& a) { return TypeName(*a.type); });
-  const bool is_operator = name[0] < 'a' || name[0] > 'z';
-  return Error(ErrorCode::kTypeMismatch, is_operator ? "operator " : "function ", name,
+  return Error(ErrorCode::kTypeMismatch, IsOperatorName(name) ? "operator " : "function ", name,
                " does not take (", JoinTexts(types), ")")
       .Detail("it is written ", signature)
       .ToStatus();
@@ -89,13 +93,32 @@ const FunctionEntry* FunctionRegistry::Find(std::string_view name) const {
   return found == by_name_.end() ? nullptr : found->second;
 }
 
-std::optional<FunctionKind> FindFunction(std::string_view name) {
+std::vector<FunctionInfo> BuiltInFunctions() {
+  return Map(FunctionRegistry::BuiltIn().entries(), [](const FunctionEntry& entry) {
+    const std::vector<std::string_view> names = entry.doc.AllNames();
+    return FunctionInfo{{names.begin(), names.end()},
+                        std::string(entry.doc.signature),
+                        std::string(entry.doc.description)};
+  });
+}
+
+FunctionPtr BindContext::FindUserFunction(std::string_view name) const {
+  if (user_functions == nullptr) return nullptr;
+  const auto found = user_functions->find(FoldCase(name));
+  return found != user_functions->end() ? found->second : nullptr;
+}
+
+std::optional<FunctionKind> FindFunction(std::string_view name, const BindContext& context) {
+  if (const FunctionPtr own = context.FindUserFunction(name))
+    return own->scalar ? FunctionKind::kScalar : FunctionKind::kAggregate;
   const FunctionEntry* entry = FunctionRegistry::BuiltIn().Find(name);
   return entry != nullptr ? std::optional(entry->kind) : std::nullopt;
 }
 
-Status UnknownFunction(std::string_view name) {
+Status UnknownFunction(std::string_view name, const BindContext& context) {
   std::vector<std::string> names;
+  if (context.user_functions)
+    names = Map(*context.user_functions, [](const auto& entry) { return entry.first; });
   for (const FunctionEntry& entry : FunctionRegistry::BuiltIn().entries()) {
     for (const std::string_view alias : entry.doc.AllNames()) names.emplace_back(alias);
   }
@@ -107,8 +130,13 @@ Status UnknownFunction(std::string_view name) {
 
 Result<FunctionPtr> BindFunction(std::string_view name, std::span<const Argument> arguments,
                                  const BindContext& context) {
+  if (FunctionPtr own = context.FindUserFunction(name)) {
+    const std::string signature = SignatureOf(*own);
+    RETURN_IF_ERROR((CallSite{own->name, arguments, context, signature}.Choose({own.get(), 1})));
+    return own;
+  }
   const FunctionEntry* entry = FunctionRegistry::BuiltIn().Find(name);
-  if (entry == nullptr) return UnknownFunction(name);
+  if (entry == nullptr) return UnknownFunction(name, context);
   const CallSite call{entry->name, arguments, context, entry->doc.signature};
   ASSIGN_OR_RETURN(BoundFunction function, entry->bind(call));
   if (function.argument_types.size() != arguments.size()) return call.Mismatch();

@@ -25,7 +25,7 @@ uint64_t HashPayload(const BoundExpr::Payload& payload) {
 
 // Two calls of a volatile function are never the same computation.
 bool Same(const expr::Call& a, const expr::Call& b) {
-  return a.function->name == b.function->name && !a.function->is_volatile;
+  return a.function->IsSameAs(*b.function) && !a.function->is_volatile;
 }
 bool Same(const Column& a, const Column& b) { return a.id == b.id; }
 bool Same(const Literal& a, const Literal& b) { return a.value.IsIdenticalTo(b.value); }
@@ -48,7 +48,7 @@ bool Same(const T&, const T&) {
 }  // namespace
 
 bool Aggregate::operator==(const Aggregate& other) const {
-  return function->name == other.function->name && distinct == other.distinct &&
+  return function->IsSameAs(*other.function) && distinct == other.distinct &&
          has_filter == other.has_filter && order == other.order;
 }
 

@@ -25,6 +25,9 @@ class Catalog {
   virtual Result<Relation> CallTableFunction(const std::string& name,
                                              const std::vector<Value>& arguments,
                                              const std::map<std::string, Value>& options) = 0;
+
+  // Whether the program has a table function of this name, which hides a built-in one.
+  virtual bool HasUserFunction(const std::string& name) const = 0;
 };
 
 }  // namespace bowstring

@@ -38,18 +38,32 @@ Expr ChangeCall(const Expr& call, Change change) {
   return Expr(syntax::Make(std::move(changed), call.node()->args));
 }
 
-syntax::Frame RowsFrame(const Window::Rows& rows) {
-  using Kind = expr::FrameBound::Kind;
-  const auto set = [](std::optional<int64_t> offset, expr::FrameBound* bound,
-                      syntax::NodePtr* node) {
-    if (!offset) return;
-    bound->kind = *offset < 0 ? Kind::kPreceding : Kind::kFollowing;
-    if (*offset == 0) bound->kind = Kind::kCurrentRow;
-    if (*offset != 0) *node = Expr(std::abs(std::max(*offset, -INT64_MAX))).node();
-  };
-  syntax::Frame frame{{.unit = expr::Frame::Unit::kRows, .end = {Kind::kUnboundedFollowing}}};
-  set(rows.start, &frame.shape.start, &frame.start_offset);
-  set(rows.end, &frame.shape.end, &frame.end_offset);
+// Sets one end of a frame from a signed offset, and gives its size, or null.
+syntax::NodePtr SetBound(const Expr& offset, expr::FrameBound* bound) {
+  using enum expr::FrameBound::Kind;
+  const syntax::NodePtr& node = offset.node();
+  const std::string text = offset.ToString();
+  const auto* call = node->As<syntax::Call>();
+  const auto* literal = node->As<syntax::Literal>();
+  bound->kind = kPreceding;
+  if (call != nullptr && call->name.text == "-" && node->args.size() == 1) return node->args[0];
+  if (literal != nullptr && !literal->value.is_null() &&
+      ValueText(literal->value).starts_with('-')) {
+    if (!IsInteger(literal->value.type())) return (-offset).node();
+    const Int128 size = std::min<Int128>(-*literal->value.AsInteger(), INT64_MAX);
+    return Expr(static_cast<int64_t>(size)).node();
+  }
+  bound->kind = text == "0" ? kCurrentRow : kFollowing;
+  return text == "0" ? nullptr : node;
+}
+
+syntax::Frame ToSyntax(const Window::Frame& given) {
+  static_assert(static_cast<int>(Window::Frame::Unit::kGroups) ==
+                static_cast<int>(expr::Frame::Unit::kGroups));
+  syntax::Frame frame{{.unit = static_cast<expr::Frame::Unit>(given.unit),
+                       .end = {expr::FrameBound::Kind::kUnboundedFollowing}}};
+  if (given.start) frame.start_offset = SetBound(*given.start, &frame.shape.start);
+  if (given.end) frame.end_offset = SetBound(*given.end, &frame.shape.end);
   return frame;
 }
 
@@ -123,6 +137,7 @@ Expr Expr::Between(const Expr& low, const Expr& high) const {
   return Node(Operator::kBetween, {*this, low, high});
 }
 Expr Expr::Like(const Expr& pattern) const { return Call("like", {*this, pattern}); }
+Expr Expr::ILike(const Expr& pattern) const { return Call("ilike", {*this, pattern}); }
 
 Expr Expr::In(const std::vector<Expr>& values) const {
   std::vector<Expr> args = {*this};
@@ -149,8 +164,12 @@ Expr Expr::Over(const Window& window) const {
     call->over = {.partition_by = Map(window.partition_by,
                                       [](const SelectItem& key) { return key.expr.node(); }),
                   .order_by = syntax::SortItems(window.order_by)};
-    if (window.rows) call->over->frame = RowsFrame(*window.rows);
+    if (window.frame) call->over->frame = ToSyntax(*window.frame);
   });
+}
+
+Expr Expr::IgnoreNulls() const {
+  return ChangeCall(*this, [](syntax::Call* call) { call->ignore_nulls = true; });
 }
 
 SortKey Expr::Asc() const { return {*this, false}; }
@@ -179,6 +198,13 @@ Expr Case(const std::vector<std::pair<Expr, Expr>>& branches, const Expr& otherw
   for (const auto& [condition, result] : branches) Extend(&args, std::array{condition, result});
   args.push_back(otherwise);
   return branches.empty() ? otherwise : Node(Operator::kCase, args);
+}
+
+Expr Struct(const std::vector<std::pair<std::string, Expr>>& fields) {
+  if (fields.empty()) return Invalid("a struct needs a field");
+  return Node(
+      syntax::Struct{Map(fields, [](const auto& field) { return Identifier{field.first}; })},
+      Map(fields, [](const auto& field) { return field.second; }));
 }
 
 Expr operator==(const Expr& a, const Expr& b) {

@@ -2,6 +2,7 @@
 
 #include "common/collections.h"
 #include "logical/plan_printer.h"
+#include "logical/plan_util.h"
 #include "logical/relation.h"
 
 namespace bowstring {
@@ -24,6 +25,12 @@ SQLSchema LogicalPlan::schema() const {
 std::vector<LogicalPlan> LogicalPlan::inputs() const {
   return Map(relation_->plan->inputs(),
              [](const PlanPtr& input) { return LogicalPlan(Relation::Of(input)); });
+}
+
+std::vector<PlanExpr> LogicalPlan::expressions() const {
+  std::vector<PlanExpr> all;
+  ForEachExpr(*relation_->plan, [&](const ExprPtr& e) { all.emplace_back(e); });
+  return all;
 }
 
 std::string LogicalPlan::ToString() const { return PrintPlan(relation_->plan); }
@@ -50,6 +57,27 @@ template <>
 std::optional<LogicalPlan::Limit> LogicalPlan::As() const {
   const auto* node = relation_->plan->As<plan::Limit>();
   return node != nullptr ? std::optional(Limit{node->count, node->offset}) : std::nullopt;
+}
+
+template <>
+std::optional<LogicalPlan::Aggregate> LogicalPlan::As() const {
+  const auto* node = relation_->plan->As<plan::Aggregate>();
+  return node != nullptr ? std::optional(Aggregate{node->groups.size()}) : std::nullopt;
+}
+
+template <>
+std::optional<LogicalPlan::Sort> LogicalPlan::As() const {
+  const auto* node = relation_->plan->As<plan::Sort>();
+  if (node == nullptr) return std::nullopt;
+  return Sort{Map(node->keys, [](const OrderKey& key) {
+    return Sort::Order{key.order.descending, key.order.nulls_first};
+  })};
+}
+
+template <>
+std::optional<LogicalPlan::SetOperation> LogicalPlan::As() const {
+  const auto* node = relation_->plan->As<plan::SetOperation>();
+  return node != nullptr ? std::optional(SetOperation{node->op, node->all}) : std::nullopt;
 }
 
 }  // namespace bowstring

@@ -18,6 +18,8 @@ struct ColumnOrigin {
   std::shared_ptr<const ColumnOrigin> parent;
   // The first of the line; equal for all columns that might be related.
   const ColumnOrigin* root = this;
+  // What a subquery's plan knows the column by, until the subquery is used in a step.
+  ColumnId id = NewColumnId();
 };
 
 uint64_t NewRelationId();

@@ -17,7 +17,7 @@
 
 namespace bowstring {
 
-class TableProvider;
+class BaseTable;
 
 // A column and how to compute it. The expression has the canonical form of the field's type.
 struct Computed {
@@ -36,9 +36,9 @@ CteId NewCteId();
 
 namespace plan {
 
-// No inputs. fields[i] is the provider's column columns[i].
+// No inputs. fields[i] is the table's column columns[i].
 struct Scan {
-  std::shared_ptr<const TableProvider> provider;
+  std::shared_ptr<const BaseTable> table;
   // The table's own name, whatever its alias.
   std::string table_name;
   std::vector<int> columns;

@@ -65,18 +65,17 @@ class Printer {
   }
 
   std::string Operands(const ExprPtr& e, const std::string& op) {
-    return JoinTexts(Map(e->args(),
-                         [&](const ExprPtr& arg) {
-                           const auto* call = arg->As<expr::Call>();
-                           const bool loose = arg->Is<expr::Or>() ||
-                                              (call != nullptr && IsSymbol(call->function->name) &&
-                                               e->Is<expr::Call>());
-                           return loose ? "(" + Text(arg) + ")" : Text(arg);
-                         }),
-                     " " + op + " ");
+    return JoinTexts(
+        Map(e->args(),
+            [&](const ExprPtr& arg) {
+              const auto* call = arg->As<expr::Call>();
+              const bool loose =
+                  arg->Is<expr::Or>() ||
+                  (call != nullptr && IsOperatorName(call->function->name) && e->Is<expr::Call>());
+              return loose ? "(" + Text(arg) + ")" : Text(arg);
+            }),
+        " " + op + " ");
   }
-
-  static bool IsSymbol(const std::string& name) { return name[0] < 'a' || name[0] > 'z'; }
 
   std::string CallText(const ExprPtr& e, const expr::Aggregate& call) {
     const CallParts parts = PartsOf(*e);
@@ -101,7 +100,7 @@ class Printer {
             },
             [&](const expr::Literal& literal) { return LiteralText(literal.value); },
             [&](const expr::Call& c) {
-              return IsSymbol(c.function->name) && e->args().size() == 2
+              return IsOperatorName(c.function->name) && e->args().size() == 2
                          ? Operands(e, c.function->name)
                          : call(c.function->name);
             },

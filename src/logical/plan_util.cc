@@ -204,13 +204,19 @@ PlanPtr RewritePlan(const PlanPtr& root, const std::function<PlanPtr(const PlanP
 }
 
 ColumnSet OuterColumns(const PlanPtr& root) {
-  const ColumnSet defined = DefinedColumns(root);
   ColumnSet outer;
+  for (const ExprPtr& use : OuterReferences(root)) outer.insert(use->As<expr::Column>()->id);
+  return outer;
+}
+
+std::vector<ExprPtr> OuterReferences(const PlanPtr& root) {
+  const ColumnSet defined = DefinedColumns(root);
+  std::vector<ExprPtr> outer;
   VisitEverything(root, [&](const PlanNode& node) {
     ForEachExpr(node, [&](const ExprPtr& expression) {
       VisitExpr(expression, [&](const ExprPtr& e) {
         const auto* column = e->As<expr::Column>();
-        if (column != nullptr && !defined.contains(column->id)) outer.insert(column->id);
+        if (column != nullptr && !defined.contains(column->id)) outer.push_back(e);
         return true;
       });
     });

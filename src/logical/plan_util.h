@@ -53,6 +53,8 @@ PlanPtr RewritePlan(const PlanPtr& root, const std::function<PlanPtr(const PlanP
 
 // The columns that the plan, subqueries included, uses but does not define: its correlation.
 ColumnSet OuterColumns(const PlanPtr& root);
+// Each use of one of those.
+std::vector<ExprPtr> OuterReferences(const PlanPtr& root);
 
 // In every expression of the plan and of its subqueries.
 PlanPtr SubstituteColumns(const PlanPtr& root, const ColumnSubstitutes& substitutes);

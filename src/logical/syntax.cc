@@ -65,7 +65,7 @@ Printed PrintCall(const Call& call, const NodeList& args, bool negated) {
                    args.size() > 2 ? " ESCAPE " + Label(args[2]) : ""),
             kCompare};
   }
-  const bool is_symbol = !name.empty() && name.find_first_not_of("+-*/%|&~<>") == std::string::npos;
+  const bool is_symbol = IsOperatorName(name);
   if (is_symbol && args.size() == 1) return {name + Operand(args[0], kAtom), kSign};
   if (is_symbol && args.size() == 2) {
     int precedence = name.find_first_of("*/%") == 0 ? kProduct : kOther;

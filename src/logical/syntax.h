@@ -6,6 +6,7 @@
 // form.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,6 +16,7 @@
 #include "bowstring/expr.h"
 #include "common/identifier.h"
 #include "logical/bound_expr.h"
+#include "logical/relation.h"
 
 namespace bowstring::syntax {
 
@@ -122,10 +124,12 @@ struct Struct {
   Name names;
 };
 
-// A query, which only the SQL planner can look into.
+// A query in SQL, which only the SQL planner can look into, or a DataFrame.
 struct Query {
   // Its tokens, evenly spaced, for labels.
   std::string text;
+  // Null for SQL.
+  std::function<Result<Relation>()> frame;
 };
 
 // For kAny, the one arg is compared with the query's rows. ALL is NOT ANY of the negated `op`.
@@ -204,6 +208,8 @@ struct Select {
   NodePtr having;
   std::vector<std::pair<Identifier, WindowSpec>> windows;
   NodePtr qualify;
+  // Whether an integer as a key stands for a select item.
+  bool has_ordinals = true;
 };
 
 }  // namespace bowstring::syntax

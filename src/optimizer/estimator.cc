@@ -90,7 +90,7 @@ double Estimator::Rows(const PlanPtr& node) {
 
 double Estimator::CountRows(const PlanPtr& node) {
   constexpr double kUnknownGrowth = 10;
-  if (const auto* scan = node->As<plan::Scan>()) return scan->provider->EstimateRows();
+  if (const auto* scan = node->As<plan::Scan>()) return scan->table->EstimateRows();
   if (const auto* values = node->As<plan::Values>())
     return static_cast<double>(values->rows.size());
   if (const auto* scan = node->As<plan::CteScan>()) return Rows(ctes_.at(scan->id));
@@ -175,13 +175,13 @@ ColumnEstimate Estimator::Column(const PlanPtr& node, ColumnId id) {
 
 ColumnEstimate Estimator::ScanColumn(const plan::Scan& scan, int index) {
   const int column = scan.columns[index];
-  const auto [entry, is_new] = table_columns_.try_emplace({scan.provider.get(), column});
+  const auto [entry, is_new] = table_columns_.try_emplace({scan.table.get(), column});
   if (!is_new) return entry->second;
-  const double rows = std::max(scan.provider->EstimateRows(), 1.0);
+  const double rows = std::max(scan.table->EstimateRows(), 1.0);
   const TypePtr type = CanonicalType(scan.fields[index].type());
-  const auto sample = scan.provider->Sample({&column, 1}, kSampleRows);
+  const auto sample = scan.table->Sample({&column, 1}, kSampleRows);
   const ColumnStatistics statistics =
-      sample ? Summarize(sample->columns[0], type, rows) : scan.provider->Statistics(column);
+      sample ? Summarize(sample->columns[0], type, rows) : scan.table->Statistics(column);
   ColumnEstimate estimate{statistics.distinct_count.value_or(rows), 1, rows,
                           AsNumber(statistics.min), AsNumber(statistics.max)};
   if (estimate.min && estimate.max && !IsFloating(type))
@@ -199,7 +199,7 @@ std::optional<double> Estimator::SampledShare(const ExprPtr& predicate, const pl
     columns.push_back(scan.columns[i]);
     fields.push_back(scan.fields[i]);
   }
-  const auto sample = scan.provider->Sample(columns, kSampleRows);
+  const auto sample = scan.table->Sample(columns, kSampleRows);
   if (!sample) return std::nullopt;
   LazyBatch rows(*sample);
   if (!RowFilter(predicate, SQLSchema(fields)).Apply(&rows).ok()) return std::nullopt;

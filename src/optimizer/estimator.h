@@ -58,7 +58,7 @@ class Estimator {
 
   std::unordered_map<CteId, PlanPtr> ctes_;
   std::unordered_map<PlanPtr, double> rows_;
-  std::map<std::pair<const TableProvider*, int>, ColumnEstimate> table_columns_;
+  std::map<std::pair<const BaseTable*, int>, ColumnEstimate> table_columns_;
 };
 
 }  // namespace bowstring

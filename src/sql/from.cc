@@ -113,12 +113,13 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   const Builder builder(environment_, preceding);
   // As in PostgreSQL, the alias of a function of one column names that column too.
   const std::string column = table.alias ? table.alias->text : name;
-  if ((name == "unnest" || name == "explode") && !args.empty()) {
+  const bool is_built_in = !catalog_->HasUserFunction(name);
+  if (is_built_in && (name == "unnest" || name == "explode") && !args.empty()) {
     return builder.Unnest(args, column, function.with_ordinality);
   }
 
   Binder scope = builder.Scope({}, {"a table function"});
-  const bool is_series = name == "range" || name == "generate_series";
+  const bool is_series = is_built_in && (name == "range" || name == "generate_series");
   std::vector<Value> arguments;
   std::map<std::string, Value> options;
   for (size_t i = 0; i < args.size(); ++i) {

@@ -12,6 +12,9 @@ namespace bowstring {
 // `tokens` are one statement's, as LexStatement gives them.
 Result<ast::Statement> ParseStatement(std::vector<Token> tokens);
 
+// One item of a select list. Its nodes have no spans, as they go into plans of other texts.
+Result<syntax::NodePtr> ParseSelectItem(std::string_view text);
+
 // A type as SQL spells it.
 Result<TypePtr> ParseType(std::string_view text);
 

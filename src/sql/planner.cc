@@ -13,6 +13,7 @@ SqlPlanner::SqlPlanner(Catalog* catalog, Environment environment)
 
 Result<Relation> SqlPlanner::Plan(const ast::Query& query, Binder* outer,
                                   const std::vector<TypePtr>& value_types) {
+  if (query.frame) return query.frame().Map([](const Relation& rows) { return rows.Copy(); });
   const size_t inherited = ctes_.size();
   for (const ast::Cte& cte : query.ctes) {
     const auto same_name = [&](const VisibleCte& other) {

@@ -206,6 +206,11 @@ Result<ArrayPtr> ToArrow(const Vector& encoded, const TypePtr& type) {
   return arrow::MakeArray(array);
 }
 
+Result<std::shared_ptr<arrow::Scalar>> ToScalar(const Value& value, const TypePtr& type) {
+  ASSIGN_OR_RETURN(const ArrayPtr row, ToArrow(value.vector(), type));
+  return row->GetScalar(0);
+}
+
 Result<std::shared_ptr<arrow::RecordBatch>> ToArrow(const Batch& batch,
                                                     const std::shared_ptr<arrow::Schema>& schema) {
   arrow::ArrayVector arrays(batch.columns.size());

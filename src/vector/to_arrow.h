@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "common/error.h"
+#include "vector/value.h"
 #include "vector/vector.h"
 
 namespace bowstring {
@@ -15,6 +16,8 @@ TypePtr OutputType(const TypePtr& declared);
 // `type` is an OutputType whose canonical form the vector holds. The result owns or shares its
 // memory, so it outlives the query.
 Result<std::shared_ptr<arrow::Array>> ToArrow(const Vector& encoded, const TypePtr& type);
+
+Result<std::shared_ptr<arrow::Scalar>> ToScalar(const Value& value, const TypePtr& type);
 
 Result<std::shared_ptr<arrow::RecordBatch>> ToArrow(const Batch& batch,
                                                     const std::shared_ptr<arrow::Schema>& schema);

@@ -8,7 +8,7 @@
 
 namespace bowstring {
 
-class CsvFile : public TableProvider {
+class CsvFile : public BaseTable {
  public:
   struct Parts {
     InputFile file;

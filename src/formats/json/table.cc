@@ -100,7 +100,7 @@ class JsonScan : public ChunkScan {
   std::vector<int> columns_;
 };
 
-class JsonFile : public TableProvider {
+class JsonFile : public BaseTable {
  public:
   JsonFile(JsonParts parts, std::shared_ptr<arrow::Schema> schema)
       : parts_(std::move(parts)), schema_(std::move(schema)) {}
@@ -164,7 +164,7 @@ Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& option
         .Hint("set columns to read it all the same")
         .ToStatus();
   }
-  group.open = [members = std::move(members), schema = group.schema](size_t file) -> ProviderPtr {
+  group.open = [members = std::move(members), schema = group.schema](size_t file) -> BaseTablePtr {
     return std::make_shared<const JsonFile>(members[file], schema);
   };
   return group;

@@ -127,8 +127,8 @@ ColumnStatistics ParquetFile::Statistics(int column) const {
   return whole;
 }
 
-Result<ProviderPtr> OpenParquet(const InputFile& file) {
-  return Blaming(file.name(), [&]() -> Result<ProviderPtr> {
+Result<BaseTablePtr> OpenParquet(const InputFile& file) {
+  return Blaming(file.name(), [&]() -> Result<BaseTablePtr> {
     ASSIGN_OR_RETURN(auto bytes, file.OpenSeekable());
     return std::make_shared<const ParquetFile>(file.name(), std::move(bytes));
   });

@@ -10,7 +10,7 @@
 #include <parquet/file_reader.h>
 
 #include "formats/parquet/chunk_reader.h"
-#include "logical/table_provider.h"
+#include "logical/base_table.h"
 
 namespace bowstring {
 
@@ -19,7 +19,7 @@ ColumnStatistics DecodeBounds(const PlainDecoder& decoder, const std::string& mi
                               const std::string& max);
 
 // Thread-safe. The library that it wraps throws.
-class ParquetFile : public TableProvider {
+class ParquetFile : public BaseTable {
  public:
   // A column that our own decoders take.
   struct FlatColumn {

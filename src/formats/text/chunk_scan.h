@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "formats/text/chunk_stream.h"
-#include "logical/table_provider.h"
+#include "logical/base_table.h"
 
 namespace bowstring {
 

@@ -293,7 +293,7 @@ AggregateKernel WithModifiers(const BoundFunction& function, const std::vector<T
             Map(arguments, [&](const Vector& v) { return Take(v, all); }), groups));
         return accumulator->Finish(0, grouped.groups.size());
       },
-      (distinct && function.name == "count") ? SlidingDistinctCount() : nullptr);
+      (distinct && function.IsBuiltIn("count")) ? SlidingDistinctCount() : nullptr);
 }
 
 void RegisterCollectingAggregates(FunctionRegistry* r) {

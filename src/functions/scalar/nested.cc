@@ -226,7 +226,8 @@ FunctionBinder Aggregating(std::string_view name, size_t count = 1) {
     ASSIGN_OR_RETURN(const TypePtr type, ListType(call, count));
     std::vector<Argument> over_elements(call.arguments.begin(), call.arguments.end());
     over_elements[0] = {ElementType(type)};
-    ASSIGN_OR_RETURN(const FunctionPtr aggregate, BindFunction(name, over_elements, call.context));
+    ASSIGN_OR_RETURN(const FunctionPtr aggregate,
+                     BindFunction(name, over_elements, {call.context.time_zone}));
     std::vector types = aggregate->argument_types;
     types[0] = arrow::list(types[0]);
     return MakeScalar(types, aggregate->result_type, Nulls::kPropagate,

@@ -25,7 +25,7 @@ Status Binder::NotAllowed(std::string_view what, Span span) const {
 
 Result<ExprPtr> Binder::BindCall(const syntax::Call& call, const syntax::Node& node) {
   const std::string name = FoldCase(call.name.text);
-  const std::optional<FunctionKind> kind = FindFunction(name);
+  const std::optional<FunctionKind> kind = FindFunction(name, context());
   if (!call.argument_names.empty() && name != "struct_pack")
     return Invalid(node.span, name, " takes no named arguments");
   if (!kind || kind == FunctionKind::kScalar) {
@@ -46,6 +46,10 @@ Result<ExprPtr> Binder::BindCall(const syntax::Call& call, const syntax::Node& n
 Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::Call& call,
                                         const syntax::Node& node) {
   const NodeList& nodes = node.args;
+  if (context().FindUserFunction(name)) {
+    ASSIGN_OR_RETURN(Args args, BindAll(nodes));
+    return MakeCall(name, std::move(args), context(), node.span);
+  }
   const auto takes = [&](size_t least, size_t most) {
     if (nodes.size() >= least && nodes.size() <= most) return Status::OK();
     return Error(ErrorCode::kTypeMismatch, name, " does not take ", nodes.size(), " arguments")
@@ -77,8 +81,9 @@ Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::C
   const bool coalesces = name == "coalesce" || name == "ifnull" || name == "nvl";
   const bool is_grouping = name == "grouping" || name == "grouping_id";
   const bool unnests = name == "unnest" || name == "explode";
-  if (!coalesces && !is_grouping && !unnests && name != "struct_extract" && !FindFunction(name)) {
-    return WithSpan(UnknownFunction(call.name.text), call.name.span);
+  if (!coalesces && !is_grouping && !unnests && name != "struct_extract" &&
+      !FindFunction(name, context())) {
+    return WithSpan(UnknownFunction(call.name.text, context()), call.name.span);
   }
   ASSIGN_OR_RETURN(Args args, BindAll(nodes));
   if (coalesces) {
@@ -208,6 +213,10 @@ Result<ExprPtr> Binder::BindWindow(const syntax::Call& call, const syntax::Node&
 }
 
 Status Binder::BindFrame(const syntax::Frame& frame, expr::Window* window, Args* args) {
+  using enum expr::FrameBound::Kind;
+  const auto start = frame.shape.start.kind, end = frame.shape.end.kind;
+  if (start > end || start == kUnboundedFollowing || end == kUnboundedPreceding)
+    return Invalid({}, "the frame ends before it starts");
   window->frame = frame.shape;
   const bool by_value = frame.shape.unit == expr::Frame::Unit::kRange;
   Args range;  // The order key, then its value at each bound.
@@ -231,8 +240,7 @@ Status Binder::BindFrame(const syntax::Frame& frame, expr::Window* window, Args*
       ASSIGN_OR_RETURN(range.emplace_back(),
                        MakeCast(args->back(), IsInteger(type) ? wide : type, context()));
     }
-    const bool subtracts =
-        (bound->kind == expr::FrameBound::Kind::kPreceding) != window->order[0].descending;
+    const bool subtracts = (bound->kind == kPreceding) != window->order[0].descending;
     ASSIGN_OR_RETURN(ExprPtr value, MakeCall(subtracts ? "-" : "+", {range[0], MakeLiteral(offset)},
                                              context(), node->span));
     range.push_back(std::move(value));

@@ -15,20 +15,6 @@ Result<Reference> AccessFields(Reference reference, NameParts fields) {
   return reference;
 }
 
-// A side of a USING key is an ordinary column once it has been picked out.
-Reference Picked(const SQLField& field, Span span) {
-  return {MakeColumn(field, span),
-          field.WithReach({field.reach().relation, false, field.reach().origin})};
-}
-
-bool Continues(const SQLField& field, const ColumnOrigin* ancestor) {
-  for (const ColumnOrigin* step = field.reach().origin.get(); step != nullptr;
-       step = step->parent.get()) {
-    if (step == ancestor) return true;
-  }
-  return false;
-}
-
 // `items` are the star's columns.
 Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchema& columns,
                                         syntax::NodeList items) {
@@ -60,6 +46,11 @@ Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchem
 }
 
 }  // namespace
+
+Reference Picked(const SQLField& field, Span span) {
+  return {MakeColumn(field, span),
+          field.WithReach({field.reach().relation, false, field.reach().origin})};
+}
 
 Result<Reference> AccessField(const Reference& structure, const Identifier& name) {
   const TypePtr& type = structure.expr->type();
@@ -138,34 +129,6 @@ Status Binder::CheckAllowed(const ExprPtr& item, Span span) const {
   if (!clause_.windows && UsesAny(item, windows_.ids)) return NotAllowed("a window function", span);
   if (!clause_.unnest && UsesAny(item, unnests_.ids)) return NotAllowed("UNNEST", span);
   return Status::OK();
-}
-
-Result<Reference> Binder::BindHandle(const syntax::Handle& handle) {
-  if (by_origin_.empty()) {
-    for (int i = 0; i < columns_.num_fields(); ++i) {
-      if (const auto& origin = columns_.field(i).reach().origin)
-        by_origin_.emplace(origin->root, i);
-    }
-  }
-  const SQLField* found = nullptr;
-  const auto [begin, end] = by_origin_.equal_range(handle.origin->root);
-  for (auto entry = begin; entry != end; ++entry) {
-    const SQLField& field = columns_.field(entry->second);
-    if (!Continues(field, handle.origin.get())) continue;
-    if (found != nullptr && found->id() != field.id()) {
-      return Error(ErrorCode::kAmbiguousColumn, "the handle to column ", Quoted(handle.name),
-                   " is ambiguous")
-          .Detail("its frame is in this one more than once")
-          .Hint("give each side an alias, and take the handles from the aliased frames")
-          .ToStatus();
-    }
-    if (found == nullptr || field.qualifier() != nullptr) found = &field;
-  }
-  if (found != nullptr) return Picked(*found, {});
-  return Error(ErrorCode::kUnknownColumn, "the handle to column ", Quoted(handle.name),
-               " reaches no column of this frame")
-      .Detail("it comes from another frame, or the column has been dropped or replaced")
-      .ToStatus();
 }
 
 Result<syntax::NodeList> Binder::ExpandStar(const syntax::Node& star) {

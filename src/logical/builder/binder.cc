@@ -277,7 +277,10 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
     ASSIGN_OR_RETURN(operands,
                      BindAll(node.args[0]->Is(Operator::kRow) ? node.args[0]->args : node.args));
   }
-  ASSIGN_OR_RETURN(const Relation relation, environment_.plan_subquery(*subquery.query, this));
+  const syntax::Query& query = *subquery.query;
+  ASSIGN_OR_RETURN(const Relation relation,
+                   query.frame ? query.frame().Map([&](const Relation& r) { return Correlate(r); })
+                               : environment_.plan_subquery(query, this));
   PlanPtr plan = relation.VisiblePlan();
   const std::vector<SQLField> fields = plan->schema().fields();
   TypePtr type = arrow::boolean();
@@ -301,7 +304,8 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
     plan = PlanNode::Make(plan::Project{std::move(columns)}, {plan});
   }
   // A key that repeats a subquery of the select list means that one.
-  const auto [earlier, is_new] = subqueries_.try_emplace(subquery.query->text, plan);
+  const auto [earlier, is_new] =
+      subqueries_.try_emplace(query.frame ? Concat(&query) : query.text, plan);
   const auto type_of = [](const SQLField& field) { return TypeName(*field.type()); };
   if (!is_new && (clause_.name == "GROUP BY" || clause_.name == "ORDER BY") &&
       OuterColumns(earlier->second) == OuterColumns(plan) &&

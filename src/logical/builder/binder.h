@@ -66,6 +66,9 @@ class Binder {
   // The columns of `*` or `t.*`, which may be a relation of an outer scope, or a struct.
   Result<syntax::NodeList> ExpandStar(const syntax::Node& star);
 
+  // A copy of a DataFrame's plan, in which the outer columns that are of this scope are bound.
+  Result<Relation> Correlate(const Relation& frame) const;
+
   // Makes a select alias the last resort for later names.
   void DefineAlias(const SQLField& field, ExprPtr expression);
   Status DefineWindow(const Identifier& name, const syntax::WindowSpec& spec);
@@ -99,8 +102,10 @@ class Binder {
   // bind_names.cc
   Result<Reference> BindName(NameParts name);
   Result<std::optional<Reference>> FindAlias(NameParts name, const Binder& user) const;
-  Result<Reference> BindHandle(const syntax::Handle& handle);
   std::vector<SQLSchema> Scopes() const;
+
+  // bind_handles.cc
+  Result<Reference> BindHandle(const syntax::Handle& handle);
 
   // bind_calls.cc
   Result<ExprPtr> BindCall(const syntax::Call& call, const syntax::Node& node);
@@ -130,6 +135,9 @@ class Binder {
 
 // A type as SQL wrote it, where TIMESTAMPTZ is in the session's zone.
 TypePtr InSessionZone(const TypePtr& type, const BindContext& context);
+
+// A side of a USING key is an ordinary column once it has been picked out.
+Reference Picked(const SQLField& field, Span span);
 
 // The one field of a struct that `name` means.
 Result<Reference> AccessField(const Reference& structure, const Identifier& name);

@@ -6,7 +6,7 @@
 
 #include "common/collections.h"
 #include "functions/coercion.h"
-#include "logical/table_provider.h"
+#include "logical/base_table.h"
 
 namespace bowstring {
 
@@ -14,12 +14,12 @@ Status CheckComparable(const TypePtr& type, Span span) {
   return WithSpan(ComparisonType(std::array{Argument{CanonicalType(type)}}).status(), span);
 }
 
-Relation Builder::Scan(std::shared_ptr<const TableProvider> provider, Qualifier name) {
-  std::string table = name.table;
-  const SQLSchema schema = SQLSchema::FromArrow(*provider->schema(), std::move(name));
+Relation Builder::Scan(std::shared_ptr<const BaseTable> table, Qualifier name) {
+  std::string table_name = name.table;
+  const SQLSchema schema = SQLSchema::FromArrow(*table->schema(), std::move(name));
   std::vector<int> columns(schema.num_fields());
   std::iota(columns.begin(), columns.end(), 0);
-  return {PlanNode::Make(plan::Scan{std::move(provider), std::move(table), std::move(columns),
+  return {PlanNode::Make(plan::Scan{std::move(table), std::move(table_name), std::move(columns),
                                     schema.fields()}),
           schema};
 }
@@ -95,7 +95,7 @@ Result<Relation> Builder::Alias(const Relation& input, Qualifier name, NameParts
   const SQLSchema names(fields, columns.empty() ? input.names.metadata() : nullptr);
   if (const auto* scan = plan->As<plan::Scan>()) {
     return Relation{
-        PlanNode::Make(plan::Scan{scan->provider, scan->table_name, scan->columns, fields}), names};
+        PlanNode::Make(plan::Scan{scan->table, scan->table_name, scan->columns, fields}), names};
   }
   if (plan->Is<plan::Alias>()) plan = plan->input(0);
   return Relation{PlanNode::Make(plan::Alias{label, std::move(fields)}, {plan}), names};

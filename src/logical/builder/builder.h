@@ -38,7 +38,7 @@ class Builder {
     return {environment_, columns, outer_, clause};
   }
 
-  static Relation Scan(std::shared_ptr<const TableProvider> provider, Qualifier name);
+  static Relation Scan(std::shared_ptr<const BaseTable> table, Qualifier name);
   // What a query without FROM selects from.
   static Relation OneRow();
   // `types`, if given, are those of the columns that the rows are inserted into.

@@ -2,6 +2,7 @@
 
 #include "common/collections.h"
 #include "logical/builder/builder.h"
+#include "logical/builder/surroundings.h"
 
 namespace bowstring {
 namespace {
@@ -13,19 +14,16 @@ NodeList Nodes(const std::vector<SelectItem>& items) {
   return Map(items, [](const SelectItem& item) { return item.expr.node(); });
 }
 
-// Gives each column an identity of this step's own, for handles.
-Result<LogicalPlan> Stamped(const LogicalPlan& plan) {
-  const Relation& relation = plan.relation();
-  if (relation.plan->depth() > syntax::kMaxDepth) return syntax::TooDeep();
-  const auto stamp = [](const SQLField& field) {
-    SQLField::Reach reach = field.reach();
-    auto origin = std::make_shared<ColumnOrigin>();
-    if (reach.origin) origin->root = reach.origin->root;
-    origin->parent = std::exchange(reach.origin, origin);
-    return field.WithReach(std::move(reach));
-  };
-  return LogicalPlan(
-      {relation.plan, SQLSchema(Map(relation.names.fields(), stamp), relation.names.metadata())});
+NodePtr WithoutAlias(const NodePtr& item) {
+  return item->As<syntax::Alias>() ? item->args[0] : item;
+}
+
+// A right side that uses the left's columns, through Outer, makes the join lateral.
+Result<Relation> JoinFrames(const Builder& builder, const Relation& left,
+                            const LogicalPlanBuilder& right, const JoinSpec& spec) {
+  ASSIGN_OR_RETURN(Relation other, RelationOf(right));
+  ASSIGN_OR_RETURN(other, builder.Scope(left.names, {"a join"}).Correlate(other));
+  return builder.Join(left, other, spec, true);
 }
 
 // Selects all columns, with `item` in place of those that are `column`, or without them.
@@ -68,19 +66,23 @@ class ColumnEditor {
 
 }  // namespace
 
-LogicalPlanBuilder::LogicalPlanBuilder(const Result<LogicalPlan>& plan, std::string time_zone)
-    : plan_(plan.Map(Stamped)), time_zone_(std::move(time_zone)) {}
+LogicalPlanBuilder::LogicalPlanBuilder(const Result<LogicalPlan>& plan)
+    : LogicalPlanBuilder(
+          Surroundings::Start(plan.Map([](const LogicalPlan& given) { return given.relation(); }),
+                              std::make_shared<const Surroundings>())) {}
+
+LogicalPlanBuilder::LogicalPlanBuilder(Result<LogicalPlan> plan,
+                                       std::shared_ptr<const Surroundings> surroundings)
+    : plan_(std::move(plan)), surroundings_(std::move(surroundings)) {}
 
 template <typename Step>
 LogicalPlanBuilder LogicalPlanBuilder::Then(Step step) const {
-  return LogicalPlanBuilder(Guarded([&]() -> Result<LogicalPlan> {
-                              RETURN_IF_ERROR(plan_);
-                              const Environment environment = Environment::InZone(time_zone_);
-                              ASSIGN_OR_RETURN(Relation next,
-                                               step(Builder(environment), plan_->relation()));
-                              return LogicalPlan(std::move(next));
-                            }),
-                            time_zone_);
+  const Result<Relation> next = Guarded([&]() -> Result<Relation> {
+    RETURN_IF_ERROR(plan_);
+    const Environment environment = surroundings_->MakeEnvironment();
+    return step(Builder(environment), plan_->relation());
+  });
+  return Surroundings::Start(next, surroundings_);
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::Values(const std::vector<std::vector<Expr>>& rows) {
@@ -94,11 +96,12 @@ LogicalPlanBuilder LogicalPlanBuilder::Values(const std::vector<std::vector<Expr
 
 Result<SQLField> LogicalPlanBuilder::Resolve(const SelectItem& column) const {
   RETURN_IF_ERROR(plan_);
-  const Environment environment = Environment::InZone(time_zone_);
+  const Environment environment = surroundings_->MakeEnvironment();
   ASSIGN_OR_RETURN(const Reference found, Builder(environment)
                                               .Scope(plan_->relation().names, {"a column's name"})
                                               .BindReference(column.expr.node()));
-  if (found.field && found.expr->Is<expr::Column>()) return *found.field;
+  if (found.field && found.field->reach().origin && found.expr->Is<expr::Column>())
+    return *found.field;
   return Error(ErrorCode::kInvalidQuery, column.expr.ToString(), " is not a column").ToStatus();
 }
 
@@ -106,6 +109,13 @@ Expr LogicalPlanBuilder::Handle(std::string_view name) const {
   const Result<SQLField> field = Resolve(Expr::Column({std::string(name)}));
   if (!field.ok()) return Expr(syntax::Make(syntax::Invalid{field.status()}));
   return Expr(syntax::Make(syntax::Handle{field->reach().origin, field->name()}));
+}
+
+Expr LogicalPlanBuilder::Outer(const SelectItem& column) const {
+  const Result<SQLField> field = Resolve(column);
+  if (!field.ok()) return Expr(syntax::Make(syntax::Invalid{field.status()}));
+  return Expr(syntax::Make(syntax::Resolved{
+      SQLField(field->field()->WithNullable(true), nullptr, field->reach().origin->id)}));
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::Alias(std::string alias,
@@ -174,9 +184,8 @@ LogicalPlanBuilder LogicalPlanBuilder::Drop(const std::vector<SelectItem>& colum
 
 LogicalPlanBuilder LogicalPlanBuilder::Join(const LogicalPlanBuilder& right, const Expr& condition,
                                             JoinType type) const {
-  return Then([&](const Builder& builder, const Relation& left) -> Result<Relation> {
-    RETURN_IF_ERROR(right.plan_);
-    return builder.Join(left, right.plan_->relation().Copy(), {type, condition.node()});
+  return Then([&](const Builder& builder, const Relation& left) {
+    return JoinFrames(builder, left, right, {type, condition.node()});
   });
 }
 
@@ -184,7 +193,6 @@ LogicalPlanBuilder LogicalPlanBuilder::JoinUsing(const LogicalPlanBuilder& right
                                                  const std::vector<std::string>& keys,
                                                  JoinType type) const {
   return Then([&](const Builder& builder, const Relation& left) -> Result<Relation> {
-    RETURN_IF_ERROR(right.plan_);
     if (keys.empty())
       return Error(ErrorCode::kInvalidArgument, "a join on keys needs at least one").ToStatus();
     JoinSpec spec{type};
@@ -198,7 +206,14 @@ LogicalPlanBuilder LogicalPlanBuilder::JoinUsing(const LogicalPlanBuilder& right
       }
       spec.using_columns.push_back(name[0]);
     }
-    return builder.Join(left, right.plan_->relation().Copy(), spec);
+    return JoinFrames(builder, left, right, spec);
+  });
+}
+
+LogicalPlanBuilder LogicalPlanBuilder::NaturalJoin(const LogicalPlanBuilder& right,
+                                                   JoinType type) const {
+  return Then([&](const Builder& builder, const Relation& left) {
+    return JoinFrames(builder, left, right, {.type = type, .natural = true});
   });
 }
 
@@ -209,11 +224,58 @@ LogicalPlanBuilder LogicalPlanBuilder::CrossJoin(const LogicalPlanBuilder& right
 LogicalPlanBuilder LogicalPlanBuilder::Aggregate(const std::vector<SelectItem>& keys,
                                                  const std::vector<SelectItem>& aggregates) const {
   return Then([&](const Builder& builder, const Relation& input) {
-    syntax::Select select{.items = Nodes(keys), .group_by = {{}}};
-    for (const NodePtr& key : select.items)
-      select.group_by[0].exprs.push_back(key->As<syntax::Alias>() ? key->args[0] : key);
+    syntax::Select select{.items = Nodes(keys), .has_ordinals = false};
+    select.group_by = {{.exprs = Map(select.items, WithoutAlias)}};
     Extend(&select.items, Nodes(aggregates));
     return builder.Select(input, select);
+  });
+}
+
+LogicalPlanBuilder LogicalPlanBuilder::Aggregate(const std::vector<SelectItem>& keys,
+                                                 const std::vector<std::vector<size_t>>& sets,
+                                                 const std::vector<SelectItem>& aggregates) const {
+  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
+    syntax::Select select{.group_by = {{syntax::GroupingElement::Kind::kSets}},
+                          .has_ordinals = false};
+    // A key that several sets have is one column.
+    Binder scope = builder.Scope(input.names, {"GROUP BY"});
+    std::unordered_set<ExprPtr, ExprHash, ExprEqual> seen;
+    for (const NodePtr& key : Nodes(keys)) {
+      ASSIGN_OR_RETURN(const ExprPtr bound, scope.Bind(WithoutAlias(key)));
+      if (seen.insert(bound).second) select.items.push_back(key);
+    }
+    if (sets.empty())
+      return Error(ErrorCode::kInvalidArgument, "there is no grouping set").ToStatus();
+    for (const std::vector<size_t>& set : sets) {
+      if (std::ranges::any_of(set, [&](size_t key) { return key >= keys.size(); }))
+        return Error(ErrorCode::kInvalidArgument, "a grouping set has no such key").ToStatus();
+      select.group_by[0].children.push_back(
+          {.exprs = Map(set, [&](size_t key) { return WithoutAlias(keys[key].expr.node()); })});
+    }
+    Extend(&select.items, Nodes(aggregates));
+    return builder.Select(input, select);
+  });
+}
+
+LogicalPlanBuilder LogicalPlanBuilder::Unnest(const std::vector<SelectItem>& columns) const {
+  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
+    ColumnEditor editor(input);
+    for (const SelectItem& column : columns) {
+      ASSIGN_OR_RETURN(const SQLField list, Resolve(column));
+      RETURN_IF_ERROR(editor.Replace(list, syntax::Make(syntax::Alias{{list.name()}, list},
+                                                        {Call("unnest", {column.expr}).node()})));
+    }
+    return editor.Finish(builder);
+  });
+}
+
+LogicalPlanBuilder LogicalPlanBuilder::DistinctOn(const std::vector<SelectItem>& keys,
+                                                  const std::vector<SortKey>& order) const {
+  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
+    if (keys.empty()) return Error(ErrorCode::kInvalidArgument, "there is no key").ToStatus();
+    return builder.Select(
+        input, {.distinct_on = Nodes(keys), .items = {Expr::Star().node()}, .has_ordinals = false},
+        {syntax::SortItems(order)});
   });
 }
 

@@ -124,7 +124,7 @@ class SelectBuilder {
   // The select item that a plain integer stands for.
   Result<std::optional<size_t>> Ordinal(const NodePtr& node) const {
     const auto* literal = node->As<syntax::Literal>();
-    if (literal == nullptr || node->span.empty() || !IsInteger(literal->value.type()))
+    if (literal == nullptr || !select_.has_ordinals || !IsInteger(literal->value.type()))
       return std::nullopt;
     const Int128 position = *literal->value.AsInteger();
     if (position >= 1 && position <= Int128{item_count_}) return static_cast<size_t>(position - 1);

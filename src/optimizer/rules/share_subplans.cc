@@ -24,7 +24,7 @@ bool HaveOneShape(const PlanNode& a, const PlanNode& b) {
   return a.payload().index() == b.payload().index() &&
          std::visit(Overloaded{
                         [&](const plan::Scan& scan) {
-                          return scan.provider == b.As<plan::Scan>()->provider &&
+                          return scan.table == b.As<plan::Scan>()->table &&
                                  scan.columns == b.As<plan::Scan>()->columns;
                         },
                         [&](const plan::Join& join) {

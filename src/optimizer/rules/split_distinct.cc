@@ -16,7 +16,9 @@ bool IsDistinct(const Computed& column) { return column.expr->As<expr::Aggregate
 
 // The function that combines a call's results on parts of a group, if there is one.
 std::optional<std::string> Combiner(const Computed& column, bool has_groups) {
-  const std::string& name = column.expr->As<expr::Aggregate>()->function->name;
+  const BoundFunction& function = *column.expr->As<expr::Aggregate>()->function;
+  if (function.is_user_defined) return std::nullopt;
+  const std::string& name = function.name;
   if (name == "min" || name == "max") return name;
   if (name == "sum") {
     // A part of a sum of wide values can overflow where the whole does not.

@@ -116,7 +116,6 @@ syntax::WindowSpec Parser::WindowSpec() {
 syntax::Frame Parser::Frame() {
   using Kind = expr::FrameBound::Kind;
   using Shape = expr::Frame;
-  const size_t first = at_;
   syntax::Frame frame;
   const std::string unit = Advance().key;
   if (unit != "range")
@@ -129,14 +128,10 @@ syntax::Frame Parser::Frame() {
     return *offset ? Kind::kFollowing : Kind::kUnboundedFollowing;
   };
   const bool between = Accept("between");
-  const Kind start = frame.shape.start.kind = bound(&frame.start_offset);
+  frame.shape.start.kind = bound(&frame.start_offset);
   if (between) {
     Expect("and");
     frame.shape.end.kind = bound(&frame.end_offset);
-  }
-  const Kind end = frame.shape.end.kind;
-  if (start > end || start == Kind::kUnboundedFollowing || end == Kind::kUnboundedPreceding) {
-    Fail(ErrorCode::kInvalidQuery, SpanFrom(first), "the frame ends before it starts");
   }
   if (!Accept("exclude") || AcceptAll({"no", "others"})) return frame;
   if (AcceptAll({"current", "row"}))

@@ -145,6 +145,28 @@ Result<ast::Statement> ParseStatement(std::vector<Token> tokens) {
       [&]() -> Result<ast::Statement> { return parser::Parser(std::move(tokens)).Statement(); });
 }
 
+Result<syntax::NodePtr> ParseSelectItem(std::string_view text) {
+  return Guarded([&]() -> Result<syntax::NodePtr> {
+    const auto parse = [](std::vector<Token> tokens) {
+      parser::Parser parser(std::move(tokens));
+      syntax::NodePtr item = parser.SelectItem();
+      parser.ExpectEnd();
+      return item;
+    };
+    size_t position = 0;
+    std::vector<Token> tokens = LexStatement(text, &position);
+    if (!tokens.back().span.empty()) {
+      return Error(ErrorCode::kSyntaxError, "an expression cannot hold a semicolon")
+          .At(tokens.back().span)
+          .ToStatus();
+    }
+    // With the spans first, for a syntax error to point at.
+    parse(tokens);
+    for (Token& token : tokens) token.span = {};
+    return parse(std::move(tokens));
+  });
+}
+
 Result<TypePtr> ParseType(std::string_view text) {
   return Guarded([&]() -> Result<TypePtr> {
     size_t position = 0;

@@ -38,6 +38,7 @@ class Parser {
 
   ast::Statement Statement();  // statements.cc
   TypePtr Type();              // types.cc
+  NodePtr SelectItem();
   void ExpectEnd();
 
  private:
@@ -138,7 +139,6 @@ class Parser {
   void Ordering(ast::Query* query);
   ast::Cte Cte();
   ast::Select Select();
-  NodePtr SelectItem();
   NodePtr Star();
   std::optional<Identifier> Alias();
   void GroupBy(syntax::Select* select);

@@ -1,20 +1,26 @@
-#include "grid.h"
+#include "formats/grid.h"
 
 #include <algorithm>
 #include <array>
 #include <deque>
-#include <format>
 #include <numeric>
 
 #include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <fmt/format.h>
 
-namespace bowstring::shell {
+#include "common/display.h"
+#include "common/error.h"
+
+namespace bowstring {
 namespace {
 
 using Column = Grid::Column;
 using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 
 constexpr std::string_view kNull = "NULL";
+constexpr std::string_view kBold = "1";
+constexpr std::string_view kFaint = "2";
 // A column's border and the spaces round its text.
 constexpr size_t kFrame = 3;
 
@@ -74,8 +80,8 @@ std::vector<Placed> Fit(const std::vector<Column>& columns, size_t room) {
 }
 
 std::string Counted(size_t count, std::string_view noun, size_t shown) {
-  return std::format("{} {}{}{}", count, noun, count == 1 ? "" : "s",
-                     shown < count ? std::format(" ({} shown)", shown) : "");
+  return fmt::format("{} {}{}{}", count, noun, count == 1 ? "" : "s",
+                     shown < count ? fmt::format(" ({} shown)", shown) : "");
 }
 
 std::string MarkdownText(std::string_view text) {
@@ -87,20 +93,19 @@ std::string MarkdownText(std::string_view text) {
   return escaped;
 }
 
-arrow::Status AddRows(const arrow::RecordBatch& batch, std::string_view kept, Grid* grid) {
+Status AddRows(const arrow::RecordBatch& batch, std::string_view kept, Grid* grid) {
   for (int i = 0; i < batch.num_columns(); ++i) {
-    ARROW_ASSIGN_OR_RAISE(const auto texts, FormatValues(*batch.column(i)));
+    ASSIGN_OR_RETURN(const auto texts, FormatValues(*batch.column(i)));
     for (const auto text : *texts)
       grid->columns[i].cells.push_back(text ? Grid::Cell(Harmless(*text, kept)) : std::nullopt);
   }
   grid->shown_rows += batch.num_rows();
-  return arrow::Status::OK();
+  return Status::OK();
 }
 
 }  // namespace
 
-arrow::Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows,
-                               std::string_view kept) {
+Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows, std::string_view kept) {
   Grid grid;
   for (const auto& field : rows->schema()->fields()) {
     const arrow::Type::type id = field->type()->id();
@@ -111,11 +116,11 @@ arrow::Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows,
   std::deque<BatchPtr> tail;
   size_t tail_rows = 0;
   for (const auto& next : *rows) {
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, next);
+    ASSIGN_OR_RETURN(const BatchPtr batch, next);
     grid.total_rows += batch->num_rows();
     const auto first = static_cast<int64_t>(
         std::min<size_t>(most_rows - half - grid.shown_rows, batch->num_rows()));
-    if (first > 0) ARROW_RETURN_NOT_OK(AddRows(*batch->Slice(0, first), kept, &grid));
+    if (first > 0) RETURN_IF_ERROR(AddRows(*batch->Slice(0, first), kept, &grid));
     if (first < batch->num_rows()) tail_rows += tail.emplace_back(batch->Slice(first))->num_rows();
     while (tail_rows > half) {
       const size_t dropped = std::min<size_t>(tail_rows - half, tail.front()->num_rows());
@@ -124,14 +129,16 @@ arrow::Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows,
       tail_rows -= dropped;
     }
   }
-  for (const BatchPtr& batch : tail) ARROW_RETURN_NOT_OK(AddRows(*batch, kept, &grid));
+  for (const BatchPtr& batch : tail) RETURN_IF_ERROR(AddRows(*batch, kept, &grid));
   return grid;
 }
 
-std::string Grid::Boxed(const Terminal& terminal) const {
-  const std::vector<Placed> placed =
-      Fit(columns, terminal.exists() ? terminal.Columns() : SIZE_MAX);
-  const std::string bar = terminal.Faint("│");
+std::string Grid::Boxed(const TableStyle& style) const {
+  const std::vector<Placed> placed = Fit(columns, style.max_width > 0 ? style.max_width : SIZE_MAX);
+  const auto paint = [&](const std::string& plain, std::string_view look) {
+    return style.colors && !look.empty() ? fmt::format("\x1B[{}m{}\x1B[0m", look, plain) : plain;
+  };
+  const std::string bar = paint("│", kFaint);
   std::string text;
   const auto rule = [&](std::string_view first, std::string_view joint, std::string_view last) {
     std::string line(first);
@@ -139,35 +146,35 @@ std::string Grid::Boxed(const Terminal& terminal) const {
       for (size_t i = 0; i < each.width + 2; ++i) line += "─";
       line += &each == &placed.back() ? last : joint;
     }
-    text += terminal.Faint(line) + '\n';
+    text += paint(line, kFaint) + '\n';
   };
-  using Style = std::string (Terminal::*)(std::string_view) const;
-  using Styled = std::pair<std::string_view, Style>;
+  using Styled = std::pair<std::string_view, std::string_view>;
   const auto line = [&](const auto& cell_of) {
     for (const auto& [column, width] : placed) {
-      const auto [cell, style] = column ? Styled(cell_of(*column)) : Styled("…", &Terminal::Faint);
+      const auto [cell, look] = column ? Styled(cell_of(*column)) : Styled("…", kFaint);
       const std::string fitted = Padded(Shortened(cell, width), width, column && column->is_number);
-      text += bar + ' ' + (style ? (terminal.*style)(fitted) : fitted) + ' ';
+      text += bar + ' ' + paint(fitted, look) + ' ';
     }
     text += bar + '\n';
   };
   rule("┌", "┬", "┐");
-  line([](const Column& column) { return Styled(column.name, &Terminal::Bold); });
-  line([](const Column& column) { return Styled(column.type, &Terminal::Faint); });
+  line([](const Column& column) { return Styled(column.name, kBold); });
+  line([](const Column& column) { return Styled(column.type, kFaint); });
   if (shown_rows > 0) rule("├", "┼", "┤");
   for (size_t row = 0; row < shown_rows; ++row) {
     line([&](const Column& column) {
       const Cell& cell = column.cells[row];
-      return cell ? Styled(*cell, nullptr) : Styled(kNull, &Terminal::Faint);
+      return cell ? Styled(*cell, "") : Styled(kNull, kFaint);
     });
     if (shown_rows < total_rows && row == (shown_rows - 1) / 2)
-      line([](const Column&) { return Styled("⋮", &Terminal::Faint); });
+      line([](const Column&) { return Styled("⋮", kFaint); });
   }
   rule("└", "┴", "┘");
   const size_t shown = std::ranges::count_if(placed, [](const Placed& p) { return p.column; });
   const std::string across =
       shown < columns.size() ? ", " + Counted(columns.size(), "column", shown) : "";
-  return text + terminal.Faint(Counted(total_rows, "row", shown_rows) + across) + '\n';
+  const std::string down = Counted(total_rows, "row", shown_rows) + (has_more ? " and more" : "");
+  return text + paint(down + across, kFaint) + '\n';
 }
 
 std::string Grid::Markdown() const {
@@ -187,4 +194,14 @@ std::string Grid::Markdown() const {
   return text;
 }
 
-}  // namespace bowstring::shell
+Result<std::string> FormatTable(arrow::RecordBatchReader* rows, const TableStyle& style) {
+  if (rows == nullptr) return Error(ErrorCode::kInvalidArgument, "the reader is null").ToStatus();
+  return Guarded([&]() -> Result<std::string> {
+    ASSIGN_OR_RETURN(const Grid grid,
+                     Grid::Read(rows, style.max_rows > 0 ? style.max_rows : SIZE_MAX,
+                                style.markdown ? "\n" : ""));
+    return style.markdown ? grid.Markdown() : grid.Boxed(style);
+  });
+}
+
+}  // namespace bowstring

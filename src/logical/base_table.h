@@ -58,6 +58,9 @@ class TableScan {
   // At most.
   virtual size_t morsel_count() const = 0;
 
+  // Called before any cursor is made, if the query wants only the first rows, unfiltered.
+  virtual void StopAfter(int64_t /*rows*/) {}
+
   // For EXPLAIN ANALYZE, such as "skipped 3 of 8 row groups".
   virtual std::string DescribeSkipped() const { return {}; }
 };
@@ -69,15 +72,18 @@ struct ColumnStatistics {
   std::optional<double> distinct_count;
 };
 
+// The estimate for a table that cannot tell. It keeps the table off the build side of most joins.
+inline constexpr double kUnknownRows = 1e6;
+
 // Thread-safe. Its schema never changes.
-class TableProvider {
+class BaseTable {
  public:
-  virtual ~TableProvider() = default;
+  virtual ~BaseTable() = default;
 
   virtual const std::shared_ptr<arrow::Schema>& schema() const = 0;
 
   // `columns` are positions in schema(); there may be none. The scan outlives neither the
-  // provider nor `query`.
+  // table nor `query`.
   virtual Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
                                                   const QueryContext& query) const = 0;
 
@@ -94,5 +100,7 @@ class TableProvider {
     return std::nullopt;
   }
 };
+
+using BaseTablePtr = std::shared_ptr<const BaseTable>;
 
 }  // namespace bowstring

@@ -5,11 +5,9 @@
 #include <string>
 #include <vector>
 
-#include <bowstring/api.h>
+#include "bowstring/format.h"
 
-#include "terminal.h"
-
-namespace bowstring::shell {
+namespace bowstring {
 
 struct Grid {
   // Nothing is NULL.
@@ -27,13 +25,14 @@ struct Grid {
   static arrow::Result<Grid> Read(arrow::RecordBatchReader* rows, size_t most_rows,
                                   std::string_view kept);
 
-  // On a terminal, columns are narrowed and left out until the table fits.
-  std::string Boxed(const Terminal& terminal) const;
+  std::string Boxed(const TableStyle& style) const;
   std::string Markdown() const;
 
   std::vector<Column> columns;
   size_t total_rows = 0;
   size_t shown_rows = 0;
+  // Whether rows follow that were not counted.
+  bool has_more = false;
 };
 
-}  // namespace bowstring::shell
+}  // namespace bowstring

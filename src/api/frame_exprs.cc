@@ -1,0 +1,40 @@
+// The expressions that are made of a frame, or of SQL text.
+#include "api/frame_factory.h"
+#include "sql/parse.h"
+
+namespace bowstring {
+namespace {
+
+using Use = expr::Subquery::Kind;
+
+Expr Subquery(Use kind, const DataFrame& frame, syntax::NodeList operand = {}) {
+  if (!frame.status().ok()) return Expr(syntax::Make(syntax::Invalid{frame.status()}));
+  return Expr(
+      syntax::Make(syntax::Subquery{kind, FrameFactory::AsQuery(frame)}, std::move(operand)));
+}
+
+}  // namespace
+
+ast::QueryPtr FrameFactory::AsQuery(const DataFrame& frame) {
+  const DataFrame::Impl& impl = *frame.impl_;
+  auto query = std::make_shared<ast::Query>();
+  query->text = "subquery";
+  query->frame = [relation = RelationOf(impl.builder), replan = impl.replan,
+                  start = impl.session->WorkStarter()] {
+    return replan ? replan(*start()) : relation;
+  };
+  return query;
+}
+
+Expr DataFrame::Exists() const { return Subquery(Use::kExists, *this); }
+Expr DataFrame::Scalar() const { return Subquery(Use::kScalar, *this); }
+Expr Expr::InSubquery(const DataFrame& rows) const { return Subquery(Use::kAny, rows, {node_}); }
+
+Expr SqlExpr(std::string_view sql) {
+  const Result<syntax::NodePtr> item = ParseSelectItem(sql);
+  if (item.ok()) return Expr(*item);
+  return Expr(syntax::Make(
+      syntax::Invalid{WithSource(item.status(), std::make_shared<const std::string>(sql))}));
+}
+
+}  // namespace bowstring

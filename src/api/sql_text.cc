@@ -1,0 +1,200 @@
+// The ways from SQL text to frames and plans: Sql, Prepare, scripts, and planning alone.
+#include <arrow/type.h>
+
+#include "api/frame_factory.h"
+#include "api/session_catalog.h"
+#include "api/statements.h"
+#include "common/collections.h"
+#include "sql/parse.h"
+#include "sql/planner.h"
+
+namespace bowstring {
+namespace {
+
+using Outcome = Result<std::optional<Planned>>;
+using TextPtr = std::shared_ptr<const std::string>;
+
+// Passes over empty statements. Nothing at the end of the text.
+std::optional<Result<ast::Statement>> NextStatement(const std::string& text, size_t* position) {
+  if (text.size() > UINT32_MAX && std::exchange(*position, text.size()) == 0) {
+    return Error(ErrorCode::kLimitExceeded, "the SQL is longer than 4 GiB").ToStatus();
+  }
+  while (*position < text.size()) {
+    std::vector<Token> tokens = LexStatement(text, position);
+    if (tokens.size() > 1) return ParseStatement(std::move(tokens));
+  }
+  return std::nullopt;
+}
+
+Result<std::vector<ast::Statement>> ParseAll(const std::string& text) {
+  std::vector<ast::Statement> statements;
+  for (size_t position = 0; auto next = NextStatement(text, &position);) {
+    ASSIGN_OR_RETURN(statements.emplace_back(), std::move(*next));
+  }
+  if (statements.empty()) return Error(ErrorCode::kSyntaxError, "there is no statement").ToStatus();
+  return statements;
+}
+
+std::vector<std::string> ParameterNames(const std::vector<ast::Statement>& statements) {
+  std::vector<std::string> names;
+  std::unordered_set<std::string> seen;
+  for (const ast::Statement& statement : statements) {
+    for (const Identifier& use : statement.parameters) {
+      if (seen.insert(use.text).second) names.push_back(use.text);
+    }
+  }
+  const auto named = std::ranges::stable_partition(names, [](const std::string& name) {
+    return name.find_first_not_of("0123456789") == std::string::npos;
+  });
+  std::ranges::sort(names.begin(), named.begin(), {}, [](const std::string& number) {
+    return std::pair(number.size(), std::string_view(number));
+  });
+  return names;
+}
+
+class SchemaOnly : public TableProvider {
+ public:
+  explicit SchemaOnly(std::shared_ptr<arrow::Schema> schema) : schema_(std::move(schema)) {}
+
+  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  Result<ReaderPtr> Scan(const ScanRequest&) const override {
+    return Status::Invalid("the plan was made from a schema, which has no rows");
+  }
+
+ private:
+  std::shared_ptr<arrow::Schema> schema_;
+};
+
+Status Declare(Directory* directory, std::string_view table,
+               std::shared_ptr<arrow::Schema> schema) {
+  if (schema == nullptr)
+    return Error(ErrorCode::kInvalidArgument, "the schema of ", table, " is null").ToStatus();
+  ASSIGN_OR_RETURN(const Name name, ParseName(table));
+  if (name.size() == 3) RETURN_IF_ERROR(directory->AddCatalog(name[0], true));
+  if (name.size() > 1) RETURN_IF_ERROR(directory->AddSchema({name.begin(), name.end() - 1}, true));
+  ASSIGN_OR_RETURN(const Qualifier place, directory->Locate(name));
+  return directory->Add({place, std::make_shared<SchemaOnly>(std::move(schema))},
+                        ast::OnConflict::kFail);
+}
+
+class CatalogWithoutFiles : public SessionCatalog {
+ public:
+  using SessionCatalog::SessionCatalog;
+
+  Result<Relation> OpenSource(const std::string&,
+                              const std::function<Result<SourcePtr>()>&) override {
+    return Error(ErrorCode::kNotSupported, "a plan from schemas reads no files").ToStatus();
+  }
+};
+
+}  // namespace
+
+struct Script::Impl {
+  SessionPtr session;
+  TextPtr text;
+  size_t position = 0;
+};
+
+Script::Script(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Script::Script(Script&& other) noexcept = default;
+Script& Script::operator=(Script&& other) noexcept = default;
+Script::~Script() = default;
+
+std::optional<DataFrame> Script::Next() {
+  const auto statement = NextStatement(*impl_->text, &impl_->position);
+  if (!statement) return std::nullopt;
+  return FrameFactory::From(
+      impl_->session,
+      [&]() -> Outcome {
+        RETURN_IF_ERROR(*statement);
+        return RunStatement(*impl_->session, **statement, impl_->text, {});
+      },
+      impl_->text);
+}
+
+bool Script::IsComplete(std::string_view text) {
+  for (size_t position = 0; position < text.size();) {
+    const std::vector<Token> tokens = LexStatement(text, &position);
+    if (tokens.size() > 1 && tokens.back().span.empty()) return false;
+  }
+  return true;
+}
+
+Script SessionContext::OpenScript(std::string text) {
+  return Script(std::make_unique<Script::Impl>(
+      session_, std::make_shared<const std::string>(std::move(text))));
+}
+
+struct PreparedStatement::Impl {
+  TextPtr text;
+  std::vector<ast::Statement> statements;
+  std::vector<std::string> parameter_names = ParameterNames(statements);
+};
+
+PreparedStatement::PreparedStatement(SessionPtr session, std::shared_ptr<const Impl> impl)
+    : session_(std::move(session)), impl_(std::move(impl)) {}
+
+const std::vector<std::string>& PreparedStatement::parameter_names() const {
+  return impl_->parameter_names;
+}
+
+PreparedStatement PreparedStatement::WithStopToken(arrow::StopToken stop) const {
+  return {session_->WithStop(std::move(stop)), impl_};
+}
+
+DataFrame PreparedStatement::Execute(const Parameters& parameters) const {
+  const TextPtr& text = impl_->text;
+  return FrameFactory::From(
+      session_,
+      [&]() -> Outcome {
+        RETURN_IF_ERROR(CheckAllUsed(parameters, impl_->parameter_names));
+        std::optional<Planned> result;
+        for (const ast::Statement& statement : impl_->statements) {
+          if (result) RETURN_IF_ERROR(FrameFactory::Make(session_, result, text).Collect());
+          ASSIGN_OR_RETURN(result, RunStatement(*session_, statement, text, parameters));
+        }
+        return result;
+      },
+      text);
+}
+
+Result<PreparedStatement> SessionContext::Prepare(std::string_view sql) const {
+  return Guarded([&]() -> Result<PreparedStatement> {
+    const auto text = std::make_shared<const std::string>(sql);
+    auto statements = ParseAll(*text);
+    RETURN_IF_ERROR(WithSource(statements.status(), text));
+    return PreparedStatement(
+        session_, std::make_shared<const PreparedStatement::Impl>(text, std::move(*statements)));
+  });
+}
+
+DataFrame SessionContext::Sql(std::string_view sql, const Parameters& parameters) {
+  const Result<PreparedStatement> prepared = Prepare(sql);
+  return prepared.ok() ? prepared->Execute(parameters)
+                       : FrameFactory::Make(session_, prepared.status());
+}
+
+Result<LogicalPlan> PlanSql(std::string_view sql,
+                            const std::map<std::string, std::shared_ptr<arrow::Schema>>& tables) {
+  const auto text = std::make_shared<const std::string>(sql);
+  const Result<LogicalPlan> plan = Guarded([&]() -> Result<LogicalPlan> {
+    const Session session{SessionOptions()};
+    for (const auto& [name, schema] : tables)
+      RETURN_IF_ERROR(Declare(&session.directory(), name, schema));
+    ASSIGN_OR_RETURN(const auto statements, ParseAll(*text));
+    const auto* query = std::get_if<ast::QueryStatement>(&statements[0].node);
+    if (query == nullptr || statements.size() > 1) {
+      return Error(ErrorCode::kInvalidQuery, "only one query can be planned from schemas")
+          .At(statements.back().span)
+          .ToStatus();
+    }
+    const auto work = session.StartWork();
+    CatalogWithoutFiles catalog(session, *work);
+    ASSIGN_OR_RETURN(Relation relation,
+                     SqlPlanner(&catalog, session.MakeEnvironment()).Plan(*query->query));
+    return LogicalPlan(std::move(relation));
+  });
+  return plan.ok() ? plan : WithSource(plan.status(), text);
+}
+
+}  // namespace bowstring

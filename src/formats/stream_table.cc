@@ -1,0 +1,112 @@
+#include "formats/stream_table.h"
+
+#include <mutex>
+#include <numeric>
+
+#include <arrow/table.h>
+
+#include "common/identifier.h"
+#include "formats/memory_table.h"
+#include "logical/plan_util.h"
+
+namespace bowstring {
+namespace {
+
+class StreamTable : public BaseTable {
+ public:
+  StreamTable(ReaderPtr reader, std::string who)
+      : schema_(reader->schema()), who_(std::move(who)), reader_(std::move(reader)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+  double EstimateRows() const override { return kUnknownRows; }
+
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override {
+    return ScanReader(
+        who_, schema_, std::move(columns), [this](auto, auto) { return Take(); }, query);
+  }
+
+  Result<std::shared_ptr<MemoryTable>> ReadWhole(const QueryContext& query) const {
+    ASSIGN_OR_RETURN(const ReaderPtr reader, Take());
+    std::vector<int> all(schema_->num_fields());
+    std::iota(all.begin(), all.end(), 0);
+    auto rows = std::make_shared<MemoryTable>(schema_);
+    for (;;) {
+      ASSIGN_OR_RETURN(const auto batch, ReadChecked(who_, reader.get(), *schema_, all, query));
+      if (batch == nullptr) return rows;
+      ASSIGN_OR_RETURN(const auto table, arrow::Table::FromRecordBatches({batch}));
+      RETURN_IF_ERROR(rows->Append(*table));
+    }
+  }
+
+ private:
+  Result<ReaderPtr> Take() const {
+    const std::scoped_lock lock(mutex_);
+    if (reader_ != nullptr) return std::move(reader_);
+    return Error(ErrorCode::kStreamConsumed, who_, " has been read by an earlier query")
+        .Hint("to use its rows again, cache the frame or copy them with CREATE TABLE AS")
+        .ToStatus();
+  }
+
+  std::shared_ptr<arrow::Schema> schema_;
+  std::string who_;
+  mutable std::mutex mutex_;
+  mutable ReaderPtr reader_;
+};
+
+// Belongs to one run, which opens its scans one after another.
+class KeptStream : public BaseTable {
+ public:
+  explicit KeptStream(std::shared_ptr<const StreamTable> stream) : stream_(std::move(stream)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return stream_->schema(); }
+  double EstimateRows() const override { return kUnknownRows; }
+
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override {
+    if (rows_ == nullptr) {
+      ASSIGN_OR_RETURN(rows_, stream_->ReadWhole(query));
+    }
+    return rows_->Scan(std::move(columns), query);
+  }
+
+ private:
+  std::shared_ptr<const StreamTable> stream_;
+  mutable std::shared_ptr<MemoryTable> rows_;
+};
+
+}  // namespace
+
+Result<BaseTablePtr> OpenStream(ReaderPtr reader, std::string_view name) {
+  if (reader == nullptr || reader->schema() == nullptr)
+    return Error(ErrorCode::kInvalidArgument, "the reader or its schema is null").ToStatus();
+  return std::make_shared<const StreamTable>(
+      std::move(reader), name.empty() ? "the stream" : "the stream " + Quoted(name));
+}
+
+PlanPtr KeptStreams::Apply(const PlanPtr& plan, bool may_start_over) {
+  std::map<std::shared_ptr<const StreamTable>, size_t> uses;
+  const auto count = [&](const PlanPtr& node) {
+    const auto* scan = node->As<plan::Scan>();
+    if (scan == nullptr) return;
+    if (auto stream = std::dynamic_pointer_cast<const StreamTable>(scan->table)) ++uses[stream];
+  };
+  VisitPlan(plan, [&](const PlanPtr& node) {
+    count(node);
+    if (node->Is<plan::RecursiveCte>()) VisitPlan(node->input(1), count);
+  });
+  for (const auto& [stream, times] : uses) {
+    if (times > 1 || may_start_over)
+      kept_.try_emplace(stream, std::make_shared<KeptStream>(stream));
+  }
+  if (kept_.empty()) return plan;
+  return RewritePlan(plan, [&](const PlanPtr& node) {
+    const auto* scan = node->As<plan::Scan>();
+    if (scan == nullptr || !kept_.contains(scan->table)) return node;
+    plan::Scan again = *scan;
+    again.table = kept_.at(scan->table);
+    return PlanNode::Make(std::move(again));
+  });
+}
+
+}  // namespace bowstring

@@ -1,0 +1,223 @@
+#include "functions/user_functions.h"
+
+#include <algorithm>
+
+#include <arrow/array.h>
+#include <arrow/array/builder_base.h>
+#include <arrow/record_batch.h>
+#include <arrow/scalar.h>
+
+#include "common/collections.h"
+#include "common/extension.h"
+#include "common/identifier.h"
+#include "functions/aggregate/accumulator.h"
+#include "vector/from_arrow.h"
+#include "vector/take.h"
+#include "vector/to_arrow.h"
+
+namespace bowstring {
+namespace {
+
+using ArrayPtr = std::shared_ptr<arrow::Array>;
+using StatePtr = std::unique_ptr<AggregateState>;
+
+// Carries values between vectors and the Arrow types that a function has declared.
+class Border {
+ public:
+  template <typename Function>
+  Border(const std::string& name, const Function& function)
+      : who_("function " + Quoted(name)),
+        result_type_(CanonicalType(function.result_type)),
+        takes_nulls_(function.takes_nulls) {
+    arrow::FieldVector fields;
+    for (const TypePtr& type : function.argument_types)
+      fields.push_back(arrow::field(Concat("arg", fields.size()), OutputType(type)));
+    schema_ = arrow::schema(std::move(fields));
+  }
+
+  const std::string& who() const { return who_; }
+  const TypePtr& result_type() const { return result_type_; }
+
+  // The rows that the function is to see.
+  std::vector<RowIndex> Wanted(std::span<const Vector> arguments, size_t size) const {
+    std::vector<RowIndex> rows = AllRows(size);
+    for (const Vector& argument : arguments) {
+      if (!takes_nulls_ && argument.validity() != nullptr)
+        std::erase_if(rows, [&](RowIndex row) { return argument.IsNull(row); });
+    }
+    return rows;
+  }
+
+  Result<std::shared_ptr<arrow::RecordBatch>> Export(const Batch& arguments) const {
+    return ToArrow(arguments, schema_);
+  }
+
+  Result<Vector> Import(const ArrayPtr& values, size_t size) const {
+    if (values == nullptr) return ExtensionMisbehaved(who_, "returned nothing");
+    if (!CanonicalType(values->type())->Equals(*result_type_)) {
+      return ExtensionMisbehaved(who_, "returned ", TypeName(*values->type()), ", not ",
+                                 TypeName(*result_type_));
+    }
+    if (std::cmp_not_equal(values->length(), size))
+      return ExtensionMisbehaved(who_, "returned ", values->length(), " values for ", size,
+                                 " rows");
+    RETURN_IF_ERROR(CallExtension(who_, [&] { return values->ValidateFull(); }));
+    return ArrowReader().Read(values->data(), 0, size);
+  }
+
+ private:
+  std::string who_;
+  std::shared_ptr<arrow::Schema> schema_;
+  TypePtr result_type_;
+  bool takes_nulls_;
+};
+
+class UserKernel : public ScalarKernel {
+ public:
+  UserKernel(const std::string& name, ScalarFunction function)
+      : border_(name, function), evaluate_(std::move(function.evaluate)) {}
+
+  Result<Vector> Evaluate(std::span<const Vector> arguments, size_t size) const override {
+    const std::vector<RowIndex> rows = border_.Wanted(arguments, size);
+    if (rows.empty()) return Vector::Nulls(*border_.result_type(), size);
+    const Batch all{{arguments.begin(), arguments.end()}, size};
+    ASSIGN_OR_RETURN(const auto batch, border_.Export(rows.size() == size ? all : Take(all, rows)));
+    ASSIGN_OR_RETURN(const ArrayPtr values,
+                     CallExtension(border_.who(), [&] { return evaluate_(*batch); }));
+    ASSIGN_OR_RETURN(Vector results, border_.Import(values, rows.size()));
+    if (rows.size() == size) return results;
+    std::vector<RowIndex> places(size, kNoRow);
+    for (size_t i = 0; i < rows.size(); ++i) places[rows[i]] = i;
+    return TakeOrNull(results, places);
+  }
+
+ private:
+  Border border_;
+  decltype(ScalarFunction::evaluate) evaluate_;
+};
+
+struct UserAggregate {
+  Result<StatePtr> MakeState() const {
+    ASSIGN_OR_RETURN(StatePtr state,
+                     CallExtension(border.who(), [&]() -> Result<StatePtr> { return make(); }));
+    if (state == nullptr) return ExtensionMisbehaved(border.who(), "made no state");
+    return state;
+  }
+
+  Border border;
+  std::function<StatePtr()> make;
+};
+
+class UserAccumulator : public Accumulator {
+ public:
+  explicit UserAccumulator(std::shared_ptr<const UserAggregate> function)
+      : function_(std::move(function)), border_(function_->border) {}
+
+  void Resize(size_t groups) override { states_.resize(groups); }
+
+  Status Update(std::span<const Vector> arguments, Selection groups) override {
+    std::vector<RowIndex> rows = border_.Wanted(arguments, groups.size());
+    if (rows.empty()) return Status::OK();
+    const auto group_of = [&](RowIndex row) { return groups[row]; };
+    std::ranges::stable_sort(rows, {}, group_of);
+    ASSIGN_OR_RETURN(
+        const auto batch,
+        border_.Export(Take(Batch{{arguments.begin(), arguments.end()}, groups.size()}, rows)));
+    for (auto first = rows.begin(); first != rows.end();) {
+      const auto last = std::ranges::upper_bound(first, rows.end(), groups[*first], {}, group_of);
+      RETURN_IF_ERROR(Change(groups[*first], [&](AggregateState* state) {
+        return state->Update(*batch->Slice(first - rows.begin(), last - first));
+      }));
+      first = last;
+    }
+    return Status::OK();
+  }
+
+  Status Merge(const Accumulator& other, Selection from, Selection to) override {
+    for (size_t i = 0; i < from.size(); ++i) {
+      const AggregateState* seen =
+          static_cast<const UserAccumulator&>(other).states_[from[i]].get();
+      if (seen == nullptr) continue;
+      RETURN_IF_ERROR(Change(to[i], [&](AggregateState* state) { return state->Merge(*seen); }));
+    }
+    return Status::OK();
+  }
+
+  Result<Vector> Finish(size_t first, size_t count) const override {
+    std::vector<Vector> results = {Vector::Nulls(*border_.result_type(), 0)};
+    for (const StatePtr& own : std::span(states_).subspan(first, count)) {
+      ASSIGN_OR_RETURN(const StatePtr fresh, own ? StatePtr() : function_->MakeState());
+      ASSIGN_OR_RETURN(const ArrayPtr value,
+                       CallExtension(border_.who(), [&]() -> Result<ArrayPtr> {
+                         ASSIGN_OR_RETURN(const auto scalar, (own ? own : fresh)->Finish());
+                         if (scalar == nullptr) return nullptr;
+                         if (IsNull(scalar->type))
+                           return arrow::MakeArrayOfNull(border_.result_type(), 1);
+                         return arrow::MakeArrayFromScalar(*scalar, 1);
+                       }));
+      ASSIGN_OR_RETURN(results.emplace_back(), border_.Import(value, 1));
+    }
+    return Concatenate(results);
+  }
+
+  // What a state holds is not known.
+  size_t bytes() const override { return states_.size() * 64; }
+
+ private:
+  template <typename Step>
+  Status Change(RowIndex group, Step step) {
+    if (states_[group] == nullptr) {
+      ASSIGN_OR_RETURN(states_[group], function_->MakeState());
+    }
+    return CallExtension(border_.who(), [&] { return step(states_[group].get()); });
+  }
+
+  std::shared_ptr<const UserAggregate> function_;
+  const Border& border_;
+  // Null for a group that has seen no rows.
+  std::vector<StatePtr> states_;
+};
+
+template <typename Function>
+Result<BoundFunction> Declare(const std::string& name, const Function& function, bool has_code) {
+  if (!has_code || function.result_type == nullptr ||
+      std::ranges::count(function.argument_types, nullptr) > 0) {
+    return Error(ErrorCode::kInvalidArgument, "function ", Quoted(name), " lacks ",
+                 has_code ? "a type" : "its code")
+        .ToStatus();
+  }
+  return BoundFunction{.name = name,
+                       .argument_types = Map(function.argument_types, CanonicalType),
+                       .result_type = CanonicalType(function.result_type),
+                       .propagates_null = false,
+                       .can_fail = true,
+                       .is_user_defined = true};
+}
+
+}  // namespace
+
+AggregateState::~AggregateState() = default;
+
+Result<FunctionPtr> AdaptFunction(const std::string& name, ScalarFunction function) {
+  ASSIGN_OR_RETURN(BoundFunction bound, Declare(name, function, function.evaluate != nullptr));
+  bound.propagates_null = !function.takes_nulls;
+  bound.is_volatile = function.is_volatile;
+  bound.scalar = std::make_shared<UserKernel>(name, std::move(function));
+  return std::make_shared<const BoundFunction>(std::move(bound));
+}
+
+Result<FunctionPtr> AdaptFunction(const std::string& name, AggregateFunction function) {
+  ASSIGN_OR_RETURN(BoundFunction bound, Declare(name, function, function.make_state != nullptr));
+  const auto shared =
+      std::make_shared<const UserAggregate>(Border(name, function), std::move(function.make_state));
+  bound.aggregate = std::make_shared<const AggregateKernel>(
+      [shared] { return std::make_unique<UserAccumulator>(shared); });
+  return std::make_shared<const BoundFunction>(std::move(bound));
+}
+
+std::string SignatureOf(const BoundFunction& function) {
+  const auto types = Map(function.argument_types, [](const TypePtr& t) { return TypeName(*t); });
+  return function.name + "(" + JoinTexts(types) + ")";
+}
+
+}  // namespace bowstring

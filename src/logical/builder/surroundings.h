@@ -1,0 +1,32 @@
+// What the steps of a LogicalPlanBuilder know of a session.
+#pragma once
+
+#include <memory>
+
+#include "bowstring/logical_plan_builder.h"
+#include "logical/builder/binder.h"
+
+namespace bowstring {
+
+// This class itself stands for no session.
+class Surroundings {
+ public:
+  virtual ~Surroundings() = default;
+
+  // For one step.
+  virtual Environment MakeEnvironment() const;
+
+  // A builder of a new frame, whose columns get identities of their own, for handles.
+  static LogicalPlanBuilder Start(const Result<Relation>& relation,
+                                  std::shared_ptr<const Surroundings> surroundings);
+  // A builder of the frame that has these columns already.
+  static LogicalPlanBuilder Resume(const Result<Relation>& relation,
+                                   std::shared_ptr<const Surroundings> surroundings);
+};
+
+Result<Relation> RelationOf(const LogicalPlanBuilder& builder);
+
+// A frame's plan, made anew, with the identities that its columns had in `before`.
+Relation WithOriginsOf(const SQLSchema& before, const Relation& again);
+
+}  // namespace bowstring
