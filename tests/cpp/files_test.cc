@@ -50,10 +50,22 @@ TEST_F(FilesTest, AChainOfStepsIsPlannedAgainWithWiderTypes) {
   EXPECT_THAT(LinesOf(total), ElementsAre("total", "1.5"));
 }
 
-TEST_F(FilesTest, AHandleDoesNotReachIntoTheNewPlan) {
+TEST_F(FilesTest, HandlesReachIntoTheNewPlan) {
   const DataFrame file = ctx_.ReadCsv(LateFraction()).As("t");
-  EXPECT_THAT(LinesOf(file.Filter(file["k"] == 3).Select({file["v"]})),
-              ElementsAre("error wrong_guess"));
+  EXPECT_THAT(LinesOf(file.Filter(file["k"] == 3).Select({file["v"]})), ElementsAre("v", "0.5"));
+}
+
+TEST_F(FilesTest, ASubqueryIsPlannedAgainAndAStreamIsNotLost) {
+  const DataFrame least = ctx_.ReadCsv(LateFraction()).Aggregate({Min(Col("v"))});
+  const DataFrame stream = ctx_.FromArrow(*ctx_.Sql("FROM range(3) t(x)").Stream());
+  const DataFrame kept = stream.Filter(Col("x") > least.Scalar());
+  EXPECT_THAT(LinesOf(kept), ElementsAre("x", "1", "2"));
+  EXPECT_THAT(LinesOf(kept), ElementsAre("error stream_consumed"));
+}
+
+TEST_F(FilesTest, ATableIsCreatedWithWiderTypes) {
+  ASSERT_EQ(CodeOf(ctx_.ReadCsv(LateFraction()).CreateTable("t")), "ok");
+  EXPECT_THAT(LinesOf(ctx_.Sql("SELECT v FROM t WHERE k = 3")), ElementsAre("v", "0.5"));
 }
 
 // `|` marks the cursor.
