@@ -49,6 +49,8 @@ enum class ErrorCode : uint8_t {
   kWrongGuess,
   kExtensionFailed,
   kStreamConsumed,
+  kUnqualifiedColumn,  ///< A warning.
+  kOuterColumn,        ///< A warning.
 };
 
 /// \brief The code as users see it, such as "ambiguous_column".
@@ -90,6 +92,14 @@ struct BOWSTRING_API Diagnostic {
   std::shared_ptr<const std::string> source;
   /// For `extension_failed`: the status that the program's own code returned, if it did.
   arrow::Status cause;
+  /// For a DataFrame: the step that failed, such as "select".
+  std::string step;
+  /// The file that has the SQL, or the C++ file and line that called the step, if they are known.
+  std::string file;
+  uint32_t line = 0;
+
+  /// \brief Whether the SQL would run all the same. Only a `Checker` gives warnings.
+  bool is_warning() const;
 
   /// \brief The diagnostic that a failed status carries. A status from Arrow gets the nearest code.
   static Diagnostic From(const arrow::Status& status);
@@ -100,7 +110,7 @@ struct BOWSTRING_API Diagnostic {
   /// \brief `error[code]: message`, the source line with the span underlined, detail and hint.
   std::string Render() const;
 
-  /// \brief One line of JSON, with spans in bytes.
+  /// \brief One line of JSON; docs/errors.md has its fields.
   std::string ToJson() const;
 };
 

@@ -34,6 +34,8 @@ struct BOWSTRING_API SessionOptions {
   /// The zone of TIMESTAMPTZ values that SQL makes, and of text without an offset cast to one.
   std::string time_zone = "UTC";
   DuplicateOutputNames duplicate_output_names = DuplicateOutputNames::kError;
+  /// Whether each result field's metadata names the source columns that its values come from.
+  bool lineage_metadata = false;
 
   /// Whether to optimize plans. Answers are the same either way.
   bool optimizer = true;

@@ -23,9 +23,10 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({
     "file_not_found",     "invalid_file",     "io_error",
     "out_of_memory",      "cancelled",        "timeout",
     "internal",           "ambiguous_file",   "wrong_guess",
-    "extension_failed",   "stream_consumed",
+    "extension_failed",   "stream_consumed",  "unqualified_column",
+    "outer_column",
 });
-static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kStreamConsumed) + 1);
+static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kOuterColumn) + 1);
 
 struct DiagnosticDetail : arrow::StatusDetail {
   explicit DiagnosticDetail(Diagnostic carried) : diagnostic(std::move(carried)) {}
@@ -101,6 +102,10 @@ Diagnostic Diagnostic::From(const Status& status) {
     return detail->diagnostic;
   }
   return {.code = NearestCode(status), .message = status.message()};
+}
+
+bool Diagnostic::is_warning() const {
+  return code == ErrorCode::kUnqualifiedColumn || code == ErrorCode::kOuterColumn;
 }
 
 Status Diagnostic::ToStatus() const {

@@ -112,6 +112,9 @@ const auto kSettings = std::to_array<Setting>({
      [](const auto& o) {
        return std::string(kDuplicateModes.at(static_cast<size_t>(o.duplicate_output_names)));
      }},
+    {"lineage_metadata", "true or false",
+     [](auto& o, auto text) { return ParseSwitch(text, &o.lineage_metadata); },
+     [](const auto& o) { return SwitchText(o.lineage_metadata); }},
     {"optimizer", "true or false",
      [](auto& o, auto text) { return ParseSwitch(text, &o.optimizer); },
      [](const auto& o) { return SwitchText(o.optimizer); }},
