@@ -13,7 +13,7 @@ PUBLIC_HEADERS = {
     "common": "diagnostic export file_options format options parameters table_provider",
     "functions": "functions",
     "logical": "expr logical_plan logical_plan_builder sql_schema",
-    "api": "api data_frame session_context version",
+    "api": "api checker data_frame session_context version",
 }
 
 

@@ -62,6 +62,12 @@ int main(int argc, char** argv) {
                "Keep spreadsheets from running the cells of CSV and TSV results");
   app.add_option("--error-format", runner.error_format, "How to write errors")
       ->check(CLI::IsMember({"text", "json"}));
+  auto* check = app.add_flag_callback(
+      "--check", [&] { runner.task = Runner::Task::kCheck; },
+      "Report every error and doubtful name, and run nothing");
+  app.add_flag_callback("--qualify", [&] { runner.task = Runner::Task::kQualify; },
+         "Print the SQL with its columns qualified, and run nothing")
+      ->excludes(check);
   app.add_flag("--timing", runner.timing, "Write each statement's time to standard error");
   app.set_version_flag("--version", "bowstring " + std::string(bowstring::Version()));
   try {
@@ -87,13 +93,18 @@ int main(int argc, char** argv) {
     if (status.ok() && option == file) status = runner.RunFile(*next_file++);
   }
   if (status.ok() && commands.empty() && files.empty()) {
-    if (isatty(STDIN_FILENO) != 0)
+    if (isatty(STDIN_FILENO) != 0 && runner.task == Runner::Task::kRun)
       bowstring::shell::Prompt(&runner);
     else
       status = runner.RunStandardInput();
   }
+  if (status.ok() && !runner.has_faults && !runner.qualified.empty()) {
+    std::cout << runner.qualified;
+    if (!commands.empty() && !runner.qualified.ends_with('\n')) std::cout << '\n';
+    status = bowstring::shell::FlushOutput();
+  }
   runner.Report(status);
   // A script that runs the shell stops too only if the shell dies of the signal.
   if (!status.ok() && bowstring::shell::Watch::WasInterrupted()) std::raise(SIGINT);
-  return status.ok() ? 0 : failure_status;
+  return status.ok() && !runner.has_faults ? 0 : failure_status;
 }

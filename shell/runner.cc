@@ -6,6 +6,7 @@
 #include <fstream>
 #include <iostream>
 #include <sstream>
+#include <utility>
 
 #include <unistd.h>
 
@@ -51,23 +52,68 @@ Status Runner::RunSql(std::string sql) {
   return Diagnostic{ErrorCode::kCancelled, "any further statements were cancelled"}.ToStatus();
 }
 
-Status Runner::RunText(std::string text) {
-  if (text.starts_with("\uFEFF")) text.erase(0, 3);
-  for (size_t done = 0; done < text.size() && !has_quit;) {
-    const size_t command = FindCommand(text, done);
-    if (command > done) ARROW_RETURN_NOT_OK(RunSql(text.substr(0, command)));
-    const size_t end = std::min(text.find('\n', command), text.size());
-    if (command < end) ARROW_RETURN_NOT_OK(RunCommand(this, text.substr(command, end - command)));
-    // What has run is blanked out, so that later errors have their right lines.
-    for (; done < end; ++done) text[done] = text[done] == '\n' ? '\n' : ' ';
+Diagnostic Runner::InFile(Diagnostic diagnostic, const std::string& sql) const {
+  if (diagnostic.source != nullptr && *diagnostic.source == sql) diagnostic.file = file_;
+  return diagnostic;
+}
+
+Status Runner::Examine(const std::string& sql, size_t done) {
+  if (!checker_) checker_.emplace(session);
+  std::vector<Diagnostic> found;
+  if (task == Task::kCheck) {
+    found = checker_->Check(sql);
+  } else if (const auto rewritten = checker_->Qualify(sql); !rewritten.ok()) {
+    found = {Diagnostic::From(rewritten.status())};
+  } else if (is_printing()) {
+    qualified += rewritten->substr(done);
+  }
+  for (const Diagnostic& diagnostic : found) {
+    Report(InFile(diagnostic, sql));
+    has_faults |= !diagnostic.is_warning();
   }
   return Status::OK();
 }
 
-Status Runner::RunFile(const std::string& path) {
+Status Runner::RunLine(const std::string& command) {
+  if (is_printing()) qualified += command;
+  std::string word;
+  std::istringstream(command) >> word;
+  return task == Task::kRun || word == ".read" ? RunCommand(this, command) : Status::OK();
+}
+
+Status Runner::RunText(std::string text) {
   constexpr int kDeepest = 32;
-  if (files_open == kDeepest)
+  if (texts_open_ == kDeepest)
     return Diagnostic{ErrorCode::kLimitExceeded, ".read is nested too deeply"}.ToStatus();
+  ++texts_open_;
+  const size_t printed = qualified.size();
+  if (is_printing()) qualified += std::exchange(separator_, "");
+  if (constexpr std::string_view kMark = "\uFEFF"; text.starts_with(kMark)) {
+    if (is_printing() && printed == 0) qualified = kMark;
+    text.erase(0, kMark.size());
+  }
+  Status status;
+  for (size_t done = 0; done < text.size() && !has_quit && status.ok();) {
+    const size_t command = FindCommand(text, done);
+    if (const std::string sql = text.substr(0, command); command > done) {
+      status = task == Task::kRun ? RunSql(sql) : Examine(sql, done);
+      if (!status.ok()) status = InFile(Diagnostic::From(status), sql).ToStatus();
+    }
+    // Keeps the next text out of this one's last statement or comment.
+    if (is_printing()) {
+      separator_ = text.ends_with('\n') ? "" : "\n";
+      if (!Script::IsComplete(std::string_view(text).substr(done, command - done))) separator_ += ";\n";
+    }
+    const size_t end = std::min(text.find('\n', command), text.size());
+    if (command < end && status.ok()) status = RunLine(text.substr(command, end - command));
+    // What has run is blanked out, so that later errors have their right lines.
+    for (; done < end; ++done) text[done] = text[done] == '\n' ? '\n' : ' ';
+  }
+  --texts_open_;
+  return status;
+}
+
+Status Runner::RunFile(const std::string& path) {
   std::error_code ignored;
   std::ifstream file(path, std::ios::binary);
   if (!file || std::filesystem::is_directory(path, ignored)) {
@@ -76,25 +122,28 @@ Status Runner::RunFile(const std::string& path) {
                       std::format("{} '{}'", exists ? "cannot read" : "there is no file", path)}
         .ToStatus();
   }
-  ++files_open;
+  std::string outer = std::exchange(file_, path);
   Status status = RunText(ReadAll(file));
-  --files_open;
+  file_ = std::move(outer);
   return status;
 }
 
 Status Runner::RunStandardInput() { return RunText(ReadAll(std::cin)); }
 
 void Runner::Report(const Status& failure) const {
-  if (failure.ok()) return;
-  const Diagnostic diagnostic = Diagnostic::From(failure);
+  if (!failure.ok()) Report(Diagnostic::From(failure));
+}
+
+void Runner::Report(const Diagnostic& diagnostic) const {
   if (error_format == "json") {
     std::cerr << diagnostic.ToJson() << '\n';
     return;
   }
-  const std::string text = Harmless(diagnostic.Render(), "\n");
+  const std::string text = diagnostic.Render();
   const size_t label = text.find(':');
-  std::cerr << Terminal(STDERR_FILENO).Alarming(text.substr(0, label)) << text.substr(label)
-            << '\n';
+  const Terminal terminal(STDERR_FILENO);
+  const std::string kind = text.substr(0, label);
+  std::cerr << (diagnostic.is_warning() ? terminal.Bold(kind) : terminal.Alarming(kind)) + text.substr(label) + '\n';
 }
 
 }  // namespace bowstring::shell

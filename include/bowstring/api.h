@@ -12,6 +12,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 
+#include "bowstring/checker.h"
 #include "bowstring/data_frame.h"
 #include "bowstring/diagnostic.h"
 #include "bowstring/expr.h"

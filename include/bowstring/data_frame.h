@@ -23,6 +23,16 @@ namespace bowstring {
 
 class GroupedFrame;
 
+/// \brief The place in a program that calls a step, for its diagnostic. Leave it to its default.
+struct Caller {
+  Caller(const char* in_file = __builtin_FILE(), uint32_t at_line = __builtin_LINE())
+      : file(in_file), line(at_line) {}
+
+  /// May be null.
+  const char* file;
+  uint32_t line;
+};
+
 /// \brief What to do if a table or view of the name exists already.
 enum class IfExists : uint8_t { kFail, kReplace, kIgnore };
 
@@ -70,40 +80,40 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   /// the first columns.
   ///
   ///     DataFrame boss = staff.As("boss");  // boss.id, boss.name
-  DataFrame As(std::string alias, std::vector<std::string> column_names = {}) const;
+  DataFrame As(std::string alias, std::vector<std::string> column_names = {}, Caller caller = {}) const;
 
   ///     orders.Select({"o.id", (Col("price") * Col("quantity")).As("total")})
-  DataFrame Select(const std::vector<SelectItem>& items) const;
+  DataFrame Select(const std::vector<SelectItem>& items, Caller caller = {}) const;
 
-  DataFrame Filter(const Expr& condition) const;
+  DataFrame Filter(const Expr& condition, Caller caller = {}) const;
 
   /// \brief Replace the column that `name` refers to, or add one if there is none.
-  DataFrame WithColumn(std::string_view name, const Expr& value) const;
+  DataFrame WithColumn(std::string_view name, const Expr& value, Caller caller = {}) const;
 
-  DataFrame Rename(const SelectItem& column, std::string new_name) const;
+  DataFrame Rename(const SelectItem& column, std::string new_name, Caller caller = {}) const;
 
-  DataFrame Drop(const std::vector<SelectItem>& columns) const;
+  DataFrame Drop(const std::vector<SelectItem>& columns, Caller caller = {}) const;
 
   /// \brief A row for each element, in place of each of these lists. They advance together, the
   /// shorter padded with NULL. A row whose lists are all empty or NULL is dropped.
-  DataFrame Unnest(const std::vector<SelectItem>& columns) const;
+  DataFrame Unnest(const std::vector<SelectItem>& columns, Caller caller = {}) const;
 
   /// \brief Join on any condition.
   DataFrame Join(const DataFrame& right, const Expr& condition,
-                 JoinType type = JoinType::kInner) const;
+                 JoinType type = JoinType::kInner, Caller caller = {}) const;
 
   /// \brief Join on columns that both sides have, and merge each pair as USING does.
   ///
   ///     orders.Join(customers, {"customer_id"}, JoinType::kLeft)
   DataFrame Join(const DataFrame& right, const std::vector<std::string>& keys,
-                 JoinType type = JoinType::kInner) const;
+                 JoinType type = JoinType::kInner, Caller caller = {}) const;
   DataFrame Join(const DataFrame& right, std::initializer_list<std::string> keys,
-                 JoinType type = JoinType::kInner) const;
+                 JoinType type = JoinType::kInner, Caller caller = {}) const;
 
   /// \brief Join on all names that both sides have.
-  DataFrame NaturalJoin(const DataFrame& right, JoinType type = JoinType::kInner) const;
+  DataFrame NaturalJoin(const DataFrame& right, JoinType type = JoinType::kInner, Caller caller = {}) const;
 
-  DataFrame CrossJoin(const DataFrame& right) const;
+  DataFrame CrossJoin(const DataFrame& right, Caller caller = {}) const;
 
   ///     orders.GroupBy({"customer_id"}).Aggregate({Sum(Col("total")).As("spent")})
   GroupedFrame GroupBy(std::vector<SelectItem> keys) const;
@@ -115,31 +125,31 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   GroupedFrame GroupingSets(const std::vector<std::vector<SelectItem>>& sets) const;
 
   /// \brief Aggregate all rows into one.
-  DataFrame Aggregate(const std::vector<SelectItem>& aggregates) const;
+  DataFrame Aggregate(const std::vector<SelectItem>& aggregates, Caller caller = {}) const;
 
-  DataFrame Distinct() const;
+  DataFrame Distinct(Caller caller = {}) const;
 
   /// \brief Of the rows with equal keys, the one that `order` puts first.
   DataFrame DistinctOn(const std::vector<SelectItem>& keys,
-                       const std::vector<SortKey>& order = {}) const;
+                       const std::vector<SortKey>& order = {}, Caller caller = {}) const;
 
   ///     orders.Sort({"day", Col("total").Desc()})
-  DataFrame Sort(const std::vector<SortKey>& keys) const;
+  DataFrame Sort(const std::vector<SortKey>& keys, Caller caller = {}) const;
 
-  DataFrame Limit(int64_t count, int64_t offset = 0) const;
+  DataFrame Limit(int64_t count, int64_t offset = 0, Caller caller = {}) const;
 
   /// \brief SQL's set operations: columns are matched by position and take this frame's names.
   /// Those without `All` remove duplicate rows.
-  DataFrame Union(const DataFrame& other) const;
-  DataFrame UnionAll(const DataFrame& other) const;
-  DataFrame Intersect(const DataFrame& other) const;
-  DataFrame IntersectAll(const DataFrame& other) const;
-  DataFrame Except(const DataFrame& other) const;
-  DataFrame ExceptAll(const DataFrame& other) const;
+  DataFrame Union(const DataFrame& other, Caller caller = {}) const;
+  DataFrame UnionAll(const DataFrame& other, Caller caller = {}) const;
+  DataFrame Intersect(const DataFrame& other, Caller caller = {}) const;
+  DataFrame IntersectAll(const DataFrame& other, Caller caller = {}) const;
+  DataFrame Except(const DataFrame& other, Caller caller = {}) const;
+  DataFrame ExceptAll(const DataFrame& other, Caller caller = {}) const;
 
   /// \brief The same, matching columns by name. A column that one side lacks is NULL in its rows.
-  DataFrame UnionByName(const DataFrame& other) const;
-  DataFrame UnionAllByName(const DataFrame& other) const;
+  DataFrame UnionByName(const DataFrame& other, Caller caller = {}) const;
+  DataFrame UnionAllByName(const DataFrame& other, Caller caller = {}) const;
 
   /// \brief A row for each column: column_name, column_type, count, null_count, min and max as
   /// text, and for numbers mean and stddev.
@@ -204,9 +214,9 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   explicit DataFrame(std::shared_ptr<const Impl> impl);
   const LogicalPlanBuilder& builder() const;
   template <typename Step>
-  DataFrame Then(const Step& step) const;
+  DataFrame Then(const char* name, Caller caller, const Step& step) const;
   template <typename Step>
-  DataFrame Then(const DataFrame& other, const Step& step) const;
+  DataFrame Then(const char* name, Caller caller, const DataFrame& other, const Step& step) const;
   template <typename Body>
   auto Run(Body body) const;
 
@@ -217,7 +227,7 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
 class [[nodiscard]] BOWSTRING_API GroupedFrame {
  public:
   /// \brief One row for each group: the keys, then the aggregates.
-  DataFrame Aggregate(const std::vector<SelectItem>& aggregates) const;
+  DataFrame Aggregate(const std::vector<SelectItem>& aggregates, Caller caller = {}) const;
 
  private:
   friend class DataFrame;

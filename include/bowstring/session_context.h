@@ -111,7 +111,7 @@ class BOWSTRING_API SessionContext {
   Script OpenScript(std::string text);
 
   /// \brief A table or view, with its name as its columns' qualifier.
-  DataFrame Table(std::string_view name) const;
+  DataFrame Table(std::string_view name, Caller caller = {}) const;
 
   /// \brief A plan from a LogicalPlanBuilder, to be run in this session.
   DataFrame FromPlan(const LogicalPlan& plan) const;
@@ -183,6 +183,7 @@ class BOWSTRING_API SessionContext {
   Completion Complete(std::string_view sql, size_t cursor) const;
 
  private:
+  friend class Checker;
   explicit SessionContext(std::shared_ptr<Session> session);
 
   std::shared_ptr<Session> session_;

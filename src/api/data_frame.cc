@@ -30,6 +30,14 @@ std::vector<std::vector<size_t>> Subtotals(size_t keys, bool is_cube) {
 
 }  // namespace
 
+Status InStep(const Status& failure, const char* step, Caller caller) {
+  Diagnostic diagnostic = Diagnostic::From(failure);
+  if (!diagnostic.step.empty()) return failure;
+  diagnostic.step = step;
+  if (caller.file != nullptr) std::tie(diagnostic.file, diagnostic.line) = std::pair(caller.file, caller.line);
+  return diagnostic.ToStatus();
+}
+
 DataFrame FrameFactory::Make(SessionPtr session, const Result<std::optional<Planned>>& planned,
                              std::shared_ptr<const std::string> source) {
   Result<Relation> relation = planned.Map([](const std::optional<Planned>& rows) {
@@ -51,10 +59,11 @@ DataFrame::DataFrame(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) 
 const LogicalPlanBuilder& DataFrame::builder() const { return impl_->builder; }
 
 template <typename Step>
-DataFrame DataFrame::Then(const DataFrame& other, const Step& step) const {
+DataFrame DataFrame::Then(const char* name, Caller caller, const DataFrame& other, const Step& step) const {
   const auto& surroundings = impl_->surroundings;
-  LogicalPlanBuilder next =
-      Surroundings::Resume(RelationOf(step(builder(), other.builder())), surroundings);
+  Result<Relation> built = RelationOf(step(builder(), other.builder()));
+  if (!built.ok() && status().ok() && other.status().ok()) built = InStep(built.status(), name, caller);
+  LogicalPlanBuilder next = Surroundings::Resume(built, surroundings);
   Replan replan;
   if (next.Build().ok() && HasGuessedTypes(next.Build()->relation().plan)) {
     const auto again = [&](const Impl& frame) {
@@ -74,8 +83,8 @@ DataFrame DataFrame::Then(const DataFrame& other, const Step& step) const {
 }
 
 template <typename Step>
-DataFrame DataFrame::Then(const Step& step) const {
-  return Then(*this, [step](const auto& plan, const auto&) { return step(plan); });
+DataFrame DataFrame::Then(const char* name, Caller caller, const Step& step) const {
+  return Then(name, caller, *this, [step](const auto& plan, const auto&) { return step(plan); });
 }
 
 DataFrame DataFrame::WithStopToken(arrow::StopToken stop) const {
@@ -93,52 +102,52 @@ Result<LogicalPlan> DataFrame::plan() const { return builder().Build(); }
 Expr DataFrame::operator[](std::string_view name) const { return builder().Handle(name); }
 Expr DataFrame::Outer(const SelectItem& column) const { return builder().Outer(column); }
 
-DataFrame DataFrame::As(std::string alias, std::vector<std::string> column_names) const {
-  return Then([alias = std::move(alias), names = std::move(column_names)](const auto& plan) {
+DataFrame DataFrame::As(std::string alias, std::vector<std::string> column_names, Caller caller) const {
+  return Then("alias", caller, [alias = std::move(alias), names = std::move(column_names)](const auto& plan) {
     return plan.Alias(alias, names);
   });
 }
-DataFrame DataFrame::Select(const std::vector<SelectItem>& items) const {
-  return Then([=](const auto& plan) { return plan.Project(items); });
+DataFrame DataFrame::Select(const std::vector<SelectItem>& items, Caller caller) const {
+  return Then("select", caller, [=](const auto& plan) { return plan.Project(items); });
 }
-DataFrame DataFrame::Filter(const Expr& condition) const {
-  return Then([=](const auto& plan) { return plan.Filter(condition); });
+DataFrame DataFrame::Filter(const Expr& condition, Caller caller) const {
+  return Then("filter", caller, [=](const auto& plan) { return plan.Filter(condition); });
 }
-DataFrame DataFrame::WithColumn(std::string_view name, const Expr& value) const {
-  return Then(
+DataFrame DataFrame::WithColumn(std::string_view name, const Expr& value, Caller caller) const {
+  return Then("with_column", caller, 
       [name = std::string(name), value](const auto& plan) { return plan.WithColumn(name, value); });
 }
-DataFrame DataFrame::Rename(const SelectItem& column, std::string new_name) const {
-  return Then(
+DataFrame DataFrame::Rename(const SelectItem& column, std::string new_name, Caller caller) const {
+  return Then("rename", caller, 
       [column, name = std::move(new_name)](const auto& plan) { return plan.Rename(column, name); });
 }
-DataFrame DataFrame::Drop(const std::vector<SelectItem>& columns) const {
-  return Then([=](const auto& plan) { return plan.Drop(columns); });
+DataFrame DataFrame::Drop(const std::vector<SelectItem>& columns, Caller caller) const {
+  return Then("drop", caller, [=](const auto& plan) { return plan.Drop(columns); });
 }
-DataFrame DataFrame::Unnest(const std::vector<SelectItem>& columns) const {
-  return Then([=](const auto& plan) { return plan.Unnest(columns); });
+DataFrame DataFrame::Unnest(const std::vector<SelectItem>& columns, Caller caller) const {
+  return Then("unnest", caller, [=](const auto& plan) { return plan.Unnest(columns); });
 }
-DataFrame DataFrame::Describe() const { return Then(&Summarize); }
+DataFrame DataFrame::Describe() const { return Then("describe", {nullptr}, &Summarize); }
 
-DataFrame DataFrame::Join(const DataFrame& right, const Expr& condition, JoinType type) const {
-  return Then(right,
+DataFrame DataFrame::Join(const DataFrame& right, const Expr& condition, JoinType type, Caller caller) const {
+  return Then("join", caller, right,
               [=](const auto& plan, const auto& next) { return plan.Join(next, condition, type); });
 }
 DataFrame DataFrame::Join(const DataFrame& right, const std::vector<std::string>& keys,
-                          JoinType type) const {
-  return Then(right,
+                          JoinType type, Caller caller) const {
+  return Then("join", caller, right,
               [=](const auto& plan, const auto& next) { return plan.JoinUsing(next, keys, type); });
 }
 DataFrame DataFrame::Join(const DataFrame& right, std::initializer_list<std::string> keys,
-                          JoinType type) const {
-  return Join(right, std::vector(keys), type);
+                          JoinType type, Caller caller) const {
+  return Join(right, std::vector(keys), type, caller);
 }
-DataFrame DataFrame::NaturalJoin(const DataFrame& right, JoinType type) const {
-  return Then(right,
+DataFrame DataFrame::NaturalJoin(const DataFrame& right, JoinType type, Caller caller) const {
+  return Then("natural_join", caller, right,
               [=](const auto& plan, const auto& next) { return plan.NaturalJoin(next, type); });
 }
-DataFrame DataFrame::CrossJoin(const DataFrame& right) const {
-  return Then(right, [=](const auto& plan, const auto& next) { return plan.CrossJoin(next); });
+DataFrame DataFrame::CrossJoin(const DataFrame& right, Caller caller) const {
+  return Then("cross_join", caller, right, [=](const auto& plan, const auto& next) { return plan.CrossJoin(next); });
 }
 
 GroupedFrame DataFrame::GroupBy(std::vector<SelectItem> keys) const {
@@ -164,58 +173,58 @@ GroupedFrame DataFrame::GroupingSets(const std::vector<std::vector<SelectItem>>&
   }
   return {*this, std::move(keys), std::move(positions)};
 }
-DataFrame DataFrame::Aggregate(const std::vector<SelectItem>& aggregates) const {
-  return GroupBy({}).Aggregate(aggregates);
+DataFrame DataFrame::Aggregate(const std::vector<SelectItem>& aggregates, Caller caller) const {
+  return GroupBy({}).Aggregate(aggregates, caller);
 }
-DataFrame DataFrame::Distinct() const {
-  return Then([=](const auto& plan) { return plan.Distinct(); });
+DataFrame DataFrame::Distinct(Caller caller) const {
+  return Then("distinct", caller, [=](const auto& plan) { return plan.Distinct(); });
 }
 DataFrame DataFrame::DistinctOn(const std::vector<SelectItem>& keys,
-                                const std::vector<SortKey>& order) const {
-  return Then([=](const auto& plan) { return plan.DistinctOn(keys, order); });
+                                const std::vector<SortKey>& order, Caller caller) const {
+  return Then("distinct_on", caller, [=](const auto& plan) { return plan.DistinctOn(keys, order); });
 }
-DataFrame DataFrame::Sort(const std::vector<SortKey>& keys) const {
-  return Then([=](const auto& plan) { return plan.Sort(keys); });
+DataFrame DataFrame::Sort(const std::vector<SortKey>& keys, Caller caller) const {
+  return Then("sort", caller, [=](const auto& plan) { return plan.Sort(keys); });
 }
-DataFrame DataFrame::Limit(int64_t count, int64_t offset) const {
-  return Then([=](const auto& plan) { return plan.Limit(count, offset); });
+DataFrame DataFrame::Limit(int64_t count, int64_t offset, Caller caller) const {
+  return Then("limit", caller, [=](const auto& plan) { return plan.Limit(count, offset); });
 }
 
 using enum SetOperator;
-DataFrame DataFrame::Union(const DataFrame& other) const {
-  return Then(
+DataFrame DataFrame::Union(const DataFrame& other, Caller caller) const {
+  return Then("union", caller, 
       other, [=](const auto& plan, const auto& next) { return plan.Combine(kUnion, next, false); });
 }
-DataFrame DataFrame::UnionAll(const DataFrame& other) const {
-  return Then(other,
+DataFrame DataFrame::UnionAll(const DataFrame& other, Caller caller) const {
+  return Then("union_all", caller, other,
               [=](const auto& plan, const auto& next) { return plan.Combine(kUnion, next, true); });
 }
-DataFrame DataFrame::Intersect(const DataFrame& other) const {
-  return Then(other, [=](const auto& plan, const auto& next) {
+DataFrame DataFrame::Intersect(const DataFrame& other, Caller caller) const {
+  return Then("intersect", caller, other, [=](const auto& plan, const auto& next) {
     return plan.Combine(kIntersect, next, false);
   });
 }
-DataFrame DataFrame::IntersectAll(const DataFrame& other) const {
-  return Then(other, [=](const auto& plan, const auto& next) {
+DataFrame DataFrame::IntersectAll(const DataFrame& other, Caller caller) const {
+  return Then("intersect_all", caller, other, [=](const auto& plan, const auto& next) {
     return plan.Combine(kIntersect, next, true);
   });
 }
-DataFrame DataFrame::Except(const DataFrame& other) const {
-  return Then(other, [=](const auto& plan, const auto& next) {
+DataFrame DataFrame::Except(const DataFrame& other, Caller caller) const {
+  return Then("except", caller, other, [=](const auto& plan, const auto& next) {
     return plan.Combine(kExcept, next, false);
   });
 }
-DataFrame DataFrame::ExceptAll(const DataFrame& other) const {
-  return Then(
+DataFrame DataFrame::ExceptAll(const DataFrame& other, Caller caller) const {
+  return Then("except_all", caller, 
       other, [=](const auto& plan, const auto& next) { return plan.Combine(kExcept, next, true); });
 }
-DataFrame DataFrame::UnionByName(const DataFrame& other) const {
-  return Then(other, [=](const auto& plan, const auto& next) {
+DataFrame DataFrame::UnionByName(const DataFrame& other, Caller caller) const {
+  return Then("union_by_name", caller, other, [=](const auto& plan, const auto& next) {
     return plan.Combine(kUnion, next, false, true);
   });
 }
-DataFrame DataFrame::UnionAllByName(const DataFrame& other) const {
-  return Then(other, [=](const auto& plan, const auto& next) {
+DataFrame DataFrame::UnionAllByName(const DataFrame& other, Caller caller) const {
+  return Then("union_all_by_name", caller, other, [=](const auto& plan, const auto& next) {
     return plan.Combine(kUnion, next, true, true);
   });
 }
@@ -223,8 +232,8 @@ DataFrame DataFrame::UnionAllByName(const DataFrame& other) const {
 GroupedFrame::GroupedFrame(DataFrame input, std::vector<SelectItem> keys, std::optional<Sets> sets)
     : input_(std::move(input)), keys_(std::move(keys)), sets_(std::move(sets)) {}
 
-DataFrame GroupedFrame::Aggregate(const std::vector<SelectItem>& aggregates) const {
-  return input_.Then([keys = keys_, sets = sets_, aggregates](const auto& plan) {
+DataFrame GroupedFrame::Aggregate(const std::vector<SelectItem>& aggregates, Caller caller) const {
+  return input_.Then("aggregate", caller, [keys = keys_, sets = sets_, aggregates](const auto& plan) {
     return sets ? plan.Aggregate(keys, *sets, aggregates) : plan.Aggregate(keys, aggregates);
   });
 }

@@ -1,6 +1,7 @@
 #include "api/directory.h"
 
 #include "common/collections.h"
+#include "common/suggestions.h"
 
 namespace bowstring {
 namespace {
@@ -26,6 +27,26 @@ Directory::Directory() {
   for (const Qualifier& name :
        {Qualifier{kDefaultCatalog}, Qualifier{kDefaultCatalog, kDefaultSchema}})
     namespaces_.emplace(KeyOf(name), name);
+}
+
+void Directory::CopyFrom(const Directory& other) {
+  const std::scoped_lock lock(mutex_, other.mutex_);
+  namespaces_ = other.namespaces_;
+  tables_ = other.tables_;
+  provided_ = other.provided_;
+}
+
+void Directory::PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
+  const Result<PathPattern> pattern = PathPattern::Make(path);
+  const std::scoped_lock lock(mutex_);
+  promised_[path] = {{.table = pattern.ok() ? pattern->Alias() : ""},
+                     std::make_shared<MemoryTable>(std::move(schema))};
+}
+
+std::optional<TableEntry> Directory::PromisedFile(const std::string& path) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = promised_.find(path);
+  return found != promised_.end() ? std::optional(found->second) : std::nullopt;
 }
 
 Directory::Key Directory::KeyOf(const Qualifier& name) {
@@ -91,16 +112,33 @@ Status Directory::UnknownTable(NameParts table, const Result<Qualifier>& place) 
   if (place.ok() && ProviderOf(place->catalog)) {
     ASSIGN_OR_RETURN(known, ProvidedTables(place->catalog));
   }
-  const std::string closest =
-      ClosestName(table.back().text, Map(known, [](const Qualifier& name) { return name.table; }));
-  if (const auto name = std::ranges::find(known, closest, &Qualifier::table); name != known.end()) {
-    std::vector<std::string> parts = {name->catalog, name->schema, closest};
+  const Span span = SpanOf(table);
+  error.At(span);
+  const std::string dotted = JoinTexts(Texts(table), ".");
+  const auto spell = [](const Qualifier& name) {
+    std::vector<std::string> parts = {name.catalog, name.schema, name.table};
     if (parts[0] == kDefaultCatalog)
       parts.erase(parts.begin(), parts.begin() + (parts[1] == kDefaultSchema ? 2 : 1));
-    error.Hint("did you mean ", JoinNameParts(parts), "?")
-        .Offer(SpanOf(table), JoinNameParts(parts));
+    return JoinNameParts(parts);
+  };
+  const auto spellings_of = [&](const std::vector<std::string>& tables) {
+    std::vector<std::string> spellings;
+    for (const Qualifier& name : known) {
+      if (ContainsIgnoreCase(tables, name.table) && spellings.size() < kMostSuggestions)
+        spellings.push_back(spell(name));
+    }
+    return spellings;
+  };
+  if (const auto whole = spellings_of({dotted}); table.size() > 1 && !whole.empty())
+    return error.Hint("a name with a dot in it needs double quotes: ", whole[0]).Offer(span, whole[0]).ToStatus();
+  if (FormatOfName(dotted)) {
+    return error.Hint("a file's path is written in single quotes: ", QuoteString(dotted))
+        .Offer(span, QuoteString(dotted))
+        .ToStatus();
   }
-  return error.At(SpanOf(table)).ToStatus();
+  const auto tables = Map(known, [](const Qualifier& name) { return name.table; });
+  const auto nearest = spellings_of(NearestNames(table.back().text, tables));
+  return Suggest(&error, span, nearest).ToStatus();
 }
 
 Status Directory::Add(TableEntry entry, ast::OnConflict on_conflict, Span span) {

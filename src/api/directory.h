@@ -56,6 +56,11 @@ inline constexpr std::string_view kInformationSchema = "information_schema";
 class Directory {
  public:
   Directory();
+  void CopyFrom(const Directory& other);
+
+  // In a rehearsal: the files that COPY would have written, as tables without rows.
+  void PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema);
+  std::optional<TableEntry> PromisedFile(const std::string& path) const;
 
   // Where a table of this name is or would be. Fails with unknown_schema.
   Result<Qualifier> Locate(NameParts table) const;
@@ -92,6 +97,7 @@ class Directory {
   std::map<Key, TableEntry> tables_;
   // By their case-folded names, which `namespaces_` has too.
   std::map<std::string, ProvidedCatalog> provided_;
+  std::map<std::string, TableEntry> promised_;
 };
 
 }  // namespace bowstring

@@ -20,6 +20,9 @@ struct DataFrame::Impl {
   bool has_result = true;
 };
 
+// Blames the step, unless the failure is that of an earlier one, as a subquery's is.
+Status InStep(const Status& failure, const char* step, Caller caller);
+
 class FrameFactory {
  public:
   // Nothing makes the frame of a statement without a result.

@@ -1,5 +1,7 @@
 #include "api/session.h"
 
+#include <arrow/table.h>
+
 #include "api/session_catalog.h"
 #include "execution/executor.h"
 #include "logical/plan_printer.h"
@@ -80,6 +82,17 @@ SessionPtr Session::ForOneRun() const {
   return copy;
 }
 
+SessionPtr Session::ForRehearsal() const {
+  auto copy = std::make_shared<Session>(options());
+  copy->stop_ = stop_;
+  copy->directory().CopyFrom(directory());
+  copy->shared_->activity = shared_->activity;
+  copy->shared_->functions = MakeEnvironment().context.user_functions;
+  copy->shared_->table_functions = table_functions();
+  copy->shared_->is_rehearsal = true;
+  return copy;
+}
+
 SessionOptions Session::options() const {
   const std::scoped_lock lock(shared_->mutex);
   return shared_->options;
@@ -133,6 +146,10 @@ std::function<std::shared_ptr<QueryContext>()> Session::WorkStarter() const {
   };
 }
 
+Result<std::shared_ptr<arrow::Schema>> Session::OutputOf(const Relation& relation) const {
+  return OutputSchema(relation, options().duplicate_output_names);
+}
+
 Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
   ASSIGN_OR_RETURN(const SessionOptions settings, CheckedOptions());
   shared_->budget->set_limit(settings.memory_limit);
@@ -152,11 +169,13 @@ Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
 
 Result<std::shared_ptr<arrow::Table>> Session::Collect(
     const Relation& relation, const std::shared_ptr<arrow::Schema>& schema) const {
+  if (is_rehearsal()) return arrow::Table::FromRecordBatches(schema, {});
   ASSIGN_OR_RETURN(const Prepared prepared, Prepare(relation));
   return CollectPlan(prepared.plan, schema, *prepared.query);
 }
 
 Result<std::string> Session::Explain(const Relation& relation, bool analyze) const {
+  if (is_rehearsal()) return PrintPlan(relation.plan);
   ASSIGN_OR_RETURN(const Prepared prepared, Prepare(relation));
   return analyze ? AnalyzePlan(prepared.plan, *prepared.query) : PrintPlan(prepared.plan);
 }

@@ -23,6 +23,9 @@ class Session {
   std::shared_ptr<Session> WithStop(arrow::StopToken stop) const;
   // A copy for one run of a query, which keeps what it has read of streams if it starts over.
   std::shared_ptr<Session> ForOneRun() const;
+  // A session of its own that starts as a copy of this one, and in which no query has any rows.
+  std::shared_ptr<Session> ForRehearsal() const;
+  bool is_rehearsal() const { return shared_->is_rehearsal; }
 
   Directory& directory() const { return shared_->directory; }
 
@@ -47,6 +50,9 @@ class Session {
   // StartWork, for those who must not keep the session alive.
   std::function<std::shared_ptr<QueryContext>()> WorkStarter() const;
 
+  // The schema in which the relation's rows leave the session.
+  Result<std::shared_ptr<arrow::Schema>> OutputOf(const Relation& relation) const;
+
   // A query that is optimized and may start.
   struct Prepared {
     PlanPtr plan;
@@ -66,6 +72,7 @@ class Session {
     std::mutex mutex;
     SessionOptions options;
     Status validity;
+    bool is_rehearsal = false;
     // Replaced whole, so that a statement sees one set.
     std::shared_ptr<const UserFunctions> functions = std::make_shared<UserFunctions>();
     std::shared_ptr<const TableFunctions> table_functions = std::make_shared<TableFunctions>();

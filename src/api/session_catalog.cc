@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "common/extension.h"
+#include "common/suggestions.h"
 #include "formats/series.h"
 #include "sql/planner.h"
 #include "vector/to_arrow.h"
@@ -116,6 +117,7 @@ Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView
 }
 
 Result<Relation> SessionCatalog::OpenFile(const std::string& path) {
+  if (const auto promised = directory_.PromisedFile(path)) return Open(*promised);
   return OpenSource(QuoteString(path),
                     [&] { return MakeFileSource({path}, std::nullopt, {}, context_); });
 }
@@ -141,9 +143,10 @@ Result<Relation> SessionCatalog::CallUserFunction(const std::string& name,
   return Scan(provider, {.table = name});
 }
 
-Result<Relation> SessionCatalog::CallTableFunction(const std::string& name,
+Result<Relation> SessionCatalog::CallTableFunction(const Identifier& call,
                                                    const std::vector<Value>& arguments,
                                                    const std::map<std::string, Value>& options) {
+  const std::string name = FoldCase(call.text);
   if (HasUserFunction(name)) return CallUserFunction(name, arguments, options);
   if (name == "range" || name == "generate_series") {
     if (!options.empty())
@@ -154,17 +157,20 @@ Result<Relation> SessionCatalog::CallTableFunction(const std::string& name,
   }
   const auto function = FileFunctions().find(name);
   if (function == FileFunctions().end()) {
-    return Error(ErrorCode::kUnknownFunction, "no table function is named ", Quoted(name))
-        .Detail(
-            "those built in are read_csv, read_json, read_parquet, read_arrow, read_file, range, "
-            "generate_series and unnest")
-        .ToStatus();
+    std::vector<std::string> known = {"range", "generate_series", "unnest"};
+    for (const auto& [reader, format] : FileFunctions()) known.push_back(reader);
+    for (const auto& [own, code] : *findings_.table_functions) known.push_back(own);
+    Error error(ErrorCode::kUnknownFunction, "no table function is named ", Quoted(name));
+    const auto nearest = NearestNames(name, known);
+    if (nearest.empty()) error.Detail("they are ", JoinTexts(known));
+    return Suggest(&error, call.span, nearest).At(call.span).ToStatus();
   }
   const TypePtr type = arguments.size() == 1 ? arguments[0].type() : arrow::null();
   if (!IsText(type) && !type->Equals(arrow::list(arrow::utf8())))
     return Error(ErrorCode::kTypeMismatch, name, " takes a path or a list of paths").ToStatus();
   ASSIGN_OR_RETURN(const FileOption paths, ToFileOption(arguments[0]));
   ASSIGN_OR_RETURN(const FileOptions named, ToFileOptions(options));
+  if (const auto promised = paths.values.empty() ? std::nullopt : directory_.PromisedFile(paths.values[0])) return Open(*promised);
   std::string key = name + JoinTexts(Map(paths.values, QuoteString));
   for (const auto& [option, value] : named)
     key += Quoted(option) + JoinTexts(Map(value.names, Quoted)) +

@@ -36,7 +36,7 @@ class SessionCatalog : public Catalog {
 
   Result<Relation> OpenTable(NameParts name) override;
   Result<Relation> OpenFile(const std::string& path) override;
-  Result<Relation> CallTableFunction(const std::string& name, const std::vector<Value>& arguments,
+  Result<Relation> CallTableFunction(const Identifier& call, const std::vector<Value>& arguments,
                                      const std::map<std::string, Value>& options) override;
 
   bool HasUserFunction(const std::string& name) const override;

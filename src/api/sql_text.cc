@@ -16,9 +16,8 @@ using TextPtr = std::shared_ptr<const std::string>;
 
 // Passes over empty statements. Nothing at the end of the text.
 std::optional<Result<ast::Statement>> NextStatement(const std::string& text, size_t* position) {
-  if (text.size() > UINT32_MAX && std::exchange(*position, text.size()) == 0) {
-    return Error(ErrorCode::kLimitExceeded, "the SQL is longer than 4 GiB").ToStatus();
-  }
+  const Status size = CheckTextSize(text);
+  if (!size.ok() && std::exchange(*position, text.size()) == 0) return size;
   while (*position < text.size()) {
     std::vector<Token> tokens = LexStatement(text, position);
     if (tokens.size() > 1) return ParseStatement(std::move(tokens));

@@ -74,15 +74,22 @@ class StatementRunner {
         source_(std::move(source)) {}
 
   Result<Planned> Run(const ast::QueryStatement& statement) {
-    return catalog_.Plan([query = statement.query, environment = environment_](Catalog* catalog) {
+    ASSIGN_OR_RETURN(Planned planned, catalog_.Plan([query = statement.query, environment = environment_](Catalog* catalog) {
       return SqlPlanner(catalog, environment).Plan(*query);
-    });
+    }));
+    if (session_->is_rehearsal()) RETURN_IF_ERROR(session_->OutputOf(planned.relation));
+    return planned;
   }
 
   Status Run(const ast::CopyTo& copy) {
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
     ASSIGN_OR_RETURN(const FileWriter writer, FileWriter::Make(copy.path, std::nullopt, options));
     ASSIGN_OR_RETURN(const Planned rows, Run(ast::QueryStatement{copy.query}));
+    if (session_->is_rehearsal()) {
+      ASSIGN_OR_RETURN(auto schema, session_->OutputOf(rows.relation));
+      directory_.PromiseFile(copy.path, std::move(schema));
+      return Status::OK();
+    }
     return FrameFactory::Write(FrameFactory::Make(session_, std::optional(rows), source_), writer);
   }
 
@@ -90,6 +97,7 @@ class StatementRunner {
     ASSIGN_OR_RETURN(const auto table, FindToInsert(copy.table));
     ASSIGN_OR_RETURN(const std::vector<int> targets, FindTargets(*table->schema(), copy.columns));
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
+    if (directory_.PromisedFile(copy.path)) return Status::OK();
     const DeclaredColumns declared{Map(targets,
                                        [&](int i) {
                                          const auto& field = table->schema()->field(i);
@@ -110,6 +118,10 @@ class StatementRunner {
       return directory_.Add(*existing, create.on_conflict, SpanOf(create.name));
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(create.options));
     ASSIGN_OR_RETURN(const arrow::FieldVector fields, Declare(create.columns));
+    if (const auto promised = directory_.PromisedFile(create.location)) {
+      const auto content = fields.empty() ? promised->content : std::make_shared<MemoryTable>(arrow::schema(fields));
+      return directory_.Add({name, content}, create.on_conflict, SpanOf(create.name));
+    }
     ASSIGN_OR_RETURN(const SourcePtr source,
                      MakeFileSource({create.location}, std::nullopt, options, environment_.context,
                                     {fields, !fields.empty()}));
@@ -131,6 +143,12 @@ class StatementRunner {
     ASSIGN_OR_RETURN(const Qualifier name, directory_.Locate(create.name));
     const TableEntry entry{name, SqlView{create.query, create.column_aliases, source_}};
     const Result<TableEntry> existing = directory_.Find(create.name);
+    if (NameTrace* trace = environment_.trace) {
+      // A view is planned without a trace wherever it is used.
+      RETURN_IF_ERROR(planner_.Plan(*create.query));
+      trace->has_unknown_table |= !trace->errors.empty();
+      if (trace->has_unknown_table) return Status::OK();
+    }
     if (!existing.ok() || create.on_conflict == ast::OnConflict::kReplace)
       RETURN_IF_ERROR(catalog_.Open(entry));
     if (existing.ok() && !existing->is_view() && create.on_conflict == ast::OnConflict::kReplace) {
@@ -151,12 +169,19 @@ class StatementRunner {
   Status Run(const ast::Drop& drop) { return directory_.Drop(drop); }
 
   Status Run(const ast::Insert& insert) {
-    ASSIGN_OR_RETURN(const auto table, FindToInsert(insert.table));
+    const auto found = FindToInsert(insert.table);
+    auto listed = found.Map([&](const auto& to) { return FindTargets(*to->schema(), insert.columns); });
+    if (NameTrace* trace = environment_.trace) {
+      trace->has_unknown_table = found.ok() && (*found)->schema()->GetFieldByName(std::string(kUnknownColumns));
+      if (!listed.ok()) trace->Report(listed.status());
+      if (!listed.ok() || trace->has_unknown_table) return planner_.Plan(*insert.query).status();
+    }
+    ASSIGN_OR_RETURN(std::vector<int> targets, std::move(listed));
+    const std::shared_ptr<MemoryTable>& table = *found;
     const arrow::Schema& schema = *table->schema();
-    ASSIGN_OR_RETURN(std::vector<int> targets, FindTargets(schema, insert.columns));
     if (insert.by_name) targets.clear();
     const auto types = Map(targets, [&](int i) { return CanonicalType(schema.field(i)->type()); });
-    ASSIGN_OR_RETURN(const Relation rows, planner_.Plan(*insert.query, nullptr, types));
+    ASSIGN_OR_RETURN(const Relation rows, insert.by_name ? planner_.Plan(*insert.query) : planner_.PlanUnlabelled(*insert.query, nullptr, types));
     if (insert.by_name) {
       ASSIGN_OR_RETURN(targets, FindTargets(schema, ColumnNames(rows)));
     }
@@ -262,6 +287,14 @@ class StatementRunner {
 
   Result<std::shared_ptr<MemoryTable>> Materialize(const ast::CreateTable& create) {
     ASSIGN_OR_RETURN(Relation rows, planner_.Plan(*create.query));
+    const Status names = OutputSchema(rows, DuplicateOutputNames::kError).status();
+    if (!names.ok() && create.column_aliases.empty()) {
+      // The same advice holds, but for its last line, the setting.
+      Diagnostic failure = Diagnostic::From(names);
+      failure.code = ErrorCode::kDuplicateColumn;
+      failure.hint.erase(failure.hint.rfind('\n'));
+      return failure.ToStatus();
+    }
     ASSIGN_OR_RETURN(rows, Builder::Alias(rows, {}, create.column_aliases));
     RETURN_IF_ERROR(WithSpan(CheckDistinct(ColumnNames(rows)), create.query->span));
     ASSIGN_OR_RETURN(const auto table, Collect(rows));
@@ -300,6 +333,11 @@ Outcome ToOutcome(const Result<Relation>& listing) {
 
 }  // namespace
 
+Status CheckTextSize(std::string_view text) {
+  if (text.size() <= UINT32_MAX) return Status::OK();
+  return Error(ErrorCode::kLimitExceeded, "the SQL is longer than 4 GiB").ToStatus();
+}
+
 Status CheckAllUsed(const Parameters& parameters, const std::vector<std::string>& used) {
   const std::unordered_set<std::string_view> names(used.begin(), used.end());
   for (const auto& [name, value] : ByName(parameters)) {
@@ -313,9 +351,11 @@ Status CheckAllUsed(const Parameters& parameters, const std::vector<std::string>
 
 Result<std::optional<Planned>> RunStatement(const Session& origin, const ast::Statement& statement,
                                             const std::shared_ptr<const std::string>& source,
-                                            const Parameters& parameters) {
+                                            const Parameters& parameters, NameTrace* trace) {
   const SessionPtr session = origin.ForOneRun();
   Environment environment = session->MakeEnvironment();
+  environment.source = source;
+  environment.trace = trace;
   for (const auto& [name, scalar] : ByName(parameters)) {
     ASSIGN_OR_RETURN(environment.parameters[name], scalar ? ValueFromArrow(*scalar) : Value());
   }

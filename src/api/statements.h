@@ -11,9 +11,13 @@
 namespace bowstring {
 
 // Plans a query, and carries out anything else. Nothing if the statement has no result.
+// `trace` is for a rehearsal.
 Result<std::optional<Planned>> RunStatement(const Session& session, const ast::Statement& statement,
                                             const std::shared_ptr<const std::string>& source,
-                                            const Parameters& parameters);
+                                            const Parameters& parameters, NameTrace* trace = nullptr);
+
+// Spans cannot point into a longer text.
+Status CheckTextSize(std::string_view text);
 
 // Fails unless each of the values has one of the names in `used`.
 Status CheckAllUsed(const Parameters& parameters, const std::vector<std::string>& used);

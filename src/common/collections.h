@@ -44,6 +44,19 @@ inline std::string JoinTexts(const std::vector<std::string>& texts,
   return joined;
 }
 
+// Calls a function when its scope ends, however that happens.
+template <typename Function>
+class OnExit {
+ public:
+  explicit OnExit(Function function) : function_(std::move(function)) {}
+  OnExit(const OnExit&) = delete;
+  OnExit& operator=(const OnExit&) = delete;
+  ~OnExit() { function_(); }
+
+ private:
+  Function function_;
+};
+
 // One visitor for std::visit, from a lambda for each alternative.
 template <typename... Lambdas>
 struct Overloaded : Lambdas... {

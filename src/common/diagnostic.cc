@@ -1,6 +1,5 @@
 #include "bowstring/diagnostic.h"
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 
@@ -68,31 +67,6 @@ arrow::StatusCode ArrowCode(ErrorCode code) {
   }
 }
 
-bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
-
-// The line that holds the span's start, cut short if it is long, with the span underlined.
-std::string Excerpt(std::string_view source, Span span, char mark, std::string_view note) {
-  constexpr size_t kContext = 80;
-  const size_t begin = std::min<size_t>(span.begin, source.size());
-  const size_t line_begin = begin == 0 ? 0 : source.rfind('\n', begin - 1) + 1;
-  const size_t line_end = std::min(source.find_first_of("\r\n", begin), source.size());
-  size_t from = begin - std::min(begin - line_begin, kContext);
-  size_t to = std::min(line_end, begin + (2 * kContext));
-  while (from < begin && !StartsCharacter(source[from])) ++from;
-  while (to < line_end && !StartsCharacter(source[to])) ++to;
-
-  const auto width = [&](size_t first, size_t last) -> size_t {
-    return std::ranges::count_if(source.substr(first, last - first), StartsCharacter);
-  };
-  std::string line(source.substr(from, to - from));
-  std::ranges::replace(line, '\t', ' ');
-  const std::string number = std::to_string(std::ranges::count(source.substr(0, begin), '\n') + 1);
-  const size_t marks = std::max<size_t>(1, width(begin, std::clamp<size_t>(span.end, begin, to)));
-  return Concat("\n", number, " | ", line, "\n", std::string(number.size(), ' '), " | ",
-                std::string(width(from, begin), ' '), std::string(marks, mark),
-                note.empty() ? "" : " ", note);
-}
-
 }  // namespace
 
 std::string_view ErrorCodeName(ErrorCode code) { return kCodeNames[static_cast<size_t>(code)]; }
@@ -110,17 +84,6 @@ bool Diagnostic::is_warning() const {
 
 Status Diagnostic::ToStatus() const {
   return {ArrowCode(code), message, std::make_shared<DiagnosticDetail>(*this)};
-}
-
-std::string Diagnostic::Render() const {
-  std::string text = Concat("error[", ErrorCodeName(code), "]: ", message);
-  if (source != nullptr) {
-    if (!span.empty()) text += Excerpt(*source, span, '^', "");
-    for (const Label& label : labels) text += Excerpt(*source, label.span, '-', label.text);
-  }
-  if (!detail.empty()) text += "\n  detail: " + detail;
-  if (!hint.empty()) text += "\n  hint: " + hint;
-  return text;
 }
 
 }  // namespace bowstring

@@ -33,6 +33,8 @@ class Error {
     diagnostic_.message = Concat(message...);
   }
 
+  explicit Error(Diagnostic diagnostic) : diagnostic_(std::move(diagnostic)) {}
+
   template <typename... Parts>
   Error& Detail(const Parts&... parts) {
     diagnostic_.detail = Concat(parts...);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include <utf8proc.h>
 
@@ -27,24 +26,6 @@ std::string Enclose(std::string_view text, char quote) {
   std::string quoted(1, quote);
   for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
   return quoted + quote;
-}
-
-// Insertions, deletions, substitutions and swaps of neighbours.
-size_t EditDistance(std::string_view a, std::string_view b) {
-  std::vector<size_t> before_last(b.size() + 1), last(b.size() + 1), row(b.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (size_t i = 1; i <= a.size(); ++i) {
-    before_last.swap(last);
-    last.swap(row);
-    row[0] = i;
-    for (size_t j = 1; j <= b.size(); ++j) {
-      row[j] = std::min({last[j] + 1, row[j - 1] + 1, last[j - 1] + (a[i - 1] != b[j - 1])});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
-        row[j] = std::min(row[j], before_last[j - 2] + 1);
-      }
-    }
-  }
-  return row.back();
 }
 
 }  // namespace
@@ -139,22 +120,5 @@ std::string JoinNameParts(std::span<const std::string> parts) {
 }
 
 std::string JoinNameParts(std::span<const Identifier> parts) { return JoinNameParts(Texts(parts)); }
-
-std::string ClosestName(std::string_view name, std::span<const std::string> candidates) {
-  constexpr size_t kLongestCompared = 64;
-  if (name.size() > kLongestCompared) return {};
-  const std::string folded = FoldCase(name);
-  std::string closest;
-  size_t best = (name.size() / 3) + 1;
-  for (const std::string& candidate : candidates) {
-    if (candidate.size() > 2 * kLongestCompared) continue;
-    const size_t distance = EditDistance(folded, FoldCase(candidate));
-    if (distance < best) {
-      best = distance;
-      closest = candidate;
-    }
-  }
-  return closest;
-}
 
 }  // namespace bowstring

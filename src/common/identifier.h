@@ -45,9 +45,6 @@ std::string QuoteIfNeeded(std::string_view name);
 std::string JoinNameParts(std::span<const std::string> parts);
 std::string JoinNameParts(std::span<const Identifier> parts);
 
-// The candidate that `name` is most likely a misspelling of, or nothing.
-std::string ClosestName(std::string_view name, std::span<const std::string> candidates);
-
 // The text as a SQL string literal.
 std::string QuoteString(std::string_view text);
 

@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <utf8proc.h>
 
-#include "bowstring/diagnostic.h"
-
 namespace bowstring {
 
 std::string JsonString(std::string_view text) {
@@ -26,20 +24,6 @@ std::string JsonString(std::string_view text) {
     text.remove_prefix(size < 0 ? 1 : size);
   }
   return quoted + '"';
-}
-
-std::string Diagnostic::ToJson() const {
-  const auto range = [](Span bytes) {
-    return fmt::format(R"({{"begin":{},"end":{}}})", bytes.begin, bytes.end);
-  };
-  std::string mends;
-  for (const Fix& fix : fixes) {
-    mends += fmt::format(R"({}{{"span":{},"replacement":{}}})", mends.empty() ? "" : ",",
-                         range(fix.span), JsonString(fix.replacement));
-  }
-  return fmt::format(R"({{"code":{},"message":{},"detail":{},"hint":{},"span":{},"fixes":[{}]}})",
-                     JsonString(ErrorCodeName(code)), JsonString(message), JsonString(detail),
-                     JsonString(hint), span.empty() ? "null" : range(span), mends);
 }
 
 }  // namespace bowstring

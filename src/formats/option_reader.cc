@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/suggestions.h"
 #include "functions/convert/parse.h"
 
 namespace bowstring {
@@ -83,8 +84,7 @@ Status OptionReader::Finish(std::string_view what) const {
   if (left_.empty()) return Status::OK();
   const std::string& name = left_.begin()->first;
   Error error(ErrorCode::kInvalidArgument, "there is no option ", Quoted(name), " for ", what);
-  if (const std::string closest = ClosestName(name, known_); !closest.empty())
-    error.Hint("did you mean ", closest, "?");
+  Suggest(&error, {}, NearestNames(name, known_));
   return error.Detail("the options are ", JoinTexts(known_)).ToStatus();
 }
 

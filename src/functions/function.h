@@ -101,7 +101,7 @@ bool IsOperatorName(std::string_view name);
 std::optional<FunctionKind> FindFunction(std::string_view name, const BindContext& context);
 
 // The error for a name that no function has.
-Status UnknownFunction(std::string_view name, const BindContext& context);
+Status UnknownFunction(std::string_view name, const BindContext& context, Span span = {});
 
 // Fails with unknown_function or type_mismatch, without a span. Operators are functions named
 // "+", "-" (with one argument or two), "*", "/", "%", "||", "like" and "ilike"; count(*) is

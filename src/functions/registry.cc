@@ -6,6 +6,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/suggestions.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
 #include "functions/user_functions.h"
@@ -115,7 +116,7 @@ std::optional<FunctionKind> FindFunction(std::string_view name, const BindContex
   return entry != nullptr ? std::optional(entry->kind) : std::nullopt;
 }
 
-Status UnknownFunction(std::string_view name, const BindContext& context) {
+Status UnknownFunction(std::string_view name, const BindContext& context, Span span) {
   std::vector<std::string> names;
   if (context.user_functions)
     names = Map(*context.user_functions, [](const auto& entry) { return entry.first; });
@@ -123,9 +124,7 @@ Status UnknownFunction(std::string_view name, const BindContext& context) {
     for (const std::string_view alias : entry.doc.AllNames()) names.emplace_back(alias);
   }
   Error error(ErrorCode::kUnknownFunction, "no function is named ", Quoted(name));
-  const std::string closest = ClosestName(name, names);
-  if (!closest.empty()) error.Hint("did you mean ", closest, "?");
-  return error.ToStatus();
+  return Suggest(&error, span, NearestNames(name, names)).At(span).ToStatus();
 }
 
 Result<FunctionPtr> BindFunction(std::string_view name, std::span<const Argument> arguments,

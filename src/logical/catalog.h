@@ -21,8 +21,8 @@ class Catalog {
   // Qualified by the file's stem.
   virtual Result<Relation> OpenFile(const std::string& path) = 0;
 
-  // Such as read_csv or generate_series. Names are in lower case.
-  virtual Result<Relation> CallTableFunction(const std::string& name,
+  // Such as read_csv or generate_series. The names of options are in lower case.
+  virtual Result<Relation> CallTableFunction(const Identifier& call,
                                              const std::vector<Value>& arguments,
                                              const std::map<std::string, Value>& options) = 0;
 

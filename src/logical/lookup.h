@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "bowstring/sql_schema.h"
 #include "common/identifier.h"
@@ -24,18 +25,37 @@ struct ColumnOrigin {
 
 uint64_t NewRelationId();
 
+// What one scope makes of a name. With anything but kNothing, outer scopes have no say.
+struct Reading {
+  enum class Kind : uint8_t {
+    kNothing,
+    kColumn,
+    kAmbiguous,
+    kNoSuchColumn,  // A relation has the name's qualifier, but not its column.
+    kNotAStruct,    // The name goes on after a qualified column that has no fields.
+  };
+
+  Kind kind = Kind::kNothing;
+  // The parts that are the qualifier. Then comes the column, and then any struct fields.
+  size_t qualifier_size = 0;
+  std::vector<int> matches;
+};
+
+Reading Read(const SQLSchema& scope, NameParts name);
+
+// With no parts: whether a bare name can mean the field.
+bool IsQualifiedBy(const SQLField& field, NameParts written);
+
+// The rest fail with advice that knows of this scope alone.
+
 struct ColumnMatch {
   int index;
   // The parts that are left over, which name struct fields.
   NameParts fields;
 };
 
-// Nothing if this scope has no reading of the name, so that an outer one may. Fails if there are
-// several, or if a relation here has the name's qualifier but not its column.
+// Nothing if this scope has no reading of the name.
 Result<std::optional<ColumnMatch>> LookUp(const SQLSchema& scope, NameParts name);
-
-// The error for a name that none of `scopes`, innermost first, has a reading of.
-Status NotFound(std::span<const SQLSchema> scopes, NameParts name);
 
 // A name that has to be a whole column of this scope.
 Result<int> FindColumn(const SQLSchema& scope, NameParts name);
@@ -45,8 +65,8 @@ Result<int> ChooseColumn(const SQLSchema& scope, std::span<const int> matches, N
 
 // The columns of `t.*`, or none if no relation here is named so.
 Result<std::vector<SQLField>> ColumnsOfRelation(const SQLSchema& scope, NameParts qualifier);
-Status UnknownRelation(std::span<const SQLSchema> scopes, NameParts qualifier);
 
-Result<int> FindStructField(const arrow::DataType& type, const Identifier& name);
+// `what` is the value that has the type, for messages.
+Result<int> FindStructField(const arrow::DataType& type, const Identifier& name, const std::string& what);
 
 }  // namespace bowstring

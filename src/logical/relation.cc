@@ -6,35 +6,23 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/identifier.h"
+#include "logical/advice/select_list.h"
 #include "logical/plan_util.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
 namespace {
 
-Status DuplicateOutput(const std::vector<SQLField>& fields, const std::string& name) {
-  std::vector<std::string> sources;
-  for (const SQLField& field : fields) {
-    if (field.name() == name) sources.push_back(field.QualifiedName());
-  }
-  return Error(ErrorCode::kDuplicateOutput, "the result has more than one column named ",
-               Quoted(name))
-      .Detail("qualifiers are dropped from ", JoinTexts(sources, " and "))
-      .Hint("rename one with AS, or set duplicate_output_names to 'qualify' or 'suffix'")
-      .ToStatus();
-}
-
 // Columns whose name is theirs alone keep it, whatever the others are renamed to.
 Result<std::vector<std::string>> UniqueNames(const std::vector<SQLField>& fields,
-                                             DuplicateOutputNames mode) {
+                                             const SelectList* written, DuplicateOutputNames mode) {
   std::unordered_map<std::string, int> uses;
   for (const SQLField& field : fields) ++uses[field.name()];
   std::unordered_set<std::string> given;
   std::unordered_map<std::string, int> last_suffix;
   return TryMap(fields, [&](const SQLField& field) -> Result<std::string> {
     if (uses.at(field.name()) == 1) return field.name();
-    if (mode == DuplicateOutputNames::kError) return DuplicateOutput(fields, field.name());
+    if (mode == DuplicateOutputNames::kError) return DuplicateOutput(fields, written);
     const bool qualifies = mode == DuplicateOutputNames::kQualify && field.qualifier() != nullptr;
     const std::string base =
         qualifies ? field.qualifier()->table + "." + field.name() : field.name();
@@ -77,7 +65,7 @@ Relation Relation::Copy() const {
 Result<std::shared_ptr<arrow::Schema>> OutputSchema(const Relation& relation,
                                                     DuplicateOutputNames mode) {
   const std::vector<SQLField> fields = relation.Visible();
-  ASSIGN_OR_RETURN(const std::vector<std::string> names, UniqueNames(fields, mode));
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, UniqueNames(fields, relation.written.get(), mode));
   arrow::FieldVector output;
   for (size_t i = 0; i < fields.size(); ++i) {
     const arrow::Field& field = *fields[i].field();

@@ -6,11 +6,15 @@
 
 namespace bowstring {
 
+struct SelectList;
+
 // Every id in `names` is one of the plan's. The two differ after USING, where a merged key is a
 // further name for one side's column.
 struct Relation {
   PlanPtr plan;
   SQLSchema names;
+  // The select list in SQL that gives the columns their names, or null.
+  std::shared_ptr<const SelectList> written{};
 
   // With the names in the plan's own schema.
   static Relation Of(PlanPtr plan);

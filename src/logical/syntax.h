@@ -143,6 +143,8 @@ struct Subquery {
 struct Star {
   Name qualifier;
   std::vector<Name> except;
+  // All of it but REPLACE. Empty for the star that `FROM t` implies.
+  Span head;
 };
 
 // `arg AS name`, as a whole select item.
@@ -202,6 +204,8 @@ struct Select {
   bool distinct = false;  // False for DISTINCT ON.
   NodeList distinct_on;
   NodeList items;
+  // For SQL: one for each item, with any brackets round it; for `FROM t`, that clause.
+  std::vector<Span> item_spans;
   NodePtr where;
   std::vector<GroupingElement> group_by;
   bool group_by_all = false;

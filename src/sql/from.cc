@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "common/collections.h"
+#include "common/suggestions.h"
 #include "sql/planner.h"
 
 namespace bowstring {
@@ -22,10 +23,35 @@ bool MayBeLateral(const ast::TableRef& table) {
   return table.As<ast::TableFunction>() != nullptr;
 }
 
+// What a table that cannot be opened would have been named.
+std::string ImpliedName(const ast::TableRef& table) {
+  if (const auto* named = table.As<ast::NamedTable>()) return named->name.back().text;
+  const auto* file = table.As<ast::FileTable>();
+  if (file == nullptr) return "";
+  const std::string name = file->path.substr(file->path.rfind('/') + 1);
+  return name.substr(0, name.find('.'));
+}
+
+// The columns of the FROM items to the left.
+void AddPreceding(const Binder* preceding, const Binder* outer, std::vector<SQLField>* columns) {
+  for (; preceding != outer; preceding = preceding->outer()) Extend(columns, preceding->columns().fields());
+}
+
+Status DuplicateAlias(const Qualifier& name, Span second, Span first, const ast::TableRef& table,
+                      const std::string& unused) {
+  Error error(ErrorCode::kDuplicateAlias, "two relations in this FROM are named ", Quoted(name.table));
+  error.At(second).AlsoAt(first, "the first is here").Hint("give one of them another alias");
+  if (table.alias) error.Offer(table.alias->span, QuoteIfNeeded(unused));
+  if (const auto* named = table.As<ast::NamedTable>(); named != nullptr && !table.alias)
+    error.Offer(SpanOf(named->name), JoinNameParts(named->name) + " AS " + QuoteIfNeeded(unused));
+  return error.ToStatus();
+}
+
 }  // namespace
 
 Result<Relation> SqlPlanner::PlanFrom(const std::vector<ast::TableRefPtr>& tables, Binder* outer) {
   if (tables.empty()) return Builder::OneRow();
+  const OnExit restore([this, before = std::exchange(from_, tables)] { from_ = before; });
   ASSIGN_OR_RETURN(FromItem all, PlanTable(*tables[0], outer, outer));
   for (const ast::TableRefPtr& table : std::span(tables).subspan(1)) {
     ASSIGN_OR_RETURN(all, JoinWith(std::move(all), *table, {}, outer, outer));
@@ -36,24 +62,78 @@ Result<Relation> SqlPlanner::PlanFrom(const std::vector<ast::TableRefPtr>& table
 Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::TableRef& right,
                                                   const JoinSpec& spec, Binder* outer,
                                                   Binder* preceding) {
-  Binder left_scope = Builder(environment_, preceding).Scope(left.relation.names, {"FROM"});
+  Binder left_scope = Builder(environment_, preceding).Scope(left.relation.names, {"FROM"}, {left.relation.plan});
+  forbids_lateral_ = spec.type == JoinType::kRight || spec.type == JoinType::kFull;
   ASSIGN_OR_RETURN(const FromItem item, PlanTable(right, outer, &left_scope));
   for (const Exposed& name : item.names) {
     const auto other = std::ranges::find_if(
         left.names, [&](const Exposed& e) { return Clash(e.name, name.name); });
     if (other == left.names.end()) continue;
-    return Error(ErrorCode::kDuplicateAlias, "two relations in this FROM are named ",
-                 Quoted(name.name.table))
-        .At(name.span)
-        .AlsoAt(other->span, "the first is here")
-        .Hint("give one of them another alias")
-        .ToStatus();
+    Qualifier unused = name.name;
+    const auto is_taken = [&](const Exposed& e) { return EqualsIgnoreCase(e.name.table, unused.table); };
+    for (int n = 2; std::ranges::any_of(left.names, is_taken); ++n) unused.table = Concat(name.name.table, n);
+    const Status failure = DuplicateAlias(name.name, name.span, other->span, right, unused.table);
+    if (environment_.trace == nullptr) return failure;
+    environment_.trace->Report(failure);
+    environment_.trace->has_failed_join = true;
   }
   if (spec.type != JoinType::kSemi && spec.type != JoinType::kAnti) Extend(&left.names, item.names);
-  ASSIGN_OR_RETURN(
-      left.relation,
-      Builder(environment_, outer).Join(left.relation, item.relation, spec, MayBeLateral(right)));
+
+  notes_.out_of_reach.push_back({OutOfReach::Why::kOutsideJoin, [=, this, tables = from_] {
+    std::vector<SQLField> columns;
+    AddPreceding(preceding, outer, &columns);
+    for (const ast::TableRefPtr& table : tables) ListColumns(*table, &columns);
+    return SQLSchema(std::move(columns));
+  }});
+  const OnExit forget([this] { notes_.out_of_reach.pop_back(); });
+  const Builder builder(environment_, outer);
+  Result<Relation> joined = builder.Join(left.relation, item.relation, spec, MayBeLateral(right));
+  if (NameTrace* trace = environment_.trace; trace != nullptr && !joined.ok()) {
+    trace->Report(WithSpan(joined.status(), right.span));
+    trace->has_failed_join = true;
+    joined = builder.Join(left.relation, item.relation, {}, true);
+  }
+  ASSIGN_OR_RETURN(left.relation, std::move(joined));
   return left;
+}
+
+void SqlPlanner::ListColumns(const ast::TableRef& table, std::vector<SQLField>* columns) {
+  if (const auto* joined = table.As<ast::JoinedTable>(); joined != nullptr && !table.alias) {
+    ListColumns(*joined->first, columns);
+    for (const ast::Join& join : joined->joins) ListColumns(*join.right, columns);
+    return;
+  }
+  Result<Relation> relation = UnknownTable("");
+  if (const auto* named = table.As<ast::NamedTable>()) relation = PlanNamed(named->name);
+  if (const auto* file = table.As<ast::FileTable>()) relation = catalog_->OpenFile(file->path);
+  if (relation.ok() && table.alias) relation = Builder::Alias(*relation, {.table = table.alias->text});
+  if (!relation.ok()) return;
+  NotePlace(*relation, table.alias ? table.alias->span : table.span);
+  Extend(columns, relation->names.fields());
+}
+
+void SqlPlanner::NotePlace(const Relation& relation, Span place) {
+  if (relation.names.num_fields() > 0)
+    notes_.places.insert_or_assign(relation.names.field(0).reach().relation, place);
+}
+
+Result<Relation> SqlPlanner::PlanDerived(const ast::TableRef& table, Binder* outer, Binder* preceding) {
+  const auto& derived = *table.As<ast::DerivedTable>();
+  const bool has_bracket = !forbids_lateral_ && !derived.lateral && derived.query->span.begin > table.span.begin;
+  notes_.out_of_reach.push_back({OutOfReach::Why::kNotLateral, [=] {
+    std::vector<SQLField> columns;
+    AddPreceding(preceding, outer, &columns);
+    return SQLSchema(std::move(columns));
+  }, {table.span.begin, table.span.begin + (has_bracket ? 1 : 0)}});
+  if (derived.lateral) notes_.out_of_reach.back().columns = [] { return SQLSchema(); };
+  const OnExit forget([this] { notes_.out_of_reach.pop_back(); });
+  ASSIGN_OR_RETURN(Relation rows, Recover(Plan(*derived.query, derived.lateral ? preceding : outer)));
+  if (table.alias) return rows;
+  ASSIGN_OR_RETURN(rows, Builder::Alias(rows, {}));
+  NotePlace(rows, table.span);
+  for (const SQLField& field : environment_.trace ? rows.names.fields() : std::vector<SQLField>())
+    environment_.trace->unnamed[field.id()] = {field.reach().relation, table.span};
+  return rows;
 }
 
 Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, Binder* outer,
@@ -67,18 +147,16 @@ Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, B
           item,
           WithSpan(JoinWith(std::move(item), *join.right, spec, outer, preceding), join.span));
     }
-  } else if (const auto* derived = table.As<ast::DerivedTable>()) {
-    ASSIGN_OR_RETURN(item.relation, Plan(*derived->query, derived->lateral ? preceding : outer));
-    if (!table.alias) {
-      ASSIGN_OR_RETURN(item.relation, Builder::Alias(item.relation, {}));
-    }
+  } else if (table.As<ast::DerivedTable>() != nullptr) {
+    ASSIGN_OR_RETURN(item.relation, PlanDerived(table, outer, preceding));
   } else {
     const auto open = [&] {
       if (const auto* named = table.As<ast::NamedTable>()) return PlanNamed(named->name);
       if (const auto* file = table.As<ast::FileTable>()) return catalog_->OpenFile(file->path);
       return PlanFunction(*table.As<ast::TableFunction>(), table, preceding);
     };
-    ASSIGN_OR_RETURN(item.relation, WithSpan(open(), table.span));
+    ASSIGN_OR_RETURN(item.relation, Recover(WithSpan(open(), table.span), ImpliedName(table)));
+    NotePlace(item.relation, table.span);
     const SQLSchema& names = item.relation.names;
     if (names.num_fields() > 0 && names.field(0).qualifier())
       item.names = {{*names.field(0).qualifier(), table.span}};
@@ -87,7 +165,8 @@ Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, B
   const Qualifier alias{.table = table.alias->text,
                         .hides = item.names.size() == 1 ? item.names[0].name.table : ""};
   ASSIGN_OR_RETURN(const Relation aliased,
-                   Builder::Alias(item.relation, alias, table.column_aliases));
+                   Recover(Builder::Alias(item.relation, alias, table.column_aliases), alias.table));
+  NotePlace(aliased, table.alias->span);
   return FromItem{aliased, {{alias, table.alias->span}}};
 }
 
@@ -102,7 +181,14 @@ Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
     ++visible.reads;
     return Builder::ReadCte(visible.cte);
   }
-  return catalog_->OpenTable(name);
+  Result<Relation> table = catalog_->OpenTable(name);
+  if (table.ok() || name.size() > 1) return table;
+  Diagnostic failure = Diagnostic::From(table.status());
+  const auto nearest = NearestNames(name[0].text, Map(ctes_, [](auto& own) { return own.cte.name; }));
+  if (failure.code != ErrorCode::kUnknownTable || failure.source || nearest.empty()) return table;
+  failure.fixes.clear();
+  Error error(std::move(failure));
+  return Suggest(&error, name[0].span, Map(nearest, QuoteIfNeeded)).ToStatus();
 }
 
 Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
@@ -136,7 +222,7 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   }
   if (function.with_ordinality)
     return Error(ErrorCode::kNotSupported, name, " does not take WITH ORDINALITY").ToStatus();
-  ASSIGN_OR_RETURN(const Relation rows, catalog_->CallTableFunction(name, arguments, options));
+  ASSIGN_OR_RETURN(const Relation rows, catalog_->CallTableFunction(call.name, arguments, options));
   return is_series ? Builder::Alias(rows, {.table = name}, Name{{column}}) : rows;
 }
 

@@ -1,33 +1,89 @@
 #include "sql/planner.h"
 
+#include <arrow/type.h>
+
 #include "common/collections.h"
+#include "logical/advice/select_list.h"
 
 namespace bowstring {
+namespace {
+
+void NoteLabels(const Relation& selected, NameTrace* trace) {
+  if (selected.written == nullptr) return;
+  for (const SelectList::Item& item : selected.written->items) {
+    const syntax::Node& node = *item.node;
+    if (node.As<syntax::Column>() || node.As<syntax::Field>() || node.As<syntax::Star>() ||
+        node.As<syntax::Alias>())
+      continue;
+    trace->labelled_items.push_back({item.span, selected.names.field(static_cast<int>(item.first)).name()});
+  }
+}
+
+}  // namespace
 
 SqlPlanner::SqlPlanner(Catalog* catalog, Environment environment)
     : catalog_(catalog), environment_(std::move(environment)) {
+  environment_.notes = &notes_;
   environment_.plan_subquery = [this](const syntax::Query& query, Binder* outer) {
-    return Plan(static_cast<const ast::Query&>(query), outer);
+    return PlanUnlabelled(static_cast<const ast::Query&>(query), outer);
   };
 }
 
 Result<Relation> SqlPlanner::Plan(const ast::Query& query, Binder* outer,
                                   const std::vector<TypePtr>& value_types) {
+  return PlanQuery(query, outer, value_types, true);
+}
+
+Result<Relation> SqlPlanner::PlanUnlabelled(const ast::Query& query, Binder* outer,
+                                            const std::vector<TypePtr>& value_types) {
+  return PlanQuery(query, outer, value_types, false);
+}
+
+Result<Relation> SqlPlanner::Recover(Result<Relation> relation, std::string name) const {
+  NameTrace* const trace = environment_.trace;
+  if (trace == nullptr) return relation;
+  if (relation.ok()) {
+    trace->has_unknown_table |= !relation->names.IndicesNamed(kUnknownColumns).empty();
+    return relation;
+  }
+  const ErrorCode code = Diagnostic::From(relation.status()).code;
+  if (code == ErrorCode::kLimitExceeded || code == ErrorCode::kCancelled) return relation;
+  trace->Report(relation.status());
+  trace->has_unknown_table = true;
+  return UnknownTable(std::move(name));
+}
+
+Relation SqlPlanner::UnknownTable(std::string name) {
+  const arrow::Schema unknown({arrow::field(std::string(kUnknownColumns), arrow::null())});
+  return Relation::Of(PlanNode::Make(
+      plan::Values{SQLSchema::FromArrow(unknown, {.table = std::move(name)}).fields()}));
+}
+
+Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
+                                       const std::vector<TypePtr>& value_types, bool needs_labels) {
   if (query.frame) return query.frame().Map([](const Relation& rows) { return rows.Copy(); });
   const size_t inherited = ctes_.size();
+  const OnExit forget([&] { ctes_.resize(inherited); });
   for (const ast::Cte& cte : query.ctes) {
     const auto same_name = [&](const VisibleCte& other) {
       return EqualsIgnoreCase(other.cte.name, cte.name.text);
     };
     if (std::ranges::any_of(std::span(ctes_).subspan(inherited), same_name)) {
+      const auto first = std::ranges::find_if(
+          query.ctes, [&](auto& other) { return EqualsIgnoreCase(other.name.text, cte.name.text); });
       return Error(ErrorCode::kDuplicateAlias, "WITH defines ", Quoted(cte.name.text), " twice")
           .At(cte.name.span)
+          .AlsoAt(first->name.span, "the first is here")
+          .Hint("give one of them another name")
           .ToStatus();
     }
     ASSIGN_OR_RETURN(Cte planned, PlanCte(cte, query.recursive, outer));
+    notes_.ctes.emplace(planned.id, planned.plan);
     ctes_.push_back({std::move(planned)});
   }
-  ASSIGN_OR_RETURN(Relation relation, WithSpan(PlanBody(query, outer, value_types), query.span));
+  // ORDER BY can use a label as a name.
+  needs_labels |= !query.order_by.items.empty();
+  ASSIGN_OR_RETURN(Relation relation, WithSpan(PlanBody(query, outer, value_types, needs_labels), query.span));
   ASSIGN_OR_RETURN(relation,
                    Builder(environment_, outer).Limit(relation, query.limit, query.offset));
   for (; ctes_.size() > inherited; ctes_.pop_back()) {
@@ -38,26 +94,32 @@ Result<Relation> SqlPlanner::Plan(const ast::Query& query, Binder* outer,
 }
 
 Result<Relation> SqlPlanner::PlanBody(const ast::Query& query, Binder* outer,
-                                      const std::vector<TypePtr>& value_types) {
+                                      const std::vector<TypePtr>& value_types, bool needs_labels) {
   const Builder builder(environment_, outer);
   Relation relation;
   if (const auto* select = query.As<ast::Select>()) {
     ASSIGN_OR_RETURN(relation, PlanFrom(select->from, outer));
-    return builder.Select(relation, select->clauses, query.order_by);
+    ASSIGN_OR_RETURN(relation, builder.Select(relation, select->clauses, query.order_by));
+    needs_labels |= !select->clauses.distinct_on.empty();
+    if (needs_labels && environment_.trace != nullptr) NoteLabels(relation, environment_.trace);
+    return relation;
   }
   if (const auto* values = query.As<ast::Values>()) {
     ASSIGN_OR_RETURN(relation, builder.Values(values->rows, value_types));
   } else if (const auto* operation = query.As<ast::SetOperation>()) {
     ASSIGN_OR_RETURN(const auto inputs, TryMap(operation->inputs, [&](const auto& input) {
-                       return Plan(*input, outer);
+                       const bool names = operation->by_name || (needs_labels && input == operation->inputs[0]);
+                       return Recover(PlanQuery(*input, outer, {}, names));
                      }));
     ASSIGN_OR_RETURN(relation,
                      builder.Combine(operation->op, operation->all, operation->by_name, inputs));
   } else {
-    ASSIGN_OR_RETURN(relation, Plan(*query.As<ast::NestedQuery>()->query, outer));
+    ASSIGN_OR_RETURN(relation, PlanQuery(*query.As<ast::NestedQuery>()->query, outer, {}, needs_labels));
   }
   if (query.order_by.items.empty()) return relation;
-  return builder.Select(relation, {.items = {syntax::Make(syntax::Star{})}}, query.order_by);
+  ASSIGN_OR_RETURN(Relation sorted, builder.Select(relation, {.items = {syntax::Make(syntax::Star{})}}, query.order_by));
+  sorted.written = Positional(relation.written);
+  return sorted;
 }
 
 Result<Cte> SqlPlanner::PlanCte(const ast::Cte& cte, bool recursive, Binder* outer) {
@@ -68,10 +130,10 @@ Result<Cte> SqlPlanner::PlanCte(const ast::Cte& cte, bool recursive, Binder* out
                            !cte.query->offset;
   if (recursive) ctes_.push_back({.cte = {.name = cte.name.text}, .unready = true});
   ASSIGN_OR_RETURN(Relation definition,
-                   may_recurse ? PlanRecursive(cte, *parts, outer) : Plan(*cte.query, outer));
+                   Recover(may_recurse ? PlanRecursive(cte, *parts, outer)
+                                       : Plan(*cte.query, outer)));
   if (recursive) ctes_.pop_back();
-  ASSIGN_OR_RETURN(definition,
-                   Builder::Alias(definition, {.table = cte.name.text}, cte.column_aliases));
+  ASSIGN_OR_RETURN(definition, Recover(Builder::Alias(definition, {.table = cte.name.text}, cte.column_aliases)));
   return Builder::DefineCte(cte.name.text, definition);
 }
 
@@ -85,7 +147,7 @@ Result<Relation> SqlPlanner::PlanRecursive(const ast::Cte& cte, const ast::SetOp
                    inputs.size() == 1 ? inputs[0] : builder.Combine(parts.op, true, false, inputs));
   ASSIGN_OR_RETURN(anchor, Builder::Alias(anchor, {}, cte.column_aliases));
   ctes_.back() = {Builder::DeclareRecursiveCte(cte.name.text, anchor)};
-  ASSIGN_OR_RETURN(const Relation step, Plan(*parts.inputs.back(), outer));
+  ASSIGN_OR_RETURN(const Relation step, PlanUnlabelled(*parts.inputs.back(), outer));
   inputs.push_back(step);
   return WithSpan(ctes_.back().reads == 0
                       ? builder.Combine(parts.op, parts.all, false, inputs)

@@ -22,6 +22,10 @@ class SqlPlanner {
   Result<Relation> Plan(const ast::Query& query, Binder* outer = nullptr,
                         const std::vector<TypePtr>& value_types = {});
 
+  // The same for a query whose columns go by position, so that a trace needs none of their labels.
+  Result<Relation> PlanUnlabelled(const ast::Query& query, Binder* outer = nullptr,
+                                  const std::vector<TypePtr>& value_types = {});
+
   const Environment& environment() const { return environment_; }
 
  private:
@@ -44,8 +48,13 @@ class SqlPlanner {
   };
 
   // planner.cc
+  Result<Relation> PlanQuery(const ast::Query& query, Binder* outer,
+                             const std::vector<TypePtr>& value_types, bool needs_labels);
+  // With a trace, a failure is noted, and gives a relation whose columns are not known.
+  Result<Relation> Recover(Result<Relation> relation, std::string name = "") const;
+  static Relation UnknownTable(std::string name);
   Result<Relation> PlanBody(const ast::Query& query, Binder* outer,
-                            const std::vector<TypePtr>& value_types);
+                            const std::vector<TypePtr>& value_types, bool needs_labels);
   Result<Cte> PlanCte(const ast::Cte& cte, bool recursive, Binder* outer);
   Result<Relation> PlanRecursive(const ast::Cte& cte, const ast::SetOperation& parts,
                                  Binder* outer);
@@ -55,12 +64,21 @@ class SqlPlanner {
   Result<FromItem> PlanTable(const ast::TableRef& table, Binder* outer, Binder* preceding);
   Result<FromItem> JoinWith(FromItem left, const ast::TableRef& right, const JoinSpec& spec,
                             Binder* outer, Binder* preceding);
+  Result<Relation> PlanDerived(const ast::TableRef& table, Binder* outer, Binder* preceding);
+  // The columns of all that the FROM has, as far as they can be had without planning a query.
+  void ListColumns(const ast::TableRef& table, std::vector<SQLField>* columns);
+  void NotePlace(const Relation& relation, Span place);
   Result<Relation> PlanNamed(const Name& name);
   Result<Relation> PlanFunction(const ast::TableFunction& function, const ast::TableRef& table,
                                 Binder* preceding);
 
   Catalog* catalog_;
   Environment environment_;
+  QueryNotes notes_;
+  // The FROM that is being planned.
+  std::span<const ast::TableRefPtr> from_;
+  // Whether the item that is being planned is the right side of a RIGHT or FULL join.
+  bool forbids_lateral_ = false;
   // Innermost last.
   std::vector<VisibleCte> ctes_;
 };

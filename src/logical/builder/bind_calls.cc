@@ -83,7 +83,9 @@ Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::C
   const bool unnests = name == "unnest" || name == "explode";
   if (!coalesces && !is_grouping && !unnests && name != "struct_extract" &&
       !FindFunction(name, context())) {
-    return WithSpan(UnknownFunction(call.name.text, context()), call.name.span);
+    // A trace has the faults of the arguments as well.
+    if (environment_.trace != nullptr) RETURN_IF_ERROR(BindAll(nodes));
+    return UnknownFunction(call.name.text, context(), call.name.span);
   }
   ASSIGN_OR_RETURN(Args args, BindAll(nodes));
   if (coalesces) {

@@ -36,7 +36,13 @@ Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchem
   }
   for (const syntax::NodePtr& replacement : star.args) {
     const Identifier& name = replacement->As<syntax::Alias>()->name;
-    ASSIGN_OR_RETURN(const int index, find({&name, 1}));
+    const Result<int> target = find({&name, 1});
+    if (Diagnostic failure = Diagnostic::From(target.status()); failure.code == ErrorCode::kAmbiguousColumn) {
+      failure.fixes.clear();
+      failure.hint = "REPLACE takes a bare name, so put it on one relation's star, as in t.*";
+      return failure.ToStatus();
+    }
+    ASSIGN_OR_RETURN(const int index, target);
     items[index] =
         syntax::Make(syntax::Alias{{columns.field(index).name(), name.span}, columns.field(index)},
                      replacement->args);
@@ -54,18 +60,11 @@ Reference Picked(const SQLField& field, Span span) {
 
 Result<Reference> AccessField(const Reference& structure, const Identifier& name) {
   const TypePtr& type = structure.expr->type();
-  ASSIGN_OR_RETURN(const int index, FindStructField(*type, name));
+  ASSIGN_OR_RETURN(const int index, FindStructField(*type, name, structure.field ? structure.field->QualifiedName() : "the value"));
   const bool declared = structure.field && structure.field->type()->id() == arrow::Type::STRUCT;
   return Reference{
       MakeCall(BindFieldAccess(type, index), {structure.expr}, name.span),
       SQLField((declared ? structure.field->type() : type)->field(index)->WithNullable(true))};
-}
-
-std::vector<SQLSchema> Binder::Scopes() const {
-  std::vector<SQLSchema> scopes;
-  for (const Binder* scope = this; scope != nullptr; scope = scope->outer_)
-    scopes.push_back(scope->columns_);
-  return scopes;
 }
 
 Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
@@ -75,24 +74,39 @@ Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
     return Reference{MakeColumn(resolved->field, node->span), resolved->field};
   }
   if (const auto* field = node->As<syntax::Field>()) {
+    const size_t before = stand_ins();
     ASSIGN_OR_RETURN(const Reference structure, BindReference(node->args[0]));
-    return AccessField(structure, field->name);
+    if (stand_ins() > before) return structure;
+    Result<Reference> part = AccessField(structure, field->name);
+    return part.ok() ? part : RecoverName(part.status(), Name{{}, field->name});
   }
   ASSIGN_OR_RETURN(ExprPtr bound, Bind(node));
   return Reference{std::move(bound), std::nullopt};
 }
 
 Result<Reference> Binder::BindName(NameParts name) {
-  for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
-    ASSIGN_OR_RETURN(const auto match, LookUp(scope->columns_, name));
-    if (match)
-      return AccessFields(Picked(scope->columns_.field(match->index), SpanOf(name)), match->fields);
+  Result<Reference> found = ResolveName(name);
+  if (!found.ok()) return RecoverName(found.status(), name);
+  // It may be a subquery's column that stands in for a fault.
+  if (stand_ins() > 0 && IsNull(found->expr->type())) ++environment_.trace->stand_ins;
+  return found;
+}
+
+Result<Reference> Binder::ResolveName(NameParts name) {
+  size_t depth = 0;
+  for (const Binder* scope = this; scope != nullptr; scope = scope->outer_, ++depth) {
+    const Reading reading = Read(scope->columns_, name);
+    if (reading.kind == Reading::Kind::kNothing) continue;
+    if (reading.kind != Reading::Kind::kColumn) return Here().Explain(name);
+    if (reading.qualifier_size == 0) NoteBareName(name[0], depth, reading.matches[0]);
+    return AccessFields(Picked(scope->columns_.field(reading.matches[0]), SpanOf(name)),
+                        name.subspan(reading.qualifier_size + 1));
   }
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
     ASSIGN_OR_RETURN(const auto alias, scope->FindAlias(name, *this));
     if (alias) return *alias;
   }
-  return NotFound(Scopes(), name);
+  return Here().Explain(name);
 }
 
 void Binder::DefineAlias(const SQLField& field, ExprPtr expression) {
@@ -145,13 +159,17 @@ Result<syntax::NodeList> Binder::ExpandStar(const syntax::Node& star) {
   }
   if (qualifier.empty())
     return Error(ErrorCode::kInvalidQuery, "a star needs a FROM clause").At(star.span).ToStatus();
+  return ExpandStruct(star);
+}
 
+Result<syntax::NodeList> Binder::ExpandStruct(const syntax::Node& star) {
+  const Name& qualifier = star.As<syntax::Star>()->qualifier;
   const syntax::NodePtr column = syntax::Make(syntax::Column{qualifier}, {}, star.span);
-  const Result<ExprPtr> structure = Bind(column);
+  const Result<ExprPtr> structure = ResolveName(qualifier).Map([](const Reference& r) { return r.expr; });
   if (Diagnostic::From(structure.status()).code == ErrorCode::kAmbiguousColumn)
     return structure.status();
   if (!structure.ok() || (*structure)->type()->id() != arrow::Type::STRUCT)
-    return UnknownRelation(Scopes(), qualifier);
+    return Here().UnknownRelation(qualifier);
   const arrow::Schema fields((*structure)->type()->fields());
   const auto select = [&](const auto& field) {
     return syntax::Make(syntax::Field{{field->name(), star.span}}, {column}, star.span);

@@ -50,7 +50,8 @@ ExprPtr PendingCalls::Add(const ExprPtr& call, TypePtr type) {
 }
 
 Result<ExprPtr> Binder::Bind(const NodePtr& node) {
-  ASSIGN_OR_RETURN(ExprPtr bound, WithSpan(BindNode(node), node->span));
+  const size_t before = stand_ins();
+  ASSIGN_OR_RETURN(ExprPtr bound, Recover(WithSpan(BindNode(node), node->span), before));
   // Aliases that use each other twice can double an expression with each step.
   constexpr size_t kMostNodes = 2'000'000;
   if (bound->node_count() > kMostNodes || bound->depth() > 2 * syntax::kMaxDepth)
@@ -66,10 +67,10 @@ Result<ExprPtr> Binder::BindCondition(const NodePtr& node) {
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
   if (ImplicitCastCost(ArgumentOf(bound), arrow::boolean()))
     return MakeCast(bound, arrow::boolean(), context());
-  return Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ",
+  return Recover(Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ",
                TypeName(*bound->type()))
       .At(node->span)
-      .ToStatus();
+      .ToStatus(), stand_ins());
 }
 
 Result<Value> Binder::BindConstant(const NodePtr& node, const TypePtr& type) {
@@ -110,6 +111,7 @@ Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
             const auto found = environment_.parameters.find(parameter.name);
             if (found != environment_.parameters.end())
               return MakeLiteral(found->second, node->span);
+            if (environment_.trace != nullptr) return MakeLiteral(Value(), node->span);
             return Error(ErrorCode::kInvalidArgument, "no value was given for $", parameter.name)
                 .ToStatus();
           },
@@ -196,7 +198,12 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
 Result<ExprPtr> Binder::BindComparison(CompareOp op, const NodePtr& left, const NodePtr& right) {
   using enum CompareOp;
   if (!left->Is(Operator::kRow) || !right->Is(Operator::kRow)) {
-    ASSIGN_OR_RETURN(Args sides, BindAll({left, right}));
+    Args sides;
+    ASSIGN_OR_RETURN(sides.emplace_back(), Bind(left));
+    expects_text_ = IsText(sides[0]->type()) && right->As<syntax::Column>() != nullptr;
+    const Result<ExprPtr> other = Bind(right);
+    expects_text_ = false;
+    ASSIGN_OR_RETURN(sides.emplace_back(), other);
     ASSIGN_OR_RETURN(sides, CastAll(sides, ComparisonType(Map(sides, ArgumentOf))));
     return MakeComparison(op, sides[0], sides[1]);
   }

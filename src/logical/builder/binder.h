@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "logical/advice/vantage.h"
 #include "logical/lookup.h"
 #include "logical/plan_util.h"
 #include "logical/relation.h"
@@ -22,6 +23,10 @@ struct Environment {
   std::map<std::string, Value> parameters;
   // Plans a subquery that sees `outer`.
   std::function<Result<Relation>(const syntax::Query&, Binder* outer)> plan_subquery;
+  // These three are null for a DataFrame, and the last unless a tool has asked for it.
+  std::shared_ptr<const std::string> source;
+  const QueryNotes* notes = nullptr;
+  NameTrace* trace = nullptr;
 
   static Environment InZone(std::string time_zone);
 };
@@ -53,8 +58,11 @@ struct Reference {
 // One scope: the columns of a FROM, and what the clauses over them have asked for so far.
 class Binder {
  public:
-  Binder(const Environment& environment, SQLSchema columns, Binder* outer, Clause clause)
-      : environment_(environment), columns_(std::move(columns)), outer_(outer), clause_(clause) {}
+  // `inputs`, the plans that the columns come from, serve only to explain a name that is missing.
+  Binder(const Environment& environment, SQLSchema columns, Binder* outer, Clause clause,
+         std::vector<PlanPtr> inputs)
+      : environment_(environment), columns_(std::move(columns)), outer_(outer), clause_(clause),
+        inputs_(std::move(inputs)) {}
 
   void Enter(Clause clause) { clause_ = clause; }
 
@@ -76,6 +84,19 @@ class Binder {
   // Fails if a select item, reached by its alias or position, holds what this clause may not.
   Status CheckAllowed(const ExprPtr& item, Span span) const;
 
+  // bind_tracing.cc
+  Vantage Here() const;
+  void set_select_items(std::span<const syntax::NodePtr> items) { select_items_ = items; }
+  // With a trace, these note a failure and give NULL in its place. So does anything that holds such
+  // a NULL, which shows in a change of `stand_ins`.
+  size_t stand_ins() const;
+  Result<ExprPtr> Recover(Result<ExprPtr> bound, size_t stand_ins_before) const;
+  Result<Reference> RecoverName(const Status& failure, NameParts name) const;
+  // For a name in ORDER BY that means a select item.
+  void NoteSelected(const Identifier& name, const ExprPtr& item) const;
+
+  const Environment& environment() const { return environment_; }
+  const Binder* outer() const { return outer_; }
   const SQLSchema& columns() const { return columns_; }
   const BindContext& context() const { return environment_.context; }
   const PendingCalls& aggregates() const { return aggregates_; }
@@ -102,7 +123,13 @@ class Binder {
   // bind_names.cc
   Result<Reference> BindName(NameParts name);
   Result<std::optional<Reference>> FindAlias(NameParts name, const Binder& user) const;
-  std::vector<SQLSchema> Scopes() const;
+  Result<Reference> ResolveName(NameParts name);
+  Result<syntax::NodeList> ExpandStruct(const syntax::Node& star);
+
+  // bind_tracing.cc
+  void NoteBareName(const Identifier& name, size_t depth, int index) const;
+  bool HasRivalsFor(const SQLField& column) const;
+  size_t SidesOf(const SQLField& column) const;
 
   // bind_handles.cc
   Result<Reference> BindHandle(const syntax::Handle& handle);
@@ -122,6 +149,12 @@ class Binder {
   SQLSchema columns_;
   Binder* outer_;
   Clause clause_;
+  std::vector<PlanPtr> inputs_;
+  std::span<const syntax::NodePtr> select_items_;
+  // Whether the name that is being bound is compared with text.
+  bool expects_text_ = false;
+  // 0 until it is needed.
+  mutable size_t relation_count_ = 0;
   std::unordered_map<std::string, std::vector<Computed>> aliases_;
   std::unordered_map<std::string, syntax::WindowSpec> named_windows_;
   std::unordered_multimap<const ColumnOrigin*, int> by_origin_;

@@ -103,13 +103,13 @@ Result<Relation> Builder::Alias(const Relation& input, Qualifier name, NameParts
 
 Result<Relation> Builder::Filter(const Relation& input, const syntax::NodePtr& condition) const {
   ASSIGN_OR_RETURN(const ExprPtr predicate,
-                   Scope(input.names, {"a filter"}).BindCondition(condition));
+                   Scope(input.names, {"a filter"}, {input.plan}).BindCondition(condition));
   return Relation{MakeFilter(input.plan, {predicate}), input.names};
 }
 
 Result<Relation> Builder::Sort(const Relation& input,
                                const std::vector<syntax::SortItem>& keys) const {
-  Binder binder = Scope(input.names, {"a sort key"});
+  Binder binder = Scope(input.names, {"a sort key"}, {input.plan});
   plan::Sort sort;
   for (const syntax::SortItem& key : keys) {
     ASSIGN_OR_RETURN(const ExprPtr bound, binder.Bind(key.expr));
@@ -143,7 +143,7 @@ Result<Relation> Builder::Limit(const Relation& input, const syntax::NodePtr& co
   ASSIGN_OR_RETURN(const auto skipped, bind(offset, "OFFSET"));
   if (!rows && !skipped) return input;
   return Relation{PlanNode::Make(plan::Limit{rows, skipped.value_or(0)}, {input.plan}),
-                  input.names};
+                  input.names, input.written};
 }
 
 }  // namespace bowstring

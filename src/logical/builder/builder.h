@@ -34,8 +34,8 @@ class Builder {
       : environment_(environment), outer_(outer) {}
 
   // The scope that a relation's columns make, inside this builder's.
-  Binder Scope(const SQLSchema& columns, Clause clause) const {
-    return {environment_, columns, outer_, clause};
+  Binder Scope(const SQLSchema& columns, Clause clause, std::vector<PlanPtr> inputs = {}) const {
+    return {environment_, columns, outer_, clause, std::move(inputs)};
   }
 
   static Relation Scan(std::shared_ptr<const BaseTable> table, Qualifier name);

@@ -3,6 +3,7 @@
 
 #include "common/collections.h"
 #include "functions/coercion.h"
+#include "logical/advice/select_list.h"
 #include "logical/builder/builder.h"
 
 namespace bowstring {
@@ -101,15 +102,17 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name,
     ASSIGN_OR_RETURN(plans[i],
                      CastColumns(inputs[i].plan, columns[i], fields, environment_.context));
   }
-  if (op == SetOperator::kUnion)
-    return Relation::Of(PlanNode::Make(plan::SetOperation{op, all, fields}, plans));
+  const auto named = [&](const PlanPtr& plan) {
+    return Relation{plan, plan->schema(), by_name ? nullptr : Positional(inputs[0].written)};
+  };
+  if (op == SetOperator::kUnion) return named(PlanNode::Make(plan::SetOperation{op, all, fields}, plans));
   PlanPtr plan = plans[0];
   for (size_t i = 1; i < plans.size(); ++i) {
     for (SQLField& field : fields) field = field.WithId(NewColumnId());
     plan = PlanNode::Make(plan::SetOperation{op, all, fields}, {plan, plans[i]});
     if (plan->depth() > syntax::kMaxDepth / 4) return syntax::TooDeep();
   }
-  return Relation::Of(plan);
+  return named(plan);
 }
 
 Result<Relation> Builder::Assign(const Relation& input, const arrow::Schema& table,
@@ -182,7 +185,7 @@ Relation Builder::ReadCte(const Cte& cte) {
 
 Relation Builder::With(const Cte& cte, const Relation& body) {
   if (!OuterColumns(cte.plan).empty()) return body;
-  return {PlanNode::Make(plan::With{cte.id, cte.name}, {cte.plan, body.plan}), body.names};
+  return {PlanNode::Make(plan::With{cte.id, cte.name}, {cte.plan, body.plan}), body.names, body.written};
 }
 
 }  // namespace bowstring

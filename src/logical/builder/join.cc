@@ -31,9 +31,15 @@ Result<std::vector<Key>> FindKeys(const Relation& left, const Relation& right, c
       if (index.ok()) return *index;
       Diagnostic diagnostic = Diagnostic::From(index.status());
       diagnostic.message += Concat(" on the ", which, " side of the join");
-      diagnostic.fixes.clear();
-      if (diagnostic.code == ErrorCode::kAmbiguousColumn)
-        diagnostic.hint = "join with a condition on qualified names";
+      // A key is a bare name that both sides have.
+      std::erase_if(diagnostic.fixes, [&](const Fix& fix) {
+        const Result<Name> key = ParseName(fix.replacement);
+        return !key.ok() || key->size() > 1 || !FindColumn(left.names, *key).ok() ||
+               !FindColumn(right.names, *key).ok();
+      });
+      diagnostic.hint = diagnostic.fixes.empty()
+                            ? "join with a condition on qualified names"
+                            : "did you mean " + diagnostic.fixes[0].replacement + "?";
       return diagnostic.ToStatus();
     };
     Key key{};
@@ -98,7 +104,7 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
   }
   if (spec.on) {
     ASSIGN_OR_RETURN(join.condition,
-                     Scope(left.names.Concat(right.names), {"ON"}).BindCondition(spec.on));
+                     Scope(left.names.Concat(right.names), {"ON"}, {left.plan, right.plan}).BindCondition(spec.on));
   }
 
   std::vector<SQLField> left_names = SideNames(left, join.pads_left());

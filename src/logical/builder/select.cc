@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "logical/advice/select_list.h"
 #include "logical/builder/builder.h"
 #include "logical/builder/grouping.h"
 
@@ -17,13 +18,14 @@ class SelectBuilder {
  public:
   SelectBuilder(const Builder& builder, const Relation& input, const syntax::Select& select)
       : select_(select),
-        binder_(builder.Scope(input.names, {"the select list", true, true, true})),
+        binder_(builder.Scope(input.names, {"the select list", true, true, true}, {input.plan})),
         grouping_(binder_),
         plan_(input.plan) {}
 
   Result<Relation> Build(const syntax::OrderBy& order) {
     for (const auto& [name, spec] : select_.windows)
       RETURN_IF_ERROR(binder_.DefineWindow(name, spec));
+    binder_.set_select_items(select_.items);
     RETURN_IF_ERROR(BindItems());
     RETURN_IF_ERROR(BindOrder(order));
     RETURN_IF_ERROR(BindUnusedWindows());
@@ -44,14 +46,14 @@ class SelectBuilder {
       ASSIGN_OR_RETURN(plan_, grouping_.Apply(plan_, used));
       for (auto* columns : {&columns_, &windows, &unnests}) {
         for (Computed& column : *columns) {
-          ASSIGN_OR_RETURN(column.expr, grouping_.Rewrite(column.expr));
+          ASSIGN_OR_RETURN(column.expr, Grouped(column.expr));
           if (grouping_.has_several_sets())
             column.field = column.field.WithField(column.field.field()->WithNullable(true));
         }
       }
       for (auto* terms : {&having, &qualify}) {
         ASSIGN_OR_RETURN(
-            *terms, TryMap(*terms, [&](const ExprPtr& term) { return grouping_.Rewrite(term); }));
+            *terms, TryMap(*terms, [&](const ExprPtr& term) { return Grouped(term); }));
       }
     }
     plan_ = MakeFilter(plan_, having);
@@ -64,7 +66,8 @@ class SelectBuilder {
     if (plan_->depth() > syntax::kMaxDepth) return syntax::TooDeep();
     const SQLSchema names(
         Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field; }));
-    return Relation{KeepColumns(plan_, names.fields()), names};
+    return Relation{KeepColumns(plan_, names.fields()), names,
+ written_.items.empty() ? nullptr : std::make_shared<const SelectList>(std::move(written_))};
   }
 
  private:
@@ -81,13 +84,12 @@ class SelectBuilder {
   }
 
   Status BindItems() {
-    for (const NodePtr& item : select_.items) {
-      if (item->As<syntax::Star>() == nullptr) {
-        RETURN_IF_ERROR(BindItem(item));
-        continue;
-      }
-      ASSIGN_OR_RETURN(const syntax::NodeList expanded, binder_.ExpandStar(*item));
-      for (const NodePtr& column : expanded) RETURN_IF_ERROR(BindItem(column));
+    for (size_t i = 0; i < select_.items.size(); ++i) {
+      const NodePtr& item = select_.items[i];
+      const size_t first = columns_.size();
+      RETURN_IF_ERROR(item->As<syntax::Star>() != nullptr ? BindStar(*item) : BindItem(item));
+      if (written_.source != nullptr && !select_.item_spans.empty())
+        written_.items.push_back({item, select_.item_spans[i], first, columns_.size()});
     }
     item_count_ = columns_.size();
     if (item_count_ > 0) return Status::OK();
@@ -96,10 +98,41 @@ class SelectBuilder {
         .ToStatus();
   }
 
+  Status BindStar(const syntax::Node& star) {
+    Result<syntax::NodeList> expanded = binder_.ExpandStar(star);
+    if (NameTrace* trace = binder_.environment().trace; trace != nullptr && !expanded.ok()) {
+      trace->Report(expanded.status());
+      trace->has_unknown_table = true;
+      expanded = {syntax::Make(syntax::Alias{{std::string(kUnknownColumns)}}, {syntax::Make(syntax::Literal{})})};
+    }
+    RETURN_IF_ERROR(expanded);
+    for (const NodePtr& column : *expanded) RETURN_IF_ERROR(BindItem(column));
+    return Status::OK();
+  }
+
+  // Which column of the FROM the next item is, for advice if names clash.
+  void NoteSource(const std::optional<SQLField>& column) {
+    if (written_.source == nullptr) return;
+    int source = -1;
+    for (const int i : column ? written_.scope.IndicesNamed(column->name()) : std::span<const int>()) {
+      const SQLField& field = written_.scope.field(i);
+      if (field.id() == column->id() && field.qualifier() == column->qualifier()) source = i;
+    }
+    written_.columns.push_back(source);
+    written_.places.push_back(source >= 0 ? binder_.environment().notes->PlaceOf(*column) : Span());
+  }
+
+  // The expression over the groups. If a key is faulty, it may have been meant to be this one.
+  Result<ExprPtr> Grouped(const ExprPtr& expression) const {
+    if (has_faulty_key_) return expression;
+    return binder_.Recover(grouping_.Rewrite(expression), binder_.stand_ins());
+  }
+
   Status BindItem(const NodePtr& item) {
     const auto* alias = item->As<syntax::Alias>();
     ASSIGN_OR_RETURN(const Reference bound,
                      binder_.BindReference(alias != nullptr ? item->args[0] : item));
+    NoteSource(alias != nullptr && alias->replaces ? alias->replaces : bound.field);
     SQLField field = bound.field.value_or(SQLField::Unnamed(bound.expr->type()));
     if (alias != nullptr) {
       field = SQLField(field.field()->WithName(alias->name.text));
@@ -122,10 +155,11 @@ class SelectBuilder {
   }
 
   // The select item that a plain integer stands for.
-  Result<std::optional<size_t>> Ordinal(const NodePtr& node) const {
+  Result<std::optional<size_t>> Ordinal(const NodePtr& node) {
     const auto* literal = node->As<syntax::Literal>();
     if (literal == nullptr || !select_.has_ordinals || !IsInteger(literal->value.type()))
       return std::nullopt;
+    written_.is_positional = true;
     const Int128 position = *literal->value.AsInteger();
     if (position >= 1 && position <= Int128{item_count_}) return static_cast<size_t>(position - 1);
     return Error(ErrorCode::kInvalidQuery, "the select list has no position ",
@@ -165,7 +199,11 @@ class SelectBuilder {
   Result<size_t> BindKey(const NodePtr& node) {
     ASSIGN_OR_RETURN(std::optional<size_t> index, Ordinal(node));
     if (!index) {
-      ASSIGN_OR_RETURN(index, OutputNamed(node));
+      const auto named = OutputNamed(node);
+      if (!named.ok()) return binder_.Recover(named.status(), binder_.stand_ins()).Map([](auto) { return size_t{0}; });
+      index = *named;
+      if (index && !is_aliased_[*index])
+        binder_.NoteSelected(node->As<syntax::Column>()->name[0], columns_[*index].expr);
     }
     if (!index) {
       ASSIGN_OR_RETURN(const ExprPtr key, binder_.Bind(node));
@@ -181,6 +219,7 @@ class SelectBuilder {
 
   Status BindOrder(const syntax::OrderBy& order) {
     binder_.Enter({"ORDER BY", true, true, true});
+    written_.is_positional |= order.all;
     for (size_t i = 0; i < (order.all ? item_count_ : order.items.size()); ++i) {
       if (order.all) RETURN_IF_ERROR(CheckComparable(columns_[i].expr->type()));
       ASSIGN_OR_RETURN(const size_t column, order.all ? i : BindKey(order.items[i].expr));
@@ -205,9 +244,10 @@ class SelectBuilder {
     binder_.Enter({"GROUP BY"});
     const auto bind = [&](const NodePtr& node) -> Result<ExprPtr> {
       ASSIGN_OR_RETURN(const auto index, Ordinal(node));
-      if (!index) return binder_.Bind(node);
-      RETURN_IF_ERROR(binder_.CheckAllowed(columns_[*index].expr, node->span));
-      return columns_[*index].expr;
+      if (index) RETURN_IF_ERROR(binder_.CheckAllowed(columns_[*index].expr, node->span));
+      ASSIGN_OR_RETURN(ExprPtr key, index ? columns_[*index].expr : binder_.Bind(node));
+      has_faulty_key_ |= binder_.stand_ins() > 0 && IsNull(key->type());
+      return key;
     };
     for (const syntax::GroupingElement& element : select_.group_by)
       RETURN_IF_ERROR(grouping_.Add(element, bind));
@@ -279,6 +319,8 @@ class SelectBuilder {
   SQLSchema outputs_;
   std::vector<Key> order_;
   std::vector<size_t> distinct_on_;
+  bool has_faulty_key_ = false;
+  SelectList written_{binder_.environment().source, binder_.columns()};
 };
 
 }  // namespace

@@ -149,14 +149,18 @@ ast::Select Parser::Select() {
     } else {
       clauses.distinct = !Accept("all") && Accept("distinct");
     }
-    do clauses.items.push_back(SelectItem());
-    while (Accept(",") && !At("from"));
+    do {
+      const size_t item = at_;
+      clauses.items.push_back(SelectItem());
+      clauses.item_spans.push_back(SpanFrom(item));
+    } while (Accept(",") && !At("from"));
     if (At("into")) Unsupported("SELECT INTO, unlike CREATE TABLE AS,");
     if (select.from.empty()) from();
   } else if (select.from.empty()) {
     Expected("a query");
   } else {
     clauses.items = {Make(first, syntax::Star{})};
+    clauses.item_spans = {SpanFrom(first)};
   }
   if (Accept("where")) clauses.where = Expression();
   if (AcceptAll({"group", "by"})) GroupBy(&clauses);
@@ -204,6 +208,7 @@ NodePtr Parser::Star() {
     Advance();
     star.except = one_or_more([&] { return DottedName(); });
   }
+  star.head = SpanFrom(first);
   NodeList replacements;
   if (Accept("replace")) {
     replacements = one_or_more([&] {

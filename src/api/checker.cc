@@ -1,0 +1,136 @@
+#include "bowstring/checker.h"
+
+#include <arrow/type.h>
+
+#include "api/qualify.h"
+#include "api/statements.h"
+#include "common/collections.h"
+#include "sql/parse.h"
+
+namespace bowstring {
+namespace {
+
+using TextPtr = std::shared_ptr<const std::string>;
+
+// The table or view that a statement would create, even if the rest of it is no SQL.
+Name CreatedBy(const std::vector<Token>& tokens) {
+  auto token = tokens.begin();
+  const auto skip = [&](std::initializer_list<std::string_view> keys) {
+    const auto first = token;
+    while (std::ranges::count(keys, token->key) > 0) ++token;
+    return token != first;
+  };
+  if (!skip({"create"})) return {};
+  skip({"or", "replace", "temp", "temporary", "external"});
+  if (!skip({"table", "view"})) return {};
+  skip({"if", "not", "exists"});
+  Name name;
+  while (token->kind == Token::Kind::kWord || token->kind == Token::Kind::kQuotedName) {
+    name.push_back({(token++)->text});
+    if (!skip({"."})) break;
+  }
+  return name;
+}
+
+// So that the statements which use it are not blamed for the one that failed to make it.
+void DeclareUnknown(Directory* directory, const Name& name, bool replaces) {
+  const Result<Qualifier> place = directory->Locate(name);
+  if (!place.ok()) return;
+  const auto schema = arrow::schema({{std::string(kUnknownColumns), arrow::null()}});
+  (void)directory->Add({*place, std::make_shared<MemoryTable>(schema)},
+                       replaces ? ast::OnConflict::kReplace : ast::OnConflict::kIgnore);
+}
+
+// Calls `visit` with the tokens and the trace of each statement.
+template <typename Visit>
+void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
+  for (size_t position = 0; position < text->size();) {
+    const std::vector<Token> tokens = LexStatement(*text, &position);
+    if (tokens.size() == 1) continue;
+    NameTrace trace;
+    const Status status = Guarded([&] {
+      RETURN_IF_ERROR(CheckTextSize(*text));
+      ASSIGN_OR_RETURN(const ast::Statement statement, ParseStatement(tokens));
+      return RunStatement(session, statement, text, {}, &trace).status();
+    });
+    if (!status.ok()) trace.Report(status);
+    if (const Name name = CreatedBy(tokens); !name.empty() && (!status.ok() || trace.has_unknown_table))
+      DeclareUnknown(&session.directory(), name, status.ok() || tokens[1].key == "or");
+    for (Diagnostic& error : trace.errors) {
+      if (error.source == nullptr) error.source = text;
+      if (error.span.empty() && error.source == text) error.span = tokens[0].span;
+    }
+    visit(tokens, std::move(trace));
+  }
+}
+
+std::optional<Diagnostic> WarningFor(const NameTrace::BareName& use, const TextPtr& text) {
+  if (!use.is_outer && !use.has_rivals) return std::nullopt;
+  const std::string name = Quoted(use.name.text);
+  Error warning =
+      use.is_outer
+          ? Error(ErrorCode::kOuterColumn, "column ", name, " is taken from the outer query")
+                .Detail("the subquery has no such column; if it gains one, the name will mean that")
+          : Error(ErrorCode::kUnqualifiedColumn, "column ", name, " has no qualifier")
+                .Detail("a new column of that name in another table would make it ambiguous");
+  const Span span = use.name.span;
+  warning.At(span);
+  if (use.is_outer) warning.AlsoAt(use.place, "it is from here");
+  if (use.qualifier) {
+    const std::string qualified = *use.qualifier + "." + text->substr(span.begin, span.end - span.begin);
+    warning.Hint(use.is_outer ? "if that is meant, write " : "write ", qualified).Offer(span, qualified);
+  } else if (use.is_merged_key) {
+    warning.Hint("write the key of one side, or coalesce those of both");
+  } else {
+    warning.Hint("give its table an alias of its own, and qualify it with that");
+  }
+  return Diagnostic::From(WithSource(warning.ToStatus(), text));
+}
+
+// An expression can be bound more than once, as a named window's is.
+void SortAndMerge(std::vector<Diagnostic>* found) {
+  const auto key = [](const Diagnostic& d) { return std::tie(d.span.begin, d.code, d.message); };
+  std::ranges::stable_sort(*found, {}, key);
+  found->erase(std::ranges::unique(*found, {}, key).begin(), found->end());
+}
+
+}  // namespace
+
+Checker::Checker(const SessionContext& session) : session_(session.session_->ForRehearsal()) {}
+
+std::vector<Diagnostic> Checker::Check(std::string_view script) {
+  const auto text = std::make_shared<const std::string>(script);
+  std::vector<Diagnostic> all;
+  TraceScript(*session_, text, [&](const std::vector<Token>&, NameTrace trace) {
+    for (const NameTrace::BareName& use : trace.bare_names) {
+      // The name might as well be of the table that is not known.
+      if (trace.has_unknown_table) break;
+      if (auto warning = WarningFor(use, text)) trace.errors.push_back(std::move(*warning));
+    }
+    SortAndMerge(&trace.errors);
+    Extend(&all, trace.errors);
+  });
+  return all;
+}
+
+Result<std::string> Checker::Qualify(std::string_view script) {
+  const auto text = std::make_shared<const std::string>(script);
+  Status status;
+  std::vector<Fix> insertions;
+  TraceScript(*session_, text, [&](const std::vector<Token>& tokens, NameTrace trace) {
+    std::erase_if(trace.errors, [](auto& error) { return error.code == ErrorCode::kDuplicateOutput; });
+    SortAndMerge(&trace.errors);
+    if (!trace.errors.empty()) status &= trace.errors[0].ToStatus();
+    Extend(&insertions, Qualifications(trace, tokens, session_->options().duplicate_output_names));
+  });
+  RETURN_IF_ERROR(status);
+  std::string qualified;
+  size_t copied = 0;
+  for (const Fix& insertion : insertions) {
+    qualified += text->substr(copied, insertion.span.begin - copied) + insertion.replacement;
+    copied = insertion.span.begin;
+  }
+  return qualified + text->substr(copied);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,221 @@
+// The errors of names that match several columns or none, with the names that would do.
+#include <unordered_set>
+
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "common/suggestions.h"
+#include "common/types.h"
+#include "logical/advice/vantage.h"
+
+namespace bowstring {
+namespace {
+
+using Names = std::vector<std::string>;
+using Place = Vantage::Place;
+
+std::string Written(NameParts name) {
+  return name.size() == 1 ? Quoted(name[0].text) : JoinNameParts(name);
+}
+
+template <typename Visit>
+void ForEachColumn(const Vantage& here, Visit visit) {
+  for (size_t depth = 0; depth < here.scopes.size(); ++depth) {
+    for (int i = 0; i < here.scopes[depth].columns.num_fields(); ++i) visit(Place{depth, i});
+  }
+}
+
+// How to write each column of this name.
+Names Spellings(const Vantage& here, const std::string& name) {
+  constexpr size_t kMost = 8;
+  Names spellings;
+  for (size_t depth = 0; depth < here.scopes.size(); ++depth) {
+    for (const int index : here.scopes[depth].columns.IndicesNamed(name)) {
+      const auto spelling = spellings.size() < kMost ? here.Spell({depth, index}) : std::nullopt;
+      if (spelling && std::ranges::count(spellings, *spelling) == 0) spellings.push_back(*spelling);
+    }
+  }
+  return spellings;
+}
+
+// For `a.b` where a column is named "a.b", and for "t.a" where there is a t.a.
+bool ExplainQuotes(const Vantage& here, NameParts name, Error* error) {
+  for (size_t first = 0; first + 1 < name.size(); ++first) {
+    Name joined(name.begin(), name.begin() + static_cast<ptrdiff_t>(first));
+    joined.push_back({JoinTexts(Texts(name.subspan(first)), ".")});
+    if (!here.Find(joined)) continue;
+    error->Hint("a name with a dot in it needs double quotes: ", JoinNameParts(joined))
+        .Offer(SpanOf(name), JoinNameParts(joined));
+    return true;
+  }
+  const Result<Name> parts = ParseName(name[0].text);
+  if (name.size() > 1 || !parts.ok() || parts->size() == 1 || !here.Find(*parts)) return false;
+  error->Hint("this is one name with a dot in it; a qualified name is ", JoinNameParts(*parts))
+      .Offer(name[0].span, JoinNameParts(*parts));
+  return true;
+}
+
+// `name` ends in the column that is missing.
+Status UnknownColumn(const Vantage& here, NameParts name) {
+  const NameParts qualifier = name.first(name.size() - 1);
+  const Identifier& column = name.back();
+  Error error(ErrorCode::kUnknownColumn,
+              qualifier.empty() ? "no column is named " : Written(qualifier) + " has no column named ",
+              Quoted(column.text));
+  error.At(column.span);
+  if (ExplainQuotes(here, name, &error) || here.ExplainReach(name, &error)) return error.ToStatus();
+  if (const Names elsewhere = Spellings(here, column.text); !elsewhere.empty()) {
+    Names qualified;
+    ForEachColumn(here, [&](Place place) {
+      if (qualified.size() >= elsewhere.size() ||
+          !EqualsIgnoreCase(here.field(place).name(), column.text))
+        return;
+      const auto prefix = here.QualifierOf(place);
+      if (prefix) qualified.push_back(*prefix + "." + QuoteIfNeeded(here.field(place).name()));
+    });
+    return Suggest(&error, SpanOf(name), qualified.empty() ? elsewhere : qualified).ToStatus();
+  }
+
+  Names known;
+  ForEachColumn(here, [&](Place place) {
+    const SQLField& field = here.field(place);
+    if (!field.name().empty() && IsQualifiedBy(field, qualifier)) known.push_back(field.name());
+  });
+  const size_t columns = known.size();
+  if (qualifier.empty()) Extend(&known, here.aliases);
+  Names nearest;
+  for (const std::string& near : NearestNames(column.text, known)) {
+    const Names spellings = qualifier.empty() ? Spellings(here, near) : Names();
+    Extend(&nearest, spellings.empty() ? Names{QuoteIfNeeded(near)} : spellings);
+  }
+  const bool was_quoted = column.span.end - column.span.begin >= column.text.size() + 2;
+  const bool may_be_text =
+      qualifier.empty() && !column.span.empty() && (was_quoted || here.expects_text);
+  Suggest(&error, column.span, nearest);
+  if (may_be_text) {
+    const std::string literal = QuoteString(column.text);
+    error.Hint(nearest.empty() ? "" : "did you mean " + Alternatives(nearest) + "? ",
+               "a string is written in single quotes: ", literal)
+        .Offer(column.span, literal);
+  }
+  if (nearest.empty()) ListFew(&error, "the columns are ", {known.data(), columns});
+  return error.ToStatus();
+}
+
+// The aliases that hide a table of this name.
+std::vector<const SQLField*> Hiding(const Vantage& here, const std::string& table) {
+  std::vector<const SQLField*> firsts;
+  ForEachColumn(here, [&](Place place) {
+    const SQLField& field = here.field(place);
+    if (field.qualifier() && EqualsIgnoreCase(field.qualifier()->hides, table) &&
+        std::ranges::none_of(firsts, [&](const SQLField* seen) {
+          return seen->qualifier()->table == field.qualifier()->table;
+        }))
+      firsts.push_back(&field);
+  });
+  return firsts;
+}
+
+}  // namespace
+
+Status Vantage::Ambiguous(size_t depth, std::span<const int> matches, NameParts name) const {
+  constexpr size_t kMostLabels = 8;
+  Error error(ErrorCode::kAmbiguousColumn, "column ", Written(name), " is ambiguous");
+  // Columns that one relation has under one spelling cannot be told apart, however many they are.
+  std::map<std::pair<uint64_t, std::string>, size_t> alike;
+  const auto key = [&](int index) {
+    return std::pair(field({depth, index}).reach().relation, field({depth, index}).name());
+  };
+  for (const int index : matches) ++alike[key(index)];
+  Names candidates, spellings;
+  for (const int index : matches) {
+    const size_t count = std::exchange(alike[key(index)], 0);
+    if (count == 0) continue;
+    const SQLField& column = field({depth, index});
+    const auto spelling = count == 1 ? Spell({depth, index}) : std::nullopt;
+    const std::string shown = spelling.value_or(column.QualifiedName());
+    candidates.push_back(count == 1 ? shown : Concat("one of ", count, " columns named ", shown));
+    if (spelling) error.Offer(SpanOf(name), spellings.emplace_back(*spelling));
+    if (candidates.size() <= kMostLabels) error.AlsoAt(PlaceOf(column), shown + " is from here");
+  }
+  if (spellings.size() < matches.size()) error.Detail("it could be ", Alternatives(candidates));
+  if (spellings.empty()) {
+    error.Hint("give the columns or their relations different aliases");
+  } else {
+    error.Hint("write ", Alternatives(spellings));
+  }
+  return error.At(SpanOf(name)).ToStatus();
+}
+
+Status Vantage::Explain(NameParts name) const {
+  using enum Reading::Kind;
+  const auto no_field = [&](Place place, const Identifier& part) {
+    Error error(Diagnostic::From(UnknownField(field(place).QualifiedName(), *field(place).type(), part)));
+    ExplainQuotes(*this, name, &error);
+    return error.ToStatus();
+  };
+  for (size_t depth = 0; depth < scopes.size(); ++depth) {
+    const Reading reading = Read(scopes[depth].columns, name);
+    const NameParts column = name.first(reading.qualifier_size + 1);
+    if (reading.kind == kAmbiguous) return Ambiguous(depth, reading.matches, column);
+    if (reading.kind == kNotAStruct) return no_field({depth, reading.matches[0]}, name[column.size()]);
+    if (reading.kind == kNoSuchColumn) return UnknownColumn(*this, column);
+  }
+  if (name.size() == 1) return UnknownColumn(*this, name);
+  for (size_t depth = 0; depth < scopes.size(); ++depth) {
+    const Reading start = Read(scopes[depth].columns, name.first(1));
+    if (!start.matches.empty()) return no_field({depth, start.matches[0]}, name[1]);
+  }
+  return UnknownRelation(name.first(name.size() - 1), name.last(1));
+}
+
+Status Vantage::UnknownRelation(NameParts qualifier, NameParts column) const {
+  const Span span = SpanOf(qualifier);
+  const auto has_column = [&](const std::string& table) {
+    return column.empty() || Find(Name{{table}, column[0]}).has_value();
+  };
+  if (const auto hiding = Hiding(*this, qualifier.back().text); !hiding.empty()) {
+    Error error(ErrorCode::kUnknownTable, "table ", Written(qualifier), " is hidden by its alias");
+    Names aliases_to_use;
+    for (const SQLField* first : hiding) {
+      const std::string& alias = first->qualifier()->table;
+      aliases_to_use.push_back(QuoteIfNeeded(alias) + (column.empty() ? ".*" : "." + JoinNameParts(column)));
+      error.AlsoAt(PlaceOf(*first), "here it is named " + QuoteIfNeeded(alias));
+      if (has_column(alias)) error.Offer(span, QuoteIfNeeded(alias));
+    }
+    return error.At(span).Hint("write ", Alternatives(aliases_to_use)).ToStatus();
+  }
+  Error error(ErrorCode::kUnknownTable, "no table or alias named ", Written(qualifier),
+              " is visible here");
+  error.At(span);
+  Name whole(qualifier.begin(), qualifier.end());
+  whole.push_back(column.empty() ? Identifier{"*"} : column[0]);
+  if (ExplainQuotes(*this, whole, &error) || ExplainReach(whole, &error)) return error.ToStatus();
+
+  Names tables;
+  std::unordered_set<std::string> seen;
+  ForEachColumn(*this, [&](Place place) {
+    const auto& known = field(place).qualifier();
+    if (known && seen.insert(known->table).second) tables.push_back(known->table);
+  });
+  Names fitting = tables;
+  std::erase_if(fitting, std::not_fn(has_column));
+  Names nearest = NearestNames(qualifier.back().text, fitting);
+  // Aliases are too short to be near each other, but the column may tell which is meant.
+  if (nearest.empty() && !column.empty() && fitting.size() <= kMostSuggestions) nearest = fitting;
+  Suggest(&error, span, Map(nearest, QuoteIfNeeded));
+  if (nearest.empty()) ListFew(&error, "the names here are ", tables);
+  return error.ToStatus();
+}
+
+Status UnknownField(const std::string& what, const arrow::DataType& type, const Identifier& field) {
+  Error error(ErrorCode::kUnknownField, what, " has no field named ", Quoted(field.text));
+  error.At(field.span);
+  if (type.id() != arrow::Type::STRUCT) return error.Detail("its type is ", TypeName(type)).ToStatus();
+  const Names fields = Map(type.fields(), [](const auto& own) { return own->name(); });
+  const Names nearest = NearestNames(field.text, fields);
+  if (nearest.empty()) ListFew(&error, "its fields are ", fields);
+  return Suggest(&error, field.span, Map(nearest, QuoteIfNeeded)).ToStatus();
+}
+
+}  // namespace bowstring

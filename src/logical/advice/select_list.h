@@ -1,0 +1,39 @@
+// A select list as it was written, kept to mend a result whose names clash.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "logical/syntax.h"
+
+namespace bowstring {
+
+struct SelectList {
+  struct Item {
+    syntax::NodePtr node;
+    // With any brackets round it.
+    Span span;
+    // Its columns are the result's [first, end).
+    size_t first = 0;
+    size_t end = 0;
+  };
+
+  std::shared_ptr<const std::string> source;
+  // The columns of its FROM.
+  SQLSchema scope;
+  std::vector<Item> items;
+  // For each of the result's columns: the one of `scope` that it is, or -1, and where that is from.
+  std::vector<int> columns;
+  std::vector<Span> places;
+  // Whether anything goes by the columns' positions, so that no fix may move or drop one.
+  bool is_positional = false;
+};
+
+// The list, which may be null, for a query that goes by its positions.
+std::shared_ptr<const SelectList> Positional(const std::shared_ptr<const SelectList>& list);
+
+// `list` may be null.
+Status DuplicateOutput(const std::vector<SQLField>& fields, const SelectList* list);
+
+}  // namespace bowstring

@@ -1,0 +1,45 @@
+#include "logical/advice/vantage.h"
+
+namespace bowstring {
+
+std::optional<Vantage::Place> Vantage::Find(NameParts name) const {
+  for (size_t depth = 0; depth < scopes.size(); ++depth) {
+    const Reading reading = Read(scopes[depth].columns, name);
+    if (reading.kind == Reading::Kind::kNothing) continue;
+    if (reading.kind != Reading::Kind::kColumn || reading.qualifier_size + 1 < name.size()) break;
+    return Place{depth, reading.matches[0]};
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Vantage::QualifierOf(Place place) const {
+  const SQLField& column = field(place);
+  const SQLSchema& scope = scopes[place.depth].columns;
+  // A merged key has no qualifier, but may be the very column of one side.
+  const Qualifier* qualifier = column.qualifier().get();
+  for (const int index : qualifier ? std::span<const int>() : scope.IndicesNamed(column.name())) {
+    const SQLField& side = scope.field(index);
+    if (side.id() == column.id() && side.name() == column.name() && side.qualifier())
+      qualifier = side.qualifier().get();
+  }
+  if (qualifier == nullptr) return std::nullopt;
+  Name name = {{column.name()}};
+  for (const std::string& part : {qualifier->table, qualifier->schema, qualifier->catalog}) {
+    if (part.empty()) break;
+    name.insert(name.begin(), {part});
+    const auto found = Find(name);
+    if (found && found->depth == place.depth && field(*found).id() == column.id())
+      return JoinNameParts(NameParts(name).first(name.size() - 1));
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Vantage::Spell(Place place) const {
+  const std::string& name = field(place).name();
+  const auto bare = Find(ToName({name}));
+  if (bare && field(*bare).id() == field(place).id()) return QuoteIfNeeded(name);
+  const auto qualifier = QualifierOf(place);
+  return qualifier ? std::optional(*qualifier + "." + QuoteIfNeeded(name)) : std::nullopt;
+}
+
+}  // namespace bowstring
