@@ -27,3 +27,11 @@ function(bowstring_use_precompiled_header target)
     target_precompile_headers(${target} REUSE_FROM bowstring_precompiled)
   endif()
 endfunction()
+
+# Hidden visibility leaves the instances of std's and Arrow's templates exported; a map does not.
+function(bowstring_export_only target map)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    target_link_options(${target} PRIVATE LINKER:--version-script=${map})
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${map})
+  endif()
+endfunction()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
-FRONT_ENDS = ("shell", "python", "examples", "include")
+FRONT_ENDS = ("adbc", "shell", "python", "examples", "include")
 
 # A public header belongs to the layer that implements it.
 PUBLIC_HEADERS = {

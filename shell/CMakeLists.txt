@@ -6,8 +6,6 @@ find_library(TERMINFO_LIBRARY NAMES tinfo ncurses REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(bowstring_shell ${sources})
 target_include_directories(bowstring_shell SYSTEM PRIVATE ${EDIT_INCLUDE_DIR})
-set_target_properties(bowstring_shell PROPERTIES OUTPUT_NAME bowstring INSTALL_RPATH "$ORIGIN/../lib"
-                                                 INSTALL_RPATH_USE_LINK_PATH ON)
+set_target_properties(bowstring_shell PROPERTIES OUTPUT_NAME bowstring)
 target_link_libraries(bowstring_shell PRIVATE Bowstring::bowstring CLI11::CLI11 utf8proc::utf8proc
                                               Threads::Threads ${EDIT_LIBRARY} ${TERMINFO_LIBRARY})
-install(TARGETS bowstring_shell)

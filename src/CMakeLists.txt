@@ -29,23 +29,12 @@ bowstring_layer(api USES sql optimizer execution formats)
 
 target_compile_definitions(bowstring_api PRIVATE BOWSTRING_VERSION="${PROJECT_VERSION}")
 
-include(GNUInstallDirs)
-include(CMakePackageConfigHelpers)
-target_include_directories(bowstring PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-                                            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(bowstring PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(bowstring PUBLIC cxx_std_20)
 target_link_libraries(bowstring PUBLIC Arrow::arrow_shared
                                 PRIVATE $<BUILD_INTERFACE:bowstring_dependencies>)
-set_target_properties(bowstring PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+bowstring_export_only(bowstring ${PROJECT_SOURCE_DIR}/cmake/exports.map)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # Calls inside the library go straight to their target, not through the PLT.
   target_link_options(bowstring PRIVATE LINKER:-Bsymbolic-functions)
 endif()
-
-set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/Bowstring)
-write_basic_package_version_file(BowstringConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(TARGETS bowstring EXPORT BowstringTargets)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/bowstring TYPE INCLUDE)
-install(EXPORT BowstringTargets NAMESPACE Bowstring:: DESTINATION ${package_dir})
-install(FILES ${PROJECT_SOURCE_DIR}/cmake/BowstringConfig.cmake
-              ${CMAKE_CURRENT_BINARY_DIR}/BowstringConfigVersion.cmake DESTINATION ${package_dir})

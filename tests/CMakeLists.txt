@@ -2,7 +2,8 @@
 
 find_package(GTest CONFIG REQUIRED)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+list(FILTER sources EXCLUDE REGEX ^adbc/)
 add_executable(bowstring_tests ${sources})
 target_include_directories(bowstring_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(bowstring_tests PRIVATE Bowstring::bowstring bowstring_dependencies GTest::gmock GTest::gtest)
@@ -13,8 +14,18 @@ add_test(NAME slt COMMAND bowstring_tests --gtest_brief=1 --gtest_filter=Slt*
 add_test(NAME cpp COMMAND bowstring_tests --gtest_brief=1 --gtest_filter=-Slt*
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
+if(BOWSTRING_BUILD_ADBC)
+  add_subdirectory(adbc)
+endif()
+
+find_package(Python REQUIRED COMPONENTS Interpreter)
+if(BOWSTRING_INSTALL AND BOWSTRING_BUILD_SHELL AND BOWSTRING_BUILD_ADBC)
+  add_test(NAME install COMMAND Python::Interpreter -m pytest -q tests/install/test_installed.py
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_property(TEST install PROPERTY ENVIRONMENT BOWSTRING_BUILD=${PROJECT_BINARY_DIR})
+endif()
+
 if(BOWSTRING_BUILD_PYTHON)
-  find_package(Python REQUIRED COMPONENTS Interpreter)
   foreach(folder python differential)
     add_test(NAME ${folder} COMMAND Python::Interpreter -m pytest -q tests/${folder}
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
