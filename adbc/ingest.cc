@@ -22,8 +22,8 @@ arrow::Status Append(const SessionContext& session, const DataFrame& rows,
   const int given = rows.schema().num_fields();
   // INSERT would fill the missing ones with NULL.
   if (given != wanted) {
-    return Mismatch(name, "it has " + std::to_string(wanted) + ", and the rows have " +
-                              std::to_string(given));
+    return Mismatch(
+        name, "it has " + std::to_string(wanted) + ", and the rows have " + std::to_string(given));
   }
   const arrow::Status status = rows.InsertInto(name);
   if (status.ok()) return status;

@@ -169,7 +169,8 @@ class Tree {
 arrow::Result<std::shared_ptr<arrow::RecordBatch>> ListObjects(SessionContext session,
                                                                const ObjectFilter& filter) {
   if (filter.depth < ADBC_OBJECT_DEPTH_ALL || filter.depth > ADBC_OBJECT_DEPTH_TABLES)
-    return Failure(ErrorCode::kInvalidArgument, "there is no depth " + std::to_string(filter.depth));
+    return Failure(ErrorCode::kInvalidArgument,
+                   "there is no depth " + std::to_string(filter.depth));
   const char* const patterns[] = {filter.catalog, filter.schema, filter.table, filter.column};
   const int levels = filter.depth == ADBC_OBJECT_DEPTH_ALL ? std::size(kLevels) : filter.depth;
   Tree tree;

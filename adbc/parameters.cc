@@ -29,10 +29,10 @@ arrow::Result<ParameterColumns> ParameterColumns::Match(const PreparedStatement&
                                                         SchemaPtr columns, bool by_name) {
   const std::vector<std::string>& wanted = statement.parameter_names();
   if (columns->num_fields() != std::ssize(wanted)) {
-    return Failure(ErrorCode::kInvalidArgument,
-                   "the number of parameters is " + std::to_string(wanted.size()) +
-                       ", but that of the bound columns is " +
-                       std::to_string(columns->num_fields()));
+    return Failure(ErrorCode::kInvalidArgument, "the number of parameters is " +
+                                                    std::to_string(wanted.size()) +
+                                                    ", but that of the bound columns is " +
+                                                    std::to_string(columns->num_fields()));
   }
   std::vector<std::string> given;
   for (const auto& column : columns->fields()) {

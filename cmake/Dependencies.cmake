@@ -34,3 +34,10 @@ file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cc CONTENT "")
 add_library(bowstring_precompiled OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/precompiled.cc)
 target_link_libraries(bowstring_precompiled PRIVATE bowstring_dependencies)
 target_precompile_headers(bowstring_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
+
+# A precompiled header holds the paths of its checkout, so no two are alike. With CCACHE_PCH_EXTSUM
+# ccache looks at this file in its place, and then clones can share their objects.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
+file(SHA256 ${CMAKE_CURRENT_LIST_DIR}/precompiled.h precompiled_sum)
+file(CONFIGURE OUTPUT CMakeFiles/bowstring_precompiled.dir/cmake_pch.hxx.pch.sum
+     CONTENT ${precompiled_sum})

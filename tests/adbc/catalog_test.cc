@@ -126,9 +126,10 @@ TEST_F(CatalogTest, TellsAboutTheDriver) {
   const uint32_t codes[] = {ADBC_INFO_VENDOR_NAME, ADBC_INFO_VENDOR_SUBSTRAIT, 99999,
                             ADBC_INFO_DRIVER_ADBC_VERSION};
   ASSERT_EQ(Outcome(AdbcConnectionGetInfo(&connection, codes, 4, &stream, &error)), "ok");
-  EXPECT_EQ(Read(&stream), (Lines{"info_name info_value", "0 union{string_value: string = bowstring}",
-                                  "4 union{bool_value: bool = false}",
-                                  "103 union{int64_value: int64 = 1001000}"}));
+  EXPECT_EQ(
+      Read(&stream),
+      (Lines{"info_name info_value", "0 union{string_value: string = bowstring}",
+             "4 union{bool_value: bool = false}", "103 union{int64_value: int64 = 1001000}"}));
   ASSERT_EQ(Outcome(AdbcConnectionGetInfo(&connection, nullptr, 0, &stream, &error)), "ok");
   EXPECT_EQ(Read(&stream).size(), 1 + 9);
 }

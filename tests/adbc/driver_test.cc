@@ -1,7 +1,6 @@
 // Options, errors, older callers and misuse.
-#include <dlfcn.h>
-
 #include <arrow-adbc/adbc_driver_manager.h>
+#include <dlfcn.h>
 
 #include "fixture.h"
 
@@ -89,7 +88,8 @@ TEST_F(AdbcTest, AnErrorCarriesTheWholeDiagnostic) {
   EXPECT_THAT(error.message, HasSubstr("hint: write a.n or b.n"));
   const AdbcErrorDetail detail = AdbcErrorGetDetail(&error, 1);
   EXPECT_STREQ(detail.key, "bowstring.diagnostic");
-  EXPECT_THAT(std::string(detail.value, detail.value + detail.value_length), HasSubstr("\"fixes\""));
+  EXPECT_THAT(std::string(detail.value, detail.value + detail.value_length),
+              HasSubstr("\"fixes\""));
   EXPECT_EQ(AdbcErrorGetDetail(&error, 2).key, nullptr);
   EXPECT_EQ(AdbcErrorGetDetail(&error, -1).key, nullptr);
   EXPECT_EQ(AdbcStatementExecuteQuery(&statement, nullptr, nullptr, nullptr),
