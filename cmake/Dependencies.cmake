@@ -39,5 +39,7 @@ target_precompile_headers(bowstring_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR
 # ccache looks at this file in its place, and then clones can share their objects.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
 file(SHA256 ${CMAKE_CURRENT_LIST_DIR}/precompiled.h precompiled_sum)
-file(CONFIGURE OUTPUT CMakeFiles/bowstring_precompiled.dir/cmake_pch.hxx.pch.sum
-     CONTENT ${precompiled_sum})
+foreach(extension pch gch)
+  file(CONFIGURE OUTPUT CMakeFiles/bowstring_precompiled.dir/cmake_pch.hxx.${extension}.sum
+       CONTENT "${precompiled_sum} ${Arrow_DIR} ${Arrow_VERSION}")
+endforeach()

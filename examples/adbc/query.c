@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include <arrow-adbc/adbc.h>
+#include <arrow-adbc/adbc_driver_manager.h>
 
 static struct AdbcError error;
 
@@ -19,6 +19,7 @@ int main(int argc, char** argv) {
 
   struct AdbcDatabase database = {0};
   Check(AdbcDatabaseNew(&database, &error));
+  Check(AdbcDriverManagerDatabaseSetLoadFlags(&database, ADBC_LOAD_FLAG_DEFAULT, &error));
   Check(AdbcDatabaseSetOption(&database, "driver", driver, &error));
   Check(AdbcDatabaseSetOption(&database, "memory_limit", "1GiB", &error));
   Check(AdbcDatabaseInit(&database, &error));

@@ -47,3 +47,14 @@ def declared(include):
     found = [f for text in re.split(r"(?m)^(?=\{)", dump)[1:] for f in functions(json.loads(text))]
     inline = {function["mangledName"] for function in found if is_inline(function)}
     return demangled({function["mangledName"] for function in found} - inline)
+
+
+def check_library(prefix):
+    found = exported(prefix / "lib" / "libbowstring.so")
+    wanted = declared(prefix / "include")
+    bases = ("TableProvider", "CatalogProvider", "AggregateState")
+    kinds = ("vtable", "typeinfo", "typeinfo name")
+    for_deriving = {f"{kind} for bowstring::{base}" for kind in kinds for base in bases}
+    assert "bowstring::Version()" in wanted
+    assert not wanted - found, f"not exported: {wanted - found}"
+    assert found - wanted == for_deriving, f"astray: {(found - wanted) ^ for_deriving}"

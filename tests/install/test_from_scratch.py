@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.install import symbols
 from tests.install.support import (
     ROOT,
     VERSION,
@@ -101,6 +102,7 @@ def test_the_library_and_its_archive(work, source, tools):
     shutil.unpack_archive(archive, work / "archive", filter="data")
     (unpacked,) = (work / "archive").iterdir()
     check_shell(unpacked)
+    symbols.check_library(unpacked)
     app = make_app(work / "on-the-archive", "With CMake")
     follow("With CMake", app, PREFIX=unpacked, **tools)
     check_app(app / "build" / "app")
@@ -146,7 +148,9 @@ def test_the_wheel_runs_beside_pyarrows_own_arrow(plain_venv, tmp_path, first, s
         assert len(set(re.findall(rf"/.*/{library}(?:-\w+)?\.so.*", output))) == 2
 
 
-def test_as_a_subdirectory(work, source, tools):
+def test_as_a_subdirectory(work, source):
+    # This build has paths and flags of its own, so it may as well try the other compiler.
+    tools = toolchain(work, "g++", "-fpch-preprocess")
     app = make_app(work / "parent", "As a subdirectory")
     run("git", "clone", source, app / "bowstring")
     project = app / "CMakeLists.txt"

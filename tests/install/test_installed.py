@@ -114,14 +114,7 @@ def test_the_library_is_versioned(prefix):
 
 
 def test_the_library_exports_what_the_headers_declare_and_no_more(prefix):
-    exported = symbols.exported(prefix / "lib" / "libbowstring.so")
-    declared = symbols.declared(prefix / "include")
-    bases = ("TableProvider", "CatalogProvider", "AggregateState")
-    kinds = ("vtable", "typeinfo", "typeinfo name")
-    for_deriving = {f"{kind} for bowstring::{base}" for kind in kinds for base in bases}
-    assert "bowstring::Version()" in declared
-    assert declared - exported == set()
-    assert exported - declared == for_deriving
+    symbols.check_library(prefix)
 
 
 def test_the_driver_exports_only_its_entry_points(prefix):
