@@ -65,7 +65,8 @@ int main(int argc, char** argv) {
   auto* check = app.add_flag_callback(
       "--check", [&] { runner.task = Runner::Task::kCheck; },
       "Report every error and doubtful name, and run nothing");
-  app.add_flag_callback("--qualify", [&] { runner.task = Runner::Task::kQualify; },
+  app.add_flag_callback(
+         "--qualify", [&] { runner.task = Runner::Task::kQualify; },
          "Print the SQL with its columns qualified, and run nothing")
       ->excludes(check);
   app.add_flag("--timing", runner.timing, "Write each statement's time to standard error");

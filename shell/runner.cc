@@ -102,7 +102,8 @@ Status Runner::RunText(std::string text) {
     // Keeps the next text out of this one's last statement or comment.
     if (is_printing()) {
       separator_ = text.ends_with('\n') ? "" : "\n";
-      if (!Script::IsComplete(std::string_view(text).substr(done, command - done))) separator_ += ";\n";
+      if (!Script::IsComplete(std::string_view(text).substr(done, command - done)))
+        separator_ += ";\n";
     }
     const size_t end = std::min(text.find('\n', command), text.size());
     if (command < end && status.ok()) status = RunLine(text.substr(command, end - command));
@@ -143,7 +144,8 @@ void Runner::Report(const Diagnostic& diagnostic) const {
   const size_t label = text.find(':');
   const Terminal terminal(STDERR_FILENO);
   const std::string kind = text.substr(0, label);
-  std::cerr << (diagnostic.is_warning() ? terminal.Bold(kind) : terminal.Alarming(kind)) + text.substr(label) + '\n';
+  std::cerr << (diagnostic.is_warning() ? terminal.Bold(kind) : terminal.Alarming(kind)) +
+                   text.substr(label) + '\n';
 }
 
 }  // namespace bowstring::shell

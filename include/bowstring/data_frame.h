@@ -80,7 +80,8 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   /// the first columns.
   ///
   ///     DataFrame boss = staff.As("boss");  // boss.id, boss.name
-  DataFrame As(std::string alias, std::vector<std::string> column_names = {}, Caller caller = {}) const;
+  DataFrame As(std::string alias, std::vector<std::string> column_names = {},
+               Caller caller = {}) const;
 
   ///     orders.Select({"o.id", (Col("price") * Col("quantity")).As("total")})
   DataFrame Select(const std::vector<SelectItem>& items, Caller caller = {}) const;
@@ -99,8 +100,8 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   DataFrame Unnest(const std::vector<SelectItem>& columns, Caller caller = {}) const;
 
   /// \brief Join on any condition.
-  DataFrame Join(const DataFrame& right, const Expr& condition,
-                 JoinType type = JoinType::kInner, Caller caller = {}) const;
+  DataFrame Join(const DataFrame& right, const Expr& condition, JoinType type = JoinType::kInner,
+                 Caller caller = {}) const;
 
   /// \brief Join on columns that both sides have, and merge each pair as USING does.
   ///
@@ -111,7 +112,8 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
                  JoinType type = JoinType::kInner, Caller caller = {}) const;
 
   /// \brief Join on all names that both sides have.
-  DataFrame NaturalJoin(const DataFrame& right, JoinType type = JoinType::kInner, Caller caller = {}) const;
+  DataFrame NaturalJoin(const DataFrame& right, JoinType type = JoinType::kInner,
+                        Caller caller = {}) const;
 
   DataFrame CrossJoin(const DataFrame& right, Caller caller = {}) const;
 
@@ -130,8 +132,8 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   DataFrame Distinct(Caller caller = {}) const;
 
   /// \brief Of the rows with equal keys, the one that `order` puts first.
-  DataFrame DistinctOn(const std::vector<SelectItem>& keys,
-                       const std::vector<SortKey>& order = {}, Caller caller = {}) const;
+  DataFrame DistinctOn(const std::vector<SelectItem>& keys, const std::vector<SortKey>& order = {},
+                       Caller caller = {}) const;
 
   ///     orders.Sort({"day", Col("total").Desc()})
   DataFrame Sort(const std::vector<SortKey>& keys, Caller caller = {}) const;

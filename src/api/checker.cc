@@ -54,7 +54,8 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
       return RunStatement(session, statement, text, {}, &trace).status();
     });
     if (!status.ok()) trace.Report(status);
-    if (const Name name = CreatedBy(tokens); !name.empty() && (!status.ok() || trace.has_unknown_table))
+    if (const Name name = CreatedBy(tokens);
+        !name.empty() && (!status.ok() || trace.has_unknown_table))
       DeclareUnknown(&session.directory(), name, status.ok() || tokens[1].key == "or");
     for (Diagnostic& error : trace.errors) {
       if (error.source == nullptr) error.source = text;
@@ -77,8 +78,10 @@ std::optional<Diagnostic> WarningFor(const NameTrace::BareName& use, const TextP
   warning.At(span);
   if (use.is_outer) warning.AlsoAt(use.place, "it is from here");
   if (use.qualifier) {
-    const std::string qualified = *use.qualifier + "." + text->substr(span.begin, span.end - span.begin);
-    warning.Hint(use.is_outer ? "if that is meant, write " : "write ", qualified).Offer(span, qualified);
+    const std::string qualified =
+        *use.qualifier + "." + text->substr(span.begin, span.end - span.begin);
+    warning.Hint(use.is_outer ? "if that is meant, write " : "write ", qualified)
+        .Offer(span, qualified);
   } else if (use.is_merged_key) {
     warning.Hint("write the key of one side, or coalesce those of both");
   } else {
@@ -118,7 +121,8 @@ Result<std::string> Checker::Qualify(std::string_view script) {
   Status status;
   std::vector<Fix> insertions;
   TraceScript(*session_, text, [&](const std::vector<Token>& tokens, NameTrace trace) {
-    std::erase_if(trace.errors, [](auto& error) { return error.code == ErrorCode::kDuplicateOutput; });
+    std::erase_if(trace.errors,
+                  [](auto& error) { return error.code == ErrorCode::kDuplicateOutput; });
     SortAndMerge(&trace.errors);
     if (!trace.errors.empty()) status &= trace.errors[0].ToStatus();
     Extend(&insertions, Qualifications(trace, tokens, session_->options().duplicate_output_names));

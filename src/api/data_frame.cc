@@ -34,7 +34,8 @@ Status InStep(const Status& failure, const char* step, Caller caller) {
   Diagnostic diagnostic = Diagnostic::From(failure);
   if (!diagnostic.step.empty()) return failure;
   diagnostic.step = step;
-  if (caller.file != nullptr) std::tie(diagnostic.file, diagnostic.line) = std::pair(caller.file, caller.line);
+  if (caller.file != nullptr)
+    std::tie(diagnostic.file, diagnostic.line) = std::pair(caller.file, caller.line);
   return diagnostic.ToStatus();
 }
 
@@ -59,10 +60,12 @@ DataFrame::DataFrame(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) 
 const LogicalPlanBuilder& DataFrame::builder() const { return impl_->builder; }
 
 template <typename Step>
-DataFrame DataFrame::Then(const char* name, Caller caller, const DataFrame& other, const Step& step) const {
+DataFrame DataFrame::Then(const char* name, Caller caller, const DataFrame& other,
+                          const Step& step) const {
   const auto& surroundings = impl_->surroundings;
   Result<Relation> built = RelationOf(step(builder(), other.builder()));
-  if (!built.ok() && status().ok() && other.status().ok()) built = InStep(built.status(), name, caller);
+  if (!built.ok() && status().ok() && other.status().ok())
+    built = InStep(built.status(), name, caller);
   LogicalPlanBuilder next = Surroundings::Resume(built, surroundings);
   Replan replan;
   if (next.Build().ok() && HasGuessedTypes(next.Build()->relation().plan)) {
@@ -102,10 +105,12 @@ Result<LogicalPlan> DataFrame::plan() const { return builder().Build(); }
 Expr DataFrame::operator[](std::string_view name) const { return builder().Handle(name); }
 Expr DataFrame::Outer(const SelectItem& column) const { return builder().Outer(column); }
 
-DataFrame DataFrame::As(std::string alias, std::vector<std::string> column_names, Caller caller) const {
-  return Then("alias", caller, [alias = std::move(alias), names = std::move(column_names)](const auto& plan) {
-    return plan.Alias(alias, names);
-  });
+DataFrame DataFrame::As(std::string alias, std::vector<std::string> column_names,
+                        Caller caller) const {
+  return Then("alias", caller,
+              [alias = std::move(alias), names = std::move(column_names)](const auto& plan) {
+                return plan.Alias(alias, names);
+              });
 }
 DataFrame DataFrame::Select(const std::vector<SelectItem>& items, Caller caller) const {
   return Then("select", caller, [=](const auto& plan) { return plan.Project(items); });
@@ -114,12 +119,14 @@ DataFrame DataFrame::Filter(const Expr& condition, Caller caller) const {
   return Then("filter", caller, [=](const auto& plan) { return plan.Filter(condition); });
 }
 DataFrame DataFrame::WithColumn(std::string_view name, const Expr& value, Caller caller) const {
-  return Then("with_column", caller, 
-      [name = std::string(name), value](const auto& plan) { return plan.WithColumn(name, value); });
+  return Then("with_column", caller, [name = std::string(name), value](const auto& plan) {
+    return plan.WithColumn(name, value);
+  });
 }
 DataFrame DataFrame::Rename(const SelectItem& column, std::string new_name, Caller caller) const {
-  return Then("rename", caller, 
-      [column, name = std::move(new_name)](const auto& plan) { return plan.Rename(column, name); });
+  return Then("rename", caller, [column, name = std::move(new_name)](const auto& plan) {
+    return plan.Rename(column, name);
+  });
 }
 DataFrame DataFrame::Drop(const std::vector<SelectItem>& columns, Caller caller) const {
   return Then("drop", caller, [=](const auto& plan) { return plan.Drop(columns); });
@@ -129,7 +136,8 @@ DataFrame DataFrame::Unnest(const std::vector<SelectItem>& columns, Caller calle
 }
 DataFrame DataFrame::Describe() const { return Then("describe", {nullptr}, &Summarize); }
 
-DataFrame DataFrame::Join(const DataFrame& right, const Expr& condition, JoinType type, Caller caller) const {
+DataFrame DataFrame::Join(const DataFrame& right, const Expr& condition, JoinType type,
+                          Caller caller) const {
   return Then("join", caller, right,
               [=](const auto& plan, const auto& next) { return plan.Join(next, condition, type); });
 }
@@ -147,7 +155,8 @@ DataFrame DataFrame::NaturalJoin(const DataFrame& right, JoinType type, Caller c
               [=](const auto& plan, const auto& next) { return plan.NaturalJoin(next, type); });
 }
 DataFrame DataFrame::CrossJoin(const DataFrame& right, Caller caller) const {
-  return Then("cross_join", caller, right, [=](const auto& plan, const auto& next) { return plan.CrossJoin(next); });
+  return Then("cross_join", caller, right,
+              [=](const auto& plan, const auto& next) { return plan.CrossJoin(next); });
 }
 
 GroupedFrame DataFrame::GroupBy(std::vector<SelectItem> keys) const {
@@ -181,7 +190,8 @@ DataFrame DataFrame::Distinct(Caller caller) const {
 }
 DataFrame DataFrame::DistinctOn(const std::vector<SelectItem>& keys,
                                 const std::vector<SortKey>& order, Caller caller) const {
-  return Then("distinct_on", caller, [=](const auto& plan) { return plan.DistinctOn(keys, order); });
+  return Then("distinct_on", caller,
+              [=](const auto& plan) { return plan.DistinctOn(keys, order); });
 }
 DataFrame DataFrame::Sort(const std::vector<SortKey>& keys, Caller caller) const {
   return Then("sort", caller, [=](const auto& plan) { return plan.Sort(keys); });
@@ -192,8 +202,9 @@ DataFrame DataFrame::Limit(int64_t count, int64_t offset, Caller caller) const {
 
 using enum SetOperator;
 DataFrame DataFrame::Union(const DataFrame& other, Caller caller) const {
-  return Then("union", caller, 
-      other, [=](const auto& plan, const auto& next) { return plan.Combine(kUnion, next, false); });
+  return Then("union", caller, other, [=](const auto& plan, const auto& next) {
+    return plan.Combine(kUnion, next, false);
+  });
 }
 DataFrame DataFrame::UnionAll(const DataFrame& other, Caller caller) const {
   return Then("union_all", caller, other,
@@ -215,8 +226,9 @@ DataFrame DataFrame::Except(const DataFrame& other, Caller caller) const {
   });
 }
 DataFrame DataFrame::ExceptAll(const DataFrame& other, Caller caller) const {
-  return Then("except_all", caller, 
-      other, [=](const auto& plan, const auto& next) { return plan.Combine(kExcept, next, true); });
+  return Then("except_all", caller, other, [=](const auto& plan, const auto& next) {
+    return plan.Combine(kExcept, next, true);
+  });
 }
 DataFrame DataFrame::UnionByName(const DataFrame& other, Caller caller) const {
   return Then("union_by_name", caller, other, [=](const auto& plan, const auto& next) {
@@ -233,9 +245,10 @@ GroupedFrame::GroupedFrame(DataFrame input, std::vector<SelectItem> keys, std::o
     : input_(std::move(input)), keys_(std::move(keys)), sets_(std::move(sets)) {}
 
 DataFrame GroupedFrame::Aggregate(const std::vector<SelectItem>& aggregates, Caller caller) const {
-  return input_.Then("aggregate", caller, [keys = keys_, sets = sets_, aggregates](const auto& plan) {
-    return sets ? plan.Aggregate(keys, *sets, aggregates) : plan.Aggregate(keys, aggregates);
-  });
+  return input_.Then(
+      "aggregate", caller, [keys = keys_, sets = sets_, aggregates](const auto& plan) {
+        return sets ? plan.Aggregate(keys, *sets, aggregates) : plan.Aggregate(keys, aggregates);
+      });
 }
 
 }  // namespace bowstring

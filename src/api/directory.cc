@@ -130,7 +130,9 @@ Status Directory::UnknownTable(NameParts table, const Result<Qualifier>& place) 
     return spellings;
   };
   if (const auto whole = spellings_of({dotted}); table.size() > 1 && !whole.empty())
-    return error.Hint("a name with a dot in it needs double quotes: ", whole[0]).Offer(span, whole[0]).ToStatus();
+    return error.Hint("a name with a dot in it needs double quotes: ", whole[0])
+        .Offer(span, whole[0])
+        .ToStatus();
   if (FormatOfName(dotted)) {
     return error.Hint("a file's path is written in single quotes: ", QuoteString(dotted))
         .Offer(span, QuoteString(dotted))

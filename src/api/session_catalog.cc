@@ -170,7 +170,9 @@ Result<Relation> SessionCatalog::CallTableFunction(const Identifier& call,
     return Error(ErrorCode::kTypeMismatch, name, " takes a path or a list of paths").ToStatus();
   ASSIGN_OR_RETURN(const FileOption paths, ToFileOption(arguments[0]));
   ASSIGN_OR_RETURN(const FileOptions named, ToFileOptions(options));
-  if (const auto promised = paths.values.empty() ? std::nullopt : directory_.PromisedFile(paths.values[0])) return Open(*promised);
+  if (const auto promised =
+          paths.values.empty() ? std::nullopt : directory_.PromisedFile(paths.values[0]))
+    return Open(*promised);
   std::string key = name + JoinTexts(Map(paths.values, QuoteString));
   for (const auto& [option, value] : named)
     key += Quoted(option) + JoinTexts(Map(value.names, Quoted)) +

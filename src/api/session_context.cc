@@ -88,12 +88,14 @@ Status SessionContext::Set(std::string_view name, std::string_view value) {
 }
 
 DataFrame SessionContext::Table(std::string_view name, Caller caller) const {
-  const DataFrame table = FromCatalog(session_,
-                     [name = std::string(name)](SessionCatalog* catalog) -> Result<Relation> {
-                       ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-                       return catalog->OpenTable(parts);
-                     });
-  return table.status().ok() ? table : FrameFactory::Make(session_, InStep(table.status(), "table", caller));
+  const DataFrame table = FromCatalog(
+      session_, [name = std::string(name)](SessionCatalog* catalog) -> Result<Relation> {
+        ASSIGN_OR_RETURN(const Name parts, ParseName(name));
+        return catalog->OpenTable(parts);
+      });
+  return table.status().ok()
+             ? table
+             : FrameFactory::Make(session_, InStep(table.status(), "table", caller));
 }
 
 DataFrame SessionContext::FromPlan(const LogicalPlan& plan) const {

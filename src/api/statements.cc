@@ -74,7 +74,8 @@ class StatementRunner {
         source_(std::move(source)) {}
 
   Result<Planned> Run(const ast::QueryStatement& statement) {
-    ASSIGN_OR_RETURN(Planned planned, catalog_.Plan([query = statement.query, environment = environment_](Catalog* catalog) {
+    ASSIGN_OR_RETURN(Planned planned, catalog_.Plan([query = statement.query,
+                                                     environment = environment_](Catalog* catalog) {
       return SqlPlanner(catalog, environment).Plan(*query);
     }));
     if (session_->is_rehearsal()) RETURN_IF_ERROR(session_->OutputOf(planned.relation));
@@ -119,7 +120,8 @@ class StatementRunner {
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(create.options));
     ASSIGN_OR_RETURN(const arrow::FieldVector fields, Declare(create.columns));
     if (const auto promised = directory_.PromisedFile(create.location)) {
-      const auto content = fields.empty() ? promised->content : std::make_shared<MemoryTable>(arrow::schema(fields));
+      const auto content =
+          fields.empty() ? promised->content : std::make_shared<MemoryTable>(arrow::schema(fields));
       return directory_.Add({name, content}, create.on_conflict, SpanOf(create.name));
     }
     ASSIGN_OR_RETURN(const SourcePtr source,
@@ -170,9 +172,11 @@ class StatementRunner {
 
   Status Run(const ast::Insert& insert) {
     const auto found = FindToInsert(insert.table);
-    auto listed = found.Map([&](const auto& to) { return FindTargets(*to->schema(), insert.columns); });
+    auto listed =
+        found.Map([&](const auto& to) { return FindTargets(*to->schema(), insert.columns); });
     if (NameTrace* trace = environment_.trace) {
-      trace->has_unknown_table = found.ok() && (*found)->schema()->GetFieldByName(std::string(kUnknownColumns));
+      trace->has_unknown_table =
+          found.ok() && (*found)->schema()->GetFieldByName(std::string(kUnknownColumns));
       if (!listed.ok()) trace->Report(listed.status());
       if (!listed.ok() || trace->has_unknown_table) return planner_.Plan(*insert.query).status();
     }
@@ -181,7 +185,9 @@ class StatementRunner {
     const arrow::Schema& schema = *table->schema();
     if (insert.by_name) targets.clear();
     const auto types = Map(targets, [&](int i) { return CanonicalType(schema.field(i)->type()); });
-    ASSIGN_OR_RETURN(const Relation rows, insert.by_name ? planner_.Plan(*insert.query) : planner_.PlanUnlabelled(*insert.query, nullptr, types));
+    ASSIGN_OR_RETURN(const Relation rows,
+                     insert.by_name ? planner_.Plan(*insert.query)
+                                    : planner_.PlanUnlabelled(*insert.query, nullptr, types));
     if (insert.by_name) {
       ASSIGN_OR_RETURN(targets, FindTargets(schema, ColumnNames(rows)));
     }

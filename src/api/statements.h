@@ -14,7 +14,8 @@ namespace bowstring {
 // `trace` is for a rehearsal.
 Result<std::optional<Planned>> RunStatement(const Session& session, const ast::Statement& statement,
                                             const std::shared_ptr<const std::string>& source,
-                                            const Parameters& parameters, NameTrace* trace = nullptr);
+                                            const Parameters& parameters,
+                                            NameTrace* trace = nullptr);
 
 // Spans cannot point into a longer text.
 Status CheckTextSize(std::string_view text);

@@ -69,10 +69,11 @@ std::string Excerpts(std::string_view source, std::vector<Mark> marks) {
     const auto width = [&](size_t first, size_t last) {
       return DisplayWidth(Shown(source.substr(first, last - first)));
     };
-    const size_t signs = std::max<size_t>(1, width(begin, std::clamp<size_t>(mark.span.end, begin, to)));
-    text += fmt::format("\n{:{}} | {}{}{}{}", "", gutter,
-                        std::string(lead.size() + width(from, begin), ' '),
-                        std::string(signs, mark.sign), mark.note.empty() ? "" : " ", Harmless(mark.note));
+    const size_t signs =
+        std::max<size_t>(1, width(begin, std::clamp<size_t>(mark.span.end, begin, to)));
+    text += fmt::format(
+        "\n{:{}} | {}{}{}{}", "", gutter, std::string(lead.size() + width(from, begin), ' '),
+        std::string(signs, mark.sign), mark.note.empty() ? "" : " ", Harmless(mark.note));
   }
   return text;
 }
@@ -95,7 +96,8 @@ const char* SeverityOf(const Diagnostic& diagnostic) {
 }  // namespace
 
 std::string Diagnostic::Render() const {
-  std::string text = fmt::format("{}[{}]: {}", SeverityOf(*this), ErrorCodeName(code), Harmless(message, "\n"));
+  std::string text =
+      fmt::format("{}[{}]: {}", SeverityOf(*this), ErrorCodeName(code), Harmless(message, "\n"));
   if (source != nullptr) {
     if (!file.empty() && step.empty() && !span.empty()) {
       const Position position(*source, span.begin);
@@ -105,7 +107,8 @@ std::string Diagnostic::Render() const {
     for (const Label& label : labels) marks.push_back({label.span, '-', label.text});
     text += Excerpts(*source, std::move(marks));
   }
-  if (!step.empty()) text += Note("step", file.empty() ? step : fmt::format("{}, at {}:{}", step, file, line));
+  if (!step.empty())
+    text += Note("step", file.empty() ? step : fmt::format("{}, at {}:{}", step, file, line));
   return text + Note("detail", detail) + Note("hint", hint);
 }
 
@@ -116,8 +119,11 @@ std::string Diagnostic::ToJson() const {
   const auto with_span = [&](Span bytes, std::string_view key, const std::string& value) {
     return fmt::format(R"({{"span":{},"{}":{}}})", range(bytes), key, JsonString(value));
   };
-  const auto or_null = [](const std::string& value) { return value.empty() ? "null" : JsonString(value); };
-  std::string place = fmt::format(R"("line":{},"column":null)", line > 0 ? std::to_string(line) : "null");
+  const auto or_null = [](const std::string& value) {
+    return value.empty() ? "null" : JsonString(value);
+  };
+  std::string place =
+      fmt::format(R"("line":{},"column":null)", line > 0 ? std::to_string(line) : "null");
   if (source != nullptr && !span.empty() && step.empty()) {
     const Position position(*source, span.begin);
     place = fmt::format(R"("line":{},"column":{})", position.line, position.column);
@@ -127,8 +133,11 @@ std::string Diagnostic::ToJson() const {
       R"("span":{},"labels":[{}],"fixes":[{}]}})",
       SeverityOf(*this), JsonString(ErrorCodeName(code)), JsonString(message), JsonString(detail),
       JsonString(hint), or_null(step), or_null(file), place, span.empty() ? "null" : range(span),
-      JoinTexts(Map(labels, [&](const Label& l) { return with_span(l.span, "text", l.text); }), ","),
-      JoinTexts(Map(fixes, [&](const Fix& f) { return with_span(f.span, "replacement", f.replacement); }), ","));
+      JoinTexts(Map(labels, [&](const Label& l) { return with_span(l.span, "text", l.text); }),
+                ","),
+      JoinTexts(
+          Map(fixes, [&](const Fix& f) { return with_span(f.span, "replacement", f.replacement); }),
+          ","));
 }
 
 }  // namespace bowstring

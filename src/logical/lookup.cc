@@ -93,7 +93,8 @@ Result<int> FindColumn(const SQLSchema& scope, NameParts name) {
   ASSIGN_OR_RETURN(const auto match, LookUp(scope, name));
   if (!match) return Vantage{{{scope}}}.Explain(name);
   if (match->fields.empty()) return match->index;
-  return Error(ErrorCode::kInvalidQuery, JoinNameParts(name), " is a field of a struct, not a column")
+  return Error(ErrorCode::kInvalidQuery, JoinNameParts(name),
+               " is a field of a struct, not a column")
       .At(SpanOf(name))
       .ToStatus();
 }
@@ -115,7 +116,8 @@ Result<std::vector<SQLField>> ColumnsOfRelation(const SQLSchema& scope, NamePart
   return columns;
 }
 
-Result<int> FindStructField(const arrow::DataType& type, const Identifier& name, const std::string& what) {
+Result<int> FindStructField(const arrow::DataType& type, const Identifier& name,
+                            const std::string& what) {
   if (type.id() == arrow::Type::STRUCT) {
     const SQLSchema fields = SQLSchema::FromArrow(arrow::Schema(type.fields()));
     const auto matches = fields.IndicesNamed(name.text);

@@ -65,7 +65,8 @@ Relation Relation::Copy() const {
 Result<std::shared_ptr<arrow::Schema>> OutputSchema(const Relation& relation,
                                                     DuplicateOutputNames mode) {
   const std::vector<SQLField> fields = relation.Visible();
-  ASSIGN_OR_RETURN(const std::vector<std::string> names, UniqueNames(fields, relation.written.get(), mode));
+  ASSIGN_OR_RETURN(const std::vector<std::string> names,
+                   UniqueNames(fields, relation.written.get(), mode));
   arrow::FieldVector output;
   for (size_t i = 0; i < fields.size(); ++i) {
     const arrow::Field& field = *fields[i].field();

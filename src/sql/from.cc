@@ -34,12 +34,14 @@ std::string ImpliedName(const ast::TableRef& table) {
 
 // The columns of the FROM items to the left.
 void AddPreceding(const Binder* preceding, const Binder* outer, std::vector<SQLField>* columns) {
-  for (; preceding != outer; preceding = preceding->outer()) Extend(columns, preceding->columns().fields());
+  for (; preceding != outer; preceding = preceding->outer())
+    Extend(columns, preceding->columns().fields());
 }
 
 Status DuplicateAlias(const Qualifier& name, Span second, Span first, const ast::TableRef& table,
                       const std::string& unused) {
-  Error error(ErrorCode::kDuplicateAlias, "two relations in this FROM are named ", Quoted(name.table));
+  Error error(ErrorCode::kDuplicateAlias, "two relations in this FROM are named ",
+              Quoted(name.table));
   error.At(second).AlsoAt(first, "the first is here").Hint("give one of them another alias");
   if (table.alias) error.Offer(table.alias->span, QuoteIfNeeded(unused));
   if (const auto* named = table.As<ast::NamedTable>(); named != nullptr && !table.alias)
@@ -62,7 +64,8 @@ Result<Relation> SqlPlanner::PlanFrom(const std::vector<ast::TableRefPtr>& table
 Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::TableRef& right,
                                                   const JoinSpec& spec, Binder* outer,
                                                   Binder* preceding) {
-  Binder left_scope = Builder(environment_, preceding).Scope(left.relation.names, {"FROM"}, {left.relation.plan});
+  Binder left_scope =
+      Builder(environment_, preceding).Scope(left.relation.names, {"FROM"}, {left.relation.plan});
   forbids_lateral_ = spec.type == JoinType::kRight || spec.type == JoinType::kFull;
   ASSIGN_OR_RETURN(const FromItem item, PlanTable(right, outer, &left_scope));
   for (const Exposed& name : item.names) {
@@ -70,8 +73,11 @@ Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::Tabl
         left.names, [&](const Exposed& e) { return Clash(e.name, name.name); });
     if (other == left.names.end()) continue;
     Qualifier unused = name.name;
-    const auto is_taken = [&](const Exposed& e) { return EqualsIgnoreCase(e.name.table, unused.table); };
-    for (int n = 2; std::ranges::any_of(left.names, is_taken); ++n) unused.table = Concat(name.name.table, n);
+    const auto is_taken = [&](const Exposed& e) {
+      return EqualsIgnoreCase(e.name.table, unused.table);
+    };
+    for (int n = 2; std::ranges::any_of(left.names, is_taken); ++n)
+      unused.table = Concat(name.name.table, n);
     const Status failure = DuplicateAlias(name.name, name.span, other->span, right, unused.table);
     if (environment_.trace == nullptr) return failure;
     environment_.trace->Report(failure);
@@ -80,11 +86,12 @@ Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::Tabl
   if (spec.type != JoinType::kSemi && spec.type != JoinType::kAnti) Extend(&left.names, item.names);
 
   notes_.out_of_reach.push_back({OutOfReach::Why::kOutsideJoin, [=, this, tables = from_] {
-    std::vector<SQLField> columns;
-    AddPreceding(preceding, outer, &columns);
-    for (const ast::TableRefPtr& table : tables) ListColumns(*table, &columns);
-    return SQLSchema(std::move(columns));
-  }});
+                                   std::vector<SQLField> columns;
+                                   AddPreceding(preceding, outer, &columns);
+                                   for (const ast::TableRefPtr& table : tables)
+                                     ListColumns(*table, &columns);
+                                   return SQLSchema(std::move(columns));
+                                 }});
   const OnExit forget([this] { notes_.out_of_reach.pop_back(); });
   const Builder builder(environment_, outer);
   Result<Relation> joined = builder.Join(left.relation, item.relation, spec, MayBeLateral(right));
@@ -106,7 +113,8 @@ void SqlPlanner::ListColumns(const ast::TableRef& table, std::vector<SQLField>* 
   Result<Relation> relation = UnknownTable("");
   if (const auto* named = table.As<ast::NamedTable>()) relation = PlanNamed(named->name);
   if (const auto* file = table.As<ast::FileTable>()) relation = catalog_->OpenFile(file->path);
-  if (relation.ok() && table.alias) relation = Builder::Alias(*relation, {.table = table.alias->text});
+  if (relation.ok() && table.alias)
+    relation = Builder::Alias(*relation, {.table = table.alias->text});
   if (!relation.ok()) return;
   NotePlace(*relation, table.alias ? table.alias->span : table.span);
   Extend(columns, relation->names.fields());
@@ -117,17 +125,22 @@ void SqlPlanner::NotePlace(const Relation& relation, Span place) {
     notes_.places.insert_or_assign(relation.names.field(0).reach().relation, place);
 }
 
-Result<Relation> SqlPlanner::PlanDerived(const ast::TableRef& table, Binder* outer, Binder* preceding) {
+Result<Relation> SqlPlanner::PlanDerived(const ast::TableRef& table, Binder* outer,
+                                         Binder* preceding) {
   const auto& derived = *table.As<ast::DerivedTable>();
-  const bool has_bracket = !forbids_lateral_ && !derived.lateral && derived.query->span.begin > table.span.begin;
-  notes_.out_of_reach.push_back({OutOfReach::Why::kNotLateral, [=] {
-    std::vector<SQLField> columns;
-    AddPreceding(preceding, outer, &columns);
-    return SQLSchema(std::move(columns));
-  }, {table.span.begin, table.span.begin + (has_bracket ? 1 : 0)}});
+  const bool has_bracket =
+      !forbids_lateral_ && !derived.lateral && derived.query->span.begin > table.span.begin;
+  notes_.out_of_reach.push_back({OutOfReach::Why::kNotLateral,
+                                 [=] {
+                                   std::vector<SQLField> columns;
+                                   AddPreceding(preceding, outer, &columns);
+                                   return SQLSchema(std::move(columns));
+                                 },
+                                 {table.span.begin, table.span.begin + (has_bracket ? 1 : 0)}});
   if (derived.lateral) notes_.out_of_reach.back().columns = [] { return SQLSchema(); };
   const OnExit forget([this] { notes_.out_of_reach.pop_back(); });
-  ASSIGN_OR_RETURN(Relation rows, Recover(Plan(*derived.query, derived.lateral ? preceding : outer)));
+  ASSIGN_OR_RETURN(Relation rows,
+                   Recover(Plan(*derived.query, derived.lateral ? preceding : outer)));
   if (table.alias) return rows;
   ASSIGN_OR_RETURN(rows, Builder::Alias(rows, {}));
   NotePlace(rows, table.span);
@@ -164,8 +177,9 @@ Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, B
   if (!table.alias) return item;
   const Qualifier alias{.table = table.alias->text,
                         .hides = item.names.size() == 1 ? item.names[0].name.table : ""};
-  ASSIGN_OR_RETURN(const Relation aliased,
-                   Recover(Builder::Alias(item.relation, alias, table.column_aliases), alias.table));
+  ASSIGN_OR_RETURN(
+      const Relation aliased,
+      Recover(Builder::Alias(item.relation, alias, table.column_aliases), alias.table));
   NotePlace(aliased, table.alias->span);
   return FromItem{aliased, {{alias, table.alias->span}}};
 }
@@ -184,7 +198,8 @@ Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
   Result<Relation> table = catalog_->OpenTable(name);
   if (table.ok() || name.size() > 1) return table;
   Diagnostic failure = Diagnostic::From(table.status());
-  const auto nearest = NearestNames(name[0].text, Map(ctes_, [](auto& own) { return own.cte.name; }));
+  const auto nearest =
+      NearestNames(name[0].text, Map(ctes_, [](auto& own) { return own.cte.name; }));
   if (failure.code != ErrorCode::kUnknownTable || failure.source || nearest.empty()) return table;
   failure.fixes.clear();
   Error error(std::move(failure));

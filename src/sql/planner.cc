@@ -15,7 +15,8 @@ void NoteLabels(const Relation& selected, NameTrace* trace) {
     if (node.As<syntax::Column>() || node.As<syntax::Field>() || node.As<syntax::Star>() ||
         node.As<syntax::Alias>())
       continue;
-    trace->labelled_items.push_back({item.span, selected.names.field(static_cast<int>(item.first)).name()});
+    trace->labelled_items.push_back(
+        {item.span, selected.names.field(static_cast<int>(item.first)).name()});
   }
 }
 
@@ -69,8 +70,9 @@ Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
       return EqualsIgnoreCase(other.cte.name, cte.name.text);
     };
     if (std::ranges::any_of(std::span(ctes_).subspan(inherited), same_name)) {
-      const auto first = std::ranges::find_if(
-          query.ctes, [&](auto& other) { return EqualsIgnoreCase(other.name.text, cte.name.text); });
+      const auto first = std::ranges::find_if(query.ctes, [&](auto& other) {
+        return EqualsIgnoreCase(other.name.text, cte.name.text);
+      });
       return Error(ErrorCode::kDuplicateAlias, "WITH defines ", Quoted(cte.name.text), " twice")
           .At(cte.name.span)
           .AlsoAt(first->name.span, "the first is here")
@@ -83,7 +85,8 @@ Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
   }
   // ORDER BY can use a label as a name.
   needs_labels |= !query.order_by.items.empty();
-  ASSIGN_OR_RETURN(Relation relation, WithSpan(PlanBody(query, outer, value_types, needs_labels), query.span));
+  ASSIGN_OR_RETURN(Relation relation,
+                   WithSpan(PlanBody(query, outer, value_types, needs_labels), query.span));
   ASSIGN_OR_RETURN(relation,
                    Builder(environment_, outer).Limit(relation, query.limit, query.offset));
   for (; ctes_.size() > inherited; ctes_.pop_back()) {
@@ -108,16 +111,20 @@ Result<Relation> SqlPlanner::PlanBody(const ast::Query& query, Binder* outer,
     ASSIGN_OR_RETURN(relation, builder.Values(values->rows, value_types));
   } else if (const auto* operation = query.As<ast::SetOperation>()) {
     ASSIGN_OR_RETURN(const auto inputs, TryMap(operation->inputs, [&](const auto& input) {
-                       const bool names = operation->by_name || (needs_labels && input == operation->inputs[0]);
+                       const bool names =
+                           operation->by_name || (needs_labels && input == operation->inputs[0]);
                        return Recover(PlanQuery(*input, outer, {}, names));
                      }));
     ASSIGN_OR_RETURN(relation,
                      builder.Combine(operation->op, operation->all, operation->by_name, inputs));
   } else {
-    ASSIGN_OR_RETURN(relation, PlanQuery(*query.As<ast::NestedQuery>()->query, outer, {}, needs_labels));
+    ASSIGN_OR_RETURN(relation,
+                     PlanQuery(*query.As<ast::NestedQuery>()->query, outer, {}, needs_labels));
   }
   if (query.order_by.items.empty()) return relation;
-  ASSIGN_OR_RETURN(Relation sorted, builder.Select(relation, {.items = {syntax::Make(syntax::Star{})}}, query.order_by));
+  ASSIGN_OR_RETURN(
+      Relation sorted,
+      builder.Select(relation, {.items = {syntax::Make(syntax::Star{})}}, query.order_by));
   sorted.written = Positional(relation.written);
   return sorted;
 }
@@ -129,11 +136,11 @@ Result<Cte> SqlPlanner::PlanCte(const ast::Cte& cte, bool recursive, Binder* out
                            cte.query->order_by.items.empty() && !cte.query->limit &&
                            !cte.query->offset;
   if (recursive) ctes_.push_back({.cte = {.name = cte.name.text}, .unready = true});
-  ASSIGN_OR_RETURN(Relation definition,
-                   Recover(may_recurse ? PlanRecursive(cte, *parts, outer)
-                                       : Plan(*cte.query, outer)));
+  ASSIGN_OR_RETURN(Relation definition, Recover(may_recurse ? PlanRecursive(cte, *parts, outer)
+                                                            : Plan(*cte.query, outer)));
   if (recursive) ctes_.pop_back();
-  ASSIGN_OR_RETURN(definition, Recover(Builder::Alias(definition, {.table = cte.name.text}, cte.column_aliases)));
+  ASSIGN_OR_RETURN(definition, Recover(Builder::Alias(definition, {.table = cte.name.text},
+                                                      cte.column_aliases)));
   return Builder::DefineCte(cte.name.text, definition);
 }
 

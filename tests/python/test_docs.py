@@ -22,7 +22,7 @@ SHELL = Path(os.environ["BOWSTRING_SHELL"])
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.M | re.S)
 # Their commands build, install and measure. tests/install and ./dev itself cover them.
 BUILD_PAGES = ("development", "install", "performance")
-EXAMPLE_SOURCES = [path.read_text() for path in (ROOT / "examples").rglob("*.c*")]
+SOURCES = [path.read_text() for folder in ("examples", "src") for path in (ROOT / folder).rglob("*.c*")]
 
 
 @dataclass
@@ -56,8 +56,8 @@ def pages_with(language):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
 
 
-def is_from_an_example(code):
-    return any(" ".join(code.split()) in " ".join(source.split()) for source in EXAMPLE_SOURCES)
+def is_an_excerpt(code):
+    return any(" ".join(code.split()) in " ".join(source.split()) for source in SOURCES)
 
 
 @pytest.fixture(autouse=True)
@@ -72,7 +72,7 @@ def test_every_block_is_of_a_kind_that_is_run(page):
     if page.stem in BUILD_PAGES:
         known.add("cmake")
     assert {match[1] for match in BLOCK.finditer(page.read_text())} <= known
-    assert all(is_from_an_example(example.code) for example in examples(page, "c"))
+    assert all(is_an_excerpt(example.code) for example in examples(page, "c"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
@@ -118,7 +118,7 @@ def test_cpp(here):
         "#include <iostream>\n#include <bowstring/api.h>\nusing namespace bowstring;\n",
     )
     for number, page in enumerate(PAGES):
-        own = [each for each in examples(page, "cpp") if not is_from_an_example(each.code)]
+        own = [each for each in examples(page, "cpp") if not is_an_excerpt(each.code)]
         blocks += own
         body = "".join(f"{each.code}std::cout << '\\f';\n" for each in own)
         program += f"arrow::Status Page{number}() {{\n{body}return arrow::Status::OK();\n}}\n"
@@ -135,3 +135,20 @@ def test_cpp(here):
     printed = subprocess.run(["./docs"], check=True, stdout=subprocess.PIPE, text=True).stdout
     for example, part in zip(blocks, printed.split("\f")[:-1], strict=True):
         example.check(part)
+
+
+def test_every_error_code_has_an_example_that_gives_it():
+    page = ROOT / "docs" / "errors.md"
+    documented = dict(re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", page.read_text(), re.M))
+    header = (ROOT / "include" / "bowstring" / "diagnostic.h").read_text()
+    codes = [re.sub("(?=[A-Z])", "_", k).lower()[1:] for k in re.findall(r"^  k(\w+),", header, re.M)]
+    assert sorted(documented) == sorted(codes)
+    del documented["internal"]
+    for code, example in documented.items():
+        if "Below" in example:
+            assert code in examples(page, "python")[0].output.split()
+            continue
+        options = ["--check"] if code in ("unqualified_column", "outer_column") else []
+        script = examples(page, "sql")[0].code + example.strip(" `")
+        run = subprocess.run([SHELL, *options, "-c", script], capture_output=True, text=True)
+        assert re.match(rf"(error|warning)\[{code}\]", run.stderr), run.stderr

@@ -59,9 +59,10 @@ bool ExplainQuotes(const Vantage& here, NameParts name, Error* error) {
 Status UnknownColumn(const Vantage& here, NameParts name) {
   const NameParts qualifier = name.first(name.size() - 1);
   const Identifier& column = name.back();
-  Error error(ErrorCode::kUnknownColumn,
-              qualifier.empty() ? "no column is named " : Written(qualifier) + " has no column named ",
-              Quoted(column.text));
+  Error error(
+      ErrorCode::kUnknownColumn,
+      qualifier.empty() ? "no column is named " : Written(qualifier) + " has no column named ",
+      Quoted(column.text));
   error.At(column.span);
   if (ExplainQuotes(here, name, &error) || here.ExplainReach(name, &error)) return error.ToStatus();
   if (const Names elsewhere = Spellings(here, column.text); !elsewhere.empty()) {
@@ -94,8 +95,9 @@ Status UnknownColumn(const Vantage& here, NameParts name) {
   Suggest(&error, column.span, nearest);
   if (may_be_text) {
     const std::string literal = QuoteString(column.text);
-    error.Hint(nearest.empty() ? "" : "did you mean " + Alternatives(nearest) + "? ",
-               "a string is written in single quotes: ", literal)
+    error
+        .Hint(nearest.empty() ? "" : "did you mean " + Alternatives(nearest) + "? ",
+              "a string is written in single quotes: ", literal)
         .Offer(column.span, literal);
   }
   if (nearest.empty()) ListFew(&error, "the columns are ", {known.data(), columns});
@@ -150,7 +152,8 @@ Status Vantage::Ambiguous(size_t depth, std::span<const int> matches, NameParts 
 Status Vantage::Explain(NameParts name) const {
   using enum Reading::Kind;
   const auto no_field = [&](Place place, const Identifier& part) {
-    Error error(Diagnostic::From(UnknownField(field(place).QualifiedName(), *field(place).type(), part)));
+    Error error(
+        Diagnostic::From(UnknownField(field(place).QualifiedName(), *field(place).type(), part)));
     ExplainQuotes(*this, name, &error);
     return error.ToStatus();
   };
@@ -158,7 +161,8 @@ Status Vantage::Explain(NameParts name) const {
     const Reading reading = Read(scopes[depth].columns, name);
     const NameParts column = name.first(reading.qualifier_size + 1);
     if (reading.kind == kAmbiguous) return Ambiguous(depth, reading.matches, column);
-    if (reading.kind == kNotAStruct) return no_field({depth, reading.matches[0]}, name[column.size()]);
+    if (reading.kind == kNotAStruct)
+      return no_field({depth, reading.matches[0]}, name[column.size()]);
     if (reading.kind == kNoSuchColumn) return UnknownColumn(*this, column);
   }
   if (name.size() == 1) return UnknownColumn(*this, name);
@@ -179,7 +183,8 @@ Status Vantage::UnknownRelation(NameParts qualifier, NameParts column) const {
     Names aliases_to_use;
     for (const SQLField* first : hiding) {
       const std::string& alias = first->qualifier()->table;
-      aliases_to_use.push_back(QuoteIfNeeded(alias) + (column.empty() ? ".*" : "." + JoinNameParts(column)));
+      aliases_to_use.push_back(QuoteIfNeeded(alias) +
+                               (column.empty() ? ".*" : "." + JoinNameParts(column)));
       error.AlsoAt(PlaceOf(*first), "here it is named " + QuoteIfNeeded(alias));
       if (has_column(alias)) error.Offer(span, QuoteIfNeeded(alias));
     }
@@ -211,7 +216,8 @@ Status Vantage::UnknownRelation(NameParts qualifier, NameParts column) const {
 Status UnknownField(const std::string& what, const arrow::DataType& type, const Identifier& field) {
   Error error(ErrorCode::kUnknownField, what, " has no field named ", Quoted(field.text));
   error.At(field.span);
-  if (type.id() != arrow::Type::STRUCT) return error.Detail("its type is ", TypeName(type)).ToStatus();
+  if (type.id() != arrow::Type::STRUCT)
+    return error.Detail("its type is ", TypeName(type)).ToStatus();
   const Names fields = Map(type.fields(), [](const auto& own) { return own->name(); });
   const Names nearest = NearestNames(field.text, fields);
   if (nearest.empty()) ListFew(&error, "its fields are ", fields);

@@ -5,8 +5,8 @@ namespace bowstring {
 void NameTrace::Report(const Status& failure) {
   using enum ErrorCode;
   Diagnostic error = Diagnostic::From(failure);
-  const bool is_about_shape = error.code == kTypeMismatch || error.code == kInvalidQuery ||
-                              error.code == kInvalidArgument;
+  const bool is_about_shape =
+      error.code == kTypeMismatch || error.code == kInvalidQuery || error.code == kInvalidArgument;
   const bool is_about_columns = error.code == kUnknownColumn || error.code == kDuplicateColumn ||
                                 error.code == kDuplicateOutput;
   if (is_about_shape && (stand_ins > 0 || has_unknown_table)) return;

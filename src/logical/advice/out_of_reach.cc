@@ -82,15 +82,19 @@ class LossFinder {
   int visits_ = 0;
 };
 
-void ExplainLoss(const Vantage& here, size_t depth, const Loss& loss, NameParts name, Error* error) {
+void ExplainLoss(const Vantage& here, size_t depth, const Loss& loss, NameParts name,
+                 Error* error) {
   const std::string shown = name.back().text == "*" ? JoinNameParts(name.first(name.size() - 1))
                                                     : loss.column.QualifiedName();
   const int index = here.scopes[depth].columns.IndexOf(loss.column.id());
   const auto known_as =
       index >= 0 && name.back().text != "*" ? here.Spell({depth, index}) : std::nullopt;
-  if (!loss.node->Is<plan::Scan>()) error->AlsoAt(here.PlaceOf(loss.column), shown + " is from here");
+  if (!loss.node->Is<plan::Scan>())
+    error->AlsoAt(here.PlaceOf(loss.column), shown + " is from here");
   if (known_as) {
-    error->Detail("an alias hides that name").Hint("write ", *known_as).Offer(SpanOf(name), *known_as);
+    error->Detail("an alias hides that name")
+        .Hint("write ", *known_as)
+        .Offer(SpanOf(name), *known_as);
   } else if (loss.is_under_set_operation) {
     error->Detail("a union, intersection or difference has only the output names of its first ",
                   "query, without their qualifiers");
@@ -126,8 +130,9 @@ bool ExplainNeighbour(const Vantage& here, const OutOfReach& near, NameParts nam
   }
   error->Detail("a subquery in FROM sees the tables before it only if it is LATERAL")
       .AlsoAt(here.PlaceOf(*column), "it is from here")
-      .Hint(near.bracket.empty() ? "the right side of a RIGHT or FULL join cannot be LATERAL; swap the sides"
-                                 : "write LATERAL before the subquery")
+      .Hint(near.bracket.empty()
+                ? "the right side of a RIGHT or FULL join cannot be LATERAL; swap the sides"
+                : "write LATERAL before the subquery")
       .Offer(near.bracket, "LATERAL (");
   return true;
 }

@@ -43,7 +43,8 @@ class Mender {
       const auto& qualifier = Source(i).qualifier();
       const std::string base = (qualifier ? qualifier->table + "_" : "") + fields[i].name();
       name = base;
-      while (!taken.insert(FoldCase(name)).second) name = Concat(base, "_", ++last_suffix[base] + 1);
+      while (!taken.insert(FoldCase(name)).second)
+        name = Concat(base, "_", ++last_suffix[base] + 1);
     }
   }
 
@@ -73,7 +74,9 @@ class Mender {
   }
 
  private:
-  std::string Text(Span span) const { return list_.source->substr(span.begin, span.end - span.begin); }
+  std::string Text(Span span) const {
+    return list_.source->substr(span.begin, span.end - span.begin);
+  }
 
   // With a qualifier if it has one, as it will stand beside others of its name.
   std::optional<std::string> Spell(size_t i) const {
@@ -91,7 +94,8 @@ class Mender {
       if (only_repeats && !IsRepeat(i)) continue;
       const auto spelling = Spell(i);
       if (!spelling) return std::nullopt;
-      columns.push_back(*spelling + (renamed && IsRepeat(i) ? " AS " + QuoteIfNeeded(new_names_[i]) : ""));
+      columns.push_back(*spelling +
+                        (renamed && IsRepeat(i) ? " AS " + QuoteIfNeeded(new_names_[i]) : ""));
     }
     return columns;
   }
@@ -108,13 +112,15 @@ class Mender {
     if (!repeats) return std::nullopt;
     Names except = Map(star->except, [](const Name& name) { return JoinNameParts(name); });
     Extend(&except, *repeats);
-    return Introduced(item, Concat(star->qualifier.empty() ? "" : JoinNameParts(star->qualifier) + ".",
-                                   "* EXCEPT (", JoinTexts(except), ")",
-                                   star->head.empty() ? "" : Text({star->head.end, item.span.end})));
+    return Introduced(item,
+                      Concat(star->qualifier.empty() ? "" : JoinNameParts(star->qualifier) + ".",
+                             "* EXCEPT (", JoinTexts(except), ")",
+                             star->head.empty() ? "" : Text({star->head.end, item.span.end})));
   }
 
   std::optional<std::string> RenamingStar(const Item& item) const {
-    if (item.node->args.empty() && (item.end - item.first <= kWidestExpanded || list_.is_positional)) {
+    if (item.node->args.empty() &&
+        (item.end - item.first <= kWidestExpanded || list_.is_positional)) {
       if (const auto all = Columns(item, false, true)) return Introduced(item, JoinTexts(*all));
     }
     const auto rest = WithoutRepeats(item);
@@ -179,7 +185,8 @@ void Advise(const std::vector<SQLField>& fields, const SelectList& list,
   };
   offer(mender.Renaming(), "rename with AS");
   offer(mender.Excepting(), "leave out with EXCEPT");
-  if (ways.empty()) ways.emplace_back("give the columns different names where they are first selected");
+  if (ways.empty())
+    ways.emplace_back("give the columns different names where they are first selected");
   ways.push_back(Concat("have them renamed: ", kSetting));
   error->Hint(JoinTexts(ways, "\nor "));
 }
@@ -206,13 +213,15 @@ Status DuplicateOutput(const std::vector<SQLField>& fields, const SelectList* li
     if (fields[i].qualifier() && fields[i].name() == fields[clashing[0]].name())
       sources.push_back(fields[i].QualifiedName());
   }
-  Error error(ErrorCode::kDuplicateOutput, "the result has more than one column named ", Some(names));
+  Error error(ErrorCode::kDuplicateOutput, "the result has more than one column named ",
+              Some(names));
   if (sources.size() > 1 && sources[0] != sources[1])
     error.Detail("a result has no qualifiers to tell ", Some(sources), " apart");
   if (list != nullptr) {
     Advise(fields, *list, clashing, &error);
   } else {
-    error.Hint("rename or drop all but one, by their qualified names\nor have them renamed: ", kSetting);
+    error.Hint("rename or drop all but one, by their qualified names\nor have them renamed: ",
+               kSetting);
   }
   return error.ToStatus();
 }

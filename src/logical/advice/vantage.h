@@ -33,7 +33,9 @@ struct Vantage {
   // Whether the name is compared with text.
   bool expects_text = false;
 
-  const SQLField& field(Place place) const { return scopes[place.depth].columns.field(place.index); }
+  const SQLField& field(Place place) const {
+    return scopes[place.depth].columns.field(place.index);
+  }
   Span PlaceOf(const SQLField& column) const { return notes ? notes->PlaceOf(column) : Span(); }
 
   // vantage.cc

@@ -37,7 +37,8 @@ Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchem
   for (const syntax::NodePtr& replacement : star.args) {
     const Identifier& name = replacement->As<syntax::Alias>()->name;
     const Result<int> target = find({&name, 1});
-    if (Diagnostic failure = Diagnostic::From(target.status()); failure.code == ErrorCode::kAmbiguousColumn) {
+    if (Diagnostic failure = Diagnostic::From(target.status());
+        failure.code == ErrorCode::kAmbiguousColumn) {
       failure.fixes.clear();
       failure.hint = "REPLACE takes a bare name, so put it on one relation's star, as in t.*";
       return failure.ToStatus();
@@ -60,7 +61,10 @@ Reference Picked(const SQLField& field, Span span) {
 
 Result<Reference> AccessField(const Reference& structure, const Identifier& name) {
   const TypePtr& type = structure.expr->type();
-  ASSIGN_OR_RETURN(const int index, FindStructField(*type, name, structure.field ? structure.field->QualifiedName() : "the value"));
+  ASSIGN_OR_RETURN(
+      const int index,
+      FindStructField(*type, name,
+                      structure.field ? structure.field->QualifiedName() : "the value"));
   const bool declared = structure.field && structure.field->type()->id() == arrow::Type::STRUCT;
   return Reference{
       MakeCall(BindFieldAccess(type, index), {structure.expr}, name.span),
@@ -165,7 +169,8 @@ Result<syntax::NodeList> Binder::ExpandStar(const syntax::Node& star) {
 Result<syntax::NodeList> Binder::ExpandStruct(const syntax::Node& star) {
   const Name& qualifier = star.As<syntax::Star>()->qualifier;
   const syntax::NodePtr column = syntax::Make(syntax::Column{qualifier}, {}, star.span);
-  const Result<ExprPtr> structure = ResolveName(qualifier).Map([](const Reference& r) { return r.expr; });
+  const Result<ExprPtr> structure =
+      ResolveName(qualifier).Map([](const Reference& r) { return r.expr; });
   if (Diagnostic::From(structure.status()).code == ErrorCode::kAmbiguousColumn)
     return structure.status();
   if (!structure.ok() || (*structure)->type()->id() != arrow::Type::STRUCT)

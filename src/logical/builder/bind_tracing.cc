@@ -27,7 +27,8 @@ Result<ExprPtr> Binder::Recover(Result<ExprPtr> bound, size_t stand_ins_before) 
   if (trace == nullptr || (bound.ok() && trace->stand_ins == stand_ins_before)) return bound;
   if (!bound.ok()) {
     Diagnostic error = Diagnostic::From(bound.status());
-    if (error.code == ErrorCode::kLimitExceeded || error.code == ErrorCode::kCancelled) return bound;
+    if (error.code == ErrorCode::kLimitExceeded || error.code == ErrorCode::kCancelled)
+      return bound;
     if (trace->stand_ins == stand_ins_before || error.code == ErrorCode::kUnknownFunction ||
         error.code == ErrorCode::kDuplicateAlias)
       trace->errors.push_back(std::move(error));
@@ -50,14 +51,16 @@ Result<Reference> Binder::RecoverName(const Status& failure, NameParts name) con
     }
   }
   // A query further out will most likely ask for the name that was meant.
-  const Result<Name> meant = ParseName(error.fixes.empty() || is_excused ? "" : error.fixes[0].replacement);
+  const Result<Name> meant =
+      ParseName(error.fixes.empty() || is_excused ? "" : error.fixes[0].replacement);
   const bool is_typo = error.code == ErrorCode::kUnknownColumn && meant.ok() && !meant->empty() &&
                        error.fixes[0].span.end == name.back().span.end &&
                        !error.fixes[0].replacement.starts_with('\'');
   if (!is_excused) trace->errors.push_back(std::move(error));
   ++trace->stand_ins;
-  return Reference{MakeLiteral(Value()),
-                   SQLField(arrow::field((is_typo ? meant->back() : name.back()).text, arrow::null()))};
+  return Reference{
+      MakeLiteral(Value()),
+      SQLField(arrow::field((is_typo ? meant->back() : name.back()).text, arrow::null()))};
 }
 
 bool Binder::HasRivalsFor(const SQLField& column) const {

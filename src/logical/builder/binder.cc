@@ -67,10 +67,11 @@ Result<ExprPtr> Binder::BindCondition(const NodePtr& node) {
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
   if (ImplicitCastCost(ArgumentOf(bound), arrow::boolean()))
     return MakeCast(bound, arrow::boolean(), context());
-  return Recover(Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ",
-               TypeName(*bound->type()))
-      .At(node->span)
-      .ToStatus(), stand_ins());
+  return Recover(
+      Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ", TypeName(*bound->type()))
+          .At(node->span)
+          .ToStatus(),
+      stand_ins());
 }
 
 Result<Value> Binder::BindConstant(const NodePtr& node, const TypePtr& type) {

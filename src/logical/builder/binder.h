@@ -61,7 +61,10 @@ class Binder {
   // `inputs`, the plans that the columns come from, serve only to explain a name that is missing.
   Binder(const Environment& environment, SQLSchema columns, Binder* outer, Clause clause,
          std::vector<PlanPtr> inputs)
-      : environment_(environment), columns_(std::move(columns)), outer_(outer), clause_(clause),
+      : environment_(environment),
+        columns_(std::move(columns)),
+        outer_(outer),
+        clause_(clause),
         inputs_(std::move(inputs)) {}
 
   void Enter(Clause clause) { clause_ = clause; }

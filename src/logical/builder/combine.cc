@@ -105,7 +105,8 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name,
   const auto named = [&](const PlanPtr& plan) {
     return Relation{plan, plan->schema(), by_name ? nullptr : Positional(inputs[0].written)};
   };
-  if (op == SetOperator::kUnion) return named(PlanNode::Make(plan::SetOperation{op, all, fields}, plans));
+  if (op == SetOperator::kUnion)
+    return named(PlanNode::Make(plan::SetOperation{op, all, fields}, plans));
   PlanPtr plan = plans[0];
   for (size_t i = 1; i < plans.size(); ++i) {
     for (SQLField& field : fields) field = field.WithId(NewColumnId());
@@ -185,7 +186,8 @@ Relation Builder::ReadCte(const Cte& cte) {
 
 Relation Builder::With(const Cte& cte, const Relation& body) {
   if (!OuterColumns(cte.plan).empty()) return body;
-  return {PlanNode::Make(plan::With{cte.id, cte.name}, {cte.plan, body.plan}), body.names, body.written};
+  return {PlanNode::Make(plan::With{cte.id, cte.name}, {cte.plan, body.plan}), body.names,
+          body.written};
 }
 
 }  // namespace bowstring

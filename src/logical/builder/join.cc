@@ -104,7 +104,8 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
   }
   if (spec.on) {
     ASSIGN_OR_RETURN(join.condition,
-                     Scope(left.names.Concat(right.names), {"ON"}, {left.plan, right.plan}).BindCondition(spec.on));
+                     Scope(left.names.Concat(right.names), {"ON"}, {left.plan, right.plan})
+                         .BindCondition(spec.on));
   }
 
   std::vector<SQLField> left_names = SideNames(left, join.pads_left());

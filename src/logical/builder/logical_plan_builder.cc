@@ -98,7 +98,8 @@ Result<SQLField> LogicalPlanBuilder::Resolve(const SelectItem& column) const {
   RETURN_IF_ERROR(plan_);
   const Environment environment = surroundings_->MakeEnvironment();
   ASSIGN_OR_RETURN(const Reference found, Builder(environment)
-                                              .Scope(plan_->relation().names, {"a column's name"}, {plan_->relation().plan})
+                                              .Scope(plan_->relation().names, {"a column's name"},
+                                                     {plan_->relation().plan})
                                               .BindReference(column.expr.node()));
   if (found.field && found.field->reach().origin && found.expr->Is<expr::Column>())
     return *found.field;

@@ -52,8 +52,8 @@ class SelectBuilder {
         }
       }
       for (auto* terms : {&having, &qualify}) {
-        ASSIGN_OR_RETURN(
-            *terms, TryMap(*terms, [&](const ExprPtr& term) { return Grouped(term); }));
+        ASSIGN_OR_RETURN(*terms,
+                         TryMap(*terms, [&](const ExprPtr& term) { return Grouped(term); }));
       }
     }
     plan_ = MakeFilter(plan_, having);
@@ -66,8 +66,9 @@ class SelectBuilder {
     if (plan_->depth() > syntax::kMaxDepth) return syntax::TooDeep();
     const SQLSchema names(
         Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field; }));
-    return Relation{KeepColumns(plan_, names.fields()), names,
- written_.items.empty() ? nullptr : std::make_shared<const SelectList>(std::move(written_))};
+    return Relation{
+        KeepColumns(plan_, names.fields()), names,
+        written_.items.empty() ? nullptr : std::make_shared<const SelectList>(std::move(written_))};
   }
 
  private:
@@ -103,7 +104,8 @@ class SelectBuilder {
     if (NameTrace* trace = binder_.environment().trace; trace != nullptr && !expanded.ok()) {
       trace->Report(expanded.status());
       trace->has_unknown_table = true;
-      expanded = {syntax::Make(syntax::Alias{{std::string(kUnknownColumns)}}, {syntax::Make(syntax::Literal{})})};
+      expanded = syntax::NodeList{syntax::Make(syntax::Alias{{std::string(kUnknownColumns)}},
+                               {syntax::Make(syntax::Literal{})})};
     }
     RETURN_IF_ERROR(expanded);
     for (const NodePtr& column : *expanded) RETURN_IF_ERROR(BindItem(column));
@@ -114,7 +116,8 @@ class SelectBuilder {
   void NoteSource(const std::optional<SQLField>& column) {
     if (written_.source == nullptr) return;
     int source = -1;
-    for (const int i : column ? written_.scope.IndicesNamed(column->name()) : std::span<const int>()) {
+    for (const int i :
+         column ? written_.scope.IndicesNamed(column->name()) : std::span<const int>()) {
       const SQLField& field = written_.scope.field(i);
       if (field.id() == column->id() && field.qualifier() == column->qualifier()) source = i;
     }
@@ -200,7 +203,10 @@ class SelectBuilder {
     ASSIGN_OR_RETURN(std::optional<size_t> index, Ordinal(node));
     if (!index) {
       const auto named = OutputNamed(node);
-      if (!named.ok()) return binder_.Recover(named.status(), binder_.stand_ins()).Map([](auto) { return size_t{0}; });
+      if (!named.ok())
+        return binder_.Recover(named.status(), binder_.stand_ins()).Map([](auto) {
+          return size_t{0};
+        });
       index = *named;
       if (index && !is_aliased_[*index])
         binder_.NoteSelected(node->As<syntax::Column>()->name[0], columns_[*index].expr);

@@ -1,0 +1,151 @@
+"""--check and --qualify."""
+
+import json
+import os
+import subprocess
+
+import pytest
+
+import bowstring
+
+TABLES = "CREATE TABLE a (id INT, name VARCHAR); CREATE TABLE b (id INT, total INT);\n"
+
+
+def shell(*arguments, **options):
+    command = [os.environ["BOWSTRING_SHELL"], *arguments]
+    return subprocess.run(command, capture_output=True, **options)
+
+
+def findings(sql):
+    """Each as its code and the text that it points at."""
+    text = (TABLES + sql).encode()
+    run = shell("--check", "--error-format=json", input=text)
+    found = [json.loads(line) for line in run.stderr.splitlines()]
+    assert run.stdout == b""
+    assert run.returncode == any(each["severity"] == "error" for each in found)
+    return [
+        f"{each['code']} {text[each['span']['begin'] : each['span']['end']].decode()}"
+        for each in found
+    ]
+
+
+def qualified(sql):
+    run = shell("--qualify", input=(TABLES + sql).encode())
+    assert run.returncode == 0, run.stderr
+    assert shell("--qualify", input=run.stdout).stdout == run.stdout
+    return run.stdout.decode().removeprefix(TABLES)
+
+
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        (
+            "SELECT nmae, uper(x), id + true FROM a WHERE 1 ORDER BY y; SELEC; FROM c",
+            "unknown_column nmae,unknown_function uper,unknown_column x,type_mismatch id + true,"
+            "type_mismatch 1,unknown_column y,syntax_error SELEC,unknown_table c",
+        ),
+        (
+            "SELECT id, name, count(*), x FROM a",
+            "ungrouped_column id,ungrouped_column name,unknown_column x",
+        ),
+        ("SELECT c.x, y, a.z FROM c JOIN a USING (id)", "unknown_table c,unknown_column z"),
+        ("INSERT INTO a (x) SELECT y FROM b", "unknown_column x,unknown_column y"),
+        ("CREATE VIEW v AS SELECT x, y FROM a; SELECT z FROM v", "unknown_column x,unknown_column y"),
+        ("SELECT * FROM a, b", "duplicate_output *"),
+        ("SELECT a.x FROM b, a, a", "unknown_column x,duplicate_alias a"),
+    ],
+)
+def test_independent_errors_are_all_reported(sql, expected):
+    assert findings(sql) == expected.split(",")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT upper(nmae) || 'x' AS n FROM a ORDER BY n",
+        "SELECT name + 1 FROM (SELECT nmae FROM a)",
+        "SELECT name, count(*) FROM a GROUP BY nmae",
+        "SELECT q.x, y FROM (SELECT * FROM nope) q UNION SELECT 1, 2",
+        "SELECT id FROM a JOIN b USING (idd)",
+        "WITH w(x, y) AS (FROM nope) SELECT x, y FROM w",
+        "CREATE TABLE c (x INT,); INSERT INTO c (x) VALUES (1); SELECT x FROM c; DROP TABLE c",
+        "CREATE VIEW v AS FROM nope; SELECT x FROM v; DROP VIEW v",
+        "SELECT nope.*, 1 FROM a UNION SELECT 1, 2, 3",
+    ],
+)
+def test_an_error_that_follows_from_another_is_not(sql):
+    assert len(findings(sql)) == 1
+
+
+def test_warnings():
+    assert findings("SELECT name, b.total FROM a JOIN b USING (id) WHERE id > 0 ORDER BY name") == [
+        "unqualified_column name"
+    ]
+    assert findings("SELECT id FROM a JOIN b USING (id), range(3)") == ["unqualified_column id"]
+    assert findings("FROM a WHERE name IN (SELECT name FROM b)") == ["outer_column name"]
+    assert findings("SELECT name FROM a WHERE id = $1 OR id IN (SELECT total FROM b)") == []
+
+
+def test_nothing_runs_and_nothing_is_written(here):
+    script = """CREATE TABLE big AS SELECT x / 0 AS n FROM range(1000000000000) t(x);
+        COPY big TO 'out.parquet'; EXPLAIN ANALYZE FROM range(1000000000000);
+        SELECT out.n, m FROM 'out.parquet'"""
+    assert findings(script) == ["unknown_column m"]
+    assert not os.listdir(here)
+
+
+def test_the_session_is_left_as_it_was(context, rows):
+    context.sql("CREATE TABLE t AS SELECT 1 AS x")
+    found = context.check("INSERT INTO t VALUES (2); DROP TABLE t; SET threads = 7; FROM t")
+    assert [(each.code, each.is_warning) for each in found] == [("unknown_table", False)]
+    assert rows("FROM t") == [(1,)]
+    assert rows("SHOW threads") == [("threads", "0")]
+    assert context.qualify("SELECT x FROM t") == "SELECT t.x FROM t"
+
+
+def test_a_frames_error_names_its_step(context):
+    with pytest.raises(bowstring.Error, match="step: with_column\n") as caught:
+        context.sql("SELECT 1 AS x").with_column("y", bowstring.col("z"))
+    assert caught.value.step == "with_column"
+
+
+def test_files_are_checked_in_order_and_named(here):
+    (here / "schema.sql").write_text(TABLES)
+    (here / "q.sql").write_text(".read schema.sql\n.format csv\nSELECT 'é', nmae\nFROM a")
+    assert b"--> q.sql:3:13\n" in shell("--check", "-f", "q.sql").stderr
+    found = json.loads(shell("--check", "--error-format=json", "-f", "q.sql").stderr)
+    assert (found["file"], found["line"], found["column"]) == ("q.sql", 3, 13)
+    assert found["fixes"][0]["replacement"] == "name"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        (
+            "select  NAME, -- id\r\n\t/* total */ total\nfrom a x join b using (id) order by NAME ;",
+            "select  x.NAME, -- id\r\n\t/* total */ b.total\nfrom a x join b using (id) order by x.NAME ;",
+        ),
+        ("SELECT (id + 1), 2 FROM a", 'SELECT (a.id + 1) AS "id + 1", 2 FROM a'),
+        ('SELECT"id",max(id)FROM a GROUP BY 1', 'SELECT a."id",max(a.id) AS "max(id)" FROM a GROUP BY 1'),
+        (
+            "SELECT id AS n FROM a WHERE n IN (SELECT max(id) FROM b WHERE name = '') ORDER BY n",
+            "SELECT a.id AS n FROM a WHERE n IN (SELECT max(b.id) FROM b WHERE a.name = '') ORDER BY n",
+        ),
+        ("SELECT q1 FROM (SELECT 1 AS q1)", "SELECT q2.q1 FROM (SELECT 1 AS q1) AS q2"),
+        ("SELECT id FROM a FULL JOIN b USING (id)", "SELECT id FROM a FULL JOIN b USING (id)"),
+        ("CREATE VIEW v AS SELECT -id FROM a;\n.tables\n", 'CREATE VIEW v AS SELECT -a.id AS "-id" FROM a;\n.tables\n'),
+    ],
+)
+def test_qualifying(before, after):
+    assert qualified(before) == after
+
+
+def test_qualifying_prints_nothing_after_an_error():
+    run = shell("--qualify", "-c", TABLES, "-c", "SELECT id FROM a, b")
+    assert (run.returncode, run.stdout) == (1, b"")
+    assert run.stderr.startswith(b"error[ambiguous_column]")
+
+
+def test_qualified_texts_stay_apart():
+    run = shell("--qualify", "-c", "SELECT 1 -- one", "-c", "SELECT 2")
+    assert run.stdout == b"SELECT 1 -- one\n;\nSELECT 2\n"
