@@ -1,9 +1,38 @@
 """An embeddable query engine on Apache Arrow, in which a name never means the wrong column."""
 
-from bowstring import _native
+from bowstring import _native, functions
+from bowstring._builders import When, call, case, col, sql_expr, star, struct, when
 from bowstring._errors import Error
-from bowstring._frame import DataFrame
-from bowstring._session import SessionContext
+from bowstring._expr import Expr, SortKey, lit
+from bowstring._extensions import AggregateState, Catalog
+from bowstring._frame import DataFrame, GroupedFrame
+from bowstring._session import PreparedStatement, SessionContext
+from bowstring._sources import ColumnFilter, ScanRequest, TableProvider
+from bowstring._window import Window
 
-__all__ = ["DataFrame", "Error", "SessionContext"]
+__all__ = [
+    "AggregateState",
+    "Catalog",
+    "ColumnFilter",
+    "DataFrame",
+    "Error",
+    "Expr",
+    "GroupedFrame",
+    "PreparedStatement",
+    "ScanRequest",
+    "SessionContext",
+    "SortKey",
+    "TableProvider",
+    "When",
+    "Window",
+    "call",
+    "case",
+    "col",
+    "functions",
+    "lit",
+    "sql_expr",
+    "star",
+    "struct",
+    "when",
+]
 __version__ = _native.version

@@ -5,7 +5,8 @@ class Error(Exception):
     """A coded failure. `str(error)` shows the place in the SQL, if there is one.
 
     `code` is a name such as "ambiguous_column". `fixes` has the whole SQL rewritten, once for
-    each way of mending the fault.
+    each way of mending the fault. If Python code that a query called has raised an exception, that
+    is the `__cause__`.
     """
 
     def __init__(
@@ -15,3 +16,12 @@ class Error(Exception):
         self.code = code
         self.hint = hint
         self.fixes = list(fixes)
+
+
+def refusal(message: str, hint: str = "", code: str = "invalid_argument") -> Error:
+    """An error of the package's own, written as the engine writes its."""
+    return Error(f"error[{code}]: {message}" + (f"\n  hint: {hint}" if hint else ""), code, hint)
+
+
+def wrong_type(value: object, wanted: str, hint: str = "") -> Error:
+    return refusal(f"expected {wanted}, not {type(value).__name__}", hint)

@@ -1,81 +1,168 @@
+from __future__ import annotations
+
 import os
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import TypeAlias
 
-import pyarrow as pa
-
-from bowstring import _native
-from bowstring._errors import Error
+from bowstring import _extensions, _native
+from bowstring._errors import refusal
+from bowstring._extensions import AggregateState, Catalog, check_callable, signature
 from bowstring._frame import DataFrame
 from bowstring._options import Option, Path, native_options
+from bowstring._sources import Source, native_source
+from bowstring._values import Parameters, Type, native_parameters
+
+Setting: TypeAlias = str | float | os.PathLike[str]
 
 
-class ArrowData(Protocol):
-    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object: ...
+class PreparedStatement:
+    """SQL that has been parsed, to be run with one set of values after another."""
 
+    def __init__(self, prepared: _native.Prepared, session: _native.Session) -> None:
+        self._prepared = prepared
+        self._session = session
 
-def _invalid(message: str) -> Error:
-    return Error(f"error[invalid_argument]: {message}", "invalid_argument")
+    @property
+    def parameter_names(self) -> list[str]:
+        """Each once: "1", "2" and so on, then the names in lower case."""
+        return self._prepared.parameter_names()
 
-
-def _stream_of(data: ArrowData) -> object:
-    if not hasattr(data, "__arrow_c_stream__"):
-        raise _invalid(f"a {type(data).__name__} is not Arrow data: it has no __arrow_c_stream__")
-    return data.__arrow_c_stream__()
-
-
-def _row_of(parameters: Sequence[object] | Mapping[str, object]) -> object:
-    if isinstance(parameters, str | bytes):
-        raise _invalid("parameters are a list or a dict, not a string")
-    named = parameters.items() if isinstance(parameters, Mapping) else enumerate(parameters, 1)
-    try:
-        return _stream_of(pa.table({str(name): pa.repeat(value, 1) for name, value in named}))
-    except (pa.ArrowException, OverflowError, TypeError) as error:
-        raise _invalid(f"a parameter has no Arrow type: {error}") from error
+    def execute(self, parameters: Parameters | None = None) -> DataFrame:
+        """What `SessionContext.sql` would give now."""
+        return DataFrame(self._prepared.execute(*native_parameters(parameters)), self._session)
 
 
 class SessionContext:
-    """Tables, views and settings. Keywords are settings, such as `memory_limit="1GiB"`."""
+    """Tables, views, functions and settings. Keywords are settings: `memory_limit="1GiB"`.
 
-    def __init__(self, **settings: str | float | os.PathLike[str]) -> None:
+    Several threads may use it at once, and its frames and results stay valid when it is gone. A
+    table's name is written as in SQL. Registering replaces whatever had the name.
+    """
+
+    def __init__(self, **settings: Setting) -> None:
         self._session = _native.Session()
         for name, value in settings.items():
-            self._session.set(name, str(value))
+            self.set(name, value)
 
-    def register(self, name: str, source: Path | ArrowData, **options: Option) -> None:
-        """Gives a name to what `read_file` takes, or to Arrow data, which is not copied."""
-        if isinstance(source, str | os.PathLike):
-            self._session.register_file(name, os.fsencode(source), native_options(options))
-        elif options:
-            raise _invalid("options are for files, not for Arrow data")
-        else:
-            self._session.register_stream(name, _stream_of(source))
+    def set(self, name: str, value: Setting) -> None:
+        """Changes a setting, for the queries that start from now on."""
+        self._session.set(name, str(value))
+
+    def interrupt(self) -> None:
+        """Makes all queries that are running in this session fail with `cancelled`."""
+        self._session.interrupt()
+
+    def sql(self, text: str, parameters: Parameters | None = None) -> DataFrame:
+        """Plans a query, or runs any other statement. `parameters` fill `$1`, `?` or `$name`."""
+        return self.prepare(text).execute(parameters)
+
+    def prepare(self, text: str) -> PreparedStatement:
+        """Parses what `sql` takes. Nothing runs yet."""
+        return PreparedStatement(self._session.prepare(text), self._session)
+
+    def table(self, name: str) -> DataFrame:
+        """A table or view, with its name as its columns' qualifier."""
+        return DataFrame(self._session.table(name), self._session)
+
+    def from_arrow(self, source: Source) -> DataFrame:
+        """A frame of Arrow data, which is not copied, or of a `TableProvider`.
+
+        Tables, batches and the frames of pandas and Polars can be queried again and again. Any
+        other stream serves one query, and later ones fail with `stream_consumed`.
+        """
+        if isinstance(source, DataFrame):
+            if source._session is self._session:
+                return source
+            return DataFrame(self._session.adopt(source._frame), self._session)
+        with native_source(source) as native:
+            return DataFrame(self._session.open(native), self._session)
 
     def read_file(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
         """A file, a folder or a glob, or a list of them. Keywords are SQL's options."""
         paths = [source] if isinstance(source, str | os.PathLike) else source
-        return DataFrame(self._session.read([*map(os.fsencode, paths)], native_options(options)))
+        frame = self._session.read([*map(os.fsencode, paths)], native_options(options))
+        return DataFrame(frame, self._session)
 
     def read_parquet(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        """`read_file`, as Parquet."""
         return self.read_file(source, format="parquet", **options)
 
     def read_csv(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        """`read_file`, as CSV."""
         return self.read_file(source, format="csv", **options)
 
     def read_json(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        """`read_file`, as JSON."""
         return self.read_file(source, format="json", **options)
 
     def read_ipc(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        """`read_file`, as Arrow IPC."""
         return self.read_file(source, format="arrow", **options)
 
-    def sql(
-        self, text: str, parameters: Sequence[object] | Mapping[str, object] | None = None
-    ) -> DataFrame:
-        """Plans a query, or runs any other statement. `parameters` fill `$1`, `?` or `$name`."""
-        return DataFrame(self._session.sql(text, _row_of(parameters) if parameters else None))
+    def register(self, name: str, source: Path | Source, **options: Option) -> None:
+        """Gives a name to a path with its options, or to what `from_arrow` takes."""
+        if isinstance(source, str | os.PathLike):
+            self._session.register_file(name, os.fsencode(source), native_options(options))
+        elif options:
+            raise refusal("options are for files, not for Arrow data")
+        elif isinstance(source, DataFrame):
+            self.from_arrow(source).create_or_replace_temp_view(name)
+        else:
+            with native_source(source) as native:
+                self._session.register(name, native)
 
-    def table(self, name: str) -> DataFrame:
-        return DataFrame(self._session.table(name))
+    def deregister(self, name: str) -> None:
+        """Forgets a table or a view. The frames that use it still work."""
+        self._session.deregister(name)
 
-    def from_arrow(self, data: ArrowData) -> DataFrame:
-        return DataFrame(self._session.from_stream(_stream_of(data)))
+    def register_function(
+        self,
+        name: str,
+        function: Callable[..., object],
+        argument_types: Iterable[Type],
+        result_type: Type,
+        *,
+        takes_nulls: bool = False,
+        volatile: bool = False,
+    ) -> None:
+        """Adds a scalar function, which any thread may call, with a batch of rows at a time.
+
+        It gets a pyarrow array for each argument, or if there is none the number of rows, and
+        returns an array, a list or a series of that length. Unless it `takes_nulls`, a row with a
+        NULL argument is left out and gives NULL. It is `volatile` if equal arguments can give
+        different results.
+        """
+        check_callable(function)
+        arguments, result = signature(argument_types, result_type)
+        evaluate = partial(_extensions.evaluate, function, result)
+        self._session.register_function(name, evaluate, arguments, result, takes_nulls, volatile)
+
+    def register_aggregate(
+        self,
+        name: str,
+        make_state: Callable[[], AggregateState],
+        argument_types: Iterable[Type],
+        result_type: Type,
+        *,
+        takes_nulls: bool = False,
+    ) -> None:
+        """Adds an aggregate. `make_state`, such as a class, gives a state that has seen no rows."""
+        check_callable(make_state)
+        arguments, result = signature(argument_types, result_type)
+        make = partial(_extensions.State, make_state, result)
+        self._session.register_aggregate(name, make, arguments, result, takes_nulls)
+
+    def register_table_function(self, name: str, function: Callable[..., Source]) -> None:
+        """Adds a function for FROM, which is called while a query is planned.
+
+        It gets the arguments as Python values, and returns what `from_arrow` takes.
+        """
+        check_callable(function)
+        self._session.register_table_function(name, partial(_extensions.open_table, function))
+
+    def register_catalog(self, name: str, catalog: Catalog) -> None:
+        """Adds a catalog, whose tables SQL writes as `name.table` or `name.schema.table`."""
+        check_callable(getattr(catalog, "find_table", None), "a method `find_table`")
+        find = partial(_extensions.find_table, catalog)
+        self._session.register_catalog(name, find, partial(_extensions.list_tables, catalog))

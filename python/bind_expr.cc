@@ -1,0 +1,107 @@
+#include <arrow/array.h>
+#include <bowstring/api.h>
+
+#include "bindings.h"
+#include "capsules.h"
+
+namespace bowstring::python {
+namespace {
+
+using Exprs = std::vector<Expr>;
+
+// Planning has no effects, and the label shows whether the text was a type and nothing else.
+nb::object ParseType(const std::string& name) {
+  const auto cast_to = [](const std::string& type) { return "CAST(NULL AS " + type + ")"; };
+  const SchemaPtr schema = Checked(PlanSql("SELECT " + cast_to(name), {})).schema().ToArrow();
+  const auto& field = schema->field(0);
+  if (schema->num_fields() > 1 || field->name() != cast_to(FormatType(*field->type()))) {
+    Checked(Diagnostic{.code = ErrorCode::kUnknownType, .message = Harmless(name) + " is not a type"}
+                .ToStatus());
+  }
+  return Export(*schema).attr("types")[0];
+}
+
+nb::list ListFunctions() {
+  nb::list entries;
+  for (const FunctionInfo& info : BuiltInFunctions())
+    entries.append(nb::make_tuple(info.names, info.signature, info.description));
+  return entries;
+}
+
+void BindWindow(nb::module_& module) {
+  using Frame = Window::Frame;
+  nb::class_<SortKey>(module, "SortKey")
+      .def("nulls_first", &SortKey::NullsFirst)
+      .def("nulls_last", &SortKey::NullsLast);
+  nb::enum_<Frame::Unit>(module, "FrameUnit")
+      .value("rows", Frame::Unit::kRows)
+      .value("range", Frame::Unit::kRange)
+      .value("groups", Frame::Unit::kGroups);
+  nb::class_<Window>(module, "Window")
+      .def("__init__",
+           [](Window* window, const Exprs& partition_by, std::vector<SortKey> order_by) {
+             new (window) Window{Items(partition_by), std::move(order_by)};
+           })
+      .def(
+          "set_frame",
+          [](Window& window, Frame::Unit unit, std::optional<Expr> start, std::optional<Expr> end) {
+            window.frame = Frame{std::move(start), std::move(end), unit};
+          },
+          nb::arg(), nb::arg().none(), nb::arg().none());
+}
+
+}  // namespace
+
+void BindExpr(nb::module_& module) {
+  nb::class_<Expr>(module, "Expr")
+      .def("text", [](const Expr& e) { return Text(e.ToString()); })
+      .def("alias", &Expr::As)
+      .def("cast", [](const Expr& e, nb::handle type) { return e.Cast(ImportType(type)); })
+      .def("try_cast", [](const Expr& e, nb::handle type) { return e.TryCast(ImportType(type)); })
+      .def("field", &Expr::Field)
+      .def("is_null", &Expr::IsNull)
+      .def("is_not_distinct_from", &Expr::IsNotDistinctFrom)
+      .def("isin", &Expr::In)
+      .def("in_subquery", &Expr::InSubquery)
+      .def("between", &Expr::Between)
+      .def("like", &Expr::Like)
+      .def("ilike", &Expr::ILike)
+      .def("distinct", &Expr::Distinct)
+      .def("filter", &Expr::Filter)
+      .def("order_by", &Expr::OrderBy)
+      .def("over", &Expr::Over)
+      .def("ignore_nulls", &Expr::IgnoreNulls)
+      .def("asc", &Expr::Asc)
+      .def("desc", &Expr::Desc)
+      .def("eq", [](const Expr& a, const Expr& b) { return a == b; })
+      .def("ne", [](const Expr& a, const Expr& b) { return a != b; })
+      .def("lt", [](const Expr& a, const Expr& b) { return a < b; })
+      .def("le", [](const Expr& a, const Expr& b) { return a <= b; })
+      .def("gt", [](const Expr& a, const Expr& b) { return a > b; })
+      .def("ge", [](const Expr& a, const Expr& b) { return a >= b; })
+      .def("and_", [](const Expr& a, const Expr& b) { return a && b; })
+      .def("or_", [](const Expr& a, const Expr& b) { return a || b; })
+      .def("not_", [](const Expr& e) { return !e; });
+  BindWindow(module);
+
+  module.def("column", &Expr::Column)
+      .def("item", [](const std::string& name) { return SelectItem(name).expr; })
+      .def("literal", [](nb::handle value) { return Expr::Literal(ImportScalar(value)); })
+      .def("null", &Expr::Null)
+      .def("star", [](const std::string& qualifier,
+                      const Names& except) { return Expr::Star(qualifier, except); })
+      .def("sql_expr", [](const std::string& sql) { return SqlExpr(sql); })
+      .def("call", &Call)
+      .def("case", &Case)
+      .def("struct", &Struct)
+      .def("parse_type", &ParseType)
+      .def("format_type", [](nb::handle type) { return Text(FormatType(*ImportType(type))); })
+      .def("format_values",
+           [](nb::handle values) {
+             const ArrayPtr array = ImportArray(values);
+             return Export(*WithoutGil([&] { return FormatValues(*array); }));
+           })
+      .def("built_in_functions", &ListFunctions);
+}
+
+}  // namespace bowstring::python

@@ -1,0 +1,168 @@
+#include <bowstring/api.h>
+
+#include "bindings.h"
+#include "extensions.h"
+#include "job.h"
+
+namespace bowstring::python {
+namespace {
+
+using Name = const std::string&;
+using Stop = const arrow::StopToken&;
+
+// A reader that the first query over it uses up.
+struct OneShot {
+  ReaderPtr reader;
+};
+
+// Arrow data that can be read again and again.
+struct Table {
+  TablePtr table;
+};
+
+Parameters ImportParameters(const nb::list& positional, const nb::dict& named) {
+  Parameters parameters;
+  for (const nb::handle value : positional) parameters.positional.push_back(ImportScalar(value));
+  for (const auto [name, value] : named)
+    parameters.named[nb::cast<std::string>(name)] = ImportScalar(value);
+  return parameters;
+}
+
+template <typename Function>
+Function WithSignature(const nb::list& argument_types, nb::handle result_type, bool takes_nulls) {
+  Function function{.result_type = ImportType(result_type), .takes_nulls = takes_nulls};
+  for (const nb::handle type : argument_types) function.argument_types.push_back(ImportType(type));
+  return function;
+}
+
+// Calls `body` with a copy of the session that Ctrl-C stops.
+template <typename Body>
+auto Run(const SessionContext& session, Body body) {
+  return Interruptible(
+      [session, body = std::move(body)](Stop stop) { return body(session.WithStopToken(stop)); });
+}
+
+DataFrame Open(const SessionContext& session, const TablePtr& table) {
+  return session.FromArrow(table);
+}
+DataFrame Open(const SessionContext& session, const ReaderPtr& reader) {
+  return session.FromArrow(reader);
+}
+DataFrame Open(const SessionContext& session, const std::shared_ptr<TableProvider>& provider) {
+  return session.FromProvider(provider);
+}
+
+template <typename Source, typename Content>
+void BindSource(nb::class_<SessionContext>& session, Content Source::* content) {
+  session
+      .def("open",
+           [content](const SessionContext& self, const Source& source) {
+             return WithoutGil([&] { return Open(self, source.*content); });
+           })
+      .def("register", [content](SessionContext& self, Name name, const Source& source) {
+        WithoutGil([&] { return self.RegisterTable(name, source.*content); });
+      });
+}
+
+void BindSources(nb::module_& module, nb::class_<SessionContext>& session) {
+  nb::class_<Provider>(module, "Provider")
+      .def(
+          "__init__",
+          [](Provider* self, nb::handle schema, nb::object scan, std::optional<int64_t> rows) {
+            new (self) Provider{MakeProvider(schema, std::move(scan), rows)};
+          },
+          nb::arg(), nb::arg(), nb::arg().none());
+  nb::class_<Table>(module, "Table")
+      .def("__init__", [](Table* self, nb::handle table) { new (self) Table{ImportTable(table)}; })
+      .def("provider",
+           [](const Table& self) { return Provider{TableProvider::FromArrow(self.table)}; });
+  nb::class_<OneShot>(module, "OneShot")
+      .def("__init__", [](OneShot* self, nb::handle schema, nb::object next) {
+        new (self) OneShot{MakeReader(schema, std::move(next))};
+      });
+  BindSource(session, &Provider::table);
+  BindSource(session, &Table::table);
+  BindSource(session, &OneShot::reader);
+
+  session
+      .def("adopt",
+           [](const SessionContext& self, const DataFrame& frame) {
+             return WithoutGil([&, plan = Checked(frame.plan())] { return self.FromPlan(plan); });
+           })
+      .def("read",
+           [](const SessionContext& self, const std::vector<nb::bytes>& given,
+              const Options& options) {
+             Names paths;
+             for (const nb::bytes& path : given) paths.push_back(ImportPath(path));
+             return Run(self, [paths, options](const SessionContext& stoppable) {
+               return stoppable.ReadFiles(paths, ImportOptions(options));
+             });
+           })
+      .def("register_file", [](const SessionContext& self, Name name, const nb::bytes& path,
+                               const Options& options) {
+        Run(self, [name, source = ImportPath(path), options](SessionContext stoppable) {
+          return stoppable.RegisterFile(name, source, ImportOptions(options));
+        });
+      });
+}
+
+void BindExtensions(nb::class_<SessionContext>& session) {
+  session
+      .def("register_function",
+           [](SessionContext& self, Name name, nb::object evaluate, const nb::list& argument_types,
+              nb::handle result_type, bool takes_nulls, bool is_volatile) {
+             auto function = WithSignature<ScalarFunction>(argument_types, result_type, takes_nulls);
+             function.evaluate = MakeEvaluate(std::move(evaluate));
+             function.is_volatile = is_volatile;
+             WithoutGil([&] { return self.RegisterFunction(name, function); });
+           })
+      .def("register_aggregate",
+           [](SessionContext& self, Name name, nb::object make, const nb::list& argument_types,
+              nb::handle result_type, bool takes_nulls) {
+             auto function =
+                 WithSignature<AggregateFunction>(argument_types, result_type, takes_nulls);
+             function.make_state = MakeStateFactory(std::move(make));
+             WithoutGil([&] { return self.RegisterAggregate(name, function); });
+           })
+      .def("register_table_function",
+           [](SessionContext& self, Name name, nb::object open) {
+             const TableFunction function = MakeTableFunction(std::move(open));
+             WithoutGil([&] { return self.RegisterTableFunction(name, function); });
+           })
+      .def("register_catalog", [](SessionContext& self, Name name, nb::object find, nb::object list) {
+        const auto catalog = MakeCatalog(std::move(find), std::move(list));
+        WithoutGil([&] { return self.RegisterCatalog(name, catalog); });
+      });
+}
+
+}  // namespace
+
+void BindSession(nb::module_& module) {
+  nb::class_<PreparedStatement>(module, "Prepared")
+      .def("parameter_names", &PreparedStatement::parameter_names)
+      .def("execute",
+           [](const PreparedStatement& self, const nb::list& positional, const nb::dict& named) {
+             return Interruptible([self, values = ImportParameters(positional, named)](Stop stop) {
+               return self.WithStopToken(stop).Execute(values);
+             });
+           });
+
+  nb::class_<SessionContext> session(module, "Session");
+  session.def(nb::init<>())
+      .def("set", [](SessionContext& self, Name name,
+                     Name value) { WithoutGil([&] { return self.Set(name, value); }); })
+      .def("prepare", [](const SessionContext& self,
+                         Name sql) { return WithoutGil([&] { return self.Prepare(sql); }); })
+      .def("table",
+           [](const SessionContext& self, Name name) {
+             return Run(self,
+                        [name](const SessionContext& stoppable) { return stoppable.Table(name); });
+           })
+      .def("deregister", [](SessionContext& self,
+                            Name name) { WithoutGil([&] { return self.Deregister(name); }); })
+      .def("interrupt", &SessionContext::Interrupt);
+  BindSources(module, session);
+  BindExtensions(session);
+}
+
+}  // namespace bowstring::python

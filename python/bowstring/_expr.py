@@ -1,0 +1,316 @@
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, NoReturn, TypeAlias
+
+import pyarrow as pa
+
+from bowstring import _native
+from bowstring._errors import refusal, wrong_type
+from bowstring._values import Type, arrow_type, is_null, one_value
+
+if TYPE_CHECKING:
+    from bowstring._frame import DataFrame
+    from bowstring._window import Window
+
+Column: TypeAlias = "str | Expr"
+Columns: TypeAlias = "Column | Iterable[Column]"
+SortKeys: TypeAlias = "Column | SortKey | Iterable[Column | SortKey]"
+
+
+class Expr:
+    """An expression whose names are not resolved yet. Make one with `col`, `lit` or `frame[name]`.
+
+    Any other value beside an operator is a literal, a str too. `&`, `|` and `~` are AND, OR and
+    NOT. `/`, `//` and `%` divide as they do in Python.
+    """
+
+    __slots__ = ("_expr",)
+    # Has numpy leave `numpy.int64(1) + expr` to the methods below.
+    __array_ufunc__ = None
+
+    def __init__(self, expr: _native.Expr) -> None:
+        self._expr = expr
+
+    def alias(self, name: str) -> Expr:
+        """Names the column that this gives. The name is taken verbatim."""
+        return Expr(self._expr.alias(name))
+
+    def cast(self, to: Type) -> Expr:
+        """Converts to a pyarrow type, or one that SQL names, such as "DECIMAL(9, 2)"."""
+        return Expr(self._expr.cast(arrow_type(to)))
+
+    def try_cast(self, to: Type) -> Expr:
+        """The same as `cast`, but NULL for a value that does not convert."""
+        return Expr(self._expr.try_cast(arrow_type(to)))
+
+    def field(self, name: str) -> Expr:
+        """A field of a struct."""
+        return Expr(self._expr.field(name))
+
+    def is_null(self) -> Expr:
+        """Whether the value is NULL."""
+        return Expr(self._expr.is_null())
+
+    def is_not_null(self) -> Expr:
+        """Whether the value is not NULL."""
+        return ~self.is_null()
+
+    def is_not_distinct_from(self, other: object) -> Expr:
+        """The same as `==`, but NULL equals NULL and the result is never NULL."""
+        return Expr(self._expr.is_not_distinct_from(operand(other)))
+
+    def isin(self, values: Iterable[object] | DataFrame) -> Expr:
+        """Whether the value is among these, or among the rows of a frame of one column."""
+        from bowstring._frame import DataFrame
+
+        if isinstance(values, DataFrame):
+            return Expr(self._expr.in_subquery(values._frame))
+        if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+            raise wrong_type(values, "a collection of values or a DataFrame")
+        return Expr(self._expr.isin([_compared(value) for value in values]))
+
+    def between(self, low: object, high: object) -> Expr:
+        """Whether the value is from `low` to `high`, both included."""
+        return Expr(self._expr.between(_compared(low), _compared(high)))
+
+    def like(self, pattern: str | Expr) -> Expr:
+        """Whether the text fits a pattern, in which `%` is any text and `_` one character."""
+        return Expr(self._expr.like(_compared(pattern)))
+
+    def ilike(self, pattern: str | Expr) -> Expr:
+        """The same as `like`, in any case."""
+        return Expr(self._expr.ilike(_compared(pattern)))
+
+    def distinct(self) -> Expr:
+        """This aggregate, over distinct values."""
+        return Expr(self._expr.distinct())
+
+    def filter(self, condition: Column) -> Expr:
+        """This aggregate, over the rows where the condition is true."""
+        return Expr(self._expr.filter(column(condition)))
+
+    def order_by(self, *keys: SortKeys) -> Expr:
+        """This aggregate, over sorted rows."""
+        return Expr(self._expr.order_by(sort_keys(keys)))
+
+    def over(self, window: Window | None = None) -> Expr:
+        """This aggregate or window function, over a window: by default, all rows."""
+        from bowstring._window import Window
+
+        if not isinstance(window, Window | None):
+            raise wrong_type(window, "a Window", "write over(Window(partition_by=...))")
+        return Expr(self._expr.over((window or Window())._window))
+
+    def ignore_nulls(self) -> Expr:
+        """This call of lag, lead, first_value, last_value or nth_value, passing over NULLs."""
+        return Expr(self._expr.ignore_nulls())
+
+    def asc(self) -> SortKey:
+        """Sorts upwards, with NULLs last."""
+        return SortKey(self._expr.asc())
+
+    def desc(self) -> SortKey:
+        """Sorts downwards, with NULLs first."""
+        return SortKey(self._expr.desc())
+
+    def __eq__(self, other: object) -> Expr:  # type: ignore[override]
+        return Expr(self._expr.eq(_compared(other)))
+
+    def __ne__(self, other: object) -> Expr:  # type: ignore[override]
+        return Expr(self._expr.ne(_compared(other)))
+
+    def __lt__(self, other: object) -> Expr:
+        return Expr(self._expr.lt(_compared(other)))
+
+    def __le__(self, other: object) -> Expr:
+        return Expr(self._expr.le(_compared(other)))
+
+    def __gt__(self, other: object) -> Expr:
+        return Expr(self._expr.gt(_compared(other)))
+
+    def __ge__(self, other: object) -> Expr:
+        return Expr(self._expr.ge(_compared(other)))
+
+    def __and__(self, other: Expr | bool) -> Expr:
+        return Expr(self._expr.and_(operand(other)))
+
+    def __rand__(self, other: bool) -> Expr:
+        return lit(other) & self
+
+    def __or__(self, other: Expr | bool) -> Expr:
+        return Expr(self._expr.or_(operand(other)))
+
+    def __ror__(self, other: bool) -> Expr:
+        return lit(other) | self
+
+    def __invert__(self) -> Expr:
+        return Expr(self._expr.not_())
+
+    def __neg__(self) -> Expr:
+        return _apply("-", self)
+
+    def __abs__(self) -> Expr:
+        return _apply("abs", self)
+
+    def __add__(self, other: object) -> Expr:
+        return _apply("+", self, other)
+
+    def __radd__(self, other: object) -> Expr:
+        return lit(other) + self
+
+    def __sub__(self, other: object) -> Expr:
+        return _apply("-", self, other)
+
+    def __rsub__(self, other: object) -> Expr:
+        return lit(other) - self
+
+    def __mul__(self, other: object) -> Expr:
+        return _apply("*", self, other)
+
+    def __rmul__(self, other: object) -> Expr:
+        return lit(other) * self
+
+    def __truediv__(self, other: object) -> Expr:
+        return _apply("fdiv", self, other)
+
+    def __rtruediv__(self, other: object) -> Expr:
+        return lit(other) / self
+
+    def __floordiv__(self, other: object) -> Expr:
+        remainder, overshoots = _truncated(self, lit(other))
+        # What is divided is a multiple, so rounding only mends the error of floats.
+        quotient = _apply("round", _apply("/", self - remainder, other))
+        return _apply("if", overshoots, quotient - 1, quotient)
+
+    def __rfloordiv__(self, other: object) -> Expr:
+        return lit(other) // self
+
+    def __mod__(self, other: object) -> Expr:
+        remainder, overshoots = _truncated(self, lit(other))
+        return _apply("if", overshoots, remainder + other, remainder)
+
+    def __rmod__(self, other: object) -> Expr:
+        return lit(other) % self
+
+    def __pow__(self, other: object) -> Expr:
+        return _apply("power", self, other)
+
+    def __rpow__(self, other: object) -> Expr:
+        return lit(other) ** self
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "an Expr is neither true nor false until a query runs: for `and`, `or` and `not` write "
+            "&, | and ~, with each comparison in parentheses; for `a < x < b` write "
+            "(a < x) & (x < b); and for `x in values` write x.isin(values)"
+        )
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError("an Expr has no values to iterate over: select it, and run the frame")
+
+    def __contains__(self, value: object) -> NoReturn:
+        raise TypeError("`in` cannot make an Expr: write x.isin(values) or functions.contains")
+
+    def __str__(self) -> str:
+        return self._expr.text()
+
+    def __repr__(self) -> str:
+        return f"<bowstring.Expr {self}>"
+
+
+class SortKey:
+    """What to sort by, from `Expr.asc` or `Expr.desc`."""
+
+    __slots__ = ("_key",)
+
+    def __init__(self, key: _native.SortKey) -> None:
+        self._key = key
+
+    def nulls_first(self) -> SortKey:
+        """The same order, with NULLs before all values."""
+        return SortKey(self._key.nulls_first())
+
+    def nulls_last(self) -> SortKey:
+        """The same order, with NULLs after all values."""
+        return SortKey(self._key.nulls_last())
+
+
+def lit(value: object) -> Expr:
+    """A constant, typed as in SQL: 1 is an INTEGER, 1.5 a DOUBLE and Decimal("1.5") a DECIMAL.
+
+    A list is a list and a dict a struct. Scalars of numpy and pyarrow keep their types.
+    """
+    return Expr(operand(value))
+
+
+def operand(value: object) -> _native.Expr:
+    """An expression as it is, and anything else as a literal."""
+    match value:
+        case Expr():
+            return value._expr
+        case list() | tuple() if not isinstance(value, pa.MonthDayNano):
+            return _native.call("list_value", [operand(item) for item in value])
+        case Mapping() if all(isinstance(name, str) for name in value):
+            return _native.struct([(name, operand(item)) for name, item in value.items()])
+        case None:
+            return _native.null()
+    array = one_value(value)
+    if isinstance(value, dt.date | dt.time | dt.timedelta) and not is_null(value):
+        # As SQL reads DATE '2020-01-01', so that labels agree and the session's zone applies.
+        return _native.literal(_native.format_values(array)).cast(array.type)
+    return _native.literal(array)
+
+
+def column(item: object) -> _native.Expr:
+    """An expression as it is, and a str as a name."""
+    if isinstance(item, Expr):
+        return item._expr
+    if isinstance(item, str):
+        return _native.item(item)
+    raise wrong_type(item, "a column's name or an Expr", "for a constant, write lit(value)")
+
+
+def argument(value: object) -> _native.Expr:
+    """A str as a name, and anything else as an operand."""
+    return column(value) if isinstance(value, str) else operand(value)
+
+
+def columns(items: Iterable[object], /, **named: object) -> list[_native.Expr]:
+    aliased = [column(item).alias(name) for name, item in named.items()]
+    return [column(item) for item in flat(items)] + aliased
+
+
+def sort_keys(keys: Iterable[object]) -> list[_native.SortKey]:
+    return [key._key if isinstance(key, SortKey) else column(key).asc() for key in flat(keys)]
+
+
+def flat(items: Iterable[object]) -> list[object]:
+    """The items, with each collection among them spread out."""
+    spread: list[object] = []
+    for item in items:
+        if isinstance(item, Iterable) and not isinstance(item, str | Expr | Mapping):
+            spread += item
+        else:
+            spread.append(item)
+    return spread
+
+
+def _compared(value: object) -> _native.Expr:
+    if is_null(value):
+        raise refusal(
+            "a comparison with None is never true",
+            "write is_null(), is_not_null() or is_not_distinct_from(value)",
+        )
+    return operand(value)
+
+
+def _apply(function: str, *operands: object) -> Expr:
+    return Expr(_native.call(function, [operand(value) for value in operands]))
+
+
+def _truncated(dividend: Expr, divisor: Expr) -> tuple[Expr, Expr]:
+    """SQL's remainder, and whether SQL's quotient, cut towards zero, is above the floor."""
+    remainder = _apply("%", dividend, divisor)
+    return remainder, (remainder != 0) & ((remainder < 0) != (divisor < 0))

@@ -1,0 +1,142 @@
+"""The program's functions and catalogs, as the native module calls them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
+
+import pyarrow as pa
+
+from bowstring import _native
+from bowstring._errors import wrong_type
+from bowstring._sources import Source, native_provider
+from bowstring._values import Type, arrow_type, is_instance
+
+
+class AggregateState(Protocol):
+    """What an aggregate has seen of one group's rows."""
+
+    def update(self, *arguments: Any, **unused: Any) -> object:
+        """Adds rows, given as a pyarrow array for each argument."""
+
+    def merge(self, other: Any, /) -> object:
+        """Adds the rows that another state of the same function has seen, and leaves it as it is."""
+
+    def finish(self) -> object:
+        """The result so far. There may have been no rows, and more may follow."""
+
+
+class Catalog(Protocol):
+    """Tables that are looked up only when a query names them.
+
+    If it has a `list_tables()` that gives pairs of a schema's and a table's name, SHOW TABLES lists
+    them, and their names match in any case.
+    """
+
+    def find_table(self, schema: str, table: str, /) -> Source | None:
+        """The table, or None. The schema of one that is written `catalog.table` is "public"."""
+
+
+_is = pa.types
+_FAMILIES = (
+    (_is.is_integer, _is.is_floating, _is.is_decimal),
+    (_is.is_string, _is.is_large_string, _is.is_string_view),
+    (_is.is_binary, _is.is_large_binary, _is.is_binary_view, _is.is_fixed_size_binary),
+    (_is.is_list, _is.is_large_list, _is.is_fixed_size_list),
+    (_is.is_date,),
+    (_is.is_time,),
+    (_is.is_timestamp,),
+    (_is.is_struct,),
+)
+
+
+def _are_alike(*types: pa.DataType) -> bool:
+    return any(all(any(test(t) for test in family) for t in types) for family in _FAMILIES)
+
+
+def _as_array(values: Any, wanted: pa.DataType) -> pa.Array:
+    """Converts among types of one kind, if no value is cut. The engine refuses any other type."""
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        raise TypeError(f"expected an array with a value for each row, not {type(values).__name__}")
+    if is_instance(values, "polars", "Series"):
+        values = values.to_arrow()
+    elif isinstance(values, list | tuple):
+        values = _from_list(values, wanted)
+    array = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values)
+    if isinstance(array, pa.ChunkedArray):
+        array = array.combine_chunks()
+    if _is.is_null(array.type):
+        return pa.nulls(len(array), wanted)
+    if array.type != wanted and _are_alike(array.type, wanted):
+        return array.cast(wanted)
+    if _is.is_duration(array.type) and wanted == pa.month_day_nano_interval():
+        nanoseconds = array.cast(pa.duration("ns")).cast(pa.int64()).to_pylist()
+        return pa.array([None if n is None else (0, 0, n) for n in nanoseconds], wanted)
+    return array
+
+
+def _from_list(values: Iterable[object], wanted: pa.DataType) -> pa.Array:
+    # Told the type, pyarrow would cut 1.5 to an integer.
+    try:
+        inferred = pa.array(values)
+    except (pa.ArrowException, OverflowError):
+        return pa.array(values, wanted)
+    is_usable = _are_alike(inferred.type, wanted) or _is.is_duration(inferred.type)
+    return inferred if is_usable and inferred.type != wanted else pa.array(values, wanted)
+
+
+def _arguments(rows: pa.RecordBatch) -> list[object]:
+    return list(rows.columns) or [rows.num_rows]
+
+
+def check_callable(function: object, wanted: str = "a function") -> None:
+    if not callable(function):
+        raise wrong_type(function, wanted)
+
+
+def signature(arguments: Iterable[Type], result: Type) -> tuple[list[pa.DataType], pa.DataType]:
+    if isinstance(arguments, str) or not isinstance(arguments, Iterable):
+        raise wrong_type(arguments, "a list of the arguments' types")
+    return [arrow_type(given) for given in arguments], arrow_type(result)
+
+
+def evaluate(function: Callable[..., object], result: pa.DataType, rows: pa.RecordBatch) -> pa.Array:
+    return _as_array(function(*_arguments(rows)), result)
+
+
+class State:
+    def __init__(self, make: Callable[[], AggregateState], result: pa.DataType) -> None:
+        self._state = make()
+        self._result = result
+
+    def update(self, rows: pa.RecordBatch) -> None:
+        self._state.update(*_arguments(rows))
+
+    def merge(self, other: State) -> None:
+        self._state.merge(other._state)
+
+    def finish(self) -> pa.Array:
+        return _as_array([self._state.finish()], self._result)
+
+
+def open_table(
+    function: Callable[..., Source], positional: list[pa.Scalar], named: dict[str, pa.Scalar]
+) -> _native.Provider:
+    def plain(value: pa.Scalar | None) -> object:
+        return None if value is None else value.as_py()
+
+    keywords = {name: plain(value) for name, value in named.items()}
+    return native_provider(function(*map(plain, positional), **keywords))
+
+
+def find_table(catalog: Catalog, schema: str, table: str) -> _native.Provider | None:
+    found = catalog.find_table(schema, table)
+    return None if found is None else native_provider(found)
+
+
+def list_tables(catalog: Catalog) -> list[tuple[str, str]]:
+    names = list(getattr(catalog, "list_tables", list)())
+    for name in names:
+        if not isinstance(name, tuple | list) or [*map(type, name)] != [str, str]:
+            raise TypeError(f"expected the names of a schema and a table, not {name!r}")
+    return names

@@ -1,0 +1,126 @@
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+
+import pyarrow as pa
+
+from bowstring import _html, _native
+from bowstring._errors import refusal
+from bowstring._options import Option, Path, native_options
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+IfExists: TypeAlias = Literal["fail", "replace", "ignore"]
+
+
+class Results:
+    """The half of `DataFrame` that describes a query, runs it or gives it a name."""
+
+    def __init__(self, frame: _native.Frame, session: _native.Session) -> None:
+        self._frame = frame
+        self._session = session
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns without their qualifiers, so names may repeat."""
+        return self._frame.schema()
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of the columns, without their qualifiers."""
+        return list(self.schema.names)
+
+    @property
+    def qualified_columns(self) -> list[str]:
+        """The names of the columns as a query would write them, such as `t1.id`."""
+        return self._frame.qualified_names()
+
+    def to_arrow(self) -> pa.Table:
+        """Runs the query. By default it fails if two columns share a name."""
+        return self._frame.collect()
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Runs the query into a pandas frame. No column becomes its index."""
+        return self.to_arrow().to_pandas(ignore_metadata=True)
+
+    def to_polars(self) -> pl.DataFrame:
+        """Runs the query into a Polars frame."""
+        import polars as pl
+
+        return pl.DataFrame(self.to_arrow())
+
+    def to_reader(self) -> pa.RecordBatchReader:
+        """Runs the query a little ahead of the reader. Dropping the reader stops it."""
+        batches = self._frame.batches()
+        return pa.RecordBatchReader.from_batches(batches.schema(), batches)
+
+    def __arrow_c_stream__(self, requested_schema: object | None = None) -> object:
+        """The same as `to_reader`, for any library. A failure reaches it as text only."""
+        return self._frame.stream()
+
+    def count(self) -> int:
+        """Runs the query, and gives the number of its rows."""
+        return self._frame.count()
+
+    def show(self, max_rows: int = 20) -> None:
+        """Prints the first rows. Columns that share a name are shown with their qualifiers."""
+        print(self._frame.show(max_rows), end="")
+
+    def explain(self, *, analyze: bool = False) -> str:
+        """The optimized plan; with `analyze`, as it ran, with rows, time and memory."""
+        return self._frame.explain(analyze)
+
+    def write_file(self, path: Path, **options: Option) -> None:
+        """Runs the query into a file, as COPY does. The extension or `format` tells the format.
+
+        With `partition_by`, the path is a folder. After a failure the target is as it was.
+        """
+        self._frame.write(os.fsencode(path), native_options(options))
+
+    def write_parquet(self, path: Path, **options: Option) -> None:
+        """`write_file`, as Parquet."""
+        self.write_file(path, format="parquet", **options)
+
+    def write_csv(self, path: Path, **options: Option) -> None:
+        """`write_file`, as CSV."""
+        self.write_file(path, format="csv", **options)
+
+    def write_json(self, path: Path, **options: Option) -> None:
+        """`write_file`, as a line of JSON for each row."""
+        self.write_file(path, format="jsonl", **options)
+
+    def write_ipc(self, path: Path, **options: Option) -> None:
+        """`write_file`, as an Arrow IPC file."""
+        self.write_file(path, format="arrow", **options)
+
+    def create_table(self, name: str, *, if_exists: IfExists = "fail") -> None:
+        """Runs the query into a new table of the session. The name is written as in SQL."""
+        self._frame.create_table(name, _choice(if_exists))
+
+    def insert_into(self, name: str) -> None:
+        """Adds the rows to a table of the session, matching columns by name."""
+        self._frame.insert_into(name)
+
+    def create_temp_view(self, name: str, *, if_exists: IfExists = "fail") -> None:
+        """Lets SQL and `SessionContext.table` use this frame under a name, written as in SQL."""
+        self._frame.create_view(name, _choice(if_exists))
+
+    def create_or_replace_temp_view(self, name: str) -> None:
+        """`create_temp_view`, in place of any table or view of that name."""
+        self.create_temp_view(name, if_exists="replace")
+
+    def __repr__(self) -> str:
+        return f"<bowstring.DataFrame {self.columns}>"
+
+    def _repr_html_(self) -> str | None:
+        """The first rows, for a notebook; but only the columns if they would use up a stream."""
+        return _html.preview(self._frame) if self._frame.has_result() else None
+
+
+def _choice(if_exists: IfExists) -> _native.IfExists:
+    if if_exists not in get_args(IfExists):
+        raise refusal(f"if_exists cannot be {if_exists!r}", f"use {', '.join(get_args(IfExists))}")
+    return _native.IfExists[if_exists]

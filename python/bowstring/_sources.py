@@ -1,0 +1,181 @@
+"""What a query can read: Arrow data, one-shot streams, and the program's own tables."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any, Protocol, TypeAlias
+from weakref import WeakSet
+
+import pyarrow as pa
+
+from bowstring import _native
+from bowstring._errors import refusal, wrong_type
+from bowstring._results import Results
+from bowstring._values import is_instance
+
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+
+
+class ArrowBatch(Protocol):
+    def __arrow_c_array__(self, requested_schema: Any = None) -> object: ...
+
+
+ArrowData: TypeAlias = ArrowStream | ArrowBatch
+
+
+@dataclass(frozen=True)
+class ColumnFilter:
+    """Something true of every row that a query wants. The values are pyarrow scalars.
+
+    The column is from `min` to `max`, either of which may be None, and if `one_of` is not empty,
+    among those. With `keeps_nulls`, the rows where it is NULL are wanted as well.
+    """
+
+    column: str
+    min: pa.Scalar | None
+    max: pa.Scalar | None
+    one_of: list[pa.Scalar]
+    keeps_nulls: bool
+
+
+@dataclass(frozen=True)
+class ScanRequest:
+    """What a query needs of a table: the columns of `schema`, and no row after `limit`.
+
+    Any of it may be ignored, as the engine picks the columns, and tests and counts the rows.
+    """
+
+    schema: pa.Schema
+    filters: list[ColumnFilter]
+    limit: int | None
+
+
+class TableProvider(Protocol):
+    """A table of the program's own. If it has a `num_rows`, that helps to order joins."""
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns, which never change."""
+
+    def scan(self, request: ScanRequest, /) -> ArrowData | Iterable[pa.RecordBatch]:
+        """Rows with the request's schema, or else with the table's. Called for each use."""
+
+
+Source: TypeAlias = ArrowData | TableProvider
+
+# A reader that was handed over twice would seem empty to one of its users.
+_taken_readers: WeakSet[pa.RecordBatchReader] = WeakSet()
+
+
+@contextmanager
+def native_source(source: object) -> Iterator[_native.Table | _native.OneShot | _native.Provider]:
+    """If the block fails, a reader may be handed over again."""
+    if _is_provider(source):
+        yield _provider(source)
+    elif (table := _table(source)) is not None:
+        yield _native.Table(table)
+    else:
+        reader = _take_reader(source)
+        try:
+            yield _native.OneShot(reader.schema, partial(next, _filled(reader), None))
+        except BaseException:
+            _taken_readers.discard(reader)
+            raise
+
+
+def native_provider(source: object) -> _native.Provider:
+    """For what a catalog or a table function returns. A stream is read to its end."""
+    if _is_provider(source):
+        return _provider(source)
+    table = _table(source)
+    return _native.Table(_take_reader(source).read_all() if table is None else table).provider()
+
+
+def _is_provider(source: object) -> bool:
+    return callable(getattr(source, "scan", None))
+
+
+def _table(data: Any) -> pa.Table | None:
+    """The data, if it is known to be all in memory."""
+    if isinstance(data, pa.Table):
+        return data
+    try:
+        if is_instance(data, "pandas", "DataFrame"):
+            return _from_pandas(data)
+        if is_instance(data, "polars", "DataFrame"):
+            return pa.RecordBatchReader.from_stream(data).read_all()
+        if hasattr(data, "__arrow_c_array__"):
+            return pa.Table.from_batches([pa.record_batch(data)])
+    except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
+        raise refusal(f"this {type(data).__name__} is not a table: {error}") from error
+    return None
+
+
+def _from_pandas(frame: Any) -> pa.Table:
+    """The named levels of the index are data; what pandas notes of itself would go stale."""
+    table = pa.Table.from_pandas(frame, preserve_index=False)
+    for level, name in reversed(list(enumerate(frame.index.names))):
+        if name is not None and name not in frame.columns:
+            table = table.add_column(0, str(name), pa.array(frame.index.get_level_values(level)))
+    return table.replace_schema_metadata(None)
+
+
+def _take_reader(data: object) -> pa.RecordBatchReader:
+    if isinstance(data, Results):
+        return data.to_reader()
+    if isinstance(data, pa.RecordBatchReader):
+        if data in _taken_readers:
+            hint = "use the frame or the name that it was given first"
+            raise refusal("this reader has been handed over already", hint, "stream_consumed")
+        _taken_readers.add(data)
+        return data
+    if not hasattr(data, "__arrow_c_stream__"):
+        raise wrong_type(data, "Arrow data or a table provider", "pyarrow.table can make a table")
+    try:
+        return pa.RecordBatchReader.from_stream(data)
+    except pa.ArrowException as error:
+        raise refusal(f"this {type(data).__name__} is not a table: {error}") from error
+
+
+def _checked(batch: object) -> pa.RecordBatch:
+    if not isinstance(batch, pa.RecordBatch):
+        raise TypeError(f"expected a pyarrow.RecordBatch, not {type(batch).__name__}")
+    return batch
+
+
+def _filled(batches: Iterable[object]) -> Iterator[pa.RecordBatch]:
+    # Arrow imports an empty slice of views without its buffer, and then finds it invalid.
+    return filter(len, map(_checked, batches))
+
+
+def _batches(rows: Any) -> Iterable[object]:
+    if (table := _table(rows)) is not None:
+        return list(table.to_batches())
+    is_stream = hasattr(rows, "__arrow_c_stream__")
+    return iter(_take_reader(rows) if is_stream else rows)
+
+
+def _provider(provider: Any) -> _native.Provider:
+    schema = getattr(provider, "schema", None)
+    if not isinstance(schema, pa.Schema):
+        raise wrong_type(schema, "a pyarrow.Schema as the provider's `schema`")
+    num_rows = getattr(provider, "num_rows", None)
+    if not isinstance(num_rows, int | None):
+        raise wrong_type(num_rows, "an int as the provider's `num_rows`")
+
+    def scan(columns: list[int], filters: list[Any], limit: int | None) -> _native.Rows:
+        wanted = pa.schema([schema.field(index) for index in columns])
+        conditions = [ColumnFilter(schema.field(index).name, *rest) for index, *rest in filters]
+        batches = _filled(_batches(provider.scan(ScanRequest(wanted, conditions, limit))))
+        # Only a batch tells which of the two schemas the provider has chosen.
+        if (first := next(batches, None)) is None:
+            return wanted, lambda: None
+        return first.schema, partial(next, chain([first], batches), None)
+
+    return _native.Provider(schema, scan, num_rows)

@@ -1,0 +1,106 @@
+"""Python's values and SQL's type names, as Arrow's."""
+
+import datetime as dt
+import sys
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from typing import TypeAlias
+
+import pyarrow as pa
+
+from bowstring import _native
+from bowstring._errors import refusal, wrong_type
+
+Type: TypeAlias = str | pa.DataType
+Parameters: TypeAlias = Sequence[object] | Mapping[str, object]
+
+_MAX_DIGITS = 38
+_parse_type = lru_cache(maxsize=256)(_native.parse_type)
+
+
+def arrow_type(given: Type) -> pa.DataType:
+    if isinstance(given, str):
+        return _parse_type(given)
+    if isinstance(given, pa.DataType):
+        return given
+    raise wrong_type(given, "a pyarrow type or the name of a SQL type", 'write "BIGINT" or so')
+
+
+def is_instance(value: object, module: str, name: str) -> bool:
+    """`isinstance`, for a library that need not be installed or imported."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_null(value: object) -> bool:
+    if isinstance(value, pa.Scalar):
+        return not value.is_valid
+    pandas = sys.modules.get("pandas")
+    return value is None or any(value is getattr(pandas, name, None) for name in ("NA", "NaT"))
+
+
+def _decimal(value: Decimal) -> pa.Array:
+    if not value.is_finite():
+        raise ValueError(f"a DECIMAL cannot be {value}")
+    whole, _, fraction = format(value, "f").lstrip("-0").partition(".")
+    digits = max(len(whole) + len(fraction), 1)
+    if digits > _MAX_DIGITS:
+        raise ValueError(f"a DECIMAL has at most {_MAX_DIGITS} digits")
+    return pa.array([value], pa.decimal128(digits, len(fraction)))
+
+
+def _integer(value: int) -> pa.Array:
+    for bits, fitting in ((31, pa.int32()), (63, pa.int64())):
+        if -(2**bits) <= value < 2**bits:
+            return pa.array([value], fitting)
+    return _decimal(Decimal(value))
+
+
+def _interval(value: dt.timedelta) -> pa.Array:
+    # Python keeps minus an hour as minus a day and 23 hours.
+    sign, size = -1 if value.days < 0 else 1, abs(value)
+    nanoseconds = (size.seconds * 10**6 + size.microseconds) * 1000
+    nanoseconds += getattr(size, "nanoseconds", 0)
+    return pa.array([(0, sign * size.days, sign * nanoseconds)], pa.month_day_nano_interval())
+
+
+def _convert(value: object) -> pa.Array:
+    match value:
+        case pa.ExtensionScalar():
+            return value.type.wrap_array(pa.array([value.value], value.type.storage_type))
+        case pa.Scalar():
+            return pa.repeat(value, 1)
+        case _ if is_null(value):
+            return pa.nulls(1)
+        case int() if not isinstance(value, bool):
+            return _integer(value)
+        case Decimal():
+            return _decimal(value)
+        case dt.timedelta():
+            return _interval(value)
+        case dt.time() if value.tzinfo is not None:
+            raise ValueError("a TIME has no zone")
+        case dt.datetime():
+            unit = "ns" if getattr(value, "nanosecond", 0) else "us"
+            return pa.array([value], pa.timestamp(unit, value.tzinfo and "UTC"))
+        case _ if is_instance(value, "numpy", "generic"):
+            return pa.array(sys.modules["numpy"].array([value]))
+    return pa.array([value])
+
+
+def one_value(value: object) -> pa.Array:
+    """An array of just this value, of the type that the same literal has in SQL."""
+    try:
+        return _convert(value)
+    except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:
+        raise refusal(f"this {type(value).__name__} is not a SQL value: {error}") from error
+
+
+def native_parameters(given: Parameters | None) -> tuple[list[pa.Array], dict[str, pa.Array]]:
+    if given is None:
+        return [], {}
+    if isinstance(given, Mapping):
+        return [], {str(name): one_value(value) for name, value in given.items()}
+    if isinstance(given, Sequence) and not isinstance(given, str | bytes):
+        return [one_value(value) for value in given], {}
+    raise wrong_type(given, "parameters in a list or a dict")

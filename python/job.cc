@@ -1,0 +1,133 @@
+#include "job.h"
+
+#include <chrono>
+#include <set>
+#include <thread>
+
+#include <pthread.h>
+
+namespace bowstring::python {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr auto kSignalInterval = std::chrono::milliseconds(20);
+constexpr auto kPatienceAtExit = std::chrono::seconds(1);
+
+struct Jobs {
+  unsigned long main_thread;
+  std::mutex mutex{};
+  std::condition_variable ended{};
+  std::multiset<std::shared_ptr<Job>> running{};
+};
+
+// Never destroyed, as threads may outlive the statics.
+Jobs* jobs = nullptr;
+
+bool IsMainThread() { return PyThread_get_thread_ident() == jobs->main_thread; }
+
+// Counts a job as running for as long as it lives.
+class Ticket {
+ public:
+  explicit Ticket(std::shared_ptr<Job> job) {
+    const std::scoped_lock lock(jobs->mutex);
+    entry_ = jobs->running.insert(std::move(job));
+  }
+  Ticket(const Ticket&) = delete;
+  Ticket& operator=(const Ticket&) = delete;
+  ~Ticket() {
+    const std::scoped_lock lock(jobs->mutex);
+    jobs->running.erase(entry_);
+    jobs->ended.notify_all();
+  }
+
+ private:
+  std::multiset<std::shared_ptr<Job>>::iterator entry_;
+};
+
+void StopAll(void* /*unused*/) noexcept {
+  ClosePython();
+  const ReleasedGil released;
+  std::unique_lock lock(jobs->mutex);
+  for (const auto& job : jobs->running) job->Cancel();
+  jobs->ended.wait_for(lock, kPatienceAtExit, [] { return jobs->running.empty(); });
+}
+
+arrow::Status RunSignalHandlers() {
+  const arrow::Status status = WithPython([] {
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  });
+  return ExceptionOf(status) ? status : arrow::Status::OK();
+}
+
+}  // namespace
+
+void Job::Install() {
+  const nb::object main_thread = nb::module_::import_("threading").attr("main_thread")();
+  jobs = new Jobs{nb::cast<unsigned long>(main_thread.attr("ident"))};
+  // A child has none of the threads.
+  pthread_atfork(nullptr, nullptr, [] { jobs = new Jobs{PyThread_get_thread_ident()}; });
+  // atexit drops its arguments after the last of its functions, which may thus still run queries.
+  nb::module_::import_("atexit").attr("register")(nb::builtins()["id"], nb::capsule(jobs, StopAll));
+}
+
+void Job::Cancel() {
+  Update([&] { stop_.RequestStop(); });
+}
+
+void Job::Start(Work work) {
+  std::thread([self = shared_from_this(), ticket = std::make_unique<Ticket>(shared_from_this()),
+               work = std::move(work)]() mutable {
+    std::exchange(work, nullptr)();
+    self->Update([&] { self->is_done_ = true; });
+  }).detach();
+}
+
+void Job::Finish(Work work) {
+  arrow::Status interruption;
+  {
+    const ReleasedGil released;
+    if (IsMainThread()) {
+      const auto is_done = [&] { return is_done_; };
+      Start(std::move(work));
+      interruption = Await(is_done);
+      if (!interruption.ok()) interruption &= Await(is_done);
+    } else {
+      const Ticket ticket(shared_from_this());
+      work();
+    }
+  }
+  Checked(interruption);
+}
+
+void Job::Update(const std::function<void()>& change) {
+  {
+    const std::scoped_lock lock(mutex_);
+    change();
+  }
+  changed_.notify_all();
+}
+
+arrow::Status Job::Await(const std::function<bool()>& is_ready) {
+  const ReleasedGil released;
+  if (!IsMainThread()) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, is_ready);
+    return arrow::Status::OK();
+  }
+  // Kept between calls, as a reader that never has to wait must be interruptible too.
+  static Clock::time_point next_check;
+  while (true) {
+    if (Clock::now() >= next_check) {
+      next_check = Clock::now() + kSignalInterval;
+      if (arrow::Status status = RunSignalHandlers(); !status.ok()) {
+        Cancel();
+        return status;
+      }
+    }
+    std::unique_lock lock(mutex_);
+    if (changed_.wait_until(lock, next_check, is_ready)) return arrow::Status::OK();
+  }
+}
+
+}  // namespace bowstring::python
