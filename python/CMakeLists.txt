@@ -6,11 +6,13 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/bowstring)
-nanobind_add_module(bowstring_python NB_SUPPRESS_WARNINGS native.cc)
+file(GLOB native_sources CONFIGURE_DEPENDS *.cc)
+nanobind_add_module(bowstring_python NB_SUPPRESS_WARNINGS ${native_sources})
 set_target_properties(bowstring_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(bowstring_python PRIVATE Bowstring::bowstring)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/bowstring bowstring/*.py*)
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/bowstring
+     bowstring/*.py bowstring/*.pyi bowstring/py.typed)
 foreach(source IN LISTS sources)
   configure_file(bowstring/${source} ${package}/${source} COPYONLY)
 endforeach()

@@ -4,6 +4,7 @@
 
 #include "bindings.h"
 #include "job.h"
+#include "one_shot.h"
 #include "stream.h"
 
 namespace bowstring::python {
@@ -167,6 +168,7 @@ void BindFrame(nb::module_& module) {
   nb::class_<DataFrame> frame(module, "Frame");
   frame.def("has_result", &DataFrame::has_result)
       .def("schema", [](const DataFrame& self) { return Export(*self.schema().ToArrow()); })
+      .def("reads_stream", [](const DataFrame& self) { return ReadsOneShot(Checked(self.plan())); })
       .def("qualified_names", &QualifiedNames);
   BindSteps(frame);
   BindActions(frame);

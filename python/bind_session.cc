@@ -3,6 +3,7 @@
 #include "bindings.h"
 #include "extensions.h"
 #include "job.h"
+#include "one_shot.h"
 
 namespace bowstring::python {
 namespace {
@@ -79,6 +80,7 @@ void BindSources(nb::module_& module, nb::class_<SessionContext>& session) {
   nb::class_<OneShot>(module, "OneShot")
       .def("__init__", [](OneShot* self, nb::handle schema, nb::object next) {
         new (self) OneShot{MakeReader(schema, std::move(next))};
+        MarkOneShot(*self->reader->schema());
       });
   BindSource(session, &Provider::table);
   BindSource(session, &Table::table);

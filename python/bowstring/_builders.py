@@ -31,9 +31,10 @@ def sql_expr(text: str) -> Expr:
 
 def call(function: str, /, *arguments: object) -> Expr:
     """A call of a built-in or registered function. A str argument is a column's name."""
-    if function.lower() == "count" and [*map(repr, arguments)] == ["'*'"]:
-        arguments = ()
-    return Expr(_native.call(function, [argument(value) for value in arguments]))
+    values = [argument(value) for value in arguments]
+    if function.lower() == "count" and [value.text() for value in values] == ["*"]:
+        values = []
+    return Expr(_native.call(function, values))
 
 
 def struct(**fields: object) -> Expr:

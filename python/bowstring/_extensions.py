@@ -16,7 +16,7 @@ from bowstring._values import Type, arrow_type, is_instance
 class AggregateState(Protocol):
     """What an aggregate has seen of one group's rows."""
 
-    def update(self, *arguments: Any, **unused: Any) -> object:
+    def update(self, *arguments: Any, **kwargs: Any) -> object:
         """Adds rows, given as a pyarrow array for each argument."""
 
     def merge(self, other: Any, /) -> object:

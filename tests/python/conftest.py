@@ -1,6 +1,12 @@
+from contextlib import contextmanager
+
 import pytest
 
 import bowstring
+
+
+def _tuples(frame):
+    return list(zip(*(column.to_pylist() for column in frame.to_arrow().columns), strict=True))
 
 
 @pytest.fixture
@@ -17,11 +23,7 @@ def context():
 
 @pytest.fixture
 def rows(context):
-    def run(sql):
-        columns = context.sql(sql).to_arrow().columns
-        return list(zip(*(column.to_pylist() for column in columns), strict=True))
-
-    return run
+    return lambda sql: _tuples(context.sql(sql))
 
 
 @pytest.fixture
@@ -34,3 +36,22 @@ def failure(context):
         return caught.value.code, str(caught.value)
 
     return run
+
+
+@pytest.fixture
+def refused():
+    """A block that must fail with this code. It gives pytest's record of the error."""
+
+    @contextmanager
+    def block(code, match=None):
+        with pytest.raises(bowstring.Error, match=match) as caught:
+            yield caught
+        assert caught.value.code == code, str(caught.value)
+
+    return block
+
+
+@pytest.fixture
+def tuples():
+    """The rows of a frame."""
+    return _tuples
