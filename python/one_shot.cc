@@ -14,7 +14,7 @@ std::set<std::weak_ptr<arrow::Field>, std::owner_less<>> marked;
 bool SubqueryReadsOneShot(const PlanExpr& expr) {
   const auto subquery = expr.As<PlanExpr::Subquery>();
   return (subquery && ReadsOneShot(subquery->plan)) ||
-         std::ranges::any_of(expr.arguments(), SubqueryReadsOneShot);
+         std::ranges::any_of(expr.inputs(), SubqueryReadsOneShot);
 }
 
 }  // namespace
