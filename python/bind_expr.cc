@@ -15,8 +15,9 @@ nb::object ParseType(const std::string& name) {
   const SchemaPtr schema = Checked(PlanSql("SELECT " + cast_to(name), {})).schema().ToArrow();
   const auto& field = schema->field(0);
   if (schema->num_fields() > 1 || field->name() != cast_to(FormatType(*field->type()))) {
-    Checked(Diagnostic{.code = ErrorCode::kUnknownType, .message = Harmless(name) + " is not a type"}
-                .ToStatus());
+    Checked(
+        Diagnostic{.code = ErrorCode::kUnknownType, .message = Harmless(name) + " is not a type"}
+            .ToStatus());
   }
   return Export(*schema).attr("types")[0];
 }

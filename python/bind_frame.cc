@@ -87,10 +87,10 @@ void BindSteps(nb::class_<DataFrame>& frame) {
       .def("rename", Step(&DataFrame::Rename))
       .def("drop", Step(&DataFrame::Drop))
       .def("unnest", Step(&DataFrame::Unnest))
-      .def("join_on", Step(nb::overload_cast<Frame, const Expr&, JoinType>(&DataFrame::Join,
-                                                                           nb::const_)))
-      .def("join_using", Step(nb::overload_cast<Frame, const Names&, JoinType>(&DataFrame::Join,
-                                                                               nb::const_)))
+      .def("join_on",
+           Step(nb::overload_cast<Frame, const Expr&, JoinType>(&DataFrame::Join, nb::const_)))
+      .def("join_using",
+           Step(nb::overload_cast<Frame, const Names&, JoinType>(&DataFrame::Join, nb::const_)))
       .def("natural_join", Step(&DataFrame::NaturalJoin))
       .def("cross_join", Step(&DataFrame::CrossJoin))
       .def("group_by", [](Frame self, const Exprs& keys) { return self.GroupBy(Items(keys)); })
@@ -140,8 +140,10 @@ void BindActions(nb::class_<DataFrame>& frame) {
            [](Frame self, const nb::bytes& path, const Options& options) {
              Run(self, &DataFrame::WriteFile, ImportPath(path), ImportOptions(options));
            })
-      .def("create_table", [](Frame self, Name name,
-                              IfExists choice) { Run(self, &DataFrame::CreateTable, name, choice); })
+      .def("create_table",
+           [](Frame self, Name name, IfExists choice) {
+             Run(self, &DataFrame::CreateTable, name, choice);
+           })
       .def("insert_into", [](Frame self, Name name) { Run(self, &DataFrame::InsertInto, name); })
       .def("create_view", [](Frame self, Name name, IfExists choice) {
         WithoutGil([&] { return self.CreateTempView(name, choice); });

@@ -113,7 +113,8 @@ void BindExtensions(nb::class_<SessionContext>& session) {
       .def("register_function",
            [](SessionContext& self, Name name, nb::object evaluate, const nb::list& argument_types,
               nb::handle result_type, bool takes_nulls, bool is_volatile) {
-             auto function = WithSignature<ScalarFunction>(argument_types, result_type, takes_nulls);
+             auto function =
+                 WithSignature<ScalarFunction>(argument_types, result_type, takes_nulls);
              function.evaluate = MakeEvaluate(std::move(evaluate));
              function.is_volatile = is_volatile;
              WithoutGil([&] { return self.RegisterFunction(name, function); });
@@ -131,10 +132,11 @@ void BindExtensions(nb::class_<SessionContext>& session) {
              const TableFunction function = MakeTableFunction(std::move(open));
              WithoutGil([&] { return self.RegisterTableFunction(name, function); });
            })
-      .def("register_catalog", [](SessionContext& self, Name name, nb::object find, nb::object list) {
-        const auto catalog = MakeCatalog(std::move(find), std::move(list));
-        WithoutGil([&] { return self.RegisterCatalog(name, catalog); });
-      });
+      .def("register_catalog",
+           [](SessionContext& self, Name name, nb::object find, nb::object list) {
+             const auto catalog = MakeCatalog(std::move(find), std::move(list));
+             WithoutGil([&] { return self.RegisterCatalog(name, catalog); });
+           });
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ nb::list FixedTexts(const Diagnostic& diagnostic) {
   if (diagnostic.source == nullptr) return texts;
   for (const Fix& fix : diagnostic.fixes) {
     std::string text = *diagnostic.source;
-    texts.append(Text(text.replace(fix.span.begin, fix.span.end - fix.span.begin, fix.replacement)));
+    texts.append(
+        Text(text.replace(fix.span.begin, fix.span.end - fix.span.begin, fix.replacement)));
   }
   return texts;
 }
@@ -152,10 +153,10 @@ void Checked(const arrow::Status& status) {
   const Shared cause = ExceptionOf(diagnostic.cause);
   // KeyboardInterrupt and SystemExit are not failures of the code that they pass through.
   if (cause && PyErr_GivenExceptionMatches(cause.get(), PyExc_Exception) == 0) Raise(cause.get());
-  const nb::object error = nb::module_::import_("bowstring._errors")
-                               .attr("Error")(Text(diagnostic.Render()),
-                                              Text(ErrorCodeName(diagnostic.code)),
-                                              Text(diagnostic.hint), FixedTexts(diagnostic));
+  const nb::object error =
+      nb::module_::import_("bowstring._errors")
+          .attr("Error")(Text(diagnostic.Render()), Text(ErrorCodeName(diagnostic.code)),
+                         Text(diagnostic.hint), FixedTexts(diagnostic));
   if (cause) error.attr("__cause__") = nb::handle(cause.get());
   Raise(error);
 }

@@ -51,9 +51,8 @@ class Job : public std::enable_shared_from_this<Job> {
 template <typename Work>
 auto Interruptible(Work work, const std::shared_ptr<Job>& job = std::make_shared<Job>()) {
   const auto outcome = std::make_shared<std::optional<decltype(work(job->token()))>>();
-  job->Finish([outcome, work = std::move(work), stop = job->token()] {
-    outcome->emplace(work(stop));
-  });
+  job->Finish(
+      [outcome, work = std::move(work), stop = job->token()] { outcome->emplace(work(stop)); });
   return Checked(std::move(**outcome));
 }
 

@@ -1,22 +1,24 @@
 from __future__ import annotations
 
 import datetime as dt
+import re
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NoReturn, TypeAlias
+from typing import TYPE_CHECKING, NoReturn
 
 import pyarrow as pa
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
+from bowstring._results import Results
 from bowstring._values import Type, arrow_type, is_null, one_value
 
 if TYPE_CHECKING:
     from bowstring._frame import DataFrame
     from bowstring._window import Window
 
-Column: TypeAlias = "str | Expr"
-Columns: TypeAlias = "Column | Iterable[Column]"
-SortKeys: TypeAlias = "Column | SortKey | Iterable[Column | SortKey]"
+
+# In any session, as an expression belongs to none.
+volatile_functions = {"rand", "random"}
 
 
 class Expr:
@@ -63,11 +65,9 @@ class Expr:
 
     def isin(self, values: Iterable[object] | DataFrame) -> Expr:
         """Whether the value is among these, or among the rows of a frame of one column."""
-        from bowstring._frame import DataFrame
-
-        if isinstance(values, DataFrame):
+        if isinstance(values, Results):
             return Expr(self._expr.in_subquery(values._frame))
-        if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        if isinstance(values, str | bytes | Expr) or not isinstance(values, Iterable):
             raise wrong_type(values, "a collection of values or a DataFrame")
         return Expr(self._expr.isin([_compared(value) for value in values]))
 
@@ -237,6 +237,11 @@ class SortKey:
         return SortKey(self._key.nulls_last())
 
 
+Column = str | Expr
+Columns = Column | Iterable[Column]
+SortKeys = Column | SortKey | Iterable[Column | SortKey]
+
+
 def lit(value: object) -> Expr:
     """A constant, typed as in SQL: 1 is an INTEGER, 1.5 a DOUBLE and Decimal("1.5") a DECIMAL.
 
@@ -256,6 +261,8 @@ def operand(value: object) -> _native.Expr:
             return _native.struct([(name, operand(item)) for name, item in value.items()])
         case None:
             return _native.null()
+        case Results():
+            raise wrong_type(value, "a value or an Expr", "as a subquery, write frame.scalar()")
     array = one_value(value)
     if isinstance(value, dt.date | dt.time | dt.timedelta) and not is_null(value):
         # As SQL reads DATE '2020-01-01', so that labels agree and the session's zone applies.
@@ -290,7 +297,7 @@ def flat(items: Iterable[object]) -> list[object]:
     """The items, with each collection among them spread out."""
     spread: list[object] = []
     for item in items:
-        if isinstance(item, Iterable) and not isinstance(item, str | Expr | Mapping):
+        if isinstance(item, Iterable) and not isinstance(item, str | Expr | Mapping | Results):
             spread += item
         else:
             spread.append(item)
@@ -313,4 +320,9 @@ def _apply(function: str, *operands: object) -> Expr:
 def _truncated(dividend: Expr, divisor: Expr) -> tuple[Expr, Expr]:
     """SQL's remainder, and whether SQL's quotient, cut towards zero, is above the floor."""
     remainder = _apply("%", dividend, divisor)
+    if not volatile_functions.isdisjoint(re.findall(r"(\w+)\(", str(remainder))):
+        raise refusal(
+            "// and % use their operands more than once, so those cannot be volatile",
+            "compute the value first, with with_column",
+        )
     return remainder, (remainder != 0) & ((remainder < 0) != (divisor < 0))

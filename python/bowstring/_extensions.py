@@ -50,8 +50,20 @@ _FAMILIES = (
 )
 
 
-def _are_alike(*types: pa.DataType) -> bool:
+def _are_one_family(*types: pa.DataType) -> bool:
     return any(all(any(test(t) for test in family) for t in types) for family in _FAMILIES)
+
+
+def _converts(found: pa.DataType, wanted: pa.DataType) -> bool:
+    if found == wanted or _is.is_null(found):
+        return True
+    if not _are_one_family(found, wanted):
+        return False
+    if _is.is_struct(found):
+        return sorted(found.names) == sorted(wanted.names) and all(
+            _converts(field.type, wanted.field(field.name).type) for field in found
+        )
+    return found.num_fields == 0 or _converts(found.value_type, wanted.value_type)
 
 
 def _as_array(values: Any, wanted: pa.DataType) -> pa.Array:
@@ -67,7 +79,7 @@ def _as_array(values: Any, wanted: pa.DataType) -> pa.Array:
         array = array.combine_chunks()
     if _is.is_null(array.type):
         return pa.nulls(len(array), wanted)
-    if array.type != wanted and _are_alike(array.type, wanted):
+    if array.type != wanted and _converts(array.type, wanted):
         return array.cast(wanted)
     if _is.is_duration(array.type) and wanted == pa.month_day_nano_interval():
         nanoseconds = array.cast(pa.duration("ns")).cast(pa.int64()).to_pylist()
@@ -76,13 +88,13 @@ def _as_array(values: Any, wanted: pa.DataType) -> pa.Array:
 
 
 def _from_list(values: Iterable[object], wanted: pa.DataType) -> pa.Array:
-    # Told the type, pyarrow would cut 1.5 to an integer.
+    # Told the type, pyarrow would cut 1.5 to an integer, and drop a struct's misspelt field.
     try:
         inferred = pa.array(values)
     except (pa.ArrowException, OverflowError):
         return pa.array(values, wanted)
-    is_usable = _are_alike(inferred.type, wanted) or _is.is_duration(inferred.type)
-    return inferred if is_usable and inferred.type != wanted else pa.array(values, wanted)
+    is_usable = _are_one_family(inferred.type, wanted) or _is.is_duration(inferred.type)
+    return inferred if is_usable else pa.array(values, wanted)
 
 
 def _arguments(rows: pa.RecordBatch) -> list[object]:
@@ -100,7 +112,9 @@ def signature(arguments: Iterable[Type], result: Type) -> tuple[list[pa.DataType
     return [arrow_type(given) for given in arguments], arrow_type(result)
 
 
-def evaluate(function: Callable[..., object], result: pa.DataType, rows: pa.RecordBatch) -> pa.Array:
+def evaluate(
+    function: Callable[..., object], result: pa.DataType, rows: pa.RecordBatch
+) -> pa.Array:
     return _as_array(function(*_arguments(rows)), result)
 
 

@@ -1,14 +1,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import Literal, NoReturn, TypeAlias, get_args
+from typing import Literal, NoReturn, get_args
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
 from bowstring._expr import Column, Columns, Expr, SortKeys, column, columns, flat, sort_keys
 from bowstring._results import Results
 
-How: TypeAlias = Literal[
+How = Literal[
     "inner", "left", "right", "full", "semi", "anti", "cross", "natural",
     "natural_left", "natural_right", "natural_full", "natural_semi", "natural_anti",
 ]  # fmt: skip

@@ -3,17 +3,17 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TypeAlias
 
 from bowstring import _extensions, _native
 from bowstring._errors import refusal
+from bowstring._expr import volatile_functions
 from bowstring._extensions import AggregateState, Catalog, check_callable, signature
 from bowstring._frame import DataFrame
 from bowstring._options import Option, Path, native_options
 from bowstring._sources import Source, native_source
 from bowstring._values import Parameters, Type, native_parameters
 
-Setting: TypeAlias = str | float | os.PathLike[str]
+Setting = str | float | os.PathLike[str]
 
 
 class PreparedStatement:
@@ -137,6 +137,8 @@ class SessionContext:
         arguments, result = signature(argument_types, result_type)
         evaluate = partial(_extensions.evaluate, function, result)
         self._session.register_function(name, evaluate, arguments, result, takes_nulls, volatile)
+        if volatile:
+            volatile_functions.add(name.casefold())
 
     def register_aggregate(
         self,

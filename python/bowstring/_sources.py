@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 from weakref import WeakSet
 
 import pyarrow as pa
@@ -26,7 +26,7 @@ class ArrowBatch(Protocol):
     def __arrow_c_array__(self, requested_schema: Any = None) -> object: ...
 
 
-ArrowData: TypeAlias = ArrowStream | ArrowBatch
+ArrowData = ArrowStream | ArrowBatch
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class TableProvider(Protocol):
         """Rows with the request's schema, or else with the table's. Called for each use."""
 
 
-Source: TypeAlias = ArrowData | TableProvider
+Source = ArrowData | TableProvider
 
 # A reader that was handed over twice would seem empty to one of its users.
 _taken_readers: WeakSet[pa.RecordBatchReader] = WeakSet()
@@ -119,11 +119,9 @@ def _table(data: Any) -> pa.Table | None:
 
 def _from_pandas(frame: Any) -> pa.Table:
     """The named levels of the index are data; what pandas notes of itself would go stale."""
-    table = pa.Table.from_pandas(frame, preserve_index=False)
-    for level, name in reversed(list(enumerate(frame.index.names))):
-        if name is not None and name not in frame.columns:
-            table = table.add_column(0, str(name), pa.array(frame.index.get_level_values(level)))
-    return table.replace_schema_metadata(None)
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    plain = frame.reset_index(levels) if levels else frame
+    return pa.Table.from_pandas(plain, preserve_index=False).replace_schema_metadata(None)
 
 
 def _take_reader(data: object) -> pa.RecordBatchReader:
@@ -158,7 +156,8 @@ def _batches(rows: Any) -> Iterable[object]:
     if (table := _table(rows)) is not None:
         return list(table.to_batches())
     is_stream = hasattr(rows, "__arrow_c_stream__")
-    return iter(_take_reader(rows) if is_stream else rows)
+    batches: Iterable[object] = _take_reader(rows) if is_stream else rows
+    return batches
 
 
 def _provider(provider: Any) -> _native.Provider:

@@ -12,8 +12,8 @@ import pyarrow as pa
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
 
-Type: TypeAlias = str | pa.DataType
-Parameters: TypeAlias = Sequence[object] | Mapping[str, object]
+Type: TypeAlias = str | pa.DataType  # noqa: UP040 (`type` needs Python 3.12)
+Parameters = Sequence[object] | Mapping[str, object]
 
 _MAX_DIGITS = 38
 _parse_type = lru_cache(maxsize=256)(_native.parse_type)
@@ -96,11 +96,17 @@ def one_value(value: object) -> pa.Array:
         raise refusal(f"this {type(value).__name__} is not a SQL value: {error}") from error
 
 
+def _parameter(value: object) -> pa.Array:
+    # A statement's types should not change with the size of an int.
+    array = one_value(value)
+    return array.cast(pa.int64()) if isinstance(value, int) and array.type == pa.int32() else array
+
+
 def native_parameters(given: Parameters | None) -> tuple[list[pa.Array], dict[str, pa.Array]]:
     if given is None:
         return [], {}
     if isinstance(given, Mapping):
-        return [], {str(name): one_value(value) for name, value in given.items()}
+        return [], {str(name): _parameter(value) for name, value in given.items()}
     if isinstance(given, Sequence) and not isinstance(given, str | bytes):
-        return [one_value(value) for value in given], {}
+        return [_parameter(value) for value in given], {}
     raise wrong_type(given, "parameters in a list or a dict")

@@ -2,14 +2,13 @@ from __future__ import annotations
 
 import datetime as dt
 from decimal import Decimal
-from typing import TypeAlias
 
 from bowstring import _native
 from bowstring._errors import refusal
 from bowstring._expr import Columns, Expr, SortKeys, columns, sort_keys
 from bowstring._values import one_value
 
-Offset: TypeAlias = int | float | Decimal | dt.timedelta | Expr | None
+Offset = int | float | Decimal | dt.timedelta | Expr | None
 
 
 class Window:

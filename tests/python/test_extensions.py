@@ -98,6 +98,15 @@ def test_a_wrong_result_is_refused(context, failure, rows, function):
     assert rows("SELECT count(*) FROM t") == [(3,)]
 
 
+def test_a_struct_result_needs_the_declared_fields(context, rows, failure):
+    def wrap(names):
+        return [{"b": [], name: 1} for name in names.to_pylist()]
+
+    context.register_function("f", wrap, ["TEXT"], "STRUCT(a INT, b TEXT[])")
+    assert rows("SELECT f('a')") == [({"a": 1, "b": []},)]
+    assert failure("SELECT f('z')")[0] == "extension_failed"
+
+
 def test_an_aggregate_groups_merges_and_slides(context, rows):
     context.register_aggregate("total", Total, ["BIGINT"], "BIGINT")
     query = "SELECT i % 3 AS k, {}(i) FROM range(20000) t(i) GROUP BY k ORDER BY k"

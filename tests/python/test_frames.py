@@ -189,6 +189,7 @@ def test_prepared_statements_and_settings(context, staff, tuples, rows, refused)
     find = context.prepare("SELECT name FROM staff WHERE id = $Id")
     assert find.parameter_names == ["id"]
     assert [tuples(find.execute({"id": n})) for n in (1, 3)] == [[("Ada",)], [("Cy",)]]
+    assert tuples(context.sql("SELECT $1 * $1", [10**5])) == [(10**10,)]
     with refused("invalid_argument"):
         find.execute()
     context.set("duplicate_output_names", "suffix")

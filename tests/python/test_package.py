@@ -32,8 +32,9 @@ def test_everything_public_has_a_docstring():
 
 
 def test_the_stub_lists_every_function():
+    takes = {"struct_pack": "**fields"}
     lines = [
-        f"def {name}({'**fields' if name == 'struct_pack' else '*arguments'}: object) -> Expr: ...\n"
+        f"def {name}({takes.get(name, '*arguments')}: object) -> Expr: ...\n"
         for name in functions.__all__
     ]
     stub = ROOT / "python/bowstring/functions.pyi"

@@ -69,60 +69,68 @@ TPCH = {
         """SELECT l_flag, sum(l_quantity) AS quantity, sum(l_price * (1 - l_discount)) AS revenue,
            avg(l_discount), count(*) FROM lineitem WHERE l_shipped <= DATE '1995-03-01'
            GROUP BY l_flag ORDER BY l_flag""",
-        lambda t: t.lineitem.filter(col("l_shipped") <= MARCH)
-        .group_by("l_flag")
-        .agg(
-            F.sum("l_quantity").alias("quantity"),
-            F.sum(REVENUE).alias("revenue"),
-            F.avg("l_discount"),
-            F.count(),
-        )
-        .sort("l_flag"),
+        lambda t: (
+            t.lineitem.filter(col("l_shipped") <= MARCH)
+            .group_by("l_flag")
+            .agg(
+                F.sum("l_quantity").alias("quantity"),
+                F.sum(REVENUE).alias("revenue"),
+                F.avg("l_discount"),
+                F.count(),
+            )
+            .sort("l_flag")
+        ),
     ),
     "q3": (
         """SELECT l_order, o_date, sum(l_price * (1 - l_discount)) AS revenue
            FROM customer JOIN orders ON c_key = o_customer JOIN lineitem ON l_order = o_key
            WHERE c_segment = 'HOME' AND o_date < DATE '1995-03-01'
            GROUP BY l_order, o_date ORDER BY revenue DESC, o_date LIMIT 5""",
-        lambda t: t.customer.join(t.orders, equal("c_key", "o_customer"))
-        .join(t.lineitem, equal("l_order", "o_key"))
-        .filter((col("c_segment") == "HOME") & (col("o_date") < MARCH))
-        .group_by("l_order", "o_date")
-        .agg(revenue=F.sum(REVENUE))
-        .sort(col("revenue").desc(), "o_date")
-        .limit(5),
+        lambda t: (
+            t.customer.join(t.orders, equal("c_key", "o_customer"))
+            .join(t.lineitem, equal("l_order", "o_key"))
+            .filter((col("c_segment") == "HOME") & (col("o_date") < MARCH))
+            .group_by("l_order", "o_date")
+            .agg(revenue=F.sum(REVENUE))
+            .sort(col("revenue").desc(), "o_date")
+            .limit(5)
+        ),
     ),
     "q4": (
         """SELECT o_priority, count(*) AS n FROM orders WHERE o_date >= DATE '1995-03-01'
            AND EXISTS (SELECT * FROM lineitem WHERE l_order = o_key AND l_shipped > l_due)
            GROUP BY o_priority ORDER BY o_priority""",
-        lambda t: t.orders.filter(
-            (col("o_date") >= MARCH)
-            & t.lineitem.filter((col("l_order") == t.orders.outer("o_key")) & LATE).exists()
-        )
-        .group_by("o_priority")
-        .agg(n=F.count())
-        .sort("o_priority"),
+        lambda t: (
+            t.orders.filter(
+                (col("o_date") >= MARCH)
+                & t.lineitem.filter((col("l_order") == t.orders.outer("o_key")) & LATE).exists()
+            )
+            .group_by("o_priority")
+            .agg(n=F.count())
+            .sort("o_priority")
+        ),
     ),
     "q5": (
         """SELECT n_name, sum(l_price * (1 - l_discount)) AS revenue
            FROM customer, orders, lineitem, supplier, nation
            WHERE c_key = o_customer AND l_order = o_key AND l_supplier = s_key
            AND c_nation = s_nation AND s_nation = n_key GROUP BY n_name ORDER BY revenue DESC""",
-        lambda t: t.customer.join(t.orders, how="cross")
-        .join(t.lineitem, how="cross")
-        .join(t.supplier, how="cross")
-        .join(t.nation, how="cross")
-        .filter(
-            equal("c_key", "o_customer")
-            & equal("l_order", "o_key")
-            & equal("l_supplier", "s_key")
-            & equal("c_nation", "s_nation")
-            & equal("s_nation", "n_key")
-        )
-        .group_by("n_name")
-        .agg(revenue=F.sum(REVENUE))
-        .sort(col("revenue").desc()),
+        lambda t: (
+            t.customer.join(t.orders, how="cross")
+            .join(t.lineitem, how="cross")
+            .join(t.supplier, how="cross")
+            .join(t.nation, how="cross")
+            .filter(
+                equal("c_key", "o_customer")
+                & equal("l_order", "o_key")
+                & equal("l_supplier", "s_key")
+                & equal("c_nation", "s_nation")
+                & equal("s_nation", "n_key")
+            )
+            .group_by("n_name")
+            .agg(revenue=F.sum(REVENUE))
+            .sort(col("revenue").desc())
+        ),
     ),
     "q6": (
         """SELECT sum(l_price * l_discount) AS gain FROM lineitem
@@ -138,14 +146,16 @@ TPCH = {
         """SELECT n, count(*) AS customers FROM (SELECT c_key, count(o_key) AS n FROM customer
            LEFT JOIN orders ON c_key = o_customer AND o_priority NOT LIKE '%3' GROUP BY c_key)
            GROUP BY n ORDER BY customers DESC, n""",
-        lambda t: t.customer.join(
-            t.orders, equal("c_key", "o_customer") & ~col("o_priority").like("%3"), "left"
-        )
-        .group_by("c_key")
-        .agg(n=F.count("o_key"))
-        .group_by("n")
-        .agg(customers=F.count())
-        .sort(col("customers").desc(), "n"),
+        lambda t: (
+            t.customer.join(
+                t.orders, equal("c_key", "o_customer") & ~col("o_priority").like("%3"), "left"
+            )
+            .group_by("c_key")
+            .agg(n=F.count("o_key"))
+            .group_by("n")
+            .agg(customers=F.count())
+            .sort(col("customers").desc(), "n")
+        ),
     ),
     "q14": (
         """SELECT fdiv(100 * sum(CASE WHEN p_type LIKE 'PROMO%' THEN l_price ELSE 0 END),
@@ -166,17 +176,19 @@ TPCH = {
         """SELECT o_key, o_date FROM orders WHERE o_key IN (SELECT l_order FROM
            (SELECT l_order, sum(l_quantity) AS q FROM lineitem GROUP BY l_order) WHERE q > 35)
            ORDER BY o_date LIMIT 9""",
-        lambda t: t.orders.filter(
-            col("o_key").isin(
-                t.lineitem.group_by("l_order")
-                .agg(q=F.sum("l_quantity"))
-                .filter(col("q") > 35)
-                .select("l_order")
+        lambda t: (
+            t.orders.filter(
+                col("o_key").isin(
+                    t.lineitem.group_by("l_order")
+                    .agg(q=F.sum("l_quantity"))
+                    .filter(col("q") > 35)
+                    .select("l_order")
+                )
             )
-        )
-        .select("o_key", "o_date")
-        .sort("o_date")
-        .limit(9),
+            .select("o_key", "o_date")
+            .sort("o_date")
+            .limit(9)
+        ),
     ),
     "q21": (
         """SELECT s_name, count(*) AS n FROM supplier JOIN lineitem l1 ON s_key = l1.l_supplier
@@ -231,7 +243,7 @@ STEPS = [
     ("SELECT *, -id AS m FROM b", lambda t: t.b.with_column("m", -col("id"))),
     ("SELECT * REPLACE (-id AS id) FROM b", lambda t: t.b.with_column("id", -col("id"))),
     ("SELECT id, w AS z FROM b", lambda t: t.b.rename("w", "z")),
-    ("SELECT id, k, v, unnest(l) AS l FROM a", lambda t: t.a.unnest("l")),
+    ("FROM (SELECT id, k, v, unnest(l) AS l FROM a) u", lambda t: t.a.unnest("l").alias("u")),
     ("SELECT DISTINCT k FROM a", lambda t: t.a.select("k").distinct()),
     (
         "SELECT DISTINCT ON (w) * FROM b ORDER BY id DESC",

@@ -1,6 +1,7 @@
 """The GIL, Ctrl-C and the interpreter's exit. Queries that never end stand in for timing."""
 
 import _thread
+import operator
 import os
 import signal
 import subprocess
@@ -67,12 +68,15 @@ def test_ctrl_c_reaches_through_another_librarys_reader(context):
 
 
 def test_an_interrupted_reader_does_not_seem_finished(context, refused):
-    when_running(context, _thread.interrupt_main)
-    readers = []
+    gate = threading.Lock()
+    gate.acquire()
+    when_running(context, lambda: (gate.acquire(), _thread.interrupt_main()))
+    reader = context.sql(ENDLESS).to_reader()
+    # Called from C, the lock and the reader leave Python no moment to raise in between.
     with pytest.raises(KeyboardInterrupt):
-        readers.append(context.sql(ENDLESS).to_reader()) or readers[0].read_all()
+        list(map(operator.call, [gate.release, reader.read_all]))
     with refused("cancelled"):
-        readers[0].read_all()
+        reader.read_all()
 
 
 def test_ctrl_c_spares_other_queries_and_the_frame(context):
@@ -82,6 +86,23 @@ def test_ctrl_c_spares_other_queries_and_the_frame(context):
     with pytest.raises(KeyboardInterrupt):
         frame.union_all(context.sql(ENDLESS)).count()
     assert (other.read_all().num_rows, frame.count()) == (1000000, 3)
+
+
+def test_another_ctrl_c_stops_waiting_for_a_function(context):
+    given_up, handled = threading.Event(), threading.Event()
+
+    def handler(*_):
+        handled.set()
+        raise KeyboardInterrupt
+
+    when_running(context, lambda: (ctrl_c(), handled.wait(), ctrl_c(), given_up.wait()))
+    previous = signal.signal(signal.SIGINT, handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            context.sql(ENDLESS).count()
+    finally:
+        given_up.set()
+        signal.signal(signal.SIGINT, previous)
 
 
 def test_a_handler_that_does_not_raise_cancels_nothing(context, rows):
