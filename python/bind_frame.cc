@@ -16,7 +16,7 @@ using Exprs = std::vector<Expr>;
 template <typename T>
 struct Given {
   using Type = T;
-  static const T& Convert(const T& value) { return value; }
+  static T Convert(const T& value) { return value; }
 };
 template <>
 struct Given<SelectItem> : Given<Expr> {};
@@ -38,7 +38,7 @@ auto Step(DataFrame (Self::*step)(Args...) const) {
 
 // A method that runs the query.
 template <typename Action, typename... Args>
-auto Run(const DataFrame& frame, Action action, Args... args) {
+auto Run(const DataFrame& frame, Action action, const Args&... args) {
   return Interruptible([=](const arrow::StopToken& stop) {
     return std::invoke(action, frame.WithStopToken(stop), args...);
   });

@@ -60,7 +60,7 @@ class Stream : public arrow::RecordBatchReader {
 
   arrow::Status ReadNext(BatchPtr* batch) override {
     std::optional<arrow::Result<BatchPtr>> next;
-    const arrow::Status interruption = job_->Await([&] {
+    arrow::Status interruption = job_->Await([&] {
       if (queue_->empty()) return false;
       next = queue_->front();
       if (!IsLast(*next)) queue_->pop_front();

@@ -20,7 +20,7 @@ class AggregateState(Protocol):
         """Adds rows, given as a pyarrow array for each argument."""
 
     def merge(self, other: Any, /) -> object:
-        """Adds the rows that another state of the same function has seen, and leaves it as it is."""
+        """Adds the rows that another state of the same function has seen, without changing it."""
 
     def finish(self) -> object:
         """The result so far. There may have been no rows, and more may follow."""

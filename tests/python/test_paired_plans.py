@@ -243,7 +243,7 @@ STEPS = [
     ("SELECT *, -id AS m FROM b", lambda t: t.b.with_column("m", -col("id"))),
     ("SELECT * REPLACE (-id AS id) FROM b", lambda t: t.b.with_column("id", -col("id"))),
     ("SELECT id, w AS z FROM b", lambda t: t.b.rename("w", "z")),
-    ("FROM (SELECT id, k, v, unnest(l) AS l FROM a) u", lambda t: t.a.unnest("l").alias("u")),
+    ("SELECT id, unnest(l) AS e FROM a", lambda t: t.a.unnest("l").select("id", e="l")),
     ("SELECT DISTINCT k FROM a", lambda t: t.a.select("k").distinct()),
     (
         "SELECT DISTINCT ON (w) * FROM b ORDER BY id DESC",
