@@ -151,6 +151,11 @@ arrow::Result<ReaderPtr> Statement::RunSql(const arrow::StopToken& stop) {
   const ReaderPtr bound = std::exchange(bound_, nullptr);
   if (bound == nullptr)
     return statement.parameter_names().empty() ? RowsOf(statement.Execute()) : NothingBound();
+  // From an empty list of rows, a caller cannot tell what columns to bind.
+  if (bound->schema()->num_fields() == 0 && !statement.parameter_names().empty()) {
+    ARROW_ASSIGN_OR_RAISE(const auto batch, BoundRows(bound, stop).Next());
+    if (batch == nullptr) return NoRows();
+  }
   ARROW_ASSIGN_OR_RAISE(const ParameterColumns columns,
                         ParameterColumns::Match(statement, bound->schema(), binds_by_name_));
   ARROW_ASSIGN_OR_RAISE(const ReaderPtr rows, ExecuteForEachRow(statement, columns, bound, stop));

@@ -6,6 +6,7 @@ systems have, so on its own it would make a wheel that few of them can install.
 
 import argparse
 import hashlib
+import platform
 import re
 import shutil
 import subprocess
@@ -78,6 +79,13 @@ def needs(library: Path) -> list[str]:
     return run("patchelf", "--print-needed", library).split()
 
 
+def retag(tree: Path) -> None:
+    """For this machine's glibc and later. auditwheel's tag would still count the C++ runtime."""
+    glibc = "_".join(platform.libc_ver()[1].split(".")[:2])
+    metadata = only(tree, "*.dist-info/WHEEL")
+    metadata.write_text(metadata.read_text().replace("-linux_", f"-manylinux_{glibc}_"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("wheel", type=Path, help="as pip or build made it, on this machine")
@@ -90,9 +98,9 @@ def main() -> None:
         tool("auditwheel", "repair", "-z", "0", "--no-update-tags", "-w", work, options.wheel)
         tree = unpack(work / options.wheel.name, work / "bundled")
         add_runtime(runtime, tree)
-        tool("wheel", "pack", "--dest-dir", work, tree)
-        # Nothing is left to copy; this works out the oldest systems that the wheel now fits.
-        tool("auditwheel", "repair", "-w", options.folder, work / options.wheel.name)
+        retag(tree)
+        options.folder.mkdir(parents=True, exist_ok=True)
+        tool("wheel", "pack", "--dest-dir", options.folder, tree)
 
 
 if __name__ == "__main__":

@@ -114,6 +114,10 @@ TEST_F(AdbcTest, EffectsHappenForEveryBoundRowThoughNothingIsRead) {
       stream.release(&stream);
     }
   }
+  Bind(MakeBatch({}, "[]"));
+  EXPECT_EQ(Update(), "ok");
+  Bind(MakeBatch({}, "[[]]"));
+  EXPECT_EQ(Update(), kBadArgument);
   EXPECT_EQ(Query("SELECT count(*) AS n, sum(x) AS s FROM t"), (Lines{"n s", "6 12"}));
 }
 
