@@ -1,10 +1,10 @@
+#include <algorithm>
 #include <sstream>
 
 #include <bowstring/api.h>
 
 #include "bindings.h"
 #include "job.h"
-#include "one_shot.h"
 #include "stream.h"
 
 namespace bowstring::python {
@@ -31,9 +31,27 @@ struct Given<std::vector<SelectItem>> {
 // A method that makes one frame of another. Resolving names can call a catalog or a function.
 template <typename Self, typename... Args>
 auto Step(DataFrame (Self::*step)(Args...) const) {
-  return [step](const Self& self, const typename Given<std::decay_t<Args>>::Type&... args) {
-    return WithoutGil([&] { return (self.*step)(Given<std::decay_t<Args>>::Convert(args)...); });
-  };
+  // The last argument, the caller, is not Python's to give.
+  return [step]<size_t... kIndex>(std::index_sequence<kIndex...>) {
+    using All = std::tuple<Given<std::decay_t<Args>>...>;
+    return [step](const Self& self, const typename std::tuple_element_t<kIndex, All>::Type&... args) {
+      return WithoutGil([&] { return (self.*step)(std::tuple_element_t<kIndex, All>::Convert(args)..., {}); });
+    };
+  }(std::make_index_sequence<sizeof...(Args) - 1>());
+}
+
+bool ReadsStream(const LogicalPlan& plan);
+
+bool SubqueryReadsStream(const PlanExpr& expr) {
+  const auto subquery = expr.As<PlanExpr::Subquery>();
+  return (subquery && ReadsStream(subquery->plan)) ||
+         std::ranges::any_of(expr.inputs(), SubqueryReadsStream);
+}
+
+bool ReadsStream(const LogicalPlan& plan) {
+  if (const auto scan = plan.As<LogicalPlan::Scan>()) return scan->is_stream;
+  return std::ranges::any_of(plan.inputs(), ReadsStream) ||
+         std::ranges::any_of(plan.expressions(), SubqueryReadsStream);
 }
 
 // A method that runs the query.
@@ -88,9 +106,9 @@ void BindSteps(nb::class_<DataFrame>& frame) {
       .def("drop", Step(&DataFrame::Drop))
       .def("unnest", Step(&DataFrame::Unnest))
       .def("join_on",
-           Step(nb::overload_cast<Frame, const Expr&, JoinType>(&DataFrame::Join, nb::const_)))
+           Step(nb::overload_cast<Frame, const Expr&, JoinType, Caller>(&DataFrame::Join, nb::const_)))
       .def("join_using",
-           Step(nb::overload_cast<Frame, const Names&, JoinType>(&DataFrame::Join, nb::const_)))
+           Step(nb::overload_cast<Frame, const Names&, JoinType, Caller>(&DataFrame::Join, nb::const_)))
       .def("natural_join", Step(&DataFrame::NaturalJoin))
       .def("cross_join", Step(&DataFrame::CrossJoin))
       .def("group_by", [](Frame self, const Exprs& keys) { return self.GroupBy(Items(keys)); })
@@ -114,7 +132,7 @@ void BindSteps(nb::class_<DataFrame>& frame) {
       .def("intersect_all", Step(&DataFrame::IntersectAll))
       .def("except_", Step(&DataFrame::Except))
       .def("except_all", Step(&DataFrame::ExceptAll))
-      .def("describe", Step(&DataFrame::Describe))
+      .def("describe", [](Frame self) { return WithoutGil([&] { return self.Describe(); }); })
       .def("handle",
            [](Frame self, const std::string& name) { return CheckedColumn(self, self[name]); })
       .def("outer",
@@ -170,7 +188,7 @@ void BindFrame(nb::module_& module) {
   nb::class_<DataFrame> frame(module, "Frame");
   frame.def("has_result", &DataFrame::has_result)
       .def("schema", [](const DataFrame& self) { return Export(*self.schema().ToArrow()); })
-      .def("reads_stream", [](const DataFrame& self) { return ReadsOneShot(Checked(self.plan())); })
+      .def("reads_stream", [](const DataFrame& self) { return ReadsStream(Checked(self.plan())); })
       .def("qualified_names", &QualifiedNames);
   BindSteps(frame);
   BindActions(frame);

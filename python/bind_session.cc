@@ -3,7 +3,6 @@
 #include "bindings.h"
 #include "extensions.h"
 #include "job.h"
-#include "one_shot.h"
 
 namespace bowstring::python {
 namespace {
@@ -80,7 +79,6 @@ void BindSources(nb::module_& module, nb::class_<SessionContext>& session) {
   nb::class_<OneShot>(module, "OneShot")
       .def("__init__", [](OneShot* self, nb::handle schema, nb::object next) {
         new (self) OneShot{MakeReader(schema, std::move(next))};
-        MarkOneShot(*self->reader->schema());
       });
   BindSource(session, &Provider::table);
   BindSource(session, &Table::table);
@@ -161,6 +159,17 @@ void BindSession(nb::module_& module) {
            [](const SessionContext& self, Name name) {
              return Run(self,
                         [name](const SessionContext& stoppable) { return stoppable.Table(name); });
+           })
+      .def("check", [](const SessionContext& self, Name script) {
+             nb::list errors;
+             for (const Diagnostic& found : Run(self, [script](const SessionContext& stoppable) {
+                    return arrow::Result<std::vector<Diagnostic>>(Checker(stoppable).Check(script));
+                  }))
+               errors.append(ErrorOf(found));
+             return errors;
+           })
+      .def("qualify", [](const SessionContext& self, Name script) {
+             return Text(Run(self, [script](const SessionContext& stoppable) { return Checker(stoppable).Qualify(script); }));
            })
       .def("deregister", [](SessionContext& self,
                             Name name) { WithoutGil([&] { return self.Deregister(name); }); })

@@ -145,6 +145,15 @@ nb::str Text(std::string_view text) {
       PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
+nb::object ErrorOf(Diagnostic diagnostic) {
+  // A step's caller is this module, and the traceback has the place that matters.
+  diagnostic.file.clear();
+  return nb::module_::import_("bowstring._errors")
+      .attr("Error")(Text(diagnostic.Render()), Text(ErrorCodeName(diagnostic.code)),
+                     Text(diagnostic.hint), FixedTexts(diagnostic), Text(diagnostic.step),
+                     diagnostic.is_warning());
+}
+
 void Checked(const arrow::Status& status) {
   if (status.ok()) return;
   // The engine has not seen this one: it is a signal handler's.
@@ -153,10 +162,7 @@ void Checked(const arrow::Status& status) {
   const Shared cause = ExceptionOf(diagnostic.cause);
   // KeyboardInterrupt and SystemExit are not failures of the code that they pass through.
   if (cause && PyErr_GivenExceptionMatches(cause.get(), PyExc_Exception) == 0) Raise(cause.get());
-  const nb::object error =
-      nb::module_::import_("bowstring._errors")
-          .attr("Error")(Text(diagnostic.Render()), Text(ErrorCodeName(diagnostic.code)),
-                         Text(diagnostic.hint), FixedTexts(diagnostic));
+  const nb::object error = ErrorOf(diagnostic);
   if (cause) error.attr("__cause__") = nb::handle(cause.get());
   Raise(error);
 }

@@ -12,6 +12,7 @@
 
 #include <arrow/result.h>
 #include <bowstring/data_frame.h>
+#include <bowstring/diagnostic.h>
 #include <nanobind/nanobind.h>
 
 namespace bowstring::python {
@@ -56,6 +57,9 @@ Shared ExceptionOf(const arrow::Status& status);
 
 // Bytes that are not UTF-8, as a message may quote from a file, are replaced.
 nb::str Text(std::string_view text);
+
+// A bowstring.Error.
+nb::object ErrorOf(Diagnostic diagnostic);
 
 // These raise bowstring.Error for a failure.
 void Checked(const arrow::Status& status);

@@ -86,6 +86,8 @@ class BOWSTRING_API LogicalPlan {
   struct Scan {
     /// The table's own name, whatever its alias.
     std::string table_name;
+    /// Whether running the plan would use the table up.
+    bool is_stream;
   };
   struct Alias {
     std::string name;

@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import datetime as dt
-import re
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, NoReturn
 
@@ -15,10 +14,6 @@ from bowstring._values import Type, arrow_type, is_null, one_value
 if TYPE_CHECKING:
     from bowstring._frame import DataFrame
     from bowstring._window import Window
-
-
-# In any session, as an expression belongs to none.
-volatile_functions = {"rand", "random"}
 
 
 class Expr:
@@ -179,17 +174,13 @@ class Expr:
         return lit(other) / self
 
     def __floordiv__(self, other: object) -> Expr:
-        remainder, overshoots = _truncated(self, lit(other))
-        # What is divided is a multiple, so rounding only mends the error of floats.
-        quotient = _apply("round", _apply("/", self - remainder, other))
-        return _apply("if", overshoots, quotient - 1, quotient)
+        return _apply("floor_div", self, other)
 
     def __rfloordiv__(self, other: object) -> Expr:
         return lit(other) // self
 
     def __mod__(self, other: object) -> Expr:
-        remainder, overshoots = _truncated(self, lit(other))
-        return _apply("if", overshoots, remainder + other, remainder)
+        return _apply("floor_mod", self, other)
 
     def __rmod__(self, other: object) -> Expr:
         return lit(other) % self
@@ -315,14 +306,3 @@ def _compared(value: object) -> _native.Expr:
 
 def _apply(function: str, *operands: object) -> Expr:
     return Expr(_native.call(function, [operand(value) for value in operands]))
-
-
-def _truncated(dividend: Expr, divisor: Expr) -> tuple[Expr, Expr]:
-    """SQL's remainder, and whether SQL's quotient, cut towards zero, is above the floor."""
-    remainder = _apply("%", dividend, divisor)
-    if not volatile_functions.isdisjoint(re.findall(r"(\w+)\(", str(remainder))):
-        raise refusal(
-            "// and % use their operands more than once, so those cannot be volatile",
-            "compute the value first, with with_column",
-        )
-    return remainder, (remainder != 0) & ((remainder < 0) != (divisor < 0))

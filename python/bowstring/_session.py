@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from bowstring import _extensions, _native
-from bowstring._errors import refusal
-from bowstring._expr import volatile_functions
+from bowstring._errors import Error, refusal
 from bowstring._extensions import AggregateState, Catalog, check_callable, signature
 from bowstring._frame import DataFrame
 from bowstring._options import Option, Path, native_options
@@ -60,6 +59,14 @@ class SessionContext:
     def prepare(self, text: str) -> PreparedStatement:
         """Parses what `sql` takes. Nothing runs yet."""
         return PreparedStatement(self._session.prepare(text), self._session)
+
+    def check(self, script: str) -> list[Error]:
+        """Every error and warning in some SQL, which is resolved but not run."""
+        return self._session.check(script)
+
+    def qualify(self, script: str) -> str:
+        """The SQL with its columns' names qualified. Nothing runs."""
+        return self._session.qualify(script)
 
     def table(self, name: str) -> DataFrame:
         """A table or view, with its name as its columns' qualifier."""
@@ -137,8 +144,6 @@ class SessionContext:
         arguments, result = signature(argument_types, result_type)
         evaluate = partial(_extensions.evaluate, function, result)
         self._session.register_function(name, evaluate, arguments, result, takes_nulls, volatile)
-        if volatile:
-            volatile_functions.add(name.casefold())
 
     def register_aggregate(
         self,

@@ -19,6 +19,7 @@ class StreamTable : public BaseTable {
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return kUnknownRows; }
+  bool is_stream() const override { return true; }
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
                                           const QueryContext& query) const override {

@@ -92,6 +92,9 @@ class BaseTable {
   // Whether a scan can fail with wrong_guess. The table has wider types when it is next opened.
   virtual bool has_guessed_types() const { return false; }
 
+  // Whether it can be scanned only once.
+  virtual bool is_stream() const { return false; }
+
   // Cheap next to a scan of the column. Not asked for if there is a sample.
   virtual ColumnStatistics Statistics(int /*column*/) const { return {}; }
 

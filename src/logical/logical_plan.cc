@@ -1,6 +1,7 @@
 #include "bowstring/logical_plan.h"
 
 #include "common/collections.h"
+#include "logical/base_table.h"
 #include "logical/plan_printer.h"
 #include "logical/plan_util.h"
 #include "logical/relation.h"
@@ -38,7 +39,7 @@ std::string LogicalPlan::ToString() const { return PrintPlan(relation_->plan); }
 template <>
 std::optional<LogicalPlan::Scan> LogicalPlan::As() const {
   const auto* node = relation_->plan->As<plan::Scan>();
-  return node != nullptr ? std::optional(Scan{node->table_name}) : std::nullopt;
+  return node != nullptr ? std::optional(Scan{node->table_name, node->table->is_stream()}) : std::nullopt;
 }
 
 template <>

@@ -141,12 +141,8 @@ def test_floor_division_is_exact_and_keeps_nulls(one, tuples, refused):
         one.select(x // 0).to_arrow()
 
 
-def test_floor_division_draws_no_value_twice(context, one, tuples, refused):
-    context.register_function("Draw", np.ones, [], "DOUBLE", volatile=True)
-    for drawn in (F.random() - 0.5, sql_expr("RAND()"), call("draw")):
-        with refused("invalid_argument", "with_column"):
-            drawn % 2
-    many = context.sql("SELECT random() - 0.5 AS r FROM range(1000)").select(m=col("r") % 1)
+def test_floor_division_draws_no_value_twice(context, tuples):
+    many = context.sql("FROM range(1000)").select(m=(F.random() - 0.5) % 1)
     assert tuples(many.agg(F.bool_and(col("m").between(0, 1)))) == [(True,)]
 
 

@@ -147,7 +147,7 @@ Result<BoundFunction> BindArithmetic(const CallSite& call) {
                       [&]<typename T>() { return Checked<kSymbol, T, T, T>({type, type}, type); });
 }
 
-enum class Division : uint8_t { kQuotient, kWholeQuotient, kRemainder };
+enum class Division : uint8_t { kQuotient, kWholeQuotient, kRemainder, kFloorQuotient, kFloorRemainder };
 
 template <Division kKind, typename T>
 Result<T> Divide(T a, T b) {
@@ -165,14 +165,30 @@ Result<T> Divide(T a, T b) {
   }
 }
 
+template <Division kKind, typename T>
+Result<T> DivideDownwards(T a, T b) {
+  ASSIGN_OR_RETURN(const T remainder, Divide<Division::kRemainder>(a, b));
+  const bool overshoots = remainder != 0 && (remainder < 0) != (b < 0);
+  if (kKind == Division::kFloorRemainder) return overshoots ? remainder + b : remainder;
+  ASSIGN_OR_RETURN(T quotient, Divide<Division::kQuotient, T>(a - remainder, b));
+  // It is a multiple that was divided, so this only mends the error of floats.
+  if constexpr (std::is_floating_point_v<T>) quotient = std::round(quotient);
+  return overshoots ? quotient - 1 : quotient;
+}
+
 template <Division kKind>
 Result<BoundFunction> BindDivision(const CallSite& call) {
   TypePtr type = NumericType(call);
-  if (type == nullptr) return BindTemporalOperator(call);
-  if (call.size() != 2) return call.Mismatch();
-  if (IsDecimal(type) && kKind != Division::kRemainder) type = arrow::float64();
+  constexpr bool kFloors = kKind >= Division::kFloorQuotient;
+  if (type == nullptr && !kFloors) return BindTemporalOperator(call);
+  if (type == nullptr || call.size() != 2) return call.Mismatch();
+  if (IsDecimal(type) && kKind < Division::kRemainder) type = arrow::float64();
   BoundFunction function = VisitNumeric(type, [&]<typename T>() {
-    return Vectorize([](T a, T b) { return Divide<kKind>(a, b); }).Typed({type, type}, type);
+    // Of two decimals of one scale, the digits' quotient is a whole number.
+    const bool drops_scale = IsDecimal(type) && kKind == Division::kFloorQuotient;
+    return Vectorize([](T a, T b) {
+             return kFloors ? DivideDownwards<kKind>(a, b) : Divide<kKind>(a, b);
+           }).Typed({type, type}, drops_scale ? DecimalType(PrecisionOf(type), 0) : type);
   });
   const auto& divisor = call.arguments[1].literal;
   function.can_fail = !divisor || divisor->AsInteger().value_or(0) == 0;
@@ -208,6 +224,10 @@ void RegisterOperators(FunctionRegistry* r) {
          BindDivision<Division::kWholeQuotient>);
   r->Add({"% mod", "a % b", "The remainder, with the sign of `a`.", "-7 % 2", "-1"},
          BindDivision<Division::kRemainder>);
+  r->Add({"floor_div", "floor_div(a, b)", "Divides and rounds down, as Python's `//` does.",
+          "floor_div(-7.5, 2)", "-4"}, BindDivision<Division::kFloorQuotient>);
+  r->Add({"floor_mod", "floor_mod(a, b)", "The remainder, with the sign of `b`.", "floor_mod(-7, 2)", "1"},
+         BindDivision<Division::kFloorRemainder>);
   r->Add({"fdiv", "fdiv(a, b)", "Divides as DOUBLE, whatever the types.", "fdiv(7, 2)", "3.5"},
          {Vectorize(Divide<Division::kQuotient, double>)});
   r->Add({"&", "a & b", "Bitwise and.", "6 & 3", "2"},
