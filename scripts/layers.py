@@ -12,7 +12,7 @@ FRONT_ENDS = ("shell", "python", "adbc", "examples", "include")
 PUBLIC_HEADERS = {
     "common": "diagnostic export file_options format options parameters table_provider",
     "functions": "functions",
-    "logical": "expr logical_plan logical_plan_builder sql_schema",
+    "logical": "expr lineage logical_plan logical_plan_builder sql_schema",
     "api": "api data_frame session_context version",
 }
 

@@ -18,6 +18,7 @@
 #include "bowstring/file_options.h"
 #include "bowstring/format.h"
 #include "bowstring/functions.h"
+#include "bowstring/lineage.h"
 #include "bowstring/logical_plan.h"
 #include "bowstring/logical_plan_builder.h"
 #include "bowstring/options.h"

@@ -16,6 +16,7 @@
 
 #include "bowstring/expr.h"
 #include "bowstring/file_options.h"
+#include "bowstring/lineage.h"
 #include "bowstring/logical_plan_builder.h"
 #include "bowstring/sql_schema.h"
 
@@ -192,6 +193,22 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
 
   /// \brief Run the query, and show the plan with each operator's rows, time and memory.
   arrow::Result<std::string> ExplainAnalyze() const;
+
+  /// \brief The optimized plan as a picture, in Graphviz's DOT language.
+  arrow::Result<std::string> ExplainGraphviz() const;
+
+  /// \brief A query that gives this frame's names, types and rows when this session runs it.
+  ///
+  /// Data that has no name in the session is written out if it is small, and otherwise fails with
+  /// `not_supported`.
+  arrow::Result<std::string> ToSql() const;
+
+  /// \brief For each result column, the source columns that its values come from. Runs nothing.
+  /// Columns that share a name are given with their qualifiers.
+  arrow::Result<std::vector<ColumnLineage>> Lineage() const;
+
+  /// \brief The lineage as a picture, in Graphviz's DOT language.
+  arrow::Result<std::string> LineageGraphviz() const;
 
   /// \brief Let SQL and `SessionContext::Table` use this frame under a name, written as in SQL.
   arrow::Status CreateTempView(std::string_view name, IfExists if_exists = IfExists::kFail) const;

@@ -1,12 +1,10 @@
 #include "api/directory.h"
 
 #include "common/collections.h"
+#include "logical/table_source.h"
 
 namespace bowstring {
 namespace {
-
-constexpr const char* kDefaultCatalog = "bowstring";
-constexpr const char* kDefaultSchema = "public";
 
 Status AlreadyExists(std::string_view kind, NameParts name, Span span) {
   return Error(ErrorCode::kAlreadyExists, kind, " ", JoinNameParts(name), " already exists")

@@ -3,13 +3,17 @@
 
 #include <arrow/table.h>
 
+#include "api/explanations.h"
 #include "api/frame_factory.h"
+#include "api/frame_sql.h"
+#include "api/sources.h"
 #include "api/statements.h"
 #include "common/collections.h"
 #include "execution/executor.h"
 #include "formats/grid.h"
 #include "formats/io/staged_output.h"
 #include "logical/builder/builder.h"
+#include "logical/graphviz.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -42,7 +46,9 @@ class StartedReader : public arrow::RecordBatchReader {
 };
 
 Result<SchemaPtr> SchemaOf(const Session& session, const Relation& relation) {
-  return OutputSchema(relation, session.options().duplicate_output_names);
+  const SessionOptions options = session.options();
+  ASSIGN_OR_RETURN(const SchemaPtr schema, OutputSchema(relation, options.duplicate_output_names));
+  return options.lineage_metadata ? WithLineage(*schema, session, relation) : schema;
 }
 
 Result<ReaderPtr> StreamOf(const Session& session, const Relation& relation,
@@ -63,7 +69,7 @@ Result<Relation> Materialize(const Session& session, const Relation& relation) {
   const SQLSchema stored(columns);
   ASSIGN_OR_RETURN(const auto rows, session.Collect({relation.plan, stored}, stored.ToArrow()));
   ASSIGN_OR_RETURN(const auto table, MemoryTable::Make(rows));
-  plan::Scan scan = *Builder::Scan(table, {}).plan->As<plan::Scan>();
+  plan::Scan scan = *ScanOf(table, {.cached_from = TraceSources(session, relation.plan, columns)}).plan->As<plan::Scan>();
   scan.fields = std::move(columns);
   return Relation{PlanNode::Make(std::move(scan)),
                   SQLSchema(std::move(names), relation.names.metadata())};
@@ -203,6 +209,19 @@ Result<std::string> DataFrame::Explain() const {
 Result<std::string> DataFrame::ExplainAnalyze() const {
   return Run([&](const Session& session, const Relation& relation) {
     return session.Explain(relation, true);
+  });
+}
+
+Result<std::string> DataFrame::ExplainGraphviz() const { return Run(DrawOptimized); }
+
+Result<std::vector<ColumnLineage>> DataFrame::Lineage() const { return Run(LineageOf); }
+
+Result<std::string> DataFrame::LineageGraphviz() const { return Lineage().Map(DrawLineage); }
+
+Result<std::string> DataFrame::ToSql() const {
+  RETURN_IF_ERROR(CheckHasResult(*this));
+  return Run([&](const Session& session, const Relation& relation) {
+    return SqlOf(session, relation, impl_->surroundings->MakeEnvironment().context.time_zone);
   });
 }
 

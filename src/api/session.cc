@@ -30,6 +30,8 @@ void AddTo(std::shared_ptr<const Functions>* functions, std::mutex* mutex, const
   before = std::exchange(*functions, std::move(changed));
 }
 
+}  // namespace
+
 Status CheckUncorrelated(const PlanPtr& plan) {
   if (OuterReferences(plan).empty()) return Status::OK();
   return Error(ErrorCode::kUnknownColumn, "an outer column is used outside its frame")
@@ -37,8 +39,6 @@ Status CheckUncorrelated(const PlanPtr& plan) {
           "a frame that has one runs only as a subquery of that column's frame, or joined to it")
       .ToStatus();
 }
-
-}  // namespace
 
 class Session::FrameSurroundings : public Surroundings {
  public:

@@ -81,4 +81,7 @@ class Session {
 
 using SessionPtr = std::shared_ptr<Session>;
 
+// Fails for the plan of a frame that uses another's columns.
+Status CheckUncorrelated(const PlanPtr& plan);
+
 }  // namespace bowstring

@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "api/sources.h"
 #include "common/collections.h"
 #include "common/extension.h"
 #include "formats/series.h"
@@ -56,7 +57,7 @@ Result<Relation> SessionCatalog::Scan(const SourcePtr& source, Qualifier name) {
   if (table == nullptr) {
     ASSIGN_OR_RETURN(table, source->Open(work_));
   }
-  return Builder::Scan(table, std::move(name));
+  return ScanOf(table, {.name = std::move(name), .files = source});
 }
 
 Result<Relation> SessionCatalog::Scan(const ProviderPtr& provider, Qualifier name) {
@@ -64,7 +65,7 @@ Result<Relation> SessionCatalog::Scan(const ProviderPtr& provider, Qualifier nam
   if (table == nullptr) {
     ASSIGN_OR_RETURN(table, OpenProvider(provider, name.table));
   }
-  return Builder::Scan(table, std::move(name));
+  return ScanOf(table, {std::move(name), provider});
 }
 
 Result<Relation> SessionCatalog::OpenSource(const std::string& key,
@@ -88,9 +89,9 @@ Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
           [&](const SqlView& view) { return ExpandView(entry.name, view); },
           [&](const Planned& frame) -> Result<Relation> {
             if (!is_replanning_ || !frame.replan)
-              return Builder::Alias(frame.relation.Copy(), entry.name);
+              return ViewOf(frame.relation, entry);
             ASSIGN_OR_RETURN(const Relation again, frame.replan(work_));
-            return Builder::Alias(again.Copy(), entry.name);
+            return ViewOf(again, entry);
           },
       },
       entry.content);
@@ -138,7 +139,8 @@ Result<Relation> SessionCatalog::CallUserFunction(const std::string& name,
                      return (*findings_.table_functions->at(name))(given);
                    }));
   if (provider == nullptr) return ExtensionMisbehaved(who, "returned no table");
-  return Scan(provider, {.table = name});
+  ASSIGN_OR_RETURN(const BaseTablePtr table, OpenProvider(provider, name));
+  return ScanOf(table, CallOf(name, findings_.table_functions->at(name), arguments, options));
 }
 
 Result<Relation> SessionCatalog::CallTableFunction(const std::string& name,
@@ -150,7 +152,7 @@ Result<Relation> SessionCatalog::CallTableFunction(const std::string& name,
       return Error(ErrorCode::kInvalidArgument, name, " takes no options").ToStatus();
     ASSIGN_OR_RETURN(const BaseTablePtr series,
                      MakeSeriesTable(arguments, name != "range", context_));
-    return Builder::Scan(series, {.table = name});
+    return ScanOf(series, CallOf(name, nullptr, arguments, options));
   }
   const auto function = FileFunctions().find(name);
   if (function == FileFunctions().end()) {

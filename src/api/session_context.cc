@@ -5,6 +5,7 @@
 
 #include "api/frame_factory.h"
 #include "api/session_catalog.h"
+#include "api/sources.h"
 #include "api/statements.h"
 #include "bowstring/version.h"
 #include "functions/user_functions.h"
@@ -120,8 +121,10 @@ DataFrame SessionContext::FromArrow(ArrowArrayStream* stream) const {
 }
 
 DataFrame SessionContext::FromProvider(ProviderPtr provider) const {
-  return FrameFactory::From(session_,
-                            [&] { return ScanTable(OpenProvider(std::move(provider), "")); });
+  return FrameFactory::From(session_, [&]() -> Result<Planned> {
+    ASSIGN_OR_RETURN(const BaseTablePtr table, OpenProvider(provider, ""));
+    return Planned{ScanOf(table, {.content = std::move(provider)})};
+  });
 }
 
 DataFrame SessionContext::ReadFiles(const std::vector<std::string>& paths,

@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include <arrow/table.h>
-#include <arrow/util/string.h>
 
+#include "api/explanations.h"
 #include "api/frame_factory.h"
 #include "api/listings.h"
 #include "api/session_catalog.h"
@@ -199,12 +199,7 @@ class StatementRunner {
 
   Result<Relation> Run(const ast::Explain& explain) {
     ASSIGN_OR_RETURN(const Relation relation, planner_.Plan(*explain.query));
-    ASSIGN_OR_RETURN(std::string text, session_->Explain(relation, explain.analyze));
-    text.pop_back();
-    return MakeListing({"plan"},
-                       Map(arrow::internal::SplitString(text, '\n'),
-                           [](std::string_view line) { return std::vector(1, std::string(line)); }),
-                       {"", "explain", "plan"});
+    return Explanation(*session_, relation, explain);
   }
 
  private:

@@ -4,6 +4,7 @@
 #include <array>
 #include <numeric>
 
+#include <arrow/util/string.h>
 #include <utf8proc.h>
 
 #include "common/collections.h"
@@ -27,6 +28,14 @@ std::string Enclose(std::string_view text, char quote) {
   std::string quoted(1, quote);
   for (const char c : text) quoted.append(c == quote ? 2 : 1, c);
   return quoted + quote;
+}
+
+// Words that are not reserved, but are taken for something else in some place where a name stands.
+bool IsMisread(std::string_view name) {
+  constexpr std::array kWords = {"array",   "both",      "current_date", "current_timestamp",
+                                 "leading", "recursive", "trailing"};
+  const auto is_word = [&](const char* word) { return arrow::internal::AsciiEqualsCaseInsensitive(name, word); };
+  return name.starts_with("\xEF\xBB\xBF") || std::ranges::any_of(kWords, is_word);
 }
 
 // Insertions, deletions, substitutions and swaps of neighbours.
@@ -130,7 +139,7 @@ std::string QuoteIfNeeded(std::string_view name) {
     return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || c == '_' || (c & 0x80) != 0 || is_digit(c);
   };
   const bool plain = !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_plain) &&
-                     !IsReservedWord(name);
+                     !IsReservedWord(name) && !IsMisread(name);
   return plain ? std::string(name) : Quoted(name);
 }
 

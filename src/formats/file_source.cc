@@ -89,6 +89,8 @@ Result<std::shared_ptr<FileSource>> FileSource::Make(const std::vector<std::stri
                                                      DeclaredColumns declared) {
   if (paths.empty()) return Error(ErrorCode::kInvalidArgument, "no path is given").ToStatus();
   auto source = std::make_shared<FileSource>();
+  source->given_format_ = format;
+  source->options_ = options;
   OptionReader reader(options);
   source->format_ = format ? format : TakeFormat(&reader);
   ASSIGN_OR_RETURN(source->patterns_, TryMap(paths, PathPattern::Make));

@@ -31,11 +31,19 @@ class FileSource {
 
   std::string Alias() const { return patterns_[0].Alias(); }
 
+  // What it was made of.
+  const std::vector<PathPattern>& patterns() const { return patterns_; }
+  std::optional<FileFormat> given_format() const { return given_format_; }
+  const FileOptions& options() const { return options_; }
+  const DeclaredColumns& declared() const { return declared_; }
+
  private:
   Result<std::vector<ListedFile>> List() const;
   std::shared_ptr<Lessons> LessonsAbout(const std::vector<InputFile>& files);
 
   std::vector<PathPattern> patterns_;
+  std::optional<FileFormat> given_format_;
+  FileOptions options_;
   std::optional<FileFormat> format_;
   Reader read_;
   DeclaredColumns declared_;

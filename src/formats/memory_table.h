@@ -25,9 +25,9 @@ class MemoryTable : public BaseTable {
   double EstimateRows() const override;
   std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override;
 
- private:
   arrow::RecordBatchVector Batches() const;
 
+ private:
   std::shared_ptr<arrow::Schema> schema_;
   mutable std::mutex mutex_;
   arrow::RecordBatchVector batches_;

@@ -4,6 +4,7 @@
 #include "logical/plan_printer.h"
 #include "logical/plan_util.h"
 #include "logical/relation.h"
+#include "logical/table_source.h"
 
 namespace bowstring {
 
@@ -38,7 +39,7 @@ std::string LogicalPlan::ToString() const { return PrintPlan(relation_->plan); }
 template <>
 std::optional<LogicalPlan::Scan> LogicalPlan::As() const {
   const auto* node = relation_->plan->As<plan::Scan>();
-  return node != nullptr ? std::optional(Scan{node->table_name}) : std::nullopt;
+  return node != nullptr ? std::optional(Scan{node->source->name.table}) : std::nullopt;
 }
 
 template <>

@@ -18,6 +18,8 @@
 namespace bowstring {
 
 class BaseTable;
+struct TableSource;
+using TableSourcePtr = std::shared_ptr<const TableSource>;
 
 // A column and how to compute it. The expression has the canonical form of the field's type.
 struct Computed {
@@ -39,8 +41,7 @@ namespace plan {
 // No inputs. fields[i] is the table's column columns[i].
 struct Scan {
   std::shared_ptr<const BaseTable> table;
-  // The table's own name, whatever its alias.
-  std::string table_name;
+  TableSourcePtr source;
   std::vector<int> columns;
   std::vector<SQLField> fields;
 };
@@ -64,6 +65,8 @@ struct Project {
 struct Alias {
   std::string name;
   std::vector<SQLField> fields;
+  // Set if the input is the whole of a DataFrame's view.
+  TableSourcePtr view;
 };
 
 // Two sides of one type, `left` over the left input and `right` over the right.

@@ -6,6 +6,7 @@
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "logical/plan_util.h"
+#include "logical/table_source.h"
 
 namespace bowstring {
 namespace {
@@ -15,15 +16,22 @@ class Printer {
   explicit Printer(const std::function<std::string(const PlanNode&)>& annotate)
       : annotate_(annotate) {}
 
-  std::string Print(const PlanPtr& node, size_t depth) {
-    std::string inputs;
-    for (const PlanPtr& input : node->inputs()) inputs += Print(input, depth + 1);
+  std::vector<PlanLine> Lines(const PlanPtr& root) && {
+    Print(root, 0);
+    return std::move(lines_);
+  }
+
+ private:
+  void Print(const PlanPtr& node, size_t depth) {
+    const size_t place = lines_.size();
+    lines_.push_back({depth});
+    for (const PlanPtr& input : node->inputs()) Print(input, depth + 1);
     for (const PlanPtr& input : node->inputs()) Learn(input->schema());
     ForEachExpr(*node, [&](const ExprPtr& expression) {
       VisitExpr(expression, [&](const ExprPtr& e) {
         if (const auto* subquery = e->As<expr::Subquery>()) {
-          inputs +=
-              std::string(2 * (depth + 1), ' ') + "Subquery\n" + Print(subquery->plan, depth + 2);
+          lines_.push_back({depth + 1, "Subquery"});
+          Print(subquery->plan, depth + 2);
         }
         return e->has_subquery();
       });
@@ -31,10 +39,9 @@ class Printer {
     std::string line =
         std::visit([&](const auto& payload) { return Describe(payload); }, node->payload());
     if (annotate_) line += annotate_(*node);
-    return std::string(2 * depth, ' ') + line + "\n" + inputs;
+    lines_[place].text = std::move(line);
   }
 
- private:
   void Learn(const SQLSchema& schema) {
     for (const SQLField& field : schema.fields()) fields_.insert_or_assign(field.id(), field);
   }
@@ -126,8 +133,8 @@ class Printer {
   }
 
   std::string Describe(const plan::Scan& n) {
-    return "Scan " + (n.table_name.empty() ? "" : QuoteIfNeeded(n.table_name) + " ") + "[" +
-           List(n.fields) + "]";
+    const std::string& name = n.source->name.table;
+    return "Scan " + (name.empty() ? "" : QuoteIfNeeded(name) + " ") + "[" + List(n.fields) + "]";
   }
   std::string Describe(const plan::Values& n) {
     return Concat("Values of ", n.rows.size(), " rows [", List(n.fields), "]");
@@ -174,15 +181,21 @@ class Printer {
   }
 
   const std::function<std::string(const PlanNode&)>& annotate_;
+  std::vector<PlanLine> lines_;
   std::unordered_map<ColumnId, SQLField> fields_;
   std::unordered_map<ColumnId, size_t> numbers_;
 };
 
 }  // namespace
 
+std::vector<PlanLine> PlanLines(const PlanPtr& root) { return Printer(nullptr).Lines(root); }
+
 std::string PrintPlan(const PlanPtr& root,
                       const std::function<std::string(const PlanNode&)>& annotate) {
-  return Printer(annotate).Print(root, 0);
+  std::string text;
+  for (const PlanLine& line : Printer(annotate).Lines(root))
+    text += std::string(2 * line.depth, ' ') + line.text + "\n";
+  return text;
 }
 
 }  // namespace bowstring

@@ -120,7 +120,9 @@ struct Set {
 };
 
 struct Explain {
-  bool analyze = false;
+  enum class Subject : uint8_t { kPlan, kRun, kLineage };
+  Subject subject = Subject::kPlan;
+  bool as_graphviz = false;
   QueryPtr query;
 };
 

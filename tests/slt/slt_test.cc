@@ -18,6 +18,7 @@ struct Mode {
   const char* name;
   SessionOptions options;
   bool in_parquet = false;
+  bool through_to_sql = false;
 };
 
 class SltTest : public testing::Test {
@@ -25,6 +26,7 @@ class SltTest : public testing::Test {
   SltTest(std::filesystem::path path, const Mode& mode)
       : path_(std::move(path)),
         in_parquet_(mode.in_parquet),
+        through_to_sql_(mode.through_to_sql),
         memory_(mode.options),
         queried_(in_parquet_ ? SessionContext(mode.options) : memory_) {}
 
@@ -42,7 +44,13 @@ class SltTest : public testing::Test {
     constexpr std::string_view kError = "statement error ";
     static const std::regex changes_tables(R"(^(INSERT|CREATE (OR REPLACE )?TABLE))");
     const bool needs_memory = std::regex_search(record.sql.substr(0, 30), changes_tables);
-    const DataFrame frame = (needs_memory ? memory_ : queried_).Sql(record.sql);
+    DataFrame frame = (needs_memory ? memory_ : queried_).Sql(record.sql);
+    std::string written;
+    if (through_to_sql_ && frame.status().ok() && frame.has_result()) {
+      written = CheckedSql(queried_, frame);
+      frame = queried_.Sql(written);
+    }
+    SCOPED_TRACE(written);
     if (record.command == "statement ok") {
       const Status status = frame.Collect().status();
       ASSERT_TRUE(status.ok()) << Diagnostic::From(status).Render();
@@ -91,6 +99,7 @@ class SltTest : public testing::Test {
 
   std::filesystem::path path_;
   bool in_parquet_;
+  bool through_to_sql_;
   SessionContext memory_;
   // The same session, unless the tables are in Parquet.
   SessionContext queried_;
@@ -108,6 +117,7 @@ void RegisterSltTests(const std::filesystem::path& folder) {
       {"SltUnoptimized", {.optimizer = false, .verify_plans = true}},
       {"SltTinyBatches", {.threads = 4, .batch_size = 3}},
       {"SltParquet", {}, true},
+      {"SltToSql", {.verify_plans = true}, false, true},
   };
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.path().extension() != ".slt") continue;

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include <arrow/array.h>
+#include <gtest/gtest.h>
 
 #include "common/collections.h"
+#include "common/types.h"
 
 namespace bowstring {
 
@@ -27,6 +29,19 @@ Lines LinesOf(const DataFrame& frame, const std::string& separator) {
     }
   }
   return Map(rows, [&](const Lines& cells) { return JoinTexts(cells, separator); });
+}
+
+std::string CheckedSql(SessionContext& context, const DataFrame& frame) {
+  const auto sql = frame.ToSql();
+  if (!sql.ok()) {
+    ADD_FAILURE() << Diagnostic::From(sql.status()).Render();
+    return "";
+  }
+  const auto types = [](const SQLSchema& schema) {
+    return Map(schema.fields(), [](const SQLField& f) { return CanonicalType(f.type())->ToString(); });
+  };
+  EXPECT_EQ(types(context.Sql(*sql).schema()), types(frame.schema())) << *sql;
+  return *sql;
 }
 
 Lines SortedLinesOf(const DataFrame& frame, const std::string& separator) {

@@ -130,6 +130,10 @@ Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> form
   });
 }
 
+const std::string& PathPattern::Path() const {
+  return is_pipe() || AbsolutePath(written_).ValueOr("") == absolute_ ? written_ : absolute_;
+}
+
 std::string PathPattern::Alias() const {
   if (written_ == "-") return "stdin";
   Parts parts = PartsOf(std::filesystem::path(absolute_).lexically_normal());

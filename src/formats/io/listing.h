@@ -27,6 +27,10 @@ class PathPattern {
   // What qualifies the columns: the stem of the last part of the path that has no wildcard.
   std::string Alias() const;
 
+  // The path as it was written, unless that has since come to mean another.
+  const std::string& Path() const;
+  bool is_pipe() const { return pipe_.has_value(); }
+
  private:
   std::string written_;
   std::string absolute_;

@@ -275,13 +275,20 @@ std::vector<BoundFunction> SeriesOverloads() {
 
 }  // namespace
 
+constexpr std::string_view kFieldPrefix = "field_";
+
 FunctionPtr BindFieldAccess(const TypePtr& structure, int field) {
   BoundFunction access = MakeScalar({structure}, structure->field(field)->type(), Nulls::kPropagate,
                                     [field](Arguments arguments, size_t) -> Result<Vector> {
                                       return FieldOf(arguments[0], field);
                                     });
-  access.name = Concat("field_", field + 1);
+  access.name = Concat(kFieldPrefix, field + 1);
   return std::make_shared<const BoundFunction>(std::move(access));
+}
+
+std::optional<int> AccessedField(const BoundFunction& function) {
+  if (function.is_user_defined || !function.name.starts_with(kFieldPrefix)) return std::nullopt;
+  return std::stoi(function.name.substr(kFieldPrefix.size())) - 1;
 }
 
 FunctionPtr BindStructLiteral(const std::vector<std::string>& names,

@@ -7,6 +7,7 @@
 #include "common/collections.h"
 #include "functions/coercion.h"
 #include "logical/base_table.h"
+#include "logical/table_source.h"
 
 namespace bowstring {
 
@@ -15,11 +16,11 @@ Status CheckComparable(const TypePtr& type, Span span) {
 }
 
 Relation Builder::Scan(std::shared_ptr<const BaseTable> table, Qualifier name) {
-  std::string table_name = name.table;
+  auto source = std::make_shared<const TableSource>(TableSource{name});
   const SQLSchema schema = SQLSchema::FromArrow(*table->schema(), std::move(name));
   std::vector<int> columns(schema.num_fields());
   std::iota(columns.begin(), columns.end(), 0);
-  return {PlanNode::Make(plan::Scan{std::move(table), std::move(table_name), std::move(columns),
+  return {PlanNode::Make(plan::Scan{std::move(table), std::move(source), std::move(columns),
                                     schema.fields()}),
           schema};
 }
@@ -95,9 +96,9 @@ Result<Relation> Builder::Alias(const Relation& input, Qualifier name, NameParts
   const SQLSchema names(fields, columns.empty() ? input.names.metadata() : nullptr);
   if (const auto* scan = plan->As<plan::Scan>()) {
     return Relation{
-        PlanNode::Make(plan::Scan{scan->table, scan->table_name, scan->columns, fields}), names};
+        PlanNode::Make(plan::Scan{scan->table, scan->source, scan->columns, fields}), names};
   }
-  if (plan->Is<plan::Alias>()) plan = plan->input(0);
+  if (plan->Is<plan::Alias>() && !plan->As<plan::Alias>()->view) plan = plan->input(0);
   return Relation{PlanNode::Make(plan::Alias{label, std::move(fields)}, {plan}), names};
 }
 

@@ -23,7 +23,11 @@ Parser::StatementNode Parser::StatementBody() {
   if (Accept("reset")) return ast::Set{Word()};
   if (Accept("show")) return Show();
   if (Accept("describe") || Accept("desc")) return Describe();
-  if (Accept("explain")) return ast::Explain{Accept("analyze"), Query()};
+  if (Accept("explain")) {
+    using enum ast::Explain::Subject;
+    if (Accept("analyze")) return ast::Explain{kRun, false, Query()};
+    return ast::Explain{Accept("lineage") ? kLineage : kPlan, Accept("graphviz"), Query()};
+  }
   if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
     Unsupported("a transaction");
   if (AtAny({"update", "delete", "merge", "alter", "truncate", "grant", "revoke", "prepare",

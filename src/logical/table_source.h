@@ -1,0 +1,45 @@
+// What a plan remembers of where its rows come from, for lineage and for writing it as SQL.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "bowstring/lineage.h"
+#include "bowstring/sql_schema.h"
+#include "vector/value.h"
+
+namespace bowstring {
+
+class FileSource;
+
+inline constexpr const char* kDefaultCatalog = "bowstring";
+inline constexpr const char* kDefaultSchema = "public";
+
+// The shortest name that means this table of the session.
+inline std::vector<std::string> ShortestName(const Qualifier& table) {
+  if (table.catalog != kDefaultCatalog) return {table.catalog, table.schema, table.table};
+  if (table.schema != kDefaultSchema) return {table.schema, table.table};
+  return {table.table};
+}
+
+struct TableSource {
+  // The table's own name, whatever its alias. Only a table or view of the session has a catalog.
+  Qualifier name;
+  // The provider, table function or view's frame. It tells whether a name still means the same.
+  std::shared_ptr<const void> content;
+  std::shared_ptr<const FileSource> files;
+
+  // For a call of the table function `name.table`.
+  bool is_call = false;
+  std::vector<Value> arguments;
+  std::map<std::string, Value> options;
+
+  // For the rows of a cached frame: where each column came from.
+  std::vector<std::vector<SourceColumn>> cached_from;
+
+  bool is_in_catalog() const { return !name.catalog.empty(); }
+};
+
+}  // namespace bowstring

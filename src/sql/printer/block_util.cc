@@ -1,0 +1,105 @@
+#include "sql/printer/block_util.h"
+
+#include <bit>
+
+#include "common/collections.h"
+#include "logical/plan_util.h"
+
+namespace bowstring::printer {
+namespace {
+
+bool IsForm(const ExprPtr& e) {
+  const auto* call = e->As<expr::Call>();
+  return call != nullptr && call->function->scalar == nullptr;
+}
+
+bool HasWindow(const ExprPtr& e) {
+  return e->Is<expr::Window>() || std::ranges::any_of(e->args(), HasWindow);
+}
+
+// A literal adapts its type to its neighbours, which a column does not.
+bool CanBeRepeated(const ExprPtr& definition) {
+  constexpr size_t kMostNodes = 24;
+  if (definition->is_volatile() || LiteralOf(definition) != nullptr) return false;
+  if (definition->Is<expr::Aggregate>() || definition->Is<expr::Window>() || IsForm(definition))
+    return true;
+  return !definition->has_subquery() && definition->node_count() <= kMostNodes;
+}
+
+}  // namespace
+
+Block SelectAll(Source source) {
+  Block block{.items = Map(source.fields, PassThrough)};
+  for (const SQLField& field : source.fields) block.own_columns.insert(field.id());
+  block.from = From{std::move(source)};
+  return block;
+}
+
+bool IsOneWholeSource(const Block& block) {
+  const auto is_field = [](const Computed& item, const SQLField& field) {
+    return item.expr->Is<expr::Column>() && item.expr->As<expr::Column>()->id == field.id();
+  };
+  return block.stage == Block::Stage::kFrom && block.from && block.from->joins.empty() &&
+         block.where.empty() && !block.is_ordered_or_limited() &&
+         std::ranges::equal(block.items, block.from->first.fields, is_field);
+}
+
+Definitions::Definitions(const Block& block) {
+  for (const Computed& item : block.items) all_.emplace(item.field.id(), item.expr);
+}
+
+ExprPtr Definitions::Of(const ExprPtr& expression) const {
+  const auto* column = expression->As<expr::Column>();
+  const auto found = column != nullptr ? all_.find(column->id) : all_.end();
+  return found != all_.end() ? found->second : nullptr;
+}
+
+bool Definitions::FitIntoSubquery(ColumnId id) const {
+  const auto found = all_.find(id);
+  return found == all_.end() || found->second->Is<expr::Column>();
+}
+
+bool Definitions::FitInto(const ExprPtr& expression) const {
+  bool fit = true;
+  VisitExpr(expression, [&](const ExprPtr& e) {
+    if (const ExprPtr definition = Of(e))
+      fit &= CanBeRepeated(definition) && !(expression->Is<expr::Window>() && HasWindow(definition));
+    if (const auto* subquery = e->As<expr::Subquery>()) {
+      for (const ColumnId id : OuterColumns(subquery->plan)) fit &= FitIntoSubquery(id);
+    }
+    return fit;
+  });
+  return fit;
+}
+
+ExprPtr MakeForm(std::string name, std::vector<ExprPtr> arguments, TypePtr type) {
+  const auto function = std::make_shared<const BoundFunction>(BoundFunction{std::move(name)});
+  return BoundExpr::Make(expr::Call{function}, std::move(arguments), std::move(type));
+}
+
+ExprPtr RestoreGrouping(const ExprPtr& expression, const plan::Aggregate& aggregate) {
+  if (!aggregate.set_index || !expression->Is<expr::Case>() ||
+      !UsesAny(expression, ColumnSet{aggregate.set_index->id()}))
+    return expression;
+  const auto& sets = aggregate.grouping_sets;
+  std::vector<uint32_t> masks;
+  for (size_t i = 0; i < sets.size(); ++i) {
+    const size_t result = std::min((2 * i) + 1, expression->args().size() - 1);
+    masks.push_back(LiteralOf(expression->arg(result))->As<int32_t>());
+  }
+  // Any key will do for a bit, if it is missing from just the sets that have the bit.
+  std::vector<ExprPtr> keys;
+  for (int bit = std::bit_width(std::ranges::max(masks) | 1U); bit-- > 0;) {
+    const auto gives_bit = [&](size_t key) {
+      return std::ranges::equal(sets, masks, [&](const auto& set, uint32_t mask) {
+        return std::ranges::binary_search(set, key) == ((mask >> bit & 1) == 0);
+      });
+    };
+    size_t key = 0;
+    while (key < aggregate.groups.size() && !gives_bit(key)) ++key;
+    keys.push_back(MakeColumn(aggregate.groups.at(key).field));
+  }
+  return MakeForm("grouping", std::move(keys), expression->type());
+}
+
+}  // namespace bowstring::printer

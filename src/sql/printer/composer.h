@@ -1,0 +1,53 @@
+// Gathering a plan's nodes into as few SELECTs as give the same rows.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+#include <vector>
+
+#include "sql/printer/block_util.h"
+
+namespace bowstring::printer {
+
+// It owns the CTEs that its blocks point to. Subqueries in expressions stay plans, to be composed
+// when they are written.
+class Composer {
+ public:
+  Composer(const Tables& tables, const BindContext& context) : tables_(tables), context_(context) {}
+
+  Block Compose(const PlanPtr& node);
+
+ private:
+  // composer.cc: the steps of one SELECT.
+  Block Step(const plan::Filter& filter, const PlanNode& node);
+  Block Step(const plan::Project& project, const PlanNode& node);
+  Block Step(const plan::Aggregate& aggregate, const PlanNode& node);
+  Block Step(const plan::Window& window, const PlanNode& node);
+  Block Step(const plan::Unnest& unnest, const PlanNode& node);
+  Block Step(const plan::Distinct& distinct, const PlanNode& node);
+  Block Step(const plan::Sort& sort, const PlanNode& node);
+  Block Step(const plan::Limit& limit, const PlanNode& node);
+  Block Select(Block block, const std::vector<Computed>& columns, bool uses_every_unnest = false);
+  // The input, in a block that is at `latest` or before, and to which `columns` can be added.
+  Block InputFor(const std::vector<Computed>& columns, const PlanNode& node, Block::Stage latest);
+
+  // compose_sources.cc: what FROM and WITH hold.
+  Block Step(const plan::Scan& scan, const PlanNode& node);
+  static Block Step(const plan::Values& values, const PlanNode& node);
+  Block Step(const plan::Alias& alias, const PlanNode& node);
+  Block Step(const plan::Join& join, const PlanNode& node);
+  Block Step(const plan::SetOperation& operation, const PlanNode& node);
+  Block Step(const plan::With& with, const PlanNode& node);
+  Block Step(const plan::RecursiveCte& recursive, const PlanNode& node);
+  Block Step(const plan::CteScan& scan, const PlanNode& node);
+  Block ComposeLateral(const PlanPtr& right, Block* left);
+  // A new block that selects all of this one. The CTEs move out to it, unless they are to be kept.
+  Block Wrap(Block block, bool keeps_ctes = false);
+
+  const Tables& tables_;
+  const BindContext& context_;
+  std::deque<Cte> ctes_;
+  std::unordered_map<CteId, const Cte*> ctes_by_id_;
+};
+
+}  // namespace bowstring::printer

@@ -1,0 +1,216 @@
+#include "sql/printer/expressions.h"
+
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "functions/coercion.h"
+#include "functions/nested.h"
+#include "logical/expr_util.h"
+#include "sql/printer/conversions.h"
+#include "sql/printer/literals.h"
+#include "sql/printer/printer.h"
+
+namespace bowstring::printer {
+namespace {
+
+using syntax::NodeList;
+using syntax::NodePtr;
+using syntax::Operator;
+
+bool HaveTypes(const std::vector<TypePtr>& a, const std::vector<TypePtr>& b) {
+  return std::ranges::equal(a, b, [](const TypePtr& x, const TypePtr& y) { return x->Equals(*y); });
+}
+
+// The key and the offset that the builder computed a RANGE bound of.
+std::pair<ExprPtr, Value> TakeApart(ExprPtr bound, const BindContext& context) {
+  while (bound->Is<expr::Cast>()) bound = bound->arg(0);
+  if (!bound->Is<expr::Call>()) Refuse("a RANGE frame", "its key is a constant");
+  ExprPtr key = bound->arg(0);
+  while (key->Is<expr::Cast>() && !IsFloating(key->type()) && !HasTimeZone(key->type()) &&
+         key->arg(0)->type()->id() != arrow::Type::TIMESTAMP &&
+         ImplicitCastCost({key->arg(0)->type()}, key->type()))
+    key = key->arg(0);
+  const Value& offset = *LiteralOf(bound->arg(1));
+  const std::vector<Value> plainer = PlainerValues(offset, context);
+  return {key, plainer.empty() ? offset : plainer[0]};
+}
+
+}  // namespace
+
+NodeList ExpressionWriter::WriteAll(std::span<const ExprPtr> operands) {
+  return Map(operands, [&](const ExprPtr& operand) { return Write(operand); });
+}
+
+NodePtr ExpressionWriter::Write(const ExprPtr& e) {
+  const auto make = [&](syntax::Node::Payload payload, const Operands& operands) {
+    return syntax::Make(std::move(payload), WriteAll(operands));
+  };
+  const NodePtr node = std::visit(
+      Overloaded{
+          [&](const expr::Column& c) { return make(syntax::Column{place_.NameOf(c.id)}, {}); },
+          [&](const expr::Literal& literal) { return LiteralSyntax(literal.value, context_); },
+          [&](const expr::Call& call) { return WriteCall(e, *call.function); },
+          [&](const expr::Cast& c) { return CastSyntax(Write(e->arg(0)), e->type(), context_, c.mode); },
+          [&](const expr::Comparison& c) {
+            return make(syntax::Comparison{c.op}, AsCompared(e->args(), context_));
+          },
+          [&](const expr::And&) { return make(Operator::kAnd, e->args()); },
+          [&](const expr::Or&) { return WriteOr(e); },
+          [&](const expr::Not&) { return make(Operator::kNot, e->args()); },
+          [&](const expr::IsNull&) { return make(Operator::kIsNull, e->args()); },
+          [&](const expr::Case&) { return WriteCase(e); },
+          [&](const expr::Coalesce&) {
+            return BuiltInCall("coalesce", WriteAll(AsCombined(e->args(), context_)), context_);
+          },
+          [&](const expr::InList&) { return make(Operator::kIn, AsCompared(e->args(), context_)); },
+          [&](const expr::Aggregate& aggregate) { return WriteAggregate(e, aggregate); },
+          [&](const expr::Window& window) { return WriteAggregate(e, window.call); },
+          [&](const expr::Subquery& subquery) { return WriteSubquery(e, subquery); },
+      },
+      e->payload());
+  if (const auto* invalid = node->As<syntax::Invalid>()) throw Failure(invalid->status);
+  return node;
+}
+
+NodePtr ExpressionWriter::WriteCall(const ExprPtr& e, const BoundFunction& function) {
+  if (function.is_volatile && !volatile_calls_.insert(e).second) {
+    Refuse("one value of " + function.name + "() in several places", "each would have its own",
+           "compute it as a column first");
+  }
+  if (function.scalar == nullptr) return BuiltInCall(function.name, WriteAll(e->args()), context_);
+  if (const auto field = AccessedField(function)) return WriteField(e->arg(0), *field);
+  if (function.IsBuiltIn("struct_pack")) return StructSyntax(e->type(), WriteAll(e->args()));
+  if (function.IsBuiltIn("between"))
+    return syntax::Make(Operator::kBetween, WriteAll(AsCompared(e->args(), context_)));
+  if (!function.IsBuiltIn("nullif")) return WriteRegistered(e, function, e->args(), {});
+  const auto binds_alike = [&](std::span<const Argument> sides) {
+    const Result<TypePtr> compared = ComparisonType(sides);
+    return compared.ok() && HaveTypes({sides[0].type, *compared}, function.argument_types);
+  };
+  return BuiltInCall(
+      "nullif", WriteAll(Plainest(e->args(), context_, binds_alike).value_or(e->args())), context_);
+}
+
+NodePtr ExpressionWriter::WriteRegistered(const ExprPtr& e, const BoundFunction& function,
+                                          std::span<const ExprPtr> arguments, syntax::Call call) {
+  const FunctionPtr own = context_.FindUserFunction(function.name);
+  if (own.get() != (function.is_user_defined ? &function : nullptr)) {
+    Refuse("the call of " + Quoted(function.name),
+           "that name does not mean the same function in the session");
+  }
+  const auto binds_alike = [&](std::span<const Argument> given) {
+    const Result<FunctionPtr> bound = BindFunction(function.name, given, context_);
+    return bound.ok() && HaveTypes((*bound)->argument_types, function.argument_types) &&
+           (*bound)->result_type->Equals(*function.result_type);
+  };
+  const std::optional<Operands> plain = Plainest(arguments, context_, binds_alike);
+  call.name.text = own ? QuoteIfNeeded(function.name) : function.name;
+  NodeList operands = WriteAll(plain ? *plain : arguments);
+  const NodePtr node = syntax::Make(std::move(call), std::move(operands));
+  // The digits of a decimal result can depend on what its arguments were before their casts.
+  return plain ? node : CastSyntax(node, e->type(), context_);
+}
+
+NodePtr ExpressionWriter::WriteField(const ExprPtr& structure, int field) {
+  const std::string& name = structure->type()->field(field)->name();
+  const NodePtr operand = Write(structure);
+  const auto* column = operand->As<syntax::Column>();
+  const auto* outer_field = operand->As<syntax::Field>();
+  // In a dotted name, the part before this one could be taken for a relation.
+  const bool is_misread = (column != nullptr && place_.HasRelationNamed(column->name.back().text)) ||
+                          (outer_field != nullptr && place_.HasRelationNamed(outer_field->name.text));
+  if (!is_misread && !name.empty()) return syntax::Make(syntax::Field{{name}}, {operand});
+  return BuiltInCall("struct_extract", {operand, LiteralSyntax(Value::String(name), context_)}, context_);
+}
+
+// If the tests all compare one volatile value for equality: that, and what it is compared with.
+std::optional<ExpressionWriter::Operands> ExpressionWriter::SharedSubject(
+    std::span<const ExprPtr> tests) const {
+  Operands operands;
+  for (const ExprPtr& test : tests) {
+    const auto* comparison = test->As<expr::Comparison>();
+    if (comparison == nullptr || comparison->op != CompareOp::kEqual || !test->is_volatile())
+      return std::nullopt;
+    const Operands sides = AsCompared(test->args(), context_);
+    if (operands.empty()) operands.push_back(sides[0]);
+    if (!sides[0]->Equals(*operands[0])) return std::nullopt;
+    operands.push_back(sides[1]);
+  }
+  return operands;
+}
+
+NodePtr ExpressionWriter::WriteOr(const ExprPtr& e) {
+  const auto list = SharedSubject(e->args());
+  return syntax::Make(list ? Operator::kIn : Operator::kOr, WriteAll(list.value_or(e->args())));
+}
+
+NodePtr ExpressionWriter::WriteCase(const ExprPtr& e) {
+  Operands conditions, results, operands;
+  for (size_t i = 0; i < e->args().size(); ++i)
+    (i % 2 == 0 && i + 1 < e->args().size() ? conditions : results).push_back(e->arg(i));
+  results = AsCombined(results, context_);
+  const auto simple = conditions.size() > 1 ? SharedSubject(conditions) : std::nullopt;
+  if (simple) operands.push_back(simple->front());
+  for (size_t i = 0; i < conditions.size(); ++i)
+    Extend(&operands, std::array{simple ? (*simple)[i + 1] : conditions[i], results[i]});
+  operands.push_back(results.back());
+  return syntax::Make(simple ? Operator::kSimpleCase : Operator::kCase, WriteAll(operands));
+}
+
+std::vector<syntax::SortItem> ExpressionWriter::WriteKeys(std::span<const ExprPtr> keys,
+                                                          const std::vector<SortOrder>& order) {
+  std::vector<syntax::SortItem> items;
+  for (size_t i = 0; i < keys.size(); ++i)
+    items.push_back({Write(keys[i]), order[i].descending, order[i].nulls_first});
+  return items;
+}
+
+NodePtr ExpressionWriter::WriteAggregate(const ExprPtr& e, const expr::Aggregate& aggregate) {
+  const CallParts parts = PartsOf(*e);
+  syntax::Call call{.distinct = aggregate.distinct,
+                    .order_by = WriteKeys(parts.argument_order, aggregate.order)};
+  if (parts.filter) call.filter = Write(parts.filter);
+  if (const auto* window = e->As<expr::Window>()) {
+    call.ignore_nulls = window->ignore_nulls;
+    call.over = WriteWindow(parts, *window);
+  }
+  return WriteRegistered(e, *aggregate.function, parts.arguments, std::move(call));
+}
+
+syntax::WindowSpec ExpressionWriter::WriteWindow(const CallParts& parts, const expr::Window& window) {
+  Operands keys(parts.order_by.begin(), parts.order_by.end());
+  const auto offset = [&](const expr::FrameBound& bound, const ExprPtr& range) -> NodePtr {
+    if (!bound.has_offset()) return nullptr;
+    if (range == nullptr) return syntax::Make(syntax::Literal{Value::Int64(bound.offset)});
+    const auto [key, distance] = TakeApart(range, context_);
+    keys = {key};
+    return LiteralSyntax(distance, context_);
+  };
+  syntax::WindowSpec spec{.partition_by = WriteAll(parts.partition_by)};
+  if (window.frame != expr::Frame()) {
+    spec.frame = {window.frame, offset(window.frame.start, parts.range_start),
+                  offset(window.frame.end, parts.range_end)};
+  }
+  spec.order_by = WriteKeys(keys, window.order);
+  return spec;
+}
+
+NodePtr ExpressionWriter::WriteSubquery(const ExprPtr& e, const expr::Subquery& subquery) {
+  PlanPtr plan = subquery.plan;
+  NodeList operands;
+  if (subquery.kind == expr::Subquery::Kind::kAny) {
+    // The binder has put a Project on top, to cast the columns.
+    plan::Project project = *plan->As<plan::Project>();
+    for (Computed& column : project.columns) {
+      const Operands sides = AsCompared(std::array{e->arg(operands.size()), column.expr}, context_);
+      operands.push_back(Write(sides[0]));
+      column.expr = sides[1];
+    }
+    plan = PlanNode::Make(std::move(project), plan->inputs());
+    if (operands.size() > 1) operands = {syntax::Make(Operator::kRow, operands)};
+  }
+  const auto query = std::make_shared<const syntax::Query>(syntax::Query{place_.SubqueryText(plan)});
+  return syntax::Make(syntax::Subquery{subquery.kind, query, subquery.op}, std::move(operands));
+}
+
+}  // namespace bowstring::printer

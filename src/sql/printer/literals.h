@@ -1,0 +1,26 @@
+// Values and types as SQL that reads back exactly.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "logical/syntax.h"
+
+namespace bowstring::printer {
+
+syntax::NodePtr LiteralSyntax(const Value& value, const BindContext& context);
+
+// Refuses a type that has no name in SQL.
+syntax::NodePtr CastSyntax(syntax::NodePtr operand, const TypePtr& type, const BindContext& context,
+                           CastMode mode = CastMode::kStrict);
+
+// Refuses a name that one of the session's functions has taken.
+syntax::NodePtr BuiltInCall(const std::string& name, syntax::NodeList arguments,
+                            const BindContext& context);
+
+syntax::NodePtr StructSyntax(const TypePtr& type, syntax::NodeList fields);
+
+// Values of other types that are easier to write and convert to this one, the plainest first.
+std::vector<Value> PlainerValues(const Value& value, const BindContext& context);
+
+}  // namespace bowstring::printer
