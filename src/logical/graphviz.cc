@@ -15,7 +15,7 @@ constexpr std::string_view kStyle =
     "  edge [color=gray40];\n";
 
 // Graphviz reads backslashes and entities in a label. A long one is folded at spaces.
-std::string Label(std::string_view text) {
+std::string LabelOf(std::string_view text) {
   constexpr size_t kWidth = 48;
   // Graphviz refuses a longer line.
   constexpr size_t kWidest = 200;
@@ -35,7 +35,7 @@ std::string Label(std::string_view text) {
 }
 
 std::string Cluster(std::string_view id, std::string_view title, const std::string& nodes) {
-  return Concat("  subgraph cluster_", id, " {\n    ", Label(title), ";\n", nodes, "  }\n");
+  return Concat("  subgraph cluster_", id, " {\n    ", LabelOf(title), ";\n", nodes, "  }\n");
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ std::string DrawPlan(const PlanPtr& root) {
   size_t id = 0;
   for (const PlanLine& line : PlanLines(root)) {
     ancestors.resize(line.depth);
-    text += Concat("  n", ++id, " [", Label(line.text), "];\n");
+    text += Concat("  n", ++id, " [", LabelOf(line.text), "];\n");
     if (!ancestors.empty()) text += Concat("  n", id, " -> n", ancestors.back(), ";\n");
     ancestors.push_back(id);
   }
@@ -58,11 +58,11 @@ std::string DrawLineage(const std::vector<ColumnLineage>& lineage) {
   std::map<std::string, std::string> tables;
   std::string outputs, edges;
   for (size_t i = 0; i < lineage.size(); ++i) {
-    outputs += Concat("    r", i, " [", Label(lineage[i].name), ", fillcolor=cornsilk];\n");
+    outputs += Concat("    r", i, " [", LabelOf(lineage[i].name), ", fillcolor=cornsilk];\n");
     for (const SourceColumn& source : lineage[i].sources) {
       const auto [entry, is_new] = ids.emplace(source, ids.size());
       if (is_new)
-        tables[source.table] += Concat("    s", entry->second, " [", Label(source.column), "];\n");
+        tables[source.table] += Concat("    s", entry->second, " [", LabelOf(source.column), "];\n");
       edges += Concat("  s", entry->second, " -> r", i, ";\n");
     }
   }
