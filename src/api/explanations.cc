@@ -56,8 +56,8 @@ Result<Relation> ListLines(const Result<std::string>& text) {
 
 std::vector<std::vector<SourceColumn>> TraceSources(const Session& session, const PlanPtr& plan,
                                                     const std::vector<SQLField>& columns) {
-  return TraceColumns(plan, columns,
-                      [&](const plan::Scan& scan) { return NameSource(session.directory(), scan); });
+  return TraceColumns(
+      plan, columns, [&](const plan::Scan& scan) { return NameSource(session.directory(), scan); });
 }
 
 Result<std::vector<ColumnLineage>> LineageOf(const Session& session, const Relation& relation) {

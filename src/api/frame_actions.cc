@@ -69,7 +69,8 @@ Result<Relation> Materialize(const Session& session, const Relation& relation) {
   const SQLSchema stored(columns);
   ASSIGN_OR_RETURN(const auto rows, session.Collect({relation.plan, stored}, stored.ToArrow()));
   ASSIGN_OR_RETURN(const auto table, MemoryTable::Make(rows));
-  plan::Scan scan = *ScanOf(table, {.cached_from = TraceSources(session, relation.plan, columns)}).plan->As<plan::Scan>();
+  plan::Scan scan = *ScanOf(table, {.cached_from = TraceSources(session, relation.plan, columns)})
+                         .plan->As<plan::Scan>();
   scan.fields = std::move(columns);
   return Relation{PlanNode::Make(std::move(scan)),
                   SQLSchema(std::move(names), relation.names.metadata())};

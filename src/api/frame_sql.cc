@@ -28,7 +28,9 @@ std::string OptionText(const FileOption& option) {
 // The options, and with them the columns that CREATE EXTERNAL TABLE declared.
 FileOptions OptionsOf(const FileSource& files) {
   FileOptions options = files.options();
-  const auto gives_columns = [](const auto& option) { return EqualsIgnoreCase(option.first, "columns"); };
+  const auto gives_columns = [](const auto& option) {
+    return EqualsIgnoreCase(option.first, "columns");
+  };
   if (files.declared().is_complete && std::ranges::none_of(options, gives_columns)) {
     options["columns"] = FileOption::ByName(Map(files.declared().fields, [](const auto& field) {
       return std::pair(field->name(), TypeName(*field->type()));
@@ -56,7 +58,8 @@ PlanPtr AsValues(const plan::Scan& scan) {
     const size_t first = values.rows.size();
     values.rows.resize(first + batch->num_rows());
     for (size_t i = 0; i < scan.fields.size(); ++i) {
-      const auto cells = ArrowReader().Read(batch->column_data(scan.columns[i]), 0, batch->num_rows());
+      const auto cells =
+          ArrowReader().Read(batch->column_data(scan.columns[i]), 0, batch->num_rows());
       if (!cells.ok()) throw Failure(cells.status());
       const TypePtr type = CanonicalType(scan.fields[i].type());
       for (size_t row = 0; row < cells->size(); ++row)
@@ -78,10 +81,12 @@ class SessionTables : public printer::Tables {
   std::variant<TableSql, PlanPtr> Find(const plan::Scan& scan) const override {
     const TableSource& source = *scan.source;
     if (source.is_call) return Call(scan);
-    if (const auto found = FindName(directory_, scan)) return TableSql{found->name, "", found->columns};
+    if (const auto found = FindName(directory_, scan))
+      return TableSql{found->name, "", found->columns};
     if (source.files) return Files(scan);
     if (PlanPtr values = AsValues(scan)) return values;
-    Refuse(source.is_in_catalog() ? "table " + JoinNameParts(ShortestName(source.name)) : "data without a name",
+    Refuse(source.is_in_catalog() ? "table " + JoinNameParts(ShortestName(source.name))
+                                  : "data without a name",
            source.is_in_catalog() ? "that name no longer stands for the frame's data"
                                   : "only up to 10,000 values in memory are written out",
            "register the data, or make a view of it, and build the frame on that name");
@@ -89,14 +94,17 @@ class SessionTables : public printer::Tables {
 
   bool HasView(const TableSource& view) const override { return IsCurrentView(directory_, view); }
 
-  bool HidesTableFunction(const std::string& name) const override { return functions_->contains(name); }
+  bool HidesTableFunction(const std::string& name) const override {
+    return functions_->contains(name);
+  }
 
  private:
   // `function` is null for one that is built in.
   std::string CallText(const std::string& name, const void* function,
                        const std::vector<std::string>& arguments) const {
     if ((HidesTableFunction(name) ? functions_->at(name).get() : nullptr) != function)
-      Refuse("the call of " + Quoted(name), "that name does not mean the same table function in the session");
+      Refuse("the call of " + Quoted(name),
+             "that name does not mean the same table function in the session");
     return QuoteIfNeeded(name) + "(" + JoinTexts(arguments) + ")";
   }
 
@@ -120,7 +128,8 @@ class SessionTables : public printer::Tables {
     std::vector<std::string> arguments = {PathsText(files)};
     for (const auto& [name, option] : OptionsOf(files))
       arguments.push_back(QuoteIfNeeded(name) + " := " + OptionText(option));
-    const bool is_bare = arguments.size() == 1 && files.patterns().size() == 1 && !files.given_format();
+    const bool is_bare =
+        arguments.size() == 1 && files.patterns().size() == 1 && !files.given_format();
     return {{.table = files.Alias()},
             is_bare ? arguments[0] : CallText(ReaderName(files.given_format()), nullptr, arguments),
             scan.table->schema()->field_names()};
@@ -132,8 +141,9 @@ class SessionTables : public printer::Tables {
 };
 
 bool HoldsTimeZone(const TypePtr& type) {
-  return HasTimeZone(type) ||
-         std::ranges::any_of(type->fields(), [](const auto& f) { return HoldsTimeZone(f->type()); });
+  return HasTimeZone(type) || std::ranges::any_of(type->fields(), [](const auto& f) {
+           return HoldsTimeZone(f->type());
+         });
 }
 
 bool ComputesWithTimeZones(const PlanPtr& plan) {
@@ -152,7 +162,8 @@ bool ComputesWithTimeZones(const PlanPtr& plan) {
 // Names that clash are left to clash, so that the query fails as the frame would.
 Result<std::vector<std::string>> OutputNames(const Session& session, const Relation& relation) {
   const DuplicateOutputNames mode = session.options().duplicate_output_names;
-  if (mode == DuplicateOutputNames::kError) return Map(relation.Visible(), std::mem_fn(&SQLField::name));
+  if (mode == DuplicateOutputNames::kError)
+    return Map(relation.Visible(), std::mem_fn(&SQLField::name));
   return OutputSchema(relation, mode).Map([](const auto& schema) { return schema->field_names(); });
 }
 
@@ -178,7 +189,8 @@ Status CheckReadsBack(const Session& session, const std::string& sql, const Rela
   }
   const auto type_of = [](const SQLField& field) { return TypeName(*field.type()); };
   if (Map(again->Visible(), std::mem_fn(&SQLField::name)) == names &&
-      (HasGuessedTypes(relation.plan) || Map(again->Visible(), type_of) == Map(relation.Visible(), type_of)))
+      (HasGuessedTypes(relation.plan) ||
+       Map(again->Visible(), type_of) == Map(relation.Visible(), type_of)))
     return Status::OK();
   return Error(ErrorCode::kNotSupported, "the frame cannot be written as SQL")
       .Detail("the query would have other columns, as it would if a file has changed")
@@ -196,7 +208,8 @@ Result<std::string> SqlOf(const Session& session, const Relation& relation,
            "set time_zone to " + QuoteString(time_zone));
   }
   ASSIGN_OR_RETURN(const std::vector<std::string> names, OutputNames(session, relation));
-  std::string sql = printer::PrintQuery(relation.VisiblePlan(), names, SessionTables(session, context), context);
+  std::string sql =
+      printer::PrintQuery(relation.VisiblePlan(), names, SessionTables(session, context), context);
   RETURN_IF_ERROR(CheckReadsBack(session, sql, relation, names));
   return sql;
 }

@@ -46,7 +46,8 @@ std::optional<NamedData> Match(const TableEntry& entry, const plan::Scan& scan) 
                                     ? frame.relation.plan->As<plan::Scan>()
                                     : nullptr;
             if (other == nullptr || !IsSameData(*other->table, *scan.table)) return std::nullopt;
-            return NamedData{entry.name, Map(frame.relation.Visible(), std::mem_fn(&SQLField::name))};
+            return NamedData{entry.name,
+                             Map(frame.relation.Visible(), std::mem_fn(&SQLField::name))};
           },
           [&](const auto& table) { return named_if(IsSameData(*table, *scan.table)); },
       },
@@ -70,8 +71,9 @@ Result<Relation> ViewOf(const Relation& frame, const TableEntry& view) {
   ASSIGN_OR_RETURN(const Relation rows, Builder::Alias(frame.Copy(), view.name));
   // A frame shares its fields only with its copies.
   const auto names = std::make_shared<SQLSchema>(std::get<Planned>(view.content).relation.names);
-  plan::Alias alias{view.name.table, rows.names.fields(),
-                    std::make_shared<const TableSource>(TableSource{view.name, {names, &names->fields()}})};
+  plan::Alias alias{
+      view.name.table, rows.names.fields(),
+      std::make_shared<const TableSource>(TableSource{view.name, {names, &names->fields()}})};
   const PlanPtr& input = rows.plan->Is<plan::Alias>() ? rows.plan->input(0) : rows.plan;
   return Relation{PlanNode::Make(std::move(alias), {input}), rows.names};
 }

@@ -18,7 +18,8 @@ Result<Relation> ViewOf(const Relation& frame, const TableEntry& view);
 
 // `function` is null for one that is built in.
 TableSource CallOf(const std::string& name, std::shared_ptr<const TableFunction> function,
-                   const std::vector<Value>& arguments, const std::map<std::string, Value>& options);
+                   const std::vector<Value>& arguments,
+                   const std::map<std::string, Value>& options);
 
 // A table or view of the session, and its names for the columns of a scan's table.
 struct NamedData {

@@ -33,7 +33,9 @@ std::string Enclose(std::string_view text, char quote) {
 bool IsMisread(std::string_view name) {
   constexpr std::array kWords = {"array",   "both",      "current_date", "current_timestamp",
                                  "leading", "recursive", "trailing"};
-  const auto is_word = [&](const char* word) { return arrow::internal::AsciiEqualsCaseInsensitive(name, word); };
+  const auto is_word = [&](const char* word) {
+    return arrow::internal::AsciiEqualsCaseInsensitive(name, word);
+  };
   return name.starts_with("\xEF\xBB\xBF") || std::ranges::any_of(kWords, is_word);
 }
 

@@ -62,7 +62,8 @@ std::string DrawLineage(const std::vector<ColumnLineage>& lineage) {
     for (const SourceColumn& source : lineage[i].sources) {
       const auto [entry, is_new] = ids.emplace(source, ids.size());
       if (is_new)
-        tables[source.table] += Concat("    s", entry->second, " [", LabelOf(source.column), "];\n");
+        tables[source.table] +=
+            Concat("    s", entry->second, " [", LabelOf(source.column), "];\n");
       edges += Concat("  s", entry->second, " -> r", i, ";\n");
     }
   }

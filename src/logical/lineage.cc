@@ -127,9 +127,9 @@ class Tracer {
     if (names && names->is_makeshift) ++makeshifts_;
     for (size_t i = 0; i < scan.fields.size() && (names || !cached.empty()); ++i) {
       const int column = scan.columns[i];
-      columns_[scan.fields[i].id()] = Add(
-          names ? Node{{}, {{names->table, names->columns[column]}}, names->is_makeshift}
-                : Node{.sources = cached[column]});
+      columns_[scan.fields[i].id()] =
+          Add(names ? Node{{}, {{names->table, names->columns[column]}}, names->is_makeshift}
+                    : Node{.sources = cached[column]});
     }
   }
 

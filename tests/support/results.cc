@@ -38,7 +38,8 @@ std::string CheckedSql(SessionContext& context, const DataFrame& frame) {
     return "";
   }
   const auto types = [](const SQLSchema& schema) {
-    return Map(schema.fields(), [](const SQLField& f) { return CanonicalType(f.type())->ToString(); });
+    return Map(schema.fields(),
+               [](const SQLField& f) { return CanonicalType(f.type())->ToString(); });
   };
   EXPECT_EQ(types(context.Sql(*sql).schema()), types(frame.schema())) << *sql;
   return *sql;

@@ -63,7 +63,8 @@ bool Definitions::FitInto(const ExprPtr& expression) const {
   bool fit = true;
   VisitExpr(expression, [&](const ExprPtr& e) {
     if (const ExprPtr definition = Of(e))
-      fit &= CanBeRepeated(definition) && !(expression->Is<expr::Window>() && HasWindow(definition));
+      fit &=
+          CanBeRepeated(definition) && !(expression->Is<expr::Window>() && HasWindow(definition));
     if (const auto* subquery = e->As<expr::Subquery>()) {
       for (const ColumnId id : OuterColumns(subquery->plan)) fit &= FitIntoSubquery(id);
     }

@@ -17,7 +17,8 @@ BlockPtr Share(Block block) { return std::make_shared<const Block>(std::move(blo
 // `own` is what the source is called without an alias.
 Block Read(decltype(Source::content) content, const std::string& own,
            const std::vector<SQLField>& fields, bool has_alias = false) {
-  return SelectAll({std::move(content), fields, has_alias ? fields[0].qualifier()->table : own, has_alias});
+  return SelectAll(
+      {std::move(content), fields, has_alias ? fields[0].qualifier()->table : own, has_alias});
 }
 
 // The qualifier of all the items that have one, if they agree.
@@ -40,7 +41,9 @@ bool CanJoin(const Block& side, const ExprPtr& condition, bool is_padded, bool c
     // The filter may be what keeps the condition from failing.
     can_filter_later &= !condition->can_fail() && !condition->has_subquery();
   }
-  const auto can_wait = [&](const ExprPtr& term) { return can_filter_later && !term->is_volatile(); };
+  const auto can_wait = [&](const ExprPtr& term) {
+    return can_filter_later && !term->is_volatile();
+  };
   return std::ranges::all_of(side.where, can_wait) &&
          std::ranges::all_of(side.items, [&](const Computed& item) {
            if (!is_padded) return !item.expr->is_volatile();
@@ -52,7 +55,8 @@ bool CanJoin(const Block& side, const ExprPtr& condition, bool is_padded, bool c
 std::vector<PlanPtr> Unconverted(const PlanNode& operation, const BindContext& context) {
   auto projects = Map(operation.inputs(), [](const PlanPtr& input) {
     const auto* project = input->As<plan::Project>();
-    return project != nullptr ? *project : plan::Project{Map(input->schema().fields(), PassThrough)};
+    return project != nullptr ? *project
+                              : plan::Project{Map(input->schema().fields(), PassThrough)};
   });
   for (int i = 0; i < operation.schema().num_fields(); ++i) {
     // The digits of a decimal depend on which branches the binder sees a literal in.
@@ -82,7 +86,8 @@ Block Composer::Wrap(Block block, bool keeps_ctes) {
                 .name = SharedQualifier(block)};
   size_t depth = block.depth + 1;
   if (depth > kDeepest && !keeps_ctes) {
-    source.content = ctes.emplace_back(&ctes_.emplace_back(Cte{"step", outputs, Share(std::move(block))}));
+    source.content =
+        ctes.emplace_back(&ctes_.emplace_back(Cte{"step", outputs, Share(std::move(block))}));
     depth = 0;
   } else {
     source.content = Share(std::move(block));
@@ -134,7 +139,8 @@ Block Composer::Step(const plan::Alias& alias, const PlanNode& node) {
 
 Block Composer::ComposeLateral(const PlanPtr& right, Block* left) {
   const Definitions before(*left);
-  if (!std::ranges::all_of(OuterColumns(right), [&](ColumnId id) { return before.FitIntoSubquery(id); }))
+  if (!std::ranges::all_of(OuterColumns(right),
+                           [&](ColumnId id) { return before.FitIntoSubquery(id); }))
     *left = Wrap(std::move(*left));
   const PlanPtr plan = SubstituteColumns(right, Definitions(*left).all());
   Block block = Compose(plan);
@@ -165,7 +171,9 @@ Block Composer::Step(const plan::Join& join, const PlanNode& node) {
 }
 
 Block Composer::Step(const plan::SetOperation& operation, const PlanNode& node) {
-  Block block{.stage = kCombined, .items = Map(operation.fields, PassThrough), .op = operation.op,
+  Block block{.stage = kCombined,
+              .items = Map(operation.fields, PassThrough),
+              .op = operation.op,
               .all = operation.all};
   const auto type_of = [](const Computed& item) { return item.expr->type()->fingerprint(); };
   for (const PlanPtr& input : Unconverted(node, context_)) {
@@ -213,7 +221,8 @@ Block Composer::Step(const plan::RecursiveCte& recursive, const PlanNode& node) 
 
 Block Composer::Step(const plan::CteScan& scan, const PlanNode&) {
   const auto cte = ctes_by_id_.find(scan.id);
-  if (cte == ctes_by_id_.end()) Refuse("a part of a plan", "it reads a CTE that it does not define");
+  if (cte == ctes_by_id_.end())
+    Refuse("a part of a plan", "it reads a CTE that it does not define");
   return Read(cte->second, scan.name, scan.fields);
 }
 

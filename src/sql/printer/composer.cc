@@ -133,8 +133,9 @@ Block Composer::Step(const plan::Aggregate& aggregate, const PlanNode& node) {
 
   const Definitions definitions(block);
   for (Computed& column : columns) column.expr = definitions.Into(column.expr);
-  block.grouping = {Map(std::span(columns).first(aggregate.groups.size()), std::mem_fn(&Computed::expr)),
-                    aggregate.grouping_sets};
+  block.grouping = {
+      Map(std::span(columns).first(aggregate.groups.size()), std::mem_fn(&Computed::expr)),
+      aggregate.grouping_sets};
   block.items = std::move(columns);
   block.stage = kGrouped;
   return block;
@@ -175,7 +176,8 @@ Block Composer::Step(const plan::Sort& sort, const PlanNode& node) {
   Block block = Compose(node.input(0));
   const Definitions before(block);
   const auto fits = [&](const OrderKey& key) {
-    return before.Of(key.expr) != nullptr || (block.stage <= kQualified && before.FitInto(key.expr));
+    return before.Of(key.expr) != nullptr ||
+           (block.stage <= kQualified && before.FitInto(key.expr));
   };
   if (block.limit || !std::ranges::all_of(sort.keys, fits)) block = Wrap(std::move(block));
   const Definitions definitions(block);

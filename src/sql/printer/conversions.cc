@@ -16,8 +16,10 @@ using Operands = std::vector<ExprPtr>;
 Operands FormsOf(const ExprPtr& operand, const BindContext& context) {
   Operands forms;
   if (const Value* value = LiteralOf(operand)) {
-    for (const Value& plainer : PlainerValues(*value, context)) forms.push_back(MakeLiteral(plainer));
-  } else if (const auto* cast = operand->As<expr::Cast>(); cast && cast->mode == CastMode::kStrict) {
+    for (const Value& plainer : PlainerValues(*value, context))
+      forms.push_back(MakeLiteral(plainer));
+  } else if (const auto* cast = operand->As<expr::Cast>();
+             cast && cast->mode == CastMode::kStrict) {
     forms.push_back(operand->arg(0));
   }
   forms.push_back(operand);
@@ -30,13 +32,15 @@ Operands OfOneType(std::span<const ExprPtr> operands, const BindContext& context
     const Result<TypePtr> type = unify(arguments);
     return type.ok() && (*type)->Equals(*operands[0]->type());
   };
-  return Plainest(operands, context, binds_alike).value_or(Operands(operands.begin(), operands.end()));
+  return Plainest(operands, context, binds_alike)
+      .value_or(Operands(operands.begin(), operands.end()));
 }
 
 }  // namespace
 
-std::optional<Operands> Plainest(std::span<const ExprPtr> operands, const BindContext& context,
-                                 const std::function<bool(std::span<const Argument>)>& binds_alike) {
+std::optional<Operands> Plainest(
+    std::span<const ExprPtr> operands, const BindContext& context,
+    const std::function<bool(std::span<const Argument>)>& binds_alike) {
   constexpr size_t kMostTries = 32;
   const auto forms = Map(operands, [&](const ExprPtr& e) { return FormsOf(e, context); });
   size_t mixtures = 1, longest = 1;

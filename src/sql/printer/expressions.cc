@@ -50,7 +50,9 @@ NodePtr ExpressionWriter::Write(const ExprPtr& e) {
           [&](const expr::Column& c) { return make(syntax::Column{place_.NameOf(c.id)}, {}); },
           [&](const expr::Literal& literal) { return LiteralSyntax(literal.value, context_); },
           [&](const expr::Call& call) { return WriteCall(e, *call.function); },
-          [&](const expr::Cast& c) { return CastSyntax(Write(e->arg(0)), e->type(), context_, c.mode); },
+          [&](const expr::Cast& c) {
+            return CastSyntax(Write(e->arg(0)), e->type(), context_, c.mode);
+          },
           [&](const expr::Comparison& c) {
             return make(syntax::Comparison{c.op}, AsCompared(e->args(), context_));
           },
@@ -117,10 +119,12 @@ NodePtr ExpressionWriter::WriteField(const ExprPtr& structure, int field) {
   const auto* column = operand->As<syntax::Column>();
   const auto* outer_field = operand->As<syntax::Field>();
   // In a dotted name, the part before this one could be taken for a relation.
-  const bool is_misread = (column != nullptr && place_.HasRelationNamed(column->name.back().text)) ||
-                          (outer_field != nullptr && place_.HasRelationNamed(outer_field->name.text));
+  const bool is_misread =
+      (column != nullptr && place_.HasRelationNamed(column->name.back().text)) ||
+      (outer_field != nullptr && place_.HasRelationNamed(outer_field->name.text));
   if (!is_misread && !name.empty()) return syntax::Make(syntax::Field{{name}}, {operand});
-  return BuiltInCall("struct_extract", {operand, LiteralSyntax(Value::String(name), context_)}, context_);
+  return BuiltInCall("struct_extract", {operand, LiteralSyntax(Value::String(name), context_)},
+                     context_);
 }
 
 // If the tests all compare one volatile value for equality: that, and what it is compared with.
@@ -177,7 +181,8 @@ NodePtr ExpressionWriter::WriteAggregate(const ExprPtr& e, const expr::Aggregate
   return WriteRegistered(e, *aggregate.function, parts.arguments, std::move(call));
 }
 
-syntax::WindowSpec ExpressionWriter::WriteWindow(const CallParts& parts, const expr::Window& window) {
+syntax::WindowSpec ExpressionWriter::WriteWindow(const CallParts& parts,
+                                                 const expr::Window& window) {
   Operands keys(parts.order_by.begin(), parts.order_by.end());
   const auto offset = [&](const expr::FrameBound& bound, const ExprPtr& range) -> NodePtr {
     if (!bound.has_offset()) return nullptr;
@@ -209,7 +214,8 @@ NodePtr ExpressionWriter::WriteSubquery(const ExprPtr& e, const expr::Subquery& 
     plan = PlanNode::Make(std::move(project), plan->inputs());
     if (operands.size() > 1) operands = {syntax::Make(Operator::kRow, operands)};
   }
-  const auto query = std::make_shared<const syntax::Query>(syntax::Query{place_.SubqueryText(plan)});
+  const auto query =
+      std::make_shared<const syntax::Query>(syntax::Query{place_.SubqueryText(plan)});
   return syntax::Make(syntax::Subquery{subquery.kind, query, subquery.op}, std::move(operands));
 }
 

@@ -45,7 +45,8 @@ NodePtr ListSyntax(const Value& value, const BindContext& context) {
   }
   std::vector<ExprPtr> elements;
   for (size_t i = 0; i < list.size; ++i)
-    elements.push_back(MakeLiteral(Value::FromRow(type, value.vector().children()[0], list.offset + i)));
+    elements.push_back(
+        MakeLiteral(Value::FromRow(type, value.vector().children()[0], list.offset + i)));
   const auto write = [&](const ExprPtr& e) { return LiteralSyntax(*LiteralOf(e), context); };
   return BuiltInCall("list_value", Map(AsCombined(elements, context), write), context);
 }
@@ -74,17 +75,21 @@ NodePtr FromText(const Value& value, const BindContext& context) {
 
 void Refuse(const std::string& what, const std::string& why, const std::string& hint) {
   throw Failure(Error(ErrorCode::kNotSupported, what, " cannot be written as SQL")
-                    .Detail(why).Hint(hint).ToStatus());
+                    .Detail(why)
+                    .Hint(hint)
+                    .ToStatus());
 }
 
-NodePtr CastSyntax(NodePtr operand, const TypePtr& type, const BindContext& context, CastMode mode) {
+NodePtr CastSyntax(NodePtr operand, const TypePtr& type, const BindContext& context,
+                   CastMode mode) {
   const TypePtr named = AsNamed(type, context);
   if (named == nullptr || !named->Equals(*type))
     Refuse("a conversion to " + type->ToString(), "no SQL type is just that");
   return syntax::Make(syntax::Cast{type, mode}, {std::move(operand)});
 }
 
-NodePtr BuiltInCall(const std::string& name, syntax::NodeList arguments, const BindContext& context) {
+NodePtr BuiltInCall(const std::string& name, syntax::NodeList arguments,
+                    const BindContext& context) {
   if (context.FindUserFunction(name))
     Refuse("the built-in " + name, "a function of the session has that name");
   return syntax::Make(syntax::Call{{name}}, std::move(arguments));
@@ -124,7 +129,8 @@ std::vector<Value> PlainerValues(const Value& value, const BindContext& context)
   };
   if (IsNumeric(type)) {
     const std::string text = ValueText(value);
-    if (text.find('.') != std::string::npos && text.ends_with('0') && text.find('e') == std::string::npos) {
+    if (text.find('.') != std::string::npos && text.ends_with('0') &&
+        text.find('e') == std::string::npos) {
       const size_t last = text.find_last_not_of('0');
       if (const auto number = ReadNumber(text.substr(0, text[last] == '.' ? last : last + 1)))
         offer(*number);

@@ -20,10 +20,13 @@ std::string Writer::ValuesText(const plan::Values& values) {
   const auto query = [&] {
     std::vector<Texts> rows(values.rows.size());
     for (size_t i = 0; i < values.fields.size(); ++i) {
-      const auto cells = AsCombined(Map(values.rows, [&](const auto& row) { return row[i]; }), context_);
-      for (size_t row = 0; row < rows.size(); ++row) rows[row].push_back(expressions_.Text(cells[row]));
+      const auto cells =
+          AsCombined(Map(values.rows, [&](const auto& row) { return row[i]; }), context_);
+      for (size_t row = 0; row < rows.size(); ++row)
+        rows[row].push_back(expressions_.Text(cells[row]));
     }
-    return Texts{List("VALUES", Map(rows, [](const Texts& row) { return "(" + JoinTexts(row) + ")"; }))};
+    return Texts{
+        List("VALUES", Map(rows, [](const Texts& row) { return "(" + JoinTexts(row) + ")"; }))};
   };
   return "(" + Nested(query) + ")";
 }
@@ -40,7 +43,8 @@ Writer::WrittenSource Writer::WriteSource(const Source& source) {
         return WrittenSource{QuoteIfNeeded(named.name), named.name, named.columns};
       },
       [&](const BlockPtr& block) {
-        return WrittenSource{lateral + "(" + Nested([&] { return Query(*block, columns); }) + ")", "", columns};
+        return WrittenSource{lateral + "(" + Nested([&] { return Query(*block, columns); }) + ")",
+                             "", columns};
       },
       [&](const plan::Values& values) {
         Texts own;
@@ -48,8 +52,11 @@ Writer::WrittenSource Writer::WriteSource(const Source& source) {
         return WrittenSource{lateral + ValuesText(values), "", own};
       },
       [&](const plan::Unnest& unnest) {
-        const Texts lists = Map(unnest.lists, [&](const Computed& list) { return expressions_.Text(list.expr); });
-        return WrittenSource{"unnest(" + JoinTexts(lists) + (unnest.ordinality ? ") WITH ORDINALITY" : ")"), "unnest"};
+        const Texts lists =
+            Map(unnest.lists, [&](const Computed& list) { return expressions_.Text(list.expr); });
+        return WrittenSource{
+            "unnest(" + JoinTexts(lists) + (unnest.ordinality ? ") WITH ORDINALITY" : ")"),
+            "unnest"};
       },
   };
   WrittenSource written =
@@ -80,8 +87,9 @@ Writer::Texts Writer::Joins(const From& from) {
   constexpr std::array kKinds = {"", "LEFT ", "RIGHT ", "FULL ", "SEMI ", "ANTI "};
   Texts lines = {Aliased(from.first, WriteSource(from.first))};
   for (const Join& join : from.joins) {
-    const std::string right = join.right.joins.empty() ? Joins(join.right)[0]
-                                                       : "(" + Nested([&] { return Joins(join.right); }) + ")";
+    const std::string right = join.right.joins.empty()
+                                  ? Joins(join.right)[0]
+                                  : "(" + Nested([&] { return Joins(join.right); }) + ")";
     if (join.kind == plan::Join::Kind::kInner && !join.condition) {
       lines.push_back("CROSS JOIN " + right);
     } else {

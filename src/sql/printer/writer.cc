@@ -45,7 +45,8 @@ bool HasAggregate(const ExprPtr& e) {
 
 bool IsRollup(const Grouping& grouping) {
   size_t size = grouping.keys.size();
-  return grouping.sets.size() == size + 1 && std::ranges::all_of(grouping.sets, [&](const auto& set) {
+  return grouping.sets.size() == size + 1 &&
+         std::ranges::all_of(grouping.sets, [&](const auto& set) {
            return set.size() == size-- && (set.empty() || set.back() + 1 == set.size());
          });
 }
@@ -99,15 +100,18 @@ Texts Writer::Query(const Block& block, const Texts& names) {
     Extend(&clauses, Select(block, names, &shown));
   }
   if (block.limit && block.limit->count) clauses.push_back(Concat("LIMIT ", *block.limit->count));
-  if (block.limit && block.limit->offset > 0) clauses.push_back(Concat("OFFSET ", block.limit->offset));
+  if (block.limit && block.limit->offset > 0)
+    clauses.push_back(Concat("OFFSET ", block.limit->offset));
   for (const Cte* cte : block.ctes) visible_ctes_.erase(FoldCase(ctes_.at(cte).name));
   return clauses;
 }
 
 std::string Writer::With(const Block& block) {
-  const bool is_recursive = std::ranges::any_of(block.ctes, [](const Cte* cte) { return cte->step != nullptr; });
+  const bool is_recursive =
+      std::ranges::any_of(block.ctes, [](const Cte* cte) { return cte->step != nullptr; });
   const Texts definitions = Map(block.ctes, [&](const Cte* cte) {
-    const NamedCte& named = ctes_[cte] = {FreeName(cte->name, visible_ctes_), names_.ColumnNames(cte->fields)};
+    const NamedCte& named =
+        ctes_[cte] = {FreeName(cte->name, visible_ctes_), names_.ColumnNames(cte->fields)};
     if (is_recursive) visible_ctes_.insert(FoldCase(named.name));
     const std::string query = Nested([&] {
       if (!cte->step) return Query(*cte->query, named.columns);
@@ -119,10 +123,13 @@ std::string Writer::With(const Block& block) {
   return (is_recursive ? "WITH RECURSIVE " : "WITH ") + JoinTexts(definitions, "," + margin_);
 }
 
-Texts Writer::Combined(const std::vector<BlockPtr>& branches, const std::string& op, const Texts& names) {
+Texts Writer::Combined(const std::vector<BlockPtr>& branches, const std::string& op,
+                       const Texts& names) {
   Texts clauses;
   for (const BlockPtr& branch : branches) {
-    const auto query = [&, is_first = clauses.empty()] { return Query(*branch, is_first ? names : Texts()); };
+    const auto query = [&, is_first = clauses.empty()] {
+      return Query(*branch, is_first ? names : Texts());
+    };
     if (!clauses.empty()) clauses.push_back(op);
     const bool has_own_clauses =
         branch->stage == kCombined || branch->is_ordered_or_limited() || !branch->ctes.empty();
@@ -144,7 +151,8 @@ Texts Writer::Select(const Block& block, const Texts& names, Texts* shown) {
     if (all.empty()) return;
     const Texts terms = Terms(all);
     const std::string line = JoinTexts(terms, " AND ");
-    rest.push_back(keyword + (IsShort(line, kLineWidth) ? line : JoinTexts(terms, margin_ + "  AND ")));
+    rest.push_back(keyword +
+                   (IsShort(line, kLineWidth) ? line : JoinTexts(terms, margin_ + "  AND ")));
   };
   const std::string select =
       List(block.stage == kDistinct ? "SELECT DISTINCT" : "SELECT", Items(block, names, shown));
@@ -187,8 +195,8 @@ Texts Writer::Items(const Block& block, const Texts& names, Texts* shown) {
     const syntax::NodePtr item = expressions_.Write(block.items[i].expr);
     const std::string text = syntax::Label(item);
     const std::optional<std::string> declared = DeclaredName(*item);
-    const bool needs_alias =
-        !names.empty() && (declared ? *declared != names[i] : text != names[i] || !IsOwnLabel(text));
+    const bool needs_alias = !names.empty() && (declared ? *declared != names[i]
+                                                         : text != names[i] || !IsOwnLabel(text));
     items.push_back(needs_alias ? text + " AS " + QuoteIfNeeded(names[i]) : text);
     shown->push_back(names.empty() ? declared.value_or(text) : names[i]);
   }
@@ -231,9 +239,11 @@ Texts Writer::OrderKeys(const Block& block, const Texts& shown) {
     }
     const auto* column = key->As<expr::Column>();
     if (column == nullptr) return expressions_.Text(key);
-    return JoinNameParts(names_.NameOf(column->id, uses.contains(FoldCase(names_.OwnName(column->id)))));
+    return JoinNameParts(
+        names_.NameOf(column->id, uses.contains(FoldCase(names_.OwnName(column->id)))));
   };
-  return Map(block.order, [&](const OrderKey& key) { return text_of(key.expr) + Direction(key.order); });
+  return Map(block.order,
+             [&](const OrderKey& key) { return text_of(key.expr) + Direction(key.order); });
 }
 
 std::string PrintQuery(const PlanPtr& root, const std::vector<std::string>& names,
