@@ -6,14 +6,13 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import chart, measure, planning, startup, suites
+from benchmarks import chart, measure, names, planning, startup, suites, to_sql
 
 
 def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument(
-        "suite", nargs="?", default="tpch", choices=[*suites.SOURCES, "planning", "startup", "all"]
-    )
+    others = ["planning", "startup", "names", "to_sql", "all"]
+    parser.add_argument("suite", nargs="?", default="tpch", choices=[*suites.SOURCES, *others])
     parser.add_argument(
         "--source",
         nargs="+",
@@ -58,13 +57,17 @@ def run_suite(name: str, options: argparse.Namespace) -> list[measure.Result]:
 
 def main() -> int:
     options = argument_parser().parse_args()
-    names = [name for name in suites.SOURCES if options.suite in (name, "all")]
-    results = [result for name in names for result in run_suite(name, options)]
+    chosen = [name for name in suites.SOURCES if options.suite in (name, "all")]
+    results = [result for name in chosen for result in run_suite(name, options)]
     all_right = all(result.all_right for result in results)
     if options.suite in ("planning", "all"):
         all_right &= planning.run(options.threads, options.runs)
     if options.suite in ("startup", "all"):
         all_right &= startup.run()
+    if options.suite in ("names", "all"):
+        all_right &= names.run(options.runs)
+    if options.suite in ("to_sql", "all"):
+        all_right &= to_sql.run(options.scale[0])
     if options.json:
         options.json.write_text(json.dumps([asdict(result) for result in results], indent=1))
     if options.chart and results:

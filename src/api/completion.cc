@@ -18,16 +18,16 @@ using Kind = Token::Kind;
 using Names = std::vector<std::string>;
 
 constexpr auto kKeywords = std::to_array<std::string_view>({
-    "all",      "analyze", "and",       "anti",     "as",        "asc",     "between",   "by",
-    "case",     "cast",    "copy",      "create",   "cross",     "cube",    "desc",      "describe",
-    "distinct", "drop",    "else",      "end",      "except",    "exists",  "explain",   "external",
-    "false",    "filter",  "from",      "full",     "group",     "having",  "ilike",     "in",
-    "inner",    "insert",  "intersect", "interval", "into",      "is",      "join",      "lateral",
-    "left",     "like",    "limit",     "location", "natural",   "not",     "null",      "offset",
-    "on",       "or",      "order",     "over",     "partition", "qualify", "recursive", "replace",
-    "right",    "rollup",  "select",    "semi",     "set",       "show",    "table",     "tables",
-    "then",     "to",      "true",      "union",    "using",     "values",  "view",      "when",
-    "where",    "window",  "with",
+    "all",       "analyze", "and",    "anti",      "as",       "asc",      "between",   "by",
+    "case",      "cast",    "copy",   "create",    "cross",    "cube",     "desc",      "describe",
+    "distinct",  "drop",    "else",   "end",       "except",   "exists",   "explain",   "external",
+    "false",     "filter",  "from",   "full",      "graphviz", "group",    "having",    "ilike",
+    "in",        "inner",   "insert", "intersect", "interval", "into",     "is",        "join",
+    "lateral",   "left",    "like",   "limit",     "lineage",  "location", "natural",   "not",
+    "null",      "offset",  "on",     "or",        "order",    "over",     "partition", "qualify",
+    "recursive", "replace", "right",  "rollup",    "select",   "semi",     "set",       "show",
+    "table",     "tables",  "then",   "to",        "true",     "union",    "using",     "values",
+    "view",      "when",    "where",  "window",    "with",
 });
 
 bool IsName(const Token& token) {

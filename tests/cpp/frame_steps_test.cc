@@ -24,6 +24,8 @@ class FrameStepsTest : public testing::Test {
     ASSERT_TRUE(query.Collect().ok()) << query.Collect().status();
     EXPECT_EQ(SortedLinesOf(frame), SortedLinesOf(query)) << sql;
     EXPECT_EQ(frame.Explain().ValueOr(""), *query.Explain()) << sql;
+    const std::string written = CheckedSql(ctx_, frame);
+    EXPECT_EQ(SortedLinesOf(ctx_.Sql(written)), SortedLinesOf(frame)) << written;
   }
 
   SessionContext ctx_;

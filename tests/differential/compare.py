@@ -1,4 +1,4 @@
-"""Runs random queries on bowstring, with and without its optimizer, and on DuckDB."""
+"""Runs random queries on bowstring, also without its optimizer and through to_sql, and on DuckDB."""
 
 from collections import Counter
 from random import Random
@@ -21,6 +21,18 @@ def our_answer(context, text):
         return rows_of(context.sql(text).to_arrow())
     except bowstring.Error as error:
         return error.code if error.code == "ambiguous_column" else str(error)
+
+
+def answer_through_to_sql(context, text):
+    try:
+        frame = context.sql(text)
+        written = frame.to_sql()
+        table, original = context.sql(written).to_arrow(), frame.to_arrow().schema
+    except bowstring.Error as error:
+        return f"through to_sql: {error}"
+    if (table.schema.names, table.schema.types) != (original.names, original.types):
+        return f"other columns from {written}"
+    return rows_of(table)
 
 
 def peer_answer(statements, text, peer=None):
@@ -63,6 +75,7 @@ def run_seed(seed):
             expected, outcome = "ambiguous_column", "refused as ambiguous"
         else:
             answers.append(our_answer(contexts[0], query.twin))
+            answers.append(answer_through_to_sql(contexts[0], query.ours))
             expected = peer_answer(statements, query.twin, peer)
             if expected is None:
                 peer = open_peer(statements)
