@@ -34,9 +34,12 @@ auto Step(DataFrame (Self::*step)(Args...) const) {
   // The last argument, the caller, is not Python's to give.
   return [step]<size_t... kIndex>(std::index_sequence<kIndex...>) {
     using All = std::tuple<Given<std::decay_t<Args>>...>;
-    return [step](const Self& self, const typename std::tuple_element_t<kIndex, All>::Type&... args) {
-      return WithoutGil([&] { return (self.*step)(std::tuple_element_t<kIndex, All>::Convert(args)..., {}); });
-    };
+    return
+        [step](const Self& self, const typename std::tuple_element_t<kIndex, All>::Type&... args) {
+          return WithoutGil([&] {
+            return (self.*step)(std::tuple_element_t<kIndex, All>::Convert(args)..., {});
+          });
+        };
   }(std::make_index_sequence<sizeof...(Args) - 1>());
 }
 
@@ -105,10 +108,10 @@ void BindSteps(nb::class_<DataFrame>& frame) {
       .def("rename", Step(&DataFrame::Rename))
       .def("drop", Step(&DataFrame::Drop))
       .def("unnest", Step(&DataFrame::Unnest))
-      .def("join_on",
-           Step(nb::overload_cast<Frame, const Expr&, JoinType, Caller>(&DataFrame::Join, nb::const_)))
-      .def("join_using",
-           Step(nb::overload_cast<Frame, const Names&, JoinType, Caller>(&DataFrame::Join, nb::const_)))
+      .def("join_on", Step(nb::overload_cast<Frame, const Expr&, JoinType, Caller>(&DataFrame::Join,
+                                                                                   nb::const_)))
+      .def("join_using", Step(nb::overload_cast<Frame, const Names&, JoinType, Caller>(
+                             &DataFrame::Join, nb::const_)))
       .def("natural_join", Step(&DataFrame::NaturalJoin))
       .def("cross_join", Step(&DataFrame::CrossJoin))
       .def("group_by", [](Frame self, const Exprs& keys) { return self.GroupBy(Items(keys)); })

@@ -160,7 +160,8 @@ void BindSession(nb::module_& module) {
              return Run(self,
                         [name](const SessionContext& stoppable) { return stoppable.Table(name); });
            })
-      .def("check", [](const SessionContext& self, Name script) {
+      .def("check",
+           [](const SessionContext& self, Name script) {
              nb::list errors;
              for (const Diagnostic& found : Run(self, [script](const SessionContext& stoppable) {
                     return arrow::Result<std::vector<Diagnostic>>(Checker(stoppable).Check(script));
@@ -168,8 +169,11 @@ void BindSession(nb::module_& module) {
                errors.append(ErrorOf(found));
              return errors;
            })
-      .def("qualify", [](const SessionContext& self, Name script) {
-             return Text(Run(self, [script](const SessionContext& stoppable) { return Checker(stoppable).Qualify(script); }));
+      .def("qualify",
+           [](const SessionContext& self, Name script) {
+             return Text(Run(self, [script](const SessionContext& stoppable) {
+               return Checker(stoppable).Qualify(script);
+             }));
            })
       .def("deregister", [](SessionContext& self,
                             Name name) { WithoutGil([&] { return self.Deregister(name); }); })

@@ -11,7 +11,13 @@ class Error(Exception):
     """
 
     def __init__(
-        self, text: str, code: str = "internal", hint: str = "", fixes: Sequence[str] = (), step: str = "", is_warning: bool = False
+        self,
+        text: str,
+        code: str = "internal",
+        hint: str = "",
+        fixes: Sequence[str] = (),
+        step: str = "",
+        is_warning: bool = False,
     ) -> None:
         super().__init__(text)
         self.code = code

@@ -17,16 +17,21 @@ class DiagnosticsTest : public testing::Test {
       CREATE TABLE a (id INT, name VARCHAR, "x.y" INT, place STRUCT(city VARCHAR));
       CREATE TABLE b (id INT, total INT, "Order" INT);
       CREATE TABLE "2024.q1" (n INT);
-      CREATE SCHEMA s; CREATE TABLE s.a (id INT, val INT, "Val" INT);)").status()), "ok");
+      CREATE SCHEMA s; CREATE TABLE s.a (id INT, val INT, "Val" INT);)")
+                         .status()),
+              "ok");
   }
 
-  Diagnostic Fault(const std::string& sql) { return Diagnostic::From(ctx_.Sql(sql).Collect().status()); }
+  Diagnostic Fault(const std::string& sql) {
+    return Diagnostic::From(ctx_.Sql(sql).Collect().status());
+  }
 
   // The SQL as each fix leaves it, which must run.
   Lines Mended(const std::string& sql) {
     Lines all;
     for (const Fix& fix : Fault(sql).fixes) {
-      all.push_back(std::string(sql).replace(fix.span.begin, fix.span.end - fix.span.begin, fix.replacement));
+      all.push_back(
+          std::string(sql).replace(fix.span.begin, fix.span.end - fix.span.begin, fix.replacement));
       EXPECT_EQ(CodeOf(ctx_.Sql(all.back()).Collect().status()), "ok") << all.back();
     }
     return all;
@@ -63,7 +68,8 @@ TEST_F(DiagnosticsTest, EveryCandidateIsSpeltAsShortlyAsItCanBe) {
               ElementsAre("public.a.id", "s.a.id", R"("my b".id)"));
   EXPECT_THAT(Offered("SELECT VAL FROM s.a"), ElementsAre("val", "Val"));
   EXPECT_THAT(Offered("SELECT id FROM a JOIN b USING (id), b c"), ElementsAre("a.id", "c.id"));
-  EXPECT_THAT(Offered("SELECT (SELECT id FROM \"2024.q1\" a) FROM a, b"), ElementsAre("public.a.id", "b.id"));
+  EXPECT_THAT(Offered("SELECT (SELECT id FROM \"2024.q1\" a) FROM a, b"),
+              ElementsAre("public.a.id", "b.id"));
   std::string many = "SELECT id FROM b t0";
   for (int i = 1; i < 20; ++i) many += ", b t" + std::to_string(i);
   EXPECT_EQ(Offered(many).size(), 20);
@@ -84,11 +90,12 @@ TEST_F(DiagnosticsTest, ATypoGetsTheNearestNames) {
 
 TEST_F(DiagnosticsTest, AWideSchemaIsNeverListed) {
   arrow::FieldVector fields;
-  for (int i = 0; i < 1000; ++i) fields.push_back(arrow::field("column" + std::to_string(i), arrow::int32()));
+  for (int i = 0; i < 1000; ++i)
+    fields.push_back(arrow::field("column" + std::to_string(i), arrow::int32()));
   fields.push_back(arrow::field("nest", arrow::struct_(fields)));
   ASSERT_TRUE(ctx_.RegisterTable("wide", *arrow::Table::MakeEmpty(arrow::schema(fields))).ok());
-  for (const char* sql : {"SELECT zzz FROM wide", "SELECT column FROM wide", "SELECT nest.zzz FROM wide",
-                          "FROM wide x, wide y"})
+  for (const char* sql : {"SELECT zzz FROM wide", "SELECT column FROM wide",
+                          "SELECT nest.zzz FROM wide", "FROM wide x, wide y"})
     EXPECT_LT(Fault(sql).Render().size(), 700) << sql;
   EXPECT_EQ(Mended("SELECT x.* EXCEPT (nest), y.* EXCEPT (nest) FROM wide x, wide y").size(), 2);
   EXPECT_EQ(Fault("SELECT zzz FROM b").detail, "the columns are id, total, \"Order\"");
@@ -124,8 +131,9 @@ TEST_F(DiagnosticsTest, ANameOutOfReachSaysWhy) {
 }
 
 TEST_F(DiagnosticsTest, ClashingOutputsAreMendedInPlace) {
-  EXPECT_THAT(Offered("SELECT * FROM b JOIN s.a ON true"),
-              ElementsAre(R"(b.id, b.total, b."Order", a.id AS a_id, a.val, a.Val)", "* EXCEPT (a.id)"));
+  EXPECT_THAT(
+      Offered("SELECT * FROM b JOIN s.a ON true"),
+      ElementsAre(R"(b.id, b.total, b."Order", a.id AS a_id, a.val, a.Val)", "* EXCEPT (a.id)"));
   EXPECT_THAT(Mended("SELECT a.id, (b.id), /* kept */ 1 AS id FROM a, b LIMIT 1"),
               ElementsAre("SELECT a.id, (b.id) AS b_id, /* kept */ 1 AS id_2 FROM a, b LIMIT 1"));
   EXPECT_THAT(Offered("SELECT * EXCLUDE total REPLACE (1 AS val) FROM b, s.a"),

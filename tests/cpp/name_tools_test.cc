@@ -16,7 +16,8 @@ void ForEachStatement(Visit visit) {
     if (entry.path().extension() != ".slt") continue;
     SessionContext ctx;
     for (const SltRecord& record : ReadSlt(entry.path())) {
-      const testing::ScopedTrace trace(entry.path().c_str(), record.line, record.sql.substr(0, 500));
+      const testing::ScopedTrace trace(entry.path().c_str(), record.line,
+                                       record.sql.substr(0, 500));
       const bool fails = record.command.starts_with(kError);
       visit(ctx, record, fails ? record.command.substr(kError.size()) : "ok");
       if (record.command == "statement ok") ASSERT_EQ(CodeOf(ctx.Sql(record.sql).status()), "ok");
@@ -45,18 +46,21 @@ TEST(NameToolsTest, EveryFixMendsItsFault) {
     for (const Fix& fix : fault.fixes) {
       ++fixes;
       const size_t size = fix.span.end - fix.span.begin;
-      const std::string mended = std::string(record.sql).replace(fix.span.begin, size, fix.replacement);
+      const std::string mended =
+          std::string(record.sql).replace(fix.span.begin, size, fix.replacement);
       const auto moved = [&](size_t at) {
         return at < fix.span.end ? at : at + fix.replacement.size() - size;
       };
       for (const Diagnostic& left : ErrorsOf(ctx, mended)) {
-        const bool is_there = left.span.begin < moved(fault.span.end) && left.span.end > moved(fault.span.begin);
+        const bool is_there =
+            left.span.begin < moved(fault.span.end) && left.span.end > moved(fault.span.begin);
         // The right column may still clash with another, or need grouping.
         const bool is_new = left.code != fault.code && (left.code == ErrorCode::kDuplicateOutput ||
                                                         left.code == ErrorCode::kUngroupedColumn ||
                                                         !IsAboutNames(CodeOf(left.ToStatus())));
         EXPECT_FALSE(left.code == ErrorCode::kSyntaxError || (!is_new && is_there))
-            << mended << "\n" << left.Render();
+            << mended << "\n"
+            << left.Render();
       }
     }
   });
@@ -67,7 +71,8 @@ TEST(NameToolsTest, CheckingFindsWhatRunningFinds) {
   ForEachStatement([](SessionContext& ctx, const SltRecord& record, const std::string& code) {
     if (code != "ok" && !IsAboutNames(code)) return;
     Lines found;
-    for (const Diagnostic& error : ErrorsOf(ctx, record.sql)) found.push_back(CodeOf(error.ToStatus()));
+    for (const Diagnostic& error : ErrorsOf(ctx, record.sql))
+      found.push_back(CodeOf(error.ToStatus()));
     if (code == "ok")
       EXPECT_THAT(found, testing::IsEmpty());
     else
@@ -89,7 +94,8 @@ TEST(NameToolsTest, QualifyingChangesNoResultAndLeavesNothingToDo) {
       for (const Diagnostic& warning : Checker(ctx).Check(*qualified))
         EXPECT_THAT(warning.fixes, testing::IsEmpty()) << warning.Render();
     }
-    if (record.command == "query nosort") EXPECT_EQ(LinesOf(ctx.Sql(*qualified), "\t"), record.expected);
+    if (record.command == "query nosort")
+      EXPECT_EQ(LinesOf(ctx.Sql(*qualified), "\t"), record.expected);
     if (record.command == "query rowsort")
       EXPECT_EQ(SortedLinesOf(ctx.Sql(*qualified)), SortedLinesOf(ctx.Sql(record.sql)));
   });

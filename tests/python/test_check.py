@@ -50,7 +50,10 @@ def qualified(sql):
         ),
         ("SELECT c.x, y, a.z FROM c JOIN a USING (id)", "unknown_table c,unknown_column z"),
         ("INSERT INTO a (x) SELECT y FROM b", "unknown_column x,unknown_column y"),
-        ("CREATE VIEW v AS SELECT x, y FROM a; SELECT z FROM v", "unknown_column x,unknown_column y"),
+        (
+            "CREATE VIEW v AS SELECT x, y FROM a; SELECT z FROM v",
+            "unknown_column x,unknown_column y",
+        ),
         ("SELECT * FROM a, b", "duplicate_output *"),
         ("SELECT a.x FROM b, a, a", "unknown_column x,duplicate_alias a"),
     ],
@@ -126,14 +129,20 @@ def test_files_are_checked_in_order_and_named(here):
             "select  x.NAME, -- id\r\n\t/* total */ b.total\nfrom a x join b using (id) order by x.NAME ;",
         ),
         ("SELECT (id + 1), 2 FROM a", 'SELECT (a.id + 1) AS "id + 1", 2 FROM a'),
-        ('SELECT"id",max(id)FROM a GROUP BY 1', 'SELECT a."id",max(a.id) AS "max(id)" FROM a GROUP BY 1'),
+        (
+            'SELECT"id",max(id)FROM a GROUP BY 1',
+            'SELECT a."id",max(a.id) AS "max(id)" FROM a GROUP BY 1',
+        ),
         (
             "SELECT id AS n FROM a WHERE n IN (SELECT max(id) FROM b WHERE name = '') ORDER BY n",
             "SELECT a.id AS n FROM a WHERE n IN (SELECT max(b.id) FROM b WHERE a.name = '') ORDER BY n",
         ),
         ("SELECT q1 FROM (SELECT 1 AS q1)", "SELECT q2.q1 FROM (SELECT 1 AS q1) AS q2"),
         ("SELECT id FROM a FULL JOIN b USING (id)", "SELECT id FROM a FULL JOIN b USING (id)"),
-        ("CREATE VIEW v AS SELECT -id FROM a;\n.tables\n", 'CREATE VIEW v AS SELECT -a.id AS "-id" FROM a;\n.tables\n'),
+        (
+            "CREATE VIEW v AS SELECT -id FROM a;\n.tables\n",
+            'CREATE VIEW v AS SELECT -a.id AS "-id" FROM a;\n.tables\n',
+        ),
     ],
 )
 def test_qualifying(before, after):

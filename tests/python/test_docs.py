@@ -22,7 +22,9 @@ SHELL = Path(os.environ["BOWSTRING_SHELL"])
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.M | re.S)
 # Their commands build, install and measure. tests/install and ./dev itself cover them.
 BUILD_PAGES = ("development", "install", "performance")
-SOURCES = [path.read_text() for folder in ("examples", "src") for path in (ROOT / folder).rglob("*.c*")]
+SOURCES = [
+    path.read_text() for folder in ("examples", "src") for path in (ROOT / folder).rglob("*.c*")
+]
 
 
 @dataclass
@@ -141,7 +143,9 @@ def test_every_error_code_has_an_example_that_gives_it():
     page = ROOT / "docs" / "errors.md"
     documented = dict(re.findall(r"^\| `(\w+)` \|.*\|(.*)\|$", page.read_text(), re.M))
     header = (ROOT / "include" / "bowstring" / "diagnostic.h").read_text()
-    codes = [re.sub("(?=[A-Z])", "_", k).lower()[1:] for k in re.findall(r"^  k(\w+),", header, re.M)]
+    codes = [
+        re.sub("(?=[A-Z])", "_", k).lower()[1:] for k in re.findall(r"^  k(\w+),", header, re.M)
+    ]
     assert sorted(documented) == sorted(codes)
     del documented["internal"]
     for code, example in documented.items():

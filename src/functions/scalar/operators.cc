@@ -147,7 +147,13 @@ Result<BoundFunction> BindArithmetic(const CallSite& call) {
                       [&]<typename T>() { return Checked<kSymbol, T, T, T>({type, type}, type); });
 }
 
-enum class Division : uint8_t { kQuotient, kWholeQuotient, kRemainder, kFloorQuotient, kFloorRemainder };
+enum class Division : uint8_t {
+  kQuotient,
+  kWholeQuotient,
+  kRemainder,
+  kFloorQuotient,
+  kFloorRemainder
+};
 
 template <Division kKind, typename T>
 Result<T> Divide(T a, T b) {
@@ -188,7 +194,8 @@ Result<BoundFunction> BindDivision(const CallSite& call) {
     const bool drops_scale = IsDecimal(type) && kKind == Division::kFloorQuotient;
     return Vectorize([](T a, T b) {
              return kFloors ? DivideDownwards<kKind>(a, b) : Divide<kKind>(a, b);
-           }).Typed({type, type}, drops_scale ? DecimalType(PrecisionOf(type), 0) : type);
+           })
+        .Typed({type, type}, drops_scale ? DecimalType(PrecisionOf(type), 0) : type);
   });
   const auto& divisor = call.arguments[1].literal;
   function.can_fail = !divisor || divisor->AsInteger().value_or(0) == 0;
@@ -225,8 +232,10 @@ void RegisterOperators(FunctionRegistry* r) {
   r->Add({"% mod", "a % b", "The remainder, with the sign of `a`.", "-7 % 2", "-1"},
          BindDivision<Division::kRemainder>);
   r->Add({"floor_div", "floor_div(a, b)", "Divides and rounds down, as Python's `//` does.",
-          "floor_div(-7.5, 2)", "-4"}, BindDivision<Division::kFloorQuotient>);
-  r->Add({"floor_mod", "floor_mod(a, b)", "The remainder, with the sign of `b`.", "floor_mod(-7, 2)", "1"},
+          "floor_div(-7.5, 2)", "-4"},
+         BindDivision<Division::kFloorQuotient>);
+  r->Add({"floor_mod", "floor_mod(a, b)", "The remainder, with the sign of `b`.",
+          "floor_mod(-7, 2)", "1"},
          BindDivision<Division::kFloorRemainder>);
   r->Add({"fdiv", "fdiv(a, b)", "Divides as DOUBLE, whatever the types.", "fdiv(7, 2)", "3.5"},
          {Vectorize(Divide<Division::kQuotient, double>)});

@@ -105,7 +105,7 @@ class SelectBuilder {
       trace->Report(expanded.status());
       trace->has_unknown_table = true;
       expanded = syntax::NodeList{syntax::Make(syntax::Alias{{std::string(kUnknownColumns)}},
-                               {syntax::Make(syntax::Literal{})})};
+                                               {syntax::Make(syntax::Literal{})})};
     }
     RETURN_IF_ERROR(expanded);
     for (const NodePtr& column : *expanded) RETURN_IF_ERROR(BindItem(column));
