@@ -35,8 +35,9 @@ add_library(bowstring_precompiled OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/
 target_link_libraries(bowstring_precompiled PRIVATE bowstring_dependencies)
 target_precompile_headers(bowstring_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
 
-# A precompiled header holds the paths of its checkout, so no two are alike. With CCACHE_PCH_EXTSUM
-# ccache looks at this file in its place, and then clones can share their objects.
+# A precompiled header holds the paths of its checkout, so it must not come from ccache, and no two
+# are alike. With CCACHE_PCH_EXTSUM ccache reads a sum in its place, and clones share their objects.
+set_property(TARGET bowstring_precompiled PROPERTY CXX_COMPILER_LAUNCHER "")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
 file(SHA256 ${CMAKE_CURRENT_LIST_DIR}/precompiled.h precompiled_sum)
 foreach(extension pch gch)
