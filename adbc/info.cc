@@ -52,8 +52,8 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> DriverInfo(
   auto* values = rows->GetFieldAs<arrow::DenseUnionBuilder>(1);
   for (const auto& [code, value] : Facts()) {
     if (codes && std::ranges::count(*codes, code) == 0) continue;
-    const auto holds_value = [&](const auto& kind) { return kind->type()->Equals(value->type); };
-    const auto kind = static_cast<int8_t>(std::ranges::find_if(kinds, holds_value) - kinds.begin());
+    int8_t kind = 0;
+    while (!kinds.at(kind)->type()->Equals(value->type)) ++kind;
     ARROW_RETURN_NOT_OK(rows->GetFieldAs<arrow::UInt32Builder>(0)->Append(code));
     ARROW_RETURN_NOT_OK(values->Append(kind));
     ARROW_RETURN_NOT_OK(values->child(kind)->AppendScalar(*value));

@@ -25,7 +25,7 @@ arrow::Status Append(const SessionContext& session, const DataFrame& rows,
     return Mismatch(
         name, "it has " + std::to_string(wanted) + ", and the rows have " + std::to_string(given));
   }
-  const arrow::Status status = rows.InsertInto(name);
+  arrow::Status status = rows.InsertInto(name);
   if (status.ok()) return status;
   const Diagnostic fault = Diagnostic::From(status);
   const bool is_mismatch =
