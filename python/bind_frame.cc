@@ -71,6 +71,16 @@ arrow::Result<std::string> Shown(const DataFrame& frame, int64_t max_rows) {
   return out.str();
 }
 
+nb::dict LineageByName(const DataFrame& frame) {
+  nb::dict lineage;
+  for (const ColumnLineage& column : Run(frame, &DataFrame::Lineage)) {
+    nb::list sources;
+    for (const SourceColumn& source : column.sources) sources.append(Text(source.ToString()));
+    lineage[Text(column.name)] = sources;
+  }
+  return lineage;
+}
+
 // A wrong name fails here, and not in the step that uses the result.
 Expr CheckedColumn(const DataFrame& frame, const Expr& column) {
   std::ignore = WithoutGil([&] { return frame.Select({column}); });
@@ -157,6 +167,12 @@ void BindActions(nb::class_<DataFrame>& frame) {
            [](Frame self, bool analyze) {
              return Text(Run(self, analyze ? &DataFrame::ExplainAnalyze : &DataFrame::Explain));
            })
+      .def("explain_graphviz",
+           [](Frame self) { return Text(Run(self, &DataFrame::ExplainGraphviz)); })
+      .def("to_sql", [](Frame self) { return Text(Run(self, &DataFrame::ToSql)); })
+      .def("lineage", LineageByName)
+      .def("lineage_graphviz",
+           [](Frame self) { return Text(Run(self, &DataFrame::LineageGraphviz)); })
       .def("write",
            [](Frame self, const nb::bytes& path, const Options& options) {
              Run(self, &DataFrame::WriteFile, ImportPath(path), ImportOptions(options));

@@ -73,6 +73,26 @@ class Results:
         """The optimized plan; with `analyze`, as it ran, with rows, time and memory."""
         return self._frame.explain(analyze)
 
+    def explain_graphviz(self) -> str:
+        """The optimized plan as a picture, in Graphviz's DOT language."""
+        return self._frame.explain_graphviz()
+
+    def to_sql(self) -> str:
+        """A query that gives this frame's names, types and rows when its session runs it.
+
+        Data that has no name in the session is written out if it is small, and otherwise fails
+        with `not_supported`.
+        """
+        return self._frame.to_sql()
+
+    def lineage(self) -> dict[str, list[str]]:
+        """Each column's sources, by table name and not by alias: `{"name": ["t2.name"]}`."""
+        return self._frame.lineage()
+
+    def lineage_graphviz(self) -> str:
+        """The lineage as a picture, in Graphviz's DOT language."""
+        return self._frame.lineage_graphviz()
+
     def write_file(self, path: Path, **options: Option) -> None:
         """Runs the query into a file, as COPY does. The extension or `format` tells the format.
 
