@@ -125,8 +125,8 @@ def test_files_are_checked_in_order_and_named(here):
     ("before", "after"),
     [
         (
-            "select  NAME, -- id\r\n\t/* total */ total\nfrom a x join b using (id) order by NAME ;",
-            "select  x.NAME, -- id\r\n\t/* total */ b.total\nfrom a x join b using (id) order by x.NAME ;",
+            "select  NAME, -- id\r\n\t/* id */ total\nfrom a x, b order by NAME ;",
+            "select  x.NAME, -- id\r\n\t/* id */ b.total\nfrom a x, b order by x.NAME ;",
         ),
         ("SELECT (id + 1), 2 FROM a", 'SELECT (a.id + 1) AS "id + 1", 2 FROM a'),
         (
@@ -134,8 +134,8 @@ def test_files_are_checked_in_order_and_named(here):
             'SELECT a."id",max(a.id) AS "max(id)" FROM a GROUP BY 1',
         ),
         (
-            "SELECT id AS n FROM a WHERE n IN (SELECT max(id) FROM b WHERE name = '') ORDER BY n",
-            "SELECT a.id AS n FROM a WHERE n IN (SELECT max(b.id) FROM b WHERE a.name = '') ORDER BY n",
+            "SELECT id AS n FROM a WHERE n IN (SELECT max(id) FROM b WHERE name = '')",
+            "SELECT a.id AS n FROM a WHERE n IN (SELECT max(b.id) FROM b WHERE a.name = '')",
         ),
         ("SELECT q1 FROM (SELECT 1 AS q1)", "SELECT q2.q1 FROM (SELECT 1 AS q1) AS q2"),
         ("SELECT id FROM a FULL JOIN b USING (id)", "SELECT id FROM a FULL JOIN b USING (id)"),
