@@ -52,6 +52,8 @@ Classification Classify(ErrorCode code) {
     case kOutOfMemory:      return {ADBC_STATUS_INTERNAL, "53200"};
     case kCancelled:        return {ADBC_STATUS_CANCELLED, "HY008"};
     case kTimeout:          return {ADBC_STATUS_TIMEOUT, "HYT00"};
+    case kUnqualifiedColumn:
+    case kOuterColumn:
     case kInternal:         return {ADBC_STATUS_INTERNAL, "XX000"};
     case kExtensionFailed:  return {ADBC_STATUS_UNKNOWN, "38000"};
     case kStreamConsumed:   return {ADBC_STATUS_INVALID_STATE, "24000"};
