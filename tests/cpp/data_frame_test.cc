@@ -144,7 +144,8 @@ TEST(SessionTest, ADiagnosticPointsAtItsFault) {
             "error[unknown_table]: table \"range\" is hidden by its alias\n"
             "2 |   range.range FROM range(1) AS r\n"
             "  |   ^^^^^\n"
-            "  hint: write r instead");
+            "  |                                - here it is named r\n"
+            "  hint: write r.range");
 }
 
 TEST(SessionTest, DeepNestingIsRefusedWithoutACrash) {

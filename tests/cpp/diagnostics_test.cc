@@ -104,8 +104,8 @@ TEST_F(DiagnosticsTest, AWideSchemaIsNeverListed) {
 TEST_F(DiagnosticsTest, ANameOutOfReachSaysWhy) {
   const std::tuple<const char*, const char*, Lines> cases[] = {
       {"SELECT b.id FROM b x, b y", "hidden by its alias", {"x", "y"}},
-      {"SELECT b.total FROM (FROM b) q", "alias", {"q"}},
-      {"SELECT b.total FROM (FROM a JOIN b USING (id)) q", "an alias hides", {"total"}},
+      {"SELECT b.total FROM (FROM b) q", "an alias hides", {"q.total"}},
+      {"SELECT b.total FROM (FROM a JOIN b USING (id)) q", "an alias hides", {"q.total"}},
       {"SELECT total FROM b q(i, t)", "an alias hides", {"t"}},
       {"SELECT total FROM (SELECT id FROM b) q", "does not select it", {}},
       {"WITH q AS (SELECT id FROM b) SELECT q.total FROM q, b", "does not select it", {}},

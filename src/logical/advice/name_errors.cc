@@ -26,12 +26,13 @@ void ForEachColumn(const Vantage& here, Visit visit) {
 }
 
 // How to write each column of this name.
-Names Spellings(const Vantage& here, const std::string& name) {
+Names Spellings(const Vantage& here, const std::string& name, bool qualified = false) {
   constexpr size_t kMost = 8;
   Names spellings;
   for (size_t depth = 0; depth < here.scopes.size(); ++depth) {
     for (const int index : here.scopes[depth].columns.IndicesNamed(name)) {
-      const auto spelling = spellings.size() < kMost ? here.Spell({depth, index}) : std::nullopt;
+      const auto spelling =
+          spellings.size() < kMost ? here.Spell({depth, index}, qualified) : std::nullopt;
       if (spelling && std::ranges::count(spellings, *spelling) == 0) spellings.push_back(*spelling);
     }
   }
@@ -55,8 +56,8 @@ bool ExplainQuotes(const Vantage& here, NameParts name, Error* error) {
   return true;
 }
 
-// `name` ends in the column that is missing.
-Status UnknownColumn(const Vantage& here, NameParts name) {
+// `name` is as much of `whole` as ends in the column that is missing.
+Status UnknownColumn(const Vantage& here, NameParts name, NameParts whole) {
   const NameParts qualifier = name.first(name.size() - 1);
   const Identifier& column = name.back();
   Error error(
@@ -64,18 +65,10 @@ Status UnknownColumn(const Vantage& here, NameParts name) {
       qualifier.empty() ? "no column is named " : Written(qualifier) + " has no column named ",
       Quoted(column.text));
   error.At(column.span);
-  if (ExplainQuotes(here, name, &error) || here.ExplainReach(name, &error)) return error.ToStatus();
-  if (const Names elsewhere = Spellings(here, column.text); !elsewhere.empty()) {
-    Names qualified;
-    ForEachColumn(here, [&](Place place) {
-      if (qualified.size() >= elsewhere.size() ||
-          !EqualsIgnoreCase(here.field(place).name(), column.text))
-        return;
-      const auto prefix = here.QualifierOf(place);
-      if (prefix) qualified.push_back(*prefix + "." + QuoteIfNeeded(here.field(place).name()));
-    });
-    return Suggest(&error, SpanOf(name), qualified.empty() ? elsewhere : qualified).ToStatus();
-  }
+  if (ExplainQuotes(here, whole, &error) || here.ExplainReach(name, &error))
+    return error.ToStatus();
+  if (const Names elsewhere = Spellings(here, column.text, true); !elsewhere.empty())
+    return Suggest(&error, SpanOf(name), elsewhere).ToStatus();
 
   Names known;
   ForEachColumn(here, [&](Place place) {
@@ -163,9 +156,9 @@ Status Vantage::Explain(NameParts name) const {
     if (reading.kind == kAmbiguous) return Ambiguous(depth, reading.matches, column);
     if (reading.kind == kNotAStruct)
       return no_field({depth, reading.matches[0]}, name[column.size()]);
-    if (reading.kind == kNoSuchColumn) return UnknownColumn(*this, column);
+    if (reading.kind == kNoSuchColumn) return UnknownColumn(*this, column, name);
   }
-  if (name.size() == 1) return UnknownColumn(*this, name);
+  if (name.size() == 1) return UnknownColumn(*this, name, name);
   for (size_t depth = 0; depth < scopes.size(); ++depth) {
     const Reading start = Read(scopes[depth].columns, name.first(1));
     if (!start.matches.empty()) return no_field({depth, start.matches[0]}, name[1]);
@@ -178,8 +171,19 @@ Status Vantage::UnknownRelation(NameParts qualifier, NameParts column) const {
   const auto has_column = [&](const std::string& table) {
     return column.empty() || Find(Name{{table}, column[0]}).has_value();
   };
-  if (const auto hiding = Hiding(*this, qualifier.back().text); !hiding.empty()) {
-    Error error(ErrorCode::kUnknownTable, "table ", Written(qualifier), " is hidden by its alias");
+  Error error(ErrorCode::kUnknownTable, "no table or alias named ", Written(qualifier),
+              " is visible here");
+  error.At(span);
+  Name whole(qualifier.begin(), qualifier.end());
+  whole.push_back(column.empty() ? Identifier{"*"} : column[0]);
+  const auto hiding = Hiding(*this, qualifier.back().text);
+  const bool is_hidden = std::ranges::any_of(
+      hiding, [&](const SQLField* first) { return has_column(first->qualifier()->table); });
+  if (!is_hidden && (ExplainQuotes(*this, whole, &error) || ExplainReach(whole, &error)))
+    return error.ToStatus();
+  if (!hiding.empty()) {
+    error =
+        Error(ErrorCode::kUnknownTable, "table ", Written(qualifier), " is hidden by its alias");
     Names aliases_to_use;
     for (const SQLField* first : hiding) {
       const std::string& alias = first->qualifier()->table;
@@ -190,12 +194,6 @@ Status Vantage::UnknownRelation(NameParts qualifier, NameParts column) const {
     }
     return error.At(span).Hint("write ", Alternatives(aliases_to_use)).ToStatus();
   }
-  Error error(ErrorCode::kUnknownTable, "no table or alias named ", Written(qualifier),
-              " is visible here");
-  error.At(span);
-  Name whole(qualifier.begin(), qualifier.end());
-  whole.push_back(column.empty() ? Identifier{"*"} : column[0]);
-  if (ExplainQuotes(*this, whole, &error) || ExplainReach(whole, &error)) return error.ToStatus();
 
   Names tables;
   std::unordered_set<std::string> seen;

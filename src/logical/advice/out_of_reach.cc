@@ -87,8 +87,8 @@ void ExplainLoss(const Vantage& here, size_t depth, const Loss& loss, NameParts 
   const std::string shown = name.back().text == "*" ? JoinNameParts(name.first(name.size() - 1))
                                                     : loss.column.QualifiedName();
   const int index = here.scopes[depth].columns.IndexOf(loss.column.id());
-  const auto known_as =
-      index >= 0 && name.back().text != "*" ? here.Spell({depth, index}) : std::nullopt;
+  std::optional<std::string> known_as;
+  if (index >= 0 && name.back().text != "*") known_as = here.Spell({depth, index}, name.size() > 1);
   if (!loss.node->Is<plan::Scan>())
     error->AlsoAt(here.PlaceOf(loss.column), shown + " is from here");
   if (known_as) {

@@ -81,10 +81,7 @@ class Mender {
   // With a qualifier if it has one, as it will stand beside others of its name.
   std::optional<std::string> Spell(size_t i) const {
     if (list_.columns[i] < 0) return std::nullopt;
-    const auto qualifier =
-        Source(i).qualifier() ? here_.QualifierOf({0, list_.columns[i]}) : std::nullopt;
-    return qualifier ? *qualifier + "." + QuoteIfNeeded(Source(i).name())
-                     : here_.Spell({0, list_.columns[i]});
+    return here_.Spell({0, list_.columns[i]}, Source(i).qualifier() != nullptr);
   }
 
   // The item's columns, or only its repeats, as select items.
@@ -223,7 +220,7 @@ Status DuplicateOutput(const std::vector<SQLField>& fields, const SelectList* li
     error.Hint("rename or drop all but one, by their qualified names\nor have them renamed: ",
                kSetting);
   }
-  return error.ToStatus();
+  return WithSource(error.ToStatus(), list != nullptr ? list->source : nullptr);
 }
 
 }  // namespace bowstring

@@ -34,12 +34,13 @@ std::optional<std::string> Vantage::QualifierOf(Place place) const {
   return std::nullopt;
 }
 
-std::optional<std::string> Vantage::Spell(Place place) const {
-  const std::string& name = field(place).name();
-  const auto bare = Find(ToName({name}));
-  if (bare && field(*bare).id() == field(place).id()) return QuoteIfNeeded(name);
-  const auto qualifier = QualifierOf(place);
-  return qualifier ? std::optional(*qualifier + "." + QuoteIfNeeded(name)) : std::nullopt;
+std::optional<std::string> Vantage::Spell(Place place, bool qualified) const {
+  const std::string name = QuoteIfNeeded(field(place).name());
+  const auto bare = Find(ToName({field(place).name()}));
+  const bool may_be_bare = bare && field(*bare).id() == field(place).id();
+  if (const auto qualifier = may_be_bare && !qualified ? std::nullopt : QualifierOf(place))
+    return *qualifier + "." + name;
+  return may_be_bare ? std::optional(name) : std::nullopt;
 }
 
 }  // namespace bowstring

@@ -43,8 +43,9 @@ struct Vantage {
   std::optional<Place> Find(NameParts name) const;
   // The shortest qualifier under which the column's name means it here.
   std::optional<std::string> QualifierOf(Place place) const;
-  // The shortest name that means it here, quoted as needed.
-  std::optional<std::string> Spell(Place place) const;
+  // The shortest name that means it here, quoted as needed; if `qualified`, bare only if it must
+  // be.
+  std::optional<std::string> Spell(Place place, bool qualified = false) const;
 
   // name_errors.cc
   // For a name that means no column here, or several.

@@ -128,7 +128,9 @@ class SelectBuilder {
   // The expression over the groups. If a key is faulty, it may have been meant to be this one.
   Result<ExprPtr> Grouped(const ExprPtr& expression) const {
     if (has_faulty_key_) return expression;
-    return binder_.Recover(grouping_.Rewrite(expression), binder_.stand_ins());
+    Result<ExprPtr> grouped = grouping_.Rewrite(expression);
+    if (!grouped.ok() && binder_.Recover(grouped, binder_.stand_ins()).ok()) return expression;
+    return grouped;
   }
 
   Status BindItem(const NodePtr& item) {

@@ -15,7 +15,8 @@ Result<Relation> Stamped(const Relation& relation) {
     return field.WithReach(std::move(reach));
   };
   return Relation{relation.plan,
-                  SQLSchema(Map(relation.names.fields(), stamp), relation.names.metadata())};
+                  SQLSchema(Map(relation.names.fields(), stamp), relation.names.metadata()),
+                  relation.written};
 }
 
 }  // namespace
@@ -55,7 +56,7 @@ Relation WithOriginsOf(const SQLSchema& before, const Relation& again) {
     reach.origin = before.field(i).reach().origin;
     fields[i] = fields[i].WithReach(std::move(reach));
   }
-  return {again.plan, SQLSchema(std::move(fields), again.names.metadata())};
+  return {again.plan, SQLSchema(std::move(fields), again.names.metadata()), again.written};
 }
 
 }  // namespace bowstring
