@@ -54,7 +54,7 @@ def test_data_is_named_written_out_or_refused(context):
 def steps(random, other):
     """Each keeps the columns id and v, as integers, and leaves nothing to chance."""
     key, value, number = col("id"), col("v"), random.randrange(4)
-    everything = bowstring.Window().order_by(key, value)
+    everything = bowstring.Window(order_by=[key, value])
     kind = random.choice(["inner", "left", "right", "full"])
     right = other.select(key, value.alias("w"))
     return [
