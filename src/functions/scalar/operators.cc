@@ -176,7 +176,7 @@ Result<T> DivideDownwards(T a, T b) {
   ASSIGN_OR_RETURN(const T remainder, Divide<Division::kRemainder>(a, b));
   const bool overshoots = remainder != 0 && (remainder < 0) != (b < 0);
   if (kKind == Division::kFloorRemainder) return overshoots ? remainder + b : remainder;
-  ASSIGN_OR_RETURN(T quotient, Divide<Division::kQuotient, T>(a - remainder, b));
+  ASSIGN_OR_RETURN(T quotient, (Divide<Division::kQuotient, T>(a - remainder, b)));
   // It is a multiple that was divided, so this only mends the error of floats.
   if constexpr (std::is_floating_point_v<T>) quotient = std::round(quotient);
   return overshoots ? quotient - 1 : quotient;
