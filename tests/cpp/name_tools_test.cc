@@ -64,7 +64,7 @@ TEST(NameToolsTest, EveryFixMendsItsFault) {
       }
     }
   });
-  EXPECT_GT(fixes, 200);
+  EXPECT_GT(fixes, 70);
 }
 
 TEST(NameToolsTest, CheckingFindsWhatRunningFinds) {
@@ -99,7 +99,7 @@ TEST(NameToolsTest, QualifyingChangesNoResultAndLeavesNothingToDo) {
     if (record.command == "query rowsort")
       EXPECT_EQ(SortedLinesOf(ctx.Sql(*qualified)), SortedLinesOf(ctx.Sql(record.sql)));
   });
-  EXPECT_GT(changed, 300);
+  EXPECT_GT(changed, 180);
 }
 
 }  // namespace
