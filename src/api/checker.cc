@@ -5,6 +5,7 @@
 #include "api/qualify.h"
 #include "api/statements.h"
 #include "common/collections.h"
+#include "logical/builder/builder.h"
 #include "sql/parse.h"
 
 namespace bowstring {
@@ -12,34 +13,43 @@ namespace {
 
 using TextPtr = std::shared_ptr<const std::string>;
 
-// The table or view that a statement would create, even if the rest of it is no SQL.
-Name CreatedBy(const std::vector<Token>& tokens) {
-  auto token = tokens.begin();
-  const auto skip = [&](std::initializer_list<std::string_view> keys) {
-    const auto first = token;
-    while (std::ranges::count(keys, token->key) > 0) ++token;
-    return token != first;
-  };
-  if (!skip({"create"})) return {};
-  skip({"or", "replace", "temp", "temporary", "external"});
-  if (!skip({"table", "view"})) return {};
-  skip({"if", "not", "exists"});
-  Name name;
-  while (token->kind == Token::Kind::kWord || token->kind == Token::Kind::kQuotedName) {
-    name.push_back({(token++)->text});
-    if (!skip({"."})) break;
+// What a statement would create, as far as that shows even if the rest of it is no SQL.
+struct Creation {
+  explicit Creation(const std::vector<Token>& tokens) {
+    auto token = tokens.begin();
+    const auto skip = [&](std::initializer_list<std::string_view> keys) {
+      const auto first = token;
+      while (std::ranges::count(keys, token->key) > 0) ++token;
+      return token != first;
+    };
+    if (!skip({"create"})) return;
+    replaces = skip({"or", "replace"});
+    skip({"temp", "temporary", "external"});
+    is_view = skip({"view"});
+    if (!is_view && !skip({"table"})) return;
+    skip({"if", "not", "exists"});
+    while (token->kind == Token::Kind::kWord || token->kind == Token::Kind::kQuotedName) {
+      name.push_back({(token++)->text});
+      if (!skip({"."})) break;
+    }
   }
-  return name;
-}
 
-// So that the statements which use it are not blamed for the one that failed to make it.
-void DeclareUnknown(Directory* directory, const Name& name, bool replaces) {
-  const Result<Qualifier> place = directory->Locate(name);
-  if (!place.ok()) return;
-  const auto schema = arrow::schema({{std::string(kUnknownColumns), arrow::null()}});
-  (void)directory->Add({*place, std::make_shared<MemoryTable>(schema)},
-                       replaces ? ast::OnConflict::kReplace : ast::OnConflict::kIgnore);
-}
+  // So that the statements which use it are not blamed for the one that failed to make it.
+  void DeclareUnknown(Directory* directory) const {
+    const Result<Qualifier> place = name.empty() ? Status::Invalid("") : directory->Locate(name);
+    if (!place.ok()) return;
+    const auto table = std::make_shared<MemoryTable>(
+        arrow::schema({{std::string(kUnknownColumns), arrow::null()}}));
+    TableEntry entry{*place, table};
+    if (is_view) entry.content = Planned{Builder::Scan(table, {})};
+    std::ignore =
+        directory->Add(entry, replaces ? ast::OnConflict::kReplace : ast::OnConflict::kIgnore);
+  }
+
+  Name name;
+  bool is_view = false;
+  bool replaces = false;
+};
 
 // Calls `visit` with the tokens and the trace of each statement.
 template <typename Visit>
@@ -54,9 +64,8 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
       return RunStatement(session, statement, text, {}, &trace).status();
     });
     if (!status.ok()) trace.Report(status);
-    if (const Name name = CreatedBy(tokens);
-        !name.empty() && (!status.ok() || trace.has_unknown_table))
-      DeclareUnknown(&session.directory(), name, status.ok() || tokens[1].key == "or");
+    if (!status.ok() || trace.has_unknown_table)
+      Creation(tokens).DeclareUnknown(&session.directory());
     for (Diagnostic& error : trace.errors) {
       if (error.source == nullptr) error.source = text;
       if (error.span.empty() && error.source == text) error.span = tokens[0].span;

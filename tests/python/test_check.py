@@ -48,7 +48,7 @@ def qualified(sql):
             "SELECT id, name, count(*), x FROM a",
             "ungrouped_column id,ungrouped_column name,unknown_column x",
         ),
-        ("SELECT c.x, y, a.z FROM c JOIN a USING (id)", "unknown_table c,unknown_column z"),
+        ("SELECT c.x, y, a.z FROM c JOIN a USING (id)", "unknown_column z,unknown_table c"),
         ("INSERT INTO a (x) SELECT y FROM b", "unknown_column x,unknown_column y"),
         (
             "CREATE VIEW v AS SELECT x, y FROM a; SELECT z FROM v",
