@@ -32,7 +32,7 @@ import pyarrow.parquet
 pyarrow.parquet.write_table(pyarrow.table({{"x": [1.5, 2.0]}}), "t.parquet")
 context = bowstring.SessionContext()
 context.register("t", pyarrow.parquet.read_table("t.parquet"))
-result = context.sql("SELECT sum(t.x) AS s FROM t JOIN 't.parquet' USING (x)").to_arrow()
+result = context.sql("SELECT sum(t.x) AS s FROM t JOIN 't.parquet' f USING (x)").to_arrow()
 assert "3.5" in str(result)
 try:
     context.sql("SELECT s FROM t")
