@@ -120,7 +120,7 @@ arrow::Status Statement::ExecuteQuery(ArrowArrayStream* out, int64_t* rows_affec
 arrow::Status Statement::ExecuteSchema(ArrowSchema* out) {
   ARROW_RETURN_NOT_OK(NotNull(out, "output"));
   ARROW_RETURN_NOT_OK(Prepare());
-  if (!IsOneQuery()) {
+  if (!prepared_->is_query()) {
     return Failure(ErrorCode::kNotSupported,
                    "only the columns of a single query are known without running it");
   }
@@ -128,12 +128,6 @@ arrow::Status Statement::ExecuteSchema(ArrowSchema* out) {
   ARROW_ASSIGN_OR_RAISE(const SchemaPtr schema,
                         PlanSchema(bound_ ? bound_->schema() : nullptr, operation->token()));
   return arrow::ExportSchema(*schema, out);
-}
-
-// Of all the texts that parse, only a single query also parses in parentheses.
-bool Statement::IsOneQuery() const {
-  const std::string body = sql_->substr(0, sql_->find_last_not_of("; \t\r\n") + 1);
-  return session_.Prepare("(" + body + "\n)").ok();
 }
 
 arrow::Result<SchemaPtr> Statement::PlanSchema(const SchemaPtr& bound,

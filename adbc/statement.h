@@ -36,7 +36,6 @@ class Statement {
   arrow::Status Cancel() { return canceller_.Cancel(); }
 
  private:
-  bool IsOneQuery() const;
   arrow::Result<SchemaPtr> PlanSchema(const SchemaPtr& bound, const arrow::StopToken& stop) const;
   arrow::Result<ReaderPtr> RunSql(const arrow::StopToken& stop);
   arrow::Result<int64_t> RunIngest(const arrow::StopToken& stop);

@@ -66,6 +66,9 @@ class BOWSTRING_API PreparedStatement {
   /// \brief Each once: "1", "2" and so on in order, then the names in lower case, as they come.
   const std::vector<std::string>& parameter_names() const;
 
+  /// \brief Whether the text is one query, which `Execute` only plans.
+  bool is_query() const;
+
   /// \brief What `Sql` would give now. Names are resolved anew, with the values' types.
   DataFrame Execute(const Parameters& parameters = {}) const;
 

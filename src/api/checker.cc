@@ -64,8 +64,12 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
       return RunStatement(session, statement, text, {}, &trace).status();
     });
     if (!status.ok()) trace.Report(status);
-    if (!status.ok() || trace.has_unknown_table)
-      Creation(tokens).DeclareUnknown(&session.directory());
+    if (!trace.errors.empty() || trace.has_unknown_table) {
+      Creation creation(tokens);
+      // It may have been made after all, with stand-ins for some columns.
+      creation.replaces |= status.ok() && !creation.is_view;
+      creation.DeclareUnknown(&session.directory());
+    }
     for (Diagnostic& error : trace.errors) {
       if (error.source == nullptr) error.source = text;
       if (error.span.empty() && error.source == text) error.span = tokens[0].span;

@@ -137,6 +137,11 @@ const std::vector<std::string>& PreparedStatement::parameter_names() const {
   return impl_->parameter_names;
 }
 
+bool PreparedStatement::is_query() const {
+  return impl_->statements.size() == 1 &&
+         std::holds_alternative<ast::QueryStatement>(impl_->statements[0].node);
+}
+
 PreparedStatement PreparedStatement::WithStopToken(arrow::StopToken stop) const {
   return {session_->WithStop(std::move(stop)), impl_};
 }

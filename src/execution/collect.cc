@@ -13,7 +13,7 @@ class LimitSink : public Sink, public Sink::Worker {
  public:
   LimitSink(size_t wanted, MemoryReservation* memory) : wanted_(wanted), memory_(memory) {}
 
-  Worker* AddWorker() override { return this; }
+  Sink::Worker* AddWorker() override { return this; }
 
   Status Consume(Batch batch, size_t position) override {
     RETURN_IF_ERROR(memory_->Grow(EstimateBytes(batch)));

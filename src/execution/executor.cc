@@ -12,7 +12,7 @@ namespace {
 
 class Discarder : public Sink, public Sink::Worker {
  public:
-  Worker* AddWorker() override { return this; }
+  Sink::Worker* AddWorker() override { return this; }
   Status Consume(Batch, size_t) override { return Status::OK(); }
 };
 

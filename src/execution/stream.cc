@@ -82,7 +82,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
     changed_.notify_all();
   }
 
-  Worker* AddWorker() override { return this; }
+  Sink::Worker* AddWorker() override { return this; }
   void Abandon() override {
     Update([&] { is_abandoned_ = true; });
   }

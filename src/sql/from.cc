@@ -238,7 +238,8 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   if (function.with_ordinality)
     return Error(ErrorCode::kNotSupported, name, " does not take WITH ORDINALITY").ToStatus();
   ASSIGN_OR_RETURN(const Relation rows, catalog_->CallTableFunction(call.name, arguments, options));
-  return is_series ? Builder::Alias(rows, {.table = name}, Name{{column}}) : rows;
+  if (!is_series) return rows;
+  return Builder::Alias(rows, {.table = name}, Name{{column}});
 }
 
 }  // namespace bowstring

@@ -125,7 +125,7 @@ TEST_F(AdbcTest, GivesTheSchemaOfAQuery) {
   const auto fields = [&] {
     return Fields(AdbcStatementExecuteSchema(&statement, &schema, &error));
   };
-  SetSql(std::string("-- Endless.\n") + kEndlessQuery + " r(n) ORDER BY n;\n");
+  SetSql(std::string("-- Endless.\n") + kEndlessQuery + " r(n) ORDER BY n; -- Done.");
   EXPECT_EQ(fields(), "n: int64");
   SetSql("SELECT ? AS x");
   EXPECT_EQ(fields(), "x: null");

@@ -65,7 +65,7 @@ void Collector::Append(JsonValue value) {
     AppendFields(value.get_object());
   } else if (kind == kList && type_->id() == arrow::Type::LIST) {
     const auto first = static_cast<uint32_t>(children_[0].validity_.size());
-    for (const JsonValue item : value.get_array()) children_[0].Append(item);
+    for (const JsonValue& item : value.get_array()) children_[0].Append(item);
     lists_.push_back({first, static_cast<uint32_t>(children_[0].validity_.size()) - first});
     validity_.push_back(1);
   } else {

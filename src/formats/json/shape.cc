@@ -36,7 +36,7 @@ void Shape::Observe(JsonValue value, const TimeFormats& formats, int depth) {
         text.empty() || !reading.is_dated() || reading.Read({&text, 1}, formats, &ignored) == 0;
   } else if (kind == JsonKind::kList) {
     element_.resize(1);
-    for (const JsonValue item : value.get_array()) element_[0].Observe(item, formats, depth + 1);
+    for (const JsonValue& item : value.get_array()) element_[0].Observe(item, formats, depth + 1);
   } else if (kind == JsonKind::kObject) {
     ObserveFields(value.get_object(), formats, depth);
   }
