@@ -51,6 +51,22 @@ def test_data_is_named_written_out_or_refused(context):
     assert "register" in refusal.value.hint
 
 
+@pytest.mark.parametrize(
+    "item",
+    [
+        "z = '2020-01-02 03:00:00'",
+        "z < TIMESTAMP_NS '2020-01-02 03:00:00.000000001'",
+        "greatest(TIMESTAMP '2020-01-02 03:00:00', z)",
+        "count(*) OVER (ORDER BY z RANGE INTERVAL 1 DAY PRECEDING)",
+    ],
+)
+def test_times_of_a_unit_and_zone_that_sql_has_no_name_for(context, item):
+    times = pa.array([1577934000000, 1577935000000], pa.timestamp("ms", "Asia/Tokyo"))
+    context.register("times", pa.table({"z": times}))
+    frame = context.sql(f"SELECT {item} AS r FROM times")
+    assert context.sql(frame.to_sql()).to_arrow() == frame.to_arrow()
+
+
 def steps(random, other):
     """Each keeps the columns id and v, as integers, and leaves nothing to chance."""
     key, value, number = col("id"), col("v"), random.randrange(4)

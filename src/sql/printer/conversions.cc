@@ -12,7 +12,7 @@ namespace {
 
 using Operands = std::vector<ExprPtr>;
 
-// What the operand may have been written as, the plainest first and itself last.
+// What the operand may have been written as, the plainest first.
 Operands FormsOf(const ExprPtr& operand, const BindContext& context) {
   Operands forms;
   if (const Value* value = LiteralOf(operand)) {
@@ -21,6 +21,7 @@ Operands FormsOf(const ExprPtr& operand, const BindContext& context) {
   } else if (const auto* cast = operand->As<expr::Cast>();
              cast && cast->mode == CastMode::kStrict) {
     forms.push_back(operand->arg(0));
+    if (!HasSqlName(operand->type(), context)) return forms;
   }
   forms.push_back(operand);
   return forms;

@@ -21,14 +21,18 @@ bool HaveTypes(const std::vector<TypePtr>& a, const std::vector<TypePtr>& b) {
   return std::ranges::equal(a, b, [](const TypePtr& x, const TypePtr& y) { return x->Equals(*y); });
 }
 
+// Whether the builder would cast a RANGE frame's key so by itself, or the cast changes no frame.
+bool IsMadeForRange(const TypePtr& from, const TypePtr& to, const BindContext& context) {
+  if (HasTimeZone(to)) return HasTimeZone(from) && !HasSqlName(to, context);
+  return !IsFloating(to) && !IsTimestamp(from) && ImplicitCastCost({from}, to);
+}
+
 // The key and the offset that the builder computed a RANGE bound of.
 std::pair<ExprPtr, Value> TakeApart(ExprPtr bound, const BindContext& context) {
   while (bound->Is<expr::Cast>()) bound = bound->arg(0);
   if (!bound->Is<expr::Call>()) Refuse("a RANGE frame", "its key is a constant");
   ExprPtr key = bound->arg(0);
-  while (key->Is<expr::Cast>() && !IsFloating(key->type()) && !HasTimeZone(key->type()) &&
-         key->arg(0)->type()->id() != arrow::Type::TIMESTAMP &&
-         ImplicitCastCost({key->arg(0)->type()}, key->type()))
+  while (key->Is<expr::Cast>() && IsMadeForRange(key->arg(0)->type(), key->type(), context))
     key = key->arg(0);
   const Value& offset = *LiteralOf(bound->arg(1));
   const std::vector<Value> plainer = PlainerValues(offset, context);

@@ -80,10 +80,14 @@ void Refuse(const std::string& what, const std::string& why, const std::string& 
                     .ToStatus());
 }
 
+bool HasSqlName(const TypePtr& type, const BindContext& context) {
+  const TypePtr named = AsNamed(type, context);
+  return named != nullptr && named->Equals(*type);
+}
+
 NodePtr CastSyntax(NodePtr operand, const TypePtr& type, const BindContext& context,
                    CastMode mode) {
-  const TypePtr named = AsNamed(type, context);
-  if (named == nullptr || !named->Equals(*type))
+  if (!HasSqlName(type, context))
     Refuse("a conversion to " + type->ToString(), "no SQL type is just that");
   return syntax::Make(syntax::Cast{type, mode}, {std::move(operand)});
 }
@@ -137,7 +141,13 @@ std::vector<Value> PlainerValues(const Value& value, const BindContext& context)
     }
     if (const auto number = ReadNumber(text)) offer(*number);
   } else if (IsTimestamp(type) || type->id() == Type::TIME64) {
-    for (const TypePtr& other : {arrow::date32(), AsNamed(type, context)}) {
+    // The last three take their unit or zone from a neighbour, whose type may have no name.
+    const TypePtr named = AsNamed(type, context);
+    std::vector<TypePtr> others = {arrow::date32(), named};
+    if (!named->Equals(*type))
+      Extend(&others,
+             std::array{TimestampType(), arrow::timestamp(arrow::TimeUnit::NANO), arrow::utf8()});
+    for (const TypePtr& other : others) {
       if (const Result<Value> converted = CastValue(value, other, context); converted.ok())
         offer(*converted);
     }

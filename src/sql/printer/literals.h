@@ -10,6 +10,9 @@ namespace bowstring::printer {
 
 syntax::NodePtr LiteralSyntax(const Value& value, const BindContext& context);
 
+// Whether CAST can give just this type.
+bool HasSqlName(const TypePtr& type, const BindContext& context);
+
 // Refuses a type that has no name in SQL.
 syntax::NodePtr CastSyntax(syntax::NodePtr operand, const TypePtr& type, const BindContext& context,
                            CastMode mode = CastMode::kStrict);

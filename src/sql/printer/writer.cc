@@ -178,7 +178,8 @@ Texts Writer::Select(const Block& block, const Texts& names, Texts* shown) {
 
 // `shown` receives the names that the items then have.
 Texts Writer::Items(const Block& block, const Texts& names, Texts* shown) {
-  const Indent indent(this);
+  std::optional<Indent> indent;
+  if (block.items.size() > 1) indent.emplace(this);
   std::vector<ColumnId> star;
   if (block.from && !block.grouping) CollectVisible(*block.from, &star);
   bool has_star = !star.empty() && star.size() <= block.items.size();
@@ -204,7 +205,8 @@ Texts Writer::Items(const Block& block, const Texts& names, Texts* shown) {
 }
 
 Texts Writer::Terms(const std::vector<ExprPtr>& terms) {
-  const Indent indent(this);
+  std::optional<Indent> indent;
+  if (terms.size() > 1) indent.emplace(this);
   return Map(terms, [&](const ExprPtr& term) {
     const syntax::NodePtr node = expressions_.Write(term);
     const bool is_loose = terms.size() > 1 && node->Is(syntax::Operator::kOr);
