@@ -27,6 +27,8 @@ std::optional<SourceNames> NameSource(const Directory& directory, const plan::Sc
   const TableSource& source = *scan.source;
   const std::vector<std::string> columns = scan.table->schema()->field_names();
   if (source.is_in_catalog()) return SourceNames{JoinNameParts(ShortestName(source.name)), columns};
+  if (source.view)
+    return SourceNames{JoinNameParts(ShortestName(*source.view)), source.view_columns};
   if (source.files) return SourceNames{PathsText(*source.files), columns};
   if (source.is_call)
     return source.content ? std::optional(SourceNames{CallText(source), columns}) : std::nullopt;

@@ -58,17 +58,28 @@ Result<TableEntry> EntryNamed(const Directory& directory, const Qualifier& name)
   return directory.Find(ToName({name.catalog, name.schema, name.table}));
 }
 
-}  // namespace
-
-Relation ScanOf(BaseTablePtr table, TableSource source) {
-  const Relation rows = Builder::Scan(std::move(table), source.name);
+Relation WithSourceOf(const Relation& rows, TableSource source) {
   plan::Scan scan = *rows.plan->As<plan::Scan>();
   scan.source = std::make_shared<const TableSource>(std::move(source));
   return {PlanNode::Make(std::move(scan)), rows.names};
 }
 
+}  // namespace
+
+Relation ScanOf(BaseTablePtr table, TableSource source) {
+  const Relation rows = Builder::Scan(std::move(table), source.name);
+  return WithSourceOf(rows, std::move(source));
+}
+
 Result<Relation> ViewOf(const Relation& frame, const TableEntry& view) {
   ASSIGN_OR_RETURN(const Relation rows, Builder::Alias(frame.Copy(), view.name));
+  if (const auto* scan = rows.plan->As<plan::Scan>()) {
+    TableSource source = *scan->source;
+    if (!source.name.table.empty() || source.view) return rows;
+    source.view = view.name;
+    source.view_columns = Map(scan->fields, std::mem_fn(&SQLField::name));
+    return WithSourceOf(rows, std::move(source));
+  }
   // A frame shares its fields only with its copies.
   const auto names = std::make_shared<SQLSchema>(std::get<Planned>(view.content).relation.names);
   plan::Alias alias{
@@ -90,8 +101,9 @@ TableSource CallOf(const std::string& name, std::shared_ptr<const TableFunction>
 
 std::optional<NamedData> FindName(const Directory& directory, const plan::Scan& scan) {
   const TableSource& source = *scan.source;
-  const Result<TableEntry> own =
-      source.is_in_catalog() ? EntryNamed(directory, source.name) : Status::Invalid("");
+  const Result<TableEntry> own = source.is_in_catalog() || source.view
+                                     ? EntryNamed(directory, source.view.value_or(source.name))
+                                     : Status::Invalid("");
   if (auto found = own.ok() ? Match(*own, scan) : std::nullopt) return found;
   const std::vector<TableEntry> entries = directory.Tables();
   // A catalog of the program's may make a new provider each time that it is asked.

@@ -36,9 +36,8 @@ class Tracer {
       for (const SQLField& field : cte->fields) columns_[field.id()] = Add({});
     }
     for (const PlanPtr& input : node->inputs()) Trace(input);
-    if (const auto* alias = node->As<plan::Alias>(); alias && alias->view) {
-      if (makeshifts != makeshifts_ || IsNameless(*node->input(0))) NameAfterView(*alias, *node);
-    }
+    const auto* alias = node->As<plan::Alias>();
+    if (alias != nullptr && alias->view && makeshifts != makeshifts_) NameAfterView(*alias);
     std::visit([&](const auto& payload) { Define(payload, *node); }, node->payload());
   }
 
@@ -51,11 +50,6 @@ class Tracer {
   }
 
  private:
-  static bool IsNameless(const PlanNode& node) {
-    const auto* scan = node.As<plan::Scan>();
-    return scan != nullptr && scan->source->name.table.empty() && scan->source->cached_from.empty();
-  }
-
   Node* Add(Node node) { return &nodes_.emplace_back(std::move(node)); }
 
   Node* Merge(std::vector<Node*> inputs) {
@@ -78,14 +72,11 @@ class Tracer {
     return leaves;
   }
 
-  void NameAfterView(const plan::Alias& alias, const PlanNode& node) {
+  void NameAfterView(const plan::Alias& alias) {
     const std::string view = JoinNameParts(ShortestName(alias.view->name));
     for (const SQLField& field : alias.fields) {
       std::vector<Node*> leaves = Leaves(columns_[field.id()]);
-      const auto gives_way = [&](const Node* leaf) {
-        return leaf->is_makeshift || IsNameless(*node.input(0));
-      };
-      if (std::erase_if(leaves, gives_way) == 0) continue;
+      if (std::erase_if(leaves, std::mem_fn(&Node::is_makeshift)) == 0) continue;
       leaves.push_back(Add({.sources = {{view, field.name()}}}));
       columns_[field.id()] = Merge(std::move(leaves));
     }

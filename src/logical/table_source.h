@@ -3,6 +3,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -35,6 +36,10 @@ struct TableSource {
   bool is_call = false;
   std::vector<Value> arguments;
   std::map<std::string, Value> options;
+
+  // For data without a name: the first view that it is the whole of, and that view's columns.
+  std::optional<Qualifier> view;
+  std::vector<std::string> view_columns;
 
   // For the rows of a cached frame: where each column came from.
   std::vector<std::vector<SourceColumn>> cached_from;

@@ -62,6 +62,12 @@ TEST_F(ToSqlTest, StepsMergeIntoOneSelect) {
             "SELECT id\nFROM staff\nORDER BY boss, pay");
 }
 
+TEST_F(ToSqlTest, GroupingSetsHaveTheirShortForms) {
+  const std::vector<SelectItem> keys = {"boss", "id"}, count = {Count()};
+  EXPECT_THAT(*staff_.Rollup(keys).Aggregate(count).ToSql(), HasSubstr("BY ROLLUP (boss, id)"));
+  EXPECT_THAT(*staff_.Cube(keys).Aggregate(count).ToSql(), HasSubstr("BY CUBE (boss, id)"));
+}
+
 TEST_F(ToSqlTest, AStepThatSqlWouldTakeEarlierGetsASubquery) {
   EXPECT_EQ(Written(staff_.Limit(2).Filter(Col("id") > 1)),
             "SELECT *\nFROM (SELECT * FROM staff LIMIT 2)\nWHERE id > 1");
@@ -192,7 +198,7 @@ TEST_F(ToSqlTest, ATableFunctionMustStillBeTheSame) {
     }
     std::shared_ptr<arrow::Table> rows = Rows("SELECT 1 AS a");
   };
-  const auto provider = std::make_shared<Provider>();
+  auto provider = std::make_shared<Provider>();
   const TableFunction function = [&](const Parameters&) { return provider; };
   const DataFrame series = ctx_.Sql("FROM range(2)"), direct = ctx_.FromProvider(provider);
   EXPECT_EQ(Refusal(direct), "not_supported");

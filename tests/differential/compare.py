@@ -1,4 +1,4 @@
-"""Runs random queries on bowstring, also without its optimizer and through to_sql, and on DuckDB."""
+"""Runs random queries on DuckDB, and on bowstring with several settings and through to_sql."""
 
 from collections import Counter
 from random import Random

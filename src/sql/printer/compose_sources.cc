@@ -102,7 +102,8 @@ Block Composer::Wrap(Block block, bool keeps_ctes) {
 Block Composer::Step(const plan::Scan& scan, const PlanNode&) {
   const auto found = tables_.Find(scan);
   const auto qualifier = scan.fields.empty() ? nullptr : scan.fields[0].qualifier();
-  const bool has_alias = qualifier != nullptr && qualifier->table != scan.source->name.table;
+  const bool has_alias = qualifier != nullptr &&
+                         qualifier->table != scan.source->view.value_or(scan.source->name).table;
   if (const auto* table = std::get_if<TableSql>(&found))
     return Read(*table, table->name.table, scan.fields, has_alias);
   Block block = Compose(std::get<PlanPtr>(found));
@@ -185,7 +186,11 @@ Block Composer::Step(const plan::SetOperation& operation, const PlanNode& node) 
     if (branch.stage == kCombined && !continues) ++branch.depth;
     Extend(&block.ctes, std::exchange(branch.ctes, {}));
     block.depth = std::max(block.depth, branch.depth);
-    Extend(&block.branches, continues ? branch.branches : std::vector{Share(std::move(branch))});
+    if (continues) {
+      block.branches = std::move(branch.branches);
+    } else {
+      block.branches.push_back(Share(std::move(branch)));
+    }
   }
   return block;
 }

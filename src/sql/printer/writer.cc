@@ -1,6 +1,7 @@
 #include "sql/printer/writer.h"
 
 #include <array>
+#include <ranges>
 #include <set>
 
 #include "common/collections.h"
@@ -44,11 +45,12 @@ bool HasAggregate(const ExprPtr& e) {
 }
 
 bool IsRollup(const Grouping& grouping) {
-  size_t size = grouping.keys.size();
-  return grouping.sets.size() == size + 1 &&
-         std::ranges::all_of(grouping.sets, [&](const auto& set) {
-           return set.size() == size-- && (set.empty() || set.back() + 1 == set.size());
-         });
+  const auto leads = [](const auto& set, size_t size) {
+    return set.size() == size && (set.empty() || set.back() + 1 == size);
+  };
+  return std::ranges::equal(
+      grouping.sets, std::views::iota(size_t{0}, grouping.keys.size() + 1) | std::views::reverse,
+      leads);
 }
 
 bool IsCube(const Grouping& grouping) {
@@ -58,7 +60,7 @@ bool IsCube(const Grouping& grouping) {
 }
 
 std::string Direction(const SortOrder& order) {
-  const std::string text = order.descending ? " DESC" : "";
+  std::string text = order.descending ? " DESC" : "";
   if (order.nulls_first == order.descending) return text;
   return text + (order.nulls_first ? " NULLS FIRST" : " NULLS LAST");
 }
@@ -83,7 +85,7 @@ std::string Writer::Nested(const std::function<Texts()>& query) {
 }
 
 std::string Writer::List(const std::string& keyword, const Texts& items) const {
-  const std::string line = keyword + " " + JoinTexts(items);
+  std::string line = keyword + " " + JoinTexts(items);
   if (items.size() == 1 || IsShort(line, kLineWidth)) return line;
   return keyword + margin_ + "  " + JoinTexts(items, "," + margin_ + "  ");
 }
