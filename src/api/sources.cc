@@ -72,7 +72,7 @@ Relation ScanOf(BaseTablePtr table, TableSource source) {
 }
 
 Result<Relation> ViewOf(const Relation& frame, const TableEntry& view) {
-  ASSIGN_OR_RETURN(const Relation rows, Builder::Alias(frame.Copy(), view.name));
+  ASSIGN_OR_RETURN(Relation rows, Builder::Alias(frame.Copy(), view.name));
   if (const auto* scan = rows.plan->As<plan::Scan>()) {
     TableSource source = *scan->source;
     if (!source.name.table.empty() || source.view) return rows;
