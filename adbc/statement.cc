@@ -153,7 +153,7 @@ arrow::Result<ReaderPtr> Statement::RunSql(const arrow::StopToken& stop) {
   ARROW_ASSIGN_OR_RAISE(const ParameterColumns columns,
                         ParameterColumns::Match(statement, bound->schema(), binds_by_name_));
   ARROW_ASSIGN_OR_RAISE(ReaderPtr rows, ExecuteForEachRow(statement, columns, bound, stop));
-  if (IsOneQuery()) {
+  if (prepared_->is_query()) {
     if (rows != nullptr) return rows;
     ARROW_ASSIGN_OR_RAISE(const SchemaPtr schema, PlanSchema(bound->schema(), stop));
     return NoRows(schema);

@@ -162,12 +162,9 @@ void BindSession(nb::module_& module) {
            })
       .def("check",
            [](const SessionContext& self, Name script) {
-             nb::list errors;
-             for (const Diagnostic& found : Run(self, [script](const SessionContext& stoppable) {
-                    return arrow::Result<std::vector<Diagnostic>>(Checker(stoppable).Check(script));
-                  }))
-               errors.append(ErrorOf(found));
-             return errors;
+             return ErrorsOf(Run(self, [script](const SessionContext& stoppable) {
+               return arrow::Result<std::vector<Diagnostic>>(Checker(stoppable).Check(script));
+             }));
            })
       .def("qualify",
            [](const SessionContext& self, Name script) {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <map>
 #include <string>
 #include <thread>
 
@@ -76,15 +77,13 @@ std::string Describe(nb::handle exception) {
   throw nb::python_error();
 }
 
-nb::list FixedTexts(const Diagnostic& diagnostic) {
-  nb::list texts;
-  if (diagnostic.source == nullptr) return texts;
+nb::list Edits(const Diagnostic& diagnostic) {
+  nb::list edits;
   for (const Fix& fix : diagnostic.fixes) {
-    std::string text = *diagnostic.source;
-    texts.append(
-        Text(text.replace(fix.span.begin, fix.span.end - fix.span.begin, fix.replacement)));
+    edits.append(nb::make_tuple(fix.span.begin, fix.span.end,
+                                nb::bytes(fix.replacement.data(), fix.replacement.size())));
   }
-  return texts;
+  return edits;
 }
 
 }  // namespace
@@ -145,13 +144,24 @@ nb::str Text(std::string_view text) {
       PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "replace"));
 }
 
-nb::object ErrorOf(Diagnostic diagnostic) {
-  // A step's caller is this module, and the traceback has the place that matters.
-  diagnostic.file.clear();
-  return nb::module_::import_("bowstring._errors")
-      .attr("Error")(Text(diagnostic.Render()), Text(ErrorCodeName(diagnostic.code)),
-                     Text(diagnostic.hint), FixedTexts(diagnostic), Text(diagnostic.step),
-                     diagnostic.is_warning());
+nb::list ErrorsOf(std::vector<Diagnostic> diagnostics) {
+  const nb::object type = nb::module_::import_("bowstring._errors").attr("Error");
+  std::map<const std::string*, nb::bytes> sources;
+  nb::list errors;
+  for (Diagnostic& diagnostic : diagnostics) {
+    // A step's caller is this module, and the traceback has the place that matters.
+    diagnostic.file.clear();
+    const nb::object error =
+        type(Text(diagnostic.Render()), Text(ErrorCodeName(diagnostic.code)), Text(diagnostic.hint),
+             Text(diagnostic.step), diagnostic.is_warning());
+    if (const std::string* source = diagnostic.source.get()) {
+      error.attr("_source") =
+          sources.try_emplace(source, source->data(), source->size()).first->second;
+      error.attr("_edits") = Edits(diagnostic);
+    }
+    errors.append(error);
+  }
+  return errors;
 }
 
 void Checked(const arrow::Status& status) {
@@ -162,7 +172,7 @@ void Checked(const arrow::Status& status) {
   const Shared cause = ExceptionOf(diagnostic.cause);
   // KeyboardInterrupt and SystemExit are not failures of the code that they pass through.
   if (cause && PyErr_GivenExceptionMatches(cause.get(), PyExc_Exception) == 0) Raise(cause.get());
-  const nb::object error = ErrorOf(diagnostic);
+  const nb::object error = ErrorsOf({diagnostic})[0];
   if (cause) error.attr("__cause__") = nb::handle(cause.get());
   Raise(error);
 }

@@ -58,8 +58,8 @@ Shared ExceptionOf(const arrow::Status& status);
 // Bytes that are not UTF-8, as a message may quote from a file, are replaced.
 nb::str Text(std::string_view text);
 
-// A bowstring.Error.
-nb::object ErrorOf(Diagnostic diagnostic);
+// Each as a bowstring.Error. They share the SQL that they point into.
+nb::list ErrorsOf(std::vector<Diagnostic> diagnostics);
 
 // These raise bowstring.Error for a failure.
 void Checked(const arrow::Status& status);

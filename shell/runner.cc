@@ -78,7 +78,11 @@ Status Runner::RunLine(const std::string& command) {
   if (is_printing()) qualified += command;
   std::string word;
   std::istringstream(command) >> word;
-  return task == Task::kRun || word == ".read" ? RunCommand(this, command) : Status::OK();
+  if (task == Task::kRun) return RunCommand(this, command);
+  const Status status = word == ".read" ? RunCommand(this, command) : Status::OK();
+  Report(status);
+  has_faults |= !status.ok();
+  return Status::OK();
 }
 
 Status Runner::RunText(std::string text) {

@@ -59,7 +59,7 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   /// \brief The plan as it was built, before optimization.
   arrow::Result<LogicalPlan> plan() const;
 
-  /// \brief This frame's column of exactly that name, even after a join with a frame that has one
+  /// \brief This frame's column of that name, even after a join with a frame that has one
   /// too. The name is not split at dots.
   ///
   ///     DataFrame staff = people.As("staff"), boss = people.As("boss");

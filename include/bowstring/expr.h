@@ -1,6 +1,7 @@
 #pragma once
 
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -49,6 +50,7 @@ class BOWSTRING_API Expr {
     requires std::is_arithmetic_v<T>
   Expr(T value) : Expr(Literal(arrow::MakeScalar(value))) {}
   Expr(const char* text) : Expr(std::string(text)) {}
+  Expr(std::nullptr_t) = delete;
   Expr(std::string text) : Expr(Literal(arrow::MakeScalar(std::move(text)))) {}
 
   Kind kind() const;
@@ -150,12 +152,13 @@ BOWSTRING_API Expr Case(const std::vector<std::pair<Expr, Expr>>& branches,
 /// \brief A struct of named fields.
 BOWSTRING_API Expr Struct(const std::vector<std::pair<std::string, Expr>>& fields);
 
+/// \brief The common aggregates. Here a string is a name.
 inline Expr Count() { return Call("count", {}); }
-inline Expr Count(const Expr& value) { return Call("count", {value}); }
-inline Expr Sum(const Expr& value) { return Call("sum", {value}); }
-inline Expr Avg(const Expr& value) { return Call("avg", {value}); }
-inline Expr Min(const Expr& value) { return Call("min", {value}); }
-inline Expr Max(const Expr& value) { return Call("max", {value}); }
+inline Expr Count(const SelectItem& value) { return Call("count", {value.expr}); }
+inline Expr Sum(const SelectItem& value) { return Call("sum", {value.expr}); }
+inline Expr Avg(const SelectItem& value) { return Call("avg", {value.expr}); }
+inline Expr Min(const SelectItem& value) { return Call("min", {value.expr}); }
+inline Expr Max(const SelectItem& value) { return Call("max", {value.expr}); }
 
 inline Expr operator+(const Expr& a, const Expr& b) { return Call("+", {a, b}); }
 inline Expr operator-(const Expr& a, const Expr& b) { return Call("-", {a, b}); }

@@ -38,7 +38,8 @@ class [[nodiscard]] BOWSTRING_API LogicalPlanBuilder {
   /// \brief The one column that a qualified or unqualified name, or a handle, refers to.
   arrow::Result<SQLField> Resolve(const SelectItem& column) const;
 
-  /// \brief A reference to the column of exactly this name that holds through later steps.
+  /// \brief A reference to the column of this name, which is not split at dots, that holds
+  /// through later steps.
   Expr Handle(std::string_view name) const;
 
   /// \brief A column of this plan, for use in the steps of a subquery of it.

@@ -25,7 +25,7 @@ struct Qualifier {
   std::string catalog{};
   std::string schema{};
   std::string table{};
-  /// For an alias, the name that it hides, if there was one.
+  /// For the engine's own use: for an alias, the name that it hides, if there was one.
   std::string hides{};
 
   bool operator==(const Qualifier&) const = default;
@@ -50,7 +50,7 @@ class BOWSTRING_API SQLField {
                     std::shared_ptr<const Qualifier> qualifier = nullptr,
                     ColumnId id = NewColumnId());
 
-  /// \brief A new column that the engine needs for itself, and that no name can reach.
+  /// \brief For the engine's own use: a new column that no name can reach.
   static SQLField Unnamed(std::shared_ptr<arrow::DataType> type);
 
   const std::shared_ptr<arrow::Field>& field() const { return field_; }
@@ -60,7 +60,6 @@ class BOWSTRING_API SQLField {
   /// \brief Null if the column has no qualifier.
   const std::shared_ptr<const Qualifier>& qualifier() const { return qualifier_; }
   ColumnId id() const { return id_; }
-  const Reach& reach() const { return reach_; }
 
   /// \brief The name after its table or alias, as SQL would spell it: `t1.id`.
   std::string QualifiedName() const;
@@ -68,6 +67,9 @@ class BOWSTRING_API SQLField {
   SQLField WithId(ColumnId id) const;
   SQLField WithField(std::shared_ptr<arrow::Field> field) const;
   SQLField WithQualifier(std::shared_ptr<const Qualifier> qualifier) const;
+
+  /// \brief For the engine's own use.
+  const Reach& reach() const { return reach_; }
   SQLField WithReach(Reach reach) const;
 
  private:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, Protocol
 
 import pyarrow as pa
@@ -68,7 +68,7 @@ def _converts(found: pa.DataType, wanted: pa.DataType) -> bool:
 
 def _as_array(values: Any, wanted: pa.DataType) -> pa.Array:
     """Converts among types of one kind, if no value is cut. The engine refuses any other type."""
-    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+    if isinstance(values, str | bytes | Mapping | Set) or not isinstance(values, Iterable):
         raise TypeError(f"expected an array with a value for each row, not {type(values).__name__}")
     if is_instance(values, "polars", "Series"):
         values = values.to_arrow()
@@ -94,7 +94,8 @@ def _from_list(values: Iterable[object], wanted: pa.DataType) -> pa.Array:
     except (pa.ArrowException, OverflowError):
         return pa.array(values, wanted)
     is_usable = _are_one_family(inferred.type, wanted) or _is.is_duration(inferred.type)
-    return inferred if is_usable else pa.array(values, wanted)
+    would_be_cut = _is.is_timestamp(inferred.type) and _is.is_date(wanted)
+    return inferred if is_usable or would_be_cut else pa.array(values, wanted)
 
 
 def _arguments(rows: pa.RecordBatch) -> list[object]:

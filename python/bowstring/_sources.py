@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sized
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from typing import Any, Protocol
-from weakref import WeakSet
+from weakref import WeakValueDictionary
 
 import pyarrow as pa
 
@@ -69,8 +69,8 @@ class TableProvider(Protocol):
 
 Source = ArrowData | TableProvider
 
-# A reader that was handed over twice would seem empty to one of its users.
-_taken_readers: WeakSet[pa.RecordBatchReader] = WeakSet()
+# By their ids. A stream that was handed over twice would seem empty to one of its users.
+_taken_streams: WeakValueDictionary[int, object] = WeakValueDictionary()
 
 
 @contextmanager
@@ -85,7 +85,7 @@ def native_source(source: object) -> Iterator[_native.Table | _native.OneShot | 
         try:
             yield _native.OneShot(reader.schema, partial(next, _filled(reader), None))
         except BaseException:
-            _taken_readers.discard(reader)
+            _taken_streams.pop(id(source), None)
             raise
 
 
@@ -127,14 +127,17 @@ def _from_pandas(frame: Any) -> pa.Table:
 def _take_reader(data: object) -> pa.RecordBatchReader:
     if isinstance(data, Results):
         return data.to_reader()
-    if isinstance(data, pa.RecordBatchReader):
-        if data in _taken_readers:
-            hint = "use the frame or the name that it was given first"
-            raise refusal("this reader has been handed over already", hint, "stream_consumed")
-        _taken_readers.add(data)
-        return data
     if not hasattr(data, "__arrow_c_stream__"):
         raise wrong_type(data, "Arrow data or a table provider", "pyarrow.table can make a table")
+    if id(data) in _taken_streams:
+        hint = "use the frame or the name that it was given first, or pass pyarrow.table of it"
+        raise refusal("this stream has been handed over already", hint, "stream_consumed")
+    # What has a length is a table, which gives all its rows each time.
+    if not isinstance(data, Sized):
+        with suppress(TypeError):
+            _taken_streams[id(data)] = data
+    if isinstance(data, pa.RecordBatchReader):
+        return data
     try:
         return pa.RecordBatchReader.from_stream(data)
     except pa.ArrowException as error:

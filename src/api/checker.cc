@@ -1,7 +1,5 @@
 #include "bowstring/checker.h"
 
-#include <arrow/type.h>
-
 #include "api/qualify.h"
 #include "api/statements.h"
 #include "common/collections.h"
@@ -38,8 +36,7 @@ struct Creation {
   void DeclareUnknown(Directory* directory) const {
     const Result<Qualifier> place = name.empty() ? Status::Invalid("") : directory->Locate(name);
     if (!place.ok()) return;
-    const auto table = std::make_shared<MemoryTable>(
-        arrow::schema({{std::string(kUnknownColumns), arrow::null()}}));
+    const auto table = std::make_shared<MemoryTable>(UnknownColumns());
     TableEntry entry{*place, table};
     if (is_view) entry.content = Planned{Builder::Scan(table, {})};
     std::ignore =
@@ -64,7 +61,7 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
       return RunStatement(session, statement, text, {}, &trace).status();
     });
     if (!status.ok()) trace.Report(status);
-    if (!trace.errors.empty() || trace.has_unknown_table) {
+    if (!trace.errors.empty() || trace.has_unknown_table || trace.stand_ins > 0) {
       Creation creation(tokens);
       // It may have been made after all, with stand-ins for some columns.
       creation.replaces |= status.ok() && !creation.is_view;
@@ -138,6 +135,8 @@ Result<std::string> Checker::Qualify(std::string_view script) {
                   [](auto& error) { return error.code == ErrorCode::kDuplicateOutput; });
     SortAndMerge(&trace.errors);
     if (!trace.errors.empty()) status &= trace.errors[0].ToStatus();
+    // A name might be of the table whose columns are not known.
+    if (trace.has_unknown_table) return;
     Extend(&insertions, Qualifications(trace, tokens, session_->options().duplicate_output_names));
   });
   RETURN_IF_ERROR(status);

@@ -134,7 +134,9 @@ DataFrame DataFrame::Drop(const std::vector<SelectItem>& columns, Caller caller)
 DataFrame DataFrame::Unnest(const std::vector<SelectItem>& columns, Caller caller) const {
   return Then("unnest", caller, [=](const auto& plan) { return plan.Unnest(columns); });
 }
-DataFrame DataFrame::Describe() const { return Then("describe", {nullptr}, [](const auto& plan) { return Summarize(plan); }); }
+DataFrame DataFrame::Describe() const {
+  return Then("describe", {nullptr}, [](const auto& plan) { return Summarize(plan); });
+}
 
 DataFrame DataFrame::Join(const DataFrame& right, const Expr& condition, JoinType type,
                           Caller caller) const {

@@ -1,5 +1,9 @@
 #include "api/directory.h"
 
+#include <filesystem>
+
+#include <fnmatch.h>
+
 #include "common/collections.h"
 #include "common/suggestions.h"
 #include "logical/table_source.h"
@@ -11,6 +15,11 @@ Status AlreadyExists(std::string_view kind, NameParts name, Span span) {
   return Error(ErrorCode::kAlreadyExists, kind, " ", JoinNameParts(name), " already exists")
       .At(span)
       .ToStatus();
+}
+
+std::string Absolute(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::absolute(path, ignored).lexically_normal().string();
 }
 
 Status UnknownSchema(NameParts name) {
@@ -35,16 +44,22 @@ void Directory::CopyFrom(const Directory& other) {
 }
 
 void Directory::PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
-  const Result<PathPattern> pattern = PathPattern::Make(path);
   const std::scoped_lock lock(mutex_);
-  promised_[path] = {{.table = pattern.ok() ? pattern->Alias() : ""},
-                     std::make_shared<MemoryTable>(std::move(schema))};
+  promised_[Absolute(path)] = std::make_shared<MemoryTable>(std::move(schema));
 }
 
 std::optional<TableEntry> Directory::PromisedFile(const std::string& path) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = promised_.find(path);
-  return found != promised_.end() ? std::optional(found->second) : std::nullopt;
+  const std::string wanted = promised_.empty() ? "" : Absolute(path);
+  for (const auto& [written, table] : promised_) {
+    // The path may be a glob, or lead into a folder of partitions.
+    if (wanted != written && !wanted.starts_with(written + "/") &&
+        fnmatch(wanted.c_str(), written.c_str(), FNM_PATHNAME) != 0)
+      continue;
+    const Result<PathPattern> pattern = PathPattern::Make(path);
+    return TableEntry{{.table = pattern.ok() ? pattern->Alias() : ""}, table};
+  }
+  return std::nullopt;
 }
 
 Directory::Key Directory::KeyOf(const Qualifier& name) {

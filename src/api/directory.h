@@ -97,7 +97,7 @@ class Directory {
   std::map<Key, TableEntry> tables_;
   // By their case-folded names, which `namespaces_` has too.
   std::map<std::string, ProvidedCatalog> provided_;
-  std::map<std::string, TableEntry> promised_;
+  std::map<std::string, std::shared_ptr<MemoryTable>> promised_;
 };
 
 }  // namespace bowstring

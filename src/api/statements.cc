@@ -46,7 +46,8 @@ Name ColumnNames(const Relation& relation) {
 }
 
 // No names stand for all columns.
-Result<std::vector<int>> FindTargets(const arrow::Schema& table, const Name& columns) {
+Result<std::vector<int>> FindTargets(const arrow::Schema& table, const Name& columns,
+                                     NameTrace* trace = nullptr) {
   if (columns.empty()) {
     std::vector<int> all(table.num_fields());
     std::iota(all.begin(), all.end(), 0);
@@ -54,7 +55,7 @@ Result<std::vector<int>> FindTargets(const arrow::Schema& table, const Name& col
   }
   const SQLSchema scope = SQLSchema::FromArrow(table);
   std::unordered_set<int> seen;
-  return TryMap(columns, [&](const Identifier& name) -> Result<int> {
+  return FindEach(columns, trace, [&](const Identifier& name) -> Result<int> {
     ASSIGN_OR_RETURN(const int index, FindColumn(scope, {&name, 1}));
     if (!seen.insert(index).second) return Repeated(name);
     return index;
@@ -88,6 +89,11 @@ class StatementRunner {
     ASSIGN_OR_RETURN(const Planned rows, Run(ast::QueryStatement{copy.query}));
     if (session_->is_rehearsal()) {
       ASSIGN_OR_RETURN(auto schema, session_->OutputOf(rows.relation));
+      // Without a header, a reader makes up the names.
+      if (const auto header = options.find("header");
+          header != options.end() && header->second.values != std::vector<std::string>{"true"} &&
+          !header->second.values.empty())
+        schema = UnknownColumns();
       directory_.PromiseFile(copy.path, std::move(schema));
       return Status::OK();
     }
@@ -172,14 +178,14 @@ class StatementRunner {
 
   Status Run(const ast::Insert& insert) {
     const auto found = FindToInsert(insert.table);
-    auto listed =
-        found.Map([&](const auto& to) { return FindTargets(*to->schema(), insert.columns); });
-    if (NameTrace* trace = environment_.trace) {
-      trace->has_unknown_table =
-          found.ok() && (*found)->schema()->GetFieldByName(std::string(kUnknownColumns));
-      if (!listed.ok()) trace->Report(listed.status());
-      if (!listed.ok() || trace->has_unknown_table) return planner_.Plan(*insert.query).status();
-    }
+    NameTrace* const trace = environment_.trace;
+    if (trace != nullptr)
+      trace->has_unknown_table = found.ok() && (*found)->schema()->Equals(*UnknownColumns());
+    auto listed = found.Map(
+        [&](const auto& to) { return FindTargets(*to->schema(), insert.columns, trace); });
+    if (trace != nullptr && !listed.ok()) trace->Report(listed.status());
+    if (trace != nullptr && (!listed.ok() || trace->has_unknown_table))
+      return planner_.Plan(*insert.query).status();
     ASSIGN_OR_RETURN(std::vector<int> targets, std::move(listed));
     const std::shared_ptr<MemoryTable>& table = *found;
     const arrow::Schema& schema = *table->schema();
@@ -341,6 +347,10 @@ Status CheckTextSize(std::string_view text) {
 
 Status CheckAllUsed(const Parameters& parameters, const std::vector<std::string>& used) {
   const std::unordered_set<std::string_view> names(used.begin(), used.end());
+  if (ByName(parameters).size() < parameters.positional.size() + parameters.named.size())
+    return Error(ErrorCode::kInvalidArgument,
+                 "two values are given for one parameter; their names match in any case")
+        .ToStatus();
   for (const auto& [name, value] : ByName(parameters)) {
     if (names.contains(name)) continue;
     return Error(ErrorCode::kInvalidArgument, "a value is given for $", name,

@@ -35,7 +35,7 @@ std::vector<std::string> NearestNames(std::string_view name,
   if (name.size() > kLongestCompared) return {};
   const std::string folded = FoldCase(name);
   std::vector<std::string> nearest;
-  size_t best = name.size() / 3;
+  size_t best = name.size() == 2 ? 1 : name.size() / 3;
   for (const std::string& candidate : candidates) {
     const auto [shorter, longer] = std::minmax({candidate.size(), name.size()});
     if (longer - shorter > best) continue;

@@ -46,9 +46,21 @@ class MemoryScan : public RowRangeScan {
 
 }  // namespace
 
+Status ValidateTable(const arrow::Table& table) {
+  RETURN_IF_ERROR(table.Validate());
+  // Arrow takes a column's word for the type of its chunks.
+  for (const auto& column : table.columns()) {
+    for (const auto& chunk : column->chunks()) {
+      if (!chunk->type()->Equals(column->type()))
+        return Status::Invalid("a column of ", *column->type(), " has a chunk of ", *chunk->type());
+    }
+  }
+  return Status::OK();
+}
+
 Result<std::shared_ptr<MemoryTable>> MemoryTable::Make(const std::shared_ptr<arrow::Table>& table) {
   if (table == nullptr) return Error(ErrorCode::kInvalidArgument, "the table is null").ToStatus();
-  RETURN_IF_ERROR(table->Validate());
+  RETURN_IF_ERROR(ValidateTable(*table));
   auto memory = std::make_shared<MemoryTable>(table->schema());
   RETURN_IF_ERROR(memory->Append(*table));
   return memory;

@@ -9,6 +9,9 @@
 
 namespace bowstring {
 
+// Whether its arrays are what its schema says.
+Status ValidateTable(const arrow::Table& table);
+
 // Scans the arrays in place. A scan sees the rows that were there when it started.
 class MemoryTable : public BaseTable {
  public:

@@ -8,6 +8,7 @@
 #include "common/collections.h"
 #include "common/extension.h"
 #include "common/identifier.h"
+#include "formats/memory_table.h"
 #include "formats/reader_scan.h"
 #include "vector/from_arrow.h"
 #include "vector/to_arrow.h"
@@ -25,7 +26,7 @@ class ArrowProvider : public TableProvider {
     return table_ ? table_->schema() : nullptr;
   }
   Result<ReaderPtr> Scan(const ScanRequest&) const override {
-    RETURN_IF_ERROR(table_->Validate());
+    RETURN_IF_ERROR(ValidateTable(*table_));
     return std::make_shared<arrow::TableBatchReader>(table_);
   }
   TableStatistics statistics() const override { return {.rows = table_->num_rows()}; }
@@ -40,18 +41,21 @@ Result<ScalarPtr> InColumnType(const Value& value, const TypePtr& declared) {
   if (type->id() == arrow::Type::EXTENSION)
     type = static_cast<const arrow::ExtensionType&>(*type).storage_type();
   ASSIGN_OR_RETURN(ScalarPtr scalar, ToScalar(value, type));
+  // The upper bound of a LIKE prefix may be no UTF-8.
+  RETURN_IF_ERROR(scalar->ValidateFull());
   ASSIGN_OR_RETURN(const Value back, ValueFromArrow(*scalar));
   if (CompareValues(back, value) != 0) return Status::Invalid("the value would be rounded");
   return scalar;
 }
 
-Result<ColumnFilter> ToFilter(const ColumnConstraint& constraint, int column, const TypePtr& type) {
+// Without the parts that the column's type cannot say.
+ColumnFilter ToFilter(const ColumnConstraint& constraint, int column, const TypePtr& type) {
   const auto convert = [&](const Value& value) { return InColumnType(value, type); };
-  ColumnFilter filter{.column = column, .keeps_nulls = constraint.keeps_nulls};
-  ASSIGN_OR_RETURN(filter.min, constraint.min ? convert(*constraint.min) : ScalarPtr());
-  ASSIGN_OR_RETURN(filter.max, constraint.max ? convert(*constraint.max) : ScalarPtr());
-  ASSIGN_OR_RETURN(filter.one_of, TryMap(constraint.one_of, convert));
-  return filter;
+  return {.column = column,
+          .min = constraint.min ? convert(*constraint.min).ValueOr(nullptr) : nullptr,
+          .max = constraint.max ? convert(*constraint.max).ValueOr(nullptr) : nullptr,
+          .one_of = TryMap(constraint.one_of, convert).ValueOr(std::vector<ScalarPtr>()),
+          .keeps_nulls = constraint.keeps_nulls};
 }
 
 class ProvidedTable : public BaseTable {
@@ -72,7 +76,7 @@ class ProvidedTable : public BaseTable {
       for (const ColumnConstraint& constraint : constraints) {
         const int column = columns[constraint.column];
         const auto filter = ToFilter(constraint, column, schema_->field(column)->type());
-        if (filter.ok()) request.filters.push_back(*filter);
+        if (filter.min || filter.max || !filter.one_of.empty()) request.filters.push_back(filter);
       }
       ASSIGN_OR_RETURN(ReaderPtr rows,
                        CallExtension(who_, [&] { return provider_->Scan(request); }));

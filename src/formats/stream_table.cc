@@ -1,5 +1,6 @@
 #include "formats/stream_table.h"
 
+#include <atomic>
 #include <mutex>
 #include <numeric>
 
@@ -14,8 +15,12 @@ namespace {
 
 class StreamTable : public BaseTable {
  public:
-  StreamTable(ReaderPtr reader, std::string who)
-      : schema_(reader->schema()), who_(std::move(who)), reader_(std::move(reader)) {}
+  StreamTable(ReaderPtr reader, std::shared_ptr<arrow::Schema> schema, std::string who,
+              std::shared_ptr<std::atomic<bool>> is_taken)
+      : schema_(std::move(schema)),
+        who_(std::move(who)),
+        is_taken_(std::move(is_taken)),
+        reader_(std::move(reader)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return kUnknownRows; }
@@ -42,8 +47,7 @@ class StreamTable : public BaseTable {
 
  private:
   Result<ReaderPtr> Take() const {
-    const std::scoped_lock lock(mutex_);
-    if (reader_ != nullptr) return std::move(reader_);
+    if (!is_taken_->exchange(true)) return std::move(reader_);
     return Error(ErrorCode::kStreamConsumed, who_, " has been read by an earlier query")
         .Hint("to use its rows again, cache the frame or copy them with CREATE TABLE AS")
         .ToStatus();
@@ -51,7 +55,7 @@ class StreamTable : public BaseTable {
 
   std::shared_ptr<arrow::Schema> schema_;
   std::string who_;
-  mutable std::mutex mutex_;
+  std::shared_ptr<std::atomic<bool>> is_taken_;
   mutable ReaderPtr reader_;
 };
 
@@ -81,8 +85,23 @@ class KeptStream : public BaseTable {
 Result<BaseTablePtr> OpenStream(ReaderPtr reader, std::string_view name) {
   if (reader == nullptr || reader->schema() == nullptr)
     return Error(ErrorCode::kInvalidArgument, "the reader or its schema is null").ToStatus();
-  return std::make_shared<const StreamTable>(
-      std::move(reader), name.empty() ? "the stream" : "the stream " + Quoted(name));
+  // A reader that is handed over again is the same table, or else it would seem empty to one use.
+  struct Handover {
+    std::weak_ptr<const StreamTable> table;
+    std::shared_ptr<std::atomic<bool>> is_taken = std::make_shared<std::atomic<bool>>();
+  };
+  static auto* const mutex = new std::mutex();
+  static auto* const handovers = new std::map<std::weak_ptr<void>, Handover, std::owner_less<>>();
+  std::shared_ptr<arrow::Schema> schema = reader->schema();
+  const std::scoped_lock lock(*mutex);
+  std::erase_if(*handovers, [](const auto& entry) { return entry.first.expired(); });
+  Handover& handover = (*handovers)[reader];
+  auto table = handover.table.lock();
+  if (table != nullptr) return table;
+  handover.table = table = std::make_shared<const StreamTable>(
+      std::move(reader), std::move(schema),
+      name.empty() ? "the stream" : "the stream " + Quoted(name), handover.is_taken);
+  return table;
 }
 
 PlanPtr KeptStreams::Apply(const PlanPtr& plan, bool may_start_over) {

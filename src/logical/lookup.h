@@ -21,6 +21,8 @@ struct ColumnOrigin {
   const ColumnOrigin* root = this;
   // What a subquery's plan knows the column by, until the subquery is used in a step.
   ColumnId id = NewColumnId();
+  // The column's qualifier in that frame, or null.
+  std::shared_ptr<const Qualifier> qualifier;
 };
 
 uint64_t NewRelationId();

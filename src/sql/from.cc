@@ -200,9 +200,12 @@ Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
   Diagnostic failure = Diagnostic::From(table.status());
   const auto nearest =
       NearestNames(name[0].text, Map(ctes_, [](auto& own) { return own.cte.name; }));
-  if (failure.code != ErrorCode::kUnknownTable || failure.source || nearest.empty()) return table;
+  const bool is_own = ContainsIgnoreCase(defining_, name[0].text);
+  if (failure.code != ErrorCode::kUnknownTable || failure.source || (nearest.empty() && !is_own))
+    return table;
   failure.fixes.clear();
   Error error(std::move(failure));
+  if (is_own) return error.Hint("a CTE can read itself only after WITH RECURSIVE").ToStatus();
   return Suggest(&error, name[0].span, Map(nearest, QuoteIfNeeded)).ToStatus();
 }
 

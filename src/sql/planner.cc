@@ -1,7 +1,5 @@
 #include "sql/planner.h"
 
-#include <arrow/type.h>
-
 #include "common/collections.h"
 #include "logical/advice/select_list.h"
 
@@ -55,9 +53,8 @@ Result<Relation> SqlPlanner::Recover(Result<Relation> relation, std::string name
 }
 
 Relation SqlPlanner::UnknownTable(std::string name) {
-  const arrow::Schema unknown({arrow::field(std::string(kUnknownColumns), arrow::null())});
   return Relation::Of(PlanNode::Make(
-      plan::Values{SQLSchema::FromArrow(unknown, {.table = std::move(name)}).fields()}));
+      plan::Values{SQLSchema::FromArrow(*UnknownColumns(), {.table = std::move(name)}).fields()}));
 }
 
 Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
@@ -136,6 +133,8 @@ Result<Cte> SqlPlanner::PlanCte(const ast::Cte& cte, bool recursive, Binder* out
                            cte.query->order_by.items.empty() && !cte.query->limit &&
                            !cte.query->offset;
   if (recursive) ctes_.push_back({.cte = {.name = cte.name.text}, .unready = true});
+  defining_.push_back(cte.name.text);
+  const OnExit defined([this] { defining_.pop_back(); });
   ASSIGN_OR_RETURN(Relation definition, Recover(may_recurse ? PlanRecursive(cte, *parts, outer)
                                                             : Plan(*cte.query, outer)));
   if (recursive) ctes_.pop_back();

@@ -75,6 +75,8 @@ class SqlPlanner {
   Catalog* catalog_;
   Environment environment_;
   QueryNotes notes_;
+  // The CTEs whose definitions are being planned.
+  std::vector<std::string> defining_;
   // The FROM that is being planned.
   std::span<const ast::TableRefPtr> from_;
   // Whether the item that is being planned is the right side of a RIGHT or FULL join.

@@ -70,6 +70,8 @@ TEST_F(DiagnosticsTest, EveryCandidateIsSpeltAsShortlyAsItCanBe) {
   EXPECT_THAT(Offered("SELECT id FROM a JOIN b USING (id), b c"), ElementsAre("a.id", "c.id"));
   EXPECT_THAT(Offered("SELECT (SELECT id FROM \"2024.q1\" a) FROM a, b"),
               ElementsAre("public.a.id", "b.id"));
+  EXPECT_THAT(Offered("SELECT 1 FROM (SELECT a.id, b.id FROM a, b ORDER BY id)"),
+              ElementsAre("a.id", "b.id"));
   std::string many = "SELECT id FROM b t0";
   for (int i = 1; i < 20; ++i) many += ", b t" + std::to_string(i);
   EXPECT_EQ(Offered(many).size(), 20);
@@ -83,6 +85,8 @@ TEST_F(DiagnosticsTest, ATypoGetsTheNearestNames) {
   EXPECT_THAT(Offered("SELECT c.total FROM a, b"), ElementsAre("b"));
   EXPECT_THAT(Offered("SELECT place.citi FROM a"), ElementsAre("city"));
   EXPECT_THAT(Offered("SELECT uper(name) FROM a"), ElementsAre("upper"));
+  EXPECT_THAT(Offered("SELECT sm(id) FROM a"), ElementsAre("sum"));
+  EXPECT_THAT(Offered("SELECT city FROM a"), ElementsAre("place.city"));
   EXPECT_THAT(Offered("FROM rnage(3)"), ElementsAre("range"));
   EXPECT_THAT(Offered("WITH people AS (FROM a) FROM peple"), ElementsAre("people"));
   EXPECT_THAT(Offered("SELECT id + 1 AS later FROM b ORDER BY latter"), ElementsAre("later"));
@@ -117,6 +121,8 @@ TEST_F(DiagnosticsTest, ANameOutOfReachSaysWhy) {
       {"SELECT b.total FROM a SEMI JOIN b USING (id)", "semi or anti", {}},
       {"SELECT n + 1, id AS n FROM b", "only after the item", {}},
       {"FROM a WHERE name = \"Ada\"", "single quotes", {"'Ada'"}},
+      {"SELECT (SELECT a.name FROM b t) FROM a t", "inner relation", {}},
+      {"WITH w AS (FROM w) FROM w", "RECURSIVE", {}},
       {"FROM a WHERE name = Ada", "single quotes", {"'Ada'"}},
       {"SELECT a.x.y FROM a", "double quotes", {"a.\"x.y\""}},
       {"SELECT x.y FROM a", "double quotes", {"\"x.y\""}},
@@ -145,7 +151,8 @@ TEST_F(DiagnosticsTest, ClashingOutputsAreMendedInPlace) {
 }
 
 TEST_F(DiagnosticsTest, NoFixMovesAColumnThatGoesByPosition) {
-  for (const char* sql : {"FROM a, b ORDER BY 6", "FROM a, b UNION ALL FROM a, b"})
+  for (const char* sql : {"FROM a, b ORDER BY 6", "SELECT DISTINCT * FROM a, b ORDER BY b.id",
+                          "FROM a, b UNION ALL FROM a, b"})
     EXPECT_THAT(Offered(sql), ElementsAre(testing::Not(HasSubstr("EXCEPT")))) << sql;
 }
 

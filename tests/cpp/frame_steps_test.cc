@@ -60,6 +60,33 @@ TEST_F(FrameStepsTest, AnOuterColumnIsNeverGuessed) {
             "ambiguous_column");
 }
 
+TEST_F(FrameStepsTest, AHandleThatASubquerysAliasWouldCaptureIsAmbiguous) {
+  const DataFrame a = staff_.As("a"), b = staff_.As("b"), o = staff_.As("o");
+  const auto with_boss = [&](const DataFrame& outer) {
+    return outer.Filter(
+        a.Join(b.Filter(b["id"] == outer.Outer("boss")), a["id"] == b["id"]).Exists());
+  };
+  EXPECT_EQ(CodeOf(with_boss(staff_).status()), "ambiguous_column");
+  EXPECT_THAT(SortedLinesOf(with_boss(o).Select({"id"})), ElementsAre("id", "2", "3"));
+  const DataFrame reports = a.Filter(a["boss"] == staff_["id"]);
+  EXPECT_EQ(CodeOf(staff_.Filter(reports.Exists()).status()), "ambiguous_column");
+  EXPECT_EQ(CodeOf(staff_.Filter(b.UnionAll(reports).Exists()).status()), "ambiguous_column");
+  EXPECT_EQ(*staff_.Filter(staff_["pay"] > staff_.Aggregate({Avg(staff_["pay"])}).Scalar()).Count(),
+            1);
+}
+
+TEST_F(FrameStepsTest, AStringInAnAggregateIsAName) {
+  ExpectSame(staff_.Aggregate({Count("boss"), Max("dept")}),
+             "SELECT count(boss), max(dept) FROM staff");
+}
+
+TEST_F(FrameStepsTest, ALongChainOfUnionsIsOneNode) {
+  DataFrame all = staff_;
+  for (int i = 0; i < 600; ++i) all = all.UnionAll(staff_);
+  EXPECT_EQ(*all.Count(), 1803);
+  EXPECT_EQ(*all.Union(staff_).UnionAll(staff_).Count(), 6);
+}
+
 TEST_F(FrameStepsTest, TwoSubqueriesAreNotTakenForOne) {
   const Expr most = staff_.Aggregate({Max(Col("pay"))}).Scalar();
   const Expr least = staff_.Aggregate({Min(Col("pay"))}).Scalar();
@@ -164,6 +191,8 @@ TEST_F(FrameStepsTest, APreparedStatementTakesValuesNotSql) {
   EXPECT_THAT(run(1, "y"), ElementsAre("id", "1", "3"));
   EXPECT_THAT(run(0, "x' OR true --"), ElementsAre("id"));
   EXPECT_THAT(LinesOf(find.Execute()), ElementsAre("error invalid_argument"));
+  EXPECT_THAT(LinesOf(ctx_.Sql("SELECT $a", {.named = {{"a", nullptr}, {"A", nullptr}}})),
+              ElementsAre("error invalid_argument"));
   EXPECT_EQ(CodeOf(ctx_.Prepare("SELEC").status()), "syntax_error");
 }
 

@@ -176,6 +176,24 @@ TEST_F(ProviderTest, AStreamServesOneQueryHoweverOftenThatReadsIt) {
   }
 }
 
+TEST_F(ProviderTest, AReaderThatIsHandedOverTwiceIsOneStream) {
+  const ReaderPtr reader = ReaderOf(provider_->table);
+  EXPECT_EQ(*ctx_.FromArrow(reader).Join(ctx_.FromArrow(reader), {"a"}).Count(), 100000);
+  EXPECT_EQ(CodeOf(SessionContext().FromArrow(reader).Count().status()), "stream_consumed");
+}
+
+TEST_F(ProviderTest, ABatchThatBeliesItsSchemaIsRefused) {
+  const auto batch = arrow::RecordBatch::Make(arrow::schema({{"a", arrow::utf8()}}), 1,
+                                              {Rows("SELECT 1")->column(0)->chunk(0)});
+  EXPECT_EQ(CodeOf(ctx_.FromArrow(batch).status()), "invalid_argument");
+}
+
+TEST_F(ProviderTest, GetsNoBoundThatIsNotText) {
+  EXPECT_THAT(Run("SELECT c FROM p WHERE c LIKE 'ÿ%'"), ElementsAre("c"));
+  EXPECT_EQ(request().filters.at(0).min->ToString(), "ÿ");
+  EXPECT_EQ(request().filters.at(0).max, nullptr);
+}
+
 TEST_F(ProviderTest, AStreamIsReadAsItIsNeededAndInOrder) {
   ArrowArrayStream stream{};
   ASSERT_TRUE(arrow::ExportRecordBatchReader(

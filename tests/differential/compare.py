@@ -75,6 +75,7 @@ def run_seed(seed):
             expected, outcome = "ambiguous_column", "refused as ambiguous"
         else:
             answers.append(our_answer(contexts[0], query.twin))
+            answers.append(our_answer(contexts[0], contexts[0].qualify(query.ours)))
             answers.append(answer_through_to_sql(contexts[0], query.ours))
             expected = peer_answer(statements, query.twin, peer)
             if expected is None:

@@ -54,6 +54,12 @@ def qualified(sql):
             "CREATE VIEW v AS SELECT x, y FROM a; SELECT z FROM v",
             "unknown_column x,unknown_column y",
         ),
+        ("SELECT * EXCEPT (x, y) FROM a", "unknown_column x,unknown_column y"),
+        ("SELECT 1 FROM a JOIN b USING (x, y)", "unknown_column x,unknown_column y"),
+        ("INSERT INTO a (x, y) VALUES (1, 2)", "unknown_column x,unknown_column y"),
+        ("SELECT x FROM a ORDER BY 5, y", "unknown_column x,invalid_query 5,unknown_column y"),
+        ("FROM a JOIN (SELECT 1 AS name) USING (name)", "type_mismatch name"),
+        ("SELECT u, y FROM unnest(x) u", "unknown_column x"),
         ("SELECT * FROM a, b", "duplicate_output *"),
         ("SELECT a.x FROM b, a, a", "unknown_column x,duplicate_alias a"),
     ],
@@ -73,11 +79,30 @@ def test_independent_errors_are_all_reported(sql, expected):
         "WITH w(x, y) AS (FROM nope) SELECT x, y FROM w",
         "CREATE TABLE c (x INT,); INSERT INTO c (x) VALUES (1); SELECT x FROM c; DROP TABLE c",
         "CREATE VIEW v AS FROM nope; SELECT x FROM v; DROP VIEW v",
+        "CREATE TABLE t AS SELECT nmae FROM a; INSERT INTO t VALUES ('a')",
+        "WITH w AS (SELECT plce AS p FROM a) SELECT p.city FROM w",
+        "CREATE VIEW v AS SELECT nmae AS n FROM a; SELECT n.f FROM v",
+        "FROM a WHERE (id, name) IN (FROM nope)",
+        "FROM nope ORDER BY 3",
         "SELECT nope.*, 1 FROM a UNION SELECT 1, 2, 3",
     ],
 )
 def test_an_error_that_follows_from_another_is_not(sql):
     assert len(findings(sql)) == 1
+
+
+@pytest.mark.usefixtures("here")
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT date_trunc($1, now()), x FROM read_csv($2)",
+        "COPY a TO 'o.parquet'; SELECT o.id FROM './o.parquet'; SELECT id FROM 'o*.parquet'",
+        "COPY a TO 'd' (FORMAT csv, PARTITION_BY (id)); SELECT d.id FROM 'd/*/*.csv'",
+        "COPY a TO 'o.csv' (HEADER false); SELECT column0 FROM 'o.csv'",
+    ],
+)
+def test_what_is_known_only_when_running_is_not_blamed(sql):
+    assert findings(sql) == []
 
 
 def test_warnings():

@@ -1,5 +1,6 @@
 """Functions, tables and catalogs that are written in Python."""
 
+import datetime as dt
 import gc
 import weakref
 from types import SimpleNamespace
@@ -248,3 +249,12 @@ def test_a_context_lets_go_of_what_it_was_given():
     del context, provider
     gc.collect()
     assert watcher() is None
+
+
+@pytest.mark.parametrize(
+    ("values", "result_type"), [({1: 2}, "BIGINT"), ([dt.datetime(2020, 1, 1, 12)], "DATE")]
+)
+def test_a_result_that_would_lose_something_is_refused(context, refused, values, result_type):
+    context.register_function("f", lambda _: values, ["BIGINT"], result_type)
+    with refused("extension_failed"):
+        context.sql("SELECT f(1)").to_arrow()

@@ -199,3 +199,23 @@ def test_results_outlive_their_context():
 def test_what_is_not_a_table_is_refused(context, refused, given):
     with refused("invalid_argument"):
         context.from_arrow(given)
+
+
+def test_any_stream_is_handed_over_once(context, refused):
+    class Wrapper:
+        reader = pa.table({"x": [1, 2]}).to_reader()
+
+        def __arrow_c_stream__(self, requested_schema=None):
+            return self.reader.__arrow_c_stream__()
+
+    stream = Wrapper()
+    assert context.from_arrow(stream).count() == 2
+    with refused("stream_consumed"):
+        context.from_arrow(stream)
+
+
+def test_a_type_and_metadata_that_all_sides_have_survive_combining(context):
+    schema = pa.schema([pa.field("id", pa.uuid(), metadata={"unit": "none"})])
+    ids = context.from_arrow(pa.table([pa.array([b"0" * 16], pa.uuid())], schema=schema))
+    for frame in (ids.union_all(ids), ids.intersect(ids), ids.join(ids, "id", "full")):
+        assert frame.to_arrow().schema.equals(schema, check_metadata=True)

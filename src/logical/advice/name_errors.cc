@@ -82,6 +82,16 @@ Status UnknownColumn(const Vantage& here, NameParts name, NameParts whole) {
     const Names spellings = qualifier.empty() ? Spellings(here, near) : Names();
     Extend(&nearest, spellings.empty() ? Names{QuoteIfNeeded(near)} : spellings);
   }
+  ForEachColumn(here, [&](Place place) {
+    const SQLField& field = here.field(place);
+    if (field.type()->id() != arrow::Type::STRUCT || !qualifier.empty()) return;
+    for (const auto& part : field.type()->fields()) {
+      if (nearest.size() >= kMostSuggestions || !EqualsIgnoreCase(part->name(), column.text))
+        continue;
+      if (const auto spelling = here.Spell(place))
+        nearest.push_back(*spelling + "." + QuoteIfNeeded(part->name()));
+    }
+  });
   const bool was_quoted = column.span.end - column.span.begin >= column.text.size() + 2;
   const bool may_be_text =
       qualifier.empty() && !column.span.empty() && (was_quoted || here.expects_text);
@@ -119,7 +129,7 @@ Status Vantage::Ambiguous(size_t depth, std::span<const int> matches, NameParts 
   // Columns that one relation has under one spelling cannot be told apart, however many they are.
   std::map<std::pair<uint64_t, std::string>, size_t> alike;
   const auto key = [&](int index) {
-    return std::pair(field({depth, index}).reach().relation, field({depth, index}).name());
+    return std::pair(field({depth, index}).reach().relation, field({depth, index}).QualifiedName());
   };
   for (const int index : matches) ++alike[key(index)];
   Names candidates, spellings;
@@ -137,7 +147,11 @@ Status Vantage::Ambiguous(size_t depth, std::span<const int> matches, NameParts 
   if (spellings.empty()) {
     error.Hint("give the columns or their relations different aliases");
   } else {
-    error.Hint("write ", Alternatives(spellings));
+    error.Hint("write ", Alternatives(spellings),
+               spellings.size() == candidates.size()
+                   ? ""
+                   : "\nor, for a column without a qualifier, give its subquery an alias or name "
+                     "one side of its key");
   }
   return error.At(SpanOf(name)).ToStatus();
 }
@@ -187,11 +201,17 @@ Status Vantage::UnknownRelation(NameParts qualifier, NameParts column) const {
     Names aliases_to_use;
     for (const SQLField* first : hiding) {
       const std::string& alias = first->qualifier()->table;
+      error.AlsoAt(PlaceOf(*first), "here it is named " + QuoteIfNeeded(alias));
+      if (!has_column(alias)) continue;
+      error.Offer(span, QuoteIfNeeded(alias));
       aliases_to_use.push_back(QuoteIfNeeded(alias) +
                                (column.empty() ? ".*" : "." + JoinNameParts(column)));
-      error.AlsoAt(PlaceOf(*first), "here it is named " + QuoteIfNeeded(alias));
-      if (has_column(alias)) error.Offer(span, QuoteIfNeeded(alias));
     }
+    if (aliases_to_use.empty())
+      return error.At(span)
+          .Detail(
+              "under its alias there is no such column, or an inner relation has that alias too")
+          .ToStatus();
     return error.At(span).Hint("write ", Alternatives(aliases_to_use)).ToStatus();
   }
 

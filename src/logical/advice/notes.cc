@@ -1,6 +1,12 @@
 #include "logical/advice/notes.h"
 
+#include <arrow/type.h>
+
 namespace bowstring {
+
+std::shared_ptr<arrow::Schema> UnknownColumns() {
+  return arrow::schema({{std::string(kUnknownColumns), arrow::null()}});
+}
 
 void NameTrace::Report(const Status& failure) {
   using enum ErrorCode;

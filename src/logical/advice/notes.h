@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "common/collections.h"
 #include "common/identifier.h"
 #include "logical/plan_node.h"
 
@@ -40,6 +41,7 @@ struct QueryNotes {
 // A relation that could not be planned has just a column of this name. No name is blamed for being
 // missing from it.
 inline constexpr std::string_view kUnknownColumns{"\0?", 2};
+std::shared_ptr<arrow::Schema> UnknownColumns();
 
 // What planning a statement found out about its names. With one, planning goes on after a fault:
 // the faulty expression becomes NULL, and the faulty table one of kUnknownColumns.
@@ -78,5 +80,21 @@ struct NameTrace {
   // For a failure of more than one expression, which an earlier fault may have caused.
   void Report(const Status& failure);
 };
+
+// What `find` gives for each of a list of names. A trace, which may be null, gets every failure.
+template <typename Names, typename Find>
+auto FindEach(const Names& names, NameTrace* trace, Find find) {
+  using Found = std::decay_t<decltype(*find(names[0]))>;
+  std::vector<Found> all;
+  Status failure;
+  for (const auto& name : names) {
+    const Result<Found> found = find(name);
+    if (found.ok()) all.push_back(*found);
+    failure &= found.status();
+    if (!found.ok() && trace == nullptr) break;
+    if (!found.ok()) trace->Report(found.status());
+  }
+  return failure.ok() ? Result<std::vector<Found>>(std::move(all)) : failure;
+}
 
 }  // namespace bowstring

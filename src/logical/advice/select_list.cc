@@ -170,7 +170,7 @@ void Advise(const std::vector<SQLField>& fields, const SelectList& list,
     label->second.push_back(is_starred ? mender.Source(i).QualifiedName() : "");
   }
   for (const auto& [place, names] : labels)
-    error->AlsoAt(place, names[0].empty() ? "this has such a name too" : "gives " + Some(names));
+    error->AlsoAt(place, names[0].empty() ? "one of them" : "gives " + Some(names));
 
   Names ways;
   const auto offer = [&](const std::optional<Fix>& fix, const std::string& how) {
@@ -182,8 +182,7 @@ void Advise(const std::vector<SQLField>& fields, const SelectList& list,
   };
   offer(mender.Renaming(), "rename with AS");
   offer(mender.Excepting(), "leave out with EXCEPT");
-  if (ways.empty())
-    ways.emplace_back("give the columns different names where they are first selected");
+  if (ways.empty()) ways.emplace_back("give their subquery an alias, or rename them inside it");
   ways.push_back(Concat("have them renamed: ", kSetting));
   error->Hint(JoinTexts(ways, "\nor "));
 }
@@ -210,8 +209,8 @@ Status DuplicateOutput(const std::vector<SQLField>& fields, const SelectList* li
     if (fields[i].qualifier() && fields[i].name() == fields[clashing[0]].name())
       sources.push_back(fields[i].QualifiedName());
   }
-  Error error(ErrorCode::kDuplicateOutput, "the result has more than one column named ",
-              Some(names));
+  Error error(ErrorCode::kDuplicateOutput, "the result has more than one column named ", names[0],
+              names.size() > 1 ? ", and likewise " + Some({names.begin() + 1, names.end()}) : "");
   if (sources.size() > 1 && sources[0] != sources[1])
     error.Detail("a result has no qualifiers to tell ", Some(sources), " apart");
   if (list != nullptr) {

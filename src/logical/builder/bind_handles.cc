@@ -6,12 +6,13 @@
 namespace bowstring {
 namespace {
 
-bool Continues(const SQLField& field, ColumnId ancestor) {
+// Null unless the field continues that column.
+const ColumnOrigin* AncestorOf(const SQLField& field, ColumnId ancestor) {
   for (const ColumnOrigin* step = field.reach().origin.get(); step != nullptr;
        step = step->parent.get()) {
-    if (step->id == ancestor) return true;
+    if (step->id == ancestor) return step;
   }
-  return false;
+  return nullptr;
 }
 
 // Keeps the one column, among those it is shown, that continues an ancestor.
@@ -20,7 +21,7 @@ class Heir {
   explicit Heir(ColumnId ancestor) : ancestor_(ancestor) {}
 
   Status Consider(const SQLField& field) {
-    if (!Continues(field, ancestor_)) return Status::OK();
+    if (AncestorOf(field, ancestor_) == nullptr) return Status::OK();
     if (found_ != nullptr && found_->id() != field.id()) {
       return Error(ErrorCode::kAmbiguousColumn, "the handle to column ", Quoted(field.name()),
                    " is ambiguous")
@@ -33,6 +34,12 @@ class Heir {
   }
 
   const SQLField* found() const { return found_; }
+
+  void NoteIfAliased(const Environment& environment) const {
+    if (found_ == nullptr || !found_->qualifier() || environment.aliased_uses == nullptr) return;
+    const auto& before = AncestorOf(*found_, ancestor_)->qualifier;
+    if (!before || *before != *found_->qualifier()) environment.aliased_uses->insert(ancestor_);
+  }
 
  private:
   ColumnId ancestor_;
@@ -52,6 +59,7 @@ Result<Reference> Binder::BindHandle(const syntax::Handle& handle) {
   const auto [begin, end] = by_origin_.equal_range(handle.origin->root);
   for (auto entry = begin; entry != end; ++entry)
     RETURN_IF_ERROR(heir.Consider(columns_.field(entry->second)));
+  heir.NoteIfAliased(environment_);
   if (heir.found() != nullptr) return Picked(*heir.found(), {});
   return Error(ErrorCode::kUnknownColumn, "the handle to column ", Quoted(handle.name),
                " reaches no column of this frame")
@@ -60,7 +68,24 @@ Result<Reference> Binder::BindHandle(const syntax::Handle& handle) {
       .ToStatus();
 }
 
+Result<Relation> Binder::Enclose(const Relation& frame) const {
+  for (const ColumnId use : frame.aliased_uses) {
+    for (const SQLField& field : columns_.fields()) {
+      if (AncestorOf(field, use) == nullptr) continue;
+      return Error(ErrorCode::kAmbiguousColumn, "the subquery's handle to column ",
+                   Quoted(field.name()), " is ambiguous")
+          .Detail("its frame is both this one and, under an alias, inside the subquery")
+          .Hint("give this frame an alias too; take its columns with that one's outer method, and ",
+                "the subquery's from its own alias")
+          .ToStatus();
+    }
+  }
+  return Correlate(frame);
+}
+
 Result<Relation> Binder::Correlate(const Relation& frame) const {
+  if (environment_.aliased_uses != nullptr)
+    environment_.aliased_uses->insert(frame.aliased_uses.begin(), frame.aliased_uses.end());
   Relation copy = frame.Copy();
   ColumnSubstitutes substitutes;
   for (const ExprPtr& use : OuterReferences(copy.plan)) {
@@ -69,6 +94,7 @@ Result<Relation> Binder::Correlate(const Relation& frame) const {
     for (const SQLField& field : columns_.fields()) RETURN_IF_ERROR(heir.Consider(field));
     // It may be a column of a frame further out.
     if (heir.found() == nullptr) continue;
+    heir.NoteIfAliased(environment_);
     const ExprPtr column = MakeColumn(*heir.found());
     if (!column->type()->Equals(*use->type())) {
       return Error(ErrorCode::kTypeMismatch, "the outer column ", Quoted(heir.found()->name()),

@@ -17,7 +17,7 @@ Result<Reference> AccessFields(Reference reference, NameParts fields) {
 
 // `items` are the star's columns.
 Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchema& columns,
-                                        syntax::NodeList items) {
+                                        syntax::NodeList items, NameTrace* trace) {
   std::vector<bool> changed(items.size());
   const auto find = [&](NameParts name) -> Result<int> {
     ASSIGN_OR_RETURN(const int index, FindColumn(columns, name));
@@ -30,10 +30,8 @@ Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchem
     changed[index] = true;
     return index;
   };
-  for (const Name& name : star.As<syntax::Star>()->except) {
-    ASSIGN_OR_RETURN(const int index, find(name));
-    items[index] = nullptr;
-  }
+  ASSIGN_OR_RETURN(const auto excepted, FindEach(star.As<syntax::Star>()->except, trace, find));
+  for (const int index : excepted) items[index] = nullptr;
   for (const syntax::NodePtr& replacement : star.args) {
     const Identifier& name = replacement->As<syntax::Alias>()->name;
     const Result<int> target = find({&name, 1});
@@ -159,7 +157,7 @@ Result<syntax::NodeList> Binder::ExpandStar(const syntax::Node& star) {
     const auto select = [&](const SQLField& field) {
       return syntax::Make(syntax::Resolved{field}, {}, star.span);
     };
-    return ApplyModifiers(star, SQLSchema(fields), Map(fields, select));
+    return ApplyModifiers(star, SQLSchema(fields), Map(fields, select), environment_.trace);
   }
   if (qualifier.empty())
     return Error(ErrorCode::kInvalidQuery, "a star needs a FROM clause").At(star.span).ToStatus();
@@ -179,7 +177,8 @@ Result<syntax::NodeList> Binder::ExpandStruct(const syntax::Node& star) {
   const auto select = [&](const auto& field) {
     return syntax::Make(syntax::Field{{field->name(), star.span}}, {column}, star.span);
   };
-  return ApplyModifiers(star, SQLSchema::FromArrow(fields), Map(fields.fields(), select));
+  return ApplyModifiers(star, SQLSchema::FromArrow(fields), Map(fields.fields(), select),
+                        environment_.trace);
 }
 
 }  // namespace bowstring

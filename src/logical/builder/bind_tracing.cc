@@ -29,7 +29,10 @@ Result<ExprPtr> Binder::Recover(Result<ExprPtr> bound, size_t stand_ins_before) 
     Diagnostic error = Diagnostic::From(bound.status());
     if (error.code == ErrorCode::kLimitExceeded || error.code == ErrorCode::kCancelled)
       return bound;
-    if (trace->stand_ins == stand_ins_before || error.code == ErrorCode::kUnknownFunction ||
+    // Such as a row that is compared with the star of an unknown table.
+    const bool may_follow = trace->stand_ins > stand_ins_before ||
+                            (trace->has_unknown_table && error.code == ErrorCode::kInvalidQuery);
+    if (!may_follow || error.code == ErrorCode::kUnknownFunction ||
         error.code == ErrorCode::kDuplicateAlias)
       trace->errors.push_back(std::move(error));
   }
@@ -46,9 +49,15 @@ Result<Reference> Binder::RecoverName(const Status& failure, NameParts name) con
     for (const int index : scope->columns_.IndicesNamed(kUnknownColumns)) {
       const SQLField& unknown = scope->columns_.field(index);
       is_excused |= error.code != ErrorCode::kAmbiguousColumn &&
-                    (name.size() == 1 || IsQualifiedBy(unknown, name.first(1)) ||
+                    (name.size() == 1 || error.code == ErrorCode::kUnknownTable ||
+                     IsQualifiedBy(unknown, name.first(1)) ||
                      IsQualifiedBy(unknown, name.first(name.size() - 1)));
     }
+  }
+  for (size_t parts = 1; trace->stand_ins > 0 && parts < name.size(); ++parts) {
+    const Vantage here = Here();
+    const auto start = here.Find(name.first(parts));
+    is_excused |= start && IsNull(here.field(*start).type());
   }
   // A query further out will most likely ask for the name that was meant.
   const Result<Name> meant =

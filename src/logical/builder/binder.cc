@@ -112,7 +112,10 @@ Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
             const auto found = environment_.parameters.find(parameter.name);
             if (found != environment_.parameters.end())
               return MakeLiteral(found->second, node->span);
-            if (environment_.trace != nullptr) return MakeLiteral(Value(), node->span);
+            if (environment_.trace != nullptr) {
+              ++environment_.trace->stand_ins;
+              return MakeLiteral(Value());
+            }
             return Error(ErrorCode::kInvalidArgument, "no value was given for $", parameter.name)
                 .ToStatus();
           },
@@ -287,7 +290,7 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
   }
   const syntax::Query& query = *subquery.query;
   ASSIGN_OR_RETURN(const Relation relation,
-                   query.frame ? query.frame().Map([&](const Relation& r) { return Correlate(r); })
+                   query.frame ? query.frame().Map([&](const Relation& r) { return Enclose(r); })
                                : environment_.plan_subquery(query, this));
   PlanPtr plan = relation.VisiblePlan();
   const std::vector<SQLField> fields = plan->schema().fields();

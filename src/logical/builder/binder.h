@@ -27,6 +27,8 @@ struct Environment {
   std::shared_ptr<const std::string> source;
   const QueryNotes* notes = nullptr;
   NameTrace* trace = nullptr;
+  // For a DataFrame's step: where it adds to Relation::aliased_uses.
+  ColumnSet* aliased_uses = nullptr;
 
   static Environment InZone(std::string time_zone);
 };
@@ -79,6 +81,8 @@ class Binder {
 
   // A copy of a DataFrame's plan, in which the outer columns that are of this scope are bound.
   Result<Relation> Correlate(const Relation& frame) const;
+  // The same for a subquery, which fails if one of its handles could be of this scope too.
+  Result<Relation> Enclose(const Relation& frame) const;
 
   // Makes a select alias the last resort for later names.
   void DefineAlias(const SQLField& field, ExprPtr expression);

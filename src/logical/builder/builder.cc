@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include "common/collections.h"
 #include "functions/coercion.h"
@@ -13,6 +14,13 @@ namespace bowstring {
 
 Status CheckComparable(const TypePtr& type, Span span) {
   return WithSpan(ComparisonType(std::array{Argument{CanonicalType(type)}}).status(), span);
+}
+
+std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a,
+                                          const arrow::Field& b) {
+  if (!a->type()->Equals(*b.type())) return nullptr;
+  const bool agrees = a->HasMetadata() && b.HasMetadata() && a->metadata()->Equals(*b.metadata());
+  return agrees ? a : a->RemoveMetadata();
 }
 
 Relation Builder::Scan(std::shared_ptr<const BaseTable> table, Qualifier name) {
@@ -66,6 +74,9 @@ Result<Relation> Builder::Unnest(const syntax::NodeList& lists, const std::strin
   for (const syntax::NodePtr& list : lists) {
     ASSIGN_OR_RETURN(const ExprPtr element,
                      binder.Bind(syntax::Make(syntax::Call{{"unnest"}}, {list}, list->span)));
+    // With a trace, a faulty list has become NULL.
+    if (!element->Is<expr::Column>())
+      return Error(ErrorCode::kInvalidQuery, "UNNEST needs a list").ToStatus();
     const auto& pending = binder.unnests().columns;
     const auto source = std::ranges::find(pending, element->As<expr::Column>()->id,
                                           [](auto& c) { return c.field.id(); });

@@ -86,6 +86,11 @@ class Builder {
   Binder* outer_;
 };
 
+// For values that come from either field: `a`, with its metadata if both have that. Null unless
+// their declared types are equal.
+std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a,
+                                          const arrow::Field& b);
+
 // Fails unless the values can be sorted, grouped and told apart.
 Status CheckComparable(const TypePtr& type, Span span = {});
 

@@ -69,6 +69,36 @@ Result<std::vector<std::string>> AlignByName(const std::vector<Relation>& inputs
   return Map(all, [](const SQLField& field) { return field.name(); });
 }
 
+// The field of column `index`, if every input declares it alike; or else null.
+std::shared_ptr<arrow::Field> SharedField(const std::vector<Relation>& inputs,
+                                          const std::vector<Columns>& columns, size_t index) {
+  std::shared_ptr<arrow::Field> shared;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto* column = columns[i][index]->As<expr::Column>();
+    if (column == nullptr) return nullptr;
+    const SQLSchema& names = inputs[i].names;
+    const auto& own = names.field(names.IndexOf(column->id)).field();
+    shared = i == 0 ? own : CommonField(shared, *own);
+    if (shared == nullptr) return nullptr;
+  }
+  return shared;
+}
+
+// Whether `plan` is such a union, and its columns are `fields` without a change.
+bool IsUnionAs(const PlanPtr& plan, const Columns& columns, const std::vector<SQLField>& fields,
+               SetOperator op, bool all) {
+  const auto* earlier = plan->As<plan::SetOperation>();
+  const auto type_of = [](const SQLField& field) { return CanonicalType(field.type()); };
+  return op == SetOperator::kUnion && earlier != nullptr && earlier->op == op &&
+         earlier->all == all &&
+         std::ranges::equal(earlier->fields, columns,
+                            [](const SQLField& own, const ExprPtr& e) {
+                              return e->Is<expr::Column>() && e->As<expr::Column>()->id == own.id();
+                            }) &&
+         std::ranges::equal(earlier->fields, fields,
+                            [&](auto& a, auto& b) { return type_of(a)->Equals(*type_of(b)); });
+}
+
 std::vector<SQLField> NewRelation(const std::vector<SQLField>& like) {
   const auto nullable =
       Map(like, [](const SQLField& field) { return field.field()->WithNullable(true); });
@@ -95,12 +125,20 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name,
         CommonType(Map(columns, [&](const Columns& own) { return ArgumentOf(own[i]); })));
     if (!all || op != SetOperator::kUnion) RETURN_IF_ERROR(CheckComparable(type));
     const auto origin = i < first.size() ? first[i].reach().origin : nullptr;
-    fields.push_back(SQLField(arrow::field(names[i], type)).WithReach({relation, false, origin}));
+    const auto field = SharedField(inputs, columns, i);
+    fields.push_back(SQLField(field ? field->WithName(names[i])->WithNullable(true)
+                                    : arrow::field(names[i], type))
+                         .WithReach({relation, false, origin}));
   }
   std::vector<PlanPtr> plans(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     ASSIGN_OR_RETURN(plans[i],
                      CastColumns(inputs[i].plan, columns[i], fields, environment_.context));
+  }
+  // A union of a union is one node, so that a long chain of steps is not a deep plan.
+  if (IsUnionAs(inputs[0].plan, columns[0], fields, op, all)) {
+    plans.erase(plans.begin());
+    plans.insert(plans.begin(), inputs[0].plan->inputs().begin(), inputs[0].plan->inputs().end());
   }
   const auto named = [&](const PlanPtr& plan) {
     return Relation{plan, plan->schema(), by_name ? nullptr : Positional(inputs[0].written)};

@@ -23,9 +23,10 @@ Name NaturalColumns(const Relation& left, const Relation& right) {
   return names;
 }
 
-Result<std::vector<Key>> FindKeys(const Relation& left, const Relation& right, const Name& names) {
+Result<std::vector<Key>> FindKeys(const Relation& left, const Relation& right, const Name& names,
+                                  NameTrace* trace) {
   std::vector<Key> keys;
-  for (const Identifier& name : names) {
+  return FindEach(names, trace, [&](const Identifier& name) -> Result<Key> {
     const auto find = [&](const Relation& side, const char* which) -> Result<int> {
       const Result<int> index = FindColumn(side.names, {&name, 1});
       if (index.ok()) return *index;
@@ -52,9 +53,8 @@ Result<std::vector<Key>> FindKeys(const Relation& left, const Relation& right, c
           .At(name.span)
           .ToStatus();
     }
-    keys.push_back(key);
-  }
-  return keys;
+    return keys.emplace_back(key);
+  });
 }
 
 std::vector<SQLField> SideNames(const Relation& side, bool is_padded) {
@@ -81,8 +81,9 @@ SQLField MergeKey(JoinType type, const SQLField& left, const SQLField& right,
         .WithQualifier(nullptr)
         .WithReach({left.reach().relation, false, side.reach().origin});
   }
-  const SQLField field =
-      SQLField(arrow::field(left.name(), value->type())).WithReach({left.reach().relation});
+  const auto shared = CommonField(left.field(), *right.field());
+  const SQLField field = SQLField(shared ? shared : arrow::field(left.name(), value->type()))
+                             .WithReach({left.reach().relation});
   computed->push_back({field, value});
   return field;
 }
@@ -115,7 +116,10 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
   std::vector<ExprPtr> equalities;
   ASSIGN_OR_RETURN(
       const auto keys,
-      FindKeys(left, right, spec.natural ? NaturalColumns(left, right) : spec.using_columns));
+      FindKeys(left, right, spec.natural ? NaturalColumns(left, right) : spec.using_columns,
+               environment_.trace));
+  // Without a trace, so that nothing stands in for a comparison that fails.
+  const Environment strict{environment_.context};
   for (const Key key : keys) {
     SQLField& a = left_names[key.left];
     SQLField& b = right_names[key.right];
@@ -123,7 +127,7 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
         syntax::Make(syntax::Comparison{CompareOp::kEqual},
                      {syntax::Make(syntax::Resolved{a}), syntax::Make(syntax::Resolved{b})},
                      SpanOf(spec.using_columns));
-    ASSIGN_OR_RETURN(equalities.emplace_back(), Scope({}, {"USING"}).Bind(test));
+    ASSIGN_OR_RETURN(equalities.emplace_back(), Builder(strict).Scope({}, {"USING"}).Bind(test));
     if (!join.outputs_right()) continue;
     names.push_back(MergeKey(spec.type, a, b, equalities.back(), &computed));
     a = NeedingQualifier(a);

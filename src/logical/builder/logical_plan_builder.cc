@@ -79,8 +79,13 @@ template <typename Step>
 LogicalPlanBuilder LogicalPlanBuilder::Then(Step step) const {
   const Result<Relation> next = Guarded([&]() -> Result<Relation> {
     RETURN_IF_ERROR(plan_);
-    const Environment environment = surroundings_->MakeEnvironment();
-    return step(Builder(environment), plan_->relation());
+    const Relation& input = plan_->relation();
+    ColumnSet aliased_uses(input.aliased_uses.begin(), input.aliased_uses.end());
+    Environment environment = surroundings_->MakeEnvironment();
+    environment.aliased_uses = &aliased_uses;
+    ASSIGN_OR_RETURN(Relation output, Result<Relation>(step(Builder(environment), input)));
+    output.aliased_uses.assign(aliased_uses.begin(), aliased_uses.end());
+    return output;
   });
   return Surroundings::Start(next, surroundings_);
 }
@@ -299,8 +304,9 @@ LogicalPlanBuilder LogicalPlanBuilder::Limit(std::optional<int64_t> count, int64
 LogicalPlanBuilder LogicalPlanBuilder::Combine(SetOperator op, const LogicalPlanBuilder& other,
                                                bool all, bool by_name) const {
   return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
-    RETURN_IF_ERROR(other.plan_);
-    return builder.Combine(op, all, by_name, {input, other.plan_->relation().Copy()});
+    ASSIGN_OR_RETURN(Relation second, RelationOf(other));
+    ASSIGN_OR_RETURN(second, builder.Scope({}, {"a set operation"}).Correlate(second));
+    return builder.Combine(op, all, by_name, {input, second});
   });
 }
 

@@ -159,6 +159,16 @@ class SelectBuilder {
     return Status::OK();
   }
 
+  // With a trace, the first item stands in for one that is not found.
+  Result<std::optional<size_t>> FirstInstead(const Status& failure) {
+    // A star over an unknown table may have any number of columns.
+    const NameTrace* trace = binder_.environment().trace;
+    if (trace == nullptr || !trace->has_unknown_table)
+      RETURN_IF_ERROR(binder_.Recover(failure, binder_.stand_ins()));
+    has_faulty_key_ = true;
+    return 0;
+  }
+
   // The select item that a plain integer stands for.
   Result<std::optional<size_t>> Ordinal(const NodePtr& node) {
     const auto* literal = node->As<syntax::Literal>();
@@ -167,10 +177,18 @@ class SelectBuilder {
     written_.is_positional = true;
     const Int128 position = *literal->value.AsInteger();
     if (position >= 1 && position <= Int128{item_count_}) return static_cast<size_t>(position - 1);
-    return Error(ErrorCode::kInvalidQuery, "the select list has no position ",
-                 ValueText(literal->value))
-        .At(node->span)
-        .ToStatus();
+    return FirstInstead(Error(ErrorCode::kInvalidQuery, "the select list has no position ",
+                              ValueText(literal->value))
+                            .At(node->span)
+                            .ToStatus());
+  }
+
+  // Where the outputs are columns of the FROM, there is more to say of them.
+  Status AmbiguousOutput(std::span<const int> matches, NameParts name, const Status& plain) const {
+    const auto is_column = [&](int i) { return !is_aliased_[i] && written_.columns[i] >= 0; };
+    if (written_.columns.empty() || !std::ranges::all_of(matches, is_column)) return plain;
+    return binder_.Here().Ambiguous(0, Map(matches, [&](int i) { return written_.columns[i]; }),
+                                    name);
   }
 
   // The select item that a bare name in ORDER BY stands for.
@@ -188,7 +206,9 @@ class SelectBuilder {
       return !is_aliased_[i] && columns_[i].expr->Equals(*columns_[matches[0]].expr);
     };
     if (std::ranges::all_of(matches, is_first)) return matches[0];
-    ASSIGN_OR_RETURN(const int index, ChooseColumn(outputs_, matches, column->name));
+    const Result<int> chosen = ChooseColumn(outputs_, matches, column->name);
+    if (!chosen.ok()) return AmbiguousOutput(matches, column->name, chosen.status());
+    const int index = *chosen;
     // Spelling alone does not choose between the columns of two relations.
     const auto is_rival = [&](int i) {
       return !is_aliased_[i] && !is_aliased_[index] &&
@@ -205,10 +225,7 @@ class SelectBuilder {
     ASSIGN_OR_RETURN(std::optional<size_t> index, Ordinal(node));
     if (!index) {
       const auto named = OutputNamed(node);
-      if (!named.ok())
-        return binder_.Recover(named.status(), binder_.stand_ins()).Map([](auto) {
-          return size_t{0};
-        });
+      if (!named.ok()) return FirstInstead(named.status()).Map([](auto) { return size_t{0}; });
       index = *named;
       if (index && !is_aliased_[*index])
         binder_.NoteSelected(node->As<syntax::Column>()->name[0], columns_[*index].expr);
@@ -227,7 +244,7 @@ class SelectBuilder {
 
   Status BindOrder(const syntax::OrderBy& order) {
     binder_.Enter({"ORDER BY", true, true, true});
-    written_.is_positional |= order.all;
+    written_.is_positional |= order.all || select_.distinct;
     for (size_t i = 0; i < (order.all ? item_count_ : order.items.size()); ++i) {
       if (order.all) RETURN_IF_ERROR(CheckComparable(columns_[i].expr->type()));
       ASSIGN_OR_RETURN(const size_t column, order.all ? i : BindKey(order.items[i].expr));

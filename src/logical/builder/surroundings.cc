@@ -5,18 +5,18 @@
 namespace bowstring {
 namespace {
 
-Result<Relation> Stamped(const Relation& relation) {
+Result<Relation> Stamped(Relation relation) {
   if (relation.plan->depth() > syntax::kMaxDepth) return syntax::TooDeep();
   const auto stamp = [](const SQLField& field) {
     SQLField::Reach reach = field.reach();
     auto origin = std::make_shared<ColumnOrigin>();
     if (reach.origin) origin->root = reach.origin->root;
+    origin->qualifier = field.qualifier();
     origin->parent = std::exchange(reach.origin, origin);
     return field.WithReach(std::move(reach));
   };
-  return Relation{relation.plan,
-                  SQLSchema(Map(relation.names.fields(), stamp), relation.names.metadata()),
-                  relation.written};
+  relation.names = SQLSchema(Map(relation.names.fields(), stamp), relation.names.metadata());
+  return relation;
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ Result<Relation> RelationOf(const LogicalPlanBuilder& builder) {
   return builder.Build().Map([](const LogicalPlan& plan) { return plan.relation(); });
 }
 
-Relation WithOriginsOf(const SQLSchema& before, const Relation& again) {
+Relation WithOriginsOf(const SQLSchema& before, Relation again) {
   if (!std::ranges::equal(before.fields(), again.names.fields(), {}, &SQLField::name,
                           &SQLField::name))
     return again;
@@ -56,7 +56,8 @@ Relation WithOriginsOf(const SQLSchema& before, const Relation& again) {
     reach.origin = before.field(i).reach().origin;
     fields[i] = fields[i].WithReach(std::move(reach));
   }
-  return {again.plan, SQLSchema(std::move(fields), again.names.metadata()), again.written};
+  again.names = SQLSchema(std::move(fields), again.names.metadata());
+  return again;
 }
 
 }  // namespace bowstring

@@ -27,6 +27,6 @@ class Surroundings {
 Result<Relation> RelationOf(const LogicalPlanBuilder& builder);
 
 // A frame's plan, made anew, with the identities that its columns had in `before`.
-Relation WithOriginsOf(const SQLSchema& before, const Relation& again);
+Relation WithOriginsOf(const SQLSchema& before, Relation again);
 
 }  // namespace bowstring
