@@ -139,13 +139,13 @@ TEST(SqlSchemaTest, FindsQualifiedNamesAndKeepsMetadata) {
 
 TEST(SessionTest, ADiagnosticPointsAtItsFault) {
   const Diagnostic diagnostic = Diagnostic::From(
-      SessionContext().Sql("SELECT 'é',\n  range.range FROM range(1) AS r").status());
+      SessionContext().Sql("SELECT 'é',\n  range.r FROM range(1) AS r").status());
   EXPECT_EQ(diagnostic.Render(),
             "error[unknown_table]: table \"range\" is hidden by its alias\n"
-            "2 |   range.range FROM range(1) AS r\n"
+            "2 |   range.r FROM range(1) AS r\n"
             "  |   ^^^^^\n"
-            "  |                                - here it is named r\n"
-            "  hint: write r.range");
+            "  |                            - here it is named r\n"
+            "  hint: write r.r");
 }
 
 TEST(SessionTest, DeepNestingIsRefusedWithoutACrash) {
