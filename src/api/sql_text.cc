@@ -16,7 +16,7 @@ using TextPtr = std::shared_ptr<const std::string>;
 
 // Passes over empty statements. Nothing at the end of the text.
 std::optional<Result<ast::Statement>> NextStatement(const std::string& text, size_t* position) {
-  const Status size = CheckTextSize(text);
+  Status size = CheckTextSize(text);
   if (!size.ok() && std::exchange(*position, text.size()) == 0) return size;
   while (*position < text.size()) {
     std::vector<Token> tokens = LexStatement(text, position);

@@ -12,7 +12,7 @@ namespace bowstring {
 
 // Plans a query, and carries out anything else. Nothing if the statement has no result.
 // `trace` is for a rehearsal.
-Result<std::optional<Planned>> RunStatement(const Session& session, const ast::Statement& statement,
+Result<std::optional<Planned>> RunStatement(const Session& origin, const ast::Statement& statement,
                                             const std::shared_ptr<const std::string>& source,
                                             const Parameters& parameters,
                                             NameTrace* trace = nullptr);

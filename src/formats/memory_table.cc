@@ -1,5 +1,6 @@
 #include "formats/memory_table.h"
 
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 

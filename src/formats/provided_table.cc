@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include <arrow/extension_type.h>
+#include <arrow/scalar.h>
 #include <arrow/table.h>
 
 #include "common/collections.h"

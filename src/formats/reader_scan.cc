@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "common/collections.h"
 #include "common/extension.h"

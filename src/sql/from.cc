@@ -240,7 +240,7 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   }
   if (function.with_ordinality)
     return Error(ErrorCode::kNotSupported, name, " does not take WITH ORDINALITY").ToStatus();
-  ASSIGN_OR_RETURN(const Relation rows, catalog_->CallTableFunction(call.name, arguments, options));
+  ASSIGN_OR_RETURN(Relation rows, catalog_->CallTableFunction(call.name, arguments, options));
   if (!is_series) return rows;
   return Builder::Alias(rows, {.table = name}, Name{{column}});
 }

@@ -138,8 +138,8 @@ TEST(SqlSchemaTest, FindsQualifiedNamesAndKeepsMetadata) {
 }
 
 TEST(SessionTest, ADiagnosticPointsAtItsFault) {
-  const Diagnostic diagnostic = Diagnostic::From(
-      SessionContext().Sql("SELECT 'é',\n  range.r FROM range(1) AS r").status());
+  const Diagnostic diagnostic =
+      Diagnostic::From(SessionContext().Sql("SELECT 'é',\n  range.r FROM range(1) AS r").status());
   EXPECT_EQ(diagnostic.Render(),
             "error[unknown_table]: table \"range\" is hidden by its alias\n"
             "2 |   range.r FROM range(1) AS r\n"

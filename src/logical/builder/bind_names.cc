@@ -77,7 +77,7 @@ Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
   }
   if (const auto* field = node->As<syntax::Field>()) {
     const size_t before = stand_ins();
-    ASSIGN_OR_RETURN(const Reference structure, BindReference(node->args[0]));
+    ASSIGN_OR_RETURN(Reference structure, BindReference(node->args[0]));
     if (stand_ins() > before) return structure;
     Result<Reference> part = AccessField(structure, field->name);
     return part.ok() ? part : RecoverName(part.status(), Name{{}, field->name});
