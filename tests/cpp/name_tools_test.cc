@@ -1,4 +1,6 @@
 // Fixes, checking and qualifying, tried on every statement of the .slt files.
+#include <regex>
+
 #include <gmock/gmock.h>
 
 #include "slt/slt_file.h"
@@ -77,6 +79,22 @@ TEST(NameToolsTest, CheckingFindsWhatRunningFinds) {
       EXPECT_THAT(found, testing::IsEmpty());
     else
       EXPECT_THAT(found, testing::Contains(code));
+  });
+}
+
+TEST(NameToolsTest, CheckingGetsPastAFaultAnywhere) {
+  const std::regex word(R"(\b[a-z]\w*)");
+  ForEachStatement([&](SessionContext& ctx, const SltRecord& record, const std::string&) {
+    const std::string& sql = record.sql;
+    if (!record.command.starts_with("query") || sql.size() > 200) return;
+    for (std::sregex_iterator at(sql.begin(), sql.end(), word), end; at != end; ++at) {
+      const std::string changed = std::string(sql).replace(at->position(), at->length(), "nope");
+      const auto query = ctx.Prepare(changed);
+      if (!query.ok() || !query->is_query()) continue;
+      std::vector<Diagnostic> errors = ErrorsOf(ctx, changed);
+      std::erase_if(errors, [](auto& error) { return error.code == ErrorCode::kDuplicateOutput; });
+      EXPECT_EQ(errors.empty(), query->Execute().status().ok()) << changed;
+    }
   });
 }
 
