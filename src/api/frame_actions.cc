@@ -46,9 +46,8 @@ class StartedReader : public arrow::RecordBatchReader {
 };
 
 Result<SchemaPtr> SchemaOf(const Session& session, const Relation& relation) {
-  const SessionOptions options = session.options();
-  ASSIGN_OR_RETURN(const SchemaPtr schema, OutputSchema(relation, options.duplicate_output_names));
-  return options.lineage_metadata ? WithLineage(*schema, session, relation) : schema;
+  ASSIGN_OR_RETURN(const SchemaPtr schema, session.OutputOf(relation));
+  return session.options().lineage_metadata ? WithLineage(*schema, session, relation) : schema;
 }
 
 Result<ReaderPtr> StreamOf(const Session& session, const Relation& relation,

@@ -294,8 +294,10 @@ class StatementRunner {
 
   Result<std::shared_ptr<MemoryTable>> Materialize(const ast::CreateTable& create) {
     ASSIGN_OR_RETURN(Relation rows, planner_.Plan(*create.query));
-    const Status names = OutputSchema(rows, DuplicateOutputNames::kError).status();
-    if (!names.ok() && create.column_aliases.empty()) {
+    const Status names = create.column_aliases.empty()
+                             ? OutputSchema(rows, DuplicateOutputNames::kError).status()
+                             : Status::OK();
+    if (!names.ok()) {
       // The same advice holds, but for its last line, the setting.
       Diagnostic failure = Diagnostic::From(names);
       failure.code = ErrorCode::kDuplicateColumn;
@@ -347,11 +349,12 @@ Status CheckTextSize(std::string_view text) {
 
 Status CheckAllUsed(const Parameters& parameters, const std::vector<std::string>& used) {
   const std::unordered_set<std::string_view> names(used.begin(), used.end());
-  if (ByName(parameters).size() < parameters.positional.size() + parameters.named.size())
+  const ScalarsByName values = ByName(parameters);
+  if (values.size() < parameters.positional.size() + parameters.named.size())
     return Error(ErrorCode::kInvalidArgument,
                  "two values are given for one parameter; their names match in any case")
         .ToStatus();
-  for (const auto& [name, value] : ByName(parameters)) {
+  for (const auto& [name, value] : values) {
     if (names.contains(name)) continue;
     return Error(ErrorCode::kInvalidArgument, "a value is given for $", name,
                  ", which the SQL does not use")

@@ -45,9 +45,10 @@ Result<Reference> Binder::RecoverName(const Status& failure, NameParts name) con
   if (trace == nullptr) return failure;
   Diagnostic error = Diagnostic::From(failure);
   bool is_excused = trace->has_failed_join && error.code == ErrorCode::kAmbiguousColumn;
-  for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
-    for (const int index : scope->columns_.IndicesNamed(kUnknownColumns)) {
-      const SQLField& unknown = scope->columns_.field(index);
+  const Vantage here = Here();
+  for (const Vantage::Scope& scope : here.scopes) {
+    for (const int index : scope.columns.IndicesNamed(kUnknownColumns)) {
+      const SQLField& unknown = scope.columns.field(index);
       is_excused |= error.code != ErrorCode::kAmbiguousColumn &&
                     (name.size() == 1 || error.code == ErrorCode::kUnknownTable ||
                      IsQualifiedBy(unknown, name.first(1)) ||
@@ -55,7 +56,6 @@ Result<Reference> Binder::RecoverName(const Status& failure, NameParts name) con
     }
   }
   for (size_t parts = 1; trace->stand_ins > 0 && parts < name.size(); ++parts) {
-    const Vantage here = Here();
     const auto start = here.Find(name.first(parts));
     is_excused |= start && IsNull(here.field(*start).type());
   }
