@@ -57,6 +57,9 @@ Classification Classify(ErrorCode code) {
     case kInternal:         return {ADBC_STATUS_INTERNAL, "XX000"};
     case kExtensionFailed:  return {ADBC_STATUS_UNKNOWN, "38000"};
     case kStreamConsumed:   return {ADBC_STATUS_INVALID_STATE, "24000"};
+    case kAccessDenied:     return {ADBC_STATUS_UNAUTHORIZED, "42501"};
+    case kNotOnWorker:
+    case kVersionMismatch:  return {ADBC_STATUS_INVALID_STATE, "55000"};
   }
   // clang-format on
   return {ADBC_STATUS_UNKNOWN, "HY000"};  // A code of a later library.

@@ -51,6 +51,9 @@ enum class ErrorCode : uint8_t {
   kStreamConsumed,
   kUnqualifiedColumn,  ///< A warning.
   kOuterColumn,        ///< A warning.
+  kAccessDenied,
+  kNotOnWorker,
+  kVersionMismatch,
 };
 
 /// \brief The code as users see it, such as "ambiguous_column".

@@ -23,9 +23,9 @@ enum class DuplicateOutputNames : uint8_t {
 struct BOWSTRING_API SessionOptions {
   /// Threads that one query may use; 0 means one for each core.
   int threads = 0;
-  /// Bytes that the operators of a session's queries may hold together; 0 means no limit.
-  int64_t memory_limit = 0;
-  /// Where temporary files may go. No operator writes any: past `memory_limit`, a query fails.
+  /// Bytes that a session's queries may hold together; 0 means no limit.
+  int64_t memory_limit = DefaultMemoryLimit();
+  /// Where rows go that do not fit in `memory_limit`; empty means the system's folder for that.
   std::string temp_directory{};
   /// How long a query may run; zero means for ever.
   std::chrono::milliseconds timeout{0};
@@ -37,12 +37,24 @@ struct BOWSTRING_API SessionOptions {
   /// Whether each result field's metadata names the source columns that its values come from.
   bool lineage_metadata = false;
 
+  /// Whether files may be read and written at all.
+  bool file_access = true;
+  /// If there are any, only files below these folders may be read and written.
+  std::vector<std::string> allowed_directories{};
+  /// Whether SQL's SET and RESET are refused.
+  bool lock_settings = false;
+
   /// Whether to optimize plans. Answers are the same either way.
   bool optimizer = true;
   /// Names of optimizer rules to leave out; comma-separated as text.
   std::vector<std::string> disabled_rules{};
   /// Whether to check the plan's consistency after every optimizer rule.
   bool verify_plans = false;
+  /// Whether operators spill as if memory were short. Answers are the same either way.
+  bool force_spilling = false;
+
+  /// \brief 80% of the machine's memory, or of the control group's if that is less.
+  static int64_t DefaultMemoryLimit();
 
   /// \brief Change one setting from its text, as in `Set("memory_limit", "2GiB")`.
   arrow::Status Set(std::string_view name, std::string_view value);

@@ -23,9 +23,10 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({
     "out_of_memory",      "cancelled",        "timeout",
     "internal",           "ambiguous_file",   "wrong_guess",
     "extension_failed",   "stream_consumed",  "unqualified_column",
-    "outer_column",
+    "outer_column",       "access_denied",    "not_on_worker",
+    "version_mismatch",
 });
-static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kOuterColumn) + 1);
+static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kVersionMismatch) + 1);
 
 struct DiagnosticDetail : arrow::StatusDetail {
   explicit DiagnosticDetail(Diagnostic carried) : diagnostic(std::move(carried)) {}

@@ -10,6 +10,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/machine_memory.h"
 #include "common/time_zone.h"
 
 namespace bowstring {
@@ -131,6 +132,9 @@ const auto kSettings = std::to_array<Setting>({
     {"verify_plans", "true or false",
      [](auto& o, auto text) { return ParseSwitch(text, &o.verify_plans); },
      [](const auto& o) { return SwitchText(o.verify_plans); }},
+    {"force_spilling", "true or false",
+     [](auto& o, auto text) { return ParseSwitch(text, &o.force_spilling); },
+     [](const auto& o) { return SwitchText(o.force_spilling); }},
 });
 
 Result<const Setting*> FindSetting(std::string_view name) {
@@ -156,6 +160,11 @@ Status SessionOptions::Set(std::string_view name, std::string_view value) {
 Result<std::string> SessionOptions::Get(std::string_view name) const {
   ASSIGN_OR_RETURN(const Setting* setting, FindSetting(name));
   return setting->get(*this);
+}
+
+int64_t SessionOptions::DefaultMemoryLimit() {
+  static const int64_t limit = std::min(PhysicalMemory(), ControlGroupMemory("/")) / 5 * 4;
+  return limit;
 }
 
 std::vector<std::string> SessionOptions::Names() {
