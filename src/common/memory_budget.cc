@@ -5,14 +5,16 @@
 namespace bowstring {
 
 bool MemoryBudget::TryAcquire(int64_t bytes) {
-  const int64_t used = used_ += bytes;
-  if (limit_ == 0 || used <= limit_) return true;
-  used_ -= bytes;
+  // Adding first and taking back would let a refused request fail the others' too.
+  for (int64_t used = used_; bytes <= limit_ - used || bytes == 0;) {
+    if (used_.compare_exchange_weak(used, used + bytes)) return true;
+  }
   return false;
 }
 
-MemoryReservation::MemoryReservation(std::shared_ptr<MemoryBudget> budget, std::string holder)
-    : budget_(std::move(budget)), holder_(std::move(holder)) {}
+MemoryReservation::MemoryReservation(std::shared_ptr<MemoryBudget> budget, std::string holder,
+                                     const char* advice)
+    : budget_(std::move(budget)), holder_(std::move(holder)), advice_(advice) {}
 
 MemoryReservation::~MemoryReservation() { budget_->Release(held_); }
 
@@ -21,7 +23,7 @@ Status MemoryReservation::Grow(size_t bytes) {
     return Error(ErrorCode::kOutOfMemory, "the ", holder_, " does not fit in the memory limit")
         .Detail("the limit is ", budget_->limit(), " bytes, of which ", budget_->used(),
                 " are in use, and ", bytes, " more are needed")
-        .Hint("raise memory_limit")
+        .Hint("raise memory_limit", advice_ != nullptr ? Concat(", or ", advice_) : "")
         .ToStatus();
   }
   const int64_t held = held_ += static_cast<int64_t>(bytes);

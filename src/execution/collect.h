@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "execution/pipeline.h"
+#include "execution/spill/blocks.h"
 
 namespace bowstring {
 
@@ -47,28 +48,17 @@ class OrderedCollector : public Sink {
   std::deque<Keeper> workers_;
 };
 
-Result<std::vector<Batch>> CollectBatches(const Pipeline& input, const QueryContext& query,
-                                          MemoryReservation* memory);
+// Runs a pipeline, and lets go of all that it held.
+Status Drain(Pipeline input, const QueryContext& query, Sink* sink);
 
-// All rows as one batch of flat columns.
-Result<Batch> CollectRows(const Pipeline& input, const QueryContext& query,
-                          MemoryReservation* memory);
+// All rows, in memory for as long as there is room.
+Result<Blocks> StoreRows(Pipeline input, const MemoryPtr& memory);
+Pipeline ReadStored(Blocks blocks, SQLSchema schema, const QueryContext& query);
+
+// All rows as one batch of flat columns. With a `query`, its threads share the work.
 Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& schema,
-                                 const QueryContext& query);
-
-// Batches that are kept, and the memory that is reserved for them.
-struct StoredRows {
-  StoredRows(const QueryContext& query, std::string holder) : memory(query, std::move(holder)) {}
-
-  OperatorMemory memory;
-  std::vector<Batch> batches;
-};
-
-Pipeline ReadStored(const std::shared_ptr<const StoredRows>& rows, SQLSchema schema,
-                    const QueryContext& query);
-
-// Stops the input as soon as it has the rows.
-Result<Pipeline> RunLimit(const Pipeline& input, const plan::Limit& limit,
-                          const QueryContext& query);
+                                 const QueryContext* query = nullptr);
+// The same, reserved from `memory`.
+Result<Batch> LoadRows(Blocks blocks, const SQLSchema& schema, OperatorMemory* memory);
 
 }  // namespace bowstring

@@ -1,10 +1,13 @@
 #include "execution/executor.h"
 
 #include <arrow/table.h>
+#include <arrow/util/byte_size.h>
 #include <fmt/format.h>
 
+#include "common/stop_point.h"
 #include "execution/plan_runner.h"
 #include "logical/plan_printer.h"
+#include "vector/compact.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -20,22 +23,35 @@ std::string Describe(const NodeProfile& profile) {
   std::string text = fmt::format("  ({} rows, {:.2f} ms", profile.rows.load(),
                                  static_cast<double>(profile.nanoseconds) / 1e6);
   if (profile.peak_bytes > 0) text += fmt::format(", {} KiB", (profile.peak_bytes + 1023) / 1024);
+  if (profile.spilled_bytes > 0)
+    text += fmt::format(", spilled {} KiB", (profile.spilled_bytes + 1023) / 1024);
   return text + (profile.note.empty() ? ")" : ", " + profile.note + ")");
 }
 
 }  // namespace
 
+size_t ResultBytes(const arrow::RecordBatch& batch) {
+  return arrow::util::TotalBufferSize(batch) + (kBytesPerVector * (batch.num_columns() + 1));
+}
+
 Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
                                                   const std::shared_ptr<arrow::Schema>& schema,
                                                   const QueryContext& query) {
+  const CurrentQuery current(&query);
   ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(query).OpenAll(plan));
+  MemoryReservation memory(query.budget(), "result", "stream the rows or write them to a file");
   OrderedCollector<std::shared_ptr<arrow::RecordBatch>> collector(
-      [&](const Batch& batch) { return ToArrow(batch, schema); });
+      [&](const Batch& batch) -> Result<std::shared_ptr<arrow::RecordBatch>> {
+        ASSIGN_OR_RETURN(auto converted, ToArrow(batch, schema));
+        RETURN_IF_ERROR(memory.Grow(ResultBytes(*converted)));
+        return converted;
+      });
   RETURN_IF_ERROR(pipeline.Run(query, &collector));
   return arrow::Table::FromRecordBatches(schema, collector.Finish());
 }
 
 Result<std::string> AnalyzePlan(const PlanPtr& plan, const QueryContext& query) {
+  const CurrentQuery current(&query);
   Profiles profiles;
   {
     ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(query, &profiles).OpenAll(plan));

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 
+#include "common/stop_point.h"
 #include "execution/profile.h"
 
 namespace bowstring {
@@ -16,6 +17,7 @@ namespace {
 struct Job {
   const std::function<Status(size_t)>* task;
   size_t count;
+  const QueryContext* query;
   NodeProfile* profile;
   std::mutex mutex;
   std::condition_variable idle;
@@ -30,6 +32,7 @@ struct Job {
       ++running;
       lock.unlock();
       const Status result = Guarded([&] {
+        const CurrentQuery current(query);
         const Charge charge(profile);
         return (*task)(index);
       });
@@ -99,7 +102,7 @@ class Pool {
 
 Status ParallelFor(const QueryContext& query, size_t count,
                    const std::function<Status(size_t)>& task) {
-  const auto job = std::make_shared<Job>(&task, count, Charge::Current());
+  const auto job = std::make_shared<Job>(&task, count, &query, Charge::Current());
   if (const size_t workers = std::min(count, query.threads()); workers > 1)
     Pool::Get().Offer(job, workers - 1);
   job->Work();

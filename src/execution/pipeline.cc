@@ -80,21 +80,38 @@ class Pipeline::Runner {
   Status Run(const std::vector<Branch>& branches) {
     for (const Branch& branch : branches) {
       if (last_wanted_ != SIZE_MAX) break;
-      const size_t first = positions_;
-      RETURN_IF_ERROR(
-          ParallelFor(query_, std::min(workers_.size(), branch.source.role->most_morsels()),
-                      [&](size_t thread) {
-                        Status status = Guarded([&] { return Work(branch, first, thread); });
-                        if (status.ok() || status.IsAlreadyExists()) return Status::OK();
-                        failed_ = true;
-                        sink_->Abandon();
-                        return status;
-                      }));
+      RETURN_IF_ERROR(branch.series ? RunSeries(branch) : RunSource(branch));
     }
     return Status::OK();
   }
 
  private:
+  Status RunSeries(const Branch& branch) {
+    while (last_wanted_ == SIZE_MAX) {
+      RETURN_IF_ERROR(query_.CheckRunning());
+      ASSIGN_OR_RETURN(std::optional<Pipeline> next, [&] {
+        const Charge charge(branch.source.profile);
+        return (*branch.series)();
+      }());
+      if (!next) break;
+      for (Branch& inner : next->branches_) Extend(&inner.operators, branch.operators);
+      RETURN_IF_ERROR(Run(next->branches_));
+    }
+    return Status::OK();
+  }
+
+  Status RunSource(const Branch& branch) {
+    const size_t first = positions_;
+    return ParallelFor(query_, std::min(workers_.size(), branch.source.role->most_morsels()),
+                       [&](size_t thread) {
+                         Status status = Guarded([&] { return Work(branch, first, thread); });
+                         if (status.ok() || status.IsAlreadyExists()) return Status::OK();
+                         failed_ = true;
+                         sink_->Abandon();
+                         return status;
+                       });
+  }
+
   Status Work(const Branch& branch, size_t first_position, size_t thread) {
     NodeProfile* const sink_profile = Charge::Current();
     const Charge charge(branch.source.profile);
@@ -153,6 +170,12 @@ class Pipeline::Runner {
 
 Pipeline::Pipeline(std::shared_ptr<Source> source, SQLSchema schema)
     : branches_{{{std::move(source)}}}, schema_(std::move(schema)) {}
+
+Pipeline Pipeline::Of(Series series, SQLSchema schema) {
+  Pipeline pipeline(nullptr, std::move(schema));
+  pipeline.branches_[0].series = std::make_shared<Series>(std::move(series));
+  return pipeline;
+}
 
 void Pipeline::Add(const Operator& op, SQLSchema schema) {
   for (Branch& branch : branches_) branch.operators.push_back({op});

@@ -73,7 +73,12 @@ class Sink {
 // join's probe side and then its unmatched rows.
 class Pipeline {
  public:
+  // Gives a pipeline on each call, and nothing after the last.
+  using Series = std::function<Result<std::optional<Pipeline>>()>;
+
   Pipeline(std::shared_ptr<Source> source, SQLSchema schema);
+  // Each of the series is opened only when the one before has run and is gone.
+  static Pipeline Of(Series series, SQLSchema schema);
 
   const SQLSchema& schema() const { return schema_; }
 
@@ -97,6 +102,8 @@ class Pipeline {
   struct Branch {
     Stage<std::shared_ptr<Source>> source;
     std::vector<Stage<Operator>> operators;
+    // In place of the source.
+    std::shared_ptr<Series> series;
   };
   class Runner;
 

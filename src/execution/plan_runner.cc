@@ -2,8 +2,9 @@
 
 #include "common/collections.h"
 #include "execution/aggregate/aggregate.h"
-#include "execution/aggregate/group_table.h"
-#include "execution/join/hash_join.h"
+#include "execution/aggregate/seen_rows.h"
+#include "execution/join/join.h"
+#include "execution/limit.h"
 #include "execution/sort/sort.h"
 #include "execution/unnest.h"
 #include "execution/window/window.h"
@@ -125,8 +126,8 @@ Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& req
           [&](const plan::Aggregate& aggregate) -> Result<Pipeline> {
             const Tests tests =
                 aggregate.set_index ? Tests() : ThroughColumns(request.tests, aggregate.groups);
-            ASSIGN_OR_RETURN(const Pipeline input, OpenInput(node, {.tests = tests}));
-            return RunAggregate(node, input, query_);
+            ASSIGN_OR_RETURN(Pipeline input, OpenInput(node, {.tests = tests}));
+            return RunAggregate(node, std::move(input), query_);
           },
           [&](const plan::Window&) -> Result<Pipeline> {
             ASSIGN_OR_RETURN(Pipeline input, OpenInput(node, {request.columns}));
@@ -138,8 +139,8 @@ Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& req
             if (limit.count == 0) return NoRows(node);
             RowRequest below{request.columns};
             if (limit.count) below.limit = *limit.count + limit.offset;
-            ASSIGN_OR_RETURN(const Pipeline input, OpenInput(node, std::move(below)));
-            return RunLimit(input, limit, query_);
+            ASSIGN_OR_RETURN(Pipeline input, OpenInput(node, std::move(below)));
+            return RunLimit(std::move(input), limit, query_);
           },
           [&](const plan::SetOperation&) { return OpenUnion(node, request); },
           [&](const plan::Unnest& unnest) -> Result<Pipeline> {
@@ -158,26 +159,20 @@ Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& req
 }
 
 Result<Pipeline> PlanRunner::OpenValues(const PlanPtr& node) {
-  const auto rows = std::make_shared<StoredRows>(query_, "VALUES");
   std::vector<Batch> batches;
   for (const std::vector<ExprPtr>& row : node->As<plan::Values>()->rows) {
     ASSIGN_OR_RETURN(batches.emplace_back(), Evaluator(row, {}).Evaluate({{}, 1}));
   }
-  ASSIGN_OR_RETURN(rows->batches.emplace_back(),
-                   ConcatenateBatches(std::move(batches), node->schema(), query_));
-  return ReadStored(rows, node->schema(), query_);
+  ASSIGN_OR_RETURN(Batch rows, ConcatenateBatches(std::move(batches), node->schema()));
+  return ReadStored({Block(std::move(rows))}, node->schema(), query_);
 }
 
 Result<Pipeline> PlanRunner::OpenJoin(const PlanPtr& node, const RowRequest& request) {
-  const auto join = std::make_shared<HashJoin>(node, request, query_);
-  ASSIGN_OR_RETURN(Pipeline right, Open(node->input(1), {join->input_columns(),
-                                                         ForJoinInput(request.tests, *node, 1)}));
-  RETURN_IF_ERROR(join->Build(std::move(right)));
-  if (join->has_no_output()) return NoRows(node);
-  Tests tests = join->ProbeTests();
-  Extend(&tests, ForJoinInput(request.tests, *node, 0));
-  ASSIGN_OR_RETURN(Pipeline left, Open(node->input(0), {join->input_columns(), tests}));
-  return join->Probe(std::move(left));
+  const auto open = [&](size_t side, RowRequest below) {
+    Extend(&below.tests, ForJoinInput(request.tests, *node, side));
+    return Open(node->input(side), std::move(below));
+  };
+  return RunJoin(*node, request, open, query_);
 }
 
 Result<Pipeline> PlanRunner::OpenSort(const PlanPtr& node, const RowRequest& request) {
@@ -194,34 +189,33 @@ Result<Pipeline> PlanRunner::OpenSort(const PlanPtr& node, const RowRequest& req
   return RunSort(sort, std::move(input), request.Among(node->schema()), threshold.get(), query_);
 }
 
-Result<Pipeline> PlanRunner::OpenUnion(const PlanPtr& node, const RowRequest& request) {
-  Pipeline all = NoRows(node);
-  for (const PlanPtr& input : node->inputs()) {
-    const Tests tests = Map(request.tests, [&](const RuntimeTest& test) {
-      return RuntimeTest{input->schema().field(node->schema().IndexOf(test.column)).id(),
-                         test.test};
-    });
-    ASSIGN_OR_RETURN(const Pipeline branch, OpenAll(input, tests));
-    all.Append(branch);
-  }
-  return all;
+// One input at a time holds memory. The copy of this runner keeps the CTEs that they may read.
+Pipeline PlanRunner::OpenUnion(const PlanPtr& node, const RowRequest& request) const {
+  return Pipeline::Of(
+      [runner = *this, node, tests = request.tests,
+       next = size_t{0}]() mutable -> Result<std::optional<Pipeline>> {
+        if (next == node->inputs().size()) return std::nullopt;
+        const PlanPtr& input = node->input(next++);
+        return runner.OpenAll(input, Map(tests, [&](const RuntimeTest& test) {
+                                const int column = node->schema().IndexOf(test.column);
+                                return RuntimeTest{input->schema().field(column).id(), test.test};
+                              }));
+      },
+      node->schema());
 }
 
 Result<Pipeline> PlanRunner::OpenWith(const PlanPtr& node, const RowRequest& request) {
   const CteId id = node->As<plan::With>()->id;
-  {
-    const auto rows = std::make_shared<StoredRows>(query_, "CTE");
-    ASSIGN_OR_RETURN(const Pipeline definition, OpenAll(node->input(0)));
-    ASSIGN_OR_RETURN(rows->batches, CollectBatches(definition, query_, &rows->memory));
-    ctes_[id] = {rows, definition.schema()};
-  }
+  ASSIGN_OR_RETURN(Pipeline definition, OpenAll(node->input(0)));
+  ASSIGN_OR_RETURN(Blocks rows, StoreRows(std::move(definition), MakeMemory(query_, "CTE")));
+  ctes_[id] = std::make_shared<const CteRows>(std::move(rows), node->input(0)->schema());
   Result<Pipeline> body = Open(node->input(1), request);
   ctes_.erase(id);
   return body;
 }
 
 Result<Pipeline> PlanRunner::OpenCteScan(const plan::CteScan& scan, const RowRequest& request) {
-  const CteRows& cte = ctes_.at(scan.id);
+  const CteRows& cte = *ctes_.at(scan.id);
   Pipeline pipeline = ReadStored(cte.rows, cte.schema, query_);
   std::vector<Computed> columns;
   for (size_t i = 0; i < scan.fields.size(); ++i)
@@ -231,30 +225,22 @@ Result<Pipeline> PlanRunner::OpenCteScan(const plan::CteScan& scan, const RowReq
   return pipeline;
 }
 
-Result<Pipeline> PlanRunner::OpenRecursive(const PlanPtr& node) {
+// A round runs only when its rows are asked for, so a LIMIT ends an endless recursion.
+Pipeline PlanRunner::OpenRecursive(const PlanPtr& node) const {
   const plan::RecursiveCte& cte = *node->As<plan::RecursiveCte>();
-  const auto all = std::make_shared<StoredRows>(query_, "recursive CTE");
-  GroupTable seen(
-      Map(cte.fields, [](const SQLField& field) { return CanonicalType(field.type()); }));
-  for (size_t input = 0;; input = 1) {
-    RETURN_IF_ERROR(query_.CheckRunning());
-    ASSIGN_OR_RETURN(const Pipeline pipeline, OpenAll(node->input(input)));
-    const auto round = std::make_shared<StoredRows>(query_, "recursive CTE");
-    ASSIGN_OR_RETURN(Batch rows, CollectRows(pipeline, query_, &round->memory));
-    if (!cte.all) {
-      const size_t known = seen.size();
-      seen.FindOrAdd(rows, SelectionBuffer().Reserve(rows.size));
-      rows = Slice(seen.keys(), known, seen.size() - known);
-    }
-    if (rows.size == 0) break;
-    constexpr size_t kBytesPerColumn = 512;  // What even a batch of one row takes.
-    RETURN_IF_ERROR(
-        all->memory.Grow(EstimateBytes(rows) + (rows.columns.size() * kBytesPerColumn)));
-    all->batches.push_back(round->batches.emplace_back(std::move(rows)));
-    ctes_[cte.id] = {round, node->schema()};
-  }
-  ctes_.erase(cte.id);
-  return ReadStored(all, node->schema(), query_);
+  const MemoryPtr memory = MakeMemory(query_, "recursive CTE");
+  const auto seen = cte.all ? nullptr : std::make_shared<SeenRows>(node->schema(), memory->Fresh());
+  return Pipeline::Of(
+      [runner = *this, node, id = cte.id, memory, seen,
+       input = size_t{0}]() mutable -> Result<std::optional<Pipeline>> {
+        ASSIGN_OR_RETURN(Pipeline round, runner.OpenAll(node->input(std::exchange(input, 1))));
+        ASSIGN_OR_RETURN(Blocks rows, seen ? seen->AddNew(std::move(round))
+                                           : StoreRows(std::move(round), memory));
+        if (rows.empty()) return std::nullopt;
+        runner.ctes_[id] = std::make_shared<const CteRows>(rows, node->schema());
+        return ReadStored(std::move(rows), node->schema(), runner.query_);
+      },
+      node->schema());
 }
 
 }  // namespace bowstring

@@ -24,7 +24,7 @@ class PlanRunner {
 
  private:
   struct CteRows {
-    std::shared_ptr<const StoredRows> rows;
+    Blocks rows;
     SQLSchema schema;
   };
 
@@ -34,9 +34,9 @@ class PlanRunner {
   Result<Pipeline> OpenValues(const PlanPtr& node);
   Result<Pipeline> OpenJoin(const PlanPtr& node, const RowRequest& request);
   Result<Pipeline> OpenSort(const PlanPtr& node, const RowRequest& request);
-  Result<Pipeline> OpenUnion(const PlanPtr& node, const RowRequest& request);
+  Pipeline OpenUnion(const PlanPtr& node, const RowRequest& request) const;
   Result<Pipeline> OpenWith(const PlanPtr& node, const RowRequest& request);
-  Result<Pipeline> OpenRecursive(const PlanPtr& node);
+  Pipeline OpenRecursive(const PlanPtr& node) const;
   Result<Pipeline> OpenCteScan(const plan::CteScan& scan, const RowRequest& request);
   Pipeline NoRows(const PlanPtr& node) const;
   NodeProfile* ProfileOf(const PlanPtr& node) const {
@@ -45,7 +45,7 @@ class PlanRunner {
 
   const QueryContext& query_;
   Profiles* profiles_;
-  std::unordered_map<CteId, CteRows> ctes_;
+  std::unordered_map<CteId, std::shared_ptr<const CteRows>> ctes_;
 };
 
 }  // namespace bowstring

@@ -15,6 +15,7 @@ struct NodeProfile {
   // Summed over threads, without the time of other nodes.
   std::atomic<int64_t> nanoseconds = 0;
   std::atomic<int64_t> peak_bytes = 0;
+  std::atomic<int64_t> spilled_bytes = 0;
   std::string note;
 };
 
@@ -32,21 +33,6 @@ class Charge {
   static NodeProfile* SwitchTo(NodeProfile* profile);
 
   NodeProfile* previous_;
-};
-
-// A reservation that reports its peak to the node that was running when it was made.
-class OperatorMemory : public MemoryReservation {
- public:
-  OperatorMemory(const QueryContext& query, std::string holder)
-      : MemoryReservation(query.budget(), std::move(holder)) {}
-  OperatorMemory(const OperatorMemory&) = delete;
-  OperatorMemory& operator=(const OperatorMemory&) = delete;
-  ~OperatorMemory() {
-    if (profile_ != nullptr) profile_->peak_bytes = std::max(profile_->peak_bytes.load(), peak());
-  }
-
- private:
-  NodeProfile* profile_ = Charge::Current();
 };
 
 }  // namespace bowstring

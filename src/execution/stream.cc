@@ -7,6 +7,7 @@
 
 #include <arrow/record_batch.h>
 
+#include "common/stop_point.h"
 #include "execution/executor.h"
 #include "execution/plan_runner.h"
 #include "vector/to_arrow.h"
@@ -32,12 +33,12 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
     std::unique_lock lock(mutex_);
     for (;; changed_.wait(lock)) {
-      while (morsels_[next_].is_complete && morsels_[next_].batches.empty())
-        morsels_.erase(next_++);
+      SkipFinishedMorsels();
       changed_.notify_all();
       auto& batches = morsels_[next_].batches;
       if (!batches.empty()) {
         *batch = std::move(batches.front());
+        memory_.Shrink(ResultBytes(**batch));
         batches.pop_front();
         --queued_;
         return Status::OK();
@@ -62,6 +63,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
 
   void Run() {
     const Status status = Guarded([&] {
+      const CurrentQuery current(query_.get());
       ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(*query_).OpenAll(plan_));
       RETURN_IF_ERROR(pipeline.Run(*query_, this));
       return is_abandoned_ ? query_->CheckRunning() : Status::OK();
@@ -73,6 +75,10 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
     query_->Cancel();
     Abandon();
     if (thread_.joinable()) thread_.join();
+    Update([&] {
+      morsels_.clear();
+      memory_.Shrink(memory_.held());
+    });
   }
 
   template <typename Change>
@@ -87,19 +93,29 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
     Update([&] { is_abandoned_ = true; });
   }
   void EndPosition(size_t position) override {
-    Update([&] { morsels_[position].is_complete = true; });
+    Update([&] {
+      morsels_[position].is_complete = true;
+      SkipFinishedMorsels();
+    });
+  }
+
+  void SkipFinishedMorsels() {
+    while (morsels_[next_].is_complete && morsels_[next_].batches.empty()) morsels_.erase(next_++);
   }
 
   // The morsel that the reader waits for may always add one batch, or nothing would move.
   Status Consume(Batch batch, size_t position) override {
     constexpr size_t kQueuedPerThread = 16;
     ASSIGN_OR_RETURN(auto converted, ToArrow(batch, schema_));
+    const size_t bytes = ResultBytes(*converted);
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] {
-      return is_abandoned_ || queued_ < kQueuedPerThread * query_->threads() ||
-             (position == next_ && morsels_[position].batches.empty());
+      const bool has_room = queued_ < kQueuedPerThread * query_->threads() &&
+                            memory_.held() + bytes <= memory_.work_bytes() * query_->threads();
+      return is_abandoned_ || has_room || (position == next_ && morsels_[position].batches.empty());
     });
     if (is_abandoned_) return Enough();
+    RETURN_IF_ERROR(memory_.Grow(bytes));
     morsels_[position].batches.push_back(std::move(converted));
     ++queued_;
     changed_.notify_all();
@@ -110,6 +126,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   std::shared_ptr<arrow::Schema> schema_;
   std::shared_ptr<QueryContext> query_;
   std::shared_ptr<const std::string> source_;
+  OperatorMemory memory_{*query_, "result"};
   std::mutex mutex_;
   std::condition_variable changed_;
   std::map<size_t, Morsel> morsels_;

@@ -19,7 +19,8 @@ inline constexpr RowSpan kAllRows{0, SIZE_MAX};
 
 class RowRangeScan : public TableScan {
  public:
-  explicit RowRangeScan(const QueryContext& query) : batch_size_(query.batch_size()) {}
+  explicit RowRangeScan(const QueryContext& query)
+      : batch_size_(query.batch_size()), budget_(query.budget()) {}
 
   size_t morsel_count() const override { return morsels_.size(); }
 
@@ -35,7 +36,7 @@ class RowRangeScan : public TableScan {
   // Leaves only reading to be written.
   class Cursor : public ScanCursor {
    public:
-    explicit Cursor(RowRangeScan* scan) : scan_(scan) {}
+    explicit Cursor(RowRangeScan* scan) : scan_(scan), memory_(scan->budget_, "scan") {}
 
     Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> constraints) final {
       const size_t number = scan_->next_++;
@@ -67,8 +68,12 @@ class RowRangeScan : public TableScan {
     size_t offset() const { return offset_; }
     size_t size() const { return size_; }
 
+    // For what it has decoded.
+    MemoryReservation& memory() { return memory_; }
+
    private:
     RowRangeScan* scan_;
+    MemoryReservation memory_;
     // What is left of the morsel, last rows first.
     std::vector<RowSpan> left_;
     size_t part_ = 0;
@@ -83,6 +88,7 @@ class RowRangeScan : public TableScan {
   };
 
   size_t batch_size_;
+  std::shared_ptr<MemoryBudget> budget_;
   std::vector<Morsel> morsels_;
   std::atomic<size_t> next_ = 0;
 };

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include <arrow/table.h>
+#include <arrow/util/byte_size.h>
 
 #include "common/identifier.h"
 #include "formats/memory_table.h"
@@ -32,7 +33,8 @@ class StreamTable : public BaseTable {
         who_, schema_, std::move(columns), [this](auto, auto) { return Take(); }, query);
   }
 
-  Result<std::shared_ptr<MemoryTable>> ReadWhole(const QueryContext& query) const {
+  Result<std::shared_ptr<MemoryTable>> ReadWhole(const QueryContext& query,
+                                                 MemoryReservation* memory) const {
     ASSIGN_OR_RETURN(const ReaderPtr reader, Take());
     std::vector<int> all(schema_->num_fields());
     std::iota(all.begin(), all.end(), 0);
@@ -40,6 +42,8 @@ class StreamTable : public BaseTable {
     for (;;) {
       ASSIGN_OR_RETURN(const auto batch, ReadChecked(who_, reader.get(), *schema_, all, query));
       if (batch == nullptr) return rows;
+      const int64_t whole = arrow::util::TotalBufferSize(*batch);
+      RETURN_IF_ERROR(memory->Grow(arrow::util::ReferencedBufferSize(*batch).ValueOr(whole)));
       ASSIGN_OR_RETURN(const auto table, arrow::Table::FromRecordBatches({batch}));
       RETURN_IF_ERROR(rows->Append(*table));
     }
@@ -70,7 +74,8 @@ class KeptStream : public BaseTable {
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
                                           const QueryContext& query) const override {
     if (rows_ == nullptr) {
-      ASSIGN_OR_RETURN(rows_, stream_->ReadWhole(query));
+      memory_.emplace(query.budget(), "stream that is read twice", "write it to a file first");
+      ASSIGN_OR_RETURN(rows_, stream_->ReadWhole(query, &*memory_));
     }
     return rows_->Scan(std::move(columns), query);
   }
@@ -78,6 +83,7 @@ class KeptStream : public BaseTable {
  private:
   std::shared_ptr<const StreamTable> stream_;
   mutable std::shared_ptr<MemoryTable> rows_;
+  mutable std::optional<MemoryReservation> memory_;
 };
 
 }  // namespace

@@ -5,7 +5,11 @@
 
 #include <arrow/memory_pool.h>
 
+#include "common/steps.h"
+
 namespace bowstring {
+
+constexpr size_t kBytesPerStop = 8 << 20;
 
 Owner JoinOwners(Owner a, Owner b) {
   if (a == nullptr || a == b) return b;
@@ -28,9 +32,19 @@ Buffer Buffer::Copy(const void* data, size_t bytes) {
   return buffer;
 }
 
+Buffer Buffer::Enlarged(size_t used, size_t bytes) const {
+  Buffer larger = Allocate(bytes);
+  InSteps(used, kBytesPerStop, [&](size_t begin, size_t end) {
+    std::memcpy(larger.as<char>() + begin, as<char>() + begin, end - begin);
+  });
+  return larger;
+}
+
 Buffer Buffer::Filled(size_t bytes, uint8_t byte) {
   Buffer buffer = Allocate(bytes);
-  std::memset(buffer.as<void>(), byte, bytes);
+  InSteps(bytes, kBytesPerStop, [&](size_t begin, size_t end) {
+    std::memset(buffer.as<char>() + begin, byte, end - begin);
+  });
   return buffer;
 }
 

@@ -39,6 +39,9 @@ class Buffer {
     return static_cast<T*>(data_.get());
   }
 
+  // A buffer of `bytes` that starts with the first `used` of this one.
+  Buffer Enlarged(size_t used, size_t bytes) const;
+
   size_t size() const { return size_; }
   explicit operator bool() const { return data_ != nullptr; }
 

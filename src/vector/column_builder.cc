@@ -7,6 +7,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/steps.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -25,21 +26,20 @@ void ColumnBuilder::MakeRoom(size_t more) {
   if (size_ + more <= capacity_) return;
   if (size_ + more >= kNoRow)
     throw std::length_error("a column cannot hold more than 4 billion rows");
-  capacity_ = std::max(size_ + more, 2 * capacity_);
-  const auto grow = [&](Buffer* buffer, size_t width) {
-    Buffer larger = Buffer::Allocate(capacity_ * width);
-    std::copy_n(buffer->as<char>(), size_ * width, larger.as<char>());
-    *buffer = std::move(larger);
-  };
-  grow(&values_, width_);
-  if (validity_) grow(&validity_, 1);
+  const size_t capacity = std::max(size_ + more, 2 * capacity_);
+  values_ = values_.Enlarged(size_ * width_, capacity * width_);
+  if (validity_) validity_ = validity_.Enlarged(size_, capacity);
+  capacity_ = capacity;
 }
 
 void ColumnBuilder::Append(const Vector& vector, Selection rows) { Append(Take(vector, rows)); }
 
 void ColumnBuilder::Append(const Vector& vector) {
-  if (vector.size() == 0) return;
-  const Vector flat = Flatten(vector);
+  InSteps(vector.size(),
+          [&](size_t begin, size_t end) { AppendFlat(Flatten(vector.Slice(begin, end - begin))); });
+}
+
+void ColumnBuilder::AppendFlat(const Vector& flat) {
   MakeRoom(flat.size());
   if (width_ > 0) {
     std::memcpy(values_.as<char>() + (size_ * width_), flat.raw_values(), flat.size() * width_);

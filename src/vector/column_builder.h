@@ -24,6 +24,7 @@ class ColumnBuilder {
   Vector View() const;
 
  private:
+  void AppendFlat(const Vector& flat);
   void MakeRoom(size_t more);
   void AdoptReferences(const Vector& vector);
 

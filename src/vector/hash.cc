@@ -6,6 +6,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "vector/compact.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -30,7 +31,7 @@ uint64_t HashValue(const T& value) {
 }
 
 void HashLists(const Vector& lists, uint64_t* hashes) {
-  const Vector compact = Concatenate(std::array{lists, lists.Slice(0, 0)});
+  const Vector compact = WithoutUnusedElements(lists);
   std::vector<uint64_t> elements(compact.children()[0].size());
   HashVector(compact.children()[0], elements.data());
   for (size_t row = 0; row < lists.size(); ++row) {

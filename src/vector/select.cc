@@ -109,5 +109,14 @@ size_t SelectBetween(const int64_t* values, size_t size, int64_t low, int64_t hi
                                         static_cast<uint64_t>(high) - low, out);
 }
 
+bool HasNull(const Vector& vector) {
+  if (vector.validity() == nullptr) return false;
+  if (vector.is_flat()) return std::memchr(vector.validity(), 0, vector.size()) != nullptr;
+  for (size_t row = 0; row < vector.size(); ++row) {
+    if (vector.IsNull(row)) return true;
+  }
+  return false;
+}
+
 }  // namespace bowstring
 #endif

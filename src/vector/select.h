@@ -20,4 +20,6 @@ size_t SelectTrue(const Vector& booleans, RowIndex* out);
 size_t SelectBetween(const int32_t* values, size_t size, int32_t low, int32_t high, RowIndex* out);
 size_t SelectBetween(const int64_t* values, size_t size, int64_t low, int64_t high, RowIndex* out);
 
+bool HasNull(const Vector& vector);
+
 }  // namespace bowstring

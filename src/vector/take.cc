@@ -6,16 +6,20 @@
 #include <stdexcept>
 
 #include "common/collections.h"
+#include "common/steps.h"
 
 namespace bowstring {
 namespace {
 
 template <typename T>
-void Gather(const T* __restrict from, Selection rows, T* __restrict to) {
+void Gather(const T* from, Selection rows, T* to) {
   const RowIndex* indices = rows.data();
-  const size_t count = rows.size();
+  InSteps(rows.size(), [=](size_t begin, size_t end) {
+    const T* __restrict source = from;
+    T* __restrict target = to;
 #pragma GCC unroll 4
-  for (size_t i = 0; i < count; ++i) to[i] = from[indices[i]];
+    for (size_t i = begin; i < end; ++i) target[i] = source[indices[i]];
+  });
 }
 
 // A flat vector of some of the vector's slots.
@@ -59,6 +63,7 @@ Vector ConcatenateLists(std::span<const Vector> parts, size_t size) {
   std::vector<Vector> elements;
   size_t total = 0;
   for (const Vector& part : parts) {
+    if (size > kStepsPerStop) StopPoint();
     std::vector<RowIndex> used;
     for (size_t row = 0; row < part.size(); ++row) {
       const ListRef list = part.IsNull(row) ? ListRef{} : part.At<ListRef>(row);
@@ -77,6 +82,7 @@ Vector ConcatenateValues(std::span<const Vector> parts, size_t size) {
   VisitWidth(WidthOf(all.type()), [&]<typename T>() {
     T* next = all.mutable_values<T>();
     for (const Vector& part : parts) {
+      if (size > kStepsPerStop) StopPoint();
       if (part.is_flat()) {
         std::copy_n(part.values<T>(), part.size(), next);
       } else if (part.is_constant()) {
@@ -170,6 +176,10 @@ Vector Concatenate(std::span<const Vector> parts) {
 Batch Slice(const Batch& batch, size_t offset, size_t size) {
   return {Map(batch.columns, [&](const Vector& column) { return column.Slice(offset, size); }),
           size};
+}
+
+Batch PickColumns(const Batch& batch, std::span<const size_t> positions) {
+  return {Map(positions, [&](size_t i) { return batch.columns[i]; }), batch.size};
 }
 
 Vector FieldOf(const Vector& structs, size_t field) {

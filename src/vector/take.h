@@ -22,6 +22,9 @@ Vector Concatenate(std::span<const Vector> parts);
 
 Batch Slice(const Batch& batch, size_t offset, size_t size);
 
+// The columns at these positions.
+Batch PickColumns(const Batch& batch, std::span<const size_t> positions);
+
 // One field of a struct vector; NULL where the struct is.
 Vector FieldOf(const Vector& structs, size_t field);
 

@@ -147,25 +147,4 @@ void Vector::AddNullsOf(const Vector& other) {
   }
 }
 
-size_t EstimateBytes(const Vector& vector) {
-  constexpr size_t kSampleStep = 64;
-  size_t bytes = vector.size() * (WidthOf(vector.type()) + (vector.validity() != nullptr ? 1 : 0));
-  if (vector.type() == PhysicalType::kString && vector.is_flat()) {
-    for (size_t row = 0; row < vector.size(); row += kSampleStep) {
-      const auto& text = vector.At<StringRef>(row);
-      if (!text.is_inline()) bytes += text.size() * std::min(kSampleStep, vector.size() - row);
-    }
-  }
-  if (vector.is_flat()) {
-    for (const Vector& child : vector.children()) bytes += EstimateBytes(child);
-  }
-  return bytes;
-}
-
-size_t EstimateBytes(const Batch& batch) {
-  size_t bytes = 0;
-  for (const Vector& column : batch.columns) bytes += EstimateBytes(column);
-  return bytes;
-}
-
 }  // namespace bowstring

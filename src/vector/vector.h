@@ -142,10 +142,6 @@ struct Batch {
   size_t size = 0;
 };
 
-// About how much memory it takes to keep the rows, for the budget.
-size_t EstimateBytes(const Vector& vector);
-size_t EstimateBytes(const Batch& batch);
-
 // Room for a selection, as the kernels that write one need it.
 class SelectionBuffer {
  public:

@@ -116,6 +116,7 @@ void RegisterSltTests(const std::filesystem::path& folder) {
       {"SltDefault", {.verify_plans = true}},
       {"SltUnoptimized", {.optimizer = false, .verify_plans = true}},
       {"SltTinyBatches", {.threads = 4, .batch_size = 3}},
+      {"SltSpilling", {.threads = 2, .batch_size = 2, .force_spilling = true}},
       {"SltParquet", {}, true},
       {"SltToSql", {.verify_plans = true}, false, true},
   };

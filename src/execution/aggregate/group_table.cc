@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/steps.h"
 #include "vector/compare.h"
 #include "vector/hash.h"
 #include "vector/select.h"
@@ -29,12 +30,14 @@ void GroupTable::Reserve(size_t groups) {
   const Buffer larger = Buffer::Zeroed(capacity * sizeof(uint64_t));
   auto* slots = larger.as<uint64_t>();
   shift_ = 64 - std::countr_zero(capacity);
-  for (const uint64_t slot : std::span(slots_.as<uint64_t>(), capacity_)) {
-    if (slot == 0) continue;
-    size_t at = slot >> shift_;
-    while (slots[at] != 0) at = (at + 1) & (capacity - 1);
-    slots[at] = slot;
-  }
+  InSteps(capacity_, [&](size_t begin, size_t end) {
+    for (const uint64_t slot : std::span(slots_.as<uint64_t>() + begin, end - begin)) {
+      if (slot == 0) continue;
+      size_t at = slot >> shift_;
+      while (slots[at] != 0) at = (at + 1) & (capacity - 1);
+      slots[at] = slot;
+    }
+  });
   slots_ = larger;
   capacity_ = capacity;
 }

@@ -17,16 +17,17 @@ class HashJoin::Prober {
  public:
   Prober(std::shared_ptr<HashJoin> owner, const SQLSchema& left, Emit next)
       : owner_(std::move(owner)),
-        join_(owner_->join_),
+        spec_(*owner_->spec_),
+        join_(spec_.join),
         left_(left),
         next_(std::move(next)),
-        keys_(owner_->ranges_ ? Map(owner_->bounds_, std::mem_fn(&RangeIndex::Bound::left))
+        keys_(owner_->ranges_ ? Map(spec_.bounds, std::mem_fn(&RangeIndex::Bound::left))
                               : Map(join_.keys, std::mem_fn(&plan::JoinKey::left)),
               left) {
     const ColumnSet tested = ColumnsOf(MakeAnd({join_.condition ? join_.condition : MakeAnd({}),
                                                 join_.mark_test ? join_.mark_test : MakeAnd({})}));
     tested_left_ = RowRequest{tested}.Among(left);
-    tested_right_ = RowRequest{tested}.Among(owner_->build_schema_);
+    tested_right_ = RowRequest{tested}.Among(spec_.build_schema);
     const SQLSchema pair = SQLSchema(tested_left_).Concat(SQLSchema(tested_right_));
     if (join_.condition) condition_.emplace(join_.condition, pair);
     if (join_.mark_test) mark_test_.emplace(std::span(&join_.mark_test, 1), pair);
@@ -60,8 +61,9 @@ class HashJoin::Prober {
       if (!join_.outputs_left() || !join_.outputs_right() || pairs_ == 0) continue;
       const bool is_one_to_one = first_round && open_count_ == 0 &&
                                  std::ranges::adjacent_find(left_rows()) == left_rows().end();
-      if (is_one_to_one && (join_.pads_right() || pairs_ == batch.size)) return EmitAligned();
-      RETURN_IF_ERROR(next_(Pairs(owner_->left_output_, owner_->right_output_)));
+      if (is_one_to_one && (join_.pads_right() || pairs_ == batch.size) && !owner_->progress_)
+        return EmitAligned();
+      RETURN_IF_ERROR(next_(Pairs(spec_.left_output, spec_.right_output)));
     }
     return EmitLeftRows();
   }
@@ -72,9 +74,7 @@ class HashJoin::Prober {
   const Vector& LeftColumn(const SQLField& field) const {
     return batch_->columns[left_.IndexOf(field.id())];
   }
-  size_t RightColumn(const SQLField& field) const {
-    return owner_->build_schema_.IndexOf(field.id());
-  }
+  size_t RightColumn(const SQLField& field) const { return spec_.build_schema.IndexOf(field.id()); }
 
   void TakeCandidates() {
     const JoinTable& table = owner_->table_;
@@ -150,7 +150,7 @@ class HashJoin::Prober {
     }
     auto* matched = matched_.mutable_values<uint8_t>();
     for (const RowIndex row : left_rows()) matched[row] = 1;
-    if (owner_->tracks_right()) {
+    if (spec_.tracks_right()) {
       for (const RowIndex row : right_rows()) {
         // Reading first keeps the cache line shared between threads.
         std::atomic<uint8_t>& flag = owner_->right_matched_[row];
@@ -175,7 +175,7 @@ class HashJoin::Prober {
   }
 
   Batch WholeLeft() const {
-    return {Map(owner_->left_output_, [&](const SQLField& field) { return LeftColumn(field); }),
+    return {Map(spec_.left_output, [&](const SQLField& field) { return LeftColumn(field); }),
             batch_->size};
   }
 
@@ -187,7 +187,7 @@ class HashJoin::Prober {
       std::fill_n(partners, output.size, kNoRow);
       for (size_t i = 0; i < pairs_; ++i) partners[left_rows()[i]] = right_rows()[i];
     }
-    for (const SQLField& field : owner_->right_output_) {
+    for (const SQLField& field : spec_.right_output) {
       output.columns.push_back(
           pairs_ < output.size
               ? TakeOrNull(owner_->build_.columns[RightColumn(field)], chains_.first(output.size))
@@ -198,24 +198,40 @@ class HashJoin::Prober {
 
   // The rows that come out without a partner.
   Status EmitLeftRows() {
+    if (!spec_.tracks_left()) return Status::OK();
+    if (owner_->progress_) {
+      CombineWithEarlierChunks();
+      if (!owner_->progress_->is_last_chunk) return Status::OK();
+    }
     if (join_.kind == Kind::kMark) return EmitMarks();
-    if (!join_.pads_right() && join_.outputs_right()) return Status::OK();
     const auto select = join_.kind == Kind::kSemi ? SelectNonZero : SelectZero;
     const size_t count =
         select(matched_.values<uint8_t>(), batch_->size, scratch_.Reserve(batch_->size));
     if (count == 0) return Status::OK();
     Batch output = count == batch_->size ? WholeLeft() : Take(WholeLeft(), scratch_.first(count));
-    for (const SQLField& field : owner_->right_output_)
+    for (const SQLField& field : spec_.right_output)
       output.columns.push_back(Vector::Nulls(*field.type(), count));
     return next_(std::move(output));
   }
 
+  void CombineWithEarlierChunks() {
+    using enum ChunkProgress::Outcome;
+    auto* matched = matched_.mutable_values<uint8_t>();
+    for (size_t row = 0; row < batch_->size; ++row) {
+      auto& outcome = owner_->progress_->outcomes[batch_->columns.back().At<int64_t>(row)];
+      if (matched_.IsNull(row)) outcome = std::max(outcome, kUnknown);
+      if (matched[row] != 0) outcome = kMatched;
+      matched[row] = outcome == kMatched ? 1 : 0;
+      if (outcome == kUnknown) matched_.SetNull(row);
+    }
+  }
+
   Status EmitMarks() {
-    const bool null_keys_count = owner_->is_null_aware_ && owner_->build_.size > 0;
+    const bool null_keys_count = spec_.is_null_aware && spec_.right_has_rows;
     if (matched_.validity() != nullptr || null_keys_count) {
       uint8_t* known = matched_.mutable_validity();
       for (size_t row = 0; row < batch_->size; ++row) {
-        if (null_keys_count && (owner_->build_has_null_key_ || key_values_.columns[0].IsNull(row)))
+        if (null_keys_count && (spec_.right_has_null_key || key_values_.columns[0].IsNull(row)))
           known[row] = 0;
         known[row] |= matched_.values<uint8_t>()[row];
       }
@@ -226,6 +242,7 @@ class HashJoin::Prober {
   }
 
   std::shared_ptr<HashJoin> owner_;
+  const JoinSpec& spec_;
   const plan::Join& join_;
   SQLSchema left_;
   Emit next_;
@@ -249,71 +266,43 @@ class HashJoin::Prober {
   SelectionBuffer scratch_;
 };
 
-HashJoin::HashJoin(const PlanPtr& node, const RowRequest& wanted, const QueryContext& query)
-    : node_(node),
-      join_(*node->As<plan::Join>()),
-      query_(query),
-      memory_(query, "join"),
-      input_columns_(wanted.columns) {
-  ForEachExpr(*node, [&](const ExprPtr& e) { CollectColumns(e, &input_columns_); });
-  if (join_.outputs_left()) left_output_ = wanted.Among(node->input(0)->schema());
-  if (join_.outputs_right()) right_output_ = wanted.Among(node->input(1)->schema());
-  const auto* test = join_.mark_test ? join_.mark_test->As<expr::Comparison>() : nullptr;
-  is_null_aware_ = test != nullptr && test->op == CompareOp::kEqual && join_.keys.empty() &&
-                   !join_.condition &&
-                   UsesOnly(join_.mark_test->arg(0), node->input(0)->schema()) &&
-                   UsesOnly(join_.mark_test->arg(1), node->input(1)->schema());
-  if (is_null_aware_) {
-    join_.keys = {{join_.mark_test->arg(0), join_.mark_test->arg(1)}};
-    join_.mark_test = nullptr;
-  }
-  if (join_.keys.empty()) bounds_ = RangeIndex::BoundsOf(*node);
-}
+HashJoin::HashJoin(std::shared_ptr<const JoinSpec> spec, MemoryPtr memory,
+                   std::shared_ptr<ChunkProgress> progress)
+    : spec_(std::move(spec)),
+      memory_(std::move(memory)),
+      query_(memory_->query()),
+      progress_(std::move(progress)) {}
 
-Status HashJoin::Build(Pipeline right) {
-  std::vector<Computed> columns =
-      Map(RowRequest{input_columns_}.Among(right.schema()), PassThrough);
-  const std::vector<size_t> key_columns =
-      Map(join_.keys, [&](const plan::JoinKey& key) { return FindOrAppend(&columns, key.right); });
-  const std::vector<size_t> bound_columns =
-      Map(bounds_, [&](const auto& bound) { return FindOrAppend(&columns, bound.right); });
-  right.Project(columns);
-  build_schema_ = right.schema();
-  ASSIGN_OR_RETURN(build_, CollectRows(right, query_, &memory_));
-
+Status HashJoin::Build(Blocks right) {
+  ASSIGN_OR_RETURN(build_, LoadRows(std::move(right), spec_->build_schema, memory_.get()));
+  const std::vector<RangeIndex::Bound>& bounds = spec_->bounds;
   // To test a few rows together is quicker than to search them.
   constexpr size_t kWorthSearching = 32;
-  if (!bounds_.empty() && build_.size >= std::min(kWorthSearching, query_.batch_size())) {
-    RETURN_IF_ERROR(memory_.Grow(build_.size * kSortBytesPerRow));
+  if (!bounds.empty() && build_.size >= std::min(kWorthSearching, query_.batch_size())) {
+    RETURN_IF_ERROR(memory_->Grow(build_.size * kSortBytesPerRow));
     ASSIGN_OR_RETURN(const auto order,
-                     SortRows({&build_.columns[bound_columns[0]], 1},
-                              std::array{RangeIndex::OrderFor(bounds_[0])}, query_));
-    build_ = Take(build_, order);
-    ranges_.emplace(bounds_, Map(bound_columns, [&](size_t i) { return build_.columns[i]; }));
+                     SortRows({&build_.columns[spec_->bound_columns[0]], 1},
+                              std::array{RangeIndex::OrderFor(bounds[0])}, query_));
+    for (Vector& column : build_.columns) column = Take(column, order);
+    ranges_.emplace(bounds, PickColumns(build_, spec_->bound_columns).columns);
   }
   std::vector<JoinTable::Key> keys;
-  for (size_t i = 0; i < key_columns.size(); ++i) {
-    Vector values = build_.columns[key_columns[i]];
-    const bool has_null =
-        values.validity() != nullptr && std::memchr(values.validity(), 0, values.size()) != nullptr;
-    if (!has_null) values.SetValidity(nullptr, nullptr);
-    build_has_null_key_ |= has_null;
-    keys.push_back({values, join_.keys[i].right->type(), join_.keys[i].nulls_equal});
+  for (const plan::JoinKey& key : spec_->join.keys) {
+    Vector values = build_.columns[spec_->key_columns[keys.size()]];
+    if (!HasNull(values)) values.SetValidity(nullptr, nullptr);
+    keys.push_back({values, key.right->type(), key.nulls_equal});
   }
-  if (tracks_right()) right_matched_ = std::vector<std::atomic<uint8_t>>(build_.size);
-  return table_.Build(std::move(keys), build_.size, query_, &memory_);
+  if (spec_->tracks_right()) {
+    RETURN_IF_ERROR(memory_->Grow(build_.size));
+    right_matched_ = std::vector<std::atomic<uint8_t>>(build_.size);
+  }
+  return table_.Build(std::move(keys), build_.size, query_, memory_.get());
 }
-
-bool HashJoin::drops_unmatched_left() const {
-  return !join_.pads_right() && join_.kind != Kind::kAnti && join_.kind != Kind::kMark;
-}
-
-bool HashJoin::has_no_output() const { return build_.size == 0 && drops_unmatched_left(); }
 
 std::vector<RuntimeTest> HashJoin::ProbeTests() const {
   std::vector<RuntimeTest> tests;
-  for (size_t i = 0; i < join_.keys.size() && drops_unmatched_left(); ++i) {
-    const auto* column = join_.keys[i].left->As<expr::Column>();
+  for (size_t i = 0; i < spec_->join.keys.size() && spec_->drops_unmatched_left(); ++i) {
+    const auto* column = spec_->join.keys[i].left->As<expr::Column>();
     if (auto test = column != nullptr ? table_.FilterOf(i) : nullptr)
       tests.push_back({column->id, std::move(test)});
   }
@@ -330,43 +319,39 @@ Vector HashJoin::BuildColumn(size_t column, Selection rows) const {
 }
 
 Pipeline HashJoin::Probe(Pipeline left) {
-  std::vector<SQLField> fields = left_output_;
-  Extend(&fields, right_output_);
-  if (join_.mark) fields.push_back(*join_.mark);
-  const SQLSchema output(fields);
   left.Add(
       [self = shared_from_this(), input = left.schema()](Emit next) -> Emit {
         return [prober = std::make_shared<Prober>(self, input, std::move(next))](
                    const Batch& batch) { return prober->Push(batch); };
       },
-      output);
-  if (tracks_right()) left.Append(RemainingRight(output));
+      spec_->output);
+  if (spec_->tracks_right()) left.Append(RemainingRight());
   return left;
 }
 
 // The right rows that are known to come out only once every left row has been seen.
-Pipeline HashJoin::RemainingRight(const SQLSchema& output) {
+Pipeline HashJoin::RemainingRight() {
   const size_t step = 8 * query_.batch_size();
-  return {
-      MakeSource(query_, (build_.size + step - 1) / step,
-                 [this, step, self = shared_from_this()](size_t morsel, const Emit& emit) {
-                   std::vector<RowIndex> rows;
-                   for (size_t row = morsel * step;
-                        row < std::min((morsel + 1) * step, build_.size); ++row) {
-                     if ((right_matched_[row].load(std::memory_order_relaxed) != 0) ==
-                         (join_.kind == Kind::kRightSemi))
-                       rows.push_back(row);
-                   }
-                   Batch batch{Map(left_output_,
-                                   [&](const SQLField& field) {
-                                     return Vector::Nulls(*field.type(), rows.size());
-                                   }),
-                               rows.size()};
-                   for (const SQLField& field : right_output_)
-                     batch.columns.push_back(BuildColumn(build_schema_.IndexOf(field.id()), rows));
-                   return emit(std::move(batch));
-                 }),
-      output};
+  return {MakeSource(query_, (build_.size + step - 1) / step,
+                     [this, step, self = shared_from_this()](size_t morsel, const Emit& emit) {
+                       std::vector<RowIndex> rows;
+                       for (size_t row = morsel * step;
+                            row < std::min((morsel + 1) * step, build_.size); ++row) {
+                         if ((right_matched_[row].load(std::memory_order_relaxed) != 0) ==
+                             (spec_->join.kind == Kind::kRightSemi))
+                           rows.push_back(row);
+                       }
+                       Batch batch{Map(spec_->left_output,
+                                       [&](const SQLField& field) {
+                                         return Vector::Nulls(*field.type(), rows.size());
+                                       }),
+                                   rows.size()};
+                       for (const SQLField& field : spec_->right_output)
+                         batch.columns.push_back(
+                             BuildColumn(spec_->build_schema.IndexOf(field.id()), rows));
+                       return emit(std::move(batch));
+                     }),
+          spec_->output};
 }
 
 }  // namespace bowstring

@@ -1,57 +1,55 @@
-// Every kind of join: the right input is held in memory, and the left streams past it.
+// A join of some right rows, which are held in memory, with the left rows that stream past them.
 #pragma once
 
 #include <atomic>
 #include <memory>
 #include <vector>
 
+#include "execution/join/join_spec.h"
 #include "execution/join/join_table.h"
-#include "execution/join/range_index.h"
-#include "execution/scan.h"
+#include "execution/spill/blocks.h"
 
 namespace bowstring {
 
+// For when the same left rows pass several chunks of right rows. Their last column is then their
+// number, as a BIGINT.
+struct ChunkProgress {
+  // Ordered so that the greater of two is their OR.
+  enum Outcome : uint8_t { kUnmatched, kUnknown, kMatched };
+
+  std::vector<Outcome> outcomes;
+  bool is_last_chunk = false;
+};
+
 class HashJoin : public std::enable_shared_from_this<HashJoin> {
  public:
-  // `wanted` are the output columns that are used above.
-  HashJoin(const PlanPtr& node, const RowRequest& wanted, const QueryContext& query);
+  // About what its table takes, beside the rows.
+  static constexpr size_t kBytesPerRow = 16;
 
-  // The columns that either input has to have.
-  const ColumnSet& input_columns() const { return input_columns_; }
+  HashJoin(std::shared_ptr<const JoinSpec> spec, MemoryPtr memory,
+           std::shared_ptr<ChunkProgress> progress = nullptr);
 
-  Status Build(Pipeline right);
+  // The rows have the spec's build schema.
+  Status Build(Blocks right);
 
-  // These three come after Build.
-  bool has_no_output() const;
-  // Tests that drop left rows which can have no effect.
+  // These come after Build. The tests drop left rows that can have no effect.
   std::vector<RuntimeTest> ProbeTests() const;
   Pipeline Probe(Pipeline left);
 
  private:
   class Prober;
 
-  bool drops_unmatched_left() const;
-  bool tracks_right() const { return join_.pads_left() || !join_.outputs_left(); }
   Vector BuildColumn(size_t column, Selection rows) const;
-  Pipeline RemainingRight(const SQLSchema& output);
+  Pipeline RemainingRight();
 
-  PlanPtr node_;
-  plan::Join join_;
+  std::shared_ptr<const JoinSpec> spec_;
+  MemoryPtr memory_;
   const QueryContext& query_;
-  OperatorMemory memory_;
-  ColumnSet input_columns_;
-  std::vector<SQLField> left_output_;
-  std::vector<SQLField> right_output_;
-  // For `x IN (SELECT ...)` alone, where the one key gives NULL if either side has one.
-  bool is_null_aware_ = false;
+  std::shared_ptr<ChunkProgress> progress_;
 
-  // The right input's columns, then its keys.
-  SQLSchema build_schema_;
   Batch build_;
-  bool build_has_null_key_ = false;
   JoinTable table_;
-  // Without keys, these narrow the candidates in place of the table.
-  std::vector<RangeIndex::Bound> bounds_;
+  // Stands in for the table if there are bounds.
   std::optional<RangeIndex> ranges_;
   std::vector<std::atomic<uint8_t>> right_matched_;
 };

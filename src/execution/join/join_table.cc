@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "common/collections.h"
+#include "common/steps.h"
 #include "execution/parallel.h"
 #include "vector/compare.h"
 #include "vector/hash.h"
@@ -70,12 +71,15 @@ void JoinTable::BuildRanked() {
                                  low = bitmap_->low()]<typename T>() {
     const T* values = keys.values<T>();
     const uint8_t* valid = keys.validity();
-    for (RowIndex row = rows_; row-- > 0;) {
-      if (valid != nullptr && valid[row] == 0) continue;
-      RowIndex& head = heads[RankOf(words.data(), ranks, static_cast<uint64_t>(values[row]) - low)];
-      if (links != nullptr) links[row] = head;
-      head = row;
-    }
+    InSteps(rows_, [=, rows = rows_](size_t begin, size_t end) {
+      for (RowIndex row = rows - begin; row-- > rows - end;) {
+        if (valid != nullptr && valid[row] == 0) continue;
+        RowIndex& head =
+            heads[RankOf(words.data(), ranks, static_cast<uint64_t>(values[row]) - low)];
+        if (links != nullptr) links[row] = head;
+        head = row;
+      }
+    });
   });
 }
 

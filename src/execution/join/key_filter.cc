@@ -1,5 +1,6 @@
 #include "execution/join/key_filter.h"
 
+#include "common/steps.h"
 #include "vector/hash.h"
 #include "vector/range.h"
 #include "vector/select.h"
@@ -42,11 +43,13 @@ std::shared_ptr<KeyFilter> KeyFilter::Make(const Vector& keys, const TypePtr& ty
                    [&, words = filter->words_.as<uint64_t>(), low = filter->low_]<typename T>() {
                      const T* values = keys.values<T>();
                      const uint8_t* valid = keys.validity();
-                     for (size_t row = 0, size = keys.size(); row < size; ++row) {
-                       const uint64_t bit = static_cast<uint64_t>(values[row]) - low;
-                       if (valid == nullptr || valid[row] != 0)
-                         words[bit / 64] |= uint64_t{1} << (bit % 64);
-                     }
+                     InSteps(keys.size(), [=](size_t begin, size_t end) {
+                       for (size_t row = begin; row < end; ++row) {
+                         const uint64_t bit = static_cast<uint64_t>(values[row]) - low;
+                         if (valid == nullptr || valid[row] != 0)
+                           words[bit / 64] |= uint64_t{1} << (bit % 64);
+                       }
+                     });
                    });
   return filter;
 }

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "common/steps.h"
 #include "logical/expr_util.h"
 
 namespace bowstring {
@@ -30,6 +31,7 @@ RangeIndex::RangeIndex(std::vector<Bound> bounds, std::vector<Vector> values)
   const Vector& second = values_[1];
   best_from_.resize(second.size());
   for (RowIndex row = second.size(), best = row - 1; row-- > 0;) {
+    CountStep();
     if (second.IsNull(best) || MayMeet(1, row, second, best)) best = row;
     best_from_[row] = best;
   }

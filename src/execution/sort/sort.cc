@@ -1,143 +1,170 @@
+// Each thread keeps its rows. With a limit, it cuts them down to that whenever they have doubled.
+// When memory is short, it sorts them and writes them out as a run. A last column has each row's
+// position in the input, so that ties come out the same whichever of these has happened.
 #include "execution/sort/sort.h"
 
 #include <deque>
-#include <numeric>
 
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "eval/logic.h"
 #include "execution/collect.h"
-#include "execution/sort/sort_rows.h"
+#include "execution/parallel.h"
+#include "execution/sort/merge.h"
 #include "logical/plan_util.h"
-#include "vector/column_builder.h"
-#include "vector/select.h"
+#include "vector/compact.h"
 #include "vector/take.h"
 
 namespace bowstring {
 namespace {
 
-// Which of a batch's columns are the keys.
-struct Ordering {
-  std::vector<size_t> columns;
-  std::vector<SortOrder> order;
-
-  Result<std::vector<RowIndex>> Sort(const Batch& rows, const QueryContext& query) const {
-    return SortRows(Map(columns, [&](size_t column) { return rows.columns[column]; }), order,
-                    query);
-  }
-};
-
-// Each worker keeps its best rows, and cuts them down to the limit whenever they have doubled.
-// A last column has each row's position, so that ties come out as a full sort would have them.
-class TopN : public Sink {
+class RunMaker : public Sink {
  public:
-  TopN(const SQLSchema& input, Ordering ordering, size_t limit, TopNThreshold* threshold,
-       const QueryContext& query, MemoryReservation* memory)
-      : schema_(input.Concat(SQLSchema({SQLField::Unnamed(arrow::int64())}))),
+  RunMaker(const SQLSchema& input, Ordering ordering, MemoryPtr memory, size_t limit,
+           TopNThreshold* threshold)
+      : input_(input),
+        schema_(input.Concat(SQLSchema({SQLField::Unnamed(arrow::int64())}))),
         ordering_(std::move(ordering)),
+        total_ordering_(ordering_),
+        memory_(std::move(memory)),
+        query_(memory_->query()),
+        store_(memory_),
         limit_(limit),
-        threshold_(threshold),
-        query_(query),
-        memory_(memory) {
-    ordering_.columns.push_back(input.num_fields());
-    ordering_.order.emplace_back();
+        threshold_(threshold) {
+    total_ordering_.Add(input.num_fields());
   }
 
   Worker* AddWorker() override { return &workers_.emplace_back(this); }
 
-  Result<Batch> Finish() {
-    std::vector<Batch> all;
-    for (const Keeper& worker : workers_) Extend(&all, worker.batches);
-    return Best(std::move(all));
+  Result<SortedInput> Finish() {
+    if (std::ranges::all_of(workers_, [](const Keeper& worker) { return worker.runs.empty(); }))
+      return SortInMemory();
+    RETURN_IF_ERROR(
+        ParallelFor(query_, workers_.size(), [&](size_t i) { return workers_[i].WriteRun(); }));
+    std::vector<Blocks> runs;
+    for (Keeper& worker : workers_) std::ranges::move(worker.runs, std::back_inserter(runs));
+    ASSIGN_OR_RETURN(Pipeline merged,
+                     MergeRuns(std::move(runs), schema_, total_ordering_, limit_, *memory_));
+    return SortedInput{.memory = memory_, .merged = std::move(merged)};
   }
 
  private:
   struct Keeper : Worker {
-    explicit Keeper(TopN* owner) : top(*owner) {}
+    explicit Keeper(RunMaker* maker) : owner(*maker) {}
 
     Status Consume(Batch batch, size_t position) override {
-      const size_t count = top.threshold_->Select(batch.columns[top.ordering_.columns[0]],
-                                                  passing.Reserve(batch.size));
-      if (count == 0) return Status::OK();
-      Batch& kept = batches.emplace_back(count == batch.size ? std::move(batch)
-                                                             : Take(batch, passing.first(count)));
-      kept.columns.push_back(Value::Int64(static_cast<int64_t>(position)).Repeat(count));
-      RETURN_IF_ERROR(top.memory_->Resize(&reserved, reserved + EstimateBytes(kept)));
-      rows += count;
-      if (rows / 2 < top.limit_) return Status::OK();
-      ASSIGN_OR_RETURN(const Batch best, top.Best(std::move(batches)));
-      top.threshold_->Tighten(best.columns[top.ordering_.columns[0]], best.size - 1);
-      batches = {best};
-      rows = best.size;
-      return top.memory_->Resize(&reserved, EstimateBytes(best));
+      if (owner.threshold_ != nullptr) {
+        const size_t count = owner.threshold_->Select(batch.columns[owner.ordering_.columns[0]],
+                                                      passing.Reserve(batch.size));
+        if (count == 0) return Status::OK();
+        if (count < batch.size) batch = Take(batch, passing.first(count));
+      }
+      batch.columns.push_back(Value::Int64(static_cast<int64_t>(position)).Repeat(batch.size));
+      RETURN_IF_ERROR(Keep(batch));
+      if (rows / 2 >= owner.limit_) RETURN_IF_ERROR(CutToLimit());
+      // A thread that has few rows goes on, or its runs would be tiny.
+      const OperatorMemory& memory = *owner.memory_;
+      const size_t worth_a_run =
+          std::min(memory.work_bytes(), memory.held() / (2 * owner.query_.threads()));
+      return memory.HasRoomFor(0) || reserved < worth_a_run ? Status::OK() : WriteRun();
     }
 
-    TopN& top;
+    Status Keep(const Batch& batch) {
+      rows += batch.size;
+      bytes += EstimateBytes(batches.emplace_back(Compact(batch)));
+      return owner.memory_->Resize(&reserved, bytes + (rows * kSortBytesPerRow));
+    }
+
+    Status CutToLimit() {
+      ASSIGN_OR_RETURN(const SortedInput sorted, owner.SortOwn(std::exchange(batches, {})));
+      rows = bytes = 0;
+      RETURN_IF_ERROR(Keep(Take(sorted.rows, sorted.order)));
+      owner.threshold_->Tighten(batches[0].columns[owner.ordering_.columns[0]], rows - 1);
+      return Status::OK();
+    }
+
+    Status WriteRun() {
+      if (batches.empty()) return Status::OK();
+      ASSIGN_OR_RETURN(const SortedInput sorted, owner.SortOwn(std::exchange(batches, {})));
+      const size_t step =
+          owner.store_.StepFor(sorted.rows, bytes, owner.memory_->work_bytes() / kMostRunsMerged);
+      RETURN_IF_ERROR(owner.store_.Spill(sorted.rows, sorted.order, step, &runs.emplace_back()));
+      rows = bytes = 0;
+      return owner.memory_->Resize(&reserved, 0);
+    }
+
+    RunMaker& owner;
     std::vector<Batch> batches;
     size_t rows = 0;
+    size_t bytes = 0;
     size_t reserved = 0;
+    std::vector<Blocks> runs;
     SelectionBuffer passing;
   };
 
-  // Copies the rows, so that they pin no batch that they came from.
-  Result<Batch> Best(std::vector<Batch> batches) const {
-    ASSIGN_OR_RETURN(const Batch all, ConcatenateBatches(std::move(batches), schema_, query_));
-    ASSIGN_OR_RETURN(std::vector<RowIndex> order, ordering_.Sort(all, query_));
-    order.resize(std::min(order.size(), limit_));
-    Batch best{{}, order.size()};
-    for (int i = 0; i < schema_.num_fields(); ++i) {
-      ColumnBuilder column(*schema_.field(i).type());
-      column.Append(all.columns[i], order);
-      best.columns.push_back(column.View());
-    }
-    return best;
+  // One thread's rows are in the order of their positions already.
+  Result<SortedInput> SortOwn(std::vector<Batch> batches) const {
+    return Sort(std::move(batches), schema_, ordering_);
   }
 
+  Result<SortedInput> Sort(std::vector<Batch> batches, const SQLSchema& schema,
+                           const Ordering& ordering) const {
+    SortedInput sorted{.memory = memory_};
+    ASSIGN_OR_RETURN(sorted.rows, ConcatenateBatches(std::move(batches), schema, &query_));
+    ASSIGN_OR_RETURN(sorted.order, ordering.Sort(sorted.rows, query_));
+    sorted.order.resize(std::min(sorted.order.size(), limit_));
+    return sorted;
+  }
+
+  Result<SortedInput> SortInMemory() {
+    std::vector<Batch> batches;
+    for (Keeper& worker : workers_) std::ranges::move(worker.batches, std::back_inserter(batches));
+    if (threshold_ != nullptr) return Sort(std::move(batches), schema_, total_ordering_);
+    // Each batch is of one position, so to order the batches settles all ties.
+    std::ranges::stable_sort(
+        batches, {}, [](const Batch& batch) { return batch.columns.back().At<int64_t>(0); });
+    ASSIGN_OR_RETURN(SortedInput sorted, Sort(std::move(batches), input_, ordering_));
+    memory_->Shrink(sorted.rows.size * (kSortBytesPerRow - sizeof(RowIndex)));
+    return sorted;
+  }
+
+  SQLSchema input_;
   SQLSchema schema_;
   Ordering ordering_;
+  Ordering total_ordering_;
+  MemoryPtr memory_;
+  const QueryContext& query_;
+  BlockStore store_;
   size_t limit_;
   TopNThreshold* threshold_;
-  const QueryContext& query_;
-  MemoryReservation* memory_;
   std::deque<Keeper> workers_;
 };
 
 }  // namespace
 
-std::optional<Value> TopNThreshold::Bound() const {
-  const std::scoped_lock lock(mutex_);
-  return bound_;
+Result<SortedInput> SortInput(Pipeline input, Ordering ordering, MemoryPtr memory, size_t limit,
+                              TopNThreshold* threshold) {
+  const QueryContext& query = memory->query();
+  RunMaker maker(input.schema(), std::move(ordering), std::move(memory), limit, threshold);
+  if (limit > 0) RETURN_IF_ERROR(Drain(std::move(input), query, &maker));
+  return maker.Finish();
 }
 
-void TopNThreshold::Tighten(const Vector& keys, size_t row) {
-  if (keys.IsNull(row) && !key_.order.nulls_first) return;
-  const Value value = Value::FromRow(key_.expr->type(), keys, row);
-  const std::scoped_lock lock(mutex_);
-  if (!bound_ || value.is_null() ||
-      (!bound_->is_null() && (CompareValues(value, *bound_) > 0) == key_.order.descending))
-    bound_ = value;
-}
-
-size_t TopNThreshold::Select(const Vector& values, RowIndex* out) const {
-  const std::optional<Value> bound = Bound();
-  if (!bound) {
-    std::iota(out, out + values.size(), 0);
-    return values.size();
+Pipeline ReadSorted(SortedInput sorted, const std::vector<SQLField>& output) {
+  if (sorted.merged) {
+    sorted.merged->Keep(output);
+    return *std::move(sorted.merged);
   }
-  const Vector within =
-      Compare(key_.order.descending ? CompareOp::kGreaterEqual : CompareOp::kLessEqual, values,
-              bound->Repeat(values.size()));
-  const bool admits_nulls = key_.order.nulls_first && values.validity() != nullptr;
-  return SelectTrue(admits_nulls ? Connect(true, within, TestNull(values)) : within, out);
-}
-
-std::optional<ColumnConstraint> TopNThreshold::AsConstraint() const {
-  const std::optional<Value> bound = Bound();
-  if (!bound || bound->is_null()) return std::nullopt;
-  ColumnConstraint constraint{.keeps_nulls = key_.order.nulls_first};
-  (key_.order.descending ? constraint.min : constraint.max) = bound;
-  return constraint;
+  sorted.rows.columns.resize(output.size());
+  const QueryContext& query = sorted.memory->query();
+  const size_t step = query.batch_size();
+  const size_t morsels = (sorted.order.size() + step - 1) / step;
+  return {MakeSource(query, morsels,
+                     [step, sorted = std::move(sorted)](size_t morsel, const Emit& emit) {
+                       const Selection rest = Selection(sorted.order).subspan(morsel * step);
+                       return emit(Take(sorted.rows, rest.first(std::min(step, rest.size()))));
+                     }),
+          SQLSchema(output)};
 }
 
 Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
@@ -145,35 +172,12 @@ Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
                          const QueryContext& query) {
   std::vector<Computed> columns = Map(output, PassThrough);
   Ordering ordering;
-  for (const OrderKey& key : sort.keys) {
-    ordering.columns.push_back(FindOrAppend(&columns, key.expr));
-    ordering.order.push_back(key.order);
-  }
+  for (const OrderKey& key : sort.keys) ordering.Add(FindOrAppend(&columns, key.expr), key.order);
   input.Project(columns);
-
-  const auto stored = std::make_shared<StoredRows>(query, "sort");
-  Batch& rows = stored->batches.emplace_back();
-  if (sort.limit) {
-    TopN top(input.schema(), ordering, *sort.limit, threshold, query, &stored->memory);
-    if (*sort.limit > 0) RETURN_IF_ERROR(input.Run(query, &top));
-    ASSIGN_OR_RETURN(rows, top.Finish());
-    rows.columns.resize(output.size());
-    return ReadStored(stored, SQLSchema(output), query);
-  }
-  ASSIGN_OR_RETURN(rows, CollectRows(input, query, &stored->memory));
-  RETURN_IF_ERROR(stored->memory.Grow(rows.size * kSortBytesPerRow));
-  ASSIGN_OR_RETURN(std::vector<RowIndex> order, ordering.Sort(rows, query));
-  rows.columns.resize(output.size());
-  const size_t step = query.batch_size();
-  return Pipeline(
-      MakeSource(query, (rows.size + step - 1) / step,
-                 [stored, step, order = std::move(order)](size_t morsel, const Emit& emit) {
-                   return emit(
-                       Take(stored->batches[0],
-                            Selection(order).subspan(
-                                morsel * step, std::min(step, order.size() - (morsel * step)))));
-                 }),
-      SQLSchema(output));
+  ASSIGN_OR_RETURN(SortedInput sorted,
+                   SortInput(std::move(input), std::move(ordering), MakeMemory(query, "sort"),
+                             sort.limit ? *sort.limit : SIZE_MAX, threshold));
+  return ReadSorted(std::move(sorted), output);
 }
 
 }  // namespace bowstring

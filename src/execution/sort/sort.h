@@ -2,36 +2,33 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 
-#include "eval/row_filter.h"
+#include "execution/operator_memory.h"
 #include "execution/pipeline.h"
+#include "execution/sort/ordering.h"
+#include "execution/sort/top_n_threshold.h"
 
 namespace bowstring {
 
-// A value of the first sort key such that enough rows have been seen that sort no later. Rows that
-// sort after it cannot reach the result. It starts by passing everything. Thread-safe.
-class TopNThreshold : public ColumnTest {
- public:
-  explicit TopNThreshold(OrderKey key) : key_(std::move(key)) {}
-
-  // Moves the threshold to keys[row], if that sorts earlier.
-  void Tighten(const Vector& keys, size_t row);
-
-  size_t Select(const Vector& values, RowIndex* out) const override;
-  std::optional<ColumnConstraint> AsConstraint() const override;
-
- private:
-  std::optional<Value> Bound() const;
-
-  OrderKey key_;
-  mutable std::mutex mutex_;
-  std::optional<Value> bound_;
+// All of an input, sorted. Rows with equal keys keep the input's order.
+struct SortedInput {
+  MemoryPtr memory;
+  // If they fit: the flat rows, and their order.
+  Batch rows;
+  std::vector<RowIndex> order;
+  // If not: they come from disk.
+  std::optional<Pipeline> merged;
 };
 
-// Runs `input` to its end, and gives its `output` columns in order. Rows with equal keys keep the
-// input's order. A sort with a limit needs a `threshold`, which it tightens as it sees rows.
+// Runs `input` to its end. With a `limit` it needs a `threshold`, and tightens it as it sees rows.
+Result<SortedInput> SortInput(Pipeline input, Ordering ordering, MemoryPtr memory,
+                              size_t limit = SIZE_MAX, TopNThreshold* threshold = nullptr);
+
+// `output` are the first of the input's columns.
+Pipeline ReadSorted(SortedInput sorted, const std::vector<SQLField>& output);
+
+// Both of those, for a plan's node.
 Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
                          const std::vector<SQLField>& output, TopNThreshold* threshold,
                          const QueryContext& query);

@@ -7,6 +7,7 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
+#include "common/steps.h"
 #include "execution/parallel.h"
 #include "vector/compare.h"
 #include "vector/take.h"
@@ -20,6 +21,15 @@ using Entries = std::span<Entry>;
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 constexpr size_t kBytesPerWord = 7;
+
+// SIMD sorts this many in some tens of milliseconds, during which a query cannot stop.
+constexpr size_t kMostSortedAtOnce = 1 << 20;
+
+void ForEach(Entries entries, const auto& visit) {
+  InSteps(entries.size(), [&](size_t begin, size_t end) {
+    for (Entry& entry : entries.subspan(begin, end - begin)) visit(entry);
+  });
+}
 
 template <typename T>
 uint64_t WordOf(const T& value, size_t depth) {
@@ -50,11 +60,14 @@ uint64_t WordOf(const T& value, size_t depth) {
 // Lists and structs are replaced by their ranks.
 Vector Ranks(const Vector& values) {
   std::vector<RowIndex> rows = AllRows(values.size());
-  std::ranges::sort(rows,
-                    [&](RowIndex a, RowIndex b) { return CompareRows(values, a, values, b) < 0; });
+  std::ranges::sort(rows, [&](RowIndex a, RowIndex b) {
+    CountStep();
+    return CompareRows(values, a, values, b) < 0;
+  });
   Vector ranks = Vector::Allocate(PhysicalType::kUInt32, values.size());
   auto* rank = ranks.mutable_values<uint32_t>();
   for (size_t i = 1; i < rows.size(); ++i) {
+    CountStep();
     rank[rows[i]] =
         rank[rows[i - 1]] + (CompareRows(values, rows[i - 1], values, rows[i]) != 0 ? 1 : 0);
   }
@@ -78,9 +91,13 @@ class Sorter {
 
   void Finish(Task first) const {
     std::vector<Task> tasks = {first};
-    while (!tasks.empty()) {
+    for (size_t unchecked = 0; !tasks.empty();) {
       Task task = tasks.back();
       tasks.pop_back();
+      if ((unchecked += task.entries.size()) > kStepsPerStop) {
+        unchecked = 0;
+        StopPoint();
+      }
       if (!task.has_words) LoadWords(&task, &tasks);
       SortByWord(task.entries);
       AddTies(task, &tasks);
@@ -90,11 +107,11 @@ class Sorter {
   // Cuts a large task into some that threads can share, by ranges of its word.
   std::vector<Task> Divide(Task whole, size_t parts) const {
     std::vector<Task> large = {whole}, small;
-    const size_t fair = (whole.entries.size() / parts) + 1;
+    const size_t most = std::min(2 * ((whole.entries.size() / parts) + 1), kMostSortedAtOnce);
     while (!large.empty()) {
       Task task = large.back();
       large.pop_back();
-      if (task.entries.size() <= 2 * fair) {
+      if (task.entries.size() <= most) {
         small.push_back(task);
         continue;
       }
@@ -121,23 +138,24 @@ class Sorter {
   // A stable partition in three. Gives how many are below the pivot, and how many equal to it.
   static std::pair<size_t, size_t> Split(Entries entries, uint64_t pivot) {
     size_t below = 0, equal = 0;
-    for (const Entry& entry : entries) {
+    ForEach(entries, [&](const Entry& entry) {
       below += entry.hi < pivot ? 1 : 0;
       equal += entry.hi == pivot ? 1 : 0;
-    }
+    });
     if (equal == entries.size()) return {below, equal};
     const Buffer buffer = Buffer::Of<Entry>(entries.size() - below + 1);
     Entry* low = entries.data();
     Entry* middle = buffer.as<Entry>();
     Entry* high = middle + equal;
-    for (const Entry entry : entries) {
+    ForEach(entries, [&](const Entry entry) {
       Entry* target = entry.hi == pivot ? middle : high;
       *(entry.hi < pivot ? low : target) = entry;
       low += entry.hi < pivot ? 1 : 0;
       middle += entry.hi == pivot ? 1 : 0;
       high += entry.hi > pivot ? 1 : 0;
-    }
-    std::copy_n(buffer.as<Entry>(), entries.size() - below, low);
+    });
+    ForEach({buffer.as<Entry>(), entries.size() - below},
+            [&](const Entry entry) { *low++ = entry; });
     return {below, equal};
   }
 
@@ -147,7 +165,9 @@ class Sorter {
     const SortOrder order = order_[task->key];
     Entries& entries = task->entries;
     if (const uint8_t* valid = task->depth == 0 ? key.validity() : nullptr) {
-      for (Entry& entry : entries) entry.hi = (valid[entry.lo] != 0) == order.nulls_first ? 1 : 0;
+      ForEach(entries, [&](Entry& entry) {
+        entry.hi = (valid[entry.lo] != 0) == order.nulls_first ? 1 : 0;
+      });
       const size_t leading = Split(entries, 1).first;
       const Entries nulls = order.nulls_first ? entries.first(leading) : entries.subspan(leading);
       entries = order.nulls_first ? entries.subspan(leading) : entries.first(leading);
@@ -157,7 +177,7 @@ class Sorter {
     VisitScalarType(key.type(), [&, flip = order.descending ? UINT64_MAX : 0,
                                  depth = task->depth]<typename T>() {
       const T* values = key.values<T>();
-      for (Entry& entry : entries) entry.hi = WordOf(values[entry.lo], depth) ^ flip;
+      ForEach(entries, [=](Entry& entry) { entry.hi = WordOf(values[entry.lo], depth) ^ flip; });
     });
   }
 
@@ -205,9 +225,9 @@ Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys,
   const size_t size = keys[0].size();
   const Buffer buffer = Buffer::Of<Entry>(size);
   const Entries entries(buffer.as<Entry>(), size);
-  for (size_t row = 0; row < size; ++row) entries[row].lo = row;
+  ForEach(entries, [&](Entry& entry) { entry.lo = &entry - entries.data(); });
   const Sorter sorter(keys, order);
-  if (size < kWorthThreads || query.threads() == 1) {
+  if (size <= (query.threads() > 1 ? kWorthThreads : kMostSortedAtOnce)) {
     sorter.Finish({entries});
   } else {
     auto tasks = sorter.Divide({entries}, (3 * query.threads() / 2) + 1);
@@ -218,8 +238,9 @@ Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys,
       return query.CheckRunning();
     }));
   }
-  std::vector<RowIndex> rows(size);
-  std::ranges::transform(entries, rows.begin(), &Entry::lo);
+  std::vector<RowIndex> rows;
+  rows.reserve(size);
+  ForEach(entries, [&](const Entry& entry) { rows.push_back(entry.lo); });
   return rows;
 }
 

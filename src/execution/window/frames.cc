@@ -1,5 +1,7 @@
 #include "execution/window/frames.h"
 
+#include <ranges>
+
 #include "vector/compare.h"
 
 namespace bowstring {
@@ -11,19 +13,16 @@ using Unit = expr::Frame::Unit;
 // One end of every row's frame: its first row, or the row after its last.
 class EdgeFinder {
  public:
-  EdgeFinder(const expr::Window& window, const WindowInput& input, bool is_end,
-             const RangeBounds& range)
-      : window_(window),
+  EdgeFinder(const WindowCall& call, const WindowInput& input, bool is_end, size_t key,
+             RowCursor cursor)
+      : window_(call.window()),
         input_(input),
         is_end_(is_end),
-        bound_(is_end ? window.frame.end : window.frame.start),
-        key_(range.key),
-        limit_(is_end ? range.end : range.start) {
-    for (size_t row = 0; window.frame.unit == Unit::kGroups && row < input.size(); ++row) {
-      if (input.peers[row].begin == row) groups_.push_back(input.peers[row]);
-      group_of_.push_back(groups_.size() - 1);
-    }
-  }
+        bound_(is_end ? window_.frame.end : window_.frame.start),
+        key_(key),
+        limit_((is_end ? call.range_end : call.range_start).value_or(0)),
+        cursor_(std::move(cursor)),
+        last_(input.first) {}
 
   // For the rows in order.
   RowIndex Find(RowIndex row) {
@@ -31,29 +30,46 @@ class EdgeFinder {
     if (bound_.kind == Bound::Kind::kUnboundedPreceding) return partition.begin;
     if (bound_.kind == Bound::Kind::kUnboundedFollowing) return partition.end;
     const Int128 offset = bound_.kind == Bound::Kind::kPreceding ? -bound_.offset : bound_.offset;
+    const Int128 ahead = offset + (is_end_ ? 1 : 0);
     if (window_.frame.unit == Unit::kRows)
-      return std::clamp<Int128>(row + offset + (is_end_ ? 1 : 0), partition.begin, partition.end);
+      return std::clamp<Int128>(input_.NumberOf(row) + ahead, partition.begin, partition.end);
+    const RowRange peers = input_.peers[row];
     if (window_.frame.unit == Unit::kGroups) {
-      const Int128 group = group_of_[row] + offset;
-      if (group < group_of_[partition.begin]) return partition.begin;
-      return group > group_of_[partition.end - 1] ? partition.end
-                                                  : Edge(groups_[static_cast<size_t>(group)]);
+      const RankedBits& starts = *input_.peer_starts;
+      const Int128 group = std::clamp<Int128>(starts.Rank(peers.begin) + ahead, 0, kNoRow);
+      return std::clamp(starts.Select(static_cast<size_t>(group)), partition.begin, partition.end);
     }
-    if (!bound_.has_offset() || key_.IsNull(row)) return Edge(input_.peers[row]);
-    // The edge is near the last row's, though adding months can move it back.
-    last_ = std::clamp(last_, partition.begin, partition.end);
-    while (last_ < partition.end && IsBefore(last_, row)) ++last_;
-    while (last_ > partition.begin && !IsBefore(last_ - 1, row)) --last_;
-    return last_;
+    if (!bound_.has_offset() || cursor_.slice().rows.columns[key_].IsNull(row))
+      return is_end_ ? peers.end : peers.begin;
+    return last_ = Search(row, partition);
   }
 
  private:
-  RowIndex Edge(RowRange range) const { return is_end_ ? range.end : range.begin; }
+  // The edge is mostly near the last row's, though adding months can move it back.
+  RowIndex Search(RowIndex row, RowRange partition) {
+    RowIndex low = std::clamp(last_, partition.begin, partition.end);
+    RowIndex high = low;
+    for (size_t step = 0; high < partition.end && IsBefore(high, row); step = (2 * step) + 1) {
+      low = high + 1;
+      high = std::min<size_t>(low + step, partition.end);
+    }
+    for (size_t step = 0; low > partition.begin && !IsBefore(low - 1, row); step = (2 * step) + 1) {
+      high = low - 1;
+      low = high - std::min<size_t>(step, high - partition.begin);
+    }
+    const auto between = std::views::iota(low, high);
+    const auto is_before = [&](RowIndex other) { return IsBefore(other, row); };
+    return low + (std::ranges::partition_point(between, is_before) - between.begin());
+  }
 
-  bool IsBefore(RowIndex other, RowIndex row) const {
+  bool IsBefore(RowIndex other, RowIndex row) {
     const SortOrder order = window_.order[0];
-    if (key_.IsNull(other)) return order.nulls_first;
-    const int sign = CompareRows(key_, other, limit_, row) * (order.descending ? -1 : 1);
+    const Stretch& stretch = cursor_.At(other);
+    const Vector& keys = stretch.rows.columns[key_];
+    if (keys.IsNull(other - stretch.first)) return order.nulls_first;
+    const int sign =
+        CompareRows(keys, other - stretch.first, cursor_.slice().rows.columns[limit_], row) *
+        (order.descending ? -1 : 1);
     return sign < 0 || (sign == 0 && is_end_);
   }
 
@@ -61,11 +77,11 @@ class EdgeFinder {
   const WindowInput& input_;
   bool is_end_;
   Bound bound_;
-  const Vector& key_;
-  const Vector& limit_;
-  std::vector<RowRange> groups_;
-  std::vector<RowIndex> group_of_;
-  RowIndex last_ = 0;
+  // For a RANGE frame with an offset: the columns of the order's key, and of its value at the edge.
+  size_t key_;
+  size_t limit_;
+  RowCursor cursor_;
+  RowIndex last_;
 };
 
 RowRange Within(RowRange piece, RowRange frame) {
@@ -75,25 +91,38 @@ RowRange Within(RowRange piece, RowRange frame) {
 
 }  // namespace
 
-std::function<FramePieces(size_t)> FramesOf(const expr::Window& window, const WindowInput& input,
-                                            const RangeBounds& range) {
-  EdgeFinder start(window, input, false, range);
-  EdgeFinder end(window, input, true, range);
+std::function<FramePieces(size_t)> FramesOf(const WindowCall& call, const WindowInput& input,
+                                            size_t key, const RowCursor& cursor) {
+  EdgeFinder start(call, input, false, key, cursor);
+  EdgeFinder end(call, input, true, key, cursor);
   std::vector<RowRange> frames(input.size());
-  for (RowIndex row = 0; row < frames.size(); ++row) {
-    frames[row].begin = start.Find(row);
-    frames[row].end = std::max(frames[row].begin, end.Find(row));
-  }
-  return [frames = std::move(frames), exclusion = window.frame.exclusion,
-          peers = input.peers](RowIndex row) -> FramePieces {
+  InSteps(frames.size(), [&](size_t from, size_t to) {
+    for (RowIndex row = from; row < to; ++row) {
+      frames[row].begin = start.Find(row);
+      frames[row].end = std::max(frames[row].begin, end.Find(row));
+    }
+  });
+  return [frames = std::move(frames), exclusion = call.window().frame.exclusion,
+          peers = input.peers, first = input.first](RowIndex row) -> FramePieces {
     using enum expr::Frame::Exclusion;
     const RowRange frame = frames[row];
     if (exclusion == kNoOthers) return {frame};
-    const RowRange self{row, row + 1};
+    const RowRange self{first + row, first + row + 1};
     const RowRange gap = exclusion == kCurrentRow ? self : peers[row];
     return {Within({0, gap.begin}, frame), exclusion == kTies ? Within(self, frame) : RowRange(),
             Within({gap.end, kNoRow}, frame)};
   };
+}
+
+RowRange SpanOfFrames(const WindowInput& input) {
+  RowRange span{kNoRow, 0};
+  for (size_t row = 0; row < input.size(); ++row) {
+    for (const RowRange piece : input.frame(row)) {
+      if (piece.size() > 0)
+        span = {std::min(span.begin, piece.begin), std::max(span.end, piece.end)};
+    }
+  }
+  return span.begin < span.end ? span : RowRange();
 }
 
 }  // namespace bowstring

@@ -1,29 +1,45 @@
 // Which rows each row's window frame has.
 #pragma once
 
-#include <optional>
 #include <vector>
 
-#include "functions/window/window_kernel.h"
-#include "logical/bound_expr.h"
+#include "common/steps.h"
+#include "execution/window/sorted_rows.h"
 
 namespace bowstring {
 
-// For a RANGE frame with offsets: the order key, and its value at each bound that has one.
-struct RangeBounds {
-  Vector key;
-  Vector start;
-  Vector end;
+// `input` has the partitions and peers, and outlives the result. `key` is the first column of the
+// order, if there is any.
+std::function<FramePieces(size_t)> FramesOf(const WindowCall& call, const WindowInput& input,
+                                            size_t key, const RowCursor& cursor);
+
+// From the first row that any frame has to the last. Empty if all are.
+RowRange SpanOfFrames(const WindowInput& input);
+
+// A slice's frames, each once however many rows in a run have it.
+struct DistinctFrames {
+  // `renumber` changes the ends of each piece, and keeps their order.
+  DistinctFrames(const WindowInput& input, const auto& renumber) : of_row(input.size()) {
+    frames.reserve(input.size());
+    InSteps(input.size(), [&](size_t begin, size_t end) {
+      for (size_t row = begin; row < end; ++row) {
+        FramePieces pieces = input.frame(row);
+        for (RowRange& piece : pieces) {
+          piece =
+              piece.size() > 0 ? RowRange{renumber(piece.begin), renumber(piece.end)} : RowRange();
+        }
+        if (frames.empty() || pieces != frames.back()) {
+          frames.push_back(pieces);
+          for (const RowRange piece : pieces) total_size += piece.size();
+        }
+        of_row[row] = frames.size() - 1;
+      }
+    });
+  }
+
+  std::vector<FramePieces> frames;
+  std::vector<RowIndex> of_row;
+  size_t total_size = 0;
 };
-
-// `input` has the partitions and peers, and outlives the result.
-std::function<FramePieces(size_t)> FramesOf(const expr::Window& window, const WindowInput& input,
-                                            const RangeBounds& range);
-
-// The aggregate over each row's frame. `rows` are those that pass its FILTER, ascending, and
-// `arguments` has a row for each of them.
-Result<Vector> AggregateFrames(const AggregateKernel& kernel, const WindowInput& input,
-                               std::span<const Vector> arguments, Selection rows,
-                               const std::function<Status()>& check_running);
 
 }  // namespace bowstring

@@ -1,177 +1,169 @@
-// Sorts all rows by partition and order, then computes the calls for runs of whole partitions.
+// Sorts all rows by partition and order, and then computes the calls a slice at a time. Where the
+// rows fit in memory and partitions are small, a slice is some whole partitions. Otherwise the
+// sorted rows are stored in blocks, and a slice may be any part of a partition.
 #include "execution/window/window.h"
 
-#include <arrow/type.h>
+#include <numeric>
 
 #include "common/collections.h"
-#include "execution/aggregate/aggregate.h"
 #include "execution/collect.h"
-#include "execution/sort/sort_rows.h"
-#include "execution/window/frames.h"
-#include "logical/plan_util.h"
-#include "vector/select.h"
+#include "execution/sort/sort.h"
+#include "execution/window/evaluate_slice.h"
 #include "vector/take.h"
 
 namespace bowstring {
 namespace {
 
-// Each row's run, where continues[i] says whether row i + 1 is in the same run as row i.
-std::vector<RowRange> Runs(const std::vector<uint8_t>& continues, size_t size) {
-  std::vector<RowRange> runs(size);
-  for (RowIndex row = 1; row < size; ++row)
-    runs[row].begin = continues[row - 1] != 0 ? runs[row - 1].begin : row;
-  for (RowIndex row = size; row-- > 0;)
-    runs[row].end = row + 1 < size && continues[row] != 0 ? runs[row + 1].end : row + 1;
-  return runs;
-}
+using SpecPtr = std::shared_ptr<const WindowSpec>;
 
-class WindowOperator {
+constexpr size_t kBatchesPerSlice = 8;
+
+// For partitions, peers, frames, states and results.
+size_t ScratchPerRow(const WindowSpec& spec) { return 144 + (16 * spec.calls.size()); }
+
+class BlockedWindow : public Sink, public Sink::Worker {
  public:
-  WindowOperator(const PlanPtr& node, const std::vector<SQLField>& kept, const QueryContext& query)
-      : query_(query),
-        memory_(query, "window"),
-        kept_count_(kept.size()),
-        columns_(Map(kept, PassThrough)) {
-    const auto add = [&](const ExprPtr& e) {
-      return e ? std::optional(FindOrAppend(&columns_, e)) : std::nullopt;
-    };
-    for (const Computed& column : node->As<plan::Window>()->calls) {
-      const AggregateCall aggregate(*column.expr);
-      const CallParts parts = PartsOf(*column.expr);
-      const auto add_input = [&](const ExprPtr& input) {
-        if (!aggregate.filter || !input->can_fail()) return *add(input);
-        return *add(BoundExpr::Make(
-            expr::Case{}, {aggregate.filter, input, MakeLiteral(Value::Null(input->type()))},
-            input->type()));
-      };
-      calls_.push_back({column.expr, aggregate.kernel, Map(aggregate.inputs, add_input),
-                        add(parts.filter), add(parts.range_start), add(parts.range_end)});
-    }
-    const CallParts parts = PartsOf(*calls_[0].expr);
-    for (const ExprPtr& key : parts.partition_by) partition_keys_.push_back(*add(key));
-    for (const ExprPtr& key : parts.order_by) order_keys_.push_back(*add(key));
+  BlockedWindow(SpecPtr spec, MemoryPtr memory)
+      : spec_(std::move(spec)),
+        memory_(std::move(memory)),
+        store_(memory_),
+        rows_(*spec_),
+        columns_(spec_->columns.size()) {
+    std::iota(columns_.begin(), columns_.end(), 0);
+    for (const WindowCall& call : spec_->calls)
+      far_.push_back(call.kernel() == nullptr ? std::make_unique<FarFrames>(call, rows_) : nullptr);
   }
 
-  // Gives the number of morsels.
-  Result<size_t> Load(Pipeline input) {
-    input.Project(columns_);
-    ASSIGN_OR_RETURN(rows_, CollectRows(input, query_, &memory_));
-    RETURN_IF_ERROR(memory_.Grow(rows_.size * kSortBytesPerRow));
-    std::vector<Vector> keys = Columns(rows_, partition_keys_);
-    std::vector<SortOrder> order(keys.size());
-    Extend(&keys, Columns(rows_, order_keys_));
-    Extend(&order, calls_[0].expr->As<expr::Window>()->order);
-    ASSIGN_OR_RETURN(order_, keys.empty() ? AllRows(rows_.size) : SortRows(keys, order, query_));
+  Sink::Worker* AddWorker() override { return this; }
+  bool is_serial() const override { return true; }
 
-    // Each cut moves on to the end of its partition.
-    const size_t step = 8 * query_.batch_size();
-    for (cuts_ = {0}; cuts_.back() < rows_.size;) {
-      const auto last =
-          order_.begin() + static_cast<ptrdiff_t>(std::min(cuts_.back() + step, rows_.size)) - 1;
-      cuts_.push_back(std::partition_point(last, order_.end(),
-                                           [&](RowIndex row) {
-                                             return std::ranges::all_of(
-                                                 std::span(keys).first(partition_keys_.size()),
-                                                 [&](const Vector& key) {
-                                                   return CompareRows(key, row, key, *last) == 0;
-                                                 });
-                                           }) -
-                      order_.begin());
+  Status Consume(Batch batch, size_t /*position*/) override {
+    ASSIGN_OR_RETURN(Block block, store_.Keep(batch));
+    rows_.Append(batch, std::move(block));
+    return ForEachAggregate([&](FarFrames& far) { return far.AddBlock(batch); });
+  }
+
+  // Gives the number of slices. Each ends with a partition, if any ends in it.
+  Result<size_t> Cut() {
+    RETURN_IF_ERROR(ForEachAggregate(std::mem_fn(&FarFrames::Seal)));
+    const size_t row_bytes =
+        ScratchPerRow(*spec_) + (2 * BytesOf(rows_.blocks()) / std::max<size_t>(rows_.size(), 1));
+    const size_t batch = memory_->query().batch_size();
+    const size_t step = std::clamp(memory_->work_bytes() / row_bytes, std::min<size_t>(batch, 64),
+                                   kBatchesPerSlice * batch);
+    const RankedBits& starts = rows_.partition_starts();
+    while (cuts_.back() + step < rows_.size()) {
+      const RowIndex start = starts.Select(starts.Rank(cuts_.back() + step + 1) - 1);
+      cuts_.push_back(start > cuts_.back() ? start : cuts_.back() + step);
     }
+    if (rows_.size() > 0) cuts_.push_back(rows_.size());
     return cuts_.size() - 1;
   }
 
-  Status Produce(size_t morsel, const Emit& emit) const {
-    Batch batch =
-        Take(rows_, Selection(order_).subspan(cuts_[morsel], cuts_[morsel + 1] - cuts_[morsel]));
-    const std::vector<RowIndex> all = AllRows(batch.size);
-    std::vector<uint8_t> continues(batch.size - 1, 1);
-    const auto runs_by = [&](const std::vector<size_t>& keys) {
-      for (const Vector& key : Columns(batch, keys)) {
-        MatchRows(key, Selection(all).first(continues.size()), key, Selection(all).subspan(1),
-                  continues.data());
-      }
-      return Runs(continues, batch.size);
-    };
-    const std::vector<RowRange> partitions = runs_by(partition_keys_);
-    const std::vector<RowRange> peers = runs_by(order_keys_);
-    ASSIGN_OR_RETURN(const auto results, TryMap(calls_, [&](const Call& call) {
-                       return WithSpan(
-                           Evaluate(call, batch, {.partitions = partitions, .peers = peers}, all),
-                           call.expr->span());
-                     }));
-    batch.columns.resize(kept_count_);
-    Extend(&batch.columns, results);
-    return emit(std::move(batch));
+  Status Produce(size_t number, const Emit& emit) const {
+    const RowRange range{cuts_[number], cuts_[number + 1]};
+    const MemoryPtr scratch = memory_->Fresh();
+    RETURN_IF_ERROR(scratch->Grow(range.size() * ScratchPerRow(*spec_)));
+    ASSIGN_OR_RETURN(Batch rows, rows_.Read(range, columns_, scratch.get()));
+    ASSIGN_OR_RETURN(Batch output,
+                     EvaluateSlice(*spec_, rows_, {std::move(rows), range.begin}, far_, *memory_));
+    return emit(std::move(output));
   }
 
  private:
-  // With positions in `columns_`.
-  struct Call {
-    ExprPtr expr;
-    AggregateKernel aggregate;
-    std::vector<size_t> inputs;
-    std::optional<size_t> filter;
-    std::optional<size_t> range_start;
-    std::optional<size_t> range_end;
-  };
-
-  static std::vector<Vector> Columns(const Batch& batch, const std::vector<size_t>& positions) {
-    return Map(positions, [&](size_t i) { return batch.columns[i]; });
+  Status ForEachAggregate(const std::function<Status(FarFrames&)>& change) {
+    size_t bytes = rows_.bytes();
+    for (const auto& far : far_) {
+      if (far == nullptr) continue;
+      RETURN_IF_ERROR(change(*far));
+      bytes += far->bytes();
+    }
+    return memory_->Resize(&reserved_, bytes);
   }
 
-  Result<Vector> Evaluate(const Call& call, const Batch& batch, WindowInput input,
-                          Selection all) const {
-    const expr::Window& window = *call.expr->As<expr::Window>();
-    const WindowKernel* kernel = window.call.function->window.get();
-    std::vector<Vector> arguments = Columns(batch, call.inputs);
-    if (kernel == nullptr || kernel->uses_frame) {
-      const auto column = [&](std::optional<size_t> i) { return i ? batch.columns[*i] : Vector(); };
-      input.frame = FramesOf(window, input,
-                             {order_keys_.empty() ? Vector() : column(order_keys_[0]),
-                              column(call.range_start), column(call.range_end)});
-    }
-    if (kernel != nullptr) {
-      input.arguments = arguments;
-      input.ignore_nulls = window.ignore_nulls;
-      return kernel->evaluate(input);
-    }
-    SelectionBuffer passing;
-    Selection rows = all;
-    if (call.filter) {
-      const size_t count = SelectTrue(batch.columns[*call.filter], passing.Reserve(batch.size));
-      rows = passing.first(count);
-      for (Vector& argument : arguments) argument = Take(argument, rows);
-    }
-    return AggregateFrames(call.aggregate, input, arguments, rows,
-                           [&] { return query_.CheckRunning(); });
-  }
-
-  const QueryContext& query_;
-  OperatorMemory memory_;
-  size_t kept_count_;
-  std::vector<Computed> columns_;
-  std::vector<Call> calls_;
-  std::vector<size_t> partition_keys_;
-  std::vector<size_t> order_keys_;
-  Batch rows_;
-  std::vector<RowIndex> order_;
-  std::vector<size_t> cuts_;
+  SpecPtr spec_;
+  MemoryPtr memory_;
+  size_t reserved_ = 0;
+  BlockStore store_;
+  SortedRows rows_;
+  std::vector<size_t> columns_;
+  std::vector<std::unique_ptr<FarFrames>> far_;
+  std::vector<RowIndex> cuts_{0};
 };
+
+Result<Pipeline> RunBlocked(const SpecPtr& spec, SortedInput sorted) {
+  const MemoryPtr memory = sorted.memory->Fresh();
+  const auto window = std::make_shared<BlockedWindow>(spec, memory);
+  RETURN_IF_ERROR(
+      Drain(ReadSorted(std::move(sorted), Map(spec->columns, std::mem_fn(&Computed::field))),
+            memory->query(), window.get()));
+  ASSIGN_OR_RETURN(const size_t slices, window->Cut());
+  return Pipeline(
+      MakeSource(memory->query(), slices, std::bind_front(&BlockedWindow::Produce, window)),
+      spec->output);
+}
+
+// Slices of about `step` rows, each moved on to the end of its partition.
+std::vector<Selection> WholePartitions(const WindowSpec& spec, const SortedInput& sorted,
+                                       size_t step) {
+  Ordering by_partition;
+  for (const size_t key : spec.partition_keys) by_partition.Add(key);
+  std::vector<Selection> slices;
+  for (Selection rest = sorted.order; !rest.empty(); rest = rest.subspan(slices.back().size())) {
+    const Selection tail = rest.subspan(std::min(step, rest.size()) - 1);
+    slices.emplace_back(rest.begin(), std::ranges::partition_point(tail, [&](RowIndex row) {
+                          return by_partition.Compare(sorted.rows, row, sorted.rows, tail[0]) == 0;
+                        }));
+  }
+  return slices;
+}
+
+Result<Pipeline> RunInMemory(const SpecPtr& spec, SortedInput sorted) {
+  OperatorMemory* const memory = sorted.memory.get();
+  const QueryContext& query = memory->query();
+  const size_t row_bytes =
+      ScratchPerRow(*spec) + (memory->held() / std::max<size_t>(sorted.rows.size, 1));
+  const size_t step = std::clamp<size_t>(memory->work_bytes() / row_bytes, 1,
+                                         kBatchesPerSlice * query.batch_size());
+  std::vector<Selection> slices = WholePartitions(*spec, sorted, step);
+  size_t largest = 0;
+  for (const Selection slice : slices) largest = std::max(largest, slice.size());
+  // Threads can share a large partition that is in blocks. But an aggregate that keeps its rows
+  // would then take them in again for each slice.
+  const bool keeps_rows = std::ranges::any_of(
+      spec->calls, [](const WindowCall& call) { return call.aggregate.keeps_rows; });
+  const size_t scratch = largest * row_bytes * std::min(slices.size(), query.threads());
+  if ((largest > 8 * step && !keeps_rows) || !memory->Fresh()->HasRoomFor(scratch))
+    return RunBlocked(spec, std::move(sorted));
+
+  RETURN_IF_ERROR(memory->Grow(scratch));
+  const size_t count = slices.size();
+  const auto produce = [spec, slices = std::move(slices),
+                        input = std::make_shared<SortedInput>(std::move(sorted))](
+                           size_t number, const Emit& emit) {
+    const Stretch slice{Take(input->rows, slices[number])};
+    SortedRows rows(*spec);
+    rows.Append(slice.rows, Block(slice.rows));
+    ASSIGN_OR_RETURN(Batch output, EvaluateSlice(*spec, rows, slice, {}, *input->memory));
+    return emit(std::move(output));
+  };
+  return Pipeline(MakeSource(query, count, produce), spec->output);
+}
 
 }  // namespace
 
 Result<Pipeline> RunWindow(const PlanPtr& node, Pipeline input, const std::vector<SQLField>& kept,
                            const QueryContext& query) {
-  const auto window = std::make_shared<WindowOperator>(node, kept, query);
-  ASSIGN_OR_RETURN(const size_t morsels, window->Load(std::move(input)));
-  std::vector<SQLField> output = kept;
-  for (const Computed& call : node->As<plan::Window>()->calls) output.push_back(call.field);
-  return Pipeline(MakeSource(query, morsels,
-                             [window](size_t morsel, const Emit& emit) {
-                               return window->Produce(morsel, emit);
-                             }),
-                  SQLSchema(std::move(output)));
+  const auto spec = std::make_shared<const WindowSpec>(*node->As<plan::Window>(), kept);
+  Ordering ordering;
+  for (const size_t key : spec->partition_keys) ordering.Add(key);
+  Extend(&ordering.columns, spec->order_keys);
+  Extend(&ordering.order, spec->calls[0].window().order);
+  input.Project(spec->columns);
+  ASSIGN_OR_RETURN(SortedInput sorted,
+                   SortInput(std::move(input), std::move(ordering), MakeMemory(query, "window")));
+  const auto run = sorted.merged ? RunBlocked : RunInMemory;
+  return run(spec, std::move(sorted));
 }
 
 }  // namespace bowstring

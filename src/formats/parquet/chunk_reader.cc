@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "formats/parquet/snappy.h"
+#include "vector/compact.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -94,6 +95,7 @@ bool ChunkReader::LoadPageWith(size_t row) {
       if (entries_ || dictionary.num_values() < 0) Corrupt("a column's dictionary is malformed");
       entries_ =
           decoder_.Decode(Inflate(Bytes(page->data(), page->size())), 0, dictionary.num_values());
+      dictionary_bytes_ = EstimateBytes(*entries_);
     } else if (!LoadDataPage(static_cast<const parquet::DataPage&>(*page))) {
       return false;
     }
@@ -142,6 +144,9 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
     page_ = decoder_.Decode(body, body.size() - data.size(), valid ? CountOnes(valid) : rows);
     if (valid) page_ = WithNulls(page_, valid);
   }
+  const size_t decoded = rows * (is_indexed ? sizeof(RowIndex) : WidthOf(page_.type()));
+  const bool keeps_body = !is_indexed && page_.type() == PhysicalType::kString;
+  page_bytes_ = std::max(page_bytes_, page.size() + decoded + (keeps_body ? body.size() : 0));
   page_end_ += rows;
   return true;
 }

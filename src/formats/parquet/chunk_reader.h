@@ -30,6 +30,9 @@ class ChunkReader {
   // Nothing at a page in an encoding that is left to Arrow. Throws if the file is corrupt.
   std::optional<Vector> Read(size_t offset, size_t size, std::optional<Selection> rows);
 
+  // The most that a page and the dictionary have taken.
+  size_t bytes() const { return dictionary_bytes_ + page_bytes_; }
+
  private:
   bool LoadPageWith(size_t row);
   bool LoadDataPage(const parquet::DataPage& page);
@@ -47,6 +50,8 @@ class ChunkReader {
   Vector page_;
   size_t page_end_ = 0;
   size_t wanted_row_ = 0;
+  size_t dictionary_bytes_ = 0;
+  size_t page_bytes_ = 0;
 };
 
 }  // namespace bowstring

@@ -7,6 +7,7 @@
 #include "formats/parquet/parquet_file.h"
 #include "formats/parquet/skipping.h"
 #include "formats/row_range_scan.h"
+#include "vector/compact.h"
 #include "vector/from_arrow.h"
 #include "vector/take.h"
 
@@ -50,19 +51,28 @@ class ParquetScan : public RowRangeScan {
         : Cursor(scan), scan_(*scan), file_(scan->file_), pages_(file_.OpenPages()) {}
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
-      return Blaming(file_.path(),
-                     [&] { return ReadColumn(scan_.columns_[column], &columns_[column], rows); });
+      Column& state = columns_[column];
+      bytes_ -= state.bytes();
+      ASSIGN_OR_RETURN(Vector values, Blaming(file_.path(), [&] {
+                         return ReadColumn(scan_.columns_[column], &state, rows);
+                       }));
+      RETURN_IF_ERROR(memory().GrowTo(bytes_ += state.bytes()));
+      return values;
     }
 
    private:
     struct Column {
       std::unique_ptr<ChunkReader> pages;
       std::optional<Vector> whole;
+      size_t whole_bytes = 0;
+
+      size_t bytes() const { return whole_bytes + (pages ? pages->bytes() : 0); }
     };
 
     Result<std::vector<RowSpan>> Enter(RowSpan rows,
                                        std::span<const ColumnConstraint> constraints) override {
       columns_ = std::vector<Column>(scan_.columns_.size());
+      bytes_ = 0;
       return Blaming(file_.path(), [&]() -> Result<std::vector<RowSpan>> {
         std::vector wanted{kAllRows};
         for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
@@ -89,6 +99,7 @@ class ParquetScan : public RowRangeScan {
       }
       if (!column->whole) {
         ASSIGN_OR_RETURN(column->whole, ReadWithArrow(group, index));
+        column->whole_bytes = EstimateBytes(*column->whole);
       }
       if (column->whole->size() < offset() + size())
         return Status::Invalid("a column has fewer rows than its row group");
@@ -114,6 +125,7 @@ class ParquetScan : public RowRangeScan {
     std::unique_ptr<parquet::ParquetFileReader> pages_;
     std::unique_ptr<parquet::arrow::FileReader> arrow_;
     std::vector<Column> columns_;
+    size_t bytes_ = 0;
   };
 
   const ParquetFile& file_;

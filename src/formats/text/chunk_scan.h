@@ -11,14 +11,14 @@ namespace bowstring {
 class ChunkScan : public TableScan {
  public:
   ChunkScan(ChunkStream chunks, const QueryContext& query)
-      : chunks_(std::move(chunks)), batch_size_(query.batch_size()) {}
+      : chunks_(std::move(chunks)), batch_size_(query.batch_size()), budget_(query.budget()) {}
 
   size_t morsel_count() const override { return SIZE_MAX; }
 
   // Only fetching a chunk takes turns; the cursors decode theirs at once.
   class Cursor : public ScanCursor {
    public:
-    explicit Cursor(ChunkScan* scan) : scan_(scan) {}
+    explicit Cursor(ChunkScan* scan) : scan_(scan), memory_(scan->budget_, "scan") {}
 
     Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint>) final {
       const std::scoped_lock lock(scan_->mutex_);
@@ -30,7 +30,10 @@ class ChunkScan : public TableScan {
     }
 
     Result<size_t> NextWindow() final {
+      // The text, the index of its cells, and their values.
+      constexpr size_t kBytesPerByte = 4;
       if (fetched_) {
+        RETURN_IF_ERROR(memory_.GrowTo(kBytesPerByte * fetched_->text.size()));
         ASSIGN_OR_RETURN(rows_, Enter(*std::exchange(fetched_, std::nullopt)));
         offset_ = size_ = 0;
       }
@@ -48,6 +51,7 @@ class ChunkScan : public TableScan {
 
    private:
     ChunkScan* scan_;
+    MemoryReservation memory_;
     std::optional<Chunk> fetched_;
     size_t rows_ = 0;
     size_t offset_ = 0;
@@ -60,6 +64,7 @@ class ChunkScan : public TableScan {
   Status status_;
   size_t morsels_ = 0;
   size_t batch_size_;
+  std::shared_ptr<MemoryBudget> budget_;
 };
 
 }  // namespace bowstring

@@ -57,6 +57,9 @@ struct SortOrder {
   bool operator==(const SortOrder&) const = default;
 };
 
+// Negative if a's row comes first, and zero for a tie. One pair at a time, so not for hot paths.
+int CompareInOrder(SortOrder order, const Vector& a, size_t a_row, const Vector& b, size_t b_row);
+
 // The kernel of `f(DISTINCT x ORDER BY k)`. It takes the arguments and then the keys; `types` has
 // all their types.
 AggregateKernel WithModifiers(const BoundFunction& function, const std::vector<TypePtr>& types,

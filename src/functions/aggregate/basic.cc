@@ -202,6 +202,7 @@ struct ExtremeText {
   void Merge(const ExtremeText& other) {
     if (other.best) Add(StringRef(*other.best));
   }
+  size_t heap_bytes() const { return best ? best->capacity() : 0; }
 };
 
 template <bool kMax>

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "common/collections.h"
+#include "common/steps.h"
 #include "functions/aggregate/accumulator.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
@@ -37,15 +38,16 @@ class Collector : public Accumulator {
 
   Status Update(std::span<const Vector> arguments, Selection groups) override {
     for (size_t i = 0; i < columns_.size(); ++i) columns_[i].Append(arguments[i]);
-    Extend(&group_of_, groups);
+    AddGroups(groups);
     return Status::OK();
   }
 
   Status Merge(const Accumulator& other, Selection from, Selection to) override {
     const Grouped taken = static_cast<const Collector&>(other).Gather(from);
     for (size_t i = 0; i < columns_.size(); ++i) columns_[i].Append(taken.columns[i]);
-    for (size_t i = 0; i < to.size(); ++i)
-      group_of_.insert(group_of_.end(), taken.groups[i].size, to[i]);
+    Rows groups;
+    for (size_t i = 0; i < to.size(); ++i) groups.insert(groups.end(), taken.groups[i].size, to[i]);
+    AddGroups(groups);
     return Status::OK();
   }
 
@@ -56,27 +58,41 @@ class Collector : public Accumulator {
   }
 
   size_t bytes() const override {
-    size_t bytes = 2 * group_of_.size() * sizeof(RowIndex);
+    size_t bytes = group_of_.bytes() + ((group_of_.size() + group_count_) * sizeof(RowIndex));
     for (const ColumnBuilder& column : columns_) bytes += column.bytes();
     return bytes;
   }
 
  private:
-  Grouped Gather(Selection groups) const {
-    std::call_once(sorted_, [&] {
-      starts_.assign(group_count_ + 2, 0);
-      for (const RowIndex group : group_of_) ++starts_[group + 2];
-      std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-      by_group_.resize(group_of_.size());
-      for (RowIndex row = 0; row < group_of_.size(); ++row)
-        by_group_[starts_[group_of_[row] + 1]++] = row;
+  void SortByGroup() const {
+    const std::scoped_lock lock(mutex_);
+    if (by_group_) return;
+    starts_.assign(group_count_ + 2, 0);
+    const RowIndex* group_of = group_of_.View().values<RowIndex>();
+    InSteps(group_of_.size(), [&](size_t begin, size_t end) {
+      for (size_t row = begin; row < end; ++row) ++starts_[group_of[row] + 2];
     });
+    std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
+    const Buffer rows = Buffer::Of<RowIndex>(group_of_.size());
+    InSteps(group_of_.size(), [&](size_t begin, size_t end) {
+      for (size_t row = begin; row < end; ++row)
+        rows.as<RowIndex>()[starts_[group_of[row] + 1]++] = row;
+    });
+    by_group_ = rows;
+  }
+
+  void AddGroups(Selection groups) {
+    group_of_.Append(Vector::Wrap(PhysicalType::kUInt32, groups.size(), groups.data(), nullptr));
+  }
+
+  Grouped Gather(Selection groups) const {
+    SortByGroup();
     Grouped grouped;
     Rows rows;
     for (const RowIndex group : groups) {
       const RowIndex size = starts_[group + 1] - starts_[group];
       grouped.groups.push_back({static_cast<uint32_t>(rows.size()), size});
-      Extend(&rows, Selection(by_group_).subspan(starts_[group], size));
+      Extend(&rows, Selection(by_group_.as<RowIndex>() + starts_[group], size));
     }
     grouped.columns =
         Map(columns_, [&](const ColumnBuilder& column) { return Take(column.View(), rows); });
@@ -85,11 +101,11 @@ class Collector : public Accumulator {
 
   Finisher finish_;
   std::vector<ColumnBuilder> columns_;
-  Rows group_of_;
+  ColumnBuilder group_of_{*arrow::uint32()};
   size_t group_count_ = 0;
-  mutable std::once_flag sorted_;
+  mutable std::mutex mutex_;
   mutable Rows starts_;
-  mutable Rows by_group_;
+  mutable Buffer by_group_;
 };
 
 AggregateKernel Collecting(std::vector<TypePtr> kept, bool is_order_sensitive, Finisher finish,
@@ -103,13 +119,17 @@ AggregateKernel Collecting(std::vector<TypePtr> kept, bool is_order_sensitive, F
 Rows RowsWithValues(const Vector& values, ListRef group) {
   Rows rows;
   for (RowIndex row = group.offset; row < group.offset + group.size; ++row) {
+    CountStep();
     if (!values.IsNull(row)) rows.push_back(row);
   }
   return rows;
 }
 
 auto Ascending(const Vector& values) {
-  return [&values](RowIndex a, RowIndex b) { return CompareRows(values, a, values, b) < 0; };
+  return [&values](RowIndex a, RowIndex b) {
+    CountStep();
+    return CompareRows(values, a, values, b) < 0;
+  };
 }
 
 Result<BoundFunction> BindArrayAgg(const CallSite& call) {
@@ -139,6 +159,7 @@ Result<BoundFunction> BindStringAgg(const CallSite& call) {
         for (size_t i = 0; i < rows.groups.size(); ++i) {
           std::optional<std::string> joined;
           for (const RowIndex row : RowsWithValues(rows.columns[0], rows.groups[i])) {
+            CountStep();
             (joined ? joined->append(separator.text()) : joined.emplace()) +=
                 rows.columns[0].At<StringRef>(row).view();
           }
@@ -187,7 +208,10 @@ Result<BoundFunction> BindDiscreteQuantile(const CallSite& call) {
 }
 
 double Interpolate(std::vector<double>& values, double fraction) {
-  const auto less = [](double a, double b) { return SqlLess(a, b); };
+  const auto less = [](double a, double b) {
+    CountStep();
+    return SqlLess(a, b);
+  };
   const double position = fraction * static_cast<double>(values.size() - 1);
   const auto below = values.begin() + static_cast<ptrdiff_t>(position);
   std::ranges::nth_element(values, below, less);
@@ -212,6 +236,7 @@ Result<BoundFunction> BindContinuousQuantile(const CallSite& call) {
               values.clear();
               for (size_t row = rows.groups[i].offset, end = row + rows.groups[i].size; row < end;
                    ++row) {
+                CountStep();
                 if (!column.IsNull(row)) values.push_back(column.values<double>()[row]);
               }
               writer.Write(
@@ -241,6 +266,7 @@ void KeepDistinct(std::span<const Vector> columns, const std::vector<uint64_t>& 
                   Rows* rows) {
   Rows table(std::bit_ceil((2 * rows->size()) + 1), kNoRow);
   std::erase_if(*rows, [&](RowIndex row) {
+    CountStep();
     for (size_t slot = hashes[row];; ++slot) {
       RowIndex& seen = table[slot & (table.size() - 1)];
       if (seen == kNoRow) {
@@ -257,16 +283,20 @@ void KeepDistinct(std::span<const Vector> columns, const std::vector<uint64_t>& 
 
 void SortRows(std::span<const Vector> keys, const std::vector<SortOrder>& order, Rows* rows) {
   std::ranges::stable_sort(*rows, [&](RowIndex a, RowIndex b) {
+    CountStep();
     for (size_t i = 0; i < keys.size(); ++i) {
-      if (keys[i].IsNull(a) != keys[i].IsNull(b)) return keys[i].IsNull(a) == order[i].nulls_first;
-      const int sign = CompareRows(keys[i], a, keys[i], b);
-      if (sign != 0) return (sign > 0) == order[i].descending;
+      if (const int sign = CompareInOrder(order[i], keys[i], a, keys[i], b)) return sign < 0;
     }
     return false;
   });
 }
 
 }  // namespace
+
+int CompareInOrder(SortOrder order, const Vector& a, size_t a_row, const Vector& b, size_t b_row) {
+  if (a.IsNull(a_row) != b.IsNull(b_row)) return a.IsNull(a_row) == order.nulls_first ? -1 : 1;
+  return CompareRows(a, a_row, b, b_row) * (order.descending ? -1 : 1);
+}
 
 AggregateKernel WithModifiers(const BoundFunction& function, const std::vector<TypePtr>& types,
                               bool distinct, const std::vector<SortOrder>& order) {

@@ -46,7 +46,9 @@ class Picker : public Accumulator {
   }
 
   size_t bytes() const override {
-    return (best_.size() * sizeof(RowIndex)) + (kept_.size() * kept_[0].bytes());
+    size_t bytes = best_.capacity() * sizeof(RowIndex);
+    for (const ColumnBuilder& column : kept_) bytes += column.bytes();
+    return bytes;
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "functions/aggregate/sliding.h"
 
+#include "common/steps.h"
 #include "vector/compare.h"
 #include "vector/take.h"
 
@@ -13,9 +14,12 @@ struct Ranks {
   explicit Ranks(const Vector& values) : of_row(values.size(), kNoRow) {
     std::vector<RowIndex> rows = AllRows(values.size());
     std::erase_if(rows, [&](RowIndex row) { return values.IsNull(row); });
-    std::ranges::stable_sort(
-        rows, [&](RowIndex a, RowIndex b) { return CompareRows(values, a, values, b) < 0; });
+    std::ranges::stable_sort(rows, [&](RowIndex a, RowIndex b) {
+      CountStep();
+      return CompareRows(values, a, values, b) < 0;
+    });
     for (const RowIndex row : rows) {
+      CountStep();
       if (row_of.empty() || CompareRows(values, row_of.back(), values, row) != 0)
         row_of.push_back(row);
       of_row[row] = row_of.size() - 1;
@@ -28,6 +32,7 @@ struct Ranks {
       for (const RowRange part : {RowRange{a.begin, std::min(a.end, b.begin)},
                                   RowRange{std::max(a.begin, b.end), a.end}}) {
         for (RowIndex row = part.begin; row < part.end; ++row) {
+          CountStep();
           if (of_row[row] != kNoRow) change(of_row[row], sign);
         }
       }
@@ -38,6 +43,7 @@ struct Ranks {
         beyond(frames[i][piece], before[piece], 1);
         beyond(before[piece], frames[i][piece], -1);
       }
+      CountStep();
       finish(i);
     }
   }

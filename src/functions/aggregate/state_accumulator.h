@@ -5,6 +5,8 @@
 //     void Merge(const Sum& other);
 //   };
 //   Accumulate<Sum, double>([](const Sum& sum) { return ...; })
+//
+// A state that allocates also has `size_t heap_bytes() const`.
 #pragma once
 
 #include <vector>
@@ -24,10 +26,15 @@ class StateAccumulator : public Accumulator {
 
   void Resize(size_t groups) override {
     if (groups * sizeof(State) > buffer_.size()) {
-      Buffer larger = Buffer::Of<State>(std::max(groups, 2 * size_));
-      std::uninitialized_move_n(states(), size_, larger.as<State>());
-      std::destroy_n(states(), size_);
-      buffer_ = std::move(larger);
+      const size_t bytes = std::max(groups, 2 * size_) * sizeof(State);
+      if constexpr (std::is_trivially_copyable_v<State>) {
+        buffer_ = buffer_.Enlarged(size_ * sizeof(State), bytes);
+      } else {
+        Buffer larger = Buffer::Allocate(bytes);
+        std::uninitialized_move_n(states(), size_, larger.as<State>());
+        std::destroy_n(states(), size_);
+        buffer_ = std::move(larger);
+      }
     }
     for (; size_ < groups; ++size_) std::construct_at(states() + size_);
   }
@@ -55,7 +62,8 @@ class StateAccumulator : public Accumulator {
   Status Merge(const Accumulator& other, Selection from, Selection to) override {
     const State* source = static_cast<const StateAccumulator&>(other).states();
     State* target = states();
-    for (size_t i = 0; i < from.size(); ++i) target[to[i]].Merge(source[from[i]]);
+    for (size_t i = 0; i < from.size(); ++i)
+      Change(target[to[i]], [&](State& state) { state.Merge(source[from[i]]); });
     return Status::OK();
   }
 
@@ -63,31 +71,44 @@ class StateAccumulator : public Accumulator {
     return finish_({states() + first, count});
   }
 
-  size_t bytes() const override { return buffer_.size(); }
+  size_t bytes() const override { return buffer_.size() + heap_bytes_; }
 
  private:
   State* states() const { return buffer_.as<State>(); }
 
+  [[gnu::always_inline]] void Change(State& state, const auto& change) {
+    if constexpr (requires { state.heap_bytes(); }) {
+      heap_bytes_ -= state.heap_bytes();
+      change(state);
+      heap_bytes_ += state.heap_bytes();
+    } else {
+      change(state);
+    }
+  }
+
   template <typename StateOf, size_t... I>
-  static void AddRows([[maybe_unused]] std::span<const Vector> arguments, size_t size,
-                      StateOf state_of, std::index_sequence<I...>) {
+  void AddRows([[maybe_unused]] std::span<const Vector> arguments, size_t size, StateOf state_of,
+               std::index_sequence<I...>) {
     [[maybe_unused]] const std::tuple values{
         arguments[I].values<typename SqlType<Args>::Held>()...};
     [[maybe_unused]] const std::array<const uint8_t*, sizeof...(I)> valid{
         arguments[I].validity()...};
+    const auto add = [&](size_t row) {
+      Change(state_of(row), [&](State& state) { state.Add(std::get<I>(values)[row]...); });
+    };
     if (((valid[I] == nullptr) && ...)) {
-      for (size_t row = 0; row < size; ++row) state_of(row).Add(std::get<I>(values)[row]...);
+      for (size_t row = 0; row < size; ++row) add(row);
       return;
     }
     for (size_t row = 0; row < size; ++row) {
-      if (((valid[I] == nullptr || valid[I][row] != 0) && ...))
-        state_of(row).Add(std::get<I>(values)[row]...);
+      if (((valid[I] == nullptr || valid[I][row] != 0) && ...)) add(row);
     }
   }
 
   Finisher finish_;
   Buffer buffer_;
   size_t size_ = 0;
+  size_t heap_bytes_ = 0;
 };
 
 // `finish` gives a group's result from its state, in any form that Vectorize takes.

@@ -83,6 +83,8 @@ class Sketch {
     for (size_t i = 0; i < kSize; ++i) registers_[i] = std::max(registers_[i], other.registers_[i]);
   }
 
+  size_t heap_bytes() const { return (few_.capacity() * sizeof(uint64_t)) + registers_.size(); }
+
   int64_t Estimate() const {
     if (registers_.empty()) return std::ssize(few_);
     double sum = 0;

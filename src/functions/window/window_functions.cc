@@ -16,15 +16,14 @@ BoundFunction MakeWindow(std::vector<TypePtr> arguments, TypePtr result, WindowK
           .window = std::make_shared<WindowKernel>(std::move(kernel))};
 }
 
-// A function of a row's place. It is copied for each input and sees the rows in order.
+// A function of a row's place.
 template <typename Function>
 std::vector<BoundFunction> Ranking(Function function, std::vector<TypePtr> arguments = {}) {
   using Writer = ResultWriter<std::invoke_result_t<Function, const WindowInput&, RowIndex>>;
   return {MakeWindow(std::move(arguments), Writer::Type(), {[function](const WindowInput& input) {
                        Writer writer(input.size());
-                       Function rank = function;
                        for (RowIndex row = 0; row < input.size(); ++row) {
-                         if (!writer.Write(row, rank(input, row))) break;
+                         if (!writer.Write(row, function(input, row))) break;
                        }
                        return writer.Finish({});
                      }})};
@@ -42,7 +41,7 @@ Result<std::optional<int64_t>> Tile(const WindowInput& in, RowIndex row) {
   if (in.arguments[0].IsNull(row)) return std::nullopt;
   const int64_t tiles = in.arguments[0].At<int64_t>(row);
   if (tiles <= 0) return NotPositive("the number of tiles");
-  const int64_t position = row - in.partitions[row].begin;
+  const int64_t position = in.NumberOf(row) - in.partitions[row].begin;
   const int64_t small = in.partitions[row].size() / tiles;
   const int64_t large_tiles = in.partitions[row].size() % tiles;
   if (position < large_tiles * (small + 1)) return (position / (small + 1)) + 1;
@@ -52,25 +51,16 @@ Result<std::optional<int64_t>> Tile(const WindowInput& in, RowIndex row) {
 // The rows that navigation counts: all, or with IGNORE NULLS those that have a value.
 class Counted {
  public:
-  explicit Counted(const WindowInput& in) : skips_(in.ignore_nulls && in.arguments[0].validity()) {
-    if (!skips_) return;
-    for (RowIndex row = 0; row < in.size(); ++row) {
-      before_.push_back(rows_.size());
-      if (!in.arguments[0].IsNull(row)) rows_.push_back(row);
-    }
-    before_.push_back(rows_.size());
-  }
+  explicit Counted(const WindowInput& in) : has_value_(in.has_value) {}
 
-  int64_t In(RowRange range) const {
-    return skips_ ? before_[range.end] - before_[range.begin] : range.size();
-  }
+  int64_t In(RowRange range) const { return Before(range.end) - Before(range.begin); }
 
   // `n` counts from 1, or from -1 at the end.
   RowIndex Nth(RowRange range, Int128 n) const {
     const Int128 index = n < 0 ? In(range) + n : n - 1;
     if (index < 0 || index >= In(range)) return kNoRow;
-    return skips_ ? rows_[before_[range.begin] + index]
-                  : static_cast<RowIndex>(range.begin + index);
+    const auto rank = static_cast<RowIndex>(Before(range.begin) + index);
+    return has_value_ != nullptr ? has_value_->Select(rank) : rank;
   }
 
   RowIndex Nth(FramePieces pieces, int64_t n) const {
@@ -83,9 +73,11 @@ class Counted {
   }
 
  private:
-  bool skips_;
-  std::vector<RowIndex> before_;
-  std::vector<RowIndex> rows_;
+  RowIndex Before(RowIndex row) const {
+    return has_value_ != nullptr ? has_value_->Rank(row) : row;
+  }
+
+  const RankedBits* has_value_;
 };
 
 template <int kDirection>
@@ -102,18 +94,20 @@ Result<BoundFunction> BindShift(const CallSite& call) {
         const Counted counted(in);
         const auto& arguments = in.arguments;
         std::vector<RowIndex> rows(in.size(), kNoRow);
+        // Among the values that are found and then the defaults.
+        std::vector<RowIndex> picks = AllRows(arguments.size() > 2 ? in.size() : 0);
         for (RowIndex row = 0; row < in.size(); ++row) {
           if (arguments.size() > 1 && arguments[1].IsNull(row)) continue;
           const Int128 by =
               Int128{kDirection} * (arguments.size() > 1 ? arguments[1].At<int64_t>(row) : 1);
-          const RowRange side = by < 0 ? RowRange{in.partitions[row].begin, row}
-                                       : RowRange{row + 1, in.partitions[row].end};
-          rows[row] = by == 0 ? row : counted.Nth(side, by);
-          if (rows[row] == kNoRow && arguments.size() > 2) rows[row] = in.size() + row;
+          const RowIndex own = in.NumberOf(row);
+          const RowRange side = by < 0 ? RowRange{in.partitions[row].begin, own}
+                                       : RowRange{own + 1, in.partitions[row].end};
+          rows[row] = by == 0 ? own : counted.Nth(side, by);
+          if (rows[row] == kNoRow && !picks.empty()) picks[row] += in.size();
         }
-        return TakeOrNull(arguments.size() > 2 ? Concatenate(std::array{arguments[0], arguments[2]})
-                                               : arguments[0],
-                          rows);
+        ASSIGN_OR_RETURN(const Vector found, in.fetch(rows));
+        return picks.empty() ? found : Take(Concatenate(std::array{found, arguments[2]}), picks);
       }})});
 }
 
@@ -137,7 +131,7 @@ Result<BoundFunction> BindFrameValue(const CallSite& call) {
                                                 }
                                                 rows[row] = counted.Nth(in.frame(row), position);
                                               }
-                                              return TakeOrNull(in.arguments[0], rows);
+                                              return in.fetch(rows);
                                             },
                                             true})});
 }
@@ -147,18 +141,19 @@ Result<BoundFunction> BindFrameValue(const CallSite& call) {
 void RegisterWindows(FunctionRegistry* r) {
   using In = const WindowInput&;
   r->BeginCategory("Window functions", FunctionKind::kWindow);
-  r->Add(
-      {"row_number", "row_number()", "The row's place, from 1.",
-       "row_number() OVER (ORDER BY x) FROM range(3) t(x)", "1, 2, 3"},
-      Ranking([](In in, RowIndex row) -> int64_t { return row - in.partitions[row].begin + 1; }));
+  r->Add({"row_number", "row_number()", "The row's place, from 1.",
+          "row_number() OVER (ORDER BY x) FROM range(3) t(x)", "1, 2, 3"},
+         Ranking([](In in, RowIndex row) -> int64_t {
+           return in.NumberOf(row) - in.partitions[row].begin + 1;
+         }));
   r->Add({"rank", "rank()", "The place of its first peer.",
           "rank() OVER (ORDER BY x / 2) FROM range(3) t(x)", "1, 1, 3"},
          Ranking([](In in, RowIndex row) -> int64_t { return RowsBeforePeers(in, row) + 1; }));
   r->Add({"dense_rank", "dense_rank()", "The same without gaps.",
           "dense_rank() OVER (ORDER BY x / 2) FROM range(3) t(x)", "1, 1, 2"},
-         Ranking([rank = int64_t{0}](In in, RowIndex row) mutable {
-           if (row == in.partitions[row].begin) rank = 0;
-           return rank += row == in.peers[row].begin ? 1 : 0;
+         Ranking([](In in, RowIndex row) -> int64_t {
+           return in.peer_starts->Rank(in.peers[row].end) -
+                  in.peer_starts->Rank(in.partitions[row].begin);
          }));
   r->Add({"percent_rank", "percent_rank()", "The rank, from 0 to 1.",
           "percent_rank() OVER (ORDER BY x) FROM range(3) t(x)", "0.0, 0.5, 1.0"},

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "functions/function.h"
+#include "vector/ranked_bits.h"
 
 namespace bowstring {
 
@@ -15,22 +16,33 @@ struct RowRange {
   RowIndex end = 0;
 
   RowIndex size() const { return end - begin; }
+  bool Contains(RowRange other) const { return begin <= other.begin && other.end <= end; }
   bool operator==(const RowRange&) const = default;
 };
 
 // A row's frame, in order. EXCLUDE can cut it into three; otherwise the first piece is all.
 using FramePieces = std::array<RowRange, 3>;
 
-// Whole partitions, sorted. Everything has an entry for each row.
+// A slice of the sorted rows. A partition may reach beyond it, so all ranges are of rows' numbers
+// among the whole, while `row` counts from the start of the slice.
 struct WindowInput {
+  RowIndex first = 0;
+  // These have an entry for each row of the slice.
   std::span<const Vector> arguments;
   std::span<const RowRange> partitions;
   // The rows that ORDER BY does not tell from this one.
   std::span<const RowRange> peers;
   std::function<FramePieces(size_t row)> frame;
-  bool ignore_nulls = false;
+
+  // These are by number. Which rows are the first of their peers.
+  const RankedBits* peer_starts = nullptr;
+  // With IGNORE NULLS, which rows have a value of the first argument.
+  const RankedBits* has_value = nullptr;
+  // The first argument at any rows; NULL for kNoRow.
+  std::function<Result<Vector>(Selection numbers)> fetch;
 
   size_t size() const { return partitions.size(); }
+  RowIndex NumberOf(RowIndex row) const { return first + row; }
 };
 
 class WindowKernel {

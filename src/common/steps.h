@@ -1,0 +1,34 @@
+// Loops over all of an operator's rows, made so that a cancelled query leaves them soon.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "common/stop_point.h"
+
+namespace bowstring {
+
+// No batch is larger, so work on one batch is never interrupted.
+inline constexpr size_t kStepsPerStop = 65'536;
+
+// Calls body(begin, end) for pieces of [0, size), in order.
+template <typename Body>
+[[gnu::always_inline]] inline void InSteps(size_t size, size_t step, const Body& body) {
+  for (size_t at = 0; at < size; at += step) {
+    if (at > 0) StopPoint();
+    body(at, std::min(size, at + step));
+  }
+}
+
+template <typename Body>
+[[gnu::always_inline]] inline void InSteps(size_t size, const Body& body) {
+  InSteps(size, kStepsPerStop, body);
+}
+
+// For a loop or a comparator that is not so hot: call it for each step.
+inline void CountStep() {
+  thread_local size_t steps = 0;
+  if (++steps % kStepsPerStop == 0) StopPoint();
+}
+
+}  // namespace bowstring

@@ -1,0 +1,25 @@
+// Stopping a query from code that has no status to return.
+#pragma once
+
+namespace bowstring {
+
+class QueryContext;
+
+// While it lives, this thread works for `query`, which may be null.
+class CurrentQuery {
+ public:
+  explicit CurrentQuery(const QueryContext* query);
+  CurrentQuery(const CurrentQuery&) = delete;
+  CurrentQuery& operator=(const CurrentQuery&) = delete;
+  ~CurrentQuery();
+
+  static const QueryContext* Get();
+
+ private:
+  const QueryContext* previous_;
+};
+
+// Throws a Failure if this thread's query is cancelled or out of time.
+void StopPoint();
+
+}  // namespace bowstring

@@ -1,0 +1,44 @@
+// What a grouping computes, worked out once for all its tables.
+#pragma once
+
+#include <vector>
+
+#include "functions/aggregate/accumulator.h"
+#include "logical/plan_node.h"
+
+namespace bowstring {
+
+// An aggregate or window call's kernel, DISTINCT and ORDER BY included, and what that takes.
+struct AggregateCall {
+  explicit AggregateCall(const BoundExpr& call);
+
+  AggregateKernel kernel;
+  std::vector<ExprPtr> inputs;
+  ExprPtr filter;
+};
+
+// Positions among the node's groups, ascending.
+using KeySet = std::vector<size_t>;
+
+struct AggregateSpec {
+  explicit AggregateSpec(PlanPtr plan);
+
+  const plan::Aggregate& node() const { return *owner->As<plan::Aggregate>(); }
+
+  PlanPtr owner;
+  std::vector<AggregateCall> calls;
+  bool is_order_sensitive = false;
+  bool keeps_rows = false;
+  KeySet all_keys;
+  // At least one.
+  std::vector<KeySet> sets;
+
+  // What is computed of each input row, and where the keys and each call's inputs are in that. A
+  // call with FILTER has the columns that it uses instead, as its inputs may fail on other rows.
+  std::vector<Computed> columns;
+  SQLSchema schema;
+  std::vector<size_t> key_columns;
+  std::vector<std::vector<size_t>> input_columns;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,151 @@
+#include "execution/aggregate/groups.h"
+
+#include "common/collections.h"
+#include "vector/take.h"
+
+namespace bowstring {
+
+Groups::Groups(const AggregateSpec& spec, KeySet keys, MemoryPtr memory)
+    : spec_(spec),
+      keys_(std::move(keys)),
+      key_columns_(Map(keys_, [&](size_t key) { return spec.key_columns[key]; })),
+      memory_(std::move(memory)),
+      table_(Map(keys_, [&](size_t key) { return spec.node().groups[key].expr->type(); })),
+      states_(MakeStates(table_.size())),
+      filtered_(spec.calls.size()) {}
+
+Groups::~Groups() { memory_->Shrink(reserved_); }
+
+Status Groups::Add(const Batch& rows) {
+  const Selection groups = FindOrAdd(PickColumns(rows, key_columns_));
+  Batch flat = rows;
+  for (size_t call = 0; call < states_.size(); ++call) {
+    const std::vector<size_t>& inputs = spec_.input_columns[call];
+    for (const size_t i : inputs) {
+      if (!flat.columns[i].is_flat()) flat.columns[i] = Flatten(flat.columns[i]);
+    }
+    RETURN_IF_ERROR(spec_.calls[call].filter
+                        ? UpdateFiltered(call, rows, groups)
+                        : Update(call, PickColumns(flat, inputs).columns, groups));
+  }
+  return Account();
+}
+
+Status Groups::Merge(const Groups& other, Selection groups) {
+  const Batch keys = other.KeysOf(keys_);
+  const QueryContext& query = memory_->query();
+  for (size_t at = 0; at < groups.size(); at += query.batch_size()) {
+    RETURN_IF_ERROR(query.CheckRunning());
+    const Selection from = groups.subspan(at, std::min(query.batch_size(), groups.size() - at));
+    RETURN_IF_ERROR(other.MergeStates(from, states_, FindOrAdd(Take(keys, from))));
+    RETURN_IF_ERROR(Account());
+  }
+  return Status::OK();
+}
+
+// Tables double, and all at about the same time. A small one goes on, as it is not to blame.
+bool Groups::is_full() const {
+  const size_t all = memory_->held();
+  return reserved_ >= all / (2 * memory_->query().threads()) && !memory_->HasRoomFor(all / 2);
+}
+
+Status Groups::Seal() {
+  table_.Seal();
+  memory_->Shrink(std::exchange(reserved_, 0));
+  memory_ = memory_->Fresh();
+  return Account();
+}
+
+Batch Groups::KeysOf(const KeySet& keys) const {
+  return PickColumns(table_.keys(), Map(keys, [&](size_t key) -> size_t {
+                       return std::ranges::lower_bound(keys_, key) - keys_.begin();
+                     }));
+}
+
+Status Groups::Finish(size_t set, size_t begin, size_t end, const Emit& emit) const {
+  const Batch keys = table_.keys();
+  const size_t step = memory_->query().batch_size();
+  // To finish a group's rows takes about two copies of them.
+  const MemoryPtr scratch = memory_->Fresh();
+  if (spec_.keeps_rows && begin < end)
+    RETURN_IF_ERROR(scratch->Grow(2 * (reserved_ / size()) * std::min(step, end - begin)));
+  for (size_t at = begin; at < end; at += step) {
+    ASSIGN_OR_RETURN(Batch results,
+                     Results(set, Slice(keys, at, std::min(step, end - at)), states_, at));
+    RETURN_IF_ERROR(emit(std::move(results)));
+  }
+  return Status::OK();
+}
+
+Status Groups::Finish(size_t set, Selection groups, const Emit& emit) const {
+  const States states = MakeStates(groups.size());
+  RETURN_IF_ERROR(MergeStates(groups, states, AllRows(groups.size())));
+  ASSIGN_OR_RETURN(Batch results, Results(set, Take(table_.keys(), groups), states, 0));
+  return emit(std::move(results));
+}
+
+Selection Groups::FindOrAdd(const Batch& keys) {
+  table_.FindOrAdd(keys, found_.Reserve(keys.size));
+  for (const auto& state : states_) state->Resize(table_.size());
+  return found_.first(keys.size);
+}
+
+Status Groups::Update(size_t call, std::span<const Vector> arguments, Selection groups) {
+  return size() == 1 ? states_[call]->UpdateOneGroup(arguments, groups)
+                     : states_[call]->Update(arguments, groups);
+}
+
+Status Groups::UpdateFiltered(size_t call, const Batch& rows, Selection groups) {
+  auto& filtered = filtered_[call];
+  if (filtered == nullptr) {
+    filtered = std::make_unique<Filtered>(RowFilter(spec_.calls[call].filter, spec_.schema),
+                                          Evaluator(spec_.calls[call].inputs, spec_.schema));
+  }
+  LazyBatch passing(rows);
+  RETURN_IF_ERROR(filtered->filter.Apply(&passing));
+  if (passing.size() == 0) return Status::OK();
+  const bool all = passing.size() == rows.size;
+  ASSIGN_OR_RETURN(const Batch arguments,
+                   filtered->inputs.Evaluate(all ? rows : Take(rows, passing.rows())));
+  const auto kept =
+      Map(all ? Selection() : passing.rows(), [&](RowIndex row) { return groups[row]; });
+  return Update(call, Map(arguments.columns, Flatten), all ? groups : Selection(kept));
+}
+
+Status Groups::Account() {
+  size_t bytes = table_.bytes();
+  for (const auto& state : states_) bytes += state->bytes();
+  return memory_->Resize(&reserved_, bytes);
+}
+
+Groups::States Groups::MakeStates(size_t groups) const {
+  States states = Map(spec_.calls, [](const AggregateCall& call) { return call.kernel.make(); });
+  for (const auto& state : states) state->Resize(groups);
+  return states;
+}
+
+Status Groups::MergeStates(Selection from, const States& target, Selection to) const {
+  for (size_t i = 0; i < states_.size(); ++i)
+    RETURN_IF_ERROR(target[i]->Merge(*states_[i], from, to));
+  return Status::OK();
+}
+
+Result<Batch> Groups::Results(size_t set, const Batch& keys, const States& states,
+                              size_t first) const {
+  const plan::Aggregate& node = spec_.node();
+  Batch batch{{}, keys.size};
+  for (size_t key = 0, stored = 0; key < node.groups.size(); ++key) {
+    const bool in_set = stored < keys_.size() && keys_[stored] == key;
+    batch.columns.push_back(in_set ? keys.columns[stored++]
+                                   : Vector::Nulls(*node.groups[key].expr->type(), keys.size));
+  }
+  for (size_t call = 0; call < states.size(); ++call) {
+    ASSIGN_OR_RETURN(batch.columns.emplace_back(), WithSpan(states[call]->Finish(first, keys.size),
+                                                            node.aggregates[call].expr->span()));
+  }
+  if (node.set_index)
+    batch.columns.push_back(Value::Int32(static_cast<int32_t>(set)).Repeat(keys.size));
+  return batch;
+}
+
+}  // namespace bowstring

@@ -1,0 +1,71 @@
+// One thread's table of groups and their partial states.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "eval/row_filter.h"
+#include "execution/aggregate/aggregate_spec.h"
+#include "execution/aggregate/group_table.h"
+#include "execution/operator_memory.h"
+#include "execution/pipeline.h"
+
+namespace bowstring {
+
+class Groups {
+ public:
+  // The spec outlives it. Tables that grow at the same time share their `memory`.
+  Groups(const AggregateSpec& spec, KeySet keys, MemoryPtr memory);
+  Groups(const Groups&) = delete;
+  Groups& operator=(const Groups&) = delete;
+  ~Groups();
+
+  size_t size() const { return table_.size(); }
+  void Reserve(size_t groups) { table_.Reserve(groups); }
+
+  // The rows have the spec's schema.
+  Status Add(const Batch& rows);
+  // Adds some groups of a table that has at least these keys.
+  Status Merge(const Groups& other, Selection groups);
+
+  // Whether its next growth might take too much.
+  bool is_full() const;
+  // Ends its growth, and moves what it holds to a reservation of its own.
+  Status Seal();
+
+  // Some of its keys, with a row for each group.
+  Batch KeysOf(const KeySet& keys) const;
+
+  // Emits groups [begin, end) as results of grouping set `set`, whose keys this table has.
+  Status Finish(size_t set, size_t begin, size_t end, const Emit& emit) const;
+  // The same for a batch of groups from anywhere.
+  Status Finish(size_t set, Selection groups, const Emit& emit) const;
+
+ private:
+  using States = std::vector<std::unique_ptr<Accumulator>>;
+  struct Filtered {
+    RowFilter filter;
+    Evaluator inputs;
+  };
+
+  Selection FindOrAdd(const Batch& keys);
+  Status Update(size_t call, std::span<const Vector> arguments, Selection groups);
+  Status UpdateFiltered(size_t call, const Batch& rows, Selection groups);
+  Status Account();
+  States MakeStates(size_t groups) const;
+  Status MergeStates(Selection from, const States& target, Selection to) const;
+  Result<Batch> Results(size_t set, const Batch& keys, const States& states, size_t first) const;
+
+  const AggregateSpec& spec_;
+  KeySet keys_;
+  std::vector<size_t> key_columns_;
+  MemoryPtr memory_;
+  size_t reserved_ = 0;
+  GroupTable table_;
+  States states_;
+  SelectionBuffer found_;
+  // By call, made on first use.
+  std::vector<std::unique_ptr<Filtered>> filtered_;
+};
+
+}  // namespace bowstring

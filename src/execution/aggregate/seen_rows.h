@@ -1,0 +1,28 @@
+// The distinct rows that a recursive UNION has given so far.
+#pragma once
+
+#include "execution/aggregate/group_table.h"
+#include "execution/pipeline.h"
+#include "execution/spill/blocks.h"
+
+namespace bowstring {
+
+// Each round asks about all of them, so they cannot spill.
+class SeenRows : private Sink, private Sink::Worker {
+ public:
+  SeenRows(const SQLSchema& schema, MemoryPtr memory);
+
+  // Runs the pipeline, and gives those of its rows that are new.
+  Result<Blocks> AddNew(Pipeline rows);
+
+ private:
+  Sink::Worker* AddWorker() override { return this; }
+  bool is_serial() const override { return true; }
+  Status Consume(Batch batch, size_t position) override;
+
+  GroupTable table_;
+  MemoryPtr memory_;
+  size_t reserved_ = 0;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,185 @@
+// If the right rows do not fit, both sides are divided on disk by the hash of their keys, and
+// joined part by part. Right rows that no hash divides, as they have one key or none, are taken a
+// chunk at a time, and all left rows pass each chunk.
+#include "execution/join/join.h"
+
+#include <numeric>
+
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "execution/collect.h"
+#include "execution/join/hash_join.h"
+#include "execution/sort/sort_rows.h"
+#include "execution/spill/partitioner.h"
+#include "logical/plan_util.h"
+#include "vector/select.h"
+
+namespace bowstring {
+namespace {
+
+size_t BytesToJoin(std::span<const Block> right) {
+  return BytesOf(right) + (RowsOf(right) * HashJoin::kBytesPerRow);
+}
+
+Result<Blocks> StoreRight(Pipeline right, JoinSpec* spec, const MemoryPtr& memory) {
+  right.Project(spec->build_columns);
+  std::atomic<bool> has_null_key = false;
+  const auto watch_nulls = [&](Emit next) -> Emit {
+    return [&, next = std::move(next)](Batch batch) {
+      if (HasNull(batch.columns[spec->key_columns[0]])) has_null_key = true;
+      return next(std::move(batch));
+    };
+  };
+  if (spec->is_null_aware) right.Add(watch_nulls, right.schema());
+  ASSIGN_OR_RETURN(Blocks blocks, StoreRows(std::move(right), memory));
+  spec->right_has_rows = !blocks.empty();
+  spec->right_has_null_key = has_null_key;
+  return blocks;
+}
+
+Pipeline ReadNumbered(const Blocks& blocks, const SQLSchema& schema, const QueryContext& query) {
+  std::vector<int64_t> firsts(blocks.size());
+  std::transform_exclusive_scan(blocks.begin(), blocks.end(), firsts.begin(), int64_t{0},
+                                std::plus(), std::mem_fn(&Block::size));
+  return {MakeSource(query, blocks.size(),
+                     [blocks, firsts](size_t i, const Emit& emit) {
+                       ASSIGN_OR_RETURN(Batch rows, blocks[i].Read());
+                       Vector numbers = Vector::Uninitialized(PhysicalType::kInt64, rows.size);
+                       auto* values = numbers.mutable_values<int64_t>();
+                       std::iota(values, values + rows.size, firsts[i]);
+                       rows.columns.push_back(std::move(numbers));
+                       return emit(std::move(rows));
+                     }),
+          schema.Concat(SQLSchema({SQLField::Unnamed(arrow::int64())}))};
+}
+
+class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
+ public:
+  // The left keys are computed once and stored, as they might come out otherwise a second time.
+  SpilledJoin(std::shared_ptr<JoinSpec> spec, const SQLSchema& left, MemoryPtr memory)
+      : spec_(std::move(spec)),
+        memory_(std::move(memory)),
+        query_(memory_->query()),
+        left_columns_(Map(RowRequest{spec_->input_columns}.Among(left), PassThrough)) {
+    for (plan::JoinKey& key : spec_->join.keys) {
+      left_keys_.push_back(FindOrAppend(&left_columns_, key.left));
+      key.left = MakeColumn(left_columns_[left_keys_.back()].field);
+    }
+    left_schema_ = SQLSchema(Map(left_columns_, std::mem_fn(&Computed::field)));
+  }
+
+  Result<Pipeline> Run(Blocks right, const InputOpener& open) {
+    const auto open_left = [&]() -> Result<Pipeline> {
+      ASSIGN_OR_RETURN(Pipeline left, open(0, {spec_->input_columns}));
+      left.Project(left_columns_);
+      return left;
+    };
+    if (!left_keys_.empty()) return InParts(open_left, std::move(right), 0);
+    ASSIGN_OR_RETURN(Pipeline left, open_left());
+    ASSIGN_OR_RETURN(Blocks stored, StoreRows(std::move(left), memory_->Fresh()));
+    return InChunks(std::move(stored), std::move(right));
+  }
+
+ private:
+  Result<ByPart<Blocks>> Divide(Pipeline rows, const std::vector<size_t>& keys,
+                                size_t level) const {
+    Partitioner partitioner(rows.schema(), keys, level, memory_->Fresh());
+    RETURN_IF_ERROR(Drain(std::move(rows), query_, &partitioner));
+    return partitioner.Finish();
+  }
+
+  // The left is opened only when the right has given up its memory.
+  Result<Pipeline> InParts(const std::function<Result<Pipeline>()>& open_left, Blocks right,
+                           size_t level) {
+    const size_t whole = RowsOf(right);
+    ASSIGN_OR_RETURN(auto rights, Divide(ReadStored(std::move(right), spec_->build_schema, query_),
+                                         spec_->key_columns, level));
+    ASSIGN_OR_RETURN(Pipeline left, open_left());
+    ASSIGN_OR_RETURN(auto lefts, Divide(std::move(left), left_keys_, level));
+    return Pipeline::Of(
+        [self = shared_from_this(), lefts = std::move(lefts), rights = std::move(rights), whole,
+         level, next = size_t{0}]() mutable -> Result<std::optional<Pipeline>> {
+          while (next < kPartCount && !self->HasOutput(lefts[next], rights[next])) ++next;
+          if (next == kPartCount) return std::nullopt;
+          const size_t part = next++;
+          return self->JoinPart(std::move(lefts[part]), std::move(rights[part]), whole, level);
+        },
+        spec_->output);
+  }
+
+  bool HasOutput(const Blocks& left, const Blocks& right) const {
+    if (left.empty()) return !right.empty() && spec_->tracks_right();
+    return !right.empty() || !spec_->drops_unmatched_left();
+  }
+
+  Result<Pipeline> JoinPart(Blocks left, Blocks right, size_t whole, size_t level) {
+    const auto read_left = [&] { return ReadStored(std::move(left), left_schema_, query_); };
+    if (right.size() <= 1 || memory_->Fresh()->HasRoomFor(BytesToJoin(right)))
+      return InMemory(read_left(), std::move(right), nullptr);
+    const bool has_hashing_helped = RowsOf(right) < whole / 4 * 3;
+    return has_hashing_helped ? InParts(read_left, std::move(right), level + 1)
+                              : InChunks(std::move(left), std::move(right));
+  }
+
+  Result<Pipeline> InChunks(Blocks left, Blocks right) {
+    const MemoryPtr memory = memory_->Fresh();
+    std::shared_ptr<ChunkProgress> progress;
+    if (spec_->tracks_left()) {
+      RETURN_IF_ERROR(memory->Grow(RowsOf(left)));
+      progress = std::make_shared<ChunkProgress>(std::vector<ChunkProgress::Outcome>(RowsOf(left)));
+    }
+    return Pipeline::Of(
+        [this, self = shared_from_this(), memory, progress, left = std::move(left),
+         right = std::move(right), next = size_t{0}]() mutable -> Result<std::optional<Pipeline>> {
+          if (next == right.size()) return std::nullopt;
+          Blocks chunk;
+          for (size_t bytes = 0; next < right.size(); chunk.push_back(std::move(right[next++]))) {
+            bytes += BytesToJoin({&right[next], 1});
+            if (!spec_->bounds.empty()) bytes += right[next].size() * kSortBytesPerRow;
+            if (!chunk.empty() && !memory->HasRoomFor(bytes)) break;
+          }
+          if (progress) progress->is_last_chunk = next == right.size();
+          return InMemory(ReadNumbered(left, left_schema_, query_), std::move(chunk), progress);
+        },
+        spec_->output);
+  }
+
+  Result<Pipeline> InMemory(Pipeline left, Blocks right, std::shared_ptr<ChunkProgress> progress) {
+    const auto join = std::make_shared<HashJoin>(spec_, memory_->Fresh(), std::move(progress));
+    RETURN_IF_ERROR(join->Build(std::move(right)));
+    return join->Probe(std::move(left));
+  }
+
+  std::shared_ptr<JoinSpec> spec_;
+  MemoryPtr memory_;
+  const QueryContext& query_;
+  std::vector<Computed> left_columns_;
+  std::vector<size_t> left_keys_;
+  SQLSchema left_schema_;
+};
+
+}  // namespace
+
+Result<Pipeline> RunJoin(const PlanNode& node, const RowRequest& wanted, const InputOpener& open,
+                         const QueryContext& query) {
+  const auto spec = std::make_shared<JoinSpec>(node, wanted);
+  const MemoryPtr memory = MakeMemory(query, "join");
+  ASSIGN_OR_RETURN(Pipeline input, open(1, {spec->input_columns}));
+  ASSIGN_OR_RETURN(Blocks right, StoreRight(std::move(input), spec.get(), memory));
+  if (right.empty() && spec->drops_unmatched_left())
+    return Pipeline(MakeSource(query, 0, nullptr), spec->output);
+
+  const bool fits = std::ranges::all_of(right, &Block::is_in_memory) &&
+                    memory->HasRoomFor(RowsOf(right) * HashJoin::kBytesPerRow);
+  if (!fits && !right.empty()) {
+    return std::make_shared<SpilledJoin>(spec, node.input(0)->schema(), memory)
+        ->Run(std::move(right), open);
+  }
+  const auto join = std::make_shared<HashJoin>(spec, memory);
+  RETURN_IF_ERROR(join->Build(std::move(right)));
+  ASSIGN_OR_RETURN(Pipeline left, open(0, {spec->input_columns, join->ProbeTests()}));
+  return join->Probe(std::move(left));
+}
+
+}  // namespace bowstring

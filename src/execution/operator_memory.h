@@ -1,0 +1,48 @@
+// An operator's memory, and the rule for when it spills.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "execution/profile.h"
+
+namespace bowstring {
+
+// It reports to the profile of the node that was running when it was made. Thread-safe.
+class OperatorMemory : public MemoryReservation {
+ public:
+  OperatorMemory(const QueryContext& query, std::string holder);
+  OperatorMemory(const OperatorMemory&) = delete;
+  OperatorMemory& operator=(const OperatorMemory&) = delete;
+  ~OperatorMemory();
+
+  // An empty reservation for another step of the same operator.
+  std::shared_ptr<OperatorMemory> Fresh() const;
+
+  const QueryContext& query() const { return query_; }
+
+  // Whether to keep `more` bytes rather than spill. An operator never holds more than it leaves
+  // free, so there is room for its own copies, for the operators after it, for other queries, and
+  // for what cannot spill.
+  bool HasRoomFor(size_t more) const;
+
+  // How many bytes one thread should gather before it works on them.
+  size_t work_bytes() const;
+
+  void CountSpilled(size_t bytes) const;
+
+ private:
+  const QueryContext& query_;
+  NodeProfile* profile_ = Charge::Current();
+  // By the whole operator.
+  std::shared_ptr<std::atomic<size_t>> spilled_ = std::make_shared<std::atomic<size_t>>();
+};
+
+using MemoryPtr = std::shared_ptr<OperatorMemory>;
+
+inline MemoryPtr MakeMemory(const QueryContext& query, std::string holder) {
+  return std::make_shared<OperatorMemory>(query, std::move(holder));
+}
+
+}  // namespace bowstring

@@ -1,0 +1,44 @@
+// One aggregate over frames that reach beyond the slice in hand.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "execution/window/frames.h"
+#include "execution/window/state_tree.h"
+
+namespace bowstring {
+
+// It has a state for each block, so a frame of any size needs only the blocks at its edges. An
+// aggregate that keeps its rows has no such shortcut, and its frames have to fit in memory.
+class FarFrames {
+ public:
+  FarFrames(const WindowCall& call, const SortedRows& all);
+
+  // For each block as it is appended, and then Seal.
+  Status AddBlock(const Batch& rows);
+  Status Seal();
+  size_t bytes() const { return by_block_->bytes(); }
+
+  // `span` is that of the frames. Thread-safe.
+  Result<Vector> Evaluate(const WindowInput& input, RowRange span, RowCursor* cursor,
+                          const OperatorMemory& memory) const;
+
+ private:
+  Result<Vector> FromStates(const WindowInput& input, RowCursor* cursor) const;
+  Status FillIntervals(std::span<const RowIndex> edges, RowCursor* cursor,
+                       Accumulator* states) const;
+  Result<Vector> FromRows(const WindowInput& input, RowRange span,
+                          const OperatorMemory& memory) const;
+
+  const WindowCall& call_;
+  const SortedRows& all_;
+  std::unique_ptr<Accumulator> by_block_;
+  StateTree tree_;
+  // The last frame that a whole slice had, and its result.
+  mutable std::mutex mutex_;
+  mutable std::optional<std::pair<FramePieces, Vector>> shared_frame_;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,47 @@
+// What a plan::Window computes, in terms of the columns that are sorted.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "functions/aggregate/accumulator.h"
+#include "logical/plan_node.h"
+
+namespace bowstring {
+
+struct WindowCall {
+  const expr::Window& window() const { return *expr->As<expr::Window>(); }
+  // Null for an aggregate.
+  const WindowKernel* kernel() const { return window().call.function->window.get(); }
+  bool ignores_nulls() const {
+    return window().ignore_nulls && kernel() != nullptr && !inputs.empty();
+  }
+
+  // An aggregate's arguments for those of the rows that pass its FILTER.
+  struct Passing {
+    std::vector<RowIndex> rows;
+    std::vector<Vector> arguments;
+  };
+  Passing PassingOf(const Batch& rows) const;
+
+  ExprPtr expr;
+  AggregateKernel aggregate;
+  std::vector<size_t> inputs;
+  std::optional<size_t> filter;
+  std::optional<size_t> range_start;
+  std::optional<size_t> range_end;
+};
+
+struct WindowSpec {
+  WindowSpec(const plan::Window& node, const std::vector<SQLField>& kept);
+
+  // The kept columns come first.
+  std::vector<Computed> columns;
+  size_t kept_count;
+  std::vector<size_t> partition_keys;
+  std::vector<size_t> order_keys;
+  std::vector<WindowCall> calls;
+  SQLSchema output;
+};
+
+}  // namespace bowstring
