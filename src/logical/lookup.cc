@@ -52,9 +52,9 @@ bool IsQualifiedBy(const SQLField& field, NameParts written) {
   return true;
 }
 
-Reading Read(const SQLSchema& scope, NameParts name) {
-  using enum Reading::Kind;
-  Reading starts_no_path;
+NameReading Read(const SQLSchema& scope, NameParts name) {
+  using enum NameReading::Kind;
+  NameReading starts_no_path;
   for (size_t length = LongestQualifier(name) + 1; length-- > 0;) {
     std::vector<int> matches = Candidates(scope, name, length);
     if (length + 1 < name.size() && !matches.empty()) {
@@ -65,7 +65,8 @@ Reading Read(const SQLSchema& scope, NameParts name) {
     }
     if (matches.empty()) continue;
     const auto chosen = BreakTie(scope, matches, name[length].text);
-    return chosen ? Reading{kColumn, length, {*chosen}} : Reading{kAmbiguous, length, matches};
+    return chosen ? NameReading{kColumn, length, {*chosen}}
+                  : NameReading{kAmbiguous, length, matches};
   }
   if (starts_no_path.kind != kNothing) return starts_no_path;
   for (size_t length = LongestQualifier(name); length > 0; --length) {
@@ -83,9 +84,9 @@ Result<int> ChooseColumn(const SQLSchema& scope, std::span<const int> matches, N
 }
 
 Result<std::optional<ColumnMatch>> LookUp(const SQLSchema& scope, NameParts name) {
-  const Reading reading = Read(scope, name);
-  if (reading.kind == Reading::Kind::kNothing) return std::nullopt;
-  if (reading.kind != Reading::Kind::kColumn) return Vantage{{{scope}}}.Explain(name);
+  const NameReading reading = Read(scope, name);
+  if (reading.kind == NameReading::Kind::kNothing) return std::nullopt;
+  if (reading.kind != NameReading::Kind::kColumn) return Vantage{{{scope}}}.Explain(name);
   return ColumnMatch{reading.matches[0], name.subspan(reading.qualifier_size + 1)};
 }
 

@@ -28,7 +28,7 @@ struct ColumnOrigin {
 uint64_t NewRelationId();
 
 // What one scope makes of a name. With anything but kNothing, outer scopes have no say.
-struct Reading {
+struct NameReading {
   enum class Kind : uint8_t {
     kNothing,
     kColumn,
@@ -43,7 +43,7 @@ struct Reading {
   std::vector<int> matches;
 };
 
-Reading Read(const SQLSchema& scope, NameParts name);
+NameReading Read(const SQLSchema& scope, NameParts name);
 
 // With no parts: whether a bare name can mean the field.
 bool IsQualifiedBy(const SQLField& field, NameParts written);

@@ -17,17 +17,17 @@ class HashJoin::Prober {
  public:
   Prober(std::shared_ptr<HashJoin> owner, const SQLSchema& left, Emit next)
       : owner_(std::move(owner)),
-        spec_(*owner_->spec_),
-        join_(spec_.join),
+        layout_(*owner_->layout_),
+        join_(layout_.join),
         left_(left),
         next_(std::move(next)),
-        keys_(owner_->ranges_ ? Map(spec_.bounds, std::mem_fn(&RangeIndex::Bound::left))
+        keys_(owner_->ranges_ ? Map(layout_.bounds, std::mem_fn(&RangeIndex::Bound::left))
                               : Map(join_.keys, std::mem_fn(&plan::JoinKey::left)),
               left) {
     const ColumnSet tested = ColumnsOf(MakeAnd({join_.condition ? join_.condition : MakeAnd({}),
                                                 join_.mark_test ? join_.mark_test : MakeAnd({})}));
     tested_left_ = RowRequest{tested}.Among(left);
-    tested_right_ = RowRequest{tested}.Among(spec_.build_schema);
+    tested_right_ = RowRequest{tested}.Among(layout_.build_schema);
     const SQLSchema pair = SQLSchema(tested_left_).Concat(SQLSchema(tested_right_));
     if (join_.condition) condition_.emplace(join_.condition, pair);
     if (join_.mark_test) mark_test_.emplace(std::span(&join_.mark_test, 1), pair);
@@ -63,7 +63,7 @@ class HashJoin::Prober {
                                  std::ranges::adjacent_find(left_rows()) == left_rows().end();
       if (is_one_to_one && (join_.pads_right() || pairs_ == batch.size) && !owner_->progress_)
         return EmitAligned();
-      RETURN_IF_ERROR(next_(Pairs(spec_.left_output, spec_.right_output)));
+      RETURN_IF_ERROR(next_(Pairs(layout_.left_output, layout_.right_output)));
     }
     return EmitLeftRows();
   }
@@ -74,7 +74,9 @@ class HashJoin::Prober {
   const Vector& LeftColumn(const SQLField& field) const {
     return batch_->columns[left_.IndexOf(field.id())];
   }
-  size_t RightColumn(const SQLField& field) const { return spec_.build_schema.IndexOf(field.id()); }
+  size_t RightColumn(const SQLField& field) const {
+    return layout_.build_schema.IndexOf(field.id());
+  }
 
   void TakeCandidates() {
     const JoinTable& table = owner_->table_;
@@ -150,7 +152,7 @@ class HashJoin::Prober {
     }
     auto* matched = matched_.mutable_values<uint8_t>();
     for (const RowIndex row : left_rows()) matched[row] = 1;
-    if (spec_.tracks_right()) {
+    if (layout_.tracks_right()) {
       for (const RowIndex row : right_rows()) {
         // Reading first keeps the cache line shared between threads.
         std::atomic<uint8_t>& flag = owner_->right_matched_[row];
@@ -175,7 +177,7 @@ class HashJoin::Prober {
   }
 
   Batch WholeLeft() const {
-    return {Map(spec_.left_output, [&](const SQLField& field) { return LeftColumn(field); }),
+    return {Map(layout_.left_output, [&](const SQLField& field) { return LeftColumn(field); }),
             batch_->size};
   }
 
@@ -187,7 +189,7 @@ class HashJoin::Prober {
       std::fill_n(partners, output.size, kNoRow);
       for (size_t i = 0; i < pairs_; ++i) partners[left_rows()[i]] = right_rows()[i];
     }
-    for (const SQLField& field : spec_.right_output) {
+    for (const SQLField& field : layout_.right_output) {
       output.columns.push_back(
           pairs_ < output.size
               ? TakeOrNull(owner_->build_.columns[RightColumn(field)], chains_.first(output.size))
@@ -198,7 +200,7 @@ class HashJoin::Prober {
 
   // The rows that come out without a partner.
   Status EmitLeftRows() {
-    if (!spec_.tracks_left()) return Status::OK();
+    if (!layout_.tracks_left()) return Status::OK();
     if (owner_->progress_) {
       CombineWithEarlierChunks();
       if (!owner_->progress_->is_last_chunk) return Status::OK();
@@ -209,7 +211,7 @@ class HashJoin::Prober {
         select(matched_.values<uint8_t>(), batch_->size, scratch_.Reserve(batch_->size));
     if (count == 0) return Status::OK();
     Batch output = count == batch_->size ? WholeLeft() : Take(WholeLeft(), scratch_.first(count));
-    for (const SQLField& field : spec_.right_output)
+    for (const SQLField& field : layout_.right_output)
       output.columns.push_back(Vector::Nulls(*field.type(), count));
     return next_(std::move(output));
   }
@@ -227,11 +229,11 @@ class HashJoin::Prober {
   }
 
   Status EmitMarks() {
-    const bool null_keys_count = spec_.is_null_aware && spec_.right_has_rows;
+    const bool null_keys_count = layout_.is_null_aware && layout_.right_has_rows;
     if (matched_.validity() != nullptr || null_keys_count) {
       uint8_t* known = matched_.mutable_validity();
       for (size_t row = 0; row < batch_->size; ++row) {
-        if (null_keys_count && (spec_.right_has_null_key || key_values_.columns[0].IsNull(row)))
+        if (null_keys_count && (layout_.right_has_null_key || key_values_.columns[0].IsNull(row)))
           known[row] = 0;
         known[row] |= matched_.values<uint8_t>()[row];
       }
@@ -242,7 +244,7 @@ class HashJoin::Prober {
   }
 
   std::shared_ptr<HashJoin> owner_;
-  const JoinSpec& spec_;
+  const JoinLayout& layout_;
   const plan::Join& join_;
   SQLSchema left_;
   Emit next_;
@@ -266,33 +268,33 @@ class HashJoin::Prober {
   SelectionBuffer scratch_;
 };
 
-HashJoin::HashJoin(std::shared_ptr<const JoinSpec> spec, MemoryPtr memory,
+HashJoin::HashJoin(std::shared_ptr<const JoinLayout> layout, MemoryPtr memory,
                    std::shared_ptr<ChunkProgress> progress)
-    : spec_(std::move(spec)),
+    : layout_(std::move(layout)),
       memory_(std::move(memory)),
       query_(memory_->query()),
       progress_(std::move(progress)) {}
 
 Status HashJoin::Build(Blocks right) {
-  ASSIGN_OR_RETURN(build_, LoadRows(std::move(right), spec_->build_schema, memory_.get()));
-  const std::vector<RangeIndex::Bound>& bounds = spec_->bounds;
+  ASSIGN_OR_RETURN(build_, LoadRows(std::move(right), layout_->build_schema, memory_.get()));
+  const std::vector<RangeIndex::Bound>& bounds = layout_->bounds;
   // To test a few rows together is quicker than to search them.
   constexpr size_t kWorthSearching = 32;
   if (!bounds.empty() && build_.size >= std::min(kWorthSearching, query_.batch_size())) {
     RETURN_IF_ERROR(memory_->Grow(build_.size * kSortBytesPerRow));
     ASSIGN_OR_RETURN(const auto order,
-                     SortRows({&build_.columns[spec_->bound_columns[0]], 1},
+                     SortRows({&build_.columns[layout_->bound_columns[0]], 1},
                               std::array{RangeIndex::OrderFor(bounds[0])}, query_));
     for (Vector& column : build_.columns) column = Take(column, order);
-    ranges_.emplace(bounds, PickColumns(build_, spec_->bound_columns).columns);
+    ranges_.emplace(bounds, PickColumns(build_, layout_->bound_columns).columns);
   }
   std::vector<JoinTable::Key> keys;
-  for (const plan::JoinKey& key : spec_->join.keys) {
-    Vector values = build_.columns[spec_->key_columns[keys.size()]];
+  for (const plan::JoinKey& key : layout_->join.keys) {
+    Vector values = build_.columns[layout_->key_columns[keys.size()]];
     if (!HasNull(values)) values.SetValidity(nullptr, nullptr);
     keys.push_back({values, key.right->type(), key.nulls_equal});
   }
-  if (spec_->tracks_right()) {
+  if (layout_->tracks_right()) {
     RETURN_IF_ERROR(memory_->Grow(build_.size));
     right_matched_ = std::vector<std::atomic<uint8_t>>(build_.size);
   }
@@ -301,8 +303,8 @@ Status HashJoin::Build(Blocks right) {
 
 std::vector<RuntimeTest> HashJoin::ProbeTests() const {
   std::vector<RuntimeTest> tests;
-  for (size_t i = 0; i < spec_->join.keys.size() && spec_->drops_unmatched_left(); ++i) {
-    const auto* column = spec_->join.keys[i].left->As<expr::Column>();
+  for (size_t i = 0; i < layout_->join.keys.size() && layout_->drops_unmatched_left(); ++i) {
+    const auto* column = layout_->join.keys[i].left->As<expr::Column>();
     if (auto test = column != nullptr ? table_.FilterOf(i) : nullptr)
       tests.push_back({column->id, std::move(test)});
   }
@@ -324,8 +326,8 @@ Pipeline HashJoin::Probe(Pipeline left) {
         return [prober = std::make_shared<Prober>(self, input, std::move(next))](
                    const Batch& batch) { return prober->Push(batch); };
       },
-      spec_->output);
-  if (spec_->tracks_right()) left.Append(RemainingRight());
+      layout_->output);
+  if (layout_->tracks_right()) left.Append(RemainingRight());
   return left;
 }
 
@@ -338,20 +340,20 @@ Pipeline HashJoin::RemainingRight() {
                        for (size_t row = morsel * step;
                             row < std::min((morsel + 1) * step, build_.size); ++row) {
                          if ((right_matched_[row].load(std::memory_order_relaxed) != 0) ==
-                             (spec_->join.kind == Kind::kRightSemi))
+                             (layout_->join.kind == Kind::kRightSemi))
                            rows.push_back(row);
                        }
-                       Batch batch{Map(spec_->left_output,
+                       Batch batch{Map(layout_->left_output,
                                        [&](const SQLField& field) {
                                          return Vector::Nulls(*field.type(), rows.size());
                                        }),
                                    rows.size()};
-                       for (const SQLField& field : spec_->right_output)
+                       for (const SQLField& field : layout_->right_output)
                          batch.columns.push_back(
-                             BuildColumn(spec_->build_schema.IndexOf(field.id()), rows));
+                             BuildColumn(layout_->build_schema.IndexOf(field.id()), rows));
                        return emit(std::move(batch));
                      }),
-          spec_->output};
+          layout_->output};
 }
 
 }  // namespace bowstring

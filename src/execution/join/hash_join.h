@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "execution/join/join_spec.h"
+#include "execution/join/join_layout.h"
 #include "execution/join/join_table.h"
 #include "execution/spill/blocks.h"
 
@@ -26,10 +26,10 @@ class HashJoin : public std::enable_shared_from_this<HashJoin> {
   // About what its table takes, beside the rows.
   static constexpr size_t kBytesPerRow = 16;
 
-  HashJoin(std::shared_ptr<const JoinSpec> spec, MemoryPtr memory,
+  HashJoin(std::shared_ptr<const JoinLayout> layout, MemoryPtr memory,
            std::shared_ptr<ChunkProgress> progress = nullptr);
 
-  // The rows have the spec's build schema.
+  // The rows have the layout's build schema.
   Status Build(Blocks right);
 
   // These come after Build. The tests drop left rows that can have no effect.
@@ -42,7 +42,7 @@ class HashJoin : public std::enable_shared_from_this<HashJoin> {
   Vector BuildColumn(size_t column, Selection rows) const;
   Pipeline RemainingRight();
 
-  std::shared_ptr<const JoinSpec> spec_;
+  std::shared_ptr<const JoinLayout> layout_;
   MemoryPtr memory_;
   const QueryContext& query_;
   std::shared_ptr<ChunkProgress> progress_;

@@ -22,19 +22,19 @@ size_t BytesToJoin(std::span<const Block> right) {
   return BytesOf(right) + (RowsOf(right) * HashJoin::kBytesPerRow);
 }
 
-Result<Blocks> StoreRight(Pipeline right, JoinSpec* spec, const MemoryPtr& memory) {
-  right.Project(spec->build_columns);
+Result<Blocks> StoreRight(Pipeline right, JoinLayout* layout, const MemoryPtr& memory) {
+  right.Project(layout->build_columns);
   std::atomic<bool> has_null_key = false;
   const auto watch_nulls = [&](Emit next) -> Emit {
     return [&, next = std::move(next)](Batch batch) {
-      if (HasNull(batch.columns[spec->key_columns[0]])) has_null_key = true;
+      if (HasNull(batch.columns[layout->key_columns[0]])) has_null_key = true;
       return next(std::move(batch));
     };
   };
-  if (spec->is_null_aware) right.Add(watch_nulls, right.schema());
+  if (layout->is_null_aware) right.Add(watch_nulls, right.schema());
   ASSIGN_OR_RETURN(Blocks blocks, StoreRows(std::move(right), memory));
-  spec->right_has_rows = !blocks.empty();
-  spec->right_has_null_key = has_null_key;
+  layout->right_has_rows = !blocks.empty();
+  layout->right_has_null_key = has_null_key;
   return blocks;
 }
 
@@ -57,12 +57,12 @@ Pipeline ReadNumbered(const Blocks& blocks, const SQLSchema& schema, const Query
 class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
  public:
   // The left keys are computed once and stored, as they might come out otherwise a second time.
-  SpilledJoin(std::shared_ptr<JoinSpec> spec, const SQLSchema& left, MemoryPtr memory)
-      : spec_(std::move(spec)),
+  SpilledJoin(std::shared_ptr<JoinLayout> layout, const SQLSchema& left, MemoryPtr memory)
+      : layout_(std::move(layout)),
         memory_(std::move(memory)),
         query_(memory_->query()),
-        left_columns_(Map(RowRequest{spec_->input_columns}.Among(left), PassThrough)) {
-    for (plan::JoinKey& key : spec_->join.keys) {
+        left_columns_(Map(RowRequest{layout_->input_columns}.Among(left), PassThrough)) {
+    for (plan::JoinKey& key : layout_->join.keys) {
       left_keys_.push_back(FindOrAppend(&left_columns_, key.left));
       key.left = MakeColumn(left_columns_[left_keys_.back()].field);
     }
@@ -71,7 +71,7 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
 
   Result<Pipeline> Run(Blocks right, const InputOpener& open) {
     const auto open_left = [&]() -> Result<Pipeline> {
-      ASSIGN_OR_RETURN(Pipeline left, open(0, {spec_->input_columns}));
+      ASSIGN_OR_RETURN(Pipeline left, open(0, {layout_->input_columns}));
       left.Project(left_columns_);
       return left;
     };
@@ -93,8 +93,9 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
   Result<Pipeline> InParts(const std::function<Result<Pipeline>()>& open_left, Blocks right,
                            size_t level) {
     const size_t whole = RowsOf(right);
-    ASSIGN_OR_RETURN(auto rights, Divide(ReadStored(std::move(right), spec_->build_schema, query_),
-                                         spec_->key_columns, level));
+    ASSIGN_OR_RETURN(auto rights,
+                     Divide(ReadStored(std::move(right), layout_->build_schema, query_),
+                            layout_->key_columns, level));
     ASSIGN_OR_RETURN(Pipeline left, open_left());
     ASSIGN_OR_RETURN(auto lefts, Divide(std::move(left), left_keys_, level));
     return Pipeline::Of(
@@ -105,12 +106,12 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
           const size_t part = next++;
           return self->JoinPart(std::move(lefts[part]), std::move(rights[part]), whole, level);
         },
-        spec_->output);
+        layout_->output);
   }
 
   bool HasOutput(const Blocks& left, const Blocks& right) const {
-    if (left.empty()) return !right.empty() && spec_->tracks_right();
-    return !right.empty() || !spec_->drops_unmatched_left();
+    if (left.empty()) return !right.empty() && layout_->tracks_right();
+    return !right.empty() || !layout_->drops_unmatched_left();
   }
 
   Result<Pipeline> JoinPart(Blocks left, Blocks right, size_t whole, size_t level) {
@@ -125,7 +126,7 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
   Result<Pipeline> InChunks(Blocks left, Blocks right) {
     const MemoryPtr memory = memory_->Fresh();
     std::shared_ptr<ChunkProgress> progress;
-    if (spec_->tracks_left()) {
+    if (layout_->tracks_left()) {
       RETURN_IF_ERROR(memory->Grow(RowsOf(left)));
       progress = std::make_shared<ChunkProgress>(std::vector<ChunkProgress::Outcome>(RowsOf(left)));
     }
@@ -136,22 +137,22 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
           Blocks chunk;
           for (size_t bytes = 0; next < right.size(); chunk.push_back(std::move(right[next++]))) {
             bytes += BytesToJoin({&right[next], 1});
-            if (!spec_->bounds.empty()) bytes += right[next].size() * kSortBytesPerRow;
+            if (!layout_->bounds.empty()) bytes += right[next].size() * kSortBytesPerRow;
             if (!chunk.empty() && !memory->HasRoomFor(bytes)) break;
           }
           if (progress) progress->is_last_chunk = next == right.size();
           return InMemory(ReadNumbered(left, left_schema_, query_), std::move(chunk), progress);
         },
-        spec_->output);
+        layout_->output);
   }
 
   Result<Pipeline> InMemory(Pipeline left, Blocks right, std::shared_ptr<ChunkProgress> progress) {
-    const auto join = std::make_shared<HashJoin>(spec_, memory_->Fresh(), std::move(progress));
+    const auto join = std::make_shared<HashJoin>(layout_, memory_->Fresh(), std::move(progress));
     RETURN_IF_ERROR(join->Build(std::move(right)));
     return join->Probe(std::move(left));
   }
 
-  std::shared_ptr<JoinSpec> spec_;
+  std::shared_ptr<JoinLayout> layout_;
   MemoryPtr memory_;
   const QueryContext& query_;
   std::vector<Computed> left_columns_;
@@ -163,22 +164,22 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
 
 Result<Pipeline> RunJoin(const PlanNode& node, const RowRequest& wanted, const InputOpener& open,
                          const QueryContext& query) {
-  const auto spec = std::make_shared<JoinSpec>(node, wanted);
+  const auto layout = std::make_shared<JoinLayout>(node, wanted);
   const MemoryPtr memory = MakeMemory(query, "join");
-  ASSIGN_OR_RETURN(Pipeline input, open(1, {spec->input_columns}));
-  ASSIGN_OR_RETURN(Blocks right, StoreRight(std::move(input), spec.get(), memory));
-  if (right.empty() && spec->drops_unmatched_left())
-    return Pipeline(MakeSource(query, 0, nullptr), spec->output);
+  ASSIGN_OR_RETURN(Pipeline input, open(1, {layout->input_columns}));
+  ASSIGN_OR_RETURN(Blocks right, StoreRight(std::move(input), layout.get(), memory));
+  if (right.empty() && layout->drops_unmatched_left())
+    return Pipeline(MakeSource(query, 0, nullptr), layout->output);
 
   const bool fits = std::ranges::all_of(right, &Block::is_in_memory) &&
                     memory->HasRoomFor(RowsOf(right) * HashJoin::kBytesPerRow);
   if (!fits && !right.empty()) {
-    return std::make_shared<SpilledJoin>(spec, node.input(0)->schema(), memory)
+    return std::make_shared<SpilledJoin>(layout, node.input(0)->schema(), memory)
         ->Run(std::move(right), open);
   }
-  const auto join = std::make_shared<HashJoin>(spec, memory);
+  const auto join = std::make_shared<HashJoin>(layout, memory);
   RETURN_IF_ERROR(join->Build(std::move(right)));
-  ASSIGN_OR_RETURN(Pipeline left, open(0, {spec->input_columns, join->ProbeTests()}));
+  ASSIGN_OR_RETURN(Pipeline left, open(0, {layout->input_columns, join->ProbeTests()}));
   return join->Probe(std::move(left));
 }
 

@@ -157,7 +157,7 @@ Status Vantage::Ambiguous(size_t depth, std::span<const int> matches, NameParts 
 }
 
 Status Vantage::Explain(NameParts name) const {
-  using enum Reading::Kind;
+  using enum NameReading::Kind;
   const auto no_field = [&](Place place, const Identifier& part) {
     Error error(
         Diagnostic::From(UnknownField(field(place).QualifiedName(), *field(place).type(), part)));
@@ -165,7 +165,7 @@ Status Vantage::Explain(NameParts name) const {
     return error.ToStatus();
   };
   for (size_t depth = 0; depth < scopes.size(); ++depth) {
-    const Reading reading = Read(scopes[depth].columns, name);
+    const NameReading reading = Read(scopes[depth].columns, name);
     const NameParts column = name.first(reading.qualifier_size + 1);
     if (reading.kind == kAmbiguous) return Ambiguous(depth, reading.matches, column);
     if (reading.kind == kNotAStruct)
@@ -174,7 +174,7 @@ Status Vantage::Explain(NameParts name) const {
   }
   if (name.size() == 1) return UnknownColumn(*this, name, name);
   for (size_t depth = 0; depth < scopes.size(); ++depth) {
-    const Reading start = Read(scopes[depth].columns, name.first(1));
+    const NameReading start = Read(scopes[depth].columns, name.first(1));
     if (!start.matches.empty()) return no_field({depth, start.matches[0]}, name[1]);
   }
   return UnknownRelation(name.first(name.size() - 1), name.last(1));

@@ -11,9 +11,9 @@ namespace {
 
 // The first column that the name could mean, or with `t.*` the first of the relation.
 const SQLField* Match(const SQLSchema& columns, NameParts name) {
-  const Reading reading = Read(columns, name);
+  const NameReading reading = Read(columns, name);
   if (!reading.matches.empty()) return &columns.field(reading.matches[0]);
-  if (reading.kind != Reading::Kind::kNoSuchColumn) return nullptr;
+  if (reading.kind != NameReading::Kind::kNoSuchColumn) return nullptr;
   const auto found = std::ranges::find_if(columns.fields(), [&](const SQLField& field) {
     return (name.back().text == "*" || field.name() == kUnknownColumns) &&
            IsQualifiedBy(field, name.first(reading.qualifier_size));
@@ -152,7 +152,7 @@ bool Vantage::ExplainReach(NameParts name, Error* error) const {
   }
   LossFinder finder(notes);
   for (size_t depth = 0; depth < scopes.size(); ++depth) {
-    const bool has_relation = Read(scopes[depth].columns, name).kind != Reading::Kind::kNothing;
+    const bool has_relation = Read(scopes[depth].columns, name).kind != NameReading::Kind::kNothing;
     for (const PlanPtr& input : scopes[depth].inputs) {
       auto loss = has_relation ? finder.Within(input, name.first(name.size() - 1), name.back())
                                : std::nullopt;

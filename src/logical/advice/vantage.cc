@@ -4,9 +4,10 @@ namespace bowstring {
 
 std::optional<Vantage::Place> Vantage::Find(NameParts name) const {
   for (size_t depth = 0; depth < scopes.size(); ++depth) {
-    const Reading reading = Read(scopes[depth].columns, name);
-    if (reading.kind == Reading::Kind::kNothing) continue;
-    if (reading.kind != Reading::Kind::kColumn || reading.qualifier_size + 1 < name.size()) break;
+    const NameReading reading = Read(scopes[depth].columns, name);
+    if (reading.kind == NameReading::Kind::kNothing) continue;
+    if (reading.kind != NameReading::Kind::kColumn || reading.qualifier_size + 1 < name.size())
+      break;
     return Place{depth, reading.matches[0]};
   }
   return std::nullopt;

@@ -97,9 +97,9 @@ Result<Reference> Binder::BindName(NameParts name) {
 Result<Reference> Binder::ResolveName(NameParts name) {
   size_t depth = 0;
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_, ++depth) {
-    const Reading reading = Read(scope->columns_, name);
-    if (reading.kind == Reading::Kind::kNothing) continue;
-    if (reading.kind != Reading::Kind::kColumn) return Here().Explain(name);
+    const NameReading reading = Read(scope->columns_, name);
+    if (reading.kind == NameReading::Kind::kNothing) continue;
+    if (reading.kind != NameReading::Kind::kColumn) return Here().Explain(name);
     if (reading.qualifier_size == 0) NoteBareName(name[0], depth, reading.matches[0]);
     return AccessFields(Picked(scope->columns_.field(reading.matches[0]), SpanOf(name)),
                         name.subspan(reading.qualifier_size + 1));

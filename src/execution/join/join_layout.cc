@@ -1,11 +1,11 @@
-#include "execution/join/join_spec.h"
+#include "execution/join/join_layout.h"
 
 #include "common/collections.h"
 #include "logical/plan_util.h"
 
 namespace bowstring {
 
-JoinSpec::JoinSpec(const PlanNode& node, const RowRequest& wanted)
+JoinLayout::JoinLayout(const PlanNode& node, const RowRequest& wanted)
     : join(*node.As<plan::Join>()), input_columns(wanted.columns) {
   const SQLSchema& left = node.input(0)->schema();
   const SQLSchema& right = node.input(1)->schema();
@@ -34,7 +34,7 @@ JoinSpec::JoinSpec(const PlanNode& node, const RowRequest& wanted)
   build_schema = SQLSchema(Map(build_columns, std::mem_fn(&Computed::field)));
 }
 
-bool JoinSpec::drops_unmatched_left() const {
+bool JoinLayout::drops_unmatched_left() const {
   using enum plan::Join::Kind;
   return !join.pads_right() && join.kind != kAnti && join.kind != kMark;
 }

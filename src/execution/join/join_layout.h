@@ -8,9 +8,9 @@
 
 namespace bowstring {
 
-struct JoinSpec {
+struct JoinLayout {
   // `wanted` are the output columns that are used above.
-  JoinSpec(const PlanNode& node, const RowRequest& wanted);
+  JoinLayout(const PlanNode& node, const RowRequest& wanted);
 
   bool drops_unmatched_left() const;
   // Whether some rows of a side come out by whether they have any match.
