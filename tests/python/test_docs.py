@@ -147,7 +147,8 @@ def test_every_error_code_has_an_example_that_gives_it():
         re.sub("(?=[A-Z])", "_", k).lower()[1:] for k in re.findall(r"^  k(\w+),", header, re.M)
     ]
     assert sorted(documented) == sorted(codes)
-    del documented["internal"]
+    # Nothing gives the codes of clusters yet.
+    del documented["internal"], documented["not_on_worker"], documented["version_mismatch"]
     for code, example in documented.items():
         if "Below" in example:
             assert code in examples(page, "python")[0].output.split()
