@@ -9,6 +9,7 @@
 #include "api/sources.h"
 #include "api/statements.h"
 #include "common/collections.h"
+#include "common/stop_point.h"
 #include "execution/executor.h"
 #include "formats/grid.h"
 #include "formats/io/staged_output.h"
@@ -178,6 +179,8 @@ Status DataFrame::ReadWith(const std::function<Status(arrow::RecordBatchReader*)
 Status FrameFactory::Write(const DataFrame& frame, const Result<FileWriter>& writer) {
   RETURN_IF_ERROR(CheckHasResult(frame));
   RETURN_IF_ERROR(writer);
+  const auto work = frame.impl_->session->StartWork();
+  const CurrentQuery current(work.get());
   if (!IsWrittenDirectly(writer->path()))
     return frame.ReadWith([&](arrow::RecordBatchReader* rows) { return writer->Write(rows); });
   ASSIGN_OR_RETURN(const ReaderPtr rows, frame.Stream());

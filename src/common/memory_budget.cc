@@ -19,7 +19,7 @@ MemoryReservation::MemoryReservation(std::shared_ptr<MemoryBudget> budget, std::
 MemoryReservation::~MemoryReservation() { budget_->Release(held_); }
 
 Status MemoryReservation::Grow(size_t bytes) {
-  if (!budget_->TryAcquire(static_cast<int64_t>(bytes))) {
+  if (!std::in_range<int64_t>(bytes) || !budget_->TryAcquire(static_cast<int64_t>(bytes))) {
     return Error(ErrorCode::kOutOfMemory, "the ", holder_, " does not fit in the memory limit")
         .Detail("the limit is ", budget_->limit(), " bytes, of which ", budget_->used(),
                 " are in use, and ", bytes, " more are needed")

@@ -25,10 +25,24 @@ template <typename Body>
   InSteps(size, kStepsPerStop, body);
 }
 
+// For a loop whose steps differ in cost.
+class StepCounter {
+ public:
+  void Add(size_t steps) {
+    steps_ += steps;
+    if (steps_ < kStepsPerStop) return;
+    steps_ = 0;
+    StopPoint();
+  }
+
+ private:
+  size_t steps_ = 0;
+};
+
 // For a loop or a comparator that is not so hot: call it for each step.
-inline void CountStep() {
-  thread_local size_t steps = 0;
-  if (++steps % kStepsPerStop == 0) StopPoint();
+inline void CountStep(size_t cost = 1) {
+  thread_local StepCounter counter;
+  counter.Add(cost);
 }
 
 }  // namespace bowstring

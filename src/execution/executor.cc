@@ -1,13 +1,12 @@
 #include "execution/executor.h"
 
 #include <arrow/table.h>
-#include <arrow/util/byte_size.h>
 #include <fmt/format.h>
 
 #include "common/stop_point.h"
 #include "execution/plan_runner.h"
+#include "execution/result_batches.h"
 #include "logical/plan_printer.h"
-#include "vector/compact.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -30,15 +29,12 @@ std::string Describe(const NodeProfile& profile) {
 
 }  // namespace
 
-size_t ResultBytes(const arrow::RecordBatch& batch) {
-  return arrow::util::TotalBufferSize(batch) + (kBytesPerVector * (batch.num_columns() + 1));
-}
-
 Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
                                                   const std::shared_ptr<arrow::Schema>& schema,
                                                   const QueryContext& query) {
   const CurrentQuery current(&query);
-  ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(query).OpenAll(plan));
+  ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(query).OpenAll(plan));
+  CutForArrow(&pipeline);
   MemoryReservation memory(query.budget(), "result", "stream the rows or write them to a file");
   OrderedCollector<std::shared_ptr<arrow::RecordBatch>> collector(
       [&](const Batch& batch) -> Result<std::shared_ptr<arrow::RecordBatch>> {

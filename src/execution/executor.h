@@ -9,9 +9,6 @@
 
 namespace bowstring {
 
-// What a batch of a result counts for, until it is handed over.
-size_t ResultBytes(const arrow::RecordBatch& batch);
-
 // `schema` gives the result's names and types, one for each of the plan's columns.
 Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
                                                   const std::shared_ptr<arrow::Schema>& schema,

@@ -53,6 +53,13 @@ class FunctionSource : public Source {
   std::atomic<size_t> next_ = 0;
 };
 
+constexpr std::string_view kEnough = "the sink has all the rows that it wants";
+
+// The code alone does not tell, as a user's reader may fail with any.
+bool IsEnough(const Status& status) {
+  return status.IsAlreadyExists() && status.message() == kEnough;
+}
+
 Emit Charged(Emit emit, NodeProfile* profile) {
   if (profile == nullptr) return emit;
   return [emit = std::move(emit), profile](Batch batch) {
@@ -63,9 +70,7 @@ Emit Charged(Emit emit, NodeProfile* profile) {
 
 }  // namespace
 
-Status Enough() {
-  return {arrow::StatusCode::AlreadyExists, "the sink has all the rows that it wants"};
-}
+Status Enough() { return {arrow::StatusCode::AlreadyExists, std::string(kEnough)}; }
 
 std::shared_ptr<Source> MakeSource(const QueryContext& query, size_t morsels,
                                    std::function<Status(size_t, const Emit&)> produce) {
@@ -105,7 +110,7 @@ class Pipeline::Runner {
     return ParallelFor(query_, std::min(workers_.size(), branch.source.role->most_morsels()),
                        [&](size_t thread) {
                          Status status = Guarded([&] { return Work(branch, first, thread); });
-                         if (status.ok() || status.IsAlreadyExists()) return Status::OK();
+                         if (status.ok() || IsEnough(status)) return Status::OK();
                          failed_ = true;
                          sink_->Abandon();
                          return status;
@@ -152,7 +157,7 @@ class Pipeline::Runner {
 
   Status Consume(Sink::Worker* worker, Batch batch, size_t position) {
     const Status status = worker->Consume(std::move(batch), position);
-    if (status.IsAlreadyExists()) {
+    if (IsEnough(status)) {
       const std::scoped_lock lock(mutex_);
       last_wanted_ = std::min(last_wanted_.load(), position);
     }

@@ -10,6 +10,7 @@
 #include "common/stop_point.h"
 #include "execution/executor.h"
 #include "execution/plan_runner.h"
+#include "execution/result_batches.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -64,7 +65,8 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   void Run() {
     const Status status = Guarded([&] {
       const CurrentQuery current(query_.get());
-      ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(*query_).OpenAll(plan_));
+      ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(*query_).OpenAll(plan_));
+      CutForArrow(&pipeline);
       RETURN_IF_ERROR(pipeline.Run(*query_, this));
       return is_abandoned_ ? query_->CheckRunning() : Status::OK();
     });

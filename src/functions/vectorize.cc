@@ -1,5 +1,7 @@
 #include "functions/vectorize.h"
 
+#include <stdexcept>
+
 namespace bowstring {
 namespace {
 
@@ -8,6 +10,7 @@ class FunctionKernel : public ScalarKernel {
   explicit FunctionKernel(VectorFunction function) : function_(std::move(function)) {}
 
   Result<Vector> Evaluate(std::span<const Vector> arguments, size_t size) const override {
+    const MakingValues making;
     return function_(arguments, size);
   }
 
@@ -23,6 +26,10 @@ BoundFunction MakeScalar(std::vector<TypePtr> arguments, TypePtr result, Nulls n
           .result_type = std::move(result),
           .propagates_null = nulls == Nulls::kPropagate,
           .scalar = std::make_shared<FunctionKernel>(std::move(function))};
+}
+
+void CheckElementCount(size_t count) {
+  if (count >= kNoRow) throw std::length_error("a batch's lists have more than 4 billion elements");
 }
 
 Status Overflow(std::string_view type_name) {

@@ -17,6 +17,8 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
+#include "common/large_values.h"
+#include "common/steps.h"
 #include "functions/function.h"
 #include "vector/string_heap.h"
 
@@ -131,6 +133,9 @@ class ResultWriter<Result<T>> : public ResultWriter<T> {
   Status status_;
 };
 
+// Throws unless a ListRef can point at that many elements.
+void CheckElementCount(size_t count);
+
 template <typename T>
 class ResultWriter<std::vector<T>> {
  public:
@@ -142,13 +147,18 @@ class ResultWriter<std::vector<T>> {
   bool Write(size_t row, const std::vector<T>& list) {
     refs_.mutable_values<ListRef>()[row] = {static_cast<uint32_t>(elements_.size()),
                                             static_cast<uint32_t>(list.size())};
+    CheckElementCount(elements_.size() + list.size());
+    CheckGrowth(elements_, list.size());
+    CountStep(list.size());
     elements_.insert(elements_.end(), list.begin(), list.end());
     return true;
   }
   Vector& vector() { return refs_; }
   Result<Vector> Finish(std::span<const Vector> arguments) {
     ResultWriter<T> writer(elements_.size());
-    for (size_t i = 0; i < elements_.size(); ++i) writer.Write(i, elements_[i]);
+    InSteps(elements_.size(), [&](size_t begin, size_t end) {
+      for (size_t i = begin; i < end; ++i) writer.Write(i, elements_[i]);
+    });
     ASSIGN_OR_RETURN(Vector elements, writer.Finish(arguments));
     return Vector::List(std::move(refs_), std::move(elements));
   }
@@ -169,6 +179,12 @@ BoundFunction MakeScalar(std::vector<TypePtr> arguments, TypePtr result, Nulls n
 
 namespace internal {
 
+// A call's time grows with the length of its texts.
+template <typename Arg, typename Held>
+void CountText(const Held& value, StepCounter* steps) {
+  if constexpr (std::is_same_v<Arg, Text>) steps->Add(value.size());
+}
+
 template <typename R, typename... Args, typename Function, size_t... I>
 Result<Vector> ForEachRow(const Function& function, std::span<const Vector> arguments, size_t size,
                           std::index_sequence<I...>) {
@@ -179,8 +195,10 @@ Result<Vector> ForEachRow(const Function& function, std::span<const Vector> argu
   [[maybe_unused]] const std::tuple values{arguments[I].values<typename SqlType<Args>::Held>()...};
   [[maybe_unused]] const std::array<size_t, sizeof...(I)> masks{
       (arguments[I].is_flat() ? SIZE_MAX : 0)...};
+  [[maybe_unused]] StepCounter steps;
   for (size_t row = 0; row < size; ++row) {
     if (valid != nullptr && valid[row] == 0) continue;
+    (CountText<Args>(std::get<I>(values)[row & masks[I]], &steps), ...);
     if (!writer.Write(row, function(SqlType<Args>::Load(std::get<I>(values)[row & masks[I]])...)))
       break;
   }

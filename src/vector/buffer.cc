@@ -5,6 +5,7 @@
 
 #include <arrow/memory_pool.h>
 
+#include "common/large_values.h"
 #include "common/steps.h"
 
 namespace bowstring {
@@ -20,10 +21,11 @@ Owner JoinOwners(Owner a, Owner b) {
 Buffer Buffer::Allocate(size_t bytes) {
   static arrow::MemoryPool* const pool = arrow::default_memory_pool();
   const auto padded = static_cast<int64_t>(bytes + kPadding);
+  auto charge = bytes > kLargeBytes ? AccountForLarge(bytes) : nullptr;
   uint8_t* data = nullptr;
   if (!pool->Allocate(padded, &data).ok()) throw std::bad_alloc();
-  return {std::shared_ptr<void>(data, [padded](uint8_t* freed) { pool->Free(freed, padded); }),
-          bytes};
+  auto free = [padded, charge = std::move(charge)](uint8_t* freed) { pool->Free(freed, padded); };
+  return {std::shared_ptr<void>(data, std::move(free)), bytes};
 }
 
 Buffer Buffer::Copy(const void* data, size_t bytes) {

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "common/large_values.h"
+
 namespace bowstring {
 
 StringHeap& StringHeap::operator=(StringHeap&& other) noexcept {
@@ -16,12 +18,14 @@ StringHeap& StringHeap::operator=(StringHeap&& other) noexcept {
 
 void StringHeap::AddBlock(size_t at_least) {
   constexpr size_t kSmallest = 256;
-  constexpr size_t kLargest = 1 << 20;
+  // The blocks of a heap that keeps growing are large enough to be accounted for.
+  const size_t largest = bytes_ < 8 * kLargeBytes ? kLargeBytes : 2 * kLargeBytes;
   if (at_least > StringRef::kMaxSize) throw std::length_error("a string is longer than 2 GiB");
-  left_ = std::max(at_least, std::clamp(bytes_, kSmallest, kLargest));
+  const size_t size = std::max(at_least, std::clamp(bytes_, kSmallest, largest));
   if (blocks_ == nullptr) blocks_ = std::make_shared<std::vector<Buffer>>();
-  next_ = blocks_->emplace_back(Buffer::Allocate(left_)).as<char>();
-  bytes_ += left_;
+  next_ = blocks_->emplace_back(Buffer::Allocate(size)).as<char>();
+  left_ = size;
+  bytes_ += size;
 }
 
 }  // namespace bowstring

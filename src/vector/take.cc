@@ -6,6 +6,7 @@
 #include <stdexcept>
 
 #include "common/collections.h"
+#include "common/large_values.h"
 #include "common/steps.h"
 
 namespace bowstring {
@@ -69,6 +70,7 @@ Vector ConcatenateLists(std::span<const Vector> parts, size_t size) {
       const ListRef list = part.IsNull(row) ? ListRef{} : part.At<ListRef>(row);
       *next++ = {static_cast<uint32_t>(total), list.size};
       total += list.size;
+      CheckGrowth(used, list.size);
       for (uint32_t i = 0; i < list.size; ++i) used.push_back(list.offset + i);
     }
     elements.push_back(Take(part.children()[0], used));

@@ -59,7 +59,7 @@ Result<Buffer> Offsets(const Vector& vector, Size size_of) {
     total += vector.IsNull(row) ? 0 : size_of(row);
   }
   if (total > static_cast<size_t>(std::numeric_limits<Offset>::max())) {
-    return Error(ErrorCode::kLimitExceeded, "one batch of a result column is larger than 2 GiB")
+    return Error(ErrorCode::kLimitExceeded, "one batch of a column is larger than 2 GiB")
         .Hint("lower batch_size")
         .ToStatus();
   }

@@ -2,6 +2,7 @@
 #include <arrow/array.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
 #include <arrow/util/compression.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
@@ -9,6 +10,7 @@
 #include "common/identifier.h"
 #include "common/types.h"
 #include "formats/write/encoder.h"
+#include "formats/write/writer_memory.h"
 
 namespace bowstring {
 namespace {
@@ -46,6 +48,28 @@ Status CheckNoNullInFixedList(const arrow::ArrayData& values, const std::string&
   return Status::OK();
 }
 
+// A row group stays in memory until it ends, so one of wide rows ends early.
+Status WriteRowGroups(arrow::RecordBatchReader* rows, int64_t group_rows,
+                      parquet::arrow::FileWriter* writer) {
+  WriterMemory memory(512 << 20);
+  int64_t gathered_rows = 0;
+  size_t gathered_bytes = 0;
+  for (const auto& next : *rows) {
+    RETURN_IF_ERROR(next);
+    const arrow::RecordBatch& batch = **next;
+    for (int i = 0; i < batch.num_columns(); ++i)
+      RETURN_IF_ERROR(CheckNoNullInFixedList(*batch.column_data(i), batch.column_name(i)));
+    if (memory.is_full()) RETURN_IF_ERROR(writer->NewBufferedRowGroup());
+    if (memory.is_full()) gathered_rows = 0;
+    if (memory.is_full() || gathered_rows >= group_rows) gathered_bytes = 0;
+    gathered_rows = (gathered_rows % group_rows) + batch.num_rows();
+    gathered_bytes += arrow::util::TotalBufferSize(batch);
+    RETURN_IF_ERROR(memory.Hold(gathered_bytes));
+    RETURN_IF_ERROR(writer->WriteRecordBatch(batch));
+  }
+  return writer->Close();
+}
+
 }  // namespace
 
 Encoder ParquetEncoder(OptionReader* options) {
@@ -61,14 +85,7 @@ Encoder ParquetEncoder(OptionReader* options) {
                          parquet::arrow::FileWriter::Open(
                              *rows->schema(), arrow::default_memory_pool(), borrowed, properties,
                              parquet::ArrowWriterProperties::Builder().store_schema()->build()));
-        for (const auto& batch : *rows) {
-          RETURN_IF_ERROR(batch);
-          for (int i = 0; i < (*batch)->num_columns(); ++i)
-            RETURN_IF_ERROR(
-                CheckNoNullInFixedList(*(*batch)->column_data(i), (*batch)->column_name(i)));
-          RETURN_IF_ERROR(writer->WriteRecordBatch(**batch));
-        }
-        return writer->Close();
+        return WriteRowGroups(rows, properties->max_row_group_length(), writer.get());
       };
 }
 

@@ -11,6 +11,7 @@
 #include "common/collections.h"
 #include "formats/hive.h"
 #include "formats/io/staged_output.h"
+#include "formats/write/writer_memory.h"
 #include "logical/lookup.h"
 #include "vector/column_builder.h"
 #include "vector/from_arrow.h"
@@ -36,12 +37,7 @@ class Round {
     schema_ = arrow::schema(std::move(fields));
   }
 
-  bool is_full() const {
-    constexpr size_t kMostBytes = 128 << 20;
-    size_t bytes = size_ * sizeof(RowIndex);
-    for (const ColumnBuilder& column : columns_) bytes += column.bytes();
-    return bytes > kMostBytes;
-  }
+  bool is_full() const { return memory_.is_full(); }
 
   Status Add(const arrow::RecordBatch& batch) {
     ASSIGN_OR_RETURN(const auto texts,
@@ -64,7 +60,10 @@ class Round {
                        ArrowReader().Read(batch.column_data(kept_[i]), 0, batch.num_rows()));
       columns_[i].Append(values);
     }
-    return Status::OK();
+    constexpr size_t kBytesPerPartition = 512;
+    size_t bytes = (size_ * sizeof(RowIndex)) + (partitions_.size() * kBytesPerPartition);
+    for (const ColumnBuilder& column : columns_) bytes += column.bytes();
+    return memory_.Hold(bytes);
   }
 
   Status Write(const Encoder& encode, const std::filesystem::path& root,
@@ -99,6 +98,7 @@ class Round {
   std::vector<ColumnBuilder> columns_;
   std::unordered_map<std::string, Partition> partitions_;
   RowIndex size_ = 0;
+  WriterMemory memory_{128 << 20};
 };
 
 Result<std::vector<int>> FindKeys(const arrow::Schema& schema,

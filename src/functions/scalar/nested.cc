@@ -34,12 +34,16 @@ template <typename Pick>
 Vector PickLists(const Vector& elements, Arguments strict, size_t size, Pick pick) {
   Vector lists = Vector::Allocate(PhysicalType::kList, size);
   Rows rows;
+  StepCounter steps;
   for (size_t row = 0; row < size; ++row) {
     const auto first = static_cast<uint32_t>(rows.size());
     if (AnyNull(strict, row)) {
       lists.SetNull(row);
     } else {
       pick(row, &rows);
+      CheckElementCount(rows.size());
+      CheckGrowth(rows, rows.size() - first);
+      steps.Add(rows.size() - first);
     }
     lists.mutable_values<ListRef>()[row] = {first, static_cast<uint32_t>(rows.size() - first)};
   }
@@ -47,6 +51,7 @@ Vector PickLists(const Vector& elements, Arguments strict, size_t size, Pick pic
 }
 
 void AppendRange(ListRef list, Rows* rows) {
+  CheckGrowth(*rows, list.size);
   for (uint32_t i = 0; i < list.size; ++i) rows->push_back(list.offset + i);
 }
 
@@ -120,10 +125,11 @@ Result<BoundFunction> BindSearch(const CallSite& call) {
       {arrow::list(type), type}, Writer::Type(), Nulls::kPropagate,
       [](Arguments arguments, size_t size) {
         Writer writer(size);
+        StepCounter steps;
         for (size_t row = 0; row < size; ++row) {
           const ListRef list = arguments[0].At<ListRef>(row);
           std::optional<int64_t> found;
-          for (uint32_t i = 0; i < list.size && !found; ++i) {
+          for (uint32_t i = 0; i < list.size && !found; ++i, steps.Add(1)) {
             if (CompareRows(arguments[0].children()[0], list.offset + i, arguments[1], row) == 0)
               found = i + 1;
           }
@@ -191,8 +197,11 @@ FunctionBinder Rearranging(void (*rearrange)(const Vector& elements, Rows* rows)
 }
 
 void SortElements(const Vector& elements, Rows* rows) {
-  std::ranges::stable_sort(
-      *rows, [&](RowIndex a, RowIndex b) { return CompareRows(elements, a, elements, b) < 0; });
+  StepCounter steps;
+  std::ranges::stable_sort(*rows, [&](RowIndex a, RowIndex b) {
+    steps.Add(1);
+    return CompareRows(elements, a, elements, b) < 0;
+  });
 }
 
 void KeepDistinct(const Vector& elements, Rows* rows) {
@@ -252,14 +261,18 @@ Result<std::vector<int64_t>> Series(int64_t start, int64_t stop, int64_t step) {
   constexpr Int128 kLongest = 100'000'000;
   if (step == 0)
     return Error(ErrorCode::kInvalidArgument, "the step of a series cannot be zero").ToStatus();
-  if ((Int128{stop} - start) / step > kLongest) {
+  const Int128 steps = std::max<Int128>((Int128{stop} - start) / step, 0);
+  if (steps > kLongest) {
     return Error(ErrorCode::kLimitExceeded, "the series is too long for a list")
         .Hint("use it in FROM")
         .ToStatus();
   }
   std::vector<int64_t> values;
+  CheckRoom(steps * sizeof(int64_t));
+  values.reserve(steps + 1);
+  StepCounter counter;
   for (Int128 at = start; (step > 0 ? at < stop : at > stop) || (kIncludesStop && at == stop);
-       at += step) {
+       at += step, counter.Add(1)) {
     values.push_back(static_cast<int64_t>(at));
   }
   return values;

@@ -42,6 +42,7 @@ Result<const RE2*> Compiled(Text pattern, Text flags = "") {
   for (const auto& [kept_flags, regex] : recent) {
     if (regex->pattern() == pattern && kept_flags == flags) return regex.get();
   }
+  StopPoint();
   ASSIGN_OR_RETURN(Regex regex, Compile(pattern, flags));
   if (recent.size() == kKept) recent.pop_back();
   return recent.emplace_front(flags, std::move(regex)).second.get();
@@ -184,6 +185,7 @@ Status ForEachMatch(Text text, Text pattern, int64_t group, Found found) {
                       static_cast<int>(group) + 1))
       break;
     if (!found(Text(groups[group]))) break;
+    CountStep(text.size() - at);
     at = groups[0].empty() && text.empty() ? 0 : groups[0].data() + groups[0].size() - text.data();
     if (groups[0].empty()) at += std::max<size_t>(1, PrefixSize(text.substr(at), 1));
   }
@@ -202,6 +204,7 @@ Result<Text> Extract(Text text, Text pattern, int64_t group) {
 Result<std::vector<Text>> ExtractAll(Text text, Text pattern, int64_t group) {
   std::vector<Text> all;
   RETURN_IF_ERROR(ForEachMatch(text, pattern, group, [&](Text match) {
+    CheckGrowth(all, 1);
     all.push_back(match);
     return true;
   }));
@@ -232,13 +235,30 @@ Result<std::string> ReplaceMatches(Text text, Text pattern, Text replacement, Te
         .Detail(problem)
         .ToStatus();
   }
-  std::string replaced(text);
-  if (flags.find('g') != Text::npos) {
-    RE2::GlobalReplace(&replaced, *regex, replacement);
-  } else {
-    RE2::Replace(&replaced, *regex, replacement);
+  // RE2::GlobalReplace does the same, but can be neither stopped nor kept within the memory limit.
+  std::array<absl::string_view, 10> groups;
+  const int count = 1 + RE2::MaxSubmatch(replacement);
+  const size_t references = std::ranges::count(replacement, '\\');
+  const bool replaces_all = flags.find('g') != Text::npos;
+  std::string replaced;
+  size_t copied = 0;
+  bool has_replaced = false;
+  for (size_t at = 0; at <= text.size() && (replaces_all || !has_replaced);) {
+    if (!regex->Match(text, at, text.size(), RE2::UNANCHORED, groups.data(), count)) break;
+    CountStep(text.size() - at);
+    const size_t start = text.empty() ? 0 : groups[0].data() - text.data();
+    // An empty match right after another one does not count.
+    if (has_replaced && start == copied && groups[0].empty()) {
+      at += std::max<size_t>(1, PrefixSize(text.substr(at), 1));
+      continue;
+    }
+    CheckGrowth(replaced, start - copied + replacement.size() + (references * groups[0].size()));
+    replaced += text.substr(copied, start - copied);
+    regex->Rewrite(&replaced, replacement, groups.data(), count);
+    at = copied = start + groups[0].size();
+    has_replaced = true;
   }
-  return replaced;
+  return replaced += text.substr(copied);
 }
 
 }  // namespace

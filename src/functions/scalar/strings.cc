@@ -1,77 +1,17 @@
-#include <cstdlib>
 #include <numeric>
 
 #include <arrow/util/base64.h>
 #include <arrow/util/string.h>
-#include <arrow/util/utf8.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <utf8proc.h>
 
 #include "common/collections.h"
 #include "functions/registry.h"
+#include "functions/scalar/unicode.h"
 #include "functions/scalar/utf8.h"
 #include "functions/vectorize.h"
 
 namespace bowstring {
 namespace {
-
-const uint8_t* Bytes(Text text) { return reinterpret_cast<const uint8_t*>(text.data()); }
-
-// -1 if the text starts with no well-formed character.
-int32_t FirstCodePoint(Text text) {
-  int32_t code = -1;
-  utf8proc_iterate(Bytes(text), static_cast<utf8proc_ssize_t>(text.size()), &code);
-  return code;
-}
-
-std::string Encode(int32_t code) {
-  std::array<uint8_t, 4> bytes{};
-  return {bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data())};
-}
-
-template <typename Function>
-std::string MapCodePoints(Text text, Function map) {
-  std::string mapped;
-  mapped.reserve(text.size());
-  while (!text.empty()) {
-    const Text character = PopCharacter(&text);
-    const int32_t code = FirstCodePoint(character);
-    mapped += code < 0 ? character : Encode(map(code));
-  }
-  return mapped;
-}
-
-template <bool kUpper>
-std::string ChangeCase(Text text) {
-  std::string changed(text);
-  char seen = 0;
-  for (char& c : changed) {
-    seen |= c;
-    c ^= static_cast<uint8_t>(c - (kUpper ? 'a' : 'A')) < 26 ? 0x20 : 0;
-  }
-  if ((seen & 0x80) == 0) return changed;
-  return MapCodePoints(text, kUpper ? utf8proc_toupper : utf8proc_tolower);
-}
-
-std::string Capitalize(Text text) {
-  bool in_word = false;
-  return MapCodePoints(text, [&](int32_t code) {
-    const auto category = utf8proc_category(code);
-    const bool word = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
-    return std::exchange(in_word, word) ? utf8proc_tolower(code) : utf8proc_totitle(code);
-  });
-}
-
-Result<std::string> Normalize(Text text, int options) {
-  uint8_t* mapped = nullptr;
-  const auto size =
-      utf8proc_map(Bytes(text), static_cast<utf8proc_ssize_t>(text.size()), &mapped,
-                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
-  const std::unique_ptr<uint8_t, decltype(&std::free)> owner(mapped, std::free);
-  if (size < 0) return Error(ErrorCode::kInvalidArgument, utf8proc_errmsg(size)).ToStatus();
-  return std::string(mapped, mapped + size);
-}
 
 // Positions count from 1. Those before the text use up some of the count, as in PostgreSQL.
 Result<Text> Substring(Text text, int64_t start, int64_t count) {
@@ -94,9 +34,11 @@ Text Right(Text text, int64_t count) {
 
 template <bool kLeft, bool kRight>
 Text Trim(Text text, Text characters) {
-  while (kLeft && !text.empty() && characters.find(Left(text, 1)) != Text::npos)
+  StepCounter steps;
+  for (; kLeft && !text.empty() && characters.find(Left(text, 1)) != Text::npos;
+       steps.Add(characters.size()))
     PopCharacter(&text);
-  while (kRight && !text.empty()) {
+  for (; kRight && !text.empty(); steps.Add(characters.size())) {
     size_t last = text.size() - 1;
     while (last > 0 && IsContinuation(text[last])) --last;
     if (characters.find(text.substr(last)) == Text::npos) break;
@@ -113,8 +55,17 @@ std::vector<BoundFunction> Trims() {
 
 Result<std::string> Repeat(Text text, int64_t count) {
   if (Int128{count} * text.size() > Int128{StringRef::kMaxSize}) return Overflow("VARCHAR");
+  const size_t size = std::max<int64_t>(count, 0) * text.size();
+  CheckRoom(size);
   std::string repeated;
-  for (; count > 0 && !text.empty(); --count) repeated += text;
+  repeated.reserve(size);
+  repeated = text.substr(0, size);
+  while (repeated.size() < size) {
+    const size_t more =
+        std::min({repeated.size(), size - repeated.size(), kStepsPerStop * text.size()});
+    repeated.append(repeated, 0, more);
+    CountStep(more);
+  }
   return repeated;
 }
 
@@ -137,15 +88,21 @@ std::vector<BoundFunction> Pads() {
 // An empty separator splits into characters.
 std::vector<Text> Split(Text text, Text separator) {
   std::vector<Text> parts;
+  StepCounter steps;
+  const auto add = [&](Text part) {
+    CheckGrowth(parts, 1);
+    steps.Add(1);
+    parts.push_back(part);
+  };
   if (separator.empty()) {
-    while (!text.empty()) parts.push_back(PopCharacter(&text));
+    while (!text.empty()) add(PopCharacter(&text));
     return parts;
   }
   for (size_t at = 0; (at = text.find(separator)) != Text::npos;
        text.remove_prefix(at + separator.size())) {
-    parts.push_back(text.substr(0, at));
+    add(text.substr(0, at));
   }
-  parts.push_back(text);
+  add(text);
   return parts;
 }
 
@@ -157,12 +114,19 @@ Text SplitPart(Text text, Text separator, int64_t index) {
 
 std::string Replace(Text text, Text from, Text to) {
   if (from.empty()) return std::string(text);
-  return fmt::to_string(fmt::join(Split(text, from), to));
+  std::string replaced;
+  StepCounter steps;
+  for (size_t at = 0; (at = text.find(from)) != Text::npos; text.remove_prefix(at + from.size())) {
+    CheckGrowth(replaced, at + to.size());
+    steps.Add(1 + at + to.size());
+    replaced.append(text.substr(0, at)).append(to);
+  }
+  return replaced += text;
 }
 
 std::string Translate(Text text, Text from, Text to) {
   std::string translated;
-  while (!text.empty()) {
+  for (StepCounter steps; !text.empty(); steps.Add(1 + from.size())) {
     const Text character = PopCharacter(&text);
     const size_t at = from.find(character);
     translated +=
@@ -173,7 +137,7 @@ std::string Translate(Text text, Text from, Text to) {
 
 std::string Reverse(Text text) {
   std::string reversed(text.size(), ' ');
-  while (!text.empty()) {
+  for (StepCounter steps; !text.empty(); steps.Add(1)) {
     const Text character = PopCharacter(&text);
     character.copy(reversed.data() + text.size(), character.size());
   }
@@ -192,6 +156,7 @@ int64_t Levenshtein(Text a, Text b) {
   std::vector<int64_t> row(columns.size() + 1);
   std::iota(row.begin(), row.end(), 0);
   for (const Text character : Split(a, "")) {
+    CountStep(row.size());
     int64_t diagonal = row[0]++;
     for (size_t j = 1; j < row.size(); ++j) {
       const int64_t best =
@@ -200,19 +165,6 @@ int64_t Levenshtein(Text a, Text b) {
     }
   }
   return row.back();
-}
-
-Result<std::string> Character(int64_t code) {
-  if (code < 0 || code > INT32_MAX || !utf8proc_codepoint_valid(static_cast<int32_t>(code))) {
-    return Error(ErrorCode::kOutOfRange, code, " is not a Unicode code point").ToStatus();
-  }
-  return Encode(static_cast<int32_t>(code));
-}
-
-Result<Text> Decode(Text bytes) {
-  arrow::util::InitializeUTF8();
-  if (arrow::util::ValidateUTF8(bytes)) return bytes;
-  return Error(ErrorCode::kInvalidCast, "the bytes are not UTF-8").ToStatus();
 }
 
 enum class Joining : uint8_t { kStrict, kSkipNulls, kWithSeparator };
@@ -225,14 +177,20 @@ BoundFunction Joiner(size_t count) {
                       constexpr bool kSeparated = kJoining == Joining::kWithSeparator;
                       ResultWriter<std::string> writer(size);
                       std::string joined;
+                      StepCounter steps;
+                      const auto add = [&](Text text) {
+                        CheckGrowth(joined, text.size());
+                        steps.Add(text.size());
+                        joined += text;
+                      };
                       for (size_t row = 0; row < size; ++row) {
                         joined.clear();
                         bool first = true;
                         for (const Vector& argument : arguments.subspan(kSeparated ? 1 : 0)) {
                           if (argument.IsNull(row)) continue;
                           if (kSeparated && !std::exchange(first, false))
-                            joined += arguments[0].At<StringRef>(row).view();
-                          joined += argument.At<StringRef>(row).view();
+                            add(arguments[0].At<StringRef>(row).view());
+                          add(argument.At<StringRef>(row).view());
                         }
                         writer.Write(row, joined);
                       }
@@ -297,12 +255,12 @@ void RegisterStrings(FunctionRegistry* r) {
   r->Add({"bit_length", "bit_length(s)", "The bits in a string or blob.", "bit_length('ab')", "16"},
          OrOfBytes(Vectorize([](Text s) -> int64_t { return 8 * s.size(); })));
   r->Add({"upper ucase", "upper(s)", "In upper case.", "upper('é')", "É"},
-         {Vectorize(ChangeCase<true>)});
+         {Vectorize(InUpperCase)});
   r->Add({"lower lcase", "lower(s)", "In lower case.", "lower('ÀB')", "àb"},
-         {Vectorize(ChangeCase<false>)});
+         {Vectorize(InLowerCase)});
   r->Add({"initcap", "initcap(s)", "With each word capitalised.", "initcap('élan VITAL')",
           "Élan Vital"},
-         {Vectorize(Capitalize)});
+         {Vectorize(Capitalized)});
   r->Add({"substring substr", "substring(s, start[, count]); substring(s FROM start FOR count)",
           "Characters from a position, which counts from 1.", "substring('größe', 3, 2)", "öß"},
          {Vectorize([](Text s, int64_t start) {
@@ -372,16 +330,16 @@ void RegisterStrings(FunctionRegistry* r) {
           "233"},
          {Vectorize([](Text s) { return std::max(FirstCodePoint(s), 0); })});
   r->Add({"chr", "chr(n)", "The character of a code point.", "chr(233)", "é"},
-         {Vectorize(Character)});
+         {Vectorize(CharacterOf)});
   r->Add({"levenshtein editdist3", "levenshtein(a, b)",
           "The fewest single-character edits from `a` to `b`.", "levenshtein('kitten', 'sitting')",
           "3"},
          {Vectorize(Levenshtein)});
   r->Add({"strip_accents", "strip_accents(s)", "Without accents.", "strip_accents('élan')", "elan"},
-         {Vectorize([](Text s) { return Normalize(s, UTF8PROC_STRIPMARK); })});
+         {Vectorize(WithoutAccents)});
   r->Add({"nfc_normalize", "nfc_normalize(s)", "In Unicode's composed form.",
           "length(nfc_normalize('e' || chr(769)))", "1"},
-         {Vectorize([](Text s) { return Normalize(s, 0); })});
+         {Vectorize(Composed)});
   std::vector hex = OrOfBytes(Vectorize([](Text s) { return arrow::HexEncode(s); }));
   hex.push_back(Vectorize([](int64_t n) { return fmt::format("{:X}", static_cast<uint64_t>(n)); }));
   r->Add({"hex to_hex", "hex(x)", "An integer, string or blob in hexadecimal.", "hex(255)", "FF"},
@@ -391,7 +349,7 @@ void RegisterStrings(FunctionRegistry* r) {
   r->Add({"encode", "encode(s)", "A string's UTF-8 bytes.", "encode('é')", "\\xC3\\xA9"},
          {Vectorize([](Text s) { return s; }).Typed({arrow::utf8()}, arrow::binary())});
   r->Add({"decode", "decode(blob)", "UTF-8 bytes as a string.", "decode(X'C3A9')", "é"},
-         {Vectorize(Decode).Typed({arrow::binary()}, arrow::utf8())});
+         {Vectorize(AsUtf8).Typed({arrow::binary()}, arrow::utf8())});
 }
 
 }  // namespace bowstring

@@ -1,0 +1,23 @@
+#include "formats/write/writer_memory.h"
+
+#include <algorithm>
+
+#include "common/query_context.h"
+#include "common/stop_point.h"
+
+namespace bowstring {
+
+WriterMemory::WriterMemory(size_t most) : most_(most) {
+  constexpr int64_t kShare = 8;
+  const QueryContext* query = CurrentQuery::Get();
+  if (query == nullptr) return;
+  memory_.emplace(query->budget(), "writer");
+  most_ = std::min<size_t>(most, query->budget()->limit() / kShare);
+}
+
+Status WriterMemory::Hold(size_t bytes) {
+  bytes_ = bytes;
+  return memory_ ? memory_->GrowTo(bytes) : Status::OK();
+}
+
+}  // namespace bowstring

@@ -1,0 +1,101 @@
+#include "functions/scalar/unicode.h"
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+#include <arrow/util/utf8.h>
+#include <utf8proc.h>
+
+#include "common/large_values.h"
+#include "common/steps.h"
+#include "functions/scalar/utf8.h"
+
+namespace bowstring {
+namespace {
+
+const uint8_t* Bytes(std::string_view text) {
+  return reinterpret_cast<const uint8_t*>(text.data());
+}
+
+std::string Encode(int32_t code) {
+  std::array<uint8_t, 4> bytes{};
+  return {bytes.begin(), bytes.begin() + utf8proc_encode_char(code, bytes.data())};
+}
+
+template <typename Function>
+std::string MapCodePoints(std::string_view text, Function map) {
+  std::string mapped;
+  mapped.reserve(text.size());
+  for (StepCounter steps; !text.empty(); steps.Add(1)) {
+    const std::string_view character = PopCharacter(&text);
+    const int32_t code = FirstCodePoint(character);
+    mapped += code < 0 ? character : Encode(map(code));
+  }
+  return mapped;
+}
+
+template <bool kUpper>
+std::string ChangeCase(std::string_view text) {
+  std::string changed(text);
+  char seen = 0;
+  for (char& c : changed) {
+    seen |= c;
+    c ^= static_cast<uint8_t>(c - (kUpper ? 'a' : 'A')) < 26 ? 0x20 : 0;
+  }
+  if ((seen & 0x80) == 0) return changed;
+  return MapCodePoints(text, kUpper ? utf8proc_toupper : utf8proc_tolower);
+}
+
+Result<std::string> Normalize(std::string_view text, int options) {
+  CheckRoom(text.size() * sizeof(int32_t));
+  uint8_t* mapped = nullptr;
+  const auto size =
+      utf8proc_map(Bytes(text), static_cast<utf8proc_ssize_t>(text.size()), &mapped,
+                   static_cast<utf8proc_option_t>(UTF8PROC_STABLE | UTF8PROC_COMPOSE | options));
+  const std::unique_ptr<uint8_t, decltype(&std::free)> owner(mapped, std::free);
+  if (size < 0) return Error(ErrorCode::kInvalidArgument, utf8proc_errmsg(size)).ToStatus();
+  return std::string(mapped, mapped + size);
+}
+
+}  // namespace
+
+int32_t FirstCodePoint(std::string_view text) {
+  int32_t code = -1;
+  utf8proc_iterate(Bytes(text), static_cast<utf8proc_ssize_t>(text.size()), &code);
+  return code;
+}
+
+Result<std::string> CharacterOf(int64_t code) {
+  if (code < 0 || code > INT32_MAX || !utf8proc_codepoint_valid(static_cast<int32_t>(code))) {
+    return Error(ErrorCode::kOutOfRange, code, " is not a Unicode code point").ToStatus();
+  }
+  return Encode(static_cast<int32_t>(code));
+}
+
+std::string InUpperCase(std::string_view text) { return ChangeCase<true>(text); }
+
+std::string InLowerCase(std::string_view text) { return ChangeCase<false>(text); }
+
+std::string Capitalized(std::string_view text) {
+  bool in_word = false;
+  return MapCodePoints(text, [&](int32_t code) {
+    const auto category = utf8proc_category(code);
+    const bool word = category >= UTF8PROC_CATEGORY_LU && category <= UTF8PROC_CATEGORY_NO;
+    return std::exchange(in_word, word) ? utf8proc_tolower(code) : utf8proc_totitle(code);
+  });
+}
+
+Result<std::string> Composed(std::string_view text) { return Normalize(text, 0); }
+
+Result<std::string> WithoutAccents(std::string_view text) {
+  return Normalize(text, UTF8PROC_STRIPMARK);
+}
+
+Result<std::string_view> AsUtf8(std::string_view bytes) {
+  arrow::util::InitializeUTF8();
+  if (arrow::util::ValidateUTF8(bytes)) return bytes;
+  return Error(ErrorCode::kInvalidCast, "the bytes are not UTF-8").ToStatus();
+}
+
+}  // namespace bowstring
