@@ -43,18 +43,21 @@ auto Step(DataFrame (Self::*step)(Args...) const) {
   }(std::make_index_sequence<sizeof...(Args) - 1>());
 }
 
-bool ReadsStream(const LogicalPlan& plan);
-
-bool SubqueryReadsStream(const PlanExpr& expr) {
-  const auto subquery = expr.As<PlanExpr::Subquery>();
-  return (subquery && ReadsStream(subquery->plan)) ||
-         std::ranges::any_of(expr.inputs(), SubqueryReadsStream);
-}
-
-bool ReadsStream(const LogicalPlan& plan) {
-  if (const auto scan = plan.As<LogicalPlan::Scan>()) return scan->is_stream;
-  return std::ranges::any_of(plan.inputs(), ReadsStream) ||
-         std::ranges::any_of(plan.expressions(), SubqueryReadsStream);
+// In a loop, as the plan may be deep and the thread's stack small.
+bool ReadsStream(const LogicalPlan& root) {
+  for (std::vector plans = {root}; !plans.empty();) {
+    const LogicalPlan plan = std::move(plans.back());
+    plans.pop_back();
+    if (const auto scan = plan.As<LogicalPlan::Scan>(); scan && scan->is_stream) return true;
+    std::ranges::copy(plan.inputs(), std::back_inserter(plans));
+    for (std::vector exprs = plan.expressions(); !exprs.empty();) {
+      const PlanExpr expr = std::move(exprs.back());
+      exprs.pop_back();
+      if (const auto subquery = expr.As<PlanExpr::Subquery>()) plans.push_back(subquery->plan);
+      std::ranges::copy(expr.inputs(), std::back_inserter(exprs));
+    }
+  }
+  return false;
 }
 
 // A method that runs the query.

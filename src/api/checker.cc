@@ -3,6 +3,7 @@
 #include "api/qualify.h"
 #include "api/statements.h"
 #include "common/collections.h"
+#include "common/stop_point.h"
 #include "logical/builder/builder.h"
 #include "sql/parse.h"
 
@@ -57,6 +58,8 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
     NameTrace trace;
     const Status status = Guarded([&] {
       RETURN_IF_ERROR(CheckTextSize(*text));
+      const auto work = session.StartWork();
+      const CurrentQuery current(work.get());
       ASSIGN_OR_RETURN(const ast::Statement statement, ParseStatement(tokens));
       return RunStatement(session, statement, text, {}, &trace).status();
     });

@@ -3,6 +3,8 @@
 
 #include "api/describe.h"
 #include "api/frame_factory.h"
+#include "common/limits.h"
+#include "common/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -10,17 +12,17 @@ namespace {
 // So that the frame's handles reach the columns of the plan that is made anew.
 Replan KeepingHandles(const LogicalPlanBuilder& built, Replan replan) {
   return [names = built.Build()->relation().names,
-          again = std::make_shared<const Replan>(std::move(replan))](const QueryContext& work) {
+          again = MakeTreeNode<Replan>(std::move(replan))](const QueryContext& work) {
+    Descend();
     return (*again)(work).Map([&](const Relation& rows) { return WithOriginsOf(names, rows); });
   };
 }
 
 // The sets of ROLLUP or CUBE, in SQL's order.
 std::vector<std::vector<size_t>> Subtotals(size_t keys, bool is_cube) {
-  // One key more than the builder takes, so that it refuses.
-  constexpr size_t kMostCubeKeys = 13;
   std::vector<std::vector<size_t>> sets(1);
-  for (size_t key = 0; key < (is_cube ? std::min(keys, kMostCubeKeys) : keys); ++key) {
+  // It stops with more than the builder takes, so that the builder refuses.
+  for (size_t key = 0; key < keys && sets.size() <= limits::kGroupingSets.most; ++key) {
     std::vector<std::vector<size_t>> longer(sets.begin(), is_cube ? sets.end() : sets.begin() + 1);
     for (std::vector<size_t>& set : longer) set.push_back(key);
     sets.insert(sets.begin(), longer.begin(), longer.end());

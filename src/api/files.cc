@@ -53,13 +53,6 @@ Result<SourcePtr> MakeFileSource(const std::vector<std::string>& paths,
   return FileSource::Make(paths, format, options, parse_type, std::move(declared));
 }
 
-bool HasGuessedTypes(const PlanPtr& plan) {
-  bool found = false;
-  VisitEverything(plan, [&](const PlanNode& node) {
-    const auto* scan = node.As<plan::Scan>();
-    found |= scan != nullptr && scan->table->has_guessed_types();
-  });
-  return found;
-}
+bool HasGuessedTypes(const PlanPtr& plan) { return plan->has_guessed_types(); }
 
 }  // namespace bowstring

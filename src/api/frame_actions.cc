@@ -107,9 +107,10 @@ auto DataFrame::Run(Body body) const {
   Outcome outcome = WithWiderTypes(
       [&](bool plans_anew) {
         return Guarded([&]() -> Outcome {
-          ASSIGN_OR_RETURN(const Relation relation, plans_anew
-                                                        ? impl_->replan(*session->StartWork())
-                                                        : RelationOf(builder()));
+          const auto work = session->StartWork();
+          const CurrentQuery current(work.get());
+          ASSIGN_OR_RETURN(const Relation relation,
+                           plans_anew ? impl_->replan(*work) : RelationOf(builder()));
           return body(*session, relation);
         });
       },

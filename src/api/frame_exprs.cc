@@ -1,5 +1,6 @@
 // The expressions that are made of a frame, or of SQL text.
 #include "api/frame_factory.h"
+#include "common/recursion.h"
 #include "sql/parse.h"
 
 namespace bowstring {
@@ -17,7 +18,7 @@ Expr Subquery(Use kind, const DataFrame& frame, syntax::NodeList operand = {}) {
 
 ast::QueryPtr FrameFactory::AsQuery(const DataFrame& frame) {
   const DataFrame::Impl& impl = *frame.impl_;
-  auto query = std::make_shared<ast::Query>();
+  auto query = MakeTreeNode<ast::Query>();
   query->text = "subquery";
   query->frame = [relation = RelationOf(impl.builder), replan = impl.replan,
                   start = impl.session->WorkStarter()] {

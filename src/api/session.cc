@@ -3,6 +3,7 @@
 #include <arrow/table.h>
 
 #include "api/session_catalog.h"
+#include "common/stop_point.h"
 #include "execution/executor.h"
 #include "logical/plan_printer.h"
 #include "logical/plan_util.h"
@@ -58,6 +59,11 @@ class Session::FrameSurroundings : public Surroundings {
       return SqlPlanner(&catalog, environment).Plan(static_cast<const ast::Query&>(query), outer);
     };
     return environment;
+  }
+
+  std::shared_ptr<QueryContext> StartWork() const override {
+    const auto shared = shared_.lock();
+    return shared ? Session(shared).StartWork() : nullptr;
   }
 
  private:
@@ -137,7 +143,11 @@ std::shared_ptr<const Surroundings> Session::MakeSurroundings() const {
 }
 
 std::shared_ptr<QueryContext> Session::StartWork() const {
-  return std::make_shared<QueryContext>(options(), shared_->budget, shared_->activity, stop_);
+  SessionOptions settings = options();
+  // Constants that are computed while planning count too.
+  shared_->budget->set_limit(settings.memory_limit);
+  return std::make_shared<QueryContext>(std::move(settings), shared_->budget, shared_->activity,
+                                        stop_);
 }
 
 std::function<std::shared_ptr<QueryContext>()> Session::WorkStarter() const {
@@ -155,6 +165,7 @@ Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
   shared_->budget->set_limit(settings.memory_limit);
   auto query = std::make_shared<QueryContext>(settings, shared_->budget, shared_->activity, stop_);
   RETURN_IF_ERROR(query->CheckRunning());
+  const CurrentQuery current(query.get());
   RETURN_IF_ERROR(CheckUncorrelated(relation.plan));
   ASSIGN_OR_RETURN(PlanPtr plan, Optimize(relation.VisiblePlan(), settings));
   plan = ForOneRun()->streams_->Apply(plan, HasGuessedTypes(plan));

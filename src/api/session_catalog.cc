@@ -5,6 +5,7 @@
 #include "api/sources.h"
 #include "common/collections.h"
 #include "common/extension.h"
+#include "common/limits.h"
 #include "common/suggestions.h"
 #include "formats/series.h"
 #include "sql/planner.h"
@@ -98,7 +99,8 @@ Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
 }
 
 Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView& view) {
-  constexpr size_t kDeepestViews = 200;
+  // Views that each read another twice would double the work with every level.
+  constexpr size_t kMostRepeatedExpansions = 16;
   const auto is_this = [&](const Qualifier& other) {
     return other.catalog == name.catalog && other.schema == name.schema &&
            EqualsIgnoreCase(other.table, name.table);
@@ -106,12 +108,15 @@ Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView
   if (std::ranges::any_of(expanding_, is_this))
     return Error(ErrorCode::kInvalidQuery, "view ", Quoted(name.table), " would read itself")
         .ToStatus();
-  if (expanding_.size() == kDeepestViews) return syntax::TooDeep();
-  // Views that each read another twice double the work with every level.
-  RETURN_IF_ERROR(work_.CheckRunning());
+  RETURN_IF_ERROR(limits::kViewNesting.Check(expanding_.size() + 1));
+  if (const auto known = costly_views_.find(view.query); known != costly_views_.end())
+    return Builder::Alias(known->second.Copy(), name, view.column_aliases);
+  const size_t before = expansions_++;
   expanding_.push_back(name);
   Result<Relation> relation = SqlPlanner(this, {context_}).Plan(*view.query);
   expanding_.pop_back();
+  if (relation.ok() && expansions_ - before > kMostRepeatedExpansions)
+    costly_views_.emplace(view.query, *relation);
   if (relation.ok()) relation = Builder::Alias(relation->Copy(), name, view.column_aliases);
   return relation.ok() ? relation : WithSource(relation.status(), view.source);
 }

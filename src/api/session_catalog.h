@@ -66,6 +66,9 @@ class SessionCatalog : public Catalog {
   bool is_replanning_ = false;
   Findings findings_;
   std::vector<Qualifier> expanding_;
+  size_t expansions_ = 0;
+  // The views that took many expansions of others, by their query.
+  std::map<ast::QueryPtr, Relation> costly_views_;
   // So that a file or a provider which a statement names twice is opened once.
   std::map<std::shared_ptr<const void>, BaseTablePtr> opened_;
 };

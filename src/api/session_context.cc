@@ -8,6 +8,7 @@
 #include "api/sources.h"
 #include "api/statements.h"
 #include "bowstring/version.h"
+#include "common/stop_point.h"
 #include "functions/user_functions.h"
 #include "logical/builder/builder.h"
 
@@ -53,8 +54,11 @@ BindContext ContextOf(const Session& session) { return session.MakeEnvironment()
 
 DataFrame FromCatalog(const SessionPtr& session,
                       const std::function<Result<Relation>(SessionCatalog*)>& plan) {
-  return FrameFactory::From(
-      session, [&] { return SessionCatalog(*session, *session->StartWork()).Plan(plan); });
+  return FrameFactory::From(session, [&] {
+    const auto work = session->StartWork();
+    const CurrentQuery current(work.get());
+    return SessionCatalog(*session, *work).Plan(plan);
+  });
 }
 
 DataFrame Read(const SessionPtr& session, const std::vector<std::string>& paths,

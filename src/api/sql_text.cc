@@ -5,6 +5,7 @@
 #include "api/session_catalog.h"
 #include "api/statements.h"
 #include "common/collections.h"
+#include "common/stop_point.h"
 #include "sql/parse.h"
 #include "sql/planner.h"
 
@@ -19,8 +20,14 @@ std::optional<Result<ast::Statement>> NextStatement(const std::string& text, siz
   Status size = CheckTextSize(text);
   if (!size.ok() && std::exchange(*position, text.size()) == 0) return size;
   while (*position < text.size()) {
-    std::vector<Token> tokens = LexStatement(text, position);
-    if (tokens.size() > 1) return ParseStatement(std::move(tokens));
+    auto tokens =
+        Guarded([&]() -> Result<std::vector<Token>> { return LexStatement(text, position); });
+    if (!tokens.ok()) {
+      // Where the next statement starts is not known.
+      *position = text.size();
+      return tokens.status();
+    }
+    if (tokens->size() > 1) return ParseStatement(std::move(*tokens));
   }
   return std::nullopt;
 }
@@ -100,7 +107,11 @@ Script& Script::operator=(Script&& other) noexcept = default;
 Script::~Script() = default;
 
 std::optional<DataFrame> Script::Next() {
-  const auto statement = NextStatement(*impl_->text, &impl_->position);
+  const auto statement = [&] {
+    const auto work = impl_->session->StartWork();
+    const CurrentQuery current(work.get());
+    return NextStatement(*impl_->text, &impl_->position);
+  }();
   if (!statement) return std::nullopt;
   return FrameFactory::From(
       impl_->session,
@@ -165,6 +176,8 @@ DataFrame PreparedStatement::Execute(const Parameters& parameters) const {
 Result<PreparedStatement> SessionContext::Prepare(std::string_view sql) const {
   return Guarded([&]() -> Result<PreparedStatement> {
     const auto text = std::make_shared<const std::string>(sql);
+    const auto work = session_->StartWork();
+    const CurrentQuery current(work.get());
     auto statements = ParseAll(*text);
     RETURN_IF_ERROR(WithSource(statements.status(), text));
     return PreparedStatement(

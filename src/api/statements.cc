@@ -9,6 +9,7 @@
 #include "api/listings.h"
 #include "api/session_catalog.h"
 #include "common/collections.h"
+#include "common/stop_point.h"
 #include "sql/planner.h"
 #include "vector/from_arrow.h"
 #include "vector/to_arrow.h"
@@ -376,6 +377,7 @@ Result<std::optional<Planned>> RunStatement(const Session& origin, const ast::St
   SessionCatalog::Findings findings;
   const auto attempt = [&](bool plans_anew) {
     const auto work = session->StartWork();
+    const CurrentQuery current(work.get());
     SessionCatalog catalog =
         plans_anew ? SessionCatalog(session->directory(), environment.context, *work, findings)
                    : SessionCatalog(*session, *work);

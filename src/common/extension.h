@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "common/error.h"
+#include "common/stop_point.h"
 
 namespace bowstring {
 
@@ -20,6 +21,8 @@ Status ExtensionMisbehaved(std::string_view who, const Parts&... what) {
 // that ends a scan early.
 template <typename Body>
 auto CallExtension(std::string_view who, Body&& body) -> decltype(body()) {
+  // It may call back into the library, which is then not working for this query.
+  const CurrentQuery none(nullptr);
   auto outcome = Guarded(std::forward<Body>(body));
   if (outcome.ok()) return outcome;
   return ExtensionFailed(who, arrow::ToStatus(outcome));

@@ -1,6 +1,7 @@
 #include "eval/constraints.h"
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "logical/expr_util.h"
 
 namespace bowstring {
@@ -61,6 +62,7 @@ std::optional<ColumnComparison> AsColumnComparison(const ExprPtr& term) {
 }
 
 std::vector<ColumnConstraint> ConstraintsOf(const ExprPtr& predicate, const SQLSchema& input) {
+  Descend();
   using enum CompareOp;
   std::vector<ColumnConstraint> constraints;
   for (const ExprPtr& term : Conjuncts(predicate)) {

@@ -4,6 +4,8 @@
 #include <unordered_map>
 
 #include "common/collections.h"
+#include "common/recursion.h"
+#include "common/stop_point.h"
 #include "eval/logic.h"
 #include "logical/expr_util.h"
 #include "vector/select.h"
@@ -24,6 +26,8 @@ struct Step {
   // The input column that it depends on, if there is exactly one.
   int column = kNoColumn;
   std::unique_ptr<ValueSet> set;
+  // As an arg or as a root.
+  size_t uses = 1;
 
   // The dictionary seen last, the rows seen of it, and the step's value for each of its entries.
   Vector dictionary;
@@ -46,7 +50,9 @@ struct Frame {
 
   Vector Column(int index) const {
     if (entries != nullptr) return *entries;
-    return batch != nullptr ? batch->columns[index] : Take(parent->Column(index), rows);
+    if (batch != nullptr) return batch->columns[index];
+    Descend();
+    return Take(parent->Column(index), rows);
   }
 };
 
@@ -108,7 +114,11 @@ class Evaluator::Impl {
  private:
   template <typename Seen>
   size_t Add(const ExprPtr& e, const SQLSchema& input, Seen* seen) {
-    if (const auto found = seen->find(e); found != seen->end()) return found->second;
+    if (const auto found = seen->find(e); found != seen->end()) {
+      ++steps_[found->second].uses;
+      return found->second;
+    }
+    Descend();
     Step step{e};
     if (const auto* column = e->As<expr::Column>()) {
       step.column = input.IndexOf(column->id);
@@ -143,6 +153,7 @@ class Evaluator::Impl {
       const auto found = frame.parent->known.find(index);
       if (found != frame.parent->known.end()) return Take(found->second, frame.rows);
     }
+    Descend();
     std::optional<Vector> values = ThroughDictionary(index, frame);
     if (!values) {
       ASSIGN_OR_RETURN(values, Compute(step, frame));
@@ -182,8 +193,41 @@ class Evaluator::Impl {
     if (e.Is<expr::Case>()) return Case(step, frame);
     if (e.Is<expr::Coalesce>()) return Coalesce(step, frame);
     if (e.Is<expr::And>() || e.Is<expr::Or>()) return Connective(step, frame);
+    if (ContinuesChain(step)) return Chain(step, frame);
     ASSIGN_OR_RETURN(std::vector<Vector> args,
                      TryMap(step.args, [&](size_t arg) { return Get(arg, frame); }));
+    return Apply(step, std::move(args), frame);
+  }
+
+  // Whether it is a function of a deep one, whose value nothing else needs.
+  bool ContinuesChain(const Step& step) const {
+    constexpr size_t kShallow = 16;
+    const auto is_function = [](const ExprPtr& e) {
+      return e->Is<expr::Call>() || e->Is<expr::Cast>();
+    };
+    if (step.expr->depth() <= kShallow || !is_function(step.expr)) return false;
+    const Step& first = steps_[step.args[0]];
+    return first.uses == 1 && !first.args.empty() && is_function(first.expr);
+  }
+
+  // `a + b + c + ...` in a loop, which keeps neither a stack nor the sums on the way.
+  Result<Vector> Chain(const Step& last, Frame& frame) {
+    std::vector<const Step*> links = {&last};
+    while (ContinuesChain(*links.back())) links.push_back(&steps_[links.back()->args[0]]);
+    ASSIGN_OR_RETURN(Vector value, Get(links.back()->args[0], frame));
+    for (const Step* link : std::views::reverse(links)) {
+      StopPoint();
+      std::vector<Vector> args = {std::move(value)};
+      for (const size_t arg : std::span(link->args).subspan(1)) {
+        ASSIGN_OR_RETURN(args.emplace_back(), Get(arg, frame));
+      }
+      ASSIGN_OR_RETURN(value, Apply(*link, std::move(args), frame));
+    }
+    return value;
+  }
+
+  static Result<Vector> Apply(const Step& step, std::vector<Vector> args, const Frame& frame) {
+    const BoundExpr& e = *step.expr;
     if (const auto* comparison = e.As<expr::Comparison>())
       return Compare(comparison->op, args[0], args[1]);
     if (e.Is<expr::Not>()) return Negate(args[0]);
@@ -284,6 +328,7 @@ Evaluator::~Evaluator() = default;
 Result<Batch> Evaluator::Evaluate(const Batch& input) { return impl_->Evaluate(input); }
 
 Result<Value> EvaluateConstant(const ExprPtr& expression) {
+  StopPoint();
   ASSIGN_OR_RETURN(const Batch result, Evaluator({&expression, 1}, {}).Evaluate({{}, 1}));
   return Value::FromRow(expression->type(), result.columns[0], 0);
 }

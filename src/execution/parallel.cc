@@ -9,6 +9,7 @@
 
 #include "common/stop_point.h"
 #include "execution/profile.h"
+#include "execution/thread.h"
 
 namespace bowstring {
 namespace {
@@ -70,7 +71,7 @@ class Pool {
  private:
   bool AddThread() {
     try {
-      std::thread([this] { Serve(); }).detach();
+      const Thread helper([this] { Serve(); });
     } catch (const std::system_error&) {
       return false;
     }

@@ -1,9 +1,11 @@
 #include "execution/pipeline.h"
 
+#include <deque>
 #include <mutex>
 #include <ranges>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "eval/evaluator.h"
 #include "execution/parallel.h"
 #include "logical/plan_util.h"
@@ -60,6 +62,17 @@ bool IsEnough(const Status& status) {
   return status.IsAlreadyExists() && status.message() == kEnough;
 }
 
+// Each operator calls and owns the next, so a long pipeline is cut into parts: the stack is checked
+// between them, and they are destroyed one by one.
+constexpr size_t kOperatorsPerPart = 8;
+
+Emit Calling(const Emit& part) {
+  return [&part](Batch batch) {
+    Descend();
+    return part(std::move(batch));
+  };
+}
+
 Emit Charged(Emit emit, NodeProfile* profile) {
   if (profile == nullptr) return emit;
   return [emit = std::move(emit), profile](Batch batch) {
@@ -83,6 +96,7 @@ class Pipeline::Runner {
       : query_(query), sink_(sink), workers_(sink->is_serial() ? 1 : query.threads()) {}
 
   Status Run(const std::vector<Branch>& branches) {
+    Descend();
     for (const Branch& branch : branches) {
       if (last_wanted_ != SIZE_MAX) break;
       RETURN_IF_ERROR(branch.series ? RunSeries(branch) : RunSource(branch));
@@ -122,6 +136,7 @@ class Pipeline::Runner {
     const Charge charge(branch.source.profile);
     ASSIGN_OR_RETURN(const auto source, branch.source.role->MakeWorker());
     size_t position = 0;
+    std::deque<Emit> later_parts;
     Emit emit;
     for (;;) {
       ASSIGN_OR_RETURN(const auto morsel, source->NextMorsel());
@@ -133,8 +148,11 @@ class Pipeline::Runner {
         emit = Charged(
             [&, worker](Batch batch) { return Consume(worker, std::move(batch), position); },
             sink_profile);
-        for (const auto& op : std::views::reverse(branch.operators))
+        for (size_t count = 0; const auto& op : std::views::reverse(branch.operators)) {
+          if (++count % kOperatorsPerPart == 0)
+            emit = Calling(later_parts.emplace_back(std::move(emit)));
           emit = Charged(op.role(std::move(emit)), op.profile);
+        }
       }
       RETURN_IF_ERROR(source->Produce([&](Batch batch) {
         RETURN_IF_ERROR(Check(position));

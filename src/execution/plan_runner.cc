@@ -1,6 +1,8 @@
 #include "execution/plan_runner.h"
 
 #include "common/collections.h"
+#include "common/recursion.h"
+#include "common/stop_point.h"
 #include "execution/aggregate/aggregate.h"
 #include "execution/aggregate/seen_rows.h"
 #include "execution/join/join.h"
@@ -66,6 +68,7 @@ Result<Pipeline> PlanRunner::OpenAll(const PlanPtr& node, Tests tests) {
 }
 
 Result<Pipeline> PlanRunner::Open(const PlanPtr& node, RowRequest request) {
+  Descend();
   std::erase_if(request.columns, [&](ColumnId id) { return node->schema().IndexOf(id) < 0; });
   if (!node->Is<plan::Scan>() && !node->Is<plan::Project>()) request.limit.reset();
   // A test that is applied only now and then leaves partial groups, which nothing may fail on.
@@ -161,6 +164,7 @@ Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& req
 Result<Pipeline> PlanRunner::OpenValues(const PlanPtr& node) {
   std::vector<Batch> batches;
   for (const std::vector<ExprPtr>& row : node->As<plan::Values>()->rows) {
+    StopPoint();
     ASSIGN_OR_RETURN(batches.emplace_back(), Evaluator(row, {}).Evaluate({{}, 1}));
   }
   ASSIGN_OR_RETURN(Batch rows, ConcatenateBatches(std::move(batches), node->schema()));

@@ -3,7 +3,6 @@
 #include <deque>
 #include <map>
 #include <mutex>
-#include <thread>
 
 #include <arrow/record_batch.h>
 
@@ -11,6 +10,7 @@
 #include "execution/executor.h"
 #include "execution/plan_runner.h"
 #include "execution/result_batches.h"
+#include "execution/thread.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -76,7 +76,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   void Stop() {
     query_->Cancel();
     Abandon();
-    if (thread_.joinable()) thread_.join();
+    thread_.Join();
     Update([&] {
       morsels_.clear();
       memory_.Shrink(memory_.held());
@@ -136,7 +136,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   size_t queued_ = 0;
   std::atomic<bool> is_abandoned_ = false;
   std::optional<Status> outcome_;
-  std::thread thread_;
+  Thread thread_;
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "vector/hash.h"
 
 namespace bowstring {
@@ -67,7 +68,8 @@ BoundExpr::BoundExpr(Payload payload, std::vector<ExprPtr> args, TypePtr type, S
   for (const ExprPtr& arg : args_) {
     node_count_ += arg->node_count_;
     depth_ = std::max(depth_, arg->depth_ + 1);
-    hash_ = CombineHashes(hash_, arg->hash_);
+    // Mixed again, or the levels of f(f(f(x))) would cancel each other.
+    hash_ = HashWord(CombineHashes(hash_, arg->hash_));
     can_fail_ |= arg->can_fail_;
     is_volatile_ |= arg->is_volatile_;
     has_subquery_ |= arg->has_subquery_;
@@ -75,7 +77,8 @@ BoundExpr::BoundExpr(Payload payload, std::vector<ExprPtr> args, TypePtr type, S
 }
 
 ExprPtr BoundExpr::Make(Payload payload, std::vector<ExprPtr> args, TypePtr type, Span span) {
-  return ExprPtr(new BoundExpr(std::move(payload), std::move(args), std::move(type), span));
+  return MakeTreeNode<BoundExpr>(
+      BoundExpr(std::move(payload), std::move(args), std::move(type), span));
 }
 
 ExprPtr BoundExpr::WithArgs(std::vector<ExprPtr> args) const {
@@ -85,6 +88,7 @@ ExprPtr BoundExpr::WithArgs(std::vector<ExprPtr> args) const {
 bool BoundExpr::Equals(const BoundExpr& other) const {
   if (this == &other) return true;
   if (hash_ != other.hash_ || payload_.index() != other.payload_.index()) return false;
+  Descend();
   return std::visit([&]<typename T>(const T& own) { return Same(own, *other.As<T>()); },
                     payload_) &&
          type_->Equals(*other.type_) && std::ranges::equal(args_, other.args_, ExprEqual());

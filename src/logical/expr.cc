@@ -20,13 +20,6 @@ Expr Invalid(std::string_view message) {
   return Failed(Error(ErrorCode::kInvalidArgument, message).ToStatus());
 }
 
-// Keeps a long chain flat, as the parser does.
-Expr Chain(Operator op, const Expr& a, const Expr& b) {
-  syntax::NodeList terms = a.node()->Is(op) ? a.node()->args : syntax::NodeList{a.node()};
-  terms.push_back(b.node());
-  return Expr(syntax::Make(op, std::move(terms)));
-}
-
 template <typename Change>
 Expr ChangeCall(const Expr& call, Change change) {
   if (call.node()->As<syntax::Invalid>() != nullptr) return call;
@@ -111,7 +104,10 @@ std::optional<Expr::ColumnName> Expr::column_name() const {
   return column != nullptr ? std::optional(ColumnName{Texts(column->name)}) : std::nullopt;
 }
 
-std::string Expr::ToString() const { return syntax::Label(node_); }
+std::string Expr::ToString() const {
+  return Guarded([&]() -> Result<std::string> { return syntax::Label(node_); })
+      .ValueOr("<too deep to print>");
+}
 
 Expr Expr::As(std::string name) const {
   return Node(syntax::Alias{{std::move(name)}},
@@ -225,8 +221,8 @@ Expr operator>(const Expr& a, const Expr& b) {
 Expr operator>=(const Expr& a, const Expr& b) {
   return Node(syntax::Comparison{CompareOp::kGreaterEqual}, {a, b});
 }
-Expr operator&&(const Expr& a, const Expr& b) { return Chain(Operator::kAnd, a, b); }
-Expr operator||(const Expr& a, const Expr& b) { return Chain(Operator::kOr, a, b); }
+Expr operator&&(const Expr& a, const Expr& b) { return Node(Operator::kAnd, {a, b}); }
+Expr operator||(const Expr& a, const Expr& b) { return Node(Operator::kOr, {a, b}); }
 Expr operator!(const Expr& a) { return Node(Operator::kNot, {a}); }
 
 }  // namespace bowstring

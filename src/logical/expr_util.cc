@@ -3,6 +3,8 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
+#include "common/stop_point.h"
 #include "logical/plan_util.h"
 
 namespace bowstring {
@@ -22,6 +24,7 @@ ExprPtr Connect(const std::vector<ExprPtr>& terms) {
 // A call on literals that fails is left to fail when it runs, which in a dead branch is never.
 ExprPtr Fold(ExprPtr call, const BoundFunction& function) {
   if (function.is_volatile || !std::ranges::all_of(call->args(), LiteralOf)) return call;
+  StopPoint();
   const auto values =
       Map(call->args(), [](const ExprPtr& arg) { return LiteralOf(arg)->vector(); });
   const auto result = function.scalar->Evaluate(values, 1);
@@ -30,6 +33,7 @@ ExprPtr Fold(ExprPtr call, const BoundFunction& function) {
 
 template <typename Test>
 bool AnyColumn(const ExprPtr& e, const Test& test) {
+  Descend();
   if (const auto* column = e->As<expr::Column>()) return test(column->id);
   const auto* subquery = e->As<expr::Subquery>();
   if (subquery != nullptr && std::ranges::any_of(OuterColumns(subquery->plan), test)) return true;
@@ -110,17 +114,20 @@ std::vector<ExprPtr> Conjuncts(const ExprPtr& predicate) {
   if (const Value* value = LiteralOf(predicate); value != nullptr && value->AsInteger() == 1)
     return {};
   if (!predicate->Is<expr::And>()) return {predicate};
+  Descend();
   std::vector<ExprPtr> terms;
   for (const ExprPtr& arg : predicate->args()) Extend(&terms, Conjuncts(arg));
   return terms;
 }
 
 void VisitExpr(const ExprPtr& root, const std::function<bool(const ExprPtr&)>& visit) {
+  Descend();
   if (!visit(root)) return;
   for (const ExprPtr& arg : root->args()) VisitExpr(arg, visit);
 }
 
 ExprPtr RewriteExpr(const ExprPtr& root, const std::function<ExprPtr(const ExprPtr&)>& rewrite) {
+  Descend();
   if (root->args().empty()) return rewrite(root);
   const std::vector<ExprPtr> args =
       Map(root->args(), [&](const ExprPtr& arg) { return RewriteExpr(arg, rewrite); });

@@ -9,6 +9,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/recursion.h"
 #include "functions/nested.h"
 #include "logical/table_source.h"
 
@@ -30,6 +31,7 @@ class Tracer {
   explicit Tracer(const SourceNamer& name) : name_(name) {}
 
   void Trace(const PlanPtr& node) {
+    Descend();
     const size_t makeshifts = makeshifts_;
     if (const auto* cte = node->As<plan::RecursiveCte>()) {
       // The step reads these before their inputs are known.
@@ -60,6 +62,7 @@ class Tracer {
   }
 
   std::vector<Node*> Leaves(Node* start) {
+    Descend();
     ++searches_;
     std::vector<Node*> leaves;
     for (std::vector pending = {start}; !pending.empty();) {
@@ -83,6 +86,7 @@ class Tracer {
   }
 
   Node* Of(const ExprPtr& e) {
+    Descend();
     if (const auto* column = e->As<expr::Column>()) return columns_[column->id];
     std::vector<Node*> inputs = Map(e->args(), [&](const ExprPtr& arg) { return Of(arg); });
     if (const auto* call = e->As<expr::Call>()) {

@@ -35,7 +35,10 @@ std::vector<PlanExpr> LogicalPlan::expressions() const {
   return all;
 }
 
-std::string LogicalPlan::ToString() const { return PrintPlan(relation_->plan); }
+std::string LogicalPlan::ToString() const {
+  return Guarded([&]() -> Result<std::string> { return PrintPlan(relation_->plan); })
+      .ValueOr("<too deep to print>");
+}
 
 template <>
 std::optional<LogicalPlan::Scan> LogicalPlan::As() const {

@@ -3,6 +3,12 @@
 #include <atomic>
 
 #include "common/collections.h"
+#include "common/limits.h"
+#include "common/recursion.h"
+#include "common/stop_point.h"
+#include "logical/base_table.h"
+#include "logical/expr_util.h"
+#include "logical/plan_util.h"
 
 namespace bowstring {
 namespace {
@@ -63,11 +69,30 @@ PlanNode::PlanNode(Payload payload, std::vector<PlanPtr> inputs)
     : payload_(std::move(payload)),
       inputs_(std::move(inputs)),
       schema_(DeriveSchema(payload_, inputs_)) {
-  for (const PlanPtr& input : inputs_) depth_ = std::max(depth_, input->depth() + 1);
+  limits::kColumns.Enforce(schema_.num_fields());
+  term_count_ = schema_.num_fields();
+  if (const auto* scan = As<plan::Scan>()) has_guessed_types_ = scan->table->has_guessed_types();
+  for (const PlanPtr& input : inputs_) CountIn(*input);
+  ForEachExpr(*this, [&](const ExprPtr& expression) {
+    limits::kPlanTerms.Enforce(term_count_ += expression->node_count());
+    if (!expression->has_subquery()) return;
+    VisitExpr(expression, [&](const ExprPtr& e) {
+      if (const auto* subquery = e->As<expr::Subquery>()) CountIn(*subquery->plan);
+      return e->has_subquery();
+    });
+  });
+}
+
+void PlanNode::CountIn(const PlanNode& below) {
+  depth_ = std::max(depth_, below.depth_ + 1);
+  has_guessed_types_ |= below.has_guessed_types_;
+  limits::kPlanSteps.Enforce(step_count_ += below.step_count_);
+  limits::kPlanTerms.Enforce(term_count_ += below.term_count_);
 }
 
 PlanPtr PlanNode::Make(Payload payload, std::vector<PlanPtr> inputs) {
-  return PlanPtr(new PlanNode(std::move(payload), std::move(inputs)));
+  StopPoint();
+  return MakeTreeNode<PlanNode>(PlanNode(std::move(payload), std::move(inputs)));
 }
 
 PlanPtr PlanNode::WithInputs(std::vector<PlanPtr> inputs) const {

@@ -192,7 +192,8 @@ class PlanNode {
                    plan::Aggregate, plan::Distinct, plan::Window, plan::Sort, plan::Limit,
                    plan::SetOperation, plan::Unnest, plan::With, plan::RecursiveCte, plan::CteScan>;
 
-  // Derives the schema. Checks nothing: that is the verifier's job.
+  // Derives the schema. It is a StopPoint, and throws a Failure for a plan that is too wide or too
+  // large. All else is the verifier's job.
   static PlanPtr Make(Payload payload, std::vector<PlanPtr> inputs = {});
 
   const Payload& payload() const { return payload_; }
@@ -208,18 +209,27 @@ class PlanNode {
   const std::vector<PlanPtr>& inputs() const { return inputs_; }
   const PlanPtr& input(size_t index) const { return inputs_[index]; }
   const SQLSchema& schema() const { return schema_; }
+  // These cover the inputs and subqueries too, and take constant time.
   // The longest way down to a leaf.
   size_t depth() const { return depth_; }
+  size_t step_count() const { return step_count_; }
+  bool has_guessed_types() const { return has_guessed_types_; }
 
   PlanPtr WithInputs(std::vector<PlanPtr> inputs) const;
 
  private:
   PlanNode(Payload payload, std::vector<PlanPtr> inputs);
 
+  void CountIn(const PlanNode& below);
+
   Payload payload_;
   std::vector<PlanPtr> inputs_;
   SQLSchema schema_;
   size_t depth_ = 1;
+  size_t step_count_ = 1;
+  // Columns, and the nodes of expressions.
+  size_t term_count_ = 0;
+  bool has_guessed_types_ = false;
 };
 
 }  // namespace bowstring

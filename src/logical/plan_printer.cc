@@ -5,6 +5,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/recursion.h"
 #include "logical/plan_util.h"
 #include "logical/table_source.h"
 
@@ -23,6 +24,7 @@ class Printer {
 
  private:
   void Print(const PlanPtr& node, size_t depth) {
+    Descend();
     const size_t place = lines_.size();
     lines_.push_back({depth});
     for (const PlanPtr& input : node->inputs()) Print(input, depth + 1);
@@ -98,6 +100,7 @@ class Printer {
   }
 
   std::string Text(const ExprPtr& e) {
+    Descend();
     const auto call = [&](const std::string& name) { return name + "(" + List(e->args()) + ")"; };
     return std::visit(
         Overloaded{

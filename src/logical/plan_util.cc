@@ -1,6 +1,8 @@
 #include "logical/plan_util.h"
 
 #include "common/collections.h"
+#include "common/recursion.h"
+#include "common/stop_point.h"
 
 namespace bowstring {
 namespace {
@@ -85,6 +87,7 @@ struct Renumbering {
       std::unordered_map<ExprPtr, ExprPtr> copies;
       const std::function<ExprPtr(const ExprPtr&)> copy = [&](const ExprPtr& e) {
         if (const auto found = copies.find(e); found != copies.end()) return found->second;
+        Descend();
         return copies[e] = Copy(e->WithArgs(Map(e->args(), copy)));
       };
       PlanNode::Payload payload = node->payload();
@@ -119,6 +122,7 @@ bool PassesThrough(const Computed& column) {
 }
 
 size_t FindOrAppend(std::vector<Computed>* columns, const ExprPtr& expression) {
+  StopPoint();
   const size_t found =
       std::ranges::find_if(*columns,
                            [&](const Computed& c) { return c.expr->Equals(*expression); }) -
@@ -189,11 +193,13 @@ PlanPtr MapExprs(const PlanPtr& node, const std::function<ExprPtr(const ExprPtr&
 }
 
 PlanPtr MapInputs(const PlanPtr& node, const std::function<PlanPtr(const PlanPtr&)>& map) {
+  Descend();
   std::vector<PlanPtr> inputs = Map(node->inputs(), map);
   return inputs == node->inputs() ? node : node->WithInputs(std::move(inputs));
 }
 
 void VisitPlan(const PlanPtr& root, const std::function<void(const PlanPtr&)>& visit) {
+  Descend();
   visit(root);
   for (const PlanPtr& input : root->inputs()) VisitPlan(input, visit);
 }

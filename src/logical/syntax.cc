@@ -3,6 +3,8 @@
 #include <array>
 
 #include "common/collections.h"
+#include "common/limits.h"
+#include "common/recursion.h"
 
 namespace bowstring::syntax {
 namespace {
@@ -57,6 +59,24 @@ std::string WindowText(const WindowSpec& window) {
 
 bool IsLike(const Call& call) { return call.name.text == "like" || call.name.text == "ilike"; }
 
+Printed PrintChain(const Node& infix) {
+  const std::vector<const Node*> links = LinksOf(infix);
+  Printed printed = Print(links[0]->args[0]);
+  size_t brackets = 0;
+  for (const Node* link : links) {
+    const std::string& name = link->As<Call>()->name.text;
+    int precedence = name.find_first_of("*/%") == 0 ? kProduct : kOther;
+    if (name == "+" || name == "-") precedence = kSum;
+    if (std::exchange(printed.precedence, precedence) < precedence) {
+      ++brackets;
+      printed.text += ")";
+    }
+    printed.text += " " + name + " " + Operand(link->args[1], precedence + 1);
+  }
+  printed.text.insert(0, brackets, '(');
+  return printed;
+}
+
 Printed PrintCall(const Call& call, const NodeList& args, bool negated) {
   const std::string name = FoldCase(call.name.text);
   if (IsLike(call) && args.size() >= 2) {
@@ -65,14 +85,7 @@ Printed PrintCall(const Call& call, const NodeList& args, bool negated) {
                    args.size() > 2 ? " ESCAPE " + Label(args[2]) : ""),
             kCompare};
   }
-  const bool is_symbol = IsOperatorName(name);
-  if (is_symbol && args.size() == 1) return {name + Operand(args[0], kAtom), kSign};
-  if (is_symbol && args.size() == 2) {
-    int precedence = name.find_first_of("*/%") == 0 ? kProduct : kOther;
-    if (name == "+" || name == "-") precedence = kSum;
-    return {Operand(args[0], precedence) + " " + name + " " + Operand(args[1], precedence + 1),
-            precedence};
-  }
+  if (IsOperatorName(name) && args.size() == 1) return {name + Operand(args[0], kAtom), kSign};
   if (name == "list_value") return {"[" + List(args) + "]"};
   if (name == "list_extract" && args.size() == 2)
     return {Operand(args[0], kAtom) + "[" + Label(args[1]) + "]"};
@@ -82,6 +95,11 @@ Printed PrintCall(const Call& call, const NodeList& args, bool negated) {
   text += call.ignore_nulls ? " IGNORE NULLS)" : ")";
   if (call.filter) text += " FILTER (WHERE " + Label(call.filter) + ")";
   return {call.over ? text + " OVER " + WindowText(*call.over) : text};
+}
+
+bool IsSameConnective(const Node& a, const Node& b) {
+  return (a.Is(Operator::kAnd) && b.Is(Operator::kAnd)) ||
+         (a.Is(Operator::kOr) && b.Is(Operator::kOr));
 }
 
 // Whether NOT goes inside the text, as in IS NOT NULL.
@@ -136,6 +154,7 @@ Printed PrintOperator(Operator op, std::span<const NodePtr> args, bool negated) 
 }
 
 Printed Print(const NodePtr& node, bool negated) {
+  Descend();
   const NodeList& args = node->args;
   return std::visit<Printed>(
       Overloaded{
@@ -147,13 +166,18 @@ Printed Print(const NodePtr& node, bool negated) {
             return Printed{text, text.starts_with('-') ? kSign : kAtom};
           },
           [](const Parameter& parameter) { return Printed{"$" + parameter.name}; },
-          [&](Operator op) { return PrintOperator(op, args, negated); },
+          [&](Operator op) {
+            const bool is_chain = op == Operator::kAnd || op == Operator::kOr;
+            return PrintOperator(op, is_chain ? TermsOf(*node) : args, negated);
+          },
           [&](const Comparison& c) {
             return Printed{Concat(Operand(args[0], kOther), " ", OperatorText(c.op), " ",
                                   Operand(args[1], kOther)),
                            kCompare};
           },
-          [&](const Call& call) { return PrintCall(call, args, negated); },
+          [&](const Call& call) {
+            return IsInfix(*node) ? PrintChain(*node) : PrintCall(call, args, negated);
+          },
           [&](const Cast& cast) {
             return Printed{Concat(cast.mode == CastMode::kTry ? "TRY_CAST(" : "CAST(",
                                   Label(args[0]), " AS ", TypeName(*cast.type), ")")};
@@ -189,10 +213,6 @@ Printed Print(const NodePtr& node, bool negated) {
 
 }  // namespace
 
-Status TooDeep(Span span) {
-  return Error(ErrorCode::kLimitExceeded, "the query is nested too deeply").At(span).ToStatus();
-}
-
 std::vector<SortItem> SortItems(const std::vector<SortKey>& keys) {
   return Map(keys, [](const SortKey& key) {
     return SortItem{key.expr.node(), key.descending, key.nulls_first};
@@ -200,13 +220,56 @@ std::vector<SortItem> SortItems(const std::vector<SortKey>& keys) {
 }
 
 NodePtr Make(Node::Payload payload, NodeList args, Span span) {
-  size_t depth = 1;
-  for (const NodePtr& arg : args) {
+  const auto node = MakeTreeNode<Node>(std::move(payload), std::move(args), span);
+  const auto count = [&](const NodePtr& part, bool is_nested = true) {
+    if (part == nullptr) return;
+    node->depth = std::max(node->depth, part->depth + (is_nested ? 1 : 0));
+    node->size += part->size;
+  };
+  for (const NodePtr& arg : node->args) {
     if (arg->As<Invalid>() != nullptr) return arg;
-    depth = std::max(depth, arg->depth + 1);
+    const bool is_link = &arg == node->args.data() && IsInfix(*node) && IsInfix(*arg);
+    count(arg, !is_link && !IsSameConnective(*node, *arg));
   }
-  if (depth > kMaxDepth) return Make(Invalid{TooDeep(span)});
-  return std::make_shared<const Node>(std::move(payload), std::move(args), span, depth);
+  if (const auto* call = node->As<Call>()) {
+    count(call->filter);
+    for (const SortItem& key : call->order_by) count(key.expr);
+    if (call->over) {
+      for (const NodePtr& key : call->over->partition_by) count(key);
+      for (const SortItem& key : call->over->order_by) count(key.expr);
+    }
+  }
+  const Status status =
+      limits::kNesting.Check(node->depth, span) & limits::kExpressionNodes.Check(node->size, span);
+  return status.ok() ? node : MakeTreeNode<Node>(Invalid{status});
+}
+
+NodeList TermsOf(const Node& connective) {
+  NodeList terms;
+  for (NodeList pending(connective.args.rbegin(), connective.args.rend()); !pending.empty();) {
+    NodePtr next = std::move(pending.back());
+    pending.pop_back();
+    if (IsSameConnective(connective, *next)) {
+      pending.insert(pending.end(), next->args.rbegin(), next->args.rend());
+    } else {
+      terms.push_back(std::move(next));
+    }
+  }
+  return terms;
+}
+
+bool IsInfix(const Node& node) {
+  const auto* call = node.As<Call>();
+  return call != nullptr && node.args.size() == 2 && IsOperatorName(call->name.text) &&
+         call->argument_names.empty() && !call->distinct && !call->ignore_nulls &&
+         call->order_by.empty() && !call->filter && !call->over;
+}
+
+std::vector<const Node*> LinksOf(const Node& infix) {
+  std::vector<const Node*> links;
+  for (const Node* link = &infix; IsInfix(*link); link = link->args[0].get()) links.push_back(link);
+  std::ranges::reverse(links);
+  return links;
 }
 
 std::string Label(const NodePtr& node) { return Print(node).text; }

@@ -25,10 +25,6 @@ struct Node;
 using NodePtr = std::shared_ptr<const Node>;
 using NodeList = std::vector<NodePtr>;
 
-// The deepest nesting of expressions, and of plans. It lets every walk recurse.
-inline constexpr size_t kMaxDepth = 1000;
-Status TooDeep(Span span = {});
-
 struct SortItem {
   NodePtr expr;
   bool descending = false;
@@ -80,7 +76,7 @@ struct Parameter {
 };
 
 enum class Operator : uint8_t {
-  kAnd,  // A whole chain, as is kOr.
+  kAnd,  // Of any number of args, as is kOr. See TermsOf.
   kOr,
   kNot,
   kIsNull,
@@ -165,7 +161,9 @@ struct Node {
   Payload payload;
   NodeList args;
   Span span;
+  // Its levels of nesting, and its nodes, with a shared one counted for each use.
   size_t depth = 1;
+  size_t size = 1;
 
   template <typename T>
   const T* As() const {
@@ -174,8 +172,19 @@ struct Node {
   bool Is(Operator op) const { return As<Operator>() != nullptr && *As<Operator>() == op; }
 };
 
-// Gives an Invalid node in place of one that is too deep.
+// Gives an Invalid node in place of one that is too deep or too large.
 NodePtr Make(Node::Payload payload, NodeList args = {}, Span span = {});
+
+// Chains are deep trees but no nesting, so walks take them in a loop, through these.
+
+// The terms of an AND or an OR, with those of any arg that is the same operator.
+NodeList TermsOf(const Node& connective);
+
+// Whether it is `a + b`, `a || b` or the like.
+bool IsInfix(const Node& node);
+
+// For `a + b - c`, the nodes of + and then of -. The first one's first arg is no infix operator.
+std::vector<const Node*> LinksOf(const Node& infix);
 
 // The canonical text, which names a result column that has no alias.
 std::string Label(const NodePtr& node);

@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "eval/constraints.h"
 #include "eval/row_filter.h"
 #include "optimizer/rules.h"
@@ -89,6 +90,7 @@ double Estimator::Rows(const PlanPtr& node) {
 }
 
 double Estimator::CountRows(const PlanPtr& node) {
+  Descend();
   constexpr double kUnknownGrowth = 10;
   if (const auto* scan = node->As<plan::Scan>()) return scan->table->EstimateRows();
   if (const auto* values = node->As<plan::Values>())
@@ -149,6 +151,13 @@ ColumnEstimate Estimator::Of(const ExprPtr& expression, const PlanPtr& node) {
 }
 
 ColumnEstimate Estimator::Column(const PlanPtr& node, ColumnId id) {
+  if (const auto found = columns_.find({node, id}); found != columns_.end()) return found->second;
+  const ColumnEstimate estimate = TraceColumn(node, id);
+  return columns_[{node, id}] = estimate;
+}
+
+ColumnEstimate Estimator::TraceColumn(const PlanPtr& node, ColumnId id) {
+  Descend();
   const double rows = Rows(node);
   const int index = node->schema().IndexOf(id);
   if (const auto* scan = node->As<plan::Scan>()) return ScanColumn(*scan, index);
@@ -207,6 +216,7 @@ std::optional<double> Estimator::SampledShare(const ExprPtr& predicate, const pl
 }
 
 double Estimator::Share(const ExprPtr& predicate, const PlanPtr& input) {
+  Descend();
   double share = 1;
   // The part of each column's range that its bounds leave, as fractions from 0 to 1.
   std::unordered_map<ColumnId, std::pair<double, double>> ranges;

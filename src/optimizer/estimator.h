@@ -52,12 +52,14 @@ class Estimator {
   double CountRows(const PlanPtr& node);
   double JoinRows(const PlanPtr& node, const plan::Join& join);
   ColumnEstimate Column(const PlanPtr& node, ColumnId id);
+  ColumnEstimate TraceColumn(const PlanPtr& node, ColumnId id);
   ColumnEstimate ScanColumn(const plan::Scan& scan, int index);
   double Share(const ExprPtr& predicate, const PlanPtr& input);
   std::optional<double> SampledShare(const ExprPtr& predicate, const plan::Scan& scan);
 
   std::unordered_map<CteId, PlanPtr> ctes_;
   std::unordered_map<PlanPtr, double> rows_;
+  std::map<std::pair<PlanPtr, ColumnId>, ColumnEstimate> columns_;
   std::map<std::pair<const BaseTable*, int>, ColumnEstimate> table_columns_;
 };
 

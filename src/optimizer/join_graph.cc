@@ -5,8 +5,11 @@
 #include <bit>
 #include <deque>
 #include <numeric>
+#include <queue>
 
 #include "common/collections.h"
+#include "common/recursion.h"
+#include "common/stop_point.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {
@@ -78,7 +81,7 @@ class JoinGraph {
 
   PlanPtr Solve() {
     std::vector<const Tree*> open = Map(trees_, [](const Tree& tree) { return &tree; });
-    while (open.size() > kMostTriedInFull) JoinSmallestPair(&open);
+    if (open.size() > kMostTriedInFull) JoinSmallestPairs(&open);
     return Build(*TryAllOrders(open));
   }
 
@@ -97,6 +100,7 @@ class JoinGraph {
   }
 
   void AddTerm(const ExprPtr& term, Estimator* estimator) {
+    Descend();
     const std::vector<size_t> inputs = InputsOf(term);
     if (inputs.size() < 2) {
       PlanPtr& input = trees_[inputs.empty() ? 0 : inputs[0]].input;
@@ -136,6 +140,7 @@ class JoinGraph {
   Outcome Estimate(const Tree& a, const Tree& b) const {
     constexpr double kBuildCost = 3;
     constexpr double kProbeCost = 0.3;
+    StopPoint();
     CompositeKey key;
     bool has_key = false;
     ForEachSharedClass(a, b, [&](const Member& x, const Member& y) {
@@ -171,21 +176,35 @@ class JoinGraph {
     return &trees_.emplace_back(std::move(tree));
   }
 
-  void JoinSmallestPair(std::vector<const Tree*>* open) {
-    std::tuple<bool, double, size_t, size_t> best{true, INFINITY, 0, 1};
-    for (size_t i = 0; i < open->size(); ++i) {
-      for (size_t j = i + 1; j < open->size(); ++j) {
-        const Tree& a = *(*open)[i];
-        const Tree& b = *(*open)[j];
-        const Outcome outcome = Estimate(a, b);
-        best = std::min(best,
-                        {!outcome.has_key,
-                         outcome.rows + std::min(a.rows, b.rows) - std::max(a.rows, b.rows), i, j});
-      }
+  // Each pair is estimated once. A join takes the place of the first of its two trees.
+  void JoinSmallestPairs(std::vector<const Tree*>* trees) {
+    std::vector<const Tree*>& open = *trees;
+    // Whether it is a cross product, how many rows it adds, the places, and the trees in them.
+    using Pair = std::tuple<bool, double, size_t, size_t, const Tree*, const Tree*>;
+    std::priority_queue<Pair, std::deque<Pair>, std::greater<>> pairs;
+    const auto consider = [&](size_t i, size_t j) {
+      if (i == j || open[i] == nullptr || open[j] == nullptr) return;
+      const Tree& a = *open[i];
+      const Tree& b = *open[j];
+      const Outcome outcome = Estimate(a, b);
+      const double growth = outcome.rows + std::min(a.rows, b.rows) - std::max(a.rows, b.rows);
+      pairs.emplace(!outcome.has_key, growth, i, j, &a, &b);
+    };
+    for (size_t i = 0; i < open.size(); ++i) {
+      for (size_t j = i + 1; j < open.size(); ++j) consider(i, j);
     }
-    const auto [crosses, growth, i, j] = best;
-    (*open)[i] = Join(*(*open)[i], *(*open)[j]);
-    open->erase(open->begin() + static_cast<ptrdiff_t>(j));
+    for (size_t left = open.size(); left > kMostTriedInFull;) {
+      StopPoint();
+      const auto [crosses, growth, i, j, a, b] = pairs.top();
+      pairs.pop();
+      if (open[i] != a || open[j] != b) continue;
+      open[i] = Join(*a, *b);
+      open[j] = nullptr;
+      --left;
+      for (size_t other = 0; other < open.size(); ++other)
+        consider(std::min(i, other), std::max(i, other));
+    }
+    std::erase(open, nullptr);
   }
 
   // Fewer cross products always win, as estimates are too unsure to bet on one.
@@ -212,6 +231,7 @@ class JoinGraph {
   }
 
   PlanPtr Build(const Tree& tree) const {
+    Descend();
     if (tree.input) return tree.input;
     std::vector<ExprPtr> terms;
     ForEachSharedClass(*tree.left, *tree.right, [&](const Member& x, const Member& y) {

@@ -1,5 +1,6 @@
 #include <arrow/type.h>
 
+#include "common/recursion.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {
@@ -31,6 +32,7 @@ Status VerifyExpr(const ExprPtr& root, const SQLSchema& input) {
 }  // namespace
 
 Status VerifyPlan(const PlanPtr& root) {
+  Descend();
   SQLSchema visible;
   for (const PlanPtr& input : root->inputs()) {
     RETURN_IF_ERROR(VerifyPlan(input));

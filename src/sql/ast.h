@@ -1,7 +1,7 @@
 // The syntax tree of queries: what was written and where, with no name resolved.
 //
-// The parser bounds the depth of a tree, so a walk may recurse. Chains that people write at length
-// (AND, OR, IN lists, joins, UNION) are flat.
+// Queries and tables are made by MakeTreeNode, and a walk calls Descend. Chains that people write
+// at length (AND, OR, IN lists, joins, UNION) are flat.
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ using syntax::NodePtr;
 struct Query;
 using QueryPtr = std::shared_ptr<const Query>;
 struct TableRef;
-using TableRefPtr = std::unique_ptr<TableRef>;
+using TableRefPtr = std::shared_ptr<TableRef>;
 
 // A table, view or CTE.
 struct NamedTable {

@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "common/suggestions.h"
 #include "sql/planner.h"
 
@@ -15,12 +16,18 @@ bool Clash(const Qualifier& a, const Qualifier& b) {
 }
 
 bool MayBeLateral(const ast::TableRef& table) {
+  Descend();
   if (const auto* derived = table.As<ast::DerivedTable>()) return derived->lateral;
   if (const auto* joined = table.As<ast::JoinedTable>()) {
     return MayBeLateral(*joined->first) ||
            std::ranges::any_of(joined->joins, [](auto& join) { return MayBeLateral(*join.right); });
   }
   return table.As<ast::TableFunction>() != nullptr;
+}
+
+bool HasSubquery(const syntax::NodePtr& node) {
+  Descend();
+  return node->As<syntax::Subquery>() != nullptr || std::ranges::any_of(node->args, HasSubquery);
 }
 
 // What a table that cannot be opened would have been named.
@@ -105,6 +112,7 @@ Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::Tabl
 }
 
 void SqlPlanner::ListColumns(const ast::TableRef& table, std::vector<SQLField>* columns) {
+  Descend();
   if (const auto* joined = table.As<ast::JoinedTable>(); joined != nullptr && !table.alias) {
     ListColumns(*joined->first, columns);
     for (const ast::Join& join : joined->joins) ListColumns(*join.right, columns);
@@ -151,6 +159,7 @@ Result<Relation> SqlPlanner::PlanDerived(const ast::TableRef& table, Binder* out
 
 Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, Binder* outer,
                                                    Binder* preceding) {
+  Descend();
   FromItem item;
   if (const auto* joined = table.As<ast::JoinedTable>()) {
     ASSIGN_OR_RETURN(item, PlanTable(*joined->first, outer, preceding));
@@ -224,6 +233,9 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
 
   Binder scope = builder.Scope({}, {"a table function"});
   const bool is_series = is_built_in && (name == "range" || name == "generate_series");
+  // Without binding it first, which would double the work with each level of such subqueries.
+  if (is_series && HasSubquery(function.call))
+    return builder.Unnest({function.call}, column, function.with_ordinality);
   std::vector<Value> arguments;
   std::map<std::string, Value> options;
   for (size_t i = 0; i < args.size(); ++i) {

@@ -6,6 +6,8 @@
 #include <arrow/util/utf8.h>
 
 #include "common/error.h"
+#include "common/limits.h"
+#include "common/steps.h"
 
 namespace bowstring {
 namespace {
@@ -179,8 +181,19 @@ std::vector<Token> LexStatement(std::string_view sql, size_t* position) {
   arrow::util::InitializeUTF8();
   Lexer lexer(sql, position);
   std::vector<Token> tokens;
-  while (tokens.emplace_back(lexer.Next()).kind != Kind::kEnd) {
-  }
+  do {
+    CountStep();
+    tokens.push_back(lexer.Next());
+    const size_t bytes = tokens.back().span.end - tokens[0].span.begin;
+    const Status size =
+        limits::kStatementBytes.Check(bytes) & limits::kStatementTokens.Check(tokens.size() - 1);
+    if (size.ok()) continue;
+    // A script goes on with its next statement.
+    Token last = std::move(tokens.back());
+    for (; last.kind != Kind::kEnd; last = lexer.Next()) CountStep();
+    const Span start{tokens[0].span.begin, tokens[0].span.begin + 1};
+    return {{Kind::kTooMuch, Diagnostic::From(size).message, "", start}, last};
+  } while (tokens.back().kind != Kind::kEnd);
   return tokens;
 }
 

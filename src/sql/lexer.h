@@ -19,6 +19,7 @@ struct Token {
     kParameter,  // $name, $1, or ? with no text.
     kSymbol,
     kInvalid,  // The text says why.
+    kTooMuch,  // Stands for all of a statement that is beyond a limit. The text says which.
     kEnd,      // A semicolon, or with an empty span the end of the text.
   };
 
@@ -31,6 +32,7 @@ struct Token {
 };
 
 // The tokens of the statement at `*position`, which moves past it. The last is kEnd.
+// Now and then it is a StopPoint.
 std::vector<Token> LexStatement(std::string_view sql, size_t* position);
 
 }  // namespace bowstring

@@ -1,6 +1,8 @@
 #include "sql/planner.h"
 
 #include "common/collections.h"
+#include "common/limits.h"
+#include "common/recursion.h"
 #include "logical/advice/select_list.h"
 
 namespace bowstring {
@@ -46,7 +48,9 @@ Result<Relation> SqlPlanner::Recover(Result<Relation> relation, std::string name
     return relation;
   }
   const ErrorCode code = Diagnostic::From(relation.status()).code;
-  if (code == ErrorCode::kLimitExceeded || code == ErrorCode::kCancelled) return relation;
+  if (code == ErrorCode::kLimitExceeded || code == ErrorCode::kCancelled ||
+      code == ErrorCode::kTimeout)
+    return relation;
   trace->Report(relation.status());
   trace->has_unknown_table = true;
   return UnknownTable(std::move(name));
@@ -59,6 +63,7 @@ Relation SqlPlanner::UnknownTable(std::string name) {
 
 Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
                                        const std::vector<TypePtr>& value_types, bool needs_labels) {
+  Descend();
   if (query.frame) return query.frame().Map([](const Relation& rows) { return rows.Copy(); });
   const size_t inherited = ctes_.size();
   const OnExit forget([&] { ctes_.resize(inherited); });
@@ -88,7 +93,7 @@ Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
                    Builder(environment_, outer).Limit(relation, query.limit, query.offset));
   for (; ctes_.size() > inherited; ctes_.pop_back()) {
     if (ctes_.back().reads > 0) relation = Builder::With(ctes_.back().cte, relation);
-    if (relation.plan->depth() > syntax::kMaxDepth) return syntax::TooDeep(query.span);
+    RETURN_IF_ERROR(limits::kPlanDepth.Check(relation.plan->depth(), query.span));
   }
   return relation;
 }

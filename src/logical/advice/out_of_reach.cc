@@ -3,6 +3,7 @@
 
 #include <arrow/type.h>
 
+#include "common/recursion.h"
 #include "logical/advice/vantage.h"
 #include "logical/base_table.h"
 
@@ -34,6 +35,7 @@ class LossFinder {
   explicit LossFinder(const QueryNotes* notes) : notes_(notes) {}
 
   std::optional<Loss> Below(const PlanPtr& node, NameParts name) {
+    Descend();
     if (const auto* scan = node->As<plan::Scan>()) {
       // Its columns may have been renamed in place.
       for (size_t i = 0; name.size() == 1 && i < scan->fields.size(); ++i) {
@@ -54,6 +56,7 @@ class LossFinder {
 
   // The same, under the one relation that has this qualifier.
   std::optional<Loss> Within(const PlanPtr& node, NameParts qualifier, const Identifier& column) {
+    Descend();
     const auto is_named = [&](const SQLField& field) { return IsQualifiedBy(field, qualifier); };
     const auto& fields = node->schema().fields();
     if (std::ranges::none_of(fields, is_named)) return std::nullopt;

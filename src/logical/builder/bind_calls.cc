@@ -114,7 +114,7 @@ Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::C
   }
   if (name == "struct_extract") {
     RETURN_IF_ERROR(takes(2, 2));
-    ASSIGN_OR_RETURN(const Value field, BindConstant(nodes[1], arrow::utf8()));
+    ASSIGN_OR_RETURN(const Value field, AsConstant(args[1], arrow::utf8(), nodes[1]->span));
     return AccessField({args[0]}, {std::string(field.text()), nodes[1]->span})
         .Map([](const Reference& r) { return r.expr; });
   }

@@ -2,6 +2,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "functions/nested.h"
 #include "logical/builder/binder.h"
 
@@ -70,6 +71,7 @@ Result<Reference> AccessField(const Reference& structure, const Identifier& name
 }
 
 Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
+  Descend();
   if (const auto* column = node->As<syntax::Column>()) return BindName(column->name);
   if (const auto* handle = node->As<syntax::Handle>()) return BindHandle(*handle);
   if (const auto* resolved = node->As<syntax::Resolved>()) {

@@ -27,7 +27,8 @@ Result<ExprPtr> Binder::Recover(Result<ExprPtr> bound, size_t stand_ins_before) 
   if (trace == nullptr || (bound.ok() && trace->stand_ins == stand_ins_before)) return bound;
   if (!bound.ok()) {
     Diagnostic error = Diagnostic::From(bound.status());
-    if (error.code == ErrorCode::kLimitExceeded || error.code == ErrorCode::kCancelled)
+    if (error.code == ErrorCode::kLimitExceeded || error.code == ErrorCode::kCancelled ||
+        error.code == ErrorCode::kTimeout)
       return bound;
     // Such as a row that is compared with the star of an unknown table.
     const bool may_follow = trace->stand_ins > stand_ins_before ||

@@ -6,6 +6,8 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/limits.h"
+#include "common/recursion.h"
 #include "functions/coercion.h"
 #include "functions/conditionals.h"
 #include "functions/nested.h"
@@ -50,13 +52,18 @@ ExprPtr PendingCalls::Add(const ExprPtr& call, TypePtr type) {
 }
 
 Result<ExprPtr> Binder::Bind(const NodePtr& node) {
+  Descend();
   const size_t before = stand_ins();
-  ASSIGN_OR_RETURN(ExprPtr bound, Recover(WithSpan(BindNode(node), node->span), before));
-  // Aliases that use each other twice can double an expression with each step.
-  constexpr size_t kMostNodes = 2'000'000;
-  if (bound->node_count() > kMostNodes || bound->depth() > 2 * syntax::kMaxDepth)
-    return syntax::TooDeep(node->span);
-  return bound;
+  return Checked(BindNode(node), node->span, before);
+}
+
+Result<ExprPtr> Binder::Checked(Result<ExprPtr> bound, Span span, size_t stand_ins_before) const {
+  ASSIGN_OR_RETURN(ExprPtr e, Recover(WithSpan(std::move(bound), span), stand_ins_before));
+  // Aliases that use each other twice can double an expression, or its type, with each step.
+  RETURN_IF_ERROR(limits::kExpressionNodes.Check(e->node_count(), span));
+  RETURN_IF_ERROR(limits::kExpressionDepth.Check(e->depth(), span));
+  if (!e->Is<expr::Column>()) RETURN_IF_ERROR(WithSpan(CheckTypeSize(*e->type()), span));
+  return e;
 }
 
 Result<Binder::Args> Binder::BindAll(const NodeList& nodes) {
@@ -76,18 +83,22 @@ Result<ExprPtr> Binder::BindCondition(const NodePtr& node) {
 
 Result<Value> Binder::BindConstant(const NodePtr& node, const TypePtr& type) {
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
+  return AsConstant(bound, type, node->span);
+}
+
+Result<Value> Binder::AsConstant(const ExprPtr& bound, const TypePtr& type, Span span) const {
   const Value* value = LiteralOf(bound);
   if (value == nullptr) {
     return Error(ErrorCode::kInvalidQuery, clause_.name, " needs a constant here")
-        .At(node->span)
+        .At(span)
         .ToStatus();
   }
   if (type == nullptr) return *value;
   if (ImplicitCastCost(ArgumentOf(bound), type))
-    return WithSpan(CastValue(*value, type, context()), node->span);
+    return WithSpan(CastValue(*value, type, context()), span);
   return Error(ErrorCode::kTypeMismatch, clause_.name, " needs ", TypeName(*type), " here, not ",
                TypeName(*value->type()))
-      .At(node->span)
+      .At(span)
       .ToStatus();
 }
 
@@ -121,8 +132,11 @@ Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
           },
           [&](Operator op) { return BindOperator(op, *node); },
           [&](const syntax::Comparison& c) { return BindComparison(c.op, args[0], args[1]); },
-          [&](const syntax::Call& call) { return BindCall(call, *node); },
+          [&](const syntax::Call& call) {
+            return syntax::IsInfix(*node) ? BindChain(*node) : BindCall(call, *node);
+          },
           [&](const syntax::Cast& cast) -> Result<ExprPtr> {
+            RETURN_IF_ERROR(CheckTypeSize(*cast.type));
             ASSIGN_OR_RETURN(const ExprPtr operand, Bind(args[0]));
             return MakeCast(operand, InSessionZone(CanonicalType(cast.type), context()), context(),
                             cast.mode);
@@ -144,8 +158,9 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
   switch (op) {
     case Operator::kAnd:
     case Operator::kOr: {
-      ASSIGN_OR_RETURN(const Args terms,
-                       TryMap(args, [&](const NodePtr& arg) { return BindCondition(arg); }));
+      ASSIGN_OR_RETURN(const Args terms, TryMap(syntax::TermsOf(node), [&](const NodePtr& arg) {
+                         return BindCondition(arg);
+                       }));
       return op == Operator::kAnd ? MakeAnd(terms) : MakeOr(terms);
     }
     case Operator::kNot:
@@ -199,42 +214,50 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
   return SubstituteColumns(bound, stand_in);
 }
 
+Result<Binder::Args> Binder::BindSides(const NodePtr& left, const NodePtr& right) {
+  Args sides;
+  ASSIGN_OR_RETURN(sides.emplace_back(), Bind(left));
+  expects_text_ = IsText(sides[0]->type()) && right->As<syntax::Column>() != nullptr;
+  const Result<ExprPtr> other = Bind(right);
+  expects_text_ = false;
+  ASSIGN_OR_RETURN(sides.emplace_back(), other);
+  return CastAll(sides, ComparisonType(Map(sides, ArgumentOf)));
+}
+
+// A row in a row compares as its fields would in its place.
+Status Binder::BindFields(const NodePtr& left, const NodePtr& right, std::vector<Args>* pairs) {
+  Descend();
+  if (!left->Is(Operator::kRow) || !right->Is(Operator::kRow))
+    return BindSides(left, right).Value(&pairs->emplace_back());
+  RETURN_IF_ERROR(CheckWidth(left->args.size(), right->args.size()));
+  for (size_t i = 0; i < left->args.size(); ++i)
+    RETURN_IF_ERROR(BindFields(left->args[i], right->args[i], pairs));
+  return Status::OK();
+}
+
+// Rows compare field by field, so that a NULL makes the answer unknown.
 Result<ExprPtr> Binder::BindComparison(CompareOp op, const NodePtr& left, const NodePtr& right) {
   using enum CompareOp;
-  if (!left->Is(Operator::kRow) || !right->Is(Operator::kRow)) {
-    Args sides;
-    ASSIGN_OR_RETURN(sides.emplace_back(), Bind(left));
-    expects_text_ = IsText(sides[0]->type()) && right->As<syntax::Column>() != nullptr;
-    const Result<ExprPtr> other = Bind(right);
-    expects_text_ = false;
-    ASSIGN_OR_RETURN(sides.emplace_back(), other);
-    ASSIGN_OR_RETURN(sides, CastAll(sides, ComparisonType(Map(sides, ArgumentOf))));
-    return MakeComparison(op, sides[0], sides[1]);
-  }
-  // Rows compare field by field, so that a NULL makes the answer unknown.
-  RETURN_IF_ERROR(CheckWidth(left->args.size(), right->args.size()));
-  ExprPtr rest;
-  for (size_t i = left->args.size(); i-- > 0;) {
-    ASSIGN_OR_RETURN(const ExprPtr term, BindComparison(op, left->args[i], right->args[i]));
-    if (rest == nullptr) {
-      rest = term;
-    } else if (op == kEqual || op == kNotDistinct) {
-      rest = MakeAnd({term, rest});
-    } else if (op == kNotEqual || op == kDistinct) {
-      rest = MakeOr({term, rest});
-    } else {
-      const CompareOp strict = op == kLess || op == kLessEqual ? kLess : kGreater;
-      ASSIGN_OR_RETURN(const ExprPtr decided,
-                       BindComparison(strict, left->args[i], right->args[i]));
-      ASSIGN_OR_RETURN(const ExprPtr tied, BindComparison(kEqual, left->args[i], right->args[i]));
-      rest = MakeOr({decided, MakeAnd({tied, rest})});
-    }
-  }
+  std::vector<Args> pairs;
+  RETURN_IF_ERROR(BindFields(left, right, &pairs));
+  const auto compare = [](CompareOp how, const Args& sides) {
+    return MakeComparison(how, sides[0], sides[1]);
+  };
+  const auto each = [&] {
+    return Map(pairs, [&](const Args& sides) { return compare(op, sides); });
+  };
+  if (op == kEqual || op == kNotDistinct) return MakeAnd(each());
+  if (op == kNotEqual || op == kDistinct) return MakeOr(each());
+  const CompareOp strict = op == kLess || op == kLessEqual ? kLess : kGreater;
+  ExprPtr rest = compare(op, pairs.back());
+  for (size_t i = pairs.size() - 1; i-- > 0;)
+    rest = MakeOr({compare(strict, pairs[i]), MakeAnd({compare(kEqual, pairs[i]), rest})});
   return rest;
 }
 
 Result<ExprPtr> Binder::BindIn(const NodeList& args) {
   if (args[0]->Is(Operator::kRow)) {
+    RETURN_IF_ERROR(limits::kExpressionNodes.Check(args[0]->size * (args.size() - 1)));
     ASSIGN_OR_RETURN(const Args tests, TryMap(std::span(args).subspan(1), [&](const NodePtr& item) {
                        return BindComparison(CompareOp::kEqual, args[0], item);
                      }));

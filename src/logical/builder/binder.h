@@ -117,15 +117,24 @@ class Binder {
 
   // binder.cc
   Result<ExprPtr> BindNode(const syntax::NodePtr& node);
+  // What Bind makes of a node's outcome: a failure gets its span, and the limits are checked.
+  Result<ExprPtr> Checked(Result<ExprPtr> bound, Span span, size_t stand_ins_before) const;
+  Result<Value> AsConstant(const ExprPtr& bound, const TypePtr& type, Span span) const;
   Result<Args> BindAll(const syntax::NodeList& nodes);
   Result<ExprPtr> BindOperator(syntax::Operator op, const syntax::Node& node);
   Result<ExprPtr> BindComparison(CompareOp op, const syntax::NodePtr& left,
                                  const syntax::NodePtr& right);
+  Result<Args> BindSides(const syntax::NodePtr& left, const syntax::NodePtr& right);
+  Status BindFields(const syntax::NodePtr& left, const syntax::NodePtr& right,
+                    std::vector<Args>* pairs);
   Result<ExprPtr> BindIn(const syntax::NodeList& args);
   Result<ExprPtr> BindCase(const syntax::NodeList& args);
   Result<ExprPtr> BindStruct(const Name& names, const syntax::NodeList& values);
   Result<ExprPtr> BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node);
   Result<Args> CastAll(Args args, const Result<TypePtr>& type) const;
+
+  // bind_chains.cc
+  Result<ExprPtr> BindChain(const syntax::Node& infix);
 
   // bind_names.cc
   Result<Reference> BindName(NameParts name);

@@ -6,6 +6,7 @@
 #include <arrow/util/key_value_metadata.h>
 
 #include "common/collections.h"
+#include "common/limits.h"
 #include "functions/coercion.h"
 #include "logical/base_table.h"
 #include "logical/table_source.h"
@@ -24,6 +25,9 @@ std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a
 }
 
 Relation Builder::Scan(std::shared_ptr<const BaseTable> table, Qualifier name) {
+  for (const auto& field : table->schema()->fields()) {
+    if (Status size = CheckTypeSize(*field->type()); !size.ok()) throw Failure(std::move(size));
+  }
   auto source = std::make_shared<const TableSource>(TableSource{name});
   const SQLSchema schema = SQLSchema::FromArrow(*table->schema(), std::move(name));
   std::vector<int> columns(schema.num_fields());

@@ -2,6 +2,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/limits.h"
 #include "functions/coercion.h"
 #include "logical/advice/select_list.h"
 #include "logical/builder/builder.h"
@@ -149,7 +150,7 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name,
   for (size_t i = 1; i < plans.size(); ++i) {
     for (SQLField& field : fields) field = field.WithId(NewColumnId());
     plan = PlanNode::Make(plan::SetOperation{op, all, fields}, {plan, plans[i]});
-    if (plan->depth() > syntax::kMaxDepth / 4) return syntax::TooDeep();
+    RETURN_IF_ERROR(limits::kPlanDepth.Check(plan->depth()));
   }
   return named(plan);
 }

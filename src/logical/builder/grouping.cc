@@ -5,21 +5,19 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/limits.h"
+#include "common/recursion.h"
 #include "logical/builder/builder.h"
 
 namespace bowstring {
 namespace {
 
-constexpr size_t kMostCubeKeys = 12;
-constexpr size_t kMostSets = size_t{1} << kMostCubeKeys;
-
-Status TooManySets() {
-  return Error(ErrorCode::kLimitExceeded, "GROUP BY has more than ", kMostSets, " grouping sets")
-      .ToStatus();
-}
+// Each set has a value, or a NULL, for each key.
+Status CheckKeyCount(size_t sets, size_t keys) { return limits::kPlanTerms.Check(sets * keys); }
 
 // The USING keys that have to be computed, as they are of a wider type or from a FULL JOIN.
 void FindMergedKeys(const PlanPtr& node, std::vector<Computed>* merged) {
+  Descend();
   const auto* project = node->As<plan::Project>();
   const bool merges = project != nullptr && node->input(0)->Is<plan::Join>();
   if (!merges && !node->Is<plan::Join>() && !node->Is<plan::Filter>()) return;
@@ -66,21 +64,28 @@ Result<std::vector<Grouping::Set>> Grouping::SetsOf(const syntax::GroupingElemen
   for (const syntax::GroupingElement& child : element.children) {
     ASSIGN_OR_RETURN(const auto sets, SetsOf(child, bind));
     Extend(&parts, sets);
+    RETURN_IF_ERROR(limits::kGroupingSets.Check(parts.size()));
   }
   if (element.kind == Kind::kSets) return parts;
-  if (element.kind == Kind::kCube && parts.size() > kMostCubeKeys) return TooManySets();
   std::vector<Set> sets(1);
   for (const Set& part : parts) {
+    RETURN_IF_ERROR(CheckKeyCount(sets.size(), keys_.columns.size()));
     std::vector<Set> longer = element.kind == Kind::kCube ? sets : std::vector<Set>(1, sets[0]);
     for (Set& set : longer) Extend(&set, part);
     sets.insert(sets.begin(), longer.begin(), longer.end());
+    RETURN_IF_ERROR(limits::kGroupingSets.Check(sets.size()));
   }
   return sets;
 }
 
 Status Grouping::Add(const syntax::GroupingElement& element, const KeyBinder& bind) {
   ASSIGN_OR_RETURN(const auto more, SetsOf(element, bind));
-  if (sets_.size() * more.size() > kMostSets) return TooManySets();
+  RETURN_IF_ERROR(limits::kGroupingSets.Check(sets_.size() * more.size()));
+  RETURN_IF_ERROR(CheckKeyCount(sets_.size() * more.size(), keys_.columns.size()));
+  if (more.size() == 1) {
+    for (Set& set : sets_) Extend(&set, more[0]);
+    return Status::OK();
+  }
   std::vector<Set> product;
   for (const Set& set : sets_) {
     for (const Set& other : more) Extend(&product.emplace_back(set), other);
@@ -179,6 +184,7 @@ Status Grouping::Ungrouped(ColumnId id, Span span) const {
 }
 
 Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {
+  Descend();
   if (const auto key = keys_.positions.find(expression); key != keys_.positions.end()) {
     return MakeColumn(keys_.columns[key->second].field, expression->span());
   }
@@ -202,6 +208,7 @@ Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {
 
 // For a subquery, which reaches a key by its column or by its alias.
 ExprPtr Grouping::WithKeys(const ExprPtr& expression) const {
+  Descend();
   const auto key = keys_.positions.find(expression);
   if (key != keys_.positions.end() && UsesAny(expression, scope_.columns()))
     return MakeColumn(keys_.columns[key->second].field, expression->span());

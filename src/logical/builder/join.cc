@@ -2,6 +2,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/limits.h"
 #include "functions/coercion.h"
 #include "logical/builder/builder.h"
 
@@ -138,7 +139,7 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
   if (join.outputs_right()) Extend(&names, right_names);
   const PlanPtr plan =
       AppendColumns(PlanNode::Make(std::move(join), {left.plan, right.plan}), computed);
-  if (plan->depth() > syntax::kMaxDepth) return syntax::TooDeep();
+  RETURN_IF_ERROR(limits::kPlanDepth.Check(plan->depth()));
   return Relation{plan, SQLSchema(std::move(names))};
 }
 

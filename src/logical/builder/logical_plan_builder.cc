@@ -1,6 +1,8 @@
 #include "bowstring/logical_plan_builder.h"
 
 #include "common/collections.h"
+#include "common/limits.h"
+#include "common/stop_point.h"
 #include "logical/builder/builder.h"
 #include "logical/builder/surroundings.h"
 
@@ -80,6 +82,9 @@ LogicalPlanBuilder LogicalPlanBuilder::Then(Step step) const {
   const Result<Relation> next = Guarded([&]() -> Result<Relation> {
     RETURN_IF_ERROR(plan_);
     const Relation& input = plan_->relation();
+    // A step that is taken again for a query that runs is part of that query.
+    const auto work = CurrentQuery::Get() == nullptr ? surroundings_->StartWork() : nullptr;
+    const CurrentQuery current(work ? work.get() : CurrentQuery::Get());
     ColumnSet aliased_uses(input.aliased_uses.begin(), input.aliased_uses.end());
     Environment environment = surroundings_->MakeEnvironment();
     environment.aliased_uses = &aliased_uses;
@@ -102,10 +107,10 @@ LogicalPlanBuilder LogicalPlanBuilder::Values(const std::vector<std::vector<Expr
 Result<SQLField> LogicalPlanBuilder::Resolve(const SelectItem& column) const {
   RETURN_IF_ERROR(plan_);
   const Environment environment = surroundings_->MakeEnvironment();
-  ASSIGN_OR_RETURN(const Reference found, Builder(environment)
-                                              .Scope(plan_->relation().names, {"a column's name"},
-                                                     {plan_->relation().plan})
-                                              .BindReference(column.expr.node()));
+  const Relation& input = plan_->relation();
+  Binder scope = Builder(environment).Scope(input.names, {"a column's name"}, {input.plan});
+  ASSIGN_OR_RETURN(const Reference found,
+                   Guarded([&] { return scope.BindReference(column.expr.node()); }));
   if (found.field && found.field->reach().origin && found.expr->Is<expr::Column>())
     return *found.field;
   return Error(ErrorCode::kInvalidQuery, column.expr.ToString(), " is not a column").ToStatus();
@@ -250,6 +255,7 @@ LogicalPlanBuilder LogicalPlanBuilder::Aggregate(const std::vector<SelectItem>& 
       ASSIGN_OR_RETURN(const ExprPtr bound, scope.Bind(WithoutAlias(key)));
       if (seen.insert(bound).second) select.items.push_back(key);
     }
+    RETURN_IF_ERROR(limits::kGroupingSets.Check(sets.size()));
     if (sets.empty())
       return Error(ErrorCode::kInvalidArgument, "there is no grouping set").ToStatus();
     for (const std::vector<size_t>& set : sets) {

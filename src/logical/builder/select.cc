@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/limits.h"
 #include "logical/advice/select_list.h"
 #include "logical/builder/builder.h"
 #include "logical/builder/grouping.h"
@@ -63,7 +64,7 @@ class SelectBuilder {
     AddProjection();
     RETURN_IF_ERROR(AddDistinct());
     if (!order_.empty()) plan_ = PlanNode::Make(plan::Sort{Keys(order_)}, {plan_});
-    if (plan_->depth() > syntax::kMaxDepth) return syntax::TooDeep();
+    RETURN_IF_ERROR(limits::kPlanDepth.Check(plan_->depth()));
     const SQLSchema names(
         Map(std::span(columns_).first(item_count_), [](const Computed& c) { return c.field; }));
     return Relation{
@@ -134,6 +135,7 @@ class SelectBuilder {
   }
 
   Status BindItem(const NodePtr& item) {
+    RETURN_IF_ERROR(limits::kColumns.Check(columns_.size() + 1, item->span));
     const auto* alias = item->As<syntax::Alias>();
     ASSIGN_OR_RETURN(const Reference bound,
                      binder_.BindReference(alias != nullptr ? item->args[0] : item));

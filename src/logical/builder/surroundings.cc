@@ -1,15 +1,17 @@
 #include "logical/builder/surroundings.h"
 
 #include "common/collections.h"
+#include "common/limits.h"
+#include "common/recursion.h"
 
 namespace bowstring {
 namespace {
 
 Result<Relation> Stamped(Relation relation) {
-  if (relation.plan->depth() > syntax::kMaxDepth) return syntax::TooDeep();
+  RETURN_IF_ERROR(limits::kPlanDepth.Check(relation.plan->depth()));
   const auto stamp = [](const SQLField& field) {
     SQLField::Reach reach = field.reach();
-    auto origin = std::make_shared<ColumnOrigin>();
+    auto origin = MakeTreeNode<ColumnOrigin>();
     if (reach.origin) origin->root = reach.origin->root;
     origin->qualifier = field.qualifier();
     origin->parent = std::exchange(reach.origin, origin);

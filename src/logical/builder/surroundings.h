@@ -8,6 +8,8 @@
 
 namespace bowstring {
 
+class QueryContext;
+
 // This class itself stands for no session.
 class Surroundings {
  public:
@@ -15,6 +17,8 @@ class Surroundings {
 
   // For one step.
   virtual Environment MakeEnvironment() const;
+  // What can stop that step, or null.
+  virtual std::shared_ptr<QueryContext> StartWork() const { return nullptr; }
 
   // A builder of a new frame, whose columns get identities of their own, for handles.
   static LogicalPlanBuilder Start(const Result<Relation>& relation,

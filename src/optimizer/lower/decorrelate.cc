@@ -5,6 +5,7 @@
 //     Filter b.k#2 = a.k#1              Scan b
 //       Scan b
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "optimizer/lower/lowering.h"
 
 namespace bowstring {
@@ -83,6 +84,7 @@ std::optional<Pulled> PullThroughJoin(const PlanPtr& node, const ColumnSet& oute
 }
 
 std::optional<Pulled> PullUp(const PlanPtr& node, const ColumnSet& outer) {
+  Descend();
   if (!PlanUses(node, outer)) return Pulled{node};
   if (node->Is<plan::Join>()) return PullThroughJoin(node, outer);
   if (const auto* aggregate = node->As<plan::Aggregate>()) {
@@ -123,6 +125,7 @@ bool NodeUses(const PlanNode& node, const ColumnSet& columns) {
 }
 
 bool PlanUses(const PlanPtr& plan, const ColumnSet& columns) {
+  Descend();
   return NodeUses(*plan, columns) || std::ranges::any_of(plan->inputs(), [&](const PlanPtr& input) {
            return PlanUses(input, columns);
          });

@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "optimizer/lower/lowering.h"
 
 namespace bowstring {
@@ -75,6 +76,7 @@ class DomainPusher {
   }
 
   Widened Push(const PlanPtr& node) {
+    Descend();
     if (!IsCorrelated(node)) {
       const Widened domain = Domain();
       return {MakeJoin(JoinKind::kInner, node, domain.plan), domain.domain};
@@ -105,6 +107,7 @@ class DomainPusher {
 
  private:
   bool IsCorrelated(const PlanPtr& node) const {
+    Descend();
     const auto* scan = node->As<plan::CteScan>();
     return (scan != nullptr && recursions_.contains(scan->id)) || NodeUses(*node, correlated_) ||
            std::ranges::any_of(node->inputs(),

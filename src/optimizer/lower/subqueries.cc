@@ -7,6 +7,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "optimizer/lower/lowering.h"
 
 namespace bowstring {
@@ -148,7 +149,11 @@ class Attacher {
     const ExprPtr column = MakeColumn(whole->schema().field(0));
     ExprPtr value = column;
     PlanPtr source = whole;
-    for (; source->Is<plan::Project>() && !value->is_volatile(); source = source->input(0)) {
+    // Projections that each use a column twice double the value.
+    constexpr size_t kMostNodes = 1024;
+    for (;
+         source->Is<plan::Project>() && !value->is_volatile() && value->node_count() <= kMostNodes;
+         source = source->input(0)) {
       ColumnSubstitutes substitutes;
       for (const Computed& c : source->As<plan::Project>()->columns)
         substitutes.emplace(c.field.id(), c.expr);
@@ -193,6 +198,7 @@ PlanPtr LowerJoin(plan::Join join, const PlanPtr& left, const PlanPtr& right) {
   Attacher left_side(left), right_side(right);
   const std::function<ExprPtr(const ExprPtr&)> attach = [&](const ExprPtr& e) {
     if (!e->has_subquery()) return e;
+    Descend();
     if (!UsesAny(e, right->schema())) return left_side.Replace(e);
     return UsesAny(e, left->schema()) ? e->WithArgs(Map(e->args(), attach)) : right_side.Replace(e);
   };

@@ -1,5 +1,6 @@
 // Puts a CTE's definition where it is read, so that filters and joins can reach into it. One that
 // is read several times is computed once instead, unless it is hardly more than a scan.
+#include "common/recursion.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {
@@ -7,6 +8,7 @@ namespace {
 
 // A read in a recursive step happens in every round.
 size_t CountReads(const PlanPtr& node, CteId id) {
+  Descend();
   const auto* scan = node->As<plan::CteScan>();
   size_t reads = scan != nullptr && scan->id == id ? 1 : 0;
   for (const PlanPtr& input : node->inputs()) reads += CountReads(input, id);
@@ -14,6 +16,7 @@ size_t CountReads(const PlanPtr& node, CteId id) {
 }
 
 bool IsPlainScan(const PlanPtr& node) {
+  Descend();
   const auto* project = node->As<plan::Project>();
   if (project == nullptr) return node->Is<plan::Scan>();
   return std::ranges::all_of(project->columns, PassesThrough) && IsPlainScan(node->input(0));

@@ -1,6 +1,7 @@
 // Reorders each group of inner joins, moves a selective semi join down to the one input that it
 // tests, and holds the smaller side of every join in memory.
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "optimizer/join_graph.h"
 #include "optimizer/rules.h"
 
@@ -22,6 +23,7 @@ class JoinOrderer {
   explicit JoinOrderer(const PlanPtr& root) : estimator_(root) {}
 
   PlanPtr Order(const PlanPtr& node) {
+    Descend();
     if (!node->Is<plan::Join>())
       return MapInputs(node, [&](const PlanPtr& input) { return Order(input); });
     if (const PlanPtr lowered = SinkSemiJoin(node); lowered != node) return Order(lowered);
@@ -35,6 +37,7 @@ class JoinOrderer {
 
  private:
   void Flatten(const PlanPtr& node, std::vector<PlanPtr>* inputs, std::vector<ExprPtr>* terms) {
+    Descend();
     if (!IsFree(node)) {
       inputs->push_back(Order(node));
       return;
@@ -44,6 +47,7 @@ class JoinOrderer {
   }
 
   PlanPtr SinkSemiJoin(const PlanPtr& node) {
+    Descend();
     const plan::Join& join = *node->As<plan::Join>();
     const PlanPtr& below = node->input(0);
     if (join.kind != JoinKind::kSemi || join.condition == nullptr || !IsSafe(join.condition) ||

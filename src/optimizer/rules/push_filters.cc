@@ -7,6 +7,8 @@
 //
 // A term that can fail never goes below a join, where it would meet rows that the join rules out.
 #include "common/collections.h"
+#include "common/recursion.h"
+#include "common/stop_point.h"
 #include "eval/constraints.h"
 #include "optimizer/rules.h"
 
@@ -29,6 +31,7 @@ PlanPtr FilterBy(const PlanPtr& input, Terms terms) {
 
 // A weaker condition that passes `fits`, or null: `(a AND b) OR (c AND d)` implies `a OR c`.
 ExprPtr Implied(const ExprPtr& term, const TermTest& fits) {
+  Descend();
   if (IsSafe(term) && fits(term)) return term;
   if (!term->Is<expr::And>() && !term->Is<expr::Or>()) return nullptr;
   Terms parts = Map(term->args(), [&](const ExprPtr& arg) { return Implied(arg, fits); });
@@ -78,6 +81,7 @@ PlanPtr PushBelow(const PlanPtr& node, Terms terms, const ColumnSubstitutes& sub
 
 // Whether the expression is NULL whenever all columns of `side` are.
 bool IsNullWith(const ExprPtr& e, const SQLSchema& side) {
+  Descend();
   const auto is_null = [&](const ExprPtr& arg) { return IsNullWith(arg, side); };
   if (const auto* column = e->As<expr::Column>()) return side.IndexOf(column->id) >= 0;
   if (e->Is<expr::InList>()) return is_null(e->arg(0));
@@ -91,6 +95,7 @@ bool IsNullWith(const ExprPtr& e, const SQLSchema& side) {
 
 // Whether the term drops every row in which `side` is padding.
 bool RejectsPadding(const ExprPtr& term, const SQLSchema& side) {
+  Descend();
   const auto rejects = [&](const ExprPtr& arg) { return RejectsPadding(arg, side); };
   if (term->Is<expr::And>()) return std::ranges::any_of(term->args(), rejects);
   if (term->Is<expr::Or>()) return std::ranges::all_of(term->args(), rejects);
@@ -117,6 +122,7 @@ Terms AcrossEqualities(const Terms& equalities, const Terms& known) {
   for (const ExprPtr& term : known) {
     const auto fact = AsColumnComparison(term);
     if (!fact || fact->op == CompareOp::kDistinct) continue;
+    StopPoint();
     for (const ExprPtr& equality : equalities) {
       const auto* comparison = equality->As<expr::Comparison>();
       for (size_t side = 0;
@@ -168,7 +174,12 @@ PlanPtr PushIntoJoin(const PlanPtr& node, Terms above) {
 }
 
 PlanPtr PushIntoUnion(const PlanPtr& node, Terms terms) {
-  const Terms moved = Extract(&terms, [](const ExprPtr&) { return true; });
+  // Each input gets a copy, and large ones would cost more than they save.
+  constexpr size_t kMostCopiedNodes = 250'000;
+  size_t nodes = 0;
+  for (const ExprPtr& term : terms) nodes += term->node_count();
+  const bool copies = nodes * (node->inputs().size() - 1) <= kMostCopiedNodes;
+  const Terms moved = Extract(&terms, [&](const ExprPtr&) { return copies; });
   return FilterBy(MapInputs(node,
                             [&](const PlanPtr& input) {
                               ColumnSubstitutes substitutes;
@@ -200,8 +211,11 @@ PlanPtr PushIntoWith(const PlanPtr& node, Terms terms) {
       wanted.push_back(SubstituteColumns(safe, sources));
     }
   });
-  return node->WithInputs(
-      {Push(node->input(0), reads == wanted.size() ? Conjuncts(MakeOr(wanted)) : Terms()), body});
+  // CTEs that each read the one before twice would double the condition with each of them.
+  constexpr size_t kMostNodes = 1024;
+  const ExprPtr any = MakeOr(wanted);
+  const bool narrows = reads == wanted.size() && (reads == 1 || any->node_count() <= kMostNodes);
+  return node->WithInputs({Push(node->input(0), narrows ? Conjuncts(any) : Terms()), body});
 }
 
 // The columns of a node that a filter can be tested on just as well before it.
@@ -227,6 +241,7 @@ ColumnSubstitutes Transparent(const PlanNode& node) {
 }
 
 PlanPtr Push(const PlanPtr& node, Terms terms) {
+  Descend();
   const auto is_never_true = [](const ExprPtr& term) {
     return LiteralOf(term) != nullptr && LiteralOf(term)->AsInteger() != 1;
   };

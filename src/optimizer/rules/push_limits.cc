@@ -3,12 +3,14 @@
 //   Limit 10              Project ...
 //     Project ...    =>     Limit 10
 //       Sort k#1              Sort k#1 top 10
+#include "common/recursion.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {
 namespace {
 
 PlanPtr Push(const PlanPtr& node) {
+  Descend();
   const auto* limit = node->As<plan::Limit>();
   if (limit == nullptr || !limit->count) return node;
   const PlanPtr& below = node->input(0);

@@ -14,7 +14,9 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "optimizer/rules.h"
+#include "vector/hash.h"
 
 namespace bowstring {
 namespace {
@@ -53,6 +55,7 @@ std::vector<ExprPtr> ExprsOf(const PlanNode& node) {
 
 // `twins` collects, for each column of `b`, the column of `a` that stands in its place.
 bool GiveSameRows(const PlanPtr& a, const PlanPtr& b, ColumnSubstitutes* twins) {
+  Descend();
   const auto inputs_agree = [&](const PlanPtr& x, const PlanPtr& y) {
     return GiveSameRows(x, y, twins);
   };
@@ -85,15 +88,36 @@ class Sharer {
     PlanPtr definition;
   };
 
+  // Equal for plans that give the same rows, so that few others are compared.
+  uint64_t Fingerprint(const PlanPtr& node) {
+    if (const auto found = fingerprints_.find(node); found != fingerprints_.end())
+      return found->second;
+    Descend();
+    const auto* scan = node->As<plan::Scan>();
+    uint64_t hash =
+        scan != nullptr ? std::hash<const void*>()(scan->table.get()) : node->payload().index();
+    for (const PlanPtr& input : node->inputs())
+      hash = HashWord(CombineHashes(hash, Fingerprint(input)));
+    ForEachExpr(*node, [&](const ExprPtr& expression) {
+      VisitExpr(expression, [&](const ExprPtr& e) {
+        hash = CombineHashes(hash, LiteralOf(e) != nullptr ? e->hash() : e->payload().index());
+        return true;
+      });
+    });
+    return fingerprints_[node] = hash;
+  }
+
   void FindRepeats(const PlanPtr& node) {
+    Descend();
     if (node->Is<plan::Aggregate>()) {
-      for (Subplan& earlier : subplans_) {
+      std::deque<Subplan>& alike = subplans_[Fingerprint(node)];
+      for (Subplan& earlier : alike) {
         ColumnSubstitutes twins;
         if (!GiveSameRows(earlier.first, node, &twins)) continue;
         repeats_[earlier.first] = repeats_[node] = &earlier;
         return;
       }
-      subplans_.push_back({node});
+      alike.push_back({node});
     }
     for (const PlanPtr& input : node->inputs()) FindRepeats(input);
   }
@@ -115,7 +139,8 @@ class Sharer {
         plan::CteScan{subplan->with.id, subplan->with.name, sources, node->schema().fields()});
   }
 
-  std::deque<Subplan> subplans_;
+  std::unordered_map<PlanPtr, uint64_t> fingerprints_;
+  std::unordered_map<uint64_t, std::deque<Subplan>> subplans_;
   std::unordered_map<PlanPtr, Subplan*> repeats_;
   // Each may read the ones before it.
   std::vector<const Subplan*> defined_;

@@ -4,6 +4,8 @@
 //   (k AND a) OR (k AND b)         =>  k AND (a OR b)
 //   x AND TRUE, CASE WHEN FALSE    =>  the parts that are left
 #include "common/collections.h"
+#include "common/recursion.h"
+#include "common/stop_point.h"
 #include "eval/evaluator.h"
 #include "optimizer/rules.h"
 
@@ -15,6 +17,7 @@ bool IsLiteral(const ExprPtr& e, bool truth) {
 }
 
 ExprPtr Negation(const ExprPtr& e) {
+  Descend();
   if (e->Is<expr::Not>()) return e->arg(0);
   if (e->Is<expr::And>()) return MakeOr(Map(e->args(), Negation));
   if (e->Is<expr::Or>()) return MakeAnd(Map(e->args(), Negation));
@@ -27,6 +30,7 @@ ExprPtr FactorOut(const std::vector<ExprPtr>& alternatives) {
   std::vector<std::vector<ExprPtr>> branches = Map(alternatives, Conjuncts);
   std::vector<ExprPtr> common;
   for (const ExprPtr& term : std::vector(branches[0])) {
+    StopPoint();
     const auto is_term = [&](const ExprPtr& other) { return other->Equals(*term); };
     if (!std::ranges::all_of(
             branches, [&](const auto& branch) { return std::ranges::any_of(branch, is_term); }))

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {
@@ -78,7 +79,7 @@ NodeList Parser::Expressions() {
 }
 
 NodePtr Parser::Expression(int least_precedence) {
-  const Nesting nesting(this, 1);
+  const Nesting nesting(*this, &depth_);
   const size_t first = at_;
   NodePtr left = Prefix();
   for (;;) {
@@ -172,7 +173,7 @@ NodePtr Parser::Quantified(size_t first, const NodePtr& left, CompareOp op) {
     // A list stands for the query of its elements.
     const size_t list_token = at_;
     const NodePtr list = InParentheses();
-    query = std::make_shared<ast::Query>();
+    query = MakeTreeNode<ast::Query>();
     query->body = ast::Select{{.items = {MakeCall(list_token, "unnest", {list})}}};
     query->text = syntax::Label(list);
   }

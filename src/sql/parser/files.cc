@@ -1,4 +1,5 @@
 // COPY and CREATE EXTERNAL TABLE.
+#include "common/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {
@@ -13,7 +14,7 @@ Parser::StatementNode Parser::Copy() {
   if (At("(")) {
     query = ParenthesizedQuery();
   } else {
-    auto table = std::make_unique<ast::TableRef>();
+    auto table = MakeTreeNode<ast::TableRef>();
     const Name name = Peek().kind == Token::Kind::kString ? Name() : DottedName();
     if (name.empty())
       table->node = ast::FileTable{String()};

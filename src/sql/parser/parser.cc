@@ -2,6 +2,8 @@
 
 #include <arrow/util/string.h>
 
+#include "common/recursion.h"
+#include "common/steps.h"
 #include "sql/parse.h"
 
 namespace bowstring {
@@ -11,9 +13,13 @@ Parser::Parser(std::vector<Token> tokens)
     : tokens_(std::move(tokens)), closers_(tokens_.size(), tokens_.size() - 1) {
   std::vector<size_t> open;
   for (size_t i = 0; i < tokens_.size(); ++i) {
+    CountStep();
+    if (tokens_[i].kind == Token::Kind::kTooMuch)
+      Fail(ErrorCode::kLimitExceeded, tokens_[i].span, tokens_[i].text);
     if (tokens_[i].kind == Token::Kind::kInvalid)
       Fail(ErrorCode::kSyntaxError, tokens_[i].span, tokens_[i].text);
     if (tokens_[i].key == "(") open.push_back(i);
+    limits::kNesting.Enforce(open.size(), tokens_[i].span);
     if (tokens_[i].key == ")" && !open.empty()) {
       closers_[open.back()] = i;
       open.pop_back();
@@ -21,10 +27,12 @@ Parser::Parser(std::vector<Token> tokens)
   }
 }
 
-Parser::Nesting::Nesting(Parser* parser, size_t cost) : parser_(parser), cost_(cost) {
-  if (parser->depth_ + cost > syntax::kMaxDepth)
-    throw Failure(syntax::TooDeep(parser->Peek().span));
-  parser->depth_ += cost;
+Parser::Nesting::Nesting(const Parser& parser, Depth* depth, size_t levels)
+    : depth_(depth), levels_(levels) {
+  Descend();
+  // The outermost is not nested in anything.
+  depth->limit.Enforce(depth->levels + levels - 1, parser.Peek().span);
+  depth->levels += levels;
 }
 
 const Token& Parser::Advance() {
@@ -85,6 +93,7 @@ void Parser::Expected(std::string_view what) const {
 std::string Parser::TextFrom(size_t token) const {
   std::string text;
   for (size_t i = token; i < at_; ++i) {
+    CountStep();
     const Token& next = tokens_[i];
     const bool reserved = IsReservedWord(next.key) || next.key == "select" || next.key == "by";
     if (i > token) {

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/limits.h"
 #include "sql/ast_statement.h"
 #include "sql/lexer.h"
 
@@ -42,17 +43,23 @@ class Parser {
   void ExpectEnd();
 
  private:
-  // Counts one level of nesting for as long as it lives.
+  // How deep the parser is in one kind of nesting.
+  struct Depth {
+    const SizeLimit& limit;
+    size_t levels = 0;
+  };
+
+  // Counts levels of nesting for as long as it lives.
   class Nesting {
    public:
-    Nesting(Parser* parser, size_t cost);
+    Nesting(const Parser& parser, Depth* depth, size_t levels = 1);
     Nesting(const Nesting&) = delete;
     Nesting& operator=(const Nesting&) = delete;
-    ~Nesting() { parser_->depth_ -= cost_; }
+    ~Nesting() { depth_->levels -= levels_; }
 
    private:
-    Parser* parser_;
-    size_t cost_;
+    Depth* depth_;
+    size_t levels_;
   };
 
   // parser.cc. A key is a keyword in lower case, or a symbol.
@@ -178,7 +185,10 @@ class Parser {
   // For each opening parenthesis, the token that closes it.
   std::vector<size_t> closers_;
   size_t at_ = 0;
-  size_t depth_ = 0;
+  Depth depth_{limits::kNesting};
+  Depth query_depth_{limits::kQueryNesting};
+  Depth type_depth_{limits::kTypeNesting};
+  Depth grouping_depth_{limits::kGroupingNesting};
   Name parameters_;
   int question_marks_ = 0;
 };

@@ -1,4 +1,5 @@
 // Queries: WITH, set operations, SELECT and its clauses.
+#include "common/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {
@@ -37,8 +38,7 @@ Parser::MutableQuery Parser::ParenthesizedQuery() {
 }
 
 Parser::MutableQuery Parser::Query() {
-  constexpr size_t kQueryCost = 4;
-  const Nesting nesting(this, kQueryCost);
+  const Nesting nesting(*this, &query_depth_);
   const size_t first = at_;
   ast::Query outer;
   if (Accept("with")) {
@@ -54,7 +54,7 @@ Parser::MutableQuery Parser::Query() {
     outer.body = std::move(body->body);
   }
   outer.span = SpanFrom(first);
-  return std::make_shared<ast::Query>(std::move(outer));
+  return MakeTreeNode<ast::Query>(std::move(outer));
 }
 
 ast::Cte Parser::Cte() {
@@ -80,8 +80,8 @@ Parser::MutableQuery Parser::SetOperations(bool intersections) {
     next.by_name = next.op == SetOperator::kUnion && AcceptAll({"by", "name"});
     if (chain == nullptr || chain->op != next.op || chain->all != next.all ||
         chain->by_name != next.by_name) {
-      const Nesting check(this, depth += 4);
-      next.inputs = {std::exchange(left, std::make_shared<ast::Query>())};
+      const Nesting check(*this, &query_depth_, ++depth);
+      next.inputs = {std::exchange(left, MakeTreeNode<ast::Query>())};
       chain = &left->body.emplace<ast::SetOperation>(std::move(next));
     }
     chain->inputs.push_back(operand());
@@ -93,7 +93,7 @@ Parser::MutableQuery Parser::SetOperations(bool intersections) {
 Parser::MutableQuery Parser::QueryTerm() {
   if (At("(")) return ParenthesizedQuery();
   const size_t first = at_;
-  auto query = std::make_shared<ast::Query>();
+  auto query = MakeTreeNode<ast::Query>();
   if (Accept("values")) {
     query->body =
         ast::Values{CommaList([&] { return Parenthesized([&] { return Expression(); }); })};
@@ -234,7 +234,7 @@ void Parser::GroupBy(syntax::Select* select) {
 
 syntax::GroupingElement Parser::GroupingElement() {
   using Kind = syntax::GroupingElement::Kind;
-  const Nesting nesting(this, 1);
+  const Nesting nesting(*this, &grouping_depth_);
   const auto list = [&]() -> syntax::GroupingElement {
     if (AcceptAll({"(", ")"})) return {};
     const NodePtr key = Expression();

@@ -1,6 +1,7 @@
 // Statements other than queries.
 #include <arrow/util/string.h>
 
+#include "common/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {
@@ -141,7 +142,7 @@ Parser::MutableQuery Parser::SelectFrom(ast::TableRefPtr table, const Name& colu
     select.clauses.items.push_back(syntax::Make(syntax::Column{{column}}, {}, column.span));
   if (columns.empty()) select.clauses.items = {syntax::Make(syntax::Star{}, {}, table->span)};
   select.from.push_back(std::move(table));
-  auto query = std::make_shared<ast::Query>();
+  auto query = MakeTreeNode<ast::Query>();
   query->body = std::move(select);
   return query;
 }

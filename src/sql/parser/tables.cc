@@ -1,15 +1,16 @@
 // What stands in FROM.
+#include "common/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {
 
 ast::TableRefPtr Parser::JoinedTables() {
-  const Nesting nesting(this, 2);
+  const Nesting nesting(*this, &depth_);
   const size_t first = at_;
   ast::JoinedTable joined{Table()};
   while (auto join = Join()) joined.joins.push_back(std::move(*join));
   if (joined.joins.empty()) return std::move(joined.first);
-  return std::make_unique<ast::TableRef>(
+  return MakeTreeNode<ast::TableRef>(
       ast::TableRef{.node = std::move(joined), .span = SpanFrom(first)});
 }
 
@@ -52,7 +53,7 @@ std::optional<ast::Join> Parser::Join() {
 
 ast::TableRefPtr Parser::Table() {
   const size_t first = at_;
-  auto table = std::make_unique<ast::TableRef>();
+  auto table = MakeTreeNode<ast::TableRef>();
   const bool lateral = Accept("lateral");
   if (AtParenthesizedQuery()) {
     table->node = ast::DerivedTable{ParenthesizedQuery(), lateral};

@@ -48,10 +48,10 @@ const std::map<std::string_view, TypePtr>& PlainTypes() {
 }  // namespace
 
 TypePtr Parser::Type() {
-  const Nesting nesting(this, 10);
+  const Nesting nesting(*this, &type_depth_);
   TypePtr type = NamedType();
   for (size_t depth = 0; AcceptAll({"[", "]"});) {
-    const Nesting check(this, depth += 10);
+    const Nesting check(*this, &type_depth_, ++depth);
     type = arrow::list(type);
   }
   return type;

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "logical/plan_util.h"
 
 namespace bowstring::printer {
@@ -14,6 +15,7 @@ bool IsForm(const ExprPtr& e) {
 }
 
 bool HasWindow(const ExprPtr& e) {
+  Descend();
   return e->Is<expr::Window>() || std::ranges::any_of(e->args(), HasWindow);
 }
 

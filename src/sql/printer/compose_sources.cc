@@ -2,6 +2,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "logical/plan_util.h"
 #include "logical/table_source.h"
 #include "sql/printer/composer.h"
@@ -12,7 +13,7 @@ namespace {
 
 using enum Block::Stage;
 
-BlockPtr Share(Block block) { return std::make_shared<const Block>(std::move(block)); }
+BlockPtr Share(Block block) { return MakeTreeNode<Block>(std::move(block)); }
 
 // `own` is what the source is called without an alias.
 Block Read(decltype(Source::content) content, const std::string& own,

@@ -1,6 +1,7 @@
 #include "sql/printer/composer.h"
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "logical/plan_util.h"
 
 namespace bowstring::printer {
@@ -48,6 +49,7 @@ bool UsesOnlyOuterColumns(const ExprPtr& call, const Block& block) {
 }  // namespace
 
 Block Composer::Compose(const PlanPtr& node) {
+  Descend();
   return std::visit([&](const auto& payload) { return Step(payload, *node); }, node->payload());
 }
 

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "functions/coercion.h"
 #include "functions/nested.h"
 #include "logical/expr_util.h"
@@ -46,6 +47,7 @@ NodeList ExpressionWriter::WriteAll(std::span<const ExprPtr> operands) {
 }
 
 NodePtr ExpressionWriter::Write(const ExprPtr& e) {
+  Descend();
   const auto make = [&](syntax::Node::Payload payload, const Operands& operands) {
     return syntax::Make(std::move(payload), WriteAll(operands));
   };

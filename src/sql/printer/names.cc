@@ -3,11 +3,13 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 
 namespace bowstring::printer {
 namespace {
 
 void CollectSources(const From& from, std::vector<const Source*>* sources) {
+  Descend();
   sources->push_back(&from.first);
   for (const Join& join : from.joins) CollectSources(join.right, sources);
 }
