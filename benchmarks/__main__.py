@@ -6,12 +6,12 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import chart, measure, names, planning, startup, suites, to_sql
+from benchmarks import chart, measure, memory, names, planning, startup, stopping, suites, to_sql
 
 
 def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    others = ["planning", "startup", "names", "to_sql", "all"]
+    others = ["planning", "memory", "stopping", "startup", "names", "to_sql", "all"]
     parser.add_argument("suite", nargs="?", default="tpch", choices=[*suites.SOURCES, *others])
     parser.add_argument(
         "--source",
@@ -62,6 +62,10 @@ def main() -> int:
     all_right = all(result.all_right for result in results)
     if options.suite in ("planning", "all"):
         all_right &= planning.run(options.threads, options.runs)
+    if options.suite in ("memory", "all"):
+        all_right &= memory.run(options.scale[0], options.queries, options.threads, options.runs)
+    if options.suite in ("stopping", "all"):
+        stopping.run(options.queries, options.threads)
     if options.suite in ("startup", "all"):
         all_right &= startup.run()
     if options.suite in ("names", "all"):

@@ -27,11 +27,12 @@ class Run:
 class Engine:
     """`name` is a key of worker.OPENERS. Its tables are the files in `folder`."""
 
-    def __init__(self, name: str, folder: Path, in_memory: bool, threads: int) -> None:
+    def __init__(self, name: str, folder: Path, in_memory: bool, threads: int, limit_mib: int = 0) -> None:
         self._name = name
+        self._patience = PATIENCE_SECONDS * (6 if limit_mib else 1)
         python = data.python_of("datafusion") if name == "datafusion" else sys.executable
         place = "memory" if in_memory else "files"
-        self._command = [python, "-m", "benchmarks.worker", name, folder, place, str(threads)]
+        self._command = [python, "-m", "benchmarks.worker", name, folder, place, str(threads), str(limit_mib)]
 
     def __enter__(self) -> Self:
         self._start()
@@ -67,9 +68,9 @@ class Engine:
         """An engine that hangs or dies is started again, for the next query."""
         self._pipe.send(request)
         try:
-            if self._pipe.poll(PATIENCE_SECONDS):
+            if self._pipe.poll(self._patience):
                 return self._pipe.recv()
-            problem = f"no answer in {PATIENCE_SECONDS} s"
+            problem = f"no answer in {self._patience} s"
         except (EOFError, ConnectionError):
             problem = "the process died"
         self._stop()

@@ -12,6 +12,9 @@ from benchmarks.engines import Engine, EngineFailure, Run
 from benchmarks.suites import Suite
 
 OURS, PEER, ONE_THREAD = "bowstring", "duckdb", "one-thread"
+OURS_LIMITED, PEER_LIMITED = "bowstring-limit", "duckdb-limit"
+# An engine run in another way, and the one that it is compared with.
+VARIANTS = {ONE_THREAD: OURS, OURS_LIMITED: OURS, PEER_LIMITED: PEER}
 EXTRAS = ["datafusion", "polars", ONE_THREAD]
 
 
@@ -42,7 +45,7 @@ class Result:
         return len(self.ratios(OURS)) == len(self.runs)
 
 
-def measure(suite: Suite, source: str, extras: Sequence[str], threads: int, runs: int) -> Result:
+def measure(suite: Suite, source: str, extras: Sequence[str], threads: int, runs: int, limit_mib: int = 0) -> Result:
     names = [OURS, PEER, *extras]
     print(f"\n{suite.name} at scale {suite.scale:g} from {source}, ", end="")
     print(f"{threads} threads, best of {runs}, in ms and MiB")
@@ -51,8 +54,10 @@ def measure(suite: Suite, source: str, extras: Sequence[str], threads: int, runs
     with ExitStack() as stack:
         engines = {}
         for name in names:
-            kind, count = (OURS, 1) if name == ONE_THREAD else (name, threads)
-            engine = Engine(kind, suite.folder(source), source == "arrow", count)
+            count = 1 if name == ONE_THREAD else threads
+            limit = limit_mib if name in (OURS_LIMITED, PEER_LIMITED) else 0
+            kind = VARIANTS.get(name, name)
+            engine = Engine(kind, suite.folder(source), source == "arrow", count, limit)
             engines[name] = stack.enter_context(engine)
         for query, sql in suite.queries.items():
             result.runs[query], problems = race(engines, sql, runs)
@@ -79,7 +84,8 @@ def race(
         return {}, problems
     expected = engines[PEER].result()
     for name in runs.keys() - {PEER}:
-        check = answers.difference if name in (OURS, ONE_THREAD) else answers.rounded_difference
+        is_ours = VARIANTS.get(name, name) == OURS
+        check = answers.difference if is_ours else answers.rounded_difference
         try:
             if difference := check(engines[name].result(), expected, sql):
                 problems[name] = f"{name}: {difference}"
@@ -109,7 +115,7 @@ def print_row(
 
 
 def print_summary(result: Result, name: str) -> None:
-    base = OURS if name == ONE_THREAD else PEER
+    base = VARIANTS.get(name, PEER)
     ratios = result.ratios(name, base)
     line = f"{name}: {len(ratios)} of {len(result.runs)} answers"
     if ratios:

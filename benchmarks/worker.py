@@ -1,12 +1,13 @@
 """Serves one engine's queries over a pipe. It imports no other engine, as they need not be there.
 
-usage: python -m benchmarks.worker ENGINE FOLDER files|memory THREADS PIPE
+usage: python -m benchmarks.worker ENGINE FOLDER files|memory THREADS LIMIT_MIB PIPE
 """
 
 import os
 import re
 import resource
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -21,19 +22,24 @@ Tables = Mapping[str, Path | pa.Table]
 Query = Callable[[str], pa.Table]
 
 
-def open_bowstring(tables: Tables, threads: int) -> Query:
+def open_bowstring(tables: Tables, threads: int, limit_mib: int = 0) -> Query:
     bowstring = import_module("bowstring")
     context = bowstring.SessionContext(threads=threads, duplicate_output_names="suffix")
+    if limit_mib:
+        context.sql(f"SET memory_limit = '{limit_mib}MiB'")
     for name, source in tables.items():
         context.register(name, source)
     return lambda sql: context.sql(sql).to_arrow()
 
 
-def open_duckdb(tables: Tables, threads: int) -> Query:
+def open_duckdb(tables: Tables, threads: int, limit_mib: int = 0) -> Query:
     connection = import_module("duckdb").connect()
     connection.execute("SET enable_progress_bar = false")
     connection.execute(f"SET threads = {threads}")
     connection.execute("SET default_null_order = 'nulls_last_on_asc_first_on_desc'")
+    if limit_mib:
+        connection.execute(f"SET memory_limit = '{limit_mib}MiB'")
+        connection.execute(f"SET temp_directory = '{tempfile.gettempdir()}/duckdb-{os.getpid()}'")
     for name, source in tables.items():
         if isinstance(source, Path):
             connection.execute(f"CREATE VIEW {name} AS FROM '{source}'")
@@ -74,7 +80,7 @@ def open_datafusion(tables: Tables, threads: int) -> Query:
     return lambda sql: context.sql(sql).to_arrow_table()
 
 
-OPENERS = {
+OPENERS: dict[str, Callable[..., Query]] = {
     "bowstring": open_bowstring,
     "duckdb": open_duckdb,
     "polars": open_polars,
@@ -123,11 +129,12 @@ def serve(query: Query, pipe: Connection) -> None:
             pipe.send(str(error))
 
 
-def main(engine: str, folder: str, place: str, threads: str, pipe: str) -> None:
+def main(engine: str, folder: str, place: str, threads: str, limit_mib: str, pipe: str) -> None:
     cap_memory()
     paths = Path(folder).iterdir()
     tables = {path.stem: pq.read_table(path) if place == "memory" else path for path in paths}
-    serve(OPENERS[engine](tables, int(threads)), Connection(int(pipe)))
+    limit = {"limit_mib": int(limit_mib)} if int(limit_mib) else {}
+    serve(OPENERS[engine](tables, int(threads), **limit), Connection(int(pipe)))
 
 
 if __name__ == "__main__":

@@ -1,19 +1,28 @@
 # Behaviour is tested by the .slt files. C++ and Python tests are for what SQL cannot reach.
 
 find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
 list(FILTER sources EXCLUDE REGEX ^adbc/)
 add_executable(bowstring_tests ${sources})
 target_include_directories(bowstring_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 # The layers themselves, as the shared library hides what some tests use.
-target_link_libraries(bowstring_tests PRIVATE bowstring_api GTest::gmock GTest::gtest)
+target_link_libraries(bowstring_tests PRIVATE bowstring_api GTest::gmock GTest::gtest rapidcheck)
 bowstring_use_precompiled_header(bowstring_tests)
 
 add_test(NAME slt COMMAND bowstring_tests --gtest_brief=1 --gtest_filter=Slt*
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME cpp COMMAND bowstring_tests --gtest_brief=1 --gtest_filter=-Slt*
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+  add_executable(bowstring_fuzz EXCLUDE_FROM_ALL fuzz/targets.cc)
+  target_include_directories(bowstring_fuzz PRIVATE .)
+  target_link_libraries(bowstring_fuzz PRIVATE bowstring_api)
+  target_link_options(bowstring_fuzz PRIVATE -fsanitize=fuzzer)
+  bowstring_use_precompiled_header(bowstring_fuzz)
+endif()
 
 if(BOWSTRING_BUILD_ADBC)
   add_subdirectory(adbc)

@@ -8,7 +8,7 @@ from concurrent.futures import ProcessPoolExecutor
 from tests.differential.compare import QUERIES_PER_SEED, run_seed
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="./dev fuzz", description=__doc__)
+    parser = argparse.ArgumentParser(prog="./dev fuzz answers", description=__doc__)
     parser.add_argument("--queries", type=int, default=10_000)
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     parser.add_argument("--jobs", type=int)

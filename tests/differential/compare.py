@@ -9,7 +9,7 @@ import bowstring
 from tests.differential.queries import Queries, random_tables
 
 QUERIES_PER_SEED = 100
-SETTINGS = [{}, {"optimizer": False, "threads": 1}, {"batch_size": 3, "threads": 3}]
+SETTINGS = [{}, {"optimizer": False, "threads": 1}, {"batch_size": 3, "threads": 3}, {"force_spilling": True}]
 
 
 def rows_of(table):
