@@ -48,6 +48,9 @@ LONG_SQL: dict[str, tuple[int, Callable[[int], str]]] = {
     "... of sums": (1000, lambda n: terms(n, "SELECT max(x + {}) AS y FROM t", " UNION ALL ")),
 }
 
+# It refuses them, by its max_expression_depth.
+TOO_DEEP_FOR_DUCKDB = {"+", "||"}
+
 Frame = bowstring.DataFrame
 X = bowstring.col("x")
 
@@ -77,8 +80,10 @@ def fastest(action: Callable[[], pa.Table], runs: int) -> tuple[float, pa.Table]
 def run_long(threads: int, runs: int) -> bool:
     """Times long, flat queries at a quarter of their size and in full: linear growth is 4."""
     tables = {"t": pa.table({"x": [1]})}
-    ours, peer = open_bowstring(tables, threads), open_duckdb(tables, threads)
-    peer("SET max_expression_depth = 100000")
+    ours, peer = open_bowstring(tables, threads), open_duckdb({}, threads)
+    # A table of its own, as it hands a filter on an Arrow table to pyarrow, whose stack overflows.
+    peer("CREATE TABLE t AS SELECT 1::BIGINT AS x")
+    peer("SET max_expression_depth = 2000")  # Each branch of a union is a level.
     t = bowstring.SessionContext(threads=threads).from_arrow(tables["t"])
 
     def build_and_run(name: str, size: int) -> pa.Table:
@@ -92,7 +97,7 @@ def run_long(threads: int, runs: int) -> bool:
         ways = [
             [partial(ours, sql(n)) for n in sizes],
             [partial(build_and_run, name, n) for n in sizes if name in LONG_FRAMES],
-            [partial(peer, sql(n)) for n in sizes],
+            [partial(peer, sql(n)) for n in sizes if name not in TOO_DEEP_FOR_DUCKDB],
         ]
         line, results = f"{name:<12}{size:>7}", []
         for way in ways:

@@ -122,7 +122,9 @@ class Completer {
   }
 
   // Those of the query that has the word, and then of the queries round it.
-  std::vector<Item> Items(size_t first = 0, size_t end = SIZE_MAX) const {
+  std::vector<Item> Items(size_t first = 0, size_t end = SIZE_MAX, size_t depth = 0) const {
+    constexpr size_t kDeepest = 64;
+    if (depth > kDeepest) return {};
     std::vector<Item> inner, own;
     bool in_from = false;
     for (size_t i = first; i < std::min(end, tokens_.size() - 1);) {
@@ -138,7 +140,7 @@ class Completer {
         own.push_back({i + 1, EndOfItem(i + 1)});
       const size_t next = std::max(AfterBrackets(i), i + 1);
       const bool is_open = token.key == "(" && tokens_[next - 1].key != ")";
-      if (i < at_ && (at_ < next || is_open)) inner = Items(i + 1, next);
+      if (i < at_ && (at_ < next || is_open)) inner = Items(i + 1, next, depth + 1);
       i = next;
     }
     Extend(&inner, own);

@@ -21,9 +21,9 @@ namespace {
 
 // For all that runs between two checks: kernels, decoders, nested types, the program's functions.
 #ifdef BOWSTRING_LARGE_FRAMES
-constexpr size_t kSpareStack = size_t{512} << 10;
+constexpr size_t kSpareStack = size_t{768} << 10;
 #else
-constexpr size_t kSpareStack = size_t{128} << 10;
+constexpr size_t kSpareStack = size_t{192} << 10;
 #endif
 
 struct Stack {

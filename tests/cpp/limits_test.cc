@@ -77,7 +77,7 @@ class LimitsTest : public testing::Test {
         {item(Nest(990, "CASE WHEN x > 0 THEN ", "x", " END")), "1"},
         {item(Nest(245, "(x = 2 OR (x = 1 AND ", "x > 0", "))")), "true"},
         {item("x" + Repeat(3000, " + x")), "3001"},
-        {item("len(" + Nest(100, "[", "x", "]") + "::VARCHAR)"), "201"},
+        {item("len(" + Nest(64, "[", "x", "]") + "::VARCHAR)"), "129"},
         {item(Nest(40, "(SELECT max(x) FROM t WHERE x = ", "1", ")")), "1"},
         {sql(Nest(250, "SELECT x + 1 AS x FROM (", "FROM t", ")")), "251"},
         {sql("SELECT t.x FROM t" + Repeat(150, " LEFT JOIN t t# ON t#.x = t.x")), "1"},
@@ -103,7 +103,7 @@ TEST_F(LimitsTest, ASmallStackGivesTheAnswerOrARefusal) {
     const auto right_or_refused = AnyOf(answer, "error limit_exceeded");
     std::optional<DataFrame> frame;
     OnStack(kAmpleStack, [&] { frame = make(); });
-    for (const size_t stack : {160 * kKiB, 640 * kKiB}) {
+    for (const size_t stack : {224 * kKiB, 1024 * kKiB}) {
       OnStack(stack, [&] {
         EXPECT_THAT(Answer(make()), right_or_refused);
         EXPECT_THAT(Answer(*frame), right_or_refused);
@@ -113,7 +113,7 @@ TEST_F(LimitsTest, ASmallStackGivesTheAnswerOrARefusal) {
           EXPECT_THAT(CodeOf(status), AnyOf("ok", "limit_exceeded"));
       });
     }
-    OnStack(160 * kKiB, [&] { frame.reset(); });
+    OnStack(224 * kKiB, [&] { frame.reset(); });
   }
 }
 
@@ -124,7 +124,7 @@ TEST_F(LimitsTest, LongLinesOfOwnersAreDestroyedOnASmallStack) {
       Iterate(20'000, T(), [](const DataFrame& rows, int64_t) { return rows.As("a"); });
   EXPECT_EQ(Answer(T().Select({*sum})), "error limit_exceeded");
   EXPECT_EQ(Answer(*renamed), "1");
-  OnStack(160 * kKiB, [&] {
+  OnStack(224 * kKiB, [&] {
     sum.reset();
     renamed.reset();
   });
@@ -143,8 +143,8 @@ TEST_F(LimitsTest, EachLimitIsNamedWhenItIsPassed) {
     expect(Select("x" + Repeat(1001, "::INT")), kNesting);
     expect(Select("x" + Repeat(10'001, " + x")), kChain);
     expect(ctx_.Sql(Nest(257, "FROM (", "FROM t", ")")), kQueryNesting);
-    expect(Select("NULL::INT" + Repeat(101, "[]")), kTypeNesting);
-    expect(Select(Nest(101, "[", "x", "]")), kTypeNesting);
+    expect(Select("NULL::INT" + Repeat(65, "[]")), kTypeNesting);
+    expect(Select(Nest(65, "[", "x", "]")), kTypeNesting);
     expect(ctx_.Sql("FROM t GROUP BY " + Nest(33, "GROUPING SETS (", "x", ")")), kGroupingNesting);
     expect(ctx_.Sql("FROM t GROUP BY ROLLUP (x" + Repeat(4096, ", x") + ")"), kGroupingSets);
     expect(ctx_.Sql("SELECT *" + Repeat(100, ", *") + " FROM (SELECT 1" + Repeat(999, ", 1") + ")"),
@@ -181,7 +181,7 @@ TEST_F(LimitsTest, ViewsNestOnlySoDeep) {
     EXPECT_EQ(Answer(ctx_.Table("v199")), "1");
     EXPECT_EQ(Answer(ctx_.Table("v200")), "error limit_exceeded");
   });
-  OnStack(160 * kKiB, [&] { EXPECT_EQ(Answer(ctx_.Table("v199")), "error limit_exceeded"); });
+  OnStack(224 * kKiB, [&] { EXPECT_EQ(Answer(ctx_.Table("v199")), "error limit_exceeded"); });
 }
 
 TEST_F(LimitsTest, WhatIsUsedTwiceOnEachLevelNeedNotDouble) {
