@@ -99,6 +99,9 @@ Status SetMostRows(Runner* runner, const std::string& count) {
 
 Status ReadFile(Runner* runner, const std::string& path) {
   if (path.empty()) return Usage("a file", path);
+  if (HasConfinedFiles(runner->session))
+    return Diagnostic{ErrorCode::kAccessDenied, ".read is off while file access is confined"}
+        .ToStatus();
   const bool is_quoted =
       path.size() > 1 && path.front() == path.back() && (path[0] == '\'' || path[0] == '"');
   return runner->RunFile(is_quoted ? path.substr(1, path.size() - 2) : path);
@@ -159,6 +162,11 @@ Status RunCommand(Runner* runner, std::string_view line) {
   }
   const Status status = command->run(runner, std::string(Trimmed(line.substr(word.size()))));
   return status & FlushOutput();
+}
+
+bool HasConfinedFiles(const SessionContext& session) {
+  const SessionOptions options = session.options();
+  return !options.file_access || !options.allowed_directories.empty();
 }
 
 std::vector<std::string> CommandNames() {

@@ -17,4 +17,7 @@ arrow::Status RunCommand(Runner* runner, std::string_view line);
 // With their dots.
 std::vector<std::string> CommandNames();
 
+// If so, the shell reads and lists no files of its own accord.
+bool HasConfinedFiles(const SessionContext& session);
+
 }  // namespace bowstring::shell

@@ -17,7 +17,8 @@ Completion Among(std::vector<std::string> choices, std::string_view before, size
   return {begin, std::move(choices)};
 }
 
-Completion CompletePath(std::string_view before, size_t begin) {
+Completion CompletePath(const SessionContext& session, std::string_view before, size_t begin) {
+  if (HasConfinedFiles(session)) return {before.size()};
   const size_t name = std::max(begin, before.rfind('/') + 1);
   const std::string folder(before.substr(begin, name - begin));
   std::vector<std::string> names;
@@ -58,11 +59,12 @@ bool TakesPath(std::string_view sql) {
 Completion CompleteInput(const SessionContext& session, std::string_view text, size_t cursor) {
   const std::string_view before = text.substr(0, cursor);
   if (const size_t string = OpenString(before))
-    return TakesPath(before.substr(0, string)) ? CompletePath(before, string) : Completion{cursor};
+    return TakesPath(before.substr(0, string)) ? CompletePath(session, before, string)
+                                               : Completion{cursor};
   if (!before.starts_with('.')) return session.Complete(text, cursor);
   const size_t argument = before.find(' ') + 1;
   if (argument == 0) return Among(CommandNames(), before, 0);
-  if (before.starts_with(".read ")) return CompletePath(before, argument);
+  if (before.starts_with(".read ")) return CompletePath(session, before, argument);
   if (before.starts_with(".format ")) return Among(Formats(), before, argument);
   if (before.starts_with(".timer ")) return Among({"on", "off"}, before, argument);
   const std::string query = "FROM" + std::string(before.substr(argument - 1));

@@ -78,15 +78,18 @@ int main(int argc, char** argv) {
   }
 
   arrow::Status status;
-  for (const std::string& setting : settings) {
-    const auto [name, value] = SplitAtEquals(setting);
-    status &= runner.session.Set(name, value);
-  }
-  const int failure_status = status.ok() ? kFailed : kWrongUsage;
   for (const std::string& table : tables) {
     const auto [name, path] = SplitAtEquals(table);
     status &= runner.session.RegisterFile(name, path);
   }
+  // After the tables, which thus stay readable if the settings confine file access.
+  arrow::Status usage;
+  for (const std::string& setting : settings) {
+    const auto [name, value] = SplitAtEquals(setting);
+    usage &= runner.session.Set(name, value);
+  }
+  const int failure_status = usage.ok() ? kFailed : kWrongUsage;
+  status = usage & status;
   auto next_command = commands.begin();
   auto next_file = files.begin();
   for (const CLI::Option* option : app.parse_order()) {

@@ -4,7 +4,7 @@ find_package(GTest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
-list(FILTER sources EXCLUDE REGEX ^adbc/)
+list(FILTER sources EXCLUDE REGEX "^(adbc|faults)/")
 add_executable(bowstring_tests ${sources})
 target_include_directories(bowstring_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 # The layers themselves, as the shared library hides what some tests use.
@@ -22,6 +22,10 @@ if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
   target_link_libraries(bowstring_fuzz PRIVATE bowstring_api)
   target_link_options(bowstring_fuzz PRIVATE -fsanitize=fuzzer)
   bowstring_use_precompiled_header(bowstring_fuzz)
+endif()
+
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_subdirectory(faults)
 endif()
 
 if(BOWSTRING_BUILD_ADBC)

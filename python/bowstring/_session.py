@@ -12,7 +12,7 @@ from bowstring._options import Option, Path, native_options
 from bowstring._sources import Source, native_source
 from bowstring._values import Parameters, Type, native_parameters
 
-Setting = str | float | os.PathLike[str]
+Setting = str | float | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 class PreparedStatement:
@@ -46,6 +46,11 @@ class SessionContext:
 
     def set(self, name: str, value: Setting) -> None:
         """Changes a setting, for the queries that start from now on."""
+        if isinstance(value, os.PathLike) and name.lower() == "allowed_directories":
+            value = [value]
+        if isinstance(value, Sequence) and not isinstance(value, str):
+            items = [str(item).replace("\\", "\\\\").replace(",", "\\,") for item in value]
+            value = "," if items == [""] else ",".join(items)
         self._session.set(name, str(value))
 
     def interrupt(self) -> None:

@@ -56,8 +56,7 @@ std::optional<TableEntry> Directory::PromisedFile(const std::string& path) const
     if (wanted != written && !wanted.starts_with(written + "/") &&
         fnmatch(wanted.c_str(), written.c_str(), FNM_PATHNAME) != 0)
       continue;
-    const Result<PathPattern> pattern = PathPattern::Make(path);
-    return TableEntry{{.table = pattern.ok() ? pattern->Alias() : ""}, table};
+    return TableEntry{{.table = PathPattern::AliasOf(wanted, wanted == written)}, table};
   }
   return std::nullopt;
 }
@@ -185,8 +184,14 @@ Status Directory::AddSchema(NameParts name, bool if_not_exists) {
 
 Status Directory::AddCatalog(const Identifier& name, bool if_not_exists) {
   const std::scoped_lock lock(mutex_);
-  if (namespaces_.emplace(KeyOf({name.text}), Qualifier{name.text}).second)
-    return AddSchema(Name{name, {kDefaultSchema}}, true);
+  if (!namespaces_.contains(KeyOf({name.text}))) {
+    // Both or neither, as merging allocates nothing.
+    std::map<Key, Qualifier> added;
+    for (const Qualifier& place : {Qualifier{name.text}, Qualifier{name.text, kDefaultSchema}})
+      added.emplace(KeyOf(place), place);
+    namespaces_.merge(added);
+    return Status::OK();
+  }
   return if_not_exists ? Status::OK() : AlreadyExists("catalog", {&name, 1}, name.span);
 }
 
@@ -227,7 +232,7 @@ Result<Qualifier> Directory::LocateToDrop(ast::ObjectKind kind, const Name& name
 
 Status Directory::Drop(const ast::Drop& drop) {
   const auto within = [](const Key& outer) {
-    return [outer](const auto& entry) {
+    return [&outer](const auto& entry) {
       return std::ranges::equal(outer, entry.first,
                                 [](const std::string& part, const std::string& own) {
                                   return part.empty() || part == own;
@@ -243,8 +248,9 @@ Status Directory::Drop(const ast::Drop& drop) {
     RETURN_IF_ERROR(found);
     doomed.emplace_back(KeyOf(*found), &name);
   }
-  std::vector<TableEntry> tables;
-  std::vector<decltype(provided_)::node_type> catalogs;
+  // Moving entries to these allocates nothing, and so cannot fail half-way.
+  decltype(tables_) tables;
+  decltype(provided_) catalogs;
   const std::scoped_lock lock(mutex_);
   for (const auto& [key, name] : doomed) {
     if (!key[2].empty() || drop.cascade || std::ranges::none_of(tables_, within(key))) continue;
@@ -255,9 +261,9 @@ Status Directory::Drop(const ast::Drop& drop) {
   }
   for (const auto& [key, name] : doomed) {
     for (auto at = tables_.lower_bound(key); at != tables_.end() && within(key)(*at);)
-      tables.push_back(std::move(tables_.extract(at++).mapped()));
+      tables.insert(tables_.extract(at++));
     std::erase_if(namespaces_, within(key));
-    if (key[1].empty()) catalogs.push_back(provided_.extract(key[0]));
+    if (key[1].empty()) catalogs.insert(provided_.extract(key[0]));
   }
   return Status::OK();
 }

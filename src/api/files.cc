@@ -43,14 +43,15 @@ Result<FileOptions> ToFileOptions(const std::map<std::string, Value>& values) {
 
 Result<SourcePtr> MakeFileSource(const std::vector<std::string>& paths,
                                  std::optional<FileFormat> format, const FileOptions& options,
-                                 const BindContext& context, DeclaredColumns declared) {
+                                 const FileAccess& access, const BindContext& context,
+                                 DeclaredColumns declared) {
   const auto parse_type = [&](std::string_view text) -> Result<TypePtr> {
     const Result<TypePtr> type = ParseType(text);
     if (type.ok()) return InSessionZone(*type, context);
     // Its span is not one of the statement's.
     return Error(ErrorCode::kUnknownType, "no type is named ", QuoteString(text)).ToStatus();
   };
-  return FileSource::Make(paths, format, options, parse_type, std::move(declared));
+  return FileSource::Make(paths, format, options, access, parse_type, std::move(declared));
 }
 
 bool HasGuessedTypes(const PlanPtr& plan) { return plan->has_guessed_types(); }

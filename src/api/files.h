@@ -20,7 +20,8 @@ Result<FileOptions> ToFileOptions(const std::map<std::string, Value>& values);
 // `context` gives a declared TIMESTAMPTZ its zone.
 Result<SourcePtr> MakeFileSource(const std::vector<std::string>& paths,
                                  std::optional<FileFormat> format, const FileOptions& options,
-                                 const BindContext& context, DeclaredColumns declared = {});
+                                 const FileAccess& access, const BindContext& context,
+                                 DeclaredColumns declared = {});
 
 // Whether running the plan can fail with wrong_guess.
 bool HasGuessedTypes(const PlanPtr& plan);

@@ -12,7 +12,6 @@
 #include "common/stop_point.h"
 #include "execution/executor.h"
 #include "formats/grid.h"
-#include "formats/io/staged_output.h"
 #include "logical/builder/builder.h"
 #include "logical/graphviz.h"
 #include "vector/to_arrow.h"
@@ -97,16 +96,25 @@ Status Store(const Session& session, const DataFrame& frame, std::string_view na
   });
 }
 
+Status WriteTo(const Session& session, const DataFrame& frame, const std::string& path,
+               std::optional<FileFormat> format, const FileOptions& options) {
+  return Guarded([&] {
+    return FrameFactory::Write(
+        frame, FileWriter::Make(path, format, options, FileAccess(session.options())));
+  });
+}
+
 }  // namespace
 
 // Any failure is made to point into the frame's SQL.
 template <typename Body>
 auto DataFrame::Run(Body body) const {
   using Outcome = decltype(body(*impl_->session, std::declval<Relation>()));
-  const SessionPtr session = impl_->session->ForOneRun();
+  SessionPtr session;
   Outcome outcome = WithWiderTypes(
       [&](bool plans_anew) {
         return Guarded([&]() -> Outcome {
+          if (session == nullptr) session = impl_->session->ForOneRun();
           const auto work = session->StartWork();
           const CurrentQuery current(work.get());
           ASSIGN_OR_RETURN(const Relation relation,
@@ -182,26 +190,26 @@ Status FrameFactory::Write(const DataFrame& frame, const Result<FileWriter>& wri
   RETURN_IF_ERROR(writer);
   const auto work = frame.impl_->session->StartWork();
   const CurrentQuery current(work.get());
-  if (!IsWrittenDirectly(writer->path()))
+  if (!writer->is_direct())
     return frame.ReadWith([&](arrow::RecordBatchReader* rows) { return writer->Write(rows); });
   ASSIGN_OR_RETURN(const ReaderPtr rows, frame.Stream());
   return writer->Write(rows.get());
 }
 
 Status DataFrame::WriteFile(const std::string& path, const FileOptions& options) const {
-  return FrameFactory::Write(*this, FileWriter::Make(path, std::nullopt, options));
+  return WriteTo(*impl_->session, *this, path, std::nullopt, options);
 }
 Status DataFrame::WriteParquet(const std::string& path, const FileOptions& options) const {
-  return FrameFactory::Write(*this, FileWriter::Make(path, FileFormat::kParquet, options));
+  return WriteTo(*impl_->session, *this, path, FileFormat::kParquet, options);
 }
 Status DataFrame::WriteCsv(const std::string& path, const FileOptions& options) const {
-  return FrameFactory::Write(*this, FileWriter::Make(path, FileFormat::kCsv, options));
+  return WriteTo(*impl_->session, *this, path, FileFormat::kCsv, options);
 }
 Status DataFrame::WriteJson(const std::string& path, const FileOptions& options) const {
-  return FrameFactory::Write(*this, FileWriter::Make(path, FileFormat::kJsonLines, options));
+  return WriteTo(*impl_->session, *this, path, FileFormat::kJsonLines, options);
 }
 Status DataFrame::WriteIpc(const std::string& path, const FileOptions& options) const {
-  return FrameFactory::Write(*this, FileWriter::Make(path, FileFormat::kIpcFile, options));
+  return WriteTo(*impl_->session, *this, path, FileFormat::kIpcFile, options);
 }
 
 Result<std::string> DataFrame::Explain() const {

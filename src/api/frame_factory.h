@@ -33,8 +33,14 @@ class FrameFactory {
   template <typename Body>
   static DataFrame From(const SessionPtr& session, Body body,
                         std::shared_ptr<const std::string> source = nullptr) {
-    return Make(session, Guarded([&]() -> Result<std::optional<Planned>> { return body(); }),
-                std::move(source));
+    auto planned = Guarded([&]() -> Result<std::optional<Planned>> { return body(); });
+    try {
+      return Make(session, planned, source);
+    } catch (const std::bad_alloc&) {
+      // A statement that has had its effect must not be said to have failed.
+      if (!planned.ok() || *planned) planned = StatusFromCurrentException();
+      return Make(session, planned, std::move(source));
+    }
   }
 
   static Status Write(const DataFrame& frame, const Result<FileWriter>& writer);

@@ -10,6 +10,15 @@
 #include "vector/to_arrow.h"
 
 namespace bowstring {
+namespace {
+
+// A failure that says nothing about the table.
+bool IsPassing(const Status& status) {
+  return status.IsOutOfMemory() || status.IsCancelled() ||
+         (status.IsIOError() && Diagnostic::From(status).code == ErrorCode::kIoError);
+}
+
+}  // namespace
 
 Result<Relation> MakeListing(const std::vector<std::string>& columns, const TextRows& rows,
                              Qualifier name) {
@@ -69,6 +78,7 @@ Result<Relation> SessionCatalog::InformationSchema(const std::string& table) {
   for (const TableEntry& entry : entries) {
     // A view whose table is gone, or a file that is, has no columns to list.
     const Result<Relation> relation = Open(entry);
+    if (IsPassing(relation.status())) return relation;
     for (int i = 0; relation.ok() && i < relation->names.num_fields(); ++i) {
       const auto column = DescribeColumn(relation->names.field(i));
       rows.push_back({entry.name.catalog, entry.name.schema, entry.name.table, column[0],

@@ -46,13 +46,13 @@ Status CheckUncorrelated(const PlanPtr& plan) {
 class Session::FrameSurroundings : public Surroundings {
  public:
   explicit FrameSurroundings(const Session& session)
-      : shared_(session.shared_), time_zone_(session.options().time_zone) {}
+      : shared_(session.shared_), options_(session.options()) {}
 
   Environment MakeEnvironment() const override {
     const auto shared = shared_.lock();
-    const Session session = shared ? Session(shared) : Session(SessionOptions());
+    const Session session = shared ? Session(shared) : Session(options_);
     Environment environment = session.MakeEnvironment();
-    environment.context.time_zone = time_zone_;
+    environment.context.time_zone = options_.time_zone;
     environment.plan_subquery = [session, environment](const syntax::Query& query, Binder* outer) {
       const auto work = session.StartWork();
       SessionCatalog catalog(session, *work);
@@ -68,11 +68,11 @@ class Session::FrameSurroundings : public Surroundings {
 
  private:
   std::weak_ptr<Shared> shared_;
-  std::string time_zone_;
+  SessionOptions options_;
 };
 
 Session::Session(SessionOptions options) : shared_(std::make_shared<Shared>()) {
-  shared_->validity = Guarded([&] { return Validate(options); });
+  shared_->validity = Guarded([&] { return Validate(options) & PinAllowedFolders(&options); });
   shared_->options = std::move(options);
 }
 
@@ -90,6 +90,8 @@ SessionPtr Session::ForOneRun() const {
 
 SessionPtr Session::ForRehearsal() const {
   auto copy = std::make_shared<Session>(options());
+  // As they are pinned here, not as their links lead now.
+  copy->shared_->options = options();
   copy->stop_ = stop_;
   copy->directory().CopyFrom(directory());
   copy->shared_->activity = shared_->activity;
@@ -110,10 +112,11 @@ Result<SessionOptions> Session::CheckedOptions() const {
   return shared_->options;
 }
 
-Status Session::Set(std::string_view name, std::string_view value) {
+Status Session::Set(std::string_view name, std::string_view value, Setter setter) {
   const std::scoped_lock lock(shared_->mutex);
-  RETURN_IF_ERROR(shared_->options.Set(name, value));
-  shared_->validity = Guarded([&] { return Validate(shared_->options); });
+  ASSIGN_OR_RETURN(SessionOptions changed, WithSetting(shared_->options, name, value, setter));
+  if (!shared_->validity.ok()) shared_->validity = Guarded([&] { return Validate(changed); });
+  shared_->options = std::move(changed);
   return Status::OK();
 }
 

@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "api/directory.h"
+#include "api/settings.h"
 #include "bowstring/functions.h"
 #include "bowstring/options.h"
 #include "common/query_context.h"
@@ -32,7 +33,7 @@ class Session {
   SessionOptions options() const;
   // Fails if the session was made with an option that is out of range.
   Result<SessionOptions> CheckedOptions() const;
-  Status Set(std::string_view name, std::string_view value);
+  Status Set(std::string_view name, std::string_view value, Setter setter);
 
   void AddFunction(const FunctionPtr& function);
   void AddTableFunction(const std::string& name, TableFunction function);

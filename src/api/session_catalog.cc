@@ -6,6 +6,7 @@
 #include "common/collections.h"
 #include "common/extension.h"
 #include "common/limits.h"
+#include "common/stop_point.h"
 #include "common/suggestions.h"
 #include "formats/series.h"
 #include "sql/planner.h"
@@ -74,6 +75,7 @@ Result<Relation> SessionCatalog::OpenSource(const std::string& key,
                                             const std::function<Result<SourcePtr>()>& make) {
   SourcePtr& source = findings_.files[key];
   if (source == nullptr) {
+    const CurrentQuery current(&work_);
     ASSIGN_OR_RETURN(source, make());
   }
   return Scan(source, {.table = source->Alias()});
@@ -123,8 +125,9 @@ Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView
 
 Result<Relation> SessionCatalog::OpenFile(const std::string& path) {
   if (const auto promised = directory_.PromisedFile(path)) return Open(*promised);
-  return OpenSource(QuoteString(path),
-                    [&] { return MakeFileSource({path}, std::nullopt, {}, context_); });
+  return OpenSource(QuoteString(path), [&] {
+    return MakeFileSource({path}, std::nullopt, {}, file_access(), context_);
+  });
 }
 
 bool SessionCatalog::HasUserFunction(const std::string& name) const {
@@ -183,8 +186,9 @@ Result<Relation> SessionCatalog::CallTableFunction(const Identifier& call,
   for (const auto& [option, value] : named)
     key += Quoted(option) + JoinTexts(Map(value.names, Quoted)) +
            JoinTexts(Map(value.values, QuoteString));
-  return OpenSource(
-      key, [&] { return MakeFileSource(paths.values, function->second, named, context_); });
+  return OpenSource(key, [&] {
+    return MakeFileSource(paths.values, function->second, named, file_access(), context_);
+  });
 }
 
 }  // namespace bowstring

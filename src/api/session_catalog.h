@@ -47,6 +47,7 @@ class SessionCatalog : public Catalog {
                                       const std::function<Result<SourcePtr>()>& make);
 
   const Findings& findings() const { return findings_; }
+  FileAccess file_access() const { return FileAccess(work_.options()); }
 
   // What `plan` makes of this catalog, and the way to have it do so again. That keeps `plan`.
   Result<Planned> Plan(const std::function<Result<Relation>(SessionCatalog*)>& plan);

@@ -64,14 +64,18 @@ DataFrame FromCatalog(const SessionPtr& session,
 DataFrame Read(const SessionPtr& session, const std::vector<std::string>& paths,
                std::optional<FileFormat> format, const FileOptions& options) {
   return FromCatalog(session, [=, context = ContextOf(*session)](SessionCatalog* catalog) {
-    return catalog->OpenSource("", [&] { return MakeFileSource(paths, format, options, context); });
+    return catalog->OpenSource("", [&] {
+      return MakeFileSource(paths, format, options, catalog->file_access(), context);
+    });
   });
 }
 
 Status RegisterPath(Session* session, std::string_view name, const std::string& path,
                     std::optional<FileFormat> format, const FileOptions& options) {
-  return Register(session, name,
-                  [&] { return MakeFileSource({path}, format, options, ContextOf(*session)); });
+  return Register(session, name, [&] {
+    return MakeFileSource({path}, format, options, FileAccess(session->options()),
+                          ContextOf(*session));
+  });
 }
 
 }  // namespace
@@ -89,7 +93,7 @@ SessionContext SessionContext::WithStopToken(arrow::StopToken stop) const {
 
 SessionOptions SessionContext::options() const { return session_->options(); }
 Status SessionContext::Set(std::string_view name, std::string_view value) {
-  return session_->Set(name, value);
+  return Guarded([&] { return session_->Set(name, value, Setter::kHost); });
 }
 
 DataFrame SessionContext::Table(std::string_view name, Caller caller) const {

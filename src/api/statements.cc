@@ -86,7 +86,8 @@ class StatementRunner {
 
   Status Run(const ast::CopyTo& copy) {
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
-    ASSIGN_OR_RETURN(const FileWriter writer, FileWriter::Make(copy.path, std::nullopt, options));
+    ASSIGN_OR_RETURN(const FileWriter writer,
+                     FileWriter::Make(copy.path, std::nullopt, options, catalog_.file_access()));
     ASSIGN_OR_RETURN(const Planned rows, Run(ast::QueryStatement{copy.query}));
     if (session_->is_rehearsal()) {
       ASSIGN_OR_RETURN(auto schema, session_->OutputOf(rows.relation));
@@ -114,7 +115,8 @@ class StatementRunner {
                                        }),
                                    true};
     ASSIGN_OR_RETURN(const Relation rows, catalog_.OpenSource("", [&] {
-      return MakeFileSource({copy.path}, std::nullopt, options, environment_.context, declared);
+      return MakeFileSource({copy.path}, std::nullopt, options, catalog_.file_access(),
+                            environment_.context, declared);
     }));
     return Append(table.get(), rows, targets, {});
   }
@@ -131,9 +133,10 @@ class StatementRunner {
           fields.empty() ? promised->content : std::make_shared<MemoryTable>(arrow::schema(fields));
       return directory_.Add({name, content}, create.on_conflict, SpanOf(create.name));
     }
-    ASSIGN_OR_RETURN(const SourcePtr source,
-                     MakeFileSource({create.location}, std::nullopt, options, environment_.context,
-                                    {fields, !fields.empty()}));
+    ASSIGN_OR_RETURN(
+        const SourcePtr source,
+        MakeFileSource({create.location}, std::nullopt, options, catalog_.file_access(),
+                       environment_.context, {fields, !fields.empty()}));
     RETURN_IF_ERROR(catalog_.Open({name, source}));
     return directory_.Add({name, source}, create.on_conflict, SpanOf(create.name));
   }
@@ -204,7 +207,8 @@ class StatementRunner {
   Status Run(const ast::Set& set) {
     ASSIGN_OR_RETURN(const std::string initial,
                      WithSpan(SessionOptions().Get(set.name.text), set.name.span));
-    return WithSpan(session_->Set(set.name.text, set.value.value_or(initial)), set.value_span);
+    return WithSpan(session_->Set(set.name.text, set.value.value_or(initial), Setter::kSql),
+                    set.value_span);
   }
 
   Result<Relation> Run(const ast::Describe& describe) {
@@ -336,7 +340,7 @@ class StatementRunner {
 using Outcome = Result<std::optional<Planned>>;
 
 Outcome ToOutcome(const Status& status) { return status.ok() ? Outcome(std::nullopt) : status; }
-Outcome ToOutcome(const Result<Planned>& planned) { return planned; }
+Outcome ToOutcome(Result<Planned> planned) { return planned; }
 Outcome ToOutcome(const Result<Relation>& listing) {
   return listing.Map([](const Relation& rows) { return Planned{rows}; });
 }

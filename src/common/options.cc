@@ -52,6 +52,33 @@ bool ParseSwitch(std::string_view text, bool* out) {
 
 std::string SwitchText(bool value) { return value ? "true" : "false"; }
 
+// A comma parts two paths, unless a backslash stands before it.
+bool ParsePaths(std::string_view text, std::vector<std::string>* out) {
+  std::vector<std::string> paths(text.empty() ? 0 : 1);
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == ',') {
+      paths.emplace_back();
+      while (text.substr(i + 1).starts_with(' ')) ++i;
+    } else {
+      if (text[i] == '\\' && i + 1 < text.size()) ++i;
+      paths.back() += text[i];
+    }
+  }
+  if (std::ranges::any_of(paths, &std::string::empty)) return false;
+  *out = std::move(paths);
+  return true;
+}
+
+std::string PathsText(const std::vector<std::string>& paths) {
+  std::string text;
+  for (const std::string& path : paths) {
+    if (&path != paths.data()) text += ',';
+    for (const char c : path) text.append(c == ',' || c == '\\' ? 1 : 0, '\\') += c;
+  }
+  // One empty path must not read as no confinement.
+  return text.empty() && !paths.empty() ? "," : text;
+}
+
 struct Setting {
   std::string_view name;
   std::string_view accepts;
@@ -116,6 +143,15 @@ const auto kSettings = std::to_array<Setting>({
     {"lineage_metadata", "true or false",
      [](auto& o, auto text) { return ParseSwitch(text, &o.lineage_metadata); },
      [](const auto& o) { return SwitchText(o.lineage_metadata); }},
+    {"file_access", "true or false",
+     [](auto& o, auto text) { return ParseSwitch(text, &o.file_access); },
+     [](const auto& o) { return SwitchText(o.file_access); }},
+    {"allowed_directories", "paths separated by commas",
+     [](auto& o, auto text) { return ParsePaths(text, &o.allowed_directories); },
+     [](const auto& o) { return PathsText(o.allowed_directories); }},
+    {"lock_settings", "true or false",
+     [](auto& o, auto text) { return ParseSwitch(text, &o.lock_settings); },
+     [](const auto& o) { return SwitchText(o.lock_settings); }},
     {"optimizer", "true or false",
      [](auto& o, auto text) { return ParseSwitch(text, &o.optimizer); },
      [](const auto& o) { return SwitchText(o.optimizer); }},

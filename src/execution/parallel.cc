@@ -104,8 +104,12 @@ class Pool {
 Status ParallelFor(const QueryContext& query, size_t count,
                    const std::function<Status(size_t)>& task) {
   const auto job = std::make_shared<Job>(&task, count, &query, Charge::Current());
-  if (const size_t workers = std::min(count, query.threads()); workers > 1)
-    Pool::Get().Offer(job, workers - 1);
+  try {
+    if (const size_t workers = std::min(count, query.threads()); workers > 1)
+      Pool::Get().Offer(job, workers - 1);
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    // Some helpers may be at work already, so the job goes on with those.
+  }
   job->Work();
   const Charge waiting(nullptr);
   std::unique_lock lock(job->mutex);

@@ -32,23 +32,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
 
   Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
-    std::unique_lock lock(mutex_);
-    for (;; changed_.wait(lock)) {
-      SkipFinishedMorsels();
-      changed_.notify_all();
-      auto& batches = morsels_[next_].batches;
-      if (!batches.empty()) {
-        *batch = std::move(batches.front());
-        memory_.Shrink(ResultBytes(**batch));
-        batches.pop_front();
-        --queued_;
-        return Status::OK();
-      }
-      if (outcome_) {
-        *batch = nullptr;
-        return *outcome_;
-      }
-    }
+    return Guarded([&] { return TakeNext(batch); });
   }
 
   Status Close() override {
@@ -61,6 +45,26 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
     std::deque<std::shared_ptr<arrow::RecordBatch>> batches;
     bool is_complete = false;
   };
+
+  Status TakeNext(std::shared_ptr<arrow::RecordBatch>* batch) {
+    std::unique_lock lock(mutex_);
+    for (;; changed_.wait(lock)) {
+      SkipFinishedMorsels();
+      changed_.notify_all();
+      auto& batches = morsels_[next_].batches;
+      if (!batches.empty()) {
+        memory_.Shrink(ResultBytes(*batches.front()));
+        *batch = std::move(batches.front());
+        batches.pop_front();
+        --queued_;
+        return Status::OK();
+      }
+      if (outcome_) {
+        *batch = nullptr;
+        return *outcome_;
+      }
+    }
+  }
 
   void Run() {
     const Status status = Guarded([&] {

@@ -24,12 +24,18 @@ std::vector<size_t> ColumnUnion::Add(const std::vector<std::string>& names) {
   std::vector<size_t> numbers(names.size(), SIZE_MAX);
   std::vector<bool> is_taken(names_.size() + names.size());
   for (const bool exactly : {true, false}) {
+    // Where the search for each name goes on, so that one which repeats is not quadratic.
+    std::unordered_map<std::string, size_t> searched;
     for (size_t i = 0; i < names.size(); ++i) {
       if (numbers[i] != SIZE_MAX) continue;
-      std::vector<size_t>& alike = numbers_[FoldCase(names[i])];
-      const auto found = std::ranges::find_if(alike, [&](size_t number) {
+      const std::string folded = FoldCase(names[i]);
+      std::vector<size_t>& alike = numbers_[folded];
+      size_t& start = searched[exactly ? names[i] : folded];
+      const auto rest = std::ranges::next(alike.begin(), static_cast<ptrdiff_t>(start));
+      const auto found = std::find_if(rest, alike.end(), [&](size_t number) {
         return !is_taken[number] && (!exactly || names_[number] == names[i]);
       });
+      start = found - alike.begin();
       if (found == alike.end() && exactly) continue;
       numbers[i] = found != alike.end() ? *found : alike.emplace_back(names_.size());
       if (numbers[i] == names_.size()) names_.push_back(names[i]);

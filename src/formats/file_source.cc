@@ -2,6 +2,8 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/stop_point.h"
+#include "formats/file_limits.h"
 #include "formats/file_table.h"
 #include "formats/readers.h"
 
@@ -85,6 +87,7 @@ Result<arrow::FieldVector> StoredColumns(const arrow::Schema& found,
 Result<std::shared_ptr<FileSource>> FileSource::Make(const std::vector<std::string>& paths,
                                                      std::optional<FileFormat> format,
                                                      const FileOptions& options,
+                                                     const FileAccess& access,
                                                      const TypeParser& parse_type,
                                                      DeclaredColumns declared) {
   if (paths.empty()) return Error(ErrorCode::kInvalidArgument, "no path is given").ToStatus();
@@ -93,7 +96,9 @@ Result<std::shared_ptr<FileSource>> FileSource::Make(const std::vector<std::stri
   source->options_ = options;
   OptionReader reader(options);
   source->format_ = format ? format : TakeFormat(&reader);
-  ASSIGN_OR_RETURN(source->patterns_, TryMap(paths, PathPattern::Make));
+  ASSIGN_OR_RETURN(source->patterns_, TryMap(paths, [&](const std::string& path) {
+                     return PathPattern::Make(path, access);
+                   }));
   ASSIGN_OR_RETURN(const std::vector<ListedFile> files, source->List());
   if (!source->format_) {
     ASSIGN_OR_RETURN(source->format_, DetectFormat(files));
@@ -125,6 +130,7 @@ std::shared_ptr<Lessons> FileSource::LessonsAbout(const std::vector<InputFile>& 
 }
 
 Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
+  const CurrentQuery current(&query);
   ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, List());
   ReadRequest request{Map(listed, std::mem_fn(&ListedFile::file)), declared_, {}, &query};
   if (listed.size() == 1) {
@@ -141,6 +147,8 @@ Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
     return HasName(Map(parts.constant, std::mem_fn(&FileColumn::field)), field->name());
   });
   ASSIGN_OR_RETURN(parts.group, read_(request));
+  if (const Status fits = CheckFileSchema(*parts.group.schema); !fits.ok())
+    return CannotRead(patterns_[0].Path(), fits);
   ASSIGN_OR_RETURN(parts.stored, StoredColumns(*parts.group.schema, request.declared));
   std::erase_if(parts.constant, [&](const FileColumn& column) {
     return HasName(parts.stored, column.field->name());

@@ -18,10 +18,11 @@ class FileSource {
   using TypeParser = std::function<Result<TypePtr>(std::string_view)>;
 
   // Each path is a file, a folder, a glob or a pipe, and must stand for some file now. Without
-  // `format` or the option of that name, the files decide.
+  // `format` or the option of that name, the files decide. It keeps `access` for good.
   static Result<std::shared_ptr<FileSource>> Make(const std::vector<std::string>& paths,
                                                   std::optional<FileFormat> format,
                                                   const FileOptions& options,
+                                                  const FileAccess& access,
                                                   const TypeParser& parse_type,
                                                   DeclaredColumns declared = {});
 

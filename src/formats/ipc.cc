@@ -6,6 +6,7 @@
 #include <arrow/ipc/reader.h>
 
 #include "formats/file_format.h"
+#include "formats/file_limits.h"
 #include "formats/readers.h"
 #include "vector/from_arrow.h"
 
@@ -13,6 +14,12 @@ namespace bowstring {
 namespace {
 
 using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
+
+arrow::ipc::IpcReadOptions ReadOptions() {
+  // It counts the innermost values as a level too.
+  return {
+      .max_recursion_depth = kDeepestFileType + 1, .memory_pool = FilePool(), .use_threads = false};
+}
 
 class IpcScan : public TableScan {
  public:
@@ -22,7 +29,6 @@ class IpcScan : public TableScan {
         seekable_(std::move(seekable)),
         columns_(std::move(columns)),
         batch_size_(query.batch_size()) {
-    options_.use_threads = false;
     // They are read in the file's order, and to name none would be to ask for all.
     std::vector<int>& included = options_.included_fields = columns_;
     std::ranges::sort(included);
@@ -106,7 +112,7 @@ class IpcScan : public TableScan {
   std::shared_ptr<arrow::io::RandomAccessFile> seekable_;
   std::vector<int> columns_;
   size_t batch_size_;
-  arrow::ipc::IpcReadOptions options_;
+  arrow::ipc::IpcReadOptions options_ = ReadOptions();
   std::mutex mutex_;
   std::shared_ptr<arrow::RecordBatchReader> stream_;
   bool has_ended_ = false;
@@ -145,14 +151,17 @@ Result<BaseTablePtr> OpenIpc(const InputFile& file) {
     std::shared_ptr<arrow::Schema> schema;
     if (FormatOfMagic(start) == FileFormat::kIpcStream) {
       ASSIGN_OR_RETURN(const auto input, file.OpenStream());
-      ASSIGN_OR_RETURN(const auto reader, arrow::ipc::RecordBatchStreamReader::Open(input));
+      ASSIGN_OR_RETURN(const auto reader,
+                       arrow::ipc::RecordBatchStreamReader::Open(input, ReadOptions()));
       schema = reader->schema();
     } else {
       ASSIGN_OR_RETURN(seekable, file.OpenSeekable());
-      ASSIGN_OR_RETURN(const auto reader, arrow::ipc::RecordBatchFileReader::Open(seekable));
+      ASSIGN_OR_RETURN(const auto reader,
+                       arrow::ipc::RecordBatchFileReader::Open(seekable, ReadOptions()));
       schema = reader->schema();
     }
     if (schema->num_fields() == 0) return Status::Invalid("it has no columns");
+    RETURN_IF_ERROR(CheckFileSchema(*schema));
     return std::make_shared<const IpcTable>(file, std::move(seekable), std::move(schema));
   });
 }

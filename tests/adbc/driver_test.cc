@@ -38,6 +38,12 @@ TEST_F(AdbcTest, DatabaseOptionsAreTheSettings) {
             "NOT_FOUND 42704 unknown_setting");
 }
 
+TEST_F(AdbcTest, TheHostConfinesFileAccess) {
+  EXPECT_EQ(Outcome(AdbcDatabaseSetOption(&database, "file_access", "false", &error)), "ok");
+  for (const char* sql : {"FROM 'a.csv'", "COPY (SELECT 1) TO 'a.csv'", "RESET file_access"})
+    EXPECT_EQ(Query(sql), Lines{"UNAUTHORIZED 42501 access_denied"}) << sql;
+}
+
 TEST_F(AdbcTest, SaysWhatItLacks) {
   const auto autocommit = [&](const char* value) {
     return Outcome(

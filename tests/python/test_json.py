@@ -82,7 +82,7 @@ def test_a_broken_record_is_named_and_dropped_only_on_request(rows, failure, lin
     assert rows("FROM read_json('t.jsonl', ignore_errors = true)") == [(1,), (3,)]
 
 
-@pytest.mark.parametrize("text", ["", '[{"a": 1}', '[{"a": 1}, {"a', "[" * 5000 + "]" * 5000, "[]"])
+@pytest.mark.parametrize("text", ["", '[{"a": 1}', '[{"a": 1}, {"a', "[]"])
 def test_refusals(failure, text):
     Path("t.json").write_text(text)
     assert failure("FROM 't.json'")[0] == "invalid_file"

@@ -7,7 +7,9 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/stop_point.h"
 #include "formats/csv/header.h"
+#include "formats/file_limits.h"
 
 namespace bowstring {
 namespace {
@@ -18,8 +20,9 @@ std::vector<SampleRow> FirstRows(const Tokenizer& tokens) {
   const auto is_quoted = [](Cell cell) { return cell.form != Cell::kBare; };
   std::vector<SampleRow> rows;
   for (size_t i = 0; i < tokens.row_count() && rows.size() < kRowsLookedAt; ++i) {
-    const CellRow row = tokens.row(i);
-    if (tokens.IsBlank(row)) continue;
+    if (tokens.IsBlank(tokens.row(i))) continue;
+    // One cell too many is enough to refuse the file.
+    const CellRow row = tokens.row(i).first(std::min(tokens.row(i).size(), kMostFileColumns + 1));
     rows.push_back(
         {i, Map(row, [&](Cell cell) { return std::string(TrimCell(tokens.Unescaped(cell))); }),
          std::ranges::all_of(row, is_quoted), is_quoted(row[0]),
@@ -175,7 +178,8 @@ Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options,
   CsvLayout blank{.skipped_lines = static_cast<size_t>(options.skip.value_or(0))};
   const auto enough_lines = [&](std::string_view text, bool) {
     const CsvLayout more{.skipped_lines = blank.skipped_lines + 3};
-    return more.SkippedBytes(text) < text.size() ? WholeLines(text) : 0;
+    const bool has_enough = more.SkippedBytes(text) < text.size() || text.size() > kLongestRecord;
+    return has_enough ? WholeLines(text) : 0;
   };
   ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(file, options.encoding, enough_lines));
   ASSIGN_OR_RETURN(std::optional<Chunk> chunk, chunks.Next());
@@ -188,11 +192,13 @@ Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options,
     const auto has = [&](char c) { return chunk->text.find(c) != std::string_view::npos; };
     if (best && !IsUsual(dialect, options) && !has(dialect.delimiter)) continue;
     if (best && !options.escape && dialect.escape == '\\' && !has('\\')) continue;
+    StopPoint();
     blank.dialect = dialect;
     const Candidate candidate = Try(*chunk, blank, options, names);
     if (dialect.quote == '\0' && !options.quote && candidate.layout.width < 2) continue;
     if (!best || IsBetter(candidate, *best, options)) best = candidate;
   }
+  if (best->layout.width > kMostFileColumns) return CannotRead(file.name(), TooManyFileColumns());
   if (best->layout.names.empty() && !chunk->is_last)
     return CannotRead(file.name(), Status::Invalid("no row ends in its first 512 KiB"));
   if (best->units.empty()) return best->layout;

@@ -3,16 +3,17 @@
 #include <filesystem>
 
 #include <arrow/buffer.h>
-#include <arrow/filesystem/localfs.h>
+#include <arrow/filesystem/filesystem.h>
 #include <arrow/io/compressed.h>
 #include <arrow/util/compression.h>
 #include <arrow/util/io_util.h>
 #include <fcntl.h>
-#include <re2/re2.h>
+#include <parquet/exception.h>
 #include <unistd.h>
 
 #include "common/identifier.h"
 #include "formats/file_format.h"
+#include "formats/file_limits.h"
 #include "formats/io/spool.h"
 
 namespace bowstring {
@@ -27,36 +28,22 @@ Result<Compression> CompressionOf(arrow::io::RandomAccessFile* file) {
 
 }  // namespace
 
-const std::shared_ptr<arrow::fs::FileSystem>& FileSystem() {
-  static const std::shared_ptr<arrow::fs::FileSystem> local =
-      std::make_shared<arrow::fs::LocalFileSystem>();
-  return local;
-}
-
-Result<std::string> AbsolutePath(const std::string& path) {
-  static const RE2 url("^[A-Za-z][A-Za-z0-9+.-]*://");
-  if (RE2::PartialMatch(path, url)) {
-    return Error(ErrorCode::kNotSupported, QuoteString(path), " is a URL")
-        .Detail("only local files are enabled")
-        .ToStatus();
-  }
-  if (path.empty() || path.find('\0') != std::string::npos)
-    return Error(ErrorCode::kInvalidArgument, "a path is empty or holds a NUL").ToStatus();
-  const char* home = std::getenv("HOME");
-  if (path.starts_with("~/") && home != nullptr) return home + path.substr(1);
-  return std::filesystem::absolute(path).string();
-}
-
-InputFile::InputFile(std::string name, const arrow::fs::FileInfo& info)
+InputFile::InputFile(std::string name, const arrow::fs::FileInfo& info, FileAccess access)
     : name_(std::move(name)),
       path_(info.path()),
       size_(info.size()),
-      modified_(info.mtime().time_since_epoch().count()) {}
+      modified_(info.mtime().time_since_epoch().count()),
+      access_(std::move(access)) {}
 
-InputFile::InputFile(std::string name, RandomAccessPtr pipe)
-    : name_(std::move(name)), size_(64 << 20), held_(std::move(pipe)) {}
+InputFile::InputFile(std::string name, RandomAccessPtr pipe, FileAccess access)
+    : name_(std::move(name)), size_(64 << 20), access_(std::move(access)), held_(std::move(pipe)) {}
 
-Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path) {
+Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path,
+                                                   const FileAccess& access) {
+  if (access.is_confined()) {
+    if (path == "-") return access.Denied(path);
+    return std::nullopt;
+  }
   if (path == "-" || path == "/dev/stdin") {
     if (isatty(STDIN_FILENO) != 0) {
       return Error(ErrorCode::kInvalidArgument, "standard input is a terminal")
@@ -65,21 +52,24 @@ Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path) {
     }
     static const auto* const input = new auto(SpoolDescriptor(dup(STDIN_FILENO)));
     RETURN_IF_ERROR(*input);
-    return InputFile(path, **input);
+    return InputFile(path, **input, access);
   }
   std::error_code ignored;
   if (!std::filesystem::is_fifo(path, ignored)) return std::nullopt;
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return CannotRead(path, arrow::internal::IOErrorFromErrno(errno, "open"));
   ASSIGN_OR_RETURN(RandomAccessPtr spool, SpoolDescriptor(descriptor));
-  return InputFile(path, std::move(spool));
+  return InputFile(path, std::move(spool), access);
 }
 
 std::string InputFile::Version() const { return Concat(path_, '\0', size_, ' ', modified_); }
 
 Result<RandomAccessPtr> InputFile::OpenStored() const {
   if (held_ != nullptr) return held_;
-  return Blaming(name_, [&] { return FileSystem()->OpenInputFile(path_); });
+  return Blaming(name_, [&]() -> Result<RandomAccessPtr> {
+    ASSIGN_OR_RETURN(RandomAccessPtr file, access_.Open(path_));
+    return watch_->Watch(std::move(file), name_);
+  });
 }
 
 Result<InputFile> InputFile::Held() const {
@@ -95,7 +85,7 @@ Result<std::shared_ptr<arrow::io::InputStream>> InputFile::OpenStream() const {
     ASSIGN_OR_RETURN(auto stored, arrow::io::RandomAccessFile::GetStream(file, 0, INT64_MAX));
     if (compression == Compression::UNCOMPRESSED) return stored;
     ASSIGN_OR_RETURN(const auto codec, arrow::util::Codec::Create(compression));
-    return arrow::io::CompressedInputStream::Make(codec.get(), stored);
+    return arrow::io::CompressedInputStream::Make(codec.get(), stored, FilePool());
   });
 }
 
@@ -117,14 +107,31 @@ Result<std::string> InputFile::ReadStart(int64_t size) const {
   });
 }
 
+Status StatusFromReaderException() {
+  try {
+    throw;
+  } catch (const parquet::ParquetStatusException& error) {
+    return error.status();
+  } catch (...) {
+    return StatusFromCurrentException();
+  }
+}
+
 Status CannotRead(const std::string& path, const Status& cause) {
   using enum ErrorCode;
   const Diagnostic diagnostic = Diagnostic::From(cause);
   const int system_error = arrow::internal::ErrnoFromStatus(cause);
   const bool is_ours = cause.detail() != nullptr && system_error == 0;
+  if (is_ours && diagnostic.code == kLimitExceeded && diagnostic.detail.empty())
+    return Error(kLimitExceeded, "cannot read ", QuoteString(path))
+        .Detail(diagnostic.message)
+        .ToStatus();
   if (cause.IsOutOfMemory() ||
       (is_ours && diagnostic.code != kInternal && diagnostic.code != kInvalidArgument))
     return cause;
+  // Where Parquet's library reads a header, it keeps only the text of an exception.
+  if (diagnostic.message.find(std::bad_alloc().what()) != std::string::npos)
+    return Error(kOutOfMemory, "the system has no more memory to give").ToStatus();
   if (system_error == ENOENT)
     return Error(kFileNotFound, "there is no file ", QuoteString(path)).ToStatus();
   const ErrorCode code = cause.IsNotImplemented() ? kNotSupported : kInvalidFile;

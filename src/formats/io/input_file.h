@@ -8,24 +8,20 @@
 #include <arrow/filesystem/type_fwd.h>
 #include <arrow/io/type_fwd.h>
 
-#include "common/error.h"
+#include "formats/io/file_access.h"
+#include "formats/io/root_cause.h"
+#include "formats/io/steady_file.h"
 
 namespace bowstring {
 
-// The one through which all files are found and read. Only local files are enabled.
-const std::shared_ptr<arrow::fs::FileSystem>& FileSystem();
-
-// Fails for a URL. Expands `~`, and fixes the path against a change of working directory.
-Result<std::string> AbsolutePath(const std::string& path);
-
-// Cheap to copy, and thread-safe.
+// Cheap to copy, and thread-safe. It and its copies read only the version that was first opened.
 class InputFile {
  public:
   // `name` is the path as the user knows it.
-  InputFile(std::string name, const arrow::fs::FileInfo& info);
+  InputFile(std::string name, const arrow::fs::FileInfo& info, FileAccess access);
 
   // Nothing unless the path is `-` or a pipe. Standard input keeps its bytes for the whole process.
-  static Result<std::optional<InputFile>> OfPipe(const std::string& path);
+  static Result<std::optional<InputFile>> OfPipe(const std::string& path, const FileAccess& access);
 
   const std::string& name() const { return name_; }
   // Of the bytes as they are stored. A guess for a pipe.
@@ -42,13 +38,15 @@ class InputFile {
   Result<std::string> ReadStart(int64_t size) const;
 
  private:
-  InputFile(std::string name, std::shared_ptr<arrow::io::RandomAccessFile> pipe);
+  InputFile(std::string name, std::shared_ptr<arrow::io::RandomAccessFile> pipe, FileAccess access);
   Result<std::shared_ptr<arrow::io::RandomAccessFile>> OpenStored() const;
 
   std::string name_;
   std::string path_;
   int64_t size_ = 0;
   int64_t modified_ = 0;
+  FileAccess access_;
+  std::shared_ptr<ChangeWatch> watch_ = std::make_shared<ChangeWatch>();
   std::shared_ptr<arrow::io::RandomAccessFile> held_;
 };
 
@@ -56,11 +54,21 @@ class InputFile {
 // that is coded already stays as it is.
 Status CannotRead(const std::string& path, const Status& cause);
 
+// The exception being handled. Parquet's library wraps the statuses of files and memory in them.
+Status StatusFromReaderException();
+
 template <typename Body>
 auto Blaming(const std::string& path, Body body) -> decltype(body()) {
-  auto result = Guarded(body);
-  if (result.ok()) return result;
-  return CannotRead(path, arrow::ToStatus(result));
+  const RootCause cause;
+  Status failure;
+  try {
+    auto result = body();
+    if (result.ok() && cause.status().ok()) return result;
+    failure = arrow::ToStatus(result);
+  } catch (...) {
+    failure = StatusFromReaderException();
+  }
+  return CannotRead(path, cause.status() & failure);
 }
 
 }  // namespace bowstring

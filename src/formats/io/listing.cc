@@ -10,6 +10,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/stop_point.h"
 
 namespace bowstring {
 namespace {
@@ -33,13 +34,21 @@ bool IsHidden(const std::string& name) {
   return name.starts_with('.') || (name.starts_with('_') && !NamesPartition(name));
 }
 
-FileInfo InfoOf(const std::string& path) { return FileSystem()->GetFileInfo(path).ValueOr({}); }
+// A pattern may be longer than any name.
+Result<FileInfo> InfoOf(const FileAccess& access, const std::string& path) {
+  Result<FileInfo> info = access.Info(path);
+  if (arrow::internal::ErrnoFromStatus(info.status()) != ENAMETOOLONG) return info;
+  return FileInfo(path, arrow::fs::FileType::NotFound);
+}
 
 class Walker {
  public:
+  explicit Walker(const FileAccess& access) : access_(access) {}
+
   // A name that exists as it is written is never taken for a pattern.
   Status Match(const FileInfo& at, std::span<const std::string> pattern, int depth = 0) {
     constexpr int kDeepest = 32;  // Links can form a loop.
+    StopPoint();
     if (pattern.empty()) {
       if (at.IsFile()) found.emplace(at.path(), at);
       return at.IsDirectory() && depth == 0 ? Match(at, Parts{"**"}) : Status::OK();
@@ -47,20 +56,22 @@ class Walker {
     if (!at.IsDirectory()) return Status::OK();
     if (depth > kDeepest) return Status::Invalid("folders are nested too deeply");
     const std::string& part = pattern[0];
-    const FileInfo literal = InfoOf(std::filesystem::path(at.path()) / part);
+    ASSIGN_OR_RETURN(const FileInfo literal,
+                     InfoOf(access_, std::filesystem::path(at.path()) / part));
     if (literal.IsFile() || literal.IsDirectory() || !HasWildcard(part))
       return Match(literal, pattern.subspan(1), depth);
     if (base.empty()) base = at.path();
     if (part == "**" && pattern.size() > 1)
       RETURN_IF_ERROR(Match(at, pattern.subspan(1), depth + 1));
-    arrow::fs::FileSelector selector;
-    selector.base_dir = at.path();
-    ASSIGN_OR_RETURN(const auto children, FileSystem()->GetFileInfo(selector));
-    for (const FileInfo& child : children) {
+    ASSIGN_OR_RETURN(std::vector<FileInfo> children, access_.List(at.path()));
+    for (FileInfo& child : children) {
       const std::string name = child.base_name();
       if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
-      const bool descends = part == "**" && child.IsDirectory();
       if (IsHidden(name) && (part == "**" || part == "*")) continue;
+      if (child.type() == arrow::fs::FileType::Unknown) {
+        ASSIGN_OR_RETURN(child, access_.Info(child.path()));
+      }
+      const bool descends = part == "**" && child.IsDirectory();
       RETURN_IF_ERROR(Match(child, pattern.subspan(descends ? 0 : 1), depth + 1));
     }
     return Status::OK();
@@ -69,6 +80,9 @@ class Walker {
   std::map<std::string, FileInfo> found;
   // The first folder that had to be listed.
   std::string base;
+
+ private:
+  const FileAccess& access_;
 };
 
 // Leaves out notes and files of other formats, but nothing that may be data of this one.
@@ -100,21 +114,24 @@ Parts FoldersOf(const std::string& file, const std::string& base) {
 
 }  // namespace
 
-Result<PathPattern> PathPattern::Make(const std::string& path) {
-  PathPattern pattern;
+Result<PathPattern> PathPattern::Make(const std::string& path, FileAccess access) {
+  if (access.is_confined()) RETURN_IF_ERROR(Blaming(path, [&] { return access.Resolve(path); }));
+  PathPattern pattern(std::move(access));
   pattern.written_ = path;
   ASSIGN_OR_RETURN(pattern.absolute_, AbsolutePath(path));
-  ASSIGN_OR_RETURN(pattern.pipe_, InputFile::OfPipe(path));
+  ASSIGN_OR_RETURN(pattern.pipe_, InputFile::OfPipe(path, pattern.access_));
   return pattern;
 }
 
 Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> format) const {
   if (pipe_) return std::vector<ListedFile>{{*pipe_}};
-  ASSIGN_OR_RETURN(const FileInfo info,
-                   Blaming(written_, [&] { return FileSystem()->GetFileInfo(absolute_); }));
-  if (info.IsFile()) return std::vector<ListedFile>{{{written_, info}, FoldersOf(absolute_, "")}};
-  Walker walker;
-  RETURN_IF_ERROR(Blaming(written_, [&] { return walker.Match(InfoOf("/"), PartsOf(absolute_)); }));
+  ASSIGN_OR_RETURN(const FileInfo info, Blaming(written_, [&] { return access_.Info(absolute_); }));
+  if (info.IsFile())
+    return std::vector<ListedFile>{{{written_, info, access_}, FoldersOf(absolute_, "")}};
+  Walker walker(access_);
+  RETURN_IF_ERROR(Blaming(written_, [&] {
+    return walker.Match(FileInfo("/", arrow::fs::FileType::Directory), PartsOf(absolute_));
+  }));
   if (info.IsDirectory()) DropOtherFiles(format, &walker.found);
   if (walker.found.empty()) {
     const char* problem = HasWildcard(written_) ? "no file matches " : "there is no file ";
@@ -125,7 +142,7 @@ Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> form
   // Names are as relative as the pattern was.
   const size_t added = absolute_.ends_with(written_) ? absolute_.size() - written_.size() : 0;
   return Map(walker.found, [&](const auto& entry) {
-    return ListedFile{{entry.first.substr(added), entry.second},
+    return ListedFile{{entry.first.substr(added), entry.second, access_},
                       FoldersOf(entry.first, walker.base)};
   });
 }
@@ -136,8 +153,12 @@ const std::string& PathPattern::Path() const {
 
 std::string PathPattern::Alias() const {
   if (written_ == "-") return "stdin";
-  Parts parts = PartsOf(std::filesystem::path(absolute_).lexically_normal());
-  const bool exists = InfoOf(absolute_).type() != arrow::fs::FileType::NotFound;
+  const Result<FileInfo> info = access_.Info(absolute_);
+  return AliasOf(absolute_, info.ok() && info->type() != arrow::fs::FileType::NotFound);
+}
+
+std::string PathPattern::AliasOf(const std::string& absolute, bool exists) {
+  Parts parts = PartsOf(std::filesystem::path(absolute).lexically_normal());
   while (!exists && !parts.empty() && HasWildcard(parts.back())) parts.pop_back();
   return parts.empty() ? "files" : StemOf(parts.back());
 }

@@ -18,7 +18,7 @@ struct ListedFile {
 
 class PathPattern {
  public:
-  static Result<PathPattern> Make(const std::string& path);
+  static Result<PathPattern> Make(const std::string& path, FileAccess access);
 
   // At least one, in order of path. If a folder has files whose names tell of `format`, or of any
   // format when none is given, its notes and other formats are left out.
@@ -26,12 +26,17 @@ class PathPattern {
 
   // What qualifies the columns: the stem of the last part of the path that has no wildcard.
   std::string Alias() const;
+  // The same without a look at the disk, for a path that may have wildcards unless it `exists`.
+  static std::string AliasOf(const std::string& absolute, bool exists);
 
   // The path as it was written, unless that has since come to mean another.
   const std::string& Path() const;
   bool is_pipe() const { return pipe_.has_value(); }
 
  private:
+  explicit PathPattern(FileAccess access) : access_(std::move(access)) {}
+
+  FileAccess access_;
   std::string written_;
   std::string absolute_;
   std::optional<InputFile> pipe_;

@@ -1,20 +1,21 @@
 #include "formats/io/spool.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <mutex>
 
-#include <arrow/buffer.h>
 #include <arrow/util/io_util.h>
+#include <fcntl.h>
 #include <unistd.h>
+
+#include "common/stop_point.h"
+#include "formats/io/folder.h"
+#include "formats/io/offset_file.h"
 
 namespace bowstring {
 namespace {
 
-using arrow::internal::FileDescriptor;
-
-class SpoolFile : public arrow::io::RandomAccessFile {
+class SpoolFile : public OffsetFile {
  public:
   // Gives 0 only at the end.
   using Pull = std::function<Result<int64_t>(int64_t most, uint8_t* out)>;
@@ -22,7 +23,7 @@ class SpoolFile : public arrow::io::RandomAccessFile {
   static Result<std::shared_ptr<RandomAccessFile>> Make(Pull pull) {
     std::error_code ignored;
     std::string name = std::filesystem::temp_directory_path(ignored) / "bowstring-XXXXXX";
-    FileDescriptor copy(mkstemp(name.data()));
+    FileDescriptor copy(mkostemp(name.data(), O_CLOEXEC));
     if (copy.closed()) return arrow::internal::IOErrorFromErrno(errno, "cannot create ", name);
     unlink(name.c_str());
     return std::make_shared<SpoolFile>(std::move(pull), std::move(copy));
@@ -30,49 +31,19 @@ class SpoolFile : public arrow::io::RandomAccessFile {
 
   SpoolFile(Pull pull, FileDescriptor copy) : pull_(std::move(pull)), copy_(std::move(copy)) {}
 
-  Result<int64_t> GetSize() override { return CopyUpTo(INT64_MAX); }
-
-  Result<int64_t> ReadAt(int64_t position, int64_t size, void* out) override {
-    return ReadAt(position, size, true, out);
-  }
-  Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t position, int64_t size) override {
-    return ReadAt(position, size, true);
-  }
-  Result<int64_t> ReadAt(int64_t position, int64_t size, bool may_be_short, void* out) override {
-    RETURN_IF_ERROR(Available(position, size, may_be_short));
-    return arrow::internal::FileReadAt(copy_.fd(), static_cast<uint8_t*>(out), position, size);
-  }
-  Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t position, int64_t size,
-                                                bool may_be_short) override {
-    ASSIGN_OR_RETURN(const int64_t count, Available(position, size, may_be_short));
-    ASSIGN_OR_RETURN(std::shared_ptr<arrow::Buffer> bytes, arrow::AllocateBuffer(count));
-    RETURN_IF_ERROR(ReadAt(position, bytes->size(), true, bytes->mutable_data()));
-    return bytes;
-  }
-
-  // Readers share the file, so it has no position.
-  Result<int64_t> Read(int64_t, void*) override { return NoPosition(); }
-  Result<std::shared_ptr<arrow::Buffer>> Read(int64_t) override { return NoPosition(); }
-  Status Seek(int64_t) override { return NoPosition(); }
-  Result<int64_t> Tell() const override { return NoPosition(); }
-  Status Close() override { return Status::OK(); }
-  bool closed() const override { return false; }
-
  private:
-  static Status NoPosition() { return Status::NotImplemented("a spool is read by offset"); }
-
-  Result<int64_t> Available(int64_t position, int64_t size, bool may_be_short) {
-    if (position < 0 || size < 0 || size > INT64_MAX - position)
-      return Status::Invalid("an offset is out of range");
-    ASSIGN_OR_RETURN(const int64_t end, CopyUpTo(position + size));
-    if (!may_be_short && end < position + size) return Status::Invalid("it ends too soon");
-    return std::clamp<int64_t>(end - position, 0, size);
+  Status ReadExactly(int64_t position, int64_t size, uint8_t* out) override {
+    ASSIGN_OR_RETURN(const int64_t count, ReadDescriptor(copy_.fd(), position, size, out));
+    return count == size ? Status::OK() : SystemFailure(EIO);
   }
 
   // A failure is kept, as the bytes that it lost cannot be read again.
-  Result<int64_t> CopyUpTo(int64_t end) {
+  Result<int64_t> SizeUpTo(int64_t end) override {
     const std::scoped_lock lock(mutex_);
-    while (status_.ok() && pull_ && size_ < end) status_ = CopyMore();
+    while (status_.ok() && pull_ && size_ < end) {
+      StopPoint();
+      status_ = Guarded([&] { return CopyMore(); });
+    }
     RETURN_IF_ERROR(status_);
     return size_;
   }

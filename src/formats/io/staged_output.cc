@@ -4,59 +4,94 @@
 #include <random>
 
 #include <arrow/io/file.h>
-#include <arrow/util/io_util.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include "common/identifier.h"
 #include "formats/file_format.h"
-#include "formats/io/input_file.h"
 
 namespace bowstring {
 namespace {
 
 namespace fs = std::filesystem;
+using enum Folder::IfMissing;
 
 // A hidden name beside the target. Whatever has that name in the end is removed.
 class Stage {
  public:
-  explicit Stage(const fs::path& target)
-      : path_(target.parent_path() / fmt::format(".bowstring-{:08x}{:08x}.tmp",
-                                                 std::random_device()(), std::random_device()())) {}
+  explicit Stage(const Folder& folder)
+      : folder_(folder),
+        name_(fmt::format(".bowstring-{:08x}{:08x}.tmp", std::random_device()(),
+                          std::random_device()())) {}
   Stage(const Stage&) = delete;
   Stage& operator=(const Stage&) = delete;
-  ~Stage() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
+  ~Stage() { folder_.Remove(name_); }
+
+  const std::string& name() const { return name_; }
+
+  Status RenameTo(const std::string& target) const {
+    const int at = folder_.descriptor();
+    return renameat(at, name_.c_str(), at, target.c_str()) == 0 ? Status::OK() : SystemFailure();
   }
 
-  const fs::path& path() const { return path_; }
+  Status ExchangeWith(const std::string& target) const {
+    const int at = folder_.descriptor();
+#ifdef __APPLE__
+    const int outcome = renameatx_np(at, name_.c_str(), at, target.c_str(), RENAME_SWAP);
+#else
+    const int outcome = renameat2(at, name_.c_str(), at, target.c_str(), RENAME_EXCHANGE);
+#endif
+    return outcome == 0 ? Status::OK() : SystemFailure();
+  }
 
  private:
-  fs::path path_;
+  const Folder& folder_;
+  std::string name_;
 };
 
-Status SystemFailure(int number = errno) { return arrow::internal::IOErrorFromErrno(number, ""); }
+struct Target {
+  Folder folder;
+  std::string name;
+  // Of what is there now, if anything is.
+  std::optional<mode_t> mode;
+};
 
-Status Fill(int descriptor, bool syncs, const FillFile& fill) {
-  if (descriptor < 0) return SystemFailure();
-  ASSIGN_OR_RETURN(const auto file, arrow::io::FileOutputStream::Open(descriptor));
+// The stage is beside the target, so the target cannot be an allowed folder itself.
+Result<fs::path> ResolveTarget(const std::string& path, const FileAccess& access) {
+  ASSIGN_OR_RETURN(fs::path real, access.Resolve(path));
+  if (!real.has_filename()) return SystemFailure(EISDIR);
+  if (access.is_confined() && !access.Resolve(real.parent_path()).ok()) return access.Denied(path);
+  return real;
+}
+
+Result<Target> FindTarget(const std::string& path, const FileAccess& access,
+                          Folder::IfMissing if_missing) {
+  ASSIGN_OR_RETURN(const fs::path real, ResolveTarget(path, access));
+  ASSIGN_OR_RETURN(Folder folder, Folder::Open(real.parent_path(), if_missing));
+  const Result<struct stat> old = folder.StatusOf(real.filename());
+  if (arrow::internal::ErrnoFromStatus(old.status()) != ENOENT) RETURN_IF_ERROR(old);
+  return Target{std::move(folder), real.filename(),
+                old.ok() ? std::optional(old->st_mode) : std::nullopt};
+}
+
+Status KeepPermissions(const Target& target, const FileDescriptor& staged) {
+  const bool is_done = !target.mode || fchmod(staged.fd(), *target.mode & ~S_IFMT) == 0;
+  return is_done ? Status::OK() : SystemFailure();
+}
+
+Status Fill(FileDescriptor opened, bool syncs, const FillFile& fill) {
+  if (opened.closed()) return SystemFailure();
+  ASSIGN_OR_RETURN(const auto file, arrow::io::FileOutputStream::Open(opened.fd()));
+  const int descriptor = opened.Detach();
   RETURN_IF_ERROR(fill(file.get()));
   if (syncs && fsync(descriptor) != 0) return SystemFailure();
   return file->Close();
 }
 
 // Failures of the query have their codes already, and pass through.
-Status WithTarget(const std::string& path, const std::function<Status(const fs::path&)>& write) {
-  Status status = Guarded([&] {
-    ASSIGN_OR_RETURN(const std::string absolute, AbsolutePath(path));
-    try {
-      return write(absolute);
-    } catch (const fs::filesystem_error& error) {
-      return SystemFailure(error.code().value());
-    }
-  });
+Status Writing(const std::string& path, const std::function<Status()>& write) {
+  Status status = Guarded(write);
   const int number = arrow::internal::ErrnoFromStatus(status);
   if (number == 0) return status;
   return Error(ErrorCode::kIoError, "cannot write ", QuoteString(path))
@@ -64,90 +99,100 @@ Status WithTarget(const std::string& path, const std::function<Status(const fs::
       .ToStatus();
 }
 
-Status CheckReplaceable(const std::string& name, const fs::path& folder, bool overwrite) {
-  if (!fs::is_directory(folder)) return SystemFailure(ENOTDIR);
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (!overwrite) {
-      return Error(ErrorCode::kAlreadyExists, "the folder ", QuoteString(name), " is not empty")
-          .Hint("set overwrite to replace it")
-          .ToStatus();
-    }
-    const std::string own = entry.path().filename();
-    const bool is_in_partition =
-        entry.path().parent_path() != folder || own.starts_with("data_00000.");
-    const bool is_data = is_in_partition && FormatOfName(own) && !own.ends_with(".txt");
-    if (entry.is_directory() ? own.find('=') != std::string::npos
-                             : is_data || own == "_SUCCESS" || own.ends_with(".crc"))
+// `below` leads from the folder that the user calls `path` to this one.
+Status CheckReplaceable(const std::string& path, const Folder& folder, const fs::path& below,
+                        bool overwrite) {
+  ASSIGN_OR_RETURN(const std::vector<std::string> names, folder.Names());
+  if (!overwrite && !names.empty()) {
+    return Error(ErrorCode::kAlreadyExists, "the folder ", QuoteString(path), " is not empty")
+        .Hint("set overwrite to replace it")
+        .ToStatus();
+  }
+  for (const std::string& own : names) {
+    ASSIGN_OR_RETURN(const struct stat status, folder.StatusOf(own));
+    if (S_ISDIR(status.st_mode) && own.find('=') != std::string::npos) {
+      ASSIGN_OR_RETURN(const Folder partition, folder.Below(own));
+      RETURN_IF_ERROR(CheckReplaceable(path, partition, below / own, overwrite));
       continue;
-    return Error(ErrorCode::kAlreadyExists, "the folder ", QuoteString(name), " has ",
-                 QuoteString(entry.path().lexically_relative(folder).string()),
-                 ", which is no partition's data")
+    }
+    const bool is_in_partition = !below.empty() || own.starts_with("data_00000.");
+    const bool is_data = is_in_partition && FormatOfName(own) && !own.ends_with(".txt");
+    if (!S_ISDIR(status.st_mode) && (is_data || own == "_SUCCESS" || own.ends_with(".crc")))
+      continue;
+    return Error(ErrorCode::kAlreadyExists, "the folder ", QuoteString(path), " has ",
+                 QuoteString((below / own).string()), ", which is no partition's data")
         .Hint("move that away, or write to another folder")
         .ToStatus();
   }
   return Status::OK();
 }
 
-Status Exchange(const fs::path& a, const fs::path& b) {
-#ifdef __APPLE__
-  const int outcome = renamex_np(a.c_str(), b.c_str(), RENAME_SWAP);
-#else
-  const int outcome = renameat2(AT_FDCWD, a.c_str(), AT_FDCWD, b.c_str(), RENAME_EXCHANGE);
-#endif
-  return outcome == 0 ? Status::OK() : SystemFailure();
+Status WriteDirectly(const std::string& path, const FillFile& fill) {
+  if (path != "/dev/stdout")
+    return Fill(FileDescriptor(open(path.c_str(), O_WRONLY | O_CLOEXEC)), false, fill);
+  // Opening it anew would lose the position in a file that the shell redirected it to.
+  if (isatty(STDOUT_FILENO) == 0) return Fill(FileDescriptor(dup(STDOUT_FILENO)), false, fill);
+  return Error(ErrorCode::kInvalidArgument, "a file's bytes are not written to a terminal")
+      .Hint("redirect the output, or run the query without COPY")
+      .ToStatus();
 }
+
+constexpr int kNewFile = O_WRONLY | O_CREAT | O_EXCL;
 
 }  // namespace
 
-Status WriteNewFile(const fs::path& path, const FillFile& fill) {
-  return Fill(open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666), true, fill);
+Status WriteNewFile(const Folder& folder, const std::string& name, const FillFile& fill) {
+  ASSIGN_OR_RETURN(FileDescriptor file, folder.OpenFile(name, kNewFile));
+  return Fill(std::move(file), true, fill);
 }
 
-bool IsWrittenDirectly(const std::string& path) {
+bool IsWrittenDirectly(const std::string& path, const FileAccess& access) {
   std::error_code ignored;
-  return path == "/dev/stdout" || fs::is_other(path, ignored);
+  return !access.is_confined() &&
+         (path == "/dev/stdout" || fs::is_other(AbsolutePath(path).ValueOr(""), ignored));
 }
 
-Status ReplaceFile(const std::string& path, const FillFile& fill) {
-  return WithTarget(path, [&](const fs::path& absolute) {
-    // Opening it anew would lose the position in a file that the shell redirected it to.
-    if (absolute == "/dev/stdout") {
-      if (isatty(STDOUT_FILENO) == 0) return Fill(dup(STDOUT_FILENO), false, fill);
-      return Error(ErrorCode::kInvalidArgument, "a file's bytes are not written to a terminal")
-          .Hint("redirect the output, or run the query without COPY")
-          .ToStatus();
+Status CheckWriteAllowed(const std::string& path, const FileAccess& access) {
+  if (!access.is_confined()) return Status::OK();
+  return Writing(path, [&] { return ResolveTarget(path, access).status(); });
+}
+
+Status ReplaceFile(const std::string& path, const FileAccess& access, const FillFile& fill) {
+  return Writing(path, [&] {
+    if (IsWrittenDirectly(path, access)) {
+      ASSIGN_OR_RETURN(const std::string absolute, AbsolutePath(path));
+      return WriteDirectly(absolute, fill);
     }
-    if (IsWrittenDirectly(absolute))
-      return Fill(open(absolute.c_str(), O_WRONLY | O_CLOEXEC), false, fill);
-    const fs::file_status old = fs::status(absolute);
-    if (fs::is_directory(old)) return SystemFailure(EISDIR);
-    if (fs::exists(old) && access(absolute.c_str(), W_OK) != 0) return SystemFailure();
-    fs::path target = fs::weakly_canonical(absolute);
-    // A link to a file that is not there yet.
-    if (fs::is_symlink(target)) target = target.parent_path() / fs::read_symlink(target);
-    const Stage stage(target);
-    RETURN_IF_ERROR(WriteNewFile(stage.path(), [&](arrow::io::OutputStream* out) {
-      if (fs::exists(old)) fs::permissions(stage.path(), old.permissions());
-      return fill(out);
-    }));
-    fs::rename(stage.path(), target);
-    return Status::OK();
+    if (path.ends_with('/')) return SystemFailure(EISDIR);
+    ASSIGN_OR_RETURN(const Target target, FindTarget(path, access, kFail));
+    if (target.mode) {
+      if (S_ISDIR(*target.mode)) return SystemFailure(EISDIR);
+      if (!S_ISREG(*target.mode) && access.is_confined()) return access.Denied(path);
+      if (faccessat(target.folder.descriptor(), target.name.c_str(), W_OK, 0) != 0)
+        return SystemFailure();
+    }
+    const Stage stage(target.folder);
+    ASSIGN_OR_RETURN(FileDescriptor file, target.folder.OpenFile(stage.name(), kNewFile));
+    RETURN_IF_ERROR(KeepPermissions(target, file));
+    RETURN_IF_ERROR(Fill(std::move(file), true, fill));
+    return stage.RenameTo(target.name);
   });
 }
 
-Status ReplaceFolder(const std::string& path, bool overwrite, const FillFolder& fill) {
-  return WithTarget(path, [&](const fs::path& absolute) {
-    fs::path target = fs::weakly_canonical(absolute);
-    if (!target.has_filename()) target = target.parent_path();
-    const bool exists = fs::exists(target);
-    if (exists) RETURN_IF_ERROR(CheckReplaceable(path, target, overwrite));
-    const Stage stage(target);
-    fs::create_directories(stage.path());
-    if (exists) fs::permissions(stage.path(), fs::status(target).permissions());
-    RETURN_IF_ERROR(fill(stage.path()));
-    if (exists && overwrite) return Exchange(stage.path(), target);
-    fs::rename(stage.path(), target);
-    return Status::OK();
+Status ReplaceFolder(const std::string& path, const FileAccess& access, bool overwrite,
+                     const FillFolder& fill) {
+  return Writing(path, [&] {
+    ASSIGN_OR_RETURN(const Target target, FindTarget(path, access, kMake));
+    if (target.mode) {
+      ASSIGN_OR_RETURN(const Folder old, target.folder.Below(target.name));
+      RETURN_IF_ERROR(CheckReplaceable(path, old, {}, overwrite));
+    }
+    const Stage stage(target.folder);
+    ASSIGN_OR_RETURN(const Folder staged, target.folder.Below(stage.name(), kMake));
+    ASSIGN_OR_RETURN(const FileDescriptor opened, staged.OpenFile(".", O_RDONLY));
+    RETURN_IF_ERROR(KeepPermissions(target, opened));
+    RETURN_IF_ERROR(fill(staged));
+    return target.mode && overwrite ? stage.ExchangeWith(target.name) : stage.RenameTo(target.name);
   });
 }
 

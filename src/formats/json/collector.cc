@@ -4,14 +4,25 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/stop_point.h"
 #include "formats/json/shape.h"
 #include "functions/convert/text_cursor.h"
 
 namespace bowstring {
 
-Collector::Collector(TypePtr type, const TimeFormats& formats)
-    : type_(std::move(type)), formats_(&formats) {
-  for (const auto& field : type_->fields()) children_.emplace_back(field->type(), formats);
+void NullTally::Add() {
+  constexpr size_t kBetweenChecks = 1 << 16;
+  // Its text and validity, as collected and as finished.
+  constexpr size_t kBytesEach = 2 * (sizeof(StringRef) + 1);
+  if (++count_ % kBetweenChecks != 0) return;
+  StopPoint();
+  if (Status status = memory_->GrowTo(count_ * kBytesEach); !status.ok())
+    throw Failure(std::move(status));
+}
+
+Collector::Collector(TypePtr type, const TimeFormats& formats, NullTally* nulls)
+    : type_(std::move(type)), formats_(&formats), nulls_(nulls) {
+  for (const auto& field : type_->fields()) children_.emplace_back(field->type(), formats, nulls);
   for (int kind = 0; kind < Reading::kText; ++kind) {
     const Reading reading{static_cast<Reading::Kind>(kind)};
     if (reading.type()->Equals(type_)) reading_ = reading;
@@ -84,6 +95,7 @@ void Collector::Append(JsonValue value) {
 }
 
 void Collector::AppendNull() {
+  nulls_->Add();
   validity_.push_back(0);
   if (type_->id() == arrow::Type::LIST) {
     lists_.emplace_back();

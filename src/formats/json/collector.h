@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/memory_budget.h"
 #include "formats/json/walk.h"
 #include "formats/text/reading.h"
 #include "vector/string_heap.h"
@@ -16,11 +17,25 @@ struct JsonMisfit {
   bool is_key = false;
 };
 
+// Counts a chunk's NULLs. A key that a record lacks takes room all the
+// same, so these can be far more than the chunk has bytes.
+class NullTally {
+ public:
+  explicit NullTally(MemoryReservation* memory) : memory_(memory) {}
+
+  // Throws a Failure if they outgrow the memory limit.
+  void Add();
+
+ private:
+  MemoryReservation* memory_;
+  size_t count_ = 0;
+};
+
 // For one chunk.
 class Collector {
  public:
   // `type` is one that Shape gives.
-  Collector(TypePtr type, const TimeFormats& formats);
+  Collector(TypePtr type, const TimeFormats& formats, NullTally* nulls);
 
   // For the collector of whole records: only these fields are kept.
   void KeepOnly(std::span<const int> fields, bool ignores_unknown_keys);
@@ -38,6 +53,7 @@ class Collector {
 
   TypePtr type_;
   const TimeFormats* formats_;
+  NullTally* nulls_;
   Reading reading_;
   bool is_wanted_ = true;
   bool ignores_unknown_keys_ = false;

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "common/identifier.h"
+#include "formats/file_limits.h"
 
 namespace bowstring {
 namespace {
@@ -17,10 +18,11 @@ bool SpellsNonFinite(std::string_view text) {
 }
 
 void Shape::Observe(JsonValue value, const TimeFormats& formats, int depth) {
-  if (depth > kDeepestJson) throw JsonFault{Concat("it nests deeper than ", kDeepestJson)};
   const std::string_view token = TokenOf(value);
   const JsonKind kind = KindOf(token);
   if (kind == JsonKind::kNull) return;
+  if (depth > kDeepestFileType && (kind == JsonKind::kList || kind == JsonKind::kObject))
+    throw JsonFault{FileTypeTooDeep().message(), ErrorCode::kLimitExceeded};
   kinds_ |= 1U << static_cast<int>(kind);
   if (kind == JsonKind::kNumber) {
     numbers_.Observe(token, {});
@@ -49,6 +51,8 @@ void Shape::ObserveFields(JsonObject object, const TimeFormats& formats, int dep
     const std::string_view name = field.unescaped_key();
     const auto [entry, is_new] = positions_.try_emplace(std::string(name), names_.size());
     if (is_new) {
+      if (names_.size() == kMostFileColumns)
+        throw JsonFault{TooManyFileColumns().message(), ErrorCode::kLimitExceeded};
       names_.emplace_back(name);
       fields_.emplace_back();
     }

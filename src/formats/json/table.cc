@@ -59,7 +59,8 @@ class JsonScan : public ChunkScan {
    private:
     Result<size_t> Enter(Chunk chunk) override {
       ASSIGN_OR_RETURN(const auto records, RecordsOf(scan_.file_, &chunk, &parser_));
-      Collector collector(scan_.record_type_, scan_.file_.options.formats);
+      NullTally nulls(&memory());
+      Collector collector(scan_.record_type_, scan_.file_.options.formats, &nulls);
       collector.KeepOnly(scan_.columns_, scan_.file_.ignores_unknown_keys);
       const std::function append = [&](JsonObject object) { collector.AppendFields(object); };
       std::string_view current;

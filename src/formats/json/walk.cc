@@ -37,6 +37,7 @@ Status RecordParser::Parse(const Chunk& chunk, std::string_view record,
     text = std::string_view(wrapped_).substr(0, wrapped_.size() - Buffer::kPadding);
   }
   std::string problem;
+  ErrorCode code = ErrorCode::kInvalidFile;
   try {
     simdjson::ondemand::document document =
         parser_.iterate(text.data(), text.size(), text.size() + Buffer::kPadding);
@@ -44,15 +45,17 @@ Status RecordParser::Parse(const Chunk& chunk, std::string_view record,
     if (document.at_end()) return Status::OK();
     problem = "more follows the record";
   } catch (const simdjson::simdjson_error& error) {
+    // It is no fault of the record's, which ignore_errors would drop.
+    if (error.error() == simdjson::MEMALLOC) throw std::bad_alloc();
     // Such as "TAPE_ERROR: The JSON document has an improper structure: missing commas. More."
     problem = error.what();
     problem.erase(0, problem.find(": ") + 2);
     problem.erase(std::min(problem.find(". "), problem.size()));
   } catch (const JsonFault& fault) {
     problem = fault.problem;
+    code = fault.code;
   }
-  return Error(ErrorCode::kInvalidFile, "the record on ", chunk.Where(record),
-               " cannot be read: ", Excerpt(record))
+  return Error(code, "the record on ", chunk.Where(record), " cannot be read: ", Excerpt(record))
       .Detail(problem)
       .Hint("set ignore_errors = true to drop such records")
       .ToStatus();

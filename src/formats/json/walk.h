@@ -22,12 +22,10 @@ std::string_view TokenOf(JsonValue& value);
 // NaN and Infinity, which Python writes, are numbers.
 JsonKind KindOf(std::string_view token);
 
-// How deeply values may nest.
-inline constexpr int kDeepestJson = 64;
-
 // A fault of a record that is well-formed.
 struct JsonFault {
   std::string problem;
+  ErrorCode code = ErrorCode::kInvalidFile;
 };
 
 class RecordParser {

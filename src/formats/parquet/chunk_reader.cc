@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "formats/file_limits.h"
 #include "formats/parquet/snappy.h"
 #include "vector/compact.h"
 #include "vector/take.h"
@@ -112,7 +113,12 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
     return false;
   }
   if (page.num_values() < 0) Corrupt("a page has a negative number of values");
+  if (page.num_values() > pages_.rows) Corrupt("a page has more values than its row group");
   const size_t rows = page.num_values();
+  // A few bytes can stand for any number of NULLs, or of one entry.
+  const size_t width = is_indexed ? sizeof(RowIndex) : WidthOf(PhysicalTypeOf(*decoder_.type()));
+  if (Status fits = CheckClaimedSize(static_cast<int64_t>(rows * width)); !fits.ok())
+    throw Failure(std::move(fits));
   page_ = {};
 
   // The levels come first: in version 2 outside the compressed part, and in version 1 inside.
@@ -144,9 +150,9 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
     page_ = decoder_.Decode(body, body.size() - data.size(), valid ? CountOnes(valid) : rows);
     if (valid) page_ = WithNulls(page_, valid);
   }
-  const size_t decoded = rows * (is_indexed ? sizeof(RowIndex) : WidthOf(page_.type()));
   const bool keeps_body = !is_indexed && page_.type() == PhysicalType::kString;
-  page_bytes_ = std::max(page_bytes_, page.size() + decoded + (keeps_body ? body.size() : 0));
+  page_bytes_ =
+      std::max(page_bytes_, page.size() + (rows * width) + (keeps_body ? body.size() : 0));
   page_end_ += rows;
   return true;
 }

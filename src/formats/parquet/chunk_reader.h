@@ -16,6 +16,8 @@ struct ColumnPages {
   bool is_optional;
   // Whether the reader leaves the pages compressed.
   bool in_snappy;
+  // Of the row group.
+  int64_t rows = INT64_MAX;
 };
 
 // A page is decompressed only if some row of it is asked for. Strings keep their dictionary.

@@ -7,6 +7,8 @@
 #include <parquet/exception.h>
 #include <parquet/statistics.h>
 
+#include "formats/file_limits.h"
+#include "formats/parquet/footer.h"
 #include "formats/readers.h"
 
 namespace bowstring {
@@ -27,10 +29,11 @@ ColumnStatistics DecodeBounds(const PlainDecoder& decoder, const std::string& mi
 }
 
 ParquetFile::ParquetFile(std::string path, std::shared_ptr<arrow::io::RandomAccessFile> file)
-    : path_(std::move(path)), file_(std::move(file)), metadata_(parquet::ReadMetaData(file_)) {
+    : path_(std::move(path)), file_(std::move(file)), metadata_(ReadFooter(file_)) {
   PARQUET_ASSIGN_OR_THROW(size_, file_->GetSize());
   const auto reader = OpenArrow();
   if (const Status status = reader->GetSchema(&schema_); !status.ok()) throw Failure(status);
+  if (const Status status = CheckFileSchema(*schema_); !status.ok()) throw Failure(status);
   for (const parquet::arrow::SchemaField& field : reader->manifest().schema_fields) {
     const auto decoder = field.is_leaf()
                              ? PlainDecoder::For(*metadata_->schema()->Column(field.column_index),
@@ -42,7 +45,7 @@ ParquetFile::ParquetFile(std::string path, std::shared_ptr<arrow::io::RandomAcce
 }
 
 std::unique_ptr<parquet::ParquetFileReader> ParquetFile::OpenPages() const {
-  return parquet::ParquetFileReader::Open(file_, parquet::default_reader_properties(), metadata_);
+  return parquet::ParquetFileReader::Open(file_, parquet::ReaderProperties(FilePool()), metadata_);
 }
 
 // The stream runs to the end of the file, as some writers understate a chunk's size. It is read
@@ -56,7 +59,7 @@ std::unique_ptr<ChunkReader> ParquetFile::OpenChunk(int row_group, const FlatCol
   if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0)
     start = std::min(start, chunk->dictionary_page_offset());
   if (start < 0 || start > size_) Corrupt("a column starts outside the file");
-  parquet::ReaderProperties properties;
+  parquet::ReaderProperties properties(FilePool());
   properties.enable_buffered_stream();
   properties.set_buffer_size(kReadAhead);
   const bool in_snappy = chunk->compression() == parquet::Compression::SNAPPY;
@@ -69,15 +72,15 @@ std::unique_ptr<ChunkReader> ParquetFile::OpenChunk(int row_group, const FlatCol
       is_ours ? parquet::Compression::UNCOMPRESSED : chunk->compression(), properties, descriptor,
       always_compressed);
   const bool is_optional = descriptor.max_definition_level() > 0;
-  return std::make_unique<ChunkReader>(ColumnPages{std::move(pages), is_optional, is_ours},
+  return std::make_unique<ChunkReader>(ColumnPages{std::move(pages), is_optional, is_ours,
+                                                   metadata_->RowGroup(row_group)->num_rows()},
                                        column.decoder);
 }
 
 std::unique_ptr<parquet::arrow::FileReader> ParquetFile::OpenArrow() const {
   parquet::ArrowReaderProperties properties;
   properties.set_pre_buffer(false);
-  auto reader =
-      parquet::arrow::FileReader::Make(arrow::default_memory_pool(), OpenPages(), properties);
+  auto reader = parquet::arrow::FileReader::Make(FilePool(), OpenPages(), properties);
   if (!reader.ok()) throw Failure(reader.status());
   return reader.MoveValueUnsafe();
 }

@@ -29,7 +29,9 @@ class ParquetScan : public RowRangeScan {
                          });
     for (int group = 0; group < file.metadata().num_row_groups(); ++group) {
       const size_t rows = std::max<int64_t>(file.metadata().RowGroup(group)->num_rows(), 0);
-      AddPart(group, rows, can_cut ? std::max<size_t>(rows / fair, 1) : 1);
+      AddPart(
+          group, rows,
+          can_cut ? std::clamp<size_t>(rows / fair, 1, kMorselsPerThread * query.threads()) : 1);
     }
   }
 

@@ -23,7 +23,7 @@ class ChunkScan : public TableScan {
     Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint>) final {
       const std::scoped_lock lock(scan_->mutex_);
       RETURN_IF_ERROR(scan_->status_);
-      auto next = scan_->chunks_.Next();
+      auto next = Guarded([&] { return scan_->chunks_.Next(); });
       RETURN_IF_ERROR(scan_->status_ = next.status());
       fetched_ = next.MoveValueUnsafe();
       return fetched_ ? std::optional(scan_->morsels_++) : std::nullopt;
@@ -48,6 +48,9 @@ class ChunkScan : public TableScan {
     // The window: `size()` of the chunk's rows, from `offset()`.
     size_t offset() const { return offset_; }
     size_t size() const { return size_; }
+
+    // For what it has decoded.
+    MemoryReservation& memory() { return memory_; }
 
    private:
     ChunkScan* scan_;

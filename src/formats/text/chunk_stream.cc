@@ -1,10 +1,14 @@
 #include "formats/text/chunk_stream.h"
 
+#include <algorithm>
+
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 #include <arrow/util/utf8.h>
 
 #include "common/identifier.h"
+#include "common/stop_point.h"
+#include "formats/file_limits.h"
 #include "functions/scalar/utf8.h"
 
 namespace bowstring {
@@ -22,6 +26,16 @@ int64_t CountLines(std::string_view text) {
   return count;
 }
 
+// For a byte order mark and a line break.
+constexpr size_t kRoomForEnds = 8;
+
+Status TooLong(const Chunk& chunk) {
+  return Error(ErrorCode::kLimitExceeded, "the record on ", chunk.Where(chunk.text),
+               " is longer than ", kLongestRecord >> 20, " MiB")
+      .Detail("a quote or a bracket may never be closed")
+      .ToStatus();
+}
+
 }  // namespace
 
 Status Chunk::Decode(bool may_be_western) {
@@ -30,6 +44,7 @@ Status Chunk::Decode(bool may_be_western) {
   std::string converted;
   ASSIGN_OR_RETURN(Transcoder western, Transcoder::From("WINDOWS-1252"));
   if (may_be_western && LooksWestern(text) && western.Convert(text, &converted)) {
+    if (converted.size() > kLongestRecord + kRoomForEnds) return TooLong(*this);
     buffer = Buffer::Copy(converted.data(), converted.size());
     text = {buffer.as<char>(), converted.size()};
     return Status::OK();
@@ -49,7 +64,8 @@ std::string Chunk::Where(std::string_view part) const {
 
 size_t WholeLines(std::string_view text, bool) {
   if (text.ends_with('\r')) text.remove_suffix(1);
-  return text.find_last_of("\r\n") + 1;
+  const auto is_break = [](char c) { return c == '\n' || c == '\r'; };
+  return text.rend() - std::find_if(text.rbegin(), text.rend(), is_break);
 }
 
 Result<ChunkStream> ChunkStream::Open(const InputFile& file, std::string encoding, Cutter cut) {
@@ -87,7 +103,6 @@ Result<size_t> ChunkStream::Read(char* out, size_t most) {
 }
 
 Result<std::optional<Chunk>> ChunkStream::Next() {
-  constexpr size_t kLongestRecord = 256 << 20;
   if (has_ended_) return std::nullopt;
   Chunk chunk = rest_;
   chunk.file_name = name_;
@@ -95,13 +110,9 @@ Result<std::optional<Chunk>> ChunkStream::Next() {
   size_t whole = 0;
   while (whole == 0) {
     size_t size = chunk.text.size();
-    if (size > kLongestRecord) {
-      return Error(ErrorCode::kInvalidFile, "the record on ", chunk.Where(chunk.text),
-                   " is longer than 256 MiB")
-          .Detail("a quote or a bracket may never be closed")
-          .ToStatus();
-    }
-    const size_t capacity = std::max(kChunkSize, 2 * size);
+    if (size > kLongestRecord) return TooLong(chunk);
+    StopPoint();
+    const size_t capacity = std::clamp(2 * size, kChunkSize, kLongestRecord + kRoomForEnds);
     Buffer buffer = Buffer::Allocate(capacity + 1);
     char* const bytes = buffer.as<char>();
     chunk.text.copy(bytes, size);

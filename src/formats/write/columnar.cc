@@ -9,6 +9,8 @@
 
 #include "common/identifier.h"
 #include "common/types.h"
+#include "formats/file_limits.h"
+#include "formats/io/root_cause.h"
 #include "formats/write/encoder.h"
 #include "formats/write/writer_memory.h"
 
@@ -76,6 +78,7 @@ Encoder ParquetEncoder(OptionReader* options) {
   parquet::WriterProperties::Builder builder;
   builder.compression(TakeCodec(options, {"snappy", "zstd", "gzip", "brotli", "lz4_raw"}));
   builder.max_row_group_length(options->Count("row_group_size", 1).value_or(256 << 10));
+  builder.memory_pool(FilePool());
   builder.enable_store_decimal_as_integer();
   return
       [properties = builder.build()](arrow::RecordBatchReader* rows, arrow::io::OutputStream* out) {
@@ -83,9 +86,12 @@ Encoder ParquetEncoder(OptionReader* options) {
         const std::shared_ptr<arrow::io::OutputStream> borrowed(out, [](auto*) {});
         ASSIGN_OR_RETURN(const auto writer,
                          parquet::arrow::FileWriter::Open(
-                             *rows->schema(), arrow::default_memory_pool(), borrowed, properties,
+                             *rows->schema(), FilePool(), borrowed, properties,
                              parquet::ArrowWriterProperties::Builder().store_schema()->build()));
-        return WriteRowGroups(rows, properties->max_row_group_length(), writer.get());
+        const RootCause cause;
+        const Status status = Guarded(
+            [&] { return WriteRowGroups(rows, properties->max_row_group_length(), writer.get()); });
+        return cause.status() & status;
       };
 }
 

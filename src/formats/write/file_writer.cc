@@ -50,8 +50,9 @@ Encoder EncoderOf(FileFormat format, OptionReader* options) {
 }  // namespace
 
 Result<FileWriter> FileWriter::Make(std::string path, std::optional<FileFormat> format,
-                                    const FileOptions& options) {
+                                    const FileOptions& options, FileAccess access) {
   if (path == "-") path = "/dev/stdout";
+  RETURN_IF_ERROR(CheckWriteAllowed(path, access));
   const std::optional<FileFormat> named = FormatOfName(path);
   Compression compression = CompressionOfName(path);
   FileOptions completed = options;
@@ -64,7 +65,7 @@ Result<FileWriter> FileWriter::Make(std::string path, std::optional<FileFormat> 
   if (!format) format = TakeFormat(&reader);
   if (!format || (format == kIpcFile && named == kIpcStream)) format = named;
   if (!format && path == "/dev/stdout") format = kCsv;
-  FileWriter writer;
+  FileWriter writer(std::move(access));
   writer.partition_by_ = reader.List("partition_by");
   writer.overwrite_ = reader.Flag("overwrite").value_or(false);
   if (!format && writer.partition_by_.empty()) {
@@ -90,9 +91,11 @@ Result<FileWriter> FileWriter::Make(std::string path, std::optional<FileFormat> 
   return writer;
 }
 
+bool FileWriter::is_direct() const { return IsWrittenDirectly(path_, access_); }
+
 Status FileWriter::Write(arrow::RecordBatchReader* rows) const {
-  if (partition_by_.empty()) return ReplaceFile(path_, std::bind_front(encode_, rows));
-  return ReplaceFolder(path_, overwrite_, [&](const std::filesystem::path& folder) {
+  if (partition_by_.empty()) return ReplaceFile(path_, access_, std::bind_front(encode_, rows));
+  return ReplaceFolder(path_, access_, overwrite_, [&](const Folder& folder) {
     return WritePartitions(rows, partition_by_, encode_, folder, extension_);
   });
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/io/file_access.h"
 #include "formats/write/encoder.h"
 
 namespace bowstring {
@@ -13,14 +14,19 @@ class FileWriter {
  public:
   // Without `format` or the option of that name, the path's extension decides.
   static Result<FileWriter> Make(std::string path, std::optional<FileFormat> format,
-                                 const FileOptions& options);
+                                 const FileOptions& options, FileAccess access);
 
   const std::string& path() const { return path_; }
+  // Whether the target is a device or a pipe, so that a write cannot be taken back.
+  bool is_direct() const;
 
   // After a failure, what is at the path is as it was.
   Status Write(arrow::RecordBatchReader* rows) const;
 
  private:
+  explicit FileWriter(FileAccess access) : access_(std::move(access)) {}
+
+  FileAccess access_;
   std::string path_;
   std::string extension_;
   Encoder encode_;

@@ -66,8 +66,7 @@ class Round {
     return memory_.Hold(bytes);
   }
 
-  Status Write(const Encoder& encode, const std::filesystem::path& root,
-               const std::string& file_name) const {
+  Status Write(const Encoder& encode, const Folder& root, const std::string& file_name) const {
     constexpr size_t kRowsAtOnce = 65'536;
     const Batch all{Map(columns_, std::mem_fn(&ColumnBuilder::View)), size_};
     for (const auto& [identity, partition] : partitions_) {
@@ -79,9 +78,8 @@ class Round {
       };
       ASSIGN_OR_RETURN(const auto rows, arrow::RecordBatchReader::MakeFromIterator(
                                             arrow::MakeFunctionIterator(next), schema_));
-      std::filesystem::create_directories(root / partition.folder);
-      RETURN_IF_ERROR(
-          WriteNewFile(root / partition.folder / file_name, std::bind_front(encode, rows.get())));
+      ASSIGN_OR_RETURN(const Folder folder, root.Below(partition.folder, Folder::IfMissing::kMake));
+      RETURN_IF_ERROR(WriteNewFile(folder, file_name, std::bind_front(encode, rows.get())));
     }
     return Status::OK();
   }
@@ -117,13 +115,12 @@ Result<std::vector<int>> FindKeys(const arrow::Schema& schema,
 }  // namespace
 
 Status WritePartitions(arrow::RecordBatchReader* rows, const std::vector<std::string>& keys,
-                       const Encoder& encode, const std::filesystem::path& folder,
-                       const std::string& extension) {
+                       const Encoder& encode, const Folder& folder, const std::string& extension) {
   ASSIGN_OR_RETURN(const std::vector<int> columns, FindKeys(*rows->schema(), keys));
   ASSIGN_OR_RETURN(BatchPtr batch, rows->Next());
   // Without rows there are no partitions, so one file keeps the columns.
   if (batch == nullptr)
-    return WriteNewFile(folder / ("data_00000." + extension), std::bind_front(encode, rows));
+    return WriteNewFile(folder, "data_00000." + extension, std::bind_front(encode, rows));
   for (int number = 0; batch != nullptr; ++number) {
     Round round(*rows->schema(), columns);
     do {

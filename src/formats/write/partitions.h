@@ -1,10 +1,10 @@
 // Writing rows into Hive partitions.
 #pragma once
 
-#include <filesystem>
 #include <string>
 #include <vector>
 
+#include "formats/io/folder.h"
 #include "formats/write/encoder.h"
 
 namespace bowstring {
@@ -13,7 +13,6 @@ namespace bowstring {
 // in memory and written in rounds, each with a file for every partition that has rows, so only
 // one file is ever open.
 Status WritePartitions(arrow::RecordBatchReader* rows, const std::vector<std::string>& keys,
-                       const Encoder& encode, const std::filesystem::path& folder,
-                       const std::string& extension);
+                       const Encoder& encode, const Folder& folder, const std::string& extension);
 
 }  // namespace bowstring

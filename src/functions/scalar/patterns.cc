@@ -258,7 +258,8 @@ Result<std::string> ReplaceMatches(Text text, Text pattern, Text replacement, Te
     at = copied = start + groups[0].size();
     has_replaced = true;
   }
-  return replaced += text.substr(copied);
+  replaced += text.substr(copied);
+  return replaced;
 }
 
 }  // namespace

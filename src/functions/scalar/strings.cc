@@ -121,7 +121,8 @@ std::string Replace(Text text, Text from, Text to) {
     steps.Add(1 + at + to.size());
     replaced.append(text.substr(0, at)).append(to);
   }
-  return replaced += text;
+  replaced += text;
+  return replaced;
 }
 
 std::string Translate(Text text, Text from, Text to) {

@@ -1,0 +1,51 @@
+// An open folder. What is done through it stays in it, whatever becomes of its path, and no link in
+// it is followed.
+#pragma once
+
+#include <cerrno>
+#include <chrono>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include <arrow/util/io_util.h>
+#include <sys/stat.h>
+
+#include "common/error.h"
+
+namespace bowstring {
+
+using arrow::internal::FileDescriptor;
+
+// Without a code, for a caller that knows what the user calls the file.
+Status SystemFailure(int number = errno);
+
+// Since 1970.
+std::chrono::nanoseconds ModifiedAt(const struct stat& file);
+
+class Folder {
+ public:
+  enum class IfMissing : uint8_t { kFail, kMake };
+
+  // `path` is absolute, and has no link and no `..` in it.
+  static Result<Folder> Open(const std::filesystem::path& path,
+                             IfMissing if_missing = IfMissing::kFail);
+  Result<Folder> Below(const std::filesystem::path& path,
+                       IfMissing if_missing = IfMissing::kFail) const;
+
+  // `flags` are those of open(2).
+  Result<FileDescriptor> OpenFile(const std::string& name, int flags) const;
+  Result<struct stat> StatusOf(const std::string& name) const;
+  Result<std::vector<std::string>> Names() const;
+  // With all that is below it, as far as that can be done.
+  void Remove(const std::string& name) const noexcept;
+
+  int descriptor() const { return descriptor_.fd(); }
+
+ private:
+  explicit Folder(FileDescriptor descriptor) : descriptor_(std::move(descriptor)) {}
+
+  FileDescriptor descriptor_;
+};
+
+}  // namespace bowstring

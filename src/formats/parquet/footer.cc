@@ -1,0 +1,177 @@
+// The library builds a schema by recursion without a limit, and allocates lists by the lengths that
+// they claim. So we first walk the footer, which is in Thrift's compact protocol, and keep nothing.
+#include "formats/parquet/footer.h"
+
+#include <cstring>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <arrow/io/memory.h>
+#include <parquet/exception.h>
+#include <parquet/file_reader.h>
+
+#include "formats/file_limits.h"
+#include "formats/parquet/rle.h"
+
+namespace bowstring {
+namespace {
+
+enum Wire : uint8_t {
+  kStop,
+  kTrue,
+  kFalse,
+  kByte,
+  kI16,
+  kI32,
+  kI64,
+  kDouble,
+  kBinary,
+  kList,
+  kSet,
+  kMap,
+  kStruct
+};
+
+// The ids of the fields that lead from FileMetaData to a value, a byte each.
+using Route = uint64_t;
+constexpr Route kUnknownRoute = UINT64_MAX;
+constexpr Route kSchema = 0x02;
+constexpr Route kNumChildren = 0x02'05;
+
+// The library reads the lists that it knows as what they should hold, whatever they say. One that
+// says otherwise could hide a schema from us.
+std::optional<Wire> ElementsOf(Route list) {
+  switch (list) {
+    case kSchema:
+    case 0x04:           // row_groups
+    case 0x05:           // key_value_metadata
+    case 0x07:           // column_orders
+    case 0x04'01:        // columns
+    case 0x04'04:        // sorting_columns
+    case 0x04'01'03'08:  // key_value_metadata
+    case 0x04'01'03'0D:  // encoding_stats
+      return kStruct;
+    case 0x04'01'03'03:     // path_in_schema
+    case 0x04'01'08'02'01:  // path_in_schema, of an encrypted column
+      return kBinary;
+    case 0x04'01'03'02:     // encodings
+    case 0x04'01'03'10'02:  // repetition_level_histogram
+    case 0x04'01'03'10'03:  // definition_level_histogram
+    case 0x04'01'03'11'02:  // geospatial_types
+      return kI64;
+    default:
+      return std::nullopt;
+  }
+}
+
+class FooterWalk {
+ public:
+  explicit FooterWalk(Bytes footer) : rest_(footer) {}
+
+  void Struct(Route route, int depth) {
+    int16_t id = 0;
+    for (uint8_t header = 0; ((header = Take(1)[0]) & 0xF) != kStop;) {
+      id = static_cast<int16_t>(header >> 4 != 0 ? id + (header >> 4) : Int32());
+      const auto type = static_cast<Wire>(header & 0xF);
+      const bool is_known = id > 0 && id <= UINT8_MAX && route <= UINT32_MAX;
+      if (type != kTrue && type != kFalse)
+        Value(type, is_known ? (route << 8) | id : kUnknownRoute, depth + 1);
+    }
+  }
+
+ private:
+  [[noreturn]] static void Malformed() { Corrupt("its footer is malformed"); }
+
+  Bytes Take(uint64_t size) {
+    if (size > rest_.size()) Malformed();
+    return std::exchange(rest_, rest_.subspan(size)).first(size);
+  }
+
+  uint64_t Varint() {
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const uint8_t byte = Take(1)[0];
+      value |= uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value;
+    }
+    Malformed();
+  }
+
+  int32_t Int32() {
+    const auto zigzag = static_cast<uint32_t>(Varint());
+    return static_cast<int32_t>((zigzag >> 1) ^ -(zigzag & 1));
+  }
+
+  void Value(Wire type, Route route, int depth) {
+    constexpr int kDeepestThrift = 64;
+    if (depth > kDeepestThrift) Malformed();
+    if (type == kI32 && route == kNumChildren) {
+      children_ = Int32();
+    } else if (type >= kI16 && type <= kI64) {
+      Varint();
+    } else if (type == kStruct) {
+      Struct(route, depth);
+    } else if (type == kList || type == kSet) {
+      List(route, depth);
+    } else if (type == kBinary) {
+      Take(Varint());
+    } else if (type == kDouble || (type >= kTrue && type <= kByte)) {
+      Take(type == kDouble ? sizeof(double) : 1);
+    } else {
+      Malformed();
+    }
+  }
+
+  void List(Route route, int depth) {
+    const uint8_t header = Take(1)[0];
+    const uint64_t size = header >> 4 == 0xF ? Varint() : header >> 4;
+    auto type = static_cast<Wire>(header & 0xF);
+    if (type == kI16 || type == kI32) type = kI64;
+    if (size > 0 && ElementsOf(route).value_or(type) != type) Malformed();
+    if (route == kSchema) open_groups_.clear();
+    for (uint64_t i = 0; i < size; ++i) {
+      if (route == kSchema) children_ = 0;
+      Value(type, route, depth + 1);
+      if (route == kSchema) AddSchemaElement();
+    }
+  }
+
+  // They come depth first, each with its number of children.
+  void AddSchemaElement() {
+    // The root is a group, and a list is two.
+    constexpr size_t kDeepestGroups = 1 + (2 * kDeepestFileType);
+    while (!open_groups_.empty() && open_groups_.back() == 0) open_groups_.pop_back();
+    if (!open_groups_.empty()) --open_groups_.back();
+    if (open_groups_.empty() && std::cmp_greater(children_, kMostFileColumns))
+      throw Failure(TooManyFileColumns());
+    if (children_ > 0) open_groups_.push_back(children_);
+    if (open_groups_.size() > kDeepestGroups) throw Failure(FileTypeTooDeep());
+  }
+
+  Bytes rest_;
+  int32_t children_ = 0;
+  // How many children each has yet to come.
+  std::vector<int32_t> open_groups_;
+};
+
+}  // namespace
+
+std::shared_ptr<parquet::FileMetaData> ReadFooter(
+    const std::shared_ptr<arrow::io::RandomAccessFile>& file) {
+  // The footer's length, and four letters.
+  constexpr int64_t kTrailer = 8;
+  PARQUET_ASSIGN_OR_THROW(const int64_t size, file->GetSize());
+  PARQUET_ASSIGN_OR_THROW(auto tail, file->ReadAt(std::max<int64_t>(size - kTrailer, 0), kTrailer));
+  // What is wrong with any other is for the library to say.
+  if (tail->size() == kTrailer && std::string_view(*tail).ends_with("PAR1")) {
+    uint32_t length = 0;
+    std::memcpy(&length, tail->data(), sizeof(length));
+    if (length > size - kTrailer) Corrupt("its footer is longer than the file");
+    PARQUET_ASSIGN_OR_THROW(tail, file->ReadAt(size - kTrailer - length, length + kTrailer, false));
+    FooterWalk(Bytes(tail->data(), length)).Struct(0, 0);
+  }
+  return parquet::ReadMetaData(std::make_shared<arrow::io::BufferReader>(std::move(tail)));
+}
+
+}  // namespace bowstring

@@ -1,0 +1,55 @@
+#include "faults/workbench.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <arrow/record_batch.h>
+#include <arrow/util/iterator.h>
+#include <gtest/gtest.h>
+
+#include "common/query_context.h"
+#include "common/stop_point.h"
+
+namespace bowstring::faults {
+
+namespace fs = std::filesystem;
+
+Workbench::Workbench()
+    : folder_(*arrow::internal::TemporaryDir::Make("faults-")),
+      earlier_folder_(fs::current_path()),
+      context_({.threads = 3, .temp_directory = ".", .batch_size = 64}) {
+  fs::current_path(folder_->path().ToString());
+  // Only a running query knows the session's budget.
+  const auto note_budget = [&]() -> Result<std::shared_ptr<arrow::RecordBatch>> {
+    budget_ = CurrentQuery::Get()->budget();
+    return nullptr;
+  };
+  const auto spy = arrow::RecordBatchReader::MakeFromIterator(
+      arrow::MakeFunctionIterator(note_budget), arrow::schema({arrow::field("n", arrow::int8())}));
+  EXPECT_EQ(CodeOf(context_.FromArrow(*spy).Collect().status()), "ok");
+  Run("CREATE TABLE t AS SELECT id, nullif(id % 7, 3) AS k, 'a longer text ' || id % 90 AS s, "
+      "[id, NULL] AS l FROM range(200) r(id)");
+}
+
+Workbench::~Workbench() {
+  std::error_code ignored;
+  fs::current_path(earlier_folder_, ignored);
+}
+
+void Workbench::Run(const std::string& script) {
+  if (script.empty()) return;
+  const Status status = context_.Sql(script).Collect().status();
+  EXPECT_TRUE(status.ok()) << Diagnostic::From(status).Render();
+}
+
+Lines Workbench::Holdings() const {
+  Lines holdings = {
+      Concat("reserved: ", budget_->used()),
+      Concat("allocated: ", arrow::default_memory_pool()->bytes_allocated()),
+      Concat("descriptors: ", std::distance(fs::directory_iterator("/proc/self/fd"), {}))};
+  for (const auto& entry : fs::recursive_directory_iterator(".")) holdings.push_back(entry.path());
+  std::ranges::sort(holdings);
+  return holdings;
+}
+
+}  // namespace bowstring::faults
