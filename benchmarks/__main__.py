@@ -6,12 +6,12 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import chart, measure, memory, names, planning, startup, stopping, suites, to_sql
+from benchmarks import chart, cluster, measure, memory, names, planning, startup, stopping, suites, to_sql
 
 
 def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    others = ["planning", "memory", "stopping", "startup", "names", "to_sql", "all"]
+    others = ["planning", "memory", "stopping", "startup", "names", "to_sql", "cluster", "all"]
     parser.add_argument("suite", nargs="?", default="tpch", choices=[*suites.SOURCES, *others])
     parser.add_argument(
         "--source",
@@ -72,6 +72,8 @@ def main() -> int:
         all_right &= names.run(options.runs)
     if options.suite in ("to_sql", "all"):
         all_right &= to_sql.run(options.scale[0])
+    if options.suite in ("cluster", "all"):
+        all_right &= cluster.run(options.scale[0], options.threads, options.runs, options.queries)
     if options.json:
         options.json.write_text(json.dumps([asdict(result) for result in results], indent=1))
     if options.chart and results:

@@ -20,6 +20,7 @@ namespace bowstring::python {
 void BindExpr(nb::module_& module);
 void BindFrame(nb::module_& module);
 void BindSession(nb::module_& module);
+void BindStages(nb::module_& module);
 
 using Names = std::vector<std::string>;
 

@@ -13,4 +13,5 @@ NB_MODULE(_native, module) {  // NOLINT
   python::BindExpr(module);
   python::BindFrame(module);
   python::BindSession(module);
+  python::BindStages(module);
 }

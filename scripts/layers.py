@@ -13,6 +13,7 @@ PUBLIC_HEADERS = {
     "common": "diagnostic export file_options format options parameters table_provider",
     "functions": "functions",
     "logical": "expr lineage logical_plan logical_plan_builder sql_schema",
+    "stages": "stages",
     "api": "api checker data_frame session_context version",
 }
 

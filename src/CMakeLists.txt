@@ -25,7 +25,8 @@ bowstring_layer(sql USES logical)
 bowstring_layer(optimizer USES eval)
 bowstring_layer(execution USES eval)
 bowstring_layer(formats USES eval)
-bowstring_layer(api USES sql optimizer execution formats)
+bowstring_layer(stages USES optimizer execution formats)
+bowstring_layer(api USES sql stages)
 
 target_compile_definitions(bowstring_api PRIVATE BOWSTRING_VERSION="${PROJECT_VERSION}")
 

@@ -187,6 +187,7 @@ class BOWSTRING_API SessionContext {
 
  private:
   friend class Checker;
+  friend class FrameFactory;
   explicit SessionContext(std::shared_ptr<Session> session);
 
   std::shared_ptr<Session> session_;

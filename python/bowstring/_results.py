@@ -12,6 +12,7 @@ from bowstring._options import Option, Path, native_options
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
+    from distributed import Client
 
 IfExists = Literal["fail", "replace", "ignore"]
 
@@ -38,19 +39,26 @@ class Results:
         """The names of the columns as a query would write them, such as `t1.id`."""
         return self._frame.qualified_names()
 
-    def to_arrow(self) -> pa.Table:
-        """Runs the query. By default it fails if two columns share a name."""
-        return self._frame.collect()
+    def to_arrow(self, *, client: Client | None = None) -> pa.Table:
+        """Runs the query, on a Dask cluster if given its `client`.
 
-    def to_pandas(self) -> pd.DataFrame:
+        By default it fails if two columns share a name.
+        """
+        if client is None:
+            return self._frame.collect()
+        from bowstring import cluster
+
+        return cluster.run(self, client).table
+
+    def to_pandas(self, *, client: Client | None = None) -> pd.DataFrame:
         """Runs the query into a pandas frame. No column becomes its index."""
-        return self.to_arrow().to_pandas(ignore_metadata=True)
+        return self.to_arrow(client=client).to_pandas(ignore_metadata=True)
 
-    def to_polars(self) -> pl.DataFrame:
+    def to_polars(self, *, client: Client | None = None) -> pl.DataFrame:
         """Runs the query into a Polars frame."""
         import polars as pl
 
-        return pl.DataFrame(self.to_arrow())
+        return pl.DataFrame(self.to_arrow(client=client))
 
     def to_reader(self) -> pa.RecordBatchReader:
         """Runs the query a little ahead of the reader. Dropping the reader stops it."""
@@ -69,9 +77,16 @@ class Results:
         """Prints the first rows. Columns that share a name are shown with their qualifiers."""
         print(self._frame.show(max_rows), end="")
 
-    def explain(self, *, analyze: bool = False) -> str:
-        """The optimized plan; with `analyze`, as it ran, with rows, time and memory."""
-        return self._frame.explain(analyze)
+    def explain(self, *, analyze: bool = False, client: Client | None = None) -> str:
+        """The optimized plan; with `analyze`, as it ran, with rows, time and memory.
+
+        With a `client`, its stages on that cluster, and with `analyze` their times and bytes.
+        """
+        if client is None:
+            return self._frame.explain(analyze)
+        from bowstring import cluster
+
+        return cluster._explain(self, client, analyze)
 
     def explain_graphviz(self) -> str:
         """The optimized plan as a picture, in Graphviz's DOT language."""
@@ -93,28 +108,34 @@ class Results:
         """The lineage as a picture, in Graphviz's DOT language."""
         return self._frame.lineage_graphviz()
 
-    def write_file(self, path: Path, **options: Option) -> None:
+    def write_file(self, path: Path, *, client: Client | None = None, **options: Option) -> None:
         """Runs the query into a file, as COPY does. The extension or `format` tells the format.
 
         With `partition_by`, the path is a folder. After a failure the target is as it was.
+        With a `client`, the workers write, and a path without a format's extension is a folder too.
         """
-        self._frame.write(os.fsencode(path), native_options(options))
+        if client is None:
+            self._frame.write(os.fsencode(path), native_options(options))
+            return
+        from bowstring import cluster
 
-    def write_parquet(self, path: Path, **options: Option) -> None:
+        cluster._write(self, client, path, native_options(options))
+
+    def write_parquet(self, path: Path, *, client: Client | None = None, **options: Option) -> None:
         """`write_file`, as Parquet."""
-        self.write_file(path, format="parquet", **options)
+        self.write_file(path, client=client, format="parquet", **options)
 
-    def write_csv(self, path: Path, **options: Option) -> None:
+    def write_csv(self, path: Path, *, client: Client | None = None, **options: Option) -> None:
         """`write_file`, as CSV."""
-        self.write_file(path, format="csv", **options)
+        self.write_file(path, client=client, format="csv", **options)
 
-    def write_json(self, path: Path, **options: Option) -> None:
+    def write_json(self, path: Path, *, client: Client | None = None, **options: Option) -> None:
         """`write_file`, as a line of JSON for each row."""
-        self.write_file(path, format="jsonl", **options)
+        self.write_file(path, client=client, format="jsonl", **options)
 
-    def write_ipc(self, path: Path, **options: Option) -> None:
+    def write_ipc(self, path: Path, *, client: Client | None = None, **options: Option) -> None:
         """`write_file`, as an Arrow IPC file."""
-        self.write_file(path, format="arrow", **options)
+        self.write_file(path, client=client, format="arrow", **options)
 
     def create_table(self, name: str, *, if_exists: IfExists = "fail") -> None:
         """Runs the query into a new table of the session. The name is written as in SQL."""

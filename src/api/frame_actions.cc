@@ -185,6 +185,15 @@ Status DataFrame::ReadWith(const std::function<Status(arrow::RecordBatchReader*)
   });
 }
 
+Status FrameFactory::Run(const DataFrame& frame,
+                         const std::function<Status(const Runnable&)>& run) {
+  return frame.Run([&](const Session& session, const Relation& relation) {
+    ASSIGN_OR_RETURN(SchemaPtr schema, SchemaOf(session, relation));
+    ASSIGN_OR_RETURN(Session::Prepared prepared, session.Prepare(relation));
+    return run({std::move(prepared), std::move(schema), frame.impl_->source});
+  });
+}
+
 Status FrameFactory::Write(const DataFrame& frame, const Result<FileWriter>& writer) {
   RETURN_IF_ERROR(CheckHasResult(frame));
   RETURN_IF_ERROR(writer);

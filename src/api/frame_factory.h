@@ -6,6 +6,7 @@
 
 #include "api/session.h"
 #include "bowstring/data_frame.h"
+#include "bowstring/session_context.h"
 #include "formats/write/file_writer.h"
 
 namespace bowstring {
@@ -44,6 +45,16 @@ class FrameFactory {
   }
 
   static Status Write(const DataFrame& frame, const Result<FileWriter>& writer);
+
+  // Calls `run` with the frame's optimized query, and again if that has to start over.
+  struct Runnable {
+    Session::Prepared prepared;
+    std::shared_ptr<arrow::Schema> schema;
+    std::shared_ptr<const std::string> source;
+  };
+  static Status Run(const DataFrame& frame, const std::function<Status(const Runnable&)>& run);
+
+  static const Session& SessionOf(const SessionContext& context) { return *context.session_; }
 
   // The frame where SQL has a query. It is planned with the types that its files have by then.
   static ast::QueryPtr AsQuery(const DataFrame& frame);

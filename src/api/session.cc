@@ -153,6 +153,11 @@ std::shared_ptr<QueryContext> Session::StartWork() const {
                                         stop_);
 }
 
+std::shared_ptr<QueryContext> Session::StartQuery(const SessionOptions& settings) const {
+  shared_->budget->set_limit(settings.memory_limit);
+  return std::make_shared<QueryContext>(settings, shared_->budget, shared_->activity, stop_);
+}
+
 std::function<std::shared_ptr<QueryContext>()> Session::WorkStarter() const {
   return [settings = options(), budget = shared_->budget, activity = shared_->activity] {
     return std::make_shared<QueryContext>(settings, budget, activity, arrow::StopToken());
@@ -165,8 +170,7 @@ Result<std::shared_ptr<arrow::Schema>> Session::OutputOf(const Relation& relatio
 
 Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
   ASSIGN_OR_RETURN(const SessionOptions settings, CheckedOptions());
-  shared_->budget->set_limit(settings.memory_limit);
-  auto query = std::make_shared<QueryContext>(settings, shared_->budget, shared_->activity, stop_);
+  auto query = StartQuery(settings);
   RETURN_IF_ERROR(query->CheckRunning());
   const CurrentQuery current(query.get());
   RETURN_IF_ERROR(CheckUncorrelated(relation.plan));

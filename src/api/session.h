@@ -48,6 +48,8 @@ class Session {
   Activity& activity() const { return *shared_->activity; }
   // For work that can be interrupted and can time out, such as sampling a file.
   std::shared_ptr<QueryContext> StartWork() const;
+  // For a query with settings of its own, within the session's budget.
+  std::shared_ptr<QueryContext> StartQuery(const SessionOptions& settings) const;
   // StartWork, for those who must not keep the session alive.
   std::function<std::shared_ptr<QueryContext>()> WorkStarter() const;
 

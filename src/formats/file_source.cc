@@ -4,7 +4,7 @@
 #include "common/identifier.h"
 #include "common/stop_point.h"
 #include "formats/file_limits.h"
-#include "formats/file_table.h"
+#include "formats/file_snapshot.h"
 #include "formats/readers.h"
 
 namespace bowstring {
@@ -106,11 +106,15 @@ Result<std::shared_ptr<FileSource>> FileSource::Make(const std::vector<std::stri
   source->read_ = ReaderOf(*source->format_, &reader);
   source->declared_ = std::move(declared);
   RETURN_IF_ERROR(TakeDeclared(&reader, parse_type, &source->declared_));
-  source->has_partitions_ = reader.Flag("hive_partitioning").value_or(true);
-  source->has_file_name_ = reader.Flag("filename").value_or(false);
-  if (reader.Flag("union_by_name") == false) reader.Reject("true");
+  source->TakeTableOptions(&reader);
   RETURN_IF_ERROR(reader.Finish(Concat("reading ", FamilyName(*source->format_))));
   return source;
+}
+
+void FileSource::TakeTableOptions(OptionReader* reader) {
+  has_partitions_ = reader->Flag("hive_partitioning").value_or(true);
+  has_file_name_ = reader->Flag("filename").value_or(false);
+  if (reader->Flag("union_by_name") == false) reader->Reject("true");
 }
 
 Result<std::vector<ListedFile>> FileSource::List() const {
@@ -137,11 +141,54 @@ Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
     ASSIGN_OR_RETURN(request.files[0], request.files[0].Held());
   }
   request.lessons = LessonsAbout(request.files);
+  const std::string& time_zone = query.options().time_zone;
+  FileSnapshot snapshot{{}, *format_, options_, declared_, request.lessons->All(), time_zone};
+  ASSIGN_OR_RETURN(FileTable::Parts parts, Assemble(listed, request, time_zone));
+  snapshot.stored = parts.stored;
+  BaseTablePtr table;
+  if (listed.size() == 1 && parts.constant.empty() &&
+      arrow::Schema(parts.stored).Equals(*parts.group.schema)) {
+    ASSIGN_OR_RETURN(table, parts.group.open(0));
+  } else {
+    table = std::make_shared<const FileTable>(std::move(parts));
+  }
+  if (std::ranges::any_of(patterns_, &PathPattern::is_pipe)) return table;
+  snapshot.files = Map(listed, [](const ListedFile& own) {
+    return FileSnapshot::File{own.file.name(), own.file.path(), own.file.Version(), own.folders};
+  });
+  return WithSnapshot(std::move(table), {std::move(snapshot), request.lessons});
+}
+
+Result<FileTable::Parts> FileSource::Reopen(const FileSnapshot& snapshot,
+                                            const std::vector<ListedFile>& listed,
+                                            std::shared_ptr<Lessons> lessons,
+                                            const QueryContext& query) {
+  FileSource source;
+  OptionReader reader(snapshot.options);
+  source.format_ = snapshot.format;
+  source.declared_ = snapshot.declared;
+  source.TakeTableOptions(&reader);
+  // Files that state their types need not all be opened again to find the table's.
+  const Reader known = [&](const ReadRequest& request) {
+    const auto open = snapshot.format == kParquet ? OpenParquet : OpenIpc;
+    return FileGroup{arrow::schema(snapshot.stored), 0,
+                     [open, files = request.files](size_t file) { return open(files[file]); }};
+  };
+  source.read_ = IsText(snapshot.format) ? ReaderOf(snapshot.format, &reader) : known;
+  return source.Assemble(
+      listed,
+      {Map(listed, std::mem_fn(&ListedFile::file)), snapshot.declared, std::move(lessons), &query},
+      snapshot.time_zone);
+}
+
+Result<FileTable::Parts> FileSource::Assemble(const std::vector<ListedFile>& listed,
+                                              ReadRequest request,
+                                              const std::string& time_zone) const {
   FileTable::Parts parts{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
                          .has_guessed_types = IsText(*format_)};
   if (has_partitions_) {
     ASSIGN_OR_RETURN(parts.constant,
-                     PartitionColumns(listed, declared_, {query.options().time_zone}));
+                     PartitionColumns(listed, declared_, {time_zone}));
   }
   std::erase_if(request.declared.fields, [&](const auto& field) {
     return HasName(Map(parts.constant, std::mem_fn(&FileColumn::field)), field->name());
@@ -157,10 +204,7 @@ Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
     parts.constant.push_back(
         {arrow::field("filename", arrow::utf8()), Map(parts.file_names, Value::String)});
   }
-  if (listed.size() == 1 && parts.constant.empty() &&
-      arrow::Schema(parts.stored).Equals(*parts.group.schema))
-    return parts.group.open(0);
-  return std::make_shared<const FileTable>(std::move(parts));
+  return parts;
 }
 
 }  // namespace bowstring

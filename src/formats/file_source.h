@@ -8,9 +8,12 @@
 #include <vector>
 
 #include "formats/file_group.h"
+#include "formats/file_table.h"
 #include "formats/io/listing.h"
 
 namespace bowstring {
+
+struct FileSnapshot;
 
 // Thread-safe.
 class FileSource {
@@ -30,6 +33,12 @@ class FileSource {
   // types are wider.
   Result<BaseTablePtr> Open(const QueryContext& query);
 
+  // What Open made in another process, given the same files.
+  static Result<FileTable::Parts> Reopen(const FileSnapshot& snapshot,
+                                         const std::vector<ListedFile>& listed,
+                                         std::shared_ptr<Lessons> lessons,
+                                         const QueryContext& query);
+
   std::string Alias() const { return patterns_[0].Alias(); }
 
   // What it was made of.
@@ -40,6 +49,9 @@ class FileSource {
 
  private:
   Result<std::vector<ListedFile>> List() const;
+  void TakeTableOptions(OptionReader* reader);
+  Result<FileTable::Parts> Assemble(const std::vector<ListedFile>& listed, ReadRequest request,
+                                    const std::string& time_zone) const;
   std::shared_ptr<Lessons> LessonsAbout(const std::vector<InputFile>& files);
 
   std::vector<PathPattern> patterns_;

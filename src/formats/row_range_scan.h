@@ -33,6 +33,25 @@ class RowRangeScan : public TableScan {
     }
   }
 
+  size_t row_count() const {
+    size_t count = 0;
+    for (const Morsel& morsel : morsels_) count += morsel.rows.end - morsel.rows.begin;
+    return count;
+  }
+
+  // Leaves out all other rows. They count through all parts.
+  void KeepRows(RowSpan kept) {
+    size_t first = 0;
+    for (Morsel& morsel : morsels_) {
+      const RowSpan own = morsel.rows;
+      const size_t end = first + (own.end - own.begin);
+      morsel.rows = {own.begin + (std::clamp(kept.begin, first, end) - first),
+                     own.begin + (std::clamp(kept.end, first, end) - first)};
+      first = end;
+    }
+    std::erase_if(morsels_, [](const Morsel& m) { return m.rows.begin == m.rows.end; });
+  }
+
   // Leaves only reading to be written.
   class Cursor : public ScanCursor {
    public:

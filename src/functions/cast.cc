@@ -8,6 +8,7 @@
 #include "common/identifier.h"
 #include "functions/convert/conversion.h"
 #include "functions/convert/format.h"
+#include "functions/recipe.h"
 #include "functions/vectorize.h"
 #include "vector/take.h"
 
@@ -148,7 +149,8 @@ Result<FunctionPtr> BindCast(const TypePtr& from, const TypePtr& to, CastMode mo
   });
   cast.name = "cast";
   cast.can_fail = mode == CastMode::kStrict && CanFail(from, to);
-  return std::make_shared<const BoundFunction>(std::move(cast));
+  const auto kind = mode == CastMode::kStrict ? Recipe::Kind::kCast : Recipe::Kind::kTryCast;
+  return WithRecipe(std::move(cast), {.kind = kind, .time_zone = context.time_zone});
 }
 
 Result<Vector> CastVector(const Vector& vector, const TypePtr& from, const TypePtr& to,

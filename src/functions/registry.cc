@@ -9,6 +9,7 @@
 #include "common/suggestions.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
+#include "functions/recipe.h"
 #include "functions/user_functions.h"
 
 namespace bowstring {
@@ -140,7 +141,11 @@ Result<FunctionPtr> BindFunction(std::string_view name, std::span<const Argument
   ASSIGN_OR_RETURN(BoundFunction function, entry->bind(call));
   if (function.argument_types.size() != arguments.size()) return call.Mismatch();
   function.name = entry->name;
-  return std::make_shared<const BoundFunction>(std::move(function));
+  return WithRecipe(std::move(function), {Recipe::Kind::kNamed,
+                                          std::string(entry->name),
+                                          {arguments.begin(), arguments.end()},
+                                          context.time_zone,
+                                          context.statement_time});
 }
 
 }  // namespace bowstring

@@ -1,5 +1,6 @@
-"""Runs random queries on DuckDB, and on bowstring with several settings and through to_sql."""
+"""Runs random queries on DuckDB, and on bowstring with several settings, to_sql and stages."""
 
+import tempfile
 from collections import Counter
 from random import Random
 
@@ -7,9 +8,11 @@ import duckdb
 
 import bowstring
 from tests.differential.queries import Queries, random_tables
+from tests.differential.stages import in_stages, over_parquet
 
 QUERIES_PER_SEED = 100
 SETTINGS = [{}, {"optimizer": False, "threads": 1}, {"batch_size": 3, "threads": 3}, {"force_spilling": True}]
+CLUSTERS = [{"workers": 2}, {"workers": 3, "broadcast_limit": 0}, {"workers": 5, "broadcast_limit": 40}]
 
 
 def rows_of(table):
@@ -35,6 +38,13 @@ def answer_through_to_sql(context, text):
     return rows_of(table)
 
 
+def answer_in_stages(context, text, cluster):
+    try:
+        return rows_of(in_stages(context.sql(text), **cluster))
+    except bowstring.Error as error:
+        return f"in stages: {error}"
+
+
 def peer_answer(statements, text, peer=None):
     """Nothing if DuckDB cannot run the query. Without `peer`, its optimizer is off."""
     try:
@@ -55,6 +65,11 @@ def open_peer(statements):
 
 def run_seed(seed):
     """How many queries came out each way, and a report of each that differs."""
+    with tempfile.TemporaryDirectory() as folder:
+        return run_seed_in(folder, seed)
+
+
+def run_seed_in(folder, seed):
     random = Random(seed)
     tables, statements = random_tables(random)
     peer = open_peer(statements)
@@ -64,9 +79,10 @@ def run_seed(seed):
     ]
     for context in contexts:
         context.sql(";".join(statements))
+    files = over_parquet(contexts[0], folder, duplicate_output_names="suffix")
 
     outcomes, reports = Counter(), []
-    for _ in range(QUERIES_PER_SEED):
+    for number in range(QUERIES_PER_SEED):
         generator = Queries(random, tables)
         query = generator.statement()
         answers = [our_answer(context, query.ours) for context in contexts]
@@ -77,6 +93,7 @@ def run_seed(seed):
             answers.append(our_answer(contexts[0], query.twin))
             answers.append(our_answer(contexts[0], contexts[0].qualify(query.ours)))
             answers.append(answer_through_to_sql(contexts[0], query.ours))
+            answers.append(answer_in_stages(files, query.ours, CLUSTERS[number % len(CLUSTERS)]))
             expected = peer_answer(statements, query.twin, peer)
             if expected is None:
                 peer = open_peer(statements)

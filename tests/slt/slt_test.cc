@@ -10,6 +10,7 @@
 #include "common/identifier.h"
 #include "slt/slt_file.h"
 #include "support/results.h"
+#include "support/stages.h"
 
 namespace bowstring {
 namespace {
@@ -19,6 +20,7 @@ struct Mode {
   SessionOptions options;
   bool in_parquet = false;
   bool through_to_sql = false;
+  std::optional<StageOptions> stages{};
 };
 
 class SltTest : public testing::Test {
@@ -27,6 +29,7 @@ class SltTest : public testing::Test {
       : path_(std::move(path)),
         in_parquet_(mode.in_parquet),
         through_to_sql_(mode.through_to_sql),
+        stages_(mode.stages),
         memory_(mode.options),
         queried_(in_parquet_ ? SessionContext(mode.options) : memory_) {}
 
@@ -49,6 +52,16 @@ class SltTest : public testing::Test {
     if (through_to_sql_ && frame.status().ok() && frame.has_result()) {
       written = CheckedSql(queried_, frame);
       frame = queried_.Sql(written);
+    }
+    if (stages_ && frame.status().ok() && frame.has_result()) {
+      written = ExplainStages(frame, *stages_).ValueOr("");
+      const auto rows = CollectInStages(frame, *stages_, OneAfterAnother());
+      if (!rows.ok()) {
+        EXPECT_EQ("statement error " + CodeOf(rows.status()), record.command)
+            << Diagnostic::From(rows.status()).Render() << written;
+        return;
+      }
+      frame = queried_.FromArrow(*rows);
     }
     SCOPED_TRACE(written);
     if (record.command == "statement ok") {
@@ -100,6 +113,7 @@ class SltTest : public testing::Test {
   std::filesystem::path path_;
   bool in_parquet_;
   bool through_to_sql_;
+  std::optional<StageOptions> stages_;
   SessionContext memory_;
   // The same session, unless the tables are in Parquet.
   SessionContext queried_;
@@ -119,6 +133,8 @@ void RegisterSltTests(const std::filesystem::path& folder) {
       {"SltSpilling", {.threads = 2, .batch_size = 2, .force_spilling = true}},
       {"SltParquet", {}, true},
       {"SltToSql", {.verify_plans = true}, false, true},
+      {"SltBroadcast", {.threads = 1}, true, false, StageOptions{.workers = 2}},
+      {"SltPartitioned", {.batch_size = 2}, true, false, {{.workers = 3, .broadcast_limit = 0}}},
   };
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.path().extension() != ".slt") continue;

@@ -58,12 +58,12 @@ std::chrono::nanoseconds ModifiedAt(const struct stat& file) {
 Result<Folder> Folder::Open(const std::filesystem::path& path, IfMissing if_missing) {
   FileDescriptor root(open("/", kPassThrough | O_CLOEXEC));
   if (root.closed()) return SystemFailure();
-  return Folder(std::move(root)).Below(path.relative_path(), if_missing);
+  return Folder(std::move(root), "/").Below(path.relative_path(), if_missing);
 }
 
 Result<Folder> Folder::Below(const std::filesystem::path& path, IfMissing if_missing) const {
   ASSIGN_OR_RETURN(FileDescriptor start, OpenFile(".", kPassThrough));
-  Folder at(std::move(start));
+  Folder at(std::move(start), path_ / path);
   for (const std::filesystem::path& name : path) {
     Result<FileDescriptor> next = at.OpenFile(name, kPassThrough);
     if (if_missing == IfMissing::kMake &&
@@ -95,6 +95,11 @@ Result<std::vector<std::string>> Folder::Names() const {
   const auto add = [&](int, const char* name) { names.emplace_back(name); };
   if (const int number = VisitEntries(descriptor(), ".", add)) return SystemFailure(number);
   return names;
+}
+
+Status Folder::Move(const std::string& name, const Folder& into, const std::string& new_name) const {
+  const int outcome = renameat(descriptor(), name.c_str(), into.descriptor(), new_name.c_str());
+  return outcome == 0 ? Status::OK() : SystemFailure();
 }
 
 void Folder::Remove(const std::string& name) const noexcept {

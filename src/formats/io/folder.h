@@ -37,15 +37,19 @@ class Folder {
   Result<FileDescriptor> OpenFile(const std::string& name, int flags) const;
   Result<struct stat> StatusOf(const std::string& name) const;
   Result<std::vector<std::string>> Names() const;
+  Status Move(const std::string& name, const Folder& into, const std::string& new_name) const;
   // With all that is below it, as far as that can be done.
   void Remove(const std::string& name) const noexcept;
 
   int descriptor() const { return descriptor_.fd(); }
+  // Where it was when it was opened, for another process to find it.
+  const std::filesystem::path& path() const { return path_; }
 
  private:
-  explicit Folder(FileDescriptor descriptor) : descriptor_(std::move(descriptor)) {}
+  Folder(FileDescriptor descriptor, std::filesystem::path path) : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
 
   FileDescriptor descriptor_;
+  std::filesystem::path path_;
 };
 
 }  // namespace bowstring

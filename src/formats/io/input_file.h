@@ -24,6 +24,8 @@ class InputFile {
   static Result<std::optional<InputFile>> OfPipe(const std::string& path, const FileAccess& access);
 
   const std::string& name() const { return name_; }
+  // Absolute; empty for a pipe.
+  const std::string& path() const { return path_; }
   // Of the bytes as they are stored. A guess for a pipe.
   int64_t size() const { return size_; }
   // Changes when the content does.

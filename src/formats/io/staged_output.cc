@@ -6,6 +6,7 @@
 #include <arrow/io/file.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include "common/identifier.h"
@@ -31,8 +32,7 @@ class Stage {
   const std::string& name() const { return name_; }
 
   Status RenameTo(const std::string& target) const {
-    const int at = folder_.descriptor();
-    return renameat(at, name_.c_str(), at, target.c_str()) == 0 ? Status::OK() : SystemFailure();
+    return folder_.Move(name_, folder_, target);
   }
 
   Status ExchangeWith(const std::string& target) const {
@@ -75,6 +75,17 @@ Result<Target> FindTarget(const std::string& path, const FileAccess& access,
                 old.ok() ? std::optional(old->st_mode) : std::nullopt};
 }
 
+Result<Target> FindFileToReplace(const std::string& path, const FileAccess& access) {
+  if (path.ends_with('/')) return SystemFailure(EISDIR);
+  ASSIGN_OR_RETURN(Target target, FindTarget(path, access, kFail));
+  if (!target.mode) return target;
+  if (S_ISDIR(*target.mode)) return SystemFailure(EISDIR);
+  if (!S_ISREG(*target.mode) && access.is_confined()) return access.Denied(path);
+  if (faccessat(target.folder.descriptor(), target.name.c_str(), W_OK, 0) != 0)
+    return SystemFailure();
+  return target;
+}
+
 Status KeepPermissions(const Target& target, const FileDescriptor& staged) {
   const bool is_done = !target.mode || fchmod(staged.fd(), *target.mode & ~S_IFMT) == 0;
   return is_done ? Status::OK() : SystemFailure();
@@ -99,6 +110,12 @@ Status Writing(const std::string& path, const std::function<Status()>& write) {
       .ToStatus();
 }
 
+// Such as data_00007.parquet.
+bool IsNumberedData(const std::string& name) {
+  static const RE2 numbered(R"(data_\d{5,}\..*)");
+  return RE2::FullMatch(name, numbered);
+}
+
 // `below` leads from the folder that the user calls `path` to this one.
 Status CheckReplaceable(const std::string& path, const Folder& folder, const fs::path& below,
                         bool overwrite) {
@@ -115,7 +132,7 @@ Status CheckReplaceable(const std::string& path, const Folder& folder, const fs:
       RETURN_IF_ERROR(CheckReplaceable(path, partition, below / own, overwrite));
       continue;
     }
-    const bool is_in_partition = !below.empty() || own.starts_with("data_00000.");
+    const bool is_in_partition = !below.empty() || IsNumberedData(own);
     const bool is_data = is_in_partition && FormatOfName(own) && !own.ends_with(".txt");
     if (!S_ISDIR(status.st_mode) && (is_data || own == "_SUCCESS" || own.ends_with(".crc")))
       continue;
@@ -163,19 +180,26 @@ Status ReplaceFile(const std::string& path, const FileAccess& access, const Fill
       ASSIGN_OR_RETURN(const std::string absolute, AbsolutePath(path));
       return WriteDirectly(absolute, fill);
     }
-    if (path.ends_with('/')) return SystemFailure(EISDIR);
-    ASSIGN_OR_RETURN(const Target target, FindTarget(path, access, kFail));
-    if (target.mode) {
-      if (S_ISDIR(*target.mode)) return SystemFailure(EISDIR);
-      if (!S_ISREG(*target.mode) && access.is_confined()) return access.Denied(path);
-      if (faccessat(target.folder.descriptor(), target.name.c_str(), W_OK, 0) != 0)
-        return SystemFailure();
-    }
+    ASSIGN_OR_RETURN(const Target target, FindFileToReplace(path, access));
     const Stage stage(target.folder);
     ASSIGN_OR_RETURN(FileDescriptor file, target.folder.OpenFile(stage.name(), kNewFile));
     RETURN_IF_ERROR(KeepPermissions(target, file));
     RETURN_IF_ERROR(Fill(std::move(file), true, fill));
     return stage.RenameTo(target.name);
+  });
+}
+
+Status ReplaceFileFrom(const std::string& path, const FileAccess& access,
+                       const std::function<Result<fs::path>(const Folder&)>& make) {
+  return Writing(path, [&] {
+    ASSIGN_OR_RETURN(const Target target, FindFileToReplace(path, access));
+    const Stage stage(target.folder);
+    ASSIGN_OR_RETURN(const Folder staged, target.folder.Below(stage.name(), kMake));
+    ASSIGN_OR_RETURN(const fs::path made, make(staged));
+    ASSIGN_OR_RETURN(const Folder home, Folder::Open(made.parent_path()));
+    ASSIGN_OR_RETURN(const FileDescriptor file, home.OpenFile(made.filename(), O_RDONLY));
+    RETURN_IF_ERROR(KeepPermissions(target, file));
+    return home.Move(made.filename(), target.folder, target.name);
   });
 }
 

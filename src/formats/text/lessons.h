@@ -17,9 +17,13 @@ class Lessons {
     if (chunks_.size() < kEnough) chunks_.push_back(chunk);
   }
 
-  std::vector<Chunk> About(const InputFile& file) const {
+  std::vector<Chunk> All() const {
     const std::scoped_lock lock(mutex_);
-    std::vector<Chunk> about = chunks_;
+    return chunks_;
+  }
+
+  std::vector<Chunk> About(const InputFile& file) const {
+    std::vector<Chunk> about = All();
     std::erase_if(about, [&](const Chunk& chunk) { return *chunk.file_name != file.name(); });
     return about;
   }

@@ -17,8 +17,13 @@ class FileWriter {
                                  const FileOptions& options, FileAccess access);
 
   const std::string& path() const { return path_; }
+  const FileAccess& access() const { return access_; }
   // Whether the target is a device or a pipe, so that a write cannot be taken back.
   bool is_direct() const;
+  // Of the files in a folder, without its first dot.
+  const std::string& extension() const { return extension_; }
+  bool is_partitioned() const { return !partition_by_.empty(); }
+  bool overwrites() const { return overwrite_; }
 
   // After a failure, what is at the path is as it was.
   Status Write(arrow::RecordBatchReader* rows) const;

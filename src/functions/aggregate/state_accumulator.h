@@ -6,19 +6,22 @@
 //   };
 //   Accumulate<Sum, double>([](const Sum& sum) { return ...; })
 //
-// A state that allocates also has `size_t heap_bytes() const`.
+// A state that allocates also has `size_t heap_bytes() const`. One that is trivially copyable holds
+// no pointer, as its bytes go from process to process.
 #pragma once
 
+#include <cstring>
 #include <vector>
 
 #include "functions/aggregate/accumulator.h"
+#include "functions/aggregate/partial.h"
 #include "functions/vectorize.h"
 
 namespace bowstring {
 
 // All but Finish, so that functions that differ only there share this code.
 template <typename State, typename... Args>
-class StateAccumulator : public Accumulator {
+class StateAccumulator : public Accumulator, public PlainStates {
  public:
   using Finisher = std::function<Result<Vector>(std::span<const State>)>;
 
@@ -73,7 +76,25 @@ class StateAccumulator : public Accumulator {
 
   size_t bytes() const override { return buffer_.size() + heap_bytes_; }
 
+  size_t words() const override { return kIsPlain ? sizeof(State) / sizeof(int64_t) : 0; }
+  const void* state_bytes() const override { return states(); }
+
+  void MergeWords([[maybe_unused]] std::span<const int64_t> packed,
+                  [[maybe_unused]] Selection groups) override {
+    if constexpr (kIsPlain) {
+      for (size_t i = 0; i < groups.size(); ++i) {
+        State state;
+        std::memcpy(static_cast<void*>(&state), &packed[i * sizeof(State) / sizeof(int64_t)],
+                    sizeof(State));
+        states()[groups[i]].Merge(state);
+      }
+    }
+  }
+
  private:
+  static constexpr bool kIsPlain =
+      std::is_trivially_copyable_v<State> && sizeof(State) % sizeof(int64_t) == 0;
+
   State* states() const { return buffer_.as<State>(); }
 
   [[gnu::always_inline]] void Change(State& state, const auto& change) {

@@ -4,6 +4,7 @@
 
 #include "functions/cast.h"
 #include "functions/coercion.h"
+#include "functions/recipe.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
 #include "vector/compare.h"
@@ -69,7 +70,8 @@ Result<FunctionPtr> BindNullIf(const TypePtr& type, const TypePtr& compared,
       });
   function.name = "nullif";
   function.can_fail = cast->can_fail && !type->Equals(compared);
-  return std::make_shared<const BoundFunction>(std::move(function));
+  return WithRecipe(std::move(function),
+                    {.kind = Recipe::Kind::kNullIf, .time_zone = context.time_zone});
 }
 
 FunctionPtr BindBetween(const TypePtr& type) {

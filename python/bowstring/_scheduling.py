@@ -1,0 +1,152 @@
+"""Stages as Dask tasks."""
+
+from __future__ import annotations
+
+import operator
+import uuid
+from collections.abc import Callable
+from contextlib import suppress
+
+import dask
+import pyarrow as pa
+from dask.utils import parse_bytes
+from distributed import Client, Future, KilledWorker
+
+import bowstring
+from bowstring import _native, _pieces
+from bowstring._errors import refusal, wrong_type
+from bowstring._pieces import Order, Part, PieceRun
+
+SECONDS_BETWEEN_CHECKS = 0.05
+SECONDS_TO_STOP = 10
+MOST_STARTS = 4
+
+# By piece, and then by output.
+Outputs = list[list["Future[Part]"]]
+
+
+class Scheduler:
+    """Runs one query's stages on the workers that a client has now."""
+
+    def __init__(self, client: Client, *, waits_for_stop: bool = False) -> None:
+        if not isinstance(client, Client):
+            raise wrong_type(client, "a distributed.Client")
+        if client.asynchronous:
+            raise refusal("the client is asynchronous", "use a blocking one", "not_supported")
+        self._client = client
+        self._waits_for_stop = waits_for_stop
+        self._workers = sorted(client.nthreads())
+        self.options = _options(len(self._workers))
+        self.pieces: list[PieceRun] = []
+
+    def run(self, query: _native.StagedQuery) -> list[pa.Buffer] | bytes:
+        """The outputs of the last stage, or a lesson."""
+        try:
+            self._client.register_plugin(_pieces.Stopper())
+        except ImportError as error:
+            problem = f"the scheduler or a worker cannot load this version of bowstring: {error}"
+            hint = "install the same version of bowstring everywhere"
+            raise refusal(problem, hint, "version_mismatch") from error
+        for _ in range(MOST_STARTS):
+            try:
+                parts = self._run_once(query)
+                history = _pieces.merged_history(parts)
+            except _pieces.Diverged:
+                continue
+            except _pieces.WrongGuess as guess:
+                return bytes(guess.args[0])
+            except KilledWorker as killed:
+                problem = f"every worker that ran {killed.task} has died"
+                hint = "see the workers' logs; if they ran out of memory, raise bowstring.pieces"
+                raise refusal(problem, hint, "not_on_worker") from killed
+            self.pieces = [history[place] for place in sorted(history)]
+            return [part.rows for part in parts]
+        problem = f"workers were lost in each of {MOST_STARTS} runs of the query"
+        raise refusal(problem, code="not_on_worker")
+
+    def _run_once(self, query: _native.StagedQuery) -> list[Part]:
+        name = uuid.uuid4().hex
+        last = self._submit(query, name)
+        try:
+            while pending := [future for future in last if future.status != "finished"]:
+                query.check_running()
+                for future in pending:
+                    if future.status in ("error", "cancelled"):
+                        future.result()
+                with suppress(TimeoutError):
+                    pending[0].exception(SECONDS_BETWEEN_CHECKS)
+            parts: list[Part] = self._client.gather(last)
+            return parts
+        except BaseException:
+            self._stop(last, name)
+            raise
+
+    def _stop(self, last: list[Future[Part]], name: str) -> None:
+        # Nothing else holds the earlier tasks, so Dask cancels them too. The first failure is the
+        # one to report, even if the cluster is gone.
+        with suppress(Exception):
+            self._client.cancel(last)
+            if self._waits_for_stop:
+                self._client.run(_pieces.wait_for_pieces, name, SECONDS_TO_STOP, on_error="ignore")
+
+    def _submit(self, query: _native.StagedQuery, name: str) -> list[Future[Part]]:
+        """Keeps only the last stage's futures, so that Dask frees rows once they have been read."""
+        stages: list[Outputs] = []
+        for number, stage in enumerate(query.stages, 1):
+            stages.append([])
+            for piece in range(stage.pieces):
+                query.check_running()
+                stages[-1].append(self._submit_piece(stage, number, piece, stages, name))
+        return [outputs[0] for outputs in stages[-1]]
+
+    def _submit_piece(
+        self, stage: _native.Stage, number: int, piece: int, earlier: list[Outputs], name: str
+    ) -> list[Future[Part]]:
+        # A piece uses all of a worker's threads, so each worker should get as many as the next.
+        turn = piece if stage.pieces > 1 else number
+        worker = self._workers[turn % len(self._workers)] if self._workers else None
+
+        def submit(
+            function: Callable[..., object], *arguments: object, part: str = ""
+        ) -> Future[Part]:
+            future: Future[Part] = self._client.submit(
+                function,
+                *arguments,
+                key=f"bowstring_stage{number}{part}-{name}{piece:08x}",
+                workers=worker,
+                allow_other_workers=worker is not None,
+                priority=1 if part else 0,
+            )
+            return future
+
+        if (rows := stage.rows) is not None:
+            return [submit(_pieces.given, Part(rows, None, {}))]
+        inputs = [_read(earlier[source], read, piece) for source, read in stage.inputs]
+        order = Order(stage.fragment, number, piece, stage.is_repeatable, tuple(map(len, inputs)))
+        arguments = [bowstring.__version__, order, *(part for each in inputs for part in each)]
+        if stage.outputs == 1:
+            return [submit(_pieces.run_whole_piece, *arguments)]
+        # A task for each output, so that a worker fetches only its own partition.
+        whole = submit(_pieces.run_piece, *arguments)
+        return [submit(operator.getitem, whole, i, part=f"_part{i}") for i in range(stage.outputs)]
+
+
+def _read(stage: Outputs, read: _native.Read, piece: int) -> list[Future[Part]]:
+    if read == _native.Read.partition:
+        return [outputs[piece] for outputs in stage]
+    pieces = stage if read == _native.Read.all else stage[piece : piece + 1]
+    return [output for outputs in pieces for output in outputs]
+
+
+def _options(workers: int) -> _native.StageOptions:
+    """From Dask's configuration. A cluster that has no workers yet may be about to get some."""
+    options = _native.StageOptions()
+    options.workers = max(workers, 1)
+    for name, parse in [("pieces", int), ("broadcast_limit", parse_bytes), ("send_limit", parse_bytes)]:
+        value = dask.config.get(f"bowstring.{name}", None)
+        try:
+            if value is not None:
+                setattr(options, name, parse(value))
+        except (TypeError, ValueError) as error:
+            raise refusal(f"Dask's setting bowstring.{name} cannot be {value!r}") from error
+    return options
