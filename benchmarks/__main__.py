@@ -6,7 +6,18 @@ import sys
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmarks import chart, cluster, measure, memory, names, planning, startup, stopping, suites, to_sql
+from benchmarks import (
+    chart,
+    cluster,
+    measure,
+    memory,
+    names,
+    planning,
+    startup,
+    stopping,
+    suites,
+    to_sql,
+)
 
 
 def argument_parser() -> argparse.ArgumentParser:

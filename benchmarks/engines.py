@@ -27,12 +27,23 @@ class Run:
 class Engine:
     """`name` is a key of worker.OPENERS. Its tables are the files in `folder`."""
 
-    def __init__(self, name: str, folder: Path, in_memory: bool, threads: int, limit_mib: int = 0) -> None:
+    def __init__(
+        self, name: str, folder: Path, in_memory: bool, threads: int, limit_mib: int = 0
+    ) -> None:
         self._name = name
         self._patience = PATIENCE_SECONDS * (6 if limit_mib else 1)
         python = data.python_of("datafusion") if name == "datafusion" else sys.executable
         place = "memory" if in_memory else "files"
-        self._command = [python, "-m", "benchmarks.worker", name, folder, place, str(threads), str(limit_mib)]
+        self._command = [
+            python,
+            "-m",
+            "benchmarks.worker",
+            name,
+            folder,
+            place,
+            str(threads),
+            str(limit_mib),
+        ]
 
     def __enter__(self) -> Self:
         self._start()

@@ -45,7 +45,9 @@ class Result:
         return len(self.ratios(OURS)) == len(self.runs)
 
 
-def measure(suite: Suite, source: str, extras: Sequence[str], threads: int, runs: int, limit_mib: int = 0) -> Result:
+def measure(
+    suite: Suite, source: str, extras: Sequence[str], threads: int, runs: int, limit_mib: int = 0
+) -> Result:
     names = [OURS, PEER, *extras]
     print(f"\n{suite.name} at scale {suite.scale:g} from {source}, ", end="")
     print(f"{threads} threads, best of {runs}, in ms and MiB")

@@ -54,7 +54,10 @@ def run_limited(suite: suites.Suite, limit_mib: int, threads: int, runs: int) ->
 def run(scale: float, only: list[str] | None, threads: int, runs: int) -> bool:
     """Whether every answer was right. `scale` is that of TPC-H."""
     all_right = True
-    for suite, limit in (suites.load("tpch", scale), TPCH_LIMIT_MIB), (wide_suite(), WIDE_LIMIT_MIB):
+    for suite, limit in (
+        (suites.load("tpch", scale), TPCH_LIMIT_MIB),
+        (wide_suite(), WIDE_LIMIT_MIB),
+    ):
         suite.queries = {q: sql for q, sql in suite.queries.items() if not only or q in only}
         if suite.queries:
             all_right &= run_limited(suite, limit, threads, runs)

@@ -142,7 +142,11 @@ def _options(workers: int) -> _native.StageOptions:
     """From Dask's configuration. A cluster that has no workers yet may be about to get some."""
     options = _native.StageOptions()
     options.workers = max(workers, 1)
-    for name, parse in [("pieces", int), ("broadcast_limit", parse_bytes), ("send_limit", parse_bytes)]:
+    for name, parse in [
+        ("pieces", int),
+        ("broadcast_limit", parse_bytes),
+        ("send_limit", parse_bytes),
+    ]:
         value = dask.config.get(f"bowstring.{name}", None)
         try:
             if value is not None:

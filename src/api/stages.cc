@@ -55,7 +55,8 @@ Status WriteInStages(const DataFrame& frame, const std::string& path,
     return Error(ErrorCode::kInvalidArgument, "the statement has no result to write").ToStatus();
   return FrameFactory::Run(frame, [&](const Runnable& run) {
     const FileAccess access(run.prepared.query->options());
-    ASSIGN_OR_RETURN(const FileWriter writer, FileWriter::Make(path, std::nullopt, file_options, access));
+    ASSIGN_OR_RETURN(const FileWriter writer,
+                     FileWriter::Make(path, std::nullopt, file_options, access));
     const StagePlan plan = PlanStages(run.prepared.plan, options, WritesOneFile(writer));
     // The name tells the format and the compression.
     const std::string name = "rows" + std::filesystem::path(path).stem().extension().string() +

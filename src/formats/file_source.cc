@@ -187,8 +187,7 @@ Result<FileTable::Parts> FileSource::Assemble(const std::vector<ListedFile>& lis
   FileTable::Parts parts{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
                          .has_guessed_types = IsText(*format_)};
   if (has_partitions_) {
-    ASSIGN_OR_RETURN(parts.constant,
-                     PartitionColumns(listed, declared_, {time_zone}));
+    ASSIGN_OR_RETURN(parts.constant, PartitionColumns(listed, declared_, {time_zone}));
   }
   std::erase_if(request.declared.fields, [&](const auto& field) {
     return HasName(Map(parts.constant, std::mem_fn(&FileColumn::field)), field->name());

@@ -19,8 +19,7 @@ Fragment::Settings SettingsOf(const Dispatch& dispatch) {
   // The default tells of the client's machine, and not of a worker's.
   const bool has_limit = options.memory_limit != SessionOptions::DefaultMemoryLimit();
   return {options.time_zone, options.batch_size, has_limit ? options.memory_limit : 0,
-          options.force_spilling,
-          dispatch.source ? std::optional(*dispatch.source) : std::nullopt};
+          options.force_spilling, dispatch.source ? std::optional(*dispatch.source) : std::nullopt};
 }
 
 Fragment::Series SeriesOf(const plan::Scan& scan, const SessionOptions& options) {
@@ -121,7 +120,8 @@ Result<arrow::BufferVector> RunStages(const StagePlan& plan, const Dispatch& dis
   staged.check_running = [query = dispatch.query] { return query->CheckRunning(); };
   staged.learn = std::bind_front(Learn, packer.lessons());
   ASSIGN_OR_RETURN(arrow::BufferVector outputs, scheduler(staged));
-  if (std::ssize(outputs) == staged.stages.back().pieces && std::ranges::count(outputs, nullptr) == 0)
+  if (std::ssize(outputs) == staged.stages.back().pieces &&
+      std::ranges::count(outputs, nullptr) == 0)
     return outputs;
   return Error(ErrorCode::kExtensionFailed,
                "the scheduler did not give an output for each piece of the last stage")

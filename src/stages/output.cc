@@ -35,7 +35,8 @@ std::vector<fs::path> WrittenBy(const arrow::BufferVector& receipts, const fs::p
 // The files of each partition are numbered in the order of their rows.
 class Gatherer {
  public:
-  Gatherer(const Folder& target, std::string extension) : target_(target), extension_(std::move(extension)) {}
+  Gatherer(const Folder& target, std::string extension)
+      : target_(target), extension_(std::move(extension)) {}
 
   // `name` is a file, or a folder whose folders are partitions.
   Status Take(const Folder& from, const std::string& name, const fs::path& partition = {}) {
@@ -48,7 +49,8 @@ class Gatherer {
     ASSIGN_OR_RETURN(std::vector<std::string> names, folder.Names());
     std::ranges::sort(names);
     for (const std::string& own : names)
-      RETURN_IF_ERROR(Take(folder, own, own.find('=') != std::string::npos ? partition / own : partition));
+      RETURN_IF_ERROR(
+          Take(folder, own, own.find('=') != std::string::npos ? partition / own : partition));
     return Status::OK();
   }
 
@@ -61,8 +63,10 @@ class Gatherer {
 }  // namespace
 
 Result<std::shared_ptr<arrow::Buffer>> WriteAttempt(const Fragment::Target& target,
- const FileAccess& access, arrow::RecordBatchReader* rows) {
-  const fs::path attempt = fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
+                                                    const FileAccess& access,
+                                                    arrow::RecordBatchReader* rows) {
+  const fs::path attempt =
+      fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
   const fs::path own = attempt / target.file_name;
   ASSIGN_OR_RETURN(const FileWriter writer,
                    FileWriter::Make(target.folder / own, std::nullopt, target.options, access));
@@ -97,23 +101,25 @@ Status WriteByPieces(const FileWriter& writer,
         .ToStatus();
   }
   if (WritesOneFile(writer)) {
-    return ReplaceFileFrom(writer.path(), writer.access(), [&](const Folder& attempts) -> Result<fs::path> {
-      ASSIGN_OR_RETURN(const arrow::BufferVector receipts, run(attempts.path()));
-      return WrittenBy(receipts, attempts.path())[0];
-    });
+    return ReplaceFileFrom(
+        writer.path(), writer.access(), [&](const Folder& attempts) -> Result<fs::path> {
+          ASSIGN_OR_RETURN(const arrow::BufferVector receipts, run(attempts.path()));
+          return WrittenBy(receipts, attempts.path())[0];
+        });
   }
-  return ReplaceFolder(writer.path(), writer.access(), writer.overwrites(), [&](const Folder& folder) {
-    const std::string hidden = ".attempts";
-    ASSIGN_OR_RETURN(const Folder attempts, folder.Below(hidden, Folder::IfMissing::kMake));
-    ASSIGN_OR_RETURN(const arrow::BufferVector receipts, run(attempts.path()));
-    Gatherer gatherer(folder, writer.extension());
-    for (const fs::path& written : WrittenBy(receipts, attempts.path())) {
-      ASSIGN_OR_RETURN(const Folder attempt, Folder::Open(written.parent_path()));
-      RETURN_IF_ERROR(gatherer.Take(attempt, written.filename()));
-    }
-    folder.Remove(hidden);
-    return Status::OK();
-  });
+  return ReplaceFolder(
+      writer.path(), writer.access(), writer.overwrites(), [&](const Folder& folder) {
+        const std::string hidden = ".attempts";
+        ASSIGN_OR_RETURN(const Folder attempts, folder.Below(hidden, Folder::IfMissing::kMake));
+        ASSIGN_OR_RETURN(const arrow::BufferVector receipts, run(attempts.path()));
+        Gatherer gatherer(folder, writer.extension());
+        for (const fs::path& written : WrittenBy(receipts, attempts.path())) {
+          ASSIGN_OR_RETURN(const Folder attempt, Folder::Open(written.parent_path()));
+          RETURN_IF_ERROR(gatherer.Take(attempt, written.filename()));
+        }
+        folder.Remove(hidden);
+        return Status::OK();
+      });
 }
 
 }  // namespace bowstring

@@ -12,7 +12,8 @@ namespace bowstring {
 
 // The worker's part. It gives a receipt.
 Result<std::shared_ptr<arrow::Buffer>> WriteAttempt(const Fragment::Target& target,
-const FileAccess& access, arrow::RecordBatchReader* rows);
+                                                    const FileAccess& access,
+                                                    arrow::RecordBatchReader* rows);
 
 // Otherwise it is a folder.
 bool WritesOneFile(const FileWriter& writer);

@@ -91,7 +91,8 @@ class PieceRun {
     // A reader cancels its query when it is dropped.
     const auto rows =
         StreamPlan(plan, fragment.target->schema, host_.start_query(query_->options()), nullptr);
-    ASSIGN_OR_RETURN(auto receipt, WriteAttempt(*fragment.target, FileAccess(host_.options), rows.get()));
+    ASSIGN_OR_RETURN(auto receipt,
+                     WriteAttempt(*fragment.target, FileAccess(host_.options), rows.get()));
     return arrow::BufferVector{std::move(receipt)};
   }
 

@@ -56,26 +56,31 @@ INSTANTIATE_TEST_SUITE_P(
         "SELECT sum(a + b + c) FROM range(100000) a(a), range(100000) b(b), range(100000) c(c)",
         "SELECT count(*) FROM range(1000000) a(a) JOIN range(1000000) b(b) ON a + b < 0",
         "SELECT max(a + b) FROM range(1000000) a(a) JOIN range(1000000) b(b) ON a % 1 = b % 1",
-        "WITH RECURSIVE r(n) AS (SELECT 1::BIGINT UNION ALL SELECT n + 1 FROM r) SELECT max(n) FROM r",
+        "WITH RECURSIVE r(n) AS (SELECT 1::BIGINT UNION ALL SELECT n + 1 FROM r) SELECT max(n) "
+        "FROM r",
         "WITH RECURSIVE r(n) AS (SELECT 1::BIGINT UNION SELECT n + 1 FROM r) SELECT max(n) FROM r",
         "SELECT count(DISTINCT i) FROM range(1000000000000) t(i)",
         "FROM range(1000000000000) t(i) ORDER BY -i OFFSET 999999999999",
         "SELECT max(length(s)) FROM (SELECT string_agg(i::VARCHAR, '') OVER "
-        "(ORDER BY i ROWS BETWEEN 500000 PRECEDING AND 500000 FOLLOWING) s FROM range(1000000) t(i))",
+        "(ORDER BY i ROWS BETWEEN 500000 PRECEDING AND 500000 FOLLOWING) s FROM range(1000000) "
+        "t(i))",
         "SELECT levenshtein(repeat('a', 2000000 + i), repeat('b', 2000000)) FROM range(1) t(i)",
         "SELECT count(*) FROM range(100000000) t(i) WHERE list_contains(range(3000000), -i)"));
 
 TEST(Recursion, ALimitEndsAnEndlessOne) {
-  EXPECT_THAT(LinesOf(SessionContext().Sql(
-                  "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) FROM r LIMIT 2")),
-              ElementsAre("n", "1", "2"));
+  EXPECT_THAT(
+      LinesOf(SessionContext().Sql(
+          "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r) FROM r LIMIT 2")),
+      ElementsAre("n", "1", "2"));
 }
 
 TEST(DroppedStream, LeavesNoThreadAndNoMemory) {
   SessionContext context({.threads = 4});
   const auto half_read = [&] {
-    auto reader = *context.Sql(R"(SELECT a, 'row ' || b FROM range(1000000000000) a(a)
-                                  JOIN range(200000) b(b) ON a % 200000 = b)").Stream();
+    auto reader = *context
+                       .Sql(R"(SELECT a, 'row ' || b FROM range(1000000000000) a(a)
+                                  JOIN range(200000) b(b) ON a % 200000 = b)")
+                       .Stream();
     EXPECT_NE(*reader->Next(), nullptr);
     return reader;
   };
@@ -108,16 +113,21 @@ TEST(OneContext, ServesEightThreadsThatQueryRegisterAndDrop) {
     const std::string own = fmt::format("own{}", thread);
     for (int round = 0; round < kRounds; ++round) {
       EXPECT_EQ(CodeOf(context.RegisterTable(own, table)), "ok");
-      EXPECT_THAT(LinesOf(context.Sql(fmt::format(
-                      "SELECT count(DISTINCT csv.v) n FROM {} JOIN csv USING (i) JOIN parquet USING (i)", own))),
-                  ElementsAre("n", "1000"));
+      EXPECT_THAT(
+          LinesOf(context.Sql(fmt::format(
+              "SELECT count(DISTINCT csv.v) n FROM {} JOIN csv USING (i) JOIN parquet USING (i)",
+              own))),
+          ElementsAre("n", "1000"));
       EXPECT_EQ(CodeOf(context.Deregister(own)), "ok");
       // All threads fight over this name, and see the whole table or none.
-      EXPECT_EQ(CodeOf(context.Sql("CREATE OR REPLACE TABLE contested AS FROM parquet").status()), "ok");
-      EXPECT_THAT(LinesOf(context.Sql("SELECT sum(n) n FROM (SELECT rank() OVER (PARTITION BY k ORDER BY i) n FROM contested)")),
+      EXPECT_EQ(CodeOf(context.Sql("CREATE OR REPLACE TABLE contested AS FROM parquet").status()),
+                "ok");
+      EXPECT_THAT(LinesOf(context.Sql("SELECT sum(n) n FROM (SELECT rank() OVER (PARTITION BY k "
+                                      "ORDER BY i) n FROM contested)")),
                   testing::AnyOf(ElementsAre("n", "50500"), ElementsAre("error unknown_table")));
       EXPECT_EQ(CodeOf(context.Sql("DROP TABLE IF EXISTS contested").status()), "ok");
-      EXPECT_EQ(CodeOf(context.Sql(fmt::format("INSERT INTO log VALUES ({})", thread)).status()), "ok");
+      EXPECT_EQ(CodeOf(context.Sql(fmt::format("INSERT INTO log VALUES ({})", thread)).status()),
+                "ok");
       EXPECT_EQ(CodeOf(context.Set("force_spilling", round % 2 == 0 ? "true" : "false")), "ok");
       EXPECT_NE(*(*context.Sql("FROM range(1000000000)").Stream())->Next(), nullptr);
     }
@@ -133,16 +143,22 @@ TEST(OneContext, ServesEightThreadsThatQueryRegisterAndDrop) {
 TEST(OneContext, DoesNotGrowOverTenThousandQueries) {
   const ScratchFolder folder;
   SessionContext context({.threads = 2, .memory_limit = 64 << 20});
-  ASSERT_EQ(CodeOf(context.Sql(fmt::format(R"(
+  ASSERT_EQ(CodeOf(context
+                       .Sql(fmt::format(R"(
       CREATE TABLE t AS SELECT i, i % 7 AS k, 'some longer text ' || i AS v FROM range(50) t(i);
-      COPY t TO '{0}/t.csv'; COPY t TO '{0}/t.parquet')", folder.path().string())).status()), "ok");
+      COPY t TO '{0}/t.csv'; COPY t TO '{0}/t.parquet')",
+                                        folder.path().string()))
+                       .status()),
+            "ok");
   // Each has the query's number in it, so that a cache without a bound would show.
   const std::vector<std::pair<std::string, std::string>> queries = {
       {"SELECT a.k, max(b.v) AS c{0} FROM t a JOIN t b USING (i) GROUP BY 1 ORDER BY 2", "ok"},
       {"SELECT lag(v) OVER (ORDER BY i), v ~ 'x{0}+' FROM t", "ok"},
       {"FROM '{1}/t.parquet' WHERE i < {0}", "ok"},
       {"FROM '{1}/t.csv' AS a{0}", "ok"},
-      {"CREATE TABLE n{0} AS FROM t; CREATE VIEW v{0} AS FROM n{0}; DROP VIEW v{0}; DROP TABLE n{0}; FROM t", "ok"},
+      {"CREATE TABLE n{0} AS FROM t; CREATE VIEW v{0} AS FROM n{0}; DROP VIEW v{0}; DROP TABLE "
+       "n{0}; FROM t",
+       "ok"},
       {"SELECT i AS c{0} FROM t a, t b", "ambiguous_column"},
       {"SELECT ({0} FROM", "syntax_error"},
       {"SELECT DISTINCT {0} // (i - 40) FROM t ORDER BY 1", "division_by_zero"},

@@ -56,7 +56,8 @@ INSTANTIATE_TEST_SUITE_P(
         "SELECT count(*), sum(a.i * b.few), max(a.text || b.text) FROM t a JOIN t b ON a.i = b.k",
         "SELECT count(*), count(a.text), count(b.pair), sum(a.i - b.i), max(b.text) "
         "FROM t a FULL JOIN t b ON a.i = b.skewed AND a.few = 0",
-        "SELECT count(*), sum(i) FROM t WHERE text NOT IN (SELECT text FROM t WHERE few = 0 OR k > 30000)",
+        "SELECT count(*), sum(i) FROM t WHERE text NOT IN (SELECT text FROM t WHERE few = 0 OR k > "
+        "30000)",
         "SELECT count(*) FROM (SELECT text FROM t EXCEPT ALL SELECT text FROM t WHERE few = 1)",
         "SELECT sum(i), max(text) FROM (FROM t ORDER BY text DESC, list LIMIT 10 OFFSET 90000)",
         "SELECT sum(n * k), max(previous) FROM (SELECT k, row_number() OVER w n, "
@@ -72,7 +73,8 @@ TEST(MemoryLimit, WhatCannotSpillIsNamedAndTheContextGoesOn) {
            {"SELECT max(length(repeat(text, 1000))) FROM t", "the batch of values"},
            {"SELECT length(repeat('x', 2000000000 - i)) FROM t", "the batch of values"},
            {"SELECT sum(len(range(i * 1000))) FROM t", "the batch of values"},
-           {"SELECT max(replace(repeat('a', 100000 + i), 'a', text)) FROM t", "the batch of values"},
+           {"SELECT max(replace(repeat('a', 100000 + i), 'a', text)) FROM t",
+            "the batch of values"},
            {"SELECT max(regexp_replace(repeat('a', 100000 + i), '', text, 'g')) FROM t",
             "the batch of values"}}) {
     const arrow::Status status = context.Sql(sql).Collect().status();

@@ -87,14 +87,14 @@ class StagesTest : public testing::Test {
 
 TEST_F(StagesTest, JoinsOfEveryKind) {
   for (const char* kind : {"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"}) {
-    for (const char* on : {"a.k = b.k", "a.k IS NOT DISTINCT FROM b.k", "a.k + 1 = b.k AND a.k > 50",
-                           "a.k > b.k + 95"}) {
-      for (const auto& [a, b] : {std::pair{"big", "small"},
-                                 {"small", "big"},
-                                 {"(SELECT k, count(*) FROM big GROUP BY k)", "(FROM small WHERE j < 7)"},
-                                 {"(FROM (VALUES (2), (NULL), (500)) v(k))", "small"}}) {
-        ExpectSameRows({Concat("FROM ", a, " a ", kind, " JOIN ", b,
-                               " b ON ", on)});
+    for (const char* on : {"a.k = b.k", "a.k IS NOT DISTINCT FROM b.k",
+                           "a.k + 1 = b.k AND a.k > 50", "a.k > b.k + 95"}) {
+      for (const auto& [a, b] :
+           {std::pair{"big", "small"},
+            {"small", "big"},
+            {"(SELECT k, count(*) FROM big GROUP BY k)", "(FROM small WHERE j < 7)"},
+            {"(FROM (VALUES (2), (NULL), (500)) v(k))", "small"}}) {
+        ExpectSameRows({Concat("FROM ", a, " a ", kind, " JOIN ", b, " b ON ", on)});
       }
     }
   }
@@ -134,9 +134,9 @@ TEST_F(StagesTest, Aggregates) {
         "count(*) FILTER (k > 99), sum(k) FILTER (k > 999), sum(to_days(k::INTEGER))",
         "count(DISTINCT k), sum(DISTINCT k), count(DISTINCT s), count(*)",
         "median(i), first(i), last(s), list(k), string_agg(s, '' ORDER BY -i), arg_max(s, i)"}) {
-    for (const char* rest : {"", "WHERE i < 0", "GROUP BY g", "GROUP BY k % 5, g",
-                             "GROUP BY CUBE (g, k > 9)", "GROUP BY g, ROLLUP (k > 9)",
-                             "WHERE i < 0 GROUP BY ROLLUP (g)"}) {
+    for (const char* rest :
+         {"", "WHERE i < 0", "GROUP BY g", "GROUP BY k % 5, g", "GROUP BY CUBE (g, k > 9)",
+          "GROUP BY g, ROLLUP (k > 9)", "WHERE i < 0 GROUP BY ROLLUP (g)"}) {
       // Rows have no order within a group that is made of finer ones.
       if (calls[0] == 'm' && std::string_view(rest).ends_with("9)")) continue;
       ExpectSameRows({Concat("SELECT ", calls, " FROM big ", rest)});
@@ -152,7 +152,8 @@ TEST_F(StagesTest, EqualKeysMeet) {
       "SELECT count(*) FROM big GROUP BY [f], {'s': s}",
       "SELECT count(*) FROM big GROUP BY if(g = 0, INTERVAL 1 DAY, INTERVAL 24 HOUR)",
       "SELECT count(*) FROM big a JOIN (FROM big LIMIT 6) b ON a.f = b.f",
-      "SELECT i, rank() OVER (PARTITION BY f ORDER BY k), sum(i) OVER (PARTITION BY k % 2) FROM big",
+      "SELECT i, rank() OVER (PARTITION BY f ORDER BY k), sum(i) OVER (PARTITION BY k % 2) FROM "
+      "big",
       "SELECT k FROM big EXCEPT ALL SELECT k FROM small",
   });
 }
@@ -207,7 +208,8 @@ TEST_F(StagesTest, AWrongGuessStartsTheQueryOver) {
   file << "x\n";
   for (int i = 0; i < 600'000; ++i) file << "1\n";
   file << "0.5\n" << std::flush;
-  const DataFrame frame = context_.Sql(Concat("SELECT sum(x) AS x FROM '", PathOf("late.csv"), "'"));
+  const DataFrame frame =
+      context_.Sql(Concat("SELECT sum(x) AS x FROM '", PathOf("late.csv"), "'"));
   const auto rows = CollectInStages(frame, kBroadcasting, OneAfterAnother());
   ASSERT_EQ(rows.status(), Status::OK());
   EXPECT_EQ(LinesOf(context_.FromArrow(*rows)), Lines({"x", "600000.5"}));
@@ -218,8 +220,9 @@ TEST_F(StagesTest, ThePlannerMovesLittle) {
   EXPECT_THAT(Stages(join, kBroadcasting), Not(HasSubstr("partitioned")));
   EXPECT_THAT(Stages(join, kPartitioning), Not(HasSubstr("all rows")));
   // The groups are together after the join.
-  EXPECT_THAT(Stages("SELECT k, sum(i + j) FROM big JOIN small USING (k) GROUP BY k", kPartitioning),
-              Not(HasSubstr("Stage 4")));
+  EXPECT_THAT(
+      Stages("SELECT k, sum(i + j) FROM big JOIN small USING (k) GROUP BY k", kPartitioning),
+      Not(HasSubstr("Stage 4")));
   // The keys of a few rows drop the others before they are grouped.
   const std::string groups = "FROM (SELECT i, sum(d) FROM big GROUP BY i) a ";
   const std::string few = " JOIN (FROM small WHERE j < 7) b ON i = j";

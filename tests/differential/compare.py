@@ -11,8 +11,17 @@ from tests.differential.queries import Queries, random_tables
 from tests.differential.stages import in_stages, over_parquet
 
 QUERIES_PER_SEED = 100
-SETTINGS = [{}, {"optimizer": False, "threads": 1}, {"batch_size": 3, "threads": 3}, {"force_spilling": True}]
-CLUSTERS = [{"workers": 2}, {"workers": 3, "broadcast_limit": 0}, {"workers": 5, "broadcast_limit": 40}]
+SETTINGS = [
+    {},
+    {"optimizer": False, "threads": 1},
+    {"batch_size": 3, "threads": 3},
+    {"force_spilling": True},
+]
+CLUSTERS = [
+    {"workers": 2},
+    {"workers": 3, "broadcast_limit": 0},
+    {"workers": 5, "broadcast_limit": 40},
+]
 
 
 def rows_of(table):

@@ -21,7 +21,8 @@ SessionOptions Tight() {
 }
 
 std::string FaultOf(const Status& status) {
-  return !status.ok() && Diagnostic::From(status).code == ErrorCode::kInternal ? status.ToString() : "";
+  return !status.ok() && Diagnostic::From(status).code == ErrorCode::kInternal ? status.ToString()
+                                                                               : "";
 }
 
 std::string FaultOf(const DataFrame& frame) {
@@ -32,16 +33,19 @@ std::string FaultOf(const DataFrame& frame) {
 }
 
 std::string FuzzSql(std::string_view sql) {
-  static const auto kTable = *SessionContext().Sql(R"(
+  static const auto kTable = *SessionContext()
+                                  .Sql(R"(
       SELECT i AS id, nullif(i % 3, 1)::INT AS a, 'text of some length ' || i AS b, i / 4e0 AS x,
         (i * 1.25)::DECIMAL(9, 2) AS price, DATE '2024-02-27' + i::INT AS day, i > 2 AS flag,
-        range(i) AS items, {'a': i, 'b': 'x'} AS pair FROM range(5) t(i))").Collect();
+        range(i) AS items, {'a': i, 'b': 'x'} AS pair FROM range(5) t(i))")
+                                  .Collect();
   SessionOptions options = Tight();
   options.file_access = false;
   options.lock_settings = true;
   options.force_spilling = sql.size() % 8 == 0;
   SessionContext context(options);
-  if (const Status status = context.RegisterTable("rows", kTable); !status.ok()) return status.ToString();
+  if (const Status status = context.RegisterTable("rows", kTable); !status.ok())
+    return status.ToString();
   const DataFrame frame = context.Sql(sql);
   if (!frame.has_result()) return FaultOf(frame.status());
   return FaultOf(frame) + FaultOf(frame.ToSql().status()) + FaultOf(frame.Lineage().status());
@@ -57,7 +61,8 @@ std::string Stored(std::string_view bytes) {
 std::string FuzzCsv(std::string_view text) {
   const std::array<FileOptions, 4> options = {
       {{}, {}, {{"sample_size", 1}}, {{"ignore_errors", true}, {"null_padding", true}}}};
-  return FaultOf(SessionContext(Tight()).ReadCsv(Stored(text), options[text.size() % options.size()]));
+  return FaultOf(
+      SessionContext(Tight()).ReadCsv(Stored(text), options[text.size() % options.size()]));
 }
 
 std::string FuzzJson(std::string_view text) {
@@ -77,7 +82,8 @@ std::string FuzzSnappy(Bytes data) {
   if (!ours.ok()) return FaultOf(ours.status());
   static const auto kCodec = *arrow::util::Codec::Create(arrow::Compression::SNAPPY);
   std::vector<uint8_t> theirs(ours->size() + 1);
-  const auto size = kCodec->Decompress(std::ssize(data), data.data(), std::ssize(theirs), theirs.data());
+  const auto size =
+      kCodec->Decompress(std::ssize(data), data.data(), std::ssize(theirs), theirs.data());
   const bool is_same = size.ValueOr(-1) + 1 == std::ssize(theirs) &&
                        std::equal(theirs.begin(), theirs.end() - 1, ours->as<uint8_t>());
   return is_same ? "" : "libsnappy reads it otherwise";
@@ -85,17 +91,21 @@ std::string FuzzSnappy(Bytes data) {
 
 std::string FuzzRle(Bytes data, int width, size_t count) {
   std::vector<uint32_t> values(count + 7);
-  const auto bound = Guarded([&]() -> Result<uint32_t> { return DecodeRle(data, width, count, values.data()); });
+  const auto bound =
+      Guarded([&]() -> Result<uint32_t> { return DecodeRle(data, width, count, values.data()); });
   if (!bound.ok()) return FaultOf(bound.status());
   values.resize(count);
-  return std::ranges::all_of(values, [&](uint32_t v) { return v <= *bound; }) ? "" : "a value is above the bound";
+  return std::ranges::all_of(values, [&](uint32_t v) { return v <= *bound; })
+             ? ""
+             : "a value is above the bound";
 }
 
 // What is not a file goes straight to the decoders, after two bytes that say how.
 std::string FuzzParquet(std::string_view input) {
   if (input.starts_with("PAR1") || input.size() < 2) return FuzzParquetFile(input);
   const Bytes bytes(reinterpret_cast<const uint8_t*>(input.data()), input.size());
-  return bytes[0] < 128 ? FuzzSnappy(bytes.subspan(2)) : FuzzRle(bytes.subspan(2), bytes[0] % 64, 3 * size_t{bytes[1]});
+  return bytes[0] < 128 ? FuzzSnappy(bytes.subspan(2))
+                        : FuzzRle(bytes.subspan(2), bytes[0] % 64, 3 * size_t{bytes[1]});
 }
 
 }  // namespace

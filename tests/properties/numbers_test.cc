@@ -30,7 +30,9 @@ struct Number {
   }
 
   TypePtr type() const { return DecimalType(precision, scale); }
-  Value value() const { return *Cast(Value::String(digits.ToIntegerString() + "e-" + std::to_string(scale)), type()); }
+  Value value() const {
+    return *Cast(Value::String(digits.ToIntegerString() + "e-" + std::to_string(scale)), type());
+  }
 
   int precision;
   int scale;
@@ -45,13 +47,15 @@ Wide DigitsOf(const Value& value) {
 RC_GTEST_PROP(CastProperty, DecimalsSurviveText, ()) {
   const Number number;
   RC_ASSERT(DigitsOf(number.value()) == number.digits);
-  RC_ASSERT(Cast(*Cast(number.value(), arrow::utf8()), number.type())->IsIdenticalTo(number.value()));
+  RC_ASSERT(
+      Cast(*Cast(number.value(), arrow::utf8()), number.type())->IsIdenticalTo(number.value()));
 }
 
 RC_GTEST_PROP(CastProperty, DecimalsRoundHalfAwayFromZeroOrAreRefused, ()) {
   const Number from, to;
-  const Wide expected = to.scale >= from.scale ? from.digits.IncreaseScaleBy(to.scale - from.scale)
-                                               : from.digits.ReduceScaleBy(from.scale - to.scale, true);
+  const Wide expected = to.scale >= from.scale
+                            ? from.digits.IncreaseScaleBy(to.scale - from.scale)
+                            : from.digits.ReduceScaleBy(from.scale - to.scale, true);
   for (const Value& source : {from.value(), *Cast(from.value(), arrow::utf8())}) {
     const Result<Value> cast = Cast(source, to.type());
     RC_ASSERT(cast.ok() == expected.FitsInPrecision(to.precision));
@@ -63,10 +67,13 @@ RC_GTEST_PROP(CastProperty, IntegersKeepTheirValueOrAreRefused, ()) {
   const int bits = 8 << Below(4);
   const bool is_signed = Below(2) == 0;
   const Int128 edge = Int128{1} << (is_signed ? bits - 1 : bits);
-  const Int128 number = ((Int128{1} << *gen::element(0, 7, 8, 15, 16, 31, 32, 63, 64)) + Below(5) - 2) * *gen::element(1, -1);
+  const Int128 number =
+      ((Int128{1} << *gen::element(0, 7, 8, 15, 16, 31, 32, 63, 64)) + Below(5) - 2) *
+      *gen::element(1, -1);
   const std::array types{arrow::uint8(), arrow::uint16(), arrow::uint32(), arrow::uint64(),
                          arrow::int8(),  arrow::int16(),  arrow::int32(),  arrow::int64()};
-  const TypePtr& type = types[std::countr_zero(static_cast<unsigned>(bits / 8)) + (is_signed ? 4 : 0)];
+  const TypePtr& type =
+      types[std::countr_zero(static_cast<unsigned>(bits / 8)) + (is_signed ? 4 : 0)];
   const Value exact = Value::FromInteger(DecimalType(38, 0), number);
   for (const TypePtr& through : {exact.type(), arrow::utf8(), arrow::int64(), arrow::uint64()}) {
     const Result<Value> source = Cast(exact, through);
@@ -83,8 +90,10 @@ RC_GTEST_PROP(CastProperty, DoublesDatesAndTimestampsSurviveText, ()) {
   // From the year 1 to the year 9999.
   const int days = Below(3'652'059) - 719'162;
   constexpr int64_t kMicrosPerDay = 86'400'000'000;
-  for (const Value& value : {Value::Double(std::bit_cast<double>(bits)), Value::FromInteger(arrow::date32(), days),
-        Value::FromInteger(TimestampType(), (days * kMicrosPerDay) + static_cast<int64_t>(bits % kMicrosPerDay))}) {
+  for (const Value& value :
+       {Value::Double(std::bit_cast<double>(bits)), Value::FromInteger(arrow::date32(), days),
+        Value::FromInteger(TimestampType(),
+                           (days * kMicrosPerDay) + static_cast<int64_t>(bits % kMicrosPerDay))}) {
     const Value text = *Cast(value, arrow::utf8());
     RC_LOG() << text.text();
     RC_ASSERT(Cast(text, value.type()).ValueOr(Value()).IsIdenticalTo(value));
@@ -102,7 +111,8 @@ RC_GTEST_PROP(DecimalProperty, ArithmeticIsExactOrOutOfRange, ()) {
   const auto text = [](const Number& n) {
     return Concat("'", ValueText(n.value()), "'::DECIMAL(", n.precision, ",", n.scale, ")");
   };
-  const std::string sql = Concat("SELECT ", text(a), " ", op, " ", text(b), " AS n, ", text(a), " < ", text(b), " AS is_less");
+  const std::string sql = Concat("SELECT ", text(a), " ", op, " ", text(b), " AS n, ", text(a),
+                                 " < ", text(b), " AS is_less");
   RC_LOG() << sql;
   const auto result = SessionContext().Sql(sql).Collect();
   if (!result.ok()) {
@@ -115,8 +125,9 @@ RC_GTEST_PROP(DecimalProperty, ArithmeticIsExactOrOutOfRange, ()) {
   RC_ASSERT(Wide(static_cast<const arrow::Decimal128Scalar&>(*cell(0)).value) == exact);
   RC_ASSERT(static_cast<const arrow::DecimalType&>(*cell(0)->type).scale() == scale);
   const int common = std::max(a.scale, b.scale);
-  RC_ASSERT(static_cast<const arrow::BooleanScalar&>(*cell(1)).value ==
-            (a.digits.IncreaseScaleBy(common - a.scale) < b.digits.IncreaseScaleBy(common - b.scale)));
+  RC_ASSERT(
+      static_cast<const arrow::BooleanScalar&>(*cell(1)).value ==
+      (a.digits.IncreaseScaleBy(common - a.scale) < b.digits.IncreaseScaleBy(common - b.scale)));
 }
 
 }  // namespace

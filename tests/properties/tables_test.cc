@@ -46,9 +46,9 @@ Cell AnyCell(Kind kind) {
     case kAnyInteger:
       return *gen::oneOf(gen::arbitrary<int64_t>(), gen::element(INT64_MIN, INT64_MAX, int64_t{0}));
     case kReal:
-      return Real{*gen::oneOf(gen::arbitrary<double>(),
-                              gen::element(0.0, -0.0, std::nan("1"), -std::nan("2"), kInfinity,
-                                           -kInfinity, 5e-324))};
+      return Real{*gen::oneOf(
+          gen::arbitrary<double>(),
+          gen::element(0.0, -0.0, std::nan("1"), -std::nan("2"), kInfinity, -kInfinity, 5e-324))};
     default:
       // They differ at the edges of inline strings and of sort keys, and have zero bytes.
       return std::string(*gen::element(0, 3, 7, 11, 15, 40), 'a') +
@@ -59,7 +59,8 @@ Cell AnyCell(Kind kind) {
 // Keys of one to three columns. Rows are drawn from a pool, so that they repeat.
 struct Keys {
   Keys() {
-    for (int i = *gen::inRange(1, 4); i > 0; --i) kinds.push_back(Kind(*gen::inRange<int>(0, kKinds)));
+    for (int i = *gen::inRange(1, 4); i > 0; --i)
+      kinds.push_back(Kind(*gen::inRange<int>(0, kKinds)));
     pool.resize(*gen::inRange(1, 60));
     for (Row& row : pool) row = Map(kinds, AnyCell);
   }
@@ -80,7 +81,8 @@ struct Keys {
     Batch batch{{}, rows.size()};
     const Buffer indices = Buffer::Copy(rows.data(), rows.size() * sizeof(RowIndex));
     for (size_t i = 0; i < kinds.size(); ++i) {
-      const Vector coded = Vector::Dictionary(Column(i), rows.size(), indices.as<RowIndex>(), indices.owner());
+      const Vector coded =
+          Vector::Dictionary(Column(i), rows.size(), indices.as<RowIndex>(), indices.owner());
       batch.columns.push_back(*gen::arbitrary<bool>() ? Flatten(coded) : coded);
     }
     return batch;
@@ -90,10 +92,14 @@ struct Keys {
     const auto builder = *arrow::MakeBuilder(types()[i]);
     for (const Row& row : pool) {
       const Cell& cell = row[i];
-      RC_ASSERT((IsMissing(cell) ? builder->AppendNull()
-                 : kinds[i] == kText ? static_cast<arrow::BinaryBuilder&>(*builder).Append(std::get<std::string>(cell))
-                 : kinds[i] == kReal ? static_cast<arrow::DoubleBuilder&>(*builder).Append(std::get<Real>(cell).value)
-                 : static_cast<arrow::Int64Builder&>(*builder).Append(std::get<int64_t>(cell))).ok());
+      RC_ASSERT(
+          (IsMissing(cell) ? builder->AppendNull()
+           : kinds[i] == kText
+               ? static_cast<arrow::BinaryBuilder&>(*builder).Append(std::get<std::string>(cell))
+           : kinds[i] == kReal
+               ? static_cast<arrow::DoubleBuilder&>(*builder).Append(std::get<Real>(cell).value)
+               : static_cast<arrow::Int64Builder&>(*builder).Append(std::get<int64_t>(cell)))
+              .ok());
     }
     return *ArrowReader().Read((*builder->Finish())->data(), 0, pool.size());
   }
@@ -160,14 +166,14 @@ RC_GTEST_PROP(JoinTableProperty, FindsThePairsThatNestedLoopsFind, (bool nulls_e
 RC_GTEST_PROP(SortKeysProperty, OrderRowsAsAStableSortOfTheValuesDoes, ()) {
   const Keys keys;
   const std::vector<RowIndex> rows = keys.Draw();
-  const auto order = Map(keys.kinds, [](Kind) {
-    return SortOrder{*gen::arbitrary<bool>(), *gen::arbitrary<bool>()};
-  });
+  const auto order = Map(
+      keys.kinds, [](Kind) { return SortOrder{*gen::arbitrary<bool>(), *gen::arbitrary<bool>()}; });
   std::vector<RowIndex> expected = AllRows(rows.size());
   std::ranges::stable_sort(expected, [&](RowIndex a, RowIndex b) {
     for (size_t i = 0; i < order.size(); ++i) {
       const Cell &x = keys.pool[rows[a]][i], &y = keys.pool[rows[b]][i];
-      const bool is_reversed = IsMissing(x) || IsMissing(y) ? order[i].nulls_first : order[i].descending;
+      const bool is_reversed =
+          IsMissing(x) || IsMissing(y) ? order[i].nulls_first : order[i].descending;
       if (x != y) return (x < y) != is_reversed;
     }
     return false;

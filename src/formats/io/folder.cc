@@ -97,7 +97,8 @@ Result<std::vector<std::string>> Folder::Names() const {
   return names;
 }
 
-Status Folder::Move(const std::string& name, const Folder& into, const std::string& new_name) const {
+Status Folder::Move(const std::string& name, const Folder& into,
+                    const std::string& new_name) const {
   const int outcome = renameat(descriptor(), name.c_str(), into.descriptor(), new_name.c_str());
   return outcome == 0 ? Status::OK() : SystemFailure();
 }

@@ -46,7 +46,8 @@ class Folder {
   const std::filesystem::path& path() const { return path_; }
 
  private:
-  Folder(FileDescriptor descriptor, std::filesystem::path path) : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
+  Folder(FileDescriptor descriptor, std::filesystem::path path)
+      : descriptor_(std::move(descriptor)), path_(std::move(path)) {}
 
   FileDescriptor descriptor_;
   std::filesystem::path path_;

@@ -31,9 +31,7 @@ class Stage {
 
   const std::string& name() const { return name_; }
 
-  Status RenameTo(const std::string& target) const {
-    return folder_.Move(name_, folder_, target);
-  }
+  Status RenameTo(const std::string& target) const { return folder_.Move(name_, folder_, target); }
 
   Status ExchangeWith(const std::string& target) const {
     const int at = folder_.descriptor();

@@ -27,9 +27,8 @@ Status ReplaceFile(const std::string& path, const FileAccess& access, const Fill
 
 // The same for a file that another process writes. `make` is given an empty folder beside the
 // target, and gives the path of the file in there that is the one.
-Status ReplaceFileFrom(
-    const std::string& path, const FileAccess& access,
-    const std::function<Result<std::filesystem::path>(const Folder&)>& make);
+Status ReplaceFileFrom(const std::string& path, const FileAccess& access,
+                       const std::function<Result<std::filesystem::path>(const Folder&)>& make);
 
 // A folder that has anything in it is replaced only if `overwrite`, and only if it has nothing
 // but partitions.

@@ -109,7 +109,8 @@ StagePlanner::Open StagePlanner::PlaceAggregate(const PlanPtr& node, const Wante
     open.keys.clear();
     open.rows = std::min(open.rows, estimator_.Rows(node) * kept * options_.workers);
     open.wanted = {};
-    for (const SQLField& field : open.plan->schema().fields()) open.wanted.columns.insert(field.id());
+    for (const SQLField& field : open.plan->schema().fields())
+      open.wanted.columns.insert(field.id());
     keys = CommonKeys(steps->final);
   }
   open = Grouped(std::move(open), ExprsOf(keys));

@@ -12,7 +12,8 @@ double BytesPerValue(const arrow::DataType& type) {
   if (physical == PhysicalType::kString) return kUsualString;
   auto bytes = static_cast<double>(WidthOf(physical));
   for (const auto& field : type.fields())
-    bytes += BytesPerValue(*field->type()) * (physical == PhysicalType::kList ? kUsualListLength : 1);
+    bytes +=
+        BytesPerValue(*field->type()) * (physical == PhysicalType::kList ? kUsualListLength : 1);
   return bytes;
 }
 

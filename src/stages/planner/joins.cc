@@ -89,7 +89,8 @@ void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right
   const std::vector<ExprPtr> left_keys = KeysOf(join, 0), right_keys = KeysOf(join, 1);
   const std::vector<size_t> left_has = FindKeys(*left, left_keys);
   const std::vector<size_t> right_has = FindKeys(*right, right_keys);
-  const bool follows_right = !right_has.empty() && (left_has.empty() || right->Bytes() > left->Bytes());
+  const bool follows_right =
+      !right_has.empty() && (left_has.empty() || right->Bytes() > left->Bytes());
   std::vector<size_t> chosen = follows_right ? right_has : left_has;
   for (size_t i = 0; left_has.empty() && right_has.empty() && i < join.keys.size(); ++i)
     chosen.push_back(i);

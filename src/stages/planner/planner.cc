@@ -44,8 +44,9 @@ StagePlan StagePlanner::Plan(bool in_one_piece) && {
   if (in_one_piece) top = Gathered(std::move(top));
   const std::vector<SQLField>& fields = root_->schema().fields();
   stages_.push_back({KeepColumns(top.plan, fields), fields.size(), {}, top.site});
-  const double rounds = std::clamp(
-      std::ceil(most_partitioned_bytes_ / kBytesPerPiece / options_.workers), 1.0, kMostPiecesPerWorker);
+  const double rounds =
+      std::clamp(std::ceil(most_partitioned_bytes_ / kBytesPerPiece / options_.workers), 1.0,
+                 kMostPiecesPerWorker);
   return {std::move(stages_),
           options_.pieces > 0 ? options_.pieces : options_.workers * static_cast<int>(rounds)};
 }
@@ -182,7 +183,8 @@ StagePlanner::Open StagePlanner::PlaceCteScan(const plan::CteScan& scan) {
 PlanPtr StagePlanner::Undivided(const PlanPtr& node) {
   const auto* scan = node->As<plan::Scan>();
   const auto* cte = node->As<plan::CteScan>();
-  if ((scan != nullptr && !IsOnWorkers(*scan)) || (cte != nullptr && definitions_.contains(cte->id)))
+  if ((scan != nullptr && !IsOnWorkers(*scan)) ||
+      (cte != nullptr && definitions_.contains(cte->id)))
     return Gathered(Place(node, {IdsOf(node->schema())})).plan;
   return MapInputs(node, [&](const PlanPtr& input) { return Undivided(input); });
 }

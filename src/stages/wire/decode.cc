@@ -102,8 +102,9 @@ class FragmentReader : public Reader<FragmentReader> {
     auto name = std::make_shared<const std::string>(Read<std::string>());
     const auto text = Read<std::string_view>();
     const Buffer copy = Buffer::Copy(text.data(), text.size());
-    return {std::move(name), copy,         {copy.as<char>(), text.size()}, Read<int64_t>(),
-            Read<bool>(),    Read<bool>(), Read<bool>()};
+    return {std::move(name), copy,         {copy.as<char>(), text.size()},
+            Read<int64_t>(), Read<bool>(), Read<bool>(),
+            Read<bool>()};
   }
 
   Value Get(As<Value>) {
@@ -187,12 +188,13 @@ class FragmentReader : public Reader<FragmentReader> {
     if (own != nullptr && HaveSameTypes(*own, wanted) &&
         declared == std::tuple(own->scalar != nullptr, own->propagates_null, own->is_volatile))
       return own;
-    throw Failure(Error(ErrorCode::kNotOnWorker, "function ", Quoted(wanted.name),
-                        own ? " is declared otherwise on a worker" : " is not registered on a worker")
-                      .Detail("the query calls ", SignatureOf(wanted), ", which gives ",
-                              TypeName(*wanted.result_type))
-                      .Hint("register it in the context of every worker as it is on the client")
-                      .ToStatus());
+    throw Failure(
+        Error(ErrorCode::kNotOnWorker, "function ", Quoted(wanted.name),
+              own ? " is declared otherwise on a worker" : " is not registered on a worker")
+            .Detail("the query calls ", SignatureOf(wanted), ", which gives ",
+                    TypeName(*wanted.result_type))
+            .Hint("register it in the context of every worker as it is on the client")
+            .ToStatus());
   }
 
   BindContext functions_;

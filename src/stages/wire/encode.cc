@@ -28,7 +28,8 @@ class FragmentWriter : public Writer<FragmentWriter> {
   // Equal types are seldom the same object.
   void Put(const TypePtr& type) {
     const bool has_print = !type->fingerprint().empty();
-    const TypePtr& first = has_print ? types_.emplace(type->fingerprint(), type).first->second : type;
+    const TypePtr& first =
+        has_print ? types_.emplace(type->fingerprint(), type).first->second : type;
     if (IsNew(first)) Write(arrow::schema({{"", first}}));
   }
 

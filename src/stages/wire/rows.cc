@@ -60,7 +60,8 @@ class OutputDivider : public Sink {
   OutputDivider(const SQLSchema& columns, const Partitioning& partitioning)
       : partitioning_(partitioning),
         schema_(arrow::schema(Map(std::span(columns.fields()).first(partitioning.width),
-                                  [](const SQLField& field) { return WireField(field.type()); }))) {}
+                                  [](const SQLField& field) { return WireField(field.type()); }))) {
+  }
 
   Worker* AddWorker() override { return &workers_.emplace_back(this); }
 

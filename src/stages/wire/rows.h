@@ -19,8 +19,8 @@ struct Partitioning {
   std::function<Status(size_t bytes)> check_size;
 };
 
-// Runs the plan. Each stream has the rows whose keys hash to it, in their order. Keys that are equal
-// in SQL, NULLs among them, hash alike in every process.
+// Runs the plan. Each stream has the rows whose keys hash to it, in their order. Keys that are
+// equal in SQL, NULLs among them, hash alike in every process.
 Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& partitioning,
                                        const QueryContext& query);
 
