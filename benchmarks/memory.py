@@ -16,9 +16,10 @@ WIDE_TABLE = """
 SUMMARY = """count(*), sum(id - other + account + skewed), sum(amount), max(score), max(day),
     max(name), max(address), min(note)"""
 WIDE_QUERIES = {
-    "grouping": f"""SELECT {SUMMARY} FROM (SELECT other, name, sum(id) AS id, min(account) AS account,
-        max(skewed) AS skewed, sum(amount) AS amount, max(score) AS score, min(day) AS day,
-        max(address) AS address, min(note) AS note FROM wide GROUP BY other, name)""",
+    "grouping": f"""SELECT {SUMMARY} FROM (SELECT other, name, sum(id) AS id,
+        min(account) AS account, max(skewed) AS skewed, sum(amount) AS amount, max(score) AS score,
+        min(day) AS day, max(address) AS address, min(note) AS note
+        FROM wide GROUP BY other, name)""",
     "distinct": f"SELECT {SUMMARY} FROM (SELECT DISTINCT * FROM wide)",
     **{
         name: f"""SELECT count(*), sum(a.amount - b.amount), max(a.score * b.score),

@@ -106,10 +106,8 @@ class Scheduler:
         turn = piece if stage.pieces > 1 else number
         worker = self._workers[turn % len(self._workers)] if self._workers else None
 
-        def submit(
-            function: Callable[..., object], *arguments: object, part: str = ""
-        ) -> Future[Part]:
-            future: Future[Part] = self._client.submit(
+        def submit[T](function: Callable[..., T], *arguments: object, part: str = "") -> Future[T]:
+            return self._client.submit(
                 function,
                 *arguments,
                 key=f"bowstring_stage{number}{part}-{name}{piece:08x}",
@@ -117,7 +115,6 @@ class Scheduler:
                 allow_other_workers=worker is not None,
                 priority=1 if part else 0,
             )
-            return future
 
         if (rows := stage.rows) is not None:
             return [submit(_pieces.given, Part(rows, None, {}))]
@@ -142,15 +139,11 @@ def _options(workers: int) -> _native.StageOptions:
     """From Dask's configuration. A cluster that has no workers yet may be about to get some."""
     options = _native.StageOptions()
     options.workers = max(workers, 1)
-    for name, parse in [
-        ("pieces", int),
-        ("broadcast_limit", parse_bytes),
-        ("send_limit", parse_bytes),
-    ]:
+    for name in ("pieces", "broadcast_limit", "send_limit"):
         value = dask.config.get(f"bowstring.{name}", None)
         try:
             if value is not None:
-                setattr(options, name, parse(value))
+                setattr(options, name, int(value) if name == "pieces" else parse_bytes(value))
         except (TypeError, ValueError) as error:
             raise refusal(f"Dask's setting bowstring.{name} cannot be {value!r}") from error
     return options

@@ -66,7 +66,7 @@ def files_in(folder):
 
 
 def name_cases(path, folder):
-    """Each query that has an answer: its text, its frame over Parquet, and whether it is ordered."""
+    """Each query that has an answer: its text, its frame over Parquet, and if it is ordered."""
     memory, files, stored = bowstring.SessionContext(), bowstring.SessionContext(), {}
     for record in re.sub(r"^#.*\n", "", path.read_text(), flags=re.M).split("\n\n"):
         command, _, sql = record.split("\n----")[0].strip().partition("\n")

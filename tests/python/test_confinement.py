@@ -112,9 +112,8 @@ def test_what_is_inside_is_written(tree, rows, failure):
     keys = ["..", "../../../out", "/", "."]
     values = ", ".join(f"('{key}', 1)" for key in keys)
     for _ in range(2):
-        rows(
-            f"""COPY (FROM (VALUES {values}) t("..", v)) TO 'in/x/y' (PARTITION_BY (".."), OVERWRITE)"""
-        )
+        source = f"""FROM (VALUES {values}) t("..", v)"""
+        rows(f"""COPY ({source}) TO 'in/x/y' (PARTITION_BY (".."), OVERWRITE)""")
     assert sorted(rows("""SELECT ".." FROM 'in/x/y'""")) == sorted((key,) for key in keys)
     assert everything(tree / "out") == before
     assert failure("FROM 'in/nothing.csv'")[0] == "file_not_found"

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "common/collections.h"
+#include "common/recursion.h"
 #include "formats/file_snapshot.h"
 
 namespace bowstring {
@@ -53,6 +54,7 @@ StagePlan StagePlanner::Plan(bool in_one_piece) && {
 
 StagePlanner::Open StagePlanner::Place(const PlanPtr& node, Wanted wanted) {
   constexpr double kMostKept = 0.3;
+  Descend();
   std::erase_if(wanted.columns, [&](ColumnId id) { return node->schema().IndexOf(id) < 0; });
   std::erase_if(wanted.reducers,
                 [&](const Reducer& reducer) { return !wanted.columns.contains(reducer.column); });
@@ -181,6 +183,7 @@ StagePlanner::Open StagePlanner::PlaceCteScan(const plan::CteScan& scan) {
 
 // For one piece to run as it is. That piece reads files whole.
 PlanPtr StagePlanner::Undivided(const PlanPtr& node) {
+  Descend();
   const auto* scan = node->As<plan::Scan>();
   const auto* cte = node->As<plan::CteScan>();
   if ((scan != nullptr && !IsOnWorkers(*scan)) ||

@@ -9,6 +9,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/recursion.h"
 #include "functions/aggregate/partial.h"
 #include "functions/conditionals.h"
 #include "functions/nested.h"
@@ -133,6 +134,7 @@ class FragmentReader : public Reader<FragmentReader> {
   }
 
   ExprPtr Get(As<ExprPtr>) {
+    Descend();
     return Once<ExprPtr>([&] {
       auto payload = Read<BoundExpr::Payload>();
       auto args = Read<std::vector<ExprPtr>>();
@@ -142,6 +144,7 @@ class FragmentReader : public Reader<FragmentReader> {
   }
 
   PlanPtr Get(As<PlanPtr>) {
+    Descend();
     auto payload = Read<PlanNode::Payload>();
     return PlanNode::Make(std::move(payload), Read<std::vector<PlanPtr>>());
   }

@@ -4,6 +4,7 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/type.h>
 
+#include "common/recursion.h"
 #include "functions/aggregate/partial.h"
 #include "stages/wire/members.h"
 #include "stages/wire/rows.h"
@@ -71,9 +72,13 @@ class FragmentWriter : public Writer<FragmentWriter> {
   }
 
   void Put(const ExprPtr& e) {
+    Descend();
     if (IsNew(e)) Write(e->payload(), e->args(), e->type(), e->span());
   }
-  void Put(const PlanPtr& node) { Write(node->payload(), node->inputs()); }
+  void Put(const PlanPtr& node) {
+    Descend();
+    Write(node->payload(), node->inputs());
+  }
   void Put(const plan::Scan& scan) { Write(table_of_(scan), scan.columns, scan.fields); }
   void Put(const plan::Alias& alias) { Write(alias.fields); }
 
