@@ -1,7 +1,6 @@
 // Stages, for bowstring.cluster. Rows cross as pyarrow buffers, and are not copied.
 #include <arrow/buffer.h>
 #include <bowstring/api.h>
-#include <bowstring/stages.h>
 
 #include "bindings.h"
 #include "capsules.h"

@@ -26,6 +26,7 @@
 #include "bowstring/parameters.h"
 #include "bowstring/session_context.h"
 #include "bowstring/sql_schema.h"
+#include "bowstring/stages.h"
 #include "bowstring/table_provider.h"
 #include "bowstring/version.h"
 // IWYU pragma: end_exports

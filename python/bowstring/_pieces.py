@@ -67,8 +67,17 @@ class Diverged(Exception):
     """Rows have met that came from different runs of a piece that is not repeatable."""
 
 
-class WrongGuess(Exception):
-    """Its argument is a lesson, after which the query is planned again."""
+class Failed(Exception):
+    """Carries a lesson, after which the query is planned again, or else the engine's error.
+
+    Its own text is short, as Dask replaces the arguments of an exception whose text is long.
+    """
+
+    def __init__(self, lesson: bytes | None = None) -> None:
+        self.lesson = lesson
+
+    def __str__(self) -> str:
+        return "a value does not fit its guessed type" if self.lesson else "see the cause"
 
 
 def merged_history(parts: Iterable[Part]) -> History:
@@ -183,9 +192,9 @@ def _run(worker: Worker, order: Order, inputs: list[list[pa.Buffer]]) -> list[pa
         if error.code == "cancelled" and piece.was_stopped():
             raise Reschedule from None
         error.add_note(f"in stage {order.stage}, on worker {worker.address}")
-        raise
+        raise Failed from error
     if isinstance(outputs, bytes):
-        raise WrongGuess(outputs)
+        raise Failed(outputs)
     return outputs
 
 

@@ -53,8 +53,11 @@ class Scheduler:
                 history = _pieces.merged_history(parts)
             except _pieces.Diverged:
                 continue
-            except _pieces.WrongGuess as guess:
-                return bytes(guess.args[0])
+            except _pieces.Failed as failed:
+                if (error := failed.__cause__) is not None:
+                    raise error from error.__cause__
+                assert failed.lesson is not None
+                return failed.lesson
             except KilledWorker as killed:
                 problem = f"every worker that ran {killed.task} has died"
                 hint = "see the workers' logs; if they ran out of memory, raise bowstring.pieces"

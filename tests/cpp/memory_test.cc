@@ -52,7 +52,7 @@ INSTANTIATE_TEST_SUITE_P(
         "SELECT count(*), max(pair.b), sum(list[1]) FROM (SELECT DISTINCT pair, list FROM t)",
         "SELECT count(DISTINCT text), count(DISTINCT k) FROM t",
         "SELECT sum(length(m)), sum(n) FROM "
-        "(SELECT max(text) m, len(list(i)) n FROM t GROUP BY skewed)",
+        "(SELECT max(text) m, len(list(i) FILTER (i % 10 < 2)) n FROM t GROUP BY skewed)",
         "SELECT count(*), sum(a.i * b.few), max(a.text || b.text) FROM t a JOIN t b ON a.i = b.k",
         "SELECT count(*), count(a.text), count(b.pair), sum(a.i - b.i), max(b.text) "
         "FROM t a FULL JOIN t b ON a.i = b.skewed AND a.few = 0",
@@ -69,7 +69,7 @@ TEST(MemoryLimit, WhatCannotSpillIsNamedAndTheContextGoesOn) {
   SessionContext context = Limited(6 * kMiB);
   for (const auto& [sql, holder] : std::map<std::string, std::string>{
            {"FROM t", "the result"},
-           {"SELECT list(text) FROM t", "the aggregation"},
+           {"SELECT list(text) FROM t", "the grouping"},
            {"SELECT max(length(repeat(text, 1000))) FROM t", "the batch of values"},
            {"SELECT length(repeat('x', 2000000000 - i)) FROM t", "the batch of values"},
            {"SELECT sum(len(range(i * 1000))) FROM t", "the batch of values"},

@@ -131,7 +131,7 @@ TEST_F(StagesTest, Aggregates) {
   for (const char* calls :
        {"count(*), count(k), sum(i), sum(d), avg(d), avg(i), min(s), max(d), bool_and(k > 0)",
         "round(stddev(i), 6), round(corr(i, k), 6), bit_xor(i), count_if(k > 9), min([k])",
-        "count(*) FILTER (k > 99), sum(k) FILTER (k > 999), sum(to_days(k::INTEGER))",
+        "count(*) FILTER (k > 99), sum(k) FILTER (k > 999), sum(k * INTERVAL 1 DAY)",
         "count(DISTINCT k), sum(DISTINCT k), count(DISTINCT s), count(*)",
         "median(i), first(i), last(s), list(k), string_agg(s, '' ORDER BY -i), arg_max(s, i)"}) {
     for (const char* rest :
@@ -188,7 +188,7 @@ TEST_F(StagesTest, CtesAreComputedOnce) {
 TEST_F(StagesTest, FunctionsKeepTheZoneAndTheTimeOfTheirStatement) {
   ASSERT_EQ(context_.Set("time_zone", "Asia/Tokyo"), Status::OK());
   const DataFrame frame = context_.Sql(
-      "SELECT now() + to_days(j::INTEGER), ('2020-01-01 0' || h || ':00')::TIMESTAMPTZ FROM small");
+      "SELECT now() + j * INTERVAL 1 DAY, ('2020-01-01 0' || h || ':00')::TIMESTAMPTZ FROM small");
   ASSERT_EQ(context_.Set("time_zone", "America/Lima"), Status::OK());
   ExpectSame(frame, true);
 }

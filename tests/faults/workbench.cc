@@ -3,12 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <arrow/record_batch.h>
-#include <arrow/util/iterator.h>
 #include <gtest/gtest.h>
 
-#include "common/query_context.h"
-#include "common/stop_point.h"
+#include "api/frame_factory.h"
 
 namespace bowstring::faults {
 
@@ -19,14 +16,7 @@ Workbench::Workbench()
       earlier_folder_(fs::current_path()),
       context_({.threads = 3, .temp_directory = ".", .batch_size = 64}) {
   fs::current_path(folder_->path().ToString());
-  // Only a running query knows the session's budget.
-  const auto note_budget = [&]() -> Result<std::shared_ptr<arrow::RecordBatch>> {
-    budget_ = CurrentQuery::Get()->budget();
-    return nullptr;
-  };
-  const auto spy = arrow::RecordBatchReader::MakeFromIterator(
-      arrow::MakeFunctionIterator(note_budget), arrow::schema({arrow::field("n", arrow::int8())}));
-  EXPECT_EQ(CodeOf(context_.FromArrow(*spy).Collect().status()), "ok");
+  budget_ = FrameFactory::SessionOf(context_).StartWork()->budget();
   Run("CREATE TABLE t AS SELECT id, nullif(id % 7, 3) AS k, 'a longer text ' || id % 90 AS s, "
       "[id, NULL] AS l FROM range(200) r(id)");
 }

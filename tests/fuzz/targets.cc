@@ -71,7 +71,7 @@ std::string FuzzJson(std::string_view text) {
 
 std::string FuzzParquetFile(std::string_view bytes) {
   const DataFrame frame = SessionContext(Tight()).ReadParquet(Stored(bytes));
-  if (!frame.status().ok() || frame.schema().size() == 0) return FaultOf(frame.status());
+  if (!frame.status().ok() || frame.schema().fields().empty()) return FaultOf(frame.status());
   // A filter reads statistics and the page index, and picks rows out of the other columns.
   return FaultOf(frame) + FaultOf(frame.Filter(Col("id") > 20));
 }

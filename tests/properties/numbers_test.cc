@@ -41,7 +41,7 @@ struct Number {
 
 Wide DigitsOf(const Value& value) {
   const Int128 digits = value.AsInteger().value_or(0);
-  return arrow::Decimal128(static_cast<int64_t>(digits >> 64), static_cast<uint64_t>(digits));
+  return Wide(arrow::Decimal128(static_cast<int64_t>(digits >> 64), static_cast<uint64_t>(digits)));
 }
 
 RC_GTEST_PROP(CastProperty, DecimalsSurviveText, ()) {
@@ -95,7 +95,6 @@ RC_GTEST_PROP(CastProperty, DoublesDatesAndTimestampsSurviveText, ()) {
         Value::FromInteger(TimestampType(),
                            (days * kMicrosPerDay) + static_cast<int64_t>(bits % kMicrosPerDay))}) {
     const Value text = *Cast(value, arrow::utf8());
-    RC_LOG() << text.text();
     RC_ASSERT(Cast(text, value.type()).ValueOr(Value()).IsIdenticalTo(value));
   }
 }
@@ -113,7 +112,7 @@ RC_GTEST_PROP(DecimalProperty, ArithmeticIsExactOrOutOfRange, ()) {
   };
   const std::string sql = Concat("SELECT ", text(a), " ", op, " ", text(b), " AS n, ", text(a),
                                  " < ", text(b), " AS is_less");
-  RC_LOG() << sql;
+  SCOPED_TRACE(sql);
   const auto result = SessionContext().Sql(sql).Collect();
   if (!result.ok()) {
     // An operand too may be too long for the result's scale.

@@ -144,7 +144,8 @@ RC_GTEST_PROP(JoinTableProperty, FindsThePairsThatNestedLoopsFind, (bool nulls_e
 
   const QueryContext query = AnyQuery();
   MemoryReservation memory(query.budget(), "join");
-  const Batch built = keys.Encode(build), probing = keys.Encode(probe);
+  const Batch built = keys.Encode(build);
+  const Batch probing{Map(keys.Encode(probe).columns, Flatten), probe.size()};
   std::vector<JoinTable::Key> columns;
   columns.reserve(built.columns.size());
   for (size_t i = 0; i < built.columns.size(); ++i)

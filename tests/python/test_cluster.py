@@ -168,6 +168,15 @@ def test_an_engine_error_arrives_with_its_code_and_its_place(client, context, re
         context.sql("SELECT 1 / k FROM numbers").to_arrow(client=client)
 
 
+def test_a_long_error_keeps_its_code(client, context, refused):
+    def complain(values):
+        raise ValueError("long " * 5000)
+
+    register_everywhere(context, client, "complain", complain)
+    with refused("extension_failed", "long long"):
+        context.sql("SELECT complain(i) FROM numbers").to_arrow(client=client)
+
+
 def test_a_function_has_to_be_on_the_workers(client, context, refused):
     context.register_function("twice", lambda x: pc.multiply(x, 2), ["BIGINT"], "BIGINT")
     sql = "SELECT max(twice(i)) AS x FROM numbers"

@@ -23,7 +23,7 @@ class JoinTable {
   Status Build(std::vector<Key> keys, size_t rows, const QueryContext& query,
                MemoryReservation* memory);
 
-  // Writes the first row of each probe row's chain, or kNoRow.
+  // Writes the first row of each probe row's chain, or kNoRow. The keys are flat.
   void FindChains(std::span<const Vector> keys, size_t size, RowIndex* first) const;
 
   // The next row of each row's chain, or kNoRow. Null if no chain has two rows.

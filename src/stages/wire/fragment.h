@@ -21,6 +21,8 @@ struct Fragment {
     // 0 if the client has set none.
     int64_t memory_limit = 0;
     bool force_spilling = false;
+    // The whole query's, for a piece that its scheduler fails to stop.
+    int64_t timeout_ms = 0;
     // The SQL that the plan's spans point into.
     std::optional<std::string> source;
   };
