@@ -50,7 +50,8 @@ def check(source: Path, flags: list[str]) -> bool:
     verdict = CACHE / fingerprint(source, flags)
     if verdict.exists():
         return True
-    command = ["clang-tidy", "--quiet", f"--header-filter=^{ROOT}/", str(source), "--", *flags]
+    options = ["--quiet", "--experimental-custom-checks", f"--header-filter=^{ROOT}/"]
+    command = ["clang-tidy", *options, str(source), "--", *flags]
     outcome = subprocess.run([*command, "-Werror"], capture_output=True, text=True, check=False)
     if outcome.returncode == 0:
         verdict.touch()
