@@ -117,31 +117,26 @@ class Stopper(WorkerPlugin):
     idempotent = True
 
     def setup(self, worker: Worker) -> None:
-        self._lock = threading.Lock()
+        self._tasks = worker.state.tasks
         self._running: dict[Key, _native.Piece] = {}
-        self._cancelled: set[Key] = set()
 
     def transition(self, key: Key, start: str, finish: str, **kwargs: Any) -> None:
-        with self._lock:
-            if finish != "cancelled":
-                self._cancelled.discard(key)
-                return
-            self._cancelled.add(key)
-            if key in self._running:
-                self._running[key].stop()
+        # `finish` is only what was asked for: a running task that is released becomes cancelled.
+        self._stop_if_cancelled(key)
+
+    def _stop_if_cancelled(self, key: Key) -> None:
+        piece, task = self._running.get(key), self._tasks.get(key)
+        if piece is not None and task is not None and task.state == "cancelled":
+            piece.stop()
 
     @contextmanager
     def watching(self, key: Key) -> Iterator[_native.Piece]:
-        piece = _native.Piece()
-        with self._lock:
-            self._running[key] = piece
-            if key in self._cancelled:
-                piece.stop()
+        piece = self._running[key] = _native.Piece()
         try:
+            self._stop_if_cancelled(key)
             yield piece
         finally:
-            with self._lock:
-                del self._running[key]
+            del self._running[key]
 
 
 async def wait_for_pieces(query: str, seconds: float, dask_worker: Worker) -> None:

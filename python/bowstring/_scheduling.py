@@ -54,8 +54,8 @@ class Scheduler:
             except _pieces.Diverged:
                 continue
             except _pieces.Failed as failed:
-                if (error := failed.__cause__) is not None:
-                    raise error from error.__cause__
+                if (cause := failed.__cause__) is not None:
+                    raise cause from cause.__cause__
                 assert failed.lesson is not None
                 return failed.lesson
             except KilledWorker as killed:

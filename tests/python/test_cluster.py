@@ -221,7 +221,7 @@ def test_a_worker_has_half_of_its_memory_for_pieces(client):
         settings = cluster.worker_context(dask_worker).sql("SHOW memory_limit").to_arrow()
         return settings.columns[-1][0].as_py()
 
-    assert set(client.run(limit).values()) == {"1GiB"}
+    assert set(client.run(limit).values()) == {str(1 << 30)}
 
 
 def test_bad_arguments_are_refused(client, context, refused):

@@ -107,7 +107,7 @@ def test_sql(page):
 
 @pages_with("python")
 def test_python(page):
-    names = {}
+    names = {"__name__": "__main__"}
     for example in examples(page, "python"):
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             exec(compile(example.code, page.name, "exec"), names)
