@@ -57,12 +57,12 @@ arrow::Status Statement::SetOption(std::string_view key, std::string_view value)
 }
 
 arrow::Result<std::string> Statement::GetOption(std::string_view key) const {
-  if (IsAlwaysOff(key)) return ADBC_OPTION_VALUE_DISABLED;
+  if (IsAlwaysOff(key)) return std::string(ADBC_OPTION_VALUE_DISABLED);
   if (key == kBindByName)
-    return binds_by_name_ ? ADBC_OPTION_VALUE_ENABLED : ADBC_OPTION_VALUE_DISABLED;
+    return std::string(binds_by_name_ ? ADBC_OPTION_VALUE_ENABLED : ADBC_OPTION_VALUE_DISABLED);
   const auto option = kIngestOptions.find(key);
   if (option == kIngestOptions.end()) return UnknownOption(key).ToStatus();
-  return target_.*option->second;
+  return std::string(target_.*option->second);
 }
 
 arrow::Status Statement::SetSqlQuery(const char* sql) {

@@ -42,7 +42,7 @@ nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.si
 
 // `schedule` gives the last stage's outputs, or a lesson. What it raises is raised again as it is.
 template <typename Body>
-auto WithScheduler(const DataFrame& frame, nb::object schedule, Body body) {
+auto WithScheduler(const DataFrame& frame, nb::object schedule, const Body& body) {
   return Interruptible([frame, schedule = Share(std::move(schedule)), body](Stop stop) {
     arrow::Status raised;
     const auto scheduler = [&](const StagedQuery& query) -> arrow::Result<arrow::BufferVector> {

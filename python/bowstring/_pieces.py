@@ -15,6 +15,7 @@ from weakref import WeakKeyDictionary
 import pyarrow as pa
 from dask.typing import Key
 from distributed import Reschedule, Worker, WorkerPlugin, get_worker
+from distributed.protocol import pickle
 
 import bowstring
 from bowstring import _native
@@ -68,16 +69,28 @@ class Diverged(Exception):
 
 
 class Failed(Exception):
-    """Carries a lesson, after which the query is planned again, or else the engine's error.
+    """Carries the engine's error, or else a lesson, after which the query is planned again.
 
     Its own text is short, as Dask replaces the arguments of an exception whose text is long.
     """
 
-    def __init__(self, lesson: bytes | None = None) -> None:
-        self.lesson = lesson
+    def __init__(self, outcome: Error | bytes, cause: BaseException | None = None) -> None:
+        self.outcome = outcome
+        self.cause = cause
 
     def __str__(self) -> str:
-        return "a value does not fit its guessed type" if self.lesson else "see the cause"
+        return self.outcome.code if isinstance(self.outcome, Error) else "wrong_guess"
+
+
+def _failed(error: Error, order: Order, worker: Worker) -> Failed:
+    """Without the cause if that cannot travel, as Dask would then lose the error too."""
+    error.add_note(f"in stage {order.stage}, on worker {worker.address}")
+    cause, error.__cause__, error.__context__ = error.__cause__, None, None
+    try:
+        pickle.loads(pickle.dumps(cause))
+    except Exception:
+        cause = None
+    return Failed(error, cause)
 
 
 def merged_history(parts: Iterable[Part]) -> History:
@@ -186,8 +199,11 @@ def _run(worker: Worker, order: Order, inputs: list[list[pa.Buffer]]) -> list[pa
         # Dask may want a task again that it has cancelled, as when another worker is lost.
         if error.code == "cancelled" and piece.was_stopped():
             raise Reschedule from None
-        error.add_note(f"in stage {order.stage}, on worker {worker.address}")
-        raise Failed from error
+        raise _failed(error, order, worker) from None
+    except (SystemExit, KeyboardInterrupt) as stop:
+        # Dask would end the worker, and then each one that it tried the piece on.
+        failure = refusal(f"a function has raised {stop!r}", code="extension_failed")
+        raise _failed(failure, order, worker) from None
     if isinstance(outputs, bytes):
         raise Failed(outputs)
     return outputs

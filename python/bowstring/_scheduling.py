@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import suppress
@@ -14,12 +15,16 @@ from distributed import Client, Future, KilledWorker
 
 import bowstring
 from bowstring import _native, _pieces
-from bowstring._errors import refusal, wrong_type
+from bowstring._errors import Error, refusal, wrong_type
 from bowstring._pieces import Order, Part, PieceRun
 
 SECONDS_BETWEEN_CHECKS = 0.05
 SECONDS_TO_STOP = 10
+SECONDS_OF_STALL = 20
 MOST_STARTS = 4
+MOST_PIECES_PER_WORKER = 32
+
+ONE_WORKER = "one worker takes all the rows of a sort without LIMIT, and of a single file"
 
 # By piece, and then by output.
 Outputs = list[list["Future[Part]"]]
@@ -33,14 +38,32 @@ class Scheduler:
             raise wrong_type(client, "a distributed.Client")
         if client.asynchronous:
             raise refusal("the client is asynchronous", "use a blocking one", "not_supported")
+        if client.scheduler is None:
+            raise refusal("the client is closed")
         self._client = client
         self._waits_for_stop = waits_for_stop
         self._workers = sorted(client.nthreads())
         self.options = _options(len(self._workers))
         self.pieces: list[PieceRun] = []
+        self._most_pieces = 0
+
+    def with_enough_pieces[T](self, run_query: Callable[[], T]) -> T:
+        """Estimates can be far too low, so a query whose pieces give too much starts over."""
+        is_ours_to_choose = self.options.pieces == 0
+        most = MOST_PIECES_PER_WORKER * self.options.workers
+        while True:
+            self._most_pieces = 0
+            try:
+                return run_query()
+            except Error as error:
+                is_full = error.code == "out_of_memory" and "output of a piece" in str(error)
+                if not (is_full and is_ours_to_choose and 0 < self._most_pieces < most):
+                    raise
+                self.options.pieces = min(4 * self._most_pieces, most)
 
     def run(self, query: _native.StagedQuery) -> list[pa.Buffer] | bytes:
         """The outputs of the last stage, or a lesson."""
+        self._most_pieces = max(self.options.pieces, *(stage.pieces for stage in query.stages))
         try:
             self._client.register_plugin(_pieces.Stopper())
         except ImportError as error:
@@ -54,10 +77,11 @@ class Scheduler:
             except _pieces.Diverged:
                 continue
             except _pieces.Failed as failed:
-                if (cause := failed.__cause__) is not None:
-                    raise cause from cause.__cause__
-                assert failed.lesson is not None
-                return failed.lesson
+                if isinstance(failed.outcome, bytes):
+                    return failed.outcome
+                raise failed.outcome from failed.cause
+            except MemoryError as error:
+                raise refusal(str(error), ONE_WORKER, "out_of_memory") from error
             except KilledWorker as killed:
                 problem = f"every worker that ran {killed.task} has died"
                 hint = "see the workers' logs; if they ran out of memory, raise bowstring.pieces"
@@ -70,9 +94,11 @@ class Scheduler:
     def _run_once(self, query: _native.StagedQuery) -> list[Part]:
         name = uuid.uuid4().hex
         last = self._submit(query, name)
+        stall = _Stall(self._client)
         try:
             while pending := [future for future in last if future.status != "finished"]:
                 query.check_running()
+                stall.check()
                 for future in pending:
                     if future.status in ("error", "cancelled"):
                         future.result()
@@ -83,6 +109,10 @@ class Scheduler:
         except BaseException:
             self._stop(last, name)
             raise
+        finally:
+            # The tracebacks of timeouts keep the futures until the garbage collector runs.
+            for future in last:
+                future.release()
 
     def _stop(self, last: list[Future[Part]], name: str) -> None:
         # Nothing else holds the earlier tasks, so Dask cancels them too. The first failure is the
@@ -131,6 +161,28 @@ class Scheduler:
         return [submit(operator.getitem, whole, i, part=f"_part{i}") for i in range(stage.outputs)]
 
 
+class _Stall:
+    """Dask pauses a worker that is nearly full, and waits for ever if nothing can free memory."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._looked = self._moved = time.monotonic()
+
+    def check(self) -> None:
+        if (now := time.monotonic()) < self._looked + 1:
+            return
+        self._looked = now
+        workers = self._client.scheduler_info(n_workers=-1)["workers"]
+        paused = [address for address, own in workers.items() if own["status"] == "paused"]
+        if not paused or any(
+            w["metrics"]["task_counts"].get("executing") for w in workers.values()
+        ):
+            self._moved = now
+        elif now > self._moved + SECONDS_OF_STALL:
+            problem = f"worker {paused[0]} is out of memory, and the query cannot go on"
+            raise refusal(problem, ONE_WORKER, "out_of_memory")
+
+
 def _read(stage: Outputs, read: _native.Read, piece: int) -> list[Future[Part]]:
     if read == _native.Read.partition:
         return [outputs[piece] for outputs in stage]
@@ -147,6 +199,6 @@ def _options(workers: int) -> _native.StageOptions:
         try:
             if value is not None:
                 setattr(options, name, int(value) if name == "pieces" else parse_bytes(value))
-        except (TypeError, ValueError) as error:
+        except (TypeError, ValueError, OverflowError, AttributeError) as error:
             raise refusal(f"Dask's setting bowstring.{name} cannot be {value!r}") from error
     return options

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 from bowstring import _extensions, _native
-from bowstring._errors import Error, refusal
+from bowstring._errors import Error, refusal, wrong_type
 from bowstring._extensions import AggregateState, Catalog, check_callable, signature
 from bowstring._frame import DataFrame
 from bowstring._options import Option, Path, native_options
@@ -46,6 +46,8 @@ class SessionContext:
 
     def set(self, name: str, value: Setting) -> None:
         """Changes a setting, for the queries that start from now on."""
+        if value is None:
+            raise wrong_type(value, f"a value for {name}")
         if isinstance(value, os.PathLike) and name.lower() == "allowed_directories":
             value = [value]
         if isinstance(value, Sequence) and not isinstance(value, str):

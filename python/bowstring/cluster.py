@@ -50,14 +50,20 @@ class Run:
 def run(frame: Results, client: Client) -> Run:
     """`frame.to_arrow(client=client)`, with an account of what ran where."""
     scheduler = Scheduler(client)
-    table = _native.collect_in_stages(frame._frame, scheduler.options, scheduler.run)
+    table = scheduler.with_enough_pieces(
+        lambda: _native.collect_in_stages(frame._frame, scheduler.options, scheduler.run)
+    )
     return Run(table, scheduler.pieces)
 
 
 def _write(frame: Results, client: Client, path: Path, options: NativeOptions) -> None:
     scheduler = Scheduler(client, waits_for_stop=True)
     target = os.fsencode(path)
-    _native.write_in_stages(frame._frame, target, options, scheduler.options, scheduler.run)
+    scheduler.with_enough_pieces(
+        lambda: _native.write_in_stages(
+            frame._frame, target, options, scheduler.options, scheduler.run
+        )
+    )
 
 
 def _explain(frame: Results, client: Client, analyze: bool) -> str:

@@ -72,9 +72,8 @@ DataFrame DataFrame::Then(const char* name, Caller caller, const DataFrame& othe
   Replan replan;
   if (next.Build().ok() && HasGuessedTypes(next.Build()->relation().plan)) {
     const auto again = [&](const Impl& frame) {
-      return [replan = frame.replan, same = RelationOf(frame.builder),
-              surroundings](const QueryContext& work) {
-        return Surroundings::Resume(replan ? replan(work) : same, surroundings);
+      return [replan = frame.replan, same = frame.builder, surroundings](const QueryContext& work) {
+        return Surroundings::Resume(replan ? replan(work) : RelationOf(same), surroundings);
       };
     };
     replan = KeepingHandles(next, [left = again(*impl_), right = again(*other.impl_), step,

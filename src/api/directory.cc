@@ -75,7 +75,7 @@ Result<Qualifier> Directory::LocateSchema(NameParts schema) const {
   const std::scoped_lock lock(mutex_);
   for (const Qualifier& reading : readings) {
     if (const auto found = namespaces_.find(KeyOf(reading)); found != namespaces_.end())
-      return found->second;
+      return Qualifier(found->second);
     if (const auto provided = ProviderOf(reading.catalog))
       return Qualifier{provided->name, reading.schema};
   }
@@ -111,7 +111,8 @@ Result<TableEntry> Directory::Find(NameParts table) const {
     if (found) return TableEntry{found->name, found->provider};
   } else {
     const std::scoped_lock lock(mutex_);
-    if (const auto found = tables_.find(KeyOf(*name)); found != tables_.end()) return found->second;
+    if (const auto found = tables_.find(KeyOf(*name)); found != tables_.end())
+      return TableEntry(found->second);
   }
   return UnknownTable(table, name);
 }
@@ -210,7 +211,7 @@ Result<Qualifier> Directory::LocateToDrop(ast::ObjectKind kind, const Name& name
   if (kind == kTable || kind == kView) {
     ASSIGN_OR_RETURN(const TableEntry entry, Find(name));
     RETURN_IF_ERROR(CheckChangeable(entry.name.catalog));
-    if (entry.is_view() == (kind == kView)) return entry.name;
+    if (entry.is_view() == (kind == kView)) return Qualifier(entry.name);
     return Error(ErrorCode::kInvalidQuery, JoinNameParts(name),
                  entry.is_view() ? " is a view" : " is a table")
         .At(SpanOf(name))

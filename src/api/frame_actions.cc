@@ -123,7 +123,8 @@ auto DataFrame::Run(Body body) const {
         });
       },
       impl_->replan != nullptr);
-  return outcome.ok() ? outcome : WithSource(arrow::ToStatus(outcome), impl_->source);
+  if (!outcome.ok()) outcome = WithSource(arrow::ToStatus(outcome), impl_->source);
+  return outcome;
 }
 
 Result<std::shared_ptr<arrow::Table>> DataFrame::Collect() const {
@@ -188,9 +189,8 @@ Status DataFrame::ReadWith(const std::function<Status(arrow::RecordBatchReader*)
 Status FrameFactory::Run(const DataFrame& frame,
                          const std::function<Status(const Runnable&)>& run) {
   return frame.Run([&](const Session& session, const Relation& relation) {
-    ASSIGN_OR_RETURN(SchemaPtr schema, SchemaOf(session, relation));
     ASSIGN_OR_RETURN(Session::Prepared prepared, session.Prepare(relation));
-    return run({std::move(prepared), std::move(schema), frame.impl_->source});
+    return run({std::move(prepared), SchemaOf(session, relation), frame.impl_->source});
   });
 }
 

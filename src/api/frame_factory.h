@@ -49,7 +49,8 @@ class FrameFactory {
   // Calls `run` with the frame's optimized query, and again if that has to start over.
   struct Runnable {
     Session::Prepared prepared;
-    std::shared_ptr<arrow::Schema> schema;
+    // A plan whose columns share a name has none, and can still be explained.
+    Result<std::shared_ptr<arrow::Schema>> schema;
     std::shared_ptr<const std::string> source;
   };
   static Status Run(const DataFrame& frame, const std::function<Status(const Runnable&)>& run);

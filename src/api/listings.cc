@@ -78,7 +78,7 @@ Result<Relation> SessionCatalog::InformationSchema(const std::string& table) {
   for (const TableEntry& entry : entries) {
     // A view whose table is gone, or a file that is, has no columns to list.
     const Result<Relation> relation = Open(entry);
-    if (IsPassing(relation.status())) return relation;
+    if (IsPassing(relation.status())) return relation.status();
     for (int i = 0; relation.ok() && i < relation->names.num_fields(); ++i) {
       const auto column = DescribeColumn(relation->names.field(i));
       rows.push_back({entry.name.catalog, entry.name.schema, entry.name.table, column[0],

@@ -109,7 +109,7 @@ SessionOptions Session::options() const {
 Result<SessionOptions> Session::CheckedOptions() const {
   const std::scoped_lock lock(shared_->mutex);
   RETURN_IF_ERROR(shared_->validity);
-  return shared_->options;
+  return SessionOptions(shared_->options);
 }
 
 Status Session::Set(std::string_view name, std::string_view value, Setter setter) {

@@ -120,7 +120,8 @@ Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView
   if (relation.ok() && expansions_ - before > kMostRepeatedExpansions)
     costly_views_.emplace(view.query, *relation);
   if (relation.ok()) relation = Builder::Alias(relation->Copy(), name, view.column_aliases);
-  return relation.ok() ? relation : WithSource(relation.status(), view.source);
+  if (!relation.ok()) return WithSource(relation.status(), view.source);
+  return relation;
 }
 
 Result<Relation> SessionCatalog::OpenFile(const std::string& path) {

@@ -26,7 +26,7 @@ Result<Planned> ScanTable(const Result<BaseTablePtr>& table) {
 Result<std::string> PlainName(std::string_view name) {
   ASSIGN_OR_RETURN(const Name parts, ParseName(name));
   if (parts.size() == 1 && !parts[0].text.empty() && !IsOperatorName(parts[0].text))
-    return parts[0].text;
+    return std::string(parts[0].text);
   return Error(ErrorCode::kInvalidArgument, Quoted(name), " is not a name of one part").ToStatus();
 }
 

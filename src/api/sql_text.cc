@@ -165,7 +165,9 @@ DataFrame PreparedStatement::Execute(const Parameters& parameters) const {
         RETURN_IF_ERROR(CheckAllUsed(parameters, impl_->parameter_names));
         std::optional<Planned> result;
         for (const ast::Statement& statement : impl_->statements) {
-          if (result) RETURN_IF_ERROR(FrameFactory::Make(session_, result, text).Collect());
+          if (result)
+            RETURN_IF_ERROR(
+                FrameFactory::Make(session_, std::exchange(result, {}), text).Collect());
           ASSIGN_OR_RETURN(result, RunStatement(*session_, statement, text, parameters));
         }
         return result;

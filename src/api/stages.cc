@@ -39,9 +39,10 @@ Result<std::shared_ptr<arrow::Table>> CollectInStages(const DataFrame& frame,
   RETURN_IF_ERROR(CheckOptions(options));
   std::shared_ptr<arrow::Table> table;
   RETURN_IF_ERROR(FrameFactory::Run(frame, [&](const Runnable& run) {
+    RETURN_IF_ERROR(run.schema.status());
     const StagePlan plan = PlanStages(run.prepared.plan, options, false);
     ASSIGN_OR_RETURN(const auto outputs, RunStages(plan, DispatchOf(run, options), scheduler));
-    return CollectOutputs(outputs, run.schema, *run.prepared.query).Value(&table);
+    return CollectOutputs(outputs, *run.schema, *run.prepared.query).Value(&table);
   }));
   return table;
 }
@@ -54,6 +55,7 @@ Status WriteInStages(const DataFrame& frame, const std::string& path,
   if (!frame.has_result())
     return Error(ErrorCode::kInvalidArgument, "the statement has no result to write").ToStatus();
   return FrameFactory::Run(frame, [&](const Runnable& run) {
+    RETURN_IF_ERROR(run.schema.status());
     const FileAccess access(run.prepared.query->options());
     ASSIGN_OR_RETURN(const FileWriter writer,
                      FileWriter::Make(path, std::nullopt, file_options, access));
@@ -63,7 +65,7 @@ Status WriteInStages(const DataFrame& frame, const std::string& path,
                              std::filesystem::path(path).extension().string();
     return WriteByPieces(writer, [&](const std::string& folder) {
       Dispatch dispatch = DispatchOf(run, options);
-      dispatch.target = {folder, name, file_options, run.schema};
+      dispatch.target = {folder, name, file_options, *run.schema};
       return RunStages(plan, dispatch, scheduler);
     });
   });

@@ -86,7 +86,7 @@ class StatementRunner {
 
   Status Run(const ast::CopyTo& copy) {
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
-    ASSIGN_OR_RETURN(const FileWriter writer,
+    ASSIGN_OR_RETURN(FileWriter writer,
                      FileWriter::Make(copy.path, std::nullopt, options, catalog_.file_access()));
     ASSIGN_OR_RETURN(const Planned rows, Run(ast::QueryStatement{copy.query}));
     if (session_->is_rehearsal()) {
@@ -99,7 +99,8 @@ class StatementRunner {
       directory_.PromiseFile(copy.path, std::move(schema));
       return Status::OK();
     }
-    return FrameFactory::Write(FrameFactory::Make(session_, std::optional(rows), source_), writer);
+    return FrameFactory::Write(FrameFactory::Make(session_, std::optional(rows), source_),
+                               std::move(writer));
   }
 
   Status Run(const ast::CopyFrom& copy) {

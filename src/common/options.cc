@@ -1,5 +1,6 @@
 #include "bowstring/options.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>

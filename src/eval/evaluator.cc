@@ -1,6 +1,7 @@
 #include "eval/evaluator.h"
 
 #include <optional>
+#include <ranges>
 #include <unordered_map>
 
 #include "common/collections.h"

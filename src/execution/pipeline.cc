@@ -4,15 +4,31 @@
 #include <mutex>
 #include <ranges>
 
+#include "common/batch_bytes.h"
 #include "common/collections.h"
 #include "common/recursion.h"
+#include "common/stop_point.h"
 #include "eval/evaluator.h"
+#include "execution/heavy_batches.h"
 #include "execution/parallel.h"
 #include "logical/plan_util.h"
 #include "vector/take.h"
 
 namespace bowstring {
 namespace {
+
+// It drops an empty batch.
+template <typename Next>
+Emit Slicing(Next next, size_t most_rows) {
+  return [next = std::move(next), most_rows](Batch batch) {
+    if (batch.size > 0 && batch.size <= most_rows) return next(std::move(batch));
+    for (size_t at = 0; at < batch.size; at += most_rows) {
+      StopPoint();
+      RETURN_IF_ERROR(next(Slice(batch, at, std::min(most_rows, batch.size - at))));
+    }
+    return Status::OK();
+  };
+}
 
 class FunctionSource : public Source {
  public:
@@ -35,13 +51,7 @@ class FunctionSource : public Source {
     }
 
     Status Produce(const Emit& emit) override {
-      const size_t most = source_->batch_size_;
-      return source_->produce_(morsel_, [&](Batch batch) {
-        if (batch.size > 0 && batch.size <= most) return emit(std::move(batch));
-        for (size_t at = 0; at < batch.size; at += most)
-          RETURN_IF_ERROR(emit(Slice(batch, at, std::min(most, batch.size - at))));
-        return Status::OK();
-      });
+      return source_->produce_(morsel_, Slicing(std::cref(emit), source_->batch_size_));
     }
 
    private:
@@ -148,10 +158,12 @@ class Pipeline::Runner {
         emit = Charged(
             [&, worker](Batch batch) { return Consume(worker, std::move(batch), position); },
             sink_profile);
+        const size_t most_bytes = BytesPerBatch(query_);
+        emit = CuttingHeavy(std::move(emit), most_bytes);
         for (size_t count = 0; const auto& op : std::views::reverse(branch.operators)) {
           if (++count % kOperatorsPerPart == 0)
             emit = Calling(later_parts.emplace_back(std::move(emit)));
-          emit = Charged(op.role(std::move(emit)), op.profile);
+          emit = CuttingHeavy(Charged(op.role(std::move(emit)), op.profile), most_bytes);
         }
       }
       RETURN_IF_ERROR(source->Produce([&](Batch batch) {
@@ -219,11 +231,15 @@ void Pipeline::Project(const std::vector<Computed>& columns) {
   Add(
       [expressions = Map(columns, [](const Computed& column) { return column.expr; }),
        input = schema_](Emit next) -> Emit {
-        return [evaluator = std::make_shared<Evaluator>(expressions, input),
-                next = std::move(next)](const Batch& batch) {
-          ASSIGN_OR_RETURN(Batch projected, evaluator->Evaluate(batch));
-          return next(std::move(projected));
-        };
+        // No operator accounts for a batch, so a very wide one has fewer rows.
+        constexpr size_t kMostCells = 1 << 20;
+        return Slicing(
+            [evaluator = std::make_shared<Evaluator>(expressions, input),
+             next = std::move(next)](const Batch& batch) {
+              ASSIGN_OR_RETURN(Batch projected, evaluator->Evaluate(batch));
+              return next(std::move(projected));
+            },
+            (kMostCells / (expressions.size() + 1)) + 1);
       },
       output);
 }

@@ -3,73 +3,16 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 
-#include "common/stop_point.h"
+#include "execution/heavy_batches.h"
 #include "vector/compact.h"
-#include "vector/take.h"
 
 namespace bowstring {
-namespace {
-
-// The bytes of the strings and list elements in some slots of a vector.
-size_t VariableBytes(const Vector& vector, size_t begin, size_t end) {
-  size_t bytes = 0;
-  if (vector.type() == PhysicalType::kString && vector.is_flat()) {
-    for (const StringRef& text : std::span(vector.values<StringRef>() + begin, end - begin))
-      bytes += text.size();
-    return bytes;
-  }
-  if (vector.type() != PhysicalType::kString && vector.children().empty()) return 0;
-  for (size_t row = begin; row < end; ++row) {
-    if (vector.IsNull(row)) continue;
-    if (vector.type() == PhysicalType::kString) {
-      bytes += vector.At<StringRef>(row).size();
-    } else if (vector.type() == PhysicalType::kList) {
-      const ListRef list = vector.At<ListRef>(row);
-      const Vector& elements = vector.children()[0];
-      bytes += (list.size * std::max<size_t>(WidthOf(elements.type()), 1)) +
-               VariableBytes(elements, list.offset, list.offset + list.size);
-    } else {
-      for (const Vector& field : vector.children())
-        bytes += VariableBytes(field, vector.SlotOf(row), vector.SlotOf(row) + 1);
-    }
-  }
-  return bytes;
-}
-
-Status EmitInPieces(const Batch& batch, const Emit& emit) {
-  constexpr size_t kMostBytes = 8 << 20;
-  const auto bytes_of = [&](size_t begin, size_t end) {
-    size_t bytes = 0;
-    for (const Vector& column : batch.columns) bytes += VariableBytes(column, begin, end);
-    return bytes;
-  };
-  // A few rows at a time, as even measuring a batch of long lists takes long.
-  constexpr size_t kRowsAtOnce = 64;
-  size_t begin = 0, end = 0, bytes = 0;
-  for (size_t step = kRowsAtOnce; end < batch.size;) {
-    const size_t next = std::min(batch.size, end + step);
-    const size_t more = bytes_of(end, next);
-    if (bytes + more <= kMostBytes || (step == 1 && end == begin)) {
-      bytes += more;
-      end = next;
-    } else if (step > 1) {
-      step = 1;
-    } else {
-      RETURN_IF_ERROR(emit(Slice(batch, begin, end - begin)));
-      StopPoint();
-      begin = end;
-      bytes = 0;
-    }
-  }
-  return emit(begin == 0 ? batch : Slice(batch, begin, end - begin));
-}
-
-}  // namespace
 
 void CutForArrow(Pipeline* pipeline) {
+  static constexpr size_t kMostBytes = 8 << 20;
   pipeline->Add(
       [](const Emit& next) -> Emit {
-        return [next](const Batch& batch) { return EmitInPieces(batch, next); };
+        return [next](const Batch& batch) { return EmitInPieces(batch, kMostBytes, next); };
       },
       pipeline->schema());
 }

@@ -75,7 +75,7 @@ Result<arrow::FieldVector> StoredColumns(const arrow::Schema& found,
         .Detail("they are ", JoinTexts(found.field_names()))
         .ToStatus();
   }
-  if (declared.is_complete) return declared.fields;
+  if (declared.is_complete) return arrow::FieldVector(declared.fields);
   return Map(found.fields(), [&](const auto& field) {
     const TypePtr type = declared.TypeOf(field->name());
     return type ? field->WithType(type) : field;

@@ -55,7 +55,8 @@ class RowRangeScan : public TableScan {
   // Leaves only reading to be written.
   class Cursor : public ScanCursor {
    public:
-    explicit Cursor(RowRangeScan* scan) : scan_(scan), memory_(scan->budget_, "scan") {}
+    explicit Cursor(RowRangeScan* scan)
+        : scan_(scan), memory_(scan->budget_, "scan"), most_rows_(scan->batch_size_) {}
 
     Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> constraints) final {
       const size_t number = scan_->next_++;
@@ -70,7 +71,7 @@ class RowRangeScan : public TableScan {
       while (!left_.empty() && left_.back().begin == left_.back().end) left_.pop_back();
       if (left_.empty()) return 0;
       offset_ = left_.back().begin;
-      size_ = std::min(scan_->batch_size_, left_.back().end - offset_);
+      size_ = std::min(most_rows_, left_.back().end - offset_);
       left_.back().begin += size_;
       return size_;
     }
@@ -87,12 +88,16 @@ class RowRangeScan : public TableScan {
     size_t offset() const { return offset_; }
     size_t size() const { return size_; }
 
+    // For the windows from now on.
+    void set_most_rows(size_t rows) { most_rows_ = rows; }
+
     // For what it has decoded.
     MemoryReservation& memory() { return memory_; }
 
    private:
     RowRangeScan* scan_;
     MemoryReservation memory_;
+    size_t most_rows_;
     // What is left of the morsel, last rows first.
     std::vector<RowSpan> left_;
     size_t part_ = 0;

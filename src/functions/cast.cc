@@ -21,7 +21,7 @@ Result<Converter> MakeConverter(const Conversion& c, const BindContext& context)
 
 Result<Converter> ToText(const Conversion& c, const BindContext& context) {
   ASSIGN_OR_RETURN(const TimeZone zone, TimeZone::Find(context.time_zone));
-  return [type = c.from, zone](const Vector& input) -> Result<Vector> {
+  return Converter([type = c.from, zone](const Vector& input) -> Result<Vector> {
     ResultWriter<std::string> writer(input.size());
     writer.vector().AddNullsOf(input);
     std::string text;
@@ -32,7 +32,7 @@ Result<Converter> ToText(const Conversion& c, const BindContext& context) {
       writer.Write(row, text);
     }
     return writer.Finish({});
-  };
+  });
 }
 
 // \xNN is a byte, as a BLOB is written.
@@ -57,12 +57,12 @@ Result<Vector> ToBinary(const Vector& input) {
 Result<Converter> ToList(const Conversion& c, const BindContext& context) {
   ASSIGN_OR_RETURN(const Converter convert,
                    MakeConverter({ElementType(c.from), ElementType(c.to), c.mode}, context));
-  return [convert](const Vector& input) -> Result<Vector> {
+  return Converter([convert](const Vector& input) -> Result<Vector> {
     // Leaves out the elements of rows that are gone, which must raise no error.
     const Vector lists = Concatenate(std::array{input, input.Slice(0, 0)});
     ASSIGN_OR_RETURN(const Vector elements, convert(lists.children()[0]));
     return Vector::List(lists, Flatten(elements));
-  };
+  });
 }
 
 Result<Converter> ToStruct(const Conversion& c, const BindContext& context) {
@@ -73,7 +73,7 @@ Result<Converter> ToStruct(const Conversion& c, const BindContext& context) {
     const Conversion field{c.from->field((*sources)[i])->type(), c.to->field(i)->type(), c.mode};
     ASSIGN_OR_RETURN(converters[i], MakeConverter(field, context));
   }
-  return [converters, sources = *sources](const Vector& input) -> Result<Vector> {
+  return Converter([converters, sources = *sources](const Vector& input) -> Result<Vector> {
     std::vector<Vector> fields(sources.size());
     for (size_t i = 0; i < sources.size(); ++i) {
       ASSIGN_OR_RETURN(fields[i], converters[i](Flatten(FieldOf(input, sources[i]))));
@@ -81,16 +81,17 @@ Result<Converter> ToStruct(const Conversion& c, const BindContext& context) {
     Vector output = Vector::Struct(std::move(fields), input.size());
     output.AddNullsOf(input);
     return output;
-  };
+  });
 }
 
 Result<Converter> FindConverter(const Conversion& c, const BindContext& context) {
-  if (c.from->Equals(*c.to)) return [](const Vector& input) -> Result<Vector> { return input; };
+  if (c.from->Equals(*c.to))
+    return Converter([](const Vector& input) -> Result<Vector> { return input; });
   if (IsText(c.from) && c.to->id() == Type::BINARY) return Converter(ToBinary);
   if (IsNull(c.from)) {
-    return [to = c.to](const Vector& input) -> Result<Vector> {
+    return Converter([to = c.to](const Vector& input) -> Result<Vector> {
       return Vector::Nulls(*to, input.size());
-    };
+    });
   }
   if (IsText(c.to)) return ToText(c, context);
   if (IsNumeric(c.to) || c.to->id() == Type::BOOL) return NumericConverter(c);

@@ -41,7 +41,7 @@ Result<BoundFunction> CallSite::Choose(std::span<const BoundFunction> overloads)
     best_cost = cost;
   }
   if (best == nullptr) return Mismatch();
-  return *best;
+  return BoundFunction(*best);
 }
 
 Result<Value> CallSite::Constant(size_t index, const TypePtr& type) const {

@@ -21,7 +21,7 @@ Result<std::vector<std::string>> UniqueNames(const std::vector<SQLField>& fields
   std::unordered_set<std::string> given;
   std::unordered_map<std::string, int> last_suffix;
   return TryMap(fields, [&](const SQLField& field) -> Result<std::string> {
-    if (uses.at(field.name()) == 1) return field.name();
+    if (uses.at(field.name()) == 1) return std::string(field.name());
     if (mode == DuplicateOutputNames::kError) return DuplicateOutput(fields, written);
     const bool qualifies = mode == DuplicateOutputNames::kQualify && field.qualifier() != nullptr;
     const std::string base =

@@ -65,7 +65,7 @@ Result<Relation> SqlPlanner::PlanFrom(const std::vector<ast::TableRefPtr>& table
   for (const ast::TableRefPtr& table : std::span(tables).subspan(1)) {
     ASSIGN_OR_RETURN(all, JoinWith(std::move(all), *table, {}, outer, outer));
   }
-  return all.relation;
+  return std::move(all.relation);
 }
 
 Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::TableRef& right,

@@ -154,8 +154,9 @@ Result<Relation> SqlPlanner::PlanRecursive(const ast::Cte& cte, const ast::SetOp
   const Builder builder(environment_, outer);
   ASSIGN_OR_RETURN(auto inputs, TryMap(std::span(parts.inputs).first(parts.inputs.size() - 1),
                                        [&](const auto& input) { return Plan(*input, outer); }));
-  ASSIGN_OR_RETURN(Relation anchor,
-                   inputs.size() == 1 ? inputs[0] : builder.Combine(parts.op, true, false, inputs));
+  ASSIGN_OR_RETURN(Relation anchor, inputs.size() == 1
+                                        ? Relation(inputs[0])
+                                        : builder.Combine(parts.op, true, false, inputs));
   ASSIGN_OR_RETURN(anchor, Builder::Alias(anchor, {}, cte.column_aliases));
   ctes_.back() = {Builder::DeclareRecursiveCte(cte.name.text, anchor)};
   ASSIGN_OR_RETURN(const Relation step, PlanUnlabelled(*parts.inputs.back(), outer));

@@ -18,8 +18,12 @@ Fragment::Settings SettingsOf(const Dispatch& dispatch) {
   const SessionOptions& options = dispatch.query->options();
   // The default tells of the client's machine, and not of a worker's.
   const bool has_limit = options.memory_limit != SessionOptions::DefaultMemoryLimit();
-  return {options.time_zone, options.batch_size, has_limit ? options.memory_limit : 0,
-          options.force_spilling, options.timeout.count(), dispatch.source ? std::optional(*dispatch.source) : std::nullopt};
+  return {options.time_zone,
+          options.batch_size,
+          has_limit ? options.memory_limit : 0,
+          options.force_spilling,
+          options.timeout.count(),
+          dispatch.source ? std::optional(*dispatch.source) : std::nullopt};
 }
 
 Fragment::Series SeriesOf(const plan::Scan& scan, const SessionOptions& options) {

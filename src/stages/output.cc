@@ -104,7 +104,7 @@ Status WriteByPieces(const FileWriter& writer,
     return ReplaceFileFrom(
         writer.path(), writer.access(), [&](const Folder& attempts) -> Result<fs::path> {
           ASSIGN_OR_RETURN(const arrow::BufferVector receipts, run(attempts.path()));
-          return WrittenBy(receipts, attempts.path())[0];
+          return fs::path(WrittenBy(receipts, attempts.path())[0]);
         });
   }
   return ReplaceFolder(

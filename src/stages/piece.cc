@@ -16,7 +16,8 @@ SessionOptions OptionsFor(SessionOptions options, const Fragment::Settings& sett
   options.time_zone = settings.time_zone;
   options.batch_size = settings.batch_size;
   options.force_spilling |= settings.force_spilling;
-  if (options.timeout.count() == 0) options.timeout = std::chrono::milliseconds(settings.timeout_ms);
+  if (options.timeout.count() == 0)
+    options.timeout = std::chrono::milliseconds(settings.timeout_ms);
   if (settings.memory_limit > 0 &&
       (options.memory_limit == 0 || settings.memory_limit < options.memory_limit))
     options.memory_limit = settings.memory_limit;

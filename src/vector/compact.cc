@@ -60,7 +60,7 @@ Vector Compact(const Vector& vector) {
   const bool is_nested = !vector.children().empty();
   if (!vector.is_flat() && vector.slot_count() < vector.size())
     return is_nested ? vector.WithSlots(Compact(vector.slots())) : vector;
-  const Vector flat = WithoutUnusedElements(Flatten(vector));
+  Vector flat = WithoutUnusedElements(Flatten(vector));
   if (flat.type() == PhysicalType::kString) return CompactStrings(flat);
   if (flat.type() == PhysicalType::kList) return Vector::List(flat, Compact(flat.children()[0]));
   if (!is_nested) return flat;

@@ -63,8 +63,13 @@ class LimitsTest : public testing::Test {
   DataFrame Select(const std::string& item) { return ctx_.Sql("SELECT " + item + " FROM t"); }
   DataFrame T() const { return ctx_.Table("t"); }
 
-  // Makers of deep frames that are within the limits, and their answers.
-  std::vector<std::pair<std::function<DataFrame()>, std::string>> DeepFrames() {
+  struct Deep {
+    std::function<DataFrame()> make;
+    std::string answer;
+  };
+
+  // Makers of deep frames that are within the limits.
+  std::vector<Deep> DeepFrames() {
     const auto sql = [this](const std::string& text) {
       return [=, this] { return ctx_.Sql(text); };
     };

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include <arrow/array.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "common/machine_memory.h"
@@ -72,6 +73,10 @@ TEST(MemoryLimit, WhatCannotSpillIsNamedAndTheContextGoesOn) {
            {"SELECT list(text) FROM t", "the grouping"},
            {"SELECT max(length(repeat(text, 1000))) FROM t", "the batch of values"},
            {"SELECT length(repeat('x', 2000000000 - i)) FROM t", "the batch of values"},
+           {"SELECT string_agg('a', repeat('b', 10000)) FROM range(10000)", "the batch of values"},
+           {"SELECT list(repeat('x', 100000))::VARCHAR FROM range(1000)", "does not fit"},
+           {"SELECT sum(len(l)) FROM (SELECT list(i) OVER (ORDER BY i) l FROM range(9000) t(i))",
+            "the batch of values"},
            {"SELECT sum(len(range(i * 1000))) FROM t", "the batch of values"},
            {"SELECT max(replace(repeat('a', 100000 + i), 'a', text)) FROM t",
             "the batch of values"},
@@ -82,6 +87,27 @@ TEST(MemoryLimit, WhatCannotSpillIsNamedAndTheContextGoesOn) {
     EXPECT_THAT(status.message(), HasSubstr(holder)) << sql;
     EXPECT_THAT(LinesOf(context.Sql("SELECT count(DISTINCT text) n FROM t")),
                 ElementsAre("n", "70001"));
+  }
+}
+
+TEST(MemoryLimit, RowsOfLongTextsSpillToo) {
+  const ScratchFolder folder;
+  const std::string path = folder / "documents.parquet";
+  ASSERT_EQ(
+      CodeOf(SessionContext()
+                 .Sql("SELECT i, i % 10 AS g, i || repeat('x', 10000) AS s FROM range(9000) t(i)")
+                 .WriteParquet(path)),
+      "ok");
+  SessionContext context = Limited(64 * kMiB);
+  ASSERT_EQ(CodeOf(context.RegisterFile("d", path)), "ok");
+  for (const char* rows :
+       {"SELECT DISTINCT s FROM d", "SELECT max(s) AS s FROM d GROUP BY i",
+        "FROM d ORDER BY hash(i) LIMIT 9000",
+        "SELECT max(s) OVER (PARTITION BY g ORDER BY i ROWS 3 PRECEDING) AS s FROM d",
+        "SELECT a.s || b.s AS s FROM d a JOIN d b USING (i)"}) {
+    EXPECT_THAT(LinesOf(context.Sql(fmt::format("SELECT count_if(s LIKE '%x') n FROM ({})", rows))),
+                ElementsAre("n", "9000"))
+        << rows;
   }
 }
 

@@ -121,8 +121,8 @@ TEST_F(StagesTest, PartitionsDoNotOutliveTheirKeys) {
       "SELECT a.k, count(*) FROM big a FULL JOIN small b ON a.k = b.k GROUP BY 1",
       "SELECT a.k, count(*) FROM big a JOIN small b ON a.k = b.k AND g = h GROUP BY 1",
       "SELECT a.k, count(*) FROM big a JOIN small b ON a.k = b.k GROUP BY ROLLUP (a.k)",
-      "FROM (SELECT k, g FROM big GROUP BY k, g) a JOIN (SELECT h, k FROM small GROUP BY h, k) b "
-      "ON a.k = b.k AND g = h",
+      R"(FROM (SELECT k, g FROM big GROUP BY k, g) a
+         JOIN (SELECT h, k FROM small GROUP BY h, k) b ON a.k = b.k AND g = h)",
       "SELECT k, count(*) FROM (SELECT DISTINCT k FROM big UNION ALL SELECT 4) GROUP BY k",
   });
 }
@@ -152,8 +152,8 @@ TEST_F(StagesTest, EqualKeysMeet) {
       "SELECT count(*) FROM big GROUP BY [f], {'s': s}",
       "SELECT count(*) FROM big GROUP BY if(g = 0, INTERVAL 1 DAY, INTERVAL 24 HOUR)",
       "SELECT count(*) FROM big a JOIN (FROM big LIMIT 6) b ON a.f = b.f",
-      "SELECT i, rank() OVER (PARTITION BY f ORDER BY k), sum(i) OVER (PARTITION BY k % 2) FROM "
-      "big",
+      R"(SELECT i, rank() OVER (PARTITION BY f ORDER BY k), sum(i) OVER (PARTITION BY k % 2)
+         FROM big)",
       "SELECT k FROM big EXCEPT ALL SELECT k FROM small",
   });
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <arrow/memory_pool.h>
 #include <gtest/gtest.h>
 
 #include "api/frame_factory.h"

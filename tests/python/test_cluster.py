@@ -1,5 +1,6 @@
 """Queries on a Dask cluster of worker processes, on this machine."""
 
+import gc
 import os
 import re
 import signal
@@ -15,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
-from distributed import WorkerPlugin
+from distributed import Client, WorkerPlugin
 
 import bowstring
 from benchmarks import answers, suites
@@ -128,6 +129,7 @@ def test_explain_shows_the_stages(client, context):
     frame = context.sql("SELECT sum(i) FROM numbers")
     headings = re.findall(r"^Stage.*", frame.explain(client=client), re.M)
     assert headings == ["Stage 1, in 2 pieces", "Stage 2, in 1 piece"]
+    assert "Stage 1" in context.sql("SELECT i, i FROM numbers").explain(client=client)
     assert re.search(r"1 piece .*fetched [1-9]", frame.explain(client=client, analyze=True))
 
 
@@ -196,6 +198,36 @@ def test_what_a_function_raises_is_the_cause(client, context, refused):
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
 
 
+@pytest.mark.parametrize("make", [lambda: ValueError(threading.Lock()), SystemExit])
+def test_an_exception_that_cannot_travel_still_gives_an_error(client, context, refused, make):
+    def fail(values):
+        raise make()
+
+    register_everywhere(context, client, "fail", fail)
+    with refused("extension_failed"):
+        context.sql("SELECT fail(i) FROM numbers").to_arrow(client=client)
+
+
+def test_pieces_that_give_too_much_are_divided_further(client, context, refused):
+    context.set("memory_limit", "24MiB")
+    wide = "SELECT DISTINCT repeat('x', 1500) || i AS s FROM numbers"
+    frame = context.sql(f"SELECT count(*) AS n FROM ({wide})")
+    run = cluster.run(frame, client)
+    assert run.table["n"].to_pylist() == [ROWS]
+    assert max(piece.piece for piece in run.pieces) > 1
+    with dask.config.set({"bowstring.pieces": 2}), refused("out_of_memory", "output of a piece"):
+        frame.to_arrow(client=client)
+
+
+def test_the_workers_keep_nothing_of_a_query_that_is_over(client, context):
+    gc.disable()
+    try:
+        context.sql("SELECT max(x) FROM range(300000000) t(x)").to_arrow(client=client)
+        until(lambda: not any(client.has_what().values()))
+    finally:
+        gc.enable()
+
+
 def test_a_path_that_a_worker_cannot_see_is_named(client, context, refused):
     frame = context.table("numbers")
     os.remove("numbers.parquet")
@@ -227,7 +259,11 @@ def test_a_worker_has_half_of_its_memory_for_pieces(client):
 def test_bad_arguments_are_refused(client, context, refused):
     with refused("invalid_argument", "distributed.Client"):
         context.table("numbers").to_arrow(client="cluster")
-    for pieces in ("many", -1):
+    with Client(client.scheduler.address, set_as_default=False) as closed:
+        pass
+    with refused("invalid_argument", "closed"):
+        context.table("numbers").to_arrow(client=closed)
+    for pieces in ("many", -1, float("inf")):
         with dask.config.set({"bowstring.pieces": pieces}), refused("invalid_argument", "pieces"):
             context.table("numbers").to_arrow(client=client)
 

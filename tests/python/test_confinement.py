@@ -201,6 +201,8 @@ def test_the_host_may_name_folders_through_links_and_with_commas(tree, tuples, m
         assert context.check(f"FROM '{path}'")[0].code == "access_denied"
     with pytest.raises(bowstring.Error, match="cannot be"):
         context.set("allowed_directories", [""])
+    with pytest.raises(bowstring.Error, match="not NoneType"):
+        context.set("allowed_directories", None)
 
 
 @pytest.mark.parametrize(

@@ -142,8 +142,9 @@ class TableMerger {
     const uint8_t* needs_merge = divisions_[set][table].needs_merge.data();
     const size_t end = groups.size() * (share + 1) / parts_;
     SelectionBuffer buffer;
-    for (size_t at = groups.size() * share / parts_; at < end; at += query_.batch_size()) {
-      const size_t size = std::min(query_.batch_size(), end - at);
+    const size_t step = groups.step();
+    for (size_t at = groups.size() * share / parts_; at < end; at += step) {
+      const size_t size = std::min(step, end - at);
       RowIndex* rows = buffer.Reserve(size);
       const size_t count = SelectZero(needs_merge + at, size, rows);
       for (size_t i = 0; i < count; ++i) rows[i] += at;

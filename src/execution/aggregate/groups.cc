@@ -1,5 +1,6 @@
 #include "execution/aggregate/groups.h"
 
+#include "common/batch_bytes.h"
 #include "common/collections.h"
 #include "vector/take.h"
 
@@ -15,6 +16,8 @@ Groups::Groups(const AggregateSpec& spec, KeySet keys, MemoryPtr memory)
       filtered_(spec.calls.size()) {}
 
 Groups::~Groups() { memory_->Shrink(reserved_); }
+
+size_t Groups::step() const { return RowsPerBatch(memory_->query(), size(), reserved_); }
 
 Status Groups::Add(const Batch& rows) {
   const Selection groups = FindOrAdd(PickColumns(rows, key_columns_));
@@ -34,9 +37,10 @@ Status Groups::Add(const Batch& rows) {
 Status Groups::Merge(const Groups& other, Selection groups) {
   const Batch keys = other.KeysOf(keys_);
   const QueryContext& query = memory_->query();
-  for (size_t at = 0; at < groups.size(); at += query.batch_size()) {
+  const size_t step = other.step();
+  for (size_t at = 0; at < groups.size(); at += step) {
     RETURN_IF_ERROR(query.CheckRunning());
-    const Selection from = groups.subspan(at, std::min(query.batch_size(), groups.size() - at));
+    const Selection from = groups.subspan(at, std::min(step, groups.size() - at));
     RETURN_IF_ERROR(other.MergeStates(from, states_, FindOrAdd(Take(keys, from))));
     RETURN_IF_ERROR(Account());
   }
@@ -64,7 +68,7 @@ Batch Groups::KeysOf(const KeySet& keys) const {
 
 Status Groups::Finish(size_t set, size_t begin, size_t end, const Emit& emit) const {
   const Batch keys = table_.keys();
-  const size_t step = memory_->query().batch_size();
+  const size_t step = this->step();
   // To finish a group's rows takes about two copies of them.
   const MemoryPtr scratch = memory_->Fresh();
   if (spec_.keeps_rows && begin < end)

@@ -21,6 +21,8 @@ class Groups {
   ~Groups();
 
   size_t size() const { return table_.size(); }
+  // How many of its groups to work on at a time.
+  size_t step() const;
   void Reserve(size_t groups) { table_.Reserve(groups); }
 
   // The rows have the spec's schema.

@@ -76,7 +76,7 @@ class Finisher {
     for (Seed& seed : part->seeds) {
       size_t done = 0;
       for (size_t count = 0; done < seed.groups.size() && has_room(); done += count) {
-        count = std::min(query.batch_size(), seed.groups.size() - done);
+        count = std::min(seed.table->step(), seed.groups.size() - done);
         RETURN_IF_ERROR(table->Merge(*seed.table, Selection(seed.groups).subspan(done, count)));
       }
       seed.groups.erase(seed.groups.begin(), seed.groups.begin() + static_cast<ptrdiff_t>(done));

@@ -2,6 +2,8 @@
 // Strings are their sizes and then their bytes. Opaque values are an Arrow IPC stream.
 #include "execution/spill/block_codec.h"
 
+#include <arrow/array/data.h>
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>

@@ -26,7 +26,7 @@ Block::Block(Batch rows)
     : size_(rows.size), bytes_(0), rows_(std::make_shared<const Batch>(std::move(rows))) {}
 
 Result<Batch> Block::Read() const {
-  if (is_in_memory()) return *rows_;
+  if (is_in_memory()) return Batch(*rows_);
   const Buffer buffer = Buffer::Allocate(length_);
   const std::span bytes(buffer.as<char>(), length_);
   RETURN_IF_ERROR(file_->Read(offset_, bytes));

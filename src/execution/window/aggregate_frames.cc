@@ -5,7 +5,9 @@
 #include <numeric>
 
 #include "common/collections.h"
+#include "common/large_values.h"
 #include "execution/window/state_tree.h"
+#include "vector/compact.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -18,6 +20,7 @@ Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const FramePiec
                         std::span<const Vector> arguments) {
   constexpr size_t kRowsAtOnce = 65'536;
   std::vector<Vector> results;
+  size_t bytes = 0;
   while (!frames.empty()) {
     StopPoint();
     Rows rows, groups;
@@ -33,6 +36,7 @@ Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const FramePiec
     RETURN_IF_ERROR(
         states->Update(Map(arguments, [&](const Vector& v) { return Take(v, rows); }), groups));
     ASSIGN_OR_RETURN(results.emplace_back(), states->Finish(0, count));
+    CheckRoom(2 * (bytes += EstimateBytes(results.back())));
     frames = frames.subspan(count);
   }
   return Concatenate(results);
@@ -59,6 +63,7 @@ class StateMerger {
     }
     Flush();
     RETURN_IF_ERROR(status_);
+    const MakingValues making;
     return states_->Finish(rows_, frames_);
   }
 
@@ -87,6 +92,7 @@ class StateMerger {
     status_ &=
         states_->Merge(*states_, Selection(from_).first(pending_), Selection(to_).first(pending_));
     pending_ = 0;
+    CheckRoom(states_->bytes());
   }
 
   Accumulator* states_;

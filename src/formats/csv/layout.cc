@@ -201,7 +201,7 @@ Result<CsvLayout> FindLayout(const InputFile& file, const CsvOptions& options,
   if (best->layout.width > kMostFileColumns) return CannotRead(file.name(), TooManyFileColumns());
   if (best->layout.names.empty() && !chunk->is_last)
     return CannotRead(file.name(), Status::Invalid("no row ends in its first 512 KiB"));
-  if (best->units.empty()) return best->layout;
+  if (best->units.empty()) return std::move(best->layout);
   return Error(ErrorCode::kAmbiguousFile, "the row under the header of ", QuoteString(file.name()),
                " looks like units")
       .Detail("it is ", Excerpt(best->units), ", which would make columns of values text")

@@ -80,7 +80,7 @@ Result<Folder> Folder::Below(const std::filesystem::path& path, IfMissing if_mis
 Result<FileDescriptor> Folder::OpenFile(const std::string& name, int flags) const {
   FileDescriptor file(openat(descriptor(), name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, 0666));
   if (file.closed()) return SystemFailure();
-  return file;
+  return file;  // NOLINT(custom-throwing-result): its move cannot fail.
 }
 
 Result<struct stat> Folder::StatusOf(const std::string& name) const {

@@ -27,6 +27,10 @@ class Folder {
  public:
   enum class IfMissing : uint8_t { kFail, kMake };
 
+  // A descriptor's move does not throw, though Arrow does not say so.
+  Folder(Folder&&) noexcept = default;
+  Folder& operator=(Folder&&) noexcept = default;
+
   // `path` is absolute, and has no link and no `..` in it.
   static Result<Folder> Open(const std::filesystem::path& path,
                              IfMissing if_missing = IfMissing::kFail);

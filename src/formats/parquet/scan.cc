@@ -2,6 +2,7 @@
 #include <arrow/array.h>
 #include <arrow/chunked_array.h>
 
+#include "common/batch_bytes.h"
 #include "formats/io/input_file.h"
 #include "formats/parquet/chunk_reader.h"
 #include "formats/parquet/parquet_file.h"
@@ -19,7 +20,7 @@ class ParquetScan : public RowRangeScan {
   // With too few row groups for the threads, each is cut, though every piece reads its
   // dictionaries.
   ParquetScan(const ParquetFile& file, std::vector<int> columns, const QueryContext& query)
-      : RowRangeScan(query), file_(file), columns_(std::move(columns)) {
+      : RowRangeScan(query), query_(query), file_(file), columns_(std::move(columns)) {
     constexpr size_t kMorselsPerThread = 4;
     const size_t smallest = 32 * query.batch_size();
     const size_t fair = std::max(
@@ -76,6 +77,7 @@ class ParquetScan : public RowRangeScan {
       columns_ = std::vector<Column>(scan_.columns_.size());
       bytes_ = 0;
       return Blaming(file_.path(), [&]() -> Result<std::vector<RowSpan>> {
+        set_most_rows(RowsPerWindow());
         std::vector wanted{kAllRows};
         for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
           wanted = Intersect(
@@ -91,6 +93,19 @@ class ParquetScan : public RowRangeScan {
         for (const RowSpan& range : wanted) scan_.skipped_rows_ -= range.end - range.begin;
         return wanted;
       });
+    }
+
+    // A window holds on to all the pages that it spans.
+    size_t RowsPerWindow() const {
+      const auto group = file_.metadata().RowGroup(static_cast<int>(part()));
+      const size_t rows = std::max<int64_t>(group->num_rows(), 0);
+      size_t bytes = 0;
+      for (const int index : scan_.columns_) {
+        if (const auto& flat = file_.flat(index))
+          bytes += std::max<size_t>(group->ColumnChunk(flat->leaf)->total_uncompressed_size(),
+                                    rows * sizeof(int64_t));
+      }
+      return RowsPerBatch(scan_.query_, rows, bytes);
     }
 
     Result<Vector> ReadColumn(int index, Column* column, std::optional<Selection> rows) {
@@ -130,6 +145,7 @@ class ParquetScan : public RowRangeScan {
     size_t bytes_ = 0;
   };
 
+  const QueryContext& query_;
   const ParquetFile& file_;
   std::vector<int> columns_;
   std::atomic<int> skipped_groups_ = 0;

@@ -155,13 +155,17 @@ Result<BoundFunction> BindStringAgg(const CallSite& call) {
   return MakeAggregate(
       std::vector(call.size(), arrow::utf8()), arrow::utf8(),
       Collecting({arrow::utf8()}, true, [separator](const Grouped& rows) {
+        const MakingValues making;
         ResultWriter<std::optional<std::string>> writer(rows.groups.size());
         for (size_t i = 0; i < rows.groups.size(); ++i) {
           std::optional<std::string> joined;
           for (const RowIndex row : RowsWithValues(rows.columns[0], rows.groups[i])) {
-            CountStep();
-            (joined ? joined->append(separator.text()) : joined.emplace()) +=
-                rows.columns[0].At<StringRef>(row).view();
+            const Text before = joined ? separator.text() : Text();
+            const Text text = rows.columns[0].At<StringRef>(row).view();
+            if (!joined) joined.emplace();
+            CountStep(1 + before.size() + text.size());
+            CheckGrowth(*joined, before.size() + text.size());
+            joined->append(before).append(text);
           }
           writer.Write(i, joined);
         }

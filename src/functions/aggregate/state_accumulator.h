@@ -76,7 +76,7 @@ class StateAccumulator : public Accumulator, public PlainStates {
 
   size_t bytes() const override { return buffer_.size() + heap_bytes_; }
 
-  size_t words() const override { return kIsPlain ? sizeof(State) / sizeof(int64_t) : 0; }
+  size_t words() const override { return kIsPlain ? sizeof(State) / kWordBytes : 0; }
   const void* state_bytes() const override { return states(); }
 
   void MergeWords([[maybe_unused]] std::span<const int64_t> packed,
@@ -84,7 +84,7 @@ class StateAccumulator : public Accumulator, public PlainStates {
     if constexpr (kIsPlain) {
       for (size_t i = 0; i < groups.size(); ++i) {
         State state;
-        std::memcpy(static_cast<void*>(&state), &packed[i * sizeof(State) / sizeof(int64_t)],
+        std::memcpy(static_cast<void*>(&state), &packed[i * sizeof(State) / kWordBytes],
                     sizeof(State));
         states()[groups[i]].Merge(state);
       }
@@ -92,8 +92,9 @@ class StateAccumulator : public Accumulator, public PlainStates {
   }
 
  private:
+  static constexpr size_t kWordBytes = sizeof(int64_t);
   static constexpr bool kIsPlain =
-      std::is_trivially_copyable_v<State> && sizeof(State) % sizeof(int64_t) == 0;
+      std::is_trivially_copyable_v<State> && sizeof(State) % kWordBytes == 0;
 
   State* states() const { return buffer_.as<State>(); }
 

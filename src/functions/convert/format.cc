@@ -10,6 +10,8 @@
 #include "bowstring/format.h"
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/large_values.h"
+#include "common/steps.h"
 #include "functions/calendar.h"
 #include "functions/cast.h"
 #include "vector/from_arrow.h"
@@ -120,6 +122,11 @@ std::string ScalarText(const Vector& vector, size_t row, const TypePtr& type,
 // Strings inside lists and structs are quoted, so that 'NULL' and 'a, b' stay what they are.
 void AppendNested(const Vector& vector, size_t row, const TypePtr& type, const TimeZone& zone,
                   std::string* out) {
+  constexpr size_t kLongestNumber = 64;
+  const bool is_string = vector.type() == PhysicalType::kString && !vector.IsNull(row);
+  const size_t more = kLongestNumber + (is_string ? vector.At<StringRef>(row).size() : 0);
+  CountStep(more);
+  CheckGrowth(*out, more);
   if (IsText(type) && !vector.IsNull(row)) {
     *out += QuoteString(vector.At<StringRef>(row).view());
   } else {

@@ -1,11 +1,11 @@
 // LIKE and regular expressions.
-#include <cstring>
 #include <memory>
 
 #include <re2/re2.h>
 
 #include "common/identifier.h"
 #include "functions/registry.h"
+#include "functions/scalar/text_search.h"
 #include "functions/scalar/utf8.h"
 #include "functions/vectorize.h"
 
@@ -46,29 +46,6 @@ Result<const RE2*> Compiled(Text pattern, Text flags = "") {
   ASSIGN_OR_RETURN(Regex regex, Compile(pattern, flags));
   if (recent.size() == kKept) recent.pop_back();
   return recent.emplace_front(flags, std::move(regex)).second.get();
-}
-
-// Looks for two of the needle's bytes at 16 places at a time, and compares only where both fit.
-size_t Find(Text text, Text needle) {
-  using Block = signed char __attribute__((vector_size(16)));
-  const size_t last = needle.size() - 1;
-  if (text.size() < last + sizeof(Block)) return text.find(needle);
-  const size_t final_block = text.size() - last - sizeof(Block);
-  for (size_t at = 0;; at = std::min(at + sizeof(Block), final_block)) {
-    Block first_bytes, last_bytes;
-    std::memcpy(&first_bytes, text.data() + at, sizeof(Block));
-    std::memcpy(&last_bytes, text.data() + at + last, sizeof(Block));
-    const Block both = (first_bytes == static_cast<signed char>(needle[0])) &
-                       (last_bytes == static_cast<signed char>(needle[last]));
-    const auto halves = std::bit_cast<std::array<uint64_t, 2>>(both);
-    for (size_t half = 0; half < 2; ++half) {
-      for (uint64_t hits = halves[half] & 0x0101010101010101; hits != 0; hits &= hits - 1) {
-        const size_t start = at + (8 * half) + (std::countr_zero(hits) / 8);
-        if (text.substr(start).starts_with(needle)) return start;
-      }
-    }
-    if (at == final_block) return Text::npos;
-  }
 }
 
 class LikePattern {
@@ -119,7 +96,7 @@ class LikePattern {
     text.remove_suffix(pieces_.back().size());
     for (const std::string& piece : std::span(pieces_).subspan(1, pieces_.size() - 2)) {
       if (piece.empty()) continue;
-      const size_t at = Find(text, piece);
+      const size_t at = FindText(text, piece);
       if (at == Text::npos) return false;
       text.remove_prefix(at + piece.size());
     }

@@ -6,6 +6,7 @@
 
 #include "common/collections.h"
 #include "functions/registry.h"
+#include "functions/scalar/text_search.h"
 #include "functions/scalar/unicode.h"
 #include "functions/scalar/utf8.h"
 #include "functions/vectorize.h"
@@ -98,7 +99,7 @@ std::vector<Text> Split(Text text, Text separator) {
     while (!text.empty()) add(PopCharacter(&text));
     return parts;
   }
-  for (size_t at = 0; (at = text.find(separator)) != Text::npos;
+  for (size_t at = 0; (at = FindText(text, separator)) != Text::npos;
        text.remove_prefix(at + separator.size())) {
     add(text.substr(0, at));
   }
@@ -116,7 +117,8 @@ std::string Replace(Text text, Text from, Text to) {
   if (from.empty()) return std::string(text);
   std::string replaced;
   StepCounter steps;
-  for (size_t at = 0; (at = text.find(from)) != Text::npos; text.remove_prefix(at + from.size())) {
+  for (size_t at = 0; (at = FindText(text, from)) != Text::npos;
+       text.remove_prefix(at + from.size())) {
     CheckGrowth(replaced, at + to.size());
     steps.Add(1 + at + to.size());
     replaced.append(text.substr(0, at)).append(to);
@@ -306,14 +308,14 @@ void RegisterStrings(FunctionRegistry* r) {
   r->Add({"strpos instr", "strpos(s, part); position(part IN s)",
           "Where `part` first starts, or 0.", "strpos('größe', 'e')", "5"},
          {Vectorize([](Text s, Text part) {
-           const size_t at = s.find(part);
+           const size_t at = FindText(s, part);
            return at == Text::npos ? 0 : CharacterCount(s.substr(0, at)) + 1;
          })});
   r->Add({"contains", "contains(s, part)", "Whether a string holds `part`, or a list an element.",
           "contains('abc', 'b')", "true"},
          OrForLists("list_contains", [](const CallSite& call) {
-           return call.Choose(
-               std::array{Vectorize([](Text s, Text part) { return s.find(part) != Text::npos; })});
+           return call.Choose(std::array{
+               Vectorize([](Text s, Text part) { return FindText(s, part) != Text::npos; })});
          }));
   r->Add({"starts_with startswith prefix", "starts_with(s, part)",
           "Whether `s` starts with `part`.", "starts_with('abc', 'ab')", "true"},

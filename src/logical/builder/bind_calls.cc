@@ -168,7 +168,7 @@ Status Binder::DefineWindow(const Identifier& name, const syntax::WindowSpec& sp
 }
 
 Result<syntax::WindowSpec> Binder::Inherit(const syntax::WindowSpec& spec) const {
-  if (!spec.base) return spec;
+  if (!spec.base) return syntax::WindowSpec(spec);
   const auto found = named_windows_.find(FoldCase(spec.base->text));
   if (found == named_windows_.end())
     return Invalid(spec.base->span, "no window is named ", Quoted(spec.base->text));

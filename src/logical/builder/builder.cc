@@ -157,7 +157,7 @@ Result<Relation> Builder::Limit(const Relation& input, const syntax::NodePtr& co
   };
   ASSIGN_OR_RETURN(const auto rows, bind(count, "LIMIT"));
   ASSIGN_OR_RETURN(const auto skipped, bind(offset, "OFFSET"));
-  if (!rows && !skipped) return input;
+  if (!rows && !skipped) return Relation(input);
   return Relation{PlanNode::Make(plan::Limit{rows, skipped.value_or(0)}, {input.plan}), input.names,
                   input.written};
 }

@@ -112,15 +112,19 @@ class Writer {
   }
 
  private:
+  friend Self;
+  Writer() = default;
+
   std::string bytes_;
 };
 
 // `Self` adds overloads of Get. They throw Failure.
 template <typename Self>
 class Reader {
- public:
+  friend Self;
   explicit Reader(std::string_view bytes) : left_(bytes) {}
 
+ public:
   template <typename T>
   T Read() {
     return static_cast<Self*>(this)->Get(As<T>());

@@ -117,7 +117,7 @@ Result<std::string> EncodeLesson(const Lesson& lesson) {
   return Guarded([&]() -> Result<std::string> {
     wire::FragmentWriter writer;
     writer.Write(lesson);
-    return writer.bytes();
+    return std::string(writer.bytes());
   });
 }
 

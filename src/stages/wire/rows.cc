@@ -1,6 +1,5 @@
 #include "stages/wire/rows.h"
 
-#include <atomic>
 #include <deque>
 
 #include <arrow/io/memory.h>
@@ -57,8 +56,10 @@ Result<std::shared_ptr<arrow::Table>> ReadStream(const BufferPtr& stream) {
 
 class OutputDivider : public Sink {
  public:
-  OutputDivider(const SQLSchema& columns, const Partitioning& partitioning)
+  OutputDivider(const SQLSchema& columns, const Partitioning& partitioning,
+                const QueryContext& query)
       : partitioning_(partitioning),
+        memory_(query.budget(), "output of a piece", "have more pieces"),
         schema_(arrow::schema(Map(std::span(columns.fields()).first(partitioning.width),
                                   [](const SQLField& field) { return WireField(field.type()); }))) {
   }
@@ -139,8 +140,9 @@ class OutputDivider : public Sink {
                        std::exchange(output->size, 0)};
       ASSIGN_OR_RETURN(const auto batch, ToArrow(rows, owner.schema_));
       output->done.push_back({position, batch});
+      RETURN_IF_ERROR(owner.memory_.Grow(arrow::util::TotalBufferSize(*batch)));
       const auto& check = owner.partitioning_.check_size;
-      return check ? check(owner.bytes_ += arrow::util::TotalBufferSize(*batch)) : Status::OK();
+      return check ? check(owner.memory_.held()) : Status::OK();
     }
 
     OutputDivider& owner;
@@ -150,9 +152,9 @@ class OutputDivider : public Sink {
   };
 
   const Partitioning& partitioning_;
+  MemoryReservation memory_;
   SchemaPtr schema_;
   std::deque<Filler> workers_;
-  std::atomic<size_t> bytes_ = 0;
 };
 
 }  // namespace
@@ -160,7 +162,7 @@ class OutputDivider : public Sink {
 Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& partitioning,
                                        const QueryContext& query) {
   const CurrentQuery current(&query);
-  OutputDivider divider(plan->schema(), partitioning);
+  OutputDivider divider(plan->schema(), partitioning, query);
   ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(query).OpenAll(plan));
   RETURN_IF_ERROR(Drain(std::move(pipeline), query, &divider));
   return divider.Finish();

@@ -1,0 +1,15 @@
+// Cutting batches by the bytes of their strings and lists. A value counts once for each row that
+// has it, as it will once the rows are copied.
+#pragma once
+
+#include "execution/pipeline.h"
+
+namespace bowstring {
+
+// Each piece has at most that many bytes, or else one row.
+Status EmitInPieces(const Batch& batch, size_t most_bytes, const Emit& emit);
+
+// Does that to the batches of which a sample is heavy, and so costs the others next to nothing.
+Emit CuttingHeavy(Emit next, size_t most_bytes);
+
+}  // namespace bowstring
