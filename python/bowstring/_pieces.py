@@ -204,6 +204,11 @@ def _run(worker: Worker, order: Order, inputs: list[list[pa.Buffer]]) -> list[pa
         # Dask would end the worker, and then each one that it tried the piece on.
         failure = refusal(f"a function has raised {stop!r}", code="extension_failed")
         raise _failed(failure, order, worker) from None
+    finally:
+        # Dask counts what Arrow's allocator keeps for reuse, and would pause the worker for it.
+        limit = worker.memory_manager.memory_limit
+        if limit and worker.monitor.get_process_memory() > limit / 3:
+            pa.default_memory_pool().release_unused()
     if isinstance(outputs, bytes):
         raise Failed(outputs)
     return outputs

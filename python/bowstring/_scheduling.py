@@ -12,6 +12,7 @@ import dask
 import pyarrow as pa
 from dask.utils import parse_bytes
 from distributed import Client, Future, KilledWorker
+from distributed.client import FutureCancelledError
 
 import bowstring
 from bowstring import _native, _pieces
@@ -80,6 +81,8 @@ class Scheduler:
                 if isinstance(failed.outcome, bytes):
                     return failed.outcome
                 raise failed.outcome from failed.cause
+            except FutureCancelledError as error:
+                raise refusal(f"Dask has cancelled the query: {error}", code="cancelled") from error
             except MemoryError as error:
                 raise refusal(str(error), ONE_WORKER, "out_of_memory") from error
             except KilledWorker as killed:

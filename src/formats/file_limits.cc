@@ -46,6 +46,15 @@ class CheckedPool : public arrow::MemoryPool {
   arrow::MemoryPool* pool_ = arrow::default_memory_pool();
 };
 
+class ThrowingPool : public CheckedPool {
+ public:
+  Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override {
+    Status status = CheckedPool::Allocate(size, alignment, out);
+    if (!status.ok()) throw Failure(std::move(status));
+    return status;
+  }
+};
+
 }  // namespace
 
 Status TooManyFileColumns() {
@@ -81,6 +90,11 @@ Status CheckClaimedSize(int64_t bytes) {
 // Never destroyed, as results may hold its buffers until the process ends.
 arrow::MemoryPool* FilePool() {
   static auto* const pool = new CheckedPool();
+  return pool;
+}
+
+arrow::MemoryPool* ThrowingFilePool() {
+  static auto* const pool = new ThrowingPool();
   return pool;
 }
 

@@ -26,5 +26,8 @@ Status CheckClaimedSize(int64_t bytes);
 // Arrow's pool behind that check, for the libraries that read and write files. Its failures
 // are reported as a RootCause.
 arrow::MemoryPool* FilePool();
+// The same, but a new allocation that fails throws. Parquet's writer ignores the status of some,
+// and then writes through a null pointer.
+arrow::MemoryPool* ThrowingFilePool();
 
 }  // namespace bowstring

@@ -78,7 +78,7 @@ Encoder ParquetEncoder(OptionReader* options) {
   parquet::WriterProperties::Builder builder;
   builder.compression(TakeCodec(options, {"snappy", "zstd", "gzip", "brotli", "lz4_raw"}));
   builder.max_row_group_length(options->Count("row_group_size", 1).value_or(256 << 10));
-  builder.memory_pool(FilePool());
+  builder.memory_pool(ThrowingFilePool());
   builder.enable_store_decimal_as_integer();
   return
       [properties = builder.build()](arrow::RecordBatchReader* rows, arrow::io::OutputStream* out) {

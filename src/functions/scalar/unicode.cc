@@ -47,7 +47,23 @@ std::string ChangeCase(std::string_view text) {
   return MapCodePoints(text, kUpper ? utf8proc_toupper : utf8proc_tolower);
 }
 
+// utf8proc sorts a run of marks in quadratic time, and cannot be stopped.
+Status CheckRunsOfMarks(std::string_view text) {
+  constexpr size_t kMostMarks = 1000;
+  size_t marks = 0;
+  for (StepCounter steps; text.size() + marks > kMostMarks && !text.empty(); steps.Add(1)) {
+    const auto category = utf8proc_category(FirstCodePoint(PopCharacter(&text)));
+    marks = category >= UTF8PROC_CATEGORY_MN && category <= UTF8PROC_CATEGORY_ME ? marks + 1 : 0;
+    if (marks <= kMostMarks) continue;
+    return Error(ErrorCode::kLimitExceeded, "a text has more than ", kMostMarks,
+                 " combining marks in a row")
+        .ToStatus();
+  }
+  return Status::OK();
+}
+
 Result<std::string> Normalize(std::string_view text, int options) {
+  RETURN_IF_ERROR(CheckRunsOfMarks(text));
   CheckRoom(text.size() * sizeof(int32_t));
   uint8_t* mapped = nullptr;
   const auto size =
