@@ -5,10 +5,12 @@
 
 #include <numeric>
 
+#include "common/batch_bytes.h"
 #include "common/collections.h"
 #include "execution/collect.h"
 #include "execution/sort/sort.h"
 #include "execution/window/evaluate_slice.h"
+#include "vector/compact.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -37,14 +39,19 @@ class BlockedWindow : public Sink, public Sink::Worker {
   Sink::Worker* AddWorker() override { return this; }
   bool is_serial() const override { return true; }
 
+  // A merge may give a few rows at a time, and each block costs a state for each aggregate.
   Status Consume(Batch batch, size_t /*position*/) override {
-    ASSIGN_OR_RETURN(Block block, store_.Keep(batch));
-    rows_.Append(batch, std::move(block));
-    return ForEachAggregate([&](FarFrames& far) { return far.AddBlock(batch); });
+    const QueryContext& query = memory_->query();
+    waiting_rows_ += batch.size;
+    waiting_bytes_ += EstimateBytes(waiting_.emplace_back(Compact(batch)));
+    const bool is_enough =
+        2 * waiting_rows_ >= query.batch_size() || waiting_bytes_ >= BytesPerBatch(query);
+    return is_enough ? AddBlock() : Status::OK();
   }
 
   // Gives the number of slices. Each ends with a partition, if any ends in it.
   Result<size_t> Cut() {
+    if (!waiting_.empty()) RETURN_IF_ERROR(AddBlock());
     RETURN_IF_ERROR(ForEachAggregate(std::mem_fn(&FarFrames::Seal)));
     const size_t row_bytes =
         ScratchPerRow(*spec_) + (2 * BytesOf(rows_.blocks()) / std::max<size_t>(rows_.size(), 1));
@@ -71,6 +78,15 @@ class BlockedWindow : public Sink, public Sink::Worker {
   }
 
  private:
+  Status AddBlock() {
+    const SQLSchema schema(Map(spec_->columns, std::mem_fn(&Computed::field)));
+    ASSIGN_OR_RETURN(const Batch batch, ConcatenateBatches(std::exchange(waiting_, {}), schema));
+    waiting_rows_ = waiting_bytes_ = 0;
+    ASSIGN_OR_RETURN(Block block, store_.Keep(batch));
+    rows_.Append(batch, std::move(block));
+    return ForEachAggregate([&](FarFrames& far) { return far.AddBlock(batch); });
+  }
+
   Status ForEachAggregate(const std::function<Status(FarFrames&)>& change) {
     size_t bytes = rows_.bytes();
     for (const auto& far : far_) {
@@ -84,6 +100,9 @@ class BlockedWindow : public Sink, public Sink::Worker {
   SpecPtr spec_;
   MemoryPtr memory_;
   size_t reserved_ = 0;
+  std::vector<Batch> waiting_;
+  size_t waiting_rows_ = 0;
+  size_t waiting_bytes_ = 0;
   BlockStore store_;
   SortedRows rows_;
   std::vector<size_t> columns_;
