@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "formats/row_range_scan.h"
 #include "functions/cast.h"
 
 namespace bowstring {
@@ -62,7 +63,7 @@ class FileScan : public TableScan {
  private:
   class Reader : public ScanCursor {
    public:
-    explicit Reader(FileScan* scan) : scan_(*scan) {}
+    explicit Reader(FileScan* scan) : scan_(*scan), number_(scan->readers_++) {}
 
     // Under the lock, so that morsels are numbered in the order of the files.
     Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> wanted) override {
@@ -71,6 +72,8 @@ class FileScan : public TableScan {
         if (scan_.current_ == nullptr) RETURN_IF_ERROR(scan_.OpenNext(wanted));
         if (scan_.current_ == nullptr) return std::nullopt;
         if (member_ != scan_.current_) {
+          const auto* ranges = dynamic_cast<const RowRangeScan*>(scan_.current_->scan.get());
+          if (ranges != nullptr && number_ >= ranges->most_cursors()) return std::nullopt;
           cursor_ = nullptr;
           member_ = scan_.current_;
           ASSIGN_OR_RETURN(cursor_, member_->scan->MakeCursor());
@@ -112,6 +115,7 @@ class FileScan : public TableScan {
     }
 
     FileScan& scan_;
+    size_t number_;
     std::shared_ptr<Member> member_;
     std::unique_ptr<ScanCursor> cursor_;
     size_t size_ = 0;
@@ -169,6 +173,7 @@ class FileScan : public TableScan {
   const QueryContext& query_;
   std::mutex mutex_;
   std::shared_ptr<Member> current_;
+  std::atomic<size_t> readers_ = 0;
   size_t next_file_ = 0;
   size_t morsels_ = 0;
   size_t skipped_ = 0;

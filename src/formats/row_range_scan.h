@@ -22,7 +22,9 @@ class RowRangeScan : public TableScan {
   explicit RowRangeScan(const QueryContext& query)
       : batch_size_(query.batch_size()), budget_(query.budget()) {}
 
-  size_t morsel_count() const override { return morsels_.size(); }
+  size_t morsel_count() const override { return std::min(morsels_.size(), most_cursors()); }
+  // How many there is memory for; at least one.
+  virtual size_t most_cursors() const { return SIZE_MAX; }
 
   // In `pieces` morsels of about one size.
   void AddPart(size_t part, size_t rows, size_t pieces) {

@@ -151,8 +151,10 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
     if (valid) page_ = WithNulls(page_, valid);
   }
   const bool keeps_body = !is_indexed && page_.type() == PhysicalType::kString;
-  page_bytes_ =
-      std::max(page_bytes_, page.size() + (rows * width) + (keeps_body ? body.size() : 0));
+  // If the library has decompressed the page, it keeps that buffer.
+  const size_t kept = (pages_.in_snappy ? 0 : page.size()) + (keeps_body ? body.size() : 0);
+  page_bytes_ = std::max(page_bytes_, kept + (rows * width));
+  loading_bytes_ = std::max<size_t>(loading_bytes_, page.size());
   page_end_ += rows;
   return true;
 }

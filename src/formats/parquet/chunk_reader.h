@@ -34,6 +34,8 @@ class ChunkReader {
 
   // The most that a page and the dictionary have taken.
   size_t bytes() const { return dictionary_bytes_ + page_bytes_; }
+  // The most that it has needed besides, while it loaded a page.
+  size_t loading_bytes() const { return loading_bytes_; }
 
  private:
   bool LoadPageWith(size_t row);
@@ -54,6 +56,7 @@ class ChunkReader {
   size_t wanted_row_ = 0;
   size_t dictionary_bytes_ = 0;
   size_t page_bytes_ = 0;
+  size_t loading_bytes_ = 0;
 };
 
 }  // namespace bowstring

@@ -15,6 +15,13 @@
 namespace bowstring {
 namespace {
 
+// A writer that does not count its pages is taken to have made one.
+size_t PageBytes(const parquet::ColumnChunkMetaData& chunk) {
+  int64_t pages = 0;
+  for (const parquet::PageEncodingStats& kind : chunk.encoding_stats()) pages += kind.count;
+  return std::max<int64_t>(chunk.total_uncompressed_size(), 0) / std::max<int64_t>(pages, 1);
+}
+
 class ParquetScan : public RowRangeScan {
  public:
   // With too few row groups for the threads, each is cut, though every piece reads its
@@ -40,6 +47,18 @@ class ParquetScan : public RowRangeScan {
     return std::make_unique<Reader>(this);
   }
 
+  // Some writers make pages of many megabytes, and a cursor has one of each column in hand.
+  size_t most_cursors() const override {
+    if (file_.metadata().num_row_groups() == 0) return 1;
+    const auto group = file_.metadata().RowGroup(0);
+    size_t bytes = 1;
+    for (const int index : columns_) {
+      if (const auto& flat = file_.flat(index)) bytes += PageBytes(*group->ColumnChunk(flat->leaf));
+    }
+    constexpr size_t kShare = 3;
+    return std::max<size_t>(query_.budget()->limit() / kShare / std::max<size_t>(bytes, 1), 1);
+  }
+
   std::string DescribeSkipped() const override {
     return Concat(
         "skipped ", skipped_groups_.load(), " of ", file_.metadata().num_row_groups(),
@@ -59,7 +78,9 @@ class ParquetScan : public RowRangeScan {
       ASSIGN_OR_RETURN(Vector values, Blaming(file_.path(), [&] {
                          return ReadColumn(scan_.columns_[column], &state, rows);
                        }));
-      RETURN_IF_ERROR(memory().GrowTo(bytes_ += state.bytes()));
+      bytes_ += state.bytes();
+      if (state.pages) loading_bytes_ = std::max(loading_bytes_, state.pages->loading_bytes());
+      RETURN_IF_ERROR(memory().GrowTo(bytes_ + loading_bytes_));
       return values;
     }
 
@@ -143,6 +164,7 @@ class ParquetScan : public RowRangeScan {
     std::unique_ptr<parquet::arrow::FileReader> arrow_;
     std::vector<Column> columns_;
     size_t bytes_ = 0;
+    size_t loading_bytes_ = 0;
   };
 
   const QueryContext& query_;
