@@ -72,8 +72,13 @@ std::string FuzzJson(std::string_view text) {
 std::string FuzzParquetFile(std::string_view bytes) {
   const DataFrame frame = SessionContext(Tight()).ReadParquet(Stored(bytes));
   if (!frame.status().ok() || frame.schema().fields().empty()) return FaultOf(frame.status());
-  // A filter reads statistics and the page index, and picks rows out of the other columns.
-  return FaultOf(frame) + FaultOf(frame.Filter(Col("id") > 20));
+  // A filter reads statistics and the page index, and picks rows out of the other columns. A join
+  // has the planner read them.
+  const DataFrame some = frame.Filter(Col("id") > 20);
+  return FaultOf(frame) +
+         FaultOf(some.As("a")
+                     .Join(frame.Select({"id"}).As("b"), Col("a.id") == Col("b.id"))
+                     .Select({"a.*"}));
 }
 
 // libsnappy says what the answer is.

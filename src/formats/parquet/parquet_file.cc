@@ -31,6 +31,7 @@ ColumnStatistics DecodeBounds(const PlainDecoder& decoder, const std::string& mi
 ParquetFile::ParquetFile(std::string path, std::shared_ptr<arrow::io::RandomAccessFile> file)
     : path_(std::move(path)), file_(std::move(file)), metadata_(ReadFooter(file_)) {
   PARQUET_ASSIGN_OR_THROW(size_, file_->GetSize());
+  if (metadata_->num_rows() < 0) Corrupt("the file has a negative number of rows");
   const auto reader = OpenArrow();
   if (const Status status = reader->GetSchema(&schema_); !status.ok()) throw Failure(status);
   if (const Status status = CheckFileSchema(*schema_); !status.ok()) throw Failure(status);
@@ -103,6 +104,12 @@ ColumnStatistics ParquetFile::ChunkStatistics(int row_group, const FlatColumn& c
 }
 
 ColumnStatistics ParquetFile::Statistics(int column) const {
+  // Damaged ones are left for the scan to report.
+  return Guarded([&]() -> Result<ColumnStatistics> { return Summarize(column); })
+      .ValueOr(ColumnStatistics());
+}
+
+ColumnStatistics ParquetFile::Summarize(int column) const {
   constexpr int kMostGroupsRead = 8;
   constexpr double kBytesPerEntry = 12;
   const int groups = metadata_->num_row_groups();
@@ -120,9 +127,10 @@ ColumnStatistics ParquetFile::Statistics(int column) const {
   const auto chunk = first->ColumnChunk(flat_[column]->leaf);
   if (!whole.distinct_count && chunk->has_dictionary_page() &&
       chunk->type() == parquet::Type::BYTE_ARRAY) {
-    whole.distinct_count =
-        static_cast<double>(chunk->data_page_offset() - chunk->dictionary_page_offset()) /
-        kBytesPerEntry;
+    whole.distinct_count = std::max(static_cast<double>(chunk->data_page_offset()) -
+                                        static_cast<double>(chunk->dictionary_page_offset()),
+                                    0.0) /
+                           kBytesPerEntry;
   }
   // Values that seldom repeat within a row group are taken to be new in the next.
   const auto rows = static_cast<double>(first->num_rows());

@@ -47,6 +47,8 @@ class ParquetFile : public BaseTable {
   ColumnStatistics ChunkStatistics(int row_group, const FlatColumn& column) const;
 
  private:
+  ColumnStatistics Summarize(int column) const;
+
   std::string path_;
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   int64_t size_ = 0;

@@ -36,10 +36,18 @@ class ParquetScan : public RowRangeScan {
                            return file.flat(column).has_value();
                          });
     for (int group = 0; group < file.metadata().num_row_groups(); ++group) {
-      const size_t rows = std::max<int64_t>(file.metadata().RowGroup(group)->num_rows(), 0);
+      const int64_t count = file.metadata().RowGroup(group)->num_rows();
+      if (count < 0) Corrupt("a row group has a negative number of rows");
+      const size_t rows = count;
       AddPart(
           group, rows,
           can_cut ? std::clamp<size_t>(rows / fair, 1, kMorselsPerThread * query.threads()) : 1);
+    }
+    if (file.metadata().num_row_groups() == 0) return;
+    const auto first = file.metadata().RowGroup(0);
+    for (const int index : columns_) {
+      if (const auto& flat = file.flat(index))
+        page_bytes_ += PageBytes(*first->ColumnChunk(flat->leaf));
     }
   }
 
@@ -49,14 +57,9 @@ class ParquetScan : public RowRangeScan {
 
   // Some writers make pages of many megabytes, and a cursor has one of each column in hand.
   size_t most_cursors() const override {
-    if (file_.metadata().num_row_groups() == 0) return 1;
-    const auto group = file_.metadata().RowGroup(0);
-    size_t bytes = 1;
-    for (const int index : columns_) {
-      if (const auto& flat = file_.flat(index)) bytes += PageBytes(*group->ColumnChunk(flat->leaf));
-    }
     constexpr size_t kShare = 3;
-    return std::max<size_t>(query_.budget()->limit() / kShare / std::max<size_t>(bytes, 1), 1);
+    return std::max<size_t>(query_.budget()->limit() / kShare / std::max<size_t>(page_bytes_, 1),
+                            1);
   }
 
   std::string DescribeSkipped() const override {
@@ -119,7 +122,7 @@ class ParquetScan : public RowRangeScan {
     // A window holds on to all the pages that it spans.
     size_t RowsPerWindow() const {
       const auto group = file_.metadata().RowGroup(static_cast<int>(part()));
-      const size_t rows = std::max<int64_t>(group->num_rows(), 0);
+      const size_t rows = group->num_rows();
       size_t bytes = 0;
       for (const int index : scan_.columns_) {
         if (const auto& flat = file_.flat(index))
@@ -170,6 +173,7 @@ class ParquetScan : public RowRangeScan {
   const QueryContext& query_;
   const ParquetFile& file_;
   std::vector<int> columns_;
+  size_t page_bytes_ = 0;
   std::atomic<int> skipped_groups_ = 0;
   std::atomic<size_t> skipped_rows_ = 0;
 };
@@ -178,7 +182,9 @@ class ParquetScan : public RowRangeScan {
 
 Result<std::unique_ptr<TableScan>> ParquetFile::Scan(std::vector<int> columns,
                                                      const QueryContext& query) const {
-  return std::make_unique<ParquetScan>(*this, std::move(columns), query);
+  return Blaming(path_, [&]() -> Result<std::unique_ptr<TableScan>> {
+    return std::make_unique<ParquetScan>(*this, std::move(columns), query);
+  });
 }
 
 }  // namespace bowstring
