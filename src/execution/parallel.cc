@@ -114,7 +114,9 @@ Status ParallelFor(const QueryContext& query, size_t count,
   const Charge waiting(nullptr);
   std::unique_lock lock(job->mutex);
   job->idle.wait(lock, [&] { return job->running == 0; });
-  return job->status;
+  // A helper that comes late finds nothing to do, and nothing of the query's to destroy.
+  job->next = count;
+  return std::exchange(job->status, Status::OK());
 }
 
 }  // namespace bowstring
