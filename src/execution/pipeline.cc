@@ -18,8 +18,7 @@ namespace bowstring {
 namespace {
 
 // It drops an empty batch.
-template <typename Next>
-Emit Slicing(Next next, size_t most_rows) {
+Emit Slicing(Emit next, size_t most_rows) {
   return [next = std::move(next), most_rows](Batch batch) {
     if (batch.size > 0 && batch.size <= most_rows) return next(std::move(batch));
     for (size_t at = 0; at < batch.size; at += most_rows) {
