@@ -16,19 +16,24 @@ constexpr size_t kBytesPerStop = 8 << 20;
 // Smaller ones are soon used again.
 constexpr size_t kLeastLingering = 128 << 10;
 
-// Arrow's allocator keeps what is freed for a second, and large buffers seldom fit each other's
-// holes. A query that goes through its limit many times a second would be far above it.
-void ReturnFreedMemory(arrow::MemoryPool* pool, size_t allocated) {
-  thread_local int64_t since_last = 0;
+// Allocators keep what is freed, and large buffers seldom fit each other's holes, so a query that
+// goes through its limit many times a second would be far above it. Arrow's usual one also holds
+// whole huge pages, which is too coarse for a small limit.
+arrow::MemoryPool* PoolForLarge(size_t bytes) {
+  constexpr int64_t kSmallLimit = 512 << 20;
+  thread_local int64_t since_release = 0;
   const QueryContext* query = CurrentQuery::Get();
-  if (query == nullptr) return;
+  if (query == nullptr) return arrow::default_memory_pool();
   const MemoryBudget& budget = *query->budget();
-  since_last += static_cast<int64_t>(allocated);
-  if (since_last < std::max<int64_t>(budget.limit() / 16, 8 << 20) ||
-      budget.used() < budget.limit() / 4)
-    return;
-  since_last = 0;
-  pool->ReleaseUnused();
+  arrow::MemoryPool* pool =
+      budget.limit() <= kSmallLimit ? arrow::system_memory_pool() : arrow::default_memory_pool();
+  since_release += static_cast<int64_t>(bytes);
+  if (since_release >= std::max<int64_t>(budget.limit() / 4, 8 << 20) &&
+      budget.used() >= budget.limit() / 4) {
+    since_release = 0;
+    pool->ReleaseUnused();
+  }
+  return pool;
 }
 
 }  // namespace
@@ -40,13 +45,15 @@ Owner JoinOwners(Owner a, Owner b) {
 }
 
 Buffer Buffer::Allocate(size_t bytes) {
-  static arrow::MemoryPool* const pool = arrow::default_memory_pool();
+  static arrow::MemoryPool* const usual = arrow::default_memory_pool();
+  arrow::MemoryPool* pool = bytes < kLeastLingering ? usual : PoolForLarge(bytes);
   const auto padded = static_cast<int64_t>(bytes + kPadding);
   auto charge = bytes > kLargeBytes ? AccountForLarge(bytes) : nullptr;
-  if (bytes >= kLeastLingering) ReturnFreedMemory(pool, bytes);
   uint8_t* data = nullptr;
   if (!pool->Allocate(padded, &data).ok()) throw std::bad_alloc();
-  auto free = [padded, charge = std::move(charge)](uint8_t* freed) { pool->Free(freed, padded); };
+  auto free = [pool, padded, charge = std::move(charge)](uint8_t* freed) {
+    pool->Free(freed, padded);
+  };
   return {std::shared_ptr<void>(data, std::move(free)), bytes};
 }
 
