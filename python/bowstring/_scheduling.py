@@ -21,6 +21,7 @@ from bowstring._pieces import Order, Part, PieceRun
 
 SECONDS_BETWEEN_CHECKS = 0.05
 SECONDS_TO_STOP = 10
+SECONDS_OF_IDLENESS = 2
 SECONDS_OF_STALL = 20
 MOST_STARTS = 4
 MOST_PIECES_PER_WORKER = 32
@@ -29,6 +30,10 @@ ONE_WORKER = "one worker takes all the rows of a sort without LIMIT, and of a si
 
 # By piece, and then by output.
 Outputs = list[list["Future[Part]"]]
+
+
+class _Stranded(Exception):
+    """Tasks wait for a worker that is gone."""
 
 
 class Scheduler:
@@ -75,7 +80,8 @@ class Scheduler:
             try:
                 parts = self._run_once(query)
                 history = _pieces.merged_history(parts)
-            except _pieces.Diverged:
+            except (_pieces.Diverged, _Stranded):
+                self._workers = sorted(self._client.nthreads())
                 continue
             except _pieces.Failed as failed:
                 if isinstance(failed.outcome, bytes):
@@ -92,12 +98,12 @@ class Scheduler:
             self.pieces = [history[place] for place in sorted(history)]
             return [part.rows for part in parts]
         problem = f"workers were lost in each of {MOST_STARTS} runs of the query"
-        raise refusal(problem, code="not_on_worker")
+        raise refusal(problem, f"they may lack memory: {ONE_WORKER}", "not_on_worker")
 
     def _run_once(self, query: _native.StagedQuery) -> list[Part]:
         name = uuid.uuid4().hex
         last = self._submit(query, name)
-        stall = _Stall(self._client)
+        stall = _Stall(self._client, self._workers)
         try:
             while pending := [future for future in last if future.status != "finished"]:
                 query.check_running()
@@ -165,10 +171,15 @@ class Scheduler:
 
 
 class _Stall:
-    """Dask pauses a worker that is nearly full, and waits for ever if nothing can free memory."""
+    """Notices the two ways in which Dask waits for ever.
 
-    def __init__(self, client: Client) -> None:
+    It pauses a worker that is nearly full, though nothing may ever free memory. And a task that
+    once had no worker to run on waits for the one that it was meant for, even if that has died.
+    """
+
+    def __init__(self, client: Client, placed_on: list[str]) -> None:
         self._client = client
+        self._placed_on = set(placed_on)
         self._looked = self._moved = time.monotonic()
 
     def check(self) -> None:
@@ -177,11 +188,12 @@ class _Stall:
         self._looked = now
         workers = self._client.scheduler_info(n_workers=-1)["workers"]
         paused = [address for address, own in workers.items() if own["status"] == "paused"]
-        if not paused or any(
-            w["metrics"]["task_counts"].get("executing") for w in workers.values()
-        ):
+        counts = [own["metrics"]["task_counts"] for own in workers.values()]
+        if not workers or any(own.get("executing") or own.get("flight") for own in counts):
             self._moved = now
-        elif now > self._moved + SECONDS_OF_STALL:
+        elif not self._placed_on <= workers.keys() and now > self._moved + SECONDS_OF_IDLENESS:
+            raise _Stranded
+        elif paused and now > self._moved + SECONDS_OF_STALL:
             problem = f"worker {paused[0]} is out of memory, and the query cannot go on"
             raise refusal(problem, ONE_WORKER, "out_of_memory")
 

@@ -377,3 +377,18 @@ def test_a_killed_worker_loses_no_row_that_was_partitioned_at_random(client, con
     drawn = "SELECT i, count(*) AS n FROM (SELECT i, random() AS x FROM numbers) GROUP BY i, x"
     table = context.sql(f"SELECT i, mortal(n) FROM ({drawn})").to_arrow(client=client)
     assert sorted(table["i"].to_pylist()) == list(range(ROWS))
+
+
+def test_a_query_outlives_all_its_workers(client, context, here, mortal):
+    pids = list(client.run(os.getpid).values())
+
+    def is_time():
+        for pid in pids if os.getpid() in pids else []:
+            if pid != os.getpid():
+                os.kill(pid, signal.SIGKILL)
+        return os.getpid() in pids
+
+    mortal(is_time)
+    context.set("timeout", "60s")
+    frame = context.sql("SELECT mortal(count(*)) AS n FROM numbers")
+    assert frame.to_arrow(client=client)["n"].to_pylist() == [ROWS]
