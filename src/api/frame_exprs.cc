@@ -20,11 +20,8 @@ ast::QueryPtr FrameFactory::AsQuery(const DataFrame& frame) {
   const DataFrame::Impl& impl = *frame.impl_;
   auto query = MakeTreeNode<ast::Query>();
   query->text = "subquery";
-  query->frame = [relation = std::make_shared<const Result<Relation>>(RelationOf(impl.builder)),
-                  replan = impl.replan, start = impl.session->WorkStarter()]() -> Result<Relation> {
-    if (replan) return replan(*start());
-    RETURN_IF_ERROR(relation->status());
-    return Relation(**relation);
+  query->frame = [same = impl.builder, replan = impl.replan, start = impl.session->WorkStarter()] {
+    return replan ? replan(*start()) : RelationOf(same);
   };
   return query;
 }

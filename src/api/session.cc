@@ -146,11 +146,8 @@ std::shared_ptr<const Surroundings> Session::MakeSurroundings() const {
 }
 
 std::shared_ptr<QueryContext> Session::StartWork() const {
-  SessionOptions settings = options();
-  // Constants that are computed while planning count too.
-  shared_->budget->set_limit(settings.memory_limit);
-  return std::make_shared<QueryContext>(std::move(settings), shared_->budget, shared_->activity,
-                                        stop_);
+  // Constants that are computed while planning count against the limit too.
+  return StartQuery(options());
 }
 
 std::shared_ptr<QueryContext> Session::StartQuery(const SessionOptions& settings) const {

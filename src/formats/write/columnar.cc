@@ -61,9 +61,14 @@ Status WriteRowGroups(arrow::RecordBatchReader* rows, int64_t group_rows,
     const arrow::RecordBatch& batch = **next;
     for (int i = 0; i < batch.num_columns(); ++i)
       RETURN_IF_ERROR(CheckNoNullInFixedList(*batch.column_data(i), batch.column_name(i)));
-    if (memory.is_full()) RETURN_IF_ERROR(writer->NewBufferedRowGroup());
-    if (memory.is_full()) gathered_rows = 0;
-    if (memory.is_full() || gathered_rows >= group_rows) gathered_bytes = 0;
+    if (memory.is_full()) {
+      RETURN_IF_ERROR(writer->NewBufferedRowGroup());
+      gathered_rows = 0;
+      gathered_bytes = 0;
+    } else if (gathered_rows >= group_rows) {
+      // The library has begun a new group by itself.
+      gathered_bytes = 0;
+    }
     gathered_rows = (gathered_rows % group_rows) + batch.num_rows();
     gathered_bytes += arrow::util::TotalBufferSize(batch);
     RETURN_IF_ERROR(memory.Hold(gathered_bytes));
