@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Literal, get_args
 
 import pyarrow as pa
 
-from bowstring import _html, _native, _pandas
+from bowstring import _html, _native, _pandas, _polars
 from bowstring._errors import refusal
 from bowstring._options import Option, Path, native_options
 
@@ -59,9 +59,7 @@ class Results:
 
     def to_polars(self, *, client: Client | None = None) -> pl.DataFrame:
         """Runs the query into a Polars frame."""
-        import polars as pl
-
-        return pl.DataFrame(self.to_arrow(client=client))
+        return _polars.to_polars(self.to_arrow(client=client))
 
     def to_reader(self) -> pa.RecordBatchReader:
         """Runs the query a little ahead of the reader. Dropping the reader stops it."""

@@ -5,6 +5,7 @@
 #include "common/stop_point.h"
 #include "formats/file_limits.h"
 #include "formats/file_snapshot.h"
+#include "formats/periods.h"
 #include "formats/readers.h"
 
 namespace bowstring {
@@ -154,7 +155,9 @@ Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
   for (size_t key = 0; key < parts.constant.size() - (has_file_name_ ? 1 : 0); ++key)
     snapshot.declared.fields.push_back(parts.constant[key].field);
   BaseTablePtr table;
+  const auto holds_periods = [](const auto& field) { return HoldsPeriods(*field); };
   if (listed.size() == 1 && parts.constant.empty() &&
+      std::ranges::none_of(parts.group.schema->fields(), holds_periods) &&
       arrow::Schema(parts.stored).Equals(*parts.group.schema)) {
     ASSIGN_OR_RETURN(table, parts.group.open(0));
   } else {

@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "formats/periods.h"
 #include "formats/row_range_scan.h"
 #include "formats/widening.h"
 
@@ -182,7 +183,9 @@ class FileScan : public TableScan {
       }
       origin.column = read.size();
       read.push_back(match);
-      const TypePtr stored = CanonicalType(member->table->schema()->field(match)->type());
+      const arrow::Field& own = *member->table->schema()->field(match);
+      RETURN_IF_ERROR(CheckNoPeriods(own, table_.file_names[file], table_.declared));
+      const TypePtr stored = CanonicalType(own.type());
       if (!stored->Equals(type)) origin.stored_type = stored;
     }
     ASSIGN_OR_RETURN(member->scan, member->table->Scan(std::move(read), query_));

@@ -2,6 +2,8 @@
 
 import datetime as dt
 import gc
+import os
+import subprocess
 
 import pandas as pd
 import polars as pl
@@ -74,6 +76,43 @@ def test_a_stream_of_periods_is_refused(context, refused):
     periods = pa.table(pd.DataFrame({"m": [pd.Period("2024-05")]}))
     with refused("not_supported", "Period"):
         context.from_arrow(periods.to_reader())
+
+
+@pytest.mark.parametrize("method", ["to_parquet", "to_feather"])
+def test_periods_in_a_file_do_not_pass_for_numbers(rows, refused, tmp_path, method):
+    path = tmp_path / "months"
+    getattr(pd.DataFrame({"m": [pd.Period("1971-02")], "n": [7]}), method)(path)
+    for options in ("", ", types = {'m': 'VARCHAR'}"):
+        with refused("not_supported", "Period"):
+            rows(f"SELECT m FROM read_file('{path}'{options})")
+    assert rows(f"SELECT n FROM read_file('{path}')") == [(7,)]
+    assert rows(f"FROM read_file('{path}', types = {{'m': 'BIGINT'}})") == [(13, 7)]
+    # The shell has not registered pandas' types.
+    shell = [os.environ["BOWSTRING_SHELL"], "-c", f"FROM read_file('{path}')"]
+    assert "Period" in subprocess.run(shell, capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("values", "type", "code"),
+    [
+        ([2**62], pa.timestamp("s"), "out_of_range"),
+        ([[{"t": 2**62}]], pa.list_(pa.struct({"t": pa.timestamp("s")})), "out_of_range"),
+        ([[("t", 2**62)]], pa.map_(pa.string(), pa.timestamp("s")), "out_of_range"),
+        ([1], pa.decimal256(50, 0), "not_supported"),
+        ([(1, 2, 3)], pa.month_day_nano_interval(), "not_supported"),
+    ],
+    ids=str,
+)
+def test_what_polars_cannot_hold_is_refused(context, refused, values, type, code):
+    with refused(code, "Polars cannot hold column 'c'"):
+        context.from_arrow(pa.table({"c": pa.array(values, type)})).to_polars()
+
+
+def test_polars_gets_the_instants_of_a_half_hour_zone(context):
+    noon = NOON.replace(tzinfo=dt.UTC)
+    times = pa.array([[noon, None], None], pa.list_(pa.timestamp("s", "+05:30")))
+    frame = context.from_arrow(pa.table({"c": times})).to_polars()
+    assert frame["c"].to_list() == [[noon, None], None]
 
 
 def test_a_pandas_interval_has_its_ends_as_fields(context, rows):

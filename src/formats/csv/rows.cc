@@ -57,7 +57,11 @@ size_t CsvRows::TakeBlankRows(size_t first, size_t end) {
     const CellRow row = tokens_.row(next);
     are_nulls &= row.size() == layout_.width && (row.size() > 1 || row[0].size == 0);
   }
-  if (chunk_.is_last && next == end) are_nulls &= layout_.ends_in_nulls;
+  if (chunk_.is_last && next == end) {
+    // Spreadsheets end their lines in CR LF, which we never write.
+    const auto at = tokens_.RawText(tokens_.row(first)[0]).data() - chunk_.text.data();
+    are_nulls &= layout_.ends_in_nulls && chunk_.text.find('\r', at) == std::string_view::npos;
+  }
   if (!options_.skip_empty_rows.value_or(!are_nulls)) {
     for (size_t i = first; i < next; ++i) rows_.push_back(tokens_.row(i));
   }
