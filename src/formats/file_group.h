@@ -46,6 +46,7 @@ struct ReadRequest {
   std::shared_ptr<Lessons> lessons;
   // For looking at samples. It does not last.
   const QueryContext* query = nullptr;
+  std::vector<std::string> partition_keys{};
 };
 
 // A reader is made from its options, before any file is opened.

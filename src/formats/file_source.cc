@@ -199,9 +199,9 @@ Result<FileTable::Parts> FileSource::Assemble(const std::vector<ListedFile>& lis
                          .declared = declared_,
                          .has_guessed_types = IsText(*format_)};
   const auto keys = has_partitions_ ? PartitionKeys(listed) : std::vector<PartitionKey>();
-  const std::vector<std::string> key_names = Map(keys, std::mem_fn(&PartitionKey::name));
+  request.partition_keys = Map(keys, std::mem_fn(&PartitionKey::name));
   const auto is_key = [&](const auto& field) {
-    return ContainsIgnoreCase(key_names, field->name());
+    return ContainsIgnoreCase(request.partition_keys, field->name());
   };
   // Where all columns are declared, the keys among them are not the files'.
   if (declared_.is_complete) std::erase_if(request.declared.fields, is_key);

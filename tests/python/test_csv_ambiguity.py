@@ -39,6 +39,38 @@ def save(content, name="t.csv"):
                 "header = false": [("a@x.org", "$5.00"), ("b@y.org", "$16.50")],
             },
         ),
+        (
+            "item\nbolt,M6\nnut,8\n",
+            {"skip = 0": [("bolt,M6",), ("nut,8",)], "skip = 1": [("nut", 8)]},
+        ),
+        (
+            "rent,1950\nfood,312.5\n",
+            {
+                "header = true": [("food", 312.5)],
+                "header = false": [("rent", 1950), ("food", 312.5)],
+            },
+        ),
+        (
+            "shop,1,2\na,0.5,1.5\n",
+            {
+                "header = true": [("a", 0.5, 1.5)],
+                "header = false": [("shop", 1, 2), ("a", 0.5, 1.5)],
+            },
+        ),
+        (
+            "r,False,True\na,3,4\n",
+            {
+                "header = true": [("a", 3, 4)],
+                "header = false": [("r", "False", "True"), ("a", "3", "4")],
+            },
+        ),
+        (
+            'k\td\nx\t"a\nb\tc"\ny\t""\n',
+            {
+                "quote = ''": [("x", '"a'), ("b", 'c"'), ("y", '""')],
+                "quote = '\"'": [("x", "a\nb\tc"), ("y", "")],
+            },
+        ),
         ("A001\nA002\n", {"header = true": [("A002",)], "header = false": [("A001",), ("A002",)]}),
         (
             "nut,2000\nbolt,15\n",
@@ -109,12 +141,16 @@ def test_each_hinted_option_gives_its_reading(context, refused, rows, content, r
         ("day\n24/01/29\n30/01/99\n", "", [(date(2029, 1, 24),), (date(1999, 1, 30),)]),
         ('id\td\n1\t"two\nlines"\n', "", [(1, "two\nlines")]),
         ('id\td\n1\t"two\nlines\tlong"\n', "", [(1, "two\nlines\tlong")]),
-        ('k\td\nx\t"a\nb\tc"\ny\t""\n', "", [("x", "a\nb\tc"), ("y", "")]),
+        ('k\td\nx\t"a\nb\tc"\ny\t""""\n', "", [("x", "a\nb\tc"), ("y", '"')]),
         ("Who,,Sums,,\nid,name,a,b,c\n1,x,2,3,4\n", "", [(1, "x", 2, 3, 4)]),
         ("a,b\n1,2\n,\n3,4\n,\n,\n", "", [(1, 2), (None, None), (3, 4)]),
         ("a,b\nx,y\n,\nz,w\n", "skip_empty_rows = true", [("x", "y"), ("z", "w")]),
         ("a,b\r\nx,y\r\n,\r\nz,w\r\n,\r\n,\r\n", "", [("x", "y"), (None, None), ("z", "w")]),
-        ("a\r\nx\r\n\r\n", "", [("x",)]),
+        ("a\nx\n\n", "", [("x",)]),
+        ("a,b\nx,y\n,\n", "", [("x", "y")]),
+        ('"a","b"\n"x","y"\n,\n', "", [("x", "y")]),
+        ('b,"a|b",c\n', "types = {'a|b': 'INT'}", []),
+        ("day\n24-Jan-29\n", "date_order = 'ymd'", [(date(2024, 1, 29),)]),
         ("a\n1.00000005960464478\n", "types = {'a': 'REAL'}", [(1 + 2**-23,)]),
         ("\n1\n2\n", "", [(1,), (2,)]),
         ("\n1\n", "header = false", [(None,), (1,)]),

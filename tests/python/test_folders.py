@@ -92,6 +92,31 @@ def test_a_folders_value_fills_in_for_a_file_that_lacks_the_column(rows, own):
     assert rows("SELECT v FROM 'd' WHERE k = '2'") == [(20,)]
 
 
+def test_a_folders_value_fills_in_for_json_too(rows):
+    for key, record in ((1, '{"v": 1, "k": 1}'), (2, '{"v": 2}')):
+        Path(f"d/k={key}").mkdir(parents=True)
+        Path(f"d/k={key}/a.json").write_text(record)
+    assert rows("FROM 'd'") == [(1, 1), (2, 2)]
+    assert rows("SELECT v FROM 'd' WHERE k = 2") == [(2,)]
+
+
+def test_data_in_a_hidden_folder_is_named_unless_it_is_unfinished(rows, failure):
+    save("d/a.parquet", v=[1])
+    save("d/_temporary/0/b.parquet", v=[2])
+    assert rows("FROM 'd'") == [(1,)]
+    save("d/_2024/c.parquet", v=[3])
+    code, text = failure("FROM 'd'")
+    assert (code, "d/_2024/c.parquet" in text) == ("ambiguous_file", True)
+    assert rows("FROM 'd/**/[!_.]*.parquet'") == [(1,)]
+
+
+def test_no_glob_is_advised_that_would_leave_data_out(failure):
+    for name in ("a.parquet", "b.pq", "c.tmp"):
+        save(f"d/{name}", v=[1])
+    code, text = failure("FROM 'd'")
+    assert (code, "move it" in text, "glob" in text) == ("ambiguous_file", True, False)
+
+
 def test_a_folders_value_is_not_rounded_to_fill_in(rows, failure):
     save("d/k=1.0/a.parquet", v=[10], k=[1])
     save("d/k=2.5/a.parquet", v=[20])

@@ -182,6 +182,9 @@ def write(writer, query, format="csv", *flags):
         "(NULL, NULL), ('a', 'b'), (NULL, NULL), ('', ''), ('', NULL), (NULL, NULL)",
         "(NULL, NULL), ('a', 1), (NULL, NULL), ('b', 2), (NULL, NULL)",
         "('a', NULL::INT), (NULL, NULL)",
+        "(NULL::INT), (NULL)",
+        "(NULL::VARCHAR), (NULL)",
+        "(NULL::INT, NULL::INT)",
     ],
 )
 def test_rows_of_nulls_survive(rows, writer, values):
@@ -189,6 +192,30 @@ def test_rows_of_nulls_survive(rows, writer, values):
     expected = rows(f"VALUES {values}")
     assert rows("FROM 't.csv'") == expected
     assert duckdb.sql("SELECT count(*) FROM 't.csv'").fetchall() == [(len(expected),)]
+
+
+def test_last_rows_of_nulls_survive_whatever_type_is_guessed(context, rows):
+    context.sql("COPY (VALUES ('10115', 'a'), (NULL, NULL)) TO 't.csv'")
+    assert rows("FROM 't.csv'") == [(10115, "a"), (None, None)]
+    values = "(VALUES ('a', NULL, NULL), ('b', 1, 2)) t(k, v, w)"
+    for number, columns in enumerate(["k, v", "k, v, w"]):
+        context.sql(
+            f"COPY (SELECT {columns} FROM {values}) TO 'p{number}' (PARTITION_BY k, FORMAT csv)"
+        )
+        assert rows(f"SELECT k, v FROM 'p{number}'") == [("a", None), ("b", 1)]
+
+
+@pytest.mark.parametrize("count", [104_855, 104_856, 104_857, 104_858])
+def test_last_rows_of_nulls_survive_at_the_end_of_a_chunk(context, rows, count):
+    context.sql(
+        f"COPY (SELECT if(i < {count}, 'abcd', NULL) AS s FROM range({count + 9}) t(i)) TO 't.csv'"
+    )
+    assert rows("SELECT count(*), count(s) FROM 't.csv'") == [(count + 9, count)]
+
+
+def test_pandas_reads_the_nulls_of_a_lone_column_of_numbers(context):
+    context.sql("COPY (SELECT if(i >= 5000, i, NULL) AS v FROM range(6000) t(i)) TO 't.csv'")
+    assert len(pd.read_csv("t.csv")) == 6000
 
 
 def test_long_runs_of_nulls_survive(context, rows):

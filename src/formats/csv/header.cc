@@ -12,11 +12,17 @@ namespace {
 
 using enum Look;
 
+bool IsCount(std::string_view cell) { return std::ranges::all_of(cell, IsDigit); }
+
+bool IsTruth(std::string_view cell) {
+  return EqualsIgnoreCase(cell, "true") || EqualsIgnoreCase(cell, "false");
+}
+
 // Counts the columns in which the first row is unlike the rows below, and a value like theirs.
 struct Votes {
   int unlike = 0;
   int alike = 0;
-  // Of the first: a word above nothing but values, and a year above whole numbers.
+  // Of the first: a word above nothing but values, and a year that may be an amount.
   int words = 0;
   int amounts = 0;
 };
@@ -35,8 +41,12 @@ Votes CountVotes(SampleRows rows) {
       return std::ranges::all_of(CellsBelow(rows, column), holds);
     };
     if (own == kWord && all_below([](auto cell) { return LookOf(cell) != kWord; })) ++votes.words;
-    if (own == kYear && all_below([](auto cell) { return std::ranges::all_of(cell, IsDigit); }))
-      votes.amounts += is_unlike ? 1 : 0;
+    if (own != kYear || !is_unlike) continue;
+    const auto is_small = [](std::string_view cell) {
+      return TextCursor{cell.substr(cell.starts_with('-') ? 1 : 0)}.While(IsDigit).size() < 3;
+    };
+    if (all_below(IsCount) || (std::ranges::count(looks, kYear) == 1 && !all_below(is_small)))
+      ++votes.amounts;
   }
   return votes;
 }
@@ -103,6 +113,22 @@ bool CountsFromZero(const SampleRow& row) {
   return row.cells.size() > 1;
 }
 
+// Whether its values are 1, 2, 3 or False, True above others, as the names in a pivot table are.
+bool HasLabels(SampleRows rows) {
+  std::vector<int64_t> labels;
+  for (size_t column = 0; column < rows[0].cells.size(); ++column) {
+    const std::string& cell = rows[0].cells[column];
+    if (LookOf(cell) <= kWord) continue;
+    const auto is_alike = IsTruth(cell) ? IsTruth : IsCount;
+    const std::vector<std::string_view> below = CellsBelow(rows, column);
+    if (!is_alike(cell) || below.empty() || std::ranges::any_of(below, is_alike)) return false;
+    labels.push_back(IsTruth(cell) ? EqualsIgnoreCase(cell, "true")
+                                   : TextCursor{cell}.Number(1, 9));
+  }
+  const auto breaks = [](int64_t a, int64_t b) { return b != a + 1; };
+  return labels.size() > 1 && std::ranges::adjacent_find(labels, breaks) == labels.end();
+}
+
 }  // namespace
 
 int HeaderVotes(SampleRows rows) {
@@ -124,7 +150,8 @@ std::optional<bool> StartsWithHeader(SampleRows rows, std::span<const std::strin
     if (votes.amounts < votes.unlike || IsRunOfYears(first, 10)) return true;
     return std::nullopt;
   }
-  if (has_name || votes.words > 0 || votes.unlike > votes.alike || IsRunOfYears(first, 1))
+  if (has_name || votes.words > 0 || votes.unlike > votes.alike || IsRunOfYears(first, 1) ||
+      HasLabels(rows))
     return std::nullopt;
   // Quotes round its values may mark them as names, unless the rows below show a habit.
   if (first.HasValues() && !first.has_bare_value && !(rows.size() > 1 && QuotesNeedlessly(rows)))

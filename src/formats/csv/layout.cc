@@ -49,6 +49,8 @@ struct Candidate {
   // The rows that are of the table, and their share of all.
   size_t fitting = 0;
   double score = 0;
+  // As `"a|b",c` has if it is cut at the bar.
+  bool has_stray_quote = false;
   // The table's first row, to compare with other files'.
   std::string first_row;
   // Why the file cannot be read in this dialect without an option, if it cannot.
@@ -66,6 +68,9 @@ void Score(const Tokenizer& tokens, size_t first_row, Candidate* candidate) {
     ++all;
     if (i >= first_row && fits && std::ranges::none_of(row, &Cell::is_broken)) ++candidate->fitting;
   }
+  candidate->has_stray_quote = std::ranges::any_of(tokens.row(first_row), [&](Cell cell) {
+    return cell.form == Cell::kBare && tokens.RawText(cell).find('"') != std::string_view::npos;
+  });
   candidate->score = static_cast<double>(candidate->fitting) / static_cast<double>(all);
 }
 
@@ -161,9 +166,9 @@ Candidate Try(const Chunk& chunk, const CsvLayout& blank, const CsvOptions& opti
                                  .ToStatus();
     }
   }
-  layout.quoted_nulls = options.quoted_nulls.value_or(
-      layout.has_header && rows[0].cells.size() > 1 && QuotesNeedlessly(rows) &&
-      std::ranges::all_of(rows, &SampleRow::is_all_quoted));
+  layout.quotes_all = layout.has_header && QuotesNeedlessly(rows) &&
+                      std::ranges::all_of(rows, &SampleRow::is_all_quoted);
+  layout.quoted_nulls = options.quoted_nulls.value_or(layout.quotes_all);
   NameColumns(rows[0], data, &layout);
   Score(tokens, rows[0].number, &candidate);
   return candidate;
@@ -198,7 +203,7 @@ bool IsBetter(const Candidate& a, const Candidate& b, const CsvOptions& options)
   const auto rank = [&](const Candidate& c) {
     const bool is_wide = c.layout.width > 1;
     const bool has_quotes = c.layout.dialect.quote != '\0';
-    return std::tuple(is_wide, c.score, has_quotes, is_wide ? c.fitting : 0,
+    return std::tuple(is_wide, c.score, has_quotes, is_wide ? c.fitting : 0, !c.has_stray_quote,
                       !is_wide && IsUsual(c.layout.dialect, options));
   };
   return rank(a) > rank(b);
@@ -237,13 +242,15 @@ Result<Candidate> FindBest(const InputFile& file, const CsvOptions& options, con
   return std::move(*best);
 }
 
-// Leaves empty rows at the end for the next chunk, as what they are depends on what follows.
-size_t WithoutEmptyRows(std::string_view rows, char delimiter) {
+// Leaves the last row that is not empty for the next chunk, with the empty ones after it, as what
+// those are depends on that row and on what follows.
+size_t SettledRows(std::string_view text, const Dialect& dialect) {
   constexpr size_t kMostHeldBack = 16 << 20;
-  const size_t last = rows.find_last_not_of(std::string{delimiter, ' ', '\t', '\r', '\n'});
-  if (last == std::string_view::npos) return rows.size() > kMostHeldBack ? rows.size() : 0;
-  const size_t end = std::min(rows.find_first_of("\r\n", last), rows.size() - 1);
-  return end + (rows.substr(end).starts_with("\r\n") ? 2 : 1);
+  const size_t last = text.substr(0, WholeLines(text))
+                          .find_last_not_of(std::string{dialect.delimiter, ' ', '\t', '\r', '\n'});
+  const size_t whole =
+      last == std::string_view::npos ? 0 : WholeRows(text.substr(0, last + 1), dialect);
+  return whole == 0 && text.size() > kMostHeldBack ? WholeRows(text, dialect) : whole;
 }
 
 }  // namespace
@@ -260,9 +267,7 @@ size_t CsvLayout::SkippedBytes(std::string_view start) const {
 Cutter CsvLayout::MakeCutter() const {
   return [*this](std::string_view text, bool is_first) -> size_t {
     const size_t skipped = is_first ? SkippedBytes(text) : 0;
-    const std::string_view rest = text.substr(skipped);
-    const size_t whole =
-        WithoutEmptyRows(rest.substr(0, WholeRows(rest, dialect)), dialect.delimiter);
+    const size_t whole = SettledRows(text.substr(skipped), dialect);
     if (!is_first || whole == 0) return whole;
     // The header must be in the first chunk.
     Tokenizer tokens(dialect);

@@ -18,11 +18,9 @@ struct CsvLayout {
   std::vector<std::string> names;
   // The cells in a row. Any beyond the names come from a separator at the end of each line.
   size_t width = 0;
-  // Whether "" is NULL, as it is where every cell has quotes.
+  // Whether every cell has quotes, and whether "" is NULL, as it is there by default.
+  bool quotes_all = false;
   bool quoted_nulls = false;
-  // Whether empty rows at the end are NULLs. They are unless a column has values other than text,
-  // as there the writer marks a row of NULLs.
-  bool ends_in_nulls = true;
   bool has_header = false;
 
   // The bytes at the start of the file that `skipped_lines` take.

@@ -48,8 +48,17 @@ bool CsvRows::IsBlank(CellRow row) const {
   return options_.trim || row.size() != layout_.width || std::ranges::all_of(row, is_empty);
 }
 
-// Blank rows with a cell for each column are NULLs. Among shorter lines they are spacing, and at
-// the end of the file they may be a spreadsheet's unused rows.
+// At the end of a file, blank rows are mostly a spreadsheet's unused rows or an editor's empty
+// lines. Where they are NULLs, our writer quotes every cell of the row above, and it writes no CR.
+bool CsvRows::EndsInNulls(size_t first_blank) const {
+  const char* const start = tokens_.RawText(tokens_.row(first_blank)[0]).data();
+  if (chunk_.text.find('\r', start - chunk_.text.data()) != std::string_view::npos) return false;
+  const auto is_marked = [](Cell cell) { return cell.form != Cell::kBare || cell.size == 0; };
+  return first_blank == (chunk_.is_first ? layout_.skipped_rows : 0) ||
+         (!layout_.quotes_all && std::ranges::all_of(tokens_.row(first_blank - 1), is_marked));
+}
+
+// Blank rows with a cell for each column are NULLs. Among shorter lines they are spacing.
 size_t CsvRows::TakeBlankRows(size_t first, size_t end) {
   bool are_nulls = true;
   size_t next = first;
@@ -57,11 +66,7 @@ size_t CsvRows::TakeBlankRows(size_t first, size_t end) {
     const CellRow row = tokens_.row(next);
     are_nulls &= row.size() == layout_.width && (row.size() > 1 || row[0].size == 0);
   }
-  if (chunk_.is_last && next == end) {
-    // Spreadsheets end their lines in CR LF, which we never write.
-    const auto at = tokens_.RawText(tokens_.row(first)[0]).data() - chunk_.text.data();
-    are_nulls &= layout_.ends_in_nulls && chunk_.text.find('\r', at) == std::string_view::npos;
-  }
+  if (chunk_.is_last && next == end) are_nulls &= EndsInNulls(first);
   if (!options_.skip_empty_rows.value_or(!are_nulls)) {
     for (size_t i = first; i < next; ++i) rows_.push_back(tokens_.row(i));
   }

@@ -40,6 +40,7 @@ class CsvRows {
   // Takes those of the rows from `first` that are blank and stand for NULLs, and returns the
   // first row that is not blank.
   size_t TakeBlankRows(size_t first, size_t end);
+  bool EndsInNulls(size_t first_blank) const;
   bool IsBlank(CellRow row) const;
   bool Fits(CellRow row) const;
   Status Explain(CellRow row) const;

@@ -47,6 +47,9 @@ std::vector<SampleRow> FirstRows(const Tokenizer& tokens, char delimiter) {
       row.has_needless_quotes |= !is_bare && !NeedsQuotes(tokens.RawText(cell), delimiter);
     }
   }
+  // Quotes above empty rows at the end only mark those as NULLs. The last line break is no row.
+  if (rows.size() > 1 && rows.back().number + 2 < tokens.row_count())
+    rows.back().has_needless_quotes = false;
   return rows;
 }
 

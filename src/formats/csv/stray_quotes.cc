@@ -11,10 +11,8 @@
 namespace bowstring {
 namespace {
 
-// Only a program that quotes writes "" for a quote or for no text.
-bool ShowsQuoting(Cell cell) {
-  return cell.form == Cell::kEscaped || (cell.form == Cell::kQuoted && cell.size == 0);
-}
+// Only a program that quotes doubles a quote.
+bool ShowsQuoting(Cell cell) { return cell.form == Cell::kEscaped; }
 
 // `text` is that of the whole row.
 bool MayBeRows(const Tokenizer& tokens, CellRow row, std::string_view text, size_t width) {

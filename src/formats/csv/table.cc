@@ -116,12 +116,6 @@ class CsvSampler {
         own[i].has_values = common.has_value();
       }
     }
-    for (Member& member : members_) {
-      member.layout.ends_in_nulls = std::ranges::none_of(member.numbers, [&](size_t i) {
-        const CsvColumn& column = columns.begin()->second[i];
-        return column.reading.kind != Reading::kText && !IsText(column.type());
-      });
-    }
     FileGroup group{SchemaOf(columns.begin()->second)};
     for (const Member& member : members_) group.rows += member.rows;
     group.open = [members = std::move(members_), columns, options = options_,

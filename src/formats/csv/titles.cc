@@ -80,9 +80,12 @@ bool AreCertain(SampleRows above, SampleRows table) {
       (width > 1 || votes > 0) && (is_lone || is_sentence))
     return true;
   if (votes <= 0) return has_gap && above.size() == 1 && is_lone && IsPhrase(top);
-  if (top.cells.size() < width) return is_lone || has_gap || is_sentence || top.HasValues();
+  // One word above two cells may name a column of texts such as `bolt,M6`.
+  const bool is_heading = is_lone && (width > 2 || IsPhrase(top) || above.back().HasValues());
+  if (top.cells.size() < width)
+    return is_heading || (is_lone && votes > 1) || has_gap || is_sentence || top.HasValues();
   // A spreadsheet pads a title, or the names of groups of columns, to the width of the table.
-  if (has_gap) return (is_lone && (width > 2 || IsPhrase(top))) || is_sentence || top.HasValues();
+  if (has_gap) return is_heading || is_sentence || top.HasValues();
   return votes >= 2 && 2 * top.Filled() < width && (width > 3 || IsPhrase(top));
 }
 

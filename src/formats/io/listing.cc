@@ -7,6 +7,7 @@
 
 #include <arrow/filesystem/filesystem.h>
 #include <fnmatch.h>
+#include <re2/re2.h>
 
 #include "common/collections.h"
 #include "common/identifier.h"
@@ -36,6 +37,14 @@ bool NamesPartition(const std::string& part) { return part.find('=') != std::str
 // Such as _SUCCESS, and our own unfinished output.
 bool IsHidden(const std::string& name) {
   return name.starts_with('.') || (name.starts_with('_') && !NamesPartition(name));
+}
+
+// Where Hadoop, Spark, Hive or Delta Lake keeps unfinished output or its records.
+bool IsWritersFolder(const std::string& name) {
+  static const RE2 known(
+      "_(temporary|te?mp|task_tmp|scratch|logs|\\w*(metadata|staging|manifest)|delta_|change_data|"
+      "checkpoint).*");
+  return RE2::FullMatch(name, known);
 }
 
 // A pattern may be longer than any name.
@@ -75,6 +84,8 @@ class Walker {
       const bool is_named_as_data = pattern.size() == 1 && DataFormatOfName(name);
       if (IsHidden(name) && (part == "**" || part == "*")) {
         if (is_named_as_data && !child.IsDirectory()) underscored.push_back(child.path());
+        if (part == "**" && pattern.size() == 1 && child.IsDirectory() && !IsWritersFolder(name))
+          RETURN_IF_ERROR(NoteHidden(child, depth + 1));
         continue;
       }
       if (child.type() == arrow::fs::FileType::Unknown) {
@@ -90,13 +101,20 @@ class Walker {
   }
 
   Files found;
-  // Hidden, though their names tell of a format.
+  // Hidden, though they may be data.
   std::vector<std::string> underscored;
   // The first folder that had to be listed.
   std::string base;
   TableFormatCheck tables;
 
  private:
+  Status NoteHidden(const FileInfo& folder, int depth) {
+    Walker inner(access_);
+    RETURN_IF_ERROR(inner.Match(folder, Parts{"**"}, depth));
+    for (const auto& [path, info] : inner.found) underscored.push_back(path);
+    return Status::OK();
+  }
+
   const FileAccess& access_;
 };
 
@@ -178,11 +196,17 @@ Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> form
   if (unclear) {
     const std::string glob = std::filesystem::path(walker.base) / "**" / "[!_.]*";
     const std::string name = std::filesystem::path(sample).filename();
+    const std::string ending = name.substr(StemOf(name).size());
+    const bool glob_has_all = std::ranges::all_of(walker.found, [&](const auto& entry) {
+      return entry.first.ends_with(ending) || RoleOf(entry.second, named) != FileRole::kData;
+    });
     return Error(ErrorCode::kAmbiguousFile, "cannot tell whether ",
                  QuoteString(unclear->substr(added)), " is data, as ",
                  QuoteString(sample.substr(added)), " is")
-        .Hint("rename it if so, or else leave it out with the glob ",
-              QuoteString(glob.substr(added) + name.substr(StemOf(name).size())))
+        .Hint("rename it if so, or else ",
+              glob_has_all
+                  ? "leave it out with the glob " + QuoteString(glob.substr(added) + ending)
+                  : "move it out of the folder")
         .ToStatus();
   }
   if (walker.found.empty()) {

@@ -202,6 +202,8 @@ Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& option
     JsonParts parts;
     // The columns whose keys this file spells in another case than the table.
     std::vector<std::pair<size_t, std::string>> spellings{};
+    // The partition keys that its sample has no values for.
+    std::vector<std::string> lacked_keys{};
   };
   const auto sample = std::make_shared<Shape>();
   FileGroup group;
@@ -218,6 +220,9 @@ Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& option
     for (size_t i = 0; i < columns.size(); ++i) {
       if (own.names()[i] != sample->names()[columns[i]])
         member.spellings.emplace_back(columns[i], own.names()[i]);
+    }
+    for (const std::string& key : request.partition_keys) {
+      if (!ContainsIgnoreCase(own.names(), key)) member.lacked_keys.push_back(key);
     }
     group.rows += member.parts.rows;
     has_values |= layout == JsonLayout::kArray || member.parts.rows > 0;
@@ -241,6 +246,11 @@ Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& option
     arrow::FieldVector own = fields;
     for (const auto& [column, key] : members[file].spellings)
       own[column] = own[column]->WithName(key);
+    // Under another name, such a column is filled in from the folder, and a late value is noticed.
+    for (auto& field : own) {
+      if (ContainsIgnoreCase(members[file].lacked_keys, field->name()))
+        field = field->WithName(field->name() + '\0');
+    }
     return std::make_shared<const JsonFile>(std::move(parts), arrow::schema(std::move(own)));
   };
   return group;

@@ -125,6 +125,8 @@ Result<std::string_view> RecordParser::ParseFirst(const Chunk& chunk, std::strin
     std::string problem = error.what();
     problem.erase(0, problem.find(": ") + 2);
     problem.erase(std::min(problem.find(". "), problem.size()));
+    if (error.error() == simdjson::STRING_ERROR)
+      problem = "an escape in a string is no character, or half of a surrogate pair";
     return Unreadable(chunk, text, {problem}, offset());
   } catch (const JsonFault& fault) {
     return Unreadable(chunk, text, fault, offset());

@@ -85,7 +85,9 @@ Result<ChunkStream> ChunkStream::Open(const InputFile& file, std::string encodin
   return stream;
 }
 
-Result<size_t> ChunkStream::Read(char* out, size_t most) {
+Result<size_t> ChunkStream::Read(std::span<char> buffer, size_t filled) {
+  char* const out = buffer.data() + filled;
+  const size_t most = buffer.size() - filled;
   if (!transcoder_) {
     ASSIGN_OR_RETURN(const size_t count, input_->Read(static_cast<int64_t>(most), out));
     input_has_ended_ = count < most;
@@ -97,8 +99,9 @@ Result<size_t> ChunkStream::Read(char* out, size_t most) {
                               ? transcoder_->Convert(std::string_view(*bytes), &converted_)
                               : transcoder_->Finish(&converted_);
     if (!is_sound) {
-      return Status::Invalid("after line ", rest_.first_line - 1, " are bytes that are not in the ",
-                             "encoding ", encoding_);
+      const int64_t line =
+          rest_.first_line + CountLines(std::string(buffer.data(), filled) + converted_);
+      return Status::Invalid("line ", line, " is not in the encoding ", encoding_);
     }
     input_has_ended_ = bytes->size() == 0 && converted_.empty();
   }
@@ -123,7 +126,7 @@ Result<std::optional<Chunk>> ChunkStream::Next() {
     chunk.text.copy(bytes, size);
     while (size < capacity && !input_has_ended_) {
       ASSIGN_OR_RETURN(const size_t count,
-                       Blaming(*name_, [&] { return Read(bytes + size, capacity - size); }));
+                       Blaming(*name_, [&] { return Read({bytes, capacity}, size); }));
       size += count;
     }
     // DOS ends a file with Ctrl-Z.

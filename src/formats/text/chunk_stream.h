@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -52,7 +53,7 @@ class ChunkStream {
 
  private:
   // Fewer bytes than `most` do not mean the end.
-  Result<size_t> Read(char* out, size_t most);
+  Result<size_t> Read(std::span<char> buffer, size_t filled);
 
   std::shared_ptr<const std::string> name_;
   std::shared_ptr<arrow::io::InputStream> input_;

@@ -41,6 +41,7 @@ int64_t TakeYear(TextCursor* cursor, bool may_be_short) {
 // Parts that are missing are negative or zero.
 CivilDate TakeDate(TextCursor* cursor, std::optional<bool> month_first, DateOrder order) {
   const auto small = [&] { return static_cast<int>(cursor->Number(1, 2)); };
+  const auto ends_short = [&] { return TextCursor(*cursor).While(IsDigit).size() <= 2; };
   if (!cursor->text.empty() && IsLetter(cursor->text[0])) {
     const int month = TakeMonth(cursor);
     const int day = cursor->Take(' ') ? small() : 0;
@@ -55,12 +56,15 @@ CivilDate TakeDate(TextCursor* cursor, std::optional<bool> month_first, DateOrde
   cursor->Take(mark);
   if (digits < 4 && !cursor->text.empty() && IsLetter(cursor->text[0])) {
     const int month = TakeMonth(cursor);
-    return {cursor->Take(mark) ? TakeYear(cursor, true) : -1, month, first};
+    if (!cursor->Take(mark)) return {};
+    if (order == DateOrder::kYearFirst && digits == 2 && ends_short())
+      return {FullYear(first), month, small()};
+    return {TakeYear(cursor, true), month, first};
   }
   const int second = small();
   if (mark == ' ' || !cursor->Take(mark)) return {};
   if (digits == 4) return {first, second, small()};
-  const bool is_short = TextCursor(*cursor).While(IsDigit).size() <= 2;
+  const bool is_short = ends_short();
   if (order == DateOrder::kYearFirst && is_short)
     return digits == 2 && mark == '/' ? CivilDate{FullYear(first), second, small()} : CivilDate{};
   // 1.2.10 and 10-11-12 are more often versions and codes.
