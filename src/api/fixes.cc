@@ -5,11 +5,13 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "common/suggestions.h"
 #include "logical/advice/rewrites.h"
+#include "sql/comparisons.h"
 #include "sql/lexer.h"
 
 namespace bowstring {
@@ -50,18 +52,14 @@ std::vector<Fix> ListFixes(const std::string& sql, size_t start, Span name) {
     });
     fixes.push_back({name, QuoteIfNeeded(unused), "name it " + QuoteIfNeeded(unused)});
   }
-  const auto nesting = [](const Token& token) {
-    return (token.key == "(" || token.key == "[" || token.key == "{") -
-           (token.key == ")" || token.key == "]" || token.key == "}");
-  };
   auto first = at - 1;
   for (int depth = 0; first->key != "," || depth < 0; --first) {
-    depth += nesting(*first);
+    depth += NestingOf(*first);
     if (depth > 0 || first == tokens.begin()) return fixes;
   }
   auto end = at;
   for (int depth = 0; end->kind != Token::Kind::kEnd; ++end) {
-    depth += nesting(*end);
+    depth += NestingOf(*end);
     const bool is_past = end->span.begin >= name.end && (end->key == "," || end->key == "from");
     if (depth < 0 || (depth == 0 && is_past)) break;
   }
@@ -69,23 +67,25 @@ std::vector<Fix> ListFixes(const std::string& sql, size_t start, Span name) {
   return fixes;
 }
 
-// Whether the fix would compare a name with itself, as the second a.id of `a.id = a.id` does.
-bool ComparesWithItself(std::string_view sql, const Fix& fix) {
-  constexpr std::string_view kBetween = " \t\r\n=<>!";
-  const std::string_view before = sql.substr(0, fix.span.begin);
-  const std::string_view after = sql.substr(fix.span.end);
-  return before.substr(0, before.find_last_not_of(kBetween) + 1).ends_with(fix.replacement) ||
-         after.substr(std::min(after.find_first_not_of(kBetween), after.size()))
-             .starts_with(fix.replacement);
+std::string Applied(std::string sql, const Fix& fix) {
+  return std::move(sql.replace(fix.span.begin, fix.span.end - fix.span.begin, fix.replacement));
 }
 
-// Those that keep to the first fix's table come first.
+size_t CountSelfComparisons(std::string_view sql) {
+  return std::ranges::count_if(OneSidedComparisons(sql), &OneSided::has_equal_sides);
+}
+
+// First those that keep a join between two relations, and then those of the first fix's table.
 std::vector<Fix> FollowUps(const std::string& sql, const Diagnostic& fault, const Fix& first) {
-  std::vector<Fix> fixes = fault.fixes;
   const std::string table = first.replacement.substr(0, first.replacement.rfind('.') + 1);
-  std::ranges::stable_sort(fixes, {}, [&](const Fix& fix) {
-    return std::pair(ComparesWithItself(sql, fix), !fix.replacement.starts_with(table));
-  });
+  std::multimap<std::tuple<size_t, size_t, bool>, Fix> ranked;
+  for (const Fix& fix : fault.fixes) {
+    const std::vector<OneSided> all = OneSidedComparisons(Applied(sql, fix));
+    ranked.emplace(std::tuple(std::ranges::count_if(all, &OneSided::has_equal_sides), all.size(),
+                              !fix.replacement.starts_with(table)),
+                   fix);
+  }
+  const std::vector<Fix> fixes = Map(ranked, [](const auto& entry) { return entry.second; });
   if (IsDuplicate(fault.code) && fixes.empty()) return ListFixes(sql, 0, fault.span);
   return fixes;
 }
@@ -121,8 +121,12 @@ struct FixPlanner::Draft {
 struct FixPlanner::Trial {
   Outcome outcome;
   // As it was proposed, and with what it has taken in.
-  Fix proposed;
+  Fix proposed{};
   Fix whole = proposed;
+  // Such as `a.id = a.id`, which plans but is never meant.
+  size_t self_comparisons = 0;
+
+  auto rank() const { return std::pair(outcome, self_comparisons); }
 };
 
 FixPlanner::FixPlanner(const std::string& source, Span statement, Goal goal, Rehearse rehearse)
@@ -137,13 +141,14 @@ void FixPlanner::Plan(Diagnostic* error) {
   const auto try_fix = [&](const Fix& fix) { return Try(*error, fix); };
   std::vector<Trial> trials = Map(error->fixes, try_fix);
   const auto best = [&] {
-    return trials.empty() ? Outcome::kFails : std::ranges::min(trials, {}, &Trial::outcome).outcome;
+    return (trials.empty() ? Trial{Outcome::kFails} : std::ranges::min(trials, {}, &Trial::rank))
+        .rank();
   };
-  if (IsDuplicate(error->code) && best() != Outcome::kPlans)
+  if (IsDuplicate(error->code) && best().first != Outcome::kPlans)
     Extend(&trials, Map(ListFixes(source_, statement_.begin, error->span), try_fix));
   const size_t tried = trials.size();
   std::erase_if(trials, [wanted = best()](const Trial& trial) {
-    return trial.outcome != wanted || trial.outcome == Outcome::kFails;
+    return trial.rank() != wanted || trial.outcome == Outcome::kFails;
   });
   const bool has_changed = trials.size() < tried || tried > error->fixes.size();
   // A fix that could not be tried is not known to be wrong, so the hint may stay.
@@ -166,7 +171,8 @@ FixPlanner::Trial FixPlanner::Try(const Diagnostic& error, const Fix& fix) {
     return {whole->adds_aggregate ? Outcome::kPlansWithAggregate : Outcome::kPlans,
             fix,
             {changed, whole->sql.substr(whole->head, whole->sql.size() - whole->tail - whole->head),
-             fix.description}};
+             fix.description},
+            CountSelfComparisons(whole->sql)};
   }
   const std::vector<size_t> fresh = NewFaults(error, *draft);
   const auto is_due_to_fix = [&](size_t index) {
@@ -218,9 +224,8 @@ std::optional<FixPlanner::Draft> FixPlanner::Complete(const Diagnostic& error, c
 std::optional<FixPlanner::Draft> FixPlanner::Edited(const Draft& draft, const Fix& edit) {
   budget_ -= std::min(budget_, draft.sql.size());
   if (budget_ == 0 || edit.span.end > draft.sql.size()) return std::nullopt;
-  Draft edited{draft.sql, std::min<size_t>(draft.head, edit.span.begin),
+  Draft edited{Applied(draft.sql, edit), std::min<size_t>(draft.head, edit.span.begin),
                std::min(draft.tail, draft.sql.size() - edit.span.end)};
-  edited.sql.replace(edit.span.begin, edit.span.end - edit.span.begin, edit.replacement);
   edited.faults = rehearse_(edited.sql);
   return edited;
 }

@@ -5,6 +5,7 @@
 #include "common/recursion.h"
 #include "common/suggestions.h"
 #include "logical/advice/rewrites.h"
+#include "sql/comparisons.h"
 #include "sql/planner.h"
 
 namespace bowstring {
@@ -46,6 +47,21 @@ void AddPreceding(const Binder* preceding, const Binder* outer, std::vector<SQLF
     Extend(columns, preceding->columns().fields());
 }
 
+// Once the second emp of `emp JOIN emp ON emp.boss = emp.id` has an alias, the right side takes it.
+Fix WithConditions(const std::string& source, Fix fix, const std::string& name,
+                   const std::string& alias) {
+  const uint32_t start = fix.span.end;
+  for (const OneSided& comparison : OneSidedComparisons(std::string_view(source).substr(start))) {
+    if (!EqualsIgnoreCase(comparison.qualifier, name)) continue;
+    for (const Span place : comparison.right) {
+      if (start + place.begin < fix.span.end) continue;
+      fix.replacement += TextAt(source, {fix.span.end, start + place.begin}) + QuoteIfNeeded(alias);
+      fix.span.end = start + place.end;
+    }
+  }
+  return fix;
+}
+
 Status DuplicateAlias(const Qualifier& name, const RelationNote& second, const RelationNote& first,
                       const std::string& unused, const std::string* source) {
   Error error(ErrorCode::kDuplicateAlias, "two relations in this FROM are named ",
@@ -53,6 +69,9 @@ Status DuplicateAlias(const Qualifier& name, const RelationNote& second, const R
   error.At(second.place).AlsoAt(first.place, "the first is here");
   if (source != nullptr) {
     const Fix fix = WithAlias(*source, second, unused);
+    const Fix joined = WithConditions(*source, fix, name.table, unused);
+    if (joined.span != fix.span)
+      error.Offer(joined.span, joined.replacement, fix.description + ", and use that in the join");
     error.Offer(fix.span, fix.replacement, fix.description);
   }
   return error.Hint("give one of them another alias").ToStatus();

@@ -177,6 +177,11 @@ class Lexer {
 
 }  // namespace
 
+int NestingOf(const Token& token) {
+  if (token.key == "(" || token.key == "[" || token.key == "{") return 1;
+  return token.key == ")" || token.key == "]" || token.key == "}" ? -1 : 0;
+}
+
 std::vector<Token> LexStatement(std::string_view sql, size_t* position) {
   arrow::util::InitializeUTF8();
   Lexer lexer(sql, position);

@@ -31,6 +31,9 @@ struct Token {
   Span span;
 };
 
+// 1 for an opening bracket of any kind, and -1 for a closing one.
+int NestingOf(const Token& token);
+
 // The tokens of the statement at `*position`, which moves past it. The last is kEnd.
 // Now and then it is a StopPoint.
 std::vector<Token> LexStatement(std::string_view sql, size_t* position);

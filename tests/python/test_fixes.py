@@ -134,6 +134,26 @@ def test_a_fix_keeps_to_one_table_but_compares_no_column_with_itself(shop):
     ]
 
 
+@pytest.mark.parametrize(
+    ("join", "expected"),
+    [
+        ("b x JOIN b y ON total = id", ["x.total = y.id", "y.total = x.id"]),
+        ("b x JOIN b y ON abs(id) = abs(id)", ["abs(x.id) = abs(y.id)", "abs(y.id) = abs(x.id)"]),
+        ("b x JOIN b y ON x.id = id", ["x.id = y.id"]),
+        ("b JOIN b ON b.id = b.id AND b.total < b.total", ["b.id = b2.id AND b.total < b2.total"]),
+        ("b JOIN b ON b.total = b.id", ["b.total = b2.id", "b.total = b.id"]),
+    ],
+)
+def test_a_fix_of_a_self_join_compares_its_two_sides(shop, join, expected):
+    error = error_of(shop(), f"SELECT count(*) FROM {join}")
+    assert [fix.split(" ON ")[1] for fix in error.fixes] == expected
+
+
+def test_no_fix_drops_the_other_columns_of_a_star(shop):
+    error = error_of(shop(), "SELECT * FROM b GROUP BY id")
+    assert (error.code, error.fixes) == ("ungrouped_column", [])
+
+
 def test_a_fix_leaves_a_fault_of_another_kind_to_its_own_error(shop):
     error = error_of(shop(), "SELECT id, totl FROM a, b")
     assert error.fixes == ["SELECT a.id, totl FROM a, b", "SELECT b.id, totl FROM a, b"]

@@ -32,6 +32,7 @@ def ids(frame):
         lambda s, rich: rich.select(rich["pay"] - s["pay"]).scalar() > 0,
         lambda s, rich: col("id").isin(rich.filter(rich["team"] == s["team"]).select("boss")),
         lambda s, rich: rich.union(rich.filter(col("id") == s["id"])).exists(),
+        lambda s, rich: rich.with_column("m", s["id"]).filter(col("boss") == col("m")).exists(),
         # The outer column could be that of `rich`, which is in between.
         lambda s, rich: rich.filter(s.filter(col("boss") == s.outer("id")).exists()).exists(),
     ],
@@ -40,6 +41,14 @@ def test_a_handle_that_could_be_a_correlation_is_ambiguous(staff, refused, condi
     rich = staff.filter(col("pay") > 60)
     with refused("ambiguous_column"):
         staff.filter(condition(staff, rich))
+
+
+def test_a_lateral_join_encloses_its_right_side(staff, refused):
+    richer = staff.filter(col("pay") > 60).filter(col("pay") > staff.outer("pay"))
+    with refused("ambiguous_column"):
+        staff.join(richer.filter(richer["team"] == staff["team"]).select(top="pay"), how="cross")
+    mates = richer.filter(col("team") == staff.outer("team")).select(top="pay")
+    assert ids(staff.join(mates, how="cross")) == [1]
 
 
 def test_the_hint_for_such_a_handle_can_be_followed(staff):

@@ -191,7 +191,10 @@ Result<Binder*> Binder::AggregateOwner(const ExprPtr& call) {
 Status Binder::DefineWindow(const Identifier& name, const syntax::WindowSpec& spec) {
   ASSIGN_OR_RETURN(syntax::WindowSpec whole, Inherit(spec));
   if (named_windows_.emplace(FoldCase(name.text), std::move(whole)).second) return Status::OK();
-  return Invalid(name.span, "window ", Quoted(name.text), " is defined twice");
+  return Error(ErrorCode::kInvalidQuery, "window ", Quoted(name.text), " is defined twice")
+      .At(name.span)
+      .Hint("give one of them another name")
+      .ToStatus();
 }
 
 Result<syntax::WindowSpec> Binder::Inherit(const syntax::WindowSpec& spec) const {

@@ -72,7 +72,9 @@ Result<Reference> Binder::BindHandle(const syntax::Handle& handle) {
       ++term_->columns;
       term_->handles.push_back(handle.origin->id);
     }
-    const bool is_doubtful = heir.is_aliased() || (is_in_condition_ && !heir.is_own());
+    // One of several selected columns can be compared with the others by a later step.
+    const bool may_correlate = is_in_condition_ || select_items_.size() > 1;
+    const bool is_doubtful = heir.is_aliased() || (may_correlate && !heir.is_own());
     if (is_doubtful && environment_.doubtful_handles != nullptr)
       environment_.doubtful_handles->insert(handle.origin->id);
     return Picked(*heir.found(), {});
@@ -101,7 +103,7 @@ Result<Relation> Binder::Enclose(const Relation& frame) const {
                    Quoted(field.name()), " is ambiguous")
           .Detail("it could be the column of this frame, or that of the subquery")
           .Hint("take this frame's column with its outer method, and the subquery's by its name, ",
-                "with col")
+                "with col; if a frame in between has the column too, give each an alias")
           .ToStatus();
     }
   }

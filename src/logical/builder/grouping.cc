@@ -7,6 +7,7 @@
 #include "common/collections.h"
 #include "common/limits.h"
 #include "common/recursion.h"
+#include "logical/advice/rewrites.h"
 #include "logical/builder/builder.h"
 
 namespace bowstring {
@@ -177,11 +178,13 @@ Result<PlanPtr> Grouping::Apply(const PlanPtr& input, const ColumnSet& used) {
 
 Status Grouping::Ungrouped(ColumnId id, Span span) const {
   const std::string name = scope_.columns().field(scope_.columns().IndexOf(id)).QualifiedName();
-  return Error(ErrorCode::kUngroupedColumn, "column ", name, " is neither grouped nor aggregated")
-      .At(span)
-      .Hint("add it to GROUP BY, or write an aggregate such as any_value(", name, ")")
-      .Offer(span, "any_value(" + name + ")")
-      .ToStatus();
+  Error error(ErrorCode::kUngroupedColumn, "column ", name, " is neither grouped nor aggregated");
+  error.At(span).Hint("add it to GROUP BY, or write an aggregate such as any_value(", name, ")");
+  // In place of a star, the aggregate would drop the star's other columns.
+  const auto& source = scope_.environment().source;
+  if (source == nullptr || TextAt(*source, span).find('*') == std::string::npos)
+    error.Offer(span, "any_value(" + name + ")");
+  return error.ToStatus();
 }
 
 Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {

@@ -6,6 +6,7 @@
 #include "logical/builder/builder.h"
 #include "logical/builder/keep_order.h"
 #include "logical/builder/surroundings.h"
+#include "logical/plan_util.h"
 
 namespace bowstring {
 namespace {
@@ -25,7 +26,9 @@ NodePtr WithoutAlias(const NodePtr& item) {
 Result<Relation> JoinFrames(const Builder& builder, const Relation& left,
                             const LogicalPlanBuilder& right, const JoinSpec& spec) {
   ASSIGN_OR_RETURN(Relation other, RelationOf(right));
-  ASSIGN_OR_RETURN(other, builder.Scope(left.names, {"a join"}).Correlate(other));
+  const Binder scope = builder.Scope(left.names, {"a join"});
+  const bool is_lateral = !OuterReferences(other.plan).empty();
+  ASSIGN_OR_RETURN(other, is_lateral ? scope.Enclose(other) : scope.Correlate(other));
   return builder.Join(left, other, spec, true);
 }
 

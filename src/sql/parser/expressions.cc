@@ -173,6 +173,15 @@ NodePtr Parser::Quantified(size_t first, const NodePtr& left, CompareOp op) {
     // A list stands for the query of its elements.
     const size_t list_token = at_;
     const NodePtr list = InParentheses();
+    // In one list, items such as 0.1 and 2e0 would be rounded to a common type, as IN's are not.
+    const auto* call = list->As<syntax::Call>();
+    if (call != nullptr && call->name.text == "list_value" && !list->args.empty() &&
+        (all ? Negated(op) : op) == CompareOp::kEqual) {
+      NodeList args = {left};
+      Extend(&args, list->args);
+      const NodePtr in = Make(first, Operator::kIn, args);
+      return all ? Make(first, Operator::kNot, {in}) : in;
+    }
     query = MakeTreeNode<ast::Query>();
     query->body = ast::Select{{.items = {MakeCall(list_token, "unnest", {list})}}};
     query->text = syntax::Label(list);
