@@ -4,6 +4,7 @@ import datetime as dt
 import math
 from collections.abc import Iterable, Mapping
 from itertools import chain
+from numbers import Number
 from typing import Any
 
 import pyarrow as pa
@@ -56,4 +57,4 @@ def _fits(value: object, inferred: pa.DataType) -> bool:
         case dt.time():
             return value.tzinfo is None
         case _:
-            return not isinstance(value, dt.datetime | int | float)
+            return not isinstance(value, dt.datetime | Number)

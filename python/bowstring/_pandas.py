@@ -31,7 +31,9 @@ def from_pandas(frame: Any) -> pa.Table:
 
 
 def _check_objects(values: Any, field: pa.Field) -> None:
-    if values.dtype == object:
+    if _is.is_dictionary(field.type) and values.dtype.name == "category":
+        _check_objects(values.dtype.categories, field.with_type(field.type.value_type))
+    elif values.dtype == object:
         try:
             check_unchanged(values.to_numpy(), field.type)
         except ValueError as error:
@@ -45,7 +47,8 @@ def _index_levels(frame: Any, columns: list[str]) -> dict[str, Any]:
     for i, given in enumerate(frame.index.names):
         level = frame.index.get_level_values(i)
         name = "index" if given is None else str(given)
-        if given is None and (level.dtype.kind in "iu" or (level.empty and level.dtype == object)):
+        numbers_rows = level.dtype.kind in "iu" or (level.empty and level.dtype == object)
+        if given is None and numbers_rows and frame.index.nlevels == 1:
             continue
         if name in columns and level.array.equals(frame.iloc[:, columns.index(name)].array):
             continue

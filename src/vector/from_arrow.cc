@@ -1,6 +1,7 @@
 #include "vector/from_arrow.h"
 
 #include <array>
+#include <cstdlib>
 #include <cstring>
 #include <optional>
 
@@ -124,9 +125,24 @@ Vector ReadDecimals(const Window& window) {
   });
 }
 
-Vector ReadDurations(const Window& window) {
+// Days are counted in 32 bits. The slot of a NULL may hold anything.
+Status CheckDays(const Window& window, int64_t ticks_per_day) {
+  const int64_t* ticks = window.Values<int64_t>(1);
+  bool fits = true;
+  window.ForEach([&](size_t, size_t row) {
+    fits &= std::abs(ticks[row] / ticks_per_day) < INT32_MAX ||
+            window.array->IsNull(static_cast<int64_t>(window.offset + row));
+  });
+  if (fits) return Status::OK();
+  return Error(ErrorCode::kOutOfRange, "a value of Arrow's ", window.array->type->ToString(),
+               " is more than 5 million years")
+      .ToStatus();
+}
+
+Result<Vector> ReadDurations(const Window& window) {
   const int64_t per_second = TicksPerSecond(*window.array->type);
   const int64_t per_day = per_second * 86'400;
+  if (INT64_MAX / per_day >= INT32_MAX) RETURN_IF_ERROR(CheckDays(window, per_day));
   return ConvertValues<int64_t, Interval>(window, [=](int64_t ticks) {
     return Interval{0, static_cast<int32_t>(ticks / per_day),
                     ticks % per_day * (1'000'000'000 / per_second)};
@@ -231,6 +247,7 @@ Result<Vector> ArrowReader::ReadValues(const Window& window) {
       return ConvertValues<uint16_t, float>(
           window, [](uint16_t bits) { return arrow::util::Float16::FromBits(bits).ToFloat(); });
     case Type::DATE64:
+      RETURN_IF_ERROR(CheckDays(window, 86'400'000));
       return ConvertValues<int64_t, int32_t>(window, [](int64_t millis) {
         return (millis / 86'400'000) - (millis % 86'400'000 < 0 ? 1 : 0);
       });

@@ -13,7 +13,7 @@ from tests.differential.typed.types import holds, is_instant, is_number
 @dataclass(frozen=True)
 class Difference:
     reason: str
-    # Functions, and the forms "cast", "coalesce", "=" and "range frame".
+    # Functions, and the forms "cast", "coalesce", "=", "in" and "range_frame".
     names: str = ""
     # It holds for calls with these types of arguments, or else for all.
     when: Callable | None = None
@@ -36,6 +36,13 @@ def both(first, second):
 
 
 is_decimal, is_floating, is_text = pa.types.is_decimal, pa.types.is_floating, pa.types.is_string
+
+
+is_real = pa.types.is_float32
+
+
+def is_wider_than_double(type):
+    return type.precision > 15 if is_decimal(type) else type in (pa.int64(), pa.uint64())
 
 
 def is_written_differently(type):
@@ -94,6 +101,51 @@ DIFFERENCES = [
         "among the largest numbers it is all rounding error, which goes by the rows' order",
         "regr_intercept",
         some(lambda type: is_number(type) and type.bit_width > 16),
+    ),
+    Difference(
+        "DuckDB rounds the arguments to DOUBLE first, so large ones are not told apart",
+        "var_pop var_samp stddev_pop stddev_samp covar_pop covar_samp corr regr_slope regr_r2",
+        some(is_wider_than_double),
+    ),
+    Difference(
+        "whether it overflows before it meets a zero goes by the rows' order",
+        "product",
+        around="CASE WHEN isfinite({0}) THEN {0} ELSE 0 END",
+    ),
+    Difference(
+        "DuckDB carries six digits of a month's fraction, and leaves whole days among the hours",
+        "avg",
+        some(pa.types.is_interval),
+    ),
+    Difference("DuckDB adds the offset in REAL, which rounds", "range_frame", some(is_real)),
+    Difference(
+        "DuckDB computes in REAL, which overflows",
+        "+ - * / %",
+        lambda *types: len(types) == 2 and some(is_real)(*types),
+        peer="({0}::DOUBLE {name} {1})",
+    ),
+    Difference(
+        "DuckDB scales in REAL, which rounds",
+        "cast",
+        lambda source, target: some(is_real)(source) and some(is_decimal)(target),
+    ),
+    Difference(
+        "an interval's days are added before its hours whatever its sign, as in PostgreSQL",
+        "+ date_add",
+        lambda *types: some(is_instant)(*types[:1]) and some(pa.types.is_interval)(*types),
+        peer="({0} + date_trunc('day', {1}) + ({1} - date_trunc('day', {1})))",
+    ),
+    Difference("DuckDB takes a repeated hour for its later reading", "date_diff", some(is_instant)),
+    Difference(
+        "DuckDB rounds a whole list to DOUBLE, where we compare each item as = does",
+        "in",
+        both(is_floating, is_wider_than_double),
+    ),
+    Difference(
+        "halfway from an infinity to itself is that infinity",
+        "quantile_cont median",
+        lambda value, *_: is_floating(value),
+        around="CASE WHEN isfinite({0}) THEN {0} END",
     ),
     Difference("a count of no rows is 0", "count_if", around="coalesce({}, 0)"),
     Difference("of several modes we give the smallest", "mode", peer="mode({0} ORDER BY {0})"),

@@ -106,3 +106,12 @@ def test_fixed_width_columns_are_not_copied():
 def test_a_dictionary_entry_that_no_row_uses_raises_no_error():
     values = pa.DictionaryArray.from_arrays([0, 0, 0, 0], ["7", "seven"])
     assert column(pa.table({"c": values}), "SELECT c::INT FROM t").to_pylist() == [7] * 4
+
+
+@pytest.mark.parametrize("type", [pa.duration("s"), pa.duration("ms"), pa.date64()], ids=str)
+def test_days_beyond_32_bits_do_not_wrap_round(refused, type):
+    far = pa.array([86_400_000 * 10**10], type)
+    with refused("out_of_range"):
+        column(pa.table({"c": far}), "FROM t")
+    hidden = pa.Array.from_buffers(type, 1, [pa.py_buffer(b"\0"), far.buffers()[1]])
+    assert column(pa.table({"c": hidden}), "FROM t").to_pylist() == [None]

@@ -4,7 +4,9 @@ import datetime as dt
 import gc
 import os
 import subprocess
+from decimal import Decimal
 
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -55,7 +57,7 @@ CITIES = pd.DataFrame({"city": ["Oslo", "Oslo", "Rome"], "n": [1, 2, 3]})
         (CITIES.set_index("city")[[]], {"city": ["Oslo", "Oslo", "Rome"]}),
         (
             pd.DataFrame({"n": [1]}, index=pd.MultiIndex.from_tuples([("a", "b", 0)])),
-            {"index": ["a"], "index_index": ["b"], "n": [1]},
+            {"index": ["a"], "index_index": ["b"], "index_index_index": [0], "n": [1]},
         ),
     ],
 )
@@ -108,6 +110,12 @@ def test_what_polars_cannot_hold_is_refused(context, refused, values, type, code
         context.from_arrow(pa.table({"c": pa.array(values, type)})).to_polars()
 
 
+def test_polars_gets_narrow_decimals_within_lists(context):
+    values = [[Decimal("1.50"), Decimal("2.50")]]
+    table = pa.table({"c": pa.array(values, pa.list_(pa.decimal64(5, 2)))})
+    assert context.from_arrow(table).to_polars()["c"].to_list() == values
+
+
 def test_polars_gets_the_instants_of_a_half_hour_zone(context):
     noon = NOON.replace(tzinfo=dt.UTC)
     times = pa.array([[noon, None], None], pa.list_(pa.timestamp("s", "+05:30")))
@@ -129,6 +137,7 @@ def test_a_pandas_interval_has_its_ends_as_fields(context, rows):
         [NOON, NOON.replace(tzinfo=dt.UTC)],
         [NOON.replace(tzinfo=dt.UTC), NOON],
         [NOON, 5],
+        [NOON.date(), np.int64(5)],
         [dt.time(1, tzinfo=dt.UTC)],
         [pd.Timestamp(1)],
         [[NOON.date()], [NOON]],
@@ -141,6 +150,11 @@ def test_objects_are_not_changed_to_fit_the_first(context, refused, values):
         context.from_arrow(pd.DataFrame({"c": pd.Series(values, dtype=object)}))
     with refused("invalid_argument", "would change"):
         context.sql("SELECT $1", [values])
+
+
+def test_categories_are_not_changed_to_fit_the_first(context, refused):
+    with refused("invalid_argument", "would change"):
+        context.from_arrow(pd.DataFrame({"c": pd.Categorical([NOON.date(), NOON])}))
 
 
 def test_objects_of_one_kind_are_taken(context, tuples):

@@ -53,6 +53,10 @@ Result<std::string> FormatTime(Timestamp t, Text format) {
       // The library would write the year 0099 as 99.
       text += fmt::format("{}{:04}", date.year < 0 ? "-" : "", std::abs(date.year));
       if (code == "%F") text += fmt::format("-{:02}-{:02}", date.month, date.day);
+    } else if (code == "%G") {
+      // The year of the week's Thursday.
+      const int64_t year = ToCivil(day + 4 - IsoWeekday(day)).year;
+      text += fmt::format("{}{:04}", year < 0 ? "-" : "", std::abs(year));
     } else if (code.size() > 1 &&
                Text("aAbBdDeFGHIjmMpRSTuUVwWyY%").find(code.back()) != Text::npos) {
       std::array<char, 32> piece{};

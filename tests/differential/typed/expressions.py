@@ -153,7 +153,7 @@ class Expressions:
             form, text = self.pick(
                 [("=", sql("({} {} {})", left.text, self.pick(COMPARISONS), first))] * 3
                 + [
-                    ("=", sql("({} {}IN ({}))", left.text, maybe_not, joined(texts))),
+                    ("in", sql("({} {}IN ({}))", left.text, maybe_not, joined(texts))),
                     ("=", sql("({} {}BETWEEN {} AND {})", left.text, maybe_not, first, second)),
                     ("is null", sql("({} IS {}NULL)", left.text, maybe_not)),
                 ]

@@ -96,7 +96,7 @@ class Queries(Expressions):
         order = self.sort_key()
         if unit == "RANGE":
             domain = self.domain(lambda type: is_number(type) or pa.types.is_timestamp(type))
-            if not dialect.is_comparable("range frame", [domain.type]):
+            if not dialect.is_comparable("range_frame", [domain.type]):
                 return None
             order = sql("{}{}", domain.column, self.pick(DIRECTIONS))
             steps = steps if is_number(domain.type) else [f"INTERVAL {n} HOUR" for n in steps]
