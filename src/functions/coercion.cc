@@ -142,7 +142,7 @@ Result<TypePtr> CommonType(std::span<const Argument> arguments) {
   }
   if (IsNull(common) && has_string_literal) return arrow::utf8();
   for (const Argument& argument : arguments) {
-    if (IsDecimal(common) && IsStringLiteral(argument))
+    if (IsDecimal(common) && IsStringLiteral(argument) && !argument.literal->is_null())
       common = Unify(common, Interpret(argument, common).type);
   }
   return common;

@@ -147,6 +147,13 @@ DIFFERENCES = [
         lambda value, *_: is_floating(value),
         around="CASE WHEN isfinite({0}) THEN {0} END",
     ),
+    Difference("DuckDB counts each NaN by itself", "mode", some(is_floating)),
+    Difference(
+        "DuckDB wraps round in a narrow type, where we widen",
+        "round",
+        lambda value, *places: places and pa.types.is_integer(value),
+        peer="round({0}::HUGEINT, {1})",
+    ),
     Difference("a count of no rows is 0", "count_if", around="coalesce({}, 0)"),
     Difference("of several modes we give the smallest", "mode", peer="mode({0} ORDER BY {0})"),
     Difference("DuckDB's elements have no order", "list_distinct", around="list_sort({})"),
