@@ -49,7 +49,7 @@ def is_written_differently(type):
     return holds(type, is_floating) or (type.num_fields > 0 and holds(type, is_text))
 
 
-IN_ASCII = "translate({}, 'éöß日本語😀', 'EOSXYZW')"
+IN_ASCII = "translate({}, 'éöß日本語😀', '!#$&*?@')"
 DIFFERENCES = [
     Difference("integers divide to integers, as in PostgreSQL", setting="integer_division = true"),
     Difference(
@@ -103,9 +103,9 @@ DIFFERENCES = [
         some(lambda type: is_number(type) and type.bit_width > 16),
     ),
     Difference(
-        "DuckDB rounds the arguments to DOUBLE first, so large ones are not told apart",
+        "DuckDB computes in DOUBLE, and so loses digits to a large mean",
         "var_pop var_samp stddev_pop stddev_samp covar_pop covar_samp corr regr_slope regr_r2",
-        some(is_wider_than_double),
+        some(lambda type: is_wider_than_double(type) or type in (pa.int32(), pa.uint32())),
     ),
     Difference(
         "whether it overflows before it meets a zero goes by the rows' order",
@@ -135,6 +135,12 @@ DIFFERENCES = [
         lambda *types: some(is_instant)(*types[:1]) and some(pa.types.is_interval)(*types),
         peer="({0} + date_trunc('day', {1}) + ({1} - date_trunc('day', {1})))",
     ),
+    Difference(
+        "the same",
+        "+ date_add",
+        lambda *types: some(is_instant)(*types[1:]) and some(pa.types.is_interval)(*types),
+        peer="({1} + date_trunc('day', {0}) + ({0} - date_trunc('day', {0})))",
+    ),
     Difference("DuckDB takes a repeated hour for its later reading", "date_diff", some(is_instant)),
     Difference(
         "DuckDB rounds a whole list to DOUBLE, where we compare each item as = does",
@@ -154,6 +160,23 @@ DIFFERENCES = [
         lambda value, *places: places and pa.types.is_integer(value),
         peer="round({0}::HUGEINT, {1})",
     ),
+    Difference(
+        "an infinity makes a covariance NaN, as in PostgreSQL",
+        "covar_pop covar_samp",
+        some(is_floating),
+        around="CASE WHEN isfinite({0}) THEN {0} END",
+    ),
+    Difference(
+        "a difference of instants is the time that has passed, as in PostgreSQL",
+        "-",
+        lambda *types: len(types) == 2 and is_instant(types[1]),
+    ),
+    Difference(
+        "DuckDB takes a remainder of over 38 digits in DOUBLE",
+        "%",
+        lambda *types: all(is_decimal(type) and type.precision > 18 for type in types),
+    ),
+    Difference("DuckDB joins lists, where we join their texts", "concat", some(pa.types.is_list)),
     Difference("a count of no rows is 0", "count_if", around="coalesce({}, 0)"),
     Difference("of several modes we give the smallest", "mode", peer="mode({0} ORDER BY {0})"),
     Difference("DuckDB's elements have no order", "list_distinct", around="list_sort({})"),
@@ -261,6 +284,17 @@ DIFFERENCES = [
     ),
     Difference("DuckDB lacks it", "overlay", lambda *types: len(types) == 3),
     Difference("positions count from 1, as in PostgreSQL", refusal="positions count from 1"),
+    # These go by values, not by types. They are still drawn, and a long run shows a few of each.
+    Difference("DuckDB rounds 64-bit integers through DOUBLE in ceil, floor and quantiles"),
+    Difference("DuckDB's sum of floats overflows on the way to an average, as does its REAL //"),
+    Difference("where adding a RANGE offset leaves a float as it is, the frame has its peers"),
+    Difference("DuckDB rounds NaN, and a NULL decimal, to 0 at negative places"),
+    Difference("DuckDB finds that 99.900 does not fit DECIMAL(4,2)"),
+    Difference("DuckDB casts more texts: a fraction to an integer, a date with more after it"),
+    Difference("a text that does not convert is an error even where DuckDB has no need of it"),
+    Difference("DuckDB writes a year before 1 with (BC), and quotes the times in a list"),
+    Difference("DuckDB scales an interval to microseconds, and we to nanoseconds"),
+    Difference("DuckDB loses the row of GROUP BY () in a correlated subquery that has no rows"),
 ]
 
 

@@ -95,3 +95,9 @@ def test_approx_quantile_is_within_its_stated_error(context, rows, value):
         first, end = bisect.bisect_left(ordered, each), bisect.bisect_right(ordered, each)
         assert first < end
         assert first / len(ordered) - 0.01 <= fraction <= end / len(ordered) + 0.01
+
+
+@pytest.mark.parametrize("kind", [pa.int32(), pa.uint32(), pa.int64()], ids=str)
+def test_a_variance_of_integers_loses_no_digits_to_a_large_mean(context, rows, kind):
+    context.register("t", pa.table({"x": pa.array([2**31 - 2, 2**31 - 1, 2**31 - 1], kind)}))
+    assert rows("SELECT var_pop(x), covar_pop(x, x) FROM t") == [pytest.approx((2 / 9,) * 2, 1e-14)]

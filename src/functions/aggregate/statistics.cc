@@ -115,6 +115,7 @@ Result<BoundFunction> VisitSeriesType(const TypePtr& type, const Visitor& visit)
   if (physical == PhysicalType::kInt128) return visit.template operator()<Int128>(type);
   if (physical == PhysicalType::kUInt64)
     return visit.template operator()<Int128>(DecimalType(20, 0));
+  if (IsInteger(type)) return visit.template operator()<int64_t>(arrow::int64());
   return visit.template operator()<double>(arrow::float64());
 }
 

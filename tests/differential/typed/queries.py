@@ -120,6 +120,9 @@ class Queries(Expressions):
         operator = self.pick(["=", "=", "IS NOT DISTINCT FROM", "<"])
         if not dialect.is_comparable("=", [left.type, right.type]):
             return None
+        # Only as a literal does text compare with any type, and here it becomes a column.
+        if pa.types.is_string(right.type) and right.type != left.type:
+            return None
         if not self.type_of(f"{left.text.ours} = {right.text.ours}"):
             return None
         return sql(
