@@ -85,7 +85,7 @@ std::vector<Fix> FollowUps(const std::string& sql, const Diagnostic& fault, cons
                               !fix.replacement.starts_with(table)),
                    fix);
   }
-  const std::vector<Fix> fixes = Map(ranked, [](const auto& entry) { return entry.second; });
+  std::vector<Fix> fixes = Map(ranked, [](const auto& entry) { return entry.second; });
   if (IsDuplicate(fault.code) && fixes.empty()) return ListFixes(sql, 0, fault.span);
   return fixes;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <iterator>
 #include <span>
 
@@ -22,7 +23,7 @@ bool IsComparison(const Token& token) {
 
 // Where the operand that starts at `at` ends. Read backwards, it is opened by closing brackets.
 template <typename Iterator>
-Iterator OperandEnd(Iterator at, Iterator end, int direction) {
+Iterator OperandEnd(Iterator at, const Iterator& end, int direction) {
   for (int depth = 0; at != end; ++at) {
     depth += direction * NestingOf(*at);
     const bool divides = at->kind == Token::Kind::kEnd || at->key == "," || IsComparison(*at) ||
