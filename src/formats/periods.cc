@@ -27,9 +27,10 @@ bool HoldsPeriods(const arrow::Field& field) {
 
 Status CheckNoPeriods(const arrow::Field& field, const std::string& file,
                       const DeclaredColumns& declared) {
+  if (!HoldsPeriods(field)) return Status::OK();
   const TypePtr counts = CanonicalType(field.type());
   const TypePtr wanted = declared.TypeOf(field.name());
-  if (!HoldsPeriods(field) || (wanted != nullptr && wanted->Equals(counts))) return Status::OK();
+  if (wanted != nullptr && wanted->Equals(counts)) return Status::OK();
   return Error(ErrorCode::kNotSupported, "column ", Quoted(field.name()), " of ", QuoteString(file),
                " holds pandas Periods")
       .Hint("read the file with pandas, or for the counts of periods since 1970 ",

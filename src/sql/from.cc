@@ -48,18 +48,19 @@ void AddPreceding(const Binder* preceding, const Binder* outer, std::vector<SQLF
 }
 
 // Once the second emp of `emp JOIN emp ON emp.boss = emp.id` has an alias, the right side takes it.
-Fix WithConditions(const std::string& source, Fix fix, const std::string& name,
+Fix WithConditions(const std::string& source, const Fix& fix, const std::string& name,
                    const std::string& alias) {
   const uint32_t start = fix.span.end;
+  std::vector<Fix> edits = {fix};
   for (const OneSided& comparison : OneSidedComparisons(std::string_view(source).substr(start))) {
     if (!EqualsIgnoreCase(comparison.qualifier, name)) continue;
     for (const Span place : comparison.right) {
-      if (start + place.begin < fix.span.end) continue;
-      fix.replacement += TextAt(source, {fix.span.end, start + place.begin}) + QuoteIfNeeded(alias);
-      fix.span.end = start + place.end;
+      // One comparison may hold another.
+      if (start + place.begin >= edits.back().span.end)
+        edits.push_back({{start + place.begin, start + place.end}, QuoteIfNeeded(alias)});
     }
   }
-  return fix;
+  return Merged(source, std::move(edits), fix.description + ", and use that in the join");
 }
 
 Status DuplicateAlias(const Qualifier& name, const RelationNote& second, const RelationNote& first,
@@ -70,8 +71,7 @@ Status DuplicateAlias(const Qualifier& name, const RelationNote& second, const R
   if (source != nullptr) {
     const Fix fix = WithAlias(*source, second, unused);
     const Fix joined = WithConditions(*source, fix, name.table, unused);
-    if (joined.span != fix.span)
-      error.Offer(joined.span, joined.replacement, fix.description + ", and use that in the join");
+    if (joined.span != fix.span) error.Offer(joined.span, joined.replacement, joined.description);
     error.Offer(fix.span, fix.replacement, fix.description);
   }
   return error.Hint("give one of them another alias").ToStatus();

@@ -94,8 +94,7 @@ def test_a_folders_value_fills_in_for_a_file_that_lacks_the_column(rows, own):
 
 def test_a_folders_value_fills_in_for_json_too(rows):
     for key, record in ((1, '{"v": 1, "k": 1}'), (2, '{"v": 2}')):
-        Path(f"d/k={key}").mkdir(parents=True)
-        Path(f"d/k={key}/a.json").write_text(record)
+        save(f"d/k={key}/a.json", record)
     assert rows("FROM 'd'") == [(1, 1), (2, 2)]
     assert rows("SELECT v FROM 'd' WHERE k = 2") == [(2,)]
 

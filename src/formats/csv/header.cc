@@ -5,6 +5,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "formats/text/reading.h"
 #include "functions/convert/text_cursor.h"
 
 namespace bowstring {
@@ -14,9 +15,7 @@ using enum Look;
 
 bool IsCount(std::string_view cell) { return std::ranges::all_of(cell, IsDigit); }
 
-bool IsTruth(std::string_view cell) {
-  return EqualsIgnoreCase(cell, "true") || EqualsIgnoreCase(cell, "false");
-}
+bool IsTruth(std::string_view cell) { return ReadBoolean(cell).has_value(); }
 
 // Counts the columns in which the first row is unlike the rows below, and a value like theirs.
 struct Votes {
@@ -71,10 +70,7 @@ bool IsRunOfYears(const SampleRow& row, int step) {
 // $5.00 and $12.50 have one pattern, and so have two e-mail addresses. In what could be a name,
 // such as A001, only digits may differ.
 std::string PatternOf(std::string_view cell) {
-  const auto is_letter = [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; };
-  const auto is_of_name = [&](char c) {
-    return is_letter(c) || IsDigit(c) || c == '_' || c == ' ';
-  };
+  const auto is_of_name = [&](char c) { return IsLetter(c) || IsDigit(c) || c == '_' || c == ' '; };
   if (const size_t at = cell.find('@'); at != std::string_view::npos && at > 0) return "@";
   if (cell.find("://") != std::string_view::npos) return "://";
   const auto digits = std::ranges::count_if(cell, IsDigit);
@@ -82,10 +78,10 @@ std::string PatternOf(std::string_view cell) {
   // Hashes and UUIDs.
   if (digits >= 8 && cell.size() >= 16 && cell.find(' ') == std::string_view::npos)
     return std::to_string(cell.size());
-  const bool is_name = is_letter(cell[0]) && std::ranges::all_of(cell, is_of_name);
+  const bool is_name = IsLetter(cell[0]) && std::ranges::all_of(cell, is_of_name);
   std::string pattern;
   for (const char c : cell) {
-    const char kind = IsDigit(c) ? '9' : (is_letter(c) && !is_name ? 'a' : c);
+    const char kind = IsDigit(c) ? '9' : (IsLetter(c) && !is_name ? 'a' : c);
     if (is_name || !pattern.ends_with(kind)) pattern += kind;
   }
   return pattern;
@@ -119,11 +115,11 @@ bool HasLabels(SampleRows rows) {
   for (size_t column = 0; column < rows[0].cells.size(); ++column) {
     const std::string& cell = rows[0].cells[column];
     if (LookOf(cell) <= kWord) continue;
-    const auto is_alike = IsTruth(cell) ? IsTruth : IsCount;
+    const std::optional<bool> truth = ReadBoolean(cell);
+    const auto is_alike = truth ? IsTruth : IsCount;
     const std::vector<std::string_view> below = CellsBelow(rows, column);
     if (!is_alike(cell) || below.empty() || std::ranges::any_of(below, is_alike)) return false;
-    labels.push_back(IsTruth(cell) ? EqualsIgnoreCase(cell, "true")
-                                   : TextCursor{cell}.Number(1, 9));
+    labels.push_back(truth ? *truth : TextCursor{cell}.Number(1, 9));
   }
   const auto breaks = [](int64_t a, int64_t b) { return b != a + 1; };
   return labels.size() > 1 && std::ranges::adjacent_find(labels, breaks) == labels.end();

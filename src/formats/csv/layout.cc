@@ -168,7 +168,6 @@ Candidate Try(const Chunk& chunk, const CsvLayout& blank, const CsvOptions& opti
   }
   layout.quotes_all = layout.has_header && QuotesNeedlessly(rows) &&
                       std::ranges::all_of(rows, &SampleRow::is_all_quoted);
-  layout.quoted_nulls = options.quoted_nulls.value_or(layout.quotes_all);
   NameColumns(rows[0], data, &layout);
   Score(tokens, rows[0].number, &candidate);
   return candidate;

@@ -18,9 +18,8 @@ struct CsvLayout {
   std::vector<std::string> names;
   // The cells in a row. Any beyond the names come from a separator at the end of each line.
   size_t width = 0;
-  // Whether every cell has quotes, and whether "" is NULL, as it is there by default.
+  // Whether every cell has quotes. There "" is NULL by default.
   bool quotes_all = false;
-  bool quoted_nulls = false;
   bool has_header = false;
 
   // The bytes at the start of the file that `skipped_lines` take.

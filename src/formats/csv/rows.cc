@@ -166,6 +166,7 @@ Vector CsvRows::Texts(size_t column, size_t first, Selection rows) const {
   // Long strings are copied, or a few rows that a query keeps would pin all their chunks.
   StringHeap heap;
   const bool has_null_texts = !options_.null_texts.empty();
+  const bool quoted_nulls = options_.quoted_nulls.value_or(layout_.quotes_all);
   for (size_t i = 0; i < rows.size(); ++i) {
     const CellRow row = rows_[first + rows[i]];
     const Cell cell = column < row.size() ? row[column] : Cell{0, 0, Cell::kBare};
@@ -181,7 +182,7 @@ Vector CsvRows::Texts(size_t column, size_t first, Selection rows) const {
       out[i] = StringRef::FromPadded(value.data(), value.size());
     else
       out[i] = heap.Add(value);
-    if ((is_bare || layout_.quoted_nulls) && (text.empty() || (has_null_texts && IsNullText(text))))
+    if ((is_bare || quoted_nulls) && (text.empty() || (has_null_texts && IsNullText(text))))
       texts.SetNull(i);
   }
   texts.KeepAlive(heap.owner());

@@ -30,16 +30,16 @@ bool IsKnownToBeWrong(const parquet::FileMetaData& file, const parquet::ColumnDe
   const std::string name = FoldCase(writer.application_);
   const Type::type stored = column.physical_type();
   if (column.logical_type()->is_decimal()) {
-    // hyparquet has stored the bits of a float (hyparquet-writer issue 38).
+    // hyparquet has stored the bits of a float.
     return name.starts_with("hyparquet") ||
            (stored == Type::FIXED_LEN_BYTE_ARRAY && !OrdersDecimalBytes(name));
   }
-  // From version 6 to 10, only the first chunk of a dictionary array counted (Arrow issue 15042).
+  // From version 6 to 10, only the first chunk of a dictionary array counted.
   if (stored == Type::BYTE_ARRAY) return IsArrowBefore(writer, 11) && !IsArrowBefore(writer, 6);
-  // Polars wrote with Arrow2 when its maxima were too low (Polars issue 7842).
+  // Polars wrote with Arrow2 when its maxima were too low.
   if (name.starts_with("arrow2")) return true;
   // Its files state no version. It leaves a page that has a NaN out of the row group's bounds, and
-  // has compared unsigned integers with a sign (Polars issue 15323).
+  // has compared unsigned integers with a sign.
   return name.starts_with("polars") && (stored == Type::FLOAT || stored == Type::DOUBLE ||
                                         column.sort_order() == parquet::SortOrder::UNSIGNED);
 }

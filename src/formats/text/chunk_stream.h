@@ -52,7 +52,7 @@ class ChunkStream {
   Result<std::optional<Chunk>> Next();
 
  private:
-  // Fewer bytes than `most` do not mean the end.
+  // Adds bytes after the `filled` ones. Fewer than there is room for do not mean the end.
   Result<size_t> Read(std::span<char> buffer, size_t filled);
 
   std::shared_ptr<const std::string> name_;

@@ -1,9 +1,8 @@
 #include "formats/text/dates.h"
 
-#include <array>
-
 #include <arrow/util/string.h>
 
+#include "functions/convert/strptime.h"
 #include "functions/convert/text_cursor.h"
 
 namespace bowstring {
@@ -11,24 +10,16 @@ namespace {
 
 using arrow::internal::AsciiEqualsCaseInsensitive;
 
-bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-
 // In English, with three letters or more. 0 if there is none.
 int TakeMonth(TextCursor* cursor) {
-  constexpr auto kMonths = std::to_array<std::string_view>(
-      {"january", "february", "march", "april", "may", "june", "july", "august", "september",
-       "october", "november", "december"});
   const std::string_view word = cursor->While(IsLetter);
-  for (size_t i = 0; i < kMonths.size() && word.size() >= 3; ++i) {
-    if (!AsciiEqualsCaseInsensitive(word, kMonths[i].substr(0, word.size()))) continue;
+  for (size_t i = 0; i < kMonthNames.size() && word.size() >= 3; ++i) {
+    if (!AsciiEqualsCaseInsensitive(word, kMonthNames[i].substr(0, word.size()))) continue;
     cursor->Take('.');
     return static_cast<int>(i) + 1;
   }
   return 0;
 }
-
-// Two digits are a year from 1969 to 2068, as in POSIX.
-int64_t FullYear(int64_t year) { return year + (year < 69 ? 2000 : 1900); }
 
 int64_t TakeYear(TextCursor* cursor, bool may_be_short) {
   const size_t before = cursor->text.size();

@@ -19,12 +19,6 @@ char DecimalMark(std::optional<bool> alternate) {
   return *alternate ? ',' : '.';
 }
 
-std::optional<bool> ReadBoolean(std::string_view text) {
-  if (arrow::internal::AsciiEqualsCaseInsensitive(text, "true")) return true;
-  if (arrow::internal::AsciiEqualsCaseInsensitive(text, "false")) return false;
-  return std::nullopt;
-}
-
 // Nothing if it would lose nanoseconds.
 std::optional<int64_t> Micros(std::optional<int64_t> nanos) {
   return nanos && *nanos % 1000 == 0 ? std::optional(*nanos / 1000) : std::nullopt;
@@ -66,6 +60,12 @@ size_t Fill(std::span<const std::string_view> texts, Vector* values, Parse parse
 constexpr unsigned Bit(Reading::Kind kind, bool is_set = true) { return is_set ? 1U << kind : 0; }
 
 }  // namespace
+
+std::optional<bool> ReadBoolean(std::string_view text) {
+  if (arrow::internal::AsciiEqualsCaseInsensitive(text, "true")) return true;
+  if (arrow::internal::AsciiEqualsCaseInsensitive(text, "false")) return false;
+  return std::nullopt;
+}
 
 TypePtr Reading::type() const {
   static const std::array<TypePtr, kText + 1> types = {

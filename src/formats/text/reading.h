@@ -77,6 +77,9 @@ class Guess {
   Doubt year_first_;
 };
 
+// true or false, in any case.
+std::optional<bool> ReadBoolean(std::string_view text);
+
 // Whether the text is a number, a code of digits, a date, a time or a boolean.
 bool LooksLikeValue(std::string_view text);
 

@@ -36,12 +36,6 @@ std::string FloatText(T value) {
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
-std::string DateText(int64_t days) {
-  const CivilDate date = ToCivil(days);
-  return fmt::format("{}{:04}-{:02}-{:02}", date.year < 0 ? "-" : "", std::abs(date.year),
-                     date.month, date.day);
-}
-
 std::string TimeText(uint64_t ticks, uint64_t per_second) {
   const uint64_t seconds = ticks / per_second;
   std::string text =
@@ -135,6 +129,15 @@ void AppendNested(const Vector& vector, size_t row, const TypePtr& type, const T
 }
 
 }  // namespace
+
+std::string YearText(int64_t year) {
+  return fmt::format("{}{:04}", year < 0 ? "-" : "", std::abs(year));
+}
+
+std::string DateText(int64_t days) {
+  const CivilDate date = ToCivil(days);
+  return fmt::format("{}-{:02}-{:02}", YearText(date.year), date.month, date.day);
+}
 
 std::string OffsetText(int64_t seconds) {
   const int64_t size = std::abs(seconds);

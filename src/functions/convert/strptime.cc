@@ -9,13 +9,11 @@
 
 #include "common/identifier.h"
 #include "functions/convert/text_cursor.h"
+#include "functions/scalar/date_parts.h"
 
 namespace bowstring {
 namespace {
 
-constexpr auto kMonths =
-    std::to_array<std::string_view>({"january", "february", "march", "april", "may", "june", "july",
-                                     "august", "september", "october", "november", "december"});
 constexpr auto kWeekdays = std::to_array<std::string_view>(
     {"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"});
 constexpr auto kHalvesOfDay = std::to_array<std::string_view>({"am", "pm"});
@@ -153,7 +151,7 @@ class FieldReader {
       case 'I':
         return Set(letter, Number(2, 1, 12));
       case 'b':
-        return Set('m', Word(kMonths, 1));
+        return Set('m', Word(kMonthNames, 1));
       case 'd':
         return Set(letter, Number(2, 1, 31));
       case 'j':
@@ -193,9 +191,8 @@ class FieldReader {
   }
 
   int64_t Year() const {
-    constexpr int64_t kFirstOfLastCentury = 69;
-    const int64_t century = Has('y') && Get('y') < kFirstOfLastCentury ? 20 : 19;
-    return Get('Y', (100 * Get('C', century)) + Get('y'));
+    if (Has('y') && !Has('C')) return Get('Y', FullYear(Get('y')));
+    return Get('Y', (100 * Get('C', 19)) + Get('y'));
   }
 
   // The day that the year and a day or a week of it give, if the format has one.
@@ -218,9 +215,8 @@ class FieldReader {
     const std::optional<int64_t> counted = CountedDay(FromCivil({date.year, 1, 1}));
     if (!counted) return IsValid(date) ? std::optional(FromCivil(date)) : std::nullopt;
     const CivilDate found = ToCivil(*counted);
-    // An ISO week belongs to the year of its Thursday.
-    const bool is_in_year = Has('V') ? ToCivil(*counted - IsoWeekday(*counted) + 4).year == Get('G')
-                                     : !Has('j') || found.year == date.year;
+    const bool is_in_year =
+        Has('V') ? IsoYear(*counted) == Get('G') : !Has('j') || found.year == date.year;
     const bool agrees = Get('m', found.month) == found.month && Get('d', found.day) == found.day;
     return is_in_year && agrees ? counted : std::nullopt;
   }

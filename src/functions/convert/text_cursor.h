@@ -10,6 +10,7 @@
 namespace bowstring {
 
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+inline bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
 
 inline std::string_view Trim(std::string_view text) {
   constexpr std::string_view kSpaces = " \t\r\n";

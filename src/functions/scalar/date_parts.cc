@@ -71,7 +71,7 @@ constexpr auto kParts = std::to_array<DatePart>({
     {"dayofweek dow", [](int64_t day, int64_t) { return IsoWeekday(day) % 7; }},
     {"isodow", [](int64_t day, int64_t) { return IsoWeekday(day); }},
     {"dayofyear doy", [](int64_t day, int64_t) { return DayOfYear(day); }},
-    {"isoyear", [](int64_t day, int64_t) { return ToCivil(Thursday(day)).year; }},
+    {"isoyear", [](int64_t day, int64_t) { return IsoYear(day); }},
     ClockUnit<60 * kMinute, kMicrosPerDay>("hour h"),
     ClockUnit<kMinute, 60 * kMinute>("minute min"),
     ClockUnit<kMicrosPerSecond, kMinute>("second sec s"),
@@ -80,6 +80,8 @@ constexpr auto kParts = std::to_array<DatePart>({
 });
 
 }  // namespace
+
+int64_t IsoYear(int64_t day) { return ToCivil(Thursday(day)).year; }
 
 Result<const DatePart*> FindDatePart(std::string_view name) {
   const std::string folded = FoldCase(name);

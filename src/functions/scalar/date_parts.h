@@ -21,6 +21,9 @@ struct DatePart {
   bool in_time_of_day = false;
 };
 
+// The year that the day's ISO week belongs to.
+int64_t IsoYear(int64_t day);
+
 // Any case, singular or plural.
 Result<const DatePart*> FindDatePart(std::string_view name);
 

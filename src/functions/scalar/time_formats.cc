@@ -7,7 +7,9 @@
 
 #include "common/identifier.h"
 #include "functions/calendar.h"
+#include "functions/convert/format.h"
 #include "functions/convert/strptime.h"
+#include "functions/scalar/date_parts.h"
 
 namespace bowstring {
 namespace {
@@ -49,14 +51,11 @@ Result<std::string> FormatTime(Timestamp t, Text format) {
     at += code.size() - 1;
     if (code == "%f") {
       text += fmt::format("{:06}", micros % kMicrosPerSecond);
-    } else if (code == "%Y" || code == "%F") {
+    } else if (code == "%Y" || code == "%G") {
       // The library would write the year 0099 as 99.
-      text += fmt::format("{}{:04}", date.year < 0 ? "-" : "", std::abs(date.year));
-      if (code == "%F") text += fmt::format("-{:02}-{:02}", date.month, date.day);
-    } else if (code == "%G") {
-      // The year of the week's Thursday.
-      const int64_t year = ToCivil(day + 4 - IsoWeekday(day)).year;
-      text += fmt::format("{}{:04}", year < 0 ? "-" : "", std::abs(year));
+      text += YearText(code == "%Y" ? date.year : IsoYear(day));
+    } else if (code == "%F") {
+      text += DateText(day);
     } else if (code.size() > 1 &&
                Text("aAbBdDeFGHIjmMpRSTuUVwWyY%").find(code.back()) != Text::npos) {
       std::array<char, 32> piece{};
