@@ -1,6 +1,7 @@
 #include "formats/parquet/parquet_file.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include <arrow/io/interfaces.h>
 #include <parquet/arrow/schema.h>
@@ -61,6 +62,8 @@ ParquetFile::ParquetFile(InputFile file, const FileBytes& bytes)
       flat = FlatColumn{leaf, std::move(*decoder), HasSoundBounds(*metadata_, leaf)};
   }
   schema_ = arrow::schema(std::move(fields), schema_->metadata());
+  // Scans compare these types. Arrow caches this on first use, safely, but unseen by TSan.
+  std::ignore = schema_->fingerprint();
 }
 
 std::unique_ptr<parquet::ParquetFileReader> ParquetFile::OpenPages(const FileBytes& bytes) const {
