@@ -12,9 +12,11 @@ FRONT_ENDS = ("shell", "python", "adbc", "examples", "include")
 PUBLIC_HEADERS = {
     "common": "diagnostic export file_options format options parameters table_provider",
     "functions": "functions",
-    "logical": "expr lineage logical_plan logical_plan_builder sql_schema",
-    "stages": "stages",
-    "api": "api checker data_frame session_context version",
+    "syntax": "expr join_type",
+    "plan": "lineage sql_schema",
+    "binder": "logical_plan_builder",
+    "distributed": "stages",
+    "api": "api checker data_frame logical_plan session_context version",
 }
 
 

@@ -4,7 +4,7 @@
 #include "api/describe.h"
 #include "api/frame_factory.h"
 #include "common/limits.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {

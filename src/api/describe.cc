@@ -3,7 +3,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "logical/syntax.h"
+#include "syntax/expression.h"
 
 namespace bowstring {
 

@@ -3,17 +3,17 @@
 
 #include <arrow/table.h>
 
-#include "api/explanations.h"
+#include "statements/explanations.h"
 #include "api/frame_factory.h"
-#include "api/frame_sql.h"
-#include "api/sources.h"
-#include "api/statements.h"
+#include "statements/frame_sql.h"
+#include "catalog/sources.h"
+#include "statements/statements.h"
 #include "common/collections.h"
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "execution/executor.h"
-#include "formats/grid.h"
-#include "logical/builder/builder.h"
-#include "logical/graphviz.h"
+#include "api/grid.h"
+#include "binder/builder.h"
+#include "plan/graphviz.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {

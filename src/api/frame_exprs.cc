@@ -1,6 +1,6 @@
 // The expressions that are made of a frame, or of SQL text.
 #include "api/frame_factory.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "sql/parse.h"
 
 namespace bowstring {

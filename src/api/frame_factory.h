@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "api/session.h"
+#include "statements/session.h"
 #include "bowstring/data_frame.h"
 #include "bowstring/session_context.h"
 #include "formats/write/file_writer.h"

@@ -4,13 +4,13 @@
 #include <arrow/table.h>
 
 #include "api/frame_factory.h"
-#include "api/session_catalog.h"
-#include "api/sources.h"
-#include "api/statements.h"
+#include "statements/session_resolver.h"
+#include "catalog/sources.h"
+#include "statements/statements.h"
 #include "bowstring/version.h"
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "functions/user_functions.h"
-#include "logical/builder/builder.h"
+#include "binder/builder.h"
 
 namespace bowstring {
 namespace {

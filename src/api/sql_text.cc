@@ -2,10 +2,10 @@
 #include <arrow/type.h>
 
 #include "api/frame_factory.h"
-#include "api/session_catalog.h"
-#include "api/statements.h"
+#include "statements/session_resolver.h"
+#include "statements/statements.h"
 #include "common/collections.h"
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "sql/planner.h"
 
 namespace bowstring {

@@ -4,10 +4,10 @@
 
 #include "api/frame_factory.h"
 #include "bowstring/version.h"
-#include "stages/dispatch.h"
-#include "stages/output.h"
-#include "stages/piece.h"
-#include "stages/planner/planner.h"
+#include "distributed/dispatch.h"
+#include "distributed/output.h"
+#include "distributed/piece.h"
+#include "distributed/planner/planner.h"
 
 namespace bowstring {
 namespace {

@@ -1,8 +1,8 @@
 #include "eval/constraints.h"
 
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "logical/expr_util.h"
+#include "runtime/recursion.h"
+#include "plan/expr_util.h"
 
 namespace bowstring {
 namespace {

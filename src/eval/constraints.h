@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "logical/base_table.h"
-#include "logical/bound_expr.h"
+#include "plan/table.h"
+#include "plan/bound_expr.h"
 
 namespace bowstring {
 

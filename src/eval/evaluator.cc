@@ -5,10 +5,10 @@
 #include <unordered_map>
 
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "common/stop_point.h"
+#include "runtime/recursion.h"
+#include "runtime/cancellation.h"
 #include "eval/logic.h"
-#include "logical/expr_util.h"
+#include "plan/expr_util.h"
 #include "vector/select.h"
 #include "vector/take.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "logical/bound_expr.h"
+#include "plan/bound_expr.h"
 #include "vector/vector.h"
 
 namespace bowstring {

@@ -6,7 +6,7 @@
 
 #include "common/collections.h"
 #include "eval/constraints.h"
-#include "logical/expr_util.h"
+#include "plan/expr_util.h"
 #include "vector/select.h"
 #include "vector/take.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "eval/evaluator.h"
-#include "logical/base_table.h"
+#include "plan/table.h"
 
 namespace bowstring {
 

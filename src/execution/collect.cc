@@ -1,6 +1,6 @@
 #include "execution/collect.h"
 
-#include "execution/parallel.h"
+#include "runtime/parallel.h"
 #include "vector/take.h"
 
 namespace bowstring {

@@ -3,10 +3,10 @@
 #include <arrow/table.h>
 #include <fmt/format.h>
 
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "execution/plan_runner.h"
 #include "execution/result_batches.h"
-#include "logical/plan_printer.h"
+#include "plan/plan_printer.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {

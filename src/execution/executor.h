@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "common/query_context.h"
-#include "logical/plan_node.h"
+#include "runtime/task_context.h"
+#include "plan/plan_node.h"
 
 namespace bowstring {
 

@@ -1,6 +1,6 @@
 #include "execution/heavy_batches.h"
 
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "vector/take.h"
 
 namespace bowstring {

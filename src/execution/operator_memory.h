@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "execution/profile.h"
+#include "runtime/profile.h"
 
 namespace bowstring {
 

@@ -4,14 +4,14 @@
 #include <mutex>
 #include <ranges>
 
-#include "common/batch_bytes.h"
+#include "runtime/batch_bytes.h"
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "common/stop_point.h"
+#include "runtime/recursion.h"
+#include "runtime/cancellation.h"
 #include "eval/evaluator.h"
 #include "execution/heavy_batches.h"
-#include "execution/parallel.h"
-#include "logical/plan_util.h"
+#include "runtime/parallel.h"
+#include "plan/plan_util.h"
 #include "vector/take.h"
 
 namespace bowstring {

@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
-#include "execution/profile.h"
-#include "logical/plan_node.h"
+#include "runtime/profile.h"
+#include "plan/plan_node.h"
 #include "vector/vector.h"
 
 namespace bowstring {

@@ -1,8 +1,8 @@
 #include "execution/plan_runner.h"
 
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "common/stop_point.h"
+#include "runtime/recursion.h"
+#include "runtime/cancellation.h"
 #include "execution/aggregate/aggregate.h"
 #include "execution/aggregate/seen_rows.h"
 #include "execution/join/join.h"
@@ -10,7 +10,7 @@
 #include "execution/sort/sort.h"
 #include "execution/unnest.h"
 #include "execution/window/window.h"
-#include "logical/plan_util.h"
+#include "plan/plan_util.h"
 #include "vector/take.h"
 
 namespace bowstring {

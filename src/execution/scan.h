@@ -6,7 +6,7 @@
 
 #include "eval/row_filter.h"
 #include "execution/pipeline.h"
-#include "logical/expr_util.h"
+#include "plan/expr_util.h"
 
 namespace bowstring {
 

@@ -7,11 +7,11 @@
 #include <arrow/record_batch.h>
 #include <unistd.h>
 
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "execution/executor.h"
 #include "execution/plan_runner.h"
 #include "execution/result_batches.h"
-#include "execution/thread.h"
+#include "runtime/thread.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {

@@ -1,7 +1,7 @@
 #include "execution/unnest.h"
 
 #include "common/collections.h"
-#include "logical/plan_util.h"
+#include "plan/plan_util.h"
 #include "vector/take.h"
 
 namespace bowstring {

@@ -8,10 +8,10 @@
 
 #include <arrow/type.h>
 
-#include "formats/io/input_file.h"
+#include "io/input_file.h"
 #include "formats/option_reader.h"
 #include "formats/text/lessons.h"
-#include "logical/base_table.h"
+#include "plan/table.h"
 
 namespace bowstring {
 

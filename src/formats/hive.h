@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "formats/file_group.h"
-#include "formats/io/listing.h"
+#include "io/listing.h"
 #include "functions/function.h"
 
 namespace bowstring {

@@ -5,8 +5,8 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
 
-#include "formats/file_format.h"
-#include "formats/file_limits.h"
+#include "io/file_format.h"
+#include "io/file_limits.h"
 #include "formats/readers.h"
 #include "vector/from_arrow.h"
 

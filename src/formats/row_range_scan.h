@@ -5,7 +5,7 @@
 #include <atomic>
 #include <vector>
 
-#include "logical/base_table.h"
+#include "plan/table.h"
 
 namespace bowstring {
 

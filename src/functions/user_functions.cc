@@ -8,7 +8,7 @@
 #include <arrow/scalar.h>
 
 #include "common/collections.h"
-#include "common/extension.h"
+#include "runtime/extension.h"
 #include "common/identifier.h"
 #include "functions/aggregate/accumulator.h"
 #include "vector/from_arrow.h"

@@ -17,8 +17,8 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
-#include "common/large_values.h"
-#include "common/steps.h"
+#include "runtime/large_values.h"
+#include "runtime/steps.h"
 #include "functions/function.h"
 #include "vector/string_heap.h"
 

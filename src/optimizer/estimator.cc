@@ -5,7 +5,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "eval/constraints.h"
 #include "eval/row_filter.h"
 #include "optimizer/rules.h"

@@ -8,8 +8,8 @@
 #include <queue>
 
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "common/stop_point.h"
+#include "runtime/recursion.h"
+#include "runtime/cancellation.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {

@@ -3,7 +3,7 @@
 #include <array>
 
 #include "common/identifier.h"
-#include "logical/plan_printer.h"
+#include "plan/plan_printer.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bowstring/options.h"
-#include "logical/plan_node.h"
+#include "plan/plan_node.h"
 
 namespace bowstring {
 

@@ -1,7 +1,7 @@
 // The rewrites, one to a file. Each takes a whole plan and keeps its columns.
 #pragma once
 
-#include "logical/plan_util.h"
+#include "plan/plan_util.h"
 
 namespace bowstring {
 

@@ -1,6 +1,6 @@
 #include <arrow/type.h>
 
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {

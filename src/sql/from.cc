@@ -2,9 +2,9 @@
 #include <ranges>
 
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "common/suggestions.h"
-#include "logical/advice/rewrites.h"
+#include "binder/advice/rewrites.h"
 #include "sql/comparisons.h"
 #include "sql/planner.h"
 

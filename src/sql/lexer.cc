@@ -7,7 +7,7 @@
 
 #include "common/error.h"
 #include "common/limits.h"
-#include "common/steps.h"
+#include "runtime/steps.h"
 
 namespace bowstring {
 namespace {

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sql/ast_statement.h"
+#include "syntax/statement.h"
 #include "sql/lexer.h"
 
 namespace bowstring {

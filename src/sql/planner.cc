@@ -2,9 +2,9 @@
 
 #include "common/collections.h"
 #include "common/limits.h"
-#include "common/recursion.h"
-#include "logical/advice/rewrites.h"
-#include "logical/advice/select_list.h"
+#include "runtime/recursion.h"
+#include "binder/advice/rewrites.h"
+#include "binder/advice/select_list.h"
 
 namespace bowstring {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "logical/builder/builder.h"
-#include "logical/catalog.h"
-#include "sql/ast.h"
+#include "binder/builder.h"
+#include "sql/table_resolver.h"
+#include "syntax/query.h"
 
 namespace bowstring {
 

@@ -5,9 +5,9 @@
 
 #include <arrow/memory_pool.h>
 
-#include "common/large_values.h"
-#include "common/query_context.h"
-#include "common/steps.h"
+#include "runtime/large_values.h"
+#include "runtime/task_context.h"
+#include "runtime/steps.h"
 
 namespace bowstring {
 namespace {

@@ -7,7 +7,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/steps.h"
+#include "runtime/steps.h"
 #include "vector/take.h"
 
 namespace bowstring {

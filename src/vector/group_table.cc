@@ -5,7 +5,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/steps.h"
+#include "runtime/steps.h"
 #include "vector/compare.h"
 #include "vector/hash.h"
 #include "vector/select.h"

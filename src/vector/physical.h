@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <type_traits>
 
-#include "common/types.h"
+#include "types/logical_type.h"
 #include "vector/string_ref.h"
 
 namespace bowstring {

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <utility>
 
-#include "common/large_values.h"
+#include "runtime/large_values.h"
 
 namespace bowstring {
 

@@ -6,8 +6,8 @@
 #include <stdexcept>
 
 #include "common/collections.h"
-#include "common/large_values.h"
-#include "common/steps.h"
+#include "runtime/large_values.h"
+#include "runtime/steps.h"
 
 namespace bowstring {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "common/types.h"
+#include "types/logical_type.h"
 #include "vector/buffer.h"
 #include "vector/physical.h"
 

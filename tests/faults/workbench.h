@@ -6,7 +6,7 @@
 
 #include <arrow/util/io_util.h>
 
-#include "common/memory_budget.h"
+#include "runtime/memory_budget.h"
 #include "support/results.h"
 
 namespace bowstring::faults {

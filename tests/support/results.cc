@@ -6,7 +6,7 @@
 #include <gtest/gtest.h>
 
 #include "common/collections.h"
-#include "common/types.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 

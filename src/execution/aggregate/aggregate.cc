@@ -8,7 +8,7 @@
 #include "execution/aggregate/division.h"
 #include "execution/aggregate/overflow.h"
 #include "execution/collect.h"
-#include "execution/parallel.h"
+#include "runtime/parallel.h"
 #include "execution/sort/sort.h"
 #include "vector/select.h"
 

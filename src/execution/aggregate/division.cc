@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "vector/hash.h"
 #include "vector/take.h"
 

@@ -1,6 +1,6 @@
 #include "execution/aggregate/groups.h"
 
-#include "common/batch_bytes.h"
+#include "runtime/batch_bytes.h"
 #include "common/collections.h"
 #include "vector/take.h"
 

@@ -3,7 +3,7 @@
 #include "common/collections.h"
 #include "execution/collect.h"
 #include "execution/sort/sort_rows.h"
-#include "logical/plan_util.h"
+#include "plan/plan_util.h"
 #include "vector/select.h"
 #include "vector/take.h"
 

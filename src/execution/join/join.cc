@@ -12,7 +12,7 @@
 #include "execution/join/hash_join.h"
 #include "execution/sort/sort_rows.h"
 #include "execution/spill/partitioner.h"
-#include "logical/plan_util.h"
+#include "plan/plan_util.h"
 #include "vector/select.h"
 
 namespace bowstring {

@@ -1,7 +1,7 @@
 #include "execution/join/join_layout.h"
 
 #include "common/collections.h"
-#include "logical/plan_util.h"
+#include "plan/plan_util.h"
 
 namespace bowstring {
 

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "common/collections.h"
-#include "common/steps.h"
-#include "execution/parallel.h"
+#include "runtime/steps.h"
+#include "runtime/parallel.h"
 #include "vector/compare.h"
 #include "vector/hash.h"
 #include "vector/take.h"

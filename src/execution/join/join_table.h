@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "common/query_context.h"
+#include "runtime/task_context.h"
 #include "execution/join/key_filter.h"
 
 namespace bowstring {

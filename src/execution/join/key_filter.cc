@@ -1,6 +1,6 @@
 #include "execution/join/key_filter.h"
 
-#include "common/steps.h"
+#include "runtime/steps.h"
 #include "vector/hash.h"
 #include "vector/range.h"
 #include "vector/select.h"

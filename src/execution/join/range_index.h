@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "logical/plan_node.h"
+#include "plan/plan_node.h"
 #include "vector/vector.h"
 
 namespace bowstring {

@@ -9,9 +9,9 @@
 
 #include "common/collections.h"
 #include "execution/collect.h"
-#include "execution/parallel.h"
+#include "runtime/parallel.h"
 #include "execution/sort/merge.h"
-#include "logical/plan_util.h"
+#include "plan/plan_util.h"
 #include "vector/compact.h"
 #include "vector/take.h"
 

@@ -7,8 +7,8 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
-#include "common/steps.h"
-#include "execution/parallel.h"
+#include "runtime/steps.h"
+#include "runtime/parallel.h"
 #include "vector/compare.h"
 #include "vector/take.h"
 

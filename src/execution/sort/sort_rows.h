@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "common/query_context.h"
+#include "runtime/task_context.h"
 #include "functions/aggregate/accumulator.h"
 
 namespace bowstring {

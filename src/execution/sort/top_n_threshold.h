@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "eval/row_filter.h"
-#include "logical/plan_node.h"
+#include "plan/plan_node.h"
 
 namespace bowstring {
 

@@ -1,7 +1,7 @@
 #include "execution/spill/partitioner.h"
 
 #include "common/collections.h"
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "execution/collect.h"
 #include "vector/compact.h"
 #include "vector/hash.h"

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "common/collections.h"
-#include "common/large_values.h"
+#include "runtime/large_values.h"
 #include "execution/window/state_tree.h"
 #include "vector/compact.h"
 #include "vector/take.h"

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "common/steps.h"
+#include "runtime/steps.h"
 #include "execution/window/sorted_rows.h"
 
 namespace bowstring {

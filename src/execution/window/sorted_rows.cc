@@ -1,7 +1,7 @@
 #include "execution/window/sorted_rows.h"
 
 #include "common/collections.h"
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "vector/compact.h"
 #include "vector/compare.h"
 #include "vector/take.h"

@@ -5,7 +5,7 @@
 
 #include <numeric>
 
-#include "common/batch_bytes.h"
+#include "runtime/batch_bytes.h"
 #include "common/collections.h"
 #include "execution/collect.h"
 #include "execution/sort/sort.h"

@@ -2,8 +2,8 @@
 
 #include "common/collections.h"
 #include "execution/aggregate/aggregate_spec.h"
-#include "logical/aggregate_calls.h"
-#include "logical/plan_util.h"
+#include "plan/aggregate_calls.h"
+#include "plan/plan_util.h"
 #include "vector/select.h"
 #include "vector/take.h"
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "functions/aggregate/accumulator.h"
-#include "logical/plan_node.h"
+#include "plan/plan_node.h"
 
 namespace bowstring {
 

@@ -8,11 +8,11 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "formats/csv/escaping.h"
 #include "formats/csv/header.h"
 #include "formats/csv/titles.h"
-#include "formats/file_limits.h"
+#include "io/file_limits.h"
 
 namespace bowstring {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "common/identifier.h"
 #include "formats/csv/escaping.h"
-#include "formats/file_limits.h"
+#include "io/file_limits.h"
 #include "formats/text/dates.h"
 #include "formats/text/reading.h"
 #include "functions/convert/text_cursor.h"

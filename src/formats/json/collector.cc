@@ -4,7 +4,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "common/stop_point.h"
+#include "runtime/cancellation.h"
 #include "formats/text/declared.h"
 
 namespace bowstring {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/memory_budget.h"
+#include "runtime/memory_budget.h"
 #include "formats/json/shape.h"
 #include "formats/text/reading.h"
 #include "vector/string_heap.h"

@@ -4,7 +4,7 @@
 
 #include "common/identifier.h"
 #include "formats/file_group.h"
-#include "formats/file_limits.h"
+#include "io/file_limits.h"
 
 namespace bowstring {
 namespace {

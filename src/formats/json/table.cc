@@ -1,7 +1,7 @@
 // JSON files as a table: a row for each record, and a column for each key.
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "formats/file_limits.h"
+#include "io/file_limits.h"
 #include "formats/json/collector.h"
 #include "formats/json/records.h"
 #include "formats/json/shape.h"

@@ -1,6 +1,6 @@
 #include "formats/json/walk.h"
 
-#include "formats/file_limits.h"
+#include "io/file_limits.h"
 #include "formats/json/records.h"
 #include "functions/convert/text_cursor.h"
 

@@ -2,7 +2,7 @@
 
 #include <numeric>
 
-#include "formats/file_limits.h"
+#include "io/file_limits.h"
 #include "formats/parquet/snappy.h"
 #include "vector/compact.h"
 #include "vector/take.h"

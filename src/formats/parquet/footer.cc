@@ -11,7 +11,7 @@
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 
-#include "formats/file_limits.h"
+#include "io/file_limits.h"
 #include "formats/parquet/rle.h"
 
 namespace bowstring {

@@ -9,7 +9,7 @@
 #include <parquet/statistics.h>
 
 #include "common/collections.h"
-#include "formats/file_limits.h"
+#include "io/file_limits.h"
 #include "formats/parquet/footer.h"
 #include "formats/parquet/statistics.h"
 #include "formats/readers.h"

@@ -9,9 +9,9 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/file_reader.h>
 
-#include "formats/io/input_file.h"
+#include "io/input_file.h"
 #include "formats/parquet/chunk_reader.h"
-#include "logical/base_table.h"
+#include "plan/table.h"
 
 namespace bowstring {
 

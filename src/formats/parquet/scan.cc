@@ -2,8 +2,8 @@
 #include <arrow/array.h>
 #include <arrow/chunked_array.h>
 
-#include "common/batch_bytes.h"
-#include "formats/io/input_file.h"
+#include "runtime/batch_bytes.h"
+#include "io/input_file.h"
 #include "formats/parquet/chunk_reader.h"
 #include "formats/parquet/parquet_file.h"
 #include "formats/parquet/skipping.h"

@@ -7,7 +7,7 @@
 #include <parquet/metadata.h>
 
 #include "formats/parquet/plain.h"
-#include "logical/base_table.h"
+#include "plan/table.h"
 
 namespace bowstring {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "formats/text/chunk_stream.h"
-#include "logical/base_table.h"
+#include "plan/table.h"
 
 namespace bowstring {
 

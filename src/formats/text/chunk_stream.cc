@@ -7,8 +7,8 @@
 #include <arrow/util/utf8.h>
 
 #include "common/identifier.h"
-#include "common/stop_point.h"
-#include "formats/file_limits.h"
+#include "runtime/cancellation.h"
+#include "io/file_limits.h"
 #include "functions/scalar/utf8.h"
 
 namespace bowstring {

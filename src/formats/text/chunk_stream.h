@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/io/input_file.h"
+#include "io/input_file.h"
 #include "formats/text/transcoder.h"
 #include "vector/buffer.h"
 

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "common/types.h"
+#include "types/logical_type.h"
 #include "formats/text/dates.h"
 
 namespace bowstring {

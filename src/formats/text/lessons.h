@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/fork_safe_mutex.h"
+#include "runtime/fork_safe_mutex.h"
 #include "formats/text/chunk_stream.h"
 
 namespace bowstring {

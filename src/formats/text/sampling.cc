@@ -1,7 +1,7 @@
 #include "formats/text/sampling.h"
 
 #include "common/identifier.h"
-#include "formats/file_format.h"
+#include "io/file_format.h"
 
 namespace bowstring {
 

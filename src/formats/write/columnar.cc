@@ -8,9 +8,9 @@
 #include <parquet/arrow/writer.h>
 
 #include "common/identifier.h"
-#include "common/types.h"
-#include "formats/file_limits.h"
-#include "formats/io/root_cause.h"
+#include "types/logical_type.h"
+#include "io/file_limits.h"
+#include "io/root_cause.h"
 #include "formats/write/encoder.h"
 #include "formats/write/writer_memory.h"
 

@@ -7,7 +7,7 @@
 #include <arrow/io/type_fwd.h>
 #include <arrow/type_fwd.h>
 
-#include "formats/file_format.h"
+#include "io/file_format.h"
 
 namespace bowstring {
 

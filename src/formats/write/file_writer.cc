@@ -5,7 +5,7 @@
 
 #include "bowstring/format.h"
 #include "common/identifier.h"
-#include "formats/io/staged_output.h"
+#include "io/staged_output.h"
 #include "formats/write/partitions.h"
 
 namespace bowstring {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/io/file_access.h"
+#include "io/file_access.h"
 #include "formats/write/encoder.h"
 
 namespace bowstring {

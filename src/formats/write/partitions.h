@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/io/folder.h"
+#include "io/folder.h"
 #include "formats/write/encoder.h"
 
 namespace bowstring {

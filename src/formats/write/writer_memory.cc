@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "common/query_context.h"
-#include "common/stop_point.h"
+#include "runtime/task_context.h"
+#include "runtime/cancellation.h"
 
 namespace bowstring {
 

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "common/memory_budget.h"
+#include "runtime/memory_budget.h"
 
 namespace bowstring {
 

@@ -1,5 +1,5 @@
 // Aggregates whose result holds all of a group's values.
-#include "common/steps.h"
+#include "runtime/steps.h"
 #include "functions/aggregate/grouped_rows.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"

@@ -6,7 +6,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/steps.h"
+#include "runtime/steps.h"
 #include "functions/aggregate/best_rows.h"
 #include "vector/group_table.h"
 #include "vector/take.h"

@@ -5,7 +5,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/steps.h"
+#include "runtime/steps.h"
 #include "vector/column_builder.h"
 #include "vector/take.h"
 

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "common/collections.h"
-#include "common/steps.h"
+#include "runtime/steps.h"
 #include "functions/aggregate/distinct_rows.h"
 #include "functions/aggregate/quantile.h"
 #include "functions/aggregate/quantile_sketch.h"

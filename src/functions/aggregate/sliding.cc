@@ -1,6 +1,6 @@
 #include "functions/aggregate/sliding.h"
 
-#include "common/steps.h"
+#include "runtime/steps.h"
 #include "functions/aggregate/quantile.h"
 #include "vector/compare.h"
 #include "vector/take.h"

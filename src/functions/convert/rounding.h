@@ -7,7 +7,7 @@
 
 #include <arrow/util/basic_decimal.h>
 
-#include "common/types.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 

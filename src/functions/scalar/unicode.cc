@@ -7,8 +7,8 @@
 #include <arrow/util/utf8.h>
 #include <utf8proc.h>
 
-#include "common/large_values.h"
-#include "common/steps.h"
+#include "runtime/large_values.h"
+#include "runtime/steps.h"
 #include "functions/scalar/utf8.h"
 
 namespace bowstring {

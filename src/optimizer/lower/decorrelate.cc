@@ -5,7 +5,7 @@
 //     Filter b.k#2 = a.k#1              Scan b
 //       Scan b
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "optimizer/lower/lowering.h"
 
 namespace bowstring {

@@ -7,7 +7,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "optimizer/lower/lowering.h"
 
 namespace bowstring {

@@ -1,6 +1,6 @@
 // Puts a CTE's definition where it is read, so that filters and joins can reach into it. One that
 // is read several times is computed once instead, unless it is hardly more than a scan.
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {

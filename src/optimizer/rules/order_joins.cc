@@ -1,7 +1,7 @@
 // Reorders each group of inner joins, moves a selective semi join down to the one input that it
 // tests, and holds the smaller side of every join in memory.
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "optimizer/join_graph.h"
 #include "optimizer/rules.h"
 

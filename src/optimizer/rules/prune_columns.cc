@@ -1,6 +1,6 @@
 // Removes the columns that nothing uses, and the projections that then compute nothing.
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {

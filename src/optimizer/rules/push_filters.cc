@@ -7,8 +7,8 @@
 //
 // A term that can fail never goes below a join, where it would meet rows that the join rules out.
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "common/stop_point.h"
+#include "runtime/recursion.h"
+#include "runtime/cancellation.h"
 #include "eval/constraints.h"
 #include "optimizer/rules.h"
 

@@ -3,7 +3,7 @@
 //   Limit 10              Project ...
 //     Project ...    =>     Limit 10
 //       Sort k#1              Sort k#1 top 10
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {

@@ -14,7 +14,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "optimizer/rules.h"
 #include "vector/hash.h"
 

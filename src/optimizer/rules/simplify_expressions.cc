@@ -4,8 +4,8 @@
 //   (k AND a) OR (k AND b)         =>  k AND (a OR b)
 //   x AND TRUE, CASE WHEN FALSE    =>  the parts that are left
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "common/stop_point.h"
+#include "runtime/recursion.h"
+#include "runtime/cancellation.h"
 #include "eval/evaluator.h"
 #include "optimizer/rules.h"
 

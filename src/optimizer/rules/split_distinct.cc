@@ -10,7 +10,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "logical/aggregate_calls.h"
+#include "plan/aggregate_calls.h"
 #include "optimizer/rules.h"
 
 namespace bowstring {

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {

@@ -1,5 +1,5 @@
 // COPY and CREATE EXTERNAL TABLE.
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {

@@ -2,8 +2,8 @@
 
 #include <arrow/util/string.h>
 
-#include "common/recursion.h"
-#include "common/steps.h"
+#include "runtime/recursion.h"
+#include "runtime/steps.h"
 #include "sql/parse.h"
 
 namespace bowstring {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/limits.h"
-#include "sql/ast_statement.h"
+#include "syntax/statement.h"
 #include "sql/lexer.h"
 
 namespace bowstring::parser {

@@ -1,5 +1,5 @@
 // Queries: WITH, set operations, SELECT and its clauses.
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {

@@ -1,5 +1,5 @@
 // What stands in FROM.
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {

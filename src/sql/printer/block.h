@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "logical/expr_util.h"
+#include "plan/expr_util.h"
 #include "sql/printer/printer.h"
 
 namespace bowstring::printer {

@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "logical/plan_util.h"
+#include "runtime/recursion.h"
+#include "plan/plan_util.h"
 
 namespace bowstring::printer {
 namespace {

@@ -1,8 +1,8 @@
 #include "sql/printer/composer.h"
 
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "logical/plan_util.h"
+#include "runtime/recursion.h"
+#include "plan/plan_util.h"
 
 namespace bowstring::printer {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "common/collections.h"
 #include "functions/coercion.h"
-#include "logical/expr_util.h"
+#include "plan/expr_util.h"
 #include "sql/printer/literals.h"
 
 namespace bowstring::printer {

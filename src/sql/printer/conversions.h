@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "logical/bound_expr.h"
+#include "plan/bound_expr.h"
 
 namespace bowstring::printer {
 

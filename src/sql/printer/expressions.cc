@@ -3,10 +3,10 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 #include "functions/coercion.h"
 #include "functions/nested.h"
-#include "logical/expr_util.h"
+#include "plan/expr_util.h"
 #include "sql/printer/conversions.h"
 #include "sql/printer/literals.h"
 #include "sql/printer/printer.h"

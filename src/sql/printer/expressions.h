@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "logical/syntax.h"
+#include "syntax/expression.h"
 
 namespace bowstring::printer {
 

@@ -3,7 +3,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "logical/builder/binder.h"
+#include "binder/binder.h"
 #include "sql/parse.h"
 #include "sql/parser/parser.h"
 #include "sql/printer/conversions.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "logical/syntax.h"
+#include "syntax/expression.h"
 
 namespace bowstring::printer {
 

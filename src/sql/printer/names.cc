@@ -3,7 +3,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "common/recursion.h"
+#include "runtime/recursion.h"
 
 namespace bowstring::printer {
 namespace {

@@ -10,7 +10,7 @@
 #include <variant>
 #include <vector>
 
-#include "logical/plan_node.h"
+#include "plan/plan_node.h"
 
 namespace bowstring::printer {
 

@@ -2,8 +2,8 @@
 #include <array>
 
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "logical/table_source.h"
+#include "runtime/recursion.h"
+#include "plan/table_source.h"
 #include "sql/printer/conversions.h"
 #include "sql/printer/writer.h"
 

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "common/collections.h"
-#include "common/recursion.h"
-#include "logical/plan_util.h"
+#include "runtime/recursion.h"
+#include "plan/plan_util.h"
 #include "sql/parse.h"
 
 namespace bowstring::printer {

@@ -1,0 +1,285 @@
+// Binding calls: scalar functions, the forms that only look like them, aggregates and windows.
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "functions/coercion.h"
+#include "functions/conditionals.h"
+#include "binder/builder.h"
+#include "binder/range_frames.h"
+
+namespace bowstring {
+namespace {
+
+using syntax::NodeList;
+
+Status Invalid(Span span, const auto&... message) {
+  return Error(ErrorCode::kInvalidQuery, message...).At(span).ToStatus();
+}
+
+Status CheckSortable(const ExprPtr& key) { return CheckComparable(key->type(), key->span()); }
+
+}  // namespace
+
+Status Binder::NotAllowed(std::string_view what, Span span) const {
+  return Invalid(span, what, " is not allowed in ", clause_.name);
+}
+
+Result<ExprPtr> Binder::BindCall(const syntax::Call& call, const syntax::Node& node) {
+  const std::string name = FoldCase(call.name.text);
+  const std::optional<FunctionKind> kind = FindFunction(name, context());
+  if (call.is_bare) RETURN_IF_ERROR(CheckNotAColumn(call.name));
+  if (!call.argument_names.empty() && name != "struct_pack")
+    return Invalid(node.span, name, " takes no named arguments");
+  if (!kind || kind == FunctionKind::kScalar) {
+    ASSIGN_OR_RETURN(ExprPtr bound, BindSpecialForm(name, call, node));
+    if (call.distinct || call.ignore_nulls || call.filter || call.over || !call.order_by.empty()) {
+      return Invalid(node.span, name, " is not an aggregate or window function");
+    }
+    return bound;
+  }
+  if (call.over) return BindWindow(call, node);
+  if (kind == FunctionKind::kWindow || call.ignore_nulls)
+    return Invalid(node.span, name, " needs an OVER clause here");
+  ASSIGN_OR_RETURN(const ExprPtr bound, BindAggregateParts(call, node));
+  ASSIGN_OR_RETURN(Binder* const owner, AggregateOwner(bound));
+  return owner->aggregates_.Add(bound, bound->type());
+}
+
+// To a DataFrame's function a string is a column's name, where text may have been meant.
+Result<Binder::Args> Binder::BindArguments(const NodeList& nodes) {
+  return TryMap(nodes, [&](const syntax::NodePtr& node) -> Result<ExprPtr> {
+    Result<ExprPtr> bound = Bind(node);
+    const auto* column = node->As<syntax::Column>();
+    if (bound.ok() || column == nullptr || environment_.notes != nullptr) return bound;
+    Diagnostic failure = Diagnostic::From(bound.status());
+    if (failure.code == ErrorCode::kAmbiguousColumn) return bound;
+    failure.hint += Concat(failure.hint.empty() ? "" : "\nor ", "if it is text, write lit(",
+                           QuoteString(JoinTexts(Texts(column->name), ".")), ")");
+    return failure.ToStatus();
+  });
+}
+
+Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::Call& call,
+                                        const syntax::Node& node) {
+  const NodeList& nodes = node.args;
+  if (context().FindUserFunction(name)) {
+    ASSIGN_OR_RETURN(Args args, BindArguments(nodes));
+    return MakeCall(name, std::move(args), context(), node.span);
+  }
+  const auto takes = [&](size_t least, size_t most) {
+    if (nodes.size() >= least && nodes.size() <= most) return Status::OK();
+    return Error(ErrorCode::kTypeMismatch, name, " does not take ", nodes.size(), " arguments")
+        .ToStatus();
+  };
+  if (name == "if" || name == "iif") {
+    RETURN_IF_ERROR(takes(3, 3));
+    return BindCase(nodes);
+  }
+  if (name == "nullif") {
+    RETURN_IF_ERROR(takes(2, 2));
+    ASSIGN_OR_RETURN(Args sides, BindArguments(nodes));
+    ASSIGN_OR_RETURN(const TypePtr type, ComparisonType(Map(sides, ArgumentOf)));
+    ASSIGN_OR_RETURN(sides[1], MakeCast(sides[1], type, context()));
+    ASSIGN_OR_RETURN(const FunctionPtr function, BindNullIf(sides[0]->type(), type, context()));
+    return MakeCall(function, sides, node.span);
+  }
+  if (name == "date") {
+    RETURN_IF_ERROR(takes(1, 1));
+    return Bind(syntax::Make(syntax::Cast{arrow::date32()}, nodes, node.span));
+  }
+  if (name == "struct_pack") {
+    RETURN_IF_ERROR(takes(1, SIZE_MAX));
+    if (call.argument_names.empty())
+      return Invalid(node.span, "struct_pack takes arguments such as a := 1");
+    return BindStruct(call.argument_names, nodes);
+  }
+
+  const bool coalesces = name == "coalesce" || name == "ifnull" || name == "nvl";
+  const bool is_grouping = name == "grouping" || name == "grouping_id";
+  const bool unnests = name == "unnest" || name == "explode";
+  if (!coalesces && !is_grouping && !unnests && name != "struct_extract" &&
+      !FindFunction(name, context())) {
+    // A trace has the faults of the arguments as well.
+    if (environment_.trace != nullptr) RETURN_IF_ERROR(BindAll(nodes));
+    return UnknownFunction(call.name.text, context(), call.name.span);
+  }
+  ASSIGN_OR_RETURN(Args args, BindArguments(nodes));
+  if (coalesces) {
+    RETURN_IF_ERROR(takes(1, SIZE_MAX));
+    return CastAll(args, CommonType(Map(args, ArgumentOf))).Map(MakeCoalesce);
+  }
+  if (is_grouping) {
+    RETURN_IF_ERROR(takes(1, 31));
+    const ExprPtr holder = BoundExpr::Make(expr::Coalesce{}, args, arrow::int32(), node.span);
+    ASSIGN_OR_RETURN(Binder* const owner, AggregateOwner(holder));
+    const SQLField& field = owner->groupings_.emplace_back(Compute(holder)).field;
+    owner->aggregates_.ids.insert(field.id());
+    return MakeColumn(field, node.span);
+  }
+  if (unnests) {
+    RETURN_IF_ERROR(takes(1, 1));
+    if (!clause_.unnest) return NotAllowed("UNNEST", node.span);
+    if (UsesAny(args[0], unnests_.ids)) return Invalid(node.span, "UNNEST cannot be nested");
+    if (IsNull(args[0]->type())) {
+      ASSIGN_OR_RETURN(args[0], MakeCast(args[0], arrow::list(arrow::null()), context()));
+    }
+    if (args[0]->type()->id() == arrow::Type::LIST)
+      return unnests_.Add(args[0], ElementType(args[0]->type()));
+    return Error(ErrorCode::kTypeMismatch, "UNNEST takes a list, not ", TypeName(*args[0]->type()))
+        .ToStatus();
+  }
+  if (name == "struct_extract") {
+    RETURN_IF_ERROR(takes(2, 2));
+    ASSIGN_OR_RETURN(const Value field, AsConstant(args[1], arrow::utf8(), nodes[1]->span));
+    return AccessField({args[0]}, {std::string(field.text()), nodes[1]->span})
+        .Map([](const Reference& r) { return r.expr; });
+  }
+  return MakeCall(name, std::move(args), context(), node.span);
+}
+
+Result<ExprPtr> Binder::BindAggregateParts(const syntax::Call& call, const syntax::Node& node) {
+  ASSIGN_OR_RETURN(Args args, BindArguments(node.args));
+  ASSIGN_OR_RETURN(const ExprPtr plain,
+                   MakeCall(call.name.text, std::move(args), context(), node.span));
+  expr::Aggregate aggregate{plain->As<expr::Aggregate>()->function, call.distinct,
+                            call.filter != nullptr};
+  args = plain->args();
+  if (call.distinct) {
+    if (args.empty()) return Invalid(node.span, "DISTINCT needs an argument");
+    for (const ExprPtr& argument : args) RETURN_IF_ERROR(CheckSortable(argument));
+  }
+  if (call.filter) {
+    ASSIGN_OR_RETURN(args.emplace_back(), BindCondition(call.filter));
+  }
+  for (const syntax::SortItem& item : call.order_by) {
+    ASSIGN_OR_RETURN(args.emplace_back(), Bind(item.expr));
+    RETURN_IF_ERROR(CheckSortable(args.back()));
+    aggregate.order.push_back(item.order());
+  }
+  // Of an ORDER BY, a quantile or the mode heeds only whether its own values are descending.
+  const auto& kernel = aggregate.function->aggregate;
+  if (kernel != nullptr && kernel->is_ordered_set && !call.order_by.empty()) {
+    const size_t first_key = args.size() - aggregate.order.size();
+    const auto key = MakeCast(args[first_key], args[0]->type(), context());
+    const bool is_own = args[0]->has_subquery()
+                            ? syntax::Label(call.order_by[0].expr) == syntax::Label(node.args[0])
+                            : key.ok() && (*key)->Equals(*args[0]);
+    aggregate.order.resize(is_own && aggregate.order[0].descending ? 1 : 0);
+    args.resize(first_key + aggregate.order.size());
+  }
+  return BoundExpr::Make(std::move(aggregate), std::move(args), plain->type(), node.span);
+}
+
+// An aggregate belongs to the innermost query whose columns it uses, so in
+// `SELECT (SELECT max(a.v) FROM b) FROM a` it is the outer query that is grouped.
+Result<Binder*> Binder::AggregateOwner(const ExprPtr& call) {
+  Binder* owner = this;
+  for (Binder* scope = this; scope != nullptr; scope = scope->outer_) {
+    if (UsesAny(call, scope->windows_.ids) || UsesAny(call, scope->unnests_.ids) ||
+        UsesAny(call, scope->aggregates_.ids)) {
+      return Invalid(call->span(), "an aggregate cannot hold another, a window function or UNNEST");
+    }
+    if (UsesAny(call, scope->columns_)) {
+      owner = scope;
+      break;
+    }
+  }
+  if (!owner->clause_.aggregates) return owner->NotAllowed("an aggregate", call->span());
+  return owner;
+}
+
+Status Binder::DefineWindow(const Identifier& name, const syntax::WindowSpec& spec) {
+  ASSIGN_OR_RETURN(syntax::WindowSpec whole, Inherit(spec));
+  if (named_windows_.emplace(FoldCase(name.text), std::move(whole)).second) return Status::OK();
+  return Error(ErrorCode::kInvalidQuery, "window ", Quoted(name.text), " is defined twice")
+      .At(name.span)
+      .Hint("give one of them another name")
+      .ToStatus();
+}
+
+Result<syntax::WindowSpec> Binder::Inherit(const syntax::WindowSpec& spec) const {
+  if (!spec.base) return syntax::WindowSpec(spec);
+  const auto found = named_windows_.find(FoldCase(spec.base->text));
+  if (found == named_windows_.end())
+    return Invalid(spec.base->span, "no window is named ", Quoted(spec.base->text));
+  syntax::WindowSpec whole = found->second;
+  const bool overrides = !spec.partition_by.empty() ||
+                         (!spec.order_by.empty() && !whole.order_by.empty()) ||
+                         (whole.frame && (spec.frame || !spec.order_by.empty()));
+  if (overrides)
+    return Invalid(spec.base->span, "a window cannot override what ", Quoted(spec.base->text),
+                   " defines");
+  if (!spec.order_by.empty()) whole.order_by = spec.order_by;
+  if (spec.frame) whole.frame = spec.frame;
+  return whole;
+}
+
+Result<ExprPtr> Binder::BindWindow(const syntax::Call& call, const syntax::Node& node) {
+  if (!clause_.windows) return NotAllowed("a window function", node.span);
+  ASSIGN_OR_RETURN(const syntax::WindowSpec spec, Inherit(*call.over));
+  ASSIGN_OR_RETURN(const ExprPtr plain, BindAggregateParts(call, node));
+  expr::Window window{*plain->As<expr::Aggregate>(), call.ignore_nulls, spec.partition_by.size()};
+  const bool is_aggregate = window.call.function->aggregate != nullptr;
+  if (is_aggregate ? call.ignore_nulls : call.distinct || call.filter || !call.order_by.empty()) {
+    return Invalid(node.span, call.name.text,
+                   is_aggregate ? " does not take IGNORE NULLS"
+                                : " does not take DISTINCT, FILTER or ORDER BY");
+  }
+  NodeList keys = spec.partition_by;
+  for (const syntax::SortItem& item : spec.order_by) {
+    keys.push_back(item.expr);
+    window.order.push_back(item.order());
+  }
+  Args args = plain->args();
+  for (const syntax::NodePtr& key : keys) {
+    ASSIGN_OR_RETURN(args.emplace_back(), Bind(key));
+    RETURN_IF_ERROR(CheckSortable(args.back()));
+  }
+  if (spec.frame) RETURN_IF_ERROR(BindFrame(*spec.frame, &window, &args));
+  const ExprPtr bound =
+      BoundExpr::Make(std::move(window), std::move(args), plain->type(), node.span);
+  if (UsesAny(bound, windows_.ids) || UsesAny(bound, unnests_.ids)) {
+    return Invalid(node.span, "a window function cannot hold another, or UNNEST");
+  }
+  return windows_.Add(bound, bound->type());
+}
+
+Status Binder::BindFrame(const syntax::Frame& frame, expr::Window* window, Args* args) {
+  using enum expr::FrameBound::Kind;
+  const auto start = frame.shape.start.kind, end = frame.shape.end.kind;
+  if (start > end || start == kUnboundedFollowing || end == kUnboundedPreceding)
+    return Invalid({}, "the frame ends before it starts");
+  window->frame = frame.shape;
+  const bool by_value = frame.shape.unit == expr::Frame::Unit::kRange;
+  Args range;  // The order key, then its value at each bound.
+  for (const auto& [bound, node] : {std::pair(&window->frame.start, frame.start_offset),
+                                    std::pair(&window->frame.end, frame.end_offset)}) {
+    if (node == nullptr) continue;
+    ASSIGN_OR_RETURN(const Value offset, BindConstant(node, by_value ? nullptr : arrow::int64()));
+    if (offset.is_null() || ValueText(offset).starts_with('-') || IsNan(offset))
+      return Invalid(node->span, "a frame's offset cannot be negative, NaN or NULL");
+    if (!by_value) {
+      bound->offset = offset.As<int64_t>();
+      continue;
+    }
+    if (window->order.size() != 1)
+      return Invalid(node->span, "RANGE with an offset needs exactly one ORDER BY key");
+    if (range.empty()) {
+      ASSIGN_OR_RETURN(range.emplace_back(), RangeKey(args->back(), context()));
+    }
+    const bool subtracts = (bound->kind == kPreceding) != window->order[0].descending;
+    const bool reaches_out = (bound == &window->frame.start) == (bound->kind == kPreceding);
+    const Value distance = RangeOffset(offset, range[0]->type(), reaches_out);
+    ASSIGN_OR_RETURN(
+        ExprPtr value,
+        MakeCall(subtracts ? "-" : "+", {range[0], MakeLiteral(distance)}, context(), node->span));
+    range.push_back(std::move(value));
+  }
+  if (range.empty()) return Status::OK();
+  ASSIGN_OR_RETURN(range, CastAll(range, CommonType(Map(range, ArgumentOf))));
+  args->pop_back();
+  Extend(args, range);
+  return Status::OK();
+}
+
+}  // namespace bowstring

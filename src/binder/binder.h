@@ -1,0 +1,208 @@
+// Turning written expressions into bound ones: the one place where names become ids.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "binder/advice/lookup_context.h"
+#include "binder/lookup.h"
+#include "plan/plan_util.h"
+#include "binder/relation.h"
+#include "syntax/expression.h"
+
+namespace bowstring {
+
+class Binder;
+
+// What all scopes of a statement share.
+struct Environment {
+  BindContext context;
+  std::map<std::string, Value> parameters;
+  // Plans a subquery that sees `outer`.
+  std::function<Result<Relation>(const syntax::Query&, Binder* outer)> plan_subquery;
+  // These three are null for a DataFrame, and the last unless a tool has asked for it.
+  std::shared_ptr<const std::string> source;
+  const QueryNotes* notes = nullptr;
+  NameTrace* trace = nullptr;
+  // For a DataFrame's step: where it adds to Relation::doubtful_handles.
+  ColumnSet* doubtful_handles = nullptr;
+
+  static Environment InZone(std::string time_zone);
+};
+
+// What the clause that is being bound may hold.
+struct Clause {
+  std::string_view name;
+  bool aggregates = false;
+  bool windows = false;
+  bool unnest = false;
+};
+
+// Calls that a plan node of their own computes. An expression sees each as a column.
+struct PendingCalls {
+  std::vector<Computed> columns;
+  ColumnSet ids;
+  std::unordered_map<ExprPtr, size_t, ExprHash, ExprEqual> positions;
+
+  // The same column for the same computation.
+  ExprPtr Add(const ExprPtr& call, TypePtr type);
+};
+
+// An expression, and the column or struct field that it is, if it is no more than that.
+struct Reference {
+  ExprPtr expr;
+  std::optional<SQLField> field;
+};
+
+// One scope: the columns of a FROM, and what the clauses over them have asked for so far.
+class Binder {
+ public:
+  // `inputs`, the plans that the columns come from, serve only to explain a name that is missing.
+  Binder(const Environment& environment, SQLSchema columns, Binder* outer, Clause clause,
+         std::vector<PlanPtr> inputs)
+      : environment_(environment),
+        columns_(std::move(columns)),
+        outer_(outer),
+        clause_(clause),
+        inputs_(std::move(inputs)) {}
+
+  void Enter(Clause clause) { clause_ = clause; }
+
+  Result<ExprPtr> Bind(const syntax::NodePtr& node);
+  Result<ExprPtr> BindCondition(const syntax::NodePtr& node);
+  Result<Reference> BindReference(const syntax::NodePtr& node);
+  Result<Value> BindConstant(const syntax::NodePtr& node, const TypePtr& type = nullptr);
+
+  // The columns of `*` or `t.*`, which may be a relation of an outer scope, or a struct.
+  Result<syntax::NodeList> ExpandStar(const syntax::Node& star);
+
+  // A copy of a DataFrame's plan, in which the outer columns that are of this scope are bound.
+  Result<Relation> Correlate(const Relation& frame) const;
+  // The same for a subquery, which fails if one of its handles could be of this scope too.
+  Result<Relation> Enclose(const Relation& frame) const;
+
+  // Makes a select alias the last resort for later names.
+  void DefineAlias(const SQLField& field, ExprPtr expression, Span span);
+  Status DefineWindow(const Identifier& name, const syntax::WindowSpec& spec);
+
+  // Fails if a select item, reached by its alias or position, holds what this clause may not.
+  Status CheckAllowed(const ExprPtr& item, Span span) const;
+
+  // bind_tracing.cc
+  Vantage Here() const;
+  void set_select_items(std::span<const syntax::NodePtr> items) { select_items_ = items; }
+  // With a trace, these note a failure and give NULL in its place. So does anything that holds such
+  // a NULL, which shows in a change of `stand_ins`.
+  size_t stand_ins() const;
+  Result<ExprPtr> Recover(Result<ExprPtr> bound, size_t stand_ins_before) const;
+  Result<Reference> RecoverName(const Status& failure, NameParts name) const;
+  // For a name in ORDER BY that means a select item.
+  void NoteSelected(const Identifier& name, const ExprPtr& item) const;
+
+  const Environment& environment() const { return environment_; }
+  const Binder* outer() const { return outer_; }
+  const SQLSchema& columns() const { return columns_; }
+  const BindContext& context() const { return environment_.context; }
+  const PendingCalls& aggregates() const { return aggregates_; }
+  const PendingCalls& windows() const { return windows_; }
+  const PendingCalls& unnests() const { return unnests_; }
+  // Each use of GROUPING, with its arguments as args. Its ids are among the aggregates'.
+  const std::vector<Computed>& groupings() const { return groupings_; }
+
+ private:
+  using Args = std::vector<ExprPtr>;
+
+  struct SelectAlias : Computed {
+    Span span;
+  };
+
+  // binder.cc
+  Result<ExprPtr> BindNode(const syntax::NodePtr& node);
+  // What Bind makes of a node's outcome: a failure gets its span, and the limits are checked.
+  Result<ExprPtr> Checked(Result<ExprPtr> bound, Span span, size_t stand_ins_before) const;
+  Result<Value> AsConstant(const ExprPtr& bound, const TypePtr& type, Span span) const;
+  Result<Args> BindAll(const syntax::NodeList& nodes);
+  Result<ExprPtr> BindOperator(syntax::Operator op, const syntax::Node& node);
+  Result<ExprPtr> BindComparison(CompareOp op, const syntax::NodePtr& left,
+                                 const syntax::NodePtr& right);
+  Result<Args> BindSides(const syntax::NodePtr& left, const syntax::NodePtr& right);
+  Status BindFields(const syntax::NodePtr& left, const syntax::NodePtr& right,
+                    std::vector<Args>* pairs);
+  Result<ExprPtr> BindIn(const syntax::NodeList& args);
+  Result<ExprPtr> BindCase(const syntax::NodeList& args);
+  Result<ExprPtr> BindStruct(const Name& names, const syntax::NodeList& values);
+  Result<ExprPtr> BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node);
+  Result<Args> CastAll(Args args, const Result<TypePtr>& type) const;
+
+  // bind_chains.cc
+  Result<ExprPtr> BindChain(const syntax::Node& infix);
+
+  // bind_names.cc
+  Result<Reference> BindName(NameParts name);
+  Result<std::optional<Reference>> FindAlias(NameParts name, const Binder& user) const;
+  Result<Reference> ResolveName(NameParts name);
+  Status CheckNotAColumn(const Identifier& keyword) const;
+  Result<syntax::NodeList> ExpandStruct(const syntax::Node& star);
+
+  // bind_tracing.cc
+  void NoteBareName(const Identifier& name, size_t depth, int index) const;
+  bool HasRivalsFor(const SQLField& column) const;
+  size_t SidesOf(const SQLField& column) const;
+
+  // bind_handles.cc
+  Result<Reference> BindHandle(const syntax::Handle& handle);
+  Result<ExprPtr> BindTerm(const syntax::NodePtr& node);
+
+  // bind_calls.cc
+  Result<ExprPtr> BindCall(const syntax::Call& call, const syntax::Node& node);
+  Result<ExprPtr> BindSpecialForm(const std::string& name, const syntax::Call& call,
+                                  const syntax::Node& node);
+  Result<Args> BindArguments(const syntax::NodeList& nodes);
+  Result<ExprPtr> BindAggregateParts(const syntax::Call& call, const syntax::Node& node);
+  Result<Binder*> AggregateOwner(const ExprPtr& call);
+  Result<ExprPtr> BindWindow(const syntax::Call& call, const syntax::Node& node);
+  Result<syntax::WindowSpec> Inherit(const syntax::WindowSpec& spec) const;
+  Status BindFrame(const syntax::Frame& frame, expr::Window* window, Args* args);
+  Status NotAllowed(std::string_view what, Span span) const;
+
+  const Environment& environment_;
+  SQLSchema columns_;
+  Binder* outer_;
+  Clause clause_;
+  std::vector<PlanPtr> inputs_;
+  std::span<const syntax::NodePtr> select_items_;
+  // Whether the name that is being bound is compared with text.
+  bool expects_text_ = false;
+  // In a DataFrame's step, the expression below any AND, OR and NOT that is being bound.
+  struct Term {
+    size_t columns = 0;
+    std::vector<ColumnId> handles;
+  };
+  std::optional<Term> term_;
+  bool is_in_condition_ = false;
+  // 0 until it is needed.
+  mutable size_t relation_count_ = 0;
+  std::unordered_map<std::string, std::vector<SelectAlias>> aliases_;
+  std::unordered_map<std::string, syntax::WindowSpec> named_windows_;
+  std::unordered_multimap<const ColumnOrigin*, int> by_origin_;
+  // By their text.
+  std::unordered_map<std::string, PlanPtr> subqueries_;
+  PendingCalls aggregates_;
+  PendingCalls windows_;
+  PendingCalls unnests_;
+  std::vector<Computed> groupings_;
+};
+
+// A type as SQL wrote it, where TIMESTAMPTZ is in the session's zone.
+TypePtr InSessionZone(const TypePtr& type, const BindContext& context);
+
+// A side of a USING key is an ordinary column once it has been picked out.
+Reference Picked(const SQLField& field, Span span);
+
+// The one field of a struct that `name` means.
+Result<Reference> AccessField(const Reference& structure, const Identifier& name);
+
+}  // namespace bowstring

@@ -1,0 +1,76 @@
+// The keys may have been dropped since the sort, so they are computed below it and carried up:
+//
+//   Project name, n                  Project name, n
+//     Window n                         Sort #key
+//       Project name          =>         Project name, n, #key
+//         Sort pay                         Window n
+//                                            Project name, #key
+//                                              Sort #key
+//                                                Project *, pay AS #key
+#include "binder/keep_order.h"
+
+#include <ranges>
+
+#include "common/collections.h"
+#include "plan/plan_util.h"
+
+namespace bowstring {
+namespace {
+
+// A subquery becomes a join.
+bool Shuffles(const PlanNode& node) {
+  bool shuffles = node.Is<plan::Window>();
+  ForEachExpr(node, [&](const ExprPtr& e) { shuffles |= e->has_subquery(); });
+  return shuffles;
+}
+
+bool PassesRowsOn(const PlanNode& node) {
+  return node.Is<plan::Project>() || node.Is<plan::Filter>() || node.Is<plan::Alias>() ||
+         node.Is<plan::Window>() || node.Is<plan::Unnest>() || node.Is<plan::Limit>() ||
+         node.Is<plan::With>();
+}
+
+const PlanPtr& RowSource(const PlanNode& node) { return node.inputs().back(); }
+
+// The node over `input`, whose last columns are the keys, with the keys among its own.
+PlanPtr Carrying(const PlanNode& node, const PlanPtr& input, const std::vector<SQLField>& keys) {
+  if (const auto* project = node.As<plan::Project>()) {
+    plan::Project wider = *project;
+    Extend(&wider.columns, Map(keys, PassThrough));
+    return PlanNode::Make(std::move(wider), {input});
+  }
+  if (const auto* alias = node.As<plan::Alias>()) {
+    std::vector<SQLField> fields = alias->fields;
+    Extend(&fields, keys);
+    return PlanNode::Make(plan::Alias{alias->name, fields}, {KeepColumns(input, fields)});
+  }
+  std::vector<PlanPtr> inputs = node.inputs();
+  inputs.back() = input;
+  return node.WithInputs(std::move(inputs));
+}
+
+}  // namespace
+
+Relation KeepingOrder(const PlanPtr& input, Relation output) {
+  std::vector<const PlanNode*> above;
+  PlanPtr node = output.plan;
+  for (; node != input && PassesRowsOn(*node); node = RowSource(*node)) above.push_back(node.get());
+  if (node != input || std::ranges::none_of(above, [](auto* own) { return Shuffles(*own); }))
+    return output;
+  for (; PassesRowsOn(*node) && !Shuffles(*node); node = RowSource(*node))
+    above.push_back(node.get());
+  if (!node->Is<plan::Sort>()) return output;
+
+  plan::Sort sort = *node->As<plan::Sort>();
+  const std::vector<Computed> computed =
+      Map(sort.keys, [](auto& key) { return Compute(key.expr); });
+  const std::vector<SQLField> keys = Map(computed, [](const Computed& key) { return key.field; });
+  for (size_t i = 0; i < keys.size(); ++i) sort.keys[i].expr = MakeColumn(keys[i]);
+  PlanPtr plan = PlanNode::Make(sort, {AppendColumns(node->input(0), computed)});
+  for (const PlanNode* step : std::views::reverse(above)) plan = Carrying(*step, plan, keys);
+  plan = PlanNode::Make(plan::Sort{sort.keys}, {plan});
+  output.plan = KeepColumns(plan, output.plan->schema().fields());
+  return output;
+}
+
+}  // namespace bowstring

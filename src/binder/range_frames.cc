@@ -1,0 +1,45 @@
+#include "binder/range_frames.h"
+
+#include <cmath>
+
+#include <arrow/type.h>
+
+#include "functions/cast.h"
+#include "functions/convert/parse.h"
+#include "plan/expr_util.h"
+
+namespace bowstring {
+
+Result<ExprPtr> RangeKey(const ExprPtr& key, const BindContext& context) {
+  const TypePtr& type = key->type();
+  if (type->Equals(*TimeType()))
+    return MakeCall("-", {key, MakeLiteral(Value::FromInteger(type, 0))}, context);
+  if (!IsInteger(type)) return ExprPtr(key);
+  return MakeCast(
+      key, type->bit_width() < 64 ? arrow::int64() : DecimalType(kMaxDecimalPrecision, 0), context);
+}
+
+Value RangeOffset(const Value& offset, const TypePtr& key, bool reaches_out) {
+  const int scale = ScaleOf(key);
+  const bool is_finer = IsFloating(offset.type()) || ScaleOf(offset.type()) > scale;
+  if (!is_finer || (!IsInteger(key) && !IsDecimal(key))) return offset;
+  const std::string text = ValueText(offset);
+  std::optional<Int128> digits = ParseDecimal(text, scale);
+  if (!digits || *digits >= PowerOfTen(kMaxDecimalPrecision - 1)) return offset;
+  const TypePtr type = DecimalType(kMaxDecimalPrecision, scale);
+  const auto rounded =
+      CastValue(Value::String(ValueText(Value::FromInteger(type, *digits))), offset.type(), {});
+  // A decimal that was rounded up may no longer fit its type.
+  const int sign = rounded.ok() ? CompareValues(*rounded, offset) : 1;
+  if (reaches_out && sign > 0) --*digits;
+  if (!reaches_out && sign < 0) ++*digits;
+  return Value::FromInteger(type, *digits);
+}
+
+bool IsNan(const Value& offset) {
+  const std::optional<double> number =
+      IsFloating(offset.type()) ? ParseDouble(ValueText(offset)) : std::nullopt;
+  return number && std::isnan(*number);
+}
+
+}  // namespace bowstring

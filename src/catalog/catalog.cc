@@ -1,0 +1,299 @@
+#include "catalog/catalog.h"
+
+#include <filesystem>
+
+#include <fnmatch.h>
+
+#include "common/collections.h"
+#include "common/suggestions.h"
+#include "plan/table_source.h"
+
+namespace bowstring {
+namespace {
+
+Status AlreadyExists(std::string_view kind, NameParts name, Span span) {
+  return Error(ErrorCode::kAlreadyExists, kind, " ", JoinNameParts(name), " already exists")
+      .At(span)
+      .ToStatus();
+}
+
+std::string Absolute(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::absolute(path, ignored).lexically_normal().string();
+}
+
+Status UnknownSchema(NameParts name) {
+  return Error(ErrorCode::kUnknownSchema, "no schema or catalog is named ", JoinNameParts(name))
+      .At(SpanOf(name))
+      .ToStatus();
+}
+
+}  // namespace
+
+Directory::Directory() {
+  for (const Qualifier& name :
+       {Qualifier{kDefaultCatalog}, Qualifier{kDefaultCatalog, kDefaultSchema}})
+    namespaces_.emplace(KeyOf(name), name);
+}
+
+void Directory::CopyFrom(const Directory& other) {
+  const std::scoped_lock lock(mutex_, other.mutex_);
+  namespaces_ = other.namespaces_;
+  tables_ = other.tables_;
+  provided_ = other.provided_;
+  promised_ = other.promised_;
+}
+
+void Directory::PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
+  const std::scoped_lock lock(mutex_);
+  promised_[Absolute(path)] = std::make_shared<MemoryTable>(std::move(schema));
+}
+
+std::optional<TableEntry> Directory::PromisedFile(const std::string& path) const {
+  const std::scoped_lock lock(mutex_);
+  const std::string wanted = promised_.empty() ? "" : Absolute(path);
+  for (const auto& [written, table] : promised_) {
+    // The path may be a glob, or lead into a folder of partitions.
+    if (wanted != written && !wanted.starts_with(written + "/") &&
+        fnmatch(wanted.c_str(), written.c_str(), FNM_PATHNAME) != 0)
+      continue;
+    return TableEntry{{.table = PathPattern::AliasOf(wanted, wanted == written)}, table};
+  }
+  return std::nullopt;
+}
+
+Directory::Key Directory::KeyOf(const Qualifier& name) {
+  return {FoldCase(name.catalog), FoldCase(name.schema), FoldCase(name.table)};
+}
+
+// One part is a schema of the default catalog, or else a catalog with its default schema.
+Result<Qualifier> Directory::LocateSchema(NameParts schema) const {
+  std::vector<Qualifier> readings;
+  if (schema.empty()) readings = {{kDefaultCatalog, kDefaultSchema}};
+  if (schema.size() == 1)
+    readings = {{kDefaultCatalog, schema[0].text}, {schema[0].text, kDefaultSchema}};
+  if (schema.size() == 2) readings = {{schema[0].text, schema[1].text}};
+  const std::scoped_lock lock(mutex_);
+  for (const Qualifier& reading : readings) {
+    if (const auto found = namespaces_.find(KeyOf(reading)); found != namespaces_.end())
+      return Qualifier(found->second);
+    if (const auto provided = ProviderOf(reading.catalog))
+      return Qualifier{provided->name, reading.schema};
+  }
+  return UnknownSchema(schema);
+}
+
+Result<Qualifier> Directory::Locate(NameParts table) const {
+  ASSIGN_OR_RETURN(Qualifier name, LocateSchema(table.first(table.size() - 1)));
+  name.table = table.back().text;
+  if (name.table.empty())
+    return Error(ErrorCode::kInvalidArgument, "a table's name cannot be empty").ToStatus();
+  return name;
+}
+
+std::optional<ProvidedCatalog> Directory::ProviderOf(const std::string& catalog) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = provided_.find(FoldCase(catalog));
+  return found != provided_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+Status Directory::CheckChangeable(const std::string& catalog) const {
+  if (!ProviderOf(catalog)) return Status::OK();
+  return Error(ErrorCode::kNotSupported, "catalog ", Quoted(catalog),
+               " belongs to the program, and cannot be changed")
+      .ToStatus();
+}
+
+Result<TableEntry> Directory::Find(NameParts table) const {
+  const Result<Qualifier> name = Locate(table);
+  if (!name.ok()) return UnknownTable(table, name);
+  if (const auto catalog = ProviderOf(name->catalog)) {
+    ASSIGN_OR_RETURN(const auto found, catalog->Find(*name));
+    if (found) return TableEntry{found->name, found->provider};
+  } else {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = tables_.find(KeyOf(*name)); found != tables_.end())
+      return TableEntry(found->second);
+  }
+  return UnknownTable(table, name);
+}
+
+Status Directory::UnknownTable(NameParts table, const Result<Qualifier>& place) const {
+  Error error(ErrorCode::kUnknownTable, "no table is named ",
+              table.size() == 1 ? Quoted(table[0].text) : JoinNameParts(table));
+  if (!place.ok()) error.Detail(place.status().message());
+  std::vector<Qualifier> known = Map(Tables(), [](const TableEntry& entry) { return entry.name; });
+  if (place.ok() && ProviderOf(place->catalog)) {
+    ASSIGN_OR_RETURN(known, ProvidedTables(place->catalog));
+  }
+  const Span span = SpanOf(table);
+  error.At(span);
+  const std::string dotted = JoinTexts(Texts(table), ".");
+  const auto spell = [](const Qualifier& name) {
+    std::vector<std::string> parts = {name.catalog, name.schema, name.table};
+    if (parts[0] == kDefaultCatalog)
+      parts.erase(parts.begin(), parts.begin() + (parts[1] == kDefaultSchema ? 2 : 1));
+    return JoinNameParts(parts);
+  };
+  const auto spellings_of = [&](const std::vector<std::string>& tables) {
+    std::vector<std::string> spellings;
+    for (const Qualifier& name : known) {
+      if (ContainsIgnoreCase(tables, name.table) && spellings.size() < kMostSuggestions)
+        spellings.push_back(spell(name));
+    }
+    return spellings;
+  };
+  if (const auto whole = spellings_of({dotted}); table.size() > 1 && !whole.empty())
+    return error.Hint("a name with a dot in it needs double quotes: ", whole[0])
+        .Offer(span, whole[0])
+        .ToStatus();
+  if (FormatOfName(dotted)) {
+    return error.Hint("a file's path is written in single quotes: ", QuoteString(dotted))
+        .Offer(span, QuoteString(dotted))
+        .ToStatus();
+  }
+  const auto tables = Map(known, [](const Qualifier& name) { return name.table; });
+  const auto nearest = spellings_of(NearestNames(table.back().text, tables));
+  return Suggest(&error, span, nearest).ToStatus();
+}
+
+Status Directory::Add(TableEntry entry, ast::OnConflict on_conflict, Span span) {
+  const std::scoped_lock lock(mutex_);
+  const Key key = KeyOf(entry.name);
+  RETURN_IF_ERROR(CheckChangeable(entry.name.catalog));
+  if (!namespaces_.contains({key[0], key[1]})) return UnknownSchema(ToName({entry.name.schema}));
+  if (const auto found = tables_.find(key); found != tables_.end()) {
+    if (on_conflict == ast::OnConflict::kIgnore) return Status::OK();
+    if (on_conflict == ast::OnConflict::kFail)
+      return AlreadyExists(found->second.is_view() ? "view" : "table", ToName({entry.name.table}),
+                           span);
+  }
+  std::swap(tables_[key], entry);
+  return Status::OK();
+}
+
+Status Directory::AddSchema(NameParts name, bool if_not_exists) {
+  const std::scoped_lock lock(mutex_);
+  const auto catalog = namespaces_.find(KeyOf({name.size() > 1 ? name[0].text : kDefaultCatalog}));
+  if (name.size() > 2 || catalog == namespaces_.end())
+    return UnknownSchema(name.first(name.size() - 1));
+  RETURN_IF_ERROR(CheckChangeable(catalog->second.catalog));
+  const Qualifier schema{catalog->second.catalog, name.back().text};
+  const bool is_new = !EqualsIgnoreCase(schema.schema, kInformationSchema) &&
+                      namespaces_.emplace(KeyOf(schema), schema).second;
+  return is_new || if_not_exists ? Status::OK() : AlreadyExists("schema", name, SpanOf(name));
+}
+
+Status Directory::AddCatalog(const Identifier& name, bool if_not_exists) {
+  const std::scoped_lock lock(mutex_);
+  if (!namespaces_.contains(KeyOf({name.text}))) {
+    // Both or neither, as merging allocates nothing.
+    std::map<Key, Qualifier> added;
+    for (const Qualifier& place : {Qualifier{name.text}, Qualifier{name.text, kDefaultSchema}})
+      added.emplace(KeyOf(place), place);
+    namespaces_.merge(added);
+    return Status::OK();
+  }
+  return if_not_exists ? Status::OK() : AlreadyExists("catalog", {&name, 1}, name.span);
+}
+
+Status Directory::AddCatalog(ProvidedCatalog catalog) {
+  const std::scoped_lock lock(mutex_);
+  const Qualifier name{catalog.name};
+  if (namespaces_.contains(KeyOf(name)) && !provided_.contains(FoldCase(name.catalog)))
+    return AlreadyExists("catalog", ToName({name.catalog}), {});
+  namespaces_[KeyOf(name)] = name;
+  std::swap(provided_[FoldCase(name.catalog)], catalog);
+  return Status::OK();
+}
+
+Result<Qualifier> Directory::LocateToDrop(ast::ObjectKind kind, const Name& name) const {
+  using enum ast::ObjectKind;
+  if (kind == kTable || kind == kView) {
+    ASSIGN_OR_RETURN(const TableEntry entry, Find(name));
+    RETURN_IF_ERROR(CheckChangeable(entry.name.catalog));
+    if (entry.is_view() == (kind == kView)) return Qualifier(entry.name);
+    return Error(ErrorCode::kInvalidQuery, JoinNameParts(name),
+                 entry.is_view() ? " is a view" : " is a table")
+        .At(SpanOf(name))
+        .ToStatus();
+  }
+  Qualifier wanted = kind == kCatalog ? Qualifier{name[0].text}
+                                      : Qualifier{name.size() > 1 ? name[0].text : kDefaultCatalog,
+                                                  name.back().text};
+  const Key key = KeyOf(wanted);
+  if (kind == kSchema) RETURN_IF_ERROR(CheckChangeable(wanted.catalog));
+  const std::scoped_lock lock(mutex_);
+  if (name.size() > (kind == kCatalog ? 1 : 2) || !namespaces_.contains(key))
+    return UnknownSchema(name);
+  if (key[0] != kDefaultCatalog || (kind == kSchema && key[1] != kDefaultSchema)) return wanted;
+  return Error(ErrorCode::kInvalidQuery, "the default catalog and schema cannot be dropped")
+      .At(SpanOf(name))
+      .ToStatus();
+}
+
+Status Directory::Drop(const ast::Drop& drop) {
+  const auto within = [](const Key& outer) {
+    return [&outer](const auto& entry) {
+      return std::ranges::equal(outer, entry.first,
+                                [](const std::string& part, const std::string& own) {
+                                  return part.empty() || part == own;
+                                });
+    };
+  };
+  std::vector<std::pair<Key, const Name*>> doomed;
+  for (const Name& name : drop.names) {
+    const Result<Qualifier> found = LocateToDrop(drop.kind, name);
+    const ErrorCode code = Diagnostic::From(found.status()).code;
+    if (drop.if_exists && (code == ErrorCode::kUnknownTable || code == ErrorCode::kUnknownSchema))
+      continue;
+    RETURN_IF_ERROR(found);
+    doomed.emplace_back(KeyOf(*found), &name);
+  }
+  // Moving entries to these allocates nothing, and so cannot fail half-way.
+  decltype(tables_) tables;
+  decltype(provided_) catalogs;
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, name] : doomed) {
+    if (!key[2].empty() || drop.cascade || std::ranges::none_of(tables_, within(key))) continue;
+    return Error(ErrorCode::kInvalidQuery, JoinNameParts(*name), " is not empty")
+        .At(SpanOf(*name))
+        .Hint("add CASCADE to drop its tables too")
+        .ToStatus();
+  }
+  for (const auto& [key, name] : doomed) {
+    for (auto at = tables_.lower_bound(key); at != tables_.end() && within(key)(*at);)
+      tables.insert(tables_.extract(at++));
+    std::erase_if(namespaces_, within(key));
+    if (key[1].empty()) catalogs.insert(provided_.extract(key[0]));
+  }
+  return Status::OK();
+}
+
+std::vector<TableEntry> Directory::Tables() const {
+  const std::scoped_lock lock(mutex_);
+  return Map(tables_, [](const auto& entry) { return entry.second; });
+}
+
+Result<std::vector<Qualifier>> Directory::ProvidedTables(const std::string& catalog) const {
+  const auto catalogs = [&] {
+    const std::scoped_lock lock(mutex_);
+    return provided_;
+  }();
+  std::vector<Qualifier> all;
+  for (const auto& [key, provided] : catalogs) {
+    if (!catalog.empty() && key != FoldCase(catalog)) continue;
+    ASSIGN_OR_RETURN(const auto tables, provided.List());
+    Extend(&all, tables);
+  }
+  return all;
+}
+
+std::vector<Qualifier> Directory::Schemas() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Qualifier> schemas = Map(namespaces_, [](const auto& entry) { return entry.second; });
+  std::erase_if(schemas, [](const Qualifier& name) { return name.schema.empty(); });
+  return schemas;
+}
+
+}  // namespace bowstring

@@ -1,0 +1,104 @@
+// The catalogs, schemas, tables and views of a session.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "catalog/files.h"
+#include "catalog/provided_catalog.h"
+#include "bowstring/functions.h"
+#include "runtime/fork_safe_mutex.h"
+#include "tables/memory_table.h"
+#include "binder/lookup.h"
+#include "binder/relation.h"
+#include "syntax/statement.h"
+
+namespace bowstring {
+
+// Planned anew for each use, so that it follows its tables.
+struct SqlView {
+  ast::QueryPtr query;
+  Name column_aliases;
+  std::shared_ptr<const std::string> source;
+};
+
+// Makes a frame's plan again, from the same tables, with the types that its files have now.
+using Replan = std::function<Result<Relation>(const QueryContext&)>;
+
+// A query's plan. `replan` is null unless it has guessed types.
+struct Planned {
+  Relation relation;
+  Replan replan;
+};
+
+struct TableEntry {
+  Qualifier name;
+  // A BaseTablePtr is a stream, and Planned is a DataFrame's view.
+  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, ProviderPtr, BaseTablePtr, SqlView, Planned>
+      content;
+
+  bool is_view() const {
+    return std::holds_alternative<SqlView>(content) || std::holds_alternative<Planned>(content);
+  }
+};
+
+// By their case-folded names.
+using TableFunctions = std::map<std::string, std::shared_ptr<const TableFunction>>;
+
+inline constexpr std::string_view kInformationSchema = "information_schema";
+
+// Thread-safe. The program's own code is never called, or let go of, under the lock.
+// Names match in any case, and keep the spelling that they were made with.
+class Directory {
+ public:
+  Directory();
+  void CopyFrom(const Directory& other);
+
+  // In a rehearsal: the files that COPY would have written, as tables without rows.
+  void PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema);
+  std::optional<TableEntry> PromisedFile(const std::string& path) const;
+
+  // Where a table of this name is or would be. Fails with unknown_schema.
+  Result<Qualifier> Locate(NameParts table) const;
+  Result<Qualifier> LocateSchema(NameParts schema) const;
+
+  Result<TableEntry> Find(NameParts table) const;
+  // `entry.name` comes from Locate.
+  Status Add(TableEntry entry, ast::OnConflict on_conflict, Span span = {});
+
+  Status AddSchema(NameParts name, bool if_not_exists);
+  Status AddCatalog(const Identifier& name, bool if_not_exists);
+  Status AddCatalog(ProvidedCatalog catalog);
+  // All of the objects, or none.
+  Status Drop(const ast::Drop& drop);
+
+  // In order of name, without those of provided catalogs.
+  std::vector<TableEntry> Tables() const;
+  std::vector<Qualifier> Schemas() const;
+  // The tables of one provided catalog, or of all.
+  Result<std::vector<Qualifier>> ProvidedTables(const std::string& catalog = "") const;
+
+ private:
+  // Catalog, schema and table, case-folded; the later parts are empty for a catalog or a schema.
+  using Key = std::array<std::string, 3>;
+  static Key KeyOf(const Qualifier& name);
+
+  std::optional<ProvidedCatalog> ProviderOf(const std::string& catalog) const;
+  Status CheckChangeable(const std::string& catalog) const;
+  Status UnknownTable(NameParts table, const Result<Qualifier>& place) const;
+  Result<Qualifier> LocateToDrop(ast::ObjectKind kind, const Name& name) const;
+
+  mutable ForkSafeMutex mutex_;
+  std::map<Key, Qualifier> namespaces_;
+  std::map<Key, TableEntry> tables_;
+  // By their case-folded names, which `namespaces_` has too.
+  std::map<std::string, ProvidedCatalog> provided_;
+  std::map<std::string, std::shared_ptr<MemoryTable>> promised_;
+};
+
+}  // namespace bowstring

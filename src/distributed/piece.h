@@ -1,0 +1,24 @@
+// The worker's part: one piece of a stage.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "bowstring/stages.h"
+#include "runtime/task_context.h"
+#include "functions/function.h"
+
+namespace bowstring {
+
+// What a piece needs of the session that runs it.
+struct PieceHost {
+  std::string_view version;
+  SessionOptions options;
+  BindContext functions;
+  std::function<std::shared_ptr<QueryContext>(const SessionOptions&)> start_query;
+};
+
+Result<PieceResult> RunFragment(const PieceHost& host, std::string_view fragment, int piece,
+                                const std::vector<arrow::BufferVector>& inputs);
+
+}  // namespace bowstring

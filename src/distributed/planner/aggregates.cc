@@ -1,0 +1,131 @@
+// Each piece aggregates its own rows, and only its groups are sent.
+//
+//   Aggregate by [k] avg(x)   =>   Aggregate by [k'] final_avg(s)
+//                                    --- partitioned by k' ---
+//                                      Aggregate by [k AS k'] partial_avg(x) AS s
+//
+// If some call cannot be made in two steps, the rows themselves are partitioned, or gathered.
+#include <array>
+
+#include "common/collections.h"
+#include "functions/aggregate/partial.h"
+#include "plan/aggregate_calls.h"
+#include "distributed/planner/planner.h"
+
+namespace bowstring {
+namespace {
+
+struct TwoSteps {
+  plan::Aggregate partial;
+  plan::Aggregate final;
+  // Over the final step, with the aggregate's own columns.
+  std::vector<Computed> results;
+};
+
+// For a function whose results on parts give its result on the whole, the one that does that.
+std::optional<std::string> CombinerOf(const expr::Aggregate& call) {
+  constexpr auto kOwnCombiners =
+      std::to_array<std::string_view>({"min", "max", "any_value", "bool_and", "bool_or"});
+  const BoundFunction& function = *call.function;
+  if (function.is_user_defined || !HasIdleModifiers(call)) return std::nullopt;
+  if (function.name == "count") return "sum";
+  if (std::ranges::count(kOwnCombiners, function.name) > 0) return function.name;
+  return std::nullopt;
+}
+
+bool AddCall(const Computed& column, TwoSteps* steps) {
+  const BoundExpr& whole = *column.expr;
+  const expr::Aggregate& call = *whole.As<expr::Aggregate>();
+  const FunctionPtr function = call.function;
+  const auto add_partial = [&](ExprPtr partial) {
+    return MakeColumn(steps->partial.aggregates.emplace_back(Compute(std::move(partial))).field);
+  };
+  ExprPtr final;
+  if (const std::optional<std::string> combiner = CombinerOf(call)) {
+    final = MakeCall(*combiner, {add_partial(column.expr)}, {}, whole.span()).ValueOr(nullptr);
+    if (final == nullptr || !final->type()->Equals(*whole.type())) return false;
+  } else {
+    const Modifiers modifiers = ModifiersOf(whole);
+    const FunctionPtr partial = BindStep({false, function, modifiers});
+    if (partial == nullptr) return false;
+    const CallParts parts = PartsOf(whole);
+    std::vector<ExprPtr> args(parts.arguments.begin(), parts.arguments.end());
+    Extend(&args, parts.argument_order);
+    if (parts.filter) args.push_back(parts.filter);
+    const ExprPtr state = add_partial(
+        BoundExpr::Make(expr::Aggregate{.function = partial, .has_filter = call.has_filter},
+                        std::move(args), partial->result_type, whole.span()));
+    final = BoundExpr::Make(expr::Aggregate{BindStep({true, function, modifiers})}, {state},
+                            whole.type(), whole.span());
+  }
+  // The sum of no counts is NULL, and the empty grouping set has a row even then.
+  if (function->name == "count" && steps->final.set_index) {
+    const ExprPtr sum = MakeColumn(steps->final.aggregates.emplace_back(Compute(final)).field);
+    steps->results.push_back({column.field, MakeCoalesce({sum, MakeLiteral(Value::Int64(0))})});
+  } else {
+    steps->final.aggregates.push_back({column.field, final});
+    steps->results.push_back(PassThrough(column.field));
+  }
+  return true;
+}
+
+// The first step groups by all keys, and the second makes the grouping sets.
+std::optional<TwoSteps> InTwoSteps(const plan::Aggregate& aggregate) {
+  TwoSteps steps{
+      .final = {.grouping_sets = aggregate.grouping_sets, .set_index = aggregate.set_index}};
+  for (const Computed& group : aggregate.groups) {
+    const SQLField key = group.field.WithId(NewColumnId());
+    steps.partial.groups.push_back({key, group.expr});
+    steps.final.groups.push_back({group.field, MakeColumn(key)});
+    steps.results.push_back(PassThrough(group.field));
+  }
+  for (const Computed& column : aggregate.aggregates) {
+    if (!AddCall(column, &steps)) return std::nullopt;
+  }
+  if (aggregate.set_index) steps.results.push_back(PassThrough(*aggregate.set_index));
+  return steps;
+}
+
+// The keys that all rows of a group share: those that are in every grouping set.
+std::vector<Computed> CommonKeys(const plan::Aggregate& aggregate) {
+  std::vector<Computed> common;
+  for (size_t i = 0; i < aggregate.groups.size(); ++i) {
+    const auto has_it = [&](const auto& set) { return std::ranges::count(set, i) > 0; };
+    if (std::ranges::all_of(aggregate.grouping_sets, has_it)) common.push_back(aggregate.groups[i]);
+  }
+  return common;
+}
+
+std::vector<ExprPtr> ExprsOf(const std::vector<Computed>& columns) {
+  return Map(columns, std::mem_fn(&Computed::expr));
+}
+
+}  // namespace
+
+StagePlanner::Open StagePlanner::PlaceAggregate(const PlanPtr& node, const Wanted& wanted) {
+  const plan::Aggregate& aggregate = *node->As<plan::Aggregate>();
+  std::vector<Computed> keys = CommonKeys(aggregate);
+  Open open = PlaceInput(node, {.reducers = ReducersBefore(wanted.reducers, keys)});
+  const std::optional<TwoSteps> steps =
+      IsGrouped(open, ExprsOf(keys)) ? std::nullopt : InTwoSteps(aggregate);
+  if (steps) {
+    const double kept = open.rows / estimator_.Rows(node->input(0));
+    open = Reduced(std::move(open));
+    open.plan = PlanNode::Make(steps->partial, {open.plan});
+    open.keys.clear();
+    open.rows = std::min(open.rows, estimator_.Rows(node) * kept * options_.workers);
+    open.wanted = {};
+    for (const SQLField& field : open.plan->schema().fields())
+      open.wanted.columns.insert(field.id());
+    keys = CommonKeys(steps->final);
+  }
+  open = Grouped(std::move(open), ExprsOf(keys));
+  open.plan = PlanNode::Make(steps ? steps->final : aggregate, {open.plan});
+  if (steps && aggregate.set_index)
+    open.plan = PlanNode::Make(plan::Project{steps->results}, {open.plan});
+  open.keys = KeysAfter(open.keys, keys);
+  open.stays_whole = false;
+  return open;
+}
+
+}  // namespace bowstring

@@ -1,0 +1,149 @@
+// A join's rows meet in one of three ways: one side is broadcast, both are partitioned by the same
+// keys, or both are gathered.
+//
+// A side may be broadcast only if none of its rows comes out for lack of a match, or once for all
+// its matches, as every piece would decide that on its own. NOT IN is a mark join without keys,
+// whose answer depends on every right row, so that side is broadcast.
+#include <limits>
+
+#include "common/collections.h"
+#include "distributed/planner/planner.h"
+
+namespace bowstring {
+namespace {
+
+using Kind = plan::Join::Kind;
+
+constexpr double kImpossible = std::numeric_limits<double>::infinity();
+
+bool DropsUnmatchedLeft(const plan::Join& join) {
+  return !join.pads_right() && join.kind != Kind::kAnti && join.kind != Kind::kMark;
+}
+bool DropsUnmatchedRight(const plan::Join& join) {
+  return !join.pads_left() && join.kind != Kind::kRightAnti;
+}
+bool CanBroadcastLeft(const plan::Join& join) {
+  return DropsUnmatchedLeft(join) && join.kind != Kind::kSemi;
+}
+bool CanBroadcastRight(const plan::Join& join) {
+  return DropsUnmatchedRight(join) && join.kind != Kind::kRightSemi;
+}
+
+std::vector<ExprPtr> KeysOf(const plan::Join& join, size_t side) {
+  return Map(join.keys, [&](const plan::JoinKey& key) { return side == 0 ? key.left : key.right; });
+}
+
+std::vector<ExprPtr> Pick(const std::vector<ExprPtr>& keys, const std::vector<size_t>& positions) {
+  return Map(positions, [&](size_t position) { return keys[position]; });
+}
+
+}  // namespace
+
+// Those that can drop rows of one input: its own, and those of keys that it equals.
+std::vector<StagePlanner::Reducer> StagePlanner::ForJoinInput(const std::vector<Reducer>& reducers,
+                                                              const PlanNode& node, size_t side) {
+  const plan::Join& join = *node.As<plan::Join>();
+  const bool is_padded = side == 0 ? join.pads_left() : join.pads_right();
+  const bool needs_match = DropsUnmatchedLeft(join) && DropsUnmatchedRight(join);
+  std::vector<Reducer> passed;
+  for (const Reducer& reducer : reducers) {
+    const bool is_own = node.input(side)->schema().IndexOf(reducer.column) >= 0;
+    if (is_own && !is_padded) passed.push_back(reducer);
+    if (is_own || !needs_match) continue;
+    for (const plan::JoinKey& key : join.keys) {
+      const auto* own = (side == 0 ? key.left : key.right)->As<expr::Column>();
+      const auto* other = (side == 0 ? key.right : key.left)->As<expr::Column>();
+      if (own != nullptr && other != nullptr && other->id == reducer.column)
+        passed.emplace_back(reducer).column = own->id;
+    }
+  }
+  return passed;
+}
+
+void StagePlanner::AddReducers(const PlanPtr& node, Open* right, std::vector<Reducer>* reducers) {
+  const plan::Join& join = *node->As<plan::Join>();
+  if (!DropsUnmatchedLeft(join) || right->Bytes() > static_cast<double>(options_.broadcast_limit))
+    return;
+  for (const plan::JoinKey& key : join.keys) {
+    const auto* column = key.left->As<expr::Column>();
+    if (column == nullptr) continue;
+    const double keys = std::min(right->rows, estimator_.Of(key.right, node->input(1)).distinct);
+    if (2 * keys > estimator_.Of(key.left, node->input(0)).table_distinct) continue;
+    *right = Stored(std::move(*right));
+    reducers->push_back(
+        {reducer_count_++, column->id, right->plan, key.right, key.nulls_equal, right->rows, keys});
+  }
+}
+
+// Afterwards a side that is in one piece beside one that is not is read whole by every piece.
+void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right) {
+  const auto is_divided = [](const Open* open) { return open->site == Site::kAllPieces; };
+  const auto gather_both = [&] {
+    *right = Gathered(std::move(*right));
+    *left = Gathered(std::move(*left));
+  };
+  if (!is_divided(left) && (!is_divided(right) || left->stays_whole || IsTiny(*right)))
+    return gather_both();
+
+  // A side that is partitioned by some of its keys stays, and the other follows it.
+  const std::vector<ExprPtr> left_keys = KeysOf(join, 0), right_keys = KeysOf(join, 1);
+  const std::vector<size_t> left_has = FindKeys(*left, left_keys);
+  const std::vector<size_t> right_has = FindKeys(*right, right_keys);
+  const bool follows_right =
+      !right_has.empty() && (left_has.empty() || right->Bytes() > left->Bytes());
+  std::vector<size_t> chosen = follows_right ? right_has : left_has;
+  for (size_t i = 0; left_has.empty() && right_has.empty() && i < join.keys.size(); ++i)
+    chosen.push_back(i);
+
+  const auto to_broadcast = [&](const Open& side, bool is_possible) {
+    const bool fits = side.Bytes() <= static_cast<double>(options_.broadcast_limit);
+    return is_possible && (fits || join.keys.empty()) ? side.Bytes() * (options_.workers - 1)
+                                                      : kImpossible;
+  };
+  const double right_to_all = to_broadcast(*right, CanBroadcastRight(join) && is_divided(left));
+  const double left_to_all = to_broadcast(*left, CanBroadcastLeft(join) && is_divided(right));
+  const double partitioning = chosen.empty() ? kImpossible
+                                             : (left_has == chosen ? 0 : left->Bytes()) +
+                                                   (right_has == chosen ? 0 : right->Bytes());
+  const double least = std::min({right_to_all, left_to_all, partitioning});
+  if (least == kImpossible) return gather_both();
+  if (least == right_to_all || least == left_to_all) {
+    Open* side = least == right_to_all ? right : left;
+    *side = Broadcast(std::move(*side));
+    return;
+  }
+  if (right_has != chosen) *right = Partitioned(std::move(*right), Pick(right_keys, chosen));
+  if (left_has != chosen) *left = Partitioned(std::move(*left), Pick(left_keys, chosen));
+}
+
+StagePlanner::Open StagePlanner::PlaceJoin(const PlanPtr& node, const Wanted& wanted) {
+  const plan::Join& join = *node->As<plan::Join>();
+  ColumnSet columns = wanted.columns;
+  ForEachExpr(*node, [&](const ExprPtr& e) { CollectColumns(e, &columns); });
+  Open right = Place(node->input(1), {columns, ForJoinInput(wanted.reducers, *node, 1)});
+  std::vector<Reducer> reducers = ForJoinInput(wanted.reducers, *node, 0);
+  AddReducers(node, &right, &reducers);
+  Open left = Place(node->input(0), {std::move(columns), std::move(reducers)});
+  BringTogether(join, &left, &right);
+
+  Open open{.plan = node->WithInputs({left.plan, right.plan}),
+            .site = std::max(left.site, right.site),
+            .applied_reducers = left.applied_reducers};
+  open.stays_whole = open.site == Site::kOnePiece && left.stays_whole;
+  open.applied_reducers.insert(right.applied_reducers.begin(), right.applied_reducers.end());
+  // A side's keys still tell where a row is, unless they have been made NULL.
+  if (join.outputs_left() && !join.pads_left()) open.keys = left.keys;
+  if (open.keys.empty() && join.outputs_right() && !join.pads_right()) open.keys = right.keys;
+  if (join.kind != Kind::kInner) return open;
+  for (Alike& alike : open.keys) {
+    for (const plan::JoinKey& key : join.keys) {
+      const auto has = [&](const ExprPtr& side) {
+        return std::ranges::any_of(alike, [&](const ExprPtr& e) { return e->Equals(*side); });
+      };
+      if (has(key.left) != has(key.right)) alike.push_back(has(key.left) ? key.right : key.left);
+    }
+  }
+  return open;
+}
+
+}  // namespace bowstring

@@ -1,0 +1,247 @@
+#include <any>
+#include <unordered_map>
+
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/dictionary.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "runtime/recursion.h"
+#include "functions/aggregate/partial.h"
+#include "functions/conditionals.h"
+#include "functions/nested.h"
+#include "functions/user_functions.h"
+#include "plan/table_source.h"
+#include "distributed/wire/members.h"
+#include "distributed/wire/rows.h"
+#include "vector/hash.h"
+
+namespace bowstring {
+namespace wire {
+namespace {
+
+// `wanted` has just the name and the types.
+Result<FunctionPtr> Follow(const Recipe& recipe, const BoundFunction& wanted) {
+  const BindContext context{recipe.time_zone, recipe.statement_time};
+  const std::vector<TypePtr>& types = wanted.argument_types;
+  switch (recipe.kind) {
+    case Recipe::Kind::kNamed:
+      return BindFunction(recipe.name, recipe.arguments, context);
+    case Recipe::Kind::kCast:
+      return BindCast(types.at(0), wanted.result_type, CastMode::kStrict, context);
+    case Recipe::Kind::kTryCast:
+      return BindCast(types.at(0), wanted.result_type, CastMode::kTry, context);
+    case Recipe::Kind::kNullIf:
+      return BindNullIf(types.at(0), types.at(1), context);
+  }
+  Malformed();
+}
+
+// Those that have syntax of their own.
+FunctionPtr BindByTypes(const BoundFunction& wanted) {
+  const std::vector<TypePtr>& types = wanted.argument_types;
+  if (const std::optional<int> field = AccessedField(wanted))
+    return BindFieldAccess(types.at(0), *field);
+  if (wanted.name == "between") return BindBetween(types.at(0));
+  if (wanted.name == "only_row") return BindOnlyRow(types.at(0));
+  if (wanted.name == "struct_pack")
+    return BindStructLiteral(arrow::Schema(wanted.result_type->fields()).field_names(), types);
+  throw Failure(
+      Error(ErrorCode::kInternal, "function ", Quoted(wanted.name), " cannot be sent").ToStatus());
+}
+
+bool HaveSameTypes(const BoundFunction& a, const BoundFunction& b) {
+  const auto same = [](const TypePtr& x, const TypePtr& y) { return x->Equals(*y); };
+  return same(a.result_type, b.result_type) &&
+         std::ranges::equal(a.argument_types, b.argument_types, same);
+}
+
+class FragmentReader : public Reader<FragmentReader> {
+ public:
+  explicit FragmentReader(std::string_view bytes, BindContext functions = {})
+      : Reader(bytes), functions_(std::move(functions)) {}
+
+  void set_tables(std::vector<BaseTablePtr> tables) { tables_ = std::move(tables); }
+
+  using Reader::Get;
+
+  ColumnId Get(As<ColumnId>) {
+    return columns_.try_emplace(Read<uint64_t>(), NewColumnId()).first->second;
+  }
+  CteId Get(As<CteId>) { return ctes_.try_emplace(Read<uint64_t>(), NewCteId()).first->second; }
+
+  std::shared_ptr<arrow::Schema> Get(As<std::shared_ptr<arrow::Schema>>) {
+    arrow::io::BufferReader bytes(arrow::Buffer::FromString(Read<std::string>()));
+    arrow::ipc::DictionaryMemo dictionaries;
+    return OrThrow(arrow::ipc::ReadSchema(&bytes, &dictionaries));
+  }
+
+  TypePtr Get(As<TypePtr>) {
+    return Once<TypePtr>([&] { return Read<std::shared_ptr<arrow::Schema>>()->field(0)->type(); });
+  }
+
+  std::shared_ptr<arrow::Field> Get(As<std::shared_ptr<arrow::Field>>) {
+    auto name = Read<std::string>();
+    return arrow::field(std::move(name), Read<TypePtr>());
+  }
+
+  SQLField Get(As<SQLField>) {
+    const auto id = Read<ColumnId>();
+    return SQLField::Unnamed(Read<TypePtr>()).WithId(id);
+  }
+
+  FileOption Get(As<FileOption>) {
+    FileOption option = FileOption::List(Read<std::vector<std::string>>());
+    option.names = Read<std::vector<std::string>>();
+    return option;
+  }
+
+  Chunk Get(As<Chunk>) {
+    auto name = std::make_shared<const std::string>(Read<std::string>());
+    const auto text = Read<std::string_view>();
+    const Buffer copy = Buffer::Copy(text.data(), text.size());
+    return {std::move(name), copy,         {copy.as<char>(), text.size()},
+            Read<int64_t>(), Read<bool>(), Read<bool>(),
+            Read<bool>()};
+  }
+
+  Value Get(As<Value>) {
+    const auto type = Read<TypePtr>();
+    if (Read<bool>()) return Value::Null(type);
+    const auto bytes = Read<std::string_view>();
+    const PhysicalType physical = PhysicalTypeOf(*type);
+    if (physical == PhysicalType::kString) return Value::Of(type, StringRef(bytes));
+    if (!IsScalar(physical))
+      return OrThrow(DecodeValue(arrow::Buffer::FromString(std::string(bytes)), type));
+    if (bytes.size() != WidthOf(physical)) Malformed();
+    const Buffer aligned = Buffer::Copy(bytes.data(), bytes.size());
+    return Value::FromRow(type, Vector::Wrap(physical, 1, aligned.as<void>(), aligned.owner()), 0);
+  }
+
+  FunctionPtr Get(As<FunctionPtr>) {
+    return Once<FunctionPtr>([&] {
+      const BoundFunction wanted{Read<std::string>(), Read<std::vector<TypePtr>>(),
+                                 Read<TypePtr>()};
+      FunctionPtr function = Bind(wanted);
+      if (HaveSameTypes(*function, wanted)) return function;
+      throw Failure(Error(ErrorCode::kInternal, "a worker binds ", SignatureOf(wanted), " as ",
+                          SignatureOf(*function))
+                        .ToStatus());
+    });
+  }
+
+  ExprPtr Get(As<ExprPtr>) {
+    Descend();
+    return Once<ExprPtr>([&] {
+      auto payload = Read<BoundExpr::Payload>();
+      auto args = Read<std::vector<ExprPtr>>();
+      auto type = Read<TypePtr>();
+      return BoundExpr::Make(std::move(payload), std::move(args), std::move(type), Read<Span>());
+    });
+  }
+
+  PlanPtr Get(As<PlanPtr>) {
+    Descend();
+    auto payload = Read<PlanNode::Payload>();
+    return PlanNode::Make(std::move(payload), Read<std::vector<PlanPtr>>());
+  }
+
+  plan::Scan Get(As<plan::Scan>) {
+    return {tables_.at(Read<size_t>()), std::make_shared<const TableSource>(),
+            Read<std::vector<int>>(), Read<std::vector<SQLField>>()};
+  }
+  plan::Alias Get(As<plan::Alias>) { return {.fields = Read<std::vector<SQLField>>()}; }
+
+ private:
+  // An object that may be null, or may have come before.
+  template <typename T, typename Make>
+  T Once(const Make& make) {
+    const auto number = Read<size_t>();
+    if (number == 0) return nullptr;
+    if (number <= objects_.size()) return std::any_cast<T>(objects_[number - 1]);
+    objects_.emplace_back();
+    T made = make();
+    objects_.at(number - 1) = made;
+    return made;
+  }
+
+  FunctionPtr Bind(const BoundFunction& wanted) {
+    switch (Read<Origin>()) {
+      case Origin::kRecipe:
+        return OrThrow(Follow(Read<Recipe>(), wanted));
+      case Origin::kUser:
+        return FindUserFunction(wanted);
+      case Origin::kStep:
+        if (FunctionPtr step = BindStep(Read<AggregateStep>())) return step;
+        break;
+      case Origin::kNameAndTypes:
+        return BindByTypes(wanted);
+    }
+    Malformed();
+  }
+
+  // The plan was optimized for what the client's function declares, so all of that has to agree.
+  FunctionPtr FindUserFunction(const BoundFunction& wanted) {
+    const std::tuple declared{Read<bool>(), Read<bool>(), Read<bool>()};
+    FunctionPtr own = functions_.FindUserFunction(wanted.name);
+    if (own != nullptr && HaveSameTypes(*own, wanted) &&
+        declared == std::tuple(own->scalar != nullptr, own->propagates_null, own->is_volatile))
+      return own;
+    throw Failure(
+        Error(ErrorCode::kNotOnWorker, "function ", Quoted(wanted.name),
+              own ? " is declared otherwise on a worker" : " is not registered on a worker")
+            .Detail("the query calls ", SignatureOf(wanted), ", which gives ",
+                    TypeName(*wanted.result_type))
+            .Hint("register it in the context of every worker as it is on the client")
+            .ToStatus());
+  }
+
+  BindContext functions_;
+  std::vector<BaseTablePtr> tables_;
+  std::vector<std::any> objects_;
+  std::unordered_map<uint64_t, ColumnId> columns_;
+  std::unordered_map<uint64_t, CteId> ctes_;
+};
+
+Result<std::string_view> BodyOf(std::string_view version, std::string_view bytes) {
+  constexpr size_t kLongestHeader = 100;
+  const std::string header = HeaderOf(version);
+  if (!bytes.starts_with(header)) {
+    const size_t end = bytes.find('\n');
+    if (!bytes.starts_with("bowstring ") || end > kLongestHeader) Malformed();
+    return Error(ErrorCode::kVersionMismatch, "a worker has another version than the client")
+        .Detail("it reads ", QuoteString(header.substr(0, header.size() - 1)), ", and was sent ",
+                QuoteString(bytes.substr(0, end)))
+        .Hint("install the same version of bowstring everywhere")
+        .ToStatus();
+  }
+  FragmentReader sealed(bytes.substr(header.size()));
+  const auto hash = sealed.Read<uint64_t>();
+  const auto body = sealed.Read<std::string_view>();
+  if (hash != HashBytes(body.data(), body.size())) Malformed();
+  return body;
+}
+
+}  // namespace
+}  // namespace wire
+
+Result<DecodedFragment> DecodeFragment(std::string_view version, std::string_view bytes,
+                                       const BindContext& functions, const TableOpener& open) {
+  return Guarded([&]() -> Result<DecodedFragment> {
+    ASSIGN_OR_RETURN(const std::string_view body, wire::BodyOf(version, bytes));
+    wire::FragmentReader reader(body, functions);
+    auto fragment = reader.Read<Fragment>();
+    ASSIGN_OR_RETURN(std::vector<BaseTablePtr> tables, open(fragment));
+    reader.set_tables(std::move(tables));
+    return DecodedFragment{std::move(fragment), reader.Read<PlanPtr>()};
+  });
+}
+
+Result<Lesson> DecodeLesson(std::string_view bytes) {
+  return Guarded([&]() -> Result<Lesson> { return wire::FragmentReader(bytes).Read<Lesson>(); });
+}
+
+}  // namespace bowstring

@@ -1,0 +1,194 @@
+#include "distributed/wire/rows.h"
+
+#include <deque>
+
+#include <arrow/io/memory.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+#include <arrow/table.h>
+#include <arrow/util/byte_size.h>
+
+#include "common/collections.h"
+#include "runtime/cancellation.h"
+#include "execution/plan_runner.h"
+#include "tables/memory_table.h"
+#include "vector/column_builder.h"
+#include "vector/from_arrow.h"
+#include "vector/hash.h"
+#include "vector/take.h"
+#include "vector/to_arrow.h"
+
+namespace bowstring {
+namespace {
+
+using BufferPtr = std::shared_ptr<arrow::Buffer>;
+using SchemaPtr = std::shared_ptr<arrow::Schema>;
+
+std::shared_ptr<arrow::Field> WireField(const TypePtr& type) {
+  const bool is_word = PhysicalTypeOf(*type) == PhysicalType::kInt64;
+  return arrow::field("", is_word ? arrow::int64() : OutputType(CanonicalType(type)));
+}
+
+// Lets go of each batch once it is written.
+Result<BufferPtr> WriteStream(const SchemaPtr& schema, arrow::RecordBatchVector batches) {
+  const int64_t framing = 256 + (128 * schema->num_fields());
+  int64_t size = framing;
+  for (const auto& batch : batches) size += arrow::util::TotalBufferSize(*batch) + framing;
+  ASSIGN_OR_RETURN(const auto out, arrow::io::BufferOutputStream::Create(size));
+  ASSIGN_OR_RETURN(const auto writer, arrow::ipc::MakeStreamWriter(out, schema));
+  for (auto& batch : batches) {
+    StopPoint();
+    RETURN_IF_ERROR(writer->WriteRecordBatch(*std::exchange(batch, nullptr)));
+  }
+  RETURN_IF_ERROR(writer->Close());
+  return out->Finish();
+}
+
+Result<std::shared_ptr<arrow::Table>> ReadStream(const BufferPtr& stream) {
+  arrow::ipc::IpcReadOptions options;
+  options.use_threads = false;
+  options.ensure_alignment = arrow::ipc::Alignment::kDataTypeSpecificAlignment;
+  ASSIGN_OR_RETURN(const auto reader,
+                   arrow::ipc::RecordBatchStreamReader::Open(
+                       std::make_shared<arrow::io::BufferReader>(stream), options));
+  return reader->ToTable();
+}
+
+class OutputDivider : public Sink {
+ public:
+  OutputDivider(const SQLSchema& columns, const Partitioning& partitioning,
+                const QueryContext& query)
+      : partitioning_(partitioning),
+        memory_(query.budget(), "output of a piece", "have more pieces"),
+        schema_(arrow::schema(Map(std::span(columns.fields()).first(partitioning.width),
+                                  [](const SQLField& field) { return WireField(field.type()); }))) {
+  }
+
+  Worker* AddWorker() override { return &workers_.emplace_back(this); }
+
+  Result<arrow::BufferVector> Finish() {
+    arrow::BufferVector streams;
+    for (size_t output = 0; output < partitioning_.outputs; ++output) {
+      std::vector<Placed> all;
+      for (Filler& worker : workers_) {
+        RETURN_IF_ERROR(worker.Flush(&worker.outputs[output]));
+        std::ranges::move(worker.outputs[output].done, std::back_inserter(all));
+      }
+      std::ranges::stable_sort(all, {}, &Placed::position);
+      arrow::RecordBatchVector batches;
+      for (Placed& placed : all) batches.push_back(std::move(placed.batch));
+      ASSIGN_OR_RETURN(streams.emplace_back(), WriteStream(schema_, std::move(batches)));
+    }
+    return streams;
+  }
+
+ private:
+  struct Placed {
+    size_t position;
+    std::shared_ptr<arrow::RecordBatch> batch;
+  };
+
+  // Rows wait here until they are worth a message.
+  struct Output {
+    std::vector<ColumnBuilder> columns;
+    size_t size = 0;
+    std::vector<RowIndex> picked;
+    std::vector<Placed> done;
+  };
+
+  struct Filler : Worker {
+    explicit Filler(OutputDivider* divider)
+        : owner(*divider), outputs(divider->partitioning_.outputs) {}
+
+    Status Consume(Batch batch, size_t at) override {
+      for (size_t i = 0; at != position && i < outputs.size(); ++i)
+        RETURN_IF_ERROR(Flush(&outputs[i]));
+      position = at;
+      if (outputs.size() == 1) return Add(batch, std::nullopt, outputs.data());
+      // Hash tables and spilling use the hash's own bits, which must stay even within a partition.
+      constexpr uint64_t kSalt = 0x5851f42d4c957f2d;
+      hashes.resize(batch.size);
+      HashRows(PickColumns(batch, owner.partitioning_.keys).columns, hashes.data());
+      for (RowIndex row = 0; row < batch.size; ++row) {
+        const UInt128 spread = UInt128{HashWord(hashes[row] ^ kSalt)} * outputs.size();
+        outputs[static_cast<size_t>(spread >> 64)].picked.push_back(row);
+      }
+      for (Output& output : outputs) {
+        if (!output.picked.empty()) RETURN_IF_ERROR(Add(batch, output.picked, &output));
+        output.picked.clear();
+      }
+      return Status::OK();
+    }
+
+    Status Add(const Batch& batch, std::optional<Selection> rows, Output* output) {
+      constexpr size_t kMostRows = 16'384;
+      constexpr size_t kMostBytes = 4 << 20;
+      size_t bytes = 0;
+      for (int i = 0; i < owner.schema_->num_fields(); ++i) {
+        if (output->size == 0) output->columns.emplace_back(*owner.schema_->field(i)->type());
+        ColumnBuilder& column = output->columns[i];
+        rows ? column.Append(batch.columns[i], *rows) : column.Append(batch.columns[i]);
+        bytes += column.bytes();
+      }
+      output->size += rows ? rows->size() : batch.size;
+      return output->size < kMostRows && bytes < kMostBytes ? Status::OK() : Flush(output);
+    }
+
+    Status Flush(Output* output) {
+      if (output->size == 0) return Status::OK();
+      const Batch rows{Map(std::exchange(output->columns, {}), std::mem_fn(&ColumnBuilder::View)),
+                       std::exchange(output->size, 0)};
+      ASSIGN_OR_RETURN(const auto batch, ToArrow(rows, owner.schema_));
+      output->done.push_back({position, batch});
+      RETURN_IF_ERROR(owner.memory_.Grow(arrow::util::TotalBufferSize(*batch)));
+      const auto& check = owner.partitioning_.check_size;
+      return check ? check(owner.memory_.held()) : Status::OK();
+    }
+
+    OutputDivider& owner;
+    std::vector<Output> outputs;
+    std::vector<uint64_t> hashes;
+    size_t position = 0;
+  };
+
+  const Partitioning& partitioning_;
+  MemoryReservation memory_;
+  SchemaPtr schema_;
+  std::deque<Filler> workers_;
+};
+
+}  // namespace
+
+Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& partitioning,
+                                       const QueryContext& query) {
+  const CurrentQuery current(&query);
+  OutputDivider divider(plan->schema(), partitioning, query);
+  ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(query).OpenAll(plan));
+  RETURN_IF_ERROR(Drain(std::move(pipeline), query, &divider));
+  return divider.Finish();
+}
+
+Result<BaseTablePtr> DecodeRows(const arrow::BufferVector& streams) {
+  ASSIGN_OR_RETURN(const auto tables, TryMap(streams, ReadStream));
+  auto rows = std::make_shared<MemoryTable>(tables.empty() ? arrow::schema(arrow::FieldVector())
+                                                           : tables[0]->schema());
+  for (const auto& table : tables) {
+    RETURN_IF_ERROR(table->Validate());
+    RETURN_IF_ERROR(rows->Append(*table));
+  }
+  return rows;
+}
+
+Result<BufferPtr> EncodeValue(const Value& value) {
+  const SchemaPtr schema = arrow::schema({WireField(value.type())});
+  ASSIGN_OR_RETURN(const auto row, ToArrow(Batch{{value.vector()}, 1}, schema));
+  return WriteStream(schema, {row});
+}
+
+Result<Value> DecodeValue(const BufferPtr& stream, const TypePtr& type) {
+  ASSIGN_OR_RETURN(const auto table, ReadStream(stream));
+  ASSIGN_OR_RETURN(const Vector row, ArrowReader().Read(table->column(0)->chunk(0)->data(), 0, 1));
+  return Value::FromRow(type, row, 0);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,240 @@
+#include "io/listing.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+#include <span>
+
+#include <arrow/filesystem/filesystem.h>
+#include <fnmatch.h>
+#include <re2/re2.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "runtime/cancellation.h"
+#include "io/data_files.h"
+#include "io/table_formats.h"
+
+namespace bowstring {
+namespace {
+
+using arrow::fs::FileInfo;
+using Parts = std::vector<std::string>;
+// By path.
+using Files = std::map<std::string, FileInfo>;
+
+Parts PartsOf(const std::string& path) {
+  Parts parts;
+  for (const auto& part : std::filesystem::path(path).relative_path()) {
+    if (!part.empty() && part != ".") parts.push_back(part.string());
+  }
+  return parts;
+}
+
+bool HasWildcard(const std::string& part) { return part.find_first_of("*?[") != std::string::npos; }
+bool NamesPartition(const std::string& part) { return part.find('=') != std::string::npos; }
+
+// Such as _SUCCESS, and our own unfinished output.
+bool IsHidden(const std::string& name) {
+  return name.starts_with('.') || (name.starts_with('_') && !NamesPartition(name));
+}
+
+// Where Hadoop, Spark, Hive or Delta Lake keeps unfinished output or its records.
+bool IsWritersFolder(const std::string& name) {
+  static const RE2 known(
+      "_(temporary|te?mp|task_tmp|scratch|logs|\\w*(metadata|staging|manifest)|delta_|change_data|"
+      "checkpoint).*");
+  return RE2::FullMatch(name, known);
+}
+
+// A pattern may be longer than any name.
+Result<FileInfo> InfoOf(const FileAccess& access, const std::string& path) {
+  Result<FileInfo> info = access.Info(path);
+  if (arrow::internal::ErrnoFromStatus(info.status()) != ENAMETOOLONG) return info;
+  return FileInfo(path, arrow::fs::FileType::NotFound);
+}
+
+class Walker {
+ public:
+  explicit Walker(const FileAccess& access) : tables(access), access_(access) {}
+
+  // A name that exists as it is written is never taken for a pattern.
+  Status Match(const FileInfo& at, std::span<const std::string> pattern, int depth = 0) {
+    constexpr int kDeepest = 32;  // Links can form a loop.
+    StopPoint();
+    if (pattern.empty()) {
+      if (at.IsFile()) found.emplace(at.path(), at);
+      return at.IsDirectory() && depth == 0 ? Match(at, Parts{"**"}) : Status::OK();
+    }
+    if (!at.IsDirectory()) return Status::OK();
+    if (depth > kDeepest) return Status::Invalid("folders are nested too deeply");
+    const std::string& part = pattern[0];
+    ASSIGN_OR_RETURN(const FileInfo literal,
+                     InfoOf(access_, std::filesystem::path(at.path()) / part));
+    if (literal.IsFile() || literal.IsDirectory() || !HasWildcard(part))
+      return Match(literal, pattern.subspan(1), depth);
+    if (base.empty()) base = at.path();
+    if (part == "**" && pattern.size() > 1)
+      RETURN_IF_ERROR(Match(at, pattern.subspan(1), depth + 1));
+    ASSIGN_OR_RETURN(std::vector<FileInfo> children, access_.List(at.path()));
+    tables.NoteListing(at.path(), children);
+    for (FileInfo& child : children) {
+      const std::string name = child.base_name();
+      if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
+      const bool is_named_as_data = pattern.size() == 1 && DataFormatOfName(name);
+      if (IsHidden(name) && (part == "**" || part == "*")) {
+        if (is_named_as_data && !child.IsDirectory()) underscored.push_back(child.path());
+        if (part == "**" && pattern.size() == 1 && child.IsDirectory() && !IsWritersFolder(name))
+          RETURN_IF_ERROR(NoteHidden(child, depth + 1));
+        continue;
+      }
+      if (child.type() == arrow::fs::FileType::Unknown) {
+        ASSIGN_OR_RETURN(child, access_.Info(child.path()));
+      }
+      // A link that leads nowhere is reported when it is opened.
+      if (is_named_as_data && child.type() == arrow::fs::FileType::NotFound)
+        found.emplace(child.path(), child);
+      const bool descends = part == "**" && child.IsDirectory();
+      RETURN_IF_ERROR(Match(child, pattern.subspan(descends ? 0 : 1), depth + 1));
+    }
+    return Status::OK();
+  }
+
+  Files found;
+  // Hidden, though they may be data.
+  std::vector<std::string> underscored;
+  // The first folder that had to be listed.
+  std::string base;
+  TableFormatCheck tables;
+
+ private:
+  Status NoteHidden(const FileInfo& folder, int depth) {
+    Walker inner(access_);
+    RETURN_IF_ERROR(inner.Match(folder, Parts{"**"}, depth));
+    for (const auto& [path, info] : inner.found) underscored.push_back(path);
+    return Status::OK();
+  }
+
+  const FileAccess& access_;
+};
+
+bool IsOfFamily(FileFormat format, const std::string& path) {
+  const std::optional<FileFormat> own = DataFormatOfName(path);
+  return own && FamilyName(*own) == FamilyName(format);
+}
+
+// The first file whose name tells of `format`, or of any if none is given. Empty if there is none.
+std::string FirstNamedAs(std::optional<FileFormat> format, const Files& files) {
+  for (const auto& [path, info] : files) {
+    if (format ? IsOfFamily(*format, path) : DataFormatOfName(path).has_value()) return path;
+  }
+  return {};
+}
+
+// Leaves out a folder's notes, and other formats than the one that is `given`. `named` is the
+// format that some file's name tells of. Gives a file that may or may not be data, if there is one.
+std::optional<std::string> KeepData(bool is_given, std::optional<FileFormat> named, Files* files) {
+  std::erase_if(*files, [&](const auto& entry) {
+    return RoleOf(entry.second, named) == FileRole::kOther ||
+           (is_given && named && DataFormatOfName(entry.first) && !IsOfFamily(*named, entry.first));
+  });
+  for (const auto& [path, info] : *files) {
+    if (RoleOf(info, named) == FileRole::kUnclear) return path;
+  }
+  return std::nullopt;
+}
+
+// A table's own files are not text, so a glob can still read its log, or a CSV that lies in it.
+Status CheckNoTableFormat(const FileInfo& root, const Files& files, TableFormatCheck* tables) {
+  if (root.IsDirectory()) RETURN_IF_ERROR(tables->Check(root.path()));
+  for (const auto& [path, info] : files) {
+    if (!IsText(FormatOfName(path).value_or(FileFormat::kParquet)))
+      RETURN_IF_ERROR(tables->Check(info.dir_name()));
+  }
+  return Status::OK();
+}
+
+// Those below `base`, and above them any that name a partition without a gap.
+Parts FoldersOf(const std::string& file, const std::string& base) {
+  Parts folders = PartsOf(file);
+  folders.pop_back();
+  size_t first = base.empty() ? folders.size() : PartsOf(base).size();
+  while (first > 0 && NamesPartition(folders[first - 1])) --first;
+  return {folders.begin() + static_cast<std::ptrdiff_t>(first), folders.end()};
+}
+
+}  // namespace
+
+Result<PathPattern> PathPattern::Make(const std::string& path, FileAccess access) {
+  if (access.is_confined()) RETURN_IF_ERROR(Blaming(path, [&] { return access.Resolve(path); }));
+  PathPattern pattern(std::move(access));
+  pattern.written_ = path;
+  ASSIGN_OR_RETURN(pattern.absolute_, AbsolutePath(path));
+  ASSIGN_OR_RETURN(pattern.pipe_, InputFile::OfPipe(path, pattern.access_));
+  return pattern;
+}
+
+Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> format) const {
+  if (pipe_) return std::vector<ListedFile>{{*pipe_}};
+  ASSIGN_OR_RETURN(const FileInfo info, Blaming(written_, [&] { return access_.Info(absolute_); }));
+  if (info.IsFile())
+    return std::vector<ListedFile>{{{written_, info, access_}, FoldersOf(absolute_, "")}};
+  Walker walker(access_);
+  RETURN_IF_ERROR(Blaming(written_, [&] {
+    return walker.Match(FileInfo("/", arrow::fs::FileType::Directory), PartsOf(absolute_));
+  }));
+  RETURN_IF_ERROR(CheckNoTableFormat(info, walker.found, &walker.tables));
+  // Names are as relative as the pattern was.
+  const size_t added = absolute_.ends_with(written_) ? absolute_.size() - written_.size() : 0;
+  const std::string sample = FirstNamedAs(format, walker.found);
+  const std::optional<FileFormat> named = DataFormatOfName(sample);
+  std::optional<std::string> unclear;
+  if (info.IsDirectory()) unclear = KeepData(format.has_value(), named, &walker.found);
+  for (const std::string& path : walker.underscored) {
+    if (named && IsOfFamily(*named, path)) unclear = path;
+  }
+  if (unclear) {
+    const std::string glob = std::filesystem::path(walker.base) / "**" / "[!_.]*";
+    const std::string name = std::filesystem::path(sample).filename();
+    const std::string ending = name.substr(StemOf(name).size());
+    const bool glob_has_all = std::ranges::all_of(walker.found, [&](const auto& entry) {
+      return entry.first.ends_with(ending) || RoleOf(entry.second, named) != FileRole::kData;
+    });
+    return Error(ErrorCode::kAmbiguousFile, "cannot tell whether ",
+                 QuoteString(unclear->substr(added)), " is data, as ",
+                 QuoteString(sample.substr(added)), " is")
+        .Hint("rename it if so, or else ",
+              glob_has_all
+                  ? "leave it out with the glob " + QuoteString(glob.substr(added) + ending)
+                  : "move it out of the folder")
+        .ToStatus();
+  }
+  if (walker.found.empty()) {
+    const char* problem = HasWildcard(written_) ? "no file matches " : "there is no file ";
+    return Error(ErrorCode::kFileNotFound, info.IsDirectory() ? "there is no file in " : problem,
+                 QuoteString(written_))
+        .ToStatus();
+  }
+  return Map(walker.found, [&](const auto& entry) {
+    return ListedFile{{entry.first.substr(added), entry.second, access_},
+                      FoldersOf(entry.first, walker.base)};
+  });
+}
+
+const std::string& PathPattern::Path() const {
+  return is_pipe() || AbsolutePath(written_).ValueOr("") == absolute_ ? written_ : absolute_;
+}
+
+std::string PathPattern::Alias() const {
+  if (written_ == "-") return "stdin";
+  const Result<FileInfo> info = access_.Info(absolute_);
+  return AliasOf(absolute_, info.ok() && info->type() != arrow::fs::FileType::NotFound);
+}
+
+std::string PathPattern::AliasOf(const std::string& absolute, bool exists) {
+  Parts parts = PartsOf(std::filesystem::path(absolute).lexically_normal());
+  while (!exists && !parts.empty() && HasWildcard(parts.back())) parts.pop_back();
+  return parts.empty() ? "files" : StemOf(parts.back());
+}
+
+}  // namespace bowstring

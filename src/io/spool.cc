@@ -1,0 +1,84 @@
+#include "io/spool.h"
+
+#include <filesystem>
+#include <functional>
+#include <mutex>
+
+#include <arrow/util/io_util.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "runtime/cancellation.h"
+#include "io/folder.h"
+#include "io/offset_file.h"
+
+namespace bowstring {
+namespace {
+
+class SpoolFile : public OffsetFile {
+ public:
+  // Gives 0 only at the end.
+  using Pull = std::function<Result<int64_t>(int64_t most, uint8_t* out)>;
+
+  static Result<std::shared_ptr<RandomAccessFile>> Make(Pull pull) {
+    std::error_code ignored;
+    std::string name = std::filesystem::temp_directory_path(ignored) / "bowstring-XXXXXX";
+    FileDescriptor copy(mkostemp(name.data(), O_CLOEXEC));
+    if (copy.closed()) return arrow::internal::IOErrorFromErrno(errno, "cannot create ", name);
+    unlink(name.c_str());
+    return std::make_shared<SpoolFile>(std::move(pull), std::move(copy));
+  }
+
+  SpoolFile(Pull pull, FileDescriptor copy) : pull_(std::move(pull)), copy_(std::move(copy)) {}
+
+ private:
+  Status ReadExactly(int64_t position, int64_t size, uint8_t* out) override {
+    ASSIGN_OR_RETURN(const int64_t count, ReadDescriptor(copy_.fd(), position, size, out));
+    return count == size ? Status::OK() : SystemFailure(EIO);
+  }
+
+  // A failure is kept, as the bytes that it lost cannot be read again.
+  Result<int64_t> SizeUpTo(int64_t end) override {
+    const std::scoped_lock lock(mutex_);
+    while (status_.ok() && pull_ && size_ < end) {
+      StopPoint();
+      status_ = Guarded([&] { return CopyMore(); });
+    }
+    RETURN_IF_ERROR(status_);
+    return size_;
+  }
+
+  Status CopyMore() {
+    ASSIGN_OR_RETURN(const int64_t count, pull_(std::ssize(block_), block_.data()));
+    if (count == 0) pull_ = nullptr;
+    size_ += count;
+    return arrow::internal::FileWrite(copy_.fd(), block_.data(), count);
+  }
+
+  std::mutex mutex_;
+  Pull pull_;
+  FileDescriptor copy_;
+  std::vector<uint8_t> block_ = std::vector<uint8_t>(256 << 10);
+  int64_t size_ = 0;
+  Status status_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<arrow::io::RandomAccessFile>> Spool(
+    std::shared_ptr<arrow::io::InputStream> stream) {
+  return SpoolFile::Make(
+      [stream = std::move(stream)](int64_t most, uint8_t* out) { return stream->Read(most, out); });
+}
+
+Result<std::shared_ptr<arrow::io::RandomAccessFile>> SpoolDescriptor(int descriptor) {
+  return SpoolFile::Make([pipe = std::make_shared<FileDescriptor>(descriptor)](
+                             int64_t most, uint8_t* out) -> Result<int64_t> {
+    for (;;) {
+      if (const int64_t count = read(pipe->fd(), out, most); count >= 0) return count;
+      if (errno != EINTR) return arrow::internal::IOErrorFromErrno(errno, "cannot read the pipe");
+    }
+  });
+}
+
+}  // namespace bowstring

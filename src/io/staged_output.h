@@ -1,0 +1,38 @@
+// Writing under a temporary name, so that the target is either as it was or complete.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include <arrow/io/type_fwd.h>
+
+#include "io/file_access.h"
+
+namespace bowstring {
+
+using FillFile = std::function<Status(arrow::io::OutputStream*)>;
+using FillFolder = std::function<Status(const Folder&)>;
+
+// Makes a file that nobody else knows of, and has it on the disk before returning.
+Status WriteNewFile(const Folder& folder, const std::string& name, const FillFile& fill);
+
+// Whether the path is a device or a pipe, which cannot be replaced and is written to directly.
+bool IsWrittenDirectly(const std::string& path, const FileAccess& access);
+
+// Fails where the settings rule out a write to the path.
+Status CheckWriteAllowed(const std::string& path, const FileAccess& access);
+
+// A link is followed, and an old file's permissions are kept.
+Status ReplaceFile(const std::string& path, const FileAccess& access, const FillFile& fill);
+
+// The same for a file that another process writes. `make` is given an empty folder beside the
+// target, and gives the path of the file in there that is the one.
+Status ReplaceFileFrom(const std::string& path, const FileAccess& access,
+                       const std::function<Result<std::filesystem::path>(const Folder&)>& make);
+
+// A folder that has anything in it is replaced only if `overwrite`, and only if it has nothing
+// but the partitions of one table.
+Status ReplaceFolder(const std::string& path, const FileAccess& access, bool overwrite,
+                     const FillFolder& fill);
+
+}  // namespace bowstring

@@ -1,0 +1,27 @@
+// Taking aggregate calls apart, for those who compute them in several steps.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "plan/plan_node.h"
+
+namespace bowstring {
+
+// Of an aggregate or window call.
+Modifiers ModifiersOf(const BoundExpr& call);
+
+// Whether an aggregate call gives what it would without its DISTINCT and ORDER BY.
+bool HasIdleModifiers(const expr::Aggregate& call);
+
+// The keys that the rows could be sorted by for an aggregate call, in place of its keeping them.
+std::vector<OrderKey> SortKeysOf(const BoundExpr& call);
+bool IsSameOrder(std::span<const OrderKey> a, std::span<const OrderKey> b);
+
+// Whether sorting the rows for another call might change this one's result.
+bool TakesRowsAsTheyCome(const expr::Aggregate& call);
+
+// `value` where `filter`, which may be null, is true. Other rows give NULL, and raise no error.
+ExprPtr MakeGuarded(const ExprPtr& filter, const ExprPtr& value);
+
+}  // namespace bowstring

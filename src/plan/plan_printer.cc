@@ -1,0 +1,204 @@
+#include "plan/plan_printer.h"
+
+#include <array>
+#include <unordered_map>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "runtime/recursion.h"
+#include "plan/plan_util.h"
+#include "plan/table_source.h"
+
+namespace bowstring {
+namespace {
+
+class Printer {
+ public:
+  explicit Printer(const std::function<std::string(const PlanNode&)>& annotate)
+      : annotate_(annotate) {}
+
+  std::vector<PlanLine> Lines(const PlanPtr& root) && {
+    Print(root, 0);
+    return std::move(lines_);
+  }
+
+ private:
+  void Print(const PlanPtr& node, size_t depth) {
+    Descend();
+    const size_t place = lines_.size();
+    lines_.push_back({depth});
+    for (const PlanPtr& input : node->inputs()) Print(input, depth + 1);
+    for (const PlanPtr& input : node->inputs()) Learn(input->schema());
+    ForEachExpr(*node, [&](const ExprPtr& expression) {
+      VisitExpr(expression, [&](const ExprPtr& e) {
+        if (const auto* subquery = e->As<expr::Subquery>()) {
+          lines_.push_back({depth + 1, "Subquery"});
+          Print(subquery->plan, depth + 2);
+        }
+        return e->has_subquery();
+      });
+    });
+    std::string line =
+        std::visit([&](const auto& payload) { return Describe(payload); }, node->payload());
+    if (annotate_) line += annotate_(*node);
+    lines_[place].text = std::move(line);
+  }
+
+  void Learn(const SQLSchema& schema) {
+    for (const SQLField& field : schema.fields()) fields_.insert_or_assign(field.id(), field);
+  }
+
+  std::string Number(ColumnId id) {
+    return Concat("#", numbers_.emplace(id, numbers_.size() + 1).first->second);
+  }
+
+  std::string Text(const SQLField& field) {
+    return (field.name().empty() ? "" : field.QualifiedName()) + Number(field.id());
+  }
+
+  std::string Text(const Computed& column) {
+    if (PassesThrough(column)) return Text(column.field);
+    const std::string computation = Text(column.expr);
+    return computation + " AS " + Text(column.field);
+  }
+
+  std::string Text(const OrderKey& key) {
+    std::string text = Text(key.expr) + (key.order.descending ? " DESC" : "");
+    if (key.order.nulls_first == key.order.descending) return text;
+    return text + (key.order.nulls_first ? " NULLS FIRST" : " NULLS LAST");
+  }
+
+  template <typename Range>
+  std::string List(const Range& items, std::string_view separator = ", ") {
+    return JoinTexts(Map(items, [&](const auto& item) { return Text(item); }), separator);
+  }
+
+  std::string Operands(const ExprPtr& e, const std::string& op) {
+    return JoinTexts(
+        Map(e->args(),
+            [&](const ExprPtr& arg) {
+              const auto* call = arg->As<expr::Call>();
+              const bool loose =
+                  arg->Is<expr::Or>() ||
+                  (call != nullptr && IsOperatorName(call->function->name) && e->Is<expr::Call>());
+              return loose ? "(" + Text(arg) + ")" : Text(arg);
+            }),
+        " " + op + " ");
+  }
+
+  std::string CallText(const ExprPtr& e, const expr::Aggregate& call) {
+    const CallParts parts = PartsOf(*e);
+    std::string text =
+        call.function->name + (call.distinct ? "(DISTINCT " : "(") + List(parts.arguments);
+    if (!parts.argument_order.empty()) text += " ORDER BY " + List(parts.argument_order);
+    text += parts.filter ? ") FILTER (" + Text(parts.filter) + ")" : ")";
+    if (!e->Is<expr::Window>()) return text;
+    std::vector<std::string> clauses;
+    if (!parts.partition_by.empty()) clauses.push_back("PARTITION BY " + List(parts.partition_by));
+    if (!parts.order_by.empty()) clauses.push_back("ORDER BY " + List(parts.order_by));
+    return text + " OVER (" + JoinTexts(clauses, " ") + ")";
+  }
+
+  std::string Text(const ExprPtr& e) {
+    Descend();
+    const auto call = [&](const std::string& name) { return name + "(" + List(e->args()) + ")"; };
+    return std::visit(
+        Overloaded{
+            [&](const expr::Column& column) {
+              const auto found = fields_.find(column.id);
+              return found != fields_.end() ? Text(found->second) : Number(column.id);
+            },
+            [&](const expr::Literal& literal) { return LiteralText(literal.value); },
+            [&](const expr::Call& c) {
+              return IsOperatorName(c.function->name) && e->args().size() == 2
+                         ? Operands(e, c.function->name)
+                         : call(c.function->name);
+            },
+            [&](const expr::Cast&) {
+              return "CAST(" + Text(e->arg(0)) + " AS " + TypeName(*e->type()) + ")";
+            },
+            [&](const expr::Comparison& c) { return Operands(e, OperatorText(c.op)); },
+            [&](const expr::And&) { return Operands(e, "AND"); },
+            [&](const expr::Or&) { return Operands(e, "OR"); },
+            [&](const expr::Not&) { return call("NOT "); },
+            [&](const expr::IsNull&) { return Text(e->arg(0)) + " IS NULL"; },
+            [&](const expr::Case&) { return call("CASE "); },
+            [&](const expr::Coalesce&) { return call("coalesce"); },
+            [&](const expr::InList&) {
+              const std::string value = Text(e->arg(0));
+              return value + " IN (" + List(std::span(e->args()).subspan(1)) + ")";
+            },
+            [&](const expr::Aggregate& aggregate) { return CallText(e, aggregate); },
+            [&](const expr::Window& window) { return CallText(e, window.call); },
+            [&](const expr::Subquery&) { return call("subquery"); },
+        },
+        e->payload());
+  }
+
+  std::string Describe(const plan::Scan& n) {
+    const std::string& name = n.source->name.table;
+    return "Scan " + (name.empty() ? "" : QuoteIfNeeded(name) + " ") + "[" + List(n.fields) + "]";
+  }
+  std::string Describe(const plan::Values& n) {
+    return Concat("Values of ", n.rows.size(), " rows [", List(n.fields), "]");
+  }
+  std::string Describe(const plan::Filter& n) { return "Filter " + Text(n.predicate); }
+  std::string Describe(const plan::Project& n) { return "Project " + List(n.columns); }
+  std::string Describe(const plan::Alias& n) { return "Alias " + QuoteIfNeeded(n.name); }
+  std::string Describe(const plan::Distinct&) { return "Distinct"; }
+  std::string Describe(const plan::Window& n) { return "Window " + List(n.calls); }
+  std::string Describe(const plan::Unnest& n) { return "Unnest " + List(n.lists); }
+  std::string Describe(const plan::With& n) { return "With " + QuoteIfNeeded(n.name); }
+  std::string Describe(const plan::RecursiveCte& n) {
+    return "RecursiveCte " + QuoteIfNeeded(n.name) + " [" + List(n.fields) + "]";
+  }
+  std::string Describe(const plan::CteScan& n) {
+    return "CteScan " + QuoteIfNeeded(n.name) + " [" + List(n.fields) + "]";
+  }
+  std::string Describe(const plan::Sort& n) {
+    return "Sort " + List(n.keys) + (n.limit ? Concat(" top ", *n.limit) : "");
+  }
+  std::string Describe(const plan::Limit& n) {
+    return "Limit " + (n.count ? Concat(*n.count) : "ALL") +
+           (n.offset > 0 ? Concat(" offset ", n.offset) : "");
+  }
+  std::string Describe(const plan::SetOperation& n) {
+    constexpr std::array kNames = {"Union", "Intersect", "Except"};
+    return Concat(kNames[static_cast<size_t>(n.op)], n.all ? " all [" : " [", List(n.fields), "]");
+  }
+  std::string Describe(const plan::Aggregate& n) {
+    std::string text = "Aggregate by [" + List(n.groups) + "]";
+    if (n.set_index) text += Concat(" in ", n.grouping_sets.size(), " sets");
+    return n.aggregates.empty() ? text : text + " " + List(n.aggregates);
+  }
+  std::string Describe(const plan::Join& n) {
+    constexpr std::array kNames = {"inner", "left",       "right",      "full", "semi",
+                                   "anti",  "right semi", "right anti", "mark"};
+    const std::vector<ExprPtr> terms = JoinTerms(n);
+    const bool cross = terms.empty() && n.kind == plan::Join::Kind::kInner;
+    std::string text = Concat("Join ", cross ? "cross" : kNames[static_cast<size_t>(n.kind)],
+                              n.lateral ? " lateral" : "");
+    if (!terms.empty()) text += " on " + Text(MakeAnd(terms));
+    if (n.mark_test) text += " testing " + Text(n.mark_test);
+    return n.mark ? text + " AS " + Text(*n.mark) : text;
+  }
+
+  const std::function<std::string(const PlanNode&)>& annotate_;
+  std::vector<PlanLine> lines_;
+  std::unordered_map<ColumnId, SQLField> fields_;
+  std::unordered_map<ColumnId, size_t> numbers_;
+};
+
+}  // namespace
+
+std::vector<PlanLine> PlanLines(const PlanPtr& root) { return Printer(nullptr).Lines(root); }
+
+std::string PrintPlan(const PlanPtr& root,
+                      const std::function<std::string(const PlanNode&)>& annotate) {
+  std::string text;
+  for (const PlanLine& line : Printer(annotate).Lines(root))
+    text += std::string(2 * line.depth, ' ') + line.text + "\n";
+  return text;
+}
+
+}  // namespace bowstring

@@ -1,0 +1,127 @@
+#include "bowstring/sql_schema.h"
+
+#include <atomic>
+#include <mutex>
+#include <unordered_map>
+
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "binder/lookup.h"
+
+namespace bowstring {
+
+ColumnId NewColumnId() {
+  static std::atomic<uint64_t> next = 1;
+  return ColumnId{next++};
+}
+
+SQLField::SQLField(std::shared_ptr<arrow::Field> field, std::shared_ptr<const Qualifier> qualifier,
+                   ColumnId id)
+    : field_(std::move(field)), qualifier_(std::move(qualifier)), id_(id) {}
+
+SQLField SQLField::Unnamed(std::shared_ptr<arrow::DataType> type) {
+  return SQLField(arrow::field("", std::move(type)));
+}
+
+const std::string& SQLField::name() const { return field_->name(); }
+const std::shared_ptr<arrow::DataType>& SQLField::type() const { return field_->type(); }
+
+std::string SQLField::QualifiedName() const {
+  return (qualifier_ ? QuoteIfNeeded(qualifier_->table) + "." : "") + QuoteIfNeeded(name());
+}
+
+SQLField SQLField::WithId(ColumnId id) const {
+  return SQLField(field_, qualifier_, id).WithReach(reach_);
+}
+
+SQLField SQLField::WithField(std::shared_ptr<arrow::Field> field) const {
+  return SQLField(std::move(field), qualifier_, id_).WithReach(reach_);
+}
+
+SQLField SQLField::WithQualifier(std::shared_ptr<const Qualifier> qualifier) const {
+  return SQLField(field_, std::move(qualifier), id_).WithReach(reach_);
+}
+
+SQLField SQLField::WithReach(Reach reach) const {
+  SQLField changed = *this;
+  changed.reach_ = std::move(reach);
+  return changed;
+}
+
+// Most schemas are never searched, so the indexes are built on first use.
+struct SQLSchema::Impl {
+  std::vector<SQLField> fields;
+  std::shared_ptr<const arrow::KeyValueMetadata> metadata;
+  mutable std::once_flag names_built;
+  mutable std::unordered_map<std::string, std::vector<int>> by_name;
+  mutable std::once_flag ids_built;
+  mutable std::unordered_map<ColumnId, int> by_id;
+};
+
+SQLSchema::SQLSchema() : SQLSchema(std::vector<SQLField>()) {}
+
+SQLSchema::SQLSchema(std::vector<SQLField> fields,
+                     std::shared_ptr<const arrow::KeyValueMetadata> metadata) {
+  auto impl = std::make_shared<Impl>();
+  impl->fields = std::move(fields);
+  impl->metadata = std::move(metadata);
+  impl_ = std::move(impl);
+}
+
+SQLSchema SQLSchema::FromArrow(const arrow::Schema& schema, Qualifier qualifier) {
+  const auto shared =
+      qualifier.table.empty() ? nullptr : std::make_shared<const Qualifier>(std::move(qualifier));
+  const SQLField::Reach reach{.relation = NewRelationId()};
+  return SQLSchema(Map(schema.fields(),
+                       [&](const auto& field) { return SQLField(field, shared).WithReach(reach); }),
+                   schema.metadata());
+}
+
+std::shared_ptr<arrow::Schema> SQLSchema::ToArrow() const {
+  return arrow::schema(Map(fields(), [](const SQLField& field) { return field.field(); }),
+                       metadata());
+}
+
+const std::vector<SQLField>& SQLSchema::fields() const { return impl_->fields; }
+int SQLSchema::num_fields() const { return static_cast<int>(impl_->fields.size()); }
+const SQLField& SQLSchema::field(int index) const { return impl_->fields[index]; }
+const std::shared_ptr<const arrow::KeyValueMetadata>& SQLSchema::metadata() const {
+  return impl_->metadata;
+}
+
+SQLSchema SQLSchema::Concat(const SQLSchema& other) const {
+  std::vector<SQLField> both = fields();
+  Extend(&both, other.fields());
+  return SQLSchema(std::move(both));
+}
+
+Result<int> SQLSchema::Find(std::string_view name) const {
+  ASSIGN_OR_RETURN(const Name parts, ParseName(name));
+  return FindColumn(*this, parts);
+}
+
+std::span<const int> SQLSchema::IndicesNamed(std::string_view name) const {
+  std::call_once(impl_->names_built, [&] {
+    for (int i = 0; i < num_fields(); ++i) impl_->by_name[FoldCase(field(i).name())].push_back(i);
+  });
+  const auto found = impl_->by_name.find(FoldCase(name));
+  return found != impl_->by_name.end() ? std::span<const int>(found->second)
+                                       : std::span<const int>();
+}
+
+int SQLSchema::IndexOf(ColumnId id) const {
+  constexpr int kScannedFields = 48;
+  if (num_fields() <= kScannedFields) {
+    const auto found = std::ranges::find(fields(), id, &SQLField::id);
+    return found != fields().end() ? static_cast<int>(found - fields().begin()) : -1;
+  }
+  std::call_once(impl_->ids_built, [&] {
+    for (int i = 0; i < num_fields(); ++i) impl_->by_id.emplace(field(i).id(), i);
+  });
+  const auto found = impl_->by_id.find(id);
+  return found != impl_->by_id.end() ? found->second : -1;
+}
+
+}  // namespace bowstring

@@ -1,0 +1,44 @@
+#include "runtime/task_context.h"
+
+#include <algorithm>
+#include <thread>
+#include <utility>
+
+namespace bowstring {
+namespace {
+
+// Each thread needs room for its batches and buffers, so a small limit allows few.
+size_t ThreadsFor(const SessionOptions& options, const MemoryBudget& budget) {
+  constexpr int64_t kBytesPerThread = 16 << 20;
+  const int64_t wanted =
+      options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
+  const int64_t most =
+      options.memory_limit > 0 ? options.memory_limit / budget.sharers() / kBytesPerThread : wanted;
+  return std::max<int64_t>(std::min(wanted, most), 1);
+}
+
+}  // namespace
+
+QueryContext::QueryContext(SessionOptions options, const std::shared_ptr<MemoryBudget>& budget,
+                           std::shared_ptr<Activity> activity, arrow::StopToken stop)
+    : options_(std::move(options)),
+      threads_(ThreadsFor(options_, *budget)),
+      budget_(budget->ForQuery(threads_)),
+      activity_(std::move(activity)),
+      stop_(std::move(stop)),
+      interrupts_(activity_->interrupts),
+      start_(std::chrono::steady_clock::now()) {}
+
+Status QueryContext::CheckRunning() const {
+  if (cancelled_ || activity_->interrupts != interrupts_ || stop_.IsStopRequested())
+    return Error(ErrorCode::kCancelled, "the query was cancelled").ToStatus();
+  const auto timeout = options_.timeout;
+  if (timeout.count() > 0 && std::chrono::steady_clock::now() - start_ > timeout) {
+    return Error(ErrorCode::kTimeout, "the query ran for longer than ", timeout.count(), " ms")
+        .Hint("raise timeout")
+        .ToStatus();
+  }
+  return Status::OK();
+}
+
+}  // namespace bowstring

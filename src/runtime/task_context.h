@@ -1,0 +1,56 @@
+// What every part of one running query shares.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <memory>
+
+#include <arrow/util/cancel.h>
+
+#include "bowstring/options.h"
+#include "common/error.h"
+#include "runtime/memory_budget.h"
+
+namespace bowstring {
+
+// How a session's queries are watched and stopped from other threads.
+struct Activity {
+  // A query stops when this changes.
+  std::atomic<uint64_t> interrupts = 0;
+  // The rows that the latest query is expected to scan, and those that it has.
+  std::atomic<int64_t> rows_expected = 0;
+  std::atomic<int64_t> rows_scanned = 0;
+};
+
+class QueryContext {
+ public:
+  // The timeout counts from here.
+  QueryContext(SessionOptions options, const std::shared_ptr<MemoryBudget>& budget,
+               std::shared_ptr<Activity> activity, arrow::StopToken stop);
+
+  const SessionOptions& options() const { return options_; }
+  size_t threads() const { return threads_; }
+  size_t batch_size() const { return static_cast<size_t>(options_.batch_size); }
+  const std::shared_ptr<MemoryBudget>& budget() const { return budget_; }
+
+  void CountScanned(size_t rows) const {
+    activity_->rows_scanned.fetch_add(static_cast<int64_t>(rows), std::memory_order_relaxed);
+  }
+
+  void Cancel() { cancelled_ = true; }
+
+  // Fails once the query is cancelled or out of time. Cheap enough to call for every batch.
+  Status CheckRunning() const;
+
+ private:
+  SessionOptions options_;
+  size_t threads_;
+  std::shared_ptr<MemoryBudget> budget_;
+  std::shared_ptr<Activity> activity_;
+  arrow::StopToken stop_;
+  uint64_t interrupts_;
+  std::chrono::steady_clock::time_point start_;
+  std::atomic<bool> cancelled_ = false;
+};
+
+}  // namespace bowstring

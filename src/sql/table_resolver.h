@@ -1,0 +1,33 @@
+// What the SQL planner needs of the world outside a query.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "binder/lookup.h"
+#include "binder/relation.h"
+
+namespace bowstring {
+
+// Each result has ids of its own.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  // A table or view, qualified by its full name.
+  virtual Result<Relation> OpenTable(NameParts name) = 0;
+
+  // Qualified by the file's stem.
+  virtual Result<Relation> OpenFile(const std::string& path) = 0;
+
+  // Such as read_csv or generate_series. The names of options are in lower case.
+  virtual Result<Relation> CallTableFunction(const Identifier& call,
+                                             const std::vector<Value>& arguments,
+                                             const std::map<std::string, Value>& options) = 0;
+
+  // Whether the program has a table function of this name, which hides a built-in one.
+  virtual bool HasUserFunction(const std::string& name) const = 0;
+};
+
+}  // namespace bowstring

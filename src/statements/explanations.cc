@@ -1,0 +1,105 @@
+#include "statements/explanations.h"
+
+#include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
+#include <arrow/util/string.h>
+
+#include "statements/listings.h"
+#include "catalog/sources.h"
+#include "common/collections.h"
+#include "common/json_text.h"
+#include "plan/graphviz.h"
+#include "plan/lineage.h"
+
+namespace bowstring {
+namespace {
+
+constexpr const char* kLineageKey = "bowstring.lineage";
+
+std::string CallText(const TableSource& call) {
+  std::vector<std::string> arguments = Map(call.arguments, LiteralText);
+  for (const auto& [name, value] : call.options)
+    arguments.push_back(QuoteIfNeeded(name) + " := " + LiteralText(value));
+  return QuoteIfNeeded(call.name.table) + "(" + JoinTexts(arguments) + ")";
+}
+
+std::optional<SourceNames> NameSource(const Directory& directory, const plan::Scan& scan) {
+  const TableSource& source = *scan.source;
+  const std::vector<std::string> columns = scan.table->schema()->field_names();
+  if (source.is_in_catalog()) return SourceNames{JoinNameParts(ShortestName(source.name)), columns};
+  if (source.view)
+    return SourceNames{JoinNameParts(ShortestName(*source.view)), source.view_columns};
+  if (source.files) return SourceNames{PathsText(*source.files), columns};
+  if (source.is_call)
+    return source.content ? std::optional(SourceNames{CallText(source), columns}) : std::nullopt;
+  if (const auto found = FindName(directory, scan))
+    return SourceNames{JoinNameParts(ShortestName(found->name)), found->columns};
+  // Its alias is all the name that it has, and must not pass for a table's.
+  const auto alias = scan.fields.empty() ? nullptr : scan.fields[0].qualifier();
+  const bool is_free = alias != nullptr && !directory.Find(ToName({alias->table})).ok();
+  return SourceNames{is_free ? QuoteIfNeeded(alias->table) : "", columns, true};
+}
+
+std::vector<std::string> SourceTexts(const std::vector<SourceColumn>& sources) {
+  return Map(sources, std::mem_fn(&SourceColumn::ToString));
+}
+
+// The shell prints these lines without a frame.
+Result<Relation> ListLines(const Result<std::string>& text) {
+  RETURN_IF_ERROR(text);
+  const std::string_view lines = std::string_view(*text).substr(0, text->size() - 1);
+  return MakeListing({"plan"},
+                     Map(arrow::internal::SplitString(lines, '\n'),
+                         [](std::string_view line) { return std::vector(1, std::string(line)); }),
+                     {"", "explain", "plan"});
+}
+
+}  // namespace
+
+std::vector<std::vector<SourceColumn>> TraceSources(const Session& session, const PlanPtr& plan,
+                                                    const std::vector<SQLField>& columns) {
+  return TraceColumns(
+      plan, columns, [&](const plan::Scan& scan) { return NameSource(session.directory(), scan); });
+}
+
+Result<std::vector<ColumnLineage>> LineageOf(const Session& session, const Relation& relation) {
+  DuplicateOutputNames mode = session.options().duplicate_output_names;
+  if (mode == DuplicateOutputNames::kError) mode = DuplicateOutputNames::kQualify;
+  ASSIGN_OR_RETURN(const auto schema, OutputSchema(relation, mode));
+  std::vector<ColumnLineage> lineage;
+  for (auto& sources : TraceSources(session, relation.plan, relation.Visible()))
+    lineage.push_back({schema->fields()[lineage.size()]->name(), std::move(sources)});
+  return lineage;
+}
+
+std::shared_ptr<arrow::Schema> WithLineage(const arrow::Schema& schema, const Session& session,
+                                           const Relation& relation) {
+  arrow::FieldVector fields;
+  for (const auto& sources : TraceSources(session, relation.plan, relation.Visible())) {
+    const std::string list = "[" + JoinTexts(Map(SourceTexts(sources), JsonString)) + "]";
+    fields.push_back(schema.fields()[fields.size()]->WithMergedMetadata(
+        arrow::key_value_metadata({kLineageKey}, {list})));
+  }
+  return arrow::schema(std::move(fields), schema.metadata());
+}
+
+Result<std::string> DrawOptimized(const Session& session, const Relation& relation) {
+  ASSIGN_OR_RETURN(const Session::Prepared prepared, session.Prepare(relation));
+  return DrawPlan(prepared.plan);
+}
+
+Result<Relation> Explanation(const Session& session, const Relation& relation,
+                             const ast::Explain& explain) {
+  using enum ast::Explain::Subject;
+  if (explain.subject != kLineage) {
+    return ListLines(explain.as_graphviz ? DrawOptimized(session, relation)
+                                         : session.Explain(relation, explain.subject == kRun));
+  }
+  ASSIGN_OR_RETURN(const auto lineage, LineageOf(session, relation));
+  if (explain.as_graphviz) return ListLines(DrawLineage(lineage));
+  return MakeListing({"column_name", "sources"}, Map(lineage, [](const ColumnLineage& column) {
+                       return std::vector{column.name, JoinTexts(SourceTexts(column.sources))};
+                     }));
+}
+
+}  // namespace bowstring

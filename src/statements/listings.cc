@@ -1,0 +1,93 @@
+#include "statements/listings.h"
+
+#include <set>
+
+#include <arrow/table.h>
+
+#include "statements/session_resolver.h"
+#include "common/collections.h"
+#include "binder/builder.h"
+#include "vector/to_arrow.h"
+
+namespace bowstring {
+namespace {
+
+// A failure that says nothing about the table.
+bool IsPassing(const Status& status) {
+  return status.IsOutOfMemory() || status.IsCancelled() ||
+         (status.IsIOError() && Diagnostic::From(status).code == ErrorCode::kIoError);
+}
+
+}  // namespace
+
+Result<Relation> MakeListing(const std::vector<std::string>& columns, const TextRows& rows,
+                             Qualifier name) {
+  arrow::FieldVector fields;
+  arrow::ArrayVector arrays;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const TypePtr type = columns[i] == "ordinal_position" ? arrow::int32() : arrow::utf8();
+    const auto cells = Map(rows, [&](const auto& row) { return StringRef(row[i]); });
+    ASSIGN_OR_RETURN(
+        const Vector values,
+        CastVector(Vector::Wrap(PhysicalType::kString, cells.size(), cells.data(), nullptr),
+                   arrow::utf8(), type, {}));
+    ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(values, type));
+    fields.push_back(arrow::field(columns[i], type));
+  }
+  ASSIGN_OR_RETURN(const auto table,
+                   MemoryTable::Make(arrow::Table::Make(arrow::schema(fields), arrays)));
+  return Builder::Scan(table, std::move(name));
+}
+
+std::vector<std::string> DescribeColumn(const SQLField& field) {
+  return {field.name(), TypeName(*field.type()), field.field()->nullable() ? "YES" : "NO"};
+}
+
+Result<Relation> SessionCatalog::InformationSchema(const std::string& table) {
+  const Qualifier name{"bowstring", std::string(kInformationSchema), table};
+  ASSIGN_OR_RETURN(const std::vector<Qualifier> provided, directory_.ProvidedTables());
+  if (table == "schemata") {
+    std::set<std::vector<std::string>> schemas;
+    for (const auto& places : {directory_.Schemas(), provided}) {
+      for (const Qualifier& place : places) schemas.insert({place.catalog, place.schema});
+    }
+    return MakeListing({"catalog_name", "schema_name"}, {schemas.begin(), schemas.end()}, name);
+  }
+  std::vector<TableEntry> entries = directory_.Tables();
+  if (table == "tables") {
+    for (const Qualifier& place : provided) entries.push_back({place});
+    return MakeListing({"table_catalog", "table_schema", "table_name", "table_type"},
+                       Map(entries,
+                           [](const TableEntry& t) {
+                             return std::vector<std::string>{t.name.catalog, t.name.schema,
+                                                             t.name.table,
+                                                             t.is_view() ? "VIEW" : "BASE TABLE"};
+                           }),
+                       name);
+  }
+  if (table != "columns") {
+    return Error(ErrorCode::kUnknownTable, "information_schema has no table ", Quoted(table))
+        .Detail("it has schemata, tables and columns")
+        .ToStatus();
+  }
+  for (const Qualifier& place : provided) {
+    const auto entry = directory_.Find(ToName({place.catalog, place.schema, place.table}));
+    if (entry.ok()) entries.push_back(*entry);
+  }
+  TextRows rows;
+  for (const TableEntry& entry : entries) {
+    // A view whose table is gone, or a file that is, has no columns to list.
+    const Result<Relation> relation = Open(entry);
+    if (IsPassing(relation.status())) return relation.status();
+    for (int i = 0; relation.ok() && i < relation->names.num_fields(); ++i) {
+      const auto column = DescribeColumn(relation->names.field(i));
+      rows.push_back({entry.name.catalog, entry.name.schema, entry.name.table, column[0],
+                      std::to_string(i + 1), column[1], column[2]});
+    }
+  }
+  return MakeListing({"table_catalog", "table_schema", "table_name", "column_name",
+                      "ordinal_position", "data_type", "is_nullable"},
+                     rows, name);
+}
+
+}  // namespace bowstring

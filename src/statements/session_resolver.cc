@@ -1,0 +1,203 @@
+#include "statements/session_resolver.h"
+
+#include <arrow/type.h>
+
+#include "catalog/sources.h"
+#include "common/collections.h"
+#include "runtime/extension.h"
+#include "common/limits.h"
+#include "runtime/cancellation.h"
+#include "common/suggestions.h"
+#include "tables/series.h"
+#include "functions/cast.h"
+#include "sql/planner.h"
+#include "vector/to_arrow.h"
+
+namespace bowstring {
+namespace {
+
+// Nothing stands for a reader that goes by the file.
+const std::map<std::string, std::optional<FileFormat>>& FileFunctions() {
+  using enum FileFormat;
+  static const std::map<std::string, std::optional<FileFormat>> functions = {
+      {"read_csv", kCsv},        {"read_csv_auto", kCsv}, {"read_json", kJson},
+      {"read_json_auto", kJson}, {"read_ndjson", kJson},  {"read_parquet", kParquet},
+      {"read_arrow", kIpcFile},  {"read_ipc", kIpcFile},  {"read_file", std::nullopt}};
+  return functions;
+}
+
+}  // namespace
+
+Result<Planned> SessionCatalog::Plan(const std::function<Result<Relation>(SessionCatalog*)>& plan) {
+  ASSIGN_OR_RETURN(Relation relation, plan(this));
+  if (!HasGuessedTypes(relation.plan)) return Planned{std::move(relation)};
+  // The findings have every table, and to hold the session from one of its views would leak it.
+  const Replan replan = [plan, findings = findings_, context = context_](const QueryContext& work) {
+    const Directory empty;
+    SessionCatalog catalog(empty, context, work, findings);
+    return plan(&catalog);
+  };
+  return Planned{std::move(relation), replan};
+}
+
+Result<TableEntry> SessionCatalog::Find(NameParts name) {
+  if (name.size() < 2 || !EqualsIgnoreCase(name[name.size() - 2].text, kInformationSchema))
+    return directory_.Find(name);
+  ASSIGN_OR_RETURN(const Relation listing, InformationSchema(FoldCase(name.back().text)));
+  return TableEntry{*listing.names.field(0).qualifier(), Planned{listing}};
+}
+
+Result<Relation> SessionCatalog::OpenTable(NameParts name) {
+  const std::string key = FoldCase(JoinNameParts(name));
+  if (!findings_.tables.contains(key)) {
+    ASSIGN_OR_RETURN(TableEntry entry, Find(name));
+    findings_.tables.emplace(key, std::move(entry));
+  }
+  return Open(findings_.tables.at(key));
+}
+
+Result<Relation> SessionCatalog::Scan(const SourcePtr& source, Qualifier name) {
+  BaseTablePtr& table = opened_[source];
+  if (table == nullptr) {
+    ASSIGN_OR_RETURN(table, source->Open(work_));
+  }
+  return ScanOf(table, {.name = std::move(name), .files = source});
+}
+
+Result<Relation> SessionCatalog::Scan(const ProviderPtr& provider, Qualifier name) {
+  BaseTablePtr& table = opened_[provider];
+  if (table == nullptr) {
+    ASSIGN_OR_RETURN(table, OpenProvider(provider, name.table));
+  }
+  return ScanOf(table, {std::move(name), provider});
+}
+
+Result<Relation> SessionCatalog::OpenSource(const std::string& key,
+                                            const std::function<Result<SourcePtr>()>& make) {
+  SourcePtr& source = findings_.files[key];
+  if (source == nullptr) {
+    const CurrentQuery current(&work_);
+    ASSIGN_OR_RETURN(source, make());
+  }
+  return Scan(source, {.table = source->Alias()});
+}
+
+Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
+  return std::visit<Result<Relation>>(
+      Overloaded{
+          [&](const std::shared_ptr<MemoryTable>& table) {
+            return Builder::Scan(table, entry.name);
+          },
+          [&](const SourcePtr& source) { return Scan(source, entry.name); },
+          [&](const ProviderPtr& provider) { return Scan(provider, entry.name); },
+          [&](const BaseTablePtr& stream) { return Builder::Scan(stream, entry.name); },
+          [&](const SqlView& view) { return ExpandView(entry.name, view); },
+          [&](const Planned& frame) -> Result<Relation> {
+            if (!is_replanning_ || !frame.replan) return ViewOf(frame.relation, entry);
+            ASSIGN_OR_RETURN(const Relation again, frame.replan(work_));
+            return ViewOf(again, entry);
+          },
+      },
+      entry.content);
+}
+
+Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView& view) {
+  // Views that each read another twice would double the work with every level.
+  constexpr size_t kMostRepeatedExpansions = 16;
+  const auto is_this = [&](const Qualifier& other) {
+    return other.catalog == name.catalog && other.schema == name.schema &&
+           EqualsIgnoreCase(other.table, name.table);
+  };
+  if (std::ranges::any_of(expanding_, is_this))
+    return Error(ErrorCode::kInvalidQuery, "view ", Quoted(name.table), " would read itself")
+        .ToStatus();
+  RETURN_IF_ERROR(limits::kViewNesting.Check(expanding_.size() + 1));
+  if (const auto known = costly_views_.find(view.query); known != costly_views_.end())
+    return Builder::Alias(known->second.Copy(), name, view.column_aliases);
+  const size_t before = expansions_++;
+  expanding_.push_back(name);
+  Result<Relation> relation =
+      SqlPlanner(this, {.context = context_, .source = view.source}).Plan(*view.query);
+  expanding_.pop_back();
+  if (relation.ok() && expansions_ - before > kMostRepeatedExpansions)
+    costly_views_.emplace(view.query, *relation);
+  if (relation.ok()) relation = Builder::Alias(relation->Copy(), name, view.column_aliases);
+  if (!relation.ok()) return WithSource(relation.status(), view.source);
+  return relation;
+}
+
+Result<Relation> SessionCatalog::OpenFile(const std::string& path) {
+  if (const auto promised = directory_.PromisedFile(path)) return Open(*promised);
+  return OpenSource(QuoteString(path), [&] {
+    return MakeFileSource({path}, std::nullopt, {}, file_access(), context_);
+  });
+}
+
+bool SessionCatalog::HasUserFunction(const std::string& name) const {
+  return findings_.table_functions->contains(name);
+}
+
+Result<Relation> SessionCatalog::CallUserFunction(const std::string& name,
+                                                  const std::vector<Value>& arguments,
+                                                  const std::map<std::string, Value>& options) {
+  const auto convert = [](const Value& value) { return ToScalar(value, value.type()); };
+  Parameters given;
+  ASSIGN_OR_RETURN(given.positional, TryMap(arguments, convert));
+  for (const auto& [option, value] : options) {
+    ASSIGN_OR_RETURN(given.named[option], convert(value));
+  }
+  const std::string who = "table function " + Quoted(name);
+  std::string key = who + JoinTexts(Map(arguments, LiteralText));
+  for (const auto& [option, value] : options) key += Quoted(option) + LiteralText(value);
+  BaseTablePtr& table = called_[key];
+  if (repeats_calls_ && table == nullptr) return ExtensionMisbehaved(who, "has not been called");
+  if (!repeats_calls_) {
+    ASSIGN_OR_RETURN(const ProviderPtr provider, CallExtension(who, [&] {
+                       return (*findings_.table_functions->at(name))(given);
+                     }));
+    if (provider == nullptr) return ExtensionMisbehaved(who, "returned no table");
+    ASSIGN_OR_RETURN(table, OpenProvider(provider, name));
+  }
+  return ScanOf(table, CallOf(name, findings_.table_functions->at(name), arguments, options));
+}
+
+Result<Relation> SessionCatalog::CallTableFunction(const Identifier& call,
+                                                   const std::vector<Value>& arguments,
+                                                   const std::map<std::string, Value>& options) {
+  const std::string name = FoldCase(call.text);
+  if (HasUserFunction(name)) return CallUserFunction(name, arguments, options);
+  if (name == "range" || name == "generate_series") {
+    if (!options.empty())
+      return Error(ErrorCode::kInvalidArgument, name, " takes no options").ToStatus();
+    ASSIGN_OR_RETURN(const BaseTablePtr series,
+                     MakeSeriesTable(arguments, name != "range", context_));
+    return ScanOf(series, CallOf(name, nullptr, arguments, options));
+  }
+  const auto function = FileFunctions().find(name);
+  if (function == FileFunctions().end()) {
+    std::vector<std::string> known = {"range", "generate_series", "unnest"};
+    for (const auto& [reader, format] : FileFunctions()) known.push_back(reader);
+    for (const auto& [own, code] : *findings_.table_functions) known.push_back(own);
+    Error error(ErrorCode::kUnknownFunction, "no table function is named ", Quoted(name));
+    const auto nearest = NearestNames(name, known);
+    if (nearest.empty()) error.Detail("they are ", JoinTexts(known));
+    return Suggest(&error, call.span, nearest).At(call.span).ToStatus();
+  }
+  const TypePtr type = arguments.size() == 1 ? arguments[0].type() : arrow::null();
+  if (!IsText(type) && !type->Equals(arrow::list(arrow::utf8())))
+    return Error(ErrorCode::kTypeMismatch, name, " takes a path or a list of paths").ToStatus();
+  ASSIGN_OR_RETURN(const FileOption paths, ToFileOption(arguments[0]));
+  ASSIGN_OR_RETURN(const FileOptions named, ToFileOptions(options));
+  if (const auto promised =
+          paths.values.empty() ? std::nullopt : directory_.PromisedFile(paths.values[0]))
+    return Open(*promised);
+  std::string key = name + JoinTexts(Map(paths.values, QuoteString));
+  for (const auto& [option, value] : named)
+    key += Quoted(option) + JoinTexts(Map(value.names, Quoted)) +
+           JoinTexts(Map(value.values, QuoteString));
+  return OpenSource(key, [&] {
+    return MakeFileSource(paths.values, function->second, named, file_access(), context_);
+  });
+}
+
+}  // namespace bowstring

@@ -1,0 +1,82 @@
+// A session's tables, as one statement sees them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "statements/session.h"
+#include "sql/table_resolver.h"
+
+namespace bowstring {
+
+class SessionCatalog : public Catalog {
+ public:
+  // What the names and paths in a statement stood for.
+  struct Findings {
+    std::map<std::string, TableEntry> tables;
+    std::map<std::string, SourcePtr> files;
+    std::shared_ptr<const TableFunctions> table_functions;
+  };
+
+  SessionCatalog(const Session& session, const QueryContext& work)
+      : directory_(session.directory()),
+        context_(session.MakeEnvironment().context),
+        work_(work),
+        findings_{.table_functions = session.table_functions()} {}
+
+  // For planning the same statement again.
+  SessionCatalog(const Directory& directory, BindContext context, const QueryContext& work,
+                 Findings earlier)
+      : directory_(directory),
+        context_(std::move(context)),
+        work_(work),
+        is_replanning_(true),
+        findings_(std::move(earlier)) {}
+
+  Result<Relation> OpenTable(NameParts name) override;
+  Result<Relation> OpenFile(const std::string& path) override;
+  Result<Relation> CallTableFunction(const Identifier& call, const std::vector<Value>& arguments,
+                                     const std::map<std::string, Value>& options) override;
+
+  bool HasUserFunction(const std::string& name) const override;
+
+  Result<Relation> Open(const TableEntry& entry);
+  // Qualified by its alias. A statement makes the source of one `key` once.
+  virtual Result<Relation> OpenSource(const std::string& key,
+                                      const std::function<Result<SourcePtr>()>& make);
+
+  // From now on the program's table functions are not called, but give what they gave before.
+  void RepeatCalls() { repeats_calls_ = true; }
+
+  const Findings& findings() const { return findings_; }
+  FileAccess file_access() const { return FileAccess(work_.options()); }
+
+  // What `plan` makes of this catalog, and the way to have it do so again. That keeps `plan`.
+  Result<Planned> Plan(const std::function<Result<Relation>(SessionCatalog*)>& plan);
+
+ private:
+  Result<TableEntry> Find(NameParts name);
+  Result<Relation> Scan(const SourcePtr& source, Qualifier name);
+  Result<Relation> Scan(const ProviderPtr& provider, Qualifier name);
+  Result<Relation> CallUserFunction(const std::string& name, const std::vector<Value>& arguments,
+                                    const std::map<std::string, Value>& options);
+  Result<Relation> ExpandView(const Qualifier& name, const SqlView& view);
+  Result<Relation> InformationSchema(const std::string& table);  // listings.cc
+
+  const Directory& directory_;
+  BindContext context_;
+  const QueryContext& work_;
+  bool is_replanning_ = false;
+  bool repeats_calls_ = false;
+  std::map<std::string, BaseTablePtr> called_;
+  Findings findings_;
+  std::vector<Qualifier> expanding_;
+  size_t expansions_ = 0;
+  // The views that took many expansions of others, by their query.
+  std::map<ast::QueryPtr, Relation> costly_views_;
+  // So that a file or a provider which a statement names twice is opened once.
+  std::map<std::shared_ptr<const void>, BaseTablePtr> opened_;
+};
+
+}  // namespace bowstring

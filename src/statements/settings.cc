@@ -1,0 +1,51 @@
+#include "statements/settings.h"
+
+#include "common/identifier.h"
+#include "io/file_access.h"
+
+namespace bowstring {
+namespace {
+
+Status Refuse(std::string_view what, std::string_view why) {
+  return Error(ErrorCode::kAccessDenied, "SQL cannot ", what).Detail(why).ToStatus();
+}
+
+Status Pin(const FileAccess& access, SessionOptions* options) {
+  auto pinned = access.PinFolders(options->allowed_directories);
+  if (const int number = arrow::internal::ErrnoFromStatus(pinned.status())) {
+    return Error(ErrorCode::kInvalidArgument, "a path in allowed_directories cannot be followed")
+        .Detail(std::strerror(number))
+        .ToStatus();
+  }
+  return std::move(pinned).Value(&options->allowed_directories);
+}
+
+Status CheckNoLooser(const SessionOptions& before, const SessionOptions& after) {
+  constexpr std::string_view kWhy = "it may only narrow the access to files";
+  if (after.file_access && !before.file_access) return Refuse("turn file_access on", kWhy);
+  if (after.allowed_directories.empty() && !before.allowed_directories.empty())
+    return Refuse("clear allowed_directories", kWhy);
+  if (after.temp_directory != before.temp_directory && FileAccess(before).is_confined())
+    return Refuse("change temp_directory", "the access to files is confined");
+  return Status::OK();
+}
+
+}  // namespace
+
+Status PinAllowedFolders(SessionOptions* options) {
+  return Pin(FileAccess(SessionOptions()), options);
+}
+
+Result<SessionOptions> WithSetting(const SessionOptions& before, std::string_view name,
+                                   std::string_view value, Setter setter) {
+  const bool is_sql = setter == Setter::kSql;
+  if (is_sql && before.lock_settings) return Refuse("change a setting", "lock_settings is on");
+  SessionOptions after = before;
+  RETURN_IF_ERROR(after.Set(name, value));
+  if (is_sql) RETURN_IF_ERROR(CheckNoLooser(before, after));
+  if (EqualsIgnoreCase(name, "allowed_directories"))
+    RETURN_IF_ERROR(is_sql ? Pin(FileAccess(before), &after) : PinAllowedFolders(&after));
+  return after;
+}
+
+}  // namespace bowstring

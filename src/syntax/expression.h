@@ -1,0 +1,230 @@
+// Expressions and select lists as they were written, in SQL or with DataFrame calls, before any
+// name is resolved.
+//
+// Operators, and syntax that is only a function's other spelling, are Calls: `a + b` is "+"(a, b)
+// and EXTRACT(year FROM d) is date_part('year', d). `x NOT IN ...` and its kin are NOT of the plain
+// form.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "bowstring/expr.h"
+#include "common/identifier.h"
+#include "plan/bound_expr.h"
+#include "binder/relation.h"
+
+namespace bowstring::syntax {
+
+struct Node;
+// Null only where a comment says that it is optional.
+using NodePtr = std::shared_ptr<const Node>;
+using NodeList = std::vector<NodePtr>;
+
+struct SortItem {
+  NodePtr expr;
+  bool descending = false;
+  std::optional<bool> nulls_first;
+
+  SortOrder order() const { return {descending, nulls_first.value_or(descending)}; }
+};
+
+std::vector<SortItem> SortItems(const std::vector<SortKey>& keys);
+
+struct Frame {
+  // Its offsets are not filled in yet.
+  expr::Frame shape;
+  NodePtr start_offset;  // Optional.
+  NodePtr end_offset;    // Optional.
+};
+
+// What follows OVER, or AS in a WINDOW clause. `OVER w` has only a base.
+struct WindowSpec {
+  std::optional<Identifier> base;
+  NodeList partition_by;
+  std::vector<SortItem> order_by;
+  std::optional<Frame> frame;
+};
+
+// A column, with any qualifier and struct fields.
+struct Column {
+  Name name;
+};
+
+// df["id"]
+struct Handle {
+  std::shared_ptr<const ColumnOrigin> origin;
+  std::string name;
+};
+
+// A column that has been found already, such as one of a star's.
+struct Resolved {
+  SQLField field;
+};
+
+struct Literal {
+  Value value;
+};
+
+// $name, or a number from "1" for $1 and for each ? in turn.
+struct Parameter {
+  std::string name;
+};
+
+enum class Operator : uint8_t {
+  kAnd,  // Of any number of args, as is kOr. See TermsOf.
+  kOr,
+  kNot,
+  kIsNull,
+  kIsTrue,
+  kIsFalse,
+  kBetween,
+  kIn,          // args: the value, then the list.
+  kCase,        // args: condition, result, ..., otherwise.
+  kSimpleCase,  // args: the value, then as for kCase.
+  kRow,
+};
+
+struct Comparison {
+  CompareOp op;
+};
+
+// A scalar, aggregate or window function; also COALESCE, NULLIF, GROUPING and UNNEST.
+struct Call {
+  Identifier name;
+  // Empty, or one for each arg: `name := value`; no text if positional.
+  Name argument_names;
+  bool distinct = false;
+  bool ignore_nulls = false;
+  std::vector<SortItem> order_by;
+  NodePtr filter;  // Optional.
+  std::optional<WindowSpec> over;
+  // Written without brackets, as current_date may be.
+  bool is_bare = false;
+};
+
+struct Cast {
+  TypePtr type;
+  CastMode mode = CastMode::kStrict;
+};
+
+// A field of something that is not a plain name: (a).b, f(x).b.
+struct Field {
+  Identifier name;
+};
+
+// {'a': 1, b: 2}
+struct Struct {
+  Name names;
+};
+
+// A query in SQL, which only the SQL planner can look into, or a DataFrame.
+struct Query {
+  // Its tokens, evenly spaced, for labels.
+  std::string text;
+  // Null for SQL.
+  std::function<Result<Relation>()> frame;
+};
+
+// For kAny, the one arg is compared with the query's rows. ALL is NOT ANY of the negated `op`.
+struct Subquery {
+  expr::Subquery::Kind kind;
+  std::shared_ptr<const Query> query;
+  CompareOp op = CompareOp::kEqual;
+};
+
+// `*` or `t.*`, as a whole select item. Its args are the Aliases after REPLACE.
+struct Star {
+  Name qualifier;
+  std::vector<Name> except;
+  // All of it but REPLACE. Empty for the star that `FROM t` implies.
+  Span head;
+};
+
+// `arg AS name`, as a whole select item.
+struct Alias {
+  Identifier name;
+  // The column whose place in a relation it takes, if any.
+  std::optional<SQLField> replaces;
+};
+
+// A DataFrame expression that could not be made. Using it fails.
+struct Invalid {
+  Status status;
+};
+
+struct Node {
+  using Payload = std::variant<Column, Handle, Resolved, Literal, Parameter, Operator, Comparison,
+                               Call, Cast, Field, Struct, Subquery, Star, Alias, Invalid>;
+  Payload payload;
+  NodeList args;
+  Span span;
+  // Its levels of nesting, and its nodes, with a shared one counted for each use.
+  size_t depth = 1;
+  size_t size = 1;
+
+  template <typename T>
+  const T* As() const {
+    return std::get_if<T>(&payload);
+  }
+  bool Is(Operator op) const { return As<Operator>() != nullptr && *As<Operator>() == op; }
+};
+
+// Gives an Invalid node in place of one that is too deep or too large.
+NodePtr Make(Node::Payload payload, NodeList args = {}, Span span = {});
+
+// Chains are deep trees but no nesting, so walks take them in a loop, through these.
+
+// The terms of an AND or an OR, with those of any arg that is the same operator.
+NodeList TermsOf(const Node& connective);
+
+// Whether it is `a + b`, `a || b` or the like.
+bool IsInfix(const Node& node);
+
+// For `a + b - c`, the nodes of + and then of -. The first one's first arg is no infix operator.
+std::vector<const Node*> LinksOf(const Node& infix);
+
+// The canonical text, which names a result column that has no alias.
+std::string Label(const NodePtr& node);
+
+// One element of GROUP BY; the grouping sets are the cross product of the elements' sets.
+struct GroupingElement {
+  enum class Kind : uint8_t {
+    kList,    // `a`, `(a, b)` or `()`: one set, of `exprs`
+    kRollup,  // Each child is a kList.
+    kCube,    // Each child is a kList.
+    kSets,    // GROUPING SETS: the sets of all children, which are of any kind.
+  };
+  Kind kind = Kind::kList;
+  NodeList exprs;
+  std::vector<GroupingElement> children;
+};
+
+struct OrderBy {
+  std::vector<SortItem> items;
+  // ORDER BY ALL: there is one item, whose expression is null.
+  bool all = false;
+};
+
+// The clauses of a SELECT that see the columns of its FROM. Single nodes are optional.
+struct Select {
+  bool distinct = false;  // False for DISTINCT ON.
+  NodeList distinct_on;
+  NodeList items;
+  // For SQL: one for each item, with any brackets round it; for `FROM t`, that clause.
+  std::vector<Span> item_spans;
+  NodePtr where;
+  std::vector<GroupingElement> group_by;
+  bool group_by_all = false;
+  NodePtr having;
+  std::vector<std::pair<Identifier, WindowSpec>> windows;
+  NodePtr qualify;
+  // Whether an integer as a key stands for a select item.
+  bool has_ordinals = true;
+};
+
+}  // namespace bowstring::syntax

@@ -1,0 +1,139 @@
+// The syntax tree of statements.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "syntax/query.h"
+
+namespace bowstring::ast {
+
+struct QueryStatement {
+  QueryPtr query;
+};
+
+// What CREATE does when the name is taken.
+enum class OnConflict : uint8_t { kFail, kReplace, kIgnore };
+
+struct ColumnDefinition {
+  Identifier name;
+  std::shared_ptr<arrow::DataType> type;
+  bool not_null = false;
+};
+
+// Either `columns`, or `query` with any `column_aliases`. The API may give both, for NOT NULL.
+struct CreateTable {
+  Name name;
+  OnConflict on_conflict = OnConflict::kFail;
+  bool temporary = false;
+  std::vector<ColumnDefinition> columns;
+  std::vector<Identifier> column_aliases;
+  QueryPtr query;
+};
+
+// An option of COPY or CREATE EXTERNAL TABLE. Its value is an expression, or else bare words.
+struct Option {
+  Identifier name;
+  std::vector<std::string> words;
+  syntax::NodePtr value;
+};
+
+struct CreateExternalTable {
+  Name name;
+  OnConflict on_conflict = OnConflict::kFail;
+  std::vector<ColumnDefinition> columns;
+  std::string location;
+  std::vector<Option> options;
+};
+
+struct CopyTo {
+  QueryPtr query;
+  std::string path;
+  std::vector<Option> options;
+};
+
+struct CopyFrom {
+  Name table;
+  std::vector<Identifier> columns;
+  std::string path;
+  std::vector<Option> options;
+};
+
+struct CreateView {
+  Name name;
+  OnConflict on_conflict = OnConflict::kFail;
+  bool temporary = false;
+  std::vector<Identifier> column_aliases;
+  QueryPtr query;
+};
+
+struct CreateSchema {
+  Name name;
+  bool if_not_exists = false;
+};
+
+// CREATE CATALOG, or CREATE DATABASE.
+struct CreateCatalog {
+  Identifier name;
+  bool if_not_exists = false;
+};
+
+struct Insert {
+  Name table;
+  std::vector<Identifier> columns;
+  bool by_name = false;
+  QueryPtr query;
+};
+
+enum class ObjectKind : uint8_t { kTable, kView, kSchema, kCatalog };
+
+struct Drop {
+  ObjectKind kind = ObjectKind::kTable;
+  std::vector<Name> names;
+  bool if_exists = false;
+  bool cascade = false;
+};
+
+// `DESCRIBE t` arrives as DESCRIBE SELECT * FROM t.
+struct Describe {
+  QueryPtr query;
+};
+
+struct ShowTables {
+  Name schema;  // Empty for the default schema.
+};
+
+// SHOW name, or, without a name, SHOW ALL.
+struct ShowSetting {
+  std::optional<Identifier> name;
+};
+
+// SET name = value, or, without a value, RESET name.
+struct Set {
+  Identifier name;
+  std::optional<std::string> value;
+  Span value_span;
+};
+
+struct Explain {
+  enum class Subject : uint8_t { kPlan, kRun, kLineage };
+  Subject subject = Subject::kPlan;
+  bool as_graphviz = false;
+  QueryPtr query;
+};
+
+struct Statement {
+  std::variant<QueryStatement, CreateTable, CreateView, CreateSchema, CreateCatalog, Insert, Drop,
+               Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
+               CopyFrom>
+      node;
+  // Each use of a parameter, named as in Parameter.
+  std::vector<Identifier> parameters;
+  Span span;
+};
+
+}  // namespace bowstring::ast

@@ -1,0 +1,109 @@
+#include "tables/file_snapshot.h"
+
+#include <arrow/filesystem/filesystem.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "tables/file_source.h"
+#include "tables/file_table.h"
+
+namespace bowstring {
+namespace {
+
+class SnapshotTable : public BaseTable {
+ public:
+  SnapshotTable(BaseTablePtr table, OpenedFiles files)
+      : table_(std::move(table)), files_(std::move(files)) {}
+
+  const OpenedFiles& files() const { return files_; }
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return table_->schema(); }
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override {
+    return table_->Scan(std::move(columns), query);
+  }
+  double EstimateRows() const override { return table_->EstimateRows(); }
+  bool has_guessed_types() const override { return table_->has_guessed_types(); }
+  ColumnStatistics Statistics(int column) const override { return table_->Statistics(column); }
+  std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override {
+    return table_->Sample(columns, rows);
+  }
+
+ private:
+  BaseTablePtr table_;
+  OpenedFiles files_;
+};
+
+// The files lie end to end, and each gives the part of itself that is within the share.
+FileTable::Parts KeepShare(FileTable::Parts parts, const std::vector<ListedFile>& files,
+                           TableShare share) {
+  const auto size_of = [](const ListedFile& listed) {
+    return static_cast<uint64_t>(std::max<int64_t>(listed.file.size(), 1));
+  };
+  uint64_t total = 0;
+  for (const ListedFile& listed : files) total += size_of(listed);
+  std::vector<size_t> kept;
+  std::vector<TableShare> shares;
+  uint64_t first = 0;
+  for (size_t file = 0; file < files.size(); first += size_of(files[file++])) {
+    const uint64_t size = size_of(files[file]);
+    const auto within = [&](uint64_t fraction) {
+      return std::clamp(share.Of(total, fraction), first, first + size) - first;
+    };
+    if (within(share.begin) == within(share.end)) continue;
+    kept.push_back(file);
+    shares.push_back({within(share.begin), within(share.end), size});
+  }
+  parts.file_names = Map(kept, [&](size_t file) { return parts.file_names[file]; });
+  for (std::vector<FileColumn>* columns : {&parts.constant, &parts.fallback}) {
+    for (FileColumn& column : *columns)
+      column.values = Map(kept, [&](size_t file) { return column.values[file]; });
+  }
+  parts.group.open = [open = parts.group.open, kept, shares](size_t i) -> Result<BaseTablePtr> {
+    ASSIGN_OR_RETURN(BaseTablePtr table, open(kept[i]));
+    return ShareOf(std::move(table), shares[i]);
+  };
+  return parts;
+}
+
+}  // namespace
+
+BaseTablePtr WithSnapshot(BaseTablePtr table, OpenedFiles files) {
+  return std::make_shared<const SnapshotTable>(std::move(table), std::move(files));
+}
+
+const OpenedFiles* FilesOf(const BaseTable& table) {
+  const auto* own = dynamic_cast<const SnapshotTable*>(&table);
+  return own != nullptr ? &own->files() : nullptr;
+}
+
+Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const QueryContext& query) {
+  const FileAccess access(query.options());
+  return TryMap(snapshot.files, [&](const FileSnapshot::File& wanted) -> Result<ListedFile> {
+    RETURN_IF_ERROR(query.CheckRunning());
+    if (access.is_confined()) RETURN_IF_ERROR(access.Resolve(wanted.path));
+    const arrow::fs::FileInfo info = access.Info(wanted.path).ValueOr({});
+    if (!info.IsFile()) {
+      return Error(ErrorCode::kNotOnWorker, "a worker cannot see ", QuoteString(wanted.path))
+          .Hint("keep the file where every worker finds it under this path")
+          .ToStatus();
+    }
+    InputFile file(wanted.name, info, access);
+    if (file.Version() == wanted.version) return ListedFile{std::move(file), wanted.folders};
+    return Error(ErrorCode::kNotOnWorker, "a worker sees another ", QuoteString(wanted.path),
+                 " than the query was planned for")
+        .Detail("its size or its time of change differs")
+        .Hint("if the file has changed, make the frame again")
+        .ToStatus();
+  });
+}
+
+Result<BaseTablePtr> OpenShare(const FileSnapshot& snapshot, TableShare share,
+                               const std::shared_ptr<Lessons>& lessons, const QueryContext& query) {
+  ASSIGN_OR_RETURN(const std::vector<ListedFile> files, FindAgain(snapshot, query));
+  for (const Chunk& chunk : snapshot.lessons) lessons->Add(chunk);
+  ASSIGN_OR_RETURN(FileTable::Parts parts, FileSource::Reopen(snapshot, files, lessons, query));
+  return std::make_shared<const FileTable>(KeepShare(std::move(parts), files, share));
+}
+
+}  // namespace bowstring

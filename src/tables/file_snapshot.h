@@ -1,0 +1,53 @@
+// Files as they were when they were opened, so that another process can open the same table.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/file_format.h"
+#include "formats/file_group.h"
+#include "io/listing.h"
+#include "tables/table_share.h"
+
+namespace bowstring {
+
+struct FileSnapshot {
+  struct File {
+    std::string name;
+    std::string path;
+    std::string version;
+    std::vector<std::string> folders;
+  };
+
+  std::vector<File> files;
+  FileFormat format = FileFormat::kParquet;
+  FileOptions options;
+  // With the partition keys, whose types may have come from files that a worker does not open.
+  DeclaredColumns declared;
+  // The chunks that the sample had besides its usual ones.
+  std::vector<Chunk> lessons;
+  std::string time_zone;
+  // The table's first columns: those that are read from the files.
+  arrow::FieldVector stored;
+};
+
+struct OpenedFiles {
+  FileSnapshot snapshot;
+  // Where the table's scans leave what they learn.
+  std::shared_ptr<Lessons> lessons;
+};
+
+// The same table, which also tells what it was made of.
+BaseTablePtr WithSnapshot(BaseTablePtr table, OpenedFiles files);
+// Null for any other table.
+const OpenedFiles* FilesOf(const BaseTable& table);
+
+// Fails with not_on_worker if this process does not see each of the files as it was.
+Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const QueryContext& query);
+
+// A share of the table, by the sizes of its files. `lessons` starts empty, and learns from scans.
+Result<BaseTablePtr> OpenShare(const FileSnapshot& snapshot, TableShare share,
+                               const std::shared_ptr<Lessons>& lessons, const QueryContext& query);
+
+}  // namespace bowstring

@@ -1,0 +1,229 @@
+#include "tables/file_source.h"
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "runtime/cancellation.h"
+#include "io/file_limits.h"
+#include "tables/file_snapshot.h"
+#include "formats/periods.h"
+#include "formats/readers.h"
+
+namespace bowstring {
+namespace {
+
+using enum FileFormat;
+
+Result<FileFormat> FormatOfContent(const InputFile& file, std::optional<FileFormat> named) {
+  ASSIGN_OR_RETURN(std::string start, file.ReadStart(1024));
+  if (const auto magic = FormatOfMagic(start)) return *magic;
+  const bool is_archive = start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0");
+  const bool is_binary =
+      start.find({"\0\0", 2}) != std::string::npos && WideEncodingOf(start).empty();
+  if (is_archive || (is_binary && !named)) {
+    return Error(ErrorCode::kNotSupported, QuoteString(file.name()),
+                 " is not CSV, JSON, Parquet or Arrow IPC")
+        .Hint(is_archive ? "save a spreadsheet as CSV, or unpack an archive" : "")
+        .ToStatus();
+  }
+  if (named) return *named;
+  std::erase_if(start, [](char c) { return c <= ' '; });
+  return start.starts_with('{') || start.starts_with("[{") ? kJson : kCsv;
+}
+
+// The format that the files' names tell of, if any does.
+Result<std::optional<FileFormat>> FormatOfNames(const std::vector<ListedFile>& files) {
+  std::optional<FileFormat> named;
+  std::string first;
+  for (const ListedFile& other : files) {
+    const std::optional<FileFormat> own = FormatOfName(other.file.name());
+    if (!named) {
+      named = own;
+      first = other.file.name();
+    } else if (own && FamilyName(*own) != FamilyName(*named)) {
+      return Error(ErrorCode::kAmbiguousFile, QuoteString(first), " and ",
+                   QuoteString(other.file.name()), " are of different formats")
+          .Hint("use a glob such as '*.", ExtensionOf(*named), "'")
+          .ToStatus();
+    }
+  }
+  return named;
+}
+
+Reader ReaderOf(FileFormat format, OptionReader* options) {
+  if (format == kCsv || format == kTsv) return CsvReader(options, format == kTsv);
+  if (IsText(format)) return JsonReader(options);
+  return [open = format == kParquet ? OpenParquet : OpenIpc](const ReadRequest& request) {
+    return GroupTypedFiles(request, open);
+  };
+}
+
+Status TakeDeclared(OptionReader* options, const FileSource::TypeParser& parse_type,
+                    DeclaredColumns* declared) {
+  for (const std::string_view name : {"columns", "types dtypes column_types"}) {
+    const std::optional<FileOption> given = options->Take(name);
+    if (!given) continue;
+    if (given->names.empty()) options->Reject("such as {'zip': 'VARCHAR'}");
+    if (!declared->fields.empty()) options->Reject("the only way in which types are given");
+    declared->is_complete = name == "columns";
+    for (size_t i = 0; i < given->names.size(); ++i) {
+      ASSIGN_OR_RETURN(const TypePtr type, parse_type(given->values[i]));
+      declared->fields.push_back(arrow::field(given->names[i], type));
+    }
+  }
+  return Status::OK();
+}
+
+Result<arrow::FieldVector> StoredColumns(const arrow::Schema& found,
+                                         const DeclaredColumns& declared) {
+  for (const auto& field : declared.fields) {
+    if (HasName(found.fields(), field->name())) continue;
+    return Error(ErrorCode::kUnknownColumn, "a type is given for ", Quoted(field->name()),
+                 ", which is not among the files' columns")
+        .Detail("they are ", JoinTexts(found.field_names()))
+        .ToStatus();
+  }
+  if (declared.is_complete) return arrow::FieldVector(declared.fields);
+  return Map(found.fields(), [&](const auto& field) {
+    const TypePtr type = declared.TypeOf(field->name());
+    return type ? field->WithType(type) : field;
+  });
+}
+
+}  // namespace
+
+Result<std::shared_ptr<FileSource>> FileSource::Make(const std::vector<std::string>& paths,
+                                                     std::optional<FileFormat> format,
+                                                     const FileOptions& options,
+                                                     const FileAccess& access,
+                                                     const TypeParser& parse_type,
+                                                     DeclaredColumns declared) {
+  if (paths.empty()) return Error(ErrorCode::kInvalidArgument, "no path is given").ToStatus();
+  auto source = std::make_shared<FileSource>();
+  source->given_format_ = format;
+  source->options_ = options;
+  OptionReader reader(options);
+  source->format_ = format ? format : TakeFormat(&reader);
+  ASSIGN_OR_RETURN(source->patterns_, TryMap(paths, [&](const std::string& path) {
+                     return PathPattern::Make(path, access);
+                   }));
+  ASSIGN_OR_RETURN(const std::vector<ListedFile> files, source->List());
+  if (!source->format_) {
+    source->is_format_detected_ = true;
+    ASSIGN_OR_RETURN(const std::optional<FileFormat> named, FormatOfNames(files));
+    ASSIGN_OR_RETURN(source->format_, FormatOfContent(files[0].file, named));
+  }
+  source->read_ = ReaderOf(*source->format_, &reader);
+  source->declared_ = std::move(declared);
+  RETURN_IF_ERROR(TakeDeclared(&reader, parse_type, &source->declared_));
+  source->TakeTableOptions(&reader);
+  RETURN_IF_ERROR(reader.Finish(Concat("reading ", FamilyName(*source->format_))));
+  return source;
+}
+
+void FileSource::TakeTableOptions(OptionReader* reader) {
+  has_partitions_ = reader->Flag("hive_partitioning").value_or(true);
+  has_file_name_ = reader->Flag("filename").value_or(false);
+  if (reader->Flag("union_by_name") == false) reader->Reject("true");
+}
+
+Result<std::vector<ListedFile>> FileSource::List() const {
+  std::vector<ListedFile> files;
+  for (const PathPattern& pattern : patterns_) {
+    ASSIGN_OR_RETURN(const auto more, pattern.List(is_format_detected_ ? std::nullopt : format_));
+    Extend(&files, more);
+  }
+  if (is_format_detected_) RETURN_IF_ERROR(FormatOfNames(files));
+  return files;
+}
+
+std::shared_ptr<Lessons> FileSource::LessonsAbout(const std::vector<InputFile>& files) {
+  const std::string version = JoinTexts(Map(files, std::mem_fn(&InputFile::Version)));
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(lessons_version_, version) != version) lessons_ = std::make_shared<Lessons>();
+  return lessons_;
+}
+
+Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
+  const CurrentQuery current(&query);
+  ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, List());
+  ReadRequest request{Map(listed, std::mem_fn(&ListedFile::file)), declared_, {}, &query};
+  request.lessons = LessonsAbout(request.files);
+  const std::string& time_zone = query.options().time_zone;
+  FileSnapshot snapshot{{}, *format_, options_, declared_, request.lessons->All(), time_zone};
+  ASSIGN_OR_RETURN(FileTable::Parts parts, Assemble(listed, request, time_zone));
+  snapshot.stored = parts.stored;
+  for (size_t key = 0; key < parts.constant.size() - (has_file_name_ ? 1 : 0); ++key)
+    snapshot.declared.fields.push_back(parts.constant[key].field);
+  BaseTablePtr table;
+  const auto holds_periods = [](const auto& field) { return HoldsPeriods(*field); };
+  if (listed.size() == 1 && parts.constant.empty() &&
+      std::ranges::none_of(parts.group.schema->fields(), holds_periods) &&
+      arrow::Schema(parts.stored).Equals(*parts.group.schema)) {
+    ASSIGN_OR_RETURN(table, parts.group.open(0));
+  } else {
+    table = std::make_shared<const FileTable>(std::move(parts));
+  }
+  if (std::ranges::any_of(patterns_, &PathPattern::is_pipe)) return table;
+  snapshot.files = Map(listed, [](const ListedFile& own) {
+    return FileSnapshot::File{own.file.name(), own.file.path(), own.file.Version(), own.folders};
+  });
+  return WithSnapshot(std::move(table), {std::move(snapshot), request.lessons});
+}
+
+Result<FileTable::Parts> FileSource::Reopen(const FileSnapshot& snapshot,
+                                            const std::vector<ListedFile>& listed,
+                                            std::shared_ptr<Lessons> lessons,
+                                            const QueryContext& query) {
+  FileSource source;
+  OptionReader reader(snapshot.options);
+  source.format_ = snapshot.format;
+  source.declared_ = snapshot.declared;
+  source.TakeTableOptions(&reader);
+  // Files that state their types need not all be opened again to find the table's.
+  const Reader known = [&](const ReadRequest& request) {
+    const auto open = snapshot.format == kParquet ? OpenParquet : OpenIpc;
+    return FileGroup{arrow::schema(snapshot.stored), 0,
+                     [open, files = request.files](size_t file) { return open(files[file]); }};
+  };
+  source.read_ = IsText(snapshot.format) ? ReaderOf(snapshot.format, &reader) : known;
+  return source.Assemble(
+      listed,
+      {Map(listed, std::mem_fn(&ListedFile::file)), snapshot.declared, std::move(lessons), &query},
+      snapshot.time_zone);
+}
+
+Result<FileTable::Parts> FileSource::Assemble(const std::vector<ListedFile>& listed,
+                                              ReadRequest request,
+                                              const std::string& time_zone) const {
+  FileTable::Parts parts{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
+                         .declared = declared_,
+                         .has_guessed_types = IsText(*format_)};
+  const auto keys = has_partitions_ ? PartitionKeys(listed) : std::vector<PartitionKey>();
+  request.partition_keys = Map(keys, std::mem_fn(&PartitionKey::name));
+  const auto is_key = [&](const auto& field) {
+    return ContainsIgnoreCase(request.partition_keys, field->name());
+  };
+  // Where all columns are declared, the keys among them are not the files'.
+  if (declared_.is_complete) std::erase_if(request.declared.fields, is_key);
+  ASSIGN_OR_RETURN(parts.group, read_(request));
+  const arrow::Schema& found = *parts.group.schema;
+  if (const Status fits = CheckFileSchema(found); !fits.ok())
+    return CannotRead(patterns_[0].Path(), fits);
+  std::erase_if(request.declared.fields, [&](const auto& field) {
+    return is_key(field) && !HasName(found.fields(), field->name());
+  });
+  ASSIGN_OR_RETURN(parts.stored, StoredColumns(found, request.declared));
+  for (const PartitionKey& key : keys) {
+    ASSIGN_OR_RETURN(FileColumn column,
+                     PartitionColumn(key, declared_, parts.group.recorded_keys, {time_zone}));
+    (HasName(parts.stored, key.name) ? parts.fallback : parts.constant)
+        .push_back(std::move(column));
+  }
+  if (has_file_name_) {
+    parts.constant.push_back(
+        {arrow::field("filename", arrow::utf8()), Map(parts.file_names, Value::String)});
+  }
+  return parts;
+}
+
+}  // namespace bowstring

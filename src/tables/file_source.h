@@ -1,0 +1,73 @@
+// Paths and options, as something that can be opened as a table again and again.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "runtime/fork_safe_mutex.h"
+#include "formats/file_group.h"
+#include "tables/file_table.h"
+#include "io/listing.h"
+
+namespace bowstring {
+
+struct FileSnapshot;
+
+// Thread-safe.
+class FileSource {
+ public:
+  using TypeParser = std::function<Result<TypePtr>(std::string_view)>;
+
+  // Each path is a file, a folder, a glob or a pipe, and must stand for some file now. Without
+  // `format` or the option of that name, the files decide. It keeps `access` for good.
+  static Result<std::shared_ptr<FileSource>> Make(const std::vector<std::string>& paths,
+                                                  std::optional<FileFormat> format,
+                                                  const FileOptions& options,
+                                                  const FileAccess& access,
+                                                  const TypeParser& parse_type,
+                                                  DeclaredColumns declared = {});
+
+  // The files as they are now. Where a scan of the same files has failed with wrong_guess, the
+  // types are wider.
+  Result<BaseTablePtr> Open(const QueryContext& query);
+
+  // What Open made in another process, given the same files.
+  static Result<FileTable::Parts> Reopen(const FileSnapshot& snapshot,
+                                         const std::vector<ListedFile>& listed,
+                                         std::shared_ptr<Lessons> lessons,
+                                         const QueryContext& query);
+
+  std::string Alias() const { return patterns_[0].Alias(); }
+
+  // What it was made of.
+  const std::vector<PathPattern>& patterns() const { return patterns_; }
+  std::optional<FileFormat> given_format() const { return given_format_; }
+  const FileOptions& options() const { return options_; }
+  const DeclaredColumns& declared() const { return declared_; }
+
+ private:
+  Result<std::vector<ListedFile>> List() const;
+  void TakeTableOptions(OptionReader* reader);
+  Result<FileTable::Parts> Assemble(const std::vector<ListedFile>& listed, ReadRequest request,
+                                    const std::string& time_zone) const;
+  std::shared_ptr<Lessons> LessonsAbout(const std::vector<InputFile>& files);
+
+  std::vector<PathPattern> patterns_;
+  std::optional<FileFormat> given_format_;
+  FileOptions options_;
+  std::optional<FileFormat> format_;
+  bool is_format_detected_ = false;
+  Reader read_;
+  DeclaredColumns declared_;
+  bool has_partitions_ = true;
+  bool has_file_name_ = false;
+
+  ForkSafeMutex mutex_;
+  std::string lessons_version_;
+  std::shared_ptr<Lessons> lessons_;
+};
+
+}  // namespace bowstring

@@ -1,0 +1,156 @@
+#include "tables/memory_table.h"
+
+#include <arrow/array.h>
+#include <arrow/buffer.h>
+#include <arrow/record_batch.h>
+#include <arrow/table.h>
+
+#include "runtime/cancellation.h"
+#include "formats/row_range_scan.h"
+#include "vector/from_arrow.h"
+#include "vector/hash.h"
+#include "vector/take.h"
+
+namespace bowstring {
+namespace {
+
+class MemoryScan : public RowRangeScan {
+ public:
+  MemoryScan(arrow::RecordBatchVector batches, std::vector<int> columns, const QueryContext& query)
+      : RowRangeScan(query), batches_(std::move(batches)), columns_(std::move(columns)) {
+    const size_t most = 8 * query.batch_size();
+    for (size_t i = 0; i < batches_.size(); ++i)
+      AddPart(i, batches_[i]->num_rows(), (batches_[i]->num_rows() + most - 1) / most);
+  }
+
+  Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
+    return std::make_unique<Reader>(this);
+  }
+
+ private:
+  class Reader : public Cursor {
+   public:
+    explicit Reader(MemoryScan* scan)
+        : Cursor(scan), table_(*scan), readers_(scan->columns_.size()) {}
+
+    Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
+      return readers_[column].Read(table_.batches_[part()]->column_data(table_.columns_[column]),
+                                   offset(), size(), rows);
+    }
+
+   private:
+    const MemoryScan& table_;
+    std::vector<ArrowReader> readers_;
+  };
+
+  arrow::RecordBatchVector batches_;
+  std::vector<int> columns_;
+};
+
+// ToArrow passes on only values of a fixed width, also as the fields of a struct. It writes
+// bitmaps, strings, lists and opaque values anew.
+Result<std::shared_ptr<arrow::ArrayData>> Owned(const arrow::ArrayData& shared) {
+  // Not Copy(), which ends the process if it cannot allocate.
+  auto copy = arrow::ArrayData::Make(shared.type, shared.length, shared.buffers, shared.child_data,
+                                     shared.null_count, shared.offset);
+  if (PhysicalTypeOf(*shared.type) == PhysicalType::kStruct) {
+    for (auto& field : copy->child_data) {
+      ASSIGN_OR_RETURN(field, Owned(*field));
+    }
+  } else if (shared.type->byte_width() > 0 && shared.length > 0) {
+    ASSIGN_OR_RETURN(copy->buffers[1], shared.buffers[1]->CopySlice(0, shared.buffers[1]->size()));
+  }
+  return copy;
+}
+
+}  // namespace
+
+Result<std::shared_ptr<arrow::Table>> OwnedRows(std::shared_ptr<arrow::Table> result) {
+  const std::shared_ptr<arrow::Schema> schema = result->schema();
+  ASSIGN_OR_RETURN(arrow::RecordBatchVector batches,
+                   arrow::TableBatchReader(*result).ToRecordBatches());
+  // Each batch is freed once it is copied, so the rows are never held twice.
+  result = nullptr;
+  for (auto& batch : batches) {
+    StopPoint();
+    arrow::ArrayDataVector columns = batch->column_data();
+    for (auto& column : columns) {
+      ASSIGN_OR_RETURN(column, Owned(*column));
+    }
+    batch = arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns));
+  }
+  return arrow::Table::FromRecordBatches(schema, batches);
+}
+
+Status ValidateTable(const arrow::Table& table) {
+  RETURN_IF_ERROR(table.Validate());
+  // Arrow takes a column's word for the type of its chunks.
+  for (const auto& column : table.columns()) {
+    for (const auto& chunk : column->chunks()) {
+      if (!chunk->type()->Equals(column->type()))
+        return Status::Invalid("a column of ", *column->type(), " has a chunk of ", *chunk->type());
+    }
+  }
+  return Status::OK();
+}
+
+Result<std::shared_ptr<MemoryTable>> MemoryTable::Make(const std::shared_ptr<arrow::Table>& table) {
+  if (table == nullptr) return Error(ErrorCode::kInvalidArgument, "the table is null").ToStatus();
+  RETURN_IF_ERROR(ValidateTable(*table));
+  auto memory = std::make_shared<MemoryTable>(table->schema());
+  RETURN_IF_ERROR(memory->Append(*table));
+  return memory;
+}
+
+Status MemoryTable::Append(const arrow::Table& rows) {
+  ASSIGN_OR_RETURN(const arrow::RecordBatchVector more,
+                   arrow::TableBatchReader(rows).ToRecordBatches());
+  const std::scoped_lock lock(mutex_);
+  batches_.insert(batches_.end(), more.begin(), more.end());
+  rows_ += rows.num_rows();
+  return Status::OK();
+}
+
+arrow::RecordBatchVector MemoryTable::Batches() const {
+  const std::scoped_lock lock(mutex_);
+  return batches_;
+}
+
+double MemoryTable::EstimateRows() const {
+  const std::scoped_lock lock(mutex_);
+  return static_cast<double>(rows_);
+}
+
+Result<std::unique_ptr<TableScan>> MemoryTable::Scan(std::vector<int> columns,
+                                                     const QueryContext& query) const {
+  return std::make_unique<MemoryScan>(Batches(), std::move(columns), query);
+}
+
+// One row from each stride, at a place that no pattern in the data is likely to share.
+std::optional<Batch> MemoryTable::Sample(std::span<const int> columns, size_t rows) const {
+  const size_t stride = (static_cast<size_t>(EstimateRows()) / rows) + 1;
+  std::vector<std::vector<Vector>> parts(columns.size());
+  std::vector<ArrowReader> readers(columns.size());
+  Batch sample;
+  size_t first = 0;
+  for (const auto& batch : Batches()) {
+    std::vector<RowIndex> picked;
+    for (size_t row = 0; (row = (sample.size * stride) + (HashWord(sample.size) % stride) - first) <
+                         static_cast<size_t>(batch->num_rows());
+         ++sample.size) {
+      picked.push_back(row);
+    }
+    first += batch->num_rows();
+    for (size_t i = 0; i < columns.size() && !picked.empty(); ++i) {
+      const auto values =
+          readers[i].Read(batch->column_data(columns[i]), 0, batch->num_rows(), picked);
+      if (!values.ok()) return std::nullopt;
+      parts[i].push_back(*values);
+    }
+  }
+  if (sample.size == 0) return std::nullopt;
+  for (const auto& column : parts) sample.columns.push_back(Concatenate(column));
+  return sample;
+}
+
+}  // namespace bowstring

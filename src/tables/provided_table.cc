@@ -1,0 +1,146 @@
+#include "tables/provided_table.h"
+
+#include <mutex>
+
+#include <arrow/extension_type.h>
+#include <arrow/scalar.h>
+#include <arrow/table.h>
+
+#include "common/collections.h"
+#include "runtime/extension.h"
+#include "common/identifier.h"
+#include "tables/memory_table.h"
+#include "tables/reader_scan.h"
+#include "vector/from_arrow.h"
+#include "vector/to_arrow.h"
+
+namespace bowstring {
+namespace {
+
+using ScalarPtr = std::shared_ptr<arrow::Scalar>;
+
+class ArrowProvider : public TableProvider {
+ public:
+  explicit ArrowProvider(std::shared_ptr<arrow::Table> table) : table_(std::move(table)) {}
+
+  std::shared_ptr<arrow::Schema> schema() const override {
+    return table_ ? table_->schema() : nullptr;
+  }
+  Result<ReaderPtr> Scan(const ScanRequest&) const override {
+    RETURN_IF_ERROR(ValidateTable(*table_));
+    return std::make_shared<arrow::TableBatchReader>(table_);
+  }
+  TableStatistics statistics() const override { return {.rows = table_->num_rows()}; }
+
+ private:
+  std::shared_ptr<arrow::Table> table_;
+};
+
+// Fails unless the column's type holds the value exactly: a rounded bound would lose rows.
+Result<ScalarPtr> InColumnType(const Value& value, const TypePtr& declared) {
+  TypePtr type = OutputType(declared);
+  if (type->id() == arrow::Type::EXTENSION)
+    type = static_cast<const arrow::ExtensionType&>(*type).storage_type();
+  ASSIGN_OR_RETURN(ScalarPtr scalar, ToScalar(value, type));
+  // The upper bound of a LIKE prefix may be no UTF-8.
+  RETURN_IF_ERROR(scalar->ValidateFull());
+  ASSIGN_OR_RETURN(const Value back, ValueFromArrow(*scalar));
+  if (CompareValues(back, value) != 0) return Status::Invalid("the value would be rounded");
+  return scalar;
+}
+
+// Without the parts that the column's type cannot say.
+ColumnFilter ToFilter(const ColumnConstraint& constraint, int column, const TypePtr& type) {
+  const auto convert = [&](const Value& value) { return InColumnType(value, type); };
+  return {.column = column,
+          .min = constraint.min ? convert(*constraint.min).ValueOr(nullptr) : nullptr,
+          .max = constraint.max ? convert(*constraint.max).ValueOr(nullptr) : nullptr,
+          .one_of = TryMap(constraint.one_of, convert).ValueOr(std::vector<ScalarPtr>()),
+          .keeps_nulls = constraint.keeps_nulls};
+}
+
+class ProvidedTable : public BaseTable {
+ public:
+  ProvidedTable(ProviderPtr provider, std::shared_ptr<arrow::Schema> schema, std::string who)
+      : provider_(std::move(provider)), schema_(std::move(schema)), who_(std::move(who)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override {
+    const auto open = [this, columns](std::span<const ColumnConstraint> constraints,
+                                      std::optional<int64_t> limit) -> Result<ReaderPtr> {
+      ScanRequest request{
+          .columns = columns,
+          .schema = arrow::schema(Map(columns, [&](int i) { return schema_->field(i); })),
+          .limit = limit};
+      for (const ColumnConstraint& constraint : constraints) {
+        const int column = columns[constraint.column];
+        const auto filter = ToFilter(constraint, column, schema_->field(column)->type());
+        if (filter.min || filter.max || !filter.one_of.empty()) request.filters.push_back(filter);
+      }
+      ASSIGN_OR_RETURN(ReaderPtr rows,
+                       CallExtension(who_, [&] { return provider_->Scan(request); }));
+      if (rows == nullptr) return ExtensionMisbehaved(who_, "returned no reader");
+      return rows;
+    };
+    return ScanReader(who_, schema_, std::move(columns), open, query);
+  }
+
+  double EstimateRows() const override {
+    const auto rows = statistics().rows;
+    return rows && *rows >= 0 ? static_cast<double>(*rows) : kUnknownRows;
+  }
+
+  ColumnStatistics Statistics(int column) const override {
+    const auto found = statistics().columns.find(column);
+    if (found == statistics().columns.end()) return {};
+    const auto bound = [](const ScalarPtr& scalar) -> std::optional<Value> {
+      const Value value = scalar ? ValueFromArrow(*scalar).ValueOr(Value()) : Value();
+      return value.is_null() ? std::nullopt : std::optional(value);
+    };
+    return {bound(found->second.min), bound(found->second.max),
+            std::optional<double>(found->second.distinct_count)};
+  }
+
+ private:
+  const TableStatistics& statistics() const {
+    const std::scoped_lock lock(mutex_);
+    if (statistics_) return *statistics_;
+    const auto given =
+        CallExtension(who_, [&]() -> Result<TableStatistics> { return provider_->statistics(); });
+    if (!given.ok()) throw Failure(given.status());
+    return statistics_.emplace(*given);
+  }
+
+  ProviderPtr provider_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::string who_;
+  mutable std::mutex mutex_;
+  mutable std::optional<TableStatistics> statistics_;
+};
+
+}  // namespace
+
+TableProvider::~TableProvider() = default;
+CatalogProvider::~CatalogProvider() = default;
+
+ProviderPtr TableProvider::FromArrow(std::shared_ptr<arrow::Table> table) {
+  return std::make_shared<ArrowProvider>(std::move(table));
+}
+
+Result<BaseTablePtr> OpenProvider(ProviderPtr provider, std::string_view name) {
+  if (provider == nullptr)
+    return Error(ErrorCode::kInvalidArgument, "the provider is null").ToStatus();
+  std::string who = name.empty() ? "the table provider" : "the provider of " + Quoted(name);
+  using SchemaPtr = std::shared_ptr<arrow::Schema>;
+  ASSIGN_OR_RETURN(SchemaPtr schema,
+                   CallExtension(who, [&]() -> Result<SchemaPtr> { return provider->schema(); }));
+  const auto lacks_type = [](const auto& field) { return !field || !field->type(); };
+  if (schema == nullptr || std::ranges::any_of(schema->fields(), lacks_type))
+    return ExtensionMisbehaved(who, "has no schema");
+  return std::make_shared<const ProvidedTable>(std::move(provider), std::move(schema),
+                                               std::move(who));
+}
+
+}  // namespace bowstring

@@ -1,0 +1,149 @@
+#include "tables/reader_scan.h"
+
+#include <mutex>
+
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "runtime/extension.h"
+#include "common/identifier.h"
+#include "vector/from_arrow.h"
+
+namespace bowstring {
+namespace {
+
+using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
+
+bool HasFields(const arrow::RecordBatch& batch, const arrow::FieldVector& fields) {
+  return std::ranges::equal(batch.schema()->fields(), fields, [](const auto& a, const auto& b) {
+    return a->name() == b->name() && (a->type()->Equals(b->type()) ||
+                                      CanonicalType(a->type())->Equals(CanonicalType(b->type())));
+  });
+}
+
+std::string Described(const arrow::FieldVector& fields) {
+  return "(" +
+         JoinTexts(Map(fields,
+                       [](const auto& field) {
+                         return QuoteIfNeeded(field->name()) + " " + TypeName(*field->type());
+                       })) +
+         ")";
+}
+
+class ReaderScan : public TableScan {
+ public:
+  ReaderScan(std::string who, std::shared_ptr<arrow::Schema> table, std::vector<int> columns,
+             ReaderOpener open, const QueryContext& query)
+      : who_(std::move(who)),
+        table_(std::move(table)),
+        columns_(std::move(columns)),
+        open_(std::move(open)),
+        query_(query) {}
+
+  Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
+    return std::make_unique<Cursor>(this);
+  }
+  size_t morsel_count() const override { return SIZE_MAX; }
+  void StopAfter(int64_t rows) override { limit_ = rows; }
+
+ private:
+  // Rows [begin, end) of a batch.
+  struct Morsel {
+    size_t number = 0;
+    BatchPtr batch;
+    size_t begin = 0;
+    size_t end = 0;
+  };
+
+  class Cursor : public ScanCursor {
+   public:
+    explicit Cursor(ReaderScan* scan) : scan_(*scan), readers_(scan->columns_.size()) {}
+
+    Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> wanted) override {
+      ASSIGN_OR_RETURN(morsel_, scan_.Claim(wanted));
+      size_ = 0;
+      return morsel_.batch ? std::optional(morsel_.number) : std::nullopt;
+    }
+
+    Result<size_t> NextWindow() override {
+      morsel_.begin += size_;
+      return size_ = std::min(scan_.query_.batch_size(), morsel_.end - morsel_.begin);
+    }
+
+    Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
+      return readers_[column].Read(morsel_.batch->column_data(static_cast<int>(column)),
+                                   morsel_.begin, size_, rows);
+    }
+
+   private:
+    ReaderScan& scan_;
+    std::vector<ArrowReader> readers_;
+    Morsel morsel_;
+    size_t size_ = 0;
+  };
+
+  // A large batch is shared out. The morsel after the last has no batch.
+  Result<Morsel> Claim(std::span<const ColumnConstraint> constraints) {
+    const std::scoped_lock lock(mutex_);
+    if (!has_ended_ && (!last_.batch || std::cmp_equal(last_.end, last_.batch->num_rows()))) {
+      has_ended_ = true;
+      if (limit_ && rows_ >= *limit_) return Morsel();
+      if (reader_ == nullptr) {
+        ASSIGN_OR_RETURN(reader_, open_(constraints, limit_));
+      }
+      ASSIGN_OR_RETURN(last_.batch, ReadChecked(who_, reader_.get(), *table_, columns_, query_));
+      has_ended_ = last_.batch == nullptr;
+      rows_ += has_ended_ ? 0 : last_.batch->num_rows();
+      last_.end = 0;
+    }
+    if (has_ended_) return Morsel();
+    last_.number = morsels_++;
+    last_.begin = last_.end;
+    last_.end = std::min<size_t>(last_.end + (8 * query_.batch_size()), last_.batch->num_rows());
+    return last_;
+  }
+
+  std::string who_;
+  std::shared_ptr<arrow::Schema> table_;
+  std::vector<int> columns_;
+  ReaderOpener open_;
+  const QueryContext& query_;
+  std::optional<int64_t> limit_;
+
+  std::mutex mutex_;
+  ReaderPtr reader_;
+  Morsel last_;
+  size_t morsels_ = 0;
+  int64_t rows_ = 0;
+  // After a failure too, which the thread that met it reports.
+  bool has_ended_ = false;
+};
+
+}  // namespace
+
+Result<BatchPtr> ReadChecked(std::string_view who, arrow::RecordBatchReader* reader,
+                             const arrow::Schema& table, const std::vector<int>& columns,
+                             const QueryContext& query) {
+  BatchPtr batch;
+  do {
+    RETURN_IF_ERROR(query.CheckRunning());
+    RETURN_IF_ERROR(CallExtension(who, [&] { return reader->ReadNext(&batch); }));
+    if (batch == nullptr) return batch;
+  } while (batch->num_rows() == 0);
+  RETURN_IF_ERROR(CallExtension(who, [&] { return batch->Validate(); }));
+  const arrow::FieldVector wanted = Map(columns, [&](int i) { return table.field(i); });
+  if (HasFields(*batch, wanted)) return batch;
+  if (HasFields(*batch, table.fields())) return batch->SelectColumns(columns);
+  return ExtensionMisbehaved(who, "gave the columns ", Described(batch->schema()->fields()),
+                             ", not ", Described(wanted));
+}
+
+std::unique_ptr<TableScan> ScanReader(std::string who, std::shared_ptr<arrow::Schema> table,
+                                      std::vector<int> columns, ReaderOpener open,
+                                      const QueryContext& query) {
+  return std::make_unique<ReaderScan>(std::move(who), std::move(table), std::move(columns),
+                                      std::move(open), query);
+}
+
+}  // namespace bowstring

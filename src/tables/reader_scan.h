@@ -1,0 +1,32 @@
+// A scan of the batches of a reader that the program has supplied.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plan/table.h"
+
+namespace bowstring {
+
+using ReaderPtr = std::shared_ptr<arrow::RecordBatchReader>;
+
+// Called once, when the first rows are wanted and all that is known about them is known.
+using ReaderOpener = std::function<Result<ReaderPtr>(std::span<const ColumnConstraint>,
+                                                     std::optional<int64_t> limit)>;
+
+// A batch has either `columns` of `table`, or all of them. `who` is blamed for one that has not.
+std::unique_ptr<TableScan> ScanReader(std::string who, std::shared_ptr<arrow::Schema> table,
+                                      std::vector<int> columns, ReaderOpener open,
+                                      const QueryContext& query);
+
+// The next batch that has rows, checked as above, with just `columns`; null at the end.
+Result<std::shared_ptr<arrow::RecordBatch>> ReadChecked(std::string_view who,
+                                                        arrow::RecordBatchReader* reader,
+                                                        const arrow::Schema& table,
+                                                        const std::vector<int>& columns,
+                                                        const QueryContext& query);
+
+}  // namespace bowstring

@@ -1,0 +1,129 @@
+#include "tables/series.h"
+
+#include <functional>
+#include <ranges>
+
+#include <arrow/type.h>
+
+#include "common/collections.h"
+#include "formats/row_range_scan.h"
+#include "functions/calendar.h"
+#include "functions/cast.h"
+#include "functions/coercion.h"
+
+namespace bowstring {
+namespace {
+
+class SeriesTable : public BaseTable {
+ public:
+  // Nothing once the values have left their type's range.
+  using Nth = std::function<std::optional<int64_t>(int64_t)>;
+
+  SeriesTable(const TypePtr& type, size_t rows, Nth nth)
+      : schema_(arrow::schema({{"value", type}})), rows_(rows), nth_(std::move(nth)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+  double EstimateRows() const override { return static_cast<double>(rows_); }
+
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int>,
+                                          const QueryContext& query) const override {
+    return std::make_unique<SeriesScan>(*this, query);
+  }
+
+ private:
+  struct Reader : RowRangeScan::Cursor {
+    Reader(RowRangeScan* scan, const Nth& function) : Cursor(scan), nth(function) {}
+
+    Result<Vector> Read(size_t, std::optional<Selection> rows) override {
+      Vector values = Vector::Uninitialized(PhysicalType::kInt64, rows ? rows->size() : size());
+      for (size_t i = 0; i < values.size(); ++i)
+        values.mutable_values<int64_t>()[i] = *nth(offset() + (rows ? (*rows)[i] : i));
+      return values;
+    }
+
+    const Nth& nth;
+  };
+
+  struct SeriesScan : RowRangeScan {
+    SeriesScan(const SeriesTable& table, const QueryContext& query)
+        : RowRangeScan(query), nth(table.nth_) {
+      constexpr size_t kMostMorsels = 65'536;
+      AddPart(0, table.rows_, std::min((table.rows_ / (8 * query.batch_size())) + 1, kMostMorsels));
+    }
+
+    Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
+      return std::make_unique<Reader>(this, nth);
+    }
+
+    const Nth& nth;
+  };
+
+  std::shared_ptr<arrow::Schema> schema_;
+  size_t rows_;
+  Nth nth_;
+};
+
+std::optional<Interval> Times(const Interval& step, Int128 count) {
+  const auto months = IfFits<int32_t>(step.months * count);
+  const auto days = IfFits<int32_t>(step.days * count);
+  const auto nanos = IfFits<int64_t>(step.nanos * count);
+  return months && days && nanos ? std::optional(Interval{*months, *days, *nanos}) : std::nullopt;
+}
+
+// 1 or -1, or 0 if the step stands still or its parts pull different ways.
+int Direction(const Interval& step) {
+  return static_cast<int>(step.months >= 0 && step.days >= 0 && step.nanos >= 0) -
+         static_cast<int>(step.months <= 0 && step.days <= 0 && step.nanos <= 0);
+}
+
+}  // namespace
+
+Result<std::shared_ptr<const BaseTable>> MakeSeriesTable(std::vector<Value> arguments,
+                                                         bool includes_stop,
+                                                         const BindContext& context) {
+  if (arguments.size() == 1) arguments.insert(arguments.begin(), Value::Int64(0));
+  if (arguments.size() == 2) arguments.push_back(Value::Int64(1));
+  const bool is_temporal =
+      arguments.size() == 3 && !IsInteger(arguments[2].type()) && !IsNull(arguments[2].type());
+  TypePtr type = arrow::int64();
+  if (is_temporal) type = TimestampType(HasTimeZone(arguments[0].type()) ? context.time_zone : "");
+  const std::array types = {type, type, is_temporal ? IntervalType() : type};
+  for (size_t i = 0; i < types.size(); ++i) {
+    if (arguments.size() != types.size() ||
+        !ImplicitCastCost({arguments[i].type(), arguments[i]}, types[i])) {
+      return Error(ErrorCode::kTypeMismatch,
+                   "a series takes up to three integers, or two times and an interval")
+          .ToStatus();
+    }
+    ASSIGN_OR_RETURN(arguments[i], CastValue(arguments[i], types[i], context));
+  }
+  if (std::ranges::any_of(arguments, &Value::is_null))
+    return std::make_shared<const SeriesTable>(type, 0, nullptr);
+
+  const int64_t start = arguments[0].As<int64_t>();
+  const int64_t stop = arguments[1].As<int64_t>();
+  const Interval step =
+      is_temporal ? arguments[2].As<Interval>() : Interval{0, 0, arguments[2].As<int64_t>()};
+  const int direction = Direction(step);
+  if (direction == 0)
+    return Error(ErrorCode::kInvalidArgument, "the step of a series must go one way").ToStatus();
+  SeriesTable::Nth nth = [=](int64_t n) {
+    return IfFits<int64_t>(start + (Int128{n} * step.nanos));
+  };
+  if (is_temporal) {
+    ASSIGN_OR_RETURN(const Clock clock, ClockOf(type, context.time_zone));
+    nth = [=](int64_t n) {
+      const auto distance = Times(step, n);
+      return distance ? clock.Add(start, *distance) : std::nullopt;
+    };
+  }
+  const auto positions = std::views::iota(int64_t{0}, INT64_MAX);
+  const int64_t rows = *std::ranges::partition_point(positions, [&](int64_t n) {
+    const auto value = nth(n);
+    return value &&
+           ((direction > 0 ? *value < stop : *value > stop) || (includes_stop && *value == stop));
+  });
+  return std::make_shared<const SeriesTable>(type, rows, std::move(nth));
+}
+
+}  // namespace bowstring

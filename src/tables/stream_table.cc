@@ -1,0 +1,139 @@
+#include "tables/stream_table.h"
+
+#include <atomic>
+#include <mutex>
+#include <numeric>
+
+#include <arrow/table.h>
+#include <arrow/util/byte_size.h>
+
+#include "runtime/fork_safe_mutex.h"
+#include "common/identifier.h"
+#include "tables/memory_table.h"
+#include "plan/plan_util.h"
+
+namespace bowstring {
+namespace {
+
+class StreamTable : public BaseTable {
+ public:
+  StreamTable(ReaderPtr reader, std::shared_ptr<arrow::Schema> schema, std::string who,
+              std::shared_ptr<std::atomic<bool>> is_taken)
+      : schema_(std::move(schema)),
+        who_(std::move(who)),
+        is_taken_(std::move(is_taken)),
+        reader_(std::move(reader)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+  double EstimateRows() const override { return kUnknownRows; }
+  bool is_stream() const override { return true; }
+
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override {
+    return ScanReader(
+        who_, schema_, std::move(columns), [this](auto, auto) { return Take(); }, query);
+  }
+
+  Result<std::shared_ptr<MemoryTable>> ReadWhole(const QueryContext& query,
+                                                 MemoryReservation* memory) const {
+    ASSIGN_OR_RETURN(const ReaderPtr reader, Take());
+    std::vector<int> all(schema_->num_fields());
+    std::iota(all.begin(), all.end(), 0);
+    auto rows = std::make_shared<MemoryTable>(schema_);
+    for (;;) {
+      ASSIGN_OR_RETURN(const auto batch, ReadChecked(who_, reader.get(), *schema_, all, query));
+      if (batch == nullptr) return rows;
+      const int64_t whole = arrow::util::TotalBufferSize(*batch);
+      RETURN_IF_ERROR(memory->Grow(arrow::util::ReferencedBufferSize(*batch).ValueOr(whole)));
+      ASSIGN_OR_RETURN(const auto table, arrow::Table::FromRecordBatches({batch}));
+      RETURN_IF_ERROR(rows->Append(*table));
+    }
+  }
+
+ private:
+  Result<ReaderPtr> Take() const {
+    if (!is_taken_->exchange(true)) return std::move(reader_);
+    return Error(ErrorCode::kStreamConsumed, who_, " has been read by an earlier query")
+        .Hint("to use its rows again, cache the frame or copy them with CREATE TABLE AS")
+        .ToStatus();
+  }
+
+  std::shared_ptr<arrow::Schema> schema_;
+  std::string who_;
+  std::shared_ptr<std::atomic<bool>> is_taken_;
+  mutable ReaderPtr reader_;
+};
+
+// Belongs to one run, which opens its scans one after another.
+class KeptStream : public BaseTable {
+ public:
+  explicit KeptStream(std::shared_ptr<const StreamTable> stream) : stream_(std::move(stream)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return stream_->schema(); }
+  double EstimateRows() const override { return kUnknownRows; }
+
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
+                                          const QueryContext& query) const override {
+    if (rows_ == nullptr) {
+      memory_.emplace(query.budget(), "stream that is read twice", "write it to a file first");
+      ASSIGN_OR_RETURN(rows_, stream_->ReadWhole(query, &*memory_));
+    }
+    return rows_->Scan(std::move(columns), query);
+  }
+
+ private:
+  std::shared_ptr<const StreamTable> stream_;
+  mutable std::shared_ptr<MemoryTable> rows_;
+  mutable std::optional<MemoryReservation> memory_;
+};
+
+}  // namespace
+
+Result<BaseTablePtr> OpenStream(ReaderPtr reader, std::string_view name) {
+  if (reader == nullptr || reader->schema() == nullptr)
+    return Error(ErrorCode::kInvalidArgument, "the reader or its schema is null").ToStatus();
+  // A reader that is handed over again is the same table, or else it would seem empty to one use.
+  struct Handover {
+    std::weak_ptr<const StreamTable> table;
+    std::shared_ptr<std::atomic<bool>> is_taken = std::make_shared<std::atomic<bool>>();
+  };
+  static auto* const mutex = new ForkSafeMutex();
+  static auto* const handovers = new std::map<std::weak_ptr<void>, Handover, std::owner_less<>>();
+  std::shared_ptr<arrow::Schema> schema = reader->schema();
+  const std::scoped_lock lock(*mutex);
+  std::erase_if(*handovers, [](const auto& entry) { return entry.first.expired(); });
+  Handover& handover = (*handovers)[reader];
+  auto table = handover.table.lock();
+  if (table != nullptr) return table;
+  handover.table = table = std::make_shared<const StreamTable>(
+      std::move(reader), std::move(schema),
+      name.empty() ? "the stream" : "the stream " + Quoted(name), handover.is_taken);
+  return table;
+}
+
+PlanPtr KeptStreams::Apply(const PlanPtr& plan, bool may_start_over) {
+  std::map<std::shared_ptr<const StreamTable>, size_t> uses;
+  const auto count = [&](const PlanPtr& node) {
+    const auto* scan = node->As<plan::Scan>();
+    if (scan == nullptr) return;
+    if (auto stream = std::dynamic_pointer_cast<const StreamTable>(scan->table)) ++uses[stream];
+  };
+  VisitPlan(plan, [&](const PlanPtr& node) {
+    count(node);
+    if (node->Is<plan::RecursiveCte>()) VisitPlan(node->input(1), count);
+  });
+  for (const auto& [stream, times] : uses) {
+    if (times > 1 || may_start_over)
+      kept_.try_emplace(stream, std::make_shared<KeptStream>(stream));
+  }
+  if (kept_.empty()) return plan;
+  return RewritePlan(plan, [&](const PlanPtr& node) {
+    const auto* scan = node->As<plan::Scan>();
+    if (scan == nullptr || !kept_.contains(scan->table)) return node;
+    plan::Scan again = *scan;
+    again.table = kept_.at(scan->table);
+    return PlanNode::Make(std::move(again));
+  });
+}
+
+}  // namespace bowstring

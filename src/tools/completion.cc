@@ -1,0 +1,239 @@
+// Completing a word of SQL that does not parse yet. The tokens show where tables are named, and
+// the planner says what columns each has.
+#include <set>
+
+#include <arrow/util/string.h>
+
+#include "statements/session.h"
+#include "statements/statements.h"
+#include "bowstring/session_context.h"
+#include "common/collections.h"
+#include "functions/registry.h"
+#include "sql/parse.h"
+
+namespace bowstring {
+namespace {
+
+using Kind = Token::Kind;
+using Names = std::vector<std::string>;
+
+constexpr auto kKeywords = std::to_array<std::string_view>({
+    "all",       "analyze", "and",    "anti",      "as",       "asc",      "between",   "by",
+    "case",      "cast",    "copy",   "create",    "cross",    "cube",     "desc",      "describe",
+    "distinct",  "drop",    "else",   "end",       "except",   "exists",   "explain",   "external",
+    "false",     "filter",  "from",   "full",      "graphviz", "group",    "having",    "ilike",
+    "in",        "inner",   "insert", "intersect", "interval", "into",     "is",        "join",
+    "lateral",   "left",    "like",   "limit",     "lineage",  "location", "natural",   "not",
+    "null",      "offset",  "on",     "or",        "order",    "over",     "partition", "qualify",
+    "recursive", "replace", "right",  "rollup",    "select",   "semi",     "set",       "show",
+    "table",     "tables",  "then",   "to",        "true",     "union",    "using",     "values",
+    "view",      "when",    "where",  "window",    "with",
+});
+
+bool IsName(const Token& token) {
+  return token.kind == Kind::kQuotedName ||
+         (token.kind == Kind::kWord && !IsReservedWord(token.key));
+}
+
+bool IsAnyOf(const Token& token, std::initializer_list<std::string_view> keys) {
+  return std::ranges::find(keys, token.key) != keys.end();
+}
+
+class Completer {
+ public:
+  // `sql` lacks the word, which was at byte `place`.
+  Completer(std::shared_ptr<Session> session, std::string sql, size_t place)
+      : session_(std::move(session)), sql_(std::move(sql)) {
+    size_t position = 0;
+    do tokens_ = LexStatement(sql_, &position);
+    while (position < sql_.size() && position <= place);
+    while (at_ + 1 < tokens_.size() && tokens_[at_].span.begin < place) ++at_;
+  }
+
+  bool follows_dot() const { return at_ >= 2 && tokens_[at_ - 1].key == "."; }
+  bool expects_table() const {
+    return at_ >= 1 &&
+           IsAnyOf(tokens_[at_ - 1], {"from", "join", "into", "table", "view", "describe", "copy"});
+  }
+
+  Names Tables() const {
+    Names names;
+    for (const TableEntry& entry : session_->directory().Tables())
+      names.push_back(entry.name.table);
+    for (size_t i = 0; i + 2 < tokens_.size(); ++i) {
+      if (IsName(tokens_[i]) && tokens_[i + 1].key == "as" && tokens_[i + 2].key == "(")
+        names.push_back(tokens_[i].text);
+    }
+    return names;
+  }
+
+  // The columns of the nearest relation of that name, or the tables of such a schema.
+  Names AfterDot() const {
+    const std::string& qualifier = tokens_[at_ - 2].text;
+    for (const Item& item : Items()) {
+      const std::vector<SQLField> columns = ColumnsOf(item);
+      for (const SQLField& field : columns) {
+        if (field.qualifier() && EqualsIgnoreCase(field.qualifier()->table, qualifier))
+          return Map(columns, [](const SQLField& own) { return own.name(); });
+      }
+    }
+    Names names;
+    for (const TableEntry& entry : session_->directory().Tables()) {
+      if (EqualsIgnoreCase(entry.name.schema, qualifier)) names.push_back(entry.name.table);
+    }
+    if (!names.empty()) return names;
+    // The FROM may not be written yet.
+    return Map(ColumnsOf({at_ - 2, at_ - 1}), [](const SQLField& own) { return own.name(); });
+  }
+
+  Names InScope() const {
+    Names names;
+    for (const Item& item : Items()) {
+      for (const SQLField& field : ColumnsOf(item)) {
+        names.push_back(field.name());
+        if (field.qualifier()) names.push_back(field.qualifier()->table);
+      }
+    }
+    return names;
+  }
+
+ private:
+  // The tokens [first, end) of something in a FROM, with its alias.
+  struct Item {
+    size_t first;
+    size_t end;
+  };
+
+  size_t AfterBrackets(size_t at) const {
+    if (tokens_[at].key != "(") return at;
+    int depth = 0;
+    do depth += (tokens_[at].key == "(" ? 1 : 0) - (tokens_[at].key == ")" ? 1 : 0);
+    while (++at + 1 < tokens_.size() && depth > 0);
+    return at;
+  }
+
+  size_t EndOfItem(size_t at) const {
+    if (IsName(tokens_[at]) || tokens_[at].kind == Kind::kString) ++at;
+    while (tokens_[at].key == "." && IsName(tokens_[at + 1])) at += 2;
+    at = AfterBrackets(at);
+    if (tokens_[at].key == "as") ++at;
+    const bool has_alias = IsName(tokens_[at]) && !IsAnyOf(tokens_[at], {"semi", "anti"});
+    return has_alias ? AfterBrackets(at + 1) : at;
+  }
+
+  // Those of the query that has the word, and then of the queries round it.
+  std::vector<Item> Items(size_t first = 0, size_t end = SIZE_MAX, size_t depth = 0) const {
+    constexpr size_t kDeepest = 64;
+    if (depth > kDeepest) return {};
+    std::vector<Item> inner, own;
+    bool in_from = false;
+    for (size_t i = first; i < std::min(end, tokens_.size() - 1);) {
+      const Token& token = tokens_[i];
+      if (IsAnyOf(token, {"union", "intersect", "except"})) {
+        if (i >= at_) break;
+        own.clear();
+      }
+      if (IsAnyOf(token, {"select", "where", "group", "order", "having", "window"}))
+        in_from = false;
+      in_from |= token.key == "from";
+      if (in_from && IsAnyOf(token, {"from", "join", ","}))
+        own.push_back({i + 1, EndOfItem(i + 1)});
+      const size_t next = std::max(AfterBrackets(i), i + 1);
+      const bool is_open = token.key == "(" && tokens_[next - 1].key != ")";
+      if (i < at_ && (at_ < next || is_open)) inner = Items(i + 1, next, depth + 1);
+      i = next;
+    }
+    Extend(&inner, own);
+    return inner;
+  }
+
+  std::string_view TextOf(size_t first, size_t end) const {
+    if (first >= end) return {};
+    const size_t begin = tokens_[first].span.begin;
+    return std::string_view(sql_).substr(begin, tokens_[end - 1].span.end - begin);
+  }
+
+  // With the statement's CTEs that are complete before the word.
+  std::vector<SQLField> ColumnsOf(Item item) const {
+    size_t with_end = 0;
+    for (size_t i = 0; tokens_[0].key == "with" && i < at_ && tokens_[i].key != "select";) {
+      const size_t next = std::max(AfterBrackets(i), i + 1);
+      if (i > 0 && tokens_[i - 1].key == "as" && next <= at_) with_end = next;
+      i = next;
+    }
+    const auto text = std::make_shared<const std::string>(
+        Concat(TextOf(0, with_end), " SELECT * FROM ", TextOf(item.first, item.end)));
+    size_t position = 0;
+    const Result<ast::Statement> query = ParseStatement(LexStatement(*text, &position));
+    if (!query.ok()) return {};
+    const auto planned = Guarded([&] { return RunStatement(*session_, *query, text, {}); });
+    return planned.ok() ? (*planned)->relation.Visible() : std::vector<SQLField>();
+  }
+
+  std::shared_ptr<Session> session_;
+  std::string sql_;
+  std::vector<Token> tokens_;
+  // The token that follows the word.
+  size_t at_ = 0;
+};
+
+// Nothing if the cursor is in a string.
+std::optional<size_t> StartOfWord(std::string_view before) {
+  char quote = '\0';
+  size_t start = 0;
+  for (size_t i = 0; i < before.size(); ++i) {
+    const char c = before[i];
+    if (quote == '\0' && (c == '"' || c == '\'')) {
+      quote = c;
+      start = i;
+    } else if (c == quote) {
+      quote = '\0';
+    } else if (quote == '\0' && std::isalnum(static_cast<unsigned char>(c)) == 0 && c != '_' &&
+               (c & 0x80) == 0) {
+      start = i + 1;
+    }
+  }
+  return quote == '\'' ? std::nullopt : std::optional(start);
+}
+
+}  // namespace
+
+Completion SessionContext::Complete(std::string_view sql, size_t cursor) const {
+  cursor = std::min(cursor, sql.size());
+  const std::optional<size_t> begin = StartOfWord(sql.substr(0, cursor));
+  if (!begin) return {cursor};
+  std::string_view word = sql.substr(*begin, cursor - *begin);
+  if (word.starts_with('"')) word.remove_prefix(1);
+  const Completer completer(session_, Concat(sql.substr(0, *begin), " ", sql.substr(cursor)),
+                            *begin);
+  std::set<std::string> choices;
+  const auto fits = [prefix = FoldCase(word)](std::string_view name) {
+    return !name.empty() && FoldCase(name).starts_with(prefix);
+  };
+  const auto offer = [&](const Names& names) {
+    for (const std::string& name : names) {
+      if (fits(name)) choices.insert(QuoteIfNeeded(name));
+    }
+  };
+  if (completer.follows_dot()) {
+    offer(completer.AfterDot());
+  } else if (completer.expects_table()) {
+    offer(completer.Tables());
+    if (!word.empty()) offer({"read_csv", "read_json", "read_parquet", "read_arrow"});
+  } else {
+    offer(completer.InScope());
+    const bool is_upper = !word.empty() && word[0] >= 'A' && word[0] <= 'Z';
+    for (const std::string_view keyword : kKeywords) {
+      if (!word.empty() && fits(keyword))
+        choices.insert(is_upper ? arrow::internal::AsciiToUpper(keyword) : std::string(keyword));
+    }
+    if (choices.empty() && !word.empty()) {
+      offer(completer.Tables());
+      for (const FunctionEntry& entry : FunctionRegistry::BuiltIn().entries())
+        offer({std::string(entry.name)});
+    }
+  }
+  return {*begin, {choices.begin(), choices.end()}};
+}
+
+}  // namespace bowstring
