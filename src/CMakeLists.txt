@@ -13,6 +13,7 @@ function(bowstring_layer name)
                                                       ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(bowstring_${name} PUBLIC ${layer_USES} bowstring_dependencies)
   bowstring_use_precompiled_header(bowstring_${name})
+  bowstring_compile_by_folder(bowstring_${name})
   target_sources(bowstring PRIVATE $<TARGET_OBJECTS:bowstring_${name}>)
 endfunction()
 

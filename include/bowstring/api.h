@@ -19,6 +19,7 @@
 #include "bowstring/file_options.h"
 #include "bowstring/format.h"
 #include "bowstring/functions.h"
+#include "bowstring/join_type.h"
 #include "bowstring/lineage.h"
 #include "bowstring/logical_plan.h"
 #include "bowstring/logical_plan_builder.h"

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bowstring/export.h"
+#include "bowstring/join_type.h"
 #include "bowstring/sql_schema.h"
 
 namespace bowstring {
@@ -14,11 +15,6 @@ namespace bowstring {
 class BoundExpr;
 class LogicalPlan;
 struct Relation;
-
-/// \brief kSemi and kAnti keep the left rows that have a match, or none, and only left columns.
-enum class JoinType : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti };
-
-enum class SetOperator : uint8_t { kUnion, kIntersect, kExcept };
 
 /// \brief An expression of a plan: typed, with its casts in place and its columns known by id.
 class BOWSTRING_API PlanExpr {

@@ -12,8 +12,8 @@ namespace {
 // So that the frame's handles reach the columns of the plan that is made anew.
 Replan KeepingHandles(const LogicalPlanBuilder& built, Replan replan) {
   return [names = built.Build()->relation().names,
-          again = MakeTreeNode<Replan>(std::move(replan))](const QueryContext& work) {
-    Descend();
+          again = MakeTreeNode<Replan>(std::move(replan))](const TaskContext& work) {
+    CheckStackDepth();
     return (*again)(work).Map([&](const Relation& rows) { return WithOriginsOf(names, rows); });
   };
 }
@@ -72,12 +72,12 @@ DataFrame DataFrame::Then(const char* name, Caller caller, const DataFrame& othe
   Replan replan;
   if (next.Build().ok() && HasGuessedTypes(next.Build()->relation().plan)) {
     const auto again = [&](const Impl& frame) {
-      return [replan = frame.replan, same = frame.builder, surroundings](const QueryContext& work) {
+      return [replan = frame.replan, same = frame.builder, surroundings](const TaskContext& work) {
         return Surroundings::Resume(replan ? replan(work) : RelationOf(same), surroundings);
       };
     };
     replan = KeepingHandles(next, [left = again(*impl_), right = again(*other.impl_), step,
-                                   is_one = impl_ == other.impl_](const QueryContext& work) {
+                                   is_one = impl_ == other.impl_](const TaskContext& work) {
       const LogicalPlanBuilder input = left(work);
       return RelationOf(step(input, is_one ? input : right(work)));
     });

@@ -2,8 +2,8 @@
 
 #include <arrow/type.h>
 
+#include "binder/lookup.h"
 #include "common/collections.h"
-#include "syntax/expression.h"
 
 namespace bowstring {
 
@@ -15,7 +15,7 @@ LogicalPlanBuilder Summarize(const LogicalPlanBuilder& input) {
   std::vector<SelectItem> lists, names;
   const auto add = [&](const char* name, const TypePtr& type, const auto& statistic) {
     const auto values = Map(schema.fields(), [&](const SQLField& field) {
-      return statistic(field, Expr(syntax::Make(syntax::Resolved{field}))).Cast(type);
+      return statistic(field, Expr(ResolvedColumn(field))).Cast(type);
     });
     lists.emplace_back(Call("list_value", values).As(name));
     names.emplace_back(name);

@@ -3,17 +3,17 @@
 
 #include <arrow/table.h>
 
-#include "statements/explanations.h"
 #include "api/frame_factory.h"
-#include "statements/frame_sql.h"
-#include "catalog/sources.h"
-#include "statements/statements.h"
-#include "common/collections.h"
-#include "runtime/cancellation.h"
-#include "execution/executor.h"
 #include "api/grid.h"
 #include "binder/builder.h"
+#include "catalog/sources.h"
+#include "common/collections.h"
+#include "execution/executor.h"
 #include "plan/graphviz.h"
+#include "runtime/cancellation.h"
+#include "statements/explanations.h"
+#include "statements/frame_sql.h"
+#include "statements/statements.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -276,11 +276,11 @@ Status DataFrame::CreateOrReplaceTempView(std::string_view name) const {
 Status DataFrame::CreateTempView(std::string_view name, IfExists if_exists) const {
   RETURN_IF_ERROR(CheckHasResult(*this));
   return Guarded([&] {
-    Directory& directory = impl_->session->directory();
+    Catalog& catalog = impl_->session->catalog();
     ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-    ASSIGN_OR_RETURN(const Qualifier place, directory.Locate(parts));
-    return directory.Add({place, Planned{builder().Build()->relation(), impl_->replan}},
-                         ToConflict(if_exists));
+    ASSIGN_OR_RETURN(const Qualifier place, catalog.Locate(parts));
+    return catalog.Add({place, Planned{builder().Build()->relation(), impl_->replan}},
+                       ToConflict(if_exists));
   });
 }
 

@@ -6,7 +6,7 @@
 namespace bowstring {
 namespace {
 
-using Use = expr::Subquery::Kind;
+using Use = SubqueryKind;
 
 Expr Subquery(Use kind, const DataFrame& frame, syntax::NodeList operand = {}) {
   if (!frame.status().ok()) return Expr(syntax::Make(syntax::Invalid{frame.status()}));

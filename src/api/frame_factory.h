@@ -4,10 +4,10 @@
 #include <memory>
 #include <string>
 
-#include "statements/session.h"
 #include "bowstring/data_frame.h"
 #include "bowstring/session_context.h"
 #include "formats/write/file_writer.h"
+#include "statements/session.h"
 
 namespace bowstring {
 

@@ -1,10 +1,10 @@
 #include "bowstring/logical_plan.h"
 
+#include "binder/relation.h"
 #include "common/collections.h"
-#include "plan/table.h"
 #include "plan/plan_printer.h"
 #include "plan/plan_util.h"
-#include "binder/relation.h"
+#include "plan/table.h"
 #include "plan/table_source.h"
 
 namespace bowstring {

@@ -1,9 +1,9 @@
 // The public view of a bound expression.
 #include <arrow/util/string.h>
 
+#include "binder/relation.h"
 #include "bowstring/logical_plan.h"
 #include "common/collections.h"
-#include "binder/relation.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {

@@ -4,20 +4,20 @@
 #include <arrow/table.h>
 
 #include "api/frame_factory.h"
-#include "statements/session_resolver.h"
-#include "catalog/sources.h"
-#include "statements/statements.h"
-#include "bowstring/version.h"
-#include "runtime/cancellation.h"
-#include "functions/user_functions.h"
 #include "binder/builder.h"
+#include "bowstring/version.h"
+#include "catalog/sources.h"
+#include "functions/user_functions.h"
+#include "runtime/cancellation.h"
+#include "statements/session_resolver.h"
+#include "statements/statements.h"
 
 namespace bowstring {
 namespace {
 
-using TablePtr = std::shared_ptr<arrow::Table>;
+using ArrowTablePtr = std::shared_ptr<arrow::Table>;
 
-Result<Planned> ScanTable(const Result<BaseTablePtr>& table) {
+Result<Planned> ScanTable(const Result<TablePtr>& table) {
   RETURN_IF_ERROR(table);
   return Planned{Builder::Scan(*table, {})};
 }
@@ -44,28 +44,28 @@ template <typename Content>
 Status Register(Session* session, std::string_view name, Content content) {
   return Guarded([&] {
     ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-    ASSIGN_OR_RETURN(const Qualifier place, session->directory().Locate(parts));
+    ASSIGN_OR_RETURN(const Qualifier place, session->catalog().Locate(parts));
     ASSIGN_OR_RETURN(auto made, content());
-    return session->directory().Add({place, std::move(made)}, ast::OnConflict::kReplace);
+    return session->catalog().Add({place, std::move(made)}, ast::OnConflict::kReplace);
   });
 }
 
 BindContext ContextOf(const Session& session) { return session.MakeEnvironment().context; }
 
 DataFrame FromCatalog(const SessionPtr& session,
-                      const std::function<Result<Relation>(SessionCatalog*)>& plan) {
+                      const std::function<Result<Relation>(SessionResolver*)>& plan) {
   return FrameFactory::From(session, [&] {
     const auto work = session->StartWork();
     const CurrentQuery current(work.get());
-    return SessionCatalog(*session, *work).Plan(plan);
+    return SessionResolver(*session, *work).Plan(plan);
   });
 }
 
 DataFrame Read(const SessionPtr& session, const std::vector<std::string>& paths,
                std::optional<FileFormat> format, const FileOptions& options) {
-  return FromCatalog(session, [=, context = ContextOf(*session)](SessionCatalog* catalog) {
-    return catalog->OpenSource("", [&] {
-      return MakeFileSource(paths, format, options, catalog->file_access(), context);
+  return FromCatalog(session, [=, context = ContextOf(*session)](SessionResolver* resolver) {
+    return resolver->OpenSource("", [&] {
+      return MakeFileSource(paths, format, options, resolver->file_access(), context);
     });
   });
 }
@@ -98,9 +98,9 @@ Status SessionContext::Set(std::string_view name, std::string_view value) {
 
 DataFrame SessionContext::Table(std::string_view name, Caller caller) const {
   const DataFrame table = FromCatalog(
-      session_, [name = std::string(name)](SessionCatalog* catalog) -> Result<Relation> {
+      session_, [name = std::string(name)](SessionResolver* resolver) -> Result<Relation> {
         ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-        return catalog->OpenTable(parts);
+        return resolver->OpenTable(parts);
       });
   return table.status().ok()
              ? table
@@ -111,13 +111,14 @@ DataFrame SessionContext::FromPlan(const LogicalPlan& plan) const {
   return FrameFactory::From(session_, [&] { return Planned{plan.relation()}; });
 }
 
-DataFrame SessionContext::FromArrow(const TablePtr& table) const {
+DataFrame SessionContext::FromArrow(const ArrowTablePtr& table) const {
   return FrameFactory::From(session_, [&] { return ScanTable(MemoryTable::Make(table)); });
 }
 
 DataFrame SessionContext::FromArrow(const std::shared_ptr<arrow::RecordBatch>& batch) const {
   return FrameFactory::From(session_, [&] {
-    const Result<TablePtr> table = batch ? arrow::Table::FromRecordBatches({batch}) : TablePtr();
+    const Result<ArrowTablePtr> table =
+        batch ? arrow::Table::FromRecordBatches({batch}) : ArrowTablePtr();
     return ScanTable(table.Map(MemoryTable::Make));
   });
 }
@@ -133,7 +134,7 @@ DataFrame SessionContext::FromArrow(ArrowArrayStream* stream) const {
 
 DataFrame SessionContext::FromProvider(ProviderPtr provider) const {
   return FrameFactory::From(session_, [&]() -> Result<Planned> {
-    ASSIGN_OR_RETURN(const BaseTablePtr table, OpenProvider(provider, ""));
+    ASSIGN_OR_RETURN(const TablePtr table, OpenProvider(provider, ""));
     return Planned{ScanOf(table, {.content = std::move(provider)})};
   });
 }
@@ -158,7 +159,7 @@ DataFrame SessionContext::ReadIpc(const std::string& path, const FileOptions& op
   return Read(session_, {path}, FileFormat::kIpcFile, options);
 }
 
-Status SessionContext::RegisterTable(std::string_view name, const TablePtr& table) {
+Status SessionContext::RegisterTable(std::string_view name, const ArrowTablePtr& table) {
   return Register(session_.get(), name, [&] { return MemoryTable::Make(table); });
 }
 
@@ -199,7 +200,7 @@ Status SessionContext::RegisterCatalog(std::string_view name,
                                        std::shared_ptr<CatalogProvider> catalog) {
   if (!catalog) return Error(ErrorCode::kInvalidArgument, "the catalog is null").ToStatus();
   ASSIGN_OR_RETURN(std::string plain, PlainName(name));
-  return session_->directory().AddCatalog({std::move(plain), std::move(catalog)});
+  return session_->catalog().AddCatalog({std::move(plain), std::move(catalog)});
 }
 
 Status SessionContext::RegisterFunction(std::string_view name, ScalarFunction function) {
@@ -219,8 +220,8 @@ Status SessionContext::RegisterTableFunction(std::string_view name, TableFunctio
 
 Status SessionContext::Deregister(std::string_view name) {
   ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-  ASSIGN_OR_RETURN(const TableEntry entry, session_->directory().Find(parts));
-  return session_->directory().Drop(
+  ASSIGN_OR_RETURN(const TableEntry entry, session_->catalog().Find(parts));
+  return session_->catalog().Drop(
       {entry.is_view() ? ast::ObjectKind::kView : ast::ObjectKind::kTable, {parts}});
 }
 

@@ -2,11 +2,11 @@
 #include <arrow/type.h>
 
 #include "api/frame_factory.h"
-#include "statements/session_resolver.h"
-#include "statements/statements.h"
 #include "common/collections.h"
 #include "runtime/cancellation.h"
 #include "sql/planner.h"
+#include "statements/session_resolver.h"
+#include "statements/statements.h"
 
 namespace bowstring {
 namespace {
@@ -72,21 +72,20 @@ class SchemaOnly : public TableProvider {
   std::shared_ptr<arrow::Schema> schema_;
 };
 
-Status Declare(Directory* directory, std::string_view table,
-               std::shared_ptr<arrow::Schema> schema) {
+Status Declare(Catalog* catalog, std::string_view table, std::shared_ptr<arrow::Schema> schema) {
   if (schema == nullptr)
     return Error(ErrorCode::kInvalidArgument, "the schema of ", table, " is null").ToStatus();
   ASSIGN_OR_RETURN(const Name name, ParseName(table));
-  if (name.size() == 3) RETURN_IF_ERROR(directory->AddCatalog(name[0], true));
-  if (name.size() > 1) RETURN_IF_ERROR(directory->AddSchema({name.begin(), name.end() - 1}, true));
-  ASSIGN_OR_RETURN(const Qualifier place, directory->Locate(name));
-  return directory->Add({place, std::make_shared<SchemaOnly>(std::move(schema))},
-                        ast::OnConflict::kFail);
+  if (name.size() == 3) RETURN_IF_ERROR(catalog->AddCatalog(name[0], true));
+  if (name.size() > 1) RETURN_IF_ERROR(catalog->AddSchema({name.begin(), name.end() - 1}, true));
+  ASSIGN_OR_RETURN(const Qualifier place, catalog->Locate(name));
+  return catalog->Add({place, std::make_shared<SchemaOnly>(std::move(schema))},
+                      ast::OnConflict::kFail);
 }
 
-class CatalogWithoutFiles : public SessionCatalog {
+class CatalogWithoutFiles : public SessionResolver {
  public:
-  using SessionCatalog::SessionCatalog;
+  using SessionResolver::SessionResolver;
 
   Result<Relation> OpenSource(const std::string&,
                               const std::function<Result<SourcePtr>()>&) override {
@@ -200,7 +199,7 @@ Result<LogicalPlan> PlanSql(std::string_view sql,
   const Result<LogicalPlan> plan = Guarded([&]() -> Result<LogicalPlan> {
     const Session session{SessionOptions()};
     for (const auto& [name, schema] : tables)
-      RETURN_IF_ERROR(Declare(&session.directory(), name, schema));
+      RETURN_IF_ERROR(Declare(&session.catalog(), name, schema));
     ASSIGN_OR_RETURN(const auto statements, ParseAll(session, *text));
     const auto* query = std::get_if<ast::QueryStatement>(&statements[0].node);
     if (query == nullptr || statements.size() > 1) {

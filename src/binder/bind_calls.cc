@@ -1,11 +1,11 @@
 // Binding calls: scalar functions, the forms that only look like them, aggregates and windows.
 #include <arrow/type.h>
 
+#include "binder/builder.h"
+#include "binder/range_frames.h"
 #include "common/collections.h"
 #include "functions/coercion.h"
 #include "functions/conditionals.h"
-#include "binder/builder.h"
-#include "binder/range_frames.h"
 
 namespace bowstring {
 namespace {
@@ -245,12 +245,12 @@ Result<ExprPtr> Binder::BindWindow(const syntax::Call& call, const syntax::Node&
 }
 
 Status Binder::BindFrame(const syntax::Frame& frame, expr::Window* window, Args* args) {
-  using enum expr::FrameBound::Kind;
+  using enum FrameBound::Kind;
   const auto start = frame.shape.start.kind, end = frame.shape.end.kind;
   if (start > end || start == kUnboundedFollowing || end == kUnboundedPreceding)
     return Invalid({}, "the frame ends before it starts");
   window->frame = frame.shape;
-  const bool by_value = frame.shape.unit == expr::Frame::Unit::kRange;
+  const bool by_value = frame.shape.unit == WindowFrame::Unit::kRange;
   Args range;  // The order key, then its value at each bound.
   for (const auto& [bound, node] : {std::pair(&window->frame.start, frame.start_offset),
                                     std::pair(&window->frame.end, frame.end_offset)}) {

@@ -1,9 +1,9 @@
 // Binding infix operators. A chain such as `a + b - c` takes a loop, as it may be thousands long.
 #include <arrow/type.h>
 
+#include "binder/binder.h"
 #include "common/collections.h"
 #include "common/limits.h"
-#include "binder/binder.h"
 
 namespace bowstring {
 namespace {

@@ -1,12 +1,12 @@
 // Binding names: this scope's columns, then outer scopes', and only then select aliases.
 #include <arrow/type.h>
 
-#include "common/collections.h"
-#include "runtime/recursion.h"
-#include "common/suggestions.h"
-#include "functions/nested.h"
 #include "binder/advice/rewrites.h"
 #include "binder/binder.h"
+#include "common/collections.h"
+#include "common/suggestions.h"
+#include "functions/nested.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -50,9 +50,9 @@ Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchem
       return WithFixes(failure.ToStatus(), failure.fixes);
     }
     ASSIGN_OR_RETURN(const int index, target);
-    items[index] =
-        syntax::Make(syntax::Alias{{columns.field(index).name(), name.span}, columns.field(index)},
-                     replacement->args);
+    items[index] = syntax::Make(syntax::Alias{{columns.field(index).name(), name.span},
+                                              std::make_shared<SQLField>(columns.field(index))},
+                                replacement->args);
   }
   std::erase(items, nullptr);
   return items;
@@ -78,11 +78,11 @@ Result<Reference> AccessField(const Reference& structure, const Identifier& name
 }
 
 Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
-  Descend();
+  CheckStackDepth();
   if (const auto* column = node->As<syntax::Column>()) return BindName(column->name);
   if (const auto* handle = node->As<syntax::Handle>()) return BindHandle(*handle);
   if (const auto* resolved = node->As<syntax::Resolved>()) {
-    return Reference{MakeColumn(resolved->field, node->span), resolved->field};
+    return Reference{MakeColumn(*resolved->field, node->span), *resolved->field};
   }
   if (const auto* field = node->As<syntax::Field>()) {
     const size_t before = stand_ins();
@@ -192,9 +192,7 @@ Result<syntax::NodeList> Binder::ExpandStar(const syntax::Node& star) {
     ASSIGN_OR_RETURN(const std::vector<SQLField> fields,
                      ColumnsOfRelation(scope->columns_, qualifier));
     if (fields.empty()) continue;
-    const auto select = [&](const SQLField& field) {
-      return syntax::Make(syntax::Resolved{field}, {}, star.span);
-    };
+    const auto select = [&](const SQLField& field) { return ResolvedColumn(field, star.span); };
     return ApplyModifiers(star, SQLSchema(fields), Map(fields, select), environment_);
   }
   if (qualifier.empty())

@@ -6,8 +6,8 @@
 
 namespace bowstring {
 
-Vantage Binder::Here() const {
-  Vantage here{.notes = environment_.notes, .expects_text = expects_text_};
+LookupContext Binder::Here() const {
+  LookupContext here{.notes = environment_.notes, .expects_text = expects_text_};
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
     here.scopes.push_back({scope->columns_, scope->inputs_});
     for (const auto& [key, definitions] : scope->aliases_)
@@ -46,8 +46,8 @@ Result<Reference> Binder::RecoverName(const Status& failure, NameParts name) con
   if (trace == nullptr) return failure;
   Diagnostic error = Diagnostic::From(failure);
   bool is_excused = trace->has_failed_join && error.code == ErrorCode::kAmbiguousColumn;
-  const Vantage here = Here();
-  for (const Vantage::Scope& scope : here.scopes) {
+  const LookupContext here = Here();
+  for (const LookupContext::Scope& scope : here.scopes) {
     for (const int index : scope.columns.IndicesNamed(kUnknownColumns)) {
       const SQLField& unknown = scope.columns.field(index);
       is_excused |= error.code != ErrorCode::kAmbiguousColumn &&
@@ -92,7 +92,7 @@ size_t Binder::SidesOf(const SQLField& column) const {
 void Binder::NoteBareName(const Identifier& name, size_t depth, int index) const {
   NameTrace* const trace = environment_.trace;
   if (trace == nullptr || name.span.empty()) return;
-  Vantage here{.notes = environment_.notes};
+  LookupContext here{.notes = environment_.notes};
   NameTrace::BareName use{name};
   const Binder* owner = this;
   for (;; owner = owner->outer_) {

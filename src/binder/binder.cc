@@ -7,11 +7,11 @@
 
 #include "common/collections.h"
 #include "common/limits.h"
-#include "runtime/recursion.h"
-#include "runtime/steps.h"
 #include "functions/coercion.h"
 #include "functions/conditionals.h"
 #include "functions/nested.h"
+#include "runtime/recursion.h"
+#include "runtime/steps.h"
 
 namespace bowstring {
 
@@ -53,7 +53,7 @@ ExprPtr PendingCalls::Add(const ExprPtr& call, TypePtr type) {
 }
 
 Result<ExprPtr> Binder::Bind(const NodePtr& node) {
-  Descend();
+  CheckStackDepth();
   if (environment_.doubtful_handles != nullptr && !term_ && !node->Is(Operator::kAnd) &&
       !node->Is(Operator::kOr) && !node->Is(Operator::kNot))
     return BindTerm(node);
@@ -201,7 +201,7 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
     }
     const SQLField field = SQLField::Unnamed(bound->type());
     stand_in.emplace(field.id(), bound);
-    value = syntax::Make(syntax::Resolved{field}, {}, value->span);
+    value = ResolvedColumn(field, value->span);
   }
   const auto compare = [&](CompareOp how, const NodePtr& with) {
     return syntax::Make(syntax::Comparison{how}, {value, with}, node.span);
@@ -232,7 +232,7 @@ Result<Binder::Args> Binder::BindSides(const NodePtr& left, const NodePtr& right
 
 // A row in a row compares as its fields would in its place.
 Status Binder::BindFields(const NodePtr& left, const NodePtr& right, std::vector<Args>* pairs) {
-  Descend();
+  CheckStackDepth();
   if (!left->Is(Operator::kRow) || !right->Is(Operator::kRow))
     return BindSides(left, right).Value(&pairs->emplace_back());
   RETURN_IF_ERROR(CheckWidth(left->args.size(), right->args.size()));
@@ -332,7 +332,7 @@ Result<ExprPtr> Binder::BindStruct(const Name& names, const NodeList& values) {
 }
 
 Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node) {
-  using Kind = expr::Subquery::Kind;
+  using Kind = SubqueryKind;
   Args operands;
   if (subquery.kind == Kind::kAny) {
     ASSIGN_OR_RETURN(operands,

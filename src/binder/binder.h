@@ -9,8 +9,8 @@
 
 #include "binder/advice/lookup_context.h"
 #include "binder/lookup.h"
-#include "plan/plan_util.h"
 #include "binder/relation.h"
+#include "plan/plan_util.h"
 #include "syntax/expression.h"
 
 namespace bowstring {
@@ -92,7 +92,7 @@ class Binder {
   Status CheckAllowed(const ExprPtr& item, Span span) const;
 
   // bind_tracing.cc
-  Vantage Here() const;
+  LookupContext Here() const;
   void set_select_items(std::span<const syntax::NodePtr> items) { select_items_ = items; }
   // With a trace, these note a failure and give NULL in its place. So does anything that holds such
   // a NULL, which shows in a change of `stand_ins`.

@@ -24,7 +24,7 @@ std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a
   return agrees ? a : a->RemoveMetadata();
 }
 
-Relation Builder::Scan(std::shared_ptr<const BaseTable> table, Qualifier name) {
+Relation Builder::Scan(std::shared_ptr<const Table> table, Qualifier name) {
   for (const auto& field : table->schema()->fields()) {
     if (Status size = CheckTypeSize(*field->type()); !size.ok()) throw Failure(std::move(size));
   }

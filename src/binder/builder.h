@@ -16,7 +16,7 @@ struct JoinSpec {
   syntax::NodePtr on;
   Name using_columns;
   bool natural = false;
-  JoinText text{};
+  ast::JoinText text{};
 };
 
 // A named query that is bound once and read through references.
@@ -40,7 +40,7 @@ class Builder {
     return {environment_, columns, outer_, clause, std::move(inputs)};
   }
 
-  static Relation Scan(std::shared_ptr<const BaseTable> table, Qualifier name);
+  static Relation Scan(std::shared_ptr<const Table> table, Qualifier name);
   // What a query without FROM selects from.
   static Relation OneRow();
   // `types`, if given, are those of the columns that the rows are inserted into.

@@ -1,11 +1,11 @@
 // Matching the columns of several queries: set operations, INSERT and CTEs.
 #include <arrow/type.h>
 
+#include "binder/advice/select_list.h"
+#include "binder/builder.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "functions/coercion.h"
-#include "binder/advice/select_list.h"
-#include "binder/builder.h"
 
 namespace bowstring {
 namespace {

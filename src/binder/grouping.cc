@@ -4,11 +4,11 @@
 
 #include <arrow/type.h>
 
+#include "binder/advice/rewrites.h"
+#include "binder/builder.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "runtime/recursion.h"
-#include "binder/advice/rewrites.h"
-#include "binder/builder.h"
 
 namespace bowstring {
 namespace {
@@ -18,7 +18,7 @@ Status CheckKeyCount(size_t sets, size_t keys) { return limits::kPlanTerms.Check
 
 // The USING keys that have to be computed, as they are of a wider type or from a FULL JOIN.
 void FindMergedKeys(const PlanPtr& node, std::vector<Computed>* merged) {
-  Descend();
+  CheckStackDepth();
   const auto* project = node->As<plan::Project>();
   const bool merges = project != nullptr && node->input(0)->Is<plan::Join>();
   if (!merges && !node->Is<plan::Join>() && !node->Is<plan::Filter>()) return;
@@ -188,7 +188,7 @@ Status Grouping::Ungrouped(ColumnId id, Span span) const {
 }
 
 Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {
-  Descend();
+  CheckStackDepth();
   if (const auto key = keys_.positions.find(expression); key != keys_.positions.end()) {
     return MakeColumn(keys_.columns[key->second].field, expression->span());
   }
@@ -212,7 +212,7 @@ Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {
 
 // For a subquery, which reaches a key by its column or by its alias.
 ExprPtr Grouping::WithKeys(const ExprPtr& expression) const {
-  Descend();
+  CheckStackDepth();
   const auto key = keys_.positions.find(expression);
   if (key != keys_.positions.end() && UsesAny(expression, scope_.columns()))
     return MakeColumn(keys_.columns[key->second].field, expression->span());

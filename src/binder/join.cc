@@ -1,10 +1,10 @@
 // Joins, and the merging of USING keys.
 #include <arrow/type.h>
 
+#include "binder/builder.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "functions/coercion.h"
-#include "binder/builder.h"
 
 namespace bowstring {
 namespace {
@@ -108,8 +108,7 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
     SQLField& a = left_names[key.left];
     SQLField& b = right_names[key.right];
     const auto test =
-        syntax::Make(syntax::Comparison{CompareOp::kEqual},
-                     {syntax::Make(syntax::Resolved{a}), syntax::Make(syntax::Resolved{b})},
+        syntax::Make(syntax::Comparison{CompareOp::kEqual}, {ResolvedColumn(a), ResolvedColumn(b)},
                      SpanOf(spec.using_columns));
     ASSIGN_OR_RETURN(equalities.emplace_back(), Builder(strict).Scope({}, {"USING"}).Bind(test));
     if (!join.outputs_right()) continue;

@@ -1,12 +1,12 @@
 #include "bowstring/logical_plan_builder.h"
 
-#include "common/collections.h"
-#include "common/limits.h"
-#include "runtime/cancellation.h"
 #include "binder/builder.h"
 #include "binder/keep_order.h"
 #include "binder/surroundings.h"
+#include "common/collections.h"
+#include "common/limits.h"
 #include "plan/plan_util.h"
+#include "runtime/cancellation.h"
 
 namespace bowstring {
 namespace {
@@ -36,9 +36,8 @@ Result<Relation> JoinFrames(const Builder& builder, const Relation& left,
 class ColumnEditor {
  public:
   explicit ColumnEditor(const Relation& input)
-      : input_(input), items_(Map(input.names.fields(), [](const SQLField& f) {
-          return syntax::Make(syntax::Resolved{f});
-        })) {}
+      : input_(input),
+        items_(Map(input.names.fields(), [](const SQLField& f) { return ResolvedColumn(f); })) {}
 
   // A merged USING key and the side that it comes from are one column.
   Status Replace(const SQLField& column, const NodePtr& item) {
@@ -130,8 +129,8 @@ Expr LogicalPlanBuilder::Handle(std::string_view name) const {
 Expr LogicalPlanBuilder::Outer(const SelectItem& column) const {
   const Result<SQLField> field = Resolve(column);
   if (!field.ok()) return Expr(syntax::Make(syntax::Invalid{field.status()}));
-  return Expr(syntax::Make(syntax::Resolved{
-      SQLField(field->field()->WithNullable(true), nullptr, field->reach().origin->id)}));
+  return Expr(ResolvedColumn(
+      SQLField(field->field()->WithNullable(true), nullptr, field->reach().origin->id)));
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::Alias(std::string alias,
@@ -170,7 +169,8 @@ LogicalPlanBuilder LogicalPlanBuilder::WithColumn(std::string_view name, const E
     } else {
       ASSIGN_OR_RETURN(const SQLField column, Resolve(Col(name)));
       RETURN_IF_ERROR(editor.Replace(
-          column, syntax::Make(syntax::Alias{{column.name()}, column}, named->args)));
+          column, syntax::Make(syntax::Alias{{column.name()}, std::make_shared<SQLField>(column)},
+                               named->args)));
     }
     return editor.Finish(builder);
   });
@@ -182,7 +182,8 @@ LogicalPlanBuilder LogicalPlanBuilder::Rename(const SelectItem& column,
     ASSIGN_OR_RETURN(const SQLField field, Resolve(column));
     ColumnEditor editor(input);
     RETURN_IF_ERROR(editor.Replace(
-        field, syntax::Make(syntax::Alias{{std::move(new_name)}, field}, {column.expr.node()})));
+        field, syntax::Make(syntax::Alias{{std::move(new_name)}, std::make_shared<SQLField>(field)},
+                            {column.expr.node()})));
     return editor.Finish(builder);
   });
 }
@@ -279,8 +280,9 @@ LogicalPlanBuilder LogicalPlanBuilder::Unnest(const std::vector<SelectItem>& col
     ColumnEditor editor(input);
     for (const SelectItem& column : columns) {
       ASSIGN_OR_RETURN(const SQLField list, Resolve(column));
-      RETURN_IF_ERROR(editor.Replace(list, syntax::Make(syntax::Alias{{list.name()}, list},
-                                                        {Call("unnest", {column.expr}).node()})));
+      RETURN_IF_ERROR(editor.Replace(
+          list, syntax::Make(syntax::Alias{{list.name()}, std::make_shared<SQLField>(list)},
+                             {Call("unnest", {column.expr}).node()})));
     }
     return editor.Finish(builder);
   });

@@ -4,9 +4,9 @@
 
 #include <arrow/type.h>
 
+#include "binder/advice/lookup_context.h"
 #include "common/suggestions.h"
 #include "types/logical_type.h"
-#include "binder/advice/lookup_context.h"
 
 namespace bowstring {
 namespace {
@@ -56,7 +56,14 @@ Status AmbiguousStar(const SQLSchema& scope, NameParts qualifier) {
 
 }  // namespace
 
-uint64_t NewRelationId() { return static_cast<uint64_t>(NewColumnId()); }
+syntax::NodePtr ResolvedColumn(const SQLField& field, Span span) {
+  return syntax::Make(syntax::Resolved{std::make_shared<SQLField>(field), field.name()}, {}, span);
+}
+
+Result<int> SQLSchema::Find(std::string_view name) const {
+  ASSIGN_OR_RETURN(const Name parts, ParseName(name));
+  return FindColumn(*this, parts);
+}
 
 bool IsQualifiedBy(const SQLField& field, NameParts written) {
   if (written.empty()) return !field.reach().needs_qualifier;
@@ -98,20 +105,21 @@ NameReading Read(const SQLSchema& scope, NameParts name) {
 
 Result<int> ChooseColumn(const SQLSchema& scope, std::span<const int> matches, NameParts name) {
   if (const auto chosen = BreakTie(scope, matches, name.back().text)) return *chosen;
-  return Vantage{{{scope}}}.Ambiguous(0, matches, name);
+  return LookupContext{{{scope}}}.Ambiguous(0, matches, name);
 }
 
 Result<std::optional<ColumnMatch>> LookUp(const SQLSchema& scope, NameParts name,
                                           const QueryNotes* notes) {
   const NameReading reading = Read(scope, name);
   if (reading.kind == NameReading::Kind::kNothing) return std::nullopt;
-  if (reading.kind != NameReading::Kind::kColumn) return Vantage{{{scope}}, notes}.Explain(name);
+  if (reading.kind != NameReading::Kind::kColumn)
+    return LookupContext{{{scope}}, notes}.Explain(name);
   return ColumnMatch{reading.matches[0], name.subspan(reading.qualifier_size + 1)};
 }
 
 Result<int> FindColumn(const SQLSchema& scope, NameParts name, const QueryNotes* notes) {
   ASSIGN_OR_RETURN(const auto match, LookUp(scope, name, notes));
-  if (!match) return Vantage{{{scope}}, notes}.Explain(name);
+  if (!match) return LookupContext{{{scope}}, notes}.Explain(name);
   if (match->fields.empty()) return match->index;
   return Error(ErrorCode::kInvalidQuery, JoinNameParts(name),
                " is a field of a struct, not a column")

@@ -8,6 +8,7 @@
 
 #include "bowstring/sql_schema.h"
 #include "common/identifier.h"
+#include "syntax/expression.h"
 
 namespace bowstring {
 
@@ -27,7 +28,8 @@ struct ColumnOrigin {
   std::shared_ptr<const Qualifier> qualifier;
 };
 
-uint64_t NewRelationId();
+// A reference to this very column, whatever else has its name.
+syntax::NodePtr ResolvedColumn(const SQLField& field, Span span = {});
 
 // What one scope makes of a name. With anything but kNothing, outer scopes have no say.
 struct NameReading {

@@ -5,8 +5,8 @@
 
 #include <arrow/type.h>
 
-#include "common/collections.h"
 #include "binder/advice/select_list.h"
+#include "common/collections.h"
 #include "plan/plan_util.h"
 #include "vector/to_arrow.h"
 

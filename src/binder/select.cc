@@ -4,13 +4,13 @@
 //   WHERE, GROUP BY, HAVING, windows, QUALIFY, UNNEST, the select list, DISTINCT, ORDER BY
 #include <arrow/type.h>
 
-#include "common/collections.h"
-#include "common/limits.h"
-#include "common/suggestions.h"
 #include "binder/advice/rewrites.h"
 #include "binder/advice/select_list.h"
 #include "binder/builder.h"
 #include "binder/grouping.h"
+#include "common/collections.h"
+#include "common/limits.h"
+#include "common/suggestions.h"
 
 namespace bowstring {
 namespace {
@@ -144,7 +144,7 @@ class SelectBuilder {
     const auto* alias = item->As<syntax::Alias>();
     ASSIGN_OR_RETURN(const Reference bound,
                      binder_.BindReference(alias != nullptr ? item->args[0] : item));
-    NoteSource(alias != nullptr && alias->replaces ? alias->replaces : bound.field);
+    NoteSource(alias != nullptr && alias->replaces ? *alias->replaces : bound.field);
     SQLField field = bound.field.value_or(SQLField::Unnamed(bound.expr->type()));
     if (alias != nullptr) {
       field = SQLField(field.field()->WithName(alias->name.text));

@@ -3,12 +3,12 @@
 
 #include <memory>
 
-#include "bowstring/logical_plan_builder.h"
 #include "binder/binder.h"
+#include "bowstring/logical_plan_builder.h"
 
 namespace bowstring {
 
-class QueryContext;
+class TaskContext;
 
 // This class itself stands for no session.
 class Surroundings {
@@ -18,7 +18,7 @@ class Surroundings {
   // For one step.
   virtual Environment MakeEnvironment() const;
   // What can stop that step, or null.
-  virtual std::shared_ptr<QueryContext> StartWork() const { return nullptr; }
+  virtual std::shared_ptr<TaskContext> StartWork() const { return nullptr; }
 
   // A builder of a new frame, whose columns get identities of their own, for handles.
   static LogicalPlanBuilder Start(const Result<Relation>& relation,

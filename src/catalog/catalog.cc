@@ -30,13 +30,13 @@ Status UnknownSchema(NameParts name) {
 
 }  // namespace
 
-Directory::Directory() {
+Catalog::Catalog() {
   for (const Qualifier& name :
        {Qualifier{kDefaultCatalog}, Qualifier{kDefaultCatalog, kDefaultSchema}})
     namespaces_.emplace(KeyOf(name), name);
 }
 
-void Directory::CopyFrom(const Directory& other) {
+void Catalog::CopyFrom(const Catalog& other) {
   const std::scoped_lock lock(mutex_, other.mutex_);
   namespaces_ = other.namespaces_;
   tables_ = other.tables_;
@@ -44,12 +44,12 @@ void Directory::CopyFrom(const Directory& other) {
   promised_ = other.promised_;
 }
 
-void Directory::PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
+void Catalog::PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
   const std::scoped_lock lock(mutex_);
   promised_[Absolute(path)] = std::make_shared<MemoryTable>(std::move(schema));
 }
 
-std::optional<TableEntry> Directory::PromisedFile(const std::string& path) const {
+std::optional<TableEntry> Catalog::PromisedFile(const std::string& path) const {
   const std::scoped_lock lock(mutex_);
   const std::string wanted = promised_.empty() ? "" : Absolute(path);
   for (const auto& [written, table] : promised_) {
@@ -62,12 +62,12 @@ std::optional<TableEntry> Directory::PromisedFile(const std::string& path) const
   return std::nullopt;
 }
 
-Directory::Key Directory::KeyOf(const Qualifier& name) {
+Catalog::Key Catalog::KeyOf(const Qualifier& name) {
   return {FoldCase(name.catalog), FoldCase(name.schema), FoldCase(name.table)};
 }
 
 // One part is a schema of the default catalog, or else a catalog with its default schema.
-Result<Qualifier> Directory::LocateSchema(NameParts schema) const {
+Result<Qualifier> Catalog::LocateSchema(NameParts schema) const {
   std::vector<Qualifier> readings;
   if (schema.empty()) readings = {{kDefaultCatalog, kDefaultSchema}};
   if (schema.size() == 1)
@@ -83,7 +83,7 @@ Result<Qualifier> Directory::LocateSchema(NameParts schema) const {
   return UnknownSchema(schema);
 }
 
-Result<Qualifier> Directory::Locate(NameParts table) const {
+Result<Qualifier> Catalog::Locate(NameParts table) const {
   ASSIGN_OR_RETURN(Qualifier name, LocateSchema(table.first(table.size() - 1)));
   name.table = table.back().text;
   if (name.table.empty())
@@ -91,20 +91,20 @@ Result<Qualifier> Directory::Locate(NameParts table) const {
   return name;
 }
 
-std::optional<ProvidedCatalog> Directory::ProviderOf(const std::string& catalog) const {
+std::optional<ProvidedCatalog> Catalog::ProviderOf(const std::string& catalog) const {
   const std::scoped_lock lock(mutex_);
   const auto found = provided_.find(FoldCase(catalog));
   return found != provided_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-Status Directory::CheckChangeable(const std::string& catalog) const {
+Status Catalog::CheckChangeable(const std::string& catalog) const {
   if (!ProviderOf(catalog)) return Status::OK();
   return Error(ErrorCode::kNotSupported, "catalog ", Quoted(catalog),
                " belongs to the program, and cannot be changed")
       .ToStatus();
 }
 
-Result<TableEntry> Directory::Find(NameParts table) const {
+Result<TableEntry> Catalog::Find(NameParts table) const {
   const Result<Qualifier> name = Locate(table);
   if (!name.ok()) return UnknownTable(table, name);
   if (const auto catalog = ProviderOf(name->catalog)) {
@@ -118,7 +118,7 @@ Result<TableEntry> Directory::Find(NameParts table) const {
   return UnknownTable(table, name);
 }
 
-Status Directory::UnknownTable(NameParts table, const Result<Qualifier>& place) const {
+Status Catalog::UnknownTable(NameParts table, const Result<Qualifier>& place) const {
   Error error(ErrorCode::kUnknownTable, "no table is named ",
               table.size() == 1 ? Quoted(table[0].text) : JoinNameParts(table));
   if (!place.ok()) error.Detail(place.status().message());
@@ -157,7 +157,7 @@ Status Directory::UnknownTable(NameParts table, const Result<Qualifier>& place) 
   return Suggest(&error, span, nearest).ToStatus();
 }
 
-Status Directory::Add(TableEntry entry, ast::OnConflict on_conflict, Span span) {
+Status Catalog::Add(TableEntry entry, ast::OnConflict on_conflict, Span span) {
   const std::scoped_lock lock(mutex_);
   const Key key = KeyOf(entry.name);
   RETURN_IF_ERROR(CheckChangeable(entry.name.catalog));
@@ -172,7 +172,7 @@ Status Directory::Add(TableEntry entry, ast::OnConflict on_conflict, Span span) 
   return Status::OK();
 }
 
-Status Directory::AddSchema(NameParts name, bool if_not_exists) {
+Status Catalog::AddSchema(NameParts name, bool if_not_exists) {
   const std::scoped_lock lock(mutex_);
   const auto catalog = namespaces_.find(KeyOf({name.size() > 1 ? name[0].text : kDefaultCatalog}));
   if (name.size() > 2 || catalog == namespaces_.end())
@@ -184,7 +184,7 @@ Status Directory::AddSchema(NameParts name, bool if_not_exists) {
   return is_new || if_not_exists ? Status::OK() : AlreadyExists("schema", name, SpanOf(name));
 }
 
-Status Directory::AddCatalog(const Identifier& name, bool if_not_exists) {
+Status Catalog::AddCatalog(const Identifier& name, bool if_not_exists) {
   const std::scoped_lock lock(mutex_);
   if (!namespaces_.contains(KeyOf({name.text}))) {
     // Both or neither, as merging allocates nothing.
@@ -197,7 +197,7 @@ Status Directory::AddCatalog(const Identifier& name, bool if_not_exists) {
   return if_not_exists ? Status::OK() : AlreadyExists("catalog", {&name, 1}, name.span);
 }
 
-Status Directory::AddCatalog(ProvidedCatalog catalog) {
+Status Catalog::AddCatalog(ProvidedCatalog catalog) {
   const std::scoped_lock lock(mutex_);
   const Qualifier name{catalog.name};
   if (namespaces_.contains(KeyOf(name)) && !provided_.contains(FoldCase(name.catalog)))
@@ -207,7 +207,7 @@ Status Directory::AddCatalog(ProvidedCatalog catalog) {
   return Status::OK();
 }
 
-Result<Qualifier> Directory::LocateToDrop(ast::ObjectKind kind, const Name& name) const {
+Result<Qualifier> Catalog::LocateToDrop(ast::ObjectKind kind, const Name& name) const {
   using enum ast::ObjectKind;
   if (kind == kTable || kind == kView) {
     ASSIGN_OR_RETURN(const TableEntry entry, Find(name));
@@ -232,7 +232,7 @@ Result<Qualifier> Directory::LocateToDrop(ast::ObjectKind kind, const Name& name
       .ToStatus();
 }
 
-Status Directory::Drop(const ast::Drop& drop) {
+Status Catalog::Drop(const ast::Drop& drop) {
   const auto within = [](const Key& outer) {
     return [&outer](const auto& entry) {
       return std::ranges::equal(outer, entry.first,
@@ -270,12 +270,12 @@ Status Directory::Drop(const ast::Drop& drop) {
   return Status::OK();
 }
 
-std::vector<TableEntry> Directory::Tables() const {
+std::vector<TableEntry> Catalog::Tables() const {
   const std::scoped_lock lock(mutex_);
   return Map(tables_, [](const auto& entry) { return entry.second; });
 }
 
-Result<std::vector<Qualifier>> Directory::ProvidedTables(const std::string& catalog) const {
+Result<std::vector<Qualifier>> Catalog::ProvidedTables(const std::string& catalog) const {
   const auto catalogs = [&] {
     const std::scoped_lock lock(mutex_);
     return provided_;
@@ -289,7 +289,7 @@ Result<std::vector<Qualifier>> Directory::ProvidedTables(const std::string& cata
   return all;
 }
 
-std::vector<Qualifier> Directory::Schemas() const {
+std::vector<Qualifier> Catalog::Schemas() const {
   const std::scoped_lock lock(mutex_);
   std::vector<Qualifier> schemas = Map(namespaces_, [](const auto& entry) { return entry.second; });
   std::erase_if(schemas, [](const Qualifier& name) { return name.schema.empty(); });

@@ -9,14 +9,14 @@
 #include <variant>
 #include <vector>
 
-#include "catalog/files.h"
-#include "catalog/provided_catalog.h"
-#include "bowstring/functions.h"
-#include "runtime/fork_safe_mutex.h"
-#include "tables/memory_table.h"
 #include "binder/lookup.h"
 #include "binder/relation.h"
+#include "bowstring/functions.h"
+#include "catalog/files.h"
+#include "catalog/provided_catalog.h"
+#include "runtime/fork_safe_mutex.h"
 #include "syntax/statement.h"
+#include "tables/memory_table.h"
 
 namespace bowstring {
 
@@ -28,7 +28,7 @@ struct SqlView {
 };
 
 // Makes a frame's plan again, from the same tables, with the types that its files have now.
-using Replan = std::function<Result<Relation>(const QueryContext&)>;
+using Replan = std::function<Result<Relation>(const TaskContext&)>;
 
 // A query's plan. `replan` is null unless it has guessed types.
 struct Planned {
@@ -38,8 +38,8 @@ struct Planned {
 
 struct TableEntry {
   Qualifier name;
-  // A BaseTablePtr is a stream, and Planned is a DataFrame's view.
-  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, ProviderPtr, BaseTablePtr, SqlView, Planned>
+  // A TablePtr is a stream, and Planned is a DataFrame's view.
+  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, ProviderPtr, TablePtr, SqlView, Planned>
       content;
 
   bool is_view() const {
@@ -54,10 +54,10 @@ inline constexpr std::string_view kInformationSchema = "information_schema";
 
 // Thread-safe. The program's own code is never called, or let go of, under the lock.
 // Names match in any case, and keep the spelling that they were made with.
-class Directory {
+class Catalog {
  public:
-  Directory();
-  void CopyFrom(const Directory& other);
+  Catalog();
+  void CopyFrom(const Catalog& other);
 
   // In a rehearsal: the files that COPY would have written, as tables without rows.
   void PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema);

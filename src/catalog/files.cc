@@ -1,7 +1,7 @@
 #include "catalog/files.h"
 
-#include "functions/cast.h"
 #include "binder/binder.h"
+#include "functions/cast.h"
 #include "plan/plan_util.h"
 #include "sql/parse.h"
 #include "vector/take.h"

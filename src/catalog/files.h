@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "tables/file_source.h"
 #include "binder/relation.h"
+#include "tables/file_source.h"
 
 namespace bowstring {
 

@@ -1,8 +1,8 @@
 #include "catalog/provided_catalog.h"
 
 #include "common/collections.h"
-#include "runtime/extension.h"
 #include "common/identifier.h"
+#include "runtime/extension.h"
 
 namespace bowstring {
 

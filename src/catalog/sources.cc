@@ -2,8 +2,8 @@
 
 #include <arrow/record_batch.h>
 
-#include "common/collections.h"
 #include "binder/builder.h"
+#include "common/collections.h"
 
 namespace bowstring {
 namespace {
@@ -20,7 +20,7 @@ bool SharesMemory(const ArrayPtr& a, const ArrayPtr& b) {
 }
 
 // One Arrow table may have been given to the session twice. Two empty tables are not one.
-bool IsSameData(const BaseTable& a, const BaseTable& b) {
+bool IsSameData(const Table& a, const Table& b) {
   if (&a == &b) return true;
   const auto* x = dynamic_cast<const MemoryTable*>(&a);
   const auto* y = dynamic_cast<const MemoryTable*>(&b);
@@ -54,8 +54,8 @@ std::optional<NamedData> Match(const TableEntry& entry, const plan::Scan& scan) 
       entry.content);
 }
 
-Result<TableEntry> EntryNamed(const Directory& directory, const Qualifier& name) {
-  return directory.Find(ToName({name.catalog, name.schema, name.table}));
+Result<TableEntry> EntryNamed(const Catalog& catalog, const Qualifier& name) {
+  return catalog.Find(ToName({name.catalog, name.schema, name.table}));
 }
 
 Relation WithSourceOf(const Relation& rows, TableSource source) {
@@ -66,7 +66,7 @@ Relation WithSourceOf(const Relation& rows, TableSource source) {
 
 }  // namespace
 
-Relation ScanOf(BaseTablePtr table, TableSource source) {
+Relation ScanOf(TablePtr table, TableSource source) {
   const Relation rows = Builder::Scan(std::move(table), source.name);
   return WithSourceOf(rows, std::move(source));
 }
@@ -99,13 +99,13 @@ TableSource CallOf(const std::string& name, std::shared_ptr<const TableFunction>
           .options = options};
 }
 
-std::optional<NamedData> FindName(const Directory& directory, const plan::Scan& scan) {
+std::optional<NamedData> FindName(const Catalog& catalog, const plan::Scan& scan) {
   const TableSource& source = *scan.source;
   const Result<TableEntry> own = source.is_in_catalog() || source.view
-                                     ? EntryNamed(directory, source.view.value_or(source.name))
+                                     ? EntryNamed(catalog, source.view.value_or(source.name))
                                      : Status::Invalid("");
   if (auto found = own.ok() ? Match(*own, scan) : std::nullopt) return found;
-  const std::vector<TableEntry> entries = directory.Tables();
+  const std::vector<TableEntry> entries = catalog.Tables();
   // A catalog of the program's may make a new provider each time that it is asked.
   if (own.ok() && source.content && std::ranges::count(entries, own->name, &TableEntry::name) == 0)
     return NamedData{own->name, scan.table->schema()->field_names()};
@@ -115,8 +115,8 @@ std::optional<NamedData> FindName(const Directory& directory, const plan::Scan& 
   return std::nullopt;
 }
 
-bool IsCurrentView(const Directory& directory, const TableSource& view) {
-  const Result<TableEntry> entry = EntryNamed(directory, view.name);
+bool IsCurrentView(const Catalog& catalog, const TableSource& view) {
+  const Result<TableEntry> entry = EntryNamed(catalog, view.name);
   const auto* frame = entry.ok() ? std::get_if<Planned>(&entry->content) : nullptr;
   return frame != nullptr && &frame->relation.names.fields() == view.content.get();
 }

@@ -11,7 +11,7 @@
 
 namespace bowstring {
 
-Relation ScanOf(BaseTablePtr table, TableSource source);
+Relation ScanOf(TablePtr table, TableSource source);
 
 // A copy of a frame's rows, under the name of its view.
 Result<Relation> ViewOf(const Relation& frame, const TableEntry& view);
@@ -28,10 +28,10 @@ struct NamedData {
 };
 
 // What in the session has the very data that the scan reads, by preference under the scan's name.
-std::optional<NamedData> FindName(const Directory& directory, const plan::Scan& scan);
+std::optional<NamedData> FindName(const Catalog& catalog, const plan::Scan& scan);
 
 // Whether the name of a DataFrame's view still stands for the same frame.
-bool IsCurrentView(const Directory& directory, const TableSource& view);
+bool IsCurrentView(const Catalog& catalog, const TableSource& view);
 
 // The files' path as a string literal, or their paths as a list.
 std::string PathsText(const FileSource& files);

@@ -39,7 +39,8 @@ inline constexpr SizeLimit kStatementTokens{5'000'000, "tokens in one statement"
 inline constexpr SizeLimit kNesting{1000, "levels of nesting"};
 inline constexpr SizeLimit kQueryNesting{256, "levels of subqueries"};
 inline constexpr SizeLimit kViewNesting{200, "levels of views"};
-// Code that walks a type, Arrow's too, does not check the stack: Descend leaves room for this much.
+// Code that walks a type, Arrow's too, does not check the stack: CheckStackDepth leaves room for
+// this much.
 inline constexpr SizeLimit kTypeNesting{64, "levels in one type"};
 inline constexpr SizeLimit kGroupingNesting{32, "levels of GROUPING SETS"};
 // AND and OR do not count.

@@ -6,10 +6,10 @@
 #include <arrow/type.h>
 
 #include "common/identifier.h"
+#include "distributed/wire/rows.h"
 #include "execution/executor.h"
 #include "plan/plan_util.h"
 #include "plan/table_source.h"
-#include "distributed/wire/rows.h"
 
 namespace bowstring {
 namespace {
@@ -57,7 +57,7 @@ class StagePacker {
     Fragment fragment{SettingsOf(dispatch_), stage.pieces, stage.outputs, planned.width,
                       planned.keys};
     if (&planned == &plan_.stages.back()) fragment.target = dispatch_.target;
-    std::map<const BaseTable*, size_t> tables;
+    std::map<const Table*, size_t> tables;
     VisitPlan(planned.plan, [&](const PlanPtr& node) {
       const auto* scan = node->As<plan::Scan>();
       if (scan != nullptr && tables.emplace(scan->table.get(), tables.size()).second)
@@ -134,8 +134,8 @@ Result<arrow::BufferVector> RunStages(const StagePlan& plan, const Dispatch& dis
 
 Result<std::shared_ptr<arrow::Table>> CollectOutputs(const arrow::BufferVector& outputs,
                                                      const std::shared_ptr<arrow::Schema>& schema,
-                                                     const QueryContext& query) {
-  ASSIGN_OR_RETURN(BaseTablePtr rows, DecodeRows(outputs));
+                                                     const TaskContext& query) {
+  ASSIGN_OR_RETURN(TablePtr rows, DecodeRows(outputs));
   std::vector<int> columns(schema->num_fields());
   std::iota(columns.begin(), columns.end(), 0);
   const plan::Scan scan{std::move(rows), std::make_shared<const TableSource>(), std::move(columns),

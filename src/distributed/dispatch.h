@@ -10,7 +10,7 @@ namespace bowstring {
 
 struct Dispatch {
   std::string_view version;
-  std::shared_ptr<QueryContext> query;
+  std::shared_ptr<TaskContext> query;
   // The SQL that the plan's spans point into, or null.
   std::shared_ptr<const std::string> source;
   StageOptions options;
@@ -25,6 +25,6 @@ Result<arrow::BufferVector> RunStages(const StagePlan& plan, const Dispatch& dis
 // Those outputs as a table of `schema`.
 Result<std::shared_ptr<arrow::Table>> CollectOutputs(const arrow::BufferVector& outputs,
                                                      const std::shared_ptr<arrow::Schema>& schema,
-                                                     const QueryContext& query);
+                                                     const TaskContext& query);
 
 }  // namespace bowstring

@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 
-#include "formats/write/file_writer.h"
 #include "distributed/wire/fragment.h"
+#include "formats/write/file_writer.h"
 
 namespace bowstring {
 

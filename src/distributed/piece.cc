@@ -1,12 +1,12 @@
 #include "distributed/piece.h"
 
 #include "common/collections.h"
-#include "runtime/cancellation.h"
-#include "execution/executor.h"
-#include "tables/series.h"
 #include "distributed/output.h"
 #include "distributed/wire/fragment.h"
 #include "distributed/wire/rows.h"
+#include "execution/executor.h"
+#include "runtime/cancellation.h"
+#include "tables/series.h"
 
 namespace bowstring {
 namespace {
@@ -57,7 +57,7 @@ class PieceRun {
     size_t known;
   };
 
-  Result<std::vector<BaseTablePtr>> Start(const Fragment& fragment) {
+  Result<std::vector<TablePtr>> Start(const Fragment& fragment) {
     if (piece_ < 0 || piece_ >= fragment.pieces)
       return Error(ErrorCode::kInvalidArgument, "the stage has no piece ", piece_).ToStatus();
     query_ = host_.start_query(OptionsFor(host_.options, fragment.settings));
@@ -69,18 +69,18 @@ class PieceRun {
     });
   }
 
-  Result<BaseTablePtr> Open(const Fragment::Input& input, TableShare) const {
+  Result<TablePtr> Open(const Fragment::Input& input, TableShare) const {
     if (input.index < inputs_.size()) return DecodeRows(inputs_[input.index]);
     return Error(ErrorCode::kInvalidArgument, "a piece is given too few inputs").ToStatus();
   }
 
-  Result<BaseTablePtr> Open(const Fragment::Files& files, TableShare share) {
+  Result<TablePtr> Open(const Fragment::Files& files, TableShare share) {
     learners_.push_back({files.number, std::make_shared<Lessons>(), files.snapshot.lessons.size()});
     return OpenShare(files.snapshot, share, learners_.back().lessons, *query_);
   }
 
-  static Result<BaseTablePtr> Open(const Fragment::Series& series, TableShare share) {
-    ASSIGN_OR_RETURN(BaseTablePtr table,
+  static Result<TablePtr> Open(const Fragment::Series& series, TableShare share) {
+    ASSIGN_OR_RETURN(TablePtr table,
                      MakeSeriesTable(series.arguments, series.includes_stop, {series.time_zone}));
     return ShareOf(std::move(table), share);
   }
@@ -112,7 +112,7 @@ class PieceRun {
   const PieceHost& host_;
   int piece_;
   const std::vector<arrow::BufferVector>& inputs_;
-  std::shared_ptr<QueryContext> query_;
+  std::shared_ptr<TaskContext> query_;
   std::vector<Learner> learners_;
 };
 

@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "bowstring/stages.h"
-#include "runtime/task_context.h"
 #include "functions/function.h"
+#include "runtime/task_context.h"
 
 namespace bowstring {
 
@@ -15,7 +15,7 @@ struct PieceHost {
   std::string_view version;
   SessionOptions options;
   BindContext functions;
-  std::function<std::shared_ptr<QueryContext>(const SessionOptions&)> start_query;
+  std::function<std::shared_ptr<TaskContext>(const SessionOptions&)> start_query;
 };
 
 Result<PieceResult> RunFragment(const PieceHost& host, std::string_view fragment, int piece,

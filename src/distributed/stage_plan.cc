@@ -13,7 +13,7 @@ namespace bowstring {
 namespace {
 
 // Holds the place of rows that a piece is given when it runs.
-class EarlierStage : public BaseTable {
+class EarlierStage : public Table {
  public:
   explicit EarlierStage(Stage::Input input) : input_(input) {}
 
@@ -21,7 +21,7 @@ class EarlierStage : public BaseTable {
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return kUnknownRows; }
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int>, const QueryContext&) const override {
+  Result<std::unique_ptr<TableScan>> Scan(std::vector<int>, const TaskContext&) const override {
     return Error(ErrorCode::kInternal, "a stage is run without its inputs").ToStatus();
   }
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "bowstring/stages.h"
-#include "plan/table.h"
 #include "plan/plan_node.h"
+#include "plan/table.h"
 
 namespace bowstring {
 

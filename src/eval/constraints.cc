@@ -1,8 +1,8 @@
 #include "eval/constraints.h"
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "plan/expr_util.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -62,7 +62,7 @@ std::optional<ColumnComparison> AsColumnComparison(const ExprPtr& term) {
 }
 
 std::vector<ColumnConstraint> ConstraintsOf(const ExprPtr& predicate, const SQLSchema& input) {
-  Descend();
+  CheckStackDepth();
   using enum CompareOp;
   std::vector<ColumnConstraint> constraints;
   for (const ExprPtr& term : Conjuncts(predicate)) {

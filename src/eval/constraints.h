@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "plan/table.h"
 #include "plan/bound_expr.h"
+#include "plan/table.h"
 
 namespace bowstring {
 

@@ -5,10 +5,10 @@
 #include <unordered_map>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
-#include "runtime/cancellation.h"
 #include "eval/logic.h"
 #include "plan/expr_util.h"
+#include "runtime/cancellation.h"
+#include "runtime/recursion.h"
 #include "vector/select.h"
 #include "vector/take.h"
 
@@ -52,7 +52,7 @@ struct Frame {
   Vector Column(int index) const {
     if (entries != nullptr) return *entries;
     if (batch != nullptr) return batch->columns[index];
-    Descend();
+    CheckStackDepth();
     return Take(parent->Column(index), rows);
   }
 };
@@ -119,7 +119,7 @@ class Evaluator::Impl {
       ++steps_[found->second].uses;
       return found->second;
     }
-    Descend();
+    CheckStackDepth();
     Step step{e};
     if (const auto* column = e->As<expr::Column>()) {
       step.column = input.IndexOf(column->id);
@@ -154,7 +154,7 @@ class Evaluator::Impl {
       const auto found = frame.parent->known.find(index);
       if (found != frame.parent->known.end()) return Take(found->second, frame.rows);
     }
-    Descend();
+    CheckStackDepth();
     std::optional<Vector> values = ThroughDictionary(index, frame);
     if (!values) {
       ASSIGN_OR_RETURN(values, Compute(step, frame));
@@ -217,7 +217,7 @@ class Evaluator::Impl {
     while (ContinuesChain(*links.back())) links.push_back(&steps_[links.back()->args[0]]);
     ASSIGN_OR_RETURN(Vector value, Get(links.back()->args[0], frame));
     for (const Step* link : std::views::reverse(links)) {
-      StopPoint();
+      CheckCancelled();
       std::vector<Vector> args = {std::move(value)};
       for (const size_t arg : std::span(link->args).subspan(1)) {
         ASSIGN_OR_RETURN(args.emplace_back(), Get(arg, frame));
@@ -329,7 +329,7 @@ Evaluator::~Evaluator() = default;
 Result<Batch> Evaluator::Evaluate(const Batch& input) { return impl_->Evaluate(input); }
 
 Result<Value> EvaluateConstant(const ExprPtr& expression) {
-  StopPoint();
+  CheckCancelled();
   ASSIGN_OR_RETURN(const Batch result, Evaluator({&expression, 1}, {}).Evaluate({{}, 1}));
   return Value::FromRow(expression->type(), result.columns[0], 0);
 }

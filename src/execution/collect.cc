@@ -5,7 +5,7 @@
 
 namespace bowstring {
 
-Status Drain(Pipeline input, const QueryContext& query, Sink* sink) {
+Status Drain(Pipeline input, const TaskContext& query, Sink* sink) {
   const Pipeline owned = std::move(input);
   return owned.Run(query, sink);
 }
@@ -28,7 +28,7 @@ Status SpillIfMostlyOnDisk(Blocks* blocks, const MemoryPtr& memory) {
   return Status::OK();
 }
 
-Pipeline ReadStored(Blocks blocks, SQLSchema schema, const QueryContext& query) {
+Pipeline ReadStored(Blocks blocks, SQLSchema schema, const TaskContext& query) {
   constexpr size_t kBlocksPerMorsel = 4;
   const size_t morsels = (blocks.size() + kBlocksPerMorsel - 1) / kBlocksPerMorsel;
   return {MakeSource(query, morsels,
@@ -44,7 +44,7 @@ Pipeline ReadStored(Blocks blocks, SQLSchema schema, const QueryContext& query) 
 }
 
 Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& schema,
-                                 const QueryContext* query) {
+                                 const TaskContext* query) {
   constexpr size_t kWorthThreads = 32'768;
   Batch all{std::vector<Vector>(schema.num_fields())};
   for (const Batch& batch : batches) all.size += batch.size;
@@ -69,7 +69,7 @@ Result<Batch> LoadRows(Blocks blocks, const SQLSchema& schema, OperatorMemory* m
     ASSIGN_OR_RETURN(batches[i], Block(std::move(blocks[i])).Read());
     return memory->Grow(bytes);
   };
-  const QueryContext& query = memory->query();
+  const TaskContext& query = memory->query();
   if (std::ranges::all_of(blocks, &Block::is_in_memory)) {
     for (size_t i = 0; i < blocks.size(); ++i) RETURN_IF_ERROR(load(i));
   } else {

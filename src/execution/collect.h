@@ -49,18 +49,18 @@ class OrderedCollector : public Sink {
 };
 
 // Runs a pipeline, and lets go of all that it held.
-Status Drain(Pipeline input, const QueryContext& query, Sink* sink);
+Status Drain(Pipeline input, const TaskContext& query, Sink* sink);
 
 // All rows, in memory for as long as there is room.
 Result<Blocks> StoreRows(Pipeline input, const MemoryPtr& memory);
 // For rows that stay while other operators run. If most are on disk, the rest follow, as their
 // memory saves little reading and those operators need it.
 Status SpillIfMostlyOnDisk(Blocks* blocks, const MemoryPtr& memory);
-Pipeline ReadStored(Blocks blocks, SQLSchema schema, const QueryContext& query);
+Pipeline ReadStored(Blocks blocks, SQLSchema schema, const TaskContext& query);
 
 // All rows as one batch of flat columns. With a `query`, its threads share the work.
 Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& schema,
-                                 const QueryContext* query = nullptr);
+                                 const TaskContext* query = nullptr);
 // The same, reserved from `memory`.
 Result<Batch> LoadRows(Blocks blocks, const SQLSchema& schema, OperatorMemory* memory);
 

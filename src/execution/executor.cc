@@ -3,10 +3,10 @@
 #include <arrow/table.h>
 #include <fmt/format.h>
 
-#include "runtime/cancellation.h"
 #include "execution/plan_runner.h"
 #include "execution/result_batches.h"
 #include "plan/plan_printer.h"
+#include "runtime/cancellation.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -31,7 +31,7 @@ std::string Describe(const NodeProfile& profile) {
 
 Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
                                                   const std::shared_ptr<arrow::Schema>& schema,
-                                                  const QueryContext& query) {
+                                                  const TaskContext& query) {
   const CurrentQuery current(&query);
   ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(query).OpenAll(plan));
   CutForArrow(&pipeline);
@@ -46,7 +46,7 @@ Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
   return arrow::Table::FromRecordBatches(schema, collector.Finish());
 }
 
-Result<std::string> AnalyzePlan(const PlanPtr& plan, const QueryContext& query) {
+Result<std::string> AnalyzePlan(const PlanPtr& plan, const TaskContext& query) {
   const CurrentQuery current(&query);
   Profiles profiles;
   {

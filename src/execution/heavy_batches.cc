@@ -69,7 +69,7 @@ Status EmitInPieces(const Batch& batch, size_t most_bytes, const Emit& emit) {
       step = 1;
     } else {
       RETURN_IF_ERROR(emit(Slice(batch, begin, end - begin)));
-      StopPoint();
+      CheckCancelled();
       begin = end;
       bytes = 0;
     }

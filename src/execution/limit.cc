@@ -64,7 +64,7 @@ class LimitSink : public Sink, public Sink::Worker {
 
 }  // namespace
 
-Result<Pipeline> RunLimit(Pipeline input, const plan::Limit& limit, const QueryContext& query) {
+Result<Pipeline> RunLimit(Pipeline input, const plan::Limit& limit, const TaskContext& query) {
   const size_t offset = limit.offset;
   LimitSink sink(limit.count ? *limit.count + offset : SIZE_MAX, MakeMemory(query, "limit"));
   SQLSchema schema = input.schema();

@@ -6,6 +6,6 @@
 namespace bowstring {
 
 // Stops the input as soon as it has the rows.
-Result<Pipeline> RunLimit(Pipeline input, const plan::Limit& limit, const QueryContext& query);
+Result<Pipeline> RunLimit(Pipeline input, const plan::Limit& limit, const TaskContext& query);
 
 }  // namespace bowstring

@@ -4,7 +4,7 @@
 
 namespace bowstring {
 
-OperatorMemory::OperatorMemory(const QueryContext& query, std::string holder)
+OperatorMemory::OperatorMemory(const TaskContext& query, std::string holder)
     : MemoryReservation(query.budget(), std::move(holder)), query_(query) {}
 
 OperatorMemory::~OperatorMemory() {

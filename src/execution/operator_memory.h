@@ -12,7 +12,7 @@ namespace bowstring {
 // It reports to the profile of the node that was running when it was made. Thread-safe.
 class OperatorMemory : public MemoryReservation {
  public:
-  OperatorMemory(const QueryContext& query, std::string holder);
+  OperatorMemory(const TaskContext& query, std::string holder);
   OperatorMemory(const OperatorMemory&) = delete;
   OperatorMemory& operator=(const OperatorMemory&) = delete;
   ~OperatorMemory();
@@ -20,7 +20,7 @@ class OperatorMemory : public MemoryReservation {
   // An empty reservation for another step of the same operator.
   std::shared_ptr<OperatorMemory> Fresh() const;
 
-  const QueryContext& query() const { return query_; }
+  const TaskContext& query() const { return query_; }
 
   // Whether to keep `more` bytes rather than spill. An operator never holds more than its query's
   // share of what it leaves free, so there is room for its own copies, for the operators after it,
@@ -33,15 +33,15 @@ class OperatorMemory : public MemoryReservation {
   void CountSpilled(size_t bytes) const;
 
  private:
-  const QueryContext& query_;
-  NodeProfile* profile_ = Charge::Current();
+  const TaskContext& query_;
+  NodeProfile* profile_ = ScopedTimer::Current();
   // By the whole operator.
   std::shared_ptr<std::atomic<size_t>> spilled_ = std::make_shared<std::atomic<size_t>>();
 };
 
 using MemoryPtr = std::shared_ptr<OperatorMemory>;
 
-inline MemoryPtr MakeMemory(const QueryContext& query, std::string holder) {
+inline MemoryPtr MakeMemory(const TaskContext& query, std::string holder) {
   return std::make_shared<OperatorMemory>(query, std::move(holder));
 }
 

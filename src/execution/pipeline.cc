@@ -4,14 +4,14 @@
 #include <mutex>
 #include <ranges>
 
-#include "runtime/batch_bytes.h"
 #include "common/collections.h"
-#include "runtime/recursion.h"
-#include "runtime/cancellation.h"
 #include "eval/evaluator.h"
 #include "execution/heavy_batches.h"
-#include "runtime/parallel.h"
 #include "plan/plan_util.h"
+#include "runtime/batch_bytes.h"
+#include "runtime/cancellation.h"
+#include "runtime/parallel.h"
+#include "runtime/recursion.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -22,7 +22,7 @@ Emit Slicing(Emit next, size_t most_rows) {
   return [next = std::move(next), most_rows](Batch batch) {
     if (batch.size > 0 && batch.size <= most_rows) return next(std::move(batch));
     for (size_t at = 0; at < batch.size; at += most_rows) {
-      StopPoint();
+      CheckCancelled();
       RETURN_IF_ERROR(next(Slice(batch, at, std::min(most_rows, batch.size - at))));
     }
     return Status::OK();
@@ -77,7 +77,7 @@ constexpr size_t kOperatorsPerPart = 8;
 
 Emit Calling(const Emit& part) {
   return [&part](Batch batch) {
-    Descend();
+    CheckStackDepth();
     return part(std::move(batch));
   };
 }
@@ -85,7 +85,7 @@ Emit Calling(const Emit& part) {
 Emit Charged(Emit emit, NodeProfile* profile) {
   if (profile == nullptr) return emit;
   return [emit = std::move(emit), profile](Batch batch) {
-    const Charge charge(profile);
+    const ScopedTimer timer(profile);
     return emit(std::move(batch));
   };
 }
@@ -94,18 +94,18 @@ Emit Charged(Emit emit, NodeProfile* profile) {
 
 Status Enough() { return {arrow::StatusCode::AlreadyExists, std::string(kEnough)}; }
 
-std::shared_ptr<Source> MakeSource(const QueryContext& query, size_t morsels,
+std::shared_ptr<Source> MakeSource(const TaskContext& query, size_t morsels,
                                    std::function<Status(size_t, const Emit&)> produce) {
   return std::make_shared<FunctionSource>(query.batch_size(), morsels, std::move(produce));
 }
 
 class Pipeline::Runner {
  public:
-  Runner(const QueryContext& query, Sink* sink)
+  Runner(const TaskContext& query, Sink* sink)
       : query_(query), sink_(sink), workers_(sink->is_serial() ? 1 : query.threads()) {}
 
   Status Run(const std::vector<Branch>& branches) {
-    Descend();
+    CheckStackDepth();
     for (const Branch& branch : branches) {
       if (last_wanted_ != SIZE_MAX) break;
       RETURN_IF_ERROR(branch.series ? RunSeries(branch) : RunSource(branch));
@@ -118,7 +118,7 @@ class Pipeline::Runner {
     while (last_wanted_ == SIZE_MAX) {
       RETURN_IF_ERROR(query_.CheckRunning());
       ASSIGN_OR_RETURN(std::optional<Pipeline> next, [&] {
-        const Charge charge(branch.source.profile);
+        const ScopedTimer timer(branch.source.profile);
         return (*branch.series)();
       }());
       if (!next) break;
@@ -141,8 +141,8 @@ class Pipeline::Runner {
   }
 
   Status Work(const Branch& branch, size_t first_position, size_t thread) {
-    NodeProfile* const sink_profile = Charge::Current();
-    const Charge charge(branch.source.profile);
+    NodeProfile* const sink_profile = ScopedTimer::Current();
+    const ScopedTimer timer(branch.source.profile);
     ASSIGN_OR_RETURN(const auto source, branch.source.role->MakeWorker());
     size_t position = 0;
     std::deque<Emit> later_parts;
@@ -193,7 +193,7 @@ class Pipeline::Runner {
     return status;
   }
 
-  const QueryContext& query_;
+  const TaskContext& query_;
   Sink* sink_;
   std::mutex mutex_;
   std::vector<Sink::Worker*> workers_;
@@ -245,7 +245,7 @@ void Pipeline::Project(const std::vector<Computed>& columns) {
 
 void Pipeline::Keep(const std::vector<SQLField>& fields) { Project(Map(fields, PassThrough)); }
 
-Status Pipeline::Run(const QueryContext& query, Sink* sink) const {
+Status Pipeline::Run(const TaskContext& query, Sink* sink) const {
   return Runner(query, sink).Run(branches_);
 }
 

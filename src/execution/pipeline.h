@@ -9,8 +9,8 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/profile.h"
 #include "plan/plan_node.h"
+#include "runtime/profile.h"
 #include "vector/vector.h"
 
 namespace bowstring {
@@ -91,13 +91,13 @@ class Pipeline {
   void Project(const std::vector<Computed>& columns);
   void Keep(const std::vector<SQLField>& fields);
 
-  Status Run(const QueryContext& query, Sink* sink) const;
+  Status Run(const TaskContext& query, Sink* sink) const;
 
  private:
   template <typename Role>
   struct Stage {
     Role role;
-    NodeProfile* profile = Charge::Current();
+    NodeProfile* profile = ScopedTimer::Current();
   };
   struct Branch {
     Stage<std::shared_ptr<Source>> source;
@@ -112,7 +112,7 @@ class Pipeline {
 };
 
 // A source whose morsels a function makes, in any order and on any thread. It cuts large batches.
-std::shared_ptr<Source> MakeSource(const QueryContext& query, size_t morsels,
+std::shared_ptr<Source> MakeSource(const TaskContext& query, size_t morsels,
                                    std::function<Status(size_t morsel, const Emit&)> produce);
 
 }  // namespace bowstring

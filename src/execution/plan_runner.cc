@@ -1,8 +1,6 @@
 #include "execution/plan_runner.h"
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
-#include "runtime/cancellation.h"
 #include "execution/aggregate/aggregate.h"
 #include "execution/aggregate/seen_rows.h"
 #include "execution/join/join.h"
@@ -11,17 +9,19 @@
 #include "execution/unnest.h"
 #include "execution/window/window.h"
 #include "plan/plan_util.h"
+#include "runtime/cancellation.h"
+#include "runtime/recursion.h"
 #include "vector/take.h"
 
 namespace bowstring {
 namespace {
 
-using Tests = std::vector<RuntimeTest>;
+using Tests = std::vector<RuntimeFilter>;
 
 // The tests of computed columns that are no more than a column of the input.
 Tests ThroughColumns(const Tests& tests, const std::vector<Computed>& columns) {
   Tests below;
-  for (const RuntimeTest& test : tests) {
+  for (const RuntimeFilter& test : tests) {
     for (const Computed& column : columns) {
       const auto* source = column.expr->As<expr::Column>();
       if (source != nullptr && column.field.id() == test.column)
@@ -37,14 +37,14 @@ Tests ForJoinInput(const Tests& tests, const PlanNode& node, size_t side) {
   const auto is_padded = [&](size_t which) {
     return which == 0 ? join.pads_left() : join.pads_right();
   };
-  const auto is_of = [&](const RuntimeTest& test, size_t which) {
+  const auto is_of = [&](const RuntimeFilter& test, size_t which) {
     return node.input(which)->schema().IndexOf(test.column) >= 0;
   };
   using Kind = plan::Join::Kind;
   const bool needs_match =
       join.kind == Kind::kInner || join.kind == Kind::kSemi || join.kind == Kind::kRightSemi;
   Tests passed;
-  for (const RuntimeTest& test : tests) {
+  for (const RuntimeFilter& test : tests) {
     if (is_of(test, side) && !is_padded(side)) passed.push_back(test);
     if (is_of(test, side) || !needs_match) continue;
     for (const plan::JoinKey& key : join.keys) {
@@ -68,7 +68,7 @@ Result<Pipeline> PlanRunner::OpenAll(const PlanPtr& node, Tests tests) {
 }
 
 Result<Pipeline> PlanRunner::Open(const PlanPtr& node, RowRequest request) {
-  Descend();
+  CheckStackDepth();
   std::erase_if(request.columns, [&](ColumnId id) { return node->schema().IndexOf(id) < 0; });
   if (!node->Is<plan::Scan>() && !node->Is<plan::Project>()) request.limit.reset();
   // A test that is applied only now and then leaves partial groups, which nothing may fail on.
@@ -78,7 +78,7 @@ Result<Pipeline> PlanRunner::Open(const PlanPtr& node, RowRequest request) {
     });
   }
   NodeProfile* const profile = ProfileOf(node);
-  const Charge charge(profile);
+  const ScopedTimer timer(profile);
   ASSIGN_OR_RETURN(Pipeline pipeline, OpenNode(node, request));
   if (profile == nullptr || node->Is<plan::Scan>()) return pipeline;
   pipeline.Add(
@@ -164,7 +164,7 @@ Result<Pipeline> PlanRunner::OpenNode(const PlanPtr& node, const RowRequest& req
 Result<Pipeline> PlanRunner::OpenValues(const PlanPtr& node) {
   std::vector<Batch> batches;
   for (const std::vector<ExprPtr>& row : node->As<plan::Values>()->rows) {
-    StopPoint();
+    CheckCancelled();
     ASSIGN_OR_RETURN(batches.emplace_back(), Evaluator(row, {}).Evaluate({{}, 1}));
   }
   ASSIGN_OR_RETURN(Batch rows, ConcatenateBatches(std::move(batches), node->schema()));
@@ -200,9 +200,9 @@ Pipeline PlanRunner::OpenUnion(const PlanPtr& node, const RowRequest& request) c
        next = size_t{0}]() mutable -> Result<std::optional<Pipeline>> {
         if (next == node->inputs().size()) return std::nullopt;
         const PlanPtr& input = node->input(next++);
-        return runner.OpenAll(input, Map(tests, [&](const RuntimeTest& test) {
+        return runner.OpenAll(input, Map(tests, [&](const RuntimeFilter& test) {
                                 const int column = node->schema().IndexOf(test.column);
-                                return RuntimeTest{input->schema().field(column).id(), test.test};
+                                return RuntimeFilter{input->schema().field(column).id(), test.test};
                               }));
       },
       node->schema());

@@ -16,11 +16,11 @@ using Profiles = std::unordered_map<const PlanNode*, NodeProfile>;
 class PlanRunner {
  public:
   // Both outlive the runner and its pipelines. `profiles` may be null.
-  explicit PlanRunner(const QueryContext& query, Profiles* profiles = nullptr)
+  explicit PlanRunner(const TaskContext& query, Profiles* profiles = nullptr)
       : query_(query), profiles_(profiles) {}
 
   // A pipeline of exactly the plan's columns.
-  Result<Pipeline> OpenAll(const PlanPtr& node, std::vector<RuntimeTest> tests = {});
+  Result<Pipeline> OpenAll(const PlanPtr& node, std::vector<RuntimeFilter> tests = {});
 
  private:
   struct CteRows {
@@ -43,7 +43,7 @@ class PlanRunner {
     return profiles_ != nullptr ? &(*profiles_)[node.get()] : nullptr;
   }
 
-  const QueryContext& query_;
+  const TaskContext& query_;
   Profiles* profiles_;
   std::unordered_map<CteId, std::shared_ptr<const CteRows>> ctes_;
 };

@@ -18,7 +18,7 @@ struct Sieve {
 
   RowFilter MakeFilter() const {
     RowFilter filter(predicate, input);
-    for (const RuntimeTest& test : tests)
+    for (const RuntimeFilter& test : tests)
       filter.AddOptionalTest(input.IndexOf(test.column), test.test);
     return filter;
   }
@@ -33,7 +33,7 @@ struct Sieve {
   SQLSchema input;
   SQLSchema output;
   ExprPtr predicate;
-  std::vector<RuntimeTest> tests;
+  std::vector<RuntimeFilter> tests;
   std::vector<size_t> kept;
 };
 
@@ -44,19 +44,19 @@ class ProfiledCursor : public ScanCursor {
       : cursor_(std::move(cursor)), profile_(profile) {}
 
   Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> constraints) override {
-    const Charge charge(profile_);
+    const ScopedTimer timer(profile_);
     return cursor_->NextMorsel(constraints);
   }
 
   Result<size_t> NextWindow() override {
-    const Charge charge(profile_);
+    const ScopedTimer timer(profile_);
     ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
     profile_->rows += static_cast<int64_t>(size);
     return size;
   }
 
   Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
-    const Charge charge(profile_);
+    const ScopedTimer timer(profile_);
     return cursor_->Read(column, rows);
   }
 
@@ -67,7 +67,7 @@ class ProfiledCursor : public ScanCursor {
 
 class ScanSource : public Source {
  public:
-  ScanSource(std::unique_ptr<TableScan> scan, Sieve sieve, const QueryContext& query,
+  ScanSource(std::unique_ptr<TableScan> scan, Sieve sieve, const TaskContext& query,
              NodeProfile* profile)
       : scan_(std::move(scan)),
         sieve_(std::move(sieve)),
@@ -78,7 +78,7 @@ class ScanSource : public Source {
   ScanSource& operator=(const ScanSource&) = delete;
   ~ScanSource() override {
     if (profile_ == nullptr) return;
-    std::vector<std::string> notes = Map(sieve_.tests, [&](const RuntimeTest& test) {
+    std::vector<std::string> notes = Map(sieve_.tests, [&](const RuntimeFilter& test) {
       return "run-time filter on " + sieve_.input.field(sieve_.input.IndexOf(test.column)).name();
     });
     if (std::string skipped = scan_->DescribeSkipped(); !skipped.empty())
@@ -102,7 +102,7 @@ class ScanSource : public Source {
 
     Result<std::optional<size_t>> NextMorsel() override {
       std::vector<ColumnConstraint> constraints = source_.constraints_;
-      for (const RuntimeTest& test : source_.sieve_.tests) {
+      for (const RuntimeFilter& test : source_.sieve_.tests) {
         if (auto constraint = test.test->AsConstraint()) {
           constraint->column = source_.sieve_.input.IndexOf(test.column);
           constraints.push_back(std::move(*constraint));
@@ -131,7 +131,7 @@ class ScanSource : public Source {
   std::unique_ptr<TableScan> scan_;
   Sieve sieve_;
   std::vector<ColumnConstraint> constraints_;
-  const QueryContext& query_;
+  const TaskContext& query_;
   NodeProfile* profile_;
 };
 
@@ -145,7 +145,7 @@ std::vector<SQLField> RowRequest::Among(const SQLSchema& schema) const {
 }
 
 Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
-                          const RowRequest& request, const QueryContext& query,
+                          const RowRequest& request, const TaskContext& query,
                           NodeProfile* profile) {
   ASSIGN_OR_RETURN(auto rows, scan.table->Scan(scan.columns, query));
   if (request.limit) rows->StopAfter(*request.limit);

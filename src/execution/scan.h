@@ -11,7 +11,7 @@
 namespace bowstring {
 
 // Something that a node above has learnt while running: it has no use for rows that fail this.
-struct RuntimeTest {
+struct RuntimeFilter {
   ColumnId column;
   std::shared_ptr<const ColumnTest> test;
 };
@@ -20,7 +20,7 @@ struct RowRequest {
   // The columns that are used above. A pipeline may have more.
   ColumnSet columns;
   // They may be ignored.
-  std::vector<RuntimeTest> tests;
+  std::vector<RuntimeFilter> tests;
   // No row after this many is wanted.
   std::optional<int64_t> limit;
 
@@ -29,7 +29,7 @@ struct RowRequest {
 
 // `predicate` may be null. Columns are decoded only for the rows that the tests before have left.
 Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
-                          const RowRequest& request, const QueryContext& query,
+                          const RowRequest& request, const TaskContext& query,
                           NodeProfile* profile);
 
 void AddFilter(Pipeline* pipeline, const ExprPtr& predicate, const RowRequest& request);

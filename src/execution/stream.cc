@@ -7,10 +7,10 @@
 #include <arrow/record_batch.h>
 #include <unistd.h>
 
-#include "runtime/cancellation.h"
 #include "execution/executor.h"
 #include "execution/plan_runner.h"
 #include "execution/result_batches.h"
+#include "runtime/cancellation.h"
 #include "runtime/thread.h"
 #include "vector/to_arrow.h"
 
@@ -26,7 +26,7 @@ Status Inherited() {
 class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
  public:
   ResultStream(PlanPtr plan, std::shared_ptr<arrow::Schema> schema,
-               std::shared_ptr<QueryContext> query, std::shared_ptr<const std::string> source)
+               std::shared_ptr<TaskContext> query, std::shared_ptr<const std::string> source)
       : plan_(std::move(plan)),
         schema_(std::move(schema)),
         query_(std::move(query)),
@@ -142,7 +142,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   pid_t process_ = getpid();
   PlanPtr plan_;
   std::shared_ptr<arrow::Schema> schema_;
-  std::shared_ptr<QueryContext> query_;
+  std::shared_ptr<TaskContext> query_;
   std::shared_ptr<const std::string> source_;
   OperatorMemory memory_{*query_, "result"};
   std::mutex mutex_;
@@ -159,7 +159,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
 
 std::shared_ptr<arrow::RecordBatchReader> StreamPlan(PlanPtr plan,
                                                      std::shared_ptr<arrow::Schema> schema,
-                                                     std::shared_ptr<QueryContext> query,
+                                                     std::shared_ptr<TaskContext> query,
                                                      std::shared_ptr<const std::string> source) {
   return {new ResultStream(std::move(plan), std::move(schema), std::move(query), std::move(source)),
           [](const ResultStream* stream) {

@@ -11,7 +11,7 @@ namespace {
 struct Unnester {
   size_t kept;
   bool with_ordinality;
-  const QueryContext& query;
+  const TaskContext& query;
   Emit next;
 
   Status operator()(const Batch& batch) const {
@@ -61,7 +61,7 @@ struct Unnester {
 }  // namespace
 
 void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector<SQLField>& kept,
-               const QueryContext& query) {
+               const TaskContext& query) {
   std::vector<Computed> inputs = Map(kept, PassThrough);
   std::vector<SQLField> output = kept;
   for (const Computed& list : unnest.lists) {

@@ -7,6 +7,6 @@ namespace bowstring {
 
 // Gives the `kept` columns, then the unnest's own.
 void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector<SQLField>& kept,
-               const QueryContext& query);
+               const TaskContext& query);
 
 }  // namespace bowstring

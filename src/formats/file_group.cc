@@ -67,20 +67,19 @@ std::vector<size_t> ColumnUnion::Add(const std::vector<std::string>& names) {
 }
 
 Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
-                                  Result<BaseTablePtr> (*open)(const InputFile&)) {
+                                  Result<TablePtr> (*open)(const InputFile&)) {
   const std::vector<InputFile>& files = request.files;
   if (files.size() == 1) {
-    ASSIGN_OR_RETURN(BaseTablePtr only, open(files[0]));
+    ASSIGN_OR_RETURN(TablePtr only, open(files[0]));
     return FileGroup{only->schema(), only->EstimateRows(),
-                     [only](size_t) -> BaseTablePtr { return only; },
-                     RecordedKeys(*only->schema())};
+                     [only](size_t) -> TablePtr { return only; }, RecordedKeys(*only->schema())};
   }
   FileGroup group{.open = [files, open](size_t file) { return open(files[file]); }};
   ColumnUnion columns;
   arrow::FieldVector fields;
   for (const InputFile& file : files) {
     RETURN_IF_ERROR(request.query->CheckRunning());
-    ASSIGN_OR_RETURN(const BaseTablePtr table, open(file));
+    ASSIGN_OR_RETURN(const TablePtr table, open(file));
     group.rows += table->EstimateRows();
     for (const auto& key : RecordedKeys(*table->schema())) {
       const auto is_it = [&](const auto& other) { return other->Equals(key); };

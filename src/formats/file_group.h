@@ -8,9 +8,9 @@
 
 #include <arrow/type.h>
 
-#include "io/input_file.h"
 #include "formats/option_reader.h"
 #include "formats/text/lessons.h"
+#include "io/input_file.h"
 #include "plan/table.h"
 
 namespace bowstring {
@@ -20,7 +20,7 @@ struct FileGroup {
   std::shared_ptr<arrow::Schema> schema;
   double rows = 0;
   // One of the files, with the columns that it has. Many files are not all kept open.
-  std::function<Result<BaseTablePtr>(size_t file)> open;
+  std::function<Result<TablePtr>(size_t file)> open;
   // The partition keys that the files record, once for each type that they give one.
   arrow::FieldVector recorded_keys;
 };
@@ -45,7 +45,7 @@ struct ReadRequest {
   DeclaredColumns declared;
   std::shared_ptr<Lessons> lessons;
   // For looking at samples. It does not last.
-  const QueryContext* query = nullptr;
+  const TaskContext* query = nullptr;
   std::vector<std::string> partition_keys{};
 };
 
@@ -67,6 +67,6 @@ class ColumnUnion {
 
 // For formats whose files state their own types, which are widened to common ones.
 Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
-                                  Result<BaseTablePtr> (*open)(const InputFile&));
+                                  Result<TablePtr> (*open)(const InputFile&));
 
 }  // namespace bowstring

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "formats/file_group.h"
-#include "io/listing.h"
 #include "functions/function.h"
+#include "io/listing.h"
 
 namespace bowstring {
 

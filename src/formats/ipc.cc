@@ -5,9 +5,9 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
 
+#include "formats/readers.h"
 #include "io/file_format.h"
 #include "io/file_limits.h"
-#include "formats/readers.h"
 #include "vector/from_arrow.h"
 
 namespace bowstring {
@@ -25,7 +25,7 @@ class IpcScan : public TableScan {
  public:
   // `seekable` is null for a stream.
   IpcScan(const InputFile& file, std::shared_ptr<arrow::io::RandomAccessFile> seekable,
-          std::vector<int> columns, const QueryContext& query)
+          std::vector<int> columns, const TaskContext& query)
       : file_(file),
         seekable_(std::move(seekable)),
         columns_(std::move(columns)),
@@ -120,7 +120,7 @@ class IpcScan : public TableScan {
   size_t next_ = 0;
 };
 
-class IpcTable : public BaseTable {
+class IpcTable : public Table {
  public:
   IpcTable(InputFile file, bool is_stream, std::shared_ptr<arrow::Schema> schema)
       : file_(std::move(file)), is_stream_(is_stream), schema_(std::move(schema)) {}
@@ -131,7 +131,7 @@ class IpcTable : public BaseTable {
   }
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override {
+                                          const TaskContext& query) const override {
     std::shared_ptr<arrow::io::RandomAccessFile> seekable;
     if (!is_stream_) {
       ASSIGN_OR_RETURN(seekable, file_.OpenSeekable());
@@ -147,8 +147,8 @@ class IpcTable : public BaseTable {
 
 }  // namespace
 
-Result<BaseTablePtr> OpenIpc(const InputFile& file) {
-  return Blaming(file.name(), [&]() -> Result<BaseTablePtr> {
+Result<TablePtr> OpenIpc(const InputFile& file) {
+  return Blaming(file.name(), [&]() -> Result<TablePtr> {
     ASSIGN_OR_RETURN(const std::string start, file.ReadStart(8));
     const bool is_stream = FormatOfMagic(start) == FileFormat::kIpcStream;
     std::shared_ptr<arrow::Schema> schema;

@@ -8,6 +8,7 @@
 
 #include "bowstring/file_options.h"
 #include "common/error.h"
+#include "io/file_format.h"
 
 namespace bowstring {
 
@@ -27,6 +28,10 @@ class OptionReader {
   std::optional<std::string> Choice(std::string_view names,
                                     const std::vector<std::string>& choices);
   std::vector<std::string> List(std::string_view names);
+  // The option `format`, which takes any extension.
+  std::optional<FileFormat> Format() {
+    return FormatNamed(Choice("format", FormatExtensions()).value_or(""));
+  }
 
   // Records that the option which was last asked for is wrong.
   void Reject(std::string_view expected);

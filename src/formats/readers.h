@@ -8,7 +8,7 @@ namespace bowstring {
 Reader CsvReader(OptionReader* options, bool prefers_tabs);  // csv/table.cc
 Reader JsonReader(OptionReader* options);                    // json/table.cc
 
-Result<BaseTablePtr> OpenParquet(const InputFile& file);  // parquet/parquet_file.cc
-Result<BaseTablePtr> OpenIpc(const InputFile& file);      // ipc.cc
+Result<TablePtr> OpenParquet(const InputFile& file);  // parquet/parquet_file.cc
+Result<TablePtr> OpenIpc(const InputFile& file);      // ipc.cc
 
 }  // namespace bowstring

@@ -19,7 +19,7 @@ inline constexpr RowSpan kAllRows{0, SIZE_MAX};
 
 class RowRangeScan : public TableScan {
  public:
-  explicit RowRangeScan(const QueryContext& query)
+  explicit RowRangeScan(const TaskContext& query)
       : batch_size_(query.batch_size()), budget_(query.budget()) {}
 
   size_t morsel_count() const override { return std::min(morsels_.size(), most_cursors()); }

@@ -8,9 +8,9 @@
 #include <arrow/scalar.h>
 
 #include "common/collections.h"
-#include "runtime/extension.h"
 #include "common/identifier.h"
 #include "functions/aggregate/accumulator.h"
+#include "runtime/extension.h"
 #include "vector/from_arrow.h"
 #include "vector/take.h"
 #include "vector/to_arrow.h"

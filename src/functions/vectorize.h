@@ -17,9 +17,9 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
+#include "functions/function.h"
 #include "runtime/large_values.h"
 #include "runtime/steps.h"
-#include "functions/function.h"
 #include "vector/string_heap.h"
 
 namespace bowstring {

@@ -15,7 +15,6 @@ using Extension = std::pair<std::string_view, FileFormat>;
 constexpr auto kExtensions = std::to_array<Extension>({
     {"csv", kCsv},
     {"txt", kCsv},
-
     {"tsv", kTsv},
     {"tab", kTsv},
     {"json", kJson},
@@ -29,11 +28,6 @@ constexpr auto kExtensions = std::to_array<Extension>({
     {"ipc", kIpcFile},
     {"arrows", kIpcStream},
 });
-
-std::optional<FileFormat> FormatNamed(std::string_view name) {
-  const auto* found = std::ranges::find(kExtensions, name, &Extension::first);
-  return found != kExtensions.end() ? std::optional(found->second) : std::nullopt;
-}
 
 std::string LastExtension(const std::filesystem::path& path) {
   const std::string extension = path.extension().string();
@@ -56,9 +50,13 @@ std::string_view ExtensionOf(FileFormat format) {
   return std::ranges::find(kExtensions, format, &Extension::second)->first;
 }
 
-std::optional<FileFormat> TakeFormat(OptionReader* options) {
-  const auto names = Map(kExtensions, [](const Extension& e) { return std::string(e.first); });
-  return FormatNamed(options->Choice("format", names).value_or(""));
+std::optional<FileFormat> FormatNamed(std::string_view name) {
+  const auto* found = std::ranges::find(kExtensions, name, &Extension::first);
+  return found != kExtensions.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::vector<std::string> FormatExtensions() {
+  return Map(kExtensions, [](const Extension& e) { return std::string(e.first); });
 }
 
 std::optional<FileFormat> FormatOfName(const std::string& path) {

@@ -5,10 +5,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <arrow/util/type_fwd.h>
-
-#include "formats/option_reader.h"
 
 namespace bowstring {
 
@@ -23,8 +22,10 @@ std::string_view FamilyName(FileFormat format);
 // The usual one, without its dot.
 std::string_view ExtensionOf(FileFormat format);
 
-// From the option `format`, which takes any extension.
-std::optional<FileFormat> TakeFormat(OptionReader* options);
+// By any of its extensions.
+std::optional<FileFormat> FormatNamed(std::string_view name);
+std::vector<std::string> FormatExtensions();
+
 // Looks past .gz and .zst.
 std::optional<FileFormat> FormatOfName(const std::string& path);
 // Only the binary formats announce themselves.

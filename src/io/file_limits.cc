@@ -6,9 +6,9 @@
 #include <arrow/memory_pool.h>
 #include <arrow/type.h>
 
-#include "runtime/task_context.h"
-#include "runtime/cancellation.h"
 #include "io/root_cause.h"
+#include "runtime/cancellation.h"
+#include "runtime/task_context.h"
 
 namespace bowstring {
 namespace {
@@ -77,7 +77,7 @@ Status CheckFileSchema(const arrow::Schema& schema) {
 Status CheckClaimedSize(int64_t bytes) {
   constexpr int64_t kHarmless = 16 << 20;
   if (bytes <= kHarmless) return Status::OK();
-  const QueryContext* query = CurrentQuery::Get();
+  const TaskContext* query = CurrentQuery::Get();
   const int64_t set = query != nullptr ? query->options().memory_limit : 0;
   const int64_t limit = set > 0 ? set : SessionOptions::DefaultMemoryLimit();
   if (bytes <= limit) return Status::OK();

@@ -11,9 +11,9 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "runtime/cancellation.h"
 #include "io/data_files.h"
 #include "io/table_formats.h"
+#include "runtime/cancellation.h"
 
 namespace bowstring {
 namespace {
@@ -61,7 +61,7 @@ class Walker {
   // A name that exists as it is written is never taken for a pattern.
   Status Match(const FileInfo& at, std::span<const std::string> pattern, int depth = 0) {
     constexpr int kDeepest = 32;  // Links can form a loop.
-    StopPoint();
+    CheckCancelled();
     if (pattern.empty()) {
       if (at.IsFile()) found.emplace(at.path(), at);
       return at.IsDirectory() && depth == 0 ? Match(at, Parts{"**"}) : Status::OK();

@@ -8,9 +8,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "runtime/cancellation.h"
 #include "io/folder.h"
 #include "io/offset_file.h"
+#include "runtime/cancellation.h"
 
 namespace bowstring {
 namespace {
@@ -41,7 +41,7 @@ class SpoolFile : public OffsetFile {
   Result<int64_t> SizeUpTo(int64_t end) override {
     const std::scoped_lock lock(mutex_);
     while (status_.ok() && pull_ && size_ < end) {
-      StopPoint();
+      CheckCancelled();
       status_ = Guarded([&] { return CopyMore(); });
     }
     RETURN_IF_ERROR(status_);

@@ -56,7 +56,7 @@ Status TableFormatCheck::Check(fs::path folder) {
   // A link may lead into the middle of a table.
   for (fs::path at = access_.Resolve(folder).ValueOr(folder); checked_.insert(at).second;
        at = at.parent_path()) {
-    StopPoint();
+    CheckCancelled();
     const std::string_view format = TableFormatOf(at, access_);
     if (format.empty()) continue;
     return Error(ErrorCode::kNotSupported, QuoteString(at.string()), " is ", format,

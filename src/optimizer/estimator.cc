@@ -5,10 +5,10 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "eval/constraints.h"
 #include "eval/row_filter.h"
 #include "optimizer/rules.h"
+#include "runtime/recursion.h"
 #include "vector/compare.h"
 #include "vector/hash.h"
 
@@ -90,7 +90,7 @@ double Estimator::Rows(const PlanPtr& node) {
 }
 
 double Estimator::CountRows(const PlanPtr& node) {
-  Descend();
+  CheckStackDepth();
   constexpr double kUnknownGrowth = 10;
   if (const auto* scan = node->As<plan::Scan>()) return scan->table->EstimateRows();
   if (const auto* values = node->As<plan::Values>())
@@ -157,7 +157,7 @@ ColumnEstimate Estimator::Column(const PlanPtr& node, ColumnId id) {
 }
 
 ColumnEstimate Estimator::TraceColumn(const PlanPtr& node, ColumnId id) {
-  Descend();
+  CheckStackDepth();
   const double rows = Rows(node);
   const int index = node->schema().IndexOf(id);
   if (const auto* scan = node->As<plan::Scan>()) return ScanColumn(*scan, index);
@@ -216,7 +216,7 @@ std::optional<double> Estimator::SampledShare(const ExprPtr& predicate, const pl
 }
 
 double Estimator::Share(const ExprPtr& predicate, const PlanPtr& input) {
-  Descend();
+  CheckStackDepth();
   double share = 1;
   // The part of each column's range that its bounds leave, as fractions from 0 to 1.
   std::unordered_map<ColumnId, std::pair<double, double>> ranges;

@@ -60,7 +60,7 @@ class Estimator {
   std::unordered_map<CteId, PlanPtr> ctes_;
   std::unordered_map<PlanPtr, double> rows_;
   std::map<std::pair<PlanPtr, ColumnId>, ColumnEstimate> columns_;
-  std::map<std::pair<const BaseTable*, int>, ColumnEstimate> table_columns_;
+  std::map<std::pair<const Table*, int>, ColumnEstimate> table_columns_;
 };
 
 }  // namespace bowstring

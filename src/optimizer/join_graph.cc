@@ -8,9 +8,9 @@
 #include <queue>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
-#include "runtime/cancellation.h"
 #include "optimizer/rules.h"
+#include "runtime/cancellation.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -100,7 +100,7 @@ class JoinGraph {
   }
 
   void AddTerm(const ExprPtr& term, Estimator* estimator) {
-    Descend();
+    CheckStackDepth();
     const std::vector<size_t> inputs = InputsOf(term);
     if (inputs.size() < 2) {
       PlanPtr& input = trees_[inputs.empty() ? 0 : inputs[0]].input;
@@ -140,7 +140,7 @@ class JoinGraph {
   Outcome Estimate(const Tree& a, const Tree& b) const {
     constexpr double kBuildCost = 3;
     constexpr double kProbeCost = 0.3;
-    StopPoint();
+    CheckCancelled();
     CompositeKey key;
     bool has_key = false;
     ForEachSharedClass(a, b, [&](const Member& x, const Member& y) {
@@ -194,7 +194,7 @@ class JoinGraph {
       for (size_t j = i + 1; j < open.size(); ++j) consider(i, j);
     }
     for (size_t left = open.size(); left > kMostTriedInFull;) {
-      StopPoint();
+      CheckCancelled();
       const auto [crosses, growth, i, j, a, b] = pairs.top();
       pairs.pop();
       if (open[i] != a || open[j] != b) continue;
@@ -231,7 +231,7 @@ class JoinGraph {
   }
 
   PlanPtr Build(const Tree& tree) const {
-    Descend();
+    CheckStackDepth();
     if (tree.input) return tree.input;
     std::vector<ExprPtr> terms;
     ForEachSharedClass(*tree.left, *tree.right, [&](const Member& x, const Member& y) {

@@ -3,8 +3,8 @@
 #include <array>
 
 #include "common/identifier.h"
-#include "plan/plan_printer.h"
 #include "optimizer/rules.h"
+#include "plan/plan_printer.h"
 
 namespace bowstring {
 namespace {

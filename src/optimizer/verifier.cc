@@ -1,7 +1,7 @@
 #include <arrow/type.h>
 
-#include "runtime/recursion.h"
 #include "optimizer/rules.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -32,7 +32,7 @@ Status VerifyExpr(const ExprPtr& root, const SQLSchema& input) {
 }  // namespace
 
 Status VerifyPlan(const PlanPtr& root) {
-  Descend();
+  CheckStackDepth();
   SQLSchema visible;
   for (const PlanPtr& input : root->inputs()) {
     RETURN_IF_ERROR(VerifyPlan(input));

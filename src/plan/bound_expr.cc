@@ -88,7 +88,7 @@ ExprPtr BoundExpr::WithArgs(std::vector<ExprPtr> args) const {
 bool BoundExpr::Equals(const BoundExpr& other) const {
   if (this == &other) return true;
   if (hash_ != other.hash_ || payload_.index() != other.payload_.index()) return false;
-  Descend();
+  CheckStackDepth();
   return std::visit([&]<typename T>(const T& own) { return Same(own, *other.As<T>()); },
                     payload_) &&
          type_->Equals(*other.type_) && std::ranges::equal(args_, other.args_, ExprEqual());
@@ -108,7 +108,7 @@ CallParts PartsOf(const BoundExpr& call) {
   if (window == nullptr) return parts;
   parts.partition_by = take(window->partition_count);
   parts.order_by = take(window->order.size());
-  if (window->frame.unit != Frame::Unit::kRange) return parts;
+  if (window->frame.unit != WindowFrame::Unit::kRange) return parts;
   if (window->frame.start.has_offset()) parts.range_start = take(1)[0];
   if (window->frame.end.has_offset()) parts.range_end = take(1)[0];
   return parts;

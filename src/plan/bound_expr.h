@@ -12,6 +12,8 @@
 #include "functions/aggregate/accumulator.h"
 #include "functions/cast.h"
 #include "functions/function.h"
+#include "syntax/subquery_kind.h"
+#include "syntax/window_frame.h"
 #include "vector/compare.h"
 #include "vector/value.h"
 
@@ -73,33 +75,6 @@ struct Aggregate {
   bool operator==(const Aggregate& other) const;
 };
 
-struct FrameBound {
-  enum class Kind : uint8_t {
-    kUnboundedPreceding,
-    kPreceding,
-    kCurrentRow,
-    kFollowing,
-    kUnboundedFollowing,
-  };
-  Kind kind = Kind::kCurrentRow;
-  // For kPreceding and kFollowing in ROWS and GROUPS frames.
-  int64_t offset = 0;
-
-  bool has_offset() const { return kind == Kind::kPreceding || kind == Kind::kFollowing; }
-  bool operator==(const FrameBound&) const = default;
-};
-
-struct Frame {
-  enum class Unit : uint8_t { kRows, kRange, kGroups };
-  enum class Exclusion : uint8_t { kNoOthers, kCurrentRow, kGroup, kTies };
-  Unit unit = Unit::kRange;
-  FrameBound start{FrameBound::Kind::kUnboundedPreceding};
-  FrameBound end;
-  Exclusion exclusion = Exclusion::kNoOthers;
-
-  bool operator==(const Frame&) const = default;
-};
-
 // args: those of `call`, the PARTITION BY keys, the ORDER BY keys, then for each bound of a RANGE
 // frame that has an offset, the value of the order key at that bound (`key - 3`), in the key's
 // type.
@@ -109,14 +84,13 @@ struct Window {
   bool ignore_nulls = false;
   size_t partition_count = 0;
   std::vector<SortOrder> order;
-  Frame frame;
+  WindowFrame frame;
 };
 
 // For kAny, args are compared by `op` with the plan's columns, which have the same types. Several
-// args are a row, and then `op` is kEqual. IN is `= ANY`; ALL is NOT ANY of the negated `op`.
+// args are a row, and then `op` is kEqual.
 struct Subquery {
-  enum class Kind : uint8_t { kScalar, kExists, kAny };
-  Kind kind;
+  SubqueryKind kind;
   PlanPtr plan;
   CompareOp op = CompareOp::kEqual;
 };

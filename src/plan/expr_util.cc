@@ -3,9 +3,9 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
-#include "runtime/cancellation.h"
 #include "plan/plan_util.h"
+#include "runtime/cancellation.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -24,7 +24,7 @@ ExprPtr Connect(const std::vector<ExprPtr>& terms) {
 // A call on literals that fails is left to fail when it runs, which in a dead branch is never.
 ExprPtr Fold(ExprPtr call, const BoundFunction& function) {
   if (function.is_volatile || !std::ranges::all_of(call->args(), LiteralOf)) return call;
-  StopPoint();
+  CheckCancelled();
   const auto values =
       Map(call->args(), [](const ExprPtr& arg) { return LiteralOf(arg)->vector(); });
   const auto result = function.scalar->Evaluate(values, 1);
@@ -33,7 +33,7 @@ ExprPtr Fold(ExprPtr call, const BoundFunction& function) {
 
 template <typename Test>
 bool AnyColumn(const ExprPtr& e, const Test& test) {
-  Descend();
+  CheckStackDepth();
   if (const auto* column = e->As<expr::Column>()) return test(column->id);
   const auto* subquery = e->As<expr::Subquery>();
   if (subquery != nullptr && std::ranges::any_of(OuterColumns(subquery->plan), test)) return true;
@@ -114,20 +114,20 @@ std::vector<ExprPtr> Conjuncts(const ExprPtr& predicate) {
   if (const Value* value = LiteralOf(predicate); value != nullptr && value->AsInteger() == 1)
     return {};
   if (!predicate->Is<expr::And>()) return {predicate};
-  Descend();
+  CheckStackDepth();
   std::vector<ExprPtr> terms;
   for (const ExprPtr& arg : predicate->args()) Extend(&terms, Conjuncts(arg));
   return terms;
 }
 
 void VisitExpr(const ExprPtr& root, const std::function<bool(const ExprPtr&)>& visit) {
-  Descend();
+  CheckStackDepth();
   if (!visit(root)) return;
   for (const ExprPtr& arg : root->args()) VisitExpr(arg, visit);
 }
 
 ExprPtr RewriteExpr(const ExprPtr& root, const std::function<ExprPtr(const ExprPtr&)>& rewrite) {
-  Descend();
+  CheckStackDepth();
   if (root->args().empty()) return rewrite(root);
   const std::vector<ExprPtr> args =
       Map(root->args(), [&](const ExprPtr& arg) { return RewriteExpr(arg, rewrite); });

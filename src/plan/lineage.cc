@@ -9,9 +9,9 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "runtime/recursion.h"
 #include "functions/nested.h"
 #include "plan/table_source.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -31,7 +31,7 @@ class Tracer {
   explicit Tracer(const SourceNamer& name) : name_(name) {}
 
   void Trace(const PlanPtr& node) {
-    Descend();
+    CheckStackDepth();
     const size_t makeshifts = makeshifts_;
     if (const auto* cte = node->As<plan::RecursiveCte>()) {
       // The step reads these before their inputs are known.
@@ -62,7 +62,7 @@ class Tracer {
   }
 
   std::vector<Node*> Leaves(Node* start) {
-    Descend();
+    CheckStackDepth();
     ++searches_;
     std::vector<Node*> leaves;
     for (std::vector pending = {start}; !pending.empty();) {
@@ -86,7 +86,7 @@ class Tracer {
   }
 
   Node* Of(const ExprPtr& e) {
-    Descend();
+    CheckStackDepth();
     if (const auto* column = e->As<expr::Column>()) return columns_[column->id];
     std::vector<Node*> inputs = Map(e->args(), [&](const ExprPtr& arg) { return Of(arg); });
     if (const auto* call = e->As<expr::Call>()) {
@@ -96,7 +96,7 @@ class Tracer {
       if (field && inputs[0] != nullptr && inputs[0]->is_struct) return inputs[0]->inputs[*field];
     }
     const auto* subquery = e->As<expr::Subquery>();
-    if (subquery != nullptr && subquery->kind != expr::Subquery::Kind::kExists) {
+    if (subquery != nullptr && subquery->kind != SubqueryKind::kExists) {
       Trace(subquery->plan);
       for (const SQLField& field : subquery->plan->schema().fields())
         inputs.push_back(columns_[field.id()]);

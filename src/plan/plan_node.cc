@@ -4,11 +4,11 @@
 
 #include "common/collections.h"
 #include "common/limits.h"
-#include "runtime/recursion.h"
-#include "runtime/cancellation.h"
-#include "plan/table.h"
 #include "plan/expr_util.h"
 #include "plan/plan_util.h"
+#include "plan/table.h"
+#include "runtime/cancellation.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -91,7 +91,7 @@ void PlanNode::CountIn(const PlanNode& below) {
 }
 
 PlanPtr PlanNode::Make(Payload payload, std::vector<PlanPtr> inputs) {
-  StopPoint();
+  CheckCancelled();
   return MakeTreeNode<PlanNode>(PlanNode(std::move(payload), std::move(inputs)));
 }
 

@@ -11,13 +11,13 @@
 #include <variant>
 #include <vector>
 
-#include "bowstring/logical_plan_builder.h"
+#include "bowstring/join_type.h"
 #include "bowstring/sql_schema.h"
 #include "plan/bound_expr.h"
 
 namespace bowstring {
 
-class BaseTable;
+class Table;
 struct TableSource;
 using TableSourcePtr = std::shared_ptr<const TableSource>;
 
@@ -40,7 +40,7 @@ namespace plan {
 
 // No inputs. fields[i] is the table's column columns[i].
 struct Scan {
-  std::shared_ptr<const BaseTable> table;
+  std::shared_ptr<const Table> table;
   TableSourcePtr source;
   std::vector<int> columns;
   std::vector<SQLField> fields;
@@ -192,8 +192,8 @@ class PlanNode {
                    plan::Aggregate, plan::Distinct, plan::Window, plan::Sort, plan::Limit,
                    plan::SetOperation, plan::Unnest, plan::With, plan::RecursiveCte, plan::CteScan>;
 
-  // Derives the schema. It is a StopPoint, and throws a Failure for a plan that is too wide or too
-  // large. All else is the verifier's job.
+  // Derives the schema. It is a CheckCancelled, and throws a Failure for a plan that is too wide or
+  // too large. All else is the verifier's job.
   static PlanPtr Make(Payload payload, std::vector<PlanPtr> inputs = {});
 
   const Payload& payload() const { return payload_; }

@@ -5,9 +5,9 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "runtime/recursion.h"
 #include "plan/plan_util.h"
 #include "plan/table_source.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -24,7 +24,7 @@ class Printer {
 
  private:
   void Print(const PlanPtr& node, size_t depth) {
-    Descend();
+    CheckStackDepth();
     const size_t place = lines_.size();
     lines_.push_back({depth});
     for (const PlanPtr& input : node->inputs()) Print(input, depth + 1);
@@ -100,7 +100,7 @@ class Printer {
   }
 
   std::string Text(const ExprPtr& e) {
-    Descend();
+    CheckStackDepth();
     const auto call = [&](const std::string& name) { return name + "(" + List(e->args()) + ")"; };
     return std::visit(
         Overloaded{

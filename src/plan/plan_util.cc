@@ -1,8 +1,8 @@
 #include "plan/plan_util.h"
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "runtime/cancellation.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -87,7 +87,7 @@ struct Renumbering {
       std::unordered_map<ExprPtr, ExprPtr> copies;
       const std::function<ExprPtr(const ExprPtr&)> copy = [&](const ExprPtr& e) {
         if (const auto found = copies.find(e); found != copies.end()) return found->second;
-        Descend();
+        CheckStackDepth();
         return copies[e] = Copy(e->WithArgs(Map(e->args(), copy)));
       };
       PlanNode::Payload payload = node->payload();
@@ -122,7 +122,7 @@ bool PassesThrough(const Computed& column) {
 }
 
 size_t FindOrAppend(std::vector<Computed>* columns, const ExprPtr& expression) {
-  StopPoint();
+  CheckCancelled();
   const size_t found =
       std::ranges::find_if(*columns,
                            [&](const Computed& c) { return c.expr->Equals(*expression); }) -
@@ -193,13 +193,13 @@ PlanPtr MapExprs(const PlanPtr& node, const std::function<ExprPtr(const ExprPtr&
 }
 
 PlanPtr MapInputs(const PlanPtr& node, const std::function<PlanPtr(const PlanPtr&)>& map) {
-  Descend();
+  CheckStackDepth();
   std::vector<PlanPtr> inputs = Map(node->inputs(), map);
   return inputs == node->inputs() ? node : node->WithInputs(std::move(inputs));
 }
 
 void VisitPlan(const PlanPtr& root, const std::function<void(const PlanPtr&)>& visit) {
-  Descend();
+  CheckStackDepth();
   visit(root);
   for (const PlanPtr& input : root->inputs()) VisitPlan(input, visit);
 }

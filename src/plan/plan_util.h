@@ -9,6 +9,9 @@
 
 namespace bowstring {
 
+// For SQLField::Reach::relation.
+inline uint64_t NewRelationId() { return static_cast<uint64_t>(NewColumnId()); }
+
 using IdMap = std::unordered_map<ColumnId, ColumnId>;
 
 Computed PassThrough(const SQLField& field);

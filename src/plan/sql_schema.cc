@@ -8,7 +8,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "binder/lookup.h"
+#include "plan/plan_util.h"
 
 namespace bowstring {
 
@@ -95,11 +95,6 @@ SQLSchema SQLSchema::Concat(const SQLSchema& other) const {
   std::vector<SQLField> both = fields();
   Extend(&both, other.fields());
   return SQLSchema(std::move(both));
-}
-
-Result<int> SQLSchema::Find(std::string_view name) const {
-  ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-  return FindColumn(*this, parts);
 }
 
 std::span<const int> SQLSchema::IndicesNamed(std::string_view name) const {

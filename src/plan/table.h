@@ -76,16 +76,16 @@ struct ColumnStatistics {
 inline constexpr double kUnknownRows = 1e6;
 
 // Thread-safe. Its schema never changes.
-class BaseTable {
+class Table {
  public:
-  virtual ~BaseTable() = default;
+  virtual ~Table() = default;
 
   virtual const std::shared_ptr<arrow::Schema>& schema() const = 0;
 
   // `columns` are positions in schema(); there may be none. The scan outlives neither the
   // table nor `query`.
   virtual Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                                  const QueryContext& query) const = 0;
+                                                  const TaskContext& query) const = 0;
 
   virtual double EstimateRows() const = 0;
 
@@ -104,6 +104,6 @@ class BaseTable {
   }
 };
 
-using BaseTablePtr = std::shared_ptr<const BaseTable>;
+using TablePtr = std::shared_ptr<const Table>;
 
 }  // namespace bowstring

@@ -8,7 +8,7 @@
 namespace bowstring {
 
 // Little enough that each thread can have a few copies of a batch that nobody accounts for.
-inline size_t BytesPerBatch(const QueryContext& query) {
+inline size_t BytesPerBatch(const TaskContext& query) {
   constexpr size_t kLeast = 256 << 10;
   constexpr size_t kMost = 8 << 20;
   return std::clamp(static_cast<size_t>(query.budget()->limit()) / (32 * query.threads()), kLeast,
@@ -16,7 +16,7 @@ inline size_t BytesPerBatch(const QueryContext& query) {
 }
 
 // For rows of which `rows` take `bytes`.
-inline size_t RowsPerBatch(const QueryContext& query, size_t rows, size_t bytes) {
+inline size_t RowsPerBatch(const TaskContext& query, size_t rows, size_t bytes) {
   const size_t each = (bytes / std::max<size_t>(rows, 1)) + 1;
   return std::clamp<size_t>(BytesPerBatch(query) / each, 1, query.batch_size());
 }

@@ -7,17 +7,17 @@
 namespace bowstring {
 namespace {
 
-thread_local const QueryContext* current = nullptr;
+thread_local const TaskContext* current = nullptr;
 
 }  // namespace
 
-CurrentQuery::CurrentQuery(const QueryContext* query) : previous_(std::exchange(current, query)) {}
+CurrentQuery::CurrentQuery(const TaskContext* query) : previous_(std::exchange(current, query)) {}
 
 CurrentQuery::~CurrentQuery() { current = previous_; }
 
-const QueryContext* CurrentQuery::Get() { return current; }
+const TaskContext* CurrentQuery::Get() { return current; }
 
-void StopPoint() {
+void CheckCancelled() {
   if (current == nullptr) return;
   if (Status status = current->CheckRunning(); !status.ok()) throw Failure(std::move(status));
 }

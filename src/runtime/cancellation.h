@@ -3,23 +3,23 @@
 
 namespace bowstring {
 
-class QueryContext;
+class TaskContext;
 
 // While it lives, this thread works for `query`, which may be null.
 class CurrentQuery {
  public:
-  explicit CurrentQuery(const QueryContext* query);
+  explicit CurrentQuery(const TaskContext* query);
   CurrentQuery(const CurrentQuery&) = delete;
   CurrentQuery& operator=(const CurrentQuery&) = delete;
   ~CurrentQuery();
 
-  static const QueryContext* Get();
+  static const TaskContext* Get();
 
  private:
-  const QueryContext* previous_;
+  const TaskContext* previous_;
 };
 
 // Throws a Failure if this thread's query is cancelled or out of time.
-void StopPoint();
+void CheckCancelled();
 
 }  // namespace bowstring

@@ -19,7 +19,7 @@ namespace {
 struct Job {
   const std::function<Status(size_t)>* task;
   size_t count;
-  const QueryContext* query;
+  const TaskContext* query;
   NodeProfile* profile;
   std::mutex mutex;
   std::condition_variable idle;
@@ -35,7 +35,7 @@ struct Job {
       lock.unlock();
       const Status result = Guarded([&] {
         const CurrentQuery current(query);
-        const Charge charge(profile);
+        const ScopedTimer timer(profile);
         return (*task)(index);
       });
       lock.lock();
@@ -102,9 +102,9 @@ class Pool {
 
 }  // namespace
 
-Status ParallelFor(const QueryContext& query, size_t count,
+Status ParallelFor(const TaskContext& query, size_t count,
                    const std::function<Status(size_t)>& task) {
-  const auto job = std::make_shared<Job>(&task, count, &query, Charge::Current());
+  const auto job = std::make_shared<Job>(&task, count, &query, ScopedTimer::Current());
   try {
     if (const size_t workers = std::min(count, query.threads()); workers > 1)
       Pool::Get().Offer(job, workers - 1);
@@ -112,7 +112,7 @@ Status ParallelFor(const QueryContext& query, size_t count,
     // Some helpers may be at work already, so the job goes on with those.
   }
   job->Work();
-  const Charge waiting(nullptr);
+  const ScopedTimer waiting(nullptr);
   std::unique_lock lock(job->mutex);
   job->idle.wait(lock, [&] { return job->running == 0; });
   // A helper that comes late finds nothing to do, and nothing of the query's to destroy.

@@ -9,7 +9,7 @@ namespace bowstring {
 
 // Runs task(0) to task(count - 1) on up to query.threads() threads, the caller's among them, and
 // waits. Returns the first failure; an exception counts as one.
-Status ParallelFor(const QueryContext& query, size_t count,
+Status ParallelFor(const TaskContext& query, size_t count,
                    const std::function<Status(size_t)>& task);
 
 }  // namespace bowstring

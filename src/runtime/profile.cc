@@ -5,19 +5,19 @@
 namespace bowstring {
 namespace {
 
-thread_local NodeProfile* current = nullptr;
+thread_local NodeProfile* timed = nullptr;
 thread_local std::chrono::steady_clock::time_point since;
 
 }  // namespace
 
-NodeProfile* Charge::Current() { return current; }
+NodeProfile* ScopedTimer::Current() { return timed; }
 
-NodeProfile* Charge::SwitchTo(NodeProfile* profile) {
-  if (profile == current) return current;
+NodeProfile* ScopedTimer::SwitchTo(NodeProfile* profile) {
+  if (profile == timed) return timed;
   const auto now = std::chrono::steady_clock::now();
-  if (current != nullptr) current->nanoseconds += std::chrono::nanoseconds(now - since).count();
+  if (timed != nullptr) timed->nanoseconds += std::chrono::nanoseconds(now - since).count();
   since = now;
-  return std::exchange(current, profile);
+  return std::exchange(timed, profile);
 }
 
 }  // namespace bowstring

@@ -20,12 +20,12 @@ struct NodeProfile {
 };
 
 // While it lives, this thread's time counts for `profile`, which may be null.
-class Charge {
+class ScopedTimer {
  public:
-  explicit Charge(NodeProfile* profile) : previous_(SwitchTo(profile)) {}
-  Charge(const Charge&) = delete;
-  Charge& operator=(const Charge&) = delete;
-  ~Charge() { SwitchTo(previous_); }
+  explicit ScopedTimer(NodeProfile* profile) : previous_(SwitchTo(profile)) {}
+  ScopedTimer(const ScopedTimer&) = delete;
+  ScopedTimer& operator=(const ScopedTimer&) = delete;
+  ~ScopedTimer() { SwitchTo(previous_); }
 
   static NodeProfile* Current();
 

@@ -56,7 +56,7 @@ Stack FindStack() {
 
 }  // namespace
 
-void Descend() {
+void CheckStackDepth() {
   constexpr size_t kLevelsPerStop = 32;
   thread_local Stack stack;
   thread_local size_t levels = 0;
@@ -65,7 +65,7 @@ void Descend() {
   const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const bool stops = ++levels % kLevelsPerStop == 0;
   if (here - stack.end < kSpareStack) FailForStack(stack.size);
-  if (stops) StopPoint();
+  if (stops) CheckCancelled();
 }
 
 void recursion::Delete(Held* held) noexcept {

@@ -7,8 +7,8 @@
 namespace bowstring {
 
 // Every recursion whose depth a query decides calls this on each level. It throws a Failure if the
-// thread's stack is nearly used up, and now and then it is a StopPoint.
-void Descend();
+// thread's stack is nearly used up, and now and then it is a CheckCancelled.
+void CheckStackDepth();
 
 namespace recursion {
 

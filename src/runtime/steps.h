@@ -15,7 +15,7 @@ inline constexpr size_t kStepsPerStop = 65'536;
 template <typename Body>
 [[gnu::always_inline]] inline void InSteps(size_t size, size_t step, const Body& body) {
   for (size_t at = 0; at < size; at += step) {
-    if (at > 0) StopPoint();
+    if (at > 0) CheckCancelled();
     body(at, std::min(size, at + step));
   }
 }
@@ -32,7 +32,7 @@ class StepCounter {
     steps_ += steps;
     if (steps_ < kStepsPerStop) return;
     steps_ = 0;
-    StopPoint();
+    CheckCancelled();
   }
 
  private:

@@ -19,8 +19,8 @@ size_t ThreadsFor(const SessionOptions& options, const MemoryBudget& budget) {
 
 }  // namespace
 
-QueryContext::QueryContext(SessionOptions options, const std::shared_ptr<MemoryBudget>& budget,
-                           std::shared_ptr<Activity> activity, arrow::StopToken stop)
+TaskContext::TaskContext(SessionOptions options, const std::shared_ptr<MemoryBudget>& budget,
+                         std::shared_ptr<Activity> activity, arrow::StopToken stop)
     : options_(std::move(options)),
       threads_(ThreadsFor(options_, *budget)),
       budget_(budget->ForQuery(threads_)),
@@ -29,7 +29,7 @@ QueryContext::QueryContext(SessionOptions options, const std::shared_ptr<MemoryB
       interrupts_(activity_->interrupts),
       start_(std::chrono::steady_clock::now()) {}
 
-Status QueryContext::CheckRunning() const {
+Status TaskContext::CheckRunning() const {
   if (cancelled_ || activity_->interrupts != interrupts_ || stop_.IsStopRequested())
     return Error(ErrorCode::kCancelled, "the query was cancelled").ToStatus();
   const auto timeout = options_.timeout;

@@ -22,11 +22,11 @@ struct Activity {
   std::atomic<int64_t> rows_scanned = 0;
 };
 
-class QueryContext {
+class TaskContext {
  public:
   // The timeout counts from here.
-  QueryContext(SessionOptions options, const std::shared_ptr<MemoryBudget>& budget,
-               std::shared_ptr<Activity> activity, arrow::StopToken stop);
+  TaskContext(SessionOptions options, const std::shared_ptr<MemoryBudget>& budget,
+              std::shared_ptr<Activity> activity, arrow::StopToken stop);
 
   const SessionOptions& options() const { return options_; }
   size_t threads() const { return threads_; }

@@ -1,10 +1,10 @@
 // Planning FROM: tables, their aliases, and joins.
 #include <ranges>
 
-#include "common/collections.h"
-#include "runtime/recursion.h"
-#include "common/suggestions.h"
 #include "binder/advice/rewrites.h"
+#include "common/collections.h"
+#include "common/suggestions.h"
+#include "runtime/recursion.h"
 #include "sql/comparisons.h"
 #include "sql/planner.h"
 
@@ -18,7 +18,7 @@ bool Clash(const Qualifier& a, const Qualifier& b) {
 }
 
 bool MayBeLateral(const ast::TableRef& table) {
-  Descend();
+  CheckStackDepth();
   if (const auto* derived = table.As<ast::DerivedTable>()) return derived->lateral;
   if (const auto* joined = table.As<ast::JoinedTable>()) {
     return MayBeLateral(*joined->first) ||
@@ -28,7 +28,7 @@ bool MayBeLateral(const ast::TableRef& table) {
 }
 
 bool HasSubquery(const syntax::NodePtr& node) {
-  Descend();
+  CheckStackDepth();
   return node->As<syntax::Subquery>() != nullptr || std::ranges::any_of(node->args, HasSubquery);
 }
 
@@ -136,7 +136,7 @@ Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::Tabl
 }
 
 void SqlPlanner::ListColumns(const ast::TableRef& table, std::vector<SQLField>* columns) {
-  Descend();
+  CheckStackDepth();
   if (const auto* joined = table.As<ast::JoinedTable>(); joined != nullptr && !table.alias) {
     ListColumns(*joined->first, columns);
     for (const ast::Join& join : joined->joins) ListColumns(*join.right, columns);
@@ -144,7 +144,7 @@ void SqlPlanner::ListColumns(const ast::TableRef& table, std::vector<SQLField>* 
   }
   Result<Relation> relation = UnknownTable("");
   if (const auto* named = table.As<ast::NamedTable>()) relation = PlanNamed(named->name);
-  if (const auto* file = table.As<ast::FileTable>()) relation = catalog_->OpenFile(file->path);
+  if (const auto* file = table.As<ast::FileTable>()) relation = resolver_->OpenFile(file->path);
   if (relation.ok() && table.alias)
     relation = Builder::Alias(*relation, {.table = table.alias->text});
   if (!relation.ok()) return;
@@ -189,7 +189,7 @@ Result<Relation> SqlPlanner::PlanDerived(const ast::TableRef& table, Binder* out
 
 Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, Binder* outer,
                                                    Binder* preceding) {
-  Descend();
+  CheckStackDepth();
   FromItem item;
   if (const auto* joined = table.As<ast::JoinedTable>()) {
     ASSIGN_OR_RETURN(item, PlanTable(*joined->first, outer, preceding));
@@ -204,7 +204,7 @@ Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, B
   } else {
     const auto open = [&] {
       if (const auto* named = table.As<ast::NamedTable>()) return PlanNamed(named->name);
-      if (const auto* file = table.As<ast::FileTable>()) return catalog_->OpenFile(file->path);
+      if (const auto* file = table.As<ast::FileTable>()) return resolver_->OpenFile(file->path);
       return PlanFunction(*table.As<ast::TableFunction>(), table, preceding);
     };
     ASSIGN_OR_RETURN(item.relation, Recover(WithSpan(open(), table.span), ImpliedName(table)));
@@ -233,7 +233,7 @@ Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
     ++visible.reads;
     return Builder::ReadCte(visible.cte);
   }
-  Result<Relation> table = catalog_->OpenTable(name);
+  Result<Relation> table = resolver_->OpenTable(name);
   if (table.ok() || name.size() > 1) return table;
   Diagnostic failure = Diagnostic::From(table.status());
   if (failure.code != ErrorCode::kUnknownTable || failure.source) return table;
@@ -259,7 +259,7 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   const Builder builder(environment_, preceding);
   // As in PostgreSQL, the alias of a function of one column names that column too.
   const std::string column = table.alias ? table.alias->text : name;
-  const bool is_built_in = !catalog_->HasUserFunction(name);
+  const bool is_built_in = !resolver_->HasUserFunction(name);
   if (is_built_in && (name == "unnest" || name == "explode") && !args.empty()) {
     return builder.Unnest(args, column, function.with_ordinality);
   }
@@ -285,7 +285,7 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   }
   if (function.with_ordinality)
     return Error(ErrorCode::kNotSupported, name, " does not take WITH ORDINALITY").ToStatus();
-  ASSIGN_OR_RETURN(Relation rows, catalog_->CallTableFunction(call.name, arguments, options));
+  ASSIGN_OR_RETURN(Relation rows, resolver_->CallTableFunction(call.name, arguments, options));
   if (!is_series) return rows;
   return Builder::Alias(rows, {.table = name}, Name{{column}});
 }

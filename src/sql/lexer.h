@@ -35,7 +35,7 @@ struct Token {
 int NestingOf(const Token& token);
 
 // The tokens of the statement at `*position`, which moves past it. The last is kEnd.
-// Now and then it is a StopPoint.
+// Now and then it is a CheckCancelled.
 std::vector<Token> LexStatement(std::string_view sql, size_t* position);
 
 }  // namespace bowstring

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
-#include "syntax/statement.h"
 #include "sql/lexer.h"
+#include "syntax/statement.h"
 
 namespace bowstring {
 

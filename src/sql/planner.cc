@@ -1,10 +1,10 @@
 #include "sql/planner.h"
 
+#include "binder/advice/rewrites.h"
+#include "binder/advice/select_list.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "runtime/recursion.h"
-#include "binder/advice/rewrites.h"
-#include "binder/advice/select_list.h"
 
 namespace bowstring {
 namespace {
@@ -40,8 +40,8 @@ Status DuplicateCte(const std::vector<ast::Cte>& ctes, const Identifier& second)
 
 }  // namespace
 
-SqlPlanner::SqlPlanner(Catalog* catalog, Environment environment)
-    : catalog_(catalog), environment_(std::move(environment)) {
+SqlPlanner::SqlPlanner(TableResolver* resolver, Environment environment)
+    : resolver_(resolver), environment_(std::move(environment)) {
   notes_.source = environment_.source;
   environment_.notes = &notes_;
   environment_.plan_subquery = [this](const syntax::Query& query, Binder* outer) {
@@ -82,7 +82,7 @@ Relation SqlPlanner::UnknownTable(std::string name) {
 
 Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
                                        const std::vector<TypePtr>& value_types, bool needs_labels) {
-  Descend();
+  CheckStackDepth();
   if (query.frame) return query.frame().Map([](const Relation& rows) { return rows.Copy(); });
   const size_t inherited = ctes_.size();
   const OnExit forget([&] { ctes_.resize(inherited); });

@@ -13,7 +13,7 @@ namespace bowstring {
 // Knows what the names of tables mean: CTEs, and what a FROM exposes. The builder knows columns.
 class SqlPlanner {
  public:
-  SqlPlanner(Catalog* catalog, Environment environment);
+  SqlPlanner(TableResolver* resolver, Environment environment);
   SqlPlanner(const SqlPlanner&) = delete;
   SqlPlanner& operator=(const SqlPlanner&) = delete;
   ~SqlPlanner() = default;
@@ -79,7 +79,7 @@ class SqlPlanner {
   Result<Relation> PlanFunction(const ast::TableFunction& function, const ast::TableRef& table,
                                 Binder* preceding);
 
-  Catalog* catalog_;
+  TableResolver* resolver_;
   Environment environment_;
   QueryNotes notes_;
   // The CTEs whose definitions are being planned.

@@ -11,9 +11,9 @@
 namespace bowstring {
 
 // Each result has ids of its own.
-class Catalog {
+class TableResolver {
  public:
-  virtual ~Catalog() = default;
+  virtual ~TableResolver() = default;
 
   // A table or view, qualified by its full name.
   virtual Result<Relation> OpenTable(NameParts name) = 0;

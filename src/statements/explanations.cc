@@ -4,12 +4,12 @@
 #include <arrow/util/key_value_metadata.h>
 #include <arrow/util/string.h>
 
-#include "statements/listings.h"
 #include "catalog/sources.h"
 #include "common/collections.h"
 #include "common/json_text.h"
 #include "plan/graphviz.h"
 #include "plan/lineage.h"
+#include "statements/listings.h"
 
 namespace bowstring {
 namespace {
@@ -23,7 +23,7 @@ std::string CallText(const TableSource& call) {
   return QuoteIfNeeded(call.name.table) + "(" + JoinTexts(arguments) + ")";
 }
 
-std::optional<SourceNames> NameSource(const Directory& directory, const plan::Scan& scan) {
+std::optional<SourceNames> NameSource(const Catalog& catalog, const plan::Scan& scan) {
   const TableSource& source = *scan.source;
   const std::vector<std::string> columns = scan.table->schema()->field_names();
   if (source.is_in_catalog()) return SourceNames{JoinNameParts(ShortestName(source.name)), columns};
@@ -32,11 +32,11 @@ std::optional<SourceNames> NameSource(const Directory& directory, const plan::Sc
   if (source.files) return SourceNames{PathsText(*source.files), columns};
   if (source.is_call)
     return source.content ? std::optional(SourceNames{CallText(source), columns}) : std::nullopt;
-  if (const auto found = FindName(directory, scan))
+  if (const auto found = FindName(catalog, scan))
     return SourceNames{JoinNameParts(ShortestName(found->name)), found->columns};
   // Its alias is all the name that it has, and must not pass for a table's.
   const auto alias = scan.fields.empty() ? nullptr : scan.fields[0].qualifier();
-  const bool is_free = alias != nullptr && !directory.Find(ToName({alias->table})).ok();
+  const bool is_free = alias != nullptr && !catalog.Find(ToName({alias->table})).ok();
   return SourceNames{is_free ? QuoteIfNeeded(alias->table) : "", columns, true};
 }
 
@@ -58,8 +58,8 @@ Result<Relation> ListLines(const Result<std::string>& text) {
 
 std::vector<std::vector<SourceColumn>> TraceSources(const Session& session, const PlanPtr& plan,
                                                     const std::vector<SQLField>& columns) {
-  return TraceColumns(
-      plan, columns, [&](const plan::Scan& scan) { return NameSource(session.directory(), scan); });
+  return TraceColumns(plan, columns,
+                      [&](const plan::Scan& scan) { return NameSource(session.catalog(), scan); });
 }
 
 Result<std::vector<ColumnLineage>> LineageOf(const Session& session, const Relation& relation) {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "statements/session.h"
 #include "bowstring/lineage.h"
+#include "statements/session.h"
 
 namespace bowstring {
 

@@ -7,10 +7,10 @@
 #include <map>
 #include <tuple>
 
+#include "binder/advice/rewrites.h"
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "common/suggestions.h"
-#include "binder/advice/rewrites.h"
 #include "sql/comparisons.h"
 #include "sql/lexer.h"
 
@@ -20,7 +20,7 @@ namespace {
 using enum ErrorCode;
 
 // Best first.
-enum class Outcome : uint8_t {
+enum class Verdict : uint8_t {
   kPlans,
   kPlansWithAggregate,  // Only once a column is put in any_value, which few will have meant.
   kLeavesOldFaults,
@@ -119,14 +119,14 @@ struct FixPlanner::Draft {
 };
 
 struct FixPlanner::Trial {
-  Outcome outcome;
+  Verdict verdict;
   // As it was proposed, and with what it has taken in.
   Fix proposed{};
   Fix whole = proposed;
   // Such as `a.id = a.id`, which plans but is never meant.
   size_t self_comparisons = 0;
 
-  auto rank() const { return std::pair(outcome, self_comparisons); }
+  auto rank() const { return std::pair(verdict, self_comparisons); }
 };
 
 FixPlanner::FixPlanner(const std::string& source, Span statement, Goal goal, Rehearse rehearse)
@@ -141,14 +141,14 @@ void FixPlanner::Plan(Diagnostic* error) {
   const auto try_fix = [&](const Fix& fix) { return Try(*error, fix); };
   std::vector<Trial> trials = Map(error->fixes, try_fix);
   const auto best = [&] {
-    return (trials.empty() ? Trial{Outcome::kFails} : std::ranges::min(trials, {}, &Trial::rank))
+    return (trials.empty() ? Trial{Verdict::kFails} : std::ranges::min(trials, {}, &Trial::rank))
         .rank();
   };
-  if (IsDuplicate(error->code) && best().first != Outcome::kPlans)
+  if (IsDuplicate(error->code) && best().first != Verdict::kPlans)
     Extend(&trials, Map(ListFixes(source_, statement_.begin, error->span), try_fix));
   const size_t tried = trials.size();
   std::erase_if(trials, [wanted = best()](const Trial& trial) {
-    return trial.rank() != wanted || trial.outcome == Outcome::kFails;
+    return trial.rank() != wanted || trial.verdict == Verdict::kFails;
   });
   const bool has_changed = trials.size() < tried || tried > error->fixes.size();
   // A fix that could not be tried is not known to be wrong, so the hint may stay.
@@ -159,16 +159,16 @@ void FixPlanner::Plan(Diagnostic* error) {
 
 FixPlanner::Trial FixPlanner::Try(const Diagnostic& error, const Fix& fix) {
   const uint32_t start = statement_.begin;
-  if (fix.span.begin < start || fix.span.end > statement_.end) return {Outcome::kFails, fix};
+  if (fix.span.begin < start || fix.span.end > statement_.end) return {Verdict::kFails, fix};
   const size_t size = statement_.end - start;
   const Fix edit{{fix.span.begin - start, fix.span.end - start}, fix.replacement};
   const std::optional<Draft> draft = Edited({TextAt(source_, statement_), size, size}, edit);
-  if (!draft) return {Outcome::kFails, fix};
+  if (!draft) return {Verdict::kFails, fix};
 
   if (const std::optional<Draft> whole = Complete(error, *draft, edit)) {
     const Span changed{static_cast<uint32_t>(start + whole->head),
                        static_cast<uint32_t>(statement_.end - whole->tail)};
-    return {whole->adds_aggregate ? Outcome::kPlansWithAggregate : Outcome::kPlans,
+    return {whole->adds_aggregate ? Verdict::kPlansWithAggregate : Verdict::kPlans,
             fix,
             {changed, whole->sql.substr(whole->head, whole->sql.size() - whole->tail - whole->head),
              fix.description},
@@ -183,8 +183,8 @@ FixPlanner::Trial FixPlanner::Try(const Diagnostic& error, const Fix& fix) {
            (fault.code == kSyntaxError && (is_there || error.code != kSyntaxError)) ||
            (IsUnknownName(fault.code) && is_there);
   };
-  if (std::ranges::any_of(fresh, is_due_to_fix)) return {Outcome::kFails, fix};
-  return {fresh.empty() ? Outcome::kLeavesOldFaults : Outcome::kShowsNewFaults, fix};
+  if (std::ranges::any_of(fresh, is_due_to_fix)) return {Verdict::kFails, fix};
+  return {fresh.empty() ? Verdict::kLeavesOldFaults : Verdict::kShowsNewFaults, fix};
 }
 
 std::optional<FixPlanner::Draft> FixPlanner::Complete(const Diagnostic& error, const Draft& draft,

@@ -2,13 +2,13 @@
 
 #include <arrow/record_batch.h>
 
-#include "statements/session_resolver.h"
 #include "catalog/sources.h"
 #include "common/collections.h"
 #include "plan/plan_util.h"
 #include "sql/parse.h"
 #include "sql/planner.h"
 #include "sql/printer/printer.h"
+#include "statements/session_resolver.h"
 #include "vector/from_arrow.h"
 
 namespace bowstring {
@@ -76,12 +76,12 @@ PlanPtr AsValues(const plan::Scan& scan) {
 class SessionTables : public printer::Tables {
  public:
   SessionTables(const Session& session, const BindContext& context)
-      : directory_(session.directory()), functions_(session.table_functions()), context_(context) {}
+      : catalog_(session.catalog()), functions_(session.table_functions()), context_(context) {}
 
   std::variant<TableSql, PlanPtr> Find(const plan::Scan& scan) const override {
     const TableSource& source = *scan.source;
     if (source.is_call) return Call(scan);
-    if (const auto found = FindName(directory_, scan))
+    if (const auto found = FindName(catalog_, scan))
       return TableSql{found->name, "", found->columns};
     if (source.files) return Files(scan);
     if (PlanPtr values = AsValues(scan)) return values;
@@ -92,7 +92,7 @@ class SessionTables : public printer::Tables {
            "register the data, or make a view of it, and build the frame on that name");
   }
 
-  bool HasView(const TableSource& view) const override { return IsCurrentView(directory_, view); }
+  bool HasView(const TableSource& view) const override { return IsCurrentView(catalog_, view); }
 
   bool HidesTableFunction(const std::string& name) const override {
     return functions_->contains(name);
@@ -135,7 +135,7 @@ class SessionTables : public printer::Tables {
             scan.table->schema()->field_names()};
   }
 
-  const Directory& directory_;
+  const Catalog& catalog_;
   std::shared_ptr<const TableFunctions> functions_;
   const BindContext& context_;
 };
@@ -175,8 +175,8 @@ Status CheckReadsBack(const Session& session, const std::string& sql, const Rela
     size_t position = 0;
     ASSIGN_OR_RETURN(const ast::Statement statement, ParseStatement(LexStatement(sql, &position)));
     const auto work = session.StartWork();
-    SessionCatalog catalog(session, *work);
-    return SqlPlanner(&catalog, session.MakeEnvironment())
+    SessionResolver resolver(session, *work);
+    return SqlPlanner(&resolver, session.MakeEnvironment())
         .Plan(*std::get<ast::QueryStatement>(statement.node).query);
   };
   const Result<Relation> again = read();

@@ -4,9 +4,9 @@
 
 #include <arrow/table.h>
 
-#include "statements/session_resolver.h"
-#include "common/collections.h"
 #include "binder/builder.h"
+#include "common/collections.h"
+#include "statements/session_resolver.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -43,17 +43,17 @@ std::vector<std::string> DescribeColumn(const SQLField& field) {
   return {field.name(), TypeName(*field.type()), field.field()->nullable() ? "YES" : "NO"};
 }
 
-Result<Relation> SessionCatalog::InformationSchema(const std::string& table) {
+Result<Relation> SessionResolver::InformationSchema(const std::string& table) {
   const Qualifier name{"bowstring", std::string(kInformationSchema), table};
-  ASSIGN_OR_RETURN(const std::vector<Qualifier> provided, directory_.ProvidedTables());
+  ASSIGN_OR_RETURN(const std::vector<Qualifier> provided, catalog_.ProvidedTables());
   if (table == "schemata") {
     std::set<std::vector<std::string>> schemas;
-    for (const auto& places : {directory_.Schemas(), provided}) {
+    for (const auto& places : {catalog_.Schemas(), provided}) {
       for (const Qualifier& place : places) schemas.insert({place.catalog, place.schema});
     }
     return MakeListing({"catalog_name", "schema_name"}, {schemas.begin(), schemas.end()}, name);
   }
-  std::vector<TableEntry> entries = directory_.Tables();
+  std::vector<TableEntry> entries = catalog_.Tables();
   if (table == "tables") {
     for (const Qualifier& place : provided) entries.push_back({place});
     return MakeListing({"table_catalog", "table_schema", "table_name", "table_type"},
@@ -71,7 +71,7 @@ Result<Relation> SessionCatalog::InformationSchema(const std::string& table) {
         .ToStatus();
   }
   for (const Qualifier& place : provided) {
-    const auto entry = directory_.Find(ToName({place.catalog, place.schema, place.table}));
+    const auto entry = catalog_.Find(ToName({place.catalog, place.schema, place.table}));
     if (entry.ok()) entries.push_back(*entry);
   }
   TextRows rows;

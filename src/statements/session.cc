@@ -2,13 +2,13 @@
 
 #include <arrow/table.h>
 
-#include "statements/session_resolver.h"
-#include "runtime/cancellation.h"
 #include "execution/executor.h"
+#include "optimizer/optimizer.h"
 #include "plan/plan_printer.h"
 #include "plan/plan_util.h"
-#include "optimizer/optimizer.h"
+#include "runtime/cancellation.h"
 #include "sql/planner.h"
+#include "statements/session_resolver.h"
 
 namespace bowstring {
 namespace {
@@ -55,13 +55,13 @@ class Session::FrameSurroundings : public Surroundings {
     environment.context.time_zone = options_.time_zone;
     environment.plan_subquery = [session, environment](const syntax::Query& query, Binder* outer) {
       const auto work = session.StartWork();
-      SessionCatalog catalog(session, *work);
-      return SqlPlanner(&catalog, environment).Plan(static_cast<const ast::Query&>(query), outer);
+      SessionResolver resolver(session, *work);
+      return SqlPlanner(&resolver, environment).Plan(static_cast<const ast::Query&>(query), outer);
     };
     return environment;
   }
 
-  std::shared_ptr<QueryContext> StartWork() const override {
+  std::shared_ptr<TaskContext> StartWork() const override {
     const auto shared = shared_.lock();
     return shared ? Session(shared).StartWork() : nullptr;
   }
@@ -93,7 +93,7 @@ SessionPtr Session::ForRehearsal() const {
   // As they are pinned here, not as their links lead now.
   copy->shared_->options = options();
   copy->stop_ = stop_;
-  copy->directory().CopyFrom(directory());
+  copy->catalog().CopyFrom(catalog());
   copy->shared_->activity = shared_->activity;
   copy->shared_->functions = MakeEnvironment().context.user_functions;
   copy->shared_->table_functions = table_functions();
@@ -145,19 +145,19 @@ std::shared_ptr<const Surroundings> Session::MakeSurroundings() const {
   return std::make_shared<const FrameSurroundings>(*this);
 }
 
-std::shared_ptr<QueryContext> Session::StartWork() const {
+std::shared_ptr<TaskContext> Session::StartWork() const {
   // Constants that are computed while planning count against the limit too.
   return StartQuery(options());
 }
 
-std::shared_ptr<QueryContext> Session::StartQuery(const SessionOptions& settings) const {
+std::shared_ptr<TaskContext> Session::StartQuery(const SessionOptions& settings) const {
   shared_->budget->set_limit(settings.memory_limit);
-  return std::make_shared<QueryContext>(settings, shared_->budget, shared_->activity, stop_);
+  return std::make_shared<TaskContext>(settings, shared_->budget, shared_->activity, stop_);
 }
 
-std::function<std::shared_ptr<QueryContext>()> Session::WorkStarter() const {
+std::function<std::shared_ptr<TaskContext>()> Session::WorkStarter() const {
   return [settings = options(), budget = shared_->budget, activity = shared_->activity] {
-    return std::make_shared<QueryContext>(settings, budget, activity, arrow::StopToken());
+    return std::make_shared<TaskContext>(settings, budget, activity, arrow::StopToken());
   };
 }
 

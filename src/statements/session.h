@@ -5,14 +5,14 @@
 #include <memory>
 #include <mutex>
 
-#include "catalog/catalog.h"
-#include "statements/settings.h"
+#include "binder/surroundings.h"
 #include "bowstring/functions.h"
 #include "bowstring/options.h"
+#include "catalog/catalog.h"
 #include "runtime/fork_safe_mutex.h"
 #include "runtime/task_context.h"
+#include "statements/settings.h"
 #include "tables/stream_table.h"
-#include "binder/surroundings.h"
 
 namespace bowstring {
 
@@ -29,7 +29,7 @@ class Session {
   std::shared_ptr<Session> ForRehearsal() const;
   bool is_rehearsal() const { return shared_->is_rehearsal; }
 
-  Directory& directory() const { return shared_->directory; }
+  Catalog& catalog() const { return shared_->catalog; }
 
   SessionOptions options() const;
   // Fails if the session was made with an option that is out of range.
@@ -48,11 +48,11 @@ class Session {
 
   Activity& activity() const { return *shared_->activity; }
   // For work that can be interrupted and can time out, such as sampling a file.
-  std::shared_ptr<QueryContext> StartWork() const;
+  std::shared_ptr<TaskContext> StartWork() const;
   // For a query with settings of its own, within the session's budget.
-  std::shared_ptr<QueryContext> StartQuery(const SessionOptions& settings) const;
+  std::shared_ptr<TaskContext> StartQuery(const SessionOptions& settings) const;
   // StartWork, for those who must not keep the session alive.
-  std::function<std::shared_ptr<QueryContext>()> WorkStarter() const;
+  std::function<std::shared_ptr<TaskContext>()> WorkStarter() const;
 
   // The schema in which the relation's rows leave the session.
   Result<std::shared_ptr<arrow::Schema>> OutputOf(const Relation& relation) const;
@@ -60,7 +60,7 @@ class Session {
   // A query that is optimized and may start.
   struct Prepared {
     PlanPtr plan;
-    std::shared_ptr<QueryContext> query;
+    std::shared_ptr<TaskContext> query;
   };
   Result<Prepared> Prepare(const Relation& relation) const;
 
@@ -70,7 +70,7 @@ class Session {
 
  private:
   struct Shared {
-    Directory directory;
+    Catalog catalog;
     std::shared_ptr<MemoryBudget> budget = std::make_shared<MemoryBudget>();
     std::shared_ptr<Activity> activity = std::make_shared<Activity>();
     ForkSafeMutex mutex;

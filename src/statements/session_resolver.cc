@@ -4,13 +4,13 @@
 
 #include "catalog/sources.h"
 #include "common/collections.h"
-#include "runtime/extension.h"
 #include "common/limits.h"
-#include "runtime/cancellation.h"
 #include "common/suggestions.h"
-#include "tables/series.h"
 #include "functions/cast.h"
+#include "runtime/cancellation.h"
+#include "runtime/extension.h"
 #include "sql/planner.h"
+#include "tables/series.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -28,26 +28,27 @@ const std::map<std::string, std::optional<FileFormat>>& FileFunctions() {
 
 }  // namespace
 
-Result<Planned> SessionCatalog::Plan(const std::function<Result<Relation>(SessionCatalog*)>& plan) {
+Result<Planned> SessionResolver::Plan(
+    const std::function<Result<Relation>(SessionResolver*)>& plan) {
   ASSIGN_OR_RETURN(Relation relation, plan(this));
   if (!HasGuessedTypes(relation.plan)) return Planned{std::move(relation)};
   // The findings have every table, and to hold the session from one of its views would leak it.
-  const Replan replan = [plan, findings = findings_, context = context_](const QueryContext& work) {
-    const Directory empty;
-    SessionCatalog catalog(empty, context, work, findings);
-    return plan(&catalog);
+  const Replan replan = [plan, findings = findings_, context = context_](const TaskContext& work) {
+    const Catalog empty;
+    SessionResolver resolver(empty, context, work, findings);
+    return plan(&resolver);
   };
   return Planned{std::move(relation), replan};
 }
 
-Result<TableEntry> SessionCatalog::Find(NameParts name) {
+Result<TableEntry> SessionResolver::Find(NameParts name) {
   if (name.size() < 2 || !EqualsIgnoreCase(name[name.size() - 2].text, kInformationSchema))
-    return directory_.Find(name);
+    return catalog_.Find(name);
   ASSIGN_OR_RETURN(const Relation listing, InformationSchema(FoldCase(name.back().text)));
   return TableEntry{*listing.names.field(0).qualifier(), Planned{listing}};
 }
 
-Result<Relation> SessionCatalog::OpenTable(NameParts name) {
+Result<Relation> SessionResolver::OpenTable(NameParts name) {
   const std::string key = FoldCase(JoinNameParts(name));
   if (!findings_.tables.contains(key)) {
     ASSIGN_OR_RETURN(TableEntry entry, Find(name));
@@ -56,24 +57,24 @@ Result<Relation> SessionCatalog::OpenTable(NameParts name) {
   return Open(findings_.tables.at(key));
 }
 
-Result<Relation> SessionCatalog::Scan(const SourcePtr& source, Qualifier name) {
-  BaseTablePtr& table = opened_[source];
+Result<Relation> SessionResolver::Scan(const SourcePtr& source, Qualifier name) {
+  TablePtr& table = opened_[source];
   if (table == nullptr) {
     ASSIGN_OR_RETURN(table, source->Open(work_));
   }
   return ScanOf(table, {.name = std::move(name), .files = source});
 }
 
-Result<Relation> SessionCatalog::Scan(const ProviderPtr& provider, Qualifier name) {
-  BaseTablePtr& table = opened_[provider];
+Result<Relation> SessionResolver::Scan(const ProviderPtr& provider, Qualifier name) {
+  TablePtr& table = opened_[provider];
   if (table == nullptr) {
     ASSIGN_OR_RETURN(table, OpenProvider(provider, name.table));
   }
   return ScanOf(table, {std::move(name), provider});
 }
 
-Result<Relation> SessionCatalog::OpenSource(const std::string& key,
-                                            const std::function<Result<SourcePtr>()>& make) {
+Result<Relation> SessionResolver::OpenSource(const std::string& key,
+                                             const std::function<Result<SourcePtr>()>& make) {
   SourcePtr& source = findings_.files[key];
   if (source == nullptr) {
     const CurrentQuery current(&work_);
@@ -82,7 +83,7 @@ Result<Relation> SessionCatalog::OpenSource(const std::string& key,
   return Scan(source, {.table = source->Alias()});
 }
 
-Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
+Result<Relation> SessionResolver::Open(const TableEntry& entry) {
   return std::visit<Result<Relation>>(
       Overloaded{
           [&](const std::shared_ptr<MemoryTable>& table) {
@@ -90,7 +91,7 @@ Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
           },
           [&](const SourcePtr& source) { return Scan(source, entry.name); },
           [&](const ProviderPtr& provider) { return Scan(provider, entry.name); },
-          [&](const BaseTablePtr& stream) { return Builder::Scan(stream, entry.name); },
+          [&](const TablePtr& stream) { return Builder::Scan(stream, entry.name); },
           [&](const SqlView& view) { return ExpandView(entry.name, view); },
           [&](const Planned& frame) -> Result<Relation> {
             if (!is_replanning_ || !frame.replan) return ViewOf(frame.relation, entry);
@@ -101,7 +102,7 @@ Result<Relation> SessionCatalog::Open(const TableEntry& entry) {
       entry.content);
 }
 
-Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView& view) {
+Result<Relation> SessionResolver::ExpandView(const Qualifier& name, const SqlView& view) {
   // Views that each read another twice would double the work with every level.
   constexpr size_t kMostRepeatedExpansions = 16;
   const auto is_this = [&](const Qualifier& other) {
@@ -126,20 +127,20 @@ Result<Relation> SessionCatalog::ExpandView(const Qualifier& name, const SqlView
   return relation;
 }
 
-Result<Relation> SessionCatalog::OpenFile(const std::string& path) {
-  if (const auto promised = directory_.PromisedFile(path)) return Open(*promised);
+Result<Relation> SessionResolver::OpenFile(const std::string& path) {
+  if (const auto promised = catalog_.PromisedFile(path)) return Open(*promised);
   return OpenSource(QuoteString(path), [&] {
     return MakeFileSource({path}, std::nullopt, {}, file_access(), context_);
   });
 }
 
-bool SessionCatalog::HasUserFunction(const std::string& name) const {
+bool SessionResolver::HasUserFunction(const std::string& name) const {
   return findings_.table_functions->contains(name);
 }
 
-Result<Relation> SessionCatalog::CallUserFunction(const std::string& name,
-                                                  const std::vector<Value>& arguments,
-                                                  const std::map<std::string, Value>& options) {
+Result<Relation> SessionResolver::CallUserFunction(const std::string& name,
+                                                   const std::vector<Value>& arguments,
+                                                   const std::map<std::string, Value>& options) {
   const auto convert = [](const Value& value) { return ToScalar(value, value.type()); };
   Parameters given;
   ASSIGN_OR_RETURN(given.positional, TryMap(arguments, convert));
@@ -149,7 +150,7 @@ Result<Relation> SessionCatalog::CallUserFunction(const std::string& name,
   const std::string who = "table function " + Quoted(name);
   std::string key = who + JoinTexts(Map(arguments, LiteralText));
   for (const auto& [option, value] : options) key += Quoted(option) + LiteralText(value);
-  BaseTablePtr& table = called_[key];
+  TablePtr& table = called_[key];
   if (repeats_calls_ && table == nullptr) return ExtensionMisbehaved(who, "has not been called");
   if (!repeats_calls_) {
     ASSIGN_OR_RETURN(const ProviderPtr provider, CallExtension(who, [&] {
@@ -161,16 +162,15 @@ Result<Relation> SessionCatalog::CallUserFunction(const std::string& name,
   return ScanOf(table, CallOf(name, findings_.table_functions->at(name), arguments, options));
 }
 
-Result<Relation> SessionCatalog::CallTableFunction(const Identifier& call,
-                                                   const std::vector<Value>& arguments,
-                                                   const std::map<std::string, Value>& options) {
+Result<Relation> SessionResolver::CallTableFunction(const Identifier& call,
+                                                    const std::vector<Value>& arguments,
+                                                    const std::map<std::string, Value>& options) {
   const std::string name = FoldCase(call.text);
   if (HasUserFunction(name)) return CallUserFunction(name, arguments, options);
   if (name == "range" || name == "generate_series") {
     if (!options.empty())
       return Error(ErrorCode::kInvalidArgument, name, " takes no options").ToStatus();
-    ASSIGN_OR_RETURN(const BaseTablePtr series,
-                     MakeSeriesTable(arguments, name != "range", context_));
+    ASSIGN_OR_RETURN(const TablePtr series, MakeSeriesTable(arguments, name != "range", context_));
     return ScanOf(series, CallOf(name, nullptr, arguments, options));
   }
   const auto function = FileFunctions().find(name);
@@ -189,7 +189,7 @@ Result<Relation> SessionCatalog::CallTableFunction(const Identifier& call,
   ASSIGN_OR_RETURN(const FileOption paths, ToFileOption(arguments[0]));
   ASSIGN_OR_RETURN(const FileOptions named, ToFileOptions(options));
   if (const auto promised =
-          paths.values.empty() ? std::nullopt : directory_.PromisedFile(paths.values[0]))
+          paths.values.empty() ? std::nullopt : catalog_.PromisedFile(paths.values[0]))
     return Open(*promised);
   std::string key = name + JoinTexts(Map(paths.values, QuoteString));
   for (const auto& [option, value] : named)

@@ -5,12 +5,12 @@
 #include <string>
 #include <vector>
 
-#include "statements/session.h"
 #include "sql/table_resolver.h"
+#include "statements/session.h"
 
 namespace bowstring {
 
-class SessionCatalog : public Catalog {
+class SessionResolver : public TableResolver {
  public:
   // What the names and paths in a statement stood for.
   struct Findings {
@@ -19,16 +19,16 @@ class SessionCatalog : public Catalog {
     std::shared_ptr<const TableFunctions> table_functions;
   };
 
-  SessionCatalog(const Session& session, const QueryContext& work)
-      : directory_(session.directory()),
+  SessionResolver(const Session& session, const TaskContext& work)
+      : catalog_(session.catalog()),
         context_(session.MakeEnvironment().context),
         work_(work),
         findings_{.table_functions = session.table_functions()} {}
 
   // For planning the same statement again.
-  SessionCatalog(const Directory& directory, BindContext context, const QueryContext& work,
-                 Findings earlier)
-      : directory_(directory),
+  SessionResolver(const Catalog& catalog, BindContext context, const TaskContext& work,
+                  Findings earlier)
+      : catalog_(catalog),
         context_(std::move(context)),
         work_(work),
         is_replanning_(true),
@@ -53,7 +53,7 @@ class SessionCatalog : public Catalog {
   FileAccess file_access() const { return FileAccess(work_.options()); }
 
   // What `plan` makes of this catalog, and the way to have it do so again. That keeps `plan`.
-  Result<Planned> Plan(const std::function<Result<Relation>(SessionCatalog*)>& plan);
+  Result<Planned> Plan(const std::function<Result<Relation>(SessionResolver*)>& plan);
 
  private:
   Result<TableEntry> Find(NameParts name);
@@ -64,19 +64,19 @@ class SessionCatalog : public Catalog {
   Result<Relation> ExpandView(const Qualifier& name, const SqlView& view);
   Result<Relation> InformationSchema(const std::string& table);  // listings.cc
 
-  const Directory& directory_;
+  const Catalog& catalog_;
   BindContext context_;
-  const QueryContext& work_;
+  const TaskContext& work_;
   bool is_replanning_ = false;
   bool repeats_calls_ = false;
-  std::map<std::string, BaseTablePtr> called_;
+  std::map<std::string, TablePtr> called_;
   Findings findings_;
   std::vector<Qualifier> expanding_;
   size_t expansions_ = 0;
   // The views that took many expansions of others, by their query.
   std::map<ast::QueryPtr, Relation> costly_views_;
   // So that a file or a provider which a statement names twice is opened once.
-  std::map<std::shared_ptr<const void>, BaseTablePtr> opened_;
+  std::map<std::shared_ptr<const void>, TablePtr> opened_;
 };
 
 }  // namespace bowstring

@@ -6,7 +6,7 @@
 namespace bowstring {
 namespace {
 
-Status Refuse(std::string_view what, std::string_view why) {
+Status Forbidden(std::string_view what, std::string_view why) {
   return Error(ErrorCode::kAccessDenied, "SQL cannot ", what).Detail(why).ToStatus();
 }
 
@@ -22,11 +22,11 @@ Status Pin(const FileAccess& access, SessionOptions* options) {
 
 Status CheckNoLooser(const SessionOptions& before, const SessionOptions& after) {
   constexpr std::string_view kWhy = "it may only narrow the access to files";
-  if (after.file_access && !before.file_access) return Refuse("turn file_access on", kWhy);
+  if (after.file_access && !before.file_access) return Forbidden("turn file_access on", kWhy);
   if (after.allowed_directories.empty() && !before.allowed_directories.empty())
-    return Refuse("clear allowed_directories", kWhy);
+    return Forbidden("clear allowed_directories", kWhy);
   if (after.temp_directory != before.temp_directory && FileAccess(before).is_confined())
-    return Refuse("change temp_directory", "the access to files is confined");
+    return Forbidden("change temp_directory", "the access to files is confined");
   return Status::OK();
 }
 
@@ -39,7 +39,7 @@ Status PinAllowedFolders(SessionOptions* options) {
 Result<SessionOptions> WithSetting(const SessionOptions& before, std::string_view name,
                                    std::string_view value, Setter setter) {
   const bool is_sql = setter == Setter::kSql;
-  if (is_sql && before.lock_settings) return Refuse("change a setting", "lock_settings is on");
+  if (is_sql && before.lock_settings) return Forbidden("change a setting", "lock_settings is on");
   SessionOptions after = before;
   RETURN_IF_ERROR(after.Set(name, value));
   if (is_sql) RETURN_IF_ERROR(CheckNoLooser(before, after));

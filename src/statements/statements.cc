@@ -4,18 +4,18 @@
 
 #include <arrow/table.h>
 
-#include "statements/explanations.h"
-#include "statements/fixes.h"
 #include "api/frame_factory.h"
-#include "statements/listings.h"
-#include "statements/session_resolver.h"
-#include "common/collections.h"
-#include "runtime/cancellation.h"
-#include "common/suggestions.h"
 #include "binder/advice/rewrites.h"
 #include "binder/advice/select_list.h"
+#include "common/collections.h"
+#include "common/suggestions.h"
+#include "runtime/cancellation.h"
 #include "sql/parse.h"
 #include "sql/planner.h"
+#include "statements/explanations.h"
+#include "statements/fixes.h"
+#include "statements/listings.h"
+#include "statements/session_resolver.h"
 #include "vector/from_arrow.h"
 #include "vector/to_arrow.h"
 
@@ -101,19 +101,20 @@ Status CheckNotNull(const arrow::Schema& table, const arrow::Table& rows) {
 class StatementRunner {
  public:
   StatementRunner(const std::shared_ptr<Session>& session, const Environment& environment,
-                  SessionCatalog* catalog, std::shared_ptr<const std::string> source)
+                  SessionResolver* resolver, std::shared_ptr<const std::string> source)
       : session_(session),
-        directory_(session->directory()),
+        catalog_(session->catalog()),
         environment_(environment),
-        catalog_(*catalog),
-        planner_(catalog, environment),
+        resolver_(*resolver),
+        planner_(resolver, environment),
         source_(std::move(source)) {}
 
   Result<Planned> Run(const ast::QueryStatement& statement) {
-    ASSIGN_OR_RETURN(Planned planned, catalog_.Plan([query = statement.query,
-                                                     environment = environment_](Catalog* catalog) {
-      return SqlPlanner(catalog, environment).Plan(*query);
-    }));
+    ASSIGN_OR_RETURN(Planned planned,
+                     resolver_.Plan([query = statement.query,
+                                     environment = environment_](TableResolver* resolver) {
+                       return SqlPlanner(resolver, environment).Plan(*query);
+                     }));
     if (session_->is_rehearsal()) RETURN_IF_ERROR(session_->OutputOf(planned.relation));
     return planned;
   }
@@ -121,7 +122,7 @@ class StatementRunner {
   Status Run(const ast::CopyTo& copy) {
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
     ASSIGN_OR_RETURN(FileWriter writer,
-                     FileWriter::Make(copy.path, std::nullopt, options, catalog_.file_access()));
+                     FileWriter::Make(copy.path, std::nullopt, options, resolver_.file_access()));
     ASSIGN_OR_RETURN(const Planned rows, Run(ast::QueryStatement{copy.query}));
     if (session_->is_rehearsal()) {
       ASSIGN_OR_RETURN(auto schema, session_->OutputOf(rows.relation));
@@ -132,7 +133,7 @@ class StatementRunner {
           header != options.end() && header->second.values != std::vector<std::string>{"true"} &&
           !header->second.values.empty())
         schema = UnknownColumns();
-      directory_.PromiseFile(copy.path, std::move(schema));
+      catalog_.PromiseFile(copy.path, std::move(schema));
       return Status::OK();
     }
     return FrameFactory::Write(FrameFactory::Make(session_, std::optional(rows), source_),
@@ -143,7 +144,7 @@ class StatementRunner {
     ASSIGN_OR_RETURN(const auto table, FindToInsert(copy.table));
     ASSIGN_OR_RETURN(const std::vector<int> targets, FindTargets(*table->schema(), copy.columns));
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
-    if (directory_.PromisedFile(copy.path)) return Status::OK();
+    if (catalog_.PromisedFile(copy.path)) return Status::OK();
     const DeclaredColumns declared{Map(targets,
                                        [&](int i) {
                                          const auto& field = table->schema()->field(i);
@@ -151,49 +152,49 @@ class StatementRunner {
                                                              CanonicalType(field->type()));
                                        }),
                                    true};
-    ASSIGN_OR_RETURN(const Relation rows, catalog_.OpenSource("", [&] {
-      return MakeFileSource({copy.path}, std::nullopt, options, catalog_.file_access(),
+    ASSIGN_OR_RETURN(const Relation rows, resolver_.OpenSource("", [&] {
+      return MakeFileSource({copy.path}, std::nullopt, options, resolver_.file_access(),
                             environment_.context, declared);
     }));
     return Append(table.get(), rows, targets, {});
   }
 
   Status Run(const ast::CreateExternalTable& create) {
-    ASSIGN_OR_RETURN(const Qualifier name, directory_.Locate(create.name));
-    const Result<TableEntry> existing = directory_.Find(create.name);
+    ASSIGN_OR_RETURN(const Qualifier name, catalog_.Locate(create.name));
+    const Result<TableEntry> existing = catalog_.Find(create.name);
     if (existing.ok() && create.on_conflict != ast::OnConflict::kReplace)
-      return directory_.Add(*existing, create.on_conflict, SpanOf(create.name));
+      return catalog_.Add(*existing, create.on_conflict, SpanOf(create.name));
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(create.options));
     ASSIGN_OR_RETURN(const arrow::FieldVector fields, Declare(create.columns));
-    if (const auto promised = directory_.PromisedFile(create.location)) {
+    if (const auto promised = catalog_.PromisedFile(create.location)) {
       const auto content =
           fields.empty() ? promised->content : std::make_shared<MemoryTable>(arrow::schema(fields));
-      return directory_.Add({name, content}, create.on_conflict, SpanOf(create.name));
+      return catalog_.Add({name, content}, create.on_conflict, SpanOf(create.name));
     }
     ASSIGN_OR_RETURN(
         const SourcePtr source,
-        MakeFileSource({create.location}, std::nullopt, options, catalog_.file_access(),
+        MakeFileSource({create.location}, std::nullopt, options, resolver_.file_access(),
                        environment_.context, {fields, !fields.empty()}));
-    RETURN_IF_ERROR(catalog_.Open({name, source}));
-    return directory_.Add({name, source}, create.on_conflict, SpanOf(create.name));
+    RETURN_IF_ERROR(resolver_.Open({name, source}));
+    return catalog_.Add({name, source}, create.on_conflict, SpanOf(create.name));
   }
 
   Status Run(const ast::CreateTable& create) {
-    ASSIGN_OR_RETURN(const Qualifier name, directory_.Locate(create.name));
-    const Result<TableEntry> existing = directory_.Find(create.name);
+    ASSIGN_OR_RETURN(const Qualifier name, catalog_.Locate(create.name));
+    const Result<TableEntry> existing = catalog_.Find(create.name);
     if (existing.ok() && create.on_conflict != ast::OnConflict::kReplace)
-      return directory_.Add(*existing, create.on_conflict, SpanOf(create.name));
+      return catalog_.Add(*existing, create.on_conflict, SpanOf(create.name));
     ASSIGN_OR_RETURN(const auto table,
                      create.query ? Materialize(create) : MakeEmpty(create.columns));
     // Its fixes are still to be planned, with the name not yet taken.
     if (environment_.trace != nullptr && !environment_.trace->errors.empty()) return Status::OK();
-    return directory_.Add({name, table}, create.on_conflict, SpanOf(create.name));
+    return catalog_.Add({name, table}, create.on_conflict, SpanOf(create.name));
   }
 
   Status Run(const ast::CreateView& create) {
-    ASSIGN_OR_RETURN(const Qualifier name, directory_.Locate(create.name));
+    ASSIGN_OR_RETURN(const Qualifier name, catalog_.Locate(create.name));
     const TableEntry entry{name, SqlView{create.query, create.column_aliases, source_}};
-    const Result<TableEntry> existing = directory_.Find(create.name);
+    const Result<TableEntry> existing = catalog_.Find(create.name);
     if (NameTrace* trace = environment_.trace) {
       // A view is planned without a trace wherever it is used.
       RETURN_IF_ERROR(planner_.Plan(*create.query));
@@ -201,23 +202,23 @@ class StatementRunner {
       if (trace->has_unknown_table) return Status::OK();
     }
     if (!existing.ok() || create.on_conflict == ast::OnConflict::kReplace)
-      RETURN_IF_ERROR(catalog_.Open(entry));
+      RETURN_IF_ERROR(resolver_.Open(entry));
     if (existing.ok() && !existing->is_view() && create.on_conflict == ast::OnConflict::kReplace) {
       return Error(ErrorCode::kAlreadyExists, JoinNameParts(create.name),
                    " is a table, which a view does not replace")
           .At(SpanOf(create.name))
           .ToStatus();
     }
-    return directory_.Add(entry, create.on_conflict, SpanOf(create.name));
+    return catalog_.Add(entry, create.on_conflict, SpanOf(create.name));
   }
 
   Status Run(const ast::CreateSchema& create) {
-    return directory_.AddSchema(create.name, create.if_not_exists);
+    return catalog_.AddSchema(create.name, create.if_not_exists);
   }
   Status Run(const ast::CreateCatalog& create) {
-    return directory_.AddCatalog(create.name, create.if_not_exists);
+    return catalog_.AddCatalog(create.name, create.if_not_exists);
   }
-  Status Run(const ast::Drop& drop) { return directory_.Drop(drop); }
+  Status Run(const ast::Drop& drop) { return catalog_.Drop(drop); }
 
   Status Run(const ast::Insert& insert) {
     const auto found = FindToInsert(insert.table);
@@ -258,9 +259,9 @@ class StatementRunner {
   }
 
   Result<Relation> Run(const ast::ShowTables& show) {
-    ASSIGN_OR_RETURN(const Qualifier schema, directory_.LocateSchema(show.schema));
-    ASSIGN_OR_RETURN(std::vector<Qualifier> tables, directory_.ProvidedTables(schema.catalog));
-    for (const TableEntry& entry : directory_.Tables()) tables.push_back(entry.name);
+    ASSIGN_OR_RETURN(const Qualifier schema, catalog_.LocateSchema(show.schema));
+    ASSIGN_OR_RETURN(std::vector<Qualifier> tables, catalog_.ProvidedTables(schema.catalog));
+    for (const TableEntry& entry : catalog_.Tables()) tables.push_back(entry.name);
     TextRows rows;
     for (const Qualifier& name : tables) {
       if (name.catalog == schema.catalog && EqualsIgnoreCase(name.schema, schema.schema))
@@ -304,7 +305,7 @@ class StatementRunner {
   }
 
   Result<std::shared_ptr<MemoryTable>> FindToInsert(const Name& name) const {
-    ASSIGN_OR_RETURN(const TableEntry entry, directory_.Find(name));
+    ASSIGN_OR_RETURN(const TableEntry entry, catalog_.Find(name));
     if (const auto* table = std::get_if<std::shared_ptr<MemoryTable>>(&entry.content))
       return *table;
     return Error(ErrorCode::kNotSupported, "rows can be added only to a table in memory, which ",
@@ -366,9 +367,9 @@ class StatementRunner {
   }
 
   const std::shared_ptr<Session>& session_;
-  Directory& directory_;
+  Catalog& catalog_;
   const Environment& environment_;
-  SessionCatalog& catalog_;
+  SessionResolver& resolver_;
   SqlPlanner planner_;
   std::shared_ptr<const std::string> source_;
 };
@@ -382,16 +383,16 @@ Outcome ToOutcome(const Result<Relation>& listing) {
 }
 
 Outcome Run(const ast::Statement& statement, const SessionPtr& session,
-            const Environment& environment, SessionCatalog* catalog) {
-  StatementRunner runner(session, environment, catalog, environment.source);
+            const Environment& environment, SessionResolver* resolver) {
+  StatementRunner runner(session, environment, resolver, environment.source);
   return std::visit([&](const auto& node) { return ToOutcome(runner.Run(node)); }, statement.node);
 }
 
 // Its statements are rehearsed with the tables that `catalog` has opened, and change nothing.
 FixPlanner MakeFixPlanner(const Session& session, const Environment& environment,
-                          SessionCatalog* catalog, const std::string& source, Span statement) {
-  const auto rehearse = [&session, &environment, catalog](const std::string& sql) {
-    catalog->RepeatCalls();
+                          SessionResolver* resolver, const std::string& source, Span statement) {
+  const auto rehearse = [&session, &environment, resolver](const std::string& sql) {
+    resolver->RepeatCalls();
     NameTrace trace;
     const Environment tracing{.context = environment.context,
                               .parameters = environment.parameters,
@@ -400,7 +401,7 @@ FixPlanner MakeFixPlanner(const Session& session, const Environment& environment
     const Status status = Guarded([&] {
       size_t position = 0;
       ASSIGN_OR_RETURN(const ast::Statement parsed, ParseStatement(LexStatement(sql, &position)));
-      return Run(parsed, session.ForRehearsal(), tracing, catalog).status();
+      return Run(parsed, session.ForRehearsal(), tracing, resolver).status();
     });
     if (!status.ok()) trace.Report(status);
     SortAndMerge(&trace.errors);
@@ -439,10 +440,10 @@ void PlanFixesOfOutput(const Session& session, FixPlanner* planner, Relation* re
 
 }  // namespace
 
-Status WithPlannedFixes(const Status& failure, const Session& session, SessionCatalog* catalog,
+Status WithPlannedFixes(const Status& failure, const Session& session, SessionResolver* resolver,
                         const std::string& source, Span statement) {
   const Environment environment = session.MakeEnvironment();
-  FixPlanner planner = MakeFixPlanner(session, environment, catalog, source, statement);
+  FixPlanner planner = MakeFixPlanner(session, environment, resolver, source, statement);
   return WithPlannedFixes(failure, &planner, source);
 }
 
@@ -452,8 +453,8 @@ Result<ast::Statement> ParseInSession(const Session& session, const std::string&
   Result<ast::Statement> statement = ParseStatement(std::move(tokens));
   if (statement.ok()) return statement;
   const auto work = session.StartWork();
-  SessionCatalog catalog(session, *work);
-  return WithPlannedFixes(statement.status(), session, &catalog, source, span);
+  SessionResolver resolver(session, *work);
+  return WithPlannedFixes(statement.status(), session, &resolver, source, span);
 }
 
 Status CheckTextSize(std::string_view text) {
@@ -487,18 +488,18 @@ Result<std::optional<Planned>> RunStatement(const Session& origin, const ast::St
   for (const auto& [name, scalar] : ByName(parameters)) {
     ASSIGN_OR_RETURN(environment.parameters[name], scalar ? ValueFromArrow(*scalar) : Value());
   }
-  SessionCatalog::Findings findings;
+  SessionResolver::Findings findings;
   const auto attempt = [&](bool plans_anew) {
     const auto work = session->StartWork();
     const CurrentQuery current(work.get());
-    SessionCatalog catalog =
-        plans_anew ? SessionCatalog(session->directory(), environment.context, *work, findings)
-                   : SessionCatalog(*session, *work);
-    Outcome outcome = Run(statement, session, environment, &catalog);
-    if (!outcome.ok()) findings = catalog.findings();
+    SessionResolver resolver =
+        plans_anew ? SessionResolver(session->catalog(), environment.context, *work, findings)
+                   : SessionResolver(*session, *work);
+    Outcome outcome = Run(statement, session, environment, &resolver);
+    if (!outcome.ok()) findings = resolver.findings();
     // A frame's statement has no text to fix, and one that has had its effect must not fail now.
     if (source == nullptr || (trace == nullptr && outcome.ok() && !*outcome)) return outcome;
-    FixPlanner planner = MakeFixPlanner(*session, environment, &catalog, *source, statement.span);
+    FixPlanner planner = MakeFixPlanner(*session, environment, &resolver, *source, statement.span);
     if (trace != nullptr) {
       SortAndMerge(&trace->errors);
       for (Diagnostic& error : trace->errors) PlanFixes(&planner, *source, &error);

@@ -32,8 +32,8 @@ Expr ChangeCall(const Expr& call, Change change) {
 }
 
 // Sets one end of a frame from a signed offset, and gives its size, or null.
-syntax::NodePtr SetBound(const Expr& offset, expr::FrameBound* bound) {
-  using enum expr::FrameBound::Kind;
+syntax::NodePtr SetBound(const Expr& offset, FrameBound* bound) {
+  using enum FrameBound::Kind;
   const syntax::NodePtr& node = offset.node();
   const std::string text = offset.ToString();
   const auto* call = node->As<syntax::Call>();
@@ -52,9 +52,9 @@ syntax::NodePtr SetBound(const Expr& offset, expr::FrameBound* bound) {
 
 syntax::Frame ToSyntax(const Window::Frame& given) {
   static_assert(static_cast<int>(Window::Frame::Unit::kGroups) ==
-                static_cast<int>(expr::Frame::Unit::kGroups));
-  syntax::Frame frame{{.unit = static_cast<expr::Frame::Unit>(given.unit),
-                       .end = {expr::FrameBound::Kind::kUnboundedFollowing}}};
+                static_cast<int>(WindowFrame::Unit::kGroups));
+  syntax::Frame frame{{.unit = static_cast<WindowFrame::Unit>(given.unit),
+                       .end = {FrameBound::Kind::kUnboundedFollowing}}};
   if (given.start) frame.start_offset = SetBound(*given.start, &frame.shape.start);
   if (given.end) frame.end_offset = SetBound(*given.end, &frame.shape.end);
   return frame;

@@ -39,7 +39,7 @@ std::string FrameText(const Frame& frame) {
                                   "UNBOUNDED FOLLOWING"};
   constexpr std::array kExclusions = {"", " EXCLUDE CURRENT ROW", " EXCLUDE GROUP",
                                       " EXCLUDE TIES"};
-  const auto bound = [&](const expr::FrameBound& shape, const NodePtr& offset) {
+  const auto bound = [&](const FrameBound& shape, const NodePtr& offset) {
     return (offset ? Label(offset) : "") + kBounds[static_cast<size_t>(shape.kind)];
   };
   return Concat(kUnits[static_cast<size_t>(frame.shape.unit)], " BETWEEN ",
@@ -154,13 +154,13 @@ Printed PrintOperator(Operator op, std::span<const NodePtr> args, bool negated) 
 }
 
 Printed Print(const NodePtr& node, bool negated) {
-  Descend();
+  CheckStackDepth();
   const NodeList& args = node->args;
   return std::visit<Printed>(
       Overloaded{
           [](const Column& column) { return Printed{JoinNameParts(column.name)}; },
           [](const Handle& handle) { return Printed{QuoteIfNeeded(handle.name)}; },
-          [](const Resolved& resolved) { return Printed{QuoteIfNeeded(resolved.field.name())}; },
+          [](const Resolved& resolved) { return Printed{QuoteIfNeeded(resolved.name)}; },
           [](const Literal& literal) {
             const std::string text = LiteralText(literal.value);
             return Printed{text, text.starts_with('-') ? kSign : kAtom};
@@ -194,8 +194,7 @@ Printed Print(const NodePtr& node, bool negated) {
           [&](const Subquery& subquery) {
             const std::string query = "(" + subquery.query->text + ")";
             if (args.empty())
-              return Printed{(subquery.kind == expr::Subquery::Kind::kExists ? "EXISTS " : "") +
-                             query};
+              return Printed{(subquery.kind == SubqueryKind::kExists ? "EXISTS " : "") + query};
             const std::string op =
                 subquery.op == CompareOp::kEqual ? "IN" : Concat(OperatorText(subquery.op), " ANY");
             return Printed{Operand(args[0], kOther) + " " + op + " " + query, kCompare};

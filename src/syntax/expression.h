@@ -15,8 +15,18 @@
 
 #include "bowstring/expr.h"
 #include "common/identifier.h"
-#include "plan/bound_expr.h"
-#include "binder/relation.h"
+#include "functions/cast.h"
+#include "syntax/subquery_kind.h"
+#include "syntax/window_frame.h"
+#include "vector/compare.h"
+#include "vector/value.h"
+
+namespace bowstring {
+// The binder's, which a tree can carry but not look into.
+class SQLField;
+struct ColumnOrigin;
+struct Relation;
+}  // namespace bowstring
 
 namespace bowstring::syntax {
 
@@ -37,7 +47,7 @@ std::vector<SortItem> SortItems(const std::vector<SortKey>& keys);
 
 struct Frame {
   // Its offsets are not filled in yet.
-  expr::Frame shape;
+  WindowFrame shape;
   NodePtr start_offset;  // Optional.
   NodePtr end_offset;    // Optional.
 };
@@ -63,7 +73,8 @@ struct Handle {
 
 // A column that has been found already, such as one of a star's.
 struct Resolved {
-  SQLField field;
+  std::shared_ptr<const SQLField> field;
+  std::string name;
 };
 
 struct Literal {
@@ -132,7 +143,7 @@ struct Query {
 
 // For kAny, the one arg is compared with the query's rows. ALL is NOT ANY of the negated `op`.
 struct Subquery {
-  expr::Subquery::Kind kind;
+  SubqueryKind kind;
   std::shared_ptr<const Query> query;
   CompareOp op = CompareOp::kEqual;
 };
@@ -148,8 +159,8 @@ struct Star {
 // `arg AS name`, as a whole select item.
 struct Alias {
   Identifier name;
-  // The column whose place in a relation it takes, if any.
-  std::optional<SQLField> replaces;
+  // The column whose place in a relation it takes, or null.
+  std::shared_ptr<const SQLField> replaces;
 };
 
 // A DataFrame expression that could not be made. Using it fails.

@@ -1,7 +1,7 @@
 // The syntax tree of queries: what was written and where, with no name resolved.
 //
-// Queries and tables are made by MakeTreeNode, and a walk calls Descend. Chains that people write
-// at length (AND, OR, IN lists, joins, UNION) are flat.
+// Queries and tables are made by MakeTreeNode, and a walk calls CheckStackDepth. Chains that people
+// write at length (AND, OR, IN lists, joins, UNION) are flat.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +11,7 @@
 #include <variant>
 #include <vector>
 
-#include "bowstring/logical_plan_builder.h"
-#include "binder/advice/join_keys.h"
+#include "bowstring/join_type.h"
 #include "syntax/expression.h"
 
 namespace bowstring::ast {
@@ -46,6 +45,14 @@ struct TableFunction {
 struct DerivedTable {
   QueryPtr query;
   bool lateral = false;
+};
+
+// How a join on names was written in SQL.
+struct JoinText {
+  // From NATURAL up to the next word, or empty.
+  Span natural;
+  // USING and its list, or for a natural join the empty span after the right side.
+  Span keys;
 };
 
 // A cross join has none of `natural`, `on` and `using_columns`.

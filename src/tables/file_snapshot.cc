@@ -10,16 +10,16 @@
 namespace bowstring {
 namespace {
 
-class SnapshotTable : public BaseTable {
+class SnapshotTable : public Table {
  public:
-  SnapshotTable(BaseTablePtr table, OpenedFiles files)
+  SnapshotTable(TablePtr table, OpenedFiles files)
       : table_(std::move(table)), files_(std::move(files)) {}
 
   const OpenedFiles& files() const { return files_; }
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return table_->schema(); }
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override {
+                                          const TaskContext& query) const override {
     return table_->Scan(std::move(columns), query);
   }
   double EstimateRows() const override { return table_->EstimateRows(); }
@@ -30,7 +30,7 @@ class SnapshotTable : public BaseTable {
   }
 
  private:
-  BaseTablePtr table_;
+  TablePtr table_;
   OpenedFiles files_;
 };
 
@@ -59,8 +59,8 @@ FileTable::Parts KeepShare(FileTable::Parts parts, const std::vector<ListedFile>
     for (FileColumn& column : *columns)
       column.values = Map(kept, [&](size_t file) { return column.values[file]; });
   }
-  parts.group.open = [open = parts.group.open, kept, shares](size_t i) -> Result<BaseTablePtr> {
-    ASSIGN_OR_RETURN(BaseTablePtr table, open(kept[i]));
+  parts.group.open = [open = parts.group.open, kept, shares](size_t i) -> Result<TablePtr> {
+    ASSIGN_OR_RETURN(TablePtr table, open(kept[i]));
     return ShareOf(std::move(table), shares[i]);
   };
   return parts;
@@ -68,16 +68,16 @@ FileTable::Parts KeepShare(FileTable::Parts parts, const std::vector<ListedFile>
 
 }  // namespace
 
-BaseTablePtr WithSnapshot(BaseTablePtr table, OpenedFiles files) {
+TablePtr WithSnapshot(TablePtr table, OpenedFiles files) {
   return std::make_shared<const SnapshotTable>(std::move(table), std::move(files));
 }
 
-const OpenedFiles* FilesOf(const BaseTable& table) {
+const OpenedFiles* FilesOf(const Table& table) {
   const auto* own = dynamic_cast<const SnapshotTable*>(&table);
   return own != nullptr ? &own->files() : nullptr;
 }
 
-Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const QueryContext& query) {
+Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const TaskContext& query) {
   const FileAccess access(query.options());
   return TryMap(snapshot.files, [&](const FileSnapshot::File& wanted) -> Result<ListedFile> {
     RETURN_IF_ERROR(query.CheckRunning());
@@ -98,8 +98,8 @@ Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const Qu
   });
 }
 
-Result<BaseTablePtr> OpenShare(const FileSnapshot& snapshot, TableShare share,
-                               const std::shared_ptr<Lessons>& lessons, const QueryContext& query) {
+Result<TablePtr> OpenShare(const FileSnapshot& snapshot, TableShare share,
+                           const std::shared_ptr<Lessons>& lessons, const TaskContext& query) {
   ASSIGN_OR_RETURN(const std::vector<ListedFile> files, FindAgain(snapshot, query));
   for (const Chunk& chunk : snapshot.lessons) lessons->Add(chunk);
   ASSIGN_OR_RETURN(FileTable::Parts parts, FileSource::Reopen(snapshot, files, lessons, query));

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/file_format.h"
 #include "formats/file_group.h"
+#include "io/file_format.h"
 #include "io/listing.h"
 #include "tables/table_share.h"
 
@@ -39,15 +39,15 @@ struct OpenedFiles {
 };
 
 // The same table, which also tells what it was made of.
-BaseTablePtr WithSnapshot(BaseTablePtr table, OpenedFiles files);
+TablePtr WithSnapshot(TablePtr table, OpenedFiles files);
 // Null for any other table.
-const OpenedFiles* FilesOf(const BaseTable& table);
+const OpenedFiles* FilesOf(const Table& table);
 
 // Fails with not_on_worker if this process does not see each of the files as it was.
-Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const QueryContext& query);
+Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const TaskContext& query);
 
 // A share of the table, by the sizes of its files. `lessons` starts empty, and learns from scans.
-Result<BaseTablePtr> OpenShare(const FileSnapshot& snapshot, TableShare share,
-                               const std::shared_ptr<Lessons>& lessons, const QueryContext& query);
+Result<TablePtr> OpenShare(const FileSnapshot& snapshot, TableShare share,
+                           const std::shared_ptr<Lessons>& lessons, const TaskContext& query);
 
 }  // namespace bowstring

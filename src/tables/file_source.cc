@@ -2,11 +2,11 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "runtime/cancellation.h"
-#include "io/file_limits.h"
-#include "tables/file_snapshot.h"
 #include "formats/periods.h"
 #include "formats/readers.h"
+#include "io/file_limits.h"
+#include "runtime/cancellation.h"
+#include "tables/file_snapshot.h"
 
 namespace bowstring {
 namespace {
@@ -102,7 +102,7 @@ Result<std::shared_ptr<FileSource>> FileSource::Make(const std::vector<std::stri
   source->given_format_ = format;
   source->options_ = options;
   OptionReader reader(options);
-  source->format_ = format ? format : TakeFormat(&reader);
+  source->format_ = format ? format : reader.Format();
   ASSIGN_OR_RETURN(source->patterns_, TryMap(paths, [&](const std::string& path) {
                      return PathPattern::Make(path, access);
                    }));
@@ -143,7 +143,7 @@ std::shared_ptr<Lessons> FileSource::LessonsAbout(const std::vector<InputFile>& 
   return lessons_;
 }
 
-Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
+Result<TablePtr> FileSource::Open(const TaskContext& query) {
   const CurrentQuery current(&query);
   ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, List());
   ReadRequest request{Map(listed, std::mem_fn(&ListedFile::file)), declared_, {}, &query};
@@ -154,7 +154,7 @@ Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
   snapshot.stored = parts.stored;
   for (size_t key = 0; key < parts.constant.size() - (has_file_name_ ? 1 : 0); ++key)
     snapshot.declared.fields.push_back(parts.constant[key].field);
-  BaseTablePtr table;
+  TablePtr table;
   const auto holds_periods = [](const auto& field) { return HoldsPeriods(*field); };
   if (listed.size() == 1 && parts.constant.empty() &&
       std::ranges::none_of(parts.group.schema->fields(), holds_periods) &&
@@ -173,7 +173,7 @@ Result<BaseTablePtr> FileSource::Open(const QueryContext& query) {
 Result<FileTable::Parts> FileSource::Reopen(const FileSnapshot& snapshot,
                                             const std::vector<ListedFile>& listed,
                                             std::shared_ptr<Lessons> lessons,
-                                            const QueryContext& query) {
+                                            const TaskContext& query) {
   FileSource source;
   OptionReader reader(snapshot.options);
   source.format_ = snapshot.format;

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "runtime/fork_safe_mutex.h"
 #include "formats/file_group.h"
-#include "tables/file_table.h"
 #include "io/listing.h"
+#include "runtime/fork_safe_mutex.h"
+#include "tables/file_table.h"
 
 namespace bowstring {
 
@@ -32,13 +32,13 @@ class FileSource {
 
   // The files as they are now. Where a scan of the same files has failed with wrong_guess, the
   // types are wider.
-  Result<BaseTablePtr> Open(const QueryContext& query);
+  Result<TablePtr> Open(const TaskContext& query);
 
   // What Open made in another process, given the same files.
   static Result<FileTable::Parts> Reopen(const FileSnapshot& snapshot,
                                          const std::vector<ListedFile>& listed,
                                          std::shared_ptr<Lessons> lessons,
-                                         const QueryContext& query);
+                                         const TaskContext& query);
 
   std::string Alias() const { return patterns_[0].Alias(); }
 

@@ -43,14 +43,14 @@ struct Member {
   };
 
   size_t file;
-  BaseTablePtr table;
+  TablePtr table;
   std::unique_ptr<TableScan> scan;
   std::vector<Origin> origins;
 };
 
 class FileScan : public TableScan {
  public:
-  FileScan(const Parts& table, std::vector<int> columns, const QueryContext& query)
+  FileScan(const Parts& table, std::vector<int> columns, const TaskContext& query)
       : table_(table), columns_(std::move(columns)), query_(query) {}
 
   size_t morsel_count() const override { return SIZE_MAX; }
@@ -195,7 +195,7 @@ class FileScan : public TableScan {
 
   const Parts& table_;
   std::vector<int> columns_;
-  const QueryContext& query_;
+  const TaskContext& query_;
   std::mutex mutex_;
   std::shared_ptr<Member> current_;
   std::atomic<size_t> readers_ = 0;
@@ -218,7 +218,7 @@ ColumnStatistics FileTable::Statistics(int column) const {
   if (std::cmp_greater_equal(column, parts_.stored.size())) return {.distinct_count = files};
   std::vector<ColumnStatistics> ends;
   for (const size_t file : {size_t{0}, files - 1}) {
-    const BaseTablePtr table = parts_.group.open(file).ValueOr(nullptr);
+    const TablePtr table = parts_.group.open(file).ValueOr(nullptr);
     const int match = table ? MatchColumns(parts_, *table->schema())[column] : -1;
     if (match < 0 || !table->schema()->field(match)->type()->Equals(schema_->field(column)->type()))
       return {};
@@ -233,7 +233,7 @@ ColumnStatistics FileTable::Statistics(int column) const {
 }
 
 Result<std::unique_ptr<TableScan>> FileTable::Scan(std::vector<int> columns,
-                                                   const QueryContext& query) const {
+                                                   const TaskContext& query) const {
   return std::make_unique<FileScan>(parts_, std::move(columns), query);
 }
 

@@ -11,7 +11,7 @@ namespace bowstring {
 
 // Each file's columns are found by name and cast; one that it lacks is its folder's value, or NULL.
 // A file is opened only when a scan comes to it, and not at all if its partition is ruled out.
-class FileTable : public BaseTable {
+class FileTable : public Table {
  public:
   struct Parts {
     std::vector<std::string> file_names;
@@ -32,7 +32,7 @@ class FileTable : public BaseTable {
   bool has_guessed_types() const override { return parts_.has_guessed_types; }
   ColumnStatistics Statistics(int column) const override;
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override;
+                                          const TaskContext& query) const override;
 
  private:
   Parts parts_;

@@ -5,8 +5,8 @@
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 
-#include "runtime/cancellation.h"
 #include "formats/row_range_scan.h"
+#include "runtime/cancellation.h"
 #include "vector/from_arrow.h"
 #include "vector/hash.h"
 #include "vector/take.h"
@@ -16,7 +16,7 @@ namespace {
 
 class MemoryScan : public RowRangeScan {
  public:
-  MemoryScan(arrow::RecordBatchVector batches, std::vector<int> columns, const QueryContext& query)
+  MemoryScan(arrow::RecordBatchVector batches, std::vector<int> columns, const TaskContext& query)
       : RowRangeScan(query), batches_(std::move(batches)), columns_(std::move(columns)) {
     const size_t most = 8 * query.batch_size();
     for (size_t i = 0; i < batches_.size(); ++i)
@@ -72,7 +72,7 @@ Result<std::shared_ptr<arrow::Table>> OwnedRows(std::shared_ptr<arrow::Table> re
   // Each batch is freed once it is copied, so the rows are never held twice.
   result = nullptr;
   for (auto& batch : batches) {
-    StopPoint();
+    CheckCancelled();
     arrow::ArrayDataVector columns = batch->column_data();
     for (auto& column : columns) {
       ASSIGN_OR_RETURN(column, Owned(*column));
@@ -122,7 +122,7 @@ double MemoryTable::EstimateRows() const {
 }
 
 Result<std::unique_ptr<TableScan>> MemoryTable::Scan(std::vector<int> columns,
-                                                     const QueryContext& query) const {
+                                                     const TaskContext& query) const {
   return std::make_unique<MemoryScan>(Batches(), std::move(columns), query);
 }
 

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <vector>
 
-#include "runtime/fork_safe_mutex.h"
 #include "plan/table.h"
+#include "runtime/fork_safe_mutex.h"
 
 namespace bowstring {
 
@@ -18,7 +18,7 @@ Status ValidateTable(const arrow::Table& table);
 Result<std::shared_ptr<arrow::Table>> OwnedRows(std::shared_ptr<arrow::Table> result);
 
 // Scans the arrays in place. A scan sees the rows that were there when it started.
-class MemoryTable : public BaseTable {
+class MemoryTable : public Table {
  public:
   static Result<std::shared_ptr<MemoryTable>> Make(const std::shared_ptr<arrow::Table>& table);
 
@@ -29,7 +29,7 @@ class MemoryTable : public BaseTable {
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override;
+                                          const TaskContext& query) const override;
   double EstimateRows() const override;
   std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override;
 

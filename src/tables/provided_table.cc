@@ -7,8 +7,8 @@
 #include <arrow/table.h>
 
 #include "common/collections.h"
-#include "runtime/extension.h"
 #include "common/identifier.h"
+#include "runtime/extension.h"
 #include "tables/memory_table.h"
 #include "tables/reader_scan.h"
 #include "vector/from_arrow.h"
@@ -59,7 +59,7 @@ ColumnFilter ToFilter(const ColumnConstraint& constraint, int column, const Type
           .keeps_nulls = constraint.keeps_nulls};
 }
 
-class ProvidedTable : public BaseTable {
+class ProvidedTable : public Table {
  public:
   ProvidedTable(ProviderPtr provider, std::shared_ptr<arrow::Schema> schema, std::string who)
       : provider_(std::move(provider)), schema_(std::move(schema)), who_(std::move(who)) {}
@@ -67,7 +67,7 @@ class ProvidedTable : public BaseTable {
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override {
+                                          const TaskContext& query) const override {
     const auto open = [this, columns](std::span<const ColumnConstraint> constraints,
                                       std::optional<int64_t> limit) -> Result<ReaderPtr> {
       ScanRequest request{
@@ -129,7 +129,7 @@ ProviderPtr TableProvider::FromArrow(std::shared_ptr<arrow::Table> table) {
   return std::make_shared<ArrowProvider>(std::move(table));
 }
 
-Result<BaseTablePtr> OpenProvider(ProviderPtr provider, std::string_view name) {
+Result<TablePtr> OpenProvider(ProviderPtr provider, std::string_view name) {
   if (provider == nullptr)
     return Error(ErrorCode::kInvalidArgument, "the provider is null").ToStatus();
   std::string who = name.empty() ? "the table provider" : "the provider of " + Quoted(name);

@@ -12,6 +12,6 @@ namespace bowstring {
 using ProviderPtr = std::shared_ptr<TableProvider>;
 
 // `name`, which may be empty, is for messages.
-Result<BaseTablePtr> OpenProvider(ProviderPtr provider, std::string_view name);
+Result<TablePtr> OpenProvider(ProviderPtr provider, std::string_view name);
 
 }  // namespace bowstring

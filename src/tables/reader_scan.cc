@@ -6,8 +6,8 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "runtime/extension.h"
 #include "common/identifier.h"
+#include "runtime/extension.h"
 #include "vector/from_arrow.h"
 
 namespace bowstring {
@@ -34,7 +34,7 @@ std::string Described(const arrow::FieldVector& fields) {
 class ReaderScan : public TableScan {
  public:
   ReaderScan(std::string who, std::shared_ptr<arrow::Schema> table, std::vector<int> columns,
-             ReaderOpener open, const QueryContext& query)
+             ReaderOpener open, const TaskContext& query)
       : who_(std::move(who)),
         table_(std::move(table)),
         columns_(std::move(columns)),
@@ -108,7 +108,7 @@ class ReaderScan : public TableScan {
   std::shared_ptr<arrow::Schema> table_;
   std::vector<int> columns_;
   ReaderOpener open_;
-  const QueryContext& query_;
+  const TaskContext& query_;
   std::optional<int64_t> limit_;
 
   std::mutex mutex_;
@@ -124,7 +124,7 @@ class ReaderScan : public TableScan {
 
 Result<BatchPtr> ReadChecked(std::string_view who, arrow::RecordBatchReader* reader,
                              const arrow::Schema& table, const std::vector<int>& columns,
-                             const QueryContext& query) {
+                             const TaskContext& query) {
   BatchPtr batch;
   do {
     RETURN_IF_ERROR(query.CheckRunning());
@@ -141,7 +141,7 @@ Result<BatchPtr> ReadChecked(std::string_view who, arrow::RecordBatchReader* rea
 
 std::unique_ptr<TableScan> ScanReader(std::string who, std::shared_ptr<arrow::Schema> table,
                                       std::vector<int> columns, ReaderOpener open,
-                                      const QueryContext& query) {
+                                      const TaskContext& query) {
   return std::make_unique<ReaderScan>(std::move(who), std::move(table), std::move(columns),
                                       std::move(open), query);
 }

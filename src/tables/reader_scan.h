@@ -20,13 +20,13 @@ using ReaderOpener = std::function<Result<ReaderPtr>(std::span<const ColumnConst
 // A batch has either `columns` of `table`, or all of them. `who` is blamed for one that has not.
 std::unique_ptr<TableScan> ScanReader(std::string who, std::shared_ptr<arrow::Schema> table,
                                       std::vector<int> columns, ReaderOpener open,
-                                      const QueryContext& query);
+                                      const TaskContext& query);
 
 // The next batch that has rows, checked as above, with just `columns`; null at the end.
 Result<std::shared_ptr<arrow::RecordBatch>> ReadChecked(std::string_view who,
                                                         arrow::RecordBatchReader* reader,
                                                         const arrow::Schema& table,
                                                         const std::vector<int>& columns,
-                                                        const QueryContext& query);
+                                                        const TaskContext& query);
 
 }  // namespace bowstring

@@ -14,7 +14,7 @@
 namespace bowstring {
 namespace {
 
-class SeriesTable : public BaseTable {
+class SeriesTable : public Table {
  public:
   // Nothing once the values have left their type's range.
   using Nth = std::function<std::optional<int64_t>(int64_t)>;
@@ -26,7 +26,7 @@ class SeriesTable : public BaseTable {
   double EstimateRows() const override { return static_cast<double>(rows_); }
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int>,
-                                          const QueryContext& query) const override {
+                                          const TaskContext& query) const override {
     return std::make_unique<SeriesScan>(*this, query);
   }
 
@@ -45,7 +45,7 @@ class SeriesTable : public BaseTable {
   };
 
   struct SeriesScan : RowRangeScan {
-    SeriesScan(const SeriesTable& table, const QueryContext& query)
+    SeriesScan(const SeriesTable& table, const TaskContext& query)
         : RowRangeScan(query), nth(table.nth_) {
       constexpr size_t kMostMorsels = 65'536;
       AddPart(0, table.rows_, std::min((table.rows_ / (8 * query.batch_size())) + 1, kMostMorsels));
@@ -78,9 +78,9 @@ int Direction(const Interval& step) {
 
 }  // namespace
 
-Result<std::shared_ptr<const BaseTable>> MakeSeriesTable(std::vector<Value> arguments,
-                                                         bool includes_stop,
-                                                         const BindContext& context) {
+Result<std::shared_ptr<const Table>> MakeSeriesTable(std::vector<Value> arguments,
+                                                     bool includes_stop,
+                                                     const BindContext& context) {
   if (arguments.size() == 1) arguments.insert(arguments.begin(), Value::Int64(0));
   if (arguments.size() == 2) arguments.push_back(Value::Int64(1));
   const bool is_temporal =

@@ -11,8 +11,8 @@ namespace bowstring {
 
 // Of ([start,] stop[, step]) for integers, or (start, stop, interval) for dates and timestamps. If
 // any is NULL there are no rows.
-Result<std::shared_ptr<const BaseTable>> MakeSeriesTable(std::vector<Value> arguments,
-                                                         bool includes_stop,
-                                                         const BindContext& context);
+Result<std::shared_ptr<const Table>> MakeSeriesTable(std::vector<Value> arguments,
+                                                     bool includes_stop,
+                                                     const BindContext& context);
 
 }  // namespace bowstring

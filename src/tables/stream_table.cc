@@ -7,15 +7,15 @@
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
 
-#include "runtime/fork_safe_mutex.h"
 #include "common/identifier.h"
-#include "tables/memory_table.h"
 #include "plan/plan_util.h"
+#include "runtime/fork_safe_mutex.h"
+#include "tables/memory_table.h"
 
 namespace bowstring {
 namespace {
 
-class StreamTable : public BaseTable {
+class StreamTable : public Table {
  public:
   StreamTable(ReaderPtr reader, std::shared_ptr<arrow::Schema> schema, std::string who,
               std::shared_ptr<std::atomic<bool>> is_taken)
@@ -29,12 +29,12 @@ class StreamTable : public BaseTable {
   bool is_stream() const override { return true; }
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override {
+                                          const TaskContext& query) const override {
     return ScanReader(
         who_, schema_, std::move(columns), [this](auto, auto) { return Take(); }, query);
   }
 
-  Result<std::shared_ptr<MemoryTable>> ReadWhole(const QueryContext& query,
+  Result<std::shared_ptr<MemoryTable>> ReadWhole(const TaskContext& query,
                                                  MemoryReservation* memory) const {
     ASSIGN_OR_RETURN(const ReaderPtr reader, Take());
     std::vector<int> all(schema_->num_fields());
@@ -65,7 +65,7 @@ class StreamTable : public BaseTable {
 };
 
 // Belongs to one run, which opens its scans one after another.
-class KeptStream : public BaseTable {
+class KeptStream : public Table {
  public:
   explicit KeptStream(std::shared_ptr<const StreamTable> stream) : stream_(std::move(stream)) {}
 
@@ -73,7 +73,7 @@ class KeptStream : public BaseTable {
   double EstimateRows() const override { return kUnknownRows; }
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override {
+                                          const TaskContext& query) const override {
     if (rows_ == nullptr) {
       memory_.emplace(query.budget(), "stream that is read twice", "write it to a file first");
       ASSIGN_OR_RETURN(rows_, stream_->ReadWhole(query, &*memory_));
@@ -89,7 +89,7 @@ class KeptStream : public BaseTable {
 
 }  // namespace
 
-Result<BaseTablePtr> OpenStream(ReaderPtr reader, std::string_view name) {
+Result<TablePtr> OpenStream(ReaderPtr reader, std::string_view name) {
   if (reader == nullptr || reader->schema() == nullptr)
     return Error(ErrorCode::kInvalidArgument, "the reader or its schema is null").ToStatus();
   // A reader that is handed over again is the same table, or else it would seem empty to one use.

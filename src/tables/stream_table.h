@@ -5,13 +5,13 @@
 #include <memory>
 #include <string_view>
 
-#include "tables/reader_scan.h"
 #include "plan/plan_node.h"
+#include "tables/reader_scan.h"
 
 namespace bowstring {
 
 // The first scan takes the stream, and any other fails with stream_consumed. `name` may be empty.
-Result<BaseTablePtr> OpenStream(ReaderPtr reader, std::string_view name);
+Result<TablePtr> OpenStream(ReaderPtr reader, std::string_view name);
 
 // The rows of the streams that one run of a query reads more than once.
 class KeptStreams {
@@ -21,7 +21,7 @@ class KeptStreams {
   PlanPtr Apply(const PlanPtr& plan, bool may_start_over);
 
  private:
-  std::map<BaseTablePtr, BaseTablePtr> kept_;
+  std::map<TablePtr, TablePtr> kept_;
 };
 
 }  // namespace bowstring

@@ -1,21 +1,21 @@
 #include "tables/table_share.h"
 
-#include "tables/memory_table.h"
 #include "formats/row_range_scan.h"
+#include "tables/memory_table.h"
 
 namespace bowstring {
 namespace {
 
-class SharedTable : public BaseTable {
+class SharedTable : public Table {
  public:
-  SharedTable(BaseTablePtr table, TableShare share)
+  SharedTable(TablePtr table, TableShare share)
       : table_(std::move(table)), share_(share), no_rows_(table_->schema()) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return table_->schema(); }
   double EstimateRows() const override { return table_->EstimateRows(); }
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override {
+                                          const TaskContext& query) const override {
     ASSIGN_OR_RETURN(std::unique_ptr<TableScan> scan, table_->Scan(columns, query));
     if (auto* ranges = dynamic_cast<RowRangeScan*>(scan.get())) {
       const size_t rows = ranges->row_count();
@@ -28,14 +28,14 @@ class SharedTable : public BaseTable {
   }
 
  private:
-  BaseTablePtr table_;
+  TablePtr table_;
   TableShare share_;
   MemoryTable no_rows_;
 };
 
 }  // namespace
 
-BaseTablePtr ShareOf(BaseTablePtr table, TableShare share) {
+TablePtr ShareOf(TablePtr table, TableShare share) {
   return std::make_shared<const SharedTable>(std::move(table), share);
 }
 

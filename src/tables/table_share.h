@@ -21,6 +21,6 @@ struct TableShare {
 
 // Shares that adjoin have every row once, in order. A table that cannot be entered in the middle,
 // such as a CSV file, belongs to the share that has its middle.
-BaseTablePtr ShareOf(BaseTablePtr table, TableShare share);
+TablePtr ShareOf(TablePtr table, TableShare share);
 
 }  // namespace bowstring

@@ -1,10 +1,10 @@
 #include "bowstring/checker.h"
 
-#include "tools/qualify.h"
-#include "statements/statements.h"
+#include "binder/builder.h"
 #include "common/collections.h"
 #include "runtime/cancellation.h"
-#include "binder/builder.h"
+#include "statements/statements.h"
+#include "tools/qualify.h"
 
 namespace bowstring {
 namespace {
@@ -33,14 +33,14 @@ struct Creation {
   }
 
   // So that the statements which use it are not blamed for the one that failed to make it.
-  void DeclareUnknown(Directory* directory) const {
-    const Result<Qualifier> place = name.empty() ? Status::Invalid("") : directory->Locate(name);
+  void DeclareUnknown(Catalog* catalog) const {
+    const Result<Qualifier> place = name.empty() ? Status::Invalid("") : catalog->Locate(name);
     if (!place.ok()) return;
     const auto table = std::make_shared<MemoryTable>(UnknownColumns());
     TableEntry entry{*place, table};
     if (is_view) entry.content = Planned{Builder::Scan(table, {})};
     std::ignore =
-        directory->Add(entry, replaces ? ast::OnConflict::kReplace : ast::OnConflict::kIgnore);
+        catalog->Add(entry, replaces ? ast::OnConflict::kReplace : ast::OnConflict::kIgnore);
   }
 
   Name name;
@@ -67,7 +67,7 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
       Creation creation(tokens);
       // It may have been made after all, with stand-ins for some columns.
       creation.replaces |= status.ok() && !creation.is_view;
-      creation.DeclareUnknown(&session.directory());
+      creation.DeclareUnknown(&session.catalog());
     }
     for (Diagnostic& error : trace.errors) {
       if (error.source == nullptr) error.source = text;

@@ -4,12 +4,12 @@
 
 #include <arrow/util/string.h>
 
-#include "statements/session.h"
-#include "statements/statements.h"
 #include "bowstring/session_context.h"
 #include "common/collections.h"
 #include "functions/registry.h"
 #include "sql/parse.h"
+#include "statements/session.h"
+#include "statements/statements.h"
 
 namespace bowstring {
 namespace {
@@ -58,8 +58,7 @@ class Completer {
 
   Names Tables() const {
     Names names;
-    for (const TableEntry& entry : session_->directory().Tables())
-      names.push_back(entry.name.table);
+    for (const TableEntry& entry : session_->catalog().Tables()) names.push_back(entry.name.table);
     for (size_t i = 0; i + 2 < tokens_.size(); ++i) {
       if (IsName(tokens_[i]) && tokens_[i + 1].key == "as" && tokens_[i + 2].key == "(")
         names.push_back(tokens_[i].text);
@@ -78,7 +77,7 @@ class Completer {
       }
     }
     Names names;
-    for (const TableEntry& entry : session_->directory().Tables()) {
+    for (const TableEntry& entry : session_->catalog().Tables()) {
       if (EqualsIgnoreCase(entry.name.schema, qualifier)) names.push_back(entry.name.table);
     }
     if (!names.empty()) return names;

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "bowstring/options.h"
 #include "binder/advice/notes.h"
+#include "bowstring/options.h"
 #include "sql/lexer.h"
 
 namespace bowstring {

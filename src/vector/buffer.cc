@@ -6,8 +6,8 @@
 #include <arrow/memory_pool.h>
 
 #include "runtime/large_values.h"
-#include "runtime/task_context.h"
 #include "runtime/steps.h"
+#include "runtime/task_context.h"
 
 namespace bowstring {
 namespace {
@@ -22,7 +22,7 @@ constexpr size_t kLeastLingering = 128 << 10;
 arrow::MemoryPool* PoolForLarge(size_t bytes) {
   constexpr int64_t kSmallLimit = 512 << 20;
   thread_local int64_t since_release = 0;
-  const QueryContext* query = CurrentQuery::Get();
+  const TaskContext* query = CurrentQuery::Get();
   if (query == nullptr) return arrow::default_memory_pool();
   const MemoryBudget& budget = *query->budget();
   arrow::MemoryPool* pool =

@@ -18,6 +18,13 @@ enum class CompareOp : uint8_t {
   kNotDistinct,  // IS NOT DISTINCT FROM
 };
 
+struct SortOrder {
+  bool descending = false;
+  bool nulls_first = false;
+
+  bool operator==(const SortOrder&) const = default;
+};
+
 // `a op b` is `b Mirrored(op) a`.
 CompareOp Mirrored(CompareOp op);
 // `NOT (a op b)` is `a Negated(op) b`.

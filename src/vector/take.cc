@@ -64,7 +64,7 @@ Vector ConcatenateLists(std::span<const Vector> parts, size_t size) {
   std::vector<Vector> elements;
   size_t total = 0;
   for (const Vector& part : parts) {
-    if (size > kStepsPerStop) StopPoint();
+    if (size > kStepsPerStop) CheckCancelled();
     std::vector<RowIndex> used;
     for (size_t row = 0; row < part.size(); ++row) {
       const ListRef list = part.IsNull(row) ? ListRef{} : part.At<ListRef>(row);
@@ -84,7 +84,7 @@ Vector ConcatenateValues(std::span<const Vector> parts, size_t size) {
   VisitWidth(WidthOf(all.type()), [&]<typename T>() {
     T* next = all.mutable_values<T>();
     for (const Vector& part : parts) {
-      if (size > kStepsPerStop) StopPoint();
+      if (size > kStepsPerStop) CheckCancelled();
       if (part.is_flat()) {
         std::copy_n(part.values<T>(), part.size(), next);
       } else if (part.is_constant()) {

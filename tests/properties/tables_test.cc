@@ -108,7 +108,7 @@ struct Keys {
   std::vector<Row> pool;
 };
 
-QueryContext AnyQuery() {
+TaskContext AnyQuery() {
   return {{.threads = 2}, std::make_shared<MemoryBudget>(), std::make_shared<Activity>(), {}};
 }
 
@@ -142,7 +142,7 @@ RC_GTEST_PROP(JoinTableProperty, FindsThePairsThatNestedLoopsFind, (bool nulls_e
     }
   }
 
-  const QueryContext query = AnyQuery();
+  const TaskContext query = AnyQuery();
   MemoryReservation memory(query.budget(), "join");
   const Batch built = keys.Encode(build);
   const Batch probing{Map(keys.Encode(probe).columns, Flatten), probe.size()};

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "common/suggestions.h"
-#include "binder/advice/rewrites.h"
 #include "binder/advice/lookup_context.h"
+#include "binder/advice/rewrites.h"
+#include "common/suggestions.h"
 
 namespace bowstring {
 namespace {
 
 // The keys as a condition. Where a side has a key twice, it is taken from `relation` if it can be.
 std::optional<std::string> Condition(const JoinKeyLookup& join, uint64_t relation) {
-  const Vantage both{{{join.left.Concat(join.right)}}};
+  const LookupContext both{{{join.left.Concat(join.right)}}};
   const auto spell = [&](const SQLSchema& side, int first, const Identifier& name) {
     const std::vector<int> matches = Read(side, {&name, 1}).matches;
     if (matches.empty()) return std::optional<std::string>();

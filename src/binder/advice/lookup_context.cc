@@ -2,7 +2,7 @@
 
 namespace bowstring {
 
-std::optional<Vantage::Place> Vantage::Find(NameParts name) const {
+std::optional<LookupContext::Place> LookupContext::Find(NameParts name) const {
   for (size_t depth = 0; depth < scopes.size(); ++depth) {
     const NameReading reading = Read(scopes[depth].columns, name);
     if (reading.kind == NameReading::Kind::kNothing) continue;
@@ -13,7 +13,7 @@ std::optional<Vantage::Place> Vantage::Find(NameParts name) const {
   return std::nullopt;
 }
 
-std::optional<std::string> Vantage::QualifierOf(Place place) const {
+std::optional<std::string> LookupContext::QualifierOf(Place place) const {
   const SQLField& column = field(place);
   const SQLSchema& scope = scopes[place.depth].columns;
   // A merged key has no qualifier, but may be the very column of one side.
@@ -35,7 +35,7 @@ std::optional<std::string> Vantage::QualifierOf(Place place) const {
   return std::nullopt;
 }
 
-std::optional<std::string> Vantage::Spell(Place place, bool qualified) const {
+std::optional<std::string> LookupContext::Spell(Place place, bool qualified) const {
   const std::string name = QuoteIfNeeded(field(place).name());
   const auto bare = Find(ToName({field(place).name()}));
   const bool may_be_bare = bare && field(*bare).id() == field(place).id();

@@ -11,7 +11,7 @@
 
 namespace bowstring {
 
-struct Vantage {
+struct LookupContext {
   struct Scope {
     SQLSchema columns;
     // The plans that the columns come out of, if they are known.
@@ -38,7 +38,7 @@ struct Vantage {
   }
   Span PlaceOf(const SQLField& column) const { return notes ? notes->PlaceOf(column) : Span(); }
 
-  // vantage.cc
+  // lookup_context.cc
   // The whole column that the name means, if it means one.
   std::optional<Place> Find(NameParts name) const;
   // The shortest qualifier under which the column's name means it here.

@@ -3,31 +3,31 @@
 
 #include <arrow/type.h>
 
+#include "binder/advice/lookup_context.h"
+#include "binder/advice/rewrites.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
 #include "types/logical_type.h"
-#include "binder/advice/rewrites.h"
-#include "binder/advice/lookup_context.h"
 
 namespace bowstring {
 namespace {
 
 using Names = std::vector<std::string>;
-using Place = Vantage::Place;
+using Place = LookupContext::Place;
 
 std::string Written(NameParts name) {
   return name.size() == 1 ? Quoted(name[0].text) : JoinNameParts(name);
 }
 
 template <typename Visit>
-void ForEachColumn(const Vantage& here, Visit visit) {
+void ForEachColumn(const LookupContext& here, Visit visit) {
   for (size_t depth = 0; depth < here.scopes.size(); ++depth) {
     for (int i = 0; i < here.scopes[depth].columns.num_fields(); ++i) visit(Place{depth, i});
   }
 }
 
 // How to write each column of this name.
-Names Spellings(const Vantage& here, const std::string& name, bool qualified = false) {
+Names Spellings(const LookupContext& here, const std::string& name, bool qualified = false) {
   constexpr size_t kMost = 8;
   Names spellings;
   for (size_t depth = 0; depth < here.scopes.size(); ++depth) {
@@ -41,7 +41,7 @@ Names Spellings(const Vantage& here, const std::string& name, bool qualified = f
 }
 
 // For `a.b` where a column is named "a.b", and for "t.a" where there is a t.a.
-bool ExplainQuotes(const Vantage& here, NameParts name, Error* error) {
+bool ExplainQuotes(const LookupContext& here, NameParts name, Error* error) {
   for (size_t first = 0; first + 1 < name.size(); ++first) {
     Name joined(name.begin(), name.begin() + static_cast<ptrdiff_t>(first));
     joined.push_back({JoinTexts(Texts(name.subspan(first)), ".")});
@@ -58,7 +58,7 @@ bool ExplainQuotes(const Vantage& here, NameParts name, Error* error) {
 }
 
 // `name` is as much of `whole` as ends in the column that is missing.
-Status UnknownColumn(const Vantage& here, NameParts name, NameParts whole) {
+Status UnknownColumn(const LookupContext& here, NameParts name, NameParts whole) {
   const NameParts qualifier = name.first(name.size() - 1);
   const Identifier& column = name.back();
   Error error(
@@ -109,7 +109,7 @@ Status UnknownColumn(const Vantage& here, NameParts name, NameParts whole) {
 }
 
 // The aliases that hide a table of this name.
-std::vector<const SQLField*> Hiding(const Vantage& here, const std::string& table) {
+std::vector<const SQLField*> Hiding(const LookupContext& here, const std::string& table) {
   std::vector<const SQLField*> firsts;
   ForEachColumn(here, [&](Place place) {
     const SQLField& field = here.field(place);
@@ -123,7 +123,7 @@ std::vector<const SQLField*> Hiding(const Vantage& here, const std::string& tabl
 }
 
 // For a column that no name reaches: gives its relation an alias under which one does.
-std::optional<Fix> Reaching(const Vantage& here, Place place, std::span<const int> matches,
+std::optional<Fix> Reaching(const LookupContext& here, Place place, std::span<const int> matches,
                             NameParts name) {
   if (here.notes == nullptr || here.notes->source == nullptr) return std::nullopt;
   const SQLField& column = here.field(place);
@@ -147,7 +147,7 @@ std::optional<Fix> Reaching(const Vantage& here, Place place, std::span<const in
 
 }  // namespace
 
-Status Vantage::Ambiguous(size_t depth, std::span<const int> matches, NameParts name) const {
+Status LookupContext::Ambiguous(size_t depth, std::span<const int> matches, NameParts name) const {
   constexpr size_t kMostLabels = 8;
   Error error(ErrorCode::kAmbiguousColumn, "column ", Written(name), " is ambiguous");
   // Columns that one relation has under one spelling cannot be told apart, however many they are.
@@ -187,7 +187,7 @@ Status Vantage::Ambiguous(size_t depth, std::span<const int> matches, NameParts 
   return error.At(SpanOf(name)).ToStatus();
 }
 
-Status Vantage::Explain(NameParts name) const {
+Status LookupContext::Explain(NameParts name) const {
   using enum NameReading::Kind;
   const auto no_field = [&](Place place, const Identifier& part) {
     Error error(
@@ -211,7 +211,7 @@ Status Vantage::Explain(NameParts name) const {
   return UnknownRelation(name.first(name.size() - 1), name.last(1));
 }
 
-Status Vantage::UnknownRelation(NameParts qualifier, NameParts column) const {
+Status LookupContext::UnknownRelation(NameParts qualifier, NameParts column) const {
   const Span span = SpanOf(qualifier);
   const auto has_column = [&](const std::string& table) {
     return column.empty() || Find(Name{{table}, column[0]}).has_value();

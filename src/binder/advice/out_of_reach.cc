@@ -3,9 +3,9 @@
 
 #include <arrow/type.h>
 
-#include "runtime/recursion.h"
 #include "binder/advice/lookup_context.h"
 #include "plan/table.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -35,7 +35,7 @@ class LossFinder {
   explicit LossFinder(const QueryNotes* notes) : notes_(notes) {}
 
   std::optional<Loss> Below(const PlanPtr& node, NameParts name) {
-    Descend();
+    CheckStackDepth();
     if (const auto* scan = node->As<plan::Scan>()) {
       // Its columns may have been renamed in place.
       for (size_t i = 0; name.size() == 1 && i < scan->fields.size(); ++i) {
@@ -56,7 +56,7 @@ class LossFinder {
 
   // The same, under the one relation that has this qualifier.
   std::optional<Loss> Within(const PlanPtr& node, NameParts qualifier, const Identifier& column) {
-    Descend();
+    CheckStackDepth();
     const auto is_named = [&](const SQLField& field) { return IsQualifiedBy(field, qualifier); };
     const auto& fields = node->schema().fields();
     if (std::ranges::none_of(fields, is_named)) return std::nullopt;
@@ -85,7 +85,7 @@ class LossFinder {
   int visits_ = 0;
 };
 
-void ExplainLoss(const Vantage& here, size_t depth, const Loss& loss, NameParts name,
+void ExplainLoss(const LookupContext& here, size_t depth, const Loss& loss, NameParts name,
                  Error* error) {
   const std::string shown = name.back().text == "*" ? JoinNameParts(name.first(name.size() - 1))
                                                     : loss.column.QualifiedName();
@@ -121,7 +121,8 @@ void ExplainLoss(const Vantage& here, size_t depth, const Loss& loss, NameParts 
   }
 }
 
-bool ExplainNeighbour(const Vantage& here, const OutOfReach& near, NameParts name, Error* error) {
+bool ExplainNeighbour(const LookupContext& here, const OutOfReach& near, NameParts name,
+                      Error* error) {
   const SQLSchema columns = near.columns();
   const SQLField* column = Match(columns, name);
   if (column == nullptr) return false;
@@ -142,7 +143,7 @@ bool ExplainNeighbour(const Vantage& here, const OutOfReach& near, NameParts nam
 
 }  // namespace
 
-bool Vantage::ExplainReach(NameParts name, Error* error) const {
+bool LookupContext::ExplainReach(NameParts name, Error* error) const {
   if (name.size() == 1 && ContainsIgnoreCase(all_aliases, name[0].text)) {
     error->Detail("a select alias can be used only after the item that defines it")
         .Hint("move that item forward, or repeat its expression");

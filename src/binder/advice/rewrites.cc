@@ -91,7 +91,7 @@ std::vector<Fix> ReplacementsByExcept(const std::string& source, const syntax::N
     if (other != replacement) others.push_back(TextAt(source, other->span));
   }
   std::vector<Fix> fixes;
-  const Vantage here{{{columns}}};
+  const LookupContext here{{{columns}}};
   for (const int index : columns.IndicesNamed(replacement->As<syntax::Alias>()->name.text)) {
     const auto spelling = fixes.size() < kMostFixes ? here.Spell({0, index}) : std::nullopt;
     if (!spelling) continue;

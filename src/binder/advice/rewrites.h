@@ -1,5 +1,5 @@
-// Making fixes that change more than the faulty name. They are guesses until statements/fixes.cc has
-// planned them.
+// Making fixes that change more than the faulty name. They are guesses until statements/fixes.cc
+// has planned them.
 #pragma once
 
 #include <functional>

@@ -3,10 +3,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "binder/advice/lookup_context.h"
+#include "binder/advice/rewrites.h"
+#include "binder/relation.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
-#include "binder/advice/rewrites.h"
-#include "binder/advice/lookup_context.h"
 
 namespace bowstring {
 namespace {
@@ -157,7 +158,7 @@ class Mender {
 
   const std::vector<SQLField>& fields_;
   const SelectList& list_;
-  Vantage here_;
+  LookupContext here_;
   // Empty for a column that keeps its name.
   Names new_names_;
 };

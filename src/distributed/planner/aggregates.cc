@@ -8,9 +8,9 @@
 #include <array>
 
 #include "common/collections.h"
+#include "distributed/planner/planner.h"
 #include "functions/aggregate/partial.h"
 #include "plan/aggregate_calls.h"
-#include "distributed/planner/planner.h"
 
 namespace bowstring {
 namespace {

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "common/collections.h"
+#include "optimizer/rules.h"
 #include "runtime/recursion.h"
 #include "tables/file_snapshot.h"
-#include "optimizer/rules.h"
 
 namespace bowstring {
 namespace {
@@ -74,7 +74,7 @@ StagePlan StagePlanner::Plan(bool in_one_piece) && {
 
 StagePlanner::Open StagePlanner::Place(const PlanPtr& node, Wanted wanted) {
   constexpr double kMostKept = 0.3;
-  Descend();
+  CheckStackDepth();
   std::erase_if(wanted.columns, [&](ColumnId id) { return node->schema().IndexOf(id) < 0; });
   std::erase_if(wanted.reducers,
                 [&](const Reducer& reducer) { return !wanted.columns.contains(reducer.column); });
@@ -206,7 +206,7 @@ StagePlanner::Open StagePlanner::PlaceCteScan(const plan::CteScan& scan) {
 
 // For one piece to run as it is. That piece reads files whole.
 PlanPtr StagePlanner::Undivided(const PlanPtr& node) {
-  Descend();
+  CheckStackDepth();
   const auto* scan = node->As<plan::Scan>();
   const auto* cte = node->As<plan::CteScan>();
   if ((scan != nullptr && !IsOnWorkers(*scan)) ||

@@ -7,9 +7,9 @@
 #include <map>
 #include <set>
 
-#include "plan/plan_util.h"
-#include "optimizer/estimator.h"
 #include "distributed/stage_plan.h"
+#include "optimizer/estimator.h"
+#include "plan/plan_util.h"
 
 namespace bowstring {
 

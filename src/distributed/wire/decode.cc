@@ -9,14 +9,14 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "runtime/recursion.h"
+#include "distributed/wire/members.h"
+#include "distributed/wire/rows.h"
 #include "functions/aggregate/partial.h"
 #include "functions/conditionals.h"
 #include "functions/nested.h"
 #include "functions/user_functions.h"
 #include "plan/table_source.h"
-#include "distributed/wire/members.h"
-#include "distributed/wire/rows.h"
+#include "runtime/recursion.h"
 #include "vector/hash.h"
 
 namespace bowstring {
@@ -64,7 +64,7 @@ class FragmentReader : public Reader<FragmentReader> {
   explicit FragmentReader(std::string_view bytes, BindContext functions = {})
       : Reader(bytes), functions_(std::move(functions)) {}
 
-  void set_tables(std::vector<BaseTablePtr> tables) { tables_ = std::move(tables); }
+  void set_tables(std::vector<TablePtr> tables) { tables_ = std::move(tables); }
 
   using Reader::Get;
 
@@ -134,7 +134,7 @@ class FragmentReader : public Reader<FragmentReader> {
   }
 
   ExprPtr Get(As<ExprPtr>) {
-    Descend();
+    CheckStackDepth();
     return Once<ExprPtr>([&] {
       auto payload = Read<BoundExpr::Payload>();
       auto args = Read<std::vector<ExprPtr>>();
@@ -144,7 +144,7 @@ class FragmentReader : public Reader<FragmentReader> {
   }
 
   PlanPtr Get(As<PlanPtr>) {
-    Descend();
+    CheckStackDepth();
     auto payload = Read<PlanNode::Payload>();
     return PlanNode::Make(std::move(payload), Read<std::vector<PlanPtr>>());
   }
@@ -200,7 +200,7 @@ class FragmentReader : public Reader<FragmentReader> {
   }
 
   BindContext functions_;
-  std::vector<BaseTablePtr> tables_;
+  std::vector<TablePtr> tables_;
   std::vector<std::any> objects_;
   std::unordered_map<uint64_t, ColumnId> columns_;
   std::unordered_map<uint64_t, CteId> ctes_;
@@ -234,7 +234,7 @@ Result<DecodedFragment> DecodeFragment(std::string_view version, std::string_vie
     ASSIGN_OR_RETURN(const std::string_view body, wire::BodyOf(version, bytes));
     wire::FragmentReader reader(body, functions);
     auto fragment = reader.Read<Fragment>();
-    ASSIGN_OR_RETURN(std::vector<BaseTablePtr> tables, open(fragment));
+    ASSIGN_OR_RETURN(std::vector<TablePtr> tables, open(fragment));
     reader.set_tables(std::move(tables));
     return DecodedFragment{std::move(fragment), reader.Read<PlanPtr>()};
   });

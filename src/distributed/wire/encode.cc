@@ -4,10 +4,10 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/type.h>
 
-#include "runtime/recursion.h"
-#include "functions/aggregate/partial.h"
 #include "distributed/wire/members.h"
 #include "distributed/wire/rows.h"
+#include "functions/aggregate/partial.h"
+#include "runtime/recursion.h"
 #include "vector/hash.h"
 
 namespace bowstring {
@@ -72,11 +72,11 @@ class FragmentWriter : public Writer<FragmentWriter> {
   }
 
   void Put(const ExprPtr& e) {
-    Descend();
+    CheckStackDepth();
     if (IsNew(e)) Write(e->payload(), e->args(), e->type(), e->span());
   }
   void Put(const PlanPtr& node) {
-    Descend();
+    CheckStackDepth();
     Write(node->payload(), node->inputs());
   }
   void Put(const plan::Scan& scan) { Write(table_of_(scan), scan.columns, scan.fields); }

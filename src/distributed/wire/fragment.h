@@ -7,8 +7,8 @@
 #include <variant>
 #include <vector>
 
-#include "tables/file_snapshot.h"
 #include "distributed/stage_plan.h"
+#include "tables/file_snapshot.h"
 
 namespace bowstring {
 
@@ -80,7 +80,7 @@ struct DecodedFragment {
 };
 
 // `open` gives the fragment's tables. Columns and CTEs get new ids.
-using TableOpener = std::function<Result<std::vector<BaseTablePtr>>(const Fragment&)>;
+using TableOpener = std::function<Result<std::vector<TablePtr>>(const Fragment&)>;
 Result<DecodedFragment> DecodeFragment(std::string_view version, std::string_view bytes,
                                        const BindContext& functions, const TableOpener& open);
 

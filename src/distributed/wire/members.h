@@ -1,12 +1,12 @@
 // The structs that travel, and how many members each has. Change kFormat with any of them.
 #pragma once
 
-#include "tables/file_snapshot.h"
+#include "distributed/wire/archive.h"
+#include "distributed/wire/fragment.h"
 #include "functions/aggregate/partial.h"
 #include "functions/recipe.h"
 #include "plan/plan_node.h"
-#include "distributed/wire/archive.h"
-#include "distributed/wire/fragment.h"
+#include "tables/file_snapshot.h"
 
 namespace bowstring::wire {
 
@@ -37,8 +37,8 @@ template <> inline constexpr int kMembers<expr::Call> = 1;
 template <> inline constexpr int kMembers<expr::Cast> = 2;
 template <> inline constexpr int kMembers<expr::Column> = 1;
 template <> inline constexpr int kMembers<expr::Comparison> = 1;
-template <> inline constexpr int kMembers<expr::Frame> = 4;
-template <> inline constexpr int kMembers<expr::FrameBound> = 2;
+template <> inline constexpr int kMembers<WindowFrame> = 4;
+template <> inline constexpr int kMembers<FrameBound> = 2;
 template <> inline constexpr int kMembers<expr::Literal> = 1;
 template <> inline constexpr int kMembers<expr::Subquery> = 3;
 template <> inline constexpr int kMembers<expr::Window> = 5;

@@ -9,8 +9,8 @@
 #include <arrow/util/byte_size.h>
 
 #include "common/collections.h"
-#include "runtime/cancellation.h"
 #include "execution/plan_runner.h"
+#include "runtime/cancellation.h"
 #include "tables/memory_table.h"
 #include "vector/column_builder.h"
 #include "vector/from_arrow.h"
@@ -37,7 +37,7 @@ Result<BufferPtr> WriteStream(const SchemaPtr& schema, arrow::RecordBatchVector 
   ASSIGN_OR_RETURN(const auto out, arrow::io::BufferOutputStream::Create(size));
   ASSIGN_OR_RETURN(const auto writer, arrow::ipc::MakeStreamWriter(out, schema));
   for (auto& batch : batches) {
-    StopPoint();
+    CheckCancelled();
     RETURN_IF_ERROR(writer->WriteRecordBatch(*std::exchange(batch, nullptr)));
   }
   RETURN_IF_ERROR(writer->Close());
@@ -57,7 +57,7 @@ Result<std::shared_ptr<arrow::Table>> ReadStream(const BufferPtr& stream) {
 class OutputDivider : public Sink {
  public:
   OutputDivider(const SQLSchema& columns, const Partitioning& partitioning,
-                const QueryContext& query)
+                const TaskContext& query)
       : partitioning_(partitioning),
         memory_(query.budget(), "output of a piece", "have more pieces"),
         schema_(arrow::schema(Map(std::span(columns.fields()).first(partitioning.width),
@@ -160,7 +160,7 @@ class OutputDivider : public Sink {
 }  // namespace
 
 Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& partitioning,
-                                       const QueryContext& query) {
+                                       const TaskContext& query) {
   const CurrentQuery current(&query);
   OutputDivider divider(plan->schema(), partitioning, query);
   ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(query).OpenAll(plan));
@@ -168,7 +168,7 @@ Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& 
   return divider.Finish();
 }
 
-Result<BaseTablePtr> DecodeRows(const arrow::BufferVector& streams) {
+Result<TablePtr> DecodeRows(const arrow::BufferVector& streams) {
   ASSIGN_OR_RETURN(const auto tables, TryMap(streams, ReadStream));
   auto rows = std::make_shared<MemoryTable>(tables.empty() ? arrow::schema(arrow::FieldVector())
                                                            : tables[0]->schema());

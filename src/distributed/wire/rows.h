@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "plan/table.h"
 #include "plan/plan_node.h"
+#include "plan/table.h"
 
 namespace bowstring {
 
@@ -22,10 +22,10 @@ struct Partitioning {
 // Runs the plan. Each stream has the rows whose keys hash to it, in their order. Keys that are
 // equal in SQL, NULLs among them, hash alike in every process.
 Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& partitioning,
-                                       const QueryContext& query);
+                                       const TaskContext& query);
 
 // The rows of the streams, one after another. They are not copied.
-Result<BaseTablePtr> DecodeRows(const arrow::BufferVector& streams);
+Result<TablePtr> DecodeRows(const arrow::BufferVector& streams);
 
 Result<std::shared_ptr<arrow::Buffer>> EncodeValue(const Value& value);
 Result<Value> DecodeValue(const std::shared_ptr<arrow::Buffer>& stream, const TypePtr& type);

@@ -8,8 +8,8 @@
 #include "execution/aggregate/division.h"
 #include "execution/aggregate/overflow.h"
 #include "execution/collect.h"
-#include "runtime/parallel.h"
 #include "execution/sort/sort.h"
+#include "runtime/parallel.h"
 #include "vector/select.h"
 
 namespace bowstring {
@@ -172,7 +172,7 @@ class TableMerger {
   const std::vector<KeySet>& sets_;
   Tables tables_;
   MemoryPtr memory_;
-  const QueryContext& query_;
+  const TaskContext& query_;
   size_t parts_ = 1;
   // For each set and table.
   std::vector<std::vector<Division>> divisions_;
@@ -180,7 +180,7 @@ class TableMerger {
 
 }  // namespace
 
-Result<Pipeline> RunAggregate(const PlanPtr& node, Pipeline input, const QueryContext& query) {
+Result<Pipeline> RunAggregate(const PlanPtr& node, Pipeline input, const TaskContext& query) {
   const auto spec = std::make_shared<const AggregateSpec>(node);
   const MemoryPtr memory = MakeMemory(query, "grouping");
   Grouper grouper(*spec, memory);

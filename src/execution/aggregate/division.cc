@@ -21,7 +21,7 @@ Division Division::Of(const Batch& keys, size_t part_count) {
   }
   std::vector<uint64_t> hashes(kHashedAtOnce);
   for (size_t at = 0; at < keys.size; at += kHashedAtOnce) {
-    StopPoint();
+    CheckCancelled();
     const size_t count = std::min(kHashedAtOnce, keys.size - at);
     HashRows(Slice(keys, at, count).columns, hashes.data());
     for (size_t i = 0; i < count; ++i) {

@@ -1,7 +1,7 @@
 #include "execution/aggregate/groups.h"
 
-#include "runtime/batch_bytes.h"
 #include "common/collections.h"
+#include "runtime/batch_bytes.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -36,7 +36,7 @@ Status Groups::Add(const Batch& rows) {
 
 Status Groups::Merge(const Groups& other, Selection groups) {
   const Batch keys = other.KeysOf(keys_);
-  const QueryContext& query = memory_->query();
+  const TaskContext& query = memory_->query();
   const size_t step = other.step();
   for (size_t at = 0; at < groups.size(); at += step) {
     RETURN_IF_ERROR(query.CheckRunning());

@@ -69,7 +69,7 @@ class Finisher {
   // Leaves in the part what did not fit. One group has to fit, as do those that hash alike.
   Status Fill(Groups* table, Part* part, size_t level) const {
     constexpr size_t kDeepest = 12;
-    const QueryContext& query = growing_->query();
+    const TaskContext& query = growing_->query();
     const auto has_room = [&] {
       return table->size() < 2 || level > kDeepest || !table->is_full();
     };
@@ -127,7 +127,7 @@ Result<Pipeline> FinishOverflow(const std::shared_ptr<const AggregateSpec>& spec
     const auto seed = [](const auto& table) { return Seed{table, AllRows(table->size())}; };
     return Part{set, Map(tables, seed), std::move(blocks)};
   };
-  const QueryContext& query = memory.query();
+  const TaskContext& query = memory.query();
   const size_t at_once = std::min(spec->sets.size(), query.threads());
   for (const auto& table : tables) RETURN_IF_ERROR(finisher->ReserveSeeds(at_once * table->size()));
   if (spec->sets.size() > 1) {

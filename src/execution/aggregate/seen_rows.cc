@@ -12,7 +12,7 @@ SeenRows::SeenRows(const SQLSchema& schema, MemoryPtr memory)
       memory_(std::move(memory)) {}
 
 Result<Blocks> SeenRows::AddNew(Pipeline rows) {
-  const QueryContext& query = memory_->query();
+  const TaskContext& query = memory_->query();
   const size_t known = table_.size();
   RETURN_IF_ERROR(Drain(std::move(rows), query, this));
   const Batch all = table_.keys();

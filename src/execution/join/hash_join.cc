@@ -301,8 +301,8 @@ Status HashJoin::Build(Blocks right) {
   return table_.Build(std::move(keys), build_.size, query_, memory_.get());
 }
 
-std::vector<RuntimeTest> HashJoin::ProbeTests() const {
-  std::vector<RuntimeTest> tests;
+std::vector<RuntimeFilter> HashJoin::ProbeTests() const {
+  std::vector<RuntimeFilter> tests;
   for (size_t i = 0; i < layout_->join.keys.size() && layout_->drops_unmatched_left(); ++i) {
     const auto* column = layout_->join.keys[i].left->As<expr::Column>();
     if (auto test = column != nullptr ? table_.FilterOf(i) : nullptr)

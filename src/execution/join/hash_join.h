@@ -33,7 +33,7 @@ class HashJoin : public std::enable_shared_from_this<HashJoin> {
   Status Build(Blocks right);
 
   // These come after Build. The tests drop left rows that can have no effect.
-  std::vector<RuntimeTest> ProbeTests() const;
+  std::vector<RuntimeFilter> ProbeTests() const;
   Pipeline Probe(Pipeline left);
 
  private:
@@ -44,7 +44,7 @@ class HashJoin : public std::enable_shared_from_this<HashJoin> {
 
   std::shared_ptr<const JoinLayout> layout_;
   MemoryPtr memory_;
-  const QueryContext& query_;
+  const TaskContext& query_;
   std::shared_ptr<ChunkProgress> progress_;
 
   Batch build_;

@@ -38,7 +38,7 @@ Result<Blocks> StoreRight(Pipeline right, JoinLayout* layout, const MemoryPtr& m
   return blocks;
 }
 
-Pipeline ReadNumbered(const Blocks& blocks, const SQLSchema& schema, const QueryContext& query) {
+Pipeline ReadNumbered(const Blocks& blocks, const SQLSchema& schema, const TaskContext& query) {
   std::vector<int64_t> firsts(blocks.size());
   std::transform_exclusive_scan(blocks.begin(), blocks.end(), firsts.begin(), int64_t{0},
                                 std::plus(), std::mem_fn(&Block::size));
@@ -154,7 +154,7 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
 
   std::shared_ptr<JoinLayout> layout_;
   MemoryPtr memory_;
-  const QueryContext& query_;
+  const TaskContext& query_;
   std::vector<Computed> left_columns_;
   std::vector<size_t> left_keys_;
   SQLSchema left_schema_;
@@ -163,7 +163,7 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
 }  // namespace
 
 Result<Pipeline> RunJoin(const PlanNode& node, const RowRequest& wanted, const InputOpener& open,
-                         const QueryContext& query) {
+                         const TaskContext& query) {
   const auto layout = std::make_shared<JoinLayout>(node, wanted);
   const MemoryPtr memory = MakeMemory(query, "join");
   ASSIGN_OR_RETURN(Pipeline input, open(1, {layout->input_columns}));

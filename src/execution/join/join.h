@@ -12,6 +12,6 @@ using InputOpener = std::function<Result<Pipeline>(size_t side, RowRequest reque
 
 // Runs the right input to its end, and then opens the left. `node` is a plan::Join.
 Result<Pipeline> RunJoin(const PlanNode& node, const RowRequest& wanted, const InputOpener& open,
-                         const QueryContext& query);
+                         const TaskContext& query);
 
 }  // namespace bowstring

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "common/collections.h"
-#include "runtime/steps.h"
 #include "runtime/parallel.h"
+#include "runtime/steps.h"
 #include "vector/compare.h"
 #include "vector/hash.h"
 #include "vector/take.h"
@@ -27,7 +27,7 @@ RowIndex RankOf(const uint64_t* words, const RowIndex* ranks, uint64_t bit) {
 
 }  // namespace
 
-Status JoinTable::Build(std::vector<Key> keys, size_t rows, const QueryContext& query,
+Status JoinTable::Build(std::vector<Key> keys, size_t rows, const TaskContext& query,
                         MemoryReservation* memory) {
   keys_ = std::move(keys);
   rows_ = rows;
@@ -83,7 +83,7 @@ void JoinTable::BuildRanked() {
   });
 }
 
-Status JoinTable::BuildHashed(const QueryContext& query) {
+Status JoinTable::BuildHashed(const TaskContext& query) {
   constexpr size_t kRowsPerTask = 16'384;
   buckets_ = Buffer::Zeroed((mask_ + 1) * sizeof(uint64_t));
   links_ = Buffer::Of<RowIndex>(rows_);

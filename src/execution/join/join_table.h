@@ -4,8 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "runtime/task_context.h"
 #include "execution/join/key_filter.h"
+#include "runtime/task_context.h"
 
 namespace bowstring {
 
@@ -20,7 +20,7 @@ class JoinTable {
     bool nulls_equal;
   };
 
-  Status Build(std::vector<Key> keys, size_t rows, const QueryContext& query,
+  Status Build(std::vector<Key> keys, size_t rows, const TaskContext& query,
                MemoryReservation* memory);
 
   // Writes the first row of each probe row's chain, or kNoRow. The keys are flat.
@@ -40,7 +40,7 @@ class JoinTable {
 
  private:
   void BuildRanked();
-  Status BuildHashed(const QueryContext& query);
+  Status BuildHashed(const TaskContext& query);
 
   std::vector<Key> keys_;
   size_t rows_ = 0;

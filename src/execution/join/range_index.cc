@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "runtime/steps.h"
 #include "plan/expr_util.h"
+#include "runtime/steps.h"
 
 namespace bowstring {
 

@@ -64,7 +64,7 @@ class Merger : public Source {
     }
 
     Status Produce(const Emit& emit) override {
-      const QueryContext& query = merger_.memory_->query();
+      const TaskContext& query = merger_.memory_->query();
       ASSIGN_OR_RETURN(const Batch rows,
                        ConcatenateBatches(std::move(morsel_.pieces), merger_.schema_));
       ASSIGN_OR_RETURN(const std::vector<RowIndex> order, merger_.ordering_.Sort(rows, query));
@@ -144,7 +144,7 @@ class Merger : public Source {
 
 // In blocks of about `block_bytes`.
 Result<Blocks> SpillRun(Pipeline sorted, size_t block_bytes, BlockStore* store,
-                        const QueryContext& query) {
+                        const TaskContext& query) {
   OrderedCollector<Blocks> collector([&](const Batch& rows) -> Result<Blocks> {
     Blocks blocks;
     const size_t step = store->StepFor(rows, EstimateBytes(Compact(rows)), block_bytes);

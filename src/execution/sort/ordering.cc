@@ -4,7 +4,7 @@
 
 namespace bowstring {
 
-Result<std::vector<RowIndex>> Ordering::Sort(const Batch& rows, const QueryContext& query) const {
+Result<std::vector<RowIndex>> Ordering::Sort(const Batch& rows, const TaskContext& query) const {
   if (columns.empty()) return AllRows(rows.size);
   return SortRows(PickColumns(rows, columns).columns, order, query);
 }

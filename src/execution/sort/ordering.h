@@ -17,7 +17,7 @@ struct Ordering {
   }
 
   // The rows are flat. Those that tie keep their order.
-  Result<std::vector<RowIndex>> Sort(const Batch& rows, const QueryContext& query) const;
+  Result<std::vector<RowIndex>> Sort(const Batch& rows, const TaskContext& query) const;
 
   // Negative if a's row comes first, and zero for a tie.
   int Compare(const Batch& a, size_t a_row, const Batch& b, size_t b_row) const;

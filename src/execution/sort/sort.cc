@@ -9,9 +9,9 @@
 
 #include "common/collections.h"
 #include "execution/collect.h"
-#include "runtime/parallel.h"
 #include "execution/sort/merge.h"
 #include "plan/plan_util.h"
+#include "runtime/parallel.h"
 #include "vector/compact.h"
 #include "vector/take.h"
 
@@ -133,7 +133,7 @@ class RunMaker : public Sink {
   Ordering ordering_;
   Ordering total_ordering_;
   MemoryPtr memory_;
-  const QueryContext& query_;
+  const TaskContext& query_;
   BlockStore store_;
   size_t limit_;
   TopNThreshold* threshold_;
@@ -144,7 +144,7 @@ class RunMaker : public Sink {
 
 Result<SortedInput> SortInput(Pipeline input, Ordering ordering, MemoryPtr memory, size_t limit,
                               TopNThreshold* threshold) {
-  const QueryContext& query = memory->query();
+  const TaskContext& query = memory->query();
   RunMaker maker(input.schema(), std::move(ordering), std::move(memory), limit, threshold);
   if (limit > 0) RETURN_IF_ERROR(Drain(std::move(input), query, &maker));
   return maker.Finish();
@@ -156,7 +156,7 @@ Pipeline ReadSorted(SortedInput sorted, const std::vector<SQLField>& output) {
     return *std::move(sorted.merged);
   }
   sorted.rows.columns.resize(output.size());
-  const QueryContext& query = sorted.memory->query();
+  const TaskContext& query = sorted.memory->query();
   const size_t step = query.batch_size();
   const size_t morsels = (sorted.order.size() + step - 1) / step;
   return {MakeSource(query, morsels,
@@ -169,7 +169,7 @@ Pipeline ReadSorted(SortedInput sorted, const std::vector<SQLField>& output) {
 
 Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
                          const std::vector<SQLField>& output, TopNThreshold* threshold,
-                         const QueryContext& query) {
+                         const TaskContext& query) {
   std::vector<Computed> columns = Map(output, PassThrough);
   Ordering ordering;
   for (const OrderKey& key : sort.keys) ordering.Add(FindOrAppend(&columns, key.expr), key.order);

@@ -31,6 +31,6 @@ Pipeline ReadSorted(SortedInput sorted, const std::vector<SQLField>& output);
 // Both of those, for a plan's node.
 Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
                          const std::vector<SQLField>& output, TopNThreshold* threshold,
-                         const QueryContext& query);
+                         const TaskContext& query);
 
 }  // namespace bowstring

@@ -7,8 +7,8 @@
 
 #include <hwy/contrib/sort/vqsort.h>
 
-#include "runtime/steps.h"
 #include "runtime/parallel.h"
+#include "runtime/steps.h"
 #include "vector/compare.h"
 #include "vector/take.h"
 
@@ -96,7 +96,7 @@ class Sorter {
       tasks.pop_back();
       if ((unchecked += task.entries.size()) > kStepsPerStop) {
         unchecked = 0;
-        StopPoint();
+        CheckCancelled();
       }
       if (!task.has_words) LoadWords(&task, &tasks);
       SortByWord(task.entries);
@@ -219,8 +219,7 @@ class Sorter {
 }  // namespace
 
 Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys,
-                                       std::span<const SortOrder> order,
-                                       const QueryContext& query) {
+                                       std::span<const SortOrder> order, const TaskContext& query) {
   constexpr size_t kWorthThreads = 65'536;
   const size_t size = keys[0].size();
   const Buffer buffer = Buffer::Of<Entry>(size);

@@ -4,14 +4,14 @@
 #include <span>
 #include <vector>
 
-#include "runtime/task_context.h"
 #include "functions/aggregate/accumulator.h"
+#include "runtime/task_context.h"
 
 namespace bowstring {
 
 // The rows in sorted order; those with equal keys keep theirs. `keys` are flat, at least one.
 Result<std::vector<RowIndex>> SortRows(std::span<const Vector> keys,
-                                       std::span<const SortOrder> order, const QueryContext& query);
+                                       std::span<const SortOrder> order, const TaskContext& query);
 
 // What that needs for each row.
 inline constexpr size_t kSortBytesPerRow = 36;

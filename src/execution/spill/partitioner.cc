@@ -1,8 +1,8 @@
 #include "execution/spill/partitioner.h"
 
 #include "common/collections.h"
-#include "runtime/cancellation.h"
 #include "execution/collect.h"
+#include "runtime/cancellation.h"
 #include "vector/compact.h"
 #include "vector/hash.h"
 #include "vector/take.h"
@@ -19,7 +19,7 @@ ByPart<std::vector<RowIndex>> DivideRows(const Batch& keys, size_t level) {
   for (auto& part : parts) part.reserve(keys.size / kPartCount * 9 / 8);
   std::vector<uint64_t> hashes(std::min(kHashedAtOnce, keys.size));
   for (size_t at = 0; at < keys.size; at += kHashedAtOnce) {
-    StopPoint();
+    CheckCancelled();
     const size_t count = std::min(kHashedAtOnce, keys.size - at);
     HashRows(Slice(keys, at, count).columns, hashes.data());
     for (size_t i = 0; i < count; ++i)

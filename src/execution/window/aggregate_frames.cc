@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "common/collections.h"
-#include "runtime/large_values.h"
 #include "execution/window/state_tree.h"
+#include "runtime/large_values.h"
 #include "vector/compact.h"
 #include "vector/take.h"
 
@@ -22,7 +22,7 @@ Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const FramePiec
   std::vector<Vector> results;
   size_t bytes = 0;
   while (!frames.empty()) {
-    StopPoint();
+    CheckCancelled();
     Rows rows, groups;
     RowIndex count = 0;
     for (; count < frames.size() && rows.size() < kRowsAtOnce; ++count) {
@@ -88,7 +88,7 @@ class StateMerger {
   }
 
   void Flush() {
-    StopPoint();
+    CheckCancelled();
     status_ &=
         states_->Merge(*states_, Selection(from_).first(pending_), Selection(to_).first(pending_));
     pending_ = 0;

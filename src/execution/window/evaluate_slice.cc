@@ -12,11 +12,11 @@ std::vector<RowRange> Runs(const RankedBits& starts, RowRange slice) {
   RowIndex begin = starts.Select(starts.Rank(slice.begin + 1) - 1);
   for (RowIndex number = slice.begin; number < slice.end; ++number)
     runs[number - slice.begin].begin = begin = starts[number] ? number : begin;
-  StopPoint();
+  CheckCancelled();
   RowIndex end = starts.Select(starts.Rank(slice.end));
   for (RowIndex number = slice.end; number-- > slice.begin;)
     runs[number - slice.begin].end = std::exchange(end, starts[number] ? number : end);
-  StopPoint();
+  CheckCancelled();
   return runs;
 }
 

@@ -7,8 +7,8 @@
 namespace bowstring {
 namespace {
 
-using Bound = expr::FrameBound;
-using Unit = expr::Frame::Unit;
+using Bound = FrameBound;
+using Unit = WindowFrame::Unit;
 
 // One end of every row's frame: its first row, or the row after its last.
 class EdgeFinder {
@@ -104,7 +104,7 @@ std::function<FramePieces(size_t)> FramesOf(const WindowCall& call, const Window
   });
   return [frames = std::move(frames), exclusion = call.window().frame.exclusion,
           peers = input.peers, first = input.first](RowIndex row) -> FramePieces {
-    using enum expr::Frame::Exclusion;
+    using enum WindowFrame::Exclusion;
     const RowRange frame = frames[row];
     if (exclusion == kNoOthers) return {frame};
     const RowRange self{first + row, first + row + 1};

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "runtime/steps.h"
 #include "execution/window/sorted_rows.h"
+#include "runtime/steps.h"
 
 namespace bowstring {
 

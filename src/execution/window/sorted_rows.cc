@@ -33,7 +33,7 @@ void SortedRows::ClearWhereKeysChange(const Batch& rows, const std::vector<size_
                                       std::vector<uint8_t>* continues) const {
   const std::vector<RowIndex> all = AllRows(keys.empty() ? 0 : rows.size);
   for (const size_t column : keys) {
-    StopPoint();
+    CheckCancelled();
     const Vector& key = rows.columns[column];
     MatchRows(key, Selection(all).first(rows.size - 1), key, Selection(all).subspan(1),
               continues->data() + 1);
@@ -70,7 +70,7 @@ Result<Batch> SortedRows::Read(RowRange range, std::span<const size_t> columns,
 const Stretch& RowCursor::At(RowIndex number) {
   if (slice_.Has(number)) return slice_;
   if (block_.Has(number)) return block_;
-  StopPoint();
+  CheckCancelled();
   const size_t block = all_.BlockOf(number);
   Result<Batch> rows = all_.blocks()[block].Read();
   if (!rows.ok()) throw Failure(rows.status());

@@ -5,11 +5,11 @@
 
 #include <numeric>
 
-#include "runtime/batch_bytes.h"
 #include "common/collections.h"
 #include "execution/collect.h"
 #include "execution/sort/sort.h"
 #include "execution/window/evaluate_slice.h"
+#include "runtime/batch_bytes.h"
 #include "vector/compact.h"
 #include "vector/take.h"
 
@@ -41,7 +41,7 @@ class BlockedWindow : public Sink, public Sink::Worker {
 
   // A merge may give a few rows at a time, and each block costs a state for each aggregate.
   Status Consume(Batch batch, size_t /*position*/) override {
-    const QueryContext& query = memory_->query();
+    const TaskContext& query = memory_->query();
     waiting_rows_ += batch.size;
     waiting_bytes_ += EstimateBytes(waiting_.emplace_back(Compact(batch)));
     const bool is_enough =
@@ -139,7 +139,7 @@ std::vector<Selection> WholePartitions(const WindowSpec& spec, const SortedInput
 
 Result<Pipeline> RunInMemory(const SpecPtr& spec, SortedInput sorted) {
   OperatorMemory* const memory = sorted.memory.get();
-  const QueryContext& query = memory->query();
+  const TaskContext& query = memory->query();
   const size_t row_bytes =
       ScratchPerRow(*spec) + (memory->held() / std::max<size_t>(sorted.rows.size, 1));
   const size_t step = std::clamp<size_t>(memory->work_bytes() / row_bytes, 1,
@@ -172,7 +172,7 @@ Result<Pipeline> RunInMemory(const SpecPtr& spec, SortedInput sorted) {
 }  // namespace
 
 Result<Pipeline> RunWindow(const PlanPtr& node, Pipeline input, const std::vector<SQLField>& kept,
-                           const QueryContext& query) {
+                           const TaskContext& query) {
   const auto spec = std::make_shared<const WindowSpec>(*node->As<plan::Window>(), kept);
   Ordering ordering;
   for (const size_t key : spec->partition_keys) ordering.Add(key);

@@ -8,6 +8,6 @@ namespace bowstring {
 // Runs `input` to its end, and gives its `kept` columns and then the calls of `node`, a
 // plan::Window.
 Result<Pipeline> RunWindow(const PlanPtr& node, Pipeline input, const std::vector<SQLField>& kept,
-                           const QueryContext& query);
+                           const TaskContext& query);
 
 }  // namespace bowstring

@@ -12,7 +12,7 @@ namespace {
 class CsvScan : public ChunkScan {
  public:
   CsvScan(const CsvFile::Parts& file, ChunkStream chunks, std::vector<int> columns,
-          const QueryContext& query)
+          const TaskContext& query)
       : ChunkScan(std::move(chunks), query),
         file_(file),
         columns_(std::move(columns)),
@@ -117,7 +117,7 @@ std::shared_ptr<arrow::Schema> SchemaOf(const std::vector<CsvColumn>& columns) {
 CsvFile::CsvFile(Parts parts) : parts_(std::move(parts)), schema_(SchemaOf(parts_.columns)) {}
 
 Result<std::unique_ptr<TableScan>> CsvFile::Scan(std::vector<int> columns,
-                                                 const QueryContext& query) const {
+                                                 const TaskContext& query) const {
   for (const int column : columns) RETURN_IF_ERROR(parts_.columns[column].ambiguity);
   ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(parts_.file, parts_.options.encoding,
                                                          parts_.layout.MakeCutter()));

@@ -8,7 +8,7 @@
 
 namespace bowstring {
 
-class CsvFile : public BaseTable {
+class CsvFile : public Table {
  public:
   struct Parts {
     InputFile file;
@@ -25,7 +25,7 @@ class CsvFile : public BaseTable {
   double EstimateRows() const override { return parts_.rows; }
   bool has_guessed_types() const override { return true; }
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override;
+                                          const TaskContext& query) const override;
 
  private:
   Parts parts_;

@@ -8,11 +8,11 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "runtime/cancellation.h"
 #include "formats/csv/escaping.h"
 #include "formats/csv/header.h"
 #include "formats/csv/titles.h"
 #include "io/file_limits.h"
+#include "runtime/cancellation.h"
 
 namespace bowstring {
 namespace {
@@ -229,7 +229,7 @@ Result<Candidate> FindBest(const InputFile& file, const CsvOptions& options, con
     if (best && !options.escape && dialect.escape == '\\' && !has('\\')) continue;
     // Quotes are text only if they make no sense as quotes.
     if (best && dialect.quote == '\0' && !options.quote && best->score == 1) continue;
-    StopPoint();
+    CheckCancelled();
     blank.dialect = dialect;
     const Candidate candidate = Try(*chunk, blank, options, given);
     if (dialect.quote == '\0' && !options.quote && candidate.layout.width < 2) continue;

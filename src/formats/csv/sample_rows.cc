@@ -7,10 +7,10 @@
 
 #include "common/identifier.h"
 #include "formats/csv/escaping.h"
-#include "io/file_limits.h"
 #include "formats/text/dates.h"
 #include "formats/text/reading.h"
 #include "functions/convert/text_cursor.h"
+#include "io/file_limits.h"
 
 namespace bowstring {
 namespace {

@@ -119,7 +119,7 @@ class CsvSampler {
     FileGroup group{SchemaOf(columns.begin()->second)};
     for (const Member& member : members_) group.rows += member.rows;
     group.open = [members = std::move(members_), columns, options = options_,
-                  lessons = request_.lessons](size_t file) -> BaseTablePtr {
+                  lessons = request_.lessons](size_t file) -> TablePtr {
       const Member& member = members[file];
       return std::make_shared<const CsvFile>(CsvFile::Parts{
           member.file, member.layout, options,

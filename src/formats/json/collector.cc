@@ -4,8 +4,8 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "runtime/cancellation.h"
 #include "formats/text/declared.h"
+#include "runtime/cancellation.h"
 
 namespace bowstring {
 
@@ -14,7 +14,7 @@ void NullTally::Add() {
   // Its text and validity, as collected and as finished.
   constexpr size_t kBytesEach = 2 * (sizeof(StringRef) + 1);
   if (++count_ % kBetweenChecks != 0) return;
-  StopPoint();
+  CheckCancelled();
   if (Status status = memory_->GrowTo(count_ * kBytesEach); !status.ok())
     throw Failure(std::move(status));
 }

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "runtime/memory_budget.h"
 #include "formats/json/shape.h"
 #include "formats/text/reading.h"
+#include "runtime/memory_budget.h"
 #include "vector/string_heap.h"
 
 namespace bowstring {

@@ -1,13 +1,13 @@
 // JSON files as a table: a row for each record, and a column for each key.
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "io/file_limits.h"
 #include "formats/json/collector.h"
 #include "formats/json/records.h"
 #include "formats/json/shape.h"
 #include "formats/readers.h"
 #include "formats/text/chunk_scan.h"
 #include "formats/text/sampling.h"
+#include "io/file_limits.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -54,7 +54,7 @@ Result<std::vector<std::string_view>> EntriesOf(const JsonParts& file, Chunk* ch
 class JsonScan : public ChunkScan {
  public:
   JsonScan(const JsonParts& file, TypePtr record_type, ChunkStream chunks, std::vector<int> columns,
-           const QueryContext& query)
+           const TaskContext& query)
       : ChunkScan(std::move(chunks), query),
         file_(file),
         record_type_(std::move(record_type)),
@@ -133,7 +133,7 @@ class JsonScan : public ChunkScan {
   std::vector<int> columns_;
 };
 
-class JsonFile : public BaseTable {
+class JsonFile : public Table {
  public:
   JsonFile(JsonParts parts, std::shared_ptr<arrow::Schema> schema)
       : parts_(std::move(parts)), schema_(std::move(schema)) {}
@@ -143,7 +143,7 @@ class JsonFile : public BaseTable {
   bool has_guessed_types() const override { return true; }
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override {
+                                          const TaskContext& query) const override {
     ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(parts_.file, parts_.options.encoding,
                                                            JsonCutter(parts_.layout)));
     return std::make_unique<JsonScan>(parts_, arrow::struct_(schema_->fields()), std::move(chunks),
@@ -238,8 +238,7 @@ Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& option
   group.schema = arrow::schema(fields);
   const auto declared = std::make_shared<const std::vector<TypePtr>>(
       Map(fields, [&](const auto& field) { return request.declared.TypeOf(field->name()); }));
-  group.open = [members = std::move(members), fields, sample,
-                declared](size_t file) -> BaseTablePtr {
+  group.open = [members = std::move(members), fields, sample, declared](size_t file) -> TablePtr {
     JsonParts parts = members[file].parts;
     parts.sample = sample;
     parts.declared = declared;

@@ -1,8 +1,8 @@
 #include "formats/json/walk.h"
 
-#include "io/file_limits.h"
 #include "formats/json/records.h"
 #include "functions/convert/text_cursor.h"
+#include "io/file_limits.h"
 
 namespace bowstring {
 

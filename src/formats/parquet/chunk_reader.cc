@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "io/file_limits.h"
 #include "formats/parquet/snappy.h"
+#include "io/file_limits.h"
 #include "vector/compact.h"
 #include "vector/take.h"
 

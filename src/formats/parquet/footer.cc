@@ -11,8 +11,8 @@
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 
-#include "io/file_limits.h"
 #include "formats/parquet/rle.h"
+#include "io/file_limits.h"
 
 namespace bowstring {
 namespace {

@@ -9,10 +9,10 @@
 #include <parquet/statistics.h>
 
 #include "common/collections.h"
-#include "io/file_limits.h"
 #include "formats/parquet/footer.h"
 #include "formats/parquet/statistics.h"
 #include "formats/readers.h"
+#include "io/file_limits.h"
 
 namespace bowstring {
 
@@ -154,8 +154,8 @@ ColumnStatistics ParquetFile::Summarize(int column) const {
   return whole;
 }
 
-Result<BaseTablePtr> OpenParquet(const InputFile& file) {
-  return Blaming(file.name(), [&]() -> Result<BaseTablePtr> {
+Result<TablePtr> OpenParquet(const InputFile& file) {
+  return Blaming(file.name(), [&]() -> Result<TablePtr> {
     ASSIGN_OR_RETURN(const FileBytes bytes, file.OpenSeekable());
     return std::make_shared<const ParquetFile>(file, bytes);
   });

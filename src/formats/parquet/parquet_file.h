@@ -9,8 +9,8 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/file_reader.h>
 
-#include "io/input_file.h"
 #include "formats/parquet/chunk_reader.h"
+#include "io/input_file.h"
 #include "plan/table.h"
 
 namespace bowstring {
@@ -18,7 +18,7 @@ namespace bowstring {
 using FileBytes = std::shared_ptr<arrow::io::RandomAccessFile>;
 
 // Thread-safe. The library that it wraps throws. It holds no open file: each scan opens the bytes.
-class ParquetFile : public BaseTable {
+class ParquetFile : public Table {
  public:
   // A column that our own decoders take.
   struct FlatColumn {
@@ -33,7 +33,7 @@ class ParquetFile : public BaseTable {
   double EstimateRows() const override { return static_cast<double>(metadata_->num_rows()); }
   ColumnStatistics Statistics(int column) const override;
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const QueryContext& query) const override;  // scan.cc
+                                          const TaskContext& query) const override;  // scan.cc
 
   const std::string& path() const { return file_.name(); }
   const parquet::FileMetaData& metadata() const { return *metadata_; }

@@ -2,12 +2,12 @@
 #include <arrow/array.h>
 #include <arrow/chunked_array.h>
 
-#include "runtime/batch_bytes.h"
-#include "io/input_file.h"
 #include "formats/parquet/chunk_reader.h"
 #include "formats/parquet/parquet_file.h"
 #include "formats/parquet/skipping.h"
 #include "formats/row_range_scan.h"
+#include "io/input_file.h"
+#include "runtime/batch_bytes.h"
 #include "vector/compact.h"
 #include "vector/from_arrow.h"
 #include "vector/take.h"
@@ -27,7 +27,7 @@ class ParquetScan : public RowRangeScan {
   // With too few row groups for the threads, each is cut, though every piece reads its
   // dictionaries.
   ParquetScan(const ParquetFile& file, FileBytes bytes, std::vector<int> columns,
-              const QueryContext& query)
+              const TaskContext& query)
       : RowRangeScan(query),
         query_(query),
         file_(file),
@@ -179,7 +179,7 @@ class ParquetScan : public RowRangeScan {
     size_t loading_bytes_ = 0;
   };
 
-  const QueryContext& query_;
+  const TaskContext& query_;
   const ParquetFile& file_;
   FileBytes opened_;
   std::vector<int> columns_;
@@ -191,7 +191,7 @@ class ParquetScan : public RowRangeScan {
 }  // namespace
 
 Result<std::unique_ptr<TableScan>> ParquetFile::Scan(std::vector<int> columns,
-                                                     const QueryContext& query) const {
+                                                     const TaskContext& query) const {
   return Blaming(path(), [&]() -> Result<std::unique_ptr<TableScan>> {
     ASSIGN_OR_RETURN(FileBytes bytes, file_.OpenSeekable());
     return std::make_unique<ParquetScan>(*this, std::move(bytes), std::move(columns), query);

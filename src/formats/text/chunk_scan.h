@@ -10,7 +10,7 @@ namespace bowstring {
 
 class ChunkScan : public TableScan {
  public:
-  ChunkScan(ChunkStream chunks, const QueryContext& query)
+  ChunkScan(ChunkStream chunks, const TaskContext& query)
       : chunks_(std::move(chunks)), batch_size_(query.batch_size()), budget_(query.budget()) {}
 
   size_t morsel_count() const override { return SIZE_MAX; }

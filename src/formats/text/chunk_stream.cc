@@ -7,9 +7,9 @@
 #include <arrow/util/utf8.h>
 
 #include "common/identifier.h"
-#include "runtime/cancellation.h"
-#include "io/file_limits.h"
 #include "functions/scalar/utf8.h"
+#include "io/file_limits.h"
+#include "runtime/cancellation.h"
 
 namespace bowstring {
 namespace {
@@ -119,7 +119,7 @@ Result<std::optional<Chunk>> ChunkStream::Next() {
   while (whole == 0) {
     size_t size = chunk.text.size();
     if (size > kLongestRecord) return TooLong(chunk);
-    StopPoint();
+    CheckCancelled();
     const size_t capacity = std::clamp(2 * size, kChunkSize, kLongestRecord + kRoomForEnds);
     Buffer buffer = Buffer::Allocate(capacity + 1);
     char* const bytes = buffer.as<char>();

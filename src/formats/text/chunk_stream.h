@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "io/input_file.h"
 #include "formats/text/transcoder.h"
+#include "io/input_file.h"
 #include "vector/buffer.h"
 
 namespace bowstring {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "types/logical_type.h"
 #include "formats/text/dates.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "runtime/fork_safe_mutex.h"
 #include "formats/text/chunk_stream.h"
+#include "runtime/fork_safe_mutex.h"
 
 namespace bowstring {
 

@@ -8,11 +8,11 @@
 #include <parquet/arrow/writer.h>
 
 #include "common/identifier.h"
-#include "types/logical_type.h"
-#include "io/file_limits.h"
-#include "io/root_cause.h"
 #include "formats/write/encoder.h"
 #include "formats/write/writer_memory.h"
+#include "io/file_limits.h"
+#include "io/root_cause.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 namespace {

@@ -7,7 +7,7 @@
 #include <arrow/io/type_fwd.h>
 #include <arrow/type_fwd.h>
 
-#include "io/file_format.h"
+#include "formats/option_reader.h"
 
 namespace bowstring {
 

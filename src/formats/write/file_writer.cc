@@ -5,8 +5,8 @@
 
 #include "bowstring/format.h"
 #include "common/identifier.h"
-#include "io/staged_output.h"
 #include "formats/write/partitions.h"
+#include "io/staged_output.h"
 
 namespace bowstring {
 namespace {
@@ -62,7 +62,7 @@ Result<FileWriter> FileWriter::Make(std::string path, std::optional<FileFormat> 
                                          std::exchange(compression, Compression::UNCOMPRESSED)));
   }
   OptionReader reader(completed);
-  if (!format) format = TakeFormat(&reader);
+  if (!format) format = reader.Format();
   if (!format || (format == kIpcFile && named == kIpcStream)) format = named;
   if (!format && path == "/dev/stdout") format = kCsv;
   FileWriter writer(std::move(access));
@@ -104,7 +104,7 @@ Status WriteRows(arrow::RecordBatchReader* rows, const FileOptions& options,
                  arrow::io::OutputStream* out) {
   return Guarded([&] {
     OptionReader reader(options);
-    const FileFormat format = TakeFormat(&reader).value_or(kCsv);
+    const FileFormat format = reader.Format().value_or(kCsv);
     const Encoder encode = EncoderOf(format, &reader);
     RETURN_IF_ERROR(reader.Finish(Concat("writing ", FamilyName(format))));
     return encode(rows, out);

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "io/file_access.h"
 #include "formats/write/encoder.h"
+#include "io/file_access.h"
 
 namespace bowstring {
 

@@ -7,13 +7,13 @@
 #include <arrow/util/iterator.h>
 #include <fmt/format.h>
 
+#include "bowstring/sql_schema.h"
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "formats/hive.h"
-#include "io/staged_output.h"
 #include "formats/write/writer_memory.h"
 #include "functions/cast.h"
-#include "binder/lookup.h"
+#include "io/staged_output.h"
 #include "vector/column_builder.h"
 #include "vector/from_arrow.h"
 #include "vector/take.h"
@@ -139,7 +139,7 @@ Result<std::vector<int>> FindKeys(const arrow::Schema& schema,
                                   const std::vector<std::string>& keys) {
   const SQLSchema names = SQLSchema::FromArrow(schema);
   ASSIGN_OR_RETURN(std::vector<int> found, TryMap(keys, [&](const std::string& key) {
-                     return FindColumn(names, ToName({key}));
+                     return names.Find(QuoteIfNeeded(key));
                    }));
   if (std::set(found.begin(), found.end()).size() < found.size())
     return Error(ErrorCode::kDuplicateColumn, "partition_by has a column twice").ToStatus();

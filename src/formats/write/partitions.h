@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "io/folder.h"
 #include "formats/write/encoder.h"
+#include "io/folder.h"
 
 namespace bowstring {
 

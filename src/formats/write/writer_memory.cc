@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "runtime/task_context.h"
 #include "runtime/cancellation.h"
+#include "runtime/task_context.h"
 
 namespace bowstring {
 
 WriterMemory::WriterMemory(size_t most) : most_(most) {
   constexpr int64_t kShare = 8;
-  const QueryContext* query = CurrentQuery::Get();
+  const TaskContext* query = CurrentQuery::Get();
   if (query == nullptr) return;
   memory_.emplace(query->budget(), "writer");
   most_ = std::min<size_t>(most, query->budget()->limit() / kShare);

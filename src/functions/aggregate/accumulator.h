@@ -8,6 +8,7 @@
 
 #include "functions/aggregate/sliding.h"
 #include "functions/function.h"
+#include "vector/compare.h"
 
 namespace bowstring {
 
@@ -41,13 +42,6 @@ class Accumulator {
   virtual Result<Vector> ExportStates(size_t first, size_t count) const;
   // Merges state i, which is flat, into groups[i].
   virtual Status ImportStates(const Vector& states, Selection groups);
-};
-
-struct SortOrder {
-  bool descending = false;
-  bool nulls_first = false;
-
-  bool operator==(const SortOrder&) const = default;
 };
 
 // What `f(DISTINCT x ORDER BY k)` has beyond `f(x)`.

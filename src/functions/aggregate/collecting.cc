@@ -1,8 +1,8 @@
 // Aggregates whose result holds all of a group's values.
-#include "runtime/steps.h"
 #include "functions/aggregate/grouped_rows.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
+#include "runtime/steps.h"
 
 namespace bowstring {
 namespace {

@@ -6,8 +6,8 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "runtime/steps.h"
 #include "functions/aggregate/best_rows.h"
+#include "runtime/steps.h"
 #include "vector/group_table.h"
 #include "vector/take.h"
 

@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "common/collections.h"
-#include "runtime/steps.h"
 #include "functions/aggregate/distinct_rows.h"
+#include "runtime/steps.h"
 #include "vector/take.h"
 
 namespace bowstring {

@@ -2,12 +2,12 @@
 #include <algorithm>
 
 #include "common/collections.h"
-#include "runtime/steps.h"
 #include "functions/aggregate/distinct_rows.h"
 #include "functions/aggregate/quantile.h"
 #include "functions/aggregate/quantile_sketch.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
+#include "runtime/steps.h"
 #include "vector/compare.h"
 #include "vector/take.h"
 

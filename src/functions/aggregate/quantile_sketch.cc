@@ -30,7 +30,7 @@ constexpr int8_t kAside = -1;
 
 // `Held` is how a vector holds a value.
 template <typename Held>
-class Sketch {
+class QuantileSketch {
  public:
   static constexpr bool kIsText = std::is_same_v<Held, StringRef>;
   using Item = std::conditional_t<kIsText, std::string, Held>;
@@ -40,7 +40,7 @@ class Sketch {
     if (levels_[0].size() >= kCapacity) Compact();
   }
 
-  void Merge(const Sketch& other) {
+  void Merge(const QuantileSketch& other) {
     other.ForEach([&](int8_t level, const Item& item) { Put(level, item); });
     Compact();
   }
@@ -61,7 +61,7 @@ class Sketch {
   void Compact() {
     for (size_t level = 0; level < levels_.size(); ++level) {
       if (levels_[level].size() < kCapacity) continue;
-      StopPoint();
+      CheckCancelled();
       std::vector<Item> items = std::exchange(levels_[level], {});
       bytes_ -= items.capacity() * sizeof(Item);
       for (const Item& item : items) bytes_ -= BytesOf(item);
@@ -153,7 +153,7 @@ Vector ToVector(PhysicalType type, const std::vector<const Item*>& items) {
   for (size_t i = 0; i < items.size(); ++i) {
     if (items[i] == nullptr) {
       vector.SetNull(i);
-    } else if constexpr (Sketch<Held>::kIsText) {
+    } else if constexpr (QuantileSketch<Held>::kIsText) {
       vector.mutable_values<Held>()[i] = heap.Add(Text(*items[i]));
     } else {
       vector.mutable_values<Held>()[i] = *items[i];
@@ -164,9 +164,9 @@ Vector ToVector(PhysicalType type, const std::vector<const Item*>& items) {
 }
 
 template <typename Held>
-class Sketches : public StateAccumulator<Sketch<Held>, Held> {
+class Sketches : public StateAccumulator<QuantileSketch<Held>, Held> {
  public:
-  using State = Sketch<Held>;
+  using State = QuantileSketch<Held>;
   using Item = State::Item;
 
   Sketches(const TypePtr& type, const Quantile& quantile)

@@ -1,7 +1,7 @@
 #include "functions/aggregate/sliding.h"
 
-#include "runtime/steps.h"
 #include "functions/aggregate/quantile.h"
+#include "runtime/steps.h"
 #include "vector/compare.h"
 #include "vector/take.h"
 

@@ -10,10 +10,10 @@
 #include "bowstring/format.h"
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "runtime/large_values.h"
-#include "runtime/steps.h"
 #include "functions/calendar.h"
 #include "functions/cast.h"
+#include "runtime/large_values.h"
+#include "runtime/steps.h"
 #include "vector/from_arrow.h"
 #include "vector/to_arrow.h"
 

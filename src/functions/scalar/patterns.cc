@@ -42,7 +42,7 @@ Result<const RE2*> Compiled(Text pattern, Text flags = "") {
   for (const auto& [kept_flags, regex] : recent) {
     if (regex->pattern() == pattern && kept_flags == flags) return regex.get();
   }
-  StopPoint();
+  CheckCancelled();
   ASSIGN_OR_RETURN(Regex regex, Compile(pattern, flags));
   if (recent.size() == kKept) recent.pop_back();
   return recent.emplace_front(flags, std::move(regex)).second.get();

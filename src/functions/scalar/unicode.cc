@@ -7,9 +7,9 @@
 #include <arrow/util/utf8.h>
 #include <utf8proc.h>
 
+#include "functions/scalar/utf8.h"
 #include "runtime/large_values.h"
 #include "runtime/steps.h"
-#include "functions/scalar/utf8.h"
 
 namespace bowstring {
 namespace {

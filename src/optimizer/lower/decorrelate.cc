@@ -5,8 +5,8 @@
 //     Filter b.k#2 = a.k#1              Scan b
 //       Scan b
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "optimizer/lower/lowering.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -84,7 +84,7 @@ std::optional<Pulled> PullThroughJoin(const PlanPtr& node, const ColumnSet& oute
 }
 
 std::optional<Pulled> PullUp(const PlanPtr& node, const ColumnSet& outer) {
-  Descend();
+  CheckStackDepth();
   if (!PlanUses(node, outer)) return Pulled{node};
   if (node->Is<plan::Join>()) return PullThroughJoin(node, outer);
   if (const auto* aggregate = node->As<plan::Aggregate>()) {
@@ -125,7 +125,7 @@ bool NodeUses(const PlanNode& node, const ColumnSet& columns) {
 }
 
 bool PlanUses(const PlanPtr& plan, const ColumnSet& columns) {
-  Descend();
+  CheckStackDepth();
   return NodeUses(*plan, columns) || std::ranges::any_of(plan->inputs(), [&](const PlanPtr& input) {
            return PlanUses(input, columns);
          });

@@ -6,8 +6,8 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "optimizer/lower/lowering.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -76,7 +76,7 @@ class DomainPusher {
   }
 
   Widened Push(const PlanPtr& node) {
-    Descend();
+    CheckStackDepth();
     if (!IsCorrelated(node)) {
       const Widened domain = Domain();
       return {MakeJoin(JoinKind::kInner, node, domain.plan), domain.domain};
@@ -107,7 +107,7 @@ class DomainPusher {
 
  private:
   bool IsCorrelated(const PlanPtr& node) const {
-    Descend();
+    CheckStackDepth();
     const auto* scan = node->As<plan::CteScan>();
     return (scan != nullptr && recursions_.contains(scan->id)) || NodeUses(*node, correlated_) ||
            std::ranges::any_of(node->inputs(),

@@ -7,14 +7,14 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "optimizer/lower/lowering.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
 
 using JoinKind = plan::Join::Kind;
-using SubqueryKind = expr::Subquery::Kind;
+using SubqueryKind = SubqueryKind;
 
 // `x < ANY` is decided by the greatest value, and by whether one is NULL.
 PlanPtr DecidingRows(const PlanPtr& rows, CompareOp op) {
@@ -198,7 +198,7 @@ PlanPtr LowerJoin(plan::Join join, const PlanPtr& left, const PlanPtr& right) {
   Attacher left_side(left), right_side(right);
   const std::function<ExprPtr(const ExprPtr&)> attach = [&](const ExprPtr& e) {
     if (!e->has_subquery()) return e;
-    Descend();
+    CheckStackDepth();
     if (!UsesAny(e, right->schema())) return left_side.Replace(e);
     return UsesAny(e, left->schema()) ? e->WithArgs(Map(e->args(), attach)) : right_side.Replace(e);
   };

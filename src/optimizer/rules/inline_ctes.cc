@@ -1,14 +1,14 @@
 // Puts a CTE's definition where it is read, so that filters and joins can reach into it. One that
 // is read several times is computed once instead, unless it is hardly more than a scan.
-#include "runtime/recursion.h"
 #include "optimizer/rules.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
 
 // A read in a recursive step happens in every round.
 size_t CountReads(const PlanPtr& node, CteId id) {
-  Descend();
+  CheckStackDepth();
   const auto* scan = node->As<plan::CteScan>();
   size_t reads = scan != nullptr && scan->id == id ? 1 : 0;
   for (const PlanPtr& input : node->inputs()) reads += CountReads(input, id);
@@ -16,7 +16,7 @@ size_t CountReads(const PlanPtr& node, CteId id) {
 }
 
 bool IsPlainScan(const PlanPtr& node) {
-  Descend();
+  CheckStackDepth();
   const auto* project = node->As<plan::Project>();
   if (project == nullptr) return node->Is<plan::Scan>();
   return std::ranges::all_of(project->columns, PassesThrough) && IsPlainScan(node->input(0));

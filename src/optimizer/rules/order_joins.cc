@@ -1,21 +1,21 @@
 // Reorders each group of inner joins, moves a selective semi join down to the one input that it
 // tests, and holds the smaller side of every join in memory.
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "optimizer/join_graph.h"
 #include "optimizer/rules.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
 
 using JoinKind = plan::Join::Kind;
 
-bool IsSafe(const ExprPtr& e) { return e == nullptr || (!e->can_fail() && !e->is_volatile()); }
+bool CanMove(const ExprPtr& e) { return e == nullptr || (!e->can_fail() && !e->is_volatile()); }
 
 // A term that can fail ties its join in place, so that it sees only rows that reach that join.
 bool IsFree(const PlanPtr& node) {
   const auto* join = node->As<plan::Join>();
-  return join != nullptr && join->kind == JoinKind::kInner && IsSafe(join->condition);
+  return join != nullptr && join->kind == JoinKind::kInner && CanMove(join->condition);
 }
 
 class JoinOrderer {
@@ -23,7 +23,7 @@ class JoinOrderer {
   explicit JoinOrderer(const PlanPtr& root) : estimator_(root) {}
 
   PlanPtr Order(const PlanPtr& node) {
-    Descend();
+    CheckStackDepth();
     if (!node->Is<plan::Join>())
       return MapInputs(node, [&](const PlanPtr& input) { return Order(input); });
     if (const PlanPtr lowered = SinkSemiJoin(node); lowered != node) return Order(lowered);
@@ -37,7 +37,7 @@ class JoinOrderer {
 
  private:
   void Flatten(const PlanPtr& node, std::vector<PlanPtr>* inputs, std::vector<ExprPtr>* terms) {
-    Descend();
+    CheckStackDepth();
     if (!IsFree(node)) {
       inputs->push_back(Order(node));
       return;
@@ -47,10 +47,10 @@ class JoinOrderer {
   }
 
   PlanPtr SinkSemiJoin(const PlanPtr& node) {
-    Descend();
+    CheckStackDepth();
     const plan::Join& join = *node->As<plan::Join>();
     const PlanPtr& below = node->input(0);
-    if (join.kind != JoinKind::kSemi || join.condition == nullptr || !IsSafe(join.condition) ||
+    if (join.kind != JoinKind::kSemi || join.condition == nullptr || !CanMove(join.condition) ||
         !IsFree(below))
       return node;
     for (size_t side = 0; side < 2; ++side) {

@@ -1,7 +1,7 @@
 // Removes the columns that nothing uses, and the projections that then compute nothing.
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "optimizer/rules.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -22,7 +22,7 @@ class Pruner {
  private:
   // A node's users are visited before it, and ids are unique, so one set serves the whole plan.
   PlanPtr Prune(const PlanPtr& node) {
-    Descend();
+    CheckStackDepth();
     std::vector<size_t> kept;
     for (int i = 0; i < node->schema().num_fields(); ++i) {
       if (needed_.contains(node->schema().field(i).id())) kept.push_back(i);

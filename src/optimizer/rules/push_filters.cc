@@ -7,10 +7,10 @@
 //
 // A term that can fail never goes below a join, where it would meet rows that the join rules out.
 #include "common/collections.h"
-#include "runtime/recursion.h"
-#include "runtime/cancellation.h"
 #include "eval/constraints.h"
 #include "optimizer/rules.h"
+#include "runtime/cancellation.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -31,7 +31,7 @@ PlanPtr FilterBy(const PlanPtr& input, Terms terms) {
 
 // A weaker condition that passes `fits`, or null: `(a AND b) OR (c AND d)` implies `a OR c`.
 ExprPtr Implied(const ExprPtr& term, const TermTest& fits) {
-  Descend();
+  CheckStackDepth();
   if (IsSafe(term) && fits(term)) return term;
   if (!term->Is<expr::And>() && !term->Is<expr::Or>()) return nullptr;
   Terms parts = Map(term->args(), [&](const ExprPtr& arg) { return Implied(arg, fits); });
@@ -81,7 +81,7 @@ PlanPtr PushBelow(const PlanPtr& node, Terms terms, const ColumnSubstitutes& sub
 
 // Whether the expression is NULL whenever all columns of `side` are.
 bool IsNullWith(const ExprPtr& e, const SQLSchema& side) {
-  Descend();
+  CheckStackDepth();
   const auto is_null = [&](const ExprPtr& arg) { return IsNullWith(arg, side); };
   if (const auto* column = e->As<expr::Column>()) return side.IndexOf(column->id) >= 0;
   if (e->Is<expr::InList>()) return is_null(e->arg(0));
@@ -95,7 +95,7 @@ bool IsNullWith(const ExprPtr& e, const SQLSchema& side) {
 
 // Whether the term drops every row in which `side` is padding.
 bool RejectsPadding(const ExprPtr& term, const SQLSchema& side) {
-  Descend();
+  CheckStackDepth();
   const auto rejects = [&](const ExprPtr& arg) { return RejectsPadding(arg, side); };
   if (term->Is<expr::And>()) return std::ranges::any_of(term->args(), rejects);
   if (term->Is<expr::Or>()) return std::ranges::all_of(term->args(), rejects);
@@ -122,7 +122,7 @@ Terms AcrossEqualities(const Terms& equalities, const Terms& known) {
   for (const ExprPtr& term : known) {
     const auto fact = AsColumnComparison(term);
     if (!fact || fact->op == CompareOp::kDistinct) continue;
-    StopPoint();
+    CheckCancelled();
     for (const ExprPtr& equality : equalities) {
       const auto* comparison = equality->As<expr::Comparison>();
       for (size_t side = 0;
@@ -241,7 +241,7 @@ ColumnSubstitutes Transparent(const PlanNode& node) {
 }
 
 PlanPtr Push(const PlanPtr& node, Terms terms) {
-  Descend();
+  CheckStackDepth();
   const auto is_never_true = [](const ExprPtr& term) {
     return LiteralOf(term) != nullptr && LiteralOf(term)->AsInteger() != 1;
   };

@@ -3,33 +3,33 @@
 //   Limit 10              Project ...
 //     Project ...    =>     Limit 10
 //       Sort k#1              Sort k#1 top 10
-#include "runtime/recursion.h"
 #include "optimizer/rules.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
 
-PlanPtr Push(const PlanPtr& node) {
-  Descend();
+PlanPtr PushLimit(const PlanPtr& node) {
+  CheckStackDepth();
   const auto* limit = node->As<plan::Limit>();
   if (limit == nullptr || !limit->count) return node;
   const PlanPtr& below = node->input(0);
   const int64_t rows = *limit->count + limit->offset;
   if (below->Is<plan::Project>())
-    return below->WithInputs({Push(node->WithInputs({below->input(0)}))});
+    return below->WithInputs({PushLimit(node->WithInputs({below->input(0)}))});
   if (below->Is<plan::With>())
-    return below->WithInputs({below->input(0), Push(node->WithInputs({below->input(1)}))});
+    return below->WithInputs({below->input(0), PushLimit(node->WithInputs({below->input(1)}))});
   if (const auto* sort = below->As<plan::Sort>(); sort != nullptr && !sort->limit) {
     return node->WithInputs({PlanNode::Make(plan::Sort{sort->keys, rows}, below->inputs())});
   }
   if (!below->Is<plan::SetOperation>()) return node;
   return node->WithInputs({MapInputs(below, [&](const PlanPtr& input) {
-    return Push(PlanNode::Make(plan::Limit{rows}, {input}));
+    return PushLimit(PlanNode::Make(plan::Limit{rows}, {input}));
   })});
 }
 
 }  // namespace
 
-PlanPtr PushLimits(const PlanPtr& root) { return RewritePlan(root, Push); }
+PlanPtr PushLimits(const PlanPtr& root) { return RewritePlan(root, PushLimit); }
 
 }  // namespace bowstring

@@ -14,8 +14,8 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "optimizer/rules.h"
+#include "runtime/recursion.h"
 #include "vector/hash.h"
 
 namespace bowstring {
@@ -55,7 +55,7 @@ std::vector<ExprPtr> ExprsOf(const PlanNode& node) {
 
 // `twins` collects, for each column of `b`, the column of `a` that stands in its place.
 bool GiveSameRows(const PlanPtr& a, const PlanPtr& b, ColumnSubstitutes* twins) {
-  Descend();
+  CheckStackDepth();
   const auto inputs_agree = [&](const PlanPtr& x, const PlanPtr& y) {
     return GiveSameRows(x, y, twins);
   };
@@ -92,7 +92,7 @@ class Sharer {
   uint64_t Fingerprint(const PlanPtr& node) {
     if (const auto found = fingerprints_.find(node); found != fingerprints_.end())
       return found->second;
-    Descend();
+    CheckStackDepth();
     const auto* scan = node->As<plan::Scan>();
     uint64_t hash =
         scan != nullptr ? std::hash<const void*>()(scan->table.get()) : node->payload().index();
@@ -108,7 +108,7 @@ class Sharer {
   }
 
   void FindRepeats(const PlanPtr& node) {
-    Descend();
+    CheckStackDepth();
     if (node->Is<plan::Aggregate>()) {
       std::deque<Subplan>& alike = subplans_[Fingerprint(node)];
       for (Subplan& earlier : alike) {

@@ -4,10 +4,10 @@
 //   (k AND a) OR (k AND b)         =>  k AND (a OR b)
 //   x AND TRUE, CASE WHEN FALSE    =>  the parts that are left
 #include "common/collections.h"
-#include "runtime/recursion.h"
-#include "runtime/cancellation.h"
 #include "eval/evaluator.h"
 #include "optimizer/rules.h"
+#include "runtime/cancellation.h"
+#include "runtime/recursion.h"
 
 namespace bowstring {
 namespace {
@@ -17,7 +17,7 @@ bool IsLiteral(const ExprPtr& e, bool truth) {
 }
 
 ExprPtr Negation(const ExprPtr& e) {
-  Descend();
+  CheckStackDepth();
   if (e->Is<expr::Not>()) return e->arg(0);
   if (e->Is<expr::And>()) return MakeOr(Map(e->args(), Negation));
   if (e->Is<expr::Or>()) return MakeAnd(Map(e->args(), Negation));
@@ -30,7 +30,7 @@ ExprPtr FactorOut(const std::vector<ExprPtr>& alternatives) {
   std::vector<std::vector<ExprPtr>> branches = Map(alternatives, Conjuncts);
   std::vector<ExprPtr> common;
   for (const ExprPtr& term : std::vector(branches[0])) {
-    StopPoint();
+    CheckCancelled();
     const auto is_term = [&](const ExprPtr& other) { return other->Equals(*term); };
     if (!std::ranges::all_of(
             branches, [&](const auto& branch) { return std::ranges::any_of(branch, is_term); }))

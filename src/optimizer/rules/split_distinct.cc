@@ -10,8 +10,8 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "plan/aggregate_calls.h"
 #include "optimizer/rules.h"
+#include "plan/aggregate_calls.h"
 
 namespace bowstring {
 namespace {

@@ -108,8 +108,8 @@ syntax::WindowSpec Parser::WindowSpec() {
 }
 
 syntax::Frame Parser::Frame() {
-  using Kind = expr::FrameBound::Kind;
-  using Shape = expr::Frame;
+  using Kind = FrameBound::Kind;
+  using Shape = WindowFrame;
   syntax::Frame frame;
   const std::string unit = Advance().key;
   if (unit != "range")

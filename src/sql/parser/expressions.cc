@@ -139,7 +139,7 @@ NodePtr Parser::Predicate(size_t first, const NodePtr& left) {
     if (Accept("escape")) args.push_back(Expression(kOther));
     test = MakeCall(first, word, args);
   } else if (AtParenthesizedQuery()) {
-    test = Make(first, syntax::Subquery{expr::Subquery::Kind::kAny, ParenthesizedQuery()}, args);
+    test = Make(first, syntax::Subquery{SubqueryKind::kAny, ParenthesizedQuery()}, args);
   } else {
     Extend(&args, Parenthesized([&] { return Expression(); }));
     test = Make(first, Operator::kIn, args);
@@ -186,8 +186,8 @@ NodePtr Parser::Quantified(size_t first, const NodePtr& left, CompareOp op) {
     query->body = ast::Select{{.items = {MakeCall(list_token, "unnest", {list})}}};
     query->text = syntax::Label(list);
   }
-  const NodePtr any = Make(
-      first, syntax::Subquery{expr::Subquery::Kind::kAny, query, all ? Negated(op) : op}, {left});
+  const NodePtr any =
+      Make(first, syntax::Subquery{SubqueryKind::kAny, query, all ? Negated(op) : op}, {left});
   return all ? Make(first, Operator::kNot, {any}) : any;
 }
 

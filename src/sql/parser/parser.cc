@@ -29,7 +29,7 @@ Parser::Parser(std::vector<Token> tokens)
 
 Parser::Nesting::Nesting(const Parser& parser, Depth* depth, size_t levels)
     : depth_(depth), levels_(levels) {
-  Descend();
+  CheckStackDepth();
   // The outermost is not nested in anything.
   depth->limit.Enforce(depth->levels + levels - 1, parser.Peek().span);
   depth->levels += levels;

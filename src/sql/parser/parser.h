@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/limits.h"
-#include "syntax/statement.h"
 #include "sql/lexer.h"
+#include "syntax/statement.h"
 
 namespace bowstring::parser {
 

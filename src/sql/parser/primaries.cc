@@ -107,7 +107,7 @@ NodePtr Parser::KeywordForm() {
   }
   if (!At("(", 1)) return nullptr;
   if (Accept("exists"))
-    return Make(first, syntax::Subquery{expr::Subquery::Kind::kExists, ParenthesizedQuery()});
+    return Make(first, syntax::Subquery{SubqueryKind::kExists, ParenthesizedQuery()});
   if (Accept("row"))
     return Make(first, Operator::kRow, Parenthesized([&] { return Expression(); }));
   if (!AtAny({"cast", "try_cast"})) return nullptr;
@@ -123,7 +123,7 @@ NodePtr Parser::KeywordForm() {
 NodePtr Parser::InParentheses() {
   const size_t first = at_;
   if (AtParenthesizedQuery())
-    return Make(first, syntax::Subquery{expr::Subquery::Kind::kScalar, ParenthesizedQuery()});
+    return Make(first, syntax::Subquery{SubqueryKind::kScalar, ParenthesizedQuery()});
   const NodeList items = Parenthesized([&] { return Expression(); });
   return items.size() == 1 ? items[0] : Make(first, Operator::kRow, items);
 }

@@ -3,8 +3,8 @@
 #include <bit>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "plan/plan_util.h"
+#include "runtime/recursion.h"
 
 namespace bowstring::printer {
 namespace {
@@ -15,7 +15,7 @@ bool IsForm(const ExprPtr& e) {
 }
 
 bool HasWindow(const ExprPtr& e) {
-  Descend();
+  CheckStackDepth();
   return e->Is<expr::Window>() || std::ranges::any_of(e->args(), HasWindow);
 }
 

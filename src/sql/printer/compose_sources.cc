@@ -2,9 +2,9 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "plan/plan_util.h"
 #include "plan/table_source.h"
+#include "runtime/recursion.h"
 #include "sql/printer/composer.h"
 #include "sql/printer/conversions.h"
 

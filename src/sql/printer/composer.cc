@@ -1,8 +1,8 @@
 #include "sql/printer/composer.h"
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "plan/plan_util.h"
+#include "runtime/recursion.h"
 
 namespace bowstring::printer {
 namespace {
@@ -49,7 +49,7 @@ bool UsesOnlyOuterColumns(const ExprPtr& call, const Block& block) {
 }  // namespace
 
 Block Composer::Compose(const PlanPtr& node) {
-  Descend();
+  CheckStackDepth();
   return std::visit([&](const auto& payload) { return Step(payload, *node); }, node->payload());
 }
 

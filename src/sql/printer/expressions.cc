@@ -3,10 +3,10 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "functions/coercion.h"
 #include "functions/nested.h"
 #include "plan/expr_util.h"
+#include "runtime/recursion.h"
 #include "sql/printer/conversions.h"
 #include "sql/printer/literals.h"
 #include "sql/printer/printer.h"
@@ -47,7 +47,7 @@ NodeList ExpressionWriter::WriteAll(std::span<const ExprPtr> operands) {
 }
 
 NodePtr ExpressionWriter::Write(const ExprPtr& e) {
-  Descend();
+  CheckStackDepth();
   const auto make = [&](syntax::Node::Payload payload, const Operands& operands) {
     return syntax::Make(std::move(payload), WriteAll(operands));
   };
@@ -190,7 +190,7 @@ NodePtr ExpressionWriter::WriteAggregate(const ExprPtr& e, const expr::Aggregate
 syntax::WindowSpec ExpressionWriter::WriteWindow(const CallParts& parts,
                                                  const expr::Window& window) {
   Operands keys(parts.order_by.begin(), parts.order_by.end());
-  const auto offset = [&](const expr::FrameBound& bound, const ExprPtr& range) -> NodePtr {
+  const auto offset = [&](const FrameBound& bound, const ExprPtr& range) -> NodePtr {
     if (!bound.has_offset()) return nullptr;
     if (range == nullptr) return syntax::Make(syntax::Literal{Value::Int64(bound.offset)});
     const auto [key, distance] = TakeApart(range, context_);
@@ -198,7 +198,7 @@ syntax::WindowSpec ExpressionWriter::WriteWindow(const CallParts& parts,
     return LiteralSyntax(distance, context_);
   };
   syntax::WindowSpec spec{.partition_by = WriteAll(parts.partition_by)};
-  if (window.frame != expr::Frame()) {
+  if (window.frame != WindowFrame()) {
     spec.frame = {window.frame, offset(window.frame.start, parts.range_start),
                   offset(window.frame.end, parts.range_end)};
   }
@@ -209,7 +209,7 @@ syntax::WindowSpec ExpressionWriter::WriteWindow(const CallParts& parts,
 NodePtr ExpressionWriter::WriteSubquery(const ExprPtr& e, const expr::Subquery& subquery) {
   PlanPtr plan = subquery.plan;
   NodeList operands;
-  if (subquery.kind == expr::Subquery::Kind::kAny) {
+  if (subquery.kind == SubqueryKind::kAny) {
     // The binder has put a Project on top, to cast the columns.
     plan::Project project = *plan->As<plan::Project>();
     for (Computed& column : project.columns) {

@@ -2,8 +2,8 @@
 
 #include <arrow/type.h>
 
-#include "common/collections.h"
 #include "binder/binder.h"
+#include "common/collections.h"
 #include "sql/parse.h"
 #include "sql/parser/parser.h"
 #include "sql/printer/conversions.h"

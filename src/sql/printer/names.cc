@@ -9,7 +9,7 @@ namespace bowstring::printer {
 namespace {
 
 void CollectSources(const From& from, std::vector<const Source*>* sources) {
-  Descend();
+  CheckStackDepth();
   sources->push_back(&from.first);
   for (const Join& join : from.joins) CollectSources(join.right, sources);
 }

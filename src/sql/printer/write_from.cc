@@ -2,8 +2,8 @@
 #include <array>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "plan/table_source.h"
+#include "runtime/recursion.h"
 #include "sql/printer/conversions.h"
 #include "sql/printer/writer.h"
 
@@ -85,7 +85,7 @@ std::string Writer::Aliased(const Source& source, const WrittenSource& written) 
 
 // A line for each source. Among several, every column is qualified.
 Writer::Texts Writer::Joins(const From& from) {
-  Descend();
+  CheckStackDepth();
   constexpr std::array kKinds = {"", "LEFT ", "RIGHT ", "FULL ", "SEMI ", "ANTI "};
   Texts lines = {Aliased(from.first, WriteSource(from.first))};
   for (const Join& join : from.joins) {

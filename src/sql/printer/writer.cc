@@ -5,8 +5,8 @@
 #include <set>
 
 #include "common/collections.h"
-#include "runtime/recursion.h"
 #include "plan/plan_util.h"
+#include "runtime/recursion.h"
 #include "sql/parse.h"
 
 namespace bowstring::printer {
@@ -23,7 +23,7 @@ bool IsShort(const std::string& text, size_t width) {
 
 // The columns of `*`.
 void CollectVisible(const From& from, std::vector<ColumnId>* ids) {
-  Descend();
+  CheckStackDepth();
   for (const SQLField& field : from.first.fields) ids->push_back(field.id());
   for (const Join& join : from.joins) {
     if (plan::Join{join.kind}.outputs_right()) CollectVisible(join.right, ids);
@@ -43,7 +43,7 @@ bool IsOwnLabel(const std::string& text) {
 }
 
 bool HasAggregate(const ExprPtr& e) {
-  Descend();
+  CheckStackDepth();
   return e->Is<expr::Aggregate>() || std::ranges::any_of(e->args(), HasAggregate);
 }
 
@@ -94,7 +94,7 @@ std::string Writer::List(const std::string& keyword, const Texts& items) const {
 }
 
 Texts Writer::Query(const Block& block, const Texts& names) {
-  Descend();
+  CheckStackDepth();
   Texts clauses, shown = names;
   if (!block.ctes.empty()) clauses.push_back(With(block));
   if (block.stage == kCombined) {
