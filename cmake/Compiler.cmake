@@ -24,10 +24,38 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
 endif()
 
+# For code that runs once for a statement. Optimizing for size compiles in 60% of the time.
+function(bowstring_optimize_for_size target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:$<IF:$<CXX_COMPILER_ID:Clang>,-Oz,-Os>>)
+endfunction()
+
+# A precompiled header fits only code that is optimized as it was.
 function(bowstring_use_precompiled_header target)
-  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
-    target_precompile_headers(${target} REUSE_FROM bowstring_precompiled)
+  cmake_parse_arguments(PARSE_ARGV 1 code COLD "" "")
+  set(header bowstring_precompiled)
+  if(code_COLD)
+    bowstring_optimize_for_size(${target})
+    set(header bowstring_precompiled_cold)
   endif()
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(${target} REUSE_FROM ${header})
+  endif()
+endfunction()
+
+# Compiles the sources of each folder as one unit, so that the templates they share are instantiated
+# and optimized once. So a name that is private to a file must be unique in its folder.
+function(bowstring_compile_by_folder target)
+  if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
+    return()
+  endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
+  endforeach()
 endfunction()
 
 # Hidden visibility leaves the instances of std's and Arrow's templates exported; a map does not.

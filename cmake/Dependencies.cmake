@@ -31,16 +31,19 @@ target_link_libraries(
             Threads::Threads)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cc CONTENT "")
-add_library(bowstring_precompiled OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/precompiled.cc)
-target_link_libraries(bowstring_precompiled PRIVATE bowstring_dependencies)
-target_precompile_headers(bowstring_precompiled PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
-
-# A precompiled header holds the paths of its checkout, so it must not come from ccache, and no two
-# are alike. With CCACHE_PCH_EXTSUM ccache reads a sum in its place, and clones share their objects.
-set_property(TARGET bowstring_precompiled PROPERTY CXX_COMPILER_LAUNCHER "")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
 file(SHA256 ${CMAKE_CURRENT_LIST_DIR}/precompiled.h precompiled_sum)
-foreach(extension pch gch)
-  file(CONFIGURE OUTPUT CMakeFiles/bowstring_precompiled.dir/cmake_pch.hxx.${extension}.sum
-       CONTENT "${precompiled_sum} ${Arrow_DIR} ${Arrow_VERSION}")
+foreach(header bowstring_precompiled bowstring_precompiled_cold)
+  add_library(${header} OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/precompiled.cc)
+  target_link_libraries(${header} PRIVATE bowstring_dependencies)
+  target_precompile_headers(${header} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/precompiled.h)
+
+  # A precompiled header holds the paths of its checkout, so it must not come from ccache, and no two
+  # are alike. With CCACHE_PCH_EXTSUM ccache reads a sum in its place, and clones share their objects.
+  set_property(TARGET ${header} PROPERTY CXX_COMPILER_LAUNCHER "")
+  foreach(extension pch gch)
+    file(CONFIGURE OUTPUT CMakeFiles/${header}.dir/cmake_pch.hxx.${extension}.sum
+         CONTENT "${precompiled_sum} ${Arrow_DIR} ${Arrow_VERSION}")
+  endforeach()
 endforeach()
+bowstring_optimize_for_size(bowstring_precompiled_cold)

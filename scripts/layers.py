@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
+LAYER = re.compile(r"^bowstring_layer\((\w+)(?: COLD)?(?: USES (.*))?\)", re.MULTILINE)
 FRONT_ENDS = ("shell", "python", "adbc", "examples", "include")
 
 # A public header belongs to the layer that implements it.
@@ -24,7 +25,7 @@ def allowed_layers() -> dict[str, set[str]]:
     """What each layer may use, itself included, as src/CMakeLists.txt declares it."""
     declarations = (ROOT / "src" / "CMakeLists.txt").read_text()
     allowed: dict[str, set[str]] = {}
-    for name, uses in re.findall(r"^bowstring_layer\((\w+)(?: USES (.*))?\)", declarations, re.M):
+    for name, uses in LAYER.findall(declarations):
         allowed[name] = {name}.union(*(allowed[used] for used in uses.split()))
     return allowed
 

@@ -46,6 +46,12 @@ def flags_of(command: str) -> list[str]:
     return flags
 
 
+def sources_of(unit: Path) -> list[Path]:
+    """A unity build compiles a file that includes the sources, and each is checked alone."""
+    names = INCLUDE.findall(unit.read_text()) if unit.parent.name == "Unity" else [unit]
+    return [Path(name).resolve() for name in names]
+
+
 def check(source: Path, flags: list[str]) -> bool:
     verdict = CACHE / fingerprint(source, flags)
     if verdict.exists():
@@ -65,7 +71,9 @@ def run(build: Path, sources: list[Path]) -> bool:
     # This notices files that were added or removed.
     subprocess.run(["ninja", "-C", build, "build.ninja"], check=True, stdout=subprocess.DEVNULL)
     entries = json.loads((build / "compile_commands.json").read_text())
-    commands = {Path(entry["file"]).resolve(): entry["command"] for entry in entries}
+    commands = {
+        source: entry["command"] for entry in entries for source in sources_of(Path(entry["file"]))
+    }
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         verdicts = list(pool.map(lambda path: check(path, flags_of(commands[path])), sources))
     return all(verdicts)

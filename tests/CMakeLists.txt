@@ -9,7 +9,7 @@ add_executable(bowstring_tests ${sources})
 target_include_directories(bowstring_tests PRIVATE . ${PROJECT_SOURCE_DIR}/src)
 # The layers themselves, as the shared library hides what some tests use.
 target_link_libraries(bowstring_tests PRIVATE bowstring_api GTest::gmock GTest::gtest rapidcheck)
-bowstring_use_precompiled_header(bowstring_tests)
+bowstring_use_precompiled_header(bowstring_tests COLD)
 
 add_test(NAME slt COMMAND bowstring_tests --gtest_brief=1 --gtest_filter=Slt*
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -6,7 +6,7 @@ add_executable(bowstring_fault_tests ${sources} ../support/results.cc)
 target_include_directories(bowstring_fault_tests PRIVATE ..)
 target_link_libraries(bowstring_fault_tests PRIVATE bowstring_api GTest::gmock GTest::gtest
                                                     GTest::gtest_main)
-bowstring_use_precompiled_header(bowstring_fault_tests)
+bowstring_use_precompiled_header(bowstring_fault_tests COLD)
 foreach(symbol _Znwm _Znam pread pwrite fsync mkdirat renameat renameat2)
   target_link_options(bowstring_fault_tests PRIVATE LINKER:--wrap=${symbol})
 endforeach()
