@@ -5,7 +5,7 @@
 #include <arrow/type.h>
 
 #include "functions/cast.h"
-#include "functions/convert/parse.h"
+#include "types/numbers.h"
 #include "plan/expr_util.h"
 
 namespace bowstring {

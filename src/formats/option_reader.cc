@@ -5,7 +5,7 @@
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "common/suggestions.h"
-#include "functions/convert/parse.h"
+#include "types/numbers.h"
 
 namespace bowstring {
 

@@ -16,7 +16,7 @@
 
 #include "common/identifier.h"
 #include "functions/cast.h"
-#include "functions/convert/parse.h"
+#include "types/numbers.h"
 
 namespace bowstring {
 namespace {

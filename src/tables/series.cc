@@ -7,7 +7,7 @@
 
 #include "common/collections.h"
 #include "formats/row_range_scan.h"
-#include "functions/calendar.h"
+#include "types/calendar.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
 

@@ -5,7 +5,7 @@
 
 #include <re2/re2.h>
 
-#include "functions/convert/text_cursor.h"
+#include "types/text_cursor.h"
 
 namespace bowstring {
 namespace {

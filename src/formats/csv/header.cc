@@ -6,7 +6,7 @@
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "formats/text/reading.h"
-#include "functions/convert/text_cursor.h"
+#include "types/text_cursor.h"
 
 namespace bowstring {
 namespace {

@@ -9,7 +9,7 @@
 #include "formats/csv/escaping.h"
 #include "formats/text/dates.h"
 #include "formats/text/reading.h"
-#include "functions/convert/text_cursor.h"
+#include "types/text_cursor.h"
 #include "io/file_limits.h"
 
 namespace bowstring {

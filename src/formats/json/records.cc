@@ -8,7 +8,7 @@
 #include <array>
 
 #include "common/identifier.h"
-#include "functions/convert/text_cursor.h"
+#include "types/text_cursor.h"
 
 namespace bowstring {
 namespace {

@@ -1,7 +1,7 @@
 #include "formats/json/walk.h"
 
 #include "formats/json/records.h"
-#include "functions/convert/text_cursor.h"
+#include "types/text_cursor.h"
 #include "io/file_limits.h"
 
 namespace bowstring {

@@ -3,7 +3,7 @@
 #include <arrow/util/string.h>
 
 #include "functions/convert/strptime.h"
-#include "functions/convert/text_cursor.h"
+#include "types/text_cursor.h"
 
 namespace bowstring {
 namespace {

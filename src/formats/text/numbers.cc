@@ -6,7 +6,7 @@
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
-#include "functions/convert/text_cursor.h"
+#include "types/text_cursor.h"
 
 namespace bowstring {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "formats/text/dates.h"
 #include "formats/text/numbers.h"
-#include "functions/convert/text_cursor.h"
+#include "types/text_cursor.h"
 
 namespace bowstring {
 namespace {

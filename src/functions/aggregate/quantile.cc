@@ -6,8 +6,8 @@
 
 #include <arrow/type.h>
 
-#include "functions/calendar.h"
-#include "functions/convert/rounding.h"
+#include "types/calendar.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 

@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "functions/aggregate/state_accumulator.h"
-#include "functions/calendar.h"
+#include "types/calendar.h"
 #include "functions/convert/conversion.h"
-#include "functions/convert/rounding.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 namespace {

@@ -10,7 +10,7 @@
 #include "bowstring/format.h"
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "functions/calendar.h"
+#include "types/calendar.h"
 #include "functions/cast.h"
 #include "runtime/large_values.h"
 #include "runtime/steps.h"

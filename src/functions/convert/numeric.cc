@@ -5,8 +5,8 @@
 #include <arrow/type.h>
 
 #include "functions/convert/conversion.h"
-#include "functions/convert/parse.h"
-#include "functions/convert/rounding.h"
+#include "types/numbers.h"
+#include "types/rounding.h"
 #include "functions/vectorize.h"
 
 namespace bowstring {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "common/identifier.h"
-#include "functions/convert/text_cursor.h"
+#include "types/text_cursor.h"
 #include "functions/scalar/date_parts.h"
 
 namespace bowstring {

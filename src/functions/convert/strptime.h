@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "functions/convert/parse.h"
+#include "types/numbers.h"
 
 namespace bowstring {
 

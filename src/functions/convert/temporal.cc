@@ -2,9 +2,9 @@
 // the wall clock of the session's zone.
 #include <arrow/type.h>
 
-#include "functions/calendar.h"
+#include "types/calendar.h"
 #include "functions/convert/conversion.h"
-#include "functions/convert/parse.h"
+#include "types/numbers.h"
 
 namespace bowstring {
 namespace {

@@ -5,7 +5,7 @@
 #include <arrow/util/string.h>
 
 #include "common/identifier.h"
-#include "functions/calendar.h"
+#include "types/calendar.h"
 
 namespace bowstring {
 namespace {

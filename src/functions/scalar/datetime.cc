@@ -1,10 +1,10 @@
 #include <cmath>
 
 #include "common/identifier.h"
-#include "functions/calendar.h"
+#include "types/calendar.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
-#include "functions/convert/rounding.h"
+#include "types/rounding.h"
 #include "functions/registry.h"
 #include "functions/scalar/date_parts.h"
 #include "functions/scalar/time_formats.h"

@@ -6,9 +6,9 @@
 
 #include <fmt/format.h>
 
-#include "functions/calendar.h"
-#include "functions/convert/parse.h"
-#include "functions/convert/rounding.h"
+#include "types/calendar.h"
+#include "types/numbers.h"
+#include "types/rounding.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
 

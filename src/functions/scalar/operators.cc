@@ -4,7 +4,7 @@
 
 #include "common/collections.h"
 #include "functions/coercion.h"
-#include "functions/convert/rounding.h"
+#include "types/rounding.h"
 #include "functions/registry.h"
 #include "functions/scalar/temporal_operators.h"
 #include "functions/vectorize.h"

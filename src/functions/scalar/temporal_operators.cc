@@ -1,8 +1,8 @@
 #include "functions/scalar/temporal_operators.h"
 
-#include "functions/calendar.h"
+#include "types/calendar.h"
 #include "functions/coercion.h"
-#include "functions/intervals.h"
+#include "types/interval.h"
 #include "functions/vectorize.h"
 
 namespace bowstring {

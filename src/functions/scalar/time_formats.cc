@@ -6,7 +6,7 @@
 #include <fmt/format.h>
 
 #include "common/identifier.h"
-#include "functions/calendar.h"
+#include "types/calendar.h"
 #include "functions/convert/format.h"
 #include "functions/convert/strptime.h"
 #include "functions/scalar/date_parts.h"

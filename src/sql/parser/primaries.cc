@@ -3,8 +3,8 @@
 
 #include <arrow/type.h>
 
-#include "functions/calendar.h"
-#include "functions/convert/parse.h"
+#include "types/calendar.h"
+#include "types/numbers.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {

@@ -5,7 +5,7 @@
 #include <arrow/type.h>
 #include <arrow/util/string.h>
 
-#include "functions/convert/parse.h"
+#include "types/numbers.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {

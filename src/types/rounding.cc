@@ -1,4 +1,4 @@
-#include "functions/convert/rounding.h"
+#include "types/rounding.h"
 
 #include <algorithm>
 #include <array>
@@ -6,7 +6,7 @@
 #include <charconv>
 #include <limits>
 
-#include "functions/calendar.h"
+#include "types/calendar.h"
 #include "functions/convert/conversion.h"
 
 namespace bowstring {

@@ -1,10 +1,10 @@
-#include "functions/intervals.h"
+#include "types/interval.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "functions/calendar.h"
-#include "functions/convert/rounding.h"
+#include "types/calendar.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 namespace {

@@ -1,12 +1,12 @@
-#include "functions/convert/parse.h"
+#include "types/numbers.h"
 
 #include <array>
 
 #include <fast_float/fast_float.h>
 
 #include "common/identifier.h"
-#include "functions/convert/text_cursor.h"
-#include "functions/intervals.h"
+#include "types/text_cursor.h"
+#include "types/interval.h"
 
 namespace bowstring {
 namespace {

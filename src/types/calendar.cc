@@ -1,4 +1,4 @@
-#include "functions/calendar.h"
+#include "types/calendar.h"
 
 #include <algorithm>
 #include <chrono>

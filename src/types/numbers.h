@@ -4,7 +4,7 @@
 #include <optional>
 #include <string_view>
 
-#include "functions/calendar.h"
+#include "types/calendar.h"
 
 namespace bowstring {
 
