@@ -70,7 +70,7 @@ int GetNext(ArrowArrayStream* stream, ArrowArray* out) {
 
 const char* GetLastError(ArrowArrayStream* stream) { return StateOf(stream).error.message; }
 
-void Release(ArrowArrayStream* stream) {
+void ReleaseStream(ArrowArrayStream* stream) {
   const std::unique_ptr<Stream> state(&StateOf(stream));
   if (state->error.release != nullptr) state->error.release(&state->error);
   *stream = {};
@@ -88,12 +88,12 @@ arrow::Result<SchemaPtr> ResultSchema(const DataFrame& frame) {
 }
 
 void ExportStream(ReaderPtr rows, Operation operation, ArrowArrayStream* out) {
-  *out = {GetSchema, GetNext, GetLastError, Release,
+  *out = {GetSchema, GetNext, GetLastError, ReleaseStream,
           new Stream{std::move(rows), std::move(operation)}};
 }
 
 const AdbcError* ErrorFromStream(ArrowArrayStream* stream, AdbcStatusCode* status) noexcept {
-  if (stream == nullptr || stream->release != Release) return nullptr;
+  if (stream == nullptr || stream->release != ReleaseStream) return nullptr;
   const Stream& state = StateOf(stream);
   if (status != nullptr) *status = state.status;
   return state.status == ADBC_STATUS_OK ? nullptr : &state.error;

@@ -44,7 +44,7 @@ class BOWSTRING_API PlanExpr {
   template <typename T>
   std::optional<T> As() const;
 
-  const std::shared_ptr<arrow::DataType>& type() const;
+  std::shared_ptr<arrow::DataType> type() const;
   /// \brief A call's arguments, and after them its FILTER, ORDER BY and window keys.
   std::vector<PlanExpr> inputs() const;
 

@@ -31,6 +31,7 @@ struct Qualifier {
   bool operator==(const Qualifier&) const = default;
 };
 
+class LogicalType;
 struct ColumnOrigin;
 
 /// \brief An Arrow field with a qualifier and an id. Immutable and cheap to copy.
@@ -51,12 +52,14 @@ class BOWSTRING_API SQLField {
                     ColumnId id = NewColumnId());
 
   /// \brief For the engine's own use: a new column that no name can reach.
-  static SQLField Unnamed(std::shared_ptr<arrow::DataType> type);
+  static SQLField Unnamed(const LogicalType& type);
 
   const std::shared_ptr<arrow::Field>& field() const { return field_; }
   const std::string& name() const;
   /// \brief The declared Arrow type.
   const std::shared_ptr<arrow::DataType>& type() const;
+  /// \brief For the engine's own use: the SQL type that this stands for.
+  LogicalType logical_type() const;
   /// \brief Null if the column has no qualifier.
   const std::shared_ptr<const Qualifier>& qualifier() const { return qualifier_; }
   ColumnId id() const { return id_; }

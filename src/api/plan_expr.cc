@@ -16,7 +16,7 @@ PlanExpr::Kind PlanExpr::kind() const {
   return expr_->Is<expr::Subquery>() ? Kind::kSubquery : Kind::kCall;
 }
 
-const TypePtr& PlanExpr::type() const { return expr_->type(); }
+ArrowType PlanExpr::type() const { return expr_->type().ToArrow(); }
 
 std::vector<PlanExpr> PlanExpr::inputs() const {
   return Map(expr_->args(), [](const ExprPtr& arg) { return PlanExpr(arg); });
@@ -32,7 +32,7 @@ template <>
 std::optional<PlanExpr::Literal> PlanExpr::As() const {
   const auto* literal = expr_->As<expr::Literal>();
   if (literal == nullptr) return std::nullopt;
-  return Literal{ToScalar(literal->value, type()).ValueOr(nullptr)};
+  return Literal{ToScalar(literal->value, OutputType(type())).ValueOr(nullptr)};
 }
 
 template <>

@@ -78,14 +78,14 @@ Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::C
   if (name == "nullif") {
     RETURN_IF_ERROR(takes(2, 2));
     ASSIGN_OR_RETURN(Args sides, BindArguments(nodes));
-    ASSIGN_OR_RETURN(const TypePtr type, ComparisonType(Map(sides, ArgumentOf)));
+    ASSIGN_OR_RETURN(const LogicalType type, ComparisonType(Map(sides, ArgumentOf)));
     ASSIGN_OR_RETURN(sides[1], MakeCast(sides[1], type, context()));
     ASSIGN_OR_RETURN(const FunctionPtr function, BindNullIf(sides[0]->type(), type, context()));
     return MakeCall(function, sides, node.span);
   }
   if (name == "date") {
     RETURN_IF_ERROR(takes(1, 1));
-    return Bind(syntax::Make(syntax::Cast{arrow::date32()}, nodes, node.span));
+    return Bind(syntax::Make(syntax::Cast{LogicalType::Date()}, nodes, node.span));
   }
   if (name == "struct_pack") {
     RETURN_IF_ERROR(takes(1, SIZE_MAX));
@@ -110,7 +110,8 @@ Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::C
   }
   if (is_grouping) {
     RETURN_IF_ERROR(takes(1, 31));
-    const ExprPtr holder = BoundExpr::Make(expr::Coalesce{}, args, arrow::int32(), node.span);
+    const ExprPtr holder =
+        BoundExpr::Make(expr::Coalesce{}, args, LogicalType::Integer(), node.span);
     ASSIGN_OR_RETURN(Binder* const owner, AggregateOwner(holder));
     const SQLField& field = owner->groupings_.emplace_back(Compute(holder)).field;
     owner->aggregates_.ids.insert(field.id());
@@ -121,16 +122,17 @@ Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::C
     if (!clause_.unnest) return NotAllowed("UNNEST", node.span);
     if (UsesAny(args[0], unnests_.ids)) return Invalid(node.span, "UNNEST cannot be nested");
     if (IsNull(args[0]->type())) {
-      ASSIGN_OR_RETURN(args[0], MakeCast(args[0], arrow::list(arrow::null()), context()));
+      ASSIGN_OR_RETURN(args[0], MakeCast(args[0], LogicalType::List(LogicalType()), context()));
     }
-    if (args[0]->type()->id() == arrow::Type::LIST)
-      return unnests_.Add(args[0], ElementType(args[0]->type()));
-    return Error(ErrorCode::kTypeMismatch, "UNNEST takes a list, not ", TypeName(*args[0]->type()))
+    if (args[0]->type().id() == TypeId::kList)
+      return unnests_.Add(args[0], args[0]->type().element());
+    return Error(ErrorCode::kTypeMismatch, "UNNEST takes a list, not ", args[0]->type().name())
         .ToStatus();
   }
   if (name == "struct_extract") {
     RETURN_IF_ERROR(takes(2, 2));
-    ASSIGN_OR_RETURN(const Value field, AsConstant(args[1], arrow::utf8(), nodes[1]->span));
+    ASSIGN_OR_RETURN(const Value field,
+                     AsConstant(args[1], LogicalType::Varchar(), nodes[1]->span));
     return AccessField({args[0]}, {std::string(field.text()), nodes[1]->span})
         .Map([](const Reference& r) { return r.expr; });
   }
@@ -255,7 +257,9 @@ Status Binder::BindFrame(const syntax::Frame& frame, expr::Window* window, Args*
   for (const auto& [bound, node] : {std::pair(&window->frame.start, frame.start_offset),
                                     std::pair(&window->frame.end, frame.end_offset)}) {
     if (node == nullptr) continue;
-    ASSIGN_OR_RETURN(const Value offset, BindConstant(node, by_value ? nullptr : arrow::int64()));
+    ASSIGN_OR_RETURN(
+        const Value offset,
+        BindConstant(node, by_value ? std::nullopt : std::optional(LogicalType::BigInt())));
     if (offset.is_null() || ValueText(offset).starts_with('-') || IsNan(offset))
       return Invalid(node->span, "a frame's offset cannot be negative, NaN or NULL");
     if (!by_value) {

@@ -11,8 +11,8 @@ namespace {
 // Joining texts from left to right copies the first once for each of the others.
 constexpr size_t kMostJoinedInTurn = 32;
 
-bool JoinsAsText(const TypePtr& type) {
-  return type->num_fields() == 0 && type->id() != arrow::Type::BINARY;
+bool JoinsAsText(const LogicalType& type) {
+  return type.num_fields() == 0 && type.id() != TypeId::kBlob;
 }
 
 Result<ExprPtr> JoinInHalves(std::span<const ExprPtr> texts, const BindContext& context,
@@ -37,7 +37,7 @@ Result<ExprPtr> Binder::BindChain(const syntax::Node& infix) {
     ASSIGN_OR_RETURN(ExprPtr right, WithSpan(Bind(link->args[1]), link->span));
     if (name == "||" && links.size() > kMostJoinedInTurn && IsText(parts[0]->type()) &&
         JoinsAsText(right->type())) {
-      ASSIGN_OR_RETURN(parts.emplace_back(), MakeCast(right, arrow::utf8(), context()));
+      ASSIGN_OR_RETURN(parts.emplace_back(), MakeCast(right, LogicalType::Varchar(), context()));
       continue;
     }
     ASSIGN_OR_RETURN(ExprPtr left, JoinInHalves(parts, context(), link->span));

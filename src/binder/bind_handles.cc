@@ -125,9 +125,9 @@ Result<Relation> Binder::Correlate(const Relation& frame) const {
     if (!heir.is_own() && environment_.doubtful_handles != nullptr)
       environment_.doubtful_handles->insert(id);
     const ExprPtr column = MakeColumn(*heir.found());
-    if (!column->type()->Equals(*use->type())) {
+    if (column->type() != use->type()) {
       return Error(ErrorCode::kTypeMismatch, "the outer column ", Quoted(heir.found()->name()),
-                   " is no longer ", TypeName(*use->type()))
+                   " is no longer ", use->type().name())
           .ToStatus();
     }
     substitutes.emplace(id, column);

@@ -66,15 +66,16 @@ Reference Picked(const SQLField& field, Span span) {
 }
 
 Result<Reference> AccessField(const Reference& structure, const Identifier& name) {
-  const TypePtr& type = structure.expr->type();
+  const LogicalType& type = structure.expr->type();
   ASSIGN_OR_RETURN(
       const int index,
-      FindStructField(*type, name,
+      FindStructField(type, name,
                       structure.field ? structure.field->QualifiedName() : "the value"));
   const bool declared = structure.field && structure.field->type()->id() == arrow::Type::STRUCT;
   return Reference{
       MakeCall(BindFieldAccess(type, index), {structure.expr}, name.span),
-      SQLField((declared ? structure.field->type() : type)->field(index)->WithNullable(true))};
+      SQLField(declared ? structure.field->type()->field(index)->WithNullable(true)
+                        : arrow::field(type.field(index).name, type.field(index).type.ToArrow()))};
 }
 
 Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
@@ -207,9 +208,9 @@ Result<syntax::NodeList> Binder::ExpandStruct(const syntax::Node& star) {
       ResolveName(qualifier).Map([](const Reference& r) { return r.expr; });
   if (Diagnostic::From(structure.status()).code == ErrorCode::kAmbiguousColumn)
     return structure.status();
-  if (!structure.ok() || (*structure)->type()->id() != arrow::Type::STRUCT)
+  if (!structure.ok() || (*structure)->type().id() != TypeId::kStruct)
     return Here().UnknownRelation(qualifier);
-  const arrow::Schema fields((*structure)->type()->fields());
+  const arrow::Schema fields((*structure)->type().ToArrow()->fields());
   const auto select = [&](const auto& field) {
     return syntax::Make(syntax::Field{{field->name(), star.span}}, {column}, star.span);
   };

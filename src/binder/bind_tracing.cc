@@ -58,7 +58,7 @@ Result<Reference> Binder::RecoverName(const Status& failure, NameParts name) con
   }
   for (size_t parts = 1; trace->stand_ins > 0 && parts < name.size(); ++parts) {
     const auto start = here.Find(name.first(parts));
-    is_excused |= start && IsNull(here.field(*start).type());
+    is_excused |= start && IsNull(here.field(*start).logical_type());
   }
   // A query further out will most likely ask for the name that was meant.
   const Result<Name> meant =

@@ -30,11 +30,9 @@ Status CheckWidth(size_t expected, size_t actual) {
 
 }  // namespace
 
-TypePtr InSessionZone(const TypePtr& type, const BindContext& context) {
-  if (!HasTimeZone(type) || static_cast<const arrow::TimestampType&>(*type).timezone() != "UTC")
-    return type;
-  return arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(),
-                          context.time_zone);
+LogicalType InSessionZone(const LogicalType& type, const BindContext& context) {
+  if (type.zone() != "UTC") return type;
+  return LogicalType::Timestamp(type.unit(), context.time_zone);
 }
 
 Environment Environment::InZone(std::string time_zone) {
@@ -43,7 +41,7 @@ Environment Environment::InZone(std::string time_zone) {
       {std::move(time_zone), std::chrono::duration_cast<std::chrono::microseconds>(now).count()}};
 }
 
-ExprPtr PendingCalls::Add(const ExprPtr& call, TypePtr type) {
+ExprPtr PendingCalls::Add(const ExprPtr& call, LogicalType type) {
   const auto [entry, is_new] = positions.emplace(call, columns.size());
   if (is_new) {
     columns.push_back({SQLField::Unnamed(std::move(type)), call});
@@ -66,7 +64,7 @@ Result<ExprPtr> Binder::Checked(Result<ExprPtr> bound, Span span, size_t stand_i
   // Aliases that use each other twice can double an expression, or its type, with each step.
   RETURN_IF_ERROR(limits::kExpressionNodes.Check(e->node_count(), span));
   RETURN_IF_ERROR(limits::kExpressionDepth.Check(e->depth(), span));
-  if (!e->Is<expr::Column>()) RETURN_IF_ERROR(WithSpan(CheckTypeSize(*e->type()), span));
+  if (!e->Is<expr::Column>()) RETURN_IF_ERROR(WithSpan(CheckTypeSize(e->type()), span));
   return e;
 }
 
@@ -78,37 +76,38 @@ Result<ExprPtr> Binder::BindCondition(const NodePtr& node) {
   const OnExit leave(
       [this, was = std::exchange(is_in_condition_, true)] { is_in_condition_ = was; });
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
-  if (ImplicitCastCost(ArgumentOf(bound), arrow::boolean()))
-    return MakeCast(bound, arrow::boolean(), context());
+  if (ImplicitCastCost(ArgumentOf(bound), LogicalType::Boolean()))
+    return MakeCast(bound, LogicalType::Boolean(), context());
   return Recover(
-      Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ", TypeName(*bound->type()))
+      Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ", bound->type().name())
           .At(node->span)
           .ToStatus(),
       stand_ins());
 }
 
-Result<Value> Binder::BindConstant(const NodePtr& node, const TypePtr& type) {
+Result<Value> Binder::BindConstant(const NodePtr& node, const std::optional<LogicalType>& type) {
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
   return AsConstant(bound, type, node->span);
 }
 
-Result<Value> Binder::AsConstant(const ExprPtr& bound, const TypePtr& type, Span span) const {
+Result<Value> Binder::AsConstant(const ExprPtr& bound, const std::optional<LogicalType>& type,
+                                 Span span) const {
   const Value* value = LiteralOf(bound);
   if (value == nullptr) {
     return Error(ErrorCode::kInvalidQuery, clause_.name, " needs a constant here")
         .At(span)
         .ToStatus();
   }
-  if (type == nullptr) return *value;
-  if (ImplicitCastCost(ArgumentOf(bound), type))
-    return WithSpan(CastValue(*value, type, context()), span);
-  return Error(ErrorCode::kTypeMismatch, clause_.name, " needs ", TypeName(*type), " here, not ",
-               TypeName(*value->type()))
+  if (!type) return *value;
+  if (ImplicitCastCost(ArgumentOf(bound), *type))
+    return WithSpan(CastValue(*value, *type, context()), span);
+  return Error(ErrorCode::kTypeMismatch, clause_.name, " needs ", type->name(), " here, not ",
+               value->type().name())
       .At(span)
       .ToStatus();
 }
 
-Result<Binder::Args> Binder::CastAll(Args args, const Result<TypePtr>& type) const {
+Result<Binder::Args> Binder::CastAll(Args args, const Result<LogicalType>& type) const {
   RETURN_IF_ERROR(type);
   for (ExprPtr& arg : args) {
     ASSIGN_OR_RETURN(arg, MakeCast(arg, *type, context()));
@@ -142,10 +141,9 @@ Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
             return syntax::IsInfix(*node) ? BindChain(*node) : BindCall(call, *node);
           },
           [&](const syntax::Cast& cast) -> Result<ExprPtr> {
-            RETURN_IF_ERROR(CheckTypeSize(*cast.type));
+            RETURN_IF_ERROR(CheckTypeSize(cast.type));
             ASSIGN_OR_RETURN(const ExprPtr operand, Bind(args[0]));
-            return MakeCast(operand, InSessionZone(CanonicalType(cast.type), context()), context(),
-                            cast.mode);
+            return MakeCast(operand, InSessionZone(cast.type, context()), context(), cast.mode);
           },
           [&](const syntax::Struct& literal) { return BindStruct(literal.names, args); },
           [&](const syntax::Subquery& subquery) { return BindSubquery(subquery, *node); },
@@ -272,18 +270,18 @@ Result<ExprPtr> Binder::BindIn(const NodeList& args) {
   ASSIGN_OR_RETURN(const Args bound, BindAll(args));
   // Each item is compared in the type that `=` would use, so the items of one type make one list.
   // A volatile value must be computed once, so all of its items share a type.
-  TypePtr shared;
+  std::optional<LogicalType> shared;
   if (bound[0]->is_volatile()) {
     ASSIGN_OR_RETURN(shared, ComparisonType(Map(bound, ArgumentOf)));
   }
-  std::vector<std::pair<TypePtr, Args>> lists;
+  std::vector<std::pair<LogicalType, Args>> lists;
   for (const ExprPtr& item : std::span(bound).subspan(1)) {
     CountStep();
-    TypePtr type = shared;
-    if (type == nullptr) {
+    LogicalType type = shared.value_or(LogicalType());
+    if (!shared) {
       ASSIGN_OR_RETURN(type, ComparisonType(std::array{ArgumentOf(bound[0]), ArgumentOf(item)}));
     }
-    auto list = std::ranges::find_if(lists, [&](auto& own) { return own.first->Equals(*type); });
+    auto list = std::ranges::find_if(lists, [&](auto& own) { return own.first == type; });
     if (list == lists.end()) list = lists.insert(list, {type, {bound[0]}});
     list->second.push_back(item);
   }
@@ -292,7 +290,7 @@ Result<ExprPtr> Binder::BindIn(const NodeList& args) {
     ASSIGN_OR_RETURN(const Args cast, CastAll(operands, type));
     const auto items = std::span(cast).subspan(1);
     if (items.size() > 1 && std::ranges::all_of(items, LiteralOf)) {
-      tests.push_back(BoundExpr::Make(expr::InList{}, cast, arrow::boolean()));
+      tests.push_back(BoundExpr::Make(expr::InList{}, cast, LogicalType::Boolean()));
       continue;
     }
     for (const ExprPtr& item : items)
@@ -309,7 +307,7 @@ Result<ExprPtr> Binder::BindCase(const NodeList& args) {
     ASSIGN_OR_RETURN(bound[i], is_condition(i) ? BindCondition(args[i]) : Bind(args[i]));
     if (!is_condition(i)) results.push_back(ArgumentOf(bound[i]));
   }
-  ASSIGN_OR_RETURN(const TypePtr type, CommonType(results));
+  ASSIGN_OR_RETURN(const LogicalType type, CommonType(results));
   for (size_t i = 0; i < args.size(); ++i) {
     if (is_condition(i)) continue;
     ASSIGN_OR_RETURN(bound[i], MakeCast(bound[i], type, context()));
@@ -344,10 +342,10 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
                                : environment_.plan_subquery(query, this));
   PlanPtr plan = relation.VisiblePlan();
   const std::vector<SQLField> fields = plan->schema().fields();
-  TypePtr type = arrow::boolean();
+  LogicalType type = LogicalType::Boolean();
   if (subquery.kind == Kind::kScalar) {
     RETURN_IF_ERROR(CheckWidth(1, fields.size()));
-    type = CanonicalType(fields[0].type());
+    type = LogicalType::Of(fields[0].type());
   } else if (subquery.kind == Kind::kAny) {
     RETURN_IF_ERROR(CheckWidth(operands.size(), fields.size()));
     if (operands.size() > 1 && subquery.op != CompareOp::kEqual) {
@@ -367,7 +365,7 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
   // A key that repeats a subquery of the select list means that one.
   const auto [earlier, is_new] =
       subqueries_.try_emplace(query.frame ? Concat(&query) : query.text, plan);
-  const auto type_of = [](const SQLField& field) { return TypeName(*field.type()); };
+  const auto type_of = [](const SQLField& field) { return field.logical_type().name(); };
   if (!is_new && (clause_.name == "GROUP BY" || clause_.name == "ORDER BY") &&
       OuterColumns(earlier->second) == OuterColumns(plan) &&
       Map(earlier->second->schema().fields(), type_of) == Map(plan->schema().fields(), type_of))

@@ -48,7 +48,7 @@ struct PendingCalls {
   std::unordered_map<ExprPtr, size_t, ExprHash, ExprEqual> positions;
 
   // The same column for the same computation.
-  ExprPtr Add(const ExprPtr& call, TypePtr type);
+  ExprPtr Add(const ExprPtr& call, LogicalType type);
 };
 
 // An expression, and the column or struct field that it is, if it is no more than that.
@@ -74,7 +74,8 @@ class Binder {
   Result<ExprPtr> Bind(const syntax::NodePtr& node);
   Result<ExprPtr> BindCondition(const syntax::NodePtr& node);
   Result<Reference> BindReference(const syntax::NodePtr& node);
-  Result<Value> BindConstant(const syntax::NodePtr& node, const TypePtr& type = nullptr);
+  Result<Value> BindConstant(const syntax::NodePtr& node,
+                             const std::optional<LogicalType>& type = {});
 
   // The columns of `*` or `t.*`, which may be a relation of an outer scope, or a struct.
   Result<syntax::NodeList> ExpandStar(const syntax::Node& star);
@@ -123,7 +124,8 @@ class Binder {
   Result<ExprPtr> BindNode(const syntax::NodePtr& node);
   // What Bind makes of a node's outcome: a failure gets its span, and the limits are checked.
   Result<ExprPtr> Checked(Result<ExprPtr> bound, Span span, size_t stand_ins_before) const;
-  Result<Value> AsConstant(const ExprPtr& bound, const TypePtr& type, Span span) const;
+  Result<Value> AsConstant(const ExprPtr& bound, const std::optional<LogicalType>& type,
+                           Span span) const;
   Result<Args> BindAll(const syntax::NodeList& nodes);
   Result<ExprPtr> BindOperator(syntax::Operator op, const syntax::Node& node);
   Result<ExprPtr> BindComparison(CompareOp op, const syntax::NodePtr& left,
@@ -135,7 +137,7 @@ class Binder {
   Result<ExprPtr> BindCase(const syntax::NodeList& args);
   Result<ExprPtr> BindStruct(const Name& names, const syntax::NodeList& values);
   Result<ExprPtr> BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node);
-  Result<Args> CastAll(Args args, const Result<TypePtr>& type) const;
+  Result<Args> CastAll(Args args, const Result<LogicalType>& type) const;
 
   // bind_chains.cc
   Result<ExprPtr> BindChain(const syntax::Node& infix);
@@ -197,7 +199,7 @@ class Binder {
 };
 
 // A type as SQL wrote it, where TIMESTAMPTZ is in the session's zone.
-TypePtr InSessionZone(const TypePtr& type, const BindContext& context);
+LogicalType InSessionZone(const LogicalType& type, const BindContext& context);
 
 // A side of a USING key is an ordinary column once it has been picked out.
 Reference Picked(const SQLField& field, Span span);

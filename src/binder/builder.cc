@@ -13,8 +13,8 @@
 
 namespace bowstring {
 
-Status CheckComparable(const TypePtr& type, Span span) {
-  return WithSpan(ComparisonType(std::array{Argument{CanonicalType(type)}}).status(), span);
+Status CheckComparable(const LogicalType& type, Span span) {
+  return WithSpan(ComparisonType(std::array{Argument{type}}).status(), span);
 }
 
 std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a,
@@ -26,7 +26,8 @@ std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a
 
 Relation Builder::Scan(std::shared_ptr<const Table> table, Qualifier name) {
   for (const auto& field : table->schema()->fields()) {
-    if (Status size = CheckTypeSize(*field->type()); !size.ok()) throw Failure(std::move(size));
+    if (Status size = CheckTypeSize(LogicalType::Of(field->type())); !size.ok())
+      throw Failure(std::move(size));
   }
   auto source = std::make_shared<const TableSource>(TableSource{name});
   const SQLSchema schema = SQLSchema::FromArrow(*table->schema(), std::move(name));
@@ -40,7 +41,7 @@ Relation Builder::Scan(std::shared_ptr<const Table> table, Qualifier name) {
 Relation Builder::OneRow() { return Relation::Of(PlanNode::Make(plan::Values{{}, {{}}})); }
 
 Result<Relation> Builder::Values(const std::vector<syntax::NodeList>& rows,
-                                 const std::vector<TypePtr>& types) const {
+                                 const std::vector<LogicalType>& types) const {
   if (rows.empty() || rows[0].empty())
     return Error(ErrorCode::kInvalidQuery, "VALUES needs a row and a column").ToStatus();
   Binder binder = Scope({}, {"VALUES"});
@@ -60,12 +61,12 @@ Result<Relation> Builder::Values(const std::vector<syntax::NodeList>& rows,
     const bool assigned =
         i < types.size() &&
         std::ranges::all_of(cells, [&](auto& cell) { return IsAssignable(cell, types[i]); });
-    ASSIGN_OR_RETURN(const TypePtr type,
+    ASSIGN_OR_RETURN(const LogicalType type,
                      assigned ? types[i] : WithSpan(CommonType(cells), rows.back()[i]->span));
     for (auto& row : values.rows) {
       ASSIGN_OR_RETURN(row[i], MakeCast(row[i], type, environment_.context));
     }
-    fields.push_back(arrow::field(Concat("col", i), type));
+    fields.push_back(arrow::field(Concat("col", i), type.ToArrow()));
   }
   values.fields = SQLSchema::FromArrow(arrow::Schema(fields)).fields();
   return Relation::Of(PlanNode::Make(std::move(values)));
@@ -84,7 +85,7 @@ Result<Relation> Builder::Unnest(const syntax::NodeList& lists, const std::strin
     const auto& pending = binder.unnests().columns;
     const auto source = std::ranges::find(pending, element->As<expr::Column>()->id,
                                           [](auto& c) { return c.field.id(); });
-    unnest.lists.push_back({SQLField(arrow::field(name, element->type())), source->expr});
+    unnest.lists.push_back({SQLField(arrow::field(name, element->type().ToArrow())), source->expr});
   }
   if (with_ordinality) unnest.ordinality = SQLField(arrow::field("ordinality", arrow::int64()));
   return Alias(Relation::Of(PlanNode::Make(std::move(unnest), {OneRow().plan})), {.table = name});
@@ -138,7 +139,8 @@ Result<Relation> Builder::Sort(const Relation& input,
 
 Result<Relation> Builder::Distinct(const Relation& input) {
   const SQLSchema names(input.Visible());
-  for (const SQLField& field : names.fields()) RETURN_IF_ERROR(CheckComparable(field.type()));
+  for (const SQLField& field : names.fields())
+    RETURN_IF_ERROR(CheckComparable(field.logical_type()));
   return Relation{PlanNode::Make(plan::Distinct{}, {input.VisiblePlan()}), names};
 }
 
@@ -147,7 +149,8 @@ Result<Relation> Builder::Limit(const Relation& input, const syntax::NodePtr& co
   const auto bind = [&](const syntax::NodePtr& node,
                         std::string_view clause) -> Result<std::optional<int64_t>> {
     if (node == nullptr) return std::nullopt;
-    ASSIGN_OR_RETURN(const Value value, Scope({}, {clause}).BindConstant(node, arrow::int64()));
+    ASSIGN_OR_RETURN(const Value value,
+                     Scope({}, {clause}).BindConstant(node, LogicalType::BigInt()));
     if (value.is_null()) return std::nullopt;
     // No input has more rows than this, and a count and an offset that large still add up.
     if (value.As<int64_t>() >= 0) return std::min(value.As<int64_t>(), INT64_MAX / 4);

@@ -45,7 +45,7 @@ class Builder {
   static Relation OneRow();
   // `types`, if given, are those of the columns that the rows are inserted into.
   Result<Relation> Values(const std::vector<syntax::NodeList>& rows,
-                          const std::vector<TypePtr>& types = {}) const;
+                          const std::vector<LogicalType>& types = {}) const;
   // A column for each list, which may use the outer scope.
   Result<Relation> Unnest(const syntax::NodeList& lists, const std::string& name,
                           bool with_ordinality) const;
@@ -94,6 +94,6 @@ std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a
                                           const arrow::Field& b);
 
 // Fails unless the values can be sorted, grouped and told apart.
-Status CheckComparable(const TypePtr& type, Span span = {});
+Status CheckComparable(const LogicalType& type, Span span = {});
 
 }  // namespace bowstring

@@ -27,7 +27,7 @@ Result<PlanPtr> CastColumns(const PlanPtr& input, const Columns& columns,
   plan::Project project;
   for (size_t i = 0; i < fields.size(); ++i) {
     ASSIGN_OR_RETURN(const ExprPtr cast,
-                     MakeCast(columns[i], CanonicalType(fields[i].type()), context));
+                     MakeCast(columns[i], LogicalType::Of(fields[i].type()), context));
     project.columns.push_back({fields[i].WithId(NewColumnId()), cast});
   }
   return PlanNode::Make(std::move(project), {input});
@@ -89,7 +89,7 @@ std::shared_ptr<arrow::Field> SharedField(const std::vector<Relation>& inputs,
 bool IsUnionAs(const PlanPtr& plan, const Columns& columns, const std::vector<SQLField>& fields,
                SetOperator op, bool all) {
   const auto* earlier = plan->As<plan::SetOperation>();
-  const auto type_of = [](const SQLField& field) { return CanonicalType(field.type()); };
+  const auto type_of = [](const SQLField& field) { return field.logical_type(); };
   return op == SetOperator::kUnion && earlier != nullptr && earlier->op == op &&
          earlier->all == all &&
          std::ranges::equal(earlier->fields, columns,
@@ -97,7 +97,7 @@ bool IsUnionAs(const PlanPtr& plan, const Columns& columns, const std::vector<SQ
                               return e->Is<expr::Column>() && e->As<expr::Column>()->id == own.id();
                             }) &&
          std::ranges::equal(earlier->fields, fields,
-                            [&](auto& a, auto& b) { return type_of(a)->Equals(*type_of(b)); });
+                            [&](auto& a, auto& b) { return type_of(a) == type_of(b); });
 }
 
 std::vector<SQLField> NewRelation(const std::vector<SQLField>& like) {
@@ -122,13 +122,13 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name,
   const uint64_t relation = NewRelationId();
   for (size_t i = 0; i < names.size(); ++i) {
     ASSIGN_OR_RETURN(
-        const TypePtr type,
+        const LogicalType type,
         CommonType(Map(columns, [&](const Columns& own) { return ArgumentOf(own[i]); })));
     if (!all || op != SetOperator::kUnion) RETURN_IF_ERROR(CheckComparable(type));
     const auto origin = i < first.size() ? first[i].reach().origin : nullptr;
     const auto field = SharedField(inputs, columns, i);
     fields.push_back(SQLField(field ? field->WithName(names[i])->WithNullable(true)
-                                    : arrow::field(names[i], type))
+                                    : arrow::field(names[i], type.ToArrow()))
                          .WithReach({relation, false, origin}));
   }
   std::vector<PlanPtr> plans(inputs.size());
@@ -166,9 +166,10 @@ Result<Relation> Builder::Assign(const Relation& input, const arrow::Schema& tab
   Columns columns(table.num_fields(), MakeLiteral(Value()));
   for (size_t i = 0; i < targets.size(); ++i) {
     const arrow::Field& field = *table.field(targets[i]);
-    if (!IsAssignable(ArgumentOf(given[i]), CanonicalType(field.type()))) {
+    if (!IsAssignable(ArgumentOf(given[i]), LogicalType::Of(field.type()))) {
       return Error(ErrorCode::kTypeMismatch, "column ", Quoted(field.name()), " is ",
-                   TypeName(*field.type()), ", but the value is ", TypeName(*given[i]->type()))
+                   LogicalType::Of(field.type()).name(), ", but the value is ",
+                   given[i]->type().name())
           .Hint("cast the value")
           .ToStatus();
     }
@@ -192,15 +193,15 @@ Result<Relation> Builder::Recursive(const Cte& declared, const Relation& anchor,
   const Columns columns = VisibleColumns(step);
   RETURN_IF_ERROR(CheckWidths(declared.fields.size(), columns.size()));
   for (size_t i = 0; i < columns.size(); ++i) {
-    const TypePtr to = CanonicalType(declared.fields[i].type());
-    const TypePtr& from = columns[i]->type();
+    const LogicalType to = LogicalType::Of(declared.fields[i].type());
+    const LogicalType& from = columns[i]->type();
     if (!all) RETURN_IF_ERROR(CheckComparable(to));
     // A narrower type may overflow, which is loud, but must not round.
     const bool keeps_digits =
-        IsNumeric(from) && IsNumeric(to) && !IsFloating(from) && ScaleOf(from) <= ScaleOf(to);
+        IsNumeric(from) && IsNumeric(to) && !IsFloating(from) && from.scale() <= to.scale();
     if (keeps_digits || ImplicitCastCost(ArgumentOf(columns[i]), to)) continue;
     return Error(ErrorCode::kTypeMismatch, "column ", Quoted(declared.fields[i].name()),
-                 " starts as ", TypeName(*to), " but goes on as ", TypeName(*from))
+                 " starts as ", to.name(), " but goes on as ", from.name())
         .Hint("cast it in the part before UNION")
         .ToStatus();
   }

@@ -33,10 +33,10 @@ void FindMergedKeys(const PlanPtr& node, std::vector<Computed>* merged) {
 // The column that a cast is of, if different values stay different.
 ExprPtr WidenedColumn(const ExprPtr& e) {
   if (!e->Is<expr::Cast>() || !e->arg(0)->Is<expr::Column>()) return nullptr;
-  const auto is_exact = [](const TypePtr& type) { return IsInteger(type) || IsDecimal(type); };
-  const TypePtr& from = e->arg(0)->type();
-  return is_exact(from) && is_exact(e->type()) && ScaleOf(from) <= ScaleOf(e->type()) ? e->arg(0)
-                                                                                      : nullptr;
+  const auto is_exact = [](const LogicalType& type) { return IsInteger(type) || IsDecimal(type); };
+  const LogicalType& from = e->arg(0)->type();
+  return is_exact(from) && is_exact(e->type()) && from.scale() <= e->type().scale() ? e->arg(0)
+                                                                                    : nullptr;
 }
 
 }  // namespace
@@ -116,8 +116,9 @@ Result<ExprPtr> Grouping::GroupingMask(const ExprPtr& call,
     }
     branches.push_back(MakeLiteral(Value::Int32(mask)));
   }
-  return branches.size() == 1 ? branches[0]
-                              : BoundExpr::Make(expr::Case{}, std::move(branches), arrow::int32());
+  return branches.size() == 1
+             ? branches[0]
+             : BoundExpr::Make(expr::Case{}, std::move(branches), LogicalType::Integer());
 }
 
 // A merged key and the sides that it is made of determine each other, so one more key changes no
@@ -167,7 +168,7 @@ Result<PlanPtr> Grouping::Apply(const PlanPtr& input, const ColumnSet& used) {
       set.erase(std::ranges::unique(set).begin(), set.end());
     }
     aggregate.grouping_sets = sets_;
-    aggregate.set_index = SQLField::Unnamed(arrow::int32());
+    aggregate.set_index = SQLField::Unnamed(LogicalType::Integer());
   }
   std::vector<Computed> masks = scope_.groupings();
   for (Computed& mask : masks) {

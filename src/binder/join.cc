@@ -66,8 +66,9 @@ SQLField MergeKey(JoinType type, const SQLField& left, const SQLField& right,
         .WithReach({left.reach().relation, false, side.reach().origin});
   }
   const auto shared = CommonField(left.field(), *right.field());
-  const SQLField field = SQLField(shared ? shared : arrow::field(left.name(), value->type()))
-                             .WithReach({left.reach().relation});
+  const SQLField field =
+      SQLField(shared ? shared : arrow::field(left.name(), value->type().ToArrow()))
+          .WithReach({left.reach().relation});
   computed->push_back({field, value});
   return field;
 }

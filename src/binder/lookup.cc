@@ -85,7 +85,7 @@ NameReading Read(const SQLSchema& scope, NameParts name) {
     if (length + 1 < name.size() && !matches.empty()) {
       if (length > 0) starts_no_path = {kNotAStruct, length, {matches[0]}};
       std::erase_if(matches, [&](int i) {
-        return PhysicalTypeOf(*scope.field(i).type()) != PhysicalType::kStruct;
+        return scope.field(i).logical_type().physical() != PhysicalType::kStruct;
       });
     }
     if (matches.empty()) continue;
@@ -140,10 +140,10 @@ Result<std::vector<SQLField>> ColumnsOfRelation(const SQLSchema& scope, NamePart
   return columns;
 }
 
-Result<int> FindStructField(const arrow::DataType& type, const Identifier& name,
+Result<int> FindStructField(const LogicalType& type, const Identifier& name,
                             const std::string& what) {
-  if (type.id() == arrow::Type::STRUCT) {
-    const SQLSchema fields = SQLSchema::FromArrow(arrow::Schema(type.fields()));
+  if (type.id() == TypeId::kStruct) {
+    const SQLSchema fields = SQLSchema::FromArrow(arrow::Schema(type.ToArrow()->fields()));
     const auto matches = fields.IndicesNamed(name.text);
     if (!matches.empty()) return ChooseColumn(fields, matches, {&name, 1});
   }

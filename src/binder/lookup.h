@@ -75,7 +75,7 @@ Result<int> ChooseColumn(const SQLSchema& scope, std::span<const int> matches, N
 Result<std::vector<SQLField>> ColumnsOfRelation(const SQLSchema& scope, NameParts qualifier);
 
 // `what` is the value that has the type, for messages.
-Result<int> FindStructField(const arrow::DataType& type, const Identifier& name,
+Result<int> FindStructField(const LogicalType& type, const Identifier& name,
                             const std::string& what);
 
 }  // namespace bowstring

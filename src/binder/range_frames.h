@@ -10,7 +10,7 @@ Result<ExprPtr> RangeKey(const ExprPtr& key, const BindContext& context);
 
 // The offset with no more digits than an exact key has, selecting the same rows. A frame
 // `reaches_out` by an offset that it starts before, or ends after, the current row.
-Value RangeOffset(const Value& offset, const TypePtr& key, bool reaches_out);
+Value RangeOffset(const Value& offset, const LogicalType& key, bool reaches_out);
 
 bool IsNan(const Value& offset);
 

@@ -157,7 +157,7 @@ class SelectBuilder {
                     .WithReach({reach.relation, false, same_column ? reach.origin : nullptr});
       }
     } else if (!bound.field) {
-      field = SQLField(arrow::field(syntax::Label(item), bound.expr->type()));
+      field = SQLField(arrow::field(syntax::Label(item), bound.expr->type().ToArrow()));
     }
     if (field.qualifier() == nullptr)
       field = field.WithReach({relation_, field.reach().needs_qualifier, field.reach().origin});

@@ -9,21 +9,21 @@
 namespace bowstring {
 
 Result<FileOption> ToFileOption(const Value& value) {
-  const TypePtr& type = value.type();
+  const LogicalType& type = value.type();
   std::vector<Value> items;
   FileOption option;
-  if (value.is_null() || type->num_fields() == 0) {
+  if (value.is_null() || type.num_fields() == 0) {
     items = {value};
-  } else if (type->id() == arrow::Type::STRUCT) {
-    for (int i = 0; i < type->num_fields(); ++i) {
-      option.names.push_back(type->field(i)->name());
-      items.push_back(Value::FromRow(type->field(i)->type(), FieldOf(value.vector(), i), 0));
+  } else if (type.id() == TypeId::kStruct) {
+    for (int i = 0; i < type.num_fields(); ++i) {
+      option.names.push_back(type.field(i).name);
+      items.push_back(Value::FromRow(type.field(i).type, FieldOf(value.vector(), i), 0));
     }
   } else {
     const ListRef list = value.As<ListRef>();
     for (size_t i = 0; i < list.size; ++i)
       items.push_back(
-          Value::FromRow(ElementType(type), value.vector().children()[0], list.offset + i));
+          Value::FromRow(type.element(), value.vector().children()[0], list.offset + i));
   }
   for (const Value& item : items) {
     if (item.is_null())
@@ -45,8 +45,8 @@ Result<SourcePtr> MakeFileSource(const std::vector<std::string>& paths,
                                  std::optional<FileFormat> format, const FileOptions& options,
                                  const FileAccess& access, const BindContext& context,
                                  DeclaredColumns declared) {
-  const auto parse_type = [&](std::string_view text) -> Result<TypePtr> {
-    const Result<TypePtr> type = ParseType(text);
+  const auto parse_type = [&](std::string_view text) -> Result<LogicalType> {
+    const Result<LogicalType> type = ParseType(text);
     if (type.ok()) return InSessionZone(*type, context);
     // Its span is not one of the statement's.
     return Error(ErrorCode::kUnknownType, "no type is named ", QuoteString(text)).ToStatus();

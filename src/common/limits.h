@@ -4,8 +4,6 @@
 #include <cstddef>
 #include <string_view>
 
-#include <arrow/type_fwd.h>
-
 #include "common/error.h"
 
 namespace bowstring {
@@ -60,8 +58,5 @@ inline constexpr SizeLimit kPlanSteps{100'000, "steps"};
 inline constexpr SizeLimit kPlanTerms{10'000'000, "columns and terms in all its steps"};
 
 }  // namespace limits
-
-// Fails for a type that is nested too deeply, or has too many fields.
-Status CheckTypeSize(const arrow::DataType& type);
 
 }  // namespace bowstring

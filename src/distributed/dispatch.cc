@@ -27,10 +27,9 @@ Fragment::Settings SettingsOf(const Dispatch& dispatch) {
 }
 
 Fragment::Series SeriesOf(const plan::Scan& scan, const SessionOptions& options) {
-  const TypePtr& type = scan.table->schema()->field(0)->type();
+  const LogicalType type = LogicalType::Of(scan.table->schema()->field(0)->type());
   return {scan.source->arguments, scan.source->name.table != "range",
-          HasTimeZone(type) ? static_cast<const arrow::TimestampType&>(*type).timezone()
-                            : options.time_zone};
+          HasTimeZone(type) ? type.zone() : options.time_zone};
 }
 
 Status TooLargeToSend(PlanPtr plan, int64_t limit) {

@@ -51,7 +51,7 @@ Result<Batch> ConcatenateBatches(std::vector<Batch> batches, const SQLSchema& sc
   const auto concatenate = [&](size_t column) {
     std::vector<Vector> parts;
     for (Batch& batch : batches) parts.push_back(std::move(batch.columns[column]));
-    if (parts.empty()) parts.push_back(Vector::Nulls(*schema.field(column).type(), 0));
+    if (parts.empty()) parts.push_back(Vector::Nulls(schema.field(column).logical_type(), 0));
     all.columns[column] = Concatenate(parts);
     return Status::OK();
   };

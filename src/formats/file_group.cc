@@ -8,22 +8,22 @@
 namespace bowstring {
 namespace {
 
-Status NoCommonType(const arrow::Field& own, const InputFile& file, const TypePtr& before) {
-  const TypePtr cast =
-      CommonType(std::array{Argument{CanonicalType(before)}, Argument{CanonicalType(own.type())}})
-          .ValueOr(arrow::utf8());
+Status NoCommonType(const arrow::Field& own, const InputFile& file, const LogicalType& before) {
+  const LogicalType cast =
+      CommonType(std::array{Argument{before}, Argument{LogicalType::Of(own.type())}})
+          .ValueOr(LogicalType::Varchar());
   return Error(ErrorCode::kTypeMismatch, "column ", Quoted(own.name()), " is ",
-               TypeName(*own.type()), " in ", QuoteString(file.name()), " but ", TypeName(*before),
-               " in the files before it")
-      .Hint(TypesHint(own.name(), *cast))
+               LogicalType::Of(own.type()).name(), " in ", QuoteString(file.name()), " but ",
+               before.name(), " in the files before it")
+      .Hint(TypesHint(own.name(), cast))
       .ToStatus();
 }
 
 }  // namespace
 
-std::string TypesHint(const std::string& column, const arrow::DataType& type) {
-  return Concat("set types, as in types = {", QuoteString(column), ": ",
-                QuoteString(TypeName(type)), "}");
+std::string TypesHint(const std::string& column, const LogicalType& type) {
+  return Concat("set types, as in types = {", QuoteString(column), ": ", QuoteString(type.name()),
+                "}");
 }
 
 bool HasName(const arrow::FieldVector& fields, std::string_view name) {
@@ -31,11 +31,11 @@ bool HasName(const arrow::FieldVector& fields, std::string_view name) {
                              [&](auto& own) { return EqualsIgnoreCase(own->name(), name); });
 }
 
-TypePtr DeclaredColumns::TypeOf(std::string_view name) const {
-  TypePtr type;
+std::optional<LogicalType> DeclaredColumns::TypeOf(std::string_view name) const {
+  std::optional<LogicalType> type;
   for (const auto& field : fields) {
-    if (field->name() == name) return field->type();
-    if (EqualsIgnoreCase(field->name(), name)) type = field->type();
+    if (field->name() == name) return LogicalType::Of(field->type());
+    if (EqualsIgnoreCase(field->name(), name)) type = LogicalType::Of(field->type());
   }
   return type;
 }
@@ -91,9 +91,10 @@ Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
       if (numbers[i] == fields.size()) fields.push_back(own->WithNullable(true));
       auto& field = fields[numbers[i]];
       if (field->type()->Equals(own->type()) || request.declared.TypeOf(own->name())) continue;
-      const TypePtr common = WidenedType(field->type(), own->type());
-      if (common == nullptr) return NoCommonType(*own, file, field->type());
-      field = field->WithType(common);
+      const LogicalType before = LogicalType::Of(field->type());
+      const auto common = WidenedType(before, LogicalType::Of(own->type()));
+      if (!common) return NoCommonType(*own, file, before);
+      field = field->WithType(common->ToArrow());
     }
   }
   group.schema = arrow::schema(std::move(fields));

@@ -29,15 +29,15 @@ struct FileGroup {
 bool HasName(const arrow::FieldVector& fields, std::string_view name);
 
 // Advises to declare the column.
-std::string TypesHint(const std::string& column, const arrow::DataType& type);
+std::string TypesHint(const std::string& column, const LogicalType& type);
 
 // The options `columns`, which stands for all columns, and `types`, for some.
 struct DeclaredColumns {
   arrow::FieldVector fields;
   bool is_complete = false;
 
-  // The type that is declared for the name in any case, or null.
-  TypePtr TypeOf(std::string_view name) const;
+  // The type that is declared for the name in any case, if any.
+  std::optional<LogicalType> TypeOf(std::string_view name) const;
 };
 
 struct ReadRequest {

@@ -31,17 +31,18 @@ std::string Unescaped(std::string_view spelling) {
 }
 
 // Some writers spell NULL as the word, which is NULL unless it can be text.
-bool IsNullIn(const TypePtr& type, const Spelling& spelling) {
+bool IsNullIn(const LogicalType& type, const Spelling& spelling) {
   return !spelling ||
-         (PhysicalTypeOf(*type) != PhysicalType::kString && EqualsIgnoreCase(*spelling, "null"));
+         (type.physical() != PhysicalType::kString && EqualsIgnoreCase(*spelling, "null"));
 }
 
-Result<Value> ValueOf(const Spelling& spelling, const TypePtr& type, const BindContext& context) {
+Result<Value> ValueOf(const Spelling& spelling, const LogicalType& type,
+                      const BindContext& context) {
   if (!spelling || IsNullIn(type, spelling)) return Value::Null(type);
   return CastValue(Value::String(Unescaped(*spelling)), type, context);
 }
 
-bool IsWrittenAs(const TypePtr& type, const PartitionKey& key) {
+bool IsWrittenAs(const LogicalType& type, const PartitionKey& key) {
   return std::ranges::all_of(key.spellings, [&](const Spelling& spelling) {
     const Result<Value> value = ValueOf(spelling, type, {});
     return value.ok() &&
@@ -50,24 +51,30 @@ bool IsWrittenAs(const TypePtr& type, const PartitionKey& key) {
 }
 
 // Null if no file has one.
-TypePtr RecordedType(const std::string& key, const arrow::FieldVector& recorded) {
-  TypePtr type;
+ArrowType RecordedType(const std::string& key, const arrow::FieldVector& recorded) {
+  ArrowType type;
   for (const auto& field : recorded) {
     if (!EqualsIgnoreCase(field->name(), key)) continue;
-    type = type ? WidenedType(type, field->type()) : field->type();
-    if (type == nullptr) return arrow::utf8();
+    if (type == nullptr) {
+      type = field->type();
+      continue;
+    }
+    const auto wider = WidenedType(LogicalType::Of(type), LogicalType::Of(field->type()));
+    if (!wider) return arrow::utf8();
+    type = wider->ToArrow();
   }
   return type;
 }
 
-TypePtr TypeOf(const PartitionKey& key, const arrow::FieldVector& recorded) {
-  if (TypePtr type = RecordedType(key.name, recorded);
-      type && IsWrittenAs(CanonicalType(type), key))
+ArrowType TypeOf(const PartitionKey& key, const arrow::FieldVector& recorded) {
+  if (ArrowType type = RecordedType(key.name, recorded);
+      type && IsWrittenAs(LogicalType::Of(type), key))
     return type;
-  for (const TypePtr& type :
-       {arrow::int64(), arrow::float64(), arrow::date32(), TimestampType(), arrow::boolean()}) {
+  for (const LogicalType& type : {LogicalType::BigInt(), LogicalType::Double(), LogicalType::Date(),
+                                  LogicalType::Timestamp(), LogicalType::Boolean()}) {
     const auto is_null = [&](const Spelling& spelling) { return IsNullIn(type, spelling); };
-    if (IsWrittenAs(type, key) && !std::ranges::all_of(key.spellings, is_null)) return type;
+    if (IsWrittenAs(type, key) && !std::ranges::all_of(key.spellings, is_null))
+      return type.ToArrow();
   }
   return arrow::utf8();
 }
@@ -112,11 +119,11 @@ std::vector<PartitionKey> PartitionKeys(const std::vector<ListedFile>& files) {
 
 Result<FileColumn> PartitionColumn(const PartitionKey& key, const DeclaredColumns& declared,
                                    const arrow::FieldVector& recorded, const BindContext& context) {
-  const TypePtr given = declared.TypeOf(key.name);
-  const TypePtr type = given ? given : TypeOf(key, recorded);
-  const TypePtr canonical = CanonicalType(type);
+  const auto given = declared.TypeOf(key.name);
+  const ArrowType type = given ? given->ToArrow() : TypeOf(key, recorded);
+  const LogicalType logical = LogicalType::Of(type);
   ASSIGN_OR_RETURN(auto values, TryMap(key.spellings, [&](const Spelling& spelling) {
-                     return ValueOf(spelling, canonical, context);
+                     return ValueOf(spelling, logical, context);
                    }));
   return FileColumn{arrow::field(key.name, type), std::move(values)};
 }

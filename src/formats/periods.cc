@@ -28,13 +28,12 @@ bool HoldsPeriods(const arrow::Field& field) {
 Status CheckNoPeriods(const arrow::Field& field, const std::string& file,
                       const DeclaredColumns& declared) {
   if (!HoldsPeriods(field)) return Status::OK();
-  const TypePtr counts = CanonicalType(field.type());
-  const TypePtr wanted = declared.TypeOf(field.name());
-  if (wanted != nullptr && wanted->Equals(counts)) return Status::OK();
+  const LogicalType counts = LogicalType::Of(field.type());
+  if (declared.TypeOf(field.name()) == counts) return Status::OK();
   return Error(ErrorCode::kNotSupported, "column ", Quoted(field.name()), " of ", QuoteString(file),
                " holds pandas Periods")
       .Hint("read the file with pandas, or for the counts of periods since 1970 ",
-            TypesHint(field.name(), *counts))
+            TypesHint(field.name(), counts))
       .ToStatus();
 }
 

@@ -7,15 +7,15 @@
 
 namespace bowstring {
 
-// The canonical type for the values of both, or null. A struct has the fields of either, matched
+// The type for the values of both, if there is one. A struct has the fields of either, matched
 // by name. Times with a zone and without have none, as only the user knows which zone is meant.
-TypePtr WidenedType(const TypePtr& a, const TypePtr& b);
+std::optional<LogicalType> WidenedType(const LogicalType& a, const LogicalType& b);
 
 // Whether a value may change on its way to another type, as it does in a CAST.
 enum class Inexact : uint8_t { kRefuse, kRound };
 
-// Casts between canonical types. The fields that a struct lacks are NULL.
-Result<Vector> Widen(const Vector& values, const TypePtr& from, const TypePtr& to, Inexact inexact,
-                     const BindContext& context);
+// Casts between such types. The fields that a struct lacks are NULL.
+Result<Vector> Widen(const Vector& values, const LogicalType& from, const LogicalType& to,
+                     Inexact inexact, const BindContext& context);
 
 }  // namespace bowstring

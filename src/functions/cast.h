@@ -17,18 +17,14 @@ enum class CastMode : uint8_t {
 
 // A scalar function of one argument, between canonical types. Fails with type_mismatch if no
 // value could convert.
-Result<FunctionPtr> BindCast(const TypePtr& from, const TypePtr& to, CastMode mode,
+Result<FunctionPtr> BindCast(const LogicalType& from, const LogicalType& to, CastMode mode,
                              const BindContext& context);
 
 // The same at once, for a vector in any encoding.
-Result<Vector> CastVector(const Vector& vector, const TypePtr& from, const TypePtr& to,
+Result<Vector> CastVector(const Vector& vector, const LogicalType& from, const LogicalType& to,
                           const BindContext& context);
 
-Result<Value> CastValue(const Value& value, const TypePtr& to, const BindContext& context);
-
-// For each field of the struct `to`, the field of `from` that it takes: the one of its name, or,
-// for the fields of row(...), which have none, the one in its place. Nothing unless all pair up.
-std::optional<std::vector<int>> MatchStructFields(const TypePtr& from, const TypePtr& to);
+Result<Value> CastValue(const Value& value, const LogicalType& to, const BindContext& context);
 
 // The value as CAST to VARCHAR writes it in UTC, or NULL.
 std::string ValueText(const Value& value);

@@ -1,4 +1,5 @@
-// Which types convert without being asked to.
+// The types in which the arguments of a call meet. Beyond what types/coercion.h allows, a string
+// literal converts to any type, and a number literal to any that holds it.
 #pragma once
 
 #include <optional>
@@ -10,20 +11,20 @@ namespace bowstring {
 
 // The type that holds all of the values, for CASE, COALESCE, VALUES, USING and set operations.
 // Fails with type_mismatch.
-Result<TypePtr> CommonType(std::span<const Argument> arguments);
+Result<LogicalType> CommonType(std::span<const Argument> arguments);
 
 // The type in which to compare the values. A literal that fits another argument's type exactly
 // takes that type, so that columns are compared as they are stored. A REAL and a decimal compare as
 // REAL.
-Result<TypePtr> ComparisonType(std::span<const Argument> arguments);
+Result<LogicalType> ComparisonType(std::span<const Argument> arguments);
 
 // How far the value is from `to`: 0 if it has that type, nothing if it needs an explicit cast.
-std::optional<int> ImplicitCastCost(const Argument& argument, const TypePtr& to);
+std::optional<int> ImplicitCastCost(const Argument& argument, const LogicalType& to);
 
 // The smallest decimal that holds an integer or decimal argument.
-TypePtr AsDecimalType(const Argument& argument);
+LogicalType AsDecimalType(const Argument& argument);
 
 // Whether INSERT may store the value in a column of type `to`.
-bool IsAssignable(const Argument& argument, const TypePtr& to);
+bool IsAssignable(const Argument& argument, const LogicalType& to);
 
 }  // namespace bowstring

@@ -6,10 +6,10 @@
 namespace bowstring {
 
 // NULLIF of a `type` and a `compared`, to which the first is cast for the comparison.
-Result<FunctionPtr> BindNullIf(const TypePtr& type, const TypePtr& compared,
+Result<FunctionPtr> BindNullIf(const LogicalType& type, const LogicalType& compared,
                                const BindContext& context);
 
 // The value and both bounds are of `type`.
-FunctionPtr BindBetween(const TypePtr& type);
+FunctionPtr BindBetween(const LogicalType& type);
 
 }  // namespace bowstring

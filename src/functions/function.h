@@ -38,8 +38,8 @@ struct BoundFunction {
   // arguments and result type are the same computation.
   std::string name;
   // The caller casts each argument to its type here.
-  std::vector<TypePtr> argument_types;
-  TypePtr result_type;
+  std::vector<LogicalType> argument_types;
+  LogicalType result_type;
   // Whether any NULL argument makes the result NULL.
   bool propagates_null = true;
   // Whether everyday values raise an error, as a divisor of zero does, so that the optimizer must
@@ -60,7 +60,7 @@ struct BoundFunction {
   }
 
   // The same kernel under other SQL types that are held alike.
-  BoundFunction Typed(std::vector<TypePtr> arguments, TypePtr result) && {
+  BoundFunction Typed(std::vector<LogicalType> arguments, LogicalType result) && {
     argument_types = std::move(arguments);
     result_type = std::move(result);
     return std::move(*this);
@@ -75,7 +75,7 @@ using FunctionPtr = std::shared_ptr<const BoundFunction>;
 
 // An argument as the binder sees it.
 struct Argument {
-  TypePtr type;
+  LogicalType type;
   // Set for a literal, which adapts to its neighbours: '2020-01-01' beside a date is a date.
   std::optional<Value> literal;
 };

@@ -10,12 +10,12 @@
 namespace bowstring {
 
 // s.field
-FunctionPtr BindFieldAccess(const TypePtr& structure, int field);
+FunctionPtr BindFieldAccess(const LogicalType& structure, int field);
 // The field that such a function gives; nothing for any other function.
 std::optional<int> AccessedField(const BoundFunction& function);
 
 // {'a': x, 'b': y}. The names are empty for (x, y).
 FunctionPtr BindStructLiteral(const std::vector<std::string>& names,
-                              const std::vector<TypePtr>& types);
+                              const std::vector<LogicalType>& types);
 
 }  // namespace bowstring

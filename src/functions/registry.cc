@@ -19,7 +19,7 @@ bool IsOperatorName(std::string_view name) {
 }
 
 Status CallSite::Mismatch() const {
-  const auto types = Map(arguments, [](const Argument& a) { return TypeName(*a.type); });
+  const auto types = Map(arguments, [](const Argument& a) { return a.type.name(); });
   return Error(ErrorCode::kTypeMismatch, IsOperatorName(name) ? "operator " : "function ", name,
                " does not take (", JoinTexts(types), ")")
       .Detail("it is written ", signature)
@@ -44,7 +44,7 @@ Result<BoundFunction> CallSite::Choose(std::span<const BoundFunction> overloads)
   return BoundFunction(*best);
 }
 
-Result<Value> CallSite::Constant(size_t index, const TypePtr& type) const {
+Result<Value> CallSite::Constant(size_t index, const LogicalType& type) const {
   if (index >= size() || !ImplicitCastCost(arguments[index], type)) return Mismatch();
   const auto& literal = arguments[index].literal;
   if (!literal || literal->is_null()) {

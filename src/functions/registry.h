@@ -23,7 +23,7 @@ struct CallSite {
   std::string_view signature;
 
   size_t size() const { return arguments.size(); }
-  const TypePtr& type(size_t index) const { return arguments[index].type; }
+  const LogicalType& type(size_t index) const { return arguments[index].type; }
 
   // The type_mismatch for arguments that the function does not take.
   Status Mismatch() const;
@@ -32,7 +32,7 @@ struct CallSite {
   Result<BoundFunction> Choose(std::span<const BoundFunction> overloads) const;
 
   // An argument that has to be a constant, such as the part in date_part('year', d).
-  Result<Value> Constant(size_t index, const TypePtr& type) const;
+  Result<Value> Constant(size_t index, const LogicalType& type) const;
 };
 
 // Chooses the types and the kernel. The registry fills in the name.

@@ -27,16 +27,16 @@ class Border {
   template <typename Function>
   Border(const std::string& name, const Function& function)
       : who_("function " + Quoted(name)),
-        result_type_(CanonicalType(function.result_type)),
+        result_type_(LogicalType::Of(function.result_type)),
         takes_nulls_(function.takes_nulls) {
     arrow::FieldVector fields;
-    for (const TypePtr& type : function.argument_types)
+    for (const ArrowType& type : function.argument_types)
       fields.push_back(arrow::field(Concat("arg", fields.size()), OutputType(type)));
     schema_ = arrow::schema(std::move(fields));
   }
 
   const std::string& who() const { return who_; }
-  const TypePtr& result_type() const { return result_type_; }
+  const LogicalType& result_type() const { return result_type_; }
 
   // The rows that the function is to see.
   std::vector<RowIndex> Wanted(std::span<const Vector> arguments, size_t size) const {
@@ -54,9 +54,9 @@ class Border {
 
   Result<Vector> Import(const ArrayPtr& values, size_t size) const {
     if (values == nullptr) return ExtensionMisbehaved(who_, "returned nothing");
-    if (!CanonicalType(values->type())->Equals(*result_type_)) {
-      return ExtensionMisbehaved(who_, "returned ", TypeName(*values->type()), ", not ",
-                                 TypeName(*result_type_));
+    if (LogicalType::Of(values->type()) != result_type_) {
+      return ExtensionMisbehaved(who_, "returned ", LogicalType::Of(values->type()).name(),
+                                 ", not ", result_type_.name());
     }
     if (std::cmp_not_equal(values->length(), size))
       return ExtensionMisbehaved(who_, "returned ", values->length(), " values for ", size,
@@ -68,7 +68,7 @@ class Border {
  private:
   std::string who_;
   std::shared_ptr<arrow::Schema> schema_;
-  TypePtr result_type_;
+  LogicalType result_type_;
   bool takes_nulls_;
 };
 
@@ -79,7 +79,7 @@ class UserKernel : public ScalarKernel {
 
   Result<Vector> Evaluate(std::span<const Vector> arguments, size_t size) const override {
     const std::vector<RowIndex> rows = border_.Wanted(arguments, size);
-    if (rows.empty()) return Vector::Nulls(*border_.result_type(), size);
+    if (rows.empty()) return Vector::Nulls(border_.result_type(), size);
     const Batch all{{arguments.begin(), arguments.end()}, size};
     ASSIGN_OR_RETURN(const auto batch, border_.Export(rows.size() == size ? all : Take(all, rows)));
     ASSIGN_OR_RETURN(const ArrayPtr values,
@@ -144,15 +144,15 @@ class UserAccumulator : public Accumulator {
   }
 
   Result<Vector> Finish(size_t first, size_t count) const override {
-    std::vector<Vector> results = {Vector::Nulls(*border_.result_type(), 0)};
+    std::vector<Vector> results = {Vector::Nulls(border_.result_type(), 0)};
     for (const StatePtr& own : std::span(states_).subspan(first, count)) {
       ASSIGN_OR_RETURN(const StatePtr fresh, own ? StatePtr() : function_->MakeState());
       ASSIGN_OR_RETURN(const ArrayPtr value,
                        CallExtension(border_.who(), [&]() -> Result<ArrayPtr> {
                          ASSIGN_OR_RETURN(const auto scalar, (own ? own : fresh)->Finish());
                          if (scalar == nullptr) return nullptr;
-                         if (IsNull(scalar->type))
-                           return arrow::MakeArrayOfNull(border_.result_type(), 1);
+                         if (scalar->type->id() == arrow::Type::NA)
+                           return arrow::MakeArrayOfNull(border_.result_type().ToArrow(), 1);
                          return arrow::MakeArrayFromScalar(*scalar, 1);
                        }));
       ASSIGN_OR_RETURN(results.emplace_back(), border_.Import(value, 1));
@@ -186,12 +186,14 @@ Result<BoundFunction> Declare(const std::string& name, const Function& function,
                  has_code ? "a type" : "its code")
         .ToStatus();
   }
-  return BoundFunction{.name = name,
-                       .argument_types = Map(function.argument_types, CanonicalType),
-                       .result_type = CanonicalType(function.result_type),
-                       .propagates_null = false,
-                       .can_fail = true,
-                       .is_user_defined = true};
+  return BoundFunction{
+      .name = name,
+      .argument_types =
+          Map(function.argument_types, [](const ArrowType& type) { return LogicalType::Of(type); }),
+      .result_type = LogicalType::Of(function.result_type),
+      .propagates_null = false,
+      .can_fail = true,
+      .is_user_defined = true};
 }
 
 }  // namespace
@@ -216,7 +218,7 @@ Result<FunctionPtr> AdaptFunction(const std::string& name, AggregateFunction fun
 }
 
 std::string SignatureOf(const BoundFunction& function) {
-  const auto types = Map(function.argument_types, [](const TypePtr& t) { return TypeName(*t); });
+  const auto types = Map(function.argument_types, [](const LogicalType& t) { return t.name(); });
   return function.name + "(" + JoinTexts(types) + ")";
 }
 

@@ -20,7 +20,7 @@ class FunctionKernel : public ScalarKernel {
 
 }  // namespace
 
-BoundFunction MakeScalar(std::vector<TypePtr> arguments, TypePtr result, Nulls nulls,
+BoundFunction MakeScalar(std::vector<LogicalType> arguments, LogicalType result, Nulls nulls,
                          VectorFunction function) {
   return {.argument_types = std::move(arguments),
           .result_type = std::move(result),

@@ -41,21 +41,21 @@ template <typename T>
 struct SqlType {
   using Held = std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>;
   static T Load(const Held& held) { return held; }
-  static TypePtr Get() {
+  static LogicalType Get() {
     if constexpr (std::is_same_v<T, Int128>)
-      return DecimalType(kMaxDecimalPrecision, 0);
+      return LogicalType::Decimal(kMaxDecimalPrecision, 0);
     else if constexpr (std::is_same_v<T, Interval>)
-      return IntervalType();
+      return LogicalType::Interval();
     else if constexpr (std::is_same_v<T, Date>)
-      return arrow::date32();
+      return LogicalType::Date();
     else if constexpr (std::is_same_v<T, Time>)
-      return TimeType();
+      return LogicalType::Time();
     else if constexpr (std::is_same_v<T, Timestamp>)
-      return TimestampType();
+      return LogicalType::Timestamp();
     else if constexpr (std::is_same_v<T, StringRef>)
-      return arrow::utf8();
+      return LogicalType::Varchar();
     else
-      return arrow::CTypeTraits<T>::type_singleton();
+      return LogicalType::Of(arrow::CTypeTraits<T>::type_singleton());
   }
 };
 
@@ -63,7 +63,7 @@ template <>
 struct SqlType<Text> {
   using Held = StringRef;
   static Text Load(const StringRef& held) { return held.view(); }
-  static TypePtr Get() { return arrow::utf8(); }
+  static LogicalType Get() { return LogicalType::Varchar(); }
 };
 
 // Fills a flat vector from the results of a function that returns T.
@@ -71,9 +71,9 @@ template <typename T>
 class ResultWriter {
  public:
   static constexpr bool kCanFail = false;
-  static TypePtr Type() { return SqlType<std::conditional_t<kIsText, Text, T>>::Get(); }
+  static LogicalType Type() { return SqlType<std::conditional_t<kIsText, Text, T>>::Get(); }
 
-  explicit ResultWriter(size_t size) : vector_(Vector::Allocate(PhysicalTypeOf(*Type()), size)) {}
+  explicit ResultWriter(size_t size) : vector_(Vector::Allocate(Type().physical(), size)) {}
 
   // False if the value is a failure, which Finish() then gives.
   bool Write(size_t row, const T& value) {
@@ -140,7 +140,7 @@ template <typename T>
 class ResultWriter<std::vector<T>> {
  public:
   static constexpr bool kCanFail = false;
-  static TypePtr Type() { return arrow::list(ResultWriter<T>::Type()); }
+  static LogicalType Type() { return LogicalType::List(ResultWriter<T>::Type()); }
 
   explicit ResultWriter(size_t size) : refs_(Vector::Allocate(PhysicalType::kList, size)) {}
 
@@ -174,7 +174,7 @@ using VectorFunction =
 enum class Nulls : uint8_t { kPropagate, kHandled };
 
 // A function that works on whole vectors, as ScalarKernel does.
-BoundFunction MakeScalar(std::vector<TypePtr> arguments, TypePtr result, Nulls nulls,
+BoundFunction MakeScalar(std::vector<LogicalType> arguments, LogicalType result, Nulls nulls,
                          VectorFunction function);
 
 namespace internal {

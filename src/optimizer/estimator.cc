@@ -21,12 +21,12 @@ std::optional<double> AsNumber(const std::optional<Value>& value) {
   if (!value || value->is_null()) return std::nullopt;
   if (const auto integer = value->AsInteger()) return static_cast<double>(*integer);
   const bool is_number =
-      value->type()->id() == arrow::Type::DOUBLE && std::isfinite(value->As<double>());
+      value->type().id() == TypeId::kDouble && std::isfinite(value->As<double>());
   return is_number ? std::optional(value->As<double>()) : std::nullopt;
 }
 
 // Values that a sample has only once stand for those that it has missed.
-ColumnStatistics Summarize(const Vector& sample, const TypePtr& type, double rows) {
+ColumnStatistics Summarize(const Vector& sample, const LogicalType& type, double rows) {
   std::vector<uint64_t> hashes(sample.size());
   HashVector(sample, hashes.data());
   std::ranges::sort(hashes);
@@ -187,7 +187,7 @@ ColumnEstimate Estimator::ScanColumn(const plan::Scan& scan, int index) {
   const auto [entry, is_new] = table_columns_.try_emplace({scan.table.get(), column});
   if (!is_new) return entry->second;
   const double rows = std::max(scan.table->EstimateRows(), 1.0);
-  const TypePtr type = CanonicalType(scan.fields[index].type());
+  const LogicalType type = scan.fields[index].logical_type();
   const auto sample = scan.table->Sample({&column, 1}, kSampleRows);
   const ColumnStatistics statistics =
       sample ? Summarize(sample->columns[0], type, rows) : scan.table->Statistics(column);

@@ -6,8 +6,8 @@
 namespace bowstring {
 namespace {
 
-bool HasType(const SQLField& field, const TypePtr& type) {
-  return CanonicalType(field.type())->Equals(*type);
+bool HasType(const SQLField& field, const LogicalType& type) {
+  return field.logical_type() == type;
 }
 
 Status VerifyExpr(const ExprPtr& root, const SQLSchema& input) {
@@ -21,7 +21,7 @@ Status VerifyExpr(const ExprPtr& root, const SQLSchema& input) {
       else if (!HasType(input.field(index), e->type()))
         status = Status::Invalid("a column is used with another type");
     }
-    if (e->Is<expr::Comparison>() && !e->arg(0)->type()->Equals(*e->arg(1)->type())) {
+    if (e->Is<expr::Comparison>() && e->arg(0)->type() != e->arg(1)->type()) {
       status = Status::Invalid("a comparison has two types");
     }
     return true;
@@ -38,7 +38,7 @@ Status VerifyPlan(const PlanPtr& root) {
     RETURN_IF_ERROR(VerifyPlan(input));
     if (root->Is<plan::SetOperation>() || root->Is<plan::RecursiveCte>()) {
       const auto same_type = [](const SQLField& a, const SQLField& b) {
-        return HasType(a, CanonicalType(b.type()));
+        return HasType(a, b.logical_type());
       };
       if (std::ranges::equal(root->schema().fields(), input->schema().fields(), same_type))
         continue;

@@ -53,7 +53,7 @@ bool Aggregate::operator==(const Aggregate& other) const {
          has_filter == other.has_filter && order == other.order;
 }
 
-BoundExpr::BoundExpr(Payload payload, std::vector<ExprPtr> args, TypePtr type, Span span)
+BoundExpr::BoundExpr(Payload payload, std::vector<ExprPtr> args, LogicalType type, Span span)
     : payload_(std::move(payload)),
       args_(std::move(args)),
       type_(std::move(type)),
@@ -76,7 +76,7 @@ BoundExpr::BoundExpr(Payload payload, std::vector<ExprPtr> args, TypePtr type, S
   }
 }
 
-ExprPtr BoundExpr::Make(Payload payload, std::vector<ExprPtr> args, TypePtr type, Span span) {
+ExprPtr BoundExpr::Make(Payload payload, std::vector<ExprPtr> args, LogicalType type, Span span) {
   return MakeTreeNode<BoundExpr>(
       BoundExpr(std::move(payload), std::move(args), std::move(type), span));
 }
@@ -91,7 +91,7 @@ bool BoundExpr::Equals(const BoundExpr& other) const {
   CheckStackDepth();
   return std::visit([&]<typename T>(const T& own) { return Same(own, *other.As<T>()); },
                     payload_) &&
-         type_->Equals(*other.type_) && std::ranges::equal(args_, other.args_, ExprEqual());
+         type_ == other.type_ && std::ranges::equal(args_, other.args_, ExprEqual());
 }
 
 CallParts PartsOf(const BoundExpr& call) {

@@ -106,7 +106,7 @@ class BoundExpr {
                    expr::Aggregate, expr::Window, expr::Subquery>;
 
   // `type` is canonical. Checks nothing: the args must already have the types that they need.
-  static ExprPtr Make(Payload payload, std::vector<ExprPtr> args, TypePtr type, Span span = {});
+  static ExprPtr Make(Payload payload, std::vector<ExprPtr> args, LogicalType type, Span span = {});
 
   const Payload& payload() const { return payload_; }
   template <typename T>
@@ -120,7 +120,7 @@ class BoundExpr {
 
   const std::vector<ExprPtr>& args() const { return args_; }
   const ExprPtr& arg(size_t index) const { return args_[index]; }
-  const TypePtr& type() const { return type_; }
+  const LogicalType& type() const { return type_; }
   // Where run-time errors point. No part of the expression's identity.
   Span span() const { return span_; }
 
@@ -138,11 +138,11 @@ class BoundExpr {
   ExprPtr WithArgs(std::vector<ExprPtr> args) const;
 
  private:
-  BoundExpr(Payload payload, std::vector<ExprPtr> args, TypePtr type, Span span);
+  BoundExpr(Payload payload, std::vector<ExprPtr> args, LogicalType type, Span span);
 
   Payload payload_;
   std::vector<ExprPtr> args_;
-  TypePtr type_;
+  LogicalType type_;
   Span span_;
   size_t node_count_ = 1;
   size_t depth_ = 1;

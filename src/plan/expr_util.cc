@@ -18,7 +18,7 @@ ExprPtr Connect(const std::vector<ExprPtr>& terms) {
   }
   if (flat.empty()) return MakeLiteral(Value::Boolean(std::is_same_v<Connective, expr::And>));
   return flat.size() == 1 ? flat[0]
-                          : BoundExpr::Make(Connective{}, std::move(flat), arrow::boolean());
+                          : BoundExpr::Make(Connective{}, std::move(flat), LogicalType::Boolean());
 }
 
 // A call on literals that fails is left to fail when it runs, which in a dead branch is never.
@@ -43,37 +43,37 @@ bool AnyColumn(const ExprPtr& e, const Test& test) {
 }  // namespace
 
 ExprPtr MakeColumn(const SQLField& field, Span span) {
-  return BoundExpr::Make(expr::Column{field.id()}, {}, CanonicalType(field.type()), span);
+  return BoundExpr::Make(expr::Column{field.id()}, {}, field.logical_type(), span);
 }
 
 ExprPtr MakeLiteral(Value value, Span span) {
-  TypePtr type = value.type();
+  LogicalType type = value.type();
   return BoundExpr::Make(expr::Literal{std::move(value)}, {}, std::move(type), span);
 }
 
 ExprPtr MakeComparison(CompareOp op, ExprPtr left, ExprPtr right, Span span) {
   return BoundExpr::Make(expr::Comparison{op}, {std::move(left), std::move(right)},
-                         arrow::boolean(), span);
+                         LogicalType::Boolean(), span);
 }
 
 ExprPtr MakeNot(ExprPtr operand) {
-  return BoundExpr::Make(expr::Not{}, {std::move(operand)}, arrow::boolean());
+  return BoundExpr::Make(expr::Not{}, {std::move(operand)}, LogicalType::Boolean());
 }
 ExprPtr MakeIsNull(ExprPtr operand) {
-  return BoundExpr::Make(expr::IsNull{}, {std::move(operand)}, arrow::boolean());
+  return BoundExpr::Make(expr::IsNull{}, {std::move(operand)}, LogicalType::Boolean());
 }
 ExprPtr MakeAnd(const std::vector<ExprPtr>& terms) { return Connect<expr::And>(terms); }
 ExprPtr MakeOr(const std::vector<ExprPtr>& terms) { return Connect<expr::Or>(terms); }
 
 ExprPtr MakeCoalesce(std::vector<ExprPtr> args) {
-  TypePtr type = args[0]->type();
+  LogicalType type = args[0]->type();
   return args.size() == 1 ? args[0]
                           : BoundExpr::Make(expr::Coalesce{}, std::move(args), std::move(type));
 }
 
-Result<ExprPtr> MakeCast(ExprPtr operand, const TypePtr& type, const BindContext& context,
+Result<ExprPtr> MakeCast(ExprPtr operand, const LogicalType& type, const BindContext& context,
                          CastMode mode) {
-  if (operand->type()->Equals(*type)) return operand;
+  if (operand->type() == type) return operand;
   const Span span = operand->span();
   ASSIGN_OR_RETURN(const FunctionPtr cast,
                    WithSpan(BindCast(operand->type(), type, mode, context), span));

@@ -23,7 +23,7 @@ ExprPtr MakeAnd(const std::vector<ExprPtr>& terms);
 ExprPtr MakeOr(const std::vector<ExprPtr>& terms);
 
 // `operand` itself if it has that type already. A literal that converts is converted at once.
-Result<ExprPtr> MakeCast(ExprPtr operand, const TypePtr& type, const BindContext& context,
+Result<ExprPtr> MakeCast(ExprPtr operand, const LogicalType& type, const BindContext& context,
                          CastMode mode = CastMode::kStrict);
 
 // The first of the args that is not NULL. They have one type.

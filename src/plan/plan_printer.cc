@@ -115,7 +115,7 @@ class Printer {
                          : call(c.function->name);
             },
             [&](const expr::Cast&) {
-              return "CAST(" + Text(e->arg(0)) + " AS " + TypeName(*e->type()) + ")";
+              return "CAST(" + Text(e->arg(0)) + " AS " + e->type().name() + ")";
             },
             [&](const expr::Comparison& c) { return Operands(e, OperatorText(c.op)); },
             [&](const expr::And&) { return Operands(e, "AND"); },

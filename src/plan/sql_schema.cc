@@ -9,6 +9,7 @@
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "plan/plan_util.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 
@@ -21,12 +22,13 @@ SQLField::SQLField(std::shared_ptr<arrow::Field> field, std::shared_ptr<const Qu
                    ColumnId id)
     : field_(std::move(field)), qualifier_(std::move(qualifier)), id_(id) {}
 
-SQLField SQLField::Unnamed(std::shared_ptr<arrow::DataType> type) {
-  return SQLField(arrow::field("", std::move(type)));
+SQLField SQLField::Unnamed(const LogicalType& type) {
+  return SQLField(arrow::field("", type.ToArrow()));
 }
 
 const std::string& SQLField::name() const { return field_->name(); }
 const std::shared_ptr<arrow::DataType>& SQLField::type() const { return field_->type(); }
+LogicalType SQLField::logical_type() const { return LogicalType::Of(type()); }
 
 std::string SQLField::QualifiedName() const {
   return (qualifier_ ? QuoteIfNeeded(qualifier_->table) + "." : "") + QuoteIfNeeded(name());

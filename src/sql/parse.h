@@ -16,6 +16,6 @@ Result<ast::Statement> ParseStatement(std::vector<Token> tokens);
 Result<syntax::NodePtr> ParseSelectItem(std::string_view text);
 
 // A type as SQL spells it.
-Result<TypePtr> ParseType(std::string_view text);
+Result<LogicalType> ParseType(std::string_view text);
 
 }  // namespace bowstring

@@ -50,12 +50,12 @@ SqlPlanner::SqlPlanner(TableResolver* resolver, Environment environment)
 }
 
 Result<Relation> SqlPlanner::Plan(const ast::Query& query, Binder* outer,
-                                  const std::vector<TypePtr>& value_types) {
+                                  const std::vector<LogicalType>& value_types) {
   return PlanQuery(query, outer, value_types, true);
 }
 
 Result<Relation> SqlPlanner::PlanUnlabelled(const ast::Query& query, Binder* outer,
-                                            const std::vector<TypePtr>& value_types) {
+                                            const std::vector<LogicalType>& value_types) {
   return PlanQuery(query, outer, value_types, false);
 }
 
@@ -81,7 +81,8 @@ Relation SqlPlanner::UnknownTable(std::string name) {
 }
 
 Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
-                                       const std::vector<TypePtr>& value_types, bool needs_labels) {
+                                       const std::vector<LogicalType>& value_types,
+                                       bool needs_labels) {
   CheckStackDepth();
   if (query.frame) return query.frame().Map([](const Relation& rows) { return rows.Copy(); });
   const size_t inherited = ctes_.size();
@@ -110,7 +111,8 @@ Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
 }
 
 Result<Relation> SqlPlanner::PlanBody(const ast::Query& query, Binder* outer,
-                                      const std::vector<TypePtr>& value_types, bool needs_labels) {
+                                      const std::vector<LogicalType>& value_types,
+                                      bool needs_labels) {
   const Builder builder(environment_, outer);
   Relation relation;
   if (const auto* select = query.As<ast::Select>()) {

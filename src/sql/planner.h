@@ -20,11 +20,11 @@ class SqlPlanner {
 
   // `value_types`, for INSERT, are the types that the cells of a plain VALUES are meant to have.
   Result<Relation> Plan(const ast::Query& query, Binder* outer = nullptr,
-                        const std::vector<TypePtr>& value_types = {});
+                        const std::vector<LogicalType>& value_types = {});
 
   // The same for a query whose columns go by position, so that a trace needs none of their labels.
   Result<Relation> PlanUnlabelled(const ast::Query& query, Binder* outer = nullptr,
-                                  const std::vector<TypePtr>& value_types = {});
+                                  const std::vector<LogicalType>& value_types = {});
 
   const Environment& environment() const { return environment_; }
 
@@ -55,12 +55,12 @@ class SqlPlanner {
 
   // planner.cc
   Result<Relation> PlanQuery(const ast::Query& query, Binder* outer,
-                             const std::vector<TypePtr>& value_types, bool needs_labels);
+                             const std::vector<LogicalType>& value_types, bool needs_labels);
   // With a trace, a failure is noted, and gives a relation whose columns are not known.
   Result<Relation> Recover(Result<Relation> relation, std::string name = "") const;
   static Relation UnknownTable(std::string name);
   Result<Relation> PlanBody(const ast::Query& query, Binder* outer,
-                            const std::vector<TypePtr>& value_types, bool needs_labels);
+                            const std::vector<LogicalType>& value_types, bool needs_labels);
   Result<Cte> PlanCte(const ast::Cte& cte, const ast::Query& owner, Binder* outer);
   Result<Relation> PlanRecursive(const ast::Cte& cte, const ast::SetOperation& parts,
                                  Binder* outer);

@@ -33,7 +33,7 @@ FileOptions OptionsOf(const FileSource& files) {
   };
   if (files.declared().is_complete && std::ranges::none_of(options, gives_columns)) {
     options["columns"] = FileOption::ByName(Map(files.declared().fields, [](const auto& field) {
-      return std::pair(field->name(), TypeName(*field->type()));
+      return std::pair(field->name(), LogicalType::Of(field->type()).name());
     }));
   }
   return options;
@@ -61,14 +61,14 @@ PlanPtr AsValues(const plan::Scan& scan) {
       const auto cells =
           ArrowReader().Read(batch->column_data(scan.columns[i]), 0, batch->num_rows());
       if (!cells.ok()) throw Failure(cells.status());
-      const TypePtr type = CanonicalType(scan.fields[i].type());
+      const LogicalType type = scan.fields[i].logical_type();
       for (size_t row = 0; row < cells->size(); ++row)
         values.rows[first + row].push_back(MakeLiteral(Value::FromRow(type, *cells, row)));
     }
   }
   if (!values.rows.empty()) return PlanNode::Make(std::move(values));
   values.rows = {Map(scan.fields, [](const SQLField& field) {
-    return MakeLiteral(Value::Null(CanonicalType(field.type())));
+    return MakeLiteral(Value::Null(field.logical_type()));
   })};
   return PlanNode::Make(plan::Limit{0}, {PlanNode::Make(std::move(values))});
 }
@@ -140,10 +140,9 @@ class SessionTables : public printer::Tables {
   const BindContext& context_;
 };
 
-bool HoldsTimeZone(const TypePtr& type) {
-  return HasTimeZone(type) || std::ranges::any_of(type->fields(), [](const auto& f) {
-           return HoldsTimeZone(f->type());
-         });
+bool HoldsTimeZone(const LogicalType& type) {
+  return HasTimeZone(type) ||
+         std::ranges::any_of(type.fields(), [](const auto& f) { return HoldsTimeZone(f.type); });
 }
 
 bool ComputesWithTimeZones(const PlanPtr& plan) {
@@ -187,7 +186,7 @@ Status CheckReadsBack(const Session& session, const std::string& sql, const Rela
         .Detail(cause.message)
         .ToStatus();
   }
-  const auto type_of = [](const SQLField& field) { return TypeName(*field.type()); };
+  const auto type_of = [](const SQLField& field) { return field.logical_type().name(); };
   if (Map(again->Visible(), std::mem_fn(&SQLField::name)) == names &&
       (HasGuessedTypes(relation.plan) ||
        Map(again->Visible(), type_of) == Map(relation.Visible(), type_of)))

@@ -25,14 +25,15 @@ Result<Relation> MakeListing(const std::vector<std::string>& columns, const Text
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
   for (size_t i = 0; i < columns.size(); ++i) {
-    const TypePtr type = columns[i] == "ordinal_position" ? arrow::int32() : arrow::utf8();
+    const LogicalType type =
+        columns[i] == "ordinal_position" ? LogicalType::Integer() : LogicalType::Varchar();
     const auto cells = Map(rows, [&](const auto& row) { return StringRef(row[i]); });
     ASSIGN_OR_RETURN(
         const Vector values,
         CastVector(Vector::Wrap(PhysicalType::kString, cells.size(), cells.data(), nullptr),
-                   arrow::utf8(), type, {}));
-    ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(values, type));
-    fields.push_back(arrow::field(columns[i], type));
+                   LogicalType::Varchar(), type, {}));
+    ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(values, type.ToArrow()));
+    fields.push_back(arrow::field(columns[i], type.ToArrow()));
   }
   ASSIGN_OR_RETURN(const auto table,
                    MemoryTable::Make(arrow::Table::Make(arrow::schema(fields), arrays)));
@@ -40,7 +41,7 @@ Result<Relation> MakeListing(const std::vector<std::string>& columns, const Text
 }
 
 std::vector<std::string> DescribeColumn(const SQLField& field) {
-  return {field.name(), TypeName(*field.type()), field.field()->nullable() ? "YES" : "NO"};
+  return {field.name(), field.logical_type().name(), field.field()->nullable() ? "YES" : "NO"};
 }
 
 Result<Relation> SessionResolver::InformationSchema(const std::string& table) {

@@ -141,7 +141,9 @@ bool SessionResolver::HasUserFunction(const std::string& name) const {
 Result<Relation> SessionResolver::CallUserFunction(const std::string& name,
                                                    const std::vector<Value>& arguments,
                                                    const std::map<std::string, Value>& options) {
-  const auto convert = [](const Value& value) { return ToScalar(value, value.type()); };
+  const auto convert = [](const Value& value) {
+    return ToScalar(value, OutputType(value.type().ToArrow()));
+  };
   Parameters given;
   ASSIGN_OR_RETURN(given.positional, TryMap(arguments, convert));
   for (const auto& [option, value] : options) {
@@ -183,8 +185,8 @@ Result<Relation> SessionResolver::CallTableFunction(const Identifier& call,
     if (nearest.empty()) error.Detail("they are ", JoinTexts(known));
     return Suggest(&error, call.span, nearest).At(call.span).ToStatus();
   }
-  const TypePtr type = arguments.size() == 1 ? arguments[0].type() : arrow::null();
-  if (!IsText(type) && !type->Equals(arrow::list(arrow::utf8())))
+  const LogicalType type = arguments.size() == 1 ? arguments[0].type() : LogicalType();
+  if (!IsText(type) && type != LogicalType::List(LogicalType::Varchar()))
     return Error(ErrorCode::kTypeMismatch, name, " takes a path or a list of paths").ToStatus();
   ASSIGN_OR_RETURN(const FileOption paths, ToFileOption(arguments[0]));
   ASSIGN_OR_RETURN(const FileOptions named, ToFileOptions(options));

@@ -145,13 +145,13 @@ class StatementRunner {
     ASSIGN_OR_RETURN(const std::vector<int> targets, FindTargets(*table->schema(), copy.columns));
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
     if (catalog_.PromisedFile(copy.path)) return Status::OK();
-    const DeclaredColumns declared{Map(targets,
-                                       [&](int i) {
-                                         const auto& field = table->schema()->field(i);
-                                         return arrow::field(field->name(),
-                                                             CanonicalType(field->type()));
-                                       }),
-                                   true};
+    const DeclaredColumns declared{
+        Map(targets,
+            [&](int i) {
+              const auto& field = table->schema()->field(i);
+              return arrow::field(field->name(), LogicalType::Of(field->type()).ToArrow());
+            }),
+        true};
     ASSIGN_OR_RETURN(const Relation rows, resolver_.OpenSource("", [&] {
       return MakeFileSource({copy.path}, std::nullopt, options, resolver_.file_access(),
                             environment_.context, declared);
@@ -234,7 +234,8 @@ class StatementRunner {
     const std::shared_ptr<MemoryTable>& table = *found;
     const arrow::Schema& schema = *table->schema();
     if (insert.by_name) targets.clear();
-    const auto types = Map(targets, [&](int i) { return CanonicalType(schema.field(i)->type()); });
+    const auto types =
+        Map(targets, [&](int i) { return LogicalType::Of(schema.field(i)->type()); });
     ASSIGN_OR_RETURN(const Relation rows,
                      insert.by_name ? planner_.Plan(*insert.query)
                                     : planner_.PlanUnlabelled(*insert.query, nullptr, types));
@@ -355,8 +356,11 @@ class StatementRunner {
   Result<arrow::FieldVector> Declare(const std::vector<ast::ColumnDefinition>& columns) const {
     RETURN_IF_ERROR(CheckDistinct(Map(columns, [](const auto& column) { return column.name; })));
     return Map(columns, [&](const auto& column) {
-      return arrow::field(column.name.text, InSessionZone(column.type, environment_.context),
-                          !column.not_null);
+      const LogicalType type = LogicalType::Of(column.type);
+      return arrow::field(
+          column.name.text,
+          HasTimeZone(type) ? InSessionZone(type, environment_.context).ToArrow() : column.type,
+          !column.not_null);
     });
   }
 

@@ -117,13 +117,13 @@ Expr Expr::As(std::string name) const {
               {kind() == Kind::kAlias ? Expr(node_->args[0]) : *this});
 }
 
-Expr Expr::Cast(TypePtr type) const {
-  return type ? Node(syntax::Cast{std::move(type)}, {*this})
+Expr Expr::Cast(ArrowType type) const {
+  return type ? Node(syntax::Cast{LogicalType::Of(type)}, {*this})
               : Invalid("the type of a cast is null");
 }
 
-Expr Expr::TryCast(TypePtr type) const {
-  return type ? Node(syntax::Cast{std::move(type), CastMode::kTry}, {*this}) : Cast(nullptr);
+Expr Expr::TryCast(ArrowType type) const {
+  return type ? Node(syntax::Cast{LogicalType::Of(type), CastMode::kTry}, {*this}) : Cast(nullptr);
 }
 
 Expr Expr::Field(std::string name) const { return Node(syntax::Field{{std::move(name)}}, {*this}); }

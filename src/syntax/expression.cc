@@ -180,7 +180,7 @@ Printed Print(const NodePtr& node, bool negated) {
           },
           [&](const Cast& cast) {
             return Printed{Concat(cast.mode == CastMode::kTry ? "TRY_CAST(" : "CAST(",
-                                  Label(args[0]), " AS ", TypeName(*cast.type), ")")};
+                                  Label(args[0]), " AS ", cast.type.name(), ")")};
           },
           [&](const Field& field) {
             return Printed{Operand(args[0], kAtom) + "." + QuoteIfNeeded(field.name.text)};

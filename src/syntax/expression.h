@@ -119,7 +119,7 @@ struct Call {
 };
 
 struct Cast {
-  TypePtr type;
+  LogicalType type;
   CastMode mode = CastMode::kStrict;
 };
 

@@ -21,7 +21,7 @@ enum class OnConflict : uint8_t { kFail, kReplace, kIgnore };
 
 struct ColumnDefinition {
   Identifier name;
-  std::shared_ptr<arrow::DataType> type;
+  ArrowType type;
   bool not_null = false;
 };
 

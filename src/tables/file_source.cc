@@ -66,8 +66,8 @@ Status TakeDeclared(OptionReader* options, const FileSource::TypeParser& parse_t
     if (!declared->fields.empty()) options->Reject("the only way in which types are given");
     declared->is_complete = name == "columns";
     for (size_t i = 0; i < given->names.size(); ++i) {
-      ASSIGN_OR_RETURN(const TypePtr type, parse_type(given->values[i]));
-      declared->fields.push_back(arrow::field(given->names[i], type));
+      ASSIGN_OR_RETURN(const LogicalType type, parse_type(given->values[i]));
+      declared->fields.push_back(arrow::field(given->names[i], type.ToArrow()));
     }
   }
   return Status::OK();
@@ -84,8 +84,8 @@ Result<arrow::FieldVector> StoredColumns(const arrow::Schema& found,
   }
   if (declared.is_complete) return arrow::FieldVector(declared.fields);
   return Map(found.fields(), [&](const auto& field) {
-    const TypePtr type = declared.TypeOf(field->name());
-    return type ? field->WithType(type) : field;
+    const auto type = declared.TypeOf(field->name());
+    return type ? field->WithType(type->ToArrow()) : field;
   });
 }
 

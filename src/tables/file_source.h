@@ -19,7 +19,7 @@ struct FileSnapshot;
 // Thread-safe.
 class FileSource {
  public:
-  using TypeParser = std::function<Result<TypePtr>(std::string_view)>;
+  using TypeParser = std::function<Result<LogicalType>(std::string_view)>;
 
   // Each path is a file, a folder, a glob or a pipe, and must stand for some file now. Without
   // `format` or the option of that name, the files decide. It keeps `access` for good.

@@ -39,7 +39,7 @@ struct Member {
   struct Origin {
     std::optional<Value> constant;
     size_t column = 0;
-    TypePtr stored_type;
+    std::optional<LogicalType> stored_type;
   };
 
   size_t file;
@@ -93,8 +93,8 @@ class FileScan : public TableScan {
       const Member::Origin& origin = member_->origins[column];
       if (origin.constant) return origin.constant->Repeat(rows ? rows->size() : size_);
       ASSIGN_OR_RETURN(Vector values, cursor_->Read(origin.column, rows));
-      if (origin.stored_type == nullptr) return values;
-      return scan_.Convert(values, origin.stored_type, column, member_->file);
+      if (!origin.stored_type) return values;
+      return scan_.Convert(values, *origin.stored_type, column, member_->file);
     }
 
    private:
@@ -102,7 +102,7 @@ class FileScan : public TableScan {
       std::vector<ColumnConstraint> own;
       for (const ColumnConstraint& constraint : wanted) {
         const Member::Origin& origin = member_->origins[constraint.column];
-        if (origin.constant || origin.stored_type != nullptr) continue;
+        if (origin.constant || origin.stored_type) continue;
         own.emplace_back(constraint).column = origin.column;
       }
       return own;
@@ -122,25 +122,25 @@ class FileScan : public TableScan {
   }
 
   // `column` is a stored one, and `values` are those of the file.
-  Result<Vector> Convert(const Vector& values, const TypePtr& from, size_t column,
+  Result<Vector> Convert(const Vector& values, const LogicalType& from, size_t column,
                          size_t file) const {
     const auto& field = table_.stored[columns_[column]];
-    const bool is_declared = table_.declared.TypeOf(field->name()) != nullptr;
+    const bool is_declared = table_.declared.TypeOf(field->name()).has_value();
     auto cast =
-        Widen(values, from, CanonicalType(field->type()),
+        Widen(values, from, LogicalType::Of(field->type()),
               is_declared ? Inexact::kRound : Inexact::kRefuse, {query_.options().time_zone});
     if (cast.ok()) return cast;
     Diagnostic failure = Diagnostic::From(cast.status());
     failure.detail = Concat("it is in column ", Quoted(field->name()), " of ",
                             QuoteString(table_.file_names[file]));
-    if (!is_declared) failure.hint = TypesHint(field->name(), *arrow::utf8());
+    if (!is_declared) failure.hint = TypesHint(field->name(), LogicalType::Varchar());
     return failure.ToStatus();
   }
 
   // For a stored column that the file lacks.
   Result<Value> FillIn(size_t column, size_t file) const {
     const auto& field = table_.stored[columns_[column]];
-    const TypePtr type = CanonicalType(field->type());
+    const LogicalType type = LogicalType::Of(field->type());
     for (const FileColumn& key : table_.fallback) {
       const Value& value = key.values[file];
       if (value.is_null() || !EqualsIgnoreCase(key.field->name(), field->name())) continue;
@@ -175,7 +175,7 @@ class FileScan : public TableScan {
         origin.constant = *value;
         continue;
       }
-      const TypePtr type = CanonicalType(table_.stored[columns_[i]]->type());
+      const LogicalType type = LogicalType::Of(table_.stored[columns_[i]]->type());
       const int match = matches[columns_[i]];
       if (match < 0) {
         ASSIGN_OR_RETURN(origin.constant, FillIn(i, file));
@@ -185,8 +185,8 @@ class FileScan : public TableScan {
       read.push_back(match);
       const arrow::Field& own = *member->table->schema()->field(match);
       RETURN_IF_ERROR(CheckNoPeriods(own, table_.file_names[file], table_.declared));
-      const TypePtr stored = CanonicalType(own.type());
-      if (!stored->Equals(type)) origin.stored_type = stored;
+      const LogicalType stored = LogicalType::Of(own.type());
+      if (stored != type) origin.stored_type = stored;
     }
     ASSIGN_OR_RETURN(member->scan, member->table->Scan(std::move(read), query_));
     current_ = std::move(member);

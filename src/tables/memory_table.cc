@@ -53,7 +53,7 @@ Result<std::shared_ptr<arrow::ArrayData>> Owned(const arrow::ArrayData& shared) 
   // Not Copy(), which ends the process if it cannot allocate.
   auto copy = arrow::ArrayData::Make(shared.type, shared.length, shared.buffers, shared.child_data,
                                      shared.null_count, shared.offset);
-  if (PhysicalTypeOf(*shared.type) == PhysicalType::kStruct) {
+  if (LogicalType::Of(shared.type).physical() == PhysicalType::kStruct) {
     for (auto& field : copy->child_data) {
       ASSIGN_OR_RETURN(field, Owned(*field));
     }

@@ -37,8 +37,8 @@ class ArrowProvider : public TableProvider {
 };
 
 // Fails unless the column's type holds the value exactly: a rounded bound would lose rows.
-Result<ScalarPtr> InColumnType(const Value& value, const TypePtr& declared) {
-  TypePtr type = OutputType(declared);
+Result<ScalarPtr> InColumnType(const Value& value, const ArrowType& declared) {
+  ArrowType type = OutputType(declared);
   if (type->id() == arrow::Type::EXTENSION)
     type = static_cast<const arrow::ExtensionType&>(*type).storage_type();
   ASSIGN_OR_RETURN(ScalarPtr scalar, ToScalar(value, type));
@@ -50,7 +50,7 @@ Result<ScalarPtr> InColumnType(const Value& value, const TypePtr& declared) {
 }
 
 // Without the parts that the column's type cannot say.
-ColumnFilter ToFilter(const ColumnConstraint& constraint, int column, const TypePtr& type) {
+ColumnFilter ToFilter(const ColumnConstraint& constraint, int column, const ArrowType& type) {
   const auto convert = [&](const Value& value) { return InColumnType(value, type); };
   return {.column = column,
           .min = constraint.min ? convert(*constraint.min).ValueOr(nullptr) : nullptr,

@@ -18,7 +18,7 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 bool HasFields(const arrow::RecordBatch& batch, const arrow::FieldVector& fields) {
   return std::ranges::equal(batch.schema()->fields(), fields, [](const auto& a, const auto& b) {
     return a->name() == b->name() && (a->type()->Equals(b->type()) ||
-                                      CanonicalType(a->type())->Equals(CanonicalType(b->type())));
+                                      LogicalType::Of(a->type()) == LogicalType::Of(b->type()));
   });
 }
 
@@ -26,7 +26,8 @@ std::string Described(const arrow::FieldVector& fields) {
   return "(" +
          JoinTexts(Map(fields,
                        [](const auto& field) {
-                         return QuoteIfNeeded(field->name()) + " " + TypeName(*field->type());
+                         return QuoteIfNeeded(field->name()) + " " +
+                                LogicalType::Of(field->type()).name();
                        })) +
          ")";
 }

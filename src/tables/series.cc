@@ -7,9 +7,9 @@
 
 #include "common/collections.h"
 #include "formats/row_range_scan.h"
-#include "types/calendar.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
+#include "types/calendar.h"
 
 namespace bowstring {
 namespace {
@@ -19,8 +19,8 @@ class SeriesTable : public Table {
   // Nothing once the values have left their type's range.
   using Nth = std::function<std::optional<int64_t>(int64_t)>;
 
-  SeriesTable(const TypePtr& type, size_t rows, Nth nth)
-      : schema_(arrow::schema({{"value", type}})), rows_(rows), nth_(std::move(nth)) {}
+  SeriesTable(const LogicalType& type, size_t rows, Nth nth)
+      : schema_(arrow::schema({{"value", type.ToArrow()}})), rows_(rows), nth_(std::move(nth)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return static_cast<double>(rows_); }
@@ -85,9 +85,11 @@ Result<std::shared_ptr<const Table>> MakeSeriesTable(std::vector<Value> argument
   if (arguments.size() == 2) arguments.push_back(Value::Int64(1));
   const bool is_temporal =
       arguments.size() == 3 && !IsInteger(arguments[2].type()) && !IsNull(arguments[2].type());
-  TypePtr type = arrow::int64();
-  if (is_temporal) type = TimestampType(HasTimeZone(arguments[0].type()) ? context.time_zone : "");
-  const std::array types = {type, type, is_temporal ? IntervalType() : type};
+  LogicalType type = LogicalType::BigInt();
+  if (is_temporal)
+    type = LogicalType::Timestamp(TimeUnit::MICRO,
+                                  HasTimeZone(arguments[0].type()) ? context.time_zone : "");
+  const std::array types = {type, type, is_temporal ? LogicalType::Interval() : type};
   for (size_t i = 0; i < types.size(); ++i) {
     if (arguments.size() != types.size() ||
         !ImplicitCastCost({arguments[i].type(), arguments[i]}, types[i])) {

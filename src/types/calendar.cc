@@ -80,8 +80,8 @@ std::optional<int64_t> Clock::Add(int64_t ticks, const Interval& interval) const
   return IfFits<int64_t>(moved + (interval.nanos / (kNanosPerSecond / ticks_per_second)));
 }
 
-Result<Clock> ClockOf(const TypePtr& timestamp, const std::string& session_zone) {
-  Clock clock{TicksPerSecond(*timestamp)};
+Result<Clock> ClockOf(const LogicalType& timestamp, const std::string& session_zone) {
+  Clock clock{timestamp.ticks_per_second()};
   if (HasTimeZone(timestamp)) {
     ASSIGN_OR_RETURN(clock.zone, TimeZone::Find(session_zone));
   }

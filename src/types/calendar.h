@@ -5,7 +5,8 @@
 #include <optional>
 
 #include "common/time_zone.h"
-#include "vector/physical.h"
+#include "types/interval.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 
@@ -62,6 +63,6 @@ struct Clock {
 };
 
 // For a timestamp type: in `session_zone` if it has a zone, and in UTC if not.
-Result<Clock> ClockOf(const TypePtr& timestamp, const std::string& session_zone);
+Result<Clock> ClockOf(const LogicalType& timestamp, const std::string& session_zone);
 
 }  // namespace bowstring

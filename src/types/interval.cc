@@ -1,10 +1,19 @@
 #include "types/interval.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-#include "types/calendar.h"
+#include <arrow/type.h>
+#include <fmt/format.h>
+
+#include "common/collections.h"
+#include "common/identifier.h"
+#include "types/datetime.h"
+#include "types/numbers.h"
 #include "types/rounding.h"
+#include "types/text_cursor.h"
+#include "types/type_definition.h"
 
 namespace bowstring {
 namespace {
@@ -29,7 +38,15 @@ Ratio RatioOf(double value) {
   if (bounded == std::trunc(bounded)) return {static_cast<Int128>(bounded)};
   const Scientific number = ShortestDigits(bounded);
   const int places = std::min(-number.exponent, kMaxDecimalPrecision);
-  return {*ShiftDigits(number.digits, number.exponent + places, Rounding::kNearest), TenTo(places)};
+  return {*ShiftDigits(number.digits, number.exponent + places, Rounding::kNearest),
+          PowerOfTen(places)};
+}
+
+// `count` of a unit. Its places beyond the 18th are far below a nanosecond of any.
+std::optional<Interval> CountOf(const Interval& unit, std::string_view count) {
+  const int places = count.find('.') == std::string_view::npos ? 0 : 18;
+  const auto digits = ParseDecimal(count, places);
+  return digits ? Scale(unit, *digits, PowerOfTen(places)) : std::nullopt;
 }
 
 }  // namespace
@@ -66,5 +83,94 @@ std::optional<Interval> DivideInterval(const Interval& interval, double divisor)
   const Ratio ratio = RatioOf(divisor);
   return Scale(interval, ratio.denominator, ratio.numerator);
 }
+
+std::optional<Interval> IntervalUnit(std::string_view name) {
+  static constexpr auto kUnits = std::to_array<std::pair<std::string_view, Interval>>({
+      {"millennium", {12'000}},
+      {"century", {1200}},
+      {"centuries", {1200}},
+      {"decade", {120}},
+      {"year", {12}},
+      {"y", {12}},
+      {"quarter", {3}},
+      {"month", {1}},
+      {"mon", {1}},
+      {"week", {0, 7}},
+      {"w", {0, 7}},
+      {"day", {0, 1}},
+      {"d", {0, 1}},
+      {"hour", {0, 0, 3600 * kNanosPerSecond}},
+      {"h", {0, 0, 3600 * kNanosPerSecond}},
+      {"minute", {0, 0, 60 * kNanosPerSecond}},
+      {"min", {0, 0, 60 * kNanosPerSecond}},
+      {"second", {0, 0, kNanosPerSecond}},
+      {"sec", {0, 0, kNanosPerSecond}},
+      {"s", {0, 0, kNanosPerSecond}},
+      {"millisecond", {0, 0, 1'000'000}},
+      {"ms", {0, 0, 1'000'000}},
+      {"microsecond", {0, 0, 1000}},
+      {"us", {0, 0, 1000}},
+      {"nanosecond", {0, 0, 1}},
+  });
+  const std::string folded = FoldCase(name);
+  for (const auto& [word, unit] : kUnits) {
+    const bool plural =
+        word.size() > 2 && folded.ends_with('s') && folded.size() == word.size() + 1;
+    if (folded == word || (plural && folded.starts_with(word))) return unit;
+  }
+  return std::nullopt;
+}
+
+std::optional<Interval> ParseInterval(std::string_view text) {
+  constexpr int64_t kMostHours = INT64_MAX / kNanosPerSecond / 3600;
+  TextCursor cursor{Trim(text)};
+  if (cursor.text.empty()) return std::nullopt;
+  Interval total;
+  for (; !cursor.text.empty(); cursor.text = Trim(cursor.text)) {
+    if (EqualsIgnoreCase(cursor.text, "ago")) return AddIntervals({}, total, -1);
+    const int sign = cursor.Sign();
+    std::optional<Interval> part;
+    TextCursor clock = cursor;
+    if (const auto nanos = clock.ClockTime(kMostHours)) {
+      cursor = clock;
+      part = Interval{0, 0, *nanos};
+    } else {
+      const std::string_view count = cursor.While([](char c) { return IsDigit(c) || c == '.'; });
+      cursor.text = Trim(cursor.text);
+      const auto unit = IntervalUnit(cursor.While([](char c) { return c >= 'A'; }));
+      if (unit) part = CountOf(*unit, count);
+    }
+    const auto sum = part ? AddIntervals(total, *part, sign) : std::nullopt;
+    if (!sum) return std::nullopt;
+    total = *sum;
+  }
+  return total;
+}
+
+std::string IntervalText(const Interval& interval) {
+  std::vector<std::string> parts;
+  const auto add = [&](int count, std::string_view unit) {
+    if (count != 0)
+      parts.push_back(fmt::format("{} {}{}", count, unit, count == 1 || count == -1 ? "" : "s"));
+  };
+  add(interval.months / 12, "year");
+  add(interval.months % 12, "month");
+  add(interval.days, "day");
+  const auto nanos = static_cast<uint64_t>(interval.nanos);
+  if (interval.nanos < 0) {
+    parts.push_back("-" + ClockText(-nanos, kNanosPerSecond));
+  } else if (nanos > 0 || parts.empty()) {
+    parts.push_back(ClockText(nanos, kNanosPerSecond));
+  }
+  return JoinTexts(parts, " ");
+}
+
+extern const TypeDefinition kIntervalType{
+    .id = TypeId::kInterval,
+    .names = "INTERVAL",
+    .physical = PhysicalType::kInterval,
+    .to_arrow = [](const LogicalType&) { return arrow::month_day_nano_interval(); },
+    .text = TextFormOf<ParseInterval, IntervalText>(),
+};
 
 }  // namespace bowstring

@@ -1,95 +1,165 @@
-// SQL types are Arrow types. This file says which of them the engine computes on, and how.
+// A SQL type says what a value means. An Arrow type says how it is stored, and many are one SQL
+// type: utf8, large_utf8 and a dictionary of either are all VARCHAR.
+//
+// Expressions, functions and values have a LogicalType. A column keeps the Arrow type that it was
+// declared with, so that it leaves the engine as it came.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include <arrow/type_fwd.h>
 
+#include "types/physical_type.h"
+
 namespace bowstring {
 
-using TypePtr = std::shared_ptr<arrow::DataType>;
-using Int128 = __int128_t;
-using UInt128 = __uint128_t;
+using ArrowType = std::shared_ptr<arrow::DataType>;
+using TimeUnit = arrow::TimeUnit::type;
 
 inline constexpr int kMaxDecimalPrecision = 38;
 inline constexpr int kMaxInt64DecimalPrecision = 18;
 
-// How a value is held in a Vector.
-enum class PhysicalType : uint8_t {
-  kBool,  // One byte, 0 or 1. The null type too.
-  kInt8,
-  kInt16,
-  kInt32,  // Dates too.
-  kInt64,  // Times, timestamps and decimals of up to 18 digits too.
-  kUInt8,
-  kUInt16,
-  kUInt32,
-  kUInt64,
-  kInt128,  // Decimals of 19 to 38 digits.
-  kFloat,
+// Each has a TypeDefinition.
+enum class TypeId : uint8_t {
+  kNull,
+  kBoolean,
+  kTinyInt,
+  kSmallInt,
+  kInteger,
+  kBigInt,
+  kUTinyInt,
+  kUSmallInt,
+  kUInteger,
+  kUBigInt,
+  kReal,
   kDouble,
+  kDecimal,
+  kVarchar,
+  kBlob,
+  kDate,
+  kTime,
+  kTimestamp,
   kInterval,
-  kString,  // Binary too.
   kList,
   kStruct,
-  kOpaque,  // Any other Arrow type, which only passes through.
+  kMap,
+  // Any other Arrow type. Its values only pass through.
+  kOpaque,
 };
 
-// The type that stands for all of Arrow's layouts of the same values. Expressions have only
-// canonical types; a column keeps its declared type, which is restored on output.
-//
-//   large_utf8, utf8_view -> utf8            large, view and fixed-size binary -> binary
-//   decimal32, decimal64  -> decimal128      large, view and fixed-size list   -> list
-//   float16 -> float32    date64 -> date32   time32 -> time64[us]
-//   durations and intervals -> month_day_nano_interval
-//   dictionary and extension types -> the canonical type of their values
-//
-// Timestamps keep their unit and zone, and time64 its unit. Children of lists and structs become
-// canonical and nullable, without metadata.
-TypePtr CanonicalType(const TypePtr& type);
+// Immutable and cheap to copy.
+class LogicalType {
+ public:
+  struct Field;
 
-// Takes any type; equal for a type and its canonical form.
-PhysicalType PhysicalTypeOf(const arrow::DataType& type);
+  // The type of a bare NULL.
+  LogicalType();
+  // For a type without parameters. A time or a timestamp is in microseconds.
+  explicit LogicalType(TypeId id);
+  LogicalType(const LogicalType& other) noexcept;
+  LogicalType(LogicalType&& other) noexcept;
+  LogicalType& operator=(const LogicalType& other) noexcept;
+  LogicalType& operator=(LogicalType&& other) noexcept;
+  ~LogicalType();
 
-// Bytes for each row; 0 for a struct, whose values are in its children.
-size_t WidthOf(PhysicalType type);
+  static LogicalType Boolean() { return LogicalType(TypeId::kBoolean); }
+  static LogicalType Integer() { return LogicalType(TypeId::kInteger); }
+  static LogicalType BigInt() { return LogicalType(TypeId::kBigInt); }
+  static LogicalType Double() { return LogicalType(TypeId::kDouble); }
+  static LogicalType Varchar() { return LogicalType(TypeId::kVarchar); }
+  static LogicalType Date() { return LogicalType(TypeId::kDate); }
+  static LogicalType Interval() { return LogicalType(TypeId::kInterval); }
+  // With the precision capped at kMaxDecimalPrecision.
+  static LogicalType Decimal(int precision, int scale);
+  static LogicalType Time(TimeUnit unit = TimeUnit::MICRO);
+  static LogicalType Timestamp(TimeUnit unit = TimeUnit::MICRO, std::string zone = "");
+  static LogicalType List(LogicalType element);
+  static LogicalType Struct(std::vector<Field> fields);
+  // Held as a list of structs of `key` and `value`. Keys are never NULL.
+  static LogicalType Map(LogicalType key, LogicalType value);
+
+  // What the values of an Arrow type mean, and the plainest Arrow type with that meaning. Of undoes
+  // ToArrow. Both are in arrow_type.cc.
+  static LogicalType Of(const arrow::DataType& type);
+  static LogicalType Of(const ArrowType& type) { return Of(*type); }
+  ArrowType ToArrow() const;
+
+  TypeId id() const { return id_; }
+  PhysicalType physical() const { return physical_; }
+  // As SQL spells it, such as DECIMAL(15,2) or VARCHAR[].
+  std::string name() const;
+
+  // Of a decimal, or of the smallest decimal that holds an integer type.
+  int precision() const { return precision_; }
+  int scale() const { return scale_; }
+
+  // Of a time or a timestamp.
+  TimeUnit unit() const { return static_cast<TimeUnit>(unit_); }
+  int64_t ticks_per_second() const;
+  // Empty unless this is a TIMESTAMPTZ.
+  const std::string& zone() const;
+
+  // A struct's fields, or one without a name for the elements of a list or a map. None for other
+  // types.
+  std::span<const Field> fields() const;
+  int num_fields() const;
+  const Field& field(int index) const;
+  const LogicalType& element() const;
+  // A list or a map, as this is, of other elements.
+  LogicalType WithElement(LogicalType element) const;
+  const LogicalType& key() const;
+  const LogicalType& value() const;
+
+  bool operator==(const LogicalType& other) const;
+
+ private:
+  struct Details;
+
+  static LogicalType Opaque(ArrowType type);
+  const ArrowType& opaque_type() const;
+
+  TypeId id_ = TypeId::kNull;
+  PhysicalType physical_ = PhysicalType::kBool;
+  uint8_t precision_ = 1;
+  uint8_t scale_ = 0;
+  uint8_t unit_ = TimeUnit::MICRO;
+  // Null for most types.
+  std::shared_ptr<const Details> details_;
+};
+
+struct LogicalType::Field {
+  std::string name;
+  LogicalType type;
+
+  bool operator==(const Field&) const = default;
+};
+
+inline bool IsNull(const LogicalType& type) { return type.id() == TypeId::kNull; }
+inline bool IsSignedInteger(const LogicalType& type) {
+  return type.id() >= TypeId::kTinyInt && type.id() < TypeId::kUTinyInt;
+}
+inline bool IsInteger(const LogicalType& type) {
+  return type.id() >= TypeId::kTinyInt && type.id() <= TypeId::kUBigInt;
+}
+inline bool IsFloating(const LogicalType& type) {
+  return type.id() == TypeId::kReal || type.id() == TypeId::kDouble;
+}
+inline bool IsDecimal(const LogicalType& type) { return type.id() == TypeId::kDecimal; }
+inline bool IsNumeric(const LogicalType& type) {
+  return IsInteger(type) || IsFloating(type) || IsDecimal(type);
+}
+inline bool IsText(const LogicalType& type) { return type.id() == TypeId::kVarchar; }
+inline bool IsTimestamp(const LogicalType& type) { return type.id() == TypeId::kTimestamp; }
+inline bool HasTimeZone(const LogicalType& type) { return !type.zone().empty(); }
 
 // Whether values can be compared, hashed and sorted: true unless some part is opaque.
-bool IsComparable(const arrow::DataType& type);
+bool IsComparable(const LogicalType& type);
 
-// The type as SQL spells it, such as DECIMAL(15,2) or VARCHAR[].
-std::string TypeName(const arrow::DataType& declared);
-
-bool IsInteger(const TypePtr& type);
-bool IsFloating(const TypePtr& type);
-bool IsDecimal(const TypePtr& type);
-bool IsNumeric(const TypePtr& type);
-bool IsNull(const TypePtr& type);
-bool IsText(const TypePtr& type);
-bool IsTimestamp(const TypePtr& type);
-bool HasTimeZone(const TypePtr& type);
-
-// Of a decimal, or of the smallest decimal that holds an integer type.
-int PrecisionOf(const TypePtr& type);
-int ScaleOf(const TypePtr& type);
-// With the precision capped at the largest there is.
-TypePtr DecimalType(int precision, int scale);
-
-TypePtr TimestampType(const std::string& zone = "");
-TypePtr TimeType();
-TypePtr IntervalType();
-const TypePtr& ElementType(const TypePtr& list);
-
-// Of a timestamp or a time.
-int64_t TicksPerSecond(const arrow::DataType& type);
-
-constexpr Int128 PowerOfTen(int exponent) {
-  Int128 power = 1;
-  for (int i = 0; i < exponent; ++i) power *= 10;
-  return power;
-}
+// Fails if the type nests too deeply or has too many fields.
+arrow::Status CheckTypeSize(const LogicalType& type);
 
 }  // namespace bowstring

@@ -1,12 +1,15 @@
 #include "types/numbers.h"
 
-#include <array>
+#include <cmath>
 
+#include <arrow/type.h>
 #include <fast_float/fast_float.h>
+#include <fmt/format.h>
 
 #include "common/identifier.h"
+#include "types/rounding.h"
 #include "types/text_cursor.h"
-#include "types/interval.h"
+#include "types/type_definition.h"
 
 namespace bowstring {
 namespace {
@@ -45,12 +48,68 @@ std::optional<Numeral> ReadNumeral(std::string_view text) {
   return cursor.text.empty() && has_digits ? std::optional(numeral) : std::nullopt;
 }
 
-// `count` of a unit. Its places beyond the 18th are far below a nanosecond of any.
-std::optional<Interval> CountOf(const Interval& unit, std::string_view count) {
-  const int places = count.find('.') == std::string_view::npos ? 0 : 18;
-  const auto digits = ParseDecimal(count, places);
-  return digits ? Scale(unit, *digits, PowerOfTen(places)) : std::nullopt;
+// 12.0 is an integer, but 12.5 is not rounded to one.
+template <typename T>
+std::optional<T> ParseWhole(std::string_view text) {
+  const bool has_fraction =
+      text.find_first_of("eE") != std::string_view::npos ||
+      text.find_first_of("123456789", text.find('.')) != std::string_view::npos;
+  const std::optional<Int128> value = has_fraction ? std::nullopt : ParseDecimal(text, 0);
+  return value ? IfFits<T>(*value) : std::nullopt;
 }
+
+template <typename T>
+std::string IntegerText(T value) {
+  return fmt::to_string(value);
+}
+
+template <typename T, auto kArrow>
+constexpr TypeDefinition IntegerType(TypeId id, std::string_view names, PhysicalType physical,
+                                     uint8_t digits) {
+  return {.id = id,
+          .names = names,
+          .physical = physical,
+          .digits = digits,
+          .to_arrow = StoredAs<kArrow>,
+          .text = TextFormOf<ParseWhole<T>, IntegerText<T>>()};
+}
+
+template <typename T>
+std::string FloatText(T value) {
+  if (std::isnan(value)) return "NaN";
+  if (std::isinf(value)) return value < 0 ? "-Infinity" : "Infinity";
+  const std::string text = fmt::format("{}", value);
+  return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
+}
+
+// A decimal's physical type depends on its precision.
+bool ParseHeldDecimal(std::string_view text, const TextContext& context, void* value) {
+  const std::optional<Int128> digits = ParseDecimal(text, context.type.scale());
+  const Int128 limit = PowerOfTen(context.type.precision());
+  if (!digits || *digits >= limit || *digits <= -limit) return false;
+  if (context.type.physical() == PhysicalType::kInt64) {
+    *static_cast<int64_t*>(value) = static_cast<int64_t>(*digits);
+  } else {
+    *static_cast<Int128*>(value) = *digits;
+  }
+  return true;
+}
+
+std::string HeldDecimalText(const void* held, const TextContext& context) {
+  const Int128 value = context.type.physical() == PhysicalType::kInt64
+                           ? *static_cast<const int64_t*>(held)
+                           : *static_cast<const Int128*>(held);
+  const int scale = context.type.scale();
+  std::string digits = fmt::format("{:0{}}", value < 0 ? -value : value, scale + 1);
+  if (scale > 0) digits.insert(digits.size() - scale, ".");
+  return value < 0 ? "-" + digits : digits;
+}
+
+std::string DecimalName(const LogicalType& type) {
+  return fmt::format("DECIMAL({},{})", type.precision(), type.scale());
+}
+
+std::string BooleanText(bool value) { return value ? "true" : "false"; }
 
 }  // namespace
 
@@ -91,109 +150,72 @@ std::optional<Int128> ParseDecimal(std::string_view text, int scale) {
   return sign * (value + (kept >= 0 && digit(kept) >= 5 ? 1 : 0));
 }
 
-TypePtr DecimalTypeOf(std::string_view text) {
+std::optional<LogicalType> DecimalTypeOf(std::string_view text) {
   const std::optional<Numeral> numeral = ReadNumeral(text);
-  if (!numeral) return nullptr;
+  if (!numeral) return std::nullopt;
   std::string_view whole = numeral->whole;
   whole.remove_prefix(std::min(whole.find_first_not_of('0'), whole.size()));
   const int64_t scale = std::max<int64_t>(std::ssize(numeral->fraction) - numeral->exponent, 0);
   const int64_t precision = std::max<int64_t>(std::ssize(whole) + numeral->exponent, 0) + scale;
-  if (precision > kMaxDecimalPrecision) return nullptr;
-  return DecimalType(static_cast<int>(precision), static_cast<int>(scale));
+  if (precision > kMaxDecimalPrecision) return std::nullopt;
+  return LogicalType::Decimal(static_cast<int>(precision), static_cast<int>(scale));
 }
 
-bool ReadZone(std::string_view rest, DateTime* time) {
-  if (rest.empty()) return true;
-  const auto zone = TimeZone::Find(Trim(rest));
-  if (zone.ok()) time->zone = *zone;
-  return zone.ok();
-}
+extern const TypeDefinition kNullType{
+    .id = TypeId::kNull,
+    .spell = [](const LogicalType&) { return std::string("NULL"); },
+    .physical = PhysicalType::kBool,
+    .to_arrow = StoredAs<arrow::null>,
+};
 
-std::optional<DateTime> ParseDateTime(std::string_view text) {
-  TextCursor cursor{Trim(text)};
-  const int sign = cursor.Sign();
-  const int64_t year = cursor.Number(4, 7);
-  const char separator = cursor.text.starts_with('/') ? '/' : '-';
-  const int64_t month = cursor.Take(separator) ? cursor.Number(1, 2) : -1;
-  const int64_t day = cursor.Take(separator) ? cursor.Number(1, 2) : -1;
-  const CivilDate date{sign * year, static_cast<int>(month), static_cast<int>(day)};
-  if (year < 0 || !IsValid(date)) return std::nullopt;
-  DateTime parsed{FromCivil(date)};
-  if (cursor.text.empty()) return parsed;
+extern const TypeDefinition kBooleanType{
+    .id = TypeId::kBoolean,
+    .names = "BOOLEAN BOOL",
+    .physical = PhysicalType::kBool,
+    .to_arrow = StoredAs<arrow::boolean>,
+    .text = TextFormOf<ParseBoolean, BooleanText>(),
+};
 
-  const auto nanos = cursor.Take(' ') || cursor.Take('T') ? cursor.ClockTime(23) : std::nullopt;
-  if (!nanos) return std::nullopt;
-  parsed.nanos = *nanos;
-  return ReadZone(cursor.text, &parsed) ? std::optional(parsed) : std::nullopt;
-}
+extern const TypeDefinition kTinyIntType =
+    IntegerType<int8_t, arrow::int8>(TypeId::kTinyInt, "TINYINT INT1 BYTE", PhysicalType::kInt8, 3);
+extern const TypeDefinition kSmallIntType = IntegerType<int16_t, arrow::int16>(
+    TypeId::kSmallInt, "SMALLINT INT2 SHORT", PhysicalType::kInt16, 5);
+extern const TypeDefinition kIntegerType = IntegerType<int32_t, arrow::int32>(
+    TypeId::kInteger, "INTEGER INT INT4", PhysicalType::kInt32, 10);
+extern const TypeDefinition kBigIntType = IntegerType<int64_t, arrow::int64>(
+    TypeId::kBigInt, "BIGINT INT8 LONG", PhysicalType::kInt64, 19);
+extern const TypeDefinition kUTinyIntType =
+    IntegerType<uint8_t, arrow::uint8>(TypeId::kUTinyInt, "UTINYINT", PhysicalType::kUInt8, 3);
+extern const TypeDefinition kUSmallIntType =
+    IntegerType<uint16_t, arrow::uint16>(TypeId::kUSmallInt, "USMALLINT", PhysicalType::kUInt16, 5);
+extern const TypeDefinition kUIntegerType =
+    IntegerType<uint32_t, arrow::uint32>(TypeId::kUInteger, "UINTEGER", PhysicalType::kUInt32, 10);
+extern const TypeDefinition kUBigIntType =
+    IntegerType<uint64_t, arrow::uint64>(TypeId::kUBigInt, "UBIGINT", PhysicalType::kUInt64, 20);
 
-std::optional<int64_t> ParseTime(std::string_view text) {
-  TextCursor cursor{Trim(text)};
-  const auto nanos = cursor.ClockTime(23);
-  return cursor.text.empty() ? nanos : std::nullopt;
-}
+extern const TypeDefinition kRealType{
+    .id = TypeId::kReal,
+    .names = "REAL FLOAT4",
+    .physical = PhysicalType::kFloat,
+    .to_arrow = StoredAs<arrow::float32>,
+    .text = TextFormOf<ParseFloat, FloatText<float>>(),
+};
 
-std::optional<Interval> IntervalUnit(std::string_view name) {
-  static constexpr auto kUnits = std::to_array<std::pair<std::string_view, Interval>>({
-      {"millennium", {12'000}},
-      {"century", {1200}},
-      {"centuries", {1200}},
-      {"decade", {120}},
-      {"year", {12}},
-      {"y", {12}},
-      {"quarter", {3}},
-      {"month", {1}},
-      {"mon", {1}},
-      {"week", {0, 7}},
-      {"w", {0, 7}},
-      {"day", {0, 1}},
-      {"d", {0, 1}},
-      {"hour", {0, 0, 3600 * kNanosPerSecond}},
-      {"h", {0, 0, 3600 * kNanosPerSecond}},
-      {"minute", {0, 0, 60 * kNanosPerSecond}},
-      {"min", {0, 0, 60 * kNanosPerSecond}},
-      {"second", {0, 0, kNanosPerSecond}},
-      {"sec", {0, 0, kNanosPerSecond}},
-      {"s", {0, 0, kNanosPerSecond}},
-      {"millisecond", {0, 0, 1'000'000}},
-      {"ms", {0, 0, 1'000'000}},
-      {"microsecond", {0, 0, 1000}},
-      {"us", {0, 0, 1000}},
-      {"nanosecond", {0, 0, 1}},
-  });
-  const std::string folded = FoldCase(name);
-  for (const auto& [word, unit] : kUnits) {
-    const bool plural =
-        word.size() > 2 && folded.ends_with('s') && folded.size() == word.size() + 1;
-    if (folded == word || (plural && folded.starts_with(word))) return unit;
-  }
-  return std::nullopt;
-}
+extern const TypeDefinition kDoubleType{
+    .id = TypeId::kDouble,
+    .names = "DOUBLE FLOAT8 FLOAT",
+    .physical = PhysicalType::kDouble,
+    .to_arrow = StoredAs<arrow::float64>,
+    .text = TextFormOf<ParseDouble, FloatText<double>>(),
+};
 
-std::optional<Interval> ParseInterval(std::string_view text) {
-  constexpr int64_t kMostHours = INT64_MAX / kNanosPerSecond / 3600;
-  TextCursor cursor{Trim(text)};
-  if (cursor.text.empty()) return std::nullopt;
-  Interval total;
-  for (; !cursor.text.empty(); cursor.text = Trim(cursor.text)) {
-    if (EqualsIgnoreCase(cursor.text, "ago")) return AddIntervals({}, total, -1);
-    const int sign = cursor.Sign();
-    std::optional<Interval> part;
-    TextCursor clock = cursor;
-    if (const auto nanos = clock.ClockTime(kMostHours)) {
-      cursor = clock;
-      part = Interval{0, 0, *nanos};
-    } else {
-      const std::string_view count = cursor.While([](char c) { return IsDigit(c) || c == '.'; });
-      cursor.text = Trim(cursor.text);
-      const auto unit = IntervalUnit(cursor.While([](char c) { return c >= 'A'; }));
-      if (unit) part = CountOf(*unit, count);
-    }
-    const auto sum = part ? AddIntervals(total, *part, sign) : std::nullopt;
-    if (!sum) return std::nullopt;
-    total = *sum;
-  }
-  return total;
-}
+extern const TypeDefinition kDecimalType{
+    .id = TypeId::kDecimal,
+    .spell = DecimalName,
+    .physical = PhysicalType::kInt128,
+    .to_arrow =
+        [](const LogicalType& type) { return arrow::decimal128(type.precision(), type.scale()); },
+    .text = {ParseHeldDecimal, HeldDecimalText},
+};
 
 }  // namespace bowstring

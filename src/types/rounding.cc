@@ -7,17 +7,9 @@
 #include <limits>
 
 #include "types/calendar.h"
-#include "functions/convert/conversion.h"
 
 namespace bowstring {
 namespace {
-
-template <typename T>
-constexpr auto kPowersOfTen = [] {
-  std::array<T, kMaxDecimalPrecision + 1> powers{};
-  for (int i = 0; i <= kMaxDecimalPrecision; ++i) powers[i] = static_cast<T>(PowerOfTen(i));
-  return powers;
-}();
 
 Int128 Magnitude(Int128 value) { return value < 0 ? -value : value; }
 
@@ -73,18 +65,17 @@ Int128 ToInt128(const Int256& value) {
   return static_cast<Int128>((UInt128{words[1]} << 64) | words[0]);
 }
 
-Int128 TenTo(int exponent) { return kPowersOfTen<Int128>[exponent]; }
-
 std::optional<Int128> ShiftDigits(Int128 digits, int64_t exponent, Rounding rounding) {
   if (digits == 0 || exponent == 0) return digits;
   if (exponent > 0) {
-    const bool fits = exponent < kMaxDecimalPrecision &&
-                      Magnitude(digits) < TenTo(kMaxDecimalPrecision - static_cast<int>(exponent));
-    return fits ? std::optional(digits * TenTo(static_cast<int>(exponent))) : std::nullopt;
+    const bool fits =
+        exponent < kMaxDecimalPrecision &&
+        Magnitude(digits) < PowerOfTen(kMaxDecimalPrecision - static_cast<int>(exponent));
+    return fits ? std::optional(digits * PowerOfTen(static_cast<int>(exponent))) : std::nullopt;
   }
   // Less than a tenth is left, and any such fraction rounds alike.
   if (exponent < -kMaxDecimalPrecision) return ShiftDigits(digits < 0 ? -1 : 1, -1, rounding);
-  const Int128 divisor = TenTo(static_cast<int>(-exponent));
+  const Int128 divisor = PowerOfTen(static_cast<int>(-exponent));
   if (rounding == Rounding::kNearest) return DivideRounded(digits, divisor);
   if (rounding == Rounding::kTowardsZero) return digits / divisor;
   return rounding == Rounding::kDown ? FloorDivide(digits, divisor)
@@ -96,7 +87,7 @@ std::optional<Int128> MultiplyDivide(Int128 value, Int128 numerator, Int128 deno
   const Int256 divisor = ToInt256(Magnitude(denominator));
   const Int256 size =
       ((ToInt256(Magnitude(value)) * ToInt256(Magnitude(numerator))) + (divisor >> 1)) / divisor;
-  if (size >= ToInt256(TenTo(kMaxDecimalPrecision))) return std::nullopt;
+  if (size >= ToInt256(PowerOfTen(kMaxDecimalPrecision))) return std::nullopt;
   const bool is_negative = ((value < 0) != (numerator < 0)) != (denominator < 0);
   return ToInt128(size) * (is_negative ? -1 : 1);
 }
@@ -105,8 +96,8 @@ template <typename Float>
 Float NearestFloat(Int128 numerator, Int128 denominator, int exponent) {
   if (numerator == 0) return 0;
   const Float sign = (numerator < 0) != (denominator < 0) ? -1 : 1;
-  const Int128 up = TenTo(std::max(exponent, 0));
-  const Int128 down = TenTo(std::max(-exponent, 0));
+  const Int128 up = PowerOfTen(std::max(exponent, 0));
+  const Int128 down = PowerOfTen(std::max(-exponent, 0));
   UInt128 top = Magnitude(numerator);
   UInt128 bottom = Magnitude(denominator);
   if (BitWidth(top) + BitWidth(UInt128(up)) > 126 ||

@@ -1,15 +1,28 @@
 // Arithmetic that rounds once, at the end: between decimal digits, ratios and floats.
 #pragma once
 
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include <arrow/util/basic_decimal.h>
 
 #include "types/logical_type.h"
 
 namespace bowstring {
+
+template <typename T>
+inline constexpr auto kPowersOfTen = [] {
+  std::array<T, kMaxDecimalPrecision + 1> powers{};
+  UInt128 power = 1;
+  for (T& each : powers) each = static_cast<T>(std::exchange(power, power * 10));
+  return powers;
+}();
+
+// For an exponent from 0 to 38.
+constexpr Int128 PowerOfTen(int exponent) { return kPowersOfTen<Int128>[exponent]; }
 
 using Int256 = arrow::BasicDecimal256;
 
@@ -70,7 +83,17 @@ inline double RoundToWhole(double value, Rounding rounding) {
   return rounding == Rounding::kUp ? std::ceil(value) : std::floor(value);
 }
 
-// For an exponent from 0 to 38, by a table.
-Int128 TenTo(int exponent);
+// Rounds half away from zero. `divisor` is positive.
+template <typename T>
+T DivideRounded(T value, T divisor) {
+  const T rest = value % divisor;
+  if (rest < 0) return (value / divisor) - (-rest >= divisor + rest ? 1 : 0);
+  return (value / divisor) + (rest >= divisor - rest ? 1 : 0);
+}
+
+inline double ToDouble(Int128 value) {
+  const auto narrow = static_cast<int64_t>(value);
+  return narrow == value ? static_cast<double>(narrow) : static_cast<double>(value);
+}
 
 }  // namespace bowstring

@@ -5,18 +5,13 @@
 #include <optional>
 #include <string_view>
 
+#include "common/strings.h"
 #include "types/calendar.h"
 
 namespace bowstring {
 
 inline bool IsDigit(char c) { return c >= '0' && c <= '9'; }
 inline bool IsLetter(char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; }
-
-inline std::string_view Trim(std::string_view text) {
-  constexpr std::string_view kSpaces = " \t\r\n";
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpaces)));
-  return text.substr(0, text.find_last_not_of(kSpaces) + 1);
-}
 
 // The text that is left to read.
 struct TextCursor {

@@ -12,14 +12,13 @@
 
 namespace bowstring {
 
-ColumnBuilder::ColumnBuilder(const arrow::DataType& type)
-    : type_(PhysicalTypeOf(type)), width_(WidthOf(type_)) {
+ColumnBuilder::ColumnBuilder(const LogicalType& type)
+    : type_(type.physical()), width_(WidthOf(type_)) {
   if (type_ == PhysicalType::kOpaque) {
     opaque_owners_ = std::make_shared<std::vector<Owner>>();
     return;
   }
-  const TypePtr canonical = CanonicalType(type.GetSharedPtr());
-  for (const auto& field : canonical->fields()) children_.emplace_back(*field->type());
+  for (const auto& field : type.fields()) children_.emplace_back(field.type);
 }
 
 void ColumnBuilder::MakeRoom(size_t more) {

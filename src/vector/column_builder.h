@@ -11,7 +11,7 @@ namespace bowstring {
 // A growing flat column of any type. It copies long strings, so it does not pin its inputs.
 class ColumnBuilder {
  public:
-  explicit ColumnBuilder(const arrow::DataType& type);
+  explicit ColumnBuilder(const LogicalType& type);
 
   void Append(const Vector& vector);
   void Append(const Vector& vector, Selection rows);

@@ -13,12 +13,14 @@
 #include <arrow/util/float16.h>
 #include <arrow/util/ree_util.h>
 
+#include "types/rounding.h"
 #include "vector/take.h"
 
 namespace bowstring {
 
 // The rows of an array that are wanted.
 struct ArrowReader::Window {
+  const LogicalType& type;
   std::shared_ptr<arrow::ArrayData> array;
   size_t offset;
   size_t size;
@@ -50,7 +52,7 @@ using Window = ArrowReader::Window;
 
 template <typename T, typename Read>
 Vector Convert(const Window& window, Read read) {
-  Vector vector = Vector::Uninitialized(PhysicalTypeOf(*window.array->type), window.count());
+  Vector vector = Vector::Uninitialized(window.type.physical(), window.count());
   T* __restrict out = vector.mutable_values<T>();
   window.ForEach([out, read](size_t i, size_t row) { out[i] = read(row); });
   return vector;
@@ -140,7 +142,8 @@ Status CheckDays(const Window& window, int64_t ticks_per_day) {
 }
 
 Result<Vector> ReadDurations(const Window& window) {
-  const int64_t per_second = TicksPerSecond(*window.array->type);
+  const int64_t per_second =
+      PowerOfTen(3 * static_cast<const arrow::DurationType&>(*window.array->type).unit());
   const int64_t per_day = per_second * 86'400;
   if (INT64_MAX / per_day >= INT32_MAX) RETURN_IF_ERROR(CheckDays(window, per_day));
   return ConvertValues<int64_t, Interval>(window, [=](int64_t ticks) {
@@ -150,7 +153,7 @@ Result<Vector> ReadDurations(const Window& window) {
 }
 
 Vector ReadInPlace(const Window& window) {
-  const PhysicalType type = PhysicalTypeOf(*window.array->type);
+  const PhysicalType type = window.type.physical();
   const uint8_t* values =
       window.array->buffers[1]->data() + ((window.array->offset + window.offset) * WidthOf(type));
   Vector vector = Vector::Wrap(type, window.size, values, window.array);
@@ -167,14 +170,18 @@ std::pair<int64_t, int64_t> ListBounds(const arrow::Array& array, int64_t row) {
 
 Result<Vector> ArrowReader::Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset,
                                  size_t size, std::optional<Selection> rows) {
-  return Read({array, offset, size, rows});
+  if (array->type != arrow_type_) {
+    type_ = LogicalType::Of(array->type);
+    arrow_type_ = array->type;
+  }
+  return Read({type_, array, offset, size, rows});
 }
 
 Result<Vector> ArrowReader::Read(const Window& window) {
   const arrow::ArrayData& array = *window.array;
   const Type::type id = array.type->id();
   if (window.count() == 0 || id == Type::NA) {
-    return Flatten(Vector::Nulls(*array.type, window.count()));
+    return Flatten(Vector::Nulls(window.type, window.count()));
   }
   if (id == Type::DICTIONARY) return ReadDictionary(window);
   if (id == Type::EXTENSION) {
@@ -190,7 +197,8 @@ Result<Vector> ArrowReader::Read(const Window& window) {
     window.ForEach([&](size_t i, size_t row) {
       slots[i] = arrow::ree_util::FindPhysicalIndex(runs, window.offset + row, array.offset);
     });
-    return Read(array.child_data[1], 0, array.child_data[1]->length, slots);
+    const auto& values = array.child_data[1];
+    return Read({window.type, values, 0, static_cast<size_t>(values->length), slots});
   }
   ASSIGN_OR_RETURN(Vector vector, ReadValues(window));
   if (vector.type() == PhysicalType::kString || vector.type() == PhysicalType::kOpaque) {
@@ -202,7 +210,7 @@ Result<Vector> ArrowReader::Read(const Window& window) {
 
 Result<Vector> ArrowReader::ReadValues(const Window& window) {
   const arrow::ArrayData& array = *window.array;
-  const PhysicalType physical = PhysicalTypeOf(*array.type);
+  const PhysicalType physical = window.type.physical();
   if (physical == PhysicalType::kStruct) return ReadStruct(window);
   if (physical == PhysicalType::kList) return ReadList(window);
   if (physical == PhysicalType::kOpaque) {
@@ -252,7 +260,9 @@ Result<Vector> ArrowReader::ReadValues(const Window& window) {
         return (millis / 86'400'000) - (millis % 86'400'000 < 0 ? 1 : 0);
       });
     case Type::TIME32: {
-      const int64_t factor = 1'000'000 / TicksPerSecond(*array.type);
+      const int64_t factor =
+          static_cast<const arrow::TimeType&>(*array.type).unit() == TimeUnit::SECOND ? 1'000'000
+                                                                                      : 1000;
       return ConvertValues<int32_t, int64_t>(window, [=](int32_t ticks) { return ticks * factor; });
     }
     case Type::DURATION:
@@ -273,11 +283,11 @@ Result<Vector> ArrowReader::ReadDictionary(const Window& window) {
   if (dictionary_ != window.array->dictionary) {
     const auto& dictionary = window.array->dictionary;
     ASSIGN_OR_RETURN(const Vector entries, ArrowReader().Read(dictionary, 0, dictionary->length));
-    entries_ = Concatenate(std::array{entries, Vector::Nulls(type, 1)});
+    entries_ = Concatenate(std::array{entries, Vector::Nulls(window.type, 1)});
     dictionary_ = dictionary;
   }
-  Window codes = window;
-  codes.array = window.array->Copy();
+  const LogicalType code_type = LogicalType::Of(type.index_type());
+  const Window codes{code_type, window.array->Copy(), window.offset, window.size, window.rows};
   codes.array->type = type.index_type();
   codes.array->dictionary = nullptr;
   ASSIGN_OR_RETURN(const Vector indices, Read(codes));
@@ -306,7 +316,8 @@ Result<Vector> ArrowReader::ReadStruct(const Window& window) {
   std::vector<Vector> fields(children.size());
   for (size_t i = 0; i < children.size(); ++i) {
     const size_t offset = window.array->offset + window.offset;
-    ASSIGN_OR_RETURN(fields[i], children_[i].Read({children[i], offset, window.size, window.rows}));
+    ASSIGN_OR_RETURN(fields[i], children_[i].Read({window.type.fields()[i].type, children[i],
+                                                   offset, window.size, window.rows}));
   }
   return Vector::Struct(std::move(fields), window.count());
 }
@@ -331,14 +342,16 @@ Result<Vector> ArrowReader::ReadList(const Window& window) {
     return list;
   });
   children_.resize(1);
-  ASSIGN_OR_RETURN(const Vector elements, children_[0].Read(child, 0, child->length, used));
+  ASSIGN_OR_RETURN(const Vector elements,
+                   children_[0].Read({window.type.element(), child, 0,
+                                      static_cast<size_t>(child->length), used}));
   return Vector::List(std::move(refs), Flatten(elements));
 }
 
 Result<Value> ValueFromArrow(const arrow::Scalar& scalar) {
   ASSIGN_OR_RETURN(const auto array, arrow::MakeArrayFromScalar(scalar, 1));
   ASSIGN_OR_RETURN(const Vector vector, ArrowReader().Read(array->data(), 0, 1));
-  return Value::FromRow(CanonicalType(scalar.type), vector, 0);
+  return Value::FromRow(LogicalType::Of(scalar.type), vector, 0);
 }
 
 }  // namespace bowstring

@@ -11,7 +11,7 @@
 
 namespace bowstring {
 
-// Reads pieces of one column's arrays, of any Arrow type, as vectors of its canonical type.
+// Reads pieces of one column's arrays, of any Arrow type, as vectors of its logical type.
 // Fixed-width values and the bytes of strings are not copied. A dictionary is converted once for
 // as long as the arrays share it, so use one reader for a column on each thread.
 class ArrowReader {
@@ -30,6 +30,8 @@ class ArrowReader {
   Result<Vector> ReadStruct(const Window& window);
   Result<Vector> ReadList(const Window& window);
 
+  ArrowType arrow_type_;
+  LogicalType type_;
   std::shared_ptr<arrow::ArrayData> dictionary_;
   Vector entries_;
   std::vector<ArrowReader> children_;

@@ -18,8 +18,8 @@ constexpr uint64_t kHashBits = ~uint64_t{UINT32_MAX};
 
 }  // namespace
 
-GroupTable::GroupTable(const std::vector<TypePtr>& types) : size_(types.empty() ? 1 : 0) {
-  for (const TypePtr& type : types) keys_.emplace_back(*type);
+GroupTable::GroupTable(const std::vector<LogicalType>& types) : size_(types.empty() ? 1 : 0) {
+  for (const LogicalType& type : types) keys_.emplace_back(type);
 }
 
 void GroupTable::Reserve(size_t groups) {

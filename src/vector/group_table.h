@@ -12,7 +12,7 @@ namespace bowstring {
 class GroupTable {
  public:
   // With no keys there is one group, from the start.
-  explicit GroupTable(const std::vector<TypePtr>& types);
+  explicit GroupTable(const std::vector<LogicalType>& types);
 
   // Writes each row's group. New groups get the next numbers.
   void FindOrAdd(const Batch& keys, RowIndex* groups);

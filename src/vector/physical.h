@@ -6,32 +6,11 @@
 #include <cstdlib>
 #include <type_traits>
 
+#include "types/interval.h"
 #include "types/logical_type.h"
 #include "vector/string_ref.h"
 
 namespace bowstring {
-
-// Laid out as Arrow's month_day_nano_interval.
-struct Interval {
-  static constexpr int64_t kNanosPerDay = 86'400'000'000'000;
-  static constexpr int64_t kDaysPerMonth = 30;
-
-  int32_t months = 0;
-  int32_t days = 0;
-  int64_t nanos = 0;
-
-  // Intervals compare by this, so one month equals 30 days.
-  Int128 TotalNanos() const {
-    return (static_cast<Int128>((months * kDaysPerMonth) + days) * kNanosPerDay) + nanos;
-  }
-
-  friend bool operator==(const Interval& a, const Interval& b) {
-    return a.TotalNanos() == b.TotalNanos();
-  }
-  friend bool operator<(const Interval& a, const Interval& b) {
-    return a.TotalNanos() < b.TotalNanos();
-  }
-};
 
 // A list: rows [offset, offset + size) of the vector's child.
 struct ListRef {

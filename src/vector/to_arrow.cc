@@ -11,6 +11,7 @@
 #include <arrow/util/bitmap_generate.h>
 
 #include "common/collections.h"
+#include "types/rounding.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -95,7 +96,11 @@ Status WriteLists(const Vector& vector, arrow::ArrayData* array) {
                      return compact.At<ListRef>(row).size;
                    }));
   ASSIGN_OR_RETURN(const ArrayPtr elements,
-                   ToArrow(compact.children()[0], ElementType(array->type)));
+                   ToArrow(compact.children()[0], array->type->field(0)->type()));
+  if (array->type->id() == Type::MAP &&
+      (elements->null_count() > 0 || elements->data()->child_data[0]->GetNullCount() > 0)) {
+    return Error(ErrorCode::kInvalidArgument, "a key of a map is NULL").ToStatus();
+  }
   array->buffers.push_back(Share(offsets));
   array->child_data = {elements->data()};
   return Status::OK();
@@ -107,7 +112,8 @@ BufferPtr FixedWidthValues(const Vector& vector, const arrow::DataType& type) {
     return Convert<int64_t, Int128>(vector, [](int64_t value) { return value; });
   }
   if (type.id() == Type::DURATION) {
-    const int64_t nanos_per_tick = 1'000'000'000 / TicksPerSecond(type);
+    const int64_t nanos_per_tick =
+        1'000'000'000 / PowerOfTen(3 * static_cast<const arrow::DurationType&>(type).unit());
     return Convert<Interval, int64_t>(
         vector, [=](const Interval& v) { return v.TotalNanos() / nanos_per_tick; });
   }
@@ -115,7 +121,7 @@ BufferPtr FixedWidthValues(const Vector& vector, const arrow::DataType& type) {
                                         vector.values_owner());
 }
 
-Result<ArrayPtr> WriteOpaque(const Vector& vector, const TypePtr& type) {
+Result<ArrayPtr> WriteOpaque(const Vector& vector, const ArrowType& type) {
   ASSIGN_OR_RETURN(const auto builder, arrow::MakeBuilderExactIndex(type));
   for (size_t row = 0; row < vector.size(); ++row) {
     const auto& value = vector.At<OpaqueRef>(row);
@@ -132,43 +138,9 @@ bool NeedsArrowCast(Type::type id) {
          id == Type::HALF_FLOAT || id == Type::DATE64 || id == Type::TIME32;
 }
 
-// An outer join or a failed TRY_CAST can put a NULL anywhere.
-std::shared_ptr<arrow::Field> OutputField(const std::shared_ptr<arrow::Field>& field) {
-  return field->WithType(OutputType(field->type()))->WithNullable(true);
-}
-
 }  // namespace
 
-TypePtr OutputType(const TypePtr& declared) {
-  switch (declared->id()) {
-    case Type::DICTIONARY:
-      return OutputType(static_cast<const arrow::DictionaryType&>(*declared).value_type());
-    case Type::RUN_END_ENCODED:
-    case Type::INTERVAL_MONTHS:
-    case Type::INTERVAL_DAY_TIME:
-      return CanonicalType(declared);
-    case Type::EXTENSION: {
-      const auto storage = static_cast<const arrow::ExtensionType&>(*declared).storage_type();
-      return OutputType(storage)->Equals(*storage) ? declared : OutputType(storage);
-    }
-    case Type::STRUCT:
-      return arrow::struct_(Map(declared->fields(), OutputField));
-    case Type::LIST:
-    case Type::LIST_VIEW:
-      return arrow::list(OutputField(declared->field(0)));
-    case Type::LARGE_LIST:
-    case Type::LARGE_LIST_VIEW:
-      return arrow::large_list(OutputField(declared->field(0)));
-    case Type::FIXED_SIZE_LIST:
-      return arrow::fixed_size_list(
-          OutputField(declared->field(0)),
-          static_cast<const arrow::FixedSizeListType&>(*declared).list_size());
-    default:
-      return declared;
-  }
-}
-
-Result<ArrayPtr> ToArrow(const Vector& encoded, const TypePtr& type) {
+Result<ArrayPtr> ToArrow(const Vector& encoded, const ArrowType& type) {
   const Vector vector = Flatten(encoded);
   const Type::type id = type->id();
   const auto size = static_cast<int64_t>(vector.size());
@@ -181,8 +153,8 @@ Result<ArrayPtr> ToArrow(const Vector& encoded, const TypePtr& type) {
   }
   if (vector.type() == PhysicalType::kOpaque) return WriteOpaque(vector, type);
   if (NeedsArrowCast(id) || id == Type::FIXED_SIZE_LIST) {
-    const TypePtr plain =
-        id == Type::FIXED_SIZE_LIST ? arrow::list(type->field(0)) : CanonicalType(type);
+    const ArrowType plain =
+        id == Type::FIXED_SIZE_LIST ? arrow::list(type->field(0)) : LogicalType::Of(type).ToArrow();
     ASSIGN_OR_RETURN(const ArrayPtr array, ToArrow(vector, plain));
     return arrow::compute::Cast(*array, type);
   }
@@ -206,7 +178,7 @@ Result<ArrayPtr> ToArrow(const Vector& encoded, const TypePtr& type) {
   return arrow::MakeArray(array);
 }
 
-Result<std::shared_ptr<arrow::Scalar>> ToScalar(const Value& value, const TypePtr& type) {
+Result<std::shared_ptr<arrow::Scalar>> ToScalar(const Value& value, const ArrowType& type) {
   ASSIGN_OR_RETURN(const ArrayPtr row, ToArrow(value.vector(), type));
   return row->GetScalar(0);
 }

@@ -9,31 +9,31 @@
 namespace bowstring {
 
 Value::Value() {
-  static const Value null = Null(arrow::null());
+  static const Value null = Null(LogicalType());
   *this = null;
 }
 
-Value Value::Null(TypePtr type) {
-  Vector vector = Vector::Nulls(*type, 1).slots();
+Value Value::Null(LogicalType type) {
+  Vector vector = Vector::Nulls(type, 1).slots();
   return {std::move(type), std::move(vector)};
 }
 
-Value Value::FromRow(TypePtr type, const Vector& vector, size_t row) {
+Value Value::FromRow(LogicalType type, const Vector& vector, size_t row) {
   if (vector.IsNull(row)) return Null(std::move(type));
-  ColumnBuilder builder(*type);
+  ColumnBuilder builder(type);
   builder.Append(vector.Slice(row, 1));
   Vector copy = builder.View();
   copy.SetValidity(nullptr, nullptr);
   return {std::move(type), std::move(copy)};
 }
 
-Value Value::Boolean(bool value) { return Of<uint8_t>(arrow::boolean(), value); }
-Value Value::Int32(int32_t value) { return Of(arrow::int32(), value); }
-Value Value::Int64(int64_t value) { return Of(arrow::int64(), value); }
-Value Value::Double(double value) { return Of(arrow::float64(), value); }
-Value Value::String(std::string_view text) { return Of(arrow::utf8(), StringRef(text)); }
+Value Value::Boolean(bool value) { return Of<uint8_t>(LogicalType::Boolean(), value); }
+Value Value::Int32(int32_t value) { return Of(LogicalType::Integer(), value); }
+Value Value::Int64(int64_t value) { return Of(LogicalType::BigInt(), value); }
+Value Value::Double(double value) { return Of(LogicalType::Double(), value); }
+Value Value::String(std::string_view text) { return Of(LogicalType::Varchar(), StringRef(text)); }
 
-Value Value::FromInteger(TypePtr type, Int128 value) {
+Value Value::FromInteger(LogicalType type, Int128 value) {
   // The narrower integers are the first bytes of the widest.
   return Of(std::move(type), value);
 }
@@ -47,10 +47,10 @@ std::optional<Int128> Value::AsInteger() const {
 }
 
 bool Value::IsIdenticalTo(const Value& other) const {
-  if (!type_->Equals(*other.type_) || is_null() != other.is_null()) return false;
+  if (type_ != other.type_ || is_null() != other.is_null()) return false;
   if (is_null() || vector_.SharesSlots(other.vector_)) return true;
   if (vector_.type() == PhysicalType::kString) return text() == other.text();
-  if (!IsScalar(vector_.type())) return IsComparable(*type_) && CompareValues(*this, other) == 0;
+  if (!IsScalar(vector_.type())) return IsComparable(type_) && CompareValues(*this, other) == 0;
   return std::memcmp(vector_.raw_values(), other.vector_.raw_values(), WidthOf(vector_.type())) ==
          0;
 }

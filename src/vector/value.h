@@ -16,24 +16,24 @@ class Value {
   Value();
 
   // `type` is canonical throughout.
-  static Value Null(TypePtr type);
-  static Value FromRow(TypePtr type, const Vector& vector, size_t row);
+  static Value Null(LogicalType type);
+  static Value FromRow(LogicalType type, const Vector& vector, size_t row);
   static Value Boolean(bool value);
   static Value Int32(int32_t value);
   static Value Int64(int64_t value);
   static Value Double(double value);
   static Value String(std::string_view text);
   // Of any type held as an integer: a decimal's unscaled digits, a date's days. It must fit.
-  static Value FromInteger(TypePtr type, Int128 value);
+  static Value FromInteger(LogicalType type, Int128 value);
 
   // `T` is the C++ type of the type's PhysicalType.
   template <typename T>
-  static Value Of(TypePtr type, const T& value) {
-    const Vector vector = Vector::Wrap(PhysicalTypeOf(*type), 1, &value, nullptr);
+  static Value Of(LogicalType type, const T& value) {
+    const Vector vector = Vector::Wrap(type.physical(), 1, &value, nullptr);
     return FromRow(std::move(type), vector, 0);
   }
 
-  const TypePtr& type() const { return type_; }
+  const LogicalType& type() const { return type_; }
   bool is_null() const { return vector_.IsNull(0); }
 
   template <typename T>
@@ -53,9 +53,9 @@ class Value {
   uint64_t Hash() const;
 
  private:
-  Value(TypePtr type, Vector vector) : type_(std::move(type)), vector_(std::move(vector)) {}
+  Value(LogicalType type, Vector vector) : type_(std::move(type)), vector_(std::move(vector)) {}
 
-  TypePtr type_;
+  LogicalType type_;
   Vector vector_;
 };
 

@@ -59,14 +59,13 @@ Vector Vector::List(Vector refs, Vector elements) {
   return refs;
 }
 
-Vector Vector::Nulls(const arrow::DataType& declared, size_t size) {
-  const TypePtr type = CanonicalType(declared.GetSharedPtr());
-  const PhysicalType physical = PhysicalTypeOf(*type);
+Vector Vector::Nulls(const LogicalType& type, size_t size) {
+  const PhysicalType physical = type.physical();
   Vector one = Allocate(physical, 1);
   if (physical == PhysicalType::kStruct) {
-    one = Struct(Map(type->fields(), [](const auto& f) { return Nulls(*f->type(), 1); }), 1);
+    one = Struct(Map(type.fields(), [](const auto& f) { return Nulls(f.type, 1); }), 1);
   } else if (physical == PhysicalType::kList) {
-    one = List(std::move(one), Nulls(*ElementType(type), 1).slots().Slice(0, 0));
+    one = List(std::move(one), Nulls(type.element(), 1).slots().Slice(0, 0));
   }
   one.SetNull(0);
   return Constant(one, size);

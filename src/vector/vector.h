@@ -53,7 +53,7 @@ class Vector {
   // `refs` is a flat kList vector; `elements` is flat.
   static Vector List(Vector refs, Vector elements);
   // A constant.
-  static Vector Nulls(const arrow::DataType& declared, size_t size);
+  static Vector Nulls(const LogicalType& type, size_t size);
 
   PhysicalType type() const { return type_; }
   size_t size() const { return size_; }

@@ -34,12 +34,12 @@ std::map<std::string_view, Kinds> KindsOfCases() {
 }
 
 // Whether some call of up to three arguments takes a column of this type as it is.
-bool Takes(const FunctionEntry& entry, const TypePtr& type) {
+bool Takes(const FunctionEntry& entry, const LogicalType& type) {
   const std::array<Argument, 5> others = {Argument{type},
-                                          {arrow::utf8(), Value::String("day")},
-                                          {arrow::int32(), Value::Int32(1)},
-                                          {arrow::int32()},
-                                          {TimestampType()}};
+                                          {LogicalType::Varchar(), Value::String("day")},
+                                          {LogicalType::Integer(), Value::Int32(1)},
+                                          {LogicalType::Integer()},
+                                          {LogicalType::Timestamp()}};
   std::vector<std::vector<Argument>> calls = {{{type}}};
   for (const Argument& second : others) {
     calls.push_back({{type}, second});
@@ -53,13 +53,13 @@ bool Takes(const FunctionEntry& entry, const TypePtr& type) {
 
 Kinds KindsNeeded(const FunctionEntry& entry) {
   const bool is_scalar = entry.kind == FunctionKind::kScalar;
-  const bool takes_nothing = BindFunction(entry.name, {}, {}).ok() && !Takes(entry, arrow::int64());
+  const bool takes_nothing = BindFunction(entry.name, {}, {}).ok() && !Takes(entry, LogicalType::BigInt());
   if (is_scalar && takes_nothing) return {};
   Kinds kinds = {"null", "extreme"};
-  if (Takes(entry, arrow::utf8()) || Takes(entry, arrow::binary()) ||
-      Takes(entry, arrow::list(arrow::utf8())))
+  if (Takes(entry, LogicalType::Varchar()) || Takes(entry, LogicalType(TypeId::kBlob)) ||
+      Takes(entry, LogicalType::List(LogicalType::Varchar())))
     kinds.insert({"empty", "non-ascii"});
-  if (!is_scalar || Takes(entry, arrow::list(arrow::int32()))) kinds.insert("empty");
+  if (!is_scalar || Takes(entry, LogicalType::List(LogicalType::Integer()))) kinds.insert("empty");
   return kinds;
 }
 

@@ -6,6 +6,7 @@
 #include <rapidcheck/gtest.h>
 
 #include "functions/cast.h"
+#include "types/rounding.h"
 #include "functions/registry.h"
 #include "support/results.h"
 
@@ -17,7 +18,7 @@ using Wide = arrow::Decimal256;
 
 int Below(int end) { return *gen::resize(rc::kNominalSize, gen::inRange(0, end)); }
 
-Result<Value> Cast(const Value& value, const TypePtr& to) { return CastValue(value, to, {}); }
+Result<Value> Cast(const Value& value, const LogicalType& to) { return CastValue(value, to, {}); }
 
 struct Number {
   // Runs of nines, fives and zeros make for carries and ties.
@@ -29,7 +30,7 @@ struct Number {
     if (Below(2) == 0) digits.Negate();
   }
 
-  TypePtr type() const { return DecimalType(precision, scale); }
+  LogicalType type() const { return LogicalType::Decimal(precision, scale); }
   Value value() const {
     return *Cast(Value::String(digits.ToIntegerString() + "e-" + std::to_string(scale)), type());
   }
@@ -48,7 +49,7 @@ RC_GTEST_PROP(CastProperty, DecimalsSurviveText, ()) {
   const Number number;
   RC_ASSERT(DigitsOf(number.value()) == number.digits);
   RC_ASSERT(
-      Cast(*Cast(number.value(), arrow::utf8()), number.type())->IsIdenticalTo(number.value()));
+      Cast(*Cast(number.value(), LogicalType::Varchar()), number.type())->IsIdenticalTo(number.value()));
 }
 
 RC_GTEST_PROP(CastProperty, DecimalsRoundHalfAwayFromZeroOrAreRefused, ()) {
@@ -56,7 +57,7 @@ RC_GTEST_PROP(CastProperty, DecimalsRoundHalfAwayFromZeroOrAreRefused, ()) {
   const Wide expected = to.scale >= from.scale
                             ? from.digits.IncreaseScaleBy(to.scale - from.scale)
                             : from.digits.ReduceScaleBy(from.scale - to.scale, true);
-  for (const Value& source : {from.value(), *Cast(from.value(), arrow::utf8())}) {
+  for (const Value& source : {from.value(), *Cast(from.value(), LogicalType::Varchar())}) {
     const Result<Value> cast = Cast(source, to.type());
     RC_ASSERT(cast.ok() == expected.FitsInPrecision(to.precision));
     if (cast.ok()) RC_ASSERT(DigitsOf(*cast) == expected);
@@ -72,10 +73,10 @@ RC_GTEST_PROP(CastProperty, IntegersKeepTheirValueOrAreRefused, ()) {
       *gen::element(1, -1);
   const std::array types{arrow::uint8(), arrow::uint16(), arrow::uint32(), arrow::uint64(),
                          arrow::int8(),  arrow::int16(),  arrow::int32(),  arrow::int64()};
-  const TypePtr& type =
-      types[std::countr_zero(static_cast<unsigned>(bits / 8)) + (is_signed ? 4 : 0)];
-  const Value exact = Value::FromInteger(DecimalType(38, 0), number);
-  for (const TypePtr& through : {exact.type(), arrow::utf8(), arrow::int64(), arrow::uint64()}) {
+  const LogicalType type = LogicalType::Of(
+      types[std::countr_zero(static_cast<unsigned>(bits / 8)) + (is_signed ? 4 : 0)]);
+  const Value exact = Value::FromInteger(LogicalType::Decimal(38, 0), number);
+  for (const LogicalType& through : {exact.type(), LogicalType::Varchar(), LogicalType::BigInt(), LogicalType(TypeId::kUBigInt)}) {
     const Result<Value> source = Cast(exact, through);
     if (!source.ok()) continue;
     const Result<Value> cast = Cast(*source, type);
@@ -91,10 +92,10 @@ RC_GTEST_PROP(CastProperty, DoublesDatesAndTimestampsSurviveText, ()) {
   const int days = Below(3'652'059) - 719'162;
   constexpr int64_t kMicrosPerDay = 86'400'000'000;
   for (const Value& value :
-       {Value::Double(std::bit_cast<double>(bits)), Value::FromInteger(arrow::date32(), days),
-        Value::FromInteger(TimestampType(),
+       {Value::Double(std::bit_cast<double>(bits)), Value::FromInteger(LogicalType::Date(), days),
+        Value::FromInteger(LogicalType::Timestamp(),
                            (days * kMicrosPerDay) + static_cast<int64_t>(bits % kMicrosPerDay))}) {
-    const Value text = *Cast(value, arrow::utf8());
+    const Value text = *Cast(value, LogicalType::Varchar());
     RC_ASSERT(Cast(text, value.type()).ValueOr(Value()).IsIdenticalTo(value));
   }
 }

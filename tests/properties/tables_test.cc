@@ -70,9 +70,10 @@ struct Keys {
     return *gen::container<std::vector<RowIndex>>(*gen::inRange(1, 400), place);
   }
 
-  std::vector<TypePtr> types() const {
+  std::vector<LogicalType> types() const {
     return Map(kinds, [](Kind kind) {
-      return kind == kText ? arrow::binary() : kind == kReal ? arrow::float64() : arrow::int64();
+      if (kind == kText) return LogicalType(TypeId::kBlob);
+      return kind == kReal ? LogicalType::Double() : LogicalType::BigInt();
     });
   }
 
@@ -89,7 +90,7 @@ struct Keys {
   }
 
   Vector Column(size_t i) const {
-    const auto builder = *arrow::MakeBuilder(types()[i]);
+    const auto builder = *arrow::MakeBuilder(types()[i].ToArrow());
     for (const Row& row : pool) {
       const Cell& cell = row[i];
       RC_ASSERT(

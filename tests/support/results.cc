@@ -39,7 +39,7 @@ std::string CheckedSql(SessionContext& context, const DataFrame& frame) {
   }
   const auto types = [](const SQLSchema& schema) {
     return Map(schema.fields(),
-               [](const SQLField& f) { return CanonicalType(f.type())->ToString(); });
+               [](const SQLField& f) { return f.logical_type().ToArrow()->ToString(); });
   };
   EXPECT_EQ(types(context.Sql(*sql).schema()), types(frame.schema())) << *sql;
   return *sql;

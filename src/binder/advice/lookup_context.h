@@ -59,6 +59,6 @@ struct LookupContext {
 };
 
 // `what` is the value that has no such field.
-Status UnknownField(const std::string& what, const arrow::DataType& type, const Identifier& field);
+Status UnknownField(const std::string& what, const LogicalType& type, const Identifier& field);
 
 }  // namespace bowstring

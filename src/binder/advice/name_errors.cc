@@ -85,7 +85,7 @@ Status UnknownColumn(const LookupContext& here, NameParts name, NameParts whole)
   }
   ForEachColumn(here, [&](Place place) {
     const SQLField& field = here.field(place);
-    if (field.type()->id() != arrow::Type::STRUCT || !qualifier.empty()) return;
+    if (field.logical_type().id() != TypeId::kStruct || !qualifier.empty()) return;
     for (const auto& part : field.type()->fields()) {
       if (nearest.size() >= kMostSuggestions || !EqualsIgnoreCase(part->name(), column.text))
         continue;
@@ -190,8 +190,8 @@ Status LookupContext::Ambiguous(size_t depth, std::span<const int> matches, Name
 Status LookupContext::Explain(NameParts name) const {
   using enum NameReading::Kind;
   const auto no_field = [&](Place place, const Identifier& part) {
-    Error error(
-        Diagnostic::From(UnknownField(field(place).QualifiedName(), *field(place).type(), part)));
+    Error error(Diagnostic::From(
+        UnknownField(field(place).QualifiedName(), field(place).logical_type(), part)));
     ExplainQuotes(*this, name, &error);
     return error.ToStatus();
   };
@@ -262,12 +262,11 @@ Status LookupContext::UnknownRelation(NameParts qualifier, NameParts column) con
   return error.ToStatus();
 }
 
-Status UnknownField(const std::string& what, const arrow::DataType& type, const Identifier& field) {
+Status UnknownField(const std::string& what, const LogicalType& type, const Identifier& field) {
   Error error(ErrorCode::kUnknownField, what, " has no field named ", Quoted(field.text));
   error.At(field.span);
-  if (type.id() != arrow::Type::STRUCT)
-    return error.Detail("its type is ", TypeName(type)).ToStatus();
-  const Names fields = Map(type.fields(), [](const auto& own) { return own->name(); });
+  if (type.id() != TypeId::kStruct) return error.Detail("its type is ", type.name()).ToStatus();
+  const Names fields = Map(type.fields(), [](const auto& own) { return own.name; });
   const Names nearest = NearestNames(field.text, fields);
   if (nearest.empty()) ListFew(&error, "its fields are ", fields);
   return Suggest(&error, field.span, Map(nearest, QuoteIfNeeded)).ToStatus();

@@ -43,7 +43,7 @@ bool AddCall(const Computed& column, TwoSteps* steps) {
   ExprPtr final;
   if (const std::optional<std::string> combiner = CombinerOf(call)) {
     final = MakeCall(*combiner, {add_partial(column.expr)}, {}, whole.span()).ValueOr(nullptr);
-    if (final == nullptr || !final->type()->Equals(*whole.type())) return false;
+    if (final == nullptr || final->type() != whole.type()) return false;
   } else {
     const Modifiers modifiers = ModifiersOf(whole);
     const FunctionPtr partial = BindStep({false, function, modifiers});

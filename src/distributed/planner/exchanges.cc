@@ -5,15 +5,14 @@
 namespace bowstring {
 namespace {
 
-double BytesPerValue(const arrow::DataType& type) {
+double BytesPerValue(const LogicalType& type) {
   constexpr double kUsualString = 24;
   constexpr double kUsualListLength = 8;
-  const PhysicalType physical = PhysicalTypeOf(type);
+  const PhysicalType physical = type.physical();
   if (physical == PhysicalType::kString) return kUsualString;
   auto bytes = static_cast<double>(WidthOf(physical));
   for (const auto& field : type.fields())
-    bytes +=
-        BytesPerValue(*field->type()) * (physical == PhysicalType::kList ? kUsualListLength : 1);
+    bytes += BytesPerValue(field.type) * (physical == PhysicalType::kList ? kUsualListLength : 1);
   return bytes;
 }
 
@@ -31,7 +30,7 @@ StagePlanner::Open StagePlanner::Open::Under(const PlanPtr& node) const {
 double StagePlanner::Open::Bytes() const {
   double width = 1;
   for (const SQLField& field : plan->schema().fields()) {
-    if (wanted.columns.contains(field.id())) width += BytesPerValue(*CanonicalType(field.type()));
+    if (wanted.columns.contains(field.id())) width += BytesPerValue(field.logical_type());
   }
   return rows * width;
 }

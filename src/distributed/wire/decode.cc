@@ -26,7 +26,7 @@ namespace {
 // `wanted` has just the name and the types.
 Result<FunctionPtr> Follow(const Recipe& recipe, const BoundFunction& wanted) {
   const BindContext context{recipe.time_zone, recipe.statement_time};
-  const std::vector<TypePtr>& types = wanted.argument_types;
+  const std::vector<LogicalType>& types = wanted.argument_types;
   switch (recipe.kind) {
     case Recipe::Kind::kNamed:
       return BindFunction(recipe.name, recipe.arguments, context);
@@ -42,19 +42,20 @@ Result<FunctionPtr> Follow(const Recipe& recipe, const BoundFunction& wanted) {
 
 // Those that have syntax of their own.
 FunctionPtr BindByTypes(const BoundFunction& wanted) {
-  const std::vector<TypePtr>& types = wanted.argument_types;
+  const std::vector<LogicalType>& types = wanted.argument_types;
   if (const std::optional<int> field = AccessedField(wanted))
     return BindFieldAccess(types.at(0), *field);
   if (wanted.name == "between") return BindBetween(types.at(0));
   if (wanted.name == "only_row") return BindOnlyRow(types.at(0));
   if (wanted.name == "struct_pack")
-    return BindStructLiteral(arrow::Schema(wanted.result_type->fields()).field_names(), types);
+    return BindStructLiteral(arrow::Schema(wanted.result_type.ToArrow()->fields()).field_names(),
+                             types);
   throw Failure(
       Error(ErrorCode::kInternal, "function ", Quoted(wanted.name), " cannot be sent").ToStatus());
 }
 
 bool HaveSameTypes(const BoundFunction& a, const BoundFunction& b) {
-  const auto same = [](const TypePtr& x, const TypePtr& y) { return x->Equals(*y); };
+  const auto same = [](const LogicalType& x, const LogicalType& y) { return x == y; };
   return same(a.result_type, b.result_type) &&
          std::ranges::equal(a.argument_types, b.argument_types, same);
 }
@@ -79,18 +80,21 @@ class FragmentReader : public Reader<FragmentReader> {
     return OrThrow(arrow::ipc::ReadSchema(&bytes, &dictionaries));
   }
 
-  TypePtr Get(As<TypePtr>) {
-    return Once<TypePtr>([&] { return Read<std::shared_ptr<arrow::Schema>>()->field(0)->type(); });
+  LogicalType Get(As<LogicalType>) { return LogicalType::Of(Read<ArrowType>()); }
+
+  ArrowType Get(As<ArrowType>) {
+    return Once<ArrowType>(
+        [&] { return Read<std::shared_ptr<arrow::Schema>>()->field(0)->type(); });
   }
 
   std::shared_ptr<arrow::Field> Get(As<std::shared_ptr<arrow::Field>>) {
     auto name = Read<std::string>();
-    return arrow::field(std::move(name), Read<TypePtr>());
+    return arrow::field(std::move(name), Read<ArrowType>());
   }
 
   SQLField Get(As<SQLField>) {
     const auto id = Read<ColumnId>();
-    return SQLField::Unnamed(Read<TypePtr>()).WithId(id);
+    return SQLField::Unnamed(Read<LogicalType>()).WithId(id);
   }
 
   FileOption Get(As<FileOption>) {
@@ -109,10 +113,10 @@ class FragmentReader : public Reader<FragmentReader> {
   }
 
   Value Get(As<Value>) {
-    const auto type = Read<TypePtr>();
+    const auto type = Read<LogicalType>();
     if (Read<bool>()) return Value::Null(type);
     const auto bytes = Read<std::string_view>();
-    const PhysicalType physical = PhysicalTypeOf(*type);
+    const PhysicalType physical = type.physical();
     if (physical == PhysicalType::kString) return Value::Of(type, StringRef(bytes));
     if (!IsScalar(physical))
       return OrThrow(DecodeValue(arrow::Buffer::FromString(std::string(bytes)), type));
@@ -123,8 +127,8 @@ class FragmentReader : public Reader<FragmentReader> {
 
   FunctionPtr Get(As<FunctionPtr>) {
     return Once<FunctionPtr>([&] {
-      const BoundFunction wanted{Read<std::string>(), Read<std::vector<TypePtr>>(),
-                                 Read<TypePtr>()};
+      const BoundFunction wanted{Read<std::string>(), Read<std::vector<LogicalType>>(),
+                                 Read<LogicalType>()};
       FunctionPtr function = Bind(wanted);
       if (HaveSameTypes(*function, wanted)) return function;
       throw Failure(Error(ErrorCode::kInternal, "a worker binds ", SignatureOf(wanted), " as ",
@@ -138,7 +142,7 @@ class FragmentReader : public Reader<FragmentReader> {
     return Once<ExprPtr>([&] {
       auto payload = Read<BoundExpr::Payload>();
       auto args = Read<std::vector<ExprPtr>>();
-      auto type = Read<TypePtr>();
+      auto type = Read<LogicalType>();
       return BoundExpr::Make(std::move(payload), std::move(args), std::move(type), Read<Span>());
     });
   }
@@ -194,7 +198,7 @@ class FragmentReader : public Reader<FragmentReader> {
         Error(ErrorCode::kNotOnWorker, "function ", Quoted(wanted.name),
               own ? " is declared otherwise on a worker" : " is not registered on a worker")
             .Detail("the query calls ", SignatureOf(wanted), ", which gives ",
-                    TypeName(*wanted.result_type))
+                    wanted.result_type.name())
             .Hint("register it in the context of every worker as it is on the client")
             .ToStatus());
   }

@@ -27,15 +27,16 @@ class FragmentWriter : public Writer<FragmentWriter> {
   }
 
   // Equal types are seldom the same object.
-  void Put(const TypePtr& type) {
+  void Put(const ArrowType& type) {
     const bool has_print = !type->fingerprint().empty();
-    const TypePtr& first =
+    const ArrowType& first =
         has_print ? types_.emplace(type->fingerprint(), type).first->second : type;
     if (IsNew(first)) Write(arrow::schema({{"", first}}));
   }
 
+  void Put(const LogicalType& type) { Put(type.ToArrow()); }
   void Put(const std::shared_ptr<arrow::Field>& field) { Write(field->name(), field->type()); }
-  void Put(const SQLField& field) { Write(field.id(), CanonicalType(field.type())); }
+  void Put(const SQLField& field) { Write(field.id(), field.logical_type()); }
   void Put(const FileOption& option) { Write(option.values, option.names); }
 
   void Put(const Chunk& chunk) {
@@ -95,7 +96,7 @@ class FragmentWriter : public Writer<FragmentWriter> {
   }
 
   TableOf table_of_;
-  std::unordered_map<std::string, TypePtr> types_;
+  std::unordered_map<std::string, ArrowType> types_;
   std::unordered_map<std::shared_ptr<const void>, size_t> numbers_;
 };
 

@@ -24,9 +24,9 @@ namespace {
 using BufferPtr = std::shared_ptr<arrow::Buffer>;
 using SchemaPtr = std::shared_ptr<arrow::Schema>;
 
-std::shared_ptr<arrow::Field> WireField(const TypePtr& type) {
-  const bool is_word = PhysicalTypeOf(*type) == PhysicalType::kInt64;
-  return arrow::field("", is_word ? arrow::int64() : OutputType(CanonicalType(type)));
+std::shared_ptr<arrow::Field> WireField(const LogicalType& type) {
+  const bool is_word = type.physical() == PhysicalType::kInt64;
+  return arrow::field("", is_word ? arrow::int64() : OutputType(type.ToArrow()));
 }
 
 // Lets go of each batch once it is written.
@@ -60,9 +60,9 @@ class OutputDivider : public Sink {
                 const TaskContext& query)
       : partitioning_(partitioning),
         memory_(query.budget(), "output of a piece", "have more pieces"),
-        schema_(arrow::schema(Map(std::span(columns.fields()).first(partitioning.width),
-                                  [](const SQLField& field) { return WireField(field.type()); }))) {
-  }
+        schema_(arrow::schema(
+            Map(std::span(columns.fields()).first(partitioning.width),
+                [](const SQLField& field) { return WireField(field.logical_type()); }))) {}
 
   Worker* AddWorker() override { return &workers_.emplace_back(this); }
 
@@ -125,7 +125,8 @@ class OutputDivider : public Sink {
       constexpr size_t kMostBytes = 4 << 20;
       size_t bytes = 0;
       for (int i = 0; i < owner.schema_->num_fields(); ++i) {
-        if (output->size == 0) output->columns.emplace_back(*owner.schema_->field(i)->type());
+        if (output->size == 0)
+          output->columns.emplace_back(LogicalType::Of(owner.schema_->field(i)->type()));
         ColumnBuilder& column = output->columns[i];
         rows ? column.Append(batch.columns[i], *rows) : column.Append(batch.columns[i]);
         bytes += column.bytes();
@@ -185,7 +186,7 @@ Result<BufferPtr> EncodeValue(const Value& value) {
   return WriteStream(schema, {row});
 }
 
-Result<Value> DecodeValue(const BufferPtr& stream, const TypePtr& type) {
+Result<Value> DecodeValue(const BufferPtr& stream, const LogicalType& type) {
   ASSIGN_OR_RETURN(const auto table, ReadStream(stream));
   ASSIGN_OR_RETURN(const Vector row, ArrowReader().Read(table->column(0)->chunk(0)->data(), 0, 1));
   return Value::FromRow(type, row, 0);

@@ -28,6 +28,6 @@ Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& 
 Result<TablePtr> DecodeRows(const arrow::BufferVector& streams);
 
 Result<std::shared_ptr<arrow::Buffer>> EncodeValue(const Value& value);
-Result<Value> DecodeValue(const std::shared_ptr<arrow::Buffer>& stream, const TypePtr& type);
+Result<Value> DecodeValue(const std::shared_ptr<arrow::Buffer>& stream, const LogicalType& type);
 
 }  // namespace bowstring

@@ -141,7 +141,7 @@ Result<Batch> Groups::Results(size_t set, const Batch& keys, const States& state
   for (size_t key = 0, stored = 0; key < node.groups.size(); ++key) {
     const bool in_set = stored < keys_.size() && keys_[stored] == key;
     batch.columns.push_back(in_set ? keys.columns[stored++]
-                                   : Vector::Nulls(*node.groups[key].expr->type(), keys.size));
+                                   : Vector::Nulls(node.groups[key].expr->type(), keys.size));
   }
   for (size_t call = 0; call < states.size(); ++call) {
     ASSIGN_OR_RETURN(batch.columns.emplace_back(), WithSpan(states[call]->Finish(first, keys.size),

@@ -7,8 +7,7 @@
 namespace bowstring {
 
 SeenRows::SeenRows(const SQLSchema& schema, MemoryPtr memory)
-    : table_(
-          Map(schema.fields(), [](const SQLField& field) { return CanonicalType(field.type()); })),
+    : table_(Map(schema.fields(), [](const SQLField& field) { return field.logical_type(); })),
       memory_(std::move(memory)) {}
 
 Result<Blocks> SeenRows::AddNew(Pipeline rows) {

@@ -212,7 +212,7 @@ class HashJoin::Prober {
     if (count == 0) return Status::OK();
     Batch output = count == batch_->size ? WholeLeft() : Take(WholeLeft(), scratch_.first(count));
     for (const SQLField& field : layout_.right_output)
-      output.columns.push_back(Vector::Nulls(*field.type(), count));
+      output.columns.push_back(Vector::Nulls(field.logical_type(), count));
     return next_(std::move(output));
   }
 
@@ -345,7 +345,7 @@ Pipeline HashJoin::RemainingRight() {
                        }
                        Batch batch{Map(layout_->left_output,
                                        [&](const SQLField& field) {
-                                         return Vector::Nulls(*field.type(), rows.size());
+                                         return Vector::Nulls(field.logical_type(), rows.size());
                                        }),
                                    rows.size()};
                        for (const SQLField& field : layout_->right_output)

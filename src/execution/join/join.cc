@@ -51,7 +51,7 @@ Pipeline ReadNumbered(const Blocks& blocks, const SQLSchema& schema, const TaskC
                        rows.columns.push_back(std::move(numbers));
                        return emit(std::move(rows));
                      }),
-          schema.Concat(SQLSchema({SQLField::Unnamed(arrow::int64())}))};
+          schema.Concat(SQLSchema({SQLField::Unnamed(LogicalType::BigInt())}))};
 }
 
 class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {

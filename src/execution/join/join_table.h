@@ -16,7 +16,7 @@ class JoinTable {
  public:
   struct Key {
     Vector values;  // Flat.
-    TypePtr type;
+    LogicalType type;
     bool nulls_equal;
   };
 

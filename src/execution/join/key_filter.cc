@@ -17,7 +17,7 @@ uint64_t BloomBits(uint64_t hash) {
 
 }  // namespace
 
-std::shared_ptr<KeyFilter> KeyFilter::Make(const Vector& keys, const TypePtr& type,
+std::shared_ptr<KeyFilter> KeyFilter::Make(const Vector& keys, const LogicalType& type,
                                            bool exact_only) {
   // Clearing and counting 256 bits costs about as much as hashing one key.
   constexpr Int128 kBitsPerKey = 256;

@@ -14,7 +14,8 @@ namespace bowstring {
 class KeyFilter : public ColumnTest {
  public:
   // Null if the keys are not such integers and `exact_only` is set. `keys` is flat.
-  static std::shared_ptr<KeyFilter> Make(const Vector& keys, const TypePtr& type, bool exact_only);
+  static std::shared_ptr<KeyFilter> Make(const Vector& keys, const LogicalType& type,
+                                         bool exact_only);
 
   size_t Select(const Vector& values, RowIndex* out) const override;
   std::optional<ColumnConstraint> AsConstraint() const override { return bounds_; }

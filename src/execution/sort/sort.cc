@@ -23,7 +23,7 @@ class RunMaker : public Sink {
   RunMaker(const SQLSchema& input, Ordering ordering, MemoryPtr memory, size_t limit,
            TopNThreshold* threshold)
       : input_(input),
-        schema_(input.Concat(SQLSchema({SQLField::Unnamed(arrow::int64())}))),
+        schema_(input.Concat(SQLSchema({SQLField::Unnamed(LogicalType::BigInt())}))),
         ordering_(std::move(ordering)),
         total_ordering_(ordering_),
         memory_(std::move(memory)),

@@ -82,11 +82,11 @@ struct Choice {
   Doubt doubt{};
 };
 
-Choice ChooseMark(const Guess& guess, const TypePtr& declared, std::optional<bool> others,
-                  bool has_lists, char delimiter) {
+Choice ChooseMark(const Guess& guess, const std::optional<LogicalType>& declared,
+                  std::optional<bool> others, bool has_lists, char delimiter) {
   const std::string_view list = PossibleList(guess, delimiter), doubt = guess.Ambiguity();
   const std::optional<bool> own = OwnConvention(guess);
-  if (!list.empty() && (!declared || (IsInteger(declared) && *own)))
+  if (!list.empty() && (!declared || (IsInteger(*declared) && *own)))
     return {others, others ? Doubt() : ListDoubt(list, *own)};
   if (own) return {own};
   // Those who write 1.234 for a thousand and more separate their cells with semicolons. Elsewhere
@@ -109,7 +109,7 @@ Choice ChooseOrder(const Guess& guess, std::optional<bool> others) {
 Result<std::string> Standardized(std::string_view text, const CsvColumn& column,
                                  const TimeFormats& formats) {
   const std::optional<bool> alternate = column.reading.is_alternate;
-  if (IsNumeric(column.declared)) {
+  if (IsNumeric(*column.declared)) {
     // With a decimal comma, 1.5 must not pass.
     WrittenNumber number =
         ParseWrittenNumber(text, alternate == true ? ',' : '.').value_or(WrittenNumber());
@@ -118,7 +118,7 @@ Result<std::string> Standardized(std::string_view text, const CsvColumn& column,
       return MarkDoubt(text).ToStatus(column.name, "");
     return std::move(number.plain);
   }
-  if (IsDated(column.declared)) {
+  if (IsDated(*column.declared)) {
     std::optional<WrittenDate> date = ReadDated(text, alternate, formats);
     if (!date && !alternate) {
       const auto day_first = ReadDated(text, false, formats);
@@ -129,12 +129,12 @@ Result<std::string> Standardized(std::string_view text, const CsvColumn& column,
         return OrderDoubt(text).ToStatus(column.name, "");
       date = day_first ? day_first : month_first;
     }
-    if (date) return CastableText(*date, column.declared);
+    if (date) return CastableText(*date, *column.declared);
     return std::string(formats.are_exclusive ? "" : text);
   }
   const Reading time{Reading::kTime};
   if (Vector value;
-      column.declared->id() == arrow::Type::TIME64 && time.Read({&text, 1}, formats, &value) == 1)
+      column.declared->id() == TypeId::kTime && time.Read({&text, 1}, formats, &value) == 1)
     return ValueText(Value::FromRow(time.type(), value, 0));
   return std::string(text);
 }
@@ -160,8 +160,8 @@ std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
   // A column that is declared as text says nothing of how values are written.
   std::vector<Guess> others;
   for (size_t i = 0; i < names.size(); ++i) {
-    const TypePtr declared = request.declared.TypeOf(names[i]);
-    if (!declared || !IsText(declared)) others.push_back(guesses[i]);
+    const auto declared = request.declared.TypeOf(names[i]);
+    if (!declared || !IsText(*declared)) others.push_back(guesses[i]);
   }
   const std::optional<bool> comma = Evidence(others, &Reading::is_number, delimiter);
   const std::optional<bool> month_first = Evidence(others, &Reading::is_dated, delimiter);
@@ -174,14 +174,14 @@ std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
     const Guess& guess = guesses[i];
     CsvColumn& column = columns.emplace_back(names[i]);
     column.declared = request.declared.TypeOf(names[i]);
-    if (!column.declared && options.all_varchar) column.declared = arrow::utf8();
+    if (!column.declared && options.all_varchar) column.declared = LogicalType::Varchar();
     const Reading fitting = guess.Best(guess.Best(false).kind == Reading::kText);
     Choice choice{OwnConvention(guess)};
-    if (column.declared ? IsNumeric(column.declared) : fitting.is_number()) {
+    if (column.declared ? IsNumeric(*column.declared) : fitting.is_number()) {
       choice = options.decimal_comma
                    ? Choice{options.decimal_comma}
                    : ChooseMark(guess, column.declared, comma, has_lists, delimiter);
-    } else if (column.declared ? IsDated(column.declared) : fitting.is_dated()) {
+    } else if (column.declared ? IsDated(*column.declared) : fitting.is_dated()) {
       choice = ChooseOrder(guess, month_first);
     }
     if (!choice.doubt.value.empty()) column.ambiguity = choice.doubt.ToStatus(names[i], place);
@@ -194,18 +194,18 @@ std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
 
 Result<Vector> ConvertDeclared(const CsvColumn& column, std::span<const std::string_view> texts,
                                const TimeFormats& formats, const BindContext& context) {
-  const Reading direct{IsFloating(column.declared)    ? Reading::kDouble
-                       : IsInteger(column.declared)   ? Reading::kInteger
-                       : IsTimestamp(column.declared) ? Reading::kTimestamp
-                                                      : Reading::kDate,
+  const Reading direct{IsFloating(*column.declared)    ? Reading::kDouble
+                       : IsInteger(*column.declared)   ? Reading::kInteger
+                       : IsTimestamp(*column.declared) ? Reading::kTimestamp
+                                                       : Reading::kDate,
                        column.reading.is_alternate};
-  TypePtr type = direct.type();
+  LogicalType type = direct.type();
   Vector values;
   // Most columns can be read as a guessed one is, which is far quicker.
-  if ((!IsNumeric(column.declared) && !IsDated(column.declared)) || IsDecimal(column.declared) ||
+  if ((!IsNumeric(*column.declared) && !IsDated(*column.declared)) || IsDecimal(*column.declared) ||
       direct.Read(texts, formats, &values) < texts.size() ||
-      (column.declared->id() == arrow::Type::FLOAT && MayRoundTwice(values))) {
-    type = arrow::utf8();
+      (column.declared->id() == TypeId::kReal && MayRoundTwice(values))) {
+    type = LogicalType::Varchar();
     values = Vector::Allocate(PhysicalType::kString, texts.size());
     StringHeap heap;
     for (size_t i = 0; i < texts.size(); ++i) {
@@ -218,9 +218,9 @@ Result<Vector> ConvertDeclared(const CsvColumn& column, std::span<const std::str
     }
     values.KeepAlive(heap.owner());
   }
-  if (type->Equals(column.declared)) return values;
+  if (type == *column.declared) return values;
   ASSIGN_OR_RETURN(const FunctionPtr cast,
-                   BindCast(type, column.declared, CastMode::kTry, context));
+                   BindCast(type, *column.declared, CastMode::kTry, context));
   return cast->scalar->Evaluate({&values, 1}, values.size());
 }
 

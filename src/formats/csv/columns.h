@@ -15,13 +15,13 @@ struct CsvColumn {
   // For a declared type, only the convention counts.
   Reading reading;
   // Null if the type is guessed.
-  TypePtr declared;
+  std::optional<LogicalType> declared;
   // Why the column cannot be read without an option, if it cannot.
   Status ambiguity;
   // In the sample. If not, text is only a stand-in for its type.
   bool has_values = true;
 
-  TypePtr type() const { return declared ? declared : reading.type(); }
+  LogicalType type() const { return declared ? *declared : reading.type(); }
 };
 
 // A column that could be read in two ways follows the options, or else the table's other columns.

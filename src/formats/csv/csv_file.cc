@@ -34,8 +34,9 @@ class CsvScan : public ChunkScan {
       const CsvColumn& column = file_.columns[index];
       const Selection rows = selection.value_or(Selection(scan_.all_rows_).first(size()));
       if (!column.declared && !column.has_values) RETURN_IF_ERROR(CheckStandIn(index, rows));
-      if (PhysicalTypeOf(*column.type()) == PhysicalType::kString)
-        return CastVector(rows_.Texts(index, offset(), rows), arrow::utf8(), column.type(), {});
+      if (column.type().physical() == PhysicalType::kString)
+        return CastVector(rows_.Texts(index, offset(), rows), LogicalType::Varchar(), column.type(),
+                          {});
       Gather(index, offset(), rows);
       if (column.declared) return ReadDeclared(column);
       Vector values;
@@ -63,7 +64,7 @@ class CsvScan : public ChunkScan {
       const auto first = std::ranges::find_if_not(texts_, &std::string_view::empty);
       if (first == texts_.end() || !LooksLikeValue(*first)) return Status::OK();
       file_.lessons->Add(rows_.chunk());
-      return WrongGuess(rows_.chunk(), *first, file_.columns[index].name, arrow::utf8());
+      return WrongGuess(rows_.chunk(), *first, file_.columns[index].name, LogicalType::Varchar());
     }
 
     Result<Vector> ReadDeclared(const CsvColumn& column) const {
@@ -73,7 +74,7 @@ class CsvScan : public ChunkScan {
         if (!values.IsNull(i) || texts_[i].empty()) continue;
         return Error(ErrorCode::kInvalidCast, "column ", Quoted(column.name), " has ",
                      Excerpt(texts_[i]), " on ", rows_.chunk().Where(texts_[i]))
-            .Detail("it is declared as ", TypeName(*column.declared))
+            .Detail("it is declared as ", column.declared->name())
             .Hint("set nullstr if that means NULL, or ignore_errors = true to drop such rows")
             .ToStatus();
       }
@@ -84,7 +85,7 @@ class CsvScan : public ChunkScan {
     Status DropMisfits() {
       for (size_t index = 0; index < file_.columns.size(); ++index) {
         const CsvColumn& column = file_.columns[index];
-        if (!column.declared || PhysicalTypeOf(*column.declared) == PhysicalType::kString) continue;
+        if (!column.declared || column.declared->physical() == PhysicalType::kString) continue;
         std::vector<RowIndex> kept = AllRows(rows_.size());
         Gather(index, 0, kept);
         ASSIGN_OR_RETURN(const Vector values,
@@ -110,8 +111,9 @@ class CsvScan : public ChunkScan {
 }  // namespace
 
 std::shared_ptr<arrow::Schema> SchemaOf(const std::vector<CsvColumn>& columns) {
-  return arrow::schema(Map(
-      columns, [](const CsvColumn& column) { return arrow::field(column.name, column.type()); }));
+  return arrow::schema(Map(columns, [](const CsvColumn& column) {
+    return arrow::field(column.name, column.type().ToArrow());
+  }));
 }
 
 CsvFile::CsvFile(Parts parts) : parts_(std::move(parts)), schema_(SchemaOf(parts_.columns)) {}

@@ -276,7 +276,7 @@ Cutter CsvLayout::MakeCutter() const {
 }
 
 Result<std::vector<CsvLayout>> FindLayouts(const ReadRequest& request, const CsvOptions& options) {
-  const auto is_text = [](const auto& field) { return IsText(field->type()); };
+  const auto is_text = [](const auto& field) { return IsText(LogicalType::Of(field->type())); };
   Given given{options.names,
               options.all_varchar || (request.declared.is_complete &&
                                       std::ranges::all_of(request.declared.fields, is_text))};

@@ -9,8 +9,8 @@
 #include "formats/csv/escaping.h"
 #include "formats/text/dates.h"
 #include "formats/text/reading.h"
-#include "types/text_cursor.h"
 #include "io/file_limits.h"
+#include "types/text_cursor.h"
 
 namespace bowstring {
 namespace {

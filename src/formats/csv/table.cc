@@ -77,8 +77,8 @@ class CsvSampler {
       for (size_t column = 0; column < numbers.size(); ++column) {
         Guess& guess = guesses[numbers[column]];
         // In a declared column, a stray word must not hide how the values are written.
-        const TypePtr declared = request_.declared.TypeOf(layout.names[column]);
-        const bool takes_words = !declared || !(IsNumeric(declared) || IsDated(declared));
+        const auto declared = request_.declared.TypeOf(layout.names[column]);
+        const bool takes_words = !declared || !(IsNumeric(*declared) || IsDated(*declared));
         for (size_t row = 0; row < rows.size() && !guess.is_text(); ++row) {
           const std::string_view text = rows.ValueText(row, column);
           if (takes_words)

@@ -19,31 +19,32 @@ void NullTally::Add() {
     throw Failure(std::move(status));
 }
 
-Collector::Collector(TypePtr type, const Shape& sample, std::span<const TypePtr> declared,
+Collector::Collector(LogicalType type, const Shape& sample,
+                     std::span<const std::optional<LogicalType>> declared,
                      const TimeFormats& formats, NullTally* nulls)
     : type_(std::move(type)), formats_(&formats), nulls_(nulls) {
-  for (int i = 0; i < type_->num_fields(); ++i) {
-    children_.emplace_back(type_->field(i)->type(),
+  for (int i = 0; i < type_.num_fields(); ++i) {
+    children_.emplace_back(type_.field(i).type,
                            Origin{declared[i] ? nullptr : sample.child(i), declared[i]}, formats,
                            nulls);
   }
 }
 
-Collector::Collector(TypePtr type, Origin origin, const TimeFormats& formats, NullTally* nulls)
+Collector::Collector(LogicalType type, Origin origin, const TimeFormats& formats, NullTally* nulls)
     : type_(std::move(type)),
       origin_(std::move(origin)),
       formats_(&formats),
       nulls_(nulls),
-      ignores_unknown_keys_(origin_.declared != nullptr) {
-  for (int i = 0; i < type_->num_fields(); ++i) {
-    children_.emplace_back(type_->field(i)->type(),
-                           origin_.declared ? Origin{nullptr, origin_.declared->field(i)->type()}
+      ignores_unknown_keys_(origin_.declared.has_value()) {
+  for (int i = 0; i < type_.num_fields(); ++i) {
+    children_.emplace_back(type_.field(i).type,
+                           origin_.declared ? Origin{nullptr, origin_.declared->field(i).type}
                                             : Origin{origin_.sample->child(i)},
                            formats, nulls);
   }
   for (int kind = 0; kind < Reading::kText; ++kind) {
     const Reading reading{static_cast<Reading::Kind>(kind)};
-    if (reading.type()->Equals(type_)) reading_ = reading;
+    if (reading.type() == type_) reading_ = reading;
   }
   if (reading_.is_number()) reading_.is_alternate = false;
 }
@@ -56,13 +57,16 @@ void Collector::KeepOnly(std::span<const int> fields, bool ignores_unknown_keys)
 
 // Most records have their keys in one order, so the search starts after the last that was found.
 size_t Collector::FieldNamed(std::string_view name) {
-  if (current_ + 1 < children_.size() && type_->fields()[current_ + 1]->name() == name)
+  if (current_ + 1 < children_.size() && type_.fields()[current_ + 1].name == name)
     return current_ + 1;
-  const int found = static_cast<const arrow::StructType&>(*type_).GetFieldIndex(std::string(name));
-  if (found >= 0) return found;
+  if (fields_by_name_.empty()) {
+    for (int i = 0; i < type_.num_fields(); ++i) fields_by_name_.emplace(type_.field(i).name, i);
+  }
+  if (const auto found = fields_by_name_.find(name); found != fields_by_name_.end())
+    return found->second;
   // A declared name stands for its key in any case.
   for (size_t i = 0; ignores_unknown_keys_ && i < children_.size(); ++i) {
-    if (!children_[i].is_wanted_ || !EqualsIgnoreCase(type_->fields()[i]->name(), name)) continue;
+    if (!children_[i].is_wanted_ || !EqualsIgnoreCase(type_.fields()[i].name, name)) continue;
     if (origin_.declared) return i;
     throw JsonMisfit{std::string(name), true};
   }
@@ -97,9 +101,9 @@ void Collector::Append(JsonValue value) {
   const JsonKind kind = KindOf(token);
   if (kind == kNull) {
     AppendNull();
-  } else if (kind == kObject && type_->id() == arrow::Type::STRUCT) {
+  } else if (kind == kObject && type_.id() == TypeId::kStruct) {
     AppendFields(value.get_object());
-  } else if (kind == kList && type_->id() == arrow::Type::LIST) {
+  } else if (kind == kList && type_.id() == TypeId::kList) {
     const auto first = static_cast<uint32_t>(children_[0].validity_.size());
     for (const JsonValue& item : value.get_array()) children_[0].Append(item);
     lists_.push_back({first, static_cast<uint32_t>(children_[0].validity_.size()) - first});
@@ -128,9 +132,9 @@ void Collector::AppendScalar(JsonKind kind, std::string_view text) {
 
 // CAST does not know the user's formats.
 StringRef Collector::AddDeclared(std::string_view text) {
-  if (formats_->is_given() && IsDated(origin_.declared)) {
+  if (formats_->is_given() && IsDated(*origin_.declared)) {
     if (const auto date = ReadDated(text, std::nullopt, *formats_))
-      return heap_.Add(CastableText(*date, origin_.declared));
+      return heap_.Add(CastableText(*date, *origin_.declared));
     if (formats_->are_exclusive) throw JsonMisfit{std::string(text)};
   }
   return heap_.Add(text);
@@ -139,9 +143,9 @@ StringRef Collector::AddDeclared(std::string_view text) {
 void Collector::AppendNull() {
   nulls_->Add();
   validity_.push_back(0);
-  if (type_->id() == arrow::Type::LIST) {
+  if (type_.id() == TypeId::kList) {
     lists_.emplace_back();
-  } else if (type_->id() == arrow::Type::STRUCT) {
+  } else if (type_.id() == TypeId::kStruct) {
     for (Collector& child : children_) child.AppendNull();
   } else {
     texts_.emplace_back();
@@ -158,9 +162,9 @@ Vector Collector::Finish() {
     return vector;
   };
   Vector vector;
-  if (type_->id() == arrow::Type::LIST) {
+  if (type_.id() == TypeId::kList) {
     vector = Vector::List(copy_of(PhysicalType::kList, lists_), children_[0].Finish());
-  } else if (type_->id() == arrow::Type::STRUCT) {
+  } else if (type_.id() == TypeId::kStruct) {
     std::vector<Vector> fields;
     for (Collector& child : children_) fields.push_back(child.Finish());
     vector = Vector::Struct(std::move(fields), size);

@@ -40,13 +40,14 @@ class Collector {
     // What the sample has at this place.
     const Shape* sample = nullptr;
     // The user's type, which the values are then cast to. Its scalars are collected as text.
-    TypePtr declared;
+    std::optional<LogicalType> declared;
   };
 
-  Collector(TypePtr type, Origin origin, const TimeFormats& formats, NullTally* nulls);
-  // For whole records. `declared` has a type or null for each field.
-  Collector(TypePtr type, const Shape& sample, std::span<const TypePtr> declared,
-            const TimeFormats& formats, NullTally* nulls);
+  Collector(LogicalType type, Origin origin, const TimeFormats& formats, NullTally* nulls);
+  // For whole records. `declared` has an entry for each field.
+  Collector(LogicalType type, const Shape& sample,
+            std::span<const std::optional<LogicalType>> declared, const TimeFormats& formats,
+            NullTally* nulls);
 
   // For the collector of whole records: only these fields are kept.
   void KeepOnly(std::span<const int> fields, bool ignores_unknown_keys);
@@ -64,7 +65,9 @@ class Collector {
   size_t FieldNamed(std::string_view name);
   Vector Finish();
 
-  TypePtr type_;
+  LogicalType type_;
+  // Made when a key is first out of order.
+  std::unordered_map<std::string_view, size_t> fields_by_name_;
   Origin origin_;
   const TimeFormats* formats_;
   NullTally* nulls_;

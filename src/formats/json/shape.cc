@@ -101,23 +101,23 @@ const Shape* Shape::child(size_t i) const {
 arrow::FieldVector Shape::Fields() const {
   arrow::FieldVector fields;
   for (size_t i = 0; i < names_.size(); ++i)
-    fields.push_back(arrow::field(names_[i], fields_[i].Type()));
+    fields.push_back(arrow::field(names_[i], fields_[i].Type().ToArrow()));
   return fields;
 }
 
-TypePtr Shape::Type() const {
+LogicalType Shape::Type() const {
   using enum JsonKind;
   const int kinds = std::popcount(kinds_);
   const Reading number = numbers_.Best(false);
   if (kinds == 2 && Has(kString) && strings_are_numbers_ && number.is_number())
-    return arrow::float64();
-  if (kinds != 1) return arrow::utf8();
-  if (Has(kBoolean)) return arrow::boolean();
+    return LogicalType::Double();
+  if (kinds != 1) return LogicalType::Varchar();
+  if (Has(kBoolean)) return LogicalType::Boolean();
   if (Has(kNumber)) return number.type();
-  if (Has(kList)) return arrow::list(element_[0].Type());
-  if (Has(kString)) return has_plain_string_ ? arrow::utf8() : strings_.Best(false).type();
+  if (Has(kList)) return LogicalType::List(element_[0].Type());
+  if (Has(kString)) return has_plain_string_ ? LogicalType::Varchar() : strings_.Best(false).type();
   const bool is_record = !names_.empty() && names_.size() <= kMostNestedFields;
-  return is_record ? arrow::struct_(Fields()) : arrow::utf8();
+  return is_record ? LogicalType::Of(arrow::struct_(Fields())) : LogicalType::Varchar();
 }
 
 }  // namespace bowstring

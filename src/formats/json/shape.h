@@ -27,7 +27,7 @@ class Shape {
   const Shape* child(size_t i) const;
 
   // Values of several kinds are text, as JSON if they are not strings.
-  TypePtr Type() const;
+  LogicalType Type() const;
   arrow::FieldVector Fields() const;
 
   // Checks a record as Observe would, and keeps nothing.

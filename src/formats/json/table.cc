@@ -23,7 +23,7 @@ struct JsonParts {
   // Of all files, with a field for each column that any has.
   std::shared_ptr<const Shape> sample{};
   // For each column, the user's type or null.
-  std::shared_ptr<const std::vector<TypePtr>> declared{};
+  std::shared_ptr<const std::vector<std::optional<LogicalType>>> declared{};
 };
 
 // Decodes the chunk. With ignore_errors, records are checked whole, so that which rows there are
@@ -53,8 +53,8 @@ Result<std::vector<std::string_view>> EntriesOf(const JsonParts& file, Chunk* ch
 
 class JsonScan : public ChunkScan {
  public:
-  JsonScan(const JsonParts& file, TypePtr record_type, ChunkStream chunks, std::vector<int> columns,
-           const TaskContext& query)
+  JsonScan(const JsonParts& file, LogicalType record_type, ChunkStream chunks,
+           std::vector<int> columns, const TaskContext& query)
       : ChunkScan(std::move(chunks), query),
         file_(file),
         record_type_(std::move(record_type)),
@@ -106,15 +106,15 @@ class JsonScan : public ChunkScan {
       const JsonParts& file = scan_.file_;
       if (!misfit.is_key && (*file.declared)[column]) {
         return Error(ErrorCode::kInvalidCast, "column ",
-                     Quoted(scan_.record_type_->fields()[column]->name()), " has ", Excerpt(within),
+                     Quoted(scan_.record_type_.fields()[column].name), " has ", Excerpt(within),
                      " on ", chunk.Where(within))
-            .Detail("it is declared as ", TypeName(*(*file.declared)[column]))
+            .Detail("it is declared as ", (*file.declared)[column]->name())
             .ToStatus();
       }
       file.lessons->Add(chunk);
       if (!misfit.is_key) {
-        const auto& field = scan_.record_type_->fields()[column];
-        return WrongGuess(chunk, within, field->name(), field->type());
+        const auto& field = scan_.record_type_.fields()[column];
+        return WrongGuess(chunk, within, field.name, field.type);
       }
       return Error(ErrorCode::kWrongGuess, "the key ", Quoted(misfit.text), " is new on ",
                    chunk.Where(within))
@@ -129,7 +129,7 @@ class JsonScan : public ChunkScan {
   };
 
   const JsonParts& file_;
-  TypePtr record_type_;
+  LogicalType record_type_;
   std::vector<int> columns_;
 };
 
@@ -146,8 +146,8 @@ class JsonFile : public Table {
                                           const TaskContext& query) const override {
     ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(parts_.file, parts_.options.encoding,
                                                            JsonCutter(parts_.layout)));
-    return std::make_unique<JsonScan>(parts_, arrow::struct_(schema_->fields()), std::move(chunks),
-                                      std::move(columns), query);
+    return std::make_unique<JsonScan>(parts_, LogicalType::Of(arrow::struct_(schema_->fields())),
+                                      std::move(chunks), std::move(columns), query);
   }
 
  private:
@@ -156,23 +156,24 @@ class JsonFile : public Table {
 };
 
 // Declared scalars are read as text, which the table then casts, so no guess comes between.
-TypePtr WithTextScalars(const TypePtr& declared) {
-  const auto fields = Map(declared->fields(), [](const auto& field) {
-    return arrow::field(field->name(), WithTextScalars(field->type()));
+LogicalType WithTextScalars(const LogicalType& declared) {
+  const auto fields = Map(declared.fields(), [](const auto& field) {
+    return LogicalType::Field{field.name, WithTextScalars(field.type)};
   });
-  if (declared->id() == arrow::Type::LIST) return arrow::list(fields[0]->type());
-  return declared->id() == arrow::Type::STRUCT ? arrow::struct_(fields) : arrow::utf8();
+  if (declared.id() == TypeId::kList) return LogicalType::List(fields[0].type);
+  return declared.id() == TypeId::kStruct ? LogicalType::Struct(fields) : LogicalType::Varchar();
 }
 
 arrow::FieldVector FieldsOf(const Shape& sample, const DeclaredColumns& declared) {
   arrow::FieldVector fields = sample.Fields();
   for (auto& field : fields) {
-    if (const TypePtr type = declared.TypeOf(field->name()))
-      field = field->WithType(WithTextScalars(type));
+    if (const auto type = declared.TypeOf(field->name()))
+      field = field->WithType(WithTextScalars(*type).ToArrow());
   }
   for (const auto& wanted : declared.fields) {
     if (declared.is_complete && !HasName(fields, wanted->name()))
-      fields.push_back(wanted->WithType(WithTextScalars(wanted->type())));
+      fields.push_back(
+          wanted->WithType(WithTextScalars(LogicalType::Of(wanted->type())).ToArrow()));
   }
   return fields;
 }
@@ -236,7 +237,7 @@ Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& option
   // `[]` and `{}` have no key, but a table needs a column.
   if (fields.empty()) fields.push_back(arrow::field("value", arrow::utf8()));
   group.schema = arrow::schema(fields);
-  const auto declared = std::make_shared<const std::vector<TypePtr>>(
+  const auto declared = std::make_shared<const std::vector<std::optional<LogicalType>>>(
       Map(fields, [&](const auto& field) { return request.declared.TypeOf(field->name()); }));
   group.open = [members = std::move(members), fields, sample, declared](size_t file) -> TablePtr {
     JsonParts parts = members[file].parts;

@@ -1,8 +1,8 @@
 #include "formats/json/walk.h"
 
 #include "formats/json/records.h"
-#include "types/text_cursor.h"
 #include "io/file_limits.h"
+#include "types/text_cursor.h"
 
 namespace bowstring {
 

@@ -116,7 +116,7 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
   if (page.num_values() > pages_.rows) Corrupt("a page has more values than its row group");
   const size_t rows = page.num_values();
   // A few bytes can stand for any number of NULLs, or of one entry.
-  const size_t width = is_indexed ? sizeof(RowIndex) : WidthOf(PhysicalTypeOf(*decoder_.type()));
+  const size_t width = is_indexed ? sizeof(RowIndex) : WidthOf(decoder_.type().physical());
   if (Status fits = CheckClaimedSize(static_cast<int64_t>(rows * width)); !fits.ok())
     throw Failure(std::move(fits));
   page_ = {};
@@ -186,7 +186,7 @@ Vector ChunkReader::DecodeIndices(Bytes data, size_t rows, const Buffer& valid) 
   }
   if (valid) {
     if (!entries_or_null_)
-      entries_or_null_ = Concatenate(std::array{*entries_, Vector::Nulls(*decoder_.type(), 1)});
+      entries_or_null_ = Concatenate(std::array{*entries_, Vector::Nulls(decoder_.type(), 1)});
     Spread<RowIndex>(indices.as<RowIndex>(), valid, entries_->size(), indices.as<RowIndex>());
   }
   return Vector::Dictionary(entries_or_null_.value_or(*entries_), rows, indices.as<RowIndex>(),

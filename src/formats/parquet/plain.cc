@@ -45,11 +45,11 @@ void DecodeBigEndian(Bytes data, size_t width, size_t count, T* __restrict out) 
 }
 
 // Arrow may give a column another unit than the one it is stored in.
-bool HasStoredUnit(const parquet::LogicalType& stored, const arrow::DataType& type) {
+bool HasStoredUnit(const parquet::LogicalType& stored, const LogicalType& type) {
   using Unit = parquet::LogicalType::TimeUnit;
   if (!stored.is_timestamp()) return false;
   const Unit::unit unit = static_cast<const parquet::TimestampLogicalType&>(stored).time_unit();
-  const int64_t ticks = TicksPerSecond(type);
+  const int64_t ticks = type.ticks_per_second();
   return (unit == Unit::MILLIS && ticks == 1000) || (unit == Unit::MICROS && ticks == 1'000'000) ||
          (unit == Unit::NANOS && ticks == 1'000'000'000);
 }
@@ -57,9 +57,9 @@ bool HasStoredUnit(const parquet::LogicalType& stored, const arrow::DataType& ty
 }  // namespace
 
 std::optional<PlainDecoder> PlainDecoder::For(const parquet::ColumnDescriptor& column,
-                                              const TypePtr& declared) {
+                                              const ArrowType& declared) {
   if (column.max_repetition_level() > 0 || column.max_definition_level() > 1) return std::nullopt;
-  const TypePtr type = CanonicalType(declared);
+  const LogicalType type = LogicalType::Of(declared);
   const bool is_number = IsInteger(type) || IsDecimal(type);
   const auto decoder = [&](bool fits, size_t width, bool big_endian = false) {
     return fits ? std::optional(PlainDecoder(type, width, big_endian)) : std::nullopt;
@@ -69,13 +69,13 @@ std::optional<PlainDecoder> PlainDecoder::For(const parquet::ColumnDescriptor& c
       return decoder(is_number || declared->id() == arrow::Type::DATE32, 4);
     case parquet::Type::INT64:
       return decoder(
-          is_number || (IsTimestamp(type) && HasStoredUnit(*column.logical_type(), *type)), 8);
+          is_number || (IsTimestamp(type) && HasStoredUnit(*column.logical_type(), type)), 8);
     case parquet::Type::FLOAT:
-      return decoder(type->id() == arrow::Type::FLOAT, 4);
+      return decoder(type.id() == TypeId::kReal, 4);
     case parquet::Type::DOUBLE:
-      return decoder(type->id() == arrow::Type::DOUBLE, 8);
+      return decoder(type.id() == TypeId::kDouble, 8);
     case parquet::Type::BYTE_ARRAY:
-      return decoder(PhysicalTypeOf(*type) == PhysicalType::kString, 0);
+      return decoder(type.physical() == PhysicalType::kString, 0);
     case parquet::Type::FIXED_LEN_BYTE_ARRAY:
       return decoder(IsDecimal(type) && column.type_length() > 0 && column.type_length() <= 16,
                      column.type_length(), true);

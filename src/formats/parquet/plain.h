@@ -14,7 +14,7 @@ class PlainDecoder {
  public:
   // Nothing unless the column is flat, and of a type whose values need no more than widening.
   static std::optional<PlainDecoder> For(const parquet::ColumnDescriptor& column,
-                                         const TypePtr& declared);
+                                         const ArrowType& declared);
 
   // A flat vector, which may share `page`. Throws a Failure if the page ends too soon.
   Vector Decode(const Buffer& page, size_t start, size_t count) const;
@@ -22,16 +22,16 @@ class PlainDecoder {
   // A minimum or maximum; nothing if it is malformed.
   std::optional<Value> DecodeBound(const std::string& encoded) const;
 
-  const TypePtr& type() const { return type_; }
+  const LogicalType& type() const { return type_; }
 
  private:
-  PlainDecoder(TypePtr type, size_t stored_width, bool big_endian)
+  PlainDecoder(LogicalType type, size_t stored_width, bool big_endian)
       : type_(std::move(type)),
-        physical_(PhysicalTypeOf(*type_)),
+        physical_(type_.physical()),
         stored_width_(stored_width),
         big_endian_(big_endian) {}
 
-  TypePtr type_;
+  LogicalType type_;
   PhysicalType physical_;
   // Zero for strings.
   size_t stored_width_;

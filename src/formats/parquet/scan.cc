@@ -158,7 +158,7 @@ class ParquetScan : public RowRangeScan {
       std::shared_ptr<arrow::ChunkedArray> values;
       RETURN_IF_ERROR(arrow_->RowGroup(group)->Column(index)->Read(&values));
       RETURN_IF_ERROR(values->Validate());
-      if (const TypePtr& type = file_.schema()->field(index)->type();
+      if (const ArrowType& type = file_.schema()->field(index)->type();
           !values->type()->Equals(type)) {
         ASSIGN_OR_RETURN(values, values->View(type));
       }

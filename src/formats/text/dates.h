@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "types/numbers.h"
+#include "types/datetime.h"
 
 namespace bowstring {
 

@@ -3,13 +3,13 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
-#include "functions/convert/format.h"
+#include "types/datetime.h"
 
 namespace bowstring {
 
-bool IsDated(const TypePtr& type) { return IsTimestamp(type) || type->id() == arrow::Type::DATE32; }
+bool IsDated(const LogicalType& type) { return IsTimestamp(type) || type.id() == TypeId::kDate; }
 
-std::string CastableText(const WrittenDate& date, const TypePtr& declared) {
+std::string CastableText(const WrittenDate& date, const LogicalType& declared) {
   const bool keeps_zone = date.zone && HasTimeZone(declared);
   Int128 seconds = (Int128{date.days} * kSecondsPerDay) + (date.nanos / kNanosPerSecond);
   if (keeps_zone) seconds = Clock{.ticks_per_second = 1, .zone = *date.zone}.ToInstant(seconds);

@@ -8,9 +8,9 @@
 
 namespace bowstring {
 
-bool IsDated(const TypePtr& type);
+bool IsDated(const LogicalType& type);
 
 // A text that casts to `declared`. As in CAST, a type without a zone ignores the date's.
-std::string CastableText(const WrittenDate& date, const TypePtr& declared);
+std::string CastableText(const WrittenDate& date, const LogicalType& declared);
 
 }  // namespace bowstring

@@ -67,17 +67,19 @@ std::optional<bool> ReadBoolean(std::string_view text) {
   return std::nullopt;
 }
 
-TypePtr Reading::type() const {
-  static const std::array<TypePtr, kText + 1> types = {
-      arrow::boolean(), arrow::int64(),       arrow::float64(), arrow::date32(),
-      TimestampType(),  TimestampType("UTC"), TimeType(),       arrow::utf8()};
+LogicalType Reading::type() const {
+  static const std::array<LogicalType, kText + 1> types = {
+      LogicalType::Boolean(),   LogicalType::BigInt(),
+      LogicalType::Double(),    LogicalType::Date(),
+      LogicalType::Timestamp(), LogicalType::Timestamp(TimeUnit::MICRO, "UTC"),
+      LogicalType::Time(),      LogicalType::Varchar()};
   return types[kind];
 }
 
 size_t Reading::Read(std::span<const std::string_view> texts, const TimeFormats& formats,
                      Vector* values) const {
   using Text = std::string_view;
-  *values = Vector::Uninitialized(PhysicalTypeOf(*type()), texts.size());
+  *values = Vector::Uninitialized(type().physical(), texts.size());
   const char mark = DecimalMark(is_alternate);
   const auto dated = [&](Text text) { return ReadDated(text, is_alternate, formats); };
   switch (kind) {

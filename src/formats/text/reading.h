@@ -24,7 +24,7 @@ struct Reading {
 
   bool is_number() const { return kind == kInteger || kind == kDouble; }
   bool is_dated() const { return kind >= kDate && kind <= kInstant; }
-  TypePtr type() const;
+  LogicalType type() const;
 
   // Fills a flat vector of type(), which is not text. An empty text is NULL. Returns the position
   // of the first text that does not fit, or else the number of texts.

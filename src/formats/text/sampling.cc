@@ -35,10 +35,10 @@ Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
 }
 
 Status WrongGuess(const Chunk& chunk, std::string_view value, std::string_view column,
-                  const TypePtr& type) {
+                  const LogicalType& type) {
   return Error(ErrorCode::kWrongGuess, "column ", Quoted(column), " has ", Excerpt(value), " on ",
                chunk.Where(value))
-      .Detail("from the first rows, it was taken to be ", TypeName(*type))
+      .Detail("from the first rows, it was taken to be ", type.name())
       .Hint("set types = {", QuoteString(column), ": 'VARCHAR'}, or sample_size = -1")
       .ToStatus();
 }

@@ -32,6 +32,6 @@ Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
 
 // For a value that its column's guessed type cannot hold.
 Status WrongGuess(const Chunk& chunk, std::string_view value, std::string_view column,
-                  const TypePtr& type);
+                  const LogicalType& type);
 
 }  // namespace bowstring

@@ -30,7 +30,7 @@ Status CheckStorable(const arrow::Schema& schema, const parquet::WriterPropertie
     std::shared_ptr<parquet::SchemaDescriptor> ignored;
     if (parquet::arrow::ToParquetSchema(&alone, properties, &ignored).ok()) continue;
     return Error(ErrorCode::kNotSupported, "column ", Quoted(field->name()), " is ",
-                 TypeName(*field->type()), ", which cannot be written as Parquet")
+                 LogicalType::Of(field->type()).name(), ", which cannot be written as Parquet")
         .Hint("cast it, or write Arrow IPC")
         .ToStatus();
   }

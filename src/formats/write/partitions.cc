@@ -27,7 +27,7 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 // In UTC, so that an instant has one folder whatever the zone of its column.
 Result<Vector> TextsOf(const arrow::Array& values) {
   ASSIGN_OR_RETURN(const Vector read, ArrowReader().Read(values.data(), 0, values.length()));
-  return CastVector(read, CanonicalType(values.type()), arrow::utf8(), {});
+  return CastVector(read, LogicalType::Of(values.type()), LogicalType::Varchar(), {});
 }
 
 std::optional<std::string_view> TextAt(const Vector& texts, size_t row) {
@@ -45,7 +45,7 @@ class Round {
       if (std::ranges::count(keys_, i) > 0) continue;
       kept_.push_back(i);
       fields.push_back(schema.field(i));
-      columns_.emplace_back(*schema.field(i)->type());
+      columns_.emplace_back(LogicalType::Of(schema.field(i)->type()));
     }
     schema_ = arrow::schema(std::move(fields), std::move(metadata));
   }
@@ -117,11 +117,11 @@ class Round {
 
 // Whether a folder's name gives the column back.
 Status CheckKey(const arrow::Schema& schema, const arrow::Field& key) {
-  const PhysicalType physical = PhysicalTypeOf(*key.type());
+  const PhysicalType physical = LogicalType::Of(key.type()).physical();
   if (physical == PhysicalType::kList || physical == PhysicalType::kStruct ||
       physical == PhysicalType::kOpaque) {
     return Error(ErrorCode::kNotSupported, "column ", Quoted(key.name()), " is ",
-                 TypeName(*key.type()), ", which cannot name a partition")
+                 LogicalType::Of(key.type()).name(), ", which cannot name a partition")
         .Hint("cast it to VARCHAR")
         .ToStatus();
   }

@@ -19,7 +19,7 @@ Status Accumulator::ImportStates(const Vector& /*states*/, Selection /*groups*/)
   return NoStateType();
 }
 
-BoundFunction MakeAggregate(std::vector<TypePtr> arguments, TypePtr result,
+BoundFunction MakeAggregate(std::vector<LogicalType> arguments, LogicalType result,
                             AggregateKernel kernel) {
   return {.argument_types = std::move(arguments),
           .result_type = std::move(result),

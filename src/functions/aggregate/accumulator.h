@@ -38,7 +38,7 @@ class Accumulator {
   virtual size_t bytes() const = 0;
 
   // States can be a column, to go to another process, unless this is null.
-  virtual TypePtr state_type() const { return nullptr; }
+  virtual std::optional<LogicalType> state_type() const { return std::nullopt; }
   virtual Result<Vector> ExportStates(size_t first, size_t count) const;
   // Merges state i, which is flat, into groups[i].
   virtual Status ImportStates(const Vector& states, Selection groups);
@@ -48,7 +48,7 @@ class Accumulator {
 struct Modifiers {
   bool distinct = false;
   std::vector<SortOrder> order;
-  std::vector<TypePtr> key_types;
+  std::vector<LogicalType> key_types;
 };
 
 class AggregateKernel {
@@ -73,7 +73,8 @@ class AggregateKernel {
   bool needs_sorting() const { return !ignores_order && !with_order; }
 };
 
-BoundFunction MakeAggregate(std::vector<TypePtr> arguments, TypePtr result, AggregateKernel kernel);
+BoundFunction MakeAggregate(std::vector<LogicalType> arguments, LogicalType result,
+                            AggregateKernel kernel);
 
 // The same aggregate, declared to ignore the order of its rows, or their order and duplicates.
 BoundFunction InAnyOrder(BoundFunction aggregate);
@@ -87,6 +88,6 @@ AggregateKernel WithModifiers(const BoundFunction& function, const Modifiers& mo
 
 // The value of a scalar subquery from any of its values and its row count; too_many_rows if
 // there are several.
-FunctionPtr BindOnlyRow(const TypePtr& type);
+FunctionPtr BindOnlyRow(const LogicalType& type);
 
 }  // namespace bowstring

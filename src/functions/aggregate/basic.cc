@@ -53,10 +53,10 @@ class Counter : public Accumulator {
 };
 
 Result<BoundFunction> BindCount(const CallSite& call) {
-  std::vector<TypePtr> types;
+  std::vector<LogicalType> types;
   if (call.size() > 0) types.push_back(call.type(0));
   return MakeAggregate(
-      types, arrow::int64(),
+      types, LogicalType::BigInt(),
       {.make = [has_argument = !types.empty()] { return std::make_unique<Counter>(has_argument); },
        .ignores_order = true});
 }
@@ -119,8 +119,8 @@ struct ExtremeText {
 template <bool kMax>
 Result<BoundFunction> BindExtreme(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
-  const TypePtr& type = call.type(0);
-  switch (PhysicalTypeOf(*type)) {
+  const LogicalType& type = call.type(0);
+  switch (type.physical()) {
     case PhysicalType::kInt32:
       return OfValueSet(Folding<int32_t, Extreme<kMax>>()).Typed({type}, type);
     case PhysicalType::kInt64:

@@ -8,7 +8,7 @@
 
 namespace bowstring {
 
-BestRows::BestRows(std::vector<TypePtr> types, Rule rule)
+BestRows::BestRows(std::vector<LogicalType> types, Rule rule)
     : types_(std::move(types)), rule_(std::move(rule)) {
   StartColumns();
 }
@@ -104,7 +104,7 @@ bool BestRows::Beats(std::span<const Vector> columns, size_t row, std::span<cons
 }
 
 void BestRows::StartColumns() {
-  kept_ = Map(types_, [](const TypePtr& type) { return ColumnBuilder(*type); });
+  kept_ = Map(types_, [](const LogicalType& type) { return ColumnBuilder(type); });
 }
 
 void BestRows::DropBeatenRows() {

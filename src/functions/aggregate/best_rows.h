@@ -19,7 +19,7 @@ class BestRows {
     size_t required_columns = 0;
   };
 
-  BestRows(std::vector<TypePtr> types, Rule rule);
+  BestRows(std::vector<LogicalType> types, Rule rule);
 
   void Resize(size_t groups) { best_.resize(groups, kNoRow); }
 
@@ -32,7 +32,7 @@ class BestRows {
   Selection best() const { return best_; }
   Vector column(size_t index) const { return kept_[index].View(); }
   std::vector<Vector> columns() const;
-  const std::vector<TypePtr>& types() const { return types_; }
+  const std::vector<LogicalType>& types() const { return types_; }
 
   size_t bytes() const;
 
@@ -46,7 +46,7 @@ class BestRows {
   void StartColumns();
   void DropBeatenRows();
 
-  std::vector<TypePtr> types_;
+  std::vector<LogicalType> types_;
   Rule rule_;
   std::vector<ColumnBuilder> kept_;
   std::vector<RowIndex> best_;

@@ -7,7 +7,7 @@
 namespace bowstring {
 namespace {
 
-AggregateKernel CollectingInOrder(const TypePtr& type, GroupFinisher finish) {
+AggregateKernel CollectingInOrder(const LogicalType& type, GroupFinisher finish) {
   AggregateKernel kernel = Collecting({type}, std::move(finish));
   kernel.is_order_sensitive = true;
   return kernel;
@@ -16,7 +16,7 @@ AggregateKernel CollectingInOrder(const TypePtr& type, GroupFinisher finish) {
 Result<BoundFunction> BindArrayAgg(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
   return MakeAggregate(
-      {call.type(0)}, arrow::list(call.type(0)),
+      {call.type(0)}, LogicalType::List(call.type(0)),
       CollectingInOrder(call.type(0), [](const GroupedRows& rows) -> Result<Vector> {
         Vector lists = Vector::Uninitialized(PhysicalType::kList, rows.groups.size());
         for (size_t i = 0; i < rows.groups.size(); ++i) {
@@ -31,11 +31,11 @@ Result<BoundFunction> BindStringAgg(const CallSite& call) {
   if (call.size() != 1 && call.size() != 2) return call.Mismatch();
   Value separator = Value::String(",");
   if (call.size() == 2) {
-    ASSIGN_OR_RETURN(separator, call.Constant(1, arrow::utf8()));
+    ASSIGN_OR_RETURN(separator, call.Constant(1, LogicalType::Varchar()));
   }
   return MakeAggregate(
-      std::vector(call.size(), arrow::utf8()), arrow::utf8(),
-      CollectingInOrder(arrow::utf8(), [separator](const GroupedRows& rows) {
+      std::vector(call.size(), LogicalType::Varchar()), LogicalType::Varchar(),
+      CollectingInOrder(LogicalType::Varchar(), [separator](const GroupedRows& rows) {
         const MakingValues making;
         ResultWriter<std::optional<std::string>> writer(rows.groups.size());
         for (size_t i = 0; i < rows.groups.size(); ++i) {

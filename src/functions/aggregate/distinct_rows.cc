@@ -14,14 +14,14 @@
 namespace bowstring {
 namespace {
 
-std::vector<TypePtr> AfterGroup(std::vector<TypePtr> types) {
-  types.insert(types.begin(), arrow::uint32());
+std::vector<LogicalType> AfterGroup(std::vector<LogicalType> types) {
+  types.insert(types.begin(), LogicalType(TypeId::kUInteger));
   return types;
 }
 
 class DistinctCollector : public Accumulator {
  public:
-  DistinctCollector(const std::vector<TypePtr>& types, const Modifiers& modifiers,
+  DistinctCollector(const std::vector<LogicalType>& types, const Modifiers& modifiers,
                     GroupFinisher finish)
       : types_(types), finish_(std::move(finish)), entries_(AfterGroup(types)) {
     if (!modifiers.order.empty())
@@ -49,10 +49,10 @@ class DistinctCollector : public Accumulator {
            (keys_ ? keys_->bytes() : 0) + ((entries_.size() + group_count_) * sizeof(RowIndex));
   }
 
-  TypePtr state_type() const override {
-    std::vector<TypePtr> columns = types_;
+  std::optional<LogicalType> state_type() const override {
+    std::vector<LogicalType> columns = types_;
     if (keys_) Extend(&columns, keys_->types());
-    columns.push_back(arrow::int64());
+    columns.push_back(LogicalType::BigInt());
     return GroupedRows::ListType(columns);
   }
 
@@ -106,7 +106,7 @@ class DistinctCollector : public Accumulator {
     return grouped;
   }
 
-  std::vector<TypePtr> types_;
+  std::vector<LogicalType> types_;
   GroupFinisher finish_;
   GroupTable entries_;
   std::vector<int64_t> counts_;
@@ -117,7 +117,7 @@ class DistinctCollector : public Accumulator {
 
 }  // namespace
 
-AggregateKernel CollectingDistinct(std::vector<TypePtr> types, Modifiers modifiers,
+AggregateKernel CollectingDistinct(std::vector<LogicalType> types, Modifiers modifiers,
                                    GroupFinisher finish) {
   return {
       .make =

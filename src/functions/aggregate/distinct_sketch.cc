@@ -90,7 +90,9 @@ class DistinctEstimator : public StateAccumulator<Sketch, uint64_t> {
     return Update(arguments, groups);
   }
 
-  TypePtr state_type() const override { return GroupedRows::ListType({arrow::uint64()}); }
+  std::optional<LogicalType> state_type() const override {
+    return GroupedRows::ListType({LogicalType(TypeId::kUBigInt)});
+  }
 
   Result<Vector> ExportStates(size_t first, size_t count) const override {
     GroupedRows rows;
@@ -114,8 +116,8 @@ class DistinctEstimator : public StateAccumulator<Sketch, uint64_t> {
 }  // namespace
 
 Result<BoundFunction> BindApproximateDistinct(const CallSite& call) {
-  if (call.size() != 1 || !IsComparable(*call.type(0))) return call.Mismatch();
-  return OfValueSet(MakeAggregate({call.type(0)}, arrow::int64(),
+  if (call.size() != 1 || !IsComparable(call.type(0))) return call.Mismatch();
+  return OfValueSet(MakeAggregate({call.type(0)}, LogicalType::BigInt(),
                                   {[] { return std::make_unique<DistinctEstimator>(); }}));
 }
 

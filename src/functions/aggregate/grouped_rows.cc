@@ -14,8 +14,9 @@ namespace {
 
 class Collector : public Accumulator {
  public:
-  Collector(const std::vector<TypePtr>& types, GroupFinisher finish) : finish_(std::move(finish)) {
-    for (const TypePtr& type : types) columns_.emplace_back(*type);
+  Collector(const std::vector<LogicalType>& types, GroupFinisher finish)
+      : finish_(std::move(finish)) {
+    for (const LogicalType& type : types) columns_.emplace_back(type);
   }
 
   void Resize(size_t groups) override { group_count_ = groups; }
@@ -50,18 +51,17 @@ class Collector : public Accumulator {
 
   GroupFinisher finish_;
   std::vector<ColumnBuilder> columns_;
-  ColumnBuilder group_of_{*arrow::uint32()};
+  ColumnBuilder group_of_{LogicalType(TypeId::kUInteger)};
   size_t group_count_ = 0;
   GroupIndex index_;
 };
 
 }  // namespace
 
-TypePtr GroupedRows::ListType(const std::vector<TypePtr>& columns) {
-  arrow::FieldVector fields;
-  for (const TypePtr& type : columns)
-    fields.push_back(arrow::field(Concat("c", fields.size()), type));
-  return arrow::list(arrow::struct_(fields));
+LogicalType GroupedRows::ListType(const std::vector<LogicalType>& columns) {
+  std::vector<LogicalType::Field> fields;
+  for (const LogicalType& type : columns) fields.push_back({Concat("c", fields.size()), type});
+  return LogicalType::List(LogicalType::Struct(fields));
 }
 
 GroupedRows GroupedRows::FromLists(const Vector& lists) {
@@ -133,7 +133,7 @@ std::vector<RowIndex> RowsWithValues(const Vector& values, ListRef group) {
   return rows;
 }
 
-AggregateKernel Collecting(std::vector<TypePtr> kept, GroupFinisher finish) {
+AggregateKernel Collecting(std::vector<LogicalType> kept, GroupFinisher finish) {
   return {
       .make = [kept = std::move(kept),
                finish = std::move(finish)] { return std::make_unique<Collector>(kept, finish); },

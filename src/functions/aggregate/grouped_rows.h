@@ -15,7 +15,7 @@ struct GroupedRows {
   std::vector<ListRef> groups;
 
   // As one column, with a list of structs for each group.
-  static TypePtr ListType(const std::vector<TypePtr>& columns);
+  static LogicalType ListType(const std::vector<LogicalType>& columns);
   static GroupedRows FromLists(const Vector& lists);
   Vector ToLists() const;
 
@@ -54,6 +54,6 @@ std::vector<RowIndex> GroupsFrom(size_t first, size_t count);
 std::vector<RowIndex> RowsWithValues(const Vector& values, ListRef group);
 
 // An aggregate that keeps every row of its first arguments, which have these types.
-AggregateKernel Collecting(std::vector<TypePtr> kept, GroupFinisher finish);
+AggregateKernel Collecting(std::vector<LogicalType> kept, GroupFinisher finish);
 
 }  // namespace bowstring

@@ -52,7 +52,7 @@ AggregateKernel WithModifiers(const BoundFunction& function, const Modifiers& mo
   const bool distinct = modifiers.distinct && !plain.ignores_duplicates;
   if (!distinct && !sorts) return inner;
 
-  std::vector<TypePtr> types = function.argument_types;
+  std::vector<LogicalType> types = function.argument_types;
   const Modifiers sorting = sorts ? modifiers : Modifiers();
   GroupFinisher finish = Feeding(inner, types.size(), sorting.order);
   if (!distinct) {

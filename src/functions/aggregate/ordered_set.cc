@@ -8,6 +8,7 @@
 #include "functions/registry.h"
 #include "functions/vectorize.h"
 #include "runtime/steps.h"
+#include "types/rounding.h"
 #include "vector/compare.h"
 #include "vector/take.h"
 
@@ -15,7 +16,7 @@ namespace bowstring {
 namespace {
 
 // `kernel_of` takes whether the values are in descending order.
-BoundFunction OrderedSet(const CallSite& call, const TypePtr& value, TypePtr result,
+BoundFunction OrderedSet(const CallSite& call, const LogicalType& value, LogicalType result,
                          const std::function<AggregateKernel(bool)>& kernel_of) {
   AggregateKernel kernel = kernel_of(false);
   kernel.is_ordered_set = true;
@@ -27,7 +28,7 @@ BoundFunction OrderedSet(const CallSite& call, const TypePtr& value, TypePtr res
 }
 
 Result<Quantile> QuantileOf(const CallSite& call) {
-  if (call.size() != (call.name == "median" ? 1 : 2) || !IsComparable(*call.type(0)))
+  if (call.size() != (call.name == "median" ? 1 : 2) || !IsComparable(call.type(0)))
     return call.Mismatch();
   return Quantile::Of(call);
 }
@@ -49,11 +50,11 @@ Vector DiscreteQuantiles(const Quantile& quantile, const GroupedRows& grouped) {
 
 Result<BoundFunction> BindDiscreteQuantile(const CallSite& call) {
   ASSIGN_OR_RETURN(const Quantile ascending, QuantileOf(call));
-  const TypePtr& type = call.type(0);
+  const LogicalType& type = call.type(0);
   return OrderedSet(call, type, type, [&](bool descending) {
     const Quantile quantile = descending ? ascending.Descending() : ascending;
     AggregateKernel kernel = Collecting({type}, std::bind_front(DiscreteQuantiles, quantile));
-    if (call.name == "approx_quantile" && IsScalar(PhysicalTypeOf(*type)))
+    if (call.name == "approx_quantile" && IsScalar(type.physical()))
       kernel.make = [type, quantile] { return MakeQuantileSketch(type, quantile); };
     kernel.over_frames = SlidingDiscreteQuantile(quantile);
     return kernel;
@@ -94,19 +95,19 @@ Result<Vector> ContinuousQuantiles(const Quantile& quantile, Int128 unit, const 
 
 Result<BoundFunction> BindContinuousQuantile(const CallSite& call) {
   ASSIGN_OR_RETURN(const Quantile ascending, QuantileOf(call));
-  TypePtr type = call.type(0);
+  LogicalType type = call.type(0);
   if (!IsNumeric(type) && call.name == "median") return BindDiscreteQuantile(call);
   if (!IsNumeric(type) && !IsNull(type)) return call.Mismatch();
   if (IsInteger(type)) {
-    type = type->id() == arrow::Type::UINT64 ? DecimalType(20, 0) : arrow::int64();
+    type = type.id() == TypeId::kUBigInt ? LogicalType::Decimal(20, 0) : LogicalType::BigInt();
   } else if (!IsDecimal(type)) {
-    type = arrow::float64();
+    type = LogicalType::Double();
   }
   auto* finish = ContinuousQuantiles<double>;
-  if (PhysicalTypeOf(*type) == PhysicalType::kInt64) finish = ContinuousQuantiles<int64_t>;
-  if (PhysicalTypeOf(*type) == PhysicalType::kInt128) finish = ContinuousQuantiles<Int128>;
-  const Int128 unit = PowerOfTen(ScaleOf(type));
-  return OrderedSet(call, type, arrow::float64(), [&](bool descending) {
+  if (type.physical() == PhysicalType::kInt64) finish = ContinuousQuantiles<int64_t>;
+  if (type.physical() == PhysicalType::kInt128) finish = ContinuousQuantiles<Int128>;
+  const Int128 unit = PowerOfTen(type.scale());
+  return OrderedSet(call, type, LogicalType::Double(), [&](bool descending) {
     const Quantile quantile = descending ? ascending.Descending() : ascending;
     AggregateKernel kernel = Collecting({type}, std::bind_front(finish, quantile, unit));
     kernel.over_frames = SlidingContinuousQuantile(quantile, unit);
@@ -129,8 +130,8 @@ Vector Modes(bool descending, const GroupedRows& grouped) {
 }
 
 Result<BoundFunction> BindMode(const CallSite& call) {
-  if (call.size() != 1 || !IsComparable(*call.type(0))) return call.Mismatch();
-  const TypePtr& type = call.type(0);
+  if (call.size() != 1 || !IsComparable(call.type(0))) return call.Mismatch();
+  const LogicalType& type = call.type(0);
   return OrderedSet(call, type, type, [&](bool descending) {
     AggregateKernel kernel = CollectingDistinct({type}, {}, std::bind_front(Modes, descending));
     kernel.over_frames = SlidingMode(descending);

@@ -63,13 +63,13 @@ FunctionPtr BindStep(const AggregateStep& step) {
   const BoundFunction& function = *step.aggregate;
   if (function.is_user_defined) return nullptr;
   const AggregateKernel whole = WithModifiers(function, step.modifiers);
-  const TypePtr state = whole.make()->state_type();
-  if (state == nullptr || !IsComparable(*state)) return nullptr;
-  std::vector<TypePtr> inputs = function.argument_types;
+  const std::optional<LogicalType> state = whole.make()->state_type();
+  if (!state || !IsComparable(*state)) return nullptr;
+  std::vector<LogicalType> inputs = function.argument_types;
   Extend(&inputs, step.modifiers.key_types);
   const AggregateKernel kernel{StepMaker{step, whole}, whole.is_order_sensitive, whole.keeps_rows};
-  BoundFunction bound = step.is_final ? MakeAggregate({state}, function.result_type, kernel)
-                                      : MakeAggregate(std::move(inputs), state, kernel);
+  BoundFunction bound = step.is_final ? MakeAggregate({*state}, function.result_type, kernel)
+                                      : MakeAggregate(std::move(inputs), *state, kernel);
   bound.name = NameOf(step);
   return std::make_shared<const BoundFunction>(std::move(bound));
 }

@@ -14,7 +14,7 @@ namespace {
 // The result is the first column of each group's best row.
 class Picker : public Accumulator {
  public:
-  Picker(const std::vector<TypePtr>& types, const BestRows::Rule& rule) : rows_(types, rule) {}
+  Picker(const std::vector<LogicalType>& types, const BestRows::Rule& rule) : rows_(types, rule) {}
 
   void Resize(size_t groups) override { rows_.Resize(groups); }
 
@@ -35,7 +35,9 @@ class Picker : public Accumulator {
   size_t bytes() const override { return rows_.bytes(); }
 
   // The best row, or NULL if there is none.
-  TypePtr state_type() const override { return ElementType(GroupedRows::ListType(rows_.types())); }
+  std::optional<LogicalType> state_type() const override {
+    return GroupedRows::ListType(rows_.types()).element();
+  }
 
   Result<Vector> ExportStates(size_t first, size_t count) const override {
     return TakeOrNull(Vector::Struct(rows_.columns(), rows_.column(0).size()),
@@ -53,7 +55,7 @@ class Picker : public Accumulator {
   BestRows rows_;
 };
 
-AggregateKernel Picking(std::vector<TypePtr> types, BestRows::Rule rule) {
+AggregateKernel Picking(std::vector<LogicalType> types, BestRows::Rule rule) {
   return {.make = [types = std::move(types),
                    rule = std::move(rule)] { return std::make_unique<Picker>(types, rule); },
           .ignores_duplicates = true};
@@ -63,7 +65,7 @@ FunctionBinder Pick(const BestRows::Rule& rule) {
   return [rule](const CallSite& call) -> Result<BoundFunction> {
     // min and max come here too, with the one argument as both value and key.
     const size_t count = call.name.starts_with("arg_") ? 2 : 1;
-    if (call.size() != count || (!rule.order.empty() && !IsComparable(*call.arguments.back().type)))
+    if (call.size() != count || (!rule.order.empty() && !IsComparable(call.arguments.back().type)))
       return call.Mismatch();
     const auto types = Map(call.arguments, [](const Argument& a) { return a.type; });
     BestRows::Rule own = rule;
@@ -71,7 +73,7 @@ FunctionBinder Pick(const BestRows::Rule& rule) {
     AggregateKernel kernel = Picking(types, own);
     kernel.is_order_sensitive = rule.required_columns == 0;
     kernel.with_order = [types, own](const Modifiers& modifiers) {
-      std::vector<TypePtr> columns = types;
+      std::vector<LogicalType> columns = types;
       Extend(&columns, modifiers.key_types);
       BestRows::Rule ordered = own;
       Extend(&ordered.order, modifiers.order);
@@ -83,9 +85,9 @@ FunctionBinder Pick(const BestRows::Rule& rule) {
 
 }  // namespace
 
-FunctionPtr BindOnlyRow(const TypePtr& type) {
+FunctionPtr BindOnlyRow(const LogicalType& type) {
   BoundFunction only =
-      MakeScalar({type, arrow::int64()}, type, Nulls::kHandled,
+      MakeScalar({type, LogicalType::BigInt()}, type, Nulls::kHandled,
                  [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
                    for (size_t row = 0; row < size; ++row) {
                      if (arguments[1].IsNull(row) || arguments[1].At<int64_t>(row) <= 1) continue;

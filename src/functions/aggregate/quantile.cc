@@ -14,12 +14,12 @@ namespace bowstring {
 Result<Quantile> Quantile::Of(const CallSite& call) {
   Quantile quantile;
   if (call.size() < 2) return quantile;
-  ASSIGN_OR_RETURN(const Value given, call.Constant(1, arrow::float64()));
+  ASSIGN_OR_RETURN(const Value given, call.Constant(1, LogicalType::Double()));
   const double fraction = given.As<double>();
   const bool is_in_range = fraction >= 0 && fraction <= 1;
   if (const std::optional<Int128> digits = call.arguments[1].literal->AsInteger()) {
     quantile.numerator_ = *digits;
-    quantile.denominator_ = PowerOfTen(ScaleOf(call.type(1)));
+    quantile.denominator_ = PowerOfTen(call.type(1).scale());
   } else if (is_in_range) {
     constexpr int kPlaces = kMaxDecimalPrecision - 1;
     const Scientific number = ShortestDigits(fraction);

@@ -169,15 +169,17 @@ class Sketches : public StateAccumulator<QuantileSketch<Held>, Held> {
   using State = QuantileSketch<Held>;
   using Item = State::Item;
 
-  Sketches(const TypePtr& type, const Quantile& quantile)
-      : StateAccumulator<State, Held>([physical = PhysicalTypeOf(*type),
+  Sketches(const LogicalType& type, const Quantile& quantile)
+      : StateAccumulator<State, Held>([physical = type.physical(),
                                        quantile](std::span<const State> sketches) {
           return ToVector<Held>(
               physical, Map(sketches, [&](const State& sketch) { return sketch.Find(quantile); }));
         }),
         type_(type) {}
 
-  TypePtr state_type() const override { return GroupedRows::ListType({type_, arrow::int8()}); }
+  std::optional<LogicalType> state_type() const override {
+    return GroupedRows::ListType({type_, LogicalType(TypeId::kTinyInt)});
+  }
 
   Result<Vector> ExportStates(size_t first, size_t count) const override {
     GroupedRows rows;
@@ -191,7 +193,7 @@ class Sketches : public StateAccumulator<QuantileSketch<Held>, Held> {
       });
       rows.groups.push_back({offset, static_cast<uint32_t>(items.size() - offset)});
     }
-    rows.columns = {ToVector<Held>(PhysicalTypeOf(*type_), items),
+    rows.columns = {ToVector<Held>(type_.physical(), items),
                     Vector::Uninitialized(PhysicalType::kInt8, levels.size())};
     std::ranges::copy(levels, rows.columns[1].template mutable_values<int8_t>());
     return rows.ToLists();
@@ -211,13 +213,13 @@ class Sketches : public StateAccumulator<QuantileSketch<Held>, Held> {
   }
 
  private:
-  TypePtr type_;
+  LogicalType type_;
 };
 
 }  // namespace
 
-std::unique_ptr<Accumulator> MakeQuantileSketch(const TypePtr& type, const Quantile& quantile) {
-  return VisitScalarType(PhysicalTypeOf(*type), [&]<typename T>() -> std::unique_ptr<Accumulator> {
+std::unique_ptr<Accumulator> MakeQuantileSketch(const LogicalType& type, const Quantile& quantile) {
+  return VisitScalarType(type.physical(), [&]<typename T>() -> std::unique_ptr<Accumulator> {
     return std::make_unique<Sketches<T>>(type, quantile);
   });
 }

@@ -11,6 +11,6 @@ namespace bowstring {
 // Its result is one of the values, whose rank is within 1% of the rows of that of the discrete
 // quantile. It is the discrete quantile for fewer than 4,096 rows, and for the fractions 0 and 1.
 // The type is a scalar one.
-std::unique_ptr<Accumulator> MakeQuantileSketch(const TypePtr& type, const Quantile& quantile);
+std::unique_ptr<Accumulator> MakeQuantileSketch(const LogicalType& type, const Quantile& quantile);
 
 }  // namespace bowstring

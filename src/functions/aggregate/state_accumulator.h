@@ -79,11 +79,10 @@ class StateAccumulator : public Accumulator {
   size_t bytes() const override { return buffer_.size() + heap_bytes_; }
 
   // A plain state is a struct of its words.
-  TypePtr state_type() const override {
-    arrow::FieldVector words;
-    for (size_t i = 0; i < kWords; ++i)
-      words.push_back(arrow::field(Concat("w", i), arrow::int64()));
-    return kWords > 0 ? arrow::struct_(words) : nullptr;
+  std::optional<LogicalType> state_type() const override {
+    std::vector<LogicalType::Field> words;
+    for (size_t i = 0; i < kWords; ++i) words.push_back({Concat("w", i), LogicalType::BigInt()});
+    return kWords > 0 ? std::optional(LogicalType::Struct(words)) : std::nullopt;
   }
 
   Result<Vector> ExportStates(size_t first, size_t count) const override {

@@ -7,6 +7,7 @@
 #include "functions/aggregate/state_accumulator.h"
 #include "functions/convert/conversion.h"
 #include "functions/registry.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 namespace {
@@ -108,29 +109,29 @@ struct PairSeries {
 
 // Calls visit.operator()<T>(type) with the type that an argument is taken as, and how that is held.
 template <typename Visitor>
-Result<BoundFunction> VisitSeriesType(const TypePtr& type, const Visitor& visit) {
-  const PhysicalType physical = PhysicalTypeOf(*type);
+Result<BoundFunction> VisitSeriesType(const LogicalType& type, const Visitor& visit) {
+  const PhysicalType physical = type.physical();
   if (IsNumeric(type) && physical == PhysicalType::kInt64)
     return visit.template operator()<int64_t>(type);
   if (physical == PhysicalType::kInt128) return visit.template operator()<Int128>(type);
   if (physical == PhysicalType::kUInt64)
-    return visit.template operator()<Int128>(DecimalType(20, 0));
-  if (IsInteger(type)) return visit.template operator()<int64_t>(arrow::int64());
-  return visit.template operator()<double>(arrow::float64());
+    return visit.template operator()<Int128>(LogicalType::Decimal(20, 0));
+  if (IsInteger(type)) return visit.template operator()<int64_t>(LogicalType::BigInt());
+  return visit.template operator()<double>(LogicalType::Double());
 }
 
-double UnitOf(const TypePtr& type) { return ToDouble(PowerOfTen(ScaleOf(type))); }
+double UnitOf(const LogicalType& type) { return ToDouble(PowerOfTen(type.scale())); }
 
 FunctionBinder Of(Maybe (*finish)(const Moments&)) {
   return [finish](const CallSite& call) -> Result<BoundFunction> {
     if (call.size() != 1) return call.Mismatch();
-    return VisitSeriesType(call.type(0), [&]<typename T>(const TypePtr& type) {
+    return VisitSeriesType(call.type(0), [&]<typename T>(const LogicalType& type) {
       const auto result = [finish, unit = UnitOf(type)](const Series<T>& series) -> Result<Maybe> {
         if (series.has_overflowed()) return Overflow("DOUBLE");
         return finish(series.Scaled(unit));
       };
       return call.Choose(
-          std::array{Accumulate<Series<T>, T>(result).Typed({type}, arrow::float64())});
+          std::array{Accumulate<Series<T>, T>(result).Typed({type}, LogicalType::Double())});
     });
   };
 }
@@ -138,16 +139,16 @@ FunctionBinder Of(Maybe (*finish)(const Moments&)) {
 FunctionBinder OfPairs(Maybe (*finish)(const PairMoments&)) {
   return [finish](const CallSite& call) -> Result<BoundFunction> {
     if (call.size() != 2) return call.Mismatch();
-    return VisitSeriesType(call.type(0), [&]<typename Y>(const TypePtr& y) {
-      return VisitSeriesType(call.type(1), [&]<typename X>(const TypePtr& x) {
+    return VisitSeriesType(call.type(0), [&]<typename Y>(const LogicalType& y) {
+      return VisitSeriesType(call.type(1), [&]<typename X>(const LogicalType& x) {
         const auto result = [finish, y_unit = UnitOf(y),
                              x_unit = UnitOf(x)](const PairSeries<Y, X>& pairs) -> Result<Maybe> {
           if (pairs.y.has_overflowed() || pairs.x.has_overflowed()) return Overflow("DOUBLE");
           return finish(
               {pairs.y.Scaled(y_unit), pairs.x.Scaled(x_unit), pairs.products / (y_unit * x_unit)});
         };
-        return call.Choose(
-            std::array{Accumulate<PairSeries<Y, X>, Y, X>(result).Typed({y, x}, arrow::float64())});
+        return call.Choose(std::array{
+            Accumulate<PairSeries<Y, X>, Y, X>(result).Typed({y, x}, LogicalType::Double())});
       });
     });
   };

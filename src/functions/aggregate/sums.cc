@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "functions/aggregate/state_accumulator.h"
-#include "types/calendar.h"
 #include "functions/convert/conversion.h"
+#include "types/calendar.h"
 #include "types/rounding.h"
 
 namespace bowstring {
@@ -125,24 +125,24 @@ struct [[gnu::packed, gnu::aligned(8)]] IntervalSum {
   }
 };
 
-bool IsSummedExactly(const TypePtr& type) {
-  return IsInteger(type) || IsDecimal(type) || IsNull(type) || type->id() == arrow::Type::BOOL;
+bool IsSummedExactly(const LogicalType& type) {
+  return IsInteger(type) || IsDecimal(type) || IsNull(type) || type.id() == TypeId::kBoolean;
 }
 
 // `finish` takes a NarrowSum or a WideSum.
 template <typename Finish>
-BoundFunction SumExactly(const TypePtr& type, const TypePtr& result, Finish finish) {
-  switch (PhysicalTypeOf(*type)) {
+BoundFunction SumExactly(const LogicalType& type, const LogicalType& result, Finish finish) {
+  switch (type.physical()) {
     case PhysicalType::kInt128:
       return Accumulate<WideSum, Int128>(finish).Typed({type}, result);
     case PhysicalType::kUInt64:
-      return Accumulate<WideSum, Int128>(finish).Typed({DecimalType(20, 0)}, result);
+      return Accumulate<WideSum, Int128>(finish).Typed({LogicalType::Decimal(20, 0)}, result);
     case PhysicalType::kInt64:
       return Accumulate<NarrowSum, int64_t>(finish).Typed({type}, result);
     case PhysicalType::kUInt32:
-      return Accumulate<NarrowSum, int64_t>(finish).Typed({arrow::int64()}, result);
+      return Accumulate<NarrowSum, int64_t>(finish).Typed({LogicalType::BigInt()}, result);
     default:
-      return Accumulate<NarrowSum, int32_t>(finish).Typed({arrow::int32()}, result);
+      return Accumulate<NarrowSum, int32_t>(finish).Typed({LogicalType::Integer()}, result);
   }
 }
 
@@ -150,7 +150,7 @@ BoundFunction SumExactly(const TypePtr& type, const TypePtr& result, Finish fini
 
 Result<BoundFunction> BindSum(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
-  const TypePtr& type = call.type(0);
+  const LogicalType& type = call.type(0);
   if (!IsSummedExactly(type)) {
     return call.Choose(std::array{Accumulate<FloatSum, double>([](const FloatSum& sum) {
                                     return sum.count == 0 ? std::nullopt : std::optional(sum.total);
@@ -159,7 +159,7 @@ Result<BoundFunction> BindSum(const CallSite& call) {
                                       [](const IntervalSum& sum) { return sum.DividedBy(1); }))});
   }
   if (IsDecimal(type)) {
-    return InAnyOrder(SumExactly(type, DecimalType(kMaxDecimalPrecision, ScaleOf(type)),
+    return InAnyOrder(SumExactly(type, LogicalType::Decimal(kMaxDecimalPrecision, type.scale()),
                                  [](const auto& sum) -> Checked<Int128> {
                                    constexpr Int128 kLimit = PowerOfTen(kMaxDecimalPrecision);
                                    if (!sum.fits() || sum.total >= kLimit || sum.total <= -kLimit)
@@ -168,15 +168,16 @@ Result<BoundFunction> BindSum(const CallSite& call) {
                                                          : std::optional(Int128{sum.total});
                                  }));
   }
-  return InAnyOrder(SumExactly(type, arrow::int64(), [](const auto& sum) -> Checked<int64_t> {
-    if (!sum.fits() || !IfFits<int64_t>(sum.total)) return Overflow("BIGINT");
-    return sum.count == 0 ? std::nullopt : IfFits<int64_t>(sum.total);
-  }));
+  return InAnyOrder(
+      SumExactly(type, LogicalType::BigInt(), [](const auto& sum) -> Checked<int64_t> {
+        if (!sum.fits() || !IfFits<int64_t>(sum.total)) return Overflow("BIGINT");
+        return sum.count == 0 ? std::nullopt : IfFits<int64_t>(sum.total);
+      }));
 }
 
 Result<BoundFunction> BindMean(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
-  const TypePtr& type = call.type(0);
+  const LogicalType& type = call.type(0);
   if (!IsSummedExactly(type)) {
     return call.Choose(
         std::array{Accumulate<FloatMean, double>([](const FloatMean& mean) { return mean.Mean(); }),
@@ -184,7 +185,7 @@ Result<BoundFunction> BindMean(const CallSite& call) {
                        [](const IntervalSum& sum) { return sum.DividedBy(sum.count); }))});
   }
   return InAnyOrder(
-      SumExactly(type, arrow::float64(), [unit = PowerOfTen(ScaleOf(type))](const auto& sum) {
+      SumExactly(type, LogicalType::Double(), [unit = PowerOfTen(type.scale())](const auto& sum) {
         return sum.count == 0 ? std::nullopt : std::optional(sum.Mean(unit));
       }));
 }

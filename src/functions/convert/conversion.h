@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "functions/cast.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 
@@ -12,8 +13,8 @@ namespace bowstring {
 using Converter = std::function<Result<Vector>(const Vector&)>;
 
 struct Conversion {
-  TypePtr from;
-  TypePtr to;
+  LogicalType from;
+  LogicalType to;
   CastMode mode;
 
   // The error for a value that does not convert.
@@ -22,7 +23,7 @@ struct Conversion {
   // Converts each value with a function that gives nothing if it cannot.
   template <typename From, typename To, typename Function>
   Result<Vector> Rows(const Vector& input, const Function& convert) const {
-    Vector output = Vector::Allocate(PhysicalTypeOf(*to), input.size());
+    Vector output = Vector::Allocate(to.physical(), input.size());
     output.AddNullsOf(input);
     const From* values = input.values<From>();
     To* out = output.mutable_values<To>();
@@ -48,25 +49,12 @@ struct Conversion {
   }
 };
 
-// To a number or a boolean, from one or from text.
+// To a number or a boolean, from another.
 Converter NumericConverter(const Conversion& c);
 // Whether every value of `from` is in range for `to`.
-bool AlwaysInRange(const TypePtr& from, const TypePtr& to);
+bool AlwaysInRange(const LogicalType& from, const LogicalType& to);
 
-// To a date, time, timestamp or interval.
+// To a date, time or timestamp, from another.
 Result<Converter> TemporalConverter(const Conversion& c, const std::string& zone);
-
-// Rounds half away from zero. `divisor` is positive.
-template <typename T>
-T DivideRounded(T value, T divisor) {
-  const T rest = value % divisor;
-  if (rest < 0) return (value / divisor) - (-rest >= divisor + rest ? 1 : 0);
-  return (value / divisor) + (rest >= divisor - rest ? 1 : 0);
-}
-
-inline double ToDouble(Int128 value) {
-  const auto narrow = static_cast<int64_t>(value);
-  return narrow == value ? static_cast<double>(narrow) : static_cast<double>(value);
-}
 
 }  // namespace bowstring

@@ -5,9 +5,8 @@
 #include <arrow/type.h>
 
 #include "functions/convert/conversion.h"
-#include "types/numbers.h"
-#include "types/rounding.h"
 #include "functions/vectorize.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 namespace {
@@ -21,12 +20,10 @@ struct Range {
   }
 };
 
-Range RangeOf(const TypePtr& type) {
-  if (IsDecimal(type))
-    return {1 - PowerOfTen(PrecisionOf(type)), PowerOfTen(PrecisionOf(type)) - 1};
-  const Int128 count = Int128{1} << type->bit_width();
-  return arrow::is_signed_integer(type->id()) ? Range{-count / 2, (count / 2) - 1}
-                                              : Range{0, count - 1};
+Range RangeOf(const LogicalType& type) {
+  if (IsDecimal(type)) return {1 - PowerOfTen(type.precision()), PowerOfTen(type.precision()) - 1};
+  const Int128 count = Int128{1} << (8 * WidthOf(type.physical()));
+  return IsSignedInteger(type) ? Range{-count / 2, (count / 2) - 1} : Range{0, count - 1};
 }
 
 // For conversions that cannot fail, so the slots of NULLs need no care.
@@ -42,8 +39,8 @@ Converter Always(PhysicalType type, Function convert) {
 }
 
 template <typename Visitor>
-Converter VisitExact(const TypePtr& type, Visitor visit) {
-  return VisitScalarType(PhysicalTypeOf(*type), [&]<typename T>() -> Converter {
+Converter VisitExact(const LogicalType& type, Visitor visit) {
+  return VisitScalarType(type.physical(), [&]<typename T>() -> Converter {
     if constexpr (AnyInteger<T>) return visit.template operator()<T>();
     return nullptr;
   });
@@ -52,9 +49,9 @@ Converter VisitExact(const TypePtr& type, Visitor visit) {
 // Multiplies by a power of ten into a signed type that is known to hold the result.
 template <typename To, typename Unsigned>
 Converter Widen(const Conversion& c) {
-  const auto factor = static_cast<Unsigned>(PowerOfTen(ScaleOf(c.to) - ScaleOf(c.from)));
+  const auto factor = static_cast<Unsigned>(PowerOfTen(c.to.scale() - c.from.scale()));
   return VisitExact(c.from, [&]<typename From>() {
-    return Always<From, To>(PhysicalTypeOf(*c.to), [factor](From value) {
+    return Always<From, To>(c.to.physical(), [factor](From value) {
       return static_cast<To>(static_cast<Unsigned>(value) * factor);
     });
   });
@@ -63,7 +60,7 @@ Converter Widen(const Conversion& c) {
 // Reads each value as the target's unscaled digits, then checks the target's range.
 template <typename From, typename Function>
 Converter ToExact(const Conversion& c, Function digits) {
-  return VisitWidth(WidthOf(PhysicalTypeOf(*c.to)), [&]<typename Word>() {
+  return VisitWidth(WidthOf(c.to.physical()), [&]<typename Word>() {
     using To = std::conditional_t<sizeof(Word) == 16, Int128, Word>;
     return c.ByRow<From, To>(
         [digits, range = RangeOf(c.to)](const From& value) { return range.Check(digits(value)); });
@@ -71,17 +68,17 @@ Converter ToExact(const Conversion& c, Function digits) {
 }
 
 Converter ExactToExact(const Conversion& c) {
-  const PhysicalType target = PhysicalTypeOf(*c.to);
-  const int shift = ScaleOf(c.to) - ScaleOf(c.from);
+  const PhysicalType target = c.to.physical();
+  const int shift = c.to.scale() - c.from.scale();
   if (shift >= 0 && AlwaysInRange(c.from, c.to)) {
-    if (shift == 0 && target == PhysicalTypeOf(*c.from)) {
+    if (shift == 0 && target == c.from.physical()) {
       return [](const Vector& input) -> Result<Vector> { return input; };
     }
     if (target == PhysicalType::kInt32) return Widen<int32_t, uint32_t>(c);
     if (target == PhysicalType::kInt64) return Widen<int64_t, uint64_t>(c);
     if (target == PhysicalType::kInt128) return Widen<Int128, UInt128>(c);
   }
-  const TypePtr widest = DecimalType(kMaxDecimalPrecision, ScaleOf(c.from));
+  const LogicalType widest = LogicalType::Decimal(kMaxDecimalPrecision, c.from.scale());
   const Converter widen = Widen<Int128, UInt128>({c.from, widest, c.mode});
   const Converter narrow = ToExact<Int128>({widest, c.to, c.mode}, [=](Int128 value) {
     return ShiftDigits(value, shift, Rounding::kNearest);
@@ -93,8 +90,7 @@ Converter ExactToExact(const Conversion& c) {
 template <typename From>
 Converter FloatToExact(const Conversion& c) {
   return ToExact<From>(
-      c,
-      [scale = ScaleOf(c.to), to_integer = IsInteger(c.to)](From value) -> std::optional<Int128> {
+      c, [scale = c.to.scale(), to_integer = IsInteger(c.to)](From value) -> std::optional<Int128> {
         if (std::isnan(value) || std::abs(value) > 1e38) return std::nullopt;
         if (to_integer) return static_cast<Int128>(std::nearbyint(value));
         if (const auto quick = RoundQuickly(value, scale, Rounding::kNearest))
@@ -108,14 +104,14 @@ Converter FloatToExact(const Conversion& c) {
 
 template <typename To>
 Converter ExactToFloat(const Conversion& c) {
-  const int scale = ScaleOf(c.from);
+  const int scale = c.from.scale();
   // Up to here an integer is a float exactly, so that dividing two rounds once.
   constexpr int64_t kLargestExact = int64_t{1} << std::numeric_limits<To>::digits;
   const int64_t quick_below = PowerOfTen(scale) >> scale <= kLargestExact ? kLargestExact : 0;
   const auto divisor = static_cast<To>(PowerOfTen(scale));
   return VisitExact(c.from, [&]<typename From>() {
     if (scale == 0 && sizeof(From) <= sizeof(int64_t))
-      return Always<From, To>(PhysicalTypeOf(*c.to), [](From n) { return static_cast<To>(n); });
+      return Always<From, To>(c.to.physical(), [](From n) { return static_cast<To>(n); });
     return c.ByRow<From, To>([=](Int128 digits) {
       return std::optional(digits < quick_below && digits > -quick_below
                                ? static_cast<To>(static_cast<int64_t>(digits)) / divisor
@@ -126,29 +122,18 @@ Converter ExactToFloat(const Conversion& c) {
 
 template <typename To>
 Converter ToFloat(const Conversion& c) {
-  if (IsText(c.from)) {
-    return c.ByRow<StringRef, To>([](const StringRef& text) {
-      if constexpr (std::is_same_v<To, float>)
-        return ParseFloat(text.view());
-      else
-        return ParseDouble(text.view());
-    });
-  }
   const auto narrow = [](double value) {
     const bool overflows = std::isinf(static_cast<To>(value)) != std::isinf(value);
     return overflows ? std::nullopt : std::optional(value);
   };
-  if (c.from->id() == arrow::Type::DOUBLE) return c.ByRow<double, To>(narrow);
-  if (c.from->id() == arrow::Type::FLOAT) return c.ByRow<float, To>(narrow);
+  if (c.from.id() == TypeId::kDouble) return c.ByRow<double, To>(narrow);
+  if (c.from.id() == TypeId::kReal) return c.ByRow<float, To>(narrow);
   return ExactToFloat<To>(c);
 }
 
 Converter ToBoolean(const Conversion& c) {
-  return VisitScalarType(PhysicalTypeOf(*c.from), [&]<typename From>() -> Converter {
-    if constexpr (std::is_same_v<From, StringRef>) {
-      return c.ByRow<From, uint8_t>(
-          [](const StringRef& text) { return ParseBoolean(text.view()); });
-    } else if constexpr (std::is_same_v<From, Interval>) {
+  return VisitScalarType(c.from.physical(), [&]<typename From>() -> Converter {
+    if constexpr (std::is_same_v<From, StringRef> || std::is_same_v<From, Interval>) {
       return nullptr;
     } else {
       return Always<From, uint8_t>(PhysicalType::kBool, [](From value) { return value != 0; });
@@ -158,10 +143,10 @@ Converter ToBoolean(const Conversion& c) {
 
 }  // namespace
 
-bool AlwaysInRange(const TypePtr& from, const TypePtr& to) {
-  if (IsFloating(from)) return to->id() == arrow::Type::DOUBLE;
+bool AlwaysInRange(const LogicalType& from, const LogicalType& to) {
+  if (IsFloating(from)) return to.id() == TypeId::kDouble;
   if (IsFloating(to)) return true;
-  const int shift = ScaleOf(to) - ScaleOf(from);
+  const int shift = to.scale() - from.scale();
   if (shift < 0) return false;
   const Range source = RangeOf(from);
   const Range target = RangeOf(to);
@@ -170,23 +155,13 @@ bool AlwaysInRange(const TypePtr& from, const TypePtr& to) {
 }
 
 Converter NumericConverter(const Conversion& c) {
-  using arrow::Type;
-  if (!IsNumeric(c.from) && !IsText(c.from) && c.from->id() != Type::BOOL) return nullptr;
-  if (c.to->id() == Type::BOOL) return ToBoolean(c);
-  if (c.to->id() == Type::FLOAT) return ToFloat<float>(c);
-  if (c.to->id() == Type::DOUBLE) return ToFloat<double>(c);
-  if (c.from->id() == Type::FLOAT) return FloatToExact<float>(c);
-  if (c.from->id() == Type::DOUBLE) return FloatToExact<double>(c);
-  if (!IsText(c.from)) return ExactToExact(c);
-  return ToExact<StringRef>(
-      c, [integer = IsInteger(c.to), scale = ScaleOf(c.to)](const StringRef& text) {
-        // 12.0 is an integer, but 12.5 is not rounded to one.
-        const std::string_view digits = text.view();
-        const bool has_fraction =
-            digits.find_first_of("eE") != std::string_view::npos ||
-            digits.find_first_of("123456789", digits.find('.')) != std::string_view::npos;
-        return integer && has_fraction ? std::nullopt : ParseDecimal(digits, scale);
-      });
+  if (!IsNumeric(c.from) && c.from.id() != TypeId::kBoolean) return nullptr;
+  if (c.to.id() == TypeId::kBoolean) return ToBoolean(c);
+  if (c.to.id() == TypeId::kReal) return ToFloat<float>(c);
+  if (c.to.id() == TypeId::kDouble) return ToFloat<double>(c);
+  if (c.from.id() == TypeId::kReal) return FloatToExact<float>(c);
+  if (c.from.id() == TypeId::kDouble) return FloatToExact<double>(c);
+  return ExactToExact(c);
 }
 
 }  // namespace bowstring

@@ -8,8 +8,8 @@
 #include <string>
 
 #include "common/identifier.h"
-#include "types/text_cursor.h"
 #include "functions/scalar/date_parts.h"
+#include "types/text_cursor.h"
 
 namespace bowstring {
 namespace {

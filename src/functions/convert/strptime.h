@@ -6,7 +6,7 @@
 #include <optional>
 #include <string_view>
 
-#include "types/numbers.h"
+#include "types/datetime.h"
 
 namespace bowstring {
 

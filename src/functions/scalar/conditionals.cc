@@ -16,8 +16,8 @@ namespace {
 
 template <int kSign>
 Result<BoundFunction> BindExtreme(const CallSite& call) {
-  ASSIGN_OR_RETURN(const TypePtr type, CommonType(call.arguments));
-  if (call.size() == 0 || !IsComparable(*type)) return call.Mismatch();
+  ASSIGN_OR_RETURN(const LogicalType type, CommonType(call.arguments));
+  if (call.size() == 0 || !IsComparable(type)) return call.Mismatch();
   return MakeScalar(std::vector(call.size(), type), type, Nulls::kHandled,
                     [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
                       Vector best = arguments[0];
@@ -38,14 +38,14 @@ Result<BoundFunction> BindExtreme(const CallSite& call) {
 
 Result<BoundFunction> BindTypeOf(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
-  return MakeScalar({call.type(0)}, arrow::utf8(), Nulls::kHandled,
-                    [name = Value::String(TypeName(*call.type(0)))](
+  return MakeScalar({call.type(0)}, LogicalType::Varchar(), Nulls::kHandled,
+                    [name = Value::String(call.type(0).name())](
                         auto, size_t size) -> Result<Vector> { return name.Repeat(size); });
 }
 
 Result<BoundFunction> BindHash(const CallSite& call) {
-  if (call.size() != 1 || !IsComparable(*call.type(0))) return call.Mismatch();
-  return MakeScalar({call.type(0)}, arrow::uint64(), Nulls::kHandled,
+  if (call.size() != 1 || !IsComparable(call.type(0))) return call.Mismatch();
+  return MakeScalar({call.type(0)}, LogicalType(TypeId::kUBigInt), Nulls::kHandled,
                     [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
                       Vector hashes = Vector::Uninitialized(PhysicalType::kUInt64, size);
                       HashVector(arguments[0], hashes.mutable_values<uint64_t>());
@@ -55,7 +55,7 @@ Result<BoundFunction> BindHash(const CallSite& call) {
 
 }  // namespace
 
-Result<FunctionPtr> BindNullIf(const TypePtr& type, const TypePtr& compared,
+Result<FunctionPtr> BindNullIf(const LogicalType& type, const LogicalType& compared,
                                const BindContext& context) {
   ASSIGN_OR_RETURN(const FunctionPtr cast, BindCast(type, compared, CastMode::kStrict, context));
   BoundFunction function = MakeScalar(
@@ -69,14 +69,14 @@ Result<FunctionPtr> BindNullIf(const TypePtr& type, const TypePtr& compared,
         return TakeOrNull(arguments[0], rows);
       });
   function.name = "nullif";
-  function.can_fail = cast->can_fail && !type->Equals(compared);
+  function.can_fail = cast->can_fail && type != compared;
   return WithRecipe(std::move(function),
                     {.kind = Recipe::Kind::kNullIf, .time_zone = context.time_zone});
 }
 
-FunctionPtr BindBetween(const TypePtr& type) {
+FunctionPtr BindBetween(const LogicalType& type) {
   BoundFunction function = MakeScalar(
-      {type, type, type}, arrow::boolean(), Nulls::kHandled,
+      {type, type, type}, LogicalType::Boolean(), Nulls::kHandled,
       [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
         const std::array tests = {Compare(CompareOp::kGreaterEqual, arguments[0], arguments[1]),
                                   Compare(CompareOp::kLessEqual, arguments[0], arguments[2])};
@@ -110,7 +110,7 @@ void RegisterConditionals(FunctionRegistry* r) {
           "CASE WHEN 1 > 2 THEN error('no') ELSE 1 END", "1"},
          {Vectorize([](Text message) -> Result<bool> {
             return Error(ErrorCode::kInvalidArgument, message).ToStatus();
-          }).Typed({arrow::utf8()}, arrow::null())});
+          }).Typed({LogicalType::Varchar()}, LogicalType())});
 }
 
 }  // namespace bowstring

@@ -1,14 +1,14 @@
 #include <cmath>
 
 #include "common/identifier.h"
-#include "types/calendar.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
-#include "types/rounding.h"
 #include "functions/registry.h"
 #include "functions/scalar/date_parts.h"
 #include "functions/scalar/time_formats.h"
 #include "functions/vectorize.h"
+#include "types/calendar.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 namespace {
@@ -29,7 +29,7 @@ Result<BoundFunction> ChooseAfterFirst(const CallSite& call,
   auto chosen = rest.Choose(overloads);
   if (!chosen.ok()) return call.Mismatch();
   std::vector types = chosen->argument_types;
-  types.insert(types.begin(), arrow::utf8());
+  types.insert(types.begin(), LogicalType::Varchar());
   return MakeScalar(types, chosen->result_type, Nulls::kPropagate,
                     [kernel = chosen->scalar](std::span<const Vector> arguments, size_t size) {
                       return kernel->Evaluate(arguments.subspan(1), size);
@@ -37,10 +37,10 @@ Result<BoundFunction> ChooseAfterFirst(const CallSite& call,
 }
 
 // The type in which a call reads its times: microseconds, as instants if any argument is one.
-TypePtr TimeTypeOf(const CallSite& call) {
+LogicalType TimeTypeOf(const CallSite& call) {
   const auto zoned = std::ranges::find_if(call.arguments, HasTimeZone, &Argument::type);
-  if (zoned == call.arguments.end()) return TimestampType();
-  return TimestampType(static_cast<const arrow::TimestampType&>(*zoned->type).timezone());
+  if (zoned == call.arguments.end()) return LogicalType::Timestamp();
+  return LogicalType::Timestamp(TimeUnit::MICRO, zoned->type.zone());
 }
 
 Result<Timestamp> OnWallClock(const Clock& clock, int64_t micros) {
@@ -59,17 +59,17 @@ std::vector<BoundFunction> Extractors(const DatePart* part) {
 }
 
 // The type of the call's last argument if it is a timestamp, so that it loses no digits.
-TypePtr OwnTimestampType(const CallSite& call) {
+LogicalType OwnTimestampType(const CallSite& call) {
   const bool is_finer = call.size() > 0 && IsTimestamp(call.arguments.back().type) &&
-                        TicksPerSecond(*call.arguments.back().type) > kMicrosPerSecond;
+                        call.arguments.back().type.ticks_per_second() > kMicrosPerSecond;
   return is_finer ? call.arguments.back().type : TimeTypeOf(call);
 }
 
 std::vector<BoundFunction> Epochs(const CallSite& call) {
-  const TypePtr type = OwnTimestampType(call);
-  return {Vectorize([per_second = TicksPerSecond(*type)](int64_t ticks) {
+  const LogicalType type = OwnTimestampType(call);
+  return {Vectorize([per_second = type.ticks_per_second()](int64_t ticks) {
             return NearestFloat<double>(ticks, per_second);
-          }).Typed({type}, arrow::float64()),
+          }).Typed({type}, LogicalType::Double()),
           Vectorize([](Interval i) {
             // A year is 365.25 days, not 12 months of 30.
             const Int128 extra = Int128{i.months / 12} * 21 * (Interval::kNanosPerDay / 4);
@@ -78,14 +78,14 @@ std::vector<BoundFunction> Epochs(const CallSite& call) {
 }
 
 Result<BoundFunction> BindDatePart(const CallSite& call) {
-  ASSIGN_OR_RETURN(const Value name, call.Constant(0, arrow::utf8()));
+  ASSIGN_OR_RETURN(const Value name, call.Constant(0, LogicalType::Varchar()));
   if (EqualsIgnoreCase(name.text(), "epoch")) return ChooseAfterFirst(call, Epochs(call));
   ASSIGN_OR_RETURN(const DatePart* part, FindDatePart(name.text()));
   return ChooseAfterFirst(call, Extractors(part));
 }
 
 Result<const DatePart*> SpanPart(const CallSite& call) {
-  ASSIGN_OR_RETURN(const Value name, call.Constant(0, arrow::utf8()));
+  ASSIGN_OR_RETURN(const Value name, call.Constant(0, LogicalType::Varchar()));
   ASSIGN_OR_RETURN(const DatePart* part, FindDatePart(name.text()));
   if (part->index != nullptr) return part;
   return Error(ErrorCode::kInvalidArgument, QuoteString(name.text()), " is not a span of time")
@@ -94,7 +94,7 @@ Result<const DatePart*> SpanPart(const CallSite& call) {
 
 Result<BoundFunction> BindDateTrunc(const CallSite& call) {
   ASSIGN_OR_RETURN(const DatePart* part, SpanPart(call));
-  const TypePtr type = TimeTypeOf(call);
+  const LogicalType type = TimeTypeOf(call);
   const auto start = [=](Timestamp t) { return part->start(part->index(DayOf(t), MicrosOf(t))); };
   if (!HasTimeZone(type)) {
     return ChooseAfterFirst(
@@ -110,7 +110,7 @@ Result<BoundFunction> BindDateTrunc(const CallSite& call) {
 
 Result<BoundFunction> BindDateDiff(const CallSite& call) {
   ASSIGN_OR_RETURN(const DatePart* part, SpanPart(call));
-  const TypePtr type = part->in_time_of_day ? TimeTypeOf(call) : TimestampType();
+  const LogicalType type = part->in_time_of_day ? TimeTypeOf(call) : LogicalType::Timestamp();
   ASSIGN_OR_RETURN(const Clock clock, ClockOf(type, call.context.time_zone));
   const auto index = [=, has_zone = HasTimeZone(type)](Timestamp t) -> Int128 {
     if (!has_zone) return part->index(DayOf(t), MicrosOf(t));
@@ -121,7 +121,7 @@ Result<BoundFunction> BindDateDiff(const CallSite& call) {
   return ChooseAfterFirst(call, std::array{Vectorize([=](Timestamp a, Timestamp b) {
                                              return OrOverflow(IfFits<int64_t>(index(b) - index(a)),
                                                                "BIGINT");
-                                           }).Typed({type, type}, arrow::int64())});
+                                           }).Typed({type, type}, LogicalType::BigInt())});
 }
 
 Result<Int128> BucketStart(Interval width, Timestamp t) {
@@ -142,7 +142,7 @@ Result<Int128> BucketStart(Interval width, Timestamp t) {
 }
 
 Result<BoundFunction> BindTimeBucket(const CallSite& call) {
-  const TypePtr type = TimeTypeOf(call);
+  const LogicalType type = TimeTypeOf(call);
   ASSIGN_OR_RETURN(const Clock clock, ClockOf(type, call.context.time_zone));
   const auto bucket = [clock, has_zone = HasTimeZone(type)](Interval width,
                                                             Timestamp t) -> Result<Timestamp> {
@@ -152,20 +152,20 @@ Result<BoundFunction> BindTimeBucket(const CallSite& call) {
     return ToTimestamp(
         clock.StartOfSpan(t.micros, start, width.nanos % Interval::kNanosPerDay == 0));
   };
-  return call.Choose(std::array{Vectorize(bucket).Typed({IntervalType(), type}, type)});
+  return call.Choose(std::array{Vectorize(bucket).Typed({LogicalType::Interval(), type}, type)});
 }
 
 Result<BoundFunction> BindTimeZone(const CallSite& call) {
-  ASSIGN_OR_RETURN(const Value name, call.Constant(0, arrow::utf8()));
+  ASSIGN_OR_RETURN(const Value name, call.Constant(0, LogicalType::Varchar()));
   ASSIGN_OR_RETURN(const TimeZone zone, TimeZone::Find(name.text()));
-  const TypePtr type = OwnTimestampType(call);
+  const LogicalType type = OwnTimestampType(call);
   const bool is_instant = HasTimeZone(type);
-  const auto move = [is_instant, clock = Clock{TicksPerSecond(*type), zone}](int64_t ticks) {
+  const auto move = [is_instant, clock = Clock{type.ticks_per_second(), zone}](int64_t ticks) {
     return OrOverflow(IfFits<int64_t>(is_instant ? clock.ToLocal(ticks) : clock.ToInstant(ticks)),
                       "TIMESTAMP");
   };
-  const TypePtr result = arrow::timestamp(static_cast<const arrow::TimestampType&>(*type).unit(),
-                                          is_instant ? "" : call.context.time_zone);
+  const LogicalType result =
+      LogicalType::Timestamp(type.unit(), is_instant ? "" : call.context.time_zone);
   return ChooseAfterFirst(call, std::array{Vectorize(move).Typed({type}, result)});
 }
 
@@ -197,11 +197,11 @@ Result<Timestamp> MakeTimestamp(int64_t year, int64_t month, int64_t day, int64_
 }
 
 // A function of no arguments that is the statement's time as some type.
-FunctionBinder StatementTime(TypePtr type) {
+FunctionBinder StatementTime(std::optional<LogicalType> type) {
   return [type = std::move(type)](const CallSite& call) -> Result<BoundFunction> {
-    const TypePtr zoned = TimestampType(call.context.time_zone);
+    const LogicalType zoned = LogicalType::Timestamp(TimeUnit::MICRO, call.context.time_zone);
     ASSIGN_OR_RETURN(const Value now, CastValue(Value::Of(zoned, call.context.statement_time),
-                                                type ? type : zoned, call.context));
+                                                type.value_or(zoned), call.context));
     return MakeScalar({}, now.type(), Nulls::kHandled,
                       [now](auto, size_t size) -> Result<Vector> { return now.Repeat(size); });
   };
@@ -210,10 +210,11 @@ FunctionBinder StatementTime(TypePtr type) {
 // The digits of a decimal of six places are the microseconds, so the cast to that does the
 // rounding.
 Result<BoundFunction> BindToTimestamp(const CallSite& call) {
-  if (call.size() != 1 || !ImplicitCastCost(call.arguments[0], arrow::float64()))
+  if (call.size() != 1 || !ImplicitCastCost(call.arguments[0], LogicalType::Double()))
     return call.Mismatch();
   return Vectorize(ToTimestamp)
-      .Typed({DecimalType(kMaxDecimalPrecision, 6)}, TimestampType(call.context.time_zone));
+      .Typed({LogicalType::Decimal(kMaxDecimalPrecision, 6)},
+             LogicalType::Timestamp(TimeUnit::MICRO, call.context.time_zone));
 }
 
 void AddParts(FunctionRegistry* r) {
@@ -247,10 +248,10 @@ void RegisterDatesAndTimes(FunctionRegistry* r) {
   r->BeginCategory("Dates and times");
   r->Add({"now current_timestamp", "now(); current_timestamp", "When the statement was planned.",
           "now() > TIMESTAMP '2020-01-01'", "true"},
-         StatementTime(nullptr));
+         StatementTime(std::nullopt));
   r->Add({"current_date today", "current_date", "Its date in the session's zone.",
           "current_date = now()::DATE", "true"},
-         StatementTime(arrow::date32()));
+         StatementTime(LogicalType::Date()));
   r->Add({"date_part datepart", "date_part('part', t); extract(part FROM t)",
           "One of the parts below, `decade`, `century` or `epoch`.",
           "extract(year FROM DATE '2021-01-03')", "2021"},
@@ -266,7 +267,7 @@ void RegisterDatesAndTimes(FunctionRegistry* r) {
         return call.Choose(std::array{
             Vectorize([](int64_t micros) {
               return FloorDivide(micros, 1000);
-            }).Typed({TimeTypeOf(call)}, arrow::int64()),
+            }).Typed({TimeTypeOf(call)}, LogicalType::BigInt()),
             Vectorize([](int64_t millis) { return ToTimestamp(Int128{millis} * 1000); })});
       });
   r->Add({"to_timestamp", "to_timestamp(seconds)", "The instant that many seconds after 1970.",

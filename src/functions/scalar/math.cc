@@ -6,11 +6,11 @@
 
 #include <fmt/format.h>
 
+#include "functions/registry.h"
+#include "functions/vectorize.h"
 #include "types/calendar.h"
 #include "types/numbers.h"
 #include "types/rounding.h"
-#include "functions/registry.h"
-#include "functions/vectorize.h"
 
 namespace bowstring {
 namespace {
@@ -42,7 +42,7 @@ template <Rounding kRounding, typename Float>
 Result<double> RoundFloat(Float x, int64_t places) {
   if (!std::isfinite(x) || places == 0) return RoundToWhole(x, kRounding);
   if (const auto quick = RoundQuickly(x, places, kRounding))
-    return *quick / static_cast<double>(TenTo(static_cast<int>(places)));
+    return *quick / static_cast<double>(PowerOfTen(static_cast<int>(places)));
   const Scientific number = ShortestDigits(x);
   places = std::clamp<int64_t>(places, -kMostPlaces, -number.exponent);
   const Int128 digits = *ShiftDigits(number.digits, number.exponent + places, kRounding);
@@ -52,47 +52,48 @@ Result<double> RoundFloat(Float x, int64_t places) {
 }
 
 // A decimal has as many places as it is rounded to, if that is a constant, and else keeps its own.
-Result<TypePtr> RoundedType(const CallSite& call, Rounding rounding) {
-  const TypePtr& type = call.type(0);
-  if (IsInteger(type)) return type->id() == arrow::Type::UINT64 ? arrow::uint64() : arrow::int64();
+Result<LogicalType> RoundedType(const CallSite& call, Rounding rounding) {
+  const LogicalType& type = call.type(0);
+  if (IsInteger(type))
+    return type.id() == TypeId::kUBigInt ? LogicalType(TypeId::kUBigInt) : LogicalType::BigInt();
   int places = 0;
   if (call.size() > 1) {
     const auto& given = call.arguments[1].literal;
-    if (!given || given->is_null()) return DecimalType(kMaxDecimalPrecision, ScaleOf(type));
-    ASSIGN_OR_RETURN(const Value value, call.Constant(1, arrow::int64()));
-    places = std::clamp<int64_t>(value.As<int64_t>(), -kMostPlaces, ScaleOf(type));
+    if (!given || given->is_null()) return LogicalType::Decimal(kMaxDecimalPrecision, type.scale());
+    ASSIGN_OR_RETURN(const Value value, call.Constant(1, LogicalType::BigInt()));
+    places = std::clamp<int64_t>(value.As<int64_t>(), -kMostPlaces, type.scale());
   }
   // ceil(5.5, -3) is 1000.
   const bool may_leap = rounding == Rounding::kUp || rounding == Rounding::kDown;
-  const int whole = std::max(PrecisionOf(type) - ScaleOf(type), may_leap ? -places : 0) + 1;
-  return DecimalType(whole + std::max(places, 0), std::max(places, 0));
+  const int whole = std::max(type.precision() - type.scale(), may_leap ? -places : 0) + 1;
+  return LogicalType::Decimal(whole + std::max(places, 0), std::max(places, 0));
 }
 
 template <Rounding kRounding, typename To>
-std::array<BoundFunction, 2> ExactRoundings(const TypePtr& from, const TypePtr& to) {
-  const auto round = [scale = ScaleOf(from), new_scale = ScaleOf(to), name = TypeName(*to)](
+std::array<BoundFunction, 2> ExactRoundings(const LogicalType& from, const LogicalType& to) {
+  const auto round = [scale = from.scale(), new_scale = to.scale(), name = to.name()](
                          Int128 value, int64_t places) {
     places = std::clamp<int64_t>(places, -kMostPlaces, scale);
     const auto rounded =
         ShiftDigits(*ShiftDigits(value, places - scale, kRounding), new_scale - places, kRounding);
     return OrOverflow(rounded ? IfFits<To>(*rounded) : std::nullopt, name);
   };
-  const TypePtr wide = DecimalType(kMaxDecimalPrecision, ScaleOf(from));
+  const LogicalType wide = LogicalType::Decimal(kMaxDecimalPrecision, from.scale());
   return {Vectorize([=](Int128 value) { return round(value, 0); }).Typed({wide}, to),
-          Vectorize(round).Typed({wide, arrow::int64()}, to)};
+          Vectorize(round).Typed({wide, LogicalType::BigInt()}, to)};
 }
 
 template <Rounding kRounding>
 Result<BoundFunction> BindRounding(const CallSite& call) {
   if (call.size() == 0) return call.Mismatch();
-  const TypePtr& type = call.type(0);
+  const LogicalType& type = call.type(0);
   if (!IsInteger(type) && !IsDecimal(type)) {
     return call.Choose(std::array{Vectorize([](double x) { return RoundToWhole(x, kRounding); }),
                                   Vectorize(RoundFloat<kRounding, double>).RarelyFailing(),
                                   Vectorize(RoundFloat<kRounding, float>).RarelyFailing()});
   }
-  ASSIGN_OR_RETURN(const TypePtr result, RoundedType(call, kRounding));
-  const PhysicalType held = PhysicalTypeOf(*result);
+  ASSIGN_OR_RETURN(const LogicalType result, RoundedType(call, kRounding));
+  const PhysicalType held = result.physical();
   ASSIGN_OR_RETURN(
       BoundFunction function,
       call.Choose(held == PhysicalType::kInt128 ? ExactRoundings<kRounding, Int128>(type, result)
@@ -104,8 +105,8 @@ Result<BoundFunction> BindRounding(const CallSite& call) {
 
 Result<BoundFunction> BindAbs(const CallSite& call) {
   if (call.size() == 1 && IsDecimal(call.type(0))) {
-    const TypePtr& type = call.type(0);
-    return (PhysicalTypeOf(*type) == PhysicalType::kInt64
+    const LogicalType& type = call.type(0);
+    return (type.physical() == PhysicalType::kInt64
                 ? Vectorize([](int64_t x) { return std::abs(x); })
                 : Vectorize([](Int128 x) { return x < 0 ? -x : x; }))
         .Typed({type}, type);

@@ -17,10 +17,10 @@ using Arguments = std::span<const Vector>;
 using Rows = std::vector<RowIndex>;
 
 // The type of the first argument, which is a list. A bare NULL counts as one.
-Result<TypePtr> ListType(const CallSite& call, size_t count) {
+Result<LogicalType> ListType(const CallSite& call, size_t count) {
   if (call.size() != count) return call.Mismatch();
-  if (IsNull(call.type(0))) return arrow::list(arrow::null());
-  if (call.type(0)->id() != arrow::Type::LIST) return call.Mismatch();
+  if (IsNull(call.type(0))) return LogicalType::List(LogicalType());
+  if (call.type(0).id() != TypeId::kList) return call.Mismatch();
   return call.type(0);
 }
 
@@ -56,11 +56,11 @@ void AppendRange(ListRef list, Rows* rows) {
 }
 
 Result<BoundFunction> BindListValue(const CallSite& call) {
-  ASSIGN_OR_RETURN(const TypePtr type, CommonType(call.arguments));
-  return MakeScalar(std::vector(call.size(), type), arrow::list(type), Nulls::kHandled,
+  ASSIGN_OR_RETURN(const LogicalType type, CommonType(call.arguments));
+  return MakeScalar(std::vector(call.size(), type), LogicalType::List(type), Nulls::kHandled,
                     [type](Arguments arguments, size_t size) -> Result<Vector> {
                       const Vector all =
-                          arguments.empty() ? Vector::Nulls(*type, 0) : Concatenate(arguments);
+                          arguments.empty() ? Vector::Nulls(type, 0) : Concatenate(arguments);
                       return PickLists(all, {}, size, [&](size_t row, Rows* rows) {
                         for (size_t i = 0; i < arguments.size(); ++i)
                           rows->push_back((i * size) + row);
@@ -69,9 +69,9 @@ Result<BoundFunction> BindListValue(const CallSite& call) {
 }
 
 Result<BoundFunction> BindExtract(const CallSite& call) {
-  ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 2));
+  ASSIGN_OR_RETURN(const LogicalType type, ListType(call, 2));
   return call.Choose(
-      std::array{MakeScalar({type, arrow::int64()}, ElementType(type), Nulls::kPropagate,
+      std::array{MakeScalar({type, LogicalType::BigInt()}, type.element(), Nulls::kPropagate,
                             [](Arguments arguments, size_t size) -> Result<Vector> {
                               Rows rows(size, kNoRow);
                               for (size_t row = 0; row < size; ++row) {
@@ -87,9 +87,9 @@ Result<BoundFunction> BindExtract(const CallSite& call) {
 }
 
 Result<BoundFunction> BindSlice(const CallSite& call) {
-  ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 3));
+  ASSIGN_OR_RETURN(const LogicalType type, ListType(call, 3));
   return call.Choose(std::array{MakeScalar(
-      {type, arrow::int64(), arrow::int64()}, type, Nulls::kPropagate,
+      {type, LogicalType::BigInt(), LogicalType::BigInt()}, type, Nulls::kPropagate,
       [](Arguments arguments, size_t size) -> Result<Vector> {
         return PickLists(arguments[0].children()[0], arguments, size, [&](size_t row, Rows* rows) {
           const ListRef list = arguments[0].At<ListRef>(row);
@@ -106,8 +106,8 @@ Result<BoundFunction> BindSlice(const CallSite& call) {
 }
 
 Result<BoundFunction> BindLength(const CallSite& call) {
-  ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 1));
-  return MakeScalar({type}, arrow::int64(), Nulls::kPropagate,
+  ASSIGN_OR_RETURN(const LogicalType type, ListType(call, 1));
+  return MakeScalar({type}, LogicalType::BigInt(), Nulls::kPropagate,
                     [](Arguments arguments, size_t size) {
                       return internal::ForEachRow<int64_t, ListRef>(
                           [](ListRef list) -> int64_t { return list.size; }, arguments, size,
@@ -117,12 +117,12 @@ Result<BoundFunction> BindLength(const CallSite& call) {
 
 template <bool kGivesPosition>
 Result<BoundFunction> BindSearch(const CallSite& call) {
-  ASSIGN_OR_RETURN(const TypePtr list_type, ListType(call, 2));
-  ASSIGN_OR_RETURN(const TypePtr type,
-                   ComparisonType(std::array{Argument{ElementType(list_type)}, call.arguments[1]}));
+  ASSIGN_OR_RETURN(const LogicalType list_type, ListType(call, 2));
+  ASSIGN_OR_RETURN(const LogicalType type,
+                   ComparisonType(std::array{Argument{list_type.element()}, call.arguments[1]}));
   using Writer = ResultWriter<std::conditional_t<kGivesPosition, std::optional<int64_t>, bool>>;
   return MakeScalar(
-      {arrow::list(type), type}, Writer::Type(), Nulls::kPropagate,
+      {LogicalType::List(type), type}, Writer::Type(), Nulls::kPropagate,
       [](Arguments arguments, size_t size) {
         Writer writer(size);
         StepCounter steps;
@@ -150,14 +150,14 @@ Result<BoundFunction> BindConcat(const CallSite& call) {
   std::vector<Argument> elements(call.arguments.begin(), call.arguments.end());
   for (int i = 0; i < 2; ++i) {
     if (i == kElementArgument || IsNull(call.type(i))) continue;
-    if (call.type(i)->id() != arrow::Type::LIST) return call.Mismatch();
-    elements[i] = {ElementType(call.type(i))};
+    if (call.type(i).id() != TypeId::kList) return call.Mismatch();
+    elements[i] = {call.type(i).element()};
   }
-  ASSIGN_OR_RETURN(const TypePtr type, CommonType(elements));
-  std::vector types(2, arrow::list(type));
+  ASSIGN_OR_RETURN(const LogicalType type, CommonType(elements));
+  std::vector types(2, LogicalType::List(type));
   if (kElementArgument >= 0) types[kElementArgument] = type;
   return MakeScalar(
-      types, arrow::list(type), Nulls::kHandled,
+      types, LogicalType::List(type), Nulls::kHandled,
       [](Arguments arguments, size_t size) -> Result<Vector> {
         std::array<Vector, 2> sources;
         for (int i = 0; i < 2; ++i)
@@ -181,8 +181,8 @@ Result<BoundFunction> BindConcat(const CallSite& call) {
 // A function that drops or reorders the elements of each list.
 FunctionBinder Rearranging(void (*rearrange)(const Vector& elements, Rows* rows)) {
   return [rearrange](const CallSite& call) -> Result<BoundFunction> {
-    ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 1));
-    if (!IsComparable(*type)) return call.Mismatch();
+    ASSIGN_OR_RETURN(const LogicalType type, ListType(call, 1));
+    if (!IsComparable(type)) return call.Mismatch();
     return MakeScalar({type}, type, Nulls::kPropagate,
                       [rearrange](Arguments arguments, size_t size) -> Result<Vector> {
                         const Vector& elements = arguments[0].children()[0];
@@ -214,9 +214,9 @@ void KeepDistinct(const Vector& elements, Rows* rows) {
 }
 
 Result<BoundFunction> BindFlatten(const CallSite& call) {
-  ASSIGN_OR_RETURN(const TypePtr type, ListType(call, 1));
-  if (ElementType(type)->id() != arrow::Type::LIST) return call.Mismatch();
-  return MakeScalar({type}, ElementType(type), Nulls::kPropagate,
+  ASSIGN_OR_RETURN(const LogicalType type, ListType(call, 1));
+  if (type.element().id() != TypeId::kList) return call.Mismatch();
+  return MakeScalar({type}, type.element(), Nulls::kPropagate,
                     [](Arguments arguments, size_t size) -> Result<Vector> {
                       const Vector& inner = arguments[0].children()[0];
                       return PickLists(
@@ -232,13 +232,13 @@ Result<BoundFunction> BindFlatten(const CallSite& call) {
 // Runs an aggregate with each list as a group. Further arguments are constants.
 FunctionBinder Aggregating(std::string_view name, size_t count = 1) {
   return [=](const CallSite& call) -> Result<BoundFunction> {
-    ASSIGN_OR_RETURN(const TypePtr type, ListType(call, count));
+    ASSIGN_OR_RETURN(const LogicalType type, ListType(call, count));
     std::vector<Argument> over_elements(call.arguments.begin(), call.arguments.end());
-    over_elements[0] = {ElementType(type)};
+    over_elements[0] = {type.element()};
     ASSIGN_OR_RETURN(const FunctionPtr aggregate,
                      BindFunction(name, over_elements, {call.context.time_zone}));
     std::vector types = aggregate->argument_types;
-    types[0] = arrow::list(types[0]);
+    types[0] = LogicalType::List(types[0]);
     return MakeScalar(types, aggregate->result_type, Nulls::kPropagate,
                       [aggregate](Arguments arguments, size_t size) -> Result<Vector> {
                         Rows groups;
@@ -259,7 +259,7 @@ FunctionBinder Aggregating(std::string_view name, size_t count = 1) {
 // An aggregate of nothing is NULL, but nothing joined is the empty string.
 Result<BoundFunction> BindJoin(const CallSite& call) {
   ASSIGN_OR_RETURN(const BoundFunction joined, Aggregating("string_agg", 2)(call));
-  return MakeScalar(joined.argument_types, arrow::utf8(), Nulls::kPropagate,
+  return MakeScalar(joined.argument_types, LogicalType::Varchar(), Nulls::kPropagate,
                     [kernel = joined.scalar](Arguments arguments, size_t size) -> Result<Vector> {
                       ASSIGN_OR_RETURN(const Vector texts, kernel->Evaluate(arguments, size));
                       Rows rows(size);
@@ -303,8 +303,8 @@ std::vector<BoundFunction> SeriesOverloads() {
 
 constexpr std::string_view kFieldPrefix = "field_";
 
-FunctionPtr BindFieldAccess(const TypePtr& structure, int field) {
-  BoundFunction access = MakeScalar({structure}, structure->field(field)->type(), Nulls::kPropagate,
+FunctionPtr BindFieldAccess(const LogicalType& structure, int field) {
+  BoundFunction access = MakeScalar({structure}, structure.field(field).type, Nulls::kPropagate,
                                     [field](Arguments arguments, size_t) -> Result<Vector> {
                                       return FieldOf(arguments[0], field);
                                     });
@@ -318,11 +318,11 @@ std::optional<int> AccessedField(const BoundFunction& function) {
 }
 
 FunctionPtr BindStructLiteral(const std::vector<std::string>& names,
-                              const std::vector<TypePtr>& types) {
-  arrow::FieldVector fields;
-  for (size_t i = 0; i < types.size(); ++i) fields.push_back(arrow::field(names[i], types[i]));
+                              const std::vector<LogicalType>& types) {
+  std::vector<LogicalType::Field> fields;
+  for (size_t i = 0; i < types.size(); ++i) fields.push_back({names[i], types[i]});
   BoundFunction pack =
-      MakeScalar(types, arrow::struct_(fields), Nulls::kHandled,
+      MakeScalar(types, LogicalType::Struct(fields), Nulls::kHandled,
                  [](Arguments arguments, size_t size) -> Result<Vector> {
                    return Vector::Struct({arguments.begin(), arguments.end()}, size);
                  });

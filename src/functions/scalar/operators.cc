@@ -4,15 +4,13 @@
 
 #include "common/collections.h"
 #include "functions/coercion.h"
-#include "types/rounding.h"
 #include "functions/registry.h"
 #include "functions/scalar/temporal_operators.h"
 #include "functions/vectorize.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 namespace {
-
-using arrow::Type;
 
 constexpr Int128 kDecimalLimit = PowerOfTen(kMaxDecimalPrecision);
 
@@ -45,11 +43,11 @@ bool Apply(A a, B b, Out* out) {
 
 // Runs over the slots of NULLs too, and looks closer only if something overflowed.
 template <char kSymbol, typename A, typename B, typename Out>
-BoundFunction Checked(std::vector<TypePtr> types, const TypePtr& type) {
+BoundFunction Checked(std::vector<LogicalType> types, const LogicalType& type) {
   return MakeScalar(
       std::move(types), type, Nulls::kPropagate,
       [type](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
-        Vector result = Vector::Uninitialized(PhysicalTypeOf(*type), size);
+        Vector result = Vector::Uninitialized(type.physical(), size);
         const A* a = arguments[0].values<A>();
         const B* b = arguments[1].values<B>();
         const size_t a_step = arguments[0].is_flat() ? 1 : 0;
@@ -63,25 +61,26 @@ BoundFunction Checked(std::vector<TypePtr> types, const TypePtr& type) {
         result.AddNullsOf(arguments[1]);
         for (size_t row = 0; overflowed && row < size; ++row) {
           if (!result.IsNull(row) && Apply<kSymbol>(a[row * a_step], b[row * b_step], out + row)) {
-            return Overflow(TypeName(*type));
+            return Overflow(type.name());
           }
         }
         return result;
       });
 }
 
-// The type that numbers are computed in, or null if the arguments are not numbers.
-TypePtr NumericType(const CallSite& call) {
+// The type that numbers are computed in, or nothing if the arguments are not numbers.
+std::optional<LogicalType> NumericType(const CallSite& call) {
   const auto common = CommonType(call.arguments);
-  if (!common.ok() || (!IsNumeric(*common) && !IsNull(*common))) return nullptr;
-  const TypePtr& type = *common;
-  if (type->id() == Type::UINT32) return arrow::int64();
-  return IsNull(type) || (IsInteger(type) && type->bit_width() < 32) ? arrow::int32() : type;
+  if (!common.ok() || (!IsNumeric(*common) && !IsNull(*common))) return std::nullopt;
+  const LogicalType& type = *common;
+  if (type.id() == TypeId::kUInteger) return LogicalType::BigInt();
+  return IsNull(type) || (IsInteger(type) && WidthOf(type.physical()) < 4) ? LogicalType::Integer()
+                                                                           : type;
 }
 
 template <typename Visitor>
-BoundFunction VisitNumeric(const TypePtr& type, Visitor visit) {
-  switch (PhysicalTypeOf(*type)) {
+BoundFunction VisitNumeric(const LogicalType& type, Visitor visit) {
+  switch (type.physical()) {
     case PhysicalType::kInt32:
       return visit.template operator()<int32_t>();
     case PhysicalType::kInt64:
@@ -97,24 +96,24 @@ BoundFunction VisitNumeric(const TypePtr& type, Visitor visit) {
   }
 }
 
-std::vector<TypePtr> OwnDecimalTypes(const CallSite& call, const TypePtr& common) {
+std::vector<LogicalType> OwnDecimalTypes(const CallSite& call, const LogicalType& common) {
   return Map(call.arguments, [&](const Argument& side) {
     return IsNumeric(side.type) ? AsDecimalType(side) : common;
   });
 }
 
 // Each side keeps its own scale and width, so that narrow decimals multiply in one instruction.
-Result<BoundFunction> BindDecimalProduct(const CallSite& call, const TypePtr& common) {
+Result<BoundFunction> BindDecimalProduct(const CallSite& call, const LogicalType& common) {
   const std::vector types = OwnDecimalTypes(call, common);
-  const int scale = ScaleOf(types[0]) + ScaleOf(types[1]);
+  const int scale = types[0].scale() + types[1].scale();
   if (scale > kMaxDecimalPrecision) {
     return Error(ErrorCode::kOutOfRange, "the product would have ", scale, " decimal places")
         .Hint("round a factor, or cast it to DOUBLE")
         .ToStatus();
   }
-  const TypePtr type = DecimalType(PrecisionOf(types[0]) + PrecisionOf(types[1]), scale);
-  const auto is_narrow = [](const TypePtr& t) {
-    return PrecisionOf(t) <= kMaxInt64DecimalPrecision;
+  const LogicalType type = LogicalType::Decimal(types[0].precision() + types[1].precision(), scale);
+  const auto is_narrow = [](const LogicalType& t) {
+    return t.precision() <= kMaxInt64DecimalPrecision;
   };
   if (is_narrow(type)) return Checked<'*', int64_t, int64_t, int64_t>(types, type);
   if (is_narrow(types[0])) {
@@ -125,10 +124,10 @@ Result<BoundFunction> BindDecimalProduct(const CallSite& call, const TypePtr& co
                              : Checked<'*', Int128, Int128, Int128>(types, type);
 }
 
-BoundFunction BindNegation(TypePtr type) {
-  if (type->id() == Type::UINT64) type = DecimalType(20, 0);
+BoundFunction BindNegation(LogicalType type) {
+  if (type.id() == TypeId::kUBigInt) type = LogicalType::Decimal(20, 0);
   return VisitNumeric(type, [&]<typename T>() {
-    return Vectorize([name = TypeName(*type)](T value) -> Result<T> {
+    return Vectorize([name = type.name()](T value) -> Result<T> {
              if (std::is_integral_v<T> && value == std::numeric_limits<T>::min())
                return Overflow(name);
              return -value;
@@ -140,13 +139,14 @@ BoundFunction BindNegation(TypePtr type) {
 
 template <char kSymbol>
 Result<BoundFunction> BindArithmetic(const CallSite& call) {
-  TypePtr type = NumericType(call);
-  if (type == nullptr) return BindTemporalOperator(call);
+  const auto numeric = NumericType(call);
+  if (!numeric) return BindTemporalOperator(call);
+  LogicalType type = *numeric;
   if (kSymbol == '-' && call.size() == 1) return BindNegation(type);
   if (call.size() != 2) return call.Mismatch();
   if (IsDecimal(type)) {
     if (kSymbol == '*') return BindDecimalProduct(call, type);
-    type = DecimalType(PrecisionOf(type) + 1, ScaleOf(type));
+    type = LogicalType::Decimal(type.precision() + 1, type.scale());
   }
   return VisitNumeric(type,
                       [&]<typename T>() { return Checked<kSymbol, T, T, T>({type, type}, type); });
@@ -165,12 +165,12 @@ Result<T> Divide(T a, T b) {
   if (b == 0) return DivisionByZero();
   if constexpr (std::is_floating_point_v<T>) {
     if (kKind == Division::kRemainder) return std::fmod(a, b);
-    if (std::isinf(a / b) && !std::isinf(a)) return Overflow(TypeName(*SqlType<T>::Get()));
+    if (std::isinf(a / b) && !std::isinf(a)) return Overflow(SqlType<T>::Get().name());
     return kKind == Division::kQuotient ? a / b : std::trunc(a / b);
   } else {
     if (std::is_signed_v<T> && b == static_cast<T>(-1)) {
       if (kKind == Division::kRemainder) return T{0};
-      if (a == std::numeric_limits<T>::min()) return Overflow(TypeName(*SqlType<T>::Get()));
+      if (a == std::numeric_limits<T>::min()) return Overflow(SqlType<T>::Get().name());
     }
     return kKind == Division::kRemainder ? a % b : a / b;
   }
@@ -188,20 +188,20 @@ Result<T> DivideDownwards(T a, T b) {
 }
 
 // The DOUBLE that is nearest to the quotient of integers or decimals: 0.3 / 0.1 is 3.
-BoundFunction ExactQuotient(const CallSite& call, const TypePtr& common) {
-  const std::vector types = Map(OwnDecimalTypes(call, common), [](const TypePtr& own) {
-    return DecimalType(kMaxDecimalPrecision, ScaleOf(own));
+BoundFunction ExactQuotient(const CallSite& call, const LogicalType& common) {
+  const std::vector types = Map(OwnDecimalTypes(call, common), [](const LogicalType& own) {
+    return LogicalType::Decimal(kMaxDecimalPrecision, own.scale());
   });
-  return Vectorize([exponent = ScaleOf(types[1]) - ScaleOf(types[0])](Int128 a,
-                                                                      Int128 b) -> Result<double> {
+  return Vectorize([exponent = types[1].scale() - types[0].scale()](Int128 a,
+                                                                    Int128 b) -> Result<double> {
            if (b == 0) return DivisionByZero();
            return NearestFloat<double>(a, b, exponent);
          })
-      .Typed(types, arrow::float64());
+      .Typed(types, LogicalType::Double());
 }
 
 template <Division kKind>
-BoundFunction DivisionIn(const TypePtr& type) {
+BoundFunction DivisionIn(const LogicalType& type) {
   // Of two decimals of one scale, the digits' quotient is a whole number.
   const bool drops_scale =
       IsDecimal(type) && (kKind == Division::kWholeQuotient || kKind == Division::kFloorQuotient);
@@ -210,15 +210,16 @@ BoundFunction DivisionIn(const TypePtr& type) {
              return kKind >= Division::kFloorQuotient ? DivideDownwards<kKind>(a, b)
                                                       : Divide<kKind>(a, b);
            })
-        .Typed({type, type}, drops_scale ? DecimalType(PrecisionOf(type), 0) : type);
+        .Typed({type, type}, drops_scale ? LogicalType::Decimal(type.precision(), 0) : type);
   });
 }
 
 template <Division kKind>
 Result<BoundFunction> BindDivision(const CallSite& call) {
-  const TypePtr type = NumericType(call);
-  if (type == nullptr && kKind < Division::kFloorQuotient) return BindTemporalOperator(call);
-  if (type == nullptr || call.size() != 2) return call.Mismatch();
+  const auto numeric = NumericType(call);
+  if (!numeric && kKind < Division::kFloorQuotient) return BindTemporalOperator(call);
+  if (!numeric || call.size() != 2) return call.Mismatch();
+  const LogicalType& type = *numeric;
   // A UBIGINT and a signed integer meet in a decimal, but divide as integers do.
   const bool has_decimal = std::ranges::any_of(call.arguments, IsDecimal, &Argument::type);
   BoundFunction function = kKind == Division::kQuotient && IsDecimal(type) && has_decimal
@@ -232,7 +233,7 @@ Result<BoundFunction> BindDivision(const CallSite& call) {
 Result<BoundFunction> BindTrueDivision(const CallSite& call) {
   const auto is_exact = [](const Argument& a) { return IsInteger(a.type) || IsDecimal(a.type); };
   if (call.size() == 2 && std::ranges::all_of(call.arguments, is_exact))
-    return ExactQuotient(call, nullptr);
+    return ExactQuotient(call, {});
   return call.Choose(std::array{Vectorize(Divide<Division::kQuotient, double>)});
 }
 

@@ -129,7 +129,7 @@ Result<BoundFunction> BindLike(const CallSite& call) {
   ASSIGN_OR_RETURN(const LikePattern like,
                    LikePattern::Parse(call.arguments[1].literal->text(), escape, kIgnoreCase));
   return Vectorize([like](Text text) { return like.Matches(text); })
-      .Typed(general.argument_types, arrow::boolean())
+      .Typed(general.argument_types, LogicalType::Boolean())
       .RarelyFailing();
 }
 

@@ -174,7 +174,7 @@ enum class Joining : uint8_t { kStrict, kSkipNulls, kWithSeparator };
 
 template <Joining kJoining>
 BoundFunction Joiner(size_t count) {
-  return MakeScalar(std::vector(count, arrow::utf8()), arrow::utf8(),
+  return MakeScalar(std::vector(count, LogicalType::Varchar()), LogicalType::Varchar(),
                     kJoining == Joining::kStrict ? Nulls::kPropagate : Nulls::kHandled,
                     [](std::span<const Vector> arguments, size_t size) {
                       constexpr bool kSeparated = kJoining == Joining::kWithSeparator;
@@ -212,26 +212,28 @@ Result<BoundFunction> BindJoiner(const CallSite& call) {
   return Joiner<kJoining>(call.size());
 }
 
-bool Has(const CallSite& call, arrow::Type::type id) {
-  return std::ranges::any_of(call.arguments, [&](const Argument& a) { return a.type->id() == id; });
+bool Has(const CallSite& call, TypeId id) {
+  return std::ranges::any_of(call.arguments, [&](const Argument& a) { return a.type.id() == id; });
 }
 
 // For a name that lists have too.
 FunctionBinder OrForLists(std::string_view list_function, FunctionBinder bind) {
   return [list_function, bind = std::move(bind)](const CallSite& call) {
-    if (!Has(call, arrow::Type::LIST)) return bind(call);
+    if (!Has(call, TypeId::kList)) return bind(call);
     return FunctionRegistry::BuiltIn().Find(list_function)->bind(call);
   };
 }
 
 Result<BoundFunction> BindConcatenation(const CallSite& call) {
-  if (!Has(call, arrow::Type::BINARY)) return Joiner<Joining::kStrict>(2);
-  return Joiner<Joining::kStrict>(2).Typed({arrow::binary(), arrow::binary()}, arrow::binary());
+  if (!Has(call, TypeId::kBlob)) return Joiner<Joining::kStrict>(2);
+  return Joiner<Joining::kStrict>(2).Typed({LogicalType(TypeId::kBlob), LogicalType(TypeId::kBlob)},
+                                           LogicalType(TypeId::kBlob));
 }
 
 // The same function of text, and of bytes.
 std::vector<BoundFunction> OrOfBytes(const BoundFunction& function) {
-  return {function, BoundFunction(function).Typed({arrow::binary()}, function.result_type)};
+  return {function,
+          BoundFunction(function).Typed({LogicalType(TypeId::kBlob)}, function.result_type)};
 }
 
 }  // namespace
@@ -350,9 +352,11 @@ void RegisterStrings(FunctionRegistry* r) {
   r->Add({"base64 to_base64", "base64(blob)", "Bytes in Base64.", "base64('hi')", "aGk="},
          OrOfBytes(Vectorize([](Text s) { return arrow::util::base64_encode(s); })));
   r->Add({"encode", "encode(s)", "A string's UTF-8 bytes.", "encode('é')", "\\xC3\\xA9"},
-         {Vectorize([](Text s) { return s; }).Typed({arrow::utf8()}, arrow::binary())});
+         {Vectorize([](Text s) {
+            return s;
+          }).Typed({LogicalType::Varchar()}, LogicalType(TypeId::kBlob))});
   r->Add({"decode", "decode(blob)", "UTF-8 bytes as a string.", "decode(X'C3A9')", "é"},
-         {Vectorize(AsUtf8).Typed({arrow::binary()}, arrow::utf8())});
+         {Vectorize(AsUtf8).Typed({LogicalType(TypeId::kBlob)}, LogicalType::Varchar())});
 }
 
 }  // namespace bowstring

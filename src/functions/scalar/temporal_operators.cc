@@ -1,9 +1,9 @@
 #include "functions/scalar/temporal_operators.h"
 
-#include "types/calendar.h"
 #include "functions/coercion.h"
-#include "types/interval.h"
 #include "functions/vectorize.h"
+#include "types/calendar.h"
+#include "types/interval.h"
 
 namespace bowstring {
 namespace {
@@ -32,15 +32,15 @@ Result<Interval> OverFraction(Interval interval, double divisor) {
 }
 
 // The timestamp type that the call works in: at least microseconds, with a zone if it has one.
-Result<TypePtr> TimestampTypeOf(const CallSite& call) {
-  std::vector<Argument> timestamps = {{TimestampType()}};
+Result<LogicalType> TimestampTypeOf(const CallSite& call) {
+  std::vector<Argument> timestamps = {{LogicalType::Timestamp()}};
   std::ranges::copy_if(call.arguments, std::back_inserter(timestamps), IsTimestamp,
                        &Argument::type);
   return CommonType(timestamps);
 }
 
 Result<std::vector<BoundFunction>> AdditiveOverloads(const CallSite& call, int sign) {
-  ASSIGN_OR_RETURN(const TypePtr type, TimestampTypeOf(call));
+  ASSIGN_OR_RETURN(const LogicalType type, TimestampTypeOf(call));
   ASSIGN_OR_RETURN(const Clock clock, ClockOf(type, call.context.time_zone));
   const auto shift = [=](int64_t ticks, Interval by) {
     const auto signed_by = AddIntervals({}, by, sign);
@@ -48,7 +48,7 @@ Result<std::vector<BoundFunction>> AdditiveOverloads(const CallSite& call, int s
   };
   std::vector overloads = {
       Vectorize([=](Date date, int64_t days) { return AddDays(date, Int128{sign} * days); }),
-      Vectorize(shift).Typed({type, IntervalType()}, type),
+      Vectorize(shift).Typed({type, LogicalType::Interval()}, type),
       Vectorize(
           [=](Interval a, Interval b) { return OrOverflow(AddIntervals(a, b, sign), "INTERVAL"); }),
       Vectorize([=](Time time, Interval by) {
@@ -59,12 +59,12 @@ Result<std::vector<BoundFunction>> AdditiveOverloads(const CallSite& call, int s
     overloads.push_back(Vectorize([](int64_t days, Date date) { return AddDays(date, days); }));
     overloads.push_back(Vectorize([=](Interval by, int64_t ticks) {
                           return shift(ticks, by);
-                        }).Typed({IntervalType(), type}, type));
-    overloads.push_back(Vectorize([](Date date, Time time) {
-                          return OrOverflow(
-                              IfFits<int64_t>((Int128{date.days} * kMicrosPerDay) + time.micros),
-                              "TIMESTAMP");
-                        }).Typed({arrow::date32(), TimeType()}, TimestampType()));
+                        }).Typed({LogicalType::Interval(), type}, type));
+    overloads.push_back(
+        Vectorize([](Date date, Time time) {
+          return OrOverflow(IfFits<int64_t>((Int128{date.days} * kMicrosPerDay) + time.micros),
+                            "TIMESTAMP");
+        }).Typed({LogicalType::Date(), LogicalType::Time()}, LogicalType::Timestamp()));
     return overloads;
   }
   overloads.push_back(Vectorize([](Interval a) { return Times(a, -1); }));
@@ -77,7 +77,7 @@ Result<std::vector<BoundFunction>> AdditiveOverloads(const CallSite& call, int s
                             (Int128{a} - b) * (kNanosPerSecond / clock.ticks_per_second);
                         return Interval{0, static_cast<int32_t>(nanos / Interval::kNanosPerDay),
                                         static_cast<int64_t>(nanos % Interval::kNanosPerDay)};
-                      }).Typed({type, type}, IntervalType()));
+                      }).Typed({type, type}, LogicalType::Interval()));
   return overloads;
 }
 

@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 
 #include "common/identifier.h"
-#include "types/calendar.h"
-#include "functions/convert/format.h"
 #include "functions/convert/strptime.h"
 #include "functions/scalar/date_parts.h"
+#include "types/calendar.h"
+#include "types/datetime.h"
 
 namespace bowstring {
 namespace {
@@ -88,7 +88,8 @@ Result<BoundFunction> BindStrptime(const CallSite& call, CastMode mode) {
         .ToStatus();
   };
   return call.Choose(std::array{Vectorize(read).Typed(
-      {arrow::utf8(), arrow::utf8()}, TimestampType(gives_instant ? call.context.time_zone : ""))});
+      {LogicalType::Varchar(), LogicalType::Varchar()},
+      LogicalType::Timestamp(TimeUnit::MICRO, gives_instant ? call.context.time_zone : ""))});
 }
 
 }  // namespace bowstring

@@ -9,7 +9,8 @@
 namespace bowstring {
 namespace {
 
-BoundFunction MakeWindow(std::vector<TypePtr> arguments, TypePtr result, WindowKernel kernel) {
+BoundFunction MakeWindow(std::vector<LogicalType> arguments, LogicalType result,
+                         WindowKernel kernel) {
   return {.argument_types = std::move(arguments),
           .result_type = std::move(result),
           .propagates_null = false,
@@ -18,7 +19,7 @@ BoundFunction MakeWindow(std::vector<TypePtr> arguments, TypePtr result, WindowK
 
 // A function of a row's place.
 template <typename Function>
-std::vector<BoundFunction> Ranking(Function function, std::vector<TypePtr> arguments = {}) {
+std::vector<BoundFunction> Ranking(Function function, std::vector<LogicalType> arguments = {}) {
   using Writer = ResultWriter<std::invoke_result_t<Function, const WindowInput&, RowIndex>>;
   return {MakeWindow(std::move(arguments), Writer::Type(), {[function](const WindowInput& input) {
                        Writer writer(input.size());
@@ -83,11 +84,11 @@ class Counted {
 template <int kDirection>
 Result<BoundFunction> BindShift(const CallSite& call) {
   if (call.size() == 0 || call.size() > 3) return call.Mismatch();
-  TypePtr type = call.type(0);
+  LogicalType type = call.type(0);
   if (call.size() == 3) {
     ASSIGN_OR_RETURN(type, CommonType(std::array{call.arguments[0], call.arguments[2]}));
   }
-  std::vector types = {type, arrow::int64(), type};
+  std::vector types = {type, LogicalType::BigInt(), type};
   types.resize(call.size());
   return call.Choose(std::array{MakeWindow(
       types, type, {[](const WindowInput& in) -> Result<Vector> {
@@ -116,7 +117,7 @@ template <int kPosition>
 Result<BoundFunction> BindFrameValue(const CallSite& call) {
   if (call.size() == 0) return call.Mismatch();
   std::vector types = {call.type(0)};
-  if (kPosition == 0) types.push_back(arrow::int64());
+  if (kPosition == 0) types.push_back(LogicalType::BigInt());
   return call.Choose(std::array{MakeWindow(types, types[0],
                                            {[](const WindowInput& in) -> Result<Vector> {
                                               const Counted counted(in);
@@ -168,7 +169,7 @@ void RegisterWindows(FunctionRegistry* r) {
          }));
   r->Add({"ntile", "ntile(n)", "Which of `n` nearly equal parts it is in.",
           "ntile(2) OVER (ORDER BY x) FROM range(3) t(x)", "1, 1, 2"},
-         Ranking(&Tile, {arrow::int64()}));
+         Ranking(&Tile, {LogicalType::BigInt()}));
   r->Add({"lag", "lag(x[, n[, default]])", "The value `n` rows back.",
           "lag(x) OVER (ORDER BY x) FROM range(3) t(x)", "NULL, 0, 1"},
          BindShift<-1>);

@@ -41,10 +41,9 @@ ExprPtr Restricted(const ExprPtr& call, const ExprPtr& condition) {
   return BoundExpr::Make(std::move(aggregate), std::move(args), call->type(), call->span());
 }
 
-bool HasUnlikeEquals(const arrow::DataType& type) {
-  return arrow::is_floating(type.id()) || type.id() == arrow::Type::INTERVAL_MONTH_DAY_NANO ||
-         std::ranges::any_of(type.fields(),
-                             [](const auto& f) { return HasUnlikeEquals(*f->type()); });
+bool HasUnlikeEquals(const LogicalType& type) {
+  return IsFloating(type) || type.id() == TypeId::kInterval ||
+         std::ranges::any_of(type.fields(), [](const auto& f) { return HasUnlikeEquals(f.type); });
 }
 
 // 0 and -0, or a month and 30 days, are equal, but a subquery may give them different results.
@@ -53,8 +52,8 @@ std::vector<Computed> Spellings(const std::vector<SQLField>& fields) {
   std::vector<Computed> spellings;
   for (const SQLField& field : fields) {
     ExprPtr value = MakeColumn(field);
-    const TypePtr type = value->type();
-    if (!HasUnlikeEquals(*type)) continue;
+    const LogicalType type = value->type();
+    if (!HasUnlikeEquals(type)) continue;
     if (IsFloating(type)) {
       const ExprPtr zero = *MakeCast(MakeLiteral(Value::Int32(0)), type, {});
       value = BoundExpr::Make(
@@ -62,7 +61,7 @@ std::vector<Computed> Spellings(const std::vector<SQLField>& fields) {
           {MakeComparison(CompareOp::kEqual, value, zero), value, MakeLiteral(Value::Null(type))},
           type);
     }
-    spellings.push_back(Compute(*MakeCast(value, arrow::utf8(), {})));
+    spellings.push_back(Compute(*MakeCast(value, LogicalType::Varchar(), {})));
   }
   return spellings;
 }
@@ -255,9 +254,9 @@ PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& given, const PlanPtr& 
   std::vector<SQLField> outer = given->schema().fields();
   std::erase_if(outer, [&](const SQLField& field) { return !correlated.contains(field.id()); });
   for (const SQLField& field : outer) {
-    if (IsComparable(*CanonicalType(field.type()))) continue;
+    if (IsComparable(field.logical_type())) continue;
     throw Failure(Error(ErrorCode::kNotSupported, "a subquery cannot use an outer column of type ",
-                        TypeName(*field.type()))
+                        field.logical_type().name())
                       .ToStatus());
   }
 

@@ -105,7 +105,7 @@ class Attacher {
   }
 
   ExprPtr Mark(const PlanPtr& right, const ExprPtr& condition, const ExprPtr& test) {
-    const SQLField mark = SQLField::Unnamed(arrow::boolean());
+    const SQLField mark = SQLField::Unnamed(LogicalType::Boolean());
     plan_ = Decorrelate(
         {.kind = JoinKind::kMark, .condition = condition, .mark = mark, .mark_test = test}, plan_,
         right);

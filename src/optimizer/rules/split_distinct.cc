@@ -49,10 +49,10 @@ std::optional<std::string> Combiner(const Computed& column, bool has_groups) {
   if (name == "sum") {
     // A part of a sum of wide values can overflow where the whole does not.
     constexpr int kSpareDigits = 9;
-    const TypePtr& type = column.expr->arg(0)->type();
+    const LogicalType& type = column.expr->arg(0)->type();
     const bool has_room =
         IsFloating(type) || ((IsInteger(type) || IsDecimal(type)) &&
-                             PrecisionOf(type) + kSpareDigits <= PrecisionOf(column.expr->type()));
+                             type.precision() + kSpareDigits <= column.expr->type().precision());
     if (has_room) return name;
   }
   // The sum of no counts is NULL, not 0.

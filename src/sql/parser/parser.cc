@@ -176,11 +176,11 @@ Result<syntax::NodePtr> ParseSelectItem(std::string_view text) {
   });
 }
 
-Result<TypePtr> ParseType(std::string_view text) {
-  return Guarded([&]() -> Result<TypePtr> {
+Result<LogicalType> ParseType(std::string_view text) {
+  return Guarded([&]() -> Result<LogicalType> {
     size_t position = 0;
     parser::Parser parser(LexStatement(text, &position));
-    TypePtr type = parser.Type();
+    LogicalType type = parser.Type();
     parser.ExpectEnd();
     return type;
   });

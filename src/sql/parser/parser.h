@@ -38,7 +38,7 @@ class Parser {
   explicit Parser(std::vector<Token> tokens);
 
   ast::Statement Statement();  // statements.cc
-  TypePtr Type();              // types.cc
+  LogicalType Type();          // types.cc
   NodePtr SelectItem();
   void ExpectEnd();
 
@@ -176,8 +176,8 @@ class Parser {
   ast::Option Option();
 
   // types.cc
-  TypePtr NamedType();
-  TypePtr StructType();
+  LogicalType NamedType();
+  LogicalType StructType();
   int TypeArgument();
   void CloseAngle();
 

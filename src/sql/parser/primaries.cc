@@ -3,9 +3,9 @@
 
 #include <arrow/type.h>
 
+#include "sql/parser/parser.h"
 #include "types/calendar.h"
 #include "types/numbers.h"
-#include "sql/parser/parser.h"
 
 namespace bowstring::parser {
 
@@ -13,12 +13,12 @@ using syntax::Operator;
 
 Result<Value> NumberValue(std::string_view text) {
   if (const auto integer = ParseInteger(text)) {
-    if (IfFits<int32_t>(*integer)) return Value::FromInteger(arrow::int32(), *integer);
-    if (IfFits<int64_t>(*integer)) return Value::FromInteger(arrow::int64(), *integer);
+    if (IfFits<int32_t>(*integer)) return Value::FromInteger(LogicalType::Integer(), *integer);
+    if (IfFits<int64_t>(*integer)) return Value::FromInteger(LogicalType::BigInt(), *integer);
   }
   if (text.find_first_of("eE") == std::string_view::npos) {
-    if (const TypePtr type = DecimalTypeOf(text))
-      return Value::FromInteger(type, *ParseDecimal(text, ScaleOf(type)));
+    if (const auto type = DecimalTypeOf(text))
+      return Value::FromInteger(*type, *ParseDecimal(text, type->scale()));
     // A constant with many places may be a DOUBLE, as long as that keeps its whole part.
     const size_t point = std::min(text.find('.'), text.size());
     if (point - std::min(text.find_first_not_of("-0"), point) >
@@ -61,7 +61,8 @@ NodePtr Parser::Primary() {
     case Token::Kind::kString:
       return Make(first, syntax::Literal{Value::String(Advance().text)});
     case Token::Kind::kBinary:
-      return Make(first, syntax::Literal{Value::Of(arrow::binary(), StringRef(Advance().text))});
+      return Make(
+          first, syntax::Literal{Value::Of(LogicalType(TypeId::kBlob), StringRef(Advance().text))});
     default:
       break;
   }
@@ -100,7 +101,7 @@ NodePtr Parser::KeywordForm() {
   if (spells_zone ||
       (next == Token::Kind::kString && AtAny({"date", "time", "timestamp", "timestamptz",
                                               "datetime", "decimal", "timestamp_ns"}))) {
-    const TypePtr type = Type();
+    const LogicalType type = Type();
     const size_t literal = at_;
     return Make(first, syntax::Cast{type},
                 {Make(literal, syntax::Literal{Value::String(String())})});
@@ -115,7 +116,7 @@ NodePtr Parser::KeywordForm() {
   Expect("(");
   const NodePtr operand = Expression();
   Expect("as");
-  const TypePtr type = Type();
+  const LogicalType type = Type();
   Expect(")");
   return Make(first, syntax::Cast{type, mode}, {operand});
 }
@@ -171,7 +172,7 @@ NodePtr Parser::Interval() {
   const size_t first = at_;
   Expect("interval");
   const auto from_text = [&](const std::string& text) {
-    return Make(first, syntax::Cast{IntervalType()},
+    return Make(first, syntax::Cast{LogicalType::Interval()},
                 {Make(first, syntax::Literal{Value::String(text)})});
   };
   // Short units such as D are left to be aliases.

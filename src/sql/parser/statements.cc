@@ -82,7 +82,7 @@ ast::ColumnDefinition Parser::ColumnDefinition() {
   };
   if (At("constraint") || At("key", 1) || (AtAny({"unique", "check"}) && At("(", 1)))
     refuse_constraint();
-  ast::ColumnDefinition column{Word("a column name"), Type()};
+  ast::ColumnDefinition column{Word("a column name"), Type().ToArrow()};
   column.not_null = !Accept("null") && AcceptAll({"not", "null"});
   if (AtAny({"primary", "unique", "check", "references", "default", "constraint", "generated",
              "collate"}))

@@ -75,7 +75,7 @@ bool Definitions::FitInto(const ExprPtr& expression) const {
   return fit;
 }
 
-ExprPtr MakeForm(std::string name, std::vector<ExprPtr> arguments, TypePtr type) {
+ExprPtr MakeForm(std::string name, std::vector<ExprPtr> arguments, LogicalType type) {
   const auto function = std::make_shared<const BoundFunction>(BoundFunction{std::move(name)});
   return BoundExpr::Make(expr::Call{function}, std::move(arguments), std::move(type));
 }

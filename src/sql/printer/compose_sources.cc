@@ -61,7 +61,7 @@ std::vector<PlanPtr> Unconverted(const PlanNode& operation, const BindContext& c
   });
   for (int i = 0; i < operation.schema().num_fields(); ++i) {
     // The digits of a decimal depend on which branches the binder sees a literal in.
-    if (IsDecimal(operation.schema().field(i).type())) continue;
+    if (IsDecimal(operation.schema().field(i).logical_type())) continue;
     const auto cells = Map(projects, [&](const auto& project) { return project.columns[i].expr; });
     const std::vector<ExprPtr> plain = AsCombined(cells, context);
     for (size_t branch = 0; branch < plain.size(); ++branch)
@@ -177,7 +177,7 @@ Block Composer::Step(const plan::SetOperation& operation, const PlanNode& node) 
               .items = Map(operation.fields, PassThrough),
               .op = operation.op,
               .all = operation.all};
-  const auto type_of = [](const Computed& item) { return item.expr->type()->fingerprint(); };
+  const auto type_of = [](const Computed& item) { return item.expr->type(); };
   for (const PlanPtr& input : Unconverted(node, context_)) {
     Block branch = Compose(input);
     const bool continues = block.branches.empty() && branch.stage == kCombined &&

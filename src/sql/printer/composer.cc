@@ -162,7 +162,7 @@ Block Composer::Step(const plan::Unnest& unnest, const PlanNode& node) {
   const Definitions definitions(block);
   for (const Computed& list : unnest.lists) {
     block.items.push_back({list.field, MakeForm("unnest", {definitions.Into(list.expr)},
-                                                CanonicalType(list.field.type()))});
+                                                LogicalType::Of(list.field.type()))});
   }
   block.stage = kUnnested;
   return block;

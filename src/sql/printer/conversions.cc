@@ -28,10 +28,10 @@ Operands FormsOf(const ExprPtr& operand, const BindContext& context) {
 }
 
 Operands OfOneType(std::span<const ExprPtr> operands, const BindContext& context,
-                   Result<TypePtr> (*unify)(std::span<const Argument>)) {
+                   Result<LogicalType> (*unify)(std::span<const Argument>)) {
   const auto binds_alike = [&](std::span<const Argument> arguments) {
-    const Result<TypePtr> type = unify(arguments);
-    return type.ok() && (*type)->Equals(*operands[0]->type());
+    const Result<LogicalType> type = unify(arguments);
+    return type.ok() && (*type) == operands[0]->type();
   };
   return Plainest(operands, context, binds_alike)
       .value_or(Operands(operands.begin(), operands.end()));

@@ -18,12 +18,13 @@ using syntax::NodeList;
 using syntax::NodePtr;
 using syntax::Operator;
 
-bool HaveTypes(const std::vector<TypePtr>& a, const std::vector<TypePtr>& b) {
-  return std::ranges::equal(a, b, [](const TypePtr& x, const TypePtr& y) { return x->Equals(*y); });
+bool HaveTypes(const std::vector<LogicalType>& a, const std::vector<LogicalType>& b) {
+  return std::ranges::equal(a, b,
+                            [](const LogicalType& x, const LogicalType& y) { return x == y; });
 }
 
 // Whether the builder would cast a RANGE frame's key so by itself, or the cast changes no frame.
-bool IsMadeForRange(const TypePtr& from, const TypePtr& to, const BindContext& context) {
+bool IsMadeForRange(const LogicalType& from, const LogicalType& to, const BindContext& context) {
   if (HasTimeZone(to)) return HasTimeZone(from) && !HasSqlName(to, context);
   return !IsFloating(to) && !IsTimestamp(from) && ImplicitCastCost({from}, to);
 }
@@ -92,7 +93,7 @@ NodePtr ExpressionWriter::WriteCall(const ExprPtr& e, const BoundFunction& funct
     return syntax::Make(Operator::kBetween, WriteAll(AsCompared(e->args(), context_)));
   if (!function.IsBuiltIn("nullif")) return WriteRegistered(e, function, e->args(), {});
   const auto binds_alike = [&](std::span<const Argument> sides) {
-    const Result<TypePtr> compared = ComparisonType(sides);
+    const Result<LogicalType> compared = ComparisonType(sides);
     return compared.ok() && HaveTypes({sides[0].type, *compared}, function.argument_types);
   };
   return BuiltInCall(
@@ -109,7 +110,7 @@ NodePtr ExpressionWriter::WriteRegistered(const ExprPtr& e, const BoundFunction&
   const auto binds_alike = [&](std::span<const Argument> given) {
     const Result<FunctionPtr> bound = BindFunction(function.name, given, context_);
     return bound.ok() && HaveTypes((*bound)->argument_types, function.argument_types) &&
-           (*bound)->result_type->Equals(*function.result_type);
+           (*bound)->result_type == function.result_type;
   };
   const std::optional<Operands> plain = Plainest(arguments, context_, binds_alike);
   call.name.text = own ? QuoteIfNeeded(function.name) : function.name;
@@ -120,7 +121,7 @@ NodePtr ExpressionWriter::WriteRegistered(const ExprPtr& e, const BoundFunction&
 }
 
 NodePtr ExpressionWriter::WriteField(const ExprPtr& structure, int field) {
-  const std::string& name = structure->type()->field(field)->name();
+  const std::string& name = structure->type().field(field).name;
   const NodePtr operand = Write(structure);
   const auto* column = operand->As<syntax::Column>();
   const auto* outer_field = operand->As<syntax::Field>();

@@ -13,15 +13,14 @@
 namespace bowstring::printer {
 namespace {
 
-using arrow::Type;
 using syntax::NodePtr;
 
 NodePtr Plain(const Value& value) { return syntax::Make(syntax::Literal{value}); }
 
-// What the type's name means in a query, or null if it means nothing.
-TypePtr AsNamed(const TypePtr& type, const BindContext& context) {
-  const Result<TypePtr> named = ParseType(TypeName(*type));
-  return named.ok() ? InSessionZone(*named, context) : nullptr;
+// What the type's name means in a query, if anything.
+std::optional<LogicalType> AsNamed(const LogicalType& type, const BindContext& context) {
+  const Result<LogicalType> named = ParseType(type.name());
+  return named.ok() ? std::optional(InSessionZone(*named, context)) : std::nullopt;
 }
 
 bool ConvertsTo(const Value& from, const Value& to, const BindContext& context) {
@@ -38,7 +37,7 @@ std::optional<Value> ReadNumber(std::string_view text) {
 
 NodePtr ListSyntax(const Value& value, const BindContext& context) {
   const ListRef list = value.As<ListRef>();
-  const TypePtr& type = ElementType(value.type());
+  const LogicalType& type = value.type().element();
   if (list.size == 0) {
     NodePtr empty = BuiltInCall("list_value", {}, context);
     return IsNull(type) ? empty : CastSyntax(empty, value.type(), context);
@@ -62,13 +61,14 @@ NodePtr NumberSyntax(const Value& value, const BindContext& context) {
 // A time whose unit or zone has no name in SQL is written in that of its type's name.
 NodePtr FromText(const Value& value, const BindContext& context) {
   const Value text = Value::String(ValueText(value));
-  const TypePtr type = AsNamed(value.type(), context);
-  const Result<Value> read = type ? CastValue(text, type, context) : Status::Invalid("");
+  const auto type = AsNamed(value.type(), context);
+  const Result<Value> read = type ? CastValue(text, *type, context) : Status::Invalid("");
   if (!read.ok() || !ConvertsTo(*read, value, context))
-    Refuse("a value of type " + value.type()->ToString(), "no constant gives " + ValueText(value));
+    Refuse("a value of type " + value.type().ToArrow()->ToString(),
+           "no constant gives " + ValueText(value));
   const bool has_keyword =
-      type->id() != Type::BINARY && (!IsTimestamp(type) || TicksPerSecond(*type) >= 1'000'000);
-  return has_keyword ? Plain(*read) : CastSyntax(Plain(text), type, context);
+      type->id() != TypeId::kBlob && (!IsTimestamp(*type) || type->ticks_per_second() >= 1'000'000);
+  return has_keyword ? Plain(*read) : CastSyntax(Plain(text), *type, context);
 }
 
 }  // namespace
@@ -80,15 +80,14 @@ void Refuse(const std::string& what, const std::string& why, const std::string& 
                     .ToStatus());
 }
 
-bool HasSqlName(const TypePtr& type, const BindContext& context) {
-  const TypePtr named = AsNamed(type, context);
-  return named != nullptr && named->Equals(*type);
+bool HasSqlName(const LogicalType& type, const BindContext& context) {
+  return AsNamed(type, context) == type;
 }
 
-NodePtr CastSyntax(NodePtr operand, const TypePtr& type, const BindContext& context,
+NodePtr CastSyntax(NodePtr operand, const LogicalType& type, const BindContext& context,
                    CastMode mode) {
   if (!HasSqlName(type, context))
-    Refuse("a conversion to " + type->ToString(), "no SQL type is just that");
+    Refuse("a conversion to " + type.ToArrow()->ToString(), "no SQL type is just that");
   return syntax::Make(syntax::Cast{type, mode}, {std::move(operand)});
 }
 
@@ -99,37 +98,36 @@ NodePtr BuiltInCall(const std::string& name, syntax::NodeList arguments,
   return syntax::Make(syntax::Call{{name}}, std::move(arguments));
 }
 
-NodePtr StructSyntax(const TypePtr& type, syntax::NodeList fields) {
-  const auto name_of = [](const auto& field) { return Identifier{field->name()}; };
-  return syntax::Make(syntax::Struct{Map(type->fields(), name_of)}, std::move(fields));
+NodePtr StructSyntax(const LogicalType& type, syntax::NodeList fields) {
+  const auto name_of = [](const auto& field) { return Identifier{field.name}; };
+  return syntax::Make(syntax::Struct{Map(type.fields(), name_of)}, std::move(fields));
 }
 
 NodePtr LiteralSyntax(const Value& value, const BindContext& context) {
-  const TypePtr& type = value.type();
+  const LogicalType& type = value.type();
   if (value.is_null()) {
-    const TypePtr named = AsNamed(type, context);
-    if (named != nullptr) return CastSyntax(Plain({}), named, context);
-    const bool is_untyped = IsNull(type) || type->Equals(arrow::list(arrow::null()));
+    if (const auto named = AsNamed(type, context)) return CastSyntax(Plain({}), *named, context);
+    const bool is_untyped = IsNull(type) || type == LogicalType::List(LogicalType());
     return is_untyped ? Plain({}) : CastSyntax(Plain({}), type, context);
   }
-  if (IsText(type) || type->id() == Type::BOOL) return Plain(value);
+  if (IsText(type) || type.id() == TypeId::kBoolean) return Plain(value);
   if (IsNumeric(type)) return NumberSyntax(value, context);
-  if (type->id() == Type::LIST) return ListSyntax(value, context);
-  if (type->id() != Type::STRUCT) return FromText(value, context);
+  if (type.id() == TypeId::kList) return ListSyntax(value, context);
+  if (type.id() != TypeId::kStruct) return FromText(value, context);
   syntax::NodeList fields;
-  for (int i = 0; i < type->num_fields(); ++i) {
-    fields.push_back(LiteralSyntax(
-        Value::FromRow(type->field(i)->type(), FieldOf(value.vector(), i), 0), context));
+  for (int i = 0; i < type.num_fields(); ++i) {
+    fields.push_back(
+        LiteralSyntax(Value::FromRow(type.field(i).type, FieldOf(value.vector(), i), 0), context));
   }
   return StructSyntax(type, std::move(fields));
 }
 
 std::vector<Value> PlainerValues(const Value& value, const BindContext& context) {
-  const TypePtr& type = value.type();
+  const LogicalType& type = value.type();
   if (value.is_null()) return {Value()};
   std::vector<Value> plainer;
   const auto offer = [&](const Value& other) {
-    if (!other.type()->Equals(*type) && ConvertsTo(other, value, context)) plainer.push_back(other);
+    if (other.type() != type && ConvertsTo(other, value, context)) plainer.push_back(other);
   };
   if (IsNumeric(type)) {
     const std::string text = ValueText(value);
@@ -140,14 +138,14 @@ std::vector<Value> PlainerValues(const Value& value, const BindContext& context)
         offer(*number);
     }
     if (const auto number = ReadNumber(text)) offer(*number);
-  } else if (IsTimestamp(type) || type->id() == Type::TIME64) {
+  } else if (IsTimestamp(type) || type.id() == TypeId::kTime) {
     // The last three take their unit or zone from a neighbour, whose type may have no name.
-    const TypePtr named = AsNamed(type, context);
-    std::vector<TypePtr> others = {arrow::date32(), named};
-    if (!named->Equals(*type))
-      Extend(&others,
-             std::array{TimestampType(), arrow::timestamp(arrow::TimeUnit::NANO), arrow::utf8()});
-    for (const TypePtr& other : others) {
+    const LogicalType named = *AsNamed(type, context);
+    std::vector<LogicalType> others = {LogicalType::Date(), named};
+    if (named != type)
+      Extend(&others, std::array{LogicalType::Timestamp(), LogicalType::Timestamp(TimeUnit::NANO),
+                                 LogicalType::Varchar()});
+    for (const LogicalType& other : others) {
       if (const Result<Value> converted = CastValue(value, other, context); converted.ok())
         offer(*converted);
     }

@@ -11,17 +11,17 @@ namespace bowstring::printer {
 syntax::NodePtr LiteralSyntax(const Value& value, const BindContext& context);
 
 // Whether CAST can give just this type.
-bool HasSqlName(const TypePtr& type, const BindContext& context);
+bool HasSqlName(const LogicalType& type, const BindContext& context);
 
 // Refuses a type that has no name in SQL.
-syntax::NodePtr CastSyntax(syntax::NodePtr operand, const TypePtr& type, const BindContext& context,
-                           CastMode mode = CastMode::kStrict);
+syntax::NodePtr CastSyntax(syntax::NodePtr operand, const LogicalType& type,
+                           const BindContext& context, CastMode mode = CastMode::kStrict);
 
 // Refuses a name that one of the session's functions has taken.
 syntax::NodePtr BuiltInCall(const std::string& name, syntax::NodeList arguments,
                             const BindContext& context);
 
-syntax::NodePtr StructSyntax(const TypePtr& type, syntax::NodeList fields);
+syntax::NodePtr StructSyntax(const LogicalType& type, syntax::NodeList fields);
 
 // Values of other types that are easier to write and convert to this one, the plainest first.
 std::vector<Value> PlainerValues(const Value& value, const BindContext& context);

@@ -49,7 +49,7 @@ std::vector<std::string> Names::ColumnNames(const std::vector<SQLField>& fields)
   std::unordered_map<std::string, int> suffixes;
   return Map(fields, [&](const SQLField& field) {
     // `t.x` would be a field of a struct named t, before it is a column of an outer t.
-    const bool hides = PhysicalTypeOf(*field.type()) == PhysicalType::kStruct &&
+    const bool hides = field.logical_type().physical() == PhysicalType::kStruct &&
                        kept_.contains(FoldCase(field.name()));
     if (!field.name().empty() && !hides && given.insert(field.name()).second) return field.name();
     const std::string base = field.name().empty() ? "col" : field.name();

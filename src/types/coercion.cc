@@ -1,0 +1,82 @@
+#include "types/coercion.h"
+
+#include <algorithm>
+
+#include "common/identifier.h"
+
+namespace bowstring {
+namespace {
+
+bool IsExact(const LogicalType& type) { return IsInteger(type) || IsDecimal(type); }
+
+LogicalType CommonInteger(const LogicalType& a, const LogicalType& b) {
+  const size_t a_bytes = WidthOf(a.physical());
+  const size_t b_bytes = WidthOf(b.physical());
+  if (IsSignedInteger(a) == IsSignedInteger(b)) return a_bytes > b_bytes ? a : b;
+  const size_t bytes =
+      IsSignedInteger(a) ? std::max(a_bytes, 2 * b_bytes) : std::max(2 * a_bytes, b_bytes);
+  if (bytes > 8) return LogicalType::Decimal(20, 0);
+  if (bytes == 2) return LogicalType(TypeId::kSmallInt);
+  return bytes == 4 ? LogicalType::Integer() : LogicalType::BigInt();
+}
+
+// Fields pair up by name, in the first struct's order.
+std::optional<LogicalType> CommonStruct(const LogicalType& a, const LogicalType& b) {
+  const auto sources = MatchStructFields(b, a);
+  if (!sources) return std::nullopt;
+  std::vector<LogicalType::Field> fields;
+  for (int i = 0; i < a.num_fields(); ++i) {
+    const auto type = CommonSupertype(a.field(i).type, b.field((*sources)[i]).type);
+    if (!type) return std::nullopt;
+    fields.push_back({a.field(i).name, *type});
+  }
+  return LogicalType::Struct(std::move(fields));
+}
+
+}  // namespace
+
+std::optional<LogicalType> CommonSupertype(const LogicalType& a, const LogicalType& b) {
+  if (IsNull(b) || a == b) return a;
+  if (IsNull(a)) return b;
+  if (IsInteger(a) && IsInteger(b)) return CommonInteger(a, b);
+  if (IsExact(a) && IsExact(b)) {
+    const int scale = std::max(a.scale(), b.scale());
+    return LogicalType::Decimal(
+        std::max(a.precision() - a.scale(), b.precision() - b.scale()) + scale, scale);
+  }
+  if (IsNumeric(a) && IsNumeric(b)) return LogicalType::Double();
+  if (IsTimestamp(a) && b.id() == TypeId::kDate) return a;
+  if (IsTimestamp(b) && a.id() == TypeId::kDate) return b;
+  if (a.id() != b.id()) return std::nullopt;
+  const TimeUnit finer = std::max(a.unit(), b.unit());
+  if (IsTimestamp(a)) return LogicalType::Timestamp(finer, HasTimeZone(a) ? a.zone() : b.zone());
+  if (a.id() == TypeId::kTime) return LogicalType::Time(finer);
+  if (a.id() == TypeId::kStruct) return CommonStruct(a, b);
+  if (a.physical() != PhysicalType::kList) return std::nullopt;
+  const auto element = CommonSupertype(a.element(), b.element());
+  return element ? std::optional(a.WithElement(*element)) : std::nullopt;
+}
+
+std::optional<std::vector<int>> MatchStructFields(const LogicalType& from, const LogicalType& to) {
+  const int count = to.num_fields();
+  if (from.num_fields() != count) return std::nullopt;
+  std::vector<int> sources;
+  std::vector<bool> is_taken(count);
+  for (int i = 0; i < count; ++i) {
+    const std::string& name = to.field(i).name;
+    const std::string& in_place = from.field(i).name;
+    int source = name.empty() || in_place.empty() || name == in_place ? i : -1;
+    for (int j = 0; j < count && source < 0; ++j) {
+      if (from.field(j).name == name) source = j;
+    }
+    for (int j = 0; j < count && source < 0; ++j) {
+      if (EqualsIgnoreCase(from.field(j).name, name)) source = j;
+    }
+    if (source < 0 || is_taken[source]) return std::nullopt;
+    is_taken[source] = true;
+    sources.push_back(source);
+  }
+  return sources;
+}
+
+}  // namespace bowstring

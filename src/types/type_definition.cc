@@ -1,0 +1,40 @@
+#include "types/type_definition.h"
+
+#include <array>
+
+#include "common/identifier.h"
+#include "common/strings.h"
+
+namespace bowstring {
+
+extern const TypeDefinition kNullType, kBooleanType, kTinyIntType, kSmallIntType, kIntegerType,
+    kBigIntType, kUTinyIntType, kUSmallIntType, kUIntegerType, kUBigIntType, kRealType, kDoubleType,
+    kDecimalType, kVarcharType, kBlobType, kDateType, kTimeType, kTimestampType, kIntervalType,
+    kListType, kStructType, kMapType, kOpaqueType;
+
+namespace {
+
+// In the order of TypeId.
+constexpr std::array kDefinitions = {
+    &kNullType,     &kBooleanType,   &kTinyIntType,  &kSmallIntType, &kIntegerType, &kBigIntType,
+    &kUTinyIntType, &kUSmallIntType, &kUIntegerType, &kUBigIntType,  &kRealType,    &kDoubleType,
+    &kDecimalType,  &kVarcharType,   &kBlobType,     &kDateType,     &kTimeType,    &kTimestampType,
+    &kIntervalType, &kListType,      &kStructType,   &kMapType,      &kOpaqueType,
+};
+static_assert(kDefinitions.size() == static_cast<size_t>(TypeId::kOpaque) + 1);
+
+}  // namespace
+
+const TypeDefinition& DefinitionOf(TypeId id) { return *kDefinitions[static_cast<size_t>(id)]; }
+
+std::optional<LogicalType> TypeNamed(std::string_view word) {
+  const std::string wanted = AsciiUpper(word);
+  for (const TypeDefinition* definition : kDefinitions) {
+    for (const std::string_view name : Split(definition->names, ' ')) {
+      if (name == wanted) return LogicalType(definition->id);
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace bowstring
