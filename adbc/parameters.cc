@@ -5,7 +5,6 @@
 
 #include <arrow/array.h>
 #include <arrow/scalar.h>
-#include <arrow/util/string.h>
 
 #include "errors.h"
 
@@ -36,7 +35,8 @@ arrow::Result<ParameterColumns> ParameterColumns::Match(const PreparedStatement&
   }
   std::vector<std::string> given;
   for (const auto& column : columns->fields()) {
-    const std::string& name = given.emplace_back(arrow::internal::AsciiToLower(column->name()));
+    std::string& name = given.emplace_back(column->name());
+    for (char& c : name) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
     by_name |= !IsNumbered(name) && std::ranges::count(wanted, name) > 0;
   }
   ParameterColumns matched;

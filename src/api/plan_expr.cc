@@ -1,9 +1,9 @@
 // The public view of a bound expression.
-#include <arrow/util/string.h>
 
 #include "binder/relation.h"
 #include "bowstring/logical_plan.h"
 #include "common/collections.h"
+#include "common/strings.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -43,9 +43,7 @@ std::optional<PlanExpr::Call> PlanExpr::As() const {
           [](const expr::Aggregate& call) { return call.function->name; },
           [](const expr::Window& window) { return window.call.function->name; },
           [](const expr::Cast& cast) { return cast.mode == CastMode::kTry ? "try_cast" : "cast"; },
-          [](const expr::Comparison& c) {
-            return arrow::internal::AsciiToLower(OperatorText(c.op));
-          },
+          [](const expr::Comparison& c) { return AsciiLower(OperatorText(c.op)); },
           [](const expr::And&) { return "and"; },
           [](const expr::Or&) { return "or"; },
           [](const expr::Not&) { return "not"; },

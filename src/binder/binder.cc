@@ -363,8 +363,8 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
     plan = PlanNode::Make(plan::Project{std::move(columns)}, {plan});
   }
   // A key that repeats a subquery of the select list means that one.
-  const auto [earlier, is_new] =
-      subqueries_.try_emplace(query.frame ? Concat(&query) : query.text, plan);
+  const auto [earlier, is_new] = subqueries_.try_emplace(
+      query.frame ? Concat(std::bit_cast<uintptr_t>(&query)) : query.text, plan);
   const auto type_of = [](const SQLField& field) { return field.logical_type().name(); };
   if (!is_new && (clause_.name == "GROUP BY" || clause_.name == "ORDER BY") &&
       OuterColumns(earlier->second) == OuterColumns(plan) &&

@@ -4,6 +4,20 @@
 
 namespace bowstring {
 
+Error::Error(ErrorCode code, std::initializer_list<TextPiece> message) {
+  diagnostic_.code = code;
+  diagnostic_.message = ConcatPieces(message);
+}
+
+Error::Error(const Error& other) = default;
+Error& Error::operator=(const Error& other) = default;
+Error::~Error() = default;
+
+Error& Error::Set(std::string* text, std::initializer_list<TextPiece> pieces) {
+  *text = ConcatPieces(pieces);
+  return *this;
+}
+
 Error& Error::At(Span span) {
   diagnostic_.span = span;
   return *this;

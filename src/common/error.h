@@ -8,43 +8,37 @@
 
 #include <arrow/result.h>
 #include <arrow/status.h>
-#include <arrow/util/string_util.h>
 
 #include "bowstring/diagnostic.h"
+#include "common/strings.h"
 
 namespace bowstring {
 
 using arrow::Result;
 using arrow::Status;
 
-// Writes its arguments one after another, as a stream would.
-template <typename... Parts>
-[[gnu::cold, gnu::noinline]] std::string Concat(const Parts&... parts) {
-  return arrow::internal::JoinToString(parts...);
-}
-
 //   return Error(ErrorCode::kUnknownTable, "no table is named ", Quoted(name))
 //       .At(span).Hint("write ", alias).ToStatus();
 class Error {
  public:
   template <typename... Parts>
-  explicit Error(ErrorCode code, const Parts&... message) {
-    diagnostic_.code = code;
-    diagnostic_.message = Concat(message...);
-  }
+  [[gnu::cold]] explicit Error(ErrorCode code, const Parts&... message)
+      : Error(code, {message...}) {}
 
   explicit Error(Diagnostic diagnostic) : diagnostic_(std::move(diagnostic)) {}
+  // Not inline, as errors are made in a thousand places.
+  Error(const Error& other);
+  Error& operator=(const Error& other);
+  ~Error();
 
   template <typename... Parts>
   Error& Detail(const Parts&... parts) {
-    diagnostic_.detail = Concat(parts...);
-    return *this;
+    return Set(&diagnostic_.detail, {parts...});
   }
 
   template <typename... Parts>
   Error& Hint(const Parts&... parts) {
-    diagnostic_.hint = Concat(parts...);
-    return *this;
+    return Set(&diagnostic_.hint, {parts...});
   }
 
   Error& At(Span span);
@@ -54,6 +48,9 @@ class Error {
   Status ToStatus() const { return diagnostic_.ToStatus(); }
 
  private:
+  Error(ErrorCode code, std::initializer_list<TextPiece> message);
+  Error& Set(std::string* text, std::initializer_list<TextPiece> pieces);
+
   Diagnostic diagnostic_;
 };
 

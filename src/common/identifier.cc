@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <array>
 
-#include <arrow/util/string.h>
 #include <utf8proc.h>
 
 #include "common/collections.h"
+#include "common/strings.h"
 
 namespace bowstring {
 namespace {
@@ -33,9 +33,7 @@ std::string Enclose(std::string_view text, char quote) {
 bool IsMisread(std::string_view name) {
   constexpr std::array kWords = {"array",   "both",      "current_date", "current_timestamp",
                                  "leading", "recursive", "trailing"};
-  const auto is_word = [&](const char* word) {
-    return arrow::internal::AsciiEqualsCaseInsensitive(name, word);
-  };
+  const auto is_word = [&](const char* word) { return AsciiEqualsIgnoreCase(name, word); };
   return name.starts_with("\xEF\xBB\xBF") || std::ranges::any_of(kWords, is_word);
 }
 

@@ -7,11 +7,10 @@
 #include <initializer_list>
 #include <utility>
 
-#include <arrow/util/string.h>
-
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "common/machine_memory.h"
+#include "common/strings.h"
 #include "common/time_zone.h"
 
 namespace bowstring {
@@ -27,7 +26,7 @@ bool ParseQuantity(std::string_view text, Units units, int64_t* out) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || std::isnan(number) || number < 0) return false;
-  const std::string unit = FoldCase(arrow::internal::TrimString(std::string(end, text.end())));
+  const std::string unit = FoldCase(Trim(std::string_view(end, text.end())));
   for (const auto& [name, factor] : units) {
     if (name != unit || number * factor > 1e15) continue;
     *out = static_cast<int64_t>(std::ceil(number * factor));
@@ -159,9 +158,8 @@ const auto kSettings = std::to_array<Setting>({
     {"disabled_rules", "names separated by commas",
      [](auto& o, auto text) {
        o.disabled_rules.clear();
-       for (const std::string_view rule : arrow::internal::SplitString(text, ',')) {
-         if (!rule.empty())
-           o.disabled_rules.push_back(arrow::internal::TrimString(std::string(rule)));
+       for (const std::string_view rule : SplitText(text, ',')) {
+         if (!rule.empty()) o.disabled_rules.push_back(std::string(Trim(rule)));
        }
        return true;
      },

@@ -1,9 +1,8 @@
 #include "formats/option_reader.h"
 
-#include <arrow/util/string.h>
-
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/strings.h"
 #include "common/suggestions.h"
 #include "types/numbers.h"
 
@@ -14,7 +13,7 @@ OptionReader::OptionReader(const FileOptions& options) {
 }
 
 std::optional<FileOption> OptionReader::Take(std::string_view names) {
-  const std::vector<std::string_view> spellings = arrow::internal::SplitString(names, ' ');
+  const std::vector<std::string_view> spellings = SplitText(names, ' ');
   known_.emplace_back(spellings[0]);
   std::optional<FileOption> found;
   for (const std::string_view name : spellings) {

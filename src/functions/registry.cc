@@ -2,10 +2,9 @@
 
 #include <limits>
 
-#include <arrow/util/string.h>
-
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "common/strings.h"
 #include "common/suggestions.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
@@ -55,9 +54,7 @@ Result<Value> CallSite::Constant(size_t index, const LogicalType& type) const {
   return CastValue(*literal, type, context);
 }
 
-std::vector<std::string_view> FunctionDoc::AllNames() const {
-  return arrow::internal::SplitString(names, ' ');
-}
+std::vector<std::string_view> FunctionDoc::AllNames() const { return SplitText(names, ' '); }
 
 const FunctionRegistry& FunctionRegistry::BuiltIn() {
   // Never destroyed, as a query on another thread may outlive main().

@@ -212,7 +212,6 @@ class PlanNode {
   // These cover the inputs and subqueries too, and take constant time.
   // The longest way down to a leaf.
   size_t depth() const { return depth_; }
-  size_t step_count() const { return step_count_; }
   bool has_guessed_types() const { return has_guessed_types_; }
 
   PlanPtr WithInputs(std::vector<PlanPtr> inputs) const;

@@ -7,6 +7,7 @@
 
 #include "common/error.h"
 #include "common/limits.h"
+#include "common/strings.h"
 #include "runtime/steps.h"
 
 namespace bowstring {
@@ -90,7 +91,7 @@ class Lexer {
     if (IsDigit(c) || (c == '.' && IsDigit(Peek(1)) && !follows_name)) return Number();
     if (StartsWord(c)) {
       const std::string word = While(ContinuesWord);
-      return {Kind::kWord, word, arrow::internal::AsciiToLower(word)};
+      return {Kind::kWord, word, AsciiLower(word)};
     }
     if (c == '?' || (c == '$' && Peek(1) != '$' && ContinuesWord(Peek(1)))) {
       ++at_;

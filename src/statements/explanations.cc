@@ -2,11 +2,11 @@
 
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
-#include <arrow/util/string.h>
 
 #include "catalog/sources.h"
 #include "common/collections.h"
 #include "common/json_text.h"
+#include "common/strings.h"
 #include "plan/graphviz.h"
 #include "plan/lineage.h"
 #include "statements/listings.h"
@@ -49,7 +49,7 @@ Result<Relation> ListLines(const Result<std::string>& text) {
   RETURN_IF_ERROR(text);
   const std::string_view lines = std::string_view(*text).substr(0, text->size() - 1);
   return MakeListing({"plan"},
-                     Map(arrow::internal::SplitString(lines, '\n'),
+                     Map(SplitText(lines, '\n'),
                          [](std::string_view line) { return std::vector(1, std::string(line)); }),
                      {"", "explain", "plan"});
 }

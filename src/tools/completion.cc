@@ -2,10 +2,9 @@
 // the planner says what columns each has.
 #include <set>
 
-#include <arrow/util/string.h>
-
 #include "bowstring/session_context.h"
 #include "common/collections.h"
+#include "common/strings.h"
 #include "functions/registry.h"
 #include "sql/parse.h"
 #include "statements/session.h"
@@ -224,7 +223,7 @@ Completion SessionContext::Complete(std::string_view sql, size_t cursor) const {
     const bool is_upper = !word.empty() && word[0] >= 'A' && word[0] <= 'Z';
     for (const std::string_view keyword : kKeywords) {
       if (!word.empty() && fits(keyword))
-        choices.insert(is_upper ? arrow::internal::AsciiToUpper(keyword) : std::string(keyword));
+        choices.insert(is_upper ? AsciiUpper(keyword) : std::string(keyword));
     }
     if (choices.empty() && !word.empty()) {
       offer(completer.Tables());

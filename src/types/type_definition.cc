@@ -30,7 +30,7 @@ const TypeDefinition& DefinitionOf(TypeId id) { return *kDefinitions[static_cast
 std::optional<LogicalType> TypeNamed(std::string_view word) {
   const std::string wanted = AsciiUpper(word);
   for (const TypeDefinition* definition : kDefinitions) {
-    for (const std::string_view name : Split(definition->names, ' ')) {
+    for (const std::string_view name : SplitText(definition->names, ' ')) {
       if (name == wanted) return LogicalType(definition->id);
     }
   }

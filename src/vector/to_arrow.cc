@@ -8,7 +8,6 @@
 #include <arrow/compute/cast.h>
 #include <arrow/extension_type.h>
 #include <arrow/record_batch.h>
-#include <arrow/util/bitmap_generate.h>
 
 #include "common/collections.h"
 #include "types/rounding.h"
@@ -38,7 +37,14 @@ BufferPtr Share(const Buffer& buffer) {
 BufferPtr PackBits(const uint8_t* bytes, size_t size) {
   if (bytes == nullptr) return nullptr;
   const Buffer bits = Buffer::Zeroed((size + 7) / 8);
-  arrow::internal::GenerateBitsUnrolled(bits.as<uint8_t>(), 0, size, [&] { return *bytes++ != 0; });
+  auto* out = bits.as<uint8_t>();
+  size_t at = 0;
+  for (uint64_t eight = 0; at + 8 <= size; at += 8) {
+    std::memcpy(&eight, bytes + at, 8);
+    // The product has the low bit of each byte in its top byte.
+    out[at / 8] = (eight * 0x0102040810204080) >> 56;
+  }
+  for (; at < size; ++at) out[at / 8] |= bytes[at] << (at % 8);
   return Share(bits);
 }
 

@@ -4,10 +4,10 @@
 #include <regex>
 #include <sstream>
 
-#include <arrow/util/string.h>
 #include <gtest/gtest.h>
 
 #include "common/collections.h"
+#include "common/strings.h"
 #include "functions/registry.h"
 #include "support/results.h"
 
@@ -30,9 +30,8 @@ std::string Reference() {
       text += Concat("\n## ", category,
                      "\n\n| Function | Gives | Example | Result |\n| --- | --- | --- | --- |\n");
     }
-    const auto forms = Map(
-        arrow::internal::SplitString(entry.doc.signature, ';'),
-        [](std::string_view form) { return Code(arrow::internal::TrimString(std::string(form))); });
+    const auto forms = Map(SplitText(entry.doc.signature, ';'),
+                           [](std::string_view form) { return Code(std::string(Trim(form))); });
     const auto names = entry.doc.AllNames();
     const std::string aliases =
         names.size() > 1 ? " Also " + JoinTexts(Map(std::span(names).subspan(1), Code)) + "." : "";

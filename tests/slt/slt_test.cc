@@ -3,11 +3,11 @@
 
 #include <arrow/io/file.h>
 #include <arrow/util/io_util.h>
-#include <arrow/util/string.h>
 #include <gtest/gtest.h>
 #include <parquet/arrow/writer.h>
 
 #include "common/identifier.h"
+#include "common/strings.h"
 #include "slt/slt_file.h"
 #include "support/results.h"
 #include "support/stages.h"
@@ -90,7 +90,7 @@ class SltTest : public testing::Test {
                             "table_type <> 'VIEW'"),
                 "\t");
     for (const std::string& line : std::span(tables).subspan(1)) {
-      const auto parts = arrow::internal::SplitString(line, '\t');
+      const auto parts = SplitText(line, '\t');
       const std::string name = JoinNameParts(std::vector<std::string>(parts.begin(), parts.end()));
       ASSIGN_OR_RETURN(const auto rows, memory_.Table(name).Collect());
       if (auto& last = stored_[name];

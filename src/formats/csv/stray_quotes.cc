@@ -4,8 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include <arrow/util/string.h>
-
+#include "common/strings.h"
 #include "formats/csv/sample_rows.h"
 
 namespace bowstring {
@@ -20,7 +19,7 @@ bool MayBeRows(const Tokenizer& tokens, CellRow row, std::string_view text, size
   for (size_t at = 0, end = 0; at < text.size(); at = end + 1) {
     end = std::find_if(text.begin() + at, text.end(), IsLineBreak) - text.begin();
     if (end == at) continue;
-    lines.push_back(arrow::internal::SplitString(text.substr(at, end - at), '\t'));
+    lines.push_back(SplitText(text.substr(at, end - at), '\t'));
     if (lines.back().size() != width) return false;
   }
   if (lines.size() < 2) return false;

@@ -1,20 +1,17 @@
 #include "formats/text/dates.h"
 
-#include <arrow/util/string.h>
-
+#include "common/strings.h"
 #include "functions/convert/strptime.h"
 #include "types/text_cursor.h"
 
 namespace bowstring {
 namespace {
 
-using arrow::internal::AsciiEqualsCaseInsensitive;
-
 // In English, with three letters or more. 0 if there is none.
 int TakeMonth(TextCursor* cursor) {
   const std::string_view word = cursor->While(IsLetter);
   for (size_t i = 0; i < kMonthNames.size() && word.size() >= 3; ++i) {
-    if (!AsciiEqualsCaseInsensitive(word, kMonthNames[i].substr(0, word.size()))) continue;
+    if (!AsciiEqualsIgnoreCase(word, kMonthNames[i].substr(0, word.size()))) continue;
     cursor->Take('.');
     return static_cast<int>(i) + 1;
   }
@@ -74,8 +71,8 @@ std::optional<int64_t> TakeTime(TextCursor* cursor) {
   TextCursor ahead = *cursor;
   if (!ahead.Take(' ')) ahead.Take("\u202F");
   const std::string_view word = ahead.While(IsLetter);
-  const bool is_pm = AsciiEqualsCaseInsensitive(word, "pm");
-  if (!is_pm && !AsciiEqualsCaseInsensitive(word, "am")) return nanos;
+  const bool is_pm = AsciiEqualsIgnoreCase(word, "pm");
+  if (!is_pm && !AsciiEqualsIgnoreCase(word, "am")) return nanos;
   if (*nanos >= 13 * kHour) return std::nullopt;
   *cursor = ahead;
   return (*nanos % (12 * kHour)) + (is_pm ? 12 * kHour : 0);

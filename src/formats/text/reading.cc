@@ -3,8 +3,8 @@
 #include <bit>
 
 #include <arrow/type.h>
-#include <arrow/util/string.h>
 
+#include "common/strings.h"
 #include "formats/text/dates.h"
 #include "formats/text/numbers.h"
 #include "types/text_cursor.h"
@@ -62,8 +62,8 @@ constexpr unsigned Bit(Reading::Kind kind, bool is_set = true) { return is_set ?
 }  // namespace
 
 std::optional<bool> ReadBoolean(std::string_view text) {
-  if (arrow::internal::AsciiEqualsCaseInsensitive(text, "true")) return true;
-  if (arrow::internal::AsciiEqualsCaseInsensitive(text, "false")) return false;
+  if (AsciiEqualsIgnoreCase(text, "true")) return true;
+  if (AsciiEqualsIgnoreCase(text, "false")) return false;
   return std::nullopt;
 }
 

@@ -2,9 +2,8 @@
 
 #include <array>
 
-#include <arrow/util/string.h>
-
 #include "common/identifier.h"
+#include "common/strings.h"
 #include "types/calendar.h"
 
 namespace bowstring {
@@ -86,7 +85,7 @@ int64_t IsoYear(int64_t day) { return ToCivil(Thursday(day)).year; }
 Result<const DatePart*> FindDatePart(std::string_view name) {
   const std::string folded = FoldCase(name);
   for (const DatePart& part : kParts) {
-    for (const std::string_view known : arrow::internal::SplitString(part.names, ' ')) {
+    for (const std::string_view known : SplitText(part.names, ' ')) {
       if (folded == known || folded == std::string(known) + "s") return &part;
     }
   }

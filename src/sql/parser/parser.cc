@@ -2,6 +2,7 @@
 
 #include <arrow/util/string.h>
 
+#include "common/strings.h"
 #include "runtime/recursion.h"
 #include "runtime/steps.h"
 #include "sql/parse.h"
@@ -62,8 +63,7 @@ bool Parser::AcceptAll(Keys sequence) {
 }
 
 void Parser::Expect(std::string_view key) {
-  if (!Accept(key))
-    Expected(key[0] >= 'a' && key[0] <= 'z' ? arrow::internal::AsciiToUpper(key) : Quoted(key));
+  if (!Accept(key)) Expected(key[0] >= 'a' && key[0] <= 'z' ? AsciiUpper(key) : Quoted(key));
 }
 
 void Parser::ExpectEnd() {
@@ -113,7 +113,7 @@ std::string Parser::TextFrom(size_t token) const {
     else if (next.kind == Token::Kind::kParameter)
       text += next.text.empty() ? "?" : "$" + next.text;
     else
-      text += reserved ? arrow::internal::AsciiToUpper(next.text) : next.text;
+      text += reserved ? AsciiUpper(next.text) : next.text;
   }
   return text;
 }

@@ -1,13 +1,11 @@
 // Statements other than queries.
-#include <arrow/util/string.h>
 
 #include "common/collections.h"
+#include "common/strings.h"
 #include "runtime/recursion.h"
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {
-
-using arrow::internal::AsciiToUpper;
 
 ast::Statement Parser::Statement() {
   StatementNode node = StatementBody();
@@ -34,7 +32,7 @@ Parser::StatementNode Parser::StatementBody() {
     Unsupported("a transaction");
   if (AtAny({"update", "delete", "merge", "alter", "truncate", "grant", "revoke", "prepare",
              "execute", "call", "use", "attach", "pragma", "vacuum", "comment"})) {
-    Unsupported(AsciiToUpper(Peek().key));
+    Unsupported(AsciiUpper(Peek().key));
   }
   Expected("a statement");
 }
@@ -46,7 +44,7 @@ Parser::StatementNode Parser::Create() {
   const bool external = Accept("external");
   if (external && !At("table")) Expected("TABLE");
   if (!AtAny({"table", "view", "schema", "catalog", "database"})) {
-    if (Peek().kind == Token::Kind::kWord) Unsupported("CREATE " + AsciiToUpper(Peek().key));
+    if (Peek().kind == Token::Kind::kWord) Unsupported("CREATE " + AsciiUpper(Peek().key));
     Expected("TABLE, VIEW, SCHEMA or CATALOG");
   }
   const std::string kind = Advance().key;
@@ -78,7 +76,7 @@ ast::CreateTable Parser::CreateTable(ast::OnConflict on_conflict, bool temporary
 
 ast::ColumnDefinition Parser::ColumnDefinition() {
   const auto refuse_constraint = [&] {
-    Unsupported(At("key", 1) ? AsciiToUpper(Peek().key) + " KEY" : AsciiToUpper(Peek().key));
+    Unsupported(At("key", 1) ? AsciiUpper(Peek().key) + " KEY" : AsciiUpper(Peek().key));
   };
   if (At("constraint") || At("key", 1) || (AtAny({"unique", "check"}) && At("(", 1)))
     refuse_constraint();
