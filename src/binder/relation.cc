@@ -70,8 +70,7 @@ Result<std::shared_ptr<arrow::Schema>> OutputSchema(const Relation& relation,
   arrow::FieldVector output;
   for (size_t i = 0; i < fields.size(); ++i) {
     const arrow::Field& field = *fields[i].field();
-    output.push_back(
-        arrow::field(names[i], OutputType(field.type()), field.nullable(), field.metadata()));
+    output.push_back(OutputField(field.WithName(names[i])));
   }
   return arrow::schema(std::move(output), relation.names.metadata());
 }

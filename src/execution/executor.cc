@@ -36,9 +36,10 @@ Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
   ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(query).OpenAll(plan));
   CutForArrow(&pipeline);
   MemoryReservation memory(query.budget(), "result", "stream the rows or write them to a file");
+  const ArrowWriter writer(schema);
   OrderedCollector<std::shared_ptr<arrow::RecordBatch>> collector(
       [&](const Batch& batch) -> Result<std::shared_ptr<arrow::RecordBatch>> {
-        ASSIGN_OR_RETURN(auto converted, ToArrow(batch, schema));
+        ASSIGN_OR_RETURN(auto converted, writer.Write(batch));
         RETURN_IF_ERROR(memory.Grow(ResultBytes(*converted)));
         return converted;
       });

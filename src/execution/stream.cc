@@ -28,7 +28,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   ResultStream(PlanPtr plan, std::shared_ptr<arrow::Schema> schema,
                std::shared_ptr<TaskContext> query, std::shared_ptr<const std::string> source)
       : plan_(std::move(plan)),
-        schema_(std::move(schema)),
+        writer_(std::move(schema)),
         query_(std::move(query)),
         source_(std::move(source)),
         thread_([this] { Run(); }) {}
@@ -36,7 +36,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   ResultStream& operator=(const ResultStream&) = delete;
   ~ResultStream() override { Stop(); }
 
-  std::shared_ptr<arrow::Schema> schema() const override { return schema_; }
+  std::shared_ptr<arrow::Schema> schema() const override { return writer_.schema(); }
 
   Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
     return Guarded([&] { return is_inherited() ? Inherited() : TakeNext(batch); });
@@ -123,7 +123,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   // The morsel that the reader waits for may always add one batch, or nothing would move.
   Status Consume(Batch batch, size_t position) override {
     constexpr size_t kQueuedPerThread = 16;
-    ASSIGN_OR_RETURN(auto converted, ToArrow(batch, schema_));
+    ASSIGN_OR_RETURN(auto converted, writer_.Write(batch));
     const size_t bytes = ResultBytes(*converted);
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] {
@@ -141,7 +141,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
 
   pid_t process_ = getpid();
   PlanPtr plan_;
-  std::shared_ptr<arrow::Schema> schema_;
+  ArrowWriter writer_;
   std::shared_ptr<TaskContext> query_;
   std::shared_ptr<const std::string> source_;
   OperatorMemory memory_{*query_, "result"};

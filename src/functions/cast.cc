@@ -2,108 +2,63 @@
 
 #include <arrow/type.h>
 
-#include "common/identifier.h"
 #include "functions/convert/conversion.h"
-#include "functions/convert/format.h"
 #include "functions/recipe.h"
 #include "functions/vectorize.h"
 #include "types/coercion.h"
 #include "types/type_definition.h"
-#include "vector/compact.h"
 #include "vector/take.h"
 
 namespace bowstring {
 namespace {
 
-Result<Converter> MakeConverter(const Conversion& c, const BindContext& context);
-
-Result<Converter> ToText(const Conversion& c, const BindContext& context) {
-  ASSIGN_OR_RETURN(const TimeZone zone, TimeZone::Find(context.time_zone));
-  return Converter([type = c.from, zone](const Vector& input) -> Result<Vector> {
-    ResultWriter<std::string> writer(input.size());
-    writer.vector().AddNullsOf(input);
-    std::string text;
-    for (size_t row = 0; row < input.size(); ++row) {
-      if (input.IsNull(row)) continue;
-      text.clear();
-      AppendText(input, row, type, zone, &text);
-      writer.Write(row, text);
-    }
-    return writer.Finish({});
-  });
-}
-
-Result<Converter> FromText(const Conversion& c, const BindContext& context) {
-  const auto parse = DefinitionOf(c.to.id()).text.parse;
-  if (parse == nullptr) return Converter();
-  ASSIGN_OR_RETURN(const TimeZone zone, TimeZone::Find(context.time_zone));
-  return Converter([c, parse, zone](const Vector& input) -> Result<Vector> {
-    const bool is_string = c.to.physical() == PhysicalType::kString;
-    const size_t width = WidthOf(c.to.physical());
-    Vector output = Vector::Allocate(c.to.physical(), input.size());
-    output.AddNullsOf(input);
-    StringHeap heap;
-    std::string bytes;
-    for (size_t row = 0; row < input.size(); ++row) {
-      if (input.IsNull(row)) continue;
-      void* slot = static_cast<char*>(output.mutable_raw_values()) + (row * width);
-      if (parse(input.values<StringRef>()[row].view(), {c.to, zone}, is_string ? &bytes : slot)) {
-        if (is_string) output.mutable_values<StringRef>()[row] = heap.Add(Text(bytes));
-      } else if (c.mode == CastMode::kTry) {
-        output.SetNull(row);
-      } else {
-        return c.Refuse(input, row);
-      }
-    }
-    if (is_string) output.KeepAlive(heap.owner());
+// From the bytes of a type that has a fixed number of them.
+Converter FromBytes(const Conversion& c) {
+  return [c, width = c.to.ToArrow()->byte_width()](const Vector& input) -> Result<Vector> {
+    ASSIGN_OR_RETURN(
+        Vector output, (c.Rows<StringRef, StringRef>(input, [&](const StringRef& bytes) {
+          return std::cmp_equal(bytes.size(), width) ? std::optional(bytes) : std::nullopt;
+        })));
+    output.KeepAlive(input.heap());
     return output;
-  });
-}
-
-Result<Converter> ToList(const Conversion& c, const BindContext& context) {
-  ASSIGN_OR_RETURN(const Converter convert,
-                   MakeConverter({c.from.element(), c.to.element(), c.mode}, context));
-  return Converter([convert](const Vector& input) -> Result<Vector> {
-    // Leaves out the elements of rows that are gone, which must raise no error.
-    const Vector lists = WithoutUnusedElements(input);
-    ASSIGN_OR_RETURN(const Vector elements, convert(lists.children()[0]));
-    return Vector::List(lists, Flatten(elements));
-  });
-}
-
-Result<Converter> ToStruct(const Conversion& c, const BindContext& context) {
-  const auto sources = MatchStructFields(c.from, c.to);
-  if (!sources) return Converter();
-  std::vector<Converter> converters(sources->size());
-  for (int i = 0; i < c.to.num_fields(); ++i) {
-    const Conversion field{c.from.field((*sources)[i]).type, c.to.field(i).type, c.mode};
-    ASSIGN_OR_RETURN(converters[i], MakeConverter(field, context));
-  }
-  return Converter([converters, sources = *sources](const Vector& input) -> Result<Vector> {
-    std::vector<Vector> fields(sources.size());
-    for (size_t i = 0; i < sources.size(); ++i) {
-      ASSIGN_OR_RETURN(fields[i], converters[i](Flatten(FieldOf(input, sources[i]))));
-    }
-    Vector output = Vector::Struct(std::move(fields), input.size());
-    output.AddNullsOf(input);
-    return output;
-  });
+  };
 }
 
 Result<Converter> FindConverter(const Conversion& c, const BindContext& context) {
-  if (c.from == c.to) return Converter([](const Vector& input) -> Result<Vector> { return input; });
+  const bool is_upcast = DefinitionOf(c.from.id()).supertype == c.to.id();
+  if (c.from == c.to || (is_upcast && c.from.physical() == c.to.physical()))
+    return Converter([](const Vector& input) -> Result<Vector> { return input; });
   if (IsNull(c.from)) {
     return Converter([to = c.to](const Vector& input) -> Result<Vector> {
       return Vector::Nulls(to, input.size());
     });
   }
-  if (IsText(c.to)) return ToText(c, context);
-  if (IsText(c.from)) return FromText(c, context);
+  if (IsText(c.to)) return ToTextConverter(c, context);
+  if (IsTextual(c.from)) return FromTextConverter(c, context);
+  if (c.from.id() == TypeId::kBlob && DefinitionOf(c.to.id()).supertype == TypeId::kBlob)
+    return FromBytes(c);
+  if (IsWideDecimal(c.from) || IsWideDecimal(c.to)) return WideDecimalConverter(c);
   if (IsNumeric(c.to) || c.to.id() == TypeId::kBoolean) return NumericConverter(c);
-  if (c.from.id() == TypeId::kList && c.to.id() == TypeId::kList) return ToList(c, context);
-  if (c.from.id() == TypeId::kStruct && c.to.id() == TypeId::kStruct) return ToStruct(c, context);
+  if (!IsScalar(c.to.physical())) return NestedConverter(c, context);
   return TemporalConverter(c, context.time_zone);
 }
+
+// Between dates and times, only values that are far from any in use are out of range.
+bool IsSafeCast(const LogicalType& from, const LogicalType& to) {
+  const bool may_be_refused = IsTextual(from) || from.id() == TypeId::kBlob ||
+                              from.id() == TypeId::kInterval || IsWideDecimal(from) ||
+                              IsWideDecimal(to);
+  return !may_be_refused || CommonSupertype(from, to) == to;
+}
+
+bool CanFail(const LogicalType& from, const LogicalType& to) {
+  if (from.num_fields() > 0) return !IsText(to);
+  if (!IsNumeric(from) || !IsNumeric(to)) return !IsText(to) && !IsSafeCast(from, to);
+  // The widest decimals are where arithmetic ends up, and only overflow.
+  return !AlwaysInRange(from, to) && (IsFloating(from) || to.precision() < kMaxDecimalPrecision);
+}
+
+}  // namespace
 
 Result<Converter> MakeConverter(const Conversion& c, const BindContext& context) {
   ASSIGN_OR_RETURN(Converter converter, FindConverter(c, context));
@@ -112,18 +67,14 @@ Result<Converter> MakeConverter(const Conversion& c, const BindContext& context)
       .ToStatus();
 }
 
-bool CanFail(const LogicalType& from, const LogicalType& to) {
-  if (IsText(from) || from.num_fields() > 0) return !IsText(to);
-  if (!IsNumeric(from) || !IsNumeric(to)) return false;
-  // The widest decimals are where arithmetic ends up, and only overflow.
-  return !AlwaysInRange(from, to) && (IsFloating(from) || to.precision() < kMaxDecimalPrecision);
-}
-
-}  // namespace
-
 Status Conversion::Refuse(const Vector& input, size_t row) const {
   const std::string value = LiteralText(Value::FromRow(from, input, row));
-  if (IsText(from)) {
+  if (from.id() == TypeId::kInterval && input.At<Interval>(row).months != 0) {
+    return Error(ErrorCode::kInvalidCast, "cannot cast ", value, " to ", to.name())
+        .Detail("a month has no fixed length")
+        .ToStatus();
+  }
+  if (IsText(from) || from.id() == TypeId::kBlob) {
     return Error(ErrorCode::kInvalidCast, "cannot read ", value, " as ", to.name()).ToStatus();
   }
   return Error(ErrorCode::kOutOfRange, value, " is out of range for ", to.name()).ToStatus();

@@ -19,7 +19,10 @@ bool IsStringLiteral(const Argument& argument) { return argument.literal && IsTe
 bool FitsExactly(const Value& literal, const LogicalType& type) {
   const LogicalType& own = literal.type();
   if (literal.is_null() || own == type) return CommonSupertype(own, type).has_value();
-  if (IsText(own)) return !IsNumeric(type) && !IsTimestamp(type) && type.id() != TypeId::kDate;
+  if (IsText(own) && IsTextual(type)) return CastValue(literal, type, {}).ok();
+  if (IsText(own))
+    return !IsNumeric(type) && !IsWideDecimal(type) && !IsTimestamp(type) &&
+           type.id() != TypeId::kDate;
   if (!CommonSupertype(own, type) || IsFloating(own) || HasTimeZone(own) != HasTimeZone(type)) {
     return false;
   }
@@ -33,8 +36,11 @@ Argument Interpret(const Argument& argument, const LogicalType& beside) {
   if (!IsStringLiteral(argument) || argument.literal->is_null()) return argument;
   const std::string_view text = argument.literal->text();
   LogicalType type = beside;
-  if (IsDecimal(beside)) {
-    type = DecimalTypeOf(text).value_or(beside);
+  if (IsDecimal(beside) || IsWideDecimal(beside)) {
+    const auto own = DecimalTypeOf(text);
+    if (own && (IsDecimal(*own) || IsWideDecimal(beside))) type = *own;
+  } else if (IsDuration(beside)) {
+    type = LogicalType::Interval();
   } else if (beside.id() == TypeId::kDate || IsTimestamp(beside)) {
     type = *CommonSupertype(LogicalType::Timestamp(), beside);
   }
@@ -44,11 +50,18 @@ Argument Interpret(const Argument& argument, const LogicalType& beside) {
   return value.ok() ? Argument{type, *value} : Argument{beside, std::nullopt};
 }
 
+// Hours and less are elapsed time, so such an INTERVAL literal leaves a duration what it is.
+bool IsElapsedLiteral(const Argument& argument) {
+  if (!argument.literal || argument.type.id() != TypeId::kInterval) return false;
+  const Interval& interval = argument.literal->As<Interval>();
+  return interval.months == 0 && interval.days == 0 && interval.nanos % 1000 == 0;
+}
+
 }  // namespace
 
 LogicalType AsDecimalType(const Argument& argument) {
   const auto value = argument.literal ? argument.literal->AsInteger() : std::nullopt;
-  if (!value || !IsInteger(argument.type)) {
+  if (!value || !IsInteger(argument.type) || argument.type.id() == TypeId::kHugeInt) {
     return LogicalType::Decimal(argument.type.precision(), argument.type.scale());
   }
   int digits = 1;
@@ -58,15 +71,19 @@ LogicalType AsDecimalType(const Argument& argument) {
 
 Result<LogicalType> CommonType(std::span<const Argument> arguments) {
   const bool has_decimal = std::ranges::any_of(arguments, IsDecimal, &Argument::type);
-  LogicalType common = LogicalType();
+  const bool has_duration = std::ranges::any_of(arguments, IsDuration, &Argument::type);
+  LogicalType common;
   bool has_string_literal = false;
   for (const Argument& argument : arguments) {
     if (IsStringLiteral(argument)) {
       has_string_literal = true;
       continue;
     }
-    const bool as_decimal = has_decimal && IsInteger(argument.type);
-    auto wider = CommonSupertype(common, as_decimal ? AsDecimalType(argument) : argument.type);
+    LogicalType own = argument.type;
+    if (has_decimal && IsInteger(own) && own.id() != TypeId::kHugeInt)
+      own = AsDecimalType(argument);
+    if (has_duration && IsElapsedLiteral(argument)) own = LogicalType::Duration();
+    auto wider = CommonSupertype(common, own);
     if (!wider) {
       return Error(ErrorCode::kTypeMismatch, common.name(), " and ", argument.type.name(),
                    " have no common type")
@@ -77,8 +94,12 @@ Result<LogicalType> CommonType(std::span<const Argument> arguments) {
   }
   if (IsNull(common) && has_string_literal) return LogicalType::Varchar();
   for (const Argument& argument : arguments) {
-    if (IsDecimal(common) && IsStringLiteral(argument) && !argument.literal->is_null())
+    if (!IsStringLiteral(argument) || argument.literal->is_null()) continue;
+    if (IsDecimal(common) || IsWideDecimal(common))
       common = *CommonSupertype(common, Interpret(argument, common).type);
+    // Text that is no label of an ENUM, or no JSON, is still text.
+    if (IsTextual(common) && !FitsExactly(*argument.literal, common))
+      common = LogicalType::Varchar();
   }
   return common;
 }
@@ -107,7 +128,28 @@ Result<LogicalType> ComparisonType(std::span<const Argument> arguments) {
     if (!argument.literal) continue;
     all_fit &= value.literal ? FitsExactly(*value.literal, stored) : value.type == stored;
   }
-  return all_fit ? stored : CommonType(interpreted);
+  if (all_fit) return LogicalType(stored);
+  const auto is_huge = [](const Argument& a) { return a.type.id() == TypeId::kHugeInt; };
+  if (!IsDecimal(common) || std::ranges::none_of(arguments, is_huge))
+    return CommonType(interpreted);
+  // No ordinary decimal holds every HUGEINT.
+  return CommonDecimal(LogicalType::HugeInt(), common);
+}
+
+Result<LogicalType> OrderingType(std::span<const Argument> arguments) {
+  ASSIGN_OR_RETURN(LogicalType type, ComparisonType(arguments));
+  const auto is_enum = [](const Argument& a) { return a.type.id() == TypeId::kEnum; };
+  if (!IsText(type) || std::ranges::none_of(arguments, is_enum)) return type;
+  const LogicalType& ordered = std::ranges::find_if(arguments, is_enum)->type;
+  for (const Argument& argument : arguments) {
+    if (IsStringLiteral(argument)) RETURN_IF_ERROR(CastValue(*argument.literal, ordered, {}));
+  }
+  return Error(ErrorCode::kTypeMismatch, "cannot tell in which order to compare ", ordered.name(),
+               " with other text")
+      .Hint(
+          "cast the text to that type for the labels' order, or the ENUM to VARCHAR for the "
+          "alphabet's")
+      .ToStatus();
 }
 
 std::optional<int> ImplicitCastCost(const Argument& argument, const LogicalType& to) {
@@ -117,7 +159,7 @@ std::optional<int> ImplicitCastCost(const Argument& argument, const LogicalType&
   if (IsStringLiteral(argument)) return 8;
   // Functions read a timestamp of any unit or zone off the wall clock, and count in BIGINT.
   if (IsTimestamp(from) && IsTimestamp(to)) return 1;
-  if (IsInteger(from) && to.id() == TypeId::kBigInt) return 1;
+  if (IsInteger(from) && to.id() == TypeId::kBigInt) return from.id() == TypeId::kHugeInt ? 3 : 1;
   if (CommonSupertype(to, from) != to) return std::nullopt;
   return IsFloating(to) ? 3 : 2;
 }
@@ -130,6 +172,7 @@ bool IsAssignable(const Argument& argument, const LogicalType& to) {
   if (from.id() == TypeId::kStruct && to.id() == TypeId::kStruct) {
     return MatchStructFields(from, to).has_value();
   }
+  if (IsWideDecimal(to) && IsFloating(from)) return true;
   return IsStringLiteral(argument) || IsText(to) || CommonSupertype(from, to).has_value();
 }
 

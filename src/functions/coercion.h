@@ -18,6 +18,10 @@ Result<LogicalType> CommonType(std::span<const Argument> arguments);
 // REAL.
 Result<LogicalType> ComparisonType(std::span<const Argument> arguments);
 
+// The same for <, BETWEEN and the like. Fails where an ENUM would be compared as text, since its
+// order is not the alphabet's.
+Result<LogicalType> OrderingType(std::span<const Argument> arguments);
+
 // How far the value is from `to`: 0 if it has that type, nothing if it needs an explicit cast.
 std::optional<int> ImplicitCastCost(const Argument& argument, const LogicalType& to);
 

@@ -62,9 +62,9 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
     auto* registry = new FunctionRegistry();
     for (const auto add :
          {RegisterOperators, RegisterMath, RegisterStrings, RegisterPatterns, RegisterDatesAndTimes,
-          RegisterConditionals, RegisterNested, RegisterBasicAggregates, RegisterStatistics,
-          RegisterPickingAggregates, RegisterCollectingAggregates, RegisterOrderedSetAggregates,
-          RegisterWindows}) {
+          RegisterConditionals, RegisterNested, RegisterMaps, RegisterBasicAggregates,
+          RegisterStatistics, RegisterPickingAggregates, RegisterCollectingAggregates,
+          RegisterOrderedSetAggregates, RegisterWindows}) {
       add(registry);
     }
     return registry;

@@ -94,6 +94,7 @@ void RegisterPatterns(FunctionRegistry* registry);
 void RegisterDatesAndTimes(FunctionRegistry* registry);
 void RegisterConditionals(FunctionRegistry* registry);
 void RegisterNested(FunctionRegistry* registry);
+void RegisterMaps(FunctionRegistry* registry);
 void RegisterBasicAggregates(FunctionRegistry* registry);
 void RegisterStatistics(FunctionRegistry* registry);
 void RegisterPickingAggregates(FunctionRegistry* registry);

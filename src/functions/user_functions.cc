@@ -21,19 +21,22 @@ namespace {
 using ArrayPtr = std::shared_ptr<arrow::Array>;
 using StatePtr = std::unique_ptr<AggregateState>;
 
+std::shared_ptr<arrow::Schema> ArgumentSchema(const std::vector<ArrowType>& types) {
+  arrow::FieldVector fields;
+  for (const ArrowType& type : types)
+    fields.push_back(OutputField(arrow::field(Concat("arg", fields.size()), type)));
+  return arrow::schema(std::move(fields));
+}
+
 // Carries values between vectors and the Arrow types that a function has declared.
 class Border {
  public:
   template <typename Function>
   Border(const std::string& name, const Function& function)
       : who_("function " + Quoted(name)),
+        writer_(ArgumentSchema(function.argument_types)),
         result_type_(LogicalType::Of(function.result_type)),
-        takes_nulls_(function.takes_nulls) {
-    arrow::FieldVector fields;
-    for (const ArrowType& type : function.argument_types)
-      fields.push_back(arrow::field(Concat("arg", fields.size()), OutputType(type)));
-    schema_ = arrow::schema(std::move(fields));
-  }
+        takes_nulls_(function.takes_nulls) {}
 
   const std::string& who() const { return who_; }
   const LogicalType& result_type() const { return result_type_; }
@@ -49,7 +52,7 @@ class Border {
   }
 
   Result<std::shared_ptr<arrow::RecordBatch>> Export(const Batch& arguments) const {
-    return ToArrow(arguments, schema_);
+    return writer_.Write(arguments);
   }
 
   Result<Vector> Import(const ArrayPtr& values, size_t size) const {
@@ -67,7 +70,7 @@ class Border {
 
  private:
   std::string who_;
-  std::shared_ptr<arrow::Schema> schema_;
+  ArrowWriter writer_;
   LogicalType result_type_;
   bool takes_nulls_;
 };

@@ -32,7 +32,7 @@ Result<Relation> MakeListing(const std::vector<std::string>& columns, const Text
         const Vector values,
         CastVector(Vector::Wrap(PhysicalType::kString, cells.size(), cells.data(), nullptr),
                    LogicalType::Varchar(), type, {}));
-    ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(values, type.ToArrow()));
+    ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(values, type));
     fields.push_back(arrow::field(columns[i], type.ToArrow()));
   }
   ASSIGN_OR_RETURN(const auto table,

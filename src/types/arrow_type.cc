@@ -2,8 +2,11 @@
 
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include "common/collections.h"
+#include "types/arrow_import.h"
+#include "types/enum.h"
 #include "types/type_definition.h"
 
 namespace bowstring {
@@ -51,7 +54,6 @@ std::optional<TypeId> PlainTypeOf(Type::type id) {
     case Type::DATE32:
     case Type::DATE64:
       return TypeId::kDate;
-    case Type::DURATION:
     case Type::INTERVAL_MONTHS:
     case Type::INTERVAL_DAY_TIME:
     case Type::INTERVAL_MONTH_DAY_NANO:
@@ -61,9 +63,44 @@ std::optional<TypeId> PlainTypeOf(Type::type id) {
   }
 }
 
+class OwnExtensionType : public arrow::ExtensionType {
+ public:
+  OwnExtensionType(LogicalType type, ArrowType storage)
+      : ExtensionType(std::move(storage)), type_(std::move(type)) {}
+
+  const LogicalType& type() const { return type_; }
+
+  std::string extension_name() const override {
+    return std::string(DefinitionOf(type_.id()).extension);
+  }
+  bool ExtensionEquals(const ExtensionType& other) const override {
+    return LogicalType::Of(other) == type_;
+  }
+  std::shared_ptr<arrow::Array> MakeArray(std::shared_ptr<arrow::ArrayData> data) const override {
+    return std::make_shared<arrow::ExtensionArray>(std::move(data));
+  }
+  std::string Serialize() const override {
+    return type_.id() == TypeId::kEnum ? type_.labels().Serialize() : "";
+  }
+  Result<ArrowType> Deserialize(ArrowType /*storage*/, const std::string& /*text*/) const override {
+    return Status::NotImplemented("ImportField reads this type");
+  }
+
+ private:
+  LogicalType type_;
+};
+
+LogicalType MeaningOf(const arrow::ExtensionType& type) {
+  if (const auto* own = dynamic_cast<const OwnExtensionType*>(&type)) return own->type();
+  // A program may have given one of our names to a type of its own.
+  const std::string name = type.extension_name();
+  const auto known = name.starts_with("arrow.") ? TypeOfExtension(name) : std::nullopt;
+  return known ? LogicalType(*known) : LogicalType::Of(type.storage_type());
+}
+
 // An outer join or a failed TRY_CAST can put a NULL anywhere.
-std::shared_ptr<arrow::Field> OutputField(const std::shared_ptr<arrow::Field>& field) {
-  return field->WithType(OutputType(field->type()))->WithNullable(true);
+std::shared_ptr<arrow::Field> OutputChild(const std::shared_ptr<arrow::Field>& field) {
+  return OutputField(field)->WithNullable(true);
 }
 
 }  // namespace
@@ -77,12 +114,16 @@ LogicalType LogicalType::Of(const arrow::DataType& type) {
     case Type::DECIMAL256: {
       const int precision = static_cast<const arrow::DecimalType&>(type).precision();
       const int scale = static_cast<const arrow::DecimalType&>(type).scale();
-      if (precision > kMaxDecimalPrecision || scale < 0 || scale > precision) break;
-      return Decimal(precision, scale);
+      if (scale < 0 || scale > precision) break;
+      return AnyDecimal(precision, scale);
     }
     case Type::TIME32:
     case Type::TIME64:
       return Time(static_cast<const arrow::TimeType&>(type).unit());
+    case Type::DURATION:
+      return Duration(static_cast<const arrow::DurationType&>(type).unit());
+    case Type::EXTENSION:
+      return MeaningOf(static_cast<const arrow::ExtensionType&>(type));
     case Type::TIMESTAMP: {
       const auto& timestamp = static_cast<const arrow::TimestampType&>(type);
       return Timestamp(timestamp.unit(), timestamp.timezone());
@@ -124,6 +165,10 @@ ArrowType WrappedType(const arrow::DataType& type) {
   return nullptr;
 }
 
+ArrowType OwnExtension(const LogicalType& type, ArrowType storage) {
+  return std::make_shared<OwnExtensionType>(type, std::move(storage));
+}
+
 ArrowType OutputType(const ArrowType& declared) {
   switch (declared->id()) {
     case Type::DICTIONARY:
@@ -134,29 +179,51 @@ ArrowType OutputType(const ArrowType& declared) {
       return LogicalType::Of(declared).ToArrow();
     case Type::EXTENSION: {
       const auto storage = static_cast<const arrow::ExtensionType&>(*declared).storage_type();
+      if (LogicalType::Of(declared).id() == TypeId::kEnum) return storage;
       return OutputType(storage)->Equals(*storage) ? declared : OutputType(storage);
     }
-    case Type::STRUCT:
-      return arrow::struct_(Map(declared->fields(), OutputField));
-    case Type::LIST:
     case Type::LIST_VIEW:
-      return arrow::list(OutputField(declared->field(0)));
-    case Type::LARGE_LIST:
+      return arrow::list(OutputChild(declared->field(0)));
     case Type::LARGE_LIST_VIEW:
-      return arrow::large_list(OutputField(declared->field(0)));
+      return arrow::large_list(OutputChild(declared->field(0)));
     case Type::MAP: {
       const auto& map = static_cast<const arrow::MapType&>(*declared);
-      const auto entries = arrow::struct_(
-          {OutputField(map.key_field())->WithNullable(false), OutputField(map.item_field())});
-      return std::make_shared<arrow::MapType>(map.value_field()->WithType(entries),
-                                              map.keys_sorted());
+      const auto entries =
+          arrow::struct_({OutputField(map.key_field()), OutputChild(map.item_field())});
+      return WithFields(declared, {map.value_field()->WithType(entries)});
     }
+    default:
+      return WithFields(declared, Map(declared->fields(), OutputChild));
+  }
+}
+
+std::shared_ptr<arrow::Field> OutputField(const std::shared_ptr<arrow::Field>& declared) {
+  const auto field = declared->WithType(OutputType(declared->type()));
+  if (field->type()->id() != Type::DICTIONARY) return field;
+  const std::string labels = LogicalType::Of(declared->type()).labels().Serialize();
+  return field->WithMergedMetadata(arrow::key_value_metadata({kEnumLabelsKey}, {labels}));
+}
+
+ArrowType WithFields(const ArrowType& nested, const arrow::FieldVector& fields) {
+  switch (nested->id()) {
+    case Type::STRUCT:
+      return arrow::struct_(fields);
+    case Type::LIST:
+      return arrow::list(fields[0]);
+    case Type::LARGE_LIST:
+      return arrow::large_list(fields[0]);
+    case Type::LIST_VIEW:
+      return arrow::list_view(fields[0]);
+    case Type::LARGE_LIST_VIEW:
+      return arrow::large_list_view(fields[0]);
     case Type::FIXED_SIZE_LIST:
       return arrow::fixed_size_list(
-          OutputField(declared->field(0)),
-          static_cast<const arrow::FixedSizeListType&>(*declared).list_size());
+          fields[0], static_cast<const arrow::FixedSizeListType&>(*nested).list_size());
+    case Type::MAP:
+      return std::make_shared<arrow::MapType>(
+          fields[0], static_cast<const arrow::MapType&>(*nested).keys_sorted());
     default:
-      return declared;
+      return nested;
   }
 }
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "common/identifier.h"
+#include "types/enum.h"
+#include "types/type_definition.h"
 
 namespace bowstring {
 namespace {
-
-bool IsExact(const LogicalType& type) { return IsInteger(type) || IsDecimal(type); }
 
 LogicalType CommonInteger(const LogicalType& a, const LogicalType& b) {
   const size_t a_bytes = WidthOf(a.physical());
@@ -18,6 +18,26 @@ LogicalType CommonInteger(const LogicalType& a, const LogicalType& b) {
   if (bytes > 8) return LogicalType::Decimal(20, 0);
   if (bytes == 2) return LogicalType(TypeId::kSmallInt);
   return bytes == 4 ? LogicalType::Integer() : LogicalType::BigInt();
+}
+
+LogicalType CommonExactNumber(const LogicalType& a, const LogicalType& b) {
+  if (IsWideDecimal(a) || IsWideDecimal(b)) return CommonDecimal(a, b);
+  const int scale = std::max(a.scale(), b.scale());
+  if (scale == 0 && (a.id() == TypeId::kHugeInt || b.id() == TypeId::kHugeInt))
+    return LogicalType::HugeInt();
+  if (IsInteger(a) && IsInteger(b)) return CommonInteger(a, b);
+  return LogicalType::Decimal(CommonDecimal(a, b).precision(), scale);
+}
+
+// The one that has the other's labels, in the same order.
+std::optional<LogicalType> CommonEnum(const LogicalType& a, const LogicalType& b) {
+  if (a.labels().Includes(b.labels())) return a;
+  return b.labels().Includes(a.labels()) ? b : LogicalType::Varchar();
+}
+
+LogicalType SupertypeOf(const LogicalType& type) {
+  const std::optional<TypeId> supertype = DefinitionOf(type.id()).supertype;
+  return supertype ? LogicalType(*supertype) : type;
 }
 
 // Fields pair up by name, in the first struct's order.
@@ -35,22 +55,26 @@ std::optional<LogicalType> CommonStruct(const LogicalType& a, const LogicalType&
 
 }  // namespace
 
+LogicalType CommonDecimal(const LogicalType& a, const LogicalType& b) {
+  const int scale = std::max(a.scale(), b.scale());
+  return LogicalType::AnyDecimal(
+      std::max(a.precision() - a.scale(), b.precision() - b.scale()) + scale, scale);
+}
+
 std::optional<LogicalType> CommonSupertype(const LogicalType& a, const LogicalType& b) {
   if (IsNull(b) || a == b) return a;
   if (IsNull(a)) return b;
-  if (IsInteger(a) && IsInteger(b)) return CommonInteger(a, b);
-  if (IsExact(a) && IsExact(b)) {
-    const int scale = std::max(a.scale(), b.scale());
-    return LogicalType::Decimal(
-        std::max(a.precision() - a.scale(), b.precision() - b.scale()) + scale, scale);
-  }
+  if (IsExactNumber(a) && IsExactNumber(b)) return CommonExactNumber(a, b);
   if (IsNumeric(a) && IsNumeric(b)) return LogicalType::Double();
   if (IsTimestamp(a) && b.id() == TypeId::kDate) return a;
   if (IsTimestamp(b) && a.id() == TypeId::kDate) return b;
-  if (a.id() != b.id()) return std::nullopt;
+  if (a.id() != b.id())
+    return SupertypeOf(a) == SupertypeOf(b) ? std::optional(SupertypeOf(a)) : std::nullopt;
+  if (a.id() == TypeId::kEnum) return CommonEnum(a, b);
   const TimeUnit finer = std::max(a.unit(), b.unit());
   if (IsTimestamp(a)) return LogicalType::Timestamp(finer, HasTimeZone(a) ? a.zone() : b.zone());
   if (a.id() == TypeId::kTime) return LogicalType::Time(finer);
+  if (IsDuration(a)) return LogicalType::Duration(finer);
   if (a.id() == TypeId::kStruct) return CommonStruct(a, b);
   if (a.physical() != PhysicalType::kList) return std::nullopt;
   const auto element = CommonSupertype(a.element(), b.element());

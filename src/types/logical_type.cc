@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "common/limits.h"
+#include "types/enum.h"
 #include "types/rounding.h"
 #include "types/type_definition.h"
 
@@ -25,6 +26,7 @@ Status CheckFields(const LogicalType& type, size_t depth, size_t* fields) {
 struct LogicalType::Details {
   std::string zone{};
   std::vector<Field> fields{};
+  std::shared_ptr<const EnumLabels> labels{};
   ArrowType opaque{};
 };
 
@@ -44,6 +46,26 @@ LogicalType LogicalType::Decimal(int precision, int scale) {
   type.precision_ = std::clamp(precision, 1, kMaxDecimalPrecision);
   type.scale_ = scale;
   if (precision <= kMaxInt64DecimalPrecision) type.physical_ = PhysicalType::kInt64;
+  return type;
+}
+
+LogicalType LogicalType::AnyDecimal(int precision, int scale) {
+  if (precision <= kMaxDecimalPrecision) return Decimal(precision, scale);
+  LogicalType type(TypeId::kWideDecimal);
+  type.precision_ = std::min(precision, kMaxWideDecimalPrecision);
+  type.scale_ = scale;
+  return type;
+}
+
+LogicalType LogicalType::Enum(std::shared_ptr<const EnumLabels> labels) {
+  LogicalType type(TypeId::kEnum);
+  type.details_ = std::make_shared<Details>(Details{.labels = std::move(labels)});
+  return type;
+}
+
+LogicalType LogicalType::Duration(TimeUnit unit) {
+  LogicalType type(TypeId::kDuration);
+  type.unit_ = unit;
   return type;
 }
 
@@ -97,6 +119,8 @@ int64_t LogicalType::ticks_per_second() const {
   return static_cast<int64_t>(PowerOfTen(3 * unit_));
 }
 
+const EnumLabels& LogicalType::labels() const { return *details_->labels; }
+
 const std::string& LogicalType::zone() const {
   static const std::string* const none = new std::string();
   return details_ ? details_->zone : *none;
@@ -120,8 +144,13 @@ bool LogicalType::operator==(const LogicalType& other) const {
   }
   if (details_ == other.details_) return true;
   if (details_ == nullptr || other.details_ == nullptr) return false;
+  if (id_ == TypeId::kEnum) return labels() == other.labels();
   if (id_ == TypeId::kOpaque) return opaque_type()->Equals(*other.opaque_type());
   return details_->zone == other.details_->zone && details_->fields == other.details_->fields;
+}
+
+bool IsTextual(const LogicalType& type) {
+  return IsText(type) || DefinitionOf(type.id()).supertype == TypeId::kVarchar;
 }
 
 bool IsComparable(const LogicalType& type) {

@@ -22,6 +22,9 @@ using TimeUnit = arrow::TimeUnit::type;
 
 inline constexpr int kMaxDecimalPrecision = 38;
 inline constexpr int kMaxInt64DecimalPrecision = 18;
+inline constexpr int kMaxWideDecimalPrecision = 76;
+
+class EnumLabels;
 
 // Each has a TypeDefinition.
 enum class TypeId : uint8_t {
@@ -31,6 +34,7 @@ enum class TypeId : uint8_t {
   kSmallInt,
   kInteger,
   kBigInt,
+  kHugeInt,
   kUTinyInt,
   kUSmallInt,
   kUInteger,
@@ -38,12 +42,18 @@ enum class TypeId : uint8_t {
   kReal,
   kDouble,
   kDecimal,
+  // A DECIMAL of more than 38 digits. It can be a key, but takes no part in arithmetic.
+  kWideDecimal,
   kVarchar,
   kBlob,
+  kUuid,
+  kJson,
+  kEnum,
   kDate,
   kTime,
   kTimestamp,
   kInterval,
+  kDuration,
   kList,
   kStruct,
   kMap,
@@ -58,7 +68,7 @@ class LogicalType {
 
   // The type of a bare NULL.
   LogicalType();
-  // For a type without parameters. A time or a timestamp is in microseconds.
+  // For a type without parameters. A time, timestamp or duration is in microseconds.
   explicit LogicalType(TypeId id);
   LogicalType(const LogicalType& other) noexcept;
   LogicalType(LogicalType&& other) noexcept;
@@ -69,14 +79,19 @@ class LogicalType {
   static LogicalType Boolean() { return LogicalType(TypeId::kBoolean); }
   static LogicalType Integer() { return LogicalType(TypeId::kInteger); }
   static LogicalType BigInt() { return LogicalType(TypeId::kBigInt); }
+  static LogicalType HugeInt() { return LogicalType(TypeId::kHugeInt); }
   static LogicalType Double() { return LogicalType(TypeId::kDouble); }
   static LogicalType Varchar() { return LogicalType(TypeId::kVarchar); }
   static LogicalType Date() { return LogicalType(TypeId::kDate); }
   static LogicalType Interval() { return LogicalType(TypeId::kInterval); }
   // With the precision capped at kMaxDecimalPrecision.
   static LogicalType Decimal(int precision, int scale);
+  // The same up to kMaxWideDecimalPrecision, so it may be a kWideDecimal.
+  static LogicalType AnyDecimal(int precision, int scale);
+  static LogicalType Enum(std::shared_ptr<const EnumLabels> labels);
   static LogicalType Time(TimeUnit unit = TimeUnit::MICRO);
   static LogicalType Timestamp(TimeUnit unit = TimeUnit::MICRO, std::string zone = "");
+  static LogicalType Duration(TimeUnit unit = TimeUnit::MICRO);
   static LogicalType List(LogicalType element);
   static LogicalType Struct(std::vector<Field> fields);
   // Held as a list of structs of `key` and `value`. Keys are never NULL.
@@ -97,7 +112,9 @@ class LogicalType {
   int precision() const { return precision_; }
   int scale() const { return scale_; }
 
-  // Of a time or a timestamp.
+  const EnumLabels& labels() const;
+
+  // Of a time, a timestamp or a duration.
   TimeUnit unit() const { return static_cast<TimeUnit>(unit_); }
   int64_t ticks_per_second() const;
   // Empty unless this is a TIMESTAMPTZ.
@@ -152,9 +169,18 @@ inline bool IsDecimal(const LogicalType& type) { return type.id() == TypeId::kDe
 inline bool IsNumeric(const LogicalType& type) {
   return IsInteger(type) || IsFloating(type) || IsDecimal(type);
 }
+inline bool IsWideDecimal(const LogicalType& type) { return type.id() == TypeId::kWideDecimal; }
+// An integer or a decimal, of any width.
+inline bool IsExactNumber(const LogicalType& type) {
+  return IsInteger(type) || IsDecimal(type) || IsWideDecimal(type);
+}
 inline bool IsText(const LogicalType& type) { return type.id() == TypeId::kVarchar; }
 inline bool IsTimestamp(const LogicalType& type) { return type.id() == TypeId::kTimestamp; }
+inline bool IsDuration(const LogicalType& type) { return type.id() == TypeId::kDuration; }
 inline bool HasTimeZone(const LogicalType& type) { return !type.zone().empty(); }
+
+// Whether it is VARCHAR, or can stand wherever VARCHAR is wanted, as JSON and an ENUM can.
+bool IsTextual(const LogicalType& type);
 
 // Whether values can be compared, hashed and sorted: true unless some part is opaque.
 bool IsComparable(const LogicalType& type);

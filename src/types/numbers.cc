@@ -26,35 +26,9 @@ std::optional<Float> ParseNearest(std::string_view text) {
                                                                   : std::nullopt;
 }
 
-// A number as it is written.
-struct Numeral {
-  int sign;
-  std::string_view whole;
-  std::string_view fraction;
-  int64_t exponent = 0;
-};
-
-std::optional<Numeral> ReadNumeral(std::string_view text) {
-  TextCursor cursor{Trim(text)};
-  Numeral numeral{cursor.Sign(), cursor.While(IsDigit),
-                  cursor.Take('.') ? cursor.While(IsDigit) : ""};
-  if (cursor.Take('e') || cursor.Take('E')) {
-    const int sign = cursor.Sign();
-    const int64_t exponent = cursor.Number(1, 4);
-    if (exponent < 0) return std::nullopt;
-    numeral.exponent = sign * exponent;
-  }
-  const bool has_digits = !numeral.whole.empty() || !numeral.fraction.empty();
-  return cursor.text.empty() && has_digits ? std::optional(numeral) : std::nullopt;
-}
-
-// 12.0 is an integer, but 12.5 is not rounded to one.
 template <typename T>
 std::optional<T> ParseWhole(std::string_view text) {
-  const bool has_fraction =
-      text.find_first_of("eE") != std::string_view::npos ||
-      text.find_first_of("123456789", text.find('.')) != std::string_view::npos;
-  const std::optional<Int128> value = has_fraction ? std::nullopt : ParseDecimal(text, 0);
+  const std::optional<Int128> value = IsWholeNumeral(text) ? ParseDecimal(text, 0) : std::nullopt;
   return value ? IfFits<T>(*value) : std::nullopt;
 }
 
@@ -99,19 +73,31 @@ std::string HeldDecimalText(const void* held, const TextContext& context) {
   const Int128 value = context.type.physical() == PhysicalType::kInt64
                            ? *static_cast<const int64_t*>(held)
                            : *static_cast<const Int128*>(held);
-  const int scale = context.type.scale();
-  std::string digits = fmt::format("{:0{}}", value < 0 ? -value : value, scale + 1);
-  if (scale > 0) digits.insert(digits.size() - scale, ".");
-  return value < 0 ? "-" + digits : digits;
-}
-
-std::string DecimalName(const LogicalType& type) {
-  return fmt::format("DECIMAL({},{})", type.precision(), type.scale());
+  return DecimalText(value < 0, fmt::to_string(Magnitude(value)), context.type.scale());
 }
 
 std::string BooleanText(bool value) { return value ? "true" : "false"; }
 
 }  // namespace
+
+std::optional<Numeral> ReadNumeral(std::string_view text) {
+  TextCursor cursor{Trim(text)};
+  Numeral numeral{cursor.Sign(), cursor.While(IsDigit),
+                  cursor.Take('.') ? cursor.While(IsDigit) : ""};
+  if (cursor.Take('e') || cursor.Take('E')) {
+    const int sign = cursor.Sign();
+    const int64_t exponent = cursor.Number(1, 4);
+    if (exponent < 0) return std::nullopt;
+    numeral.exponent = sign * exponent;
+  }
+  const bool has_digits = !numeral.whole.empty() || !numeral.fraction.empty();
+  return cursor.text.empty() && has_digits ? std::optional(numeral) : std::nullopt;
+}
+
+bool IsWholeNumeral(std::string_view text) {
+  return text.find_first_of("eE") == std::string_view::npos &&
+         text.find_first_of("123456789", text.find('.')) == std::string_view::npos;
+}
 
 std::optional<bool> ParseBoolean(std::string_view text) {
   const std::string word = FoldCase(Trim(text));
@@ -135,19 +121,7 @@ std::optional<float> ParseFloat(std::string_view text) { return ParseNearest<flo
 std::optional<Int128> ParseDecimal(std::string_view text, int scale) {
   const std::optional<Numeral> numeral = ReadNumeral(text);
   if (!numeral) return std::nullopt;
-  const auto& [sign, whole, fraction, exponent] = *numeral;
-  const int64_t kept = std::ssize(whole) + exponent + scale;
-  const auto digit = [&](size_t i) {
-    if (i < whole.size()) return whole[i] - '0';
-    return i - whole.size() < fraction.size() ? fraction[i - whole.size()] - '0' : 0;
-  };
-  constexpr Int128 kFull = PowerOfTen(kMaxDecimalPrecision - 1);
-  Int128 value = 0;
-  for (int64_t i = 0; i < kept; ++i) {
-    if (value >= kFull) return std::nullopt;
-    value = (value * 10) + digit(i);
-  }
-  return sign * (value + (kept >= 0 && digit(kept) >= 5 ? 1 : 0));
+  return numeral->Unscaled(scale, PowerOfTen(kMaxDecimalPrecision - 1));
 }
 
 std::optional<LogicalType> DecimalTypeOf(std::string_view text) {
@@ -157,8 +131,18 @@ std::optional<LogicalType> DecimalTypeOf(std::string_view text) {
   whole.remove_prefix(std::min(whole.find_first_not_of('0'), whole.size()));
   const int64_t scale = std::max<int64_t>(std::ssize(numeral->fraction) - numeral->exponent, 0);
   const int64_t precision = std::max<int64_t>(std::ssize(whole) + numeral->exponent, 0) + scale;
-  if (precision > kMaxDecimalPrecision) return std::nullopt;
-  return LogicalType::Decimal(static_cast<int>(precision), static_cast<int>(scale));
+  if (precision > kMaxWideDecimalPrecision) return std::nullopt;
+  return LogicalType::AnyDecimal(static_cast<int>(precision), static_cast<int>(scale));
+}
+
+std::string DecimalText(bool is_negative, std::string digits, int scale) {
+  if (std::ssize(digits) <= scale) digits.insert(0, scale + 1 - digits.size(), '0');
+  if (scale > 0) digits.insert(digits.size() - scale, ".");
+  return is_negative ? "-" + digits : digits;
+}
+
+std::string DecimalName(const LogicalType& type) {
+  return fmt::format("DECIMAL({},{})", type.precision(), type.scale());
 }
 
 extern const TypeDefinition kNullType{

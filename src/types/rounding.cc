@@ -11,7 +11,7 @@
 namespace bowstring {
 namespace {
 
-Int128 Magnitude(Int128 value) { return value < 0 ? -value : value; }
+Int256 WideMagnitude(Int128 value) { return Int256::Abs(ToInt256(value)); }
 
 // These take values that are not negative.
 UInt128 LowBits(const Int256& value) { return ToInt128(value); }
@@ -70,7 +70,8 @@ std::optional<Int128> ShiftDigits(Int128 digits, int64_t exponent, Rounding roun
   if (exponent > 0) {
     const bool fits =
         exponent < kMaxDecimalPrecision &&
-        Magnitude(digits) < PowerOfTen(kMaxDecimalPrecision - static_cast<int>(exponent));
+        Magnitude(digits) <
+            static_cast<UInt128>(PowerOfTen(kMaxDecimalPrecision - static_cast<int>(exponent)));
     return fits ? std::optional(digits * PowerOfTen(static_cast<int>(exponent))) : std::nullopt;
   }
   // Less than a tenth is left, and any such fraction rounds alike.
@@ -79,14 +80,14 @@ std::optional<Int128> ShiftDigits(Int128 digits, int64_t exponent, Rounding roun
   if (rounding == Rounding::kNearest) return DivideRounded(digits, divisor);
   if (rounding == Rounding::kTowardsZero) return digits / divisor;
   return rounding == Rounding::kDown ? FloorDivide(digits, divisor)
-                                     : -FloorDivide(-digits, divisor);
+                                     : (digits / divisor) + (digits % divisor > 0 ? 1 : 0);
 }
 
 std::optional<Int128> MultiplyDivide(Int128 value, Int128 numerator, Int128 denominator) {
   if (value == 0) return 0;
-  const Int256 divisor = ToInt256(Magnitude(denominator));
+  const Int256 divisor = WideMagnitude(denominator);
   const Int256 size =
-      ((ToInt256(Magnitude(value)) * ToInt256(Magnitude(numerator))) + (divisor >> 1)) / divisor;
+      ((WideMagnitude(value) * WideMagnitude(numerator)) + (divisor >> 1)) / divisor;
   if (size >= ToInt256(PowerOfTen(kMaxDecimalPrecision))) return std::nullopt;
   const bool is_negative = ((value < 0) != (numerator < 0)) != (denominator < 0);
   return ToInt128(size) * (is_negative ? -1 : 1);
@@ -102,8 +103,8 @@ Float NearestFloat(Int128 numerator, Int128 denominator, int exponent) {
   UInt128 bottom = Magnitude(denominator);
   if (BitWidth(top) + BitWidth(UInt128(up)) > 126 ||
       BitWidth(bottom) + BitWidth(UInt128(down)) > 96) {
-    return sign * Quotient<Float>(ToInt256(Magnitude(numerator)) * ToInt256(up),
-                                  ToInt256(Magnitude(denominator)) * ToInt256(down));
+    return sign * Quotient<Float>(WideMagnitude(numerator) * ToInt256(up),
+                                  WideMagnitude(denominator) * ToInt256(down));
   }
   top *= up;
   bottom *= down;

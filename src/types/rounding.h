@@ -24,6 +24,10 @@ inline constexpr auto kPowersOfTen = [] {
 // For an exponent from 0 to 38.
 constexpr Int128 PowerOfTen(int exponent) { return kPowersOfTen<Int128>[exponent]; }
 
+constexpr UInt128 Magnitude(Int128 value) {
+  return value < 0 ? -static_cast<UInt128>(value) : static_cast<UInt128>(value);
+}
+
 using Int256 = arrow::BasicDecimal256;
 
 Int256 ToInt256(Int128 value);

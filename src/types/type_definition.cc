@@ -8,18 +8,21 @@
 namespace bowstring {
 
 extern const TypeDefinition kNullType, kBooleanType, kTinyIntType, kSmallIntType, kIntegerType,
-    kBigIntType, kUTinyIntType, kUSmallIntType, kUIntegerType, kUBigIntType, kRealType, kDoubleType,
-    kDecimalType, kVarcharType, kBlobType, kDateType, kTimeType, kTimestampType, kIntervalType,
+    kBigIntType, kHugeIntType, kUTinyIntType, kUSmallIntType, kUIntegerType, kUBigIntType,
+    kRealType, kDoubleType, kDecimalType, kWideDecimalType, kVarcharType, kBlobType, kUuidType,
+    kJsonType, kEnumType, kDateType, kTimeType, kTimestampType, kIntervalType, kDurationType,
     kListType, kStructType, kMapType, kOpaqueType;
 
 namespace {
 
 // In the order of TypeId.
 constexpr std::array kDefinitions = {
-    &kNullType,     &kBooleanType,   &kTinyIntType,  &kSmallIntType, &kIntegerType, &kBigIntType,
-    &kUTinyIntType, &kUSmallIntType, &kUIntegerType, &kUBigIntType,  &kRealType,    &kDoubleType,
-    &kDecimalType,  &kVarcharType,   &kBlobType,     &kDateType,     &kTimeType,    &kTimestampType,
-    &kIntervalType, &kListType,      &kStructType,   &kMapType,      &kOpaqueType,
+    &kNullType,    &kBooleanType, &kTinyIntType,   &kSmallIntType,  &kIntegerType,
+    &kBigIntType,  &kHugeIntType, &kUTinyIntType,  &kUSmallIntType, &kUIntegerType,
+    &kUBigIntType, &kRealType,    &kDoubleType,    &kDecimalType,   &kWideDecimalType,
+    &kVarcharType, &kBlobType,    &kUuidType,      &kJsonType,      &kEnumType,
+    &kDateType,    &kTimeType,    &kTimestampType, &kIntervalType,  &kDurationType,
+    &kListType,    &kStructType,  &kMapType,       &kOpaqueType,
 };
 static_assert(kDefinitions.size() == static_cast<size_t>(TypeId::kOpaque) + 1);
 
@@ -33,6 +36,13 @@ std::optional<LogicalType> TypeNamed(std::string_view word) {
     for (const std::string_view name : SplitText(definition->names, ' ')) {
       if (name == wanted) return LogicalType(definition->id);
     }
+  }
+  return std::nullopt;
+}
+
+std::optional<TypeId> TypeOfExtension(std::string_view name) {
+  for (const TypeDefinition* definition : kDefinitions) {
+    if (!name.empty() && definition->extension == name) return definition->id;
   }
   return std::nullopt;
 }

@@ -60,6 +60,10 @@ struct TypeDefinition {
   PhysicalType physical;
   // For an integer: the most that a value has.
   uint8_t digits = 1;
+  // The type that it converts to without being asked, when it meets another.
+  std::optional<TypeId> supertype{};
+  // The name of the Arrow extension type that means it, if there is one.
+  std::string_view extension{};
   ArrowType (*to_arrow)(const LogicalType& type) = nullptr;
   // None for a nested type, whose text is made of its parts'.
   TextForm text{};
@@ -69,6 +73,9 @@ const TypeDefinition& DefinitionOf(TypeId id);
 
 // The type that a word means in SQL, in any case, with its parameters at their defaults.
 std::optional<LogicalType> TypeNamed(std::string_view word);
+
+// Nothing for an extension type that has no meaning in SQL.
+std::optional<TypeId> TypeOfExtension(std::string_view name);
 
 // The `to_arrow` of a type without parameters, from one of Arrow's factories.
 template <auto kFactory>

@@ -13,7 +13,10 @@
 #include <arrow/util/float16.h>
 #include <arrow/util/ree_util.h>
 
-#include "types/rounding.h"
+#include "common/identifier.h"
+#include "types/enum.h"
+#include "types/wide_numbers.h"
+#include "vector/string_heap.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -127,28 +130,53 @@ Vector ReadDecimals(const Window& window) {
   });
 }
 
-// Days are counted in 32 bits. The slot of a NULL may hold anything.
-Status CheckDays(const Window& window, int64_t ticks_per_day) {
-  const int64_t* ticks = window.Values<int64_t>(1);
-  bool fits = true;
+// Fails if `fits` is false for a row that is not NULL. The slot of a NULL may hold anything.
+template <typename Fits>
+Status CheckRange(const Window& window, Fits fits) {
+  bool all_fit = true;
   window.ForEach([&](size_t, size_t row) {
-    fits &= std::abs(ticks[row] / ticks_per_day) < INT32_MAX ||
-            window.array->IsNull(static_cast<int64_t>(window.offset + row));
+    all_fit &= fits(row) || window.array->IsNull(static_cast<int64_t>(window.offset + row));
   });
-  if (fits) return Status::OK();
+  if (all_fit) return Status::OK();
   return Error(ErrorCode::kOutOfRange, "a value of Arrow's ", window.array->type->ToString(),
-               " is more than 5 million years")
+               " is out of range for ", window.type.name())
       .ToStatus();
 }
 
-Result<Vector> ReadDurations(const Window& window) {
-  const int64_t per_second =
-      PowerOfTen(3 * static_cast<const arrow::DurationType&>(*window.array->type).unit());
-  const int64_t per_day = per_second * 86'400;
-  if (INT64_MAX / per_day >= INT32_MAX) RETURN_IF_ERROR(CheckDays(window, per_day));
-  return ConvertValues<int64_t, Interval>(window, [=](int64_t ticks) {
-    return Interval{0, static_cast<int32_t>(ticks / per_day),
-                    ticks % per_day * (1'000'000'000 / per_second)};
+const uint8_t* FixedBytesAt(const Window& window, size_t row) {
+  const size_t width = window.array->type->byte_width();
+  return window.array->buffers[1]->data() + ((window.array->offset + window.offset + row) * width);
+}
+
+Result<Vector> ReadDecimal256(const Window& window) {
+  const auto digits = [&](size_t row) { return Int256(FixedBytesAt(window, row)); };
+  if (window.type.id() == TypeId::kHugeInt) {
+    RETURN_IF_ERROR(
+        CheckRange(window, [&](size_t row) { return IfFitsInt128(digits(row)).has_value(); }));
+    return ReadDecimals<Int128>(window);
+  }
+  StringHeap heap;
+  Vector vector = Convert<StringRef>(window, [&](size_t row) {
+    const WideBytes bytes = ToWideBytes(digits(row));
+    return heap.Add(std::string_view(bytes.data(), bytes.size()));
+  });
+  vector.KeepAlive(heap.owner());
+  return vector;
+}
+
+// Parquet's INTERVAL: months, days and milliseconds, each unsigned.
+Result<Vector> ReadParquetIntervals(const Window& window) {
+  const auto parts = [&](size_t row) {
+    std::array<uint32_t, 3> words{};
+    std::memcpy(words.data(), FixedBytesAt(window, row), sizeof(words));
+    return words;
+  };
+  RETURN_IF_ERROR(CheckRange(
+      window, [&](size_t row) { return std::max(parts(row)[0], parts(row)[1]) <= INT32_MAX; }));
+  return Convert<Interval>(window, [&](size_t row) {
+    const auto [months, days, millis] = parts(row);
+    return Interval{static_cast<int32_t>(months), static_cast<int32_t>(days),
+                    millis * int64_t{1'000'000}};
   });
 }
 
@@ -170,7 +198,7 @@ std::pair<int64_t, int64_t> ListBounds(const arrow::Array& array, int64_t row) {
 
 Result<Vector> ArrowReader::Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset,
                                  size_t size, std::optional<Selection> rows) {
-  if (array->type != arrow_type_) {
+  if (!is_type_given_ && array->type != arrow_type_) {
     type_ = LogicalType::Of(array->type);
     arrow_type_ = array->type;
   }
@@ -200,6 +228,7 @@ Result<Vector> ArrowReader::Read(const Window& window) {
     const auto& values = array.child_data[1];
     return Read({window.type, values, 0, static_cast<size_t>(values->length), slots});
   }
+  if (window.type.id() == TypeId::kEnum) return ReadLabels(window);
   ASSIGN_OR_RETURN(Vector vector, ReadValues(window));
   if (vector.type() == PhysicalType::kString || vector.type() == PhysicalType::kOpaque) {
     vector.KeepAlive(window.array);
@@ -240,6 +269,7 @@ Result<Vector> ArrowReader::ReadValues(const Window& window) {
     case Type::BINARY_VIEW:
       return ReadStringViews(window);
     case Type::FIXED_SIZE_BINARY: {
+      if (physical == PhysicalType::kInterval) return ReadParquetIntervals(window);
       const size_t width = array.type->byte_width();
       const char* bytes = array.GetValues<char>(1, (array.offset + window.offset) * width);
       return Convert<StringRef>(
@@ -249,13 +279,16 @@ Result<Vector> ArrowReader::ReadValues(const Window& window) {
     case Type::DECIMAL64:
     case Type::DECIMAL128:
     case Type::DECIMAL256:
+      if (!IsDecimal(window.type)) return ReadDecimal256(window);
       return physical == PhysicalType::kInt64 ? ReadDecimals<int64_t>(window)
                                               : ReadDecimals<Int128>(window);
     case Type::HALF_FLOAT:
       return ConvertValues<uint16_t, float>(
           window, [](uint16_t bits) { return arrow::util::Float16::FromBits(bits).ToFloat(); });
     case Type::DATE64:
-      RETURN_IF_ERROR(CheckDays(window, 86'400'000));
+      RETURN_IF_ERROR(CheckRange(window, [millis = window.Values<int64_t>(1)](size_t row) {
+        return std::abs(millis[row] / 86'400'000) < INT32_MAX;
+      }));
       return ConvertValues<int64_t, int32_t>(window, [](int64_t millis) {
         return (millis / 86'400'000) - (millis % 86'400'000 < 0 ? 1 : 0);
       });
@@ -265,8 +298,6 @@ Result<Vector> ArrowReader::ReadValues(const Window& window) {
                                                                                       : 1000;
       return ConvertValues<int32_t, int64_t>(window, [=](int32_t ticks) { return ticks * factor; });
     }
-    case Type::DURATION:
-      return ReadDurations(window);
     case Type::INTERVAL_MONTHS:
       return ConvertValues<int32_t, Interval>(window,
                                               [](int32_t months) { return Interval{months}; });
@@ -282,7 +313,8 @@ Result<Vector> ArrowReader::ReadDictionary(const Window& window) {
   const auto& type = static_cast<const arrow::DictionaryType&>(*window.array->type);
   if (dictionary_ != window.array->dictionary) {
     const auto& dictionary = window.array->dictionary;
-    ASSIGN_OR_RETURN(const Vector entries, ArrowReader().Read(dictionary, 0, dictionary->length));
+    ASSIGN_OR_RETURN(const Vector entries,
+                     ArrowReader(window.type).Read(dictionary, 0, dictionary->length));
     entries_ = Concatenate(std::array{entries, Vector::Nulls(window.type, 1)});
     dictionary_ = dictionary;
   }
@@ -308,6 +340,28 @@ Result<Vector> ArrowReader::ReadDictionary(const Window& window) {
         .ToStatus();
   }
   return Vector::Dictionary(entries_, indices.size(), slots.as<RowIndex>(), slots.owner());
+}
+
+Result<Vector> ArrowReader::ReadLabels(const Window& window) {
+  const LogicalType text = LogicalType::Varchar();
+  ASSIGN_OR_RETURN(const Vector labels,
+                   Read({text, window.array, window.offset, window.size, window.rows}));
+  Vector positions = Vector::Allocate(window.type.physical(), labels.size());
+  positions.AddNullsOf(labels);
+  for (size_t row = 0; row < labels.size(); ++row) {
+    if (labels.IsNull(row)) continue;
+    const std::string_view label = labels.At<StringRef>(row).view();
+    const std::optional<uint32_t> position = window.type.labels().Find(label);
+    if (!position) {
+      return Error(ErrorCode::kInvalidCast, "an ordered dictionary has gained the label ",
+                   QuoteString(label))
+          .Detail("its first rows made it an ENUM without that label")
+          .Hint("give every batch the same dictionary, or one that is not ordered")
+          .ToStatus();
+    }
+    positions.mutable_values<uint32_t>()[row] = *position;
+  }
+  return positions;
 }
 
 Result<Vector> ArrowReader::ReadStruct(const Window& window) {

@@ -18,6 +18,11 @@ class ArrowReader {
  public:
   struct Window;
 
+  // The vectors have the type that the arrays' own stands for.
+  ArrowReader() = default;
+  // For a column whose type says more than its arrays' does, as after ImportField.
+  explicit ArrowReader(LogicalType type) : type_(std::move(type)), is_type_given_(true) {}
+
   // Rows [offset, offset + size), or only `rows` of those, which count from `offset`. Other rows
   // cost nothing.
   Result<Vector> Read(const std::shared_ptr<arrow::ArrayData>& array, size_t offset, size_t size,
@@ -27,11 +32,13 @@ class ArrowReader {
   Result<Vector> Read(const Window& window);
   Result<Vector> ReadDictionary(const Window& window);
   Result<Vector> ReadValues(const Window& window);
+  Result<Vector> ReadLabels(const Window& window);
   Result<Vector> ReadStruct(const Window& window);
   Result<Vector> ReadList(const Window& window);
 
   ArrowType arrow_type_;
   LogicalType type_;
+  bool is_type_given_ = false;
   std::shared_ptr<arrow::ArrayData> dictionary_;
   Vector entries_;
   std::vector<ArrowReader> children_;

@@ -10,7 +10,9 @@
 #include <arrow/record_batch.h>
 
 #include "common/collections.h"
-#include "types/rounding.h"
+#include "types/arrow_import.h"
+#include "types/enum.h"
+#include "types/wide_numbers.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -96,13 +98,13 @@ Status WriteStrings(const Vector& vector, arrow::ArrayData* array) {
 }
 
 template <typename Offset>
-Status WriteLists(const Vector& vector, arrow::ArrayData* array) {
+Status WriteLists(const Vector& vector, const LogicalType& meaning, arrow::ArrayData* array) {
   const Vector compact = Concatenate(std::array{vector, vector.Slice(0, 0)});
   ASSIGN_OR_RETURN(const Buffer offsets, Offsets<Offset>(compact, [&](size_t row) {
                      return compact.At<ListRef>(row).size;
                    }));
-  ASSIGN_OR_RETURN(const ArrayPtr elements,
-                   ToArrow(compact.children()[0], array->type->field(0)->type()));
+  ASSIGN_OR_RETURN(const ArrayPtr elements, ToArrow(compact.children()[0], meaning.element(),
+                                                    array->type->field(0)->type()));
   if (array->type->id() == Type::MAP &&
       (elements->null_count() > 0 || elements->data()->child_data[0]->GetNullCount() > 0)) {
     return Error(ErrorCode::kInvalidArgument, "a key of a map is NULL").ToStatus();
@@ -117,11 +119,11 @@ BufferPtr FixedWidthValues(const Vector& vector, const arrow::DataType& type) {
   if (type.id() == Type::DECIMAL128 && vector.type() == PhysicalType::kInt64) {
     return Convert<int64_t, Int128>(vector, [](int64_t value) { return value; });
   }
-  if (type.id() == Type::DURATION) {
-    const int64_t nanos_per_tick =
-        1'000'000'000 / PowerOfTen(3 * static_cast<const arrow::DurationType&>(type).unit());
-    return Convert<Interval, int64_t>(
-        vector, [=](const Interval& v) { return v.TotalNanos() / nanos_per_tick; });
+  if (type.id() == Type::DECIMAL256) {
+    if (vector.type() == PhysicalType::kInt128) return Convert<Int128, Int256>(vector, ToInt256);
+    if (vector.type() == PhysicalType::kInt64) return Convert<int64_t, Int256>(vector, ToInt256);
+    return Convert<StringRef, Int256>(
+        vector, [](const StringRef& bytes) { return FromWideBytes(bytes.view()); });
   }
   return std::make_shared<SharedBuffer>(vector.raw_values(), vector.size() * WidthOf(vector.type()),
                                         vector.values_owner());
@@ -140,13 +142,13 @@ Result<ArrayPtr> WriteOpaque(const Vector& vector, const ArrowType& type) {
 // Layouts that Arrow makes from the canonical one.
 bool NeedsArrowCast(Type::type id) {
   return id == Type::STRING_VIEW || id == Type::BINARY_VIEW || id == Type::FIXED_SIZE_BINARY ||
-         id == Type::DECIMAL32 || id == Type::DECIMAL64 || id == Type::DECIMAL256 ||
-         id == Type::HALF_FLOAT || id == Type::DATE64 || id == Type::TIME32;
+         id == Type::DECIMAL32 || id == Type::DECIMAL64 || id == Type::HALF_FLOAT ||
+         id == Type::DATE64 || id == Type::TIME32;
 }
 
 }  // namespace
 
-Result<ArrayPtr> ToArrow(const Vector& encoded, const ArrowType& type) {
+Result<ArrayPtr> ToArrow(const Vector& encoded, const LogicalType& meaning, const ArrowType& type) {
   const Vector vector = Flatten(encoded);
   const Type::type id = type->id();
   const auto size = static_cast<int64_t>(vector.size());
@@ -154,28 +156,30 @@ Result<ArrayPtr> ToArrow(const Vector& encoded, const ArrowType& type) {
   if (id == Type::EXTENSION) {
     ASSIGN_OR_RETURN(
         const ArrayPtr storage,
-        ToArrow(vector, static_cast<const arrow::ExtensionType&>(*type).storage_type()));
+        ToArrow(vector, meaning, static_cast<const arrow::ExtensionType&>(*type).storage_type()));
     return arrow::ExtensionType::WrapArray(type, storage);
   }
   if (vector.type() == PhysicalType::kOpaque) return WriteOpaque(vector, type);
   if (NeedsArrowCast(id) || id == Type::FIXED_SIZE_LIST) {
     const ArrowType plain =
         id == Type::FIXED_SIZE_LIST ? arrow::list(type->field(0)) : LogicalType::Of(type).ToArrow();
-    ASSIGN_OR_RETURN(const ArrayPtr array, ToArrow(vector, plain));
+    ASSIGN_OR_RETURN(const ArrayPtr array, ToArrow(vector, meaning, plain));
     return arrow::compute::Cast(*array, type);
   }
 
   const auto array =
       arrow::ArrayData::Make(type, size, {PackBits(vector.validity(), vector.size())});
-  if (vector.type() == PhysicalType::kString) {
+  if (id == Type::DICTIONARY) array->dictionary = meaning.labels().array()->data();
+  if (vector.type() == PhysicalType::kString && id != Type::DECIMAL256) {
     RETURN_IF_ERROR(arrow::is_large_binary_like(id) ? WriteStrings<int64_t>(vector, array.get())
                                                     : WriteStrings<int32_t>(vector, array.get()));
   } else if (vector.type() == PhysicalType::kList) {
-    RETURN_IF_ERROR(id == Type::LARGE_LIST ? WriteLists<int64_t>(vector, array.get())
-                                           : WriteLists<int32_t>(vector, array.get()));
+    RETURN_IF_ERROR(id == Type::LARGE_LIST ? WriteLists<int64_t>(vector, meaning, array.get())
+                                           : WriteLists<int32_t>(vector, meaning, array.get()));
   } else if (vector.type() == PhysicalType::kStruct) {
     for (int i = 0; i < type->num_fields(); ++i) {
-      ASSIGN_OR_RETURN(const ArrayPtr field, ToArrow(FieldOf(vector, i), type->field(i)->type()));
+      ASSIGN_OR_RETURN(const ArrayPtr field,
+                       ToArrow(FieldOf(vector, i), meaning.field(i).type, type->field(i)->type()));
       array->child_data.push_back(field->data());
     }
   } else {
@@ -184,18 +188,26 @@ Result<ArrayPtr> ToArrow(const Vector& encoded, const ArrowType& type) {
   return arrow::MakeArray(array);
 }
 
+Result<ArrayPtr> ToArrow(const Vector& encoded, const LogicalType& type) {
+  return ToArrow(encoded, type, OutputType(type.ToArrow()));
+}
+
 Result<std::shared_ptr<arrow::Scalar>> ToScalar(const Value& value, const ArrowType& type) {
-  ASSIGN_OR_RETURN(const ArrayPtr row, ToArrow(value.vector(), type));
+  ASSIGN_OR_RETURN(const ArrayPtr row, ToArrow(value.vector(), value.type(), type));
   return row->GetScalar(0);
 }
 
-Result<std::shared_ptr<arrow::RecordBatch>> ToArrow(const Batch& batch,
-                                                    const std::shared_ptr<arrow::Schema>& schema) {
+ArrowWriter::ArrowWriter(std::shared_ptr<arrow::Schema> schema) : schema_(std::move(schema)) {
+  for (const auto& field : schema_->fields())
+    types_.push_back(LogicalType::Of(ImportField(field)->type()));
+}
+
+Result<std::shared_ptr<arrow::RecordBatch>> ArrowWriter::Write(const Batch& batch) const {
   arrow::ArrayVector arrays(batch.columns.size());
-  for (int i = 0; i < schema->num_fields(); ++i) {
-    ASSIGN_OR_RETURN(arrays[i], ToArrow(batch.columns[i], schema->field(i)->type()));
+  for (int i = 0; i < schema_->num_fields(); ++i) {
+    ASSIGN_OR_RETURN(arrays[i], ToArrow(batch.columns[i], types_[i], schema_->field(i)->type()));
   }
-  return arrow::RecordBatch::Make(schema, static_cast<int64_t>(batch.size), std::move(arrays));
+  return arrow::RecordBatch::Make(schema_, static_cast<int64_t>(batch.size), std::move(arrays));
 }
 
 }  // namespace bowstring

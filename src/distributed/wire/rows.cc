@@ -26,7 +26,7 @@ using SchemaPtr = std::shared_ptr<arrow::Schema>;
 
 std::shared_ptr<arrow::Field> WireField(const LogicalType& type) {
   const bool is_word = type.physical() == PhysicalType::kInt64;
-  return arrow::field("", is_word ? arrow::int64() : OutputType(type.ToArrow()));
+  return OutputField(arrow::field("", is_word ? arrow::int64() : type.ToArrow()));
 }
 
 // Lets go of each batch once it is written.
@@ -62,7 +62,8 @@ class OutputDivider : public Sink {
         memory_(query.budget(), "output of a piece", "have more pieces"),
         schema_(arrow::schema(
             Map(std::span(columns.fields()).first(partitioning.width),
-                [](const SQLField& field) { return WireField(field.logical_type()); }))) {}
+                [](const SQLField& field) { return WireField(field.logical_type()); }))),
+        writer_(schema_) {}
 
   Worker* AddWorker() override { return &workers_.emplace_back(this); }
 
@@ -125,8 +126,7 @@ class OutputDivider : public Sink {
       constexpr size_t kMostBytes = 4 << 20;
       size_t bytes = 0;
       for (int i = 0; i < owner.schema_->num_fields(); ++i) {
-        if (output->size == 0)
-          output->columns.emplace_back(LogicalType::Of(owner.schema_->field(i)->type()));
+        if (output->size == 0) output->columns.emplace_back(owner.writer_.types()[i]);
         ColumnBuilder& column = output->columns[i];
         rows ? column.Append(batch.columns[i], *rows) : column.Append(batch.columns[i]);
         bytes += column.bytes();
@@ -139,7 +139,7 @@ class OutputDivider : public Sink {
       if (output->size == 0) return Status::OK();
       const Batch rows{Map(std::exchange(output->columns, {}), std::mem_fn(&ColumnBuilder::View)),
                        std::exchange(output->size, 0)};
-      ASSIGN_OR_RETURN(const auto batch, ToArrow(rows, owner.schema_));
+      ASSIGN_OR_RETURN(const auto batch, owner.writer_.Write(rows));
       output->done.push_back({position, batch});
       RETURN_IF_ERROR(owner.memory_.Grow(arrow::util::TotalBufferSize(*batch)));
       const auto& check = owner.partitioning_.check_size;
@@ -155,6 +155,7 @@ class OutputDivider : public Sink {
   const Partitioning& partitioning_;
   MemoryReservation memory_;
   SchemaPtr schema_;
+  ArrowWriter writer_;
   std::deque<Filler> workers_;
 };
 
@@ -182,13 +183,14 @@ Result<TablePtr> DecodeRows(const arrow::BufferVector& streams) {
 
 Result<BufferPtr> EncodeValue(const Value& value) {
   const SchemaPtr schema = arrow::schema({WireField(value.type())});
-  ASSIGN_OR_RETURN(const auto row, ToArrow(Batch{{value.vector()}, 1}, schema));
+  ASSIGN_OR_RETURN(const auto row, ArrowWriter(schema).Write({{value.vector()}, 1}));
   return WriteStream(schema, {row});
 }
 
 Result<Value> DecodeValue(const BufferPtr& stream, const LogicalType& type) {
   ASSIGN_OR_RETURN(const auto table, ReadStream(stream));
-  ASSIGN_OR_RETURN(const Vector row, ArrowReader().Read(table->column(0)->chunk(0)->data(), 0, 1));
+  ASSIGN_OR_RETURN(const Vector row,
+                   ArrowReader(type).Read(table->column(0)->chunk(0)->data(), 0, 1));
   return Value::FromRow(type, row, 0);
 }
 

@@ -101,7 +101,7 @@ class Writer {
       return Status::OK();
     }
     const auto schema = arrow::schema({arrow::field("", values.At<OpaqueRef>(row).array->type)});
-    ASSIGN_OR_RETURN(const auto batch, ToArrow(Batch{{values}, values.size()}, schema));
+    ASSIGN_OR_RETURN(const auto batch, ArrowWriter(schema).Write({{values}, values.size()}));
     ASSIGN_OR_RETURN(const auto stream, arrow::io::BufferOutputStream::Create());
     ASSIGN_OR_RETURN(const auto writer, arrow::ipc::MakeStreamWriter(stream, schema));
     RETURN_IF_ERROR(writer->WriteRecordBatch(*batch));

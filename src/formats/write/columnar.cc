@@ -2,13 +2,17 @@
 #include <arrow/array.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
+#include <arrow/util/base64.h>
 #include <arrow/util/byte_size.h>
 #include <arrow/util/compression.h>
+#include <arrow/util/key_value_metadata.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
+#include <parquet/file_writer.h>
 
 #include "common/identifier.h"
 #include "formats/write/encoder.h"
+#include "formats/write/parquet_intervals.h"
 #include "formats/write/writer_memory.h"
 #include "io/file_limits.h"
 #include "io/root_cause.h"
@@ -50,6 +54,29 @@ Status CheckNoNullInFixedList(const arrow::ArrayData& values, const std::string&
   return Status::OK();
 }
 
+// As parquet::arrow::FileWriter::Open with store_schema, but for the intervals.
+Result<std::unique_ptr<parquet::arrow::FileWriter>> OpenWriter(
+    const arrow::Schema& schema, const std::shared_ptr<parquet::WriterProperties>& properties,
+    arrow::io::OutputStream* out) {
+  const auto packed = WithPackedIntervals(schema);
+  RETURN_IF_ERROR(CheckStorable(*packed, *properties));
+  std::shared_ptr<parquet::SchemaDescriptor> stored;
+  RETURN_IF_ERROR(parquet::arrow::ToParquetSchema(packed.get(), *properties, &stored));
+  ASSIGN_OR_RETURN(const auto serialized, arrow::ipc::SerializeSchema(*packed));
+  const auto metadata = schema.HasMetadata() ? schema.metadata()->Copy()
+                                             : std::make_shared<arrow::KeyValueMetadata>();
+  RETURN_IF_ERROR(
+      metadata->Set("ARROW:schema", arrow::util::base64_encode(std::string_view(*serialized))));
+  const std::shared_ptr<arrow::io::OutputStream> borrowed(out, [](auto*) {});
+  std::unique_ptr<parquet::arrow::FileWriter> writer;
+  RETURN_IF_ERROR(parquet::arrow::FileWriter::Make(
+      FilePool(),
+      parquet::ParquetFileWriter::Open(borrowed, WithIntervalsMarked(*stored, schema), properties,
+                                       metadata),
+      packed, parquet::default_arrow_writer_properties(), &writer));
+  return writer;
+}
+
 // A row group stays in memory until it ends, so one of wide rows ends early.
 Status WriteRowGroups(arrow::RecordBatchReader* rows, int64_t group_rows,
                       parquet::arrow::FileWriter* writer) {
@@ -72,7 +99,8 @@ Status WriteRowGroups(arrow::RecordBatchReader* rows, int64_t group_rows,
     gathered_rows = (gathered_rows % group_rows) + batch.num_rows();
     gathered_bytes += arrow::util::TotalBufferSize(batch);
     RETURN_IF_ERROR(memory.Hold(gathered_bytes));
-    RETURN_IF_ERROR(writer->WriteRecordBatch(batch));
+    ASSIGN_OR_RETURN(const auto packed, PackIntervals(batch, writer->schema()));
+    RETURN_IF_ERROR(writer->WriteRecordBatch(*packed));
   }
   return writer->Close();
 }
@@ -87,12 +115,8 @@ Encoder ParquetEncoder(OptionReader* options) {
   builder.enable_store_decimal_as_integer();
   return
       [properties = builder.build()](arrow::RecordBatchReader* rows, arrow::io::OutputStream* out) {
-        RETURN_IF_ERROR(CheckStorable(*rows->schema(), *properties));
-        const std::shared_ptr<arrow::io::OutputStream> borrowed(out, [](auto*) {});
         ASSIGN_OR_RETURN(const auto writer,
-                         parquet::arrow::FileWriter::Open(
-                             *rows->schema(), FilePool(), borrowed, properties,
-                             parquet::ArrowWriterProperties::Builder().store_schema()->build()));
+                         Guarded([&] { return OpenWriter(*rows->schema(), properties, out); }));
         const RootCause cause;
         const Status status = Guarded(
             [&] { return WriteRowGroups(rows, properties->max_row_group_length(), writer.get()); });

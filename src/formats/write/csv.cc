@@ -10,6 +10,7 @@
 #include "formats/csv/escaping.h"
 #include "formats/text/reading.h"
 #include "formats/write/encoder.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 namespace {
@@ -23,10 +24,9 @@ struct CsvStyle {
 };
 
 // Those whose values a reader tells from text, so that "" among them is NULL.
-bool IsGuessable(const arrow::DataType& type) {
-  const arrow::Type::type id = type.id();
-  return arrow::is_numeric(id) || arrow::is_decimal(id) || arrow::is_temporal(id) ||
-         id == arrow::Type::BOOL;
+bool IsGuessable(const LogicalType& type) {
+  return IsNumeric(type) || IsWideDecimal(type) || IsTimestamp(type) ||
+         type.id() == TypeId::kDate || type.id() == TypeId::kTime || type.id() == TypeId::kBoolean;
 }
 
 class CsvWriter {
@@ -34,14 +34,14 @@ class CsvWriter {
   CsvWriter(const CsvStyle& style, const arrow::Schema& schema, arrow::io::OutputStream* out)
       : style_(style), schema_(schema), out_(out), needs_header_(style.header) {
     for (const auto& field : schema.fields()) {
-      const arrow::Type::type id = field->type()->id();
-      may_be_formula_.push_back(style.escapes_formulas && !IsGuessable(*field->type()) &&
-                                !arrow::is_interval(id) && id != arrow::Type::DURATION);
+      const LogicalType type = LogicalType::Of(field->type());
+      may_be_formula_.push_back(style.escapes_formulas && !IsGuessable(type) &&
+                                type.id() != TypeId::kInterval && !IsDuration(type));
     }
     // Some readers skip empty lines.
     const bool quotes_nulls =
         schema.num_fields() == 1 && style.null_text.empty() &&
-        style.quotes_null_rows.value_or(IsGuessable(*schema.field(0)->type()));
+        style.quotes_null_rows.value_or(IsGuessable(LogicalType::Of(schema.field(0)->type())));
     null_text_ = quotes_nulls ? "\"\"" : style.null_text;
   }
 

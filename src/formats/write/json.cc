@@ -6,6 +6,7 @@
 #include "bowstring/format.h"
 #include "common/json_text.h"
 #include "formats/write/encoder.h"
+#include "functions/cast.h"
 
 namespace bowstring {
 namespace {
@@ -67,10 +68,22 @@ struct JsonStyle {
     return texts;
   }
 
+  // A value of type JSON is written as itself, on one line. Arrow does not check that it is JSON.
+  static Result<Texts> Documents(const arrow::StringArray& values, const LogicalType& type) {
+    Texts texts;
+    for (const auto cell : values) {
+      std::string& text = texts.emplace_back(cell.value_or("null"));
+      RETURN_IF_ERROR(CastValue(Value::String(text), type, {}));
+      std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\r'; }, ' ');
+    }
+    return texts;
+  }
+
   Result<Texts> Scalars(const arrow::Array& values) const {
-    const arrow::Type::type id = values.type_id();
-    const bool is_bare = arrow::is_numeric(id) || arrow::is_decimal(id) || id == arrow::Type::BOOL;
+    const LogicalType type = LogicalType::Of(values.type());
+    const bool is_bare = IsNumeric(type) || IsWideDecimal(type) || type.id() == TypeId::kBoolean;
     ASSIGN_OR_RETURN(const auto formatted, FormatValues(values));
+    if (type.id() == TypeId::kJson) return Documents(*formatted, type);
     Texts texts;
     for (const auto cell : *formatted) {
       const std::string_view text = cell.value_or("");

@@ -34,20 +34,24 @@ std::optional<std::string_view> TextAt(const Vector& texts, size_t row) {
   return texts.IsNull(row) ? std::nullopt : std::optional(texts.At<StringRef>(row).view());
 }
 
+std::shared_ptr<arrow::Schema> Without(const std::vector<int>& keys, const arrow::Schema& schema) {
+  arrow::FieldVector fields;
+  for (int i = 0; i < schema.num_fields(); ++i) {
+    if (std::ranges::count(keys, i) == 0) fields.push_back(schema.field(i));
+  }
+  return arrow::schema(std::move(fields));
+}
+
 // The rows of one round.
 class Round {
  public:
   Round(const arrow::Schema& schema, std::vector<int> keys,
-        std::shared_ptr<const arrow::KeyValueMetadata> metadata)
-      : keys_(std::move(keys)) {
-    arrow::FieldVector fields;
+        const std::shared_ptr<const arrow::KeyValueMetadata>& metadata)
+      : keys_(std::move(keys)), writer_(Without(keys_, schema)->WithMetadata(metadata)) {
     for (int i = 0; i < schema.num_fields(); ++i) {
-      if (std::ranges::count(keys_, i) > 0) continue;
-      kept_.push_back(i);
-      fields.push_back(schema.field(i));
-      columns_.emplace_back(LogicalType::Of(schema.field(i)->type()));
+      if (std::ranges::count(keys_, i) == 0) kept_.push_back(i);
     }
-    schema_ = arrow::schema(std::move(fields), std::move(metadata));
+    for (const LogicalType& type : writer_.types()) columns_.emplace_back(type);
   }
 
   bool is_full() const { return memory_.is_full(); }
@@ -72,8 +76,9 @@ class Round {
       partition.rows.push_back(size_++);
     }
     for (size_t i = 0; i < kept_.size(); ++i) {
-      ASSIGN_OR_RETURN(const Vector values,
-                       ArrowReader().Read(batch.column_data(kept_[i]), 0, batch.num_rows()));
+      ASSIGN_OR_RETURN(
+          const Vector values,
+          ArrowReader(writer_.types()[i]).Read(batch.column_data(kept_[i]), 0, batch.num_rows()));
       columns_[i].Append(values);
     }
     constexpr size_t kBytesPerPartition = 512;
@@ -90,10 +95,10 @@ class Round {
       const auto next = [&]() -> Result<BatchPtr> {
         const size_t count = std::min(kRowsAtOnce, left.size());
         if (count == 0) return nullptr;
-        return ToArrow(Take(all, std::exchange(left, left.subspan(count)).first(count)), schema_);
+        return writer_.Write(Take(all, std::exchange(left, left.subspan(count)).first(count)));
       };
       ASSIGN_OR_RETURN(const auto rows, arrow::RecordBatchReader::MakeFromIterator(
-                                            arrow::MakeFunctionIterator(next), schema_));
+                                            arrow::MakeFunctionIterator(next), writer_.schema()));
       ASSIGN_OR_RETURN(const Folder folder, root.Below(partition.folder, Folder::IfMissing::kMake));
       RETURN_IF_ERROR(WriteNewFile(folder, file_name, std::bind_front(encode, rows.get())));
     }
@@ -108,7 +113,7 @@ class Round {
 
   std::vector<int> keys_;
   std::vector<int> kept_;
-  std::shared_ptr<arrow::Schema> schema_;
+  ArrowWriter writer_;
   std::vector<ColumnBuilder> columns_;
   std::unordered_map<std::string, Partition> partitions_;
   RowIndex size_ = 0;

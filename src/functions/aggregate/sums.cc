@@ -151,33 +151,42 @@ BoundFunction SumExactly(const LogicalType& type, const LogicalType& result, Fin
 Result<BoundFunction> BindSum(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
   const LogicalType& type = call.type(0);
-  if (!IsSummedExactly(type)) {
+  if (!IsSummedExactly(type) && !IsDuration(type)) {
     return call.Choose(std::array{Accumulate<FloatSum, double>([](const FloatSum& sum) {
                                     return sum.count == 0 ? std::nullopt : std::optional(sum.total);
                                   }),
                                   InAnyOrder(Accumulate<IntervalSum, Interval>(
                                       [](const IntervalSum& sum) { return sum.DividedBy(1); }))});
   }
-  if (IsDecimal(type)) {
-    return InAnyOrder(SumExactly(type, LogicalType::Decimal(kMaxDecimalPrecision, type.scale()),
-                                 [](const auto& sum) -> Checked<Int128> {
-                                   constexpr Int128 kLimit = PowerOfTen(kMaxDecimalPrecision);
-                                   if (!sum.fits() || sum.total >= kLimit || sum.total <= -kLimit)
-                                     return Overflow("DECIMAL");
-                                   return sum.count == 0 ? std::nullopt
-                                                         : std::optional(Int128{sum.total});
-                                 }));
+  if (IsDecimal(type) || type.id() == TypeId::kHugeInt) {
+    const auto finish = [is_decimal = IsDecimal(type)](const auto& sum) -> Checked<Int128> {
+      constexpr UInt128 kLimit = PowerOfTen(kMaxDecimalPrecision);
+      if (!sum.fits() || (is_decimal && Magnitude(sum.total) >= kLimit))
+        return Overflow(is_decimal ? "DECIMAL" : "HUGEINT");
+      return sum.count == 0 ? std::nullopt : std::optional(Int128{sum.total});
+    };
+    return InAnyOrder(SumExactly(
+        type, IsDecimal(type) ? LogicalType::Decimal(kMaxDecimalPrecision, type.scale()) : type,
+        finish));
   }
-  return InAnyOrder(
-      SumExactly(type, LogicalType::BigInt(), [](const auto& sum) -> Checked<int64_t> {
-        if (!sum.fits() || !IfFits<int64_t>(sum.total)) return Overflow("BIGINT");
-        return sum.count == 0 ? std::nullopt : IfFits<int64_t>(sum.total);
-      }));
+  const LogicalType result = IsDuration(type) ? type : LogicalType::BigInt();
+  return InAnyOrder(SumExactly(type, result, [result](const auto& sum) -> Checked<int64_t> {
+    if (!sum.fits() || !IfFits<int64_t>(sum.total)) return Overflow(result.name());
+    return sum.count == 0 ? std::nullopt : IfFits<int64_t>(sum.total);
+  }));
 }
 
 Result<BoundFunction> BindMean(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
   const LogicalType& type = call.type(0);
+  if (IsDuration(type)) {
+    const LogicalType fine = LogicalType::Duration(std::max(type.unit(), TimeUnit::MICRO));
+    const auto mean = [](const NarrowSum& sum) {
+      return sum.count == 0 ? std::nullopt
+                            : IfFits<int64_t>(DivideRounded<Int128>(sum.total, sum.count));
+    };
+    return InAnyOrder(Accumulate<NarrowSum, int64_t>(mean).Typed({fine}, fine));
+  }
   if (!IsSummedExactly(type)) {
     return call.Choose(
         std::array{Accumulate<FloatMean, double>([](const FloatMean& mean) { return mean.Mean(); }),

@@ -49,12 +49,27 @@ struct Conversion {
   }
 };
 
-// To a number or a boolean, from another.
+// Fails with type_mismatch if there is no such cast.
+Result<Converter> MakeConverter(const Conversion& c, const BindContext& context);
+
+// text.cc. The second is from VARCHAR, JSON or an ENUM.
+Result<Converter> ToTextConverter(const Conversion& c, const BindContext& context);
+Result<Converter> FromTextConverter(const Conversion& c, const BindContext& context);
+
+// numeric.cc. To a number or a boolean, from another.
 Converter NumericConverter(const Conversion& c);
 // Whether every value of `from` is in range for `to`.
 bool AlwaysInRange(const LogicalType& from, const LogicalType& to);
 
-// To a date, time or timestamp, from another.
+// wide_decimals.cc. Between a wide decimal and any number.
+Converter WideDecimalConverter(const Conversion& c);
+
+// temporal.cc. Among dates, times and timestamps, or intervals and durations.
 Result<Converter> TemporalConverter(const Conversion& c, const std::string& zone);
+
+// nested.cc. To a list, a map or a struct, from another.
+Result<Converter> NestedConverter(const Conversion& c, const BindContext& context);
+// nested_text.cc. The same from VARCHAR.
+Result<Converter> NestedTextConverter(const Conversion& c, const BindContext& context);
 
 }  // namespace bowstring

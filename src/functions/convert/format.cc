@@ -26,19 +26,41 @@ std::string ScalarText(const Vector& vector, size_t row, const TextContext& cont
   return print(&bytes, context);
 }
 
-// Strings inside lists and structs are quoted, so that 'NULL' and 'a, b' stay what they are.
+bool NeedsQuotes(std::string_view text, std::string_view marks) {
+  return text.empty() || Trim(text).size() < text.size() || AsciiEqualsIgnoreCase(text, "null") ||
+         text.find_first_of(marks) != std::string_view::npos;
+}
+
+// Text inside a list or a struct is quoted, so that 'NULL' and 'a, b' stay what they are. Anything
+// else, and all in a map, is quoted only if it could be misread.
 void AppendNested(const Vector& vector, size_t row, const LogicalType& type, const TimeZone& zone,
-                  std::string* out) {
+                  bool is_in_map, std::string* out) {
   constexpr size_t kLongestNumber = 64;
   const bool is_string = vector.type() == PhysicalType::kString && !vector.IsNull(row);
   const size_t more = kLongestNumber + (is_string ? vector.At<StringRef>(row).size() : 0);
   CountStep(more);
   CheckGrowth(*out, more);
-  if (IsText(type) && !vector.IsNull(row)) {
-    *out += QuoteString(vector.At<StringRef>(row).view());
-  } else {
-    AppendText(vector, row, type, zone, out);
+  if (vector.IsNull(row) || !IsScalar(vector.type()))
+    return AppendText(vector, row, type, zone, out);
+  const std::string text = ScalarText(vector, row, {type, zone});
+  const bool is_quoted = is_in_map
+                             ? NeedsQuotes(text, "'\",[]{}():=")
+                             : IsTextual(type) || (is_string && NeedsQuotes(text, "'\",[]{}"));
+  *out += is_quoted ? QuoteString(text) : text;
+}
+
+void AppendMap(const Vector& maps, size_t row, const LogicalType& type, const TimeZone& zone,
+               std::string* out) {
+  const ListRef list = maps.At<ListRef>(row);
+  const Vector& entries = maps.children()[0];
+  *out += '{';
+  for (uint32_t i = list.offset; i < list.offset + list.size; ++i) {
+    if (i > list.offset) *out += ", ";
+    AppendNested(entries.children()[0], entries.SlotOf(i), type.key(), zone, true, out);
+    *out += '=';
+    AppendNested(entries.children()[1], entries.SlotOf(i), type.value(), zone, true, out);
   }
+  *out += '}';
 }
 
 }  // namespace
@@ -49,19 +71,21 @@ void AppendText(const Vector& vector, size_t row, const LogicalType& type, const
     *out += "NULL";
   } else if (IsScalar(vector.type())) {
     *out += ScalarText(vector, row, {type, zone});
+  } else if (type.id() == TypeId::kMap) {
+    AppendMap(vector, row, type, zone, out);
   } else if (vector.type() == PhysicalType::kList) {
     const ListRef list = vector.At<ListRef>(row);
     *out += '[';
     for (uint32_t i = 0; i < list.size; ++i) {
       if (i > 0) *out += ", ";
-      AppendNested(vector.children()[0], list.offset + i, type.element(), zone, out);
+      AppendNested(vector.children()[0], list.offset + i, type.element(), zone, false, out);
     }
     *out += ']';
   } else if (vector.type() == PhysicalType::kStruct) {
     *out += '{';
     for (int i = 0; i < type.num_fields(); ++i) {
       *out += (i > 0 ? ", " : "") + QuoteString(type.field(i).name) + ": ";
-      AppendNested(vector.children()[i], vector.SlotOf(row), type.field(i).type, zone, out);
+      AppendNested(vector.children()[i], vector.SlotOf(row), type.field(i).type, zone, false, out);
     }
     *out += '}';
   } else {
@@ -81,9 +105,11 @@ std::string ValueText(const Value& value) {
 std::string LiteralText(const Value& value) {
   const LogicalType& type = value.type();
   std::string text = ValueText(value);
-  if (value.is_null() || IsNumeric(type) || type.id() == TypeId::kBoolean || type.num_fields() > 0)
+  if (value.is_null() || IsNumeric(type) || IsWideDecimal(type) || type.id() == TypeId::kBoolean ||
+      type.num_fields() > 0)
     return text;
-  return IsText(type) ? QuoteString(text) : type.name() + " " + QuoteString(text);
+  return IsText(type) || type.id() == TypeId::kEnum ? QuoteString(text)
+                                                    : type.name() + " " + QuoteString(text);
 }
 
 Result<std::shared_ptr<arrow::StringArray>> FormatValues(const arrow::Array& values) {
@@ -93,7 +119,7 @@ Result<std::shared_ptr<arrow::StringArray>> FormatValues(const arrow::Array& val
     if (HasTimeZone(type)) context.time_zone = type.zone();
     ASSIGN_OR_RETURN(const Vector vector, ArrowReader().Read(values.data(), 0, values.length()));
     ASSIGN_OR_RETURN(const Vector texts, CastVector(vector, type, LogicalType::Varchar(), context));
-    ASSIGN_OR_RETURN(const auto array, ToArrow(texts, arrow::utf8()));
+    ASSIGN_OR_RETURN(const auto array, ToArrow(texts, LogicalType::Varchar()));
     return std::static_pointer_cast<arrow::StringArray>(array);
   });
 }

@@ -22,6 +22,7 @@ struct Range {
 
 Range RangeOf(const LogicalType& type) {
   if (IsDecimal(type)) return {1 - PowerOfTen(type.precision()), PowerOfTen(type.precision()) - 1};
+  if (type.id() == TypeId::kHugeInt) return {kInt128Min, kInt128Max};
   const Int128 count = Int128{1} << (8 * WidthOf(type.physical()));
   return IsSignedInteger(type) ? Range{-count / 2, (count / 2) - 1} : Range{0, count - 1};
 }
@@ -78,7 +79,9 @@ Converter ExactToExact(const Conversion& c) {
     if (target == PhysicalType::kInt64) return Widen<int64_t, uint64_t>(c);
     if (target == PhysicalType::kInt128) return Widen<Int128, UInt128>(c);
   }
-  const LogicalType widest = LogicalType::Decimal(kMaxDecimalPrecision, c.from.scale());
+  const LogicalType widest = c.from.physical() == PhysicalType::kInt128
+                                 ? c.from
+                                 : LogicalType::Decimal(kMaxDecimalPrecision, c.from.scale());
   const Converter widen = Widen<Int128, UInt128>({c.from, widest, c.mode});
   const Converter narrow = ToExact<Int128>({widest, c.to, c.mode}, [=](Int128 value) {
     return ShiftDigits(value, shift, Rounding::kNearest);
@@ -91,7 +94,7 @@ template <typename From>
 Converter FloatToExact(const Conversion& c) {
   return ToExact<From>(
       c, [scale = c.to.scale(), to_integer = IsInteger(c.to)](From value) -> std::optional<Int128> {
-        if (std::isnan(value) || std::abs(value) > 1e38) return std::nullopt;
+        if (std::isnan(value) || value >= 0x1p127 || value < -0x1p127) return std::nullopt;
         if (to_integer) return static_cast<Int128>(std::nearbyint(value));
         if (const auto quick = RoundQuickly(value, scale, Rounding::kNearest))
           return static_cast<int64_t>(*quick);

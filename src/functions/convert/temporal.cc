@@ -1,9 +1,11 @@
-// Casts to dates, times and timestamps, from one another. Where only one side has a zone, the other
-// is the wall clock of the session's zone.
+// Casts to dates, times and timestamps, from one another, and between intervals and durations.
+// Where only one side has a zone, the other is the wall clock of the session's zone.
 #include <arrow/type.h>
 
 #include "functions/convert/conversion.h"
 #include "types/calendar.h"
+#include "types/duration.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 namespace {
@@ -48,13 +50,28 @@ Result<Converter> ToTime(const Conversion& c, const std::string& zone) {
   });
 }
 
+Converter ToDuration(const Conversion& c) {
+  const int64_t per_second = c.to.ticks_per_second();
+  if (c.from.id() == TypeId::kInterval)
+    return c.ByRow<Interval, int64_t>(
+        [=](const Interval& span) { return TicksOf(span, per_second); });
+  if (!IsDuration(c.from)) return nullptr;
+  return c.ByRow<int64_t, int64_t>([per_second, from = c.from.ticks_per_second()](int64_t ticks) {
+    return IfFits<int64_t>(DivideRounded<Int128>(Int128{ticks} * per_second, from));
+  });
+}
+
 }  // namespace
 
 Result<Converter> TemporalConverter(const Conversion& c, const std::string& zone) {
   if (IsTimestamp(c.to)) return ToTimestamp(c, zone);
   if (c.to.id() == TypeId::kDate) return ToDate(c, zone);
   if (c.to.id() == TypeId::kTime) return ToTime(c, zone);
-  return Converter();
+  if (IsDuration(c.to)) return ToDuration(c);
+  if (c.to.id() != TypeId::kInterval || !IsDuration(c.from)) return Converter();
+  return c.ByRow<int64_t, Interval>([per_second = c.from.ticks_per_second()](int64_t ticks) {
+    return AsElapsed(ticks, per_second);
+  });
 }
 
 }  // namespace bowstring

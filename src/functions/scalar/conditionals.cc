@@ -18,6 +18,7 @@ template <int kSign>
 Result<BoundFunction> BindExtreme(const CallSite& call) {
   ASSIGN_OR_RETURN(const LogicalType type, CommonType(call.arguments));
   if (call.size() == 0 || !IsComparable(type)) return call.Mismatch();
+  if (IsText(type)) RETURN_IF_ERROR(OrderingType(call.arguments));
   return MakeScalar(std::vector(call.size(), type), type, Nulls::kHandled,
                     [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
                       Vector best = arguments[0];

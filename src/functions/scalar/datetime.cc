@@ -8,6 +8,7 @@
 #include "functions/scalar/time_formats.h"
 #include "functions/vectorize.h"
 #include "types/calendar.h"
+#include "types/duration.h"
 #include "types/rounding.h"
 
 namespace bowstring {
@@ -47,7 +48,7 @@ Result<Timestamp> OnWallClock(const Clock& clock, int64_t micros) {
   return ToTimestamp(clock.ToLocal(micros));
 }
 
-std::vector<BoundFunction> Extractors(const DatePart* part) {
+std::vector<BoundFunction> Extractors(const CallSite& call, const DatePart* part) {
   const auto extract = part->extract;
   std::vector overloads = {Vectorize([=](Timestamp t) { return extract(DayOf(t), MicrosOf(t)); }),
                            Vectorize([=](Date d) { return extract(d.days, 0); })};
@@ -55,6 +56,14 @@ std::vector<BoundFunction> Extractors(const DatePart* part) {
     overloads.push_back(Vectorize([=](Time t) { return extract(0, t.micros); }));
   if (part->of_interval)
     overloads.push_back(Vectorize([=](Interval i) { return part->of_interval(i); }));
+  if (part->of_interval && call.size() > 0 && IsDuration(call.arguments.back().type)) {
+    const LogicalType& type = call.arguments.back().type;
+    const auto of_duration = [part, per_second = type.ticks_per_second()](int64_t ticks) {
+      return OrOverflow(InDays(ticks, per_second), "INTERVAL").Map(part->of_interval);
+    };
+    overloads.push_back(
+        Vectorize(of_duration).Typed({type}, LogicalType::BigInt()).RarelyFailing());
+  }
   return overloads;
 }
 
@@ -81,7 +90,7 @@ Result<BoundFunction> BindDatePart(const CallSite& call) {
   ASSIGN_OR_RETURN(const Value name, call.Constant(0, LogicalType::Varchar()));
   if (EqualsIgnoreCase(name.text(), "epoch")) return ChooseAfterFirst(call, Epochs(call));
   ASSIGN_OR_RETURN(const DatePart* part, FindDatePart(name.text()));
-  return ChooseAfterFirst(call, Extractors(part));
+  return ChooseAfterFirst(call, Extractors(call, part));
 }
 
 Result<const DatePart*> SpanPart(const CallSite& call) {
@@ -238,7 +247,9 @@ void AddParts(FunctionRegistry* r) {
            {"microsecond", "microsecond(t)", "The seconds, in microseconds.",
             "microsecond(TIME '13:45:07.5')", "7500000"},
        })) {
-    r->Add(doc, Extractors(*FindDatePart(doc.AllNames()[0])));
+    r->Add(doc, [part = *FindDatePart(doc.AllNames()[0])](const CallSite& call) {
+      return call.Choose(Extractors(call, part));
+    });
   }
 }
 

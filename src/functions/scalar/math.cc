@@ -55,7 +55,7 @@ Result<double> RoundFloat(Float x, int64_t places) {
 Result<LogicalType> RoundedType(const CallSite& call, Rounding rounding) {
   const LogicalType& type = call.type(0);
   if (IsInteger(type))
-    return type.id() == TypeId::kUBigInt ? LogicalType(TypeId::kUBigInt) : LogicalType::BigInt();
+    return type.precision() > LogicalType::BigInt().precision() ? type : LogicalType::BigInt();
   int places = 0;
   if (call.size() > 1) {
     const auto& given = call.arguments[1].literal;
@@ -78,7 +78,9 @@ std::array<BoundFunction, 2> ExactRoundings(const LogicalType& from, const Logic
         ShiftDigits(*ShiftDigits(value, places - scale, kRounding), new_scale - places, kRounding);
     return OrOverflow(rounded ? IfFits<To>(*rounded) : std::nullopt, name);
   };
-  const LogicalType wide = LogicalType::Decimal(kMaxDecimalPrecision, from.scale());
+  const LogicalType wide = from.id() == TypeId::kHugeInt
+                               ? from
+                               : LogicalType::Decimal(kMaxDecimalPrecision, from.scale());
   return {Vectorize([=](Int128 value) { return round(value, 0); }).Typed({wide}, to),
           Vectorize(round).Typed({wide, LogicalType::BigInt()}, to)};
 }
@@ -104,6 +106,14 @@ Result<BoundFunction> BindRounding(const CallSite& call) {
 }
 
 Result<BoundFunction> BindAbs(const CallSite& call) {
+  if (call.size() == 1 && call.type(0).id() == TypeId::kHugeInt) {
+    return Vectorize([](Int128 x) -> Result<Int128> {
+             if (x == kInt128Min) return Overflow("HUGEINT");
+             return x < 0 ? -x : x;
+           })
+        .Typed({call.type(0)}, call.type(0))
+        .RarelyFailing();
+  }
   if (call.size() == 1 && IsDecimal(call.type(0))) {
     const LogicalType& type = call.type(0);
     return (type.physical() == PhysicalType::kInt64

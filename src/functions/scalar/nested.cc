@@ -24,6 +24,8 @@ Result<LogicalType> ListType(const CallSite& call, size_t count) {
   return call.type(0);
 }
 
+bool IsOfMap(const CallSite& call) { return call.size() > 0 && call.type(0).id() == TypeId::kMap; }
+
 bool AnyNull(Arguments arguments, size_t row) {
   return std::ranges::any_of(arguments, [&](const Vector& v) { return v.IsNull(row); });
 }
@@ -69,6 +71,7 @@ Result<BoundFunction> BindListValue(const CallSite& call) {
 }
 
 Result<BoundFunction> BindExtract(const CallSite& call) {
+  if (IsOfMap(call)) return FunctionRegistry::BuiltIn().Find("map_extract_value")->bind(call);
   ASSIGN_OR_RETURN(const LogicalType type, ListType(call, 2));
   return call.Choose(
       std::array{MakeScalar({type, LogicalType::BigInt()}, type.element(), Nulls::kPropagate,
@@ -106,7 +109,8 @@ Result<BoundFunction> BindSlice(const CallSite& call) {
 }
 
 Result<BoundFunction> BindLength(const CallSite& call) {
-  ASSIGN_OR_RETURN(const LogicalType type, ListType(call, 1));
+  ASSIGN_OR_RETURN(const LogicalType type,
+                   IsOfMap(call) ? LogicalType(call.type(0)) : ListType(call, 1));
   return MakeScalar({type}, LogicalType::BigInt(), Nulls::kPropagate,
                     [](Arguments arguments, size_t size) {
                       return internal::ForEachRow<int64_t, ListRef>(
@@ -341,8 +345,8 @@ void RegisterNested(FunctionRegistry* r) {
   r->Add({"list_slice array_slice", "l[from:to]",
           "The elements between two positions, both included.", "[10, 20, 30][2:]", "[20, 30]"},
          BindSlice);
-  r->Add({"array_length cardinality size", "array_length(l)", "The number of elements.",
-          "array_length([1, NULL])", "2"},
+  r->Add({"array_length cardinality size", "array_length(l)",
+          "The number of elements, or of a map's entries.", "array_length([1, NULL])", "2"},
          BindLength);
   r->Add({"list_contains array_contains list_has", "list_contains(l, x)",
           "Whether `x` is an element.", "list_contains([1, 2], 2)", "true"},

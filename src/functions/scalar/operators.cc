@@ -16,6 +16,12 @@ constexpr Int128 kDecimalLimit = PowerOfTen(kMaxDecimalPrecision);
 
 bool Exceeds(Int128 value) { return value >= kDecimalLimit || value <= -kDecimalLimit; }
 
+template <typename T>
+constexpr bool IsLowest(T value) {
+  if constexpr (std::is_same_v<T, Int128>) return value == kInt128Min;
+  return std::is_integral_v<T> && value == std::numeric_limits<T>::min();
+}
+
 // Each operation writes its result and returns whether it overflowed.
 template <char kSymbol, typename A, typename B, typename Out>
 bool Apply(A a, B b, Out* out) {
@@ -66,6 +72,22 @@ BoundFunction Checked(std::vector<LogicalType> types, const LogicalType& type) {
         }
         return result;
       });
+}
+
+// Unlike a decimal's, its range is all of the 128 bits.
+template <char kSymbol>
+BoundFunction HugeIntArithmetic() {
+  const LogicalType type = LogicalType::HugeInt();
+  return Vectorize([](Int128 a, Int128 b) -> Result<Int128> {
+           Int128 out = 0;
+           const bool overflows = kSymbol == '+'   ? __builtin_add_overflow(a, b, &out)
+                                  : kSymbol == '-' ? __builtin_sub_overflow(a, b, &out)
+                                                   : __builtin_mul_overflow(a, b, &out);
+           if (overflows) return Overflow("HUGEINT");
+           return out;
+         })
+      .Typed({type, type}, type)
+      .RarelyFailing();
 }
 
 // The type that numbers are computed in, or nothing if the arguments are not numbers.
@@ -128,8 +150,7 @@ BoundFunction BindNegation(LogicalType type) {
   if (type.id() == TypeId::kUBigInt) type = LogicalType::Decimal(20, 0);
   return VisitNumeric(type, [&]<typename T>() {
     return Vectorize([name = type.name()](T value) -> Result<T> {
-             if (std::is_integral_v<T> && value == std::numeric_limits<T>::min())
-               return Overflow(name);
+             if (IsLowest(value)) return Overflow(name);
              return -value;
            })
         .Typed({type}, type)
@@ -144,6 +165,7 @@ Result<BoundFunction> BindArithmetic(const CallSite& call) {
   LogicalType type = *numeric;
   if (kSymbol == '-' && call.size() == 1) return BindNegation(type);
   if (call.size() != 2) return call.Mismatch();
+  if (type.id() == TypeId::kHugeInt) return HugeIntArithmetic<kSymbol>();
   if (IsDecimal(type)) {
     if (kSymbol == '*') return BindDecimalProduct(call, type);
     type = LogicalType::Decimal(type.precision() + 1, type.scale());
@@ -168,9 +190,10 @@ Result<T> Divide(T a, T b) {
     if (std::isinf(a / b) && !std::isinf(a)) return Overflow(SqlType<T>::Get().name());
     return kKind == Division::kQuotient ? a / b : std::trunc(a / b);
   } else {
-    if (std::is_signed_v<T> && b == static_cast<T>(-1)) {
+    if (!std::is_unsigned_v<T> && b == static_cast<T>(-1)) {
       if (kKind == Division::kRemainder) return T{0};
-      if (a == std::numeric_limits<T>::min()) return Overflow(SqlType<T>::Get().name());
+      if (IsLowest(a))
+        return Overflow(sizeof(T) == sizeof(Int128) ? "HUGEINT" : SqlType<T>::Get().name());
     }
     return kKind == Division::kRemainder ? a % b : a / b;
   }
@@ -189,9 +212,12 @@ Result<T> DivideDownwards(T a, T b) {
 
 // The DOUBLE that is nearest to the quotient of integers or decimals: 0.3 / 0.1 is 3.
 BoundFunction ExactQuotient(const CallSite& call, const LogicalType& common) {
-  const std::vector types = Map(OwnDecimalTypes(call, common), [](const LogicalType& own) {
-    return LogicalType::Decimal(kMaxDecimalPrecision, own.scale());
-  });
+  std::vector types = OwnDecimalTypes(call, common);
+  for (size_t i = 0; i < types.size(); ++i) {
+    types[i] = call.type(i).id() == TypeId::kHugeInt
+                   ? call.type(i)
+                   : LogicalType::Decimal(kMaxDecimalPrecision, types[i].scale());
+  }
   return Vectorize([exponent = types[1].scale() - types[0].scale()](Int128 a,
                                                                     Int128 b) -> Result<double> {
            if (b == 0) return DivisionByZero();
@@ -214,6 +240,10 @@ BoundFunction DivisionIn(const LogicalType& type) {
   });
 }
 
+bool IsLongInteger(const Argument& decimal) {
+  return decimal.literal && decimal.type.precision() > kMaxInt64DecimalPrecision;
+}
+
 template <Division kKind>
 Result<BoundFunction> BindDivision(const CallSite& call) {
   const auto numeric = NumericType(call);
@@ -221,10 +251,13 @@ Result<BoundFunction> BindDivision(const CallSite& call) {
   if (!numeric || call.size() != 2) return call.Mismatch();
   const LogicalType& type = *numeric;
   // A UBIGINT and a signed integer meet in a decimal, but divide as integers do.
-  const bool has_decimal = std::ranges::any_of(call.arguments, IsDecimal, &Argument::type);
-  BoundFunction function = kKind == Division::kQuotient && IsDecimal(type) && has_decimal
-                               ? ExactQuotient(call, type)
-                               : DivisionIn<kKind>(type);
+  // So does a HUGEINT by a literal that is a decimal only because of its size.
+  const bool is_huge = type.id() == TypeId::kHugeInt;
+  const bool has_decimal = std::ranges::any_of(call.arguments, [&](const Argument& side) {
+    return IsDecimal(side.type) && !(is_huge && IsLongInteger(side)) && !IsFloating(type);
+  });
+  BoundFunction function = kKind == Division::kQuotient && has_decimal ? ExactQuotient(call, type)
+                                                                       : DivisionIn<kKind>(type);
   const auto& divisor = call.arguments[1].literal;
   function.can_fail = !divisor || divisor->AsInteger().value_or(0) == 0;
   return function;
@@ -237,12 +270,27 @@ Result<BoundFunction> BindTrueDivision(const CallSite& call) {
   return call.Choose(std::array{Vectorize(Divide<Division::kQuotient, double>)});
 }
 
-Result<int64_t> Shift(int64_t value, int64_t bits, bool left) {
-  if (bits < 0 || bits > 63)
+template <bool kLeft, typename T>
+Result<T> Shift(T value, int64_t bits) {
+  if (bits < 0 || bits >= static_cast<int64_t>(8 * sizeof(T)))
     return Error(ErrorCode::kOutOfRange, "cannot shift by ", bits, " bits").ToStatus();
-  if (!left) return value >> bits;
-  if (((value << bits) >> bits) != value) return Overflow("BIGINT");
+  if (!kLeft) return value >> bits;
+  if (((value << bits) >> bits) != value)
+    return Overflow(sizeof(T) == sizeof(Int128) ? "HUGEINT" : "BIGINT");
   return value << bits;
+}
+
+// Vectorize takes 128 bits for a decimal.
+BoundFunction OfHugeInts(BoundFunction function) {
+  std::ranges::replace(function.argument_types, function.result_type, LogicalType::HugeInt());
+  function.result_type = LogicalType::HugeInt();
+  return function;
+}
+
+template <typename Operation>
+std::vector<BoundFunction> Bitwise() {
+  return {Vectorize([](int64_t a, int64_t b) { return Operation()(a, b); }),
+          OfHugeInts(Vectorize([](Int128 a, Int128 b) { return Operation()(a, b); }))};
 }
 
 }  // namespace
@@ -274,17 +322,17 @@ void RegisterOperators(FunctionRegistry* r) {
          BindDivision<Division::kFloorRemainder>);
   r->Add({"fdiv", "fdiv(a, b)", "Divides as DOUBLE, whatever the types.", "fdiv(7, 2)", "3.5"},
          BindTrueDivision);
-  r->Add({"&", "a & b", "Bitwise and.", "6 & 3", "2"},
-         {Vectorize([](int64_t a, int64_t b) { return a & b; })});
-  r->Add({"|", "a | b", "Bitwise or.", "6 | 3", "7"},
-         {Vectorize([](int64_t a, int64_t b) { return a | b; })});
+  r->Add({"&", "a & b", "Bitwise and.", "6 & 3", "2"}, Bitwise<std::bit_and<>>());
+  r->Add({"|", "a | b", "Bitwise or.", "6 | 3", "7"}, Bitwise<std::bit_or<>>());
   r->Add({"xor", "xor(a, b)", "Bitwise exclusive or.", "xor(6, 3)", "5"},
-         {Vectorize([](int64_t a, int64_t b) { return a ^ b; })});
-  r->Add({"~", "~a", "Bitwise not.", "~6", "-7"}, {Vectorize([](int64_t a) { return ~a; })});
+         Bitwise<std::bit_xor<>>());
+  r->Add({"~", "~a", "Bitwise not.", "~6", "-7"},
+         {Vectorize([](int64_t a) { return ~a; }),
+          OfHugeInts(Vectorize([](Int128 a) { return ~a; }))});
   r->Add({"<< shiftleft", "a << n", "Shifts left.", "1 << 4", "16"},
-         {Vectorize([](int64_t a, int64_t n) { return Shift(a, n, true); })});
+         {Vectorize(Shift<true, int64_t>), OfHugeInts(Vectorize(Shift<true, Int128>))});
   r->Add({">> shiftright", "a >> n", "Shifts right, keeping the sign.", "-16 >> 2", "-4"},
-         {Vectorize([](int64_t a, int64_t n) { return Shift(a, n, false); })});
+         {Vectorize(Shift<false, int64_t>), OfHugeInts(Vectorize(Shift<false, Int128>))});
 }
 
 }  // namespace bowstring

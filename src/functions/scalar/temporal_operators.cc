@@ -3,7 +3,10 @@
 #include "functions/coercion.h"
 #include "functions/vectorize.h"
 #include "types/calendar.h"
+#include "types/coercion.h"
+#include "types/duration.h"
 #include "types/interval.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 namespace {
@@ -81,6 +84,54 @@ Result<std::vector<BoundFunction>> AdditiveOverloads(const CallSite& call, int s
   return overloads;
 }
 
+Result<int64_t> AsTicks(Int128 ticks) { return OrOverflow(IfFits<int64_t>(ticks), "DURATION"); }
+
+// The result of durations and numbers alone is elapsed time too. None for any other call.
+std::vector<BoundFunction> DurationOverloads(const CallSite& call) {
+  const bool is_additive = call.name == "+" || call.name == "-";
+  std::vector<Argument> spans;
+  std::ranges::copy_if(call.arguments, std::back_inserter(spans),
+                       [](const Argument& a) { return !IsNumeric(a.type); });
+  const LogicalType common = CommonType(spans).ValueOr(LogicalType());
+  if (!IsDuration(common) || (is_additive && spans.size() < call.size())) return {};
+  const LogicalType type = is_additive ? common : *CommonSupertype(common, LogicalType::Duration());
+  const auto of_two = [&](auto function, const LogicalType& a, const LogicalType& b) {
+    return Vectorize(function).Typed({a, b}, type);
+  };
+  if (call.name == "-" && call.size() == 1)
+    return {Vectorize([](int64_t a) { return AsTicks(-Int128{a}); }).Typed({type}, type)};
+  if (is_additive) {
+    const int sign = call.name == "+" ? 1 : -1;
+    return {of_two([sign](int64_t a, int64_t b) { return AsTicks(a + (Int128{sign} * b)); }, type,
+                   type)};
+  }
+  const auto scale = [per_second = type.ticks_per_second(), is_product = call.name == "*"](
+                         int64_t ticks, double factor) -> Result<int64_t> {
+    ASSIGN_OR_RETURN(const Interval whole, OrOverflow(InDays(ticks, per_second), "DURATION"));
+    ASSIGN_OR_RETURN(const Interval scaled,
+                     is_product ? TimesFraction(whole, factor) : OverFraction(whole, factor));
+    return OrOverflow(TicksOf(scaled, per_second), "DURATION");
+  };
+  const LogicalType count = LogicalType::BigInt(), factor = LogicalType::Double();
+  if (call.name == "*") {
+    const auto times = [](int64_t a, int64_t b) { return AsTicks(Int128{a} * b); };
+    return {of_two(scale, type, factor), of_two(times, type, count), of_two(times, count, type),
+            of_two([scale](double a, int64_t b) { return scale(b, a); }, factor, type)};
+  }
+  if (call.name != "/") return {};
+  if (spans.size() == 2) {
+    return {Vectorize([](int64_t a, int64_t b) -> Result<double> {
+              if (b == 0) return DivisionByZero();
+              return NearestFloat<double>(a, b);
+            }).Typed({type, type}, factor)};
+  }
+  const auto over = [](int64_t ticks, int64_t by) -> Result<int64_t> {
+    if (by == 0) return DivisionByZero();
+    return AsTicks(*MultiplyDivide(ticks, 1, by));
+  };
+  return {of_two(scale, type, factor), of_two(over, type, count)};
+}
+
 }  // namespace
 
 Status DivisionByZero() { return Error(ErrorCode::kDivisionByZero, "division by zero").ToStatus(); }
@@ -89,8 +140,15 @@ Result<BoundFunction> BindTemporalOperator(const CallSite& call) {
   // Text alone says too little: '1' + 1 is no date.
   const auto is_temporal = [](const Argument& a) { return !IsNumeric(a.type) && !IsText(a.type); };
   if (std::ranges::none_of(call.arguments, is_temporal)) return call.Mismatch();
-  std::vector<BoundFunction> overloads;
-  if (call.name == "+" || call.name == "-") {
+  std::vector<BoundFunction> overloads = DurationOverloads(call);
+  // An INTERVAL literal that it takes as a duration would not be cast to one unasked.
+  if (overloads.size() == 1 && overloads[0].argument_types.size() == call.size()) {
+    overloads[0].can_fail = call.name == "/";
+    return std::move(overloads[0]);
+  }
+  if (!overloads.empty()) {
+    if (call.name == "/") return call.Choose(overloads);
+  } else if (call.name == "+" || call.name == "-") {
     ASSIGN_OR_RETURN(overloads, AdditiveOverloads(call, call.name == "+" ? 1 : -1));
   } else if (call.name == "*") {
     overloads = {Vectorize(TimesFraction), Vectorize(Times),

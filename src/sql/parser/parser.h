@@ -122,6 +122,7 @@ class Parser {
   NodePtr InParentheses();
   NodePtr ListLiteral(size_t first);
   NodePtr StructLiteral();
+  NodePtr MapLiteral();
   NodePtr Case();
   NodePtr Interval();
   NodePtr KeywordForm();
@@ -178,6 +179,8 @@ class Parser {
   // types.cc
   LogicalType NamedType();
   LogicalType StructType();
+  LogicalType MapType();
+  LogicalType EnumType();
   int TypeArgument();
   void CloseAngle();
 

@@ -6,6 +6,7 @@
 #include "sql/parser/parser.h"
 #include "types/calendar.h"
 #include "types/numbers.h"
+#include "types/type_definition.h"
 
 namespace bowstring::parser {
 
@@ -17,13 +18,19 @@ Result<Value> NumberValue(std::string_view text) {
     if (IfFits<int64_t>(*integer)) return Value::FromInteger(LogicalType::BigInt(), *integer);
   }
   if (text.find_first_of("eE") == std::string_view::npos) {
-    if (const auto type = DecimalTypeOf(text))
+    const std::optional<LogicalType> type = DecimalTypeOf(text);
+    if (type && IsDecimal(*type))
       return Value::FromInteger(*type, *ParseDecimal(text, type->scale()));
     // A constant with many places may be a DOUBLE, as long as that keeps its whole part.
     const size_t point = std::min(text.find('.'), text.size());
     if (point - std::min(text.find_first_not_of("-0"), point) >
         std::numeric_limits<double>::digits10) {
-      return Error(ErrorCode::kOutOfRange, "the number has more than ", kMaxDecimalPrecision,
+      const Value digits = Value::String(text);
+      if (auto huge = CastValue(digits, LogicalType::HugeInt(), {});
+          huge.ok() && point == text.size())
+        return huge;
+      if (type) return CastValue(digits, *type, {});
+      return Error(ErrorCode::kOutOfRange, "the number has more than ", kMaxWideDecimalPrecision,
                    " digits")
           .Hint("to round it to a DOUBLE, write e0 after it")
           .ToStatus();
@@ -90,6 +97,7 @@ NodePtr Parser::KeywordForm() {
     Advance();
     return ListLiteral(first);
   }
+  if (At("map") && At("{", 1)) return MapLiteral();
   const Token::Kind next = Peek(1).kind;
   const bool signed_count =
       At("-", 1) && Peek(2).kind == Token::Kind::kNumber && IntervalUnit(Peek(3).key);
@@ -98,9 +106,10 @@ NodePtr Parser::KeywordForm() {
     return Interval();
   }
   const bool spells_zone = At("timestamp") && AtAny({"with", "without"}, 1) && At("time", 2);
-  if (spells_zone ||
-      (next == Token::Kind::kString && AtAny({"date", "time", "timestamp", "timestamptz",
-                                              "datetime", "decimal", "timestamp_ns"}))) {
+  const bool names_type =
+      Peek().kind == Token::Kind::kWord && next == Token::Kind::kString &&
+      (AtAny({"timestamptz", "decimal", "timestamp_ns"}) || TypeNamed(Peek().key));
+  if (spells_zone || names_type) {
     const LogicalType type = Type();
     const size_t literal = at_;
     return Make(first, syntax::Cast{type},
@@ -148,6 +157,22 @@ NodePtr Parser::StructLiteral() {
   });
   Expect("}");
   return Make(first, syntax::Struct{names}, values);
+}
+
+NodePtr Parser::MapLiteral() {
+  const size_t first = at_;
+  Expect("map");
+  Expect("{");
+  if (Accept("}")) return MakeCall(first, "map", {});
+  NodeList keys;
+  const NodeList values = CommaList([&] {
+    keys.push_back(Expression());
+    Expect(":");
+    return Expression();
+  });
+  Expect("}");
+  return MakeCall(first, "map",
+                  {MakeCall(first, "list_value", keys), MakeCall(first, "list_value", values)});
 }
 
 NodePtr Parser::Case() {

@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "sql/parser/parser.h"
+#include "types/enum.h"
 #include "types/numbers.h"
 #include "types/type_definition.h"
 
@@ -13,13 +14,14 @@ namespace {
 
 // The names that stand for a type with parameters.
 std::optional<LogicalType> Shorthand(std::string_view name) {
-  if (name == "hugeint") return LogicalType::Decimal(kMaxDecimalPrecision, 0);
   if (name == "timestamptz" || name == "timestamp_ltz")
     return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
-  if (name == "timestamp_s") return LogicalType::Timestamp(TimeUnit::SECOND);
-  if (name == "timestamp_ms") return LogicalType::Timestamp(TimeUnit::MILLI);
-  if (name == "timestamp_us") return LogicalType::Timestamp(TimeUnit::MICRO);
-  if (name == "timestamp_ns") return LogicalType::Timestamp(TimeUnit::NANO);
+  for (const auto& [suffix, unit] :
+       {std::pair("_s", TimeUnit::SECOND), std::pair("_ms", TimeUnit::MILLI),
+        std::pair("_us", TimeUnit::MICRO), std::pair("_ns", TimeUnit::NANO)}) {
+    if (name == Concat("timestamp", suffix)) return LogicalType::Timestamp(unit);
+    if (name == Concat("duration", suffix)) return LogicalType::Duration(unit);
+  }
   return std::nullopt;
 }
 
@@ -68,11 +70,35 @@ LogicalType Parser::StructType() {
   return LogicalType::Struct(fields);
 }
 
+// MAP(VARCHAR, INTEGER) or MAP<VARCHAR, INTEGER>.
+LogicalType Parser::MapType() {
+  const bool angled = Accept("<");
+  if (!angled) Expect("(");
+  LogicalType key = Type();
+  Expect(",");
+  LogicalType value = Type();
+  angled ? CloseAngle() : Expect(")");
+  return LogicalType::Map(std::move(key), std::move(value));
+}
+
+// ENUM('low', 'high').
+LogicalType Parser::EnumType() {
+  const size_t first = at_ - 1;
+  const std::vector<std::string> given =
+      AcceptAll({"(", ")"}) ? std::vector<std::string>() : Parenthesized([&] { return String(); });
+  auto labels = EnumLabels::Make({given.begin(), given.end()});
+  if (labels == nullptr)
+    Fail(ErrorCode::kInvalidArgument, SpanFrom(first), "the ENUM has a label twice");
+  return LogicalType::Enum(std::move(labels));
+}
+
 LogicalType Parser::NamedType() {
   const size_t first = at_;
   if (Peek().kind != Token::Kind::kWord) Expected("a type");
   const std::string name = Advance().key;
   if (name == "struct") return StructType();
+  if (name == "map") return MapType();
+  if (name == "enum") return EnumType();
   if (name == "array") {
     Expect("<");
     const LogicalType element = Type();
@@ -85,12 +111,12 @@ LogicalType Parser::NamedType() {
   if (name == "decimal" || name == "numeric" || name == "dec") {
     if (arguments.empty()) return LogicalType::Decimal(18, 3);
     const int scale = arguments.size() > 1 ? arguments[1] : 0;
-    if (arguments.size() > 2 || arguments[0] < 1 || arguments[0] > kMaxDecimalPrecision ||
+    if (arguments.size() > 2 || arguments[0] < 1 || arguments[0] > kMaxWideDecimalPrecision ||
         scale > arguments[0]) {
       Fail(ErrorCode::kInvalidArgument, SpanFrom(first),
-           "a decimal has 1 to 38 digits, and no more places than digits");
+           "a decimal has 1 to 76 digits, and no more places than digits");
     }
-    return LogicalType::Decimal(arguments[0], scale);
+    return LogicalType::AnyDecimal(arguments[0], scale);
   }
   std::optional<LogicalType> found = TypeNamed(name);
   if (!found) found = Shorthand(name);

@@ -50,6 +50,15 @@ NodePtr ListSyntax(const Value& value, const BindContext& context) {
   return BuiltInCall("list_value", Map(AsCombined(elements, context), write), context);
 }
 
+NodePtr MapSyntax(const Value& value, const BindContext& context) {
+  const auto list_of = [&](int field) {
+    const Vector elements = Flatten(FieldOf(value.vector().children()[0], field));
+    const LogicalType type = LogicalType::List(value.type().element().field(field).type);
+    return ListSyntax(Value::FromRow(type, Vector::List(value.vector(), elements), 0), context);
+  };
+  return BuiltInCall("map", {list_of(0), list_of(1)}, context);
+}
+
 NodePtr NumberSyntax(const Value& value, const BindContext& context) {
   const std::string text = ValueText(value);
   const std::optional<Value> number = ReadNumber(text);
@@ -66,8 +75,9 @@ NodePtr FromText(const Value& value, const BindContext& context) {
   if (!read.ok() || !ConvertsTo(*read, value, context))
     Refuse("a value of type " + value.type().ToArrow()->ToString(),
            "no constant gives " + ValueText(value));
-  const bool has_keyword =
-      type->id() != TypeId::kBlob && (!IsTimestamp(*type) || type->ticks_per_second() >= 1'000'000);
+  const bool has_keyword = type->id() == TypeId::kDate || type->id() == TypeId::kTime ||
+                           type->id() == TypeId::kInterval ||
+                           (IsTimestamp(*type) && type->ticks_per_second() >= 1'000'000);
   return has_keyword ? Plain(*read) : CastSyntax(Plain(text), *type, context);
 }
 
@@ -113,6 +123,7 @@ NodePtr LiteralSyntax(const Value& value, const BindContext& context) {
   if (IsText(type) || type.id() == TypeId::kBoolean) return Plain(value);
   if (IsNumeric(type)) return NumberSyntax(value, context);
   if (type.id() == TypeId::kList) return ListSyntax(value, context);
+  if (type.id() == TypeId::kMap) return MapSyntax(value, context);
   if (type.id() != TypeId::kStruct) return FromText(value, context);
   syntax::NodeList fields;
   for (int i = 0; i < type.num_fields(); ++i) {
@@ -138,6 +149,8 @@ std::vector<Value> PlainerValues(const Value& value, const BindContext& context)
         offer(*number);
     }
     if (const auto number = ReadNumber(text)) offer(*number);
+  } else if (type.id() == TypeId::kEnum || type.id() == TypeId::kUuid) {
+    offer(Value::String(ValueText(value)));
   } else if (IsTimestamp(type) || type.id() == TypeId::kTime) {
     // The last three take their unit or zone from a neighbour, whose type may have no name.
     const LogicalType named = *AsNamed(type, context);
