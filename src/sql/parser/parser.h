@@ -196,6 +196,9 @@ class Parser {
   int question_marks_ = 0;
 };
 
+// The type that one word in lower case names, if any.
+std::optional<LogicalType> TypeOfWord(std::string_view name);
+
 // An integer, a decimal or, with an exponent or too many digits, a DOUBLE.
 Result<Value> NumberValue(std::string_view text);
 

@@ -6,7 +6,6 @@
 #include "sql/parser/parser.h"
 #include "types/calendar.h"
 #include "types/numbers.h"
-#include "types/type_definition.h"
 
 namespace bowstring::parser {
 
@@ -108,7 +107,7 @@ NodePtr Parser::KeywordForm() {
   const bool spells_zone = At("timestamp") && AtAny({"with", "without"}, 1) && At("time", 2);
   const bool names_type =
       Peek().kind == Token::Kind::kWord && next == Token::Kind::kString &&
-      (AtAny({"timestamptz", "decimal", "timestamp_ns"}) || TypeNamed(Peek().key));
+      (At("decimal") || TypeOfWord(Peek().key));
   if (spells_zone || names_type) {
     const LogicalType type = Type();
     const size_t literal = at_;

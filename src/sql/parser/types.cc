@@ -10,10 +10,9 @@
 #include "types/type_definition.h"
 
 namespace bowstring::parser {
-namespace {
 
-// The names that stand for a type with parameters.
-std::optional<LogicalType> Shorthand(std::string_view name) {
+std::optional<LogicalType> TypeOfWord(std::string_view name) {
+  if (auto plain = TypeNamed(name)) return plain;
   if (name == "timestamptz" || name == "timestamp_ltz")
     return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
   for (const auto& [suffix, unit] :
@@ -24,8 +23,6 @@ std::optional<LogicalType> Shorthand(std::string_view name) {
   }
   return std::nullopt;
 }
-
-}  // namespace
 
 LogicalType Parser::Type() {
   const Nesting nesting(*this, &type_depth_);
@@ -118,8 +115,7 @@ LogicalType Parser::NamedType() {
     }
     return LogicalType::AnyDecimal(arguments[0], scale);
   }
-  std::optional<LogicalType> found = TypeNamed(name);
-  if (!found) found = Shorthand(name);
+  const std::optional<LogicalType> found = TypeOfWord(name);
   if (!found)
     Fail(ErrorCode::kUnknownType, SpanFrom(first),
          "no type is named " + Quoted(tokens_[first].text));
