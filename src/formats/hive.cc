@@ -13,8 +13,8 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "formats/widening.h"
 #include "functions/cast.h"
+#include "tables/widening.h"
 
 namespace bowstring {
 namespace {

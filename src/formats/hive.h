@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/file_group.h"
+#include "formats/file_set.h"
 #include "functions/function.h"
 #include "io/listing.h"
 

@@ -1,7 +1,7 @@
 // The readers of each format. Each takes the options that it knows.
 #pragma once
 
-#include "formats/file_group.h"
+#include "formats/file_set.h"
 
 namespace bowstring {
 

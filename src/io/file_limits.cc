@@ -6,7 +6,7 @@
 #include <arrow/memory_pool.h>
 #include <arrow/type.h>
 
-#include "io/root_cause.h"
+#include "io/error_capture.h"
 #include "runtime/cancellation.h"
 #include "runtime/task_context.h"
 

@@ -8,9 +8,9 @@
 #include <arrow/filesystem/type_fwd.h>
 #include <arrow/io/type_fwd.h>
 
+#include "io/error_capture.h"
 #include "io/file_access.h"
-#include "io/root_cause.h"
-#include "io/steady_file.h"
+#include "io/local_file.h"
 
 namespace bowstring {
 

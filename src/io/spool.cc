@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "io/folder.h"
-#include "io/offset_file.h"
+#include "io/range_file.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring {

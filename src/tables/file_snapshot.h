@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "formats/file_group.h"
+#include "formats/file_set.h"
 #include "io/file_format.h"
 #include "io/listing.h"
-#include "tables/table_share.h"
+#include "tables/table_split.h"
 
 namespace bowstring {
 

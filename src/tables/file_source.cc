@@ -2,11 +2,11 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "formats/periods.h"
 #include "formats/readers.h"
 #include "io/file_limits.h"
 #include "runtime/cancellation.h"
 #include "tables/file_snapshot.h"
+#include "tables/pandas_periods.h"
 
 namespace bowstring {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "formats/file_group.h"
+#include "formats/file_set.h"
 #include "io/listing.h"
 #include "runtime/fork_safe_mutex.h"
 #include "tables/file_table.h"

@@ -4,9 +4,9 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "formats/periods.h"
 #include "formats/row_range_scan.h"
-#include "formats/widening.h"
+#include "tables/pandas_periods.h"
+#include "tables/widening.h"
 
 namespace bowstring {
 namespace {

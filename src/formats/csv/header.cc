@@ -5,7 +5,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "formats/text/reading.h"
+#include "formats/text/type_inference.h"
 #include "types/text_cursor.h"
 
 namespace bowstring {

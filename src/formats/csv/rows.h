@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "formats/csv/layout.h"
+#include "formats/csv/sniffer.h"
 #include "vector/string_heap.h"
 
 namespace bowstring {

@@ -1,9 +1,9 @@
 // JSON files as a table: a row for each record, and a column for each key.
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "formats/json/collector.h"
+#include "formats/json/column_builder.h"
 #include "formats/json/records.h"
-#include "formats/json/shape.h"
+#include "formats/json/structure.h"
 #include "formats/readers.h"
 #include "formats/text/chunk_scan.h"
 #include "formats/text/sampling.h"

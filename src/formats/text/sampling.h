@@ -4,8 +4,8 @@
 #include <functional>
 #include <string>
 
-#include "formats/file_group.h"
-#include "formats/text/reading.h"
+#include "formats/file_set.h"
+#include "formats/text/type_inference.h"
 
 namespace bowstring {
 

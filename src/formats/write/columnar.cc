@@ -10,8 +10,8 @@
 #include "common/identifier.h"
 #include "formats/write/encoder.h"
 #include "formats/write/writer_memory.h"
+#include "io/error_capture.h"
 #include "io/file_limits.h"
-#include "io/root_cause.h"
 #include "types/logical_type.h"
 
 namespace bowstring {

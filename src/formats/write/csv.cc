@@ -8,7 +8,7 @@
 #include "bowstring/format.h"
 #include "common/collections.h"
 #include "formats/csv/escaping.h"
-#include "formats/text/reading.h"
+#include "formats/text/type_inference.h"
 #include "formats/write/encoder.h"
 
 namespace bowstring {

@@ -1,9 +1,9 @@
-#include "formats/json/shape.h"
+#include "formats/json/structure.h"
 
 #include <arrow/type.h>
 
 #include "common/identifier.h"
-#include "formats/file_group.h"
+#include "formats/file_set.h"
 #include "io/file_limits.h"
 
 namespace bowstring {

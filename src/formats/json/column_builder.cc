@@ -1,4 +1,4 @@
-#include "formats/json/collector.h"
+#include "formats/json/column_builder.h"
 
 #include <arrow/type.h>
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "formats/json/walk.h"
-#include "formats/text/reading.h"
+#include "formats/text/type_inference.h"
 
 namespace bowstring {
 

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "formats/file_group.h"
+#include "formats/file_set.h"
 
 namespace bowstring {
 

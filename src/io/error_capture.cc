@@ -1,4 +1,4 @@
-#include "io/root_cause.h"
+#include "io/error_capture.h"
 
 #include <utility>
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/json/shape.h"
-#include "formats/text/reading.h"
+#include "formats/json/structure.h"
+#include "formats/text/type_inference.h"
 #include "runtime/memory_budget.h"
 #include "vector/string_heap.h"
 

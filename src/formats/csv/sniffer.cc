@@ -1,6 +1,6 @@
 // Each dialect cuts the first lines into rows, and the one that leaves the fewest of them
 // unexplained wins.
-#include "formats/csv/layout.h"
+#include "formats/csv/sniffer.h"
 
 #include <ranges>
 #include <set>

@@ -1,4 +1,4 @@
-#include "tables/table_share.h"
+#include "tables/table_split.h"
 
 #include "formats/row_range_scan.h"
 #include "tables/memory_table.h"

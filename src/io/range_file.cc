@@ -1,13 +1,13 @@
-#include "io/offset_file.h"
+#include "io/range_file.h"
 
 #include <algorithm>
 
 #include <arrow/util/future.h>
 #include <unistd.h>
 
+#include "io/error_capture.h"
 #include "io/file_limits.h"
 #include "io/folder.h"
-#include "io/root_cause.h"
 
 namespace bowstring {
 

@@ -9,7 +9,7 @@
 #include <arrow/type.h>
 
 #include "formats/option_reader.h"
-#include "formats/text/lessons.h"
+#include "formats/text/inference_sample.h"
 #include "io/input_file.h"
 #include "plan/table.h"
 

@@ -1,4 +1,4 @@
-#include "formats/periods.h"
+#include "tables/pandas_periods.h"
 
 #include <algorithm>
 

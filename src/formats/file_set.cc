@@ -1,9 +1,9 @@
-#include "formats/file_group.h"
+#include "formats/file_set.h"
 
 #include "common/identifier.h"
 #include "formats/hive.h"
-#include "formats/widening.h"
 #include "functions/coercion.h"
+#include "tables/widening.h"
 
 namespace bowstring {
 namespace {

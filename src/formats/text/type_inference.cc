@@ -1,4 +1,4 @@
-#include "formats/text/reading.h"
+#include "formats/text/type_inference.h"
 
 #include <bit>
 

@@ -1,4 +1,4 @@
-#include "formats/widening.h"
+#include "tables/widening.h"
 
 #include <array>
 #include <limits>
@@ -7,7 +7,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "formats/file_group.h"
+#include "formats/file_set.h"
 #include "functions/cast.h"
 #include "types/coercion.h"
 #include "vector/compact.h"

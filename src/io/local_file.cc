@@ -1,10 +1,10 @@
-#include "io/steady_file.h"
+#include "io/local_file.h"
 
 #include <arrow/io/file.h>
 
 #include "common/identifier.h"
 #include "io/folder.h"
-#include "io/offset_file.h"
+#include "io/range_file.h"
 
 namespace bowstring {
 namespace {
