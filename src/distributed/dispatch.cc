@@ -69,7 +69,7 @@ class StagePacker {
   }
 
   // By the number of a fragment's files.
-  const std::vector<std::shared_ptr<Lessons>>& lessons() const { return lessons_; }
+  const std::vector<std::shared_ptr<InferenceSample>>& lessons() const { return lessons_; }
 
  private:
   Result<std::shared_ptr<arrow::Buffer>> RunOnClient(const PlannedStage& planned) const {
@@ -91,16 +91,16 @@ class StagePacker {
     const plan::Scan& scan = *node.As<plan::Scan>();
     const OpenedFiles* files = FilesOf(*scan.table);
     if (files == nullptr) return SeriesOf(scan, dispatch_.query->options());
-    lessons_.push_back(files->lessons);
+    lessons_.push_back(files->inference_sample);
     return Fragment::Files{lessons_.size() - 1, files->snapshot};
   }
 
   const StagePlan& plan_;
   const Dispatch& dispatch_;
-  std::vector<std::shared_ptr<Lessons>> lessons_;
+  std::vector<std::shared_ptr<InferenceSample>> lessons_;
 };
 
-Status Learn(const std::vector<std::shared_ptr<Lessons>>& tables, std::string_view bytes) {
+Status Learn(const std::vector<std::shared_ptr<InferenceSample>>& tables, std::string_view bytes) {
   return Guarded([&] {
     ASSIGN_OR_RETURN(const Lesson lesson, DecodeLesson(bytes));
     tables.at(lesson.table)->Add(lesson.chunk);

@@ -52,7 +52,7 @@ class PieceRun {
  private:
   struct Learner {
     size_t table;
-    std::shared_ptr<Lessons> lessons;
+    std::shared_ptr<InferenceSample> lessons;
     // How many it started with.
     size_t known;
   };
@@ -63,26 +63,27 @@ class PieceRun {
     query_ = host_.start_query(OptionsFor(host_.options, fragment.settings));
     const CurrentQuery current(query_.get());
     const auto index = static_cast<uint64_t>(piece_);
-    const TableShare share{index, index + 1, static_cast<uint64_t>(fragment.pieces)};
+    const TableSplit share{index, index + 1, static_cast<uint64_t>(fragment.pieces)};
     return TryMap(fragment.tables, [&](const Fragment::Table& table) {
       return std::visit([&](const auto& own) { return Open(own, share); }, table);
     });
   }
 
-  Result<TablePtr> Open(const Fragment::Input& input, TableShare) const {
+  Result<TablePtr> Open(const Fragment::Input& input, TableSplit) const {
     if (input.index < inputs_.size()) return DecodeRows(inputs_[input.index]);
     return Error(ErrorCode::kInvalidArgument, "a piece is given too few inputs").ToStatus();
   }
 
-  Result<TablePtr> Open(const Fragment::Files& files, TableShare share) {
-    learners_.push_back({files.number, std::make_shared<Lessons>(), files.snapshot.lessons.size()});
-    return OpenShare(files.snapshot, share, learners_.back().lessons, *query_);
+  Result<TablePtr> Open(const Fragment::Files& files, TableSplit share) {
+    learners_.push_back(
+        {files.number, std::make_shared<InferenceSample>(), files.snapshot.extra_sample.size()});
+    return OpenSplit(files.snapshot, share, learners_.back().lessons, *query_);
   }
 
-  static Result<TablePtr> Open(const Fragment::Series& series, TableShare share) {
+  static Result<TablePtr> Open(const Fragment::Series& series, TableSplit share) {
     ASSIGN_OR_RETURN(TablePtr table,
                      MakeSeriesTable(series.arguments, series.includes_stop, {series.time_zone}));
-    return ShareOf(std::move(table), share);
+    return SplitOf(std::move(table), share);
   }
 
   Result<arrow::BufferVector> Produce(const Fragment& fragment, const PlanPtr& plan) const {

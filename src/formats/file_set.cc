@@ -41,7 +41,7 @@ std::optional<LogicalType> DeclaredColumns::TypeOf(std::string_view name) const 
 }
 
 // Where a file has both `a` and `A`, each first takes the column that is spelt as it is.
-std::vector<size_t> ColumnUnion::Add(const std::vector<std::string>& names) {
+std::vector<size_t> UnionByName::Add(const std::vector<std::string>& names) {
   std::vector<size_t> numbers(names.size(), SIZE_MAX);
   std::vector<bool> is_taken(names_.size() + names.size());
   for (const bool exactly : {true, false}) {
@@ -66,24 +66,25 @@ std::vector<size_t> ColumnUnion::Add(const std::vector<std::string>& names) {
   return numbers;
 }
 
-Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
-                                  Result<TablePtr> (*open)(const InputFile&)) {
+Result<FileSet> GroupTypedFiles(const ReadRequest& request,
+                                Result<TablePtr> (*open)(const InputFile&)) {
   const std::vector<InputFile>& files = request.files;
   if (files.size() == 1) {
     ASSIGN_OR_RETURN(TablePtr only, open(files[0]));
-    return FileGroup{only->schema(), only->EstimateRows(),
-                     [only](size_t) -> TablePtr { return only; }, RecordedKeys(*only->schema())};
+    return FileSet{only->schema(), only->EstimateRows(),
+                   [only](size_t) -> TablePtr { return only; }, RecordedKeys(*only->schema())};
   }
-  FileGroup group{.open = [files, open](size_t file) { return open(files[file]); }};
-  ColumnUnion columns;
+  FileSet file_set{.open = [files, open](size_t file) { return open(files[file]); }};
+  UnionByName columns;
   arrow::FieldVector fields;
   for (const InputFile& file : files) {
     RETURN_IF_ERROR(request.query->CheckRunning());
     ASSIGN_OR_RETURN(const TablePtr table, open(file));
-    group.rows += table->EstimateRows();
+    file_set.rows += table->EstimateRows();
     for (const auto& key : RecordedKeys(*table->schema())) {
       const auto is_it = [&](const auto& other) { return other->Equals(key); };
-      if (std::ranges::none_of(group.recorded_keys, is_it)) group.recorded_keys.push_back(key);
+      if (std::ranges::none_of(file_set.recorded_keys, is_it))
+        file_set.recorded_keys.push_back(key);
     }
     const std::vector<size_t> numbers = columns.Add(table->schema()->field_names());
     for (size_t i = 0; i < numbers.size(); ++i) {
@@ -97,8 +98,8 @@ Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
       field = field->WithType(common->ToArrow());
     }
   }
-  group.schema = arrow::schema(std::move(fields));
-  return group;
+  file_set.schema = arrow::schema(std::move(fields));
+  return file_set;
 }
 
 }  // namespace bowstring

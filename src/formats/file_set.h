@@ -15,7 +15,7 @@
 
 namespace bowstring {
 
-struct FileGroup {
+struct FileSet {
   // The columns of all files, matched by name.
   std::shared_ptr<arrow::Schema> schema;
   double rows = 0;
@@ -43,18 +43,18 @@ struct DeclaredColumns {
 struct ReadRequest {
   std::vector<InputFile> files;
   DeclaredColumns declared;
-  std::shared_ptr<Lessons> lessons;
+  std::shared_ptr<InferenceSample> inference_sample;
   // For looking at samples. It does not last.
   const TaskContext* query = nullptr;
   std::vector<std::string> partition_keys{};
 };
 
 // A reader is made from its options, before any file is opened.
-using Reader = std::function<Result<FileGroup>(const ReadRequest&)>;
+using FormatReader = std::function<Result<FileSet>(const ReadRequest&)>;
 
 // Numbers the columns of several files by name, in any case. The second `a` of one file is the
 // second `a` of another.
-class ColumnUnion {
+class UnionByName {
  public:
   // The number of each. New names get the next ones.
   std::vector<size_t> Add(const std::vector<std::string>& names);
@@ -66,7 +66,7 @@ class ColumnUnion {
 };
 
 // For formats whose files state their own types, which are widened to common ones.
-Result<FileGroup> GroupTypedFiles(const ReadRequest& request,
-                                  Result<TablePtr> (*open)(const InputFile&));
+Result<FileSet> GroupTypedFiles(const ReadRequest& request,
+                                Result<TablePtr> (*open)(const InputFile&));
 
 }  // namespace bowstring

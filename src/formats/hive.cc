@@ -101,7 +101,7 @@ Result<std::shared_ptr<arrow::Schema>> DecodeSchema(const std::string& text) {
 }  // namespace
 
 std::vector<PartitionKey> PartitionKeys(const std::vector<ListedFile>& files) {
-  ColumnUnion names;
+  UnionByName names;
   std::vector<PartitionKey> keys;
   for (size_t file = 0; file < files.size(); ++file) {
     for (const std::string_view folder : files[file].folders) {

@@ -52,12 +52,13 @@ class IpcScan : public TableScan {
     Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint>) override {
       batch_ = nullptr;
       offset_ = size_ = 0;
-      return Blaming(scan_.file_.name(), [&] { return scan_.seekable_ ? Claim() : ReadInTurn(); });
+      return GuardRead(scan_.file_.name(),
+                       [&] { return scan_.seekable_ ? Claim() : ReadInTurn(); });
     }
 
     Result<size_t> NextWindow() override {
       if (offset_ + size_ == 0)
-        RETURN_IF_ERROR(Blaming(scan_.file_.name(), [&] { return Load(); }));
+        RETURN_IF_ERROR(GuardRead(scan_.file_.name(), [&] { return Load(); }));
       offset_ += size_;
       return size_ = std::min<size_t>(scan_.batch_size_, batch_->num_rows() - offset_);
     }
@@ -148,7 +149,7 @@ class IpcTable : public Table {
 }  // namespace
 
 Result<TablePtr> OpenIpc(const InputFile& file) {
-  return Blaming(file.name(), [&]() -> Result<TablePtr> {
+  return GuardRead(file.name(), [&]() -> Result<TablePtr> {
     ASSIGN_OR_RETURN(const std::string start, file.ReadStart(8));
     const bool is_stream = FormatOfMagic(start) == FileFormat::kIpcStream;
     std::shared_ptr<arrow::Schema> schema;

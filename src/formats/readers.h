@@ -5,8 +5,8 @@
 
 namespace bowstring {
 
-Reader CsvReader(OptionReader* options, bool prefers_tabs);  // csv/table.cc
-Reader JsonReader(OptionReader* options);                    // json/table.cc
+FormatReader CsvReader(OptionReader* options, bool prefers_tabs);  // csv/table.cc
+FormatReader JsonReader(OptionReader* options);                    // json/table.cc
 
 Result<TablePtr> OpenParquet(const InputFile& file);  // parquet/parquet_file.cc
 Result<TablePtr> OpenIpc(const InputFile& file);      // ipc.cc

@@ -22,16 +22,16 @@ class RowRangeScan : public TableScan {
   explicit RowRangeScan(const TaskContext& query)
       : batch_size_(query.batch_size()), budget_(query.budget()) {}
 
-  size_t morsel_count() const override { return std::min(morsels_.size(), most_cursors()); }
+  size_t morsel_count() const override { return std::min(morsels_.size(), max_cursors()); }
   // How many there is memory for; at least one.
-  virtual size_t most_cursors() const { return SIZE_MAX; }
+  virtual size_t max_cursors() const { return SIZE_MAX; }
 
   // In `pieces` morsels of about one size.
-  void AddPart(size_t part, size_t rows, size_t pieces) {
-    for (size_t i = 0; i < pieces && rows > 0; ++i) {
-      morsels_.push_back({part,
-                          {static_cast<size_t>(UInt128{rows} * i / pieces),
-                           static_cast<size_t>(UInt128{rows} * (i + 1) / pieces)}});
+  void AddRowGroup(size_t row_group, size_t rows, size_t morsels) {
+    for (size_t i = 0; i < morsels && rows > 0; ++i) {
+      morsels_.push_back({row_group,
+                          {static_cast<size_t>(UInt128{rows} * i / morsels),
+                           static_cast<size_t>(UInt128{rows} * (i + 1) / morsels)}});
     }
   }
 
@@ -63,7 +63,7 @@ class RowRangeScan : public TableScan {
     Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> constraints) final {
       const size_t number = scan_->next_++;
       if (number >= scan_->morsels_.size()) return std::nullopt;
-      part_ = scan_->morsels_[number].part;
+      row_group_ = scan_->morsels_[number].row_group;
       ASSIGN_OR_RETURN(left_, Enter(scan_->morsels_[number].rows, constraints));
       std::ranges::reverse(left_);
       return number;
@@ -86,7 +86,7 @@ class RowRangeScan : public TableScan {
     }
 
     // The window: `size()` rows of `part()`, from `offset()`.
-    size_t part() const { return part_; }
+    size_t row_group() const { return row_group_; }
     size_t offset() const { return offset_; }
     size_t size() const { return size_; }
 
@@ -102,14 +102,14 @@ class RowRangeScan : public TableScan {
     size_t most_rows_;
     // What is left of the morsel, last rows first.
     std::vector<RowSpan> left_;
-    size_t part_ = 0;
+    size_t row_group_ = 0;
     size_t offset_ = 0;
     size_t size_ = 0;
   };
 
  private:
   struct Morsel {
-    size_t part;
+    size_t row_group;
     RowSpan rows;
   };
 

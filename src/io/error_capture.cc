@@ -5,15 +5,15 @@
 namespace bowstring {
 namespace {
 
-thread_local RootCause* innermost = nullptr;
+thread_local ErrorCapture* innermost = nullptr;
 
 }  // namespace
 
-RootCause::RootCause() : outer_(std::exchange(innermost, this)) {}
+ErrorCapture::ErrorCapture() : outer_(std::exchange(innermost, this)) {}
 
-RootCause::~RootCause() { innermost = outer_; }
+ErrorCapture::~ErrorCapture() { innermost = outer_; }
 
-Status RootCause::Report(Status status) {
+Status ErrorCapture::Record(Status status) {
   if (!status.ok() && innermost != nullptr) innermost->status_ &= status;
   return status;
 }

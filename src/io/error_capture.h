@@ -6,20 +6,20 @@
 namespace bowstring {
 
 // While it lives, it keeps the first failure that this thread reports.
-class RootCause {
+class ErrorCapture {
  public:
-  RootCause();
-  RootCause(const RootCause&) = delete;
-  RootCause& operator=(const RootCause&) = delete;
-  ~RootCause();
+  ErrorCapture();
+  ErrorCapture(const ErrorCapture&) = delete;
+  ErrorCapture& operator=(const ErrorCapture&) = delete;
+  ~ErrorCapture();
 
   // For a status on its way into a library. Gives it back.
-  static Status Report(Status status);
+  static Status Record(Status status);
 
   const Status& status() const { return status_; }
 
  private:
-  RootCause* outer_;
+  ErrorCapture* outer_;
   Status status_;
 };
 

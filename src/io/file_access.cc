@@ -110,7 +110,7 @@ Result<fs::path> FileAccess::Follow(const std::string& path) const {
   constexpr int kMostLinks = 40;
   if (is_confined() && bounds_->allowed.empty()) return Denied(path);
   ASSIGN_OR_RETURN(const fs::path absolute, AbsolutePath(path));
-  if (absolute.native().size() >= PATH_MAX) return SystemFailure(ENAMETOOLONG);
+  if (absolute.native().size() >= PATH_MAX) return StatusFromErrno(ENAMETOOLONG);
   std::deque<fs::path> left(absolute.begin(), absolute.end());
   fs::path at = "/";
   for (int links = 0; !left.empty();) {
@@ -128,7 +128,7 @@ Result<fs::path> FileAccess::Follow(const std::string& path) const {
     if (is_no_link) {
       at = next;
     } else if (++links > kMostLinks) {
-      return SystemFailure(ELOOP);
+      return StatusFromErrno(ELOOP);
     } else if (Allows(at)) {
       left.insert(left.begin(), target.begin(), target.end());
     } else {
@@ -177,7 +177,7 @@ Result<std::shared_ptr<arrow::io::RandomAccessFile>> FileAccess::Open(
   // A pipe that has taken the file's place would wait for a writer.
   ASSIGN_OR_RETURN(FileDescriptor file, parent.OpenFile(real.filename(), O_RDONLY | O_NONBLOCK));
   struct stat status{};
-  if (fstat(file.fd(), &status) != 0) return SystemFailure();
+  if (fstat(file.fd(), &status) != 0) return StatusFromErrno();
   if (!S_ISREG(status.st_mode)) return Denied(path);
   ASSIGN_OR_RETURN(auto readable, arrow::io::ReadableFile::Open(file.fd()));
   file.Detach();

@@ -26,12 +26,12 @@ bool NestsDeeperThan(const arrow::DataType& type, int levels) {
 class CheckedPool : public arrow::MemoryPool {
  public:
   Status Allocate(int64_t size, int64_t alignment, uint8_t** out) override {
-    RETURN_IF_ERROR(RootCause::Report(CheckClaimedSize(size)));
-    return RootCause::Report(pool_->Allocate(size, alignment, out));
+    RETURN_IF_ERROR(ErrorCapture::Record(CheckClaimedSize(size)));
+    return ErrorCapture::Record(pool_->Allocate(size, alignment, out));
   }
   Status Reallocate(int64_t old_size, int64_t size, int64_t alignment, uint8_t** data) override {
-    RETURN_IF_ERROR(RootCause::Report(CheckClaimedSize(size)));
-    return RootCause::Report(pool_->Reallocate(old_size, size, alignment, data));
+    RETURN_IF_ERROR(ErrorCapture::Record(CheckClaimedSize(size)));
+    return ErrorCapture::Record(pool_->Reallocate(old_size, size, alignment, data));
   }
   void Free(uint8_t* data, int64_t size, int64_t alignment) override {
     pool_->Free(data, size, alignment);

@@ -44,7 +44,7 @@ void RemoveAll(int parent, const char* name) {
 
 }  // namespace
 
-Status SystemFailure(int number) { return arrow::internal::IOErrorFromErrno(number, ""); }
+Status StatusFromErrno(int number) { return arrow::internal::IOErrorFromErrno(number, ""); }
 
 std::chrono::nanoseconds ModifiedAt(const struct stat& file) {
 #ifdef __APPLE__
@@ -57,13 +57,13 @@ std::chrono::nanoseconds ModifiedAt(const struct stat& file) {
 
 Result<Folder> Folder::Open(const std::filesystem::path& path, IfMissing if_missing) {
   FileDescriptor root(open("/", kPassThrough | O_CLOEXEC));
-  if (root.closed()) return SystemFailure();
+  if (root.closed()) return StatusFromErrno();
   return Folder(std::move(root), "/").Below(path.relative_path(), if_missing);
 }
 
 Result<Folder> Folder::OpenThroughLinks(const std::filesystem::path& path) {
   FileDescriptor folder(open(path.c_str(), kPassThrough | O_CLOEXEC));
-  if (folder.closed()) return SystemFailure();
+  if (folder.closed()) return StatusFromErrno();
   return Folder(std::move(folder), path);
 }
 
@@ -75,7 +75,7 @@ Result<Folder> Folder::Below(const std::filesystem::path& path, IfMissing if_mis
     if (if_missing == IfMissing::kMake &&
         arrow::internal::ErrnoFromStatus(next.status()) == ENOENT) {
       if (mkdirat(at.descriptor(), name.c_str(), 0777) != 0 && errno != EEXIST)
-        return SystemFailure();
+        return StatusFromErrno();
       next = at.OpenFile(name, kPassThrough);
     }
     ASSIGN_OR_RETURN(at.descriptor_, std::move(next));
@@ -85,28 +85,28 @@ Result<Folder> Folder::Below(const std::filesystem::path& path, IfMissing if_mis
 
 Result<FileDescriptor> Folder::OpenFile(const std::string& name, int flags) const {
   FileDescriptor file(openat(descriptor(), name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, 0666));
-  if (file.closed()) return SystemFailure();
+  if (file.closed()) return StatusFromErrno();
   return file;  // NOLINT(custom-throwing-result): its move cannot fail.
 }
 
 Result<struct stat> Folder::StatusOf(const std::string& name) const {
   struct stat status{};
   if (fstatat(descriptor(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0)
-    return SystemFailure();
+    return StatusFromErrno();
   return status;
 }
 
 Result<std::vector<std::string>> Folder::Names() const {
   std::vector<std::string> names;
   const auto add = [&](int, const char* name) { names.emplace_back(name); };
-  if (const int number = VisitEntries(descriptor(), ".", add)) return SystemFailure(number);
+  if (const int number = VisitEntries(descriptor(), ".", add)) return StatusFromErrno(number);
   return names;
 }
 
 Status Folder::Move(const std::string& name, const Folder& into,
                     const std::string& new_name) const {
   const int outcome = renameat(descriptor(), name.c_str(), into.descriptor(), new_name.c_str());
-  return outcome == 0 ? Status::OK() : SystemFailure();
+  return outcome == 0 ? Status::OK() : StatusFromErrno();
 }
 
 void Folder::Remove(const std::string& name) const noexcept {

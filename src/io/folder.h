@@ -18,7 +18,7 @@ namespace bowstring {
 using arrow::internal::FileDescriptor;
 
 // Without a code, for a caller that knows what the user calls the file.
-Status SystemFailure(int number = errno);
+Status StatusFromErrno(int number = errno);
 
 // Since 1970.
 std::chrono::nanoseconds ModifiedAt(const struct stat& file);

@@ -66,14 +66,14 @@ std::string InputFile::Version() const { return Concat(path_, '\0', size_, ' ', 
 
 Result<RandomAccessPtr> InputFile::OpenStored() const {
   if (pipe_ != nullptr) return pipe_;
-  return Blaming(name_, [&]() -> Result<RandomAccessPtr> {
+  return GuardRead(name_, [&]() -> Result<RandomAccessPtr> {
     ASSIGN_OR_RETURN(RandomAccessPtr file, access_.Open(path_));
     return watch_->Watch(std::move(file), name_);
   });
 }
 
 Result<std::shared_ptr<arrow::io::InputStream>> InputFile::OpenStream() const {
-  return Blaming(name_, [&]() -> Result<std::shared_ptr<arrow::io::InputStream>> {
+  return GuardRead(name_, [&]() -> Result<std::shared_ptr<arrow::io::InputStream>> {
     ASSIGN_OR_RETURN(const RandomAccessPtr file, OpenStored());
     ASSIGN_OR_RETURN(const Compression compression, CompressionOf(file.get()));
     ASSIGN_OR_RETURN(auto stored, arrow::io::RandomAccessFile::GetStream(file, 0, INT64_MAX));
@@ -84,7 +84,7 @@ Result<std::shared_ptr<arrow::io::InputStream>> InputFile::OpenStream() const {
 }
 
 Result<RandomAccessPtr> InputFile::OpenSeekable() const {
-  return Blaming(name_, [&]() -> Result<RandomAccessPtr> {
+  return GuardRead(name_, [&]() -> Result<RandomAccessPtr> {
     ASSIGN_OR_RETURN(RandomAccessPtr file, OpenStored());
     ASSIGN_OR_RETURN(const Compression compression, CompressionOf(file.get()));
     if (compression == Compression::UNCOMPRESSED) return file;
@@ -94,7 +94,7 @@ Result<RandomAccessPtr> InputFile::OpenSeekable() const {
 }
 
 Result<std::string> InputFile::ReadStart(int64_t size) const {
-  return Blaming(name_, [&]() -> Result<std::string> {
+  return GuardRead(name_, [&]() -> Result<std::string> {
     ASSIGN_OR_RETURN(const auto stream, OpenStream());
     ASSIGN_OR_RETURN(const auto start, stream->Read(size));
     return start->ToString();

@@ -58,8 +58,8 @@ Status CannotRead(const std::string& path, const Status& cause);
 Status StatusFromReaderException();
 
 template <typename Body>
-auto Blaming(const std::string& path, Body body) -> decltype(body()) {
-  const RootCause cause;
+auto GuardRead(const std::string& path, Body body) -> decltype(body()) {
+  const ErrorCapture cause;
   Status failure;
   try {
     auto result = body();

@@ -54,9 +54,9 @@ Result<FileInfo> InfoOf(const FileAccess& access, const std::string& path) {
   return FileInfo(path, arrow::fs::FileType::NotFound);
 }
 
-class Walker {
+class GlobWalker {
  public:
-  explicit Walker(const FileAccess& access) : tables(access), access_(access) {}
+  explicit GlobWalker(const FileAccess& access) : tables(access), access_(access) {}
 
   // A name that exists as it is written is never taken for a pattern.
   Status Match(const FileInfo& at, std::span<const std::string> pattern, int depth = 0) {
@@ -109,7 +109,7 @@ class Walker {
 
  private:
   Status NoteHidden(const FileInfo& folder, int depth) {
-    Walker inner(access_);
+    GlobWalker inner(access_);
     RETURN_IF_ERROR(inner.Match(folder, Parts{"**"}, depth));
     for (const auto& [path, info] : inner.found) underscored.push_back(path);
     return Status::OK();
@@ -166,7 +166,7 @@ Parts FoldersOf(const std::string& file, const std::string& base) {
 }  // namespace
 
 Result<PathPattern> PathPattern::Make(const std::string& path, FileAccess access) {
-  if (access.is_confined()) RETURN_IF_ERROR(Blaming(path, [&] { return access.Resolve(path); }));
+  if (access.is_confined()) RETURN_IF_ERROR(GuardRead(path, [&] { return access.Resolve(path); }));
   PathPattern pattern(std::move(access));
   pattern.written_ = path;
   ASSIGN_OR_RETURN(pattern.absolute_, AbsolutePath(path));
@@ -176,11 +176,12 @@ Result<PathPattern> PathPattern::Make(const std::string& path, FileAccess access
 
 Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> format) const {
   if (pipe_) return std::vector<ListedFile>{{*pipe_}};
-  ASSIGN_OR_RETURN(const FileInfo info, Blaming(written_, [&] { return access_.Info(absolute_); }));
+  ASSIGN_OR_RETURN(const FileInfo info,
+                   GuardRead(written_, [&] { return access_.Info(absolute_); }));
   if (info.IsFile())
     return std::vector<ListedFile>{{{written_, info, access_}, FoldersOf(absolute_, "")}};
-  Walker walker(access_);
-  RETURN_IF_ERROR(Blaming(written_, [&] {
+  GlobWalker walker(access_);
+  RETURN_IF_ERROR(GuardRead(written_, [&] {
     return walker.Match(FileInfo("/", arrow::fs::FileType::Directory), PartsOf(absolute_));
   }));
   RETURN_IF_ERROR(CheckNoTableFormat(info, walker.found, &walker.tables));

@@ -12,7 +12,7 @@ namespace {
 // Not the time of the last change of status, as renaming or unlinking a file leaves its bytes.
 Result<FileStamp> StampOf(const arrow::io::ReadableFile& file) {
   struct stat status{};
-  if (fstat(file.file_descriptor(), &status) != 0) return SystemFailure();
+  if (fstat(file.file_descriptor(), &status) != 0) return StatusFromErrno();
   return FileStamp{status.st_ino, status.st_size, ModifiedAt(status)};
 }
 
@@ -22,7 +22,7 @@ Status Changed(const std::string& name) {
       .ToStatus();
 }
 
-class SteadyFile : public OffsetFile {
+class SteadyFile : public RangeFile {
  public:
   SteadyFile(std::shared_ptr<arrow::io::ReadableFile> file, std::string name, FileStamp stamp)
       : file_(std::move(file)), name_(std::move(name)), stamp_(stamp) {}

@@ -8,7 +8,7 @@
 
 namespace bowstring {
 
-class OffsetFile : public arrow::io::RandomAccessFile {
+class RangeFile : public arrow::io::RandomAccessFile {
  public:
   Result<int64_t> GetSize() final { return SizeUpTo(INT64_MAX); }
 

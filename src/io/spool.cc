@@ -15,7 +15,7 @@
 namespace bowstring {
 namespace {
 
-class SpoolFile : public OffsetFile {
+class SpoolFile : public RangeFile {
  public:
   // Gives 0 only at the end.
   using Pull = std::function<Result<int64_t>(int64_t most, uint8_t* out)>;
@@ -34,7 +34,7 @@ class SpoolFile : public OffsetFile {
  private:
   Status ReadExactly(int64_t position, int64_t size, uint8_t* out) override {
     ASSIGN_OR_RETURN(const int64_t count, ReadDescriptor(copy_.fd(), position, size, out));
-    return count == size ? Status::OK() : SystemFailure(EIO);
+    return count == size ? Status::OK() : StatusFromErrno(EIO);
   }
 
   // A failure is kept, as the bytes that it lost cannot be read again.

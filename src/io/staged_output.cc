@@ -20,15 +20,15 @@ namespace fs = std::filesystem;
 using enum Folder::IfMissing;
 
 // A hidden name beside the target. Whatever has that name in the end is removed.
-class Stage {
+class StagingName {
  public:
-  explicit Stage(const Folder& folder)
+  explicit StagingName(const Folder& folder)
       : folder_(folder),
         name_(fmt::format(".bowstring-{:08x}{:08x}.tmp", std::random_device()(),
                           std::random_device()())) {}
-  Stage(const Stage&) = delete;
-  Stage& operator=(const Stage&) = delete;
-  ~Stage() { folder_.Remove(name_); }
+  StagingName(const StagingName&) = delete;
+  StagingName& operator=(const StagingName&) = delete;
+  ~StagingName() { folder_.Remove(name_); }
 
   const std::string& name() const { return name_; }
 
@@ -41,7 +41,7 @@ class Stage {
 #else
     const int outcome = renameat2(at, name_.c_str(), at, target.c_str(), RENAME_EXCHANGE);
 #endif
-    return outcome == 0 ? Status::OK() : SystemFailure();
+    return outcome == 0 ? Status::OK() : StatusFromErrno();
   }
 
  private:
@@ -59,7 +59,7 @@ struct Target {
 // The stage is beside the target, so the target cannot be an allowed folder itself.
 Result<fs::path> ResolveTarget(const std::string& path, const FileAccess& access) {
   ASSIGN_OR_RETURN(fs::path real, access.Resolve(path));
-  if (!real.has_filename()) return SystemFailure(EISDIR);
+  if (!real.has_filename()) return StatusFromErrno(EISDIR);
   if (access.is_confined() && !access.Resolve(real.parent_path()).ok()) return access.Denied(path);
   return real;
 }
@@ -75,27 +75,27 @@ Result<Target> FindTarget(const std::string& path, const FileAccess& access,
 }
 
 Result<Target> FindFileToReplace(const std::string& path, const FileAccess& access) {
-  if (path.ends_with('/')) return SystemFailure(EISDIR);
+  if (path.ends_with('/')) return StatusFromErrno(EISDIR);
   ASSIGN_OR_RETURN(Target target, FindTarget(path, access, kFail));
   if (!target.mode) return target;
-  if (S_ISDIR(*target.mode)) return SystemFailure(EISDIR);
+  if (S_ISDIR(*target.mode)) return StatusFromErrno(EISDIR);
   if (!S_ISREG(*target.mode) && access.is_confined()) return access.Denied(path);
   if (faccessat(target.folder.descriptor(), target.name.c_str(), W_OK, 0) != 0)
-    return SystemFailure();
+    return StatusFromErrno();
   return target;
 }
 
 Status KeepPermissions(const Target& target, const FileDescriptor& staged) {
   const bool is_done = !target.mode || fchmod(staged.fd(), *target.mode & ~S_IFMT) == 0;
-  return is_done ? Status::OK() : SystemFailure();
+  return is_done ? Status::OK() : StatusFromErrno();
 }
 
 Status Fill(FileDescriptor opened, bool syncs, const FillFile& fill) {
-  if (opened.closed()) return SystemFailure();
+  if (opened.closed()) return StatusFromErrno();
   ASSIGN_OR_RETURN(const auto file, arrow::io::FileOutputStream::Open(opened.fd()));
   const int descriptor = opened.Detach();
   RETURN_IF_ERROR(fill(file.get()));
-  if (syncs && fsync(descriptor) != 0) return SystemFailure();
+  if (syncs && fsync(descriptor) != 0) return StatusFromErrno();
   return file->Close();
 }
 
@@ -248,7 +248,7 @@ Status ReplaceFile(const std::string& path, const FileAccess& access, const Fill
       return WriteDirectly(absolute, fill);
     }
     ASSIGN_OR_RETURN(const Target target, FindFileToReplace(path, access));
-    const Stage stage(target.folder);
+    const StagingName stage(target.folder);
     ASSIGN_OR_RETURN(FileDescriptor file, target.folder.OpenFile(stage.name(), kNewFile));
     RETURN_IF_ERROR(KeepPermissions(target, file));
     RETURN_IF_ERROR(Fill(std::move(file), true, fill));
@@ -260,7 +260,7 @@ Status ReplaceFileFrom(const std::string& path, const FileAccess& access,
                        const std::function<Result<fs::path>(const Folder&)>& make) {
   return Writing(path, [&] {
     ASSIGN_OR_RETURN(const Target target, FindFileToReplace(path, access));
-    const Stage stage(target.folder);
+    const StagingName stage(target.folder);
     ASSIGN_OR_RETURN(const Folder staged, target.folder.Below(stage.name(), kMake));
     ASSIGN_OR_RETURN(const fs::path made, make(staged));
     ASSIGN_OR_RETURN(const Folder home, Folder::Open(made.parent_path()));
@@ -277,7 +277,7 @@ Status ReplaceFolder(const std::string& path, const FileAccess& access, bool ove
     const NewFolders parents(real.parent_path());
     ASSIGN_OR_RETURN(const Target target, FindTarget(path, access, kMake));
     RETURN_IF_ERROR(CheckReplaceable(path, target, overwrite));
-    const Stage stage(target.folder);
+    const StagingName stage(target.folder);
     ASSIGN_OR_RETURN(const Folder staged, target.folder.Below(stage.name(), kMake));
     ASSIGN_OR_RETURN(const FileDescriptor opened, staged.OpenFile(".", O_RDONLY));
     RETURN_IF_ERROR(KeepPermissions(target, opened));

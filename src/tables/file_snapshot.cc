@@ -35,35 +35,36 @@ class SnapshotTable : public Table {
 };
 
 // The files lie end to end, and each gives the part of itself that is within the share.
-FileTable::Parts KeepShare(FileTable::Parts parts, const std::vector<ListedFile>& files,
-                           TableShare share) {
+FileTable::Definition KeepSplit(FileTable::Definition definition,
+                                const std::vector<ListedFile>& files, TableSplit split) {
   const auto size_of = [](const ListedFile& listed) {
     return static_cast<uint64_t>(std::max<int64_t>(listed.file.size(), 1));
   };
   uint64_t total = 0;
   for (const ListedFile& listed : files) total += size_of(listed);
   std::vector<size_t> kept;
-  std::vector<TableShare> shares;
+  std::vector<TableSplit> splits;
   uint64_t first = 0;
   for (size_t file = 0; file < files.size(); first += size_of(files[file++])) {
     const uint64_t size = size_of(files[file]);
     const auto within = [&](uint64_t fraction) {
-      return std::clamp(share.Of(total, fraction), first, first + size) - first;
+      return std::clamp(split.Of(total, fraction), first, first + size) - first;
     };
-    if (within(share.begin) == within(share.end)) continue;
+    if (within(split.begin) == within(split.end)) continue;
     kept.push_back(file);
-    shares.push_back({within(share.begin), within(share.end), size});
+    splits.push_back({within(split.begin), within(split.end), size});
   }
-  parts.file_names = Map(kept, [&](size_t file) { return parts.file_names[file]; });
-  for (std::vector<FileColumn>* columns : {&parts.constant, &parts.fallback}) {
+  definition.file_names = Map(kept, [&](size_t file) { return definition.file_names[file]; });
+  for (std::vector<FileColumn>* columns : {&definition.constant, &definition.fallback}) {
     for (FileColumn& column : *columns)
       column.values = Map(kept, [&](size_t file) { return column.values[file]; });
   }
-  parts.group.open = [open = parts.group.open, kept, shares](size_t i) -> Result<TablePtr> {
+  definition.file_set.open = [open = definition.file_set.open, kept,
+                              splits](size_t i) -> Result<TablePtr> {
     ASSIGN_OR_RETURN(TablePtr table, open(kept[i]));
-    return ShareOf(std::move(table), shares[i]);
+    return SplitOf(std::move(table), splits[i]);
   };
-  return parts;
+  return definition;
 }
 
 }  // namespace
@@ -98,12 +99,14 @@ Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const Ta
   });
 }
 
-Result<TablePtr> OpenShare(const FileSnapshot& snapshot, TableShare share,
-                           const std::shared_ptr<Lessons>& lessons, const TaskContext& query) {
+Result<TablePtr> OpenSplit(const FileSnapshot& snapshot, TableSplit split,
+                           const std::shared_ptr<InferenceSample>& inference_sample,
+                           const TaskContext& query) {
   ASSIGN_OR_RETURN(const std::vector<ListedFile> files, FindAgain(snapshot, query));
-  for (const Chunk& chunk : snapshot.lessons) lessons->Add(chunk);
-  ASSIGN_OR_RETURN(FileTable::Parts parts, FileSource::Reopen(snapshot, files, lessons, query));
-  return std::make_shared<const FileTable>(KeepShare(std::move(parts), files, share));
+  for (const Chunk& chunk : snapshot.extra_sample) inference_sample->Add(chunk);
+  ASSIGN_OR_RETURN(FileTable::Definition definition,
+                   FileSource::Reopen(snapshot, files, inference_sample, query));
+  return std::make_shared<const FileTable>(KeepSplit(std::move(definition), files, split));
 }
 
 }  // namespace bowstring

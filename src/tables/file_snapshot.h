@@ -26,7 +26,7 @@ struct FileSnapshot {
   // With the partition keys, whose types may have come from files that a worker does not open.
   DeclaredColumns declared;
   // The chunks that the sample had besides its usual ones.
-  std::vector<Chunk> lessons;
+  std::vector<Chunk> extra_sample;
   std::string time_zone;
   // The table's first columns: those that are read from the files.
   arrow::FieldVector stored;
@@ -35,7 +35,7 @@ struct FileSnapshot {
 struct OpenedFiles {
   FileSnapshot snapshot;
   // Where the table's scans leave what they learn.
-  std::shared_ptr<Lessons> lessons;
+  std::shared_ptr<InferenceSample> inference_sample;
 };
 
 // The same table, which also tells what it was made of.
@@ -47,7 +47,8 @@ const OpenedFiles* FilesOf(const Table& table);
 Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const TaskContext& query);
 
 // A share of the table, by the sizes of its files. `lessons` starts empty, and learns from scans.
-Result<TablePtr> OpenShare(const FileSnapshot& snapshot, TableShare share,
-                           const std::shared_ptr<Lessons>& lessons, const TaskContext& query);
+Result<TablePtr> OpenSplit(const FileSnapshot& snapshot, TableSplit split,
+                           const std::shared_ptr<InferenceSample>& inference_sample,
+                           const TaskContext& query);
 
 }  // namespace bowstring

@@ -49,7 +49,7 @@ Result<std::optional<FileFormat>> FormatOfNames(const std::vector<ListedFile>& f
   return named;
 }
 
-Reader ReaderOf(FileFormat format, OptionReader* options) {
+FormatReader ReaderOf(FileFormat format, OptionReader* options) {
   if (format == kCsv || format == kTsv) return CsvReader(options, format == kTsv);
   if (IsText(format)) return JsonReader(options);
   return [open = format == kParquet ? OpenParquet : OpenIpc](const ReadRequest& request) {
@@ -136,68 +136,71 @@ Result<std::vector<ListedFile>> FileSource::List() const {
   return files;
 }
 
-std::shared_ptr<Lessons> FileSource::LessonsAbout(const std::vector<InputFile>& files) {
+std::shared_ptr<InferenceSample> FileSource::InferenceSampleOf(
+    const std::vector<InputFile>& files) {
   const std::string version = JoinTexts(Map(files, std::mem_fn(&InputFile::Version)));
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(lessons_version_, version) != version) lessons_ = std::make_shared<Lessons>();
-  return lessons_;
+  if (std::exchange(sampled_version_, version) != version)
+    inference_sample_ = std::make_shared<InferenceSample>();
+  return inference_sample_;
 }
 
 Result<TablePtr> FileSource::Open(const TaskContext& query) {
   const CurrentQuery current(&query);
   ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, List());
   ReadRequest request{Map(listed, std::mem_fn(&ListedFile::file)), declared_, {}, &query};
-  request.lessons = LessonsAbout(request.files);
+  request.inference_sample = InferenceSampleOf(request.files);
   const std::string& time_zone = query.options().time_zone;
-  FileSnapshot snapshot{{}, *format_, options_, declared_, request.lessons->All(), time_zone};
-  ASSIGN_OR_RETURN(FileTable::Parts parts, Assemble(listed, request, time_zone));
-  snapshot.stored = parts.stored;
-  for (size_t key = 0; key < parts.constant.size() - (has_file_name_ ? 1 : 0); ++key)
-    snapshot.declared.fields.push_back(parts.constant[key].field);
+  FileSnapshot snapshot{{},       *format_, options_, declared_, request.inference_sample->All(),
+                        time_zone};
+  ASSIGN_OR_RETURN(FileTable::Definition definition, Assemble(listed, request, time_zone));
+  snapshot.stored = definition.stored;
+  for (size_t key = 0; key < definition.constant.size() - (has_file_name_ ? 1 : 0); ++key)
+    snapshot.declared.fields.push_back(definition.constant[key].field);
   TablePtr table;
   const auto holds_periods = [](const auto& field) { return HoldsPeriods(*field); };
-  if (listed.size() == 1 && parts.constant.empty() &&
-      std::ranges::none_of(parts.group.schema->fields(), holds_periods) &&
-      arrow::Schema(parts.stored).Equals(*parts.group.schema)) {
-    ASSIGN_OR_RETURN(table, parts.group.open(0));
+  if (listed.size() == 1 && definition.constant.empty() &&
+      std::ranges::none_of(definition.file_set.schema->fields(), holds_periods) &&
+      arrow::Schema(definition.stored).Equals(*definition.file_set.schema)) {
+    ASSIGN_OR_RETURN(table, definition.file_set.open(0));
   } else {
-    table = std::make_shared<const FileTable>(std::move(parts));
+    table = std::make_shared<const FileTable>(std::move(definition));
   }
   if (std::ranges::any_of(patterns_, &PathPattern::is_pipe)) return table;
   snapshot.files = Map(listed, [](const ListedFile& own) {
     return FileSnapshot::File{own.file.name(), own.file.path(), own.file.Version(), own.folders};
   });
-  return WithSnapshot(std::move(table), {std::move(snapshot), request.lessons});
+  return WithSnapshot(std::move(table), {std::move(snapshot), request.inference_sample});
 }
 
-Result<FileTable::Parts> FileSource::Reopen(const FileSnapshot& snapshot,
-                                            const std::vector<ListedFile>& listed,
-                                            std::shared_ptr<Lessons> lessons,
-                                            const TaskContext& query) {
+Result<FileTable::Definition> FileSource::Reopen(const FileSnapshot& snapshot,
+                                                 const std::vector<ListedFile>& listed,
+                                                 std::shared_ptr<InferenceSample> inference_sample,
+                                                 const TaskContext& query) {
   FileSource source;
   OptionReader reader(snapshot.options);
   source.format_ = snapshot.format;
   source.declared_ = snapshot.declared;
   source.TakeTableOptions(&reader);
   // Files that state their types need not all be opened again to find the table's.
-  const Reader known = [&](const ReadRequest& request) {
+  const FormatReader known = [&](const ReadRequest& request) {
     const auto open = snapshot.format == kParquet ? OpenParquet : OpenIpc;
-    return FileGroup{arrow::schema(snapshot.stored), 0,
-                     [open, files = request.files](size_t file) { return open(files[file]); }};
+    return FileSet{arrow::schema(snapshot.stored), 0,
+                   [open, files = request.files](size_t file) { return open(files[file]); }};
   };
   source.read_ = IsText(snapshot.format) ? ReaderOf(snapshot.format, &reader) : known;
-  return source.Assemble(
-      listed,
-      {Map(listed, std::mem_fn(&ListedFile::file)), snapshot.declared, std::move(lessons), &query},
-      snapshot.time_zone);
+  return source.Assemble(listed,
+                         {Map(listed, std::mem_fn(&ListedFile::file)), snapshot.declared,
+                          std::move(inference_sample), &query},
+                         snapshot.time_zone);
 }
 
-Result<FileTable::Parts> FileSource::Assemble(const std::vector<ListedFile>& listed,
-                                              ReadRequest request,
-                                              const std::string& time_zone) const {
-  FileTable::Parts parts{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
-                         .declared = declared_,
-                         .has_guessed_types = IsText(*format_)};
+Result<FileTable::Definition> FileSource::Assemble(const std::vector<ListedFile>& listed,
+                                                   ReadRequest request,
+                                                   const std::string& time_zone) const {
+  FileTable::Definition definition{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
+                                   .declared = declared_,
+                                   .has_guessed_types = IsText(*format_)};
   const auto keys = has_partitions_ ? PartitionKeys(listed) : std::vector<PartitionKey>();
   request.partition_keys = Map(keys, std::mem_fn(&PartitionKey::name));
   const auto is_key = [&](const auto& field) {
@@ -205,25 +208,26 @@ Result<FileTable::Parts> FileSource::Assemble(const std::vector<ListedFile>& lis
   };
   // Where all columns are declared, the keys among them are not the files'.
   if (declared_.is_complete) std::erase_if(request.declared.fields, is_key);
-  ASSIGN_OR_RETURN(parts.group, read_(request));
-  const arrow::Schema& found = *parts.group.schema;
+  ASSIGN_OR_RETURN(definition.file_set, read_(request));
+  const arrow::Schema& found = *definition.file_set.schema;
   if (const Status fits = CheckFileSchema(found); !fits.ok())
     return CannotRead(patterns_[0].Path(), fits);
   std::erase_if(request.declared.fields, [&](const auto& field) {
     return is_key(field) && !HasName(found.fields(), field->name());
   });
-  ASSIGN_OR_RETURN(parts.stored, StoredColumns(found, request.declared));
+  ASSIGN_OR_RETURN(definition.stored, StoredColumns(found, request.declared));
   for (const PartitionKey& key : keys) {
-    ASSIGN_OR_RETURN(FileColumn column,
-                     PartitionColumn(key, declared_, parts.group.recorded_keys, {time_zone}));
-    (HasName(parts.stored, key.name) ? parts.fallback : parts.constant)
+    ASSIGN_OR_RETURN(
+        FileColumn column,
+        PartitionColumn(key, declared_, definition.file_set.recorded_keys, {time_zone}));
+    (HasName(definition.stored, key.name) ? definition.fallback : definition.constant)
         .push_back(std::move(column));
   }
   if (has_file_name_) {
-    parts.constant.push_back(
-        {arrow::field("filename", arrow::utf8()), Map(parts.file_names, Value::String)});
+    definition.constant.push_back(
+        {arrow::field("filename", arrow::utf8()), Map(definition.file_names, Value::String)});
   }
-  return parts;
+  return definition;
 }
 
 }  // namespace bowstring

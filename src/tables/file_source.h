@@ -35,10 +35,10 @@ class FileSource {
   Result<TablePtr> Open(const TaskContext& query);
 
   // What Open made in another process, given the same files.
-  static Result<FileTable::Parts> Reopen(const FileSnapshot& snapshot,
-                                         const std::vector<ListedFile>& listed,
-                                         std::shared_ptr<Lessons> lessons,
-                                         const TaskContext& query);
+  static Result<FileTable::Definition> Reopen(const FileSnapshot& snapshot,
+                                              const std::vector<ListedFile>& listed,
+                                              std::shared_ptr<InferenceSample> inference_sample,
+                                              const TaskContext& query);
 
   std::string Alias() const { return patterns_[0].Alias(); }
 
@@ -51,23 +51,23 @@ class FileSource {
  private:
   Result<std::vector<ListedFile>> List() const;
   void TakeTableOptions(OptionReader* reader);
-  Result<FileTable::Parts> Assemble(const std::vector<ListedFile>& listed, ReadRequest request,
-                                    const std::string& time_zone) const;
-  std::shared_ptr<Lessons> LessonsAbout(const std::vector<InputFile>& files);
+  Result<FileTable::Definition> Assemble(const std::vector<ListedFile>& listed, ReadRequest request,
+                                         const std::string& time_zone) const;
+  std::shared_ptr<InferenceSample> InferenceSampleOf(const std::vector<InputFile>& files);
 
   std::vector<PathPattern> patterns_;
   std::optional<FileFormat> given_format_;
   FileOptions options_;
   std::optional<FileFormat> format_;
   bool is_format_detected_ = false;
-  Reader read_;
+  FormatReader read_;
   DeclaredColumns declared_;
   bool has_partitions_ = true;
   bool has_file_name_ = false;
 
   ForkSafeMutex mutex_;
-  std::string lessons_version_;
-  std::shared_ptr<Lessons> lessons_;
+  std::string sampled_version_;
+  std::shared_ptr<InferenceSample> inference_sample_;
 };
 
 }  // namespace bowstring

@@ -11,7 +11,7 @@
 namespace bowstring {
 namespace {
 
-using Parts = FileTable::Parts;
+using Definition = FileTable::Definition;
 
 bool Admits(const ColumnConstraint& constraint, const Value& value) {
   if (value.is_null()) return constraint.keeps_nulls;
@@ -22,8 +22,8 @@ bool Admits(const ColumnConstraint& constraint, const Value& value) {
 }
 
 // For each stored column of the table, the file's, or -1.
-std::vector<int> MatchColumns(const Parts& table, const arrow::Schema& file) {
-  ColumnUnion columns;
+std::vector<int> MatchColumns(const Definition& table, const arrow::Schema& file) {
+  UnionByName columns;
   columns.Add(arrow::Schema(table.stored).field_names());
   const std::vector<size_t> numbers = columns.Add(file.field_names());
   std::vector<int> matches(table.stored.size(), -1);
@@ -50,7 +50,7 @@ struct Member {
 
 class FileScan : public TableScan {
  public:
-  FileScan(const Parts& table, std::vector<int> columns, const TaskContext& query)
+  FileScan(const Definition& table, std::vector<int> columns, const TaskContext& query)
       : table_(table), columns_(std::move(columns)), query_(query) {}
 
   size_t morsel_count() const override { return SIZE_MAX; }
@@ -74,7 +74,7 @@ class FileScan : public TableScan {
         if (scan_.current_ == nullptr) return std::nullopt;
         if (member_ != scan_.current_) {
           const auto* ranges = dynamic_cast<const RowRangeScan*>(scan_.current_->scan.get());
-          if (ranges != nullptr && number_ >= ranges->most_cursors()) return std::nullopt;
+          if (ranges != nullptr && number_ >= ranges->max_cursors()) return std::nullopt;
           cursor_ = nullptr;
           member_ = scan_.current_;
           ASSIGN_OR_RETURN(cursor_, member_->scan->MakeCursor());
@@ -166,7 +166,7 @@ class FileScan : public TableScan {
 
   Status Open(size_t file) {
     auto member = std::make_shared<Member>(file);
-    ASSIGN_OR_RETURN(member->table, table_.group.open(file));
+    ASSIGN_OR_RETURN(member->table, table_.file_set.open(file));
     const std::vector<int> matches = MatchColumns(table_, *member->table->schema());
     std::vector<int> read;
     for (size_t i = 0; i < columns_.size(); ++i) {
@@ -193,7 +193,7 @@ class FileScan : public TableScan {
     return Status::OK();
   }
 
-  const Parts& table_;
+  const Definition& table_;
   std::vector<int> columns_;
   const TaskContext& query_;
   std::mutex mutex_;
@@ -206,20 +206,20 @@ class FileScan : public TableScan {
 
 }  // namespace
 
-FileTable::FileTable(Parts parts) : parts_(std::move(parts)) {
-  arrow::FieldVector fields = parts_.stored;
-  for (const FileColumn& column : parts_.constant) fields.push_back(column.field);
+FileTable::FileTable(Definition definition) : definition_(std::move(definition)) {
+  arrow::FieldVector fields = definition_.stored;
+  for (const FileColumn& column : definition_.constant) fields.push_back(column.field);
   schema_ = arrow::schema(std::move(fields));
 }
 
 // From the first file and the last.
 ColumnStatistics FileTable::Statistics(int column) const {
-  const size_t files = parts_.file_names.size();
-  if (std::cmp_greater_equal(column, parts_.stored.size())) return {.distinct_count = files};
+  const size_t files = definition_.file_names.size();
+  if (std::cmp_greater_equal(column, definition_.stored.size())) return {.distinct_count = files};
   std::vector<ColumnStatistics> ends;
   for (const size_t file : {size_t{0}, files - 1}) {
-    const TablePtr table = parts_.group.open(file).ValueOr(nullptr);
-    const int match = table ? MatchColumns(parts_, *table->schema())[column] : -1;
+    const TablePtr table = definition_.file_set.open(file).ValueOr(nullptr);
+    const int match = table ? MatchColumns(definition_, *table->schema())[column] : -1;
     if (match < 0 || !table->schema()->field(match)->type()->Equals(schema_->field(column)->type()))
       return {};
     ColumnStatistics& own = ends.emplace_back(table->Statistics(match));
@@ -234,7 +234,7 @@ ColumnStatistics FileTable::Statistics(int column) const {
 
 Result<std::unique_ptr<TableScan>> FileTable::Scan(std::vector<int> columns,
                                                    const TaskContext& query) const {
-  return std::make_unique<FileScan>(parts_, std::move(columns), query);
+  return std::make_unique<FileScan>(definition_, std::move(columns), query);
 }
 
 }  // namespace bowstring

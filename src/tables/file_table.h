@@ -13,9 +13,9 @@ namespace bowstring {
 // A file is opened only when a scan comes to it, and not at all if its partition is ruled out.
 class FileTable : public Table {
  public:
-  struct Parts {
+  struct Definition {
     std::vector<std::string> file_names;
-    FileGroup group;
+    FileSet file_set;
     // The columns that are read from the files, and after them those that are not.
     arrow::FieldVector stored;
     std::vector<FileColumn> constant;
@@ -25,17 +25,17 @@ class FileTable : public Table {
     bool has_guessed_types;
   };
 
-  explicit FileTable(Parts parts);
+  explicit FileTable(Definition definition);
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
-  double EstimateRows() const override { return parts_.group.rows; }
-  bool has_guessed_types() const override { return parts_.has_guessed_types; }
+  double EstimateRows() const override { return definition_.file_set.rows; }
+  bool has_guessed_types() const override { return definition_.has_guessed_types; }
   ColumnStatistics Statistics(int column) const override;
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
                                           const TaskContext& query) const override;
 
  private:
-  Parts parts_;
+  Definition definition_;
   std::shared_ptr<arrow::Schema> schema_;
 };
 

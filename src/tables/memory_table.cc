@@ -20,7 +20,7 @@ class MemoryScan : public RowRangeScan {
       : RowRangeScan(query), batches_(std::move(batches)), columns_(std::move(columns)) {
     const size_t most = 8 * query.batch_size();
     for (size_t i = 0; i < batches_.size(); ++i)
-      AddPart(i, batches_[i]->num_rows(), (batches_[i]->num_rows() + most - 1) / most);
+      AddRowGroup(i, batches_[i]->num_rows(), (batches_[i]->num_rows() + most - 1) / most);
   }
 
   Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
@@ -34,8 +34,9 @@ class MemoryScan : public RowRangeScan {
         : Cursor(scan), table_(*scan), readers_(scan->columns_.size()) {}
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
-      return readers_[column].Read(table_.batches_[part()]->column_data(table_.columns_[column]),
-                                   offset(), size(), rows);
+      return readers_[column].Read(
+          table_.batches_[row_group()]->column_data(table_.columns_[column]), offset(), size(),
+          rows);
     }
 
    private:

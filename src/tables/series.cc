@@ -48,7 +48,8 @@ class SeriesTable : public Table {
     SeriesScan(const SeriesTable& table, const TaskContext& query)
         : RowRangeScan(query), nth(table.nth_) {
       constexpr size_t kMostMorsels = 65'536;
-      AddPart(0, table.rows_, std::min((table.rows_ / (8 * query.batch_size())) + 1, kMostMorsels));
+      AddRowGroup(0, table.rows_,
+                  std::min((table.rows_ / (8 * query.batch_size())) + 1, kMostMorsels));
     }
 
     Result<std::unique_ptr<ScanCursor>> MakeCursor() override {

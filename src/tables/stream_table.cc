@@ -65,9 +65,9 @@ class StreamTable : public Table {
 };
 
 // Belongs to one run, which opens its scans one after another.
-class KeptStream : public Table {
+class BufferedStream : public Table {
  public:
-  explicit KeptStream(std::shared_ptr<const StreamTable> stream) : stream_(std::move(stream)) {}
+  explicit BufferedStream(std::shared_ptr<const StreamTable> stream) : stream_(std::move(stream)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return stream_->schema(); }
   double EstimateRows() const override { return kUnknownRows; }
@@ -124,7 +124,7 @@ PlanPtr KeptStreams::Apply(const PlanPtr& plan, bool may_start_over) {
   });
   for (const auto& [stream, times] : uses) {
     if (times > 1 || may_start_over)
-      kept_.try_emplace(stream, std::make_shared<KeptStream>(stream));
+      kept_.try_emplace(stream, std::make_shared<BufferedStream>(stream));
   }
   if (kept_.empty()) return plan;
   return RewritePlan(plan, [&](const PlanPtr& node) {

@@ -6,10 +6,10 @@
 namespace bowstring {
 namespace {
 
-class SharedTable : public Table {
+class SplitTable : public Table {
  public:
-  SharedTable(TablePtr table, TableShare share)
-      : table_(std::move(table)), share_(share), no_rows_(table_->schema()) {}
+  SplitTable(TablePtr table, TableSplit split)
+      : table_(std::move(table)), split_(split), no_rows_(table_->schema()) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return table_->schema(); }
   double EstimateRows() const override { return table_->EstimateRows(); }
@@ -19,24 +19,24 @@ class SharedTable : public Table {
     ASSIGN_OR_RETURN(std::unique_ptr<TableScan> scan, table_->Scan(columns, query));
     if (auto* ranges = dynamic_cast<RowRangeScan*>(scan.get())) {
       const size_t rows = ranges->row_count();
-      ranges->KeepRows({share_.Of(rows, share_.begin), share_.Of(rows, share_.end)});
+      ranges->KeepRows({split_.Of(rows, split_.begin), split_.Of(rows, split_.end)});
       return scan;
     }
-    const uint64_t middle = share_.whole / 2;
-    if (share_.begin <= middle && middle < share_.end) return scan;
+    const uint64_t middle = split_.whole / 2;
+    if (split_.begin <= middle && middle < split_.end) return scan;
     return no_rows_.Scan(std::move(columns), query);
   }
 
  private:
   TablePtr table_;
-  TableShare share_;
+  TableSplit split_;
   MemoryTable no_rows_;
 };
 
 }  // namespace
 
-TablePtr ShareOf(TablePtr table, TableShare share) {
-  return std::make_shared<const SharedTable>(std::move(table), share);
+TablePtr SplitOf(TablePtr table, TableSplit split) {
+  return std::make_shared<const SplitTable>(std::move(table), split);
 }
 
 }  // namespace bowstring

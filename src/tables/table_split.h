@@ -8,7 +8,7 @@
 namespace bowstring {
 
 // From begin / whole to end / whole of the way through.
-struct TableShare {
+struct TableSplit {
   uint64_t begin = 0;
   uint64_t end = 1;
   uint64_t whole = 1;
@@ -21,6 +21,6 @@ struct TableShare {
 
 // Shares that adjoin have every row once, in order. A table that cannot be entered in the middle,
 // such as a CSV file, belongs to the share that has its middle.
-TablePtr ShareOf(TablePtr table, TableShare share);
+TablePtr SplitOf(TablePtr table, TableSplit split);
 
 }  // namespace bowstring

@@ -25,7 +25,7 @@ bool AreBoth(TypeId id, const LogicalType& a, const LogicalType& b) {
 
 // For each field of `other`, its place among the fields of `base`, or after them.
 std::vector<size_t> PlacesAmong(const LogicalType& base, const LogicalType& other) {
-  ColumnUnion fields;
+  UnionByName fields;
   const auto name_of = [](const LogicalType::Field& field) { return field.name; };
   fields.Add(Map(base.fields(), name_of));
   return fields.Add(Map(other.fields(), name_of));

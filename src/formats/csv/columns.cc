@@ -14,7 +14,7 @@ namespace bowstring {
 namespace {
 
 // A value with two readings, and how to choose.
-struct Doubt {
+struct Ambiguity {
   std::string_view value;
   std::string_view readings;
   std::string_view options;
@@ -28,94 +28,94 @@ struct Doubt {
   }
 };
 
-Doubt MarkDoubt(std::string_view value) {
+Ambiguity MarkAmbiguity(std::string_view value) {
   return {value, "have decimals or thousands after its mark", "decimal_separator = '.' or ','"};
 }
 
-Doubt ListDoubt(std::string_view value, bool has_decimal_comma) {
+Ambiguity ListAmbiguity(std::string_view value, bool has_decimal_comma) {
   return {value, "be a number, or a list",
           has_decimal_comma
               ? "decimal_separator = ',' for numbers, or decimal_separator = '.' to keep the text"
               : "decimal_separator = '.' for numbers, or decimal_separator = ',' to keep the text"};
 }
 
-Doubt OrderDoubt(std::string_view value) {
+Ambiguity OrderAmbiguity(std::string_view value) {
   return {value, "have day or month first",
           "date_order = 'dmy' or date_order = 'mdy', or a dateformat"};
 }
 
-Doubt YearDoubt(std::string_view value, bool may_have_month_first) {
+Ambiguity YearAmbiguity(std::string_view value, bool may_have_month_first) {
   return {value, "have its year first or last",
           may_have_month_first ? "date_order = 'dmy', date_order = 'mdy' or date_order = 'ymd'"
                                : "date_order = 'dmy' or date_order = 'ymd'"};
 }
 
 // Among semicolons a decimal comma is usual. Elsewhere 2,4 is as often a list.
-std::string_view PossibleList(const Guess& guess, char delimiter) {
+std::string_view PossibleList(const TypeGuess& guess, char delimiter) {
   return delimiter == ';' ? "" : guess.PossibleList();
 }
 
 // The convention of the columns that have only one reading, if they agree.
-std::optional<bool> Evidence(std::span<const Guess> guesses, bool (Reading::*is_of_kind)() const,
-                             char delimiter) {
+std::optional<bool> SharedConvention(std::span<const TypeGuess> guesses,
+                                     bool (ValueParser::*is_of_kind)() const, char delimiter) {
   std::array<bool, 2> seen = {};
-  for (const Guess& guess : guesses) {
+  for (const TypeGuess& guess : guesses) {
     if (!PossibleList(guess, delimiter).empty() || !guess.PossibleYearFirst().empty()) continue;
     for (const bool alternate : {false, true}) {
-      seen[alternate] |=
-          (guess.Best(alternate).*is_of_kind)() && guess.Best(!alternate).kind == Reading::kText;
+      seen[alternate] |= (guess.Best(alternate).*is_of_kind)() &&
+                         guess.Best(!alternate).kind == ValueParser::kText;
     }
   }
   return seen[0] != seen[1] ? std::optional(seen[1]) : std::nullopt;
 }
 
 // The one convention that reads all texts, if only one does.
-std::optional<bool> OwnConvention(const Guess& guess) {
-  const bool usual = guess.Best(false).kind != Reading::kText;
-  const bool alternate = guess.Best(true).kind != Reading::kText;
+std::optional<bool> OwnConvention(const TypeGuess& guess) {
+  const bool usual = guess.Best(false).kind != ValueParser::kText;
+  const bool alternate = guess.Best(true).kind != ValueParser::kText;
   return usual != alternate ? std::optional(alternate) : std::nullopt;
 }
 
 // A column's convention, or else why it has none.
 struct Choice {
   std::optional<bool> is_alternate;
-  Doubt doubt{};
+  Ambiguity ambiguity{};
 };
 
-Choice ChooseMark(const Guess& guess, const std::optional<LogicalType>& declared,
+Choice ChooseMark(const TypeGuess& guess, const std::optional<LogicalType>& declared,
                   std::optional<bool> others, bool has_lists, char delimiter) {
-  const std::string_view list = PossibleList(guess, delimiter), doubt = guess.Ambiguity();
+  const std::string_view list = PossibleList(guess, delimiter), ambiguity = guess.AmbiguousValue();
   const std::optional<bool> own = OwnConvention(guess);
   if (!list.empty() && (!declared || (IsInteger(*declared) && *own)))
-    return {others, others ? Doubt() : ListDoubt(list, *own)};
+    return {others, others ? Ambiguity() : ListAmbiguity(list, *own)};
   if (own) return {own};
   // Those who write 1.234 for a thousand and more separate their cells with semicolons. Elsewhere
   // another column's 1,2 is too little to multiply this one by a thousand.
-  if (delimiter != ';' && doubt.find('.') != std::string_view::npos)
+  if (delimiter != ';' && ambiguity.find('.') != std::string_view::npos)
     others = others.value_or(has_lists) ? std::nullopt : std::optional(false);
-  return {others, others ? Doubt() : MarkDoubt(doubt)};
+  return {others, others ? Ambiguity() : MarkAmbiguity(ambiguity)};
 }
 
-Choice ChooseOrder(const Guess& guess, std::optional<bool> others) {
+Choice ChooseOrder(const TypeGuess& guess, std::optional<bool> others) {
   const std::optional<bool> own = OwnConvention(guess);
   const std::string_view year = guess.PossibleYearFirst();
   if (!year.empty() && (!others || own == !*others))
-    return {std::nullopt, YearDoubt(year, guess.Best(true).is_dated())};
+    return {std::nullopt, YearAmbiguity(year, guess.Best(true).is_dated())};
   if (own || others) return {own ? own : others};
-  return {std::nullopt, OrderDoubt(guess.Ambiguity())};
+  return {std::nullopt, OrderAmbiguity(guess.AmbiguousValue())};
 }
 
 // As CAST would take it. Where the sample left the convention open, the text must not depend on it.
 Result<std::string> Standardized(std::string_view text, const CsvColumn& column,
                                  const TimeFormats& formats) {
-  const std::optional<bool> alternate = column.reading.is_alternate;
+  const std::optional<bool> alternate = column.parser.is_alternate;
   if (IsNumeric(*column.declared)) {
     // With a decimal comma, 1.5 must not pass.
     WrittenNumber number =
         ParseWrittenNumber(text, alternate == true ? ',' : '.').value_or(WrittenNumber());
     if (!alternate && !number.plain.empty() && text.find(',') != std::string_view::npos &&
         ParseWrittenNumber(text, ','))
-      return MarkDoubt(text).ToStatus(column.name, "");
+      return MarkAmbiguity(text).ToStatus(column.name, "");
     return std::move(number.plain);
   }
   if (IsDated(*column.declared)) {
@@ -124,17 +124,17 @@ Result<std::string> Standardized(std::string_view text, const CsvColumn& column,
       const auto day_first = ReadDated(text, false, formats);
       const auto month_first = ReadDated(text, true, formats);
       if (MayStartWithYear(text, formats))
-        return YearDoubt(text, month_first.has_value()).ToStatus(column.name, "");
+        return YearAmbiguity(text, month_first.has_value()).ToStatus(column.name, "");
       if (day_first && month_first && day_first->days != month_first->days)
-        return OrderDoubt(text).ToStatus(column.name, "");
+        return OrderAmbiguity(text).ToStatus(column.name, "");
       date = day_first ? day_first : month_first;
     }
     if (date) return CastableText(*date, *column.declared);
     return std::string(formats.are_exclusive ? "" : text);
   }
-  const Reading time{Reading::kTime};
+  const ValueParser time{ValueParser::kTime};
   if (Vector value;
-      column.declared->id() == TypeId::kTime && time.Read({&text, 1}, formats, &value) == 1)
+      column.declared->id() == TypeId::kTime && time.Parse({&text, 1}, formats, &value) == 1)
     return ValueText(Value::FromRow(time.type(), value, 0));
   return std::string(text);
 }
@@ -155,27 +155,28 @@ bool MayRoundTwice(const Vector& doubles) {
 }  // namespace
 
 std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
-                                     std::span<const Guess> guesses, const ReadRequest& request,
+                                     std::span<const TypeGuess> guesses, const ReadRequest& request,
                                      const CsvOptions& options, char delimiter) {
   // A column that is declared as text says nothing of how values are written.
-  std::vector<Guess> others;
+  std::vector<TypeGuess> others;
   for (size_t i = 0; i < names.size(); ++i) {
     const auto declared = request.declared.TypeOf(names[i]);
     if (!declared || !IsText(*declared)) others.push_back(guesses[i]);
   }
-  const std::optional<bool> comma = Evidence(others, &Reading::is_number, delimiter);
-  const std::optional<bool> month_first = Evidence(others, &Reading::is_dated, delimiter);
+  const std::optional<bool> comma = SharedConvention(others, &ValueParser::is_number, delimiter);
+  const std::optional<bool> month_first =
+      SharedConvention(others, &ValueParser::is_dated, delimiter);
   const bool has_lists = std::ranges::any_of(
-      others, [&](const Guess& guess) { return !PossibleList(guess, delimiter).empty(); });
+      others, [&](const TypeGuess& guess) { return !PossibleList(guess, delimiter).empty(); });
   const std::string place = Concat(" of ", QuoteString(request.files[0].name()),
                                    request.files.size() > 1 ? " and the other files" : "");
   std::vector<CsvColumn> columns;
   for (size_t i = 0; i < names.size(); ++i) {
-    const Guess& guess = guesses[i];
+    const TypeGuess& guess = guesses[i];
     CsvColumn& column = columns.emplace_back(names[i]);
     column.declared = request.declared.TypeOf(names[i]);
     if (!column.declared && options.all_varchar) column.declared = LogicalType::Varchar();
-    const Reading fitting = guess.Best(guess.Best(false).kind == Reading::kText);
+    const ValueParser fitting = guess.Best(guess.Best(false).kind == ValueParser::kText);
     Choice choice{OwnConvention(guess)};
     if (column.declared ? IsNumeric(*column.declared) : fitting.is_number()) {
       choice = options.decimal_comma
@@ -184,26 +185,27 @@ std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
     } else if (column.declared ? IsDated(*column.declared) : fitting.is_dated()) {
       choice = ChooseOrder(guess, month_first);
     }
-    if (!choice.doubt.value.empty()) column.ambiguity = choice.doubt.ToStatus(names[i], place);
+    if (!choice.ambiguity.value.empty())
+      column.ambiguity = choice.ambiguity.ToStatus(names[i], place);
     // A column in doubt has a type all the same, so that a query gets as far as the doubt.
-    column.reading = {choice.is_alternate ? guess.Best(*choice.is_alternate).kind : fitting.kind,
-                      choice.is_alternate};
+    column.parser = {choice.is_alternate ? guess.Best(*choice.is_alternate).kind : fitting.kind,
+                     choice.is_alternate};
   }
   return columns;
 }
 
 Result<Vector> ConvertDeclared(const CsvColumn& column, std::span<const std::string_view> texts,
                                const TimeFormats& formats, const BindContext& context) {
-  const Reading direct{IsFloating(*column.declared)    ? Reading::kDouble
-                       : IsInteger(*column.declared)   ? Reading::kInteger
-                       : IsTimestamp(*column.declared) ? Reading::kTimestamp
-                                                       : Reading::kDate,
-                       column.reading.is_alternate};
+  const ValueParser direct{IsFloating(*column.declared)    ? ValueParser::kDouble
+                           : IsInteger(*column.declared)   ? ValueParser::kInteger
+                           : IsTimestamp(*column.declared) ? ValueParser::kTimestamp
+                                                           : ValueParser::kDate,
+                           column.parser.is_alternate};
   LogicalType type = direct.type();
   Vector values;
   // Most columns can be read as a guessed one is, which is far quicker.
   if ((!IsNumeric(*column.declared) && !IsDated(*column.declared)) || IsDecimal(*column.declared) ||
-      direct.Read(texts, formats, &values) < texts.size() ||
+      direct.Parse(texts, formats, &values) < texts.size() ||
       (column.declared->id() == TypeId::kReal && MayRoundTwice(values))) {
     type = LogicalType::Varchar();
     values = Vector::Allocate(PhysicalType::kString, texts.size());

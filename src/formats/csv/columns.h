@@ -13,7 +13,7 @@ namespace bowstring {
 struct CsvColumn {
   std::string name;
   // For a declared type, only the convention counts.
-  Reading reading;
+  ValueParser parser;
   // Null if the type is guessed.
   std::optional<LogicalType> declared;
   // Why the column cannot be read without an option, if it cannot.
@@ -21,12 +21,12 @@ struct CsvColumn {
   // In the sample. If not, text is only a stand-in for its type.
   bool has_values = true;
 
-  LogicalType type() const { return declared ? *declared : reading.type(); }
+  LogicalType type() const { return declared ? *declared : parser.type(); }
 };
 
 // A column that could be read in two ways follows the options, or else the table's other columns.
 std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
-                                     std::span<const Guess> guesses, const ReadRequest& request,
+                                     std::span<const TypeGuess> guesses, const ReadRequest& request,
                                      const CsvOptions& options, char delimiter);
 
 // Converts texts to a declared type. One that does not convert becomes NULL, and one that has two

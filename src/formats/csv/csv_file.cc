@@ -11,7 +11,7 @@ namespace {
 
 class CsvScan : public ChunkScan {
  public:
-  CsvScan(const CsvFile::Parts& file, ChunkStream chunks, std::vector<int> columns,
+  CsvScan(const CsvFile::Info& file, ChunkStream chunks, std::vector<int> columns,
           const TaskContext& query)
       : ChunkScan(std::move(chunks), query),
         file_(file),
@@ -33,23 +33,24 @@ class CsvScan : public ChunkScan {
       const size_t index = scan_.columns_[wanted];
       const CsvColumn& column = file_.columns[index];
       const Selection rows = selection.value_or(Selection(scan_.all_rows_).first(size()));
-      if (!column.declared && !column.has_values) RETURN_IF_ERROR(CheckStandIn(index, rows));
+      if (!column.declared && !column.has_values)
+        RETURN_IF_ERROR(CheckPlaceholderType(index, rows));
       if (column.type().physical() == PhysicalType::kString)
         return CastVector(rows_.Texts(index, offset(), rows), LogicalType::Varchar(), column.type(),
                           {});
       Gather(index, offset(), rows);
       if (column.declared) return ReadDeclared(column);
       Vector values;
-      const size_t fitting = column.reading.Read(texts_, file_.options.formats, &values);
+      const size_t fitting = column.parser.Parse(texts_, file_.options.formats, &values);
       if (fitting == texts_.size()) return values;
-      file_.lessons->Add(rows_.chunk());
+      file_.inference_sample->Add(rows_.chunk());
       return WrongGuess(rows_.chunk(), texts_[fitting], column.name, column.type());
     }
 
    private:
     Result<size_t> Enter(Chunk chunk) override {
       RETURN_IF_ERROR(rows_.Load(std::move(chunk)));
-      if (file_.options.ignore_errors) RETURN_IF_ERROR(DropMisfits());
+      if (file_.options.ignore_errors) RETURN_IF_ERROR(DropUncastableRows());
       return rows_.size();
     }
 
@@ -59,11 +60,11 @@ class CsvScan : public ChunkScan {
     }
 
     // As text, late numbers in a column that the sample had no values of would sort wrongly.
-    Status CheckStandIn(size_t index, Selection rows) {
+    Status CheckPlaceholderType(size_t index, Selection rows) {
       Gather(index, offset(), rows);
       const auto first = std::ranges::find_if_not(texts_, &std::string_view::empty);
       if (first == texts_.end() || !LooksLikeValue(*first)) return Status::OK();
-      file_.lessons->Add(rows_.chunk());
+      file_.inference_sample->Add(rows_.chunk());
       return WrongGuess(rows_.chunk(), *first, file_.columns[index].name, LogicalType::Varchar());
     }
 
@@ -82,7 +83,7 @@ class CsvScan : public ChunkScan {
     }
 
     // By all declared columns, so that which rows there are does not depend on the query.
-    Status DropMisfits() {
+    Status DropUncastableRows() {
       for (size_t index = 0; index < file_.columns.size(); ++index) {
         const CsvColumn& column = file_.columns[index];
         if (!column.declared || column.declared->physical() == PhysicalType::kString) continue;
@@ -97,12 +98,12 @@ class CsvScan : public ChunkScan {
     }
 
     const CsvScan& scan_;
-    const CsvFile::Parts& file_;
+    const CsvFile::Info& file_;
     CsvRows rows_;
     std::vector<std::string_view> texts_;
   };
 
-  const CsvFile::Parts& file_;
+  const CsvFile::Info& file_;
   std::vector<int> columns_;
   BindContext context_;
   std::vector<RowIndex> all_rows_;
@@ -116,14 +117,14 @@ std::shared_ptr<arrow::Schema> SchemaOf(const std::vector<CsvColumn>& columns) {
   }));
 }
 
-CsvFile::CsvFile(Parts parts) : parts_(std::move(parts)), schema_(SchemaOf(parts_.columns)) {}
+CsvFile::CsvFile(Info info) : info_(std::move(info)), schema_(SchemaOf(info_.columns)) {}
 
 Result<std::unique_ptr<TableScan>> CsvFile::Scan(std::vector<int> columns,
                                                  const TaskContext& query) const {
-  for (const int column : columns) RETURN_IF_ERROR(parts_.columns[column].ambiguity);
-  ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(parts_.file, parts_.options.encoding,
-                                                         parts_.layout.MakeCutter()));
-  return std::make_unique<CsvScan>(parts_, std::move(chunks), std::move(columns), query);
+  for (const int column : columns) RETURN_IF_ERROR(info_.columns[column].ambiguity);
+  ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(info_.file, info_.options.encoding,
+                                                         info_.layout.MakeBoundaryFinder()));
+  return std::make_unique<CsvScan>(info_, std::move(chunks), std::move(columns), query);
 }
 
 }  // namespace bowstring

@@ -10,25 +10,25 @@ namespace bowstring {
 
 class CsvFile : public Table {
  public:
-  struct Parts {
+  struct Info {
     InputFile file;
     CsvLayout layout;
     CsvOptions options;
     std::vector<CsvColumn> columns;
-    std::shared_ptr<Lessons> lessons;
+    std::shared_ptr<InferenceSample> inference_sample;
     double rows;
   };
 
-  explicit CsvFile(Parts parts);
+  explicit CsvFile(Info info);
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
-  double EstimateRows() const override { return parts_.rows; }
+  double EstimateRows() const override { return info_.rows; }
   bool has_guessed_types() const override { return true; }
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
                                           const TaskContext& query) const override;
 
  private:
-  Parts parts_;
+  Info info_;
   std::shared_ptr<arrow::Schema> schema_;
 };
 

@@ -11,7 +11,7 @@
 namespace bowstring {
 namespace {
 
-using enum Look;
+using enum CellKind;
 
 bool IsCount(std::string_view cell) { return std::ranges::all_of(cell, IsDigit); }
 
@@ -27,11 +27,11 @@ struct Votes {
 };
 
 Votes CountVotes(SampleRows rows) {
-  const std::vector<Look> looks = Map(rows[0].cells, LookOf);
-  const bool years_may_be_names = looks.size() > 1 && std::ranges::count(looks, kOtherValue) == 0;
+  const std::vector<CellKind> kinds = Map(rows[0].cells, KindOfCell);
+  const bool years_may_be_names = kinds.size() > 1 && std::ranges::count(kinds, kOtherValue) == 0;
   Votes votes;
-  for (size_t column = 0; column < looks.size(); ++column) {
-    const Look own = looks[column], below = LookBelow(rows, column);
+  for (size_t column = 0; column < kinds.size(); ++column) {
+    const CellKind own = kinds[column], below = UsualKindBelow(rows, column);
     if (own == kNothing || below == kNothing || (below == kWord && own != kYear)) continue;
     const bool is_unlike = own == kWord || (own == kYear && below != kYear && years_may_be_names) ||
                            (own == kDate && below != kDate);
@@ -39,12 +39,13 @@ Votes CountVotes(SampleRows rows) {
     const auto all_below = [&](auto holds) {
       return std::ranges::all_of(CellsBelow(rows, column), holds);
     };
-    if (own == kWord && all_below([](auto cell) { return LookOf(cell) != kWord; })) ++votes.words;
+    if (own == kWord && all_below([](auto cell) { return KindOfCell(cell) != kWord; }))
+      ++votes.words;
     if (own != kYear || !is_unlike) continue;
     const auto is_small = [](std::string_view cell) {
       return TextCursor{cell.substr(cell.starts_with('-') ? 1 : 0)}.While(IsDigit).size() < 3;
     };
-    if (all_below(IsCount) || (std::ranges::count(looks, kYear) == 1 && !all_below(is_small)))
+    if (all_below(IsCount) || (std::ranges::count(kinds, kYear) == 1 && !all_below(is_small)))
       ++votes.amounts;
   }
   return votes;
@@ -54,9 +55,9 @@ Votes CountVotes(SampleRows rows) {
 bool IsRunOfYears(const SampleRow& row, int step) {
   std::vector<int64_t> years;
   for (const std::string& cell : row.cells) {
-    const Look look = LookOf(cell);
-    if (look > kYear) return false;
-    if (look == kYear) years.push_back(TextCursor{cell}.Number(4, 4));
+    const CellKind kind = KindOfCell(cell);
+    if (kind > kYear) return false;
+    if (kind == kYear) years.push_back(TextCursor{cell}.Number(4, 4));
   }
   const auto runs = [&](int sign) {
     const auto breaks = [&](int64_t a, int64_t b) {
@@ -91,7 +92,7 @@ std::string PatternOf(std::string_view cell) {
 bool IsShapedLikeData(SampleRows rows) {
   int votes = 0;
   for (size_t column = 0; column < rows[0].cells.size(); ++column) {
-    if (LookOf(rows[0].cells[column]) == kNothing) continue;
+    if (KindOfCell(rows[0].cells[column]) == kNothing) continue;
     const std::string own = PatternOf(rows[0].cells[column]);
     const std::vector<std::string> below = Map(CellsBelow(rows, column), PatternOf);
     const auto alike = std::ranges::count(below, own);
@@ -114,7 +115,7 @@ bool HasLabels(SampleRows rows) {
   std::vector<int64_t> labels;
   for (size_t column = 0; column < rows[0].cells.size(); ++column) {
     const std::string& cell = rows[0].cells[column];
-    if (LookOf(cell) <= kWord) continue;
+    if (KindOfCell(cell) <= kWord) continue;
     const std::optional<bool> truth = ReadBoolean(cell);
     const auto is_alike = truth ? IsTruth : IsCount;
     const std::vector<std::string_view> below = CellsBelow(rows, column);
@@ -135,7 +136,9 @@ int HeaderVotes(SampleRows rows) {
 std::optional<bool> StartsWithHeader(SampleRows rows, std::span<const std::string> names) {
   const SampleRow& first = rows[0];
   const auto is_name = [&](const std::string& cell) { return ContainsIgnoreCase(names, cell); };
-  const auto is_no_value = [&](const auto& cell) { return is_name(cell) || LookOf(cell) <= kYear; };
+  const auto is_no_value = [&](const auto& cell) {
+    return is_name(cell) || KindOfCell(cell) <= kYear;
+  };
   const bool has_name = std::ranges::any_of(first.cells, is_name);
   if ((has_name && std::ranges::all_of(first.cells, is_no_value)) || CountsFromZero(first) ||
       StartsWithQuotedNames(rows))
@@ -160,12 +163,12 @@ bool StartsWithUnits(SampleRows data) {
   if (data.size() < 3 || data[0].cells.size() < 2) return false;
   bool has_word = false;
   for (size_t column = 0; column < data[0].cells.size(); ++column) {
-    const Look own = LookOf(data[0].cells[column]);
+    const CellKind own = KindOfCell(data[0].cells[column]);
     if (own == kNothing) continue;
     const auto has_word_too = [&](const SampleRow& row) {
-      return column < row.cells.size() && LookOf(row.cells[column]) == kWord;
+      return column < row.cells.size() && KindOfCell(row.cells[column]) == kWord;
     };
-    if (own != kWord || LookBelow(data, column) <= kWord ||
+    if (own != kWord || UsualKindBelow(data, column) <= kWord ||
         std::ranges::any_of(data.subspan(1), has_word_too))
       return false;
     has_word = true;

@@ -25,7 +25,7 @@ Status CsvRows::Load(Chunk chunk, bool drops_broken) {
   if (chunk_.is_last && end > 0 && tokens_.row(end - 1).size() == 1 &&
       tokens_.IsBlank(tokens_.row(end - 1)))
     --end;
-  if (tokens_.has_tall_cells() && layout_.dialect.delimiter == '\t' && !options_.quote)
+  if (tokens_.has_multiline_cells() && layout_.dialect.delimiter == '\t' && !options_.quote)
     RETURN_IF_ERROR(CheckStrayQuotes(chunk_, tokens_, layout_.width));
   for (size_t i = chunk_.is_first ? layout_.skipped_rows : 0; i < end;) {
     const CellRow row = tokens_.row(i);

@@ -72,13 +72,13 @@ bool QuotesNeedlessly(SampleRows rows) {
   return std::ranges::any_of(rows, &SampleRow::has_needless_quotes) && !StartsWithQuotedNames(rows);
 }
 
-Look LookOf(std::string_view cell) {
-  if (StandsForNothing(cell)) return Look::kNothing;
-  if (!LooksLikeValue(cell)) return Look::kWord;
+CellKind KindOfCell(std::string_view cell) {
+  if (StandsForNothing(cell)) return CellKind::kNothing;
+  if (!LooksLikeValue(cell)) return CellKind::kWord;
   if (cell.size() == 4 && cell >= "1900" && cell <= "2100" && std::ranges::all_of(cell, IsDigit))
-    return Look::kYear;
-  return ParseWrittenDate(cell, false) || ParseWrittenDate(cell, true) ? Look::kDate
-                                                                       : Look::kOtherValue;
+    return CellKind::kYear;
+  return ParseWrittenDate(cell, false) || ParseWrittenDate(cell, true) ? CellKind::kDate
+                                                                       : CellKind::kOtherValue;
 }
 
 std::vector<std::string_view> CellsBelow(SampleRows rows, size_t column) {
@@ -91,11 +91,11 @@ std::vector<std::string_view> CellsBelow(SampleRows rows, size_t column) {
   return cells;
 }
 
-Look LookBelow(SampleRows rows, size_t column) {
-  std::array<size_t, static_cast<size_t>(Look::kOtherValue) + 1> counts{};
+CellKind UsualKindBelow(SampleRows rows, size_t column) {
+  std::array<size_t, static_cast<size_t>(CellKind::kOtherValue) + 1> counts{};
   for (const std::string_view cell : CellsBelow(rows, column))
-    ++counts[static_cast<size_t>(LookOf(cell))];
-  return static_cast<Look>(std::ranges::max_element(counts) - counts.begin());
+    ++counts[static_cast<size_t>(KindOfCell(cell))];
+  return static_cast<CellKind>(std::ranges::max_element(counts) - counts.begin());
 }
 
 }  // namespace bowstring

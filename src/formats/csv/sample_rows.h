@@ -41,14 +41,14 @@ bool StartsWithQuotedNames(SampleRows rows);
 // Whether the file has quotes where they say nothing.
 bool QuotesNeedlessly(SampleRows rows);
 
-enum class Look : uint8_t { kNothing, kWord, kYear, kDate, kOtherValue };
+enum class CellKind : uint8_t { kNothing, kWord, kYear, kDate, kOtherValue };
 
-Look LookOf(std::string_view cell);
+CellKind KindOfCell(std::string_view cell);
 
 // The first cells of a column below the first row, but for those that stand for nothing.
 std::vector<std::string_view> CellsBelow(SampleRows rows, size_t column);
 
 // What most of those look like.
-Look LookBelow(SampleRows rows, size_t column);
+CellKind UsualKindBelow(SampleRows rows, size_t column);
 
 }  // namespace bowstring

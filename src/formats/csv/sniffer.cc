@@ -243,7 +243,7 @@ Result<Candidate> FindBest(const InputFile& file, const CsvOptions& options, con
 
 // Leaves the last row that is not empty for the next chunk, with the empty ones after it, as what
 // those are depends on that row and on what follows.
-size_t SettledRows(std::string_view text, const Dialect& dialect) {
+size_t RowsSafeToCut(std::string_view text, const Dialect& dialect) {
   constexpr size_t kMostHeldBack = 16 << 20;
   const size_t last = text.substr(0, WholeLines(text))
                           .find_last_not_of(std::string{dialect.delimiter, ' ', '\t', '\r', '\n'});
@@ -263,10 +263,10 @@ size_t CsvLayout::SkippedBytes(std::string_view start) const {
   return at;
 }
 
-Cutter CsvLayout::MakeCutter() const {
+BoundaryFinder CsvLayout::MakeBoundaryFinder() const {
   return [*this](std::string_view text, bool is_first) -> size_t {
     const size_t skipped = is_first ? SkippedBytes(text) : 0;
-    const size_t whole = SettledRows(text.substr(skipped), dialect);
+    const size_t whole = RowsSafeToCut(text.substr(skipped), dialect);
     if (!is_first || whole == 0) return whole;
     // The header must be in the first chunk.
     Tokenizer tokens(dialect);
@@ -275,7 +275,7 @@ Cutter CsvLayout::MakeCutter() const {
   };
 }
 
-Result<std::vector<CsvLayout>> FindLayouts(const ReadRequest& request, const CsvOptions& options) {
+Result<std::vector<CsvLayout>> SniffLayouts(const ReadRequest& request, const CsvOptions& options) {
   const auto is_text = [](const auto& field) { return IsText(LogicalType::Of(field->type())); };
   Given given{options.names,
               options.all_varchar || (request.declared.is_complete &&

@@ -24,10 +24,10 @@ struct CsvLayout {
 
   // The bytes at the start of the file that `skipped_lines` take.
   size_t SkippedBytes(std::string_view start) const;
-  Cutter MakeCutter() const;
+  BoundaryFinder MakeBoundaryFinder() const;
 };
 
 // One for each file of the table.
-Result<std::vector<CsvLayout>> FindLayouts(const ReadRequest& request, const CsvOptions& options);
+Result<std::vector<CsvLayout>> SniffLayouts(const ReadRequest& request, const CsvOptions& options);
 
 }  // namespace bowstring

@@ -25,8 +25,10 @@ bool MayBeRows(const Tokenizer& tokens, CellRow row, std::string_view text, size
   if (lines.size() < 2) return false;
   // Not if all the other lines have words where the row has a value.
   for (size_t column = 0; column < std::min(row.size(), width); ++column) {
-    const auto has_word = [&](const auto& line) { return LookOf(line[column]) == Look::kWord; };
-    if (LookOf(tokens.RawText(row[column])) > Look::kWord &&
+    const auto has_word = [&](const auto& line) {
+      return KindOfCell(line[column]) == CellKind::kWord;
+    };
+    if (KindOfCell(tokens.RawText(row[column])) > CellKind::kWord &&
         std::ranges::count_if(lines, has_word) == std::ssize(lines) - 1)
       return false;
   }

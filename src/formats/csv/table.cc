@@ -53,11 +53,11 @@ Status ApplyNames(const InputFile& file, const DeclaredColumns& declared, const 
   return Status::OK();
 }
 
-Reading::Kind CommonKind(Reading::Kind a, Reading::Kind b) {
+ValueParser::Kind CommonKind(ValueParser::Kind a, ValueParser::Kind b) {
   const auto [narrow, wide] = std::minmax(a, b);
   const bool widens =
-      wide == narrow + 1 && (narrow == Reading::kInteger || narrow == Reading::kDate);
-  return a == b || widens ? wide : Reading::kText;
+      wide == narrow + 1 && (narrow == ValueParser::kInteger || narrow == ValueParser::kDate);
+  return a == b || widens ? wide : ValueParser::kText;
 }
 
 class CsvSampler {
@@ -69,13 +69,13 @@ class CsvSampler {
     RETURN_IF_ERROR(ApplyNames(file, request_.declared, options_, &layout));
     const std::vector<size_t> numbers = names_.Add(layout.names);
     const char delimiter = layout.dialect.delimiter;
-    std::vector<Guess>& guesses = guesses_[delimiter];
+    std::vector<TypeGuess>& guesses = guesses_[delimiter];
     for (auto& [mark, each] : guesses_) each.resize(names_.names().size());
     CsvRows rows(layout, options_);
     const auto observe = [&](Chunk chunk) -> Result<size_t> {
       RETURN_IF_ERROR(rows.LoadWhatFits(std::move(chunk)));
       for (size_t column = 0; column < numbers.size(); ++column) {
-        Guess& guess = guesses[numbers[column]];
+        TypeGuess& guess = guesses[numbers[column]];
         // In a declared column, a stray word must not hide how the values are written.
         const auto declared = request_.declared.TypeOf(layout.names[column]);
         const bool takes_words = !declared || !(IsNumeric(*declared) || IsDated(*declared));
@@ -90,13 +90,13 @@ class CsvSampler {
       return rows.size();
     };
     ASSIGN_OR_RETURN(const double count,
-                     SampleFile(request_, file, options_, layout.MakeCutter(), observe,
+                     SampleFile(request_, file, options_, layout.MakeBoundaryFinder(), observe,
                                 [&](size_t bytes) { return WantsMore(delimiter, bytes); }));
     members_.push_back({file, layout, numbers, count});
     return Status::OK();
   }
 
-  Result<FileGroup> Finish() {
+  Result<FileSet> Finish() {
     if (names_.names().empty()) {
       return Error(ErrorCode::kInvalidFile, QuoteString(request_.files[0].name()), " is empty")
           .Hint("set columns to read it as a table of no rows")
@@ -105,29 +105,29 @@ class CsvSampler {
     std::map<char, std::vector<CsvColumn>> columns;
     for (const auto& [delimiter, guesses] : guesses_) columns[delimiter] = Decide(delimiter);
     for (size_t i = 0; i < names_.names().size(); ++i) {
-      std::optional<Reading::Kind> common;
+      std::optional<ValueParser::Kind> common;
       for (const auto& [delimiter, own] : columns) {
-        const Reading::Kind kind = own[i].reading.kind;
+        const ValueParser::Kind kind = own[i].parser.kind;
         if (guesses_.at(delimiter)[i].has_values())
           common = CommonKind(common.value_or(kind), kind);
       }
       for (auto& [delimiter, own] : columns) {
-        own[i].reading.kind = common.value_or(Reading::kText);
+        own[i].parser.kind = common.value_or(ValueParser::kText);
         own[i].has_values = common.has_value();
       }
     }
-    FileGroup group{SchemaOf(columns.begin()->second)};
-    for (const Member& member : members_) group.rows += member.rows;
-    group.open = [members = std::move(members_), columns, options = options_,
-                  lessons = request_.lessons](size_t file) -> TablePtr {
+    FileSet file_set{SchemaOf(columns.begin()->second)};
+    for (const Member& member : members_) file_set.rows += member.rows;
+    file_set.open = [members = std::move(members_), columns, options = options_,
+                     inference_sample = request_.inference_sample](size_t file) -> TablePtr {
       const Member& member = members[file];
-      return std::make_shared<const CsvFile>(CsvFile::Parts{
+      return std::make_shared<const CsvFile>(CsvFile::Info{
           member.file, member.layout, options,
           Map(member.numbers,
               [&](size_t i) { return columns.at(member.layout.dialect.delimiter)[i]; }),
-          lessons, member.rows});
+          inference_sample, member.rows});
     };
-    return group;
+    return file_set;
   }
 
  private:
@@ -157,23 +157,22 @@ class CsvSampler {
 
   const ReadRequest& request_;
   const CsvOptions& options_;
-  ColumnUnion names_;
+  UnionByName names_;
   // By delimiter, as files that differ in that may well differ in their conventions.
-  std::map<char, std::vector<Guess>> guesses_;
+  std::map<char, std::vector<TypeGuess>> guesses_;
   std::vector<Member> members_;
 };
 
 }  // namespace
 
-Reader CsvReader(OptionReader* options, bool prefers_tabs) {
-  return
-      [csv = CsvOptions(options, prefers_tabs)](const ReadRequest& request) -> Result<FileGroup> {
-        CsvSampler sampler(request, csv);
-        ASSIGN_OR_RETURN(std::vector<CsvLayout> layouts, FindLayouts(request, csv));
-        for (size_t i = 0; i < layouts.size(); ++i)
-          RETURN_IF_ERROR(sampler.Add(request.files[i], std::move(layouts[i])));
-        return sampler.Finish();
-      };
+FormatReader CsvReader(OptionReader* options, bool prefers_tabs) {
+  return [csv = CsvOptions(options, prefers_tabs)](const ReadRequest& request) -> Result<FileSet> {
+    CsvSampler sampler(request, csv);
+    ASSIGN_OR_RETURN(std::vector<CsvLayout> layouts, SniffLayouts(request, csv));
+    for (size_t i = 0; i < layouts.size(); ++i)
+      RETURN_IF_ERROR(sampler.Add(request.files[i], std::move(layouts[i])));
+    return sampler.Finish();
+  };
 }
 
 }  // namespace bowstring

@@ -10,12 +10,12 @@ namespace bowstring {
 namespace {
 
 bool LooksLikeData(const SampleRow& row, SampleRows table) {
-  using enum Look;
+  using enum CellKind;
   if (row.cells.size() != table[0].cells.size() || !row.HasValues()) return false;
   for (size_t column = 0; column < row.cells.size(); ++column) {
-    const auto coarse = [](Look look) { return look == kYear ? kOtherValue : look; };
-    const Look own = coarse(LookOf(row.cells[column]));
-    if (own != kNothing && own != coarse(LookBelow(table, column))) return false;
+    const auto coarse = [](CellKind kind) { return kind == kYear ? kOtherValue : kind; };
+    const CellKind own = coarse(KindOfCell(row.cells[column]));
+    if (own != kNothing && own != coarse(UsualKindBelow(table, column))) return false;
   }
   return true;
 }

@@ -49,7 +49,7 @@ size_t WholeRows(std::string_view text, const Dialect& dialect) {
   size_t end = WholeLines(text);
   if (dialect.quote == '\0') return end;
   // The quoted cells with line breaks, within which the text must not be cut.
-  std::vector<std::pair<size_t, size_t>> tall_cells;
+  std::vector<std::pair<size_t, size_t>> multiline_cells;
   size_t next_break = 0;
   bool ignored = false;
   for (size_t at = text.find(dialect.quote); at < end; at = text.find(dialect.quote, at + 1)) {
@@ -61,10 +61,10 @@ size_t WholeRows(std::string_view text, const Dialect& dialect) {
     }
     if (next_break < at) next_break = std::min(text.find('\n', at), text.size());
     // Lines that end in a bare CR are rare, so every cell near the end is taken to have one.
-    if (next_break < closing || next_break >= end) tall_cells.emplace_back(at, closing);
+    if (next_break < closing || next_break >= end) multiline_cells.emplace_back(at, closing);
     at = closing;
   }
-  for (const auto& [opening, closing] : std::views::reverse(tall_cells)) {
+  for (const auto& [opening, closing] : std::views::reverse(multiline_cells)) {
     if (opening < end && end <= closing) end = WholeLines(text.substr(0, opening + 1));
   }
   return end;
@@ -94,7 +94,7 @@ Cell Tokenizer::TakeQuoted(const RowIndex** mark) {
     return {opening, **mark - opening,
             closing < **mark ? Cell::kTextAfterQuote : Cell::kNeverClosed};
   }
-  for (; **mark <= closing; ++*mark) has_tall_cells_ |= IsLineBreak(text_[**mark]);
+  for (; **mark <= closing; ++*mark) has_multiline_cells_ |= IsLineBreak(text_[**mark]);
   return {opening + 1, static_cast<uint32_t>(closing - opening - 1),
           has_escapes ? Cell::kEscaped : Cell::kQuoted};
 }
@@ -102,7 +102,7 @@ Cell Tokenizer::TakeQuoted(const RowIndex** mark) {
 void Tokenizer::Split(std::string_view text) {
   text_ = text;
   row_starts_.assign(1, 0);
-  has_broken_cells_ = has_tall_cells_ = false;
+  has_broken_cells_ = has_multiline_cells_ = false;
   const Selection marks = FindMarks();
   if (cells_.size() < marks.size() * sizeof(Cell)) cells_ = Buffer::Of<Cell>(marks.size() * 9 / 8);
   Cell* const cells = cells_.as<Cell>();

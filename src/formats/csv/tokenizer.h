@@ -50,7 +50,7 @@ class Tokenizer {
   }
   bool has_broken_cells() const { return has_broken_cells_; }
   // Whether any has a line break.
-  bool has_tall_cells() const { return has_tall_cells_; }
+  bool has_multiline_cells() const { return has_multiline_cells_; }
 
   // With its escapes, and its spaces.
   std::string_view RawText(Cell cell) const { return {text_.data() + cell.begin, cell.size}; }
@@ -71,7 +71,7 @@ class Tokenizer {
   Buffer cells_;
   std::vector<uint32_t> row_starts_;
   bool has_broken_cells_ = false;
-  bool has_tall_cells_ = false;
+  bool has_multiline_cells_ = false;
 };
 
 // Without the spaces and tabs round it.

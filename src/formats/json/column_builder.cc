@@ -9,7 +9,7 @@
 
 namespace bowstring {
 
-void NullTally::Add() {
+void NullCounter::Add() {
   constexpr size_t kBetweenChecks = 1 << 16;
   // Its text and validity, as collected and as finished.
   constexpr size_t kBytesEach = 2 * (sizeof(StringRef) + 1);
@@ -19,9 +19,9 @@ void NullTally::Add() {
     throw Failure(std::move(status));
 }
 
-Collector::Collector(LogicalType type, const Shape& sample,
-                     std::span<const std::optional<LogicalType>> declared,
-                     const TimeFormats& formats, NullTally* nulls)
+JsonColumnBuilder::JsonColumnBuilder(LogicalType type, const JsonStructure& sample,
+                                     std::span<const std::optional<LogicalType>> declared,
+                                     const TimeFormats& formats, NullCounter* nulls)
     : type_(std::move(type)), formats_(&formats), nulls_(nulls) {
   for (int i = 0; i < type_.num_fields(); ++i) {
     children_.emplace_back(type_.field(i).type,
@@ -30,7 +30,8 @@ Collector::Collector(LogicalType type, const Shape& sample,
   }
 }
 
-Collector::Collector(LogicalType type, Origin origin, const TimeFormats& formats, NullTally* nulls)
+JsonColumnBuilder::JsonColumnBuilder(LogicalType type, Origin origin, const TimeFormats& formats,
+                                     NullCounter* nulls)
     : type_(std::move(type)),
       origin_(std::move(origin)),
       formats_(&formats),
@@ -42,21 +43,21 @@ Collector::Collector(LogicalType type, Origin origin, const TimeFormats& formats
                                             : Origin{origin_.sample->child(i)},
                            formats, nulls);
   }
-  for (int kind = 0; kind < Reading::kText; ++kind) {
-    const Reading reading{static_cast<Reading::Kind>(kind)};
-    if (reading.type() == type_) reading_ = reading;
+  for (int kind = 0; kind < ValueParser::kText; ++kind) {
+    const ValueParser parser{static_cast<ValueParser::Kind>(kind)};
+    if (parser.type() == type_) parser_ = parser;
   }
-  if (reading_.is_number()) reading_.is_alternate = false;
+  if (parser_.is_number()) parser_.is_alternate = false;
 }
 
-void Collector::KeepOnly(std::span<const int> fields, bool ignores_unknown_keys) {
+void JsonColumnBuilder::KeepOnly(std::span<const int> fields, bool ignores_unknown_keys) {
   ignores_unknown_keys_ = ignores_unknown_keys;
-  for (Collector& child : children_) child.is_wanted_ = false;
+  for (JsonColumnBuilder& child : children_) child.is_wanted_ = false;
   for (const int field : fields) children_[field].is_wanted_ = true;
 }
 
 // Most records have their keys in one order, so the search starts after the last that was found.
-size_t Collector::FieldNamed(std::string_view name) {
+size_t JsonColumnBuilder::FieldNamed(std::string_view name) {
   if (current_ + 1 < children_.size() && type_.fields()[current_ + 1].name == name)
     return current_ + 1;
   if (fields_by_name_.empty()) {
@@ -68,12 +69,12 @@ size_t Collector::FieldNamed(std::string_view name) {
   for (size_t i = 0; ignores_unknown_keys_ && i < children_.size(); ++i) {
     if (!children_[i].is_wanted_ || !EqualsIgnoreCase(type_.fields()[i].name, name)) continue;
     if (origin_.declared) return i;
-    throw JsonMisfit{std::string(name), true};
+    throw JsonTypeMismatch{std::string(name), true};
   }
   return children_.size();
 }
 
-void Collector::AppendFields(JsonObject object) {
+void JsonColumnBuilder::AppendFields(JsonObject object) {
   const size_t before = validity_.size();
   current_ = SIZE_MAX;
   for (simdjson::ondemand::field field : object) {
@@ -81,21 +82,21 @@ void Collector::AppendFields(JsonObject object) {
     current_ = FieldNamed(name);
     if (current_ == children_.size()) {
       if (ignores_unknown_keys_) continue;
-      throw JsonMisfit{std::string(name), true};
+      throw JsonTypeMismatch{std::string(name), true};
     }
-    Collector& child = children_[current_];
+    JsonColumnBuilder& child = children_[current_];
     if (!child.is_wanted_) continue;
     if (child.validity_.size() > before)
       throw JsonFault{"an object has the key " + Quoted(name) + " twice"};
     child.Append(field.value());
   }
   validity_.push_back(1);
-  for (Collector& child : children_) {
+  for (JsonColumnBuilder& child : children_) {
     if (child.is_wanted_ && child.validity_.size() == before) child.AppendNull();
   }
 }
 
-void Collector::Append(JsonValue value) {
+void JsonColumnBuilder::Append(JsonValue value) {
   using enum JsonKind;
   const std::string_view token = TokenOf(value);
   const JsonKind kind = KindOf(token);
@@ -115,46 +116,46 @@ void Collector::Append(JsonValue value) {
   }
 }
 
-void Collector::AppendScalar(JsonKind kind, std::string_view text) {
+void JsonColumnBuilder::AppendScalar(JsonKind kind, std::string_view text) {
   using enum JsonKind;
-  bool fits = kind == kString ? (reading_.is_dated() && !text.empty()) ||
-                                    (reading_.kind == Reading::kDouble && SpellsNonFinite(text))
-                              : (kind == kNumber && reading_.is_number()) ||
-                                    (kind == kBoolean && reading_.kind == Reading::kBoolean);
+  bool fits = kind == kString ? (parser_.is_dated() && !text.empty()) ||
+                                    (parser_.kind == ValueParser::kDouble && SpellsNonFinite(text))
+                              : (kind == kNumber && parser_.is_number()) ||
+                                    (kind == kBoolean && parser_.kind == ValueParser::kBoolean);
   // Text is only a stand-in for a type where the sample had nothing but nulls.
   if (!fits && IsText(type_)) {
     fits = kind == kString || origin_.declared || (origin_.sample && origin_.sample->has_values());
   }
-  if (!fits) throw JsonMisfit{std::string(text)};
+  if (!fits) throw JsonTypeMismatch{std::string(text)};
   texts_.push_back(origin_.declared ? AddDeclared(text) : heap_.Add(text));
   validity_.push_back(1);
 }
 
 // CAST does not know the user's formats.
-StringRef Collector::AddDeclared(std::string_view text) {
+StringRef JsonColumnBuilder::AddDeclared(std::string_view text) {
   if (formats_->is_given() && IsDated(*origin_.declared)) {
     if (const auto date = ReadDated(text, std::nullopt, *formats_))
       return heap_.Add(CastableText(*date, *origin_.declared));
-    if (formats_->are_exclusive) throw JsonMisfit{std::string(text)};
+    if (formats_->are_exclusive) throw JsonTypeMismatch{std::string(text)};
   }
   return heap_.Add(text);
 }
 
-void Collector::AppendNull() {
+void JsonColumnBuilder::AppendNull() {
   nulls_->Add();
   validity_.push_back(0);
   if (type_.id() == TypeId::kList) {
     lists_.emplace_back();
   } else if (type_.id() == TypeId::kStruct) {
-    for (Collector& child : children_) child.AppendNull();
+    for (JsonColumnBuilder& child : children_) child.AppendNull();
   } else {
     texts_.emplace_back();
   }
 }
 
-Vector Collector::FinishField(size_t field) { return children_[current_ = field].Finish(); }
+Vector JsonColumnBuilder::FinishField(size_t field) { return children_[current_ = field].Finish(); }
 
-Vector Collector::Finish() {
+Vector JsonColumnBuilder::Finish() {
   const size_t size = validity_.size();
   const auto copy_of = [&]<typename T>(PhysicalType type, const std::vector<T>& values) {
     Vector vector = Vector::Uninitialized(type, size);
@@ -166,15 +167,15 @@ Vector Collector::Finish() {
     vector = Vector::List(copy_of(PhysicalType::kList, lists_), children_[0].Finish());
   } else if (type_.id() == TypeId::kStruct) {
     std::vector<Vector> fields;
-    for (Collector& child : children_) fields.push_back(child.Finish());
+    for (JsonColumnBuilder& child : children_) fields.push_back(child.Finish());
     vector = Vector::Struct(std::move(fields), size);
   } else if (IsText(type_)) {
     vector = copy_of(PhysicalType::kString, texts_);
     vector.KeepAlive(heap_.owner());
   } else {
     const auto views = Map(texts_, [](const StringRef& text) { return text.view(); });
-    const size_t fitting = reading_.Read(views, *formats_, &vector);
-    if (fitting < size) throw JsonMisfit{std::string(views[fitting])};
+    const size_t fitting = parser_.Parse(views, *formats_, &vector);
+    if (fitting < size) throw JsonTypeMismatch{std::string(views[fitting])};
   }
   if (std::ranges::count(validity_, 0) > 0)
     vector.SetValidity(Buffer::Copy(validity_.data(), size));

@@ -13,16 +13,16 @@
 namespace bowstring {
 
 // Thrown for a value that the type does not hold, or a key that it lacks.
-struct JsonMisfit {
+struct JsonTypeMismatch {
   std::string text;
   bool is_key = false;
 };
 
 // Counts a chunk's NULLs. A key that a record lacks takes room all the
 // same, so these can be far more than the chunk has bytes.
-class NullTally {
+class NullCounter {
  public:
-  explicit NullTally(MemoryReservation* memory) : memory_(memory) {}
+  explicit NullCounter(MemoryReservation* memory) : memory_(memory) {}
 
   // Throws a Failure if they outgrow the memory limit.
   void Add();
@@ -33,21 +33,22 @@ class NullTally {
 };
 
 // For one chunk.
-class Collector {
+class JsonColumnBuilder {
  public:
   // Where a type comes from.
   struct Origin {
     // What the sample has at this place.
-    const Shape* sample = nullptr;
+    const JsonStructure* sample = nullptr;
     // The user's type, which the values are then cast to. Its scalars are collected as text.
     std::optional<LogicalType> declared;
   };
 
-  Collector(LogicalType type, Origin origin, const TimeFormats& formats, NullTally* nulls);
+  JsonColumnBuilder(LogicalType type, Origin origin, const TimeFormats& formats,
+                    NullCounter* nulls);
   // For whole records. `declared` has an entry for each field.
-  Collector(LogicalType type, const Shape& sample,
-            std::span<const std::optional<LogicalType>> declared, const TimeFormats& formats,
-            NullTally* nulls);
+  JsonColumnBuilder(LogicalType type, const JsonStructure& sample,
+                    std::span<const std::optional<LogicalType>> declared,
+                    const TimeFormats& formats, NullCounter* nulls);
 
   // For the collector of whole records: only these fields are kept.
   void KeepOnly(std::span<const int> fields, bool ignores_unknown_keys);
@@ -70,8 +71,8 @@ class Collector {
   std::unordered_map<std::string_view, size_t> fields_by_name_;
   Origin origin_;
   const TimeFormats* formats_;
-  NullTally* nulls_;
-  Reading reading_;
+  NullCounter* nulls_;
+  ValueParser parser_;
   bool is_wanted_ = true;
   bool ignores_unknown_keys_ = false;
   std::vector<uint8_t> validity_;
@@ -79,7 +80,7 @@ class Collector {
   std::vector<StringRef> texts_;
   StringHeap heap_;
   std::vector<ListRef> lists_;
-  std::vector<Collector> children_;
+  std::vector<JsonColumnBuilder> children_;
   size_t current_ = 0;
 };
 

@@ -206,7 +206,7 @@ Result<JsonLayout> FindJsonLayout(const InputFile& file, const std::string& enco
   return layout.value_or(JsonLayout::kArray);
 }
 
-Cutter JsonCutter(JsonLayout layout) {
+BoundaryFinder JsonBoundaryFinder(JsonLayout layout) {
   return layout == JsonLayout::kArray ? WholeItems : WholeValues;
 }
 

@@ -16,7 +16,7 @@ enum class JsonLayout : uint8_t { kArray, kValues };
 
 Result<JsonLayout> FindJsonLayout(const InputFile& file, const std::string& encoding);
 
-Cutter JsonCutter(JsonLayout layout);
+BoundaryFinder JsonBoundaryFinder(JsonLayout layout);
 
 // An entry is an item of the array, or whole lines. It is nearly always one record, but several
 // may share a line. With `recovers`, a record that is never closed does not take the next with it.

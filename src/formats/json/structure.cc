@@ -18,7 +18,7 @@ bool SpellsNonFinite(std::string_view text) {
   return text == "NaN" || text == "Infinity" || text == "-Infinity";
 }
 
-void Shape::Observe(JsonValue value, const TimeFormats& formats, int depth) {
+void JsonStructure::Observe(JsonValue value, const TimeFormats& formats, int depth) {
   const std::string_view token = TokenOf(value);
   const JsonKind kind = KindOf(token);
   if (kind == JsonKind::kNull) return;
@@ -34,9 +34,9 @@ void Shape::Observe(JsonValue value, const TimeFormats& formats, int depth) {
     // Only a date that needs no convention is taken for one.
     Vector ignored;
     strings_.Observe(text, formats);
-    const Reading reading{strings_.Best(false).kind};
+    const ValueParser parser{strings_.Best(false).kind};
     has_plain_string_ =
-        text.empty() || !reading.is_dated() || reading.Read({&text, 1}, formats, &ignored) == 0;
+        text.empty() || !parser.is_dated() || parser.Parse({&text, 1}, formats, &ignored) == 0;
   } else if (kind == JsonKind::kList) {
     element_.resize(1);
     for (const JsonValue& item : value.get_array()) element_[0].Observe(item, formats, depth + 1);
@@ -45,7 +45,7 @@ void Shape::Observe(JsonValue value, const TimeFormats& formats, int depth) {
   }
 }
 
-void Shape::ObserveFields(JsonObject object, const TimeFormats& formats, int depth) {
+void JsonStructure::ObserveFields(JsonObject object, const TimeFormats& formats, int depth) {
   std::vector<size_t> seen;
   for (simdjson::ondemand::field field : object) {
     if (depth > 0 && names_.size() > kMostNestedFields) continue;
@@ -59,7 +59,7 @@ void Shape::ObserveFields(JsonObject object, const TimeFormats& formats, int dep
     throw JsonFault{"an object has the key " + Quoted(names_[*twice]) + " twice"};
 }
 
-size_t Shape::PositionOf(std::string_view name) {
+size_t JsonStructure::PositionOf(std::string_view name) {
   const auto [entry, is_new] = positions_.try_emplace(std::string(name), names_.size());
   if (is_new) {
     names_.emplace_back(name);
@@ -68,7 +68,7 @@ size_t Shape::PositionOf(std::string_view name) {
   return entry->second;
 }
 
-void Shape::Merge(const Shape& other) {
+void JsonStructure::Merge(const JsonStructure& other) {
   kinds_ |= other.kinds_;
   numbers_.Merge(other.numbers_);
   strings_.Merge(other.strings_);
@@ -84,8 +84,8 @@ void Shape::Merge(const Shape& other) {
   }
 }
 
-std::vector<size_t> Shape::MergeFile(const Shape& records) {
-  ColumnUnion columns;
+std::vector<size_t> JsonStructure::MergeFile(const JsonStructure& records) {
+  UnionByName columns;
   columns.Add(names_);
   std::vector<size_t> positions = columns.Add(records.names_);
   for (size_t i = names_.size(); i < columns.names().size(); ++i) PositionOf(columns.names()[i]);
@@ -93,22 +93,22 @@ std::vector<size_t> Shape::MergeFile(const Shape& records) {
   return positions;
 }
 
-const Shape* Shape::child(size_t i) const {
-  const std::vector<Shape>& children = Has(JsonKind::kList) ? element_ : fields_;
+const JsonStructure* JsonStructure::child(size_t i) const {
+  const std::vector<JsonStructure>& children = Has(JsonKind::kList) ? element_ : fields_;
   return i < children.size() ? &children[i] : nullptr;
 }
 
-arrow::FieldVector Shape::Fields() const {
+arrow::FieldVector JsonStructure::Fields() const {
   arrow::FieldVector fields;
   for (size_t i = 0; i < names_.size(); ++i)
     fields.push_back(arrow::field(names_[i], fields_[i].Type().ToArrow()));
   return fields;
 }
 
-LogicalType Shape::Type() const {
+LogicalType JsonStructure::Type() const {
   using enum JsonKind;
   const int kinds = std::popcount(kinds_);
-  const Reading number = numbers_.Best(false);
+  const ValueParser number = numbers_.Best(false);
   if (kinds == 2 && Has(kString) && strings_are_numbers_ && number.is_number())
     return LogicalType::Double();
   if (kinds != 1) return LogicalType::Varchar();

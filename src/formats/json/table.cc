@@ -13,22 +13,22 @@
 namespace bowstring {
 namespace {
 
-struct JsonParts {
+struct JsonFileInfo {
   InputFile file;
   JsonLayout layout;
   double rows;
   TextOptions options;
-  std::shared_ptr<Lessons> lessons;
+  std::shared_ptr<InferenceSample> inference_sample;
   bool ignores_unknown_keys;
   // Of all files, with a field for each column that any has.
-  std::shared_ptr<const Shape> sample{};
+  std::shared_ptr<const JsonStructure> sample{};
   // For each column, the user's type or null.
   std::shared_ptr<const std::vector<std::optional<LogicalType>>> declared{};
 };
 
 // Decodes the chunk. With ignore_errors, records are checked whole, so that which rows there are
 // does not depend on the query.
-Result<std::vector<std::string_view>> EntriesOf(const JsonParts& file, Chunk* chunk,
+Result<std::vector<std::string_view>> EntriesOf(const JsonFileInfo& file, Chunk* chunk,
                                                 RecordParser* parser) {
   RETURN_IF_ERROR(chunk->CheckUtf8());
   ASSIGN_OR_RETURN(std::vector<std::string_view> entries,
@@ -39,7 +39,7 @@ Result<std::vector<std::string_view>> EntriesOf(const JsonParts& file, Chunk* ch
     const size_t before = kept.size();
     for (const std::string_view record : SplitRecords(entry)) {
       // No message is shown, so lines need not be counted from the start of the chunk.
-      if (parser->Parse({chunk->file_name, {}, record}, record, Shape::Validate).ok()) {
+      if (parser->Parse({chunk->file_name, {}, record}, record, JsonStructure::Validate).ok()) {
         kept.push_back(record);
       } else if (!record.starts_with('{') && !record.starts_with('[')) {
         // Other text stands among the values, so they may be parts of a record, or of a sentence.
@@ -53,7 +53,7 @@ Result<std::vector<std::string_view>> EntriesOf(const JsonParts& file, Chunk* ch
 
 class JsonScan : public ChunkScan {
  public:
-  JsonScan(const JsonParts& file, LogicalType record_type, ChunkStream chunks,
+  JsonScan(const JsonFileInfo& file, LogicalType record_type, ChunkStream chunks,
            std::vector<int> columns, const TaskContext& query)
       : ChunkScan(std::move(chunks), query),
         file_(file),
@@ -76,15 +76,15 @@ class JsonScan : public ChunkScan {
 
    private:
     Result<size_t> Enter(Chunk chunk) override {
-      const JsonParts& file = scan_.file_;
+      const JsonFileInfo& file = scan_.file_;
       ASSIGN_OR_RETURN(const auto entries, EntriesOf(file, &chunk, &parser_));
-      NullTally nulls(&memory());
-      Collector collector(scan_.record_type_, *file.sample, *file.declared, file.options.formats,
-                          &nulls);
-      collector.KeepOnly(scan_.columns_, file.ignores_unknown_keys);
+      NullCounter nulls(&memory());
+      JsonColumnBuilder builder(scan_.record_type_, *file.sample, *file.declared,
+                                file.options.formats, &nulls);
+      builder.KeepOnly(scan_.columns_, file.ignores_unknown_keys);
       size_t records = 0;
       const std::function append = [&](JsonObject object) {
-        collector.AppendFields(object);
+        builder.AppendFields(object);
         ++records;
       };
       std::string_view current;
@@ -92,31 +92,31 @@ class JsonScan : public ChunkScan {
         for (const std::string_view entry : entries)
           RETURN_IF_ERROR(parser_.Parse(chunk, current = entry, append));
         current = chunk.text;
-        values_ = Map(scan_.columns_, [&](int column) { return collector.FinishField(column); });
-      } catch (const JsonMisfit& misfit) {
-        return Explain(misfit, chunk, current, collector.current_field());
+        values_ = Map(scan_.columns_, [&](int column) { return builder.FinishField(column); });
+      } catch (const JsonTypeMismatch& mismatch) {
+        return Explain(mismatch, chunk, current, builder.current_field());
       }
       return records;
     }
 
-    Status Explain(const JsonMisfit& misfit, const Chunk& chunk, std::string_view within,
+    Status Explain(const JsonTypeMismatch& mismatch, const Chunk& chunk, std::string_view within,
                    size_t column) const {
-      const size_t found = within.find(misfit.text);
-      if (found != std::string_view::npos) within = within.substr(found, misfit.text.size());
-      const JsonParts& file = scan_.file_;
-      if (!misfit.is_key && (*file.declared)[column]) {
+      const size_t found = within.find(mismatch.text);
+      if (found != std::string_view::npos) within = within.substr(found, mismatch.text.size());
+      const JsonFileInfo& file = scan_.file_;
+      if (!mismatch.is_key && (*file.declared)[column]) {
         return Error(ErrorCode::kInvalidCast, "column ",
                      Quoted(scan_.record_type_.fields()[column].name), " has ", Excerpt(within),
                      " on ", chunk.Where(within))
             .Detail("it is declared as ", (*file.declared)[column]->name())
             .ToStatus();
       }
-      file.lessons->Add(chunk);
-      if (!misfit.is_key) {
+      file.inference_sample->Add(chunk);
+      if (!mismatch.is_key) {
         const auto& field = scan_.record_type_.fields()[column];
         return WrongGuess(chunk, within, field.name, field.type);
       }
-      return Error(ErrorCode::kWrongGuess, "the key ", Quoted(misfit.text), " is new on ",
+      return Error(ErrorCode::kWrongGuess, "the key ", Quoted(mismatch.text), " is new on ",
                    chunk.Where(within))
           .Detail("the columns were taken from the first records")
           .Hint("set sample_size = -1, or name the columns with columns")
@@ -128,30 +128,30 @@ class JsonScan : public ChunkScan {
     std::vector<Vector> values_;
   };
 
-  const JsonParts& file_;
+  const JsonFileInfo& file_;
   LogicalType record_type_;
   std::vector<int> columns_;
 };
 
 class JsonFile : public Table {
  public:
-  JsonFile(JsonParts parts, std::shared_ptr<arrow::Schema> schema)
-      : parts_(std::move(parts)), schema_(std::move(schema)) {}
+  JsonFile(JsonFileInfo info, std::shared_ptr<arrow::Schema> schema)
+      : info_(std::move(info)), schema_(std::move(schema)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
-  double EstimateRows() const override { return parts_.rows; }
+  double EstimateRows() const override { return info_.rows; }
   bool has_guessed_types() const override { return true; }
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
                                           const TaskContext& query) const override {
-    ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(parts_.file, parts_.options.encoding,
-                                                           JsonCutter(parts_.layout)));
-    return std::make_unique<JsonScan>(parts_, LogicalType::Of(arrow::struct_(schema_->fields())),
+    ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(info_.file, info_.options.encoding,
+                                                           JsonBoundaryFinder(info_.layout)));
+    return std::make_unique<JsonScan>(info_, LogicalType::Of(arrow::struct_(schema_->fields())),
                                       std::move(chunks), std::move(columns), query);
   }
 
  private:
-  JsonParts parts_;
+  JsonFileInfo info_;
   std::shared_ptr<arrow::Schema> schema_;
 };
 
@@ -164,7 +164,7 @@ LogicalType WithTextScalars(const LogicalType& declared) {
   return declared.id() == TypeId::kStruct ? LogicalType::Struct(fields) : LogicalType::Varchar();
 }
 
-arrow::FieldVector FieldsOf(const Shape& sample, const DeclaredColumns& declared) {
+arrow::FieldVector FieldsOf(const JsonStructure& sample, const DeclaredColumns& declared) {
   arrow::FieldVector fields = sample.Fields();
   for (auto& field : fields) {
     if (const auto type = declared.TypeOf(field->name()))
@@ -179,42 +179,42 @@ arrow::FieldVector FieldsOf(const Shape& sample, const DeclaredColumns& declared
 }
 
 // Sets the estimate of the file's rows.
-Result<Shape> Sample(const ReadRequest& request, JsonParts* file) {
-  Shape shape;
+Result<JsonStructure> Sample(const ReadRequest& request, JsonFileInfo* file) {
+  JsonStructure structure;
   RecordParser parser;
   const auto observe = [&](Chunk chunk) -> Result<size_t> {
     ASSIGN_OR_RETURN(const auto entries, EntriesOf(*file, &chunk, &parser));
     size_t records = 0;
     const std::function visit = [&](JsonObject object) {
-      shape.ObserveFields(object, file->options.formats);
+      structure.ObserveFields(object, file->options.formats);
       ++records;
     };
     for (const std::string_view entry : entries) RETURN_IF_ERROR(parser.Parse(chunk, entry, visit));
     return records;
   };
   ASSIGN_OR_RETURN(file->rows,
-                   SampleFile(request, file->file, file->options, JsonCutter(file->layout), observe,
-                              [](size_t) { return false; }));
-  return shape;
+                   SampleFile(request, file->file, file->options, JsonBoundaryFinder(file->layout),
+                              observe, [](size_t) { return false; }));
+  return structure;
 }
 
-Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& options) {
+Result<FileSet> OpenJson(const ReadRequest& request, const TextOptions& options) {
   struct Member {
-    JsonParts parts;
+    JsonFileInfo info;
     // The columns whose keys this file spells in another case than the table.
     std::vector<std::pair<size_t, std::string>> spellings{};
     // The partition keys that its sample has no values for.
     std::vector<std::string> lacked_keys{};
   };
-  const auto sample = std::make_shared<Shape>();
-  FileGroup group;
+  const auto sample = std::make_shared<JsonStructure>();
+  FileSet file_set;
   std::vector<Member> members;
   bool has_values = false;
   for (const InputFile& file : request.files) {
     ASSIGN_OR_RETURN(const JsonLayout layout, FindJsonLayout(file, options.encoding));
-    Member& member = members.emplace_back(
-        JsonParts{file, layout, 0.0, options, request.lessons, request.declared.is_complete});
-    ASSIGN_OR_RETURN(const Shape own, Sample(request, &member.parts));
+    Member& member = members.emplace_back(JsonFileInfo{
+        file, layout, 0.0, options, request.inference_sample, request.declared.is_complete});
+    ASSIGN_OR_RETURN(const JsonStructure own, Sample(request, &member.info));
     const std::vector<size_t> columns = sample->MergeFile(own);
     if (sample->names().size() > kMostFileColumns)
       return CannotRead(file.name(), TooManyFileColumns());
@@ -225,8 +225,8 @@ Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& option
     for (const std::string& key : request.partition_keys) {
       if (!ContainsIgnoreCase(own.names(), key)) member.lacked_keys.push_back(key);
     }
-    group.rows += member.parts.rows;
-    has_values |= layout == JsonLayout::kArray || member.parts.rows > 0;
+    file_set.rows += member.info.rows;
+    has_values |= layout == JsonLayout::kArray || member.info.rows > 0;
   }
   arrow::FieldVector fields = FieldsOf(*sample, request.declared);
   if (fields.empty() && !has_values) {
@@ -236,13 +236,14 @@ Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& option
   }
   // `[]` and `{}` have no key, but a table needs a column.
   if (fields.empty()) fields.push_back(arrow::field("value", arrow::utf8()));
-  group.schema = arrow::schema(fields);
+  file_set.schema = arrow::schema(fields);
   const auto declared = std::make_shared<const std::vector<std::optional<LogicalType>>>(
       Map(fields, [&](const auto& field) { return request.declared.TypeOf(field->name()); }));
-  group.open = [members = std::move(members), fields, sample, declared](size_t file) -> TablePtr {
-    JsonParts parts = members[file].parts;
-    parts.sample = sample;
-    parts.declared = declared;
+  file_set.open = [members = std::move(members), fields, sample,
+                   declared](size_t file) -> TablePtr {
+    JsonFileInfo info = members[file].info;
+    info.sample = sample;
+    info.declared = declared;
     arrow::FieldVector own = fields;
     for (const auto& [column, key] : members[file].spellings)
       own[column] = own[column]->WithName(key);
@@ -251,14 +252,14 @@ Result<FileGroup> OpenJson(const ReadRequest& request, const TextOptions& option
       if (ContainsIgnoreCase(members[file].lacked_keys, field->name()))
         field = field->WithName(field->name() + '\0');
     }
-    return std::make_shared<const JsonFile>(std::move(parts), arrow::schema(std::move(own)));
+    return std::make_shared<const JsonFile>(std::move(info), arrow::schema(std::move(own)));
   };
-  return group;
+  return file_set;
 }
 
 }  // namespace
 
-Reader JsonReader(OptionReader* options) {
+FormatReader JsonReader(OptionReader* options) {
   return
       [json = TextOptions(options)](const ReadRequest& request) { return OpenJson(request, json); };
 }

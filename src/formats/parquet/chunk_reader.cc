@@ -94,8 +94,8 @@ bool ChunkReader::LoadPageWith(size_t row) {
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
       const auto& dictionary = static_cast<const parquet::DictionaryPage&>(*page);
       if (entries_ || dictionary.num_values() < 0) Corrupt("a column's dictionary is malformed");
-      entries_ =
-          decoder_.Decode(Inflate(Bytes(page->data(), page->size())), 0, dictionary.num_values());
+      entries_ = decoder_.Decode(Decompress(Bytes(page->data(), page->size())), 0,
+                                 dictionary.num_values());
       dictionary_bytes_ = EstimateBytes(*entries_);
     } else if (!LoadDataPage(static_cast<const parquet::DataPage&>(*page))) {
       return false;
@@ -135,7 +135,7 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
     take(v2->repetition_levels_byte_length());
     levels = take(v2->definition_levels_byte_length());
   }
-  const Buffer body = Inflate(data, v2 == nullptr || v2->is_compressed());
+  const Buffer body = Decompress(data, v2 == nullptr || v2->is_compressed());
   data = {body.as<uint8_t>(), body.size()};
   if (v2 == nullptr && pages_.is_optional) {
     uint32_t size = 0;
@@ -160,7 +160,7 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
 }
 
 // The reader reuses its buffer for the next page, so even plain bytes are copied.
-Buffer ChunkReader::Inflate(Bytes stored, bool is_compressed) const {
+Buffer ChunkReader::Decompress(Bytes stored, bool is_compressed) const {
   if (pages_.in_snappy && is_compressed && !stored.empty()) return DecompressSnappy(stored);
   return Buffer::Copy(stored.data(), stored.size());
 }

@@ -40,7 +40,7 @@ class ChunkReader {
  private:
   bool LoadPageWith(size_t row);
   bool LoadDataPage(const parquet::DataPage& page);
-  Buffer Inflate(Bytes stored, bool is_compressed = true) const;
+  Buffer Decompress(Bytes stored, bool is_compressed = true) const;
   Buffer DecodeLevels(Bytes levels, size_t rows) const;
   Vector DecodeIndices(Bytes data, size_t rows, const Buffer& valid);
   Vector Join(std::span<const Vector> pieces) const;

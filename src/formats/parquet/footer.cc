@@ -65,9 +65,9 @@ std::optional<Wire> ElementsOf(Route list) {
   }
 }
 
-class FooterWalk {
+class FooterValidator {
  public:
-  explicit FooterWalk(Bytes footer) : rest_(footer) {}
+  explicit FooterValidator(Bytes footer) : rest_(footer) {}
 
   void Struct(Route route, int depth) {
     int16_t id = 0;
@@ -169,7 +169,7 @@ std::shared_ptr<parquet::FileMetaData> ReadFooter(
     std::memcpy(&length, tail->data(), sizeof(length));
     if (length > size - kTrailer) Corrupt("its footer is longer than the file");
     PARQUET_ASSIGN_OR_THROW(tail, file->ReadAt(size - kTrailer - length, length + kTrailer, false));
-    FooterWalk(Bytes(tail->data(), length)).Struct(0, 0);
+    FooterValidator(Bytes(tail->data(), length)).Struct(0, 0);
   }
   return parquet::ReadMetaData(std::make_shared<arrow::io::BufferReader>(std::move(tail)));
 }

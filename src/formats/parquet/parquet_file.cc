@@ -155,7 +155,7 @@ ColumnStatistics ParquetFile::Summarize(int column) const {
 }
 
 Result<TablePtr> OpenParquet(const InputFile& file) {
-  return Blaming(file.name(), [&]() -> Result<TablePtr> {
+  return GuardRead(file.name(), [&]() -> Result<TablePtr> {
     ASSIGN_OR_RETURN(const FileBytes bytes, file.OpenSeekable());
     return std::make_shared<const ParquetFile>(file, bytes);
   });

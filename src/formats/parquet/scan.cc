@@ -44,7 +44,7 @@ class ParquetScan : public RowRangeScan {
       const int64_t count = file.metadata().RowGroup(group)->num_rows();
       if (count < 0) Corrupt("a row group has a negative number of rows");
       const size_t rows = count;
-      AddPart(
+      AddRowGroup(
           group, rows,
           can_cut ? std::clamp<size_t>(rows / fair, 1, kMorselsPerThread * query.threads()) : 1);
     }
@@ -61,7 +61,7 @@ class ParquetScan : public RowRangeScan {
   }
 
   // Some writers make pages of many megabytes, and a cursor has one of each column in hand.
-  size_t most_cursors() const override {
+  size_t max_cursors() const override {
     constexpr size_t kShare = 3;
     return std::max<size_t>(query_.budget()->limit() / kShare / std::max<size_t>(page_bytes_, 1),
                             1);
@@ -83,7 +83,7 @@ class ParquetScan : public RowRangeScan {
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
       Column& state = columns_[column];
       bytes_ -= state.bytes();
-      ASSIGN_OR_RETURN(Vector values, Blaming(file_.path(), [&] {
+      ASSIGN_OR_RETURN(Vector values, GuardRead(file_.path(), [&] {
                          return ReadColumn(scan_.columns_[column], &state, rows);
                        }));
       bytes_ += state.bytes();
@@ -105,12 +105,12 @@ class ParquetScan : public RowRangeScan {
                                        std::span<const ColumnConstraint> constraints) override {
       columns_ = std::vector<Column>(scan_.columns_.size());
       bytes_ = 0;
-      return Blaming(file_.path(), [&]() -> Result<std::vector<RowSpan>> {
+      return GuardRead(file_.path(), [&]() -> Result<std::vector<RowSpan>> {
         set_most_rows(RowsPerWindow());
         std::vector wanted{kAllRows};
         for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
           wanted = Intersect(
-              wanted, RowsThatMaySatisfy(file_, pages_.get(), static_cast<int>(part()),
+              wanted, RowsThatMaySatisfy(file_, pages_.get(), static_cast<int>(row_group()),
                                          scan_.columns_[constraints[i].column], constraints[i]));
         }
         if (wanted.empty()) {
@@ -126,7 +126,7 @@ class ParquetScan : public RowRangeScan {
 
     // A window holds on to all the pages that it spans.
     size_t RowsPerWindow() const {
-      const auto group = file_.metadata().RowGroup(static_cast<int>(part()));
+      const auto group = file_.metadata().RowGroup(static_cast<int>(row_group()));
       const size_t rows = group->num_rows();
       size_t bytes = 0;
       for (const int index : scan_.columns_) {
@@ -138,7 +138,7 @@ class ParquetScan : public RowRangeScan {
     }
 
     Result<Vector> ReadColumn(int index, Column* column, std::optional<Selection> rows) {
-      const int group = static_cast<int>(part());
+      const int group = static_cast<int>(row_group());
       if (const auto& flat = file_.flat(index); flat && !column->whole) {
         if (column->pages == nullptr) column->pages = file_.OpenChunk(scan_.opened_, group, *flat);
         if (auto values = column->pages->Read(offset(), size(), rows)) return *values;
@@ -192,7 +192,7 @@ class ParquetScan : public RowRangeScan {
 
 Result<std::unique_ptr<TableScan>> ParquetFile::Scan(std::vector<int> columns,
                                                      const TaskContext& query) const {
-  return Blaming(path(), [&]() -> Result<std::unique_ptr<TableScan>> {
+  return GuardRead(path(), [&]() -> Result<std::unique_ptr<TableScan>> {
     ASSIGN_OR_RETURN(FileBytes bytes, file_.OpenSeekable());
     return std::make_unique<ParquetScan>(*this, std::move(bytes), std::move(columns), query);
   });

@@ -62,10 +62,11 @@ size_t WholeLines(std::string_view text, bool) {
   return text.rend() - std::find_if(text.rbegin(), text.rend(), IsLineBreak);
 }
 
-Result<ChunkStream> ChunkStream::Open(const InputFile& file, std::string encoding, Cutter cut) {
+Result<ChunkStream> ChunkStream::Open(const InputFile& file, std::string encoding,
+                                      BoundaryFinder find_boundary) {
   ChunkStream stream;
   stream.name_ = std::make_shared<const std::string>(file.name());
-  stream.cut_ = std::move(cut);
+  stream.find_boundary_ = std::move(find_boundary);
   ASSIGN_OR_RETURN(stream.input_, file.OpenStream());
   ASSIGN_OR_RETURN(const std::string start, file.ReadStart(4));
   const std::string wide = WideEncodingOf(start);
@@ -126,7 +127,7 @@ Result<std::optional<Chunk>> ChunkStream::Next() {
     chunk.text.copy(bytes, size);
     while (size < capacity && !input_has_ended_) {
       ASSIGN_OR_RETURN(const size_t count,
-                       Blaming(*name_, [&] { return Read({bytes, capacity}, size); }));
+                       GuardRead(*name_, [&] { return Read({bytes, capacity}, size); }));
       size += count;
     }
     // DOS ends a file with Ctrl-Z.
@@ -136,7 +137,7 @@ Result<std::optional<Chunk>> ChunkStream::Next() {
     chunk.text = {bytes, size};
     if (chunk.is_first && chunk.text.starts_with(kByteOrderMark))
       chunk.text.remove_prefix(kByteOrderMark.size());
-    whole = input_has_ended_ ? chunk.text.size() : cut_(chunk.text, chunk.is_first);
+    whole = input_has_ended_ ? chunk.text.size() : find_boundary_(chunk.text, chunk.is_first);
   }
   has_ended_ = chunk.is_last = input_has_ended_;
   rest_ = {.buffer = chunk.buffer, .text = chunk.text.substr(whole)};

@@ -34,7 +34,7 @@ struct Chunk {
 };
 
 // How many bytes at the start of the text are whole records. It is told if the file starts there.
-using Cutter = std::function<size_t(std::string_view text, bool is_first)>;
+using BoundaryFinder = std::function<size_t(std::string_view text, bool is_first)>;
 
 inline bool IsLineBreak(char c) { return c == '\n' || c == '\r'; }
 
@@ -46,7 +46,8 @@ class ChunkStream {
   static constexpr size_t kChunkSize = 512 << 10;
 
   // With no `encoding`, the text is UTF-8 or what its byte order mark says.
-  static Result<ChunkStream> Open(const InputFile& file, std::string encoding, Cutter cut);
+  static Result<ChunkStream> Open(const InputFile& file, std::string encoding,
+                                  BoundaryFinder find_boundary);
 
   // Nothing after the last chunk.
   Result<std::optional<Chunk>> Next();
@@ -60,7 +61,7 @@ class ChunkStream {
   std::optional<Transcoder> transcoder_;
   std::string encoding_;
   std::string converted_;
-  Cutter cut_;
+  BoundaryFinder find_boundary_;
   // What the last chunk left over, in its buffer.
   Chunk rest_{.is_first = true};
   bool input_has_ended_ = false;

@@ -11,7 +11,7 @@
 namespace bowstring {
 
 // The chunks in which a guess failed. The next guess has them in its sample. Thread-safe.
-class Lessons {
+class InferenceSample {
  public:
   void Add(const Chunk& chunk) {
     const std::scoped_lock lock(mutex_);

@@ -12,14 +12,16 @@ TextOptions::TextOptions(OptionReader* options)
       ignore_errors(options->Flag("ignore_errors").value_or(false)) {}
 
 Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
-                          const TextOptions& options, const Cutter& cut, const Observer& observe,
+                          const TextOptions& options, const BoundaryFinder& find_boundary,
+                          const ChunkObserver& observe,
                           const std::function<bool(size_t)>& wants_more) {
   constexpr size_t kMostSampledBytes = 16 << 20;
   constexpr double kUsualCompression = 4;
-  const bool takes_all = options.sample_size < 0 || request.lessons->calls_for_whole_files();
+  const bool takes_all =
+      options.sample_size < 0 || request.inference_sample->calls_for_whole_files();
   const size_t share = static_cast<size_t>(options.sample_size) / request.files.size();
-  for (const Chunk& chunk : request.lessons->About(file)) RETURN_IF_ERROR(observe(chunk));
-  ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(file, options.encoding, cut));
+  for (const Chunk& chunk : request.inference_sample->About(file)) RETURN_IF_ERROR(observe(chunk));
+  ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(file, options.encoding, find_boundary));
   size_t rows = 0, bytes = 0;
   do {
     RETURN_IF_ERROR(request.query->CheckRunning());

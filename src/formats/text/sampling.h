@@ -21,13 +21,14 @@ struct TextOptions {
 };
 
 // Takes a chunk of the sample, and returns its number of rows.
-using Observer = std::function<Result<size_t>(Chunk)>;
+using ChunkObserver = std::function<Result<size_t>(Chunk)>;
 
 // Shows `observe` a file's share of the sample, and the chunks in which earlier guesses failed.
 // It goes on for as long as `wants_more`, which is told the bytes so far. Returns an estimate of
 // the file's rows.
 Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
-                          const TextOptions& options, const Cutter& cut, const Observer& observe,
+                          const TextOptions& options, const BoundaryFinder& find_boundary,
+                          const ChunkObserver& observe,
                           const std::function<bool(size_t)>& wants_more);
 
 // For a value that its column's guessed type cannot hold.

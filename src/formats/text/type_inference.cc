@@ -12,7 +12,7 @@
 namespace bowstring {
 namespace {
 
-using enum Reading::Kind;
+using enum ValueParser::Kind;
 
 char DecimalMark(std::optional<bool> alternate) {
   if (!alternate) return kUnknownMark;
@@ -57,7 +57,9 @@ size_t Fill(std::span<const std::string_view> texts, Vector* values, Parse parse
   return texts.size();
 }
 
-constexpr unsigned Bit(Reading::Kind kind, bool is_set = true) { return is_set ? 1U << kind : 0; }
+constexpr unsigned Bit(ValueParser::Kind kind, bool is_set = true) {
+  return is_set ? 1U << kind : 0;
+}
 
 }  // namespace
 
@@ -67,7 +69,7 @@ std::optional<bool> ReadBoolean(std::string_view text) {
   return std::nullopt;
 }
 
-LogicalType Reading::type() const {
+LogicalType ValueParser::type() const {
   static const std::array<LogicalType, kText + 1> types = {
       LogicalType::Boolean(),   LogicalType::BigInt(),
       LogicalType::Double(),    LogicalType::Date(),
@@ -76,8 +78,8 @@ LogicalType Reading::type() const {
   return types[kind];
 }
 
-size_t Reading::Read(std::span<const std::string_view> texts, const TimeFormats& formats,
-                     Vector* values) const {
+size_t ValueParser::Parse(std::span<const std::string_view> texts, const TimeFormats& formats,
+                          Vector* values) const {
   using Text = std::string_view;
   *values = Vector::Uninitialized(type().physical(), texts.size());
   const char mark = DecimalMark(is_alternate);
@@ -99,7 +101,7 @@ size_t Reading::Read(std::span<const std::string_view> texts, const TimeFormats&
   }
 }
 
-void Guess::Observe(std::string_view text, const TimeFormats& formats) {
+void TypeGuess::Observe(std::string_view text, const TimeFormats& formats) {
   constexpr unsigned kNumbers = Bit(kInteger) | Bit(kDouble);
   constexpr unsigned kDated = Bit(kDate) | Bit(kTimestamp) | Bit(kInstant);
   if (text.empty()) return;
@@ -136,23 +138,23 @@ void Guess::Observe(std::string_view text, const TimeFormats& formats) {
     year_first_.Observe(text, MayStartWithYear(text, formats));
 }
 
-void Guess::ObserveUnlessWord(std::string_view text, const TimeFormats& formats) {
-  Guess own;
+void TypeGuess::ObserveUnlessWord(std::string_view text, const TimeFormats& formats) {
+  TypeGuess own;
   own.Observe(text, formats);
   if (!own.is_text()) Merge(own);
 }
 
-void Guess::Doubt::Observe(std::string_view text, bool fits) {
+void TypeGuess::Alternative::Observe(std::string_view text, bool fits) {
   is_settled |= !fits;
   if (example.empty()) example = text;
 }
 
-void Guess::Doubt::Merge(const Doubt& other) {
+void TypeGuess::Alternative::Merge(const Alternative& other) {
   is_settled |= other.is_settled;
   if (example.empty()) example = other.example;
 }
 
-void Guess::Merge(const Guess& other) {
+void TypeGuess::Merge(const TypeGuess& other) {
   for (const bool alternate : {false, true}) {
     possible_[alternate] &= other.possible_[alternate];
     has_real_[alternate] |= other.has_real_[alternate];
@@ -164,30 +166,30 @@ void Guess::Merge(const Guess& other) {
 }
 
 // Only a format of the user's, such as %Y%m%d, makes a text both a number and a date.
-Reading Guess::Best(bool alternate) const {
+ValueParser TypeGuess::Best(bool alternate) const {
   unsigned possible = has_values_ ? possible_[alternate] : Bit(kText);
   if (!has_real_[alternate]) possible &= ~Bit(kDouble);
   if (possible & (Bit(kDate) | Bit(kTimestamp))) possible &= ~(Bit(kInteger) | Bit(kDouble));
-  return {static_cast<Reading::Kind>(std::countr_zero(possible)), alternate};
+  return {static_cast<ValueParser::Kind>(std::countr_zero(possible)), alternate};
 }
 
-std::string_view Guess::Ambiguity() const {
+std::string_view TypeGuess::AmbiguousValue() const {
   if (Best(false).kind == kText || Best(true).kind == kText) return {};
   return differing_;
 }
 
-std::string_view Guess::PossibleList() const {
+std::string_view TypeGuess::PossibleList() const {
   const bool alternate = Best(false).kind == kText;
   return Best(alternate).is_number() && Best(!alternate).kind == kText ? list_[alternate].Example()
                                                                        : "";
 }
 
-std::string_view Guess::PossibleYearFirst() const {
+std::string_view TypeGuess::PossibleYearFirst() const {
   return Best(false).is_dated() || Best(true).is_dated() ? year_first_.Example() : "";
 }
 
 bool LooksLikeValue(std::string_view text) {
-  Guess guess;
+  TypeGuess guess;
   guess.Observe(text, {});
   return guess.Best(false).kind != kText || guess.Best(true).kind != kText ||
          (!text.empty() && std::ranges::all_of(text, IsDigit));

@@ -13,7 +13,7 @@
 
 namespace bowstring {
 
-struct Reading {
+struct ValueParser {
   // In order of preference.
   enum Kind : uint8_t { kBoolean, kInteger, kDouble, kDate, kTimestamp, kInstant, kTime, kText };
 
@@ -28,11 +28,11 @@ struct Reading {
 
   // Fills a flat vector of type(), which is not text. An empty text is NULL. Returns the position
   // of the first text that does not fit, or else the number of texts.
-  size_t Read(std::span<const std::string_view> texts, const TimeFormats& formats,
-              Vector* values) const;
+  size_t Parse(std::span<const std::string_view> texts, const TimeFormats& formats,
+               Vector* values) const;
 };
 
-class Guess {
+class TypeGuess {
  public:
   // `formats` is the same in every call. An empty text says nothing.
   void Observe(std::string_view text, const TimeFormats& formats);
@@ -40,15 +40,15 @@ class Guess {
   // The same, but a text that would leave no type other than text is passed over.
   void ObserveUnlessWord(std::string_view text, const TimeFormats& formats);
   // Takes in what `other` has seen.
-  void Merge(const Guess& other);
+  void Merge(const TypeGuess& other);
 
   bool has_values() const { return has_values_; }
   // Whether no later text can change the guess.
-  bool is_text() const { return (possible_[0] | possible_[1]) == 1U << Reading::kText; }
+  bool is_text() const { return (possible_[0] | possible_[1]) == 1U << ValueParser::kText; }
   // The best reading under one of the two conventions.
-  Reading Best(bool alternate) const;
+  ValueParser Best(bool alternate) const;
   // A text that both conventions read, as different values, if both read all texts. Else empty.
-  std::string_view Ambiguity() const;
+  std::string_view AmbiguousValue() const;
   // A text such as 2,4, if the texts are numbers under one convention only and may all be lists.
   // With commas between thousands, that takes items of three digits throughout, as in 101,102,103.
   std::string_view PossibleList() const;
@@ -57,12 +57,12 @@ class Guess {
 
  private:
   // A further reading of the texts, which lasts until one of them rules it out.
-  struct Doubt {
+  struct Alternative {
     bool is_settled = false;
     std::string example;
 
     void Observe(std::string_view text, bool fits);
-    void Merge(const Doubt& other);
+    void Merge(const Alternative& other);
     std::string_view Example() const { return is_settled ? std::string_view() : example; }
   };
 
@@ -73,8 +73,8 @@ class Guess {
   bool has_values_ = false;
   std::string differing_;
   // For each convention.
-  std::array<Doubt, 2> list_;
-  Doubt year_first_;
+  std::array<Alternative, 2> list_;
+  Alternative year_first_;
 };
 
 // true or false, in any case.

@@ -93,7 +93,7 @@ Encoder ParquetEncoder(OptionReader* options) {
                          parquet::arrow::FileWriter::Open(
                              *rows->schema(), FilePool(), borrowed, properties,
                              parquet::ArrowWriterProperties::Builder().store_schema()->build()));
-        const RootCause cause;
+        const ErrorCapture cause;
         const Status status = Guarded(
             [&] { return WriteRowGroups(rows, properties->max_row_group_length(), writer.get()); });
         return cause.status() & status;
