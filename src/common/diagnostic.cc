@@ -3,8 +3,7 @@
 #include <array>
 #include <cerrno>
 
-#include <arrow/util/io_util.h>
-
+#include "common/errno_status.h"
 #include "common/error.h"
 
 namespace bowstring {
@@ -38,7 +37,7 @@ struct DiagnosticDetail : arrow::StatusDetail {
 
 ErrorCode NearestCode(const Status& status) {
   if (status.IsIOError()) {
-    const bool missing = arrow::internal::ErrnoFromStatus(status) == ENOENT;
+    const bool missing = ErrnoFromStatus(status) == ENOENT;
     return missing ? ErrorCode::kFileNotFound : ErrorCode::kIoError;
   }
   if (status.IsOutOfMemory()) return ErrorCode::kOutOfMemory;

@@ -29,7 +29,7 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
 }
 
 Result<FileInfo> InfoOf(const std::string& path, const Result<struct stat>& status) {
-  const int number = arrow::internal::ErrnoFromStatus(status.status());
+  const int number = ErrnoFromStatus(status.status());
   if (number == ENOENT || number == ENOTDIR) return FileInfo(path, FileType::NotFound);
   RETURN_IF_ERROR(status);
   if (S_ISDIR(status->st_mode)) return FileInfo(path, FileType::Directory);
@@ -150,8 +150,7 @@ Result<fs::path> FileAccess::Resolve(const std::string& path) const {
 Result<FileInfo> FileAccess::Info(const std::string& path) const {
   if (!is_confined()) return FileSystem().GetFileInfo(path);
   const Result<fs::path> real = Follow(path);
-  if (arrow::internal::ErrnoFromStatus(real.status()) == ELOOP)
-    return FileInfo(path, FileType::NotFound);
+  if (ErrnoFromStatus(real.status()) == ELOOP) return FileInfo(path, FileType::NotFound);
   RETURN_IF_ERROR(real);
   if (!Allows(*real) || *real == "/") return FileInfo(path, FileType::Directory);
   return InfoOf(path, Folder::Open(real->parent_path()).Map([&](const Folder& parent) {

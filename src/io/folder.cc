@@ -44,8 +44,6 @@ void RemoveAll(int parent, const char* name) {
 
 }  // namespace
 
-Status StatusFromErrno(int number) { return arrow::internal::IOErrorFromErrno(number, ""); }
-
 std::chrono::nanoseconds ModifiedAt(const struct stat& file) {
 #ifdef __APPLE__
   const timespec& time = file.st_mtimespec;
@@ -72,8 +70,7 @@ Result<Folder> Folder::Below(const std::filesystem::path& path, IfMissing if_mis
   Folder at(std::move(start), path_ / path);
   for (const std::filesystem::path& name : path) {
     Result<FileDescriptor> next = at.OpenFile(name, kPassThrough);
-    if (if_missing == IfMissing::kMake &&
-        arrow::internal::ErrnoFromStatus(next.status()) == ENOENT) {
+    if (if_missing == IfMissing::kMake && ErrnoFromStatus(next.status()) == ENOENT) {
       if (mkdirat(at.descriptor(), name.c_str(), 0777) != 0 && errno != EEXIST)
         return StatusFromErrno();
       next = at.OpenFile(name, kPassThrough);
@@ -86,7 +83,7 @@ Result<Folder> Folder::Below(const std::filesystem::path& path, IfMissing if_mis
 Result<FileDescriptor> Folder::OpenFile(const std::string& name, int flags) const {
   FileDescriptor file(openat(descriptor(), name.c_str(), flags | O_NOFOLLOW | O_CLOEXEC, 0666));
   if (file.closed()) return StatusFromErrno();
-  return file;  // NOLINT(custom-throwing-result): its move cannot fail.
+  return file;
 }
 
 Result<struct stat> Folder::StatusOf(const std::string& name) const {

@@ -1,24 +1,19 @@
-// An open folder. What is done through it stays in it, whatever becomes of its path, and no link in
-// it is followed.
+// An open folder. Its files are reached with openat(2) and never through a link, so they are in
+// this folder even if its path is renamed or replaced meanwhile.
 #pragma once
 
-#include <cerrno>
 #include <chrono>
 #include <filesystem>
 #include <string>
 #include <vector>
 
-#include <arrow/util/io_util.h>
 #include <sys/stat.h>
 
+#include "common/errno_status.h"
 #include "common/error.h"
+#include "io/file_descriptor.h"
 
 namespace bowstring {
-
-using arrow::internal::FileDescriptor;
-
-// Without a code, for a caller that knows what the user calls the file.
-Status StatusFromErrno(int number = errno);
 
 // Since 1970.
 std::chrono::nanoseconds ModifiedAt(const struct stat& file);
@@ -26,10 +21,6 @@ std::chrono::nanoseconds ModifiedAt(const struct stat& file);
 class Folder {
  public:
   enum class IfMissing : uint8_t { kFail, kMake };
-
-  // A descriptor's move does not throw, though Arrow does not say so.
-  Folder(Folder&&) noexcept = default;
-  Folder& operator=(Folder&&) noexcept = default;
 
   // `path` is absolute, and has no link and no `..` in it.
   static Result<Folder> Open(const std::filesystem::path& path,

@@ -6,7 +6,6 @@
 #include <arrow/filesystem/filesystem.h>
 #include <arrow/io/compressed.h>
 #include <arrow/util/compression.h>
-#include <arrow/util/io_util.h>
 #include <fcntl.h>
 #include <parquet/exception.h>
 #include <unistd.h>
@@ -57,7 +56,7 @@ Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path,
   std::error_code ignored;
   if (!std::filesystem::is_fifo(path, ignored)) return std::nullopt;
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return CannotRead(path, arrow::internal::IOErrorFromErrno(errno, "open"));
+  if (descriptor < 0) return CannotRead(path, StatusFromErrno());
   ASSIGN_OR_RETURN(RandomAccessPtr spool, SpoolDescriptor(descriptor));
   return InputFile(path, std::move(spool), access);
 }
@@ -114,7 +113,7 @@ Status StatusFromReaderException() {
 Status CannotRead(const std::string& path, const Status& cause) {
   using enum ErrorCode;
   const Diagnostic diagnostic = Diagnostic::From(cause);
-  const int system_error = arrow::internal::ErrnoFromStatus(cause);
+  const int system_error = ErrnoFromStatus(cause);
   const bool is_ours = cause.detail() != nullptr && system_error == 0;
   if (is_ours && diagnostic.code == kLimitExceeded && diagnostic.detail.empty())
     return Error(kLimitExceeded, "cannot read ", QuoteString(path))

@@ -50,7 +50,7 @@ bool IsWritersFolder(const std::string& name) {
 // A pattern may be longer than any name.
 Result<FileInfo> InfoOf(const FileAccess& access, const std::string& path) {
   Result<FileInfo> info = access.Info(path);
-  if (arrow::internal::ErrnoFromStatus(info.status()) != ENAMETOOLONG) return info;
+  if (ErrnoFromStatus(info.status()) != ENAMETOOLONG) return info;
   return FileInfo(path, arrow::fs::FileType::NotFound);
 }
 

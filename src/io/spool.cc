@@ -4,11 +4,12 @@
 #include <functional>
 #include <mutex>
 
-#include <arrow/util/io_util.h>
+#include <arrow/io/file.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "io/folder.h"
+#include "common/errno_status.h"
+#include "io/file_descriptor.h"
 #include "io/range_file.h"
 #include "runtime/cancellation.h"
 
@@ -24,16 +25,20 @@ class SpoolFile : public RangeFile {
     std::error_code ignored;
     std::string name = std::filesystem::temp_directory_path(ignored) / "bowstring-XXXXXX";
     FileDescriptor copy(mkostemp(name.data(), O_CLOEXEC));
-    if (copy.closed()) return arrow::internal::IOErrorFromErrno(errno, "cannot create ", name);
+    if (copy.closed()) return StatusFromErrno().WithMessage("cannot create ", name);
     unlink(name.c_str());
-    return std::make_shared<SpoolFile>(std::move(pull), std::move(copy));
+    ASSIGN_OR_RETURN(auto writer, arrow::io::FileOutputStream::Open(copy.fd()));
+    copy.Detach();
+    return std::make_shared<SpoolFile>(std::move(pull), std::move(writer));
   }
 
-  SpoolFile(Pull pull, FileDescriptor copy) : pull_(std::move(pull)), copy_(std::move(copy)) {}
+  SpoolFile(Pull pull, std::shared_ptr<arrow::io::FileOutputStream> copy)
+      : pull_(std::move(pull)), copy_(std::move(copy)) {}
 
  private:
   Status ReadExactly(int64_t position, int64_t size, uint8_t* out) override {
-    ASSIGN_OR_RETURN(const int64_t count, ReadDescriptor(copy_.fd(), position, size, out));
+    ASSIGN_OR_RETURN(const int64_t count,
+                     ReadDescriptor(copy_->file_descriptor(), position, size, out));
     return count == size ? Status::OK() : StatusFromErrno(EIO);
   }
 
@@ -52,12 +57,12 @@ class SpoolFile : public RangeFile {
     ASSIGN_OR_RETURN(const int64_t count, pull_(std::ssize(block_), block_.data()));
     if (count == 0) pull_ = nullptr;
     size_ += count;
-    return arrow::internal::FileWrite(copy_.fd(), block_.data(), count);
+    return copy_->Write(block_.data(), count);
   }
 
   std::mutex mutex_;
   Pull pull_;
-  FileDescriptor copy_;
+  std::shared_ptr<arrow::io::FileOutputStream> copy_;
   std::vector<uint8_t> block_ = std::vector<uint8_t>(256 << 10);
   int64_t size_ = 0;
   Status status_;
@@ -76,7 +81,7 @@ Result<std::shared_ptr<arrow::io::RandomAccessFile>> SpoolDescriptor(int descrip
                              int64_t most, uint8_t* out) -> Result<int64_t> {
     for (;;) {
       if (const int64_t count = read(pipe->fd(), out, most); count >= 0) return count;
-      if (errno != EINTR) return arrow::internal::IOErrorFromErrno(errno, "cannot read the pipe");
+      if (errno != EINTR) return StatusFromErrno();
     }
   });
 }

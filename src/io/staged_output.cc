@@ -69,7 +69,7 @@ Result<Target> FindTarget(const std::string& path, const FileAccess& access,
   ASSIGN_OR_RETURN(const fs::path real, ResolveTarget(path, access));
   ASSIGN_OR_RETURN(Folder folder, Folder::Open(real.parent_path(), if_missing));
   const Result<struct stat> old = folder.StatusOf(real.filename());
-  if (arrow::internal::ErrnoFromStatus(old.status()) != ENOENT) RETURN_IF_ERROR(old);
+  if (ErrnoFromStatus(old.status()) != ENOENT) RETURN_IF_ERROR(old);
   return Target{std::move(folder), real.filename(),
                 old.ok() ? std::optional(old->st_mode) : std::nullopt};
 }
@@ -102,7 +102,7 @@ Status Fill(FileDescriptor opened, bool syncs, const FillFile& fill) {
 // Failures of the query have their codes already, and pass through.
 Status Writing(const std::string& path, const std::function<Status()>& write) {
   Status status = Guarded(write);
-  const int number = arrow::internal::ErrnoFromStatus(status);
+  const int number = ErrnoFromStatus(status);
   if (number == 0) return status;
   return Error(ErrorCode::kIoError, "cannot write ", QuoteString(path))
       .Detail(std::strerror(number))
@@ -188,7 +188,7 @@ class NewFolders {
   explicit NewFolders(const fs::path& parent) {
     fs::path at = parent;
     Result<Folder> found = Folder::Open(at);
-    for (; arrow::internal::ErrnoFromStatus(found.status()) == ENOENT; found = Folder::Open(at)) {
+    for (; ErrnoFromStatus(found.status()) == ENOENT; found = Folder::Open(at)) {
       at = at.parent_path();
     }
     if (!found.ok()) return;

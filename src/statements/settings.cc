@@ -1,5 +1,6 @@
 #include "statements/settings.h"
 
+#include "common/errno_status.h"
 #include "common/identifier.h"
 #include "io/file_access.h"
 
@@ -12,7 +13,7 @@ Status Forbidden(std::string_view what, std::string_view why) {
 
 Status Pin(const FileAccess& access, SessionOptions* options) {
   auto pinned = access.PinFolders(options->allowed_directories);
-  if (const int number = arrow::internal::ErrnoFromStatus(pinned.status())) {
+  if (const int number = ErrnoFromStatus(pinned.status())) {
     return Error(ErrorCode::kInvalidArgument, "a path in allowed_directories cannot be followed")
         .Detail(std::strerror(number))
         .ToStatus();

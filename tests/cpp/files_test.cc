@@ -1,10 +1,10 @@
 #include <filesystem>
 #include <fstream>
 
-#include <arrow/util/io_util.h>
 #include <gmock/gmock.h>
 
 #include "support/results.h"
+#include "support/scratch_folder.h"
 
 namespace bowstring {
 namespace {
@@ -14,7 +14,7 @@ using testing::IsEmpty;
 
 class FilesTest : public testing::Test {
  protected:
-  std::string Path(const std::string& name) const { return folder_->path().ToString() + name; }
+  std::string Path(const std::string& name) const { return folder_ / name; }
 
   // Its last value is a fraction, far beyond the sample.
   std::string LateFraction() const {
@@ -26,8 +26,7 @@ class FilesTest : public testing::Test {
   }
 
   SessionContext ctx_;
-  std::unique_ptr<arrow::internal::TemporaryDir> folder_ =
-      *arrow::internal::TemporaryDir::Make("files-");
+  ScratchFolder folder_;
 };
 
 TEST_F(FilesTest, WhatIsWrittenWithOptionsIsReadWithThem) {

@@ -1,10 +1,10 @@
 // Lineage of what only the API can make, its metadata, and pictures. See also sql/lineage.slt.
-#include <arrow/util/io_util.h>
 #include <arrow/util/key_value_metadata.h>
 #include <gmock/gmock.h>
 
 #include "common/collections.h"
 #include "support/results.h"
+#include "support/scratch_folder.h"
 
 namespace bowstring {
 namespace {
@@ -30,8 +30,7 @@ class LineageTest : public testing::Test {
 
   SessionContext ctx_;
   DataFrame people_ = Nameless("SELECT 1 AS id, 'Ada' AS name");
-  std::unique_ptr<arrow::internal::TemporaryDir> folder_ =
-      *arrow::internal::TemporaryDir::Make("lineage-");
+  ScratchFolder folder_;
 };
 
 TEST_F(LineageTest, NamelessDataTakesTheNameOfItsView) {
@@ -57,7 +56,7 @@ TEST_F(LineageTest, OtherwiseItHasItsAliasUnlessThatIsATables) {
 }
 
 TEST_F(LineageTest, FilesAreNamedByPathAndCachingLosesNothing) {
-  const std::string path = folder_->path().ToString() + "a.csv";
+  const std::string path = folder_ / "a.csv";
   ASSERT_EQ(CodeOf(people_.WriteCsv(path)), "ok");
   const DataFrame frame = ctx_.ReadCsv(path).Select({Col("id").As("k"), Expr(1).As("one")});
   EXPECT_THAT(LineageLines(frame), ElementsAre("k: '" + path + "'.id", "one: "));
@@ -82,7 +81,7 @@ TEST_F(LineageTest, TheSettingStoresSourcesOnEveryWayOut) {
   EXPECT_EQ(Stored(*(*frame.Collect())->schema()), expected);
   EXPECT_EQ(Stored(*(*(*frame.Stream())->Next())->schema()), expected);
   for (const char* name : {"out.parquet", "out.arrow"}) {
-    const std::string path = folder_->path().ToString() + name;
+    const std::string path = folder_ / name;
     ASSERT_EQ(CodeOf(frame.WriteFile(path)), "ok");
     EXPECT_EQ(Stored(*(*SessionContext().ReadFile(path).Collect())->schema()), expected);
     EXPECT_EQ(Stored(*(*ctx_.ReadFile(path).Collect())->schema()), "[\"'" + path + "'.tag\"]");

@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <fstream>
 
-#include <arrow/util/io_util.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include "common/error.h"
 #include "support/results.h"
+#include "support/scratch_folder.h"
 
 namespace bowstring {
 namespace {
@@ -33,7 +33,7 @@ class StagesTest : public testing::Test {
     Store("small", "SELECT j, nullif(j * 2, 10) AS k, j % 4 AS h FROM range(80) t(j)");
   }
 
-  std::string PathOf(const std::string& name) const { return folder_->path().ToString() + name; }
+  std::string PathOf(const std::string& name) const { return folder_ / name; }
 
   void Store(const std::string& name, const std::string& sql) {
     ASSERT_EQ(context_.Sql(sql).WriteParquet(PathOf(name + ".parquet")), Status::OK());
@@ -81,8 +81,7 @@ class StagesTest : public testing::Test {
   SessionContext context_{SessionOptions{.duplicate_output_names = DuplicateOutputNames::kSuffix}};
 
  private:
-  std::unique_ptr<arrow::internal::TemporaryDir> folder_ =
-      *arrow::internal::TemporaryDir::Make("bowstring-");
+  ScratchFolder folder_;
 };
 
 TEST_F(StagesTest, JoinsOfEveryKind) {

@@ -3,12 +3,12 @@
 #include <regex>
 
 #include <arrow/array.h>
-#include <arrow/util/io_util.h>
 #include <gmock/gmock.h>
 
 #include "common/error.h"
 #include "functions/registry.h"
 #include "support/results.h"
+#include "support/scratch_folder.h"
 
 namespace bowstring {
 namespace {
@@ -37,15 +37,14 @@ class ToSqlTest : public testing::Test {
   static std::string Refusal(const DataFrame& frame) { return CodeOf(frame.ToSql().status()); }
 
   std::string File(const std::string& name, const std::string& text) const {
-    std::string path = folder_->path().ToString() + name;
+    std::string path = folder_ / name;
     std::ofstream(path) << text;
     return path;
   }
 
   SessionContext ctx_{{.threads = 1}};
   DataFrame staff_ = Create("staff(id, boss, pay)", "(1, NULL, 30.5), (2, 1, 20.0), (3, 1, 10.0)");
-  std::unique_ptr<arrow::internal::TemporaryDir> folder_ =
-      *arrow::internal::TemporaryDir::Make("to-sql-");
+  ScratchFolder folder_;
 };
 
 TEST_F(ToSqlTest, StepsMergeIntoOneSelect) {

@@ -13,10 +13,9 @@ namespace bowstring::faults {
 namespace fs = std::filesystem;
 
 Workbench::Workbench()
-    : folder_(*arrow::internal::TemporaryDir::Make("faults-")),
-      earlier_folder_(fs::current_path()),
+    : earlier_folder_(fs::current_path()),
       context_({.threads = 3, .temp_directory = ".", .batch_size = 64}) {
-  fs::current_path(folder_->path().ToString());
+  fs::current_path(folder_.path());
   budget_ = FrameFactory::SessionOf(context_).StartWork()->budget();
   Run("CREATE TABLE t AS SELECT id, nullif(id % 7, 3) AS k, 'a longer text ' || id % 90 AS s, "
       "[id, NULL] AS l FROM range(200) r(id)");

@@ -4,10 +4,9 @@
 #include <memory>
 #include <string>
 
-#include <arrow/util/io_util.h>
-
 #include "runtime/memory_budget.h"
 #include "support/results.h"
+#include "support/scratch_folder.h"
 
 namespace bowstring::faults {
 
@@ -28,7 +27,7 @@ class Workbench {
   Lines Holdings() const;
 
  private:
-  std::unique_ptr<arrow::internal::TemporaryDir> folder_;
+  ScratchFolder folder_;
   std::string earlier_folder_;
   SessionContext context_;
   std::shared_ptr<MemoryBudget> budget_;

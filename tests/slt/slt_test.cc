@@ -2,7 +2,6 @@
 #include <regex>
 
 #include <arrow/io/file.h>
-#include <arrow/util/io_util.h>
 #include <gtest/gtest.h>
 #include <parquet/arrow/writer.h>
 
@@ -10,6 +9,7 @@
 #include "common/strings.h"
 #include "slt/slt_file.h"
 #include "support/results.h"
+#include "support/scratch_folder.h"
 #include "support/stages.h"
 
 namespace bowstring {
@@ -97,7 +97,7 @@ class SltTest : public testing::Test {
           last != nullptr && last->Equals(*rows) && queried_.Table(name).status().ok())
         continue;
       stored_[name] = rows;
-      const std::string path = Concat(folder_->path().ToString(), files_++, ".parquet");
+      const std::string path = folder_ / Concat(files_++, ".parquet");
       ASSIGN_OR_RETURN(const auto file, arrow::io::FileOutputStream::Open(path));
       const Status written = parquet::arrow::WriteTable(
           *rows, arrow::default_memory_pool(), file, 2, parquet::default_writer_properties(),
@@ -117,8 +117,7 @@ class SltTest : public testing::Test {
   SessionContext memory_;
   // The same session, unless the tables are in Parquet.
   SessionContext queried_;
-  std::unique_ptr<arrow::internal::TemporaryDir> folder_ =
-      *arrow::internal::TemporaryDir::Make("bowstring-");
+  ScratchFolder folder_;
   std::map<std::string, std::shared_ptr<arrow::Table>> stored_;
   int files_ = 0;
 };
