@@ -5,9 +5,10 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
 
+#include "formats/file_limits.h"
 #include "formats/readers.h"
 #include "io/file_format.h"
-#include "io/file_limits.h"
+#include "io/file_pool.h"
 #include "vector/from_arrow.h"
 
 namespace bowstring {
@@ -26,10 +27,7 @@ class IpcScan : public TableScan {
   // `seekable` is null for a stream.
   IpcScan(const InputFile& file, std::shared_ptr<arrow::io::RandomAccessFile> seekable,
           std::vector<int> columns, const TaskContext& query)
-      : file_(file),
-        seekable_(std::move(seekable)),
-        columns_(std::move(columns)),
-        batch_size_(query.batch_size()) {
+      : file_(file), seekable_(std::move(seekable)), columns_(std::move(columns)), query_(query) {
     // They are read in the file's order, and to name none would be to ask for all.
     std::vector<int>& included = options_.included_fields = columns_;
     std::ranges::sort(included);
@@ -60,7 +58,7 @@ class IpcScan : public TableScan {
       if (offset_ + size_ == 0)
         RETURN_IF_ERROR(GuardRead(scan_.file_.name(), [&] { return Load(); }));
       offset_ += size_;
-      return size_ = std::min<size_t>(scan_.batch_size_, batch_->num_rows() - offset_);
+      return size_ = std::min<size_t>(scan_.query_.batch_size(), batch_->num_rows() - offset_);
     }
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
@@ -83,7 +81,7 @@ class IpcScan : public TableScan {
       const std::scoped_lock lock(scan_.mutex_);
       if (scan_.has_ended_) return std::nullopt;
       if (scan_.stream_ == nullptr) {
-        ASSIGN_OR_RETURN(const auto input, scan_.file_.OpenStream());
+        ASSIGN_OR_RETURN(const auto input, scan_.file_.OpenStream(&scan_.query_));
         ASSIGN_OR_RETURN(scan_.stream_,
                          arrow::ipc::RecordBatchStreamReader::Open(input, scan_.options_));
       }
@@ -113,7 +111,7 @@ class IpcScan : public TableScan {
   const InputFile& file_;
   std::shared_ptr<arrow::io::RandomAccessFile> seekable_;
   std::vector<int> columns_;
-  size_t batch_size_;
+  const TaskContext& query_;
   arrow::ipc::IpcReadOptions options_ = ReadOptions();
   std::mutex mutex_;
   std::shared_ptr<arrow::RecordBatchReader> stream_;

@@ -5,7 +5,8 @@
 
 namespace bowstring {
 
-// While it lives, it keeps the first failure that this thread reports.
+// While it lives, it keeps the first failure that this thread records, so that the caller of a
+// library can report that one.
 class ErrorCapture {
  public:
   ErrorCapture();

@@ -4,12 +4,13 @@
 #include <deque>
 
 #include <arrow/filesystem/localfs.h>
-#include <arrow/io/file.h>
 #include <fcntl.h>
 #include <re2/re2.h>
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "io/local_file.h"
+#include "io/read_errors.h"
 
 namespace bowstring {
 namespace {
@@ -168,19 +169,26 @@ Result<std::vector<FileInfo>> FileAccess::List(const std::string& folder) const 
   });
 }
 
-Result<std::shared_ptr<arrow::io::RandomAccessFile>> FileAccess::Open(
-    const std::string& path) const {
-  if (!is_confined()) return FileSystem().OpenInputFile(path);
+Result<FileDescriptor> FileAccess::OpenDescriptor(const std::string& path) const {
+  // A pipe that has taken the file's place would wait for a writer.
+  constexpr int kFlags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
+  if (!is_confined()) {
+    FileDescriptor file(open(path.c_str(), kFlags));
+    if (file.closed()) return StatusFromErrno();
+    return file;
+  }
   ASSIGN_OR_RETURN(const fs::path real, Resolve(path));
   ASSIGN_OR_RETURN(const Folder parent, Folder::Open(real.parent_path()));
-  // A pipe that has taken the file's place would wait for a writer.
-  ASSIGN_OR_RETURN(FileDescriptor file, parent.OpenFile(real.filename(), O_RDONLY | O_NONBLOCK));
+  return parent.OpenFile(real.filename(), kFlags);
+}
+
+Result<RangeFilePtr> FileAccess::Open(const std::string& path, const std::string& name) const {
+  ASSIGN_OR_RETURN(FileDescriptor file, OpenDescriptor(path));
   struct stat status{};
   if (fstat(file.fd(), &status) != 0) return StatusFromErrno();
-  if (!S_ISREG(status.st_mode)) return Denied(path);
-  ASSIGN_OR_RETURN(auto readable, arrow::io::ReadableFile::Open(file.fd()));
-  file.Detach();
-  return readable;
+  // It was a regular file when it was listed.
+  if (!S_ISREG(status.st_mode)) return is_confined() ? Denied(path) : FileChanged(name);
+  return OpenLocalFile(std::move(file), name);
 }
 
 }  // namespace bowstring

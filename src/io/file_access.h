@@ -1,4 +1,5 @@
-// The one way to files, which keeps to the settings file_access and allowed_directories.
+// The one way to files, which keeps to the settings file_access and allowed_directories. Info, List
+// and Open are all that reading needs of a file system, so another kind of storage is added there.
 #pragma once
 
 #include <filesystem>
@@ -7,10 +8,10 @@
 #include <vector>
 
 #include <arrow/filesystem/type_fwd.h>
-#include <arrow/io/type_fwd.h>
 
 #include "bowstring/options.h"
 #include "io/folder.h"
+#include "io/range_file.h"
 
 namespace bowstring {
 
@@ -40,7 +41,8 @@ class FileAccess {
   Result<arrow::fs::FileInfo> Info(const std::string& path) const;
   // What is in the folder. A link is given as itself, of an unknown type.
   Result<std::vector<arrow::fs::FileInfo>> List(const std::string& folder) const;
-  Result<std::shared_ptr<arrow::io::RandomAccessFile>> Open(const std::string& path) const;
+  // `name` is what messages call the file.
+  Result<RangeFilePtr> Open(const std::string& path, const std::string& name) const;
 
  private:
   struct Bounds {
@@ -52,6 +54,7 @@ class FileAccess {
   bool MayPassThrough(const std::filesystem::path& path) const;
   // As Resolve, but it may end on the way to an allowed folder.
   Result<std::filesystem::path> Follow(const std::string& path) const;
+  Result<FileDescriptor> OpenDescriptor(const std::string& path) const;
 
   std::shared_ptr<const Bounds> bounds_;
 };

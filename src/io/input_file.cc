@@ -1,41 +1,52 @@
 #include "io/input_file.h"
 
 #include <filesystem>
+#include <mutex>
 
 #include <arrow/buffer.h>
 #include <arrow/filesystem/filesystem.h>
 #include <arrow/io/compressed.h>
 #include <arrow/util/compression.h>
 #include <fcntl.h>
-#include <parquet/exception.h>
 #include <unistd.h>
 
-#include "common/identifier.h"
-#include "io/file_format.h"
-#include "io/file_limits.h"
+#include "common/errno_status.h"
+#include "io/file_access.h"
+#include "io/file_pool.h"
+#include "io/read_ahead.h"
 #include "io/spool.h"
+#include "runtime/fork_safe_mutex.h"
 
 namespace bowstring {
 namespace {
 
-using RandomAccessPtr = std::shared_ptr<arrow::io::RandomAccessFile>;
-
-Result<Compression> CompressionOf(arrow::io::RandomAccessFile* file) {
-  ASSIGN_OR_RETURN(const auto start, file->ReadAt(0, 4));
-  return CompressionOfMagic(std::string_view(*start));
+InputFile PipeInput(const std::string& name, RangeFilePtr spool) {
+  constexpr int64_t kGuessedSize = 64 << 20;
+  arrow::fs::FileInfo info;
+  info.set_size(kGuessedSize);
+  return {name, info, [spool = std::move(spool)] { return spool; }};
 }
 
 }  // namespace
 
-InputFile::InputFile(std::string name, const arrow::fs::FileInfo& info, FileAccess access)
-    : name_(std::move(name)),
-      path_(info.path()),
-      size_(info.size()),
-      modified_(info.mtime().time_since_epoch().count()),
-      access_(std::move(access)) {}
+struct InputFile::State {
+  std::string name;
+  arrow::fs::FileInfo info;
+  Opener open;
 
-InputFile::InputFile(std::string name, RandomAccessPtr pipe, FileAccess access)
-    : name_(std::move(name)), size_(64 << 20), access_(std::move(access)), pipe_(std::move(pipe)) {}
+  // What the first opening has found.
+  ForkSafeMutex mutex;
+  std::optional<std::string> version;
+  std::optional<Compression> compression;
+};
+
+InputFile::InputFile(std::string name, const arrow::fs::FileInfo& info, Opener open)
+    : state_(std::make_shared<State>(std::move(name), info, std::move(open))) {}
+
+InputFile::InputFile(const std::string& name, const arrow::fs::FileInfo& info,
+                     const FileAccess& access)
+    : InputFile(name, info,
+                [access, path = info.path(), name] { return access.Open(path, name); }) {}
 
 Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path,
                                                    const FileAccess& access) {
@@ -49,32 +60,57 @@ Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path,
           .Hint("pipe the data in, and give the SQL with -c or -f")
           .ToStatus();
     }
-    static const auto* const input = new auto(SpoolDescriptor(dup(STDIN_FILENO)));
+    static const auto* const input = new auto(SpoolDescriptor(FileDescriptor(dup(STDIN_FILENO))));
     RETURN_IF_ERROR(*input);
-    return InputFile(path, **input, access);
+    return PipeInput(path, **input);
   }
   std::error_code ignored;
   if (!std::filesystem::is_fifo(path, ignored)) return std::nullopt;
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return CannotRead(path, StatusFromErrno());
-  ASSIGN_OR_RETURN(RandomAccessPtr spool, SpoolDescriptor(descriptor));
-  return InputFile(path, std::move(spool), access);
+  FileDescriptor pipe(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (pipe.closed()) return CannotRead(path, StatusFromErrno());
+  ASSIGN_OR_RETURN(RangeFilePtr spool, SpoolDescriptor(std::move(pipe)));
+  return PipeInput(path, std::move(spool));
 }
 
-std::string InputFile::Version() const { return Concat(path_, '\0', size_, ' ', modified_); }
+const std::string& InputFile::name() const { return state_->name; }
+const std::string& InputFile::path() const { return state_->info.path(); }
+int64_t InputFile::size() const { return state_->info.size(); }
 
-Result<RandomAccessPtr> InputFile::OpenStored() const {
-  if (pipe_ != nullptr) return pipe_;
-  return GuardRead(name_, [&]() -> Result<RandomAccessPtr> {
-    ASSIGN_OR_RETURN(RandomAccessPtr file, access_.Open(path_));
-    return watch_->Watch(std::move(file), name_);
-  });
+double InputFile::EstimateDecompressedSize() const {
+  constexpr double kUsualCompression = 4;
+  const bool is_compressed = CompressionOfName(name()) != Compression::UNCOMPRESSED;
+  return static_cast<double>(size()) * (is_compressed ? kUsualCompression : 1);
 }
 
-Result<std::shared_ptr<arrow::io::InputStream>> InputFile::OpenStream() const {
-  return GuardRead(name_, [&]() -> Result<std::shared_ptr<arrow::io::InputStream>> {
-    ASSIGN_OR_RETURN(const RandomAccessPtr file, OpenStored());
+std::string InputFile::Version() const {
+  return Concat(path(), '\0', size(), ' ', state_->info.mtime().time_since_epoch().count());
+}
+
+Result<RangeFilePtr> InputFile::OpenStored() const {
+  ASSIGN_OR_RETURN(RangeFilePtr file, state_->open());
+  const std::string version = file->version();
+  const std::scoped_lock lock(state_->mutex);
+  if (!state_->version) state_->version = version;
+  if (state_->version != version) return FileChanged(name());
+  return file;
+}
+
+// It is remembered, as each look at a remote file's first bytes would be a request.
+Result<Compression> InputFile::CompressionOf(RangeFile* stored) const {
+  if (const std::scoped_lock lock(state_->mutex); state_->compression) return *state_->compression;
+  ASSIGN_OR_RETURN(const auto start, stored->ReadAt(0, 4));
+  const std::scoped_lock lock(state_->mutex);
+  return state_->compression.emplace(CompressionOfMagic(std::string_view(*start)));
+}
+
+Result<std::shared_ptr<arrow::io::InputStream>> InputFile::OpenStream(
+    const TaskContext* scanning) const {
+  return GuardRead(name(), [&]() -> Result<std::shared_ptr<arrow::io::InputStream>> {
+    ASSIGN_OR_RETURN(RangeFilePtr file, OpenStored());
     ASSIGN_OR_RETURN(const Compression compression, CompressionOf(file.get()));
+    if (scanning != nullptr) {
+      ASSIGN_OR_RETURN(file, WithSequentialReadAhead(std::move(file), *scanning));
+    }
     ASSIGN_OR_RETURN(auto stored, arrow::io::RandomAccessFile::GetStream(file, 0, INT64_MAX));
     if (compression == Compression::UNCOMPRESSED) return stored;
     ASSIGN_OR_RETURN(const auto codec, arrow::util::Codec::Create(compression));
@@ -82,9 +118,9 @@ Result<std::shared_ptr<arrow::io::InputStream>> InputFile::OpenStream() const {
   });
 }
 
-Result<RandomAccessPtr> InputFile::OpenSeekable() const {
-  return GuardRead(name_, [&]() -> Result<RandomAccessPtr> {
-    ASSIGN_OR_RETURN(RandomAccessPtr file, OpenStored());
+Result<RangeFilePtr> InputFile::OpenSeekable() const {
+  return GuardRead(name(), [&]() -> Result<RangeFilePtr> {
+    ASSIGN_OR_RETURN(RangeFilePtr file, OpenStored());
     ASSIGN_OR_RETURN(const Compression compression, CompressionOf(file.get()));
     if (compression == Compression::UNCOMPRESSED) return file;
     ASSIGN_OR_RETURN(auto stream, OpenStream());
@@ -93,45 +129,11 @@ Result<RandomAccessPtr> InputFile::OpenSeekable() const {
 }
 
 Result<std::string> InputFile::ReadStart(int64_t size) const {
-  return GuardRead(name_, [&]() -> Result<std::string> {
+  return GuardRead(name(), [&]() -> Result<std::string> {
     ASSIGN_OR_RETURN(const auto stream, OpenStream());
     ASSIGN_OR_RETURN(const auto start, stream->Read(size));
     return start->ToString();
   });
-}
-
-Status StatusFromReaderException() {
-  try {
-    throw;
-  } catch (const parquet::ParquetStatusException& error) {
-    return error.status();
-  } catch (...) {
-    return StatusFromCurrentException();
-  }
-}
-
-Status CannotRead(const std::string& path, const Status& cause) {
-  using enum ErrorCode;
-  const Diagnostic diagnostic = Diagnostic::From(cause);
-  const int system_error = ErrnoFromStatus(cause);
-  const bool is_ours = cause.detail() != nullptr && system_error == 0;
-  if (is_ours && diagnostic.code == kLimitExceeded && diagnostic.detail.empty())
-    return Error(kLimitExceeded, "cannot read ", QuoteString(path))
-        .Detail(diagnostic.message)
-        .ToStatus();
-  if (cause.IsOutOfMemory() ||
-      (is_ours && diagnostic.code != kInternal && diagnostic.code != kInvalidArgument))
-    return cause;
-  // Where Parquet's library reads a header, it keeps only the text of an exception.
-  if (diagnostic.message.find(std::bad_alloc().what()) != std::string::npos)
-    return Error(kOutOfMemory, "the system has no more memory to give").ToStatus();
-  if (system_error == ENOENT)
-    return Error(kFileNotFound, "there is no file ", QuoteString(path)).ToStatus();
-  const ErrorCode code = cause.IsNotImplemented() ? kNotSupported : kInvalidFile;
-  return Error(system_error != 0 ? kIoError : code, "cannot read ", QuoteString(path))
-      .Detail(system_error != 0 ? std::strerror(system_error) : diagnostic.message)
-      .Hint(diagnostic.hint)
-      .ToStatus();
 }
 
 }  // namespace bowstring

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "io/file_access.h"
 #include "io/file_format.h"
 #include "io/input_file.h"
 

@@ -1,37 +1,15 @@
-// Making sure that all the bytes which a query reads of a file are of one version of it.
+// Reading a file on a local disk.
 #pragma once
 
-#include <chrono>
-#include <memory>
-#include <mutex>
-#include <optional>
 #include <string>
 
-#include <arrow/io/type_fwd.h>
-
-#include "common/error.h"
-#include "runtime/fork_safe_mutex.h"
+#include "io/file_descriptor.h"
+#include "io/range_file.h"
 
 namespace bowstring {
 
-struct FileStamp {
-  uint64_t inode;
-  int64_t size;
-  std::chrono::nanoseconds modified;
-
-  bool operator==(const FileStamp&) const = default;
-};
-
-// For one file, however often it is opened. Thread-safe.
-class ChangeWatch {
- public:
-  // The same bytes. Opening fails, or else reading does, once the file is not as it was first seen.
-  Result<std::shared_ptr<arrow::io::RandomAccessFile>> Watch(
-      std::shared_ptr<arrow::io::RandomAccessFile> file, const std::string& name);
-
- private:
-  ForkSafeMutex mutex_;
-  std::optional<FileStamp> first_;
-};
+// `descriptor` is of a regular file, and `name` is for messages. A read fails once the file's size
+// or time of modification has changed, so that a query never sees a mixture of two versions.
+Result<RangeFilePtr> OpenLocalFile(FileDescriptor descriptor, std::string name);
 
 }  // namespace bowstring

@@ -5,9 +5,9 @@
 #include <arrow/util/future.h>
 #include <unistd.h>
 
+#include "common/errno_status.h"
 #include "io/error_capture.h"
-#include "io/file_limits.h"
-#include "io/folder.h"
+#include "io/file_pool.h"
 
 namespace bowstring {
 

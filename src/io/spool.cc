@@ -9,8 +9,6 @@
 #include <unistd.h>
 
 #include "common/errno_status.h"
-#include "io/file_descriptor.h"
-#include "io/range_file.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring {
@@ -21,7 +19,7 @@ class SpoolFile : public RangeFile {
   // Gives 0 only at the end.
   using Pull = std::function<Result<int64_t>(int64_t most, uint8_t* out)>;
 
-  static Result<std::shared_ptr<RandomAccessFile>> Make(Pull pull) {
+  static Result<RangeFilePtr> Make(Pull pull) {
     std::error_code ignored;
     std::string name = std::filesystem::temp_directory_path(ignored) / "bowstring-XXXXXX";
     FileDescriptor copy(mkostemp(name.data(), O_CLOEXEC));
@@ -70,14 +68,13 @@ class SpoolFile : public RangeFile {
 
 }  // namespace
 
-Result<std::shared_ptr<arrow::io::RandomAccessFile>> Spool(
-    std::shared_ptr<arrow::io::InputStream> stream) {
+Result<RangeFilePtr> Spool(std::shared_ptr<arrow::io::InputStream> stream) {
   return SpoolFile::Make(
       [stream = std::move(stream)](int64_t most, uint8_t* out) { return stream->Read(most, out); });
 }
 
-Result<std::shared_ptr<arrow::io::RandomAccessFile>> SpoolDescriptor(int descriptor) {
-  return SpoolFile::Make([pipe = std::make_shared<FileDescriptor>(descriptor)](
+Result<RangeFilePtr> SpoolDescriptor(FileDescriptor descriptor) {
+  return SpoolFile::Make([pipe = std::make_shared<FileDescriptor>(std::move(descriptor))](
                              int64_t most, uint8_t* out) -> Result<int64_t> {
     for (;;) {
       if (const int64_t count = read(pipe->fd(), out, most); count >= 0) return count;

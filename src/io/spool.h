@@ -1,20 +1,18 @@
-// Reading a stream more than once.
+// Reading a stream more than once, by copying it to a temporary file.
 #pragma once
 
 #include <memory>
 
-#include <arrow/io/interfaces.h>
-
-#include "common/error.h"
+#include "io/file_descriptor.h"
+#include "io/range_file.h"
 
 namespace bowstring {
 
-// What has been read of `stream` is kept in a file without a name, in the system's folder for
-// such. The stream is read only as far as asked; asking for the size reads it all.
-Result<std::shared_ptr<arrow::io::RandomAccessFile>> Spool(
-    std::shared_ptr<arrow::io::InputStream> stream);
+// The copy has no name, and is in the system's temporary folder. The stream is read only as far as
+// asked; asking for the size reads it all.
+Result<RangeFilePtr> Spool(std::shared_ptr<arrow::io::InputStream> stream);
 
-// The same for a pipe or a terminal, whose reads may be short. It takes over the descriptor.
-Result<std::shared_ptr<arrow::io::RandomAccessFile>> SpoolDescriptor(int descriptor);
+// The same for a pipe or a terminal, whose reads may be short.
+Result<RangeFilePtr> SpoolDescriptor(FileDescriptor descriptor);
 
 }  // namespace bowstring

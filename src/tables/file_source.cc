@@ -2,8 +2,8 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "formats/file_limits.h"
 #include "formats/readers.h"
-#include "io/file_limits.h"
 #include "runtime/cancellation.h"
 #include "tables/file_snapshot.h"
 #include "tables/pandas_periods.h"

@@ -122,8 +122,9 @@ CsvFile::CsvFile(Info info) : info_(std::move(info)), schema_(SchemaOf(info_.col
 Result<std::unique_ptr<TableScan>> CsvFile::Scan(std::vector<int> columns,
                                                  const TaskContext& query) const {
   for (const int column : columns) RETURN_IF_ERROR(info_.columns[column].ambiguity);
-  ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(info_.file, info_.options.encoding,
-                                                         info_.layout.MakeBoundaryFinder()));
+  ASSIGN_OR_RETURN(ChunkStream chunks,
+                   ChunkStream::Open(info_.file, info_.options.encoding,
+                                     info_.layout.MakeBoundaryFinder(), &query));
   return std::make_unique<CsvScan>(info_, std::move(chunks), std::move(columns), query);
 }
 

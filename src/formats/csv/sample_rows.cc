@@ -7,9 +7,9 @@
 
 #include "common/identifier.h"
 #include "formats/csv/escaping.h"
+#include "formats/file_limits.h"
 #include "formats/text/dates.h"
 #include "formats/text/type_inference.h"
-#include "io/file_limits.h"
 #include "types/text_cursor.h"
 
 namespace bowstring {

@@ -11,7 +11,7 @@
 #include "formats/csv/escaping.h"
 #include "formats/csv/header.h"
 #include "formats/csv/titles.h"
-#include "io/file_limits.h"
+#include "formats/file_limits.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring {

@@ -3,8 +3,8 @@
 #include <arrow/type.h>
 
 #include "common/identifier.h"
+#include "formats/file_limits.h"
 #include "formats/file_set.h"
-#include "io/file_limits.h"
 
 namespace bowstring {
 namespace {

@@ -1,13 +1,13 @@
 // JSON files as a table: a row for each record, and a column for each key.
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "formats/file_limits.h"
 #include "formats/json/column_builder.h"
 #include "formats/json/records.h"
 #include "formats/json/structure.h"
 #include "formats/readers.h"
 #include "formats/text/chunk_scan.h"
 #include "formats/text/sampling.h"
-#include "io/file_limits.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -144,8 +144,9 @@ class JsonFile : public Table {
 
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
                                           const TaskContext& query) const override {
-    ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(info_.file, info_.options.encoding,
-                                                           JsonBoundaryFinder(info_.layout)));
+    ASSIGN_OR_RETURN(ChunkStream chunks,
+                     ChunkStream::Open(info_.file, info_.options.encoding,
+                                       JsonBoundaryFinder(info_.layout), &query));
     return std::make_unique<JsonScan>(info_, LogicalType::Of(arrow::struct_(schema_->fields())),
                                       std::move(chunks), std::move(columns), query);
   }

@@ -1,7 +1,7 @@
 #include "formats/json/walk.h"
 
+#include "formats/file_limits.h"
 #include "formats/json/records.h"
-#include "io/file_limits.h"
 #include "types/text_cursor.h"
 
 namespace bowstring {

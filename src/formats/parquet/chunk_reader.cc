@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "formats/parquet/snappy.h"
-#include "io/file_limits.h"
+#include "io/file_pool.h"
 #include "vector/compact.h"
 #include "vector/take.h"
 

@@ -7,12 +7,13 @@
 #include <utility>
 #include <vector>
 
+#include <arrow/buffer.h>
 #include <arrow/io/memory.h>
 #include <parquet/exception.h>
 #include <parquet/file_reader.h>
 
+#include "formats/file_limits.h"
 #include "formats/parquet/rle.h"
-#include "io/file_limits.h"
 
 namespace bowstring {
 namespace {
@@ -161,14 +162,23 @@ std::shared_ptr<parquet::FileMetaData> ReadFooter(
     const std::shared_ptr<arrow::io::RandomAccessFile>& file) {
   // The footer's length, and four letters.
   constexpr int64_t kTrailer = 8;
+  // Most footers are shorter, and so take one request.
+  constexpr int64_t kFirstRead = 64 << 10;
   PARQUET_ASSIGN_OR_THROW(const int64_t size, file->GetSize());
-  PARQUET_ASSIGN_OR_THROW(auto tail, file->ReadAt(std::max<int64_t>(size - kTrailer, 0), kTrailer));
-  // What is wrong with any other is for the library to say.
+  const int64_t first_size = std::min(size, kFirstRead);
+  PARQUET_ASSIGN_OR_THROW(const auto first, file->ReadAt(size - first_size, first_size, false));
+  const auto last_bytes = [&](int64_t count) -> std::shared_ptr<arrow::Buffer> {
+    if (count <= first_size) return arrow::SliceBuffer(first, first_size - count);
+    PARQUET_ASSIGN_OR_THROW(auto bytes, file->ReadAt(size - count, count, false));
+    return bytes;
+  };
+  std::shared_ptr<arrow::Buffer> tail = last_bytes(std::min(size, kTrailer));
+  // The library says what is wrong with any other trailer.
   if (tail->size() == kTrailer && std::string_view(*tail).ends_with("PAR1")) {
     uint32_t length = 0;
     std::memcpy(&length, tail->data(), sizeof(length));
     if (length > size - kTrailer) Corrupt("its footer is longer than the file");
-    PARQUET_ASSIGN_OR_THROW(tail, file->ReadAt(size - kTrailer - length, length + kTrailer, false));
+    tail = last_bytes(length + kTrailer);
     FooterValidator(Bytes(tail->data(), length)).Struct(0, 0);
   }
   return parquet::ReadMetaData(std::make_shared<arrow::io::BufferReader>(std::move(tail)));

@@ -9,10 +9,11 @@
 #include <parquet/statistics.h>
 
 #include "common/collections.h"
+#include "formats/file_limits.h"
 #include "formats/parquet/footer.h"
 #include "formats/parquet/statistics.h"
 #include "formats/readers.h"
-#include "io/file_limits.h"
+#include "io/file_pool.h"
 
 namespace bowstring {
 
@@ -45,7 +46,7 @@ std::shared_ptr<arrow::Field> WithEnumsAsText(const parquet::arrow::SchemaField&
 
 }  // namespace
 
-ParquetFile::ParquetFile(InputFile file, const FileBytes& bytes)
+ParquetFile::ParquetFile(InputFile file, const RangeFilePtr& bytes)
     : file_(std::move(file)), metadata_(ReadFooter(bytes)) {
   PARQUET_ASSIGN_OR_THROW(size_, bytes->GetSize());
   if (metadata_->num_rows() < 0) Corrupt("the file has a negative number of rows");
@@ -66,13 +67,14 @@ ParquetFile::ParquetFile(InputFile file, const FileBytes& bytes)
   std::ignore = schema_->fingerprint();
 }
 
-std::unique_ptr<parquet::ParquetFileReader> ParquetFile::OpenPages(const FileBytes& bytes) const {
+std::unique_ptr<parquet::ParquetFileReader> ParquetFile::OpenPages(
+    const RangeFilePtr& bytes) const {
   return parquet::ParquetFileReader::Open(bytes, PageProperties(), metadata_);
 }
 
 // The stream runs to the end of the file, as some writers understate a chunk's size. It is read
 // only as far as pages are asked for.
-std::unique_ptr<ChunkReader> ParquetFile::OpenChunk(const FileBytes& bytes, int row_group,
+std::unique_ptr<ChunkReader> ParquetFile::OpenChunk(const RangeFilePtr& bytes, int row_group,
                                                     const FlatColumn& column) const {
   constexpr int64_t kReadAhead = 32 << 10;
   const auto chunk = metadata_->RowGroup(row_group)->ColumnChunk(column.leaf);
@@ -100,7 +102,8 @@ std::unique_ptr<ChunkReader> ParquetFile::OpenChunk(const FileBytes& bytes, int 
                                        column.decoder);
 }
 
-std::unique_ptr<parquet::arrow::FileReader> ParquetFile::OpenArrow(const FileBytes& bytes) const {
+std::unique_ptr<parquet::arrow::FileReader> ParquetFile::OpenArrow(
+    const RangeFilePtr& bytes) const {
   parquet::ArrowReaderProperties properties;
   properties.set_pre_buffer(false);
   // Nanoseconds would wrap round outside the years 1677 to 2262.
@@ -155,8 +158,8 @@ ColumnStatistics ParquetFile::Summarize(int column) const {
 }
 
 Result<TablePtr> OpenParquet(const InputFile& file) {
-  return GuardRead(file.name(), [&]() -> Result<TablePtr> {
-    ASSIGN_OR_RETURN(const FileBytes bytes, file.OpenSeekable());
+  return GuardParquetRead(file.name(), [&]() -> Result<TablePtr> {
+    ASSIGN_OR_RETURN(const RangeFilePtr bytes, file.OpenSeekable());
     return std::make_shared<const ParquetFile>(file, bytes);
   });
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <parquet/arrow/reader.h>
+#include <parquet/exception.h>
 #include <parquet/file_reader.h>
 
 #include "formats/parquet/chunk_reader.h"
@@ -15,7 +16,17 @@
 
 namespace bowstring {
 
-using FileBytes = std::shared_ptr<arrow::io::RandomAccessFile>;
+// GuardRead for code that calls libparquet, which wraps statuses in exceptions of its own.
+template <typename Body>
+auto GuardParquetRead(const std::string& name, Body body) -> decltype(body()) {
+  return GuardRead(name, [&]() -> decltype(body()) {
+    try {
+      return body();
+    } catch (const parquet::ParquetStatusException& error) {
+      return error.status();
+    }
+  });
+}
 
 // Thread-safe. The library that it wraps throws. It holds no open file: each scan opens the bytes.
 class ParquetFile : public Table {
@@ -27,7 +38,7 @@ class ParquetFile : public Table {
     bool has_sound_bounds;
   };
 
-  ParquetFile(InputFile file, const FileBytes& bytes);
+  ParquetFile(InputFile file, const RangeFilePtr& bytes);
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return static_cast<double>(metadata_->num_rows()); }
@@ -35,15 +46,15 @@ class ParquetFile : public Table {
   Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
                                           const TaskContext& query) const override;  // scan.cc
 
-  const std::string& path() const { return file_.name(); }
+  const std::string& name() const { return file_.name(); }
   const parquet::FileMetaData& metadata() const { return *metadata_; }
   const std::optional<FlatColumn>& flat(int column) const { return flat_[column]; }
 
   // For one thread.
-  std::unique_ptr<ChunkReader> OpenChunk(const FileBytes& bytes, int row_group,
+  std::unique_ptr<ChunkReader> OpenChunk(const RangeFilePtr& bytes, int row_group,
                                          const FlatColumn& column) const;
-  std::unique_ptr<parquet::ParquetFileReader> OpenPages(const FileBytes& bytes) const;
-  std::unique_ptr<parquet::arrow::FileReader> OpenArrow(const FileBytes& bytes) const;
+  std::unique_ptr<parquet::ParquetFileReader> OpenPages(const RangeFilePtr& bytes) const;
+  std::unique_ptr<parquet::arrow::FileReader> OpenArrow(const RangeFilePtr& bytes) const;
 
  private:
   ColumnStatistics ChunkStatistics(int row_group, const FlatColumn& column) const;

@@ -26,7 +26,7 @@ class ParquetScan : public RowRangeScan {
  public:
   // With too few row groups for the threads, each is cut, though every piece reads its
   // dictionaries.
-  ParquetScan(const ParquetFile& file, FileBytes bytes, std::vector<int> columns,
+  ParquetScan(const ParquetFile& file, RangeFilePtr bytes, std::vector<int> columns,
               const TaskContext& query)
       : RowRangeScan(query),
         query_(query),
@@ -83,7 +83,7 @@ class ParquetScan : public RowRangeScan {
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
       Column& state = columns_[column];
       bytes_ -= state.bytes();
-      ASSIGN_OR_RETURN(Vector values, GuardRead(file_.path(), [&] {
+      ASSIGN_OR_RETURN(Vector values, GuardParquetRead(file_.name(), [&] {
                          return ReadColumn(scan_.columns_[column], &state, rows);
                        }));
       bytes_ += state.bytes();
@@ -105,7 +105,7 @@ class ParquetScan : public RowRangeScan {
                                        std::span<const ColumnConstraint> constraints) override {
       columns_ = std::vector<Column>(scan_.columns_.size());
       bytes_ = 0;
-      return GuardRead(file_.path(), [&]() -> Result<std::vector<RowSpan>> {
+      return GuardParquetRead(file_.name(), [&]() -> Result<std::vector<RowSpan>> {
         set_most_rows(RowsPerWindow());
         std::vector wanted{kAllRows};
         for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
@@ -181,7 +181,7 @@ class ParquetScan : public RowRangeScan {
 
   const TaskContext& query_;
   const ParquetFile& file_;
-  FileBytes opened_;
+  RangeFilePtr opened_;
   std::vector<int> columns_;
   size_t page_bytes_ = 0;
   std::atomic<int> skipped_groups_ = 0;
@@ -192,8 +192,8 @@ class ParquetScan : public RowRangeScan {
 
 Result<std::unique_ptr<TableScan>> ParquetFile::Scan(std::vector<int> columns,
                                                      const TaskContext& query) const {
-  return GuardRead(path(), [&]() -> Result<std::unique_ptr<TableScan>> {
-    ASSIGN_OR_RETURN(FileBytes bytes, file_.OpenSeekable());
+  return GuardParquetRead(name(), [&]() -> Result<std::unique_ptr<TableScan>> {
+    ASSIGN_OR_RETURN(RangeFilePtr bytes, file_.OpenSeekable());
     return std::make_unique<ParquetScan>(*this, std::move(bytes), std::move(columns), query);
   });
 }

@@ -7,8 +7,8 @@
 #include <arrow/util/utf8.h>
 
 #include "common/identifier.h"
+#include "formats/file_limits.h"
 #include "functions/scalar/utf8.h"
-#include "io/file_limits.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring {
@@ -63,11 +63,11 @@ size_t WholeLines(std::string_view text, bool) {
 }
 
 Result<ChunkStream> ChunkStream::Open(const InputFile& file, std::string encoding,
-                                      BoundaryFinder find_boundary) {
+                                      BoundaryFinder find_boundary, const TaskContext* scanning) {
   ChunkStream stream;
   stream.name_ = std::make_shared<const std::string>(file.name());
   stream.find_boundary_ = std::move(find_boundary);
-  ASSIGN_OR_RETURN(stream.input_, file.OpenStream());
+  ASSIGN_OR_RETURN(stream.input_, file.OpenStream(scanning));
   ASSIGN_OR_RETURN(const std::string start, file.ReadStart(4));
   const std::string wide = WideEncodingOf(start);
   const bool has_mark = start.find('\xFF') != std::string::npos;

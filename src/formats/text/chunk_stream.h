@@ -45,9 +45,11 @@ class ChunkStream {
  public:
   static constexpr size_t kChunkSize = 512 << 10;
 
-  // With no `encoding`, the text is UTF-8 or what its byte order mark says.
+  // With no `encoding`, the text is UTF-8 or what its byte order mark says. `scanning` is as in
+  // InputFile::OpenStream.
   static Result<ChunkStream> Open(const InputFile& file, std::string encoding,
-                                  BoundaryFinder find_boundary);
+                                  BoundaryFinder find_boundary,
+                                  const TaskContext* scanning = nullptr);
 
   // Nothing after the last chunk.
   Result<std::optional<Chunk>> Next();

@@ -1,7 +1,6 @@
 #include "formats/text/sampling.h"
 
 #include "common/identifier.h"
-#include "io/file_format.h"
 
 namespace bowstring {
 
@@ -16,7 +15,6 @@ Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
                           const ChunkObserver& observe,
                           const std::function<bool(size_t)>& wants_more) {
   constexpr size_t kMostSampledBytes = 16 << 20;
-  constexpr double kUsualCompression = 4;
   const bool takes_all =
       options.sample_size < 0 || request.inference_sample->calls_for_whole_files();
   const size_t share = static_cast<size_t>(options.sample_size) / request.files.size();
@@ -31,8 +29,7 @@ Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
     bytes += chunk->text.size();
     if (chunk->is_last) return static_cast<double>(rows);
   } while (takes_all || (rows < share && bytes < kMostSampledBytes) || wants_more(bytes));
-  const bool is_compressed = CompressionOfName(file.name()) != Compression::UNCOMPRESSED;
-  const double size = static_cast<double>(file.size()) * (is_compressed ? kUsualCompression : 1);
+  const double size = file.EstimateDecompressedSize();
   return static_cast<double>(rows) * std::max(1.0, size / static_cast<double>(bytes));
 }
 

@@ -11,7 +11,7 @@
 #include "formats/write/encoder.h"
 #include "formats/write/writer_memory.h"
 #include "io/error_capture.h"
-#include "io/file_limits.h"
+#include "io/file_pool.h"
 #include "types/logical_type.h"
 
 namespace bowstring {
