@@ -22,10 +22,9 @@ bool SharesMemory(const ArrayPtr& a, const ArrayPtr& b) {
 // One Arrow table may have been given to the session twice. Two empty tables are not one.
 bool IsSameData(const Table& a, const Table& b) {
   if (&a == &b) return true;
-  const auto* x = dynamic_cast<const MemoryTable*>(&a);
-  const auto* y = dynamic_cast<const MemoryTable*>(&b);
-  return x != nullptr && y != nullptr && a.EstimateRows() > 0 && a.schema()->Equals(*b.schema()) &&
-         std::ranges::equal(x->Batches(), y->Batches(), [](const auto& left, const auto& right) {
+  const auto x = a.BatchesInMemory(), y = b.BatchesInMemory();
+  return x && y && a.EstimateRows() > 0 && a.schema()->Equals(*b.schema()) &&
+         std::ranges::equal(*x, *y, [](const auto& left, const auto& right) {
            return std::ranges::equal(left->column_data(), right->column_data(), SharesMemory);
          });
 }

@@ -89,7 +89,7 @@ class StagePacker {
       return Fragment::Input{inputs->size() - 1};
     }
     const plan::Scan& scan = *node.As<plan::Scan>();
-    const OpenedFiles* files = FilesOf(*scan.table);
+    const OpenedFiles* files = scan.table->files();
     if (files == nullptr) return SeriesOf(scan, dispatch_.query->options());
     lessons_.push_back(files->inference_sample);
     return Fragment::Files{lessons_.size() - 1, files->snapshot};

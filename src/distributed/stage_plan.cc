@@ -10,23 +10,27 @@
 #include "plan/table_source.h"
 
 namespace bowstring {
+
+// A name for it that plan/table.h can declare.
+struct StageInput : Stage::Input {};
+
 namespace {
 
 // Holds the place of rows that a piece is given when it runs.
 class EarlierStage : public Table {
  public:
-  explicit EarlierStage(Stage::Input input) : input_(input) {}
+  explicit EarlierStage(Stage::Input input) : input_{input} {}
 
-  const Stage::Input& input() const { return input_; }
+  const StageInput* stage_input() const override { return &input_; }
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return kUnknownRows; }
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int>, const TaskContext&) const override {
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec&, const TaskContext&) const override {
     return Error(ErrorCode::kInternal, "a stage is run without its inputs").ToStatus();
   }
 
  private:
-  Stage::Input input_;
+  StageInput input_;
   std::shared_ptr<arrow::Schema> schema_;
 };
 
@@ -80,8 +84,7 @@ PlanPtr ScanStage(Stage::Input input, std::vector<int> columns, std::vector<SQLF
 
 const Stage::Input* StageReadBy(const PlanNode& node) {
   const auto* scan = node.As<plan::Scan>();
-  const auto* stage = scan ? dynamic_cast<const EarlierStage*>(scan->table.get()) : nullptr;
-  return stage != nullptr ? &stage->input() : nullptr;
+  return scan != nullptr ? scan->table->stage_input() : nullptr;
 }
 
 bool IsSeries(const plan::Scan& scan) {

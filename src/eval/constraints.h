@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "plan/bound_expr.h"
-#include "plan/table.h"
+#include "plan/scan_spec.h"
 
 namespace bowstring {
 

@@ -7,18 +7,18 @@ namespace bowstring {
 namespace {
 
 // What to test, and which columns to keep of the rows that pass.
-struct Sieve {
-  Sieve(SQLSchema from, ExprPtr condition, const RowRequest& request)
+struct FilterSpec {
+  FilterSpec(SQLSchema from, ExprPtr condition, const RowRequest& request)
       : input(std::move(from)),
         output(request.Among(input)),
         predicate(std::move(condition)),
-        tests(request.tests),
+        runtime_filters(request.tests),
         kept(Map(output.fields(),
                  [&](const SQLField& field) -> size_t { return input.IndexOf(field.id()); })) {}
 
   RowFilter MakeFilter() const {
     RowFilter filter(predicate, input);
-    for (const RuntimeFilter& test : tests)
+    for (const RuntimeFilter& test : runtime_filters)
       filter.AddOptionalTest(input.IndexOf(test.column), test.test);
     return filter;
   }
@@ -33,7 +33,7 @@ struct Sieve {
   SQLSchema input;
   SQLSchema output;
   ExprPtr predicate;
-  std::vector<RuntimeFilter> tests;
+  std::vector<RuntimeFilter> runtime_filters;
   std::vector<size_t> kept;
 };
 
@@ -43,9 +43,9 @@ class ProfiledCursor : public ScanCursor {
   ProfiledCursor(std::unique_ptr<ScanCursor> cursor, NodeProfile* profile)
       : cursor_(std::move(cursor)), profile_(profile) {}
 
-  Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> constraints) override {
+  Result<std::optional<size_t>> NextMorsel() override {
     const ScopedTimer timer(profile_);
-    return cursor_->NextMorsel(constraints);
+    return cursor_->NextMorsel();
   }
 
   Result<size_t> NextWindow() override {
@@ -67,20 +67,22 @@ class ProfiledCursor : public ScanCursor {
 
 class ScanSource : public Source {
  public:
-  ScanSource(std::unique_ptr<TableScan> scan, Sieve sieve, const TaskContext& query,
+  ScanSource(std::unique_ptr<TableScan> scan, FilterSpec filtering, const TaskContext& query,
              NodeProfile* profile)
       : scan_(std::move(scan)),
-        sieve_(std::move(sieve)),
-        constraints_(ConstraintsOf(sieve_.predicate, sieve_.input)),
+        filtering_(std::move(filtering)),
+
         query_(query),
         profile_(profile) {}
   ScanSource(const ScanSource&) = delete;
   ScanSource& operator=(const ScanSource&) = delete;
   ~ScanSource() override {
     if (profile_ == nullptr) return;
-    std::vector<std::string> notes = Map(sieve_.tests, [&](const RuntimeFilter& test) {
-      return "run-time filter on " + sieve_.input.field(sieve_.input.IndexOf(test.column)).name();
-    });
+    std::vector<std::string> notes =
+        Map(filtering_.runtime_filters, [&](const RuntimeFilter& test) {
+          return "run-time filter on " +
+                 filtering_.input.field(filtering_.input.IndexOf(test.column)).name();
+        });
     if (std::string skipped = scan_->DescribeSkipped(); !skipped.empty())
       notes.push_back(std::move(skipped));
     profile_->note = JoinTexts(notes);
@@ -98,18 +100,9 @@ class ScanSource : public Source {
   class Reader : public Worker {
    public:
     Reader(const ScanSource* source, std::unique_ptr<ScanCursor> cursor)
-        : source_(*source), cursor_(std::move(cursor)), filter_(source->sieve_.MakeFilter()) {}
+        : source_(*source), cursor_(std::move(cursor)), filter_(source->filtering_.MakeFilter()) {}
 
-    Result<std::optional<size_t>> NextMorsel() override {
-      std::vector<ColumnConstraint> constraints = source_.constraints_;
-      for (const RuntimeFilter& test : source_.sieve_.tests) {
-        if (auto constraint = test.test->AsConstraint()) {
-          constraint->column = source_.sieve_.input.IndexOf(test.column);
-          constraints.push_back(std::move(*constraint));
-        }
-      }
-      return cursor_->NextMorsel(constraints);
-    }
+    Result<std::optional<size_t>> NextMorsel() override { return cursor_->NextMorsel(); }
 
     Status Produce(const Emit& emit) override {
       for (;;) {
@@ -117,8 +110,8 @@ class ScanSource : public Source {
         ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
         if (size == 0) return Status::OK();
         source_.query_.CountScanned(size);
-        RETURN_IF_ERROR(source_.sieve_.Pass(
-            &filter_, LazyBatch(cursor_.get(), source_.sieve_.input.num_fields(), size), emit));
+        RETURN_IF_ERROR(source_.filtering_.Pass(
+            &filter_, LazyBatch(cursor_.get(), source_.filtering_.input.num_fields(), size), emit));
       }
     }
 
@@ -129,8 +122,7 @@ class ScanSource : public Source {
   };
 
   std::unique_ptr<TableScan> scan_;
-  Sieve sieve_;
-  std::vector<ColumnConstraint> constraints_;
+  FilterSpec filtering_;
   const TaskContext& query_;
   NodeProfile* profile_;
 };
@@ -147,23 +139,29 @@ std::vector<SQLField> RowRequest::Among(const SQLSchema& schema) const {
 Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
                           const RowRequest& request, const TaskContext& query,
                           NodeProfile* profile) {
-  ASSIGN_OR_RETURN(auto rows, scan.table->Scan(scan.columns, query));
-  if (request.limit) rows->StopAfter(*request.limit);
-  const Sieve sieve(SQLSchema(scan.fields), predicate, request);
-  return Pipeline(std::make_shared<ScanSource>(std::move(rows), sieve, query, profile),
-                  sieve.output);
+  const FilterSpec filtering(SQLSchema(scan.fields), predicate, request);
+  ScanSpec spec{.columns = WholeColumns(scan.columns),
+                .filters = ConstraintsOf(predicate, filtering.input),
+                .limit = request.limit};
+  for (const RuntimeFilter& filter : filtering.runtime_filters) {
+    spec.runtime_filters.push_back({static_cast<size_t>(filtering.input.IndexOf(filter.column)),
+                                    [test = filter.test] { return test->AsConstraint(); }});
+  }
+  ASSIGN_OR_RETURN(auto rows, scan.table->Scan(spec, query));
+  return Pipeline(std::make_shared<ScanSource>(std::move(rows), filtering, query, profile),
+                  filtering.output);
 }
 
 void AddFilter(Pipeline* pipeline, const ExprPtr& predicate, const RowRequest& request) {
-  const auto sieve = std::make_shared<const Sieve>(pipeline->schema(), predicate, request);
+  const auto filtering = std::make_shared<const FilterSpec>(pipeline->schema(), predicate, request);
   pipeline->Add(
-      [sieve](Emit next) -> Emit {
-        return [sieve, filter = std::make_shared<RowFilter>(sieve->MakeFilter()),
+      [filtering](Emit next) -> Emit {
+        return [filtering, filter = std::make_shared<RowFilter>(filtering->MakeFilter()),
                 next = std::move(next)](const Batch& batch) {
-          return sieve->Pass(filter.get(), LazyBatch(batch), next);
+          return filtering->Pass(filter.get(), LazyBatch(batch), next);
         };
       },
-      sieve->output);
+      filtering->output);
 }
 
 }  // namespace bowstring

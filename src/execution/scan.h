@@ -10,12 +10,14 @@
 
 namespace bowstring {
 
-// Something that a node above has learnt while running: it has no use for rows that fail this.
+// A test that a node above has made while running, such as a join's of its build side's keys. The
+// node has no use for the rows that fail it.
 struct RuntimeFilter {
   ColumnId column;
   std::shared_ptr<const ColumnTest> test;
 };
 
+// What a node asks of its input.
 struct RowRequest {
   // The columns that are used above. A pipeline may have more.
   ColumnSet columns;

@@ -23,6 +23,8 @@ struct FileSet {
   std::function<Result<TablePtr>(size_t file)> open;
   // The partition keys that the files record, once for each type that they give one.
   arrow::FieldVector recorded_keys;
+  // The exact number of rows in each file. Empty if the format does not state it.
+  std::vector<size_t> row_counts;
 };
 
 // In any case.

@@ -47,7 +47,7 @@ class IpcScan : public TableScan {
    public:
     explicit Reader(IpcScan* scan) : scan_(*scan), readers_(scan->columns_.size()) {}
 
-    Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint>) override {
+    Result<std::optional<size_t>> NextMorsel() override {
       batch_ = nullptr;
       offset_ = size_ = 0;
       return GuardRead(scan_.file_.name(),
@@ -129,13 +129,13 @@ class IpcTable : public Table {
     return static_cast<double>(file_.size()) / (8.0 * schema_->num_fields());
   }
 
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override {
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
     std::shared_ptr<arrow::io::RandomAccessFile> seekable;
     if (!is_stream_) {
       ASSIGN_OR_RETURN(seekable, file_.OpenSeekable());
     }
-    return std::make_unique<IpcScan>(file_, std::move(seekable), std::move(columns), query);
+    return std::make_unique<IpcScan>(file_, std::move(seekable), spec.ColumnIndices(), query);
   }
 
  private:

@@ -49,12 +49,12 @@ std::string ReaderName(std::optional<FileFormat> format) {
 // Null unless the rows are in memory, and few.
 PlanPtr AsValues(const plan::Scan& scan) {
   constexpr double kMostCells = 10'000;
-  const auto* table = dynamic_cast<const MemoryTable*>(scan.table.get());
-  if (table == nullptr || scan.fields.empty() ||
-      table->EstimateRows() * static_cast<double>(scan.fields.size()) > kMostCells)
+  const auto batches = scan.table->BatchesInMemory();
+  if (!batches || scan.fields.empty() ||
+      scan.table->EstimateRows() * static_cast<double>(scan.fields.size()) > kMostCells)
     return nullptr;
   plan::Values values{scan.fields};
-  for (const auto& batch : table->Batches()) {
+  for (const auto& batch : *batches) {
     const size_t first = values.rows.size();
     values.rows.resize(first + batch->num_rows());
     for (size_t i = 0; i < scan.fields.size(); ++i) {

@@ -10,31 +10,7 @@
 namespace bowstring {
 namespace {
 
-class SnapshotTable : public Table {
- public:
-  SnapshotTable(TablePtr table, OpenedFiles files)
-      : table_(std::move(table)), files_(std::move(files)) {}
-
-  const OpenedFiles& files() const { return files_; }
-
-  const std::shared_ptr<arrow::Schema>& schema() const override { return table_->schema(); }
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override {
-    return table_->Scan(std::move(columns), query);
-  }
-  double EstimateRows() const override { return table_->EstimateRows(); }
-  bool has_guessed_types() const override { return table_->has_guessed_types(); }
-  ColumnStatistics Statistics(int column) const override { return table_->Statistics(column); }
-  std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override {
-    return table_->Sample(columns, rows);
-  }
-
- private:
-  TablePtr table_;
-  OpenedFiles files_;
-};
-
-// The files lie end to end, and each gives the part of itself that is within the share.
+// The files lie end to end, and each gives the part of itself that is within the split.
 FileTable::Definition KeepSplit(FileTable::Definition definition,
                                 const std::vector<ListedFile>& files, TableSplit split) {
   const auto size_of = [](const ListedFile& listed) {
@@ -54,6 +30,7 @@ FileTable::Definition KeepSplit(FileTable::Definition definition,
     kept.push_back(file);
     splits.push_back({within(split.begin), within(split.end), size});
   }
+  definition.file_set.row_counts.clear();
   definition.file_names = Map(kept, [&](size_t file) { return definition.file_names[file]; });
   for (std::vector<FileColumn>* columns : {&definition.constant, &definition.fallback}) {
     for (FileColumn& column : *columns)
@@ -68,15 +45,6 @@ FileTable::Definition KeepSplit(FileTable::Definition definition,
 }
 
 }  // namespace
-
-TablePtr WithSnapshot(TablePtr table, OpenedFiles files) {
-  return std::make_shared<const SnapshotTable>(std::move(table), std::move(files));
-}
-
-const OpenedFiles* FilesOf(const Table& table) {
-  const auto* own = dynamic_cast<const SnapshotTable*>(&table);
-  return own != nullptr ? &own->files() : nullptr;
-}
 
 Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const TaskContext& query) {
   const FileAccess access(query.options());

@@ -25,28 +25,25 @@ struct FileSnapshot {
   FileOptions options;
   // With the partition keys, whose types may have come from files that a worker does not open.
   DeclaredColumns declared;
-  // The chunks that the sample had besides its usual ones.
+  // What the InferenceSample held when the types were inferred.
   std::vector<Chunk> extra_sample;
   std::string time_zone;
   // The table's first columns: those that are read from the files.
   arrow::FieldVector stored;
 };
 
+// What Table::files() gives.
 struct OpenedFiles {
   FileSnapshot snapshot;
-  // Where the table's scans leave what they learn.
+  // The table's scans add to it.
   std::shared_ptr<InferenceSample> inference_sample;
 };
-
-// The same table, which also tells what it was made of.
-TablePtr WithSnapshot(TablePtr table, OpenedFiles files);
-// Null for any other table.
-const OpenedFiles* FilesOf(const Table& table);
 
 // Fails with not_on_worker if this process does not see each of the files as it was.
 Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const TaskContext& query);
 
-// A share of the table, by the sizes of its files. `lessons` starts empty, and learns from scans.
+// A split of the table, by the sizes of its files. `inference_sample` starts empty. It gets the
+// snapshot's chunks, and then any that the scans add.
 Result<TablePtr> OpenSplit(const FileSnapshot& snapshot, TableSplit split,
                            const std::shared_ptr<InferenceSample>& inference_sample,
                            const TaskContext& query);

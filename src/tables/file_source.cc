@@ -13,6 +13,44 @@ namespace {
 
 using enum FileFormat;
 
+// The table of the files, which also tells where it came from.
+class OpenedTable : public Table {
+ public:
+  OpenedTable(TablePtr table, bool has_guessed_types, std::optional<OpenedFiles> files)
+      : table_(std::move(table)), has_guessed_types_(has_guessed_types), files_(std::move(files)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return table_->schema(); }
+  bool reads_fields() const override { return table_->reads_fields(); }
+  std::optional<size_t> CountRows() const override { return table_->CountRows(); }
+  double EstimateRows() const override { return table_->EstimateRows(); }
+  ColumnStatistics Statistics(int column) const override { return table_->Statistics(column); }
+  bool has_guessed_types() const override { return has_guessed_types_; }
+  const OpenedFiles* files() const override { return files_ ? &*files_ : nullptr; }
+
+ private:
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
+    return table_->Scan(spec, query);
+  }
+
+  TablePtr table_;
+  bool has_guessed_types_;
+  std::optional<OpenedFiles> files_;
+};
+
+// A single file that needs no cast and no added column is scanned directly.
+Result<TablePtr> MakeFileTable(FileTable::Definition definition) {
+  const arrow::Schema& found = *definition.file_set.schema;
+  const auto holds_periods = [](const auto& field) { return HoldsPeriods(*field); };
+  if (definition.file_names.size() == 1 && definition.constant.empty() &&
+      std::ranges::none_of(found.fields(), holds_periods) &&
+      arrow::Schema(definition.stored).Equals(found)) {
+    ASSIGN_OR_RETURN(TablePtr only, definition.file_set.open(0));
+    if (only->schema()->num_fields() == found.num_fields()) return only;
+  }
+  return std::make_shared<const FileTable>(std::move(definition));
+}
+
 Result<FileFormat> FormatOfContent(const InputFile& file, std::optional<FileFormat> named) {
   ASSIGN_OR_RETURN(std::string start, file.ReadStart(1024));
   if (const auto magic = FormatOfMagic(start)) return *magic;
@@ -157,20 +195,15 @@ Result<TablePtr> FileSource::Open(const TaskContext& query) {
   snapshot.stored = definition.stored;
   for (size_t key = 0; key < definition.constant.size() - (has_file_name_ ? 1 : 0); ++key)
     snapshot.declared.fields.push_back(definition.constant[key].field);
-  TablePtr table;
-  const auto holds_periods = [](const auto& field) { return HoldsPeriods(*field); };
-  if (listed.size() == 1 && definition.constant.empty() &&
-      std::ranges::none_of(definition.file_set.schema->fields(), holds_periods) &&
-      arrow::Schema(definition.stored).Equals(*definition.file_set.schema)) {
-    ASSIGN_OR_RETURN(table, definition.file_set.open(0));
-  } else {
-    table = std::make_shared<const FileTable>(std::move(definition));
-  }
-  if (std::ranges::any_of(patterns_, &PathPattern::is_pipe)) return table;
   snapshot.files = Map(listed, [](const ListedFile& own) {
     return FileSnapshot::File{own.file.name(), own.file.path(), own.file.Version(), own.folders};
   });
-  return WithSnapshot(std::move(table), {std::move(snapshot), request.inference_sample});
+  std::optional<OpenedFiles> files;
+  // No other process can open a pipe.
+  if (std::ranges::none_of(patterns_, &PathPattern::is_pipe))
+    files = OpenedFiles{std::move(snapshot), request.inference_sample};
+  ASSIGN_OR_RETURN(TablePtr table, MakeFileTable(std::move(definition)));
+  return std::make_shared<const OpenedTable>(std::move(table), IsText(*format_), std::move(files));
 }
 
 Result<FileTable::Definition> FileSource::Reopen(const FileSnapshot& snapshot,
@@ -199,8 +232,7 @@ Result<FileTable::Definition> FileSource::Assemble(const std::vector<ListedFile>
                                                    ReadRequest request,
                                                    const std::string& time_zone) const {
   FileTable::Definition definition{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
-                                   .declared = declared_,
-                                   .has_guessed_types = IsText(*format_)};
+                                   .declared = declared_};
   const auto keys = has_partitions_ ? PartitionKeys(listed) : std::vector<PartitionKey>();
   request.partition_keys = Map(keys, std::mem_fn(&PartitionKey::name));
   const auto is_key = [&](const auto& field) {

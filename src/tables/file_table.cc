@@ -1,10 +1,11 @@
 #include "tables/file_table.h"
 
+#include <atomic>
 #include <mutex>
+#include <numeric>
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "formats/row_range_scan.h"
 #include "tables/pandas_periods.h"
 #include "tables/widening.h"
 
@@ -21,6 +22,11 @@ bool Admits(const ColumnConstraint& constraint, const Value& value) {
          (constraint.one_of.empty() || std::ranges::any_of(constraint.one_of, is_it));
 }
 
+Value ValueAt(const ColumnPath& path, const Value& whole) {
+  if (path.fields.empty()) return whole;
+  return Value::FromRow(path.TypeIn(whole.type()), path.Extract(whole.vector()), 0);
+}
+
 // For each stored column of the table, the file's, or -1.
 std::vector<int> MatchColumns(const Definition& table, const arrow::Schema& file) {
   UnionByName columns;
@@ -33,25 +39,29 @@ std::vector<int> MatchColumns(const Definition& table, const arrow::Schema& file
   return matches;
 }
 
-// One file, open for a scan.
-struct Member {
-  // Where one of the scan's columns comes from: a constant, or a column of the file's scan.
+// The scan of one file.
+struct FileReadState {
+  // Where one of the table scan's columns comes from: a constant, or a column of the file's scan.
   struct Origin {
     std::optional<Value> constant;
     size_t column = 0;
+    // Set if the file has another type than the table. Then the whole column is read and cast.
     std::optional<LogicalType> stored_type;
   };
 
   size_t file;
+  // The position in the table of the file's first row, if the files' rows are counted.
+  size_t first_row;
   TablePtr table;
   std::unique_ptr<TableScan> scan;
   std::vector<Origin> origins;
 };
 
+// All cursors work on one file until it has no morsel left, and then the next is opened.
 class FileScan : public TableScan {
  public:
-  FileScan(const Definition& table, std::vector<int> columns, const TaskContext& query)
-      : table_(table), columns_(std::move(columns)), query_(query) {}
+  FileScan(const Definition& table, ScanSpec spec, const TaskContext& query)
+      : table_(table), spec_(std::move(spec)), query_(query) {}
 
   size_t morsel_count() const override { return SIZE_MAX; }
   Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
@@ -67,19 +77,18 @@ class FileScan : public TableScan {
     explicit Reader(FileScan* scan) : scan_(*scan), number_(scan->readers_++) {}
 
     // Under the lock, so that morsels are numbered in the order of the files.
-    Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> wanted) override {
+    Result<std::optional<size_t>> NextMorsel() override {
       const std::scoped_lock lock(scan_.mutex_);
       for (;; scan_.current_ = nullptr) {
-        if (scan_.current_ == nullptr) RETURN_IF_ERROR(scan_.OpenNext(wanted));
+        if (scan_.current_ == nullptr) RETURN_IF_ERROR(scan_.OpenNext());
         if (scan_.current_ == nullptr) return std::nullopt;
-        if (member_ != scan_.current_) {
-          const auto* ranges = dynamic_cast<const RowRangeScan*>(scan_.current_->scan.get());
-          if (ranges != nullptr && number_ >= ranges->max_cursors()) return std::nullopt;
+        if (file_ != scan_.current_) {
+          if (number_ >= scan_.current_->scan->max_cursors()) return std::nullopt;
           cursor_ = nullptr;
-          member_ = scan_.current_;
-          ASSIGN_OR_RETURN(cursor_, member_->scan->MakeCursor());
+          file_ = scan_.current_;
+          ASSIGN_OR_RETURN(cursor_, file_->scan->MakeCursor());
         }
-        ASSIGN_OR_RETURN(const auto morsel, cursor_->NextMorsel(ForMember(wanted)));
+        ASSIGN_OR_RETURN(const auto morsel, cursor_->NextMorsel());
         if (morsel) return scan_.morsels_++;
       }
     }
@@ -89,42 +98,40 @@ class FileScan : public TableScan {
       return size_;
     }
 
+    std::optional<size_t> first_row_id() const override {
+      if (scan_.table_.file_set.row_counts.empty()) return std::nullopt;
+      return file_->first_row + cursor_->first_row_id().value();
+    }
+
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
-      const Member::Origin& origin = member_->origins[column];
+      const FileReadState::Origin& origin = file_->origins[column];
       if (origin.constant) return origin.constant->Repeat(rows ? rows->size() : size_);
       ASSIGN_OR_RETURN(Vector values, cursor_->Read(origin.column, rows));
       if (!origin.stored_type) return values;
-      return scan_.Convert(values, *origin.stored_type, column, member_->file);
+      const ColumnPath& path = scan_.spec_.columns[column];
+      ASSIGN_OR_RETURN(values,
+                       scan_.Convert(values, *origin.stored_type, path.column, file_->file));
+      return path.Extract(std::move(values));
     }
 
    private:
-    std::vector<ColumnConstraint> ForMember(std::span<const ColumnConstraint> wanted) const {
-      std::vector<ColumnConstraint> own;
-      for (const ColumnConstraint& constraint : wanted) {
-        const Member::Origin& origin = member_->origins[constraint.column];
-        if (origin.constant || origin.stored_type) continue;
-        own.emplace_back(constraint).column = origin.column;
-      }
-      return own;
-    }
-
     FileScan& scan_;
     size_t number_;
-    std::shared_ptr<Member> member_;
+    std::shared_ptr<FileReadState> file_;
     std::unique_ptr<ScanCursor> cursor_;
     size_t size_ = 0;
   };
 
+  // Null for a stored column. Here and below, `column` is a position in the table's schema.
   const Value* ConstantOf(size_t column, size_t file) const {
-    const size_t index = columns_[column];
-    if (index < table_.stored.size()) return nullptr;
-    return &table_.constant[index - table_.stored.size()].values[file];
+    if (column < table_.stored.size()) return nullptr;
+    return &table_.constant[column - table_.stored.size()].values[file];
   }
 
-  // `column` is a stored one, and `values` are those of the file.
+  // Casts the file's values of a stored column to the table's type.
   Result<Vector> Convert(const Vector& values, const LogicalType& from, size_t column,
                          size_t file) const {
-    const auto& field = table_.stored[columns_[column]];
+    const auto& field = table_.stored[column];
     const bool is_declared = table_.declared.TypeOf(field->name()).has_value();
     auto cast =
         Widen(values, from, LogicalType::Of(field->type()),
@@ -137,9 +144,9 @@ class FileScan : public TableScan {
     return failure.ToStatus();
   }
 
-  // For a stored column that the file lacks.
+  // For a stored column that the file lacks: its partition's value, or else NULL.
   Result<Value> FillIn(size_t column, size_t file) const {
-    const auto& field = table_.stored[columns_[column]];
+    const auto& field = table_.stored[column];
     const LogicalType type = LogicalType::Of(field->type());
     for (const FileColumn& key : table_.fallback) {
       const Value& value = key.values[file];
@@ -150,56 +157,75 @@ class FileScan : public TableScan {
     return Value::Null(type);
   }
 
-  Status OpenNext(std::span<const ColumnConstraint> wanted) {
+  // Passes over the files that their partitions or the range of rows rule out.
+  Status OpenNext() {
+    const std::vector<ColumnConstraint> filters = spec_.CurrentFilters();
+    const std::vector<size_t>& row_counts = table_.file_set.row_counts;
     while (next_file_ < table_.file_names.size()) {
       RETURN_IF_ERROR(query_.CheckRunning());
-      const size_t file = next_file_++;
-      const auto may_hold = [&](const ColumnConstraint& constraint) {
-        const Value* value = ConstantOf(constraint.column, file);
-        return value == nullptr || Admits(constraint, *value);
+      const size_t file = next_file_++, first_row = next_row_;
+      if (!row_counts.empty()) next_row_ += row_counts[file];
+      const RowSpan rows =
+          spec_.rows == kAllRows ? kAllRows : spec_.rows.Within(first_row, row_counts[file]);
+      const auto may_hold = [&](const ColumnConstraint& filter) {
+        const ColumnPath& path = spec_.columns[filter.column];
+        const Value* value = ConstantOf(path.column, file);
+        return value == nullptr || Admits(filter, ValueAt(path, *value));
       };
-      if (std::ranges::all_of(wanted, may_hold)) return Open(file);
+      if (rows.begin < rows.end && std::ranges::all_of(filters, may_hold))
+        return Open(file, first_row, rows);
       ++skipped_;
     }
     return Status::OK();
   }
 
-  Status Open(size_t file) {
-    auto member = std::make_shared<Member>(file);
-    ASSIGN_OR_RETURN(member->table, table_.file_set.open(file));
-    const std::vector<int> matches = MatchColumns(table_, *member->table->schema());
-    std::vector<int> read;
-    for (size_t i = 0; i < columns_.size(); ++i) {
-      Member::Origin& origin = member->origins.emplace_back();
-      if (const Value* value = ConstantOf(i, file)) {
-        origin.constant = *value;
+  Status Open(size_t file, size_t first_row, RowSpan rows) {
+    auto state = std::make_shared<FileReadState>(file, first_row);
+    ASSIGN_OR_RETURN(state->table, table_.file_set.open(file));
+    const arrow::Schema& schema = *state->table->schema();
+    const std::vector<int> matches = MatchColumns(table_, schema);
+    ScanSpec own{.rows = rows};
+    // Filters are passed on only for the columns that the file has in the table's type.
+    std::vector<std::optional<size_t>> filtered;
+    for (const ColumnPath& path : spec_.columns) {
+      FileReadState::Origin& origin = state->origins.emplace_back();
+      std::optional<size_t>& position = filtered.emplace_back();
+      if (const Value* value = ConstantOf(path.column, file)) {
+        origin.constant = ValueAt(path, *value);
         continue;
       }
-      const LogicalType type = LogicalType::Of(table_.stored[columns_[i]]->type());
-      const int match = matches[columns_[i]];
+      const int match = matches[path.column];
       if (match < 0) {
-        ASSIGN_OR_RETURN(origin.constant, FillIn(i, file));
+        ASSIGN_OR_RETURN(const Value value, FillIn(path.column, file));
+        origin.constant = ValueAt(path, value);
         continue;
       }
-      origin.column = read.size();
-      read.push_back(match);
-      const arrow::Field& own = *member->table->schema()->field(match);
-      RETURN_IF_ERROR(CheckNoPeriods(own, table_.file_names[file], table_.declared));
-      const LogicalType stored = LogicalType::Of(own.type());
-      if (stored != type) origin.stored_type = stored;
+      const arrow::Field& field = *schema.field(match);
+      RETURN_IF_ERROR(CheckNoPeriods(field, table_.file_names[file], table_.declared));
+      const LogicalType stored = LogicalType::Of(field.type());
+      origin.column = own.columns.size();
+      if (stored == LogicalType::Of(table_.stored[path.column]->type())) {
+        own.columns.push_back({match, path.fields});
+        position = origin.column;
+      } else {
+        own.columns.push_back({match});
+        origin.stored_type = stored;
+      }
     }
-    ASSIGN_OR_RETURN(member->scan, member->table->Scan(std::move(read), query_));
-    current_ = std::move(member);
+    own.InheritHints(spec_, filtered);
+    ASSIGN_OR_RETURN(state->scan, state->table->Scan(own, query_));
+    current_ = std::move(state);
     return Status::OK();
   }
 
   const Definition& table_;
-  std::vector<int> columns_;
+  ScanSpec spec_;
   const TaskContext& query_;
   std::mutex mutex_;
-  std::shared_ptr<Member> current_;
+  std::shared_ptr<FileReadState> current_;
   std::atomic<size_t> readers_ = 0;
   size_t next_file_ = 0;
+  size_t next_row_ = 0;
   size_t morsels_ = 0;
   size_t skipped_ = 0;
 };
@@ -210,6 +236,12 @@ FileTable::FileTable(Definition definition) : definition_(std::move(definition))
   arrow::FieldVector fields = definition_.stored;
   for (const FileColumn& column : definition_.constant) fields.push_back(column.field);
   schema_ = arrow::schema(std::move(fields));
+}
+
+std::optional<size_t> FileTable::CountRows() const {
+  const std::vector<size_t>& counts = definition_.file_set.row_counts;
+  if (counts.empty()) return std::nullopt;
+  return std::accumulate(counts.begin(), counts.end(), size_t{0});
 }
 
 // From the first file and the last.
@@ -232,9 +264,9 @@ ColumnStatistics FileTable::Statistics(int column) const {
   return ends[0];
 }
 
-Result<std::unique_ptr<TableScan>> FileTable::Scan(std::vector<int> columns,
-                                                   const TaskContext& query) const {
-  return std::make_unique<FileScan>(definition_, std::move(columns), query);
+Result<std::unique_ptr<TableScan>> FileTable::MakeScan(const ScanSpec& spec,
+                                                       const TaskContext& query) const {
+  return std::make_unique<FileScan>(definition_, spec, query);
 }
 
 }  // namespace bowstring

@@ -22,17 +22,17 @@ class FileTable : public Table {
     // The partition keys that are stored columns too.
     std::vector<FileColumn> fallback;
     DeclaredColumns declared;
-    bool has_guessed_types;
   };
 
   explicit FileTable(Definition definition);
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return definition_.file_set.rows; }
-  bool has_guessed_types() const override { return definition_.has_guessed_types; }
+  bool reads_fields() const override { return true; }
+  std::optional<size_t> CountRows() const override;
   ColumnStatistics Statistics(int column) const override;
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override;
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override;
 
  private:
   Definition definition_;

@@ -16,8 +16,8 @@ namespace {
 
 class MemoryScan : public RowRangeScan {
  public:
-  MemoryScan(arrow::RecordBatchVector batches, std::vector<int> columns, const TaskContext& query)
-      : RowRangeScan(query), batches_(std::move(batches)), columns_(std::move(columns)) {
+  MemoryScan(arrow::RecordBatchVector batches, const ScanSpec& spec, const TaskContext& query)
+      : RowRangeScan(spec, query), batches_(std::move(batches)), columns_(spec.ColumnIndices()) {
     const size_t most = 8 * query.batch_size();
     for (size_t i = 0; i < batches_.size(); ++i)
       AddRowGroup(i, batches_[i]->num_rows(), (batches_[i]->num_rows() + most - 1) / most);
@@ -122,9 +122,9 @@ double MemoryTable::EstimateRows() const {
   return static_cast<double>(rows_);
 }
 
-Result<std::unique_ptr<TableScan>> MemoryTable::Scan(std::vector<int> columns,
-                                                     const TaskContext& query) const {
-  return std::make_unique<MemoryScan>(Batches(), std::move(columns), query);
+Result<std::unique_ptr<TableScan>> MemoryTable::MakeScan(const ScanSpec& spec,
+                                                         const TaskContext& query) const {
+  return std::make_unique<MemoryScan>(Batches(), spec, query);
 }
 
 // One row from each stride, at a place that no pattern in the data is likely to share.

@@ -28,9 +28,11 @@ class MemoryTable : public Table {
   Status Append(const arrow::Table& rows);
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override;
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override;
   double EstimateRows() const override;
+  std::optional<size_t> CountRows() const override { return static_cast<size_t>(EstimateRows()); }
+  std::optional<arrow::RecordBatchVector> BatchesInMemory() const override { return Batches(); }
   std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override;
 
   arrow::RecordBatchVector Batches() const;

@@ -66,15 +66,15 @@ class ProvidedTable : public Table {
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
 
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override {
-    const auto open = [this, columns](std::span<const ColumnConstraint> constraints,
-                                      std::optional<int64_t> limit) -> Result<ReaderPtr> {
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
+    const auto open = [this](const ScanSpec& wanted) -> Result<ReaderPtr> {
+      const std::vector<int> columns = wanted.ColumnIndices();
       ScanRequest request{
           .columns = columns,
           .schema = arrow::schema(Map(columns, [&](int i) { return schema_->field(i); })),
-          .limit = limit};
-      for (const ColumnConstraint& constraint : constraints) {
+          .limit = wanted.limit};
+      for (const ColumnConstraint& constraint : wanted.CurrentFilters()) {
         const int column = columns[constraint.column];
         const auto filter = ToFilter(constraint, column, schema_->field(column)->type());
         if (filter.min || filter.max || !filter.one_of.empty()) request.filters.push_back(filter);
@@ -84,7 +84,7 @@ class ProvidedTable : public Table {
       if (rows == nullptr) return ExtensionMisbehaved(who_, "returned no reader");
       return rows;
     };
-    return ScanReader(who_, schema_, std::move(columns), open, query);
+    return ScanReader(who_, schema_, spec, open, query);
   }
 
   double EstimateRows() const override {

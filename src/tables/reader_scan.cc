@@ -34,11 +34,12 @@ std::string Described(const arrow::FieldVector& fields) {
 
 class ReaderScan : public TableScan {
  public:
-  ReaderScan(std::string who, std::shared_ptr<arrow::Schema> table, std::vector<int> columns,
+  ReaderScan(std::string who, std::shared_ptr<arrow::Schema> table, const ScanSpec& spec,
              ReaderOpener open, const TaskContext& query)
       : who_(std::move(who)),
         table_(std::move(table)),
-        columns_(std::move(columns)),
+        spec_(spec),
+        columns_(spec.ColumnIndices()),
         open_(std::move(open)),
         query_(query) {}
 
@@ -46,7 +47,6 @@ class ReaderScan : public TableScan {
     return std::make_unique<Cursor>(this);
   }
   size_t morsel_count() const override { return SIZE_MAX; }
-  void StopAfter(int64_t rows) override { limit_ = rows; }
 
  private:
   // Rows [begin, end) of a batch.
@@ -61,8 +61,8 @@ class ReaderScan : public TableScan {
    public:
     explicit Cursor(ReaderScan* scan) : scan_(*scan), readers_(scan->columns_.size()) {}
 
-    Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint> wanted) override {
-      ASSIGN_OR_RETURN(morsel_, scan_.Claim(wanted));
+    Result<std::optional<size_t>> NextMorsel() override {
+      ASSIGN_OR_RETURN(morsel_, scan_.Claim());
       size_ = 0;
       return morsel_.batch ? std::optional(morsel_.number) : std::nullopt;
     }
@@ -84,14 +84,14 @@ class ReaderScan : public TableScan {
     size_t size_ = 0;
   };
 
-  // A large batch is shared out. The morsel after the last has no batch.
-  Result<Morsel> Claim(std::span<const ColumnConstraint> constraints) {
+  // A large batch is cut into several morsels. The morsel after the last has no batch.
+  Result<Morsel> Claim() {
     const std::scoped_lock lock(mutex_);
     if (!has_ended_ && (!last_.batch || std::cmp_equal(last_.end, last_.batch->num_rows()))) {
       has_ended_ = true;
-      if (limit_ && rows_ >= *limit_) return Morsel();
+      if (spec_.limit && rows_ >= *spec_.limit) return Morsel();
       if (reader_ == nullptr) {
-        ASSIGN_OR_RETURN(reader_, open_(constraints, limit_));
+        ASSIGN_OR_RETURN(reader_, open_(spec_));
       }
       ASSIGN_OR_RETURN(last_.batch, ReadChecked(who_, reader_.get(), *table_, columns_, query_));
       has_ended_ = last_.batch == nullptr;
@@ -107,10 +107,10 @@ class ReaderScan : public TableScan {
 
   std::string who_;
   std::shared_ptr<arrow::Schema> table_;
+  ScanSpec spec_;
   std::vector<int> columns_;
   ReaderOpener open_;
   const TaskContext& query_;
-  std::optional<int64_t> limit_;
 
   std::mutex mutex_;
   ReaderPtr reader_;
@@ -141,10 +141,10 @@ Result<BatchPtr> ReadChecked(std::string_view who, arrow::RecordBatchReader* rea
 }
 
 std::unique_ptr<TableScan> ScanReader(std::string who, std::shared_ptr<arrow::Schema> table,
-                                      std::vector<int> columns, ReaderOpener open,
+                                      const ScanSpec& spec, ReaderOpener open,
                                       const TaskContext& query) {
-  return std::make_unique<ReaderScan>(std::move(who), std::move(table), std::move(columns),
-                                      std::move(open), query);
+  return std::make_unique<ReaderScan>(std::move(who), std::move(table), spec, std::move(open),
+                                      query);
 }
 
 }  // namespace bowstring

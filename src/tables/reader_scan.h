@@ -3,7 +3,6 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,13 +12,13 @@ namespace bowstring {
 
 using ReaderPtr = std::shared_ptr<arrow::RecordBatchReader>;
 
-// Called once, when the first rows are wanted and all that is known about them is known.
-using ReaderOpener = std::function<Result<ReaderPtr>(std::span<const ColumnConstraint>,
-                                                     std::optional<int64_t> limit)>;
+// Called once, when the first rows are wanted, so that the runtime filters are as narrow as can be.
+using ReaderOpener = std::function<Result<ReaderPtr>(const ScanSpec&)>;
 
-// A batch has either `columns` of `table`, or all of them. `who` is blamed for one that has not.
+// A batch has either the spec's columns of `table`, or all of them. `who` is blamed for one that
+// has not.
 std::unique_ptr<TableScan> ScanReader(std::string who, std::shared_ptr<arrow::Schema> table,
-                                      std::vector<int> columns, ReaderOpener open,
+                                      const ScanSpec& spec, ReaderOpener open,
                                       const TaskContext& query);
 
 // The next batch that has rows, checked as above, with just `columns`; null at the end.

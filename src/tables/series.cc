@@ -24,10 +24,11 @@ class SeriesTable : public Table {
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return static_cast<double>(rows_); }
+  std::optional<size_t> CountRows() const override { return rows_; }
 
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int>,
-                                          const TaskContext& query) const override {
-    return std::make_unique<SeriesScan>(*this, query);
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
+    return std::make_unique<SeriesScan>(*this, spec, query);
   }
 
  private:
@@ -45,8 +46,8 @@ class SeriesTable : public Table {
   };
 
   struct SeriesScan : RowRangeScan {
-    SeriesScan(const SeriesTable& table, const TaskContext& query)
-        : RowRangeScan(query), nth(table.nth_) {
+    SeriesScan(const SeriesTable& table, const ScanSpec& spec, const TaskContext& query)
+        : RowRangeScan(spec, query), nth(table.nth_) {
       constexpr size_t kMostMorsels = 65'536;
       AddRowGroup(0, table.rows_,
                   std::min((table.rows_ / (8 * query.batch_size())) + 1, kMostMorsels));

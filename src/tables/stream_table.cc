@@ -28,14 +28,13 @@ class StreamTable : public Table {
   double EstimateRows() const override { return kUnknownRows; }
   bool is_stream() const override { return true; }
 
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override {
-    return ScanReader(
-        who_, schema_, std::move(columns), [this](auto, auto) { return Take(); }, query);
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
+    return ScanReader(who_, schema_, spec, [this](const ScanSpec&) { return Take(); }, query);
   }
 
-  Result<std::shared_ptr<MemoryTable>> ReadWhole(const TaskContext& query,
-                                                 MemoryReservation* memory) const {
+  Result<TablePtr> BufferStream(const TaskContext& query,
+                                MemoryReservation* memory) const override {
     ASSIGN_OR_RETURN(const ReaderPtr reader, Take());
     std::vector<int> all(schema_->num_fields());
     std::iota(all.begin(), all.end(), 0);
@@ -64,26 +63,27 @@ class StreamTable : public Table {
   mutable ReaderPtr reader_;
 };
 
-// Belongs to one run, which opens its scans one after another.
+// A stream that its first scan reads into memory. It belongs to one run of a query, which opens its
+// scans one after another, so it needs no lock.
 class BufferedStream : public Table {
  public:
-  explicit BufferedStream(std::shared_ptr<const StreamTable> stream) : stream_(std::move(stream)) {}
+  explicit BufferedStream(TablePtr stream) : stream_(std::move(stream)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return stream_->schema(); }
   double EstimateRows() const override { return kUnknownRows; }
 
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override {
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
     if (rows_ == nullptr) {
       memory_.emplace(query.budget(), "stream that is read twice", "write it to a file first");
-      ASSIGN_OR_RETURN(rows_, stream_->ReadWhole(query, &*memory_));
+      ASSIGN_OR_RETURN(rows_, stream_->BufferStream(query, &*memory_));
     }
-    return rows_->Scan(std::move(columns), query);
+    return rows_->Scan(spec, query);
   }
 
  private:
-  std::shared_ptr<const StreamTable> stream_;
-  mutable std::shared_ptr<MemoryTable> rows_;
+  TablePtr stream_;
+  mutable TablePtr rows_;
   mutable std::optional<MemoryReservation> memory_;
 };
 
@@ -112,11 +112,10 @@ Result<TablePtr> OpenStream(ReaderPtr reader, std::string_view name) {
 }
 
 PlanPtr KeptStreams::Apply(const PlanPtr& plan, bool may_start_over) {
-  std::map<std::shared_ptr<const StreamTable>, size_t> uses;
+  std::map<TablePtr, size_t> uses;
   const auto count = [&](const PlanPtr& node) {
     const auto* scan = node->As<plan::Scan>();
-    if (scan == nullptr) return;
-    if (auto stream = std::dynamic_pointer_cast<const StreamTable>(scan->table)) ++uses[stream];
+    if (scan != nullptr && scan->table->is_stream()) ++uses[scan->table];
   };
   VisitPlan(plan, [&](const PlanPtr& node) {
     count(node);

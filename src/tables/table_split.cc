@@ -1,36 +1,44 @@
 #include "tables/table_split.h"
 
-#include "formats/row_range_scan.h"
-#include "tables/memory_table.h"
-
 namespace bowstring {
 namespace {
 
+class EmptyScan : public TableScan {
+ public:
+  Result<std::unique_ptr<ScanCursor>> MakeCursor() override { return std::make_unique<Cursor>(); }
+  size_t morsel_count() const override { return 0; }
+
+ private:
+  struct Cursor : ScanCursor {
+    Result<std::optional<size_t>> NextMorsel() override { return std::nullopt; }
+    Result<size_t> NextWindow() override { return 0; }
+    Result<Vector> Read(size_t, std::optional<Selection>) override { return Vector(); }
+  };
+};
+
 class SplitTable : public Table {
  public:
-  SplitTable(TablePtr table, TableSplit split)
-      : table_(std::move(table)), split_(split), no_rows_(table_->schema()) {}
+  SplitTable(TablePtr table, TableSplit split) : table_(std::move(table)), split_(split) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return table_->schema(); }
   double EstimateRows() const override { return table_->EstimateRows(); }
-
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override {
-    ASSIGN_OR_RETURN(std::unique_ptr<TableScan> scan, table_->Scan(columns, query));
-    if (auto* ranges = dynamic_cast<RowRangeScan*>(scan.get())) {
-      const size_t rows = ranges->row_count();
-      ranges->KeepRows({split_.Of(rows, split_.begin), split_.Of(rows, split_.end)});
-      return scan;
-    }
-    const uint64_t middle = split_.whole / 2;
-    if (split_.begin <= middle && middle < split_.end) return scan;
-    return no_rows_.Scan(std::move(columns), query);
-  }
+  bool reads_fields() const override { return table_->reads_fields(); }
 
  private:
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
+    if (const std::optional<size_t> rows = table_->CountRows()) {
+      ScanSpec own = spec;
+      own.rows = {split_.Of(*rows, split_.begin), split_.Of(*rows, split_.end)};
+      return table_->Scan(own, query);
+    }
+    const uint64_t middle = split_.whole / 2;
+    if (split_.begin <= middle && middle < split_.end) return table_->Scan(spec, query);
+    return std::make_unique<EmptyScan>();
+  }
+
   TablePtr table_;
   TableSplit split_;
-  MemoryTable no_rows_;
 };
 
 }  // namespace

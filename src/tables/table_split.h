@@ -1,4 +1,4 @@
-// A stretch of a table's rows, for one of several processes that read the table together.
+// A range of a table's rows, for one of several processes that read the table together.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +19,8 @@ struct TableSplit {
   }
 };
 
-// Shares that adjoin have every row once, in order. A table that cannot be entered in the middle,
-// such as a CSV file, belongs to the share that has its middle.
+// Adjacent splits have every row once, in order. A table that cannot scan a range of rows, such as
+// a CSV file, belongs wholly to the split that has its middle.
 TablePtr SplitOf(TablePtr table, TableSplit split);
 
 }  // namespace bowstring

@@ -29,7 +29,7 @@ bool CallsUserFunction(const PlanNode& node) {
 }
 
 bool IsOnWorkers(const plan::Scan& scan) {
-  return FilesOf(*scan.table) != nullptr || IsSeries(scan);
+  return scan.table->files() != nullptr || IsSeries(scan);
 }
 
 // Whether workers can compute these rows twice over, each from its own share of a table.

@@ -119,8 +119,9 @@ std::shared_ptr<arrow::Schema> SchemaOf(const std::vector<CsvColumn>& columns) {
 
 CsvFile::CsvFile(Info info) : info_(std::move(info)), schema_(SchemaOf(info_.columns)) {}
 
-Result<std::unique_ptr<TableScan>> CsvFile::Scan(std::vector<int> columns,
-                                                 const TaskContext& query) const {
+Result<std::unique_ptr<TableScan>> CsvFile::MakeScan(const ScanSpec& spec,
+                                                     const TaskContext& query) const {
+  std::vector<int> columns = spec.ColumnIndices();
   for (const int column : columns) RETURN_IF_ERROR(info_.columns[column].ambiguity);
   ASSIGN_OR_RETURN(ChunkStream chunks,
                    ChunkStream::Open(info_.file, info_.options.encoding,

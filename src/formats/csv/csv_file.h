@@ -23,9 +23,8 @@ class CsvFile : public Table {
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return info_.rows; }
-  bool has_guessed_types() const override { return true; }
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override;
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override;
 
  private:
   Info info_;

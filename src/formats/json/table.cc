@@ -140,15 +140,14 @@ class JsonFile : public Table {
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return info_.rows; }
-  bool has_guessed_types() const override { return true; }
 
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override {
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
     ASSIGN_OR_RETURN(ChunkStream chunks,
                      ChunkStream::Open(info_.file, info_.options.encoding,
                                        JsonBoundaryFinder(info_.layout), &query));
     return std::make_unique<JsonScan>(info_, LogicalType::Of(arrow::struct_(schema_->fields())),
-                                      std::move(chunks), std::move(columns), query);
+                                      std::move(chunks), spec.ColumnIndices(), query);
   }
 
  private:

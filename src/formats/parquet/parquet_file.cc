@@ -44,6 +44,25 @@ std::shared_ptr<arrow::Field> WithEnumsAsText(const parquet::arrow::SchemaField&
   return field;
 }
 
+ParquetFile::Leaves LeavesOf(const parquet::arrow::SchemaField& column) {
+  if (column.is_leaf()) return {column.column_index, 1};
+  ParquetFile::Leaves leaves;
+  for (const parquet::arrow::SchemaField& child : column.children) {
+    ParquetFile::Leaves own = LeavesOf(child);
+    if (leaves.count == 0) leaves.first = own.first;
+    leaves.count += own.count;
+    // Arrow cannot read a part of an extension type.
+    if (column.field->type()->id() == arrow::Type::STRUCT) leaves.fields.push_back(std::move(own));
+  }
+  return leaves;
+}
+
+int64_t StartOfChunk(const parquet::ColumnChunkMetaData& chunk) {
+  const bool has_dictionary = chunk.has_dictionary_page() && chunk.dictionary_page_offset() > 0;
+  return has_dictionary ? std::min(chunk.data_page_offset(), chunk.dictionary_page_offset())
+                        : chunk.data_page_offset();
+}
+
 }  // namespace
 
 ParquetFile::ParquetFile(InputFile file, const RangeFilePtr& bytes)
@@ -56,6 +75,7 @@ ParquetFile::ParquetFile(InputFile file, const RangeFilePtr& bytes)
   arrow::FieldVector fields;
   for (const parquet::arrow::SchemaField& column : reader->manifest().schema_fields) {
     fields.push_back(WithEnumsAsText(column, *metadata_->schema()));
+    leaves_.push_back(LeavesOf(column));
     std::optional<FlatColumn>& flat = flat_.emplace_back();
     if (!column.is_leaf()) continue;
     const int leaf = column.column_index;
@@ -67,6 +87,28 @@ ParquetFile::ParquetFile(InputFile file, const RangeFilePtr& bytes)
   std::ignore = schema_->fingerprint();
 }
 
+// The row groups are what a scan reads, whatever total the footer states.
+std::optional<size_t> ParquetFile::CountRows() const {
+  size_t rows = 0;
+  for (int group = 0; group < metadata_->num_row_groups(); ++group)
+    rows += std::max<int64_t>(metadata_->RowGroup(group)->num_rows(), 0);
+  return rows;
+}
+
+// The buffered stream may read past the chunk's end.
+ByteRange ParquetFile::ChunkRange(int row_group, int leaf) const {
+  const auto chunk = metadata_->RowGroup(row_group)->ColumnChunk(leaf);
+  return {StartOfChunk(*chunk), std::min(chunk->total_compressed_size(), size_) + kReadBufferSize};
+}
+
+size_t ParquetFile::EstimateBytes() const {
+  // libparquet keeps a large struct for each column chunk, and several nodes for each column.
+  constexpr size_t kBytesPerChunk = 1 << 10;
+  const size_t chunks =
+      static_cast<size_t>(metadata_->num_columns() + 2) * (metadata_->num_row_groups() + 2);
+  return (2 * size_t{metadata_->size()}) + (chunks * kBytesPerChunk);
+}
+
 std::unique_ptr<parquet::ParquetFileReader> ParquetFile::OpenPages(
     const RangeFilePtr& bytes) const {
   return parquet::ParquetFileReader::Open(bytes, PageProperties(), metadata_);
@@ -76,17 +118,14 @@ std::unique_ptr<parquet::ParquetFileReader> ParquetFile::OpenPages(
 // only as far as pages are asked for.
 std::unique_ptr<ChunkReader> ParquetFile::OpenChunk(const RangeFilePtr& bytes, int row_group,
                                                     const FlatColumn& column) const {
-  constexpr int64_t kReadAhead = 32 << 10;
   const auto chunk = metadata_->RowGroup(row_group)->ColumnChunk(column.leaf);
   if (chunk->crypto_metadata() != nullptr)
     throw Failure(Status::NotImplemented("the column is encrypted"));
-  int64_t start = chunk->data_page_offset();
-  if (chunk->has_dictionary_page() && chunk->dictionary_page_offset() > 0)
-    start = std::min(start, chunk->dictionary_page_offset());
+  const int64_t start = StartOfChunk(*chunk);
   if (start < 0 || start > size_) Corrupt("a column starts outside the file");
   parquet::ReaderProperties properties = PageProperties();
   properties.enable_buffered_stream();
-  properties.set_buffer_size(kReadAhead);
+  properties.set_buffer_size(kReadBufferSize);
   const bool in_snappy = chunk->compression() == parquet::Compression::SNAPPY;
   const bool always_compressed = metadata_->writer_version().VersionLt(
       parquet::ApplicationVersion::PARQUET_CPP_10353_FIXED_VERSION());

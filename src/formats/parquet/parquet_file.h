@@ -28,7 +28,8 @@ auto GuardParquetRead(const std::string& name, Body body) -> decltype(body()) {
   });
 }
 
-// Thread-safe. The library that it wraps throws. It holds no open file: each scan opens the bytes.
+// Thread-safe. The constructor reads the footer and makes the schema. It throws, as libparquet
+// does. The table holds no open file: each scan opens the bytes.
 class ParquetFile : public Table {
  public:
   // A column that our own decoders take.
@@ -38,17 +39,36 @@ class ParquetFile : public Table {
     bool has_sound_bounds;
   };
 
+  // The leaf columns under a field, which are consecutive in the file.
+  struct Leaves {
+    int first = 0;
+    int count = 0;
+    // Those of each field, if this is a struct whose fields can be read apart.
+    std::vector<Leaves> fields;
+  };
+
+  // How much of a column's chunk is read at a time.
+  static constexpr int64_t kReadBufferSize = 32 << 10;
+
   ParquetFile(InputFile file, const RangeFilePtr& bytes);
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return static_cast<double>(metadata_->num_rows()); }
+  bool reads_fields() const override { return true; }
+  std::optional<size_t> CountRows() const override;
   ColumnStatistics Statistics(int column) const override;
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override;  // scan.cc
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override;  // scan.cc
 
   const std::string& name() const { return file_.name(); }
   const parquet::FileMetaData& metadata() const { return *metadata_; }
   const std::optional<FlatColumn>& flat(int column) const { return flat_[column]; }
+  const Leaves& leaves(int column) const { return leaves_[column]; }
+
+  // The bytes that reading one leaf of a row group may touch.
+  ByteRange ChunkRange(int row_group, int leaf) const;
+  // About how much memory the parsed footer takes.
+  size_t EstimateBytes() const;
 
   // For one thread.
   std::unique_ptr<ChunkReader> OpenChunk(const RangeFilePtr& bytes, int row_group,
@@ -65,6 +85,7 @@ class ParquetFile : public Table {
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<std::optional<FlatColumn>> flat_;
+  std::vector<Leaves> leaves_;
 };
 
 }  // namespace bowstring

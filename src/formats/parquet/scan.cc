@@ -1,12 +1,19 @@
-// Scanning a Parquet file. Nested columns and rare types and encodings go through Arrow's reader.
+// Scanning a Parquet file. A morsel is a row group, or a range of its rows. On entering one, a
+// cursor skips what the filters rule out (skipping.cc) and announces the column chunks that it will
+// read. Flat columns are then decoded page by page as windows ask for them (chunk_reader.cc).
+// Nested columns and rare types and encodings go through Arrow's reader, a whole row group at a
+// time, and of a struct it reads only the leaves under the path that is asked for.
+#include <numeric>
+
 #include <arrow/array.h>
 #include <arrow/chunked_array.h>
+#include <arrow/table.h>
 
 #include "formats/parquet/chunk_reader.h"
 #include "formats/parquet/parquet_file.h"
 #include "formats/parquet/skipping.h"
 #include "formats/row_range_scan.h"
-#include "io/input_file.h"
+#include "io/read_ahead.h"
 #include "runtime/batch_bytes.h"
 #include "vector/compact.h"
 #include "vector/from_arrow.h"
@@ -22,24 +29,47 @@ size_t PageBytes(const parquet::ColumnChunkMetaData& chunk) {
   return std::max<int64_t>(chunk.total_uncompressed_size(), 0) / std::max<int64_t>(pages, 1);
 }
 
+// The leaves to read for a path. They are those of its first `depth` fields.
+struct PrunedColumn {
+  std::vector<int> leaves;
+  size_t depth = 0;
+};
+
+PrunedColumn PruneColumn(const ParquetFile& file, const ColumnPath& path) {
+  const ParquetFile::Leaves* at = &file.leaves(path.column);
+  size_t depth = 0;
+  while (depth < path.fields.size() && !at->fields.empty()) at = &at->fields[path.fields[depth++]];
+  std::vector<int> leaves(at->count);
+  std::iota(leaves.begin(), leaves.end(), at->first);
+  return {std::move(leaves), depth};
+}
+
+// The type in which each struct along `fields` has only that one field.
+ArrowType PrunedType(const ArrowType& type, std::span<const int> fields) {
+  if (fields.empty()) return type;
+  const std::shared_ptr<arrow::Field>& field = type->field(fields[0]);
+  return arrow::struct_({field->WithType(PrunedType(field->type(), fields.subspan(1)))});
+}
+
 class ParquetScan : public RowRangeScan {
  public:
-  // With too few row groups for the threads, each is cut, though every piece reads its
-  // dictionaries.
-  ParquetScan(const ParquetFile& file, RangeFilePtr bytes, std::vector<int> columns,
+  // With too few row groups for the threads, each is cut into several morsels, though every one
+  // reads the dictionaries again. A remote file is not cut, as each morsel would fetch the chunks.
+  ParquetScan(const ParquetFile& file, RangeFilePtr bytes, const ScanSpec& spec,
               const TaskContext& query)
-      : RowRangeScan(query),
+      : RowRangeScan(spec, query),
         query_(query),
         file_(file),
         opened_(std::move(bytes)),
-        columns_(std::move(columns)) {
+        spec_(spec),
+        columns_(spec.ColumnIndices()) {
     constexpr size_t kMorselsPerThread = 4;
     const size_t smallest = 32 * query.batch_size();
     const size_t fair = std::max(
         smallest, static_cast<size_t>(file.EstimateRows()) / (kMorselsPerThread * query.threads()));
-    const bool can_cut = query.threads() > 1 && std::ranges::all_of(columns_, [&](int column) {
-                           return file.flat(column).has_value();
-                         });
+    const bool can_cut =
+        query.threads() > 1 && !opened_->fetch_policy() &&
+        std::ranges::all_of(columns_, [&](int column) { return file.flat(column).has_value(); });
     for (int group = 0; group < file.metadata().num_row_groups(); ++group) {
       const int64_t count = file.metadata().RowGroup(group)->num_rows();
       if (count < 0) Corrupt("a row group has a negative number of rows");
@@ -78,13 +108,17 @@ class ParquetScan : public RowRangeScan {
   class Reader : public Cursor {
    public:
     explicit Reader(ParquetScan* scan)
-        : Cursor(scan), scan_(*scan), file_(scan->file_), pages_(file_.OpenPages(scan->opened_)) {}
+        : Cursor(scan),
+          scan_(*scan),
+          file_(scan->file_),
+          input_(WithReadAhead(scan->opened_, scan->query_)),
+          pages_(file_.OpenPages(input_)) {}
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
       Column& state = columns_[column];
       bytes_ -= state.bytes();
       ASSIGN_OR_RETURN(Vector values, GuardParquetRead(file_.name(), [&] {
-                         return ReadColumn(scan_.columns_[column], &state, rows);
+                         return ReadColumn(scan_.spec_.columns[column], &state, rows);
                        }));
       bytes_ += state.bytes();
       if (state.pages) loading_bytes_ = std::max(loading_bytes_, state.pages->loading_bytes());
@@ -101,8 +135,8 @@ class ParquetScan : public RowRangeScan {
       size_t bytes() const { return whole_bytes + (pages ? pages->bytes() : 0); }
     };
 
-    Result<std::vector<RowSpan>> Enter(RowSpan rows,
-                                       std::span<const ColumnConstraint> constraints) override {
+    Result<std::vector<RowSpan>> Enter(RowSpan rows) override {
+      const std::vector<ColumnConstraint> constraints = scan_.spec_.CurrentFilters();
       columns_ = std::vector<Column>(scan_.columns_.size());
       bytes_ = 0;
       return GuardParquetRead(file_.name(), [&]() -> Result<std::vector<RowSpan>> {
@@ -120,8 +154,18 @@ class ParquetScan : public RowRangeScan {
         wanted = Intersect(wanted, {&rows, 1});
         scan_.skipped_rows_ += rows.end - rows.begin;
         for (const RowSpan& range : wanted) scan_.skipped_rows_ -= range.end - range.begin;
+        if (!wanted.empty()) RETURN_IF_ERROR(input_->Prefetch([this] { return ChunkRanges(); }));
         return wanted;
       });
+    }
+
+    std::vector<ByteRange> ChunkRanges() const {
+      std::vector<ByteRange> ranges;
+      for (const ColumnPath& path : scan_.spec_.columns) {
+        for (const int leaf : PruneColumn(file_, path).leaves)
+          ranges.push_back(file_.ChunkRange(static_cast<int>(row_group()), leaf));
+      }
+      return ranges;
     }
 
     // A window holds on to all the pages that it spans.
@@ -137,14 +181,15 @@ class ParquetScan : public RowRangeScan {
       return RowsPerBatch(scan_.query_, rows, bytes);
     }
 
-    Result<Vector> ReadColumn(int index, Column* column, std::optional<Selection> rows) {
+    Result<Vector> ReadColumn(const ColumnPath& path, Column* column,
+                              std::optional<Selection> rows) {
       const int group = static_cast<int>(row_group());
-      if (const auto& flat = file_.flat(index); flat && !column->whole) {
-        if (column->pages == nullptr) column->pages = file_.OpenChunk(scan_.opened_, group, *flat);
+      if (const auto& flat = file_.flat(path.column); flat && !column->whole) {
+        if (column->pages == nullptr) column->pages = file_.OpenChunk(input_, group, *flat);
         if (auto values = column->pages->Read(offset(), size(), rows)) return *values;
       }
       if (!column->whole) {
-        ASSIGN_OR_RETURN(column->whole, ReadWithArrow(group, index));
+        ASSIGN_OR_RETURN(column->whole, ReadWithArrow(group, path));
         column->whole_bytes = EstimateBytes(*column->whole);
       }
       if (column->whole->size() < offset() + size())
@@ -153,13 +198,20 @@ class ParquetScan : public RowRangeScan {
       return rows ? Take(window, *rows) : window;
     }
 
-    Result<Vector> ReadWithArrow(int group, int index) {
-      if (arrow_ == nullptr) arrow_ = file_.OpenArrow(scan_.opened_);
+    Result<Vector> ReadWithArrow(int group, const ColumnPath& path) {
+      if (arrow_ == nullptr) arrow_ = file_.OpenArrow(input_);
+      const PrunedColumn pruned = PruneColumn(file_, path);
       std::shared_ptr<arrow::ChunkedArray> values;
-      RETURN_IF_ERROR(arrow_->RowGroup(group)->Column(index)->Read(&values));
+      if (pruned.depth == 0) {
+        RETURN_IF_ERROR(arrow_->RowGroup(group)->Column(path.column)->Read(&values));
+      } else {
+        ASSIGN_OR_RETURN(const auto table, arrow_->ReadRowGroup(group, pruned.leaves));
+        values = table->column(0);
+      }
       RETURN_IF_ERROR(values->Validate());
-      if (const ArrowType& type = file_.schema()->field(index)->type();
-          !values->type()->Equals(type)) {
+      const ArrowType type = PrunedType(file_.schema()->field(path.column)->type(),
+                                        std::span(path.fields).first(pruned.depth));
+      if (!values->type()->Equals(type)) {
         ASSIGN_OR_RETURN(values, values->View(type));
       }
       std::vector<Vector> parts;
@@ -167,11 +219,15 @@ class ParquetScan : public RowRangeScan {
         ASSIGN_OR_RETURN(parts.emplace_back(),
                          ArrowReader().Read(chunk->data(), 0, chunk->length()));
       }
-      return parts.empty() ? Vector() : Concatenate(parts);
+      if (parts.empty()) return Vector();
+      ColumnPath within = path;
+      std::fill_n(within.fields.begin(), pruned.depth, 0);
+      return within.Extract(Concatenate(parts));
     }
 
     ParquetScan& scan_;
     const ParquetFile& file_;
+    RangeFilePtr input_;
     std::unique_ptr<parquet::ParquetFileReader> pages_;
     std::unique_ptr<parquet::arrow::FileReader> arrow_;
     std::vector<Column> columns_;
@@ -182,6 +238,7 @@ class ParquetScan : public RowRangeScan {
   const TaskContext& query_;
   const ParquetFile& file_;
   RangeFilePtr opened_;
+  ScanSpec spec_;
   std::vector<int> columns_;
   size_t page_bytes_ = 0;
   std::atomic<int> skipped_groups_ = 0;
@@ -190,11 +247,11 @@ class ParquetScan : public RowRangeScan {
 
 }  // namespace
 
-Result<std::unique_ptr<TableScan>> ParquetFile::Scan(std::vector<int> columns,
-                                                     const TaskContext& query) const {
+Result<std::unique_ptr<TableScan>> ParquetFile::MakeScan(const ScanSpec& spec,
+                                                         const TaskContext& query) const {
   return GuardParquetRead(name(), [&]() -> Result<std::unique_ptr<TableScan>> {
     ASSIGN_OR_RETURN(RangeFilePtr bytes, file_.OpenSeekable());
-    return std::make_unique<ParquetScan>(*this, std::move(bytes), std::move(columns), query);
+    return std::make_unique<ParquetScan>(*this, std::move(bytes), spec, query);
   });
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "formats/parquet/parquet_file.h"
-#include "formats/row_range_scan.h"
+#include "plan/scan_spec.h"
 
 namespace bowstring {
 

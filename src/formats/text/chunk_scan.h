@@ -20,7 +20,7 @@ class ChunkScan : public TableScan {
    public:
     explicit Cursor(ChunkScan* scan) : scan_(scan), memory_(scan->budget_, "scan") {}
 
-    Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint>) final {
+    Result<std::optional<size_t>> NextMorsel() final {
       const std::scoped_lock lock(scan_->mutex_);
       RETURN_IF_ERROR(scan_->status_);
       auto next = Guarded([&] { return scan_->chunks_.Next(); });

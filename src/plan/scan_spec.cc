@@ -1,0 +1,54 @@
+#include "plan/scan_spec.h"
+
+#include <algorithm>
+
+#include "common/collections.h"
+#include "vector/take.h"
+
+namespace bowstring {
+
+LogicalType ColumnPath::TypeIn(const LogicalType& whole) const {
+  const LogicalType* type = &whole;
+  for (const int field : fields) type = &type->field(field).type;
+  return *type;
+}
+
+Vector ColumnPath::Extract(Vector whole) const {
+  for (const int field : fields) whole = FieldOf(whole, field);
+  return whole;
+}
+
+std::vector<ColumnPath> WholeColumns(std::span<const int> columns) {
+  return Map(columns, [](int column) { return ColumnPath{column}; });
+}
+
+RowSpan RowSpan::Within(size_t first, size_t count) const {
+  const auto place = [&](size_t row) { return std::min(std::max(row, first) - first, count); };
+  return {place(begin), place(end)};
+}
+
+std::vector<int> ScanSpec::ColumnIndices() const {
+  return Map(columns, std::mem_fn(&ColumnPath::column));
+}
+
+std::vector<ColumnConstraint> ScanSpec::CurrentFilters() const {
+  std::vector<ColumnConstraint> all = filters;
+  for (const RuntimeConstraint& filter : runtime_filters) {
+    if (auto known = filter.current()) all.emplace_back(std::move(*known)).column = filter.column;
+  }
+  return all;
+}
+
+void ScanSpec::InheritHints(const ScanSpec& outer,
+                            std::span<const std::optional<size_t>> positions) {
+  for (const ColumnConstraint& filter : outer.filters) {
+    if (const auto own = positions[filter.column]) filters.emplace_back(filter).column = *own;
+  }
+  for (const RuntimeConstraint& filter : outer.runtime_filters) {
+    if (const auto own = positions[filter.column])
+      runtime_filters.push_back({*own, filter.current});
+  }
+  limit = outer.limit;
+}
+
+}  // namespace bowstring
