@@ -1,25 +1,10 @@
 #include "formats/file_set.h"
 
+#include <algorithm>
+
 #include "common/identifier.h"
-#include "formats/hive.h"
-#include "functions/coercion.h"
-#include "tables/widening.h"
 
 namespace bowstring {
-namespace {
-
-Status NoCommonType(const arrow::Field& own, const InputFile& file, const LogicalType& before) {
-  const LogicalType cast =
-      CommonType(std::array{Argument{before}, Argument{LogicalType::Of(own.type())}})
-          .ValueOr(LogicalType::Varchar());
-  return Error(ErrorCode::kTypeMismatch, "column ", Quoted(own.name()), " is ",
-               LogicalType::Of(own.type()).name(), " in ", QuoteString(file.name()), " but ",
-               before.name(), " in the files before it")
-      .Hint(TypesHint(own.name(), cast))
-      .ToStatus();
-}
-
-}  // namespace
 
 std::string TypesHint(const std::string& column, const LogicalType& type) {
   return Concat("set types, as in types = {", QuoteString(column), ": ", QuoteString(type.name()),
@@ -64,42 +49,6 @@ std::vector<size_t> UnionByName::Add(const std::vector<std::string>& names) {
     }
   }
   return numbers;
-}
-
-Result<FileSet> GroupTypedFiles(const ReadRequest& request,
-                                Result<TablePtr> (*open)(const InputFile&)) {
-  const std::vector<InputFile>& files = request.files;
-  if (files.size() == 1) {
-    ASSIGN_OR_RETURN(TablePtr only, open(files[0]));
-    return FileSet{only->schema(), only->EstimateRows(),
-                   [only](size_t) -> TablePtr { return only; }, RecordedKeys(*only->schema())};
-  }
-  FileSet file_set{.open = [files, open](size_t file) { return open(files[file]); }};
-  UnionByName columns;
-  arrow::FieldVector fields;
-  for (const InputFile& file : files) {
-    RETURN_IF_ERROR(request.query->CheckRunning());
-    ASSIGN_OR_RETURN(const TablePtr table, open(file));
-    file_set.rows += table->EstimateRows();
-    for (const auto& key : RecordedKeys(*table->schema())) {
-      const auto is_it = [&](const auto& other) { return other->Equals(key); };
-      if (std::ranges::none_of(file_set.recorded_keys, is_it))
-        file_set.recorded_keys.push_back(key);
-    }
-    const std::vector<size_t> numbers = columns.Add(table->schema()->field_names());
-    for (size_t i = 0; i < numbers.size(); ++i) {
-      const auto& own = table->schema()->fields()[i];
-      if (numbers[i] == fields.size()) fields.push_back(own->WithNullable(true));
-      auto& field = fields[numbers[i]];
-      if (field->type()->Equals(own->type()) || request.declared.TypeOf(own->name())) continue;
-      const LogicalType before = LogicalType::Of(field->type());
-      const auto common = WidenedType(before, LogicalType::Of(own->type()));
-      if (!common) return NoCommonType(*own, file, before);
-      field = field->WithType(common->ToArrow());
-    }
-  }
-  file_set.schema = arrow::schema(std::move(fields));
-  return file_set;
 }
 
 }  // namespace bowstring

@@ -11,73 +11,14 @@
 #include <arrow/util/uri.h>
 #include <arrow/util/utf8.h>
 
-#include "common/collections.h"
 #include "common/identifier.h"
-#include "functions/cast.h"
-#include "tables/widening.h"
 
 namespace bowstring {
 namespace {
 
-using Spelling = std::optional<std::string>;
-
 constexpr std::string_view kNullValue = "__HIVE_DEFAULT_PARTITION__";
 // Its value is an Arrow IPC schema in base64, as that of ARROW:schema is.
 constexpr const char* kRecordedKeys = "bowstring:partition_keys";
-
-std::string Unescaped(std::string_view spelling) {
-  std::string text = arrow::util::UriUnescape(spelling);
-  return arrow::util::ValidateUTF8(text) ? text : std::string(spelling);
-}
-
-// Some writers spell NULL as the word, which is NULL unless it can be text.
-bool IsNullIn(const LogicalType& type, const Spelling& spelling) {
-  return !spelling ||
-         (type.physical() != PhysicalType::kString && EqualsIgnoreCase(*spelling, "null"));
-}
-
-Result<Value> ValueOf(const Spelling& spelling, const LogicalType& type,
-                      const BindContext& context) {
-  if (!spelling || IsNullIn(type, spelling)) return Value::Null(type);
-  return CastValue(Value::String(Unescaped(*spelling)), type, context);
-}
-
-bool IsWrittenAs(const LogicalType& type, const PartitionKey& key) {
-  return std::ranges::all_of(key.spellings, [&](const Spelling& spelling) {
-    const Result<Value> value = ValueOf(spelling, type, {});
-    return value.ok() &&
-           (value->is_null() || ValueText(*value) == Unescaped(spelling.value_or("")));
-  });
-}
-
-// Null if no file has one.
-ArrowType RecordedType(const std::string& key, const arrow::FieldVector& recorded) {
-  ArrowType type;
-  for (const auto& field : recorded) {
-    if (!EqualsIgnoreCase(field->name(), key)) continue;
-    if (type == nullptr) {
-      type = field->type();
-      continue;
-    }
-    const auto wider = WidenedType(LogicalType::Of(type), LogicalType::Of(field->type()));
-    if (!wider) return arrow::utf8();
-    type = wider->ToArrow();
-  }
-  return type;
-}
-
-ArrowType TypeOf(const PartitionKey& key, const arrow::FieldVector& recorded) {
-  if (ArrowType type = RecordedType(key.name, recorded);
-      type && IsWrittenAs(LogicalType::Of(type), key))
-    return type;
-  for (const LogicalType& type : {LogicalType::BigInt(), LogicalType::Double(), LogicalType::Date(),
-                                  LogicalType::Timestamp(), LogicalType::Boolean()}) {
-    const auto is_null = [&](const Spelling& spelling) { return IsNullIn(type, spelling); };
-    if (IsWrittenAs(type, key) && !std::ranges::all_of(key.spellings, is_null))
-      return type.ToArrow();
-  }
-  return arrow::utf8();
-}
 
 // Hive and Spark take each %XX for a character, not for a byte, so only ASCII is escaped. Not every
 // reader unescapes a key, so its spaces are left alone.
@@ -100,32 +41,18 @@ Result<std::shared_ptr<arrow::Schema>> DecodeSchema(const std::string& text) {
 
 }  // namespace
 
-std::vector<PartitionKey> PartitionKeys(const std::vector<ListedFile>& files) {
-  UnionByName names;
-  std::vector<PartitionKey> keys;
-  for (size_t file = 0; file < files.size(); ++file) {
-    for (const std::string_view folder : files[file].folders) {
-      const size_t equals = folder.find('=');
-      if (equals == std::string_view::npos || equals == 0) continue;
-      const size_t key = names.Add({Unescaped(folder.substr(0, equals))})[0];
-      if (key == keys.size())
-        keys.push_back({names.names()[key], std::vector<Spelling>(files.size())});
-      const std::string_view value = folder.substr(equals + 1);
-      if (value != kNullValue) keys[key].spellings[file] = value;
-    }
-  }
-  return keys;
+std::string UnescapePartitionText(std::string_view spelling) {
+  std::string text = arrow::util::UriUnescape(spelling);
+  return arrow::util::ValidateUTF8(text) ? text : std::string(spelling);
 }
 
-Result<FileColumn> PartitionColumn(const PartitionKey& key, const DeclaredColumns& declared,
-                                   const arrow::FieldVector& recorded, const BindContext& context) {
-  const auto given = declared.TypeOf(key.name);
-  const ArrowType type = given ? given->ToArrow() : TypeOf(key, recorded);
-  const LogicalType logical = LogicalType::Of(type);
-  ASSIGN_OR_RETURN(auto values, TryMap(key.spellings, [&](const Spelling& spelling) {
-                     return ValueOf(spelling, logical, context);
-                   }));
-  return FileColumn{arrow::field(key.name, type), std::move(values)};
+std::optional<PartitionName> ParsePartitionFolder(std::string_view folder) {
+  const size_t equals = folder.find('=');
+  if (equals == std::string_view::npos || equals == 0) return std::nullopt;
+  PartitionName name{UnescapePartitionText(folder.substr(0, equals))};
+  if (const std::string_view value = folder.substr(equals + 1); value != kNullValue)
+    name.spelling = value;
+  return name;
 }
 
 Result<std::shared_ptr<arrow::KeyValueMetadata>> RecordKeys(const arrow::FieldVector& keys) {

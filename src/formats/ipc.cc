@@ -4,6 +4,7 @@
 
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
+#include <arrow/util/key_value_metadata.h>
 
 #include "formats/file_limits.h"
 #include "formats/readers.h"
@@ -20,6 +21,16 @@ arrow::ipc::IpcReadOptions ReadOptions() {
   // It counts the innermost values as a level too.
   return {
       .max_recursion_depth = kDeepestFileType + 1, .memory_pool = FilePool(), .use_threads = false};
+}
+
+size_t SchemaBytes(const arrow::FieldVector& fields, const arrow::KeyValueMetadata* metadata) {
+  constexpr size_t kBytesPerField = 512;
+  size_t bytes = kBytesPerField;
+  for (int64_t i = 0; metadata != nullptr && i < metadata->size(); ++i)
+    bytes += metadata->key(i).size() + metadata->value(i).size();
+  for (const auto& field : fields)
+    bytes += field->name().size() + SchemaBytes(field->type()->fields(), field->metadata().get());
+  return bytes;
 }
 
 class IpcScan : public TableScan {
@@ -146,8 +157,8 @@ class IpcTable : public Table {
 
 }  // namespace
 
-Result<TablePtr> OpenIpc(const InputFile& file) {
-  return GuardRead(file.name(), [&]() -> Result<TablePtr> {
+Result<TypedFile> OpenIpc(const InputFile& file) {
+  return GuardRead(file.name(), [&]() -> Result<TypedFile> {
     ASSIGN_OR_RETURN(const std::string start, file.ReadStart(8));
     const bool is_stream = FormatOfMagic(start) == FileFormat::kIpcStream;
     std::shared_ptr<arrow::Schema> schema;
@@ -164,7 +175,8 @@ Result<TablePtr> OpenIpc(const InputFile& file) {
     }
     if (schema->num_fields() == 0) return Status::Invalid("it has no columns");
     RETURN_IF_ERROR(CheckFileSchema(*schema));
-    return std::make_shared<const IpcTable>(file, is_stream, std::move(schema));
+    const size_t bytes = SchemaBytes(schema->fields(), schema->metadata().get());
+    return TypedFile{std::make_shared<const IpcTable>(file, is_stream, std::move(schema)), bytes};
   });
 }
 

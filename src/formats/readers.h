@@ -1,14 +1,22 @@
-// The readers of each format. Each takes the options that it knows.
+// The readers of each format. The files that are named beside them make the schemas.
 #pragma once
 
 #include "formats/file_set.h"
 
 namespace bowstring {
 
+// These infer one schema from a sample of all the files. Each takes the options that it knows.
 FormatReader CsvReader(OptionReader* options, bool prefers_tabs);  // csv/table.cc
 FormatReader JsonReader(OptionReader* options);                    // json/table.cc
 
-Result<TablePtr> OpenParquet(const InputFile& file);  // parquet/parquet_file.cc
-Result<TablePtr> OpenIpc(const InputFile& file);      // ipc.cc
+// A file that states its own types. It holds no open descriptor.
+struct TypedFile {
+  TablePtr table;
+  // About how much memory the table keeps.
+  size_t bytes = 0;
+};
+
+Result<TypedFile> OpenParquet(const InputFile& file);  // parquet/parquet_file.cc
+Result<TypedFile> OpenIpc(const InputFile& file);      // ipc.cc
 
 }  // namespace bowstring

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "formats/file_set.h"
+#include "formats/text/inference_sample.h"
 #include "io/file_format.h"
 #include "io/listing.h"
 #include "tables/table_split.h"

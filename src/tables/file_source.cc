@@ -4,9 +4,12 @@
 #include "common/identifier.h"
 #include "formats/file_limits.h"
 #include "formats/readers.h"
+#include "formats/text/inference_sample.h"
+#include "formats/text/transcoder.h"
 #include "runtime/cancellation.h"
 #include "tables/file_snapshot.h"
 #include "tables/pandas_periods.h"
+#include "tables/typed_files.h"
 
 namespace bowstring {
 namespace {
@@ -87,12 +90,12 @@ Result<std::optional<FileFormat>> FormatOfNames(const std::vector<ListedFile>& f
   return named;
 }
 
+TypedFileOpener OpenerOf(FileFormat format) { return format == kParquet ? OpenParquet : OpenIpc; }
+
 FormatReader ReaderOf(FileFormat format, OptionReader* options) {
   if (format == kCsv || format == kTsv) return CsvReader(options, format == kTsv);
   if (IsText(format)) return JsonReader(options);
-  return [open = format == kParquet ? OpenParquet : OpenIpc](const ReadRequest& request) {
-    return GroupTypedFiles(request, open);
-  };
+  return [format](const ReadRequest& request) { return OpenTypedFiles(request, OpenerOf(format)); };
 }
 
 Status TakeDeclared(OptionReader* options, const FileSource::TypeParser& parse_type,
@@ -217,9 +220,8 @@ Result<FileTable::Definition> FileSource::Reopen(const FileSnapshot& snapshot,
   source.TakeTableOptions(&reader);
   // Files that state their types need not all be opened again to find the table's.
   const FormatReader known = [&](const ReadRequest& request) {
-    const auto open = snapshot.format == kParquet ? OpenParquet : OpenIpc;
-    return FileSet{arrow::schema(snapshot.stored), 0,
-                   [open, files = request.files](size_t file) { return open(files[file]); }};
+    return WithKnownSchema(request.files, arrow::schema(snapshot.stored),
+                           OpenerOf(snapshot.format));
   };
   source.read_ = IsText(snapshot.format) ? ReaderOf(snapshot.format, &reader) : known;
   return source.Assemble(listed,

@@ -5,12 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "formats/hive.h"
+#include "tables/partition_columns.h"
 
 namespace bowstring {
 
 // Each file's columns are found by name and cast; one that it lacks is its folder's value, or NULL.
-// A file is opened only when a scan comes to it, and not at all if its partition is ruled out.
+// A file's rows are read only when a scan comes to it, and not at all if its partition is ruled
+// out.
 class FileTable : public Table {
  public:
   struct Definition {

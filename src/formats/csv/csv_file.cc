@@ -3,6 +3,7 @@
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "formats/text/chunk_scan.h"
+#include "formats/text/inference_sample.h"
 #include "functions/cast.h"
 #include "vector/take.h"
 

@@ -7,6 +7,7 @@
 #include "formats/json/structure.h"
 #include "formats/readers.h"
 #include "formats/text/chunk_scan.h"
+#include "formats/text/inference_sample.h"
 #include "formats/text/sampling.h"
 #include "vector/take.h"
 

@@ -196,10 +196,11 @@ ColumnStatistics ParquetFile::Summarize(int column) const {
   return whole;
 }
 
-Result<TablePtr> OpenParquet(const InputFile& file) {
-  return GuardParquetRead(file.name(), [&]() -> Result<TablePtr> {
+Result<TypedFile> OpenParquet(const InputFile& file) {
+  return GuardParquetRead(file.name(), [&]() -> Result<TypedFile> {
     ASSIGN_OR_RETURN(const RangeFilePtr bytes, file.OpenSeekable());
-    return std::make_shared<const ParquetFile>(file, bytes);
+    const auto table = std::make_shared<const ParquetFile>(file, bytes);
+    return TypedFile{table, table->EstimateBytes()};
   });
 }
 

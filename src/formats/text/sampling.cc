@@ -1,6 +1,7 @@
 #include "formats/text/sampling.h"
 
 #include "common/identifier.h"
+#include "formats/text/inference_sample.h"
 
 namespace bowstring {
 

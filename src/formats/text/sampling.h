@@ -5,6 +5,7 @@
 #include <string>
 
 #include "formats/file_set.h"
+#include "formats/text/chunk_stream.h"
 #include "formats/text/type_inference.h"
 
 namespace bowstring {
