@@ -44,8 +44,8 @@ class CsvScan : public ChunkScan {
       Vector values;
       const size_t fitting = column.parser.Parse(texts_, file_.options.formats, &values);
       if (fitting == texts_.size()) return values;
-      file_.inference_sample->Add(rows_.chunk());
-      return WrongGuess(rows_.chunk(), texts_[fitting], column.name, column.type());
+      return file_.inference_sample->ReportWrongType(rows_.chunk(), texts_[fitting], column.name,
+                                                     column.type());
     }
 
    private:
@@ -60,13 +60,14 @@ class CsvScan : public ChunkScan {
       for (size_t i = 0; i < rows.size(); ++i) texts_[i] = rows_.ValueText(first + rows[i], column);
     }
 
-    // As text, late numbers in a column that the sample had no values of would sort wrongly.
+    // A column that had no value in the sample is VARCHAR only for want of a better type. If
+    // numbers or dates turn up in it, they would sort wrongly as text.
     Status CheckPlaceholderType(size_t index, Selection rows) {
       Gather(index, offset(), rows);
       const auto first = std::ranges::find_if_not(texts_, &std::string_view::empty);
       if (first == texts_.end() || !LooksLikeValue(*first)) return Status::OK();
-      file_.inference_sample->Add(rows_.chunk());
-      return WrongGuess(rows_.chunk(), *first, file_.columns[index].name, LogicalType::Varchar());
+      return file_.inference_sample->ReportWrongType(
+          rows_.chunk(), *first, file_.columns[index].name, LogicalType::Varchar());
     }
 
     Result<Vector> ReadDeclared(const CsvColumn& column) const {

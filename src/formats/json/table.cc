@@ -112,16 +112,9 @@ class JsonScan : public ChunkScan {
             .Detail("it is declared as ", (*file.declared)[column]->name())
             .ToStatus();
       }
-      file.inference_sample->Add(chunk);
-      if (!mismatch.is_key) {
-        const auto& field = scan_.record_type_.fields()[column];
-        return WrongGuess(chunk, within, field.name, field.type);
-      }
-      return Error(ErrorCode::kWrongGuess, "the key ", Quoted(mismatch.text), " is new on ",
-                   chunk.Where(within))
-          .Detail("the columns were taken from the first records")
-          .Hint("set sample_size = -1, or name the columns with columns")
-          .ToStatus();
+      if (mismatch.is_key) return file.inference_sample->ReportNewKey(chunk, within, mismatch.text);
+      const auto& field = scan_.record_type_.fields()[column];
+      return file.inference_sample->ReportWrongType(chunk, within, field.name, field.type);
     }
 
     const JsonScan& scan_;

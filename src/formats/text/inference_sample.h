@@ -1,43 +1,39 @@
-// What scans have found out about files whose types were guessed from a sample.
+// The reader's whole part in a wrong guess of a CSV or JSON type.
+//
+// Types are inferred from the first rows, so a scan may meet a value that its column's type cannot
+// hold. It then adds that chunk to the source's InferenceSample, and fails with wrong_guess. When
+// the source is opened again, the chunk is sampled too, and so the types are wider. Running the
+// query again is up to the caller.
 #pragma once
 
-#include <mutex>
-#include <string>
+#include <string_view>
 #include <vector>
 
 #include "formats/text/chunk_stream.h"
 #include "runtime/fork_safe_mutex.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 
-// The chunks in which a guess failed. The next guess has them in its sample. Thread-safe.
+// The chunks that inference looks at besides the first rows of each file. Thread-safe.
 class InferenceSample {
  public:
-  void Add(const Chunk& chunk) {
-    const std::scoped_lock lock(mutex_);
-    if (chunks_.size() < kEnough) chunks_.push_back(chunk);
-  }
+  // These add the chunk, and return the wrong_guess error. `value` and `place` are within the
+  // chunk's text.
+  Status ReportWrongType(const Chunk& chunk, std::string_view value, std::string_view column,
+                         const LogicalType& type);
+  Status ReportNewKey(const Chunk& chunk, std::string_view place, std::string_view key);
 
-  std::vector<Chunk> All() const {
-    const std::scoped_lock lock(mutex_);
-    return chunks_;
-  }
+  // For a chunk that another process has reported.
+  void Add(const Chunk& chunk);
 
-  std::vector<Chunk> About(const InputFile& file) const {
-    std::vector<Chunk> about = All();
-    std::erase_if(about, [&](const Chunk& chunk) { return *chunk.file_name != file.name(); });
-    return about;
-  }
+  std::vector<Chunk> All() const;
+  std::vector<Chunk> ChunksOf(const InputFile& file) const;
 
-  // After several failures, one look at everything is cheaper than more scans.
-  bool calls_for_whole_files() const {
-    const std::scoped_lock lock(mutex_);
-    return chunks_.size() == kEnough;
-  }
+  // After several failures, sampling everything once is cheaper than more scans that fail.
+  bool needs_whole_files() const;
 
  private:
-  static constexpr size_t kEnough = 4;
-
   mutable ForkSafeMutex mutex_;
   std::vector<Chunk> chunks_;
 };

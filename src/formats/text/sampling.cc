@@ -1,6 +1,5 @@
 #include "formats/text/sampling.h"
 
-#include "common/identifier.h"
 #include "formats/text/inference_sample.h"
 
 namespace bowstring {
@@ -16,10 +15,10 @@ Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
                           const ChunkObserver& observe,
                           const std::function<bool(size_t)>& wants_more) {
   constexpr size_t kMostSampledBytes = 16 << 20;
-  const bool takes_all =
-      options.sample_size < 0 || request.inference_sample->calls_for_whole_files();
+  const bool takes_all = options.sample_size < 0 || request.inference_sample->needs_whole_files();
   const size_t share = static_cast<size_t>(options.sample_size) / request.files.size();
-  for (const Chunk& chunk : request.inference_sample->About(file)) RETURN_IF_ERROR(observe(chunk));
+  for (const Chunk& chunk : request.inference_sample->ChunksOf(file))
+    RETURN_IF_ERROR(observe(chunk));
   ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(file, options.encoding, find_boundary));
   size_t rows = 0, bytes = 0;
   do {
@@ -32,15 +31,6 @@ Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
   } while (takes_all || (rows < share && bytes < kMostSampledBytes) || wants_more(bytes));
   const double size = file.EstimateDecompressedSize();
   return static_cast<double>(rows) * std::max(1.0, size / static_cast<double>(bytes));
-}
-
-Status WrongGuess(const Chunk& chunk, std::string_view value, std::string_view column,
-                  const LogicalType& type) {
-  return Error(ErrorCode::kWrongGuess, "column ", Quoted(column), " has ", Excerpt(value), " on ",
-               chunk.Where(value))
-      .Detail("from the first rows, it was taken to be ", type.name())
-      .Hint("set types = {", QuoteString(column), ": 'VARCHAR'}, or sample_size = -1")
-      .ToStatus();
 }
 
 }  // namespace bowstring

@@ -24,16 +24,12 @@ struct TextOptions {
 // Takes a chunk of the sample, and returns its number of rows.
 using ChunkObserver = std::function<Result<size_t>(Chunk)>;
 
-// Shows `observe` a file's share of the sample, and the chunks in which earlier guesses failed.
+// Shows `observe` a file's share of the sample, and its chunks in the InferenceSample.
 // It goes on for as long as `wants_more`, which is told the bytes so far. Returns an estimate of
 // the file's rows.
 Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
                           const TextOptions& options, const BoundaryFinder& find_boundary,
                           const ChunkObserver& observe,
                           const std::function<bool(size_t)>& wants_more);
-
-// For a value that its column's guessed type cannot hold.
-Status WrongGuess(const Chunk& chunk, std::string_view value, std::string_view column,
-                  const LogicalType& type);
 
 }  // namespace bowstring
