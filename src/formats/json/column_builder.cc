@@ -19,15 +19,11 @@ void NullCounter::Add() {
     throw Failure(std::move(status));
 }
 
-JsonColumnBuilder::JsonColumnBuilder(LogicalType type, const JsonStructure& sample,
-                                     std::span<const std::optional<LogicalType>> declared,
+JsonColumnBuilder::JsonColumnBuilder(LogicalType type, std::span<const Origin> fields,
                                      const TimeFormats& formats, NullCounter* nulls)
     : type_(std::move(type)), formats_(&formats), nulls_(nulls) {
-  for (int i = 0; i < type_.num_fields(); ++i) {
-    children_.emplace_back(type_.field(i).type,
-                           Origin{declared[i] ? nullptr : sample.child(i), declared[i]}, formats,
-                           nulls);
-  }
+  for (int i = 0; i < type_.num_fields(); ++i)
+    children_.emplace_back(type_.field(i).type, fields[i], formats, nulls);
 }
 
 JsonColumnBuilder::JsonColumnBuilder(LogicalType type, Origin origin, const TimeFormats& formats,

@@ -45,10 +45,9 @@ class JsonColumnBuilder {
 
   JsonColumnBuilder(LogicalType type, Origin origin, const TimeFormats& formats,
                     NullCounter* nulls);
-  // For whole records. `declared` has an entry for each field.
-  JsonColumnBuilder(LogicalType type, const JsonStructure& sample,
-                    std::span<const std::optional<LogicalType>> declared,
-                    const TimeFormats& formats, NullCounter* nulls);
+  // For whole records, with an origin for each field.
+  JsonColumnBuilder(LogicalType type, std::span<const Origin> fields, const TimeFormats& formats,
+                    NullCounter* nulls);
 
   // For the collector of whole records: only these fields are kept.
   void KeepOnly(std::span<const int> fields, bool ignores_unknown_keys);

@@ -21,10 +21,13 @@ struct JsonFileInfo {
   TextOptions options;
   std::shared_ptr<InferenceSample> inference_sample;
   bool ignores_unknown_keys;
-  // Of all files, with a field for each column that any has.
+  // The structure of all files' records, which `origins` point into.
   std::shared_ptr<const JsonStructure> sample{};
-  // For each column, the user's type or null.
-  std::shared_ptr<const std::vector<std::optional<LogicalType>>> declared{};
+  // For each of this file's columns.
+  std::vector<JsonColumnBuilder::Origin> origins{};
+};
+// For each column, the user's type or null.
+std::shared_ptr<const std::vector<std::optional<LogicalType>>> declared{};
 };
 
 // Decodes the chunk. With ignore_errors, records are checked whole, so that which rows there are
@@ -80,8 +83,7 @@ class JsonScan : public ChunkScan {
       const JsonFileInfo& file = scan_.file_;
       ASSIGN_OR_RETURN(const auto entries, EntriesOf(file, &chunk, &parser_));
       NullCounter nulls(&memory());
-      JsonColumnBuilder builder(scan_.record_type_, *file.sample, *file.declared,
-                                file.options.formats, &nulls);
+      JsonColumnBuilder builder(scan_.record_type_, file.origins, file.options.formats, &nulls);
       builder.KeepOnly(scan_.columns_, file.ignores_unknown_keys);
       size_t records = 0;
       const std::function append = [&](JsonObject object) {
@@ -105,11 +107,11 @@ class JsonScan : public ChunkScan {
       const size_t found = within.find(mismatch.text);
       if (found != std::string_view::npos) within = within.substr(found, mismatch.text.size());
       const JsonFileInfo& file = scan_.file_;
-      if (!mismatch.is_key && (*file.declared)[column]) {
+      if (!mismatch.is_key && file.origins[column].declared) {
         return Error(ErrorCode::kInvalidCast, "column ",
                      Quoted(scan_.record_type_.fields()[column].name), " has ", Excerpt(within),
                      " on ", chunk.Where(within))
-            .Detail("it is declared as ", (*file.declared)[column]->name())
+            .Detail("it is declared as ", file.origins[column].declared->name())
             .ToStatus();
       }
       if (mismatch.is_key) return file.inference_sample->ReportNewKey(chunk, within, mismatch.text);
@@ -197,7 +199,9 @@ Result<FileSet> OpenJson(const ReadRequest& request, const TextOptions& options)
     JsonFileInfo info;
     // The columns whose keys this file spells in another case than the table.
     std::vector<std::pair<size_t, std::string>> spellings{};
-    // The partition keys that its sample has no values for.
+    // The partition keys that are not in its sample. The file has no such columns, so the table
+    // fills them in from its folder, and a later record that has one is reported as having a new
+    // key.
     std::vector<std::string> lacked_keys{};
   };
   const auto sample = std::make_shared<JsonStructure>();
@@ -231,20 +235,21 @@ Result<FileSet> OpenJson(const ReadRequest& request, const TextOptions& options)
   // `[]` and `{}` have no key, but a table needs a column.
   if (fields.empty()) fields.push_back(arrow::field("value", arrow::utf8()));
   file_set.schema = arrow::schema(fields);
-  const auto declared = std::make_shared<const std::vector<std::optional<LogicalType>>>(
-      Map(fields, [&](const auto& field) { return request.declared.TypeOf(field->name()); }));
-  file_set.open = [members = std::move(members), fields, sample,
-                   declared](size_t file) -> TablePtr {
-    JsonFileInfo info = members[file].info;
+  std::vector<JsonColumnBuilder::Origin> origins;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const std::optional<LogicalType> declared = request.declared.TypeOf(fields[i]->name());
+    origins.push_back({declared ? nullptr : sample->child(i), declared});
+  }
+  file_set.open = [members = std::move(members), fields, sample, origins](size_t file) -> TablePtr {
+    const Member& member = members[file];
+    JsonFileInfo info = member.info;
     info.sample = sample;
-    info.declared = declared;
-    arrow::FieldVector own = fields;
-    for (const auto& [column, key] : members[file].spellings)
-      own[column] = own[column]->WithName(key);
-    // Under another name, such a column is filled in from the folder, and a late value is noticed.
-    for (auto& field : own) {
-      if (ContainsIgnoreCase(members[file].lacked_keys, field->name()))
-        field = field->WithName(field->name() + '\0');
+    arrow::FieldVector spelt = fields, own;
+    for (const auto& [column, key] : member.spellings) spelt[column] = spelt[column]->WithName(key);
+    for (size_t i = 0; i < spelt.size(); ++i) {
+      if (ContainsIgnoreCase(member.lacked_keys, spelt[i]->name())) continue;
+      own.push_back(spelt[i]);
+      info.origins.push_back(origins[i]);
     }
     return std::make_shared<const JsonFile>(std::move(info), arrow::schema(std::move(own)));
   };
