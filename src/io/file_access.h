@@ -18,7 +18,7 @@ namespace bowstring {
 // Fails for a URL. Expands `~`, and fixes the path against a change of working directory.
 Result<std::string> AbsolutePath(const std::string& path);
 
-// Where access is confined, a path is resolved without a look at anything outside the allowed
+// Where access is confined, a path is resolved without looking at anything outside the allowed
 // folders, and is then opened a folder at a time, so that a link which has appeared meanwhile is
 // not followed. Cheap to copy, and thread-safe.
 class FileAccess {

@@ -144,7 +144,8 @@ std::optional<std::string> KeepData(bool is_given, std::optional<FileFormat> nam
   return std::nullopt;
 }
 
-// A table's own files are not text, so a glob can still read its log, or a CSV that lies in it.
+// Only binary files are checked. A lake table's data is never text, so a glob may still read its
+// log, or a CSV file in its folder.
 Status CheckNoTableFormat(const FileInfo& root, const Files& files, TableFormatCheck* tables) {
   if (root.IsDirectory()) RETURN_IF_ERROR(tables->Check(root.path()));
   for (const auto& [path, info] : files) {

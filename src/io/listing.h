@@ -27,7 +27,7 @@ class PathPattern {
 
   // What qualifies the columns: the stem of the last part of the path that has no wildcard.
   std::string Alias() const;
-  // The same without a look at the disk, for a path that may have wildcards unless it `exists`.
+  // The same without asking the disk, for a path that may have wildcards unless it `exists`.
   static std::string AliasOf(const std::string& absolute, bool exists);
 
   // The path as it was written, unless that has since come to mean another.

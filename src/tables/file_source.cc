@@ -230,6 +230,8 @@ Result<FileTable::Definition> FileSource::Reopen(const FileSnapshot& snapshot,
                          snapshot.time_zone);
 }
 
+// Makes the table's columns: those that the format finds, with any declared types, then the
+// partition keys and the file's name.
 Result<FileTable::Definition> FileSource::Assemble(const std::vector<ListedFile>& listed,
                                                    ReadRequest request,
                                                    const std::string& time_zone) const {

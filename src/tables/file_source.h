@@ -30,8 +30,8 @@ class FileSource {
                                                   const TypeParser& parse_type,
                                                   DeclaredColumns declared = {});
 
-  // The files as they are now. Where a scan of the same files has failed with wrong_guess, the
-  // types are wider.
+  // The files as they are now. Inferred types are wider than before if a scan of the same files has
+  // added to their InferenceSample.
   Result<TablePtr> Open(const TaskContext& query);
 
   // What Open made in another process, given the same files.
@@ -42,7 +42,7 @@ class FileSource {
 
   std::string Alias() const { return patterns_[0].Alias(); }
 
-  // What it was made of.
+  // The arguments of Make.
   const std::vector<PathPattern>& patterns() const { return patterns_; }
   std::optional<FileFormat> given_format() const { return given_format_; }
   const FileOptions& options() const { return options_; }

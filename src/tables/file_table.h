@@ -20,7 +20,7 @@ class FileTable : public Table {
     // The columns that are read from the files, and after them those that are not.
     arrow::FieldVector stored;
     std::vector<FileColumn> constant;
-    // The partition keys that are stored columns too.
+    // The partition keys that are stored columns too. They fill in where a file lacks the column.
     std::vector<FileColumn> fallback;
     DeclaredColumns declared;
   };

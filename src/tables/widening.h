@@ -1,4 +1,4 @@
-// Reading a column whose type differs from file to file.
+// Type promotion, for a column whose type differs from file to file.
 #pragma once
 
 #include <cstdint>

@@ -1,3 +1,7 @@
+// Settling each column's convention. A column whose texts fit only one convention follows it. One
+// that fits both, such as 1,234 or 01/02/2024, follows the options, or else the table's other
+// columns if those agree. If that leaves it open and the value depends on it, the column is
+// ambiguous: it gets a type all the same, and only a query that reads it fails.
 #include "formats/csv/columns.h"
 
 #include <array>
@@ -13,16 +17,16 @@
 namespace bowstring {
 namespace {
 
-// A value with two readings, and how to choose.
+// A text with two possible values, and the options that choose one.
 struct Ambiguity {
   std::string_view value;
-  std::string_view readings;
+  std::string_view meanings;
   std::string_view options;
 
   Status ToStatus(const std::string& column, std::string_view place) const {
     return Error(ErrorCode::kAmbiguousFile, "column ", Quoted(column), place,
                  " can be read in two ways")
-        .Detail(Excerpt(value), " may ", readings)
+        .Detail(Excerpt(value), " may ", meanings)
         .Hint("set ", options)
         .ToStatus();
   }
@@ -55,7 +59,7 @@ std::string_view PossibleList(const TypeGuess& guess, char delimiter) {
   return delimiter == ';' ? "" : guess.PossibleList();
 }
 
-// The convention of the columns that have only one reading, if they agree.
+// The convention of the columns that fit only one, if they agree.
 std::optional<bool> SharedConvention(std::span<const TypeGuess> guesses,
                                      bool (ValueParser::*is_of_kind)() const, char delimiter) {
   std::array<bool, 2> seen = {};
@@ -105,7 +109,8 @@ Choice ChooseOrder(const TypeGuess& guess, std::optional<bool> others) {
   return {std::nullopt, OrderAmbiguity(guess.AmbiguousValue())};
 }
 
-// As CAST would take it. Where the sample left the convention open, the text must not depend on it.
+// Rewrites the text as CAST takes it. Where the sample left the convention open, the text must not
+// depend on it.
 Result<std::string> Standardized(std::string_view text, const CsvColumn& column,
                                  const TimeFormats& formats) {
   const std::optional<bool> alternate = column.parser.is_alternate;
@@ -187,7 +192,7 @@ std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
     }
     if (!choice.ambiguity.value.empty())
       column.ambiguity = choice.ambiguity.ToStatus(names[i], place);
-    // A column in doubt has a type all the same, so that a query gets as far as the doubt.
+    // An ambiguous column still has a type, so that a query binds and then reports the ambiguity.
     column.parser = {choice.is_alternate ? guess.Best(*choice.is_alternate).kind : fitting.kind,
                      choice.is_alternate};
   }

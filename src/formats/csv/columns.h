@@ -18,7 +18,7 @@ struct CsvColumn {
   std::optional<LogicalType> declared;
   // Why the column cannot be read without an option, if it cannot.
   Status ambiguity;
-  // In the sample. If not, text is only a stand-in for its type.
+  // Whether the sample had any. If not, its type is VARCHAR as a placeholder.
   bool has_values = true;
 
   LogicalType type() const { return declared ? *declared : parser.type(); }
@@ -30,7 +30,7 @@ std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
                                      const CsvOptions& options, char delimiter);
 
 // Converts texts to a declared type. One that does not convert becomes NULL, and one that has two
-// readings is an error.
+// possible values is an error.
 Result<Vector> ConvertDeclared(const CsvColumn& column, std::span<const std::string_view> texts,
                                const TimeFormats& formats, const BindContext& context);
 

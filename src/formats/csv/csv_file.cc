@@ -84,7 +84,7 @@ class CsvScan : public ChunkScan {
       return values;
     }
 
-    // By all declared columns, so that which rows there are does not depend on the query.
+    // All declared columns are checked, so that which rows there are does not depend on the query.
     Status DropUncastableRows() {
       for (size_t index = 0; index < file_.columns.size(); ++index) {
         const CsvColumn& column = file_.columns[index];

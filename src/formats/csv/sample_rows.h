@@ -1,4 +1,4 @@
-// The first rows of a CSV file, and what their cells look like.
+// The first rows of a CSV file, and what kinds of cell they have.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +38,7 @@ size_t UsualWidth(SampleRows rows);
 // is how our writer marks a name such as 2024.
 bool StartsWithQuotedNames(SampleRows rows);
 
-// Whether the file has quotes where they say nothing.
+// Whether the file quotes cells that need no quotes.
 bool QuotesNeedlessly(SampleRows rows);
 
 enum class CellKind : uint8_t { kNothing, kWord, kYear, kDate, kOtherValue };
@@ -48,7 +48,7 @@ CellKind KindOfCell(std::string_view cell);
 // The first cells of a column below the first row, but for those that stand for nothing.
 std::vector<std::string_view> CellsBelow(SampleRows rows, size_t column);
 
-// What most of those look like.
+// The kind that most of those are.
 CellKind UsualKindBelow(SampleRows rows, size_t column);
 
 }  // namespace bowstring

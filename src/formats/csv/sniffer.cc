@@ -1,5 +1,14 @@
-// Each dialect cuts the first lines into rows, and the one that leaves the fewest of them
-// unexplained wins.
+// Dialect detection. Each candidate dialect (a delimiter, a quote and an escape) tokenizes the
+// file's first chunk. Under that dialect we look for titles above the table (titles.cc), decide
+// whether the first row is a header (header.cc), and score the fraction of rows that have the
+// table's width and no broken quote. A dialect that gives several columns beats one that gives one;
+// then the score decides. Choosing the dialect under which the rows are most consistent is also the
+// idea of van den Burg, Nazabal and Sutton, "Wrangling Messy CSV Files by Detecting Row and Type
+// Patterns" (2019).
+//
+// No row may be dropped on a mere guess. If the winner leaves it unclear whether a line is a title,
+// a header, a row of units or data, opening fails with ambiguous_file and names the option that
+// settles it. Each file is sniffed by itself, but a line that is the header in one is so in all.
 #include "formats/csv/sniffer.h"
 
 #include <ranges>
@@ -241,8 +250,8 @@ Result<Candidate> FindBest(const InputFile& file, const CsvOptions& options, con
   return std::move(*best);
 }
 
-// Leaves the last row that is not empty for the next chunk, with the empty ones after it, as what
-// those are depends on that row and on what follows.
+// Holds the last row that is not empty back for the next chunk, with the empty ones after it.
+// Whether those are NULLs or padding depends on that row, and on whether the file ends there.
 size_t RowsSafeToCut(std::string_view text, const Dialect& dialect) {
   constexpr size_t kMostHeldBack = 16 << 20;
   const size_t last = text.substr(0, WholeLines(text))

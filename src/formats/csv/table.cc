@@ -142,7 +142,8 @@ class CsvSampler {
     return DecideColumns(names_.names(), guesses_.at(delimiter), request_, options_, delimiter);
   }
 
-  // A doubt is pursued to the end of the file, and a column without values some way.
+  // Sampling goes on to the end of the file while a column is ambiguous, and for a limited number
+  // of bytes while one has had no value.
   bool WantsMore(char delimiter, size_t bytes) const {
     constexpr size_t kMostForEmptyColumn = 32 << 20;
     const std::vector<CsvColumn> columns = Decide(delimiter);

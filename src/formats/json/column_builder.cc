@@ -118,7 +118,7 @@ void JsonColumnBuilder::AppendScalar(JsonKind kind, std::string_view text) {
                                     (parser_.kind == ValueParser::kDouble && SpellsNonFinite(text))
                               : (kind == kNumber && parser_.is_number()) ||
                                     (kind == kBoolean && parser_.kind == ValueParser::kBoolean);
-  // Text is only a stand-in for a type where the sample had nothing but nulls.
+  // VARCHAR is only a placeholder where the sample had nothing but nulls.
   if (!fits && IsText(type_)) {
     fits = kind == kString || origin_.declared || (origin_.sample && origin_.sample->has_values());
   }

@@ -1,4 +1,4 @@
-// Collecting the values at one place in JSON records as a vector of a given type.
+// Building a vector of a given type from the values at one path in JSON records.
 #pragma once
 
 #include <span>
@@ -18,8 +18,8 @@ struct JsonTypeMismatch {
   bool is_key = false;
 };
 
-// Counts a chunk's NULLs. A key that a record lacks takes room all the
-// same, so these can be far more than the chunk has bytes.
+// Accounts for the memory of a chunk's NULLs. Each key that a record lacks is one, so there can be
+// far more of them than the chunk has bytes.
 class NullCounter {
  public:
   explicit NullCounter(MemoryReservation* memory) : memory_(memory) {}
@@ -32,7 +32,7 @@ class NullCounter {
   size_t count_ = 0;
 };
 
-// For one chunk.
+// For one chunk. A list or a struct has a builder for each child.
 class JsonColumnBuilder {
  public:
   // Where a type comes from.
@@ -49,10 +49,10 @@ class JsonColumnBuilder {
   JsonColumnBuilder(LogicalType type, std::span<const Origin> fields, const TimeFormats& formats,
                     NullCounter* nulls);
 
-  // For the collector of whole records: only these fields are kept.
+  // For the builder of whole records: only these fields are kept.
   void KeepOnly(std::span<const int> fields, bool ignores_unknown_keys);
   void AppendFields(JsonObject object);
-  // After a misfit, the field that had it, or the number of fields if that was a key.
+  // After a mismatch, the field that had it, or the number of fields if that was a key.
   size_t current_field() const { return current_; }
 
   Vector FinishField(size_t field);

@@ -1,4 +1,5 @@
-// What has been seen at one place in some JSON records, and the type that holds it all.
+// Type inference for JSON: a tree of the kinds of value that have been seen at each path in the
+// records. Its type is the narrowest that holds them all.
 #pragma once
 
 #include <string>
@@ -15,7 +16,7 @@ class JsonStructure {
   void Observe(JsonValue value, const TimeFormats& formats, int depth);
   void ObserveFields(JsonObject object, const TimeFormats& formats, int depth = 0);
 
-  // Takes in what `other` has seen. Keys match as they are spelt.
+  // As if it had observed the values of `other` too. Keys match as they are spelt.
   void Merge(const JsonStructure& other);
   // The same for the records of another file, whose keys match in any case. Returns the position of
   // each of its keys here.

@@ -1,3 +1,13 @@
+// Page decoding. A column chunk is an optional dictionary page and then data pages. libparquet
+// parses the page headers, and we decode the bodies that are PLAIN or dictionary-encoded. A data
+// page has definition levels, which for a flat column say only which rows are NULL, and then the
+// values of the other rows. A page is decoded whole into one vector, with the values spread to
+// their rows. A dictionary-encoded page becomes a dictionary vector, which shares the entries.
+//
+// Reads only go forward. A page that ends before the first wanted row is passed over by its header,
+// without being decompressed, which is what makes late materialization and the page index pay.
+// libparquet reuses its buffer for the next page, so a decoded page must own its bytes. Every
+// count, length and index comes from the file, and is checked before it is used.
 #include "formats/parquet/chunk_reader.h"
 
 #include <numeric>
@@ -50,37 +60,37 @@ ChunkReader::ChunkReader(ColumnPages pages, const PlainDecoder& decoder)
 }
 
 std::optional<Vector> ChunkReader::Read(size_t offset, size_t size, std::optional<Selection> rows) {
-  std::vector<Vector> pieces;
+  std::vector<Vector> slices;
   for (size_t done = 0, count = rows ? rows->size() : size; done < count;
-       done += pieces.back().size()) {
+       done += slices.back().size()) {
     const size_t first = offset + (rows ? (*rows)[done] : done);
     if (first >= page_end_ && !LoadPageWith(first)) return std::nullopt;
     const size_t page_begin = page_end_ - page_.size();
     if (!rows) {
-      pieces.push_back(page_.Slice(first - page_begin, std::min(page_end_ - first, count - done)));
+      slices.push_back(page_.Slice(first - page_begin, std::min(page_end_ - first, count - done)));
       continue;
     }
     const Selection here(rows->begin() + static_cast<ptrdiff_t>(done),
                          std::ranges::lower_bound(*rows, page_end_ - offset));
     if (offset >= page_begin) {
-      pieces.push_back(Take(page_.Slice(offset - page_begin, page_end_ - offset), here));
+      slices.push_back(Take(page_.Slice(offset - page_begin, page_end_ - offset), here));
     } else {
       std::vector<RowIndex> shifted(here.begin(), here.end());
       for (RowIndex& row : shifted) row -= page_begin - offset;
-      pieces.push_back(Take(page_, shifted));
+      slices.push_back(Take(page_, shifted));
     }
   }
-  return Join(pieces);
+  return JoinSlices(slices);
 }
 
-Vector ChunkReader::Join(std::span<const Vector> pieces) const {
-  const bool keeps_dictionary = pieces[0].type() == PhysicalType::kString &&
-                                std::ranges::all_of(pieces, &Vector::is_dictionary);
-  if (!keeps_dictionary) return Concatenate(pieces);
-  if (pieces.size() == 1) return pieces[0];
+Vector ChunkReader::JoinSlices(std::span<const Vector> slices) const {
+  const bool keeps_dictionary = slices[0].type() == PhysicalType::kString &&
+                                std::ranges::all_of(slices, &Vector::is_dictionary);
+  if (!keeps_dictionary) return Concatenate(slices);
+  if (slices.size() == 1) return slices[0];
   std::vector<Vector> indices;
-  for (const Vector& piece : pieces)
-    indices.push_back(Vector::Wrap(PhysicalType::kUInt32, piece.size(), piece.indices(), nullptr));
+  for (const Vector& slice : slices)
+    indices.push_back(Vector::Wrap(PhysicalType::kUInt32, slice.size(), slice.indices(), nullptr));
   const Vector all = Concatenate(indices);
   return Vector::Dictionary(entries_or_null_.value_or(*entries_), all.size(),
                             all.values<RowIndex>(), all.values_owner());

@@ -43,7 +43,7 @@ class ChunkReader {
   Buffer Decompress(Bytes stored, bool is_compressed = true) const;
   Buffer DecodeLevels(Bytes levels, size_t rows) const;
   Vector DecodeIndices(Bytes data, size_t rows, const Buffer& valid);
-  Vector Join(std::span<const Vector> pieces) const;
+  Vector JoinSlices(std::span<const Vector> slices) const;
 
   ColumnPages pages_;
   const PlainDecoder& decoder_;

@@ -35,14 +35,15 @@ enum Wire : uint8_t {
 };
 
 // The ids of the fields that lead from FileMetaData to a value, a byte each.
-using Route = uint64_t;
-constexpr Route kUnknownRoute = UINT64_MAX;
-constexpr Route kSchema = 0x02;
-constexpr Route kNumChildren = 0x02'05;
+using FieldPath = uint64_t;
+constexpr FieldPath kUnknownPath = UINT64_MAX;
+constexpr FieldPath kSchema = 0x02;
+constexpr FieldPath kNumChildren = 0x02'05;
 
-// The library reads the lists that it knows as what they should hold, whatever they say. One that
-// says otherwise could hide a schema from us.
-std::optional<Wire> ElementsOf(Route list) {
+// The library reads a list that it knows by the element type that it expects, whatever type the
+// list states. So a list that states another is refused, or we would check other bytes than it
+// reads.
+std::optional<Wire> ElementsOf(FieldPath list) {
   switch (list) {
     case kSchema:
     case 0x04:           // row_groups
@@ -70,14 +71,14 @@ class FooterValidator {
  public:
   explicit FooterValidator(Bytes footer) : rest_(footer) {}
 
-  void Struct(Route route, int depth) {
+  void Struct(FieldPath path, int depth) {
     int16_t id = 0;
     for (uint8_t header = 0; ((header = Take(1)[0]) & 0xF) != kStop;) {
       id = static_cast<int16_t>(header >> 4 != 0 ? id + (header >> 4) : Int32());
       const auto type = static_cast<Wire>(header & 0xF);
-      const bool is_known = id > 0 && id <= UINT8_MAX && route <= UINT32_MAX;
+      const bool is_known = id > 0 && id <= UINT8_MAX && path <= UINT32_MAX;
       if (type != kTrue && type != kFalse)
-        Value(type, is_known ? (route << 8) | id : kUnknownRoute, depth + 1);
+        Value(type, is_known ? (path << 8) | id : kUnknownPath, depth + 1);
     }
   }
 
@@ -104,17 +105,17 @@ class FooterValidator {
     return static_cast<int32_t>((zigzag >> 1) ^ -(zigzag & 1));
   }
 
-  void Value(Wire type, Route route, int depth) {
+  void Value(Wire type, FieldPath path, int depth) {
     constexpr int kDeepestThrift = 64;
     if (depth > kDeepestThrift) Malformed();
-    if (type == kI32 && route == kNumChildren) {
+    if (type == kI32 && path == kNumChildren) {
       children_ = Int32();
     } else if (type >= kI16 && type <= kI64) {
       Varint();
     } else if (type == kStruct) {
-      Struct(route, depth);
+      Struct(path, depth);
     } else if (type == kList || type == kSet) {
-      List(route, depth);
+      List(path, depth);
     } else if (type == kBinary) {
       Take(Varint());
     } else if (type == kDouble || (type >= kTrue && type <= kByte)) {
@@ -124,17 +125,17 @@ class FooterValidator {
     }
   }
 
-  void List(Route route, int depth) {
+  void List(FieldPath path, int depth) {
     const uint8_t header = Take(1)[0];
     const uint64_t size = header >> 4 == 0xF ? Varint() : header >> 4;
     auto type = static_cast<Wire>(header & 0xF);
     if (type == kI16 || type == kI32) type = kI64;
-    if (size > 0 && ElementsOf(route).value_or(type) != type) Malformed();
-    if (route == kSchema) open_groups_.clear();
+    if (size > 0 && ElementsOf(path).value_or(type) != type) Malformed();
+    if (path == kSchema) open_groups_.clear();
     for (uint64_t i = 0; i < size; ++i) {
-      if (route == kSchema) children_ = 0;
-      Value(type, route, depth + 1);
-      if (route == kSchema) AddSchemaElement();
+      if (path == kSchema) children_ = 0;
+      Value(type, path, depth + 1);
+      if (path == kSchema) AddSchemaElement();
     }
   }
 

@@ -1,3 +1,11 @@
+// Skipping uses three indexes, the cheapest first. The row group's minimum and maximum are in the
+// footer. Its Bloom filter takes a read, and is asked only about equality and IN. The page index
+// gives each page's bounds and first row, and so the ranges of rows that may match. The scan
+// intersects the ranges of all its filters.
+//
+// Skipping must never lose a row that the filter keeps, though it may keep too many, as the caller
+// tests each row. So bounds are used only where statistics.cc trusts their writer, a maximum of
+// text may have been truncated, and a filter that keeps NULLs skips only what surely has none.
 #include "formats/parquet/skipping.h"
 
 #include <parquet/bloom_filter.h>

@@ -1,4 +1,4 @@
-// What the scans of text files share: each chunk is a morsel.
+// The base of the scans of text files. Each chunk is a morsel.
 #pragma once
 
 #include <mutex>

@@ -1,3 +1,11 @@
+// Chunking. The stream fills a buffer of kChunkSize bytes, decompressed and converted to UTF-8, and
+// asks the format's BoundaryFinder how much of it is whole records. That much is the chunk, and the
+// rest is copied to the start of the next buffer. If no record ends in the buffer, it doubles, up
+// to kLongestRecord. A line break is added at the end of the file, so the last record needs none.
+//
+// So every chunk starts at a record, and can be parsed without knowing what came before. Reading,
+// finding the boundary and counting lines are the only serial steps; checking the UTF-8 and parsing
+// are left to the thread that takes the chunk. A chunk owns its buffer, and can outlive the stream.
 #include "formats/text/chunk_stream.h"
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// Reading a text file in pieces of whole records, which threads can then work on apart.
+// Reading a text file in chunks of whole records, which threads can then parse in parallel.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,8 @@
 
 namespace bowstring {
 
-// A line break is added to the last. Buffer::kPadding bytes after the text can be read.
+// Whole records. The file's last chunk ends in an added line break. Buffer::kPadding bytes after
+// the text can be read.
 struct Chunk {
   std::shared_ptr<const std::string> file_name;
   Buffer buffer;
@@ -33,12 +34,13 @@ struct Chunk {
   std::string Where(std::string_view part) const;
 };
 
-// How many bytes at the start of the text are whole records. It is told if the file starts there.
+// How many bytes at the start of the text are whole records. `is_first` says that the file starts
+// there.
 using BoundaryFinder = std::function<size_t(std::string_view text, bool is_first)>;
 
 inline bool IsLineBreak(char c) { return c == '\n' || c == '\r'; }
 
-// A Cutter for records of one line each.
+// A BoundaryFinder for records of one line each.
 size_t WholeLines(std::string_view text, bool is_first = false);
 
 class ChunkStream {

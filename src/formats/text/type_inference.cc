@@ -1,3 +1,13 @@
+// Type inference by elimination. A column starts with every candidate type, and each text of the
+// sample removes those that cannot parse it without loss: 007 is no integer, and a number of twenty
+// digits is no double. The first candidate that is left, in the order of ValueParser::Kind, wins.
+// VARCHAR is never removed, so more samples can only widen a type, and a retry makes progress.
+//
+// Texts are written under one of two conventions: a decimal point or a decimal comma, and the day
+// or the month first. The candidates are kept for each convention apart. If both survive and give
+// some text different values, the guess keeps that text as an example, and the caller must settle
+// the convention from the options or from other columns, or refuse (csv/columns.cc). Scans use the
+// same parsing functions, so every text of the sample fits the type that was inferred from it.
 #include "formats/text/type_inference.h"
 
 #include <bit>
@@ -145,12 +155,12 @@ void TypeGuess::ObserveUnlessWord(std::string_view text, const TimeFormats& form
 }
 
 void TypeGuess::Alternative::Observe(std::string_view text, bool fits) {
-  is_settled |= !fits;
+  is_ruled_out |= !fits;
   if (example.empty()) example = text;
 }
 
 void TypeGuess::Alternative::Merge(const Alternative& other) {
-  is_settled |= other.is_settled;
+  is_ruled_out |= other.is_ruled_out;
   if (example.empty()) example = other.example;
 }
 

@@ -1,4 +1,4 @@
-// The ways in which a column's texts can be read, and finding the first that keeps them all.
+// Inferring a column's type from its texts, and parsing the texts as that type.
 #pragma once
 
 #include <array>
@@ -13,13 +13,14 @@
 
 namespace bowstring {
 
+// Parses texts as one type, under one convention.
 struct ValueParser {
   // In order of preference.
   enum Kind : uint8_t { kBoolean, kInteger, kDouble, kDate, kTimestamp, kInstant, kTime, kText };
 
   Kind kind = kText;
-  // For a number, a decimal comma. For a date, the month before the day. While that is open, a
-  // text that depends on it does not fit.
+  // The convention. The alternate one is a decimal comma for a number, and the month before the day
+  // for a date. If it is not set, a text whose value depends on it does not parse.
   std::optional<bool> is_alternate;
 
   bool is_number() const { return kind == kInteger || kind == kDouble; }
@@ -32,6 +33,7 @@ struct ValueParser {
                Vector* values) const;
 };
 
+// The candidate types of a column, given the texts that have been seen.
 class TypeGuess {
  public:
   // `formats` is the same in every call. An empty text says nothing.
@@ -39,13 +41,13 @@ class TypeGuess {
 
   // The same, but a text that would leave no type other than text is passed over.
   void ObserveUnlessWord(std::string_view text, const TimeFormats& formats);
-  // Takes in what `other` has seen.
+  // As if it had observed the texts of `other` too.
   void Merge(const TypeGuess& other);
 
   bool has_values() const { return has_values_; }
   // Whether no later text can change the guess.
   bool is_text() const { return (possible_[0] | possible_[1]) == 1U << ValueParser::kText; }
-  // The best reading under one of the two conventions.
+  // The preferred parser under one of the two conventions.
   ValueParser Best(bool alternate) const;
   // A text that both conventions read, as different values, if both read all texts. Else empty.
   std::string_view AmbiguousValue() const;
@@ -56,19 +58,20 @@ class TypeGuess {
   std::string_view PossibleYearFirst() const;
 
  private:
-  // A further reading of the texts, which lasts until one of them rules it out.
+  // Another way to take the texts, which stays possible until one of them rules it out.
   struct Alternative {
-    bool is_settled = false;
+    bool is_ruled_out = false;
     std::string example;
 
     void Observe(std::string_view text, bool fits);
     void Merge(const Alternative& other);
-    std::string_view Example() const { return is_settled ? std::string_view() : example; }
+    std::string_view Example() const { return is_ruled_out ? std::string_view() : example; }
   };
 
   // For each convention, a bit for each kind that has read every text.
   std::array<unsigned, 2> possible_ = {~0U, ~0U};
-  // Without a fraction somewhere, numbers that are not all integers are codes.
+  // Whether any text has a fraction or an exponent. If none has, numbers that do not all fit BIGINT
+  // are codes, such as phone numbers, and stay text.
   std::array<bool, 2> has_real_ = {};
   bool has_values_ = false;
   std::string differing_;
