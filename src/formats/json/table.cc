@@ -26,9 +26,6 @@ struct JsonFileInfo {
   // For each of this file's columns.
   std::vector<JsonColumnBuilder::Origin> origins{};
 };
-// For each column, the user's type or null.
-std::shared_ptr<const std::vector<std::optional<LogicalType>>> declared{};
-};
 
 // Decodes the chunk. With ignore_errors, records are checked whole, so that which rows there are
 // does not depend on the query.
