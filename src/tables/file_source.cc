@@ -27,6 +27,9 @@ class OpenedTable : public Table {
   std::optional<size_t> CountRows() const override { return table_->CountRows(); }
   double EstimateRows() const override { return table_->EstimateRows(); }
   ColumnStatistics Statistics(int column) const override { return table_->Statistics(column); }
+  std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override {
+    return table_->Sample(columns, rows);
+  }
   bool has_guessed_types() const override { return has_guessed_types_; }
   const OpenedFiles* files() const override { return files_ ? &*files_ : nullptr; }
 

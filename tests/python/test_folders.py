@@ -99,6 +99,26 @@ def test_a_folders_value_fills_in_for_json_too(rows):
     assert rows("SELECT v FROM 'd' WHERE k = 2") == [(2,)]
 
 
+def test_a_json_file_may_have_no_column_but_its_folders(rows):
+    save("d/k=1/a.json", '{"k": 1}')
+    save("d/k=2/a.json", "{}\n{}")
+    assert rows("FROM 'd'") == [(1,), (2,), (2,)]
+    save("value=x/a.json", "{}")
+    assert rows("SELECT value FROM 'value=x/a.json'") == [("x",)]
+
+
+def test_a_late_json_key_is_not_hidden_by_its_folders_value(rows):
+    save("d/k=1/a.json", '{"k": 1}')
+    save("d/k=2/a.json", f'{{"v": "{"x" * 1000}"}}\n' * 600 + '{"k": 7}')
+    assert rows("SELECT max(k) FROM read_json('d', sample_size = 1)") == [(7,)]
+
+
+@pytest.mark.skipif(not Path("/proc/self/comm").exists(), reason="needs /proc")
+def test_a_file_that_claims_to_be_empty_is_read_all_the_same(rows):
+    text = rows("FROM read_csv('/proc/self/comm', header = false, delim = '|')")[0][0]
+    assert text == Path("/proc/self/comm").read_text().strip()
+
+
 def test_data_in_a_hidden_folder_is_named_unless_it_is_unfinished(rows, failure):
     save("d/a.parquet", v=[1])
     save("d/_temporary/0/b.parquet", v=[2])
