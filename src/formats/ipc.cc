@@ -4,10 +4,12 @@
 
 #include <arrow/io/interfaces.h>
 #include <arrow/ipc/reader.h>
+#include <arrow/util/key_value_metadata.h>
 
+#include "formats/file_limits.h"
 #include "formats/readers.h"
 #include "io/file_format.h"
-#include "io/file_limits.h"
+#include "io/file_pool.h"
 #include "vector/from_arrow.h"
 
 namespace bowstring {
@@ -21,15 +23,22 @@ arrow::ipc::IpcReadOptions ReadOptions() {
       .max_recursion_depth = kDeepestFileType + 1, .memory_pool = FilePool(), .use_threads = false};
 }
 
+size_t SchemaBytes(const arrow::FieldVector& fields, const arrow::KeyValueMetadata* metadata) {
+  constexpr size_t kBytesPerField = 512;
+  size_t bytes = kBytesPerField;
+  for (int64_t i = 0; metadata != nullptr && i < metadata->size(); ++i)
+    bytes += metadata->key(i).size() + metadata->value(i).size();
+  for (const auto& field : fields)
+    bytes += field->name().size() + SchemaBytes(field->type()->fields(), field->metadata().get());
+  return bytes;
+}
+
 class IpcScan : public TableScan {
  public:
   // `seekable` is null for a stream.
   IpcScan(const InputFile& file, std::shared_ptr<arrow::io::RandomAccessFile> seekable,
           std::vector<int> columns, const TaskContext& query)
-      : file_(file),
-        seekable_(std::move(seekable)),
-        columns_(std::move(columns)),
-        batch_size_(query.batch_size()) {
+      : file_(file), seekable_(std::move(seekable)), columns_(std::move(columns)), query_(query) {
     // They are read in the file's order, and to name none would be to ask for all.
     std::vector<int>& included = options_.included_fields = columns_;
     std::ranges::sort(included);
@@ -49,17 +58,18 @@ class IpcScan : public TableScan {
    public:
     explicit Reader(IpcScan* scan) : scan_(*scan), readers_(scan->columns_.size()) {}
 
-    Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint>) override {
+    Result<std::optional<size_t>> NextMorsel() override {
       batch_ = nullptr;
       offset_ = size_ = 0;
-      return Blaming(scan_.file_.name(), [&] { return scan_.seekable_ ? Claim() : ReadInTurn(); });
+      return GuardRead(scan_.file_.name(),
+                       [&] { return scan_.seekable_ ? Claim() : ReadInTurn(); });
     }
 
     Result<size_t> NextWindow() override {
       if (offset_ + size_ == 0)
-        RETURN_IF_ERROR(Blaming(scan_.file_.name(), [&] { return Load(); }));
+        RETURN_IF_ERROR(GuardRead(scan_.file_.name(), [&] { return Load(); }));
       offset_ += size_;
-      return size_ = std::min<size_t>(scan_.batch_size_, batch_->num_rows() - offset_);
+      return size_ = std::min<size_t>(scan_.query_.batch_size(), batch_->num_rows() - offset_);
     }
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
@@ -82,7 +92,7 @@ class IpcScan : public TableScan {
       const std::scoped_lock lock(scan_.mutex_);
       if (scan_.has_ended_) return std::nullopt;
       if (scan_.stream_ == nullptr) {
-        ASSIGN_OR_RETURN(const auto input, scan_.file_.OpenStream());
+        ASSIGN_OR_RETURN(const auto input, scan_.file_.OpenStream(&scan_.query_));
         ASSIGN_OR_RETURN(scan_.stream_,
                          arrow::ipc::RecordBatchStreamReader::Open(input, scan_.options_));
       }
@@ -112,7 +122,7 @@ class IpcScan : public TableScan {
   const InputFile& file_;
   std::shared_ptr<arrow::io::RandomAccessFile> seekable_;
   std::vector<int> columns_;
-  size_t batch_size_;
+  const TaskContext& query_;
   arrow::ipc::IpcReadOptions options_ = ReadOptions();
   std::mutex mutex_;
   std::shared_ptr<arrow::RecordBatchReader> stream_;
@@ -130,13 +140,13 @@ class IpcTable : public Table {
     return static_cast<double>(file_.size()) / (8.0 * schema_->num_fields());
   }
 
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override {
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
     std::shared_ptr<arrow::io::RandomAccessFile> seekable;
     if (!is_stream_) {
       ASSIGN_OR_RETURN(seekable, file_.OpenSeekable());
     }
-    return std::make_unique<IpcScan>(file_, std::move(seekable), std::move(columns), query);
+    return std::make_unique<IpcScan>(file_, std::move(seekable), spec.ColumnIndices(), query);
   }
 
  private:
@@ -147,8 +157,8 @@ class IpcTable : public Table {
 
 }  // namespace
 
-Result<TablePtr> OpenIpc(const InputFile& file) {
-  return Blaming(file.name(), [&]() -> Result<TablePtr> {
+Result<TypedFile> OpenIpc(const InputFile& file) {
+  return GuardRead(file.name(), [&]() -> Result<TypedFile> {
     ASSIGN_OR_RETURN(const std::string start, file.ReadStart(8));
     const bool is_stream = FormatOfMagic(start) == FileFormat::kIpcStream;
     std::shared_ptr<arrow::Schema> schema;
@@ -165,7 +175,8 @@ Result<TablePtr> OpenIpc(const InputFile& file) {
     }
     if (schema->num_fields() == 0) return Status::Invalid("it has no columns");
     RETURN_IF_ERROR(CheckFileSchema(*schema));
-    return std::make_shared<const IpcTable>(file, is_stream, std::move(schema));
+    const size_t bytes = SchemaBytes(schema->fields(), schema->metadata().get());
+    return TypedFile{std::make_shared<const IpcTable>(file, is_stream, std::move(schema)), bytes};
   });
 }
 

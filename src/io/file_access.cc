@@ -4,12 +4,13 @@
 #include <deque>
 
 #include <arrow/filesystem/localfs.h>
-#include <arrow/io/file.h>
 #include <fcntl.h>
 #include <re2/re2.h>
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "io/local_file.h"
+#include "io/read_errors.h"
 
 namespace bowstring {
 namespace {
@@ -29,7 +30,7 @@ bool IsWithin(const fs::path& path, const fs::path& folder) {
 }
 
 Result<FileInfo> InfoOf(const std::string& path, const Result<struct stat>& status) {
-  const int number = arrow::internal::ErrnoFromStatus(status.status());
+  const int number = ErrnoFromStatus(status.status());
   if (number == ENOENT || number == ENOTDIR) return FileInfo(path, FileType::NotFound);
   RETURN_IF_ERROR(status);
   if (S_ISDIR(status->st_mode)) return FileInfo(path, FileType::Directory);
@@ -110,7 +111,7 @@ Result<fs::path> FileAccess::Follow(const std::string& path) const {
   constexpr int kMostLinks = 40;
   if (is_confined() && bounds_->allowed.empty()) return Denied(path);
   ASSIGN_OR_RETURN(const fs::path absolute, AbsolutePath(path));
-  if (absolute.native().size() >= PATH_MAX) return SystemFailure(ENAMETOOLONG);
+  if (absolute.native().size() >= PATH_MAX) return StatusFromErrno(ENAMETOOLONG);
   std::deque<fs::path> left(absolute.begin(), absolute.end());
   fs::path at = "/";
   for (int links = 0; !left.empty();) {
@@ -128,7 +129,7 @@ Result<fs::path> FileAccess::Follow(const std::string& path) const {
     if (is_no_link) {
       at = next;
     } else if (++links > kMostLinks) {
-      return SystemFailure(ELOOP);
+      return StatusFromErrno(ELOOP);
     } else if (Allows(at)) {
       left.insert(left.begin(), target.begin(), target.end());
     } else {
@@ -150,8 +151,7 @@ Result<fs::path> FileAccess::Resolve(const std::string& path) const {
 Result<FileInfo> FileAccess::Info(const std::string& path) const {
   if (!is_confined()) return FileSystem().GetFileInfo(path);
   const Result<fs::path> real = Follow(path);
-  if (arrow::internal::ErrnoFromStatus(real.status()) == ELOOP)
-    return FileInfo(path, FileType::NotFound);
+  if (ErrnoFromStatus(real.status()) == ELOOP) return FileInfo(path, FileType::NotFound);
   RETURN_IF_ERROR(real);
   if (!Allows(*real) || *real == "/") return FileInfo(path, FileType::Directory);
   return InfoOf(path, Folder::Open(real->parent_path()).Map([&](const Folder& parent) {
@@ -169,19 +169,26 @@ Result<std::vector<FileInfo>> FileAccess::List(const std::string& folder) const 
   });
 }
 
-Result<std::shared_ptr<arrow::io::RandomAccessFile>> FileAccess::Open(
-    const std::string& path) const {
-  if (!is_confined()) return FileSystem().OpenInputFile(path);
+Result<FileDescriptor> FileAccess::OpenDescriptor(const std::string& path) const {
+  // A pipe that has taken the file's place would wait for a writer.
+  constexpr int kFlags = O_RDONLY | O_NONBLOCK | O_CLOEXEC;
+  if (!is_confined()) {
+    FileDescriptor file(open(path.c_str(), kFlags));
+    if (file.closed()) return StatusFromErrno();
+    return file;
+  }
   ASSIGN_OR_RETURN(const fs::path real, Resolve(path));
   ASSIGN_OR_RETURN(const Folder parent, Folder::Open(real.parent_path()));
-  // A pipe that has taken the file's place would wait for a writer.
-  ASSIGN_OR_RETURN(FileDescriptor file, parent.OpenFile(real.filename(), O_RDONLY | O_NONBLOCK));
+  return parent.OpenFile(real.filename(), kFlags);
+}
+
+Result<RangeFilePtr> FileAccess::Open(const std::string& path, const std::string& name) const {
+  ASSIGN_OR_RETURN(FileDescriptor file, OpenDescriptor(path));
   struct stat status{};
-  if (fstat(file.fd(), &status) != 0) return SystemFailure();
-  if (!S_ISREG(status.st_mode)) return Denied(path);
-  ASSIGN_OR_RETURN(auto readable, arrow::io::ReadableFile::Open(file.fd()));
-  file.Detach();
-  return readable;
+  if (fstat(file.fd(), &status) != 0) return StatusFromErrno();
+  // It was a regular file when it was listed.
+  if (!S_ISREG(status.st_mode)) return is_confined() ? Denied(path) : FileChanged(name);
+  return OpenLocalFile(std::move(file), name);
 }
 
 }  // namespace bowstring

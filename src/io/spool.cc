@@ -4,37 +4,40 @@
 #include <functional>
 #include <mutex>
 
-#include <arrow/util/io_util.h>
+#include <arrow/io/file.h>
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "io/folder.h"
-#include "io/offset_file.h"
+#include "common/errno_status.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring {
 namespace {
 
-class SpoolFile : public OffsetFile {
+class SpoolFile : public RangeFile {
  public:
   // Gives 0 only at the end.
   using Pull = std::function<Result<int64_t>(int64_t most, uint8_t* out)>;
 
-  static Result<std::shared_ptr<RandomAccessFile>> Make(Pull pull) {
+  static Result<RangeFilePtr> Make(Pull pull) {
     std::error_code ignored;
     std::string name = std::filesystem::temp_directory_path(ignored) / "bowstring-XXXXXX";
     FileDescriptor copy(mkostemp(name.data(), O_CLOEXEC));
-    if (copy.closed()) return arrow::internal::IOErrorFromErrno(errno, "cannot create ", name);
+    if (copy.closed()) return StatusFromErrno().WithMessage("cannot create ", name);
     unlink(name.c_str());
-    return std::make_shared<SpoolFile>(std::move(pull), std::move(copy));
+    ASSIGN_OR_RETURN(auto writer, arrow::io::FileOutputStream::Open(copy.fd()));
+    copy.Detach();
+    return std::make_shared<SpoolFile>(std::move(pull), std::move(writer));
   }
 
-  SpoolFile(Pull pull, FileDescriptor copy) : pull_(std::move(pull)), copy_(std::move(copy)) {}
+  SpoolFile(Pull pull, std::shared_ptr<arrow::io::FileOutputStream> copy)
+      : pull_(std::move(pull)), copy_(std::move(copy)) {}
 
  private:
   Status ReadExactly(int64_t position, int64_t size, uint8_t* out) override {
-    ASSIGN_OR_RETURN(const int64_t count, ReadDescriptor(copy_.fd(), position, size, out));
-    return count == size ? Status::OK() : SystemFailure(EIO);
+    ASSIGN_OR_RETURN(const int64_t count,
+                     ReadDescriptor(copy_->file_descriptor(), position, size, out));
+    return count == size ? Status::OK() : StatusFromErrno(EIO);
   }
 
   // A failure is kept, as the bytes that it lost cannot be read again.
@@ -52,12 +55,12 @@ class SpoolFile : public OffsetFile {
     ASSIGN_OR_RETURN(const int64_t count, pull_(std::ssize(block_), block_.data()));
     if (count == 0) pull_ = nullptr;
     size_ += count;
-    return arrow::internal::FileWrite(copy_.fd(), block_.data(), count);
+    return copy_->Write(block_.data(), count);
   }
 
   std::mutex mutex_;
   Pull pull_;
-  FileDescriptor copy_;
+  std::shared_ptr<arrow::io::FileOutputStream> copy_;
   std::vector<uint8_t> block_ = std::vector<uint8_t>(256 << 10);
   int64_t size_ = 0;
   Status status_;
@@ -65,18 +68,17 @@ class SpoolFile : public OffsetFile {
 
 }  // namespace
 
-Result<std::shared_ptr<arrow::io::RandomAccessFile>> Spool(
-    std::shared_ptr<arrow::io::InputStream> stream) {
+Result<RangeFilePtr> Spool(std::shared_ptr<arrow::io::InputStream> stream) {
   return SpoolFile::Make(
       [stream = std::move(stream)](int64_t most, uint8_t* out) { return stream->Read(most, out); });
 }
 
-Result<std::shared_ptr<arrow::io::RandomAccessFile>> SpoolDescriptor(int descriptor) {
-  return SpoolFile::Make([pipe = std::make_shared<FileDescriptor>(descriptor)](
+Result<RangeFilePtr> SpoolDescriptor(FileDescriptor descriptor) {
+  return SpoolFile::Make([pipe = std::make_shared<FileDescriptor>(std::move(descriptor))](
                              int64_t most, uint8_t* out) -> Result<int64_t> {
     for (;;) {
       if (const int64_t count = read(pipe->fd(), out, most); count >= 0) return count;
-      if (errno != EINTR) return arrow::internal::IOErrorFromErrno(errno, "cannot read the pipe");
+      if (errno != EINTR) return StatusFromErrno();
     }
   });
 }

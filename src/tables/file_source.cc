@@ -2,16 +2,60 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "formats/periods.h"
+#include "formats/file_limits.h"
 #include "formats/readers.h"
-#include "io/file_limits.h"
+#include "formats/text/inference_sample.h"
+#include "formats/text/transcoder.h"
 #include "runtime/cancellation.h"
 #include "tables/file_snapshot.h"
+#include "tables/pandas_periods.h"
+#include "tables/typed_files.h"
 
 namespace bowstring {
 namespace {
 
 using enum FileFormat;
+
+// The table of the files, which also tells where it came from.
+class OpenedTable : public Table {
+ public:
+  OpenedTable(TablePtr table, bool has_guessed_types, std::optional<OpenedFiles> files)
+      : table_(std::move(table)), has_guessed_types_(has_guessed_types), files_(std::move(files)) {}
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return table_->schema(); }
+  bool reads_fields() const override { return table_->reads_fields(); }
+  std::optional<size_t> CountRows() const override { return table_->CountRows(); }
+  double EstimateRows() const override { return table_->EstimateRows(); }
+  ColumnStatistics Statistics(int column) const override { return table_->Statistics(column); }
+  std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override {
+    return table_->Sample(columns, rows);
+  }
+  bool has_guessed_types() const override { return has_guessed_types_; }
+  const OpenedFiles* files() const override { return files_ ? &*files_ : nullptr; }
+
+ private:
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override {
+    return table_->Scan(spec, query);
+  }
+
+  TablePtr table_;
+  bool has_guessed_types_;
+  std::optional<OpenedFiles> files_;
+};
+
+// A single file that needs no cast and no added column is scanned directly.
+Result<TablePtr> MakeFileTable(FileTable::Definition definition) {
+  const arrow::Schema& found = *definition.file_set.schema;
+  const auto holds_periods = [](const auto& field) { return HoldsPeriods(*field); };
+  if (definition.file_names.size() == 1 && definition.constant.empty() &&
+      std::ranges::none_of(found.fields(), holds_periods) &&
+      arrow::Schema(definition.stored).Equals(found)) {
+    ASSIGN_OR_RETURN(TablePtr only, definition.file_set.open(0));
+    if (only->schema()->num_fields() == found.num_fields()) return only;
+  }
+  return std::make_shared<const FileTable>(std::move(definition));
+}
 
 Result<FileFormat> FormatOfContent(const InputFile& file, std::optional<FileFormat> named) {
   ASSIGN_OR_RETURN(std::string start, file.ReadStart(1024));
@@ -49,12 +93,12 @@ Result<std::optional<FileFormat>> FormatOfNames(const std::vector<ListedFile>& f
   return named;
 }
 
-Reader ReaderOf(FileFormat format, OptionReader* options) {
+TypedFileOpener OpenerOf(FileFormat format) { return format == kParquet ? OpenParquet : OpenIpc; }
+
+FormatReader ReaderOf(FileFormat format, OptionReader* options) {
   if (format == kCsv || format == kTsv) return CsvReader(options, format == kTsv);
   if (IsText(format)) return JsonReader(options);
-  return [open = format == kParquet ? OpenParquet : OpenIpc](const ReadRequest& request) {
-    return GroupTypedFiles(request, open);
-  };
+  return [format](const ReadRequest& request) { return OpenTypedFiles(request, OpenerOf(format)); };
 }
 
 Status TakeDeclared(OptionReader* options, const FileSource::TypeParser& parse_type,
@@ -136,68 +180,66 @@ Result<std::vector<ListedFile>> FileSource::List() const {
   return files;
 }
 
-std::shared_ptr<Lessons> FileSource::LessonsAbout(const std::vector<InputFile>& files) {
+std::shared_ptr<InferenceSample> FileSource::InferenceSampleOf(
+    const std::vector<InputFile>& files) {
   const std::string version = JoinTexts(Map(files, std::mem_fn(&InputFile::Version)));
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(lessons_version_, version) != version) lessons_ = std::make_shared<Lessons>();
-  return lessons_;
+  if (std::exchange(sampled_version_, version) != version)
+    inference_sample_ = std::make_shared<InferenceSample>();
+  return inference_sample_;
 }
 
 Result<TablePtr> FileSource::Open(const TaskContext& query) {
   const CurrentQuery current(&query);
   ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, List());
   ReadRequest request{Map(listed, std::mem_fn(&ListedFile::file)), declared_, {}, &query};
-  request.lessons = LessonsAbout(request.files);
+  request.inference_sample = InferenceSampleOf(request.files);
   const std::string& time_zone = query.options().time_zone;
-  FileSnapshot snapshot{{}, *format_, options_, declared_, request.lessons->All(), time_zone};
-  ASSIGN_OR_RETURN(FileTable::Parts parts, Assemble(listed, request, time_zone));
-  snapshot.stored = parts.stored;
-  for (size_t key = 0; key < parts.constant.size() - (has_file_name_ ? 1 : 0); ++key)
-    snapshot.declared.fields.push_back(parts.constant[key].field);
-  TablePtr table;
-  const auto holds_periods = [](const auto& field) { return HoldsPeriods(*field); };
-  if (listed.size() == 1 && parts.constant.empty() &&
-      std::ranges::none_of(parts.group.schema->fields(), holds_periods) &&
-      arrow::Schema(parts.stored).Equals(*parts.group.schema)) {
-    ASSIGN_OR_RETURN(table, parts.group.open(0));
-  } else {
-    table = std::make_shared<const FileTable>(std::move(parts));
-  }
-  if (std::ranges::any_of(patterns_, &PathPattern::is_pipe)) return table;
+  FileSnapshot snapshot{{},       *format_, options_, declared_, request.inference_sample->All(),
+                        time_zone};
+  ASSIGN_OR_RETURN(FileTable::Definition definition, Assemble(listed, request, time_zone));
+  snapshot.stored = definition.stored;
+  for (size_t key = 0; key < definition.constant.size() - (has_file_name_ ? 1 : 0); ++key)
+    snapshot.declared.fields.push_back(definition.constant[key].field);
   snapshot.files = Map(listed, [](const ListedFile& own) {
     return FileSnapshot::File{own.file.name(), own.file.path(), own.file.Version(), own.folders};
   });
-  return WithSnapshot(std::move(table), {std::move(snapshot), request.lessons});
+  std::optional<OpenedFiles> files;
+  // No other process can open a pipe.
+  if (std::ranges::none_of(patterns_, &PathPattern::is_pipe))
+    files = OpenedFiles{std::move(snapshot), request.inference_sample};
+  ASSIGN_OR_RETURN(TablePtr table, MakeFileTable(std::move(definition)));
+  return std::make_shared<const OpenedTable>(std::move(table), IsText(*format_), std::move(files));
 }
 
-Result<FileTable::Parts> FileSource::Reopen(const FileSnapshot& snapshot,
-                                            const std::vector<ListedFile>& listed,
-                                            std::shared_ptr<Lessons> lessons,
-                                            const TaskContext& query) {
+Result<FileTable::Definition> FileSource::Reopen(const FileSnapshot& snapshot,
+                                                 const std::vector<ListedFile>& listed,
+                                                 std::shared_ptr<InferenceSample> inference_sample,
+                                                 const TaskContext& query) {
   FileSource source;
   OptionReader reader(snapshot.options);
   source.format_ = snapshot.format;
   source.declared_ = snapshot.declared;
   source.TakeTableOptions(&reader);
   // Files that state their types need not all be opened again to find the table's.
-  const Reader known = [&](const ReadRequest& request) {
-    const auto open = snapshot.format == kParquet ? OpenParquet : OpenIpc;
-    return FileGroup{arrow::schema(snapshot.stored), 0,
-                     [open, files = request.files](size_t file) { return open(files[file]); }};
+  const FormatReader known = [&](const ReadRequest& request) {
+    return WithKnownSchema(request.files, arrow::schema(snapshot.stored),
+                           OpenerOf(snapshot.format));
   };
   source.read_ = IsText(snapshot.format) ? ReaderOf(snapshot.format, &reader) : known;
-  return source.Assemble(
-      listed,
-      {Map(listed, std::mem_fn(&ListedFile::file)), snapshot.declared, std::move(lessons), &query},
-      snapshot.time_zone);
+  return source.Assemble(listed,
+                         {Map(listed, std::mem_fn(&ListedFile::file)), snapshot.declared,
+                          std::move(inference_sample), &query},
+                         snapshot.time_zone);
 }
 
-Result<FileTable::Parts> FileSource::Assemble(const std::vector<ListedFile>& listed,
-                                              ReadRequest request,
-                                              const std::string& time_zone) const {
-  FileTable::Parts parts{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
-                         .declared = declared_,
-                         .has_guessed_types = IsText(*format_)};
+// Makes the table's columns: those that the format finds, with any declared types, then the
+// partition keys and the file's name.
+Result<FileTable::Definition> FileSource::Assemble(const std::vector<ListedFile>& listed,
+                                                   ReadRequest request,
+                                                   const std::string& time_zone) const {
+  FileTable::Definition definition{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
+                                   .declared = declared_};
   const auto keys = has_partitions_ ? PartitionKeys(listed) : std::vector<PartitionKey>();
   request.partition_keys = Map(keys, std::mem_fn(&PartitionKey::name));
   const auto is_key = [&](const auto& field) {
@@ -205,25 +247,26 @@ Result<FileTable::Parts> FileSource::Assemble(const std::vector<ListedFile>& lis
   };
   // Where all columns are declared, the keys among them are not the files'.
   if (declared_.is_complete) std::erase_if(request.declared.fields, is_key);
-  ASSIGN_OR_RETURN(parts.group, read_(request));
-  const arrow::Schema& found = *parts.group.schema;
+  ASSIGN_OR_RETURN(definition.file_set, read_(request));
+  const arrow::Schema& found = *definition.file_set.schema;
   if (const Status fits = CheckFileSchema(found); !fits.ok())
     return CannotRead(patterns_[0].Path(), fits);
   std::erase_if(request.declared.fields, [&](const auto& field) {
     return is_key(field) && !HasName(found.fields(), field->name());
   });
-  ASSIGN_OR_RETURN(parts.stored, StoredColumns(found, request.declared));
+  ASSIGN_OR_RETURN(definition.stored, StoredColumns(found, request.declared));
   for (const PartitionKey& key : keys) {
-    ASSIGN_OR_RETURN(FileColumn column,
-                     PartitionColumn(key, declared_, parts.group.recorded_keys, {time_zone}));
-    (HasName(parts.stored, key.name) ? parts.fallback : parts.constant)
+    ASSIGN_OR_RETURN(
+        FileColumn column,
+        PartitionColumn(key, declared_, definition.file_set.recorded_keys, {time_zone}));
+    (HasName(definition.stored, key.name) ? definition.fallback : definition.constant)
         .push_back(std::move(column));
   }
   if (has_file_name_) {
-    parts.constant.push_back(
-        {arrow::field("filename", arrow::utf8()), Map(parts.file_names, Value::String)});
+    definition.constant.push_back(
+        {arrow::field("filename", arrow::utf8()), Map(definition.file_names, Value::String)});
   }
-  return parts;
+  return definition;
 }
 
 }  // namespace bowstring

@@ -5,37 +5,38 @@
 #include <string>
 #include <vector>
 
-#include "formats/hive.h"
+#include "tables/partition_columns.h"
 
 namespace bowstring {
 
 // Each file's columns are found by name and cast; one that it lacks is its folder's value, or NULL.
-// A file is opened only when a scan comes to it, and not at all if its partition is ruled out.
+// A file's rows are read only when a scan comes to it, and not at all if its partition is ruled
+// out.
 class FileTable : public Table {
  public:
-  struct Parts {
+  struct Definition {
     std::vector<std::string> file_names;
-    FileGroup group;
+    FileSet file_set;
     // The columns that are read from the files, and after them those that are not.
     arrow::FieldVector stored;
     std::vector<FileColumn> constant;
-    // The partition keys that are stored columns too.
+    // The partition keys that are stored columns too. They fill in where a file lacks the column.
     std::vector<FileColumn> fallback;
     DeclaredColumns declared;
-    bool has_guessed_types;
   };
 
-  explicit FileTable(Parts parts);
+  explicit FileTable(Definition definition);
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
-  double EstimateRows() const override { return parts_.group.rows; }
-  bool has_guessed_types() const override { return parts_.has_guessed_types; }
+  double EstimateRows() const override { return definition_.file_set.rows; }
+  bool reads_fields() const override { return true; }
+  std::optional<size_t> CountRows() const override;
   ColumnStatistics Statistics(int column) const override;
-  Result<std::unique_ptr<TableScan>> Scan(std::vector<int> columns,
-                                          const TaskContext& query) const override;
+  Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
+                                              const TaskContext& query) const override;
 
  private:
-  Parts parts_;
+  Definition definition_;
   std::shared_ptr<arrow::Schema> schema_;
 };
 

@@ -1,9 +1,19 @@
+// Page decoding. A column chunk is an optional dictionary page and then data pages. libparquet
+// parses the page headers, and we decode the bodies that are PLAIN or dictionary-encoded. A data
+// page has definition levels, which for a flat column say only which rows are NULL, and then the
+// values of the other rows. A page is decoded whole into one vector, with the values spread to
+// their rows. A dictionary-encoded page becomes a dictionary vector, which shares the entries.
+//
+// Reads only go forward. A page that ends before the first wanted row is passed over by its header,
+// without being decompressed, which is what makes late materialization and the page index pay.
+// libparquet reuses its buffer for the next page, so a decoded page must own its bytes. Every
+// count, length and index comes from the file, and is checked before it is used.
 #include "formats/parquet/chunk_reader.h"
 
 #include <numeric>
 
 #include "formats/parquet/snappy.h"
-#include "io/file_limits.h"
+#include "io/file_pool.h"
 #include "vector/compact.h"
 #include "vector/take.h"
 
@@ -50,37 +60,37 @@ ChunkReader::ChunkReader(ColumnPages pages, const PlainDecoder& decoder)
 }
 
 std::optional<Vector> ChunkReader::Read(size_t offset, size_t size, std::optional<Selection> rows) {
-  std::vector<Vector> pieces;
+  std::vector<Vector> slices;
   for (size_t done = 0, count = rows ? rows->size() : size; done < count;
-       done += pieces.back().size()) {
+       done += slices.back().size()) {
     const size_t first = offset + (rows ? (*rows)[done] : done);
     if (first >= page_end_ && !LoadPageWith(first)) return std::nullopt;
     const size_t page_begin = page_end_ - page_.size();
     if (!rows) {
-      pieces.push_back(page_.Slice(first - page_begin, std::min(page_end_ - first, count - done)));
+      slices.push_back(page_.Slice(first - page_begin, std::min(page_end_ - first, count - done)));
       continue;
     }
     const Selection here(rows->begin() + static_cast<ptrdiff_t>(done),
                          std::ranges::lower_bound(*rows, page_end_ - offset));
     if (offset >= page_begin) {
-      pieces.push_back(Take(page_.Slice(offset - page_begin, page_end_ - offset), here));
+      slices.push_back(Take(page_.Slice(offset - page_begin, page_end_ - offset), here));
     } else {
       std::vector<RowIndex> shifted(here.begin(), here.end());
       for (RowIndex& row : shifted) row -= page_begin - offset;
-      pieces.push_back(Take(page_, shifted));
+      slices.push_back(Take(page_, shifted));
     }
   }
-  return Join(pieces);
+  return JoinSlices(slices);
 }
 
-Vector ChunkReader::Join(std::span<const Vector> pieces) const {
-  const bool keeps_dictionary = pieces[0].type() == PhysicalType::kString &&
-                                std::ranges::all_of(pieces, &Vector::is_dictionary);
-  if (!keeps_dictionary) return Concatenate(pieces);
-  if (pieces.size() == 1) return pieces[0];
+Vector ChunkReader::JoinSlices(std::span<const Vector> slices) const {
+  const bool keeps_dictionary = slices[0].type() == PhysicalType::kString &&
+                                std::ranges::all_of(slices, &Vector::is_dictionary);
+  if (!keeps_dictionary) return Concatenate(slices);
+  if (slices.size() == 1) return slices[0];
   std::vector<Vector> indices;
-  for (const Vector& piece : pieces)
-    indices.push_back(Vector::Wrap(PhysicalType::kUInt32, piece.size(), piece.indices(), nullptr));
+  for (const Vector& slice : slices)
+    indices.push_back(Vector::Wrap(PhysicalType::kUInt32, slice.size(), slice.indices(), nullptr));
   const Vector all = Concatenate(indices);
   return Vector::Dictionary(entries_or_null_.value_or(*entries_), all.size(),
                             all.values<RowIndex>(), all.values_owner());
@@ -94,8 +104,8 @@ bool ChunkReader::LoadPageWith(size_t row) {
     if (page->type() == parquet::PageType::DICTIONARY_PAGE) {
       const auto& dictionary = static_cast<const parquet::DictionaryPage&>(*page);
       if (entries_ || dictionary.num_values() < 0) Corrupt("a column's dictionary is malformed");
-      entries_ =
-          decoder_.Decode(Inflate(Bytes(page->data(), page->size())), 0, dictionary.num_values());
+      entries_ = decoder_.Decode(Decompress(Bytes(page->data(), page->size())), 0,
+                                 dictionary.num_values());
       dictionary_bytes_ = EstimateBytes(*entries_);
     } else if (!LoadDataPage(static_cast<const parquet::DataPage&>(*page))) {
       return false;
@@ -135,7 +145,7 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
     take(v2->repetition_levels_byte_length());
     levels = take(v2->definition_levels_byte_length());
   }
-  const Buffer body = Inflate(data, v2 == nullptr || v2->is_compressed());
+  const Buffer body = Decompress(data, v2 == nullptr || v2->is_compressed());
   data = {body.as<uint8_t>(), body.size()};
   if (v2 == nullptr && pages_.is_optional) {
     uint32_t size = 0;
@@ -160,7 +170,7 @@ bool ChunkReader::LoadDataPage(const parquet::DataPage& page) {
 }
 
 // The reader reuses its buffer for the next page, so even plain bytes are copied.
-Buffer ChunkReader::Inflate(Bytes stored, bool is_compressed) const {
+Buffer ChunkReader::Decompress(Bytes stored, bool is_compressed) const {
   if (pages_.in_snappy && is_compressed && !stored.empty()) return DecompressSnappy(stored);
   return Buffer::Copy(stored.data(), stored.size());
 }

@@ -1,4 +1,4 @@
-// What the scans of text files share: each chunk is a morsel.
+// The base of the scans of text files. Each chunk is a morsel.
 #pragma once
 
 #include <mutex>
@@ -20,7 +20,7 @@ class ChunkScan : public TableScan {
    public:
     explicit Cursor(ChunkScan* scan) : scan_(scan), memory_(scan->budget_, "scan") {}
 
-    Result<std::optional<size_t>> NextMorsel(std::span<const ColumnConstraint>) final {
+    Result<std::optional<size_t>> NextMorsel() final {
       const std::scoped_lock lock(scan_->mutex_);
       RETURN_IF_ERROR(scan_->status_);
       auto next = Guarded([&] { return scan_->chunks_.Next(); });

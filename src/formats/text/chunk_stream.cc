@@ -1,3 +1,11 @@
+// Chunking. The stream fills a buffer of kChunkSize bytes, decompressed and converted to UTF-8, and
+// asks the format's BoundaryFinder how much of it is whole records. That much is the chunk, and the
+// rest is copied to the start of the next buffer. If no record ends in the buffer, it doubles, up
+// to kLongestRecord. A line break is added at the end of the file, so the last record needs none.
+//
+// So every chunk starts at a record, and can be parsed without knowing what came before. Reading,
+// finding the boundary and counting lines are the only serial steps; checking the UTF-8 and parsing
+// are left to the thread that takes the chunk. A chunk owns its buffer, and can outlive the stream.
 #include "formats/text/chunk_stream.h"
 
 #include <algorithm>
@@ -7,8 +15,8 @@
 #include <arrow/util/utf8.h>
 
 #include "common/identifier.h"
+#include "formats/file_limits.h"
 #include "functions/scalar/utf8.h"
-#include "io/file_limits.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring {
@@ -62,11 +70,12 @@ size_t WholeLines(std::string_view text, bool) {
   return text.rend() - std::find_if(text.rbegin(), text.rend(), IsLineBreak);
 }
 
-Result<ChunkStream> ChunkStream::Open(const InputFile& file, std::string encoding, Cutter cut) {
+Result<ChunkStream> ChunkStream::Open(const InputFile& file, std::string encoding,
+                                      BoundaryFinder find_boundary, const TaskContext* scanning) {
   ChunkStream stream;
   stream.name_ = std::make_shared<const std::string>(file.name());
-  stream.cut_ = std::move(cut);
-  ASSIGN_OR_RETURN(stream.input_, file.OpenStream());
+  stream.find_boundary_ = std::move(find_boundary);
+  ASSIGN_OR_RETURN(stream.input_, file.OpenStream(scanning));
   ASSIGN_OR_RETURN(const std::string start, file.ReadStart(4));
   const std::string wide = WideEncodingOf(start);
   const bool has_mark = start.find('\xFF') != std::string::npos;
@@ -126,7 +135,7 @@ Result<std::optional<Chunk>> ChunkStream::Next() {
     chunk.text.copy(bytes, size);
     while (size < capacity && !input_has_ended_) {
       ASSIGN_OR_RETURN(const size_t count,
-                       Blaming(*name_, [&] { return Read({bytes, capacity}, size); }));
+                       GuardRead(*name_, [&] { return Read({bytes, capacity}, size); }));
       size += count;
     }
     // DOS ends a file with Ctrl-Z.
@@ -136,7 +145,7 @@ Result<std::optional<Chunk>> ChunkStream::Next() {
     chunk.text = {bytes, size};
     if (chunk.is_first && chunk.text.starts_with(kByteOrderMark))
       chunk.text.remove_prefix(kByteOrderMark.size());
-    whole = input_has_ended_ ? chunk.text.size() : cut_(chunk.text, chunk.is_first);
+    whole = input_has_ended_ ? chunk.text.size() : find_boundary_(chunk.text, chunk.is_first);
   }
   has_ended_ = chunk.is_last = input_has_ended_;
   rest_ = {.buffer = chunk.buffer, .text = chunk.text.substr(whole)};

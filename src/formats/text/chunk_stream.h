@@ -1,4 +1,4 @@
-// Reading a text file in pieces of whole records, which threads can then work on apart.
+// Reading a text file in chunks of whole records, which threads can then parse in parallel.
 #pragma once
 
 #include <functional>
@@ -14,7 +14,8 @@
 
 namespace bowstring {
 
-// A line break is added to the last. Buffer::kPadding bytes after the text can be read.
+// Whole records. The file's last chunk ends in an added line break. Buffer::kPadding bytes after
+// the text can be read.
 struct Chunk {
   std::shared_ptr<const std::string> file_name;
   Buffer buffer;
@@ -33,20 +34,24 @@ struct Chunk {
   std::string Where(std::string_view part) const;
 };
 
-// How many bytes at the start of the text are whole records. It is told if the file starts there.
-using Cutter = std::function<size_t(std::string_view text, bool is_first)>;
+// How many bytes at the start of the text are whole records. `is_first` says that the file starts
+// there.
+using BoundaryFinder = std::function<size_t(std::string_view text, bool is_first)>;
 
 inline bool IsLineBreak(char c) { return c == '\n' || c == '\r'; }
 
-// A Cutter for records of one line each.
+// A BoundaryFinder for records of one line each.
 size_t WholeLines(std::string_view text, bool is_first = false);
 
 class ChunkStream {
  public:
   static constexpr size_t kChunkSize = 512 << 10;
 
-  // With no `encoding`, the text is UTF-8 or what its byte order mark says.
-  static Result<ChunkStream> Open(const InputFile& file, std::string encoding, Cutter cut);
+  // With no `encoding`, the text is UTF-8 or what its byte order mark says. `scanning` is as in
+  // InputFile::OpenStream.
+  static Result<ChunkStream> Open(const InputFile& file, std::string encoding,
+                                  BoundaryFinder find_boundary,
+                                  const TaskContext* scanning = nullptr);
 
   // Nothing after the last chunk.
   Result<std::optional<Chunk>> Next();
@@ -60,7 +65,7 @@ class ChunkStream {
   std::optional<Transcoder> transcoder_;
   std::string encoding_;
   std::string converted_;
-  Cutter cut_;
+  BoundaryFinder find_boundary_;
   // What the last chunk left over, in its buffer.
   Chunk rest_{.is_first = true};
   bool input_has_ended_ = false;

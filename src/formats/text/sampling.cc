@@ -1,7 +1,6 @@
 #include "formats/text/sampling.h"
 
-#include "common/identifier.h"
-#include "io/file_format.h"
+#include "formats/text/inference_sample.h"
 
 namespace bowstring {
 
@@ -12,14 +11,15 @@ TextOptions::TextOptions(OptionReader* options)
       ignore_errors(options->Flag("ignore_errors").value_or(false)) {}
 
 Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
-                          const TextOptions& options, const Cutter& cut, const Observer& observe,
+                          const TextOptions& options, const BoundaryFinder& find_boundary,
+                          const ChunkObserver& observe,
                           const std::function<bool(size_t)>& wants_more) {
   constexpr size_t kMostSampledBytes = 16 << 20;
-  constexpr double kUsualCompression = 4;
-  const bool takes_all = options.sample_size < 0 || request.lessons->calls_for_whole_files();
+  const bool takes_all = options.sample_size < 0 || request.inference_sample->needs_whole_files();
   const size_t share = static_cast<size_t>(options.sample_size) / request.files.size();
-  for (const Chunk& chunk : request.lessons->About(file)) RETURN_IF_ERROR(observe(chunk));
-  ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(file, options.encoding, cut));
+  for (const Chunk& chunk : request.inference_sample->ChunksOf(file))
+    RETURN_IF_ERROR(observe(chunk));
+  ASSIGN_OR_RETURN(ChunkStream chunks, ChunkStream::Open(file, options.encoding, find_boundary));
   size_t rows = 0, bytes = 0;
   do {
     RETURN_IF_ERROR(request.query->CheckRunning());
@@ -29,18 +29,8 @@ Result<double> SampleFile(const ReadRequest& request, const InputFile& file,
     bytes += chunk->text.size();
     if (chunk->is_last) return static_cast<double>(rows);
   } while (takes_all || (rows < share && bytes < kMostSampledBytes) || wants_more(bytes));
-  const bool is_compressed = CompressionOfName(file.name()) != Compression::UNCOMPRESSED;
-  const double size = static_cast<double>(file.size()) * (is_compressed ? kUsualCompression : 1);
+  const double size = file.EstimateDecompressedSize();
   return static_cast<double>(rows) * std::max(1.0, size / static_cast<double>(bytes));
-}
-
-Status WrongGuess(const Chunk& chunk, std::string_view value, std::string_view column,
-                  const LogicalType& type) {
-  return Error(ErrorCode::kWrongGuess, "column ", Quoted(column), " has ", Excerpt(value), " on ",
-               chunk.Where(value))
-      .Detail("from the first rows, it was taken to be ", type.name())
-      .Hint("set types = {", QuoteString(column), ": 'VARCHAR'}, or sample_size = -1")
-      .ToStatus();
 }
 
 }  // namespace bowstring

@@ -14,8 +14,8 @@
 #include "formats/write/encoder.h"
 #include "formats/write/parquet_intervals.h"
 #include "formats/write/writer_memory.h"
-#include "io/file_limits.h"
-#include "io/root_cause.h"
+#include "io/error_capture.h"
+#include "io/file_pool.h"
 #include "types/logical_type.h"
 
 namespace bowstring {
@@ -117,7 +117,7 @@ Encoder ParquetEncoder(OptionReader* options) {
       [properties = builder.build()](arrow::RecordBatchReader* rows, arrow::io::OutputStream* out) {
         ASSIGN_OR_RETURN(const auto writer,
                          Guarded([&] { return OpenWriter(*rows->schema(), properties, out); }));
-        const RootCause cause;
+        const ErrorCapture cause;
         const Status status = Guarded(
             [&] { return WriteRowGroups(rows, properties->max_row_group_length(), writer.get()); });
         return cause.status() & status;
