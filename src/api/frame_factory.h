@@ -6,7 +6,7 @@
 
 #include "bowstring/data_frame.h"
 #include "bowstring/session_context.h"
-#include "formats/write/file_writer.h"
+#include "tables/file_writer.h"
 #include "statements/session.h"
 
 namespace bowstring {

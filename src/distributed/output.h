@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "distributed/wire/fragment.h"
-#include "formats/write/file_writer.h"
+#include "tables/file_writer.h"
 
 namespace bowstring {
 

@@ -1,4 +1,4 @@
-#include "formats/write/partitions.h"
+#include "tables/partitioned_writer.h"
 
 #include <set>
 

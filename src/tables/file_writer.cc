@@ -1,11 +1,11 @@
-#include "formats/write/file_writer.h"
+#include "tables/file_writer.h"
 
 #include <arrow/io/compressed.h>
 #include <arrow/util/compression.h>
 
 #include "bowstring/format.h"
 #include "common/identifier.h"
-#include "formats/write/partitions.h"
+#include "tables/partitioned_writer.h"
 #include "io/staged_output.h"
 
 namespace bowstring {
