@@ -10,6 +10,8 @@
 #include "formats/readers.h"
 #include "io/file_format.h"
 #include "io/file_pool.h"
+#include "runtime/cancellation.h"
+#include "types/arrow_import.h"
 #include "vector/from_arrow.h"
 
 namespace bowstring {
@@ -33,12 +35,28 @@ size_t SchemaBytes(const arrow::FieldVector& fields, const arrow::KeyValueMetada
   return bytes;
 }
 
+// `next` is asked for batches only if their dictionaries are needed.
+Result<std::shared_ptr<arrow::Schema>> ImportedSchema(const std::shared_ptr<arrow::Schema>& given,
+                                                      const std::function<Result<BatchPtr>()>& next) {
+  if (given->num_fields() == 0) return Status::Invalid("it has no columns");
+  RETURN_IF_ERROR(CheckFileSchema(*given));
+  SchemaImporter importer(given);
+  while (!importer.unlabelled().empty()) {
+    CheckCancelled();
+    ASSIGN_OR_RETURN(const BatchPtr batch, next());
+    if (batch == nullptr) break;
+    RETURN_IF_ERROR(batch->ValidateFull());
+    importer.Observe(*batch);
+  }
+  return importer.Finish();
+}
+
 class IpcScan : public TableScan {
  public:
   // `seekable` is null for a stream.
   IpcScan(const InputFile& file, std::shared_ptr<arrow::io::RandomAccessFile> seekable,
-          std::vector<int> columns, const TaskContext& query)
-      : file_(file), seekable_(std::move(seekable)), columns_(std::move(columns)), query_(query) {
+          const arrow::Schema& schema, std::vector<int> columns, const TaskContext& query)
+      : file_(file), seekable_(std::move(seekable)), columns_(std::move(columns)), readers_(ReadersOf(schema, columns_)), query_(query) {
     // They are read in the file's order, and to name none would be to ask for all.
     std::vector<int>& included = options_.included_fields = columns_;
     std::ranges::sort(included);
@@ -56,7 +74,7 @@ class IpcScan : public TableScan {
  private:
   class Reader : public ScanCursor {
    public:
-    explicit Reader(IpcScan* scan) : scan_(*scan), readers_(scan->columns_.size()) {}
+    explicit Reader(IpcScan* scan) : scan_(*scan), readers_(scan->readers_) {}
 
     Result<std::optional<size_t>> NextMorsel() override {
       batch_ = nullptr;
@@ -122,6 +140,8 @@ class IpcScan : public TableScan {
   const InputFile& file_;
   std::shared_ptr<arrow::io::RandomAccessFile> seekable_;
   std::vector<int> columns_;
+  // Each cursor takes a copy.
+  std::vector<ArrowReader> readers_;
   const TaskContext& query_;
   arrow::ipc::IpcReadOptions options_ = ReadOptions();
   std::mutex mutex_;
@@ -146,7 +166,7 @@ class IpcTable : public Table {
     if (!is_stream_) {
       ASSIGN_OR_RETURN(seekable, file_.OpenSeekable());
     }
-    return std::make_unique<IpcScan>(file_, std::move(seekable), spec.ColumnIndices(), query);
+    return std::make_unique<IpcScan>(file_, std::move(seekable), *schema_, spec.ColumnIndices(), query);
   }
 
  private:
@@ -166,15 +186,17 @@ Result<TypedFile> OpenIpc(const InputFile& file) {
       ASSIGN_OR_RETURN(const auto input, file.OpenStream());
       ASSIGN_OR_RETURN(const auto reader,
                        arrow::ipc::RecordBatchStreamReader::Open(input, ReadOptions()));
-      schema = reader->schema();
+      ASSIGN_OR_RETURN(schema, ImportedSchema(reader->schema(), [&] { return reader->Next(); }));
     } else {
       ASSIGN_OR_RETURN(const auto seekable, file.OpenSeekable());
       ASSIGN_OR_RETURN(const auto reader,
                        arrow::ipc::RecordBatchFileReader::Open(seekable, ReadOptions()));
-      schema = reader->schema();
+      // All batches of a file have the same dictionaries.
+      int left = std::min(reader->num_record_batches(), 1);
+      ASSIGN_OR_RETURN(schema, ImportedSchema(reader->schema(), [&]() -> Result<BatchPtr> {
+                         return left-- > 0 ? reader->ReadRecordBatch(0) : BatchPtr();
+                       }));
     }
-    if (schema->num_fields() == 0) return Status::Invalid("it has no columns");
-    RETURN_IF_ERROR(CheckFileSchema(*schema));
     const size_t bytes = SchemaBytes(schema->fields(), schema->metadata().get());
     return TypedFile{std::make_shared<const IpcTable>(file, is_stream, std::move(schema)), bytes};
   });

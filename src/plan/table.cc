@@ -110,7 +110,7 @@ Result<std::unique_ptr<TableScan>> Table::Scan(const ScanSpec& spec,
   return std::make_unique<ProjectingScan>(std::move(input), own.columns.size(), std::move(outputs));
 }
 
-Result<TablePtr> Table::BufferStream(const TaskContext&, MemoryReservation*) const {
+Result<TablePtr> Table::BufferStream(MemoryReservation*) const {
   return Error(ErrorCode::kInternal, "the table is not a stream").ToStatus();
 }
 

@@ -109,7 +109,7 @@ class Table {
   virtual bool is_stream() const { return false; }
 
   // Only for a stream: reads it into a table that can be scanned again, and counts it in `memory`.
-  virtual Result<TablePtr> BufferStream(const TaskContext& query, MemoryReservation* memory) const;
+  virtual Result<TablePtr> BufferStream(MemoryReservation* memory) const;
 
   // All its rows, if it holds them as Arrow data in memory.
   virtual std::optional<arrow::RecordBatchVector> BatchesInMemory() const { return std::nullopt; }

@@ -16,7 +16,7 @@ using Spelling = std::optional<std::string>;
 // Some writers spell NULL as the word, which is NULL unless it can be text.
 bool IsNullIn(const LogicalType& type, const Spelling& spelling) {
   return !spelling ||
-         (type.physical() != PhysicalType::kString && EqualsIgnoreCase(*spelling, "null"));
+         (!IsTextOrBlob(type) && !IsTextual(type) && EqualsIgnoreCase(*spelling, "null"));
 }
 
 Result<Value> ValueOf(const Spelling& spelling, const LogicalType& type,

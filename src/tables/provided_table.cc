@@ -11,6 +11,8 @@
 #include "runtime/extension.h"
 #include "tables/memory_table.h"
 #include "tables/reader_scan.h"
+#include "functions/cast.h"
+#include "types/arrow_import.h"
 #include "vector/from_arrow.h"
 #include "vector/to_arrow.h"
 
@@ -38,6 +40,7 @@ class ArrowProvider : public TableProvider {
 
 // Fails unless the column's type holds the value exactly: a rounded bound would lose rows.
 Result<ScalarPtr> InColumnType(const Value& value, const ArrowType& declared) {
+  if (value.type().id() == TypeId::kEnum) return std::make_shared<arrow::StringScalar>(ValueText(value));
   ArrowType type = OutputType(declared);
   if (type->id() == arrow::Type::EXTENSION)
     type = static_cast<const arrow::ExtensionType&>(*type).storage_type();
@@ -45,24 +48,47 @@ Result<ScalarPtr> InColumnType(const Value& value, const ArrowType& declared) {
   // The upper bound of a LIKE prefix may be no UTF-8.
   RETURN_IF_ERROR(scalar->ValidateFull());
   ASSIGN_OR_RETURN(const Value back, ValueFromArrow(*scalar));
-  if (CompareValues(back, value) != 0) return Status::Invalid("the value would be rounded");
+  if (back.type().physical() != value.type().physical() || CompareValues(back, value) != 0)
+ return Status::Invalid("the value would be rounded");
   return scalar;
 }
 
 // Without the parts that the column's type cannot say.
 ColumnFilter ToFilter(const ColumnConstraint& constraint, int column, const ArrowType& type) {
   const auto convert = [&](const Value& value) { return InColumnType(value, type); };
+  // A provider would compare an ENUM's bounds as text.
+  const auto bound = [&](const std::optional<Value>& value) {
+    return value && value->type().id() != TypeId::kEnum ? convert(*value).ValueOr(nullptr) : nullptr;
+  };
   return {.column = column,
-          .min = constraint.min ? convert(*constraint.min).ValueOr(nullptr) : nullptr,
-          .max = constraint.max ? convert(*constraint.max).ValueOr(nullptr) : nullptr,
+          .min = bound(constraint.min),
+          .max = bound(constraint.max),
           .one_of = TryMap(constraint.one_of, convert).ValueOr(std::vector<ScalarPtr>()),
           .keeps_nulls = constraint.keeps_nulls};
 }
 
+// Where an ordered dictionary needs its labels, the provider is asked for its first row.
+Result<std::shared_ptr<arrow::Schema>> ImportedSchema(const TableProvider& provider,
+                                                      const std::shared_ptr<arrow::Schema>& given,
+                                                      const std::string& who) {
+  SchemaImporter importer(given);
+  const std::vector<int>& columns = importer.unlabelled();
+  if (columns.empty()) return importer.Finish();
+  const ScanRequest request{.columns = columns,
+                            .schema = arrow::schema(Map(columns, [&](int i) { return given->field(i); })),
+                            .limit = 1};
+  ASSIGN_OR_RETURN(const ReaderPtr rows, CallExtension(who, [&] { return provider.Scan(request); }));
+  if (rows == nullptr) return ExtensionMisbehaved(who, "returned no reader");
+  ASSIGN_OR_RETURN(const auto first, ReadChecked(who, rows.get(), *given, columns));
+  for (size_t i = 0; first != nullptr && i < columns.size(); ++i)
+    importer.Observe(columns[i], *first->column_data()[i]);
+  return importer.Finish();
+}
+
 class ProvidedTable : public Table {
  public:
-  ProvidedTable(ProviderPtr provider, std::shared_ptr<arrow::Schema> schema, std::string who)
-      : provider_(std::move(provider)), schema_(std::move(schema)), who_(std::move(who)) {}
+  ProvidedTable(ProviderPtr provider, std::shared_ptr<arrow::Schema> given, std::shared_ptr<arrow::Schema> schema, std::string who)
+      : provider_(std::move(provider)), given_(std::move(given)), schema_(std::move(schema)), who_(std::move(who)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
 
@@ -72,7 +98,7 @@ class ProvidedTable : public Table {
       const std::vector<int> columns = wanted.ColumnIndices();
       ScanRequest request{
           .columns = columns,
-          .schema = arrow::schema(Map(columns, [&](int i) { return schema_->field(i); })),
+          .schema = arrow::schema(Map(columns, [&](int i) { return given_->field(i); })),
           .limit = wanted.limit};
       for (const ColumnConstraint& constraint : wanted.CurrentFilters()) {
         const int column = columns[constraint.column];
@@ -95,9 +121,10 @@ class ProvidedTable : public Table {
   ColumnStatistics Statistics(int column) const override {
     const auto found = statistics().columns.find(column);
     if (found == statistics().columns.end()) return {};
-    const auto bound = [](const ScalarPtr& scalar) -> std::optional<Value> {
+    const PhysicalType held = LogicalType::Of(schema_->field(column)->type()).physical();
+    const auto bound = [held](const ScalarPtr& scalar) -> std::optional<Value> {
       const Value value = scalar ? ValueFromArrow(*scalar).ValueOr(Value()) : Value();
-      return value.is_null() ? std::nullopt : std::optional(value);
+      return value.is_null() || value.type().physical() != held ? std::nullopt : std::optional(value);
     };
     return {bound(found->second.min), bound(found->second.max),
             std::optional<double>(found->second.distinct_count)};
@@ -114,6 +141,8 @@ class ProvidedTable : public Table {
   }
 
   ProviderPtr provider_;
+  // The provider's own, and the imported one.
+  std::shared_ptr<arrow::Schema> given_;
   std::shared_ptr<arrow::Schema> schema_;
   std::string who_;
   mutable std::mutex mutex_;
@@ -139,7 +168,8 @@ Result<TablePtr> OpenProvider(ProviderPtr provider, std::string_view name) {
   const auto lacks_type = [](const auto& field) { return !field || !field->type(); };
   if (schema == nullptr || std::ranges::any_of(schema->fields(), lacks_type))
     return ExtensionMisbehaved(who, "has no schema");
-  return std::make_shared<const ProvidedTable>(std::move(provider), std::move(schema),
+  ASSIGN_OR_RETURN(SchemaPtr imported, ImportedSchema(*provider, schema, who));
+  return std::make_shared<const ProvidedTable>(std::move(provider), std::move(schema), std::move(imported),
                                                std::move(who));
 }
 

@@ -8,6 +8,7 @@
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "runtime/extension.h"
+#include "types/arrow_import.h"
 #include "vector/from_arrow.h"
 
 namespace bowstring {
@@ -17,8 +18,7 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 
 bool HasFields(const arrow::RecordBatch& batch, const arrow::FieldVector& fields) {
   return std::ranges::equal(batch.schema()->fields(), fields, [](const auto& a, const auto& b) {
-    return a->name() == b->name() && (a->type()->Equals(b->type()) ||
-                                      LogicalType::Of(a->type()) == LogicalType::Of(b->type()));
+    return a->name() == b->name() && CanReadAs(a->type(), b->type());
   });
 }
 
@@ -59,7 +59,7 @@ class ReaderScan : public TableScan {
 
   class Cursor : public ScanCursor {
    public:
-    explicit Cursor(ReaderScan* scan) : scan_(*scan), readers_(scan->columns_.size()) {}
+    explicit Cursor(ReaderScan* scan) : scan_(*scan), readers_(ReadersOf(*scan->table_, scan->columns_)) {}
 
     Result<std::optional<size_t>> NextMorsel() override {
       ASSIGN_OR_RETURN(morsel_, scan_.Claim());
@@ -93,7 +93,7 @@ class ReaderScan : public TableScan {
       if (reader_ == nullptr) {
         ASSIGN_OR_RETURN(reader_, open_(spec_));
       }
-      ASSIGN_OR_RETURN(last_.batch, ReadChecked(who_, reader_.get(), *table_, columns_, query_));
+      ASSIGN_OR_RETURN(last_.batch, ReadChecked(who_, reader_.get(), *table_, columns_));
       has_ended_ = last_.batch == nullptr;
       rows_ += has_ended_ ? 0 : last_.batch->num_rows();
       last_.end = 0;
@@ -124,11 +124,10 @@ class ReaderScan : public TableScan {
 }  // namespace
 
 Result<BatchPtr> ReadChecked(std::string_view who, arrow::RecordBatchReader* reader,
-                             const arrow::Schema& table, const std::vector<int>& columns,
-                             const TaskContext& query) {
+                             const arrow::Schema& table, const std::vector<int>& columns) {
   BatchPtr batch;
   do {
-    RETURN_IF_ERROR(query.CheckRunning());
+    CheckCancelled();
     RETURN_IF_ERROR(CallExtension(who, [&] { return reader->ReadNext(&batch); }));
     if (batch == nullptr) return batch;
   } while (batch->num_rows() == 0);

@@ -25,7 +25,6 @@ std::unique_ptr<TableScan> ScanReader(std::string who, std::shared_ptr<arrow::Sc
 Result<std::shared_ptr<arrow::RecordBatch>> ReadChecked(std::string_view who,
                                                         arrow::RecordBatchReader* reader,
                                                         const arrow::Schema& table,
-                                                        const std::vector<int>& columns,
-                                                        const TaskContext& query);
+                                                        const std::vector<int>& columns);
 
 }  // namespace bowstring

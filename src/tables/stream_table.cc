@@ -10,18 +10,61 @@
 #include "common/identifier.h"
 #include "plan/plan_util.h"
 #include "runtime/fork_safe_mutex.h"
+#include "types/arrow_import.h"
 #include "tables/memory_table.h"
 
 namespace bowstring {
 namespace {
 
+// What outlives a StreamTable for as long as its reader does.
+struct StreamState {
+  std::atomic<bool> is_taken = false;
+  std::once_flag imported;
+  Result<std::shared_ptr<arrow::Schema>> schema;
+  // The batch that was read for its dictionaries, if any.
+  std::shared_ptr<arrow::RecordBatch> first;
+};
+
+std::vector<int> AllColumnsOf(const arrow::Schema& schema) {
+  std::vector<int> all(schema.num_fields());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+Result<std::shared_ptr<arrow::Schema>> StreamSchema(arrow::RecordBatchReader* reader,
+                                                      const std::string& who, StreamState* state) {
+  const std::shared_ptr<arrow::Schema> given = reader->schema();
+  SchemaImporter importer(given);
+  if (!importer.unlabelled().empty()) {
+    ASSIGN_OR_RETURN(state->first, ReadChecked(who, reader, *given, AllColumnsOf(*given)));
+    if (state->first != nullptr) importer.Observe(*state->first);
+  }
+  return importer.Finish();
+}
+
+// A batch that has been read already, and then the rest.
+class ResumedReader : public arrow::RecordBatchReader {
+ public:
+  ResumedReader(std::shared_ptr<arrow::RecordBatch> first, ReaderPtr rest)
+      : first_(std::move(first)), rest_(std::move(rest)) {}
+
+  std::shared_ptr<arrow::Schema> schema() const override { return rest_->schema(); }
+  Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
+    *batch = std::exchange(first_, nullptr);
+    return *batch != nullptr ? Status::OK() : rest_->ReadNext(batch);
+  }
+
+ private:
+  std::shared_ptr<arrow::RecordBatch> first_;
+  ReaderPtr rest_;
+};
+
 class StreamTable : public Table {
  public:
-  StreamTable(ReaderPtr reader, std::shared_ptr<arrow::Schema> schema, std::string who,
-              std::shared_ptr<std::atomic<bool>> is_taken)
-      : schema_(std::move(schema)),
+  StreamTable(ReaderPtr reader, std::string who, std::shared_ptr<StreamState> state)
+      : schema_(*state->schema),
         who_(std::move(who)),
-        is_taken_(std::move(is_taken)),
+        state_(std::move(state)),
         reader_(std::move(reader)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
@@ -33,14 +76,13 @@ class StreamTable : public Table {
     return ScanReader(who_, schema_, spec, [this](const ScanSpec&) { return Take(); }, query);
   }
 
-  Result<TablePtr> BufferStream(const TaskContext& query,
+  Result<TablePtr> BufferStream(
                                 MemoryReservation* memory) const override {
     ASSIGN_OR_RETURN(const ReaderPtr reader, Take());
-    std::vector<int> all(schema_->num_fields());
-    std::iota(all.begin(), all.end(), 0);
+    const std::vector<int> all = AllColumnsOf(*schema_);
     auto rows = std::make_shared<MemoryTable>(schema_);
     for (;;) {
-      ASSIGN_OR_RETURN(const auto batch, ReadChecked(who_, reader.get(), *schema_, all, query));
+      ASSIGN_OR_RETURN(const auto batch, ReadChecked(who_, reader.get(), *schema_, all));
       if (batch == nullptr) return rows;
       const int64_t whole = arrow::util::TotalBufferSize(*batch);
       RETURN_IF_ERROR(memory->Grow(arrow::util::ReferencedBufferSize(*batch).ValueOr(whole)));
@@ -51,7 +93,8 @@ class StreamTable : public Table {
 
  private:
   Result<ReaderPtr> Take() const {
-    if (!is_taken_->exchange(true)) return std::move(reader_);
+    if (!state_->is_taken.exchange(true))
+      return std::make_shared<ResumedReader>(std::move(state_->first), std::move(reader_));
     return Error(ErrorCode::kStreamConsumed, who_, " has been read by an earlier query")
         .Hint("to use its rows again, cache the frame or copy them with CREATE TABLE AS")
         .ToStatus();
@@ -59,7 +102,7 @@ class StreamTable : public Table {
 
   std::shared_ptr<arrow::Schema> schema_;
   std::string who_;
-  std::shared_ptr<std::atomic<bool>> is_taken_;
+  std::shared_ptr<StreamState> state_;
   mutable ReaderPtr reader_;
 };
 
@@ -76,7 +119,7 @@ class BufferedStream : public Table {
                                               const TaskContext& query) const override {
     if (rows_ == nullptr) {
       memory_.emplace(query.budget(), "stream that is read twice", "write it to a file first");
-      ASSIGN_OR_RETURN(rows_, stream_->BufferStream(query, &*memory_));
+      ASSIGN_OR_RETURN(rows_, stream_->BufferStream(&*memory_));
     }
     return rows_->Scan(spec, query);
   }
@@ -95,19 +138,25 @@ Result<TablePtr> OpenStream(ReaderPtr reader, std::string_view name) {
   // A reader that is handed over again is the same table, or else it would seem empty to one use.
   struct Handover {
     std::weak_ptr<const StreamTable> table;
-    std::shared_ptr<std::atomic<bool>> is_taken = std::make_shared<std::atomic<bool>>();
+    std::shared_ptr<StreamState> state = std::make_shared<StreamState>();
   };
   static auto* const mutex = new ForkSafeMutex();
   static auto* const handovers = new std::map<std::weak_ptr<void>, Handover, std::owner_less<>>();
-  std::shared_ptr<arrow::Schema> schema = reader->schema();
-  const std::scoped_lock lock(*mutex);
+  const std::string who = name.empty() ? "the stream" : "the stream " + Quoted(name);
+  std::unique_lock lock(*mutex);
   std::erase_if(*handovers, [](const auto& entry) { return entry.first.expired(); });
   Handover& handover = (*handovers)[reader];
+  // The program's code is not called under the lock. The entry stays, as its reader is held here.
+  lock.unlock();
+  StreamState* state = handover.state.get();
+  std::call_once(state->imported, [&] {
+    state->schema = Guarded([&] { return StreamSchema(reader.get(), who, state); });
+  });
+  RETURN_IF_ERROR(state->schema);
+  lock.lock();
   auto table = handover.table.lock();
   if (table != nullptr) return table;
-  handover.table = table = std::make_shared<const StreamTable>(
-      std::move(reader), std::move(schema),
-      name.empty() ? "the stream" : "the stream " + Quoted(name), handover.is_taken);
+  handover.table = table = std::make_shared<const StreamTable>(std::move(reader), who, handover.state);
   return table;
 }
 

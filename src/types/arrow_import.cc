@@ -9,13 +9,13 @@
 
 #include "common/collections.h"
 #include "types/arrow_type.h"
+#include "types/coercion.h"
 #include "types/enum.h"
 #include "types/type_definition.h"
 
 namespace bowstring {
 namespace {
 
-using Chunks = std::span<const std::shared_ptr<arrow::ArrayData>>;
 using LabelsPtr = std::shared_ptr<const EnumLabels>;
 
 // Where Arrow leaves an extension type that the process has not registered.
@@ -68,19 +68,6 @@ LabelsPtr LabelsOf(const std::shared_ptr<arrow::ArrayData>& dictionary) {
   }
 }
 
-LabelsPtr CommonLabels(Chunks chunks) {
-  const auto size_of = [](const auto& chunk) { return chunk->dictionary->length; };
-  if (chunks.empty()) return nullptr;
-  const auto& longest = (*std::ranges::max_element(chunks, {}, size_of))->dictionary;
-  LabelsPtr labels = LabelsOf(longest);
-  for (const auto& chunk : chunks) {
-    if (labels == nullptr || chunk->dictionary == longest) continue;
-    const LabelsPtr own = LabelsOf(chunk->dictionary);
-    if (own == nullptr || !labels->Includes(*own)) return nullptr;
-  }
-  return labels;
-}
-
 // The type now says what the metadata said.
 std::shared_ptr<arrow::Field> Retyped(const arrow::Field& field, const LogicalType& type) {
   const auto retyped = field.WithType(type.ToArrow());
@@ -91,20 +78,20 @@ std::shared_ptr<arrow::Field> Retyped(const arrow::Field& field, const LogicalTy
   return rest->size() > 0 ? retyped->WithMetadata(rest) : retyped->RemoveMetadata();
 }
 
-}  // namespace
-
 bool NeedsLabels(const arrow::Field& field) {
   if (IsOrderedText(*field.type())) return RecordedLabels(field) == nullptr;
   return std::ranges::any_of(field.type()->fields(),
                              [](const auto& child) { return NeedsLabels(*child); });
 }
 
-std::shared_ptr<arrow::Field> ImportField(const std::shared_ptr<arrow::Field>& field,
-                                          Chunks chunks) {
+// `values` may be null.
+std::shared_ptr<arrow::Field> Imported(const std::shared_ptr<arrow::Field>& field,
+                                       const arrow::ArrayData* values) {
   const ArrowType& type = field->type();
   if (IsTextDictionary(*type)) {
     LabelsPtr labels = RecordedLabels(*field);
-    if (labels == nullptr && IsOrderedText(*type)) labels = CommonLabels(chunks);
+    if (labels == nullptr && IsOrderedText(*type) && values != nullptr && values->dictionary)
+      labels = LabelsOf(values->dictionary);
     return labels ? Retyped(*field, LogicalType::Enum(labels)) : field;
   }
   if (MarkedType(*field) == TypeId::kHugeInt &&
@@ -112,19 +99,60 @@ std::shared_ptr<arrow::Field> ImportField(const std::shared_ptr<arrow::Field>& f
     return Retyped(*field, LogicalType::HugeInt());
   }
   arrow::FieldVector children = type->fields();
-  for (size_t i = 0; i < children.size(); ++i) {
-    const auto child_of = [i](const auto& chunk) { return chunk->child_data[i]; };
-    children[i] = ImportField(children[i], Map(chunks, child_of));
-  }
+  for (size_t i = 0; i < children.size(); ++i)
+    children[i] = Imported(children[i], values != nullptr ? values->child_data[i].get() : nullptr);
   return children == type->fields() ? field : field->WithType(WithFields(type, children));
 }
 
-std::shared_ptr<arrow::Schema> ImportSchema(const std::shared_ptr<arrow::Schema>& schema,
-                                            const arrow::RecordBatch* first) {
-  arrow::FieldVector fields = schema->fields();
-  for (size_t i = 0; i < fields.size(); ++i)
-    fields[i] = ImportField(fields[i], first ? Chunks(&first->column_data()[i], 1) : Chunks());
-  return fields == schema->fields() ? schema : arrow::schema(std::move(fields), schema->metadata());
+std::shared_ptr<arrow::Field> WithoutExtensions(const std::shared_ptr<arrow::Field>& field) {
+  const ArrowType& type = field->type();
+  if (const ArrowType wrapped = WrappedType(*type)) return WithoutExtensions(field->WithType(wrapped));
+  return field->WithType(WithFields(type, Map(type->fields(), WithoutExtensions)));
+}
+
+}  // namespace
+
+std::shared_ptr<arrow::Field> ImportField(const std::shared_ptr<arrow::Field>& field) {
+  return Imported(field, nullptr);
+}
+
+SchemaImporter::SchemaImporter(std::shared_ptr<arrow::Schema> schema)
+    : given_(std::move(schema)), fields_(Map(given_->fields(), ImportField)) {
+  for (int i = 0; i < given_->num_fields(); ++i) {
+    if (NeedsLabels(*given_->field(i))) unlabelled_.push_back(i);
+  }
+}
+
+void SchemaImporter::Observe(int column, const arrow::ArrayData& values) {
+  const auto [last, is_first] = observed_.emplace(column, values.dictionary);
+  if (!is_first && values.dictionary != nullptr &&
+      std::exchange(last->second, values.dictionary) == values.dictionary) {
+    return;
+  }
+  auto own = Imported(given_->field(column), &values);
+  if (!is_first) {
+    const LogicalType type = LogicalType::Of(own->type());
+    const LogicalType before = LogicalType::Of(fields_[column]->type());
+    const LogicalType common = CommonSupertype(before, type).value_or(before);
+    if (common == before) return;
+    if (common != type) own = own->WithType(common.ToArrow());
+  }
+  fields_[column] = std::move(own);
+}
+
+void SchemaImporter::Observe(const arrow::RecordBatch& batch) {
+  for (const int column : unlabelled_) Observe(column, *batch.column_data(column));
+}
+
+std::shared_ptr<arrow::Schema> SchemaImporter::Finish() const {
+  return fields_ == given_->fields() ? given_ : arrow::schema(fields_, given_->metadata());
+}
+
+bool CanReadAs(const ArrowType& given, const ArrowType& declared) {
+  const auto meaning = [](const ArrowType& type) {
+    return LogicalType::Of(WithoutExtensions(arrow::field("", type))->type());
+  };
+  return given->Equals(declared) || meaning(given) == meaning(declared);
 }
 
 }  // namespace bowstring

@@ -3,8 +3,9 @@
 // through here, so that from then on each column's type says all. Its arrays stay as they are.
 #pragma once
 
+#include <map>
 #include <memory>
-#include <span>
+#include <vector>
 
 #include <arrow/type_fwd.h>
 
@@ -13,17 +14,35 @@ namespace bowstring {
 // Polars' key, so that it reads our ENUMs as its own.
 inline constexpr const char* kEnumLabelsKey = "_PL_ENUM_VALUES2";
 
-// Whether it is or holds an ordered dictionary of text whose labels only its arrays can tell.
-bool NeedsLabels(const arrow::Field& field);
+// By what its metadata says.
+std::shared_ptr<arrow::Field> ImportField(const std::shared_ptr<arrow::Field>& field);
 
-// Such a dictionary is an ENUM if one of `chunks` has the labels of all, in their order. If not,
-// the values have no one order, and are VARCHAR.
-std::shared_ptr<arrow::Field> ImportField(
-    const std::shared_ptr<arrow::Field>& field,
-    std::span<const std::shared_ptr<arrow::ArrayData>> chunks = {});
+// An ordered dictionary of text is an ENUM if one of its arrays has the labels of all, in their
+// order. If not, its values have no one order, and are VARCHAR.
+class SchemaImporter {
+ public:
+  explicit SchemaImporter(std::shared_ptr<arrow::Schema> schema);
 
-// The same for each field. `first` is the first batch of the rows, or null.
-std::shared_ptr<arrow::Schema> ImportSchema(const std::shared_ptr<arrow::Schema>& schema,
-                                            const arrow::RecordBatch* first = nullptr);
+  // The columns with such a dictionary, whose labels only the arrays can tell. Most often none.
+  const std::vector<int>& unlabelled() const { return unlabelled_; }
+
+  // `values` are valid, and of one of those columns.
+  void Observe(int column, const arrow::ArrayData& values);
+  // The same for each of them. `batch` has all of the schema's columns.
+  void Observe(const arrow::RecordBatch& batch);
+
+  std::shared_ptr<arrow::Schema> Finish() const;
+
+ private:
+  std::shared_ptr<arrow::Schema> given_;
+  arrow::FieldVector fields_;
+  std::vector<int> unlabelled_;
+  // For each column that has been observed, its last dictionary, or null if it is nested.
+  std::map<int, std::shared_ptr<arrow::ArrayData>> observed_;
+};
+
+// Whether arrays of the type `given` hold the values of a column that was imported as `declared`.
+bool CanReadAs(const std::shared_ptr<arrow::DataType>& given,
+               const std::shared_ptr<arrow::DataType>& declared);
 
 }  // namespace bowstring

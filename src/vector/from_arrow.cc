@@ -13,6 +13,7 @@
 #include <arrow/util/float16.h>
 #include <arrow/util/ree_util.h>
 
+#include "common/collections.h"
 #include "common/identifier.h"
 #include "types/enum.h"
 #include "types/wide_numbers.h"
@@ -400,6 +401,10 @@ Result<Vector> ArrowReader::ReadList(const Window& window) {
                    children_[0].Read({window.type.element(), child, 0,
                                       static_cast<size_t>(child->length), used}));
   return Vector::List(std::move(refs), Flatten(elements));
+}
+
+std::vector<ArrowReader> ReadersOf(const arrow::Schema& schema, std::span<const int> columns) {
+  return Map(columns, [&](int i) { return ArrowReader(LogicalType::Of(schema.field(i)->type())); });
 }
 
 Result<Value> ValueFromArrow(const arrow::Scalar& scalar) {

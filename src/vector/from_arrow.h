@@ -20,7 +20,7 @@ class ArrowReader {
 
   // The vectors have the type that the arrays' own stands for.
   ArrowReader() = default;
-  // For a column whose type says more than its arrays' does, as after ImportField.
+  // For a column whose type says more than its arrays' does, as types/arrow_import.h tells.
   explicit ArrowReader(LogicalType type) : type_(std::move(type)), is_type_given_(true) {}
 
   // Rows [offset, offset + size), or only `rows` of those, which count from `offset`. Other rows
@@ -43,6 +43,9 @@ class ArrowReader {
   Vector entries_;
   std::vector<ArrowReader> children_;
 };
+
+// A reader for each of these columns of a table.
+std::vector<ArrowReader> ReadersOf(const arrow::Schema& schema, std::span<const int> columns);
 
 Result<Value> ValueFromArrow(const arrow::Scalar& scalar);
 

@@ -36,7 +36,7 @@ class CsvScan : public ChunkScan {
       const Selection rows = selection.value_or(Selection(scan_.all_rows_).first(size()));
       if (!column.declared && !column.has_values)
         RETURN_IF_ERROR(CheckPlaceholderType(index, rows));
-      if (column.type().physical() == PhysicalType::kString)
+      if (IsTextOrBlob(column.type()))
         return CastVector(rows_.Texts(index, offset(), rows), LogicalType::Varchar(), column.type(),
                           {});
       Gather(index, offset(), rows);
@@ -88,7 +88,7 @@ class CsvScan : public ChunkScan {
     Status DropUncastableRows() {
       for (size_t index = 0; index < file_.columns.size(); ++index) {
         const CsvColumn& column = file_.columns[index];
-        if (!column.declared || column.declared->physical() == PhysicalType::kString) continue;
+        if (!column.declared || IsTextOrBlob(*column.declared)) continue;
         std::vector<RowIndex> kept = AllRows(rows_.size());
         Gather(index, 0, kept);
         ASSIGN_OR_RETURN(const Vector values,

@@ -105,11 +105,26 @@ void JsonColumnBuilder::Append(JsonValue value) {
     for (const JsonValue& item : value.get_array()) children_[0].Append(item);
     lists_.push_back({first, static_cast<uint32_t>(children_[0].validity_.size()) - first});
     validity_.push_back(1);
+  } else if (kind == kObject && IsDeclared(TypeId::kMap)) {
+    AppendEntries(value.get_object());
   } else if (kind == kList || kind == kObject) {
     AppendScalar(kind, CheckedText(value));
   } else {
-    AppendScalar(kind, kind == kString ? value.get_string().value() : token);
+    AppendScalar(kind, kind == kString && !IsDeclared(TypeId::kJson) ? value.get_string().value() : token);
   }
+}
+
+// A map is built as the list of its entries.
+void JsonColumnBuilder::AppendEntries(JsonObject object) {
+  JsonColumnBuilder& entries = children_[0];
+  const auto first = static_cast<uint32_t>(entries.validity_.size());
+  for (simdjson::ondemand::field field : object) {
+    entries.children_[0].AppendScalar(JsonKind::kString, field.unescaped_key().value());
+    entries.children_[1].Append(field.value());
+    entries.validity_.push_back(1);
+  }
+  lists_.push_back({first, static_cast<uint32_t>(entries.validity_.size()) - first});
+  validity_.push_back(1);
 }
 
 void JsonColumnBuilder::AppendScalar(JsonKind kind, std::string_view text) {

@@ -58,7 +58,9 @@ class JsonColumnBuilder {
   Vector FinishField(size_t field);
 
  private:
+  bool IsDeclared(TypeId id) const { return origin_.declared && origin_.declared->id() == id; }
   void Append(JsonValue value);
+  void AppendEntries(JsonObject object);
   void AppendNull();
   void AppendScalar(JsonKind kind, std::string_view text);
   StringRef AddDeclared(std::string_view text);

@@ -153,7 +153,7 @@ LogicalType WithTextScalars(const LogicalType& declared) {
   const auto fields = Map(declared.fields(), [](const auto& field) {
     return LogicalType::Field{field.name, WithTextScalars(field.type)};
   });
-  if (declared.id() == TypeId::kList) return LogicalType::List(fields[0].type);
+  if (declared.physical() == PhysicalType::kList) return LogicalType::List(fields[0].type);
   return declared.id() == TypeId::kStruct ? LogicalType::Struct(fields) : LogicalType::Varchar();
 }
 

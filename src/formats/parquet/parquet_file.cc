@@ -11,6 +11,7 @@
 #include "common/collections.h"
 #include "formats/file_limits.h"
 #include "formats/parquet/footer.h"
+#include "formats/parquet/schema.h"
 #include "formats/parquet/statistics.h"
 #include "formats/readers.h"
 #include "io/file_pool.h"
@@ -23,25 +24,6 @@ parquet::ReaderProperties PageProperties() {
   parquet::ReaderProperties properties(FilePool());
   properties.set_page_checksum_verification(true);
   return properties;
-}
-
-// The library takes an ENUM for bytes, though the format says that they are UTF-8.
-std::shared_ptr<arrow::Field> WithEnumsAsText(const parquet::arrow::SchemaField& column,
-                                              const parquet::SchemaDescriptor& file) {
-  const std::shared_ptr<arrow::Field>& field = column.field;
-  const arrow::Type::type id = field->type()->id();
-  if (column.is_leaf()) {
-    const bool is_enum = file.Column(column.column_index)->logical_type()->is_enum();
-    return is_enum && id == arrow::Type::BINARY ? field->WithType(arrow::utf8()) : field;
-  }
-  const arrow::FieldVector children =
-      Map(column.children, [&](const auto& child) { return WithEnumsAsText(child, file); });
-  if (std::ranges::equal(children, column.children, {}, {}, &parquet::arrow::SchemaField::field))
-    return field;
-  if (id == arrow::Type::STRUCT) return field->WithType(arrow::struct_(children));
-  if (id == arrow::Type::LIST) return field->WithType(arrow::list(children[0]));
-  if (id == arrow::Type::MAP) return field->WithType(std::make_shared<arrow::MapType>(children[0]));
-  return field;
 }
 
 ParquetFile::Leaves LeavesOf(const parquet::arrow::SchemaField& column) {
@@ -72,17 +54,18 @@ ParquetFile::ParquetFile(InputFile file, const RangeFilePtr& bytes)
   const auto reader = OpenArrow(bytes);
   if (const Status status = reader->GetSchema(&schema_); !status.ok()) throw Failure(status);
   if (const Status status = CheckFileSchema(*schema_); !status.ok()) throw Failure(status);
-  arrow::FieldVector fields;
+  auto imported = ImportParquetSchema(*schema_, reader.get());
+  if (!imported.ok()) throw Failure(imported.status());
+  schema_ = imported.MoveValueUnsafe();
   for (const parquet::arrow::SchemaField& column : reader->manifest().schema_fields) {
-    fields.push_back(WithEnumsAsText(column, *metadata_->schema()));
+    const ArrowType& type = schema_->field(static_cast<int>(leaves_.size()))->type();
     leaves_.push_back(LeavesOf(column));
     std::optional<FlatColumn>& flat = flat_.emplace_back();
     if (!column.is_leaf()) continue;
     const int leaf = column.column_index;
-    if (auto decoder = PlainDecoder::For(*metadata_->schema()->Column(leaf), fields.back()->type()))
+    if (auto decoder = PlainDecoder::For(*metadata_->schema()->Column(leaf), type))
       flat = FlatColumn{leaf, std::move(*decoder), HasSoundBounds(*metadata_, leaf)};
   }
-  schema_ = arrow::schema(std::move(fields), schema_->metadata());
   // Scans compare these types. Arrow caches this on first use, safely, but unseen by TSan.
   std::ignore = schema_->fingerprint();
 }

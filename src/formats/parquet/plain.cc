@@ -75,7 +75,7 @@ std::optional<PlainDecoder> PlainDecoder::For(const parquet::ColumnDescriptor& c
     case parquet::Type::DOUBLE:
       return decoder(type.id() == TypeId::kDouble, 8);
     case parquet::Type::BYTE_ARRAY:
-      return decoder(type.physical() == PhysicalType::kString, 0);
+      return decoder(IsTextOrBlob(type) || type.id() == TypeId::kJson, 0);
     case parquet::Type::FIXED_LEN_BYTE_ARRAY:
       return decoder(IsDecimal(type) && column.type_length() > 0 && column.type_length() <= 16,
                      column.type_length(), true);

@@ -211,13 +211,11 @@ class ParquetScan : public RowRangeScan {
       RETURN_IF_ERROR(values->Validate());
       const ArrowType type = PrunedType(file_.schema()->field(path.column)->type(),
                                         std::span(path.fields).first(pruned.depth));
-      if (!values->type()->Equals(type)) {
-        ASSIGN_OR_RETURN(values, values->View(type));
-      }
+      ArrowReader reader(LogicalType::Of(type));
       std::vector<Vector> parts;
       for (const auto& chunk : values->chunks()) {
         ASSIGN_OR_RETURN(parts.emplace_back(),
-                         ArrowReader().Read(chunk->data(), 0, chunk->length()));
+                         reader.Read(chunk->data(), 0, chunk->length()));
       }
       if (parts.empty()) return Vector();
       ColumnPath within = path;
