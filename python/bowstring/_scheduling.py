@@ -15,9 +15,9 @@ from distributed import Client, Future, KilledWorker
 from distributed.client import FutureCancelledError
 
 import bowstring
-from bowstring import _native, _pieces
+from bowstring import _native, _worker
 from bowstring._errors import Error, refusal, wrong_type
-from bowstring._pieces import Order, Part, PieceRun
+from bowstring._worker import Order, Part, PieceRun
 
 SECONDS_BETWEEN_CHECKS = 0.05
 SECONDS_TO_STOP = 10
@@ -71,7 +71,7 @@ class Scheduler:
         """The outputs of the last stage, or a lesson."""
         self._most_pieces = max(self.options.pieces, *(stage.pieces for stage in query.stages))
         try:
-            self._client.register_plugin(_pieces.Stopper())
+            self._client.register_plugin(_worker.Stopper())
         except ImportError as error:
             problem = f"the scheduler or a worker cannot load this version of bowstring: {error}"
             hint = "install the same version of bowstring everywhere"
@@ -79,11 +79,11 @@ class Scheduler:
         for _ in range(MOST_STARTS):
             try:
                 parts = self._run_once(query)
-                history = _pieces.merged_history(parts)
-            except (_pieces.Diverged, _Stranded):
+                history = _worker.merged_history(parts)
+            except (_worker.Diverged, _Stranded):
                 self._workers = sorted(self._client.nthreads())
                 continue
-            except _pieces.Failed as failed:
+            except _worker.Failed as failed:
                 if isinstance(failed.outcome, bytes):
                     return failed.outcome
                 raise failed.outcome from failed.cause
@@ -129,7 +129,7 @@ class Scheduler:
         with suppress(Exception):
             self._client.cancel(last)
             if self._waits_for_stop:
-                self._client.run(_pieces.wait_for_pieces, name, SECONDS_TO_STOP, on_error="ignore")
+                self._client.run(_worker.wait_for_pieces, name, SECONDS_TO_STOP, on_error="ignore")
 
     def _submit(self, query: _native.StagedQuery, name: str) -> list[Future[Part]]:
         """Keeps only the last stage's futures, so that Dask frees rows once they have been read."""
@@ -159,14 +159,14 @@ class Scheduler:
             )
 
         if (rows := stage.rows) is not None:
-            return [submit(_pieces.given, Part(rows, None, {}))]
+            return [submit(_worker.given, Part(rows, None, {}))]
         inputs = [_read(earlier[source], read, piece) for source, read in stage.inputs]
         order = Order(stage.fragment, number, piece, stage.is_repeatable, tuple(map(len, inputs)))
         arguments = [bowstring.__version__, order, *(part for each in inputs for part in each)]
         if stage.outputs == 1:
-            return [submit(_pieces.run_whole_piece, *arguments)]
+            return [submit(_worker.run_whole_piece, *arguments)]
         # A task for each output, so that a worker fetches only its own partition.
-        whole = submit(_pieces.run_piece, *arguments)
+        whole = submit(_worker.run_piece, *arguments)
         return [submit(operator.getitem, whole, i, part=f"_part{i}") for i in range(stage.outputs)]
 
 

@@ -17,7 +17,7 @@ from bowstring._errors import refusal
 from bowstring._options import NativeOptions, Path
 
 try:
-    from bowstring._pieces import PieceRun, worker_context
+    from bowstring._worker import PieceRun, worker_context
     from bowstring._scheduling import Scheduler
 except ModuleNotFoundError as missing:
     raise refusal(

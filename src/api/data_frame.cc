@@ -1,8 +1,8 @@
 // The steps that make one frame of another.
 #include "bowstring/data_frame.h"
 
-#include "api/describe.h"
-#include "api/frame_factory.h"
+#include "binder/summarize.h"
+#include "api/frame_state.h"
 #include "common/limits.h"
 #include "runtime/recursion.h"
 

@@ -3,16 +3,16 @@
 
 #include <arrow/table.h>
 
-#include "api/frame_factory.h"
-#include "api/grid.h"
+#include "api/frame_state.h"
+#include "formats/write/grid.h"
 #include "binder/builder.h"
 #include "catalog/sources.h"
 #include "common/collections.h"
 #include "execution/executor.h"
 #include "plan/graphviz.h"
 #include "runtime/cancellation.h"
-#include "statements/explanations.h"
-#include "statements/frame_sql.h"
+#include "statements/lineage.h"
+#include "tools/to_sql.h"
 #include "statements/statements.h"
 #include "vector/to_arrow.h"
 

@@ -1,5 +1,5 @@
 // The expressions that are made of a frame, or of SQL text.
-#include "api/frame_factory.h"
+#include "api/frame_state.h"
 #include "runtime/recursion.h"
 #include "sql/parse.h"
 

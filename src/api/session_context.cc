@@ -3,13 +3,13 @@
 #include <arrow/c/bridge.h>
 #include <arrow/table.h>
 
-#include "api/frame_factory.h"
+#include "api/frame_state.h"
 #include "binder/builder.h"
 #include "bowstring/version.h"
 #include "catalog/sources.h"
 #include "functions/user_functions.h"
 #include "runtime/cancellation.h"
-#include "statements/session_resolver.h"
+#include "catalog/catalog_resolver.h"
 #include "statements/statements.h"
 
 namespace bowstring {

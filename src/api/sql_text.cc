@@ -1,11 +1,11 @@
 // The ways from SQL text to frames and plans: Sql, Prepare, scripts, and planning alone.
 #include <arrow/type.h>
 
-#include "api/frame_factory.h"
+#include "api/frame_state.h"
 #include "common/collections.h"
 #include "runtime/cancellation.h"
 #include "sql/planner.h"
-#include "statements/session_resolver.h"
+#include "catalog/catalog_resolver.h"
 #include "statements/statements.h"
 
 namespace bowstring {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "api/frame_factory.h"
+#include "api/frame_state.h"
 #include "bowstring/version.h"
 #include "distributed/dispatch.h"
 #include "distributed/output.h"

@@ -8,7 +8,7 @@
 #include "plan/plan_util.h"
 #include "runtime/cancellation.h"
 #include "sql/planner.h"
-#include "statements/session_resolver.h"
+#include "catalog/catalog_resolver.h"
 
 namespace bowstring {
 namespace {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "binder/surroundings.h"
+#include "binder/column_origins.h"
 #include "bowstring/functions.h"
 #include "bowstring/options.h"
 #include "catalog/catalog.h"

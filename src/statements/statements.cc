@@ -4,7 +4,7 @@
 
 #include <arrow/table.h>
 
-#include "api/frame_factory.h"
+#include "api/frame_state.h"
 #include "binder/advice/rewrites.h"
 #include "binder/advice/select_list.h"
 #include "common/collections.h"
@@ -12,10 +12,10 @@
 #include "runtime/cancellation.h"
 #include "sql/parse.h"
 #include "sql/planner.h"
-#include "statements/explanations.h"
+#include "statements/lineage.h"
 #include "statements/fixes.h"
-#include "statements/listings.h"
-#include "statements/session_resolver.h"
+#include "catalog/system_tables.h"
+#include "catalog/catalog_resolver.h"
 #include "vector/from_arrow.h"
 #include "vector/to_arrow.h"
 

@@ -6,7 +6,7 @@
 #include <arrow/memory_pool.h>
 #include <gtest/gtest.h>
 
-#include "api/frame_factory.h"
+#include "api/frame_state.h"
 
 namespace bowstring::faults {
 

@@ -2,7 +2,7 @@
 
 #include "binder/builder.h"
 #include "binder/keep_order.h"
-#include "binder/surroundings.h"
+#include "binder/column_origins.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "plan/plan_util.h"

@@ -1,4 +1,4 @@
-#include "binder/surroundings.h"
+#include "binder/column_origins.h"
 
 #include "common/collections.h"
 #include "common/limits.h"

@@ -1,4 +1,4 @@
-#include "statements/frame_sql.h"
+#include "tools/to_sql.h"
 
 #include <arrow/record_batch.h>
 
@@ -8,7 +8,7 @@
 #include "sql/parse.h"
 #include "sql/planner.h"
 #include "sql/printer/printer.h"
-#include "statements/session_resolver.h"
+#include "catalog/catalog_resolver.h"
 #include "vector/from_arrow.h"
 
 namespace bowstring {

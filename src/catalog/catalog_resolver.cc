@@ -1,4 +1,4 @@
-#include "statements/session_resolver.h"
+#include "catalog/catalog_resolver.h"
 
 #include <arrow/type.h>
 

@@ -1,4 +1,4 @@
-#include "statements/explanations.h"
+#include "statements/lineage.h"
 
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
@@ -9,7 +9,7 @@
 #include "common/strings.h"
 #include "plan/graphviz.h"
 #include "plan/lineage.h"
-#include "statements/listings.h"
+#include "catalog/system_tables.h"
 
 namespace bowstring {
 namespace {

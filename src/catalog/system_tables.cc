@@ -1,4 +1,4 @@
-#include "statements/listings.h"
+#include "catalog/system_tables.h"
 
 #include <set>
 
@@ -6,7 +6,7 @@
 
 #include "binder/builder.h"
 #include "common/collections.h"
-#include "statements/session_resolver.h"
+#include "catalog/catalog_resolver.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {

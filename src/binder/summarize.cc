@@ -1,4 +1,4 @@
-#include "api/describe.h"
+#include "binder/summarize.h"
 
 #include <arrow/type.h>
 

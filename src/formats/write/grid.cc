@@ -1,4 +1,4 @@
-#include "api/grid.h"
+#include "formats/write/grid.h"
 
 #include <algorithm>
 #include <array>
