@@ -116,7 +116,7 @@ auto DataFrame::Run(Body body) const {
       [&](bool plans_anew) {
         return Guarded([&]() -> Outcome {
           if (session == nullptr) session = impl_->session->ForOneRun();
-          const auto work = session->StartWork();
+          const auto work = session->StartTask();
           const CurrentQuery current(work.get());
           ASSIGN_OR_RETURN(const Relation relation,
                            plans_anew ? impl_->replan(*work) : RelationOf(builder()));
@@ -198,7 +198,7 @@ Status FrameFactory::Run(const DataFrame& frame,
 Status FrameFactory::Write(const DataFrame& frame, const Result<FileWriter>& writer) {
   RETURN_IF_ERROR(CheckHasResult(frame));
   RETURN_IF_ERROR(writer);
-  const auto work = frame.impl_->session->StartWork();
+  const auto work = frame.impl_->session->StartTask();
   const CurrentQuery current(work.get());
   if (!writer->is_direct())
     return frame.ReadWith([&](arrow::RecordBatchReader* rows) { return writer->Write(rows); });

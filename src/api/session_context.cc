@@ -53,17 +53,17 @@ Status Register(Session* session, std::string_view name, Content content) {
 BindContext ContextOf(const Session& session) { return session.MakeEnvironment().context; }
 
 DataFrame FromCatalog(const SessionPtr& session,
-                      const std::function<Result<Relation>(SessionResolver*)>& plan) {
+                      const std::function<Result<Relation>(CatalogResolver*)>& plan) {
   return FrameFactory::From(session, [&] {
-    const auto work = session->StartWork();
+    const auto work = session->StartTask();
     const CurrentQuery current(work.get());
-    return SessionResolver(*session, *work).Plan(plan);
+    return CatalogResolver(*session, *work).Plan(plan);
   });
 }
 
 DataFrame Read(const SessionPtr& session, const std::vector<std::string>& paths,
                std::optional<FileFormat> format, const FileOptions& options) {
-  return FromCatalog(session, [=, context = ContextOf(*session)](SessionResolver* resolver) {
+  return FromCatalog(session, [=, context = ContextOf(*session)](CatalogResolver* resolver) {
     return resolver->OpenSource("", [&] {
       return MakeFileSource(paths, format, options, resolver->file_access(), context);
     });
@@ -98,7 +98,7 @@ Status SessionContext::Set(std::string_view name, std::string_view value) {
 
 DataFrame SessionContext::Table(std::string_view name, Caller caller) const {
   const DataFrame table = FromCatalog(
-      session_, [name = std::string(name)](SessionResolver* resolver) -> Result<Relation> {
+      session_, [name = std::string(name)](CatalogResolver* resolver) -> Result<Relation> {
         ASSIGN_OR_RETURN(const Name parts, ParseName(name));
         return resolver->OpenTable(parts);
       });
@@ -225,12 +225,12 @@ Status SessionContext::Deregister(std::string_view name) {
       {entry.is_view() ? ast::ObjectKind::kView : ast::ObjectKind::kTable, {parts}});
 }
 
-void SessionContext::Interrupt() const { ++session_->activity().interrupts; }
+void SessionContext::Interrupt() const { ++session_->monitor().interrupts; }
 
 double SessionContext::Progress() const {
-  const Activity& activity = session_->activity();
-  const auto expected = static_cast<double>(std::max<int64_t>(activity.rows_expected, 1));
-  return std::min(static_cast<double>(activity.rows_scanned) / expected, 1.0);
+  const QueryMonitor& monitor = session_->monitor();
+  const auto expected = static_cast<double>(std::max<int64_t>(monitor.rows_expected, 1));
+  return std::min(static_cast<double>(monitor.rows_scanned) / expected, 1.0);
 }
 
 }  // namespace bowstring

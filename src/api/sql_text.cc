@@ -83,9 +83,9 @@ Status Declare(Catalog* catalog, std::string_view table, std::shared_ptr<arrow::
                       ast::OnConflict::kFail);
 }
 
-class CatalogWithoutFiles : public SessionResolver {
+class CatalogWithoutFiles : public CatalogResolver {
  public:
-  using SessionResolver::SessionResolver;
+  using CatalogResolver::CatalogResolver;
 
   Result<Relation> OpenSource(const std::string&,
                               const std::function<Result<SourcePtr>()>&) override {
@@ -108,7 +108,7 @@ Script::~Script() = default;
 
 std::optional<DataFrame> Script::Next() {
   const auto statement = [&] {
-    const auto work = impl_->session->StartWork();
+    const auto work = impl_->session->StartTask();
     const CurrentQuery current(work.get());
     return NextStatement(*impl_->session, *impl_->text, &impl_->position);
   }();
@@ -178,7 +178,7 @@ DataFrame PreparedStatement::Execute(const Parameters& parameters) const {
 Result<PreparedStatement> SessionContext::Prepare(std::string_view sql) const {
   return Guarded([&]() -> Result<PreparedStatement> {
     const auto text = std::make_shared<const std::string>(sql);
-    const auto work = session_->StartWork();
+    const auto work = session_->StartTask();
     const CurrentQuery current(work.get());
     auto statements = ParseAll(*session_, *text);
     RETURN_IF_ERROR(WithSource(statements.status(), text));
@@ -207,7 +207,7 @@ Result<LogicalPlan> PlanSql(std::string_view sql,
           .At(statements.back().span)
           .ToStatus();
     }
-    const auto work = session.StartWork();
+    const auto work = session.StartTask();
     CatalogWithoutFiles catalog(session, *work);
     Environment environment = session.MakeEnvironment();
     environment.source = text;

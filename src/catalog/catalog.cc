@@ -41,18 +41,18 @@ void Catalog::CopyFrom(const Catalog& other) {
   namespaces_ = other.namespaces_;
   tables_ = other.tables_;
   provided_ = other.provided_;
-  promised_ = other.promised_;
+  declared_files_ = other.declared_files_;
 }
 
-void Catalog::PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
+void Catalog::DeclareFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
   const std::scoped_lock lock(mutex_);
-  promised_[Absolute(path)] = std::make_shared<MemoryTable>(std::move(schema));
+  declared_files_[Absolute(path)] = std::make_shared<MemoryTable>(std::move(schema));
 }
 
-std::optional<TableEntry> Catalog::PromisedFile(const std::string& path) const {
+std::optional<TableEntry> Catalog::FindDeclaredFile(const std::string& path) const {
   const std::scoped_lock lock(mutex_);
-  const std::string wanted = promised_.empty() ? "" : Absolute(path);
-  for (const auto& [written, table] : promised_) {
+  const std::string wanted = declared_files_.empty() ? "" : Absolute(path);
+  for (const auto& [written, table] : declared_files_) {
     // The path may be a glob, or lead into a folder of partitions.
     if (wanted != written && !wanted.starts_with(written + "/") &&
         fnmatch(wanted.c_str(), written.c_str(), FNM_PATHNAME) != 0)

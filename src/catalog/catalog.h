@@ -60,8 +60,8 @@ class Catalog {
   void CopyFrom(const Catalog& other);
 
   // In a rehearsal: the files that COPY would have written, as tables without rows.
-  void PromiseFile(const std::string& path, std::shared_ptr<arrow::Schema> schema);
-  std::optional<TableEntry> PromisedFile(const std::string& path) const;
+  void DeclareFile(const std::string& path, std::shared_ptr<arrow::Schema> schema);
+  std::optional<TableEntry> FindDeclaredFile(const std::string& path) const;
 
   // Where a table of this name is or would be. Fails with unknown_schema.
   Result<Qualifier> Locate(NameParts table) const;
@@ -98,7 +98,7 @@ class Catalog {
   std::map<Key, TableEntry> tables_;
   // By their case-folded names, which `namespaces_` has too.
   std::map<std::string, ProvidedCatalog> provided_;
-  std::map<std::string, std::shared_ptr<MemoryTable>> promised_;
+  std::map<std::string, std::shared_ptr<MemoryTable>> declared_files_;
 };
 
 }  // namespace bowstring

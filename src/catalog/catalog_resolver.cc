@@ -28,44 +28,44 @@ const std::map<std::string, std::optional<FileFormat>>& FileFunctions() {
 
 }  // namespace
 
-Result<Planned> SessionResolver::Plan(
-    const std::function<Result<Relation>(SessionResolver*)>& plan) {
+Result<Planned> CatalogResolver::Plan(
+    const std::function<Result<Relation>(CatalogResolver*)>& plan) {
   ASSIGN_OR_RETURN(Relation relation, plan(this));
   if (!HasGuessedTypes(relation.plan)) return Planned{std::move(relation)};
   // The findings have every table, and to hold the session from one of its views would leak it.
-  const Replan replan = [plan, findings = findings_, context = context_](const TaskContext& work) {
+  const Replan replan = [plan, findings = names_, context = context_](const TaskContext& task) {
     const Catalog empty;
-    SessionResolver resolver(empty, context, work, findings);
+    CatalogResolver resolver(empty, context, task, findings);
     return plan(&resolver);
   };
   return Planned{std::move(relation), replan};
 }
 
-Result<TableEntry> SessionResolver::Find(NameParts name) {
+Result<TableEntry> CatalogResolver::Find(NameParts name) {
   if (name.size() < 2 || !EqualsIgnoreCase(name[name.size() - 2].text, kInformationSchema))
     return catalog_.Find(name);
   ASSIGN_OR_RETURN(const Relation listing, InformationSchema(FoldCase(name.back().text)));
   return TableEntry{*listing.names.field(0).qualifier(), Planned{listing}};
 }
 
-Result<Relation> SessionResolver::OpenTable(NameParts name) {
+Result<Relation> CatalogResolver::OpenTable(NameParts name) {
   const std::string key = FoldCase(JoinNameParts(name));
-  if (!findings_.tables.contains(key)) {
+  if (!names_.tables.contains(key)) {
     ASSIGN_OR_RETURN(TableEntry entry, Find(name));
-    findings_.tables.emplace(key, std::move(entry));
+    names_.tables.emplace(key, std::move(entry));
   }
-  return Open(findings_.tables.at(key));
+  return Open(names_.tables.at(key));
 }
 
-Result<Relation> SessionResolver::Scan(const SourcePtr& source, Qualifier name) {
+Result<Relation> CatalogResolver::Scan(const SourcePtr& source, Qualifier name) {
   TablePtr& table = opened_[source];
   if (table == nullptr) {
-    ASSIGN_OR_RETURN(table, source->Open(work_));
+    ASSIGN_OR_RETURN(table, source->Open(task_));
   }
   return ScanOf(table, {.name = std::move(name), .files = source});
 }
 
-Result<Relation> SessionResolver::Scan(const ProviderPtr& provider, Qualifier name) {
+Result<Relation> CatalogResolver::Scan(const ProviderPtr& provider, Qualifier name) {
   TablePtr& table = opened_[provider];
   if (table == nullptr) {
     ASSIGN_OR_RETURN(table, OpenProvider(provider, name.table));
@@ -73,17 +73,17 @@ Result<Relation> SessionResolver::Scan(const ProviderPtr& provider, Qualifier na
   return ScanOf(table, {std::move(name), provider});
 }
 
-Result<Relation> SessionResolver::OpenSource(const std::string& key,
+Result<Relation> CatalogResolver::OpenSource(const std::string& key,
                                              const std::function<Result<SourcePtr>()>& make) {
-  SourcePtr& source = findings_.files[key];
+  SourcePtr& source = names_.files[key];
   if (source == nullptr) {
-    const CurrentQuery current(&work_);
+    const CurrentQuery current(&task_);
     ASSIGN_OR_RETURN(source, make());
   }
   return Scan(source, {.table = source->Alias()});
 }
 
-Result<Relation> SessionResolver::Open(const TableEntry& entry) {
+Result<Relation> CatalogResolver::Open(const TableEntry& entry) {
   return std::visit<Result<Relation>>(
       Overloaded{
           [&](const std::shared_ptr<MemoryTable>& table) {
@@ -95,15 +95,15 @@ Result<Relation> SessionResolver::Open(const TableEntry& entry) {
           [&](const SqlView& view) { return ExpandView(entry.name, view); },
           [&](const Planned& frame) -> Result<Relation> {
             if (!is_replanning_ || !frame.replan) return ViewOf(frame.relation, entry);
-            ASSIGN_OR_RETURN(const Relation again, frame.replan(work_));
+            ASSIGN_OR_RETURN(const Relation again, frame.replan(task_));
             return ViewOf(again, entry);
           },
       },
       entry.content);
 }
 
-Result<Relation> SessionResolver::ExpandView(const Qualifier& name, const SqlView& view) {
-  // Views that each read another twice would double the work with every level.
+Result<Relation> CatalogResolver::ExpandView(const Qualifier& name, const SqlView& view) {
+  // Views that each read another twice would double the task with every level.
   constexpr size_t kMostRepeatedExpansions = 16;
   const auto is_this = [&](const Qualifier& other) {
     return other.catalog == name.catalog && other.schema == name.schema &&
@@ -127,18 +127,18 @@ Result<Relation> SessionResolver::ExpandView(const Qualifier& name, const SqlVie
   return relation;
 }
 
-Result<Relation> SessionResolver::OpenFile(const std::string& path) {
-  if (const auto promised = catalog_.PromisedFile(path)) return Open(*promised);
+Result<Relation> CatalogResolver::OpenFile(const std::string& path) {
+  if (const auto promised = catalog_.FindDeclaredFile(path)) return Open(*promised);
   return OpenSource(QuoteString(path), [&] {
     return MakeFileSource({path}, std::nullopt, {}, file_access(), context_);
   });
 }
 
-bool SessionResolver::HasUserFunction(const std::string& name) const {
-  return findings_.table_functions->contains(name);
+bool CatalogResolver::HasUserFunction(const std::string& name) const {
+  return names_.table_functions->contains(name);
 }
 
-Result<Relation> SessionResolver::CallUserFunction(const std::string& name,
+Result<Relation> CatalogResolver::CallUserFunction(const std::string& name,
                                                    const std::vector<Value>& arguments,
                                                    const std::map<std::string, Value>& options) {
   const auto convert = [](const Value& value) {
@@ -156,15 +156,15 @@ Result<Relation> SessionResolver::CallUserFunction(const std::string& name,
   if (repeats_calls_ && table == nullptr) return ExtensionMisbehaved(who, "has not been called");
   if (!repeats_calls_) {
     ASSIGN_OR_RETURN(const ProviderPtr provider, CallExtension(who, [&] {
-                       return (*findings_.table_functions->at(name))(given);
+                       return (*names_.table_functions->at(name))(given);
                      }));
     if (provider == nullptr) return ExtensionMisbehaved(who, "returned no table");
     ASSIGN_OR_RETURN(table, OpenProvider(provider, name));
   }
-  return ScanOf(table, CallOf(name, findings_.table_functions->at(name), arguments, options));
+  return ScanOf(table, CallOf(name, names_.table_functions->at(name), arguments, options));
 }
 
-Result<Relation> SessionResolver::CallTableFunction(const Identifier& call,
+Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
                                                     const std::vector<Value>& arguments,
                                                     const std::map<std::string, Value>& options) {
   const std::string name = FoldCase(call.text);
@@ -179,7 +179,7 @@ Result<Relation> SessionResolver::CallTableFunction(const Identifier& call,
   if (function == FileFunctions().end()) {
     std::vector<std::string> known = {"range", "generate_series", "unnest"};
     for (const auto& [reader, format] : FileFunctions()) known.push_back(reader);
-    for (const auto& [own, code] : *findings_.table_functions) known.push_back(own);
+    for (const auto& [own, code] : *names_.table_functions) known.push_back(own);
     Error error(ErrorCode::kUnknownFunction, "no table function is named ", Quoted(name));
     const auto nearest = NearestNames(name, known);
     if (nearest.empty()) error.Detail("they are ", JoinTexts(known));
@@ -191,7 +191,7 @@ Result<Relation> SessionResolver::CallTableFunction(const Identifier& call,
   ASSIGN_OR_RETURN(const FileOption paths, ToFileOption(arguments[0]));
   ASSIGN_OR_RETURN(const FileOptions named, ToFileOptions(options));
   if (const auto promised =
-          paths.values.empty() ? std::nullopt : catalog_.PromisedFile(paths.values[0]))
+          paths.values.empty() ? std::nullopt : catalog_.FindDeclaredFile(paths.values[0]))
     return Open(*promised);
   std::string key = name + JoinTexts(Map(paths.values, QuoteString));
   for (const auto& [option, value] : named)

@@ -10,29 +10,29 @@
 
 namespace bowstring {
 
-class SessionResolver : public TableResolver {
+class CatalogResolver : public TableResolver {
  public:
   // What the names and paths in a statement stood for.
-  struct Findings {
+  struct ResolvedNames {
     std::map<std::string, TableEntry> tables;
     std::map<std::string, SourcePtr> files;
     std::shared_ptr<const TableFunctions> table_functions;
   };
 
-  SessionResolver(const Session& session, const TaskContext& work)
+  CatalogResolver(const Session& session, const TaskContext& task)
       : catalog_(session.catalog()),
         context_(session.MakeEnvironment().context),
-        work_(work),
-        findings_{.table_functions = session.table_functions()} {}
+        task_(task),
+        names_{.table_functions = session.table_functions()} {}
 
   // For planning the same statement again.
-  SessionResolver(const Catalog& catalog, BindContext context, const TaskContext& work,
-                  Findings earlier)
+  CatalogResolver(const Catalog& catalog, BindContext context, const TaskContext& task,
+                  ResolvedNames earlier)
       : catalog_(catalog),
         context_(std::move(context)),
-        work_(work),
+        task_(task),
         is_replanning_(true),
-        findings_(std::move(earlier)) {}
+        names_(std::move(earlier)) {}
 
   Result<Relation> OpenTable(NameParts name) override;
   Result<Relation> OpenFile(const std::string& path) override;
@@ -49,11 +49,11 @@ class SessionResolver : public TableResolver {
   // From now on the program's table functions are not called, but give what they gave before.
   void RepeatCalls() { repeats_calls_ = true; }
 
-  const Findings& findings() const { return findings_; }
-  FileAccess file_access() const { return FileAccess(work_.options()); }
+  const ResolvedNames& findings() const { return names_; }
+  FileAccess file_access() const { return FileAccess(task_.options()); }
 
   // What `plan` makes of this catalog, and the way to have it do so again. That keeps `plan`.
-  Result<Planned> Plan(const std::function<Result<Relation>(SessionResolver*)>& plan);
+  Result<Planned> Plan(const std::function<Result<Relation>(CatalogResolver*)>& plan);
 
  private:
   Result<TableEntry> Find(NameParts name);
@@ -66,11 +66,11 @@ class SessionResolver : public TableResolver {
 
   const Catalog& catalog_;
   BindContext context_;
-  const TaskContext& work_;
+  const TaskContext& task_;
   bool is_replanning_ = false;
   bool repeats_calls_ = false;
   std::map<std::string, TablePtr> called_;
-  Findings findings_;
+  ResolvedNames names_;
   std::vector<Qualifier> expanding_;
   size_t expansions_ = 0;
   // The views that took many expansions of others, by their query.

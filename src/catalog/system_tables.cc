@@ -20,7 +20,7 @@ bool IsPassing(const Status& status) {
 
 }  // namespace
 
-Result<Relation> MakeListing(const std::vector<std::string>& columns, const TextRows& rows,
+Result<Relation> MakeTextTable(const std::vector<std::string>& columns, const TextRows& rows,
                              Qualifier name) {
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
@@ -44,7 +44,7 @@ std::vector<std::string> DescribeColumn(const SQLField& field) {
   return {field.name(), field.logical_type().name(), field.field()->nullable() ? "YES" : "NO"};
 }
 
-Result<Relation> SessionResolver::InformationSchema(const std::string& table) {
+Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   const Qualifier name{"bowstring", std::string(kInformationSchema), table};
   ASSIGN_OR_RETURN(const std::vector<Qualifier> provided, catalog_.ProvidedTables());
   if (table == "schemata") {
@@ -52,12 +52,12 @@ Result<Relation> SessionResolver::InformationSchema(const std::string& table) {
     for (const auto& places : {catalog_.Schemas(), provided}) {
       for (const Qualifier& place : places) schemas.insert({place.catalog, place.schema});
     }
-    return MakeListing({"catalog_name", "schema_name"}, {schemas.begin(), schemas.end()}, name);
+    return MakeTextTable({"catalog_name", "schema_name"}, {schemas.begin(), schemas.end()}, name);
   }
   std::vector<TableEntry> entries = catalog_.Tables();
   if (table == "tables") {
     for (const Qualifier& place : provided) entries.push_back({place});
-    return MakeListing({"table_catalog", "table_schema", "table_name", "table_type"},
+    return MakeTextTable({"table_catalog", "table_schema", "table_name", "table_type"},
                        Map(entries,
                            [](const TableEntry& t) {
                              return std::vector<std::string>{t.name.catalog, t.name.schema,
@@ -86,7 +86,7 @@ Result<Relation> SessionResolver::InformationSchema(const std::string& table) {
                       std::to_string(i + 1), column[1], column[2]});
     }
   }
-  return MakeListing({"table_catalog", "table_schema", "table_name", "column_name",
+  return MakeTextTable({"table_catalog", "table_schema", "table_name", "column_name",
                       "ordinal_position", "data_type", "is_nullable"},
                      rows, name);
 }

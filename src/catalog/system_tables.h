@@ -11,7 +11,7 @@ namespace bowstring {
 using TextRows = std::vector<std::vector<std::string>>;
 
 // Every column is VARCHAR, but for one named ordinal_position.
-Result<Relation> MakeListing(const std::vector<std::string>& columns, const TextRows& rows,
+Result<Relation> MakeTextTable(const std::vector<std::string>& columns, const TextRows& rows,
                              Qualifier name = {});
 
 // The name, type and nullability of a column.

@@ -20,17 +20,17 @@ size_t ThreadsFor(const SessionOptions& options, const MemoryBudget& budget) {
 }  // namespace
 
 TaskContext::TaskContext(SessionOptions options, const std::shared_ptr<MemoryBudget>& budget,
-                         std::shared_ptr<Activity> activity, arrow::StopToken stop)
+                         std::shared_ptr<QueryMonitor> monitor, arrow::StopToken stop)
     : options_(std::move(options)),
       threads_(ThreadsFor(options_, *budget)),
       budget_(budget->ForQuery(threads_)),
-      activity_(std::move(activity)),
+      monitor_(std::move(monitor)),
       stop_(std::move(stop)),
-      interrupts_(activity_->interrupts),
+      interrupts_(monitor_->interrupts),
       start_(std::chrono::steady_clock::now()) {}
 
 Status TaskContext::CheckRunning() const {
-  if (cancelled_ || activity_->interrupts != interrupts_ || stop_.IsStopRequested())
+  if (cancelled_ || monitor_->interrupts != interrupts_ || stop_.IsStopRequested())
     return Error(ErrorCode::kCancelled, "the query was cancelled").ToStatus();
   const auto timeout = options_.timeout;
   if (timeout.count() > 0 && std::chrono::steady_clock::now() - start_ > timeout) {

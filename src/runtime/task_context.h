@@ -14,7 +14,7 @@
 namespace bowstring {
 
 // How a session's queries are watched and stopped from other threads.
-struct Activity {
+struct QueryMonitor {
   // A query stops when this changes.
   std::atomic<uint64_t> interrupts = 0;
   // The rows that the latest query is expected to scan, and those that it has.
@@ -26,7 +26,7 @@ class TaskContext {
  public:
   // The timeout counts from here.
   TaskContext(SessionOptions options, const std::shared_ptr<MemoryBudget>& budget,
-              std::shared_ptr<Activity> activity, arrow::StopToken stop);
+              std::shared_ptr<QueryMonitor> monitor, arrow::StopToken stop);
 
   const SessionOptions& options() const { return options_; }
   size_t threads() const { return threads_; }
@@ -34,7 +34,7 @@ class TaskContext {
   const std::shared_ptr<MemoryBudget>& budget() const { return budget_; }
 
   void CountScanned(size_t rows) const {
-    activity_->rows_scanned.fetch_add(static_cast<int64_t>(rows), std::memory_order_relaxed);
+    monitor_->rows_scanned.fetch_add(static_cast<int64_t>(rows), std::memory_order_relaxed);
   }
 
   void Cancel() { cancelled_ = true; }
@@ -46,7 +46,7 @@ class TaskContext {
   SessionOptions options_;
   size_t threads_;
   std::shared_ptr<MemoryBudget> budget_;
-  std::shared_ptr<Activity> activity_;
+  std::shared_ptr<QueryMonitor> monitor_;
   arrow::StopToken stop_;
   uint64_t interrupts_;
   std::chrono::steady_clock::time_point start_;

@@ -48,7 +48,7 @@ std::vector<std::string> SourceTexts(const std::vector<SourceColumn>& sources) {
 Result<Relation> ListLines(const Result<std::string>& text) {
   RETURN_IF_ERROR(text);
   const std::string_view lines = std::string_view(*text).substr(0, text->size() - 1);
-  return MakeListing({"plan"},
+  return MakeTextTable({"plan"},
                      Map(SplitText(lines, '\n'),
                          [](std::string_view line) { return std::vector(1, std::string(line)); }),
                      {"", "explain", "plan"});
@@ -97,7 +97,7 @@ Result<Relation> Explanation(const Session& session, const Relation& relation,
   }
   ASSIGN_OR_RETURN(const auto lineage, LineageOf(session, relation));
   if (explain.as_graphviz) return ListLines(DrawLineage(lineage));
-  return MakeListing({"column_name", "sources"}, Map(lineage, [](const ColumnLineage& column) {
+  return MakeTextTable({"column_name", "sources"}, Map(lineage, [](const ColumnLineage& column) {
                        return std::vector{column.name, JoinTexts(SourceTexts(column.sources))};
                      }));
 }

@@ -54,16 +54,16 @@ class Session::FrameSurroundings : public Surroundings {
     Environment environment = session.MakeEnvironment();
     environment.context.time_zone = options_.time_zone;
     environment.plan_subquery = [session, environment](const syntax::Query& query, Binder* outer) {
-      const auto work = session.StartWork();
-      SessionResolver resolver(session, *work);
+      const auto work = session.StartTask();
+      CatalogResolver resolver(session, *work);
       return SqlPlanner(&resolver, environment).Plan(static_cast<const ast::Query&>(query), outer);
     };
     return environment;
   }
 
-  std::shared_ptr<TaskContext> StartWork() const override {
+  std::shared_ptr<TaskContext> StartTask() const override {
     const auto shared = shared_.lock();
-    return shared ? Session(shared).StartWork() : nullptr;
+    return shared ? Session(shared).StartTask() : nullptr;
   }
 
  private:
@@ -88,13 +88,13 @@ SessionPtr Session::ForOneRun() const {
   return copy;
 }
 
-SessionPtr Session::ForRehearsal() const {
+SessionPtr Session::Clone() const {
   auto copy = std::make_shared<Session>(options());
   // As they are pinned here, not as their links lead now.
   copy->shared_->options = options();
   copy->stop_ = stop_;
   copy->catalog().CopyFrom(catalog());
-  copy->shared_->activity = shared_->activity;
+  copy->shared_->monitor = shared_->monitor;
   copy->shared_->functions = MakeEnvironment().context.user_functions;
   copy->shared_->table_functions = table_functions();
   copy->shared_->is_rehearsal = true;
@@ -145,19 +145,19 @@ std::shared_ptr<const Surroundings> Session::MakeSurroundings() const {
   return std::make_shared<const FrameSurroundings>(*this);
 }
 
-std::shared_ptr<TaskContext> Session::StartWork() const {
+std::shared_ptr<TaskContext> Session::StartTask() const {
   // Constants that are computed while planning count against the limit too.
-  return StartQuery(options());
+  return StartTask(options());
 }
 
-std::shared_ptr<TaskContext> Session::StartQuery(const SessionOptions& settings) const {
+std::shared_ptr<TaskContext> Session::StartTask(const SessionOptions& settings) const {
   shared_->budget->set_limit(settings.memory_limit);
-  return std::make_shared<TaskContext>(settings, shared_->budget, shared_->activity, stop_);
+  return std::make_shared<TaskContext>(settings, shared_->budget, shared_->monitor, stop_);
 }
 
 std::function<std::shared_ptr<TaskContext>()> Session::WorkStarter() const {
-  return [settings = options(), budget = shared_->budget, activity = shared_->activity] {
-    return std::make_shared<TaskContext>(settings, budget, activity, arrow::StopToken());
+  return [settings = options(), budget = shared_->budget, monitor = shared_->monitor] {
+    return std::make_shared<TaskContext>(settings, budget, monitor, arrow::StopToken());
   };
 }
 
@@ -167,7 +167,7 @@ Result<std::shared_ptr<arrow::Schema>> Session::OutputOf(const Relation& relatio
 
 Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
   ASSIGN_OR_RETURN(const SessionOptions settings, CheckedOptions());
-  auto query = StartQuery(settings);
+  auto query = StartTask(settings);
   RETURN_IF_ERROR(query->CheckRunning());
   const CurrentQuery current(query.get());
   RETURN_IF_ERROR(CheckUncorrelated(relation.plan));
@@ -177,8 +177,8 @@ Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
   VisitPlan(plan, [&](const PlanPtr& node) {
     if (const auto* scan = node->As<plan::Scan>()) rows += scan->table->EstimateRows();
   });
-  activity().rows_expected = static_cast<int64_t>(std::min(rows, 1e18));
-  activity().rows_scanned = 0;
+  monitor().rows_expected = static_cast<int64_t>(std::min(rows, 1e18));
+  monitor().rows_scanned = 0;
   return Prepared{std::move(plan), std::move(query)};
 }
 

@@ -26,7 +26,7 @@ class Session {
   // A copy for one run of a query, which keeps what it has read of streams if it starts over.
   std::shared_ptr<Session> ForOneRun() const;
   // A session of its own that starts as a copy of this one, and in which no query has any rows.
-  std::shared_ptr<Session> ForRehearsal() const;
+  std::shared_ptr<Session> Clone() const;
   bool is_rehearsal() const { return shared_->is_rehearsal; }
 
   Catalog& catalog() const { return shared_->catalog; }
@@ -46,12 +46,12 @@ class Session {
   // session may hold it.
   std::shared_ptr<const Surroundings> MakeSurroundings() const;
 
-  Activity& activity() const { return *shared_->activity; }
+  QueryMonitor& monitor() const { return *shared_->monitor; }
   // For work that can be interrupted and can time out, such as sampling a file.
-  std::shared_ptr<TaskContext> StartWork() const;
+  std::shared_ptr<TaskContext> StartTask() const;
   // For a query with settings of its own, within the session's budget.
-  std::shared_ptr<TaskContext> StartQuery(const SessionOptions& settings) const;
-  // StartWork, for those who must not keep the session alive.
+  std::shared_ptr<TaskContext> StartTask(const SessionOptions& settings) const;
+  // StartTask, for those who must not keep the session alive.
   std::function<std::shared_ptr<TaskContext>()> WorkStarter() const;
 
   // The schema in which the relation's rows leave the session.
@@ -72,7 +72,7 @@ class Session {
   struct Shared {
     Catalog catalog;
     std::shared_ptr<MemoryBudget> budget = std::make_shared<MemoryBudget>();
-    std::shared_ptr<Activity> activity = std::make_shared<Activity>();
+    std::shared_ptr<QueryMonitor> monitor = std::make_shared<QueryMonitor>();
     ForkSafeMutex mutex;
     SessionOptions options;
     Status validity;

@@ -101,7 +101,7 @@ Status CheckNotNull(const arrow::Schema& table, const arrow::Table& rows) {
 class StatementRunner {
  public:
   StatementRunner(const std::shared_ptr<Session>& session, const Environment& environment,
-                  SessionResolver* resolver, std::shared_ptr<const std::string> source)
+                  CatalogResolver* resolver, std::shared_ptr<const std::string> source)
       : session_(session),
         catalog_(session->catalog()),
         environment_(environment),
@@ -133,7 +133,7 @@ class StatementRunner {
           header != options.end() && header->second.values != std::vector<std::string>{"true"} &&
           !header->second.values.empty())
         schema = UnknownColumns();
-      catalog_.PromiseFile(copy.path, std::move(schema));
+      catalog_.DeclareFile(copy.path, std::move(schema));
       return Status::OK();
     }
     return FrameFactory::Write(FrameFactory::Make(session_, std::optional(rows), source_),
@@ -144,7 +144,7 @@ class StatementRunner {
     ASSIGN_OR_RETURN(const auto table, FindToInsert(copy.table));
     ASSIGN_OR_RETURN(const std::vector<int> targets, FindTargets(*table->schema(), copy.columns));
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(copy.options));
-    if (catalog_.PromisedFile(copy.path)) return Status::OK();
+    if (catalog_.FindDeclaredFile(copy.path)) return Status::OK();
     const DeclaredColumns declared{
         Map(targets,
             [&](int i) {
@@ -166,7 +166,7 @@ class StatementRunner {
       return catalog_.Add(*existing, create.on_conflict, SpanOf(create.name));
     ASSIGN_OR_RETURN(const FileOptions options, Evaluate(create.options));
     ASSIGN_OR_RETURN(const arrow::FieldVector fields, Declare(create.columns));
-    if (const auto promised = catalog_.PromisedFile(create.location)) {
+    if (const auto promised = catalog_.FindDeclaredFile(create.location)) {
       const auto content =
           fields.empty() ? promised->content : std::make_shared<MemoryTable>(arrow::schema(fields));
       return catalog_.Add({name, content}, create.on_conflict, SpanOf(create.name));
@@ -255,7 +255,7 @@ class StatementRunner {
 
   Result<Relation> Run(const ast::Describe& describe) {
     ASSIGN_OR_RETURN(const Relation relation, planner_.Plan(*describe.query));
-    return MakeListing({"column_name", "column_type", "null"},
+    return MakeTextTable({"column_name", "column_type", "null"},
                        Map(relation.Visible(), DescribeColumn));
   }
 
@@ -268,7 +268,7 @@ class StatementRunner {
       if (name.catalog == schema.catalog && EqualsIgnoreCase(name.schema, schema.schema))
         rows.push_back({name.table});
     }
-    return MakeListing({"name"}, rows);
+    return MakeTextTable({"name"}, rows);
   }
 
   Result<Relation> Run(const ast::ShowSetting& show) {
@@ -278,7 +278,7 @@ class StatementRunner {
       ASSIGN_OR_RETURN(const std::string value, session_->options().Get(name));
       rows.push_back({name, value});
     }
-    return MakeListing({"name", "value"}, rows);
+    return MakeTextTable({"name", "value"}, rows);
   }
 
   Result<Relation> Run(const ast::Explain& explain) {
@@ -373,7 +373,7 @@ class StatementRunner {
   const std::shared_ptr<Session>& session_;
   Catalog& catalog_;
   const Environment& environment_;
-  SessionResolver& resolver_;
+  CatalogResolver& resolver_;
   SqlPlanner planner_;
   std::shared_ptr<const std::string> source_;
 };
@@ -387,15 +387,15 @@ Outcome ToOutcome(const Result<Relation>& listing) {
 }
 
 Outcome Run(const ast::Statement& statement, const SessionPtr& session,
-            const Environment& environment, SessionResolver* resolver) {
+            const Environment& environment, CatalogResolver* resolver) {
   StatementRunner runner(session, environment, resolver, environment.source);
   return std::visit([&](const auto& node) { return ToOutcome(runner.Run(node)); }, statement.node);
 }
 
 // Its statements are rehearsed with the tables that `catalog` has opened, and change nothing.
 FixPlanner MakeFixPlanner(const Session& session, const Environment& environment,
-                          SessionResolver* resolver, const std::string& source, Span statement) {
-  const auto rehearse = [&session, &environment, resolver](const std::string& sql) {
+                          CatalogResolver* resolver, const std::string& source, Span statement) {
+  const auto dry_run = [&session, &environment, resolver](const std::string& sql) {
     resolver->RepeatCalls();
     NameTrace trace;
     const Environment tracing{.context = environment.context,
@@ -405,7 +405,7 @@ FixPlanner MakeFixPlanner(const Session& session, const Environment& environment
     const Status status = Guarded([&] {
       size_t position = 0;
       ASSIGN_OR_RETURN(const ast::Statement parsed, ParseStatement(LexStatement(sql, &position)));
-      return Run(parsed, session.ForRehearsal(), tracing, resolver).status();
+      return Run(parsed, session.Clone(), tracing, resolver).status();
     });
     if (!status.ok()) trace.Report(status);
     SortAndMerge(&trace.errors);
@@ -415,7 +415,7 @@ FixPlanner MakeFixPlanner(const Session& session, const Environment& environment
     return trace.errors;
   };
   using enum FixPlanner::Goal;
-  return {source, statement, environment.trace != nullptr ? kOwnFault : kWholeStatement, rehearse};
+  return {source, statement, environment.trace != nullptr ? kOwnFault : kWholeStatement, dry_run};
 }
 
 // A fault in a view is in another text, which cannot be planned in this statement's place.
@@ -444,7 +444,7 @@ void PlanFixesOfOutput(const Session& session, FixPlanner* planner, Relation* re
 
 }  // namespace
 
-Status WithPlannedFixes(const Status& failure, const Session& session, SessionResolver* resolver,
+Status WithPlannedFixes(const Status& failure, const Session& session, CatalogResolver* resolver,
                         const std::string& source, Span statement) {
   const Environment environment = session.MakeEnvironment();
   FixPlanner planner = MakeFixPlanner(session, environment, resolver, source, statement);
@@ -456,8 +456,8 @@ Result<ast::Statement> ParseInSession(const Session& session, const std::string&
   const Span span{tokens.front().span.begin, tokens[tokens.size() - 2].span.end};
   Result<ast::Statement> statement = ParseStatement(std::move(tokens));
   if (statement.ok()) return statement;
-  const auto work = session.StartWork();
-  SessionResolver resolver(session, *work);
+  const auto work = session.StartTask();
+  CatalogResolver resolver(session, *work);
   return WithPlannedFixes(statement.status(), session, &resolver, source, span);
 }
 
@@ -492,13 +492,13 @@ Result<std::optional<Planned>> RunStatement(const Session& origin, const ast::St
   for (const auto& [name, scalar] : ByName(parameters)) {
     ASSIGN_OR_RETURN(environment.parameters[name], scalar ? ValueFromArrow(*scalar) : Value());
   }
-  SessionResolver::Findings findings;
+  CatalogResolver::ResolvedNames findings;
   const auto attempt = [&](bool plans_anew) {
-    const auto work = session->StartWork();
+    const auto work = session->StartTask();
     const CurrentQuery current(work.get());
-    SessionResolver resolver =
-        plans_anew ? SessionResolver(session->catalog(), environment.context, *work, findings)
-                   : SessionResolver(*session, *work);
+    CatalogResolver resolver =
+        plans_anew ? CatalogResolver(session->catalog(), environment.context, *work, findings)
+                   : CatalogResolver(*session, *work);
     Outcome outcome = Run(statement, session, environment, &resolver);
     if (!outcome.ok()) findings = resolver.findings();
     // A frame's statement has no text to fix, and one that has had its effect must not fail now.

@@ -11,7 +11,7 @@
 
 namespace bowstring {
 
-class SessionResolver;
+class CatalogResolver;
 
 // Plans a query, and carries out anything else. Nothing if the statement has no result.
 // `source` may be null, and `trace` is for a rehearsal.
@@ -25,7 +25,7 @@ Result<ast::Statement> ParseInSession(const Session& session, const std::string&
                                       std::vector<Token> tokens);
 
 // Of a query that `catalog` has failed to plan, keeps the fixes that work.
-Status WithPlannedFixes(const Status& failure, const Session& session, SessionResolver* resolver,
+Status WithPlannedFixes(const Status& failure, const Session& session, CatalogResolver* resolver,
                         const std::string& source, Span statement);
 
 // Spans cannot point into a longer text.

@@ -57,7 +57,7 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
     NameTrace trace;
     const Status status = Guarded([&] {
       RETURN_IF_ERROR(CheckTextSize(*text));
-      const auto work = session.StartWork();
+      const auto work = session.StartTask();
       const CurrentQuery current(work.get());
       ASSIGN_OR_RETURN(const ast::Statement statement, ParseInSession(session, *text, tokens));
       return RunStatement(session, statement, text, {}, &trace).status();
@@ -104,7 +104,7 @@ std::optional<Diagnostic> WarningFor(const NameTrace::BareName& use, const TextP
 
 }  // namespace
 
-Checker::Checker(const SessionContext& session) : session_(session.session_->ForRehearsal()) {}
+Checker::Checker(const SessionContext& session) : session_(session.session_->Clone()) {}
 
 std::vector<Diagnostic> Checker::Check(std::string_view script) {
   const auto text = std::make_shared<const std::string>(script);

@@ -173,8 +173,8 @@ Status CheckReadsBack(const Session& session, const std::string& sql, const Rela
   const auto read = [&]() -> Result<Relation> {
     size_t position = 0;
     ASSIGN_OR_RETURN(const ast::Statement statement, ParseStatement(LexStatement(sql, &position)));
-    const auto work = session.StartWork();
-    SessionResolver resolver(session, *work);
+    const auto work = session.StartTask();
+    CatalogResolver resolver(session, *work);
     return SqlPlanner(&resolver, session.MakeEnvironment())
         .Plan(*std::get<ast::QueryStatement>(statement.node).query);
   };

@@ -110,7 +110,7 @@ struct Keys {
 };
 
 TaskContext AnyQuery() {
-  return {{.threads = 2}, std::make_shared<MemoryBudget>(), std::make_shared<Activity>(), {}};
+  return {{.threads = 2}, std::make_shared<MemoryBudget>(), std::make_shared<QueryMonitor>(), {}};
 }
 
 RC_GTEST_PROP(GroupTableProperty, RowsShareAGroupExactlyIfTheyAreEqual, ()) {
