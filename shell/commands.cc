@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <format>
 #include <iostream>
 #include <span>
 
 #include <arrow/array.h>
+#include <fmt/format.h>
 
 namespace bowstring::shell {
 namespace {
@@ -25,7 +25,7 @@ std::span<const Command> Commands();
 
 Status Usage(std::string_view expected, const std::string& given) {
   return Diagnostic{ErrorCode::kInvalidArgument,
-                    std::format("expected {}, not '{}'", expected, given)}
+                    fmt::format("expected {}, not '{}'", expected, given)}
       .ToStatus();
 }
 
@@ -63,7 +63,7 @@ Status ShowSchema(Runner* runner, const std::string& table) {
     const SQLSchema schema = frame.schema();
     for (const SQLField& field : schema.fields()) {
       text +=
-          std::format("{}\n  {} {}{}", text.ends_with('(') ? "" : ",", FormatName({field.name()}),
+          fmt::format("{}\n  {} {}{}", text.ends_with('(') ? "" : ",", FormatName({field.name()}),
                       FormatType(*field.type()), field.field()->nullable() ? "" : " NOT NULL");
     }
     std::cout << Harmless(text + (frame.status().ok() ? "\n)" : frame.status().message() + ")"),
@@ -114,7 +114,7 @@ Status Quit(Runner* runner, const std::string&) {
 
 Status ShowHelp(Runner*, const std::string&) {
   for (const Command& command : Commands()) {
-    std::cout << std::format("{:<18}{}\n", std::format("{} {}", command.name, command.argument),
+    std::cout << fmt::format("{:<18}{}\n", fmt::format("{} {}", command.name, command.argument),
                              command.help);
   }
   std::cout << "\nEnd a statement with a semicolon. Tab completes, Up recalls, Ctrl-R searches,\n"
@@ -156,7 +156,7 @@ Status RunCommand(Runner* runner, std::string_view line) {
       std::ranges::find(Commands(), word == ".exit" ? ".quit" : word, &Command::name);
   if (command == Commands().end()) {
     return Diagnostic{.code = ErrorCode::kSyntaxError,
-                      .message = std::format("there is no command {}", word),
+                      .message = fmt::format("there is no command {}", word),
                       .hint = ".help lists them"}
         .ToStatus();
   }

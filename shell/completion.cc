@@ -1,8 +1,9 @@
 #include "completion.h"
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <filesystem>
-#include <regex>
 
 #include "commands.h"
 
@@ -47,11 +48,22 @@ size_t OpenString(std::string_view sql) {
   return quote == '\'' ? start : 0;
 }
 
+// `sql` ends with the quote that opens a string.
 bool TakesPath(std::string_view sql) {
-  static const std::regex before_path(
-      R"((\b(from|join|to|location|copy|describe|schema)|read_\w+\(\[?)\s*'$)", std::regex::icase);
-  sql.remove_prefix(sql.size() - std::min<size_t>(sql.size(), 40));
-  return std::regex_search(sql.begin(), sql.end(), before_path);
+  constexpr std::array kBeforePath = {"from", "join",     "to",    "location",
+                                      "copy", "describe", "schema"};
+  sql.remove_suffix(1);
+  sql = sql.substr(0, sql.find_last_not_of(" \t\r\n") + 1);
+  const bool is_argument = sql.ends_with('(') || sql.ends_with("([");
+  if (is_argument) sql = sql.substr(0, sql.rfind('('));
+  std::string word;
+  for (; !sql.empty(); sql.remove_suffix(1)) {
+    const auto last = static_cast<unsigned char>(sql.back());
+    if (std::isalnum(last) == 0 && last != '_') break;
+    word += static_cast<char>(std::tolower(last));
+  }
+  std::ranges::reverse(word);
+  return is_argument ? word.starts_with("read_") : std::ranges::count(kBeforePath, word) > 0;
 }
 
 }  // namespace

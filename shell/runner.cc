@@ -2,12 +2,12 @@
 
 #include <chrono>
 #include <filesystem>
-#include <format>
 #include <fstream>
 #include <iostream>
 #include <sstream>
 #include <utility>
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "commands.h"
@@ -47,7 +47,7 @@ Status Runner::RunSql(std::string sql) {
     if (frame->has_result()) ARROW_RETURN_NOT_OK(Print(*frame, output, &*watch));
     watch->HideProgress();
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    if (timing) std::cerr << std::format("time: {:.3f} s\n", elapsed.count());
+    if (timing) std::cerr << fmt::format("time: {:.3f} s\n", elapsed.count());
   }
   return Diagnostic{ErrorCode::kCancelled, "any further statements were cancelled"}.ToStatus();
 }
@@ -124,7 +124,7 @@ Status Runner::RunFile(const std::string& path) {
   if (!file || std::filesystem::is_directory(path, ignored)) {
     const bool exists = std::filesystem::exists(path, ignored);
     return Diagnostic{exists ? ErrorCode::kIoError : ErrorCode::kFileNotFound,
-                      std::format("{} '{}'", exists ? "cannot read" : "there is no file", path)}
+                      fmt::format("{} '{}'", exists ? "cannot read" : "there is no file", path)}
         .ToStatus();
   }
   std::string outer = std::exchange(file_, path);

@@ -1,8 +1,8 @@
 #include "terminal.h"
 
 #include <cstdlib>
-#include <format>
 
+#include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -28,7 +28,7 @@ size_t Terminal::Columns() const {
 }
 
 std::string Terminal::Styled(std::string_view code, std::string_view text) const {
-  return has_colour_ ? std::format("\x1B[{}m{}\x1B[0m", code, text) : std::string(text);
+  return has_colour_ ? fmt::format("\x1B[{}m{}\x1B[0m", code, text) : std::string(text);
 }
 
 }  // namespace bowstring::shell

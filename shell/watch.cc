@@ -2,10 +2,10 @@
 
 #include <atomic>
 #include <csignal>
-#include <format>
 #include <iostream>
 #include <system_error>
 
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace bowstring::shell {
@@ -27,7 +27,7 @@ std::string Bar(double progress, std::chrono::duration<double> elapsed, size_t c
   const size_t width = std::min<size_t>(40, columns - std::min<size_t>(columns, 18));
   std::string bar;
   for (size_t i = 0; i < width; ++i) bar += i < width * percent / 100 ? "█" : "░";
-  return std::format("{:3}% {} {:.1f} s", percent, bar, elapsed.count());
+  return fmt::format("{:3}% {} {:.1f} s", percent, bar, elapsed.count());
 }
 
 }  // namespace
@@ -72,7 +72,7 @@ void Watch::Run() {
     if (WasInterrupted()) session_.Interrupt();
     const auto elapsed = std::chrono::steady_clock::now() - start;
     if (!may_draw_ || elapsed < 500ms || tick % 4 != 0) continue;
-    std::cerr << std::format("{}{}", kClearLine,
+    std::cerr << fmt::format("{}{}", kClearLine,
                              Bar(session_.Progress(), elapsed, terminal_.Columns()));
     has_drawn_ = true;
   }
