@@ -92,6 +92,9 @@ class Table {
   // Whether a scan can fail with wrong_guess. The table has wider types when it is next opened.
   virtual bool has_guessed_types() const { return false; }
 
+  // The rows as they are now, as a table that later changes leave alone. Null if there can be none.
+  virtual std::shared_ptr<const Table> CurrentVersion() const { return nullptr; }
+
   // Whether it can be scanned only once.
   virtual bool is_stream() const { return false; }
 

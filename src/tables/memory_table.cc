@@ -1,5 +1,7 @@
 #include "tables/memory_table.h"
 
+#include <algorithm>
+
 #include <arrow/array.h>
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
@@ -7,6 +9,7 @@
 
 #include "formats/row_range_scan.h"
 #include "runtime/cancellation.h"
+#include "runtime/recursion.h"
 #include "vector/from_arrow.h"
 #include "vector/hash.h"
 #include "vector/take.h"
@@ -102,23 +105,45 @@ Result<std::shared_ptr<MemoryTable>> MemoryTable::Make(const std::shared_ptr<arr
   return memory;
 }
 
-Status MemoryTable::Append(const arrow::Table& rows) {
-  ASSIGN_OR_RETURN(const arrow::RecordBatchVector more,
-                   arrow::TableBatchReader(rows).ToRecordBatches());
+// The rows of `previous`, if any, and then `added`. So an append takes time only for its own rows.
+struct MemoryTable::Version {
+  std::shared_ptr<const Version> previous;
+  arrow::RecordBatchVector added;
+  int64_t total_rows;
+};
+
+std::shared_ptr<const MemoryTable::Version> MemoryTable::latest() const {
   const std::scoped_lock lock(mutex_);
-  batches_.insert(batches_.end(), more.begin(), more.end());
-  rows_ += rows.num_rows();
+  return latest_;
+}
+
+Status MemoryTable::Append(const arrow::Table& rows) {
+  ASSIGN_OR_RETURN(arrow::RecordBatchVector added, arrow::TableBatchReader(rows).ToRecordBatches());
+  if (added.empty()) return Status::OK();
+  const std::scoped_lock lock(mutex_);
+  const int64_t total_rows = (latest_ ? latest_->total_rows : 0) + rows.num_rows();
+  latest_ = MakeTreeNode<Version>(Version{latest_, std::move(added), total_rows});
   return Status::OK();
 }
 
+TablePtr MemoryTable::CurrentVersion() const {
+  auto copy = std::make_shared<MemoryTable>(schema_);
+  copy->latest_ = latest();
+  return copy;
+}
+
 arrow::RecordBatchVector MemoryTable::Batches() const {
-  const std::scoped_lock lock(mutex_);
-  return batches_;
+  const auto newest = latest();
+  arrow::RecordBatchVector batches;
+  for (const Version* version = newest.get(); version != nullptr; version = version->previous.get())
+    batches.insert(batches.end(), version->added.rbegin(), version->added.rend());
+  std::ranges::reverse(batches);
+  return batches;
 }
 
 double MemoryTable::EstimateRows() const {
-  const std::scoped_lock lock(mutex_);
-  return static_cast<double>(rows_);
+  const auto version = latest();
+  return version ? static_cast<double>(version->total_rows) : 0;
 }
 
 Result<std::unique_ptr<TableScan>> MemoryTable::Scan(std::vector<int> columns,

@@ -17,7 +17,9 @@ Status ValidateTable(const arrow::Table& table);
 // gives the same rows in memory that nobody else has.
 Result<std::shared_ptr<arrow::Table>> OwnedRows(std::shared_ptr<arrow::Table> result);
 
-// Scans the arrays in place. A scan sees the rows that were there when it started.
+// Scans the arrays in place. The table is a list of immutable versions. A change builds the next
+// version aside and then publishes it, so a failed change leaves nothing behind, and a reader keeps
+// the version that it started with.
 class MemoryTable : public Table {
  public:
   static Result<std::shared_ptr<MemoryTable>> Make(const std::shared_ptr<arrow::Table>& table);
@@ -33,13 +35,18 @@ class MemoryTable : public Table {
   double EstimateRows() const override;
   std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override;
 
+  TablePtr CurrentVersion() const override;
+
   arrow::RecordBatchVector Batches() const;
 
  private:
+  struct Version;
+  std::shared_ptr<const Version> latest() const;
+
   std::shared_ptr<arrow::Schema> schema_;
   mutable ForkSafeMutex mutex_;
-  arrow::RecordBatchVector batches_;
-  int64_t rows_ = 0;
+  // Null until the first change.
+  std::shared_ptr<const Version> latest_;
 };
 
 }  // namespace bowstring
