@@ -40,24 +40,16 @@ nb::object ExportBuffer(const BufferPtr& buffer) {
 
 nb::bytes Bytes(const std::string& text) { return nb::bytes(text.data(), text.size()); }
 
-// `schedule` gives the last stage's outputs, or a lesson. What it raises is raised again as it is.
+// `schedule` gives the last stage's outputs. What it raises is raised again as it is.
 template <typename Body>
 auto WithScheduler(const DataFrame& frame, nb::object schedule, const Body& body) {
   return Interruptible([frame, schedule = Share(std::move(schedule)), body](Stop stop) {
     arrow::Status raised;
     const auto scheduler = [&](const StagedQuery& query) -> arrow::Result<arrow::BufferVector> {
       arrow::BufferVector outputs;
-      std::string lesson;
-      raised = WithPython([&] {
-        const nb::object given = Invoke(schedule, nb::make_tuple(StagedQuery(query)));
-        if (nb::isinstance<nb::bytes>(given)) {
-          lesson = ImportPath(nb::borrow<nb::bytes>(given));
-        } else {
-          outputs = ImportBuffers(given);
-        }
-      });
+      raised = WithPython(
+          [&] { outputs = ImportBuffers(Invoke(schedule, nb::make_tuple(StagedQuery(query)))); });
       ARROW_RETURN_NOT_OK(raised);
-      if (!lesson.empty()) return query.learn(lesson);
       return outputs;
     };
     auto outcome = body(frame.WithStopToken(stop), scheduler);
@@ -65,12 +57,12 @@ auto WithScheduler(const DataFrame& frame, nb::object schedule, const Body& body
   });
 }
 
-// One run of a piece, which another thread can stop.
-struct Piece {
+// One run of one piece of a stage, which another thread can stop.
+struct Task {
   std::shared_ptr<Job> job = std::make_shared<Job>();
 
-  nb::object Run(const SessionContext& worker, const nb::bytes& fragment, int piece,
-                 const nb::list& given) const {
+  nb::list Run(const SessionContext& worker, const nb::bytes& fragment, int piece,
+               const nb::list& given) const {
     std::vector<arrow::BufferVector> inputs;
     for (const nb::handle input : given) inputs.push_back(ImportBuffers(input));
     const PieceResult result = Interruptible(
@@ -78,7 +70,6 @@ struct Piece {
           return RunPiece(worker.WithStopToken(stop), bytes, piece, inputs);
         },
         job);
-    if (!result.lesson.empty()) return Bytes(result.lesson);
     nb::list outputs;
     for (const BufferPtr& output : result.outputs) outputs.append(ExportBuffer(output));
     return outputs;
@@ -111,11 +102,11 @@ void BindStageTypes(nb::module_& module) {
   nb::class_<StagedQuery>(module, "StagedQuery")
       .def_ro("stages", &StagedQuery::stages)
       .def("check_running", [](const StagedQuery& self) { Checked(self.check_running()); });
-  nb::class_<Piece>(module, "Piece")
+  nb::class_<Task>(module, "Task")
       .def(nb::init<>())
-      .def("run", &Piece::Run)
-      .def("stop", [](const Piece& self) { self.job->Cancel(); })
-      .def("was_stopped", [](const Piece& self) { return self.job->token().IsStopRequested(); });
+      .def("run", &Task::Run)
+      .def("stop", [](const Task& self) { self.job->Cancel(); })
+      .def("was_stopped", [](const Task& self) { return self.job->token().IsStopRequested(); });
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include <arrow/table.h>
 
 #include "bowstring/checker.h"
+#include "bowstring/completion.h"
 #include "bowstring/data_frame.h"
 #include "bowstring/diagnostic.h"
 #include "bowstring/expr.h"

@@ -23,6 +23,7 @@
 namespace bowstring {
 
 class GroupedFrame;
+struct FrameState;
 
 /// \brief The place in a program that calls a step, for its diagnostic. Leave it to its default.
 struct Caller {
@@ -227,19 +228,10 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   arrow::Status CreateOrReplaceTempView(std::string_view name) const;
 
  private:
-  friend class FrameFactory;
-  friend class GroupedFrame;
-  struct Impl;
-  explicit DataFrame(std::shared_ptr<const Impl> impl);
-  const LogicalPlanBuilder& builder() const;
-  template <typename Step>
-  DataFrame Then(const char* name, Caller caller, const Step& step) const;
-  template <typename Step>
-  DataFrame Then(const char* name, Caller caller, const DataFrame& other, const Step& step) const;
-  template <typename Body>
-  auto Run(Body body) const;
+  friend struct PrivateAccess;
+  explicit DataFrame(std::shared_ptr<const FrameState> state);
 
-  std::shared_ptr<const Impl> impl_;
+  std::shared_ptr<const FrameState> state_;
 };
 
 /// \brief A frame and the keys to group it by.

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,12 +13,10 @@
 
 namespace bowstring {
 
-class Surroundings;
-
 /// \brief Builds a plan step by step, and resolves each step's names at once, by the same code as
 /// SQL. Immutable. It keeps its first failure, which `Build` gives back.
 ///
-/// DataFrame is this builder and a session, and documents the steps that both have.
+/// DataFrame has the same steps and a session, and documents them.
 ///
 ///     auto t1 = LogicalPlanBuilder(left).Alias("t1"), t2 = LogicalPlanBuilder(right).Alias("t2");
 ///     ARROW_ASSIGN_OR_RAISE(LogicalPlan plan,
@@ -75,14 +72,7 @@ class [[nodiscard]] BOWSTRING_API LogicalPlanBuilder {
                              bool by_name = false) const;
 
  private:
-  friend class Surroundings;
-  LogicalPlanBuilder(arrow::Result<LogicalPlan> plan,
-                     std::shared_ptr<const Surroundings> surroundings);
-  template <typename Step>
-  LogicalPlanBuilder Then(Step step) const;
-
   arrow::Result<LogicalPlan> plan_;
-  std::shared_ptr<const Surroundings> surroundings_;
 };
 
 }  // namespace bowstring

@@ -10,6 +10,7 @@
 #include <arrow/status.h>
 #include <arrow/type_fwd.h>
 
+#include "bowstring/completion.h"
 #include "bowstring/data_frame.h"
 #include "bowstring/functions.h"
 #include "bowstring/options.h"
@@ -21,12 +22,6 @@ struct ArrowArrayStream;
 namespace bowstring {
 
 class Session;
-
-/// \brief Names and keywords, sorted and quoted as needed, to replace the bytes from `begin` on.
-struct Completion {
-  size_t begin = 0;
-  std::vector<std::string> choices{};
-};
 
 /// \brief Statements separated by semicolons, run one at a time. Spans point into the whole text.
 ///
@@ -191,7 +186,7 @@ class BOWSTRING_API SessionContext {
 
  private:
   friend class Checker;
-  friend class FrameFactory;
+  friend struct PrivateAccess;
   explicit SessionContext(std::shared_ptr<Session> session);
 
   std::shared_ptr<Session> session_;

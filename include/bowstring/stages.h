@@ -70,12 +70,10 @@ struct StagedQuery {
   std::vector<Stage> stages;
   /// Fails once the query is interrupted or out of time. Call it now and then, on any thread.
   std::function<arrow::Status()> check_running;
-  /// Takes a piece's `lesson`, and gives the failure to return. The query then starts over.
-  std::function<arrow::Status(std::string_view lesson)> learn;
 };
 
 /// \brief Runs all stages, and gives the output of each piece of the last, in order. When it fails,
-/// it first stops the pieces that are running.
+/// it first stops the pieces that are running. It is called again if the query starts over.
 using StageScheduler = std::function<arrow::Result<arrow::BufferVector>(const StagedQuery&)>;
 
 /// \brief What `DataFrame::Collect` gives.
@@ -94,11 +92,9 @@ BOWSTRING_API arrow::Status WriteInStages(const DataFrame& frame, const std::str
 BOWSTRING_API arrow::Result<std::string> ExplainStages(const DataFrame& frame,
                                                        const StageOptions& options);
 
-/// \brief What a piece gives: its outputs, which are Arrow IPC streams, or else a lesson.
 struct PieceResult {
+  /// To be passed on as they are, whatever they hold.
   arrow::BufferVector outputs;
-  /// Not empty if a value did not fit its column's guessed type. It is for `StagedQuery::learn`.
-  std::string lesson;
 };
 
 /// \brief Run one piece of a stage, with the threads, the memory, the functions and the stop token

@@ -3,12 +3,11 @@
 from bowstring import _native, functions
 from bowstring._builders import When, call, case, col, sql_expr, star, struct, when
 from bowstring._errors import Error
-from bowstring._expr import Expr, SortKey, lit
+from bowstring._expr import Expr, SortKey, Window, lit
 from bowstring._extensions import AggregateState, Catalog
 from bowstring._frame import DataFrame, GroupedFrame
 from bowstring._session import PreparedStatement, SessionContext
 from bowstring._sources import ColumnFilter, ScanRequest, TableProvider
-from bowstring._window import Window
 
 __all__ = [
     "AggregateState",

@@ -2,7 +2,8 @@ from __future__ import annotations
 
 import datetime as dt
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, NoReturn
+from decimal import Decimal
+from typing import NoReturn
 
 import pyarrow as pa
 
@@ -10,10 +11,6 @@ from bowstring import _native
 from bowstring._errors import refusal, wrong_type
 from bowstring._results import Results
 from bowstring._values import Type, arrow_type, is_null, one_value
-
-if TYPE_CHECKING:
-    from bowstring._frame import DataFrame
-    from bowstring._window import Window
 
 
 class Expr:
@@ -58,7 +55,7 @@ class Expr:
         """The same as `==`, but NULL equals NULL and the result is never NULL."""
         return Expr(self._expr.is_not_distinct_from(operand(other)))
 
-    def isin(self, values: Iterable[object] | DataFrame) -> Expr:
+    def isin(self, values: Iterable[object] | Results) -> Expr:
         """Whether the value is among these, or among the rows of a frame of one column."""
         if isinstance(values, Results):
             return Expr(self._expr.in_subquery(values._frame))
@@ -92,8 +89,6 @@ class Expr:
 
     def over(self, window: Window | None = None) -> Expr:
         """This aggregate or window function, over a window: by default, all rows."""
-        from bowstring._window import Window
-
         if not isinstance(window, Window | None):
             raise wrong_type(window, "a Window", "write over(Window(partition_by=...))")
         return Expr(self._expr.over((window or Window())._window))
@@ -231,6 +226,33 @@ class SortKey:
 Column = str | Expr
 Columns = Column | Iterable[Column]
 SortKeys = Column | SortKey | Iterable[Column | SortKey]
+Offset = int | float | Decimal | dt.timedelta | Expr | None
+
+
+class Window:
+    """The rows that a window function sees, for `Expr.over`.
+
+    One of `rows`, `range` and `groups` gives the frame's start and end as offsets from the current
+    row: negative before it, and None for no bound. `rows=(-2, 0)` is this row and the two before.
+    Without any, the frame ends at the current row's last peer.
+    """
+
+    def __init__(
+        self,
+        partition_by: Columns = (),
+        order_by: SortKeys = (),
+        *,
+        rows: tuple[int | None, int | None] | None = None,
+        range: tuple[Offset, Offset] | None = None,
+        groups: tuple[int | None, int | None] | None = None,
+    ) -> None:
+        self._window = _native.Window(columns([partition_by]), sort_keys([order_by]))
+        given = {"rows": rows, "range": range, "groups": groups}
+        match [(unit, frame) for unit, frame in given.items() if frame is not None]:
+            case [(unit, (start, end))]:
+                self._window.set_frame(_native.FrameUnit[unit], _offset(start), _offset(end))
+            case [_, *_]:
+                raise refusal("a window takes one of rows, range and groups, as a start and an end")
 
 
 def lit(value: object) -> Expr:
@@ -306,3 +328,9 @@ def _compared(value: object) -> _native.Expr:
 
 def _apply(function: str, *operands: object) -> Expr:
     return Expr(_native.call(function, [operand(value) for value in operands]))
+
+
+def _offset(offset: Offset) -> _native.Expr | None:
+    if offset is None:
+        return None
+    return offset._expr if isinstance(offset, Expr) else _native.literal(one_value(offset))

@@ -46,9 +46,9 @@ class Results:
         """
         if client is None:
             return self._frame.collect()
-        from bowstring import cluster
+        from bowstring import _distributed
 
-        return cluster.run(self, client).table
+        return _distributed.run(self._frame, client).table
 
     def to_pandas(self, *, client: Client | None = None) -> pd.DataFrame:
         """Runs the query into a pandas frame. No column becomes its index.
@@ -85,9 +85,9 @@ class Results:
         """
         if client is None:
             return self._frame.explain(analyze)
-        from bowstring import cluster
+        from bowstring import _distributed
 
-        return cluster._explain(self, client, analyze)
+        return _distributed.explain(self._frame, client, analyze)
 
     def explain_graphviz(self) -> str:
         """The optimized plan as a picture, in Graphviz's DOT language."""
@@ -118,9 +118,9 @@ class Results:
         if client is None:
             self._frame.write(os.fsencode(path), native_options(options))
             return
-        from bowstring import cluster
+        from bowstring import _distributed
 
-        cluster._write(self, client, path, native_options(options))
+        _distributed.write(self._frame, client, path, native_options(options))
 
     def write_parquet(self, path: Path, *, client: Client | None = None, **options: Option) -> None:
         """`write_file`, as Parquet."""

@@ -14,10 +14,9 @@ from dask.utils import parse_bytes
 from distributed import Client, Future, KilledWorker
 from distributed.client import FutureCancelledError
 
-import bowstring
 from bowstring import _native, _worker
 from bowstring._errors import Error, refusal, wrong_type
-from bowstring._worker import Order, Part, PieceRun
+from bowstring._worker import Partition, PieceRun, TaskSpec
 
 SECONDS_BETWEEN_CHECKS = 0.05
 SECONDS_TO_STOP = 10
@@ -29,7 +28,7 @@ MOST_PIECES_PER_WORKER = 32
 ONE_WORKER = "one worker takes all the rows of a sort without LIMIT, and of a single file"
 
 # By piece, and then by output.
-Outputs = list[list["Future[Part]"]]
+Outputs = list[list["Future[Partition]"]]
 
 
 class _Stranded(Exception):
@@ -67,26 +66,24 @@ class Scheduler:
                     raise
                 self.options.pieces = min(4 * self._most_pieces, most)
 
-    def run(self, query: _native.StagedQuery) -> list[pa.Buffer] | bytes:
-        """The outputs of the last stage, or a lesson."""
+    def run(self, query: _native.StagedQuery) -> list[pa.Buffer]:
+        """The outputs of the last stage."""
         self._most_pieces = max(self.options.pieces, *(stage.pieces for stage in query.stages))
         try:
-            self._client.register_plugin(_worker.Stopper())
+            self._client.register_plugin(_worker.TaskCanceller())
         except ImportError as error:
             problem = f"the scheduler or a worker cannot load this version of bowstring: {error}"
             hint = "install the same version of bowstring everywhere"
             raise refusal(problem, hint, "version_mismatch") from error
         for _ in range(MOST_STARTS):
             try:
-                parts = self._run_once(query)
-                history = _worker.merged_history(parts)
+                partitions = self._run_once(query)
+                history = _worker.merged_history(partitions)
             except (_worker.Diverged, _Stranded):
                 self._workers = sorted(self._client.nthreads())
                 continue
-            except _worker.Failed as failed:
-                if isinstance(failed.outcome, bytes):
-                    return failed.outcome
-                raise failed.outcome from failed.cause
+            except _worker.TaskFailed as failed:
+                raise failed.error from failed.cause
             except FutureCancelledError as error:
                 raise refusal(f"Dask has cancelled the query: {error}", code="cancelled") from error
             except MemoryError as error:
@@ -96,11 +93,11 @@ class Scheduler:
                 hint = "see the workers' logs; if they ran out of memory, raise bowstring.pieces"
                 raise refusal(problem, hint, "not_on_worker") from killed
             self.pieces = [history[place] for place in sorted(history)]
-            return [part.rows for part in parts]
+            return [partition.rows for partition in partitions]
         problem = f"workers were lost in each of {MOST_STARTS} runs of the query"
         raise refusal(problem, f"they may lack memory: {ONE_WORKER}", "not_on_worker")
 
-    def _run_once(self, query: _native.StagedQuery) -> list[Part]:
+    def _run_once(self, query: _native.StagedQuery) -> list[Partition]:
         name = uuid.uuid4().hex
         last = self._submit(query, name)
         stall = _Stall(self._client, self._workers)
@@ -113,8 +110,8 @@ class Scheduler:
                         future.result()
                 with suppress(TimeoutError):
                     pending[0].exception(SECONDS_BETWEEN_CHECKS)
-            parts: list[Part] = self._client.gather(last)
-            return parts
+            partitions: list[Partition] = self._client.gather(last)
+            return partitions
         except BaseException:
             self._stop(last, name)
             raise
@@ -123,51 +120,55 @@ class Scheduler:
             for future in last:
                 future.release()
 
-    def _stop(self, last: list[Future[Part]], name: str) -> None:
+    def _stop(self, last: list[Future[Partition]], name: str) -> None:
         # Nothing else holds the earlier tasks, so Dask cancels them too. The first failure is the
         # one to report, even if the cluster is gone.
         with suppress(Exception):
             self._client.cancel(last)
             if self._waits_for_stop:
-                self._client.run(_worker.wait_for_pieces, name, SECONDS_TO_STOP, on_error="ignore")
+                self._client.run(_worker.wait_for_tasks, name, SECONDS_TO_STOP, on_error="ignore")
 
-    def _submit(self, query: _native.StagedQuery, name: str) -> list[Future[Part]]:
+    def _submit(self, query: _native.StagedQuery, name: str) -> list[Future[Partition]]:
         """Keeps only the last stage's futures, so that Dask frees rows once they have been read."""
         stages: list[Outputs] = []
         for number, stage in enumerate(query.stages, 1):
             stages.append([])
             for piece in range(stage.pieces):
                 query.check_running()
-                stages[-1].append(self._submit_piece(stage, number, piece, stages, name))
+                stages[-1].append(self._submit_task(stage, number, piece, stages, name))
         return [outputs[0] for outputs in stages[-1]]
 
-    def _submit_piece(
+    def _submit_task(
         self, stage: _native.Stage, number: int, piece: int, earlier: list[Outputs], name: str
-    ) -> list[Future[Part]]:
-        # A piece uses all of a worker's threads, so each worker should get as many as the next.
+    ) -> list[Future[Partition]]:
+        # A task uses all of a worker's threads, so each worker should get as many as the next.
         turn = piece if stage.pieces > 1 else number
         worker = self._workers[turn % len(self._workers)] if self._workers else None
 
-        def submit[T](function: Callable[..., T], *arguments: object, part: str = "") -> Future[T]:
+        def submit[T](
+            function: Callable[..., T], *arguments: object, suffix: str = ""
+        ) -> Future[T]:
             return self._client.submit(
                 function,
                 *arguments,
-                key=f"bowstring_stage{number}{part}-{name}{piece:08x}",
+                key=f"bowstring_stage{number}{suffix}-{name}{piece:08x}",
                 workers=worker,
                 allow_other_workers=worker is not None,
-                priority=1 if part else 0,
+                priority=1 if suffix else 0,
             )
 
         if (rows := stage.rows) is not None:
-            return [submit(_worker.given, Part(rows, None, {}))]
+            return [submit(_worker.from_client, Partition(rows, None, {}))]
         inputs = [_read(earlier[source], read, piece) for source, read in stage.inputs]
-        order = Order(stage.fragment, number, piece, stage.is_repeatable, tuple(map(len, inputs)))
-        arguments = [bowstring.__version__, order, *(part for each in inputs for part in each)]
+        spec = TaskSpec(stage.fragment, number, piece, stage.is_repeatable, tuple(map(len, inputs)))
+        arguments = [_native.version, spec, *(partition for each in inputs for partition in each)]
         if stage.outputs == 1:
-            return [submit(_worker.run_whole_piece, *arguments)]
+            return [submit(_worker.run_task_with_one_output, *arguments)]
         # A task for each output, so that a worker fetches only its own partition.
-        whole = submit(_worker.run_piece, *arguments)
-        return [submit(operator.getitem, whole, i, part=f"_part{i}") for i in range(stage.outputs)]
+        whole = submit(_worker.run_task, *arguments)
+        return [
+            submit(operator.getitem, whole, i, suffix=f"_part{i}") for i in range(stage.outputs)
+        ]
 
 
 class _Stall:
@@ -198,7 +199,7 @@ class _Stall:
             raise refusal(problem, ONE_WORKER, "out_of_memory")
 
 
-def _read(stage: Outputs, read: _native.Read, piece: int) -> list[Future[Part]]:
+def _read(stage: Outputs, read: _native.Read, piece: int) -> list[Future[Partition]]:
     if read == _native.Read.partition:
         return [outputs[piece] for outputs in stage]
     pieces = stage if read == _native.Read.all else stage[piece : piece + 1]

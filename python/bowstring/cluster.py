@@ -5,79 +5,31 @@ Most programs need nothing from here: `to_arrow`, the writers and `explain` take
 
 from __future__ import annotations
 
-import os
-from collections import defaultdict
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
-
-from bowstring import _native
-from bowstring._errors import refusal
-from bowstring._options import NativeOptions, Path
-
-try:
-    from bowstring._worker import PieceRun, worker_context
-    from bowstring._scheduling import Scheduler
-except ModuleNotFoundError as missing:
-    raise refusal(
-        f"a cluster needs the package {missing.name}",
-        "pip install 'bowstring[cluster]'",
-        "not_supported",
-    ) from missing
+from bowstring import _distributed
+from bowstring._distributed import Run
+from bowstring._frame import DataFrame
+from bowstring._session import SessionContext
+from bowstring._worker import PieceRun, worker_session
 
 if TYPE_CHECKING:
-    from distributed import Client
-
-    from bowstring._results import Results
+    from distributed import Client, Worker
 
 __all__ = ["PieceRun", "Run", "run", "worker_context"]
 
 
-@dataclass(frozen=True)
-class Run:
-    """A query's result, and the runs of pieces that went into it, in order of stage."""
-
-    table: pa.Table
-    pieces: list[PieceRun]
-
-    @property
-    def bytes_shuffled(self) -> int:
-        """What the pieces read of the outputs of other workers."""
-        return sum(piece.bytes_fetched for piece in self.pieces)
-
-
-def run(frame: Results, client: Client) -> Run:
+def run(frame: DataFrame, client: Client) -> Run:
     """`frame.to_arrow(client=client)`, with an account of what ran where."""
-    scheduler = Scheduler(client)
-    table = scheduler.with_enough_pieces(
-        lambda: _native.collect_in_stages(frame._frame, scheduler.options, scheduler.run)
-    )
-    return Run(table, scheduler.pieces)
+    return _distributed.run(frame._frame, client)
 
 
-def _write(frame: Results, client: Client, path: Path, options: NativeOptions) -> None:
-    scheduler = Scheduler(client, waits_for_stop=True)
-    target = os.fsencode(path)
-    scheduler.with_enough_pieces(
-        lambda: _native.write_in_stages(
-            frame._frame, target, options, scheduler.options, scheduler.run
-        )
-    )
+def worker_context(worker: Worker) -> SessionContext:
+    """The context in which a Dask worker runs its pieces, for registering functions and settings.
 
-
-def _explain(frame: Results, client: Client, analyze: bool) -> str:
-    by_stage = defaultdict(list)
-    for piece in run(frame, client).pieces if analyze else []:
-        by_stage[piece.stage].append(piece)
-    lines = _native.explain_stages(frame._frame, Scheduler(client).options).splitlines()
-    headings = (number for number, line in enumerate(lines) if line.startswith("Stage "))
-    for stage, number in enumerate(headings, 1):
-        if pieces := by_stage[stage]:
-            slowest = max(piece.seconds for piece in pieces)
-            given = sum(piece.bytes_out for piece in pieces)
-            fetched = sum(piece.bytes_fetched for piece in pieces)
-            lines[number] += (
-                f"  (slowest {slowest * 1000:.0f} ms, gave {given} bytes, fetched {fetched})"
-            )
-    return "".join(f"{line}\n" for line in lines)
+    It starts with the worker's threads and folder, and with half of its memory limit. The other
+    half is for the rows between stages, which Dask holds and spills.
+    """
+    context = SessionContext()
+    context._session = worker_session(worker)
+    return context

@@ -1,21 +1,51 @@
 // The steps that make one frame of another.
 #include "bowstring/data_frame.h"
 
-#include "binder/summarize.h"
 #include "api/frame_state.h"
+#include "binder/column_origins.h"
 #include "common/limits.h"
-#include "runtime/recursion.h"
+#include "runtime/cancellation.h"
+#include "statements/query_definition.h"
 
 namespace bowstring {
 namespace {
 
-// So that the frame's handles reach the columns of the plan that is made anew.
-Replan KeepingHandles(const LogicalPlanBuilder& built, Replan replan) {
-  return [names = built.Build()->relation().names,
-          again = MakeTreeNode<Replan>(std::move(replan))](const TaskContext& work) {
-    CheckStackDepth();
-    return (*again)(work).Map([&](const Relation& rows) { return WithOriginsOf(names, rows); });
-  };
+Environment EnvironmentOf(const FrameState& frame) {
+  Environment environment = frame.session->MakeEnvironment();
+  environment.context.time_zone = frame.time_zone;
+  return environment;
+}
+
+Result<BoundQuery> BindFrameStep(const FrameState& input, FrameStep step, const FrameState* right) {
+  QueryDefinition definition{std::move(step), EnvironmentOf(input), {input.query}};
+  if (right != nullptr) definition.inputs.push_back(right->query);
+  // A frame's stop token ends only what runs the frame.
+  const auto task = input.session->WithStop({})->StartTask();
+  const CurrentQuery current(task.get());
+  CatalogResolver resolver = input.session->MakeResolver(definition.environment.context, *task);
+  ASSIGN_OR_RETURN(BoundQuery query, BindQuery(std::move(definition), &resolver));
+  ASSIGN_OR_RETURN(query.relation, WithNewOrigins(std::move(query.relation)));
+  return query;
+}
+
+// The frame after a step, which a failure calls `name`.
+DataFrame Then(const DataFrame& frame, const char* name, Caller caller, FrameStep step,
+               const DataFrame* other = nullptr) {
+  const FrameState& input = PrivateAccess::StateOf(frame);
+  const FrameState* right = other != nullptr ? &PrivateAccess::StateOf(*other) : nullptr;
+  FrameState next{input.session, input.status, {}, input.time_zone, input.source};
+  if (right != nullptr) next.status &= right->status;
+  if (next.status.ok()) {
+    const Status bound =
+        Guarded([&] { return BindFrameStep(input, std::move(step), right).Value(&next.query); });
+    if (!bound.ok()) next.status = InStep(bound, name, caller);
+  }
+  return PrivateAccess::FrameOf(std::move(next));
+}
+
+Result<SQLField> ResolveIn(const FrameState& frame, const SelectItem& column) {
+  RETURN_IF_ERROR(frame.status);
+  return ResolveColumn(EnvironmentOf(frame).context, frame.query.relation, column);
 }
 
 // The sets of ROLLUP or CUBE, in SQL's order.
@@ -32,134 +62,71 @@ std::vector<std::vector<size_t>> Subtotals(size_t keys, bool is_cube) {
 
 }  // namespace
 
-Status InStep(const Status& failure, const char* step, Caller caller) {
-  Diagnostic diagnostic = Diagnostic::From(failure);
-  if (!diagnostic.step.empty()) return failure;
-  diagnostic.step = step;
-  if (caller.file != nullptr)
-    std::tie(diagnostic.file, diagnostic.line) = std::pair(caller.file, caller.line);
-  return diagnostic.ToStatus();
-}
-
-DataFrame FrameFactory::Make(SessionPtr session, const Result<std::optional<Planned>>& planned,
-                             std::shared_ptr<const std::string> source) {
-  Result<Relation> relation = planned.Map([](const std::optional<Planned>& rows) {
-    return rows ? rows->relation : Relation::Of(PlanNode::Make(plan::Values{}));
-  });
-  if (!relation.ok()) relation = WithSource(relation.status(), source);
-  auto surroundings = session->MakeSurroundings();
-  LogicalPlanBuilder builder = Surroundings::Start(relation, surroundings);
-  const bool has_rows = builder.Build().ok() && *planned;
-  Replan replan;
-  if (has_rows && (*planned)->replan) replan = KeepingHandles(builder, (*planned)->replan);
-  return DataFrame(std::make_shared<const DataFrame::Impl>(
-      std::move(session), std::move(surroundings), std::move(builder), std::move(source), replan,
-      has_rows || !relation.ok()));
-}
-
-DataFrame::DataFrame(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
-
-const LogicalPlanBuilder& DataFrame::builder() const { return impl_->builder; }
-
-template <typename Step>
-DataFrame DataFrame::Then(const char* name, Caller caller, const DataFrame& other,
-                          const Step& step) const {
-  const auto& surroundings = impl_->surroundings;
-  Result<Relation> built = RelationOf(step(builder(), other.builder()));
-  if (!built.ok() && status().ok() && other.status().ok())
-    built = InStep(built.status(), name, caller);
-  LogicalPlanBuilder next = Surroundings::Resume(built, surroundings);
-  Replan replan;
-  if (next.Build().ok() && HasGuessedTypes(next.Build()->relation().plan)) {
-    const auto again = [&](const Impl& frame) {
-      return [replan = frame.replan, same = frame.builder, surroundings](const TaskContext& work) {
-        return Surroundings::Resume(replan ? replan(work) : RelationOf(same), surroundings);
-      };
-    };
-    replan = KeepingHandles(next, [left = again(*impl_), right = again(*other.impl_), step,
-                                   is_one = impl_ == other.impl_](const TaskContext& work) {
-      const LogicalPlanBuilder input = left(work);
-      return RelationOf(step(input, is_one ? input : right(work)));
-    });
-  }
-  return DataFrame(std::make_shared<const Impl>(impl_->session, surroundings, std::move(next),
-                                                impl_->source, replan));
-}
-
-template <typename Step>
-DataFrame DataFrame::Then(const char* name, Caller caller, const Step& step) const {
-  return Then(name, caller, *this, [step](const auto& plan, const auto&) { return step(plan); });
-}
+DataFrame::DataFrame(std::shared_ptr<const FrameState> state) : state_(std::move(state)) {}
 
 DataFrame DataFrame::WithStopToken(arrow::StopToken stop) const {
-  auto copy = std::make_shared<Impl>(*impl_);
-  copy->session = impl_->session->WithStop(std::move(stop));
-  return DataFrame(std::move(copy));
+  FrameState copy = *state_;
+  copy.session = state_->session->WithStop(std::move(stop));
+  return PrivateAccess::FrameOf(std::move(copy));
 }
 
-const Status& DataFrame::status() const { return builder().Build().status(); }
-bool DataFrame::has_result() const { return impl_->has_result; }
-SQLSchema DataFrame::schema() const {
-  return status().ok() ? builder().Build()->schema() : SQLSchema();
+const Status& DataFrame::status() const { return state_->status; }
+bool DataFrame::has_result() const { return state_->has_result; }
+SQLSchema DataFrame::schema() const { return status().ok() ? plan()->schema() : SQLSchema(); }
+Result<LogicalPlan> DataFrame::plan() const {
+  RETURN_IF_ERROR(status());
+  return LogicalPlan(state_->query.relation);
 }
-Result<LogicalPlan> DataFrame::plan() const { return builder().Build(); }
-Expr DataFrame::operator[](std::string_view name) const { return builder().Handle(name); }
-Expr DataFrame::Outer(const SelectItem& column) const { return builder().Outer(column); }
+Expr DataFrame::operator[](std::string_view name) const {
+  return HandleTo(ResolveIn(*state_, Expr::Column({std::string(name)})));
+}
+Expr DataFrame::Outer(const SelectItem& column) const {
+  return OuterReferenceTo(ResolveIn(*state_, column));
+}
 
 DataFrame DataFrame::As(std::string alias, std::vector<std::string> column_names,
                         Caller caller) const {
-  return Then("alias", caller,
-              [alias = std::move(alias), names = std::move(column_names)](const auto& plan) {
-                return plan.Alias(alias, names);
-              });
+  return Then(*this, "alias", caller, {step::Alias{std::move(alias), std::move(column_names)}});
 }
 DataFrame DataFrame::Select(const std::vector<SelectItem>& items, Caller caller) const {
-  return Then("select", caller, [=](const auto& plan) { return plan.Project(items); });
+  return Then(*this, "select", caller, {step::Project{items}});
 }
 DataFrame DataFrame::Filter(const Expr& condition, Caller caller) const {
-  return Then("filter", caller, [=](const auto& plan) { return plan.Filter(condition); });
+  return Then(*this, "filter", caller, {step::Filter{condition}});
 }
 DataFrame DataFrame::WithColumn(std::string_view name, const Expr& value, Caller caller) const {
-  return Then("with_column", caller, [name = std::string(name), value](const auto& plan) {
-    return plan.WithColumn(name, value);
-  });
+  return Then(*this, "with_column", caller, {step::WithColumn{std::string(name), value}});
 }
 DataFrame DataFrame::Rename(const SelectItem& column, std::string new_name, Caller caller) const {
-  return Then("rename", caller, [column, name = std::move(new_name)](const auto& plan) {
-    return plan.Rename(column, name);
-  });
+  return Then(*this, "rename", caller, {step::Rename{column, std::move(new_name)}});
 }
 DataFrame DataFrame::Drop(const std::vector<SelectItem>& columns, Caller caller) const {
-  return Then("drop", caller, [=](const auto& plan) { return plan.Drop(columns); });
+  return Then(*this, "drop", caller, {step::Drop{columns}});
 }
 DataFrame DataFrame::Unnest(const std::vector<SelectItem>& columns, Caller caller) const {
-  return Then("unnest", caller, [=](const auto& plan) { return plan.Unnest(columns); });
+  return Then(*this, "unnest", caller, {step::Unnest{columns}});
 }
 DataFrame DataFrame::Describe() const {
-  return Then("describe", {nullptr}, [](const auto& plan) { return Summarize(plan); });
+  return Then(*this, "describe", {nullptr}, {step::Summary{}});
 }
 
 DataFrame DataFrame::Join(const DataFrame& right, const Expr& condition, JoinType type,
                           Caller caller) const {
-  return Then("join", caller, right,
-              [=](const auto& plan, const auto& next) { return plan.Join(next, condition, type); });
+  return Then(*this, "join", caller, {step::Join{type, condition.node()}}, &right);
 }
 DataFrame DataFrame::Join(const DataFrame& right, const std::vector<std::string>& keys,
                           JoinType type, Caller caller) const {
-  return Then("join", caller, right,
-              [=](const auto& plan, const auto& next) { return plan.JoinUsing(next, keys, type); });
+  return Then(*this, "join", caller, {step::JoinUsing{type, keys}}, &right);
 }
 DataFrame DataFrame::Join(const DataFrame& right, std::initializer_list<std::string> keys,
                           JoinType type, Caller caller) const {
   return Join(right, std::vector(keys), type, caller);
 }
 DataFrame DataFrame::NaturalJoin(const DataFrame& right, JoinType type, Caller caller) const {
-  return Then("natural_join", caller, right,
-              [=](const auto& plan, const auto& next) { return plan.NaturalJoin(next, type); });
+  return Then(*this, "natural_join", caller, {step::NaturalJoin{type}}, &right);
 }
 DataFrame DataFrame::CrossJoin(const DataFrame& right, Caller caller) const {
-  return Then("cross_join", caller, right,
-              [=](const auto& plan, const auto& next) { return plan.CrossJoin(next); });
+  return Then(*this, "cross_join", caller, {step::Join{}}, &right);
 }
 
 GroupedFrame DataFrame::GroupBy(std::vector<SelectItem> keys) const {
@@ -189,69 +156,55 @@ DataFrame DataFrame::Aggregate(const std::vector<SelectItem>& aggregates, Caller
   return GroupBy({}).Aggregate(aggregates, caller);
 }
 DataFrame DataFrame::Distinct(Caller caller) const {
-  return Then("distinct", caller, [=](const auto& plan) { return plan.Distinct(); });
+  return Then(*this, "distinct", caller, {step::Distinct{}});
 }
 DataFrame DataFrame::DistinctOn(const std::vector<SelectItem>& keys,
                                 const std::vector<SortKey>& order, Caller caller) const {
-  return Then("distinct_on", caller,
-              [=](const auto& plan) { return plan.DistinctOn(keys, order); });
+  return Then(*this, "distinct_on", caller, {step::DistinctOn{keys, order}});
 }
 DataFrame DataFrame::Sort(const std::vector<SortKey>& keys, Caller caller) const {
-  return Then("sort", caller, [=](const auto& plan) { return plan.Sort(keys); });
+  return Then(*this, "sort", caller, {step::Sort{keys}});
 }
 DataFrame DataFrame::Limit(int64_t count, int64_t offset, Caller caller) const {
-  return Then("limit", caller, [=](const auto& plan) { return plan.Limit(count, offset); });
+  return Then(*this, "limit", caller, {step::Limit{count, offset}});
 }
 
 using enum SetOperator;
 DataFrame DataFrame::Union(const DataFrame& other, Caller caller) const {
-  return Then("union", caller, other, [=](const auto& plan, const auto& next) {
-    return plan.Combine(kUnion, next, false);
-  });
+  return Then(*this, "union", caller, {step::SetOperation{.op = kUnion}}, &other);
 }
 DataFrame DataFrame::UnionAll(const DataFrame& other, Caller caller) const {
-  return Then("union_all", caller, other,
-              [=](const auto& plan, const auto& next) { return plan.Combine(kUnion, next, true); });
+  return Then(*this, "union_all", caller, {step::SetOperation{.op = kUnion, .all = true}}, &other);
 }
 DataFrame DataFrame::Intersect(const DataFrame& other, Caller caller) const {
-  return Then("intersect", caller, other, [=](const auto& plan, const auto& next) {
-    return plan.Combine(kIntersect, next, false);
-  });
+  return Then(*this, "intersect", caller, {step::SetOperation{.op = kIntersect}}, &other);
 }
 DataFrame DataFrame::IntersectAll(const DataFrame& other, Caller caller) const {
-  return Then("intersect_all", caller, other, [=](const auto& plan, const auto& next) {
-    return plan.Combine(kIntersect, next, true);
-  });
+  return Then(*this, "intersect_all", caller, {step::SetOperation{.op = kIntersect, .all = true}},
+              &other);
 }
 DataFrame DataFrame::Except(const DataFrame& other, Caller caller) const {
-  return Then("except", caller, other, [=](const auto& plan, const auto& next) {
-    return plan.Combine(kExcept, next, false);
-  });
+  return Then(*this, "except", caller, {step::SetOperation{.op = kExcept}}, &other);
 }
 DataFrame DataFrame::ExceptAll(const DataFrame& other, Caller caller) const {
-  return Then("except_all", caller, other, [=](const auto& plan, const auto& next) {
-    return plan.Combine(kExcept, next, true);
-  });
+  return Then(*this, "except_all", caller, {step::SetOperation{.op = kExcept, .all = true}},
+              &other);
 }
 DataFrame DataFrame::UnionByName(const DataFrame& other, Caller caller) const {
-  return Then("union_by_name", caller, other, [=](const auto& plan, const auto& next) {
-    return plan.Combine(kUnion, next, false, true);
-  });
+  return Then(*this, "union_by_name", caller, {step::SetOperation{.op = kUnion, .by_name = true}},
+              &other);
 }
 DataFrame DataFrame::UnionAllByName(const DataFrame& other, Caller caller) const {
-  return Then("union_all_by_name", caller, other, [=](const auto& plan, const auto& next) {
-    return plan.Combine(kUnion, next, true, true);
-  });
+  return Then(*this, "union_all_by_name", caller,
+              {step::SetOperation{.op = kUnion, .all = true, .by_name = true}}, &other);
 }
 
 GroupedFrame::GroupedFrame(DataFrame input, std::vector<SelectItem> keys, std::optional<Sets> sets)
     : input_(std::move(input)), keys_(std::move(keys)), sets_(std::move(sets)) {}
 
 DataFrame GroupedFrame::Aggregate(const std::vector<SelectItem>& aggregates, Caller caller) const {
-  return input_.Then(
-      "aggregate", caller, [keys = keys_, sets = sets_, aggregates](const auto& plan) {
-        return sets ? plan.Aggregate(keys, *sets, aggregates) : plan.Aggregate(keys, aggregates);
-      });
+  if (!sets_) return Then(input_, "aggregate", caller, {step::Aggregate{keys_, aggregates}});
+  return Then(input_, "aggregate", caller, {step::GroupingSets{keys_, *sets_, aggregates}});
 }
 
 }  // namespace bowstring

@@ -1,6 +1,5 @@
 // The expressions that are made of a frame, or of SQL text.
 #include "api/frame_state.h"
-#include "runtime/recursion.h"
 #include "sql/parse.h"
 
 namespace bowstring {
@@ -10,21 +9,11 @@ using Use = SubqueryKind;
 
 Expr Subquery(Use kind, const DataFrame& frame, syntax::NodeList operand = {}) {
   if (!frame.status().ok()) return Expr(syntax::Make(syntax::Invalid{frame.status()}));
-  return Expr(
-      syntax::Make(syntax::Subquery{kind, FrameFactory::AsQuery(frame)}, std::move(operand)));
+  return Expr(syntax::Make(syntax::Subquery{kind, AsSyntax(PrivateAccess::StateOf(frame).query)},
+                           std::move(operand)));
 }
 
 }  // namespace
-
-ast::QueryPtr FrameFactory::AsQuery(const DataFrame& frame) {
-  const DataFrame::Impl& impl = *frame.impl_;
-  auto query = MakeTreeNode<ast::Query>();
-  query->text = "subquery";
-  query->frame = [same = impl.builder, replan = impl.replan, start = impl.session->WorkStarter()] {
-    return replan ? replan(*start()) : RelationOf(same);
-  };
-  return query;
-}
 
 Expr DataFrame::Exists() const { return Subquery(Use::kExists, *this); }
 Expr DataFrame::Scalar() const { return Subquery(Use::kScalar, *this); }

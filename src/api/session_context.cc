@@ -9,17 +9,17 @@
 #include "catalog/sources.h"
 #include "functions/user_functions.h"
 #include "runtime/cancellation.h"
-#include "catalog/catalog_resolver.h"
-#include "statements/statements.h"
+#include "statements/query_definition.h"
+#include "tools/completion.h"
 
 namespace bowstring {
 namespace {
 
 using ArrowTablePtr = std::shared_ptr<arrow::Table>;
 
-Result<Planned> ScanTable(const Result<TablePtr>& table) {
+Result<BoundQuery> ScanTable(const Result<TablePtr>& table) {
   RETURN_IF_ERROR(table);
-  return Planned{Builder::Scan(*table, {})};
+  return BoundQuery{Builder::Scan(*table, {})};
 }
 
 // A name of one part, which SQL can call.
@@ -50,32 +50,35 @@ Status Register(Session* session, std::string_view name, Content content) {
   });
 }
 
-BindContext ContextOf(const Session& session) { return session.MakeEnvironment().context; }
+using QueryBody = decltype(QueryDefinition::body);
 
-DataFrame FromCatalog(const SessionPtr& session,
-                      const std::function<Result<Relation>(CatalogResolver*)>& plan) {
-  return FrameFactory::From(session, [&] {
-    const auto work = session->StartTask();
-    const CurrentQuery current(work.get());
-    return CatalogResolver(*session, *work).Plan(plan);
+// `make_body` may list files, so it runs in the task.
+template <typename MakeBody>
+DataFrame OpenFrame(const SessionPtr& session, const MakeBody& make_body) {
+  return MakeFrameFrom(session, [&]() -> Result<BoundQuery> {
+    const auto task = session->StartTask();
+    const CurrentQuery current(task.get());
+    const Environment environment = session->MakeEnvironment();
+    ASSIGN_OR_RETURN(QueryBody body, make_body());
+    CatalogResolver resolver = session->MakeResolver(environment.context, *task);
+    return BindQuery({std::move(body), environment}, &resolver);
   });
+}
+
+Result<SourcePtr> SourceOf(const Session& session, const std::vector<std::string>& paths,
+                           std::optional<FileFormat> format, const FileOptions& options) {
+  return MakeFileSource(paths, format, options, FileAccess(session.options()),
+                        session.MakeEnvironment().context);
 }
 
 DataFrame Read(const SessionPtr& session, const std::vector<std::string>& paths,
                std::optional<FileFormat> format, const FileOptions& options) {
-  return FromCatalog(session, [=, context = ContextOf(*session)](CatalogResolver* resolver) {
-    return resolver->OpenSource("", [&] {
-      return MakeFileSource(paths, format, options, resolver->file_access(), context);
-    });
-  });
+  return OpenFrame(session, [&] { return SourceOf(*session, paths, format, options); });
 }
 
 Status RegisterPath(Session* session, std::string_view name, const std::string& path,
                     std::optional<FileFormat> format, const FileOptions& options) {
-  return Register(session, name, [&] {
-    return MakeFileSource({path}, format, options, FileAccess(session->options()),
-                          ContextOf(*session));
-  });
+  return Register(session, name, [&] { return SourceOf(*session, {path}, format, options); });
 }
 
 }  // namespace
@@ -97,26 +100,20 @@ Status SessionContext::Set(std::string_view name, std::string_view value) {
 }
 
 DataFrame SessionContext::Table(std::string_view name, Caller caller) const {
-  const DataFrame table = FromCatalog(
-      session_, [name = std::string(name)](CatalogResolver* resolver) -> Result<Relation> {
-        ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-        return resolver->OpenTable(parts);
-      });
-  return table.status().ok()
-             ? table
-             : FrameFactory::Make(session_, InStep(table.status(), "table", caller));
+  const DataFrame table = OpenFrame(session_, [&] { return ParseName(name); });
+  return table.status().ok() ? table : MakeFrame(session_, InStep(table.status(), "table", caller));
 }
 
 DataFrame SessionContext::FromPlan(const LogicalPlan& plan) const {
-  return FrameFactory::From(session_, [&] { return Planned{plan.relation()}; });
+  return MakeFrameFrom(session_, [&] { return BoundQuery{plan.relation()}; });
 }
 
 DataFrame SessionContext::FromArrow(const ArrowTablePtr& table) const {
-  return FrameFactory::From(session_, [&] { return ScanTable(MemoryTable::Make(table)); });
+  return MakeFrameFrom(session_, [&] { return ScanTable(MemoryTable::Make(table)); });
 }
 
 DataFrame SessionContext::FromArrow(const std::shared_ptr<arrow::RecordBatch>& batch) const {
-  return FrameFactory::From(session_, [&] {
+  return MakeFrameFrom(session_, [&] {
     const Result<ArrowTablePtr> table =
         batch ? arrow::Table::FromRecordBatches({batch}) : ArrowTablePtr();
     return ScanTable(table.Map(MemoryTable::Make));
@@ -124,18 +121,18 @@ DataFrame SessionContext::FromArrow(const std::shared_ptr<arrow::RecordBatch>& b
 }
 
 DataFrame SessionContext::FromArrow(const std::shared_ptr<arrow::RecordBatchReader>& reader) const {
-  return FrameFactory::From(session_, [&] { return ScanTable(OpenStream(reader, "")); });
+  return MakeFrameFrom(session_, [&] { return ScanTable(OpenStream(reader, "")); });
 }
 
 DataFrame SessionContext::FromArrow(ArrowArrayStream* stream) const {
   const Result<ReaderPtr> reader = stream ? arrow::ImportRecordBatchReader(stream) : ReaderPtr();
-  return reader.ok() ? FromArrow(*reader) : FrameFactory::Make(session_, reader.status());
+  return reader.ok() ? FromArrow(*reader) : MakeFrame(session_, reader.status());
 }
 
 DataFrame SessionContext::FromProvider(ProviderPtr provider) const {
-  return FrameFactory::From(session_, [&]() -> Result<Planned> {
+  return MakeFrameFrom(session_, [&]() -> Result<BoundQuery> {
     ASSIGN_OR_RETURN(const TablePtr table, OpenProvider(provider, ""));
-    return Planned{ScanOf(table, {.content = std::move(provider)})};
+    return BoundQuery{ScanOf(table, {.content = std::move(provider)})};
   });
 }
 
@@ -231,6 +228,10 @@ double SessionContext::Progress() const {
   const QueryMonitor& monitor = session_->monitor();
   const auto expected = static_cast<double>(std::max<int64_t>(monitor.rows_expected, 1));
   return std::min(static_cast<double>(monitor.rows_scanned) / expected, 1.0);
+}
+
+Completion SessionContext::Complete(std::string_view sql, size_t cursor) const {
+  return CompleteSql(*session_, sql, cursor);
 }
 
 }  // namespace bowstring

@@ -4,14 +4,12 @@
 #include "api/frame_state.h"
 #include "common/collections.h"
 #include "runtime/cancellation.h"
-#include "sql/planner.h"
-#include "catalog/catalog_resolver.h"
+#include "statements/statement_fixes.h"
 #include "statements/statements.h"
 
 namespace bowstring {
 namespace {
 
-using Outcome = Result<std::optional<Planned>>;
 using TextPtr = std::shared_ptr<const std::string>;
 
 // Passes over empty statements. Nothing at the end of the text.
@@ -83,7 +81,7 @@ Status Declare(Catalog* catalog, std::string_view table, std::shared_ptr<arrow::
                       ast::OnConflict::kFail);
 }
 
-class CatalogWithoutFiles : public CatalogResolver {
+class ResolverWithoutFiles : public CatalogResolver {
  public:
   using CatalogResolver::CatalogResolver;
 
@@ -108,14 +106,14 @@ Script::~Script() = default;
 
 std::optional<DataFrame> Script::Next() {
   const auto statement = [&] {
-    const auto work = impl_->session->StartTask();
-    const CurrentQuery current(work.get());
+    const auto task = impl_->session->StartTask();
+    const CurrentQuery current(task.get());
     return NextStatement(*impl_->session, *impl_->text, &impl_->position);
   }();
   if (!statement) return std::nullopt;
-  return FrameFactory::From(
+  return MakeFrameFrom(
       impl_->session,
-      [&]() -> Outcome {
+      [&]() -> Result<StatementResult> {
         RETURN_IF_ERROR(*statement);
         return RunStatement(*impl_->session, **statement, impl_->text, {});
       },
@@ -159,15 +157,14 @@ PreparedStatement PreparedStatement::WithStopToken(arrow::StopToken stop) const 
 
 DataFrame PreparedStatement::Execute(const Parameters& parameters) const {
   const TextPtr& text = impl_->text;
-  return FrameFactory::From(
+  return MakeFrameFrom(
       session_,
-      [&]() -> Outcome {
+      [&]() -> Result<StatementResult> {
         RETURN_IF_ERROR(CheckAllUsed(parameters, impl_->parameter_names));
-        std::optional<Planned> result;
+        StatementResult result;
         for (const ast::Statement& statement : impl_->statements) {
           if (result)
-            RETURN_IF_ERROR(
-                FrameFactory::Make(session_, std::exchange(result, {}), text).Collect());
+            RETURN_IF_ERROR(MakeFrame(session_, std::exchange(result, {}), text).Collect());
           ASSIGN_OR_RETURN(result, RunStatement(*session_, statement, text, parameters));
         }
         return result;
@@ -178,8 +175,8 @@ DataFrame PreparedStatement::Execute(const Parameters& parameters) const {
 Result<PreparedStatement> SessionContext::Prepare(std::string_view sql) const {
   return Guarded([&]() -> Result<PreparedStatement> {
     const auto text = std::make_shared<const std::string>(sql);
-    const auto work = session_->StartTask();
-    const CurrentQuery current(work.get());
+    const auto task = session_->StartTask();
+    const CurrentQuery current(task.get());
     auto statements = ParseAll(*session_, *text);
     RETURN_IF_ERROR(WithSource(statements.status(), text));
     return PreparedStatement(
@@ -189,8 +186,7 @@ Result<PreparedStatement> SessionContext::Prepare(std::string_view sql) const {
 
 DataFrame SessionContext::Sql(std::string_view sql, const Parameters& parameters) {
   const Result<PreparedStatement> prepared = Prepare(sql);
-  return prepared.ok() ? prepared->Execute(parameters)
-                       : FrameFactory::Make(session_, prepared.status());
+  return prepared.ok() ? prepared->Execute(parameters) : MakeFrame(session_, prepared.status());
 }
 
 Result<LogicalPlan> PlanSql(std::string_view sql,
@@ -201,19 +197,20 @@ Result<LogicalPlan> PlanSql(std::string_view sql,
     for (const auto& [name, schema] : tables)
       RETURN_IF_ERROR(Declare(&session.catalog(), name, schema));
     ASSIGN_OR_RETURN(const auto statements, ParseAll(session, *text));
-    const auto* query = std::get_if<ast::QueryStatement>(&statements[0].node);
-    if (query == nullptr || statements.size() > 1) {
+    if (!std::holds_alternative<ast::QueryStatement>(statements[0].node) || statements.size() > 1) {
       return Error(ErrorCode::kInvalidQuery, "only one query can be planned from schemas")
           .At(statements.back().span)
           .ToStatus();
     }
-    const auto work = session.StartTask();
-    CatalogWithoutFiles catalog(session, *work);
+    const auto task = session.StartTask();
     Environment environment = session.MakeEnvironment();
     environment.source = text;
-    Result<Relation> relation = SqlPlanner(&catalog, environment).Plan(*query->query);
-    if (relation.ok()) return LogicalPlan(std::move(*relation));
-    return WithPlannedFixes(relation.status(), session, &catalog, *text, statements[0].span);
+    ResolverWithoutFiles resolver(session.catalog(), environment.context, *task,
+                                  {.table_functions = session.table_functions()});
+    const StatementContext context{session, environment, &resolver};
+    const Result<BoundStatement> bound = BindStatement(statements[0], context);
+    if (bound.ok()) return LogicalPlan(std::get<BoundSelect>(*bound).query.relation);
+    return StatementFixes(context, *text, statements[0].span).Verified(bound.status());
   });
   return plan.ok() ? plan : WithSource(plan.status(), text);
 }

@@ -8,11 +8,10 @@
 #include "distributed/output.h"
 #include "distributed/piece.h"
 #include "distributed/planner/planner.h"
+#include "statements/run_query.h"
 
 namespace bowstring {
 namespace {
-
-using Runnable = FrameFactory::Runnable;
 
 Status CheckOptions(const StageOptions& options) {
   constexpr int kMostPieces = 65'536;
@@ -27,8 +26,9 @@ Status CheckOptions(const StageOptions& options) {
   return Status::OK();
 }
 
-Dispatch DispatchOf(const Runnable& run, const StageOptions& options) {
-  return {Version(), run.prepared.query, run.source, options};
+Dispatch DispatchOf(const FrameState& frame, const OptimizedQuery& query,
+                    const StageOptions& options) {
+  return {Version(), query.task, frame.source, options};
 }
 
 }  // namespace
@@ -37,35 +37,37 @@ Result<std::shared_ptr<arrow::Table>> CollectInStages(const DataFrame& frame,
                                                       const StageOptions& options,
                                                       const StageScheduler& scheduler) {
   RETURN_IF_ERROR(CheckOptions(options));
-  std::shared_ptr<arrow::Table> table;
-  RETURN_IF_ERROR(FrameFactory::Run(frame, [&](const Runnable& run) {
-    RETURN_IF_ERROR(run.schema.status());
-    const StagePlan plan = PlanStages(run.prepared.plan, options, false);
-    ASSIGN_OR_RETURN(const auto outputs, RunStages(plan, DispatchOf(run, options), scheduler));
-    return CollectOutputs(outputs, *run.schema, *run.prepared.query).Value(&table);
-  }));
-  return table;
+  const FrameState& state = PrivateAccess::StateOf(frame);
+  return state.Run(
+      [&](Attempt* attempt, const Relation& relation) -> Result<std::shared_ptr<arrow::Table>> {
+        ASSIGN_OR_RETURN(const OptimizedQuery query, OptimizeQuery(attempt, relation));
+        ASSIGN_OR_RETURN(const auto schema, ResultSchema(attempt->session(), relation));
+        const StagePlan plan = PlanStages(query.plan, options, false);
+        ASSIGN_OR_RETURN(const auto outputs,
+                         RunStages(plan, DispatchOf(state, query, options), scheduler));
+        return CollectOutputs(outputs, schema, *query.task);
+      });
 }
 
 Status WriteInStages(const DataFrame& frame, const std::string& path,
                      const FileOptions& file_options, const StageOptions& options,
                      const StageScheduler& scheduler) {
   RETURN_IF_ERROR(CheckOptions(options));
-  RETURN_IF_ERROR(frame.status());
-  if (!frame.has_result())
-    return Error(ErrorCode::kInvalidArgument, "the statement has no result to write").ToStatus();
-  return FrameFactory::Run(frame, [&](const Runnable& run) {
-    RETURN_IF_ERROR(run.schema.status());
-    const FileAccess access(run.prepared.query->options());
+  const FrameState& state = PrivateAccess::StateOf(frame);
+  RETURN_IF_ERROR(state.CheckHasResult());
+  return state.Run([&](Attempt* attempt, const Relation& relation) {
+    ASSIGN_OR_RETURN(const OptimizedQuery query, OptimizeQuery(attempt, relation));
+    ASSIGN_OR_RETURN(const auto schema, ResultSchema(attempt->session(), relation));
+    const FileAccess access(query.task->options());
     ASSIGN_OR_RETURN(const FileWriter writer,
                      FileWriter::Make(path, std::nullopt, file_options, access));
-    const StagePlan plan = PlanStages(run.prepared.plan, options, WritesOneFile(writer));
+    const StagePlan plan = PlanStages(query.plan, options, WritesOneFile(writer));
     // The name tells the format and the compression.
     const std::string name = "rows" + std::filesystem::path(path).stem().extension().string() +
                              std::filesystem::path(path).extension().string();
     return WriteByPieces(writer, [&](const std::string& folder) {
-      Dispatch dispatch = DispatchOf(run, options);
-      dispatch.target = {folder, name, file_options, *run.schema};
+      Dispatch dispatch = DispatchOf(state, query, options);
+      dispatch.target = {folder, name, file_options, schema};
       return RunStages(plan, dispatch, scheduler);
     });
   });
@@ -73,18 +75,17 @@ Status WriteInStages(const DataFrame& frame, const std::string& path,
 
 Result<std::string> ExplainStages(const DataFrame& frame, const StageOptions& options) {
   RETURN_IF_ERROR(CheckOptions(options));
-  std::string text;
-  RETURN_IF_ERROR(FrameFactory::Run(frame, [&](const Runnable& run) {
-    text = PrintStages(PlanStages(run.prepared.plan, options, false));
-    return Status::OK();
-  }));
-  return text;
+  return PrivateAccess::StateOf(frame).Run(
+      [&](Attempt* attempt, const Relation& relation) -> Result<std::string> {
+        ASSIGN_OR_RETURN(const OptimizedQuery query, OptimizeQuery(attempt, relation));
+        return PrintStages(PlanStages(query.plan, options, false));
+      });
 }
 
 Result<PieceResult> RunPiece(const SessionContext& worker, std::string_view fragment, int piece,
                              const std::vector<arrow::BufferVector>& inputs) {
   return Guarded([&]() -> Result<PieceResult> {
-    const Session& session = FrameFactory::SessionOf(worker);
+    const Session& session = PrivateAccess::SessionOf(worker);
     ASSIGN_OR_RETURN(SessionOptions options, session.CheckedOptions());
     const PieceHost host{Version(), std::move(options), session.MakeEnvironment().context,
                          [&](const SessionOptions& own) { return session.StartTask(own); }};

@@ -5,9 +5,8 @@
 #include "runtime/recursion.h"
 
 namespace bowstring {
-namespace {
 
-Result<Relation> Stamped(Relation relation) {
+Result<Relation> WithNewOrigins(Relation relation) {
   RETURN_IF_ERROR(limits::kPlanDepth.Check(relation.plan->depth()));
   const auto stamp = [](const SQLField& field) {
     SQLField::Reach reach = field.reach();
@@ -19,33 +18,6 @@ Result<Relation> Stamped(Relation relation) {
   };
   relation.names = SQLSchema(Map(relation.names.fields(), stamp), relation.names.metadata());
   return relation;
-}
-
-}  // namespace
-
-Environment Surroundings::MakeEnvironment() const {
-  Environment environment = Environment::InZone("UTC");
-  environment.plan_subquery = [](const syntax::Query&, Binder*) -> Result<Relation> {
-    return Error(ErrorCode::kInvalidQuery, "a subquery in SQL text needs a session's tables")
-        .Hint("use a DataFrame, not a LogicalPlanBuilder")
-        .ToStatus();
-  };
-  return environment;
-}
-
-LogicalPlanBuilder Surroundings::Start(const Result<Relation>& relation,
-                                       std::shared_ptr<const Surroundings> surroundings) {
-  return Resume(relation.Map(Stamped), std::move(surroundings));
-}
-
-LogicalPlanBuilder Surroundings::Resume(const Result<Relation>& relation,
-                                        std::shared_ptr<const Surroundings> surroundings) {
-  return {relation.Map([](const Relation& rows) { return LogicalPlan(rows); }),
-          std::move(surroundings)};
-}
-
-Result<Relation> RelationOf(const LogicalPlanBuilder& builder) {
-  return builder.Build().Map([](const LogicalPlan& plan) { return plan.relation(); });
 }
 
 Relation WithOriginsOf(const SQLSchema& before, Relation again) {

@@ -1,36 +1,14 @@
-// What the steps of a LogicalPlanBuilder know of a session.
+// The identities of a frame's columns, by which a handle finds its column in later steps.
 #pragma once
 
-#include <memory>
-
-#include "binder/binder.h"
-#include "bowstring/logical_plan_builder.h"
+#include "binder/relation.h"
 
 namespace bowstring {
 
-class TaskContext;
+// The relation as a new frame: each column gets an identity that descends from its last one.
+Result<Relation> WithNewOrigins(Relation relation);
 
-// This class itself stands for no session.
-class Surroundings {
- public:
-  virtual ~Surroundings() = default;
-
-  // For one step.
-  virtual Environment MakeEnvironment() const;
-  // What can stop that step, or null.
-  virtual std::shared_ptr<TaskContext> StartWork() const { return nullptr; }
-
-  // A builder of a new frame, whose columns get identities of their own, for handles.
-  static LogicalPlanBuilder Start(const Result<Relation>& relation,
-                                  std::shared_ptr<const Surroundings> surroundings);
-  // A builder of the frame that has these columns already.
-  static LogicalPlanBuilder Resume(const Result<Relation>& relation,
-                                   std::shared_ptr<const Surroundings> surroundings);
-};
-
-Result<Relation> RelationOf(const LogicalPlanBuilder& builder);
-
-// A frame's plan, made anew, with the identities that its columns had in `before`.
+// A frame that has been bound again, with the identities that its columns had in `before`.
 Relation WithOriginsOf(const SQLSchema& before, Relation again);
 
 }  // namespace bowstring

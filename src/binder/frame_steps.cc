@@ -1,12 +1,11 @@
-#include "bowstring/logical_plan_builder.h"
+#include "binder/frame_steps.h"
 
 #include "binder/builder.h"
 #include "binder/keep_order.h"
-#include "binder/column_origins.h"
+#include "binder/summarize.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "plan/plan_util.h"
-#include "runtime/cancellation.h"
 
 namespace bowstring {
 namespace {
@@ -20,16 +19,6 @@ NodeList Nodes(const std::vector<SelectItem>& items) {
 
 NodePtr WithoutAlias(const NodePtr& item) {
   return item->As<syntax::Alias>() ? item->args[0] : item;
-}
-
-// A right side that uses the left's columns, through Outer, makes the join lateral.
-Result<Relation> JoinFrames(const Builder& builder, const Relation& left,
-                            const LogicalPlanBuilder& right, const JoinSpec& spec) {
-  ASSIGN_OR_RETURN(Relation other, RelationOf(right));
-  const Binder scope = builder.Scope(left.names, {"a join"});
-  const bool is_lateral = !OuterReferences(other.plan).empty();
-  ASSIGN_OR_RETURN(other, is_lateral ? scope.Enclose(other) : scope.Correlate(other));
-  return builder.Join(left, other, spec, true);
 }
 
 // Selects all columns, with `item` in place of those that are `column`, or without them.
@@ -69,151 +58,83 @@ class ColumnEditor {
   NodeList items_;
 };
 
-}  // namespace
+class StepBinder {
+ public:
+  StepBinder(const Environment& environment, const Relation& input, const Relation* right)
+      : context_(environment.context), builder_(environment), input_(input), right_(right) {}
 
-LogicalPlanBuilder::LogicalPlanBuilder(const Result<LogicalPlan>& plan)
-    : LogicalPlanBuilder(
-          Surroundings::Start(plan.Map([](const LogicalPlan& given) { return given.relation(); }),
-                              std::make_shared<const Surroundings>())) {}
+  Result<Relation> Bind(const step::Values& values) const {
+    return builder_.Values(Map(values.rows, [](const auto& row) {
+      return Map(row, [](const Expr& e) { return e.node(); });
+    }));
+  }
 
-LogicalPlanBuilder::LogicalPlanBuilder(Result<LogicalPlan> plan,
-                                       std::shared_ptr<const Surroundings> surroundings)
-    : plan_(std::move(plan)), surroundings_(std::move(surroundings)) {}
-
-template <typename Step>
-LogicalPlanBuilder LogicalPlanBuilder::Then(Step step) const {
-  const Result<Relation> next = Guarded([&]() -> Result<Relation> {
-    RETURN_IF_ERROR(plan_);
-    const Relation& input = plan_->relation();
-    // A step that is taken again for a query that runs is part of that query.
-    const auto work = CurrentQuery::Get() == nullptr ? surroundings_->StartWork() : nullptr;
-    const CurrentQuery current(work ? work.get() : CurrentQuery::Get());
-    ColumnSet doubtful_handles(input.doubtful_handles.begin(), input.doubtful_handles.end());
-    Environment environment = surroundings_->MakeEnvironment();
-    environment.doubtful_handles = &doubtful_handles;
-    ASSIGN_OR_RETURN(Relation output, Result<Relation>(step(Builder(environment), input)));
-    output = KeepingOrder(input.plan, std::move(output));
-    output.doubtful_handles.assign(doubtful_handles.begin(), doubtful_handles.end());
-    return output;
-  });
-  return Surroundings::Start(next, surroundings_);
-}
-
-LogicalPlanBuilder LogicalPlanBuilder::Values(const std::vector<std::vector<Expr>>& rows) {
-  return LogicalPlanBuilder(LogicalPlan(Builder::OneRow()))
-      .Then([&](const Builder& builder, const Relation&) {
-        return builder.Values(Map(rows, [](const auto& row) {
-          return Map(row, [](const Expr& e) { return e.node(); });
-        }));
-      });
-}
-
-Result<SQLField> LogicalPlanBuilder::Resolve(const SelectItem& column) const {
-  RETURN_IF_ERROR(plan_);
-  const Environment environment = surroundings_->MakeEnvironment();
-  const Relation& input = plan_->relation();
-  Binder scope = Builder(environment).Scope(input.names, {"a column's name"}, {input.plan});
-  ASSIGN_OR_RETURN(const Reference found,
-                   Guarded([&] { return scope.BindReference(column.expr.node()); }));
-  if (found.field && found.field->reach().origin && found.expr->Is<expr::Column>())
-    return *found.field;
-  return Error(ErrorCode::kInvalidQuery, column.expr.ToString(), " is not a column").ToStatus();
-}
-
-Expr LogicalPlanBuilder::Handle(std::string_view name) const {
-  const Result<SQLField> field = Resolve(Expr::Column({std::string(name)}));
-  if (!field.ok()) return Expr(syntax::Make(syntax::Invalid{field.status()}));
-  return Expr(syntax::Make(syntax::Handle{field->reach().origin, field->name()}));
-}
-
-Expr LogicalPlanBuilder::Outer(const SelectItem& column) const {
-  const Result<SQLField> field = Resolve(column);
-  if (!field.ok()) return Expr(syntax::Make(syntax::Invalid{field.status()}));
-  return Expr(ResolvedColumn(
-      SQLField(field->field()->WithNullable(true), nullptr, field->reach().origin->id)));
-}
-
-LogicalPlanBuilder LogicalPlanBuilder::Alias(std::string alias,
-                                             std::vector<std::string> column_names) const {
-  return Then([&](const Builder&, const Relation& input) -> Result<Relation> {
-    if (alias.empty())
+  Result<Relation> Bind(const step::Alias& alias) const {
+    if (alias.name.empty())
       return Error(ErrorCode::kInvalidArgument, "an alias cannot be empty").ToStatus();
-    const auto earlier = input.names.num_fields() > 0 ? input.names.field(0).qualifier() : nullptr;
-    return Builder::Alias(input,
-                          {.table = std::move(alias), .hides = earlier ? earlier->table : ""},
-                          ToName(std::move(column_names)));
-  });
-}
+    const auto earlier =
+        input_.names.num_fields() > 0 ? input_.names.field(0).qualifier() : nullptr;
+    return Builder::Alias(input_, {.table = alias.name, .hides = earlier ? earlier->table : ""},
+                          ToName(alias.columns));
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::Project(const std::vector<SelectItem>& items) const {
-  return Then([&](const Builder& builder, const Relation& input) {
-    return builder.Select(input, {.items = Nodes(items)});
-  });
-}
+  Result<Relation> Bind(const step::Project& project) const {
+    return builder_.Select(input_, {.items = Nodes(project.items)});
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::Filter(const Expr& condition) const {
-  return Then([&](const Builder& builder, const Relation& input) {
-    return builder.Filter(input, condition.node());
-  });
-}
+  Result<Relation> Bind(const step::Filter& filter) const {
+    return builder_.Filter(input_, filter.condition.node());
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::WithColumn(std::string_view name, const Expr& value) const {
-  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
-    ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-    ASSIGN_OR_RETURN(const auto match, LookUp(input.names, parts));
-    const NodePtr named = value.As(parts.back().text).node();
+  Result<Relation> Bind(const step::WithColumn& with) const {
+    ASSIGN_OR_RETURN(const Name parts, ParseName(with.name));
+    ASSIGN_OR_RETURN(const auto match, LookUp(input_.names, parts));
+    const NodePtr named = with.value.As(parts.back().text).node();
     if (const auto* invalid = named->As<syntax::Invalid>()) return invalid->status;
-    ColumnEditor editor(input);
+    ColumnEditor editor(input_);
     if (!match && parts.size() == 1) {
       editor.Add(named);
     } else {
-      ASSIGN_OR_RETURN(const SQLField column, Resolve(Col(name)));
-      RETURN_IF_ERROR(editor.Replace(
-          column, syntax::Make(syntax::Alias{{column.name()}, std::make_shared<SQLField>(column)},
-                               named->args)));
+      ASSIGN_OR_RETURN(const SQLField column, Resolve(Col(with.name)));
+      RETURN_IF_ERROR(editor.Replace(column, InPlaceOf(column, column.name(), named->args[0])));
     }
-    return editor.Finish(builder);
-  });
-}
+    return editor.Finish(builder_);
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::Rename(const SelectItem& column,
-                                              std::string new_name) const {
-  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
-    ASSIGN_OR_RETURN(const SQLField field, Resolve(column));
-    ColumnEditor editor(input);
-    RETURN_IF_ERROR(editor.Replace(
-        field, syntax::Make(syntax::Alias{{std::move(new_name)}, std::make_shared<SQLField>(field)},
-                            {column.expr.node()})));
-    return editor.Finish(builder);
-  });
-}
+  Result<Relation> Bind(const step::Rename& rename) const {
+    ASSIGN_OR_RETURN(const SQLField field, Resolve(rename.column));
+    ColumnEditor editor(input_);
+    RETURN_IF_ERROR(
+        editor.Replace(field, InPlaceOf(field, rename.new_name, rename.column.expr.node())));
+    return editor.Finish(builder_);
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::Drop(const std::vector<SelectItem>& columns) const {
-  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
-    ColumnEditor editor(input);
-    for (const SelectItem& column : columns) {
+  Result<Relation> Bind(const step::Drop& drop) const {
+    ColumnEditor editor(input_);
+    for (const SelectItem& column : drop.columns) {
       ASSIGN_OR_RETURN(const SQLField field, Resolve(column));
       RETURN_IF_ERROR(editor.Replace(field, nullptr));
     }
-    return editor.Finish(builder);
-  });
-}
+    return editor.Finish(builder_);
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::Join(const LogicalPlanBuilder& right, const Expr& condition,
-                                            JoinType type) const {
-  return Then([&](const Builder& builder, const Relation& left) {
-    return JoinFrames(builder, left, right, {type, condition.node()});
-  });
-}
+  Result<Relation> Bind(const step::Unnest& unnest) const {
+    ColumnEditor editor(input_);
+    for (const SelectItem& column : unnest.columns) {
+      ASSIGN_OR_RETURN(const SQLField list, Resolve(column));
+      RETURN_IF_ERROR(
+          editor.Replace(list, InPlaceOf(list, list.name(), Call("unnest", {column.expr}).node())));
+    }
+    return editor.Finish(builder_);
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::JoinUsing(const LogicalPlanBuilder& right,
-                                                 const std::vector<std::string>& keys,
-                                                 JoinType type) const {
-  return Then([&](const Builder& builder, const Relation& left) -> Result<Relation> {
-    if (keys.empty())
+  Result<Relation> Bind(const step::Join& join) const { return Join({join.type, join.condition}); }
+
+  Result<Relation> Bind(const step::JoinUsing& join) const {
+    if (join.keys.empty())
       return Error(ErrorCode::kInvalidArgument, "a join on keys needs at least one").ToStatus();
-    JoinSpec spec{type};
-    for (const std::string& key : keys) {
+    JoinSpec spec{join.type};
+    for (const std::string& key : join.keys) {
       ASSIGN_OR_RETURN(const Name name, ParseName(key));
       if (name.size() > 1) {
         return Error(ErrorCode::kInvalidQuery, "the key ", key,
@@ -223,104 +144,149 @@ LogicalPlanBuilder LogicalPlanBuilder::JoinUsing(const LogicalPlanBuilder& right
       }
       spec.using_columns.push_back(name[0]);
     }
-    return JoinFrames(builder, left, right, spec);
-  });
-}
+    return Join(spec);
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::NaturalJoin(const LogicalPlanBuilder& right,
-                                                   JoinType type) const {
-  return Then([&](const Builder& builder, const Relation& left) {
-    return JoinFrames(builder, left, right, {.type = type, .natural = true});
-  });
-}
+  Result<Relation> Bind(const step::NaturalJoin& join) const {
+    return Join({.type = join.type, .natural = true});
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::CrossJoin(const LogicalPlanBuilder& right) const {
-  return Join(right, Expr(NodePtr()));
-}
-
-LogicalPlanBuilder LogicalPlanBuilder::Aggregate(const std::vector<SelectItem>& keys,
-                                                 const std::vector<SelectItem>& aggregates) const {
-  return Then([&](const Builder& builder, const Relation& input) {
-    syntax::Select select{.items = Nodes(keys), .has_ordinals = false};
+  Result<Relation> Bind(const step::Aggregate& aggregate) const {
+    syntax::Select select{.items = Nodes(aggregate.keys), .has_ordinals = false};
     select.group_by = {{.exprs = Map(select.items, WithoutAlias)}};
-    Extend(&select.items, Nodes(aggregates));
-    return builder.Select(input, select);
-  });
-}
+    Extend(&select.items, Nodes(aggregate.aggregates));
+    return builder_.Select(input_, select);
+  }
 
-LogicalPlanBuilder LogicalPlanBuilder::Aggregate(const std::vector<SelectItem>& keys,
-                                                 const std::vector<std::vector<size_t>>& sets,
-                                                 const std::vector<SelectItem>& aggregates) const {
-  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
+  Result<Relation> Bind(const step::GroupingSets& grouping) const {
     syntax::Select select{.group_by = {{syntax::GroupingElement::Kind::kSets}},
                           .has_ordinals = false};
+    const NodeList keys = Nodes(grouping.keys);
     // A key that several sets have is one column.
-    Binder scope = builder.Scope(input.names, {"GROUP BY"});
+    Binder scope = builder_.Scope(input_.names, {"GROUP BY"});
     std::unordered_set<ExprPtr, ExprHash, ExprEqual> seen;
-    for (const NodePtr& key : Nodes(keys)) {
+    for (const NodePtr& key : keys) {
       ASSIGN_OR_RETURN(const ExprPtr bound, scope.Bind(WithoutAlias(key)));
       if (seen.insert(bound).second) select.items.push_back(key);
     }
-    RETURN_IF_ERROR(limits::kGroupingSets.Check(sets.size()));
-    if (sets.empty())
+    RETURN_IF_ERROR(limits::kGroupingSets.Check(grouping.sets.size()));
+    if (grouping.sets.empty())
       return Error(ErrorCode::kInvalidArgument, "there is no grouping set").ToStatus();
-    for (const std::vector<size_t>& set : sets) {
+    for (const std::vector<size_t>& set : grouping.sets) {
       if (std::ranges::any_of(set, [&](size_t key) { return key >= keys.size(); }))
         return Error(ErrorCode::kInvalidArgument, "a grouping set has no such key").ToStatus();
       select.group_by[0].children.push_back(
-          {.exprs = Map(set, [&](size_t key) { return WithoutAlias(keys[key].expr.node()); })});
+          {.exprs = Map(set, [&](size_t key) { return WithoutAlias(keys[key]); })});
     }
-    Extend(&select.items, Nodes(aggregates));
-    return builder.Select(input, select);
-  });
+    Extend(&select.items, Nodes(grouping.aggregates));
+    return builder_.Select(input_, select);
+  }
+
+  Result<Relation> Bind(const step::Distinct&) const { return Builder::Distinct(input_); }
+
+  Result<Relation> Bind(const step::DistinctOn& distinct) const {
+    if (distinct.keys.empty())
+      return Error(ErrorCode::kInvalidArgument, "there is no key").ToStatus();
+    return builder_.Select(input_,
+                           {.distinct_on = Nodes(distinct.keys),
+                            .items = {Expr::Star().node()},
+                            .has_ordinals = false},
+                           {syntax::SortItems(distinct.order)});
+  }
+
+  Result<Relation> Bind(const step::Sort& sort) const {
+    return builder_.Sort(input_, syntax::SortItems(sort.keys));
+  }
+
+  Result<Relation> Bind(const step::Limit& limit) const {
+    return builder_.Limit(input_, limit.count ? Expr(*limit.count).node() : nullptr,
+                          Expr(limit.offset).node());
+  }
+
+  Result<Relation> Bind(const step::SetOperation& set) const {
+    ASSIGN_OR_RETURN(const Relation second,
+                     builder_.Scope({}, {"a set operation"}).Correlate(*right_));
+    return builder_.Combine(set.op, set.all, set.by_name, {input_, second});
+  }
+
+  Result<Relation> Bind(const step::Summary&) const { return Summarize(input_); }
+
+ private:
+  // A select item that keeps the qualifier and the handles of `column`.
+  static NodePtr InPlaceOf(const SQLField& column, std::string name, NodePtr value) {
+    return syntax::Make(syntax::Alias{{std::move(name)}, std::make_shared<SQLField>(column)},
+                        {std::move(value)});
+  }
+
+  Result<SQLField> Resolve(const SelectItem& column) const {
+    return ResolveColumn(context_, input_, column);
+  }
+
+  // A right side that uses the left's columns, through Outer, makes the join lateral.
+  Result<Relation> Join(const JoinSpec& spec) const {
+    const Binder scope = builder_.Scope(input_.names, {"a join"});
+    const bool is_lateral = !OuterReferences(right_->plan).empty();
+    ASSIGN_OR_RETURN(const Relation right,
+                     is_lateral ? scope.Enclose(*right_) : scope.Correlate(*right_));
+    return builder_.Join(input_, right, spec, true);
+  }
+
+  const BindContext& context_;
+  Builder builder_;
+  const Relation& input_;
+  const Relation* right_;
+};
+
+}  // namespace
+
+Result<Relation> BindStep(const FrameStep& step, Environment environment, const Relation& input,
+                          const Relation* right) {
+  ColumnSet doubtful_handles(input.doubtful_handles.begin(), input.doubtful_handles.end());
+  environment.doubtful_handles = &doubtful_handles;
+  const StepBinder binder(environment, input, right);
+  ASSIGN_OR_RETURN(Relation output,
+                   std::visit([&](const auto& node) { return binder.Bind(node); }, step.node));
+  output = KeepingOrder(input.plan, std::move(output));
+  output.doubtful_handles.assign(doubtful_handles.begin(), doubtful_handles.end());
+  return output;
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::Unnest(const std::vector<SelectItem>& columns) const {
-  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
-    ColumnEditor editor(input);
-    for (const SelectItem& column : columns) {
-      ASSIGN_OR_RETURN(const SQLField list, Resolve(column));
-      RETURN_IF_ERROR(editor.Replace(
-          list, syntax::Make(syntax::Alias{{list.name()}, std::make_shared<SQLField>(list)},
-                             {Call("unnest", {column.expr}).node()})));
-    }
-    return editor.Finish(builder);
-  });
+Environment EnvironmentWithoutSession() {
+  Environment environment = Environment::InZone("UTC");
+  environment.plan_subquery = [](const syntax::Query&, Binder*) -> Result<Relation> {
+    return Error(ErrorCode::kInvalidQuery, "a subquery in SQL text needs a session's tables")
+        .Hint("use a DataFrame, not a LogicalPlanBuilder")
+        .ToStatus();
+  };
+  return environment;
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::DistinctOn(const std::vector<SelectItem>& keys,
-                                                  const std::vector<SortKey>& order) const {
-  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
-    if (keys.empty()) return Error(ErrorCode::kInvalidArgument, "there is no key").ToStatus();
-    return builder.Select(
-        input, {.distinct_on = Nodes(keys), .items = {Expr::Star().node()}, .has_ordinals = false},
-        {syntax::SortItems(order)});
-  });
+Result<SQLField> ResolveColumn(const BindContext& context, const Relation& frame,
+                               const SelectItem& column) {
+  const auto not_a_column = [&] {
+    return Error(ErrorCode::kInvalidQuery, column.expr.ToString(), " is not a column").ToStatus();
+  };
+  const Environment environment{
+      .context = context, .plan_subquery = [&](const syntax::Query&, Binder*) -> Result<Relation> {
+        return not_a_column();
+      }};
+  Binder scope = Builder(environment).Scope(frame.names, {"a column's name"}, {frame.plan});
+  ASSIGN_OR_RETURN(const Reference found,
+                   Guarded([&] { return scope.BindReference(column.expr.node()); }));
+  if (found.field && found.field->reach().origin && found.expr->Is<expr::Column>())
+    return *found.field;
+  return not_a_column();
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::Distinct() const {
-  return Then([](const Builder&, const Relation& input) { return Builder::Distinct(input); });
+Expr HandleTo(const Result<SQLField>& column) {
+  if (!column.ok()) return Expr(syntax::Make(syntax::Invalid{column.status()}));
+  return Expr(syntax::Make(syntax::Handle{column->reach().origin, column->name()}));
 }
 
-LogicalPlanBuilder LogicalPlanBuilder::Sort(const std::vector<SortKey>& keys) const {
-  return Then([&](const Builder& builder, const Relation& input) {
-    return builder.Sort(input, syntax::SortItems(keys));
-  });
-}
-
-LogicalPlanBuilder LogicalPlanBuilder::Limit(std::optional<int64_t> count, int64_t offset) const {
-  return Then([&](const Builder& builder, const Relation& input) {
-    return builder.Limit(input, count ? Expr(*count).node() : nullptr, Expr(offset).node());
-  });
-}
-
-LogicalPlanBuilder LogicalPlanBuilder::Combine(SetOperator op, const LogicalPlanBuilder& other,
-                                               bool all, bool by_name) const {
-  return Then([&](const Builder& builder, const Relation& input) -> Result<Relation> {
-    ASSIGN_OR_RETURN(Relation second, RelationOf(other));
-    ASSIGN_OR_RETURN(second, builder.Scope({}, {"a set operation"}).Correlate(second));
-    return builder.Combine(op, all, by_name, {input, second});
-  });
+Expr OuterReferenceTo(const Result<SQLField>& column) {
+  if (!column.ok()) return Expr(syntax::Make(syntax::Invalid{column.status()}));
+  return Expr(ResolvedColumn(
+      SQLField(column->field()->WithNullable(true), nullptr, column->reach().origin->id)));
 }
 
 }  // namespace bowstring

@@ -2,16 +2,15 @@
 
 #include <arrow/type.h>
 
+#include "binder/column_origins.h"
+#include "binder/frame_steps.h"
 #include "binder/lookup.h"
 #include "common/collections.h"
 
 namespace bowstring {
 
-LogicalPlanBuilder Summarize(const LogicalPlanBuilder& input) {
-  if (!input.Build().ok()) return input;
-  // This builder knows none of the session's functions, which might hide the ones used here.
-  const LogicalPlanBuilder rows(input.Build());
-  const SQLSchema schema = rows.Build()->schema();
+Result<Relation> Summarize(const Relation& input) {
+  const SQLSchema schema(input.Visible());
   std::vector<SelectItem> lists, names;
   const auto add = [&](const char* name, const LogicalType& type, const auto& statistic) {
     const auto values = Map(schema.fields(), [&](const SQLField& field) {
@@ -40,7 +39,11 @@ LogicalPlanBuilder Summarize(const LogicalPlanBuilder& input) {
   add("max", LogicalType::Varchar(), where(is_ordered, "max"));
   add("mean", LogicalType::Double(), where(IsNumeric, "avg"));
   add("stddev", LogicalType::Double(), where(IsNumeric, "stddev"));
-  return rows.Aggregate({}, lists).Unnest(names);
+  // A session's own functions might hide the ones used here.
+  const Environment environment = EnvironmentWithoutSession();
+  ASSIGN_OR_RETURN(const Relation row,
+                   BindStep({step::Aggregate{{}, lists}}, environment, input).Map(WithNewOrigins));
+  return BindStep({step::Unnest{names}}, environment, row);
 }
 
 }  // namespace bowstring

@@ -1,11 +1,11 @@
-// Summary statistics of a frame's columns.
+// Summary statistics of a relation's columns.
 #pragma once
 
-#include "bowstring/logical_plan_builder.h"
+#include "binder/relation.h"
 
 namespace bowstring {
 
 // A row for each column, from one pass over the input.
-LogicalPlanBuilder Summarize(const LogicalPlanBuilder& input);
+Result<Relation> Summarize(const Relation& input);
 
 }  // namespace bowstring

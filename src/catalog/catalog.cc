@@ -68,17 +68,17 @@ Catalog::Key Catalog::KeyOf(const Qualifier& name) {
 
 // One part is a schema of the default catalog, or else a catalog with its default schema.
 Result<Qualifier> Catalog::LocateSchema(NameParts schema) const {
-  std::vector<Qualifier> readings;
-  if (schema.empty()) readings = {{kDefaultCatalog, kDefaultSchema}};
+  std::vector<Qualifier> candidates;
+  if (schema.empty()) candidates = {{kDefaultCatalog, kDefaultSchema}};
   if (schema.size() == 1)
-    readings = {{kDefaultCatalog, schema[0].text}, {schema[0].text, kDefaultSchema}};
-  if (schema.size() == 2) readings = {{schema[0].text, schema[1].text}};
+    candidates = {{kDefaultCatalog, schema[0].text}, {schema[0].text, kDefaultSchema}};
+  if (schema.size() == 2) candidates = {{schema[0].text, schema[1].text}};
   const std::scoped_lock lock(mutex_);
-  for (const Qualifier& reading : readings) {
-    if (const auto found = namespaces_.find(KeyOf(reading)); found != namespaces_.end())
+  for (const Qualifier& candidate : candidates) {
+    if (const auto found = namespaces_.find(KeyOf(candidate)); found != namespaces_.end())
       return Qualifier(found->second);
-    if (const auto provided = ProviderOf(reading.catalog))
-      return Qualifier{provided->name, reading.schema};
+    if (const auto provided = ProviderOf(candidate.catalog))
+      return Qualifier{provided->name, candidate.schema};
   }
   return UnknownSchema(schema);
 }
@@ -157,18 +157,21 @@ Status Catalog::UnknownTable(NameParts table, const Result<Qualifier>& place) co
   return Suggest(&error, span, nearest).ToStatus();
 }
 
+Status Catalog::CheckAddable(const Qualifier& name, ast::OnConflict on_conflict, Span span) const {
+  const std::scoped_lock lock(mutex_);
+  const Key key = KeyOf(name);
+  RETURN_IF_ERROR(CheckChangeable(name.catalog));
+  if (!namespaces_.contains({key[0], key[1]})) return UnknownSchema(ToName({name.schema}));
+  const auto found = tables_.find(key);
+  if (found == tables_.end() || on_conflict != ast::OnConflict::kFail) return Status::OK();
+  return AlreadyExists(found->second.is_view() ? "view" : "table", ToName({name.table}), span);
+}
+
 Status Catalog::Add(TableEntry entry, ast::OnConflict on_conflict, Span span) {
   const std::scoped_lock lock(mutex_);
-  const Key key = KeyOf(entry.name);
-  RETURN_IF_ERROR(CheckChangeable(entry.name.catalog));
-  if (!namespaces_.contains({key[0], key[1]})) return UnknownSchema(ToName({entry.name.schema}));
-  if (const auto found = tables_.find(key); found != tables_.end()) {
-    if (on_conflict == ast::OnConflict::kIgnore) return Status::OK();
-    if (on_conflict == ast::OnConflict::kFail)
-      return AlreadyExists(found->second.is_view() ? "view" : "table", ToName({entry.name.table}),
-                           span);
-  }
-  std::swap(tables_[key], entry);
+  RETURN_IF_ERROR(CheckAddable(entry.name, on_conflict, span));
+  const auto [place, is_new] = tables_.try_emplace(KeyOf(entry.name));
+  if (is_new || on_conflict == ast::OnConflict::kReplace) std::swap(place->second, entry);
   return Status::OK();
 }
 
@@ -241,27 +244,27 @@ Status Catalog::Drop(const ast::Drop& drop) {
                                 });
     };
   };
-  std::vector<std::pair<Key, const Name*>> doomed;
+  std::vector<std::pair<Key, const Name*>> dropped;
   for (const Name& name : drop.names) {
     const Result<Qualifier> found = LocateToDrop(drop.kind, name);
     const ErrorCode code = Diagnostic::From(found.status()).code;
     if (drop.if_exists && (code == ErrorCode::kUnknownTable || code == ErrorCode::kUnknownSchema))
       continue;
     RETURN_IF_ERROR(found);
-    doomed.emplace_back(KeyOf(*found), &name);
+    dropped.emplace_back(KeyOf(*found), &name);
   }
   // Moving entries to these allocates nothing, and so cannot fail half-way.
   decltype(tables_) tables;
   decltype(provided_) catalogs;
   const std::scoped_lock lock(mutex_);
-  for (const auto& [key, name] : doomed) {
+  for (const auto& [key, name] : dropped) {
     if (!key[2].empty() || drop.cascade || std::ranges::none_of(tables_, within(key))) continue;
     return Error(ErrorCode::kInvalidQuery, JoinNameParts(*name), " is not empty")
         .At(SpanOf(*name))
         .Hint("add CASCADE to drop its tables too")
         .ToStatus();
   }
-  for (const auto& [key, name] : doomed) {
+  for (const auto& [key, name] : dropped) {
     for (auto at = tables_.lower_bound(key); at != tables_.end() && within(key)(*at);)
       tables.insert(tables_.extract(at++));
     std::erase_if(namespaces_, within(key));

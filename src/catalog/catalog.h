@@ -1,7 +1,7 @@
 // The catalogs, schemas, tables and views of a session.
 #pragma once
 
-#include <functional>
+#include <array>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -27,23 +27,23 @@ struct SqlView {
   std::shared_ptr<const std::string> source;
 };
 
-// Makes a frame's plan again, from the same tables, with the types that its files have now.
-using Replan = std::function<Result<Relation>(const TaskContext&)>;
+struct QueryDefinition;
 
-// A query's plan. `replan` is null unless it has guessed types.
-struct Planned {
+// A query whose names are resolved: a DataFrame, or the result of a statement.
+struct BoundQuery {
   Relation relation;
-  Replan replan;
+  // What it was bound from, or null. See statements/query_definition.h.
+  std::shared_ptr<const QueryDefinition> definition;
 };
 
 struct TableEntry {
   Qualifier name;
-  // A TablePtr is a stream, and Planned is a DataFrame's view.
-  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, ProviderPtr, TablePtr, SqlView, Planned>
+  // A TablePtr is a stream, and a BoundQuery is a DataFrame's view.
+  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, ProviderPtr, TablePtr, SqlView, BoundQuery>
       content;
 
   bool is_view() const {
-    return std::holds_alternative<SqlView>(content) || std::holds_alternative<Planned>(content);
+    return std::holds_alternative<SqlView>(content) || std::holds_alternative<BoundQuery>(content);
   }
 };
 
@@ -59,7 +59,7 @@ class Catalog {
   Catalog();
   void CopyFrom(const Catalog& other);
 
-  // In a rehearsal: the files that COPY would have written, as tables without rows.
+  // In a dry run: the files that COPY would have written, as tables without rows.
   void DeclareFile(const std::string& path, std::shared_ptr<arrow::Schema> schema);
   std::optional<TableEntry> FindDeclaredFile(const std::string& path) const;
 
@@ -70,6 +70,8 @@ class Catalog {
   Result<TableEntry> Find(NameParts table) const;
   // `entry.name` comes from Locate.
   Status Add(TableEntry entry, ast::OnConflict on_conflict, Span span = {});
+  // Fails if Add would, and changes nothing.
+  Status CheckAddable(const Qualifier& name, ast::OnConflict on_conflict, Span span) const;
 
   Status AddSchema(NameParts name, bool if_not_exists);
   Status AddCatalog(const Identifier& name, bool if_not_exists);

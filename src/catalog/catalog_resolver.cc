@@ -16,7 +16,7 @@
 namespace bowstring {
 namespace {
 
-// Nothing stands for a reader that goes by the file.
+// Without a format, the files decide.
 const std::map<std::string, std::optional<FileFormat>>& FileFunctions() {
   using enum FileFormat;
   static const std::map<std::string, std::optional<FileFormat>> functions = {
@@ -28,24 +28,11 @@ const std::map<std::string, std::optional<FileFormat>>& FileFunctions() {
 
 }  // namespace
 
-Result<Planned> CatalogResolver::Plan(
-    const std::function<Result<Relation>(CatalogResolver*)>& plan) {
-  ASSIGN_OR_RETURN(Relation relation, plan(this));
-  if (!HasGuessedTypes(relation.plan)) return Planned{std::move(relation)};
-  // The findings have every table, and to hold the session from one of its views would leak it.
-  const Replan replan = [plan, findings = names_, context = context_](const TaskContext& task) {
-    const Catalog empty;
-    CatalogResolver resolver(empty, context, task, findings);
-    return plan(&resolver);
-  };
-  return Planned{std::move(relation), replan};
-}
-
 Result<TableEntry> CatalogResolver::Find(NameParts name) {
   if (name.size() < 2 || !EqualsIgnoreCase(name[name.size() - 2].text, kInformationSchema))
     return catalog_.Find(name);
-  ASSIGN_OR_RETURN(const Relation listing, InformationSchema(FoldCase(name.back().text)));
-  return TableEntry{*listing.names.field(0).qualifier(), Planned{listing}};
+  ASSIGN_OR_RETURN(const Relation rows, InformationSchema(FoldCase(name.back().text)));
+  return TableEntry{*rows.names.field(0).qualifier(), BoundQuery{rows}};
 }
 
 Result<Relation> CatalogResolver::OpenTable(NameParts name) {
@@ -80,6 +67,10 @@ Result<Relation> CatalogResolver::OpenSource(const std::string& key,
     const CurrentQuery current(&task_);
     ASSIGN_OR_RETURN(source, make());
   }
+  return OpenFiles(source);
+}
+
+Result<Relation> CatalogResolver::OpenFiles(const SourcePtr& source) {
   return Scan(source, {.table = source->Alias()});
 }
 
@@ -93,11 +84,7 @@ Result<Relation> CatalogResolver::Open(const TableEntry& entry) {
           [&](const ProviderPtr& provider) { return Scan(provider, entry.name); },
           [&](const TablePtr& stream) { return Builder::Scan(stream, entry.name); },
           [&](const SqlView& view) { return ExpandView(entry.name, view); },
-          [&](const Planned& frame) -> Result<Relation> {
-            if (!is_replanning_ || !frame.replan) return ViewOf(frame.relation, entry);
-            ASSIGN_OR_RETURN(const Relation again, frame.replan(task_));
-            return ViewOf(again, entry);
-          },
+          [&](const BoundQuery& frame) { return ViewOf(frame.relation, entry); },
       },
       entry.content);
 }
@@ -113,7 +100,7 @@ Result<Relation> CatalogResolver::ExpandView(const Qualifier& name, const SqlVie
     return Error(ErrorCode::kInvalidQuery, "view ", Quoted(name.table), " would read itself")
         .ToStatus();
   RETURN_IF_ERROR(limits::kViewNesting.Check(expanding_.size() + 1));
-  if (const auto known = costly_views_.find(view.query); known != costly_views_.end())
+  if (const auto known = expanded_views_.find(view.query); known != expanded_views_.end())
     return Builder::Alias(known->second.Copy(), name, view.column_aliases);
   const size_t before = expansions_++;
   expanding_.push_back(name);
@@ -121,14 +108,14 @@ Result<Relation> CatalogResolver::ExpandView(const Qualifier& name, const SqlVie
       SqlPlanner(this, {.context = context_, .source = view.source}).Plan(*view.query);
   expanding_.pop_back();
   if (relation.ok() && expansions_ - before > kMostRepeatedExpansions)
-    costly_views_.emplace(view.query, *relation);
+    expanded_views_.emplace(view.query, *relation);
   if (relation.ok()) relation = Builder::Alias(relation->Copy(), name, view.column_aliases);
   if (!relation.ok()) return WithSource(relation.status(), view.source);
   return relation;
 }
 
 Result<Relation> CatalogResolver::OpenFile(const std::string& path) {
-  if (const auto promised = catalog_.FindDeclaredFile(path)) return Open(*promised);
+  if (const auto declared = catalog_.FindDeclaredFile(path)) return Open(*declared);
   return OpenSource(QuoteString(path), [&] {
     return MakeFileSource({path}, std::nullopt, {}, file_access(), context_);
   });
@@ -190,9 +177,9 @@ Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
     return Error(ErrorCode::kTypeMismatch, name, " takes a path or a list of paths").ToStatus();
   ASSIGN_OR_RETURN(const FileOption paths, ToFileOption(arguments[0]));
   ASSIGN_OR_RETURN(const FileOptions named, ToFileOptions(options));
-  if (const auto promised =
+  if (const auto declared =
           paths.values.empty() ? std::nullopt : catalog_.FindDeclaredFile(paths.values[0]))
-    return Open(*promised);
+    return Open(*declared);
   std::string key = name + JoinTexts(Map(paths.values, QuoteString));
   for (const auto& [option, value] : named)
     key += Quoted(option) + JoinTexts(Map(value.names, Quoted)) +

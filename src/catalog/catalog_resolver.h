@@ -1,38 +1,30 @@
 // A session's tables, as one statement sees them.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
+#include "catalog/catalog.h"
 #include "sql/table_resolver.h"
-#include "statements/session.h"
 
 namespace bowstring {
 
+// What the names and paths in a statement stand for. Each is looked up once.
+struct ResolvedNames {
+  std::map<std::string, TableEntry> tables;
+  std::map<std::string, SourcePtr> files;
+  std::shared_ptr<const TableFunctions> table_functions;
+};
+
 class CatalogResolver : public TableResolver {
  public:
-  // What the names and paths in a statement stood for.
-  struct ResolvedNames {
-    std::map<std::string, TableEntry> tables;
-    std::map<std::string, SourcePtr> files;
-    std::shared_ptr<const TableFunctions> table_functions;
-  };
-
-  CatalogResolver(const Session& session, const TaskContext& task)
-      : catalog_(session.catalog()),
-        context_(session.MakeEnvironment().context),
-        task_(task),
-        names_{.table_functions = session.table_functions()} {}
-
-  // For planning the same statement again.
+  // What is in `names` already is not looked up in the catalog.
   CatalogResolver(const Catalog& catalog, BindContext context, const TaskContext& task,
-                  ResolvedNames earlier)
-      : catalog_(catalog),
-        context_(std::move(context)),
-        task_(task),
-        is_replanning_(true),
-        names_(std::move(earlier)) {}
+                  ResolvedNames names)
+      : catalog_(catalog), context_(std::move(context)), task_(task), names_(std::move(names)) {}
 
   Result<Relation> OpenTable(NameParts name) override;
   Result<Relation> OpenFile(const std::string& path) override;
@@ -42,18 +34,17 @@ class CatalogResolver : public TableResolver {
   bool HasUserFunction(const std::string& name) const override;
 
   Result<Relation> Open(const TableEntry& entry);
-  // Qualified by its alias. A statement makes the source of one `key` once.
+  // Qualified by their alias.
+  Result<Relation> OpenFiles(const SourcePtr& source);
+  // The same, but a statement makes the source of one `key` once.
   virtual Result<Relation> OpenSource(const std::string& key,
                                       const std::function<Result<SourcePtr>()>& make);
 
   // From now on the program's table functions are not called, but give what they gave before.
   void RepeatCalls() { repeats_calls_ = true; }
 
-  const ResolvedNames& findings() const { return names_; }
+  const ResolvedNames& names() const { return names_; }
   FileAccess file_access() const { return FileAccess(task_.options()); }
-
-  // What `plan` makes of this catalog, and the way to have it do so again. That keeps `plan`.
-  Result<Planned> Plan(const std::function<Result<Relation>(CatalogResolver*)>& plan);
 
  private:
   Result<TableEntry> Find(NameParts name);
@@ -62,19 +53,18 @@ class CatalogResolver : public TableResolver {
   Result<Relation> CallUserFunction(const std::string& name, const std::vector<Value>& arguments,
                                     const std::map<std::string, Value>& options);
   Result<Relation> ExpandView(const Qualifier& name, const SqlView& view);
-  Result<Relation> InformationSchema(const std::string& table);  // listings.cc
+  Result<Relation> InformationSchema(const std::string& table);  // system_tables.cc
 
   const Catalog& catalog_;
   BindContext context_;
   const TaskContext& task_;
-  bool is_replanning_ = false;
   bool repeats_calls_ = false;
   std::map<std::string, TablePtr> called_;
   ResolvedNames names_;
   std::vector<Qualifier> expanding_;
   size_t expansions_ = 0;
   // The views that took many expansions of others, by their query.
-  std::map<ast::QueryPtr, Relation> costly_views_;
+  std::map<ast::QueryPtr, Relation> expanded_views_;
   // So that a file or a provider which a statement names twice is opened once.
   std::map<std::shared_ptr<const void>, TablePtr> opened_;
 };

@@ -2,7 +2,6 @@
 
 #include "binder/binder.h"
 #include "functions/cast.h"
-#include "plan/plan_util.h"
 #include "sql/parse.h"
 #include "vector/take.h"
 
@@ -53,7 +52,5 @@ Result<SourcePtr> MakeFileSource(const std::vector<std::string>& paths,
   };
   return FileSource::Make(paths, format, options, access, parse_type, std::move(declared));
 }
-
-bool HasGuessedTypes(const PlanPtr& plan) { return plan->has_guessed_types(); }
 
 }  // namespace bowstring

@@ -41,7 +41,7 @@ std::optional<NamedData> Match(const TableEntry& entry, const plan::Scan& scan) 
           [&](const SourcePtr& files) { return named_if(files == scan.source->files); },
           [&](const ProviderPtr& provider) { return named_if(provider == scan.source->content); },
           [&](const SqlView&) { return std::nullopt; },
-          [&](const Planned& frame) -> std::optional<NamedData> {
+          [&](const BoundQuery& frame) -> std::optional<NamedData> {
             const auto* other = frame.relation.VisiblePlan() == frame.relation.plan
                                     ? frame.relation.plan->As<plan::Scan>()
                                     : nullptr;
@@ -81,7 +81,7 @@ Result<Relation> ViewOf(const Relation& frame, const TableEntry& view) {
     return WithSourceOf(rows, std::move(source));
   }
   // A frame shares its fields only with its copies.
-  const auto names = std::make_shared<SQLSchema>(std::get<Planned>(view.content).relation.names);
+  const auto names = std::make_shared<SQLSchema>(std::get<BoundQuery>(view.content).relation.names);
   plan::Alias alias{
       view.name.table, rows.names.fields(),
       std::make_shared<const TableSource>(TableSource{view.name, {names, &names->fields()}})};
@@ -117,7 +117,7 @@ std::optional<NamedData> FindName(const Catalog& catalog, const plan::Scan& scan
 
 bool IsCurrentView(const Catalog& catalog, const TableSource& view) {
   const Result<TableEntry> entry = EntryNamed(catalog, view.name);
-  const auto* frame = entry.ok() ? std::get_if<Planned>(&entry->content) : nullptr;
+  const auto* frame = entry.ok() ? std::get_if<BoundQuery>(&entry->content) : nullptr;
   return frame != nullptr && &frame->relation.names.fields() == view.content.get();
 }
 

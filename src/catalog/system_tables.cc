@@ -5,15 +5,15 @@
 #include <arrow/table.h>
 
 #include "binder/builder.h"
-#include "common/collections.h"
 #include "catalog/catalog_resolver.h"
+#include "common/collections.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
 namespace {
 
 // A failure that says nothing about the table.
-bool IsPassing(const Status& status) {
+bool IsTransient(const Status& status) {
   return status.IsOutOfMemory() || status.IsCancelled() ||
          (status.IsIOError() && Diagnostic::From(status).code == ErrorCode::kIoError);
 }
@@ -21,7 +21,7 @@ bool IsPassing(const Status& status) {
 }  // namespace
 
 Result<Relation> MakeTextTable(const std::vector<std::string>& columns, const TextRows& rows,
-                             Qualifier name) {
+                               Qualifier name) {
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -58,13 +58,13 @@ Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   if (table == "tables") {
     for (const Qualifier& place : provided) entries.push_back({place});
     return MakeTextTable({"table_catalog", "table_schema", "table_name", "table_type"},
-                       Map(entries,
-                           [](const TableEntry& t) {
-                             return std::vector<std::string>{t.name.catalog, t.name.schema,
-                                                             t.name.table,
-                                                             t.is_view() ? "VIEW" : "BASE TABLE"};
-                           }),
-                       name);
+                         Map(entries,
+                             [](const TableEntry& t) {
+                               return std::vector<std::string>{t.name.catalog, t.name.schema,
+                                                               t.name.table,
+                                                               t.is_view() ? "VIEW" : "BASE TABLE"};
+                             }),
+                         name);
   }
   if (table != "columns") {
     return Error(ErrorCode::kUnknownTable, "information_schema has no table ", Quoted(table))
@@ -79,7 +79,7 @@ Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   for (const TableEntry& entry : entries) {
     // A view whose table is gone, or a file that is, has no columns to list.
     const Result<Relation> relation = Open(entry);
-    if (IsPassing(relation.status())) return relation.status();
+    if (IsTransient(relation.status())) return relation.status();
     for (int i = 0; relation.ok() && i < relation->names.num_fields(); ++i) {
       const auto column = DescribeColumn(relation->names.field(i));
       rows.push_back({entry.name.catalog, entry.name.schema, entry.name.table, column[0],
@@ -87,8 +87,8 @@ Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
     }
   }
   return MakeTextTable({"table_catalog", "table_schema", "table_name", "column_name",
-                      "ordinal_position", "data_type", "is_nullable"},
-                     rows, name);
+                        "ordinal_position", "data_type", "is_nullable"},
+                       rows, name);
 }
 
 }  // namespace bowstring

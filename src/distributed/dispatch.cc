@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "common/identifier.h"
+#include "distributed/restart.h"
 #include "distributed/wire/rows.h"
 #include "execution/executor.h"
 #include "plan/plan_util.h"
@@ -121,8 +122,8 @@ Result<arrow::BufferVector> RunStages(const StagePlan& plan, const Dispatch& dis
     ASSIGN_OR_RETURN(staged.stages.emplace_back(), packer.Pack(stage));
   }
   staged.check_running = [query = dispatch.query] { return query->CheckRunning(); };
-  staged.learn = std::bind_front(Learn, packer.lessons());
   ASSIGN_OR_RETURN(arrow::BufferVector outputs, scheduler(staged));
+  if (const auto restart = FindRestartRequest({outputs})) return Learn(packer.lessons(), *restart);
   if (std::ssize(outputs) == staged.stages.back().pieces &&
       std::ranges::count(outputs, nullptr) == 0)
     return outputs;

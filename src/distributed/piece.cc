@@ -2,6 +2,7 @@
 
 #include "common/collections.h"
 #include "distributed/output.h"
+#include "distributed/restart.h"
 #include "distributed/wire/fragment.h"
 #include "distributed/wire/rows.h"
 #include "execution/executor.h"
@@ -34,6 +35,7 @@ class PieceRun {
                      DecodeFragment(host_.version, bytes, host_.functions,
                                     [&](const Fragment& fragment) { return Start(fragment); }));
     const Fragment& fragment = decoded.fragment;
+    if (restart_) return PieceResult{RestartRequests(*restart_, fragment.outputs)};
     Result<arrow::BufferVector> outputs = Guarded([&] { return Produce(fragment, decoded.plan); });
     // What was read of a file that has changed meanwhile may be of either version, or of neither.
     for (const Fragment::Table& table : fragment.tables) {
@@ -42,8 +44,8 @@ class PieceRun {
     }
     if (outputs.ok()) return PieceResult{outputs.MoveValueUnsafe()};
     if (const std::optional<Lesson> lesson = LessonOf(Diagnostic::From(outputs.status()))) {
-      ASSIGN_OR_RETURN(std::string encoded, EncodeLesson(*lesson));
-      return PieceResult{.lesson = std::move(encoded)};
+      ASSIGN_OR_RETURN(const std::string encoded, EncodeLesson(*lesson));
+      return PieceResult{RestartRequests(encoded, fragment.outputs)};
     }
     const std::optional<std::string>& source = fragment.settings.source;
     return WithSource(outputs.status(), source ? std::make_shared<std::string>(*source) : nullptr);
@@ -70,6 +72,7 @@ class PieceRun {
   }
 
   Result<TablePtr> Open(const Fragment::Input& input, TableShare) const {
+    if (restart_) return DecodeRows({});
     if (input.index < inputs_.size()) return DecodeRows(inputs_[input.index]);
     return Error(ErrorCode::kInvalidArgument, "a piece is given too few inputs").ToStatus();
   }
@@ -112,6 +115,7 @@ class PieceRun {
   const PieceHost& host_;
   int piece_;
   const std::vector<arrow::BufferVector>& inputs_;
+  std::optional<std::string_view> restart_ = FindRestartRequest(inputs_);
   std::shared_ptr<TaskContext> query_;
   std::vector<Learner> learners_;
 };

@@ -129,11 +129,11 @@ struct FixPlanner::Trial {
   auto rank() const { return std::pair(verdict, self_comparisons); }
 };
 
-FixPlanner::FixPlanner(const std::string& source, Span statement, Goal goal, DryRun dry_run)
+FixPlanner::FixPlanner(const std::string& source, Span statement, Goal goal, FindErrors find_errors)
     : source_(source),
       statement_(statement),
       goal_(goal),
-      dry_run_(std::move(dry_run)),
+      find_errors_(std::move(find_errors)),
       // A long statement with many faults must not take time in proportion to their product.
       budget_((512 << 10) + (kMostFixes * (statement.end - statement.begin))) {}
 
@@ -226,13 +226,13 @@ std::optional<FixPlanner::Draft> FixPlanner::Edited(const Draft& draft, const Fi
   if (budget_ == 0 || edit.span.end > draft.sql.size()) return std::nullopt;
   Draft edited{Applied(draft.sql, edit), std::min<size_t>(draft.head, edit.span.begin),
                std::min(draft.tail, draft.sql.size() - edit.span.end)};
-  edited.faults = dry_run_(edited.sql);
+  edited.faults = find_errors_(edited.sql);
   return edited;
 }
 
 std::vector<size_t> FixPlanner::NewFaults(const Diagnostic& error, const Draft& draft) {
   if (draft.faults.empty()) return {};
-  if (!original_faults_) original_faults_ = dry_run_(TextAt(source_, statement_));
+  if (!original_faults_) original_faults_ = find_errors_(TextAt(source_, statement_));
   // Edits move faults, so they are told by what they say.
   std::map<std::pair<ErrorCode, std::string>, int> old;
   for (const Diagnostic& fault : *original_faults_) ++old[{fault.code, fault.message}];

@@ -13,7 +13,7 @@ namespace bowstring {
 class FixPlanner {
  public:
   // All the errors of one statement, found without running it.
-  using DryRun = std::function<std::vector<Diagnostic>(const std::string& sql)>;
+  using FindErrors = std::function<std::vector<Diagnostic>(const std::string& sql)>;
 
   enum class Goal : uint8_t {
     kOwnFault,        // The statement's other errors are reported too, with fixes of their own.
@@ -21,7 +21,7 @@ class FixPlanner {
   };
 
   // `statement` is its place in `source`.
-  FixPlanner(const std::string& source, Span statement, Goal goal, DryRun dry_run);
+  FixPlanner(const std::string& source, Span statement, Goal goal, FindErrors find_errors);
 
   // Leaves the error the fixes that work best, and a hint that agrees with them.
   void Plan(Diagnostic* error);
@@ -39,7 +39,7 @@ class FixPlanner {
   const std::string& source_;
   Span statement_;
   Goal goal_;
-  DryRun dry_run_;
+  FindErrors find_errors_;
   std::optional<std::vector<Diagnostic>> original_faults_;
   // The bytes of SQL that may still be planned.
   size_t budget_;

@@ -7,9 +7,7 @@
 #include "common/collections.h"
 #include "common/json_text.h"
 #include "common/strings.h"
-#include "plan/graphviz.h"
 #include "plan/lineage.h"
-#include "catalog/system_tables.h"
 
 namespace bowstring {
 namespace {
@@ -38,20 +36,6 @@ std::optional<SourceNames> NameSource(const Catalog& catalog, const plan::Scan& 
   const auto alias = scan.fields.empty() ? nullptr : scan.fields[0].qualifier();
   const bool is_free = alias != nullptr && !catalog.Find(ToName({alias->table})).ok();
   return SourceNames{is_free ? QuoteIfNeeded(alias->table) : "", columns, true};
-}
-
-std::vector<std::string> SourceTexts(const std::vector<SourceColumn>& sources) {
-  return Map(sources, std::mem_fn(&SourceColumn::ToString));
-}
-
-// The shell prints these lines without a frame.
-Result<Relation> ListLines(const Result<std::string>& text) {
-  RETURN_IF_ERROR(text);
-  const std::string_view lines = std::string_view(*text).substr(0, text->size() - 1);
-  return MakeTextTable({"plan"},
-                     Map(SplitText(lines, '\n'),
-                         [](std::string_view line) { return std::vector(1, std::string(line)); }),
-                     {"", "explain", "plan"});
 }
 
 }  // namespace
@@ -83,23 +67,8 @@ std::shared_ptr<arrow::Schema> WithLineage(const arrow::Schema& schema, const Se
   return arrow::schema(std::move(fields), schema.metadata());
 }
 
-Result<std::string> DrawOptimized(const Session& session, const Relation& relation) {
-  ASSIGN_OR_RETURN(const Session::Prepared prepared, session.Prepare(relation));
-  return DrawPlan(prepared.plan);
-}
-
-Result<Relation> Explanation(const Session& session, const Relation& relation,
-                             const ast::Explain& explain) {
-  using enum ast::Explain::Subject;
-  if (explain.subject != kLineage) {
-    return ListLines(explain.as_graphviz ? DrawOptimized(session, relation)
-                                         : session.Explain(relation, explain.subject == kRun));
-  }
-  ASSIGN_OR_RETURN(const auto lineage, LineageOf(session, relation));
-  if (explain.as_graphviz) return ListLines(DrawLineage(lineage));
-  return MakeTextTable({"column_name", "sources"}, Map(lineage, [](const ColumnLineage& column) {
-                       return std::vector{column.name, JoinTexts(SourceTexts(column.sources))};
-                     }));
+std::vector<std::string> SourceTexts(const std::vector<SourceColumn>& sources) {
+  return Map(sources, std::mem_fn(&SourceColumn::ToString));
 }
 
 }  // namespace bowstring

@@ -1,4 +1,4 @@
-// What a session can say of a query: its plan and its lineage, as text, rows or pictures.
+// The sources of a query's columns, under the names that they have in a session.
 #pragma once
 
 #include <memory>
@@ -20,10 +20,6 @@ Result<std::vector<ColumnLineage>> LineageOf(const Session& session, const Relat
 std::shared_ptr<arrow::Schema> WithLineage(const arrow::Schema& schema, const Session& session,
                                            const Relation& relation);
 
-Result<std::string> DrawOptimized(const Session& session, const Relation& relation);
-
-// The result of EXPLAIN.
-Result<Relation> Explanation(const Session& session, const Relation& relation,
-                             const ast::Explain& explain);
+std::vector<std::string> SourceTexts(const std::vector<SourceColumn>& sources);
 
 }  // namespace bowstring

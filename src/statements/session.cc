@@ -1,14 +1,7 @@
 #include "statements/session.h"
 
-#include <arrow/table.h>
-
-#include "execution/executor.h"
-#include "optimizer/optimizer.h"
-#include "plan/plan_printer.h"
-#include "plan/plan_util.h"
-#include "runtime/cancellation.h"
-#include "sql/planner.h"
-#include "catalog/catalog_resolver.h"
+#include <mutex>
+#include <utility>
 
 namespace bowstring {
 namespace {
@@ -35,42 +28,6 @@ void AddTo(std::shared_ptr<const Functions>* functions, ForkSafeMutex* mutex,
 
 }  // namespace
 
-Status CheckUncorrelated(const PlanPtr& plan) {
-  if (OuterReferences(plan).empty()) return Status::OK();
-  return Error(ErrorCode::kUnknownColumn, "an outer column is used outside its frame")
-      .Detail(
-          "a frame that has one runs only as a subquery of that column's frame, or joined to it")
-      .ToStatus();
-}
-
-class Session::FrameSurroundings : public Surroundings {
- public:
-  explicit FrameSurroundings(const Session& session)
-      : shared_(session.shared_), options_(session.options()) {}
-
-  Environment MakeEnvironment() const override {
-    const auto shared = shared_.lock();
-    const Session session = shared ? Session(shared) : Session(options_);
-    Environment environment = session.MakeEnvironment();
-    environment.context.time_zone = options_.time_zone;
-    environment.plan_subquery = [session, environment](const syntax::Query& query, Binder* outer) {
-      const auto work = session.StartTask();
-      CatalogResolver resolver(session, *work);
-      return SqlPlanner(&resolver, environment).Plan(static_cast<const ast::Query&>(query), outer);
-    };
-    return environment;
-  }
-
-  std::shared_ptr<TaskContext> StartTask() const override {
-    const auto shared = shared_.lock();
-    return shared ? Session(shared).StartTask() : nullptr;
-  }
-
- private:
-  std::weak_ptr<Shared> shared_;
-  SessionOptions options_;
-};
-
 Session::Session(SessionOptions options) : shared_(std::make_shared<Shared>()) {
   shared_->validity = Guarded([&] { return Validate(options) & PinAllowedFolders(&options); });
   shared_->options = std::move(options);
@@ -82,22 +39,15 @@ SessionPtr Session::WithStop(arrow::StopToken stop) const {
   return copy;
 }
 
-SessionPtr Session::ForOneRun() const {
-  auto copy = std::make_shared<Session>(*this);
-  if (streams_ == nullptr) copy->streams_ = std::make_shared<KeptStreams>();
-  return copy;
-}
-
 SessionPtr Session::Clone() const {
   auto copy = std::make_shared<Session>(options());
-  // As they are pinned here, not as their links lead now.
+  // The constructor resolves the links in allowed_directories again, and they may have changed.
   copy->shared_->options = options();
   copy->stop_ = stop_;
   copy->catalog().CopyFrom(catalog());
   copy->shared_->monitor = shared_->monitor;
   copy->shared_->functions = MakeEnvironment().context.user_functions;
   copy->shared_->table_functions = table_functions();
-  copy->shared_->is_rehearsal = true;
   return copy;
 }
 
@@ -112,7 +62,7 @@ Result<SessionOptions> Session::CheckedOptions() const {
   return SessionOptions(shared_->options);
 }
 
-Status Session::Set(std::string_view name, std::string_view value, Setter setter) {
+Status Session::Set(std::string_view name, std::string_view value, Setter setter) const {
   const std::scoped_lock lock(shared_->mutex);
   ASSIGN_OR_RETURN(SessionOptions changed, WithSetting(shared_->options, name, value, setter));
   if (!shared_->validity.ok()) shared_->validity = Guarded([&] { return Validate(changed); });
@@ -141,8 +91,8 @@ std::shared_ptr<const TableFunctions> Session::table_functions() const {
   return shared_->table_functions;
 }
 
-std::shared_ptr<const Surroundings> Session::MakeSurroundings() const {
-  return std::make_shared<const FrameSurroundings>(*this);
+CatalogResolver Session::MakeResolver(const BindContext& context, const TaskContext& task) const {
+  return {catalog(), context, task, {.table_functions = table_functions()}};
 }
 
 std::shared_ptr<TaskContext> Session::StartTask() const {
@@ -155,44 +105,8 @@ std::shared_ptr<TaskContext> Session::StartTask(const SessionOptions& settings) 
   return std::make_shared<TaskContext>(settings, shared_->budget, shared_->monitor, stop_);
 }
 
-std::function<std::shared_ptr<TaskContext>()> Session::WorkStarter() const {
-  return [settings = options(), budget = shared_->budget, monitor = shared_->monitor] {
-    return std::make_shared<TaskContext>(settings, budget, monitor, arrow::StopToken());
-  };
-}
-
 Result<std::shared_ptr<arrow::Schema>> Session::OutputOf(const Relation& relation) const {
   return OutputSchema(relation, options().duplicate_output_names);
-}
-
-Result<Session::Prepared> Session::Prepare(const Relation& relation) const {
-  ASSIGN_OR_RETURN(const SessionOptions settings, CheckedOptions());
-  auto query = StartTask(settings);
-  RETURN_IF_ERROR(query->CheckRunning());
-  const CurrentQuery current(query.get());
-  RETURN_IF_ERROR(CheckUncorrelated(relation.plan));
-  ASSIGN_OR_RETURN(PlanPtr plan, Optimize(relation.VisiblePlan(), settings));
-  plan = ForOneRun()->streams_->Apply(plan, HasGuessedTypes(plan));
-  double rows = 0;
-  VisitPlan(plan, [&](const PlanPtr& node) {
-    if (const auto* scan = node->As<plan::Scan>()) rows += scan->table->EstimateRows();
-  });
-  monitor().rows_expected = static_cast<int64_t>(std::min(rows, 1e18));
-  monitor().rows_scanned = 0;
-  return Prepared{std::move(plan), std::move(query)};
-}
-
-Result<std::shared_ptr<arrow::Table>> Session::Collect(
-    const Relation& relation, const std::shared_ptr<arrow::Schema>& schema) const {
-  if (is_rehearsal()) return arrow::Table::FromRecordBatches(schema, {});
-  ASSIGN_OR_RETURN(const Prepared prepared, Prepare(relation));
-  return CollectPlan(prepared.plan, schema, *prepared.query);
-}
-
-Result<std::string> Session::Explain(const Relation& relation, bool analyze) const {
-  if (is_rehearsal()) return PrintPlan(relation.plan);
-  ASSIGN_OR_RETURN(const Prepared prepared, Prepare(relation));
-  return analyze ? AnalyzePlan(prepared.plan, *prepared.query) : PrintPlan(prepared.plan);
 }
 
 }  // namespace bowstring

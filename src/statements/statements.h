@@ -1,32 +1,31 @@
-// Running SQL statements.
+// A statement's way from its tokens to its result or its errors.
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
-#include "bowstring/session_context.h"
+#include "bowstring/parameters.h"
 #include "sql/lexer.h"
-#include "statements/session.h"
+#include "statements/bound_statement.h"
 
 namespace bowstring {
 
-class CatalogResolver;
-
-// Plans a query, and carries out anything else. Nothing if the statement has no result.
-// `source` may be null, and `trace` is for a rehearsal.
-Result<std::optional<Planned>> RunStatement(const Session& origin, const ast::Statement& statement,
-                                            const std::shared_ptr<const std::string>& source,
-                                            const Parameters& parameters,
-                                            NameTrace* trace = nullptr);
-
-// `tokens` are one statement's, of `source`. A failure has only the fixes that work.
+// `tokens` are one statement's, of `source`. Here and below, a failure has only the fixes that
+// work.
 Result<ast::Statement> ParseInSession(const Session& session, const std::string& source,
                                       std::vector<Token> tokens);
 
-// Of a query that `catalog` has failed to plan, keeps the fixes that work.
-Status WithPlannedFixes(const Status& failure, const Session& session, CatalogResolver* resolver,
-                        const std::string& source, Span statement);
+// Binds the statement and executes it. `source` may be null.
+Result<StatementResult> RunStatement(const Session& session, const ast::Statement& statement,
+                                     const std::shared_ptr<const std::string>& source,
+                                     const Parameters& parameters);
+
+// Binds the statement and makes a dry run of it, in a clone of a session. The errors that binding
+// can go on after are in `trace`.
+Status CheckStatement(const Session& clone, const ast::Statement& statement,
+                      const std::shared_ptr<const std::string>& source, NameTrace* trace);
 
 // Spans cannot point into a longer text.
 Status CheckTextSize(std::string_view text);

@@ -1,4 +1,4 @@
-#include "bowstring/checker.h"
+#include "tools/checker.h"
 
 #include "binder/builder.h"
 #include "common/collections.h"
@@ -12,8 +12,8 @@ namespace {
 using TextPtr = std::shared_ptr<const std::string>;
 
 // What a statement would create, as far as that shows even if the rest of it is no SQL.
-struct Creation {
-  explicit Creation(const std::vector<Token>& tokens) {
+struct CreatedName {
+  explicit CreatedName(const std::vector<Token>& tokens) {
     auto token = tokens.begin();
     const auto skip = [&](std::initializer_list<std::string_view> keys) {
       const auto first = token;
@@ -38,7 +38,7 @@ struct Creation {
     if (!place.ok()) return;
     const auto table = std::make_shared<MemoryTable>(UnknownColumns());
     TableEntry entry{*place, table};
-    if (is_view) entry.content = Planned{Builder::Scan(table, {})};
+    if (is_view) entry.content = BoundQuery{Builder::Scan(table, {})};
     std::ignore =
         catalog->Add(entry, replaces ? ast::OnConflict::kReplace : ast::OnConflict::kIgnore);
   }
@@ -57,17 +57,17 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
     NameTrace trace;
     const Status status = Guarded([&] {
       RETURN_IF_ERROR(CheckTextSize(*text));
-      const auto work = session.StartTask();
-      const CurrentQuery current(work.get());
+      const auto task = session.StartTask();
+      const CurrentQuery current(task.get());
       ASSIGN_OR_RETURN(const ast::Statement statement, ParseInSession(session, *text, tokens));
-      return RunStatement(session, statement, text, {}, &trace).status();
+      return CheckStatement(session, statement, text, &trace);
     });
     if (!status.ok()) trace.Report(status);
     if (!trace.errors.empty() || trace.has_unknown_table || trace.stand_ins > 0) {
-      Creation creation(tokens);
+      CreatedName created(tokens);
       // It may have been made after all, with stand-ins for some columns.
-      creation.replaces |= status.ok() && !creation.is_view;
-      creation.DeclareUnknown(&session.catalog());
+      created.replaces |= status.ok() && !created.is_view;
+      created.DeclareUnknown(&session.catalog());
     }
     for (Diagnostic& error : trace.errors) {
       if (error.source == nullptr) error.source = text;
@@ -104,12 +104,10 @@ std::optional<Diagnostic> WarningFor(const NameTrace::BareName& use, const TextP
 
 }  // namespace
 
-Checker::Checker(const SessionContext& session) : session_(session.session_->Clone()) {}
-
-std::vector<Diagnostic> Checker::Check(std::string_view script) {
+std::vector<Diagnostic> CheckScript(const Session& clone, std::string_view script) {
   const auto text = std::make_shared<const std::string>(script);
   std::vector<Diagnostic> all;
-  TraceScript(*session_, text, [&](const std::vector<Token>&, NameTrace trace) {
+  TraceScript(clone, text, [&](const std::vector<Token>&, NameTrace trace) {
     for (const NameTrace::BareName& use : trace.bare_names) {
       // The name might as well be of the table that is not known.
       if (trace.has_unknown_table) break;
@@ -121,18 +119,18 @@ std::vector<Diagnostic> Checker::Check(std::string_view script) {
   return all;
 }
 
-Result<std::string> Checker::Qualify(std::string_view script) {
+Result<std::string> QualifyScript(const Session& clone, std::string_view script) {
   const auto text = std::make_shared<const std::string>(script);
   Status status;
   std::vector<Fix> insertions;
-  TraceScript(*session_, text, [&](const std::vector<Token>& tokens, NameTrace trace) {
+  TraceScript(clone, text, [&](const std::vector<Token>& tokens, NameTrace trace) {
     std::erase_if(trace.errors,
                   [](auto& error) { return error.code == ErrorCode::kDuplicateOutput; });
     SortAndMerge(&trace.errors);
     if (!trace.errors.empty()) status &= trace.errors[0].ToStatus();
     // A name might be of the table whose columns are not known.
     if (trace.has_unknown_table) return;
-    Extend(&insertions, Qualifications(trace, tokens, session_->options().duplicate_output_names));
+    Extend(&insertions, Qualifications(trace, tokens, clone.options().duplicate_output_names));
   });
   RETURN_IF_ERROR(status);
   std::string qualified;

@@ -1,14 +1,15 @@
 // Completing a word of SQL that does not parse yet. The tokens show where tables are named, and
 // the planner says what columns each has.
+#include "tools/completion.h"
+
 #include <set>
 
-#include "bowstring/session_context.h"
 #include "common/collections.h"
 #include "common/strings.h"
 #include "functions/registry.h"
+#include "runtime/cancellation.h"
 #include "sql/parse.h"
-#include "statements/session.h"
-#include "statements/statements.h"
+#include "statements/bound_statement.h"
 
 namespace bowstring {
 namespace {
@@ -38,11 +39,22 @@ bool IsAnyOf(const Token& token, std::initializer_list<std::string_view> keys) {
   return std::ranges::find(keys, token.key) != keys.end();
 }
 
+Result<BoundStatement> BindText(const Session& session, const std::string& sql) {
+  size_t position = 0;
+  ASSIGN_OR_RETURN(const ast::Statement statement, ParseStatement(LexStatement(sql, &position)));
+  Environment environment = session.MakeEnvironment();
+  environment.source = std::make_shared<const std::string>(sql);
+  const auto task = session.StartTask();
+  const CurrentQuery current(task.get());
+  CatalogResolver resolver = session.MakeResolver(environment.context, *task);
+  return BindStatement(statement, {session, environment, &resolver});
+}
+
 class Completer {
  public:
   // `sql` lacks the word, which was at byte `place`.
-  Completer(std::shared_ptr<Session> session, std::string sql, size_t place)
-      : session_(std::move(session)), sql_(std::move(sql)) {
+  Completer(const Session& session, std::string sql, size_t place)
+      : session_(session), sql_(std::move(sql)) {
     size_t position = 0;
     do tokens_ = LexStatement(sql_, &position);
     while (position < sql_.size() && position <= place);
@@ -57,7 +69,7 @@ class Completer {
 
   Names Tables() const {
     Names names;
-    for (const TableEntry& entry : session_->catalog().Tables()) names.push_back(entry.name.table);
+    for (const TableEntry& entry : session_.catalog().Tables()) names.push_back(entry.name.table);
     for (size_t i = 0; i + 2 < tokens_.size(); ++i) {
       if (IsName(tokens_[i]) && tokens_[i + 1].key == "as" && tokens_[i + 2].key == "(")
         names.push_back(tokens_[i].text);
@@ -76,7 +88,7 @@ class Completer {
       }
     }
     Names names;
-    for (const TableEntry& entry : session_->catalog().Tables()) {
+    for (const TableEntry& entry : session_.catalog().Tables()) {
       if (EqualsIgnoreCase(entry.name.schema, qualifier)) names.push_back(entry.name.table);
     }
     if (!names.empty()) return names;
@@ -159,16 +171,14 @@ class Completer {
       if (i > 0 && tokens_[i - 1].key == "as" && next <= at_) with_end = next;
       i = next;
     }
-    const auto text = std::make_shared<const std::string>(
-        Concat(TextOf(0, with_end), " SELECT * FROM ", TextOf(item.first, item.end)));
-    size_t position = 0;
-    const Result<ast::Statement> query = ParseStatement(LexStatement(*text, &position));
-    if (!query.ok()) return {};
-    const auto planned = Guarded([&] { return RunStatement(*session_, *query, text, {}); });
-    return planned.ok() ? (*planned)->relation.Visible() : std::vector<SQLField>();
+    const std::string sql =
+        Concat(TextOf(0, with_end), " SELECT * FROM ", TextOf(item.first, item.end));
+    const Result<BoundStatement> bound = Guarded([&] { return BindText(session_, sql); });
+    const auto* select = bound.ok() ? std::get_if<BoundSelect>(&*bound) : nullptr;
+    return select != nullptr ? select->query.relation.Visible() : std::vector<SQLField>();
   }
 
-  std::shared_ptr<Session> session_;
+  const Session& session_;
   std::string sql_;
   std::vector<Token> tokens_;
   // The token that follows the word.
@@ -196,13 +206,13 @@ std::optional<size_t> StartOfWord(std::string_view before) {
 
 }  // namespace
 
-Completion SessionContext::Complete(std::string_view sql, size_t cursor) const {
+Completion CompleteSql(const Session& session, std::string_view sql, size_t cursor) {
   cursor = std::min(cursor, sql.size());
   const std::optional<size_t> begin = StartOfWord(sql.substr(0, cursor));
   if (!begin) return {cursor};
   std::string_view word = sql.substr(*begin, cursor - *begin);
   if (word.starts_with('"')) word.remove_prefix(1);
-  const Completer completer(session_, Concat(sql.substr(0, *begin), " ", sql.substr(cursor)),
+  const Completer completer(session, Concat(sql.substr(0, *begin), " ", sql.substr(cursor)),
                             *begin);
   std::set<std::string> choices;
   const auto fits = [prefix = FoldCase(word)](std::string_view name) {

@@ -8,7 +8,8 @@
 #include "sql/parse.h"
 #include "sql/planner.h"
 #include "sql/printer/printer.h"
-#include "catalog/catalog_resolver.h"
+#include "statements/retry.h"
+#include "statements/run_query.h"
 #include "vector/from_arrow.h"
 
 namespace bowstring {
@@ -173,9 +174,10 @@ Status CheckReadsBack(const Session& session, const std::string& sql, const Rela
   const auto read = [&]() -> Result<Relation> {
     size_t position = 0;
     ASSIGN_OR_RETURN(const ast::Statement statement, ParseStatement(LexStatement(sql, &position)));
-    const auto work = session.StartTask();
-    CatalogResolver resolver(session, *work);
-    return SqlPlanner(&resolver, session.MakeEnvironment())
+    const auto task = session.StartTask();
+    const Environment environment = session.MakeEnvironment();
+    CatalogResolver resolver = session.MakeResolver(environment.context, *task);
+    return SqlPlanner(&resolver, environment)
         .Plan(*std::get<ast::QueryStatement>(statement.node).query);
   };
   const Result<Relation> again = read();
@@ -188,7 +190,7 @@ Status CheckReadsBack(const Session& session, const std::string& sql, const Rela
   }
   const auto type_of = [](const SQLField& field) { return field.logical_type().name(); };
   if (Map(again->Visible(), std::mem_fn(&SQLField::name)) == names &&
-      (HasGuessedTypes(relation.plan) ||
+      (TypesMayChange(relation.plan) ||
        Map(again->Visible(), type_of) == Map(relation.Visible(), type_of)))
     return Status::OK();
   return Error(ErrorCode::kNotSupported, "the frame cannot be written as SQL")

@@ -68,6 +68,28 @@ TEST_F(FilesTest, ATableIsCreatedWithWiderTypes) {
   EXPECT_THAT(LinesOf(ctx_.Sql("SELECT v FROM t WHERE k = 3")), ElementsAre("v", "0.5"));
 }
 
+TEST_F(FilesTest, ARetryKeepsTheTablesOfAStepsSubquery) {
+  ASSERT_EQ(CodeOf(ctx_.ReadCsv(LateFraction()).CreateTempView("late")), "ok");
+  const DataFrame least = ctx_.Sql("SELECT 1").Select({SqlExpr("(SELECT min(v) FROM late) AS v")});
+  ASSERT_EQ(CodeOf(ctx_.Deregister("late")), "ok");
+  EXPECT_THAT(LinesOf(least), ElementsAre("v", "0.5"));
+}
+
+TEST_F(FilesTest, StepsNameTheColumnsOfAFileThatGainsOne) {
+  std::ofstream file(Path("late.jsonl"));
+  for (int i = 0; i < 300'000; ++i) file << "{\"k\": 1, \"v\": 2}\n";
+  file << "{\"k\": 3, \"v\": 4, \"w\": 5}\n" << std::flush;
+  EXPECT_THAT(LinesOf(ctx_.ReadJson(Path("late.jsonl")).Rename("k", "n").Filter(Col("n") == 3)),
+              ElementsAre("n v w", "3 4 5"));
+}
+
+TEST_F(FilesTest, ARetriedInsertAddsItsRowsOnce) {
+  ASSERT_EQ(CodeOf(ctx_.ReadCsv(LateFraction()).CreateTempView("late")), "ok");
+  EXPECT_THAT(LinesOf(ctx_.Sql("CREATE TABLE t (k INTEGER, v DOUBLE); INSERT INTO t FROM late;"
+                               "SELECT count(*) AS n, min(v) AS v FROM t")),
+              ElementsAre("n v", "300001 0.5"));
+}
+
 // `|` marks the cursor.
 Lines Choices(const SessionContext& ctx, std::string sql) {
   const size_t cursor = sql.find('|');

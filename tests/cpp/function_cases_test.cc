@@ -53,7 +53,8 @@ bool Takes(const FunctionEntry& entry, const LogicalType& type) {
 
 Kinds KindsNeeded(const FunctionEntry& entry) {
   const bool is_scalar = entry.kind == FunctionKind::kScalar;
-  const bool takes_nothing = BindFunction(entry.name, {}, {}).ok() && !Takes(entry, LogicalType::BigInt());
+  const bool takes_nothing =
+      BindFunction(entry.name, {}, {}).ok() && !Takes(entry, LogicalType::BigInt());
   if (is_scalar && takes_nothing) return {};
   Kinds kinds = {"null", "extreme"};
   if (Takes(entry, LogicalType::Varchar()) || Takes(entry, LogicalType(TypeId::kBlob)) ||

@@ -54,6 +54,19 @@ TEST_F(ProviderTest, GetsColumnsAndFiltersAndMayIgnoreThem) {
   EXPECT_THAT(request().columns, IsEmpty());
 }
 
+TEST_F(ProviderTest, AQueryKeepsOneVersionOfATableThatChangesUnderIt) {
+  ASSERT_THAT(Run("CREATE TABLE t AS SELECT 1 AS a; FROM t"), ElementsAre("a", "1"));
+  provider_->scan = [&] {
+    EXPECT_EQ(CodeOf(ctx_.Sql("INSERT INTO t VALUES (2)").status()), "ok");
+    return ReaderOf(provider_->table);
+  };
+  const DataFrame counts = ctx_.Sql(
+      "SELECT count(*) AS n FROM t UNION ALL SELECT sum(b) * 0 FROM p UNION ALL SELECT sum(a) FROM "
+      "t");
+  EXPECT_THAT(SortedLinesOf(counts), ElementsAre("n", "0", "1", "1"));
+  EXPECT_THAT(SortedLinesOf(counts), ElementsAre("n", "0", "2", "3"));
+}
+
 TEST_F(ProviderTest, GetsALimitOnlyWhereNoRowIsDroppedOrMovedFirst) {
   EXPECT_THAT(Run("SELECT a + 1 AS n FROM p LIMIT 1 OFFSET 2"), ElementsAre("n", "3"));
   EXPECT_EQ(request().limit, 3);

@@ -208,11 +208,20 @@ TEST_F(StagesTest, AWrongGuessStartsTheQueryOver) {
   file << "x\n";
   for (int i = 0; i < 600'000; ++i) file << "1\n";
   file << "0.5\n" << std::flush;
-  const DataFrame frame =
-      context_.Sql(Concat("SELECT sum(x) AS x FROM '", PathOf("late.csv"), "'"));
-  const auto rows = CollectInStages(frame, kBroadcasting, OneAfterAnother());
-  ASSERT_EQ(rows.status(), Status::OK());
-  EXPECT_EQ(LinesOf(context_.FromArrow(*rows)), Lines({"x", "600000.5"}));
+  std::ofstream(PathOf("late2.csv")) << "x\n2\n";
+  const std::string files = Concat("'", PathOf("late*.csv"), "'");
+  // The request to start over passes through partitions, broadcasts and gathering.
+  for (const StageOptions& options : {kBroadcasting, kPartitioning}) {
+    const DataFrame frame = context_.Sql(Concat("SELECT sum(x) AS x FROM (SELECT DISTINCT x FROM ",
+                                                files, ") JOIN small ON j = ceil(x)"));
+    const auto rows = CollectInStages(frame, options, OneAfterAnother());
+    ASSERT_EQ(rows.status(), Status::OK());
+    EXPECT_EQ(LinesOf(context_.FromArrow(*rows)), Lines({"x", "3.5"}));
+  }
+  ASSERT_EQ(WriteInStages(context_.Sql("FROM " + files + " WHERE x <> 1"), PathOf("out"),
+                          {{"format", "parquet"}}, kPartitioning, OneAfterAnother()),
+            Status::OK());
+  EXPECT_EQ(SortedLinesOf(context_.ReadFile(PathOf("out"))), Lines({"x", "0.5", "2.0"}));
 }
 
 TEST_F(StagesTest, ThePlannerMovesLittle) {

@@ -17,7 +17,7 @@ Workbench::Workbench()
       earlier_folder_(fs::current_path()),
       context_({.threads = 3, .temp_directory = ".", .batch_size = 64}) {
   fs::current_path(folder_->path().ToString());
-  budget_ = FrameFactory::SessionOf(context_).StartTask()->budget();
+  budget_ = PrivateAccess::SessionOf(context_).StartTask()->budget();
   Run("CREATE TABLE t AS SELECT id, nullif(id % 7, 3) AS k, 'a longer text ' || id % 90 AS s, "
       "[id, NULL] AS l FROM range(200) r(id)");
 }

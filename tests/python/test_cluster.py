@@ -246,7 +246,7 @@ def test_a_path_that_a_worker_cannot_see_is_named(client, context, refused):
 
 
 def test_a_worker_of_another_version_is_refused(client, context, refused, monkeypatch):
-    monkeypatch.setattr(bowstring, "__version__", "0.0.0")
+    monkeypatch.setattr(bowstring._native, "version", "0.0.0")
     with refused("version_mismatch", "the client has 0.0.0"):
         context.table("numbers").to_arrow(client=client)
 

@@ -34,7 +34,6 @@ StageScheduler OneAfterAnother(const SessionContext& worker) {
           return Read(done.at(input.stage), input.read, piece);
         });
         ASSIGN_OR_RETURN(PieceResult result, RunPiece(worker, stage.fragment, piece, inputs));
-        if (!result.lesson.empty()) return query.learn(result.lesson);
         outputs.push_back(std::move(result.outputs));
       }
       done.push_back(std::move(outputs));

@@ -1,0 +1,37 @@
+#include "statements/bound_statement.h"
+
+#include "statements/copy.h"
+#include "statements/ddl.h"
+#include "statements/dml.h"
+#include "statements/select.h"
+#include "statements/set.h"
+
+namespace bowstring {
+namespace {
+
+Status Execute(const BoundNoOp&, Attempt*) { return Status::OK(); }
+Status DryRun(const BoundNoOp&, const Session&) { return Status::OK(); }
+
+Result<StatementResult> ToResult(const Status& status) {
+  RETURN_IF_ERROR(status);
+  return std::nullopt;
+}
+
+Result<StatementResult> ToResult(Result<BoundQuery> rows) { return rows; }
+
+}  // namespace
+
+Result<BoundStatement> BindStatement(const ast::Statement& statement,
+                                     const StatementContext& context) {
+  return std::visit([&](const auto& node) { return Bind(node, context); }, statement.node);
+}
+
+Result<StatementResult> ExecuteStatement(const BoundStatement& statement, Attempt* attempt) {
+  return std::visit([&](const auto& node) { return ToResult(Execute(node, attempt)); }, statement);
+}
+
+Status DryRunStatement(const BoundStatement& statement, const Session& clone) {
+  return std::visit([&](const auto& node) { return DryRun(node, clone); }, statement);
+}
+
+}  // namespace bowstring

@@ -1,0 +1,100 @@
+// Statements whose names are resolved and whose types are checked, and that have had no effect yet.
+//
+// Each family of statements has a file with three functions for each of its members:
+//   Bind     makes the bound statement. It reads the catalog and files' schemas, and changes
+//   nothing. Execute  carries it out, wholly or not at all. DryRun   is for check mode. In a clone
+//   of the session, it has the effects that later statements
+//            can see while they are bound. It reads and writes no rows.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+
+#include "formats/write/file_writer.h"
+#include "statements/session.h"
+#include "syntax/statement.h"
+
+namespace bowstring {
+
+// A query, DESCRIBE or SHOW. Its rows are computed only when the caller asks for them.
+struct BoundSelect {
+  BoundQuery query;
+};
+
+struct BoundExplain {
+  Relation query;
+  ast::Explain::Subject subject;
+  bool as_graphviz;
+};
+
+// Where CREATE puts a table or a view.
+struct CreateTarget {
+  Qualifier name;
+  ast::OnConflict on_conflict;
+  Span span;
+};
+
+// A table in memory. CREATE TABLE AS has `rows`.
+struct BoundCreateTable {
+  CreateTarget target;
+  std::shared_ptr<arrow::Schema> schema;
+  std::optional<Relation> rows;
+};
+
+// A view or an external table, neither of which stores rows.
+struct BoundCreateEntry {
+  CreateTarget target;
+  decltype(TableEntry::content) content;
+};
+
+// INSERT or COPY FROM. `rows` has all of the table's columns, in their order and with their types.
+struct BoundInsert {
+  std::shared_ptr<MemoryTable> table;
+  Relation rows;
+};
+
+struct BoundCopyTo {
+  Relation rows;
+  FileWriter writer;
+  // As they are written.
+  FileOptions options;
+  std::string path;
+};
+
+// SET or RESET.
+struct BoundSet {
+  std::string name;
+  std::string value;
+  Span value_span;
+};
+
+// Such as CREATE TABLE IF NOT EXISTS of a name that is taken, or a statement whose errors have gone
+// to a NameTrace.
+struct BoundNoOp {};
+
+// Three statements are their own bound form. The catalog resolves their names under the same lock
+// as it makes the change.
+using BoundStatement =
+    std::variant<BoundSelect, BoundExplain, BoundCreateTable, BoundCreateEntry, ast::CreateSchema,
+                 ast::CreateCatalog, ast::Drop, BoundInsert, BoundCopyTo, BoundSet, BoundNoOp>;
+
+// What a statement is bound in. With a trace in the environment, binding goes on after an error.
+struct StatementContext {
+  const Session& session;
+  const Environment& environment;
+  CatalogResolver* resolver;
+};
+
+// Nothing for a statement that only has an effect.
+using StatementResult = std::optional<BoundQuery>;
+
+class Attempt;
+
+Result<BoundStatement> BindStatement(const ast::Statement& statement,
+                                     const StatementContext& context);
+Result<StatementResult> ExecuteStatement(const BoundStatement& statement, Attempt* attempt);
+Status DryRunStatement(const BoundStatement& statement, const Session& clone);
+
+}  // namespace bowstring

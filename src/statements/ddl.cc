@@ -1,0 +1,184 @@
+#include "statements/ddl.h"
+
+#include <arrow/table.h>
+
+#include "binder/advice/select_list.h"
+#include "common/collections.h"
+#include "sql/planner.h"
+#include "statements/column_lists.h"
+#include "statements/copy.h"
+#include "statements/run_query.h"
+
+namespace bowstring {
+namespace {
+
+using ast::OnConflict;
+
+Result<CreateTarget> BindTarget(const Catalog& catalog, const Name& name, OnConflict on_conflict) {
+  ASSIGN_OR_RETURN(Qualifier place, catalog.Locate(name));
+  return CreateTarget{std::move(place), on_conflict, SpanOf(name)};
+}
+
+// For a name that is taken and is not to be replaced. The rest of the statement is not looked at.
+Result<BoundStatement> KeepExisting(const Catalog& catalog, const Qualifier& existing,
+                                    const CreateTarget& target) {
+  RETURN_IF_ERROR(catalog.CheckAddable(existing, target.on_conflict, target.span));
+  return BoundNoOp{};
+}
+
+Result<arrow::FieldVector> BindColumns(const std::vector<ast::ColumnDefinition>& columns,
+                                       const BindContext& context) {
+  RETURN_IF_ERROR(CheckDistinct(Map(columns, [](const auto& column) { return column.name; })));
+  return Map(columns, [&](const auto& column) {
+    const LogicalType type = LogicalType::Of(column.type);
+    return arrow::field(column.name.text,
+                        HasTimeZone(type) ? InSessionZone(type, context).ToArrow() : column.type,
+                        !column.not_null);
+  });
+}
+
+// The query of CREATE TABLE AS, with the table's names for its columns.
+Result<Relation> BindRows(const ast::CreateTable& create, const StatementContext& context) {
+  ASSIGN_OR_RETURN(Relation rows,
+                   SqlPlanner(context.resolver, context.environment).Plan(*create.query));
+  if (create.column_aliases.empty())
+    RETURN_IF_ERROR(CheckNoRepeats(rows, ErrorCode::kDuplicateColumn));
+  Name names = ColumnNames(rows);
+  ASSIGN_OR_RETURN(rows, Builder::Alias(rows, {}, create.column_aliases));
+  // The list comes last, so that a repeat is blamed on the name that is easiest to change.
+  names.erase(names.begin(), names.begin() + std::ssize(create.column_aliases));
+  Extend(&names, create.column_aliases);
+  RETURN_IF_ERROR(WithSpan(CheckDistinct(names), create.query->span));
+  return rows;
+}
+
+Status AddEntry(const Session& session, const CreateTarget& target,
+                decltype(TableEntry::content) content) {
+  return session.catalog().Add({target.name, std::move(content)}, target.on_conflict, target.span);
+}
+
+}  // namespace
+
+Result<BoundStatement> Bind(const ast::CreateTable& create, const StatementContext& context) {
+  const Catalog& catalog = context.session.catalog();
+  ASSIGN_OR_RETURN(CreateTarget target, BindTarget(catalog, create.name, create.on_conflict));
+  const Result<TableEntry> existing = catalog.Find(create.name);
+  if (existing.ok() && create.on_conflict != OnConflict::kReplace)
+    return KeepExisting(catalog, existing->name, target);
+  std::optional<Relation> rows;
+  arrow::FieldVector fields;
+  if (create.query) {
+    ASSIGN_OR_RETURN(rows, BindRows(create, context));
+    fields = StoredSchema(*rows)->fields();
+    for (size_t i = 0; i < create.columns.size(); ++i)
+      fields[i] = fields[i]->WithNullable(!create.columns[i].not_null);
+  } else {
+    ASSIGN_OR_RETURN(fields, BindColumns(create.columns, context.environment.context));
+  }
+  // The fixes of its errors are still to be tried, which needs the name to stay free.
+  const NameTrace* trace = context.environment.trace;
+  if (trace != nullptr && !trace->errors.empty()) return BoundNoOp{};
+  return BoundCreateTable{std::move(target), arrow::schema(std::move(fields)), std::move(rows)};
+}
+
+Result<BoundStatement> Bind(const ast::CreateExternalTable& create,
+                            const StatementContext& context) {
+  const Catalog& catalog = context.session.catalog();
+  ASSIGN_OR_RETURN(CreateTarget target, BindTarget(catalog, create.name, create.on_conflict));
+  const Result<TableEntry> existing = catalog.Find(create.name);
+  if (existing.ok() && create.on_conflict != OnConflict::kReplace)
+    return KeepExisting(catalog, existing->name, target);
+  ASSIGN_OR_RETURN(const FileOptions options, BindFileOptions(create.options, context));
+  ASSIGN_OR_RETURN(const arrow::FieldVector fields,
+                   BindColumns(create.columns, context.environment.context));
+  if (const auto declared = catalog.FindDeclaredFile(create.location)) {
+    if (fields.empty()) return BoundCreateEntry{std::move(target), declared->content};
+    return BoundCreateTable{std::move(target), arrow::schema(fields)};
+  }
+  ASSIGN_OR_RETURN(
+      const SourcePtr source,
+      MakeFileSource({create.location}, std::nullopt, options, context.resolver->file_access(),
+                     context.environment.context, {fields, !fields.empty()}));
+  RETURN_IF_ERROR(context.resolver->Open({target.name, source}));
+  return BoundCreateEntry{std::move(target), source};
+}
+
+Result<BoundStatement> Bind(const ast::CreateView& create, const StatementContext& context) {
+  const Catalog& catalog = context.session.catalog();
+  ASSIGN_OR_RETURN(CreateTarget target, BindTarget(catalog, create.name, create.on_conflict));
+  const SqlView view{create.query, create.column_aliases, context.environment.source};
+  const Result<TableEntry> existing = catalog.Find(create.name);
+  if (NameTrace* trace = context.environment.trace) {
+    // A view is planned without a trace wherever it is used.
+    RETURN_IF_ERROR(SqlPlanner(context.resolver, context.environment).Plan(*create.query));
+    trace->has_unknown_table |= !trace->errors.empty();
+    if (trace->has_unknown_table) return BoundNoOp{};
+  }
+  if (existing.ok() && create.on_conflict != OnConflict::kReplace)
+    return KeepExisting(catalog, existing->name, target);
+  RETURN_IF_ERROR(context.resolver->Open({target.name, view}));
+  if (existing.ok() && !existing->is_view()) {
+    return Error(ErrorCode::kAlreadyExists, JoinNameParts(create.name),
+                 " is a table, which a view does not replace")
+        .At(target.span)
+        .ToStatus();
+  }
+  return BoundCreateEntry{std::move(target), view};
+}
+
+Result<BoundStatement> Bind(const ast::CreateSchema& create, const StatementContext&) {
+  return BoundStatement(create);
+}
+
+Result<BoundStatement> Bind(const ast::CreateCatalog& create, const StatementContext&) {
+  return BoundStatement(create);
+}
+
+Result<BoundStatement> Bind(const ast::Drop& drop, const StatementContext&) {
+  return BoundStatement(drop);
+}
+
+Status Execute(const BoundCreateTable& create, Attempt* attempt) {
+  const auto table = std::make_shared<MemoryTable>(create.schema);
+  if (create.rows) {
+    ASSIGN_OR_RETURN(const auto rows, CollectForTable(attempt, *create.rows, *create.schema));
+    RETURN_IF_ERROR(table->Append(*rows));
+  }
+  return AddEntry(attempt->session(), create.target, table);
+}
+
+Status DryRun(const BoundCreateTable& create, const Session& clone) {
+  return AddEntry(clone, create.target, std::make_shared<MemoryTable>(create.schema));
+}
+
+// The others touch no rows, so executing one is its dry run in the session itself.
+
+Status Execute(const BoundCreateEntry& create, Attempt* attempt) {
+  return DryRun(create, attempt->session());
+}
+
+Status DryRun(const BoundCreateEntry& create, const Session& clone) {
+  return AddEntry(clone, create.target, create.content);
+}
+
+Status Execute(const ast::CreateSchema& create, Attempt* attempt) {
+  return DryRun(create, attempt->session());
+}
+
+Status DryRun(const ast::CreateSchema& create, const Session& clone) {
+  return clone.catalog().AddSchema(create.name, create.if_not_exists);
+}
+
+Status Execute(const ast::CreateCatalog& create, Attempt* attempt) {
+  return DryRun(create, attempt->session());
+}
+
+Status DryRun(const ast::CreateCatalog& create, const Session& clone) {
+  return clone.catalog().AddCatalog(create.name, create.if_not_exists);
+}
+
+Status Execute(const ast::Drop& drop, Attempt* attempt) { return DryRun(drop, attempt->session()); }
+
+Status DryRun(const ast::Drop& drop, const Session& clone) { return clone.catalog().Drop(drop); }
+
+}  // namespace bowstring

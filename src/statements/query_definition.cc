@@ -1,0 +1,42 @@
+#include "statements/query_definition.h"
+
+#include "common/collections.h"
+#include "runtime/recursion.h"
+#include "sql/planner.h"
+#include "statements/retry.h"
+
+namespace bowstring {
+namespace {
+
+Result<Relation> BindBody(const QueryDefinition& definition, CatalogResolver* resolver) {
+  return std::visit(Overloaded{
+                        [&](const ast::QueryPtr& query) {
+                          return SqlPlanner(resolver, definition.environment).Plan(*query);
+                        },
+                        [&](const Name& table) { return resolver->OpenTable(table); },
+                        [&](const SourcePtr& files) { return resolver->OpenFiles(files); },
+                        [&](const FrameStep& step) {
+                          Environment environment = definition.environment;
+                          environment.plan_subquery = [&](const syntax::Query& query,
+                                                          Binder* outer) {
+                            return SqlPlanner(resolver, definition.environment)
+                                .Plan(static_cast<const ast::Query&>(query), outer);
+                          };
+                          const std::vector<BoundQuery>& inputs = definition.inputs;
+                          return BindStep(step, std::move(environment), inputs[0].relation,
+                                          inputs.size() > 1 ? &inputs[1].relation : nullptr);
+                        },
+                    },
+                    definition.body);
+}
+
+}  // namespace
+
+Result<BoundQuery> BindQuery(QueryDefinition definition, CatalogResolver* resolver) {
+  ASSIGN_OR_RETURN(Relation relation, BindBody(definition, resolver));
+  if (!TypesMayChange(relation.plan)) return BoundQuery{std::move(relation)};
+  definition.names = resolver->names();
+  return BoundQuery{std::move(relation), MakeTreeNode<QueryDefinition>(std::move(definition))};
+}
+
+}  // namespace bowstring

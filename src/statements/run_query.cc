@@ -1,0 +1,121 @@
+#include "statements/run_query.h"
+
+#include <algorithm>
+#include <map>
+
+#include <arrow/table.h>
+
+#include "common/collections.h"
+#include "execution/executor.h"
+#include "formats/write/file_writer.h"
+#include "optimizer/optimizer.h"
+#include "plan/graphviz.h"
+#include "plan/plan_printer.h"
+#include "plan/plan_util.h"
+#include "runtime/cancellation.h"
+#include "statements/lineage.h"
+#include "vector/to_arrow.h"
+
+namespace bowstring {
+namespace {
+
+// Scans start at different times, and a table may be changed in between.
+PlanPtr PinVersions(const PlanPtr& plan) {
+  std::map<const Table*, TablePtr> versions;
+  return RewritePlan(plan, [&](const PlanPtr& node) {
+    const auto* scan = node->As<plan::Scan>();
+    if (scan == nullptr) return node;
+    TablePtr& version = versions[scan->table.get()];
+    if (version == nullptr) version = scan->table->CurrentVersion();
+    if (version == nullptr) return node;
+    plan::Scan pinned = *scan;
+    pinned.table = version;
+    return PlanNode::Make(std::move(pinned));
+  });
+}
+
+void StartProgress(const PlanPtr& plan, QueryMonitor* monitor) {
+  double rows = 0;
+  VisitPlan(plan, [&](const PlanPtr& node) {
+    if (const auto* scan = node->As<plan::Scan>()) rows += scan->table->EstimateRows();
+  });
+  monitor->rows_expected = static_cast<int64_t>(std::min(rows, 1e18));
+  monitor->rows_scanned = 0;
+}
+
+}  // namespace
+
+Status CheckUncorrelated(const PlanPtr& plan) {
+  if (OuterReferences(plan).empty()) return Status::OK();
+  return Error(ErrorCode::kUnknownColumn, "an outer column is used outside its frame")
+      .Detail(
+          "a frame that has one runs only as a subquery of that column's frame, or joined to it")
+      .ToStatus();
+}
+
+Result<std::shared_ptr<arrow::Schema>> ResultSchema(const Session& session,
+                                                    const Relation& relation) {
+  ASSIGN_OR_RETURN(const auto schema, session.OutputOf(relation));
+  return session.options().lineage_metadata ? WithLineage(*schema, session, relation) : schema;
+}
+
+Result<OptimizedQuery> OptimizeQuery(Attempt* attempt, const Relation& relation) {
+  const Session& session = attempt->session();
+  ASSIGN_OR_RETURN(const SessionOptions settings, session.CheckedOptions());
+  auto task = session.StartTask(settings);
+  RETURN_IF_ERROR(task->CheckRunning());
+  const CurrentQuery current(task.get());
+  RETURN_IF_ERROR(CheckUncorrelated(relation.plan));
+  ASSIGN_OR_RETURN(PlanPtr plan, Optimize(relation.VisiblePlan(), settings));
+  plan = PinVersions(attempt->KeepStreams(plan));
+  StartProgress(plan, &session.monitor());
+  return OptimizedQuery{std::move(plan), std::move(task)};
+}
+
+Result<std::shared_ptr<arrow::Table>> CollectQuery(Attempt* attempt, const Relation& relation,
+                                                   const std::shared_ptr<arrow::Schema>& schema) {
+  ASSIGN_OR_RETURN(const OptimizedQuery query, OptimizeQuery(attempt, relation));
+  return CollectPlan(query.plan, schema, *query.task);
+}
+
+std::shared_ptr<arrow::Schema> StoredSchema(const Relation& relation) {
+  return arrow::schema(Map(relation.Visible(), [](const SQLField& field) {
+    return field.field()->WithType(OutputType(field.type()))->WithNullable(true);
+  }));
+}
+
+Result<std::shared_ptr<arrow::Table>> CollectForTable(Attempt* attempt, const Relation& relation,
+                                                      const arrow::Schema& schema) {
+  ASSIGN_OR_RETURN(auto rows,
+                   CollectQuery(attempt, relation, StoredSchema(relation)).Map(OwnedRows));
+  for (int i = 0; i < schema.num_fields(); ++i) {
+    if (schema.field(i)->nullable() || rows->column(i)->null_count() == 0) continue;
+    return Error(ErrorCode::kNotNullViolation, "column ", Quoted(schema.field(i)->name()),
+                 " cannot be NULL")
+        .ToStatus();
+  }
+  return rows;
+}
+
+Result<ReaderPtr> StreamQuery(Attempt* attempt, const Relation& relation,
+                              std::shared_ptr<const std::string> source) {
+  ASSIGN_OR_RETURN(const auto schema, ResultSchema(attempt->session(), relation));
+  ASSIGN_OR_RETURN(const OptimizedQuery query, OptimizeQuery(attempt, relation));
+  return StreamPlan(query.plan, schema, query.task, std::move(source));
+}
+
+Status WriteQuery(Attempt* attempt, const Relation& relation, const FileWriter& writer) {
+  ASSIGN_OR_RETURN(ReaderPtr rows, StreamQuery(attempt, relation, nullptr));
+  if (writer.is_direct()) {
+    ASSIGN_OR_RETURN(rows, attempt->Commit(std::move(rows)));
+  }
+  return writer.Write(rows.get());
+}
+
+Result<std::string> ExplainQuery(Attempt* attempt, const Relation& relation, ExplainAs form) {
+  ASSIGN_OR_RETURN(const OptimizedQuery query, OptimizeQuery(attempt, relation));
+  if (form == ExplainAs::kAnalyzed) return AnalyzePlan(query.plan, *query.task);
+  return form == ExplainAs::kGraphviz ? DrawPlan(query.plan) : PrintPlan(query.plan);
+}
+
+}  // namespace bowstring

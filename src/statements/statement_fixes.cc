@@ -1,0 +1,66 @@
+#include "statements/statement_fixes.h"
+
+#include "binder/advice/select_list.h"
+#include "sql/parse.h"
+
+namespace bowstring {
+namespace {
+
+// The statement is bound with the tables that the context's resolver has opened already.
+std::vector<Diagnostic> ErrorsOf(const StatementContext& context, const std::string& sql) {
+  context.resolver->RepeatCalls();
+  NameTrace trace;
+  const Environment tracing{.context = context.environment.context,
+                            .parameters = context.environment.parameters,
+                            .source = std::make_shared<const std::string>(sql),
+                            .trace = &trace};
+  const Status status = Guarded([&] {
+    size_t position = 0;
+    ASSIGN_OR_RETURN(const ast::Statement parsed, ParseStatement(LexStatement(sql, &position)));
+    ASSIGN_OR_RETURN(const BoundStatement bound,
+                     BindStatement(parsed, {context.session, tracing, context.resolver}));
+    return DryRunStatement(bound, *context.session.Clone());
+  });
+  if (!status.ok()) trace.Report(status);
+  SortAndMerge(&trace.errors);
+  for (Diagnostic& fault : trace.errors) {
+    if (fault.source != nullptr && fault.source != tracing.source) fault.fixes.clear();
+  }
+  return trace.errors;
+}
+
+}  // namespace
+
+StatementFixes::StatementFixes(const StatementContext& context, const std::string& source,
+                               Span statement)
+    : session_(context.session),
+      source_(source),
+      planner_(source, statement,
+               context.environment.trace != nullptr ? FixPlanner::Goal::kOwnFault
+                                                    : FixPlanner::Goal::kWholeStatement,
+               [context](const std::string& sql) { return ErrorsOf(context, sql); }) {}
+
+void StatementFixes::Verify(Diagnostic* error) {
+  // A fault in a view is in another text, which cannot be bound in this statement's place.
+  if (error->source == nullptr || error->source.get() == &source_) planner_.Plan(error);
+}
+
+Status StatementFixes::Verified(const Status& failure) {
+  if (failure.ok()) return failure;
+  Diagnostic error = Diagnostic::From(failure);
+  if (error.fixes.empty() && error.code != ErrorCode::kDuplicateColumn &&
+      error.code != ErrorCode::kDuplicateOutput)
+    return failure;
+  Verify(&error);
+  return error.ToStatus();
+}
+
+void StatementFixes::VerifyForOutput(Relation* result) {
+  const Status names = result->written ? session_.OutputOf(*result).status() : Status::OK();
+  if (names.ok()) return;
+  auto written = std::make_shared<SelectList>(*result->written);
+  written->planned_failure = Verified(names);
+  result->written = std::move(written);
+}
+
+}  // namespace bowstring
