@@ -1,26 +1,47 @@
-"""Checks that includes point one way, from each layer to those that it may use."""
+"""Checks that includes and imports point one way, from each layer to those that it may use."""
 
+import ast
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
 LAYER = re.compile(r"^bowstring_layer\((\w+)(?: COLD)?(?: USES (.*))?\)", re.MULTILINE)
 FRONT_ENDS = ("shell", "python", "adbc", "examples", "include")
+PACKAGE = Path("python/bowstring")
 
-# A public header belongs to the layer that implements it.
+# A public header belongs to the lowest layer that uses it, and keeps to that layer's rules.
 PUBLIC_HEADERS = {
     "common": "diagnostic export file_options format options parameters table_provider",
     "functions": "functions",
     "syntax": "expr join_type",
     "plan": "lineage sql_schema",
-    "binder": "logical_plan_builder",
     "distributed": "stages",
-    "api": "api checker data_frame logical_plan session_context version",
+    "tools": "completion",
+    "api": "api checker data_frame logical_plan logical_plan_builder session_context version",
 }
 
+# A module of the Python package may import only those before it, also within a function or under
+# TYPE_CHECKING.
+PYTHON_MODULES = [
+    # The native module, and what it needs.
+    *("_errors", "_options", "_capsules", "_native"),
+    # Conversions of values and tables.
+    *("_objects", "_values", "_pandas", "_polars", "_html", "_streams"),
+    # Dask.
+    *("_worker", "_scheduling", "_distributed"),
+    # Frames and expressions.
+    *("_results", "_expr", "_builders", "_frame"),
+    # Sessions, and what a program adds to them.
+    *("_sources", "_extensions", "_session"),
+    # The public modules.
+    *("cluster", "functions", "__init__"),
+]
 
+
+@cache
 def allowed_layers() -> dict[str, set[str]]:
     """What each layer may use, itself included, as src/CMakeLists.txt declares it."""
     declarations = (ROOT / "src" / "CMakeLists.txt").read_text()
@@ -30,24 +51,53 @@ def allowed_layers() -> dict[str, set[str]]:
     return allowed
 
 
-def layer_of(header: str) -> str:
-    folder, _, rest = header.partition("/")
+def layer_of(file: str) -> str | None:
+    """For a path below `src` or `include`. None if it is in no layer."""
+    folder, _, rest = file.partition("/")
     if folder != "bowstring":
-        return folder
+        return folder if rest and folder in allowed_layers() else None
     stem = rest.removesuffix(".h")
-    return next(layer for layer, stems in PUBLIC_HEADERS.items() if stem in stems.split())
+    return next((layer for layer, stems in PUBLIC_HEADERS.items() if stem in stems.split()), None)
+
+
+def include_violations(path: Path, text: str) -> Iterator[str]:
+    top, _, below = path.as_posix().partition("/")
+    own = layer_of(below) if top in ("src", "include") else None
+    if top in ("src", "include") and own is None:
+        yield f"{path}: is in no layer of src/CMakeLists.txt or scripts/layers.py"
+    for header in INCLUDE.findall(text):
+        if (used := layer_of(header)) is None:
+            continue
+        if top in FRONT_ENDS and not header.startswith("bowstring/"):
+            yield f"{path}: may use only the public API, not {header}"
+        elif own is not None and used not in allowed_layers()[own]:
+            yield f"{path}: {own} may not use {header}"
+
+
+def imported_names(text: str) -> Iterator[str]:
+    """Dotted and absolute, for a module of the package."""
+    for node in ast.walk(ast.parse(text)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = filter(None, [PACKAGE.name if node.level else None, node.module])
+            prefix = ".".join(source)
+            yield from (f"{prefix}.{alias.name}" for alias in node.names)
+
+
+def import_violations(path: Path, text: str) -> Iterator[str]:
+    if path.stem not in PYTHON_MODULES:
+        yield f"{path}: is not among PYTHON_MODULES in scripts/layers.py"
+        return
+    allowed = PYTHON_MODULES[: PYTHON_MODULES.index(path.stem)]
+    for name in imported_names(text):
+        package, *rest = name.split(".")
+        module = rest[0] if rest and rest[0] in PYTHON_MODULES else "__init__"
+        if package == PACKAGE.name and module not in allowed:
+            yield f"{path}: may not import {name}"
 
 
 def violations(path: Path, text: str) -> Iterator[str]:
-    """`path` is relative to the root of the checkout."""
-    allowed = allowed_layers()
-    for header in INCLUDE.findall(text):
-        if "/" not in header:
-            continue
-        used = layer_of(header)
-        if used not in allowed:
-            continue
-        if path.parts[0] in FRONT_ENDS and not header.startswith("bowstring/"):
-            yield f"{path}: may use only the public API, not {header}"
-        elif path.parts[0] == "src" and used not in allowed[path.parts[1]]:
-            yield f"{path}: {path.parts[1]} may not use {header}"
+    """For a C++ file or a module of the package. `path` is relative to the root of the checkout."""
+    check = import_violations if path.parent == PACKAGE else include_violations
+    return check(path, text)

@@ -28,7 +28,8 @@ def main() -> int:
     options = parser.parse_args()
 
     cpp = files("*.h", "*.cc")
-    faults = [fault for p in cpp for fault in layers.violations(p, (ROOT / p).read_text())]
+    layered = cpp + files(f"{layers.PACKAGE}/*.py", f"{layers.PACKAGE}/*.pyi")
+    faults = [fault for p in layered for fault in layers.violations(p, (ROOT / p).read_text())]
     for fault in faults:
         print(fault)
     verdicts = [

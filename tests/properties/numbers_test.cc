@@ -6,9 +6,9 @@
 #include <rapidcheck/gtest.h>
 
 #include "functions/cast.h"
-#include "types/rounding.h"
 #include "functions/registry.h"
 #include "support/results.h"
+#include "types/rounding.h"
 
 namespace bowstring {
 namespace {
@@ -48,8 +48,8 @@ Wide DigitsOf(const Value& value) {
 RC_GTEST_PROP(CastProperty, DecimalsSurviveText, ()) {
   const Number number;
   RC_ASSERT(DigitsOf(number.value()) == number.digits);
-  RC_ASSERT(
-      Cast(*Cast(number.value(), LogicalType::Varchar()), number.type())->IsIdenticalTo(number.value()));
+  RC_ASSERT(Cast(*Cast(number.value(), LogicalType::Varchar()), number.type())
+                ->IsIdenticalTo(number.value()));
 }
 
 RC_GTEST_PROP(CastProperty, DecimalsRoundHalfAwayFromZeroOrAreRefused, ()) {
@@ -76,7 +76,8 @@ RC_GTEST_PROP(CastProperty, IntegersKeepTheirValueOrAreRefused, ()) {
   const LogicalType type = LogicalType::Of(
       types[std::countr_zero(static_cast<unsigned>(bits / 8)) + (is_signed ? 4 : 0)]);
   const Value exact = Value::FromInteger(LogicalType::Decimal(38, 0), number);
-  for (const LogicalType& through : {exact.type(), LogicalType::Varchar(), LogicalType::BigInt(), LogicalType(TypeId::kUBigInt)}) {
+  for (const LogicalType& through : {exact.type(), LogicalType::Varchar(), LogicalType::BigInt(),
+                                     LogicalType(TypeId::kUBigInt)}) {
     const Result<Value> source = Cast(exact, through);
     if (!source.ok()) continue;
     const Result<Value> cast = Cast(*source, type);

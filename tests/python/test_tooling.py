@@ -54,10 +54,37 @@ def test_micromamba_is_downloaded_and_checked_where_there_is_no_conda(tmp_path, 
         ("src/vector/x.cc", "bowstring/expr.h", False),
         ("shell/x.cc", "bowstring/api.h", True),
         ("shell/x.cc", "common/error.h", False),
+        ("src/statements/x.cc", "bowstring/session_context.h", False),
+        ("src/unlisted/x.cc", "common/error.h", False),
+        ("include/bowstring/data_frame.h", "bowstring/expr.h", True),
+        ("include/bowstring/expr.h", "bowstring/data_frame.h", False),
+        ("include/bowstring/data_frame.h", "common/error.h", False),
+        ("include/bowstring/unlisted.h", "bowstring/export.h", False),
     ],
 )
 def test_the_layer_check(path, header, is_allowed):
     assert (not list(layers.violations(Path(path), f'#include "{header}"'))) == is_allowed
+
+
+@pytest.mark.parametrize(
+    ("module", "text", "is_allowed"),
+    [
+        ("_frame.py", "from bowstring._expr import Expr", True),
+        ("_frame.py", "from bowstring import _native\nimport pyarrow", True),
+        ("_expr.py", "from bowstring._frame import DataFrame", False),
+        ("_expr.py", "from bowstring import _frame", False),
+        ("_expr.py", "from . import _frame", False),
+        ("_expr.py", "from ._frame import DataFrame", False),
+        ("_expr.py", "def f():\n    import bowstring._frame", False),
+        ("_expr.py", "if TYPE_CHECKING:\n    from bowstring._frame import DataFrame", False),
+        ("_expr.py", "import bowstring", False),
+        ("_expr.py", "from bowstring import Error", False),
+        ("_native.pyi", "from bowstring._expr import Expr", False),
+        ("_unlisted.py", "", False),
+    ],
+)
+def test_the_layer_check_of_the_package(module, text, is_allowed):
+    assert (not list(layers.violations(layers.PACKAGE / module, text))) == is_allowed
 
 
 @pytest.mark.parametrize(
