@@ -1,5 +1,6 @@
 #include "binder/column_origins.h"
 
+#include "binder/lookup.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "runtime/recursion.h"
