@@ -1,27 +1,27 @@
-#include "statements/listings.h"
+#include "catalog/system_tables.h"
 
 #include <set>
 
 #include <arrow/table.h>
 
 #include "binder/builder.h"
+#include "catalog/catalog_resolver.h"
 #include "common/collections.h"
-#include "statements/session_resolver.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
 namespace {
 
 // A failure that says nothing about the table.
-bool IsPassing(const Status& status) {
+bool IsTransient(const Status& status) {
   return status.IsOutOfMemory() || status.IsCancelled() ||
          (status.IsIOError() && Diagnostic::From(status).code == ErrorCode::kIoError);
 }
 
 }  // namespace
 
-Result<Relation> MakeListing(const std::vector<std::string>& columns, const TextRows& rows,
-                             Qualifier name) {
+Result<Relation> MakeTextTable(const std::vector<std::string>& columns, const TextRows& rows,
+                               Qualifier name) {
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
   for (size_t i = 0; i < columns.size(); ++i) {
@@ -44,7 +44,7 @@ std::vector<std::string> DescribeColumn(const SQLField& field) {
   return {field.name(), field.logical_type().name(), field.field()->nullable() ? "YES" : "NO"};
 }
 
-Result<Relation> SessionResolver::InformationSchema(const std::string& table) {
+Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   const Qualifier name{"bowstring", std::string(kInformationSchema), table};
   ASSIGN_OR_RETURN(const std::vector<Qualifier> provided, catalog_.ProvidedTables());
   if (table == "schemata") {
@@ -52,19 +52,19 @@ Result<Relation> SessionResolver::InformationSchema(const std::string& table) {
     for (const auto& places : {catalog_.Schemas(), provided}) {
       for (const Qualifier& place : places) schemas.insert({place.catalog, place.schema});
     }
-    return MakeListing({"catalog_name", "schema_name"}, {schemas.begin(), schemas.end()}, name);
+    return MakeTextTable({"catalog_name", "schema_name"}, {schemas.begin(), schemas.end()}, name);
   }
   std::vector<TableEntry> entries = catalog_.Tables();
   if (table == "tables") {
     for (const Qualifier& place : provided) entries.push_back({place});
-    return MakeListing({"table_catalog", "table_schema", "table_name", "table_type"},
-                       Map(entries,
-                           [](const TableEntry& t) {
-                             return std::vector<std::string>{t.name.catalog, t.name.schema,
-                                                             t.name.table,
-                                                             t.is_view() ? "VIEW" : "BASE TABLE"};
-                           }),
-                       name);
+    return MakeTextTable({"table_catalog", "table_schema", "table_name", "table_type"},
+                         Map(entries,
+                             [](const TableEntry& t) {
+                               return std::vector<std::string>{t.name.catalog, t.name.schema,
+                                                               t.name.table,
+                                                               t.is_view() ? "VIEW" : "BASE TABLE"};
+                             }),
+                         name);
   }
   if (table != "columns") {
     return Error(ErrorCode::kUnknownTable, "information_schema has no table ", Quoted(table))
@@ -79,16 +79,16 @@ Result<Relation> SessionResolver::InformationSchema(const std::string& table) {
   for (const TableEntry& entry : entries) {
     // A view whose table is gone, or a file that is, has no columns to list.
     const Result<Relation> relation = Open(entry);
-    if (IsPassing(relation.status())) return relation.status();
+    if (IsTransient(relation.status())) return relation.status();
     for (int i = 0; relation.ok() && i < relation->names.num_fields(); ++i) {
       const auto column = DescribeColumn(relation->names.field(i));
       rows.push_back({entry.name.catalog, entry.name.schema, entry.name.table, column[0],
                       std::to_string(i + 1), column[1], column[2]});
     }
   }
-  return MakeListing({"table_catalog", "table_schema", "table_name", "column_name",
-                      "ordinal_position", "data_type", "is_nullable"},
-                     rows, name);
+  return MakeTextTable({"table_catalog", "table_schema", "table_name", "column_name",
+                        "ordinal_position", "data_type", "is_nullable"},
+                       rows, name);
 }
 
 }  // namespace bowstring

@@ -1,0 +1,11 @@
+// Summary statistics of a relation's columns.
+#pragma once
+
+#include "binder/relation.h"
+
+namespace bowstring {
+
+// A row for each column, from one pass over the input.
+Result<Relation> Summarize(const Relation& input);
+
+}  // namespace bowstring
