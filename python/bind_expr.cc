@@ -9,19 +9,6 @@ namespace {
 
 using Exprs = std::vector<Expr>;
 
-// Planning has no effects, and the label shows whether the text was a type and nothing else.
-nb::object ParseType(const std::string& name) {
-  const auto cast_to = [](const std::string& type) { return "CAST(NULL AS " + type + ")"; };
-  const SchemaPtr schema = Checked(PlanSql("SELECT " + cast_to(name), {})).schema().ToArrow();
-  const auto& field = schema->field(0);
-  if (schema->num_fields() > 1 || field->name() != cast_to(FormatType(*field->type()))) {
-    Checked(
-        Diagnostic{.code = ErrorCode::kUnknownType, .message = Harmless(name) + " is not a type"}
-            .ToStatus());
-  }
-  return Export(*schema).attr("types")[0];
-}
-
 nb::list ListFunctions() {
   nb::list entries;
   for (const FunctionInfo& info : BuiltInFunctions())
@@ -95,8 +82,8 @@ void BindExpr(nb::module_& module) {
       .def("call", &Call)
       .def("case", &Case)
       .def("struct", &Struct)
-      .def("parse_type", &ParseType)
-      .def("format_type", [](nb::handle type) { return Text(FormatType(*ImportType(type))); })
+      .def("parse_type", [](nb::handle name) { return nb::object(Export(arrow::Schema({{"", ImportType(name)}})).attr("types")[0]); })
+      .def("format_type", [](nb::handle field) { return Text(FormatType(*ImportField(field))); })
       .def("format_values",
            [](nb::handle values) {
              const ArrayPtr array = ImportArray(values);

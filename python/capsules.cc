@@ -1,5 +1,7 @@
 #include "capsules.h"
 
+#include <bowstring/api.h>
+
 #include <arrow/array.h>
 #include <arrow/array/util.h>
 #include <arrow/c/abi.h>
@@ -41,9 +43,27 @@ nb::object Open(const char* function, const Capsules&... capsules) {
                 nb::make_tuple(capsules...));
 }
 
+// Planning has no effects, and the label shows whether the text was a type and nothing else.
+TypePtr ParseType(const std::string& name) {
+  const auto cast_to = [](const std::string& type) { return "CAST(NULL AS " + type + ")"; };
+  const SchemaPtr schema = Checked(PlanSql("SELECT " + cast_to(name), {})).schema().ToArrow();
+  const auto& field = schema->field(0);
+  if (schema->num_fields() > 1 || field->name() != cast_to(FormatType(*field->type()))) {
+    Checked(
+        Diagnostic{.code = ErrorCode::kUnknownType, .message = Harmless(name) + " is not a type"}
+            .ToStatus());
+  }
+  return field->type();
+}
+
 }  // namespace
 
+std::shared_ptr<arrow::Field> ImportField(nb::handle field) {
+  return Checked(arrow::ImportField(Inside<ArrowSchema>(field.attr("__arrow_c_schema__")())));
+}
+
 TypePtr ImportType(nb::handle type) {
+  if (nb::isinstance<nb::str>(type)) return ParseType(nb::cast<std::string>(type));
   return Checked(arrow::ImportType(Inside<ArrowSchema>(type.attr("__arrow_c_schema__")())));
 }
 

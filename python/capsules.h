@@ -18,6 +18,8 @@ using SchemaPtr = std::shared_ptr<arrow::Schema>;
 using TablePtr = std::shared_ptr<arrow::Table>;
 using TypePtr = std::shared_ptr<arrow::DataType>;
 
+std::shared_ptr<arrow::Field> ImportField(nb::handle field);
+// A pyarrow type, or the name of a SQL type. No pyarrow type says all of an ENUM or a HUGEINT.
 TypePtr ImportType(nb::handle type);
 SchemaPtr ImportSchema(nb::handle schema);
 ArrayPtr ImportArray(nb::handle array);

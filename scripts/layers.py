@@ -29,7 +29,7 @@ PYTHON_MODULES = [
     # The native module, and what it needs.
     *("_errors", "_options", "_capsules", "_native"),
     # Conversions of values and tables.
-    *("_objects", "_values", "_pandas", "_polars", "_html", "_streams"),
+    *("_objects", "_values", "_types", "_pandas", "_polars", "_html", "_streams"),
     # Dask.
     *("_worker", "_scheduling", "_distributed"),
     # Frames and expressions.

@@ -22,6 +22,8 @@ BOWSTRING_API arrow::Result<std::shared_ptr<arrow::StringArray>> FormatValues(
 
 /// \brief The type as SQL spells it, such as `DECIMAL(15,2)` or `VARCHAR[]`.
 BOWSTRING_API std::string FormatType(const arrow::DataType& type);
+/// \brief The same for a result's column, whose metadata may say that it is an ENUM or a HUGEINT.
+BOWSTRING_API std::string FormatType(const arrow::Field& field);
 
 /// \brief A dotted name as SQL spells it, with quotes only where they are needed.
 BOWSTRING_API std::string FormatName(const std::vector<std::string>& parts);

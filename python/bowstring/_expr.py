@@ -10,7 +10,7 @@ import pyarrow as pa
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
 from bowstring._results import Results
-from bowstring._values import Type, arrow_type, is_null, one_value
+from bowstring._values import Type, checked_type, is_null, one_value
 
 
 class Expr:
@@ -33,11 +33,11 @@ class Expr:
 
     def cast(self, to: Type) -> Expr:
         """Converts to a pyarrow type, or one that SQL names, such as "DECIMAL(9, 2)"."""
-        return Expr(self._expr.cast(arrow_type(to)))
+        return Expr(self._expr.cast(checked_type(to)))
 
     def try_cast(self, to: Type) -> Expr:
         """The same as `cast`, but NULL for a value that does not convert."""
-        return Expr(self._expr.try_cast(arrow_type(to)))
+        return Expr(self._expr.try_cast(checked_type(to)))
 
     def field(self, name: str) -> Expr:
         """A field of a struct."""

@@ -11,7 +11,7 @@ from bowstring import _native
 from bowstring._errors import wrong_type
 from bowstring._objects import check_unchanged
 from bowstring._sources import Source, check_no_objects, native_provider
-from bowstring._values import Type, arrow_type, is_instance
+from bowstring._values import Type, checked_type, is_instance
 
 
 class AggregateState(Protocol):
@@ -47,6 +47,7 @@ _FAMILIES = (
     (_is.is_date,),
     (_is.is_time,),
     (_is.is_timestamp,),
+    (_is.is_duration,),
     (_is.is_struct,),
 )
 
@@ -110,10 +111,10 @@ def check_callable(function: object, wanted: str = "a function") -> None:
         raise wrong_type(function, wanted)
 
 
-def signature(arguments: Iterable[Type], result: Type) -> tuple[list[pa.DataType], pa.DataType]:
+def signature(arguments: Iterable[Type], result: Type) -> tuple[list[Type], Type]:
     if isinstance(arguments, str) or not isinstance(arguments, Iterable):
         raise wrong_type(arguments, "a list of the arguments' types")
-    return [arrow_type(given) for given in arguments], arrow_type(result)
+    return [checked_type(given) for given in arguments], checked_type(result)
 
 
 def evaluate(

@@ -34,7 +34,7 @@ def _table(
     uses = Counter(names)
     head = "".join(
         f"<th>{escape(qualified if uses[name] > 1 else name)}<br>"
-        f"<small>{escape(_native.format_type(field.type))}</small></th>"
+        f"<small>{escape(_native.format_type(field))}</small></th>"
         for name, qualified, field in zip(names, frame.qualified_names(), types, strict=True)
     )
     body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>\n" for row in rows)

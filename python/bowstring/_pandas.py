@@ -8,13 +8,14 @@ import pyarrow as pa
 
 from bowstring._errors import refusal
 from bowstring._objects import check_unchanged
+from bowstring._types import as_durations, holds, hugeint_field, is_hugeint
 
 _is = pa.types
 
 
 def from_pandas(frame: Any) -> pa.Table:
     """The index is data too; what pandas notes of itself would go stale."""
-    table = pa.Table.from_pandas(frame, preserve_index=False)
+    table = _columns_of(frame)
     for i, (field, dtype) in enumerate(zip(table.schema, frame.dtypes, strict=True)):
         if dtype.kind == "O":
             _check_objects(frame.iloc[:, i], field)
@@ -28,6 +29,28 @@ def from_pandas(frame: Any) -> pa.Table:
     return pa.Table.from_arrays(
         [*arrays, *table.columns], schema=pa.schema([*fields, *table.schema])
     )
+
+
+def _columns_of(frame: Any) -> pa.Table:
+    """pyarrow refuses an int of more than 64 bits."""
+    try:
+        return pa.Table.from_pandas(frame, preserve_index=False)
+    except OverflowError:
+        huge = [i for i in range(frame.shape[1]) if _has_huge_integers(frame.iloc[:, i])]
+    rest = frame.copy(deep=False)
+    for i in huge:
+        rest.isetitem(i, False)
+    table = pa.Table.from_pandas(rest, preserve_index=False)
+    for i in huge:
+        field = hugeint_field(table.field(i).name)
+        table = table.set_column(i, field, pa.array(frame.iloc[:, i], field.type, from_pandas=True))
+    return table
+
+
+def _has_huge_integers(values: Any) -> bool:
+    present = values.dropna().tolist() if values.dtype == object else []
+    are_integers = all(type(value) is int for value in present)
+    return are_integers and any(not -(2**63) <= value < 2**63 for value in present)
 
 
 def _check_objects(values: Any, field: pa.Field) -> None:
@@ -91,17 +114,11 @@ def _period_texts(periods: pa.Array) -> pa.Array:
 
 
 def to_pandas(table: pa.Table) -> Any:
-    """Left to itself, pyarrow makes floats of integers that have a NULL among them."""
-    import pandas as pd
-
     special: dict[int, Any] = {}
     try:
-        for i, column in enumerate(table.columns):
-            if _is.is_integer(column.type) and column.null_count > 0:
-                masked = pd.api.types.pandas_dtype(str(column.type).title().replace("Ui", "UI"))
-                special[i] = column.to_pandas(types_mapper={column.type: masked}.get)
-            elif column.type.num_fields > 0 and _has_rich_timestamps(column.type):
-                special[i] = pd.Series(column.to_pylist(), dtype=object)
+        for i, (field, column) in enumerate(zip(table.schema, table.columns, strict=True)):
+            if (values := _special_column(field, column)) is not None:
+                special[i] = values
         for i in special:
             table = table.set_column(i, table.field(i).name, pa.repeat(False, table.num_rows))
         frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
@@ -113,8 +130,30 @@ def to_pandas(table: pa.Table) -> Any:
     return frame
 
 
-def _has_rich_timestamps(given: pa.DataType) -> bool:
+def _special_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
+    """None unless pyarrow, left to itself, would lose something of the values or of their type."""
+    import pandas as pd
+
+    given = field.type
+    if _is.is_integer(given) and column.null_count > 0:
+        masked = pd.api.types.pandas_dtype(str(given).title().replace("Ui", "UI"))
+        return column.to_pandas(types_mapper={given: masked}.get)
+    if is_hugeint(field):
+        return pd.Series([n if n is None else int(n) for n in column.to_pylist()], dtype=object)
+    if _is.is_interval(given):
+        durations = as_durations(column)
+        return None if durations is None else durations.to_pandas()
+    if isinstance(given, pa.JsonType) or _is.is_map(given):
+        return pd.Series(pd.arrays.ArrowExtensionArray(column))
+    if isinstance(given, pa.UuidType) or (given.num_fields > 0 and holds(given, _is_lost_within)):
+        return pd.Series(column.to_pylist(), dtype=object)
+    return None
+
+
+def _is_lost_within(given: pa.DataType) -> bool:
     """Within a list or a struct, pyarrow drops a zone, and gives nanoseconds as an integer."""
     if _is.is_timestamp(given):
         return given.tz is not None or given.unit == "ns"
-    return any(_has_rich_timestamps(given.field(i).type) for i in range(given.num_fields))
+    if _is.is_duration(given):
+        return bool(given.unit == "ns")
+    return isinstance(given, pa.UuidType | pa.JsonType)

@@ -1,34 +1,63 @@
-"""Arrow tables as Polars frames."""
+"""Arrow tables as Polars frames, and back."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from bowstring._errors import refusal
+from bowstring._types import as_durations, hugeint_field, is_hugeint
 
 if TYPE_CHECKING:
     import polars as pl
 
 _is = pa.types
+_MOST_DIGITS = 38
+
+
+def from_polars(frame: Any) -> pa.Table:
+    """Polars exports an Int128 and a UUID in forms that Arrow refuses, so they go as plain types."""
+    import polars as pl
+
+    fields: dict[str, pa.Field] = {}
+    for name, dtype in frame.schema.items():
+        if dtype == pl.Int128:
+            fields[name] = hugeint_field(name)
+            frame = frame.with_columns(frame[name].cast(pl.String))
+        elif type(dtype).__name__ == "Extension" and dtype.ext_name() == "arrow.uuid":
+            fields[name] = pa.field(name, pa.uuid())
+            frame = frame.with_columns(frame[name].ext.storage())
+    table = pa.RecordBatchReader.from_stream(frame).read_all()
+    for name, field in fields.items():
+        plain = table[name].cast(pa.large_string() if is_hugeint(field) else pa.large_binary())
+        table = table.set_column(table.column_names.index(name), field, plain.cast(field.type))
+    return table
 
 
 def to_polars(table: pa.Table) -> pl.DataFrame:
     import polars as pl
 
     hint = "cast the column to VARCHAR, or use to_arrow"
+    huge = [field.name for field in table.schema if is_hugeint(field)]
     for i, field in enumerate(table.schema):
         what = f"Polars cannot hold column {field.name!r}"
         try:
-            if (held := _held_as(field.type)) != field.type:
+            if is_hugeint(field):
+                table = table.set_column(i, field.name, table.column(i).cast(pa.string()))
+            elif _is.is_interval(field.type):
+                if (durations := as_durations(table.column(i))) is None:
+                    raise NotImplementedError("an interval has months, or is too long")
+                table = table.set_column(i, field.name, durations)
+            elif (held := _held_as(field.type)) != field.type:
                 table = table.set_column(i, field.name, table.column(i).cast(held))
         except NotImplementedError as error:
             raise refusal(f"{what}: {error}", hint, "not_supported") from error
         except pa.ArrowInvalid as error:
             raise refusal(f"{what}: {error}", hint, "out_of_range") from error
     try:
-        return pl.DataFrame(table)
+        frame = pl.DataFrame(table)
+        return frame.with_columns(frame[name].cast(pl.Int128) for name in huge)
     except pl.exceptions.PolarsError as error:
         raise refusal(f"Polars cannot hold a column: {error}", hint, "not_supported") from error
 
@@ -44,7 +73,9 @@ def _held_as(given: pa.DataType) -> pa.DataType:
         return pa.timestamp(
             "ms" if given.unit == "s" else given.unit, "UTC" if is_odd else given.tz
         )
-    if _is.is_decimal32(given) or _is.is_decimal64(given):
+    if _is.is_duration(given) and given.unit == "s":
+        return pa.duration("ms")
+    if _is.is_decimal(given) and given.precision <= _MOST_DIGITS:
         return pa.decimal128(given.precision, given.scale)
     if _is.is_decimal256(given) or _is.is_interval(given) or _is.is_union(given):
         raise NotImplementedError(f"it has no type for {given}")

@@ -10,7 +10,7 @@ from bowstring._extensions import AggregateState, Catalog, check_callable, signa
 from bowstring._frame import DataFrame
 from bowstring._options import Option, Path, native_options
 from bowstring._sources import Source, native_source
-from bowstring._values import Parameters, Type, native_parameters
+from bowstring._values import Parameters, Type, native_parameters, arrow_type
 
 Setting = str | float | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -149,7 +149,7 @@ class SessionContext:
         """
         check_callable(function)
         arguments, result = signature(argument_types, result_type)
-        evaluate = partial(_extensions.evaluate, function, result)
+        evaluate = partial(_extensions.evaluate, function, arrow_type(result))
         self._session.register_function(name, evaluate, arguments, result, takes_nulls, volatile)
 
     def register_aggregate(
@@ -164,7 +164,7 @@ class SessionContext:
         """Adds an aggregate. `make_state`, such as a class, gives a state that has seen no rows."""
         check_callable(make_state)
         arguments, result = signature(argument_types, result_type)
-        make = partial(_extensions.State, make_state, result)
+        make = partial(_extensions.State, make_state, arrow_type(result))
         self._session.register_aggregate(name, make, arguments, result, takes_nulls)
 
     def register_table_function(self, name: str, function: Callable[..., Source]) -> None:

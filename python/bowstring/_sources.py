@@ -11,7 +11,7 @@ from typing import Any, Protocol
 
 import pyarrow as pa
 
-from bowstring import _native, _pandas, _streams
+from bowstring import _native, _pandas, _polars, _streams
 from bowstring._errors import refusal, wrong_type
 from bowstring._results import Results
 from bowstring._values import is_instance
@@ -71,17 +71,25 @@ Source = ArrowData | TableProvider
 
 @contextmanager
 def native_source(source: object) -> Iterator[_native.Table | _native.OneShot | _native.Provider]:
-    """If the block fails, a reader may be handed over again."""
+    """If the block fails before it has read anything, a reader may be handed over again."""
     if _is_provider(source):
         yield _provider(source)
     elif (table := _table(source)) is not None:
         yield _native.Table(table)
     else:
         reader = _take_reader(source)
+        batches, is_read = _filled(reader), False
+
+        def read() -> pa.RecordBatch | None:
+            nonlocal is_read
+            is_read = True
+            return next(batches, None)
+
         try:
-            yield _native.OneShot(reader.schema, partial(next, _filled(reader), None))
+            yield _native.OneShot(reader.schema, read)
         except BaseException:
-            _streams.give_back(source)
+            if not is_read:
+                _streams.give_back(source)
             raise
 
 
@@ -111,7 +119,7 @@ def _convert(data: Any) -> pa.Table | None:
             return _pandas.from_pandas(data)
         if is_instance(data, "polars", "DataFrame"):
             check_no_objects(data)
-            return pa.RecordBatchReader.from_stream(data).read_all()
+            return _polars.from_polars(data)
         if hasattr(data, "__arrow_c_array__"):
             return pa.Table.from_batches([pa.record_batch(data)])
     except (pa.ArrowException, OverflowError, TypeError, ValueError) as error:

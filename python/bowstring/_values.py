@@ -16,7 +16,8 @@ from bowstring._objects import check_unchanged
 Type: TypeAlias = str | pa.DataType  # noqa: UP040 (`type` needs Python 3.12)
 Parameters = Sequence[object] | Mapping[str, object]
 
-_MAX_DIGITS = 38
+_MAX_DIGITS = 76
+_MAX_NARROW_DIGITS = 38
 _parse_type = lru_cache(maxsize=256)(_native.parse_type)
 
 
@@ -26,6 +27,11 @@ def arrow_type(given: Type) -> pa.DataType:
     if isinstance(given, pa.DataType):
         return given
     raise wrong_type(given, "a pyarrow type or the name of a SQL type", 'write "BIGINT" or so')
+
+
+def checked_type(given: Type) -> Type:
+    arrow_type(given)
+    return given
 
 
 def is_instance(value: object, module: str, name: str) -> bool:
@@ -47,7 +53,8 @@ def _decimal(value: Decimal) -> pa.Array:
     digits = max(len(whole) + len(fraction), 1)
     if digits > _MAX_DIGITS:
         raise ValueError(f"a DECIMAL has at most {_MAX_DIGITS} digits")
-    return pa.array([value], pa.decimal128(digits, len(fraction)))
+    decimal = pa.decimal128 if digits <= _MAX_NARROW_DIGITS else pa.decimal256
+    return pa.array([value], decimal(digits, len(fraction)))
 
 
 def _integer(value: int) -> pa.Array:

@@ -7,13 +7,14 @@
 #include "binder/frame_steps.h"
 #include "catalog/sources.h"
 #include "common/collections.h"
-#include "formats/write/file_writer.h"
+#include "tables/file_writer.h"
 #include "formats/write/grid.h"
 #include "plan/graphviz.h"
 #include "statements/lineage.h"
 #include "statements/run_query.h"
 #include "statements/statements.h"
 #include "tools/to_sql.h"
+#include "types/arrow_import.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -24,12 +25,13 @@ Result<BoundQuery> Materialize(Attempt* attempt, const Relation& relation) {
   std::vector<SQLField> names = relation.names.fields(), columns;
   ColumnSet seen;
   for (SQLField& field : names) {
-    field = field.WithField(field.field()->WithType(OutputType(field.type())));
+    field = field.WithField(ImportField(OutputField(field.field())));
     if (seen.insert(field.id()).second) columns.push_back(field.WithReach({}));
   }
   const SQLSchema stored(columns);
+  const auto schema = arrow::schema(Map(stored.ToArrow()->fields(), OutputField));
   ASSIGN_OR_RETURN(const auto rows,
-                   CollectQuery(attempt, {relation.plan, stored}, stored.ToArrow()).Map(OwnedRows));
+                   CollectQuery(attempt, {relation.plan, stored}, schema).Map(OwnedRows));
   ASSIGN_OR_RETURN(const auto table, MemoryTable::Make(rows));
   plan::Scan scan =
       *ScanOf(table, {.cached_from = TraceSources(attempt->session(), relation.plan, columns)})

@@ -160,6 +160,8 @@ std::optional<int> ImplicitCastCost(const Argument& argument, const LogicalType&
   // Functions read a timestamp of any unit or zone off the wall clock, and count in BIGINT.
   if (IsTimestamp(from) && IsTimestamp(to)) return 1;
   if (IsInteger(from) && to.id() == TypeId::kBigInt) return from.id() == TypeId::kHugeInt ? 3 : 1;
+  // Only a function of the program's own asks for this. It fails for a value that has months.
+  if (from.id() == TypeId::kInterval && IsDuration(to)) return 4;
   if (CommonSupertype(to, from) != to) return std::nullopt;
   return IsFloating(to) ? 3 : 2;
 }

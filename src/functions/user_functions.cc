@@ -11,6 +11,7 @@
 #include "common/identifier.h"
 #include "functions/aggregate/accumulator.h"
 #include "runtime/extension.h"
+#include "types/arrow_import.h"
 #include "vector/from_arrow.h"
 #include "vector/take.h"
 #include "vector/to_arrow.h"
@@ -57,7 +58,7 @@ class Border {
 
   Result<Vector> Import(const ArrayPtr& values, size_t size) const {
     if (values == nullptr) return ExtensionMisbehaved(who_, "returned nothing");
-    if (LogicalType::Of(values->type()) != result_type_) {
+    if (!CanReadAs(values->type(), result_type_.ToArrow())) {
       return ExtensionMisbehaved(who_, "returned ", LogicalType::Of(values->type()).name(),
                                  ", not ", result_type_.name());
     }
@@ -65,7 +66,7 @@ class Border {
       return ExtensionMisbehaved(who_, "returned ", values->length(), " values for ", size,
                                  " rows");
     RETURN_IF_ERROR(CallExtension(who_, [&] { return values->ValidateFull(); }));
-    return ArrowReader().Read(values->data(), 0, size);
+    return ArrowReader(result_type_).Read(values->data(), 0, size);
   }
 
  private:
@@ -155,7 +156,7 @@ class UserAccumulator : public Accumulator {
                          ASSIGN_OR_RETURN(const auto scalar, (own ? own : fresh)->Finish());
                          if (scalar == nullptr) return nullptr;
                          if (scalar->type->id() == arrow::Type::NA)
-                           return arrow::MakeArrayOfNull(border_.result_type().ToArrow(), 1);
+                           return arrow::MakeArrayOfNull(OutputType(border_.result_type().ToArrow()), 1);
                          return arrow::MakeArrayFromScalar(*scalar, 1);
                        }));
       ASSIGN_OR_RETURN(results.emplace_back(), border_.Import(value, 1));

@@ -12,7 +12,7 @@
 #include <string>
 #include <variant>
 
-#include "formats/write/file_writer.h"
+#include "tables/file_writer.h"
 #include "statements/session.h"
 #include "syntax/statement.h"
 

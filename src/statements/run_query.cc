@@ -7,7 +7,7 @@
 
 #include "common/collections.h"
 #include "execution/executor.h"
-#include "formats/write/file_writer.h"
+#include "tables/file_writer.h"
 #include "optimizer/optimizer.h"
 #include "plan/graphviz.h"
 #include "plan/plan_printer.h"
@@ -80,7 +80,7 @@ Result<std::shared_ptr<arrow::Table>> CollectQuery(Attempt* attempt, const Relat
 
 std::shared_ptr<arrow::Schema> StoredSchema(const Relation& relation) {
   return arrow::schema(Map(relation.Visible(), [](const SQLField& field) {
-    return field.field()->WithType(OutputType(field.type()))->WithNullable(true);
+    return OutputField(field.field())->WithNullable(true);
   }));
 }
 

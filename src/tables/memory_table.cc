@@ -10,6 +10,7 @@
 #include "formats/row_range_scan.h"
 #include "runtime/cancellation.h"
 #include "runtime/recursion.h"
+#include "types/arrow_import.h"
 #include "vector/from_arrow.h"
 #include "vector/hash.h"
 #include "vector/take.h"
@@ -19,8 +20,8 @@ namespace {
 
 class MemoryScan : public RowRangeScan {
  public:
-  MemoryScan(arrow::RecordBatchVector batches, const ScanSpec& spec, const TaskContext& query)
-      : RowRangeScan(spec, query), batches_(std::move(batches)), columns_(spec.ColumnIndices()) {
+  MemoryScan(const arrow::Schema& schema, arrow::RecordBatchVector batches, const ScanSpec& spec, const TaskContext& query)
+      : RowRangeScan(spec, query), schema_(schema), batches_(std::move(batches)), columns_(spec.ColumnIndices()) {
     const size_t most = 8 * query.batch_size();
     for (size_t i = 0; i < batches_.size(); ++i)
       AddRowGroup(i, batches_[i]->num_rows(), (batches_[i]->num_rows() + most - 1) / most);
@@ -34,7 +35,7 @@ class MemoryScan : public RowRangeScan {
   class Reader : public Cursor {
    public:
     explicit Reader(MemoryScan* scan)
-        : Cursor(scan), table_(*scan), readers_(scan->columns_.size()) {}
+        : Cursor(scan), table_(*scan), readers_(ReadersOf(scan->schema_, scan->columns_)) {}
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
       return readers_[column].Read(
@@ -47,6 +48,7 @@ class MemoryScan : public RowRangeScan {
     std::vector<ArrowReader> readers_;
   };
 
+  const arrow::Schema& schema_;
   arrow::RecordBatchVector batches_;
   std::vector<int> columns_;
 };
@@ -57,6 +59,7 @@ Result<std::shared_ptr<arrow::ArrayData>> Owned(const arrow::ArrayData& shared) 
   // Not Copy(), which ends the process if it cannot allocate.
   auto copy = arrow::ArrayData::Make(shared.type, shared.length, shared.buffers, shared.child_data,
                                      shared.null_count, shared.offset);
+  copy->dictionary = shared.dictionary;
   if (LogicalType::Of(shared.type).physical() == PhysicalType::kStruct) {
     for (auto& field : copy->child_data) {
       ASSIGN_OR_RETURN(field, Owned(*field));
@@ -98,10 +101,19 @@ Status ValidateTable(const arrow::Table& table) {
   return Status::OK();
 }
 
+MemoryTable::MemoryTable(const MemoryTable& other) : schema_(other.schema_), latest_(other.latest()) {}
+
+MemoryTable::MemoryTable(std::shared_ptr<arrow::Schema> schema)
+    : schema_(SchemaImporter(std::move(schema)).Finish()) {}
+
 Result<std::shared_ptr<MemoryTable>> MemoryTable::Make(const std::shared_ptr<arrow::Table>& table) {
   if (table == nullptr) return Error(ErrorCode::kInvalidArgument, "the table is null").ToStatus();
   RETURN_IF_ERROR(ValidateTable(*table));
-  auto memory = std::make_shared<MemoryTable>(table->schema());
+  SchemaImporter importer(table->schema());
+  for (const int column : importer.unlabelled()) {
+    for (const auto& chunk : table->column(column)->chunks()) importer.Observe(column, *chunk->data());
+  }
+  auto memory = std::make_shared<MemoryTable>(importer.Finish());
   RETURN_IF_ERROR(memory->Append(*table));
   return memory;
 }
@@ -128,9 +140,7 @@ Status MemoryTable::Append(const arrow::Table& rows) {
 }
 
 TablePtr MemoryTable::CurrentVersion() const {
-  auto copy = std::make_shared<MemoryTable>(schema_);
-  copy->latest_ = latest();
-  return copy;
+  return std::make_shared<MemoryTable>(*this);
 }
 
 arrow::RecordBatchVector MemoryTable::Batches() const {
@@ -149,14 +159,14 @@ double MemoryTable::EstimateRows() const {
 
 Result<std::unique_ptr<TableScan>> MemoryTable::MakeScan(const ScanSpec& spec,
                                                          const TaskContext& query) const {
-  return std::make_unique<MemoryScan>(Batches(), spec, query);
+  return std::make_unique<MemoryScan>(*schema_, Batches(), spec, query);
 }
 
 // One row from each stride, at a place that no pattern in the data is likely to share.
 std::optional<Batch> MemoryTable::Sample(std::span<const int> columns, size_t rows) const {
   const size_t stride = (static_cast<size_t>(EstimateRows()) / rows) + 1;
   std::vector<std::vector<Vector>> parts(columns.size());
-  std::vector<ArrowReader> readers(columns.size());
+  std::vector<ArrowReader> readers = ReadersOf(*schema_, columns);
   Batch sample;
   size_t first = 0;
   for (const auto& batch : Batches()) {

@@ -24,7 +24,10 @@ class MemoryTable : public Table {
  public:
   static Result<std::shared_ptr<MemoryTable>> Make(const std::shared_ptr<arrow::Table>& table);
 
-  explicit MemoryTable(std::shared_ptr<arrow::Schema> schema) : schema_(std::move(schema)) {}
+  explicit MemoryTable(std::shared_ptr<arrow::Schema> schema);
+  // The other's rows as they are now.
+  MemoryTable(const MemoryTable& other);
+  MemoryTable& operator=(const MemoryTable&) = delete;
 
   // The columns may be in other layouts of the same types.
   Status Append(const arrow::Table& rows);

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "common/display.h"
+#include "types/logical_type.h"
 #include "common/error.h"
 
 namespace bowstring {
@@ -108,9 +109,9 @@ Status AddRows(const arrow::RecordBatch& batch, std::string_view kept, Grid* gri
 Result<Grid> Grid::Read(arrow::RecordBatchReader* rows, size_t most_rows, std::string_view kept) {
   Grid grid;
   for (const auto& field : rows->schema()->fields()) {
-    const arrow::Type::type id = field->type()->id();
-    grid.columns.push_back({Harmless(field->name()), Harmless(FormatType(*field->type())),
-                            arrow::is_numeric(id) || arrow::is_decimal(id)});
+    const LogicalType type = LogicalType::Of(field->type());
+    grid.columns.push_back({Harmless(field->name()), Harmless(FormatType(*field)),
+                            IsNumeric(type) || IsWideDecimal(type)});
   }
   const size_t half = most_rows / 2;
   std::deque<BatchPtr> tail;

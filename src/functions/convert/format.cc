@@ -9,6 +9,7 @@
 #include "functions/cast.h"
 #include "runtime/large_values.h"
 #include "runtime/steps.h"
+#include "types/arrow_import.h"
 #include "types/type_definition.h"
 #include "vector/from_arrow.h"
 #include "vector/to_arrow.h"
@@ -127,5 +128,6 @@ Result<std::shared_ptr<arrow::StringArray>> FormatValues(const arrow::Array& val
 std::string FormatName(const std::vector<std::string>& parts) { return JoinNameParts(parts); }
 
 std::string FormatType(const arrow::DataType& type) { return LogicalType::Of(type).name(); }
+std::string FormatType(const arrow::Field& field) { return FormatType(*ImportField(field.Copy())->type()); }
 
 }  // namespace bowstring
