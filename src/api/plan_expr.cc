@@ -4,6 +4,7 @@
 #include "bowstring/logical_plan.h"
 #include "common/collections.h"
 #include "common/strings.h"
+#include "plan/expr_util.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -19,7 +20,10 @@ PlanExpr::Kind PlanExpr::kind() const {
 ArrowType PlanExpr::type() const { return expr_->type().ToArrow(); }
 
 std::vector<PlanExpr> PlanExpr::inputs() const {
-  return Map(expr_->args(), [](const ExprPtr& arg) { return PlanExpr(arg); });
+  std::vector<ExprPtr> args = expr_->args();
+  if (const auto* field = expr_->As<expr::GetField>())
+    args.push_back(MakeLiteral(Value::String(args[0]->type().field(field->index).name)));
+  return Map(args, [](const ExprPtr& arg) { return PlanExpr(arg); });
 }
 
 template <>
@@ -43,6 +47,8 @@ std::optional<PlanExpr::Call> PlanExpr::As() const {
           [](const expr::Aggregate& call) { return call.function->name; },
           [](const expr::Window& window) { return window.call.function->name; },
           [](const expr::Cast& cast) { return cast.mode == CastMode::kTry ? "try_cast" : "cast"; },
+          [](const expr::GetField&) { return "struct_extract"; },
+          [](const expr::MakeStruct&) { return "struct_pack"; },
           [](const expr::Comparison& c) { return AsciiLower(OperatorText(c.op)); },
           [](const expr::And&) { return "and"; },
           [](const expr::Or&) { return "or"; },

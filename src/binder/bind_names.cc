@@ -5,7 +5,6 @@
 #include "binder/binder.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
-#include "functions/nested.h"
 #include "runtime/recursion.h"
 
 namespace bowstring {
@@ -73,7 +72,7 @@ Result<Reference> AccessField(const Reference& structure, const Identifier& name
                       structure.field ? structure.field->QualifiedName() : "the value"));
   const bool declared = structure.field && structure.field->type()->id() == arrow::Type::STRUCT;
   return Reference{
-      MakeCall(BindFieldAccess(type, index), {structure.expr}, name.span),
+      MakeFieldAccess(structure.expr, index, name.span),
       SQLField(declared ? structure.field->type()->field(index)->WithNullable(true)
                         : arrow::field(type.field(index).name, type.field(index).type.ToArrow()))};
 }

@@ -9,7 +9,6 @@
 #include "common/limits.h"
 #include "functions/coercion.h"
 #include "functions/conditionals.h"
-#include "functions/nested.h"
 #include "runtime/recursion.h"
 #include "runtime/steps.h"
 
@@ -323,10 +322,8 @@ Result<ExprPtr> Binder::BindStruct(const Name& names, const NodeList& values) {
         .At(name.span)
         .ToStatus();
   }
-  ASSIGN_OR_RETURN(const Args fields, BindAll(values));
-  return MakeCall(
-      BindStructLiteral(Texts(names), Map(fields, [](const ExprPtr& e) { return e->type(); })),
-      fields);
+  ASSIGN_OR_RETURN(Args fields, BindAll(values));
+  return MakeStructOf(Texts(names), std::move(fields));
 }
 
 Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node) {

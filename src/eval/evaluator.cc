@@ -235,16 +235,24 @@ class Evaluator::Impl {
     if (e.Is<expr::IsNull>()) return TestNull(args[0]);
     if (step.set) return step.set->Contains(args[0]);
 
-    const BoundFunction& function =
-        e.Is<expr::Cast>() ? *e.As<expr::Cast>()->function : *e.As<expr::Call>()->function;
-    const bool constant = !function.is_volatile && std::ranges::all_of(args, &Vector::is_constant);
+    const auto* cast = e.As<expr::Cast>();
+    const auto* call = e.As<expr::Call>();
+    const bool constant = (call == nullptr || !call->function->is_volatile) &&
+                          std::ranges::all_of(args, &Vector::is_constant);
     for (Vector& arg : args) {
       if (constant) arg = arg.slots();
       if (arg.is_dictionary()) arg = Flatten(arg);
     }
-    ASSIGN_OR_RETURN(
-        Vector values,
-        WithSpan(function.scalar->Evaluate(args, constant ? 1 : frame.size), e.span()));
+    const size_t size = constant ? 1 : frame.size;
+    Vector values;
+    if (const auto* field = e.As<expr::GetField>()) {
+      values = FieldOf(args[0], field->index);
+    } else if (e.Is<expr::MakeStruct>()) {
+      values = Vector::Struct(std::move(args), size);
+    } else {
+      const ScalarKernel& kernel = *(cast != nullptr ? cast->function : call->function)->scalar;
+      ASSIGN_OR_RETURN(values, WithSpan(kernel.Evaluate(args, size), e.span()));
+    }
     if (constant) return Vector::Constant(values, frame.size);
     return values;
   }

@@ -18,6 +18,7 @@ uint64_t HashPayload(const BoundExpr::Payload& payload) {
                         [](const Literal& e) { return e.value.Hash(); },
                         [&](const expr::Call& e) { return name(e.function); },
                         [&](const Aggregate& e) { return name(e.function); },
+                        [](const GetField& e) { return static_cast<uint64_t>(e.index); },
                         [](const Comparison& e) { return static_cast<uint64_t>(e.op); },
                         [](const auto&) { return uint64_t{0}; },
                     },
@@ -31,6 +32,7 @@ bool Same(const expr::Call& a, const expr::Call& b) {
 bool Same(const Column& a, const Column& b) { return a.id == b.id; }
 bool Same(const Literal& a, const Literal& b) { return a.value.IsIdenticalTo(b.value); }
 bool Same(const Cast& a, const Cast& b) { return a.mode == b.mode; }
+bool Same(const GetField& a, const GetField& b) { return a.index == b.index; }
 bool Same(const Comparison& a, const Comparison& b) { return a.op == b.op; }
 bool Same(const Aggregate& a, const Aggregate& b) { return a == b; }
 bool Same(const Subquery& a, const Subquery& b) {

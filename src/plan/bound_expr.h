@@ -45,6 +45,14 @@ struct Cast {
   CastMode mode = CastMode::kStrict;
 };
 
+// `s.x`: field number `index`, from 0, of the one arg, which is a struct. NULL where that is.
+struct GetField {
+  int index = 0;
+};
+
+// `{'x': a, 'y': b}`: an arg for each field. The fields' names are in the expression's type.
+struct MakeStruct {};
+
 // Two args of one type.
 struct Comparison {
   CompareOp op;
@@ -100,10 +108,10 @@ struct Subquery {
 // Immutable.
 class BoundExpr {
  public:
-  using Payload =
-      std::variant<expr::Column, expr::Literal, expr::Call, expr::Cast, expr::Comparison, expr::And,
-                   expr::Or, expr::Not, expr::IsNull, expr::Case, expr::Coalesce, expr::InList,
-                   expr::Aggregate, expr::Window, expr::Subquery>;
+  using Payload = std::variant<expr::Column, expr::Literal, expr::Call, expr::Cast, expr::GetField,
+                               expr::MakeStruct, expr::Comparison, expr::And, expr::Or, expr::Not,
+                               expr::IsNull, expr::Case, expr::Coalesce, expr::InList,
+                               expr::Aggregate, expr::Window, expr::Subquery>;
 
   // `type` is canonical. Checks nothing: the args must already have the types that they need.
   static ExprPtr Make(Payload payload, std::vector<ExprPtr> args, LogicalType type, Span span = {});

@@ -6,6 +6,7 @@
 #include "plan/plan_util.h"
 #include "runtime/cancellation.h"
 #include "runtime/recursion.h"
+#include "vector/take.h"
 
 namespace bowstring {
 namespace {
@@ -21,13 +22,15 @@ ExprPtr Connect(const std::vector<ExprPtr>& terms) {
                           : BoundExpr::Make(Connective{}, std::move(flat), LogicalType::Boolean());
 }
 
+std::vector<Vector> LiteralVectors(const std::vector<ExprPtr>& literals) {
+  return Map(literals, [](const ExprPtr& literal) { return LiteralOf(literal)->vector(); });
+}
+
 // A call on literals that fails is left to fail when it runs, which in a dead branch is never.
 ExprPtr Fold(ExprPtr call, const BoundFunction& function) {
   if (function.is_volatile || !std::ranges::all_of(call->args(), LiteralOf)) return call;
   CheckCancelled();
-  const auto values =
-      Map(call->args(), [](const ExprPtr& arg) { return LiteralOf(arg)->vector(); });
-  const auto result = function.scalar->Evaluate(values, 1);
+  const auto result = function.scalar->Evaluate(LiteralVectors(call->args()), 1);
   return result.ok() ? MakeLiteral(Value::FromRow(call->type(), *result, 0), call->span()) : call;
 }
 
@@ -64,6 +67,22 @@ ExprPtr MakeIsNull(ExprPtr operand) {
 }
 ExprPtr MakeAnd(const std::vector<ExprPtr>& terms) { return Connect<expr::And>(terms); }
 ExprPtr MakeOr(const std::vector<ExprPtr>& terms) { return Connect<expr::Or>(terms); }
+
+ExprPtr MakeFieldAccess(ExprPtr structure, int index, Span span) {
+  LogicalType type = structure->type().field(index).type;
+  if (const Value* value = LiteralOf(structure))
+    return MakeLiteral(Value::FromRow(std::move(type), FieldOf(value->vector(), index), 0), span);
+  return BoundExpr::Make(expr::GetField{index}, {std::move(structure)}, std::move(type), span);
+}
+
+ExprPtr MakeStructOf(const std::vector<std::string>& names, std::vector<ExprPtr> fields) {
+  std::vector<LogicalType::Field> members;
+  for (size_t i = 0; i < fields.size(); ++i) members.push_back({names[i], fields[i]->type()});
+  LogicalType type = LogicalType::Struct(members);
+  if (!std::ranges::all_of(fields, LiteralOf))
+    return BoundExpr::Make(expr::MakeStruct{}, std::move(fields), std::move(type));
+  return MakeLiteral(Value::FromRow(std::move(type), Vector::Struct(LiteralVectors(fields), 1), 0));
+}
 
 ExprPtr MakeCoalesce(std::vector<ExprPtr> args) {
   LogicalType type = args[0]->type();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <unordered_map>
 #include <unordered_set>
 #include <vector>
@@ -25,6 +26,10 @@ ExprPtr MakeOr(const std::vector<ExprPtr>& terms);
 // `operand` itself if it has that type already. A literal that converts is converted at once.
 Result<ExprPtr> MakeCast(ExprPtr operand, const LogicalType& type, const BindContext& context,
                          CastMode mode = CastMode::kStrict);
+
+// These are computed at once if their args are literals. `names` are empty for `(x, y)`.
+ExprPtr MakeFieldAccess(ExprPtr structure, int index, Span span = {});
+ExprPtr MakeStructOf(const std::vector<std::string>& names, std::vector<ExprPtr> fields);
 
 // The first of the args that is not NULL. They have one type.
 ExprPtr MakeCoalesce(std::vector<ExprPtr> args);

@@ -9,7 +9,6 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "functions/nested.h"
 #include "plan/table_source.h"
 #include "runtime/recursion.h"
 
@@ -89,12 +88,10 @@ class Tracer {
     CheckStackDepth();
     if (const auto* column = e->As<expr::Column>()) return columns_[column->id];
     std::vector<Node*> inputs = Map(e->args(), [&](const ExprPtr& arg) { return Of(arg); });
-    if (const auto* call = e->As<expr::Call>()) {
-      if (call->function->IsBuiltIn("struct_pack"))
-        return Add({.inputs = std::move(inputs), .is_struct = true});
-      const std::optional<int> field = AccessedField(*call->function);
-      if (field && inputs[0] != nullptr && inputs[0]->is_struct) return inputs[0]->inputs[*field];
-    }
+    if (e->Is<expr::MakeStruct>()) return Add({.inputs = std::move(inputs), .is_struct = true});
+    const auto* field = e->As<expr::GetField>();
+    if (field != nullptr && inputs[0] != nullptr && inputs[0]->is_struct)
+      return inputs[0]->inputs[field->index];
     const auto* subquery = e->As<expr::Subquery>();
     if (subquery != nullptr && subquery->kind != SubqueryKind::kExists) {
       Trace(subquery->plan);

@@ -117,6 +117,12 @@ class Printer {
             [&](const expr::Cast&) {
               return "CAST(" + Text(e->arg(0)) + " AS " + e->type().name() + ")";
             },
+            [&](const expr::GetField& field) {
+              const std::string& name = e->arg(0)->type().field(field.index).name;
+              return Text(e->arg(0)) + "." +
+                     (name.empty() ? Concat(field.index + 1) : QuoteIfNeeded(name));
+            },
+            [&](const expr::MakeStruct&) { return call("struct_pack"); },
             [&](const expr::Comparison& c) { return Operands(e, OperatorText(c.op)); },
             [&](const expr::And&) { return Operands(e, "AND"); },
             [&](const expr::Or&) { return Operands(e, "OR"); },

@@ -13,7 +13,6 @@
 #include "distributed/wire/rows.h"
 #include "functions/aggregate/partial.h"
 #include "functions/conditionals.h"
-#include "functions/nested.h"
 #include "functions/user_functions.h"
 #include "plan/table_source.h"
 #include "runtime/recursion.h"
@@ -43,13 +42,8 @@ Result<FunctionPtr> Follow(const Recipe& recipe, const BoundFunction& wanted) {
 // Those that have syntax of their own.
 FunctionPtr BindByTypes(const BoundFunction& wanted) {
   const std::vector<LogicalType>& types = wanted.argument_types;
-  if (const std::optional<int> field = AccessedField(wanted))
-    return BindFieldAccess(types.at(0), *field);
   if (wanted.name == "between") return BindBetween(types.at(0));
   if (wanted.name == "only_row") return BindOnlyRow(types.at(0));
-  if (wanted.name == "struct_pack")
-    return BindStructLiteral(arrow::Schema(wanted.result_type.ToArrow()->fields()).field_names(),
-                             types);
   throw Failure(
       Error(ErrorCode::kInternal, "function ", Quoted(wanted.name), " cannot be sent").ToStatus());
 }

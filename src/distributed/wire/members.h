@@ -10,7 +10,7 @@
 
 namespace bowstring::wire {
 
-inline constexpr int kFormat = 2;
+inline constexpr int kFormat = 3;
 
 // clang-format off
 template <> inline constexpr int kMembers<AggregateStep> = 3;
@@ -37,6 +37,7 @@ template <> inline constexpr int kMembers<expr::Call> = 1;
 template <> inline constexpr int kMembers<expr::Cast> = 2;
 template <> inline constexpr int kMembers<expr::Column> = 1;
 template <> inline constexpr int kMembers<expr::Comparison> = 1;
+template <> inline constexpr int kMembers<expr::GetField> = 1;
 template <> inline constexpr int kMembers<WindowFrame> = 4;
 template <> inline constexpr int kMembers<FrameBound> = 2;
 template <> inline constexpr int kMembers<expr::Literal> = 1;

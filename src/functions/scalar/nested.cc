@@ -1,5 +1,4 @@
-// Functions on lists and structs. Positions count from 1.
-#include "functions/nested.h"
+// Functions on lists. Positions count from 1.
 
 #include "common/collections.h"
 #include "functions/aggregate/accumulator.h"
@@ -300,35 +299,6 @@ std::vector<BoundFunction> SeriesOverloads() {
 }
 
 }  // namespace
-
-constexpr std::string_view kFieldPrefix = "field_";
-
-FunctionPtr BindFieldAccess(const LogicalType& structure, int field) {
-  BoundFunction access = MakeScalar({structure}, structure.field(field).type, Nulls::kPropagate,
-                                    [field](Arguments arguments, size_t) -> Result<Vector> {
-                                      return FieldOf(arguments[0], field);
-                                    });
-  access.name = Concat(kFieldPrefix, field + 1);
-  return std::make_shared<const BoundFunction>(std::move(access));
-}
-
-std::optional<int> AccessedField(const BoundFunction& function) {
-  if (function.is_user_defined || !function.name.starts_with(kFieldPrefix)) return std::nullopt;
-  return std::stoi(function.name.substr(kFieldPrefix.size())) - 1;
-}
-
-FunctionPtr BindStructLiteral(const std::vector<std::string>& names,
-                              const std::vector<LogicalType>& types) {
-  std::vector<LogicalType::Field> fields;
-  for (size_t i = 0; i < types.size(); ++i) fields.push_back({names[i], types[i]});
-  BoundFunction pack =
-      MakeScalar(types, LogicalType::Struct(fields), Nulls::kHandled,
-                 [](Arguments arguments, size_t size) -> Result<Vector> {
-                   return Vector::Struct({arguments.begin(), arguments.end()}, size);
-                 });
-  pack.name = "struct_pack";
-  return std::make_shared<const BoundFunction>(std::move(pack));
-}
 
 void RegisterNested(FunctionRegistry* r) {
   r->BeginCategory("Lists");

@@ -87,7 +87,7 @@ bool IsNullWith(const ExprPtr& e, const SQLSchema& side) {
   if (e->Is<expr::InList>()) return is_null(e->arg(0));
   const auto* call = e->As<expr::Call>();
   const auto* comparison = e->As<expr::Comparison>();
-  const bool propagates = e->Is<expr::Cast>() || e->Is<expr::Not>() ||
+  const bool propagates = e->Is<expr::Cast>() || e->Is<expr::GetField>() || e->Is<expr::Not>() ||
                           (call != nullptr && call->function->propagates_null) ||
                           (comparison != nullptr && comparison->op < CompareOp::kDistinct);
   return propagates && std::ranges::any_of(e->args(), is_null);

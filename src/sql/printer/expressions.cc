@@ -4,7 +4,6 @@
 
 #include "common/collections.h"
 #include "functions/coercion.h"
-#include "functions/nested.h"
 #include "plan/expr_util.h"
 #include "runtime/recursion.h"
 #include "sql/printer/conversions.h"
@@ -60,6 +59,8 @@ NodePtr ExpressionWriter::Write(const ExprPtr& e) {
           [&](const expr::Cast& c) {
             return CastSyntax(Write(e->arg(0)), e->type(), context_, c.mode);
           },
+          [&](const expr::GetField& field) { return WriteField(e->arg(0), field.index); },
+          [&](const expr::MakeStruct&) { return StructSyntax(e->type(), WriteAll(e->args())); },
           [&](const expr::Comparison& c) {
             return make(syntax::Comparison{c.op}, AsCompared(e->args(), context_));
           },
@@ -87,8 +88,6 @@ NodePtr ExpressionWriter::WriteCall(const ExprPtr& e, const BoundFunction& funct
            "compute it as a column first");
   }
   if (function.scalar == nullptr) return BuiltInCall(function.name, WriteAll(e->args()), context_);
-  if (const auto field = AccessedField(function)) return WriteField(e->arg(0), *field);
-  if (function.IsBuiltIn("struct_pack")) return StructSyntax(e->type(), WriteAll(e->args()));
   if (function.IsBuiltIn("between"))
     return syntax::Make(Operator::kBetween, WriteAll(AsCompared(e->args(), context_)));
   if (!function.IsBuiltIn("nullif")) return WriteRegistered(e, function, e->args(), {});
