@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "common/collections.h"
-#include "functions/aggregate/partial.h"
+#include "functions/bind_data.h"
 #include "plan/plan_printer.h"
 #include "plan/plan_util.h"
 #include "plan/table_source.h"
@@ -32,19 +32,16 @@ class EarlierStage : public Table {
 
 // Sums of floats depend on the order of the rows, and so does whatever picks one of them.
 bool IsExact(const BoundFunction& aggregate) {
-  constexpr auto kExact =
-      std::to_array<std::string_view>({"count", "count_if", "sum", "avg", "min", "max", "bool_and",
-                                       "bool_or", "bit_and", "bit_or", "bit_xor"});
-  if (const FunctionPtr whole = StepOf(aggregate).aggregate) return IsExact(*whole);
-  return std::ranges::count(kExact, aggregate.name) > 0 &&
+  if (const auto* step = aggregate.bind_data->As<BindData::AggregateStep>())
+    return IsExact(*step->aggregate);
+  return aggregate.aggregate->ignores_order &&
          std::ranges::none_of(aggregate.argument_types, IsFloating);
 }
 
 bool IsRepeatable(const ExprPtr& root) {
   bool is_repeatable = !root->is_volatile();
   VisitExpr(root, [&](const ExprPtr& e) {
-    if (const auto* call = e->As<expr::Aggregate>())
-      is_repeatable &= !call->function->is_user_defined && IsExact(*call->function);
+    if (const auto* call = e->As<expr::Aggregate>()) is_repeatable &= IsExact(*call->function);
     return true;
   });
   return is_repeatable;

@@ -39,7 +39,7 @@ std::vector<ColumnConstraint> ConstraintsOfAny(const ExprPtr& alternatives,
 // What every value starts with that passes `column LIKE 'pattern'`.
 std::string LikePrefix(const ExprPtr& term) {
   const auto* call = term->As<expr::Call>();
-  if (call == nullptr || !call->function->IsBuiltIn("like") || term->args().size() != 2 ||
+  if (call == nullptr || call->function->id != FunctionId::kLike || term->args().size() != 2 ||
       !term->arg(0)->Is<expr::Column>())
     return "";
   const Value* pattern = LiteralOf(term->arg(1));

@@ -3,9 +3,9 @@
 #include <arrow/type.h>
 
 #include "common/identifier.h"
+#include "functions/bind_data.h"
 #include "functions/convert/conversion.h"
 #include "functions/convert/format.h"
-#include "functions/recipe.h"
 #include "functions/vectorize.h"
 #include "types/coercion.h"
 #include "types/type_definition.h"
@@ -137,8 +137,7 @@ Result<FunctionPtr> BindCast(const LogicalType& from, const LogicalType& to, Cas
   });
   cast.name = "cast";
   cast.can_fail = mode == CastMode::kStrict && CanFail(from, to);
-  const auto kind = mode == CastMode::kStrict ? Recipe::Kind::kCast : Recipe::Kind::kTryCast;
-  return WithRecipe(std::move(cast), {.kind = kind, .time_zone = context.time_zone});
+  return WithBindData(std::move(cast), BindData::Cast{mode, context.time_zone});
 }
 
 Result<Vector> CastVector(const Vector& vector, const LogicalType& from, const LogicalType& to,

@@ -19,6 +19,7 @@ namespace bowstring {
 
 class AggregateKernel;
 class WindowKernel;
+struct BindData;
 
 // A scalar function for fixed argument types. Shared between threads.
 class ScalarKernel {
@@ -32,10 +33,13 @@ class ScalarKernel {
 
 enum class FunctionKind : uint8_t { kScalar, kAggregate, kWindow };
 
+// The built-in functions that a rule rewrites for what they mean. A fact that several functions
+// could share is a property of BoundFunction or AggregateKernel instead.
+enum class FunctionId : uint8_t { kOther, kLike, kMode };
+
 // A function with its overload chosen. Exactly one kernel is set.
 struct BoundFunction {
-  // The canonical name in lower case; for an operator, its symbol. Calls with the same name,
-  // arguments and result type are the same computation.
+  // For plans and messages: the canonical name in lower case, or an operator's symbol.
   std::string name;
   // The caller casts each argument to its type here.
   std::vector<LogicalType> argument_types;
@@ -47,17 +51,18 @@ struct BoundFunction {
   bool can_fail = false;
   // Whether equal arguments can give different results, as with random().
   bool is_volatile = false;
-  // Such a function may have the name of a built-in one, or of another that it has replaced.
-  bool is_user_defined = false;
+  FunctionId id = FunctionId::kOther;
 
   std::shared_ptr<const ScalarKernel> scalar;
   std::shared_ptr<const AggregateKernel> aggregate;
   std::shared_ptr<const WindowKernel> window;
 
-  bool IsBuiltIn(std::string_view wanted) const { return !is_user_defined && name == wanted; }
-  bool IsSameAs(const BoundFunction& other) const {
-    return this == &other || (!is_user_defined && other.IsBuiltIn(name));
-  }
+  // Null only until WithBindData has made a FunctionPtr of this.
+  std::shared_ptr<const BindData> bind_data;
+
+  bool is_user_defined() const;
+  // Whether calls of both, with the same arguments and result type, are the same computation.
+  bool IsSameAs(const BoundFunction& other) const;
 
   // The same kernel under other SQL types that are held alike.
   BoundFunction Typed(std::vector<LogicalType> arguments, LogicalType result) && {

@@ -6,9 +6,9 @@
 #include "common/identifier.h"
 #include "common/strings.h"
 #include "common/suggestions.h"
+#include "functions/bind_data.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
-#include "functions/recipe.h"
 #include "functions/user_functions.h"
 
 namespace bowstring {
@@ -77,9 +77,9 @@ void FunctionRegistry::BeginCategory(std::string_view category, FunctionKind kin
   kind_ = kind;
 }
 
-void FunctionRegistry::Add(const FunctionDoc& doc, FunctionBinder bind) {
+void FunctionRegistry::Add(const FunctionDoc& doc, FunctionBinder bind, FunctionId id) {
   const std::vector<std::string_view> names = doc.AllNames();
-  entries_.push_back({doc, names[0], kind_, category_, std::move(bind)});
+  entries_.push_back({doc, names[0], kind_, category_, std::move(bind), id});
   for (const std::string_view name : names) by_name_.emplace(name, &entries_.back());
 }
 
@@ -139,11 +139,12 @@ Result<FunctionPtr> BindFunction(std::string_view name, std::span<const Argument
   ASSIGN_OR_RETURN(BoundFunction function, entry->bind(call));
   if (function.argument_types.size() != arguments.size()) return call.Mismatch();
   function.name = entry->name;
-  return WithRecipe(std::move(function), {Recipe::Kind::kNamed,
-                                          std::string(entry->name),
-                                          {arguments.begin(), arguments.end()},
-                                          context.time_zone,
-                                          context.statement_time});
+  function.id = entry->id;
+  return WithBindData(std::move(function),
+                      BindData::Registered{std::string(entry->name),
+                                           {arguments.begin(), arguments.end()},
+                                           context.time_zone,
+                                           context.statement_time});
 }
 
 }  // namespace bowstring

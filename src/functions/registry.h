@@ -60,6 +60,7 @@ struct FunctionEntry {
   FunctionKind kind;
   std::string_view category;
   FunctionBinder bind;
+  FunctionId id;
 };
 
 //   registry->BeginCategory("Statistics", FunctionKind::kAggregate);
@@ -73,7 +74,7 @@ class FunctionRegistry {
   // Applies to the functions that are added after it.
   void BeginCategory(std::string_view category, FunctionKind kind = FunctionKind::kScalar);
 
-  void Add(const FunctionDoc& doc, FunctionBinder bind);
+  void Add(const FunctionDoc& doc, FunctionBinder bind, FunctionId id = FunctionId::kOther);
   void Add(const FunctionDoc& doc, std::vector<BoundFunction> overloads);
 
   // Null if no function has this name or alias, in any case.

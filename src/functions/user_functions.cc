@@ -10,6 +10,7 @@
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "functions/aggregate/accumulator.h"
+#include "functions/bind_data.h"
 #include "runtime/extension.h"
 #include "vector/from_arrow.h"
 #include "vector/take.h"
@@ -192,8 +193,7 @@ Result<BoundFunction> Declare(const std::string& name, const Function& function,
           Map(function.argument_types, [](const ArrowType& type) { return LogicalType::Of(type); }),
       .result_type = LogicalType::Of(function.result_type),
       .propagates_null = false,
-      .can_fail = true,
-      .is_user_defined = true};
+      .can_fail = true};
 }
 
 }  // namespace
@@ -205,7 +205,7 @@ Result<FunctionPtr> AdaptFunction(const std::string& name, ScalarFunction functi
   bound.propagates_null = !function.takes_nulls;
   bound.is_volatile = function.is_volatile;
   bound.scalar = std::make_shared<UserKernel>(name, std::move(function));
-  return std::make_shared<const BoundFunction>(std::move(bound));
+  return WithBindData(std::move(bound), BindData::UserDefined{});
 }
 
 Result<FunctionPtr> AdaptFunction(const std::string& name, AggregateFunction function) {
@@ -214,7 +214,7 @@ Result<FunctionPtr> AdaptFunction(const std::string& name, AggregateFunction fun
       std::make_shared<const UserAggregate>(Border(name, function), std::move(function.make_state));
   bound.aggregate = std::make_shared<const AggregateKernel>(
       [shared] { return std::make_unique<UserAccumulator>(shared); });
-  return std::make_shared<const BoundFunction>(std::move(bound));
+  return WithBindData(std::move(bound), BindData::UserDefined{});
 }
 
 std::string SignatureOf(const BoundFunction& function) {

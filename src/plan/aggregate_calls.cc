@@ -42,13 +42,19 @@ bool IsSameOrder(std::span<const OrderKey> a, std::span<const OrderKey> b) {
 
 bool TakesRowsAsTheyCome(const expr::Aggregate& call) {
   return call.order.empty() &&
-         (call.function->aggregate->is_order_sensitive || call.function->is_user_defined);
+         (call.function->aggregate->is_order_sensitive || call.function->is_user_defined());
 }
 
 ExprPtr MakeGuarded(const ExprPtr& filter, const ExprPtr& value) {
   if (filter == nullptr) return value;
   return BoundExpr::Make(expr::Case{}, {filter, value, MakeLiteral(Value::Null(value->type()))},
                          value->type());
+}
+
+Value ResultOverNoRows(const BoundExpr& call) {
+  const auto accumulator = call.As<expr::Aggregate>()->function->aggregate->make();
+  accumulator->Resize(1);
+  return Value::FromRow(call.type(), *accumulator->Finish(0, 1), 0);
 }
 
 }  // namespace bowstring

@@ -24,4 +24,7 @@ bool TakesRowsAsTheyCome(const expr::Aggregate& call);
 // `value` where `filter`, which may be null, is true. Other rows give NULL, and raise no error.
 ExprPtr MakeGuarded(const ExprPtr& filter, const ExprPtr& value);
 
+// What an aggregate call gives for no rows: 0 for a count, and mostly NULL.
+Value ResultOverNoRows(const BoundExpr& call);
+
 }  // namespace bowstring

@@ -31,7 +31,7 @@ bool Same(const expr::Call& a, const expr::Call& b) {
 }
 bool Same(const Column& a, const Column& b) { return a.id == b.id; }
 bool Same(const Literal& a, const Literal& b) { return a.value.IsIdenticalTo(b.value); }
-bool Same(const Cast& a, const Cast& b) { return a.mode == b.mode; }
+bool Same(const Cast& a, const Cast& b) { return a.function->IsSameAs(*b.function); }
 bool Same(const GetField& a, const GetField& b) { return a.index == b.index; }
 bool Same(const Comparison& a, const Comparison& b) { return a.op == b.op; }
 bool Same(const Aggregate& a, const Aggregate& b) { return a == b; }

@@ -18,54 +18,25 @@ namespace {
 struct TwoSteps {
   plan::Aggregate partial;
   plan::Aggregate final;
-  // Over the final step, with the aggregate's own columns.
-  std::vector<Computed> results;
 };
 
-// For a function whose results on parts give its result on the whole, the one that does that.
-std::optional<std::string> CombinerOf(const expr::Aggregate& call) {
-  constexpr auto kOwnCombiners =
-      std::to_array<std::string_view>({"min", "max", "any_value", "bool_and", "bool_or"});
-  const BoundFunction& function = *call.function;
-  if (function.is_user_defined || !HasIdleModifiers(call)) return std::nullopt;
-  if (function.name == "count") return "sum";
-  if (std::ranges::count(kOwnCombiners, function.name) > 0) return function.name;
-  return std::nullopt;
-}
-
+// False if the call's states cannot be sent.
 bool AddCall(const Computed& column, TwoSteps* steps) {
   const BoundExpr& whole = *column.expr;
   const expr::Aggregate& call = *whole.As<expr::Aggregate>();
-  const FunctionPtr function = call.function;
-  const auto add_partial = [&](ExprPtr partial) {
-    return MakeColumn(steps->partial.aggregates.emplace_back(Compute(std::move(partial))).field);
-  };
-  ExprPtr final;
-  if (const std::optional<std::string> combiner = CombinerOf(call)) {
-    final = MakeCall(*combiner, {add_partial(column.expr)}, {}, whole.span()).ValueOr(nullptr);
-    if (final == nullptr || final->type() != whole.type()) return false;
-  } else {
-    const Modifiers modifiers = ModifiersOf(whole);
-    const FunctionPtr partial = BindStep({false, function, modifiers});
-    if (partial == nullptr) return false;
-    const CallParts parts = PartsOf(whole);
-    std::vector<ExprPtr> args(parts.arguments.begin(), parts.arguments.end());
-    Extend(&args, parts.argument_order);
-    if (parts.filter) args.push_back(parts.filter);
-    const ExprPtr state = add_partial(
-        BoundExpr::Make(expr::Aggregate{.function = partial, .has_filter = call.has_filter},
-                        std::move(args), partial->result_type, whole.span()));
-    final = BoundExpr::Make(expr::Aggregate{BindStep({true, function, modifiers})}, {state},
-                            whole.type(), whole.span());
-  }
-  // The sum of no counts is NULL, and the empty grouping set has a row even then.
-  if (function->name == "count" && steps->final.set_index) {
-    const ExprPtr sum = MakeColumn(steps->final.aggregates.emplace_back(Compute(final)).field);
-    steps->results.push_back({column.field, MakeCoalesce({sum, MakeLiteral(Value::Int64(0))})});
-  } else {
-    steps->final.aggregates.push_back({column.field, final});
-    steps->results.push_back(PassThrough(column.field));
-  }
+  const Modifiers modifiers = ModifiersOf(whole);
+  const FunctionPtr partial = BindStep({false, call.function, modifiers});
+  if (partial == nullptr) return false;
+  const CallParts parts = PartsOf(whole);
+  std::vector<ExprPtr> args(parts.arguments.begin(), parts.arguments.end());
+  Extend(&args, parts.argument_order);
+  if (parts.filter) args.push_back(parts.filter);
+  const Computed& states = steps->partial.aggregates.emplace_back(
+      Compute(BoundExpr::Make(expr::Aggregate{.function = partial, .has_filter = call.has_filter},
+                              std::move(args), partial->result_type, whole.span())));
+  steps->final.aggregates.push_back(
+      {column.field, BoundExpr::Make(expr::Aggregate{BindStep({true, call.function, modifiers})},
+                                     {MakeColumn(states.field)}, whole.type(), whole.span())});
   return true;
 }
 
@@ -77,12 +48,10 @@ std::optional<TwoSteps> InTwoSteps(const plan::Aggregate& aggregate) {
     const SQLField key = group.field.WithId(NewColumnId());
     steps.partial.groups.push_back({key, group.expr});
     steps.final.groups.push_back({group.field, MakeColumn(key)});
-    steps.results.push_back(PassThrough(group.field));
   }
   for (const Computed& column : aggregate.aggregates) {
     if (!AddCall(column, &steps)) return std::nullopt;
   }
-  if (aggregate.set_index) steps.results.push_back(PassThrough(*aggregate.set_index));
   return steps;
 }
 
@@ -121,8 +90,6 @@ StagePlanner::Open StagePlanner::PlaceAggregate(const PlanPtr& node, const Wante
   }
   open = Grouped(std::move(open), ExprsOf(keys));
   open.plan = PlanNode::Make(steps ? steps->final : aggregate, {open.plan});
-  if (steps && aggregate.set_index)
-    open.plan = PlanNode::Make(plan::Project{steps->results}, {open.plan});
   open.keys = KeysAfter(open.keys, keys);
   open.stays_whole = false;
   return open;

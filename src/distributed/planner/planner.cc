@@ -21,7 +21,7 @@ bool CallsUserFunction(const PlanNode& node) {
   ForEachExpr(node, [&](const ExprPtr& root) {
     VisitExpr(root, [&](const ExprPtr& e) {
       const auto* call = e->As<expr::Call>();
-      found |= call != nullptr && call->function->is_user_defined;
+      found |= call != nullptr && call->function->is_user_defined();
       return true;
     });
   });

@@ -22,32 +22,6 @@ namespace bowstring {
 namespace wire {
 namespace {
 
-// `wanted` has just the name and the types.
-Result<FunctionPtr> Follow(const Recipe& recipe, const BoundFunction& wanted) {
-  const BindContext context{recipe.time_zone, recipe.statement_time};
-  const std::vector<LogicalType>& types = wanted.argument_types;
-  switch (recipe.kind) {
-    case Recipe::Kind::kNamed:
-      return BindFunction(recipe.name, recipe.arguments, context);
-    case Recipe::Kind::kCast:
-      return BindCast(types.at(0), wanted.result_type, CastMode::kStrict, context);
-    case Recipe::Kind::kTryCast:
-      return BindCast(types.at(0), wanted.result_type, CastMode::kTry, context);
-    case Recipe::Kind::kNullIf:
-      return BindNullIf(types.at(0), types.at(1), context);
-  }
-  Malformed();
-}
-
-// Those that have syntax of their own.
-FunctionPtr BindByTypes(const BoundFunction& wanted) {
-  const std::vector<LogicalType>& types = wanted.argument_types;
-  if (wanted.name == "between") return BindBetween(types.at(0));
-  if (wanted.name == "only_row") return BindOnlyRow(types.at(0));
-  throw Failure(
-      Error(ErrorCode::kInternal, "function ", Quoted(wanted.name), " cannot be sent").ToStatus());
-}
-
 bool HaveSameTypes(const BoundFunction& a, const BoundFunction& b) {
   const auto same = [](const LogicalType& x, const LogicalType& y) { return x == y; };
   return same(a.result_type, b.result_type) &&
@@ -166,18 +140,22 @@ class FragmentReader : public Reader<FragmentReader> {
     return made;
   }
 
+  // `wanted` has just the name and the types.
   FunctionPtr Bind(const BoundFunction& wanted) {
-    switch (Read<Origin>()) {
-      case Origin::kRecipe:
-        return OrThrow(Follow(Read<Recipe>(), wanted));
-      case Origin::kUser:
-        return FindUserFunction(wanted);
-      case Origin::kStep:
-        if (FunctionPtr step = BindStep(Read<AggregateStep>())) return step;
-        break;
-      case Origin::kNameAndTypes:
-        return BindByTypes(wanted);
-    }
+    const BindData data{Read<BindData::Origin>()};
+    const std::vector<LogicalType>& types = wanted.argument_types;
+    if (const auto* call = data.As<BindData::Registered>())
+      return OrThrow(
+          BindFunction(call->name, call->arguments, {call->time_zone, call->statement_time}));
+    if (const auto* cast = data.As<BindData::Cast>())
+      return OrThrow(BindCast(types.at(0), wanted.result_type, cast->mode, {cast->time_zone}));
+    if (const auto* null_if = data.As<BindData::NullIf>())
+      return OrThrow(BindNullIf(types.at(0), types.at(1), {null_if->time_zone}));
+    if (data.Is<BindData::Between>()) return BindBetween(types.at(0));
+    if (data.Is<BindData::OnlyRow>()) return BindOnlyRow(types.at(0));
+    if (data.Is<BindData::UserDefined>()) return FindUserFunction(wanted);
+    const auto* step = data.As<BindData::AggregateStep>();
+    if (FunctionPtr function = step != nullptr ? BindStep(*step) : nullptr) return function;
     Malformed();
   }
 

@@ -59,17 +59,10 @@ class FragmentWriter : public Writer<FragmentWriter> {
 
   void Put(const FunctionPtr& function) {
     if (!IsNew(function)) return;
-    Write(function->name, function->argument_types, function->result_type);
-    if (const Recipe* recipe = RecipeOf(function)) {
-      Write(Origin::kRecipe, *recipe);
-    } else if (const AggregateStep step = StepOf(*function); step.aggregate != nullptr) {
-      Write(Origin::kStep, step);
-    } else if (function->is_user_defined) {
-      Write(Origin::kUser, function->scalar != nullptr, function->propagates_null,
-            function->is_volatile);
-    } else {
-      Write(Origin::kNameAndTypes);
-    }
+    Write(function->name, function->argument_types, function->result_type,
+          function->bind_data->origin);
+    if (function->is_user_defined())
+      Write(function->scalar != nullptr, function->propagates_null, function->is_volatile);
   }
 
   void Put(const ExprPtr& e) {

@@ -4,7 +4,7 @@
 #include "distributed/wire/archive.h"
 #include "distributed/wire/fragment.h"
 #include "functions/aggregate/partial.h"
-#include "functions/recipe.h"
+#include "functions/bind_data.h"
 #include "plan/plan_node.h"
 #include "tables/file_snapshot.h"
 
@@ -13,8 +13,12 @@ namespace bowstring::wire {
 inline constexpr int kFormat = 3;
 
 // clang-format off
-template <> inline constexpr int kMembers<AggregateStep> = 3;
 template <> inline constexpr int kMembers<Argument> = 2;
+template <> inline constexpr int kMembers<BindData::AggregateStep> = 3;
+template <> inline constexpr int kMembers<BindData::Cast> = 2;
+template <> inline constexpr int kMembers<BindData::NullIf> = 1;
+template <> inline constexpr int kMembers<BindData::Registered> = 4;
+template <> inline constexpr int kMembers<BindData::SpecialForm> = 1;
 template <> inline constexpr int kMembers<Computed> = 2;
 template <> inline constexpr int kMembers<DeclaredColumns> = 2;
 template <> inline constexpr int kMembers<FileSnapshot> = 7;
@@ -28,7 +32,6 @@ template <> inline constexpr int kMembers<Fragment::Target> = 4;
 template <> inline constexpr int kMembers<Lesson> = 5;
 template <> inline constexpr int kMembers<Modifiers> = 3;
 template <> inline constexpr int kMembers<OrderKey> = 2;
-template <> inline constexpr int kMembers<Recipe> = 5;
 template <> inline constexpr int kMembers<SortOrder> = 2;
 template <> inline constexpr int kMembers<Span> = 2;
 
@@ -59,9 +62,6 @@ template <> inline constexpr int kMembers<plan::Values> = 2;
 template <> inline constexpr int kMembers<plan::Window> = 1;
 template <> inline constexpr int kMembers<plan::With> = 2;
 // clang-format on
-
-// How a function is found again.
-enum class Origin : uint8_t { kRecipe, kUser, kStep, kNameAndTypes };
 
 // What comes before the bytes of a fragment. This much is the same in every version.
 inline std::string HeaderOf(std::string_view version) {

@@ -9,6 +9,13 @@ Status NoStateType() {
   return Error(ErrorCode::kInternal, "the states of this aggregate cannot be sent").ToStatus();
 }
 
+// Kernels are shared, so a change goes to a copy.
+AggregateKernel& OwnKernel(BoundFunction* aggregate) {
+  const auto copy = std::make_shared<AggregateKernel>(*aggregate->aggregate);
+  aggregate->aggregate = copy;
+  return *copy;
+}
+
 }  // namespace
 
 Result<Vector> Accumulator::ExportStates(size_t /*first*/, size_t /*count*/) const {
@@ -28,16 +35,18 @@ BoundFunction MakeAggregate(std::vector<LogicalType> arguments, LogicalType resu
 }
 
 BoundFunction InAnyOrder(BoundFunction aggregate) {
-  AggregateKernel kernel = *aggregate.aggregate;
-  kernel.ignores_order = true;
-  aggregate.aggregate = std::make_shared<AggregateKernel>(std::move(kernel));
+  OwnKernel(&aggregate).ignores_order = true;
   return aggregate;
 }
 
 BoundFunction OfValueSet(BoundFunction aggregate) {
-  AggregateKernel kernel = *aggregate.aggregate;
+  AggregateKernel& kernel = OwnKernel(&aggregate);
   kernel.ignores_order = kernel.ignores_duplicates = true;
-  aggregate.aggregate = std::make_shared<AggregateKernel>(std::move(kernel));
+  return aggregate;
+}
+
+BoundFunction WithRollup(BoundFunction aggregate, std::string_view rollup) {
+  OwnKernel(&aggregate).rollup = rollup;
   return aggregate;
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "functions/aggregate/sliding.h"
@@ -13,6 +14,9 @@
 namespace bowstring {
 
 // The partial states of one aggregate for groups 0, 1, 2, ...
+//
+// Merging states is the one way in which partial results are combined: between threads, between
+// the partitions of a spilled grouping, over window frames, and between the stages of a cluster.
 class Accumulator {
  public:
   virtual ~Accumulator() = default;
@@ -37,7 +41,7 @@ class Accumulator {
 
   virtual size_t bytes() const = 0;
 
-  // States can be a column, to go to another process, unless this is null.
+  // States can be a column, to go to another process, unless this is nothing.
   virtual std::optional<LogicalType> state_type() const { return std::nullopt; }
   virtual Result<Vector> ExportStates(size_t first, size_t count) const;
   // Merges state i, which is flat, into groups[i].
@@ -49,6 +53,8 @@ struct Modifiers {
   bool distinct = false;
   std::vector<SortOrder> order;
   std::vector<LogicalType> key_types;
+
+  bool operator==(const Modifiers&) const = default;
 };
 
 class AggregateKernel {
@@ -60,6 +66,8 @@ class AggregateKernel {
   bool keeps_rows = false;
   // If so, perhaps a quicker way through a window's frames, given the first argument.
   FrameKernel over_frames = nullptr;
+  // The same for a call with DISTINCT.
+  FrameKernel over_distinct_frames = nullptr;
 
   // Whether ORDER BY, or DISTINCT, changes nothing. The keys then come as arguments to pass over.
   bool ignores_order = false;
@@ -68,6 +76,10 @@ class AggregateKernel {
   bool is_ordered_set = false;
   // If set, gives a kernel that sees to an ORDER BY itself, so that no rows are kept for sorting.
   std::function<AggregateKernel(const Modifiers&)> with_order = nullptr;
+
+  // If not empty, the built-in aggregate that gives this one's result on a group from its results
+  // on parts of the group, as sum does for count. The optimizer may then aggregate in two levels.
+  std::string_view rollup;
 
   // Whether the rows have to be sorted for an ORDER BY.
   bool needs_sorting() const { return !ignores_order && !with_order; }
@@ -79,6 +91,8 @@ BoundFunction MakeAggregate(std::vector<LogicalType> arguments, LogicalType resu
 // The same aggregate, declared to ignore the order of its rows, or their order and duplicates.
 BoundFunction InAnyOrder(BoundFunction aggregate);
 BoundFunction OfValueSet(BoundFunction aggregate);
+// The same aggregate, with this AggregateKernel::rollup, which is a string literal.
+BoundFunction WithRollup(BoundFunction aggregate, std::string_view rollup);
 
 // Negative if a's row comes first, and zero for a tie. One pair at a time, so not for hot paths.
 int CompareInOrder(SortOrder order, const Vector& a, size_t a_row, const Vector& b, size_t b_row);

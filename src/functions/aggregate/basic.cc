@@ -2,6 +2,7 @@
 #include <functional>
 #include <numeric>
 
+#include "functions/aggregate/picking.h"
 #include "functions/aggregate/state_accumulator.h"
 #include "functions/aggregate/sums.h"
 #include "functions/registry.h"
@@ -47,6 +48,18 @@ class Counter : public Accumulator {
 
   size_t bytes() const override { return counts_.capacity() * sizeof(int64_t); }
 
+  std::optional<LogicalType> state_type() const override { return LogicalType::BigInt(); }
+
+  Result<Vector> ExportStates(size_t first, size_t count) const override {
+    return Finish(first, count);
+  }
+
+  Status ImportStates(const Vector& states, Selection groups) override {
+    const auto* counts = states.values<int64_t>();
+    for (size_t i = 0; i < groups.size(); ++i) counts_[groups[i]] += counts[i];
+    return Status::OK();
+  }
+
  private:
   bool has_argument_;
   std::vector<int64_t> counts_;
@@ -58,7 +71,20 @@ Result<BoundFunction> BindCount(const CallSite& call) {
   return MakeAggregate(
       types, LogicalType::BigInt(),
       {.make = [has_argument = !types.empty()] { return std::make_unique<Counter>(has_argument); },
-       .ignores_order = true});
+       .over_distinct_frames = SlidingDistinctCount(),
+       .ignores_order = true,
+       .rollup = "sum"});
+}
+
+Result<BoundFunction> BindSumWithRollup(const CallSite& call) {
+  constexpr int kSpareDigits = 9;
+  ASSIGN_OR_RETURN(BoundFunction sum, BindSum(call));
+  // The sum of a part of a group can overflow where the whole does not, unless digits are spare.
+  const LogicalType& type = sum.argument_types[0];
+  const bool has_room =
+      IsFloating(type) || ((IsInteger(type) || IsDecimal(type)) &&
+                           type.precision() + kSpareDigits <= sum.result_type.precision());
+  return has_room ? WithRollup(std::move(sum), "sum") : std::move(sum);
 }
 
 struct TrueCount {
@@ -116,26 +142,58 @@ struct ExtremeText {
   size_t heap_bytes() const { return best ? best->capacity() : 0; }
 };
 
+// For a state that is not plain bytes, but goes to another process as its result, which is taken
+// in again like any row.
+class ResultAsState : public StateAccumulator {
+ public:
+  ResultAsState(const StateFunctions& functions, Finisher finish, LogicalType type)
+      : StateAccumulator(functions, std::move(finish)), type_(std::move(type)) {}
+
+  std::optional<LogicalType> state_type() const override { return type_; }
+
+  Result<Vector> ExportStates(size_t first, size_t count) const override {
+    return Finish(first, count);
+  }
+
+  Status ImportStates(const Vector& states, Selection groups) override {
+    return Update({&states, 1}, groups);
+  }
+
+ private:
+  LogicalType type_;
+};
+
 template <bool kMax>
-Result<BoundFunction> BindExtreme(const CallSite& call) {
-  if (call.size() != 1) return call.Mismatch();
-  const LogicalType& type = call.type(0);
+BoundFunction ExtremeOf(const LogicalType& type) {
   switch (type.physical()) {
     case PhysicalType::kInt32:
-      return OfValueSet(Folding<int32_t, Extreme<kMax>>()).Typed({type}, type);
+      return OfValueSet(Folding<int32_t, Extreme<kMax>>());
     case PhysicalType::kInt64:
-      return OfValueSet(Folding<int64_t, Extreme<kMax>>()).Typed({type}, type);
+      return OfValueSet(Folding<int64_t, Extreme<kMax>>());
     case PhysicalType::kInt128:
-      return OfValueSet(Folding<Int128, Extreme<kMax>>()).Typed({type}, type);
+      return OfValueSet(Folding<Int128, Extreme<kMax>>());
     case PhysicalType::kDouble:
-      return OfValueSet(Folding<double, Extreme<kMax>>()).Typed({type}, type);
+      return OfValueSet(Folding<double, Extreme<kMax>>());
     case PhysicalType::kString:
-      return OfValueSet(Accumulate<ExtremeText<kMax>, StringRef>(
-                            [](const auto& state) { return state.best; }))
-          .Typed({type}, type);
+      return OfValueSet(MakeAggregate(
+          {type}, type, {[type] {
+            using State = ExtremeText<kMax>;
+            return std::make_unique<ResultAsState>(
+                kStateFunctions<State, StringRef>,
+                FinishEach<State>([](const State& state) { return state.best; }), type);
+          }}));
     default:
-      return FunctionRegistry::BuiltIn().Find(kMax ? "arg_max" : "arg_min")->bind(call);
+      // Of other values that are equal, such as a month and 30 days, the order chooses one.
+      return IsWordInteger(type.physical()) ? InAnyOrder(PickExtreme(type, kMax))
+                                            : PickExtreme(type, kMax);
   }
+}
+
+template <bool kMax>
+Result<BoundFunction> BindExtreme(const CallSite& call) {
+  if (call.size() != 1 || !IsComparable(call.type(0))) return call.Mismatch();
+  const LogicalType& type = call.type(0);
+  return WithRollup(ExtremeOf<kMax>(type).Typed({type}, type), kMax ? "max" : "min");
 }
 
 }  // namespace
@@ -151,7 +209,7 @@ void RegisterBasicAggregates(FunctionRegistry* r) {
              Accumulate<TrueCount, bool>([](const TrueCount& trues) { return trues.count; }))});
   r->Add({"sum", "sum(x)", "The sum: exact for integers and decimals.", "sum(x) FROM range(4) t(x)",
           "6"},
-         BindSum);
+         BindSumWithRollup);
   r->Add({"avg mean", "avg(x)", "The mean.", "avg(x) FROM range(4) t(x)", "1.5"}, BindMean);
   r->Add({"product", "product(x)", "The product, as DOUBLE.", "product(x) FROM range(1, 5) t(x)",
           "24.0"},

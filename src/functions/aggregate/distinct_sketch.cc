@@ -70,14 +70,12 @@ class Sketch {
   std::vector<uint8_t> registers_;
 };
 
-class DistinctEstimator : public StateAccumulator<Sketch, uint64_t> {
+class DistinctEstimator : public StateAccumulator {
  public:
   DistinctEstimator()
-      : StateAccumulator([](std::span<const Sketch> sketches) {
-          ResultWriter<int64_t> writer(sketches.size());
-          for (size_t i = 0; i < sketches.size(); ++i) writer.Write(i, sketches[i].Estimate());
-          return writer.Finish({});
-        }) {}
+      : StateAccumulator(
+            kStateFunctions<Sketch, uint64_t>,
+            FinishEach<Sketch>([](const Sketch& sketch) { return sketch.Estimate(); })) {}
 
   Status Update(std::span<const Vector> arguments, Selection groups) override {
     Vector hashes = Vector::Uninitialized(PhysicalType::kUInt64, groups.size());
@@ -97,7 +95,7 @@ class DistinctEstimator : public StateAccumulator<Sketch, uint64_t> {
   Result<Vector> ExportStates(size_t first, size_t count) const override {
     GroupedRows rows;
     std::vector<uint64_t> hashes;
-    for (const Sketch& sketch : std::span(states() + first, count)) {
+    for (const Sketch& sketch : std::span(states<Sketch>() + first, count)) {
       const auto offset = static_cast<uint32_t>(hashes.size());
       sketch.Export(&hashes);
       rows.groups.push_back({offset, static_cast<uint32_t>(hashes.size() - offset)});

@@ -61,7 +61,7 @@ AggregateKernel WithModifiers(const BoundFunction& function, const Modifiers& mo
   }
   AggregateKernel kernel = CollectingDistinct(std::move(types), sorting, std::move(finish));
   kernel.is_order_sensitive = inner.is_order_sensitive && !has_order;
-  if (function.IsBuiltIn("count")) kernel.over_frames = SlidingDistinctCount();
+  kernel.over_frames = plain.over_distinct_frames;
   return kernel;
 }
 

@@ -27,9 +27,9 @@ BoundFunction OrderedSet(const CallSite& call, const LogicalType& value, Logical
   return MakeAggregate(std::move(types), std::move(result), std::move(kernel));
 }
 
-Result<Quantile> QuantileOf(const CallSite& call) {
-  if (call.size() != (call.name == "median" ? 1 : 2) || !IsComparable(call.type(0)))
-    return call.Mismatch();
+// `count` is the number of arguments: the values, and perhaps the fraction.
+Result<Quantile> QuantileOf(const CallSite& call, size_t count) {
+  if (call.size() != count || !IsComparable(call.type(0))) return call.Mismatch();
   return Quantile::Of(call);
 }
 
@@ -48,13 +48,13 @@ Vector DiscreteQuantiles(const Quantile& quantile, const GroupedRows& grouped) {
                     }));
 }
 
-Result<BoundFunction> BindDiscreteQuantile(const CallSite& call) {
-  ASSIGN_OR_RETURN(const Quantile ascending, QuantileOf(call));
+BoundFunction DiscreteQuantile(const CallSite& call, const Quantile& ascending,
+                               bool is_approximate) {
   const LogicalType& type = call.type(0);
   return OrderedSet(call, type, type, [&](bool descending) {
     const Quantile quantile = descending ? ascending.Descending() : ascending;
     AggregateKernel kernel = Collecting({type}, std::bind_front(DiscreteQuantiles, quantile));
-    if (call.name == "approx_quantile" && IsScalar(type.physical()))
+    if (is_approximate && HasQuantileSketch(type.physical()))
       kernel.make = [type, quantile] { return MakeQuantileSketch(type, quantile); };
     kernel.over_frames = SlidingDiscreteQuantile(quantile);
     return kernel;
@@ -93,10 +93,8 @@ Result<Vector> ContinuousQuantiles(const Quantile& quantile, Int128 unit, const 
   return writer.Finish({});
 }
 
-Result<BoundFunction> BindContinuousQuantile(const CallSite& call) {
-  ASSIGN_OR_RETURN(const Quantile ascending, QuantileOf(call));
+Result<BoundFunction> ContinuousQuantile(const CallSite& call, const Quantile& ascending) {
   LogicalType type = call.type(0);
-  if (!IsNumeric(type) && call.name == "median") return BindDiscreteQuantile(call);
   if (!IsNumeric(type) && !IsNull(type)) return call.Mismatch();
   if (IsInteger(type)) {
     type = type.id() == TypeId::kUBigInt ? LogicalType::Decimal(20, 0) : LogicalType::BigInt();
@@ -113,6 +111,23 @@ Result<BoundFunction> BindContinuousQuantile(const CallSite& call) {
     kernel.over_frames = SlidingContinuousQuantile(quantile, unit);
     return kernel;
   });
+}
+
+template <bool kIsApproximate>
+Result<BoundFunction> BindDiscreteQuantile(const CallSite& call) {
+  ASSIGN_OR_RETURN(const Quantile quantile, QuantileOf(call, 2));
+  return DiscreteQuantile(call, quantile, kIsApproximate);
+}
+
+Result<BoundFunction> BindContinuousQuantile(const CallSite& call) {
+  ASSIGN_OR_RETURN(const Quantile quantile, QuantileOf(call, 2));
+  return ContinuousQuantile(call, quantile);
+}
+
+Result<BoundFunction> BindMedian(const CallSite& call) {
+  ASSIGN_OR_RETURN(const Quantile half, QuantileOf(call, 1));
+  if (IsNumeric(call.type(0))) return ContinuousQuantile(call, half);
+  return DiscreteQuantile(call, half, false);
 }
 
 // The rows are distinct values, and their counts.
@@ -145,7 +160,7 @@ void RegisterOrderedSetAggregates(FunctionRegistry* r) {
   r->BeginCategory("Quantiles and the mode", FunctionKind::kAggregate);
   r->Add({"median", "median(x)", "The middle value; interpolated for numbers, as DOUBLE.",
           "median(x) FROM range(4) t(x)", "1.5"},
-         BindContinuousQuantile);
+         BindMedian);
   r->Add({"quantile_cont percentile_cont percentile",
           "quantile_cont(x, q); percentile_cont(q) WITHIN GROUP (ORDER BY x)",
           "The interpolated quantile, for `q` from 0 to 1, as DOUBLE. Under `ORDER BY x DESC`, "
@@ -156,16 +171,16 @@ void RegisterOrderedSetAggregates(FunctionRegistry* r) {
       {"quantile_disc percentile_disc quantile",
        "quantile_disc(x, q); percentile_disc(q) WITHIN GROUP (ORDER BY x)",
        "The first value at or past the quantile.", "quantile_disc(x, 0.5) FROM range(4) t(x)", "1"},
-      BindDiscreteQuantile);
+      BindDiscreteQuantile<false>);
   r->Add({"approx_quantile", "approx_quantile(x, q)",
           "A value whose rank is within 1% of the rows of `quantile_disc`'s, found without keeping "
           "the rows. Exact for fewer than 4,096 values, and for `q` of 0 or 1.",
           "approx_quantile(x, 0.5) FROM range(4) t(x)", "1"},
-         BindDiscreteQuantile);
+         BindDiscreteQuantile<true>);
   r->Add({"mode", "mode(x); mode() WITHIN GROUP (ORDER BY x)",
           "The most frequent value; the smallest of several, or under DESC the largest.",
           "mode(x % 3) FROM range(4) t(x)", "0"},
-         BindMode);
+         BindMode, FunctionId::kMode);
 }
 
 }  // namespace bowstring

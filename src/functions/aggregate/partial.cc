@@ -36,17 +36,8 @@ class StepAccumulator : public Accumulator {
   std::unique_ptr<Accumulator> whole_;
 };
 
-struct StepMaker {
-  AggregateStep step;
-  AggregateKernel whole;
-
-  std::unique_ptr<Accumulator> operator()() const {
-    return std::make_unique<StepAccumulator>(step.is_final, whole.make());
-  }
-};
-
-// Steps of one name and the same arguments have to be the same computation.
-std::string NameOf(const AggregateStep& step) {
+// For plans, such as partial_count_distinct.
+std::string NameOf(const BindData::AggregateStep& step) {
   std::string name = (step.is_final ? "final_" : "partial_") + step.aggregate->name;
   if (step.modifiers.distinct) name += "_distinct";
   for (const SortOrder order : step.modifiers.order) {
@@ -59,24 +50,22 @@ std::string NameOf(const AggregateStep& step) {
 
 }  // namespace
 
-FunctionPtr BindStep(const AggregateStep& step) {
+FunctionPtr BindStep(const BindData::AggregateStep& step) {
   const BoundFunction& function = *step.aggregate;
-  if (function.is_user_defined) return nullptr;
+  if (function.is_user_defined()) return nullptr;
   const AggregateKernel whole = WithModifiers(function, step.modifiers);
   const std::optional<LogicalType> state = whole.make()->state_type();
   if (!state || !IsComparable(*state)) return nullptr;
   std::vector<LogicalType> inputs = function.argument_types;
   Extend(&inputs, step.modifiers.key_types);
-  const AggregateKernel kernel{StepMaker{step, whole}, whole.is_order_sensitive, whole.keeps_rows};
+  const auto make = [is_final = step.is_final, make_whole = whole.make] {
+    return std::make_unique<StepAccumulator>(is_final, make_whole());
+  };
+  const AggregateKernel kernel{make, whole.is_order_sensitive, whole.keeps_rows};
   BoundFunction bound = step.is_final ? MakeAggregate({*state}, function.result_type, kernel)
                                       : MakeAggregate(std::move(inputs), *state, kernel);
   bound.name = NameOf(step);
-  return std::make_shared<const BoundFunction>(std::move(bound));
-}
-
-AggregateStep StepOf(const BoundFunction& function) {
-  const auto* maker = function.aggregate ? function.aggregate->make.target<StepMaker>() : nullptr;
-  return maker != nullptr ? maker->step : AggregateStep();
+  return WithBindData(std::move(bound), step);
 }
 
 }  // namespace bowstring

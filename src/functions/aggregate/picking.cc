@@ -1,9 +1,11 @@
-// Aggregates whose result is one of the rows, of any type.
+#include "functions/aggregate/picking.h"
+
 #include <algorithm>
 
 #include "common/collections.h"
 #include "functions/aggregate/best_rows.h"
 #include "functions/aggregate/grouped_rows.h"
+#include "functions/bind_data.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
 #include "vector/take.h"
@@ -61,29 +63,35 @@ AggregateKernel Picking(std::vector<LogicalType> types, BestRows::Rule rule) {
           .ignores_duplicates = true};
 }
 
+BoundFunction PickRow(const std::vector<LogicalType>& types, const BestRows::Rule& rule) {
+  AggregateKernel kernel = Picking(types, rule);
+  kernel.is_order_sensitive = rule.required_columns == 0;
+  kernel.with_order = [types, rule](const Modifiers& modifiers) {
+    std::vector<LogicalType> columns = types;
+    Extend(&columns, modifiers.key_types);
+    BestRows::Rule ordered = rule;
+    Extend(&ordered.order, modifiers.order);
+    return Picking(std::move(columns), std::move(ordered));
+  };
+  return MakeAggregate(types, types[0], std::move(kernel));
+}
+
+// The arguments are the value, and then a key for each of the rule's orders.
 FunctionBinder Pick(const BestRows::Rule& rule) {
   return [rule](const CallSite& call) -> Result<BoundFunction> {
-    // min and max come here too, with the one argument as both value and key.
-    const size_t count = call.name.starts_with("arg_") ? 2 : 1;
-    if (call.size() != count || (!rule.order.empty() && !IsComparable(call.arguments.back().type)))
+    if (call.size() != 1 + rule.order.size() ||
+        (!rule.order.empty() && !IsComparable(call.type(1))))
       return call.Mismatch();
-    const auto types = Map(call.arguments, [](const Argument& a) { return a.type; });
-    BestRows::Rule own = rule;
-    own.required_columns = std::min(rule.required_columns, count);
-    AggregateKernel kernel = Picking(types, own);
-    kernel.is_order_sensitive = rule.required_columns == 0;
-    kernel.with_order = [types, own](const Modifiers& modifiers) {
-      std::vector<LogicalType> columns = types;
-      Extend(&columns, modifiers.key_types);
-      BestRows::Rule ordered = own;
-      Extend(&ordered.order, modifiers.order);
-      return Picking(std::move(columns), std::move(ordered));
-    };
-    return MakeAggregate(types, types[0], std::move(kernel));
+    return PickRow(Map(call.arguments, [](const Argument& a) { return a.type; }), rule);
   };
 }
 
 }  // namespace
+
+// The one argument is both the value and the key.
+BoundFunction PickExtreme(const LogicalType& type, bool is_max) {
+  return PickRow({type}, {.order = {{.descending = is_max}}, .required_columns = 1});
+}
 
 FunctionPtr BindOnlyRow(const LogicalType& type) {
   BoundFunction only =
@@ -100,7 +108,7 @@ FunctionPtr BindOnlyRow(const LogicalType& type) {
                  });
   only.name = "only_row";
   only.can_fail = true;
-  return std::make_shared<const BoundFunction>(std::move(only));
+  return WithBindData(std::move(only), BindData::OnlyRow{});
 }
 
 void RegisterPickingAggregates(FunctionRegistry* r) {

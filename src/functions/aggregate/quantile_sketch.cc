@@ -6,9 +6,13 @@
 // level that has been full adds at most n / kCapacity to the error, however sketches were merged,
 // and 40 levels, which hold 2^52 rows, stay within 1%. Taking the odd and the even values in turn
 // makes most of the errors cancel.
+//
+// All numbers of up to 64 bits share one sketch, as unsigned keys that sort as the numbers do.
 #include "functions/aggregate/quantile_sketch.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cmath>
 #include <string>
 #include <type_traits>
@@ -28,7 +32,62 @@ constexpr size_t kCapacity = 4096;
 // The level of the least and the greatest value, which are kept aside and stand for no rows.
 constexpr int8_t kAside = -1;
 
-// `Held` is how a vector holds a value.
+constexpr uint64_t kKeySignBit = uint64_t{1} << 63;
+
+template <typename T>
+concept HasWordKey = std::is_arithmetic_v<T> && sizeof(T) <= sizeof(uint64_t);
+
+// Unlike the keys of a sort, these tell -0 from 0, as the values are made from them again.
+template <HasWordKey T>
+uint64_t ToKey(T value) {
+  if constexpr (std::is_floating_point_v<T>) {
+    const auto bits = std::bit_cast<uint64_t>(static_cast<double>(value));
+    if (std::isnan(value)) return UINT64_MAX;
+    return (bits & kKeySignBit) != 0 ? ~bits : bits | kKeySignBit;
+  } else {
+    return static_cast<uint64_t>(value) ^ (std::is_signed_v<T> ? kKeySignBit : 0);
+  }
+}
+
+template <HasWordKey T>
+T FromKey(uint64_t key) {
+  if constexpr (std::is_floating_point_v<T>) {
+    return static_cast<T>(
+        std::bit_cast<double>((key & kKeySignBit) != 0 ? key ^ kKeySignBit : ~key));
+  } else {
+    return static_cast<T>(key ^ (std::is_signed_v<T> ? kKeySignBit : 0));
+  }
+}
+
+Vector ToKeys(const Vector& values) {
+  Vector keys = Vector::Uninitialized(PhysicalType::kUInt64, values.size());
+  VisitScalarType(values.type(),
+                  [&, out = keys.mutable_values<uint64_t>(), size = keys.size()]<typename T>() {
+                    if constexpr (HasWordKey<T>)
+                      std::transform(values.values<T>(), values.values<T>() + size, out, ToKey<T>);
+                  });
+  keys.AddNullsOf(values);
+  return keys;
+}
+
+[[gnu::cold]] Vector FromKeys(const Vector& keys, PhysicalType type) {
+  Vector values = Vector::Allocate(type, keys.size());
+  for (size_t row = 0; row < keys.size(); ++row) {
+    if (keys.IsNull(row)) continue;
+    VisitScalarType(type, [&]<typename T>() {
+      if constexpr (HasWordKey<T>)
+        values.mutable_values<T>()[row] = FromKey<T>(keys.values<uint64_t>()[row]);
+    });
+  }
+  values.AddNullsOf(keys);
+  return values;
+}
+
+bool IsSketchedAsKeys(PhysicalType type) {
+  return IsWordInteger(type) || type == PhysicalType::kFloat || type == PhysicalType::kDouble;
+}
+
+// `Held` is how a vector holds a value, or uint64_t for keys.
 template <typename Held>
 class QuantileSketch {
  public:
@@ -118,9 +177,8 @@ class QuantileSketch {
   };
 
   static void Sort(std::span<Item> items) {
-    if constexpr (std::is_arithmetic_v<Item> && sizeof(Item) >= sizeof(int16_t)) {
-      const auto nans = std::ranges::partition(items, [](Item item) { return !std::isnan(item); });
-      hwy::VQSort(items.data(), items.size() - nans.size(), hwy::SortAscending());
+    if constexpr (std::is_same_v<Item, uint64_t>) {
+      hwy::VQSort(items.data(), items.size(), hwy::SortAscending());
     } else {
       std::ranges::sort(items, Less());
     }
@@ -164,17 +222,20 @@ Vector ToVector(PhysicalType type, const std::vector<const Item*>& items) {
 }
 
 template <typename Held>
-class Sketches : public StateAccumulator<QuantileSketch<Held>, Held> {
+class Sketches : public StateAccumulator {
  public:
   using State = QuantileSketch<Held>;
   using Item = State::Item;
 
+  // `type` is that of the values, or UBIGINT for keys.
   Sketches(const LogicalType& type, const Quantile& quantile)
-      : StateAccumulator<State, Held>([physical = type.physical(),
-                                       quantile](std::span<const State> sketches) {
-          return ToVector<Held>(
-              physical, Map(sketches, [&](const State& sketch) { return sketch.Find(quantile); }));
-        }),
+      : StateAccumulator(kStateFunctions<State, Held>,
+                         [physical = type.physical(), quantile](const void* states, size_t count) {
+                           std::vector<const Item*> found(count);
+                           for (size_t i = 0; i < count; ++i)
+                             found[i] = static_cast<const State*>(states)[i].Find(quantile);
+                           return ToVector<Held>(physical, found);
+                         }),
         type_(type) {}
 
   std::optional<LogicalType> state_type() const override {
@@ -185,7 +246,7 @@ class Sketches : public StateAccumulator<QuantileSketch<Held>, Held> {
     GroupedRows rows;
     std::vector<const Item*> items;
     std::vector<int8_t> levels;
-    for (const State& sketch : std::span(this->states() + first, count)) {
+    for (const State& sketch : std::span(states<State>() + first, count)) {
       const auto offset = static_cast<uint32_t>(items.size());
       sketch.ForEach([&](int8_t level, const Item& item) {
         items.push_back(&item);
@@ -195,14 +256,15 @@ class Sketches : public StateAccumulator<QuantileSketch<Held>, Held> {
     }
     rows.columns = {ToVector<Held>(type_.physical(), items),
                     Vector::Uninitialized(PhysicalType::kInt8, levels.size())};
-    std::ranges::copy(levels, rows.columns[1].template mutable_values<int8_t>());
+    std::ranges::copy(levels, rows.columns[1].mutable_values<int8_t>());
     return rows.ToLists();
   }
 
   Status ImportStates(const Vector& states, Selection groups) override {
     const GroupedRows rows = GroupedRows::FromLists(states);
     for (size_t i = 0; i < groups.size(); ++i) {
-      this->Change(this->states()[groups[i]], [&](State& sketch) {
+      State& sketch = this->states<State>()[groups[i]];
+      ChangeState(sketch, heap_bytes(), [&] {
         const ListRef list = rows.groups[i];
         for (size_t row = list.offset; row < list.offset + list.size; ++row)
           sketch.Put(rows.columns[1].At<int8_t>(row), State::Own(rows.columns[0].At<Held>(row)));
@@ -216,12 +278,46 @@ class Sketches : public StateAccumulator<QuantileSketch<Held>, Held> {
   LogicalType type_;
 };
 
+class KeySketches : public Sketches<uint64_t> {
+ public:
+  KeySketches(PhysicalType type, const Quantile& quantile)
+      : Sketches(LogicalType(TypeId::kUBigInt), quantile), value_type_(type) {}
+
+  Status Update(std::span<const Vector> arguments, Selection groups) override {
+    return Sketches::Update(std::array{ToKeys(arguments[0])}, groups);
+  }
+
+  Status UpdateOneGroup(std::span<const Vector> arguments, Selection groups) override {
+    return Sketches::UpdateOneGroup(std::array{ToKeys(arguments[0])}, groups);
+  }
+
+  Result<Vector> Finish(size_t first, size_t count) const override {
+    ASSIGN_OR_RETURN(const Vector keys, Sketches::Finish(first, count));
+    return FromKeys(keys, value_type_);
+  }
+
+ private:
+  PhysicalType value_type_;
+};
+
 }  // namespace
 
+bool HasQuantileSketch(PhysicalType type) {
+  return IsSketchedAsKeys(type) || type == PhysicalType::kInt128 ||
+         type == PhysicalType::kInterval || type == PhysicalType::kString;
+}
+
 std::unique_ptr<Accumulator> MakeQuantileSketch(const LogicalType& type, const Quantile& quantile) {
-  return VisitScalarType(type.physical(), [&]<typename T>() -> std::unique_ptr<Accumulator> {
-    return std::make_unique<Sketches<T>>(type, quantile);
-  });
+  switch (type.physical()) {
+    case PhysicalType::kInt128:
+      return std::make_unique<Sketches<Int128>>(type, quantile);
+    case PhysicalType::kInterval:
+      return std::make_unique<Sketches<Interval>>(type, quantile);
+    case PhysicalType::kString:
+      return std::make_unique<Sketches<StringRef>>(type, quantile);
+    default:
+      return std::make_unique<KeySketches>(type.physical(), quantile);
+  }
 }
 
 }  // namespace bowstring

@@ -10,7 +10,9 @@ namespace bowstring {
 
 // Its result is one of the values, whose rank is within 1% of the rows of that of the discrete
 // quantile. It is the discrete quantile for fewer than 4,096 rows, and for the fractions 0 and 1.
-// The type is a scalar one.
+// The type is one for which HasQuantileSketch.
 std::unique_ptr<Accumulator> MakeQuantileSketch(const LogicalType& type, const Quantile& quantile);
+
+bool HasQuantileSketch(PhysicalType type);
 
 }  // namespace bowstring

@@ -10,6 +10,14 @@
 // no pointer, as its bytes go from process to process.
 #pragma once
 
+#include <array>
+#include <functional>
+#include <initializer_list>
+#include <memory>
+#include <new>
+#include <span>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
 #include "functions/aggregate/accumulator.h"
@@ -17,116 +25,139 @@
 
 namespace bowstring {
 
-// Between states that lie one after another, each of so many 64-bit words, and a struct vector.
-Vector ToWords(const void* states, size_t words, size_t count);
-Buffer FromWords(const Vector& structs);
+// The loops over an array of states. Only these are compiled for each type of state.
+struct StateFunctions {
+  // `heap_bytes` follows what the states allocate.
+  using Update = void (*)(void* states, std::span<const Vector> arguments, Selection groups,
+                          size_t* heap_bytes);
 
-// All but Finish, so that functions that differ only there share this code.
-template <typename State, typename... Args>
+  size_t state_size = 0;
+  void (*construct)(void* states, size_t count) = nullptr;
+  Update update = nullptr;
+  Update update_one_group = nullptr;
+  void (*merge)(const void* source, Selection from, void* target, Selection to,
+                size_t* heap_bytes) = nullptr;
+  // Both are null if a state is trivially copyable.
+  void (*move_construct)(void* source, size_t count, void* target) = nullptr;
+  void (*destroy)(void* states, size_t count) = nullptr;
+};
+
+// Keeps the states of all groups in one array.
 class StateAccumulator : public Accumulator {
  public:
-  using Finisher = std::function<Result<Vector>(std::span<const State>)>;
+  using Finisher = std::function<Result<Vector>(const void* states, size_t count)>;
 
-  explicit StateAccumulator(Finisher finish) : finish_(std::move(finish)) {}
+  // `functions` is one of the kStateFunctions.
+  StateAccumulator(const StateFunctions& functions, Finisher finish);
+  StateAccumulator(const StateAccumulator&) = delete;
+  StateAccumulator& operator=(const StateAccumulator&) = delete;
+  ~StateAccumulator() override;
 
-  void Resize(size_t groups) override {
-    if (groups * sizeof(State) > buffer_.size()) {
-      const size_t bytes = std::max(groups, 2 * size_) * sizeof(State);
-      if constexpr (std::is_trivially_copyable_v<State>) {
-        buffer_ = buffer_.Enlarged(size_ * sizeof(State), bytes);
-      } else {
-        Buffer larger = Buffer::Allocate(bytes);
-        std::uninitialized_move_n(states(), size_, larger.as<State>());
-        std::destroy_n(states(), size_);
-        buffer_ = std::move(larger);
-      }
-    }
-    for (; size_ < groups; ++size_) std::construct_at(states() + size_);
-  }
-
-  ~StateAccumulator() override { std::destroy_n(states(), size_); }
-
-  Status Update(std::span<const Vector> arguments, Selection groups) override {
-    State* __restrict all = states();
-    const RowIndex* ids = groups.data();
-    AddRows(
-        arguments, groups.size(), [=](size_t row) -> State& { return all[ids[row]]; },
-        std::index_sequence_for<Args...>());
-    return Status::OK();
-  }
-
-  Status UpdateOneGroup(std::span<const Vector> arguments, Selection groups) override {
-    State state = std::move(states()[groups[0]]);  // A local stays in registers.
-    AddRows(
-        arguments, groups.size(), [&](size_t) -> State& { return state; },
-        std::index_sequence_for<Args...>());
-    states()[groups[0]] = std::move(state);
-    return Status::OK();
-  }
-
-  Status Merge(const Accumulator& other, Selection from, Selection to) override {
-    const State* source = static_cast<const StateAccumulator&>(other).states();
-    State* target = states();
-    for (size_t i = 0; i < from.size(); ++i)
-      Change(target[to[i]], [&](State& state) { state.Merge(source[from[i]]); });
-    return Status::OK();
-  }
-
-  Result<Vector> Finish(size_t first, size_t count) const override {
-    return finish_({states() + first, count});
-  }
-
+  void Resize(size_t groups) override;
+  Status Update(std::span<const Vector> arguments, Selection groups) override;
+  Status UpdateOneGroup(std::span<const Vector> arguments, Selection groups) override;
+  Status Merge(const Accumulator& other, Selection from, Selection to) override;
+  Result<Vector> Finish(size_t first, size_t count) const override;
   size_t bytes() const override { return buffer_.size() + heap_bytes_; }
 
-  // A plain state is a struct of its words.
-  std::optional<LogicalType> state_type() const override {
-    std::vector<LogicalType::Field> words;
-    for (size_t i = 0; i < kWords; ++i) words.push_back({Concat("w", i), LogicalType::BigInt()});
-    return kWords > 0 ? std::optional(LogicalType::Struct(words)) : std::nullopt;
-  }
-
-  Result<Vector> ExportStates(size_t first, size_t count) const override {
-    return ToWords(states() + first, kWords, count);
-  }
-
-  Status ImportStates([[maybe_unused]] const Vector& words,
-                      [[maybe_unused]] Selection groups) override {
-    if constexpr (kWords > 0) {
-      const Buffer imported = FromWords(words);
-      for (size_t i = 0; i < groups.size(); ++i) states()[groups[i]].Merge(imported.as<State>()[i]);
-    }
-    return Status::OK();
-  }
+  // A trivially copyable state is a struct of its 64-bit words. For any other, a subclass has to
+  // override all three.
+  std::optional<LogicalType> state_type() const override;
+  Result<Vector> ExportStates(size_t first, size_t count) const override;
+  Status ImportStates(const Vector& states, Selection groups) override;
 
  protected:
-  State* states() const { return buffer_.as<State>(); }
-
-  [[gnu::always_inline]] void Change(State& state, const auto& change) {
-    if constexpr (requires { state.heap_bytes(); }) {
-      heap_bytes_ -= state.heap_bytes();
-      change(state);
-      heap_bytes_ += state.heap_bytes();
-    } else {
-      change(state);
-    }
+  template <typename State>
+  State* states() const {
+    return buffer_.as<State>();
   }
+  size_t* heap_bytes() { return &heap_bytes_; }
 
  private:
-  static constexpr size_t kBytes = sizeof(State);
-  static constexpr size_t kWords =
-      std::is_trivially_copyable_v<State> && kBytes % sizeof(int64_t) == 0
-          ? kBytes / sizeof(int64_t)
-          : 0;
+  char* StateAt(size_t group) const { return buffer_.as<char>() + (group * functions_.state_size); }
+  bool is_trivial() const { return functions_.destroy == nullptr; }
 
-  template <typename StateOf, size_t... I>
-  void AddRows([[maybe_unused]] std::span<const Vector> arguments, size_t size, StateOf state_of,
-               std::index_sequence<I...>) {
-    [[maybe_unused]] const std::tuple values{
-        arguments[I].values<typename SqlType<Args>::Held>()...};
-    [[maybe_unused]] const std::array<const uint8_t*, sizeof...(I)> valid{
-        arguments[I].validity()...};
+  const StateFunctions& functions_;
+  Finisher finish_;
+  Buffer buffer_;
+  size_t size_ = 0;
+  size_t heap_bytes_ = 0;
+};
+
+// Calls change(), and adds to `heap_bytes` what that has allocated in the state.
+template <typename State, typename Change>
+[[gnu::always_inline]] inline void ChangeState(const State& state,
+                                               [[maybe_unused]] size_t* heap_bytes,
+                                               const Change& change) {
+  if constexpr (requires { state.heap_bytes(); }) {
+    *heap_bytes -= state.heap_bytes();
+    change();
+    *heap_bytes += state.heap_bytes();
+  } else {
+    change();
+  }
+}
+
+namespace internal {
+
+template <typename State>
+struct StateLoops {
+  static void Construct(void* states, size_t count) {
+    for (size_t i = 0; i < count; ++i) new (static_cast<State*>(states) + i) State();
+  }
+
+  static void MoveConstruct(void* source, size_t count, void* target) {
+    for (size_t i = 0; i < count; ++i)
+      new (static_cast<State*>(target) + i) State(std::move(static_cast<State*>(source)[i]));
+  }
+
+  static void Destroy(void* states, size_t count) {
+    std::destroy_n(static_cast<State*>(states), count);
+  }
+
+  static void Merge(const void* source, Selection from, void* target, Selection to,
+                    size_t* heap_bytes) {
+    for (size_t i = 0; i < from.size(); ++i) {
+      State& state = static_cast<State*>(target)[to[i]];
+      ChangeState(state, heap_bytes,
+                  [&] { state.Merge(static_cast<const State*>(source)[from[i]]); });
+    }
+  }
+};
+
+template <typename State, typename Indices, typename... Args>
+struct UpdateLoops;
+
+template <typename State, size_t... I, typename... Args>
+struct UpdateLoops<State, std::index_sequence<I...>, Args...> {
+  static void Update(void* states, std::span<const Vector> arguments, Selection groups,
+                     size_t* heap_bytes) {
+    State* __restrict all = static_cast<State*>(states);
+    const RowIndex* ids = groups.data();
+    AddRows(
+        arguments, groups.size(), heap_bytes, [=](size_t row) -> State& { return all[ids[row]]; },
+        arguments[I].template values<typename SqlType<Args>::Held>()...);
+  }
+
+  static void UpdateOneGroup(void* states, std::span<const Vector> arguments, Selection groups,
+                             size_t* heap_bytes) {
+    State& stored = static_cast<State*>(states)[groups[0]];
+    State state = std::move(stored);  // A local stays in registers.
+    AddRows(
+        arguments, groups.size(), heap_bytes, [&](size_t) -> State& { return state; },
+        arguments[I].template values<typename SqlType<Args>::Held>()...);
+    stored = std::move(state);
+  }
+
+  // Adds each row that has no NULL to state_of(row).
+  template <typename StateOf>
+  [[gnu::always_inline]] static void AddRows(std::span<const Vector> arguments, size_t size,
+                                             size_t* heap_bytes, StateOf state_of,
+                                             const typename SqlType<Args>::Held*... values) {
+    const std::array<const uint8_t*, sizeof...(I)> valid{arguments[I].validity()...};
     const auto add = [&](size_t row) {
-      Change(state_of(row), [&](State& state) { state.Add(std::get<I>(values)[row]...); });
+      State& state = state_of(row);
+      ChangeState(state, heap_bytes, [&] { state.Add(values[row]...); });
     };
     if (((valid[I] == nullptr) && ...)) {
       for (size_t row = 0; row < size; ++row) add(row);
@@ -136,28 +167,50 @@ class StateAccumulator : public Accumulator {
       if (((valid[I] == nullptr || valid[I][row] != 0) && ...)) add(row);
     }
   }
-
-  Finisher finish_;
-  Buffer buffer_;
-  size_t size_ = 0;
-  size_t heap_bytes_ = 0;
 };
 
+template <typename State, typename... Args>
+constexpr StateFunctions FunctionsOf() {
+  using Loops = StateLoops<State>;
+  using Updates = UpdateLoops<State, std::index_sequence_for<Args...>, Args...>;
+  StateFunctions functions{sizeof(State), Loops::Construct, Updates::Update,
+                           Updates::UpdateOneGroup, Loops::Merge};
+  if constexpr (!std::is_trivially_copyable_v<State>) {
+    functions.move_construct = Loops::MoveConstruct;
+    functions.destroy = Loops::Destroy;
+  }
+  return functions;
+}
+
+template <typename State, typename Finish>
+using WriterFor = ResultWriter<std::invoke_result_t<Finish, const State&>>;
+
+BoundFunction MakeStateAggregate(std::initializer_list<LogicalType> arguments,
+                                 const LogicalType& result, const StateFunctions& functions,
+                                 const StateAccumulator::Finisher& finish);
+
+}  // namespace internal
+
+template <typename State, typename... Args>
+inline constexpr StateFunctions kStateFunctions = internal::FunctionsOf<State, Args...>();
+
 // `finish` gives a group's result from its state, in any form that Vectorize takes.
-template <typename State, typename... Args, typename Finish>
-BoundFunction Accumulate(Finish finish) {
-  using Writer = ResultWriter<std::invoke_result_t<Finish, const State&>>;
-  const auto finish_all = [finish](std::span<const State> states) {
-    Writer writer(states.size());
-    for (size_t i = 0; i < states.size(); ++i) {
-      if (!writer.Write(i, finish(states[i]))) break;
+template <typename State, typename Finish>
+StateAccumulator::Finisher FinishEach(Finish finish) {
+  return [finish](const void* states, size_t count) {
+    internal::WriterFor<State, Finish> writer(count);
+    for (size_t i = 0; i < count; ++i) {
+      if (!writer.Write(i, finish(static_cast<const State*>(states)[i]))) break;
     }
     return writer.Finish({});
   };
-  return MakeAggregate({SqlType<Args>::Get()...}, Writer::Type(),
-                       {[=]() -> std::unique_ptr<Accumulator> {
-                         return std::make_unique<StateAccumulator<State, Args...>>(finish_all);
-                       }});
+}
+
+template <typename State, typename... Args, typename Finish>
+[[gnu::cold]] BoundFunction Accumulate(Finish finish) {
+  return internal::MakeStateAggregate({SqlType<Args>::Get()...},
+                                      internal::WriterFor<State, Finish>::Type(),
+                                      kStateFunctions<State, Args...>, FinishEach<State>(finish));
 }
 
 }  // namespace bowstring

@@ -2,9 +2,9 @@
 // so they are expressions of their own.
 #include "functions/conditionals.h"
 
+#include "functions/bind_data.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
-#include "functions/recipe.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
 #include "vector/compare.h"
@@ -70,8 +70,7 @@ Result<FunctionPtr> BindNullIf(const LogicalType& type, const LogicalType& compa
       });
   function.name = "nullif";
   function.can_fail = cast->can_fail && type != compared;
-  return WithRecipe(std::move(function),
-                    {.kind = Recipe::Kind::kNullIf, .time_zone = context.time_zone});
+  return WithBindData(std::move(function), BindData::NullIf{context.time_zone});
 }
 
 FunctionPtr BindBetween(const LogicalType& type) {
@@ -92,7 +91,7 @@ FunctionPtr BindBetween(const LogicalType& type) {
         return within;
       });
   function.name = "between";
-  return std::make_shared<const BoundFunction>(std::move(function));
+  return WithBindData(std::move(function), BindData::Between{});
 }
 
 void RegisterConditionals(FunctionRegistry* r) {

@@ -246,7 +246,7 @@ void RegisterPatterns(FunctionRegistry* r) {
   r->Add({"like", "s LIKE pattern [ESCAPE c]",
           "`%` matches any text and `_` one character. The default escape is the backslash.",
           "'50%' LIKE '_0\\%'", "true"},
-         BindLike<false>);
+         BindLike<false>, FunctionId::kLike);
   r->Add({"ilike", "s ILIKE pattern [ESCAPE c]", "The same in any case.", "'ÉLAN' ILIKE 'él%'",
           "true"},
          BindLike<true>);

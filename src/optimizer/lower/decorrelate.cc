@@ -6,6 +6,7 @@
 //       Scan b
 #include "common/collections.h"
 #include "optimizer/lower/lowering.h"
+#include "plan/aggregate_calls.h"
 #include "runtime/recursion.h"
 
 namespace bowstring {
@@ -108,12 +109,6 @@ std::optional<Pulled> PullUp(const PlanPtr& node, const ColumnSet& outer) {
   }
   pulled->plan = PlanNode::Make(std::move(project), {pulled->plan});
   return pulled;
-}
-
-Value ResultOverNoRows(const BoundExpr& call) {
-  const auto accumulator = call.As<expr::Aggregate>()->function->aggregate->make();
-  accumulator->Resize(1);
-  return Value::FromRow(call.type(), *accumulator->Finish(0, 1), 0);
 }
 
 }  // namespace

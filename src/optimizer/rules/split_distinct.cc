@@ -35,29 +35,17 @@ bool TakesValues(const Computed& column) {
     return PositionOf(key, parts.arguments) < parts.arguments.size();
   };
   if (parts.filter && parts.filter->is_volatile()) return false;
-  if (call.function->IsBuiltIn("mode")) return true;
+  if (call.function->id == FunctionId::kMode) return true;
   return call.distinct && !kernel.ignores_duplicates && !kernel.is_order_sensitive &&
          (kernel.ignores_order || std::ranges::all_of(parts.argument_order, is_argument));
 }
 
-// The function that combines a call's results on parts of a group, if there is one.
-std::optional<std::string> Combiner(const Computed& column, bool has_groups) {
-  const BoundFunction& function = *CallOf(column).function;
-  if (function.is_user_defined || !HasIdleModifiers(CallOf(column))) return std::nullopt;
-  const std::string& name = function.name;
-  if (name == "min" || name == "max") return name;
-  if (name == "sum") {
-    // A part of a sum of wide values can overflow where the whole does not.
-    constexpr int kSpareDigits = 9;
-    const LogicalType& type = column.expr->arg(0)->type();
-    const bool has_room =
-        IsFloating(type) || ((IsInteger(type) || IsDecimal(type)) &&
-                             type.precision() + kSpareDigits <= column.expr->type().precision());
-    if (has_room) return name;
-  }
-  // The sum of no counts is NULL, not 0.
-  if (name == "count" && has_groups) return "sum";
-  return std::nullopt;
+// Whether the outer grouping can compute the call from the inner one's results.
+bool RollsUp(const Computed& column, bool has_groups) {
+  const expr::Aggregate& call = CallOf(column);
+  if (call.function->aggregate->rollup.empty() || !HasIdleModifiers(call)) return false;
+  // Without groups there is a result even of no rows, and the sum of no counts is NULL, not 0.
+  return has_groups || ResultOverNoRows(*column.expr).is_null();
 }
 
 // Calls that one pass can compute: in two levels if there are `values` to group by.
@@ -100,7 +88,7 @@ std::vector<Part> Partition(const plan::Aggregate& aggregate) {
     part->calls.push_back(column);
   }
   const auto combines = [&](const Computed& column) {
-    return Combiner(column, !aggregate.groups.empty()).has_value();
+    return RollsUp(column, !aggregate.groups.empty());
   };
   if (!parts.empty() && std::ranges::all_of(others, combines)) {
     Extend(&parts[0].calls, others);
@@ -172,7 +160,7 @@ class TwoLevels {
   }
 
   ExprPtr Combined(const Computed& column) {
-    return *MakeCall(*Combiner(column, !shape_.groups.empty()), {AddInner(column.expr)}, {});
+    return *MakeCall(CallOf(column).function->aggregate->rollup, {AddInner(column.expr)}, {});
   }
 
   ExprPtr CountRows(const ExprPtr& filter) {
@@ -191,7 +179,7 @@ class TwoLevels {
     if (parts.filter || shape_.set_index)
       conditions.push_back(MakeComparison(CompareOp::kGreater, CountRows(parts.filter),
                                           MakeLiteral(Value::Int64(0))));
-    if (whole.function->IsBuiltIn("mode")) {
+    if (whole.function->id == FunctionId::kMode) {
       call.function = (*MakeCall("any_value", values_, {}))->As<expr::Aggregate>()->function;
       if (!whole.distinct) {
         keys.push_back(CountRows(parts.filter));
@@ -219,8 +207,7 @@ class TwoLevels {
     };
     std::vector<ExprPtr> row = Map(inner_.groups, null);
     for (const Computed& column : inner_.aggregates)
-      row.push_back(CallOf(column).function->IsBuiltIn("count") ? MakeLiteral(Value::Int64(0))
-                                                                : null(column));
+      row.push_back(MakeLiteral(ResultOverNoRows(*column.expr)));
     row.push_back(MakeLiteral(Value::Int32(static_cast<int32_t>(set))));
     return row;
   }

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "common/collections.h"
+#include "functions/bind_data.h"
 #include "plan/plan_util.h"
 #include "runtime/recursion.h"
 
@@ -11,7 +12,7 @@ namespace {
 
 bool IsForm(const ExprPtr& e) {
   const auto* call = e->As<expr::Call>();
-  return call != nullptr && call->function->scalar == nullptr;
+  return call != nullptr && call->function->bind_data->Is<BindData::SpecialForm>();
 }
 
 bool HasWindow(const ExprPtr& e) {
@@ -75,8 +76,8 @@ bool Definitions::FitInto(const ExprPtr& expression) const {
   return fit;
 }
 
-ExprPtr MakeForm(std::string name, std::vector<ExprPtr> arguments, LogicalType type) {
-  const auto function = std::make_shared<const BoundFunction>(BoundFunction{std::move(name)});
+ExprPtr MakeForm(const std::string& name, std::vector<ExprPtr> arguments, LogicalType type) {
+  const FunctionPtr function = WithBindData({name}, BindData::SpecialForm{name});
   return BoundExpr::Make(expr::Call{function}, std::move(arguments), std::move(type));
 }
 

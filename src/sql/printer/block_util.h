@@ -36,7 +36,7 @@ class Definitions {
 };
 
 // A call that only the printer knows: "grouping" or "unnest".
-ExprPtr MakeForm(std::string name, std::vector<ExprPtr> arguments, LogicalType type);
+ExprPtr MakeForm(const std::string& name, std::vector<ExprPtr> arguments, LogicalType type);
 
 // The builder makes GROUPING a CASE over the number of the row's set. This makes it a call again.
 ExprPtr RestoreGrouping(const ExprPtr& expression, const plan::Aggregate& aggregate);

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "functions/bind_data.h"
 #include "functions/coercion.h"
 #include "plan/expr_util.h"
 #include "runtime/recursion.h"
@@ -87,10 +88,12 @@ NodePtr ExpressionWriter::WriteCall(const ExprPtr& e, const BoundFunction& funct
     Refuse("one value of " + function.name + "() in several places", "each would have its own",
            "compute it as a column first");
   }
-  if (function.scalar == nullptr) return BuiltInCall(function.name, WriteAll(e->args()), context_);
-  if (function.IsBuiltIn("between"))
+  const BindData& data = *function.bind_data;
+  if (const auto* form = data.As<BindData::SpecialForm>())
+    return BuiltInCall(form->name, WriteAll(e->args()), context_);
+  if (data.Is<BindData::Between>())
     return syntax::Make(Operator::kBetween, WriteAll(AsCompared(e->args(), context_)));
-  if (!function.IsBuiltIn("nullif")) return WriteRegistered(e, function, e->args(), {});
+  if (!data.Is<BindData::NullIf>()) return WriteRegistered(e, function, e->args(), {});
   const auto binds_alike = [&](std::span<const Argument> sides) {
     const Result<LogicalType> compared = ComparisonType(sides);
     return compared.ok() && HaveTypes({sides[0].type, *compared}, function.argument_types);
@@ -102,7 +105,7 @@ NodePtr ExpressionWriter::WriteCall(const ExprPtr& e, const BoundFunction& funct
 NodePtr ExpressionWriter::WriteRegistered(const ExprPtr& e, const BoundFunction& function,
                                           std::span<const ExprPtr> arguments, syntax::Call call) {
   const FunctionPtr own = context_.FindUserFunction(function.name);
-  if (own.get() != (function.is_user_defined ? &function : nullptr)) {
+  if (own.get() != (function.is_user_defined() ? &function : nullptr)) {
     Refuse("the call of " + Quoted(function.name),
            "that name does not mean the same function in the session");
   }
