@@ -1,11 +1,10 @@
-// Binding calls: scalar functions, the forms that only look like them, aggregates and windows.
+// Binding calls of scalar, aggregate and window functions.
 #include <arrow/type.h>
 
 #include "binder/builder.h"
 #include "binder/range_frames.h"
 #include "common/collections.h"
 #include "functions/coercion.h"
-#include "functions/conditionals.h"
 
 namespace bowstring {
 namespace {
@@ -28,10 +27,12 @@ Result<ExprPtr> Binder::BindCall(const syntax::Call& call, const syntax::Node& n
   const std::string name = FoldCase(call.name.text);
   const std::optional<FunctionKind> kind = FindFunction(name, context());
   if (call.is_bare) RETURN_IF_ERROR(CheckNotAColumn(call.name));
-  if (!call.argument_names.empty() && name != "struct_pack")
+  const SpecialForm* form = context().FindUserFunction(name) ? nullptr : FindSpecialForm(name);
+  if (!call.argument_names.empty() && (form == nullptr || !form->takes_named_arguments))
     return Invalid(node.span, name, " takes no named arguments");
   if (!kind || kind == FunctionKind::kScalar) {
-    ASSIGN_OR_RETURN(ExprPtr bound, BindSpecialForm(name, call, node));
+    ASSIGN_OR_RETURN(ExprPtr bound,
+                     form != nullptr ? BindSpecialForm(*form, node) : BindScalarCall(call, node));
     if (call.distinct || call.ignore_nulls || call.filter || call.over || !call.order_by.empty()) {
       return Invalid(node.span, name, " is not an aggregate or window function");
     }
@@ -59,84 +60,14 @@ Result<Binder::Args> Binder::BindArguments(const NodeList& nodes) {
   });
 }
 
-Result<ExprPtr> Binder::BindSpecialForm(const std::string& name, const syntax::Call& call,
-                                        const syntax::Node& node) {
-  const NodeList& nodes = node.args;
-  if (context().FindUserFunction(name)) {
-    ASSIGN_OR_RETURN(Args args, BindArguments(nodes));
-    return MakeCall(name, std::move(args), context(), node.span);
-  }
-  const auto takes = [&](size_t least, size_t most) {
-    if (nodes.size() >= least && nodes.size() <= most) return Status::OK();
-    return Error(ErrorCode::kTypeMismatch, name, " does not take ", nodes.size(), " arguments")
-        .ToStatus();
-  };
-  if (name == "if" || name == "iif") {
-    RETURN_IF_ERROR(takes(3, 3));
-    return BindCase(nodes);
-  }
-  if (name == "nullif") {
-    RETURN_IF_ERROR(takes(2, 2));
-    ASSIGN_OR_RETURN(Args sides, BindArguments(nodes));
-    ASSIGN_OR_RETURN(const LogicalType type, ComparisonType(Map(sides, ArgumentOf)));
-    ASSIGN_OR_RETURN(sides[1], MakeCast(sides[1], type, context()));
-    ASSIGN_OR_RETURN(const FunctionPtr function, BindNullIf(sides[0]->type(), type, context()));
-    return MakeCall(function, sides, node.span);
-  }
-  if (name == "date") {
-    RETURN_IF_ERROR(takes(1, 1));
-    return Bind(syntax::Make(syntax::Cast{LogicalType::Date()}, nodes, node.span));
-  }
-  if (name == "struct_pack") {
-    RETURN_IF_ERROR(takes(1, SIZE_MAX));
-    if (call.argument_names.empty())
-      return Invalid(node.span, "struct_pack takes arguments such as a := 1");
-    return BindStruct(call.argument_names, nodes);
-  }
-
-  const bool coalesces = name == "coalesce" || name == "ifnull" || name == "nvl";
-  const bool is_grouping = name == "grouping" || name == "grouping_id";
-  const bool unnests = name == "unnest" || name == "explode";
-  if (!coalesces && !is_grouping && !unnests && name != "struct_extract" &&
-      !FindFunction(name, context())) {
+Result<ExprPtr> Binder::BindScalarCall(const syntax::Call& call, const syntax::Node& node) {
+  if (!FindFunction(call.name.text, context())) {
     // A trace has the faults of the arguments as well.
-    if (environment_.trace != nullptr) RETURN_IF_ERROR(BindAll(nodes));
+    if (environment_.trace != nullptr) RETURN_IF_ERROR(BindAll(node.args));
     return UnknownFunction(call.name.text, context(), call.name.span);
   }
-  ASSIGN_OR_RETURN(Args args, BindArguments(nodes));
-  if (coalesces) {
-    RETURN_IF_ERROR(takes(1, SIZE_MAX));
-    return CastAll(args, CommonType(Map(args, ArgumentOf))).Map(MakeCoalesce);
-  }
-  if (is_grouping) {
-    RETURN_IF_ERROR(takes(1, 31));
-    const ExprPtr holder =
-        BoundExpr::Make(expr::Coalesce{}, args, LogicalType::Integer(), node.span);
-    ASSIGN_OR_RETURN(Binder* const owner, AggregateOwner(holder));
-    const SQLField& field = owner->groupings_.emplace_back(Compute(holder)).field;
-    owner->aggregates_.ids.insert(field.id());
-    return MakeColumn(field, node.span);
-  }
-  if (unnests) {
-    RETURN_IF_ERROR(takes(1, 1));
-    if (!clause_.unnest) return NotAllowed("UNNEST", node.span);
-    if (UsesAny(args[0], unnests_.ids)) return Invalid(node.span, "UNNEST cannot be nested");
-    if (IsNull(args[0]->type())) {
-      ASSIGN_OR_RETURN(args[0], MakeCast(args[0], LogicalType::List(LogicalType()), context()));
-    }
-    if (args[0]->type().id() == TypeId::kList)
-      return unnests_.Add(args[0], args[0]->type().element());
-    return Error(ErrorCode::kTypeMismatch, "UNNEST takes a list, not ", args[0]->type().name())
-        .ToStatus();
-  }
-  if (name == "struct_extract") {
-    RETURN_IF_ERROR(takes(2, 2));
-    ASSIGN_OR_RETURN(const Value field,
-                     AsConstant(args[1], LogicalType::Varchar(), nodes[1]->span));
-    return AccessField({args[0]}, {std::string(field.text()), nodes[1]->span})
-        .Map([](const Reference& r) { return r.expr; });
-  }
-  return MakeCall(name, std::move(args), context(), node.span);
+  ASSIGN_OR_RETURN(Args args, BindArguments(node.args));
+  return MakeCall(call.name.text, std::move(args), context(), node.span);
 }
 
 Result<ExprPtr> Binder::BindAggregateParts(const syntax::Call& call, const syntax::Node& node) {

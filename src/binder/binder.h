@@ -158,10 +158,30 @@ class Binder {
   Result<Reference> BindHandle(const syntax::Handle& handle);
   Result<ExprPtr> BindTerm(const syntax::NodePtr& node);
 
+  // bind_special_forms.cc
+  // What is written like a call, but is bound by a method of its own from its arguments' syntax.
+  struct SpecialForm {
+    std::string_view name;
+    size_t least_arguments;
+    size_t most_arguments;
+    Result<ExprPtr> (Binder::*bind)(const syntax::Node& call);
+    bool takes_named_arguments = false;
+  };
+  // Null if there is none. `name` is in lower case.
+  static const SpecialForm* FindSpecialForm(std::string_view name);
+  Result<ExprPtr> BindSpecialForm(const SpecialForm& form, const syntax::Node& call);
+  Result<ExprPtr> BindCoalesce(const syntax::Node& call);
+  Result<ExprPtr> BindDate(const syntax::Node& call);
+  Result<ExprPtr> BindGrouping(const syntax::Node& call);
+  Result<ExprPtr> BindIf(const syntax::Node& call);
+  Result<ExprPtr> BindNullIfCall(const syntax::Node& call);
+  Result<ExprPtr> BindStructExtract(const syntax::Node& call);
+  Result<ExprPtr> BindStructPack(const syntax::Node& call);
+  Result<ExprPtr> BindUnnest(const syntax::Node& call);
+
   // bind_calls.cc
   Result<ExprPtr> BindCall(const syntax::Call& call, const syntax::Node& node);
-  Result<ExprPtr> BindSpecialForm(const std::string& name, const syntax::Call& call,
-                                  const syntax::Node& node);
+  Result<ExprPtr> BindScalarCall(const syntax::Call& call, const syntax::Node& node);
   Result<Args> BindArguments(const syntax::NodeList& nodes);
   Result<ExprPtr> BindAggregateParts(const syntax::Call& call, const syntax::Node& node);
   Result<Binder*> AggregateOwner(const ExprPtr& call);
