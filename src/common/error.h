@@ -1,4 +1,17 @@
-// Making failed statuses that carry a Diagnostic.
+// Failures, and the one rule for how they travel.
+//
+// 1. A function that can fail returns a Status or a Result, made by Error, so it has a code. A
+// failed
+//    status always means that the work failed. A signal to stop early, or "nothing found", is a
+//    return value, such as SinkResult::kFinished.
+// 2. Code throws only where a status cannot be returned at a fair price: on allocation, in
+//    CheckCancelled() and CheckStackDepth(), and in deep recursion or hot loops such as the parser,
+//    plan rewrites and the decoders. It throws a Failure, which holds the status. Libraries and the
+//    program's own code may throw anything. So all code must be safe to unwind through.
+// 3. Guarded is the boundary that turns an exception into a status. It stands round every entry of
+//    the public API, every task of a thread, every call of the program's own code, and wherever the
+//    caller goes on after a failure. Any other `catch` is for one named type, which it handles or
+//    translates on the spot.
 #pragma once
 
 #include <exception>
@@ -66,14 +79,13 @@ Result<T> WithSpan(Result<T> result, Span span) {
 // Attaches the SQL text that a failure's spans point into, unless it already has one.
 Status WithSource(const Status& status, std::shared_ptr<const std::string> source);
 
-// A failure on its way out of code that is too deeply recursive or too hot to return one: the
-// parser, plan rewrites and the Parquet decoders. Guarded turns it back into its status.
+// A status on its way to Guarded.
 struct Failure : std::exception {
   explicit Failure(Status failed) : status(std::move(failed)) {}
   Status status;
 };
 
-// The exception being handled, as a coded status. For `catch (...)` at API and thread boundaries.
+// The exception being handled, as a coded status. Call it inside a `catch`.
 Status StatusFromCurrentException();
 
 // Runs `body`, which returns a Status or a Result, and turns an exception into a failure.

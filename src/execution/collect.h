@@ -31,10 +31,10 @@ class OrderedCollector : public Sink {
   }
 
  private:
-  struct Keeper : Worker {
+  struct Keeper : BlockingWorker {
     explicit Keeper(const Convert* function) : convert(function) {}
 
-    Status Consume(Batch batch, size_t position) override {
+    Status Append(Batch batch, size_t position) override {
       ASSIGN_OR_RETURN(Item item, (*convert)(std::move(batch)));
       items.emplace_back(position, std::move(item));
       return Status::OK();

@@ -12,10 +12,10 @@
 namespace bowstring {
 namespace {
 
-class Discarder : public Sink, public Sink::Worker {
+class Discarder : public Sink, public Sink::BlockingWorker {
  public:
   Sink::Worker* AddWorker() override { return this; }
-  Status Consume(Batch, size_t) override { return Status::OK(); }
+  Status Append(Batch, size_t) override { return Status::OK(); }
 };
 
 std::string Describe(const NodeProfile& profile) {

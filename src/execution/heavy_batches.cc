@@ -50,7 +50,7 @@ size_t SampledBytes(const Batch& batch) {
 
 }  // namespace
 
-Status EmitInPieces(const Batch& batch, size_t most_bytes, const Emit& emit) {
+Result<SinkResult> EmitInPieces(const Batch& batch, size_t most_bytes, const Emit& emit) {
   const auto bytes_of = [&](size_t begin, size_t end) {
     size_t bytes = 0;
     for (const Vector& column : batch.columns) bytes += VariableBytes(column, begin, end);
@@ -68,7 +68,7 @@ Status EmitInPieces(const Batch& batch, size_t most_bytes, const Emit& emit) {
     } else if (step > 1) {
       step = 1;
     } else {
-      RETURN_IF_ERROR(emit(Slice(batch, begin, end - begin)));
+      RETURN_IF_FINISHED(emit(Slice(batch, begin, end - begin)));
       CheckCancelled();
       begin = end;
       bytes = 0;

@@ -7,7 +7,7 @@
 namespace bowstring {
 
 // Each piece has at most that many bytes, or else one row.
-Status EmitInPieces(const Batch& batch, size_t most_bytes, const Emit& emit);
+Result<SinkResult> EmitInPieces(const Batch& batch, size_t most_bytes, const Emit& emit);
 
 // Does that to the batches of which a sample is heavy, and so costs the others next to nothing.
 Emit CuttingHeavy(Emit next, size_t most_bytes);

@@ -15,7 +15,7 @@ class LimitSink : public Sink, public Sink::Worker {
 
   Sink::Worker* AddWorker() override { return this; }
 
-  Status Consume(Batch batch, size_t position) override {
+  Result<SinkResult> Consume(Batch batch, size_t position) override {
     ASSIGN_OR_RETURN(Block block,
                      store_.Keep(batch.size > wanted_ ? Slice(batch, 0, wanted_) : batch));
     const std::scoped_lock lock(mutex_);
@@ -26,7 +26,7 @@ class LimitSink : public Sink, public Sink::Worker {
     size_t later = 0;
     for (auto next = morsels_.upper_bound(position); next != morsels_.end(); ++next)
       later += next->second.rows;
-    return total_ - later >= wanted_ ? Enough() : Status::OK();
+    return total_ - later >= wanted_ ? SinkResult::kFinished : SinkResult::kNeedsMore;
   }
 
   Result<Blocks> RowsFrom(size_t offset) {

@@ -19,19 +19,19 @@ namespace {
 
 // It drops an empty batch.
 Emit Slicing(Emit next, size_t most_rows) {
-  return [next = std::move(next), most_rows](Batch batch) {
+  return [next = std::move(next), most_rows](Batch batch) -> Result<SinkResult> {
     if (batch.size > 0 && batch.size <= most_rows) return next(std::move(batch));
     for (size_t at = 0; at < batch.size; at += most_rows) {
       CheckCancelled();
-      RETURN_IF_ERROR(next(Slice(batch, at, std::min(most_rows, batch.size - at))));
+      RETURN_IF_FINISHED(next(Slice(batch, at, std::min(most_rows, batch.size - at))));
     }
-    return Status::OK();
+    return SinkResult::kNeedsMore;
   };
 }
 
 class FunctionSource : public Source {
  public:
-  using Function = std::function<Status(size_t, const Emit&)>;
+  using Function = std::function<Result<SinkResult>(size_t, const Emit&)>;
 
   FunctionSource(size_t batch_size, size_t morsels, Function produce)
       : batch_size_(batch_size), morsels_(morsels), produce_(std::move(produce)) {}
@@ -49,7 +49,7 @@ class FunctionSource : public Source {
       return morsel_ < source_->morsels_ ? std::optional(morsel_) : std::nullopt;
     }
 
-    Status Produce(const Emit& emit) override {
+    Result<SinkResult> Produce(const Emit& emit) override {
       return source_->produce_(morsel_, Slicing(std::cref(emit), source_->batch_size_));
     }
 
@@ -63,13 +63,6 @@ class FunctionSource : public Source {
   Function produce_;
   std::atomic<size_t> next_ = 0;
 };
-
-constexpr std::string_view kEnough = "the sink has all the rows that it wants";
-
-// The code alone does not tell, as a user's reader may fail with any.
-bool IsEnough(const Status& status) {
-  return status.IsAlreadyExists() && status.message() == kEnough;
-}
 
 // Each operator calls and owns the next, so a long pipeline is cut into parts: the stack is checked
 // between them, and they are destroyed one by one.
@@ -92,10 +85,8 @@ Emit Charged(Emit emit, NodeProfile* profile) {
 
 }  // namespace
 
-Status Enough() { return {arrow::StatusCode::AlreadyExists, std::string(kEnough)}; }
-
 std::shared_ptr<Source> MakeSource(const TaskContext& query, size_t morsels,
-                                   std::function<Status(size_t, const Emit&)> produce) {
+                                   std::function<Result<SinkResult>(size_t, const Emit&)> produce) {
   return std::make_shared<FunctionSource>(query.batch_size(), morsels, std::move(produce));
 }
 
@@ -133,7 +124,7 @@ class Pipeline::Runner {
     return ParallelFor(query_, std::min(workers_.size(), branch.source.role->most_morsels()),
                        [&](size_t thread) {
                          Status status = Guarded([&] { return Work(branch, first, thread); });
-                         if (status.ok() || IsEnough(status)) return Status::OK();
+                         if (status.ok()) return status;
                          failed_ = true;
                          sink_->Abandon();
                          return status;
@@ -151,7 +142,8 @@ class Pipeline::Runner {
       ASSIGN_OR_RETURN(const auto morsel, source->NextMorsel());
       if (!morsel) return Status::OK();
       position = first_position + *morsel;
-      RETURN_IF_ERROR(Check(position));
+      if (!IsWanted(position)) return Status::OK();
+      RETURN_IF_ERROR(query_.CheckRunning());
       Sink::Worker* worker = Begin(thread, position);
       if (!emit) {
         emit = Charged(
@@ -165,17 +157,19 @@ class Pipeline::Runner {
           emit = CuttingHeavy(Charged(op.role(std::move(emit)), op.profile), most_bytes);
         }
       }
-      RETURN_IF_ERROR(source->Produce([&](Batch batch) {
-        RETURN_IF_ERROR(Check(position));
-        return emit(std::move(batch));
-      }));
+      ASSIGN_OR_RETURN(const SinkResult result,
+                       source->Produce([&](Batch batch) -> Result<SinkResult> {
+                         if (!IsWanted(position)) return SinkResult::kFinished;
+                         RETURN_IF_ERROR(query_.CheckRunning());
+                         return emit(std::move(batch));
+                       }));
+      if (result == SinkResult::kFinished) return Status::OK();
       worker->EndPosition(position);
     }
   }
 
-  Status Check(size_t position) const {
-    return failed_ || position > last_wanted_ ? Enough() : query_.CheckRunning();
-  }
+  // After a failure nothing is, and the thread that met it reports it.
+  bool IsWanted(size_t position) const { return !failed_ && position <= last_wanted_; }
 
   Sink::Worker* Begin(size_t thread, size_t position) {
     const std::scoped_lock lock(mutex_);
@@ -184,13 +178,13 @@ class Pipeline::Runner {
     return workers_[thread];
   }
 
-  Status Consume(Sink::Worker* worker, Batch batch, size_t position) {
-    const Status status = worker->Consume(std::move(batch), position);
-    if (IsEnough(status)) {
+  Result<SinkResult> Consume(Sink::Worker* worker, Batch batch, size_t position) {
+    ASSIGN_OR_RETURN(const SinkResult result, worker->Consume(std::move(batch), position));
+    if (result == SinkResult::kFinished) {
       const std::scoped_lock lock(mutex_);
       last_wanted_ = std::min(last_wanted_.load(), position);
     }
-    return status;
+    return result;
   }
 
   const TaskContext& query_;
@@ -234,7 +228,7 @@ void Pipeline::Project(const std::vector<Computed>& columns) {
         constexpr size_t kMostCells = 1 << 20;
         return Slicing(
             [evaluator = std::make_shared<Evaluator>(expressions, input),
-             next = std::move(next)](const Batch& batch) {
+             next = std::move(next)](const Batch& batch) -> Result<SinkResult> {
               ASSIGN_OR_RETURN(Batch projected, evaluator->Evaluate(batch));
               return next(std::move(projected));
             },

@@ -4,22 +4,32 @@
 // of a plan. A batch is never empty, and has the columns of the pipeline's schema at that point.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
+#include "common/error.h"
 #include "plan/plan_node.h"
 #include "runtime/profile.h"
 #include "vector/vector.h"
 
 namespace bowstring {
 
-// Takes a batch and passes it on.
-using Emit = std::function<Status(Batch)>;
+// Whether the sink wants more rows. Whoever gets kFinished stops, and returns that in turn.
+enum class SinkResult : uint8_t { kNeedsMore, kFinished };
 
-// What a sink returns to say that it wants no later rows. It is no failure.
-Status Enough();
+// For a loop that passes batches on: returns the outcome if it is a failure or kFinished.
+#define RETURN_IF_FINISHED(expression)                                                  \
+  do {                                                                                  \
+    Result<SinkResult> sink_result = (expression);                                      \
+    if (!sink_result.ok() || *sink_result == SinkResult::kFinished) return sink_result; \
+  } while (false)
+
+// Takes a batch and passes it on.
+using Emit = std::function<Result<SinkResult>(Batch)>;
 
 class Source {
  public:
@@ -32,7 +42,7 @@ class Source {
     virtual Result<std::optional<size_t>> NextMorsel() = 0;
 
     // Emits the morsel's rows, at most the batch size at a time.
-    virtual Status Produce(const Emit& emit) = 0;
+    virtual Result<SinkResult> Produce(const Emit& emit) = 0;
   };
 
   virtual ~Source() = default;
@@ -53,8 +63,20 @@ class Sink {
 
     // Sorting batches by `position`, and by arrival among equals, gives the input's order.
     // Positions are 0, 1, 2, ..., and each comes to one worker.
-    virtual Status Consume(Batch batch, size_t position) = 0;
+    // kFinished says that no later row is wanted. Earlier positions still run to their ends.
+    virtual Result<SinkResult> Consume(Batch batch, size_t position) = 0;
     virtual void EndPosition(size_t /*position*/) {}
+  };
+
+  // The worker of a sink that needs all of its input.
+  class BlockingWorker : public Worker {
+   public:
+    virtual Status Append(Batch batch, size_t position) = 0;
+
+    Result<SinkResult> Consume(Batch batch, size_t position) final {
+      RETURN_IF_ERROR(Append(std::move(batch), position));
+      return SinkResult::kNeedsMore;
+    }
   };
 
   virtual ~Sink() = default;
@@ -112,7 +134,8 @@ class Pipeline {
 };
 
 // A source whose morsels a function makes, in any order and on any thread. It cuts large batches.
-std::shared_ptr<Source> MakeSource(const TaskContext& query, size_t morsels,
-                                   std::function<Status(size_t morsel, const Emit&)> produce);
+std::shared_ptr<Source> MakeSource(
+    const TaskContext& query, size_t morsels,
+    std::function<Result<SinkResult>(size_t morsel, const Emit&)> produce);
 
 }  // namespace bowstring

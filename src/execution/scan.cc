@@ -23,9 +23,9 @@ struct Sieve {
     return filter;
   }
 
-  Status Pass(RowFilter* filter, LazyBatch rows, const Emit& emit) const {
+  Result<SinkResult> Pass(RowFilter* filter, LazyBatch rows, const Emit& emit) const {
     RETURN_IF_ERROR(filter->Apply(&rows));
-    if (rows.size() == 0) return Status::OK();
+    if (rows.size() == 0) return SinkResult::kNeedsMore;
     ASSIGN_OR_RETURN(Batch batch, rows.Columns(kept));
     return emit(std::move(batch));
   }
@@ -111,13 +111,13 @@ class ScanSource : public Source {
       return cursor_->NextMorsel(constraints);
     }
 
-    Status Produce(const Emit& emit) override {
+    Result<SinkResult> Produce(const Emit& emit) override {
       for (;;) {
         RETURN_IF_ERROR(source_.query_.CheckRunning());
         ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
-        if (size == 0) return Status::OK();
+        if (size == 0) return SinkResult::kNeedsMore;
         source_.query_.CountScanned(size);
-        RETURN_IF_ERROR(source_.sieve_.Pass(
+        RETURN_IF_FINISHED(source_.sieve_.Pass(
             &filter_, LazyBatch(cursor_.get(), source_.sieve_.input.num_fields(), size), emit));
       }
     }

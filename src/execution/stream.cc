@@ -121,7 +121,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   }
 
   // The morsel that the reader waits for may always add one batch, or nothing would move.
-  Status Consume(Batch batch, size_t position) override {
+  Result<SinkResult> Consume(Batch batch, size_t position) override {
     constexpr size_t kQueuedPerThread = 16;
     ASSIGN_OR_RETURN(auto converted, ToArrow(batch, schema_));
     const size_t bytes = ResultBytes(*converted);
@@ -131,12 +131,12 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
                             memory_.held() + bytes <= memory_.work_bytes() * query_->threads();
       return is_abandoned_ || has_room || (position == next_ && morsels_[position].batches.empty());
     });
-    if (is_abandoned_) return Enough();
+    if (is_abandoned_) return SinkResult::kFinished;
     RETURN_IF_ERROR(memory_.Grow(bytes));
     morsels_[position].batches.push_back(std::move(converted));
     ++queued_;
     changed_.notify_all();
-    return Status::OK();
+    return SinkResult::kNeedsMore;
   }
 
   pid_t process_ = getpid();

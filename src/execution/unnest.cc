@@ -14,7 +14,7 @@ struct Unnester {
   const TaskContext& query;
   Emit next;
 
-  Status operator()(const Batch& batch) const {
+  Result<SinkResult> operator()(const Batch& batch) const {
     const auto lists = std::span(batch.columns).subspan(kept);
     std::vector<RowIndex> rows, places;
     for (RowIndex row = 0; row < batch.size; ++row) {
@@ -24,18 +24,19 @@ struct Unnester {
         rows.push_back(row);
         places.push_back(place);
         if (rows.size() == query.batch_size())
-          RETURN_IF_ERROR(Flush(batch, std::exchange(rows, {}), std::exchange(places, {})));
+          RETURN_IF_FINISHED(Flush(batch, std::exchange(rows, {}), std::exchange(places, {})));
       }
     }
-    return rows.empty() ? Status::OK() : Flush(batch, rows, places);
+    if (rows.empty()) return SinkResult::kNeedsMore;
+    return Flush(batch, rows, places);
   }
 
   static ListRef ListAt(const Vector& lists, RowIndex row) {
     return lists.IsNull(row) ? ListRef() : lists.At<ListRef>(row);
   }
 
-  Status Flush(const Batch& batch, const std::vector<RowIndex>& rows,
-               const std::vector<RowIndex>& places) const {
+  Result<SinkResult> Flush(const Batch& batch, const std::vector<RowIndex>& rows,
+                           const std::vector<RowIndex>& places) const {
     RETURN_IF_ERROR(query.CheckRunning());
     Batch output{Map(std::span(batch.columns).first(kept),
                      [&](const Vector& column) { return Take(column, rows); }),

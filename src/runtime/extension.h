@@ -17,8 +17,7 @@ Status ExtensionMisbehaved(std::string_view who, const Parts&... what) {
   return Error(ErrorCode::kExtensionFailed, who, " ", what...).ToStatus();
 }
 
-// No status of the program's own gets further: the engine would act on some codes, such as the one
-// that ends a scan early.
+// No status of the program's own gets further, as the engine would act on some codes.
 template <typename Body>
 auto CallExtension(std::string_view who, Body&& body) -> decltype(body()) {
   // It may call back into the library, which is then not working for this query.

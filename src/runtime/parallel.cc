@@ -71,11 +71,11 @@ class Pool {
 
  private:
   bool AddThread() {
-    try {
+    const Status started = Guarded([this] {
       const Thread helper([this] { Serve(); });
-    } catch (const Failure&) {
-      return false;
-    }
+      return Status::OK();
+    });
+    if (!started.ok()) return false;
     ++threads_;
     ++idle_;
     return true;

@@ -96,11 +96,11 @@ class OutputDivider : public Sink {
     std::vector<Placed> done;
   };
 
-  struct Filler : Worker {
+  struct Filler : BlockingWorker {
     explicit Filler(OutputDivider* divider)
         : owner(*divider), outputs(divider->partitioning_.outputs) {}
 
-    Status Consume(Batch batch, size_t at) override {
+    Status Append(Batch batch, size_t at) override {
       for (size_t i = 0; at != position && i < outputs.size(); ++i)
         RETURN_IF_ERROR(Flush(&outputs[i]));
       position = at;

@@ -39,7 +39,7 @@ class Grouper : public Sink {
   Partitioner* overflow() const { return overflow_.get(); }
 
  private:
-  struct Filler : Worker {
+  struct Filler : BlockingWorker {
     explicit Filler(Grouper* grouper)
         : owner(*grouper),
           table(std::make_shared<Groups>(owner.spec_, owner.spec_.all_keys, owner.memory_)) {
@@ -48,8 +48,8 @@ class Grouper : public Sink {
         overflow = owner.overflow_->AddWorker();
     }
 
-    Status Consume(Batch batch, size_t position) override {
-      if (overflow != nullptr) return overflow->Consume(std::move(batch), position);
+    Status Append(Batch batch, size_t position) override {
+      if (overflow != nullptr) return overflow->Append(std::move(batch), position);
       RETURN_IF_ERROR(table->Add(batch));
       if (owner.spec_.all_keys.empty() || !table->is_full()) return Status::OK();
       overflow = owner.overflow_->AddWorker();
@@ -58,7 +58,7 @@ class Grouper : public Sink {
 
     Grouper& owner;
     std::shared_ptr<Groups> table;
-    Worker* overflow = nullptr;
+    BlockingWorker* overflow = nullptr;
   };
 
   const AggregateSpec& spec_;
@@ -107,16 +107,16 @@ class TableMerger {
     return sets_.size() * parts_;
   }
 
-  Status Produce(size_t morsel, const Emit& emit) const {
+  Result<SinkResult> Produce(size_t morsel, const Emit& emit) const {
     const size_t set = morsel / parts_;
     const size_t part = morsel % parts_;
     if (NeedsNoMerge(set)) {
       const size_t size = tables_[0]->size();
       return tables_[0]->Finish(set, size * part / parts_, size * (part + 1) / parts_, emit);
     }
-    if (sets_[set].empty() && part > 0) return Status::OK();
+    if (sets_[set].empty() && part > 0) return SinkResult::kNeedsMore;
     for (size_t table = 0; FindsLoneGroups(set) && table < tables_.size(); ++table)
-      RETURN_IF_ERROR(ProduceLone(set, table, part, emit));
+      RETURN_IF_FINISHED(ProduceLone(set, table, part, emit));
     return ProduceMerged(set, part, emit);
   }
 
@@ -142,7 +142,7 @@ class TableMerger {
   }
 
   // A share of the groups that only this table has, in the order that they are stored.
-  Status ProduceLone(size_t set, size_t table, size_t share, const Emit& emit) const {
+  Result<SinkResult> ProduceLone(size_t set, size_t table, size_t share, const Emit& emit) const {
     const Groups& groups = *tables_[table];
     const uint8_t* needs_merge = divisions_[set][table].needs_merge.data();
     const size_t end = groups.size() * (share + 1) / parts_;
@@ -153,12 +153,12 @@ class TableMerger {
       RowIndex* rows = buffer.Reserve(size);
       const size_t count = SelectZero(needs_merge + at, size, rows);
       for (size_t i = 0; i < count; ++i) rows[i] += at;
-      if (count > 0) RETURN_IF_ERROR(groups.Finish(set, {rows, count}, emit));
+      if (count > 0) RETURN_IF_FINISHED(groups.Finish(set, {rows, count}, emit));
     }
-    return Status::OK();
+    return SinkResult::kNeedsMore;
   }
 
-  Status ProduceMerged(size_t set, size_t part, const Emit& emit) const {
+  Result<SinkResult> ProduceMerged(size_t set, size_t part, const Emit& emit) const {
     Groups merged(*spec_, sets_[set], memory_);
     size_t most = 0;
     for (const Division& division : divisions_[set]) most += division.parts[part].groups.size();

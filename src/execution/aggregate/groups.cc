@@ -66,7 +66,7 @@ Batch Groups::KeysOf(const KeySet& keys) const {
                      }));
 }
 
-Status Groups::Finish(size_t set, size_t begin, size_t end, const Emit& emit) const {
+Result<SinkResult> Groups::Finish(size_t set, size_t begin, size_t end, const Emit& emit) const {
   const Batch keys = table_.keys();
   const size_t step = this->step();
   // To finish a group's rows takes about two copies of them.
@@ -76,12 +76,12 @@ Status Groups::Finish(size_t set, size_t begin, size_t end, const Emit& emit) co
   for (size_t at = begin; at < end; at += step) {
     ASSIGN_OR_RETURN(Batch results,
                      Results(set, Slice(keys, at, std::min(step, end - at)), states_, at));
-    RETURN_IF_ERROR(emit(std::move(results)));
+    RETURN_IF_FINISHED(emit(std::move(results)));
   }
-  return Status::OK();
+  return SinkResult::kNeedsMore;
 }
 
-Status Groups::Finish(size_t set, Selection groups, const Emit& emit) const {
+Result<SinkResult> Groups::Finish(size_t set, Selection groups, const Emit& emit) const {
   const States states = MakeStates(groups.size());
   RETURN_IF_ERROR(MergeStates(groups, states, AllRows(groups.size())));
   ASSIGN_OR_RETURN(Batch results, Results(set, Take(table_.keys(), groups), states, 0));

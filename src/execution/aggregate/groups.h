@@ -39,9 +39,9 @@ class Groups {
   Batch KeysOf(const KeySet& keys) const;
 
   // Emits groups [begin, end) as results of grouping set `set`, whose keys this table has.
-  Status Finish(size_t set, size_t begin, size_t end, const Emit& emit) const;
+  Result<SinkResult> Finish(size_t set, size_t begin, size_t end, const Emit& emit) const;
   // The same for a batch of groups from anywhere.
-  Status Finish(size_t set, Selection groups, const Emit& emit) const;
+  Result<SinkResult> Finish(size_t set, Selection groups, const Emit& emit) const;
 
  private:
   using States = std::vector<std::unique_ptr<Accumulator>>;

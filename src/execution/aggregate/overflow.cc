@@ -49,7 +49,7 @@ class Finisher {
   }
 
   // `level` is for dividing it, should it not fit.
-  Status Produce(Part part, size_t level, const Emit& emit) const {
+  Result<SinkResult> Produce(Part part, size_t level, const Emit& emit) const {
     const auto table = std::make_shared<Groups>(*spec_, spec_->sets[part.set], growing_);
     RETURN_IF_ERROR(Fill(table.get(), &part, level));
     if (part.seeds.empty() && part.rows.empty())
@@ -59,8 +59,8 @@ class Finisher {
     part.seeds.insert(part.seeds.begin(), {table, AllRows(table->size())});
     ASSIGN_OR_RETURN(const auto rows, DivideStored(std::exchange(part.rows, {}), part.set, level));
     for (Part& smaller : Divide(part, rows, level))
-      RETURN_IF_ERROR(Produce(std::move(smaller), level + 1, emit));
-    return Status::OK();
+      RETURN_IF_FINISHED(Produce(std::move(smaller), level + 1, emit));
+    return SinkResult::kNeedsMore;
   }
 
   Status ReserveSeeds(size_t groups) const { return for_seeds_->Grow(groups * sizeof(RowIndex)); }
@@ -95,11 +95,11 @@ class Finisher {
 
   Result<ByPart<Blocks>> DivideStored(const Blocks& blocks, size_t set, size_t level) const {
     Partitioner partitioner(spec_->schema, KeyColumns(*spec_, set), level, growing_->Fresh());
-    Sink::Worker* worker = partitioner.AddWorker();
+    Sink::BlockingWorker* worker = partitioner.AddWorker();
     for (const Block& block : blocks) {
       RETURN_IF_ERROR(growing_->query().CheckRunning());
       ASSIGN_OR_RETURN(Batch rows, block.Read());
-      RETURN_IF_ERROR(worker->Consume(std::move(rows), 0));
+      RETURN_IF_ERROR(worker->Append(std::move(rows), 0));
     }
     return partitioner.Finish();
   }

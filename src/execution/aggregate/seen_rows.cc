@@ -21,7 +21,7 @@ Result<Blocks> SeenRows::AddNew(Pipeline rows) {
   return blocks;
 }
 
-Status SeenRows::Consume(Batch batch, size_t /*position*/) {
+Status SeenRows::Append(Batch batch, size_t /*position*/) {
   table_.FindOrAdd(batch, SelectionBuffer().Reserve(batch.size));
   return memory_->Resize(&reserved_, table_.bytes());
 }

@@ -8,7 +8,7 @@
 namespace bowstring {
 
 // Each round asks about all of them, so they cannot spill.
-class SeenRows : private Sink, private Sink::Worker {
+class SeenRows : private Sink, private Sink::BlockingWorker {
  public:
   SeenRows(const SQLSchema& schema, MemoryPtr memory);
 
@@ -18,7 +18,7 @@ class SeenRows : private Sink, private Sink::Worker {
  private:
   Sink::Worker* AddWorker() override { return this; }
   bool is_serial() const override { return true; }
-  Status Consume(Batch batch, size_t position) override;
+  Status Append(Batch batch, size_t position) override;
 
   GroupTable table_;
   MemoryPtr memory_;

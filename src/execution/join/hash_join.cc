@@ -33,7 +33,7 @@ class HashJoin::Prober {
     if (join_.mark_test) mark_test_.emplace(std::span(&join_.mark_test, 1), pair);
   }
 
-  Status Push(const Batch& batch) {
+  Result<SinkResult> Push(const Batch& batch) {
     batch_ = &batch;
     ASSIGN_OR_RETURN(key_values_, keys_.Evaluate(batch));
     for (Vector& key : key_values_.columns) key = Flatten(key);
@@ -63,7 +63,7 @@ class HashJoin::Prober {
                                  std::ranges::adjacent_find(left_rows()) == left_rows().end();
       if (is_one_to_one && (join_.pads_right() || pairs_ == batch.size) && !owner_->progress_)
         return EmitAligned();
-      RETURN_IF_ERROR(next_(Pairs(layout_.left_output, layout_.right_output)));
+      RETURN_IF_FINISHED(next_(Pairs(layout_.left_output, layout_.right_output)));
     }
     return EmitLeftRows();
   }
@@ -182,7 +182,7 @@ class HashJoin::Prober {
   }
 
   // Each left row comes out once, so its columns need no copying.
-  Status EmitAligned() {
+  Result<SinkResult> EmitAligned() {
     Batch output = WholeLeft();
     RowIndex* partners = chains_.data();
     if (pairs_ < output.size) {
@@ -199,17 +199,17 @@ class HashJoin::Prober {
   }
 
   // The rows that come out without a partner.
-  Status EmitLeftRows() {
-    if (!layout_.tracks_left()) return Status::OK();
+  Result<SinkResult> EmitLeftRows() {
+    if (!layout_.tracks_left()) return SinkResult::kNeedsMore;
     if (owner_->progress_) {
       CombineWithEarlierChunks();
-      if (!owner_->progress_->is_last_chunk) return Status::OK();
+      if (!owner_->progress_->is_last_chunk) return SinkResult::kNeedsMore;
     }
     if (join_.kind == Kind::kMark) return EmitMarks();
     const auto select = join_.kind == Kind::kSemi ? SelectNonZero : SelectZero;
     const size_t count =
         select(matched_.values<uint8_t>(), batch_->size, scratch_.Reserve(batch_->size));
-    if (count == 0) return Status::OK();
+    if (count == 0) return SinkResult::kNeedsMore;
     Batch output = count == batch_->size ? WholeLeft() : Take(WholeLeft(), scratch_.first(count));
     for (const SQLField& field : layout_.right_output)
       output.columns.push_back(Vector::Nulls(field.logical_type(), count));
@@ -228,7 +228,7 @@ class HashJoin::Prober {
     }
   }
 
-  Status EmitMarks() {
+  Result<SinkResult> EmitMarks() {
     const bool null_keys_count = layout_.is_null_aware && layout_.right_has_rows;
     if (matched_.validity() != nullptr || null_keys_count) {
       uint8_t* known = matched_.mutable_validity();

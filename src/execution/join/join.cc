@@ -43,7 +43,7 @@ Pipeline ReadNumbered(const Blocks& blocks, const SQLSchema& schema, const TaskC
   std::transform_exclusive_scan(blocks.begin(), blocks.end(), firsts.begin(), int64_t{0},
                                 std::plus(), std::mem_fn(&Block::size));
   return {MakeSource(query, blocks.size(),
-                     [blocks, firsts](size_t i, const Emit& emit) {
+                     [blocks, firsts](size_t i, const Emit& emit) -> Result<SinkResult> {
                        ASSIGN_OR_RETURN(Batch rows, blocks[i].Read());
                        Vector numbers = Vector::Uninitialized(PhysicalType::kInt64, rows.size);
                        auto* values = numbers.mutable_values<int64_t>();

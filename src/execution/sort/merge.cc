@@ -63,16 +63,16 @@ class Merger : public Source {
       return morsel_.wanted > 0 ? std::optional(morsel_.number) : std::nullopt;
     }
 
-    Status Produce(const Emit& emit) override {
+    Result<SinkResult> Produce(const Emit& emit) override {
       const TaskContext& query = merger_.memory_->query();
       ASSIGN_OR_RETURN(const Batch rows,
                        ConcatenateBatches(std::move(morsel_.pieces), merger_.schema_));
       ASSIGN_OR_RETURN(const std::vector<RowIndex> order, merger_.ordering_.Sort(rows, query));
       for (size_t at = 0; at < morsel_.wanted; at += query.batch_size()) {
         const size_t count = std::min(query.batch_size(), morsel_.wanted - at);
-        RETURN_IF_ERROR(emit(Take(rows, Selection(order).subspan(at, count))));
+        RETURN_IF_FINISHED(emit(Take(rows, Selection(order).subspan(at, count))));
       }
-      return Status::OK();
+      return SinkResult::kNeedsMore;
     }
 
    private:

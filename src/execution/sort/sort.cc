@@ -49,10 +49,10 @@ class RunMaker : public Sink {
   }
 
  private:
-  struct Keeper : Worker {
+  struct Keeper : BlockingWorker {
     explicit Keeper(RunMaker* maker) : owner(*maker) {}
 
-    Status Consume(Batch batch, size_t position) override {
+    Status Append(Batch batch, size_t position) override {
       if (owner.threshold_ != nullptr) {
         const size_t count = owner.threshold_->Select(batch.columns[owner.ordering_.columns[0]],
                                                       passing.Reserve(batch.size));

@@ -35,7 +35,7 @@ Partitioner::Partitioner(SQLSchema schema, std::vector<size_t> keys, size_t leve
       memory_(std::move(memory)),
       store_(memory_) {}
 
-Sink::Worker* Partitioner::AddWorker() {
+Sink::BlockingWorker* Partitioner::AddWorker() {
   const std::scoped_lock lock(mutex_);
   return &workers_.emplace_back(this);
 }
@@ -49,7 +49,7 @@ Result<ByPart<Blocks>> Partitioner::Finish() {
   return parts;
 }
 
-Status Partitioner::Gatherer::Consume(Batch batch, size_t /*position*/) {
+Status Partitioner::Gatherer::Append(Batch batch, size_t /*position*/) {
   // More would not stay in the cache.
   constexpr size_t kMostBytes = 4 << 20;
   // Less would make blocks so small that the lists of them fill the memory. Like a batch in hand,

@@ -25,16 +25,16 @@ class Partitioner : public Sink {
   Partitioner(SQLSchema schema, std::vector<size_t> keys, size_t level, MemoryPtr memory);
 
   // Thread-safe.
-  Worker* AddWorker() override;
+  BlockingWorker* AddWorker() override;
 
   Result<ByPart<Blocks>> Finish();
 
  private:
   // Gathers rows until each part's share is worth a write.
-  struct Gatherer : Worker {
+  struct Gatherer : BlockingWorker {
     explicit Gatherer(Partitioner* partitioner) : owner(*partitioner) {}
 
-    Status Consume(Batch batch, size_t position) override;
+    Status Append(Batch batch, size_t position) override;
     Status Flush();
 
     Partitioner& owner;

@@ -23,7 +23,7 @@ constexpr size_t kBatchesPerSlice = 8;
 // For partitions, peers, frames, states and results.
 size_t ScratchPerRow(const WindowSpec& spec) { return 144 + (16 * spec.calls.size()); }
 
-class BlockedWindow : public Sink, public Sink::Worker {
+class BlockedWindow : public Sink, public Sink::BlockingWorker {
  public:
   BlockedWindow(SpecPtr spec, MemoryPtr memory)
       : spec_(std::move(spec)),
@@ -40,7 +40,7 @@ class BlockedWindow : public Sink, public Sink::Worker {
   bool is_serial() const override { return true; }
 
   // A merge may give a few rows at a time, and each block costs a state for each aggregate.
-  Status Consume(Batch batch, size_t /*position*/) override {
+  Status Append(Batch batch, size_t /*position*/) override {
     const TaskContext& query = memory_->query();
     waiting_rows_ += batch.size;
     waiting_bytes_ += EstimateBytes(waiting_.emplace_back(Compact(batch)));
@@ -67,7 +67,7 @@ class BlockedWindow : public Sink, public Sink::Worker {
     return cuts_.size() - 1;
   }
 
-  Status Produce(size_t number, const Emit& emit) const {
+  Result<SinkResult> Produce(size_t number, const Emit& emit) const {
     const RowRange range{cuts_[number], cuts_[number + 1]};
     const MemoryPtr scratch = memory_->Fresh();
     RETURN_IF_ERROR(scratch->Grow(range.size() * ScratchPerRow(*spec_)));
@@ -159,7 +159,7 @@ Result<Pipeline> RunInMemory(const SpecPtr& spec, SortedInput sorted) {
   const size_t count = slices.size();
   const auto produce = [spec, slices = std::move(slices),
                         input = std::make_shared<SortedInput>(std::move(sorted))](
-                           size_t number, const Emit& emit) {
+                           size_t number, const Emit& emit) -> Result<SinkResult> {
     const Stretch slice{Take(input->rows, slices[number])};
     SortedRows rows(*spec);
     rows.Append(slice.rows, Block(slice.rows));
