@@ -1,7 +1,5 @@
 #include "binder/range_frames.h"
 
-#include <cmath>
-
 #include <arrow/type.h>
 
 #include "functions/cast.h"
@@ -37,12 +35,6 @@ Value RangeOffset(const Value& offset, const LogicalType& key, bool reaches_out)
   if (reaches_out && sign > 0) --*digits;
   if (!reaches_out && sign < 0) ++*digits;
   return Value::FromInteger(type, *digits);
-}
-
-bool IsNan(const Value& offset) {
-  const std::optional<double> number =
-      IsFloating(offset.type()) ? ParseDouble(ValueText(offset)) : std::nullopt;
-  return number && std::isnan(*number);
 }
 
 }  // namespace bowstring

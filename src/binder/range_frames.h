@@ -12,6 +12,4 @@ Result<ExprPtr> RangeKey(const ExprPtr& key, const BindContext& context);
 // `reaches_out` by an offset that it starts before, or ends after, the current row.
 Value RangeOffset(const Value& offset, const LogicalType& key, bool reaches_out);
 
-bool IsNan(const Value& offset);
-
 }  // namespace bowstring

@@ -195,9 +195,11 @@ Vector FieldOf(const Vector& structs, size_t field) {
   return values;
 }
 
-std::vector<RowIndex> AllRows(size_t size) {
-  std::vector<RowIndex> rows(size);
-  std::iota(rows.begin(), rows.end(), 0);
+std::vector<RowIndex> AllRows(size_t size) { return RowsFrom(0, size); }
+
+std::vector<RowIndex> RowsFrom(size_t first, size_t count) {
+  std::vector<RowIndex> rows(count);
+  std::iota(rows.begin(), rows.end(), static_cast<RowIndex>(first));
   return rows;
 }
 

@@ -30,5 +30,7 @@ Vector FieldOf(const Vector& structs, size_t field);
 
 // Rows 0 to size - 1.
 std::vector<RowIndex> AllRows(size_t size);
+// Rows `first` to first + count - 1.
+std::vector<RowIndex> RowsFrom(size_t first, size_t count);
 
 }  // namespace bowstring

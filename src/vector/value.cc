@@ -1,5 +1,7 @@
 #include "vector/value.h"
 
+#include <cmath>
+
 #include <arrow/type.h>
 
 #include "vector/column_builder.h"
@@ -63,6 +65,12 @@ uint64_t Value::Hash() const {
 
 int CompareValues(const Value& a, const Value& b) {
   return CompareRows(a.vector(), 0, b.vector(), 0);
+}
+
+bool IsNan(const Value& value) {
+  const PhysicalType type = value.vector().type();
+  return (type == PhysicalType::kFloat && std::isnan(value.As<float>())) ||
+         (type == PhysicalType::kDouble && std::isnan(value.As<double>()));
 }
 
 }  // namespace bowstring

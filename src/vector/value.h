@@ -62,4 +62,7 @@ class Value {
 // SQL's order on two values of one type, NULL last: negative, zero or positive.
 int CompareValues(const Value& a, const Value& b);
 
+// The value is not NULL.
+bool IsNan(const Value& value);
+
 }  // namespace bowstring

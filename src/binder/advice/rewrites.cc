@@ -6,6 +6,21 @@
 #include "binder/advice/lookup_context.h"
 
 namespace bowstring {
+namespace {
+
+// The first of name_n that is not taken, for n above `*number`, which becomes that n.
+std::string NextNumbered(const std::string& name, const NameTest& is_taken, int* number) {
+  for (;;) {
+    std::string numbered = Concat(name, "_", ++*number);
+    if (!is_taken(numbered)) return numbered;
+  }
+}
+
+NameTest IsColumnOf(const SQLSchema& scope) {
+  return [&scope](const std::string& name) { return !scope.IndicesNamed(name).empty(); };
+}
+
+}  // namespace
 
 std::string TextAt(const std::string& source, Span span) {
   return source.substr(span.begin, span.end - span.begin);
@@ -21,11 +36,9 @@ Fix Merged(const std::string& source, std::vector<Fix> edits, std::string descri
   return merged;
 }
 
-std::string UnusedName(const std::string& name,
-                       const std::function<bool(const std::string&)>& is_taken) {
-  int number = 2;
-  while (is_taken(Concat(name, "_", number))) ++number;
-  return Concat(name, "_", number);
+std::string UnusedName(const std::string& name, const NameTest& is_taken) {
+  int number = 1;
+  return NextNumbered(name, is_taken, &number);
 }
 
 std::string NameOrNew(const RelationNote& relation, const SQLSchema& scope) {
@@ -46,8 +59,7 @@ Fix WithAlias(const std::string& source, const RelationNote& relation, const std
   for (const ColumnId id : renamed) {
     const size_t index = relation.columns.IndexOf(id);
     int& number = last_number.emplace(FoldCase(names[index]), 1).first->second;
-    while (!scope.IndicesNamed(Concat(names[index], "_", ++number)).empty()) continue;
-    names[index] += Concat("_", number);
+    names[index] = NextNumbered(names[index], IsColumnOf(scope), &number);
     listed = std::max(listed, index + 1);
   }
   names.resize(std::min(listed, names.size()));
@@ -74,8 +86,8 @@ std::vector<Fix> AliasRenamings(const std::string& source, std::span<const Ident
     int number = 1;
     for (size_t i = 0; i < aliases.size(); ++i) {
       if (i == kept) continue;
-      while (!scope.IndicesNamed(Concat(aliases[i].text, "_", ++number)).empty()) continue;
-      edits.push_back({aliases[i].span, QuoteIfNeeded(Concat(aliases[i].text, "_", number))});
+      edits.push_back({aliases[i].span,
+                       QuoteIfNeeded(NextNumbered(aliases[i].text, IsColumnOf(scope), &number))});
     }
     fixes.push_back(Merged(source, edits, "give the select items different aliases"));
   }

@@ -21,9 +21,10 @@ std::string TextAt(const std::string& source, Span span);
 // One fix that makes all of the edits, which do not overlap. An edit's span may be empty.
 Fix Merged(const std::string& source, std::vector<Fix> edits, std::string description);
 
+using NameTest = std::function<bool(const std::string&)>;
+
 // The first of name_2, name_3 and so on that is not taken.
-std::string UnusedName(const std::string& name,
-                       const std::function<bool(const std::string&)>& is_taken);
+std::string UnusedName(const std::string& name, const NameTest& is_taken);
 
 // The relation's name, or for one without, a name that no relation of `scope` has.
 std::string NameOrNew(const RelationNote& relation, const SQLSchema& scope);

@@ -1,6 +1,7 @@
 // Ending a stage, and knowing when there is no need to.
 #include "common/collections.h"
 #include "distributed/planner/planner.h"
+#include "plan/filter_pushdown.h"
 
 namespace bowstring {
 namespace {
@@ -162,11 +163,8 @@ std::vector<StagePlanner::Reducer> StagePlanner::ReducersBefore(
     const std::vector<Reducer>& reducers, const std::vector<Computed>& columns) {
   std::vector<Reducer> before;
   for (const Reducer& reducer : reducers) {
-    for (const Computed& column : columns) {
-      const auto* source = column.expr->As<expr::Column>();
-      if (source != nullptr && column.field.id() == reducer.column)
-        before.emplace_back(reducer).column = source->id;
-    }
+    if (const auto source = SourceOfColumn(reducer.column, columns))
+      before.emplace_back(reducer).column = *source;
   }
   return before;
 }

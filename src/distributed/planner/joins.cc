@@ -8,6 +8,7 @@
 
 #include "common/collections.h"
 #include "distributed/planner/planner.h"
+#include "plan/filter_pushdown.h"
 
 namespace bowstring {
 namespace {
@@ -16,17 +17,11 @@ using Kind = plan::Join::Kind;
 
 constexpr double kImpossible = std::numeric_limits<double>::infinity();
 
-bool DropsUnmatchedLeft(const plan::Join& join) {
-  return !join.pads_right() && join.kind != Kind::kAnti && join.kind != Kind::kMark;
-}
-bool DropsUnmatchedRight(const plan::Join& join) {
-  return !join.pads_left() && join.kind != Kind::kRightAnti;
-}
 bool CanBroadcastLeft(const plan::Join& join) {
-  return DropsUnmatchedLeft(join) && join.kind != Kind::kSemi;
+  return join.drops_unmatched_left() && join.kind != Kind::kSemi;
 }
 bool CanBroadcastRight(const plan::Join& join) {
-  return DropsUnmatchedRight(join) && join.kind != Kind::kRightSemi;
+  return join.drops_unmatched_right() && join.kind != Kind::kRightSemi;
 }
 
 std::vector<ExprPtr> KeysOf(const plan::Join& join, size_t side) {
@@ -42,27 +37,18 @@ std::vector<ExprPtr> Pick(const std::vector<ExprPtr>& keys, const std::vector<si
 // Those that can drop rows of one input: its own, and those of keys that it equals.
 std::vector<StagePlanner::Reducer> StagePlanner::ForJoinInput(const std::vector<Reducer>& reducers,
                                                               const PlanNode& node, size_t side) {
-  const plan::Join& join = *node.As<plan::Join>();
-  const bool is_padded = side == 0 ? join.pads_left() : join.pads_right();
-  const bool needs_match = DropsUnmatchedLeft(join) && DropsUnmatchedRight(join);
   std::vector<Reducer> passed;
   for (const Reducer& reducer : reducers) {
-    const bool is_own = node.input(side)->schema().IndexOf(reducer.column) >= 0;
-    if (is_own && !is_padded) passed.push_back(reducer);
-    if (is_own || !needs_match) continue;
-    for (const plan::JoinKey& key : join.keys) {
-      const auto* own = (side == 0 ? key.left : key.right)->As<expr::Column>();
-      const auto* other = (side == 0 ? key.right : key.left)->As<expr::Column>();
-      if (own != nullptr && other != nullptr && other->id == reducer.column)
-        passed.emplace_back(reducer).column = own->id;
-    }
+    for (const ColumnId column : FilteredJoinColumns(reducer.column, node, side))
+      passed.emplace_back(reducer).column = column;
   }
   return passed;
 }
 
 void StagePlanner::AddReducers(const PlanPtr& node, Open* right, std::vector<Reducer>* reducers) {
   const plan::Join& join = *node->As<plan::Join>();
-  if (!DropsUnmatchedLeft(join) || right->Bytes() > static_cast<double>(options_.broadcast_limit))
+  if (!join.drops_unmatched_left() ||
+      right->Bytes() > static_cast<double>(options_.broadcast_limit))
     return;
   for (const plan::JoinKey& key : join.keys) {
     const auto* column = key.left->As<expr::Column>();

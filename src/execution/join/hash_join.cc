@@ -303,7 +303,7 @@ Status HashJoin::Build(Blocks right) {
 
 std::vector<RuntimeFilter> HashJoin::ProbeTests() const {
   std::vector<RuntimeFilter> tests;
-  for (size_t i = 0; i < layout_->join.keys.size() && layout_->drops_unmatched_left(); ++i) {
+  for (size_t i = 0; i < layout_->join.keys.size() && layout_->join.drops_unmatched_left(); ++i) {
     const auto* column = layout_->join.keys[i].left->As<expr::Column>();
     if (auto test = column != nullptr ? table_.FilterOf(i) : nullptr)
       tests.push_back({column->id, std::move(test)});

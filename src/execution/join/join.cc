@@ -111,7 +111,7 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
 
   bool HasOutput(const Blocks& left, const Blocks& right) const {
     if (left.empty()) return !right.empty() && layout_->tracks_right();
-    return !right.empty() || !layout_->drops_unmatched_left();
+    return !right.empty() || !layout_->join.drops_unmatched_left();
   }
 
   Result<Pipeline> JoinPart(Blocks left, Blocks right, size_t whole, size_t level) {
@@ -168,7 +168,7 @@ Result<Pipeline> RunJoin(const PlanNode& node, const RowRequest& wanted, const I
   const MemoryPtr memory = MakeMemory(query, "join");
   ASSIGN_OR_RETURN(Pipeline input, open(1, {layout->input_columns}));
   ASSIGN_OR_RETURN(Blocks right, StoreRight(std::move(input), layout.get(), memory));
-  if (right.empty() && layout->drops_unmatched_left())
+  if (right.empty() && layout->join.drops_unmatched_left())
     return Pipeline(MakeSource(query, 0, nullptr), layout->output);
 
   const bool fits = std::ranges::all_of(right, &Block::is_in_memory) &&

@@ -34,9 +34,4 @@ JoinLayout::JoinLayout(const PlanNode& node, const RowRequest& wanted)
   build_schema = SQLSchema(Map(build_columns, std::mem_fn(&Computed::field)));
 }
 
-bool JoinLayout::drops_unmatched_left() const {
-  using enum plan::Join::Kind;
-  return !join.pads_right() && join.kind != kAnti && join.kind != kMark;
-}
-
 }  // namespace bowstring

@@ -12,7 +12,6 @@ struct JoinLayout {
   // `wanted` are the output columns that are used above.
   JoinLayout(const PlanNode& node, const RowRequest& wanted);
 
-  bool drops_unmatched_left() const;
   // Whether some rows of a side come out by whether they have any match.
   bool tracks_left() const { return join.pads_right() || !join.outputs_right(); }
   bool tracks_right() const { return join.pads_left() || !join.outputs_left(); }

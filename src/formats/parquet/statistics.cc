@@ -44,12 +44,6 @@ bool IsKnownToBeWrong(const parquet::FileMetaData& file, const parquet::ColumnDe
                                         column.sort_order() == parquet::SortOrder::UNSIGNED);
 }
 
-bool IsNan(const Value& value) {
-  const PhysicalType type = value.vector().type();
-  return (type == PhysicalType::kFloat && std::isnan(value.As<float>())) ||
-         (type == PhysicalType::kDouble && std::isnan(value.As<double>()));
-}
-
 }  // namespace
 
 bool HasSoundBounds(const parquet::FileMetaData& file, int leaf) {

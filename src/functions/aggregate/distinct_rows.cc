@@ -41,7 +41,7 @@ class DistinctCollector : public Accumulator {
   }
 
   Result<Vector> Finish(size_t first, size_t count) const override {
-    return finish_(Gather(GroupsFrom(first, count)));
+    return finish_(Gather(RowsFrom(first, count)));
   }
 
   size_t bytes() const override {
@@ -57,7 +57,7 @@ class DistinctCollector : public Accumulator {
   }
 
   Result<Vector> ExportStates(size_t first, size_t count) const override {
-    return Gather(GroupsFrom(first, count)).ToLists();
+    return Gather(RowsFrom(first, count)).ToLists();
   }
 
   Status ImportStates(const Vector& states, Selection groups) override {
@@ -83,7 +83,7 @@ class DistinctCollector : public Accumulator {
         counts_[found[i]] += counts != nullptr ? counts[begin + i] : 1;
       if (!keys_) return;
       keys_->Resize(entries_.size());
-      keys_->Offer(columns.subspan(types_.size()), GroupsFrom(begin, size), found);
+      keys_->Offer(columns.subspan(types_.size()), RowsFrom(begin, size), found);
     });
   }
 

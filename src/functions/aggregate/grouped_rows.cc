@@ -33,7 +33,7 @@ class Collector : public Accumulator {
   }
 
   Result<Vector> Finish(size_t first, size_t count) const override {
-    return finish_(Gather(GroupsFrom(first, count)));
+    return finish_(Gather(RowsFrom(first, count)));
   }
 
   size_t bytes() const override {
@@ -116,12 +116,6 @@ void GroupIndex::Sort(const Vector& group_of, size_t group_count) const {
       rows.as<RowIndex>()[starts_[groups[row] + 1]++] = row;
   });
   by_group_ = rows;
-}
-
-std::vector<RowIndex> GroupsFrom(size_t first, size_t count) {
-  std::vector<RowIndex> groups(count);
-  std::iota(groups.begin(), groups.end(), first);
-  return groups;
 }
 
 std::vector<RowIndex> RowsWithValues(const Vector& values, ListRef group) {

@@ -47,9 +47,6 @@ class GroupIndex {
   mutable Buffer by_group_;
 };
 
-// Groups [first, first + count).
-std::vector<RowIndex> GroupsFrom(size_t first, size_t count);
-
 // The rows of a group where `values` is not NULL.
 std::vector<RowIndex> RowsWithValues(const Vector& values, ListRef group);
 

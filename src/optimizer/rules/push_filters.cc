@@ -157,8 +157,7 @@ PlanPtr PushIntoJoin(const PlanPtr& node, Terms above) {
 
   // A side's rows may be dropped by the condition unless they are kept without a match, and by
   // the filter above unless the side is padded.
-  const bool keeps_left =
-      join.pads_right() || join.kind == JoinKind::kAnti || join.kind == JoinKind::kMark;
+  const bool keeps_left = !join.drops_unmatched_left();
   Terms for_left = keeps_left ? Terms() : ExtractFor(&on, left);
   Terms for_right = join.pads_left() ? Terms() : ExtractFor(&on, right);
   if (!join.pads_left()) Extend(&for_left, ExtractFor(&above, left));
