@@ -3,7 +3,7 @@
 #include <arrow/table.h>
 #include <fmt/format.h>
 
-#include "execution/plan_runner.h"
+#include "execution/physical_planner.h"
 #include "execution/result_batches.h"
 #include "plan/plan_printer.h"
 #include "runtime/cancellation.h"
@@ -33,7 +33,9 @@ Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
                                                   const std::shared_ptr<arrow::Schema>& schema,
                                                   const TaskContext& query) {
   const CurrentQuery current(&query);
-  ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(query).OpenAll(plan));
+  const PhysicalPtr root = PlanPhysical(plan);
+  ExecutionContext context{query};
+  ASSIGN_OR_RETURN(Pipeline pipeline, root->OpenAll(&context));
   CutForArrow(&pipeline);
   MemoryReservation memory(query.budget(), "result", "stream the rows or write them to a file");
   OrderedCollector<std::shared_ptr<arrow::RecordBatch>> collector(
@@ -50,7 +52,9 @@ Result<std::string> AnalyzePlan(const PlanPtr& plan, const TaskContext& query) {
   const CurrentQuery current(&query);
   Profiles profiles;
   {
-    ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(query, &profiles).OpenAll(plan));
+    const PhysicalPtr root = PlanPhysical(plan);
+    ExecutionContext context{query, &profiles};
+    ASSIGN_OR_RETURN(const Pipeline pipeline, root->OpenAll(&context));
     Discarder discarder;
     RETURN_IF_ERROR(pipeline.Run(query, &discarder));
   }

@@ -64,7 +64,12 @@ class LimitSink : public Sink, public Sink::Worker {
 
 }  // namespace
 
-Result<Pipeline> RunLimit(Pipeline input, const plan::Limit& limit, const TaskContext& query) {
+Result<Pipeline> PhysicalLimit::OpenPipeline(ExecutionContext* context,
+                                             const Filters& /*filters*/) const {
+  const plan::Limit& limit = *node()->As<plan::Limit>();
+  const TaskContext& query = context->query;
+  if (limit.count == 0) return Pipeline(MakeSource(query, 0, nullptr), node()->schema());
+  ASSIGN_OR_RETURN(Pipeline input, input_->Open(context));
   const size_t offset = limit.offset;
   LimitSink sink(limit.count ? *limit.count + offset : SIZE_MAX, MakeMemory(query, "limit"));
   SQLSchema schema = input.schema();

@@ -1,11 +1,22 @@
 // LIMIT and OFFSET.
 #pragma once
 
-#include "execution/pipeline.h"
+#include <utility>
+
+#include "execution/physical_operator.h"
 
 namespace bowstring {
 
-// Stops the input as soon as it has the rows.
-Result<Pipeline> RunLimit(Pipeline input, const plan::Limit& limit, const TaskContext& query);
+// Stops its input as soon as it has the rows.
+class PhysicalLimit : public PhysicalOperator {
+ public:
+  PhysicalLimit(PlanPtr node, PhysicalPtr input)
+      : PhysicalOperator(std::move(node)), input_(std::move(input)) {}
+
+ private:
+  Result<Pipeline> OpenPipeline(ExecutionContext* context, const Filters& filters) const override;
+
+  PhysicalPtr input_;
+};
 
 }  // namespace bowstring

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "execution/executor.h"
-#include "execution/plan_runner.h"
+#include "execution/physical_planner.h"
 #include "execution/result_batches.h"
 #include "runtime/cancellation.h"
 #include "runtime/thread.h"
@@ -80,7 +80,9 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   void Run() {
     const Status status = Guarded([&] {
       const CurrentQuery current(query_.get());
-      ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(*query_).OpenAll(plan_));
+      const PhysicalPtr root = PlanPhysical(plan_);
+      ExecutionContext context{*query_};
+      ASSIGN_OR_RETURN(Pipeline pipeline, root->OpenAll(&context));
       CutForArrow(&pipeline);
       RETURN_IF_ERROR(pipeline.Run(*query_, this));
       return is_abandoned_ ? query_->CheckRunning() : Status::OK();

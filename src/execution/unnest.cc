@@ -61,21 +61,23 @@ struct Unnester {
 
 }  // namespace
 
-void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector<SQLField>& kept,
-               const TaskContext& query) {
-  std::vector<Computed> inputs = Map(kept, PassThrough);
-  std::vector<SQLField> output = kept;
+Result<Pipeline> PhysicalUnnest::OpenPipeline(ExecutionContext* context,
+                                              const Filters& /*filters*/) const {
+  const plan::Unnest& unnest = *node()->As<plan::Unnest>();
+  std::vector<Computed> inputs = Map(kept_, PassThrough);
+  std::vector<SQLField> output = kept_;
   for (const Computed& list : unnest.lists) {
     inputs.push_back(Compute(list.expr));
     output.push_back(list.field);
   }
   if (unnest.ordinality) output.push_back(*unnest.ordinality);
-  pipeline->Project(inputs);
-  pipeline->Add(
-      [&query, count = kept.size(), numbered = unnest.ordinality.has_value()](Emit next) -> Emit {
-        return Unnester{count, numbered, query, std::move(next)};
-      },
+  ASSIGN_OR_RETURN(Pipeline pipeline, input_->Open(context));
+  pipeline.Project(inputs);
+  pipeline.Add(
+      [&query = context->query, count = kept_.size(), numbered = unnest.ordinality.has_value()](
+          Emit next) -> Emit { return Unnester{count, numbered, query, std::move(next)}; },
       SQLSchema(std::move(output)));
+  return pipeline;
 }
 
 }  // namespace bowstring

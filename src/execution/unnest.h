@@ -1,12 +1,24 @@
 // A row for each element of a list.
 #pragma once
 
-#include "execution/pipeline.h"
+#include <utility>
+#include <vector>
+
+#include "execution/physical_operator.h"
 
 namespace bowstring {
 
-// Gives the `kept` columns, then the unnest's own.
-void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector<SQLField>& kept,
-               const TaskContext& query);
+// Gives the input's `kept` columns, then the unnest's own.
+class PhysicalUnnest : public PhysicalOperator {
+ public:
+  PhysicalUnnest(PlanPtr node, PhysicalPtr input, std::vector<SQLField> kept)
+      : PhysicalOperator(std::move(node)), input_(std::move(input)), kept_(std::move(kept)) {}
+
+ private:
+  Result<Pipeline> OpenPipeline(ExecutionContext* context, const Filters& filters) const override;
+
+  PhysicalPtr input_;
+  std::vector<SQLField> kept_;
+};
 
 }  // namespace bowstring

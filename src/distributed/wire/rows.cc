@@ -9,7 +9,7 @@
 #include <arrow/util/byte_size.h>
 
 #include "common/collections.h"
-#include "execution/plan_runner.h"
+#include "execution/physical_planner.h"
 #include "runtime/cancellation.h"
 #include "tables/memory_table.h"
 #include "vector/column_builder.h"
@@ -164,7 +164,9 @@ Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& 
                                        const TaskContext& query) {
   const CurrentQuery current(&query);
   OutputDivider divider(plan->schema(), partitioning, query);
-  ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(query).OpenAll(plan));
+  const PhysicalPtr root = PlanPhysical(plan);
+  ExecutionContext context{query};
+  ASSIGN_OR_RETURN(Pipeline pipeline, root->OpenAll(&context));
   RETURN_IF_ERROR(Drain(std::move(pipeline), query, &divider));
   return divider.Finish();
 }

@@ -180,29 +180,40 @@ class TableMerger {
 
 }  // namespace
 
-Result<Pipeline> RunAggregate(const PlanPtr& node, Pipeline input, const TaskContext& query) {
-  const auto spec = std::make_shared<const AggregateSpec>(node);
+PhysicalAggregate::PhysicalAggregate(const PlanPtr& node, PhysicalPtr input)
+    : PhysicalOperator(node),
+      input_(std::move(input)),
+      spec_(std::make_shared<const AggregateSpec>(node)) {}
+
+Result<Pipeline> PhysicalAggregate::OpenPipeline(ExecutionContext* context,
+                                                 const Filters& filters) const {
+  const TaskContext& query = context->query;
+  // A filter on a key drops whole groups, unless some grouping set lacks that key.
+  ASSIGN_OR_RETURN(
+      Pipeline input,
+      input_->Open(context, spec_->node().set_index ? Filters()
+                                                    : FiltersBelow(filters, spec_->node().groups)));
   const MemoryPtr memory = MakeMemory(query, "grouping");
-  Grouper grouper(*spec, memory);
-  input.Project(spec->columns);
-  if (!spec->sorted_by.columns.empty()) {
+  Grouper grouper(*spec_, memory);
+  input.Project(spec_->columns);
+  if (!spec_->sorted_by.columns.empty()) {
     ASSIGN_OR_RETURN(SortedInput sorted,
-                     SortInput(std::move(input), spec->sorted_by, memory->Fresh()));
-    input = ReadSorted(std::move(sorted), spec->schema.fields());
+                     SortInput(std::move(input), spec_->sorted_by, memory->Fresh()));
+    input = ReadSorted(std::move(sorted), spec_->schema.fields());
   }
   RETURN_IF_ERROR(Drain(std::move(input), query, &grouper));
   ASSIGN_OR_RETURN(Tables tables, grouper.SealTables());
   if (grouper.has_overflowed() ||
-      (spec->sets.size() > 1 && !memory->HasRoomFor(TableMerger::BytesFor(*spec, tables)))) {
-    return FinishOverflow(spec, tables, grouper.overflow(), *memory);
+      (spec_->sets.size() > 1 && !memory->HasRoomFor(TableMerger::BytesFor(*spec_, tables)))) {
+    return FinishOverflow(spec_, tables, grouper.overflow(), *memory);
   }
-  const auto merger = std::make_shared<TableMerger>(spec, std::move(tables), memory);
+  const auto merger = std::make_shared<TableMerger>(spec_, std::move(tables), memory);
   ASSIGN_OR_RETURN(const size_t morsels, merger->Plan());
   return Pipeline(MakeSource(query, morsels,
                              [merger](size_t morsel, const Emit& emit) {
                                return merger->Produce(morsel, emit);
                              }),
-                  node->schema());
+                  node()->schema());
 }
 
 }  // namespace bowstring

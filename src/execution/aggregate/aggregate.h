@@ -1,11 +1,24 @@
 // GROUP BY and aggregate functions.
 #pragma once
 
-#include "execution/pipeline.h"
+#include <memory>
+
+#include "execution/physical_operator.h"
 
 namespace bowstring {
 
-// Runs `input` to its end. `node` is a plan::Aggregate, and the result has all its columns.
-Result<Pipeline> RunAggregate(const PlanPtr& node, Pipeline input, const TaskContext& query);
+struct AggregateSpec;
+
+// Gives all of its node's columns.
+class PhysicalAggregate : public PhysicalOperator {
+ public:
+  PhysicalAggregate(const PlanPtr& node, PhysicalPtr input);
+
+ private:
+  Result<Pipeline> OpenPipeline(ExecutionContext* context, const Filters& filters) const override;
+
+  PhysicalPtr input_;
+  std::shared_ptr<const AggregateSpec> spec_;
+};
 
 }  // namespace bowstring

@@ -3,6 +3,7 @@
 // chunk at a time, and all left rows pass each chunk.
 #include "execution/join/join.h"
 
+#include <functional>
 #include <numeric>
 
 #include <arrow/type.h>
@@ -12,11 +13,14 @@
 #include "execution/join/hash_join.h"
 #include "execution/sort/sort_rows.h"
 #include "execution/spill/partitioner.h"
+#include "plan/filter_pushdown.h"
 #include "plan/plan_util.h"
 #include "vector/select.h"
 
 namespace bowstring {
 namespace {
+
+using PipelineOpener = std::function<Result<Pipeline>()>;
 
 size_t BytesToJoin(std::span<const Block> right) {
   return BytesOf(right) + (RowsOf(right) * HashJoin::kBytesPerRow);
@@ -69,9 +73,9 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
     left_schema_ = SQLSchema(Map(left_columns_, std::mem_fn(&Computed::field)));
   }
 
-  Result<Pipeline> Run(Blocks right, const InputOpener& open) {
+  Result<Pipeline> Run(Blocks right, const PipelineOpener& open) {
     const auto open_left = [&]() -> Result<Pipeline> {
-      ASSIGN_OR_RETURN(Pipeline left, open(0, {layout_->input_columns}));
+      ASSIGN_OR_RETURN(Pipeline left, open());
       left.Project(left_columns_);
       return left;
     };
@@ -90,8 +94,7 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
   }
 
   // The left is opened only when the right has given up its memory.
-  Result<Pipeline> InParts(const std::function<Result<Pipeline>()>& open_left, Blocks right,
-                           size_t level) {
+  Result<Pipeline> InParts(const PipelineOpener& open_left, Blocks right, size_t level) {
     const size_t whole = RowsOf(right);
     ASSIGN_OR_RETURN(auto rights,
                      Divide(ReadStored(std::move(right), layout_->build_schema, query_),
@@ -162,11 +165,20 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
 
 }  // namespace
 
-Result<Pipeline> RunJoin(const PlanNode& node, const RowRequest& wanted, const InputOpener& open,
-                         const TaskContext& query) {
-  const auto layout = std::make_shared<JoinLayout>(node, wanted);
+Result<Pipeline> PhysicalJoin::OpenPipeline(ExecutionContext* context,
+                                            const Filters& filters) const {
+  const TaskContext& query = context->query;
+  const auto open = [&](size_t side, Filters below) {
+    for (const RuntimeFilter& filter : filters) {
+      for (const ColumnId column : FilteredJoinColumns(filter.column, *node(), side))
+        below.emplace_back(filter).column = column;
+    }
+    return (side == 0 ? left_ : right_)->Open(context, std::move(below));
+  };
+  // This run's own copy, in which it notes what it learns of the build side.
+  const auto layout = std::make_shared<JoinLayout>(layout_);
   const MemoryPtr memory = MakeMemory(query, "join");
-  ASSIGN_OR_RETURN(Pipeline input, open(1, {layout->input_columns}));
+  ASSIGN_OR_RETURN(Pipeline input, open(1, {}));
   ASSIGN_OR_RETURN(Blocks right, StoreRight(std::move(input), layout.get(), memory));
   if (right.empty() && layout->join.drops_unmatched_left())
     return Pipeline(MakeSource(query, 0, nullptr), layout->output);
@@ -174,12 +186,12 @@ Result<Pipeline> RunJoin(const PlanNode& node, const RowRequest& wanted, const I
   const bool fits = std::ranges::all_of(right, &Block::is_in_memory) &&
                     memory->HasRoomFor(RowsOf(right) * HashJoin::kBytesPerRow);
   if (!fits && !right.empty()) {
-    return std::make_shared<SpilledJoin>(layout, node.input(0)->schema(), memory)
-        ->Run(std::move(right), open);
+    return std::make_shared<SpilledJoin>(layout, node()->input(0)->schema(), memory)
+        ->Run(std::move(right), [&] { return open(0, {}); });
   }
   const auto join = std::make_shared<HashJoin>(layout, memory);
   RETURN_IF_ERROR(join->Build(std::move(right)));
-  ASSIGN_OR_RETURN(Pipeline left, open(0, {layout->input_columns, join->ProbeTests()}));
+  ASSIGN_OR_RETURN(Pipeline left, open(0, join->ProbeTests()));
   return join->Probe(std::move(left));
 }
 

@@ -1,17 +1,28 @@
 // Every kind of join, in any amount of memory.
 #pragma once
 
-#include <functional>
+#include <utility>
 
-#include "execution/scan.h"
+#include "execution/join/join_layout.h"
+#include "execution/physical_operator.h"
 
 namespace bowstring {
 
-// Opens the left (0) or right (1) input.
-using InputOpener = std::function<Result<Pipeline>(size_t side, RowRequest request)>;
+// Runs the right input to its end, and then opens the left. Both give the layout's input columns.
+class PhysicalJoin : public PhysicalOperator {
+ public:
+  PhysicalJoin(PlanPtr node, JoinLayout layout, PhysicalPtr left, PhysicalPtr right)
+      : PhysicalOperator(std::move(node)),
+        layout_(std::move(layout)),
+        left_(std::move(left)),
+        right_(std::move(right)) {}
 
-// Runs the right input to its end, and then opens the left. `node` is a plan::Join.
-Result<Pipeline> RunJoin(const PlanNode& node, const RowRequest& wanted, const InputOpener& open,
-                         const TaskContext& query);
+ private:
+  Result<Pipeline> OpenPipeline(ExecutionContext* context, const Filters& filters) const override;
+
+  JoinLayout layout_;
+  PhysicalPtr left_;
+  PhysicalPtr right_;
+};
 
 }  // namespace bowstring

@@ -167,17 +167,33 @@ Pipeline ReadSorted(SortedInput sorted, const std::vector<SQLField>& output) {
           SQLSchema(output)};
 }
 
-Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
-                         const std::vector<SQLField>& output, TopNThreshold* threshold,
-                         const TaskContext& query) {
-  std::vector<Computed> columns = Map(output, PassThrough);
-  Ordering ordering;
-  for (const OrderKey& key : sort.keys) ordering.Add(FindOrAppend(&columns, key.expr), key.order);
-  input.Project(columns);
+PhysicalSort::PhysicalSort(const PlanPtr& node, PhysicalPtr input, std::vector<SQLField> output)
+    : PhysicalOperator(node),
+      input_(std::move(input)),
+      output_(std::move(output)),
+      columns_(Map(output_, PassThrough)) {
+  for (const OrderKey& key : node->As<plan::Sort>()->keys)
+    ordering_.Add(FindOrAppend(&columns_, key.expr), key.order);
+}
+
+Result<Pipeline> PhysicalSort::OpenPipeline(ExecutionContext* context,
+                                            const Filters& filters) const {
+  const plan::Sort& sort = *node()->As<plan::Sort>();
+  Filters below = filters;
+  std::shared_ptr<TopNThreshold> threshold;
+  if (sort.limit) {
+    // Filters from above would let other rows into the top N. Its own threshold goes down instead.
+    threshold = std::make_shared<TopNThreshold>(sort.keys[0]);
+    below.clear();
+    if (const auto* key = sort.keys[0].expr->As<expr::Column>())
+      below.push_back({key->id, threshold});
+  }
+  ASSIGN_OR_RETURN(Pipeline input, input_->Open(context, std::move(below)));
+  input.Project(columns_);
   ASSIGN_OR_RETURN(SortedInput sorted,
-                   SortInput(std::move(input), std::move(ordering), MakeMemory(query, "sort"),
-                             sort.limit ? *sort.limit : SIZE_MAX, threshold));
-  return ReadSorted(std::move(sorted), output);
+                   SortInput(std::move(input), ordering_, MakeMemory(context->query, "sort"),
+                             sort.limit ? *sort.limit : SIZE_MAX, threshold.get()));
+  return ReadSorted(std::move(sorted), output_);
 }
 
 }  // namespace bowstring

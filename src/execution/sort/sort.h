@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "execution/operator_memory.h"
+#include "execution/physical_operator.h"
 #include "execution/pipeline.h"
 #include "execution/sort/ordering.h"
 #include "execution/sort/top_n_threshold.h"
@@ -28,9 +29,19 @@ Result<SortedInput> SortInput(Pipeline input, Ordering ordering, MemoryPtr memor
 // `output` are the first of the input's columns.
 Pipeline ReadSorted(SortedInput sorted, const std::vector<SQLField>& output);
 
-// Both of those, for a plan's node.
-Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
-                         const std::vector<SQLField>& output, TopNThreshold* threshold,
-                         const TaskContext& query);
+// A sort, or with a limit a top-N. `output` are the columns that are used above.
+class PhysicalSort : public PhysicalOperator {
+ public:
+  PhysicalSort(const PlanPtr& node, PhysicalPtr input, std::vector<SQLField> output);
+
+ private:
+  Result<Pipeline> OpenPipeline(ExecutionContext* context, const Filters& filters) const override;
+
+  PhysicalPtr input_;
+  std::vector<SQLField> output_;
+  // What is sorted: the output, and then the keys that are not among it.
+  std::vector<Computed> columns_;
+  Ordering ordering_;
+};
 
 }  // namespace bowstring

@@ -171,18 +171,24 @@ Result<Pipeline> RunInMemory(const SpecPtr& spec, SortedInput sorted) {
 
 }  // namespace
 
-Result<Pipeline> RunWindow(const PlanPtr& node, Pipeline input, const std::vector<SQLField>& kept,
-                           const TaskContext& query) {
-  const auto spec = std::make_shared<const WindowSpec>(*node->As<plan::Window>(), kept);
+PhysicalWindow::PhysicalWindow(const PlanPtr& node, PhysicalPtr input,
+                               const std::vector<SQLField>& kept)
+    : PhysicalOperator(node),
+      input_(std::move(input)),
+      spec_(std::make_shared<const WindowSpec>(*node->As<plan::Window>(), kept)) {}
+
+Result<Pipeline> PhysicalWindow::OpenPipeline(ExecutionContext* context,
+                                              const Filters& /*filters*/) const {
+  ASSIGN_OR_RETURN(Pipeline input, input_->Open(context));
   Ordering ordering;
-  for (const size_t key : spec->partition_keys) ordering.Add(key);
-  Extend(&ordering.columns, spec->order_keys);
-  Extend(&ordering.order, spec->calls[0].window().order);
-  input.Project(spec->columns);
-  ASSIGN_OR_RETURN(SortedInput sorted,
-                   SortInput(std::move(input), std::move(ordering), MakeMemory(query, "window")));
+  for (const size_t key : spec_->partition_keys) ordering.Add(key);
+  Extend(&ordering.columns, spec_->order_keys);
+  Extend(&ordering.order, spec_->calls[0].window().order);
+  input.Project(spec_->columns);
+  ASSIGN_OR_RETURN(SortedInput sorted, SortInput(std::move(input), std::move(ordering),
+                                                 MakeMemory(context->query, "window")));
   const auto run = sorted.merged ? RunBlocked : RunInMemory;
-  return run(spec, std::move(sorted));
+  return run(spec_, std::move(sorted));
 }
 
 }  // namespace bowstring

@@ -1,13 +1,25 @@
 // Window functions.
 #pragma once
 
-#include "execution/pipeline.h"
+#include <memory>
+#include <vector>
+
+#include "execution/physical_operator.h"
 
 namespace bowstring {
 
-// Runs `input` to its end, and gives its `kept` columns and then the calls of `node`, a
-// plan::Window.
-Result<Pipeline> RunWindow(const PlanPtr& node, Pipeline input, const std::vector<SQLField>& kept,
-                           const TaskContext& query);
+struct WindowSpec;
+
+// Gives the input's `kept` columns, and then the calls.
+class PhysicalWindow : public PhysicalOperator {
+ public:
+  PhysicalWindow(const PlanPtr& node, PhysicalPtr input, const std::vector<SQLField>& kept);
+
+ private:
+  Result<Pipeline> OpenPipeline(ExecutionContext* context, const Filters& filters) const override;
+
+  PhysicalPtr input_;
+  std::shared_ptr<const WindowSpec> spec_;
+};
 
 }  // namespace bowstring

@@ -1,0 +1,93 @@
+#include "execution/physical_planner.h"
+
+#include <memory>
+#include <utility>
+
+#include "common/collections.h"
+#include "execution/aggregate/aggregate.h"
+#include "execution/cte.h"
+#include "execution/join/join.h"
+#include "execution/limit.h"
+#include "execution/sort/sort.h"
+#include "execution/streaming_operators.h"
+#include "execution/unnest.h"
+#include "execution/window/window.h"
+#include "plan/plan_util.h"
+#include "runtime/recursion.h"
+
+namespace bowstring {
+namespace {
+
+template <typename Operator, typename... Args>
+PhysicalPtr MakeOperator(Args&&... args) {
+  return PhysicalPtr(new Operator(std::forward<Args>(args)...));
+}
+
+PhysicalPtr PlanOperator(const PlanPtr& node, RowRequest request);
+
+// The only input, with the columns that the node's expressions use as well.
+PhysicalPtr PlanInput(const PlanPtr& node, RowRequest request) {
+  ForEachExpr(*node, [&](const ExprPtr& e) { CollectColumns(e, &request.columns); });
+  return PlanOperator(node->input(0), std::move(request));
+}
+
+PhysicalPtr PlanJoin(const PlanPtr& node, const RowRequest& request) {
+  JoinLayout layout(*node, request);
+  PhysicalPtr left = PlanOperator(node->input(0), {layout.input_columns});
+  PhysicalPtr right = PlanOperator(node->input(1), {layout.input_columns});
+  return MakeOperator<PhysicalJoin>(node, std::move(layout), std::move(left), std::move(right));
+}
+
+// `request` is what the operators above want. Its runtime filters come only when they are opened.
+PhysicalPtr PlanOperator(const PlanPtr& node, RowRequest request) {
+  CheckStackDepth();
+  std::erase_if(request.columns, [&](ColumnId id) { return node->schema().IndexOf(id) < 0; });
+  if (node->Is<plan::Scan>()) return MakeOperator<PhysicalScan>(node, std::move(request));
+  if (node->Is<plan::Project>())
+    return MakeOperator<PhysicalProject>(node, PlanInput(node, {.limit = request.limit}));
+  // Any other node may need more rows than it gives.
+  request.limit.reset();
+  if (node->Is<plan::Filter>()) {
+    if (node->input(0)->Is<plan::Scan>())
+      return MakeOperator<PhysicalScan>(node, std::move(request));
+    return MakeOperator<PhysicalFilter>(node, PlanInput(node, request), request.columns);
+  }
+  if (const auto* limit = node->As<plan::Limit>()) {
+    if (limit->count) request.limit = *limit->count + limit->offset;
+    return MakeOperator<PhysicalLimit>(node, PlanInput(node, std::move(request)));
+  }
+  if (node->Is<plan::Values>()) return MakeOperator<PhysicalValues>(node);
+  if (node->Is<plan::Join>()) return PlanJoin(node, request);
+  if (node->Is<plan::Aggregate>())
+    return MakeOperator<PhysicalAggregate>(node, PlanInput(node, {}));
+  if (node->Is<plan::Sort>())
+    return MakeOperator<PhysicalSort>(node, PlanInput(node, request),
+                                      request.Among(node->schema()));
+  if (node->Is<plan::Window>())
+    return MakeOperator<PhysicalWindow>(node, PlanInput(node, request),
+                                        request.Among(node->input(0)->schema()));
+  if (node->Is<plan::Unnest>())
+    return MakeOperator<PhysicalUnnest>(node, PlanInput(node, request),
+                                        request.Among(node->input(0)->schema()));
+  if (node->Is<plan::SetOperation>())
+    return MakeOperator<PhysicalUnion>(node, Map(node->inputs(), PlanPhysical));
+  if (node->Is<plan::With>())
+    return MakeOperator<PhysicalWith>(node, PlanPhysical(node->input(0)),
+                                      PlanOperator(node->input(1), std::move(request)));
+  if (node->Is<plan::RecursiveCte>())
+    return MakeOperator<PhysicalRecursiveCte>(node, PlanPhysical(node->input(0)),
+                                              PlanPhysical(node->input(1)));
+  if (node->Is<plan::CteScan>())
+    return MakeOperator<PhysicalCteScan>(node, std::move(request.columns));
+  throw Failure(Error(ErrorCode::kInternal, "the plan has not been lowered").ToStatus());
+}
+
+}  // namespace
+
+PhysicalPtr PlanPhysical(const PlanPtr& root) {
+  RowRequest request;
+  for (const SQLField& field : root->schema().fields()) request.columns.insert(field.id());
+  return PlanOperator(root, std::move(request));
+}
+
+}  // namespace bowstring
