@@ -9,7 +9,7 @@
 
 namespace bowstring {
 
-static_assert(std::variant_size_v<PlanNode::Payload> ==
+static_assert(std::variant_size_v<PlanNode::Alternatives> ==
               static_cast<size_t>(LogicalPlan::Kind::kCteScan) + 1);
 static_assert(static_cast<int>(JoinType::kAnti) == static_cast<int>(plan::Join::Kind::kAnti));
 

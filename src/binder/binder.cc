@@ -49,6 +49,17 @@ ExprPtr PendingCalls::Add(const ExprPtr& call, LogicalType type) {
   return MakeColumn(columns[entry->second].field, call->span());
 }
 
+Binder::Binder(const Environment& environment, SQLSchema columns, Binder* outer, Clause clause,
+               std::vector<PlanPtr> inputs)
+    : environment_(environment),
+      columns_(std::move(columns)),
+      outer_(outer),
+      clause_(clause),
+      inputs_(std::move(inputs)) {}
+
+Binder::Binder(Binder&& other) noexcept = default;
+Binder::~Binder() = default;
+
 Result<ExprPtr> Binder::Bind(const NodePtr& node) {
   CheckStackDepth();
   if (environment_.doubtful_handles != nullptr && !term_ && !node->Is(Operator::kAnd) &&

@@ -62,12 +62,9 @@ class Binder {
  public:
   // `inputs`, the plans that the columns come from, serve only to explain a name that is missing.
   Binder(const Environment& environment, SQLSchema columns, Binder* outer, Clause clause,
-         std::vector<PlanPtr> inputs)
-      : environment_(environment),
-        columns_(std::move(columns)),
-        outer_(outer),
-        clause_(clause),
-        inputs_(std::move(inputs)) {}
+         std::vector<PlanPtr> inputs);
+  Binder(Binder&& other) noexcept;
+  ~Binder();
 
   void Enter(Clause clause) { clause_ = clause; }
 

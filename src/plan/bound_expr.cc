@@ -55,6 +55,10 @@ bool Aggregate::operator==(const Aggregate& other) const {
          has_filter == other.has_filter && order == other.order;
 }
 
+BoundExpr::Payload::Payload(const Payload& other) = default;
+BoundExpr::Payload::Payload(Payload&& other) noexcept = default;
+BoundExpr::Payload::~Payload() = default;
+
 BoundExpr::BoundExpr(Payload payload, std::vector<ExprPtr> args, LogicalType type, Span span)
     : payload_(std::move(payload)),
       args_(std::move(args)),

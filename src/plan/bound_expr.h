@@ -108,10 +108,18 @@ struct Subquery {
 // Immutable.
 class BoundExpr {
  public:
-  using Payload = std::variant<expr::Column, expr::Literal, expr::Call, expr::Cast, expr::GetField,
-                               expr::MakeStruct, expr::Comparison, expr::And, expr::Or, expr::Not,
-                               expr::IsNull, expr::Case, expr::Coalesce, expr::InList,
-                               expr::Aggregate, expr::Window, expr::Subquery>;
+  using Alternatives = std::variant<expr::Column, expr::Literal, expr::Call, expr::Cast,
+                                    expr::GetField, expr::MakeStruct, expr::Comparison, expr::And,
+                                    expr::Or, expr::Not, expr::IsNull, expr::Case, expr::Coalesce,
+                                    expr::InList, expr::Aggregate, expr::Window, expr::Subquery>;
+
+  // A type of its own, so that copying and destroying the variant are compiled once.
+  struct Payload : Alternatives {
+    using Alternatives::Alternatives;
+    Payload(const Payload& other);
+    Payload(Payload&& other) noexcept;
+    ~Payload();
+  };
 
   // `type` is canonical. Checks nothing: the args must already have the types that they need.
   static ExprPtr Make(Payload payload, std::vector<ExprPtr> args, LogicalType type, Span span = {});

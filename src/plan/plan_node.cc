@@ -65,6 +65,10 @@ CteId NewCteId() {
   return CteId{next++};
 }
 
+PlanNode::Payload::Payload(const Payload& other) = default;
+PlanNode::Payload::Payload(Payload&& other) noexcept = default;
+PlanNode::Payload::~Payload() = default;
+
 PlanNode::PlanNode(Payload payload, std::vector<PlanPtr> inputs)
     : payload_(std::move(payload)),
       inputs_(std::move(inputs)),

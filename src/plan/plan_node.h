@@ -192,10 +192,18 @@ struct CteScan {
 // Immutable.
 class PlanNode {
  public:
-  using Payload =
+  using Alternatives =
       std::variant<plan::Scan, plan::Values, plan::Filter, plan::Project, plan::Alias, plan::Join,
                    plan::Aggregate, plan::Distinct, plan::Window, plan::Sort, plan::Limit,
                    plan::SetOperation, plan::Unnest, plan::With, plan::RecursiveCte, plan::CteScan>;
+
+  // A type of its own, so that copying and destroying the variant are compiled once.
+  struct Payload : Alternatives {
+    using Alternatives::Alternatives;
+    Payload(const Payload& other);
+    Payload(Payload&& other) noexcept;
+    ~Payload();
+  };
 
   // Derives the schema. It is a CheckCancelled, and throws a Failure for a plan that is too wide or
   // too large. All else is the verifier's job.

@@ -218,6 +218,10 @@ std::vector<SortItem> SortItems(const std::vector<SortKey>& keys) {
   });
 }
 
+Node::Payload::Payload(const Payload& other) = default;
+Node::Payload::Payload(Payload&& other) noexcept = default;
+Node::Payload::~Payload() = default;
+
 NodePtr Make(Node::Payload payload, NodeList args, Span span) {
   const auto node = MakeTreeNode<Node>(std::move(payload), std::move(args), span);
   const auto count = [&](const NodePtr& part, bool is_nested = true) {

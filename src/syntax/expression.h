@@ -169,8 +169,18 @@ struct Invalid {
 };
 
 struct Node {
-  using Payload = std::variant<Column, Handle, Resolved, Literal, Parameter, Operator, Comparison,
-                               Call, Cast, Field, Struct, Subquery, Star, Alias, Invalid>;
+  using Alternatives =
+      std::variant<Column, Handle, Resolved, Literal, Parameter, Operator, Comparison, Call, Cast,
+                   Field, Struct, Subquery, Star, Alias, Invalid>;
+
+  // A type of its own, so that copying and destroying the variant are compiled once.
+  struct Payload : Alternatives {
+    using Alternatives::Alternatives;
+    Payload(const Payload& other);
+    Payload(Payload&& other) noexcept;
+    ~Payload();
+  };
+
   Payload payload;
   NodeList args;
   Span span;

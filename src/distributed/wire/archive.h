@@ -161,12 +161,11 @@ class Reader {
     }
     return items;
   }
-  template <typename... Ts>
-  std::variant<Ts...> Get(As<std::variant<Ts...>>) {
-    using Choice = std::variant<Ts...>;
-    const auto index = Read<size_t>();
-    if (index >= sizeof...(Ts)) Malformed();
-    return std::array{&Reader::Alternative<Choice, Ts>...}[index](this);
+  // For a variant, or a type that derives from one.
+  template <typename Choice>
+    requires requires(Choice choice) { choice.valueless_by_exception(); }
+  Choice Get(As<Choice>) {
+    return Alternatives<Choice>(static_cast<const Choice*>(nullptr));
   }
   template <Struct T>
   T Get(As<T>) {
@@ -174,6 +173,13 @@ class Reader {
   }
 
  private:
+  template <typename Choice, typename... Ts>
+  Choice Alternatives(const std::variant<Ts...>* /*deduced*/) {
+    const auto index = Read<size_t>();
+    if (index >= sizeof...(Ts)) Malformed();
+    return std::array{&Reader::Alternative<Choice, Ts>...}[index](this);
+  }
+
   template <typename Choice, typename T>
   static Choice Alternative(Reader* reader) {
     return reader->Read<T>();
