@@ -6,8 +6,8 @@
 #include "bowstring/version.h"
 #include "distributed/dispatch.h"
 #include "distributed/output.h"
-#include "distributed/piece.h"
 #include "distributed/planner/planner.h"
+#include "distributed/task.h"
 
 namespace bowstring {
 namespace {
@@ -86,8 +86,8 @@ Result<PieceResult> RunPiece(const SessionContext& worker, std::string_view frag
   return Guarded([&]() -> Result<PieceResult> {
     const Session& session = FrameFactory::SessionOf(worker);
     ASSIGN_OR_RETURN(SessionOptions options, session.CheckedOptions());
-    const PieceHost host{Version(), std::move(options), session.MakeEnvironment().context,
-                         [&](const SessionOptions& own) { return session.StartQuery(own); }};
+    const TaskHost host{Version(), std::move(options), session.MakeEnvironment().context,
+                        [&](const SessionOptions& own) { return session.StartQuery(own); }};
     return RunFragment(host, fragment, piece, inputs);
   });
 }

@@ -22,9 +22,9 @@ const ColumnOrigin* AncestorOf(const SQLField& field, ColumnId ancestor) {
 }
 
 // Keeps the one column, among those it is shown, that continues an ancestor.
-class Heir {
+class DescendantFinder {
  public:
-  explicit Heir(ColumnId ancestor) : ancestor_(ancestor) {}
+  explicit DescendantFinder(ColumnId ancestor) : ancestor_(ancestor) {}
 
   Status Consider(const SQLField& field) {
     if (AncestorOf(field, ancestor_) == nullptr) return Status::OK();
@@ -63,7 +63,7 @@ Result<Reference> Binder::BindHandle(const syntax::Handle& handle) {
         by_origin_.emplace(origin->root, i);
     }
   }
-  Heir heir(handle.origin->id);
+  DescendantFinder heir(handle.origin->id);
   const auto [begin, end] = by_origin_.equal_range(handle.origin->root);
   for (auto entry = begin; entry != end; ++entry)
     RETURN_IF_ERROR(heir.Consider(columns_.field(entry->second)));
@@ -118,7 +118,7 @@ Result<Relation> Binder::Correlate(const Relation& frame) const {
   ColumnSubstitutes substitutes;
   for (const ExprPtr& use : OuterReferences(copy.plan)) {
     const ColumnId id = use->As<expr::Column>()->id;
-    Heir heir(id);
+    DescendantFinder heir(id);
     for (const SQLField& field : columns_.fields()) RETURN_IF_ERROR(heir.Consider(field));
     // It may be a column of a frame further out.
     if (heir.found() == nullptr) continue;

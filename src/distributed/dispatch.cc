@@ -47,7 +47,7 @@ class StagePacker {
   StagePacker(const StagePlan& plan, const Dispatch& dispatch) : plan_(plan), dispatch_(dispatch) {}
 
   Result<Stage> Pack(const PlannedStage& planned) {
-    Stage stage{.pieces = plan_.PiecesOf(planned), .outputs = plan_.OutputsOf(planned)};
+    Stage stage{.pieces = plan_.TasksOf(planned), .outputs = plan_.OutputsOf(planned)};
     if (planned.site == Site::kClient) {
       ASSIGN_OR_RETURN(stage.rows, RunOnClient(planned));
       return stage;

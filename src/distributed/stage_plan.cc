@@ -49,7 +49,7 @@ bool IsRepeatable(const ExprPtr& root) {
 
 std::string Heading(const StagePlan& plan, size_t index) {
   const PlannedStage& stage = plan.stages[index];
-  const int pieces = plan.PiecesOf(stage);
+  const int pieces = plan.TasksOf(stage);
   std::string text = Concat("Stage ", index + 1, ", ");
   text += stage.site == Site::kClient ? "on the client"
                                       : Concat("in ", pieces, pieces == 1 ? " piece" : " pieces");

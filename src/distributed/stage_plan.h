@@ -14,9 +14,9 @@ namespace bowstring {
 // Where a plan's rows are made.
 enum class Site : uint8_t {
   kClient,
-  kOnePiece,
-  // Each piece has some of the rows. Their order, if they have one, runs from piece to piece.
-  kAllPieces,
+  kOneTask,
+  // Each task has some of the rows. Their order, if they have one, runs from task to task.
+  kAllTasks,
 };
 
 struct PlannedStage {
@@ -25,17 +25,16 @@ struct PlannedStage {
   size_t width = 0;
   // The columns whose hash chooses a row's output. Without any, there is one output.
   std::vector<size_t> keys;
-  Site site = Site::kOnePiece;
+  Site site = Site::kOneTask;
 };
 
 struct StagePlan {
   std::vector<PlannedStage> stages;
-  int pieces = 1;
+  // Of each stage that is divided. The public API calls a task a piece.
+  int tasks = 1;
 
-  int PiecesOf(const PlannedStage& stage) const {
-    return stage.site == Site::kAllPieces ? pieces : 1;
-  }
-  int OutputsOf(const PlannedStage& stage) const { return stage.keys.empty() ? 1 : pieces; }
+  int TasksOf(const PlannedStage& stage) const { return stage.site == Site::kAllTasks ? tasks : 1; }
+  int OutputsOf(const PlannedStage& stage) const { return stage.keys.empty() ? 1 : tasks; }
 };
 
 // A scan of an earlier stage, in which fields[i] is the column columns[i] of its output.

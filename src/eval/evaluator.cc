@@ -58,9 +58,9 @@ struct Frame {
 };
 
 // Builds a vector from pieces that each hold some of its rows.
-class Patchwork {
+class VectorAssembler {
  public:
-  explicit Patchwork(size_t size) : sources_(size), open_(AllRows(size)) {}
+  explicit VectorAssembler(size_t size) : sources_(size), open_(AllRows(size)) {}
 
   // The rows that have no value yet.
   Selection open() const { return open_; }
@@ -264,7 +264,7 @@ class Evaluator::Impl {
   }
 
   Result<Vector> Case(const Step& step, Frame& frame) {
-    Patchwork result(frame.size);
+    VectorAssembler result(frame.size);
     for (size_t i = 0; !result.open().empty(); i += 2) {
       const Selection open = result.open();
       const bool otherwise = i + 1 == step.args.size();
@@ -287,7 +287,7 @@ class Evaluator::Impl {
   Result<Vector> Coalesce(const Step& step, Frame& frame) {
     ASSIGN_OR_RETURN(Vector first, Get(step.args[0], frame));
     if (first.validity() == nullptr) return first;
-    Patchwork result(frame.size);
+    VectorAssembler result(frame.size);
     for (size_t i = 0; !result.open().empty(); ++i) {
       ASSIGN_OR_RETURN(const Vector values, GetSome(step.args[i], frame, result.open()));
       const Rows chosen =
@@ -313,7 +313,7 @@ class Evaluator::Impl {
     }
     if (!result) result = Value::Boolean(!decisive).Repeat(frame.size);
     for (const size_t arg : failed) {
-      Patchwork term(frame.size);
+      VectorAssembler term(frame.size);
       const Rows settled = TrueRows(decisive ? *result : Negate(*result));
       term.Fill(settled, Value::Boolean(decisive).Repeat(settled.size()));
       if (term.open().empty()) break;

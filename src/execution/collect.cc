@@ -31,16 +31,16 @@ Status SpillIfMostlyOnDisk(Blocks* blocks, const MemoryPtr& memory) {
 Pipeline ReadStored(Blocks blocks, SQLSchema schema, const TaskContext& query) {
   constexpr size_t kBlocksPerMorsel = 4;
   const size_t morsels = (blocks.size() + kBlocksPerMorsel - 1) / kBlocksPerMorsel;
-  return {MakeSource(
-              query, morsels,
-              [blocks = std::move(blocks)](size_t morsel, const Emit& emit) -> Result<SinkResult> {
-                const size_t end = std::min((morsel + 1) * kBlocksPerMorsel, blocks.size());
-                for (size_t i = morsel * kBlocksPerMorsel; i < end; ++i) {
-                  ASSIGN_OR_RETURN(Batch rows, blocks[i].Read());
-                  RETURN_IF_FINISHED(emit(std::move(rows)));
-                }
-                return SinkResult::kNeedsMore;
-              }),
+  return {MakeSource(query, morsels,
+                     [blocks = std::move(blocks)](size_t morsel,
+                                                  const BatchConsumer& emit) -> Result<SinkResult> {
+                       const size_t end = std::min((morsel + 1) * kBlocksPerMorsel, blocks.size());
+                       for (size_t i = morsel * kBlocksPerMorsel; i < end; ++i) {
+                         ASSIGN_OR_RETURN(Batch rows, blocks[i].Read());
+                         RETURN_IF_FINISHED(emit(std::move(rows)));
+                       }
+                       return SinkResult::kNeedsMore;
+                     }),
           std::move(schema)};
 }
 

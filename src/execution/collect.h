@@ -23,7 +23,7 @@ class OrderedCollector : public Sink {
 
   std::vector<Item> Finish() {
     std::vector<std::pair<size_t, Item>> all;
-    for (Keeper& worker : workers_) std::ranges::move(worker.items, std::back_inserter(all));
+    for (LocalSink& worker : workers_) std::ranges::move(worker.items, std::back_inserter(all));
     std::ranges::stable_sort(all, {}, [](const auto& entry) { return entry.first; });
     std::vector<Item> items;
     for (auto& entry : all) items.push_back(std::move(entry.second));
@@ -31,8 +31,8 @@ class OrderedCollector : public Sink {
   }
 
  private:
-  struct Keeper : BlockingWorker {
-    explicit Keeper(const Convert* function) : convert(function) {}
+  struct LocalSink : BlockingWorker {
+    explicit LocalSink(const Convert* function) : convert(function) {}
 
     Status Append(Batch batch, size_t position) override {
       ASSIGN_OR_RETURN(Item item, (*convert)(std::move(batch)));
@@ -45,7 +45,7 @@ class OrderedCollector : public Sink {
   };
 
   Convert convert_;
-  std::deque<Keeper> workers_;
+  std::deque<LocalSink> workers_;
 };
 
 // Runs a pipeline, and lets go of all that it held.

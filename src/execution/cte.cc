@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "execution/aggregate/seen_rows.h"
+#include "execution/aggregate/distinct_sink.h"
 #include "plan/expr_util.h"
 
 namespace bowstring {
@@ -28,7 +28,7 @@ Result<Pipeline> PhysicalRecursiveCte::OpenPipeline(ExecutionContext* context,
   const plan::RecursiveCte& cte = *node()->As<plan::RecursiveCte>();
   const SQLSchema& schema = node()->schema();
   const MemoryPtr memory = MakeMemory(context->query, "recursive CTE");
-  const auto seen = cte.all ? nullptr : std::make_shared<SeenRows>(schema, memory->Fresh());
+  const auto seen = cte.all ? nullptr : std::make_shared<DistinctSink>(schema, memory->Fresh());
   return Pipeline::Of(
       [this, context = *context, id = cte.id, schema, memory, seen,
        next = anchor_.get()]() mutable -> Result<std::optional<Pipeline>> {

@@ -36,7 +36,7 @@ Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
   const PhysicalPtr root = PlanPhysical(plan);
   ExecutionContext context{query};
   ASSIGN_OR_RETURN(Pipeline pipeline, root->OpenAll(&context));
-  CutForArrow(&pipeline);
+  SplitForArrow(&pipeline);
   MemoryReservation memory(query.budget(), "result", "stream the rows or write them to a file");
   OrderedCollector<std::shared_ptr<arrow::RecordBatch>> collector(
       [&](const Batch& batch) -> Result<std::shared_ptr<arrow::RecordBatch>> {

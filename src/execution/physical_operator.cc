@@ -26,7 +26,7 @@ Result<Pipeline> PhysicalOperator::Open(ExecutionContext* context, Filters filte
   // A scan counts the rows that it reads.
   if (profile == nullptr || node_->Is<plan::Scan>()) return pipeline;
   pipeline.Add(
-      [profile](Emit next) -> Emit {
+      [profile](BatchConsumer next) -> BatchConsumer {
         return [profile, next = std::move(next)](Batch batch) {
           profile->rows += static_cast<int64_t>(batch.size);
           return next(std::move(batch));

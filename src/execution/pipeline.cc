@@ -6,7 +6,7 @@
 
 #include "common/collections.h"
 #include "eval/evaluator.h"
-#include "execution/heavy_batches.h"
+#include "execution/split_batches.h"
 #include "plan/plan_util.h"
 #include "runtime/batch_bytes.h"
 #include "runtime/cancellation.h"
@@ -18,7 +18,7 @@ namespace bowstring {
 namespace {
 
 // It drops an empty batch.
-Emit Slicing(Emit next, size_t most_rows) {
+BatchConsumer Slicing(BatchConsumer next, size_t most_rows) {
   return [next = std::move(next), most_rows](Batch batch) -> Result<SinkResult> {
     if (batch.size > 0 && batch.size <= most_rows) return next(std::move(batch));
     for (size_t at = 0; at < batch.size; at += most_rows) {
@@ -31,25 +31,27 @@ Emit Slicing(Emit next, size_t most_rows) {
 
 class FunctionSource : public Source {
  public:
-  using Function = std::function<Result<SinkResult>(size_t, const Emit&)>;
+  using Function = std::function<Result<SinkResult>(size_t, const BatchConsumer&)>;
 
   FunctionSource(size_t batch_size, size_t morsels, Function produce)
       : batch_size_(batch_size), morsels_(morsels), produce_(std::move(produce)) {}
 
-  Result<std::unique_ptr<Worker>> MakeWorker() override { return std::make_unique<Claimer>(this); }
+  Result<std::unique_ptr<Worker>> MakeWorker() override {
+    return std::make_unique<LocalSource>(this);
+  }
   size_t most_morsels() const override { return morsels_; }
 
  private:
-  class Claimer : public Worker {
+  class LocalSource : public Worker {
    public:
-    explicit Claimer(FunctionSource* source) : source_(source) {}
+    explicit LocalSource(FunctionSource* source) : source_(source) {}
 
     Result<std::optional<size_t>> NextMorsel() override {
       morsel_ = source_->next_++;
       return morsel_ < source_->morsels_ ? std::optional(morsel_) : std::nullopt;
     }
 
-    Result<SinkResult> Produce(const Emit& emit) override {
+    Result<SinkResult> Produce(const BatchConsumer& emit) override {
       return source_->produce_(morsel_, Slicing(std::cref(emit), source_->batch_size_));
     }
 
@@ -64,18 +66,18 @@ class FunctionSource : public Source {
   std::atomic<size_t> next_ = 0;
 };
 
-// Each operator calls and owns the next, so a long pipeline is cut into parts: the stack is checked
-// between them, and they are destroyed one by one.
-constexpr size_t kOperatorsPerPart = 8;
+// Each operator calls and owns the next, so a long pipeline is cut into segments: the stack is
+// checked between them, and they are destroyed one by one.
+constexpr size_t kOperatorsPerSegment = 8;
 
-Emit Calling(const Emit& part) {
+BatchConsumer Calling(const BatchConsumer& part) {
   return [&part](Batch batch) {
     CheckStackDepth();
     return part(std::move(batch));
   };
 }
 
-Emit Charged(Emit emit, NodeProfile* profile) {
+BatchConsumer Timed(BatchConsumer emit, NodeProfile* profile) {
   if (profile == nullptr) return emit;
   return [emit = std::move(emit), profile](Batch batch) {
     const ScopedTimer timer(profile);
@@ -85,8 +87,9 @@ Emit Charged(Emit emit, NodeProfile* profile) {
 
 }  // namespace
 
-std::shared_ptr<Source> MakeSource(const TaskContext& query, size_t morsels,
-                                   std::function<Result<SinkResult>(size_t, const Emit&)> produce) {
+std::shared_ptr<Source> MakeSource(
+    const TaskContext& query, size_t morsels,
+    std::function<Result<SinkResult>(size_t, const BatchConsumer&)> produce) {
   return std::make_shared<FunctionSource>(query.batch_size(), morsels, std::move(produce));
 }
 
@@ -99,18 +102,18 @@ class Pipeline::Runner {
     CheckStackDepth();
     for (const Branch& branch : branches) {
       if (last_wanted_ != SIZE_MAX) break;
-      RETURN_IF_ERROR(branch.series ? RunSeries(branch) : RunSource(branch));
+      RETURN_IF_ERROR(branch.generator ? RunGenerated(branch) : RunSource(branch));
     }
     return Status::OK();
   }
 
  private:
-  Status RunSeries(const Branch& branch) {
+  Status RunGenerated(const Branch& branch) {
     while (last_wanted_ == SIZE_MAX) {
       RETURN_IF_ERROR(query_.CheckRunning());
       ASSIGN_OR_RETURN(std::optional<Pipeline> next, [&] {
         const ScopedTimer timer(branch.source.profile);
-        return (*branch.series)();
+        return (*branch.generator)();
       }());
       if (!next) break;
       for (Branch& inner : next->branches_) Extend(&inner.operators, branch.operators);
@@ -136,8 +139,8 @@ class Pipeline::Runner {
     const ScopedTimer timer(branch.source.profile);
     ASSIGN_OR_RETURN(const auto source, branch.source.role->MakeWorker());
     size_t position = 0;
-    std::deque<Emit> later_parts;
-    Emit emit;
+    std::deque<BatchConsumer> later_segments;
+    BatchConsumer emit;
     for (;;) {
       ASSIGN_OR_RETURN(const auto morsel, source->NextMorsel());
       if (!morsel) return Status::OK();
@@ -146,15 +149,15 @@ class Pipeline::Runner {
       RETURN_IF_ERROR(query_.CheckRunning());
       Sink::Worker* worker = Begin(thread, position);
       if (!emit) {
-        emit = Charged(
-            [&, worker](Batch batch) { return Consume(worker, std::move(batch), position); },
-            sink_profile);
+        emit =
+            Timed([&, worker](Batch batch) { return Consume(worker, std::move(batch), position); },
+                  sink_profile);
         const size_t most_bytes = BytesPerBatch(query_);
-        emit = CuttingHeavy(std::move(emit), most_bytes);
+        emit = SplittingLarge(std::move(emit), most_bytes);
         for (size_t count = 0; const auto& op : std::views::reverse(branch.operators)) {
-          if (++count % kOperatorsPerPart == 0)
-            emit = Calling(later_parts.emplace_back(std::move(emit)));
-          emit = CuttingHeavy(Charged(op.role(std::move(emit)), op.profile), most_bytes);
+          if (++count % kOperatorsPerSegment == 0)
+            emit = Calling(later_segments.emplace_back(std::move(emit)));
+          emit = SplittingLarge(Timed(op.role(std::move(emit)), op.profile), most_bytes);
         }
       }
       ASSIGN_OR_RETURN(const SinkResult result,
@@ -199,9 +202,9 @@ class Pipeline::Runner {
 Pipeline::Pipeline(std::shared_ptr<Source> source, SQLSchema schema)
     : branches_{{{std::move(source)}}}, schema_(std::move(schema)) {}
 
-Pipeline Pipeline::Of(Series series, SQLSchema schema) {
+Pipeline Pipeline::Of(Generator generator, SQLSchema schema) {
   Pipeline pipeline(nullptr, std::move(schema));
-  pipeline.branches_[0].series = std::make_shared<Series>(std::move(series));
+  pipeline.branches_[0].generator = std::make_shared<Generator>(std::move(generator));
   return pipeline;
 }
 
@@ -223,7 +226,7 @@ void Pipeline::Project(const std::vector<Computed>& columns) {
   }
   Add(
       [expressions = Map(columns, [](const Computed& column) { return column.expr; }),
-       input = schema_](Emit next) -> Emit {
+       input = schema_](BatchConsumer next) -> BatchConsumer {
         // No operator accounts for a batch, so a very wide one has fewer rows.
         constexpr size_t kMostCells = 1 << 20;
         return Slicing(

@@ -29,7 +29,7 @@ enum class SinkResult : uint8_t { kNeedsMore, kFinished };
   } while (false)
 
 // Takes a batch and passes it on.
-using Emit = std::function<Result<SinkResult>(Batch)>;
+using BatchConsumer = std::function<Result<SinkResult>(Batch)>;
 
 class Source {
  public:
@@ -42,7 +42,7 @@ class Source {
     virtual Result<std::optional<size_t>> NextMorsel() = 0;
 
     // Emits the morsel's rows, at most the batch size at a time.
-    virtual Result<SinkResult> Produce(const Emit& emit) = 0;
+    virtual Result<SinkResult> Produce(const BatchConsumer& emit) = 0;
   };
 
   virtual ~Source() = default;
@@ -53,7 +53,7 @@ class Source {
 };
 
 // Makes one thread's worker, which sends its output to `next`.
-using Operator = std::function<Emit(Emit next)>;
+using Operator = std::function<BatchConsumer(BatchConsumer next)>;
 
 class Sink {
  public:
@@ -96,11 +96,11 @@ class Sink {
 class Pipeline {
  public:
   // Gives a pipeline on each call, and nothing after the last.
-  using Series = std::function<Result<std::optional<Pipeline>>()>;
+  using Generator = std::function<Result<std::optional<Pipeline>>()>;
 
   Pipeline(std::shared_ptr<Source> source, SQLSchema schema);
-  // Each of the series is opened only when the one before has run and is gone.
-  static Pipeline Of(Series series, SQLSchema schema);
+  // Each pipeline is made only when the one before has run and is gone.
+  static Pipeline Of(Generator generator, SQLSchema schema);
 
   const SQLSchema& schema() const { return schema_; }
 
@@ -125,7 +125,7 @@ class Pipeline {
     Stage<std::shared_ptr<Source>> source;
     std::vector<Stage<Operator>> operators;
     // In place of the source.
-    std::shared_ptr<Series> series;
+    std::shared_ptr<Generator> generator;
   };
   class Runner;
 
@@ -136,6 +136,6 @@ class Pipeline {
 // A source whose morsels a function makes, in any order and on any thread. It cuts large batches.
 std::shared_ptr<Source> MakeSource(
     const TaskContext& query, size_t morsels,
-    std::function<Result<SinkResult>(size_t morsel, const Emit&)> produce);
+    std::function<Result<SinkResult>(size_t morsel, const BatchConsumer&)> produce);
 
 }  // namespace bowstring

@@ -3,16 +3,16 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 
-#include "execution/heavy_batches.h"
+#include "execution/split_batches.h"
 #include "vector/compact.h"
 
 namespace bowstring {
 
-void CutForArrow(Pipeline* pipeline) {
+void SplitForArrow(Pipeline* pipeline) {
   static constexpr size_t kMostBytes = 8 << 20;
   pipeline->Add(
-      [](const Emit& next) -> Emit {
-        return [next](const Batch& batch) { return EmitInPieces(batch, kMostBytes, next); };
+      [](const BatchConsumer& next) -> BatchConsumer {
+        return [next](const Batch& batch) { return EmitSplit(batch, kMostBytes, next); };
       },
       pipeline->schema());
 }

@@ -23,7 +23,7 @@ struct Sieve {
     return filter;
   }
 
-  Result<SinkResult> Pass(RowFilter* filter, LazyBatch rows, const Emit& emit) const {
+  Result<SinkResult> Pass(RowFilter* filter, LazyBatch rows, const BatchConsumer& emit) const {
     RETURN_IF_ERROR(filter->Apply(&rows));
     if (rows.size() == 0) return SinkResult::kNeedsMore;
     ASSIGN_OR_RETURN(Batch batch, rows.Columns(kept));
@@ -111,7 +111,7 @@ class ScanSource : public Source {
       return cursor_->NextMorsel(constraints);
     }
 
-    Result<SinkResult> Produce(const Emit& emit) override {
+    Result<SinkResult> Produce(const BatchConsumer& emit) override {
       for (;;) {
         RETURN_IF_ERROR(source_.query_.CheckRunning());
         ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
@@ -157,7 +157,7 @@ Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
 void AddFilter(Pipeline* pipeline, const ExprPtr& predicate, const RowRequest& request) {
   const auto sieve = std::make_shared<const Sieve>(pipeline->schema(), predicate, request);
   pipeline->Add(
-      [sieve](Emit next) -> Emit {
+      [sieve](BatchConsumer next) -> BatchConsumer {
         return [sieve, filter = std::make_shared<RowFilter>(sieve->MakeFilter()),
                 next = std::move(next)](const Batch& batch) {
           return sieve->Pass(filter.get(), LazyBatch(batch), next);

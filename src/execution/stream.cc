@@ -83,7 +83,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
       const PhysicalPtr root = PlanPhysical(plan_);
       ExecutionContext context{*query_};
       ASSIGN_OR_RETURN(Pipeline pipeline, root->OpenAll(&context));
-      CutForArrow(&pipeline);
+      SplitForArrow(&pipeline);
       RETURN_IF_ERROR(pipeline.Run(*query_, this));
       return is_abandoned_ ? query_->CheckRunning() : Status::OK();
     });

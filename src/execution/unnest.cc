@@ -12,7 +12,7 @@ struct Unnester {
   size_t kept;
   bool with_ordinality;
   const TaskContext& query;
-  Emit next;
+  BatchConsumer next;
 
   Result<SinkResult> operator()(const Batch& batch) const {
     const auto lists = std::span(batch.columns).subspan(kept);
@@ -74,8 +74,10 @@ Result<Pipeline> PhysicalUnnest::OpenPipeline(ExecutionContext* context,
   ASSIGN_OR_RETURN(Pipeline pipeline, input_->Open(context));
   pipeline.Project(inputs);
   pipeline.Add(
-      [&query = context->query, count = kept_.size(), numbered = unnest.ordinality.has_value()](
-          Emit next) -> Emit { return Unnester{count, numbered, query, std::move(next)}; },
+      [&query = context->query, count = kept_.size(),
+       numbered = unnest.ordinality.has_value()](BatchConsumer next) -> BatchConsumer {
+        return Unnester{count, numbered, query, std::move(next)};
+      },
       SQLSchema(std::move(output)));
   return pipeline;
 }

@@ -47,7 +47,7 @@ struct BindData {
   struct AggregateStep {
     bool is_final;
     FunctionPtr aggregate;
-    Modifiers modifiers;
+    AggregateModifiers modifiers;
   };
 
   // GROUPING or UNNEST, which the SQL printer puts back into expressions. It has no kernel.

@@ -23,10 +23,10 @@ using ArrayPtr = std::shared_ptr<arrow::Array>;
 using StatePtr = std::unique_ptr<AggregateState>;
 
 // Carries values between vectors and the Arrow types that a function has declared.
-class Border {
+class ArrowBridge {
  public:
   template <typename Function>
-  Border(const std::string& name, const Function& function)
+  ArrowBridge(const std::string& name, const Function& function)
       : who_("function " + Quoted(name)),
         result_type_(LogicalType::Of(function.result_type)),
         takes_nulls_(function.takes_nulls) {
@@ -76,16 +76,16 @@ class Border {
 class UserKernel : public ScalarKernel {
  public:
   UserKernel(const std::string& name, ScalarFunction function)
-      : border_(name, function), evaluate_(std::move(function.evaluate)) {}
+      : bridge_(name, function), evaluate_(std::move(function.evaluate)) {}
 
   Result<Vector> Evaluate(std::span<const Vector> arguments, size_t size) const override {
-    const std::vector<RowIndex> rows = border_.Wanted(arguments, size);
-    if (rows.empty()) return Vector::Nulls(border_.result_type(), size);
+    const std::vector<RowIndex> rows = bridge_.Wanted(arguments, size);
+    if (rows.empty()) return Vector::Nulls(bridge_.result_type(), size);
     const Batch all{{arguments.begin(), arguments.end()}, size};
-    ASSIGN_OR_RETURN(const auto batch, border_.Export(rows.size() == size ? all : Take(all, rows)));
+    ASSIGN_OR_RETURN(const auto batch, bridge_.Export(rows.size() == size ? all : Take(all, rows)));
     ASSIGN_OR_RETURN(const ArrayPtr values,
-                     CallExtension(border_.who(), [&] { return evaluate_(*batch); }));
-    ASSIGN_OR_RETURN(Vector results, border_.Import(values, rows.size()));
+                     CallExtension(bridge_.who(), [&] { return evaluate_(*batch); }));
+    ASSIGN_OR_RETURN(Vector results, bridge_.Import(values, rows.size()));
     if (rows.size() == size) return results;
     std::vector<RowIndex> places(size, kNoRow);
     for (size_t i = 0; i < rows.size(); ++i) places[rows[i]] = i;
@@ -93,37 +93,37 @@ class UserKernel : public ScalarKernel {
   }
 
  private:
-  Border border_;
+  ArrowBridge bridge_;
   decltype(ScalarFunction::evaluate) evaluate_;
 };
 
 struct UserAggregate {
   Result<StatePtr> MakeState() const {
     ASSIGN_OR_RETURN(StatePtr state,
-                     CallExtension(border.who(), [&]() -> Result<StatePtr> { return make(); }));
-    if (state == nullptr) return ExtensionMisbehaved(border.who(), "made no state");
+                     CallExtension(bridge.who(), [&]() -> Result<StatePtr> { return make(); }));
+    if (state == nullptr) return ExtensionMisbehaved(bridge.who(), "made no state");
     return state;
   }
 
-  Border border;
+  ArrowBridge bridge;
   std::function<StatePtr()> make;
 };
 
 class UserAccumulator : public Accumulator {
  public:
   explicit UserAccumulator(std::shared_ptr<const UserAggregate> function)
-      : function_(std::move(function)), border_(function_->border) {}
+      : function_(std::move(function)), bridge_(function_->bridge) {}
 
   void Resize(size_t groups) override { states_.resize(groups); }
 
   Status Update(std::span<const Vector> arguments, Selection groups) override {
-    std::vector<RowIndex> rows = border_.Wanted(arguments, groups.size());
+    std::vector<RowIndex> rows = bridge_.Wanted(arguments, groups.size());
     if (rows.empty()) return Status::OK();
     const auto group_of = [&](RowIndex row) { return groups[row]; };
     std::ranges::stable_sort(rows, {}, group_of);
     ASSIGN_OR_RETURN(
         const auto batch,
-        border_.Export(Take(Batch{{arguments.begin(), arguments.end()}, groups.size()}, rows)));
+        bridge_.Export(Take(Batch{{arguments.begin(), arguments.end()}, groups.size()}, rows)));
     for (auto first = rows.begin(); first != rows.end();) {
       const auto last = std::ranges::upper_bound(first, rows.end(), groups[*first], {}, group_of);
       RETURN_IF_ERROR(Change(groups[*first], [&](AggregateState* state) {
@@ -145,18 +145,18 @@ class UserAccumulator : public Accumulator {
   }
 
   Result<Vector> Finish(size_t first, size_t count) const override {
-    std::vector<Vector> results = {Vector::Nulls(border_.result_type(), 0)};
+    std::vector<Vector> results = {Vector::Nulls(bridge_.result_type(), 0)};
     for (const StatePtr& own : std::span(states_).subspan(first, count)) {
       ASSIGN_OR_RETURN(const StatePtr fresh, own ? StatePtr() : function_->MakeState());
       ASSIGN_OR_RETURN(const ArrayPtr value,
-                       CallExtension(border_.who(), [&]() -> Result<ArrayPtr> {
+                       CallExtension(bridge_.who(), [&]() -> Result<ArrayPtr> {
                          ASSIGN_OR_RETURN(const auto scalar, (own ? own : fresh)->Finish());
                          if (scalar == nullptr) return nullptr;
                          if (scalar->type->id() == arrow::Type::NA)
-                           return arrow::MakeArrayOfNull(border_.result_type().ToArrow(), 1);
+                           return arrow::MakeArrayOfNull(bridge_.result_type().ToArrow(), 1);
                          return arrow::MakeArrayFromScalar(*scalar, 1);
                        }));
-      ASSIGN_OR_RETURN(results.emplace_back(), border_.Import(value, 1));
+      ASSIGN_OR_RETURN(results.emplace_back(), bridge_.Import(value, 1));
     }
     return Concatenate(results);
   }
@@ -170,11 +170,11 @@ class UserAccumulator : public Accumulator {
     if (states_[group] == nullptr) {
       ASSIGN_OR_RETURN(states_[group], function_->MakeState());
     }
-    return CallExtension(border_.who(), [&] { return step(states_[group].get()); });
+    return CallExtension(bridge_.who(), [&] { return step(states_[group].get()); });
   }
 
   std::shared_ptr<const UserAggregate> function_;
-  const Border& border_;
+  const ArrowBridge& bridge_;
   // Null for a group that has seen no rows.
   std::vector<StatePtr> states_;
 };
@@ -210,8 +210,8 @@ Result<FunctionPtr> AdaptFunction(const std::string& name, ScalarFunction functi
 
 Result<FunctionPtr> AdaptFunction(const std::string& name, AggregateFunction function) {
   ASSIGN_OR_RETURN(BoundFunction bound, Declare(name, function, function.make_state != nullptr));
-  const auto shared =
-      std::make_shared<const UserAggregate>(Border(name, function), std::move(function.make_state));
+  const auto shared = std::make_shared<const UserAggregate>(ArrowBridge(name, function),
+                                                            std::move(function.make_state));
   bound.aggregate = std::make_shared<const AggregateKernel>(
       [shared] { return std::make_unique<UserAccumulator>(shared); });
   return WithBindData(std::move(bound), BindData::UserDefined{});

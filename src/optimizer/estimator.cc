@@ -102,8 +102,9 @@ double Estimator::CountRows(const PlanPtr& node) {
   for (const PlanPtr& input : node->inputs()) rows += Rows(input);
   if (const auto* filter = node->As<plan::Filter>()) {
     const auto* scan = node->input(0)->As<plan::Scan>();
-    const auto sampled = scan != nullptr ? SampledShare(filter->predicate, *scan) : std::nullopt;
-    return rows * (sampled ? *sampled : Share(filter->predicate, node->input(0)));
+    const auto sampled =
+        scan != nullptr ? SampledSelectivity(filter->predicate, *scan) : std::nullopt;
+    return rows * (sampled ? *sampled : Selectivity(filter->predicate, node->input(0)));
   }
   if (const auto* aggregate = node->As<plan::Aggregate>()) {
     double groups = 1;
@@ -137,7 +138,7 @@ double Estimator::JoinRows(const PlanPtr& node, const plan::Join& join) {
   if (join.kind == plan::Join::Kind::kMark) return rows;
   const bool is_semi =
       join.kind == plan::Join::Kind::kSemi || join.kind == plan::Join::Kind::kRightSemi;
-  return is_semi ? std::min(rows, pairs) : std::max(rows - pairs, rows * kUnknownShare);
+  return is_semi ? std::min(rows, pairs) : std::max(rows - pairs, rows * kUnknownSelectivity);
 }
 
 ColumnEstimate Estimator::Of(const ExprPtr& expression, const PlanPtr& node) {
@@ -199,7 +200,8 @@ ColumnEstimate Estimator::ScanColumn(const plan::Scan& scan, int index) {
   return entry->second = estimate;
 }
 
-std::optional<double> Estimator::SampledShare(const ExprPtr& predicate, const plan::Scan& scan) {
+std::optional<double> Estimator::SampledSelectivity(const ExprPtr& predicate,
+                                                    const plan::Scan& scan) {
   const ColumnSet used = ColumnsOf(predicate);
   std::vector<int> columns;
   std::vector<SQLField> fields;
@@ -215,9 +217,9 @@ std::optional<double> Estimator::SampledShare(const ExprPtr& predicate, const pl
   return std::max(static_cast<double>(rows.size()), 0.5) / static_cast<double>(sample->size);
 }
 
-double Estimator::Share(const ExprPtr& predicate, const PlanPtr& input) {
+double Estimator::Selectivity(const ExprPtr& predicate, const PlanPtr& input) {
   CheckStackDepth();
-  double share = 1;
+  double selectivity = 1;
   // The part of each column's range that its bounds leave, as fractions from 0 to 1.
   std::unordered_map<ColumnId, std::pair<double, double>> ranges;
   for (const ExprPtr& term : Conjuncts(predicate)) {
@@ -227,9 +229,9 @@ double Estimator::Share(const ExprPtr& predicate, const PlanPtr& input) {
       const auto value = AsNumber(comparison->value);
       const CompareOp op = comparison->op;
       if (op == kEqual || op == kNotDistinct) {
-        share /= column.distinct;
+        selectivity /= column.distinct;
       } else if (op == kNotEqual || op == kDistinct) {
-        share *= 1 - (1 / (column.distinct + 1));
+        selectivity *= 1 - (1 / (column.distinct + 1));
       } else if (value && column.min && column.max) {
         const double step = op == kLessEqual || op == kGreater ? 1 : 0;
         const double fraction = (*value + step - *column.min) / (*column.max + 1 - *column.min);
@@ -239,23 +241,24 @@ double Estimator::Share(const ExprPtr& predicate, const PlanPtr& input) {
         else
           low = std::max(low, fraction);
       } else {
-        share *= kUnknownShare;
+        selectivity *= kUnknownSelectivity;
       }
     } else if (term->Is<expr::InList>()) {
-      share *= std::min(
+      selectivity *= std::min(
           1.0, static_cast<double>(term->args().size() - 1) / Of(term->arg(0), input).distinct);
     } else if (term->Is<expr::Or>()) {
       double none = 1;
-      for (const ExprPtr& branch : term->args()) none *= 1 - Share(branch, input);
-      share *= 1 - none;
+      for (const ExprPtr& branch : term->args()) none *= 1 - Selectivity(branch, input);
+      selectivity *= 1 - none;
     } else if (term->Is<expr::Not>()) {
-      share *= 1 - Share(term->arg(0), input);
+      selectivity *= 1 - Selectivity(term->arg(0), input);
     } else {
-      share *= term->Is<expr::Comparison>() ? kUnknownShare : kUnknownShare / 2;
+      selectivity *= term->Is<expr::Comparison>() ? kUnknownSelectivity : kUnknownSelectivity / 2;
     }
   }
-  for (const auto& [column, range] : ranges) share *= std::max(range.second - range.first, 1e-6);
-  return share;
+  for (const auto& [column, range] : ranges)
+    selectivity *= std::max(range.second - range.first, 1e-6);
+  return selectivity;
 }
 
 }  // namespace bowstring

@@ -46,7 +46,7 @@ class Estimator {
   ColumnEstimate Of(const ExprPtr& expression, const PlanPtr& node);
 
   // For a term that nothing is known of.
-  static constexpr double kUnknownShare = 0.2;
+  static constexpr double kUnknownSelectivity = 0.2;
 
  private:
   double CountRows(const PlanPtr& node);
@@ -54,8 +54,8 @@ class Estimator {
   ColumnEstimate Column(const PlanPtr& node, ColumnId id);
   ColumnEstimate TraceColumn(const PlanPtr& node, ColumnId id);
   ColumnEstimate ScanColumn(const plan::Scan& scan, int index);
-  double Share(const ExprPtr& predicate, const PlanPtr& input);
-  std::optional<double> SampledShare(const ExprPtr& predicate, const plan::Scan& scan);
+  double Selectivity(const ExprPtr& predicate, const PlanPtr& input);
+  std::optional<double> SampledSelectivity(const ExprPtr& predicate, const plan::Scan& scan);
 
   std::unordered_map<CteId, PlanPtr> ctes_;
   std::unordered_map<PlanPtr, double> rows_;

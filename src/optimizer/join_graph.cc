@@ -15,9 +15,9 @@
 namespace bowstring {
 namespace {
 
-constexpr size_t kMostTriedInFull = 8;
+constexpr size_t kMostSolvedExactly = 8;
 
-// Expressions that equalities make equal share a class. One of them stands for it in a tree.
+// Expressions that equalities make equal selectivity a class. One of them stands for it in a tree.
 struct Member {
   size_t equality_class;
   ExprPtr expr;
@@ -81,8 +81,8 @@ class JoinGraph {
 
   PlanPtr Solve() {
     std::vector<const Tree*> open = Map(trees_, [](const Tree& tree) { return &tree; });
-    if (open.size() > kMostTriedInFull) JoinSmallestPairs(&open);
-    return Build(*TryAllOrders(open));
+    if (open.size() > kMostSolvedExactly) JoinGreedily(&open);
+    return Build(*SolveExactly(open));
   }
 
  private:
@@ -148,17 +148,17 @@ class JoinGraph {
       has_key = true;
     });
     double pairs = a.rows * b.rows / key.domain();
-    double share = 1;
+    double selectivity = 1;
     for (const Condition& condition : conditions_) {
       if (!AppliesAt(condition, a, b)) continue;
       const auto domain = condition_domains_.find(condition.term);
       if (domain == condition_domains_.end())
-        share /= 2;
+        selectivity /= 2;
       else if (!std::exchange(has_key, true))
         pairs /= domain->second;
     }
     pairs = std::clamp(pairs, 1.0, 1e100);
-    return {std::max(pairs * share, 1.0),
+    return {std::max(pairs * selectivity, 1.0),
             a.cost + b.cost + pairs + (kBuildCost * std::min(a.rows, b.rows)) +
                 (kProbeCost * std::max(a.rows, b.rows)),
             has_key};
@@ -177,7 +177,7 @@ class JoinGraph {
   }
 
   // Each pair is estimated once. A join takes the place of the first of its two trees.
-  void JoinSmallestPairs(std::vector<const Tree*>* trees) {
+  void JoinGreedily(std::vector<const Tree*>* trees) {
     std::vector<const Tree*>& open = *trees;
     // Whether it is a cross product, how many rows it adds, the places, and the trees in them.
     using Pair = std::tuple<bool, double, size_t, size_t, const Tree*, const Tree*>;
@@ -193,7 +193,7 @@ class JoinGraph {
     for (size_t i = 0; i < open.size(); ++i) {
       for (size_t j = i + 1; j < open.size(); ++j) consider(i, j);
     }
-    for (size_t left = open.size(); left > kMostTriedInFull;) {
+    for (size_t left = open.size(); left > kMostSolvedExactly;) {
       CheckCancelled();
       const auto [crosses, growth, i, j, a, b] = pairs.top();
       pairs.pop();
@@ -208,7 +208,7 @@ class JoinGraph {
   }
 
   // Fewer cross products always win, as estimates are too unsure to bet on one.
-  const Tree* TryAllOrders(const std::vector<const Tree*>& parts) {
+  const Tree* SolveExactly(const std::vector<const Tree*>& parts) {
     std::vector<const Tree*> best(size_t{1} << parts.size());
     std::vector<int> crosses(best.size());
     for (size_t set = 1; set < best.size(); ++set) {

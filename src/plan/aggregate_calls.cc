@@ -7,7 +7,7 @@
 
 namespace bowstring {
 
-Modifiers ModifiersOf(const BoundExpr& call) {
+AggregateModifiers ModifiersOf(const BoundExpr& call) {
   const auto* window = call.As<expr::Window>();
   const expr::Aggregate& aggregate = window != nullptr ? window->call : *call.As<expr::Aggregate>();
   return {aggregate.distinct, aggregate.order,
@@ -28,7 +28,7 @@ std::vector<OrderKey> SortKeysOf(const BoundExpr& call) {
   const CallParts parts = PartsOf(call);
   std::vector<OrderKey> keys;
   for (const ExprPtr& key : parts.argument_order) {
-    keys.push_back({key->Is<expr::Column>() ? key : MakeGuarded(parts.filter, key),
+    keys.push_back({key->Is<expr::Column>() ? key : MakeMasked(parts.filter, key),
                     aggregate.order[keys.size()]});
   }
   return keys;
@@ -45,7 +45,7 @@ bool TakesRowsAsTheyCome(const expr::Aggregate& call) {
          (call.function->aggregate->is_order_sensitive || call.function->is_user_defined());
 }
 
-ExprPtr MakeGuarded(const ExprPtr& filter, const ExprPtr& value) {
+ExprPtr MakeMasked(const ExprPtr& filter, const ExprPtr& value) {
   if (filter == nullptr) return value;
   return BoundExpr::Make(expr::Case{}, {filter, value, MakeLiteral(Value::Null(value->type()))},
                          value->type());

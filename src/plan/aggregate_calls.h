@@ -9,7 +9,7 @@
 namespace bowstring {
 
 // Of an aggregate or window call.
-Modifiers ModifiersOf(const BoundExpr& call);
+AggregateModifiers ModifiersOf(const BoundExpr& call);
 
 // Whether an aggregate call gives what it would without its DISTINCT and ORDER BY.
 bool HasIdleModifiers(const expr::Aggregate& call);
@@ -22,7 +22,7 @@ bool IsSameOrder(std::span<const OrderKey> a, std::span<const OrderKey> b);
 bool TakesRowsAsTheyCome(const expr::Aggregate& call);
 
 // `value` where `filter`, which may be null, is true. Other rows give NULL, and raise no error.
-ExprPtr MakeGuarded(const ExprPtr& filter, const ExprPtr& value);
+ExprPtr MakeMasked(const ExprPtr& filter, const ExprPtr& value);
 
 // What an aggregate call gives for no rows: 0 for a count, and mostly NULL.
 Value ResultOverNoRows(const BoundExpr& call);

@@ -29,9 +29,9 @@ std::string Some(Names texts) {
 }
 
 // Rewrites a select list so that each name is left to the first column that has it.
-class Mender {
+class SelectListRewriter {
  public:
-  Mender(const std::vector<SQLField>& fields, const SelectList& list)
+  SelectListRewriter(const std::vector<SQLField>& fields, const SelectList& list)
       : fields_(fields), list_(list), here_{{{list.scope}}} {
     std::unordered_set<std::string> seen, taken;
     // A new name must not capture a reference to a column of the FROM.
@@ -167,7 +167,7 @@ constexpr std::string_view kSetting = "SET duplicate_output_names = 'qualify' (o
 
 void Advise(const std::vector<SQLField>& fields, const SelectList& list,
             const std::vector<size_t>& clashing, Error* error) {
-  const Mender mender(fields, list);
+  const SelectListRewriter mender(fields, list);
   const Item& culprit =
       *std::ranges::find_if(list.items, [&](const Item& item) { return mender.HasRepeat(item); });
   const auto* alias = culprit.node->As<syntax::Alias>();

@@ -24,27 +24,27 @@ PlanPtr ReadAs(const PlanPtr& stored, Stage::Read read) {
 
 }  // namespace
 
-StagePlanner::Open StagePlanner::Open::Under(const PlanPtr& node) const {
+StagePlanner::OpenStage StagePlanner::OpenStage::Under(const PlanPtr& node) const {
   return {node->WithInputs({plan}), site, keys, stays_whole, applied_reducers};
 }
 
-double StagePlanner::Open::Bytes() const {
+double StagePlanner::OpenStage::Bytes() const {
   double width = 1;
   for (const SQLField& field : plan->schema().fields()) {
-    if (wanted.columns.contains(field.id())) width += BytesPerValue(field.logical_type());
+    if (required.columns.contains(field.id())) width += BytesPerValue(field.logical_type());
   }
   return rows * width;
 }
 
-bool StagePlanner::IsTiny(const Open& open) const {
+bool StagePlanner::IsTiny(const OpenStage& open) const {
   constexpr int64_t kTinyBytes = 256 << 10;
   return open.Bytes() <= static_cast<double>(std::min(kTinyBytes, options_.broadcast_limit));
 }
 
-StagePlanner::Open StagePlanner::Reduced(Open open) {
-  // The client cannot read a stage, and one piece would have to be sent the keys to send less.
-  if (open.site != Site::kAllPieces) return open;
-  for (const Reducer& reducer : std::exchange(open.wanted.reducers, {})) {
+StagePlanner::OpenStage StagePlanner::Reduced(OpenStage open) {
+  // The client cannot read a stage, and one task would have to be sent the keys to send less.
+  if (open.site != Site::kAllTasks) return open;
+  for (const Reducer& reducer : std::exchange(open.required.reducers, {})) {
     const plan::Scan& scan = *reducer.rows->As<plan::Scan>();
     const ColumnSet used = ColumnsOf(reducer.key);
     std::vector<int> columns;
@@ -67,13 +67,13 @@ StagePlanner::Open StagePlanner::Reduced(Open open) {
   return open;
 }
 
-// What it gives reads its own partition if there are keys, and otherwise its own piece.
-StagePlanner::Open StagePlanner::End(Open open, const std::vector<ExprPtr>& keys) {
+// What it gives reads its own partition if there are keys, and otherwise its own task.
+StagePlanner::OpenStage StagePlanner::EndStage(OpenStage open, const std::vector<ExprPtr>& keys) {
   open = Reduced(std::move(open));
   std::vector<SQLField> fields;
   std::vector<int> positions;
   for (const SQLField& field : open.plan->schema().fields()) {
-    if (!open.wanted.columns.contains(field.id())) continue;
+    if (!open.required.columns.contains(field.id())) continue;
     positions.push_back(static_cast<int>(fields.size()));
     fields.push_back(field);
   }
@@ -87,47 +87,48 @@ StagePlanner::Open StagePlanner::End(Open open, const std::vector<ExprPtr>& keys
   const Stage::Input input{static_cast<int>(stages_.size()) - 1,
                            keys.empty() ? Stage::Read::kPiece : Stage::Read::kPartition};
   open.plan = ScanStage(input, std::move(positions), std::move(fields));
-  if (open.site == Site::kClient) open.site = Site::kOnePiece;
+  if (open.site == Site::kClient) open.site = Site::kOneTask;
   return open;
 }
 
-StagePlanner::Open StagePlanner::OnWorkers(Open open) {
+StagePlanner::OpenStage StagePlanner::OnWorkers(OpenStage open) {
   return open.site == Site::kClient ? Gathered(std::move(open)) : open;
 }
 
-StagePlanner::Open StagePlanner::Stored(Open open) {
+StagePlanner::OpenStage StagePlanner::Stored(OpenStage open) {
   const bool is_stored = StageReadBy(*open.plan) != nullptr &&
-                         (open.wanted.reducers.empty() || open.site != Site::kAllPieces);
-  return is_stored ? open : End(std::move(open), {});
+                         (open.required.reducers.empty() || open.site != Site::kAllTasks);
+  return is_stored ? open : EndStage(std::move(open), {});
 }
 
-StagePlanner::Open StagePlanner::Gathered(Open open) {
-  return open.site == Site::kOnePiece ? open : Broadcast(std::move(open));
+StagePlanner::OpenStage StagePlanner::Gathered(OpenStage open) {
+  return open.site == Site::kOneTask ? open : Broadcast(std::move(open));
 }
 
-StagePlanner::Open StagePlanner::Broadcast(Open open) {
+StagePlanner::OpenStage StagePlanner::Broadcast(OpenStage open) {
   open = Stored(std::move(open));
   open.plan = ReadAs(open.plan, Stage::Read::kAll);
-  open.site = Site::kOnePiece;
+  open.site = Site::kOneTask;
   open.keys.clear();
   return open;
 }
 
-StagePlanner::Open StagePlanner::Partitioned(Open open, const std::vector<ExprPtr>& keys) {
-  open = End(OnWorkers(std::move(open)), keys);
+StagePlanner::OpenStage StagePlanner::Partitioned(OpenStage open,
+                                                  const std::vector<ExprPtr>& keys) {
+  open = EndStage(OnWorkers(std::move(open)), keys);
   most_partitioned_bytes_ = std::max(most_partitioned_bytes_, open.Bytes());
-  open.site = Site::kAllPieces;
-  open.keys = Map(keys, [](const ExprPtr& key) { return Alike{key}; });
+  open.site = Site::kAllTasks;
+  open.keys = Map(keys, [](const ExprPtr& key) { return EquivalenceClass{key}; });
   return open;
 }
 
-bool StagePlanner::IsGrouped(const Open& open, const std::vector<ExprPtr>& keys) {
-  return open.site != Site::kAllPieces || !FindKeys(open, keys).empty();
+bool StagePlanner::IsGrouped(const OpenStage& open, const std::vector<ExprPtr>& keys) {
+  return open.site != Site::kAllTasks || !FindKeys(open, keys).empty();
 }
 
 // The node computes its keys again, so one that may come out otherwise does not serve. Rows with
-// equal keys stay in their order, as a partition is read piece by piece.
-StagePlanner::Open StagePlanner::Grouped(Open open, const std::vector<ExprPtr>& keys) {
+// equal keys stay in their order, as a partition is read task by task.
+StagePlanner::OpenStage StagePlanner::Grouped(OpenStage open, const std::vector<ExprPtr>& keys) {
   if (IsGrouped(open, keys)) return OnWorkers(std::move(open));
   std::vector<ExprPtr> steady = keys;
   std::erase_if(steady, std::mem_fn(&BoundExpr::is_volatile));
@@ -135,10 +136,10 @@ StagePlanner::Open StagePlanner::Grouped(Open open, const std::vector<ExprPtr>& 
                                         : Partitioned(std::move(open), steady);
 }
 
-std::vector<size_t> StagePlanner::FindKeys(const Open& open,
+std::vector<size_t> StagePlanner::FindKeys(const OpenStage& open,
                                            const std::vector<ExprPtr>& candidates) {
   std::vector<size_t> positions;
-  for (const Alike& key : open.keys) {
+  for (const EquivalenceClass& key : open.keys) {
     const auto found = std::ranges::find_first_of(candidates, key, ExprEqual());
     if (found == candidates.end()) return {};
     positions.push_back(found - candidates.begin());
@@ -146,9 +147,9 @@ std::vector<size_t> StagePlanner::FindKeys(const Open& open,
   return positions;
 }
 
-std::vector<StagePlanner::Alike> StagePlanner::KeysAfter(const std::vector<Alike>& keys,
-                                                         const std::vector<Computed>& columns) {
-  std::vector<Alike> after(keys.size());
+std::vector<StagePlanner::EquivalenceClass> StagePlanner::KeysAfter(
+    const std::vector<EquivalenceClass>& keys, const std::vector<Computed>& columns) {
+  std::vector<EquivalenceClass> after(keys.size());
   for (size_t i = 0; i < keys.size(); ++i) {
     for (const Computed& column : columns) {
       const auto is_it = [&](const ExprPtr& key) { return key->Equals(*column.expr); };

@@ -2,7 +2,7 @@
 // keys, or both are gathered.
 //
 // A side may be broadcast only if none of its rows comes out for lack of a match, or once for all
-// its matches, as every piece would decide that on its own. NOT IN is a mark join without keys,
+// its matches, as every task would decide that on its own. NOT IN is a mark join without keys,
 // whose answer depends on every right row, so that side is broadcast.
 #include <limits>
 
@@ -45,7 +45,8 @@ std::vector<StagePlanner::Reducer> StagePlanner::ForJoinInput(const std::vector<
   return passed;
 }
 
-void StagePlanner::AddReducers(const PlanPtr& node, Open* right, std::vector<Reducer>* reducers) {
+void StagePlanner::AddReducers(const PlanPtr& node, OpenStage* right,
+                               std::vector<Reducer>* reducers) {
   const plan::Join& join = *node->As<plan::Join>();
   if (!join.drops_unmatched_left() ||
       right->Bytes() > static_cast<double>(options_.broadcast_limit))
@@ -61,9 +62,9 @@ void StagePlanner::AddReducers(const PlanPtr& node, Open* right, std::vector<Red
   }
 }
 
-// Afterwards a side that is in one piece beside one that is not is read whole by every piece.
-void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right) {
-  const auto is_divided = [](const Open* open) { return open->site == Site::kAllPieces; };
+// Afterwards a side that is in one task beside one that is not is read whole by every task.
+void StagePlanner::BringTogether(const plan::Join& join, OpenStage* left, OpenStage* right) {
+  const auto is_divided = [](const OpenStage* open) { return open->site == Site::kAllTasks; };
   const auto gather_both = [&] {
     *right = Gathered(std::move(*right));
     *left = Gathered(std::move(*left));
@@ -81,7 +82,7 @@ void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right
   for (size_t i = 0; left_has.empty() && right_has.empty() && i < join.keys.size(); ++i)
     chosen.push_back(i);
 
-  const auto to_broadcast = [&](const Open& side, bool is_possible) {
+  const auto to_broadcast = [&](const OpenStage& side, bool is_possible) {
     const bool fits = side.Bytes() <= static_cast<double>(options_.broadcast_limit);
     return is_possible && (fits || join.keys.empty()) ? side.Bytes() * (options_.workers - 1)
                                                       : kImpossible;
@@ -94,7 +95,7 @@ void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right
   const double least = std::min({right_to_all, left_to_all, partitioning});
   if (least == kImpossible) return gather_both();
   if (least == right_to_all || least == left_to_all) {
-    Open* side = least == right_to_all ? right : left;
+    OpenStage* side = least == right_to_all ? right : left;
     *side = Broadcast(std::move(*side));
     return;
   }
@@ -102,31 +103,32 @@ void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right
   if (left_has != chosen) *left = Partitioned(std::move(*left), Pick(left_keys, chosen));
 }
 
-StagePlanner::Open StagePlanner::PlaceJoin(const PlanPtr& node, const Wanted& wanted) {
+StagePlanner::OpenStage StagePlanner::PlaceJoin(const PlanPtr& node, const Requirements& required) {
   const plan::Join& join = *node->As<plan::Join>();
-  ColumnSet columns = wanted.columns;
+  ColumnSet columns = required.columns;
   ForEachExpr(*node, [&](const ExprPtr& e) { CollectColumns(e, &columns); });
-  Open right = Place(node->input(1), {columns, ForJoinInput(wanted.reducers, *node, 1)});
-  std::vector<Reducer> reducers = ForJoinInput(wanted.reducers, *node, 0);
+  OpenStage right = Place(node->input(1), {columns, ForJoinInput(required.reducers, *node, 1)});
+  std::vector<Reducer> reducers = ForJoinInput(required.reducers, *node, 0);
   AddReducers(node, &right, &reducers);
-  Open left = Place(node->input(0), {std::move(columns), std::move(reducers)});
+  OpenStage left = Place(node->input(0), {std::move(columns), std::move(reducers)});
   BringTogether(join, &left, &right);
 
-  Open open{.plan = node->WithInputs({left.plan, right.plan}),
-            .site = std::max(left.site, right.site),
-            .applied_reducers = left.applied_reducers};
-  open.stays_whole = open.site == Site::kOnePiece && left.stays_whole;
+  OpenStage open{.plan = node->WithInputs({left.plan, right.plan}),
+                 .site = std::max(left.site, right.site),
+                 .applied_reducers = left.applied_reducers};
+  open.stays_whole = open.site == Site::kOneTask && left.stays_whole;
   open.applied_reducers.insert(right.applied_reducers.begin(), right.applied_reducers.end());
   // A side's keys still tell where a row is, unless they have been made NULL.
   if (join.outputs_left() && !join.pads_left()) open.keys = left.keys;
   if (open.keys.empty() && join.outputs_right() && !join.pads_right()) open.keys = right.keys;
   if (join.kind != Kind::kInner) return open;
-  for (Alike& alike : open.keys) {
+  for (EquivalenceClass& equivalents : open.keys) {
     for (const plan::JoinKey& key : join.keys) {
       const auto has = [&](const ExprPtr& side) {
-        return std::ranges::any_of(alike, [&](const ExprPtr& e) { return e->Equals(*side); });
+        return std::ranges::any_of(equivalents, [&](const ExprPtr& e) { return e->Equals(*side); });
       };
-      if (has(key.left) != has(key.right)) alike.push_back(has(key.left) ? key.right : key.left);
+      if (has(key.left) != has(key.right))
+        equivalents.push_back(has(key.left) ? key.right : key.left);
     }
   }
   return open;

@@ -54,10 +54,10 @@ Result<std::shared_ptr<arrow::Table>> ReadStream(const BufferPtr& stream) {
   return reader->ToTable();
 }
 
-class OutputDivider : public Sink {
+class ExchangeSink : public Sink {
  public:
-  OutputDivider(const SQLSchema& columns, const Partitioning& partitioning,
-                const TaskContext& query)
+  ExchangeSink(const SQLSchema& columns, const OutputPartitioning& partitioning,
+               const TaskContext& query)
       : partitioning_(partitioning),
         memory_(query.budget(), "output of a piece", "have more pieces"),
         schema_(arrow::schema(
@@ -70,7 +70,7 @@ class OutputDivider : public Sink {
     arrow::BufferVector streams;
     for (size_t output = 0; output < partitioning_.outputs; ++output) {
       std::vector<Placed> all;
-      for (Filler& worker : workers_) {
+      for (LocalSink& worker : workers_) {
         RETURN_IF_ERROR(worker.Flush(&worker.outputs[output]));
         std::ranges::move(worker.outputs[output].done, std::back_inserter(all));
       }
@@ -96,8 +96,8 @@ class OutputDivider : public Sink {
     std::vector<Placed> done;
   };
 
-  struct Filler : BlockingWorker {
-    explicit Filler(OutputDivider* divider)
+  struct LocalSink : BlockingWorker {
+    explicit LocalSink(ExchangeSink* divider)
         : owner(*divider), outputs(divider->partitioning_.outputs) {}
 
     Status Append(Batch batch, size_t at) override {
@@ -146,24 +146,24 @@ class OutputDivider : public Sink {
       return check ? check(owner.memory_.held()) : Status::OK();
     }
 
-    OutputDivider& owner;
+    ExchangeSink& owner;
     std::vector<Output> outputs;
     std::vector<uint64_t> hashes;
     size_t position = 0;
   };
 
-  const Partitioning& partitioning_;
+  const OutputPartitioning& partitioning_;
   MemoryReservation memory_;
   SchemaPtr schema_;
-  std::deque<Filler> workers_;
+  std::deque<LocalSink> workers_;
 };
 
 }  // namespace
 
-Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& partitioning,
+Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const OutputPartitioning& partitioning,
                                        const TaskContext& query) {
   const CurrentQuery current(&query);
-  OutputDivider divider(plan->schema(), partitioning, query);
+  ExchangeSink divider(plan->schema(), partitioning, query);
   const PhysicalPtr root = PlanPhysical(plan);
   ExecutionContext context{query};
   ASSIGN_OR_RETURN(Pipeline pipeline, root->OpenAll(&context));

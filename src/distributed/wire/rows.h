@@ -10,7 +10,7 @@
 
 namespace bowstring {
 
-struct Partitioning {
+struct OutputPartitioning {
   // How many of the plan's columns are sent.
   size_t width = 0;
   std::vector<size_t> keys;
@@ -21,7 +21,7 @@ struct Partitioning {
 
 // Runs the plan. Each stream has the rows whose keys hash to it, in their order. Keys that are
 // equal in SQL, NULLs among them, hash alike in every process.
-Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const Partitioning& partitioning,
+Result<arrow::BufferVector> EncodeRows(const PlanPtr& plan, const OutputPartitioning& partitioning,
                                        const TaskContext& query);
 
 // The rows of the streams, one after another. They are not copied.

@@ -23,12 +23,12 @@ std::vector<OrderKey> FirstSortKeys(const plan::Aggregate& node) {
 AggregateCall::AggregateCall(const BoundExpr& call, bool is_sorted) {
   const auto* window = call.As<expr::Window>();
   const expr::Aggregate& aggregate = window != nullptr ? window->call : *call.As<expr::Aggregate>();
-  const CallParts parts = PartsOf(call);
-  Extend(&inputs, parts.arguments);
-  if (!is_sorted) Extend(&inputs, parts.argument_order);
-  filter = parts.filter;
+  const CallParts partitions = PartsOf(call);
+  Extend(&inputs, partitions.arguments);
+  if (!is_sorted) Extend(&inputs, partitions.argument_order);
+  filter = partitions.filter;
   if (aggregate.function->aggregate == nullptr) return;
-  kernel = WithModifiers(*aggregate.function, is_sorted ? Modifiers() : ModifiersOf(call));
+  kernel = WithModifiers(*aggregate.function, is_sorted ? AggregateModifiers() : ModifiersOf(call));
   kernel.is_order_sensitive |= is_sorted;
 }
 

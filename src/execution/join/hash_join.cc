@@ -15,7 +15,7 @@ using Kind = plan::Join::Kind;
 // left row that is still open, so that a batch of pairs is full whatever the chains' lengths.
 class HashJoin::Prober {
  public:
-  Prober(std::shared_ptr<HashJoin> owner, const SQLSchema& left, Emit next)
+  Prober(std::shared_ptr<HashJoin> owner, const SQLSchema& left, BatchConsumer next)
       : owner_(std::move(owner)),
         layout_(*owner_->layout_),
         join_(layout_.join),
@@ -247,7 +247,7 @@ class HashJoin::Prober {
   const JoinLayout& layout_;
   const plan::Join& join_;
   SQLSchema left_;
-  Emit next_;
+  BatchConsumer next_;
   Evaluator keys_;
   std::vector<SQLField> tested_left_;
   std::vector<SQLField> tested_right_;
@@ -301,7 +301,7 @@ Status HashJoin::Build(Blocks right) {
   return table_.Build(std::move(keys), build_.size, query_, memory_.get());
 }
 
-std::vector<RuntimeFilter> HashJoin::ProbeTests() const {
+std::vector<RuntimeFilter> HashJoin::MakeRuntimeFilters() const {
   std::vector<RuntimeFilter> tests;
   for (size_t i = 0; i < layout_->join.keys.size() && layout_->join.drops_unmatched_left(); ++i) {
     const auto* column = layout_->join.keys[i].left->As<expr::Column>();
@@ -322,7 +322,7 @@ Vector HashJoin::BuildColumn(size_t column, Selection rows) const {
 
 Pipeline HashJoin::Probe(Pipeline left) {
   left.Add(
-      [self = shared_from_this(), input = left.schema()](Emit next) -> Emit {
+      [self = shared_from_this(), input = left.schema()](BatchConsumer next) -> BatchConsumer {
         return [prober = std::make_shared<Prober>(self, input, std::move(next))](
                    const Batch& batch) { return prober->Push(batch); };
       },
@@ -334,26 +334,27 @@ Pipeline HashJoin::Probe(Pipeline left) {
 // The right rows that are known to come out only once every left row has been seen.
 Pipeline HashJoin::RemainingRight() {
   const size_t step = 8 * query_.batch_size();
-  return {MakeSource(query_, (build_.size + step - 1) / step,
-                     [this, step, self = shared_from_this()](size_t morsel, const Emit& emit) {
-                       std::vector<RowIndex> rows;
-                       for (size_t row = morsel * step;
-                            row < std::min((morsel + 1) * step, build_.size); ++row) {
-                         if ((right_matched_[row].load(std::memory_order_relaxed) != 0) ==
-                             (layout_->join.kind == Kind::kRightSemi))
-                           rows.push_back(row);
-                       }
-                       Batch batch{Map(layout_->left_output,
-                                       [&](const SQLField& field) {
-                                         return Vector::Nulls(field.logical_type(), rows.size());
-                                       }),
-                                   rows.size()};
-                       for (const SQLField& field : layout_->right_output)
-                         batch.columns.push_back(
-                             BuildColumn(layout_->build_schema.IndexOf(field.id()), rows));
-                       return emit(std::move(batch));
-                     }),
-          layout_->output};
+  return {
+      MakeSource(query_, (build_.size + step - 1) / step,
+                 [this, step, self = shared_from_this()](size_t morsel, const BatchConsumer& emit) {
+                   std::vector<RowIndex> rows;
+                   for (size_t row = morsel * step;
+                        row < std::min((morsel + 1) * step, build_.size); ++row) {
+                     if ((right_matched_[row].load(std::memory_order_relaxed) != 0) ==
+                         (layout_->join.kind == Kind::kRightSemi))
+                       rows.push_back(row);
+                   }
+                   Batch batch{Map(layout_->left_output,
+                                   [&](const SQLField& field) {
+                                     return Vector::Nulls(field.logical_type(), rows.size());
+                                   }),
+                               rows.size()};
+                   for (const SQLField& field : layout_->right_output)
+                     batch.columns.push_back(
+                         BuildColumn(layout_->build_schema.IndexOf(field.id()), rows));
+                   return emit(std::move(batch));
+                 }),
+      layout_->output};
 }
 
 }  // namespace bowstring

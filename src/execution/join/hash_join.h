@@ -33,7 +33,7 @@ class HashJoin : public std::enable_shared_from_this<HashJoin> {
   Status Build(Blocks right);
 
   // These come after Build. The tests drop left rows that can have no effect.
-  std::vector<RuntimeFilter> ProbeTests() const;
+  std::vector<RuntimeFilter> MakeRuntimeFilters() const;
   Pipeline Probe(Pipeline left);
 
  private:

@@ -1,6 +1,6 @@
 // If the right rows do not fit, both sides are divided on disk by the hash of their keys, and
-// joined part by part. Right rows that no hash divides, as they have one key or none, are taken a
-// chunk at a time, and all left rows pass each chunk.
+// joined partition by partition. Right rows that no hash divides, as they have one key or none, are
+// taken a chunk at a time, and all left rows pass each chunk.
 #include "execution/join/join.h"
 
 #include <functional>
@@ -29,7 +29,7 @@ size_t BytesToJoin(std::span<const Block> right) {
 Result<Blocks> StoreRight(Pipeline right, JoinLayout* layout, const MemoryPtr& memory) {
   right.Project(layout->build_columns);
   std::atomic<bool> has_null_key = false;
-  const auto watch_nulls = [&](Emit next) -> Emit {
+  const auto watch_nulls = [&](BatchConsumer next) -> BatchConsumer {
     return [&, next = std::move(next)](Batch batch) {
       if (HasNull(batch.columns[layout->key_columns[0]])) has_null_key = true;
       return next(std::move(batch));
@@ -47,7 +47,7 @@ Pipeline ReadNumbered(const Blocks& blocks, const SQLSchema& schema, const TaskC
   std::transform_exclusive_scan(blocks.begin(), blocks.end(), firsts.begin(), int64_t{0},
                                 std::plus(), std::mem_fn(&Block::size));
   return {MakeSource(query, blocks.size(),
-                     [blocks, firsts](size_t i, const Emit& emit) -> Result<SinkResult> {
+                     [blocks, firsts](size_t i, const BatchConsumer& emit) -> Result<SinkResult> {
                        ASSIGN_OR_RETURN(Batch rows, blocks[i].Read());
                        Vector numbers = Vector::Uninitialized(PhysicalType::kInt64, rows.size);
                        auto* values = numbers.mutable_values<int64_t>();
@@ -79,35 +79,36 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
       left.Project(left_columns_);
       return left;
     };
-    if (!left_keys_.empty()) return InParts(open_left, std::move(right), 0);
+    if (!left_keys_.empty()) return InPartitions(open_left, std::move(right), 0);
     ASSIGN_OR_RETURN(Pipeline left, open_left());
     ASSIGN_OR_RETURN(Blocks stored, StoreRows(std::move(left), memory_->Fresh()));
     return InChunks(std::move(stored), std::move(right));
   }
 
  private:
-  Result<ByPart<Blocks>> Divide(Pipeline rows, const std::vector<size_t>& keys,
-                                size_t level) const {
+  Result<ByPartition<Blocks>> Partition(Pipeline rows, const std::vector<size_t>& keys,
+                                        size_t level) const {
     Partitioner partitioner(rows.schema(), keys, level, memory_->Fresh());
     RETURN_IF_ERROR(Drain(std::move(rows), query_, &partitioner));
     return partitioner.Finish();
   }
 
   // The left is opened only when the right has given up its memory.
-  Result<Pipeline> InParts(const PipelineOpener& open_left, Blocks right, size_t level) {
+  Result<Pipeline> InPartitions(const PipelineOpener& open_left, Blocks right, size_t level) {
     const size_t whole = RowsOf(right);
     ASSIGN_OR_RETURN(auto rights,
-                     Divide(ReadStored(std::move(right), layout_->build_schema, query_),
-                            layout_->key_columns, level));
+                     Partition(ReadStored(std::move(right), layout_->build_schema, query_),
+                               layout_->key_columns, level));
     ASSIGN_OR_RETURN(Pipeline left, open_left());
-    ASSIGN_OR_RETURN(auto lefts, Divide(std::move(left), left_keys_, level));
+    ASSIGN_OR_RETURN(auto lefts, Partition(std::move(left), left_keys_, level));
     return Pipeline::Of(
         [self = shared_from_this(), lefts = std::move(lefts), rights = std::move(rights), whole,
          level, next = size_t{0}]() mutable -> Result<std::optional<Pipeline>> {
-          while (next < kPartCount && !self->HasOutput(lefts[next], rights[next])) ++next;
-          if (next == kPartCount) return std::nullopt;
-          const size_t part = next++;
-          return self->JoinPart(std::move(lefts[part]), std::move(rights[part]), whole, level);
+          while (next < kPartitionCount && !self->HasOutput(lefts[next], rights[next])) ++next;
+          if (next == kPartitionCount) return std::nullopt;
+          const size_t partition = next++;
+          return self->JoinPartition(std::move(lefts[partition]), std::move(rights[partition]),
+                                     whole, level);
         },
         layout_->output);
   }
@@ -117,12 +118,12 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
     return !right.empty() || !layout_->join.drops_unmatched_left();
   }
 
-  Result<Pipeline> JoinPart(Blocks left, Blocks right, size_t whole, size_t level) {
+  Result<Pipeline> JoinPartition(Blocks left, Blocks right, size_t whole, size_t level) {
     const auto read_left = [&] { return ReadStored(std::move(left), left_schema_, query_); };
     if (right.size() <= 1 || memory_->Fresh()->HasRoomFor(BytesToJoin(right)))
       return InMemory(read_left(), std::move(right), nullptr);
     const bool has_hashing_helped = RowsOf(right) < whole / 4 * 3;
-    return has_hashing_helped ? InParts(read_left, std::move(right), level + 1)
+    return has_hashing_helped ? InPartitions(read_left, std::move(right), level + 1)
                               : InChunks(std::move(left), std::move(right));
   }
 
@@ -191,7 +192,7 @@ Result<Pipeline> PhysicalJoin::OpenPipeline(ExecutionContext* context,
   }
   const auto join = std::make_shared<HashJoin>(layout, memory);
   RETURN_IF_ERROR(join->Build(std::move(right)));
-  ASSIGN_OR_RETURN(Pipeline left, open(0, join->ProbeTests()));
+  ASSIGN_OR_RETURN(Pipeline left, open(0, join->MakeRuntimeFilters()));
   return join->Probe(std::move(left));
 }
 

@@ -1,4 +1,4 @@
-// What a join computes, worked out once for all its pieces.
+// What a join computes, worked out once for all its partitions.
 #pragma once
 
 #include <vector>

@@ -36,7 +36,7 @@ class Merger : public Source {
   // A thread has a morsel's pieces, and a copy of them to sort.
   Result<std::unique_ptr<Worker>> MakeWorker() override {
     RETURN_IF_ERROR(memory_->Grow(2 * bytes_in_hand_));
-    return std::make_unique<Claimer>(this);
+    return std::make_unique<LocalSource>(this);
   }
 
  private:
@@ -54,16 +54,16 @@ class Merger : public Source {
     size_t wanted = 0;
   };
 
-  class Claimer : public Worker {
+  class LocalSource : public Worker {
    public:
-    explicit Claimer(Merger* merger) : merger_(*merger) {}
+    explicit LocalSource(Merger* merger) : merger_(*merger) {}
 
     Result<std::optional<size_t>> NextMorsel() override {
       ASSIGN_OR_RETURN(morsel_, merger_.Claim());
       return morsel_.wanted > 0 ? std::optional(morsel_.number) : std::nullopt;
     }
 
-    Result<SinkResult> Produce(const Emit& emit) override {
+    Result<SinkResult> Produce(const BatchConsumer& emit) override {
       const TaskContext& query = merger_.memory_->query();
       ASSIGN_OR_RETURN(const Batch rows,
                        ConcatenateBatches(std::move(morsel_.pieces), merger_.schema_));

@@ -18,9 +18,9 @@
 namespace bowstring {
 namespace {
 
-class RunMaker : public Sink {
+class SortSink : public Sink {
  public:
-  RunMaker(const SQLSchema& input, Ordering ordering, MemoryPtr memory, size_t limit,
+  SortSink(const SQLSchema& input, Ordering ordering, MemoryPtr memory, size_t limit,
            TopNThreshold* threshold)
       : input_(input),
         schema_(input.Concat(SQLSchema({SQLField::Unnamed(LogicalType::BigInt())}))),
@@ -37,20 +37,20 @@ class RunMaker : public Sink {
   Worker* AddWorker() override { return &workers_.emplace_back(this); }
 
   Result<SortedInput> Finish() {
-    if (std::ranges::all_of(workers_, [](const Keeper& worker) { return worker.runs.empty(); }))
+    if (std::ranges::all_of(workers_, [](const LocalSink& worker) { return worker.runs.empty(); }))
       return SortInMemory();
     RETURN_IF_ERROR(
         ParallelFor(query_, workers_.size(), [&](size_t i) { return workers_[i].WriteRun(); }));
     std::vector<Blocks> runs;
-    for (Keeper& worker : workers_) std::ranges::move(worker.runs, std::back_inserter(runs));
+    for (LocalSink& worker : workers_) std::ranges::move(worker.runs, std::back_inserter(runs));
     ASSIGN_OR_RETURN(Pipeline merged,
                      MergeRuns(std::move(runs), schema_, total_ordering_, limit_, *memory_));
     return SortedInput{.memory = memory_, .merged = std::move(merged)};
   }
 
  private:
-  struct Keeper : BlockingWorker {
-    explicit Keeper(RunMaker* maker) : owner(*maker) {}
+  struct LocalSink : BlockingWorker {
+    explicit LocalSink(SortSink* maker) : owner(*maker) {}
 
     Status Append(Batch batch, size_t position) override {
       if (owner.threshold_ != nullptr) {
@@ -93,7 +93,7 @@ class RunMaker : public Sink {
       return owner.memory_->Resize(&reserved, 0);
     }
 
-    RunMaker& owner;
+    SortSink& owner;
     std::vector<Batch> batches;
     size_t rows = 0;
     size_t bytes = 0;
@@ -118,7 +118,8 @@ class RunMaker : public Sink {
 
   Result<SortedInput> SortInMemory() {
     std::vector<Batch> batches;
-    for (Keeper& worker : workers_) std::ranges::move(worker.batches, std::back_inserter(batches));
+    for (LocalSink& worker : workers_)
+      std::ranges::move(worker.batches, std::back_inserter(batches));
     if (threshold_ != nullptr) return Sort(std::move(batches), schema_, total_ordering_);
     // Each batch is of one position, so to order the batches settles all ties.
     std::ranges::stable_sort(
@@ -137,7 +138,7 @@ class RunMaker : public Sink {
   BlockStore store_;
   size_t limit_;
   TopNThreshold* threshold_;
-  std::deque<Keeper> workers_;
+  std::deque<LocalSink> workers_;
 };
 
 }  // namespace
@@ -145,7 +146,7 @@ class RunMaker : public Sink {
 Result<SortedInput> SortInput(Pipeline input, Ordering ordering, MemoryPtr memory, size_t limit,
                               TopNThreshold* threshold) {
   const TaskContext& query = memory->query();
-  RunMaker maker(input.schema(), std::move(ordering), std::move(memory), limit, threshold);
+  SortSink maker(input.schema(), std::move(ordering), std::move(memory), limit, threshold);
   if (limit > 0) RETURN_IF_ERROR(Drain(std::move(input), query, &maker));
   return maker.Finish();
 }
@@ -160,7 +161,7 @@ Pipeline ReadSorted(SortedInput sorted, const std::vector<SQLField>& output) {
   const size_t step = query.batch_size();
   const size_t morsels = (sorted.order.size() + step - 1) / step;
   return {MakeSource(query, morsels,
-                     [step, sorted = std::move(sorted)](size_t morsel, const Emit& emit) {
+                     [step, sorted = std::move(sorted)](size_t morsel, const BatchConsumer& emit) {
                        const Selection rest = Selection(sorted.order).subspan(morsel * step);
                        return emit(Take(sorted.rows, rest.first(std::min(step, rest.size()))));
                      }),

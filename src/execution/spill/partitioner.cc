@@ -9,23 +9,23 @@
 
 namespace bowstring {
 
-ByPart<std::vector<RowIndex>> DivideRows(const Batch& keys, size_t level) {
+ByPartition<std::vector<RowIndex>> PartitionRows(const Batch& keys, size_t level) {
   constexpr size_t kHashedAtOnce = 8192;
-  ByPart<std::vector<RowIndex>> parts;
+  ByPartition<std::vector<RowIndex>> partitions;
   if (keys.columns.empty()) {
-    parts[0] = AllRows(keys.size);
-    return parts;
+    partitions[0] = AllRows(keys.size);
+    return partitions;
   }
-  for (auto& part : parts) part.reserve(keys.size / kPartCount * 9 / 8);
+  for (auto& partition : partitions) partition.reserve(keys.size / kPartitionCount * 9 / 8);
   std::vector<uint64_t> hashes(std::min(kHashedAtOnce, keys.size));
   for (size_t at = 0; at < keys.size; at += kHashedAtOnce) {
     CheckCancelled();
     const size_t count = std::min(kHashedAtOnce, keys.size - at);
     HashRows(Slice(keys, at, count).columns, hashes.data());
     for (size_t i = 0; i < count; ++i)
-      parts[HashWord(hashes[i] + level) % kPartCount].push_back(at + i);
+      partitions[HashWord(hashes[i] + level) % kPartitionCount].push_back(at + i);
   }
-  return parts;
+  return partitions;
 }
 
 Partitioner::Partitioner(SQLSchema schema, std::vector<size_t> keys, size_t level, MemoryPtr memory)
@@ -40,16 +40,17 @@ Sink::BlockingWorker* Partitioner::AddWorker() {
   return &workers_.emplace_back(this);
 }
 
-Result<ByPart<Blocks>> Partitioner::Finish() {
-  ByPart<Blocks> parts;
-  for (Gatherer& worker : workers_) {
+Result<ByPartition<Blocks>> Partitioner::Finish() {
+  ByPartition<Blocks> partitions;
+  for (LocalSink& worker : workers_) {
     RETURN_IF_ERROR(worker.Flush());
-    for (size_t i = 0; i < kPartCount; ++i) Extend(&parts[i], std::exchange(worker.parts[i], {}));
+    for (size_t i = 0; i < kPartitionCount; ++i)
+      Extend(&partitions[i], std::exchange(worker.partitions[i], {}));
   }
-  return parts;
+  return partitions;
 }
 
-Status Partitioner::Gatherer::Append(Batch batch, size_t /*position*/) {
+Status Partitioner::LocalSink::Append(Batch batch, size_t /*position*/) {
   // More would not stay in the cache.
   constexpr size_t kMostBytes = 4 << 20;
   // Less would make blocks so small that the lists of them fill the memory. Like a batch in hand,
@@ -61,13 +62,13 @@ Status Partitioner::Gatherer::Append(Batch batch, size_t /*position*/) {
                                                                             : Flush();
 }
 
-Status Partitioner::Gatherer::Flush() {
+Status Partitioner::LocalSink::Flush() {
   if (batches.empty()) return Status::OK();
   ASSIGN_OR_RETURN(const Batch rows, ConcatenateBatches(std::exchange(batches, {}), owner.schema_));
-  const auto divided = DivideRows(PickColumns(rows, owner.keys_), owner.level_);
+  const auto divided = PartitionRows(PickColumns(rows, owner.keys_), owner.level_);
   const size_t step = owner.store_.StepFor(rows, bytes, bytes / 8);
-  for (size_t i = 0; i < kPartCount; ++i)
-    RETURN_IF_ERROR(owner.store_.Spill(rows, divided[i], step, &parts[i]));
+  for (size_t i = 0; i < kPartitionCount; ++i)
+    RETURN_IF_ERROR(owner.store_.Spill(rows, divided[i], step, &partitions[i]));
   bytes = 0;
   return owner.memory_->Resize(&reserved, 0);
 }

@@ -1,4 +1,4 @@
-// Spilling rows by the hash of their keys, so that each part can be worked on alone.
+// Spilling rows by the hash of their keys, so that each partition can be worked on alone.
 #pragma once
 
 #include <array>
@@ -9,16 +9,16 @@
 
 namespace bowstring {
 
-inline constexpr size_t kPartCount = 32;
+inline constexpr size_t kPartitionCount = 32;
 
 template <typename T>
-using ByPart = std::array<T, kPartCount>;
+using ByPartition = std::array<T, kPartitionCount>;
 
-// The rows of each part, ascending. A part that is still too large is divided again at the next
-// `level`, which hashes differently. Without keys, all rows are in the first.
-ByPart<std::vector<RowIndex>> DivideRows(const Batch& keys, size_t level);
+// The rows of each partition, ascending. A partition that is still too large is divided again at
+// the next `level`, which hashes differently. Without keys, all rows are in the first.
+ByPartition<std::vector<RowIndex>> PartitionRows(const Batch& keys, size_t level);
 
-// A part has the rows of each worker in the order that they came.
+// A partition has the rows of each worker in the order that they came.
 class Partitioner : public Sink {
  public:
   // `keys` are positions in `schema`.
@@ -27,12 +27,12 @@ class Partitioner : public Sink {
   // Thread-safe.
   BlockingWorker* AddWorker() override;
 
-  Result<ByPart<Blocks>> Finish();
+  Result<ByPartition<Blocks>> Finish();
 
  private:
-  // Gathers rows until each part's share is worth a write.
-  struct Gatherer : BlockingWorker {
-    explicit Gatherer(Partitioner* partitioner) : owner(*partitioner) {}
+  // Gathers rows until each partition's share is worth a write.
+  struct LocalSink : BlockingWorker {
+    explicit LocalSink(Partitioner* partitioner) : owner(*partitioner) {}
 
     Status Append(Batch batch, size_t position) override;
     Status Flush();
@@ -41,7 +41,7 @@ class Partitioner : public Sink {
     std::vector<Batch> batches;
     size_t bytes = 0;
     size_t reserved = 0;
-    ByPart<Blocks> parts;
+    ByPartition<Blocks> partitions;
   };
 
   SQLSchema schema_;
@@ -50,7 +50,7 @@ class Partitioner : public Sink {
   MemoryPtr memory_;
   BlockStore store_;
   std::mutex mutex_;
-  std::deque<Gatherer> workers_;
+  std::deque<LocalSink> workers_;
 };
 
 }  // namespace bowstring

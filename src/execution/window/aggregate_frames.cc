@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "common/collections.h"
-#include "execution/window/state_tree.h"
+#include "execution/window/segment_tree.h"
 #include "runtime/large_values.h"
 #include "vector/compact.h"
 #include "vector/take.h"
@@ -16,7 +16,7 @@ namespace {
 using Rows = std::vector<RowIndex>;
 
 // Feeds each frame all its rows, a bounded number at a time.
-Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const FramePieces> frames,
+Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const SubFrames> frames,
                         std::span<const Vector> arguments) {
   constexpr size_t kRowsAtOnce = 65'536;
   std::vector<Vector> results;
@@ -26,8 +26,8 @@ Result<Vector> FromRows(const AggregateKernel& kernel, std::span<const FramePiec
     Rows rows, groups;
     RowIndex count = 0;
     for (; count < frames.size() && rows.size() < kRowsAtOnce; ++count) {
-      for (const RowRange piece : frames[count]) {
-        for (RowIndex row = piece.begin; row < piece.end; ++row) rows.push_back(row);
+      for (const RowRange subframe : frames[count]) {
+        for (RowIndex row = subframe.begin; row < subframe.end; ++row) rows.push_back(row);
       }
       groups.resize(rows.size(), count);
     }
@@ -48,10 +48,10 @@ class StateMerger {
   StateMerger(Accumulator* states, size_t rows, size_t frames)
       : states_(states), rows_(rows), frames_(frames), tree_{rows, rows + frames} {}
 
-  Result<Vector> Run(std::span<const FramePieces> frames) {
+  Result<Vector> Run(std::span<const SubFrames> frames) {
     states_->Resize(rows_ + frames_);
     for (size_t i = 0; i < frames.size(); ++i) {
-      FramePieces pieces = frames[i];
+      SubFrames pieces = frames[i];
       if (i > 0 && frames[i - 1][1].size() + frames[i - 1][2].size() == 0) {
         const RowRange before = frames[i - 1][0];
         if (before.begin == pieces[0].begin && before.end <= pieces[0].end) {
@@ -59,7 +59,7 @@ class StateMerger {
           pieces[0].begin = before.end;
         }
       }
-      for (const RowRange piece : pieces) MergeRange(piece, rows_ + i);
+      for (const RowRange subframe : pieces) MergeRange(subframe, rows_ + i);
     }
     Flush();
     RETURN_IF_ERROR(status_);
@@ -98,7 +98,7 @@ class StateMerger {
   Accumulator* states_;
   size_t rows_;
   size_t frames_;
-  StateTree tree_;
+  SegmentTree tree_;
   bool has_tree_ = false;
   std::array<RowIndex, 1024> from_{};
   std::array<RowIndex, 1024> to_{};
@@ -108,16 +108,15 @@ class StateMerger {
 
 }  // namespace
 
-Result<Vector> MergeFrames(Accumulator* states, size_t leaves,
-                           std::span<const FramePieces> frames) {
+Result<Vector> MergeFrames(Accumulator* states, size_t leaves, std::span<const SubFrames> frames) {
   return StateMerger(states, leaves, frames.size()).Run(frames);
 }
 
 Result<Vector> AggregateFrames(const WindowCall& call, const WindowInput& input,
-                               const Stretch& rows) {
+                               const RowChunk& rows) {
   constexpr size_t kWorthSliding = 8;
   const AggregateKernel& kernel = call.aggregate;
-  const auto [passing, arguments] = call.PassingOf(rows.rows);
+  const auto [passing, arguments] = call.FilterRows(rows.rows);
   // The frames are put in terms of the rows that pass.
   Rows passed_before;
   if (passing.size() < rows.rows.size) {

@@ -22,8 +22,8 @@ std::vector<RowRange> Runs(const RankedBits& starts, RowRange slice) {
 
 }  // namespace
 
-Result<Batch> EvaluateSlice(const WindowSpec& spec, const SortedRows& all, const Stretch& slice,
-                            std::span<const std::unique_ptr<FarFrames>> far,
+Result<Batch> EvaluateSlice(const WindowSpec& spec, const SortedRows& all, const RowChunk& slice,
+                            std::span<const std::unique_ptr<ExternalFrames>> external,
                             const OperatorMemory& memory) {
   const std::vector<RowRange> partitions = Runs(all.partition_starts(), slice.range());
   const std::vector<RowRange> peers = Runs(all.peer_starts(), slice.range());
@@ -46,7 +46,7 @@ Result<Batch> EvaluateSlice(const WindowSpec& spec, const SortedRows& all, const
     const RowRange span = is_whole ? RowRange() : SpanOfFrames(input);
     if (span.size() == 0 || slice.range().Contains(span))
       return AggregateFrames(call, input, slice);
-    return far[index]->Evaluate(input, span, &cursor, memory);
+    return external[index]->Evaluate(input, span, &cursor, memory);
   };
 
   Batch output = slice.rows;

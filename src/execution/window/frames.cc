@@ -64,11 +64,11 @@ class EdgeFinder {
 
   bool IsBefore(RowIndex other, RowIndex row) {
     const SortOrder order = window_.order[0];
-    const Stretch& stretch = cursor_.At(other);
-    const Vector& keys = stretch.rows.columns[key_];
-    if (keys.IsNull(other - stretch.first)) return order.nulls_first;
+    const RowChunk& chunk = cursor_.At(other);
+    const Vector& keys = chunk.rows.columns[key_];
+    if (keys.IsNull(other - chunk.first)) return order.nulls_first;
     const int sign =
-        CompareRows(keys, other - stretch.first, cursor_.slice().rows.columns[limit_], row) *
+        CompareRows(keys, other - chunk.first, cursor_.slice().rows.columns[limit_], row) *
         (order.descending ? -1 : 1);
     return sign < 0 || (sign == 0 && is_end_);
   }
@@ -84,15 +84,15 @@ class EdgeFinder {
   RowIndex last_;
 };
 
-RowRange Within(RowRange piece, RowRange frame) {
-  const RowIndex begin = std::clamp(piece.begin, frame.begin, frame.end);
-  return {begin, std::clamp(piece.end, begin, frame.end)};
+RowRange Within(RowRange subframe, RowRange frame) {
+  const RowIndex begin = std::clamp(subframe.begin, frame.begin, frame.end);
+  return {begin, std::clamp(subframe.end, begin, frame.end)};
 }
 
 }  // namespace
 
-std::function<FramePieces(size_t)> FramesOf(const WindowCall& call, const WindowInput& input,
-                                            size_t key, const RowCursor& cursor) {
+std::function<SubFrames(size_t)> FramesOf(const WindowCall& call, const WindowInput& input,
+                                          size_t key, const RowCursor& cursor) {
   EdgeFinder start(call, input, false, key, cursor);
   EdgeFinder end(call, input, true, key, cursor);
   std::vector<RowRange> frames(input.size());
@@ -103,7 +103,7 @@ std::function<FramePieces(size_t)> FramesOf(const WindowCall& call, const Window
     }
   });
   return [frames = std::move(frames), exclusion = call.window().frame.exclusion,
-          peers = input.peers, first = input.first](RowIndex row) -> FramePieces {
+          peers = input.peers, first = input.first](RowIndex row) -> SubFrames {
     using enum WindowFrame::Exclusion;
     const RowRange frame = frames[row];
     if (exclusion == kNoOthers) return {frame};
@@ -117,9 +117,9 @@ std::function<FramePieces(size_t)> FramesOf(const WindowCall& call, const Window
 RowRange SpanOfFrames(const WindowInput& input) {
   RowRange span{kNoRow, 0};
   for (size_t row = 0; row < input.size(); ++row) {
-    for (const RowRange piece : input.frame(row)) {
-      if (piece.size() > 0)
-        span = {std::min(span.begin, piece.begin), std::max(span.end, piece.end)};
+    for (const RowRange subframe : input.frame(row)) {
+      if (subframe.size() > 0)
+        span = {std::min(span.begin, subframe.begin), std::max(span.end, subframe.end)};
     }
   }
   return span.begin < span.end ? span : RowRange();

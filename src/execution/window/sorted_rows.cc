@@ -67,7 +67,7 @@ Result<Batch> SortedRows::Read(RowRange range, std::span<const size_t> columns,
   return all;
 }
 
-const Stretch& RowCursor::At(RowIndex number) {
+const RowChunk& RowCursor::At(RowIndex number) {
   if (slice_.Has(number)) return slice_;
   if (block_.Has(number)) return block_;
   CheckCancelled();
@@ -92,7 +92,7 @@ Vector RowCursor::Fetch(size_t column, Selection numbers) {
   std::vector<Vector> pieces = {slice_.rows.columns[column]};
   RowIndex count = slice_.rows.size;
   for (auto next = outside.begin(); next != outside.end();) {
-    const Stretch& block = At(numbers[*next]);
+    const RowChunk& block = At(numbers[*next]);
     std::vector<RowIndex> rows;
     for (; next != outside.end() && block.Has(numbers[*next]); ++next) {
       const RowIndex row = numbers[*next] - block.first;

@@ -49,7 +49,7 @@ class SortedRows {
 };
 
 // Some of the sorted rows, one after another.
-struct Stretch {
+struct RowChunk {
   Batch rows;
   RowIndex first = 0;
 
@@ -60,20 +60,20 @@ struct Stretch {
 // Finds rows by number: in the slice that is in hand, or else in a block, which it keeps.
 class RowCursor {
  public:
-  RowCursor(const SortedRows& all, const Stretch& slice) : all_(all), slice_(slice) {}
+  RowCursor(const SortedRows& all, const RowChunk& slice) : all_(all), slice_(slice) {}
 
-  const Stretch& slice() const { return slice_; }
+  const RowChunk& slice() const { return slice_; }
 
   // Valid until the next call. Throws if it cannot be read.
-  const Stretch& At(RowIndex number);
+  const RowChunk& At(RowIndex number);
 
   // One column at these rows, and NULL for kNoRow.
   Vector Fetch(size_t column, Selection numbers);
 
  private:
   const SortedRows& all_;
-  const Stretch& slice_;
-  Stretch block_;
+  const RowChunk& slice_;
+  RowChunk block_;
 };
 
 }  // namespace bowstring

@@ -33,7 +33,8 @@ class BlockedWindow : public Sink, public Sink::BlockingWorker {
         columns_(spec_->columns.size()) {
     std::iota(columns_.begin(), columns_.end(), 0);
     for (const WindowCall& call : spec_->calls)
-      far_.push_back(call.kernel() == nullptr ? std::make_unique<FarFrames>(call, rows_) : nullptr);
+      external_.push_back(call.kernel() == nullptr ? std::make_unique<ExternalFrames>(call, rows_)
+                                                   : nullptr);
   }
 
   Sink::Worker* AddWorker() override { return this; }
@@ -52,7 +53,7 @@ class BlockedWindow : public Sink, public Sink::BlockingWorker {
   // Gives the number of slices. Each ends with a partition, if any ends in it.
   Result<size_t> Cut() {
     if (!waiting_.empty()) RETURN_IF_ERROR(AddBlock());
-    RETURN_IF_ERROR(ForEachAggregate(std::mem_fn(&FarFrames::Seal)));
+    RETURN_IF_ERROR(ForEachAggregate(std::mem_fn(&ExternalFrames::Seal)));
     const size_t row_bytes =
         ScratchPerRow(*spec_) + (2 * BytesOf(rows_.blocks()) / std::max<size_t>(rows_.size(), 1));
     const size_t batch = memory_->query().batch_size();
@@ -67,13 +68,13 @@ class BlockedWindow : public Sink, public Sink::BlockingWorker {
     return cuts_.size() - 1;
   }
 
-  Result<SinkResult> Produce(size_t number, const Emit& emit) const {
+  Result<SinkResult> Produce(size_t number, const BatchConsumer& emit) const {
     const RowRange range{cuts_[number], cuts_[number + 1]};
     const MemoryPtr scratch = memory_->Fresh();
     RETURN_IF_ERROR(scratch->Grow(range.size() * ScratchPerRow(*spec_)));
     ASSIGN_OR_RETURN(Batch rows, rows_.Read(range, columns_, scratch.get()));
-    ASSIGN_OR_RETURN(Batch output,
-                     EvaluateSlice(*spec_, rows_, {std::move(rows), range.begin}, far_, *memory_));
+    ASSIGN_OR_RETURN(Batch output, EvaluateSlice(*spec_, rows_, {std::move(rows), range.begin},
+                                                 external_, *memory_));
     return emit(std::move(output));
   }
 
@@ -84,15 +85,15 @@ class BlockedWindow : public Sink, public Sink::BlockingWorker {
     waiting_rows_ = waiting_bytes_ = 0;
     ASSIGN_OR_RETURN(Block block, store_.Keep(batch));
     rows_.Append(batch, std::move(block));
-    return ForEachAggregate([&](FarFrames& far) { return far.AddBlock(batch); });
+    return ForEachAggregate([&](ExternalFrames& external) { return external.AddBlock(batch); });
   }
 
-  Status ForEachAggregate(const std::function<Status(FarFrames&)>& change) {
+  Status ForEachAggregate(const std::function<Status(ExternalFrames&)>& change) {
     size_t bytes = rows_.bytes();
-    for (const auto& far : far_) {
-      if (far == nullptr) continue;
-      RETURN_IF_ERROR(change(*far));
-      bytes += far->bytes();
+    for (const auto& external : external_) {
+      if (external == nullptr) continue;
+      RETURN_IF_ERROR(change(*external));
+      bytes += external->bytes();
     }
     return memory_->Resize(&reserved_, bytes);
   }
@@ -106,7 +107,7 @@ class BlockedWindow : public Sink, public Sink::BlockingWorker {
   BlockStore store_;
   SortedRows rows_;
   std::vector<size_t> columns_;
-  std::vector<std::unique_ptr<FarFrames>> far_;
+  std::vector<std::unique_ptr<ExternalFrames>> external_;
   std::vector<RowIndex> cuts_{0};
 };
 
@@ -159,8 +160,8 @@ Result<Pipeline> RunInMemory(const SpecPtr& spec, SortedInput sorted) {
   const size_t count = slices.size();
   const auto produce = [spec, slices = std::move(slices),
                         input = std::make_shared<SortedInput>(std::move(sorted))](
-                           size_t number, const Emit& emit) -> Result<SinkResult> {
-    const Stretch slice{Take(input->rows, slices[number])};
+                           size_t number, const BatchConsumer& emit) -> Result<SinkResult> {
+    const RowChunk slice{Take(input->rows, slices[number])};
     SortedRows rows(*spec);
     rows.Append(slice.rows, Block(slice.rows));
     ASSIGN_OR_RETURN(Batch output, EvaluateSlice(*spec, rows, slice, {}, *input->memory));

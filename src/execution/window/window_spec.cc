@@ -9,7 +9,7 @@
 
 namespace bowstring {
 
-WindowCall::Passing WindowCall::PassingOf(const Batch& rows) const {
+WindowCall::Passing WindowCall::FilterRows(const Batch& rows) const {
   const Batch arguments = PickColumns(rows, inputs);
   if (!filter) return {AllRows(rows.size), arguments.columns};
   SelectionBuffer buffer;
@@ -29,7 +29,7 @@ WindowSpec::WindowSpec(const plan::Window& node, const std::vector<SQLField>& ke
     const CallParts parts = PartsOf(*column.expr);
     const auto add_input = [&](const ExprPtr& input) {
       const bool is_safe = input->Is<expr::Column>() || input->Is<expr::Literal>();
-      return *add(is_safe ? input : MakeGuarded(aggregate.filter, input));
+      return *add(is_safe ? input : MakeMasked(aggregate.filter, input));
     };
     calls.push_back({column.expr, aggregate.kernel, Map(aggregate.inputs, add_input),
                      add(parts.filter), add(parts.range_start), add(parts.range_end)});

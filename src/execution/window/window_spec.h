@@ -22,7 +22,7 @@ struct WindowCall {
     std::vector<RowIndex> rows;
     std::vector<Vector> arguments;
   };
-  Passing PassingOf(const Batch& rows) const;
+  Passing FilterRows(const Batch& rows) const;
 
   ExprPtr expr;
   AggregateKernel aggregate;

@@ -49,12 +49,12 @@ class Accumulator {
 };
 
 // What `f(DISTINCT x ORDER BY k)` has beyond `f(x)`.
-struct Modifiers {
+struct AggregateModifiers {
   bool distinct = false;
   std::vector<SortOrder> order;
   std::vector<LogicalType> key_types;
 
-  bool operator==(const Modifiers&) const = default;
+  bool operator==(const AggregateModifiers&) const = default;
 };
 
 class AggregateKernel {
@@ -75,7 +75,7 @@ class AggregateKernel {
   // Whether it sorts its first argument, as a quantile does. Its only ORDER BY is that, descending.
   bool is_ordered_set = false;
   // If set, gives a kernel that sees to an ORDER BY itself, so that no rows are kept for sorting.
-  std::function<AggregateKernel(const Modifiers&)> with_order = nullptr;
+  std::function<AggregateKernel(const AggregateModifiers&)> with_order = nullptr;
 
   // If not empty, the built-in aggregate that gives this one's result on a group from its results
   // on parts of the group, as sum does for count. The optimizer may then aggregate in two levels.
@@ -98,7 +98,7 @@ BoundFunction WithRollup(BoundFunction aggregate, std::string_view rollup);
 int CompareInOrder(SortOrder order, const Vector& a, size_t a_row, const Vector& b, size_t b_row);
 
 // The kernel of `f(DISTINCT x ORDER BY k)`. It takes the arguments and then the keys.
-AggregateKernel WithModifiers(const BoundFunction& function, const Modifiers& modifiers);
+AggregateKernel WithModifiers(const BoundFunction& function, const AggregateModifiers& modifiers);
 
 // The value of a scalar subquery from any of its values and its row count; too_many_rows if
 // there are several.

@@ -21,7 +21,7 @@ std::vector<LogicalType> AfterGroup(std::vector<LogicalType> types) {
 
 class DistinctCollector : public Accumulator {
  public:
-  DistinctCollector(const std::vector<LogicalType>& types, const Modifiers& modifiers,
+  DistinctCollector(const std::vector<LogicalType>& types, const AggregateModifiers& modifiers,
                     GroupFinisher finish)
       : types_(types), finish_(std::move(finish)), entries_(AfterGroup(types)) {
     if (!modifiers.order.empty())
@@ -117,7 +117,7 @@ class DistinctCollector : public Accumulator {
 
 }  // namespace
 
-AggregateKernel CollectingDistinct(std::vector<LogicalType> types, Modifiers modifiers,
+AggregateKernel CollectingDistinct(std::vector<LogicalType> types, AggregateModifiers modifiers,
                                    GroupFinisher finish) {
   return {
       .make =

@@ -10,7 +10,7 @@ namespace bowstring {
 // Takes arguments of `types`, and then the keys of `modifiers`. `finish` gets the distinct
 // arguments in the order that they first came; the keys that each comes first with; and how often
 // each came, as a BIGINT.
-AggregateKernel CollectingDistinct(std::vector<LogicalType> types, Modifiers modifiers,
+AggregateKernel CollectingDistinct(std::vector<LogicalType> types, AggregateModifiers modifiers,
                                    GroupFinisher finish);
 
 }  // namespace bowstring

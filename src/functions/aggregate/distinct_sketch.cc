@@ -13,7 +13,7 @@ namespace bowstring {
 namespace {
 
 // HyperLogLog. Small sets are kept as their hashes, which is exact and saves memory.
-class Sketch {
+class HyperLogLog {
  public:
   void Add(uint64_t hash) {
     if (registers_.empty()) {
@@ -26,7 +26,7 @@ class Sketch {
     rank = std::max<uint8_t>(rank, std::countl_zero((hash << kBits) | 1) + 1);
   }
 
-  void Merge(const Sketch& other) {
+  void Merge(const HyperLogLog& other) {
     for (const uint64_t hash : other.few_) Add(hash);
     if (other.registers_.empty()) return;
     if (registers_.empty()) StartRegisters();
@@ -74,8 +74,8 @@ class DistinctEstimator : public StateAccumulator {
  public:
   DistinctEstimator()
       : StateAccumulator(
-            kStateFunctions<Sketch, uint64_t>,
-            FinishEach<Sketch>([](const Sketch& sketch) { return sketch.Estimate(); })) {}
+            kStateFunctions<HyperLogLog, uint64_t>,
+            FinishEach<HyperLogLog>([](const HyperLogLog& sketch) { return sketch.Estimate(); })) {}
 
   Status Update(std::span<const Vector> arguments, Selection groups) override {
     Vector hashes = Vector::Uninitialized(PhysicalType::kUInt64, groups.size());
@@ -95,7 +95,7 @@ class DistinctEstimator : public StateAccumulator {
   Result<Vector> ExportStates(size_t first, size_t count) const override {
     GroupedRows rows;
     std::vector<uint64_t> hashes;
-    for (const Sketch& sketch : std::span(states<Sketch>() + first, count)) {
+    for (const HyperLogLog& sketch : std::span(states<HyperLogLog>() + first, count)) {
       const auto offset = static_cast<uint32_t>(hashes.size());
       sketch.Export(&hashes);
       rows.groups.push_back({offset, static_cast<uint32_t>(hashes.size() - offset)});

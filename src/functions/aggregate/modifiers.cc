@@ -44,7 +44,7 @@ GroupFinisher Feeding(AggregateKernel inner, size_t argument_count, std::vector<
 
 }  // namespace
 
-AggregateKernel WithModifiers(const BoundFunction& function, const Modifiers& modifiers) {
+AggregateKernel WithModifiers(const BoundFunction& function, const AggregateModifiers& modifiers) {
   const AggregateKernel& plain = *function.aggregate;
   const bool has_order = !modifiers.order.empty();
   AggregateKernel inner = has_order && plain.with_order ? plain.with_order(modifiers) : plain;
@@ -53,7 +53,7 @@ AggregateKernel WithModifiers(const BoundFunction& function, const Modifiers& mo
   if (!distinct && !sorts) return inner;
 
   std::vector<LogicalType> types = function.argument_types;
-  const Modifiers sorting = sorts ? modifiers : Modifiers();
+  const AggregateModifiers sorting = sorts ? modifiers : AggregateModifiers();
   GroupFinisher finish = Feeding(inner, types.size(), sorting.order);
   if (!distinct) {
     Extend(&types, modifiers.key_types);

@@ -20,7 +20,9 @@ BoundFunction OrderedSet(const CallSite& call, const LogicalType& value, Logical
                          const std::function<AggregateKernel(bool)>& kernel_of) {
   AggregateKernel kernel = kernel_of(false);
   kernel.is_ordered_set = true;
-  kernel.with_order = [descending = kernel_of(true)](const Modifiers&) { return descending; };
+  kernel.with_order = [descending = kernel_of(true)](const AggregateModifiers&) {
+    return descending;
+  };
   // The fraction is left as it is, so that the call is written back with all its digits.
   std::vector types = Map(call.arguments, [](const Argument& a) { return a.type; });
   types[0] = value;

@@ -66,7 +66,7 @@ AggregateKernel Picking(std::vector<LogicalType> types, BestRows::Rule rule) {
 BoundFunction PickRow(const std::vector<LogicalType>& types, const BestRows::Rule& rule) {
   AggregateKernel kernel = Picking(types, rule);
   kernel.is_order_sensitive = rule.required_columns == 0;
-  kernel.with_order = [types, rule](const Modifiers& modifiers) {
+  kernel.with_order = [types, rule](const AggregateModifiers& modifiers) {
     std::vector<LogicalType> columns = types;
     Extend(&columns, modifiers.key_types);
     BestRows::Rule ordered = rule;

@@ -8,7 +8,7 @@
 namespace bowstring {
 namespace {
 
-using Frames = std::span<const FramePieces>;
+using Frames = std::span<const SubFrames>;
 
 // The distinct values, numbered in ascending order.
 struct Ranks {
@@ -38,7 +38,7 @@ struct Ranks {
         }
       }
     };
-    FramePieces before;
+    SubFrames before;
     for (size_t i = 0; i < frames.size(); before = frames[i++]) {
       for (size_t piece = 0; piece < before.size(); ++piece) {
         beyond(frames[i][piece], before[piece], 1);

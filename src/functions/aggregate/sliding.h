@@ -13,8 +13,7 @@ namespace bowstring {
 class Quantile;
 
 // A result for each frame. `values` is flat.
-using FrameKernel =
-    std::function<Vector(const Vector& values, std::span<const FramePieces> frames)>;
+using FrameKernel = std::function<Vector(const Vector& values, std::span<const SubFrames> frames)>;
 
 FrameKernel SlidingDistinctCount();
 FrameKernel SlidingMode(bool descending);

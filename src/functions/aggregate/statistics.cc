@@ -32,7 +32,7 @@ struct PairMoments {
 // The moments of one argument. Those of integers are taken from the first, as doubles could not
 // tell large ones apart.
 template <typename T>
-struct Series {
+struct RunningMoments {
   static constexpr bool kIsExact = AnyInteger<T>;
 
   Moments moments;
@@ -56,7 +56,7 @@ struct Series {
   }
 
   // Gives the distance of the means, or 0 if either has none.
-  double Merge(const Series& other) {
+  double Merge(const RunningMoments& other) {
     if (moments.count == 0 || other.moments.count == 0) {
       if (moments.count == 0) *this = other;
       return 0;
@@ -93,13 +93,13 @@ struct Series {
 };
 
 template <typename Y, typename X>
-struct PairSeries {
-  Series<Y> y;
-  Series<X> x;
+struct RunningPairMoments {
+  RunningMoments<Y> y;
+  RunningMoments<X> x;
   double products = 0;
 
   void Add(Y next_y, X next_x) { products += x.Add(next_x).first * y.Add(next_y).second; }
-  void Merge(const PairSeries& other) {
+  void Merge(const RunningPairMoments& other) {
     const double count = x.moments.count, other_count = other.x.moments.count;
     if (other_count == 0) return;
     const double weight = count * other_count / (count + other_count);
@@ -109,7 +109,7 @@ struct PairSeries {
 
 // Calls visit.operator()<T>(type) with the type that an argument is taken as, and how that is held.
 template <typename Visitor>
-Result<BoundFunction> VisitSeriesType(const LogicalType& type, const Visitor& visit) {
+Result<BoundFunction> VisitMomentType(const LogicalType& type, const Visitor& visit) {
   const PhysicalType physical = type.physical();
   if (IsNumeric(type) && physical == PhysicalType::kInt64)
     return visit.template operator()<int64_t>(type);
@@ -125,13 +125,14 @@ double UnitOf(const LogicalType& type) { return ToDouble(PowerOfTen(type.scale()
 FunctionBinder Of(Maybe (*finish)(const Moments&)) {
   return [finish](const CallSite& call) -> Result<BoundFunction> {
     if (call.size() != 1) return call.Mismatch();
-    return VisitSeriesType(call.type(0), [&]<typename T>(const LogicalType& type) {
-      const auto result = [finish, unit = UnitOf(type)](const Series<T>& series) -> Result<Maybe> {
-        if (series.has_overflowed()) return Overflow("DOUBLE");
-        return finish(series.Scaled(unit));
+    return VisitMomentType(call.type(0), [&]<typename T>(const LogicalType& type) {
+      const auto result = [finish,
+                           unit = UnitOf(type)](const RunningMoments<T>& running) -> Result<Maybe> {
+        if (running.has_overflowed()) return Overflow("DOUBLE");
+        return finish(running.Scaled(unit));
       };
-      return call.Choose(
-          std::array{Accumulate<Series<T>, T>(result).Typed({type}, LogicalType::Double())});
+      return call.Choose(std::array{
+          Accumulate<RunningMoments<T>, T>(result).Typed({type}, LogicalType::Double())});
     });
   };
 }
@@ -139,16 +140,16 @@ FunctionBinder Of(Maybe (*finish)(const Moments&)) {
 FunctionBinder OfPairs(Maybe (*finish)(const PairMoments&)) {
   return [finish](const CallSite& call) -> Result<BoundFunction> {
     if (call.size() != 2) return call.Mismatch();
-    return VisitSeriesType(call.type(0), [&]<typename Y>(const LogicalType& y) {
-      return VisitSeriesType(call.type(1), [&]<typename X>(const LogicalType& x) {
-        const auto result = [finish, y_unit = UnitOf(y),
-                             x_unit = UnitOf(x)](const PairSeries<Y, X>& pairs) -> Result<Maybe> {
+    return VisitMomentType(call.type(0), [&]<typename Y>(const LogicalType& y) {
+      return VisitMomentType(call.type(1), [&]<typename X>(const LogicalType& x) {
+        const auto result = [finish, y_unit = UnitOf(y), x_unit = UnitOf(x)](
+                                const RunningPairMoments<Y, X>& pairs) -> Result<Maybe> {
           if (pairs.y.has_overflowed() || pairs.x.has_overflowed()) return Overflow("DOUBLE");
           return finish(
               {pairs.y.Scaled(y_unit), pairs.x.Scaled(x_unit), pairs.products / (y_unit * x_unit)});
         };
-        return call.Choose(std::array{
-            Accumulate<PairSeries<Y, X>, Y, X>(result).Typed({y, x}, LogicalType::Double())});
+        return call.Choose(std::array{Accumulate<RunningPairMoments<Y, X>, Y, X>(result).Typed(
+            {y, x}, LogicalType::Double())});
       });
     });
   };

@@ -64,7 +64,7 @@ class Counted {
     return has_value_ != nullptr ? has_value_->Select(rank) : rank;
   }
 
-  RowIndex Nth(FramePieces pieces, int64_t n) const {
+  RowIndex Nth(SubFrames pieces, int64_t n) const {
     if (n < 0) std::ranges::reverse(pieces);
     for (const RowRange piece : pieces) {
       if (std::abs(n) <= In(piece)) return Nth(piece, n);

@@ -20,8 +20,8 @@ struct RowRange {
   bool operator==(const RowRange&) const = default;
 };
 
-// A row's frame, in order. EXCLUDE can cut it into three; otherwise the first piece is all.
-using FramePieces = std::array<RowRange, 3>;
+// A row's frame, in order. EXCLUDE can cut it into three; otherwise the first is all.
+using SubFrames = std::array<RowRange, 3>;
 
 // A slice of the sorted rows. A partition may reach beyond it, so all ranges are of rows' numbers
 // among the whole, while `row` counts from the start of the slice.
@@ -32,7 +32,7 @@ struct WindowInput {
   std::span<const RowRange> partitions;
   // The rows that ORDER BY does not tell from this one.
   std::span<const RowRange> peers;
-  std::function<FramePieces(size_t row)> frame;
+  std::function<SubFrames(size_t row)> frame;
 
   // These are by number. Which rows are the first of their peers.
   const RankedBits* peer_starts = nullptr;

@@ -34,7 +34,7 @@ bool CanSeeMoreRows(const PlanNode& node, const ColumnSet& outer) {
 }
 
 // Moves the terms that cannot stay into `pulled`, and gives the others.
-std::vector<ExprPtr> Sift(const ExprPtr& predicate, const ColumnSet& outer, Pulled* pulled) {
+std::vector<ExprPtr> SplitTerms(const ExprPtr& predicate, const ColumnSet& outer, Pulled* pulled) {
   std::vector<ExprPtr> kept;
   for (const ExprPtr& term : Conjuncts(predicate)) {
     (UsesAny(term, outer) || term->can_fail() || term->is_volatile() ? pulled->terms : kept)
@@ -80,7 +80,8 @@ std::optional<Pulled> PullThroughJoin(const PlanPtr& node, const ColumnSet& oute
   const std::optional<Pulled> right = PullUp(node->input(1), outer);
   if (!right) return std::nullopt;
   Extend(&left->terms, right->terms);
-  left->plan = MakeJoin(join.kind, left->plan, right->plan, Sift(join.condition, outer, &*left));
+  left->plan =
+      MakeJoin(join.kind, left->plan, right->plan, SplitTerms(join.condition, outer, &*left));
   return left;
 }
 
@@ -98,7 +99,7 @@ std::optional<Pulled> PullUp(const PlanPtr& node, const ColumnSet& outer) {
   std::optional<Pulled> pulled = PullUp(node->input(0), outer);
   if (!pulled) return std::nullopt;
   if (filter != nullptr) {
-    pulled->plan = MakeFilter(pulled->plan, Sift(filter->predicate, outer, &*pulled));
+    pulled->plan = MakeFilter(pulled->plan, SplitTerms(filter->predicate, outer, &*pulled));
     return pulled;
   }
   plan::Project project = *node->As<plan::Project>();

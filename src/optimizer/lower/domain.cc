@@ -15,7 +15,7 @@ namespace {
 using JoinKind = plan::Join::Kind;
 
 // A plan with its own columns and, somewhere among them, the domain's.
-struct Widened {
+struct WithDomain {
   PlanPtr plan;
   std::vector<SQLField> domain;
 };
@@ -48,8 +48,8 @@ bool HasUnlikeEquals(const LogicalType& type) {
 
 // 0 and -0, or a month and 30 days, are equal, but a subquery may give them different results.
 // Their texts keep them apart.
-std::vector<Computed> Spellings(const std::vector<SQLField>& fields) {
-  std::vector<Computed> spellings;
+std::vector<Computed> TextForms(const std::vector<SQLField>& fields) {
+  std::vector<Computed> text_forms;
   for (const SQLField& field : fields) {
     ExprPtr value = MakeColumn(field);
     const LogicalType type = value->type();
@@ -61,23 +61,23 @@ std::vector<Computed> Spellings(const std::vector<SQLField>& fields) {
           {MakeComparison(CompareOp::kEqual, value, zero), value, MakeLiteral(Value::Null(type))},
           type);
     }
-    spellings.push_back(Compute(*MakeCast(value, LogicalType::Varchar(), {})));
+    text_forms.push_back(Compute(*MakeCast(value, LogicalType::Varchar(), {})));
   }
-  return spellings;
+  return text_forms;
 }
 
-class DomainPusher {
+class DependentJoinPusher {
  public:
   // `domain` has a column for each of `outer`.
-  DomainPusher(PlanPtr domain, std::vector<SQLField> outer)
+  DependentJoinPusher(PlanPtr domain, std::vector<SQLField> outer)
       : domain_(std::move(domain)), outer_(std::move(outer)) {
     for (const SQLField& field : outer_) correlated_.insert(field.id());
   }
 
-  Widened Push(const PlanPtr& node) {
+  WithDomain Push(const PlanPtr& node) {
     CheckStackDepth();
     if (!IsCorrelated(node)) {
-      const Widened domain = Domain();
+      const WithDomain domain = Domain();
       return {MakeJoin(JoinKind::kInner, node, domain.plan), domain.domain};
     }
     if (const auto* values = node->As<plan::Values>()) return Push(ValuesAsUnion(*values));
@@ -87,11 +87,11 @@ class DomainPusher {
     if (const auto* scan = node->As<plan::CteScan>()) return PushRecursiveRead(*scan);
     if (node->Is<plan::With>()) {
       if (IsCorrelated(node->input(0))) return Push(InlineCte(node));
-      const Widened body = Push(node->input(1));
+      const WithDomain body = Push(node->input(1));
       return {node->WithInputs({node->input(0), body.plan}), body.domain};
     }
 
-    Widened input = Push(node->input(0));
+    WithDomain input = Push(node->input(0));
     PlanNode::Payload payload = Localized(node, input.domain)->payload();
     if (auto* aggregate = std::get_if<plan::Aggregate>(&payload))
       return PushAggregate(std::move(*aggregate), input);
@@ -113,7 +113,7 @@ class DomainPusher {
                                [&](const PlanPtr& input) { return IsCorrelated(input); });
   }
 
-  Widened Domain() const {
+  WithDomain Domain() const {
     const PlanPtr copy = CopyWithNewIds(domain_);
     return {copy, copy->schema().fields()};
   }
@@ -138,7 +138,7 @@ class DomainPusher {
 
   // An empty grouping set has a row for each value of the domain, even one that no row has. Such
   // values get a row of padding, which no aggregate sees.
-  Widened PushAggregate(plan::Aggregate aggregate, Widened input) {
+  WithDomain PushAggregate(plan::Aggregate aggregate, WithDomain input) {
     const auto& sets = aggregate.grouping_sets;
     std::vector<ExprPtr> wanted;
     for (size_t i = 0; i < sets.size(); ++i) {
@@ -146,7 +146,7 @@ class DomainPusher {
         wanted.push_back(Compared(*aggregate.set_index, CompareOp::kEqual, Value::Int32(i)));
     }
     if (aggregate.groups.empty() || !wanted.empty()) {
-      const Widened domain = Domain();
+      const WithDomain domain = Domain();
       const Computed present = Compute(MakeLiteral(Value::Boolean(true)));
       input = {MakeJoin(JoinKind::kLeft, domain.plan, AppendColumns(input.plan, {present}),
                         AllSame(domain.domain, input.domain)),
@@ -169,13 +169,13 @@ class DomainPusher {
   }
 
   // A limit for each value of the domain is a filter on row numbers.
-  Widened PushLimit(const PlanPtr& node) {
+  WithDomain PushLimit(const PlanPtr& node) {
     const plan::Limit& limit = *node->As<plan::Limit>();
     const PlanPtr& below = node->input(0);
     if (below->Is<plan::Project>())
       return Push(below->WithInputs({node->WithInputs({below->input(0)})}));
     const bool sorted = below->Is<plan::Sort>();
-    const Widened input = Push(sorted ? below->input(0) : below);
+    const WithDomain input = Push(sorted ? below->input(0) : below);
     const PlanPtr numbered = NumberRows(
         input.plan, input.domain,
         sorted ? Localized(below, input.domain)->As<plan::Sort>()->keys : std::vector<OrderKey>());
@@ -187,20 +187,20 @@ class DomainPusher {
     return {MakeFilter(numbered, terms), input.domain};
   }
 
-  Widened PushJoin(const PlanPtr& node) {
+  WithDomain PushJoin(const PlanPtr& node) {
     const plan::Join& written = *node->As<plan::Join>();
     const PlanPtr& left = node->input(0);
     const PlanPtr& right = node->input(1);
     if (!written.pads_left() && !IsCorrelated(right)) {
-      const Widened side = Push(left);
+      const WithDomain side = Push(left);
       return {Localized(node, side.domain)->WithInputs({side.plan, right}), side.domain};
     }
     if (!written.pads_right() && written.outputs_right() && !IsCorrelated(left)) {
-      const Widened side = Push(right);
+      const WithDomain side = Push(right);
       return {Localized(node, side.domain)->WithInputs({left, side.plan}), side.domain};
     }
-    const Widened a = Push(left);
-    const Widened b = Push(right);
+    const WithDomain a = Push(left);
+    const WithDomain b = Push(right);
     plan::Join join = *Localized(node, a.domain)->As<plan::Join>();
     std::vector<ExprPtr> terms = AllSame(a.domain, b.domain);
     Extend(&terms, Conjuncts(join.condition));
@@ -213,7 +213,7 @@ class DomainPusher {
     return {AppendColumns(plan, merged), Map(merged, [](const Computed& c) { return c.field; })};
   }
 
-  Widened PushUnion(const PlanPtr& node) {
+  WithDomain PushUnion(const PlanPtr& node) {
     const std::vector<SQLField> domain = Fresh(outer_);
     PlanNode::Payload payload = node->payload();
     if (auto* recursive = std::get_if<plan::RecursiveCte>(&payload)) {
@@ -224,7 +224,7 @@ class DomainPusher {
     }
     return {PlanNode::Make(std::move(payload), Map(node->inputs(),
                                                    [&](const PlanPtr& input) {
-                                                     const Widened pushed = Push(input);
+                                                     const WithDomain pushed = Push(input);
                                                      std::vector<SQLField> fields =
                                                          input->schema().fields();
                                                      Extend(&fields, pushed.domain);
@@ -233,7 +233,7 @@ class DomainPusher {
             domain};
   }
 
-  Widened PushRecursiveRead(plan::CteScan scan) const {
+  WithDomain PushRecursiveRead(plan::CteScan scan) const {
     const std::vector<SQLField> domain = Fresh(outer_);
     for (const SQLField& source : recursions_.at(scan.id)) scan.sources.push_back(source.id());
     Extend(&scan.fields, domain);
@@ -260,9 +260,9 @@ PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& given, const PlanPtr& 
                       .ToStatus());
   }
 
-  const std::vector<Computed> spellings = Spellings(outer);
-  const PlanPtr left = AppendColumns(given, spellings);
-  for (const Computed& spelling : spellings) outer.push_back(spelling.field);
+  const std::vector<Computed> text_forms = TextForms(outer);
+  const PlanPtr left = AppendColumns(given, text_forms);
+  for (const Computed& text_form : text_forms) outer.push_back(text_form.field);
 
   // The left side runs once, as a CTE, so that the domain is of the very rows that are joined.
   const plan::With with{NewCteId(), "outer"};
@@ -272,7 +272,8 @@ PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& given, const PlanPtr& 
     const auto sources = Map(columns, [&](const SQLField& field) { return stored.at(field.id()); });
     return PlanNode::Make(plan::CteScan{with.id, with.name, sources, std::move(as)});
   };
-  const Widened pushed = DomainPusher(DistinctRows(read(outer, Fresh(outer))), outer).Push(right);
+  const WithDomain pushed =
+      DependentJoinPusher(DistinctRows(read(outer, Fresh(outer))), outer).Push(right);
   std::vector<ExprPtr> terms = AllSame(outer, pushed.domain);
   Extend(&terms, Conjuncts(join.condition));
   join.condition = MakeAnd(terms);

@@ -51,9 +51,9 @@ ExprPtr TestOf(const BoundExpr& subquery, const PlanPtr& plan) {
 }
 
 // Joins subqueries to an input, one after another.
-class Attacher {
+class SubqueryJoiner {
  public:
-  explicit Attacher(PlanPtr input) : plan_(std::move(input)) {}
+  explicit SubqueryJoiner(PlanPtr input) : plan_(std::move(input)) {}
 
   const PlanPtr& plan() const { return plan_; }
 
@@ -183,9 +183,9 @@ class Attacher {
 };
 
 PlanPtr FilterWithSubqueries(const PlanPtr& input, const ExprPtr& predicate) {
-  Attacher attacher(input);
-  attacher.Filter(predicate);
-  return attacher.plan();
+  SubqueryJoiner joiner(input);
+  joiner.Filter(predicate);
+  return joiner.plan();
 }
 
 PlanPtr LowerJoin(plan::Join join, const PlanPtr& left, const PlanPtr& right) {
@@ -195,7 +195,7 @@ PlanPtr LowerJoin(plan::Join join, const PlanPtr& left, const PlanPtr& right) {
     return FilterWithSubqueries(Decorrelate({}, left, right), join.condition);
 
   // A subquery that needs one side only is computed on that side.
-  Attacher left_side(left), right_side(right);
+  SubqueryJoiner left_side(left), right_side(right);
   const std::function<ExprPtr(const ExprPtr&)> attach = [&](const ExprPtr& e) {
     if (!e->has_subquery()) return e;
     CheckStackDepth();
@@ -235,9 +235,9 @@ PlanPtr LowerSubqueries(const PlanPtr& node) {
   } else if (const auto* filter = node->As<plan::Filter>()) {
     lowered = FilterWithSubqueries(node->input(0), filter->predicate);
   } else {
-    Attacher attacher(node->input(0));
-    lowered = MapExprs(node, [&](const ExprPtr& e) { return attacher.Replace(e); });
-    lowered = lowered->WithInputs({attacher.plan()});
+    SubqueryJoiner joiner(node->input(0));
+    lowered = MapExprs(node, [&](const ExprPtr& e) { return joiner.Replace(e); });
+    lowered = lowered->WithInputs({joiner.plan()});
   }
   return KeepColumns(lowered, node->schema().fields());
 }

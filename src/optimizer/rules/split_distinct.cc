@@ -49,14 +49,14 @@ bool RollsUp(const Computed& column, bool has_groups) {
 }
 
 // Calls that one pass can compute: in two levels if there are `values` to group by.
-struct Part {
+struct CallSet {
   std::vector<ExprPtr> values;
   std::vector<Computed> calls;
 };
 
 // A part for each order that the rows have to come in.
-std::vector<Part> ByOrder(const std::vector<Computed>& calls) {
-  std::vector<Part> parts;
+std::vector<CallSet> ByOrder(const std::vector<Computed>& calls) {
+  std::vector<CallSet> parts;
   std::vector<Computed> in_any_order;
   for (const Computed& column : calls) {
     const std::vector<OrderKey> keys = SortKeysOf(*column.expr);
@@ -65,7 +65,7 @@ std::vector<Part> ByOrder(const std::vector<Computed>& calls) {
       continue;
     }
     const auto part = std::ranges::find_if(
-        parts, [&](const Part& p) { return IsSameOrder(SortKeysOf(*p.calls[0].expr), keys); });
+        parts, [&](const CallSet& p) { return IsSameOrder(SortKeysOf(*p.calls[0].expr), keys); });
     (part != parts.end() ? *part : parts.emplace_back()).calls.push_back(column);
   }
   Extend(&(parts.empty() ? parts.emplace_back() : parts[0]).calls, in_any_order);
@@ -73,8 +73,8 @@ std::vector<Part> ByOrder(const std::vector<Computed>& calls) {
 }
 
 // Empty if the aggregation is better left as it is.
-std::vector<Part> Partition(const plan::Aggregate& aggregate) {
-  std::vector<Part> parts;
+std::vector<CallSet> CallSetsOf(const plan::Aggregate& aggregate) {
+  std::vector<CallSet> parts;
   std::vector<Computed> others;
   for (const Computed& column : aggregate.aggregates) {
     if (!TakesValues(column)) {
@@ -82,15 +82,16 @@ std::vector<Part> Partition(const plan::Aggregate& aggregate) {
       continue;
     }
     const std::span<const ExprPtr> arguments = PartsOf(*column.expr).arguments;
-    auto part = std::ranges::find_if(
-        parts, [&](const Part& p) { return std::ranges::equal(p.values, arguments, ExprEqual()); });
+    auto part = std::ranges::find_if(parts, [&](const CallSet& p) {
+      return std::ranges::equal(p.values, arguments, ExprEqual());
+    });
     if (part == parts.end()) part = parts.insert(part, {{arguments.begin(), arguments.end()}});
     part->calls.push_back(column);
   }
-  const auto combines = [&](const Computed& column) {
+  const auto rolls_up = [&](const Computed& column) {
     return RollsUp(column, !aggregate.groups.empty());
   };
-  if (!parts.empty() && std::ranges::all_of(others, combines)) {
+  if (!parts.empty() && std::ranges::all_of(others, rolls_up)) {
     Extend(&parts[0].calls, others);
   } else {
     Extend(&parts, ByOrder(others));
@@ -100,7 +101,7 @@ std::vector<Part> Partition(const plan::Aggregate& aggregate) {
 }
 
 // True for the rows whose values some call takes. Null if that is all.
-ExprPtr AnyFilter(const Part& part) {
+ExprPtr AnyFilter(const CallSet& part) {
   std::vector<ExprPtr> filters;
   for (const Computed& column : part.calls) {
     if (!TakesValues(column)) continue;
@@ -112,7 +113,7 @@ ExprPtr AnyFilter(const Part& part) {
 // Of `shape`, only the groups, the grouping sets and their index count.
 class TwoLevels {
  public:
-  TwoLevels(const plan::Aggregate& shape, const Part& part) : shape_(shape), part_(part) {
+  TwoLevels(const plan::Aggregate& shape, const CallSet& part) : shape_(shape), part_(part) {
     for (const Computed& group : shape.groups) {
       inner_.groups.push_back(Compute(group.expr));
       outer_.groups.push_back({group.field, MakeColumn(inner_.groups.back().field)});
@@ -122,14 +123,14 @@ class TwoLevels {
     for (const ExprPtr& value : part.values) {
       for (auto& set : inner_.grouping_sets) set.push_back(inner_.groups.size());
       values_.push_back(
-          MakeColumn(inner_.groups.emplace_back(Compute(MakeGuarded(filter, value))).field));
+          MakeColumn(inner_.groups.emplace_back(Compute(MakeMasked(filter, value))).field));
     }
     if (shape.set_index) {
       inner_.set_index = shape.set_index->WithId(NewColumnId());
       outer_.groups.push_back({*shape.set_index, MakeColumn(*inner_.set_index)});
     }
     for (const Computed& column : part.calls) {
-      const ExprPtr call = TakesValues(column) ? OfValues(column) : Combined(column);
+      const ExprPtr call = TakesValues(column) ? OfValues(column) : RolledUp(column);
       outer_.aggregates.push_back({column.field, call});
     }
   }
@@ -159,7 +160,7 @@ class TwoLevels {
     return MakeColumn(inner_.aggregates[FindOrAppend(&inner_.aggregates, call)].field);
   }
 
-  ExprPtr Combined(const Computed& column) {
+  ExprPtr RolledUp(const Computed& column) {
     return *MakeCall(CallOf(column).function->aggregate->rollup, {AddInner(column.expr)}, {});
   }
 
@@ -213,25 +214,25 @@ class TwoLevels {
   }
 
   const plan::Aggregate& shape_;
-  const Part& part_;
+  const CallSet& part_;
   plan::Aggregate inner_;
   plan::Aggregate outer_;
   // The part's values, as columns of the inner grouping.
   std::vector<ExprPtr> values_;
 };
 
-PlanPtr Aggregated(plan::Aggregate shape, const Part& part, const PlanPtr& input) {
+PlanPtr Aggregated(plan::Aggregate shape, const CallSet& part, const PlanPtr& input) {
   if (!part.values.empty()) return TwoLevels(shape, part).Over(input);
   shape.aggregates = part.calls;
   return PlanNode::Make(std::move(shape), {input});
 }
 
-PlanPtr JoinParts(const PlanPtr& node, const std::vector<Part>& parts) {
+PlanPtr JoinCallSets(const PlanPtr& node, const std::vector<CallSet>& parts) {
   const plan::Aggregate& whole = *node->As<plan::Aggregate>();
   const plan::With with{NewCteId(), "input"};
   const std::vector<SQLField>& inputs = node->input(0)->schema().fields();
   PlanPtr joined;
-  for (const Part& part : parts) {
+  for (const CallSet& part : parts) {
     plan::CteScan read{with.id, with.name};
     ColumnSubstitutes substitutes;
     for (const SQLField& field : inputs) {
@@ -260,12 +261,12 @@ PlanPtr JoinParts(const PlanPtr& node, const std::vector<Part>& parts) {
 PlanPtr Split(const PlanPtr& node) {
   const auto* aggregate = node->As<plan::Aggregate>();
   if (aggregate == nullptr) return node;
-  const std::vector<Part> parts = Partition(*aggregate);
+  const std::vector<CallSet> parts = CallSetsOf(*aggregate);
   if (parts.size() == 1)
     return KeepColumns(Aggregated(*aggregate, parts[0], node->input(0)), node->schema().fields());
   bool is_volatile = false;
   ForEachExpr(*node, [&](const ExprPtr& e) { is_volatile |= e->is_volatile(); });
-  return parts.empty() || is_volatile ? node : JoinParts(node, parts);
+  return parts.empty() || is_volatile ? node : JoinCallSets(node, parts);
 }
 
 }  // namespace

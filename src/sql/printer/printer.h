@@ -1,6 +1,6 @@
 // From a plan, as the builder made it, back to SQL.
 //
-//   plan -> Composer -> blocks, one for each SELECT -> Writer, which chooses the names -> text
+//   plan -> Unparser -> blocks, one for each SELECT -> Writer, which chooses the names -> text
 //
 // Everything in this folder reports a failure by throwing Failure.
 #pragma once

@@ -71,12 +71,12 @@ std::string Direction(const SortOrder& order) {
 }  // namespace
 
 std::string Writer::Statement(const PlanPtr& root, const Texts& names) {
-  return JoinTexts(Query(composer_.Compose(root), names), margin_);
+  return JoinTexts(Query(unparser_.Unparse(root), names), margin_);
 }
 
 std::string Writer::SubqueryText(const PlanPtr& plan) {
   return names_.Keeping(OuterColumns(plan),
-                        [&] { return Nested([&] { return Query(composer_.Compose(plan), {}); }); });
+                        [&] { return Nested([&] { return Query(unparser_.Unparse(plan), {}); }); });
 }
 
 std::string Writer::Nested(const std::function<Texts()>& query) {

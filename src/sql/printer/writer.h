@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sql/printer/composer.h"
 #include "sql/printer/expressions.h"
 #include "sql/printer/names.h"
+#include "sql/printer/unparser.h"
 
 namespace bowstring::printer {
 
@@ -17,7 +17,7 @@ class Writer : ExpressionWriter::Place {
   using Texts = std::vector<std::string>;
 
   Writer(const Tables& tables, const BindContext& context)
-      : context_(context), composer_(tables, context), expressions_(this, context) {}
+      : context_(context), unparser_(tables, context), expressions_(this, context) {}
 
   std::string Statement(const PlanPtr& root, const Texts& names);
 
@@ -74,7 +74,7 @@ class Writer : ExpressionWriter::Place {
   std::string ValuesText(const plan::Values& values);
 
   const BindContext& context_;
-  Composer composer_;
+  Unparser unparser_;
   ExpressionWriter expressions_;
   Names names_;
   std::unordered_map<const Cte*, NamedCte> ctes_;

@@ -7,9 +7,9 @@
 namespace bowstring {
 
 // Each piece has at most that many bytes, or else one row.
-Result<SinkResult> EmitInPieces(const Batch& batch, size_t most_bytes, const Emit& emit);
+Result<SinkResult> EmitSplit(const Batch& batch, size_t most_bytes, const BatchConsumer& emit);
 
 // Does that to the batches of which a sample is heavy, and so costs the others next to nothing.
-Emit CuttingHeavy(Emit next, size_t most_bytes);
+BatchConsumer SplittingLarge(BatchConsumer next, size_t most_bytes);
 
 }  // namespace bowstring

@@ -8,9 +8,9 @@
 namespace bowstring {
 
 // Each round asks about all of them, so they cannot spill.
-class SeenRows : private Sink, private Sink::BlockingWorker {
+class DistinctSink : private Sink, private Sink::BlockingWorker {
  public:
-  SeenRows(const SQLSchema& schema, MemoryPtr memory);
+  DistinctSink(const SQLSchema& schema, MemoryPtr memory);
 
   // Runs the pipeline, and gives those of its rows that are new.
   Result<Blocks> AddNew(Pipeline rows);

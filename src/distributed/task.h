@@ -1,4 +1,4 @@
-// The worker's part: one piece of a stage.
+// The worker's part: one task of a stage.
 #pragma once
 
 #include <functional>
@@ -10,15 +10,15 @@
 
 namespace bowstring {
 
-// What a piece needs of the session that runs it.
-struct PieceHost {
+// What a task needs of the session that runs it.
+struct TaskHost {
   std::string_view version;
   SessionOptions options;
   BindContext functions;
   std::function<std::shared_ptr<TaskContext>(const SessionOptions&)> start_query;
 };
 
-Result<PieceResult> RunFragment(const PieceHost& host, std::string_view fragment, int piece,
+Result<PieceResult> RunFragment(const TaskHost& host, std::string_view fragment, int piece,
                                 const std::vector<arrow::BufferVector>& inputs);
 
 }  // namespace bowstring

@@ -1,4 +1,4 @@
-#include "execution/aggregate/seen_rows.h"
+#include "execution/aggregate/distinct_sink.h"
 
 #include "common/collections.h"
 #include "execution/collect.h"
@@ -6,11 +6,11 @@
 
 namespace bowstring {
 
-SeenRows::SeenRows(const SQLSchema& schema, MemoryPtr memory)
+DistinctSink::DistinctSink(const SQLSchema& schema, MemoryPtr memory)
     : table_(Map(schema.fields(), [](const SQLField& field) { return field.logical_type(); })),
       memory_(std::move(memory)) {}
 
-Result<Blocks> SeenRows::AddNew(Pipeline rows) {
+Result<Blocks> DistinctSink::AddNew(Pipeline rows) {
   const TaskContext& query = memory_->query();
   const size_t known = table_.size();
   RETURN_IF_ERROR(Drain(std::move(rows), query, this));
@@ -21,7 +21,7 @@ Result<Blocks> SeenRows::AddNew(Pipeline rows) {
   return blocks;
 }
 
-Status SeenRows::Append(Batch batch, size_t /*position*/) {
+Status DistinctSink::Append(Batch batch, size_t /*position*/) {
   table_.FindOrAdd(batch, SelectionBuffer().Reserve(batch.size));
   return memory_->Resize(&reserved_, table_.bytes());
 }

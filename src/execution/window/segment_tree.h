@@ -8,7 +8,7 @@
 namespace bowstring {
 
 // The leaves are groups 0, 1, 2, ..., and the inner nodes as many again, from `first_inner`.
-struct StateTree {
+struct SegmentTree {
   size_t leaves = 0;
   size_t first_inner = 0;
 

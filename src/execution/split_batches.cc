@@ -1,4 +1,4 @@
-#include "execution/heavy_batches.h"
+#include "execution/split_batches.h"
 
 #include "runtime/cancellation.h"
 #include "vector/take.h"
@@ -50,7 +50,7 @@ size_t SampledBytes(const Batch& batch) {
 
 }  // namespace
 
-Result<SinkResult> EmitInPieces(const Batch& batch, size_t most_bytes, const Emit& emit) {
+Result<SinkResult> EmitSplit(const Batch& batch, size_t most_bytes, const BatchConsumer& emit) {
   const auto bytes_of = [&](size_t begin, size_t end) {
     size_t bytes = 0;
     for (const Vector& column : batch.columns) bytes += VariableBytes(column, begin, end);
@@ -77,10 +77,10 @@ Result<SinkResult> EmitInPieces(const Batch& batch, size_t most_bytes, const Emi
   return emit(begin == 0 ? batch : Slice(batch, begin, end - begin));
 }
 
-Emit CuttingHeavy(Emit next, size_t most_bytes) {
+BatchConsumer SplittingLarge(BatchConsumer next, size_t most_bytes) {
   return [next = std::move(next), most_bytes](Batch batch) {
     if (batch.size == 1 || SampledBytes(batch) <= most_bytes) return next(std::move(batch));
-    return EmitInPieces(batch, most_bytes, next);
+    return EmitSplit(batch, most_bytes, next);
   };
 }
 

@@ -12,13 +12,13 @@
 
 namespace bowstring {
 
-class Groups {
+class AggregateHashTable {
  public:
   // The spec outlives it. Tables that grow at the same time share their `memory`.
-  Groups(const AggregateSpec& spec, KeySet keys, MemoryPtr memory);
-  Groups(const Groups&) = delete;
-  Groups& operator=(const Groups&) = delete;
-  ~Groups();
+  AggregateHashTable(const AggregateSpec& spec, KeySet keys, MemoryPtr memory);
+  AggregateHashTable(const AggregateHashTable&) = delete;
+  AggregateHashTable& operator=(const AggregateHashTable&) = delete;
+  ~AggregateHashTable();
 
   size_t size() const { return table_.size(); }
   // How many of its groups to work on at a time.
@@ -28,7 +28,7 @@ class Groups {
   // The rows have the spec's schema.
   Status Add(const Batch& rows);
   // Adds some groups of a table that has at least these keys.
-  Status Merge(const Groups& other, Selection groups);
+  Status Merge(const AggregateHashTable& other, Selection groups);
 
   // Whether its next growth might take too much.
   bool is_full() const;
@@ -39,9 +39,9 @@ class Groups {
   Batch KeysOf(const KeySet& keys) const;
 
   // Emits groups [begin, end) as results of grouping set `set`, whose keys this table has.
-  Result<SinkResult> Finish(size_t set, size_t begin, size_t end, const Emit& emit) const;
+  Result<SinkResult> Finish(size_t set, size_t begin, size_t end, const BatchConsumer& emit) const;
   // The same for a batch of groups from anywhere.
-  Result<SinkResult> Finish(size_t set, Selection groups, const Emit& emit) const;
+  Result<SinkResult> Finish(size_t set, Selection groups, const BatchConsumer& emit) const;
 
  private:
   using States = std::vector<std::unique_ptr<Accumulator>>;

@@ -1,4 +1,4 @@
-#include "distributed/piece.h"
+#include "distributed/task.h"
 
 #include "common/collections.h"
 #include "distributed/output.h"
@@ -24,9 +24,9 @@ SessionOptions OptionsFor(SessionOptions options, const Fragment::Settings& sett
   return options;
 }
 
-class PieceRun {
+class TaskRunner {
  public:
-  PieceRun(const PieceHost& host, int piece, const std::vector<arrow::BufferVector>& inputs)
+  TaskRunner(const TaskHost& host, int piece, const std::vector<arrow::BufferVector>& inputs)
       : host_(host), piece_(piece), inputs_(inputs) {}
 
   Result<PieceResult> Run(std::string_view bytes) {
@@ -109,7 +109,7 @@ class PieceRun {
     return std::nullopt;
   }
 
-  const PieceHost& host_;
+  const TaskHost& host_;
   int piece_;
   const std::vector<arrow::BufferVector>& inputs_;
   std::shared_ptr<TaskContext> query_;
@@ -118,9 +118,9 @@ class PieceRun {
 
 }  // namespace
 
-Result<PieceResult> RunFragment(const PieceHost& host, std::string_view fragment, int piece,
+Result<PieceResult> RunFragment(const TaskHost& host, std::string_view fragment, int piece,
                                 const std::vector<arrow::BufferVector>& inputs) {
-  return PieceRun(host, piece, inputs).Run(fragment);
+  return TaskRunner(host, piece, inputs).Run(fragment);
 }
 
 }  // namespace bowstring

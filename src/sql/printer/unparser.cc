@@ -1,4 +1,4 @@
-#include "sql/printer/composer.h"
+#include "sql/printer/unparser.h"
 
 #include "common/collections.h"
 #include "plan/plan_util.h"
@@ -48,13 +48,13 @@ bool UsesOnlyOuterColumns(const ExprPtr& call, const Block& block) {
 
 }  // namespace
 
-Block Composer::Compose(const PlanPtr& node) {
+Block Unparser::Unparse(const PlanPtr& node) {
   CheckStackDepth();
   return std::visit([&](const auto& payload) { return Step(payload, *node); }, node->payload());
 }
 
-Block Composer::Step(const plan::Filter& filter, const PlanNode& node) {
-  Block block = Compose(node.input(0));
+Block Unparser::Step(const plan::Filter& filter, const PlanNode& node) {
+  Block block = Unparse(node.input(0));
   if (block.stage > kQualified || block.limit || !Definitions(block).FitInto(filter.predicate))
     block = Wrap(std::move(block));
   const auto terms = Conjuncts(Definitions(block).Into(filter.predicate));
@@ -67,7 +67,7 @@ Block Composer::Step(const plan::Filter& filter, const PlanNode& node) {
   return block;
 }
 
-Block Composer::Select(Block block, const std::vector<Computed>& columns, bool uses_every_unnest) {
+Block Unparser::Select(Block block, const std::vector<Computed>& columns, bool uses_every_unnest) {
   const bool is_open = block.stage <= kQualified || (uses_every_unnest && block.stage == kUnnested);
   if (!Relabels(block, columns) && !(is_open && CanSelect(block, columns)))
     block = Wrap(std::move(block));
@@ -78,7 +78,7 @@ Block Composer::Select(Block block, const std::vector<Computed>& columns, bool u
   return block;
 }
 
-Block Composer::Step(const plan::Project& project, const PlanNode& node) {
+Block Unparser::Step(const plan::Project& project, const PlanNode& node) {
   const PlanNode& input = *node.input(0);
   std::vector<Computed> columns = project.columns;
   if (const auto* aggregate = input.As<plan::Aggregate>(); aggregate && aggregate->set_index) {
@@ -87,12 +87,12 @@ Block Composer::Step(const plan::Project& project, const PlanNode& node) {
     });
     for (Computed& column : columns) column.expr = RestoreGrouping(column.expr, *aggregate);
   }
-  return Select(Compose(node.input(0)), columns, input.Is<plan::Unnest>());
+  return Select(Unparse(node.input(0)), columns, input.Is<plan::Unnest>());
 }
 
-Block Composer::InputFor(const std::vector<Computed>& columns, const PlanNode& node,
+Block Unparser::InputFor(const std::vector<Computed>& columns, const PlanNode& node,
                          Block::Stage latest) {
-  Block block = Compose(node.input(0));
+  Block block = Unparse(node.input(0));
   const Definitions definitions(block);
   const auto fits = [&](const Computed& column) { return definitions.FitInto(column.expr); };
   if (block.stage <= latest && !block.is_ordered_or_limited() && std::ranges::all_of(columns, fits))
@@ -100,7 +100,7 @@ Block Composer::InputFor(const std::vector<Computed>& columns, const PlanNode& n
   return Wrap(std::move(block));
 }
 
-Block Composer::Step(const plan::Aggregate& aggregate, const PlanNode& node) {
+Block Unparser::Step(const plan::Aggregate& aggregate, const PlanNode& node) {
   std::vector<Computed> columns = aggregate.groups;
   Extend(&columns, aggregate.aggregates);
   Block block = InputFor(columns, node, kFrom);
@@ -143,7 +143,7 @@ Block Composer::Step(const plan::Aggregate& aggregate, const PlanNode& node) {
   return block;
 }
 
-Block Composer::Step(const plan::Window& window, const PlanNode& node) {
+Block Unparser::Step(const plan::Window& window, const PlanNode& node) {
   Block block = InputFor(window.calls, node, kWindowed);
   const Definitions definitions(block);
   for (const Computed& call : window.calls)
@@ -152,7 +152,7 @@ Block Composer::Step(const plan::Window& window, const PlanNode& node) {
   return block;
 }
 
-Block Composer::Step(const plan::Unnest& unnest, const PlanNode& node) {
+Block Unparser::Step(const plan::Unnest& unnest, const PlanNode& node) {
   if (node.input(0)->Is<plan::Values>() && node.input(0)->schema().num_fields() == 0) {
     if (tables_.HidesTableFunction("unnest"))
       Refuse("unnest", "a table function of the session has that name");
@@ -168,14 +168,14 @@ Block Composer::Step(const plan::Unnest& unnest, const PlanNode& node) {
   return block;
 }
 
-Block Composer::Step(const plan::Distinct&, const PlanNode& node) {
+Block Unparser::Step(const plan::Distinct&, const PlanNode& node) {
   Block block = InputFor({}, node, kUnnested);
   block.stage = kDistinct;
   return block;
 }
 
-Block Composer::Step(const plan::Sort& sort, const PlanNode& node) {
-  Block block = Compose(node.input(0));
+Block Unparser::Step(const plan::Sort& sort, const PlanNode& node) {
+  Block block = Unparse(node.input(0));
   const Definitions before(block);
   const auto fits = [&](const OrderKey& key) {
     return before.Of(key.expr) != nullptr ||
@@ -195,8 +195,8 @@ Block Composer::Step(const plan::Sort& sort, const PlanNode& node) {
   return block;
 }
 
-Block Composer::Step(const plan::Limit& limit, const PlanNode& node) {
-  Block block = Compose(node.input(0));
+Block Unparser::Step(const plan::Limit& limit, const PlanNode& node) {
+  Block block = Unparse(node.input(0));
   if (block.limit) block = Wrap(std::move(block));
   block.limit = limit;
   return block;

@@ -5,8 +5,8 @@
 #include "plan/plan_util.h"
 #include "plan/table_source.h"
 #include "runtime/recursion.h"
-#include "sql/printer/composer.h"
 #include "sql/printer/conversions.h"
+#include "sql/printer/unparser.h"
 
 namespace bowstring::printer {
 namespace {
@@ -77,7 +77,7 @@ std::vector<PlanPtr> Unconverted(const PlanNode& operation, const BindContext& c
 
 }  // namespace
 
-Block Composer::Wrap(Block block, bool keeps_ctes) {
+Block Unparser::Wrap(Block block, bool keeps_ctes) {
   // Deeper than this is hard to read, and in the end more than the parser takes.
   constexpr size_t kDeepest = 16;
   std::vector<const Cte*> ctes;
@@ -100,29 +100,29 @@ Block Composer::Wrap(Block block, bool keeps_ctes) {
   return outer;
 }
 
-Block Composer::Step(const plan::Scan& scan, const PlanNode&) {
+Block Unparser::Step(const plan::Scan& scan, const PlanNode&) {
   const auto found = tables_.Find(scan);
   const auto qualifier = scan.fields.empty() ? nullptr : scan.fields[0].qualifier();
   const bool has_alias = qualifier != nullptr &&
                          qualifier->table != scan.source->view.value_or(scan.source->name).table;
   if (const auto* table = std::get_if<TableSql>(&found))
     return Read(*table, table->name.table, scan.fields, has_alias);
-  Block block = Compose(std::get<PlanPtr>(found));
+  Block block = Unparse(std::get<PlanPtr>(found));
   if (qualifier != nullptr) block.from->first.name = qualifier->table;
   block.from->first.is_users_alias = has_alias;
   return block;
 }
 
-Block Composer::Step(const plan::Values& values, const PlanNode&) {
+Block Unparser::Step(const plan::Values& values, const PlanNode&) {
   return values.fields.empty() ? Block() : SelectAll({values, values.fields});
 }
 
-Block Composer::Step(const plan::Alias& alias, const PlanNode& node) {
+Block Unparser::Step(const plan::Alias& alias, const PlanNode& node) {
   if (alias.view && tables_.HasView(*alias.view)) {
     const TableSql view{alias.view->name, "", Map(alias.fields, std::mem_fn(&SQLField::name))};
     return Read(view, alias.name, alias.fields);
   }
-  Block block = Compose(node.input(0));
+  Block block = Unparse(node.input(0));
   const auto keeps_name = [](const Computed& item, const SQLField& field) {
     return item.field.name() == field.name();
   };
@@ -139,24 +139,24 @@ Block Composer::Step(const plan::Alias& alias, const PlanNode& node) {
   return block;
 }
 
-Block Composer::ComposeLateral(const PlanPtr& right, Block* left) {
+Block Unparser::UnparseLateral(const PlanPtr& right, Block* left) {
   const Definitions before(*left);
   if (!std::ranges::all_of(OuterColumns(right),
                            [&](ColumnId id) { return before.FitIntoSubquery(id); }))
     *left = Wrap(std::move(*left));
   const PlanPtr plan = SubstituteColumns(right, Definitions(*left).all());
-  Block block = Compose(plan);
+  Block block = Unparse(plan);
   // Its CTEs may use the left side too.
   if (!IsOneWholeSource(block) || !block.ctes.empty()) block = Wrap(std::move(block), true);
   block.from->first.outer_columns = OuterColumns(plan);
   return block;
 }
 
-Block Composer::Step(const plan::Join& join, const PlanNode& node) {
-  Block left = Compose(node.input(0));
+Block Unparser::Step(const plan::Join& join, const PlanNode& node) {
+  Block left = Unparse(node.input(0));
   if (!CanJoin(left, join.condition, join.pads_left(), !join.pads_left() && !join.lateral))
     left = Wrap(std::move(left));
-  Block right = join.lateral ? ComposeLateral(node.input(1), &left) : Compose(node.input(1));
+  Block right = join.lateral ? UnparseLateral(node.input(1), &left) : Unparse(node.input(1));
   if (!CanJoin(right, join.condition, join.pads_right(), join.kind == plan::Join::Kind::kInner))
     right = Wrap(std::move(right));
 
@@ -172,14 +172,14 @@ Block Composer::Step(const plan::Join& join, const PlanNode& node) {
   return left;
 }
 
-Block Composer::Step(const plan::SetOperation& operation, const PlanNode& node) {
+Block Unparser::Step(const plan::SetOperation& operation, const PlanNode& node) {
   Block block{.stage = kCombined,
               .items = Map(operation.fields, PassThrough),
               .op = operation.op,
               .all = operation.all};
   const auto type_of = [](const Computed& item) { return item.expr->type(); };
   for (const PlanPtr& input : Unconverted(node, context_)) {
-    Block branch = Compose(input);
+    Block branch = Unparse(input);
     const bool continues = block.branches.empty() && branch.stage == kCombined &&
                            branch.op == block.op && branch.all == block.all &&
                            !branch.is_ordered_or_limited() &&
@@ -196,36 +196,36 @@ Block Composer::Step(const plan::SetOperation& operation, const PlanNode& node) 
   return block;
 }
 
-Block Composer::Step(const plan::With& with, const PlanNode& node) {
+Block Unparser::Step(const plan::With& with, const PlanNode& node) {
   // The Alias on top only names the definition.
   PlanPtr query = node.input(0);
   if (query->Is<plan::Alias>() && !query->As<plan::Alias>()->view) query = query->input(0);
-  Block definition = Compose(query);
+  Block definition = Unparse(query);
   std::vector<const Cte*> ctes = std::exchange(definition.ctes, {});
   if (!query->Is<plan::RecursiveCte>()) {
     ctes.push_back(&ctes_.emplace_back(
         Cte{with.name, node.input(0)->schema().fields(), Share(std::move(definition))}));
   }
   ctes_by_id_[with.id] = ctes.back();
-  Block body = Compose(node.input(1));
+  Block body = Unparse(node.input(1));
   body.ctes.insert(body.ctes.begin(), ctes.begin(), ctes.end());
   return body;
 }
 
-Block Composer::Step(const plan::RecursiveCte& recursive, const PlanNode& node) {
+Block Unparser::Step(const plan::RecursiveCte& recursive, const PlanNode& node) {
   Cte& cte = ctes_.emplace_back(Cte{recursive.name, recursive.fields});
   ctes_by_id_[recursive.id] = &cte;
   Block block = Read(&cte, cte.name, cte.fields);
-  Block anchor = Compose(node.input(0));
+  Block anchor = Unparse(node.input(0));
   block.ctes = std::exchange(anchor.ctes, {});
   block.ctes.push_back(&cte);
   cte.query = Share(std::move(anchor));
-  cte.step = Share(Compose(node.input(1)));
+  cte.step = Share(Unparse(node.input(1)));
   cte.all = recursive.all;
   return block;
 }
 
-Block Composer::Step(const plan::CteScan& scan, const PlanNode&) {
+Block Unparser::Step(const plan::CteScan& scan, const PlanNode&) {
   const auto cte = ctes_by_id_.find(scan.id);
   if (cte == ctes_by_id_.end())
     Refuse("a part of a plan", "it reads a CTE that it does not define");

@@ -6,16 +6,16 @@
 #include <optional>
 
 #include "execution/window/frames.h"
-#include "execution/window/state_tree.h"
+#include "execution/window/segment_tree.h"
 
 namespace bowstring {
 
 // It has a state for each block, so a frame of any size needs only the blocks at its edges. An
 // aggregate that keeps its rows has no such shortcut, and frames that overlap have to fit in
 // memory.
-class FarFrames {
+class ExternalFrames {
  public:
-  FarFrames(const WindowCall& call, const SortedRows& all);
+  ExternalFrames(const WindowCall& call, const SortedRows& all);
 
   // For each block as it is appended, and then Seal.
   Status AddBlock(const Batch& rows);
@@ -32,16 +32,16 @@ class FarFrames {
                        Accumulator* states) const;
   Result<Vector> FromRows(const WindowInput& input, RowRange span, RowCursor* cursor,
                           const OperatorMemory& memory) const;
-  Result<Vector> FrameByFrame(std::span<const FramePieces> frames, RowCursor* cursor,
+  Result<Vector> FrameByFrame(std::span<const SubFrames> frames, RowCursor* cursor,
                               OperatorMemory* memory) const;
 
   const WindowCall& call_;
   const SortedRows& all_;
   std::unique_ptr<Accumulator> by_block_;
-  StateTree tree_;
+  SegmentTree tree_;
   // The last frame that a whole slice had, and its result.
   mutable std::mutex mutex_;
-  mutable std::optional<std::pair<FramePieces, Vector>> shared_frame_;
+  mutable std::optional<std::pair<SubFrames, Vector>> shared_frame_;
 };
 
 }  // namespace bowstring

@@ -9,16 +9,16 @@
 
 namespace bowstring::printer {
 
-// It owns the CTEs that its blocks point to. Subqueries in expressions stay plans, to be composed
+// It owns the CTEs that its blocks point to. Subqueries in expressions stay plans, to be unparsed
 // when they are written.
-class Composer {
+class Unparser {
  public:
-  Composer(const Tables& tables, const BindContext& context) : tables_(tables), context_(context) {}
+  Unparser(const Tables& tables, const BindContext& context) : tables_(tables), context_(context) {}
 
-  Block Compose(const PlanPtr& node);
+  Block Unparse(const PlanPtr& node);
 
  private:
-  // composer.cc: the steps of one SELECT.
+  // unparser.cc: the steps of one SELECT.
   Block Step(const plan::Filter& filter, const PlanNode& node);
   Block Step(const plan::Project& project, const PlanNode& node);
   Block Step(const plan::Aggregate& aggregate, const PlanNode& node);
@@ -31,7 +31,7 @@ class Composer {
   // The input, in a block that is at `latest` or before, and to which `columns` can be added.
   Block InputFor(const std::vector<Computed>& columns, const PlanNode& node, Block::Stage latest);
 
-  // compose_sources.cc: what FROM and WITH hold.
+  // unparse_sources.cc: what FROM and WITH hold.
   Block Step(const plan::Scan& scan, const PlanNode& node);
   static Block Step(const plan::Values& values, const PlanNode& node);
   Block Step(const plan::Alias& alias, const PlanNode& node);
@@ -40,7 +40,7 @@ class Composer {
   Block Step(const plan::With& with, const PlanNode& node);
   Block Step(const plan::RecursiveCte& recursive, const PlanNode& node);
   Block Step(const plan::CteScan& scan, const PlanNode& node);
-  Block ComposeLateral(const PlanPtr& right, Block* left);
+  Block UnparseLateral(const PlanPtr& right, Block* left);
   // A new block that selects all of this one. The CTEs move out to it, unless they are to be kept.
   Block Wrap(Block block, bool keeps_ctes = false);
 

@@ -1,4 +1,4 @@
-#include "execution/aggregate/groups.h"
+#include "execution/aggregate/aggregate_hash_table.h"
 
 #include "common/collections.h"
 #include "runtime/batch_bytes.h"
@@ -6,7 +6,7 @@
 
 namespace bowstring {
 
-Groups::Groups(const AggregateSpec& spec, KeySet keys, MemoryPtr memory)
+AggregateHashTable::AggregateHashTable(const AggregateSpec& spec, KeySet keys, MemoryPtr memory)
     : spec_(spec),
       keys_(std::move(keys)),
       key_columns_(Map(keys_, [&](size_t key) { return spec.key_columns[key]; })),
@@ -15,11 +15,13 @@ Groups::Groups(const AggregateSpec& spec, KeySet keys, MemoryPtr memory)
       states_(MakeStates(table_.size())),
       filtered_(spec.calls.size()) {}
 
-Groups::~Groups() { memory_->Shrink(reserved_); }
+AggregateHashTable::~AggregateHashTable() { memory_->Shrink(reserved_); }
 
-size_t Groups::step() const { return RowsPerBatch(memory_->query(), size(), reserved_); }
+size_t AggregateHashTable::step() const {
+  return RowsPerBatch(memory_->query(), size(), reserved_);
+}
 
-Status Groups::Add(const Batch& rows) {
+Status AggregateHashTable::Add(const Batch& rows) {
   const Selection groups = FindOrAdd(PickColumns(rows, key_columns_));
   Batch flat = rows;
   for (size_t call = 0; call < states_.size(); ++call) {
@@ -34,7 +36,7 @@ Status Groups::Add(const Batch& rows) {
   return Account();
 }
 
-Status Groups::Merge(const Groups& other, Selection groups) {
+Status AggregateHashTable::Merge(const AggregateHashTable& other, Selection groups) {
   const Batch keys = other.KeysOf(keys_);
   const TaskContext& query = memory_->query();
   const size_t step = other.step();
@@ -48,25 +50,26 @@ Status Groups::Merge(const Groups& other, Selection groups) {
 }
 
 // Tables double, and all at about the same time. A small one goes on, as it is not to blame.
-bool Groups::is_full() const {
+bool AggregateHashTable::is_full() const {
   const size_t all = memory_->held();
   return reserved_ >= all / (2 * memory_->query().threads()) && !memory_->HasRoomFor(all / 2);
 }
 
-Status Groups::Seal() {
+Status AggregateHashTable::Seal() {
   table_.Seal();
   memory_->Shrink(std::exchange(reserved_, 0));
   memory_ = memory_->Fresh();
   return Account();
 }
 
-Batch Groups::KeysOf(const KeySet& keys) const {
+Batch AggregateHashTable::KeysOf(const KeySet& keys) const {
   return PickColumns(table_.keys(), Map(keys, [&](size_t key) -> size_t {
                        return std::ranges::lower_bound(keys_, key) - keys_.begin();
                      }));
 }
 
-Result<SinkResult> Groups::Finish(size_t set, size_t begin, size_t end, const Emit& emit) const {
+Result<SinkResult> AggregateHashTable::Finish(size_t set, size_t begin, size_t end,
+                                              const BatchConsumer& emit) const {
   const Batch keys = table_.keys();
   const size_t step = this->step();
   // To finish a group's rows takes about two copies of them.
@@ -81,25 +84,27 @@ Result<SinkResult> Groups::Finish(size_t set, size_t begin, size_t end, const Em
   return SinkResult::kNeedsMore;
 }
 
-Result<SinkResult> Groups::Finish(size_t set, Selection groups, const Emit& emit) const {
+Result<SinkResult> AggregateHashTable::Finish(size_t set, Selection groups,
+                                              const BatchConsumer& emit) const {
   const States states = MakeStates(groups.size());
   RETURN_IF_ERROR(MergeStates(groups, states, AllRows(groups.size())));
   ASSIGN_OR_RETURN(Batch results, Results(set, Take(table_.keys(), groups), states, 0));
   return emit(std::move(results));
 }
 
-Selection Groups::FindOrAdd(const Batch& keys) {
+Selection AggregateHashTable::FindOrAdd(const Batch& keys) {
   table_.FindOrAdd(keys, found_.Reserve(keys.size));
   for (const auto& state : states_) state->Resize(table_.size());
   return found_.first(keys.size);
 }
 
-Status Groups::Update(size_t call, std::span<const Vector> arguments, Selection groups) {
+Status AggregateHashTable::Update(size_t call, std::span<const Vector> arguments,
+                                  Selection groups) {
   return size() == 1 ? states_[call]->UpdateOneGroup(arguments, groups)
                      : states_[call]->Update(arguments, groups);
 }
 
-Status Groups::UpdateFiltered(size_t call, const Batch& rows, Selection groups) {
+Status AggregateHashTable::UpdateFiltered(size_t call, const Batch& rows, Selection groups) {
   auto& filtered = filtered_[call];
   if (filtered == nullptr) {
     filtered = std::make_unique<Filtered>(RowFilter(spec_.calls[call].filter, spec_.schema),
@@ -116,26 +121,26 @@ Status Groups::UpdateFiltered(size_t call, const Batch& rows, Selection groups) 
   return Update(call, Map(arguments.columns, Flatten), all ? groups : Selection(kept));
 }
 
-Status Groups::Account() {
+Status AggregateHashTable::Account() {
   size_t bytes = table_.bytes();
   for (const auto& state : states_) bytes += state->bytes();
   return memory_->Resize(&reserved_, bytes);
 }
 
-Groups::States Groups::MakeStates(size_t groups) const {
+AggregateHashTable::States AggregateHashTable::MakeStates(size_t groups) const {
   States states = Map(spec_.calls, [](const AggregateCall& call) { return call.kernel.make(); });
   for (const auto& state : states) state->Resize(groups);
   return states;
 }
 
-Status Groups::MergeStates(Selection from, const States& target, Selection to) const {
+Status AggregateHashTable::MergeStates(Selection from, const States& target, Selection to) const {
   for (size_t i = 0; i < states_.size(); ++i)
     RETURN_IF_ERROR(target[i]->Merge(*states_[i], from, to));
   return Status::OK();
 }
 
-Result<Batch> Groups::Results(size_t set, const Batch& keys, const States& states,
-                              size_t first) const {
+Result<Batch> AggregateHashTable::Results(size_t set, const Batch& keys, const States& states,
+                                          size_t first) const {
   const plan::Aggregate& node = spec_.node();
   Batch batch{{}, keys.size};
   for (size_t key = 0, stored = 0; key < node.groups.size(); ++key) {

@@ -1,4 +1,4 @@
-#include "execution/window/far_frames.h"
+#include "execution/window/external_frames.h"
 
 #include "common/collections.h"
 #include "execution/window/aggregate_frames.h"
@@ -7,19 +7,19 @@
 
 namespace bowstring {
 
-FarFrames::FarFrames(const WindowCall& call, const SortedRows& all)
+ExternalFrames::ExternalFrames(const WindowCall& call, const SortedRows& all)
     : call_(call), all_(all), by_block_(call.aggregate.make()) {}
 
-Status FarFrames::AddBlock(const Batch& rows) {
+Status ExternalFrames::AddBlock(const Batch& rows) {
   if (call_.aggregate.keeps_rows) return Status::OK();
   const RowIndex block = tree_.leaves++;
   by_block_->Resize(tree_.leaves);
-  const auto [passing, arguments] = call_.PassingOf(rows);
+  const auto [passing, arguments] = call_.FilterRows(rows);
   if (passing.empty()) return Status::OK();
   return by_block_->UpdateOneGroup(arguments, std::vector(passing.size(), block));
 }
 
-Status FarFrames::Seal() {
+Status ExternalFrames::Seal() {
   tree_.first_inner = tree_.leaves;
   by_block_->Resize(tree_.end());
   Status status;
@@ -30,21 +30,21 @@ Status FarFrames::Seal() {
   return status;
 }
 
-Result<Vector> FarFrames::Evaluate(const WindowInput& input, RowRange span, RowCursor* cursor,
-                                   const OperatorMemory& memory) const {
+Result<Vector> ExternalFrames::Evaluate(const WindowInput& input, RowRange span, RowCursor* cursor,
+                                        const OperatorMemory& memory) const {
   return call_.aggregate.keeps_rows ? FromRows(input, span, cursor, memory)
                                     : FromStates(input, cursor);
 }
 
 // The frames' edges cut the rows into intervals, and each frame is a range of those.
-Result<Vector> FarFrames::FromStates(const WindowInput& input, RowCursor* cursor) const {
+Result<Vector> ExternalFrames::FromStates(const WindowInput& input, RowCursor* cursor) const {
   std::vector<RowIndex> edges;
   DistinctFrames distinct(input, std::identity());
-  for (size_t piece = 0; piece < FramePieces().size(); ++piece) {
+  for (size_t subframe = 0; subframe < SubFrames().size(); ++subframe) {
     for (const auto side : {&RowRange::begin, &RowRange::end}) {
       const auto known = std::ssize(edges);
-      for (const FramePieces& frame : distinct.frames) {
-        if (frame[piece].size() > 0) edges.push_back(frame[piece].*side);
+      for (const SubFrames& frame : distinct.frames) {
+        if (frame[subframe].size() > 0) edges.push_back(frame[subframe].*side);
       }
       if (!std::is_sorted(edges.begin() + known, edges.end()))
         std::sort(edges.begin() + known, edges.end());
@@ -55,9 +55,9 @@ Result<Vector> FarFrames::FromStates(const WindowInput& input, RowCursor* cursor
   const auto interval_at = [&](RowIndex edge) -> RowIndex {
     return std::ranges::lower_bound(edges, edge) - edges.begin();
   };
-  for (FramePieces& frame : distinct.frames) {
-    for (RowRange& piece : frame) {
-      if (piece.size() > 0) piece = {interval_at(piece.begin), interval_at(piece.end)};
+  for (SubFrames& frame : distinct.frames) {
+    for (RowRange& subframe : frame) {
+      if (subframe.size() > 0) subframe = {interval_at(subframe.begin), interval_at(subframe.end)};
     }
   }
   const auto states = call_.aggregate.make();
@@ -68,8 +68,8 @@ Result<Vector> FarFrames::FromStates(const WindowInput& input, RowCursor* cursor
   return Take(results, distinct.of_row);
 }
 
-Status FarFrames::FillIntervals(std::span<const RowIndex> edges, RowCursor* cursor,
-                                Accumulator* states) const {
+Status ExternalFrames::FillIntervals(std::span<const RowIndex> edges, RowCursor* cursor,
+                                     Accumulator* states) const {
   RowIndex interval = 0;
   const auto interval_of = [&](RowIndex number) {
     while (edges[interval + 1] <= number) ++interval;
@@ -85,10 +85,10 @@ Status FarFrames::FillIntervals(std::span<const RowIndex> edges, RowCursor* curs
       number = all_.FirstOf(whole_until);
       continue;
     }
-    const Stretch& stretch = cursor->At(number);
-    const RowIndex end = std::min({all_.FirstOf(block + 1), stretch.range().end, edges.back()});
+    const RowChunk& chunk = cursor->At(number);
+    const RowIndex end = std::min({all_.FirstOf(block + 1), chunk.range().end, edges.back()});
     const auto [passing, arguments] =
-        call_.PassingOf(Slice(stretch.rows, number - stretch.first, end - number));
+        call_.FilterRows(Slice(chunk.rows, number - chunk.first, end - number));
     RETURN_IF_ERROR(states->Update(
         arguments, Map(passing, [&](RowIndex row) { return interval_of(number + row); })));
     number = end;
@@ -97,11 +97,11 @@ Status FarFrames::FillIntervals(std::span<const RowIndex> edges, RowCursor* curs
 }
 
 // One thread at a time, as it may take much memory and the others may want the same result.
-Result<Vector> FarFrames::FromRows(const WindowInput& input, RowRange span, RowCursor* cursor,
-                                   const OperatorMemory& memory) const {
+Result<Vector> ExternalFrames::FromRows(const WindowInput& input, RowRange span, RowCursor* cursor,
+                                        const OperatorMemory& memory) const {
   constexpr size_t kScratchPerRow = 32;
   const DistinctFrames distinct(input, std::identity());
-  const std::vector<FramePieces>& frames = distinct.frames;
+  const std::vector<SubFrames>& frames = distinct.frames;
   const std::scoped_lock lock(mutex_);
   if (frames.size() == 1 && shared_frame_ && shared_frame_->first == frames[0])
     return Vector::Constant(shared_frame_->second, input.size());
@@ -119,21 +119,21 @@ Result<Vector> FarFrames::FromRows(const WindowInput& input, RowRange span, RowC
 }
 
 // Only the states have to fit, and those of a distinct count or a sketch may be small.
-Result<Vector> FarFrames::FrameByFrame(std::span<const FramePieces> frames, RowCursor* cursor,
-                                       OperatorMemory* memory) const {
+Result<Vector> ExternalFrames::FrameByFrame(std::span<const SubFrames> frames, RowCursor* cursor,
+                                            OperatorMemory* memory) const {
   const auto states = call_.aggregate.make();
   states->Resize(frames.size());
   for (RowIndex frame = 0; frame < frames.size(); ++frame) {
-    for (RowRange piece : frames[frame]) {
-      while (piece.size() > 0) {
-        const Stretch& stretch = cursor->At(piece.begin);
-        const RowIndex count = std::min(piece.end, stretch.range().end) - piece.begin;
+    for (RowRange subframe : frames[frame]) {
+      while (subframe.size() > 0) {
+        const RowChunk& chunk = cursor->At(subframe.begin);
+        const RowIndex count = std::min(subframe.end, chunk.range().end) - subframe.begin;
         const auto [passing, arguments] =
-            call_.PassingOf(Slice(stretch.rows, piece.begin - stretch.first, count));
+            call_.FilterRows(Slice(chunk.rows, subframe.begin - chunk.first, count));
         RETURN_IF_ERROR(states->Update(arguments, std::vector(passing.size(), frame)));
         // To finish them takes a copy.
         RETURN_IF_ERROR(memory->GrowTo(2 * states->bytes()));
-        piece.begin += count;
+        subframe.begin += count;
       }
     }
   }
