@@ -1,3 +1,9 @@
+// Running a pipeline, by morsel-driven parallelism (Leis, Boncz, Kemper and Neumann, 2014).
+//
+// Each thread claims the source's next morsel, and pushes its batches through a chain of operators
+// of its own into its worker of the sink. A morsel's number is its position in the order of the
+// rows, which lets a sink restore that order. When the sink is finished at some position, later
+// morsels stop, but earlier ones run to their ends, as their rows come first.
 #include "execution/pipeline.h"
 
 #include <deque>

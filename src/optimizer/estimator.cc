@@ -25,7 +25,8 @@ std::optional<double> AsNumber(const std::optional<Value>& value) {
   return is_number ? std::optional(value->As<double>()) : std::nullopt;
 }
 
-// Values that a sample has only once stand for those that it has missed.
+// Distinct values are estimated by the Duj1 formula of Haas and Stokes (1998), in which the values
+// that a sample has only once stand for those that it has missed.
 ColumnStatistics Summarize(const Vector& sample, const LogicalType& type, double rows) {
   std::vector<uint64_t> hashes(sample.size());
   HashVector(sample, hashes.data());

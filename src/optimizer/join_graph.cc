@@ -1,5 +1,18 @@
-// Tries every order for a few inputs. For more, it joins the pair with the smallest result until
-// few are left.
+// Join ordering, for a set of inner joins.
+//
+// Equalities are gathered into equivalence classes, so `a = b AND b = c` also lets a be joined with
+// c. Other terms are applied at the first join that has all their inputs. A join's rows are
+// estimated as the product of its inputs' rows over the number of distinct keys. A tree's cost is
+// the sum, over its joins, of the rows built, probed and produced.
+//
+// Up to eight inputs are ordered exactly, by dynamic programming over their subsets: the best tree
+// for a set is the cheapest join of the best trees for two parts of it. That is the method of
+// Selinger and others, "Access Path Selection in a Relational Database Management System" (1979),
+// with bushy trees, and takes 3^n steps. More inputs are first reduced to eight by greedily joining
+// the pair that adds the fewest rows, much as in Fegaras, "A New Heuristic for Optimizing Large
+// Queries" (1998).
+//
+// Every order gives the same rows, as the caller passes no term that can fail or is volatile.
 #include "optimizer/join_graph.h"
 
 #include <bit>
@@ -26,6 +39,7 @@ struct Member {
 
 // Some of the inputs, joined.
 struct Tree {
+  // For each input.
   std::vector<bool> has;
   // In the order of their classes.
   std::vector<const Member*> members;
@@ -67,6 +81,7 @@ class JoinGraph {
     for (const ExprPtr& term : terms) AddTerm(term, estimator);
     for (const Member& member : members_) {
       Tree& leaf = trees_[InputsOf(member.expr)[0]];
+      // Two members of one class in the same input are equal by a filter, not by a join.
       const auto twin =
           std::ranges::find(leaf.members, member.equality_class, &Member::equality_class);
       if (twin == leaf.members.end()) {
@@ -197,6 +212,7 @@ class JoinGraph {
       CheckCancelled();
       const auto [crosses, growth, i, j, a, b] = pairs.top();
       pairs.pop();
+      // The queue keeps pairs of trees that have been joined to others since.
       if (open[i] != a || open[j] != b) continue;
       open[i] = Join(*a, *b);
       open[j] = nullptr;
@@ -217,6 +233,8 @@ class JoinGraph {
         continue;
       }
       std::tuple<int, double, size_t> choice{INT32_MAX, 0, 0};
+      // Each way to split the set in two, once. Subsets are smaller numbers, so they are solved
+      // already.
       for (size_t some = (set - 1) & set; some > 0; some = (some - 1) & set) {
         const size_t others = set ^ some;
         if (some > others || crosses[some] + crosses[others] > std::get<0>(choice)) continue;

@@ -1,7 +1,19 @@
-// Cuts an optimized plan into stages.
+// Cuts an optimized plan into stages, each of which runs as one or more tasks.
 //
-// It walks down the plan and builds stages on the way up. A node joins the open stage of its input
-// if the rows that it must see together are together already; otherwise that stage is ended.
+// The planner walks down the plan, telling each node what is required of it, and builds stages on
+// the way back up. An OpenStage is the top of a stage that can still take more nodes. It knows
+// where its rows are: on the client, in one task, or spread over all tasks, perhaps by the hash of
+// some keys.
+//
+// Each node needs certain rows to be in one task: a grouping those of a group, a join those that
+// may match, a sort all. If they are together already, the node is added to its input's stage.
+// Otherwise an exchange ends that stage, and a new one reads its output: partitioned by keys,
+// broadcast to every task, or gathered in one. These are the exchanges of Graefe, "Encapsulation of
+// Parallelism in the Volcano Query Processing System" (1990), with their rows stored between
+// stages.
+//
+// Estimates choose between exchanges that are all correct, so no answer depends on them. A stage
+// reads only stages that were ended before it, which is the order that a scheduler is given.
 #pragma once
 
 #include <map>

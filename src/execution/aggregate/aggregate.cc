@@ -1,5 +1,19 @@
-// Each thread groups its rows by all keys in a table of its own. The tables are then merged, one
-// partition of the hashes at a time, and once for each grouping set.
+// Parallel hash aggregation, in two phases.
+//
+// First each thread aggregates the rows that it gets into an AggregateHashTable of its own, by all
+// group keys, without locks.
+//
+// Then the tables are merged. The groups of each table are radix-partitioned by hash, so equal keys
+// are in the same partition of every table, and each partition is merged into a small new table and
+// emitted as one morsel. With sorted or nearly unique keys, most groups are in one table only.
+// Those are found by their hashes, and emitted without being merged.
+//
+// Grouping sets share the first phase. The second runs once for each set, and merges the groups of
+// all keys into the coarser groups of that set.
+//
+// An aggregate whose result shows the order of its rows, such as list(x), makes the first phase run
+// on one thread. If a table fills its share of memory, spilled_aggregate.cc takes the place of the
+// second phase.
 #include "execution/aggregate/aggregate.h"
 
 #include <deque>
@@ -50,6 +64,8 @@ class AggregateSink : public Sink {
     }
 
     Status Append(Batch batch, size_t position) override {
+      // Once the table is sealed, all of this thread's rows go to disk, even those of groups that
+      // it has. So each group sees its rows in their order.
       if (spill != nullptr) return spill->Append(std::move(batch), position);
       RETURN_IF_ERROR(table->Add(batch));
       if (owner.spec_.all_keys.empty() || !table->is_full()) return Status::OK();
@@ -108,6 +124,7 @@ class TableMerger {
     return sets_.size() * partitions_;
   }
 
+  // A morsel is one partition of one grouping set.
   Result<SinkResult> Produce(size_t morsel, const BatchConsumer& emit) const {
     const size_t set = morsel / partitions_;
     const size_t partition = morsel % partitions_;
@@ -116,6 +133,7 @@ class TableMerger {
       return tables_[0]->Finish(set, size * partition / partitions_,
                                 size * (partition + 1) / partitions_, emit);
     }
+    // The empty set has one group, which is in the first partition.
     if (sets_[set].empty() && partition > 0) return SinkResult::kNeedsMore;
     for (size_t table = 0; FindsUnsharedGroups(set) && table < tables_.size(); ++table)
       RETURN_IF_FINISHED(ProduceUnshared(set, table, partition, emit));
@@ -201,6 +219,7 @@ Result<Pipeline> PhysicalAggregate::OpenPipeline(ExecutionContext* context,
   const MemoryPtr memory = MakeMemory(query, "grouping");
   AggregateSink sink(*spec_, memory);
   input.Project(spec_->columns);
+  // One sort, which can spill, serves the calls with ORDER BY, so they need not keep their rows.
   if (!spec_->sorted_by.columns.empty()) {
     ASSIGN_OR_RETURN(SortedInput sorted,
                      SortInput(std::move(input), spec_->sorted_by, memory->Fresh()));

@@ -1,4 +1,4 @@
-// Dividing the threads' groups by hash, so that partitions of the result can be merged
+// Partitioning the threads' groups by hash, so that partitions of the result can be merged
 // independently.
 #pragma once
 

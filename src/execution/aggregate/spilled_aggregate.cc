@@ -1,6 +1,14 @@
-// A table that is full stays in memory as it is, and later rows go to disk by the hash of their
-// keys. Each partition then starts from its share of the table's groups, and adds its rows. No
-// state is ever written, so this works for any aggregate, and a group sees its rows in their order.
+// Hash aggregation of more groups than fit in memory.
+//
+// When a thread's hash table reaches its limit, the table is sealed and stays in memory. The
+// thread's later rows are radix-partitioned to disk by the hash of their keys. Afterwards the
+// partitions are aggregated one at a time on each thread. A partition's table starts from its
+// seeds, which are the groups of the sealed tables that hash to it, and then takes its rows from
+// disk. If that table fills up too, it is sealed in turn, and what is left is partitioned again
+// with another hash.
+//
+// Only input rows are written, never states, so this works for every aggregate, the program's own
+// included. Seeds are merged before rows are added, so a group sees its rows in their order.
 #include "execution/aggregate/spilled_aggregate.h"
 
 #include "common/collections.h"

@@ -1,3 +1,31 @@
+// The in-memory hash join, for every kind of join.
+//
+// Build. The right input is concatenated into flat columns, and a JoinTable chains together its
+// rows that may have equal keys. After that the build side is read-only, but for one "matched" flag
+// for each row, so all threads probe it without locks.
+//
+// Probe. Each batch of left rows is joined a vector at a time, as in Boncz, Zukowski and Nes,
+// "MonetDB/X100: Hyper-Pipelining Query Execution" (2005). One lookup finds the head of every row's
+// chain. Then, in rounds, until no row has a candidate left:
+//
+//   1. TakeCandidates pairs each open left row with the next few rows of its chain.
+//   2. KeepMatches drops the pairs whose keys differ, or that fail the rest of the condition.
+//   3. RecordMatches notes which rows of either side have found a partner.
+//   4. The pairs are emitted, if the join gives both sides' columns.
+//
+// A round makes at most a batch of pairs, so memory is bounded and a query can be cancelled however
+// many partners one row has.
+//
+// Rows that come out for having a match, or for lacking one, need all of their candidates tried
+// first. For left rows (left, semi, anti and mark joins) that is so at the end of their batch. For
+// right rows (right, right semi and right anti joins) it is so only when the whole left input has
+// been probed, so they are a second source, which the pipeline runs after the first. A full join
+// does both.
+//
+// A join without keys has all right rows in one chain, and is thus a block nested loop join. If its
+// condition has inequalities, a RangeIndex narrows each row's chain to a range of it.
+//
+// join.cc decides whether the build side fits in memory, and partitions both sides if not.
 #include "execution/join/hash_join.h"
 
 #include "common/collections.h"
@@ -11,8 +39,7 @@ namespace bowstring {
 
 using Kind = plan::Join::Kind;
 
-// One thread's probing. It works in rounds: each takes a few candidates from the chain of every
-// left row that is still open, so that a batch of pairs is full whatever the chains' lengths.
+// One thread's state while it probes.
 class HashJoin::Prober {
  public:
   Prober(std::shared_ptr<HashJoin> owner, const SQLSchema& left, BatchConsumer next)
@@ -24,6 +51,7 @@ class HashJoin::Prober {
         keys_(owner_->ranges_ ? Map(layout_.bounds, std::mem_fn(&RangeIndex::Bound::left))
                               : Map(join_.keys, std::mem_fn(&plan::JoinKey::left)),
               left) {
+    // A candidate pair gets only the columns that the condition reads. Most pairs may fail it.
     const ColumnSet tested = ColumnsOf(MakeAnd({join_.condition ? join_.condition : MakeAnd({}),
                                                 join_.mark_test ? join_.mark_test : MakeAnd({})}));
     tested_left_ = RowRequest{tested}.Among(left);
@@ -43,6 +71,7 @@ class HashJoin::Prober {
     } else {
       owner_->table_.FindChains(key_values_.columns, batch.size, chains_.Reserve(batch.size));
     }
+    // A row is open while it has candidates to try. At first, those are the rows that have a chain.
     matched_ = Vector::Allocate(PhysicalType::kBool, batch.size);
     RowIndex* open = open_.Reserve(batch.size);
     const RowIndex* chains = chains_.data();
@@ -59,6 +88,8 @@ class HashJoin::Prober {
       RETURN_IF_ERROR(KeepMatches());
       RETURN_IF_ERROR(RecordMatches());
       if (!join_.outputs_left() || !join_.outputs_right() || pairs_ == 0) continue;
+      // The common case of a foreign key: one round has settled the batch, and no row has two
+      // partners. If every left row comes out too, its columns can be passed on as they are.
       const bool is_one_to_one = first_round && open_count_ == 0 &&
                                  std::ranges::adjacent_find(left_rows()) == left_rows().end();
       if (is_one_to_one && (join_.pads_right() || pairs_ == batch.size) && !owner_->progress_)
@@ -78,6 +109,8 @@ class HashJoin::Prober {
     return layout_.build_schema.IndexOf(field.id());
   }
 
+  // Fills left_rows_ and right_rows_ with this round's pairs, moves each row along its chain, and
+  // closes the rows whose chains have ended.
   void TakeCandidates() {
     const JoinTable& table = owner_->table_;
     const size_t room = std::max(owner_->query_.batch_size(), open_count_);
@@ -85,6 +118,8 @@ class HashJoin::Prober {
     RowIndex* __restrict right = right_rows_.Reserve(room);
     RowIndex* chains = chains_.data();
     const RowIndex* links = table.links();
+    // If a chain holds only true matches and the right columns are not wanted, its head says all.
+    // With no links, every chain is one row long. Either way, one round is enough.
     const bool first_decides =
         !join_.outputs_right() && table.is_exact() && !condition_ && !mark_test_;
     size_t pairs = 0;
@@ -96,6 +131,8 @@ class HashJoin::Prober {
       pairs_ = pairs;
       return;
     }
+    // The open rows share the batch equally. As rows close, the others get more each, so the batch
+    // stays full even when a single long chain is left.
     const size_t quota = room / open_count_;
     RowIndex* open = open_.data();
     size_t still_open = 0;
@@ -116,6 +153,7 @@ class HashJoin::Prober {
     pairs_ = pairs;
   }
 
+  // `kept` are ascending positions among the pairs, so they can be compacted in place.
   void KeepPairs(Selection kept) {
     for (RowIndex* rows : {left_rows_.data(), right_rows_.data()}) {
       for (size_t i = 0; i < kept.size() && kept.size() < pairs_; ++i) rows[i] = rows[kept[i]];
@@ -124,6 +162,7 @@ class HashJoin::Prober {
   }
 
   Status KeepMatches() {
+    // A hashed chain has all rows of a bucket, whose keys may differ.
     if (!owner_->table_.is_exact()) {
       const Buffer matches = Buffer::Filled(pairs_, 1);
       owner_->table_.Match(key_values_.columns, left_rows(), right_rows(), matches.as<uint8_t>());
@@ -140,6 +179,8 @@ class HashJoin::Prober {
 
   Status RecordMatches() {
     if (join_.kind == Kind::kInner || pairs_ == 0) return Status::OK();
+    // A mark is a three-valued OR over a row's pairs. A test that is NULL makes it unknown, unless
+    // some other pair is true, which EmitMarks sorts out.
     if (mark_test_) {
       ASSIGN_OR_RETURN(const Batch tested,
                        mark_test_->Evaluate(Pairs(tested_left_, tested_right_)));
@@ -159,6 +200,7 @@ class HashJoin::Prober {
         if (flag.load(std::memory_order_relaxed) == 0) flag.store(1, std::memory_order_relaxed);
       }
     }
+    // One match settles a row of a semi, anti or mark join, so the rest of its chain is skipped.
     if (!join_.outputs_right()) {
       open_count_ = std::remove_if(open_.data(), open_.data() + open_count_,
                                    [&](RowIndex row) { return matched[row] != 0; }) -
@@ -167,6 +209,7 @@ class HashJoin::Prober {
     return Status::OK();
   }
 
+  // These columns of either side, with a row for each of the pairs.
   Batch Pairs(const std::vector<SQLField>& left, const std::vector<SQLField>& right) const {
     Batch pairs{
         Map(left, [&](const SQLField& field) { return Take(LeftColumn(field), left_rows()); }),
@@ -184,6 +227,7 @@ class HashJoin::Prober {
   // Each left row comes out once, so its columns need no copying.
   Result<SinkResult> EmitAligned() {
     Batch output = WholeLeft();
+    // The chains are used up, so their buffer takes each row's partner, or kNoRow to pad it.
     RowIndex* partners = chains_.data();
     if (pairs_ < output.size) {
       std::fill_n(partners, output.size, kNoRow);
@@ -198,9 +242,10 @@ class HashJoin::Prober {
     return next_(std::move(output));
   }
 
-  // The rows that come out without a partner.
+  // The left rows that come out on their own: once for having any match, or for having none.
   Result<SinkResult> EmitLeftRows() {
     if (!layout_.tracks_left()) return SinkResult::kNeedsMore;
+    // When the build side comes in chunks, a row is known to be unmatched only after the last one.
     if (owner_->progress_) {
       CombineWithEarlierChunks();
       if (!owner_->progress_->is_last_chunk) return SinkResult::kNeedsMore;
@@ -216,6 +261,7 @@ class HashJoin::Prober {
     return next_(std::move(output));
   }
 
+  // The last column has each row's number. One thread has a row at a time, so this needs no lock.
   void CombineWithEarlierChunks() {
     using enum ChunkProgress::Outcome;
     auto* matched = matched_.mutable_values<uint8_t>();
@@ -229,6 +275,8 @@ class HashJoin::Prober {
   }
 
   Result<SinkResult> EmitMarks() {
+    // `x IN (SELECT y ...)` without a match is NULL, not false, if x or any y is NULL. But with no
+    // rows at all it is false, even for a NULL x. A match makes it true in any case.
     const bool null_keys_count = layout_.is_null_aware && layout_.right_has_rows;
     if (matched_.validity() != nullptr || null_keys_count) {
       uint8_t* known = matched_.mutable_validity();
@@ -281,6 +329,7 @@ Status HashJoin::Build(Blocks right) {
   // To test a few rows together is quicker than to search them.
   constexpr size_t kWorthSearching = 32;
   if (!bounds.empty() && build_.size >= std::min(kWorthSearching, query_.batch_size())) {
+    // Sorted by the first inequality, the candidates of a left row are a range of the one chain.
     RETURN_IF_ERROR(memory_->Grow(build_.size * kSortBytesPerRow));
     ASSIGN_OR_RETURN(const auto order,
                      SortRows({&build_.columns[layout_->bound_columns[0]], 1},
@@ -291,6 +340,7 @@ Status HashJoin::Build(Blocks right) {
   std::vector<JoinTable::Key> keys;
   for (const plan::JoinKey& key : layout_->join.keys) {
     Vector values = build_.columns[layout_->key_columns[keys.size()]];
+    // A key without a validity buffer takes the quicker paths of the table.
     if (!HasNull(values)) values.SetValidity(nullptr, nullptr);
     keys.push_back({values, key.right->type(), key.nulls_equal});
   }
@@ -301,6 +351,8 @@ Status HashJoin::Build(Blocks right) {
   return table_.Build(std::move(keys), build_.size, query_, memory_.get());
 }
 
+// A filter for each key that is a plain column on the left. It may pass rows that have no match,
+// but never drops one that has. Only a join that drops unmatched left rows can use any.
 std::vector<RuntimeFilter> HashJoin::MakeRuntimeFilters() const {
   std::vector<RuntimeFilter> tests;
   for (size_t i = 0; i < layout_->join.keys.size() && layout_->join.drops_unmatched_left(); ++i) {
@@ -327,6 +379,7 @@ Pipeline HashJoin::Probe(Pipeline left) {
                    const Batch& batch) { return prober->Push(batch); };
       },
       layout_->output);
+  // Branches run one after another, so all flags are set before this one reads them.
   if (layout_->tracks_right()) left.Append(RemainingRight());
   return left;
 }

@@ -32,7 +32,7 @@ class HashJoin : public std::enable_shared_from_this<HashJoin> {
   // The rows have the layout's build schema.
   Status Build(Blocks right);
 
-  // These come after Build. The tests drop left rows that can have no effect.
+  // These come after Build. The filters drop left rows that can have no effect.
   std::vector<RuntimeFilter> MakeRuntimeFilters() const;
   Pipeline Probe(Pipeline left);
 

@@ -1,6 +1,17 @@
-// If the right rows do not fit, both sides are divided on disk by the hash of their keys, and
-// joined partition by partition. Right rows that no hash divides, as they have one key or none, are
-// taken a chunk at a time, and all left rows pass each chunk.
+// Choosing how a join runs, once its build side has been read.
+//
+// If the right rows and their table fit in memory, it is a plain HashJoin, and the keys that were
+// found go to the left input as runtime filters. The left input is opened only then, so the filters
+// also reach the scans below its own joins and groupings.
+//
+// Otherwise it is a Grace hash join (Kitsuregawa, Tanaka and Moto-oka, 1983). Both sides are
+// partitioned to disk by the hash of their keys. Rows with equal keys land in the same partition,
+// so the pairs of partitions can be joined one after another. A right partition that is still too
+// large is partitioned again, with another hash.
+//
+// Hashing cannot split rows that have one key, or a join that has no keys. Such a build side is
+// taken a chunk at a time, and all left rows are read again for each chunk. ChunkProgress remembers
+// which left rows have matched, so that a row is still padded or marked only once.
 #include "execution/join/join.h"
 
 #include <functional>
@@ -26,6 +37,8 @@ size_t BytesToJoin(std::span<const Block> right) {
   return BytesOf(right) + (RowsOf(right) * HashJoin::kBytesPerRow);
 }
 
+// NOT IN depends on whether the whole right input has a NULL key, which no single partition can
+// tell, so that is noted here.
 Result<Blocks> StoreRight(Pipeline right, JoinLayout* layout, const MemoryPtr& memory) {
   right.Project(layout->build_columns);
   std::atomic<bool> has_null_key = false;
@@ -42,6 +55,7 @@ Result<Blocks> StoreRight(Pipeline right, JoinLayout* layout, const MemoryPtr& m
   return blocks;
 }
 
+// With a last column that numbers the rows, the same in every pass.
 Pipeline ReadNumbered(const Blocks& blocks, const SQLSchema& schema, const TaskContext& query) {
   std::vector<int64_t> firsts(blocks.size());
   std::transform_exclusive_scan(blocks.begin(), blocks.end(), firsts.begin(), int64_t{0},
@@ -122,6 +136,8 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
     const auto read_left = [&] { return ReadStored(std::move(left), left_schema_, query_); };
     if (right.size() <= 1 || memory_->Fresh()->HasRoomFor(BytesToJoin(right)))
       return InMemory(read_left(), std::move(right), nullptr);
+    // If most rows stayed together, they probably share a key, and another hash would not part
+    // them.
     const bool has_hashing_helped = RowsOf(right) < whole / 4 * 3;
     return has_hashing_helped ? InPartitions(read_left, std::move(right), level + 1)
                               : InChunks(std::move(left), std::move(right));
@@ -181,6 +197,7 @@ Result<Pipeline> PhysicalJoin::OpenPipeline(ExecutionContext* context,
   const MemoryPtr memory = MakeMemory(query, "join");
   ASSIGN_OR_RETURN(Pipeline input, open(1, {}));
   ASSIGN_OR_RETURN(Blocks right, StoreRight(std::move(input), layout.get(), memory));
+  // No row can come out, so the left input never runs.
   if (right.empty() && layout->join.drops_unmatched_left())
     return Pipeline(MakeSource(query, 0, nullptr), layout->output);
 

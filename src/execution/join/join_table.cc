@@ -1,3 +1,6 @@
+// The hashed layout follows Leis, Boncz, Kemper and Neumann, "Morsel-Driven Parallelism" (2014).
+// The number of rows is known, so the table never grows. Threads push rows onto the chains with a
+// compare-and-swap, and the spare bits of each bucket are a small Bloom filter of its chain.
 #include "execution/join/join_table.h"
 
 #include <atomic>
@@ -71,6 +74,7 @@ void JoinTable::BuildRanked() {
                                  low = bitmap_->low()]<typename T>() {
     const T* values = keys.values<T>();
     const uint8_t* valid = keys.validity();
+    // From the last row to the first, so that each chain is in the order of the input.
     InSteps(rows_, [=, rows = rows_](size_t begin, size_t end) {
       for (RowIndex row = rows - begin; row-- > rows - end;) {
         if (valid != nullptr && valid[row] == 0) continue;
@@ -93,6 +97,7 @@ Status JoinTable::BuildHashed(const TaskContext& query) {
     const auto slices = Map(keys_, [&](const Key& key) { return key.values.Slice(first, count); });
     std::vector<uint64_t> hashes(count);
     HashRows(slices, hashes.data());
+    // A NULL key matches nothing, unless NULLs are equal, so its row joins no chain.
     Vector usable = Vector::Wrap(PhysicalType::kBool, count, nullptr, nullptr);
     for (size_t i = 0; i < keys_.size(); ++i) {
       if (!keys_[i].nulls_equal) usable.AddNullsOf(slices[i]);
@@ -108,6 +113,7 @@ Status JoinTable::BuildHashed(const TaskContext& query) {
                                            (seen & ~kRowBits) | TagOf(hashes[i]) | (first + i + 1),
                                            std::memory_order_relaxed)) {
       }
+      // An empty bucket has 0, which wraps round to kNoRow.
       links_.as<RowIndex>()[first + i] = static_cast<RowIndex>(seen) - 1;
     }
     return query.CheckRunning();
@@ -128,6 +134,7 @@ void JoinTable::FindChains(std::span<const Vector> keys, size_t size,
           const RowIndex* ranks = ranks_.as<RowIndex>();
           const RowIndex* heads = heads_.as<RowIndex>();
           for (size_t row = 0; row < size; ++row) {
+            // Without branches: a key out of range goes to the last bit, which is never set.
             const uint64_t bit = std::min(static_cast<uint64_t>(values[row]) - low, range);
             const auto present = static_cast<RowIndex>((words[bit / 64] >> (bit % 64)) & 1);
             first[row] = heads[RankOf(words, ranks, bit) * present] | (present - 1);

@@ -9,9 +9,10 @@
 
 namespace bowstring {
 
-// One integer key whose values lie close together is found by its rank in a bitmap, and each
-// chain is of exactly one value. Other keys are hashed, and a chain has candidates to compare.
-// Without keys, all rows are one chain.
+// There are three layouts. One dense integer key uses a perfect hash: a bitmap over the key range,
+// where a key's rank among the set bits is the number of its chain, and each chain has exactly one
+// value. Other keys use a chained hash table, whose chains have candidates to compare. Without
+// keys, all rows are one chain.
 class JoinTable {
  public:
   struct Key {

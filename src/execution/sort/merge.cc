@@ -1,5 +1,13 @@
-// Two blocks of each run are in hand. All rows up to the least of the runs' last rows are then
-// known, and make a morsel, which its thread sorts. That is quicker than a heap of single rows.
+// A parallel k-way merge of sorted runs, a morsel at a time.
+//
+// Two blocks of each run are in memory. Of the runs that have more on disk, the one whose last row
+// in memory sorts first gives a bound: no row that is still on disk sorts before it. So all rows up
+// to that bound are known, and a binary search in each run cuts them off as the next morsel. Only
+// this step holds the lock. The thread that has claimed the morsel then sorts it as a whole, which
+// is quicker than a heap of single rows, and lets threads overlap.
+//
+// The bounding run gives up all that it has in memory, so every morsel makes progress. If there are
+// too many runs to hold blocks of each, some are first merged into longer runs.
 #include "execution/sort/merge.h"
 
 #include <deque>
@@ -96,6 +104,8 @@ class Merger : public Source {
       const auto is_known = [&](const Batch& rows, size_t row) {
         if (bounding == nullptr) return true;
         const int sign = ordering_.Compare(rows, row, bound, bound.size - 1);
+        // A tie with the bound is known only up to its own run, as later runs' ties come after its
+        // rest.
         return sign < 0 || (sign == 0 && &run <= bounding);
       };
       while (!run.in_hand.empty()) {

@@ -1,6 +1,15 @@
-// Each thread keeps its rows. With a limit, it cuts them down to that whenever they have doubled.
-// When memory is short, it sorts them and writes them out as a run. A last column has each row's
-// position in the input, so that ties come out the same whichever of these has happened.
+// An external merge sort, and the top-N.
+//
+// Each thread keeps the rows that it gets. If all fit in memory, they are sorted together at the
+// end (sort_rows.cc). When memory is short, a thread sorts what it has and writes it to disk as a
+// run, and the runs are merged (merge.cc).
+//
+// With a limit of N, a thread sorts its rows and keeps the first N whenever it has 2N. The first
+// key of its Nth row is then a threshold, and no row that sorts after it can be in the result. The
+// threshold is shared by all threads, and by the scans below as a runtime filter.
+//
+// The sort is stable, however many threads or runs there are. For that, an extra last column has
+// the position of each row's morsel in the input, and serves as the last key.
 #include "execution/sort/sort.h"
 
 #include <deque>

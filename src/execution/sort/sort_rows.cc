@@ -1,5 +1,14 @@
-// Keys of any type are cut into 64-bit words that sort as the keys do. Rows are sorted by their
-// first word, with SIMD, and only those that tie need the next.
+// Sorting in memory by normalized keys, most significant word first.
+//
+// A key of any type is cut into 64-bit words that compare, as unsigned integers, the way the key
+// does. Pairs of a word and a row number are sorted with Highway's vectorized quicksort (Blacher,
+// Giesen, Sanders and Wassenberg, "Vectorized and performance-portable Quicksort", 2022). Each
+// range of equal words becomes a new task, for the key's next word or else for the next key, so
+// later words are read only for ties. The row number is the low half of a pair, which makes the
+// sort stable.
+//
+// For several threads, a large input is first split around sampled pivots into ranges of the word,
+// which are then sorted independently and need no merge.
 #include "execution/sort/sort_rows.h"
 
 #include <bit>

@@ -1,3 +1,9 @@
+// Each thread gathers rows until there are enough to give every partition a block of a useful size.
+// It then hashes their keys, and appends each partition's rows to one shared temporary file. A
+// partition is just a list of blocks in that file, so many partitions need no more descriptors.
+//
+// The partition depends only on the keys and the level. So both sides of a join agree on it, as do
+// the groups of a table and the rows that were spilled after them.
 #include "execution/spill/partitioner.h"
 
 #include "common/collections.h"

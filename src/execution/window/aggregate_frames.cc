@@ -1,5 +1,17 @@
-// Aggregates over frames, from nothing but merging states. A frame that extends the one before
-// starts from its state; any other is merged from a few nodes of a segment tree.
+// Aggregates over window frames. Rows in a run that have the same frame share one result. For the
+// distinct frames there are three ways, chosen by how much they overlap:
+//
+// - Frames that hardly overlap are aggregated directly from their rows.
+// - Otherwise each row gets a state, and frames are made by merging states. A frame that extends
+// the
+//   one before, as in a running sum, starts from that one's state. Any other is merged from O(log
+//   n) nodes of a segment tree, as in Leis, Kundhikanjana, Kemper and Neumann, "Efficient
+//   Processing of Window Functions in Analytical SQL Queries" (2015). No inverse is needed, so a
+//   sum of doubles does not drift. States are merged from left to right, as the order may show in
+//   the result.
+// - An aggregate that keeps its rows has no small states to merge. Quantiles, the mode and distinct
+//   counts slide from frame to frame instead (functions/aggregate/sliding.h), and others take the
+//   first way.
 #include "execution/window/aggregate_frames.h"
 
 #include <numeric>
@@ -52,6 +64,7 @@ class StateMerger {
     states_->Resize(rows_ + frames_);
     for (size_t i = 0; i < frames.size(); ++i) {
       SubFrames pieces = frames[i];
+      // The frame before can be reused if it is one range, and a prefix of this one.
       if (i > 0 && frames[i - 1][1].size() + frames[i - 1][2].size() == 0) {
         const RowRange before = frames[i - 1][0];
         if (before.begin == pieces[0].begin && before.end <= pieces[0].end) {
@@ -81,6 +94,7 @@ class StateMerger {
     tree_.Cover(range, [&](RowIndex group) { Merge(group, target); });
   }
 
+  // Merges are queued, to call the accumulator once for many. It does them in order.
   void Merge(RowIndex from, RowIndex to) {
     from_[pending_] = from;
     to_[pending_] = to;

@@ -1,3 +1,14 @@
+// Finding each row's frame, as ranges of row numbers in the sorted input.
+//
+// The two ends of a frame are found separately. For ROWS an end is the row's number plus the
+// offset. For GROUPS it is a rank and a select in the bitmap of peer group starts. For RANGE with
+// an offset, the binder has added a column with the key's value at that end, such as `key - 3`,
+// which is searched for among the partition's keys. Ends move little from row to row, so the search
+// gallops out from the last one before it bisects.
+//
+// A frame never leaves its partition, and one whose end is before its start is empty. EXCLUDE cuts
+// a gap out of it, which leaves up to three subframes: the rows before the gap, the row itself, and
+// the rows after.
 #include "execution/window/frames.h"
 
 #include <ranges>

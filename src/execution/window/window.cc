@@ -1,6 +1,15 @@
-// Sorts all rows by partition and order, and then computes the calls a slice at a time. Where the
-// rows fit in memory and partitions are small, a slice is some whole partitions. Otherwise the
-// sorted rows are stored in blocks, and a slice may be any part of a partition.
+// The window operator. All calls of one operator have the same PARTITION BY and ORDER BY.
+//
+// It sorts all rows by partition and order, and then computes the calls a slice of the sorted rows
+// at a time, with each slice as a morsel. If the rows fit in memory and partitions are small, a
+// slice is some whole partitions, and needs nothing from outside itself.
+//
+// Otherwise the sorted rows are stored in blocks, which may spill, and a slice may be any part of a
+// partition. SortedRows then keeps bitmaps of where partitions and peer groups start, so that ranks
+// and most frame bounds need no reading, and ExternalFrames keeps each aggregate's state for every
+// block.
+//
+// For each slice, frames.cc finds the frames, and aggregate_frames.cc aggregates over them.
 #include "execution/window/window.h"
 
 #include <numeric>

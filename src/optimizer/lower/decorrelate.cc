@@ -1,9 +1,23 @@
-// Most correlation is a filter that can move up into the join, with no need of a domain.
+// Decorrelation: turning a lateral join, whose right side uses the left's columns, into plain
+// joins, so that no subquery runs once for each outer row. subqueries.cc has made such a join of
+// every subquery.
+//
+// Most correlation is in filters. Their terms are pulled up through the right side, until they are
+// part of the join's condition:
 //
 //   Join semi lateral                 Join semi on b.k#2 = a.k#1
 //     Scan a                    =>      Scan a
 //     Filter b.k#2 = a.k#1              Scan b
 //       Scan b
+//
+// A term passes a projection by adding its columns to it. It passes a grouping if it is an equality
+// with the outer row, whose inner side becomes one more group key, as in Kim, "On Optimizing an
+// SQL-like Nested Query" (1982). That loses the outer rows without a match, whose count should be
+// 0, so JoinScalarAggregate uses a left join and fills in the aggregate's result for no rows.
+//
+// Every node that a term passes sees more rows than before. So none of them may be able to fail or
+// be volatile, and terms that are so move up too. Whatever cannot be pulled up is left to the
+// general method in domain.cc.
 #include "common/collections.h"
 #include "optimizer/lower/lowering.h"
 #include "plan/aggregate_calls.h"
@@ -72,6 +86,7 @@ std::optional<Pulled> PullThroughAggregate(const PlanPtr& node, const ColumnSet&
 std::optional<Pulled> PullThroughJoin(const PlanPtr& node, const ColumnSet& outer) {
   const plan::Join& join = *node->As<plan::Join>();
   std::optional<Pulled> left = PullUp(node->input(0), outer);
+  // A filter below a padded side is not the same as one above the join, so it cannot move up.
   if (!left || join.pads_left()) return std::nullopt;
   if (join.kind != plan::Join::Kind::kInner) {
     if (!CanSeeMoreRows(*node, outer) || PlanUses(node->input(1), outer)) return std::nullopt;

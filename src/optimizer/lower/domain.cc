@@ -1,8 +1,15 @@
-// Decorrelation of any subquery.
+// Decorrelation of any subquery, after Neumann and Kemper, "Unnesting Arbitrary Queries" (2015).
 //
-// The domain is the distinct values of the outer columns that the right side uses. It is joined
-// in where the correlation ends, and its columns are carried up through every node, so that the
-// right side runs once for all outer rows together. A plain join on those columns ends it.
+// The domain is the set of distinct values of the outer columns that the right side uses. Running
+// the right side once for each value of the domain is a dependent join, and that join is pushed
+// down through the right side. Where a subtree no longer uses outer columns, it becomes a cross
+// join with the domain. Every node above it reads the domain's columns in place of the outer ones,
+// passes them on, and keeps the rows of different values apart: they become group keys of an
+// aggregate, partition keys of a window or a limit, and join keys where both inputs have them.
+//
+// So at each node, the rows that carry a value of the domain are exactly the rows that the original
+// node gives for that value. At the top, a plain join matches each outer row with its value's rows.
+// It compares by IS NOT DISTINCT FROM, as NULL is a value of the domain like any other.
 #include <arrow/type.h>
 
 #include "common/collections.h"
@@ -191,6 +198,8 @@ class DependentJoinPusher {
     const plan::Join& written = *node->As<plan::Join>();
     const PlanPtr& left = node->input(0);
     const PlanPtr& right = node->input(1);
+    // One side alone can carry the domain, if the other is not correlated and no row of that other
+    // comes out unmatched. Such a row would have no value of the domain.
     if (!written.pads_left() && !IsCorrelated(right)) {
       const WithDomain side = Push(left);
       return {Localized(node, side.domain)->WithInputs({side.plan, right}), side.domain};
@@ -207,6 +216,7 @@ class DependentJoinPusher {
     join.condition = MakeAnd(terms);
     const PlanPtr plan = PlanNode::Make(std::move(join), {a.plan, b.plan});
     if (written.kind != JoinKind::kFull) return {plan, written.pads_left() ? b.domain : a.domain};
+    // A full join may pad either side, so the value is on whichever side is there.
     std::vector<Computed> merged;
     for (size_t i = 0; i < outer_.size(); ++i)
       merged.push_back(Compute(MakeCoalesce({MakeColumn(a.domain[i]), MakeColumn(b.domain[i])})));

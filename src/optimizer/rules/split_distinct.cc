@@ -1,12 +1,21 @@
-// Lets a grouping, which can spill, find the distinct values that an aggregate needs.
+// Rewrites an aggregate with DISTINCT as two groupings. A grouping runs in parallel and can spill,
+// which a set of values inside an aggregate's state cannot.
 //
 //   Aggregate by [k] count(DISTINCT x), sum(y)   =>   Aggregate by [k] count(x), sum(s)
 //                                                       Aggregate by [k, x] sum(y) AS s
 //
-// The inner grouping counts each value's rows, as n, for a call with a FILTER, which then takes the
-// values with n > 0, and for mode(x), which is the first x by descending n. With several DISTINCT
-// arguments there is one such pair for each, joined on the groups. Calls that need the rows sorted
-// in different orders are taken apart in the same way.
+// The inner grouping has x as one more key, so the outer one sees each value once for each group.
+// Calls without DISTINCT ride along if all of them have a rollup, as sum(y) does here.
+//
+// Where it is needed, the inner grouping also counts each value's rows, as n. A call with a FILTER
+// counts the rows that pass, and takes the values with n > 0. mode(x) is the first x by descending
+// n.
+//
+// Calls that cannot share such a pair of groupings are put in different call sets: those with other
+// DISTINCT arguments, those without a rollup, and those that need the rows in different orders.
+// Each set is aggregated on its own from the same input, and the results are joined on the groups.
+// Every set has the same groups, and NULL keys match, so that join is one to one. It would not be
+// if a key were volatile, and then the node is left as it is.
 #include <arrow/type.h>
 
 #include "common/collections.h"
@@ -54,7 +63,7 @@ struct CallSet {
   std::vector<Computed> calls;
 };
 
-// A part for each order that the rows have to come in.
+// A set for each order that the rows have to come in.
 std::vector<CallSet> ByOrder(const std::vector<Computed>& calls) {
   std::vector<CallSet> parts;
   std::vector<Computed> in_any_order;
