@@ -42,7 +42,7 @@ Vector DiscreteQuantiles(const Quantile& quantile, const GroupedRows& grouped) {
                       if (rows.empty()) return kNoRow;
                       const auto nth =
                           rows.begin() + static_cast<ptrdiff_t>(quantile.Discrete(rows.size()));
-                      std::ranges::nth_element(rows, nth, [&](RowIndex a, RowIndex b) {
+                      std::nth_element(rows.begin(), nth, rows.end(), [&](RowIndex a, RowIndex b) {
                         CountStep();
                         return CompareRows(values, a, values, b) < 0;
                       });
@@ -84,7 +84,7 @@ Result<Vector> ContinuousQuantiles(const Quantile& quantile, Int128 unit, const 
     }
     const Quantile::Place place = quantile.Continuous(values.size());
     const auto below = values.begin() + static_cast<ptrdiff_t>(place.below);
-    std::ranges::nth_element(values, below, less);
+    std::nth_element(values.begin(), below, values.end(), less);
     const T above = place.weight == 0 ? *below : *std::min_element(below + 1, values.end(), less);
     if constexpr (std::is_floating_point_v<T>) {
       writer.Write(i, quantile.Interpolate(place, *below, above));

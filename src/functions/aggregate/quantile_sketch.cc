@@ -95,7 +95,8 @@ class QuantileSketch {
   using Item = std::conditional_t<kIsText, std::string, Held>;
 
   void Add(const Held& value) {
-    Put(0, Own(value));
+    if (levels_.empty()) levels_.resize(1);
+    Push(&levels_[0], Own(value));
     if (levels_[0].size() >= kCapacity) Compact();
   }
 
@@ -105,19 +106,16 @@ class QuantileSketch {
   }
 
   // Follow it with Compact.
-  void Put(int8_t level, Item item) {
+  [[gnu::noinline]] void Put(int8_t level, Item item) {
     if (level == kAside) {
       Widen(item);
       return;
     }
     if (std::cmp_greater_equal(level, levels_.size())) levels_.resize(level + 1);
-    std::vector<Item>& items = levels_[level];
-    bytes_ += BytesOf(item) - (items.capacity() * sizeof(Item));
-    items.push_back(std::move(item));
-    bytes_ += items.capacity() * sizeof(Item);
+    Push(&levels_[level], std::move(item));
   }
 
-  void Compact() {
+  [[gnu::noinline]] void Compact() {
     for (size_t level = 0; level < levels_.size(); ++level) {
       if (levels_[level].size() < kCapacity) continue;
       CheckCancelled();
@@ -143,7 +141,7 @@ class QuantileSketch {
   }
 
   // Null if it has seen no rows.
-  const Item* Find(const Quantile& quantile) const {
+  [[gnu::noinline]] const Item* Find(const Quantile& quantile) const {
     std::vector<std::pair<const Item*, size_t>> weighted;
     size_t count = 0;
     ForEach([&](int8_t level, const Item& item) {
@@ -151,8 +149,8 @@ class QuantileSketch {
     });
     if (count == 0) return nullptr;
     CountStep(weighted.size());
-    std::ranges::sort(weighted, Less(),
-                      [](const auto& entry) -> const Item& { return *entry.first; });
+    std::sort(weighted.begin(), weighted.end(),
+              [](const auto& a, const auto& b) { return SqlLess(*a.first, *b.first); });
     size_t position = quantile.Discrete(count);
     if (position == 0) return weighted.front().first;
     if (position == count - 1) return weighted.back().first;
@@ -172,15 +170,18 @@ class QuantileSketch {
   }
 
  private:
-  struct Less {
-    bool operator()(const Item& a, const Item& b) const { return SqlLess(a, b); }
-  };
+  void Push(std::vector<Item>* items, Item item) {
+    bytes_ += BytesOf(item) - (items->capacity() * sizeof(Item));
+    items->push_back(std::move(item));
+    bytes_ += items->capacity() * sizeof(Item);
+  }
 
   static void Sort(std::span<Item> items) {
     if constexpr (std::is_same_v<Item, uint64_t>) {
       hwy::VQSort(items.data(), items.size(), hwy::SortAscending());
     } else {
-      std::ranges::sort(items, Less());
+      std::sort(items.begin(), items.end(),
+                [](const Item& a, const Item& b) { return SqlLess(a, b); });
     }
   }
 
@@ -190,7 +191,7 @@ class QuantileSketch {
   }
 
   void Widen(const Item& item) {
-    if (ends_.empty()) ends_.assign(2, item);
+    while (ends_.size() < 2) ends_.push_back(Item(item));
     if (SqlLess(item, ends_[0])) ends_[0] = item;
     if (SqlLess(ends_[1], item)) ends_[1] = item;
   }

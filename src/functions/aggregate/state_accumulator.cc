@@ -100,9 +100,10 @@ Status StateAccumulator::ImportStates(const Vector& states, Selection groups) {
 }
 
 // Out of line, so that a unity build does not repeat it for each type of state.
-[[gnu::noinline]] BoundFunction internal::MakeStateAggregate(
-    std::initializer_list<LogicalType> arguments, const LogicalType& result,
-    const StateFunctions& functions, const StateAccumulator::Finisher& finish) {
+[[gnu::noinline]] BoundFunction MakeStateAggregate(std::initializer_list<LogicalType> arguments,
+                                                   const LogicalType& result,
+                                                   const StateFunctions& functions,
+                                                   const StateAccumulator::Finisher& finish) {
   return MakeAggregate(arguments, result, {[&functions, finish] {
                          return std::make_unique<StateAccumulator>(functions, finish);
                        }});

@@ -185,9 +185,15 @@ constexpr StateFunctions FunctionsOf() {
 template <typename State, typename Finish>
 using WriterFor = ResultWriter<std::invoke_result_t<Finish, const State&>>;
 
-BoundFunction MakeStateAggregate(std::initializer_list<LogicalType> arguments,
-                                 const LogicalType& result, const StateFunctions& functions,
-                                 const StateAccumulator::Finisher& finish);
+// Not inline, or the compiler optimizes it again in each layer of a std::function.
+template <typename State, typename Finish>
+[[gnu::noinline]] Result<Vector> FinishAll(const Finish& finish, const void* states, size_t count) {
+  WriterFor<State, Finish> writer(count);
+  for (size_t i = 0; i < count; ++i) {
+    if (!writer.Write(i, finish(static_cast<const State*>(states)[i]))) break;
+  }
+  return writer.Finish({});
+}
 
 }  // namespace internal
 
@@ -196,21 +202,27 @@ inline constexpr StateFunctions kStateFunctions = internal::FunctionsOf<State, A
 
 // `finish` gives a group's result from its state, in any form that Vectorize takes.
 template <typename State, typename Finish>
-StateAccumulator::Finisher FinishEach(Finish finish) {
-  return [finish](const void* states, size_t count) {
-    internal::WriterFor<State, Finish> writer(count);
-    for (size_t i = 0; i < count; ++i) {
-      if (!writer.Write(i, finish(static_cast<const State*>(states)[i]))) break;
-    }
-    return writer.Finish({});
-  };
+StateAccumulator::Finisher FinishEach([[maybe_unused]] Finish finish) {
+  if constexpr (std::is_empty_v<Finish> && std::is_default_constructible_v<Finish>) {
+    // As plain pointers, all of these share one instance of std::function's code.
+    return +[](const void* states, size_t count) {
+      return internal::FinishAll<State>(Finish(), states, count);
+    };
+  } else {
+    return [finish](const void* states, size_t count) {
+      return internal::FinishAll<State>(finish, states, count);
+    };
+  }
 }
+
+BoundFunction MakeStateAggregate(std::initializer_list<LogicalType> arguments,
+                                 const LogicalType& result, const StateFunctions& functions,
+                                 const StateAccumulator::Finisher& finish);
 
 template <typename State, typename... Args, typename Finish>
 [[gnu::cold]] BoundFunction Accumulate(Finish finish) {
-  return internal::MakeStateAggregate({SqlType<Args>::Get()...},
-                                      internal::WriterFor<State, Finish>::Type(),
-                                      kStateFunctions<State, Args...>, FinishEach<State>(finish));
+  return MakeStateAggregate({SqlType<Args>::Get()...}, internal::WriterFor<State, Finish>::Type(),
+                            kStateFunctions<State, Args...>, FinishEach<State>(finish));
 }
 
 }  // namespace bowstring

@@ -2,6 +2,9 @@
 // mean.
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <initializer_list>
+#include <iterator>
 
 #include "functions/aggregate/distinct_sketch.h"
 #include "functions/aggregate/state_accumulator.h"
@@ -107,51 +110,88 @@ struct RunningPairMoments {
   }
 };
 
-// Calls visit.operator()<T>(type) with the type that an argument is taken as, and how that is held.
-template <typename Visitor>
-Result<BoundFunction> VisitMomentType(const LogicalType& type, const Visitor& visit) {
+// The type that an argument is taken as. It is held as an int64_t, an Int128 or a double.
+LogicalType MomentTypeOf(const LogicalType& type) {
   const PhysicalType physical = type.physical();
-  if (IsNumeric(type) && physical == PhysicalType::kInt64)
-    return visit.template operator()<int64_t>(type);
-  if (physical == PhysicalType::kInt128) return visit.template operator()<Int128>(type);
-  if (physical == PhysicalType::kUInt64)
-    return visit.template operator()<Int128>(LogicalType::Decimal(20, 0));
-  if (IsInteger(type)) return visit.template operator()<int64_t>(LogicalType::BigInt());
-  return visit.template operator()<double>(LogicalType::Double());
+  if ((IsNumeric(type) && physical == PhysicalType::kInt64) || physical == PhysicalType::kInt128)
+    return type;
+  if (physical == PhysicalType::kUInt64) return LogicalType::Decimal(20, 0);
+  return IsInteger(type) ? LogicalType::BigInt() : LogicalType::Double();
+}
+
+template <typename Visitor>
+auto VisitMomentType(const LogicalType& type, const Visitor& visit) {
+  if (type.physical() == PhysicalType::kInt64) return visit.template operator()<int64_t>();
+  if (type.physical() == PhysicalType::kInt128) return visit.template operator()<Int128>();
+  return visit.template operator()<double>();
 }
 
 double UnitOf(const LogicalType& type) { return ToDouble(PowerOfTen(type.scale())); }
 
+// One type of state. Reading it through a pointer lets all types share the rest of the code.
+struct MomentState {
+  const StateFunctions* functions;
+  // Nothing after an overflow. A state of one argument has only `x`.
+  std::optional<PairMoments> (*read)(const void* state, double y_unit, double x_unit);
+};
+
+template <typename T>
+std::optional<PairMoments> ReadSingle(const void* state, double /*y_unit*/, double x_unit) {
+  const auto& running = *static_cast<const RunningMoments<T>*>(state);
+  if (running.has_overflowed()) return std::nullopt;
+  return PairMoments{.x = running.Scaled(x_unit)};
+}
+
+template <typename Y, typename X>
+std::optional<PairMoments> ReadPair(const void* state, double y_unit, double x_unit) {
+  const auto& pairs = *static_cast<const RunningPairMoments<Y, X>*>(state);
+  if (pairs.y.has_overflowed() || pairs.x.has_overflowed()) return std::nullopt;
+  return PairMoments{pairs.y.Scaled(y_unit), pairs.x.Scaled(x_unit),
+                     pairs.products / (y_unit * x_unit)};
+}
+
+// `types` are those of x, or of y and x.
+Result<BoundFunction> BindMoments(const CallSite& call, std::initializer_list<LogicalType> types,
+                                  MomentState state,
+                                  const std::function<Maybe(const PairMoments&)>& finish) {
+  const auto finish_all = [=, y_unit = UnitOf(*types.begin()),
+                           x_unit = UnitOf(*std::rbegin(types))](const void* states,
+                                                                 size_t count) -> Result<Vector> {
+    ResultWriter<Maybe> writer(count);
+    for (size_t i = 0; i < count; ++i) {
+      const auto moments = state.read(
+          static_cast<const char*>(states) + (i * state.functions->state_size), y_unit, x_unit);
+      if (!moments) return Overflow("DOUBLE");
+      writer.Write(i, finish(*moments));
+    }
+    return writer.Finish({});
+  };
+  return call.Choose(
+      std::array{MakeStateAggregate(types, LogicalType::Double(), *state.functions, finish_all)});
+}
+
 FunctionBinder Of(Maybe (*finish)(const Moments&)) {
   return [finish](const CallSite& call) -> Result<BoundFunction> {
     if (call.size() != 1) return call.Mismatch();
-    return VisitMomentType(call.type(0), [&]<typename T>(const LogicalType& type) {
-      const auto result = [finish,
-                           unit = UnitOf(type)](const RunningMoments<T>& running) -> Result<Maybe> {
-        if (running.has_overflowed()) return Overflow("DOUBLE");
-        return finish(running.Scaled(unit));
-      };
-      return call.Choose(std::array{
-          Accumulate<RunningMoments<T>, T>(result).Typed({type}, LogicalType::Double())});
+    const LogicalType x = MomentTypeOf(call.type(0));
+    const MomentState state = VisitMomentType(x, []<typename T>() {
+      return MomentState{&kStateFunctions<RunningMoments<T>, T>, ReadSingle<T>};
     });
+    return BindMoments(call, {x}, state, [finish](const PairMoments& m) { return finish(m.x); });
   };
 }
 
 FunctionBinder OfPairs(Maybe (*finish)(const PairMoments&)) {
   return [finish](const CallSite& call) -> Result<BoundFunction> {
     if (call.size() != 2) return call.Mismatch();
-    return VisitMomentType(call.type(0), [&]<typename Y>(const LogicalType& y) {
-      return VisitMomentType(call.type(1), [&]<typename X>(const LogicalType& x) {
-        const auto result = [finish, y_unit = UnitOf(y), x_unit = UnitOf(x)](
-                                const RunningPairMoments<Y, X>& pairs) -> Result<Maybe> {
-          if (pairs.y.has_overflowed() || pairs.x.has_overflowed()) return Overflow("DOUBLE");
-          return finish(
-              {pairs.y.Scaled(y_unit), pairs.x.Scaled(x_unit), pairs.products / (y_unit * x_unit)});
-        };
-        return call.Choose(std::array{Accumulate<RunningPairMoments<Y, X>, Y, X>(result).Typed(
-            {y, x}, LogicalType::Double())});
+    const LogicalType y = MomentTypeOf(call.type(0));
+    const LogicalType x = MomentTypeOf(call.type(1));
+    const MomentState state = VisitMomentType(y, [&]<typename Y>() {
+      return VisitMomentType(x, []<typename X>() {
+        return MomentState{&kStateFunctions<RunningPairMoments<Y, X>, Y, X>, ReadPair<Y, X>};
       });
     });
+    return BindMoments(call, {y, x}, state, finish);
   };
 }
 
