@@ -30,7 +30,7 @@ namespace {
 
 constexpr size_t kMostSolvedExactly = 8;
 
-// Expressions that equalities make equal selectivity a class. One of them stands for it in a tree.
+// Expressions that equalities make equal share a class. One of them stands for it in a tree.
 struct Member {
   size_t equality_class;
   ExprPtr expr;

@@ -128,6 +128,24 @@ TEST_F(OptimizerTest, SixtyFourTablesNeedNoCrossProduct) {
   EXPECT_EQ(LinesOf(ctx_.Sql(sql))[1], "10");
 }
 
+TEST_F(OptimizerTest, CallsInDifferentTimeZonesAreNotOneComputation) {
+  ASSERT_EQ(ctx_.Set("time_zone", "Asia/Tokyo"), Status::OK());
+  const Expr midnight = Col("day").Cast(arrow::timestamp(arrow::TimeUnit::MICRO, "Europe/Paris"));
+  const DataFrame tokyo =
+      ctx_.Sql("SELECT '2020-01-1' || k AS day FROM small").WithColumn("start", midnight);
+  const Expr differs = Col("start") != midnight;
+  EXPECT_EQ(LinesOf(tokyo.Filter(differs)).size(), 1);
+  ASSERT_EQ(ctx_.Set("time_zone", "America/Lima"), Status::OK());
+  EXPECT_EQ(LinesOf(tokyo.Filter(differs)).size(), 11);
+}
+
+TEST_F(OptimizerTest, AFieldOfAPaddedSideMakesAnOuterJoinInner) {
+  const std::string join =
+      "SELECT a.k FROM big a LEFT JOIN (SELECT k, {'x': v} AS s FROM small) b USING (k) WHERE ";
+  EXPECT_THAT(Plan(join + "b.s.x > 1"), HasSubstr("Join inner"));
+  EXPECT_THAT(Plan(join + "b.s.x IS NULL"), Not(HasSubstr("Join inner")));
+}
+
 TEST_F(OptimizerTest, AnalyzeCountsRows) {
   EXPECT_THAT(*ctx_.Sql("SELECT v FROM big WHERE v = 1").ExplainAnalyze(),
               testing::ContainsRegex("Filter .*100 rows.*\n *Scan .*1000 rows"));

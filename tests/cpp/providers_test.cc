@@ -207,6 +207,15 @@ TEST_F(ProviderTest, AStreamIsReadAsItIsNeededAndInOrder) {
   EXPECT_EQ(CodeOf(ctx_.FromArrow(&stream).status()), "invalid_argument");
 }
 
+TEST(PlanSqlTest, AFieldIsACallOfStructExtract) {
+  const auto type = arrow::struct_({{"x", arrow::int64()}, {"y", arrow::boolean()}});
+  const LogicalPlan plan =
+      *PlanSql("SELECT s FROM t WHERE s.y", {{"t", arrow::schema({{"s", type}})}});
+  const PlanExpr field = plan.inputs().at(0).expressions().at(0);
+  EXPECT_EQ(field.As<PlanExpr::Call>()->name, "struct_extract");
+  EXPECT_EQ(field.inputs().at(1).As<PlanExpr::Literal>()->value->ToString(), "y");
+}
+
 TEST(PlanSqlTest, PlansFromSchemasAlone) {
   const auto schema = arrow::schema({{"id", arrow::int64()}});
   const auto plan_of = [&](const char* sql) {
