@@ -133,10 +133,13 @@ TEST_F(OptimizerTest, CallsInDifferentTimeZonesAreNotOneComputation) {
   const Expr midnight = Col("day").Cast(arrow::timestamp(arrow::TimeUnit::MICRO, "Europe/Paris"));
   const DataFrame tokyo =
       ctx_.Sql("SELECT '2020-01-1' || k AS day FROM small").WithColumn("start", midnight);
-  const Expr differs = Col("start") != midnight;
-  EXPECT_EQ(LinesOf(tokyo.Filter(differs)).size(), 1);
+  ASSERT_EQ(tokyo.CreateTempView("v"), Status::OK());
+  const auto differing = [&] {
+    return LinesOf(ctx_.Sql("FROM v").Filter(Col("start") != midnight)).size() - 1;
+  };
+  EXPECT_EQ(differing(), 0);
   ASSERT_EQ(ctx_.Set("time_zone", "America/Lima"), Status::OK());
-  EXPECT_EQ(LinesOf(tokyo.Filter(differs)).size(), 11);
+  EXPECT_EQ(differing(), 10);
 }
 
 TEST_F(OptimizerTest, AFieldOfAPaddedSideMakesAnOuterJoinInner) {
