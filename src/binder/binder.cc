@@ -9,7 +9,6 @@
 #include "common/limits.h"
 #include "functions/coercion.h"
 #include "functions/conditionals.h"
-#include "functions/nested.h"
 #include "runtime/recursion.h"
 #include "runtime/steps.h"
 
@@ -49,6 +48,17 @@ ExprPtr PendingCalls::Add(const ExprPtr& call, LogicalType type) {
   }
   return MakeColumn(columns[entry->second].field, call->span());
 }
+
+Binder::Binder(const Environment& environment, SQLSchema columns, Binder* outer, Clause clause,
+               std::vector<PlanPtr> inputs)
+    : environment_(environment),
+      columns_(std::move(columns)),
+      outer_(outer),
+      clause_(clause),
+      inputs_(std::move(inputs)) {}
+
+Binder::Binder(Binder&& other) noexcept = default;
+Binder::~Binder() = default;
 
 Result<ExprPtr> Binder::Bind(const NodePtr& node) {
   CheckStackDepth();
@@ -323,10 +333,8 @@ Result<ExprPtr> Binder::BindStruct(const Name& names, const NodeList& values) {
         .At(name.span)
         .ToStatus();
   }
-  ASSIGN_OR_RETURN(const Args fields, BindAll(values));
-  return MakeCall(
-      BindStructLiteral(Texts(names), Map(fields, [](const ExprPtr& e) { return e->type(); })),
-      fields);
+  ASSIGN_OR_RETURN(Args fields, BindAll(values));
+  return MakeStructOf(Texts(names), std::move(fields));
 }
 
 Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node) {

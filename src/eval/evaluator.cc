@@ -58,9 +58,9 @@ struct Frame {
 };
 
 // Builds a vector from pieces that each hold some of its rows.
-class Patchwork {
+class VectorAssembler {
  public:
-  explicit Patchwork(size_t size) : sources_(size), open_(AllRows(size)) {}
+  explicit VectorAssembler(size_t size) : sources_(size), open_(AllRows(size)) {}
 
   // The rows that have no value yet.
   Selection open() const { return open_; }
@@ -235,16 +235,24 @@ class Evaluator::Impl {
     if (e.Is<expr::IsNull>()) return TestNull(args[0]);
     if (step.set) return step.set->Contains(args[0]);
 
-    const BoundFunction& function =
-        e.Is<expr::Cast>() ? *e.As<expr::Cast>()->function : *e.As<expr::Call>()->function;
-    const bool constant = !function.is_volatile && std::ranges::all_of(args, &Vector::is_constant);
+    const auto* cast = e.As<expr::Cast>();
+    const auto* call = e.As<expr::Call>();
+    const bool constant = (call == nullptr || !call->function->is_volatile) &&
+                          std::ranges::all_of(args, &Vector::is_constant);
     for (Vector& arg : args) {
       if (constant) arg = arg.slots();
       if (arg.is_dictionary()) arg = Flatten(arg);
     }
-    ASSIGN_OR_RETURN(
-        Vector values,
-        WithSpan(function.scalar->Evaluate(args, constant ? 1 : frame.size), e.span()));
+    const size_t size = constant ? 1 : frame.size;
+    Vector values;
+    if (const auto* field = e.As<expr::GetField>()) {
+      values = FieldOf(args[0], field->index);
+    } else if (e.Is<expr::MakeStruct>()) {
+      values = Vector::Struct(std::move(args), size);
+    } else {
+      const ScalarKernel& kernel = *(cast != nullptr ? cast->function : call->function)->scalar;
+      ASSIGN_OR_RETURN(values, WithSpan(kernel.Evaluate(args, size), e.span()));
+    }
     if (constant) return Vector::Constant(values, frame.size);
     return values;
   }
@@ -256,7 +264,7 @@ class Evaluator::Impl {
   }
 
   Result<Vector> Case(const Step& step, Frame& frame) {
-    Patchwork result(frame.size);
+    VectorAssembler result(frame.size);
     for (size_t i = 0; !result.open().empty(); i += 2) {
       const Selection open = result.open();
       const bool otherwise = i + 1 == step.args.size();
@@ -279,7 +287,7 @@ class Evaluator::Impl {
   Result<Vector> Coalesce(const Step& step, Frame& frame) {
     ASSIGN_OR_RETURN(Vector first, Get(step.args[0], frame));
     if (first.validity() == nullptr) return first;
-    Patchwork result(frame.size);
+    VectorAssembler result(frame.size);
     for (size_t i = 0; !result.open().empty(); ++i) {
       ASSIGN_OR_RETURN(const Vector values, GetSome(step.args[i], frame, result.open()));
       const Rows chosen =
@@ -305,7 +313,7 @@ class Evaluator::Impl {
     }
     if (!result) result = Value::Boolean(!decisive).Repeat(frame.size);
     for (const size_t arg : failed) {
-      Patchwork term(frame.size);
+      VectorAssembler term(frame.size);
       const Rows settled = TrueRows(decisive ? *result : Negate(*result));
       term.Fill(settled, Value::Boolean(decisive).Repeat(settled.size()));
       if (term.open().empty()) break;

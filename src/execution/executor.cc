@@ -3,7 +3,7 @@
 #include <arrow/table.h>
 #include <fmt/format.h>
 
-#include "execution/plan_runner.h"
+#include "execution/physical_planner.h"
 #include "execution/result_batches.h"
 #include "plan/plan_printer.h"
 #include "runtime/cancellation.h"
@@ -12,10 +12,10 @@
 namespace bowstring {
 namespace {
 
-class Discarder : public Sink, public Sink::Worker {
+class Discarder : public Sink, public Sink::BlockingWorker {
  public:
   Sink::Worker* AddWorker() override { return this; }
-  Status Consume(Batch, size_t) override { return Status::OK(); }
+  Status Append(Batch, size_t) override { return Status::OK(); }
 };
 
 std::string Describe(const NodeProfile& profile) {
@@ -33,8 +33,10 @@ Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
                                                   const std::shared_ptr<arrow::Schema>& schema,
                                                   const TaskContext& query) {
   const CurrentQuery current(&query);
-  ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(query).OpenAll(plan));
-  CutForArrow(&pipeline);
+  const PhysicalPtr root = PlanPhysical(plan);
+  ExecutionContext context{query};
+  ASSIGN_OR_RETURN(Pipeline pipeline, root->OpenAll(&context));
+  SplitForArrow(&pipeline);
   MemoryReservation memory(query.budget(), "result", "stream the rows or write them to a file");
   const ArrowWriter writer(schema);
   OrderedCollector<std::shared_ptr<arrow::RecordBatch>> collector(
@@ -51,7 +53,9 @@ Result<std::string> AnalyzePlan(const PlanPtr& plan, const TaskContext& query) {
   const CurrentQuery current(&query);
   Profiles profiles;
   {
-    ASSIGN_OR_RETURN(const Pipeline pipeline, PlanRunner(query, &profiles).OpenAll(plan));
+    const PhysicalPtr root = PlanPhysical(plan);
+    ExecutionContext context{query, &profiles};
+    ASSIGN_OR_RETURN(const Pipeline pipeline, root->OpenAll(&context));
     Discarder discarder;
     RETURN_IF_ERROR(pipeline.Run(query, &discarder));
   }

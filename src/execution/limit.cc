@@ -15,7 +15,7 @@ class LimitSink : public Sink, public Sink::Worker {
 
   Sink::Worker* AddWorker() override { return this; }
 
-  Status Consume(Batch batch, size_t position) override {
+  Result<SinkResult> Consume(Batch batch, size_t position) override {
     ASSIGN_OR_RETURN(Block block,
                      store_.Keep(batch.size > wanted_ ? Slice(batch, 0, wanted_) : batch));
     const std::scoped_lock lock(mutex_);
@@ -26,7 +26,7 @@ class LimitSink : public Sink, public Sink::Worker {
     size_t later = 0;
     for (auto next = morsels_.upper_bound(position); next != morsels_.end(); ++next)
       later += next->second.rows;
-    return total_ - later >= wanted_ ? Enough() : Status::OK();
+    return total_ - later >= wanted_ ? SinkResult::kFinished : SinkResult::kNeedsMore;
   }
 
   Result<Blocks> RowsFrom(size_t offset) {
@@ -64,7 +64,12 @@ class LimitSink : public Sink, public Sink::Worker {
 
 }  // namespace
 
-Result<Pipeline> RunLimit(Pipeline input, const plan::Limit& limit, const TaskContext& query) {
+Result<Pipeline> PhysicalLimit::OpenPipeline(ExecutionContext* context,
+                                             const Filters& /*filters*/) const {
+  const plan::Limit& limit = *node()->As<plan::Limit>();
+  const TaskContext& query = context->query;
+  if (limit.count == 0) return Pipeline(MakeSource(query, 0, nullptr), node()->schema());
+  ASSIGN_OR_RETURN(Pipeline input, input_->Open(context));
   const size_t offset = limit.offset;
   LimitSink sink(limit.count ? *limit.count + offset : SIZE_MAX, MakeMemory(query, "limit"));
   SQLSchema schema = input.schema();

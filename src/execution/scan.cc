@@ -23,9 +23,9 @@ struct FilterSpec {
     return filter;
   }
 
-  Status Pass(RowFilter* filter, LazyBatch rows, const Emit& emit) const {
+  Result<SinkResult> Pass(RowFilter* filter, LazyBatch rows, const BatchConsumer& emit) const {
     RETURN_IF_ERROR(filter->Apply(&rows));
-    if (rows.size() == 0) return Status::OK();
+    if (rows.size() == 0) return SinkResult::kNeedsMore;
     ASSIGN_OR_RETURN(Batch batch, rows.Columns(kept));
     return emit(std::move(batch));
   }
@@ -104,14 +104,14 @@ class ScanSource : public Source {
 
     Result<std::optional<size_t>> NextMorsel() override { return cursor_->NextMorsel(); }
 
-    Status Produce(const Emit& emit) override {
+    Result<SinkResult> Produce(const BatchConsumer& emit) override {
       for (;;) {
         RETURN_IF_ERROR(source_.query_.CheckRunning());
         ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
-        if (size == 0) return Status::OK();
+        if (size == 0) return SinkResult::kNeedsMore;
         source_.query_.CountScanned(size);
-        RETURN_IF_ERROR(source_.filtering_.Pass(
-            &filter_, LazyBatch(cursor_.get(), source_.filtering_.input.num_fields(), size), emit));
+        RETURN_IF_FINISHED(source_.filtering_.Pass(
+ &filter_, LazyBatch(cursor_.get(), source_.filtering_.input.num_fields(), size), emit));
       }
     }
 
@@ -155,7 +155,7 @@ Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
 void AddFilter(Pipeline* pipeline, const ExprPtr& predicate, const RowRequest& request) {
   const auto filtering = std::make_shared<const FilterSpec>(pipeline->schema(), predicate, request);
   pipeline->Add(
-      [filtering](Emit next) -> Emit {
+      [filtering](BatchConsumer next) -> BatchConsumer {
         return [filtering, filter = std::make_shared<RowFilter>(filtering->MakeFilter()),
                 next = std::move(next)](const Batch& batch) {
           return filtering->Pass(filter.get(), LazyBatch(batch), next);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "execution/executor.h"
-#include "execution/plan_runner.h"
+#include "execution/physical_planner.h"
 #include "execution/result_batches.h"
 #include "runtime/cancellation.h"
 #include "runtime/thread.h"
@@ -80,8 +80,10 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   void Run() {
     const Status status = Guarded([&] {
       const CurrentQuery current(query_.get());
-      ASSIGN_OR_RETURN(Pipeline pipeline, PlanRunner(*query_).OpenAll(plan_));
-      CutForArrow(&pipeline);
+      const PhysicalPtr root = PlanPhysical(plan_);
+      ExecutionContext context{*query_};
+      ASSIGN_OR_RETURN(Pipeline pipeline, root->OpenAll(&context));
+      SplitForArrow(&pipeline);
       RETURN_IF_ERROR(pipeline.Run(*query_, this));
       return is_abandoned_ ? query_->CheckRunning() : Status::OK();
     });
@@ -121,7 +123,7 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
   }
 
   // The morsel that the reader waits for may always add one batch, or nothing would move.
-  Status Consume(Batch batch, size_t position) override {
+  Result<SinkResult> Consume(Batch batch, size_t position) override {
     constexpr size_t kQueuedPerThread = 16;
     ASSIGN_OR_RETURN(auto converted, writer_.Write(batch));
     const size_t bytes = ResultBytes(*converted);
@@ -131,12 +133,12 @@ class ResultStream : public arrow::RecordBatchReader, Sink, Sink::Worker {
                             memory_.held() + bytes <= memory_.work_bytes() * query_->threads();
       return is_abandoned_ || has_room || (position == next_ && morsels_[position].batches.empty());
     });
-    if (is_abandoned_) return Enough();
+    if (is_abandoned_) return SinkResult::kFinished;
     RETURN_IF_ERROR(memory_.Grow(bytes));
     morsels_[position].batches.push_back(std::move(converted));
     ++queued_;
     changed_.notify_all();
-    return Status::OK();
+    return SinkResult::kNeedsMore;
   }
 
   pid_t process_ = getpid();

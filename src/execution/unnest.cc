@@ -12,9 +12,9 @@ struct Unnester {
   size_t kept;
   bool with_ordinality;
   const TaskContext& query;
-  Emit next;
+  BatchConsumer next;
 
-  Status operator()(const Batch& batch) const {
+  Result<SinkResult> operator()(const Batch& batch) const {
     const auto lists = std::span(batch.columns).subspan(kept);
     std::vector<RowIndex> rows, places;
     for (RowIndex row = 0; row < batch.size; ++row) {
@@ -24,18 +24,19 @@ struct Unnester {
         rows.push_back(row);
         places.push_back(place);
         if (rows.size() == query.batch_size())
-          RETURN_IF_ERROR(Flush(batch, std::exchange(rows, {}), std::exchange(places, {})));
+          RETURN_IF_FINISHED(Flush(batch, std::exchange(rows, {}), std::exchange(places, {})));
       }
     }
-    return rows.empty() ? Status::OK() : Flush(batch, rows, places);
+    if (rows.empty()) return SinkResult::kNeedsMore;
+    return Flush(batch, rows, places);
   }
 
   static ListRef ListAt(const Vector& lists, RowIndex row) {
     return lists.IsNull(row) ? ListRef() : lists.At<ListRef>(row);
   }
 
-  Status Flush(const Batch& batch, const std::vector<RowIndex>& rows,
-               const std::vector<RowIndex>& places) const {
+  Result<SinkResult> Flush(const Batch& batch, const std::vector<RowIndex>& rows,
+                           const std::vector<RowIndex>& places) const {
     RETURN_IF_ERROR(query.CheckRunning());
     Batch output{Map(std::span(batch.columns).first(kept),
                      [&](const Vector& column) { return Take(column, rows); }),
@@ -60,21 +61,25 @@ struct Unnester {
 
 }  // namespace
 
-void AddUnnest(Pipeline* pipeline, const plan::Unnest& unnest, const std::vector<SQLField>& kept,
-               const TaskContext& query) {
-  std::vector<Computed> inputs = Map(kept, PassThrough);
-  std::vector<SQLField> output = kept;
+Result<Pipeline> PhysicalUnnest::OpenPipeline(ExecutionContext* context,
+                                              const Filters& /*filters*/) const {
+  const plan::Unnest& unnest = *node()->As<plan::Unnest>();
+  std::vector<Computed> inputs = Map(kept_, PassThrough);
+  std::vector<SQLField> output = kept_;
   for (const Computed& list : unnest.lists) {
     inputs.push_back(Compute(list.expr));
     output.push_back(list.field);
   }
   if (unnest.ordinality) output.push_back(*unnest.ordinality);
-  pipeline->Project(inputs);
-  pipeline->Add(
-      [&query, count = kept.size(), numbered = unnest.ordinality.has_value()](Emit next) -> Emit {
+  ASSIGN_OR_RETURN(Pipeline pipeline, input_->Open(context));
+  pipeline.Project(inputs);
+  pipeline.Add(
+      [&query = context->query, count = kept_.size(),
+       numbered = unnest.ordinality.has_value()](BatchConsumer next) -> BatchConsumer {
         return Unnester{count, numbered, query, std::move(next)};
       },
       SQLSchema(std::move(output)));
+  return pipeline;
 }
 
 }  // namespace bowstring

@@ -1,5 +1,18 @@
-// Tries every order for a few inputs. For more, it joins the pair with the smallest result until
-// few are left.
+// Join ordering, for a set of inner joins.
+//
+// Equalities are gathered into equivalence classes, so `a = b AND b = c` also lets a be joined with
+// c. Other terms are applied at the first join that has all their inputs. A join's rows are
+// estimated as the product of its inputs' rows over the number of distinct keys. A tree's cost is
+// the sum, over its joins, of the rows built, probed and produced.
+//
+// Up to eight inputs are ordered exactly, by dynamic programming over their subsets: the best tree
+// for a set is the cheapest join of the best trees for two parts of it. That is the method of
+// Selinger and others, "Access Path Selection in a Relational Database Management System" (1979),
+// with bushy trees, and takes 3^n steps. More inputs are first reduced to eight by greedily joining
+// the pair that adds the fewest rows, much as in Fegaras, "A New Heuristic for Optimizing Large
+// Queries" (1998).
+//
+// Every order gives the same rows, as the caller passes no term that can fail or is volatile.
 #include "optimizer/join_graph.h"
 
 #include <bit>
@@ -15,7 +28,7 @@
 namespace bowstring {
 namespace {
 
-constexpr size_t kMostTriedInFull = 8;
+constexpr size_t kMostSolvedExactly = 8;
 
 // Expressions that equalities make equal share a class. One of them stands for it in a tree.
 struct Member {
@@ -26,6 +39,7 @@ struct Member {
 
 // Some of the inputs, joined.
 struct Tree {
+  // For each input.
   std::vector<bool> has;
   // In the order of their classes.
   std::vector<const Member*> members;
@@ -67,6 +81,7 @@ class JoinGraph {
     for (const ExprPtr& term : terms) AddTerm(term, estimator);
     for (const Member& member : members_) {
       Tree& leaf = trees_[InputsOf(member.expr)[0]];
+      // Two members of one class in the same input are equal by a filter, not by a join.
       const auto twin =
           std::ranges::find(leaf.members, member.equality_class, &Member::equality_class);
       if (twin == leaf.members.end()) {
@@ -81,8 +96,8 @@ class JoinGraph {
 
   PlanPtr Solve() {
     std::vector<const Tree*> open = Map(trees_, [](const Tree& tree) { return &tree; });
-    if (open.size() > kMostTriedInFull) JoinSmallestPairs(&open);
-    return Build(*TryAllOrders(open));
+    if (open.size() > kMostSolvedExactly) JoinGreedily(&open);
+    return Build(*SolveExactly(open));
   }
 
  private:
@@ -148,17 +163,17 @@ class JoinGraph {
       has_key = true;
     });
     double pairs = a.rows * b.rows / key.domain();
-    double share = 1;
+    double selectivity = 1;
     for (const Condition& condition : conditions_) {
       if (!AppliesAt(condition, a, b)) continue;
       const auto domain = condition_domains_.find(condition.term);
       if (domain == condition_domains_.end())
-        share /= 2;
+        selectivity /= 2;
       else if (!std::exchange(has_key, true))
         pairs /= domain->second;
     }
     pairs = std::clamp(pairs, 1.0, 1e100);
-    return {std::max(pairs * share, 1.0),
+    return {std::max(pairs * selectivity, 1.0),
             a.cost + b.cost + pairs + (kBuildCost * std::min(a.rows, b.rows)) +
                 (kProbeCost * std::max(a.rows, b.rows)),
             has_key};
@@ -177,7 +192,7 @@ class JoinGraph {
   }
 
   // Each pair is estimated once. A join takes the place of the first of its two trees.
-  void JoinSmallestPairs(std::vector<const Tree*>* trees) {
+  void JoinGreedily(std::vector<const Tree*>* trees) {
     std::vector<const Tree*>& open = *trees;
     // Whether it is a cross product, how many rows it adds, the places, and the trees in them.
     using Pair = std::tuple<bool, double, size_t, size_t, const Tree*, const Tree*>;
@@ -193,10 +208,11 @@ class JoinGraph {
     for (size_t i = 0; i < open.size(); ++i) {
       for (size_t j = i + 1; j < open.size(); ++j) consider(i, j);
     }
-    for (size_t left = open.size(); left > kMostTriedInFull;) {
+    for (size_t left = open.size(); left > kMostSolvedExactly;) {
       CheckCancelled();
       const auto [crosses, growth, i, j, a, b] = pairs.top();
       pairs.pop();
+      // The queue keeps pairs of trees that have been joined to others since.
       if (open[i] != a || open[j] != b) continue;
       open[i] = Join(*a, *b);
       open[j] = nullptr;
@@ -208,7 +224,7 @@ class JoinGraph {
   }
 
   // Fewer cross products always win, as estimates are too unsure to bet on one.
-  const Tree* TryAllOrders(const std::vector<const Tree*>& parts) {
+  const Tree* SolveExactly(const std::vector<const Tree*>& parts) {
     std::vector<const Tree*> best(size_t{1} << parts.size());
     std::vector<int> crosses(best.size());
     for (size_t set = 1; set < best.size(); ++set) {
@@ -217,6 +233,8 @@ class JoinGraph {
         continue;
       }
       std::tuple<int, double, size_t> choice{INT32_MAX, 0, 0};
+      // Each way to split the set in two, once. Subsets are smaller numbers, so they are solved
+      // already.
       for (size_t some = (set - 1) & set; some > 0; some = (some - 1) & set) {
         const size_t others = set ^ some;
         if (some > others || crosses[some] + crosses[others] > std::get<0>(choice)) continue;

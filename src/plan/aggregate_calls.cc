@@ -7,7 +7,7 @@
 
 namespace bowstring {
 
-Modifiers ModifiersOf(const BoundExpr& call) {
+AggregateModifiers ModifiersOf(const BoundExpr& call) {
   const auto* window = call.As<expr::Window>();
   const expr::Aggregate& aggregate = window != nullptr ? window->call : *call.As<expr::Aggregate>();
   return {aggregate.distinct, aggregate.order,
@@ -28,7 +28,7 @@ std::vector<OrderKey> SortKeysOf(const BoundExpr& call) {
   const CallParts parts = PartsOf(call);
   std::vector<OrderKey> keys;
   for (const ExprPtr& key : parts.argument_order) {
-    keys.push_back({key->Is<expr::Column>() ? key : MakeGuarded(parts.filter, key),
+    keys.push_back({key->Is<expr::Column>() ? key : MakeMasked(parts.filter, key),
                     aggregate.order[keys.size()]});
   }
   return keys;
@@ -42,13 +42,19 @@ bool IsSameOrder(std::span<const OrderKey> a, std::span<const OrderKey> b) {
 
 bool TakesRowsAsTheyCome(const expr::Aggregate& call) {
   return call.order.empty() &&
-         (call.function->aggregate->is_order_sensitive || call.function->is_user_defined);
+         (call.function->aggregate->is_order_sensitive || call.function->is_user_defined());
 }
 
-ExprPtr MakeGuarded(const ExprPtr& filter, const ExprPtr& value) {
+ExprPtr MakeMasked(const ExprPtr& filter, const ExprPtr& value) {
   if (filter == nullptr) return value;
   return BoundExpr::Make(expr::Case{}, {filter, value, MakeLiteral(Value::Null(value->type()))},
                          value->type());
+}
+
+Value ResultOverNoRows(const BoundExpr& call) {
+  const auto accumulator = call.As<expr::Aggregate>()->function->aggregate->make();
+  accumulator->Resize(1);
+  return Value::FromRow(call.type(), *accumulator->Finish(0, 1), 0);
 }
 
 }  // namespace bowstring

@@ -110,6 +110,11 @@ struct Join {
   // Whether a side's columns are filled with NULL for the other's rows without a match.
   bool pads_left() const { return kind == Kind::kRight || kind == Kind::kFull; }
   bool pads_right() const { return kind == Kind::kLeft || kind == Kind::kFull; }
+  // Whether a side's rows without a match have no effect on the result.
+  bool drops_unmatched_left() const {
+    return !pads_right() && kind != Kind::kAnti && kind != Kind::kMark;
+  }
+  bool drops_unmatched_right() const { return !pads_left() && kind != Kind::kRightAnti; }
 };
 
 // Output: the groups, the aggregates, then `set_index`. All have ids of their own.
@@ -187,10 +192,18 @@ struct CteScan {
 // Immutable.
 class PlanNode {
  public:
-  using Payload =
+  using Alternatives =
       std::variant<plan::Scan, plan::Values, plan::Filter, plan::Project, plan::Alias, plan::Join,
                    plan::Aggregate, plan::Distinct, plan::Window, plan::Sort, plan::Limit,
                    plan::SetOperation, plan::Unnest, plan::With, plan::RecursiveCte, plan::CteScan>;
+
+  // A type of its own, so that copying and destroying the variant are compiled once.
+  struct Payload : Alternatives {
+    using Alternatives::Alternatives;
+    Payload(const Payload& other);
+    Payload(Payload&& other) noexcept;
+    ~Payload();
+  };
 
   // Derives the schema. It is a CheckCancelled, and throws a Failure for a plan that is too wide or
   // too large. All else is the verifier's job.

@@ -2,12 +2,13 @@
 // keys, or both are gathered.
 //
 // A side may be broadcast only if none of its rows comes out for lack of a match, or once for all
-// its matches, as every piece would decide that on its own. NOT IN is a mark join without keys,
+// its matches, as every task would decide that on its own. NOT IN is a mark join without keys,
 // whose answer depends on every right row, so that side is broadcast.
 #include <limits>
 
 #include "common/collections.h"
 #include "distributed/planner/planner.h"
+#include "plan/filter_pushdown.h"
 
 namespace bowstring {
 namespace {
@@ -16,17 +17,11 @@ using Kind = plan::Join::Kind;
 
 constexpr double kImpossible = std::numeric_limits<double>::infinity();
 
-bool DropsUnmatchedLeft(const plan::Join& join) {
-  return !join.pads_right() && join.kind != Kind::kAnti && join.kind != Kind::kMark;
-}
-bool DropsUnmatchedRight(const plan::Join& join) {
-  return !join.pads_left() && join.kind != Kind::kRightAnti;
-}
 bool CanBroadcastLeft(const plan::Join& join) {
-  return DropsUnmatchedLeft(join) && join.kind != Kind::kSemi;
+  return join.drops_unmatched_left() && join.kind != Kind::kSemi;
 }
 bool CanBroadcastRight(const plan::Join& join) {
-  return DropsUnmatchedRight(join) && join.kind != Kind::kRightSemi;
+  return join.drops_unmatched_right() && join.kind != Kind::kRightSemi;
 }
 
 std::vector<ExprPtr> KeysOf(const plan::Join& join, size_t side) {
@@ -42,27 +37,19 @@ std::vector<ExprPtr> Pick(const std::vector<ExprPtr>& keys, const std::vector<si
 // Those that can drop rows of one input: its own, and those of keys that it equals.
 std::vector<StagePlanner::Reducer> StagePlanner::ForJoinInput(const std::vector<Reducer>& reducers,
                                                               const PlanNode& node, size_t side) {
-  const plan::Join& join = *node.As<plan::Join>();
-  const bool is_padded = side == 0 ? join.pads_left() : join.pads_right();
-  const bool needs_match = DropsUnmatchedLeft(join) && DropsUnmatchedRight(join);
   std::vector<Reducer> passed;
   for (const Reducer& reducer : reducers) {
-    const bool is_own = node.input(side)->schema().IndexOf(reducer.column) >= 0;
-    if (is_own && !is_padded) passed.push_back(reducer);
-    if (is_own || !needs_match) continue;
-    for (const plan::JoinKey& key : join.keys) {
-      const auto* own = (side == 0 ? key.left : key.right)->As<expr::Column>();
-      const auto* other = (side == 0 ? key.right : key.left)->As<expr::Column>();
-      if (own != nullptr && other != nullptr && other->id == reducer.column)
-        passed.emplace_back(reducer).column = own->id;
-    }
+    for (const ColumnId column : FilteredJoinColumns(reducer.column, node, side))
+      passed.emplace_back(reducer).column = column;
   }
   return passed;
 }
 
-void StagePlanner::AddReducers(const PlanPtr& node, Open* right, std::vector<Reducer>* reducers) {
+void StagePlanner::AddReducers(const PlanPtr& node, OpenStage* right,
+                               std::vector<Reducer>* reducers) {
   const plan::Join& join = *node->As<plan::Join>();
-  if (!DropsUnmatchedLeft(join) || right->Bytes() > static_cast<double>(options_.broadcast_limit))
+  if (!join.drops_unmatched_left() ||
+      right->Bytes() > static_cast<double>(options_.broadcast_limit))
     return;
   for (const plan::JoinKey& key : join.keys) {
     const auto* column = key.left->As<expr::Column>();
@@ -75,9 +62,9 @@ void StagePlanner::AddReducers(const PlanPtr& node, Open* right, std::vector<Red
   }
 }
 
-// Afterwards a side that is in one piece beside one that is not is read whole by every piece.
-void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right) {
-  const auto is_divided = [](const Open* open) { return open->site == Site::kAllPieces; };
+// Afterwards a side that is in one task beside one that is not is read whole by every task.
+void StagePlanner::BringTogether(const plan::Join& join, OpenStage* left, OpenStage* right) {
+  const auto is_divided = [](const OpenStage* open) { return open->site == Site::kAllTasks; };
   const auto gather_both = [&] {
     *right = Gathered(std::move(*right));
     *left = Gathered(std::move(*left));
@@ -95,7 +82,7 @@ void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right
   for (size_t i = 0; left_has.empty() && right_has.empty() && i < join.keys.size(); ++i)
     chosen.push_back(i);
 
-  const auto to_broadcast = [&](const Open& side, bool is_possible) {
+  const auto to_broadcast = [&](const OpenStage& side, bool is_possible) {
     const bool fits = side.Bytes() <= static_cast<double>(options_.broadcast_limit);
     return is_possible && (fits || join.keys.empty()) ? side.Bytes() * (options_.workers - 1)
                                                       : kImpossible;
@@ -108,7 +95,7 @@ void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right
   const double least = std::min({right_to_all, left_to_all, partitioning});
   if (least == kImpossible) return gather_both();
   if (least == right_to_all || least == left_to_all) {
-    Open* side = least == right_to_all ? right : left;
+    OpenStage* side = least == right_to_all ? right : left;
     *side = Broadcast(std::move(*side));
     return;
   }
@@ -116,31 +103,32 @@ void StagePlanner::BringTogether(const plan::Join& join, Open* left, Open* right
   if (left_has != chosen) *left = Partitioned(std::move(*left), Pick(left_keys, chosen));
 }
 
-StagePlanner::Open StagePlanner::PlaceJoin(const PlanPtr& node, const Wanted& wanted) {
+StagePlanner::OpenStage StagePlanner::PlaceJoin(const PlanPtr& node, const Requirements& required) {
   const plan::Join& join = *node->As<plan::Join>();
-  ColumnSet columns = wanted.columns;
+  ColumnSet columns = required.columns;
   ForEachExpr(*node, [&](const ExprPtr& e) { CollectColumns(e, &columns); });
-  Open right = Place(node->input(1), {columns, ForJoinInput(wanted.reducers, *node, 1)});
-  std::vector<Reducer> reducers = ForJoinInput(wanted.reducers, *node, 0);
+  OpenStage right = Place(node->input(1), {columns, ForJoinInput(required.reducers, *node, 1)});
+  std::vector<Reducer> reducers = ForJoinInput(required.reducers, *node, 0);
   AddReducers(node, &right, &reducers);
-  Open left = Place(node->input(0), {std::move(columns), std::move(reducers)});
+  OpenStage left = Place(node->input(0), {std::move(columns), std::move(reducers)});
   BringTogether(join, &left, &right);
 
-  Open open{.plan = node->WithInputs({left.plan, right.plan}),
-            .site = std::max(left.site, right.site),
-            .applied_reducers = left.applied_reducers};
-  open.stays_whole = open.site == Site::kOnePiece && left.stays_whole;
+  OpenStage open{.plan = node->WithInputs({left.plan, right.plan}),
+                 .site = std::max(left.site, right.site),
+                 .applied_reducers = left.applied_reducers};
+  open.stays_whole = open.site == Site::kOneTask && left.stays_whole;
   open.applied_reducers.insert(right.applied_reducers.begin(), right.applied_reducers.end());
   // A side's keys still tell where a row is, unless they have been made NULL.
   if (join.outputs_left() && !join.pads_left()) open.keys = left.keys;
   if (open.keys.empty() && join.outputs_right() && !join.pads_right()) open.keys = right.keys;
   if (join.kind != Kind::kInner) return open;
-  for (Alike& alike : open.keys) {
+  for (EquivalenceClass& equivalents : open.keys) {
     for (const plan::JoinKey& key : join.keys) {
       const auto has = [&](const ExprPtr& side) {
-        return std::ranges::any_of(alike, [&](const ExprPtr& e) { return e->Equals(*side); });
+        return std::ranges::any_of(equivalents, [&](const ExprPtr& e) { return e->Equals(*side); });
       };
-      if (has(key.left) != has(key.right)) alike.push_back(has(key.left) ? key.right : key.left);
+      if (has(key.left) != has(key.right))
+        equivalents.push_back(has(key.left) ? key.right : key.left);
     }
   }
   return open;

@@ -1,8 +1,20 @@
-// If the right rows do not fit, both sides are divided on disk by the hash of their keys, and
-// joined part by part. Right rows that no hash divides, as they have one key or none, are taken a
-// chunk at a time, and all left rows pass each chunk.
+// Choosing how a join runs, once its build side has been read.
+//
+// If the right rows and their table fit in memory, it is a plain HashJoin, and the keys that were
+// found go to the left input as runtime filters. The left input is opened only then, so the filters
+// also reach the scans below its own joins and groupings.
+//
+// Otherwise it is a Grace hash join (Kitsuregawa, Tanaka and Moto-oka, 1983). Both sides are
+// partitioned to disk by the hash of their keys. Rows with equal keys land in the same partition,
+// so the pairs of partitions can be joined one after another. A right partition that is still too
+// large is partitioned again, with another hash.
+//
+// Hashing cannot split rows that have one key, or a join that has no keys. Such a build side is
+// taken a chunk at a time, and all left rows are read again for each chunk. ChunkProgress remembers
+// which left rows have matched, so that a row is still padded or marked only once.
 #include "execution/join/join.h"
 
+#include <functional>
 #include <numeric>
 
 #include <arrow/type.h>
@@ -12,20 +24,25 @@
 #include "execution/join/hash_join.h"
 #include "execution/sort/sort_rows.h"
 #include "execution/spill/partitioner.h"
+#include "plan/filter_pushdown.h"
 #include "plan/plan_util.h"
 #include "vector/select.h"
 
 namespace bowstring {
 namespace {
 
+using PipelineOpener = std::function<Result<Pipeline>()>;
+
 size_t BytesToJoin(std::span<const Block> right) {
   return BytesOf(right) + (RowsOf(right) * HashJoin::kBytesPerRow);
 }
 
+// NOT IN depends on whether the whole right input has a NULL key, which no single partition can
+// tell, so that is noted here.
 Result<Blocks> StoreRight(Pipeline right, JoinLayout* layout, const MemoryPtr& memory) {
   right.Project(layout->build_columns);
   std::atomic<bool> has_null_key = false;
-  const auto watch_nulls = [&](Emit next) -> Emit {
+  const auto watch_nulls = [&](BatchConsumer next) -> BatchConsumer {
     return [&, next = std::move(next)](Batch batch) {
       if (HasNull(batch.columns[layout->key_columns[0]])) has_null_key = true;
       return next(std::move(batch));
@@ -38,12 +55,13 @@ Result<Blocks> StoreRight(Pipeline right, JoinLayout* layout, const MemoryPtr& m
   return blocks;
 }
 
+// With a last column that numbers the rows, the same in every pass.
 Pipeline ReadNumbered(const Blocks& blocks, const SQLSchema& schema, const TaskContext& query) {
   std::vector<int64_t> firsts(blocks.size());
   std::transform_exclusive_scan(blocks.begin(), blocks.end(), firsts.begin(), int64_t{0},
                                 std::plus(), std::mem_fn(&Block::size));
   return {MakeSource(query, blocks.size(),
-                     [blocks, firsts](size_t i, const Emit& emit) {
+                     [blocks, firsts](size_t i, const BatchConsumer& emit) -> Result<SinkResult> {
                        ASSIGN_OR_RETURN(Batch rows, blocks[i].Read());
                        Vector numbers = Vector::Uninitialized(PhysicalType::kInt64, rows.size);
                        auto* values = numbers.mutable_values<int64_t>();
@@ -69,57 +87,59 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
     left_schema_ = SQLSchema(Map(left_columns_, std::mem_fn(&Computed::field)));
   }
 
-  Result<Pipeline> Run(Blocks right, const InputOpener& open) {
+  Result<Pipeline> Run(Blocks right, const PipelineOpener& open) {
     const auto open_left = [&]() -> Result<Pipeline> {
-      ASSIGN_OR_RETURN(Pipeline left, open(0, {layout_->input_columns}));
+      ASSIGN_OR_RETURN(Pipeline left, open());
       left.Project(left_columns_);
       return left;
     };
-    if (!left_keys_.empty()) return InParts(open_left, std::move(right), 0);
+    if (!left_keys_.empty()) return InPartitions(open_left, std::move(right), 0);
     ASSIGN_OR_RETURN(Pipeline left, open_left());
     ASSIGN_OR_RETURN(Blocks stored, StoreRows(std::move(left), memory_->Fresh()));
     return InChunks(std::move(stored), std::move(right));
   }
 
  private:
-  Result<ByPart<Blocks>> Divide(Pipeline rows, const std::vector<size_t>& keys,
-                                size_t level) const {
+  Result<ByPartition<Blocks>> Partition(Pipeline rows, const std::vector<size_t>& keys,
+                                        size_t level) const {
     Partitioner partitioner(rows.schema(), keys, level, memory_->Fresh());
     RETURN_IF_ERROR(Drain(std::move(rows), query_, &partitioner));
     return partitioner.Finish();
   }
 
   // The left is opened only when the right has given up its memory.
-  Result<Pipeline> InParts(const std::function<Result<Pipeline>()>& open_left, Blocks right,
-                           size_t level) {
+  Result<Pipeline> InPartitions(const PipelineOpener& open_left, Blocks right, size_t level) {
     const size_t whole = RowsOf(right);
     ASSIGN_OR_RETURN(auto rights,
-                     Divide(ReadStored(std::move(right), layout_->build_schema, query_),
-                            layout_->key_columns, level));
+                     Partition(ReadStored(std::move(right), layout_->build_schema, query_),
+                               layout_->key_columns, level));
     ASSIGN_OR_RETURN(Pipeline left, open_left());
-    ASSIGN_OR_RETURN(auto lefts, Divide(std::move(left), left_keys_, level));
+    ASSIGN_OR_RETURN(auto lefts, Partition(std::move(left), left_keys_, level));
     return Pipeline::Of(
         [self = shared_from_this(), lefts = std::move(lefts), rights = std::move(rights), whole,
          level, next = size_t{0}]() mutable -> Result<std::optional<Pipeline>> {
-          while (next < kPartCount && !self->HasOutput(lefts[next], rights[next])) ++next;
-          if (next == kPartCount) return std::nullopt;
-          const size_t part = next++;
-          return self->JoinPart(std::move(lefts[part]), std::move(rights[part]), whole, level);
+          while (next < kPartitionCount && !self->HasOutput(lefts[next], rights[next])) ++next;
+          if (next == kPartitionCount) return std::nullopt;
+          const size_t partition = next++;
+          return self->JoinPartition(std::move(lefts[partition]), std::move(rights[partition]),
+                                     whole, level);
         },
         layout_->output);
   }
 
   bool HasOutput(const Blocks& left, const Blocks& right) const {
     if (left.empty()) return !right.empty() && layout_->tracks_right();
-    return !right.empty() || !layout_->drops_unmatched_left();
+    return !right.empty() || !layout_->join.drops_unmatched_left();
   }
 
-  Result<Pipeline> JoinPart(Blocks left, Blocks right, size_t whole, size_t level) {
+  Result<Pipeline> JoinPartition(Blocks left, Blocks right, size_t whole, size_t level) {
     const auto read_left = [&] { return ReadStored(std::move(left), left_schema_, query_); };
     if (right.size() <= 1 || memory_->Fresh()->HasRoomFor(BytesToJoin(right)))
       return InMemory(read_left(), std::move(right), nullptr);
+    // If most rows stayed together, they probably share a key, and another hash would not part
+    // them.
     const bool has_hashing_helped = RowsOf(right) < whole / 4 * 3;
-    return has_hashing_helped ? InParts(read_left, std::move(right), level + 1)
+    return has_hashing_helped ? InPartitions(read_left, std::move(right), level + 1)
                               : InChunks(std::move(left), std::move(right));
   }
 
@@ -162,24 +182,34 @@ class SpilledJoin : public std::enable_shared_from_this<SpilledJoin> {
 
 }  // namespace
 
-Result<Pipeline> RunJoin(const PlanNode& node, const RowRequest& wanted, const InputOpener& open,
-                         const TaskContext& query) {
-  const auto layout = std::make_shared<JoinLayout>(node, wanted);
+Result<Pipeline> PhysicalJoin::OpenPipeline(ExecutionContext* context,
+                                            const Filters& filters) const {
+  const TaskContext& query = context->query;
+  const auto open = [&](size_t side, Filters below) {
+    for (const RuntimeFilter& filter : filters) {
+      for (const ColumnId column : FilteredJoinColumns(filter.column, *node(), side))
+        below.emplace_back(filter).column = column;
+    }
+    return (side == 0 ? left_ : right_)->Open(context, std::move(below));
+  };
+  // This run's own copy, in which it notes what it learns of the build side.
+  const auto layout = std::make_shared<JoinLayout>(layout_);
   const MemoryPtr memory = MakeMemory(query, "join");
-  ASSIGN_OR_RETURN(Pipeline input, open(1, {layout->input_columns}));
+  ASSIGN_OR_RETURN(Pipeline input, open(1, {}));
   ASSIGN_OR_RETURN(Blocks right, StoreRight(std::move(input), layout.get(), memory));
-  if (right.empty() && layout->drops_unmatched_left())
+  // No row can come out, so the left input never runs.
+  if (right.empty() && layout->join.drops_unmatched_left())
     return Pipeline(MakeSource(query, 0, nullptr), layout->output);
 
   const bool fits = std::ranges::all_of(right, &Block::is_in_memory) &&
                     memory->HasRoomFor(RowsOf(right) * HashJoin::kBytesPerRow);
   if (!fits && !right.empty()) {
-    return std::make_shared<SpilledJoin>(layout, node.input(0)->schema(), memory)
-        ->Run(std::move(right), open);
+    return std::make_shared<SpilledJoin>(layout, node()->input(0)->schema(), memory)
+        ->Run(std::move(right), [&] { return open(0, {}); });
   }
   const auto join = std::make_shared<HashJoin>(layout, memory);
   RETURN_IF_ERROR(join->Build(std::move(right)));
-  ASSIGN_OR_RETURN(Pipeline left, open(0, {layout->input_columns, join->ProbeTests()}));
+  ASSIGN_OR_RETURN(Pipeline left, open(0, join->MakeRuntimeFilters()));
   return join->Probe(std::move(left));
 }
 

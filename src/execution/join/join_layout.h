@@ -1,4 +1,4 @@
-// What a join computes, worked out once for all its pieces.
+// What a join computes, worked out once for all its partitions.
 #pragma once
 
 #include <vector>
@@ -12,7 +12,6 @@ struct JoinLayout {
   // `wanted` are the output columns that are used above.
   JoinLayout(const PlanNode& node, const RowRequest& wanted);
 
-  bool drops_unmatched_left() const;
   // Whether some rows of a side come out by whether they have any match.
   bool tracks_left() const { return join.pads_right() || !join.outputs_right(); }
   bool tracks_right() const { return join.pads_left() || !join.outputs_left(); }

@@ -1,5 +1,13 @@
-// Two blocks of each run are in hand. All rows up to the least of the runs' last rows are then
-// known, and make a morsel, which its thread sorts. That is quicker than a heap of single rows.
+// A parallel k-way merge of sorted runs, a morsel at a time.
+//
+// Two blocks of each run are in memory. Of the runs that have more on disk, the one whose last row
+// in memory sorts first gives a bound: no row that is still on disk sorts before it. So all rows up
+// to that bound are known, and a binary search in each run cuts them off as the next morsel. Only
+// this step holds the lock. The thread that has claimed the morsel then sorts it as a whole, which
+// is quicker than a heap of single rows, and lets threads overlap.
+//
+// The bounding run gives up all that it has in memory, so every morsel makes progress. If there are
+// too many runs to hold blocks of each, some are first merged into longer runs.
 #include "execution/sort/merge.h"
 
 #include <deque>
@@ -36,7 +44,7 @@ class Merger : public Source {
   // A thread has a morsel's pieces, and a copy of them to sort.
   Result<std::unique_ptr<Worker>> MakeWorker() override {
     RETURN_IF_ERROR(memory_->Grow(2 * bytes_in_hand_));
-    return std::make_unique<Claimer>(this);
+    return std::make_unique<LocalSource>(this);
   }
 
  private:
@@ -54,25 +62,25 @@ class Merger : public Source {
     size_t wanted = 0;
   };
 
-  class Claimer : public Worker {
+  class LocalSource : public Worker {
    public:
-    explicit Claimer(Merger* merger) : merger_(*merger) {}
+    explicit LocalSource(Merger* merger) : merger_(*merger) {}
 
     Result<std::optional<size_t>> NextMorsel() override {
       ASSIGN_OR_RETURN(morsel_, merger_.Claim());
       return morsel_.wanted > 0 ? std::optional(morsel_.number) : std::nullopt;
     }
 
-    Status Produce(const Emit& emit) override {
+    Result<SinkResult> Produce(const BatchConsumer& emit) override {
       const TaskContext& query = merger_.memory_->query();
       ASSIGN_OR_RETURN(const Batch rows,
                        ConcatenateBatches(std::move(morsel_.pieces), merger_.schema_));
       ASSIGN_OR_RETURN(const std::vector<RowIndex> order, merger_.ordering_.Sort(rows, query));
       for (size_t at = 0; at < morsel_.wanted; at += query.batch_size()) {
         const size_t count = std::min(query.batch_size(), morsel_.wanted - at);
-        RETURN_IF_ERROR(emit(Take(rows, Selection(order).subspan(at, count))));
+        RETURN_IF_FINISHED(emit(Take(rows, Selection(order).subspan(at, count))));
       }
-      return Status::OK();
+      return SinkResult::kNeedsMore;
     }
 
    private:
@@ -96,6 +104,8 @@ class Merger : public Source {
       const auto is_known = [&](const Batch& rows, size_t row) {
         if (bounding == nullptr) return true;
         const int sign = ordering_.Compare(rows, row, bound, bound.size - 1);
+        // A tie with the bound is known only up to its own run, as later runs' ties come after its
+        // rest.
         return sign < 0 || (sign == 0 && &run <= bounding);
       };
       while (!run.in_hand.empty()) {

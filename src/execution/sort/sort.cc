@@ -1,6 +1,15 @@
-// Each thread keeps its rows. With a limit, it cuts them down to that whenever they have doubled.
-// When memory is short, it sorts them and writes them out as a run. A last column has each row's
-// position in the input, so that ties come out the same whichever of these has happened.
+// An external merge sort, and the top-N.
+//
+// Each thread keeps the rows that it gets. If all fit in memory, they are sorted together at the
+// end (sort_rows.cc). When memory is short, a thread sorts what it has and writes it to disk as a
+// run, and the runs are merged (merge.cc).
+//
+// With a limit of N, a thread sorts its rows and keeps the first N whenever it has 2N. The first
+// key of its Nth row is then a threshold, and no row that sorts after it can be in the result. The
+// threshold is shared by all threads, and by the scans below as a runtime filter.
+//
+// The sort is stable, however many threads or runs there are. For that, an extra last column has
+// the position of each row's morsel in the input, and serves as the last key.
 #include "execution/sort/sort.h"
 
 #include <deque>
@@ -18,9 +27,9 @@
 namespace bowstring {
 namespace {
 
-class RunMaker : public Sink {
+class SortSink : public Sink {
  public:
-  RunMaker(const SQLSchema& input, Ordering ordering, MemoryPtr memory, size_t limit,
+  SortSink(const SQLSchema& input, Ordering ordering, MemoryPtr memory, size_t limit,
            TopNThreshold* threshold)
       : input_(input),
         schema_(input.Concat(SQLSchema({SQLField::Unnamed(LogicalType::BigInt())}))),
@@ -37,22 +46,22 @@ class RunMaker : public Sink {
   Worker* AddWorker() override { return &workers_.emplace_back(this); }
 
   Result<SortedInput> Finish() {
-    if (std::ranges::all_of(workers_, [](const Keeper& worker) { return worker.runs.empty(); }))
+    if (std::ranges::all_of(workers_, [](const LocalSink& worker) { return worker.runs.empty(); }))
       return SortInMemory();
     RETURN_IF_ERROR(
         ParallelFor(query_, workers_.size(), [&](size_t i) { return workers_[i].WriteRun(); }));
     std::vector<Blocks> runs;
-    for (Keeper& worker : workers_) std::ranges::move(worker.runs, std::back_inserter(runs));
+    for (LocalSink& worker : workers_) std::ranges::move(worker.runs, std::back_inserter(runs));
     ASSIGN_OR_RETURN(Pipeline merged,
                      MergeRuns(std::move(runs), schema_, total_ordering_, limit_, *memory_));
     return SortedInput{.memory = memory_, .merged = std::move(merged)};
   }
 
  private:
-  struct Keeper : Worker {
-    explicit Keeper(RunMaker* maker) : owner(*maker) {}
+  struct LocalSink : BlockingWorker {
+    explicit LocalSink(SortSink* maker) : owner(*maker) {}
 
-    Status Consume(Batch batch, size_t position) override {
+    Status Append(Batch batch, size_t position) override {
       if (owner.threshold_ != nullptr) {
         const size_t count = owner.threshold_->Select(batch.columns[owner.ordering_.columns[0]],
                                                       passing.Reserve(batch.size));
@@ -93,7 +102,7 @@ class RunMaker : public Sink {
       return owner.memory_->Resize(&reserved, 0);
     }
 
-    RunMaker& owner;
+    SortSink& owner;
     std::vector<Batch> batches;
     size_t rows = 0;
     size_t bytes = 0;
@@ -118,7 +127,8 @@ class RunMaker : public Sink {
 
   Result<SortedInput> SortInMemory() {
     std::vector<Batch> batches;
-    for (Keeper& worker : workers_) std::ranges::move(worker.batches, std::back_inserter(batches));
+    for (LocalSink& worker : workers_)
+      std::ranges::move(worker.batches, std::back_inserter(batches));
     if (threshold_ != nullptr) return Sort(std::move(batches), schema_, total_ordering_);
     // Each batch is of one position, so to order the batches settles all ties.
     std::ranges::stable_sort(
@@ -137,7 +147,7 @@ class RunMaker : public Sink {
   BlockStore store_;
   size_t limit_;
   TopNThreshold* threshold_;
-  std::deque<Keeper> workers_;
+  std::deque<LocalSink> workers_;
 };
 
 }  // namespace
@@ -145,7 +155,7 @@ class RunMaker : public Sink {
 Result<SortedInput> SortInput(Pipeline input, Ordering ordering, MemoryPtr memory, size_t limit,
                               TopNThreshold* threshold) {
   const TaskContext& query = memory->query();
-  RunMaker maker(input.schema(), std::move(ordering), std::move(memory), limit, threshold);
+  SortSink maker(input.schema(), std::move(ordering), std::move(memory), limit, threshold);
   if (limit > 0) RETURN_IF_ERROR(Drain(std::move(input), query, &maker));
   return maker.Finish();
 }
@@ -160,24 +170,40 @@ Pipeline ReadSorted(SortedInput sorted, const std::vector<SQLField>& output) {
   const size_t step = query.batch_size();
   const size_t morsels = (sorted.order.size() + step - 1) / step;
   return {MakeSource(query, morsels,
-                     [step, sorted = std::move(sorted)](size_t morsel, const Emit& emit) {
+                     [step, sorted = std::move(sorted)](size_t morsel, const BatchConsumer& emit) {
                        const Selection rest = Selection(sorted.order).subspan(morsel * step);
                        return emit(Take(sorted.rows, rest.first(std::min(step, rest.size()))));
                      }),
           SQLSchema(output)};
 }
 
-Result<Pipeline> RunSort(const plan::Sort& sort, Pipeline input,
-                         const std::vector<SQLField>& output, TopNThreshold* threshold,
-                         const TaskContext& query) {
-  std::vector<Computed> columns = Map(output, PassThrough);
-  Ordering ordering;
-  for (const OrderKey& key : sort.keys) ordering.Add(FindOrAppend(&columns, key.expr), key.order);
-  input.Project(columns);
+PhysicalSort::PhysicalSort(const PlanPtr& node, PhysicalPtr input, std::vector<SQLField> output)
+    : PhysicalOperator(node),
+      input_(std::move(input)),
+      output_(std::move(output)),
+      columns_(Map(output_, PassThrough)) {
+  for (const OrderKey& key : node->As<plan::Sort>()->keys)
+    ordering_.Add(FindOrAppend(&columns_, key.expr), key.order);
+}
+
+Result<Pipeline> PhysicalSort::OpenPipeline(ExecutionContext* context,
+                                            const Filters& filters) const {
+  const plan::Sort& sort = *node()->As<plan::Sort>();
+  Filters below = filters;
+  std::shared_ptr<TopNThreshold> threshold;
+  if (sort.limit) {
+    // Filters from above would let other rows into the top N. Its own threshold goes down instead.
+    threshold = std::make_shared<TopNThreshold>(sort.keys[0]);
+    below.clear();
+    if (const auto* key = sort.keys[0].expr->As<expr::Column>())
+      below.push_back({key->id, threshold});
+  }
+  ASSIGN_OR_RETURN(Pipeline input, input_->Open(context, std::move(below)));
+  input.Project(columns_);
   ASSIGN_OR_RETURN(SortedInput sorted,
-                   SortInput(std::move(input), std::move(ordering), MakeMemory(query, "sort"),
-                             sort.limit ? *sort.limit : SIZE_MAX, threshold));
-  return ReadSorted(std::move(sorted), output);
+                   SortInput(std::move(input), ordering_, MakeMemory(context->query, "sort"),
+                             sort.limit ? *sort.limit : SIZE_MAX, threshold.get()));
+  return ReadSorted(std::move(sorted), output_);
 }
 
 }  // namespace bowstring

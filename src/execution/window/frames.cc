@@ -1,3 +1,14 @@
+// Finding each row's frame, as ranges of row numbers in the sorted input.
+//
+// The two ends of a frame are found separately. For ROWS an end is the row's number plus the
+// offset. For GROUPS it is a rank and a select in the bitmap of peer group starts. For RANGE with
+// an offset, the binder has added a column with the key's value at that end, such as `key - 3`,
+// which is searched for among the partition's keys. Ends move little from row to row, so the search
+// gallops out from the last one before it bisects.
+//
+// A frame never leaves its partition, and one whose end is before its start is empty. EXCLUDE cuts
+// a gap out of it, which leaves up to three subframes: the rows before the gap, the row itself, and
+// the rows after.
 #include "execution/window/frames.h"
 
 #include <ranges>
@@ -64,11 +75,11 @@ class EdgeFinder {
 
   bool IsBefore(RowIndex other, RowIndex row) {
     const SortOrder order = window_.order[0];
-    const Stretch& stretch = cursor_.At(other);
-    const Vector& keys = stretch.rows.columns[key_];
-    if (keys.IsNull(other - stretch.first)) return order.nulls_first;
+    const RowChunk& chunk = cursor_.At(other);
+    const Vector& keys = chunk.rows.columns[key_];
+    if (keys.IsNull(other - chunk.first)) return order.nulls_first;
     const int sign =
-        CompareRows(keys, other - stretch.first, cursor_.slice().rows.columns[limit_], row) *
+        CompareRows(keys, other - chunk.first, cursor_.slice().rows.columns[limit_], row) *
         (order.descending ? -1 : 1);
     return sign < 0 || (sign == 0 && is_end_);
   }
@@ -84,15 +95,15 @@ class EdgeFinder {
   RowIndex last_;
 };
 
-RowRange Within(RowRange piece, RowRange frame) {
-  const RowIndex begin = std::clamp(piece.begin, frame.begin, frame.end);
-  return {begin, std::clamp(piece.end, begin, frame.end)};
+RowRange Within(RowRange subframe, RowRange frame) {
+  const RowIndex begin = std::clamp(subframe.begin, frame.begin, frame.end);
+  return {begin, std::clamp(subframe.end, begin, frame.end)};
 }
 
 }  // namespace
 
-std::function<FramePieces(size_t)> FramesOf(const WindowCall& call, const WindowInput& input,
-                                            size_t key, const RowCursor& cursor) {
+std::function<SubFrames(size_t)> FramesOf(const WindowCall& call, const WindowInput& input,
+                                          size_t key, const RowCursor& cursor) {
   EdgeFinder start(call, input, false, key, cursor);
   EdgeFinder end(call, input, true, key, cursor);
   std::vector<RowRange> frames(input.size());
@@ -103,7 +114,7 @@ std::function<FramePieces(size_t)> FramesOf(const WindowCall& call, const Window
     }
   });
   return [frames = std::move(frames), exclusion = call.window().frame.exclusion,
-          peers = input.peers, first = input.first](RowIndex row) -> FramePieces {
+          peers = input.peers, first = input.first](RowIndex row) -> SubFrames {
     using enum WindowFrame::Exclusion;
     const RowRange frame = frames[row];
     if (exclusion == kNoOthers) return {frame};
@@ -117,9 +128,9 @@ std::function<FramePieces(size_t)> FramesOf(const WindowCall& call, const Window
 RowRange SpanOfFrames(const WindowInput& input) {
   RowRange span{kNoRow, 0};
   for (size_t row = 0; row < input.size(); ++row) {
-    for (const RowRange piece : input.frame(row)) {
-      if (piece.size() > 0)
-        span = {std::min(span.begin, piece.begin), std::max(span.end, piece.end)};
+    for (const RowRange subframe : input.frame(row)) {
+      if (subframe.size() > 0)
+        span = {std::min(span.begin, subframe.begin), std::max(span.end, subframe.end)};
     }
   }
   return span.begin < span.end ? span : RowRange();

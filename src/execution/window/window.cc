@@ -1,6 +1,15 @@
-// Sorts all rows by partition and order, and then computes the calls a slice at a time. Where the
-// rows fit in memory and partitions are small, a slice is some whole partitions. Otherwise the
-// sorted rows are stored in blocks, and a slice may be any part of a partition.
+// The window operator. All calls of one operator have the same PARTITION BY and ORDER BY.
+//
+// It sorts all rows by partition and order, and then computes the calls a slice of the sorted rows
+// at a time, with each slice as a morsel. If the rows fit in memory and partitions are small, a
+// slice is some whole partitions, and needs nothing from outside itself.
+//
+// Otherwise the sorted rows are stored in blocks, which may spill, and a slice may be any part of a
+// partition. SortedRows then keeps bitmaps of where partitions and peer groups start, so that ranks
+// and most frame bounds need no reading, and ExternalFrames keeps each aggregate's state for every
+// block.
+//
+// For each slice, frames.cc finds the frames, and aggregate_frames.cc aggregates over them.
 #include "execution/window/window.h"
 
 #include <numeric>
@@ -23,7 +32,7 @@ constexpr size_t kBatchesPerSlice = 8;
 // For partitions, peers, frames, states and results.
 size_t ScratchPerRow(const WindowSpec& spec) { return 144 + (16 * spec.calls.size()); }
 
-class BlockedWindow : public Sink, public Sink::Worker {
+class BlockedWindow : public Sink, public Sink::BlockingWorker {
  public:
   BlockedWindow(SpecPtr spec, MemoryPtr memory)
       : spec_(std::move(spec)),
@@ -33,14 +42,15 @@ class BlockedWindow : public Sink, public Sink::Worker {
         columns_(spec_->columns.size()) {
     std::iota(columns_.begin(), columns_.end(), 0);
     for (const WindowCall& call : spec_->calls)
-      far_.push_back(call.kernel() == nullptr ? std::make_unique<FarFrames>(call, rows_) : nullptr);
+      external_.push_back(call.kernel() == nullptr ? std::make_unique<ExternalFrames>(call, rows_)
+                                                   : nullptr);
   }
 
   Sink::Worker* AddWorker() override { return this; }
   bool is_serial() const override { return true; }
 
   // A merge may give a few rows at a time, and each block costs a state for each aggregate.
-  Status Consume(Batch batch, size_t /*position*/) override {
+  Status Append(Batch batch, size_t /*position*/) override {
     const TaskContext& query = memory_->query();
     waiting_rows_ += batch.size;
     waiting_bytes_ += EstimateBytes(waiting_.emplace_back(Compact(batch)));
@@ -52,7 +62,7 @@ class BlockedWindow : public Sink, public Sink::Worker {
   // Gives the number of slices. Each ends with a partition, if any ends in it.
   Result<size_t> Cut() {
     if (!waiting_.empty()) RETURN_IF_ERROR(AddBlock());
-    RETURN_IF_ERROR(ForEachAggregate(std::mem_fn(&FarFrames::Seal)));
+    RETURN_IF_ERROR(ForEachAggregate(std::mem_fn(&ExternalFrames::Seal)));
     const size_t row_bytes =
         ScratchPerRow(*spec_) + (2 * BytesOf(rows_.blocks()) / std::max<size_t>(rows_.size(), 1));
     const size_t batch = memory_->query().batch_size();
@@ -67,13 +77,13 @@ class BlockedWindow : public Sink, public Sink::Worker {
     return cuts_.size() - 1;
   }
 
-  Status Produce(size_t number, const Emit& emit) const {
+  Result<SinkResult> Produce(size_t number, const BatchConsumer& emit) const {
     const RowRange range{cuts_[number], cuts_[number + 1]};
     const MemoryPtr scratch = memory_->Fresh();
     RETURN_IF_ERROR(scratch->Grow(range.size() * ScratchPerRow(*spec_)));
     ASSIGN_OR_RETURN(Batch rows, rows_.Read(range, columns_, scratch.get()));
-    ASSIGN_OR_RETURN(Batch output,
-                     EvaluateSlice(*spec_, rows_, {std::move(rows), range.begin}, far_, *memory_));
+    ASSIGN_OR_RETURN(Batch output, EvaluateSlice(*spec_, rows_, {std::move(rows), range.begin},
+                                                 external_, *memory_));
     return emit(std::move(output));
   }
 
@@ -84,15 +94,15 @@ class BlockedWindow : public Sink, public Sink::Worker {
     waiting_rows_ = waiting_bytes_ = 0;
     ASSIGN_OR_RETURN(Block block, store_.Keep(batch));
     rows_.Append(batch, std::move(block));
-    return ForEachAggregate([&](FarFrames& far) { return far.AddBlock(batch); });
+    return ForEachAggregate([&](ExternalFrames& external) { return external.AddBlock(batch); });
   }
 
-  Status ForEachAggregate(const std::function<Status(FarFrames&)>& change) {
+  Status ForEachAggregate(const std::function<Status(ExternalFrames&)>& change) {
     size_t bytes = rows_.bytes();
-    for (const auto& far : far_) {
-      if (far == nullptr) continue;
-      RETURN_IF_ERROR(change(*far));
-      bytes += far->bytes();
+    for (const auto& external : external_) {
+      if (external == nullptr) continue;
+      RETURN_IF_ERROR(change(*external));
+      bytes += external->bytes();
     }
     return memory_->Resize(&reserved_, bytes);
   }
@@ -106,7 +116,7 @@ class BlockedWindow : public Sink, public Sink::Worker {
   BlockStore store_;
   SortedRows rows_;
   std::vector<size_t> columns_;
-  std::vector<std::unique_ptr<FarFrames>> far_;
+  std::vector<std::unique_ptr<ExternalFrames>> external_;
   std::vector<RowIndex> cuts_{0};
 };
 
@@ -159,8 +169,8 @@ Result<Pipeline> RunInMemory(const SpecPtr& spec, SortedInput sorted) {
   const size_t count = slices.size();
   const auto produce = [spec, slices = std::move(slices),
                         input = std::make_shared<SortedInput>(std::move(sorted))](
-                           size_t number, const Emit& emit) {
-    const Stretch slice{Take(input->rows, slices[number])};
+                           size_t number, const BatchConsumer& emit) -> Result<SinkResult> {
+    const RowChunk slice{Take(input->rows, slices[number])};
     SortedRows rows(*spec);
     rows.Append(slice.rows, Block(slice.rows));
     ASSIGN_OR_RETURN(Batch output, EvaluateSlice(*spec, rows, slice, {}, *input->memory));
@@ -171,18 +181,24 @@ Result<Pipeline> RunInMemory(const SpecPtr& spec, SortedInput sorted) {
 
 }  // namespace
 
-Result<Pipeline> RunWindow(const PlanPtr& node, Pipeline input, const std::vector<SQLField>& kept,
-                           const TaskContext& query) {
-  const auto spec = std::make_shared<const WindowSpec>(*node->As<plan::Window>(), kept);
+PhysicalWindow::PhysicalWindow(const PlanPtr& node, PhysicalPtr input,
+                               const std::vector<SQLField>& kept)
+    : PhysicalOperator(node),
+      input_(std::move(input)),
+      spec_(std::make_shared<const WindowSpec>(*node->As<plan::Window>(), kept)) {}
+
+Result<Pipeline> PhysicalWindow::OpenPipeline(ExecutionContext* context,
+                                              const Filters& /*filters*/) const {
+  ASSIGN_OR_RETURN(Pipeline input, input_->Open(context));
   Ordering ordering;
-  for (const size_t key : spec->partition_keys) ordering.Add(key);
-  Extend(&ordering.columns, spec->order_keys);
-  Extend(&ordering.order, spec->calls[0].window().order);
-  input.Project(spec->columns);
-  ASSIGN_OR_RETURN(SortedInput sorted,
-                   SortInput(std::move(input), std::move(ordering), MakeMemory(query, "window")));
+  for (const size_t key : spec_->partition_keys) ordering.Add(key);
+  Extend(&ordering.columns, spec_->order_keys);
+  Extend(&ordering.order, spec_->calls[0].window().order);
+  input.Project(spec_->columns);
+  ASSIGN_OR_RETURN(SortedInput sorted, SortInput(std::move(input), std::move(ordering),
+                                                 MakeMemory(context->query, "window")));
   const auto run = sorted.merged ? RunBlocked : RunInMemory;
-  return run(spec, std::move(sorted));
+  return run(spec_, std::move(sorted));
 }
 
 }  // namespace bowstring

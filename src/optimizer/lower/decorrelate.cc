@@ -1,11 +1,26 @@
-// Most correlation is a filter that can move up into the join, with no need of a domain.
+// Decorrelation: turning a lateral join, whose right side uses the left's columns, into plain
+// joins, so that no subquery runs once for each outer row. subqueries.cc has made such a join of
+// every subquery.
+//
+// Most correlation is in filters. Their terms are pulled up through the right side, until they are
+// part of the join's condition:
 //
 //   Join semi lateral                 Join semi on b.k#2 = a.k#1
 //     Scan a                    =>      Scan a
 //     Filter b.k#2 = a.k#1              Scan b
 //       Scan b
+//
+// A term passes a projection by adding its columns to it. It passes a grouping if it is an equality
+// with the outer row, whose inner side becomes one more group key, as in Kim, "On Optimizing an
+// SQL-like Nested Query" (1982). That loses the outer rows without a match, whose count should be
+// 0, so JoinScalarAggregate uses a left join and fills in the aggregate's result for no rows.
+//
+// Every node that a term passes sees more rows than before. So none of them may be able to fail or
+// be volatile, and terms that are so move up too. Whatever cannot be pulled up is left to the
+// general method in domain.cc.
 #include "common/collections.h"
 #include "optimizer/lower/lowering.h"
+#include "plan/aggregate_calls.h"
 #include "runtime/recursion.h"
 
 namespace bowstring {
@@ -33,7 +48,7 @@ bool CanSeeMoreRows(const PlanNode& node, const ColumnSet& outer) {
 }
 
 // Moves the terms that cannot stay into `pulled`, and gives the others.
-std::vector<ExprPtr> Sift(const ExprPtr& predicate, const ColumnSet& outer, Pulled* pulled) {
+std::vector<ExprPtr> SplitTerms(const ExprPtr& predicate, const ColumnSet& outer, Pulled* pulled) {
   std::vector<ExprPtr> kept;
   for (const ExprPtr& term : Conjuncts(predicate)) {
     (UsesAny(term, outer) || term->can_fail() || term->is_volatile() ? pulled->terms : kept)
@@ -71,6 +86,7 @@ std::optional<Pulled> PullThroughAggregate(const PlanPtr& node, const ColumnSet&
 std::optional<Pulled> PullThroughJoin(const PlanPtr& node, const ColumnSet& outer) {
   const plan::Join& join = *node->As<plan::Join>();
   std::optional<Pulled> left = PullUp(node->input(0), outer);
+  // A filter below a padded side is not the same as one above the join, so it cannot move up.
   if (!left || join.pads_left()) return std::nullopt;
   if (join.kind != plan::Join::Kind::kInner) {
     if (!CanSeeMoreRows(*node, outer) || PlanUses(node->input(1), outer)) return std::nullopt;
@@ -79,7 +95,8 @@ std::optional<Pulled> PullThroughJoin(const PlanPtr& node, const ColumnSet& oute
   const std::optional<Pulled> right = PullUp(node->input(1), outer);
   if (!right) return std::nullopt;
   Extend(&left->terms, right->terms);
-  left->plan = MakeJoin(join.kind, left->plan, right->plan, Sift(join.condition, outer, &*left));
+  left->plan =
+      MakeJoin(join.kind, left->plan, right->plan, SplitTerms(join.condition, outer, &*left));
   return left;
 }
 
@@ -97,7 +114,7 @@ std::optional<Pulled> PullUp(const PlanPtr& node, const ColumnSet& outer) {
   std::optional<Pulled> pulled = PullUp(node->input(0), outer);
   if (!pulled) return std::nullopt;
   if (filter != nullptr) {
-    pulled->plan = MakeFilter(pulled->plan, Sift(filter->predicate, outer, &*pulled));
+    pulled->plan = MakeFilter(pulled->plan, SplitTerms(filter->predicate, outer, &*pulled));
     return pulled;
   }
   plan::Project project = *node->As<plan::Project>();
@@ -108,12 +125,6 @@ std::optional<Pulled> PullUp(const PlanPtr& node, const ColumnSet& outer) {
   }
   pulled->plan = PlanNode::Make(std::move(project), {pulled->plan});
   return pulled;
-}
-
-Value ResultOverNoRows(const BoundExpr& call) {
-  const auto accumulator = call.As<expr::Aggregate>()->function->aggregate->make();
-  accumulator->Resize(1);
-  return Value::FromRow(call.type(), *accumulator->Finish(0, 1), 0);
 }
 
 }  // namespace

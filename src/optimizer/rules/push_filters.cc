@@ -87,7 +87,7 @@ bool IsNullWith(const ExprPtr& e, const SQLSchema& side) {
   if (e->Is<expr::InList>()) return is_null(e->arg(0));
   const auto* call = e->As<expr::Call>();
   const auto* comparison = e->As<expr::Comparison>();
-  const bool propagates = e->Is<expr::Cast>() || e->Is<expr::Not>() ||
+  const bool propagates = e->Is<expr::Cast>() || e->Is<expr::GetField>() || e->Is<expr::Not>() ||
                           (call != nullptr && call->function->propagates_null) ||
                           (comparison != nullptr && comparison->op < CompareOp::kDistinct);
   return propagates && std::ranges::any_of(e->args(), is_null);
@@ -157,8 +157,7 @@ PlanPtr PushIntoJoin(const PlanPtr& node, Terms above) {
 
   // A side's rows may be dropped by the condition unless they are kept without a match, and by
   // the filter above unless the side is padded.
-  const bool keeps_left =
-      join.pads_right() || join.kind == JoinKind::kAnti || join.kind == JoinKind::kMark;
+  const bool keeps_left = !join.drops_unmatched_left();
   Terms for_left = keeps_left ? Terms() : ExtractFor(&on, left);
   Terms for_right = join.pads_left() ? Terms() : ExtractFor(&on, right);
   if (!join.pads_left()) Extend(&for_left, ExtractFor(&above, left));

@@ -1,12 +1,21 @@
-// Lets a grouping, which can spill, find the distinct values that an aggregate needs.
+// Rewrites an aggregate with DISTINCT as two groupings. A grouping runs in parallel and can spill,
+// which a set of values inside an aggregate's state cannot.
 //
 //   Aggregate by [k] count(DISTINCT x), sum(y)   =>   Aggregate by [k] count(x), sum(s)
 //                                                       Aggregate by [k, x] sum(y) AS s
 //
-// The inner grouping counts each value's rows, as n, for a call with a FILTER, which then takes the
-// values with n > 0, and for mode(x), which is the first x by descending n. With several DISTINCT
-// arguments there is one such pair for each, joined on the groups. Calls that need the rows sorted
-// in different orders are taken apart in the same way.
+// The inner grouping has x as one more key, so the outer one sees each value once for each group.
+// Calls without DISTINCT ride along if all of them have a rollup, as sum(y) does here.
+//
+// Where it is needed, the inner grouping also counts each value's rows, as n. A call with a FILTER
+// counts the rows that pass, and takes the values with n > 0. mode(x) is the first x by descending
+// n.
+//
+// Calls that cannot share such a pair of groupings are put in different call sets: those with other
+// DISTINCT arguments, those without a rollup, and those that need the rows in different orders.
+// Each set is aggregated on its own from the same input, and the results are joined on the groups.
+// Every set has the same groups, and NULL keys match, so that join is one to one. It would not be
+// if a key were volatile, and then the node is left as it is.
 #include <arrow/type.h>
 
 #include "common/collections.h"
@@ -35,40 +44,28 @@ bool TakesValues(const Computed& column) {
     return PositionOf(key, parts.arguments) < parts.arguments.size();
   };
   if (parts.filter && parts.filter->is_volatile()) return false;
-  if (call.function->IsBuiltIn("mode")) return true;
+  if (call.function->id == FunctionId::kMode) return true;
   return call.distinct && !kernel.ignores_duplicates && !kernel.is_order_sensitive &&
          (kernel.ignores_order || std::ranges::all_of(parts.argument_order, is_argument));
 }
 
-// The function that combines a call's results on parts of a group, if there is one.
-std::optional<std::string> Combiner(const Computed& column, bool has_groups) {
-  const BoundFunction& function = *CallOf(column).function;
-  if (function.is_user_defined || !HasIdleModifiers(CallOf(column))) return std::nullopt;
-  const std::string& name = function.name;
-  if (name == "min" || name == "max") return name;
-  if (name == "sum") {
-    // A part of a sum of wide values can overflow where the whole does not.
-    constexpr int kSpareDigits = 9;
-    const LogicalType& type = column.expr->arg(0)->type();
-    const bool has_room =
-        IsFloating(type) || ((IsInteger(type) || IsDecimal(type)) &&
-                             type.precision() + kSpareDigits <= column.expr->type().precision());
-    if (has_room) return name;
-  }
-  // The sum of no counts is NULL, not 0.
-  if (name == "count" && has_groups) return "sum";
-  return std::nullopt;
+// Whether the outer grouping can compute the call from the inner one's results.
+bool RollsUp(const Computed& column, bool has_groups) {
+  const expr::Aggregate& call = CallOf(column);
+  if (call.function->aggregate->rollup.empty() || !HasIdleModifiers(call)) return false;
+  // Without groups there is a result even of no rows, and the sum of no counts is NULL, not 0.
+  return has_groups || ResultOverNoRows(*column.expr).is_null();
 }
 
 // Calls that one pass can compute: in two levels if there are `values` to group by.
-struct Part {
+struct CallSet {
   std::vector<ExprPtr> values;
   std::vector<Computed> calls;
 };
 
-// A part for each order that the rows have to come in.
-std::vector<Part> ByOrder(const std::vector<Computed>& calls) {
-  std::vector<Part> parts;
+// A set for each order that the rows have to come in.
+std::vector<CallSet> ByOrder(const std::vector<Computed>& calls) {
+  std::vector<CallSet> parts;
   std::vector<Computed> in_any_order;
   for (const Computed& column : calls) {
     const std::vector<OrderKey> keys = SortKeysOf(*column.expr);
@@ -77,7 +74,7 @@ std::vector<Part> ByOrder(const std::vector<Computed>& calls) {
       continue;
     }
     const auto part = std::ranges::find_if(
-        parts, [&](const Part& p) { return IsSameOrder(SortKeysOf(*p.calls[0].expr), keys); });
+        parts, [&](const CallSet& p) { return IsSameOrder(SortKeysOf(*p.calls[0].expr), keys); });
     (part != parts.end() ? *part : parts.emplace_back()).calls.push_back(column);
   }
   Extend(&(parts.empty() ? parts.emplace_back() : parts[0]).calls, in_any_order);
@@ -85,8 +82,8 @@ std::vector<Part> ByOrder(const std::vector<Computed>& calls) {
 }
 
 // Empty if the aggregation is better left as it is.
-std::vector<Part> Partition(const plan::Aggregate& aggregate) {
-  std::vector<Part> parts;
+std::vector<CallSet> CallSetsOf(const plan::Aggregate& aggregate) {
+  std::vector<CallSet> parts;
   std::vector<Computed> others;
   for (const Computed& column : aggregate.aggregates) {
     if (!TakesValues(column)) {
@@ -94,15 +91,16 @@ std::vector<Part> Partition(const plan::Aggregate& aggregate) {
       continue;
     }
     const std::span<const ExprPtr> arguments = PartsOf(*column.expr).arguments;
-    auto part = std::ranges::find_if(
-        parts, [&](const Part& p) { return std::ranges::equal(p.values, arguments, ExprEqual()); });
+    auto part = std::ranges::find_if(parts, [&](const CallSet& p) {
+      return std::ranges::equal(p.values, arguments, ExprEqual());
+    });
     if (part == parts.end()) part = parts.insert(part, {{arguments.begin(), arguments.end()}});
     part->calls.push_back(column);
   }
-  const auto combines = [&](const Computed& column) {
-    return Combiner(column, !aggregate.groups.empty()).has_value();
+  const auto rolls_up = [&](const Computed& column) {
+    return RollsUp(column, !aggregate.groups.empty());
   };
-  if (!parts.empty() && std::ranges::all_of(others, combines)) {
+  if (!parts.empty() && std::ranges::all_of(others, rolls_up)) {
     Extend(&parts[0].calls, others);
   } else {
     Extend(&parts, ByOrder(others));
@@ -112,7 +110,7 @@ std::vector<Part> Partition(const plan::Aggregate& aggregate) {
 }
 
 // True for the rows whose values some call takes. Null if that is all.
-ExprPtr AnyFilter(const Part& part) {
+ExprPtr AnyFilter(const CallSet& part) {
   std::vector<ExprPtr> filters;
   for (const Computed& column : part.calls) {
     if (!TakesValues(column)) continue;
@@ -124,7 +122,7 @@ ExprPtr AnyFilter(const Part& part) {
 // Of `shape`, only the groups, the grouping sets and their index count.
 class TwoLevels {
  public:
-  TwoLevels(const plan::Aggregate& shape, const Part& part) : shape_(shape), part_(part) {
+  TwoLevels(const plan::Aggregate& shape, const CallSet& part) : shape_(shape), part_(part) {
     for (const Computed& group : shape.groups) {
       inner_.groups.push_back(Compute(group.expr));
       outer_.groups.push_back({group.field, MakeColumn(inner_.groups.back().field)});
@@ -134,14 +132,14 @@ class TwoLevels {
     for (const ExprPtr& value : part.values) {
       for (auto& set : inner_.grouping_sets) set.push_back(inner_.groups.size());
       values_.push_back(
-          MakeColumn(inner_.groups.emplace_back(Compute(MakeGuarded(filter, value))).field));
+          MakeColumn(inner_.groups.emplace_back(Compute(MakeMasked(filter, value))).field));
     }
     if (shape.set_index) {
       inner_.set_index = shape.set_index->WithId(NewColumnId());
       outer_.groups.push_back({*shape.set_index, MakeColumn(*inner_.set_index)});
     }
     for (const Computed& column : part.calls) {
-      const ExprPtr call = TakesValues(column) ? OfValues(column) : Combined(column);
+      const ExprPtr call = TakesValues(column) ? OfValues(column) : RolledUp(column);
       outer_.aggregates.push_back({column.field, call});
     }
   }
@@ -171,8 +169,8 @@ class TwoLevels {
     return MakeColumn(inner_.aggregates[FindOrAppend(&inner_.aggregates, call)].field);
   }
 
-  ExprPtr Combined(const Computed& column) {
-    return *MakeCall(*Combiner(column, !shape_.groups.empty()), {AddInner(column.expr)}, {});
+  ExprPtr RolledUp(const Computed& column) {
+    return *MakeCall(CallOf(column).function->aggregate->rollup, {AddInner(column.expr)}, {});
   }
 
   ExprPtr CountRows(const ExprPtr& filter) {
@@ -191,7 +189,7 @@ class TwoLevels {
     if (parts.filter || shape_.set_index)
       conditions.push_back(MakeComparison(CompareOp::kGreater, CountRows(parts.filter),
                                           MakeLiteral(Value::Int64(0))));
-    if (whole.function->IsBuiltIn("mode")) {
+    if (whole.function->id == FunctionId::kMode) {
       call.function = (*MakeCall("any_value", values_, {}))->As<expr::Aggregate>()->function;
       if (!whole.distinct) {
         keys.push_back(CountRows(parts.filter));
@@ -219,32 +217,31 @@ class TwoLevels {
     };
     std::vector<ExprPtr> row = Map(inner_.groups, null);
     for (const Computed& column : inner_.aggregates)
-      row.push_back(CallOf(column).function->IsBuiltIn("count") ? MakeLiteral(Value::Int64(0))
-                                                                : null(column));
+      row.push_back(MakeLiteral(ResultOverNoRows(*column.expr)));
     row.push_back(MakeLiteral(Value::Int32(static_cast<int32_t>(set))));
     return row;
   }
 
   const plan::Aggregate& shape_;
-  const Part& part_;
+  const CallSet& part_;
   plan::Aggregate inner_;
   plan::Aggregate outer_;
   // The part's values, as columns of the inner grouping.
   std::vector<ExprPtr> values_;
 };
 
-PlanPtr Aggregated(plan::Aggregate shape, const Part& part, const PlanPtr& input) {
+PlanPtr Aggregated(plan::Aggregate shape, const CallSet& part, const PlanPtr& input) {
   if (!part.values.empty()) return TwoLevels(shape, part).Over(input);
   shape.aggregates = part.calls;
   return PlanNode::Make(std::move(shape), {input});
 }
 
-PlanPtr JoinParts(const PlanPtr& node, const std::vector<Part>& parts) {
+PlanPtr JoinCallSets(const PlanPtr& node, const std::vector<CallSet>& parts) {
   const plan::Aggregate& whole = *node->As<plan::Aggregate>();
   const plan::With with{NewCteId(), "input"};
   const std::vector<SQLField>& inputs = node->input(0)->schema().fields();
   PlanPtr joined;
-  for (const Part& part : parts) {
+  for (const CallSet& part : parts) {
     plan::CteScan read{with.id, with.name};
     ColumnSubstitutes substitutes;
     for (const SQLField& field : inputs) {
@@ -273,12 +270,12 @@ PlanPtr JoinParts(const PlanPtr& node, const std::vector<Part>& parts) {
 PlanPtr Split(const PlanPtr& node) {
   const auto* aggregate = node->As<plan::Aggregate>();
   if (aggregate == nullptr) return node;
-  const std::vector<Part> parts = Partition(*aggregate);
+  const std::vector<CallSet> parts = CallSetsOf(*aggregate);
   if (parts.size() == 1)
     return KeepColumns(Aggregated(*aggregate, parts[0], node->input(0)), node->schema().fields());
   bool is_volatile = false;
   ForEachExpr(*node, [&](const ExprPtr& e) { is_volatile |= e->is_volatile(); });
-  return parts.empty() || is_volatile ? node : JoinParts(node, parts);
+  return parts.empty() || is_volatile ? node : JoinCallSets(node, parts);
 }
 
 }  // namespace

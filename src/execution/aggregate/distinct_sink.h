@@ -8,9 +8,9 @@
 namespace bowstring {
 
 // Each round asks about all of them, so they cannot spill.
-class SeenRows : private Sink, private Sink::Worker {
+class DistinctSink : private Sink, private Sink::BlockingWorker {
  public:
-  SeenRows(const SQLSchema& schema, MemoryPtr memory);
+  DistinctSink(const SQLSchema& schema, MemoryPtr memory);
 
   // Runs the pipeline, and gives those of its rows that are new.
   Result<Blocks> AddNew(Pipeline rows);
@@ -18,7 +18,7 @@ class SeenRows : private Sink, private Sink::Worker {
  private:
   Sink::Worker* AddWorker() override { return this; }
   bool is_serial() const override { return true; }
-  Status Consume(Batch batch, size_t position) override;
+  Status Append(Batch batch, size_t position) override;
 
   GroupTable table_;
   MemoryPtr memory_;

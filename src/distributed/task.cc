@@ -1,4 +1,4 @@
-#include "distributed/piece.h"
+#include "distributed/task.h"
 
 #include "common/collections.h"
 #include "distributed/output.h"
@@ -25,9 +25,9 @@ SessionOptions OptionsFor(SessionOptions options, const Fragment::Settings& sett
   return options;
 }
 
-class PieceRun {
+class TaskRunner {
  public:
-  PieceRun(const PieceHost& host, int piece, const std::vector<arrow::BufferVector>& inputs)
+  TaskRunner(const TaskHost& host, int piece, const std::vector<arrow::BufferVector>& inputs)
       : host_(host), piece_(piece), inputs_(inputs) {}
 
   Result<PieceResult> Run(std::string_view bytes) {
@@ -113,7 +113,7 @@ class PieceRun {
     return std::nullopt;
   }
 
-  const PieceHost& host_;
+  const TaskHost& host_;
   int piece_;
   const std::vector<arrow::BufferVector>& inputs_;
   std::optional<std::string_view> restart_ = FindRestartRequest(inputs_);
@@ -123,9 +123,9 @@ class PieceRun {
 
 }  // namespace
 
-Result<PieceResult> RunFragment(const PieceHost& host, std::string_view fragment, int piece,
+Result<PieceResult> RunFragment(const TaskHost& host, std::string_view fragment, int piece,
                                 const std::vector<arrow::BufferVector>& inputs) {
-  return PieceRun(host, piece, inputs).Run(fragment);
+  return TaskRunner(host, piece, inputs).Run(fragment);
 }
 
 }  // namespace bowstring
