@@ -82,7 +82,10 @@ void BindExpr(nb::module_& module) {
       .def("call", &Call)
       .def("case", &Case)
       .def("struct", &Struct)
-      .def("parse_type", [](nb::handle name) { return nb::object(Export(arrow::Schema({{"", ImportType(name)}})).attr("types")[0]); })
+      .def("parse_type",
+           [](nb::handle name) {
+             return nb::object(Export(*arrow::schema({arrow::field("", ImportType(name))})).attr("types")[0]);
+           })
       .def("format_type", [](nb::handle field) { return Text(FormatType(*ImportField(field))); })
       .def("format_values",
            [](nb::handle values) {

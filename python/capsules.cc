@@ -1,13 +1,12 @@
 #include "capsules.h"
 
-#include <bowstring/api.h>
-
 #include <arrow/array.h>
 #include <arrow/array/util.h>
 #include <arrow/c/abi.h>
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
+#include <bowstring/api.h>
 
 namespace bowstring::python {
 namespace {

@@ -88,7 +88,7 @@ Result<PieceResult> RunPiece(const SessionContext& worker, std::string_view frag
     const Session& session = PrivateAccess::SessionOf(worker);
     ASSIGN_OR_RETURN(SessionOptions options, session.CheckedOptions());
     const TaskHost host{Version(), std::move(options), session.MakeEnvironment().context,
- [&](const SessionOptions& own) { return session.StartTask(own); }};
+                        [&](const SessionOptions& own) { return session.StartTask(own); }};
     return RunFragment(host, fragment, piece, inputs);
   });
 }

@@ -88,6 +88,13 @@ Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
     const size_t before = stand_ins();
     ASSIGN_OR_RETURN(Reference structure, BindReference(node->args[0]));
     if (stand_ins() > before) return structure;
+    if (structure.expr->type().id() == TypeId::kMap) {
+      // m['key'] is written as a struct's field is.
+      const ExprPtr key = MakeLiteral(Value::String(field->name.text));
+      ASSIGN_OR_RETURN(ExprPtr value, MakeCall("map_extract_value", {structure.expr, key},
+                                               {context().time_zone}, node->span));
+      return Reference{std::move(value), std::nullopt};
+    }
     Result<Reference> part = AccessField(structure, field->name);
     return part.ok() ? part : RecoverName(part.status(), Name{{}, field->name});
   }

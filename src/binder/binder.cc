@@ -27,6 +27,11 @@ Status CheckWidth(size_t expected, size_t actual) {
       .ToStatus();
 }
 
+Result<LogicalType> TypeToCompareIn(CompareOp op, const std::vector<ExprPtr>& sides) {
+  const bool is_ordering = Mirrored(op) != op;
+  return (is_ordering ? OrderingType : ComparisonType)(Map(sides, ArgumentOf));
+}
+
 }  // namespace
 
 LogicalType InSessionZone(const LogicalType& type, const BindContext& context) {
@@ -204,7 +209,7 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
     if (op == Operator::kBetween && bound->is_volatile()) {
       ASSIGN_OR_RETURN(Args all, BindAll({args[1], args[2]}));
       all.insert(all.begin(), bound);
-      ASSIGN_OR_RETURN(all, CastAll(all, ComparisonType(Map(all, ArgumentOf))));
+      ASSIGN_OR_RETURN(all, CastAll(all, OrderingType(Map(all, ArgumentOf))));
       return MakeCall(BindBetween(all[0]->type()), all, node.span);
     }
     const SQLField field = SQLField::Unnamed(bound->type());
@@ -228,24 +233,25 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
   return SubstituteColumns(bound, stand_in);
 }
 
-Result<Binder::Args> Binder::BindSides(const NodePtr& left, const NodePtr& right) {
+Result<Binder::Args> Binder::BindSides(CompareOp op, const NodePtr& left, const NodePtr& right) {
   Args sides;
   ASSIGN_OR_RETURN(sides.emplace_back(), Bind(left));
   expects_text_ = IsText(sides[0]->type()) && right->As<syntax::Column>() != nullptr;
   const Result<ExprPtr> other = Bind(right);
   expects_text_ = false;
   ASSIGN_OR_RETURN(sides.emplace_back(), other);
-  return CastAll(sides, ComparisonType(Map(sides, ArgumentOf)));
+  return CastAll(sides, TypeToCompareIn(op, sides));
 }
 
 // A row in a row compares as its fields would in its place.
-Status Binder::BindFields(const NodePtr& left, const NodePtr& right, std::vector<Args>* pairs) {
+Status Binder::BindFields(CompareOp op, const NodePtr& left, const NodePtr& right,
+                          std::vector<Args>* pairs) {
   CheckStackDepth();
   if (!left->Is(Operator::kRow) || !right->Is(Operator::kRow))
-    return BindSides(left, right).Value(&pairs->emplace_back());
+    return BindSides(op, left, right).Value(&pairs->emplace_back());
   RETURN_IF_ERROR(CheckWidth(left->args.size(), right->args.size()));
   for (size_t i = 0; i < left->args.size(); ++i)
-    RETURN_IF_ERROR(BindFields(left->args[i], right->args[i], pairs));
+    RETURN_IF_ERROR(BindFields(op, left->args[i], right->args[i], pairs));
   return Status::OK();
 }
 
@@ -253,7 +259,7 @@ Status Binder::BindFields(const NodePtr& left, const NodePtr& right, std::vector
 Result<ExprPtr> Binder::BindComparison(CompareOp op, const NodePtr& left, const NodePtr& right) {
   using enum CompareOp;
   std::vector<Args> pairs;
-  RETURN_IF_ERROR(BindFields(left, right, &pairs));
+  RETURN_IF_ERROR(BindFields(op, left, right, &pairs));
   const auto compare = [](CompareOp how, const Args& sides) {
     return MakeComparison(how, sides[0], sides[1]);
   };
@@ -364,7 +370,7 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
     std::vector<Computed> columns;
     for (size_t i = 0; i < fields.size(); ++i) {
       Args sides = {operands[i], MakeColumn(fields[i])};
-      ASSIGN_OR_RETURN(sides, CastAll(sides, ComparisonType(Map(sides, ArgumentOf))));
+      ASSIGN_OR_RETURN(sides, CastAll(sides, TypeToCompareIn(subquery.op, sides)));
       operands[i] = sides[0];
       columns.push_back(sides[1]->Is<expr::Column>() ? PassThrough(fields[i]) : Compute(sides[1]));
     }

@@ -127,8 +127,8 @@ class Binder {
   Result<ExprPtr> BindOperator(syntax::Operator op, const syntax::Node& node);
   Result<ExprPtr> BindComparison(CompareOp op, const syntax::NodePtr& left,
                                  const syntax::NodePtr& right);
-  Result<Args> BindSides(const syntax::NodePtr& left, const syntax::NodePtr& right);
-  Status BindFields(const syntax::NodePtr& left, const syntax::NodePtr& right,
+  Result<Args> BindSides(CompareOp op, const syntax::NodePtr& left, const syntax::NodePtr& right);
+  Status BindFields(CompareOp op, const syntax::NodePtr& left, const syntax::NodePtr& right,
                     std::vector<Args>* pairs);
   Result<ExprPtr> BindIn(const syntax::NodeList& args);
   Result<ExprPtr> BindCase(const syntax::NodeList& args);

@@ -13,7 +13,7 @@ Result<ExprPtr> RangeKey(const ExprPtr& key, const BindContext& context) {
   const LogicalType& type = key->type();
   if (type == LogicalType::Time())
     return MakeCall("-", {key, MakeLiteral(Value::FromInteger(type, 0))}, context);
-  if (!IsInteger(type)) return ExprPtr(key);
+  if (!IsInteger(type) || type.id() == TypeId::kHugeInt) return ExprPtr(key);
   return MakeCast(key,
                   WidthOf(type.physical()) < 8 ? LogicalType::BigInt()
                                                : LogicalType::Decimal(kMaxDecimalPrecision, 0),

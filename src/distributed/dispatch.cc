@@ -70,7 +70,7 @@ class StagePacker {
   }
 
   // By the number of a fragment's files.
-  const std::vector<std::shared_ptr<InferenceSample>>& lessons() const { return lessons_; }
+  const std::vector<std::shared_ptr<InferenceSample>>& samples() const { return samples_; }
 
  private:
   Result<std::shared_ptr<arrow::Buffer>> RunOnClient(const PlannedStage& planned) const {
@@ -92,22 +92,23 @@ class StagePacker {
     const plan::Scan& scan = *node.As<plan::Scan>();
     const OpenedFiles* files = scan.table->files();
     if (files == nullptr) return SeriesOf(scan, dispatch_.query->options());
-    lessons_.push_back(files->inference_sample);
-    return Fragment::Files{lessons_.size() - 1, files->snapshot};
+    samples_.push_back(files->inference_sample);
+    return Fragment::Files{samples_.size() - 1, files->snapshot};
   }
 
   const StagePlan& plan_;
   const Dispatch& dispatch_;
-  std::vector<std::shared_ptr<InferenceSample>> lessons_;
+  std::vector<std::shared_ptr<InferenceSample>> samples_;
 };
 
-Status Learn(const std::vector<std::shared_ptr<InferenceSample>>& tables, std::string_view bytes) {
+Status RecordWrongGuess(const std::vector<std::shared_ptr<InferenceSample>>& tables,
+                        std::string_view bytes) {
   return Guarded([&] {
-    ASSIGN_OR_RETURN(const Lesson lesson, DecodeLesson(bytes));
-    tables.at(lesson.table)->Add(lesson.chunk);
-    return Error(ErrorCode::kWrongGuess, lesson.message)
-        .Detail(lesson.detail)
-        .Hint(lesson.hint)
+    ASSIGN_OR_RETURN(const WrongGuessReport guess, DecodeWrongGuess(bytes));
+    tables.at(guess.table)->Add(guess.chunk);
+    return Error(ErrorCode::kWrongGuess, guess.message)
+        .Detail(guess.detail)
+        .Hint(guess.hint)
         .ToStatus();
   });
 }
@@ -123,7 +124,8 @@ Result<arrow::BufferVector> RunStages(const StagePlan& plan, const Dispatch& dis
   }
   staged.check_running = [query = dispatch.query] { return query->CheckRunning(); };
   ASSIGN_OR_RETURN(arrow::BufferVector outputs, scheduler(staged));
-  if (const auto restart = FindRestartRequest({outputs})) return Learn(packer.lessons(), *restart);
+  if (const auto restart = FindRestartRequest({outputs}))
+    return RecordWrongGuess(packer.samples(), *restart);
   if (std::ssize(outputs) == staged.stages.back().pieces &&
       std::ranges::count(outputs, nullptr) == 0)
     return outputs;

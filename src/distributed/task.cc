@@ -43,8 +43,9 @@ class TaskRunner {
         RETURN_IF_ERROR(FindAgain(files->snapshot, *query_));
     }
     if (outputs.ok()) return PieceResult{outputs.MoveValueUnsafe()};
-    if (const std::optional<Lesson> lesson = LessonOf(Diagnostic::From(outputs.status()))) {
-      ASSIGN_OR_RETURN(const std::string encoded, EncodeLesson(*lesson));
+    if (const std::optional<WrongGuessReport> guess =
+            WrongGuessOf(Diagnostic::From(outputs.status()))) {
+      ASSIGN_OR_RETURN(const std::string encoded, EncodeWrongGuess(*guess));
       return PieceResult{RestartRequests(encoded, fragment.outputs)};
     }
     const std::optional<std::string>& source = fragment.settings.source;
@@ -52,9 +53,9 @@ class TaskRunner {
   }
 
  private:
-  struct Learner {
+  struct SampledTable {
     size_t table;
-    std::shared_ptr<InferenceSample> lessons;
+    std::shared_ptr<InferenceSample> sample;
     // How many it started with.
     size_t known;
   };
@@ -65,9 +66,9 @@ class TaskRunner {
     query_ = host_.start_query(OptionsFor(host_.options, fragment.settings));
     const CurrentQuery current(query_.get());
     const auto index = static_cast<uint64_t>(piece_);
-    const TableSplit share{index, index + 1, static_cast<uint64_t>(fragment.pieces)};
+    const TableSplit split{index, index + 1, static_cast<uint64_t>(fragment.pieces)};
     return TryMap(fragment.tables, [&](const Fragment::Table& table) {
-      return std::visit([&](const auto& own) { return Open(own, share); }, table);
+      return std::visit([&](const auto& own) { return Open(own, split); }, table);
     });
   }
 
@@ -77,16 +78,16 @@ class TaskRunner {
     return Error(ErrorCode::kInvalidArgument, "a piece is given too few inputs").ToStatus();
   }
 
-  Result<TablePtr> Open(const Fragment::Files& files, TableSplit share) {
-    learners_.push_back(
+  Result<TablePtr> Open(const Fragment::Files& files, TableSplit split) {
+    sampled_.push_back(
         {files.number, std::make_shared<InferenceSample>(), files.snapshot.extra_sample.size()});
-    return OpenSplit(files.snapshot, share, learners_.back().lessons, *query_);
+    return OpenSplit(files.snapshot, split, sampled_.back().sample, *query_);
   }
 
-  static Result<TablePtr> Open(const Fragment::Series& series, TableSplit share) {
+  static Result<TablePtr> Open(const Fragment::Series& series, TableSplit split) {
     ASSIGN_OR_RETURN(TablePtr table,
                      MakeSeriesTable(series.arguments, series.includes_stop, {series.time_zone}));
-    return SplitOf(std::move(table), share);
+    return SplitOf(std::move(table), split);
   }
 
   Result<arrow::BufferVector> Produce(const Fragment& fragment, const PlanPtr& plan) const {
@@ -102,13 +103,13 @@ class TaskRunner {
     return arrow::BufferVector{std::move(receipt)};
   }
 
-  std::optional<Lesson> LessonOf(const Diagnostic& failure) const {
+  std::optional<WrongGuessReport> WrongGuessOf(const Diagnostic& failure) const {
     if (failure.code != ErrorCode::kWrongGuess) return std::nullopt;
-    for (const Learner& learner : learners_) {
-      const std::vector<Chunk> all = learner.lessons->All();
-      if (all.size() == learner.known) continue;
-      return Lesson{learner.table, all[learner.known], failure.message, failure.detail,
-                    failure.hint};
+    for (const SampledTable& sampled : sampled_) {
+      const std::vector<Chunk> all = sampled.sample->All();
+      if (all.size() == sampled.known) continue;
+      return WrongGuessReport{sampled.table, all[sampled.known], failure.message, failure.detail,
+                              failure.hint};
     }
     return std::nullopt;
   }
@@ -118,7 +119,7 @@ class TaskRunner {
   const std::vector<arrow::BufferVector>& inputs_;
   std::optional<std::string_view> restart_ = FindRestartRequest(inputs_);
   std::shared_ptr<TaskContext> query_;
-  std::vector<Learner> learners_;
+  std::vector<SampledTable> sampled_;
 };
 
 }  // namespace

@@ -111,7 +111,7 @@ class ScanSource : public Source {
         if (size == 0) return SinkResult::kNeedsMore;
         source_.query_.CountScanned(size);
         RETURN_IF_FINISHED(source_.filtering_.Pass(
- &filter_, LazyBatch(cursor_.get(), source_.filtering_.input.num_fields(), size), emit));
+            &filter_, LazyBatch(cursor_.get(), source_.filtering_.input.num_fields(), size), emit));
       }
     }
 

@@ -11,7 +11,9 @@
 #include <arrow/util/uri.h>
 #include <arrow/util/utf8.h>
 
+#include "common/collections.h"
 #include "common/identifier.h"
+#include "types/arrow_import.h"
 
 namespace bowstring {
 namespace {
@@ -65,7 +67,7 @@ arrow::FieldVector RecordedKeys(const arrow::Schema& file) {
   if (!file.HasMetadata() || !file.metadata()->Contains(kRecordedKeys)) return {};
   const auto keys = file.metadata()->Get(kRecordedKeys).Map(DecodeSchema);
   // A damaged record leaves the types to be guessed.
-  return keys.ok() ? (*keys)->fields() : arrow::FieldVector();
+  return keys.ok() ? Map((*keys)->fields(), ImportField) : arrow::FieldVector();
 }
 
 Result<std::string> PartitionFolder(std::string_view key, std::optional<std::string_view> value) {

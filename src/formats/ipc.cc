@@ -36,8 +36,8 @@ size_t SchemaBytes(const arrow::FieldVector& fields, const arrow::KeyValueMetada
 }
 
 // `next` is asked for batches only if their dictionaries are needed.
-Result<std::shared_ptr<arrow::Schema>> ImportedSchema(const std::shared_ptr<arrow::Schema>& given,
-                                                      const std::function<Result<BatchPtr>()>& next) {
+Result<std::shared_ptr<arrow::Schema>> ImportedSchema(
+    const std::shared_ptr<arrow::Schema>& given, const std::function<Result<BatchPtr>()>& next) {
   if (given->num_fields() == 0) return Status::Invalid("it has no columns");
   RETURN_IF_ERROR(CheckFileSchema(*given));
   SchemaImporter importer(given);
@@ -56,7 +56,11 @@ class IpcScan : public TableScan {
   // `seekable` is null for a stream.
   IpcScan(const InputFile& file, std::shared_ptr<arrow::io::RandomAccessFile> seekable,
           const arrow::Schema& schema, std::vector<int> columns, const TaskContext& query)
-      : file_(file), seekable_(std::move(seekable)), columns_(std::move(columns)), readers_(ReadersOf(schema, columns_)), query_(query) {
+      : file_(file),
+        seekable_(std::move(seekable)),
+        columns_(std::move(columns)),
+        readers_(ReadersOf(schema, columns_)),
+        query_(query) {
     // They are read in the file's order, and to name none would be to ask for all.
     std::vector<int>& included = options_.included_fields = columns_;
     std::ranges::sort(included);
@@ -166,7 +170,8 @@ class IpcTable : public Table {
     if (!is_stream_) {
       ASSIGN_OR_RETURN(seekable, file_.OpenSeekable());
     }
-    return std::make_unique<IpcScan>(file_, std::move(seekable), *schema_, spec.ColumnIndices(), query);
+    return std::make_unique<IpcScan>(file_, std::move(seekable), *schema_, spec.ColumnIndices(),
+                                     query);
   }
 
  private:

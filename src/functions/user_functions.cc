@@ -152,14 +152,14 @@ class UserAccumulator : public Accumulator {
     std::vector<Vector> results = {Vector::Nulls(bridge_.result_type(), 0)};
     for (const StatePtr& own : std::span(states_).subspan(first, count)) {
       ASSIGN_OR_RETURN(const StatePtr fresh, own ? StatePtr() : function_->MakeState());
-      ASSIGN_OR_RETURN(const ArrayPtr value,
-                       CallExtension(bridge_.who(), [&]() -> Result<ArrayPtr> {
-                         ASSIGN_OR_RETURN(const auto scalar, (own ? own : fresh)->Finish());
-                         if (scalar == nullptr) return nullptr;
-                         if (scalar->type->id() == arrow::Type::NA)
-return arrow::MakeArrayOfNull(OutputType(bridge_.result_type().ToArrow()), 1);
-                         return arrow::MakeArrayFromScalar(*scalar, 1);
-                       }));
+      ASSIGN_OR_RETURN(
+          const ArrayPtr value, CallExtension(bridge_.who(), [&]() -> Result<ArrayPtr> {
+            ASSIGN_OR_RETURN(const auto scalar, (own ? own : fresh)->Finish());
+            if (scalar == nullptr) return nullptr;
+            if (scalar->type->id() == arrow::Type::NA)
+              return arrow::MakeArrayOfNull(OutputType(bridge_.result_type().ToArrow()), 1);
+            return arrow::MakeArrayFromScalar(*scalar, 1);
+          }));
       ASSIGN_OR_RETURN(results.emplace_back(), bridge_.Import(value, 1));
     }
     return Concatenate(results);

@@ -12,9 +12,9 @@
 #include <string>
 #include <variant>
 
-#include "tables/file_writer.h"
 #include "statements/session.h"
 #include "syntax/statement.h"
+#include "tables/file_writer.h"
 
 namespace bowstring {
 

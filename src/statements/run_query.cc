@@ -7,13 +7,13 @@
 
 #include "common/collections.h"
 #include "execution/executor.h"
-#include "tables/file_writer.h"
 #include "optimizer/optimizer.h"
 #include "plan/graphviz.h"
 #include "plan/plan_printer.h"
 #include "plan/plan_util.h"
 #include "runtime/cancellation.h"
 #include "statements/lineage.h"
+#include "tables/file_writer.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {

@@ -5,8 +5,8 @@
 
 #include "bowstring/format.h"
 #include "common/identifier.h"
-#include "tables/partitioned_writer.h"
 #include "io/staged_output.h"
+#include "tables/partitioned_writer.h"
 
 namespace bowstring {
 namespace {

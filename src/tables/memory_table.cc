@@ -20,8 +20,12 @@ namespace {
 
 class MemoryScan : public RowRangeScan {
  public:
-  MemoryScan(const arrow::Schema& schema, arrow::RecordBatchVector batches, const ScanSpec& spec, const TaskContext& query)
-      : RowRangeScan(spec, query), schema_(schema), batches_(std::move(batches)), columns_(spec.ColumnIndices()) {
+  MemoryScan(const arrow::Schema& schema, arrow::RecordBatchVector batches, const ScanSpec& spec,
+             const TaskContext& query)
+      : RowRangeScan(spec, query),
+        schema_(schema),
+        batches_(std::move(batches)),
+        columns_(spec.ColumnIndices()) {
     const size_t most = 8 * query.batch_size();
     for (size_t i = 0; i < batches_.size(); ++i)
       AddRowGroup(i, batches_[i]->num_rows(), (batches_[i]->num_rows() + most - 1) / most);
@@ -101,7 +105,8 @@ Status ValidateTable(const arrow::Table& table) {
   return Status::OK();
 }
 
-MemoryTable::MemoryTable(const MemoryTable& other) : schema_(other.schema_), latest_(other.latest()) {}
+MemoryTable::MemoryTable(const MemoryTable& other)
+    : schema_(other.schema_), latest_(other.latest()) {}
 
 MemoryTable::MemoryTable(std::shared_ptr<arrow::Schema> schema)
     : schema_(SchemaImporter(std::move(schema)).Finish()) {}
@@ -111,7 +116,8 @@ Result<std::shared_ptr<MemoryTable>> MemoryTable::Make(const std::shared_ptr<arr
   RETURN_IF_ERROR(ValidateTable(*table));
   SchemaImporter importer(table->schema());
   for (const int column : importer.unlabelled()) {
-    for (const auto& chunk : table->column(column)->chunks()) importer.Observe(column, *chunk->data());
+    for (const auto& chunk : table->column(column)->chunks())
+      importer.Observe(column, *chunk->data());
   }
   auto memory = std::make_shared<MemoryTable>(importer.Finish());
   RETURN_IF_ERROR(memory->Append(*table));
@@ -139,9 +145,7 @@ Status MemoryTable::Append(const arrow::Table& rows) {
   return Status::OK();
 }
 
-TablePtr MemoryTable::CurrentVersion() const {
-  return std::make_shared<MemoryTable>(*this);
-}
+TablePtr MemoryTable::CurrentVersion() const { return std::make_shared<MemoryTable>(*this); }
 
 arrow::RecordBatchVector MemoryTable::Batches() const {
   const auto newest = latest();

@@ -8,10 +8,10 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "functions/cast.h"
 #include "runtime/extension.h"
 #include "tables/memory_table.h"
 #include "tables/reader_scan.h"
-#include "functions/cast.h"
 #include "types/arrow_import.h"
 #include "vector/from_arrow.h"
 #include "vector/to_arrow.h"
@@ -40,7 +40,8 @@ class ArrowProvider : public TableProvider {
 
 // Fails unless the column's type holds the value exactly: a rounded bound would lose rows.
 Result<ScalarPtr> InColumnType(const Value& value, const ArrowType& declared) {
-  if (value.type().id() == TypeId::kEnum) return std::make_shared<arrow::StringScalar>(ValueText(value));
+  if (value.type().id() == TypeId::kEnum)
+    return std::make_shared<arrow::StringScalar>(ValueText(value));
   ArrowType type = OutputType(declared);
   if (type->id() == arrow::Type::EXTENSION)
     type = static_cast<const arrow::ExtensionType&>(*type).storage_type();
@@ -49,7 +50,7 @@ Result<ScalarPtr> InColumnType(const Value& value, const ArrowType& declared) {
   RETURN_IF_ERROR(scalar->ValidateFull());
   ASSIGN_OR_RETURN(const Value back, ValueFromArrow(*scalar));
   if (back.type().physical() != value.type().physical() || CompareValues(back, value) != 0)
- return Status::Invalid("the value would be rounded");
+    return Status::Invalid("the value would be rounded");
   return scalar;
 }
 
@@ -58,7 +59,8 @@ ColumnFilter ToFilter(const ColumnConstraint& constraint, int column, const Arro
   const auto convert = [&](const Value& value) { return InColumnType(value, type); };
   // A provider would compare an ENUM's bounds as text.
   const auto bound = [&](const std::optional<Value>& value) {
-    return value && value->type().id() != TypeId::kEnum ? convert(*value).ValueOr(nullptr) : nullptr;
+    return value && value->type().id() != TypeId::kEnum ? convert(*value).ValueOr(nullptr)
+                                                        : nullptr;
   };
   return {.column = column,
           .min = bound(constraint.min),
@@ -74,10 +76,12 @@ Result<std::shared_ptr<arrow::Schema>> ImportedSchema(const TableProvider& provi
   SchemaImporter importer(given);
   const std::vector<int>& columns = importer.unlabelled();
   if (columns.empty()) return importer.Finish();
-  const ScanRequest request{.columns = columns,
-                            .schema = arrow::schema(Map(columns, [&](int i) { return given->field(i); })),
-                            .limit = 1};
-  ASSIGN_OR_RETURN(const ReaderPtr rows, CallExtension(who, [&] { return provider.Scan(request); }));
+  const ScanRequest request{
+      .columns = columns,
+      .schema = arrow::schema(Map(columns, [&](int i) { return given->field(i); })),
+      .limit = 1};
+  ASSIGN_OR_RETURN(const ReaderPtr rows,
+                   CallExtension(who, [&] { return provider.Scan(request); }));
   if (rows == nullptr) return ExtensionMisbehaved(who, "returned no reader");
   ASSIGN_OR_RETURN(const auto first, ReadChecked(who, rows.get(), *given, columns));
   for (size_t i = 0; first != nullptr && i < columns.size(); ++i)
@@ -87,8 +91,12 @@ Result<std::shared_ptr<arrow::Schema>> ImportedSchema(const TableProvider& provi
 
 class ProvidedTable : public Table {
  public:
-  ProvidedTable(ProviderPtr provider, std::shared_ptr<arrow::Schema> given, std::shared_ptr<arrow::Schema> schema, std::string who)
-      : provider_(std::move(provider)), given_(std::move(given)), schema_(std::move(schema)), who_(std::move(who)) {}
+  ProvidedTable(ProviderPtr provider, std::shared_ptr<arrow::Schema> given,
+                std::shared_ptr<arrow::Schema> schema, std::string who)
+      : provider_(std::move(provider)),
+        given_(std::move(given)),
+        schema_(std::move(schema)),
+        who_(std::move(who)) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
 
@@ -124,7 +132,8 @@ class ProvidedTable : public Table {
     const PhysicalType held = LogicalType::Of(schema_->field(column)->type()).physical();
     const auto bound = [held](const ScalarPtr& scalar) -> std::optional<Value> {
       const Value value = scalar ? ValueFromArrow(*scalar).ValueOr(Value()) : Value();
-      return value.is_null() || value.type().physical() != held ? std::nullopt : std::optional(value);
+      return value.is_null() || value.type().physical() != held ? std::nullopt
+                                                                : std::optional(value);
     };
     return {bound(found->second.min), bound(found->second.max),
             std::optional<double>(found->second.distinct_count)};
@@ -169,8 +178,8 @@ Result<TablePtr> OpenProvider(ProviderPtr provider, std::string_view name) {
   if (schema == nullptr || std::ranges::any_of(schema->fields(), lacks_type))
     return ExtensionMisbehaved(who, "has no schema");
   ASSIGN_OR_RETURN(SchemaPtr imported, ImportedSchema(*provider, schema, who));
-  return std::make_shared<const ProvidedTable>(std::move(provider), std::move(schema), std::move(imported),
-                                               std::move(who));
+  return std::make_shared<const ProvidedTable>(std::move(provider), std::move(schema),
+                                               std::move(imported), std::move(who));
 }
 
 }  // namespace bowstring

@@ -59,7 +59,8 @@ class ReaderScan : public TableScan {
 
   class Cursor : public ScanCursor {
    public:
-    explicit Cursor(ReaderScan* scan) : scan_(*scan), readers_(ReadersOf(*scan->table_, scan->columns_)) {}
+    explicit Cursor(ReaderScan* scan)
+        : scan_(*scan), readers_(ReadersOf(*scan->table_, scan->columns_)) {}
 
     Result<std::optional<size_t>> NextMorsel() override {
       ASSIGN_OR_RETURN(morsel_, scan_.Claim());

@@ -10,8 +10,8 @@
 #include "common/identifier.h"
 #include "plan/plan_util.h"
 #include "runtime/fork_safe_mutex.h"
-#include "types/arrow_import.h"
 #include "tables/memory_table.h"
+#include "types/arrow_import.h"
 
 namespace bowstring {
 namespace {
@@ -32,7 +32,7 @@ std::vector<int> AllColumnsOf(const arrow::Schema& schema) {
 }
 
 Result<std::shared_ptr<arrow::Schema>> StreamSchema(arrow::RecordBatchReader* reader,
-                                                      const std::string& who, StreamState* state) {
+                                                    const std::string& who, StreamState* state) {
   const std::shared_ptr<arrow::Schema> given = reader->schema();
   SchemaImporter importer(given);
   if (!importer.unlabelled().empty()) {
@@ -76,8 +76,7 @@ class StreamTable : public Table {
     return ScanReader(who_, schema_, spec, [this](const ScanSpec&) { return Take(); }, query);
   }
 
-  Result<TablePtr> BufferStream(
-                                MemoryReservation* memory) const override {
+  Result<TablePtr> BufferStream(MemoryReservation* memory) const override {
     ASSIGN_OR_RETURN(const ReaderPtr reader, Take());
     const std::vector<int> all = AllColumnsOf(*schema_);
     auto rows = std::make_shared<MemoryTable>(schema_);
@@ -156,7 +155,8 @@ Result<TablePtr> OpenStream(ReaderPtr reader, std::string_view name) {
   lock.lock();
   auto table = handover.table.lock();
   if (table != nullptr) return table;
-  handover.table = table = std::make_shared<const StreamTable>(std::move(reader), who, handover.state);
+  handover.table = table =
+      std::make_shared<const StreamTable>(std::move(reader), who, handover.state);
   return table;
 }
 

@@ -106,7 +106,8 @@ std::shared_ptr<arrow::Field> Imported(const std::shared_ptr<arrow::Field>& fiel
 
 std::shared_ptr<arrow::Field> WithoutExtensions(const std::shared_ptr<arrow::Field>& field) {
   const ArrowType& type = field->type();
-  if (const ArrowType wrapped = WrappedType(*type)) return WithoutExtensions(field->WithType(wrapped));
+  if (const ArrowType wrapped = WrappedType(*type))
+    return WithoutExtensions(field->WithType(wrapped));
   return field->WithType(WithFields(type, Map(type->fields(), WithoutExtensions)));
 }
 

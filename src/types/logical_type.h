@@ -176,7 +176,9 @@ inline bool IsExactNumber(const LogicalType& type) {
 }
 inline bool IsText(const LogicalType& type) { return type.id() == TypeId::kVarchar; }
 // Whether any text is a value of it, so that no word stands for NULL.
-inline bool IsTextOrBlob(const LogicalType& type) { return IsText(type) || type.id() == TypeId::kBlob; }
+inline bool IsTextOrBlob(const LogicalType& type) {
+  return IsText(type) || type.id() == TypeId::kBlob;
+}
 inline bool IsTimestamp(const LogicalType& type) { return type.id() == TypeId::kTimestamp; }
 inline bool IsDuration(const LogicalType& type) { return type.id() == TypeId::kDuration; }
 inline bool HasTimeZone(const LogicalType& type) { return !type.zone().empty(); }

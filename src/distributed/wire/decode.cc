@@ -16,6 +16,7 @@
 #include "functions/user_functions.h"
 #include "plan/table_source.h"
 #include "runtime/recursion.h"
+#include "types/arrow_import.h"
 #include "vector/hash.h"
 
 namespace bowstring {
@@ -52,7 +53,7 @@ class FragmentReader : public Reader<FragmentReader> {
 
   ArrowType Get(As<ArrowType>) {
     return Once<ArrowType>(
-        [&] { return Read<std::shared_ptr<arrow::Schema>>()->field(0)->type(); });
+        [&] { return ImportField(Read<std::shared_ptr<arrow::Schema>>()->field(0))->type(); });
   }
 
   std::shared_ptr<arrow::Field> Get(As<std::shared_ptr<arrow::Field>>) {
@@ -216,8 +217,10 @@ Result<DecodedFragment> DecodeFragment(std::string_view version, std::string_vie
   });
 }
 
-Result<Lesson> DecodeLesson(std::string_view bytes) {
-  return Guarded([&]() -> Result<Lesson> { return wire::FragmentReader(bytes).Read<Lesson>(); });
+Result<WrongGuessReport> DecodeWrongGuess(std::string_view bytes) {
+  return Guarded([&]() -> Result<WrongGuessReport> {
+    return wire::FragmentReader(bytes).Read<WrongGuessReport>();
+  });
 }
 
 }  // namespace bowstring

@@ -107,10 +107,10 @@ Result<std::string> EncodeFragment(std::string_view version, const Fragment& fra
   });
 }
 
-Result<std::string> EncodeLesson(const Lesson& lesson) {
+Result<std::string> EncodeWrongGuess(const WrongGuessReport& guess) {
   return Guarded([&]() -> Result<std::string> {
     wire::FragmentWriter writer;
-    writer.Write(lesson);
+    writer.Write(guess);
     return std::string(writer.bytes());
   });
 }

@@ -32,7 +32,7 @@ struct Fragment {
     size_t index = 0;
   };
   struct Files {
-    // Which of the query's tables it is, for a lesson.
+    // Which of the query's tables it is, for a WrongGuessReport.
     size_t number = 0;
     FileSnapshot snapshot;
   };
@@ -61,7 +61,7 @@ struct Fragment {
 };
 
 // What a piece tells the client of a wrong guess.
-struct Lesson {
+struct WrongGuessReport {
   size_t table = 0;
   Chunk chunk;
   std::string message;
@@ -84,7 +84,7 @@ using TableOpener = std::function<Result<std::vector<TablePtr>>(const Fragment&)
 Result<DecodedFragment> DecodeFragment(std::string_view version, std::string_view bytes,
                                        const BindContext& functions, const TableOpener& open);
 
-Result<std::string> EncodeLesson(const Lesson& lesson);
-Result<Lesson> DecodeLesson(std::string_view bytes);
+Result<std::string> EncodeWrongGuess(const WrongGuessReport& guess);
+Result<WrongGuessReport> DecodeWrongGuess(std::string_view bytes);
 
 }  // namespace bowstring

@@ -110,7 +110,8 @@ void JsonColumnBuilder::Append(JsonValue value) {
   } else if (kind == kList || kind == kObject) {
     AppendScalar(kind, CheckedText(value));
   } else {
-    AppendScalar(kind, kind == kString && !IsDeclared(TypeId::kJson) ? value.get_string().value() : token);
+    AppendScalar(
+        kind, kind == kString && !IsDeclared(TypeId::kJson) ? value.get_string().value() : token);
   }
 }
 

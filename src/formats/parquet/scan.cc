@@ -214,8 +214,7 @@ class ParquetScan : public RowRangeScan {
       ArrowReader reader(LogicalType::Of(type));
       std::vector<Vector> parts;
       for (const auto& chunk : values->chunks()) {
-        ASSIGN_OR_RETURN(parts.emplace_back(),
-                         reader.Read(chunk->data(), 0, chunk->length()));
+        ASSIGN_OR_RETURN(parts.emplace_back(), reader.Read(chunk->data(), 0, chunk->length()));
       }
       if (parts.empty()) return Vector();
       ColumnPath within = path;

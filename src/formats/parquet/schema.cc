@@ -31,7 +31,8 @@ std::shared_ptr<arrow::Field> WithAnnotations(const SchemaField& column,
                                               const parquet::SchemaDescriptor& file) {
   const std::shared_ptr<arrow::Field>& field = column.field;
   if (column.is_leaf()) {
-    const auto type = AnnotatedType(*file.Column(column.column_index)->logical_type(), field->type());
+    const auto type =
+        AnnotatedType(*file.Column(column.column_index)->logical_type(), field->type());
     return type ? field->WithType(LogicalType(*type).ToArrow()) : field;
   }
   const arrow::FieldVector children =
@@ -64,7 +65,8 @@ Status ObserveLabels(parquet::arrow::FileReader* reader, int column, SchemaImpor
     CheckCancelled();
     arrow::ArrayVector chunks;
     if (field.is_leaf()) {
-      ASSIGN_OR_RETURN(const auto batches, reader->GetRecordBatchReader({group}, {field.column_index}));
+      ASSIGN_OR_RETURN(const auto batches,
+                       reader->GetRecordBatchReader({group}, {field.column_index}));
       ASSIGN_OR_RETURN(const auto first, batches->Next());
       if (first != nullptr) chunks = first->columns();
     } else {

@@ -10,8 +10,8 @@
 #include <fmt/format.h>
 
 #include "common/display.h"
-#include "types/logical_type.h"
 #include "common/error.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 namespace {

@@ -8,6 +8,7 @@
 #include "functions/registry.h"
 #include "functions/vectorize.h"
 #include "runtime/steps.h"
+#include "types/coercion.h"
 #include "types/rounding.h"
 #include "vector/compare.h"
 #include "vector/take.h"
@@ -99,7 +100,7 @@ Result<BoundFunction> ContinuousQuantile(const CallSite& call, const Quantile& a
   LogicalType type = call.type(0);
   if (!IsNumeric(type) && !IsNull(type)) return call.Mismatch();
   if (IsInteger(type)) {
-    type = type.id() == TypeId::kUBigInt ? LogicalType::Decimal(20, 0) : LogicalType::BigInt();
+    type = *CommonSupertype(type, LogicalType::BigInt());
   } else if (!IsDecimal(type)) {
     type = LogicalType::Double();
   }

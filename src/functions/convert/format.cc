@@ -128,6 +128,8 @@ Result<std::shared_ptr<arrow::StringArray>> FormatValues(const arrow::Array& val
 std::string FormatName(const std::vector<std::string>& parts) { return JoinNameParts(parts); }
 
 std::string FormatType(const arrow::DataType& type) { return LogicalType::Of(type).name(); }
-std::string FormatType(const arrow::Field& field) { return FormatType(*ImportField(field.Copy())->type()); }
+std::string FormatType(const arrow::Field& field) {
+  return FormatType(*ImportField(field.Copy())->type());
+}
 
 }  // namespace bowstring

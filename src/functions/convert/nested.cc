@@ -17,7 +17,8 @@ Result<Converter> ToList(const Conversion& c, const BindContext& context) {
     ASSIGN_OR_RETURN(const Vector elements, convert(lists.children()[0]));
     Vector output = Vector::List(lists, Flatten(elements));
     // Keys that were different may have become the same.
-    const bool has_new_keys = c.to.id() == TypeId::kMap && (c.from.id() != TypeId::kMap || c.from.key() != c.to.key());
+    const bool has_new_keys =
+        c.to.id() == TypeId::kMap && (c.from.id() != TypeId::kMap || c.from.key() != c.to.key());
     return has_new_keys ? WithCheckedKeys(std::move(output), c.to, c.mode) : output;
   });
 }

@@ -105,9 +105,8 @@ NodePtr Parser::KeywordForm() {
     return Interval();
   }
   const bool spells_zone = At("timestamp") && AtAny({"with", "without"}, 1) && At("time", 2);
-  const bool names_type =
-      Peek().kind == Token::Kind::kWord && next == Token::Kind::kString &&
-      (At("decimal") || TypeOfWord(Peek().key));
+  const bool names_type = Peek().kind == Token::Kind::kWord && next == Token::Kind::kString &&
+                          (At("decimal") || TypeOfWord(Peek().key));
   if (spells_zone || names_type) {
     const LogicalType type = Type();
     const size_t literal = at_;
