@@ -4,7 +4,7 @@ find_path(ADBC_INCLUDE_DIR arrow-adbc/adbc.h REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(bowstring_adbc SHARED ${sources})
-bowstring_compile_by_folder(bowstring_adbc)
+bowstring_unity_build(bowstring_adbc)
 add_library(Bowstring::adbc_driver ALIAS bowstring_adbc)
 set_target_properties(bowstring_adbc PROPERTIES OUTPUT_NAME adbc_driver_bowstring
                                                 EXPORT_NAME adbc_driver)

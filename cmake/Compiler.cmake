@@ -42,18 +42,21 @@ function(bowstring_use_precompiled_header target)
   endif()
 endfunction()
 
-# Compiles the sources of each folder as one unit, so that the templates they share are instantiated
-# and optimized once. So a name that is private to a file must be unique in its folder.
-function(bowstring_compile_by_folder target)
+# Compiles the target's sources as one unit, so that the templates they share are instantiated and
+# optimized once. So a name that is private to a file must be unique in its target. BY_FOLDER makes a
+# unit of each folder, for a target that would take too long to rebuild whole.
+function(bowstring_unity_build target)
   if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
     return()
   endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
-    cmake_path(ABSOLUTE_PATH source)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    set(group all)
+    if("BY_FOLDER" IN_LIST ARGN)
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(GET folder FILENAME group)
+    endif()
     set_property(SOURCE ${source} PROPERTY UNITY_GROUP ${group})
   endforeach()
 endfunction()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^#include ["<]([^">]+)[">]', re.MULTILINE)
-LAYER = re.compile(r"^bowstring_layer\((\w+)(?: COLD)?(?: USES (.*))?\)", re.MULTILINE)
+LAYER = re.compile(r"^bowstring_layer\((\w+)(?: COLD| BY_FOLDER)*(?: USES (.*))?\)", re.MULTILINE)
 FRONT_ENDS = ("shell", "python", "adbc", "examples", "include")
 PACKAGE = Path("python/bowstring")
 

@@ -5,7 +5,7 @@ find_library(TERMINFO_LIBRARY NAMES tinfo ncurses REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(bowstring_shell ${sources})
-bowstring_compile_by_folder(bowstring_shell)
+bowstring_unity_build(bowstring_shell)
 bowstring_use_precompiled_header(bowstring_shell COLD)
 target_include_directories(bowstring_shell SYSTEM PRIVATE ${EDIT_INCLUDE_DIR})
 set_target_properties(bowstring_shell PROPERTIES OUTPUT_NAME bowstring)

@@ -50,6 +50,11 @@ class BOWSTRING_API SQLField {
   explicit SQLField(std::shared_ptr<arrow::Field> field,
                     std::shared_ptr<const Qualifier> qualifier = nullptr,
                     ColumnId id = NewColumnId());
+  SQLField(const SQLField& other) noexcept;
+  SQLField(SQLField&& other) noexcept;
+  SQLField& operator=(const SQLField& other) noexcept;
+  SQLField& operator=(SQLField&& other) noexcept;
+  ~SQLField();
 
   /// \brief For the engine's own use: a new column that no name can reach.
   static SQLField Unnamed(const LogicalType& type);

@@ -39,6 +39,14 @@ enum class FunctionId : uint8_t { kOther, kLike, kMode };
 
 // A function with its overload chosen. Exactly one kernel is set.
 struct BoundFunction {
+  BoundFunction(std::vector<LogicalType> arguments, LogicalType result);
+  // Not inline: hundreds of overloads are made, and each would repeat this code.
+  BoundFunction(const BoundFunction& other);
+  BoundFunction(BoundFunction&& other) noexcept;
+  BoundFunction& operator=(const BoundFunction& other);
+  BoundFunction& operator=(BoundFunction&& other) noexcept;
+  ~BoundFunction();
+
   // For plans and messages: the canonical name in lower case, or an operator's symbol.
   std::string name;
   // The caller casts each argument to its type here.
@@ -65,15 +73,8 @@ struct BoundFunction {
   bool IsSameAs(const BoundFunction& other) const;
 
   // The same kernel under other SQL types that are held alike.
-  BoundFunction Typed(std::vector<LogicalType> arguments, LogicalType result) && {
-    argument_types = std::move(arguments);
-    result_type = std::move(result);
-    return std::move(*this);
-  }
-  BoundFunction RarelyFailing() && {
-    can_fail = false;
-    return std::move(*this);
-  }
+  BoundFunction Typed(std::vector<LogicalType> arguments, LogicalType result) &&;
+  BoundFunction RarelyFailing() &&;
 };
 
 using FunctionPtr = std::shared_ptr<const BoundFunction>;

@@ -88,19 +88,19 @@ class FunctionRegistry {
   FunctionKind kind_ = FunctionKind::kScalar;
 };
 
-void RegisterOperators(FunctionRegistry* registry);
-void RegisterMath(FunctionRegistry* registry);
-void RegisterStrings(FunctionRegistry* registry);
-void RegisterPatterns(FunctionRegistry* registry);
-void RegisterDatesAndTimes(FunctionRegistry* registry);
-void RegisterConditionals(FunctionRegistry* registry);
-void RegisterNested(FunctionRegistry* registry);
-void RegisterMaps(FunctionRegistry* registry);
-void RegisterBasicAggregates(FunctionRegistry* registry);
-void RegisterStatistics(FunctionRegistry* registry);
-void RegisterPickingAggregates(FunctionRegistry* registry);
-void RegisterCollectingAggregates(FunctionRegistry* registry);
-void RegisterOrderedSetAggregates(FunctionRegistry* registry);
-void RegisterWindows(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterOperators(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterMath(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterStrings(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterPatterns(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterDatesAndTimes(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterConditionals(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterNested(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterMaps(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterBasicAggregates(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterStatistics(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterPickingAggregates(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterCollectingAggregates(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterOrderedSetAggregates(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterWindows(FunctionRegistry* registry);
 
 }  // namespace bowstring

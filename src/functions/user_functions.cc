@@ -191,13 +191,13 @@ Result<BoundFunction> Declare(const std::string& name, const Function& function,
                  has_code ? "a type" : "its code")
         .ToStatus();
   }
-  return BoundFunction{
-      .name = name,
-      .argument_types =
-          Map(function.argument_types, [](const ArrowType& type) { return LogicalType::Of(type); }),
-      .result_type = LogicalType::Of(function.result_type),
-      .propagates_null = false,
-      .can_fail = true};
+  BoundFunction bound(
+      Map(function.argument_types, [](const ArrowType& type) { return LogicalType::Of(type); }),
+      LogicalType::Of(function.result_type));
+  bound.name = name;
+  bound.propagates_null = false;
+  bound.can_fail = true;
+  return bound;
 }
 
 }  // namespace

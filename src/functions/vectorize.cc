@@ -22,10 +22,10 @@ class FunctionKernel : public ScalarKernel {
 
 BoundFunction MakeScalar(std::vector<LogicalType> arguments, LogicalType result, Nulls nulls,
                          VectorFunction function) {
-  return {.argument_types = std::move(arguments),
-          .result_type = std::move(result),
-          .propagates_null = nulls == Nulls::kPropagate,
-          .scalar = std::make_shared<FunctionKernel>(std::move(function))};
+  BoundFunction bound(std::move(arguments), std::move(result));
+  bound.propagates_null = nulls == Nulls::kPropagate;
+  bound.scalar = std::make_shared<FunctionKernel>(std::move(function));
+  return bound;
 }
 
 void CheckElementCount(size_t count) {

@@ -206,7 +206,8 @@ Result<Vector> ForEachRow(const Function& function, std::span<const Vector> argu
 }
 
 template <typename Function, typename R, typename... Args>
-BoundFunction Vectorize(Function function, std::type_identity<std::function<R(Args...)>>) {
+[[gnu::cold, gnu::noinline]] BoundFunction Vectorize(
+    Function function, std::type_identity<std::function<R(Args...)>>) {
   BoundFunction bound =
       MakeScalar({SqlType<Args>::Get()...}, ResultWriter<R>::Type(), Nulls::kPropagate,
                  [function = std::move(function)](std::span<const Vector> arguments, size_t size) {

@@ -22,6 +22,12 @@ SQLField::SQLField(std::shared_ptr<arrow::Field> field, std::shared_ptr<const Qu
                    ColumnId id)
     : field_(std::move(field)), qualifier_(std::move(qualifier)), id_(id) {}
 
+SQLField::SQLField(const SQLField& other) noexcept = default;
+SQLField::SQLField(SQLField&& other) noexcept = default;
+SQLField& SQLField::operator=(const SQLField& other) noexcept = default;
+SQLField& SQLField::operator=(SQLField&& other) noexcept = default;
+SQLField::~SQLField() = default;
+
 SQLField SQLField::Unnamed(const LogicalType& type) {
   return SQLField(arrow::field("", type.ToArrow()));
 }

@@ -10,6 +10,13 @@
 
 namespace bowstring {
 
+Vector::Vector() = default;
+Vector::Vector(const Vector& other) noexcept = default;
+Vector::Vector(Vector&& other) noexcept = default;
+Vector& Vector::operator=(const Vector& other) noexcept = default;
+Vector& Vector::operator=(Vector&& other) noexcept = default;
+Vector::~Vector() = default;
+
 Vector Vector::Uninitialized(PhysicalType type, size_t size) {
   const Buffer values = Buffer::Allocate(size * WidthOf(type));
   return Wrap(type, size, values.as<void>(), values.owner());

@@ -35,7 +35,13 @@ class Vector {
  public:
   enum class Encoding : uint8_t { kFlat, kConstant, kDictionary };
 
-  Vector() = default;
+  // Not inline: five shared pointers are much code to repeat in every kernel.
+  Vector();
+  Vector(const Vector& other) noexcept;
+  Vector(Vector&& other) noexcept;
+  Vector& operator=(const Vector& other) noexcept;
+  Vector& operator=(Vector&& other) noexcept;
+  ~Vector();
 
   // A flat vector without NULLs, to be filled through mutable_values(). Values start as zero,
   // false or empty.

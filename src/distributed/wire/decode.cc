@@ -96,8 +96,9 @@ class FragmentReader : public Reader<FragmentReader> {
 
   FunctionPtr Get(As<FunctionPtr>) {
     return Once<FunctionPtr>([&] {
-      const BoundFunction wanted{Read<std::string>(), Read<std::vector<LogicalType>>(),
-                                 Read<LogicalType>()};
+      auto name = Read<std::string>();
+      BoundFunction wanted{Read<std::vector<LogicalType>>(), Read<LogicalType>()};
+      wanted.name = std::move(name);
       FunctionPtr function = Bind(wanted);
       if (HaveSameTypes(*function, wanted)) return function;
       throw Failure(Error(ErrorCode::kInternal, "a worker binds ", SignatureOf(wanted), " as ",

@@ -25,7 +25,7 @@
 namespace bowstring {
 namespace {
 
-using SpecPtr = std::shared_ptr<const WindowSpec>;
+using WindowSpecPtr = std::shared_ptr<const WindowSpec>;
 
 constexpr size_t kBatchesPerSlice = 8;
 
@@ -34,7 +34,7 @@ size_t ScratchPerRow(const WindowSpec& spec) { return 144 + (16 * spec.calls.siz
 
 class BlockedWindow : public Sink, public Sink::BlockingWorker {
  public:
-  BlockedWindow(SpecPtr spec, MemoryPtr memory)
+  BlockedWindow(WindowSpecPtr spec, MemoryPtr memory)
       : spec_(std::move(spec)),
         memory_(std::move(memory)),
         store_(memory_),
@@ -107,7 +107,7 @@ class BlockedWindow : public Sink, public Sink::BlockingWorker {
     return memory_->Resize(&reserved_, bytes);
   }
 
-  SpecPtr spec_;
+  WindowSpecPtr spec_;
   MemoryPtr memory_;
   size_t reserved_ = 0;
   std::vector<Batch> waiting_;
@@ -120,7 +120,7 @@ class BlockedWindow : public Sink, public Sink::BlockingWorker {
   std::vector<RowIndex> cuts_{0};
 };
 
-Result<Pipeline> RunBlocked(const SpecPtr& spec, SortedInput sorted) {
+Result<Pipeline> RunBlocked(const WindowSpecPtr& spec, SortedInput sorted) {
   const MemoryPtr memory = sorted.memory->Fresh();
   const auto window = std::make_shared<BlockedWindow>(spec, memory);
   RETURN_IF_ERROR(
@@ -147,7 +147,7 @@ std::vector<Selection> WholePartitions(const WindowSpec& spec, const SortedInput
   return slices;
 }
 
-Result<Pipeline> RunInMemory(const SpecPtr& spec, SortedInput sorted) {
+Result<Pipeline> RunInMemory(const WindowSpecPtr& spec, SortedInput sorted) {
   OperatorMemory* const memory = sorted.memory.get();
   const TaskContext& query = memory->query();
   const size_t row_bytes =

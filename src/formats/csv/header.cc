@@ -11,8 +11,6 @@
 namespace bowstring {
 namespace {
 
-using enum CellKind;
-
 bool IsCount(std::string_view cell) { return std::ranges::all_of(cell, IsDigit); }
 
 bool IsTruth(std::string_view cell) { return ReadBoolean(cell).has_value(); }
@@ -28,24 +26,31 @@ struct Votes {
 
 Votes CountVotes(SampleRows rows) {
   const std::vector<CellKind> kinds = Map(rows[0].cells, KindOfCell);
-  const bool years_may_be_names = kinds.size() > 1 && std::ranges::count(kinds, kOtherValue) == 0;
+  const bool years_may_be_names =
+      kinds.size() > 1 && std::ranges::count(kinds, CellKind::kOtherValue) == 0;
   Votes votes;
   for (size_t column = 0; column < kinds.size(); ++column) {
     const CellKind own = kinds[column], below = UsualKindBelow(rows, column);
-    if (own == kNothing || below == kNothing || (below == kWord && own != kYear)) continue;
-    const bool is_unlike = own == kWord || (own == kYear && below != kYear && years_may_be_names) ||
-                           (own == kDate && below != kDate);
+    if (own == CellKind::kNothing || below == CellKind::kNothing ||
+        (below == CellKind::kWord && own != CellKind::kYear))
+      continue;
+    const bool is_unlike =
+        own == CellKind::kWord ||
+        (own == CellKind::kYear && below != CellKind::kYear && years_may_be_names) ||
+        (own == CellKind::kDate && below != CellKind::kDate);
     ++(is_unlike ? votes.unlike : votes.alike);
     const auto all_below = [&](auto holds) {
       return std::ranges::all_of(CellsBelow(rows, column), holds);
     };
-    if (own == kWord && all_below([](auto cell) { return KindOfCell(cell) != kWord; }))
+    if (own == CellKind::kWord &&
+        all_below([](auto cell) { return KindOfCell(cell) != CellKind::kWord; }))
       ++votes.words;
-    if (own != kYear || !is_unlike) continue;
+    if (own != CellKind::kYear || !is_unlike) continue;
     const auto is_small = [](std::string_view cell) {
       return TextCursor{cell.substr(cell.starts_with('-') ? 1 : 0)}.While(IsDigit).size() < 3;
     };
-    if (all_below(IsCount) || (std::ranges::count(kinds, kYear) == 1 && !all_below(is_small)))
+    if (all_below(IsCount) ||
+        (std::ranges::count(kinds, CellKind::kYear) == 1 && !all_below(is_small)))
       ++votes.amounts;
   }
   return votes;
@@ -56,8 +61,8 @@ bool IsRunOfYears(const SampleRow& row, int step) {
   std::vector<int64_t> years;
   for (const std::string& cell : row.cells) {
     const CellKind kind = KindOfCell(cell);
-    if (kind > kYear) return false;
-    if (kind == kYear) years.push_back(TextCursor{cell}.Number(4, 4));
+    if (kind > CellKind::kYear) return false;
+    if (kind == CellKind::kYear) years.push_back(TextCursor{cell}.Number(4, 4));
   }
   const auto runs = [&](int sign) {
     const auto breaks = [&](int64_t a, int64_t b) {
@@ -92,7 +97,7 @@ std::string PatternOf(std::string_view cell) {
 bool IsShapedLikeData(SampleRows rows) {
   int votes = 0;
   for (size_t column = 0; column < rows[0].cells.size(); ++column) {
-    if (KindOfCell(rows[0].cells[column]) == kNothing) continue;
+    if (KindOfCell(rows[0].cells[column]) == CellKind::kNothing) continue;
     const std::string own = PatternOf(rows[0].cells[column]);
     const std::vector<std::string> below = Map(CellsBelow(rows, column), PatternOf);
     const auto alike = std::ranges::count(below, own);
@@ -115,7 +120,7 @@ bool HasLabels(SampleRows rows) {
   std::vector<int64_t> labels;
   for (size_t column = 0; column < rows[0].cells.size(); ++column) {
     const std::string& cell = rows[0].cells[column];
-    if (KindOfCell(cell) <= kWord) continue;
+    if (KindOfCell(cell) <= CellKind::kWord) continue;
     const std::optional<bool> truth = ReadBoolean(cell);
     const auto is_alike = truth ? IsTruth : IsCount;
     const std::vector<std::string_view> below = CellsBelow(rows, column);
@@ -137,7 +142,7 @@ std::optional<bool> StartsWithHeader(SampleRows rows, std::span<const std::strin
   const SampleRow& first = rows[0];
   const auto is_name = [&](const std::string& cell) { return ContainsIgnoreCase(names, cell); };
   const auto is_no_value = [&](const auto& cell) {
-    return is_name(cell) || KindOfCell(cell) <= kYear;
+    return is_name(cell) || KindOfCell(cell) <= CellKind::kYear;
   };
   const bool has_name = std::ranges::any_of(first.cells, is_name);
   if ((has_name && std::ranges::all_of(first.cells, is_no_value)) || CountsFromZero(first) ||
@@ -164,11 +169,11 @@ bool StartsWithUnits(SampleRows data) {
   bool has_word = false;
   for (size_t column = 0; column < data[0].cells.size(); ++column) {
     const CellKind own = KindOfCell(data[0].cells[column]);
-    if (own == kNothing) continue;
+    if (own == CellKind::kNothing) continue;
     const auto has_word_too = [&](const SampleRow& row) {
-      return column < row.cells.size() && KindOfCell(row.cells[column]) == kWord;
+      return column < row.cells.size() && KindOfCell(row.cells[column]) == CellKind::kWord;
     };
-    if (own != kWord || UsualKindBelow(data, column) <= kWord ||
+    if (own != CellKind::kWord || UsualKindBelow(data, column) <= CellKind::kWord ||
         std::ranges::any_of(data.subspan(1), has_word_too))
       return false;
     has_word = true;

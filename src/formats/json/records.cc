@@ -13,7 +13,6 @@
 namespace bowstring {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
 constexpr std::string_view kSpaces = " \t\r\n";
 constexpr std::string_view kGaps = " \t\r\n,";
 
@@ -28,7 +27,7 @@ struct ValueEnd {
 ValueEnd EndOfValue(std::string_view text, size_t at, bool stops_at_broken_string = true) {
   if (!IsOneOf(text[at], "{[\"")) {
     const size_t end = text.find_first_of(" \t\r\n,]", at + 1);
-    return {std::min(end, text.size()), end != kNowhere};
+    return {std::min(end, text.size()), end != std::string_view::npos};
   }
   static constexpr auto kMatters = [] {
     std::array<bool, 256> table{};
@@ -58,7 +57,8 @@ ValueEnd EndOfValue(std::string_view text, size_t at, bool stops_at_broken_strin
 template <typename Visit>
 size_t WalkValues(std::string_view text, size_t at, JsonLayout layout, Visit visit) {
   const bool is_array = layout == JsonLayout::kArray;
-  while ((at = text.find_first_not_of(kGaps, at)) != kNowhere && !(is_array && text[at] == ']')) {
+  while ((at = text.find_first_not_of(kGaps, at)) != std::string_view::npos &&
+         !(is_array && text[at] == ']')) {
     const ValueEnd end = EndOfValue(text, at, !is_array);
     if (!end.is_closed) break;
     visit(at, end.at);
@@ -111,11 +111,11 @@ void SplitByBrackets(std::string_view text, bool recovers, std::vector<std::stri
   size_t start = text.find_first_not_of(kGaps);
   WalkValues(text, 0, JsonLayout::kValues, [&](size_t, size_t end) {
     const size_t next = text.find_first_not_of(" \t,", end);
-    if (next != kNowhere && !IsLineBreak(text[next])) return;
+    if (next != std::string_view::npos && !IsLineBreak(text[next])) return;
     entries->push_back(text.substr(start, end - start));
     start = text.find_first_not_of(kGaps, end);
   });
-  if (start == kNowhere) return;
+  if (start == std::string_view::npos) return;
   if (recovers)
     Recover(text, start, entries);
   else
@@ -150,25 +150,25 @@ Result<std::vector<std::string_view>> SplitItems(const Chunk& chunk, bool recove
         .ToStatus();
   };
   std::vector<std::string_view> items;
-  size_t last_end = StartOfItems(text, chunk.is_first), misplaced = kNowhere;
+  size_t last_end = StartOfItems(text, chunk.is_first), misplaced = std::string_view::npos;
   size_t rest = WalkValues(text, last_end, JsonLayout::kArray, [&](size_t at, size_t end) {
     const auto commas = std::ranges::count(text.substr(last_end, at - last_end), ',');
     if (commas != (chunk.is_first && items.empty() ? 0 : 1)) misplaced = std::min(misplaced, at);
     items.push_back(text.substr(at, end - at));
     last_end = end;
   });
-  if (misplaced != kNowhere && !recovers)
+  if (misplaced != std::string_view::npos && !recovers)
     return broken(misplaced, " follows too few or too many commas");
-  if (rest == kNowhere && chunk.is_last) {
+  if (rest == std::string_view::npos && chunk.is_last) {
     return Error(ErrorCode::kInvalidFile, "the array is still open on ",
                  chunk.Where(text.substr(last_end)))
         .Detail("the file may have been cut short")
         .ToStatus();
   }
-  if (rest == kNowhere) return items;
+  if (rest == std::string_view::npos) return items;
   if (text[rest] != ']') return broken(rest, " is never closed");
   rest = text.find_first_not_of(kGaps, rest + 1);
-  if (rest == kNowhere) return items;
+  if (rest == std::string_view::npos) return items;
   return broken(rest, " follows the array of records");
 }
 
@@ -180,7 +180,7 @@ Result<JsonLayout> FindJsonLayout(const InputFile& file, const std::string& enco
   std::optional<JsonLayout> layout;
   const auto decide = [&](std::string_view text, bool is_first) -> size_t {
     const size_t start = text.find_first_not_of(kSpaces);
-    if (is_first && start == kNowhere) return 0;
+    if (is_first && start == std::string_view::npos) return 0;
     if (is_first && text[start] != '[') {
       layout = JsonLayout::kValues;
       return text.size();
@@ -188,8 +188,8 @@ Result<JsonLayout> FindJsonLayout(const InputFile& file, const std::string& enco
     size_t whole = 0;
     const size_t rest = WalkValues(text, StartOfItems(text, is_first), JsonLayout::kArray,
                                    [&](size_t, size_t end) { whole = end; });
-    if (rest == kNowhere || text[rest] != ']' ||
-        text.find_first_not_of(kGaps, rest + 1) == kNowhere)
+    if (rest == std::string_view::npos || text[rest] != ']' ||
+        text.find_first_not_of(kGaps, rest + 1) == std::string_view::npos)
       return whole;
     layout = JsonLayout::kValues;
     return text.size();
@@ -221,7 +221,7 @@ std::vector<std::string_view> SplitRecords(std::string_view entry) {
   const size_t rest = WalkValues(entry, 0, JsonLayout::kValues, [&](size_t at, size_t end) {
     records.push_back(entry.substr(at, end - at));
   });
-  if (rest != kNowhere) records.push_back(entry.substr(rest));
+  if (rest != std::string_view::npos) records.push_back(entry.substr(rest));
   return records;
 }
 

@@ -19,19 +19,19 @@ namespace bowstring {
 namespace {
 
 enum Wire : uint8_t {
-  kStop,
-  kTrue,
-  kFalse,
-  kByte,
-  kI16,
-  kI32,
-  kI64,
-  kDouble,
-  kBinary,
-  kList,
-  kSet,
-  kMap,
-  kStruct
+  kWireStop,
+  kWireTrue,
+  kWireFalse,
+  kWireByte,
+  kWireI16,
+  kWireI32,
+  kWireI64,
+  kWireDouble,
+  kWireBinary,
+  kWireList,
+  kWireSet,
+  kWireMap,
+  kWireStruct
 };
 
 // The ids of the fields that lead from FileMetaData to a value, a byte each.
@@ -53,15 +53,15 @@ std::optional<Wire> ElementsOf(FieldPath list) {
     case 0x04'04:        // sorting_columns
     case 0x04'01'03'08:  // key_value_metadata
     case 0x04'01'03'0D:  // encoding_stats
-      return kStruct;
+      return kWireStruct;
     case 0x04'01'03'03:     // path_in_schema
     case 0x04'01'08'02'01:  // path_in_schema, of an encrypted column
-      return kBinary;
+      return kWireBinary;
     case 0x04'01'03'02:     // encodings
     case 0x04'01'03'10'02:  // repetition_level_histogram
     case 0x04'01'03'10'03:  // definition_level_histogram
     case 0x04'01'03'11'02:  // geospatial_types
-      return kI64;
+      return kWireI64;
     default:
       return std::nullopt;
   }
@@ -73,11 +73,11 @@ class FooterValidator {
 
   void Struct(FieldPath path, int depth) {
     int16_t id = 0;
-    for (uint8_t header = 0; ((header = Take(1)[0]) & 0xF) != kStop;) {
+    for (uint8_t header = 0; ((header = Take(1)[0]) & 0xF) != kWireStop;) {
       id = static_cast<int16_t>(header >> 4 != 0 ? id + (header >> 4) : Int32());
       const auto type = static_cast<Wire>(header & 0xF);
       const bool is_known = id > 0 && id <= UINT8_MAX && path <= UINT32_MAX;
-      if (type != kTrue && type != kFalse)
+      if (type != kWireTrue && type != kWireFalse)
         Value(type, is_known ? (path << 8) | id : kUnknownPath, depth + 1);
     }
   }
@@ -108,18 +108,18 @@ class FooterValidator {
   void Value(Wire type, FieldPath path, int depth) {
     constexpr int kDeepestThrift = 64;
     if (depth > kDeepestThrift) Malformed();
-    if (type == kI32 && path == kNumChildren) {
+    if (type == kWireI32 && path == kNumChildren) {
       children_ = Int32();
-    } else if (type >= kI16 && type <= kI64) {
+    } else if (type >= kWireI16 && type <= kWireI64) {
       Varint();
-    } else if (type == kStruct) {
+    } else if (type == kWireStruct) {
       Struct(path, depth);
-    } else if (type == kList || type == kSet) {
+    } else if (type == kWireList || type == kWireSet) {
       List(path, depth);
-    } else if (type == kBinary) {
+    } else if (type == kWireBinary) {
       Take(Varint());
-    } else if (type == kDouble || (type >= kTrue && type <= kByte)) {
-      Take(type == kDouble ? sizeof(double) : 1);
+    } else if (type == kWireDouble || (type >= kWireTrue && type <= kWireByte)) {
+      Take(type == kWireDouble ? sizeof(double) : 1);
     } else {
       Malformed();
     }
@@ -129,7 +129,7 @@ class FooterValidator {
     const uint8_t header = Take(1)[0];
     const uint64_t size = header >> 4 == 0xF ? Varint() : header >> 4;
     auto type = static_cast<Wire>(header & 0xF);
-    if (type == kI16 || type == kI32) type = kI64;
+    if (type == kWireI16 || type == kWireI32) type = kWireI64;
     if (size > 0 && ElementsOf(path).value_or(type) != type) Malformed();
     if (path == kSchema) open_groups_.clear();
     for (uint64_t i = 0; i < size; ++i) {

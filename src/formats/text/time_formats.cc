@@ -10,26 +10,24 @@
 namespace bowstring {
 namespace {
 
-constexpr size_t kNowhere = std::string_view::npos;
-
 // A text that the format does not match, such as a date with a time, must not get another order.
 void FollowFormat(std::string_view format, TimeFormats* formats) {
   const size_t day = std::min({format.find("%d"), format.find("%e"), format.find("%-d")});
   const size_t month = std::min(format.find("%m"), format.find("%-m"));
-  if (day == kNowhere || month == kNowhere) return;
+  if (day == std::string_view::npos || month == std::string_view::npos) return;
   const size_t short_year = format.find("%y"), year = std::min(short_year, format.find("%Y"));
   if (year > std::min(day, month))
     formats->order = month < day ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
   else if (day < month)
     formats->are_exclusive = true;
-  else if (short_year != kNowhere)
+  else if (short_year != std::string_view::npos)
     formats->order = DateOrder::kYearFirst;
 }
 
 std::optional<DateTime> ParseAs(std::string_view text, std::string_view format) {
   // strptime would move the time to UTC, but a column without a zone keeps it as it is written.
-  const size_t offset = format.ends_with("%z") ? text.find_last_of("+-Z") : kNowhere;
-  if (offset != kNowhere) {
+  const size_t offset = format.ends_with("%z") ? text.find_last_of("+-Z") : std::string_view::npos;
+  if (offset != std::string_view::npos) {
     auto local = ParseAs(text.substr(0, offset), format.substr(0, format.size() - 2));
     if (local && ReadZone(text.substr(offset), &*local)) return local;
   }
@@ -37,7 +35,9 @@ std::optional<DateTime> ParseAs(std::string_view text, std::string_view format) 
   if (!parsed) return std::nullopt;
   // To strptime's %Y, 18 is a year of the first century.
   const int64_t year = ToCivil(parsed->days).year;
-  return year >= 100 || text.find(fmt::format("{:04}", year)) != kNowhere ? parsed : std::nullopt;
+  return year >= 100 || text.find(fmt::format("{:04}", year)) != std::string_view::npos
+             ? parsed
+             : std::nullopt;
 }
 
 }  // namespace

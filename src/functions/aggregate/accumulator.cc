@@ -28,10 +28,10 @@ Status Accumulator::ImportStates(const Vector& /*states*/, Selection /*groups*/)
 
 BoundFunction MakeAggregate(std::vector<LogicalType> arguments, LogicalType result,
                             AggregateKernel kernel) {
-  return {.argument_types = std::move(arguments),
-          .result_type = std::move(result),
-          .propagates_null = false,
-          .aggregate = std::make_shared<AggregateKernel>(std::move(kernel))};
+  BoundFunction bound(std::move(arguments), std::move(result));
+  bound.propagates_null = false;
+  bound.aggregate = std::make_shared<AggregateKernel>(std::move(kernel));
+  return bound;
 }
 
 BoundFunction InAnyOrder(BoundFunction aggregate) {

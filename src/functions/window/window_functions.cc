@@ -11,10 +11,10 @@ namespace {
 
 BoundFunction MakeWindow(std::vector<LogicalType> arguments, LogicalType result,
                          WindowKernel kernel) {
-  return {.argument_types = std::move(arguments),
-          .result_type = std::move(result),
-          .propagates_null = false,
-          .window = std::make_shared<WindowKernel>(std::move(kernel))};
+  BoundFunction bound(std::move(arguments), std::move(result));
+  bound.propagates_null = false;
+  bound.window = std::make_shared<WindowKernel>(std::move(kernel));
+  return bound;
 }
 
 // A function of a row's place.

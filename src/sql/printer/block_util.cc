@@ -77,7 +77,9 @@ bool Definitions::FitInto(const ExprPtr& expression) const {
 }
 
 ExprPtr MakeForm(const std::string& name, std::vector<ExprPtr> arguments, LogicalType type) {
-  const FunctionPtr function = WithBindData({name}, BindData::SpecialForm{name});
+  BoundFunction form({}, type);
+  form.name = name;
+  const FunctionPtr function = WithBindData(std::move(form), BindData::SpecialForm{name});
   return BoundExpr::Make(expr::Call{function}, std::move(arguments), std::move(type));
 }
 
