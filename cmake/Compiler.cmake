@@ -26,7 +26,7 @@ endif()
 
 # For code that runs once for a statement. Optimizing for size compiles in 60% of the time.
 function(bowstring_optimize_for_size target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:$<IF:$<CXX_COMPILER_ID:Clang>,-Oz,-Os>>)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
 endfunction()
 
 # A precompiled header fits only code that is optimized as it was.

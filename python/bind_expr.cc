@@ -84,7 +84,8 @@ void BindExpr(nb::module_& module) {
       .def("struct", &Struct)
       .def("parse_type",
            [](nb::handle name) {
-             return nb::object(Export(*arrow::schema({arrow::field("", ImportType(name))})).attr("types")[0]);
+             return nb::object(
+                 Export(*arrow::schema({arrow::field("", ImportType(name))})).attr("types")[0]);
            })
       .def("format_type", [](nb::handle field) { return Text(FormatType(*ImportField(field))); })
       .def("format_values",

@@ -10,7 +10,7 @@ from bowstring._extensions import AggregateState, Catalog, check_callable, signa
 from bowstring._frame import DataFrame
 from bowstring._options import Option, Path, native_options
 from bowstring._sources import Source, native_source
-from bowstring._values import Parameters, Type, native_parameters, arrow_type
+from bowstring._values import Parameters, Type, arrow_type, native_parameters
 
 Setting = str | float | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 

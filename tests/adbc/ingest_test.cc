@@ -1,6 +1,7 @@
 #include <functional>
 
 #include <arrow/api.h>
+#include <arrow/c/bridge.h>
 #include <arrow/util/iterator.h>
 
 #include "fixture.h"
@@ -45,6 +46,21 @@ class IngestTest : public AdbcTest {
 
   const BatchPtr one = People(R"([[1, "a"]])");
 };
+
+TEST_F(IngestTest, AResultKeepsItsTypesWhenItIsIngested) {
+  const std::string values = R"(
+      SELECT UUID '0b5e7c1a-42d3-4f6e-9a10-77c2d8e4f901' AS u, JSON '[1]' AS j, MAP {'a': 1} AS m,
+             'a'::ENUM('z', 'a') AS e, 170141183460469231731687303715884105727 AS h,
+             1::DECIMAL(50, 2) AS w, DURATION '30 hours' AS d)";
+  ASSERT_EQ(SetSql(values), "ok");
+  ASSERT_EQ(Outcome(AdbcStatementExecuteQuery(&statement, &stream, nullptr, &error)), "ok");
+  const auto batches = (*arrow::ImportRecordBatchReader(&stream))->ToRecordBatches().ValueOrDie();
+  EXPECT_EQ(Ingest(kCreate, batches), "ok");
+  EXPECT_EQ(Ingest(kAppend, batches), "ok");
+  EXPECT_EQ(Query("DESCRIBE t"), Query("DESCRIBE " + values));
+  EXPECT_EQ(Query("SELECT count(*) AS n FROM t NATURAL JOIN (" + values + ") v"),
+            (Lines{"n", "2"}));
+}
 
 TEST_F(IngestTest, HasFourModes) {
   EXPECT_EQ(Ingest(kAppend, {one}), "NOT_FOUND 42P01 unknown_table");

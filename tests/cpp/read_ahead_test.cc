@@ -7,7 +7,7 @@
 #include <arrow/io/file.h>
 #include <gmock/gmock.h>
 
-#include "api/frame_factory.h"
+#include "api/frame_state.h"
 #include "common/collections.h"
 #include "common/errno_status.h"
 #include "support/counting_file.h"
@@ -61,7 +61,7 @@ class ReadAheadTest : public testing::Test {
   }
 
   SessionContext context_{{.threads = 1}};
-  std::shared_ptr<TaskContext> query_ = FrameFactory::SessionOf(context_).StartWork();
+  std::shared_ptr<TaskContext> query_ = PrivateAccess::SessionOf(context_).StartTask();
   std::shared_ptr<CountingFile> file_ =
       std::make_shared<CountingFile>(RandomBytes(5000), kSmallRequests);
 };

@@ -6,7 +6,7 @@
 #include <arrow/filesystem/filesystem.h>
 #include <gmock/gmock.h>
 
-#include "api/frame_factory.h"
+#include "api/frame_state.h"
 #include "common/collections.h"
 #include "functions/cast.h"
 #include "support/counting_file.h"
@@ -89,7 +89,7 @@ class TableScanTest : public testing::Test {
 
   ScratchFolder folder_;
   SessionContext context_{{.threads = 2}};
-  std::shared_ptr<TaskContext> query_ = FrameFactory::SessionOf(context_).StartWork();
+  std::shared_ptr<TaskContext> query_ = PrivateAccess::SessionOf(context_).StartTask();
   std::vector<std::shared_ptr<CountingFile>> counted_;
 };
 

@@ -111,7 +111,8 @@ def test_a_dictionary_entry_that_no_row_uses_raises_no_error():
 @pytest.mark.parametrize("type", [pa.duration("s"), pa.duration("ms"), pa.date64()], ids=str)
 def test_days_beyond_32_bits_do_not_wrap_round(refused, type):
     far = pa.array([86_400_000 * 10**10], type)
+    sql = "SELECT c::INTERVAL FROM t" if pa.types.is_duration(type) else "FROM t"
     with refused("out_of_range"):
-        column(pa.table({"c": far}), "FROM t")
+        column(pa.table({"c": far}), sql)
     hidden = pa.Array.from_buffers(type, 1, [pa.py_buffer(b"\0"), far.buffers()[1]])
-    assert column(pa.table({"c": hidden}), "FROM t").to_pylist() == [None]
+    assert column(pa.table({"c": hidden}), sql).to_pylist() == [None]

@@ -401,3 +401,14 @@ def test_a_query_outlives_all_its_workers(client, context, here, mortal):
     context.set("timeout", "60s")
     frame = context.sql("SELECT mortal(count(*)) AS n FROM numbers")
     assert frame.to_arrow(client=client)["n"].to_pylist() == [ROWS]
+
+
+def test_types_that_arrow_cannot_name_reach_the_workers(context, client):
+    risk = pa.DictionaryArray.from_arrays([1, 0] * 50, ["z", "a"], ordered=True)
+    pq.write_table(pa.table({"risk": risk, "k": range(100)}), "risks.parquet", row_group_size=10)
+    frame = context.sql(
+        """SELECT risk, MAP {risk: [k::HUGEINT << 120]} AS m, sum(i::HUGEINT << 90) AS total,
+                  max(i * DURATION '1 hour') AS took, min(i::DECIMAL(60, 2)) AS least
+           FROM 'risks.parquet' JOIN numbers USING (k) WHERE risk >= 'z' GROUP BY ALL ORDER BY ALL"""
+    )
+    assert frame.to_arrow(client=client).equals(frame.to_arrow(), check_metadata=True)

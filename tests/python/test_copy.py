@@ -142,7 +142,7 @@ def test_the_target_may_be_an_input_and_keeps_its_mode_and_links(context):
         ("t TO 'new'", "invalid_argument"),
         ("t TO 'missing/new.csv'", "io_error"),
         ("t TO '/dev/full' (FORMAT parquet)", "io_error"),
-        ("(SELECT INTERVAL 1 MONTH AS i) TO 'new.parquet'", "not_supported"),
+        ("(SELECT INTERVAL -1 MONTH AS i) TO 'new.parquet'", "out_of_range"),
     ],
 )
 def test_a_failure_leaves_what_was_there(failure, statement, code):

@@ -75,7 +75,7 @@ def test_typed_scalars_keep_their_types(one, value, expected):
 
 
 @pytest.mark.parametrize(
-    "value", [object(), 10**38, Decimal("NaN"), "\ud800", {1, object()}, dt.time(tzinfo=dt.UTC)]
+    "value", [object(), 10**76, Decimal("NaN"), "\ud800", {1, object()}, dt.time(tzinfo=dt.UTC)]
 )
 def test_other_values_are_refused(refused, value):
     with refused("invalid_argument"):

@@ -40,7 +40,7 @@ class CsvScan : public ChunkScan {
         return CastVector(rows_.Texts(index, offset(), rows), LogicalType::Varchar(), column.type(),
                           {});
       Gather(index, offset(), rows);
-      if (column.declared) return ReadDeclared(column);
+      if (column.declared) return ReadDeclared(index, rows);
       Vector values;
       const size_t fitting = column.parser.Parse(texts_, file_.options.formats, &values);
       if (fitting == texts_.size()) return values;
@@ -70,9 +70,20 @@ class CsvScan : public ChunkScan {
           rows_.chunk(), *first, file_.columns[index].name, LogicalType::Varchar());
     }
 
-    Result<Vector> ReadDeclared(const CsvColumn& column) const {
-      ASSIGN_OR_RETURN(Vector values,
-                       ConvertDeclared(column, texts_, file_.options.formats, scan_.context_));
+    // Of the rows that have been gathered. A value that does not convert is NULL.
+    Result<Vector> TryDeclared(size_t index, size_t first, Selection rows) const {
+      const CsvColumn& column = file_.columns[index];
+      if (!IsTextual(*column.declared) && column.declared->num_fields() == 0)
+        return ConvertDeclared(column, texts_, file_.options.formats, scan_.context_);
+      // These may have quotes of their own, which the file has escaped.
+      ASSIGN_OR_RETURN(const FunctionPtr cast, BindCast(LogicalType::Varchar(), *column.declared,
+                                                        CastMode::kTry, scan_.context_));
+      return cast->scalar->Evaluate(std::array{rows_.Texts(index, first, rows)}, rows.size());
+    }
+
+    Result<Vector> ReadDeclared(size_t index, Selection rows) const {
+      const CsvColumn& column = file_.columns[index];
+      ASSIGN_OR_RETURN(Vector values, TryDeclared(index, offset(), rows));
       for (size_t i = 0; i < texts_.size(); ++i) {
         if (!values.IsNull(i) || texts_[i].empty()) continue;
         return Error(ErrorCode::kInvalidCast, "column ", Quoted(column.name), " has ",
@@ -91,8 +102,7 @@ class CsvScan : public ChunkScan {
         if (!column.declared || IsTextOrBlob(*column.declared)) continue;
         std::vector<RowIndex> kept = AllRows(rows_.size());
         Gather(index, 0, kept);
-        ASSIGN_OR_RETURN(const Vector values,
-                         ConvertDeclared(column, texts_, file_.options.formats, scan_.context_));
+        ASSIGN_OR_RETURN(const Vector values, TryDeclared(index, 0, kept));
         std::erase_if(kept, [&](RowIndex i) { return values.IsNull(i) && !texts_[i].empty(); });
         rows_.Keep(kept);
       }

@@ -91,8 +91,8 @@ parquet::schema::NodePtr Marked(const parquet::schema::NodePtr& node,
   const auto& group = static_cast<const GroupNode&>(*node);
   parquet::schema::NodeVector children;
   for (int i = 0; i < group.field_count(); ++i) children.push_back(Marked(group.field(i), leaf));
-  return GroupNode::Make(node->name(), node->repetition(), children, node->logical_type(),
-                         node->field_id());
+  const auto annotation = node->logical_type()->is_none() ? nullptr : node->logical_type();
+  return GroupNode::Make(node->name(), node->repetition(), children, annotation, node->field_id());
 }
 
 }  // namespace

@@ -39,6 +39,8 @@ def name_of(type):
         return f"DECIMAL({type.precision},{type.scale})"
     if pa.types.is_list(type):
         return name_of(type.value_type) + "[]"
+    if pa.types.is_map(type):
+        return f"MAP({name_of(type.key_type)}, {name_of(type.item_type)})"
     if pa.types.is_struct(type):
         return f"STRUCT({', '.join(f'{field.name} {name_of(field.type)}' for field in type)})"
     return "TIMESTAMPTZ" if is_instant(type) else NAMES[type]
@@ -138,6 +140,12 @@ DOMAINS = [
     Domain("words", pa.list_(pa.string()), [["a"], ["b", "a"]], [[], ["", None], ["é", "é"]]),
     Domain("grid", pa.list_(pa.list_(pa.int64())), [[[1], [2, 3]], [[4]]], [[], [[], None]]),
     Domain(
+        "tags",
+        pa.map_(pa.string(), pa.int32()),
+        [[("a", 1)], [("a", 2)], [("b", 1), ("a", 1)], [("a", 1), ("b", 1)]],
+        [[], [("", None), ("é", 2**31 - 1)]],
+    ),
+    Domain(
         "pair",
         pa.struct([("n", pa.int64()), ("w", pa.string())]),
         [{"n": 1, "w": "a"}, {"n": 1, "w": "b"}, {"n": 2, "w": "a"}],
@@ -154,6 +162,9 @@ def literal(value, type):
         text = f"[{', '.join(literal(item, type.value_type) for item in value)}]"
     elif pa.types.is_struct(type):
         text = "{" + ", ".join(f"'{f.name}': {literal(value[f.name], f.type)}" for f in type) + "}"
+    elif pa.types.is_map(type):
+        pairs = (f"{literal(k, type.key_type)}: {literal(v, type.item_type)}" for k, v in value)
+        text = "MAP {" + ", ".join(pairs) + "}"
     elif isinstance(value, bytes):
         text = "'" + "".join(f"\\x{byte:02X}" for byte in value) + "'"
     elif type == INTERVAL:

@@ -1,0 +1,345 @@
+"""UUID, JSON, ENUM, MAP, HUGEINT, wide decimals and durations, against Python's own values."""
+
+import json
+import random
+import uuid
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+from decimal import Decimal
+
+import duckdb
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import bowstring
+
+LABELS = ["low", "", "it's, é", "mid", "null", "high"]
+HUGEINT = {"ARROW:extension:name": "bowstring.hugeint"}
+
+
+def enum_array(values, labels=LABELS):
+    indices = pa.array([value if value is None else labels.index(value) for value in values], "i1")
+    return pa.DictionaryArray.from_arrays(indices, labels, ordered=True)
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    type: pa.DataType
+    # In SQL's order.
+    values: list
+    metadata: dict | None = None
+
+    def table(self, values):
+        is_enum = pa.types.is_dictionary(self.type)
+        array = enum_array(values) if is_enum else pa.array(values, self.type)
+        schema = pa.schema([pa.field("x", array.type, metadata=self.metadata), ("i", pa.int64())])
+        return pa.table([array, range(len(values))], schema=schema)
+
+    def rank(self, value):
+        return len(self.values) if value is None else self.values.index(value)
+
+
+CASES = [
+    Case("UUID", pa.uuid(), [uuid.UUID(int=n) for n in (0, 255, 2**64, 2**127, 2**128 - 1)]),
+    Case("JSON", pa.json_(), ['"é\\n"', "1", "[1,\n 2]", "null", '{"a": {"b": "it\'s"}}']),
+    Case(
+        "ENUM('low', '', 'it''s, é', 'mid', 'null', 'high')",
+        pa.dictionary(pa.int8(), pa.string(), ordered=True),
+        LABELS,
+    ),
+    Case(
+        "MAP(VARCHAR, INTEGER)",
+        pa.map_(pa.string(), pa.int32()),
+        [[], [("", None)], [("a", 1)], [("a", 1), ("b=}", 2)], [("a", 2)], [("it's", 0)]],
+    ),
+    Case(
+        "HUGEINT",
+        pa.decimal256(39, 0),
+        [-(2**127), -(10**38), -1, 0, 2**64, 2**127 - 1],
+        HUGEINT,
+    ),
+    Case(
+        "DECIMAL(76,5)",
+        pa.decimal256(76, 5),
+        [Decimal(t) for t in ("-" + "9" * 71, "-2e38", "-0.00001", "0", "0.00256", "9" * 71)],
+    ),
+    Case(
+        "DURATION",
+        pa.duration("us"),
+        [timedelta(microseconds=n) for n in (-(2**62), -1, 0, 86_400 * 10**6 + 1, 2**62)],
+    ),
+]
+each_type = pytest.mark.parametrize("case", CASES, ids=lambda case: case.name.split("(")[0])
+
+
+def shuffled(case, count=60):
+    return random.Random(0).choices([*case.values, None], k=count)
+
+
+def column(frame):
+    return frame.to_arrow().column(0).to_pylist()
+
+
+def type_of(context, source):
+    return column(context.sql(f"SELECT typeof(x) FROM {source} LIMIT 1"))[0]
+
+
+@pytest.fixture
+def values(context, case):
+    drawn = shuffled(case)
+    context.register("t", case.table(drawn))
+    return drawn
+
+
+def assert_kept(context, source, case, values):
+    assert type_of(context, source) == case.name
+    assert column(context.sql(f"SELECT x FROM {source} ORDER BY i")) == values
+    assert column(context.sql(f"SELECT x FROM {source} ORDER BY x")) == sorted(
+        values, key=case.rank
+    )
+
+
+@each_type
+@pytest.mark.parametrize("settings", [{}, {"force_spilling": True, "batch_size": 7}], ids=str)
+def test_it_is_a_key(tuples, case, settings):
+    context = bowstring.SessionContext(threads=2, **settings)
+    values = shuffled(case, 300)
+    context.register("t", case.table(values))
+    assert_kept(context, "t", case, values)
+    counts = sorted(Counter(map(case.rank, values)).items())
+    groups = tuples(context.sql("SELECT x, count(*) FROM t GROUP BY x ORDER BY x"))
+    assert [(case.rank(x), n) for x, n in groups] == counts
+    pairs = sum(n * n for rank, n in counts if rank < len(case.values))
+    assert column(context.sql("SELECT count(*) FROM t a JOIN t b USING (x)")) == [pairs]
+    ends = tuples(context.sql("SELECT min(x), max(x), count(DISTINCT x) FROM t"))
+    assert ends == [(case.values[0], case.values[-1], len(case.values))]
+    ranks = context.sql("SELECT dense_rank() OVER (ORDER BY x) - 1 FROM t ORDER BY i")
+    assert column(ranks) == list(map(case.rank, values))
+
+
+@each_type
+@pytest.mark.parametrize(
+    ("wrap", "type"), [("x", "{}"), ("[x, x]", "{}[]"), ("{'f': x}", "STRUCT(f {})")]
+)
+def test_it_reads_back_from_its_text(rows, case, values, wrap, type):
+    cast = f"({wrap})::VARCHAR::{type.format(case.name)}"
+    assert rows(f"SELECT count(*) FROM t WHERE {cast} IS NOT DISTINCT FROM {wrap}") == [(60,)]
+
+
+@each_type
+def test_it_is_written_as_sql(context, case):
+    frame = context.from_arrow(case.table([*case.values, None]))
+    assert context.sql(frame.to_sql()).to_arrow()["x"].to_pylist() == [*case.values, None]
+
+
+@each_type
+@pytest.mark.parametrize("path", ["t.parquet", "t.arrow", "t.arrows"])
+def test_a_file_keeps_it(here, context, case, values, path):
+    context.sql(f"COPY (SELECT *, [{{'f': x}}] AS nested FROM t) TO '{path}'")
+    assert_kept(context, f"'{path}'", case, values)
+    assert_kept(context, f"(SELECT nested[1].f AS x, i FROM '{path}')", case, values)
+    if path == "t.parquet":
+        assert pq.read_table(path, columns=["x"])["x"].to_pylist() == values
+
+
+@each_type
+def test_a_partitioned_folder_keeps_it(here, context, case, values):
+    context.sql("COPY (SELECT *, i % 3 AS k FROM t) TO 'out' (FORMAT parquet, PARTITION_BY (k))")
+    assert_kept(context, "'out'", case, values)
+
+
+@each_type
+@pytest.mark.parametrize("path", ["t.csv", "t.jsonl"])
+def test_a_text_file_keeps_it_when_it_is_declared(here, context, case, path):
+    # In these formats an empty cell and JSON's null are NULL.
+    values = [value for value in shuffled(case) if value not in ("", "null", "[1,\n 2]")]
+    context.from_arrow(case.table(values)).write_file(path)
+    context.register("back", context.read_file(path, types={"x": case.name}))
+    assert_kept(context, "back", case, values)
+
+
+@each_type
+def test_tables_and_streams_keep_it(context, case, values):
+    context.sql("CREATE TABLE made AS FROM t")
+    context.sql(f"CREATE TABLE filled (x {case.name}, i BIGINT)")
+    context.sql("INSERT INTO filled FROM t")
+    context.register("cached", context.table("t").cache())
+    context.register("result", context.table("t").to_arrow())
+    context.register("streamed", context.from_arrow(case.table(values).to_reader(7)).cache())
+    for name in ["made", "filled", "cached", "result", "streamed"]:
+        assert_kept(context, name, case, values)
+
+
+@each_type
+def test_a_cast_and_a_function_know_it_by_name(context, case, values):
+    text = bowstring.col("x").cast("VARCHAR")
+    context.register_function("same", lambda x: x, [case.name], case.name)
+    context.register("back", context.table("t").with_column("x", text.cast(case.name)))
+    assert_kept(context, "(SELECT same(x) AS x, i FROM back)", case, values)
+
+
+@each_type
+def test_pandas_keeps_it(context, case, values):
+    context.register("back", context.table("t").to_pandas())
+    assert_kept(context, "back", case, values)
+
+
+@each_type
+@pytest.mark.filterwarnings("ignore:Extension type")
+def test_polars_keeps_its_values(context, refused, case, values):
+    if case.name.startswith("DECIMAL"):
+        with refused("not_supported"):
+            context.table("t").to_polars()
+        return
+    context.register("back", context.table("t").to_polars())
+    # Polars has no type of its own for these, and holds their storage.
+    is_native = not case.name.startswith(("UUID", "JSON", "MAP"))
+    source = "back" if is_native else f"(SELECT x::{case.name} AS x, i FROM back)"
+    assert_kept(context, source, case, values)
+
+
+def test_polars_extension_types_arrive(context):
+    one = uuid.UUID(int=7)
+    frame = pl.DataFrame({"u": [one.bytes, None], "j": ["{}", None]}).with_columns(
+        pl.col("u").ext.to(pl.Extension("arrow.uuid", pl.Binary)),
+        pl.col("j").ext.to(pl.Extension("arrow.json", pl.String)),
+    )
+    context.register("t", frame)
+    found = context.sql("SELECT u, typeof(j) AS j FROM t").to_arrow().to_pydict()
+    assert found == {"u": [one, None], "j": ["JSON", "JSON"]}
+
+
+def test_duckdbs_parquet_arrives_and_ours_is_read_by_it(here, context, rows):
+    values = """'0b5e7c1a-42d3-4f6e-9a10-77c2d8e4f901'::UUID AS u, '{"a": 1}'::JSON AS j,
+        MAP {'a': 1} AS m, INTERVAL '14 months 2 days 3.5 seconds' AS i,
+        [INTERVAL 1 DAY, NULL] AS l, {'i': INTERVAL 1 HOUR, 'n': 1} AS s"""
+    described = "SELECT typeof(u), typeof(j), typeof(m), typeof(l), i::VARCHAR, s.i::VARCHAR"
+    expected = duckdb.sql(f"{described} FROM (SELECT {values})").fetchall()
+    duckdb.sql(f"COPY (SELECT {values}) TO 'theirs.parquet'")
+    context.sql(f"COPY (SELECT {values}) TO 'ours.parquet'")
+    assert rows(f"{described} FROM 'theirs.parquet'") == expected
+    assert rows("FROM 'theirs.parquet'") == rows("FROM 'ours.parquet'") == rows(f"SELECT {values}")
+    assert duckdb.sql(f"{described} FROM 'ours.parquet'").fetchall() == expected
+    assert duckdb.sql("FROM 'ours.parquet'").fetchall() == duckdb.sql(f"SELECT {values}").fetchall()
+
+
+@pytest.mark.parametrize("interval", ["-1 day", "1 microsecond", "1194 hours"])
+def test_an_interval_that_parquet_cannot_hold_is_written_as_a_duration(
+    here, context, rows, failure, interval
+):
+    code, text = failure(f"COPY (SELECT INTERVAL '{interval}' AS x) TO 'a.parquet'")
+    assert (code, "DURATION" in text, list(here.iterdir())) == ("out_of_range", True, [])
+    context.sql(f"COPY (SELECT INTERVAL '{interval}'::DURATION AS x) TO 'a.parquet'")
+    assert rows(f"SELECT x = INTERVAL '{interval}' FROM 'a.parquet'") == [(True,)]
+
+
+def test_intervals_without_months_become_time_deltas(context, refused):
+    def frame(*texts):
+        return context.sql("SELECT unnest(?)::INTERVAL AS x", [list(texts)])
+
+    spans = ["-1 day 2 hours", None, "200000 days 1 microsecond"]
+    expected = [timedelta(-1, hours=2), None, timedelta(200_000, microseconds=1)]
+    assert frame(*spans).to_polars()["x"].to_list() == expected
+    assert pa.array(frame(*spans).to_pandas()["x"]).to_pylist() == expected
+    assert frame("1 day 1 nanosecond").to_pandas()["x"][0] == pd.Timedelta(days=1, nanoseconds=1)
+    assert frame("1 month", "1 day").to_pandas()["x"][0].months == 1
+    with refused("not_supported", "months"):
+        frame("1 month").to_polars()
+
+
+def test_json_is_written_as_itself_and_an_object_is_read_as_a_map(here, context, rows, refused):
+    context.register("t", pa.table({"j": pa.array(['{"a":\n1, "é": null}'], pa.json_())}))
+    context.sql("COPY t TO 't.jsonl'")
+    assert json.loads((here / "t.jsonl").read_text()) == {"j": {"a": 1, "é": None}}
+    read = "read_json('t.jsonl', types = {'j': 'MAP(VARCHAR, INTEGER)'})"
+    assert rows(f"FROM {read}") == [([("a", 1), ("é", None)],)]
+    with refused("invalid_cast"):
+        context.from_arrow(pa.table({"j": pa.array(['1, "x": 2'], pa.json_())})).write_json(
+            "u.json"
+        )
+
+
+def test_a_key_that_a_map_has_twice_has_no_value(context, rows, failure):
+    twice = pa.array([[("a", 1), ("b", 2), ("a", 3)]], pa.map_(pa.string(), pa.int32()))
+    context.register("t", pa.table({"m": twice}))
+    assert rows("SELECT m['b'] FROM t") == [(2,)]
+    assert failure("SELECT m['a'] FROM t")[0] == "invalid_argument"
+
+
+def test_a_hugeint_that_does_not_fit_is_refused(context, failure):
+    context.register("t", CASES[4].table([2**127]))
+    assert failure("FROM t")[0] == "out_of_range"
+
+
+class TestLabels:
+    """Where the chunks of one column have dictionaries of their own."""
+
+    @staticmethod
+    def table(*dictionaries):
+        chunks = [enum_array(labels[::-1], labels) for labels in dictionaries]
+        return pa.table({"x": pa.chunked_array(chunks)})
+
+    @pytest.mark.parametrize("source", ["memory", "row groups", "files", "stream file"])
+    @pytest.mark.parametrize(
+        ("second", "type", "order"),
+        [(["z", "m", "a"], "ENUM('z', 'm', 'a')", "zzmaa"), (["a", "z"], "VARCHAR", "aazz")],
+    )
+    def test_one_of_them_has_to_have_all(self, here, context, source, second, type, order):
+        table = self.table(["z", "a"], second)
+        if source == "files":
+            for i, batch in enumerate(table.to_batches()):
+                pq.write_table(pa.table(batch), f"{i}.parquet")
+        elif source != "memory":
+            make = pq.ParquetWriter if source == "row groups" else pa.ipc.new_stream
+            with make("t.parquet" if source == "row groups" else "t.arrows", table.schema) as out:
+                for batch in table.to_batches():
+                    out.write_batch(batch)
+        context.register("t", table if source == "memory" else here)
+        assert type_of(context, "t") == type
+        assert "".join(column(context.sql("FROM t ORDER BY x"))) == order
+
+    def test_a_stream_cannot_gain_one(self, context, refused):
+        frame = context.from_arrow(self.table(["z"], ["z", "a"]).to_reader())
+        with refused("invalid_cast", "gained the label 'a'"):
+            frame.to_arrow()
+
+    def test_a_stream_that_was_looked_into_is_not_handed_over_again(self, context, refused):
+        reader = self.table(["z", "a"], ["z"]).to_reader()
+        context.sql("CREATE TABLE taken (x INTEGER)")
+        with refused("already_exists"):
+            context.register("taken", reader)
+        with refused("stream_consumed"):
+            context.from_arrow(reader)
+
+    def test_a_provider_gets_no_bounds_in_another_order(self, context):
+        class Provider:
+            schema = self.table(["z", "m", "a"]).schema
+
+            def scan(own, request):
+                rows = self.table(["z", "m", "a"])
+                for wanted in request.filters:
+                    assert (wanted.min, wanted.max) == (None, None)
+                    labels = [label.as_py() for label in wanted.one_of]
+                    rows = rows.filter([x in labels for x in rows["x"].to_pylist()])
+                return rows
+
+        context.register("t", Provider())
+        assert column(context.sql("FROM t WHERE x > 'z' ORDER BY x")) == ["m", "a"]
+        assert column(context.sql("FROM t WHERE x IN ('z', 'a') ORDER BY x")) == ["z", "a"]
+
+    def test_unused_categories_survive_pandas_parquet(self, here, context):
+        levels = pd.Categorical([None, "a", "z"], ["z", "unused", "a"], ordered=True)
+        pd.DataFrame({"x": levels}).to_parquet("t.parquet")
+        back = context.sql("FROM 't.parquet' ORDER BY x").to_pandas()["x"]
+        assert (back.dtype, back.tolist()[:2]) == (levels.dtype, ["z", "a"])
+
+    def test_a_partition_key_keeps_them(self, here, context):
+        context.from_arrow(CASES[2].table(["high", "low", "null"])).write_parquet(
+            "out", partition_by=["x"]
+        )
+        assert column(context.sql("SELECT x FROM 'out' ORDER BY x")) == ["low", "null", "high"]
