@@ -24,7 +24,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
 endif()
 
-# For code that runs once for a statement. Optimizing for size compiles in 60% of the time.
+# For code that runs once for a statement. Optimizing for size compiles in about 70% of the time.
 function(bowstring_optimize_for_size target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
 endfunction()

@@ -17,7 +17,7 @@ _MOST_DIGITS = 38
 
 
 def from_polars(frame: Any) -> pa.Table:
-    """Polars exports an Int128 and a UUID in forms that Arrow refuses, so they go as plain types."""
+    """Arrow refuses the forms in which Polars exports an Int128 and a UUID."""
     import polars as pl
 
     fields: dict[str, pa.Field] = {}

@@ -1,9 +1,8 @@
 // Failures, and the one rule for how they travel.
 //
 // 1. A function that can fail returns a Status or a Result, made by Error, so it has a code. A
-// failed
-//    status always means that the work failed. A signal to stop early, or "nothing found", is a
-//    return value, such as SinkResult::kFinished.
+//    failed status always means that the work failed. A signal to stop early, or "nothing found",
+//    is a return value, such as SinkResult::kFinished.
 // 2. Code throws only where a status cannot be returned at a fair price: on allocation, in
 //    CheckCancelled() and CheckStackDepth(), and in deep recursion or hot loops such as the parser,
 //    plan rewrites and the decoders. It throws a Failure, which holds the status. Libraries and the

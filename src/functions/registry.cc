@@ -22,6 +22,9 @@ Status CallSite::Mismatch() const {
   return Error(ErrorCode::kTypeMismatch, IsOperatorName(name) ? "operator " : "function ", name,
                " does not take (", JoinTexts(types), ")")
       .Detail("it is written ", signature)
+      .Hint(std::ranges::any_of(arguments, IsWideDecimal, &Argument::type)
+                ? "to compute with a decimal of more than 38 digits, cast it to fewer, or to DOUBLE"
+                : "")
       .ToStatus();
 }
 

@@ -46,6 +46,8 @@ def is_wider_than_double(type):
 
 
 def is_written_differently(type):
+    if pa.types.is_map(type):
+        return False
     return holds(type, is_floating) or (type.num_fields > 0 and holds(type, is_text))
 
 

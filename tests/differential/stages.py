@@ -21,9 +21,7 @@ def in_stages(frame, worker=None, **settings):
             pieces = [] if stage.rows is None else [[stage.rows]]
             for piece in range(len(pieces), stage.pieces):
                 inputs = [_read(done[source], read, piece) for source, read in stage.inputs]
-                pieces.append(_native.Piece().run(session, stage.fragment, piece, inputs))
-                if isinstance(pieces[-1], bytes):
-                    return pieces[-1]
+                pieces.append(_native.Task().run(session, stage.fragment, piece, inputs))
             done.append(pieces)
         return _read(done[-1], _native.Read.all, 0)
 

@@ -409,6 +409,7 @@ def test_types_that_arrow_cannot_name_reach_the_workers(context, client):
     frame = context.sql(
         """SELECT risk, MAP {risk: [k::HUGEINT << 120]} AS m, sum(i::HUGEINT << 90) AS total,
                   max(i * DURATION '1 hour') AS took, min(i::DECIMAL(60, 2)) AS least
-           FROM 'risks.parquet' JOIN numbers USING (k) WHERE risk >= 'z' GROUP BY ALL ORDER BY ALL"""
+           FROM 'risks.parquet' JOIN numbers USING (k)
+           WHERE risk >= 'z' GROUP BY ALL ORDER BY ALL"""
     )
     assert frame.to_arrow(client=client).equals(frame.to_arrow(), check_metadata=True)

@@ -309,12 +309,13 @@ class TestLabels:
             frame.to_arrow()
 
     def test_a_stream_that_was_looked_into_is_not_handed_over_again(self, context, refused):
-        reader = self.table(["z", "a"], ["z"]).to_reader()
-        context.sql("CREATE TABLE taken (x INTEGER)")
-        with refused("already_exists"):
-            context.register("taken", reader)
+        table = self.table(["z", "a"], ["z"])
+        first = pa.record_batch({"other": [1]})
+        reader = pa.RecordBatchReader.from_batches(table.schema, [first, *table.to_batches()])
+        with refused("extension_failed"):
+            context.register("t", reader)
         with refused("stream_consumed"):
-            context.from_arrow(reader)
+            context.register("t", reader)
 
     def test_a_provider_gets_no_bounds_in_another_order(self, context):
         class Provider:

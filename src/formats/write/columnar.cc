@@ -68,12 +68,12 @@ Result<std::unique_ptr<parquet::arrow::FileWriter>> OpenWriter(
   RETURN_IF_ERROR(
       metadata->Set("ARROW:schema", arrow::util::base64_encode(std::string_view(*serialized))));
   const std::shared_ptr<arrow::io::OutputStream> borrowed(out, [](auto*) {});
+  std::unique_ptr<parquet::ParquetFileWriter> pages;
+  PARQUET_CATCH_NOT_OK(pages = parquet::ParquetFileWriter::Open(
+                           borrowed, WithIntervalsMarked(*stored, schema), properties, metadata));
   std::unique_ptr<parquet::arrow::FileWriter> writer;
   RETURN_IF_ERROR(parquet::arrow::FileWriter::Make(
-      FilePool(),
-      parquet::ParquetFileWriter::Open(borrowed, WithIntervalsMarked(*stored, schema), properties,
-                                       metadata),
-      packed, parquet::default_arrow_writer_properties(), &writer));
+      FilePool(), std::move(pages), packed, parquet::default_arrow_writer_properties(), &writer));
   return writer;
 }
 
@@ -115,8 +115,7 @@ Encoder ParquetEncoder(OptionReader* options) {
   builder.enable_store_decimal_as_integer();
   return
       [properties = builder.build()](arrow::RecordBatchReader* rows, arrow::io::OutputStream* out) {
-        ASSIGN_OR_RETURN(const auto writer,
-                         Guarded([&] { return OpenWriter(*rows->schema(), properties, out); }));
+        ASSIGN_OR_RETURN(const auto writer, OpenWriter(*rows->schema(), properties, out));
         const ErrorCapture cause;
         const Status status = Guarded(
             [&] { return WriteRowGroups(rows, properties->max_row_group_length(), writer.get()); });

@@ -46,6 +46,8 @@ Result<Converter> ToStruct(const Conversion& c, const BindContext& context) {
 
 Result<Converter> NestedConverter(const Conversion& c, const BindContext& context) {
   if (c.from.physical() != c.to.physical() || c.to.id() == TypeId::kOpaque) return Converter();
+  // Only a list of structs is the entries of a map.
+  if (c.from.id() != c.to.id() && c.from.element().id() != c.to.element().id()) return Converter();
   return c.to.id() == TypeId::kStruct ? ToStruct(c, context) : ToList(c, context);
 }
 

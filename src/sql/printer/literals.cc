@@ -117,6 +117,12 @@ NodePtr LiteralSyntax(const Value& value, const BindContext& context) {
   const LogicalType& type = value.type();
   if (value.is_null()) {
     if (const auto named = AsNamed(type, context)) return CastSyntax(Plain({}), *named, context);
+    if (type.id() == TypeId::kMap) {
+      const auto none = [&](const LogicalType& part) {
+        return LiteralSyntax(Value::Null(LogicalType::List(part)), context);
+      };
+      return BuiltInCall("map", {none(type.key()), none(type.value())}, context);
+    }
     const bool is_untyped = IsNull(type) || type == LogicalType::List(LogicalType());
     return is_untyped ? Plain({}) : CastSyntax(Plain({}), type, context);
   }
