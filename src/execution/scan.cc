@@ -147,7 +147,9 @@ Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
     spec.runtime_filters.push_back({static_cast<size_t>(filtering.input.IndexOf(filter.column)),
                                     [test = filter.test] { return test->AsConstraint(); }});
   }
-  ASSIGN_OR_RETURN(auto rows, scan.table->Scan(spec, query));
+  const auto pinned = query.snapshot().find(scan.table.get());
+  const TablePtr& table = pinned != query.snapshot().end() ? pinned->second : scan.table;
+  ASSIGN_OR_RETURN(auto rows, table->Scan(spec, query));
   return Pipeline(std::make_shared<ScanSource>(std::move(rows), filtering, query, profile),
                   filtering.output);
 }

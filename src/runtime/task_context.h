@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <map>
 #include <memory>
 
 #include <arrow/util/cancel.h>
@@ -12,6 +13,8 @@
 #include "runtime/memory_budget.h"
 
 namespace bowstring {
+
+class Table;
 
 // How a session's queries are watched and stopped from other threads.
 struct QueryMonitor {
@@ -37,6 +40,12 @@ class TaskContext {
     monitor_->rows_scanned.fetch_add(static_cast<int64_t>(rows), std::memory_order_relaxed);
   }
 
+  // For each table that can change, the version that all of this query's scans read. It is filled
+  // before the query starts.
+  using Snapshot = std::map<const Table*, std::shared_ptr<const Table>>;
+  const Snapshot& snapshot() const { return snapshot_; }
+  void set_snapshot(Snapshot snapshot) { snapshot_ = std::move(snapshot); }
+
   void Cancel() { cancelled_ = true; }
 
   // Fails once the query is cancelled or out of time. Cheap enough to call for every batch.
@@ -47,6 +56,7 @@ class TaskContext {
   size_t threads_;
   std::shared_ptr<MemoryBudget> budget_;
   std::shared_ptr<QueryMonitor> monitor_;
+  Snapshot snapshot_;
   arrow::StopToken stop_;
   uint64_t interrupts_;
   std::chrono::steady_clock::time_point start_;

@@ -38,7 +38,9 @@ class Lexer {
 
  private:
   char Peek(size_t ahead = 0) const { return at_ + ahead < sql_.size() ? sql_[at_ + ahead] : '\0'; }
-  bool At(std::string_view text) const { return sql_.substr(at_).starts_with(text); }
+  bool At(std::string_view text) const {
+    return Peek() == text[0] && sql_.substr(at_).starts_with(text);
+  }
 
   Token Invalid(std::string why, size_t end) {
     at_ = end;

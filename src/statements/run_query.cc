@@ -20,18 +20,14 @@ namespace bowstring {
 namespace {
 
 // Scans start at different times, and a table may be changed in between.
-PlanPtr PinVersions(const PlanPtr& plan) {
-  std::map<const Table*, TablePtr> versions;
-  return RewritePlan(plan, [&](const PlanPtr& node) {
+TaskContext::Snapshot PinVersions(const PlanPtr& plan) {
+  TaskContext::Snapshot versions;
+  VisitPlan(plan, [&](const PlanPtr& node) {
     const auto* scan = node->As<plan::Scan>();
-    if (scan == nullptr) return node;
-    TablePtr& version = versions[scan->table.get()];
-    if (version == nullptr) version = scan->table->CurrentVersion();
-    if (version == nullptr) return node;
-    plan::Scan pinned = *scan;
-    pinned.table = version;
-    return PlanNode::Make(std::move(pinned));
+    if (scan == nullptr || versions.contains(scan->table.get())) return;
+    if (TablePtr version = scan->table->CurrentVersion()) versions[scan->table.get()] = version;
   });
+  return versions;
 }
 
 void StartProgress(const PlanPtr& plan, QueryMonitor* monitor) {
@@ -67,7 +63,8 @@ Result<OptimizedQuery> OptimizeQuery(Attempt* attempt, const Relation& relation)
   const CurrentQuery current(task.get());
   RETURN_IF_ERROR(CheckUncorrelated(relation.plan));
   ASSIGN_OR_RETURN(PlanPtr plan, Optimize(relation.VisiblePlan(), settings));
-  plan = PinVersions(attempt->KeepStreams(plan));
+  plan = attempt->KeepStreams(plan);
+  task->set_snapshot(PinVersions(plan));
   StartProgress(plan, &session.monitor());
   return OptimizedQuery{std::move(plan), std::move(task)};
 }

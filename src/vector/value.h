@@ -34,29 +34,30 @@ class Value {
   }
 
   const LogicalType& type() const { return type_; }
-  bool is_null() const { return vector_.IsNull(0); }
+  bool is_null() const { return vector_->IsNull(0); }
 
   template <typename T>
   const T& As() const {
-    return vector_.values<T>()[0];
+    return vector_->values<T>()[0];
   }
   std::string_view text() const { return As<StringRef>().view(); }
   // The inverse of FromInteger. Nothing for NULL and for types that are not held as integers.
   std::optional<Int128> AsInteger() const;
 
   // A flat vector of one row.
-  const Vector& vector() const { return vector_; }
-  Vector Repeat(size_t size) const { return Vector::Constant(vector_, size); }
+  const Vector& vector() const { return *vector_; }
+  Vector Repeat(size_t size) const { return Vector::Constant(*vector_, size); }
 
   // Whether either can stand for the other: NULL is NULL, but 0.0 is not -0.0.
   bool IsIdenticalTo(const Value& other) const;
   uint64_t Hash() const;
 
  private:
-  Value(LogicalType type, Vector vector) : type_(std::move(type)), vector_(std::move(vector)) {}
+  Value(LogicalType type, Vector vector);
 
   LogicalType type_;
-  Vector vector_;
+  // Shared, so that the many nodes that can hold a value stay small.
+  std::shared_ptr<const Vector> vector_;
 };
 
 // SQL's order on two values of one type, NULL last: negative, zero or positive.
