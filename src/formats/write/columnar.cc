@@ -12,7 +12,7 @@
 
 #include "common/identifier.h"
 #include "formats/write/encoder.h"
-#include "formats/write/parquet_intervals.h"
+#include "formats/write/parquet_layouts.h"
 #include "formats/write/writer_memory.h"
 #include "io/error_capture.h"
 #include "io/file_pool.h"

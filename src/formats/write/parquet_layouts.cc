@@ -1,4 +1,4 @@
-#include "formats/write/parquet_intervals.h"
+#include "formats/write/parquet_layouts.h"
 
 #include <array>
 
