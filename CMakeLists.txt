@@ -9,7 +9,7 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
 endif()
 
 # The one place that states the version. pyproject.toml reads it from here.
-project(Bowstring VERSION 0.1.0 LANGUAGES CXX
+project(Bowstring VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "An embeddable query engine on Apache Arrow")
 
 option(BOWSTRING_BUILD_SHELL "Build the command-line shell" ${PROJECT_IS_TOP_LEVEL})

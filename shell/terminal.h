@@ -19,7 +19,6 @@ class Terminal {
 
   // Each gives the text as it is where there is no colour.
   std::string Bold(std::string_view text) const { return Styled("1", text); }
-  std::string Faint(std::string_view text) const { return Styled("2", text); }
   std::string Alarming(std::string_view text) const { return Styled("1;31", text); }
 
  private:

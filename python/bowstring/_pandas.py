@@ -8,7 +8,14 @@ import pyarrow as pa
 
 from bowstring._errors import refusal
 from bowstring._objects import check_unchanged
-from bowstring._types import as_durations, holds, hugeint_field, is_hugeint
+from bowstring._types import (
+    as_durations,
+    holds,
+    hugeint_field,
+    is_hugeint,
+    recorded_labels,
+    with_labels,
+)
 
 _is = pa.types
 
@@ -19,6 +26,8 @@ def from_pandas(frame: Any) -> pa.Table:
     for i, (field, dtype) in enumerate(zip(table.schema, frame.dtypes, strict=True)):
         if dtype.kind == "O":
             _check_objects(frame.iloc[:, i], field)
+        if table.num_rows == 0 and _is_enum(field.type):
+            table = table.set_column(i, with_labels(field, list(dtype.categories)), table.column(i))
     levels = _index_levels(frame, table.column_names)
     arrays = [pa.array(level, from_pandas=True) for level in levels.values()]
     fields = [pa.field(name, array.type) for name, array in zip(levels, arrays, strict=True)]
@@ -29,6 +38,11 @@ def from_pandas(frame: Any) -> pa.Table:
     return pa.Table.from_arrays(
         [*arrays, *table.columns], schema=pa.schema([*fields, *table.schema])
     )
+
+
+def _is_enum(given: pa.DataType) -> bool:
+    is_ordered = _is.is_dictionary(given) and given.ordered
+    return is_ordered and given.value_type in (pa.string(), pa.large_string())
 
 
 def _columns_of(frame: Any) -> pa.Table:
@@ -143,7 +157,11 @@ def _special_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
     if _is.is_interval(given):
         durations = as_durations(column)
         return None if durations is None else durations.to_pandas()
-    if isinstance(given, pa.JsonType) or _is.is_map(given):
+    if _is_enum(given) and len(column) == 0:
+        return pd.Categorical([], recorded_labels(field), ordered=True)
+    if isinstance(given, pa.JsonType):
+        return column.cast(given.storage_type).to_pandas()
+    if _is.is_map(given):
         return pd.Series(pd.arrays.ArrowExtensionArray(column))
     if isinstance(given, pa.UuidType) or (given.num_fields > 0 and holds(given, _is_lost_within)):
         return pd.Series(column.to_pylist(), dtype=object)

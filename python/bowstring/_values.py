@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from typing import TypeAlias
+from uuid import UUID
 
 import pyarrow as pa
 
@@ -91,6 +92,8 @@ def _convert(value: object) -> pa.Array:
         case dt.datetime():
             unit = "ns" if getattr(value, "nanosecond", 0) else "us"
             return pa.array([value], pa.timestamp(unit, value.tzinfo and "UTC"))
+        case [*items] if any(isinstance(item, UUID) for item in items):
+            return pa.ListArray.from_arrays([0, len(items)], pa.array(items))
         case _ if is_instance(value, "numpy", "generic"):
             return pa.array(sys.modules["numpy"].array([value]))
     array = pa.array([value])

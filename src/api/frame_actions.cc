@@ -53,7 +53,8 @@ Status Store(const DataFrame& frame, std::string_view name, Make make) {
   return Guarded([&] {
     RETURN_IF_ERROR(state.CheckHasResult());
     ASSIGN_OR_RETURN(const Name parts, ParseName(name));
-    return RunStatement(*state.session, {make(parts, AsSyntax(state.query))}, nullptr, {}).status();
+    return RunStatement(*state.session, {make(parts, AsSubquery(state.query))}, nullptr, {})
+        .status();
   });
 }
 

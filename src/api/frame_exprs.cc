@@ -9,7 +9,7 @@ using Use = SubqueryKind;
 
 Expr Subquery(Use kind, const DataFrame& frame, syntax::NodeList operand = {}) {
   if (!frame.status().ok()) return Expr(syntax::Make(syntax::Invalid{frame.status()}));
-  return Expr(syntax::Make(syntax::Subquery{kind, AsSyntax(PrivateAccess::StateOf(frame).query)},
+  return Expr(syntax::Make(syntax::Subquery{kind, AsSubquery(PrivateAccess::StateOf(frame).query)},
                            std::move(operand)));
 }
 

@@ -45,10 +45,10 @@ Environment Environment::InZone(std::string time_zone) {
       {std::move(time_zone), std::chrono::duration_cast<std::chrono::microseconds>(now).count()}};
 }
 
-ExprPtr PendingCalls::Add(const ExprPtr& call, LogicalType type) {
+ExprPtr PendingCalls::Add(const ExprPtr& call, const LogicalType& type) {
   const auto [entry, is_new] = positions.emplace(call, columns.size());
   if (is_new) {
-    columns.push_back({SQLField::Unnamed(std::move(type)), call});
+    columns.push_back({SQLField::Unnamed(type), call});
     ids.insert(columns.back().field.id());
   }
   return MakeColumn(columns[entry->second].field, call->span());
@@ -380,8 +380,7 @@ Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syn
   const auto [earlier, is_new] = subqueries_.try_emplace(
       query.frame ? Concat(std::bit_cast<uintptr_t>(&query)) : query.text, plan);
   const auto type_of = [](const SQLField& field) { return field.logical_type().name(); };
-  if (!is_new && (clause_.name == "GROUP BY" || clause_.name == "ORDER BY") &&
-      OuterColumns(earlier->second) == OuterColumns(plan) &&
+  if (!is_new && clause_.keys && OuterColumns(earlier->second) == OuterColumns(plan) &&
       Map(earlier->second->schema().fields(), type_of) == Map(plan->schema().fields(), type_of))
     plan = earlier->second;
   return BoundExpr::Make(expr::Subquery{subquery.kind, plan, subquery.op}, std::move(operands),

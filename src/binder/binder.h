@@ -39,6 +39,8 @@ struct Clause {
   bool aggregates = false;
   bool windows = false;
   bool unnest = false;
+  // Its expressions are keys, which may repeat those of the select list.
+  bool keys = false;
 };
 
 // Calls that a plan node of their own computes. An expression sees each as a column.
@@ -48,7 +50,7 @@ struct PendingCalls {
   std::unordered_map<ExprPtr, size_t, ExprHash, ExprEqual> positions;
 
   // The same column for the same computation.
-  ExprPtr Add(const ExprPtr& call, LogicalType type);
+  ExprPtr Add(const ExprPtr& call, const LogicalType& type);
 };
 
 // An expression, and the column or struct field that it is, if it is no more than that.

@@ -163,7 +163,7 @@ class StepBinder {
                           .has_ordinals = false};
     const NodeList keys = Nodes(grouping.keys);
     // A key that several sets have is one column.
-    Binder scope = builder_.Scope(input_.names, {"GROUP BY"});
+    Binder scope = builder_.Scope(input_.names, {.name = "GROUP BY", .keys = true});
     std::unordered_set<ExprPtr, ExprHash, ExprEqual> seen;
     for (const NodePtr& key : keys) {
       ASSIGN_OR_RETURN(const ExprPtr bound, scope.Bind(WithoutAlias(key)));

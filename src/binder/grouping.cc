@@ -1,3 +1,8 @@
+// Each distinct key gets an index, and a grouping set is a list of indices. ROLLUP, CUBE and
+// GROUPING SETS expand into sets, and the elements of a GROUP BY combine as a cross product. The
+// select list is first bound against the ungrouped input, and then rewritten from the top down: a
+// subexpression that equals a key becomes that key's column, and any input column that is left is
+// an error. The same happens inside correlated subqueries.
 #include "binder/grouping.h"
 
 #include <ranges>

@@ -56,11 +56,15 @@ SQLField NeedingQualifier(const SQLField& field) {
 // The merged key is the column of the side that every row has, unless it must be computed.
 SQLField MergeKey(JoinType type, const SQLField& left, const SQLField& right,
                   const ExprPtr& equality, std::vector<Computed>* computed) {
-  const bool from_right = type == JoinType::kRight;
+  // An ENUM that is matched with text keeps its order, if every row has it.
+  const auto is_enum = [](const SQLField& key) { return key.logical_type().id() == TypeId::kEnum; };
+  const bool has_one_enum = is_enum(left) != is_enum(right);
+  const bool from_right =
+      type == JoinType::kRight || (type == JoinType::kInner && has_one_enum && is_enum(right));
   const ExprPtr value =
       type == JoinType::kFull ? MakeCoalesce(equality->args()) : equality->arg(from_right ? 1 : 0);
   const SQLField& side = from_right ? right : left;
-  if (value->Is<expr::Column>()) {
+  if (value->Is<expr::Column>() || (type != JoinType::kFull && has_one_enum && is_enum(side))) {
     return side.WithField(side.field()->WithName(left.name()))
         .WithQualifier(nullptr)
         .WithReach({left.reach().relation, false, side.reach().origin});

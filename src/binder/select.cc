@@ -257,7 +257,8 @@ class SelectBuilder {
   }
 
   Status BindOrder(const syntax::OrderBy& order) {
-    binder_.Enter({"ORDER BY", true, true, true});
+    binder_.Enter(
+        {.name = "ORDER BY", .aggregates = true, .windows = true, .unnest = true, .keys = true});
     written_.is_positional |= order.all || select_.distinct;
     for (size_t i = 0; i < (order.all ? item_count_ : order.items.size()); ++i) {
       if (order.all) RETURN_IF_ERROR(CheckComparable(columns_[i].expr->type()));
@@ -280,7 +281,7 @@ class SelectBuilder {
   }
 
   Status BindGroupBy() {
-    binder_.Enter({"GROUP BY"});
+    binder_.Enter({.name = "GROUP BY", .keys = true});
     const auto bind = [&](const NodePtr& node) -> Result<ExprPtr> {
       ASSIGN_OR_RETURN(const auto index, Ordinal(node));
       if (index) RETURN_IF_ERROR(binder_.CheckAllowed(columns_[*index].expr, node->span));

@@ -1,3 +1,8 @@
+// A vectorized interpreter. The expressions become a DAG of steps, one for each distinct
+// subexpression, and a step is computed for a whole batch at once and then remembered. CASE and
+// COALESCE compute a branch only for the rows that reach it, so a row raises no error in a branch
+// that it does not take. A step that depends on one dictionary column is computed for the
+// dictionary's entries, and that result serves every batch with the same dictionary.
 #include "eval/evaluator.h"
 
 #include <optional>

@@ -1,3 +1,9 @@
+// An adaptive filter with late materialization. Each term of the conjunction runs on the rows that
+// the others have left, and a column is decoded only when a term needs it, for those rows. Terms
+// are timed, and now and then sorted by what it costs them to drop a row. As the order is ours, it
+// must not decide whether a query fails: a term that raises an error is tried again after the
+// others. A runtime filter that drops few rows is skipped, except in the batches that review the
+// order.
 #include "eval/row_filter.h"
 
 #include <chrono>
@@ -14,7 +20,7 @@ namespace bowstring {
 namespace {
 
 // All comparisons of one integer column with constants, in one pass.
-class RangeTest : public ColumnTest {
+class RangeFilter : public VectorFilter {
  public:
   static bool Takes(const ColumnComparison& comparison) {
     const PhysicalType type = comparison.value.vector().type();
@@ -95,13 +101,13 @@ void LazyBatch::Keep(SelectionBuffer kept, size_t count) {
 }
 
 RowFilter::RowFilter(const ExprPtr& predicate, const SQLSchema& input) {
-  std::map<size_t, std::shared_ptr<RangeTest>> ranges;
+  std::map<size_t, std::shared_ptr<RangeFilter>> ranges;
   for (const ExprPtr& conjunct : Conjuncts(predicate)) {
     if (const auto comparison = AsColumnComparison(conjunct);
-        comparison && RangeTest::Takes(*comparison)) {
+        comparison && RangeFilter::Takes(*comparison)) {
       const size_t column = input.IndexOf(comparison->column);
       auto& range = ranges[column];
-      if (range == nullptr) terms_.push_back({{column}, range = std::make_shared<RangeTest>()});
+      if (range == nullptr) terms_.push_back({{column}, range = std::make_shared<RangeFilter>()});
       range->Add(*comparison);
       continue;
     }
@@ -112,8 +118,8 @@ RowFilter::RowFilter(const ExprPtr& predicate, const SQLSchema& input) {
   }
 }
 
-void RowFilter::AddOptionalTest(size_t column, std::shared_ptr<const ColumnTest> test) {
-  terms_.push_back({.columns = {column}, .test = std::move(test), .is_optional = true});
+void RowFilter::AddRuntimeFilter(size_t column, std::shared_ptr<const VectorFilter> filter) {
+  terms_.push_back({.columns = {column}, .filter = std::move(filter), .is_optional = true});
 }
 
 Result<bool> RowFilter::Test(Term* term, LazyBatch* batch, Status* error) {
@@ -128,8 +134,8 @@ Result<bool> RowFilter::Test(Term* term, LazyBatch* batch, Status* error) {
   }
   SelectionBuffer kept;
   RowIndex* out = kept.Reserve(input.size);
-  const size_t count =
-      term->test ? term->test->Select(input.columns[0], out) : SelectTrue(input.columns[0], out);
+  const size_t count = term->filter ? term->filter->Select(input.columns[0], out)
+                                    : SelectTrue(input.columns[0], out);
   batch->Keep(std::move(kept), count);
   term->rows_seen += static_cast<double>(input.size);
   term->rows_dropped += static_cast<double>(input.size - count);

@@ -55,9 +55,9 @@ class LazyBatch {
 };
 
 // A test that is not an expression, such as a join's filter on its probe side.
-class ColumnTest {
+class VectorFilter {
  public:
-  virtual ~ColumnTest() = default;
+  virtual ~VectorFilter() = default;
 
   // Writes the positions of the values that pass, ascending, and returns how many. `out` has the
   // room that the kernels of vector/select.h need. Called from many threads.
@@ -74,16 +74,16 @@ class RowFilter {
   // A null predicate keeps every row.
   RowFilter(const ExprPtr& predicate, const SQLSchema& input);
 
-  // Adds a test that only saves later work: it is skipped while it drops too few rows to pay.
-  void AddOptionalTest(size_t column, std::shared_ptr<const ColumnTest> test);
+  // Adds a filter that only saves later work: it is skipped while it drops too few rows to pay.
+  void AddRuntimeFilter(size_t column, std::shared_ptr<const VectorFilter> filter);
 
   Status Apply(LazyBatch* batch);
 
  private:
-  // Has either a test of one column, or an evaluator over `columns`.
+  // Has either a filter of one column, or an evaluator over `columns`.
   struct Term {
     std::vector<size_t> columns;
-    std::shared_ptr<const ColumnTest> test;
+    std::shared_ptr<const VectorFilter> filter;
     std::optional<Evaluator> evaluator;
     bool is_optional = false;
     // Recent history, which fades.

@@ -23,9 +23,8 @@ class OperatorMemory : public MemoryReservation {
   const TaskContext& query() const { return query_; }
 
   // Whether to keep `more` bytes rather than spill. An operator spills once it would hold more
-  // memory
-  // than remains free for its query. So there is always room for its own copies, for the operators
-  // after it and for other queries, and no operator has to ask another for memory back.
+  // memory than remains free for its query. So there is always room for its own copies, for the
+  // operators after it and for other queries, and no operator has to ask another for memory back.
   bool HasRoomFor(size_t more) const;
 
   // How many bytes one thread should gather before it works on them.

@@ -12,14 +12,14 @@ struct FilterSpec {
       : input(std::move(from)),
         output(request.Among(input)),
         predicate(std::move(condition)),
-        runtime_filters(request.tests),
+        runtime_filters(request.runtime_filters),
         kept(Map(output.fields(),
                  [&](const SQLField& field) -> size_t { return input.IndexOf(field.id()); })) {}
 
   RowFilter MakeFilter() const {
     RowFilter filter(predicate, input);
-    for (const RuntimeFilter& test : runtime_filters)
-      filter.AddOptionalTest(input.IndexOf(test.column), test.test);
+    for (const RuntimeFilter& runtime : runtime_filters)
+      filter.AddRuntimeFilter(input.IndexOf(runtime.column), runtime.filter);
     return filter;
   }
 
@@ -48,9 +48,9 @@ class ProfiledCursor : public ScanCursor {
     return cursor_->NextMorsel();
   }
 
-  Result<size_t> NextWindow() override {
+  Result<size_t> NextBatch() override {
     const ScopedTimer timer(profile_);
-    ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
+    ASSIGN_OR_RETURN(const size_t size, cursor_->NextBatch());
     profile_->rows += static_cast<int64_t>(size);
     return size;
   }
@@ -107,7 +107,7 @@ class ScanSource : public Source {
     Result<SinkResult> Produce(const BatchConsumer& emit) override {
       for (;;) {
         RETURN_IF_ERROR(source_.query_.CheckRunning());
-        ASSIGN_OR_RETURN(const size_t size, cursor_->NextWindow());
+        ASSIGN_OR_RETURN(const size_t size, cursor_->NextBatch());
         if (size == 0) return SinkResult::kNeedsMore;
         source_.query_.CountScanned(size);
         RETURN_IF_FINISHED(source_.filtering_.Pass(
@@ -145,7 +145,7 @@ Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
                 .limit = request.limit};
   for (const RuntimeFilter& filter : filtering.runtime_filters) {
     spec.runtime_filters.push_back({static_cast<size_t>(filtering.input.IndexOf(filter.column)),
-                                    [test = filter.test] { return test->AsConstraint(); }});
+                                    [values = filter.filter] { return values->AsConstraint(); }});
   }
   const auto pinned = query.snapshot().find(scan.table.get());
   const TablePtr& table = pinned != query.snapshot().end() ? pinned->second : scan.table;

@@ -14,7 +14,7 @@ namespace bowstring {
 // node has no use for the rows that fail it.
 struct RuntimeFilter {
   ColumnId column;
-  std::shared_ptr<const ColumnTest> test;
+  std::shared_ptr<const VectorFilter> filter;
 };
 
 // What a node asks of its input.
@@ -22,14 +22,14 @@ struct RowRequest {
   // The columns that are used above. A pipeline may have more.
   ColumnSet columns;
   // They may be ignored.
-  std::vector<RuntimeFilter> tests;
+  std::vector<RuntimeFilter> runtime_filters;
   // No row after this many is wanted.
   std::optional<int64_t> limit;
 
   std::vector<SQLField> Among(const SQLSchema& schema) const;
 };
 
-// `predicate` may be null. Columns are decoded only for the rows that the tests before have left.
+// `predicate` may be null. Columns are decoded only for the rows that the filters before have left.
 Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
                           const RowRequest& request, const TaskContext& query,
                           NodeProfile* profile);

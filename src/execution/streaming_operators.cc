@@ -12,7 +12,7 @@ Result<Pipeline> PhysicalScan::OpenPipeline(ExecutionContext* context,
   const auto* filter = node()->As<plan::Filter>();
   const PlanNode& scan = filter != nullptr ? *node()->input(0) : *node();
   RowRequest request = request_;
-  request.tests = filters;
+  request.runtime_filters = filters;
   return OpenScan(*scan.As<plan::Scan>(), filter != nullptr ? filter->predicate : nullptr, request,
                   context->query, context->ProfileOf(scan));
 }

@@ -41,6 +41,7 @@ Result<std::shared_ptr<arrow::Schema>> ImportedSchema(
   if (given->num_fields() == 0) return Status::Invalid("it has no columns");
   RETURN_IF_ERROR(CheckFileSchema(*given));
   SchemaImporter importer(given);
+  for (const int column : importer.unlabelled()) RETURN_IF_ERROR(importer.ObserveNoRows(column));
   while (!importer.unlabelled().empty()) {
     CheckCancelled();
     ASSIGN_OR_RETURN(const BatchPtr batch, next());
@@ -87,7 +88,7 @@ class IpcScan : public TableScan {
                        [&] { return scan_.seekable_ ? Claim() : ReadInTurn(); });
     }
 
-    Result<size_t> NextWindow() override {
+    Result<size_t> NextBatch() override {
       if (offset_ + size_ == 0)
         RETURN_IF_ERROR(GuardRead(scan_.file_.name(), [&] { return Load(); }));
       offset_ += size_;

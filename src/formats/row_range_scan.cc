@@ -23,7 +23,7 @@ Result<std::optional<size_t>> RowRangeScan::Cursor::NextMorsel() {
   return number;
 }
 
-Result<size_t> RowRangeScan::Cursor::NextWindow() {
+Result<size_t> RowRangeScan::Cursor::NextBatch() {
   while (!left_.empty() && left_.back().begin == left_.back().end) left_.pop_back();
   if (left_.empty()) return 0;
   offset_ = left_.back().begin;

@@ -27,7 +27,7 @@ class RowRangeScan : public TableScan {
         : scan_(scan), memory_(scan->budget_, "scan"), most_rows_(scan->batch_size_) {}
 
     Result<std::optional<size_t>> NextMorsel() final;
-    Result<size_t> NextWindow() final;
+    Result<size_t> NextBatch() final;
     std::optional<size_t> first_row_id() const final { return row_group_start_ + offset_; }
 
    protected:

@@ -8,6 +8,7 @@
 #include "common/identifier.h"
 #include "functions/cast.h"
 #include "types/coercion.h"
+#include "types/enum.h"
 #include "types/numbers.h"
 #include "types/rounding.h"
 
@@ -57,6 +58,17 @@ bool IsElapsedLiteral(const Argument& argument) {
   return interval.months == 0 && interval.days == 0 && interval.nanos % 1000 == 0;
 }
 
+size_t LabelCount(const LogicalType& type) {
+  return type.id() == TypeId::kEnum ? type.labels().size() : 0;
+}
+
+// At any depth. One without labels has no order to lose.
+size_t CountEnums(const LogicalType& type) {
+  size_t count = LabelCount(type) > 0 ? 1 : 0;
+  for (const LogicalType::Field& field : type.fields()) count += CountEnums(field.type);
+  return count;
+}
+
 }  // namespace
 
 LogicalType AsDecimalType(const Argument& argument) {
@@ -73,6 +85,10 @@ Result<LogicalType> CommonType(std::span<const Argument> arguments) {
   const bool has_decimal = std::ranges::any_of(arguments, IsDecimal, &Argument::type);
   const bool has_duration = std::ranges::any_of(arguments, IsDuration, &Argument::type);
   LogicalType common;
+  // Only the longest ENUM can have the labels of all, so the others meet that one first.
+  for (const Argument& argument : arguments) {
+    if (LabelCount(argument.type) > LabelCount(common)) common = argument.type;
+  }
   bool has_string_literal = false;
   for (const Argument& argument : arguments) {
     if (IsStringLiteral(argument)) {
@@ -138,11 +154,18 @@ Result<LogicalType> ComparisonType(std::span<const Argument> arguments) {
 
 Result<LogicalType> OrderingType(std::span<const Argument> arguments) {
   ASSIGN_OR_RETURN(LogicalType type, ComparisonType(arguments));
-  const auto is_enum = [](const Argument& a) { return a.type.id() == TypeId::kEnum; };
-  if (!IsText(type) || std::ranges::none_of(arguments, is_enum)) return type;
-  const LogicalType& ordered = std::ranges::find_if(arguments, is_enum)->type;
+  const auto loser = std::ranges::find_if(
+      arguments, [&](const Argument& a) { return CountEnums(a.type) > CountEnums(type); });
+  if (loser == arguments.end()) return type;
+  const LogicalType& ordered = loser->type;
   for (const Argument& argument : arguments) {
-    if (IsStringLiteral(argument)) RETURN_IF_ERROR(CastValue(*argument.literal, ordered, {}));
+    const Status is_label = IsStringLiteral(argument)
+                                ? CastValue(*argument.literal, ordered, {}).status()
+                                : Status::OK();
+    if (is_label.ok()) continue;
+    Diagnostic cause = Diagnostic::From(is_label);
+    cause.hint = "use one of the labels, or cast the ENUM to VARCHAR for the alphabet's order";
+    return cause.ToStatus();
   }
   return Error(ErrorCode::kTypeMismatch, "cannot tell in which order to compare ", ordered.name(),
                " with other text")

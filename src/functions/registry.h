@@ -65,7 +65,7 @@ struct FunctionEntry {
 
 //   registry->BeginCategory("Statistics", FunctionKind::kAggregate);
 //   registry->Add({"avg mean", "avg(x)", "The mean.", "avg(x) FROM range(4) t(x)", "1.5"},
-//   BindAvg);
+//                 BindAvg);
 class FunctionRegistry {
  public:
   // Every built-in function. Made on first use and never changed.

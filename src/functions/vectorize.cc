@@ -10,7 +10,7 @@ class FunctionKernel : public ScalarKernel {
   explicit FunctionKernel(VectorFunction function) : function_(std::move(function)) {}
 
   Result<Vector> Evaluate(std::span<const Vector> arguments, size_t size) const override {
-    const MakingValues making;
+    const FunctionMemoryScope making;
     return function_(arguments, size);
   }
 

@@ -41,9 +41,20 @@ std::filesystem::path WithoutCompression(const std::filesystem::path& path) {
 }  // namespace
 
 std::string_view FamilyName(FileFormat format) {
-  if (format == kCsv || format == kTsv) return "CSV";
-  if (format == kJson || format == kJsonLines) return "JSON";
-  return format == kParquet ? "Parquet" : "Arrow IPC";
+  switch (format) {
+    case kCsv:
+    case kTsv:
+      return "CSV";
+    case kJson:
+    case kJsonLines:
+      return "JSON";
+    case kParquet:
+      return "Parquet";
+    case kIpcFile:
+    case kIpcStream:
+      break;
+  }
+  return "Arrow IPC";
 }
 
 std::string_view ExtensionOf(FileFormat format) {

@@ -11,6 +11,7 @@
 
 namespace bowstring {
 
+// The text formats come first.
 enum class FileFormat : uint8_t { kCsv, kTsv, kJson, kJsonLines, kParquet, kIpcFile, kIpcStream };
 
 inline bool IsText(FileFormat format) { return format < FileFormat::kParquet; }

@@ -20,15 +20,9 @@ Status FileChanged(const std::string& name);
 template <typename Body>
 auto GuardRead(const std::string& name, Body body) -> decltype(body()) {
   const ErrorCapture captured;
-  Status failure;
-  try {
-    auto result = body();
-    if (result.ok() && captured.status().ok()) return result;
-    failure = arrow::ToStatus(result);
-  } catch (...) {
-    failure = StatusFromCurrentException();
-  }
-  return CannotRead(name, captured.status() & failure);
+  auto result = Guarded(body);
+  if (result.ok() && captured.status().ok()) return result;
+  return CannotRead(name, captured.status() & arrow::ToStatus(result));
 }
 
 }  // namespace bowstring

@@ -1,3 +1,7 @@
+// Output is written under a hidden name beside its target, so that both are on one file system.
+// Once it is complete and synced, one rename puts it in place. A folder that has files cannot be
+// renamed over, so the two are exchanged in one call, and the old one is then removed. Readers see
+// either the old output or the new, and a failure removes whatever was made.
 #include "io/staged_output.h"
 
 #include <algorithm>

@@ -1,3 +1,9 @@
+// The textbook model (Selinger et al., 1979): values are spread evenly, terms of a predicate are
+// independent, and an equi-join gives rows(left) * rows(right) / distinct(key). A column's range
+// and distinct count are traced down to its scan, where they come from a sample or from the file's
+// statistics. Two things correct the model's worst errors: a filter on a table that can be sampled
+// is run on the sample, and a key of several columns is taken to have no more values than the
+// smaller table has rows.
 #include "optimizer/estimator.h"
 
 #include <cmath>

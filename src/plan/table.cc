@@ -36,9 +36,9 @@ class ProjectingScan : public TableScan {
 
     Result<std::optional<size_t>> NextMorsel() override { return input_->NextMorsel(); }
 
-    Result<size_t> NextWindow() override {
+    Result<size_t> NextBatch() override {
       shared_.assign(scan_.uses_.size(), std::nullopt);
-      ASSIGN_OR_RETURN(size_, input_->NextWindow());
+      ASSIGN_OR_RETURN(size_, input_->NextBatch());
       return size_;
     }
 

@@ -31,7 +31,7 @@ class ScanCursor {
   virtual Result<std::optional<size_t>> NextMorsel() = 0;
 
   // Moves to the morsel's next rows, at most the batch size, and returns how many; 0 at its end.
-  virtual Result<size_t> NextWindow() = 0;
+  virtual Result<size_t> NextBatch() = 0;
 
   // The position in the table of the window's first row, if the table has a CountRows. The window's
   // other rows follow it without gaps.

@@ -19,9 +19,9 @@ std::shared_ptr<void> Reserve(const TaskContext& query, size_t bytes) {
 
 }  // namespace
 
-MakingValues::MakingValues() : previous_(std::exchange(is_making_values, true)) {}
+FunctionMemoryScope::FunctionMemoryScope() : previous_(std::exchange(is_making_values, true)) {}
 
-MakingValues::~MakingValues() { is_making_values = previous_; }
+FunctionMemoryScope::~FunctionMemoryScope() { is_making_values = previous_; }
 
 std::shared_ptr<void> AccountForLarge(size_t bytes) {
   const TaskContext* query = CurrentQuery::Get();

@@ -12,12 +12,12 @@ namespace bowstring {
 inline constexpr size_t kLargeBytes = 1 << 20;
 
 // While it lives, this thread computes a function's values.
-class MakingValues {
+class FunctionMemoryScope {
  public:
-  MakingValues();
-  MakingValues(const MakingValues&) = delete;
-  MakingValues& operator=(const MakingValues&) = delete;
-  ~MakingValues();
+  FunctionMemoryScope();
+  FunctionMemoryScope(const FunctionMemoryScope&) = delete;
+  FunctionMemoryScope& operator=(const FunctionMemoryScope&) = delete;
+  ~FunctionMemoryScope();
 
  private:
   bool previous_;

@@ -1,12 +1,13 @@
 // The types of CSV and JSON columns are guessed from a sample. A scan that meets a value which does
 // not fit adds it to the sample that its FileSource keeps, and fails with wrong_guess. Opening that
-// source again then gives wider types. This file is the only one that acts on the failure: it binds
-// the query again and starts over.
+// source again then gives wider types. This file binds the query again and starts over.
+// On a cluster, distributed/restart.cc does the same with the values that the tasks report.
 //
 // A retry must differ from the first attempt in those types alone, so
 //  - names are not looked up again, as the catalog may have changed: a QueryDefinition has what
 //    they stood for, and so has the very FileSources whose samples have grown;
-//  - a frame's columns keep their identities, so that the handles in later steps still find them;
+//  - a frame's columns keep their identities, so that the handles in later steps still find them.
+//    If the new sample adds columns they cannot, and the query fails with the wrong guess;
 //  - a stream, which can be read once, is kept in memory;
 //  - there is no retry once rows have left for a place that they cannot be taken back from.
 #include "statements/retry.h"
@@ -25,6 +26,9 @@ namespace {
 
 // Each file is sampled whole after a few failures, so only files that keep changing come this far.
 constexpr int kMostAttempts = 32;
+
+// Whether this thread's innermost attempt follows one that failed.
+thread_local bool is_retrying = false;
 
 bool HasCode(const Status& status, ErrorCode code) {
   return !status.ok() && Diagnostic::From(status).code == code;
@@ -101,7 +105,9 @@ Status Attempt::Run(const Session& session, const std::function<Status(Attempt*)
     for (;;) {
       Attempt attempt(session, &history);
       const CurrentQuery current(attempt.task_.get());
+      const bool was_retrying = std::exchange(is_retrying, history.failures > 0);
       Status status = Guarded([&] { return body(&attempt); });
+      is_retrying = was_retrying;
       if (status.ok()) return status;
       if (!HasCode(status, ErrorCode::kWrongGuess))
         return history.failures > 0 ? FailureOfRetry(wrong_guess, status) : status;
@@ -138,14 +144,12 @@ Result<ReaderPtr> Attempt::Commit(ReaderPtr rows) {
 
 bool TypesMayChange(const PlanPtr& plan) { return plan->has_guessed_types(); }
 
-ast::QueryPtr AsSyntax(const BoundQuery& frame) {
+ast::QueryPtr AsSubquery(const BoundQuery& frame) {
   auto query = MakeTreeNode<ast::Query>();
   query->text = "subquery";
-  // It is bound again at each use, so a retry need not search expressions for frames. Only a
-  // LogicalPlanBuilder binds outside a task, and its plans are never retried.
+  // It binds itself again in a retry, which therefore need not search expressions for frames.
   query->frame = [frame]() -> Result<Relation> {
-    const TaskContext* task = CurrentQuery::Get();
-    return task != nullptr ? Rebind(frame, *task) : Relation(frame.relation);
+    return is_retrying ? Rebind(frame, *CurrentQuery::Get()) : Relation(frame.relation);
   };
   return query;
 }

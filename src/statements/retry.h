@@ -55,6 +55,6 @@ class Attempt {
 bool TypesMayChange(const PlanPtr& plan);
 
 // A frame in the place of a query in SQL, or as a subquery of another frame.
-ast::QueryPtr AsSyntax(const BoundQuery& frame);
+ast::QueryPtr AsSubquery(const BoundQuery& frame);
 
 }  // namespace bowstring

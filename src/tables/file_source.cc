@@ -96,8 +96,18 @@ Result<std::optional<FileFormat>> FormatOfNames(const std::vector<ListedFile>& f
 TypedFileOpener OpenerOf(FileFormat format) { return format == kParquet ? OpenParquet : OpenIpc; }
 
 FormatReader ReaderOf(FileFormat format, OptionReader* options) {
-  if (format == kCsv || format == kTsv) return CsvReader(options, format == kTsv);
-  if (IsText(format)) return JsonReader(options);
+  switch (format) {
+    case kCsv:
+    case kTsv:
+      return CsvReader(options, format == kTsv);
+    case kJson:
+    case kJsonLines:
+      return JsonReader(options);
+    case kParquet:
+    case kIpcFile:
+    case kIpcStream:
+      break;
+  }
   return [format](const ReadRequest& request) { return OpenTypedFiles(request, OpenerOf(format)); };
 }
 

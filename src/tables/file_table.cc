@@ -93,8 +93,8 @@ class FileScan : public TableScan {
       }
     }
 
-    Result<size_t> NextWindow() override {
-      ASSIGN_OR_RETURN(size_, cursor_->NextWindow());
+    Result<size_t> NextBatch() override {
+      ASSIGN_OR_RETURN(size_, cursor_->NextBatch());
       return size_;
     }
 

@@ -115,7 +115,7 @@ Result<std::shared_ptr<MemoryTable>> MemoryTable::Make(const std::shared_ptr<arr
   if (table == nullptr) return Error(ErrorCode::kInvalidArgument, "the table is null").ToStatus();
   RETURN_IF_ERROR(ValidateTable(*table));
   SchemaImporter importer(table->schema());
-  for (const int column : importer.unlabelled()) {
+  for (const int column : importer.labelled()) {
     for (const auto& chunk : table->column(column)->chunks())
       importer.Observe(column, *chunk->data());
   }

@@ -69,7 +69,8 @@ ColumnFilter ToFilter(const ColumnConstraint& constraint, int column, const Arro
           .keeps_nulls = constraint.keeps_nulls};
 }
 
-// Where an ordered dictionary needs its labels, the provider is asked for its first row.
+// Where an ordered dictionary needs its labels, the provider is asked for its first batch. With a
+// limit, it might make a dictionary of those rows alone.
 Result<std::shared_ptr<arrow::Schema>> ImportedSchema(const TableProvider& provider,
                                                       const std::shared_ptr<arrow::Schema>& given,
                                                       const std::string& who) {
@@ -78,8 +79,7 @@ Result<std::shared_ptr<arrow::Schema>> ImportedSchema(const TableProvider& provi
   if (columns.empty()) return importer.Finish();
   const ScanRequest request{
       .columns = columns,
-      .schema = arrow::schema(Map(columns, [&](int i) { return given->field(i); })),
-      .limit = 1};
+      .schema = arrow::schema(Map(columns, [&](int i) { return given->field(i); }))};
   ASSIGN_OR_RETURN(const ReaderPtr rows,
                    CallExtension(who, [&] { return provider.Scan(request); }));
   if (rows == nullptr) return ExtensionMisbehaved(who, "returned no reader");

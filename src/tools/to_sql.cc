@@ -42,9 +42,20 @@ FileOptions OptionsOf(const FileSource& files) {
 
 std::string ReaderName(std::optional<FileFormat> format) {
   if (!format) return "read_file";
-  if (format == FileFormat::kCsv) return "read_csv";
-  if (format == FileFormat::kJson) return "read_json";
-  return format == FileFormat::kParquet ? "read_parquet" : "read_arrow";
+  switch (*format) {
+    case FileFormat::kCsv:
+    case FileFormat::kTsv:
+      return "read_csv";
+    case FileFormat::kJson:
+    case FileFormat::kJsonLines:
+      return "read_json";
+    case FileFormat::kParquet:
+      return "read_parquet";
+    case FileFormat::kIpcFile:
+    case FileFormat::kIpcStream:
+      break;
+  }
+  return "read_arrow";
 }
 
 // Null unless the rows are in memory, and few.

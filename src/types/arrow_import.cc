@@ -79,20 +79,40 @@ std::shared_ptr<arrow::Field> Retyped(const arrow::Field& field, const LogicalTy
 }
 
 bool NeedsLabels(const arrow::Field& field) {
-  if (IsOrderedText(*field.type())) return RecordedLabels(field) == nullptr;
-  return std::ranges::any_of(field.type()->fields(),
-                             [](const auto& child) { return NeedsLabels(*child); });
+  return IsOrderedText(*field.type()) && RecordedLabels(field) == nullptr;
+}
+
+bool HasLabels(const arrow::Field& field) {
+  return IsOrderedText(*field.type()) ||
+         (IsTextDictionary(*field.type()) && RecordedLabels(field) != nullptr);
+}
+
+bool HoldsAtAnyDepth(bool (*test)(const arrow::Field&), const arrow::Field& field) {
+  return test(field) || std::ranges::any_of(field.type()->fields(), [&](const auto& child) {
+           return HoldsAtAnyDepth(test, *child);
+         });
+}
+
+// In any order, since a Parquet file by Polars has its labels in the order of their first use.
+bool HasAll(const EnumLabels& recorded, const EnumLabels& used) {
+  for (size_t i = 0; i < used.size(); ++i) {
+    if (!recorded.Find(used.label(i))) return false;
+  }
+  return true;
 }
 
 // `values` may be null.
 std::shared_ptr<arrow::Field> Imported(const std::shared_ptr<arrow::Field>& field,
                                        const arrow::ArrayData* values) {
   const ArrowType& type = field->type();
-  if (IsTextDictionary(*type)) {
-    LabelsPtr labels = RecordedLabels(*field);
-    if (labels == nullptr && IsOrderedText(*type) && values != nullptr && values->dictionary)
-      labels = LabelsOf(values->dictionary);
-    return labels ? Retyped(*field, LogicalType::Enum(labels)) : field;
+  if (HasLabels(*field)) {
+    const LabelsPtr recorded = RecordedLabels(*field);
+    const LabelsPtr own =
+        values != nullptr && values->dictionary ? LabelsOf(values->dictionary) : nullptr;
+    if (recorded && (!own || HasAll(*recorded, *own)))
+      return Retyped(*field, LogicalType::Enum(recorded));
+    if (!own) return field;
+    return Retyped(*field, IsOrderedText(*type) ? LogicalType::Enum(own) : LogicalType::Varchar());
   }
   if (MarkedType(*field) == TypeId::kHugeInt &&
       type->Equals(WrappedType(*LogicalType::HugeInt().ToArrow()))) {
@@ -120,7 +140,8 @@ std::shared_ptr<arrow::Field> ImportField(const std::shared_ptr<arrow::Field>& f
 SchemaImporter::SchemaImporter(std::shared_ptr<arrow::Schema> schema)
     : given_(std::move(schema)), fields_(Map(given_->fields(), ImportField)) {
   for (int i = 0; i < given_->num_fields(); ++i) {
-    if (NeedsLabels(*given_->field(i))) unlabelled_.push_back(i);
+    if (HoldsAtAnyDepth(NeedsLabels, *given_->field(i))) unlabelled_.push_back(i);
+    if (HoldsAtAnyDepth(HasLabels, *given_->field(i))) labelled_.push_back(i);
   }
 }
 
@@ -143,6 +164,12 @@ void SchemaImporter::Observe(int column, const arrow::ArrayData& values) {
 
 void SchemaImporter::Observe(const arrow::RecordBatch& batch) {
   for (const int column : unlabelled_) Observe(column, *batch.column_data(column));
+}
+
+Status SchemaImporter::ObserveNoRows(int column) {
+  ASSIGN_OR_RETURN(const auto none, arrow::MakeEmptyArray(given_->field(column)->type()));
+  Observe(column, *none->data());
+  return Status::OK();
 }
 
 std::shared_ptr<arrow::Schema> SchemaImporter::Finish() const {

@@ -9,6 +9,8 @@
 
 #include <arrow/type_fwd.h>
 
+#include "common/error.h"
+
 namespace bowstring {
 
 // Polars' key, so that it reads our ENUMs as its own.
@@ -26,10 +28,17 @@ class SchemaImporter {
   // The columns with such a dictionary, whose labels only the arrays can tell. Most often none.
   const std::vector<int>& unlabelled() const { return unlabelled_; }
 
+  // Those, and the columns whose metadata has labels. Metadata outlives changes to the data, so it
+  // is dropped if an observed dictionary has a label that it lacks.
+  const std::vector<int>& labelled() const { return labelled_; }
+
   // `values` are valid, and of one of those columns.
   void Observe(int column, const arrow::ArrayData& values);
-  // The same for each of them. `batch` has all of the schema's columns.
+  // The same for each unlabelled one. `batch` has all of the schema's columns.
   void Observe(const arrow::RecordBatch& batch);
+  // Unless more is observed, the column is an ENUM without labels, which any other ENUM includes.
+  // So an empty file does not change the type of a table of files.
+  Status ObserveNoRows(int column);
 
   std::shared_ptr<arrow::Schema> Finish() const;
 
@@ -37,6 +46,7 @@ class SchemaImporter {
   std::shared_ptr<arrow::Schema> given_;
   arrow::FieldVector fields_;
   std::vector<int> unlabelled_;
+  std::vector<int> labelled_;
   // For each column that has been observed, its last dictionary, or null if it is nested.
   std::map<int, std::shared_ptr<arrow::ArrayData>> observed_;
 };

@@ -1,4 +1,5 @@
-// JSON is text that has been checked to be JSON. It keeps its spelling, and compares by it.
+#include "types/json.h"
+
 #include <new>
 
 #include <arrow/extension/json.h>
@@ -9,21 +10,35 @@
 namespace bowstring {
 namespace {
 
-std::optional<std::string> ParseJson(std::string_view text) {
+// What `read` makes of the parsed value, or nothing if the text is not JSON.
+template <typename Read>
+std::optional<std::string> ReadJson(std::string_view text, const Read& read) {
   // A parser keeps its buffers, so one that has seen a long text is not kept.
   constexpr size_t kLongText = 64 << 10;
   thread_local simdjson::dom::parser kept;
   simdjson::dom::parser fresh;
   simdjson::dom::parser& parser = text.size() < kLongText ? kept : fresh;
   parser.number_as_string(true);
-  const simdjson::error_code error = parser.parse(text.data(), text.size()).error();
+  simdjson::dom::element value;
+  const simdjson::error_code error = parser.parse(text.data(), text.size()).get(value);
   if (error == simdjson::MEMALLOC) throw std::bad_alloc();
-  return error == simdjson::SUCCESS ? std::optional(std::string(text)) : std::nullopt;
+  return error == simdjson::SUCCESS ? read(value) : std::nullopt;
+}
+
+std::optional<std::string> ParseJson(std::string_view text) {
+  return ReadJson(text, [&](simdjson::dom::element) { return std::optional(std::string(text)); });
 }
 
 std::string JsonText(std::string_view text) { return std::string(text); }
 
 }  // namespace
+
+std::optional<std::string> JsonStringValue(std::string_view json) {
+  return ReadJson(json, [](simdjson::dom::element value) {
+    return value.is_string() ? std::optional(std::string(value.get_string().value_unsafe()))
+                             : std::nullopt;
+  });
+}
 
 extern const TypeDefinition kJsonType{
     .id = TypeId::kJson,

@@ -356,8 +356,8 @@ Result<Vector> ArrowReader::ReadLabels(const Window& window) {
     if (!position) {
       return Error(ErrorCode::kInvalidCast, "an ordered dictionary has gained the label ",
                    QuoteString(label))
-          .Detail("its first rows made it an ENUM without that label")
-          .Hint("give every batch the same dictionary, or one that is not ordered")
+          .Detail("its first batch, or its field's metadata, made it an ENUM without that label")
+          .Hint("give every batch the same dictionary, or decode the column to plain strings")
           .ToStatus();
     }
     positions.mutable_values<uint32_t>()[row] = *position;

@@ -1,3 +1,8 @@
+// A vectorized hash table with linear probing, at most half full. The keys are stored apart from
+// it, in columns, in the order of their groups. A batch is probed in passes: one loop over the
+// hashes finds a candidate group for each row, and then one loop for each column checks the
+// candidates. Keys from a small range or a dictionary first go through a CodeCache, which indexes
+// groups directly, so most such rows are never hashed.
 #include "vector/group_table.h"
 
 #include <bit>

@@ -290,3 +290,13 @@ def test_overwrite_spares_a_file_that_appears_while_it_writes(context, failure):
 def test_a_key_that_no_folder_can_hold_is_refused_and_leaves_nothing(failure, columns, code):
     assert failure(f"COPY (SELECT {columns}, 1 AS v) TO 'a/b/c' (PARTITION_BY (k))")[0] == code
     assert os.listdir() == []
+
+
+def test_a_frame_keeps_its_files_as_a_subquery_and_in_a_new_table(here, context, rows):
+    (here / "1.csv").write_text("a\n1\n")
+    frame = context.read_csv("*.csv")
+    (here / "2.csv").write_text("a\n2\n")
+    frame.create_table("t")
+    assert rows("FROM t") == [(1,)]
+    among = context.sql("FROM range(3) r(n)").filter(bowstring.col("n").isin(frame))
+    assert among.to_arrow().to_pydict() == {"n": [1]}

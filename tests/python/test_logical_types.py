@@ -186,7 +186,9 @@ def test_a_cast_and_a_function_know_it_by_name(context, case, values):
 @each_type
 def test_pandas_keeps_it(context, case, values):
     context.register("back", context.table("t").to_pandas())
-    assert_kept(context, "back", case, values)
+    # pandas has no string methods for a column of Arrow's JSON, so it gets plain text.
+    source = "(SELECT x::JSON AS x, i FROM back)" if case.name == "JSON" else "back"
+    assert_kept(context, source, case, values)
 
 
 @each_type
@@ -344,3 +346,90 @@ class TestLabels:
             "out", partition_by=["x"]
         )
         assert column(context.sql("SELECT x FROM 'out' ORDER BY x")) == ["low", "null", "high"]
+
+
+def test_pandas_works_on_json_as_on_text(context):
+    frame = context.sql("SELECT unnest(['[1]', '1', NULL])::JSON AS j").to_pandas()
+    assert frame.sort_values("j").j.str.len().tolist()[:2] == [1, 3]
+
+
+@pytest.mark.parametrize("type", ["HUGEINT", "DECIMAL(45,2)", "DECIMAL(76,0)"])
+def test_duckdb_reads_our_widest_numbers(here, context, rows, type):
+    values = f"SELECT x::{type} AS x, [x::{type}] AS l FROM (VALUES (5), (-7), (NULL)) v(x)"
+    context.sql(f"COPY ({values}) TO 'wide.parquet'")
+    expected = [(5, [5]), (-7, [-7]), (None, [None])]
+    assert duckdb.sql("FROM 'wide.parquet'").fetchall() == expected
+    assert [tuple(row.values()) for row in pq.read_table("wide.parquet").to_pylist()] == expected
+    assert rows("FROM 'wide.parquet' WHERE x < 0") == rows(f"{values} WHERE x < 0")
+    assert type_of(context, "'wide.parquet'") == type
+
+
+def test_json_strings_are_decoded_in_a_cast(context):
+    texts = ['q"q,r', "café 😀", "a\nb", "C:\\x\\", "it's", "null", "1", "x=y", ""]
+
+    def cast(value, type):
+        return column(context.sql(f"SELECT ?::JSON::{type} AS x", [json.dumps(value)]))[0]
+
+    assert cast(texts, "VARCHAR[]") == texts
+    assert [json.loads(text) for text in cast([*texts, 1], "JSON[]")] == [*texts, 1]
+    assert cast({"é": texts}, 'STRUCT("é" VARCHAR[])') == {"é": texts}
+    pairs = {text: text for text in texts}
+    assert dict(cast(pairs, "MAP(VARCHAR, VARCHAR)")) == pairs
+
+
+RISKS = ["low", "mid", "high"]
+
+
+@pytest.fixture
+def risks():
+    return pd.DataFrame({"x": pd.Categorical(["high", "low", "mid"], RISKS, ordered=True)})
+
+
+@pytest.mark.parametrize("format", ["parquet", "feather"])
+@pytest.mark.parametrize("empty", ["a", "z"])
+def test_an_empty_file_leaves_an_enum_its_order(here, context, risks, format, empty):
+    getattr(risks, f"to_{format}")(f"m.{format}")
+    getattr(risks[:0], f"to_{format}")(f"{empty}.{format}")
+    assert column(context.sql(f"FROM '*.{format}' WHERE x > 'low' ORDER BY x")) == RISKS[1:]
+    assert column(context.sql(f"FROM '{empty}.{format}' WHERE x > 'low'")) == []
+
+
+def test_an_empty_frame_has_its_categories(context, risks):
+    context.register("t", risks)
+    context.register("none", risks[:0])
+    assert column(context.sql("FROM (FROM none UNION ALL FROM t) ORDER BY x")) == RISKS
+    assert context.sql("FROM t WHERE false").to_pandas().x.dtype == risks.x.dtype
+
+
+@pytest.mark.parametrize("keeps_dictionary", [True, False])
+def test_no_order_is_invented_for_a_nested_dictionary(here, context, keeps_dictionary):
+    values = pa.StructArray.from_arrays([enum_array(["high", "low", "mid"], RISKS)], ["r"])
+    pq.write_table(pa.table({"s": values}), "s.parquet", use_dictionary=keeps_dictionary)
+    expected = "ENUM('low', 'mid', 'high')" if keeps_dictionary else "VARCHAR"
+    assert type_of(context, "(SELECT s.r AS x FROM 's.parquet')") == expected
+
+
+@pytest.mark.parametrize("join", ["t JOIN v", "v JOIN t", "t LEFT JOIN v", "v RIGHT JOIN t"])
+def test_a_join_with_text_leaves_the_key_its_order(context, risks, join):
+    context.register("t", risks)
+    context.register("v", pa.table({"x": [*RISKS, "other"]}))
+    found = context.sql(f"SELECT x FROM {join} USING (x) WHERE x > 'low' ORDER BY x")
+    assert column(found) == RISKS[1:]
+
+
+def test_labels_in_the_metadata_give_way_to_new_ones(context):
+    few = context.sql("SELECT 'mid'::ENUM('low', 'mid') AS x").to_arrow()
+    more = context.sql("SELECT 'high'::ENUM('low', 'mid', 'high') AS x").to_arrow()
+    context.register("t", pa.concat_tables([few, more]))
+    assert column(context.sql("FROM t ORDER BY x")) == RISKS[1:]
+
+
+def test_a_list_of_uuids_is_a_parameter(context):
+    ids = [uuid.UUID(int=7), None]
+    assert column(context.sql("SELECT ? = ANY(?) AS x", [ids[0], ids])) == [True]
+
+
+def test_a_duration_is_divided_by_a_time_delta(context):
+    context.register("t", pa.table({"d": [timedelta(minutes=90)]}))
+    hours = (bowstring.col("d") / timedelta(hours=1)).alias("hours")
+    assert column(context.table("t").select(hours)) == [1.5]

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include <arrow/array.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/reader.h>
 #include <arrow/ipc/writer.h>

@@ -164,7 +164,7 @@ void JoinTable::Match(std::span<const Vector> keys, Selection probe_rows, Select
     MatchRows(keys[i], probe_rows, keys_[i].values, build_rows, matches);
 }
 
-std::shared_ptr<const ColumnTest> JoinTable::FilterOf(size_t key) const {
+std::shared_ptr<const VectorFilter> JoinTable::FilterOf(size_t key) const {
   // A larger Bloom filter is no quicker to test than the table itself.
   constexpr size_t kMostBloomKeys = 1 << 20;
   if (bitmap_ != nullptr) return bitmap_;

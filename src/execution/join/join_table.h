@@ -37,7 +37,7 @@ class JoinTable {
              uint8_t* matches) const;
 
   // Null if it would not pay.
-  std::shared_ptr<const ColumnTest> FilterOf(size_t key) const;
+  std::shared_ptr<const VectorFilter> FilterOf(size_t key) const;
 
  private:
   void BuildRanked();

@@ -11,7 +11,7 @@ namespace bowstring {
 
 // Exact for integers that lie close together, as a bit for each value of their range. A Bloom
 // filter for anything else. NULL never passes.
-class KeyFilter : public ColumnTest {
+class KeyFilter : public VectorFilter {
  public:
   // Null if the keys are not such integers and `exact_only` is set. `keys` is flat.
   static std::shared_ptr<KeyFilter> Make(const Vector& keys, const LogicalType& type,

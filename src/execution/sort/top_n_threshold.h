@@ -11,7 +11,7 @@ namespace bowstring {
 
 // A value of the first sort key such that enough rows have been seen that sort no later. Rows that
 // sort after it cannot reach the result. It starts by passing everything. Thread-safe.
-class TopNThreshold : public ColumnTest {
+class TopNThreshold : public VectorFilter {
  public:
   explicit TopNThreshold(OrderKey key) : key_(std::move(key)) {}
 

@@ -3,9 +3,8 @@
 //
 // - Frames that hardly overlap are aggregated directly from their rows.
 // - Otherwise each row gets a state, and frames are made by merging states. A frame that extends
-// the
-//   one before, as in a running sum, starts from that one's state. Any other is merged from O(log
-//   n) nodes of a segment tree, as in Leis, Kundhikanjana, Kemper and Neumann, "Efficient
+//   the one before, as in a running sum, starts from that one's state. Any other is merged from
+//   O(log n) nodes of a segment tree, as in Leis, Kundhikanjana, Kemper and Neumann, "Efficient
 //   Processing of Window Functions in Analytical SQL Queries" (2015). No inverse is needed, so a
 //   sum of doubles does not drift. States are merged from left to right, as the order may show in
 //   the result.
@@ -76,7 +75,7 @@ class StateMerger {
     }
     Flush();
     RETURN_IF_ERROR(status_);
-    const MakingValues making;
+    const FunctionMemoryScope making;
     return states_->Finish(rows_, frames_);
   }
 

@@ -50,16 +50,26 @@ bool IsAllInDictionary(const parquet::ColumnChunkMetaData& chunk) {
   return chunk.has_dictionary_page() && std::ranges::none_of(chunk.encoding_stats(), is_plain);
 }
 
+// Whether the row group has every ordered dictionary within `field` as a dictionary still.
+bool KeepsOrder(const SchemaField& field, const parquet::RowGroupMetaData& rows) {
+  if (!field.is_leaf()) {
+    return std::ranges::all_of(field.children,
+                               [&](const SchemaField& child) { return KeepsOrder(child, rows); });
+  }
+  const auto* type = dynamic_cast<const arrow::DictionaryType*>(field.field->type().get());
+  return type == nullptr || !type->ordered() || rows.num_rows() == 0 ||
+         IsAllInDictionary(*rows.ColumnChunk(field.column_index));
+}
+
 // The footer says that a dictionary is ordered, but only each row group's has the labels. A writer
 // that gave up on its dictionary has lost their order, so such a column stays VARCHAR.
 Status ObserveLabels(parquet::arrow::FileReader* reader, int column, SchemaImporter* importer) {
   const SchemaField& field = reader->manifest().schema_fields[column];
   const auto metadata = reader->parquet_reader()->metadata();
-  for (int group = 0; field.is_leaf() && group < metadata->num_row_groups(); ++group) {
-    const auto rows = metadata->RowGroup(group);
-    if (rows->num_rows() > 0 && !IsAllInDictionary(*rows->ColumnChunk(field.column_index)))
-      return Status::OK();
+  for (int group = 0; group < metadata->num_row_groups(); ++group) {
+    if (!KeepsOrder(field, *metadata->RowGroup(group))) return Status::OK();
   }
+  RETURN_IF_ERROR(importer->ObserveNoRows(column));
   reader->set_batch_size(1);
   for (int group = 0; group < metadata->num_row_groups(); ++group) {
     CheckCancelled();

@@ -54,15 +54,15 @@ Status CheckNoNullInFixedList(const arrow::ArrayData& values, const std::string&
   return Status::OK();
 }
 
-// As parquet::arrow::FileWriter::Open with store_schema, but for the intervals.
+// As parquet::arrow::FileWriter::Open with store_schema, but for the layouts of our own.
 Result<std::unique_ptr<parquet::arrow::FileWriter>> OpenWriter(
     const arrow::Schema& schema, const std::shared_ptr<parquet::WriterProperties>& properties,
     arrow::io::OutputStream* out) {
-  const auto packed = WithPackedIntervals(schema);
+  const auto packed = WithStandIns(schema);
   RETURN_IF_ERROR(CheckStorable(*packed, *properties));
   std::shared_ptr<parquet::SchemaDescriptor> stored;
   RETURN_IF_ERROR(parquet::arrow::ToParquetSchema(packed.get(), *properties, &stored));
-  ASSIGN_OR_RETURN(const auto serialized, arrow::ipc::SerializeSchema(*packed));
+  ASSIGN_OR_RETURN(const auto serialized, arrow::ipc::SerializeSchema(*SchemaToRecord(schema)));
   const auto metadata = schema.HasMetadata() ? schema.metadata()->Copy()
                                              : std::make_shared<arrow::KeyValueMetadata>();
   RETURN_IF_ERROR(
@@ -70,7 +70,7 @@ Result<std::unique_ptr<parquet::arrow::FileWriter>> OpenWriter(
   const std::shared_ptr<arrow::io::OutputStream> borrowed(out, [](auto*) {});
   std::unique_ptr<parquet::ParquetFileWriter> pages;
   PARQUET_CATCH_NOT_OK(pages = parquet::ParquetFileWriter::Open(
-                           borrowed, WithIntervalsMarked(*stored, schema), properties, metadata));
+                           borrowed, WithTrueTypes(*stored, schema), properties, metadata));
   std::unique_ptr<parquet::arrow::FileWriter> writer;
   RETURN_IF_ERROR(parquet::arrow::FileWriter::Make(
       FilePool(), std::move(pages), packed, parquet::default_arrow_writer_properties(), &writer));
@@ -99,7 +99,7 @@ Status WriteRowGroups(arrow::RecordBatchReader* rows, int64_t group_rows,
     gathered_rows = (gathered_rows % group_rows) + batch.num_rows();
     gathered_bytes += arrow::util::TotalBufferSize(batch);
     RETURN_IF_ERROR(memory.Hold(gathered_bytes));
-    ASSIGN_OR_RETURN(const auto packed, PackIntervals(batch, writer->schema()));
+    ASSIGN_OR_RETURN(const auto packed, ToStandIns(batch, writer->schema()));
     RETURN_IF_ERROR(writer->WriteRecordBatch(*packed));
   }
   return writer->Close();

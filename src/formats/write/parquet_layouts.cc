@@ -10,6 +10,7 @@
 #include "common/identifier.h"
 #include "types/arrow_type.h"
 #include "types/interval.h"
+#include "types/logical_type.h"
 
 namespace bowstring {
 namespace {
@@ -24,10 +25,25 @@ bool IsArrowInterval(const arrow::DataType& type) {
   return type.id() == arrow::Type::INTERVAL_MONTH_DAY_NANO;
 }
 
+bool IsWideArrowDecimal(const ArrowType& type) {
+  return type->id() == arrow::Type::DECIMAL256 &&
+         LogicalType::Of(type).precision() > kMaxDecimalPrecision;
+}
+
+template <bool kWidensDecimals>
 std::shared_ptr<arrow::Field> PackedField(const std::shared_ptr<arrow::Field>& field) {
   const ArrowType& type = field->type();
+  if (type->id() == arrow::Type::EXTENSION) {
+    const auto storage = field->WithType(WrappedType(*type));
+    const auto packed = PackedField<kWidensDecimals>(storage);
+    return packed == storage ? field : packed;
+  }
   if (IsArrowInterval(*type)) return field->WithType(arrow::fixed_size_binary(kPackedBytes));
-  const arrow::FieldVector children = Map(type->fields(), PackedField);
+  if (kWidensDecimals && IsWideArrowDecimal(type)) {
+    return field->WithType(
+        arrow::decimal256(arrow::Decimal256Type::kMaxPrecision, LogicalType::Of(type).scale()));
+  }
+  const arrow::FieldVector children = Map(type->fields(), PackedField<kWidensDecimals>);
   return children == type->fields() ? field : field->WithType(WithFields(type, children));
 }
 
@@ -73,20 +89,27 @@ Result<ArrayDataPtr> PackArray(const ArrayDataPtr& values, const ArrowType& pack
   return nested;
 }
 
-// For each of Parquet's columns in turn, whether it has intervals.
-void FindIntervals(const ArrowType& type, std::vector<bool>* leaves) {
-  if (const ArrowType wrapped = WrappedType(*type)) return FindIntervals(wrapped, leaves);
-  if (type->num_fields() == 0) leaves->push_back(IsArrowInterval(*type));
-  for (const auto& field : type->fields()) FindIntervals(field->type(), leaves);
+// The type of each of Parquet's columns in turn.
+void FindLeaves(const ArrowType& type, std::vector<ArrowType>* leaves) {
+  if (const ArrowType wrapped = WrappedType(*type)) return FindLeaves(wrapped, leaves);
+  if (type->num_fields() == 0) leaves->push_back(type);
+  for (const auto& field : type->fields()) FindLeaves(field->type(), leaves);
 }
 
 parquet::schema::NodePtr Marked(const parquet::schema::NodePtr& node,
-                                std::vector<bool>::const_iterator* leaf) {
+                                std::vector<ArrowType>::const_iterator* leaf) {
   if (node->is_primitive()) {
-    if (!*(*leaf)++) return node;
-    return parquet::schema::PrimitiveNode::Make(
-        node->name(), node->repetition(), parquet::LogicalType::Interval(),
-        parquet::Type::FIXED_LEN_BYTE_ARRAY, kPackedBytes, node->field_id());
+    const ArrowType& type = *(*leaf)++;
+    const auto marked = [&](const auto& annotation, int bytes) {
+      return parquet::schema::PrimitiveNode::Make(node->name(), node->repetition(), annotation,
+                                                  parquet::Type::FIXED_LEN_BYTE_ARRAY, bytes,
+                                                  node->field_id());
+    };
+    if (IsArrowInterval(*type)) return marked(parquet::LogicalType::Interval(), kPackedBytes);
+    if (!IsWideArrowDecimal(type)) return node;
+    const LogicalType decimal = LogicalType::Of(type);
+    return marked(parquet::LogicalType::Decimal(decimal.precision(), decimal.scale()),
+                  arrow::Decimal256Type::kByteWidth);
   }
   const auto& group = static_cast<const GroupNode&>(*node);
   parquet::schema::NodeVector children;
@@ -97,11 +120,15 @@ parquet::schema::NodePtr Marked(const parquet::schema::NodePtr& node,
 
 }  // namespace
 
-std::shared_ptr<arrow::Schema> WithPackedIntervals(const arrow::Schema& schema) {
-  return arrow::schema(Map(schema.fields(), PackedField), schema.metadata());
+std::shared_ptr<arrow::Schema> WithStandIns(const arrow::Schema& schema) {
+  return arrow::schema(Map(schema.fields(), PackedField<true>), schema.metadata());
 }
 
-Result<std::shared_ptr<arrow::RecordBatch>> PackIntervals(
+std::shared_ptr<arrow::Schema> SchemaToRecord(const arrow::Schema& schema) {
+  return arrow::schema(Map(schema.fields(), PackedField<false>), schema.metadata());
+}
+
+Result<std::shared_ptr<arrow::RecordBatch>> ToStandIns(
     const arrow::RecordBatch& batch, const std::shared_ptr<arrow::Schema>& packed) {
   arrow::ArrayDataVector columns(batch.num_columns());
   for (int i = 0; i < batch.num_columns(); ++i) {
@@ -111,10 +138,10 @@ Result<std::shared_ptr<arrow::RecordBatch>> PackIntervals(
   return arrow::RecordBatch::Make(packed, batch.num_rows(), std::move(columns));
 }
 
-std::shared_ptr<GroupNode> WithIntervalsMarked(const parquet::SchemaDescriptor& stored,
-                                               const arrow::Schema& original) {
-  std::vector<bool> leaves;
-  for (const auto& field : original.fields()) FindIntervals(field->type(), &leaves);
+std::shared_ptr<GroupNode> WithTrueTypes(const parquet::SchemaDescriptor& stored,
+                                         const arrow::Schema& original) {
+  std::vector<ArrowType> leaves;
+  for (const auto& field : original.fields()) FindLeaves(field->type(), &leaves);
   auto leaf = leaves.cbegin();
   return std::static_pointer_cast<GroupNode>(Marked(stored.schema_root(), &leaf));
 }

@@ -129,7 +129,7 @@ Result<BoundFunction> BindContinuousQuantile(const CallSite& call) {
 
 Result<BoundFunction> BindMedian(const CallSite& call) {
   ASSIGN_OR_RETURN(const Quantile half, QuantileOf(call, 1));
-  if (IsNumeric(call.type(0))) return ContinuousQuantile(call, half);
+  if (IsNumeric(call.type(0)) || IsWideDecimal(call.type(0))) return ContinuousQuantile(call, half);
   return DiscreteQuantile(call, half, false);
 }
 

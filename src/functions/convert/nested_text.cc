@@ -1,5 +1,6 @@
 // Reads [1, 2], {'a': 1} and {a=1} as a list, a struct and a map. A text is cut into the texts of
 // its parts, and those of all rows are then cast together, so any depth takes no more code.
+// What stands in double quotes is read as in JSON, so JSON arrays and objects are read too.
 #include <algorithm>
 
 #include "common/collections.h"
@@ -7,6 +8,7 @@
 #include "functions/convert/conversion.h"
 #include "functions/map_keys.h"
 #include "functions/vectorize.h"
+#include "types/json.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -17,10 +19,17 @@ constexpr size_t kNowhere = std::string_view::npos;
 
 bool IsQuote(char c) { return c == '\'' || c == '"'; }
 
-// The position after the quote that closes the one at `open`. A quote is escaped by doubling.
+// The position after the quote that closes the one at `open`. A single quote is escaped by
+// doubling, and a double quote by a backslash.
 size_t AfterQuoted(std::string_view text, size_t open) {
-  for (size_t at = open + 1; (at = text.find(text[open], at)) != kNowhere; at += 2) {
-    if (at + 1 == text.size() || text[at + 1] != text[open]) return at + 1;
+  const char quote = text[open];
+  for (size_t at = open + 1; at < text.size(); ++at) {
+    const bool is_escape = quote == '"' ? text[at] == '\\' : text.substr(at, 2) == "''";
+    if (is_escape) {
+      ++at;
+    } else if (text[at] == quote) {
+      return at + 1;
+    }
   }
   return kNowhere;
 }
@@ -78,19 +87,33 @@ std::optional<Parts> PairsOf(std::string_view text, char mark) {
 
 std::string Unquoted(std::string_view part) {
   if (!IsQuote(part[0]) || AfterQuoted(part, 0) != part.size()) return std::string(part);
+  if (part[0] == '"')
+    return JsonStringValue(part).value_or(std::string(part.substr(1, part.size() - 2)));
   std::string text;
   for (size_t at = 1; at + 1 < part.size(); at += part[at] == part[0] ? 2 : 1) text += part[at];
   return text;
 }
 
-Result<Vector> CastParts(const Parts& parts, const Converter& convert) {
+Result<Vector> CastParts(const Parts& parts, const LogicalType& type, const Converter& convert) {
   ResultWriter<std::optional<std::string>> writer(parts.size());
   for (size_t i = 0; i < parts.size(); ++i) {
     const bool is_null = AsciiEqualsIgnoreCase(parts[i], "null");
-    writer.Write(i, is_null ? std::nullopt : std::optional(Unquoted(parts[i])));
+    const bool is_json_string = type.id() == TypeId::kJson && parts[i][0] == '"';
+    const std::string text = is_json_string ? std::string(parts[i]) : Unquoted(parts[i]);
+    writer.Write(i, is_null ? std::nullopt : std::optional(text));
   }
   ASSIGN_OR_RETURN(const Vector texts, writer.Finish({}));
   return convert(texts).Map(Flatten);
+}
+
+std::optional<Parts> EntriesOf(std::string_view text) {
+  const std::optional<Parts> printed = PairsOf(text, '=');
+  return printed ? printed : PairsOf(text, ':');
+}
+
+// The type whose fields are a list's element, a map's key and value, or a struct's fields.
+const LogicalType& PartsOf(const LogicalType& type) {
+  return type.id() == TypeId::kMap ? type.element() : type;
 }
 
 // The text of each field, in the type's order. One that is not named is NULL.
@@ -113,7 +136,7 @@ std::optional<Parts> FieldsOf(std::string_view text, const LogicalType& type) {
   return values;
 }
 
-// `converters` are of a list's elements, a map's keys and values, or a struct's fields.
+// There is one converter for each of PartsOf(c.to).
 Result<Vector> ReadNested(const Conversion& c, const std::vector<Converter>& converters,
                           const Vector& input) {
   const bool is_struct = c.to.id() == TypeId::kStruct;
@@ -124,7 +147,7 @@ Result<Vector> ReadNested(const Conversion& c, const std::vector<Converter>& con
     if (!input.IsNull(row)) {
       const std::string_view text = input.values<StringRef>()[row].view();
       parts = is_struct                   ? FieldsOf(text, c.to)
-              : c.to.id() == TypeId::kMap ? PairsOf(text, '=')
+              : c.to.id() == TypeId::kMap ? EntriesOf(text)
                                           : ItemsOf(text, "[]");
       if (!parts && c.mode == CastMode::kStrict) return c.Refuse(input, row);
     }
@@ -140,7 +163,8 @@ Result<Vector> ReadNested(const Conversion& c, const std::vector<Converter>& con
   }
   std::vector<Vector> values(columns.size());
   for (size_t i = 0; i < columns.size(); ++i) {
-    ASSIGN_OR_RETURN(values[i], CastParts(columns[i], converters[i]));
+    ASSIGN_OR_RETURN(values[i],
+                     CastParts(columns[i], PartsOf(c.to).fields()[i].type, converters[i]));
   }
   if (c.to.id() == TypeId::kList) return Vector::List(std::move(lists), std::move(values[0]));
   Vector structs = Vector::Struct(std::move(values), columns[0].size());
@@ -153,9 +177,8 @@ Result<Vector> ReadNested(const Conversion& c, const std::vector<Converter>& con
 }  // namespace
 
 Result<Converter> NestedTextConverter(const Conversion& c, const BindContext& context) {
-  const LogicalType& parts = c.to.id() == TypeId::kMap ? c.to.element() : c.to;
   ASSIGN_OR_RETURN(const auto converters,
-                   TryMap(parts.fields(), [&](const LogicalType::Field& part) {
+                   TryMap(PartsOf(c.to).fields(), [&](const LogicalType::Field& part) {
                      return MakeConverter({c.from, part.type, c.mode}, context);
                    }));
   return Converter(

@@ -16,9 +16,12 @@ namespace {
 
 template <int kSign>
 Result<BoundFunction> BindExtreme(const CallSite& call) {
-  ASSIGN_OR_RETURN(const LogicalType type, CommonType(call.arguments));
+  ASSIGN_OR_RETURN(LogicalType type, CommonType(call.arguments));
   if (call.size() == 0 || !IsComparable(type)) return call.Mismatch();
-  if (IsText(type)) RETURN_IF_ERROR(OrderingType(call.arguments));
+  if (IsText(type) || type.num_fields() > 0) {
+    ASSIGN_OR_RETURN(const LogicalType ordering, OrderingType(call.arguments));
+    if (ordering.id() == TypeId::kEnum) type = ordering;
+  }
   return MakeScalar(std::vector(call.size(), type), type, Nulls::kHandled,
                     [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
                       Vector best = arguments[0];

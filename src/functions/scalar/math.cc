@@ -71,11 +71,17 @@ Result<LogicalType> RoundedType(const CallSite& call, Rounding rounding) {
 
 template <Rounding kRounding, typename To>
 std::array<BoundFunction, 2> ExactRoundings(const LogicalType& from, const LogicalType& to) {
-  const auto round = [scale = from.scale(), new_scale = to.scale(), name = to.name()](
-                         Int128 value, int64_t places) {
+  const auto round = [scale = from.scale(), new_scale = to.scale(), name = to.name(),
+                      is_huge = to.id() == TypeId::kHugeInt](Int128 value, int64_t places) {
     places = std::clamp<int64_t>(places, -kMostPlaces, scale);
-    const auto rounded =
-        ShiftDigits(*ShiftDigits(value, places - scale, kRounding), new_scale - places, kRounding);
+    const Int128 kept = *ShiftDigits(value, places - scale, kRounding);
+    auto rounded = ShiftDigits(kept, new_scale - places, kRounding);
+    // Only a HUGEINT may have a 39th digit.
+    if (!rounded && is_huge) {
+      const auto tenth = ShiftDigits(kept, -places - 1, kRounding);
+      const bool fits = tenth && *tenth <= kInt128Max / 10 && *tenth >= kInt128Min / 10;
+      if (fits) rounded = *tenth * 10;
+    }
     return OrOverflow(rounded ? IfFits<To>(*rounded) : std::nullopt, name);
   };
   const LogicalType wide = from.id() == TypeId::kHugeInt

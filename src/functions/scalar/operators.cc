@@ -161,7 +161,7 @@ BoundFunction BindNegation(LogicalType type) {
 template <char kSymbol>
 Result<BoundFunction> BindArithmetic(const CallSite& call) {
   const auto numeric = NumericType(call);
-  if (!numeric) return BindTemporalOperator(call);
+  if (!numeric) return BindTemporalOperator(kSymbol, call);
   LogicalType type = *numeric;
   if (kSymbol == '-' && call.size() == 1) return BindNegation(type);
   if (call.size() != 2) return call.Mismatch();
@@ -247,7 +247,8 @@ bool IsLongInteger(const Argument& decimal) {
 template <Division kKind>
 Result<BoundFunction> BindDivision(const CallSite& call) {
   const auto numeric = NumericType(call);
-  if (!numeric && kKind < Division::kFloorQuotient) return BindTemporalOperator(call);
+  if (!numeric && kKind < Division::kFloorQuotient)
+    return BindTemporalOperator(kKind == Division::kQuotient ? '/' : '%', call);
   if (!numeric || call.size() != 2) return call.Mismatch();
   const LogicalType& type = *numeric;
   // A UBIGINT and a signed integer meet in a decimal, but divide as integers do.
@@ -267,6 +268,10 @@ Result<BoundFunction> BindTrueDivision(const CallSite& call) {
   const auto is_exact = [](const Argument& a) { return IsInteger(a.type) || IsDecimal(a.type); };
   if (call.size() == 2 && std::ranges::all_of(call.arguments, is_exact))
     return ExactQuotient(call, {});
+  const auto is_span = [](const Argument& a) {
+    return IsDuration(a.type) || a.type.id() == TypeId::kInterval;
+  };
+  if (std::ranges::any_of(call.arguments, is_span)) return BindTemporalOperator('/', call);
   return call.Choose(std::array{Vectorize(Divide<Division::kQuotient, double>)});
 }
 

@@ -225,6 +225,8 @@ FunctionBinder OrForLists(std::string_view list_function, FunctionBinder bind) {
 }
 
 Result<BoundFunction> BindConcatenation(const CallSite& call) {
+  const auto is_nested = [](const Argument& a) { return a.type.num_fields() > 0; };
+  if (std::ranges::all_of(call.arguments, is_nested)) return call.Mismatch();
   if (!Has(call, TypeId::kBlob)) return Joiner<Joining::kStrict>(2);
   return Joiner<Joining::kStrict>(2).Typed({LogicalType(TypeId::kBlob), LogicalType(TypeId::kBlob)},
                                            LogicalType(TypeId::kBlob));

@@ -87,8 +87,8 @@ Result<std::vector<BoundFunction>> AdditiveOverloads(const CallSite& call, int s
 Result<int64_t> AsTicks(Int128 ticks) { return OrOverflow(IfFits<int64_t>(ticks), "DURATION"); }
 
 // The result of durations and numbers alone is elapsed time too. None for any other call.
-std::vector<BoundFunction> DurationOverloads(const CallSite& call) {
-  const bool is_additive = call.name == "+" || call.name == "-";
+std::vector<BoundFunction> DurationOverloads(char symbol, const CallSite& call) {
+  const bool is_additive = symbol == '+' || symbol == '-';
   std::vector<Argument> spans;
   std::ranges::copy_if(call.arguments, std::back_inserter(spans),
                        [](const Argument& a) { return !IsNumeric(a.type); });
@@ -98,14 +98,14 @@ std::vector<BoundFunction> DurationOverloads(const CallSite& call) {
   const auto of_two = [&](auto function, const LogicalType& a, const LogicalType& b) {
     return Vectorize(function).Typed({a, b}, type);
   };
-  if (call.name == "-" && call.size() == 1)
+  if (symbol == '-' && call.size() == 1)
     return {Vectorize([](int64_t a) { return AsTicks(-Int128{a}); }).Typed({type}, type)};
   if (is_additive) {
-    const int sign = call.name == "+" ? 1 : -1;
+    const int sign = symbol == '+' ? 1 : -1;
     return {of_two([sign](int64_t a, int64_t b) { return AsTicks(a + (Int128{sign} * b)); }, type,
                    type)};
   }
-  const auto scale = [per_second = type.ticks_per_second(), is_product = call.name == "*"](
+  const auto scale = [per_second = type.ticks_per_second(), is_product = symbol == '*'](
                          int64_t ticks, double factor) -> Result<int64_t> {
     ASSIGN_OR_RETURN(const Interval whole, OrOverflow(InDays(ticks, per_second), "DURATION"));
     ASSIGN_OR_RETURN(const Interval scaled,
@@ -113,12 +113,12 @@ std::vector<BoundFunction> DurationOverloads(const CallSite& call) {
     return OrOverflow(TicksOf(scaled, per_second), "DURATION");
   };
   const LogicalType count = LogicalType::BigInt(), factor = LogicalType::Double();
-  if (call.name == "*") {
+  if (symbol == '*') {
     const auto times = [](int64_t a, int64_t b) { return AsTicks(Int128{a} * b); };
     return {of_two(scale, type, factor), of_two(times, type, count), of_two(times, count, type),
             of_two([scale](double a, int64_t b) { return scale(b, a); }, factor, type)};
   }
-  if (call.name != "/") return {};
+  if (symbol != '/') return {};
   if (spans.size() == 2) {
     return {Vectorize([](int64_t a, int64_t b) -> Result<double> {
               if (b == 0) return DivisionByZero();
@@ -136,25 +136,25 @@ std::vector<BoundFunction> DurationOverloads(const CallSite& call) {
 
 Status DivisionByZero() { return Error(ErrorCode::kDivisionByZero, "division by zero").ToStatus(); }
 
-Result<BoundFunction> BindTemporalOperator(const CallSite& call) {
+Result<BoundFunction> BindTemporalOperator(char symbol, const CallSite& call) {
   // Text alone says too little: '1' + 1 is no date.
   const auto is_temporal = [](const Argument& a) { return !IsNumeric(a.type) && !IsText(a.type); };
   if (std::ranges::none_of(call.arguments, is_temporal)) return call.Mismatch();
-  std::vector<BoundFunction> overloads = DurationOverloads(call);
+  std::vector<BoundFunction> overloads = DurationOverloads(symbol, call);
   // An INTERVAL literal that it takes as a duration would not be cast to one unasked.
   if (overloads.size() == 1 && overloads[0].argument_types.size() == call.size()) {
-    overloads[0].can_fail = call.name == "/";
+    overloads[0].can_fail = symbol == '/';
     return std::move(overloads[0]);
   }
   if (!overloads.empty()) {
-    if (call.name == "/") return call.Choose(overloads);
-  } else if (call.name == "+" || call.name == "-") {
-    ASSIGN_OR_RETURN(overloads, AdditiveOverloads(call, call.name == "+" ? 1 : -1));
-  } else if (call.name == "*") {
+    if (symbol == '/') return call.Choose(overloads);
+  } else if (symbol == '+' || symbol == '-') {
+    ASSIGN_OR_RETURN(overloads, AdditiveOverloads(call, symbol == '+' ? 1 : -1));
+  } else if (symbol == '*') {
     overloads = {Vectorize(TimesFraction), Vectorize(Times),
                  Vectorize([](double a, Interval b) { return TimesFraction(b, a); }),
                  Vectorize([](int64_t a, Interval b) { return Times(b, a); })};
-  } else if (call.name == "/") {
+  } else if (symbol == '/') {
     return call.Choose(std::array{Vectorize(OverFraction), Vectorize(Over)});
   }
   ASSIGN_OR_RETURN(BoundFunction chosen, call.Choose(overloads));

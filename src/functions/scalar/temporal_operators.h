@@ -5,8 +5,8 @@
 
 namespace bowstring {
 
-// For a call of "+", "-", "*" or "/" that is not on numbers alone.
-Result<BoundFunction> BindTemporalOperator(const CallSite& call);
+// For a call of +, -, * or / that is not on numbers alone.
+Result<BoundFunction> BindTemporalOperator(char symbol, const CallSite& call);
 
 Status DivisionByZero();
 

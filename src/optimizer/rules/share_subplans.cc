@@ -71,7 +71,7 @@ bool GiveSameRows(const PlanPtr& a, const PlanPtr& b, ColumnSubstitutes* twins) 
   return true;
 }
 
-class Sharer {
+class CommonSubplanEliminator {
  public:
   PlanPtr Share(const PlanPtr& root) {
     FindRepeats(root);
@@ -148,6 +148,6 @@ class Sharer {
 
 }  // namespace
 
-PlanPtr ShareSubplans(const PlanPtr& root) { return Sharer().Share(root); }
+PlanPtr ShareSubplans(const PlanPtr& root) { return CommonSubplanEliminator().Share(root); }
 
 }  // namespace bowstring

@@ -12,8 +12,8 @@
 
 namespace bowstring::printer {
 
-struct Block;
-using BlockPtr = std::shared_ptr<const Block>;
+struct QueryBlock;
+using BlockPtr = std::shared_ptr<const QueryBlock>;
 
 struct Cte {
   std::string name;
@@ -59,7 +59,7 @@ struct Grouping {
 
 // Its expressions are over the columns of its FROM and of enclosing queries. Aggregates, windows,
 // and calls of "grouping" and "unnest" stand inside them, as they do in SQL.
-struct Block {
+struct QueryBlock {
   // How far along SQL's order of evaluation it has come. A step that SQL would take earlier needs
   // a block of its own.
   enum class Stage : uint8_t {

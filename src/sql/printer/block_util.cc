@@ -31,23 +31,23 @@ bool CanBeRepeated(const ExprPtr& definition) {
 
 }  // namespace
 
-Block SelectAll(Source source) {
-  Block block{.items = Map(source.fields, PassThrough)};
+QueryBlock SelectAll(Source source) {
+  QueryBlock block{.items = Map(source.fields, PassThrough)};
   for (const SQLField& field : source.fields) block.own_columns.insert(field.id());
   block.from = From{std::move(source)};
   return block;
 }
 
-bool IsOneWholeSource(const Block& block) {
+bool IsOneWholeSource(const QueryBlock& block) {
   const auto is_field = [](const Computed& item, const SQLField& field) {
     return item.expr->Is<expr::Column>() && item.expr->As<expr::Column>()->id == field.id();
   };
-  return block.stage == Block::Stage::kFrom && block.from && block.from->joins.empty() &&
+  return block.stage == QueryBlock::Stage::kFrom && block.from && block.from->joins.empty() &&
          block.where.empty() && !block.is_ordered_or_limited() &&
          std::ranges::equal(block.items, block.from->first.fields, is_field);
 }
 
-Definitions::Definitions(const Block& block) {
+Definitions::Definitions(const QueryBlock& block) {
   for (const Computed& item : block.items) all_.emplace(item.field.id(), item.expr);
 }
 

@@ -10,15 +10,15 @@
 namespace bowstring::printer {
 
 // SELECT * FROM the source. The items have the source's ids.
-Block SelectAll(Source source);
+QueryBlock SelectAll(Source source);
 
 // Whether it is no more than that, though perhaps under other labels.
-bool IsOneWholeSource(const Block& block);
+bool IsOneWholeSource(const QueryBlock& block);
 
 // What each of the block's columns is computed as.
 class Definitions {
  public:
-  explicit Definitions(const Block& block);
+  explicit Definitions(const QueryBlock& block);
 
   // Whether the expression means the same, and stays short, with the definitions in place of the
   // columns. Not if one of them is used inside a window function and holds another.

@@ -28,7 +28,7 @@ std::string FreeName(const std::string& wish, const NameSet& taken) {
   return name;
 }
 
-void Names::Enter(const Block& block) {
+void Names::Enter(const QueryBlock& block) {
   auto& scope = scopes_.emplace_back();
   std::vector<const Source*> sources;
   if (block.from) CollectSources(*block.from, &sources);

@@ -29,7 +29,7 @@ class Names {
   };
 
   // Opens a block's scope, and names its sources.
-  void Enter(const Block& block);
+  void Enter(const QueryBlock& block);
   void Leave() { scopes_.pop_back(); }
   const Relation& RelationOf(const Source& source) const { return scopes_.back().at(&source); }
 

@@ -11,19 +11,19 @@
 namespace bowstring::printer {
 namespace {
 
-using enum Block::Stage;
+using enum QueryBlock::Stage;
 
-BlockPtr Share(Block block) { return MakeTreeNode<Block>(std::move(block)); }
+BlockPtr Share(QueryBlock block) { return MakeTreeNode<QueryBlock>(std::move(block)); }
 
 // `own` is what the source is called without an alias.
-Block Read(decltype(Source::content) content, const std::string& own,
-           const std::vector<SQLField>& fields, bool has_alias = false) {
+QueryBlock Read(decltype(Source::content) content, const std::string& own,
+                const std::vector<SQLField>& fields, bool has_alias = false) {
   return SelectAll(
       {std::move(content), fields, has_alias ? fields[0].qualifier()->table : own, has_alias});
 }
 
 // The qualifier of all the items that have one, if they agree.
-std::string SharedQualifier(const Block& block) {
+std::string SharedQualifier(const QueryBlock& block) {
   std::string shared;
   for (const Computed& item : block.items) {
     const auto& qualifier = item.field.qualifier();
@@ -35,7 +35,8 @@ std::string SharedQualifier(const Block& block) {
 }
 
 // Whether a side's FROM can be part of the join's, with its WHERE and its items after the join.
-bool CanJoin(const Block& side, const ExprPtr& condition, bool is_padded, bool can_filter_later) {
+bool CanJoin(const QueryBlock& side, const ExprPtr& condition, bool is_padded,
+             bool can_filter_later) {
   if (side.stage != kFrom || !side.from || side.is_ordered_or_limited()) return false;
   if (condition != nullptr) {
     if (!Definitions(side).FitInto(condition)) return false;
@@ -77,7 +78,7 @@ std::vector<PlanPtr> Unconverted(const PlanNode& operation, const BindContext& c
 
 }  // namespace
 
-Block Unparser::Wrap(Block block, bool keeps_ctes) {
+QueryBlock Unparser::Wrap(QueryBlock block, bool keeps_ctes) {
   // Deeper than this is hard to read, and in the end more than the parser takes.
   constexpr size_t kDeepest = 16;
   std::vector<const Cte*> ctes;
@@ -93,36 +94,36 @@ Block Unparser::Wrap(Block block, bool keeps_ctes) {
   } else {
     source.content = Share(std::move(block));
   }
-  Block outer = SelectAll(std::move(source));
+  QueryBlock outer = SelectAll(std::move(source));
   for (size_t i = 0; i < outputs.size(); ++i) outer.items[i].field = outputs[i];
   outer.ctes = std::move(ctes);
   outer.depth = depth;
   return outer;
 }
 
-Block Unparser::Step(const plan::Scan& scan, const PlanNode&) {
+QueryBlock Unparser::Step(const plan::Scan& scan, const PlanNode&) {
   const auto found = tables_.Find(scan);
   const auto qualifier = scan.fields.empty() ? nullptr : scan.fields[0].qualifier();
   const bool has_alias = qualifier != nullptr &&
                          qualifier->table != scan.source->view.value_or(scan.source->name).table;
   if (const auto* table = std::get_if<TableSql>(&found))
     return Read(*table, table->name.table, scan.fields, has_alias);
-  Block block = Unparse(std::get<PlanPtr>(found));
+  QueryBlock block = Unparse(std::get<PlanPtr>(found));
   if (qualifier != nullptr) block.from->first.name = qualifier->table;
   block.from->first.is_users_alias = has_alias;
   return block;
 }
 
-Block Unparser::Step(const plan::Values& values, const PlanNode&) {
-  return values.fields.empty() ? Block() : SelectAll({values, values.fields});
+QueryBlock Unparser::Step(const plan::Values& values, const PlanNode&) {
+  return values.fields.empty() ? QueryBlock() : SelectAll({values, values.fields});
 }
 
-Block Unparser::Step(const plan::Alias& alias, const PlanNode& node) {
+QueryBlock Unparser::Step(const plan::Alias& alias, const PlanNode& node) {
   if (alias.view && tables_.HasView(*alias.view)) {
     const TableSql view{alias.view->name, "", Map(alias.fields, std::mem_fn(&SQLField::name))};
     return Read(view, alias.name, alias.fields);
   }
-  Block block = Unparse(node.input(0));
+  QueryBlock block = Unparse(node.input(0));
   const auto keeps_name = [](const Computed& item, const SQLField& field) {
     return item.field.name() == field.name();
   };
@@ -139,24 +140,24 @@ Block Unparser::Step(const plan::Alias& alias, const PlanNode& node) {
   return block;
 }
 
-Block Unparser::UnparseLateral(const PlanPtr& right, Block* left) {
+QueryBlock Unparser::UnparseLateral(const PlanPtr& right, QueryBlock* left) {
   const Definitions before(*left);
   if (!std::ranges::all_of(OuterColumns(right),
                            [&](ColumnId id) { return before.FitIntoSubquery(id); }))
     *left = Wrap(std::move(*left));
   const PlanPtr plan = SubstituteColumns(right, Definitions(*left).all());
-  Block block = Unparse(plan);
+  QueryBlock block = Unparse(plan);
   // Its CTEs may use the left side too.
   if (!IsOneWholeSource(block) || !block.ctes.empty()) block = Wrap(std::move(block), true);
   block.from->first.outer_columns = OuterColumns(plan);
   return block;
 }
 
-Block Unparser::Step(const plan::Join& join, const PlanNode& node) {
-  Block left = Unparse(node.input(0));
+QueryBlock Unparser::Step(const plan::Join& join, const PlanNode& node) {
+  QueryBlock left = Unparse(node.input(0));
   if (!CanJoin(left, join.condition, join.pads_left(), !join.pads_left() && !join.lateral))
     left = Wrap(std::move(left));
-  Block right = join.lateral ? UnparseLateral(node.input(1), &left) : Unparse(node.input(1));
+  QueryBlock right = join.lateral ? UnparseLateral(node.input(1), &left) : Unparse(node.input(1));
   if (!CanJoin(right, join.condition, join.pads_right(), join.kind == plan::Join::Kind::kInner))
     right = Wrap(std::move(right));
 
@@ -172,14 +173,14 @@ Block Unparser::Step(const plan::Join& join, const PlanNode& node) {
   return left;
 }
 
-Block Unparser::Step(const plan::SetOperation& operation, const PlanNode& node) {
-  Block block{.stage = kCombined,
-              .items = Map(operation.fields, PassThrough),
-              .op = operation.op,
-              .all = operation.all};
+QueryBlock Unparser::Step(const plan::SetOperation& operation, const PlanNode& node) {
+  QueryBlock block{.stage = kCombined,
+                   .items = Map(operation.fields, PassThrough),
+                   .op = operation.op,
+                   .all = operation.all};
   const auto type_of = [](const Computed& item) { return item.expr->type(); };
   for (const PlanPtr& input : Unconverted(node, context_)) {
-    Block branch = Unparse(input);
+    QueryBlock branch = Unparse(input);
     const bool continues = block.branches.empty() && branch.stage == kCombined &&
                            branch.op == block.op && branch.all == block.all &&
                            !branch.is_ordered_or_limited() &&
@@ -196,27 +197,27 @@ Block Unparser::Step(const plan::SetOperation& operation, const PlanNode& node) 
   return block;
 }
 
-Block Unparser::Step(const plan::With& with, const PlanNode& node) {
+QueryBlock Unparser::Step(const plan::With& with, const PlanNode& node) {
   // The Alias on top only names the definition.
   PlanPtr query = node.input(0);
   if (query->Is<plan::Alias>() && !query->As<plan::Alias>()->view) query = query->input(0);
-  Block definition = Unparse(query);
+  QueryBlock definition = Unparse(query);
   std::vector<const Cte*> ctes = std::exchange(definition.ctes, {});
   if (!query->Is<plan::RecursiveCte>()) {
     ctes.push_back(&ctes_.emplace_back(
         Cte{with.name, node.input(0)->schema().fields(), Share(std::move(definition))}));
   }
   ctes_by_id_[with.id] = ctes.back();
-  Block body = Unparse(node.input(1));
+  QueryBlock body = Unparse(node.input(1));
   body.ctes.insert(body.ctes.begin(), ctes.begin(), ctes.end());
   return body;
 }
 
-Block Unparser::Step(const plan::RecursiveCte& recursive, const PlanNode& node) {
+QueryBlock Unparser::Step(const plan::RecursiveCte& recursive, const PlanNode& node) {
   Cte& cte = ctes_.emplace_back(Cte{recursive.name, recursive.fields});
   ctes_by_id_[recursive.id] = &cte;
-  Block block = Read(&cte, cte.name, cte.fields);
-  Block anchor = Unparse(node.input(0));
+  QueryBlock block = Read(&cte, cte.name, cte.fields);
+  QueryBlock anchor = Unparse(node.input(0));
   block.ctes = std::exchange(anchor.ctes, {});
   block.ctes.push_back(&cte);
   cte.query = Share(std::move(anchor));
@@ -225,7 +226,7 @@ Block Unparser::Step(const plan::RecursiveCte& recursive, const PlanNode& node) 
   return block;
 }
 
-Block Unparser::Step(const plan::CteScan& scan, const PlanNode&) {
+QueryBlock Unparser::Step(const plan::CteScan& scan, const PlanNode&) {
   const auto cte = ctes_by_id_.find(scan.id);
   if (cte == ctes_by_id_.end())
     Refuse("a part of a plan", "it reads a CTE that it does not define");

@@ -1,3 +1,8 @@
+// The plan is walked from the bottom up, with a query block for what has been gathered. A block
+// knows the last clause that it has filled, in the order in which SQL evaluates clauses. A node
+// joins the block if its own clause can still follow, and if putting the block's definitions in
+// place of its columns does not change what is computed. Otherwise the block is wrapped as a
+// derived table, and a new one begins.
 #include "sql/printer/unparser.h"
 
 #include "common/collections.h"
@@ -7,10 +12,10 @@
 namespace bowstring::printer {
 namespace {
 
-using enum Block::Stage;
+using enum QueryBlock::Stage;
 
 // Whether the columns are the block's own, each once, so that only labels and order change.
-bool Relabels(const Block& block, const std::vector<Computed>& columns) {
+bool Relabels(const QueryBlock& block, const std::vector<Computed>& columns) {
   if (columns.size() != block.items.size()) return false;
   ColumnSet left;
   for (const Computed& item : block.items) left.insert(item.field.id());
@@ -22,7 +27,7 @@ bool Relabels(const Block& block, const std::vector<Computed>& columns) {
   return true;
 }
 
-bool CanSelect(const Block& block, const std::vector<Computed>& columns) {
+bool CanSelect(const QueryBlock& block, const std::vector<Computed>& columns) {
   const Definitions definitions(block);
   std::unordered_set<ExprPtr> volatiles;
   return std::ranges::all_of(columns, [&](const Computed& column) {
@@ -35,26 +40,26 @@ bool CanSelect(const Block& block, const std::vector<Computed>& columns) {
 
 // Whether the binder finds the key again wherever it is written. An AND may melt into another, and
 // with several sets, `a + b` of two keys must not be taken for a third.
-bool CanBeKey(const ExprPtr& key, const Block& block, bool has_sets) {
+bool CanBeKey(const ExprPtr& key, const QueryBlock& block, bool has_sets) {
   if (has_sets && !key->Is<expr::Column>()) return false;
   return !key->is_volatile() && !key->has_subquery() && !key->Is<expr::And>() &&
          !key->Is<expr::Or>() && UsesAny(key, block.own_columns);
 }
 
 // In SQL, such an aggregate would be the enclosing query's.
-bool UsesOnlyOuterColumns(const ExprPtr& call, const Block& block) {
+bool UsesOnlyOuterColumns(const ExprPtr& call, const QueryBlock& block) {
   return !UsesAny(call, block.own_columns) && !ColumnsOf(call).empty();
 }
 
 }  // namespace
 
-Block Unparser::Unparse(const PlanPtr& node) {
+QueryBlock Unparser::Unparse(const PlanPtr& node) {
   CheckStackDepth();
   return std::visit([&](const auto& payload) { return Step(payload, *node); }, node->payload());
 }
 
-Block Unparser::Step(const plan::Filter& filter, const PlanNode& node) {
-  Block block = Unparse(node.input(0));
+QueryBlock Unparser::Step(const plan::Filter& filter, const PlanNode& node) {
+  QueryBlock block = Unparse(node.input(0));
   if (block.stage > kQualified || block.limit || !Definitions(block).FitInto(filter.predicate))
     block = Wrap(std::move(block));
   const auto terms = Conjuncts(Definitions(block).Into(filter.predicate));
@@ -67,7 +72,8 @@ Block Unparser::Step(const plan::Filter& filter, const PlanNode& node) {
   return block;
 }
 
-Block Unparser::Select(Block block, const std::vector<Computed>& columns, bool uses_every_unnest) {
+QueryBlock Unparser::Select(QueryBlock block, const std::vector<Computed>& columns,
+                            bool uses_every_unnest) {
   const bool is_open = block.stage <= kQualified || (uses_every_unnest && block.stage == kUnnested);
   if (!Relabels(block, columns) && !(is_open && CanSelect(block, columns)))
     block = Wrap(std::move(block));
@@ -78,7 +84,7 @@ Block Unparser::Select(Block block, const std::vector<Computed>& columns, bool u
   return block;
 }
 
-Block Unparser::Step(const plan::Project& project, const PlanNode& node) {
+QueryBlock Unparser::Step(const plan::Project& project, const PlanNode& node) {
   const PlanNode& input = *node.input(0);
   std::vector<Computed> columns = project.columns;
   if (const auto* aggregate = input.As<plan::Aggregate>(); aggregate && aggregate->set_index) {
@@ -90,9 +96,9 @@ Block Unparser::Step(const plan::Project& project, const PlanNode& node) {
   return Select(Unparse(node.input(0)), columns, input.Is<plan::Unnest>());
 }
 
-Block Unparser::InputFor(const std::vector<Computed>& columns, const PlanNode& node,
-                         Block::Stage latest) {
-  Block block = Unparse(node.input(0));
+QueryBlock Unparser::InputFor(const std::vector<Computed>& columns, const PlanNode& node,
+                              QueryBlock::Stage latest) {
+  QueryBlock block = Unparse(node.input(0));
   const Definitions definitions(block);
   const auto fits = [&](const Computed& column) { return definitions.FitInto(column.expr); };
   if (block.stage <= latest && !block.is_ordered_or_limited() && std::ranges::all_of(columns, fits))
@@ -100,10 +106,10 @@ Block Unparser::InputFor(const std::vector<Computed>& columns, const PlanNode& n
   return Wrap(std::move(block));
 }
 
-Block Unparser::Step(const plan::Aggregate& aggregate, const PlanNode& node) {
+QueryBlock Unparser::Step(const plan::Aggregate& aggregate, const PlanNode& node) {
   std::vector<Computed> columns = aggregate.groups;
   Extend(&columns, aggregate.aggregates);
-  Block block = InputFor(columns, node, kFrom);
+  QueryBlock block = InputFor(columns, node, kFrom);
 
   // What cannot stand in this SELECT is computed in a subquery first.
   std::vector<Computed> early;
@@ -143,8 +149,8 @@ Block Unparser::Step(const plan::Aggregate& aggregate, const PlanNode& node) {
   return block;
 }
 
-Block Unparser::Step(const plan::Window& window, const PlanNode& node) {
-  Block block = InputFor(window.calls, node, kWindowed);
+QueryBlock Unparser::Step(const plan::Window& window, const PlanNode& node) {
+  QueryBlock block = InputFor(window.calls, node, kWindowed);
   const Definitions definitions(block);
   for (const Computed& call : window.calls)
     block.items.push_back({call.field, definitions.Into(call.expr)});
@@ -152,13 +158,13 @@ Block Unparser::Step(const plan::Window& window, const PlanNode& node) {
   return block;
 }
 
-Block Unparser::Step(const plan::Unnest& unnest, const PlanNode& node) {
+QueryBlock Unparser::Step(const plan::Unnest& unnest, const PlanNode& node) {
   if (node.input(0)->Is<plan::Values>() && node.input(0)->schema().num_fields() == 0) {
     if (tables_.HidesTableFunction("unnest"))
       Refuse("unnest", "a table function of the session has that name");
     return SelectAll({unnest, node.schema().fields(), "unnest"});
   }
-  Block block = InputFor(unnest.lists, node, kQualified);
+  QueryBlock block = InputFor(unnest.lists, node, kQualified);
   const Definitions definitions(block);
   for (const Computed& list : unnest.lists) {
     block.items.push_back({list.field, MakeForm("unnest", {definitions.Into(list.expr)},
@@ -168,14 +174,14 @@ Block Unparser::Step(const plan::Unnest& unnest, const PlanNode& node) {
   return block;
 }
 
-Block Unparser::Step(const plan::Distinct&, const PlanNode& node) {
-  Block block = InputFor({}, node, kUnnested);
+QueryBlock Unparser::Step(const plan::Distinct&, const PlanNode& node) {
+  QueryBlock block = InputFor({}, node, kUnnested);
   block.stage = kDistinct;
   return block;
 }
 
-Block Unparser::Step(const plan::Sort& sort, const PlanNode& node) {
-  Block block = Unparse(node.input(0));
+QueryBlock Unparser::Step(const plan::Sort& sort, const PlanNode& node) {
+  QueryBlock block = Unparse(node.input(0));
   const Definitions before(block);
   const auto fits = [&](const OrderKey& key) {
     return before.Of(key.expr) != nullptr ||
@@ -195,8 +201,8 @@ Block Unparser::Step(const plan::Sort& sort, const PlanNode& node) {
   return block;
 }
 
-Block Unparser::Step(const plan::Limit& limit, const PlanNode& node) {
-  Block block = Unparse(node.input(0));
+QueryBlock Unparser::Step(const plan::Limit& limit, const PlanNode& node) {
+  QueryBlock block = Unparse(node.input(0));
   if (block.limit) block = Wrap(std::move(block));
   block.limit = limit;
   return block;

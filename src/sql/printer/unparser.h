@@ -15,34 +15,36 @@ class Unparser {
  public:
   Unparser(const Tables& tables, const BindContext& context) : tables_(tables), context_(context) {}
 
-  Block Unparse(const PlanPtr& node);
+  QueryBlock Unparse(const PlanPtr& node);
 
  private:
   // unparser.cc: the steps of one SELECT.
-  Block Step(const plan::Filter& filter, const PlanNode& node);
-  Block Step(const plan::Project& project, const PlanNode& node);
-  Block Step(const plan::Aggregate& aggregate, const PlanNode& node);
-  Block Step(const plan::Window& window, const PlanNode& node);
-  Block Step(const plan::Unnest& unnest, const PlanNode& node);
-  Block Step(const plan::Distinct& distinct, const PlanNode& node);
-  Block Step(const plan::Sort& sort, const PlanNode& node);
-  Block Step(const plan::Limit& limit, const PlanNode& node);
-  Block Select(Block block, const std::vector<Computed>& columns, bool uses_every_unnest = false);
+  QueryBlock Step(const plan::Filter& filter, const PlanNode& node);
+  QueryBlock Step(const plan::Project& project, const PlanNode& node);
+  QueryBlock Step(const plan::Aggregate& aggregate, const PlanNode& node);
+  QueryBlock Step(const plan::Window& window, const PlanNode& node);
+  QueryBlock Step(const plan::Unnest& unnest, const PlanNode& node);
+  QueryBlock Step(const plan::Distinct& distinct, const PlanNode& node);
+  QueryBlock Step(const plan::Sort& sort, const PlanNode& node);
+  QueryBlock Step(const plan::Limit& limit, const PlanNode& node);
+  QueryBlock Select(QueryBlock block, const std::vector<Computed>& columns,
+                    bool uses_every_unnest = false);
   // The input, in a block that is at `latest` or before, and to which `columns` can be added.
-  Block InputFor(const std::vector<Computed>& columns, const PlanNode& node, Block::Stage latest);
+  QueryBlock InputFor(const std::vector<Computed>& columns, const PlanNode& node,
+                      QueryBlock::Stage latest);
 
   // unparse_sources.cc: what FROM and WITH hold.
-  Block Step(const plan::Scan& scan, const PlanNode& node);
-  static Block Step(const plan::Values& values, const PlanNode& node);
-  Block Step(const plan::Alias& alias, const PlanNode& node);
-  Block Step(const plan::Join& join, const PlanNode& node);
-  Block Step(const plan::SetOperation& operation, const PlanNode& node);
-  Block Step(const plan::With& with, const PlanNode& node);
-  Block Step(const plan::RecursiveCte& recursive, const PlanNode& node);
-  Block Step(const plan::CteScan& scan, const PlanNode& node);
-  Block UnparseLateral(const PlanPtr& right, Block* left);
+  QueryBlock Step(const plan::Scan& scan, const PlanNode& node);
+  static QueryBlock Step(const plan::Values& values, const PlanNode& node);
+  QueryBlock Step(const plan::Alias& alias, const PlanNode& node);
+  QueryBlock Step(const plan::Join& join, const PlanNode& node);
+  QueryBlock Step(const plan::SetOperation& operation, const PlanNode& node);
+  QueryBlock Step(const plan::With& with, const PlanNode& node);
+  QueryBlock Step(const plan::RecursiveCte& recursive, const PlanNode& node);
+  QueryBlock Step(const plan::CteScan& scan, const PlanNode& node);
+  QueryBlock UnparseLateral(const PlanPtr& right, QueryBlock* left);
   // A new block that selects all of this one. The CTEs move out to it, unless they are to be kept.
-  Block Wrap(Block block, bool keeps_ctes = false);
+  QueryBlock Wrap(QueryBlock block, bool keeps_ctes = false);
 
   const Tables& tables_;
   const BindContext& context_;

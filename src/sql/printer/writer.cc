@@ -13,7 +13,7 @@ namespace bowstring::printer {
 namespace {
 
 using Texts = Writer::Texts;
-using enum Block::Stage;
+using enum QueryBlock::Stage;
 
 constexpr size_t kLineWidth = 80;
 
@@ -93,7 +93,7 @@ std::string Writer::List(const std::string& keyword, const Texts& items) const {
   return keyword + margin_ + "  " + JoinTexts(items, "," + margin_ + "  ");
 }
 
-Texts Writer::Query(const Block& block, const Texts& names) {
+Texts Writer::Query(const QueryBlock& block, const Texts& names) {
   CheckStackDepth();
   Texts clauses, shown = names;
   if (!block.ctes.empty()) clauses.push_back(With(block));
@@ -112,7 +112,7 @@ Texts Writer::Query(const Block& block, const Texts& names) {
   return clauses;
 }
 
-std::string Writer::With(const Block& block) {
+std::string Writer::With(const QueryBlock& block) {
   const bool is_recursive =
       std::ranges::any_of(block.ctes, [](const Cte* cte) { return cte->step != nullptr; });
   const Texts definitions = Map(block.ctes, [&](const Cte* cte) {
@@ -144,7 +144,7 @@ Texts Writer::Combined(const std::vector<BlockPtr>& branches, const std::string&
   return clauses;
 }
 
-Texts Writer::Select(const Block& block, const Texts& names, Texts* shown) {
+Texts Writer::Select(const QueryBlock& block, const Texts& names, Texts* shown) {
   names_.Enter(block);
   // The alias of an only source is written last, when it is known whether anything uses it.
   const bool has_one_source = block.from && block.from->joins.empty();
@@ -183,7 +183,7 @@ Texts Writer::Select(const Block& block, const Texts& names, Texts* shown) {
 }
 
 // `shown` receives the names that the items then have.
-Texts Writer::Items(const Block& block, const Texts& names, Texts* shown) {
+Texts Writer::Items(const QueryBlock& block, const Texts& names, Texts* shown) {
   std::optional<Indent> indent;
   if (block.items.size() > 1) indent.emplace(this);
   std::vector<ColumnId> star;
@@ -232,7 +232,7 @@ Texts Writer::GroupKeys(const Grouping& grouping) {
 }
 
 // A bare name here means an item before it means a column.
-Texts Writer::OrderKeys(const Block& block, const Texts& shown) {
+Texts Writer::OrderKeys(const QueryBlock& block, const Texts& shown) {
   const Indent indent(this);
   std::unordered_map<ExprPtr, size_t, ExprHash, ExprEqual> positions;
   std::unordered_map<std::string, int> uses;

@@ -46,15 +46,15 @@ class Writer : ExpressionWriter::Place {
   std::string SubqueryText(const PlanPtr& plan) override;
 
   // writer.cc. A query is its clauses. No `names` means that its columns' names do not matter.
-  Texts Query(const Block& block, const Texts& names);
+  Texts Query(const QueryBlock& block, const Texts& names);
   // What stands between parentheses.
   std::string Nested(const std::function<Texts()>& query);
-  std::string With(const Block& block);
+  std::string With(const QueryBlock& block);
   Texts Combined(const std::vector<BlockPtr>& branches, const std::string& op, const Texts& names);
-  Texts Select(const Block& block, const Texts& names, Texts* shown);
-  Texts Items(const Block& block, const Texts& names, Texts* shown);
+  Texts Select(const QueryBlock& block, const Texts& names, Texts* shown);
+  Texts Items(const QueryBlock& block, const Texts& names, Texts* shown);
   Texts GroupKeys(const Grouping& grouping);
-  Texts OrderKeys(const Block& block, const Texts& shown);
+  Texts OrderKeys(const QueryBlock& block, const Texts& shown);
   Texts Terms(const std::vector<ExprPtr>& terms);
   // On one line if they fit. The items have been written one level deeper.
   std::string List(const std::string& keyword, const Texts& items) const;
