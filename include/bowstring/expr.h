@@ -60,8 +60,8 @@ class BOWSTRING_API Expr {
   std::string ToString() const;
 
   Expr As(std::string name) const;
-  Expr Cast(std::shared_ptr<arrow::DataType> type) const;
-  Expr TryCast(std::shared_ptr<arrow::DataType> type) const;
+  Expr Cast(const std::shared_ptr<arrow::DataType>& type) const;
+  Expr TryCast(const std::shared_ptr<arrow::DataType>& type) const;
   Expr Field(std::string name) const;
   Expr IsNull() const;
   Expr IsNotNull() const;

@@ -1,5 +1,7 @@
 #include "formats/option_reader.h"
 
+#include <algorithm>
+
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "common/strings.h"

@@ -117,12 +117,12 @@ Expr Expr::As(std::string name) const {
               {kind() == Kind::kAlias ? Expr(node_->args[0]) : *this});
 }
 
-Expr Expr::Cast(ArrowType type) const {
+Expr Expr::Cast(const ArrowType& type) const {
   return type ? Node(syntax::Cast{LogicalType::Of(type)}, {*this})
               : Invalid("the type of a cast is null");
 }
 
-Expr Expr::TryCast(ArrowType type) const {
+Expr Expr::TryCast(const ArrowType& type) const {
   return type ? Node(syntax::Cast{LogicalType::Of(type), CastMode::kTry}, {*this}) : Cast(nullptr);
 }
 

@@ -70,7 +70,7 @@ LabelsPtr LabelsOf(const std::shared_ptr<arrow::ArrayData>& dictionary) {
 
 // The type now says what the metadata said.
 std::shared_ptr<arrow::Field> Retyped(const arrow::Field& field, const LogicalType& type) {
-  const auto retyped = field.WithType(type.ToArrow());
+  auto retyped = field.WithType(type.ToArrow());
   if (!field.HasMetadata()) return retyped;
   const auto rest = field.metadata()->Copy();
   for (const char* key : {kEnumLabelsKey, kExtensionNameKey, kExtensionMetadataKey})

@@ -178,7 +178,7 @@ ArrowType OutputType(const ArrowType& declared) {
     case Type::INTERVAL_DAY_TIME:
       return LogicalType::Of(declared).ToArrow();
     case Type::EXTENSION: {
-      const auto storage = static_cast<const arrow::ExtensionType&>(*declared).storage_type();
+      auto storage = static_cast<const arrow::ExtensionType&>(*declared).storage_type();
       if (LogicalType::Of(declared).id() == TypeId::kEnum) return storage;
       return OutputType(storage)->Equals(*storage) ? declared : OutputType(storage);
     }
@@ -198,7 +198,7 @@ ArrowType OutputType(const ArrowType& declared) {
 }
 
 std::shared_ptr<arrow::Field> OutputField(const std::shared_ptr<arrow::Field>& declared) {
-  const auto field = declared->WithType(OutputType(declared->type()));
+  auto field = declared->WithType(OutputType(declared->type()));
   if (field->type()->id() != Type::DICTIONARY) return field;
   const std::string labels = LogicalType::Of(declared->type()).labels().Serialize();
   return field->WithMergedMetadata(arrow::key_value_metadata({kEnumLabelsKey}, {labels}));

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <arrow/array.h>
 #include <arrow/chunked_array.h>
 #include <arrow/record_batch.h>
 #include <parquet/arrow/schema.h>

@@ -202,7 +202,7 @@ inline constexpr StateFunctions kStateFunctions = internal::FunctionsOf<State, A
 
 // `finish` gives a group's result from its state, in any form that Vectorize takes.
 template <typename State, typename Finish>
-StateAccumulator::Finisher FinishEach([[maybe_unused]] Finish finish) {
+StateAccumulator::Finisher FinishEach([[maybe_unused]] const Finish& finish) {
   if constexpr (std::is_empty_v<Finish> && std::is_default_constructible_v<Finish>) {
     // As plain pointers, all of these share one instance of std::function's code.
     return +[](const void* states, size_t count) {
@@ -220,7 +220,7 @@ BoundFunction MakeStateAggregate(std::initializer_list<LogicalType> arguments,
                                  const StateAccumulator::Finisher& finish);
 
 template <typename State, typename... Args, typename Finish>
-[[gnu::cold]] BoundFunction Accumulate(Finish finish) {
+[[gnu::cold]] BoundFunction Accumulate(const Finish& finish) {
   return MakeStateAggregate({SqlType<Args>::Get()...}, internal::WriterFor<State, Finish>::Type(),
                             kStateFunctions<State, Args...>, FinishEach<State>(finish));
 }

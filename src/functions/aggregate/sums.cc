@@ -131,7 +131,7 @@ bool IsSummedExactly(const LogicalType& type) {
 
 // `finish` takes a NarrowSum or a WideSum.
 template <typename Finish>
-BoundFunction SumExactly(const LogicalType& type, const LogicalType& result, Finish finish) {
+BoundFunction SumExactly(const LogicalType& type, const LogicalType& result, const Finish& finish) {
   switch (type.physical()) {
     case PhysicalType::kInt128:
       return Accumulate<WideSum, Int128>(finish).Typed({type}, result);

@@ -43,7 +43,7 @@ struct Conversion {
 
   template <typename From, typename To, typename Function>
   Converter ByRow(Function convert) const {
-    return [self = *this, convert](const Vector& input) {
+    return [self = *this, convert = std::move(convert)](const Vector& input) {
       return self.Rows<From, To>(input, convert);
     };
   }

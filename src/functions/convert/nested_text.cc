@@ -112,7 +112,7 @@ std::optional<Parts> EntriesOf(std::string_view text) {
 }
 
 // The type whose fields are a list's element, a map's key and value, or a struct's fields.
-const LogicalType& PartsOf(const LogicalType& type) {
+LogicalType PartsOf(const LogicalType& type) {
   return type.id() == TypeId::kMap ? type.element() : type;
 }
 
@@ -161,10 +161,10 @@ Result<Vector> ReadNested(const Conversion& c, const std::vector<Converter>& con
     CheckGrowth(columns[0], parts->size());
     for (size_t i = 0; i < parts->size(); ++i) columns[i % columns.size()].push_back((*parts)[i]);
   }
+  const LogicalType parts = PartsOf(c.to);
   std::vector<Vector> values(columns.size());
   for (size_t i = 0; i < columns.size(); ++i) {
-    ASSIGN_OR_RETURN(values[i],
-                     CastParts(columns[i], PartsOf(c.to).fields()[i].type, converters[i]));
+    ASSIGN_OR_RETURN(values[i], CastParts(columns[i], parts.fields()[i].type, converters[i]));
   }
   if (c.to.id() == TypeId::kList) return Vector::List(std::move(lists), std::move(values[0]));
   Vector structs = Vector::Struct(std::move(values), columns[0].size());
@@ -177,8 +177,9 @@ Result<Vector> ReadNested(const Conversion& c, const std::vector<Converter>& con
 }  // namespace
 
 Result<Converter> NestedTextConverter(const Conversion& c, const BindContext& context) {
+  const LogicalType parts = PartsOf(c.to);
   ASSIGN_OR_RETURN(const auto converters,
-                   TryMap(PartsOf(c.to).fields(), [&](const LogicalType::Field& part) {
+                   TryMap(parts.fields(), [&](const LogicalType::Field& part) {
                      return MakeConverter({c.from, part.type, c.mode}, context);
                    }));
   return Converter(

@@ -1,4 +1,6 @@
 // Casts to and from text, by each type's text form.
+#include <arrow/array/array_binary.h>
+
 #include "functions/convert/conversion.h"
 #include "functions/convert/format.h"
 #include "functions/vectorize.h"

@@ -52,7 +52,7 @@ NodePtr ExpressionWriter::Write(const ExprPtr& e) {
   const auto make = [&](syntax::Node::Payload payload, const Operands& operands) {
     return syntax::Make(std::move(payload), WriteAll(operands));
   };
-  const NodePtr node = std::visit(
+  NodePtr node = std::visit(
       Overloaded{
           [&](const expr::Column& c) { return make(syntax::Column{place_.NameOf(c.id)}, {}); },
           [&](const expr::Literal& literal) { return LiteralSyntax(literal.value, context_); },

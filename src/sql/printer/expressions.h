@@ -7,6 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "plan/plan_node.h"
 #include "syntax/expression.h"
 
 namespace bowstring::printer {
