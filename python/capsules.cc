@@ -84,12 +84,20 @@ BatchPtr ImportBatch(nb::handle batch) {
 }
 
 TablePtr ImportTable(nb::handle table) {
-  const ReaderPtr reader = Checked(
-      arrow::ImportRecordBatchReader(Inside<ArrowArrayStream>(table.attr("__arrow_c_stream__")())));
-  arrow::RecordBatchVector batches = WithoutGil([&] { return reader->ToRecordBatches(); });
+  const nb::object rows = nb::module_::import_("bowstring._capsules").attr("stream_of")(table);
+  const ReaderPtr reader = Checked(arrow::ImportRecordBatchReader(Inside<ArrowArrayStream>(rows)));
+  const TablePtr imported = WithoutGil([&] { return reader->ToTable(); });
   // Arrow imports an empty slice of views without its buffer, and then finds it invalid.
-  std::erase_if(batches, [](const BatchPtr& batch) { return batch->num_rows() == 0; });
-  return Checked(arrow::Table::FromRecordBatches(reader->schema(), batches));
+  const auto is_useless = [](const ArrayPtr& chunk) {
+    return chunk->length() == 0 && chunk->type_id() != arrow::Type::DICTIONARY;
+  };
+  arrow::ChunkedArrayVector columns = imported->columns();
+  for (auto& column : columns) {
+    arrow::ArrayVector chunks = column->chunks();
+    std::erase_if(chunks, is_useless);
+    column = std::make_shared<arrow::ChunkedArray>(std::move(chunks), column->type());
+  }
+  return arrow::Table::Make(imported->schema(), std::move(columns), imported->num_rows());
 }
 
 nb::object Export(const arrow::Schema& schema) {
@@ -116,7 +124,11 @@ nb::object Export(const arrow::RecordBatch& batch) {
 }
 
 nb::object Export(const TablePtr& table) {
-  return Open("table", StreamCapsule(std::make_shared<arrow::TableBatchReader>(table)));
+  if (table->num_rows() > 0)
+    return Open("table", StreamCapsule(std::make_shared<arrow::TableBatchReader>(table)));
+  // A batch without rows still has its dictionaries.
+  const BatchPtr none = Checked(table->CombineChunksToBatch());
+  return Open("table", StreamCapsule(Checked(arrow::RecordBatchReader::Make({none}))));
 }
 
 nb::capsule StreamCapsule(ReaderPtr reader) {

@@ -8,14 +8,7 @@ import pyarrow as pa
 
 from bowstring._errors import refusal
 from bowstring._objects import check_unchanged
-from bowstring._types import (
-    as_durations,
-    holds,
-    hugeint_field,
-    is_hugeint,
-    recorded_labels,
-    with_labels,
-)
+from bowstring._types import as_durations, holds, hugeint_field, is_hugeint
 
 _is = pa.types
 
@@ -26,8 +19,6 @@ def from_pandas(frame: Any) -> pa.Table:
     for i, (field, dtype) in enumerate(zip(table.schema, frame.dtypes, strict=True)):
         if dtype.kind == "O":
             _check_objects(frame.iloc[:, i], field)
-        if table.num_rows == 0 and _is_enum(field.type):
-            table = table.set_column(i, with_labels(field, list(dtype.categories)), table.column(i))
     levels = _index_levels(frame, table.column_names)
     arrays = [pa.array(level, from_pandas=True) for level in levels.values()]
     fields = [pa.field(name, array.type) for name, array in zip(levels, arrays, strict=True)]
@@ -38,11 +29,6 @@ def from_pandas(frame: Any) -> pa.Table:
     return pa.Table.from_arrays(
         [*arrays, *table.columns], schema=pa.schema([*fields, *table.schema])
     )
-
-
-def _is_enum(given: pa.DataType) -> bool:
-    is_ordered = _is.is_dictionary(given) and given.ordered
-    return is_ordered and given.value_type in (pa.string(), pa.large_string())
 
 
 def _columns_of(frame: Any) -> pa.Table:
@@ -157,8 +143,6 @@ def _special_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
     if _is.is_interval(given):
         durations = as_durations(column)
         return None if durations is None else durations.to_pandas()
-    if _is_enum(given) and len(column) == 0:
-        return pd.Categorical([], recorded_labels(field), ordered=True)
     if isinstance(given, pa.JsonType):
         return column.cast(given.storage_type).to_pandas()
     if _is.is_map(given):

@@ -7,7 +7,6 @@ import pyarrow.compute as pc
 
 _EXTENSION_NAME = b"ARROW:extension:name"
 _HUGEINT_NAME = b"bowstring.hugeint"
-_LABELS = b"_PL_ENUM_VALUES2"
 _HUGEINT_STORAGE = pa.decimal256(39, 0)
 _NANOSECONDS_PER_DAY = 86_400 * 10**9
 
@@ -18,23 +17,6 @@ def hugeint_field(name: str) -> pa.Field:
 
 def is_hugeint(field: pa.Field) -> bool:
     return bool((field.metadata or {}).get(_EXTENSION_NAME) == _HUGEINT_NAME)
-
-
-def with_labels(field: pa.Field, labels: list[str]) -> pa.Field:
-    """Records an ENUM's labels, as a table without rows sends no dictionary."""
-    encoded = (label.encode() for label in labels)
-    text = b"".join(b"%d;%s" % (len(label), label) for label in encoded)
-    return field.with_metadata({**(field.metadata or {}), _LABELS: text})
-
-
-def recorded_labels(field: pa.Field) -> list[str]:
-    labels, rest = [], (field.metadata or {}).get(_LABELS, b"")
-    start = 0
-    while start < len(rest):
-        mark = rest.index(b";", start)
-        start = mark + 1 + int(rest[start:mark])
-        labels.append(rest[mark + 1 : start].decode())
-    return labels
 
 
 def holds(given: pa.DataType, test: Callable[[pa.DataType], bool]) -> bool:

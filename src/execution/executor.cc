@@ -3,6 +3,7 @@
 #include <arrow/table.h>
 #include <fmt/format.h>
 
+#include "common/collections.h"
 #include "execution/physical_planner.h"
 #include "execution/result_batches.h"
 #include "plan/plan_printer.h"
@@ -46,7 +47,13 @@ Result<std::shared_ptr<arrow::Table>> CollectPlan(const PlanPtr& plan,
         return converted;
       });
   RETURN_IF_ERROR(pipeline.Run(query, &collector));
-  return arrow::Table::FromRecordBatches(schema, collector.Finish());
+  arrow::RecordBatchVector batches = collector.Finish();
+  // Without a batch there is no dictionary, and so an ENUM would have no labels.
+  if (batches.empty()) {
+    const auto none = [](const LogicalType& type) { return Vector::Nulls(type, 0); };
+    ASSIGN_OR_RETURN(batches.emplace_back(), writer.Write({Map(writer.types(), none), 0}));
+  }
+  return arrow::Table::FromRecordBatches(schema, batches);
 }
 
 Result<std::string> AnalyzePlan(const PlanPtr& plan, const TaskContext& query) {

@@ -10,7 +10,7 @@ class FunctionKernel : public ScalarKernel {
   explicit FunctionKernel(VectorFunction function) : function_(std::move(function)) {}
 
   Result<Vector> Evaluate(std::span<const Vector> arguments, size_t size) const override {
-    const FunctionMemoryScope making;
+    const FunctionMemoryScope scope;
     return function_(arguments, size);
   }
 

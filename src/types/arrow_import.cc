@@ -41,10 +41,6 @@ LabelsPtr RecordedLabels(const arrow::Field& field) {
   return text ? EnumLabels::Deserialize(*text) : nullptr;
 }
 
-bool IsOrderedText(const arrow::DataType& type) {
-  return IsTextDictionary(type) && static_cast<const arrow::DictionaryType&>(type).ordered();
-}
-
 template <typename Array>
 LabelsPtr LabelsAmong(const std::shared_ptr<arrow::ArrayData>& dictionary) {
   std::vector<std::string_view> labels;
@@ -132,6 +128,10 @@ std::shared_ptr<arrow::Field> WithoutExtensions(const std::shared_ptr<arrow::Fie
 }
 
 }  // namespace
+
+bool IsOrderedText(const arrow::DataType& type) {
+  return IsTextDictionary(type) && static_cast<const arrow::DictionaryType&>(type).ordered();
+}
 
 std::shared_ptr<arrow::Field> ImportField(const std::shared_ptr<arrow::Field>& field) {
   return Imported(field, nullptr);

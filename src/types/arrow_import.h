@@ -16,6 +16,8 @@ namespace bowstring {
 // Polars' key, so that it reads our ENUMs as its own.
 inline constexpr const char* kEnumLabelsKey = "_PL_ENUM_VALUES2";
 
+bool IsOrderedText(const arrow::DataType& type);
+
 // By what its metadata says.
 std::shared_ptr<arrow::Field> ImportField(const std::shared_ptr<arrow::Field>& field);
 

@@ -83,6 +83,14 @@ std::optional<Int128> ShiftDigits(Int128 digits, int64_t exponent, Rounding roun
                                      : (digits / divisor) + (digits % divisor > 0 ? 1 : 0);
 }
 
+std::optional<Int128> AppendZeros(Int128 digits, int64_t exponent) {
+  if (digits == 0) return 0;
+  if (exponent > kMaxDecimalPrecision) return std::nullopt;
+  const Int128 factor = PowerOfTen(static_cast<int>(exponent));
+  const bool fits = digits <= kInt128Max / factor && digits >= kInt128Min / factor;
+  return fits ? std::optional(digits * factor) : std::nullopt;
+}
+
 std::optional<Int128> MultiplyDivide(Int128 value, Int128 numerator, Int128 denominator) {
   if (value == 0) return 0;
   const Int256 divisor = WideMagnitude(denominator);

@@ -39,6 +39,8 @@ enum class Rounding : uint8_t { kNearest, kDown, kUp, kTowardsZero };
 
 // digits * 10^exponent. Nothing if that has more than 38 digits.
 std::optional<Int128> ShiftDigits(Int128 digits, int64_t exponent, Rounding rounding);
+// The same for an exponent of 0 or more. Nothing only if it needs more than 128 bits.
+std::optional<Int128> AppendZeros(Int128 digits, int64_t exponent);
 
 // value * numerator / denominator, to the nearest. Nothing if that has more than 38 digits.
 std::optional<Int128> MultiplyDivide(Int128 value, Int128 numerator, Int128 denominator);

@@ -401,6 +401,11 @@ def test_an_empty_frame_has_its_categories(context, risks):
     assert context.sql("FROM t WHERE false").to_pandas().x.dtype == risks.x.dtype
 
 
+def test_an_empty_arrow_table_has_its_labels(context):
+    context.register("none", pa.table({"x": enum_array([], RISKS)}))
+    assert context.sql("FROM none").to_arrow()["x"].chunk(0).dictionary.to_pylist() == RISKS
+
+
 @pytest.mark.parametrize("keeps_dictionary", [True, False])
 def test_no_order_is_invented_for_a_nested_dictionary(here, context, keeps_dictionary):
     values = pa.StructArray.from_arrays([enum_array(["high", "low", "mid"], RISKS)], ["r"])

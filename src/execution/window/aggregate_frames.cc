@@ -75,7 +75,7 @@ class StateMerger {
     }
     Flush();
     RETURN_IF_ERROR(status_);
-    const FunctionMemoryScope making;
+    const FunctionMemoryScope scope;
     return states_->Finish(rows_, frames_);
   }
 

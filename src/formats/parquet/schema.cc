@@ -57,8 +57,7 @@ bool KeepsOrder(const SchemaField& field, const parquet::RowGroupMetaData& rows)
     return std::ranges::all_of(field.children,
                                [&](const SchemaField& child) { return KeepsOrder(child, rows); });
   }
-  const auto* type = dynamic_cast<const arrow::DictionaryType*>(field.field->type().get());
-  return type == nullptr || !type->ordered() || rows.num_rows() == 0 ||
+  return !IsOrderedText(*field.field->type()) || rows.num_rows() == 0 ||
          IsAllInDictionary(*rows.ColumnChunk(field.column_index));
 }
 

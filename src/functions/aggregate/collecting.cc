@@ -36,7 +36,7 @@ Result<BoundFunction> BindStringAgg(const CallSite& call) {
   return MakeAggregate(
       std::vector(call.size(), LogicalType::Varchar()), LogicalType::Varchar(),
       CollectingInOrder(LogicalType::Varchar(), [separator](const GroupedRows& rows) {
-        const FunctionMemoryScope making;
+        const FunctionMemoryScope scope;
         ResultWriter<std::optional<std::string>> writer(rows.groups.size());
         for (size_t i = 0; i < rows.groups.size(); ++i) {
           std::optional<std::string> joined;

@@ -87,8 +87,10 @@ std::optional<Parts> PairsOf(std::string_view text, char mark) {
 
 std::string Unquoted(std::string_view part) {
   if (!IsQuote(part[0]) || AfterQuoted(part, 0) != part.size()) return std::string(part);
-  if (part[0] == '"')
-    return JsonStringValue(part).value_or(std::string(part.substr(1, part.size() - 2)));
+  if (part[0] == '"') {
+    auto unescaped = part.find('\\') != kNowhere ? JsonStringValue(part) : std::nullopt;
+    return unescaped ? std::move(*unescaped) : std::string(part.substr(1, part.size() - 2));
+  }
   std::string text;
   for (size_t at = 1; at + 1 < part.size(); at += part[at] == part[0] ? 2 : 1) text += part[at];
   return text;
@@ -99,8 +101,9 @@ Result<Vector> CastParts(const Parts& parts, const LogicalType& type, const Conv
   for (size_t i = 0; i < parts.size(); ++i) {
     const bool is_null = AsciiEqualsIgnoreCase(parts[i], "null");
     const bool is_json_string = type.id() == TypeId::kJson && parts[i][0] == '"';
-    const std::string text = is_json_string ? std::string(parts[i]) : Unquoted(parts[i]);
-    writer.Write(i, is_null ? std::nullopt : std::optional(text));
+    std::optional<std::string> text;
+    if (!is_null) text = is_json_string ? std::string(parts[i]) : Unquoted(parts[i]);
+    writer.Write(i, text);
   }
   ASSIGN_OR_RETURN(const Vector texts, writer.Finish({}));
   return convert(texts).Map(Flatten);

@@ -75,13 +75,9 @@ std::array<BoundFunction, 2> ExactRoundings(const LogicalType& from, const Logic
                       is_huge = to.id() == TypeId::kHugeInt](Int128 value, int64_t places) {
     places = std::clamp<int64_t>(places, -kMostPlaces, scale);
     const Int128 kept = *ShiftDigits(value, places - scale, kRounding);
-    auto rounded = ShiftDigits(kept, new_scale - places, kRounding);
     // Only a HUGEINT may have a 39th digit.
-    if (!rounded && is_huge) {
-      const auto tenth = ShiftDigits(kept, -places - 1, kRounding);
-      const bool fits = tenth && *tenth <= kInt128Max / 10 && *tenth >= kInt128Min / 10;
-      if (fits) rounded = *tenth * 10;
-    }
+    const auto rounded =
+        is_huge ? AppendZeros(kept, -places) : ShiftDigits(kept, new_scale - places, kRounding);
     return OrOverflow(rounded ? IfFits<To>(*rounded) : std::nullopt, name);
   };
   const LogicalType wide = from.id() == TypeId::kHugeInt

@@ -247,8 +247,7 @@ bool IsLongInteger(const Argument& decimal) {
 template <Division kKind>
 Result<BoundFunction> BindDivision(const CallSite& call) {
   const auto numeric = NumericType(call);
-  if (!numeric && kKind < Division::kFloorQuotient)
-    return BindTemporalOperator(kKind == Division::kQuotient ? '/' : '%', call);
+  if (!numeric && kKind == Division::kQuotient) return BindTemporalOperator('/', call);
   if (!numeric || call.size() != 2) return call.Mismatch();
   const LogicalType& type = *numeric;
   // A UBIGINT and a signed integer meet in a decimal, but divide as integers do.
