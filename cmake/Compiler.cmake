@@ -24,9 +24,11 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
 endif()
 
-# For code that runs once for a statement. Optimizing for size compiles in about 70% of the time.
+# For code that runs once for a statement. Optimizing for size compiles in about 70% of the time,
+# and such code has no loop that is worth vectorizing.
 function(bowstring_optimize_for_size target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>)
+  target_compile_options(${target} PRIVATE
+                         $<$<CONFIG:Release>:-Os -fno-tree-vectorize -fno-tree-slp-vectorize>)
 endfunction()
 
 # A precompiled header fits only code that is optimized as it was.
