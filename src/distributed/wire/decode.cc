@@ -24,9 +24,7 @@ namespace wire {
 namespace {
 
 bool HaveSameTypes(const BoundFunction& a, const BoundFunction& b) {
-  const auto same = [](const LogicalType& x, const LogicalType& y) { return x == y; };
-  return same(a.result_type, b.result_type) &&
-         std::ranges::equal(a.argument_types, b.argument_types, same);
+  return a.result_type == b.result_type && a.argument_types == b.argument_types;
 }
 
 class FragmentReader : public Reader<FragmentReader> {

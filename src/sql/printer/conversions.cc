@@ -31,7 +31,7 @@ Operands OfOneType(std::span<const ExprPtr> operands, const BindContext& context
                    Result<LogicalType> (*unify)(std::span<const Argument>)) {
   const auto binds_alike = [&](std::span<const Argument> arguments) {
     const Result<LogicalType> type = unify(arguments);
-    return type.ok() && (*type) == operands[0]->type();
+    return type.ok() && *type == operands[0]->type();
   };
   return Plainest(operands, context, binds_alike)
       .value_or(Operands(operands.begin(), operands.end()));

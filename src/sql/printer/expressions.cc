@@ -18,11 +18,6 @@ using syntax::NodeList;
 using syntax::NodePtr;
 using syntax::Operator;
 
-bool HaveTypes(const std::vector<LogicalType>& a, const std::vector<LogicalType>& b) {
-  return std::ranges::equal(a, b,
-                            [](const LogicalType& x, const LogicalType& y) { return x == y; });
-}
-
 // Whether the builder would cast a RANGE frame's key so by itself, or the cast changes no frame.
 bool IsMadeForRange(const LogicalType& from, const LogicalType& to, const BindContext& context) {
   if (HasTimeZone(to)) return HasTimeZone(from) && !HasSqlName(to, context);
@@ -96,7 +91,7 @@ NodePtr ExpressionWriter::WriteCall(const ExprPtr& e, const BoundFunction& funct
   if (!data.Is<BindData::NullIf>()) return WriteRegistered(e, function, e->args(), {});
   const auto binds_alike = [&](std::span<const Argument> sides) {
     const Result<LogicalType> compared = ComparisonType(sides);
-    return compared.ok() && HaveTypes({sides[0].type, *compared}, function.argument_types);
+    return compared.ok() && function.argument_types == std::vector{sides[0].type, *compared};
   };
   return BuiltInCall(
       "nullif", WriteAll(Plainest(e->args(), context_, binds_alike).value_or(e->args())), context_);
@@ -111,7 +106,7 @@ NodePtr ExpressionWriter::WriteRegistered(const ExprPtr& e, const BoundFunction&
   }
   const auto binds_alike = [&](std::span<const Argument> given) {
     const Result<FunctionPtr> bound = BindFunction(function.name, given, context_);
-    return bound.ok() && HaveTypes((*bound)->argument_types, function.argument_types) &&
+    return bound.ok() && (*bound)->argument_types == function.argument_types &&
            (*bound)->result_type == function.result_type;
   };
   const std::optional<Operands> plain = Plainest(arguments, context_, binds_alike);
