@@ -16,7 +16,7 @@
 
 #include "common/identifier.h"
 #include "formats/file_limits.h"
-#include "functions/scalar/utf8.h"
+#include "functions/text/utf8.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "common/identifier.h"
-#include "functions/scalar/date_parts.h"
+#include "functions/temporal/date_parts.h"
 #include "types/text_cursor.h"
 
 namespace bowstring {

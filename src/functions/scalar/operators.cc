@@ -5,7 +5,7 @@
 #include "common/collections.h"
 #include "functions/coercion.h"
 #include "functions/registry.h"
-#include "functions/scalar/temporal_operators.h"
+#include "functions/temporal/temporal_operators.h"
 #include "functions/vectorize.h"
 #include "types/rounding.h"
 

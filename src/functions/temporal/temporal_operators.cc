@@ -1,4 +1,4 @@
-#include "functions/scalar/temporal_operators.h"
+#include "functions/temporal/temporal_operators.h"
 
 #include "functions/coercion.h"
 #include "functions/vectorize.h"

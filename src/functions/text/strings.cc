@@ -6,9 +6,9 @@
 
 #include "common/collections.h"
 #include "functions/registry.h"
-#include "functions/scalar/text_search.h"
-#include "functions/scalar/unicode.h"
-#include "functions/scalar/utf8.h"
+#include "functions/text/text_search.h"
+#include "functions/text/unicode.h"
+#include "functions/text/utf8.h"
 #include "functions/vectorize.h"
 
 namespace bowstring {

@@ -1,4 +1,4 @@
-#include "functions/scalar/unicode.h"
+#include "functions/text/unicode.h"
 
 #include <array>
 #include <cstdlib>
@@ -7,7 +7,7 @@
 #include <arrow/util/utf8.h>
 #include <utf8proc.h>
 
-#include "functions/scalar/utf8.h"
+#include "functions/text/utf8.h"
 #include "runtime/large_values.h"
 #include "runtime/steps.h"
 

@@ -5,8 +5,8 @@
 
 #include "common/identifier.h"
 #include "functions/registry.h"
-#include "functions/scalar/text_search.h"
-#include "functions/scalar/utf8.h"
+#include "functions/text/text_search.h"
+#include "functions/text/utf8.h"
 #include "functions/vectorize.h"
 
 namespace bowstring {

@@ -1,4 +1,4 @@
-#include "functions/scalar/time_formats.h"
+#include "functions/temporal/time_formats.h"
 
 #include <array>
 #include <ctime>
@@ -7,7 +7,7 @@
 
 #include "common/identifier.h"
 #include "functions/convert/strptime.h"
-#include "functions/scalar/date_parts.h"
+#include "functions/temporal/date_parts.h"
 #include "types/calendar.h"
 #include "types/datetime.h"
 

@@ -1,4 +1,4 @@
-#include "functions/scalar/date_parts.h"
+#include "functions/temporal/date_parts.h"
 
 #include <array>
 
