@@ -63,13 +63,27 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
   // Never destroyed, as a query on another thread may outlive main().
   static const FunctionRegistry* const built_in = [] {
     auto* registry = new FunctionRegistry();
-    for (const auto add :
-         {RegisterOperators, RegisterMath, RegisterStrings, RegisterPatterns, RegisterDatesAndTimes,
-          RegisterConditionals, RegisterNested, RegisterMaps, RegisterBasicAggregates,
-          RegisterStatistics, RegisterPickingAggregates, RegisterCollectingAggregates,
-          RegisterOrderedSetAggregates, RegisterWindows}) {
-      add(registry);
-    }
+    // In the order of the manual.
+    RegisterOperators(registry);
+    RegisterMath(registry);
+
+    RegisterStrings(registry);
+    RegisterPatterns(registry);
+
+    RegisterDatesAndTimes(registry);
+
+    RegisterConditionals(registry);
+
+    RegisterNested(registry);
+    RegisterMaps(registry);
+
+    RegisterBasicAggregates(registry);
+    RegisterStatistics(registry);
+    RegisterPickingAggregates(registry);
+    RegisterCollectingAggregates(registry);
+    RegisterOrderedSetAggregates(registry);
+
+    RegisterWindows(registry);
     return registry;
   }();
   return *built_in;

@@ -88,19 +88,30 @@ class FunctionRegistry {
   FunctionKind kind_ = FunctionKind::kScalar;
 };
 
+// scalar
 [[gnu::cold]] void RegisterOperators(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterMath(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterConditionals(FunctionRegistry* registry);
+
+// text
 [[gnu::cold]] void RegisterStrings(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterPatterns(FunctionRegistry* registry);
+
+// temporal
 [[gnu::cold]] void RegisterDatesAndTimes(FunctionRegistry* registry);
-[[gnu::cold]] void RegisterConditionals(FunctionRegistry* registry);
+
+// nested
 [[gnu::cold]] void RegisterNested(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterMaps(FunctionRegistry* registry);
+
+// aggregate
 [[gnu::cold]] void RegisterBasicAggregates(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterStatistics(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterPickingAggregates(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterCollectingAggregates(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterOrderedSetAggregates(FunctionRegistry* registry);
+
+// window
 [[gnu::cold]] void RegisterWindows(FunctionRegistry* registry);
 
 }  // namespace bowstring

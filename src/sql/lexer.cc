@@ -103,11 +103,14 @@ class Lexer {
       ++at_;
       return {Kind::kEnd, ";"};
     }
-    for (const std::string_view symbol : {"<=>", "<=", ">=", "<>", "!=", "==", "||",
-                                          "::", ":=", "=>", "<<", ">>", "**", "//", "!~"}) {
+    // A symbol comes before those that it starts with.
+    for (const std::string_view symbol :
+         {"<=>", "<->", "->>", "!~~*", "!~~", "!~*", "~~~", "~~*", "<=", ">=",
+          "<>",  "!=",  "==",  "||",   "::",  ":=",  "=>",  "<<",  ">>", "**",
+          "//",  "!~",  "~~",  "~*",   "->",  "@>",  "<@",  "&&",  "^@"}) {
       if (At(symbol)) return Symbol(symbol);
     }
-    if (std::string_view("()[]{},.+-*/%^<>=&|~:").find(c) != std::string_view::npos)
+    if (std::string_view("()[]{},.+-*/%^<>=&|~:@!").find(c) != std::string_view::npos)
       return Symbol({&c, 1});
     return Invalid("this character has no meaning in SQL", at_ + 1);
   }

@@ -46,6 +46,18 @@ constexpr auto kOperators = std::to_array<InfixOperator>({
     {">>", kOther, ">>"},
     {"~", kOther, "regexp_matches"},
     {"!~", kOther, "regexp_matches"},
+    {"~~", kOther, "like"},
+    {"!~~", kOther, "like"},
+    {"~~*", kOther, "ilike"},
+    {"!~~*", kOther, "ilike"},
+    {"~~~", kOther, "glob"},
+    {"^@", kOther, "starts_with"},
+    {"->", kOther, "json_extract"},
+    {"->>", kOther, "json_extract_string"},
+    {"@>", kOther, "list_has_all"},
+    {"<@", kOther, "list_has_all"},
+    {"&&", kOther, "list_has_any"},
+    {"<->", kOther, "list_distance"},
     {"+", kSum, "+"},
     {"-", kSum, "-"},
     {"*", kProduct, "*"},
@@ -116,8 +128,9 @@ NodePtr Parser::Infix(size_t first, NodePtr left, int precedence) {
   NodeList args = {std::move(left), Expression(precedence + 1)};
   if (op.comparison) return Make(first, syntax::Comparison{*op.comparison}, std::move(args));
   if (!op.function.empty()) {
+    if (op.key == "<@") std::swap(args[0], args[1]);
     const NodePtr call = MakeCall(first, std::string(op.function), std::move(args));
-    return op.key == "!~" ? Make(first, Operator::kNot, {call}) : call;
+    return op.key.starts_with('!') ? Make(first, Operator::kNot, {call}) : call;
   }
   while (Accept(op.key)) args.push_back(Expression(precedence + 1));
   return Make(first, precedence == kAnd ? Operator::kAnd : Operator::kOr, std::move(args));

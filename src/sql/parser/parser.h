@@ -136,6 +136,10 @@ class Parser {
   syntax::SortItem SortItem();
   void SortDirection(syntax::SortItem* item);
 
+  // select_items.cc
+  NodePtr Star();
+  std::optional<Identifier> Alias();
+
   // queries.cc
   using MutableQuery = std::shared_ptr<ast::Query>;
   bool AtQuery(size_t ahead = 0) const;
@@ -147,8 +151,6 @@ class Parser {
   void Ordering(ast::Query* query);
   ast::Cte Cte();
   ast::Select Select();
-  NodePtr Star();
-  std::optional<Identifier> Alias();
   void GroupBy(syntax::Select* select);
   syntax::GroupingElement GroupingElement();
 

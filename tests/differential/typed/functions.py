@@ -7,6 +7,7 @@ import pyarrow as pa
 
 import bowstring
 from bowstring import _native
+from tests.differential.families import FAMILIES
 from tests.differential.typed.types import INTERVAL, is_number
 
 TEXTS = "s part from to separator fill characters new message"
@@ -84,6 +85,10 @@ SIGNATURES = {
     "nth_value": "(x, place)",
     "ntile": "(place)",
 }
+for family in FAMILIES:
+    assert not PARAMETERS.keys() & family.PARAMETERS.keys(), family.__name__
+    PARAMETERS |= family.PARAMETERS
+    SIGNATURES |= family.SIGNATURES
 
 
 @dataclass(frozen=True)
