@@ -5,6 +5,7 @@
 #include "common/collections.h"
 #include "common/strings.h"
 #include "plan/expr_util.h"
+#include "plan/lambda.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -57,6 +58,9 @@ std::optional<PlanExpr::Call> PlanExpr::As() const {
           [](const expr::Case&) { return "case"; },
           [](const expr::Coalesce&) { return "coalesce"; },
           [](const expr::InList&) { return "in"; },
+          [](const expr::Try&) { return "try"; },
+          [](const expr::Lambda& lambda) { return std::string(FunctionOf(lambda.kind)); },
+          [](const expr::Parameter&) { return "lambda parameter"; },
           [](const auto&) { return ""; },
       },
       expr_->payload());

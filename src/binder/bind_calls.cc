@@ -33,9 +33,8 @@ Result<ExprPtr> Binder::BindCall(const syntax::Call& call, const syntax::Node& n
   if (!kind || kind == FunctionKind::kScalar) {
     ASSIGN_OR_RETURN(ExprPtr bound,
                      form != nullptr ? BindSpecialForm(*form, node) : BindScalarCall(call, node));
-    if (call.distinct || call.ignore_nulls || call.filter || call.over || !call.order_by.empty()) {
+    if (call.has_modifiers())
       return Invalid(node.span, name, " is not an aggregate or window function");
-    }
     return bound;
   }
   if (call.over) return BindWindow(call, node);

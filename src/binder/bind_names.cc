@@ -1,8 +1,12 @@
-// Binding names: this scope's columns, then outer scopes', and only then select aliases.
+// Binding names: lambdas' parameters and this scope's columns, then outer scopes', then select
+// aliases, and last a relation as its row.
+#include <ranges>
+
 #include <arrow/type.h>
 
 #include "binder/advice/rewrites.h"
 #include "binder/binder.h"
+#include "binder/whole_row.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
 #include "runtime/recursion.h"
@@ -15,46 +19,6 @@ Result<Reference> AccessFields(Reference reference, NameParts fields) {
     ASSIGN_OR_RETURN(reference, AccessField(reference, name));
   }
   return reference;
-}
-
-// `items` are the star's columns.
-Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchema& columns,
-                                        syntax::NodeList items, const Environment& environment) {
-  std::vector<bool> changed(items.size());
-  const auto find = [&](NameParts name) -> Result<int> {
-    ASSIGN_OR_RETURN(const int index, FindColumn(columns, name, environment.notes));
-    if (changed[index]) {
-      return Error(ErrorCode::kDuplicateColumn, JoinNameParts(name),
-                   " is excepted or replaced twice")
-          .At(SpanOf(name))
-          .ToStatus();
-    }
-    changed[index] = true;
-    return index;
-  };
-  ASSIGN_OR_RETURN(const auto excepted,
-                   FindEach(star.As<syntax::Star>()->except, environment.trace, find));
-  for (const int index : excepted) items[index] = nullptr;
-  for (const syntax::NodePtr& replacement : star.args) {
-    const Identifier& name = replacement->As<syntax::Alias>()->name;
-    const Result<int> target = find({&name, 1});
-    if (Diagnostic failure = Diagnostic::From(target.status());
-        failure.code == ErrorCode::kAmbiguousColumn) {
-      // REPLACE takes no qualifier.
-      std::erase_if(failure.fixes, [&](const Fix& fix) { return fix.span == name.span; });
-      failure.hint = "REPLACE takes a bare name, so put it on one relation's star, as in t.*";
-      if (environment.source != nullptr)
-        Extend(&failure.fixes,
-               ReplacementsByExcept(*environment.source, star, replacement, columns));
-      return WithFixes(failure.ToStatus(), failure.fixes);
-    }
-    ASSIGN_OR_RETURN(const int index, target);
-    items[index] = syntax::Make(syntax::Alias{{columns.field(index).name(), name.span},
-                                              std::make_shared<SQLField>(columns.field(index))},
-                                replacement->args);
-  }
-  std::erase(items, nullptr);
-  return items;
 }
 
 }  // namespace
@@ -114,6 +78,12 @@ Result<Reference> Binder::BindName(NameParts name) {
 Result<Reference> Binder::ResolveName(NameParts name) {
   size_t depth = 0;
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_, ++depth) {
+    for (const SQLSchema& parameters : std::views::reverse(scope->lambdas_)) {
+      const NameReading reading = Read(parameters, name);
+      if (reading.kind == NameReading::Kind::kNothing) continue;
+      return AccessFields({MakeColumn(parameters.field(reading.matches[0]), name[0].span)},
+                          name.subspan(1));
+    }
     const NameReading reading = Read(scope->columns_, name);
     if (reading.kind == NameReading::Kind::kNothing) continue;
     if (reading.kind != NameReading::Kind::kColumn) return Here().Explain(name);
@@ -125,7 +95,22 @@ Result<Reference> Binder::ResolveName(NameParts name) {
     ASSIGN_OR_RETURN(const auto alias, scope->FindAlias(name, *this));
     if (alias) return *alias;
   }
-  return Here().Explain(name);
+  ASSIGN_OR_RETURN(const ExprPtr row, BindWholeRow(name));
+  if (row == nullptr) return Here().Explain(name);
+  return Reference{row, SQLField(arrow::field(name.back().text, row->type().ToArrow()))};
+}
+
+Result<ExprPtr> Binder::BindWholeRow(NameParts relation) const {
+  for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
+    ASSIGN_OR_RETURN(const std::vector<SQLField> columns,
+                     ColumnsOfRelation(scope->columns_, relation));
+    if (columns.empty()) continue;
+    if (environment_.trace == nullptr || columns.back().name() != kUnknownColumns)
+      return WholeRow(relation, columns, scope->inputs_);
+    ++environment_.trace->stand_ins;
+    return MakeLiteral(Value());
+  }
+  return ExprPtr();
 }
 
 Status Binder::CheckNotAColumn(const Identifier& keyword) const {
@@ -190,38 +175,6 @@ Status Binder::CheckAllowed(const ExprPtr& item, Span span) const {
   if (!clause_.windows && UsesAny(item, windows_.ids)) return NotAllowed("a window function", span);
   if (!clause_.unnest && UsesAny(item, unnests_.ids)) return NotAllowed("UNNEST", span);
   return Status::OK();
-}
-
-Result<syntax::NodeList> Binder::ExpandStar(const syntax::Node& star) {
-  const Name& qualifier = star.As<syntax::Star>()->qualifier;
-  for (const Binder* scope = this; scope != nullptr;
-       scope = qualifier.empty() ? nullptr : scope->outer_) {
-    ASSIGN_OR_RETURN(const std::vector<SQLField> fields,
-                     ColumnsOfRelation(scope->columns_, qualifier));
-    if (fields.empty()) continue;
-    const auto select = [&](const SQLField& field) { return ResolvedColumn(field, star.span); };
-    return ApplyModifiers(star, SQLSchema(fields), Map(fields, select), environment_);
-  }
-  if (qualifier.empty())
-    return Error(ErrorCode::kInvalidQuery, "a star needs a FROM clause").At(star.span).ToStatus();
-  return ExpandStruct(star);
-}
-
-Result<syntax::NodeList> Binder::ExpandStruct(const syntax::Node& star) {
-  const Name& qualifier = star.As<syntax::Star>()->qualifier;
-  const syntax::NodePtr column = syntax::Make(syntax::Column{qualifier}, {}, star.span);
-  const Result<ExprPtr> structure =
-      ResolveName(qualifier).Map([](const Reference& r) { return r.expr; });
-  if (Diagnostic::From(structure.status()).code == ErrorCode::kAmbiguousColumn)
-    return structure.status();
-  if (!structure.ok() || (*structure)->type().id() != TypeId::kStruct)
-    return Here().UnknownRelation(qualifier);
-  const arrow::Schema fields((*structure)->type().ToArrow()->fields());
-  const auto select = [&](const auto& field) {
-    return syntax::Make(syntax::Field{{field->name(), star.span}}, {column}, star.span);
-  };
-  return ApplyModifiers(star, SQLSchema::FromArrow(fields), Map(fields.fields(), select),
-                        environment_);
 }
 
 }  // namespace bowstring

@@ -16,19 +16,37 @@ const Binder::SpecialForm* Binder::FindSpecialForm(std::string_view name) {
   // Its result has a bit for each.
   constexpr size_t kMostGroupingKeys = 31;
   static constexpr auto kForms = std::to_array<SpecialForm>({
+      {"alias", 1, 1, &Binder::BindAlias},
+      {"apply", 2, 2, &Binder::BindTransform},
+      {"array_apply", 2, 2, &Binder::BindTransform},
+      {"array_filter", 2, 2, &Binder::BindListFilter},
+      {"array_reduce", 2, 3, &Binder::BindReduce},
+      {"array_transform", 2, 2, &Binder::BindTransform},
+      {"can_cast_implicitly", 2, 2, &Binder::BindCanCast},
+      {"cast_to_type", 2, 2, &Binder::BindCastToType},
       {"coalesce", 1, kAny, &Binder::BindCoalesce},
       {"date", 1, 1, &Binder::BindDate},
       {"explode", 1, 1, &Binder::BindUnnest},
+      {"filter", 2, 2, &Binder::BindListFilter},
+      {"generate_subscripts", 2, 2, &Binder::BindGenerateSubscripts},
       {"grouping", 1, kMostGroupingKeys, &Binder::BindGrouping},
       {"grouping_id", 1, kMostGroupingKeys, &Binder::BindGrouping},
       {"if", 3, 3, &Binder::BindIf},
       {"ifnull", 1, kAny, &Binder::BindCoalesce},
       {"iif", 3, 3, &Binder::BindIf},
+      {"list_apply", 2, 2, &Binder::BindTransform},
+      {"list_filter", 2, 2, &Binder::BindListFilter},
+      {"list_reduce", 2, 3, &Binder::BindReduce},
+      {"list_transform", 2, 2, &Binder::BindTransform},
       {"nullif", 2, 2, &Binder::BindNullIfCall},
+      {"reduce", 2, 3, &Binder::BindReduce},
+      {"regexp_split_to_table", 2, 2, &Binder::BindSplitToTable},
+      {"row", 1, kAny, &Binder::BindRow},
       {"nvl", 1, kAny, &Binder::BindCoalesce},
       {"struct_extract", 2, 2, &Binder::BindStructExtract},
       {"struct_pack", 1, kAny, &Binder::BindStructPack, true},
-      {"unnest", 1, 1, &Binder::BindUnnest},
+      {"try", 1, 1, &Binder::BindTry},
+      {"unnest", 1, 4, &Binder::BindUnnest, true},
   });
   const auto* form = std::ranges::find(kForms, name, &SpecialForm::name);
   return form != kForms.end() ? form : nullptr;
@@ -42,6 +60,25 @@ Result<ExprPtr> Binder::BindSpecialForm(const SpecialForm& form, const syntax::N
   if (environment_.trace != nullptr) RETURN_IF_ERROR(BindAll(call.args));
   return Error(ErrorCode::kTypeMismatch, form.name, " does not take ", count, " arguments")
       .ToStatus();
+}
+
+Result<ExprPtr> Binder::BindAlias(const syntax::Node& call) {
+  ASSIGN_OR_RETURN(const Reference value, BindReference(call.args[0]));
+  return MakeLiteral(Value::String(value.field ? value.field->name() : syntax::Label(call.args[0])));
+}
+
+Result<ExprPtr> Binder::BindCanCast(const syntax::Node& call) {
+  ASSIGN_OR_RETURN(const Args args, BindArguments(call.args));
+  return MakeLiteral(Value::Boolean(ImplicitCastCost({args[0]->type()}, args[1]->type()).has_value()));
+}
+
+Result<ExprPtr> Binder::BindCastToType(const syntax::Node& call) {
+  ASSIGN_OR_RETURN(const Args args, BindArguments(call.args));
+  return MakeCast(args[0], args[1]->type(), context());
+}
+
+Result<ExprPtr> Binder::BindRow(const syntax::Node& call) {
+  return BindStruct(Name(call.args.size()), call.args);
 }
 
 Result<ExprPtr> Binder::BindCoalesce(const syntax::Node& call) {
@@ -90,18 +127,15 @@ Result<ExprPtr> Binder::BindStructPack(const syntax::Node& call) {
       .ToStatus();
 }
 
-Result<ExprPtr> Binder::BindUnnest(const syntax::Node& call) {
-  ASSIGN_OR_RETURN(const Args args, BindArguments(call.args));
-  ExprPtr list = args[0];
-  if (!clause_.unnest) return NotAllowed("UNNEST", call.span);
-  if (UsesAny(list, unnests_.ids))
-    return Error(ErrorCode::kInvalidQuery, "UNNEST cannot be nested").At(call.span).ToStatus();
-  if (IsNull(list->type())) {
-    ASSIGN_OR_RETURN(list, MakeCast(list, LogicalType::List(LogicalType()), context()));
+Result<ExprPtr> Binder::BindTry(const syntax::Node& call) {
+  ASSIGN_OR_RETURN(Args args, BindArguments(call.args));
+  if (args[0]->args().empty()) return std::move(args[0]);
+  const LogicalType type = args[0]->type();
+  // A cast finds its own faulty rows much faster.
+  if (args[0]->Is<expr::Cast>() && type.num_fields() == 0) {
+    ASSIGN_OR_RETURN(args[0], MakeCast(args[0]->arg(0), type, context(), CastMode::kTry));
   }
-  if (list->type().id() == TypeId::kList) return unnests_.Add(list, list->type().element());
-  return Error(ErrorCode::kTypeMismatch, "UNNEST takes a list, not ", list->type().name())
-      .ToStatus();
+  return BoundExpr::Make(expr::Try{}, std::move(args), type, call.span);
 }
 
 }  // namespace bowstring

@@ -10,6 +10,9 @@ LookupContext Binder::Here() const {
   LookupContext here{.notes = environment_.notes, .expects_text = expects_text_};
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
     here.scopes.push_back({scope->columns_, scope->inputs_});
+    for (const SQLSchema& parameters : scope->lambdas_) {
+      for (const SQLField& parameter : parameters.fields()) here.aliases.push_back(parameter.name());
+    }
     for (const auto& [key, definitions] : scope->aliases_)
       here.aliases.push_back(definitions[0].field.name());
   }
@@ -96,12 +99,14 @@ void Binder::NoteBareName(const Identifier& name, size_t depth, int index) const
   NameTrace::BareName use{name};
   const Binder* owner = this;
   for (;; owner = owner->outer_) {
+    // A lambda's parameter can hide a qualifier.
+    for (const SQLSchema& parameters : owner->lambdas_) here.scopes.push_back({parameters});
     here.scopes.push_back({owner->columns_});
-    if (here.scopes.size() > depth) break;
+    if (depth-- == 0) break;
     use.is_outer |= owner->columns_.num_fields() > 0;
   }
   const SQLField& column = owner->columns_.field(index);
-  use.qualifier = here.QualifierOf({depth, index});
+  use.qualifier = here.QualifierOf({here.scopes.size() - 1, index});
   use.place = here.PlaceOf(column);
   use.has_rivals = owner->HasRivalsFor(column);
   use.is_merged_key = column.qualifier() == nullptr && owner->SidesOf(column) > 0;

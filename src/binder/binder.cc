@@ -1,4 +1,4 @@
-// Binding operators, casts and subqueries.
+// Binding operators, casts and constants.
 #include "binder/binder.h"
 
 #include <chrono>
@@ -10,29 +10,12 @@
 #include "functions/coercion.h"
 #include "functions/conditionals.h"
 #include "runtime/recursion.h"
-#include "runtime/steps.h"
 
 namespace bowstring {
 
 using syntax::NodeList;
 using syntax::NodePtr;
 using syntax::Operator;
-
-namespace {
-
-Status CheckWidth(size_t expected, size_t actual) {
-  if (expected == actual) return Status::OK();
-  return Error(ErrorCode::kInvalidQuery, "a row of ", actual, " columns stands where ", expected,
-               expected == 1 ? " is" : " are", " expected")
-      .ToStatus();
-}
-
-Result<LogicalType> TypeToCompareIn(CompareOp op, const std::vector<ExprPtr>& sides) {
-  const bool is_ordering = Mirrored(op) != op;
-  return (is_ordering ? OrderingType : ComparisonType)(Map(sides, ArgumentOf));
-}
-
-}  // namespace
 
 LogicalType InSessionZone(const LogicalType& type, const BindContext& context) {
   if (type.zone() != "UTC") return type;
@@ -90,12 +73,20 @@ Result<Binder::Args> Binder::BindAll(const NodeList& nodes) {
 Result<ExprPtr> Binder::BindCondition(const NodePtr& node) {
   const OnExit leave(
       [this, was = std::exchange(is_in_condition_, true)] { is_in_condition_ = was; });
+  if (node->has_columns) {
+    ASSIGN_OR_RETURN(NodeList terms, ExpandColumns(node));
+    return Bind(syntax::Make(Operator::kAnd, std::move(terms), node->span));
+  }
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
+  return AsCondition(bound, node->span);
+}
+
+Result<ExprPtr> Binder::AsCondition(const ExprPtr& bound, Span span) const {
   if (ImplicitCastCost(ArgumentOf(bound), LogicalType::Boolean()))
     return MakeCast(bound, LogicalType::Boolean(), context());
   return Recover(
       Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ", bound->type().name())
-          .At(node->span)
+          .At(span)
           .ToStatus(),
       stand_ins());
 }
@@ -107,17 +98,18 @@ Result<Value> Binder::BindConstant(const NodePtr& node, const std::optional<Logi
 
 Result<Value> Binder::AsConstant(const ExprPtr& bound, const std::optional<LogicalType>& type,
                                  Span span) const {
-  const Value* value = LiteralOf(bound);
-  if (value == nullptr) {
+  if (bound->is_volatile() || bound->has_subquery() || !ColumnsOf(bound).empty()) {
     return Error(ErrorCode::kInvalidQuery, clause_.name, " needs a constant here")
         .At(span)
         .ToStatus();
   }
-  if (!type) return *value;
-  if (ImplicitCastCost(ArgumentOf(bound), *type))
-    return WithSpan(CastValue(*value, *type, context()), span);
+  ASSIGN_OR_RETURN(Value value, LiteralOf(bound) != nullptr ? Value(*LiteralOf(bound))
+                                                            : WithSpan(EvaluateConstant(bound), span));
+  if (!type) return value;
+  if (ImplicitCastCost({value.type(), value}, *type))
+    return WithSpan(CastValue(value, *type, context()), span);
   return Error(ErrorCode::kTypeMismatch, clause_.name, " needs ", type->name(), " here, not ",
-               value->type().name())
+               value.type().name())
       .At(span)
       .ToStatus();
 }
@@ -162,7 +154,22 @@ Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
           },
           [&](const syntax::Struct& literal) { return BindStruct(literal.names, args); },
           [&](const syntax::Subquery& subquery) { return BindSubquery(subquery, *node); },
-          [&](const syntax::Star&) { return misplaced("a star"); },
+          [&](const syntax::Lambda&) {
+            return Error(ErrorCode::kInvalidQuery,
+                         "a lambda can only be the second argument of list_transform, list_filter "
+                         "or list_reduce")
+                .ToStatus();
+          },
+          [&](const syntax::Star& star) -> Result<ExprPtr> {
+            if (star.qualifier.empty() || !star.except.empty() || !star.renames.empty() ||
+                !args.empty())
+              return misplaced("a star");
+            ASSIGN_OR_RETURN(ExprPtr row, BindWholeRow(star.qualifier));
+            if (row == nullptr) return Here().UnknownRelation(star.qualifier);
+            return row;
+          },
+          [&](const syntax::Columns&) { return NotAllowed("COLUMNS", node->span); },
+          [&](const syntax::Unpack&) { return NotAllowed("COLUMNS", node->span); },
           [&](const syntax::Alias&) { return misplaced("an alias"); },
           [&](const syntax::Invalid& invalid) { return invalid.status; },
           [&](const auto&) {
@@ -233,88 +240,6 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
   return SubstituteColumns(bound, stand_in);
 }
 
-Result<Binder::Args> Binder::BindSides(CompareOp op, const NodePtr& left, const NodePtr& right) {
-  Args sides;
-  ASSIGN_OR_RETURN(sides.emplace_back(), Bind(left));
-  expects_text_ = IsText(sides[0]->type()) && right->As<syntax::Column>() != nullptr;
-  const Result<ExprPtr> other = Bind(right);
-  expects_text_ = false;
-  ASSIGN_OR_RETURN(sides.emplace_back(), other);
-  return CastAll(sides, TypeToCompareIn(op, sides));
-}
-
-// A row in a row compares as its fields would in its place.
-Status Binder::BindFields(CompareOp op, const NodePtr& left, const NodePtr& right,
-                          std::vector<Args>* pairs) {
-  CheckStackDepth();
-  if (!left->Is(Operator::kRow) || !right->Is(Operator::kRow))
-    return BindSides(op, left, right).Value(&pairs->emplace_back());
-  RETURN_IF_ERROR(CheckWidth(left->args.size(), right->args.size()));
-  for (size_t i = 0; i < left->args.size(); ++i)
-    RETURN_IF_ERROR(BindFields(op, left->args[i], right->args[i], pairs));
-  return Status::OK();
-}
-
-// Rows compare field by field, so that a NULL makes the answer unknown.
-Result<ExprPtr> Binder::BindComparison(CompareOp op, const NodePtr& left, const NodePtr& right) {
-  using enum CompareOp;
-  std::vector<Args> pairs;
-  RETURN_IF_ERROR(BindFields(op, left, right, &pairs));
-  const auto compare = [](CompareOp how, const Args& sides) {
-    return MakeComparison(how, sides[0], sides[1]);
-  };
-  const auto each = [&] {
-    return Map(pairs, [&](const Args& sides) { return compare(op, sides); });
-  };
-  if (op == kEqual || op == kNotDistinct) return MakeAnd(each());
-  if (op == kNotEqual || op == kDistinct) return MakeOr(each());
-  const CompareOp strict = op == kLess || op == kLessEqual ? kLess : kGreater;
-  ExprPtr rest = compare(op, pairs.back());
-  for (size_t i = pairs.size() - 1; i-- > 0;)
-    rest = MakeOr({compare(strict, pairs[i]), MakeAnd({compare(kEqual, pairs[i]), rest})});
-  return rest;
-}
-
-Result<ExprPtr> Binder::BindIn(const NodeList& args) {
-  if (args[0]->Is(Operator::kRow)) {
-    RETURN_IF_ERROR(limits::kExpressionNodes.Check(args[0]->size * (args.size() - 1)));
-    ASSIGN_OR_RETURN(const Args tests, TryMap(std::span(args).subspan(1), [&](const NodePtr& item) {
-                       return BindComparison(CompareOp::kEqual, args[0], item);
-                     }));
-    return MakeOr(tests);
-  }
-  ASSIGN_OR_RETURN(const Args bound, BindAll(args));
-  // Each item is compared in the type that `=` would use, so the items of one type make one list.
-  // A volatile value must be computed once, so all of its items share a type.
-  std::optional<LogicalType> shared;
-  if (bound[0]->is_volatile()) {
-    ASSIGN_OR_RETURN(shared, ComparisonType(Map(bound, ArgumentOf)));
-  }
-  std::vector<std::pair<LogicalType, Args>> lists;
-  for (const ExprPtr& item : std::span(bound).subspan(1)) {
-    CountStep();
-    LogicalType type = shared.value_or(LogicalType());
-    if (!shared) {
-      ASSIGN_OR_RETURN(type, ComparisonType(std::array{ArgumentOf(bound[0]), ArgumentOf(item)}));
-    }
-    auto list = std::ranges::find_if(lists, [&](auto& own) { return own.first == type; });
-    if (list == lists.end()) list = lists.insert(list, {type, {bound[0]}});
-    list->second.push_back(item);
-  }
-  Args tests;
-  for (const auto& [type, operands] : lists) {
-    ASSIGN_OR_RETURN(const Args cast, CastAll(operands, type));
-    const auto items = std::span(cast).subspan(1);
-    if (items.size() > 1 && std::ranges::all_of(items, LiteralOf)) {
-      tests.push_back(BoundExpr::Make(expr::InList{}, cast, LogicalType::Boolean()));
-      continue;
-    }
-    for (const ExprPtr& item : items)
-      tests.push_back(MakeComparison(CompareOp::kEqual, cast[0], item));
-  }
-  return MakeOr(tests);
-}
-
 Result<ExprPtr> Binder::BindCase(const NodeList& args) {
   const auto is_condition = [&](size_t i) { return i % 2 == 0 && i + 1 < args.size(); };
   Args bound(args.size());
@@ -341,50 +266,6 @@ Result<ExprPtr> Binder::BindStruct(const Name& names, const NodeList& values) {
   }
   ASSIGN_OR_RETURN(Args fields, BindAll(values));
   return MakeStructOf(Texts(names), std::move(fields));
-}
-
-Result<ExprPtr> Binder::BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node) {
-  using Kind = SubqueryKind;
-  Args operands;
-  if (subquery.kind == Kind::kAny) {
-    ASSIGN_OR_RETURN(operands,
-                     BindAll(node.args[0]->Is(Operator::kRow) ? node.args[0]->args : node.args));
-  }
-  const syntax::Query& query = *subquery.query;
-  ASSIGN_OR_RETURN(const Relation relation,
-                   query.frame ? query.frame().Map([&](const Relation& r) { return Enclose(r); })
-                               : environment_.plan_subquery(query, this));
-  PlanPtr plan = relation.VisiblePlan();
-  const std::vector<SQLField> fields = plan->schema().fields();
-  LogicalType type = LogicalType::Boolean();
-  if (subquery.kind == Kind::kScalar) {
-    RETURN_IF_ERROR(CheckWidth(1, fields.size()));
-    type = LogicalType::Of(fields[0].type());
-  } else if (subquery.kind == Kind::kAny) {
-    RETURN_IF_ERROR(CheckWidth(operands.size(), fields.size()));
-    if (operands.size() > 1 && subquery.op != CompareOp::kEqual) {
-      return Error(ErrorCode::kNotSupported,
-                   "a row is compared with a subquery only by IN and NOT IN")
-          .ToStatus();
-    }
-    std::vector<Computed> columns;
-    for (size_t i = 0; i < fields.size(); ++i) {
-      Args sides = {operands[i], MakeColumn(fields[i])};
-      ASSIGN_OR_RETURN(sides, CastAll(sides, TypeToCompareIn(subquery.op, sides)));
-      operands[i] = sides[0];
-      columns.push_back(sides[1]->Is<expr::Column>() ? PassThrough(fields[i]) : Compute(sides[1]));
-    }
-    plan = PlanNode::Make(plan::Project{std::move(columns)}, {plan});
-  }
-  // A key that repeats a subquery of the select list means that one.
-  const auto [earlier, is_new] = subqueries_.try_emplace(
-      query.frame ? Concat(std::bit_cast<uintptr_t>(&query)) : query.text, plan);
-  const auto type_of = [](const SQLField& field) { return field.logical_type().name(); };
-  if (!is_new && clause_.keys && OuterColumns(earlier->second) == OuterColumns(plan) &&
-      Map(earlier->second->schema().fields(), type_of) == Map(plan->schema().fields(), type_of))
-    plan = earlier->second;
-  return BoundExpr::Make(expr::Subquery{subquery.kind, plan, subquery.op}, std::move(operands),
-                         type, node.span);
 }
 
 }  // namespace bowstring

@@ -10,6 +10,8 @@
 #include "binder/advice/lookup_context.h"
 #include "binder/lookup.h"
 #include "binder/relation.h"
+#include "eval/evaluator.h"
+#include "plan/lambda.h"
 #include "plan/plan_util.h"
 #include "syntax/expression.h"
 
@@ -78,6 +80,12 @@ class Binder {
 
   // The columns of `*` or `t.*`, which may be a relation of an outer scope, or a struct.
   Result<syntax::NodeList> ExpandStar(const syntax::Node& star);
+  // The select items that a star or an item with COLUMNS stands for, or else just the item.
+  Result<syntax::NodeList> ExpandItem(const syntax::NodePtr& item);
+  // An expression for each column of its COLUMNS, or else just the expression.
+  Result<syntax::NodeList> ExpandColumns(const syntax::NodePtr& node);
+  // The value of a select item. It is one column, unless it unnests a struct.
+  Result<std::vector<Reference>> BindColumns(const syntax::NodePtr& item);
 
   // A copy of a DataFrame's plan, in which the outer columns that are of this scope are bound.
   Result<Relation> Correlate(const Relation& frame) const;
@@ -109,6 +117,8 @@ class Binder {
   const PendingCalls& aggregates() const { return aggregates_; }
   const PendingCalls& windows() const { return windows_; }
   const PendingCalls& unnests() const { return unnests_; }
+  // The lists for each Unnest node, from the first to run. Only a list of lists takes several.
+  std::vector<std::vector<Computed>> UnnestLevels() const;
   // Each use of GROUPING, with its arguments as args. Its ids are among the aggregates'.
   const std::vector<Computed>& groupings() const { return groupings_; }
 
@@ -127,16 +137,57 @@ class Binder {
                            Span span) const;
   Result<Args> BindAll(const syntax::NodeList& nodes);
   Result<ExprPtr> BindOperator(syntax::Operator op, const syntax::Node& node);
+  Result<ExprPtr> AsCondition(const ExprPtr& bound, Span span) const;
+  Result<ExprPtr> BindCase(const syntax::NodeList& args);
+  Result<ExprPtr> BindStruct(const Name& names, const syntax::NodeList& values);
+  Result<Args> CastAll(Args args, const Result<LogicalType>& type) const;
+
+  // comparisons.cc
   Result<ExprPtr> BindComparison(CompareOp op, const syntax::NodePtr& left,
                                  const syntax::NodePtr& right);
   Result<Args> BindSides(CompareOp op, const syntax::NodePtr& left, const syntax::NodePtr& right);
   Status BindFields(CompareOp op, const syntax::NodePtr& left, const syntax::NodePtr& right,
                     std::vector<Args>* pairs);
   Result<ExprPtr> BindIn(const syntax::NodeList& args);
-  Result<ExprPtr> BindCase(const syntax::NodeList& args);
-  Result<ExprPtr> BindStruct(const Name& names, const syntax::NodeList& values);
+
+  // bind_subqueries.cc
+  Result<PlanPtr> PlanSubquery(const syntax::Query& query);
+  PlanPtr SharedSubquery(const syntax::Node& node, PlanPtr plan);
   Result<ExprPtr> BindSubquery(const syntax::Subquery& subquery, const syntax::Node& node);
-  Result<Args> CastAll(Args args, const Result<LogicalType>& type) const;
+  Result<ExprPtr> BindAny(const syntax::Node& node);
+  Result<Args> BindRowSubquery(const syntax::Node& node, size_t width);
+
+  // bind_lambdas.cc
+  Result<ExprPtr> BindListArgument(const syntax::Node& call);
+  Result<OpenLambda> BindBody(const syntax::Node& lambda, const std::vector<LogicalType>& types);
+  Result<ExprPtr> BindTransform(const syntax::Node& call);
+  Result<ExprPtr> BindListFilter(const syntax::Node& call);
+  Result<ExprPtr> BindReduce(const syntax::Node& call);
+
+  // bind_unnest.cc
+  struct UnnestOptions {
+    int64_t depth = 1;
+    bool keeps_parent_names = false;
+  };
+  Result<UnnestOptions> BindUnnestOptions(const syntax::Node& call);
+  Result<ExprPtr> AddUnnest(const ExprPtr& list, size_t levels, Span span);
+  Result<std::vector<Reference>> BindUnnestColumns(const syntax::Node& call);
+  Result<ExprPtr> BindUnnest(const syntax::Node& call);
+  Result<ExprPtr> BindGenerateSubscripts(const syntax::Node& call);
+  Result<ExprPtr> BindSplitToTable(const syntax::Node& call);
+
+  // bind_stars.cc
+  Result<syntax::NodeList> ExpandStruct(const syntax::Node& star);
+
+  // bind_columns.cc
+  struct ChosenColumns {
+    syntax::NodeList items;
+    // The regular expression that chose them, if one did.
+    std::optional<Value> pattern;
+  };
+  Result<ChosenColumns> ChooseColumns(const syntax::Node& columns);
+  Result<syntax::NodePtr> SpliceUnpacked(const syntax::NodePtr& node);
+  Result<syntax::NodeList> Expand(const syntax::NodePtr& node, bool is_item);
 
   // bind_chains.cc
   Result<ExprPtr> BindChain(const syntax::Node& infix);
@@ -145,8 +196,9 @@ class Binder {
   Result<Reference> BindName(NameParts name);
   Result<std::optional<Reference>> FindAlias(NameParts name, const Binder& user) const;
   Result<Reference> ResolveName(NameParts name);
+  // Null if no relation has this name.
+  Result<ExprPtr> BindWholeRow(NameParts relation) const;
   Status CheckNotAColumn(const Identifier& keyword) const;
-  Result<syntax::NodeList> ExpandStruct(const syntax::Node& star);
 
   // bind_tracing.cc
   void NoteBareName(const Identifier& name, size_t depth, int index) const;
@@ -169,14 +221,18 @@ class Binder {
   // Null if there is none. `name` is in lower case.
   static const SpecialForm* FindSpecialForm(std::string_view name);
   Result<ExprPtr> BindSpecialForm(const SpecialForm& form, const syntax::Node& call);
+  Result<ExprPtr> BindAlias(const syntax::Node& call);
+  Result<ExprPtr> BindCanCast(const syntax::Node& call);
+  Result<ExprPtr> BindCastToType(const syntax::Node& call);
   Result<ExprPtr> BindCoalesce(const syntax::Node& call);
   Result<ExprPtr> BindDate(const syntax::Node& call);
   Result<ExprPtr> BindGrouping(const syntax::Node& call);
   Result<ExprPtr> BindIf(const syntax::Node& call);
   Result<ExprPtr> BindNullIfCall(const syntax::Node& call);
+  Result<ExprPtr> BindRow(const syntax::Node& call);
   Result<ExprPtr> BindStructExtract(const syntax::Node& call);
   Result<ExprPtr> BindStructPack(const syntax::Node& call);
-  Result<ExprPtr> BindUnnest(const syntax::Node& call);
+  Result<ExprPtr> BindTry(const syntax::Node& call);
 
   // bind_calls.cc
   Result<ExprPtr> BindCall(const syntax::Call& call, const syntax::Node& node);
@@ -213,7 +269,11 @@ class Binder {
   std::unordered_map<std::string, PlanPtr> subqueries_;
   PendingCalls aggregates_;
   PendingCalls windows_;
+  // Its ids include those of the earlier ones, which a list of lists passes through first.
   PendingCalls unnests_;
+  std::vector<PendingCalls> earlier_unnests_;
+  // The parameters of the lambdas around what is being bound, the innermost last.
+  std::vector<SQLSchema> lambdas_;
   std::vector<Computed> groupings_;
 };
 

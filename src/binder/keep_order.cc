@@ -49,7 +49,26 @@ PlanPtr Carrying(const PlanNode& node, const PlanPtr& input, const std::vector<S
   return node.WithInputs(std::move(inputs));
 }
 
+// `above` are the nodes over the sort, the highest first.
+PlanWithKeys CarryKeys(const PlanNode& node, const std::vector<const PlanNode*>& above) {
+  plan::Sort sort = *node.As<plan::Sort>();
+  const std::vector<Computed> computed =
+      Map(sort.keys, [](auto& key) { return Compute(key.expr); });
+  const std::vector<SQLField> keys = Map(computed, [](const Computed& key) { return key.field; });
+  for (size_t i = 0; i < keys.size(); ++i) sort.keys[i].expr = MakeColumn(keys[i]);
+  PlanPtr plan = PlanNode::Make(sort, {AppendColumns(node.input(0), computed)});
+  for (const PlanNode* step : std::views::reverse(above)) plan = Carrying(*step, plan, keys);
+  return {plan, sort.keys};
+}
+
 }  // namespace
+
+PlanWithKeys WithSortKeys(const PlanPtr& plan) {
+  std::vector<const PlanNode*> above;
+  PlanPtr node = plan;
+  for (; PassesRowsOn(*node); node = RowSource(*node)) above.push_back(node.get());
+  return node->Is<plan::Sort>() ? CarryKeys(*node, above) : PlanWithKeys{plan};
+}
 
 Relation KeepingOrder(const PlanPtr& input, Relation output) {
   std::vector<const PlanNode*> above;
@@ -61,14 +80,8 @@ Relation KeepingOrder(const PlanPtr& input, Relation output) {
     above.push_back(node.get());
   if (!node->Is<plan::Sort>()) return output;
 
-  plan::Sort sort = *node->As<plan::Sort>();
-  const std::vector<Computed> computed =
-      Map(sort.keys, [](auto& key) { return Compute(key.expr); });
-  const std::vector<SQLField> keys = Map(computed, [](const Computed& key) { return key.field; });
-  for (size_t i = 0; i < keys.size(); ++i) sort.keys[i].expr = MakeColumn(keys[i]);
-  PlanPtr plan = PlanNode::Make(sort, {AppendColumns(node->input(0), computed)});
-  for (const PlanNode* step : std::views::reverse(above)) plan = Carrying(*step, plan, keys);
-  plan = PlanNode::Make(plan::Sort{sort.keys}, {plan});
+  const auto [sorted, keys] = CarryKeys(*node, above);
+  const PlanPtr plan = PlanNode::Make(plan::Sort{keys}, {sorted});
   output.plan = KeepColumns(plan, output.plan->schema().fields());
   return output;
 }

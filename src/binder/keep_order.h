@@ -1,9 +1,17 @@
-// Keeping a sorted DataFrame sorted through a step that would otherwise shuffle its rows.
+// Keeping the order of sorted rows through a step that would otherwise shuffle them.
 #pragma once
 
 #include "binder/relation.h"
 
 namespace bowstring {
+
+struct PlanWithKeys {
+  PlanPtr plan;
+  std::vector<OrderKey> keys{};
+};
+
+// The plan with further columns for the keys that its rows are sorted by, if they are sorted.
+PlanWithKeys WithSortKeys(const PlanPtr& plan);
 
 // `output` is what a step has made of `input`. If that was sorted, and the step keeps its rows but
 // computes a window or a subquery, this sorts them again by the same keys.

@@ -38,16 +38,18 @@ class SelectBuilder {
     ASSIGN_OR_RETURN(auto qualify, BindCondition(select_.qualify, {"QUALIFY", true, true}));
 
     std::vector<Computed> windows = binder_.windows().columns;
-    std::vector<Computed> unnests = binder_.unnests().columns;
+    std::vector<std::vector<Computed>> unnests = binder_.UnnestLevels();
     plan_ = MakeFilter(plan_, where);
     if (!select_.group_by.empty() || select_.group_by_all || select_.having ||
         !binder_.aggregates().ids.empty()) {
       ColumnSet used = ColumnsOf(MakeAnd({MakeAnd(having), MakeAnd(qualify)}));
-      for (const auto* columns : {&columns_, &windows, &unnests}) {
+      std::vector<std::vector<Computed>*> computed = {&columns_, &windows};
+      for (std::vector<Computed>& lists : unnests) computed.push_back(&lists);
+      for (const auto* columns : computed) {
         for (const Computed& column : *columns) CollectColumns(column.expr, &used);
       }
       ASSIGN_OR_RETURN(plan_, grouping_.Apply(plan_, used));
-      for (auto* columns : {&columns_, &windows, &unnests}) {
+      for (auto* columns : computed) {
         for (Computed& column : *columns) {
           ASSIGN_OR_RETURN(column.expr, Grouped(column.expr));
           if (grouping_.has_several_sets())
@@ -62,7 +64,7 @@ class SelectBuilder {
     plan_ = MakeFilter(plan_, having);
     AddWindows(windows);
     plan_ = MakeFilter(plan_, qualify);
-    if (!unnests.empty()) plan_ = PlanNode::Make(plan::Unnest{unnests}, {plan_});
+    for (const auto& lists : unnests) plan_ = PlanNode::Make(plan::Unnest{lists}, {plan_});
     AddProjection();
     RETURN_IF_ERROR(AddDistinct());
     if (!order_.empty()) plan_ = PlanNode::Make(plan::Sort{Keys(order_)}, {plan_});
@@ -93,7 +95,7 @@ class SelectBuilder {
     for (size_t i = 0; i < select_.items.size(); ++i) {
       const NodePtr& item = select_.items[i];
       const size_t first = columns_.size();
-      RETURN_IF_ERROR(item->As<syntax::Star>() != nullptr ? BindStar(*item) : BindItem(item));
+      RETURN_IF_ERROR(item->As<syntax::Star>() != nullptr || item->has_columns ? BindStar(item) : BindItem(item));
       if (written_.source != nullptr && !select_.item_spans.empty())
         written_.items.push_back({item, select_.item_spans[i], first, columns_.size()});
     }
@@ -104,10 +106,11 @@ class SelectBuilder {
         .ToStatus();
   }
 
-  Status BindStar(const syntax::Node& star) {
-    Result<syntax::NodeList> expanded = binder_.ExpandStar(star);
+  Status BindStar(const NodePtr& star) {
+    Result<syntax::NodeList> expanded = binder_.ExpandItem(star);
     if (NameTrace* trace = binder_.environment().trace; trace != nullptr && !expanded.ok()) {
-      trace->Report(expanded.status());
+      // The columns of an unknown table may have any names.
+      if (!star->has_columns || !trace->has_unknown_table) trace->Report(expanded.status());
       trace->has_unknown_table = true;
       expanded = syntax::NodeList{syntax::Make(syntax::Alias{{std::string(kUnknownColumns)}},
                                                {syntax::Make(syntax::Literal{})})};
@@ -140,10 +143,16 @@ class SelectBuilder {
   }
 
   Status BindItem(const NodePtr& item) {
-    RETURN_IF_ERROR(limits::kColumns.Check(columns_.size() + 1, item->span));
     const auto* alias = item->As<syntax::Alias>();
-    ASSIGN_OR_RETURN(const Reference bound,
-                     binder_.BindReference(alias != nullptr ? item->args[0] : item));
+    ASSIGN_OR_RETURN(const std::vector<Reference> columns,
+                     binder_.BindColumns(alias != nullptr ? item->args[0] : item));
+    RETURN_IF_ERROR(limits::kColumns.Check(columns_.size() + columns.size(), item->span));
+    // The fields of an unnested struct keep their names.
+    for (const Reference& column : columns) AddItem(item, columns.size() > 1 ? nullptr : alias, column);
+    return Status::OK();
+  }
+
+  void AddItem(const NodePtr& item, const syntax::Alias* alias, const Reference& bound) {
     NoteSource(alias != nullptr && alias->replaces ? *alias->replaces : bound.field);
     SQLField field = bound.field.value_or(SQLField::Unnamed(bound.expr->type()));
     if (alias != nullptr) {
@@ -163,7 +172,6 @@ class SelectBuilder {
       field = field.WithReach({relation_, field.reach().needs_qualifier, field.reach().origin});
     is_aliased_.push_back(alias != nullptr);
     columns_.push_back({field, bound.expr});
-    return Status::OK();
   }
 
   // With a trace, the first item stands in for one that is not found.
@@ -256,17 +264,27 @@ class SelectBuilder {
         .ToStatus();
   }
 
+  Result<std::vector<size_t>> BindKeys(const NodePtr& node) {
+    ASSIGN_OR_RETURN(const syntax::NodeList keys, binder_.ExpandColumns(node));
+    return TryMap(keys, [&](const NodePtr& key) { return BindKey(key); });
+  }
+
   Status BindOrder(const syntax::OrderBy& order) {
     binder_.Enter(
         {.name = "ORDER BY", .aggregates = true, .windows = true, .unnest = true, .keys = true});
     written_.is_positional |= order.all || select_.distinct;
-    for (size_t i = 0; i < (order.all ? item_count_ : order.items.size()); ++i) {
-      if (order.all) RETURN_IF_ERROR(CheckComparable(columns_[i].expr->type()));
-      ASSIGN_OR_RETURN(const size_t column, order.all ? i : BindKey(order.items[i].expr));
-      order_.push_back({column, order.items[order.all ? 0 : i].order()});
+    for (size_t i = 0; order.all && i < item_count_; ++i) {
+      RETURN_IF_ERROR(CheckComparable(columns_[i].expr->type()));
+      order_.push_back({i, order.items[0].order()});
     }
-    ASSIGN_OR_RETURN(distinct_on_,
-                     TryMap(select_.distinct_on, [&](const NodePtr& key) { return BindKey(key); }));
+    for (const syntax::SortItem& item : std::span(order.items).subspan(order.all ? 1 : 0)) {
+      ASSIGN_OR_RETURN(const std::vector<size_t> columns, BindKeys(item.expr));
+      for (const size_t column : columns) order_.push_back({column, item.order()});
+    }
+    for (const NodePtr& key : select_.distinct_on) {
+      ASSIGN_OR_RETURN(const std::vector<size_t> columns, BindKeys(key));
+      Extend(&distinct_on_, columns);
+    }
     return Status::OK();
   }
 

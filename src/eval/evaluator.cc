@@ -10,6 +10,7 @@
 #include <unordered_map>
 
 #include "common/collections.h"
+#include "eval/lambda_evaluator.h"
 #include "eval/logic.h"
 #include "plan/expr_util.h"
 #include "runtime/cancellation.h"
@@ -32,6 +33,7 @@ struct Step {
   // The input column that it depends on, if there is exactly one.
   int column = kNoColumn;
   std::unique_ptr<ValueSet> set;
+  std::unique_ptr<LambdaEvaluator> lambda;
   // As an arg or as a root.
   size_t uses = 1;
 
@@ -102,6 +104,13 @@ Rows TrueRows(const Vector& booleans) {
   return {buffer.data(), buffer.data() + count};
 }
 
+// As opposed to a limit, a cancellation or a fault of the program.
+bool IsFaultOfValue(const Status& failure) {
+  const ErrorCode code = Diagnostic::From(failure).code;
+  return code == ErrorCode::kInvalidCast || code == ErrorCode::kOutOfRange ||
+         code == ErrorCode::kDivisionByZero || code == ErrorCode::kInvalidArgument;
+}
+
 }  // namespace
 
 class Evaluator::Impl {
@@ -138,6 +147,9 @@ class Evaluator::Impl {
       step.set = std::make_unique<ValueSet>(
           Map(args.subspan(1), [](const ExprPtr& item) { return *LiteralOf(item); }));
       args = args.first(1);
+    } else if (e->Is<expr::Lambda>()) {
+      step.lambda = std::make_unique<LambdaEvaluator>(e);
+      args = step.lambda->inputs();
     }
     for (const ExprPtr& arg : args) {
       const int column = steps_[step.args.emplace_back(Add(arg, input, seen))].column;
@@ -199,6 +211,11 @@ class Evaluator::Impl {
     if (e.Is<expr::Case>()) return Case(step, frame);
     if (e.Is<expr::Coalesce>()) return Coalesce(step, frame);
     if (e.Is<expr::And>() || e.Is<expr::Or>()) return Connective(step, frame);
+    if (e.Is<expr::Try>()) {
+      std::vector<Vector> pieces;
+      RETURN_IF_ERROR(Try(step, frame, AllRows(frame.size), &pieces));
+      return pieces.size() == 1 ? std::move(pieces[0]) : Concatenate(pieces);
+    }
     if (ContinuesChain(step)) return Chain(step, frame);
     ASSIGN_OR_RETURN(std::vector<Vector> args,
                      TryMap(step.args, [&](size_t arg) { return Get(arg, frame); }));
@@ -242,8 +259,9 @@ class Evaluator::Impl {
 
     const auto* cast = e.As<expr::Cast>();
     const auto* call = e.As<expr::Call>();
-    const bool constant = (call == nullptr || !call->function->is_volatile) &&
-                          std::ranges::all_of(args, &Vector::is_constant);
+    const bool is_volatile =
+        call != nullptr ? call->function->is_volatile : step.lambda && e.is_volatile();
+    const bool constant = !is_volatile && std::ranges::all_of(args, &Vector::is_constant);
     for (Vector& arg : args) {
       if (constant) arg = arg.slots();
       if (arg.is_dictionary()) arg = Flatten(arg);
@@ -254,6 +272,8 @@ class Evaluator::Impl {
       values = FieldOf(args[0], field->index);
     } else if (e.Is<expr::MakeStruct>()) {
       values = Vector::Struct(std::move(args), size);
+    } else if (step.lambda) {
+      ASSIGN_OR_RETURN(values, WithSpan(step.lambda->Evaluate(args, size), e.span()));
     } else {
       const ScalarKernel& kernel = *(cast != nullptr ? cast->function : call->function)->scalar;
       ASSIGN_OR_RETURN(values, WithSpan(kernel.Evaluate(args, size), e.span()));
@@ -300,6 +320,20 @@ class Evaluator::Impl {
       result.Fill(chosen, Take(values, chosen));
     }
     return result.Finish();
+  }
+
+  // A kernel does not say which row has failed, so the rows are halved until it is alone.
+  Status Try(const Step& step, Frame& frame, Selection rows, std::vector<Vector>* pieces) {
+    Result<Vector> values = GetSome(step.args[0], frame, rows);
+    if (!values.ok() && !IsFaultOfValue(values.status())) return values.status();
+    if (values.ok() || rows.size() <= 1 || step.column == kNoColumn) {
+      pieces->push_back(values.ok() ? std::move(*values)
+                                    : Vector::Nulls(step.expr->type(), rows.size()));
+      return Status::OK();
+    }
+    CheckCancelled();
+    RETURN_IF_ERROR(Try(step, frame, rows.first(rows.size() / 2), pieces));
+    return Try(step, frame, rows.subspan(rows.size() / 2), pieces);
   }
 
   // Each term is computed for all rows, which is fastest. One that fails gets a second try, on

@@ -34,6 +34,8 @@ bool Same(const Literal& a, const Literal& b) { return a.value.IsIdenticalTo(b.v
 bool Same(const Cast& a, const Cast& b) { return a.function->IsSameAs(*b.function); }
 bool Same(const GetField& a, const GetField& b) { return a.index == b.index; }
 bool Same(const Comparison& a, const Comparison& b) { return a.op == b.op; }
+bool Same(const Lambda& a, const Lambda& b) { return a == b; }
+bool Same(const Parameter& a, const Parameter& b) { return a == b; }
 bool Same(const Aggregate& a, const Aggregate& b) { return a == b; }
 bool Same(const Subquery& a, const Subquery& b) {
   return a.kind == b.kind && a.op == b.op && a.plan == b.plan;
@@ -71,6 +73,9 @@ BoundExpr::BoundExpr(Payload payload, std::vector<ExprPtr> args, LogicalType typ
     is_volatile_ = call->function->is_volatile;
   }
   if (const auto* cast = As<Cast>()) can_fail_ = cast->function->can_fail;
+  // Without an initial value, an empty list is an error.
+  if (const auto* lambda = As<Lambda>())
+    can_fail_ = lambda->kind == Lambda::Kind::kReduce && args_.size() == 2;
   for (const ExprPtr& arg : args_) {
     node_count_ += arg->node_count_;
     depth_ = std::max(depth_, arg->depth_ + 1);

@@ -73,6 +73,29 @@ struct Coalesce {};
 // args: the value, then a list of literals, all of one type.
 struct InList {};
 
+// NULL for a row where the one arg fails for its values.
+struct Try {};
+
+// A function of a list and a lambda. args: the list, for kReduce any initial value, then the
+// lambda's body. See plan/lambda.h.
+struct Lambda {
+  enum class Kind : uint8_t { kTransform, kFilter, kReduce };
+  Kind kind = Kind::kTransform;
+  // Above that of every lambda that was written in the body. It depends on nothing outside, so
+  // lambdas that differ only in their parameters' names are equal.
+  int level = 1;
+
+  bool operator==(const Lambda& other) const = default;
+};
+
+// Parameter number `index`, from 0, of the nearest lambda around it that has this level.
+struct Parameter {
+  int level = 1;
+  int index = 0;
+
+  bool operator==(const Parameter& other) const = default;
+};
+
 // args: the arguments, the FILTER if any, the ORDER BY keys.
 struct Aggregate {
   FunctionPtr function;
@@ -111,7 +134,7 @@ class BoundExpr {
   using Alternatives = std::variant<expr::Column, expr::Literal, expr::Call, expr::Cast,
                                     expr::GetField, expr::MakeStruct, expr::Comparison, expr::And,
                                     expr::Or, expr::Not, expr::IsNull, expr::Case, expr::Coalesce,
-                                    expr::InList, expr::Aggregate, expr::Window, expr::Subquery>;
+                                    expr::InList, expr::Try, expr::Lambda, expr::Parameter, expr::Aggregate, expr::Window, expr::Subquery>;
 
   // A type of its own, so that copying and destroying the variant are compiled once.
   struct Payload : Alternatives {

@@ -5,6 +5,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "plan/lambda.h"
 #include "plan/plan_util.h"
 #include "plan/table_source.h"
 #include "runtime/recursion.h"
@@ -134,6 +135,9 @@ class Printer {
               const std::string value = Text(e->arg(0));
               return value + " IN (" + List(std::span(e->args()).subspan(1)) + ")";
             },
+            [&](const expr::Try&) { return call("TRY"); },
+            [&](const expr::Lambda& lambda) { return call(std::string(FunctionOf(lambda.kind))); },
+            [&](const expr::Parameter& p) { return Concat("$", p.level, ".", p.index + 1); },
             [&](const expr::Aggregate& aggregate) { return CallText(e, aggregate); },
             [&](const expr::Window& window) { return CallText(e, window.call); },
             [&](const expr::Subquery&) { return call("subquery"); },

@@ -83,6 +83,7 @@ class Lexer {
     if (at_ == sql_.size()) return {};
     const char c = Peek();
     if (c == '\'') return Enclosed(Kind::kString, false);
+    if (const std::string_view tag = DollarTag(); !tag.empty()) return DollarQuoted(tag);
     if (c == '"' || c == '`') return Enclosed(Kind::kQuotedName, false);
     if (Peek(1) == '\'' && ((c | 0x20) == 'e' || (c | 0x20) == 'x')) {
       ++at_;
@@ -141,6 +142,22 @@ class Lexer {
       token.text += c;
     }
     return Invalid("the quote is not closed", at_);
+  }
+
+  // $$ or $name$, if one starts here.
+  std::string_view DollarTag() const {
+    if (Peek() != '$' || IsDigit(Peek(1))) return {};
+    size_t size = 1;
+    while (Peek(size) != '$' && ContinuesWord(Peek(size))) ++size;
+    return Peek(size) == '$' ? sql_.substr(at_, size + 1) : std::string_view();
+  }
+
+  Token DollarQuoted(std::string_view tag) {
+    const size_t begin = at_ + tag.size();
+    const size_t end = sql_.find(tag, begin);
+    if (end == std::string_view::npos) return Invalid("the quote is not closed", sql_.size());
+    at_ = end + tag.size();
+    return {Kind::kString, std::string(sql_.substr(begin, end - begin))};
   }
 
   Token Binary() {

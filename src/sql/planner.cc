@@ -14,7 +14,7 @@ void NoteLabels(const Relation& selected, NameTrace* trace) {
   for (const SelectList::Item& item : selected.written->items) {
     const syntax::Node& node = *item.node;
     if (node.As<syntax::Column>() || node.As<syntax::Field>() || node.As<syntax::Star>() ||
-        node.As<syntax::Alias>())
+        node.As<syntax::Alias>() || node.As<syntax::Columns>() || item.end != item.first + 1)
       continue;
     trace->labelled_items.push_back(
         {item.span, selected.names.field(static_cast<int>(item.first)).name()});

@@ -57,6 +57,21 @@ std::string WindowText(const WindowSpec& window) {
   return window.base && parts.size() == 1 ? parts[0] : "(" + JoinTexts(parts, " ") + ")";
 }
 
+std::string StarText(const Star& star, const NodeList& replacements) {
+  std::string text = star.qualifier.empty() ? "*" : JoinNameParts(star.qualifier) + ".*";
+  const auto except = Map(star.except, [](const Name& name) { return JoinNameParts(name); });
+  const auto renames = Map(star.renames, [](const auto& rename) {
+    return JoinNameParts(rename.first) + " AS " + QuoteIfNeeded(rename.second.text);
+  });
+  if (!except.empty()) text += " EXCEPT (" + JoinTexts(except) + ")";
+  if (!replacements.empty()) text += " REPLACE (" + List(replacements) + ")";
+  return renames.empty() ? text : text + " RENAME (" + JoinTexts(renames) + ")";
+}
+
+std::string ColumnsText(std::span<const NodePtr> args) {
+  return List(args.subspan(args.size() > 1 && Label(args[0]) == "*" ? 1 : 0));
+}
+
 bool IsLike(const Call& call) { return call.name.text == "like" || call.name.text == "ilike"; }
 
 Printed PrintChain(const Node& infix) {
@@ -193,15 +208,20 @@ Printed Print(const NodePtr& node, bool negated) {
           },
           [&](const Subquery& subquery) {
             const std::string query = "(" + subquery.query->text + ")";
+            if (subquery.is_list) return Printed{"ARRAY" + query};
             if (args.empty())
               return Printed{(subquery.kind == SubqueryKind::kExists ? "EXISTS " : "") + query};
             const std::string op =
                 subquery.op == CompareOp::kEqual ? "IN" : Concat(OperatorText(subquery.op), " ANY");
             return Printed{Operand(args[0], kOther) + " " + op + " " + query, kCompare};
           },
-          [](const Star& star) {
-            return Printed{star.qualifier.empty() ? "*" : JoinNameParts(star.qualifier) + ".*"};
+          [&](const Lambda& lambda) {
+            const auto names = Map(Texts(lambda.parameters), QuoteIfNeeded);
+            return Printed{"lambda " + JoinTexts(names) + ": " + Label(args[0]), kOr};
           },
+          [&](const Star& star) { return Printed{StarText(star, args)}; },
+          [&](const Columns&) { return Printed{"COLUMNS(" + ColumnsText(args) + ")"}; },
+          [&](const Unpack&) { return Printed{"UNPACK(" + Label(args[0]) + ")"}; },
           [&](const Alias& alias) {
             return Printed{Label(args[0]) + " AS " + QuoteIfNeeded(alias.name.text), kOr};
           },
@@ -224,8 +244,10 @@ Node::Payload::~Payload() = default;
 
 NodePtr Make(Node::Payload payload, NodeList args, Span span) {
   const auto node = MakeTreeNode<Node>(std::move(payload), std::move(args), span);
+  node->has_columns = node->As<Columns>() != nullptr || node->As<Unpack>() != nullptr;
   const auto count = [&](const NodePtr& part, bool is_nested = true) {
     if (part == nullptr) return;
+    node->has_columns |= part->has_columns;
     node->depth = std::max(node->depth, part->depth + (is_nested ? 1 : 0));
     node->size += part->size;
   };
@@ -247,6 +269,20 @@ NodePtr Make(Node::Payload payload, NodeList args, Span span) {
   return status.ok() ? node : MakeTreeNode<Node>(Invalid{status});
 }
 
+NodePtr MapParts(const NodePtr& node, const std::function<NodePtr(const NodePtr&)>& map) {
+  Node::Payload payload = node->payload;
+  NodeList args = Map(node->args, map);
+  if (auto* call = std::get_if<Call>(&payload)) {
+    if (call->filter) call->filter = map(call->filter);
+    for (SortItem& key : call->order_by) key.expr = map(key.expr);
+    if (call->over) {
+      for (NodePtr& key : call->over->partition_by) key = map(key);
+      for (SortItem& key : call->over->order_by) key.expr = map(key.expr);
+    }
+  }
+  return Make(std::move(payload), std::move(args), node->span);
+}
+
 NodeList TermsOf(const Node& connective) {
   NodeList terms;
   for (NodeList pending(connective.args.rbegin(), connective.args.rend()); !pending.empty();) {
@@ -264,8 +300,7 @@ NodeList TermsOf(const Node& connective) {
 bool IsInfix(const Node& node) {
   const auto* call = node.As<Call>();
   return call != nullptr && node.args.size() == 2 && IsOperatorName(call->name.text) &&
-         call->argument_names.empty() && !call->distinct && !call->ignore_nulls &&
-         call->order_by.empty() && !call->filter && !call->over;
+         call->argument_names.empty() && !call->has_modifiers();
 }
 
 std::vector<const Node*> LinksOf(const Node& infix) {

@@ -116,6 +116,12 @@ struct Call {
   std::optional<WindowSpec> over;
   // Written without brackets, as current_date may be.
   bool is_bare = false;
+  bool is_chained = false;
+
+  // Whether it has anything that only an aggregate or a window function takes.
+  bool has_modifiers() const {
+    return distinct || ignore_nulls || !order_by.empty() || filter || over;
+  }
 };
 
 struct Cast {
@@ -146,15 +152,30 @@ struct Subquery {
   SubqueryKind kind;
   std::shared_ptr<const Query> query;
   CompareOp op = CompareOp::kEqual;
+  // ARRAY(query), which is of kScalar.
+  bool is_list = false;
 };
 
-// `*` or `t.*`, as a whole select item. Its args are the Aliases after REPLACE.
+// `lambda x, i: arg` or `(x, i) -> arg`, as the argument of a function that takes one.
+struct Lambda {
+  Name parameters;
+};
+
+// `*` or `t.*`. Its args are the Aliases after REPLACE. Inside an expression, `t.*` is the row.
 struct Star {
   Name qualifier;
   std::vector<Name> except;
-  // All of it but REPLACE. Empty for the star that `FROM t` implies.
+  // All of it but REPLACE and RENAME. Empty for the star that `FROM t` implies.
   Span head;
+  std::vector<std::pair<Name, Identifier>> renames;
 };
+
+// COLUMNS(...) or `* LIKE ...`. args: a Star, then optionally what chooses among its columns: a
+// regular expression, a list of names or a Lambda.
+struct Columns {};
+
+// `*COLUMNS(...)` or UNPACK(arg), where the arg holds a Columns.
+struct Unpack {};
 
 // `arg AS name`, as a whole select item.
 struct Alias {
@@ -171,7 +192,7 @@ struct Invalid {
 struct Node {
   using Alternatives =
       std::variant<Column, Handle, Resolved, Literal, Parameter, Operator, Comparison, Call, Cast,
-                   Field, Struct, Subquery, Star, Alias, Invalid>;
+                   Field, Struct, Subquery, Lambda, Star, Columns, Unpack, Alias, Invalid>;
 
   // A type of its own, so that copying and destroying the variant are compiled once.
   struct Payload : Alternatives {
@@ -187,6 +208,8 @@ struct Node {
   // Its levels of nesting, and its nodes, with a shared one counted for each use.
   size_t depth = 1;
   size_t size = 1;
+  // Whether it is or holds a Columns or an Unpack, outside of subqueries.
+  bool has_columns = false;
 
   template <typename T>
   const T* As() const {
@@ -197,6 +220,9 @@ struct Node {
 
 // Gives an Invalid node in place of one that is too deep or too large.
 NodePtr Make(Node::Payload payload, NodeList args = {}, Span span = {});
+
+// The node with each arg replaced, and each expression in the clauses of a call.
+NodePtr MapParts(const NodePtr& node, const std::function<NodePtr(const NodePtr&)>& map);
 
 // Chains are deep trees but no nesting, so walks take them in a loop, through these.
 

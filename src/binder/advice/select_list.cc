@@ -64,9 +64,11 @@ class SelectListRewriter {
   std::optional<Fix> Renaming() const {
     return Rewrite([&](const Item& item) -> std::optional<std::string> {
       if (item.node->As<syntax::Star>() != nullptr) return RenamingStar(item);
+      if (item.end - item.first > 1) return std::nullopt;
       const auto* alias = item.node->As<syntax::Alias>();
       const std::string name = QuoteIfNeeded(new_names_[item.first]);
-      return alias ? Text({item.span.begin, alias->name.span.begin}) + name
+      return alias ? Text({item.span.begin, alias->name.span.begin}) + name +
+                         Text({alias->name.span.end, item.span.end})
                    : Text(item.span) + " AS " + name;
     });
   }
@@ -132,6 +134,7 @@ class SelectListRewriter {
   }
 
   std::optional<std::string> RenamingStar(const Item& item) const {
+    if (!item.node->As<syntax::Star>()->renames.empty()) return std::nullopt;
     if (item.node->args.empty() &&
         (item.end - item.first <= kWidestExpanded || list_.is_positional)) {
       if (const auto all = Columns(item, false, true)) return Introduced(item, JoinTexts(*all));

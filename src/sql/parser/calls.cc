@@ -5,35 +5,40 @@
 
 namespace bowstring::parser {
 
-NodePtr Parser::Call(bool in_from) {
+NodePtr Parser::Call(bool in_from, const NodePtr& receiver) {
   const size_t first = at_;
-  syntax::Call call{AnyWord()};
+  syntax::Call call{.name = AnyWord(), .is_chained = receiver != nullptr};
   Expect("(");
   NodeList args;
-  if (!SpecialArguments(&call, &args) && !At(")")) {
-    if (Accept("*")) {
+  if ((receiver || !SpecialArguments(&call, &args)) && !At(")")) {
+    if (At("*") && AtStar()) {
+      Advance();
       if (!EqualsIgnoreCase(call.name.text, "count"))
         Fail(ErrorCode::kInvalidQuery, SpanFrom(first), "only count takes a star");
     } else {
       call.distinct = Accept("distinct");
       if (!call.distinct) Accept("all");
+      if (receiver) call.argument_names.emplace_back();
       bool any_named = false;
-      args = CommaList([&] {
+      do {
+        const bool takes_arrow = call.argument_names.size() == 1 && TakesLambda(call.name.text);
         const bool named = Peek().kind != Token::Kind::kString &&
                            (AtAny({":=", "=>"}, 1) || (in_from && AtName() && At("=", 1)));
         call.argument_names.push_back(named ? AnyWord() : Identifier());
         if (named) Advance();
         any_named |= named;
-        return Expression();
-      });
+        args.push_back(AtLambda(takes_arrow) ? Lambda() : Expression());
+      } while (Accept(","));
       if (!any_named) call.argument_names.clear();
     }
   }
+  if (receiver) args.insert(args.begin(), receiver);
   if (AcceptAll({"order", "by"})) call.order_by = CommaList([&] { return SortItem(); });
   call.ignore_nulls = !AcceptAll({"respect", "nulls"}) && AcceptAll({"ignore", "nulls"});
   Expect(")");
   CallSuffixes(&call, &args);
-  return Make(first, std::move(call), std::move(args));
+  if (!receiver) return Make(first, std::move(call), std::move(args));
+  return Make({receiver->span.begin, SpanFrom(first).end}, std::move(call), std::move(args));
 }
 
 // The standard's forms that have keywords between the arguments. False if this is not one.

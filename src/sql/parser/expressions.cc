@@ -39,6 +39,7 @@ constexpr auto kOperators = std::to_array<InfixOperator>({
     {"ilike", kPredicate},
     {"rlike", kPredicate},
     {"similar", kPredicate},
+    {"glob", kPredicate},
     {"||", kOther, "||"},
     {"&", kOther, "&"},
     {"|", kOther, "|"},
@@ -46,6 +47,8 @@ constexpr auto kOperators = std::to_array<InfixOperator>({
     {">>", kOther, ">>"},
     {"~", kOther, "regexp_matches"},
     {"!~", kOther, "regexp_matches"},
+    {"~*", kOther, "regexp_matches"},
+    {"!~*", kOther, "regexp_matches"},
     {"~~", kOther, "like"},
     {"!~~", kOther, "like"},
     {"~~*", kOther, "ilike"},
@@ -74,10 +77,28 @@ const InfixOperator* FindOperator(std::string_view key) {
   return found != kOperators.end() ? found : nullptr;
 }
 
+// Whether the pattern may be meant as the standard's. An underscore counts only if nothing marks
+// the pattern as a regular expression, since names are full of them.
+bool HasWildcard(std::string_view pattern) {
+  const bool is_regular = pattern.find_first_of(".\\") != std::string_view::npos;
+  bool in_brackets = false;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    const char c = pattern[i];
+    if (c == '\\') ++i;
+    if (c == '[' || c == ']') in_brackets = c == '[';
+    if (!in_brackets && (c == '%' || (c == '_' && !is_regular))) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 NodePtr Parser::Make(size_t first_token, syntax::Node::Payload payload, NodeList args) const {
-  NodePtr node = syntax::Make(std::move(payload), std::move(args), SpanFrom(first_token));
+  return Make(SpanFrom(first_token), std::move(payload), std::move(args));
+}
+
+NodePtr Parser::Make(Span span, syntax::Node::Payload payload, NodeList args) {
+  NodePtr node = syntax::Make(std::move(payload), std::move(args), span);
   if (const auto* invalid = node->As<syntax::Invalid>()) throw Failure(invalid->status);
   return node;
 }
@@ -95,17 +116,32 @@ NodePtr Parser::Expression(int least_precedence) {
   const size_t first = at_;
   NodePtr left = Prefix();
   for (;;) {
-    const InfixOperator* op = FindOperator(Peek(At("not") ? 1 : 0).key);
-    int precedence =
-        op != nullptr && (!At("not") || op->precedence == kPredicate) ? op->precedence : kNone;
-    if (At("at") && At("time", 1)) precedence = kAtZone;
+    const int precedence = PrecedenceAhead();
     if (precedence == kNone || precedence < least_precedence) return left;
     left = Infix(first, std::move(left), precedence);
   }
 }
 
+int Parser::PrecedenceAhead() const {
+  if (At("at") && At("time", 1)) return kAtZone;
+  const size_t ahead = At("not") ? 1 : 0;
+  if (ahead == 1 && At("null", 1)) return kIs;
+  const InfixOperator* op = FindOperator(Peek(ahead).key);
+  if (op == nullptr || (ahead == 1 && op->precedence != kPredicate)) return kNone;
+  // With no pattern after it, GLOB is an alias.
+  const Token& next = Peek(ahead + 1);
+  const bool ends = next.kind == Token::Kind::kEnd || next.key == "," || next.key == ")" ||
+                    (IsReservedWord(next.key) && !AtAny({"null", "case", "cast"}, ahead + 1));
+  return op->key == "glob" && ends ? kNone : op->precedence;
+}
+
 NodePtr Parser::Prefix() {
   const size_t first = at_;
+  if (At("*") && At("columns", 1)) {
+    Advance();
+    return Make(first, syntax::Unpack{}, {Columns()});
+  }
+  if (Accept("@")) return MakeCall(first, "abs", {Expression(kSign)});
   if (Accept("not")) return Make(first, Operator::kNot, {Expression(kNot)});
   if (Accept("+"))
     return MakeCall(first, "+", {Make(first, syntax::Literal{Value::Int32(0)}), Expression(kSign)});
@@ -128,6 +164,8 @@ NodePtr Parser::Infix(size_t first, NodePtr left, int precedence) {
   NodeList args = {std::move(left), Expression(precedence + 1)};
   if (op.comparison) return Make(first, syntax::Comparison{*op.comparison}, std::move(args));
   if (!op.function.empty()) {
+    if (op.key == "~*" || op.key == "!~*")
+      args.push_back(Make(first, syntax::Literal{Value::String("i")}));
     if (op.key == "<@") std::swap(args[0], args[1]);
     const NodePtr call = MakeCall(first, std::string(op.function), std::move(args));
     return op.key.starts_with('!') ? Make(first, Operator::kNot, {call}) : call;
@@ -138,19 +176,17 @@ NodePtr Parser::Infix(size_t first, NodePtr left, int precedence) {
 
 NodePtr Parser::Predicate(size_t first, const NodePtr& left) {
   const bool negated = Accept("not");
-  if (At("similar")) Unsupported("SIMILAR TO, unlike regexp_full_match,");
-  const std::string word = Advance().key;
   NodeList args = {left};
   NodePtr test;
-  if (word == "between") {
+  if (Accept("between")) {
     args.push_back(Expression(kOther));
     Expect("and");
     args.push_back(Expression(kOther));
     test = Make(first, Operator::kBetween, args);
-  } else if (word != "in") {
-    args.push_back(Expression(kOther));
-    if (Accept("escape")) args.push_back(Expression(kOther));
-    test = MakeCall(first, word, args);
+  } else if (!Accept("in")) {
+    test = PatternTest(first, left);
+  } else if (!At("(")) {
+    test = MakeCall(first, "contains", {Expression(kOther), left});
   } else if (AtParenthesizedQuery()) {
     test = Make(first, syntax::Subquery{SubqueryKind::kAny, ParenthesizedQuery()}, args);
   } else {
@@ -160,8 +196,29 @@ NodePtr Parser::Predicate(size_t first, const NodePtr& left) {
   return negated ? Make(first, Operator::kNot, {test}) : test;
 }
 
-NodePtr Parser::IsTest(size_t first, const NodePtr& left) {
+NodePtr Parser::PatternTest(size_t first, const NodePtr& left) {
   const std::string word = Advance().key;
+  if (word == "similar") Expect("to");
+  NodeList args = {left, Expression(kOther)};
+  if (word == "similar") {
+    if (At("escape")) Unsupported("ESCAPE after SIMILAR TO");
+    const auto* pattern = args[1]->As<syntax::Literal>();
+    if (pattern != nullptr && IsText(pattern->value.type()) && HasWildcard(pattern->value.text())) {
+      throw Failure(Error(ErrorCode::kInvalidQuery,
+                          "% and _ are wildcards in the standard's SIMILAR TO, but here it takes "
+                          "a regular expression")
+                        .At(args[1]->span)
+                        .Hint("write .* for any text, . for any character, and [%] or [_] for those")
+                        .ToStatus());
+    }
+    return MakeCall(first, "regexp_full_match", args);
+  }
+  if (Accept("escape")) args.push_back(Expression(kOther));
+  return MakeCall(first, word, args);
+}
+
+NodePtr Parser::IsTest(size_t first, const NodePtr& left) {
+  const std::string word = AcceptAll({"not", "null"}) ? "notnull" : Advance().key;
   const bool negated = word == "notnull" || (word == "is" && Accept("not"));
   Operator test = Operator::kIsNull;
   if (word == "is" && !Accept("null") && !Accept("unknown")) {
@@ -209,7 +266,9 @@ NodePtr Parser::Postfix(size_t first, NodePtr operand) {
     if (Accept("::")) {
       operand = Make(first, syntax::Cast{Type()}, {operand});
     } else if (Accept(".")) {
-      operand = Make(first, syntax::Field{AnyWord()}, {operand});
+      operand = At("(", 1) ? Call(false, operand) : Make(first, syntax::Field{AnyWord()}, {operand});
+    } else if (Accept("!")) {
+      operand = MakeCall(first, "factorial", {operand});
     } else if (Accept("[")) {
       operand = Subscript(first, operand);
     } else {

@@ -91,7 +91,7 @@ class Parser {
   auto CommaList(Item item) {
     std::vector<decltype(item())> items;
     do items.push_back(item());
-    while (Accept(","));
+    while (Accept(",") && !AtAny({")", "]", "}"}));
     return items;
   }
   template <typename Item>
@@ -104,12 +104,15 @@ class Parser {
 
   // expressions.cc
   NodePtr Make(size_t first_token, syntax::Node::Payload payload, NodeList args = {}) const;
+  static NodePtr Make(Span span, syntax::Node::Payload payload, NodeList args);
   NodePtr MakeCall(size_t first_token, std::string name, NodeList args) const;
   NodePtr Expression(int least_precedence = 0);
   NodeList Expressions();
+  int PrecedenceAhead() const;
   NodePtr Prefix();
   NodePtr Infix(size_t first, NodePtr left, int precedence);
   NodePtr Predicate(size_t first, const NodePtr& left);
+  NodePtr PatternTest(size_t first, const NodePtr& left);
   NodePtr IsTest(size_t first, const NodePtr& left);
   NodePtr Quantified(size_t first, const NodePtr& left, CompareOp op);
   NodePtr Postfix(size_t first, NodePtr operand);
@@ -128,7 +131,8 @@ class Parser {
   NodePtr KeywordForm();
 
   // calls.cc
-  NodePtr Call(bool in_from = false);
+  // `receiver` is what stands before the dot of x.f().
+  NodePtr Call(bool in_from = false, const NodePtr& receiver = nullptr);
   bool SpecialArguments(syntax::Call* call, NodeList* args);
   void CallSuffixes(syntax::Call* call, NodeList* args);
   syntax::WindowSpec WindowSpec();
@@ -136,8 +140,17 @@ class Parser {
   syntax::SortItem SortItem();
   void SortDirection(syntax::SortItem* item);
 
+  // lambdas.cc
+  bool AtLambda(bool takes_arrow) const;
+  NodePtr Lambda();
+  NodePtr Comprehension(size_t first, const NodePtr& element);
+
   // select_items.cc
+  bool AtStar() const;
   NodePtr Star();
+  NodePtr MatchingColumns(size_t first, const NodePtr& star);
+  NodePtr Columns();
+  Identifier AliasName();
   std::optional<Identifier> Alias();
 
   // queries.cc
@@ -197,6 +210,9 @@ class Parser {
   Name parameters_;
   int question_marks_ = 0;
 };
+
+// Whether `x -> y` is a lambda, and no JSON operator, as this function's second argument.
+bool TakesLambda(std::string_view function);
 
 // The type that one word in lower case names, if any.
 std::optional<LogicalType> TypeOfWord(std::string_view name);

@@ -80,7 +80,14 @@ NodePtr Parser::Primary() {
     if (At("(", 1) && (AtName() || AtAny({"left", "right", "like", "ilike"}))) return Call();
     if (!AtName()) Expected("an expression or a name");
   }
-  return Make(first, syntax::Column{DottedName()});
+  if (AtStar()) return Star();
+  // In a.b.f(), the last part is a function.
+  Name name = {At(".", 1) ? AnyWord() : Word()};
+  while (At(".") && !At("(", 2)) {
+    Advance();
+    name.push_back(AnyWord());
+  }
+  return Make(first, syntax::Column{std::move(name)});
 }
 
 // Null if no such form starts here.
@@ -114,6 +121,14 @@ NodePtr Parser::KeywordForm() {
                 {Make(literal, syntax::Literal{Value::String(String())})});
   }
   if (!At("(", 1)) return nullptr;
+  if (At("columns")) return Columns();
+  if (Accept("unpack")) return Make(first, syntax::Unpack{}, {InParentheses()});
+  if (At("array") && AtQuery(2)) {
+    Advance();
+    return Make(first, syntax::Subquery{.kind = SubqueryKind::kScalar,
+                                        .query = ParenthesizedQuery(),
+                                        .is_list = true});
+  }
   if (Accept("exists"))
     return Make(first, syntax::Subquery{SubqueryKind::kExists, ParenthesizedQuery()});
   if (Accept("row"))
@@ -133,12 +148,15 @@ NodePtr Parser::InParentheses() {
   if (AtParenthesizedQuery())
     return Make(first, syntax::Subquery{SubqueryKind::kScalar, ParenthesizedQuery()});
   const NodeList items = Parenthesized([&] { return Expression(); });
-  return items.size() == 1 ? items[0] : Make(first, Operator::kRow, items);
+  const bool is_row = items.size() > 1 || tokens_[at_ - 2].key == "," ||
+                      items[0]->As<syntax::Unpack>() != nullptr;
+  return !is_row ? items[0] : Make(first, Operator::kRow, items);
 }
 
 NodePtr Parser::ListLiteral(size_t first) {
   Expect("[");
   const NodeList items = At("]") ? NodeList() : Expressions();
+  if (items.size() == 1 && At("for")) return Comprehension(first, items[0]);
   Expect("]");
   return MakeCall(first, "list_value", items);
 }

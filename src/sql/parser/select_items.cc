@@ -1,21 +1,65 @@
-// The items of a select list: aliases, and stars with their modifiers.
+// The items of a select list: aliases, stars with their modifiers, and COLUMNS.
 #include "sql/parser/parser.h"
 
 namespace bowstring::parser {
 
+Identifier Parser::AliasName() {
+  if (Peek().kind != Token::Kind::kString || Peek().text.empty()) return AnyWord();
+  const Token& token = Advance();
+  return {token.text, token.span};
+}
+
 std::optional<Identifier> Parser::Alias() {
-  if (Accept("as")) return AnyWord();
+  if (Accept("as")) return AliasName();
   return AtName() ? std::optional(Word()) : std::nullopt;
 }
 
-NodePtr Parser::SelectItem() {
+bool Parser::AtStar() const {
   size_t ahead = 0;
   while (At(".", ahead + 1)) ahead += 2;
-  if (At("*", ahead)) return Star();
+  return At("*", ahead) && !(At("columns", 1) && At("(", 2));
+}
+
+NodePtr Parser::SelectItem() {
   const size_t first = at_;
-  const NodePtr value = Expression();
+  if (At(":", 1) && (AtName() || Peek().kind == Token::Kind::kString)) {
+    const Identifier name = AliasName();
+    Advance();
+    return Make(first, syntax::Alias{name}, {Expression()});
+  }
+  const NodePtr value = AtStar() ? MatchingColumns(first, Star()) : Expression();
+  if (value->As<syntax::Star>() != nullptr) return value;
   const auto alias = Alias();
   return alias ? Make(first, syntax::Alias{*alias}, {value}) : value;
+}
+
+// `* LIKE 'a%'` and the like. Without such a test, the star itself.
+NodePtr Parser::MatchingColumns(size_t first, const NodePtr& star) {
+  if (!AtAny({"like", "ilike", "glob", "similar"}, At("not") ? 1 : 0)) return star;
+  const bool negated = Accept("not");
+  const Name parameter = {{"column name"}};
+  const NodePtr name = Make(first, syntax::Column{parameter});
+  // Only DuckDB has this form, so its pattern is a regular expression without doubt.
+  NodePtr test = AcceptAll({"similar", "to"})
+                     ? MakeCall(first, "regexp_full_match", {name, Expression(kOther)})
+                     : PatternTest(first, name);
+  if (negated) test = Make(first, syntax::Operator::kNot, {test});
+  return Make(first, syntax::Columns{}, {star, Make(first, syntax::Lambda{parameter}, {test})});
+}
+
+NodePtr Parser::Columns() {
+  const size_t first = at_;
+  Expect("columns");
+  Expect("(");
+  NodeList args;
+  if (AtStar()) {
+    const NodePtr star = MatchingColumns(first, Star());
+    args = star->As<syntax::Columns>() != nullptr ? star->args : NodeList{star};
+  } else {
+    args = {Make(first, syntax::Star{}), AtLambda(true) ? Lambda() : Expression()};
+  }
+  Expect(")");
+  return Make(first, syntax::Columns{}, std::move(args));
 }
 
 NodePtr Parser::Star() {
@@ -41,7 +85,14 @@ NodePtr Parser::Star() {
       const size_t item = at_;
       const NodePtr value = Expression();
       Expect("as");
-      return Make(item, syntax::Alias{AnyWord()}, {value});
+      return Make(item, syntax::Alias{AliasName()}, {value});
+    });
+  }
+  if (Accept("rename")) {
+    star.renames = one_or_more([&] {
+      const Name name = DottedName();
+      Expect("as");
+      return std::pair(name, AliasName());
     });
   }
   return Make(first, std::move(star), replacements);

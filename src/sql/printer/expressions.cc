@@ -6,9 +6,11 @@
 #include "functions/bind_data.h"
 #include "functions/coercion.h"
 #include "plan/expr_util.h"
+#include "plan/lambda.h"
 #include "runtime/recursion.h"
 #include "sql/printer/conversions.h"
 #include "sql/printer/literals.h"
+#include "sql/printer/names.h"
 #include "sql/printer/printer.h"
 
 namespace bowstring::printer {
@@ -49,7 +51,12 @@ NodePtr ExpressionWriter::Write(const ExprPtr& e) {
   };
   NodePtr node = std::visit(
       Overloaded{
-          [&](const expr::Column& c) { return make(syntax::Column{place_.NameOf(c.id)}, {}); },
+          [&](const expr::Column& c) {
+            const auto parameter = parameters_.find(c.id);
+            return make(syntax::Column{parameter != parameters_.end() ? ToName({parameter->second})
+                                                                      : place_.NameOf(c.id)},
+                        {});
+          },
           [&](const expr::Literal& literal) { return LiteralSyntax(literal.value, context_); },
           [&](const expr::Call& call) { return WriteCall(e, *call.function); },
           [&](const expr::Cast& c) {
@@ -69,6 +76,9 @@ NodePtr ExpressionWriter::Write(const ExprPtr& e) {
             return BuiltInCall("coalesce", WriteAll(AsCombined(e->args(), context_)), context_);
           },
           [&](const expr::InList&) { return make(Operator::kIn, AsCompared(e->args(), context_)); },
+          [&](const expr::Try&) { return BuiltInCall("try", WriteAll(e->args()), context_); },
+          [&](const expr::Lambda&) { return WriteLambda(e); },
+          [&](const expr::Parameter&) -> NodePtr { Refuse("a parameter", "it has no lambda"); },
           [&](const expr::Aggregate& aggregate) { return WriteAggregate(e, aggregate); },
           [&](const expr::Window& window) { return WriteAggregate(e, window.call); },
           [&](const expr::Subquery& subquery) { return WriteSubquery(e, subquery); },
@@ -126,9 +136,42 @@ NodePtr ExpressionWriter::WriteField(const ExprPtr& structure, int field) {
   const bool is_misread =
       (column != nullptr && place_.HasRelationNamed(column->name.back().text)) ||
       (outer_field != nullptr && place_.HasRelationNamed(outer_field->name.text));
-  if (!is_misread && !name.empty()) return syntax::Make(syntax::Field{{name}}, {operand});
+  if (name.empty()) {
+    return BuiltInCall("struct_extract",
+                       {operand, syntax::Make(syntax::Literal{Value::Int32(field + 1)})}, context_);
+  }
+  if (!is_misread) return syntax::Make(syntax::Field{{name}}, {operand});
   return BuiltInCall("struct_extract", {operand, LiteralSyntax(Value::String(name), context_)},
                      context_);
+}
+
+// A parameter gets a name that hides nothing that the body uses.
+NodePtr ExpressionWriter::WriteLambda(const ExprPtr& e) {
+  const expr::Lambda::Kind kind = e->As<expr::Lambda>()->kind;
+  OpenLambda open = Open(*e);
+  const ColumnSet used = ColumnsOf(open.body);
+  if (!used.contains(open.parameters.back().id())) open.parameters.pop_back();
+  const SQLSchema own(open.parameters);
+  NameSet taken;
+  for (const ColumnId id : used) {
+    const auto outer = parameters_.find(id);
+    if (outer != parameters_.end()) {
+      taken.insert(outer->second);
+    } else if (own.IndexOf(id) < 0) {
+      taken.insert(FoldCase(place_.NameOf(id).front().text));
+    }
+  }
+  constexpr std::array kWishes = {"acc", "x", "i"};
+  Name names;
+  for (const SQLField& parameter : open.parameters) {
+    const char* wish = kWishes[names.size() + (kind == expr::Lambda::Kind::kReduce ? 0 : 1)];
+    std::string name = FreeName(wish, taken);
+    for (; place_.HasRelationNamed(name); name = FreeName(wish, taken)) taken.insert(name);
+    names.push_back({parameters_[parameter.id()] = name});
+  }
+  NodeList args = WriteAll(std::span(e->args()).first(e->args().size() - 1));
+  args.insert(args.begin() + 1, syntax::Make(syntax::Lambda{names}, {Write(open.body)}));
+  return BuiltInCall(std::string(FunctionOf(kind)), std::move(args), context_);
 }
 
 // If the tests all compare one volatile value for equality: that, and what it is compared with.

@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -37,6 +38,7 @@ class ExpressionWriter {
   syntax::NodePtr WriteRegistered(const ExprPtr& e, const BoundFunction& function,
                                   std::span<const ExprPtr> arguments, syntax::Call call);
   syntax::NodePtr WriteField(const ExprPtr& structure, int field);
+  syntax::NodePtr WriteLambda(const ExprPtr& e);
   syntax::NodePtr WriteCase(const ExprPtr& e);
   syntax::NodePtr WriteOr(const ExprPtr& e);
   syntax::NodePtr WriteAggregate(const ExprPtr& e, const expr::Aggregate& aggregate);
@@ -49,6 +51,8 @@ class ExpressionWriter {
   Place& place_;
   const BindContext& context_;
   std::unordered_set<ExprPtr> volatile_calls_;
+  // The names of the lambdas' parameters.
+  std::unordered_map<ColumnId, std::string> parameters_;
 };
 
 }  // namespace bowstring::printer
