@@ -8,6 +8,7 @@ find_package(FastFloat CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(Iconv REQUIRED)
+find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(simdjson CONFIG REQUIRED)
 find_package(re2 CONFIG REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
@@ -25,6 +26,7 @@ target_link_libraries(
             hwy::hwy
             hwy::hwy_contrib
             Iconv::Iconv
+            OpenSSL::Crypto
             re2::re2
             simdjson::simdjson
             utf8proc::utf8proc

@@ -22,6 +22,7 @@ _SPECIAL_FORMS = [
     (["if", "iif"], "if(condition, a, b)", "`a` if the condition is true, and else `b`."),
     (["struct_extract"], "struct_extract(s, 'x')", "A field of a struct."),
     (["unnest", "explode"], "unnest(l)", "In a select list, a row for each element."),
+    (["regexp_split_to_table"], "regexp_split_to_table(s, pattern)", "A row for each part."),
     (["grouping", "grouping_id"], "grouping(a, ...)", "A bit for each key that the row lacks."),
 ]
 

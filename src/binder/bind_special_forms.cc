@@ -26,6 +26,7 @@ const Binder::SpecialForm* Binder::FindSpecialForm(std::string_view name) {
       {"iif", 3, 3, &Binder::BindIf},
       {"nullif", 2, 2, &Binder::BindNullIfCall},
       {"nvl", 1, kAny, &Binder::BindCoalesce},
+      {"regexp_split_to_table", 2, 3, &Binder::BindSplitToTable},
       {"struct_extract", 2, 2, &Binder::BindStructExtract},
       {"struct_pack", 1, kAny, &Binder::BindStructPack, true},
       {"unnest", 1, 1, &Binder::BindUnnest},
@@ -51,6 +52,11 @@ Result<ExprPtr> Binder::BindCoalesce(const syntax::Node& call) {
 
 Result<ExprPtr> Binder::BindDate(const syntax::Node& call) {
   return Bind(syntax::Make(syntax::Cast{LogicalType::Date()}, call.args, call.span));
+}
+
+Result<ExprPtr> Binder::BindSplitToTable(const syntax::Node& call) {
+  const auto parts = syntax::Make(syntax::Call{{"regexp_split_to_array"}}, call.args, call.span);
+  return Bind(syntax::Make(syntax::Call{{"unnest"}}, {parts}, call.span));
 }
 
 // The call becomes a column, which the builder computes from the row's grouping set.

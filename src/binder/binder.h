@@ -171,6 +171,7 @@ class Binder {
   Result<ExprPtr> BindSpecialForm(const SpecialForm& form, const syntax::Node& call);
   Result<ExprPtr> BindCoalesce(const syntax::Node& call);
   Result<ExprPtr> BindDate(const syntax::Node& call);
+  Result<ExprPtr> BindSplitToTable(const syntax::Node& call);
   Result<ExprPtr> BindGrouping(const syntax::Node& call);
   Result<ExprPtr> BindIf(const syntax::Node& call);
   Result<ExprPtr> BindNullIfCall(const syntax::Node& call);

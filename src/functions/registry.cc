@@ -68,7 +68,16 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
     RegisterMath(registry);
 
     RegisterStrings(registry);
+    RegisterGraphemes(registry);
+    RegisterStringDistances(registry);
+    RegisterPaths(registry);
+    RegisterFormatting(registry);
+    RegisterQuantities(registry);
     RegisterPatterns(registry);
+    RegisterRegularExpressions(registry);
+    RegisterEncodings(registry);
+    RegisterDigests(registry);
+    RegisterUuids(registry);
 
     RegisterDatesAndTimes(registry);
 

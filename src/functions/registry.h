@@ -95,7 +95,16 @@ class FunctionRegistry {
 
 // text
 [[gnu::cold]] void RegisterStrings(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterGraphemes(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterStringDistances(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterPaths(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterFormatting(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterQuantities(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterPatterns(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterRegularExpressions(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterEncodings(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterDigests(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterUuids(FunctionRegistry* registry);
 
 // temporal
 [[gnu::cold]] void RegisterDatesAndTimes(FunctionRegistry* registry);

@@ -1,27 +1,43 @@
-#include <numeric>
-
-#include <arrow/util/base64.h>
-#include <arrow/util/string.h>
-#include <fmt/format.h>
+#include <algorithm>
 
 #include "common/collections.h"
 #include "functions/registry.h"
+#include "functions/text/overloads.h"
 #include "functions/text/text_search.h"
 #include "functions/text/unicode.h"
 #include "functions/text/utf8.h"
 #include "functions/vectorize.h"
+#include "vector/take.h"
 
 namespace bowstring {
 namespace {
 
 // Positions count from 1. Those before the text use up some of the count, as in PostgreSQL.
+template <size_t (&kPrefixSize)(Text, int64_t) = PrefixSize>
 Result<Text> Substring(Text text, int64_t start, int64_t count) {
   if (count < 0)
     return Error(ErrorCode::kInvalidArgument, "a substring cannot have a negative length")
         .ToStatus();
   if (start < 1) count = std::max<Int128>(0, Int128{count} + start - 1);
-  if (start > 1) text.remove_prefix(PrefixSize(text, start - 1));
-  return text.substr(0, PrefixSize(text, count));
+  if (start > 1) text.remove_prefix(kPrefixSize(text, start - 1));
+  return text.substr(0, kPrefixSize(text, count));
+}
+
+size_t BytePrefixSize(Text bytes, int64_t count) { return std::min<size_t>(count, bytes.size()); }
+
+FunctionBinder Substrings() {
+  const auto to_the_end = [](Text s, int64_t start) {
+    return s.substr(PrefixSize(s, std::max<int64_t>(start, 1) - 1));
+  };
+  const auto of_text = [](Text s, int64_t start, int64_t count) {
+    return Substring(s, start, count);
+  };
+  const auto bytes_to_the_end = [](Text s, int64_t start) {
+    return s.substr(BytePrefixSize(s, std::max<int64_t>(start, 1) - 1));
+  };
+  return OfTextOrBlob({Vectorize(to_the_end), Vectorize(of_text).RarelyFailing()},
+                      {GivingBlob(OfBlob(Vectorize(bytes_to_the_end))),
+                       GivingBlob(OfBlob(Vectorize(Substring<BytePrefixSize>).RarelyFailing()))});
 }
 
 Text Left(Text text, int64_t count) {
@@ -68,6 +84,36 @@ Result<std::string> Repeat(Text text, int64_t count) {
     CountStep(more);
   }
   return repeated;
+}
+
+Result<Vector> RepeatLists(std::span<const Vector> arguments, size_t size) {
+  Vector lists = Vector::Allocate(PhysicalType::kList, size);
+  for (const Vector& argument : arguments) lists.AddNullsOf(argument);
+  std::vector<RowIndex> rows;
+  StepCounter steps;
+  for (size_t row = 0; row < size; ++row) {
+    if (lists.IsNull(row)) continue;
+    const ListRef list = arguments[0].At<ListRef>(row);
+    const size_t count = list.size * static_cast<size_t>(std::clamp<int64_t>(
+                                         arguments[1].At<int64_t>(row), 0, kNoRow));
+    CheckElementCount(rows.size() + count);
+    CheckGrowth(rows, count);
+    lists.mutable_values<ListRef>()[row] = {static_cast<uint32_t>(rows.size()),
+                                            static_cast<uint32_t>(count)};
+    for (size_t i = 0; i < count; ++i, steps.Add(1)) rows.push_back(list.offset + (i % list.size));
+  }
+  return Vector::List(std::move(lists), Flatten(Take(arguments[0].children()[0], rows)));
+}
+
+Result<BoundFunction> BindRepeat(const CallSite& call) {
+  if (call.size() == 0) return call.Mismatch();
+  const LogicalType& type = call.type(0);
+  if (type.id() == TypeId::kList) {
+    return call.Choose(std::array{
+        MakeScalar({type, LogicalType::BigInt()}, type, Nulls::kPropagate, RepeatLists)});
+  }
+  const BoundFunction of_text = Vectorize(Repeat);
+  return OfTextOrBlob({of_text}, {GivingBlob(OfBlob(of_text))})(call);
 }
 
 template <bool kLeft>
@@ -154,22 +200,6 @@ Result<std::string> Overlay(Text text, Text with, int64_t start, int64_t count) 
   return Concat(head, with, rest.substr(PrefixSize(rest, count)));
 }
 
-int64_t Levenshtein(Text a, Text b) {
-  const std::vector<Text> columns = Split(b, "");
-  std::vector<int64_t> row(columns.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const Text character : Split(a, "")) {
-    CountStep(row.size());
-    int64_t diagonal = row[0]++;
-    for (size_t j = 1; j < row.size(); ++j) {
-      const int64_t best =
-          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (character != columns[j - 1])});
-      diagonal = std::exchange(row[j], best);
-    }
-  }
-  return row.back();
-}
-
 enum class Joining : uint8_t { kStrict, kSkipNulls, kWithSeparator };
 
 template <Joining kJoining>
@@ -234,8 +264,7 @@ Result<BoundFunction> BindConcatenation(const CallSite& call) {
 
 // The same function of text, and of bytes.
 std::vector<BoundFunction> OrOfBytes(const BoundFunction& function) {
-  return {function,
-          BoundFunction(function).Typed({LogicalType(TypeId::kBlob)}, function.result_type)};
+  return {function, OfBlob(function)};
 }
 
 }  // namespace
@@ -269,13 +298,9 @@ void RegisterStrings(FunctionRegistry* r) {
           "Élan Vital"},
          {Vectorize(Capitalized)});
   r->Add({"substring substr", "substring(s, start[, count]); substring(s FROM start FOR count)",
-          "Characters from a position, which counts from 1.", "substring('größe', 3, 2)", "öß"},
-         {Vectorize([](Text s, int64_t start) {
-            return s.substr(PrefixSize(s, std::max<int64_t>(start, 1) - 1));
-          }),
-          Vectorize([](Text s, int64_t start, int64_t count) {
-            return Substring(s, start, count);
-          }).RarelyFailing()});
+          "Characters, or a blob's bytes, from a position, which counts from 1.",
+          "substring('größe', 3, 2)", "öß"},
+         Substrings());
   r->Add({"left", "left(s, n)", "The first `n` characters, or all but the last `-n`.",
           "left('abc', -1)", "ab"},
          {Vectorize(Left)});
@@ -294,7 +319,9 @@ void RegisterStrings(FunctionRegistry* r) {
          Pads<true>());
   r->Add({"rpad", "rpad(s, n[, fill])", "The same on the right.", "rpad('a', 4, 'xy')", "axyx"},
          Pads<false>());
-  r->Add({"repeat", "repeat(s, n)", "`n` copies.", "repeat('ab', 2)", "abab"}, {Vectorize(Repeat)});
+  r->Add({"repeat", "repeat(s, n)", "`n` copies of a string, a blob or a list's elements.",
+          "repeat('ab', 2)", "abab"},
+         BindRepeat);
   r->Add({"reverse", "reverse(s)", "The characters backwards.", "reverse('añb')", "bña"},
          {Vectorize(Reverse)});
   r->Add({"replace", "replace(s, from, to)", "With every `from` replaced.",
@@ -327,7 +354,7 @@ void RegisterStrings(FunctionRegistry* r) {
   r->Add({"ends_with endswith suffix", "ends_with(s, part)", "Whether `s` ends with `part`.",
           "ends_with('abc', 'ab')", "false"},
          {Vectorize([](Text s, Text part) { return s.ends_with(part); })});
-  r->Add({"string_split str_split string_to_array", "string_split(s, separator)",
+  r->Add({"string_split str_split string_to_array split", "string_split(s, separator)",
           "The parts, as a list.", "string_split('a,b', ',')", "['a', 'b']"},
          {Vectorize(Split)});
   r->Add({"split_part", "split_part(s, separator, n)", "Part `n`, from the end if negative, or ''.",
@@ -338,27 +365,11 @@ void RegisterStrings(FunctionRegistry* r) {
          {Vectorize([](Text s) { return std::max(FirstCodePoint(s), 0); })});
   r->Add({"chr", "chr(n)", "The character of a code point.", "chr(233)", "é"},
          {Vectorize(CharacterOf)});
-  r->Add({"levenshtein editdist3", "levenshtein(a, b)",
-          "The fewest single-character edits from `a` to `b`.", "levenshtein('kitten', 'sitting')",
-          "3"},
-         {Vectorize(Levenshtein)});
   r->Add({"strip_accents", "strip_accents(s)", "Without accents.", "strip_accents('élan')", "elan"},
          {Vectorize(WithoutAccents)});
   r->Add({"nfc_normalize", "nfc_normalize(s)", "In Unicode's composed form.",
           "length(nfc_normalize('e' || chr(769)))", "1"},
          {Vectorize(Composed)});
-  std::vector hex = OrOfBytes(Vectorize([](Text s) { return arrow::HexEncode(s); }));
-  hex.push_back(Vectorize([](int64_t n) { return fmt::format("{:X}", static_cast<uint64_t>(n)); }));
-  r->Add({"hex to_hex", "hex(x)", "An integer, string or blob in hexadecimal.", "hex(255)", "FF"},
-         hex);
-  r->Add({"base64 to_base64", "base64(blob)", "Bytes in Base64.", "base64('hi')", "aGk="},
-         OrOfBytes(Vectorize([](Text s) { return arrow::util::base64_encode(s); })));
-  r->Add({"encode", "encode(s)", "A string's UTF-8 bytes.", "encode('é')", "\\xC3\\xA9"},
-         {Vectorize([](Text s) {
-            return s;
-          }).Typed({LogicalType::Varchar()}, LogicalType(TypeId::kBlob))});
-  r->Add({"decode", "decode(blob)", "UTF-8 bytes as a string.", "decode(X'C3A9')", "é"},
-         {Vectorize(AsUtf8).Typed({LogicalType(TypeId::kBlob)}, LogicalType::Varchar())});
 }
 
 }  // namespace bowstring

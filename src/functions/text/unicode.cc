@@ -108,6 +108,31 @@ Result<std::string> WithoutAccents(std::string_view text) {
   return Normalize(text, UTF8PROC_STRIPMARK);
 }
 
+size_t FirstGraphemeSize(std::string_view text) {
+  // Of two ASCII characters, only CR and LF go together.
+  if (text.size() == 1 || (((text[0] | text[1]) & 0x80) == 0 && text[0] != '\r')) return 1;
+  std::string_view rest = text;
+  int32_t previous = FirstCodePoint(PopCharacter(&rest)), state = 0;
+  for (StepCounter steps; !rest.empty(); steps.Add(1)) {
+    const int32_t next = FirstCodePoint(rest);
+    if (previous < 0 || next < 0 || utf8proc_grapheme_break_stateful(previous, next, &state)) break;
+    previous = next;
+    PopCharacter(&rest);
+  }
+  return text.size() - rest.size();
+}
+
+std::string WithBadBytesAs(std::string_view bytes, std::string_view replacement) {
+  std::string text;
+  for (StepCounter steps; !bytes.empty(); steps.Add(1)) {
+    int32_t code = 0;
+    const auto size = utf8proc_iterate(Bytes(bytes), std::ssize(bytes), &code);
+    text += size > 0 ? bytes.substr(0, size) : replacement;
+    bytes.remove_prefix(size > 0 ? size : 1);
+  }
+  return text;
+}
+
 Result<std::string_view> AsUtf8(std::string_view bytes) {
   arrow::util::InitializeUTF8();
   if (arrow::util::ValidateUTF8(bytes)) return bytes;
