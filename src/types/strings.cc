@@ -28,7 +28,8 @@ std::optional<std::string> ParseBlob(std::string_view text) {
 std::string BlobText(std::string_view bytes) {
   std::string text;
   for (const unsigned char byte : bytes) {
-    const bool printable = byte >= ' ' && byte <= '~' && byte != '\\';
+    const bool printable =
+        byte >= ' ' && byte <= '~' && byte != '\\' && byte != '\'' && byte != '"';
     text += printable ? std::string(1, static_cast<char>(byte)) : fmt::format("\\x{:02X}", byte);
   }
   return text;
