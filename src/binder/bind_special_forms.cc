@@ -43,6 +43,7 @@ const Binder::SpecialForm* Binder::FindSpecialForm(std::string_view name) {
       {"regexp_split_to_table", 2, 2, &Binder::BindSplitToTable},
       {"row", 1, kAny, &Binder::BindRow},
       {"nvl", 1, kAny, &Binder::BindCoalesce},
+      {"regexp_split_to_table", 2, 3, &Binder::BindSplitToTable},
       {"struct_extract", 2, 2, &Binder::BindStructExtract},
       {"struct_pack", 1, kAny, &Binder::BindStructPack, true},
       {"try", 1, 1, &Binder::BindTry},
@@ -88,6 +89,11 @@ Result<ExprPtr> Binder::BindCoalesce(const syntax::Node& call) {
 
 Result<ExprPtr> Binder::BindDate(const syntax::Node& call) {
   return Bind(syntax::Make(syntax::Cast{LogicalType::Date()}, call.args, call.span));
+}
+
+Result<ExprPtr> Binder::BindSplitToTable(const syntax::Node& call) {
+  const auto parts = syntax::Make(syntax::Call{{"regexp_split_to_array"}}, call.args, call.span);
+  return Bind(syntax::Make(syntax::Call{{"unnest"}}, {parts}, call.span));
 }
 
 // The call becomes a column, which the builder computes from the row's grouping set.
