@@ -40,7 +40,6 @@ const Binder::SpecialForm* Binder::FindSpecialForm(std::string_view name) {
       {"list_transform", 2, 2, &Binder::BindTransform},
       {"nullif", 2, 2, &Binder::BindNullIfCall},
       {"reduce", 2, 3, &Binder::BindReduce},
-      {"regexp_split_to_table", 2, 2, &Binder::BindSplitToTable},
       {"row", 1, kAny, &Binder::BindRow},
       {"nvl", 1, kAny, &Binder::BindCoalesce},
       {"regexp_split_to_table", 2, 3, &Binder::BindSplitToTable},
@@ -91,12 +90,6 @@ Result<ExprPtr> Binder::BindDate(const syntax::Node& call) {
   return Bind(syntax::Make(syntax::Cast{LogicalType::Date()}, call.args, call.span));
 }
 
-Result<ExprPtr> Binder::BindSplitToTable(const syntax::Node& call) {
-  const auto parts = syntax::Make(syntax::Call{{"regexp_split_to_array"}}, call.args, call.span);
-  return Bind(syntax::Make(syntax::Call{{"unnest"}}, {parts}, call.span));
-}
-
-// The call becomes a column, which the builder computes from the row's grouping set.
 Result<ExprPtr> Binder::BindGrouping(const syntax::Node& call) {
   ASSIGN_OR_RETURN(Args args, BindArguments(call.args));
   const ExprPtr holder =

@@ -226,7 +226,6 @@ class Binder {
   Result<ExprPtr> BindCastToType(const syntax::Node& call);
   Result<ExprPtr> BindCoalesce(const syntax::Node& call);
   Result<ExprPtr> BindDate(const syntax::Node& call);
-  Result<ExprPtr> BindSplitToTable(const syntax::Node& call);
   Result<ExprPtr> BindGrouping(const syntax::Node& call);
   Result<ExprPtr> BindIf(const syntax::Node& call);
   Result<ExprPtr> BindNullIfCall(const syntax::Node& call);
