@@ -54,6 +54,7 @@ Classification Classify(ErrorCode code) {
     case kTimeout:          return {ADBC_STATUS_TIMEOUT, "HYT00"};
     case kUnqualifiedColumn:
     case kOuterColumn:
+    case kIntegerDivision:
     case kInternal:         return {ADBC_STATUS_INTERNAL, "XX000"};
     case kExtensionFailed:  return {ADBC_STATUS_UNKNOWN, "38000"};
     case kStreamConsumed:   return {ADBC_STATUS_INVALID_STATE, "24000"};

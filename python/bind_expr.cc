@@ -19,6 +19,7 @@ nb::list ListFunctions() {
 void BindWindow(nb::module_& module) {
   using Frame = Window::Frame;
   nb::class_<SortKey>(module, "SortKey")
+      .def(nb::init<Expr>())
       .def("nulls_first", &SortKey::NullsFirst)
       .def("nulls_last", &SortKey::NullsLast);
   nb::enum_<Frame::Unit>(module, "FrameUnit")
@@ -46,6 +47,8 @@ void BindExpr(nb::module_& module) {
       .def("alias", &Expr::As)
       .def("cast", [](const Expr& e, nb::handle type) { return e.Cast(ImportType(type)); })
       .def("try_cast", [](const Expr& e, nb::handle type) { return e.TryCast(ImportType(type)); })
+      .def("cast_to", [](const Expr& e, const std::string& type) { return e.CastTo(type); })
+      .def("try_cast_to", [](const Expr& e, const std::string& type) { return e.TryCastTo(type); })
       .def("field", &Expr::Field)
       .def("is_null", &Expr::IsNull)
       .def("is_not_distinct_from", &Expr::IsNotDistinctFrom)

@@ -47,7 +47,7 @@ bowstring_layer(distributed COLD USES tables optimizer execution)
 bowstring_layer(tools COLD USES statements)
 bowstring_layer(api COLD USES tools distributed)
 
-target_compile_definitions(bowstring_api PRIVATE BOWSTRING_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(bowstring_common PRIVATE BOWSTRING_VERSION="${PROJECT_VERSION}")
 
 target_include_directories(bowstring PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(bowstring PUBLIC cxx_std_20)

@@ -54,6 +54,7 @@ enum class ErrorCode : uint8_t {
   kAccessDenied,
   kNotOnWorker,
   kVersionMismatch,
+  kIntegerDivision,  ///< A warning.
 };
 
 /// \brief The code as users see it, such as "ambiguous_column".

@@ -62,6 +62,9 @@ class BOWSTRING_API Expr {
   Expr As(std::string name) const;
   Expr Cast(const std::shared_ptr<arrow::DataType>& type) const;
   Expr TryCast(const std::shared_ptr<arrow::DataType>& type) const;
+  /// \brief To a type as SQL writes it, such as "DECIMAL(9, 2)" or a name from CREATE TYPE.
+  Expr CastTo(std::string_view sql_type) const;
+  Expr TryCastTo(std::string_view sql_type) const;
   Expr Field(std::string name) const;
   Expr IsNull() const;
   Expr IsNotNull() const;
@@ -109,10 +112,12 @@ struct BOWSTRING_API SelectItem {
   Expr expr;
 };
 
-/// \brief What to sort by. NULLs come last ascending and first descending, unless told otherwise.
+/// \brief What to sort by. The settings `default_order` and `default_null_order` decide what it
+/// leaves open: as a rule it is ascending, and NULLs come last ascending and first descending.
 struct BOWSTRING_API SortKey {
-  SortKey(Expr value, bool is_descending = false)
-      : expr(std::move(value)), descending(is_descending) {}
+  SortKey(Expr value) : expr(std::move(value)) {}
+  SortKey(Expr value, bool is_descending)
+      : expr(std::move(value)), descending(is_descending), has_direction(true) {}
   SortKey(const char* name) : SortKey(Col(name)) {}
   SortKey(const std::string& name) : SortKey(Col(name)) {}
 
@@ -120,8 +125,10 @@ struct BOWSTRING_API SortKey {
   SortKey NullsLast() const;
 
   Expr expr;
-  bool descending;
+  bool descending = false;
   std::optional<bool> nulls_first;
+  /// Whether the key is ascending whatever `default_order` says, unless it is `descending`.
+  bool has_direction = false;
 };
 
 ///     Call("rank", {}).Over({.partition_by = {"dept"}, .order_by = {Col("pay").Desc()}})

@@ -19,6 +19,17 @@ enum class DuplicateOutputNames : uint8_t {
   kSuffix,   ///< Name them `id`, `id_1`.
 };
 
+/// \brief Where NULLs sort if a key does not say.
+enum class NullOrder : uint8_t {
+  kNullsFirst,
+  kNullsLast,
+  kNullsFirstOnAscLastOnDesc,  ///< As the smallest values, as in SQLite and MySQL.
+  kNullsLastOnAscFirstOnDesc,  ///< As the largest values, as in PostgreSQL.
+};
+
+/// \brief The direction of a sort key that does not say.
+enum class SortDirection : uint8_t { kAscending, kDescending };
+
 /// \brief The settings of a session. `SET`, `--set` and Python keywords use the same names.
 struct BOWSTRING_API SessionOptions {
   /// Threads that one query may use; 0 means one for each core.
@@ -52,6 +63,11 @@ struct BOWSTRING_API SessionOptions {
   bool verify_plans = false;
   /// Whether operators spill as if memory were short. Answers are the same either way.
   bool force_spilling = false;
+
+  /// Whether `/` on integers drops the fraction. If not, it gives a DOUBLE.
+  bool integer_division = true;
+  NullOrder default_null_order = NullOrder::kNullsLastOnAscFirstOnDesc;
+  SortDirection default_order = SortDirection::kAscending;
 
   /// \brief 80% of the machine's memory, or of the control group's if that is less.
   static int64_t DefaultMemoryLimit();

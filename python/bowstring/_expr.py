@@ -33,10 +33,14 @@ class Expr:
 
     def cast(self, to: Type) -> Expr:
         """Converts to a pyarrow type, or one that SQL names, such as "DECIMAL(9, 2)"."""
+        if isinstance(to, str):
+            return Expr(self._expr.cast_to(to))
         return Expr(self._expr.cast(checked_type(to)))
 
     def try_cast(self, to: Type) -> Expr:
         """The same as `cast`, but NULL for a value that does not convert."""
+        if isinstance(to, str):
+            return Expr(self._expr.try_cast_to(to))
         return Expr(self._expr.try_cast(checked_type(to)))
 
     def field(self, name: str) -> Expr:
@@ -98,11 +102,11 @@ class Expr:
         return Expr(self._expr.ignore_nulls())
 
     def asc(self) -> SortKey:
-        """Sorts upwards, with NULLs last."""
+        """Sorts upwards, with NULLs last unless `default_null_order` says otherwise."""
         return SortKey(self._expr.asc())
 
     def desc(self) -> SortKey:
-        """Sorts downwards, with NULLs first."""
+        """Sorts downwards, with NULLs first unless `default_null_order` says otherwise."""
         return SortKey(self._expr.desc())
 
     def __eq__(self, other: object) -> Expr:  # type: ignore[override]
@@ -303,7 +307,7 @@ def columns(items: Iterable[object], /, **named: object) -> list[_native.Expr]:
 
 
 def sort_keys(keys: Iterable[object]) -> list[_native.SortKey]:
-    return [key._key if isinstance(key, SortKey) else column(key).asc() for key in flat(keys)]
+    return [key._key if isinstance(key, SortKey) else _native.SortKey(column(key)) for key in flat(keys)]
 
 
 def flat(items: Iterable[object]) -> list[object]:

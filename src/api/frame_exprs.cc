@@ -13,7 +13,24 @@ Expr Subquery(Use kind, const DataFrame& frame, syntax::NodeList operand = {}) {
                            std::move(operand)));
 }
 
+Expr CastToWritten(const syntax::NodePtr& operand, std::string_view text, CastMode mode) {
+  const Result<LogicalType> type = ParseWrittenType(text);
+  if (type.ok()) return Expr(syntax::Make(syntax::Cast{*type, mode}, {operand}));
+  return Expr(syntax::Make(syntax::Invalid{Error(ErrorCode::kUnknownType, QuoteString(text),
+                                                 " is not a type")
+                                               .Detail(type.status().message())
+                                               .ToStatus()}));
+}
+
 }  // namespace
+
+Expr Expr::CastTo(std::string_view sql_type) const {
+  return CastToWritten(node_, sql_type, CastMode::kStrict);
+}
+
+Expr Expr::TryCastTo(std::string_view sql_type) const {
+  return CastToWritten(node_, sql_type, CastMode::kTry);
+}
 
 Expr DataFrame::Exists() const { return Subquery(Use::kExists, *this); }
 Expr DataFrame::Scalar() const { return Subquery(Use::kScalar, *this); }

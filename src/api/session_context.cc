@@ -5,7 +5,6 @@
 
 #include "api/frame_state.h"
 #include "binder/builder.h"
-#include "bowstring/version.h"
 #include "catalog/sources.h"
 #include "functions/user_functions.h"
 #include "runtime/cancellation.h"
@@ -82,8 +81,6 @@ Status RegisterPath(Session* session, std::string_view name, const std::string& 
 }
 
 }  // namespace
-
-std::string_view Version() { return BOWSTRING_VERSION; }
 
 SessionContext::SessionContext() : SessionContext(SessionOptions()) {}
 SessionContext::SessionContext(SessionOptions options)
@@ -219,7 +216,7 @@ Status SessionContext::Deregister(std::string_view name) {
   ASSIGN_OR_RETURN(const Name parts, ParseName(name));
   ASSIGN_OR_RETURN(const TableEntry entry, session_->catalog().Find(parts));
   return session_->catalog().Drop(
-      {entry.is_view() ? ast::ObjectKind::kView : ast::ObjectKind::kTable, {parts}});
+      ast::Drop{entry.is_view() ? ast::ObjectKind::kView : ast::ObjectKind::kTable, {parts}});
 }
 
 void SessionContext::Interrupt() const { ++session_->monitor().interrupts; }

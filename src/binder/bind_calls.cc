@@ -87,7 +87,7 @@ Result<ExprPtr> Binder::BindAggregateParts(const syntax::Call& call, const synta
   for (const syntax::SortItem& item : call.order_by) {
     ASSIGN_OR_RETURN(args.emplace_back(), Bind(item.expr));
     RETURN_IF_ERROR(CheckSortable(args.back()));
-    aggregate.order.push_back(item.order());
+    aggregate.order.push_back(item.order(context()));
   }
   // Of an ORDER BY, a quantile or the mode heeds only whether its own values are descending.
   const auto& kernel = aggregate.function->aggregate;
@@ -106,8 +106,8 @@ Result<ExprPtr> Binder::BindAggregateParts(const syntax::Call& call, const synta
 // An aggregate belongs to the innermost query whose columns it uses, so in
 // `SELECT (SELECT max(a.v) FROM b) FROM a` it is the outer query that is grouped.
 Result<Binder*> Binder::AggregateOwner(const ExprPtr& call) {
-  Binder* owner = this;
-  for (Binder* scope = this; scope != nullptr; scope = scope->outer_) {
+  Binder* owner = OwningQuery();
+  for (Binder* scope = this; scope != nullptr; scope = scope->Enclosing()) {
     if (UsesAny(call, scope->windows_.ids) || UsesAny(call, scope->unnests_.ids) ||
         UsesAny(call, scope->aggregates_.ids)) {
       return Invalid(call->span(), "an aggregate cannot hold another, a window function or UNNEST");
@@ -161,7 +161,7 @@ Result<ExprPtr> Binder::BindWindow(const syntax::Call& call, const syntax::Node&
   NodeList keys = spec.partition_by;
   for (const syntax::SortItem& item : spec.order_by) {
     keys.push_back(item.expr);
-    window.order.push_back(item.order());
+    window.order.push_back(item.order(context()));
   }
   Args args = plain->args();
   for (const syntax::NodePtr& key : keys) {

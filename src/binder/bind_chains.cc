@@ -42,8 +42,7 @@ Result<ExprPtr> Binder::BindChain(const syntax::Node& infix) {
     }
     ASSIGN_OR_RETURN(ExprPtr left, JoinInHalves(parts, context(), link->span));
     parts.resize(1);
-    ASSIGN_OR_RETURN(parts[0], Checked(MakeCall(name, {std::move(left), std::move(right)},
-                                                context(), link->span),
+    ASSIGN_OR_RETURN(parts[0], Checked(MakeInfixCall(*link, {std::move(left), std::move(right)}),
                                        link->span, before));
   }
   return JoinInHalves(parts, context(), infix.span);

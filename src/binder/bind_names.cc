@@ -82,6 +82,8 @@ Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
   if (const auto* column = node->As<syntax::Column>()) return BindName(column->name);
   if (const auto* handle = node->As<syntax::Handle>()) return BindHandle(*handle);
   if (const auto* resolved = node->As<syntax::Resolved>()) {
+    ASSIGN_OR_RETURN(auto argument, FindMacroArgument(*resolved->field, nullptr));
+    if (argument) return std::move(*argument);
     return Reference{MakeColumn(*resolved->field, node->span), *resolved->field};
   }
   if (const auto* field = node->As<syntax::Field>()) {
@@ -117,6 +119,10 @@ Result<Reference> Binder::ResolveName(NameParts name) {
     const NameReading reading = Read(scope->columns_, name);
     if (reading.kind == NameReading::Kind::kNothing) continue;
     if (reading.kind != NameReading::Kind::kColumn) return Here().Explain(name);
+    ASSIGN_OR_RETURN(const auto argument,
+                     FindMacroArgument(scope->columns_.field(reading.matches[0]),
+                                       reading.qualifier_size == 0 ? name.data() : nullptr));
+    if (argument) return AccessFields(*argument, name.subspan(reading.qualifier_size + 1));
     if (reading.qualifier_size == 0) NoteBareName(name[0], depth, reading.matches[0]);
     return AccessFields(Picked(scope->columns_.field(reading.matches[0]), SpanOf(name)),
                         name.subspan(reading.qualifier_size + 1));
@@ -125,6 +131,7 @@ Result<Reference> Binder::ResolveName(NameParts name) {
     ASSIGN_OR_RETURN(const auto alias, scope->FindAlias(name, *this));
     if (alias) return *alias;
   }
+  if (auto keyword = BindSessionKeyword(name)) return std::move(*keyword);
   return Here().Explain(name);
 }
 

@@ -11,7 +11,7 @@
 
 namespace bowstring {
 
-const Binder::SpecialForm* Binder::FindSpecialForm(std::string_view name) {
+std::span<const Binder::SpecialForm> Binder::SpecialForms() {
   constexpr size_t kAny = SIZE_MAX;
   // Its result has a bit for each.
   constexpr size_t kMostGroupingKeys = 31;
@@ -30,8 +30,17 @@ const Binder::SpecialForm* Binder::FindSpecialForm(std::string_view name) {
       {"struct_pack", 1, kAny, &Binder::BindStructPack, true},
       {"unnest", 1, 1, &Binder::BindUnnest},
   });
-  const auto* form = std::ranges::find(kForms, name, &SpecialForm::name);
-  return form != kForms.end() ? form : nullptr;
+  return kForms;
+}
+
+const Binder::SpecialForm* Binder::FindSpecialForm(std::string_view name) {
+  const auto forms = SpecialForms();
+  const auto form = std::ranges::find(forms, name, &SpecialForm::name);
+  return form != forms.end() ? &*form : nullptr;
+}
+
+std::vector<std::string_view> Binder::SpecialFormNames() {
+  return Map(SpecialForms(), [](const SpecialForm& form) { return form.name; });
 }
 
 Result<ExprPtr> Binder::BindSpecialForm(const SpecialForm& form, const syntax::Node& call) {

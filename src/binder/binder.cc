@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "binder/definitions.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "functions/coercion.h"
@@ -153,12 +154,12 @@ Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
           [&](Operator op) { return BindOperator(op, *node); },
           [&](const syntax::Comparison& c) { return BindComparison(c.op, args[0], args[1]); },
           [&](const syntax::Call& call) {
-            return syntax::IsInfix(*node) ? BindChain(*node) : BindCall(call, *node);
+            return syntax::IsInfix(*node) ? BindChain(*node) : BindMacroOrCall(call, *node);
           },
           [&](const syntax::Cast& cast) -> Result<ExprPtr> {
-            RETURN_IF_ERROR(CheckTypeSize(cast.type));
+            ASSIGN_OR_RETURN(const LogicalType type, ResolveType(cast.type, context()));
             ASSIGN_OR_RETURN(const ExprPtr operand, Bind(args[0]));
-            return MakeCast(operand, InSessionZone(cast.type, context()), context(), cast.mode);
+            return MakeCast(operand, type, context(), cast.mode);
           },
           [&](const syntax::Struct& literal) { return BindStruct(literal.names, args); },
           [&](const syntax::Subquery& subquery) { return BindSubquery(subquery, *node); },

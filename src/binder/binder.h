@@ -16,6 +16,8 @@
 namespace bowstring {
 
 class Binder;
+class MacroScope;
+struct MacroCall;
 
 // What all scopes of a statement share.
 struct Environment {
@@ -29,6 +31,11 @@ struct Environment {
   NameTrace* trace = nullptr;
   // For a DataFrame's step: where it adds to Relation::doubtful_handles.
   ColumnSet* doubtful_handles = nullptr;
+  // Plans a subquery in another environment, where it sees none of this one's CTEs.
+  std::function<Result<Relation>(const syntax::Query&, const Environment&, Binder* outer)>
+      plan_apart;
+  // The call whose body is being bound, or null.
+  const MacroScope* macro = nullptr;
 
   static Environment InZone(std::string time_zone);
 };
@@ -90,6 +97,11 @@ class Binder {
 
   // Fails if a select item, reached by its alias or position, holds what this clause may not.
   Status CheckAllowed(const ExprPtr& item, Span span) const;
+
+  // bind_macros.cc. For a bare name that means a column: fails if it is a macro's parameter too.
+  Status CheckNotAParameter(const Identifier& name) const;
+
+  static std::vector<std::string_view> SpecialFormNames();
 
   // bind_tracing.cc
   LookupContext Here() const;
@@ -153,6 +165,30 @@ class Binder {
   bool HasRivalsFor(const SQLField& column) const;
   size_t SidesOf(const SQLField& column) const;
 
+  // bind_macros.cc
+  struct ExpandedMacro {
+    const void* overload;
+    Args arguments;
+    ExprPtr value;
+  };
+  Result<ExprPtr> BindMacroOrCall(const syntax::Call& call, const syntax::Node& node);
+  Result<ExprPtr> BindFunctionCall(const syntax::Node& node);
+  Result<ExprPtr> BindMacro(const MacroCall& macro, const syntax::Call& call);
+  // Nothing unless the column is a macro's parameter. `bare_name` is null if it was not written so.
+  Result<std::optional<Reference>> FindMacroArgument(const SQLField& column,
+                                                     const Identifier* bare_name) const;
+  // Whether this scope's columns are a macro's parameters. It is no query, and has no outer scope.
+  bool IsMacroScope() const;
+  std::optional<syntax::WindowSpec> WindowOfMacro() const;
+  // This scope and the next one out, as aggregates see them: through the calls of macros.
+  Binder* OwningQuery();
+  Binder* Enclosing() const;
+
+  // bind_session.cc
+  Result<ExprPtr> MakeInfixCall(const syntax::Node& infix, Args sides) const;
+  // For a name that means no column and no alias.
+  std::optional<Reference> BindSessionKeyword(NameParts name) const;
+
   // bind_handles.cc
   Result<Reference> BindHandle(const syntax::Handle& handle);
   Result<ExprPtr> BindTerm(const syntax::NodePtr& node);
@@ -166,6 +202,7 @@ class Binder {
     Result<ExprPtr> (Binder::*bind)(const syntax::Node& call);
     bool takes_named_arguments = false;
   };
+  static std::span<const SpecialForm> SpecialForms();
   // Null if there is none. `name` is in lower case.
   static const SpecialForm* FindSpecialForm(std::string_view name);
   Result<ExprPtr> BindSpecialForm(const SpecialForm& form, const syntax::Node& call);
@@ -211,6 +248,8 @@ class Binder {
   std::unordered_multimap<const ColumnOrigin*, int> by_origin_;
   // By their text.
   std::unordered_map<std::string, PlanPtr> subqueries_;
+  // Those that hold subqueries.
+  std::vector<ExpandedMacro> macro_calls_;
   PendingCalls aggregates_;
   PendingCalls windows_;
   PendingCalls unnests_;

@@ -131,7 +131,7 @@ Result<Relation> Builder::Sort(const Relation& input,
   for (const syntax::SortItem& key : keys) {
     ASSIGN_OR_RETURN(const ExprPtr bound, binder.Bind(key.expr));
     RETURN_IF_ERROR(CheckComparable(bound->type()));
-    sort.keys.push_back({bound, key.order()});
+    sort.keys.push_back({bound, key.order(environment_.context)});
   }
   return Relation{keys.empty() ? input.plan : PlanNode::Make(std::move(sort), {input.plan}),
                   input.names};

@@ -266,10 +266,8 @@ Result<SQLField> ResolveColumn(const BindContext& context, const Relation& frame
   const auto not_a_column = [&] {
     return Error(ErrorCode::kInvalidQuery, column.expr.ToString(), " is not a column").ToStatus();
   };
-  const Environment environment{
-      .context = context, .plan_subquery = [&](const syntax::Query&, Binder*) -> Result<Relation> {
-        return not_a_column();
-      }};
+  const auto refuse = [&](const auto&...) -> Result<Relation> { return not_a_column(); };
+  const Environment environment{.context = context, .plan_subquery = refuse, .plan_apart = refuse};
   Binder scope = Builder(environment).Scope(frame.names, {"a column's name"}, {frame.plan});
   ASSIGN_OR_RETURN(const Reference found,
                    Guarded([&] { return scope.BindReference(column.expr.node()); }));

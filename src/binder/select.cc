@@ -241,8 +241,11 @@ class SelectBuilder {
       const auto named = OutputNamed(node);
       if (!named.ok()) return FirstInstead(named.status()).Map([](auto) { return size_t{0}; });
       index = *named;
-      if (index && !is_aliased_[*index])
-        binder_.NoteSelected(node->As<syntax::Column>()->name[0], columns_[*index].expr);
+      if (index && !is_aliased_[*index]) {
+        const Identifier& name = node->As<syntax::Column>()->name[0];
+        RETURN_IF_ERROR(binder_.CheckNotAParameter(name));
+        binder_.NoteSelected(name, columns_[*index].expr);
+      }
     }
     if (!index) {
       ASSIGN_OR_RETURN(const ExprPtr key, binder_.Bind(node));
@@ -263,7 +266,7 @@ class SelectBuilder {
     for (size_t i = 0; i < (order.all ? item_count_ : order.items.size()); ++i) {
       if (order.all) RETURN_IF_ERROR(CheckComparable(columns_[i].expr->type()));
       ASSIGN_OR_RETURN(const size_t column, order.all ? i : BindKey(order.items[i].expr));
-      order_.push_back({column, order.items[order.all ? 0 : i].order()});
+      order_.push_back({column, order.items[order.all ? 0 : i].order(binder_.context())});
     }
     ASSIGN_OR_RETURN(distinct_on_,
                      TryMap(select_.distinct_on, [&](const NodePtr& key) { return BindKey(key); }));

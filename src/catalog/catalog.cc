@@ -42,6 +42,7 @@ void Catalog::CopyFrom(const Catalog& other) {
   tables_ = other.tables_;
   provided_ = other.provided_;
   declared_files_ = other.declared_files_;
+  definitions_ = other.definitions_;
 }
 
 void Catalog::DeclareFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
@@ -264,6 +265,7 @@ Status Catalog::Drop(const ast::Drop& drop) {
         .Hint("add CASCADE to drop its tables too")
         .ToStatus();
   }
+  ASSIGN_OR_RETURN(definitions_, DefinitionsAfter(dropped, drop.cascade));
   for (const auto& [key, name] : dropped) {
     for (auto at = tables_.lower_bound(key); at != tables_.end() && within(key)(*at);)
       tables.insert(tables_.extract(at++));

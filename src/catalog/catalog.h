@@ -1,4 +1,4 @@
-// The catalogs, schemas, tables and views of a session.
+// The catalogs, schemas, tables, views, macros and types of a session.
 #pragma once
 
 #include <array>
@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "binder/definitions.h"
 #include "binder/lookup.h"
 #include "binder/relation.h"
 #include "bowstring/functions.h"
@@ -79,6 +80,13 @@ class Catalog {
   // All of the objects, or none.
   Status Drop(const ast::Drop& drop);
 
+  // catalog_definitions.cc. A definition's name comes from Locate.
+  std::shared_ptr<const Definitions> definitions() const;
+  Status Define(Definition definition, ast::OnConflict on_conflict, Span span = {});
+  // Fails if Define would, and changes nothing.
+  Status CheckDefinable(const Definition& definition, ast::OnConflict on_conflict, Span span) const;
+  Status Drop(const ast::DropDefinition& drop);
+
   // In order of name, without those of provided catalogs.
   std::vector<TableEntry> Tables() const;
   std::vector<Qualifier> Schemas() const;
@@ -94,6 +102,9 @@ class Catalog {
   Status CheckChangeable(const std::string& catalog) const;
   Status UnknownTable(NameParts table, const Result<Qualifier>& place) const;
   Result<Qualifier> LocateToDrop(ast::ObjectKind kind, const Name& name) const;
+  // Those that are left once these schemas or catalogs are dropped.
+  Result<std::shared_ptr<const Definitions>> DefinitionsAfter(
+      const std::vector<std::pair<Key, const Name*>>& dropped, bool cascade) const;
 
   mutable ForkSafeMutex mutex_;
   std::map<Key, Qualifier> namespaces_;
@@ -101,6 +112,7 @@ class Catalog {
   // By their case-folded names, which `namespaces_` has too.
   std::map<std::string, ProvidedCatalog> provided_;
   std::map<std::string, std::shared_ptr<MemoryTable>> declared_files_;
+  std::shared_ptr<const Definitions> definitions_ = std::make_shared<Definitions>();
 };
 
 }  // namespace bowstring

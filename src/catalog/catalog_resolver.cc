@@ -151,6 +151,15 @@ Result<Relation> CatalogResolver::CallUserFunction(const std::string& name,
   return ScanOf(table, CallOf(name, names_.table_functions->at(name), arguments, options));
 }
 
+Result<Relation> CatalogResolver::QueryTable(const std::vector<Value>& arguments,
+                                             const std::map<std::string, Value>& options) {
+  if (arguments.size() != 1 || !options.empty() || !IsText(arguments[0].type()) ||
+      arguments[0].is_null())
+    return Error(ErrorCode::kTypeMismatch, "query_table takes the name of a table").ToStatus();
+  ASSIGN_OR_RETURN(const Name table, ParseName(arguments[0].text()));
+  return OpenTable(table);
+}
+
 Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
                                                     const std::vector<Value>& arguments,
                                                     const std::map<std::string, Value>& options) {
@@ -162,11 +171,22 @@ Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
     ASSIGN_OR_RETURN(const TablePtr series, MakeSeriesTable(arguments, name != "range", context_));
     return ScanOf(series, CallOf(name, nullptr, arguments, options));
   }
+  if (name == "query_table") return QueryTable(arguments, options);
+  if (FindDefinition(ast::DefinitionKind::kMacro, {&call, 1}, context_) != nullptr &&
+      !FileFunctions().contains(name)) {
+    return Error(ErrorCode::kInvalidQuery, Quoted(name), " is a scalar macro")
+        .Hint("call it in a select list, or create it AS TABLE")
+        .ToStatus();
+  }
   const auto function = FileFunctions().find(name);
   if (function == FileFunctions().end()) {
     std::vector<std::string> known = {"range", "generate_series", "unnest"};
     for (const auto& [reader, format] : FileFunctions()) known.push_back(reader);
     for (const auto& [own, code] : *names_.table_functions) known.push_back(own);
+    const auto definitions = catalog_.definitions();
+    for (const auto& [key, own] : definitions->all()) {
+      if (own->kind == ast::DefinitionKind::kTableMacro) known.push_back(own->name.table);
+    }
     Error error(ErrorCode::kUnknownFunction, "no table function is named ", Quoted(name));
     const auto nearest = NearestNames(name, known);
     if (nearest.empty()) error.Detail("they are ", JoinTexts(known));

@@ -52,6 +52,8 @@ class CatalogResolver : public TableResolver {
   Result<Relation> Scan(const ProviderPtr& provider, Qualifier name);
   Result<Relation> CallUserFunction(const std::string& name, const std::vector<Value>& arguments,
                                     const std::map<std::string, Value>& options);
+  Result<Relation> QueryTable(const std::vector<Value>& arguments,
+                              const std::map<std::string, Value>& options);
   Result<Relation> ExpandView(const Qualifier& name, const SqlView& view);
   Result<Relation> InformationSchema(const std::string& table);  // system_tables.cc
 

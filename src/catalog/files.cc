@@ -45,7 +45,7 @@ Result<SourcePtr> MakeFileSource(const std::vector<std::string>& paths,
                                  const FileAccess& access, const BindContext& context,
                                  DeclaredColumns declared) {
   const auto parse_type = [&](std::string_view text) -> Result<LogicalType> {
-    const Result<LogicalType> type = ParseType(text);
+    const Result<LogicalType> type = ParseType(text, context);
     if (type.ok()) return InSessionZone(*type, context);
     // Its span is not one of the statement's.
     return Error(ErrorCode::kUnknownType, "no type is named ", QuoteString(text)).ToStatus();

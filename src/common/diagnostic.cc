@@ -23,9 +23,9 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({
     "internal",           "ambiguous_file",   "wrong_guess",
     "extension_failed",   "stream_consumed",  "unqualified_column",
     "outer_column",       "access_denied",    "not_on_worker",
-    "version_mismatch",
+    "version_mismatch", "integer_division",
 });
-static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kVersionMismatch) + 1);
+static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kIntegerDivision) + 1);
 
 struct DiagnosticDetail : arrow::StatusDetail {
   explicit DiagnosticDetail(Diagnostic carried) : diagnostic(std::move(carried)) {}
@@ -79,7 +79,7 @@ Diagnostic Diagnostic::From(const Status& status) {
 }
 
 bool Diagnostic::is_warning() const {
-  return code == ErrorCode::kUnqualifiedColumn || code == ErrorCode::kOuterColumn;
+  return code == ErrorCode::kUnqualifiedColumn || code == ErrorCode::kOuterColumn || code == ErrorCode::kIntegerDivision;
 }
 
 Status Diagnostic::ToStatus() const {

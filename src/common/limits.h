@@ -37,6 +37,9 @@ inline constexpr SizeLimit kStatementTokens{5'000'000, "tokens in one statement"
 inline constexpr SizeLimit kNesting{1000, "levels of nesting"};
 inline constexpr SizeLimit kQueryNesting{256, "levels of subqueries"};
 inline constexpr SizeLimit kViewNesting{200, "levels of views"};
+inline constexpr SizeLimit kMacroNesting{100, "levels of macros"};
+// Of the bodies that one call leads to, each counted as often as it is called.
+inline constexpr SizeLimit kMacroTokens{200'000, "tokens in the macros that one macro calls"};
 // Code that walks a type, Arrow's too, does not check the stack: CheckStackDepth leaves room for
 // this much.
 inline constexpr SizeLimit kTypeNesting{64, "levels in one type"};

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <initializer_list>
+#include <span>
 #include <utility>
 
 #include "common/collections.h"
@@ -19,6 +20,11 @@ namespace {
 using Units = std::initializer_list<std::pair<std::string_view, double>>;
 
 constexpr auto kDuplicateModes = std::to_array<std::string_view>({"error", "qualify", "suffix"});
+// In the order of their enums, each with its other spellings after it.
+constexpr auto kNullOrders = std::to_array<std::string_view>(
+    {"NULLS_FIRST,NULLS FIRST,NULL FIRST,FIRST", "NULLS_LAST,NULLS LAST,NULL LAST,LAST",
+     "NULLS_FIRST_ON_ASC_LAST_ON_DESC,SQLITE,MYSQL", "NULLS_LAST_ON_ASC_FIRST_ON_DESC,POSTGRES"});
+constexpr auto kDirections = std::to_array<std::string_view>({"ASCENDING,ASC", "DESCENDING,DESC"});
 constexpr double kKibi = 1024;
 
 // A number that is not negative, followed by one of `units`.
@@ -48,6 +54,20 @@ bool ParseSwitch(std::string_view text, bool* out) {
   if (word != "true" && word != "on" && word != "false" && word != "off") return false;
   *out = word == "true" || word == "on";
   return true;
+}
+
+template <typename Enum>
+bool ParseChoice(std::string_view text, std::span<const std::string_view> choices, Enum* out) {
+  for (size_t i = 0; i < choices.size(); ++i) {
+    if (std::ranges::count(SplitText(choices[i], ','), AsciiUpper(text)) == 0) continue;
+    *out = static_cast<Enum>(i);
+    return true;
+  }
+  return false;
+}
+
+std::string ChoiceText(std::string_view spellings) {
+  return std::string(spellings.substr(0, spellings.find(',')));
 }
 
 std::string SwitchText(bool value) { return value ? "true" : "false"; }
@@ -130,6 +150,19 @@ const auto kSettings = std::to_array<Setting>({
        return true;
      },
      [](const auto& o) { return o.time_zone; }},
+    {"integer_division", "true or false",
+     [](auto& o, auto text) { return ParseSwitch(text, &o.integer_division); },
+     [](const auto& o) { return SwitchText(o.integer_division); }},
+    {"default_null_order",
+     "'nulls_first', 'nulls_last', 'nulls_first_on_asc_last_on_desc' or "
+     "'nulls_last_on_asc_first_on_desc'",
+     [](auto& o, auto text) { return ParseChoice(text, kNullOrders, &o.default_null_order); },
+     [](const auto& o) {
+       return ChoiceText(kNullOrders.at(static_cast<size_t>(o.default_null_order)));
+     }},
+    {"default_order", "'asc' or 'desc'",
+     [](auto& o, auto text) { return ParseChoice(text, kDirections, &o.default_order); },
+     [](const auto& o) { return ChoiceText(kDirections.at(static_cast<size_t>(o.default_order))); }},
     {"duplicate_output_names", "'error', 'qualify' or 'suffix'",
      [](auto& o, auto text) {
        const auto* mode = std::ranges::find(kDuplicateModes, FoldCase(text));
@@ -174,6 +207,7 @@ const auto kSettings = std::to_array<Setting>({
 
 Result<const Setting*> FindSetting(std::string_view name) {
   if (EqualsIgnoreCase(name, "timezone")) name = "time_zone";
+  if (EqualsIgnoreCase(name, "null_order")) name = "default_null_order";
   for (const Setting& setting : kSettings) {
     if (EqualsIgnoreCase(setting.name, name)) return &setting;
   }

@@ -20,6 +20,7 @@ namespace bowstring {
 class AggregateKernel;
 class WindowKernel;
 struct BindData;
+struct SessionState;
 
 // A scalar function for fixed argument types. Shared between threads.
 class ScalarKernel {
@@ -96,7 +97,11 @@ struct BindContext {
   int64_t statement_time = 0;
   // May be null. They hide the built-in ones.
   std::shared_ptr<const UserFunctions> user_functions{};
+  // May be null.
+  std::shared_ptr<const SessionState> session_state{};
 
+  // Without a session, one with the default settings.
+  const SessionState& session() const;
   // Null if there is none.
   FunctionPtr FindUserFunction(std::string_view name) const;
 };

@@ -9,6 +9,7 @@
 #include "functions/bind_data.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
+#include "functions/session_state.h"
 #include "functions/user_functions.h"
 
 namespace bowstring {
@@ -73,6 +74,7 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
     RegisterDatesAndTimes(registry);
 
     RegisterConditionals(registry);
+    RegisterSession(registry);
 
     RegisterNested(registry);
     RegisterMaps(registry);
@@ -117,6 +119,11 @@ std::vector<FunctionInfo> BuiltInFunctions() {
                         std::string(entry.doc.signature),
                         std::string(entry.doc.description)};
   });
+}
+
+const SessionState& BindContext::session() const {
+  static const SessionState* const none = new SessionState();
+  return session_state != nullptr ? *session_state : *none;
 }
 
 FunctionPtr BindContext::FindUserFunction(std::string_view name) const {

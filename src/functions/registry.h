@@ -92,6 +92,7 @@ class FunctionRegistry {
 [[gnu::cold]] void RegisterOperators(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterMath(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterConditionals(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterSession(FunctionRegistry* registry);
 
 // text
 [[gnu::cold]] void RegisterStrings(FunctionRegistry* registry);

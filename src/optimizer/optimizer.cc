@@ -43,7 +43,7 @@ Status Verify(const Rule& rule, const PlanPtr& before, const PlanPtr& after) {
 
 }  // namespace
 
-Result<PlanPtr> Optimize(const PlanPtr& plan, const SessionOptions& options) {
+Status CheckDisabledRules(const SessionOptions& options) {
   for (const std::string& name : options.disabled_rules) {
     const auto* rule = std::ranges::find(kRules, name, &Rule::name);
     if (rule != kRules.end() && !rule->is_required) continue;
@@ -51,6 +51,11 @@ Result<PlanPtr> Optimize(const PlanPtr& plan, const SessionOptions& options) {
                  ", which is no optional rule")
         .ToStatus();
   }
+  return Status::OK();
+}
+
+Result<PlanPtr> Optimize(const PlanPtr& plan, const SessionOptions& options) {
+  RETURN_IF_ERROR(CheckDisabledRules(options));
   return Guarded([&]() -> Result<PlanPtr> {
     PlanPtr current = plan;
     for (const Rule& rule : kRules) {

@@ -11,4 +11,7 @@ namespace bowstring {
 // lowering is done, and join keys are found.
 Result<PlanPtr> Optimize(const PlanPtr& plan, const SessionOptions& options);
 
+// Fails unless each of `options.disabled_rules` is a rule that can be left out.
+Status CheckDisabledRules(const SessionOptions& options);
+
 }  // namespace bowstring

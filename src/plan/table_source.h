@@ -9,14 +9,12 @@
 
 #include "bowstring/lineage.h"
 #include "bowstring/sql_schema.h"
+#include "common/default_names.h"
 #include "vector/value.h"
 
 namespace bowstring {
 
 class FileSource;
-
-inline constexpr const char* kDefaultCatalog = "bowstring";
-inline constexpr const char* kDefaultSchema = "public";
 
 // The shortest name that means this table of the session.
 inline std::vector<std::string> ShortestName(const Qualifier& table) {

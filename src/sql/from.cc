@@ -253,6 +253,8 @@ Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
 
 Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
                                           const ast::TableRef& table, Binder* preceding) {
+  ASSIGN_OR_RETURN(auto expanded, PlanMacro(function, preceding));
+  if (expanded) return std::move(*expanded);
   const auto& call = *function.call->As<syntax::Call>();
   const std::string name = FoldCase(call.name.text);
   const syntax::NodeList& args = function.call->args;

@@ -47,6 +47,10 @@ SqlPlanner::SqlPlanner(TableResolver* resolver, Environment environment)
   environment_.plan_subquery = [this](const syntax::Query& query, Binder* outer) {
     return PlanUnlabelled(static_cast<const ast::Query&>(query), outer);
   };
+  environment_.plan_apart = [resolver](const syntax::Query& query, const Environment& own,
+                                       Binder* outer) {
+    return SqlPlanner(resolver, own).PlanUnlabelled(static_cast<const ast::Query&>(query), outer);
+  };
 }
 
 Result<Relation> SqlPlanner::Plan(const ast::Query& query, Binder* outer,

@@ -79,6 +79,9 @@ class SqlPlanner {
   Result<Relation> PlanFunction(const ast::TableFunction& function, const ast::TableRef& table,
                                 Binder* preceding);
 
+  // table_macros.cc. Nothing if the function is no macro.
+  Result<std::optional<Relation>> PlanMacro(const ast::TableFunction& function, Binder* preceding);
+
   TableResolver* resolver_;
   Environment environment_;
   QueryNotes notes_;

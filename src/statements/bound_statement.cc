@@ -2,9 +2,12 @@
 
 #include "statements/copy.h"
 #include "statements/ddl.h"
+#include "statements/definitions.h"
 #include "statements/dml.h"
+#include "statements/prepare.h"
 #include "statements/select.h"
 #include "statements/set.h"
+#include "statements/show_functions.h"
 
 namespace bowstring {
 namespace {

@@ -70,14 +70,28 @@ struct BoundSet {
   Span value_span;
 };
 
+// CREATE MACRO or CREATE TYPE. An ENUM of a query has `labels`, which is one column of text.
+struct BoundDefine {
+  Definition definition;
+  ast::OnConflict on_conflict;
+  Span span;
+  std::optional<Relation> labels{};
+};
+
+// SET VARIABLE, or, without a value, RESET VARIABLE.
+struct BoundSetVariable {
+  std::string name;
+  ExprPtr value{};
+};
+
 // Such as CREATE TABLE IF NOT EXISTS of a name that is taken, or a statement whose errors have gone
 // to a NameTrace.
 struct BoundNoOp {};
 
-// Three statements are their own bound form. The catalog resolves their names under the same lock
+// Some statements are their own bound form. The session resolves their names under the same lock
 // as it makes the change.
 using BoundStatement =
-    std::variant<BoundSelect, BoundExplain, BoundCreateTable, BoundCreateEntry, ast::CreateSchema,
+    std::variant<BoundSelect, BoundExplain, BoundDefine, ast::DropDefinition, BoundSetVariable, ast::Prepare, BoundCreateTable, BoundCreateEntry, ast::CreateSchema,
                  ast::CreateCatalog, ast::Drop, BoundInsert, BoundCopyTo, BoundSet, BoundNoOp>;
 
 // What a statement is bound in. With a trace in the environment, binding goes on after an error.

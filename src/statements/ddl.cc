@@ -29,10 +29,10 @@ Result<BoundStatement> KeepExisting(const Catalog& catalog, const Qualifier& exi
 Result<arrow::FieldVector> BindColumns(const std::vector<ast::ColumnDefinition>& columns,
                                        const BindContext& context) {
   RETURN_IF_ERROR(CheckDistinct(Map(columns, [](const auto& column) { return column.name; })));
-  return Map(columns, [&](const auto& column) {
-    const LogicalType type = LogicalType::Of(column.type);
-    return arrow::field(column.name.text,
-                        HasTimeZone(type) ? InSessionZone(type, context).ToArrow() : column.type,
+  return TryMap(columns, [&](const auto& column) -> Result<std::shared_ptr<arrow::Field>> {
+    const LogicalType written = LogicalType::Of(column.type);
+    ASSIGN_OR_RETURN(const LogicalType type, ResolveType(written, context));
+    return arrow::field(column.name.text, type == written ? column.type : type.ToArrow(),
                         !column.not_null);
   });
 }

@@ -22,6 +22,8 @@ Result<Relation> BindBody(const QueryDefinition& definition, CatalogResolver* re
                             return SqlPlanner(resolver, definition.environment)
                                 .Plan(static_cast<const ast::Query&>(query), outer);
                           };
+                          const SqlPlanner planner(resolver, definition.environment);
+                          environment.plan_apart = planner.environment().plan_apart;
                           const std::vector<BoundQuery>& inputs = definition.inputs;
                           return BindStep(step, std::move(environment), inputs[0].relation,
                                           inputs.size() > 1 ? &inputs[1].relation : nullptr);

@@ -48,6 +48,9 @@ SessionPtr Session::Clone() const {
   copy->shared_->monitor = shared_->monitor;
   copy->shared_->functions = MakeEnvironment().context.user_functions;
   copy->shared_->table_functions = table_functions();
+  const std::scoped_lock lock(shared_->mutex);
+  copy->shared_->variables = shared_->variables;
+  copy->shared_->prepared = shared_->prepared;
   return copy;
 }
 
@@ -79,10 +82,39 @@ void Session::AddTableFunction(const std::string& name, TableFunction function) 
         std::make_shared<const TableFunction>(std::move(function)));
 }
 
-Environment Session::MakeEnvironment() const {
+void Session::SetVariable(const std::string& name, const std::optional<Value>& value) const {
+  const std::scoped_lock lock(shared_->mutex);
+  auto changed = std::make_shared<Variables>(*shared_->variables);
+  changed->erase(name);
+  if (value) changed->emplace(name, *value);
+  shared_->variables = std::move(changed);
+}
+
+void Session::SetPrepared(std::string_view name,
+                          std::shared_ptr<const ast::Statement> statement) const {
+  const std::scoped_lock lock(shared_->mutex);
+  if (statement == nullptr) {
+    shared_->prepared.erase(FoldCase(name));
+  } else {
+    shared_->prepared.insert_or_assign(FoldCase(name), std::move(statement));
+  }
+}
+
+std::shared_ptr<const ast::Statement> Session::FindPrepared(std::string_view name) const {
+  const std::scoped_lock lock(shared_->mutex);
+  const auto found = shared_->prepared.find(FoldCase(name));
+  return found != shared_->prepared.end() ? found->second : nullptr;
+}
+
+Environment Session::MakeEnvironment(std::shared_ptr<const std::string> source,
+                                     Span statement) const {
+  auto definitions = catalog().definitions();
   const std::scoped_lock lock(shared_->mutex);
   Environment environment = Environment::InZone(shared_->options.time_zone);
   environment.context.user_functions = shared_->functions;
+  environment.context.session_state = std::make_shared<const SessionState>(
+      SessionState{shared_->options, shared_->variables, std::move(definitions), source, statement});
+  environment.source = std::move(source);
   return environment;
 }
 

@@ -1,7 +1,9 @@
 // What the copies of a SessionContext and their frames share.
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +12,7 @@
 #include "bowstring/options.h"
 #include "catalog/catalog.h"
 #include "catalog/catalog_resolver.h"
+#include "functions/session_state.h"
 #include "runtime/fork_safe_mutex.h"
 #include "runtime/task_context.h"
 #include "statements/settings.h"
@@ -37,8 +40,16 @@ class Session {
   void AddFunction(const FunctionPtr& function);
   void AddTableFunction(const std::string& name, TableFunction function);
 
-  // For a statement that starts now.
-  Environment MakeEnvironment() const;
+  // `name` is case-folded. Without a value, the variable is unset.
+  void SetVariable(const std::string& name, const std::optional<Value>& value) const;
+
+  // Null stands for none.
+  void SetPrepared(std::string_view name, std::shared_ptr<const ast::Statement> statement) const;
+  std::shared_ptr<const ast::Statement> FindPrepared(std::string_view name) const;
+
+  // For a statement that starts now. If it is SQL, `statement` is its place in `source`.
+  Environment MakeEnvironment(std::shared_ptr<const std::string> source = nullptr,
+                              Span statement = {}) const;
   std::shared_ptr<const TableFunctions> table_functions() const;
   CatalogResolver MakeResolver(const BindContext& context, const TaskContext& task) const;
 
@@ -62,6 +73,9 @@ class Session {
     // Replaced whole, so that a statement sees one set.
     std::shared_ptr<const UserFunctions> functions = std::make_shared<UserFunctions>();
     std::shared_ptr<const TableFunctions> table_functions = std::make_shared<TableFunctions>();
+    std::shared_ptr<const Variables> variables = std::make_shared<Variables>();
+    // By their case-folded names.
+    std::map<std::string, std::shared_ptr<const ast::Statement>> prepared;
   };
 
   std::shared_ptr<Shared> shared_;

@@ -3,6 +3,7 @@
 #include "common/errno_status.h"
 #include "common/identifier.h"
 #include "io/file_access.h"
+#include "optimizer/optimizer.h"
 
 namespace bowstring {
 namespace {
@@ -43,6 +44,7 @@ Result<SessionOptions> WithSetting(const SessionOptions& before, std::string_vie
   if (is_sql && before.lock_settings) return Forbidden("change a setting", "lock_settings is on");
   SessionOptions after = before;
   RETURN_IF_ERROR(after.Set(name, value));
+  if (EqualsIgnoreCase(name, "disabled_rules")) RETURN_IF_ERROR(CheckDisabledRules(after));
   if (is_sql) RETURN_IF_ERROR(CheckNoLooser(before, after));
   if (EqualsIgnoreCase(name, "allowed_directories"))
     RETURN_IF_ERROR(is_sql ? Pin(FileAccess(before), &after) : PinAllowedFolders(&after));

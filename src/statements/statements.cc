@@ -5,6 +5,7 @@
 
 #include "runtime/cancellation.h"
 #include "sql/parse.h"
+#include "statements/division_warnings.h"
 #include "statements/retry.h"
 #include "statements/statement_fixes.h"
 #include "vector/from_arrow.h"
@@ -60,8 +61,7 @@ Status CheckAllUsed(const Parameters& parameters, const std::vector<std::string>
 Result<StatementResult> RunStatement(const Session& session, const ast::Statement& statement,
                                      const std::shared_ptr<const std::string>& source,
                                      const Parameters& parameters) {
-  Environment environment = session.MakeEnvironment();
-  environment.source = source;
+  Environment environment = session.MakeEnvironment(source, statement.span);
   for (const auto& [name, scalar] : ByName(parameters)) {
     ASSIGN_OR_RETURN(environment.parameters[name], scalar ? ValueFromArrow(*scalar) : Value());
   }
@@ -83,16 +83,17 @@ Result<StatementResult> RunStatement(const Session& session, const ast::Statemen
 
 Status CheckStatement(const Session& clone, const ast::Statement& statement,
                       const std::shared_ptr<const std::string>& source, NameTrace* trace) {
-  Environment environment = clone.MakeEnvironment();
-  environment.source = source;
+  Environment environment = clone.MakeEnvironment(source, statement.span);
   environment.trace = trace;
   const auto task = clone.StartTask();
   const CurrentQuery current(task.get());
   CatalogResolver resolver = clone.MakeResolver(environment.context, *task);
   const StatementContext context{clone, environment, &resolver};
   const Result<BoundStatement> bound = BindStatement(statement, context);
-  const Status outcome = bound.ok() ? DryRunStatement(*bound, clone) : bound.status();
   StatementFixes fixes(context, *source, statement.span);
+  // Their fixes are tried before the statement has taken any name.
+  WarnOfDivisions(source, statement.span, &fixes, trace);
+  const Status outcome = bound.ok() ? DryRunStatement(*bound, clone) : bound.status();
   SortAndMerge(&trace->errors);
   for (Diagnostic& error : trace->errors) fixes.Verify(&error);
   return WithSpan(fixes.Verified(outcome), statement.span);

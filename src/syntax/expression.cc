@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "common/limits.h"
+#include "functions/session_state.h"
 #include "runtime/recursion.h"
 
 namespace bowstring::syntax {
@@ -27,8 +28,9 @@ std::string List(std::span<const NodePtr> nodes) { return JoinTexts(Map(nodes, L
 
 std::string OrderText(const std::vector<SortItem>& items) {
   return "ORDER BY " + JoinTexts(Map(items, [](const SortItem& item) {
+           if (item.is_spelled_out) return Label(item.expr) + SpelledOut(item.order({}));
            std::string text = Label(item.expr) + (item.descending ? " DESC" : "");
-           if (item.order().nulls_first == item.descending) return text;
+           if (item.nulls_first.value_or(item.descending) == item.descending) return text;
            return text + (item.descending ? " NULLS LAST" : " NULLS FIRST");
          }));
 }
@@ -212,9 +214,24 @@ Printed Print(const NodePtr& node, bool negated) {
 
 }  // namespace
 
+SortOrder SortItem::order(const BindContext& context) const {
+  const SessionOptions& options = context.session().options;
+  const bool down =
+      descending || (!has_direction && options.default_order == SortDirection::kDescending);
+  const NullOrder nulls = options.default_null_order;
+  const NullOrder first_this_way =
+      down ? NullOrder::kNullsLastOnAscFirstOnDesc : NullOrder::kNullsFirstOnAscLastOnDesc;
+  return {down, nulls_first.value_or(nulls == NullOrder::kNullsFirst || nulls == first_this_way)};
+}
+
+std::string SpelledOut(const SortOrder& order) {
+  return Concat(order.descending ? " DESC" : " ASC",
+                order.nulls_first ? " NULLS FIRST" : " NULLS LAST");
+}
+
 std::vector<SortItem> SortItems(const std::vector<SortKey>& keys) {
   return Map(keys, [](const SortKey& key) {
-    return SortItem{key.expr.node(), key.descending, key.nulls_first};
+    return SortItem{key.expr.node(), key.descending, key.nulls_first, key.has_direction};
   });
 }
 

@@ -39,9 +39,17 @@ struct SortItem {
   NodePtr expr;
   bool descending = false;
   std::optional<bool> nulls_first;
+  // False if it is written with neither ASC nor DESC.
+  bool has_direction = true;
+  // For SQL that is written back: its text has all of its order, so that no setting changes it.
+  bool is_spelled_out = false;
 
-  SortOrder order() const { return {descending, nulls_first.value_or(descending)}; }
+  // The session's settings decide what it leaves open.
+  SortOrder order(const BindContext& context) const;
 };
+
+// Such as " ASC NULLS LAST".
+std::string SpelledOut(const SortOrder& order);
 
 std::vector<SortItem> SortItems(const std::vector<SortKey>& keys);
 
@@ -116,6 +124,7 @@ struct Call {
   std::optional<WindowSpec> over;
   // Written without brackets, as current_date may be.
   bool is_bare = false;
+  bool is_chained = false;
 };
 
 struct Cast {

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "syntax/definition.h"
 #include "syntax/query.h"
 
 namespace bowstring::ast {
@@ -127,7 +128,9 @@ struct Explain {
 };
 
 struct Statement {
-  std::variant<QueryStatement, CreateTable, CreateView, CreateSchema, CreateCatalog, Insert, Drop,
+  std::variant<QueryStatement,
+               CreateMacro, CreateType, DropDefinition, SetVariable, Prepare, ExecutePrepared, ShowFunctions,
+               CreateTable, CreateView, CreateSchema, CreateCatalog, Insert, Drop,
                Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
                CopyFrom>
       node;

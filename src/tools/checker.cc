@@ -5,6 +5,7 @@
 #include "runtime/cancellation.h"
 #include "statements/statements.h"
 #include "tools/qualify.h"
+#include "types/enum.h"
 
 namespace bowstring {
 namespace {
@@ -24,7 +25,10 @@ struct CreatedName {
     replaces = skip({"or", "replace"});
     skip({"temp", "temporary", "external"});
     is_view = skip({"view"});
-    if (!is_view && !skip({"table"})) return;
+    if (skip({"type"})) kinds = {ast::DefinitionKind::kType};
+    if (kinds.empty() && skip({"macro", "function"}))
+      kinds = {ast::DefinitionKind::kMacro, ast::DefinitionKind::kTableMacro};
+    if (!is_view && kinds.empty() && !skip({"table"})) return;
     skip({"if", "not", "exists"});
     while (token->kind == Token::Kind::kWord || token->kind == Token::Kind::kQuotedName) {
       name.push_back({(token++)->text});
@@ -36,14 +40,21 @@ struct CreatedName {
   void DeclareUnknown(Catalog* catalog) const {
     const Result<Qualifier> place = name.empty() ? Status::Invalid("") : catalog->Locate(name);
     if (!place.ok()) return;
+    const auto on_conflict = replaces ? ast::OnConflict::kReplace : ast::OnConflict::kIgnore;
+    for (const ast::DefinitionKind kind : kinds) {
+      std::ignore =
+          catalog->Define({*place, kind, {}, LogicalType::Enum(EnumLabels::Make({}))}, on_conflict);
+    }
+    if (!kinds.empty()) return;
     const auto table = std::make_shared<MemoryTable>(UnknownColumns());
     TableEntry entry{*place, table};
     if (is_view) entry.content = BoundQuery{Builder::Scan(table, {})};
-    std::ignore =
-        catalog->Add(entry, replaces ? ast::OnConflict::kReplace : ast::OnConflict::kIgnore);
+    std::ignore = catalog->Add(entry, on_conflict);
   }
 
   Name name;
+  // Empty for a table or view.
+  std::vector<ast::DefinitionKind> kinds;
   bool is_view = false;
   bool replaces = false;
 };
@@ -67,7 +78,8 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
       CreatedName created(tokens);
       // It may have been made after all, with stand-ins for some columns.
       created.replaces |= status.ok() && !created.is_view;
-      created.DeclareUnknown(&session.catalog());
+      // A macro's parameters are stand-ins too.
+      if (created.kinds.empty() || !trace.errors.empty()) created.DeclareUnknown(&session.catalog());
     }
     for (Diagnostic& error : trace.errors) {
       if (error.source == nullptr) error.source = text;
@@ -113,6 +125,7 @@ std::vector<Diagnostic> CheckScript(const Session& clone, std::string_view scrip
       if (trace.has_unknown_table) break;
       if (auto warning = WarningFor(use, text)) trace.errors.push_back(std::move(*warning));
     }
+    Extend(&trace.errors, trace.warnings);
     SortAndMerge(&trace.errors);
     Extend(&all, trace.errors);
   });

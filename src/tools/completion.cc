@@ -77,6 +77,15 @@ class Completer {
     return names;
   }
 
+  Names Macros(ast::DefinitionKind kind) const {
+    Names names;
+    const auto definitions = session_.catalog().definitions();
+    for (const auto& [key, definition] : definitions->all()) {
+      if (definition->kind == kind) names.push_back(definition->name.table);
+    }
+    return names;
+  }
+
   // The columns of the nearest relation of that name, or the tables of such a schema.
   Names AfterDot() const {
     const std::string& qualifier = tokens_[at_ - 2].text;
@@ -227,6 +236,7 @@ Completion CompleteSql(const Session& session, std::string_view sql, size_t curs
     offer(completer.AfterDot());
   } else if (completer.expects_table()) {
     offer(completer.Tables());
+    offer(completer.Macros(ast::DefinitionKind::kTableMacro));
     if (!word.empty()) offer({"read_csv", "read_json", "read_parquet", "read_arrow"});
   } else {
     offer(completer.InScope());
@@ -237,6 +247,7 @@ Completion CompleteSql(const Session& session, std::string_view sql, size_t curs
     }
     if (choices.empty() && !word.empty()) {
       offer(completer.Tables());
+      offer(completer.Macros(ast::DefinitionKind::kMacro));
       for (const FunctionEntry& entry : FunctionRegistry::BuiltIn().entries())
         offer({std::string(entry.name)});
     }

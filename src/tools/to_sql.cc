@@ -107,14 +107,17 @@ class SessionTables : public printer::Tables {
   bool HasView(const TableSource& view) const override { return IsCurrentView(catalog_, view); }
 
   bool HidesTableFunction(const std::string& name) const override {
-    return functions_->contains(name);
+    return functions_->contains(name) ||
+           FindDefinition(ast::DefinitionKind::kTableMacro, Name{{name}}, context_) != nullptr;
   }
 
  private:
   // `function` is null for one that is built in.
   std::string CallText(const std::string& name, const void* function,
                        const std::vector<std::string>& arguments) const {
-    if ((HidesTableFunction(name) ? functions_->at(name).get() : nullptr) != function)
+    const auto own = functions_->find(name);
+    if (function == nullptr ? HidesTableFunction(name)
+                            : own == functions_->end() || own->second.get() != function)
       Refuse("the call of " + Quoted(name),
              "that name does not mean the same table function in the session");
     return QuoteIfNeeded(name) + "(" + JoinTexts(arguments) + ")";

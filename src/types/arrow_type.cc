@@ -8,6 +8,7 @@
 #include "types/arrow_import.h"
 #include "types/enum.h"
 #include "types/type_definition.h"
+#include "types/type_name.h"
 
 namespace bowstring {
 namespace {
@@ -123,6 +124,7 @@ LogicalType LogicalType::Of(const arrow::DataType& type) {
     case Type::DURATION:
       return Duration(static_cast<const arrow::DurationType&>(type).unit());
     case Type::EXTENSION:
+      if (NameToResolve(type) != nullptr) break;
       return MeaningOf(static_cast<const arrow::ExtensionType&>(type));
     case Type::TIMESTAMP: {
       const auto& timestamp = static_cast<const arrow::TimestampType&>(type);

@@ -42,8 +42,9 @@ TEST_F(OptimizerTest, PushesFiltersPrunesColumnsAndBuildsTheSmallerSide) {
 TEST_F(OptimizerTest, ARuleCanBeSwitchedOff) {
   ASSERT_TRUE(ctx_.Set("disabled_rules", "push_filters").ok());
   EXPECT_THAT(Plan("SELECT b.v FROM small s, big b WHERE s.k = b.k"), HasSubstr("Join cross"));
-  ASSERT_TRUE(ctx_.Set("disabled_rules", "lower").ok());
-  EXPECT_EQ(CodeOf(ctx_.Sql("SELECT 1").Explain().status()), "invalid_argument");
+  EXPECT_EQ(CodeOf(ctx_.Set("disabled_rules", "lower")), "invalid_argument");
+  SessionContext made_so(SessionOptions{.disabled_rules = {"lower"}});
+  EXPECT_EQ(CodeOf(made_so.Sql("SELECT 1").Explain().status()), "invalid_argument");
 }
 
 TEST_F(OptimizerTest, ATermThatCanFailStaysAboveTheJoin) {

@@ -83,7 +83,18 @@ struct NameTrace {
     std::string label;
   };
 
+  // A `/` on integers that are not both constants.
+  struct Division {
+    Span span;
+    // Where its left operand ends, but for any brackets.
+    uint32_t left_end = 0;
+    // The macro whose body has it, if `span` is a call of that.
+    std::string macro{};
+  };
+
   std::vector<Diagnostic> errors;
+  std::vector<Division> divisions;
+  std::vector<Diagnostic> warnings;
   std::vector<BareName> bare_names;
   std::vector<LabelledItem> labelled_items;
   // The columns of subqueries without an alias: each one's relation, and the subquery's place.

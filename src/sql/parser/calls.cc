@@ -146,6 +146,7 @@ syntax::SortItem Parser::SortItem() {
 }
 
 void Parser::SortDirection(syntax::SortItem* item) {
+  item->has_direction = AtAny({"asc", "desc"});
   item->descending = !Accept("asc") && Accept("desc");
   if (!Accept("nulls")) return;
   if (!AtAny({"first", "last"})) Expected("FIRST or LAST");

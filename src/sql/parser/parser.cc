@@ -2,6 +2,7 @@
 
 #include <arrow/util/string.h>
 
+#include "binder/definitions.h"
 #include "common/strings.h"
 #include "runtime/recursion.h"
 #include "runtime/steps.h"
@@ -176,10 +177,19 @@ Result<syntax::NodePtr> ParseSelectItem(std::string_view text) {
   });
 }
 
-Result<LogicalType> ParseType(std::string_view text) {
+Result<LogicalType> ParseType(std::string_view text, const BindContext& context) {
+  ASSIGN_OR_RETURN(const LogicalType written, ParseWrittenType(text));
+  return ResolveTypeNames(written, context);
+}
+
+Result<LogicalType> ParseWrittenType(std::string_view text) {
   return Guarded([&]() -> Result<LogicalType> {
     size_t position = 0;
-    parser::Parser parser(LexStatement(text, &position));
+    std::vector<Token> tokens = LexStatement(text, &position);
+    if (!tokens.back().span.empty())
+      return Error(ErrorCode::kSyntaxError, "a type cannot hold a semicolon").ToStatus();
+    for (Token& token : tokens) token.span = {};
+    parser::Parser parser(std::move(tokens));
     LogicalType type = parser.Type();
     parser.ExpectEnd();
     return type;

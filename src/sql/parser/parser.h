@@ -168,10 +168,26 @@ class Parser {
   ast::Insert Insert();
   ast::Drop Drop();
   ast::Set Set();
+  ast::Set Reset();
+  void SettingScope();
   StatementNode Show();
   // SELECT `columns`, or all, FROM `table`.
   MutableQuery SelectFrom(ast::TableRefPtr table, const Name& columns = {});
   ast::Describe Describe();
+
+  // definitions.cc. Nothing if no such statement starts here.
+  std::optional<StatementNode> DefinitionStatement();
+  // For what is kept beyond the statement. See syntax/definition.h.
+  Parser RestWithoutSpans() const;
+  ast::CreateMacro CreateMacro(ast::OnConflict on_conflict);
+  ast::MacroOverload MacroOverload();
+  ast::CreateType CreateType(ast::OnConflict on_conflict);
+  ast::DropDefinition DropDefinition();
+  ast::Prepare Prepare();
+  ast::ExecutePrepared ExecutePrepared();
+  // `a.b.f(x)`, as the chained call f(a.b, x).
+  bool AtQualifiedCall() const;
+  NodePtr QualifiedCall(bool in_from);
 
   // files.cc
   StatementNode Copy();
@@ -180,6 +196,7 @@ class Parser {
 
   // types.cc
   LogicalType NamedType();
+  LogicalType UserType();
   LogicalType StructType();
   LogicalType MapType();
   LogicalType EnumType();
@@ -200,6 +217,8 @@ class Parser {
 
 // The type that one word in lower case names, if any.
 std::optional<LogicalType> TypeOfWord(std::string_view name);
+// Whether a word in lower case starts a type that is not the session's.
+bool IsBuiltInTypeName(std::string_view name);
 
 // An integer, a decimal or, with an exponent or too many digits, a DOUBLE.
 Result<Value> NumberValue(std::string_view text);

@@ -80,6 +80,7 @@ NodePtr Parser::Primary() {
     if (At("(", 1) && (AtName() || AtAny({"left", "right", "like", "ilike"}))) return Call();
     if (!AtName()) Expected("an expression or a name");
   }
+  if (AtQualifiedCall()) return QualifiedCall(false);
   return Make(first, syntax::Column{DottedName()});
 }
 
@@ -105,8 +106,7 @@ NodePtr Parser::KeywordForm() {
     return Interval();
   }
   const bool spells_zone = At("timestamp") && AtAny({"with", "without"}, 1) && At("time", 2);
-  const bool names_type = Peek().kind == Token::Kind::kWord && next == Token::Kind::kString &&
-                          (At("decimal") || TypeOfWord(Peek().key));
+  const bool names_type = AtName() && next == Token::Kind::kString;
   if (spells_zone || names_type) {
     const LogicalType type = Type();
     const size_t literal = at_;

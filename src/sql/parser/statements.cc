@@ -15,12 +15,14 @@ ast::Statement Parser::Statement() {
 
 Parser::StatementNode Parser::StatementBody() {
   if (AtQuery() || At("(")) return ast::QueryStatement{Query()};
+  if (auto definition = DefinitionStatement()) return std::move(*definition);
   if (Accept("create")) return Create();
   if (Accept("insert")) return Insert();
   if (Accept("copy")) return Copy();
   if (Accept("drop")) return Drop();
   if (Accept("set")) return Set();
-  if (Accept("reset")) return ast::Set{Word()};
+  if (Accept("reset")) return Reset();
+  if (At("pragma") && At("=", 2) && Accept("pragma")) return Set();
   if (Accept("show")) return Show();
   if (Accept("describe") || Accept("desc")) return Describe();
   if (Accept("explain")) {
@@ -30,8 +32,8 @@ Parser::StatementNode Parser::StatementBody() {
   }
   if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
     Unsupported("a transaction");
-  if (AtAny({"update", "delete", "merge", "alter", "truncate", "grant", "revoke", "prepare",
-             "execute", "call", "use", "attach", "pragma", "vacuum", "comment"})) {
+  if (AtAny({"update", "delete", "merge", "alter", "truncate", "grant", "revoke",
+             "call", "use", "attach", "pragma", "vacuum", "comment"})) {
     Unsupported(AsciiUpper(Peek().key));
   }
   Expected("a statement");
@@ -116,7 +118,18 @@ ast::Drop Parser::Drop() {
   return drop;
 }
 
+// A session is all that there is, so both scopes mean the same.
+void Parser::SettingScope() {
+  if (AtAny({"session", "global"}) && AtName(1) && !At("to", 1)) Advance();
+}
+
+ast::Set Parser::Reset() {
+  SettingScope();
+  return {Word("a setting's name")};
+}
+
 ast::Set Parser::Set() {
+  SettingScope();
   const bool zone = AcceptAll({"time", "zone"});
   ast::Set set{zone ? Identifier{"time_zone", SpanFrom(1)} : Word("a setting's name")};
   if (!zone && !Accept("to")) Expect("=");

@@ -63,6 +63,8 @@ ast::TableRefPtr Parser::Table() {
     table->node = ast::DerivedTable{ParenthesizedQuery(), lateral};
   } else if (AtName() && At("(", 1) && !At("values")) {
     table->node = ast::TableFunction{Call(true), AcceptAll({"with", "ordinality"})};
+  } else if (AtQualifiedCall()) {
+    table->node = ast::TableFunction{QualifiedCall(true), AcceptAll({"with", "ordinality"})};
   } else if (lateral) {
     Expected("a subquery or a function");
   } else if (At("values") && At("(", 1)) {

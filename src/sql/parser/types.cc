@@ -1,5 +1,6 @@
 // The names of types.
-#include <map>
+#include <algorithm>
+#include <array>
 #include <unordered_set>
 
 #include <arrow/type.h>
@@ -8,8 +9,22 @@
 #include "types/enum.h"
 #include "types/numbers.h"
 #include "types/type_definition.h"
+#include "types/type_name.h"
 
 namespace bowstring::parser {
+namespace {
+
+constexpr auto kTypeKeywords =
+    std::to_array<std::string_view>({"array", "dec", "decimal", "enum", "map", "numeric", "struct"});
+constexpr auto kUnsupportedTypes = std::to_array<std::string_view>(
+    {"bit", "bitstring", "geometry", "timetz", "uhugeint", "uint128", "union", "variant"});
+
+}  // namespace
+
+bool IsBuiltInTypeName(std::string_view name) {
+  return TypeOfWord(name) || std::ranges::count(kTypeKeywords, name) > 0 ||
+         std::ranges::count(kUnsupportedTypes, name) > 0;
+}
 
 std::optional<LogicalType> TypeOfWord(std::string_view name) {
   if (auto plain = TypeNamed(name)) return plain;
@@ -89,10 +104,24 @@ LogicalType Parser::EnumType() {
   return LogicalType::Enum(std::move(labels));
 }
 
+// A name that the binder looks up.
+LogicalType Parser::UserType() {
+  Name name = {AnyWord()};
+  // In `x::mood.f()`, the last name is a function's.
+  while (!At("(", 2) && Accept(".")) name.push_back(AnyWord());
+  if (At("("))
+    Fail(ErrorCode::kUnknownType, SpanOf(name), "no type that takes arguments is named " + Quoted(name.back().text));
+  return TypeToResolve(std::move(name));
+}
+
 LogicalType Parser::NamedType() {
   const size_t first = at_;
-  if (Peek().kind != Token::Kind::kWord) Expected("a type");
-  const std::string name = Advance().key;
+  if (Peek().kind != Token::Kind::kWord && !AtName()) Expected("a type");
+  const std::string name = FoldCase(Peek().text);
+  if (!IsBuiltInTypeName(name)) return UserType();
+  if (std::ranges::count(kUnsupportedTypes, name) > 0) Unsupported("the type " + AsciiUpper(name));
+  if (name == "time" && At("with", 1) && At("time", 2)) Unsupported("the type TIMETZ");
+  Advance();
   if (name == "struct") return StructType();
   if (name == "map") return MapType();
   if (name == "enum") return EnumType();
@@ -115,14 +144,10 @@ LogicalType Parser::NamedType() {
     }
     return LogicalType::AnyDecimal(arguments[0], scale);
   }
-  const std::optional<LogicalType> found = TypeOfWord(name);
-  if (!found)
-    Fail(ErrorCode::kUnknownType, SpanFrom(first),
-         "no type is named " + Quoted(tokens_[first].text));
   AcceptAll({"without", "time", "zone"});
   if (name == "timestamp" && AcceptAll({"with", "time", "zone"}))
     return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
-  return *found;
+  return *TypeOfWord(name);
 }
 
 }  // namespace bowstring::parser

@@ -100,7 +100,8 @@ NodePtr ExpressionWriter::WriteCall(const ExprPtr& e, const BoundFunction& funct
 NodePtr ExpressionWriter::WriteRegistered(const ExprPtr& e, const BoundFunction& function,
                                           std::span<const ExprPtr> arguments, syntax::Call call) {
   const FunctionPtr own = context_.FindUserFunction(function.name);
-  if (own.get() != (function.is_user_defined() ? &function : nullptr)) {
+  if (own.get() != (function.is_user_defined() ? &function : nullptr) ||
+      (own == nullptr && IsHiddenByMacro(function.name, context_))) {
     Refuse("the call of " + Quoted(function.name),
            "that name does not mean the same function in the session");
   }
@@ -111,6 +112,8 @@ NodePtr ExpressionWriter::WriteRegistered(const ExprPtr& e, const BoundFunction&
   };
   const std::optional<Operands> plain = Plainest(arguments, context_, binds_alike);
   call.name.text = own ? QuoteIfNeeded(function.name) : function.name;
+  // What `/` does with integers depends on a setting.
+  if (function.name == "/" && IsExactNumber(function.result_type)) call.name.text = "//";
   NodeList operands = WriteAll(plain ? *plain : arguments);
   const NodePtr node = syntax::Make(std::move(call), std::move(operands));
   // The digits of a decimal result can depend on what its arguments were before their casts.
@@ -169,7 +172,10 @@ std::vector<syntax::SortItem> ExpressionWriter::WriteKeys(std::span<const ExprPt
                                                           const std::vector<SortOrder>& order) {
   std::vector<syntax::SortItem> items;
   for (size_t i = 0; i < keys.size(); ++i)
-    items.push_back({Write(keys[i]), order[i].descending, order[i].nulls_first});
+    items.push_back({.expr = Write(keys[i]),
+                     .descending = order[i].descending,
+                     .nulls_first = order[i].nulls_first,
+                     .is_spelled_out = true});
   return items;
 }
 

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "binder/binder.h"
+#include "binder/definitions.h"
 #include "common/collections.h"
 #include "sql/parse.h"
 #include "sql/parser/parser.h"
@@ -101,9 +102,13 @@ NodePtr CastSyntax(NodePtr operand, const LogicalType& type, const BindContext& 
   return syntax::Make(syntax::Cast{type, mode}, {std::move(operand)});
 }
 
+bool IsHiddenByMacro(const std::string& name, const BindContext& context) {
+  return FindDefinition(ast::DefinitionKind::kMacro, Name{{name}}, context) != nullptr;
+}
+
 NodePtr BuiltInCall(const std::string& name, syntax::NodeList arguments,
                     const BindContext& context) {
-  if (context.FindUserFunction(name))
+  if (context.FindUserFunction(name) || IsHiddenByMacro(name, context))
     Refuse("the built-in " + name, "a function of the session has that name");
   return syntax::Make(syntax::Call{{name}}, std::move(arguments));
 }

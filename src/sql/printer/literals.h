@@ -26,4 +26,6 @@ syntax::NodePtr StructSyntax(const LogicalType& type, syntax::NodeList fields);
 // Values of other types that are easier to write and convert to this one, the plainest first.
 std::vector<Value> PlainerValues(const Value& value, const BindContext& context);
 
+bool IsHiddenByMacro(const std::string& name, const BindContext& context);
+
 }  // namespace bowstring::printer

@@ -62,12 +62,6 @@ bool IsCube(const Grouping& grouping) {
          different == size_t{1} << grouping.keys.size();
 }
 
-std::string Direction(const SortOrder& order) {
-  std::string text = order.descending ? " DESC" : "";
-  if (order.nulls_first == order.descending) return text;
-  return text + (order.nulls_first ? " NULLS FIRST" : " NULLS LAST");
-}
-
 }  // namespace
 
 std::string Writer::Statement(const PlanPtr& root, const Texts& names) {
@@ -251,7 +245,7 @@ Texts Writer::OrderKeys(const QueryBlock& block, const Texts& shown) {
         names_.NameOf(column->id, uses.contains(FoldCase(names_.OwnName(column->id)))));
   };
   return Map(block.order,
-             [&](const OrderKey& key) { return text_of(key.expr) + Direction(key.order); });
+             [&](const OrderKey& key) { return text_of(key.expr) + syntax::SpelledOut(key.order); });
 }
 
 std::string PrintQuery(const PlanPtr& root, const std::vector<std::string>& names,

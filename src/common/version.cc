@@ -1,0 +1,7 @@
+#include "bowstring/version.h"
+
+namespace bowstring {
+
+std::string_view Version() { return BOWSTRING_VERSION; }
+
+}  // namespace bowstring

@@ -1,0 +1,107 @@
+#include "statements/show_functions.h"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "binder/builder.h"
+#include "catalog/system_tables.h"
+#include "common/collections.h"
+#include "functions/registry.h"
+#include "functions/session_state.h"
+#include "functions/user_functions.h"
+#include "plan/table_source.h"
+
+namespace bowstring {
+namespace {
+
+// Neither of these lists is in the registry, as the binder and the planner handle them.
+constexpr auto kSpecialFormDocs = std::to_array<FunctionDoc>({
+    {"coalesce ifnull nvl", "coalesce(a, ...)", "The first value that is not NULL."},
+    {"date", "date(x)", "The value as a DATE."},
+    {"grouping grouping_id", "grouping(a, ...)", "A bit for each key that the row lacks."},
+    {"if iif", "if(condition, a, b)", "`a` if the condition is true, and else `b`."},
+    {"nullif", "nullif(a, b)", "NULL if the two are equal, and else `a`."},
+    {"struct_extract", "struct_extract(s, 'x')", "A field of a struct."},
+    {"struct_pack", "struct_pack(x := a, ...)", "A struct of these fields."},
+    {"unnest explode", "unnest(l)", "In a select list, a row for each element."},
+});
+
+constexpr auto kTableFunctionDocs = std::to_array<FunctionDoc>({
+    {"generate_series", "generate_series([start, ]stop[, step])", "A row for each step to `stop`."},
+    {"query_table", "query_table('name')", "The table or view of that name."},
+    {"range", "range([start, ]stop[, step])", "A row for each step before `stop`."},
+    {"read_arrow read_ipc", "read_arrow(paths, options...)", "The rows of Arrow IPC files."},
+    {"read_csv read_csv_auto", "read_csv(paths, options...)", "The rows of CSV files."},
+    {"read_file", "read_file(paths, options...)", "The rows of files, in the format they have."},
+    {"read_json read_json_auto read_ndjson", "read_json(paths, options...)",
+     "The rows of JSON files."},
+    {"read_parquet", "read_parquet(paths, options...)", "The rows of Parquet files."},
+    {"unnest explode", "unnest(l, ...)", "A row for each element, and a column for each list."},
+});
+
+std::string_view KindName(FunctionKind kind) {
+  constexpr std::array kNames = {"scalar", "aggregate", "window"};
+  return kNames.at(static_cast<size_t>(kind));
+}
+
+// A row for each of its names.
+void AddFunctionRows(const FunctionDoc& doc, std::string_view kind, TextRows* rows) {
+  const std::vector<std::string_view> names = doc.AllNames();
+  for (const std::string_view name : names) {
+    rows->push_back({std::string(name), std::string(kind),
+                     std::string(name == names[0] ? "" : names[0]), std::string(doc.signature),
+                     std::string(doc.description)});
+  }
+}
+
+void AddBuiltInFunctions(TextRows* rows) {
+  const FunctionRegistry& registry = FunctionRegistry::BuiltIn();
+  for (const FunctionEntry& entry : registry.entries())
+    AddFunctionRows(entry.doc, KindName(entry.kind), rows);
+  for (const FunctionDoc& doc : kSpecialFormDocs) AddFunctionRows(doc, "scalar", rows);
+  for (const std::string_view name : Binder::SpecialFormNames()) {
+    if (std::ranges::any_of(*rows, [&](const auto& row) { return row[0] == name; })) continue;
+    AddFunctionRows({name, Concat(name, "(...)")}, "scalar", rows);
+  }
+  for (const FunctionDoc& doc : kTableFunctionDocs) AddFunctionRows(doc, "table", rows);
+}
+
+void AddSessionFunctions(const StatementContext& context, TextRows* rows) {
+  constexpr const char* kOwn = "A function of the program's.";
+  const BindContext& statement = context.environment.context;
+  for (const auto& [name, function] : *statement.user_functions) {
+    rows->push_back({name, function->scalar ? "scalar" : "aggregate", "", SignatureOf(*function),
+                     kOwn});
+  }
+  for (const auto& [name, function] : *context.resolver->names().table_functions)
+    rows->push_back({name, "table", "", QuoteIfNeeded(name) + "(...)", kOwn});
+  for (const auto& [key, macro] : statement.session().definitions->all()) {
+    const std::vector<std::string> name = ShortestName(macro->name);
+    for (const ast::MacroOverload& overload : macro->overloads) {
+      rows->push_back({JoinTexts(name, "."), overload.query ? "table macro" : "macro", "",
+                       JoinNameParts(name) + overload.parameters_text, overload.body_text});
+    }
+  }
+}
+
+}  // namespace
+
+Result<BoundStatement> Bind(const ast::ShowFunctions& show, const StatementContext& context) {
+  TextRows rows;
+  AddBuiltInFunctions(&rows);
+  AddSessionFunctions(context, &rows);
+  std::ranges::stable_sort(rows, {}, [](const auto& row) { return std::string_view(row[0]); });
+  ASSIGN_OR_RETURN(Relation table,
+                   MakeTextTable({"name", "kind", "alias_of", "signature", "description"}, rows));
+  if (show.pattern) {
+    ASSIGN_OR_RETURN(
+        const ExprPtr matches,
+        MakeCall("ilike",
+                 {MakeColumn(table.names.field(0)), MakeLiteral(Value::String(*show.pattern))}, {}));
+    table.plan = MakeFilter(table.plan, {matches});
+  }
+  return BoundSelect{{std::move(table)}};
+}
+
+}  // namespace bowstring
