@@ -71,21 +71,21 @@ struct Level {
 
 constexpr Level kLevels[] = {
     {R"(SELECT DISTINCT catalog_name FROM bowstring.information_schema.schemata
-        WHERE catalog_name ILIKE $1 ORDER BY catalog_name)",
+        WHERE catalog_name ILIKE $1 ORDER BY catalog_name ASC)",
      "catalog_db_schemas"},
     {R"(SELECT catalog_name, schema_name AS db_schema_name
         FROM bowstring.information_schema.schemata
-        WHERE schema_name ILIKE $1 ORDER BY schema_name)",
+        WHERE schema_name ILIKE $1 ORDER BY schema_name ASC)",
      "db_schema_tables"},
     {R"(SELECT table_catalog, table_schema, table_name, table_type
         FROM bowstring.information_schema.tables
-        WHERE table_name ILIKE $1 ORDER BY table_name)",
+        WHERE table_name ILIKE $1 ORDER BY table_name ASC)",
      "table_columns"},
     {R"(SELECT table_catalog, table_schema, table_name, column_name, ordinal_position,
                data_type AS xdbc_type_name, is_nullable AS xdbc_is_nullable,
                CAST(is_nullable = 'YES' AS SMALLINT) AS xdbc_nullable
         FROM bowstring.information_schema.columns
-        WHERE column_name ILIKE $1 ORDER BY ordinal_position)",
+        WHERE column_name ILIKE $1 ORDER BY ordinal_position ASC)",
      ""},
 };
 

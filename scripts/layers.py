@@ -14,13 +14,13 @@ PACKAGE = Path("python/bowstring")
 
 # A public header belongs to the lowest layer that uses it, and keeps to that layer's rules.
 PUBLIC_HEADERS = {
-    "common": "diagnostic export file_options format options parameters table_provider",
+    "common": "diagnostic export file_options format options parameters table_provider version",
     "functions": "functions",
     "syntax": "expr join_type",
     "plan": "lineage sql_schema",
     "distributed": "stages",
     "tools": "completion",
-    "api": "api checker data_frame logical_plan logical_plan_builder session_context version",
+    "api": "api checker data_frame logical_plan logical_plan_builder session_context",
 }
 
 # A module of the Python package may import only those before it, also within a function or under

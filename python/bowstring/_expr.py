@@ -307,7 +307,9 @@ def columns(items: Iterable[object], /, **named: object) -> list[_native.Expr]:
 
 
 def sort_keys(keys: Iterable[object]) -> list[_native.SortKey]:
-    return [key._key if isinstance(key, SortKey) else _native.SortKey(column(key)) for key in flat(keys)]
+    return [
+        key._key if isinstance(key, SortKey) else _native.SortKey(column(key)) for key in flat(keys)
+    ]
 
 
 def flat(items: Iterable[object]) -> list[object]:

@@ -16,10 +16,10 @@ Expr Subquery(Use kind, const DataFrame& frame, syntax::NodeList operand = {}) {
 Expr CastToWritten(const syntax::NodePtr& operand, std::string_view text, CastMode mode) {
   const Result<LogicalType> type = ParseWrittenType(text);
   if (type.ok()) return Expr(syntax::Make(syntax::Cast{*type, mode}, {operand}));
-  return Expr(syntax::Make(syntax::Invalid{Error(ErrorCode::kUnknownType, QuoteString(text),
-                                                 " is not a type")
-                                               .Detail(type.status().message())
-                                               .ToStatus()}));
+  return Expr(syntax::Make(
+      syntax::Invalid{Error(ErrorCode::kUnknownType, QuoteString(text), " is not a type")
+                          .Detail(type.status().message())
+                          .ToStatus()}));
 }
 
 }  // namespace

@@ -88,7 +88,8 @@ Result<ExprPtr> Binder::BindMacro(const MacroCall& macro, const syntax::Call& ca
   if (call.distinct || call.ignore_nulls || call.filter || !call.order_by.empty())
     return misused(" does not take DISTINCT, FILTER, ORDER BY or IGNORE NULLS");
   if (macro.overload == nullptr) {
-    ++environment_.trace->stand_ins;
+    // A view is planned without the trace.
+    if (environment_.trace != nullptr) ++environment_.trace->stand_ins;
     return MakeLiteral(Value());
   }
   // A key that repeats a call of the select list means the same subqueries.
@@ -140,9 +141,7 @@ Binder* Binder::OwningQuery() {
   return query;
 }
 
-Binder* Binder::Enclosing() const {
-  return IsMacroScope() ? environment_.macro->caller() : outer_;
-}
+Binder* Binder::Enclosing() const { return IsMacroScope() ? environment_.macro->caller() : outer_; }
 
 Result<std::optional<Reference>> Binder::FindMacroArgument(const SQLField& column,
                                                            const Identifier* bare_name) const {

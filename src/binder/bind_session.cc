@@ -30,8 +30,9 @@ Result<ExprPtr> Binder::MakeInfixCall(const syntax::Node& infix, Args sides) con
 }
 
 std::optional<Reference> Binder::BindSessionKeyword(NameParts name) const {
-  constexpr auto kKeywords = std::to_array<std::string_view>(
-      {"current_catalog", "current_role", "current_schema", "current_user", "session_user", "user"});
+  constexpr auto kKeywords =
+      std::to_array<std::string_view>({"current_catalog", "current_role", "current_schema",
+                                       "current_user", "session_user", "user"});
   const std::string word = FoldCase(name[0].text);
   if (name.size() > 1 || std::ranges::count(kKeywords, word) == 0) return std::nullopt;
   // A name in quotes or of a DataFrame is a column's. A macro's were checked when it was created.

@@ -122,8 +122,9 @@ Result<std::optional<MacroCall>> BindMacroArguments(const Definition& macro,
         .ToStatus();
   }
   const size_t before = caller->stand_ins();
-  ASSIGN_OR_RETURN(const auto arguments,
-                   TryMap(call.args, [&](const syntax::NodePtr& arg) { return caller->Bind(arg); }));
+  ASSIGN_OR_RETURN(const auto arguments, TryMap(call.args, [&](const syntax::NodePtr& arg) {
+                     return caller->Bind(arg);
+                   }));
   MacroCall matched{.macro = &macro, .span = call.span};
   if (candidates.empty() || caller->stand_ins() > before) return matched;
   ASSIGN_OR_RETURN(const MacroCandidate* chosen,

@@ -13,7 +13,7 @@ class Binder;
 
 struct MacroCall {
   const Definition* macro = nullptr;
-  // Null if there is a trace, and the macro or an argument stands in for a fault.
+  // Null if the macro or an argument stands in for a fault.
   const ast::MacroOverload* overload = nullptr;
   // One for each parameter, bound in the caller's scope. Null where the default applies.
   std::vector<ExprPtr> arguments{};

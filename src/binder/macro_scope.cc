@@ -78,7 +78,8 @@ Result<ExprPtr> MacroScope::BindArgument(const ast::MacroParameter& parameter, E
 }
 
 void MacroScope::MakeBinder(const std::vector<ExprPtr>& arguments, Clause clause) {
-  const auto qualifier = std::make_shared<const Qualifier>(Qualifier{.table = call_.macro->name.table});
+  const auto qualifier =
+      std::make_shared<const Qualifier>(Qualifier{.table = call_.macro->name.table});
   const uint64_t relation = NewRelationId();
   std::vector<SQLField> columns;
   for (size_t i = 0; i < arguments.size(); ++i) {
@@ -155,7 +156,8 @@ Status MacroScope::SetWindow(syntax::WindowSpec window) {
   std::vector<syntax::NodePtr*> parts;
   for (syntax::NodePtr& key : window.partition_by) parts.push_back(&key);
   for (syntax::SortItem& key : window.order_by) parts.push_back(&key.expr);
-  if (window.frame) Extend(&parts, std::array{&window.frame->start_offset, &window.frame->end_offset});
+  if (window.frame)
+    Extend(&parts, std::array{&window.frame->start_offset, &window.frame->end_offset});
   for (syntax::NodePtr* part : parts) {
     if (*part == nullptr) continue;
     ASSIGN_OR_RETURN(const ExprPtr bound, caller_->Bind(*part));
@@ -176,7 +178,7 @@ Status MacroScope::BlameCall(const Status& failure) const {
     error->span = call_.span;
     error->fixes.clear();
     error->detail =
-        Concat("in the body of macro ", name, error->detail.empty() ? "" : ": ", error->detail);
+        Concat("in the body of macro ", name, error->detail.empty() ? "" : "; ", error->detail);
   };
   if (NameTrace* trace = environment_.trace) {
     for (Diagnostic& error : std::span(trace->errors).subspan(errors_)) blame(&error);

@@ -17,7 +17,8 @@ Status Catalog::CheckDefinable(const Definition& definition, ast::OnConflict on_
   const std::scoped_lock lock(mutex_);
   // Only its schema is in question, as tables have names of their own.
   RETURN_IF_ERROR(CheckAddable(definition.name, ast::OnConflict::kIgnore, span));
-  if (on_conflict != ast::OnConflict::kFail || !definitions_->Find(definition.kind, definition.name))
+  if (on_conflict != ast::OnConflict::kFail ||
+      !definitions_->Find(definition.kind, definition.name))
     return Status::OK();
   return Error(ErrorCode::kAlreadyExists,
                definition.kind == ast::DefinitionKind::kType ? "type " : "macro ",
@@ -29,7 +30,8 @@ Status Catalog::CheckDefinable(const Definition& definition, ast::OnConflict on_
 Status Catalog::Define(Definition definition, ast::OnConflict on_conflict, Span span) {
   const std::scoped_lock lock(mutex_);
   RETURN_IF_ERROR(CheckDefinable(definition, on_conflict, span));
-  if (on_conflict == ast::OnConflict::kIgnore && definitions_->Find(definition.kind, definition.name))
+  if (on_conflict == ast::OnConflict::kIgnore &&
+      definitions_->Find(definition.kind, definition.name))
     return Status::OK();
   auto changed = std::make_shared<Definitions>(*definitions_);
   changed->Add(std::move(definition));

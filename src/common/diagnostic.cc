@@ -23,7 +23,7 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({
     "internal",           "ambiguous_file",   "wrong_guess",
     "extension_failed",   "stream_consumed",  "unqualified_column",
     "outer_column",       "access_denied",    "not_on_worker",
-    "version_mismatch", "integer_division",
+    "version_mismatch",   "integer_division",
 });
 static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kIntegerDivision) + 1);
 
@@ -79,7 +79,8 @@ Diagnostic Diagnostic::From(const Status& status) {
 }
 
 bool Diagnostic::is_warning() const {
-  return code == ErrorCode::kUnqualifiedColumn || code == ErrorCode::kOuterColumn || code == ErrorCode::kIntegerDivision;
+  return code == ErrorCode::kUnqualifiedColumn || code == ErrorCode::kOuterColumn ||
+         code == ErrorCode::kIntegerDivision;
 }
 
 Status Diagnostic::ToStatus() const {

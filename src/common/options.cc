@@ -162,7 +162,9 @@ const auto kSettings = std::to_array<Setting>({
      }},
     {"default_order", "'asc' or 'desc'",
      [](auto& o, auto text) { return ParseChoice(text, kDirections, &o.default_order); },
-     [](const auto& o) { return ChoiceText(kDirections.at(static_cast<size_t>(o.default_order))); }},
+     [](const auto& o) {
+       return ChoiceText(kDirections.at(static_cast<size_t>(o.default_order)));
+     }},
     {"duplicate_output_names", "'error', 'qualify' or 'suffix'",
      [](auto& o, auto text) {
        const auto* mode = std::ranges::find(kDuplicateModes, FoldCase(text));

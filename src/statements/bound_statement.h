@@ -91,7 +91,8 @@ struct BoundNoOp {};
 // Some statements are their own bound form. The session resolves their names under the same lock
 // as it makes the change.
 using BoundStatement =
-    std::variant<BoundSelect, BoundExplain, BoundDefine, ast::DropDefinition, BoundSetVariable, ast::Prepare, BoundCreateTable, BoundCreateEntry, ast::CreateSchema,
+    std::variant<BoundSelect, BoundExplain, BoundDefine, ast::DropDefinition, BoundSetVariable,
+                 ast::Prepare, BoundCreateTable, BoundCreateEntry, ast::CreateSchema,
                  ast::CreateCatalog, ast::Drop, BoundInsert, BoundCopyTo, BoundSet, BoundNoOp>;
 
 // What a statement is bound in. With a trace in the environment, binding goes on after an error.

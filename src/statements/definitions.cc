@@ -1,5 +1,6 @@
 #include "statements/definitions.h"
 
+#include <algorithm>
 #include <memory>
 #include <set>
 #include <unordered_set>
@@ -9,6 +10,7 @@
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 
+#include "binder/advice/rewrites.h"
 #include "binder/macro_scope.h"
 #include "common/collections.h"
 #include "functions/session_state.h"
@@ -66,6 +68,17 @@ Status CheckOverloadsDiffer(const ast::CreateMacro& create, const BindContext& c
   return Status::OK();
 }
 
+// In `p.*` the parameter is a struct, which its stand-in is not.
+void ExcuseStarsOfParameters(const ast::MacroOverload& written, const Environment& environment) {
+  std::erase_if(environment.trace->errors, [&](const Diagnostic& error) {
+    if (error.code != ErrorCode::kUnknownTable || error.source != nullptr) return false;
+    const std::string name = TextAt(*environment.source, error.span);
+    const auto is_named = [&](const auto& own) { return EqualsIgnoreCase(own.name.text, name); };
+    return environment.source->compare(error.span.end, 2, ".*") == 0 &&
+           std::ranges::any_of(written.parameters, is_named);
+  });
+}
+
 // The bodies see the new macro, so that its overloads can call each other.
 Status CheckBodies(const ast::CreateMacro& create, const Definition& macro,
                    const StatementContext& context) {
@@ -85,11 +98,14 @@ Status CheckBodies(const ast::CreateMacro& create, const Definition& macro,
       const MacroCall call{added, &added->overloads[i]};
       MacroScope scope(call, &caller);
       RETURN_IF_ERROR(scope.OpenToCheck(written));
-      if (written.expression) RETURN_IF_ERROR(scope.binder().Bind(written.expression));
-      if (!written.query) continue;
-      const Result<Relation> rows =
-          SqlPlanner(context.resolver, scope.environment()).Plan(*written.query, &scope.binder());
-      if (!rows.ok()) environment.trace->Report(rows.status());
+      if (written.expression) {
+        RETURN_IF_ERROR(scope.binder().Bind(written.expression));
+      } else if (const auto rows = SqlPlanner(context.resolver, scope.environment())
+                                       .Plan(*written.query, &scope.binder());
+                 !rows.ok()) {
+        environment.trace->Report(rows.status());
+      }
+      ExcuseStarsOfParameters(written, environment);
     }
     return Status::OK();
   });
@@ -189,7 +205,8 @@ Status Execute(const BoundDefine& define, Attempt* attempt) {
   if (define.labels) {
     ASSIGN_OR_RETURN(definition.type, CollectLabels(attempt, *define.labels));
   }
-  return attempt->session().catalog().Define(std::move(definition), define.on_conflict, define.span);
+  return attempt->session().catalog().Define(std::move(definition), define.on_conflict,
+                                             define.span);
 }
 
 Status DryRun(const BoundDefine& define, const Session& clone) {

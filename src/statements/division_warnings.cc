@@ -39,7 +39,8 @@ Diagnostic WarningFor(const std::vector<WrittenDivision>& alike, const std::stri
   for (const auto& [whole, slash] : alike) {
     if (whole != alike[0].whole) warning.AlsoAt(whole, "and here");
     // As in `SELECT(a)/b`, where the new word would run into the old.
-    const bool follows_word = whole.begin > 0 && std::isalnum(static_cast<unsigned char>(source[whole.begin - 1])) != 0;
+    const bool follows_word =
+        whole.begin > 0 && std::isalnum(static_cast<unsigned char>(source[whole.begin - 1])) != 0;
     std::string left = TextAt(source, {whole.begin, slash.begin});
     // A line break may end a comment, so only spaces go.
     left.erase(left.find_last_not_of(' ') + 1);
@@ -47,10 +48,9 @@ Diagnostic WarningFor(const std::vector<WrittenDivision>& alike, const std::stri
                                   Trim(TextAt(source, {slash.end, whole.end})), ")")});
     drop.push_back({slash, "//"});
   }
-  return Diagnostic::From(
-      WithFixes(warning.ToStatus(),
-                {Merged(source, std::move(keep), "write fdiv(a, b) to keep the fraction"),
-                 Merged(source, std::move(drop), "write a // b to drop it on purpose")}));
+  return Diagnostic::From(WithFixes(
+      warning.ToStatus(), {Merged(source, std::move(keep), "write fdiv(a, b) to keep the fraction"),
+                           Merged(source, std::move(drop), "write a // b to drop it on purpose")}));
 }
 
 }  // namespace
@@ -75,7 +75,8 @@ void WarnOfDivisions(const std::shared_ptr<const std::string>& source, Span stat
       continue;
     }
     // Only brackets stand between the left operand and the operator.
-    const auto slash = std::ranges::find(token_at(division.left_end), tokens.end(), "/", &Token::key);
+    const auto slash =
+        std::ranges::find(token_at(division.left_end), tokens.end(), "/", &Token::key);
     if (slash == tokens.end() || slash->span.end > span.end) continue;
     std::string key;
     for (auto token = token_at(span.begin); token->span.begin < span.end; ++token)

@@ -112,8 +112,8 @@ Environment Session::MakeEnvironment(std::shared_ptr<const std::string> source,
   const std::scoped_lock lock(shared_->mutex);
   Environment environment = Environment::InZone(shared_->options.time_zone);
   environment.context.user_functions = shared_->functions;
-  environment.context.session_state = std::make_shared<const SessionState>(
-      SessionState{shared_->options, shared_->variables, std::move(definitions), source, statement});
+  environment.context.session_state = std::make_shared<const SessionState>(SessionState{
+      shared_->options, shared_->variables, std::move(definitions), source, statement});
   environment.source = std::move(source);
   return environment;
 }

@@ -71,8 +71,8 @@ void AddSessionFunctions(const StatementContext& context, TextRows* rows) {
   constexpr const char* kOwn = "A function of the program's.";
   const BindContext& statement = context.environment.context;
   for (const auto& [name, function] : *statement.user_functions) {
-    rows->push_back({name, function->scalar ? "scalar" : "aggregate", "", SignatureOf(*function),
-                     kOwn});
+    rows->push_back(
+        {name, function->scalar ? "scalar" : "aggregate", "", SignatureOf(*function), kOwn});
   }
   for (const auto& [name, function] : *context.resolver->names().table_functions)
     rows->push_back({name, "table", "", QuoteIfNeeded(name) + "(...)", kOwn});
@@ -95,10 +95,10 @@ Result<BoundStatement> Bind(const ast::ShowFunctions& show, const StatementConte
   ASSIGN_OR_RETURN(Relation table,
                    MakeTextTable({"name", "kind", "alias_of", "signature", "description"}, rows));
   if (show.pattern) {
-    ASSIGN_OR_RETURN(
-        const ExprPtr matches,
-        MakeCall("ilike",
-                 {MakeColumn(table.names.field(0)), MakeLiteral(Value::String(*show.pattern))}, {}));
+    ASSIGN_OR_RETURN(const ExprPtr matches, MakeCall("ilike",
+                                                     {MakeColumn(table.names.field(0)),
+                                                      MakeLiteral(Value::String(*show.pattern))},
+                                                     {}));
     table.plan = MakeFilter(table.plan, {matches});
   }
   return BoundSelect{{std::move(table)}};

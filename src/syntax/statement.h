@@ -128,11 +128,10 @@ struct Explain {
 };
 
 struct Statement {
-  std::variant<QueryStatement,
-               CreateMacro, CreateType, DropDefinition, SetVariable, Prepare, ExecutePrepared, ShowFunctions,
-               CreateTable, CreateView, CreateSchema, CreateCatalog, Insert, Drop,
-               Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
-               CopyFrom>
+  std::variant<QueryStatement, CreateMacro, CreateType, DropDefinition, SetVariable, Prepare,
+               ExecutePrepared, ShowFunctions, CreateTable, CreateView, CreateSchema, CreateCatalog,
+               Insert, Drop, Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable,
+               CopyTo, CopyFrom>
       node;
   // Each use of a parameter, named as in Parameter.
   std::vector<Identifier> parameters;

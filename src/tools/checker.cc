@@ -79,7 +79,8 @@ void TraceScript(const Session& session, const TextPtr& text, Visit visit) {
       // It may have been made after all, with stand-ins for some columns.
       created.replaces |= status.ok() && !created.is_view;
       // A macro's parameters are stand-ins too.
-      if (created.kinds.empty() || !trace.errors.empty()) created.DeclareUnknown(&session.catalog());
+      if (created.kinds.empty() || !trace.errors.empty())
+        created.DeclareUnknown(&session.catalog());
     }
     for (Diagnostic& error : trace.errors) {
       if (error.source == nullptr) error.source = text;

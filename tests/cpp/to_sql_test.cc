@@ -49,16 +49,16 @@ class ToSqlTest : public testing::Test {
 
 TEST_F(ToSqlTest, StepsMergeIntoOneSelect) {
   EXPECT_EQ(Written(staff_), "SELECT *\nFROM staff");
-  EXPECT_EQ(
-      Written(staff_.WithColumn("twice", Col("pay") * 2)
-                  .Sort({Col("id").Desc()})
-                  .Filter(Col("twice") > 30)
-                  .Limit(5)),
-      "SELECT *, pay * 2 AS twice\nFROM staff\nWHERE pay * 2 > 30\nORDER BY id DESC\nLIMIT 5");
+  EXPECT_EQ(Written(staff_.WithColumn("twice", Col("pay") * 2)
+                        .Sort({Col("id").Desc()})
+                        .Filter(Col("twice") > 30)
+                        .Limit(5)),
+            "SELECT *, pay * 2 AS twice\nFROM staff\nWHERE pay * 2 > 30\nORDER BY id DESC NULLS "
+            "FIRST\nLIMIT 5");
   EXPECT_EQ(Written(staff_.GroupBy({"boss"}).Aggregate({Count().As("n")}).Filter(Col("n") > 1)),
             "SELECT boss, count(*) AS n\nFROM staff\nGROUP BY boss\nHAVING count(*) > 1");
   EXPECT_EQ(Written(staff_.Sort({"pay"}).Sort({"boss"}).Select({"id"})),
-            "SELECT id\nFROM staff\nORDER BY boss, pay");
+            "SELECT id\nFROM staff\nORDER BY boss ASC NULLS LAST, pay ASC NULLS LAST");
 }
 
 TEST_F(ToSqlTest, GroupingSetsHaveTheirShortForms) {
@@ -71,7 +71,7 @@ TEST_F(ToSqlTest, AStepThatSqlWouldTakeEarlierGetsASubquery) {
   EXPECT_EQ(Written(staff_.Limit(2).Filter(Col("id") > 1)),
             "SELECT *\nFROM (SELECT * FROM staff LIMIT 2)\nWHERE id > 1");
   EXPECT_THAT(Written(staff_.Sort({"pay"}).Aggregate({Call("list", {Col("id")})})),
-              HasSubstr("FROM (SELECT * FROM staff ORDER BY pay)"));
+              HasSubstr("FROM (SELECT * FROM staff ORDER BY pay ASC NULLS LAST)"));
 }
 
 TEST_F(ToSqlTest, AliasesAreKeptAndInventedOnlyForAClash) {

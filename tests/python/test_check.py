@@ -115,7 +115,7 @@ def test_warnings():
 
 
 def test_nothing_runs_and_nothing_is_written(here):
-    script = """CREATE TABLE big AS SELECT x / 0 AS n FROM range(1000000000000) t(x);
+    script = """CREATE TABLE big AS SELECT x // 0 AS n FROM range(1000000000000) t(x);
         COPY big TO 'out.parquet'; EXPLAIN ANALYZE FROM range(1000000000000);
         SELECT out.n, m FROM 'out.parquet'"""
     assert findings(script) == ["unknown_column m"]

@@ -153,7 +153,8 @@ def test_every_error_code_has_an_example_that_gives_it():
         if "Below" in example:
             assert code in examples(page, "python")[0].output.split()
             continue
-        options = ["--check"] if code in ("unqualified_column", "outer_column") else []
+        is_warning = code in ("unqualified_column", "outer_column", "integer_division")
+        options = ["--check"] if is_warning else []
         script = examples(page, "sql")[0].code + example.strip(" `")
         run = subprocess.run([SHELL, *options, "-c", script], capture_output=True, text=True)
         assert re.match(rf"(error|warning)\[{code}\]", run.stderr), run.stderr

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from bowstring import Window, call, case, col, lit, sql_expr, struct, when
+from bowstring import SessionContext, Window, call, case, col, lit, sql_expr, struct, when
 from bowstring import functions as F
 
 x = col("x")
@@ -175,8 +175,8 @@ def test_nothing_is_in_an_empty_list(one, tuples):
 @pytest.mark.parametrize(
     ("code", "misuse"),
     [
-        ("unknown_type", lambda: x.cast("integr")),
-        ("unknown_type", lambda: x.cast("int) + (1")),
+        ("unknown_type", lambda: SessionContext().sql("SELECT 1 x").select(x.cast("integr"))),
+        ("unknown_type", lambda: SessionContext().sql("SELECT 1 x").select(x.cast("int) + (1"))),
         ("invalid_argument", lambda: x.cast(int)),
         ("invalid_argument", lambda: x.isin("abc")),
         ("invalid_argument", lambda: x.over("x")),

@@ -59,7 +59,8 @@ BoundFunction CurrentSchemas() {
   return MakeScalar({LogicalType::Boolean()}, LogicalType::List(LogicalType::Varchar()),
                     Nulls::kPropagate,
                     [](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
-                      Vector lists = Vector::List(Vector::Allocate(PhysicalType::kList, size), Value::String(kDefaultSchema).vector());
+                      Vector lists = Vector::List(Vector::Allocate(PhysicalType::kList, size),
+                                                  Value::String(kDefaultSchema).vector());
                       std::fill_n(lists.mutable_values<ListRef>(), size, ListRef{0, 1});
                       lists.AddNullsOf(arguments[0]);
                       return lists;
@@ -80,18 +81,19 @@ void RegisterSession(FunctionRegistry* r) {
   r->Add({"current_setting", "current_setting('setting')", "The value of a setting.",
           "current_setting('time_zone')", "UTC"},
          BindCurrentSetting);
-  r->Add({"current_query", "current_query()",
-          "The text of the statement. NULL in a DataFrame's step.", "current_query()",
-          "SELECT current_query()"},
-         BindCurrentQuery);
+  r->Add(
+      {"current_query", "current_query()", "The text of the statement. NULL in a DataFrame's step.",
+       "current_query()", "SELECT current_query()"},
+      BindCurrentQuery);
   r->Add({"current_database current_catalog", "current_database()", "The default catalog.",
           "current_database()", "bowstring"},
          {Giving(Value::String(kDefaultCatalog))});
-  r->Add({"current_schema", "current_schema()", "The default schema.", "current_schema()", "public"},
-         {Giving(Value::String(kDefaultSchema))});
+  r->Add(
+      {"current_schema", "current_schema()", "The default schema.", "current_schema()", "public"},
+      {Giving(Value::String(kDefaultSchema))});
   r->Add({"current_schemas", "current_schemas(implicit)",
           "The schemas in which a bare name is looked up. None of them is implicit.",
-          "current_schemas(true)", "[public]"},
+          "current_schemas(true)", "['public']"},
          {CurrentSchemas()});
   r->Add({"in_search_path", "in_search_path(catalog, schema)",
           "Whether a bare name is looked up in that schema.",

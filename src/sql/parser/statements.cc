@@ -32,8 +32,8 @@ Parser::StatementNode Parser::StatementBody() {
   }
   if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
     Unsupported("a transaction");
-  if (AtAny({"update", "delete", "merge", "alter", "truncate", "grant", "revoke",
-             "call", "use", "attach", "pragma", "vacuum", "comment"})) {
+  if (AtAny({"update", "delete", "merge", "alter", "truncate", "grant", "revoke", "call", "use",
+             "attach", "pragma", "vacuum", "comment"})) {
     Unsupported(AsciiUpper(Peek().key));
   }
   Expected("a statement");

@@ -14,8 +14,8 @@
 namespace bowstring::parser {
 namespace {
 
-constexpr auto kTypeKeywords =
-    std::to_array<std::string_view>({"array", "dec", "decimal", "enum", "map", "numeric", "struct"});
+constexpr auto kTypeKeywords = std::to_array<std::string_view>(
+    {"array", "dec", "decimal", "enum", "map", "numeric", "struct"});
 constexpr auto kUnsupportedTypes = std::to_array<std::string_view>(
     {"bit", "bitstring", "geometry", "timetz", "uhugeint", "uint128", "union", "variant"});
 
@@ -110,7 +110,8 @@ LogicalType Parser::UserType() {
   // In `x::mood.f()`, the last name is a function's.
   while (!At("(", 2) && Accept(".")) name.push_back(AnyWord());
   if (At("("))
-    Fail(ErrorCode::kUnknownType, SpanOf(name), "no type that takes arguments is named " + Quoted(name.back().text));
+    Fail(ErrorCode::kUnknownType, SpanOf(name),
+         "no type that takes arguments is named " + Quoted(name.back().text));
   return TypeToResolve(std::move(name));
 }
 

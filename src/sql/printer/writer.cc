@@ -244,8 +244,9 @@ Texts Writer::OrderKeys(const QueryBlock& block, const Texts& shown) {
     return JoinNameParts(
         names_.NameOf(column->id, uses.contains(FoldCase(names_.OwnName(column->id)))));
   };
-  return Map(block.order,
-             [&](const OrderKey& key) { return text_of(key.expr) + syntax::SpelledOut(key.order); });
+  return Map(block.order, [&](const OrderKey& key) {
+    return text_of(key.expr) + syntax::SpelledOut(key.order);
+  });
 }
 
 std::string PrintQuery(const PlanPtr& root, const std::vector<std::string>& names,
