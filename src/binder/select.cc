@@ -249,8 +249,11 @@ class SelectBuilder {
       const auto named = OutputNamed(node);
       if (!named.ok()) return FirstInstead(named.status()).Map([](auto) { return size_t{0}; });
       index = *named;
-      if (index && !is_aliased_[*index])
-        binder_.NoteSelected(node->As<syntax::Column>()->name[0], columns_[*index].expr);
+      if (index && !is_aliased_[*index]) {
+        const Identifier& name = node->As<syntax::Column>()->name[0];
+        RETURN_IF_ERROR(binder_.CheckNotAParameter(name));
+        binder_.NoteSelected(name, columns_[*index].expr);
+      }
     }
     if (!index) {
       ASSIGN_OR_RETURN(const ExprPtr key, binder_.Bind(node));
@@ -273,13 +276,14 @@ class SelectBuilder {
     binder_.Enter(
         {.name = "ORDER BY", .aggregates = true, .windows = true, .unnest = true, .keys = true});
     written_.is_positional |= order.all || select_.distinct;
+    const BindContext& context = binder_.context();
     for (size_t i = 0; order.all && i < item_count_; ++i) {
       RETURN_IF_ERROR(CheckComparable(columns_[i].expr->type()));
-      order_.push_back({i, order.items[0].order()});
+      order_.push_back({i, order.items[0].order(context)});
     }
     for (const syntax::SortItem& item : std::span(order.items).subspan(order.all ? 1 : 0)) {
       ASSIGN_OR_RETURN(const std::vector<size_t> columns, BindKeys(item.expr));
-      for (const size_t column : columns) order_.push_back({column, item.order()});
+      for (const size_t column : columns) order_.push_back({column, item.order(context)});
     }
     for (const NodePtr& key : select_.distinct_on) {
       ASSIGN_OR_RETURN(const std::vector<size_t> columns, BindKeys(key));

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "syntax/definition.h"
 #include "syntax/query.h"
 
 namespace bowstring::ast {
@@ -127,9 +128,10 @@ struct Explain {
 };
 
 struct Statement {
-  std::variant<QueryStatement, CreateTable, CreateView, CreateSchema, CreateCatalog, Insert, Drop,
-               Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
-               CopyFrom>
+  std::variant<QueryStatement, CreateMacro, CreateType, DropDefinition, SetVariable, Prepare,
+               ExecutePrepared, ShowFunctions, CreateTable, CreateView, CreateSchema, CreateCatalog,
+               Insert, Drop, Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable,
+               CopyTo, CopyFrom>
       node;
   // Each use of a parameter, named as in Parameter.
   std::vector<Identifier> parameters;
