@@ -86,7 +86,7 @@ Result<OpenLambda> Binder::BindBody(const syntax::Node& lambda,
   const SQLSchema parameters(open.parameters);
   // A call that a plan node computes is out of the lambda's reach.
   std::vector<std::pair<const PendingCalls*, size_t>> pending;
-  for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
+  for (const Binder* scope = this; scope != nullptr; scope = scope->Enclosing()) {
     for (const PendingCalls* calls : {&scope->aggregates_, &scope->windows_})
       pending.emplace_back(calls, calls->columns.size());
   }

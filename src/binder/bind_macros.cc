@@ -116,6 +116,7 @@ Result<ExprPtr> Binder::BindMacro(const MacroCall& macro, const syntax::Call& ca
     const auto exchange = [&] {
       std::swap(windows_, scope.binder().windows_);
       std::swap(unnests_, scope.binder().unnests_);
+      std::swap(earlier_unnests_, scope.binder().earlier_unnests_);
     };
     exchange();
     const OnExit take_back(exchange);

@@ -74,6 +74,15 @@ std::string ColumnsText(std::span<const NodePtr> args) {
   return List(args.subspan(args.size() > 1 && Label(args[0]) == "*" ? 1 : 0));
 }
 
+std::string ArgumentsText(const Call& call, const NodeList& args) {
+  std::vector<std::string> texts = Map(args, Label);
+  for (size_t i = 0; i < call.argument_names.size(); ++i) {
+    const std::string& name = call.argument_names[i].text;
+    if (!name.empty()) texts[i] = QuoteIfNeeded(name) + " := " + texts[i];
+  }
+  return JoinTexts(texts);
+}
+
 bool IsLike(const Call& call) { return call.name.text == "like" || call.name.text == "ilike"; }
 
 Printed PrintChain(const Node& infix) {
@@ -107,7 +116,7 @@ Printed PrintCall(const Call& call, const NodeList& args, bool negated) {
   if (name == "list_extract" && args.size() == 2)
     return {Operand(args[0], kAtom) + "[" + Label(args[1]) + "]"};
   std::string text = name + (call.distinct ? "(DISTINCT " : "(") +
-                     (name == "count" && args.empty() ? "*" : List(args));
+                     (name == "count" && args.empty() ? "*" : ArgumentsText(call, args));
   if (!call.order_by.empty()) text += " " + OrderText(call.order_by);
   text += call.ignore_nulls ? " IGNORE NULLS)" : ")";
   if (call.filter) text += " FILTER (WHERE " + Label(call.filter) + ")";

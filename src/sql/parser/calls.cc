@@ -21,7 +21,10 @@ NodePtr Parser::Call(bool in_from, const NodePtr& receiver) {
       if (receiver) call.argument_names.emplace_back();
       bool any_named = false;
       do {
-        const bool takes_arrow = call.argument_names.size() == 1 && TakesLambda(call.name.text);
+        // The receiver may be a schema, so the list may still be to come.
+        const bool takes_arrow = !call.argument_names.empty() && args.size() <= 1 &&
+                                 (args.empty() || !args[0]->As<syntax::Lambda>()) &&
+                                 TakesLambda(call.name.text);
         const bool named = Peek().kind != Token::Kind::kString &&
                            (AtAny({":=", "=>"}, 1) || (in_from && AtName() && At("=", 1)));
         call.argument_names.push_back(named ? AnyWord() : Identifier());
