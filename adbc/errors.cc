@@ -42,6 +42,8 @@ Classification Classify(ErrorCode code) {
     case kDivisionByZero:   return {ADBC_STATUS_INVALID_DATA, "22012"};
     case kTooManyRows:      return {ADBC_STATUS_INVALID_DATA, "21000"};
     case kNotNullViolation: return {ADBC_STATUS_INTEGRITY, "23502"};
+    case kConstraintViolation: return {ADBC_STATUS_INTEGRITY, "23000"};
+    case kWriteConflict:    return {ADBC_STATUS_INVALID_STATE, "40001"};
     case kNotSupported:     return {ADBC_STATUS_NOT_IMPLEMENTED, "0A000"};
     case kLimitExceeded:    return {ADBC_STATUS_INVALID_ARGUMENT, "54000"};
     case kFileNotFound:     return {ADBC_STATUS_NOT_FOUND, "58P01"};

@@ -54,6 +54,8 @@ enum class ErrorCode : uint8_t {
   kAccessDenied,
   kNotOnWorker,
   kVersionMismatch,
+  kConstraintViolation,
+  kWriteConflict,
 };
 
 /// \brief The code as users see it, such as "ambiguous_column".

@@ -73,6 +73,12 @@ class Catalog {
   // Fails if Add would, and changes nothing.
   Status CheckAddable(const Qualifier& name, ast::OnConflict on_conflict, Span span) const;
 
+  // altering.cc
+  Status Rename(const Name& table, ast::ObjectKind kind, const Identifier& new_name);
+  // Fails with write_conflict unless the name still stands for `old_table`.
+  Status Replace(const Qualifier& name, const std::shared_ptr<MemoryTable>& old_table,
+                 std::shared_ptr<MemoryTable> new_table);
+
   Status AddSchema(NameParts name, bool if_not_exists);
   Status AddCatalog(const Identifier& name, bool if_not_exists);
   Status AddCatalog(ProvidedCatalog catalog);

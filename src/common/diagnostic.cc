@@ -23,9 +23,9 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({
     "internal",           "ambiguous_file",   "wrong_guess",
     "extension_failed",   "stream_consumed",  "unqualified_column",
     "outer_column",       "access_denied",    "not_on_worker",
-    "version_mismatch",
+    "version_mismatch",   "constraint_violation", "write_conflict",
 });
-static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kVersionMismatch) + 1);
+static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kWriteConflict) + 1);
 
 struct DiagnosticDetail : arrow::StatusDetail {
   explicit DiagnosticDetail(Diagnostic carried) : diagnostic(std::move(carried)) {}

@@ -87,16 +87,7 @@ Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
   if (query.frame) return query.frame().Map([](const Relation& rows) { return rows.Copy(); });
   const size_t inherited = ctes_.size();
   const OnExit forget([&] { ctes_.resize(inherited); });
-  for (const ast::Cte& cte : query.ctes) {
-    const auto same_name = [&](const VisibleCte& other) {
-      return EqualsIgnoreCase(other.cte.name, cte.name.text);
-    };
-    if (std::ranges::any_of(std::span(ctes_).subspan(inherited), same_name))
-      return DuplicateCte(query.ctes, cte.name);
-    ASSIGN_OR_RETURN(Cte planned, PlanCte(cte, query, outer));
-    notes_.ctes.emplace(planned.id, planned.plan);
-    ctes_.push_back({std::move(planned)});
-  }
+  RETURN_IF_ERROR(PlanCtes(query, outer));
   // ORDER BY can use a label as a name.
   needs_labels |= !query.order_by.items.empty();
   ASSIGN_OR_RETURN(Relation relation,
@@ -144,6 +135,21 @@ Result<Relation> SqlPlanner::PlanBody(const ast::Query& query, Binder* outer,
   return sorted;
 }
 
+Status SqlPlanner::PlanCtes(const ast::Query& query, Binder* outer) {
+  const size_t inherited = ctes_.size();
+  for (const ast::Cte& cte : query.ctes) {
+    const auto same_name = [&](const VisibleCte& other) {
+      return EqualsIgnoreCase(other.cte.name, cte.name.text);
+    };
+    if (std::ranges::any_of(std::span(ctes_).subspan(inherited), same_name))
+      return DuplicateCte(query.ctes, cte.name);
+    ASSIGN_OR_RETURN(Cte planned, PlanCte(cte, query, outer));
+    notes_.ctes.emplace(planned.id, planned.plan);
+    ctes_.push_back({std::move(planned)});
+  }
+  return Status::OK();
+}
+
 Result<Cte> SqlPlanner::PlanCte(const ast::Cte& cte, const ast::Query& owner, Binder* outer) {
   const bool recursive = owner.recursive;
   const auto* parts = cte.query->As<ast::SetOperation>();
@@ -179,6 +185,23 @@ Result<Relation> SqlPlanner::PlanRecursive(const ast::Cte& cte, const ast::SetOp
                       ? builder.Combine(parts.op, parts.all, false, inputs)
                       : builder.Recursive(ctes_.back().cte, anchor, step, parts.all),
                   cte.query->span);
+}
+
+Result<Relation> SqlPlanner::PlanWith(const ast::Query* with,
+                                      const std::function<Result<Relation>()>& body) {
+  if (with != nullptr) RETURN_IF_ERROR(PlanCtes(*with, nullptr));
+  ASSIGN_OR_RETURN(Relation relation, body());
+  for (; !ctes_.empty(); ctes_.pop_back()) {
+    if (ctes_.back().reads > 0) relation = Builder::With(ctes_.back().cte, relation);
+    RETURN_IF_ERROR(limits::kPlanDepth.Check(relation.plan->depth()));
+  }
+  return relation;
+}
+
+Result<Relation> SqlPlanner::PlanReturning(const Relation& rows, const syntax::Select& list) {
+  ASSIGN_OR_RETURN(Relation selected, Builder(environment_).Select(rows, list));
+  if (environment_.trace != nullptr) NoteLabels(selected, environment_.trace);
+  return selected;
 }
 
 }  // namespace bowstring

@@ -1,6 +1,9 @@
 // From a query's syntax tree to a relation, through the builder.
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +30,18 @@ class SqlPlanner {
                                   const std::vector<LogicalType>& value_types = {});
 
   const Environment& environment() const { return environment_; }
+
+  // The rest are for the statements that change a table.
+
+  // Calls `body` with the CTEs of `with`, which may be null, in scope.
+  Result<Relation> PlanWith(const ast::Query* with, const std::function<Result<Relation>()>& body);
+  Result<Relation> PlanReturning(const Relation& rows, const syntax::Select& list);
+
+  // changed_tables.cc. `scan` is of the table that is written as `name`.
+  Result<Relation> NameTarget(const Relation& scan, const Name& name,
+                              const std::optional<Identifier>& alias);
+  // The cross join, as if the target stood first in their FROM.
+  Result<Relation> JoinToTarget(const Relation& target, std::span<const ast::TableRefPtr> tables);
 
  private:
   struct VisibleCte {
@@ -61,6 +76,8 @@ class SqlPlanner {
   static Relation UnknownTable(std::string name);
   Result<Relation> PlanBody(const ast::Query& query, Binder* outer,
                             const std::vector<LogicalType>& value_types, bool needs_labels);
+  // Adds them to `ctes_`.
+  Status PlanCtes(const ast::Query& query, Binder* outer);
   Result<Cte> PlanCte(const ast::Cte& cte, const ast::Query& owner, Binder* outer);
   Result<Relation> PlanRecursive(const ast::Cte& cte, const ast::SetOperation& parts,
                                  Binder* outer);

@@ -1,5 +1,6 @@
 #include "statements/bound_statement.h"
 
+#include "statements/alter.h"
 #include "statements/copy.h"
 #include "statements/ddl.h"
 #include "statements/dml.h"
@@ -18,6 +19,7 @@ Result<StatementResult> ToResult(const Status& status) {
 }
 
 Result<StatementResult> ToResult(Result<BoundQuery> rows) { return rows; }
+Result<StatementResult> ToResult(Result<StatementResult> result) { return result; }
 
 }  // namespace
 

@@ -11,7 +11,9 @@
 #include <optional>
 #include <string>
 #include <variant>
+#include <vector>
 
+#include "statements/changes/change_plan.h"
 #include "statements/session.h"
 #include "syntax/statement.h"
 #include "tables/file_writer.h"
@@ -41,6 +43,8 @@ struct BoundCreateTable {
   CreateTarget target;
   std::shared_ptr<arrow::Schema> schema;
   std::optional<Relation> rows;
+  // May be null.
+  std::shared_ptr<const TableRules> rules{};
 };
 
 // A view or an external table, neither of which stores rows.
@@ -49,10 +53,30 @@ struct BoundCreateEntry {
   decltype(TableEntry::content) content;
 };
 
-// INSERT or COPY FROM. `rows` has all of the table's columns, in their order and with their types.
-struct BoundInsert {
+// INSERT, COPY FROM, UPDATE, DELETE, TRUNCATE or MERGE.
+struct BoundChange {
+  std::shared_ptr<WritableTable> table;
+  ChangePlan change;
+};
+
+// ALTER ... RENAME TO.
+struct BoundRename {
+  Name table;
+  ast::ObjectKind kind;
+  Identifier new_name;
+};
+
+// Any other ALTER TABLE.
+struct BoundAlter {
+  Qualifier name;
   std::shared_ptr<MemoryTable> table;
-  Relation rows;
+  // The definition that it is to have.
+  std::shared_ptr<arrow::Schema> schema{};
+  std::shared_ptr<const TableRules> rules{};
+  // For each column, its position so far, or -1 for the one that `rows` computes.
+  std::vector<int> sources{};
+  // Set if a column is computed, or a constraint has to be checked.
+  std::optional<ChangePlan> rows{};
 };
 
 struct BoundCopyTo {
@@ -78,7 +102,7 @@ struct BoundNoOp {};
 // as it makes the change.
 using BoundStatement =
     std::variant<BoundSelect, BoundExplain, BoundCreateTable, BoundCreateEntry, ast::CreateSchema,
-                 ast::CreateCatalog, ast::Drop, BoundInsert, BoundCopyTo, BoundSet, BoundNoOp>;
+                 ast::CreateCatalog, ast::Drop, BoundChange, BoundRename, BoundAlter, BoundCopyTo, BoundSet, BoundNoOp>;
 
 // What a statement is bound in. With a trace in the environment, binding goes on after an error.
 struct StatementContext {

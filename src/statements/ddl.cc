@@ -8,6 +8,7 @@
 #include "statements/column_lists.h"
 #include "statements/copy.h"
 #include "statements/run_query.h"
+#include "statements/table_definition.h"
 
 namespace bowstring {
 namespace {
@@ -26,15 +27,18 @@ Result<BoundStatement> KeepExisting(const Catalog& catalog, const Qualifier& exi
   return BoundNoOp{};
 }
 
-Result<arrow::FieldVector> BindColumns(const std::vector<ast::ColumnDefinition>& columns,
-                                       const BindContext& context) {
-  RETURN_IF_ERROR(CheckDistinct(Map(columns, [](const auto& column) { return column.name; })));
-  return Map(columns, [&](const auto& column) {
-    const LogicalType type = LogicalType::Of(column.type);
-    return arrow::field(column.name.text,
-                        HasTimeZone(type) ? InSessionZone(type, context).ToArrow() : column.type,
-                        !column.not_null);
-  });
+Result<arrow::FieldVector> BindExternalColumns(const std::vector<ast::ColumnDefinition>& columns,
+                                               const Environment& environment) {
+  for (const ast::ColumnDefinition& column : columns) {
+    if (!column.default_value && !column.generated && column.constraints.empty()) continue;
+    return Error(ErrorCode::kNotSupported,
+                 "a column of an external table can have only a type and NOT NULL")
+        .At(column.name.span)
+        .ToStatus();
+  }
+  TableDefinition definition(environment, "");
+  RETURN_IF_ERROR(definition.AddColumns(columns));
+  return std::move(definition.fields());
 }
 
 // The query of CREATE TABLE AS, with the table's names for its columns.
@@ -67,18 +71,24 @@ Result<BoundStatement> Bind(const ast::CreateTable& create, const StatementConte
     return KeepExisting(catalog, existing->name, target);
   std::optional<Relation> rows;
   arrow::FieldVector fields;
+  std::shared_ptr<const TableRules> rules;
   if (create.query) {
     ASSIGN_OR_RETURN(rows, BindRows(create, context));
     fields = StoredSchema(*rows)->fields();
     for (size_t i = 0; i < create.columns.size(); ++i)
       fields[i] = fields[i]->WithNullable(!create.columns[i].not_null);
   } else {
-    ASSIGN_OR_RETURN(fields, BindColumns(create.columns, context.environment.context));
+    TableDefinition definition(context.environment, target.name.table);
+    RETURN_IF_ERROR(definition.AddColumns(create.columns));
+    for (const ast::Constraint& constraint : create.constraints)
+      RETURN_IF_ERROR(definition.AddConstraint(constraint));
+    fields = definition.fields();
+    rules = std::make_shared<const TableRules>(definition.rules());
   }
   // The fixes of its errors are still to be tried, which needs the name to stay free.
   const NameTrace* trace = context.environment.trace;
   if (trace != nullptr && !trace->errors.empty()) return BoundNoOp{};
-  return BoundCreateTable{std::move(target), arrow::schema(std::move(fields)), std::move(rows)};
+  return BoundCreateTable{std::move(target), arrow::schema(std::move(fields)), std::move(rows), std::move(rules)};
 }
 
 Result<BoundStatement> Bind(const ast::CreateExternalTable& create,
@@ -90,7 +100,7 @@ Result<BoundStatement> Bind(const ast::CreateExternalTable& create,
     return KeepExisting(catalog, existing->name, target);
   ASSIGN_OR_RETURN(const FileOptions options, BindFileOptions(create.options, context));
   ASSIGN_OR_RETURN(const arrow::FieldVector fields,
-                   BindColumns(create.columns, context.environment.context));
+                   BindExternalColumns(create.columns, context.environment));
   if (const auto declared = catalog.FindDeclaredFile(create.location)) {
     if (fields.empty()) return BoundCreateEntry{std::move(target), declared->content};
     return BoundCreateTable{std::move(target), arrow::schema(fields)};
@@ -139,7 +149,7 @@ Result<BoundStatement> Bind(const ast::Drop& drop, const StatementContext&) {
 }
 
 Status Execute(const BoundCreateTable& create, Attempt* attempt) {
-  const auto table = std::make_shared<MemoryTable>(create.schema);
+  const auto table = std::make_shared<MemoryTable>(create.schema, create.rules);
   if (create.rows) {
     ASSIGN_OR_RETURN(const auto rows, CollectForTable(attempt, *create.rows, *create.schema));
     RETURN_IF_ERROR(table->Append(*rows));
@@ -148,7 +158,7 @@ Status Execute(const BoundCreateTable& create, Attempt* attempt) {
 }
 
 Status DryRun(const BoundCreateTable& create, const Session& clone) {
-  return AddEntry(clone, create.target, std::make_shared<MemoryTable>(create.schema));
+  return AddEntry(clone, create.target, std::make_shared<MemoryTable>(create.schema, create.rules));
 }
 
 // The others touch no rows, so executing one is its dry run in the session itself.

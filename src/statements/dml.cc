@@ -1,91 +1,146 @@
 #include "statements/dml.h"
 
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
 #include <arrow/table.h>
 
-#include "binder/advice/select_list.h"
+#include "catalog/sources.h"
 #include "common/collections.h"
-#include "sql/planner.h"
-#include "statements/column_lists.h"
-#include "statements/copy.h"
-#include "statements/run_query.h"
+#include "runtime/cancellation.h"
+#include "statements/changes/change_binder.h"
+#include "statements/changes/computed_rows.h"
+#include "statements/lineage.h"
+#include "vector/take.h"
 
 namespace bowstring {
 namespace {
 
-using MemoryTablePtr = std::shared_ptr<MemoryTable>;
+// The computed rows by what they do. The first two lists are ascending.
+struct RowsByAction {
+  // Those that are inserted or updated.
+  std::vector<RowIndex> stored;
+  std::vector<RowIndex> inserted;
+  // In the order of their row ids.
+  std::vector<RowIndex> updated;
+  // The ids of the rows that are updated or deleted, ascending.
+  std::vector<int64_t> leaving;
+};
 
-Result<MemoryTablePtr> FindWritable(const Catalog& catalog, const Name& name) {
-  ASSIGN_OR_RETURN(const TableEntry entry, catalog.Find(name));
-  if (const auto* table = std::get_if<MemoryTablePtr>(&entry.content)) return *table;
-  return Error(ErrorCode::kNotSupported, "rows can be added only to a table in memory, which ",
-               JoinNameParts(name), " is not")
-      .At(SpanOf(name))
+Status MatchedTwice() {
+  return Error(ErrorCode::kTooManyRows, "several rows of the source match one row of the target")
+      .Detail("the statement would change that row more than once")
+      .Hint("keep one source row for each target row, as with GROUP BY or DISTINCT ON")
       .ToStatus();
 }
 
-// `targets` has the table's column for each of `given`.
-Result<BoundStatement> BindInsert(MemoryTablePtr table, const Relation& given,
-                                  const std::vector<int>& targets, const Environment& environment) {
-  ASSIGN_OR_RETURN(Relation rows, Builder(environment).Assign(given, *table->schema(), targets));
-  return BoundInsert{std::move(table), std::move(rows)};
+// Also fills in the row ids of `changes`.
+Result<RowsByAction> SortByAction(const ChangePlan& change, ComputedRows* computed,
+                                  TableChanges* changes) {
+  RowsByAction rows;
+  const std::vector<RowIndex> all = AllRows(computed->size());
+  if (change.row_id < 0) return RowsByAction{all, all};
+  ASSIGN_OR_RETURN(const Vector ids, computed->Read(change.row_id, all));
+  ASSIGN_OR_RETURN(const Vector is_deleted, computed->Read(change.is_deleted, all));
+  const auto id_of = [values = ids.values<int64_t>()](RowIndex row) { return values[row]; };
+  for (const RowIndex row : all) {
+    if (is_deleted.values<uint8_t>()[row] != 0) {
+      changes->deleted.push_back(id_of(row));
+      continue;
+    }
+    rows.stored.push_back(row);
+    (ids.IsNull(row) ? rows.inserted : rows.updated).push_back(row);
+  }
+  // They are in order already, unless there is a join.
+  std::vector<int64_t>& deleted = changes->deleted;
+  if (!std::ranges::is_sorted(deleted)) std::ranges::sort(deleted);
+  if (!std::ranges::is_sorted(rows.updated, {}, id_of)) std::ranges::sort(rows.updated, {}, id_of);
+  CheckCancelled();
+  if (change.allows_repeats) deleted.erase(std::ranges::unique(deleted).begin(), deleted.end());
+  changes->updated = Map(rows.updated, id_of);
+  std::ranges::merge(deleted, changes->updated, std::back_inserter(rows.leaving));
+  if (std::ranges::adjacent_find(rows.leaving) != rows.leaving.end()) return MatchedTwice();
+  return rows;
+}
+
+// The result of RETURNING, as a query over rows in memory.
+Result<BoundQuery> ReturnedRows(const Session& session, const ChangePlan& change,
+                                const ComputedRows& computed, Selection rows) {
+  const Relation returned = change.Returned();
+  ASSIGN_OR_RETURN(const auto schema, session.OutputOf(returned));
+  ASSIGN_OR_RETURN(const auto values,
+                   computed.Keep(change.first_returned, schema->num_fields(), rows));
+  const auto table = std::make_shared<MemoryTable>(schema);
+  RETURN_IF_ERROR(table->Append(*values));
+  return BoundQuery{
+      ScanOf(table, {.cached_from = TraceSources(session, returned.plan, returned.Visible())})};
 }
 
 }  // namespace
 
 Result<BoundStatement> Bind(const ast::Insert& insert, const StatementContext& context) {
-  SqlPlanner planner(context.resolver, context.environment);
-  NameTrace* const trace = context.environment.trace;
-  const auto found = FindWritable(context.session.catalog(), insert.table);
-  if (trace != nullptr)
-    trace->has_unknown_table = found.ok() && (*found)->schema()->Equals(*UnknownColumns());
-  auto listed =
-      found.Map([&](const auto& to) { return FindTargets(*to->schema(), insert.columns, trace); });
-  if (trace != nullptr && (!listed.ok() || trace->has_unknown_table)) {
-    // The query may have errors of its own.
-    if (!listed.ok()) trace->Report(listed.status());
-    RETURN_IF_ERROR(planner.Plan(*insert.query));
-    return BoundNoOp{};
-  }
-  ASSIGN_OR_RETURN(std::vector<int> targets, std::move(listed));
-  const arrow::Schema& schema = *(*found)->schema();
-  Relation rows;
-  if (insert.by_name) {
-    ASSIGN_OR_RETURN(rows, planner.Plan(*insert.query));
-    RETURN_IF_ERROR(CheckNoRepeats(rows, ErrorCode::kDuplicateColumn));
-    ASSIGN_OR_RETURN(targets, FindTargets(schema, ColumnNames(rows)));
-  } else {
-    const auto types =
-        Map(targets, [&](int i) { return LogicalType::Of(schema.field(i)->type()); });
-    ASSIGN_OR_RETURN(rows, planner.PlanUnlabelled(*insert.query, nullptr, types));
-  }
-  return WithSpan(BindInsert(*found, rows, targets, planner.environment()), insert.query->span);
+  return ChangeBinder(context, insert.common).Bind(insert);
 }
 
 Result<BoundStatement> Bind(const ast::CopyFrom& copy, const StatementContext& context) {
-  const Catalog& catalog = context.session.catalog();
-  ASSIGN_OR_RETURN(const MemoryTablePtr table, FindWritable(catalog, copy.table));
-  ASSIGN_OR_RETURN(const std::vector<int> targets, FindTargets(*table->schema(), copy.columns));
-  ASSIGN_OR_RETURN(const FileOptions options, BindFileOptions(copy.options, context));
-  if (catalog.FindDeclaredFile(copy.path)) return BoundNoOp{};
-  const DeclaredColumns declared{Map(targets,
-                                     [&](int i) {
-                                       const auto& field = table->schema()->field(i);
-                                       return arrow::field(
-                                           field->name(), LogicalType::Of(field->type()).ToArrow());
-                                     }),
-                                 true};
-  ASSIGN_OR_RETURN(const Relation rows, context.resolver->OpenSource("", [&] {
-    return MakeFileSource({copy.path}, std::nullopt, options, context.resolver->file_access(),
-                          context.environment.context, declared);
-  }));
-  return BindInsert(table, rows, targets, context.environment);
+  const ast::CommonClauses none;
+  return ChangeBinder(context, none).Bind(copy);
 }
 
-Status Execute(const BoundInsert& insert, Attempt* attempt) {
-  ASSIGN_OR_RETURN(const auto rows, CollectForTable(attempt, insert.rows, *insert.table->schema()));
-  return insert.table->Append(*rows);
+Result<BoundStatement> Bind(const ast::UpdateOrDelete& statement, const StatementContext& context) {
+  return ChangeBinder(context, statement.common).Bind(statement);
 }
 
-Status DryRun(const BoundInsert&, const Session&) { return Status::OK(); }
+Result<BoundStatement> Bind(const ast::Merge& merge, const StatementContext& context) {
+  return ChangeBinder(context, merge.common).Bind(merge);
+}
+
+Result<StatementResult> Execute(const BoundChange& statement, Attempt* attempt) {
+  const auto& [table, change] = statement;
+  const TaskContext& task = *CurrentQuery::Get();
+  RETURN_IF_ERROR(DryRun(statement, attempt->session()));
+  // Rows that are only added do not depend on the table's, so they are computed before the turn.
+  std::unique_ptr<TableWriter> writer;
+  if (change.row_id >= 0) {
+    ASSIGN_OR_RETURN(writer, table->StartWrite(task));
+  }
+  if (change.deletes_all) {
+    RETURN_IF_ERROR(writer->Commit({.deletes_all = true}));
+    return StatementResult();
+  }
+  ASSIGN_OR_RETURN(const auto computed, ComputedRows::Compute(attempt, change, *table->schema()));
+  if (writer == nullptr) {
+    ASSIGN_OR_RETURN(writer, table->StartWrite(task));
+  }
+
+  TableChanges changes;
+  ASSIGN_OR_RETURN(RowsByAction rows, SortByAction(change, computed.get(), &changes));
+  ASSIGN_OR_RETURN(std::vector<RowIndex> accepted,
+                   computed->CheckKeys(table->rules(), std::move(rows.stored), table.get(), rows.leaving));
+  if (change.row_id < 0) rows.inserted = std::move(accepted);
+  changes.updated_columns = change.updated;
+  ASSIGN_OR_RETURN(changes.values, TryMap(change.updated, [&](int column) {
+                     return computed->Read(computed->PositionOf(column), rows.updated);
+                   }));
+  if (!rows.inserted.empty()) {
+    ASSIGN_OR_RETURN(changes.inserted,
+                     computed->Keep(0, table->schema()->num_fields(), rows.inserted));
+  }
+  StatementResult result;
+  if (change.has_returning()) {
+    ASSIGN_OR_RETURN(result,
+                     ReturnedRows(attempt->session(), change, *computed,
+                                  change.row_id < 0 ? rows.inserted : AllRows(computed->size())));
+  }
+  RETURN_IF_ERROR(writer->Commit(changes));
+  return result;
+}
+
+// Names that clash in RETURNING must fail the statement before it has an effect.
+Status DryRun(const BoundChange& statement, const Session& clone) {
+  if (!statement.change.has_returning()) return Status::OK();
+  return clone.OutputOf(statement.change.Returned()).status();
+}
 
 }  // namespace bowstring

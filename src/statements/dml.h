@@ -1,4 +1,4 @@
-// The statements that change a table's rows: INSERT and COPY FROM.
+// The statements that change a table's rows: INSERT, COPY FROM, UPDATE, DELETE, TRUNCATE and MERGE.
 #pragma once
 
 #include "statements/bound_statement.h"
@@ -7,8 +7,11 @@ namespace bowstring {
 
 Result<BoundStatement> Bind(const ast::Insert& insert, const StatementContext& context);
 Result<BoundStatement> Bind(const ast::CopyFrom& copy, const StatementContext& context);
+Result<BoundStatement> Bind(const ast::UpdateOrDelete& statement, const StatementContext& context);
+Result<BoundStatement> Bind(const ast::Merge& merge, const StatementContext& context);
 
-Status Execute(const BoundInsert& insert, Attempt* attempt);
-Status DryRun(const BoundInsert& insert, const Session& clone);
+// Gives the rows of RETURNING, if there is one.
+Result<StatementResult> Execute(const BoundChange& statement, Attempt* attempt);
+Status DryRun(const BoundChange& statement, const Session& clone);
 
 }  // namespace bowstring

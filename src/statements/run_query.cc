@@ -81,16 +81,18 @@ std::shared_ptr<arrow::Schema> StoredSchema(const Relation& relation) {
   }));
 }
 
+Status CheckNotNull(const arrow::Field& column, const arrow::ChunkedArray& values) {
+  if (column.nullable() || values.null_count() == 0) return Status::OK();
+  return Error(ErrorCode::kNotNullViolation, "column ", Quoted(column.name()), " cannot be NULL")
+      .ToStatus();
+}
+
 Result<std::shared_ptr<arrow::Table>> CollectForTable(Attempt* attempt, const Relation& relation,
                                                       const arrow::Schema& schema) {
   ASSIGN_OR_RETURN(auto rows,
                    CollectQuery(attempt, relation, StoredSchema(relation)).Map(OwnedRows));
-  for (int i = 0; i < schema.num_fields(); ++i) {
-    if (schema.field(i)->nullable() || rows->column(i)->null_count() == 0) continue;
-    return Error(ErrorCode::kNotNullViolation, "column ", Quoted(schema.field(i)->name()),
-                 " cannot be NULL")
-        .ToStatus();
-  }
+  for (int i = 0; i < schema.num_fields(); ++i)
+    RETURN_IF_ERROR(CheckNotNull(*schema.field(i), *rows->column(i)));
   return rows;
 }
 

@@ -32,6 +32,9 @@ Result<std::shared_ptr<arrow::Table>> CollectQuery(Attempt* attempt, const Relat
 // The schema in which a table stores the query's rows. Every column is nullable.
 std::shared_ptr<arrow::Schema> StoredSchema(const Relation& relation);
 
+// Fails for a NULL that the column forbids.
+Status CheckNotNull(const arrow::Field& column, const arrow::ChunkedArray& values);
+
 // The rows for a table of `schema`, in memory of their own. Fails for a NULL that it forbids.
 Result<std::shared_ptr<arrow::Table>> CollectForTable(Attempt* attempt, const Relation& relation,
                                                       const arrow::Schema& schema);

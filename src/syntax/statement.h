@@ -8,7 +8,9 @@
 #include <variant>
 #include <vector>
 
+#include "syntax/change.h"
 #include "syntax/query.h"
+#include "syntax/table_definition.h"
 
 namespace bowstring::ast {
 
@@ -19,12 +21,6 @@ struct QueryStatement {
 // What CREATE does when the name is taken.
 enum class OnConflict : uint8_t { kFail, kReplace, kIgnore };
 
-struct ColumnDefinition {
-  Identifier name;
-  ArrowType type;
-  bool not_null = false;
-};
-
 // Either `columns`, or `query` with any `column_aliases`. The API may give both, for NOT NULL.
 struct CreateTable {
   Name name;
@@ -33,6 +29,8 @@ struct CreateTable {
   std::vector<ColumnDefinition> columns;
   std::vector<Identifier> column_aliases;
   QueryPtr query;
+  // Those that are not part of a column's definition.
+  std::vector<Constraint> constraints{};
 };
 
 // An option of COPY or CREATE EXTERNAL TABLE. Its value is an expression, or else bare words.
@@ -82,13 +80,6 @@ struct CreateCatalog {
   bool if_not_exists = false;
 };
 
-struct Insert {
-  Name table;
-  std::vector<Identifier> columns;
-  bool by_name = false;
-  QueryPtr query;
-};
-
 enum class ObjectKind : uint8_t { kTable, kView, kSchema, kCatalog };
 
 struct Drop {
@@ -129,7 +120,7 @@ struct Explain {
 struct Statement {
   std::variant<QueryStatement, CreateTable, CreateView, CreateSchema, CreateCatalog, Insert, Drop,
                Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
-               CopyFrom>
+               CopyFrom, UpdateOrDelete, Merge, Alter>
       node;
   // Each use of a parameter, named as in Parameter.
   std::vector<Identifier> parameters;

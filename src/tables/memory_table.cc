@@ -7,7 +7,9 @@
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 
+#include "common/collections.h"
 #include "formats/row_range_scan.h"
+#include "plan/table_rules.h"
 #include "runtime/cancellation.h"
 #include "runtime/recursion.h"
 #include "types/arrow_import.h"
@@ -105,11 +107,19 @@ Status ValidateTable(const arrow::Table& table) {
   return Status::OK();
 }
 
-MemoryTable::MemoryTable(const MemoryTable& other)
-    : schema_(other.schema_), latest_(other.latest()) {}
+Status ChangedMeanwhile() {
+  return Error(ErrorCode::kWriteConflict,
+               "another statement altered, renamed or dropped the table while this one ran")
+      .Hint("run the statement again")
+      .ToStatus();
+}
 
-MemoryTable::MemoryTable(std::shared_ptr<arrow::Schema> schema)
-    : schema_(SchemaImporter(std::move(schema)).Finish()) {}
+MemoryTable::MemoryTable(const MemoryTable& other)
+    : schema_(other.schema_), rules_(other.rules_), latest_(other.latest()) {}
+
+MemoryTable::MemoryTable(std::shared_ptr<arrow::Schema> schema,
+                         std::shared_ptr<const TableRules> rules)
+    : schema_(SchemaImporter(std::move(schema)).Finish()), rules_(std::move(rules)) {}
 
 Result<std::shared_ptr<MemoryTable>> MemoryTable::Make(const std::shared_ptr<arrow::Table>& table) {
   if (table == nullptr) return Error(ErrorCode::kInvalidArgument, "the table is null").ToStatus();
@@ -127,8 +137,21 @@ Result<std::shared_ptr<MemoryTable>> MemoryTable::Make(const std::shared_ptr<arr
 // The rows of `previous`, if any, and then `added`. So an append takes time only for its own rows.
 struct MemoryTable::Version {
   std::shared_ptr<const Version> previous;
-  arrow::RecordBatchVector added;
+  TableChunks added;
   int64_t total_rows;
+};
+
+class MemoryTable::Writer : public TableWriter {
+ public:
+  Writer(MemoryTable* table, TurnLock::Turn turn, const TaskContext& task)
+      : table_(table), turn_(std::move(turn)), task_(task) {}
+
+  Status Commit(const TableChanges& changes) override { return table_->Commit(changes, task_); }
+
+ private:
+  MemoryTable* table_;
+  TurnLock::Turn turn_;
+  const TaskContext& task_;
 };
 
 std::shared_ptr<const MemoryTable::Version> MemoryTable::latest() const {
@@ -136,23 +159,75 @@ std::shared_ptr<const MemoryTable::Version> MemoryTable::latest() const {
   return latest_;
 }
 
-Status MemoryTable::Append(const arrow::Table& rows) {
-  ASSIGN_OR_RETURN(arrow::RecordBatchVector added, arrow::TableBatchReader(rows).ToRecordBatches());
-  if (added.empty()) return Status::OK();
+void MemoryTable::Publish(std::shared_ptr<const Version> previous, TableChunks added) {
+  int64_t total_rows = previous ? previous->total_rows : 0;
+  for (const TableChunk& chunk : added) total_rows += chunk.rows->num_rows();
+  // The version that it replaces is let go of after the lock, as that may run the program's code.
+  std::shared_ptr<const Version> version =
+      MakeTreeNode<Version>(Version{std::move(previous), std::move(added), total_rows});
   const std::scoped_lock lock(mutex_);
-  const int64_t total_rows = (latest_ ? latest_->total_rows : 0) + rows.num_rows();
-  latest_ = MakeTreeNode<Version>(Version{latest_, std::move(added), total_rows});
+  std::swap(latest_, version);
+}
+
+Status MemoryTable::Append(const arrow::Table& rows) {
+  ASSIGN_OR_RETURN(const auto added, arrow::TableBatchReader(rows).ToRecordBatches());
+  if (!added.empty()) Publish(latest(), Map(added, [](const auto& batch) { return TableChunk{batch}; }));
+  return Status::OK();
+}
+
+Status MemoryTable::FillFrom(const MemoryTable& other, const std::vector<int>& sources,
+                             const arrow::Table* computed) {
+  ASSIGN_OR_RETURN(TableChunks chunks, RearrangeChunks(*schema_, other.AllChunks(), sources, computed));
+  Publish(nullptr, std::move(chunks));
+  return Status::OK();
+}
+
+const TableRules& MemoryTable::rules() const {
+  static const TableRules none;
+  return rules_ ? *rules_ : none;
+}
+
+Result<std::unique_ptr<TableWriter>> MemoryTable::StartWrite(const TaskContext& task) {
+  ASSIGN_OR_RETURN(TurnLock::Turn turn, writers_.Acquire(task));
+  if (is_retired_) return ChangedMeanwhile();
+  return std::make_unique<Writer>(this, std::move(turn), task);
+}
+
+Status MemoryTable::Commit(const TableChanges& changes, const TaskContext& task) {
+  // A short last link of the list is made anew, so that its small chunks can be merged with more.
+  constexpr size_t kShortLink = 64;
+  std::shared_ptr<const Version> previous = changes.deletes_all ? nullptr : latest();
+  TableChunks chunks;
+  if (!changes.deleted.empty() || !changes.updated.empty()) {
+    ASSIGN_OR_RETURN(chunks, ChangeChunks(*schema_, AllChunks(), changes, task));
+    previous = nullptr;
+  } else if (previous != nullptr && previous->added.size() < kShortLink) {
+    chunks = previous->added;
+    previous = previous->previous;
+  }
+  if (changes.inserted != nullptr && changes.inserted->num_rows() > 0) {
+    ASSIGN_OR_RETURN(const auto added, arrow::TableBatchReader(*changes.inserted).ToRecordBatches());
+    RETURN_IF_ERROR(AppendChunk(*schema_, {added[0], true}, &chunks));
+    for (const auto& batch : std::span(added).subspan(1)) chunks.push_back({batch, true});
+  }
+  Publish(std::move(previous), std::move(chunks));
   return Status::OK();
 }
 
 TablePtr MemoryTable::CurrentVersion() const { return std::make_shared<MemoryTable>(*this); }
 
-arrow::RecordBatchVector MemoryTable::Batches() const {
+TableChunks MemoryTable::AllChunks() const {
   const auto newest = latest();
-  arrow::RecordBatchVector batches;
+  TableChunks chunks;
   for (const Version* version = newest.get(); version != nullptr; version = version->previous.get())
-    batches.insert(batches.end(), version->added.rbegin(), version->added.rend());
-  std::ranges::reverse(batches);
+    chunks.insert(chunks.end(), version->added.rbegin(), version->added.rend());
+  std::ranges::reverse(chunks);
+  return chunks;
+}
+
+arrow::RecordBatchVector MemoryTable::Batches() const {
+  arrow::RecordBatchVector batches;
+  for (TableChunk& chunk : AllChunks()) batches.push_back(std::move(chunk.rows));
   return batches;
 }
 

@@ -5,8 +5,10 @@
 #include <mutex>
 #include <vector>
 
-#include "plan/table.h"
+#include "plan/writable_table.h"
 #include "runtime/fork_safe_mutex.h"
+#include "runtime/turn_lock.h"
+#include "tables/chunks.h"
 
 namespace bowstring {
 
@@ -17,20 +19,33 @@ Status ValidateTable(const arrow::Table& table);
 // gives the same rows in memory that nobody else has.
 Result<std::shared_ptr<arrow::Table>> OwnedRows(std::shared_ptr<arrow::Table> result);
 
+// The failure of a statement whose table was altered, renamed or dropped while it ran.
+Status ChangedMeanwhile();
+
 // Scans the arrays in place. The table is a list of immutable versions. A change builds the next
 // version aside and then publishes it, so a failed change leaves nothing behind, and a reader keeps
-// the version that it started with.
-class MemoryTable : public Table {
+// the version that it started with. Writers take turns.
+class MemoryTable : public WritableTable {
  public:
   static Result<std::shared_ptr<MemoryTable>> Make(const std::shared_ptr<arrow::Table>& table);
 
-  explicit MemoryTable(std::shared_ptr<arrow::Schema> schema);
+  explicit MemoryTable(std::shared_ptr<arrow::Schema> schema,
+                       std::shared_ptr<const TableRules> rules = nullptr);
   // The other's rows as they are now.
   MemoryTable(const MemoryTable& other);
   MemoryTable& operator=(const MemoryTable&) = delete;
 
-  // The columns may be in other layouts of the same types.
+  // For filling a table that no statement can see yet. The columns may be in other layouts of the
+  // same types.
   Status Append(const arrow::Table& rows);
+  // The same with the other's rows. See RearrangeChunks.
+  Status FillFrom(const MemoryTable& other, const std::vector<int>& sources,
+                  const arrow::Table* computed);
+
+  const TableRules& rules() const override;
+  Result<std::unique_ptr<TableWriter>> StartWrite(const TaskContext& task) override;
+  // For a writer that has put another table in this one's place. Later writers fail.
+  void Retire() { is_retired_ = true; }
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
@@ -46,9 +61,18 @@ class MemoryTable : public Table {
 
  private:
   struct Version;
+  class Writer;
   std::shared_ptr<const Version> latest() const;
+  TableChunks AllChunks() const;
+  void Publish(std::shared_ptr<const Version> previous, TableChunks added);
+  Status Commit(const TableChanges& changes, const TaskContext& task);
 
   std::shared_ptr<arrow::Schema> schema_;
+  // May be null.
+  std::shared_ptr<const TableRules> rules_;
+  TurnLock writers_;
+  // Guarded by `writers_`.
+  bool is_retired_ = false;
   mutable ForkSafeMutex mutex_;
   // Null until the first change.
   std::shared_ptr<const Version> latest_;

@@ -64,7 +64,7 @@ class Completer {
   bool follows_dot() const { return at_ >= 2 && tokens_[at_ - 1].key == "."; }
   bool expects_table() const {
     return at_ >= 1 &&
-           IsAnyOf(tokens_[at_ - 1], {"from", "join", "into", "table", "view", "describe", "copy"});
+           IsAnyOf(tokens_[at_ - 1], {"from", "join", "into", "table", "view", "describe", "copy", "update"});
   }
 
   Names Tables() const {
@@ -131,6 +131,13 @@ class Completer {
     return has_alias ? AfterBrackets(at + 1) : at;
   }
 
+  // Of UPDATE's table, where SET is no alias.
+  size_t EndOfTarget() const {
+    size_t end = 1;
+    while (end < EndOfItem(1) && tokens_[end].key != "set") ++end;
+    return end;
+  }
+
   // Those of the query that has the word, and then of the queries round it.
   std::vector<Item> Items(size_t first = 0, size_t end = SIZE_MAX, size_t depth = 0) const {
     constexpr size_t kDeepest = 64;
@@ -148,6 +155,7 @@ class Completer {
       in_from |= token.key == "from";
       if (in_from && IsAnyOf(token, {"from", "join", ","}))
         own.push_back({i + 1, EndOfItem(i + 1)});
+      if (i == 0 && token.key == "update") own.push_back({1, EndOfTarget()});
       const size_t next = std::max(AfterBrackets(i), i + 1);
       const bool is_open = token.key == "(" && tokens_[next - 1].key != ")";
       if (i < at_ && (at_ < next || is_open)) inner = Items(i + 1, next, depth + 1);

@@ -64,6 +64,12 @@ void AddCatalogChanges(std::vector<Scenario>* all) {
           {"insert", old, "INSERT INTO u SELECT id, s FROM t ORDER BY s", "FROM u"},
           {"copy_from", old + "; COPY (SELECT id, s FROM t) TO 'a.csv'", "COPY u FROM 'a.csv'",
            "FROM u"},
+          {"update", old, "UPDATE u SET s = t.s || '!' FROM t WHERE t.id = u.id", "FROM u"},
+          {"merge", old + "; ALTER TABLE u ADD UNIQUE (id)",
+           "MERGE INTO u USING (SELECT DISTINCT id FROM t) USING (id) WHEN MATCHED THEN DELETE "
+           "WHEN NOT MATCHED THEN INSERT BY NAME",
+           "FROM u ORDER BY id"},
+          {"alter", old, "ALTER TABLE u ADD n INTEGER DEFAULT 1", "FROM u"},
           {"create", "DROP TABLE IF EXISTS u", "CREATE TABLE u AS FROM t", columns},
           {"replace", old, "CREATE OR REPLACE TABLE u AS SELECT s, count(*) n FROM t GROUP BY s",
            "FROM u"},

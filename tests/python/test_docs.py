@@ -149,6 +149,8 @@ def test_every_error_code_has_an_example_that_gives_it():
     assert sorted(documented) == sorted(codes)
     # Nothing gives the codes of clusters yet.
     del documented["internal"], documented["not_on_worker"], documented["version_mismatch"]
+    # It takes two statements at once.
+    del documented["write_conflict"]
     for code, example in documented.items():
         if "Below" in example:
             assert code in examples(page, "python")[0].output.split()

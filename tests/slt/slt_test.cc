@@ -45,9 +45,12 @@ class SltTest : public testing::Test {
  private:
   void Run(const SltRecord& record) {
     constexpr std::string_view kError = "statement error ";
-    static const std::regex changes_tables(R"(^(INSERT|CREATE (OR REPLACE )?TABLE))");
-    const bool needs_memory = std::regex_search(record.sql.substr(0, 30), changes_tables);
+    static const std::regex changes_tables(
+        R"(^(EXPLAIN \w+ |WITH .*\)\s)?(INSERT|UPDATE|DELETE|MERGE|TRUNCATE|ALTER TABLE)\b)"
+        R"(|^CREATE (OR REPLACE )?TABLE)");
+    const bool needs_memory = std::regex_search(record.sql.substr(0, 200), changes_tables);
     DataFrame frame = (needs_memory ? memory_ : queried_).Sql(record.sql);
+    if (in_parquet_ && needs_memory && frame.status().ok()) ASSERT_EQ(StoreTables(), Status::OK());
     std::string written;
     if (through_to_sql_ && frame.status().ok() && frame.has_result()) {
       written = CheckedSql(queried_, frame);
@@ -67,8 +70,7 @@ class SltTest : public testing::Test {
     if (record.command == "statement ok") {
       const Status status = frame.Collect().status();
       ASSERT_TRUE(status.ok()) << Diagnostic::From(status).Render();
-      if (in_parquet_)
-        ASSERT_EQ(needs_memory ? StoreTables() : memory_.Sql(record.sql).status(), Status::OK());
+      if (in_parquet_ && !needs_memory) ASSERT_EQ(memory_.Sql(record.sql).status(), Status::OK());
     } else if (record.command.starts_with(kError)) {
       const Status status = frame.Collect().status();
       EXPECT_EQ(CodeOf(status), record.command.substr(kError.size())) << status.message();

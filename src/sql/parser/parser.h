@@ -164,14 +164,35 @@ class Parser {
   StatementNode StatementBody();
   StatementNode Create();
   ast::CreateTable CreateTable(ast::OnConflict on_conflict, bool temporary);
-  ast::ColumnDefinition ColumnDefinition();
-  ast::Insert Insert();
   ast::Drop Drop();
   ast::Set Set();
   StatementNode Show();
   // SELECT `columns`, or all, FROM `table`.
   MutableQuery SelectFrom(ast::TableRefPtr table, const Name& columns = {});
   ast::Describe Describe();
+
+  // changes.cc
+  bool AtChange() const;
+  bool AtReturning() const;
+  StatementNode Change();
+  Name ChangedTable();
+  ast::Insert Insert(std::optional<Identifier>* alias);
+  ast::ConflictClause ConflictClause();
+  ast::UpdateOrDelete UpdateOrDelete(std::optional<Identifier>* alias);
+  std::vector<ast::Assignment> Assignments();
+  ast::Merge Merge(std::optional<Identifier>* alias);
+  ast::ChangeClause WhenClause();
+  void MergeAction(ast::ChangeClause* clause);
+
+  // table_definitions.cc
+  void TableElements(ast::CreateTable* table);
+  ast::ColumnDefinition ColumnDefinition();
+  bool AtTableConstraint() const;
+  ast::Constraint TableConstraint();
+  ast::Constraint Constraint();
+  ast::StoredExpression StoredExpression();
+  ast::Alter Alter();
+  void AlterColumn(ast::Alter* alter);
 
   // files.cc
   StatementNode Copy();
@@ -190,6 +211,7 @@ class Parser {
   // For each opening parenthesis, the token that closes it.
   std::vector<size_t> closers_;
   size_t at_ = 0;
+  bool is_in_change_ = false;
   Depth depth_{limits::kNesting};
   Depth query_depth_{limits::kQueryNesting};
   Depth type_depth_{limits::kTypeNesting};

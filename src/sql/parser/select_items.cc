@@ -5,7 +5,7 @@ namespace bowstring::parser {
 
 std::optional<Identifier> Parser::Alias() {
   if (Accept("as")) return AnyWord();
-  return AtName() ? std::optional(Word()) : std::nullopt;
+  return AtName() && !AtReturning() ? std::optional(Word()) : std::nullopt;
 }
 
 NodePtr Parser::SelectItem() {

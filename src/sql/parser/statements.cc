@@ -14,9 +14,10 @@ ast::Statement Parser::Statement() {
 }
 
 Parser::StatementNode Parser::StatementBody() {
+  if (AtChange()) return Change();
   if (AtQuery() || At("(")) return ast::QueryStatement{Query()};
   if (Accept("create")) return Create();
-  if (Accept("insert")) return Insert();
+  if (Accept("alter")) return Alter();
   if (Accept("copy")) return Copy();
   if (Accept("drop")) return Drop();
   if (Accept("set")) return Set();
@@ -30,7 +31,7 @@ Parser::StatementNode Parser::StatementBody() {
   }
   if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
     Unsupported("a transaction");
-  if (AtAny({"update", "delete", "merge", "alter", "truncate", "grant", "revoke", "prepare",
+  if (AtAny({"grant", "revoke", "prepare",
              "execute", "call", "use", "attach", "pragma", "vacuum", "comment"})) {
     Unsupported(AsciiUpper(Peek().key));
   }
@@ -65,39 +66,13 @@ Parser::StatementNode Parser::Create() {
 ast::CreateTable Parser::CreateTable(ast::OnConflict on_conflict, bool temporary) {
   ast::CreateTable table{DottedName(), on_conflict, temporary};
   if (At("(") && !AtAny({",", ")"}, 2)) {
-    table.columns = Parenthesized([&] { return ColumnDefinition(); });
+    TableElements(&table);
     return table;
   }
   if (At("(")) table.column_aliases = NameList();
   Expect("as");
   table.query = Query();
   return table;
-}
-
-ast::ColumnDefinition Parser::ColumnDefinition() {
-  const auto refuse_constraint = [&] {
-    Unsupported(At("key", 1) ? AsciiUpper(Peek().key) + " KEY" : AsciiUpper(Peek().key));
-  };
-  if (At("constraint") || At("key", 1) || (AtAny({"unique", "check"}) && At("(", 1)))
-    refuse_constraint();
-  ast::ColumnDefinition column{Word("a column name"), Type().ToArrow()};
-  column.not_null = !Accept("null") && AcceptAll({"not", "null"});
-  if (AtAny({"primary", "unique", "check", "references", "default", "constraint", "generated",
-             "collate"}))
-    refuse_constraint();
-  return column;
-}
-
-ast::Insert Parser::Insert() {
-  if (At("or") || At("overwrite")) Unsupported("replacing rows");
-  Expect("into");
-  Accept("table");
-  ast::Insert insert{DottedName()};
-  if (At("(") && !AtParenthesizedQuery()) insert.columns = NameList();
-  insert.by_name = insert.columns.empty() && AcceptAll({"by", "name"});
-  insert.query = Query();
-  if (At("on") || At("returning")) Unsupported(At("on") ? "ON CONFLICT" : "RETURNING");
-  return insert;
 }
 
 ast::Drop Parser::Drop() {

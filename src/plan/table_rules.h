@@ -1,0 +1,49 @@
+// What a table's definition says beyond its columns' types and NOT NULL.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "syntax/expression.h"
+
+namespace bowstring {
+
+// An expression over one row of a table. It is kept as it was written, and bound for each
+// statement, so it has the names that the table and its columns had then.
+struct RowExpression {
+  syntax::NodePtr node;
+  std::string text;
+  std::string table;
+  // The columns that it uses, and its name for each.
+  std::vector<int> columns;
+  std::vector<std::string> names;
+};
+
+// Columns are given by their positions. A constraint's name may be empty.
+struct TableRules {
+  struct Generated {
+    int column;
+    RowExpression value;
+  };
+
+  struct Check {
+    std::string name;
+    RowExpression condition;
+  };
+
+  // UNIQUE or PRIMARY KEY.
+  struct Key {
+    std::string name;
+    std::vector<int> columns;
+    bool is_primary = false;
+  };
+
+  std::map<int, syntax::NodePtr> defaults;
+  // Each comes after those that it uses.
+  std::vector<Generated> generated;
+  std::vector<Check> checks;
+  std::vector<Key> keys;
+};
+
+}  // namespace bowstring

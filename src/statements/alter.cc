@@ -1,0 +1,235 @@
+// A table's schema never changes, so ALTER puts another table in its place. The two share the
+// memory of every column that stays. Whatever was bound to the old one can go on reading it.
+#include "statements/alter.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include <arrow/table.h>
+
+#include "common/collections.h"
+#include "runtime/cancellation.h"
+#include "statements/changes/change_binder.h"
+#include "statements/changes/computed_rows.h"
+#include "statements/column_lists.h"
+#include "statements/table_definition.h"
+#include "vector/take.h"
+
+namespace bowstring {
+namespace {
+
+class AlterBinder {
+ public:
+  AlterBinder(const ast::Alter& alter, const TableEntry& entry, const Environment& environment)
+      : alter_(alter),
+        environment_(environment),
+        bound_{entry.name, std::get<std::shared_ptr<MemoryTable>>(entry.content)},
+        old_(Builder::Scan(bound_.table, entry.name)),
+        definition_(environment, entry.name.table, bound_.table->schema()->fields(),
+                    bound_.table->rules()),
+        fields_(definition_.fields()),
+        rules_(definition_.rules()) {
+    bound_.sources.resize(fields_.size());
+    std::iota(bound_.sources.begin(), bound_.sources.end(), 0);
+  }
+
+  Result<BoundStatement> Bind() {
+    if (alter_.is_conditional && IsDoneAlready()) return BoundNoOp{};
+    RETURN_IF_ERROR(BindAction());
+    // Metadata such as that of pandas describes the columns.
+    const arrow::Schema& before = *bound_.table->schema();
+    const bool has_same_columns = arrow::Schema(fields_).Equals(before);
+    bound_.schema = arrow::schema(fields_, has_same_columns ? before.metadata() : nullptr);
+    bound_.rules = std::make_shared<const TableRules>(rules_);
+    if (value_ != nullptr || rechecked_) {
+      ASSIGN_OR_RETURN(bound_.rows, PlanRows());
+    }
+    return std::move(bound_);
+  }
+
+ private:
+  using Action = ast::Alter::Action;
+
+  bool IsDoneAlready() const {
+    if (alter_.action == Action::kDropConstraint) return false;
+    const bool exists = !old_.names.IndicesNamed(alter_.column.name.text).empty();
+    return exists == (alter_.action == Action::kAddColumn);
+  }
+
+  Status BindAction() {
+    if (alter_.action == Action::kAddColumn) return AddColumn();
+    if (alter_.action == Action::kAddConstraint) return AddConstraint();
+    if (alter_.action == Action::kDropConstraint) return DropConstraint();
+    const Identifier& name = alter_.column.name;
+    ASSIGN_OR_RETURN(const int column, FindColumn(old_.names, {&name, 1}));
+    if (alter_.action == Action::kRenameColumn) {
+      RETURN_IF_ERROR(CheckNameIsFree(alter_.new_name, column));
+      fields_[column] = fields_[column]->WithName(alter_.new_name.text);
+      return Status::OK();
+    }
+    if (alter_.action == Action::kDropColumn) {
+      bound_.sources.erase(bound_.sources.begin() + column);
+      return definition_.DropColumn(column, alter_.cascade, name.span);
+    }
+    if (alter_.action == Action::kSetNotNull) return SetNotNull(column);
+    if (std::ranges::count(rules_.generated, column, &TableRules::Generated::column) > 0)
+      return Refusal(" is generated", "drop it, and add it again");
+    if (alter_.action == Action::kSetType) return SetType(column);
+    rules_.defaults.erase(column);
+    const auto& value = alter_.column.default_value;
+    return value ? definition_.SetDefault(column, *value) : Status::OK();
+  }
+
+  Status Refusal(const char* fault, const char* hint) const {
+    return Error(ErrorCode::kInvalidQuery, "column ", Quoted(alter_.column.name.text), fault)
+        .At(alter_.column.name.span)
+        .Hint(hint)
+        .ToStatus();
+  }
+
+  // Also in another case, as that would take over references to the column that has it.
+  Status CheckNameIsFree(const Identifier& name, int own_column) const {
+    for (const int column : old_.names.IndicesNamed(name.text)) {
+      if (column == own_column) continue;
+      return Error(ErrorCode::kDuplicateColumn, "the table already has a column ",
+                   Quoted(old_.names.field(column).name()))
+          .At(name.span)
+          .ToStatus();
+    }
+    return Status::OK();
+  }
+
+  Status AddColumn() {
+    RETURN_IF_ERROR(CheckNameIsFree(alter_.column.name, -1));
+    const int column = static_cast<int>(fields_.size());
+    RETURN_IF_ERROR(definition_.AddColumns({&alter_.column, 1}));
+    bound_.sources.push_back(-1);
+    return BindDefault(environment_, rules_, column, *fields_[column]).Value(&value_);
+  }
+
+  Status AddConstraint() {
+    RETURN_IF_ERROR(definition_.AddConstraint(alter_.constraint));
+    rechecked_ = alter_.constraint.kind == ast::Constraint::Kind::kCheck
+                     ? rules_.checks.back().condition.columns
+                     : rules_.keys.back().columns;
+    return Status::OK();
+  }
+
+  Status DropConstraint() {
+    const Identifier& name = *alter_.constraint.name;
+    if (definition_.DropConstraint(name.text) || alter_.is_conditional) return Status::OK();
+    return Error(ErrorCode::kInvalidQuery, "the table has no constraint ", Quoted(name.text))
+        .At(name.span)
+        .ToStatus();
+  }
+
+  Status SetNotNull(int column) {
+    const auto is_in_primary_key = [&](const TableRules::Key& key) {
+      return key.is_primary && std::ranges::count(key.columns, column) > 0;
+    };
+    if (!alter_.column.not_null && std::ranges::any_of(rules_.keys, is_in_primary_key))
+      return Refusal(" is in the primary key", "drop the primary key first");
+    fields_[column] = fields_[column]->WithNullable(!alter_.column.not_null);
+    if (alter_.column.not_null) rechecked_ = {column};
+    return Status::OK();
+  }
+
+  Status SetType(int column) {
+    const Span span = alter_.column.name.span;
+    RETURN_IF_ERROR(definition_.CheckNotUsed(column, span));
+    value_ = MakeColumn(old_.names.field(column), span);
+    if (alter_.using_value != nullptr) {
+      ASSIGN_OR_RETURN(value_, definition_.Bind(alter_.using_value, old_.names, "USING"));
+    }
+    const ArrowType& type = alter_.column.type;
+    // The old metadata may say what the old type meant.
+    fields_[column] = arrow::field(fields_[column]->name(),
+                                   type ? definition_.StoredType(type) : value_->type().ToArrow(),
+                                   fields_[column]->nullable());
+    bound_.sources[column] = -1;
+    ASSIGN_OR_RETURN(value_, CastForColumn(value_, *fields_[column], environment_.context));
+    ASSIGN_OR_RETURN(const ExprPtr fallback,
+                     BindDefault(environment_, rules_, column, *fields_[column]));
+    if (fallback->Is<expr::Cast>() && LiteralOf(fallback->arg(0)) != nullptr)
+      return Refusal(" has a default that is not of the new type", "drop the default first");
+    return Status::OK();
+  }
+
+  // It only scans and computes, so its rows are in the table's order.
+  Result<ChangePlan> PlanRows() const {
+    std::vector<SQLField> columns;
+    std::vector<ExprPtr> values;
+    for (const int source : bound_.sources) {
+      columns.push_back(source < 0 ? SQLField(fields_[columns.size()]) : old_.names.field(source));
+      values.push_back(source < 0 ? value_ : nullptr);
+    }
+    NewRow row(environment_, rules_, old_.plan, std::move(columns));
+    RETURN_IF_ERROR(row.Write(values));
+    for (const int column : rechecked_.value_or(std::vector<int>())) row.Recheck(column);
+    return row.Finish({});
+  }
+
+  const ast::Alter& alter_;
+  const Environment& environment_;
+  BoundAlter bound_;
+  Relation old_;
+  TableDefinition definition_;
+  arrow::FieldVector& fields_;
+  TableRules& rules_;
+  // For the column whose source is -1, if there is one.
+  ExprPtr value_;
+  // The columns of a new constraint.
+  std::optional<std::vector<int>> rechecked_;
+};
+
+}  // namespace
+
+Result<BoundStatement> Bind(const ast::Alter& alter, const StatementContext& context) {
+  const Catalog& catalog = context.session.catalog();
+  if (alter.if_table_exists &&
+      Diagnostic::From(catalog.Find(alter.table).status()).code == ErrorCode::kUnknownTable)
+    return BoundNoOp{};
+  if (alter.action == ast::Alter::Action::kRename) {
+    return BoundRename{alter.table, alter.is_view ? ast::ObjectKind::kView : ast::ObjectKind::kTable,
+                       alter.new_name};
+  }
+  ASSIGN_OR_RETURN(const TableEntry entry, FindChangeable(catalog, alter.table));
+  if (std::get<std::shared_ptr<MemoryTable>>(entry.content)->schema()->Equals(*UnknownColumns()))
+    return BoundNoOp{};
+  return AlterBinder(alter, entry, context.environment).Bind();
+}
+
+Status Execute(const BoundRename& rename, Attempt* attempt) {
+  return DryRun(rename, attempt->session());
+}
+
+Status DryRun(const BoundRename& rename, const Session& clone) {
+  return clone.catalog().Rename(rename.table, rename.kind, rename.new_name);
+}
+
+Status Execute(const BoundAlter& alter, Attempt* attempt) {
+  ASSIGN_OR_RETURN(const auto turn, alter.table->StartWrite(*CurrentQuery::Get()));
+  std::shared_ptr<arrow::Table> new_column;
+  if (alter.rows) {
+    ASSIGN_OR_RETURN(const auto rows, ComputedRows::Compute(attempt, *alter.rows, *alter.schema));
+    const std::vector<RowIndex> all = AllRows(rows->size());
+    RETURN_IF_ERROR(rows->CheckKeys(*alter.rules, all, nullptr, {}));
+    if (const auto found = std::ranges::find(alter.sources, -1); found != alter.sources.end()) {
+      const int position = rows->PositionOf(static_cast<int>(found - alter.sources.begin()));
+      ASSIGN_OR_RETURN(new_column, rows->Keep(position, 1, all));
+    }
+  }
+  auto altered = std::make_shared<MemoryTable>(alter.schema, alter.rules);
+  RETURN_IF_ERROR(altered->FillFrom(*alter.table, alter.sources, new_column.get()));
+  RETURN_IF_ERROR(attempt->session().catalog().Replace(alter.name, alter.table, std::move(altered)));
+  alter.table->Retire();
+  return Status::OK();
+}
+
+Status DryRun(const BoundAlter& alter, const Session& clone) {
+  return clone.catalog().Replace(alter.name, alter.table,
+                                 std::make_shared<MemoryTable>(alter.schema, alter.rules));
+}
+
+}  // namespace bowstring

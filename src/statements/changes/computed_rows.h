@@ -1,0 +1,51 @@
+// The result of a ChangePlan's query, and checking it against the table's constraints.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <arrow/type_fwd.h>
+
+#include "plan/table_rules.h"
+#include "statements/changes/change_plan.h"
+#include "statements/retry.h"
+
+namespace bowstring {
+
+class ComputedRows {
+ public:
+  // Runs the query. Fails for a violation, and for a NULL that the table's `schema` forbids.
+  static Result<std::unique_ptr<ComputedRows>> Compute(Attempt* attempt, const ChangePlan& change,
+                                                       const arrow::Schema& schema);
+
+  ComputedRows(const ChangePlan& change, std::shared_ptr<arrow::Table> rows,
+               const TaskContext& task);
+
+  size_t size() const;
+  // The position among these columns of one of the table's, or -1.
+  int PositionOf(int column) const;
+
+  // One flat vector of these rows of a column.
+  Result<Vector> Read(int position, Selection rows);
+  // Columns [first, first + count) of some rows, which are ascending. The result shares no memory
+  // with what the query has read.
+  Result<std::shared_ptr<arrow::Table>> Keep(int first, int count, Selection rows) const;
+
+  // Those of `rows` that no key in ChangePlan::skipping_keys rules out. Fails if one repeats a value
+  // of another key: an earlier row's, or that of a row of `table` whose id is not in `leaving`.
+  // `table` may be null.
+  Result<std::vector<RowIndex>> CheckKeys(const TableRules& rules, std::vector<RowIndex> rows,
+                                          const Table* table, std::span<const int64_t> leaving);
+
+ private:
+  Status RepeatedKey(const TableRules::Key& key, RowIndex row);
+
+  const ChangePlan& change_;
+  std::shared_ptr<arrow::Table> rows_;
+  const TaskContext& task_;
+  MemoryReservation memory_;
+};
+
+}  // namespace bowstring
