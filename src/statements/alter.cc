@@ -191,7 +191,8 @@ Result<BoundStatement> Bind(const ast::Alter& alter, const StatementContext& con
       Diagnostic::From(catalog.Find(alter.table).status()).code == ErrorCode::kUnknownTable)
     return BoundNoOp{};
   if (alter.action == ast::Alter::Action::kRename) {
-    return BoundRename{alter.table, alter.is_view ? ast::ObjectKind::kView : ast::ObjectKind::kTable,
+    return BoundRename{alter.table,
+                       alter.is_view ? ast::ObjectKind::kView : ast::ObjectKind::kTable,
                        alter.new_name};
   }
   ASSIGN_OR_RETURN(const TableEntry entry, FindChangeable(catalog, alter.table));
@@ -222,7 +223,8 @@ Status Execute(const BoundAlter& alter, Attempt* attempt) {
   }
   auto altered = std::make_shared<MemoryTable>(alter.schema, alter.rules);
   RETURN_IF_ERROR(altered->FillFrom(*alter.table, alter.sources, new_column.get()));
-  RETURN_IF_ERROR(attempt->session().catalog().Replace(alter.name, alter.table, std::move(altered)));
+  RETURN_IF_ERROR(
+      attempt->session().catalog().Replace(alter.name, alter.table, std::move(altered)));
   alter.table->Retire();
   return Status::OK();
 }

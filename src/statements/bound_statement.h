@@ -100,9 +100,9 @@ struct BoundNoOp {};
 
 // Three statements are their own bound form. The catalog resolves their names under the same lock
 // as it makes the change.
-using BoundStatement =
-    std::variant<BoundSelect, BoundExplain, BoundCreateTable, BoundCreateEntry, ast::CreateSchema,
-                 ast::CreateCatalog, ast::Drop, BoundChange, BoundRename, BoundAlter, BoundCopyTo, BoundSet, BoundNoOp>;
+using BoundStatement = std::variant<BoundSelect, BoundExplain, BoundCreateTable, BoundCreateEntry,
+                                    ast::CreateSchema, ast::CreateCatalog, ast::Drop, BoundChange,
+                                    BoundRename, BoundAlter, BoundCopyTo, BoundSet, BoundNoOp>;
 
 // What a statement is bound in. With a trace in the environment, binding goes on after an error.
 struct StatementContext {

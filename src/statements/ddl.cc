@@ -88,7 +88,8 @@ Result<BoundStatement> Bind(const ast::CreateTable& create, const StatementConte
   // The fixes of its errors are still to be tried, which needs the name to stay free.
   const NameTrace* trace = context.environment.trace;
   if (trace != nullptr && !trace->errors.empty()) return BoundNoOp{};
-  return BoundCreateTable{std::move(target), arrow::schema(std::move(fields)), std::move(rows), std::move(rules)};
+  return BoundCreateTable{std::move(target), arrow::schema(std::move(fields)), std::move(rows),
+                          std::move(rules)};
 }
 
 Result<BoundStatement> Bind(const ast::CreateExternalTable& create,

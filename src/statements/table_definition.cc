@@ -35,7 +35,8 @@ TableDefinition::TableDefinition(const Environment& environment, std::string tab
   // A definition with a stand-in for a fault is of no use to later statements.
   environment_.trace = nullptr;
   environment_.plan_subquery = [](const syntax::Query&, Binder*) -> Result<Relation> {
-    return Error(ErrorCode::kInvalidQuery, "a table's definition cannot have a subquery").ToStatus();
+    return Error(ErrorCode::kInvalidQuery, "a table's definition cannot have a subquery")
+        .ToStatus();
   };
 }
 
@@ -61,7 +62,10 @@ RowExpression TableDefinition::Keep(const ast::StoredExpression& expression, con
   CollectNamedColumns(*expression.kept, scope, &columns);
   for (const ColumnId id : ColumnsOf(bound)) columns.insert(scope.IndexOf(id));
   columns.erase(-1);
-  return {expression.kept, expression.text, table_, {columns.begin(), columns.end()},
+  return {expression.kept,
+          expression.text,
+          table_,
+          {columns.begin(), columns.end()},
           Map(columns, [&](int column) { return fields_[column]->name(); })};
 }
 

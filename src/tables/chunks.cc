@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 #include <span>
 #include <utility>
 
@@ -27,6 +26,22 @@ ChunkRows MakeChunkRows(const arrow::Schema& schema, int64_t size, arrow::ArrayD
   for (int i = 0; i < schema.num_fields(); ++i)
     fields.push_back(schema.field(i)->WithType(columns[i]->type));
   return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), size, std::move(columns));
+}
+
+// Not ArrayData::Slice, which ends the process if it cannot allocate.
+std::shared_ptr<arrow::ArrayData> SliceColumn(const std::shared_ptr<arrow::ArrayData>& column,
+                                              int64_t offset, int64_t size) {
+  if (size == column->length) return column;
+  return arrow::ArrayData::Make(
+      column->type, size, column->buffers, column->child_data, column->dictionary,
+      column->null_count == 0 ? 0 : arrow::kUnknownNullCount, column->offset + offset);
+}
+
+ChunkRows SliceChunkRows(const ChunkRows& rows, int64_t offset, int64_t size) {
+  if (size == rows->num_rows()) return rows;
+  arrow::ArrayDataVector columns = rows->column_data();
+  for (auto& column : columns) column = SliceColumn(column, offset, size);
+  return arrow::RecordBatch::Make(rows->schema(), size, std::move(columns));
 }
 
 // Reads and writes the columns of chunks, on one thread.
@@ -76,8 +91,7 @@ std::vector<ChangedPiece> CutAtChanges(const TableChunks& chunks, const TableCha
   for (const TableChunk& chunk : chunks) {
     const int64_t size = chunk.rows->num_rows();
     const auto add = [&](int64_t begin, int64_t end) {
-      const bool is_whole = end - begin == size;
-      cut->push_back({is_whole ? chunk.rows : chunk.rows->Slice(begin, end - begin), chunk.is_own});
+      cut->push_back({SliceChunkRows(chunk.rows, begin, end - begin), chunk.is_own});
     };
     for (int64_t done = 0; done < size;) {
       const int64_t next = std::min(deleted.empty() ? INT64_MAX : deleted[0],
@@ -168,7 +182,7 @@ Status AppendChunk(const arrow::Schema& schema, TableChunk chunk, TableChunks* c
 }
 
 Result<TableChunks> ChangeChunks(const arrow::Schema& schema, const TableChunks& chunks,
-                            const TableChanges& changes, const TaskContext& task) {
+                                 const TableChanges& changes, const TaskContext& task) {
   TableChunks cut;
   const auto pieces = CutAtChanges(chunks, changes, static_cast<int64_t>(task.batch_size()), &cut);
   MemoryReservation memory(task.budget(), "change of the table",
@@ -191,7 +205,7 @@ Result<TableChunks> ChangeChunks(const arrow::Schema& schema, const TableChunks&
 }
 
 Result<TableChunks> RearrangeChunks(const arrow::Schema& schema, const TableChunks& chunks,
-                               const std::vector<int>& sources, const arrow::Table* computed) {
+                                    const std::vector<int>& sources, const arrow::Table* computed) {
   TableChunks rearranged;
   // The next row of `computed`.
   int part = 0;
@@ -205,12 +219,13 @@ Result<TableChunks> RearrangeChunks(const arrow::Schema& schema, const TableChun
         const arrow::ArrayVector& parts = computed->column(0)->chunks();
         for (; part_row == parts[part]->length(); ++part) part_row = 0;
         size = std::min(size, parts[part]->length() - part_row);
-        added = parts[part]->Slice(part_row, size)->data();
+        added = SliceColumn(parts[part]->data(), part_row, size);
         part_row += size;
       }
-      const ChunkRows old = size < chunk.rows->num_rows() ? chunk.rows->Slice(row, size) : chunk.rows;
+      const ChunkRows old = SliceChunkRows(chunk.rows, row, size);
       arrow::ArrayDataVector columns;
-      for (const int source : sources) columns.push_back(source < 0 ? added : old->column_data(source));
+      for (const int source : sources)
+        columns.push_back(source < 0 ? added : old->column_data(source));
       rearranged.push_back({MakeChunkRows(schema, size, std::move(columns)), chunk.is_own});
       row += size;
     }

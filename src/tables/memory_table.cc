@@ -171,13 +171,15 @@ void MemoryTable::Publish(std::shared_ptr<const Version> previous, TableChunks a
 
 Status MemoryTable::Append(const arrow::Table& rows) {
   ASSIGN_OR_RETURN(const auto added, arrow::TableBatchReader(rows).ToRecordBatches());
-  if (!added.empty()) Publish(latest(), Map(added, [](const auto& batch) { return TableChunk{batch}; }));
+  if (!added.empty())
+    Publish(latest(), Map(added, [](const auto& batch) { return TableChunk{batch}; }));
   return Status::OK();
 }
 
 Status MemoryTable::FillFrom(const MemoryTable& other, const std::vector<int>& sources,
                              const arrow::Table* computed) {
-  ASSIGN_OR_RETURN(TableChunks chunks, RearrangeChunks(*schema_, other.AllChunks(), sources, computed));
+  ASSIGN_OR_RETURN(TableChunks chunks,
+                   RearrangeChunks(*schema_, other.AllChunks(), sources, computed));
   Publish(nullptr, std::move(chunks));
   return Status::OK();
 }
@@ -206,7 +208,8 @@ Status MemoryTable::Commit(const TableChanges& changes, const TaskContext& task)
     previous = previous->previous;
   }
   if (changes.inserted != nullptr && changes.inserted->num_rows() > 0) {
-    ASSIGN_OR_RETURN(const auto added, arrow::TableBatchReader(*changes.inserted).ToRecordBatches());
+    ASSIGN_OR_RETURN(const auto added,
+                     arrow::TableBatchReader(*changes.inserted).ToRecordBatches());
     RETURN_IF_ERROR(AppendChunk(*schema_, {added[0], true}, &chunks));
     for (const auto& batch : std::span(added).subspan(1)) chunks.push_back({batch, true});
   }

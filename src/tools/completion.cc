@@ -63,8 +63,8 @@ class Completer {
 
   bool follows_dot() const { return at_ >= 2 && tokens_[at_ - 1].key == "."; }
   bool expects_table() const {
-    return at_ >= 1 &&
-           IsAnyOf(tokens_[at_ - 1], {"from", "join", "into", "table", "view", "describe", "copy", "update"});
+    return at_ >= 1 && IsAnyOf(tokens_[at_ - 1], {"from", "join", "into", "table", "view",
+                                                  "describe", "copy", "update"});
   }
 
   Names Tables() const {

@@ -106,6 +106,8 @@ TEST(CompletionTest, AnAliasMeansTheNearestRelationOfThatName) {
   EXPECT_THAT(Choices(ctx, "FROM a t; SELECT t.| FROM (SELECT 1) t(w)"), ElementsAre("w"));
   EXPECT_THAT(Choices(ctx, "WITH c AS (SELECT y AS v FROM a) SELECT d.| FROM c d"),
               ElementsAre("v"));
+  EXPECT_THAT(Choices(ctx, "UPDATE a t SET x = t.|"), ElementsAre("x", "y"));
+  EXPECT_THAT(Choices(ctx, "UPDATE b SET |"), ElementsAre("b", "z"));
   EXPECT_THAT(Choices(ctx, "SELECT b.|"), ElementsAre("z"));
   EXPECT_THAT(Choices(ctx, "FROM public.|"), ElementsAre("a", "b"));
   EXPECT_THAT(Choices(ctx, "SELECT nope.| FROM ((("), IsEmpty());

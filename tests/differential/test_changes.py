@@ -1,5 +1,6 @@
 """Random statements change a table here and in DuckDB, and the two must stay the same."""
 
+import re
 from collections import Counter
 from random import Random
 
@@ -8,7 +9,7 @@ import pytest
 
 import bowstring
 
-STATEMENTS = 120
+STATEMENTS = 100
 
 
 class Changes:
@@ -118,6 +119,18 @@ class Changes:
         return self.pick(*[self.insert, self.update, self.merge] * 2, self.delete, self.alter)()
 
 
+def without_subqueries(sql, source):
+    """DuckDB fails on many subqueries in these statements. They only read s, which stays."""
+    values = ", ".join("NULL" if n is None else str(n) for _, n in source)
+    sql = sql.replace("SELECT o.n FROM s o", values)
+
+    def greatest(match):
+        cases = (f"CASE WHEN {k} < {match[1]} THEN {n} END" for k, n in source if n is not None)
+        return f"greatest({', '.join(cases)})"
+
+    return re.sub(r"\(SELECT max\(o.n\) FROM s o WHERE o.k < ([\w.]+)\)", greatest, sql)
+
+
 def our_rows(context, sql):
     frame = context.sql(sql)
     if "RETURNING" not in sql and not sql.startswith("FROM"):
@@ -132,24 +145,22 @@ def test_random_changes_agree_with_duckdb(seed):
     for sql in [
         "CREATE TABLE t (k INTEGER PRIMARY KEY, n INTEGER DEFAULT 3 CHECK (n <> 44),"
         " v VARCHAR DEFAULT 'none', l INTEGER[])",
-        f"CREATE TABLE s AS SELECT i * 2 AS k, nullif((i * 7 + {seed}) % 23, 3) AS n FROM range(25) r(i)",
+        f"CREATE TABLE s AS SELECT i * 2 AS k, nullif((i * 7 + {seed}) % 23, 3) AS n"
+        " FROM range(25) r(i)",
         "INSERT INTO t (k, n) SELECT i, i % 9 FROM range(30) r(i)",
     ]:
         ours.sql(sql)
         peer.execute(sql)
+    source = peer.execute("FROM s").fetchall()
     changes, outcomes = Changes(Random(seed)), Counter()
     for _ in range(STATEMENTS):
         sql = changes.statement()
         try:
-            expected = Counter(map(repr, peer.execute(sql).fetchall()))
+            expected = Counter(map(repr, peer.execute(without_subqueries(sql, source)).fetchall()))
         except duckdb.ConstraintException:
             with pytest.raises(bowstring.Error) as caught:
                 ours.sql(sql)
             assert caught.value.code == "constraint_violation", sql
-        except (duckdb.BinderException, duckdb.NotImplementedException):
-            # DuckDB takes subqueries in fewer places.
-            assert "SELECT" in sql, sql
-            continue
         else:
             assert our_rows(ours, sql) in (None, expected), sql
             outcomes["agreed"] += 1

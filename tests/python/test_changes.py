@@ -10,10 +10,23 @@ import bowstring
 from tests.python.test_stored_rows import sources
 
 
-@pytest.mark.parametrize("name", sources())
+def layouts():
+    labels = pa.array(["lo", "mid", "hi"])
+    return sources() | {
+        "enum": pa.DictionaryArray.from_arrays([2, 0, 1], labels, ordered=True),
+        "runs": pa.RunEndEncodedArray.from_arrays([1, 3], [7, 8]),
+        "union": pa.UnionArray.from_sparse(
+            pa.array([0, 1, 0], pa.int8()), [labels, pa.array([1, 2, 3])]
+        ),
+        "null": pa.nulls(3),
+    }
+
+
+@pytest.mark.parametrize("name", layouts())
 def test_every_layout_can_be_changed_and_the_programs_data_is_not(context, name):
-    values = sources()[name]
-    a, b, c = before = values.to_pylist()
+    values = layouts()[name]
+    _, b, c = before = values.to_pylist()
+    context.sql("SET batch_size = 2")
     context.register("t", pa.table({"i": [0, 1, 2], "v": values}))
     context.sql("UPDATE t SET v = o.v FROM t o WHERE t.i = 0 AND o.i = 2")
     context.sql("INSERT INTO t SELECT 3, v FROM t WHERE i = 1")
@@ -21,7 +34,7 @@ def test_every_layout_can_be_changed_and_the_programs_data_is_not(context, name)
     context.sql("DELETE FROM t WHERE i = 1")
     context.sql("ALTER TABLE t DROP i")
     assert context.table("t").to_arrow()["v"].to_pylist() == [c, c, b, c]
-    assert values.to_pylist() == before and before[0] == a
+    assert values.to_pylist() == before
 
 
 def test_only_the_changed_rows_and_columns_are_copied(context):
@@ -33,7 +46,9 @@ def test_only_the_changed_rows_and_columns_are_copied(context):
     def copied(column):
         own = data[column].chunk(0).buffers()[1]
         chunks = context.table("t").to_arrow()[column].chunks
-        return sum(len(c) for c in chunks if not 0 <= c.buffers()[1].address - own.address < own.size)
+        return sum(
+            len(c) for c in chunks if not 0 <= c.buffers()[1].address - own.address < own.size
+        )
 
     assert (copied("i"), copied("n")) == (0, 4096)
     context.sql("DELETE FROM t WHERE i = 7")
@@ -132,7 +147,8 @@ def test_what_cannot_be_changed_says_what_to_do(context, failure, here):
     for table in ["file", "stream", "'a.csv'"]:
         for sql in ["DELETE FROM {}", "UPDATE {} SET k = 1", "ALTER TABLE {} DROP k"]:
             code, text = failure(sql.format(table))
-            assert code == "not_supported" and "CREATE TABLE" in text
+            assert code == "not_supported"
+            assert "CREATE TABLE" in text
 
 
 SCRIPT = "CREATE TABLE t (id INTEGER, n INTEGER); CREATE TABLE s (id INTEGER, m INTEGER);"

@@ -31,8 +31,8 @@ Parser::StatementNode Parser::StatementBody() {
   }
   if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
     Unsupported("a transaction");
-  if (AtAny({"grant", "revoke", "prepare",
-             "execute", "call", "use", "attach", "pragma", "vacuum", "comment"})) {
+  if (AtAny({"grant", "revoke", "prepare", "execute", "call", "use", "attach", "pragma", "vacuum",
+             "comment"})) {
     Unsupported(AsciiUpper(Peek().key));
   }
   Expected("a statement");

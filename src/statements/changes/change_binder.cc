@@ -98,7 +98,8 @@ Result<BoundStatement> ChangeBinder::Run(const Name& table,
   using enum ast::CommonClauses::Explain;
   if (common_.explain == kNothing) return BoundChange{table_, std::move(change)};
   if (common_.explain == kLineage)
-    return BoundExplain{StoredColumns(change), ast::Explain::Subject::kLineage, common_.as_graphviz};
+    return BoundExplain{StoredColumns(change), ast::Explain::Subject::kLineage,
+                        common_.as_graphviz};
   return BoundExplain{std::move(change.rows), ast::Explain::Subject::kPlan, common_.as_graphviz};
 }
 
@@ -191,9 +192,11 @@ Result<Relation> ChangeBinder::BindReturning(NewRow* row, const ExprPtr& action_
       item = syntax::Make(std::move(star), item->args, item->span);
     }
   }
-  ASSIGN_OR_RETURN(Relation selected,
-                   planner_.PlanReturning({row->plan(), SQLSchema(std::move(names))}, list));
-  if (selected.plan->Is<plan::Project>() && selected.plan->input(0) == row->plan()) return selected;
+  // Only the expressions are wanted. Over the real plan, advice would point into the source.
+  const Relation changed = Relation::Of(PlanNode::Make(plan::Values{std::move(names)}));
+  ASSIGN_OR_RETURN(Relation selected, planner_.PlanReturning(changed, list));
+  if (selected.plan->Is<plan::Project>() && selected.plan->input(0) == changed.plan)
+    return selected;
   return Error(ErrorCode::kInvalidQuery,
                "RETURNING cannot have an aggregate, a window function or UNNEST")
       .At({list.item_spans.front().begin, list.item_spans.back().end})

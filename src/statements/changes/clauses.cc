@@ -1,6 +1,5 @@
 // Binding what is done with one row: SET, VALUES, and a source's whole row.
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include <arrow/type.h>
@@ -124,8 +123,9 @@ Status ChangeBinder::BindAssignment(const ast::Assignment& assignment, Binder* b
     }
     return Status::OK();
   }
-  const syntax::NodeList values =
-      columns.size() > 1 && value->Is(syntax::Operator::kRow) ? value->args : syntax::NodeList{value};
+  const syntax::NodeList values = columns.size() > 1 && value->Is(syntax::Operator::kRow)
+                                      ? value->args
+                                      : syntax::NodeList{value};
   RETURN_IF_ERROR(CheckValueCount(columns.size(), values.size(), value->span));
   for (size_t i = 0; i < columns.size(); ++i) {
     ASSIGN_OR_RETURN(ExprPtr bound, BindValue(values[i], columns[i], binder));
@@ -137,8 +137,9 @@ Status ChangeBinder::BindAssignment(const ast::Assignment& assignment, Binder* b
 Status ChangeBinder::BindInsertedRow(const ast::ChangeClause& clause, Binder* binder, Row* row) {
   if (clause.row.empty()) return Status::OK();
   const Result<std::vector<int>> columns = FindWritten(clause.columns);
-  const Status fits = columns.ok() ? CheckValueCount(columns->size(), clause.row.size(), clause.span)
-                                   : columns.status();
+  const Status fits = columns.ok()
+                          ? CheckValueCount(columns->size(), clause.row.size(), clause.span)
+                          : columns.status();
   RETURN_IF_ERROR(Tolerate(fits));
   for (size_t i = 0; i < clause.row.size(); ++i) {
     const int column = fits.ok() && !is_unknown_ ? (*columns)[i] : -1;
@@ -153,8 +154,7 @@ Status ChangeBinder::BindSourceRow(const ast::ChangeClause& clause,
   using enum ast::ChangeClause::Values;
   const Name names =
       Map(source, [&](const SQLField& field) { return Identifier{field.name(), clause.span}; });
-  Result<std::vector<int>> found = FindWritten(clause.values == kByName ? names : Name());
-  ASSIGN_OR_RETURN(const std::vector<int> columns, std::move(found));
+  ASSIGN_OR_RETURN(const auto columns, FindWritten(clause.values == kByName ? names : Name()));
   RETURN_IF_ERROR(CheckValueCount(columns.size(), source.size(), clause.span));
   for (size_t i = 0; i < columns.size(); ++i) {
     // DuckDB goes by position here, and Spark by name.

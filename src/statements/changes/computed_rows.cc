@@ -6,6 +6,7 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
+#include <arrow/util/byte_size.h>
 
 #include "common/collections.h"
 #include "execution/unique_key.h"
@@ -35,6 +36,7 @@ Result<std::unique_ptr<ComputedRows>> ComputedRows::Compute(Attempt* attempt,
         .ToStatus();
   }
   auto computed = std::make_unique<ComputedRows>(change, rows, *CurrentQuery::Get());
+  RETURN_IF_ERROR(computed->memory_.Grow(arrow::util::TotalBufferSize(*rows)));
   if (change.violation >= 0 && rows->column(change.violation)->null_count() < rows->num_rows()) {
     ASSIGN_OR_RETURN(const Vector messages,
                      computed->Read(change.violation, AllRows(computed->size())));

@@ -33,9 +33,9 @@ class ComputedRows {
   // with what the query has read.
   Result<std::shared_ptr<arrow::Table>> Keep(int first, int count, Selection rows) const;
 
-  // Those of `rows` that no key in ChangePlan::skipping_keys rules out. Fails if one repeats a value
-  // of another key: an earlier row's, or that of a row of `table` whose id is not in `leaving`.
-  // `table` may be null.
+  // Those of `rows` that no key in ChangePlan::skipping_keys rules out. Fails if one repeats a
+  // value of another key: an earlier row's, or that of a row of `table` whose id is not in
+  // `leaving`. `table` may be null.
   Result<std::vector<RowIndex>> CheckKeys(const TableRules& rules, std::vector<RowIndex> rows,
                                           const Table* table, std::span<const int64_t> leaving);
 

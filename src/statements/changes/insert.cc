@@ -59,8 +59,10 @@ Result<ChangePlan> ChangeBinder::PlanInsert(const ast::Insert& insert) {
 }
 
 // In a plain VALUES, a cell may be DEFAULT, and is cast to its column's type by itself.
-Result<Relation> ChangeBinder::PlanValues(const ast::Query& query, const std::vector<int>& columns) {
-  const auto types = Map(columns, [&](int i) { return LogicalType::Of(schema().field(i)->type()); });
+Result<Relation> ChangeBinder::PlanValues(const ast::Query& query,
+                                          const std::vector<int>& columns) {
+  const auto types =
+      Map(columns, [&](int i) { return LogicalType::Of(schema().field(i)->type()); });
   if (query.As<ast::Values>() == nullptr) return planner_.PlanUnlabelled(query, nullptr, types);
   ast::Query filled = query;
   for (syntax::NodeList& row : std::get<ast::Values>(filled.body).rows) {

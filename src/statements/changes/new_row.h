@@ -28,7 +28,7 @@ class NewRow {
     ExprPtr row_id;
     ExprPtr is_deleted;
     ExprPtr violation;
-    // A projection of plan().
+    // Its plan is a Project, whose expressions use the columns of plan().
     const Relation* returning = nullptr;
   };
 
