@@ -77,7 +77,7 @@ def test_independent_errors_are_all_reported(sql, expected):
         "SELECT q.x, y FROM (SELECT * FROM nope) q UNION SELECT 1, 2",
         "SELECT id FROM a JOIN b USING (idd)",
         "WITH w(x, y) AS (FROM nope) SELECT x, y FROM w",
-        "CREATE TABLE c (x INT,); INSERT INTO c (x) VALUES (1); SELECT x FROM c; DROP TABLE c",
+        "CREATE TABLE c (x INT,,); INSERT INTO c (x) VALUES (1); SELECT x FROM c; DROP TABLE c",
         "CREATE VIEW v AS FROM nope; SELECT x FROM v; DROP VIEW v",
         "CREATE TABLE t AS SELECT nmae FROM a; INSERT INTO t VALUES ('a')",
         "WITH w AS (SELECT plce AS p FROM a) SELECT p.city FROM w",
