@@ -8,8 +8,10 @@
 #include <variant>
 #include <vector>
 
+#include "syntax/change.h"
 #include "syntax/definition.h"
 #include "syntax/query.h"
+#include "syntax/table_definition.h"
 
 namespace bowstring::ast {
 
@@ -20,12 +22,6 @@ struct QueryStatement {
 // What CREATE does when the name is taken.
 enum class OnConflict : uint8_t { kFail, kReplace, kIgnore };
 
-struct ColumnDefinition {
-  Identifier name;
-  ArrowType type;
-  bool not_null = false;
-};
-
 // Either `columns`, or `query` with any `column_aliases`. The API may give both, for NOT NULL.
 struct CreateTable {
   Name name;
@@ -34,6 +30,8 @@ struct CreateTable {
   std::vector<ColumnDefinition> columns;
   std::vector<Identifier> column_aliases;
   QueryPtr query;
+  // Those that are not part of a column's definition.
+  std::vector<Constraint> constraints{};
 };
 
 // An option of COPY or CREATE EXTERNAL TABLE. Its value is an expression, or else bare words.
@@ -83,13 +81,6 @@ struct CreateCatalog {
   bool if_not_exists = false;
 };
 
-struct Insert {
-  Name table;
-  std::vector<Identifier> columns;
-  bool by_name = false;
-  QueryPtr query;
-};
-
 enum class ObjectKind : uint8_t { kTable, kView, kSchema, kCatalog };
 
 struct Drop {
@@ -131,7 +122,7 @@ struct Statement {
   std::variant<QueryStatement, CreateMacro, CreateType, DropDefinition, SetVariable, Prepare,
                ExecutePrepared, ShowFunctions, CreateTable, CreateView, CreateSchema, CreateCatalog,
                Insert, Drop, Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable,
-               CopyTo, CopyFrom>
+               CopyTo, CopyFrom, UpdateOrDelete, Merge, Alter>
       node;
   // Each use of a parameter, named as in Parameter.
   std::vector<Identifier> parameters;

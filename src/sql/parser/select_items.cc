@@ -11,7 +11,7 @@ Identifier Parser::AliasName() {
 
 std::optional<Identifier> Parser::Alias() {
   if (Accept("as")) return AliasName();
-  return AtName() ? std::optional(Word()) : std::nullopt;
+  return AtName() && !AtReturning() ? std::optional(Word()) : std::nullopt;
 }
 
 bool Parser::AtStar() const {
