@@ -87,9 +87,10 @@ TablePtr ImportTable(nb::handle table) {
   const nb::object rows = nb::module_::import_("bowstring._capsules").attr("stream_of")(table);
   const ReaderPtr reader = Checked(arrow::ImportRecordBatchReader(Inside<ArrowArrayStream>(rows)));
   const TablePtr imported = WithoutGil([&] { return reader->ToTable(); });
-  // Arrow imports an empty slice of views without its buffer, and then finds it invalid.
+  // Arrow imports an empty slice of views without its buffer, and then finds it invalid. Other
+  // empty chunks stay, as their dictionaries have the labels of ENUMs.
   const auto is_useless = [](const ArrayPtr& chunk) {
-    return chunk->length() == 0 && chunk->type_id() != arrow::Type::DICTIONARY;
+    return chunk->length() == 0 && !chunk->Validate().ok();
   };
   arrow::ChunkedArrayVector columns = imported->columns();
   for (auto& column : columns) {

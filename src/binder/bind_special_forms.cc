@@ -27,7 +27,9 @@ const Binder::SpecialForm* Binder::FindSpecialForm(std::string_view name) {
       {"nullif", 2, 2, &Binder::BindNullIfCall},
       {"nvl", 1, kAny, &Binder::BindCoalesce},
       {"struct_extract", 2, 2, &Binder::BindStructExtract},
+      {"struct_insert", 2, kAny, &Binder::BindStructChange, true},
       {"struct_pack", 1, kAny, &Binder::BindStructPack, true},
+      {"struct_update", 2, kAny, &Binder::BindStructChange, true},
       {"unnest", 1, 1, &Binder::BindUnnest},
   });
   const auto* form = std::ranges::find(kForms, name, &SpecialForm::name);
@@ -72,22 +74,6 @@ Result<ExprPtr> Binder::BindNullIfCall(const syntax::Node& call) {
   ASSIGN_OR_RETURN(sides[1], MakeCast(sides[1], type, context()));
   ASSIGN_OR_RETURN(const FunctionPtr function, BindNullIf(sides[0]->type(), type, context()));
   return MakeCall(function, sides, call.span);
-}
-
-Result<ExprPtr> Binder::BindStructExtract(const syntax::Node& call) {
-  ASSIGN_OR_RETURN(const Args args, BindArguments(call.args));
-  const Span span = call.args[1]->span;
-  ASSIGN_OR_RETURN(const Value name, AsConstant(args[1], LogicalType::Varchar(), span));
-  ASSIGN_OR_RETURN(Reference field, AccessField({args[0]}, {std::string(name.text()), span}));
-  return std::move(field.expr);
-}
-
-Result<ExprPtr> Binder::BindStructPack(const syntax::Node& call) {
-  const Name& names = call.As<syntax::Call>()->argument_names;
-  if (!names.empty()) return BindStruct(names, call.args);
-  return Error(ErrorCode::kInvalidQuery, "struct_pack takes arguments such as a := 1")
-      .At(call.span)
-      .ToStatus();
 }
 
 Result<ExprPtr> Binder::BindUnnest(const syntax::Node& call) {

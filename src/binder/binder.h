@@ -174,9 +174,13 @@ class Binder {
   Result<ExprPtr> BindGrouping(const syntax::Node& call);
   Result<ExprPtr> BindIf(const syntax::Node& call);
   Result<ExprPtr> BindNullIfCall(const syntax::Node& call);
+  Result<ExprPtr> BindUnnest(const syntax::Node& call);
+
+  // bind_struct_forms.cc
+  Result<ExprPtr> BindFieldArguments(const syntax::Node& call, size_t first);
+  Result<ExprPtr> BindStructChange(const syntax::Node& call);
   Result<ExprPtr> BindStructExtract(const syntax::Node& call);
   Result<ExprPtr> BindStructPack(const syntax::Node& call);
-  Result<ExprPtr> BindUnnest(const syntax::Node& call);
 
   // bind_calls.cc
   Result<ExprPtr> BindCall(const syntax::Call& call, const syntax::Node& node);

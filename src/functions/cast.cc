@@ -52,7 +52,7 @@ bool IsSafeCast(const LogicalType& from, const LogicalType& to) {
 }
 
 bool CanFail(const LogicalType& from, const LogicalType& to) {
-  if (from.num_fields() > 0) return !IsText(to);
+  if (from.num_fields() > 0) return !IsText(to) && to != WithoutArraySizes(from);
   if (!IsNumeric(from) || !IsNumeric(to)) return !IsText(to) && !IsSafeCast(from, to);
   // The widest decimals are where arithmetic ends up, and only overflow.
   return !AlwaysInRange(from, to) && (IsFloating(from) || to.precision() < kMaxDecimalPrecision);

@@ -69,6 +69,18 @@ size_t CountEnums(const LogicalType& type) {
   return count;
 }
 
+// Whether a cast would leave out a field of a struct, at any depth.
+bool LosesFields(const LogicalType& from, const LogicalType& to) {
+  if (from.physical() != to.physical() || from.num_fields() == 0) return false;
+  if (from.id() != TypeId::kStruct) return LosesFields(from.element(), to.element());
+  const auto places = MatchStructFields(to, from);
+  for (int i = 0; i < from.num_fields(); ++i) {
+    if (!places || (*places)[i] < 0 || LosesFields(from.field(i).type, to.field((*places)[i]).type))
+      return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 LogicalType AsDecimalType(const Argument& argument) {
@@ -185,18 +197,19 @@ std::optional<int> ImplicitCastCost(const Argument& argument, const LogicalType&
   if (IsInteger(from) && to.id() == TypeId::kBigInt) return from.id() == TypeId::kHugeInt ? 3 : 1;
   // Only a function of the program's own asks for this. It fails for a value that has months.
   if (from.id() == TypeId::kInterval && IsDuration(to)) return 4;
-  if (CommonSupertype(to, from) != to) return std::nullopt;
+  // The cast checks a fixed size.
+  const LogicalType unsized = WithoutArraySizes(to);
+  if (CommonSupertype(unsized, from) != unsized) return std::nullopt;
   return IsFloating(to) ? 3 : 2;
 }
 
 bool IsAssignable(const Argument& argument, const LogicalType& to) {
   const LogicalType& from = argument.type;
+  if (LosesFields(from, to)) return false;
   if (from.id() == TypeId::kList && to.id() == TypeId::kList) {
     return IsText(from.element()) || IsAssignable({from.element()}, to.element());
   }
-  if (from.id() == TypeId::kStruct && to.id() == TypeId::kStruct) {
-    return MatchStructFields(from, to).has_value();
-  }
+  if (from.id() == TypeId::kStruct && to.id() == TypeId::kStruct) return true;
   if (IsWideDecimal(to) && IsFloating(from)) return true;
   return IsStringLiteral(argument) || IsText(to) || CommonSupertype(from, to).has_value();
 }

@@ -75,7 +75,14 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
     RegisterConditionals(registry);
 
     RegisterNested(registry);
+    RegisterSubscripts(registry);
+    RegisterListReshaping(registry);
+    RegisterListSearches(registry);
+    RegisterListSorting(registry);
+    RegisterVectorMath(registry);
     RegisterMaps(registry);
+    RegisterStructs(registry);
+    RegisterEnums(registry);
 
     RegisterBasicAggregates(registry);
     RegisterStatistics(registry);

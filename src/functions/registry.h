@@ -102,7 +102,14 @@ class FunctionRegistry {
 
 // nested
 [[gnu::cold]] void RegisterNested(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterSubscripts(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterListReshaping(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterListSearches(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterListSorting(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterVectorMath(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterMaps(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterStructs(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterEnums(FunctionRegistry* registry);
 
 // aggregate
 [[gnu::cold]] void RegisterBasicAggregates(FunctionRegistry* registry);

@@ -87,7 +87,9 @@ std::optional<LogicalType> WidenedType(const LogicalType& a, const LogicalType& 
   if (AreBoth(TypeId::kStruct, a, b)) return WidenedStruct(a, b);
   if (AreBoth(TypeId::kList, a, b) || AreBoth(TypeId::kMap, a, b)) {
     const auto element = WidenedType(a.element(), b.element());
-    return element ? std::optional(a.WithElement(*element)) : std::nullopt;
+    if (!element) return std::nullopt;
+    const bool keeps_size = a.array_size() > 0 && a.array_size() == b.array_size();
+    return keeps_size ? LogicalType::Array(*element, a.array_size()) : a.WithElement(*element);
   }
   if (HasTimeZone(a) != HasTimeZone(b) && !IsNull(a) && !IsNull(b)) return std::nullopt;
   return CommonSupertype(a, b);
@@ -102,7 +104,9 @@ Result<Vector> Widen(const Vector& values, const LogicalType& from, const Logica
     const Vector lists = WithoutUnusedElements(Flatten(values));
     ASSIGN_OR_RETURN(const Vector elements,
                      Widen(lists.children()[0], from.element(), to.element(), inexact, context));
-    return Vector::List(lists, Flatten(elements));
+    const Vector widened = Vector::List(lists, Flatten(elements));
+    // The cast checks a fixed size.
+    return CastVector(widened, to.WithElement(to.element()), to, context);
   }
   ASSIGN_OR_RETURN(Vector cast, CastVector(values, from, to, context));
   if (inexact == Inexact::kRefuse && values.size() > 0 && CanRound(from, to))

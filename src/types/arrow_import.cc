@@ -180,7 +180,8 @@ bool CanReadAs(const ArrowType& given, const ArrowType& declared) {
   const auto meaning = [](const ArrowType& type) {
     return LogicalType::Of(WithoutExtensions(arrow::field("", type))->type());
   };
-  return given->Equals(declared) || meaning(given) == meaning(declared);
+  return given->Equals(declared) || meaning(given) == meaning(declared) ||
+         WithoutArraySizes(meaning(given)) == meaning(declared);
 }
 
 }  // namespace bowstring

@@ -132,8 +132,10 @@ LogicalType LogicalType::Of(const arrow::DataType& type) {
     case Type::LARGE_LIST:
     case Type::LIST_VIEW:
     case Type::LARGE_LIST_VIEW:
-    case Type::FIXED_SIZE_LIST:
       return List(Of(type.field(0)->type()));
+    case Type::FIXED_SIZE_LIST:
+      return Array(Of(type.field(0)->type()),
+                   static_cast<const arrow::FixedSizeListType&>(type).list_size());
     case Type::MAP: {
       const auto& map = static_cast<const arrow::MapType&>(type);
       return Map(Of(map.key_type()), Of(map.item_type()));

@@ -1,7 +1,7 @@
 // Between SQL types and Arrow's. LogicalType::Of reads these layouts as one type each:
 //
 //   large_utf8, utf8_view -> VARCHAR       large, view and fixed-size binary -> BLOB
-//   decimal32, decimal64  -> DECIMAL       large, view and fixed-size list   -> a list
+//   decimal32, decimal64  -> DECIMAL       large list, list view             -> a list
 //   float16 -> REAL      date64 -> DATE    time32 -> TIME
 //   dictionary, run-end encoding and unknown extension types -> the type of their values
 #pragma once

@@ -1,7 +1,10 @@
 #include "types/coercion.h"
 
 #include <algorithm>
+#include <string>
+#include <unordered_map>
 
+#include "common/collections.h"
 #include "common/identifier.h"
 #include "types/enum.h"
 #include "types/type_definition.h"
@@ -40,17 +43,46 @@ LogicalType SupertypeOf(const LogicalType& type) {
   return supertype ? LogicalType(*supertype) : type;
 }
 
-// Fields pair up by name, in the first struct's order.
+// The first struct's fields, and then those that only the second has.
 std::optional<LogicalType> CommonStruct(const LogicalType& a, const LogicalType& b) {
-  const auto sources = MatchStructFields(b, a);
-  if (!sources) return std::nullopt;
-  std::vector<LogicalType::Field> fields;
-  for (int i = 0; i < a.num_fields(); ++i) {
-    const auto type = CommonSupertype(a.field(i).type, b.field((*sources)[i]).type);
+  const auto places = MatchStructFields(a, b);
+  if (!places) return std::nullopt;
+  std::vector<LogicalType::Field> fields(a.fields().begin(), a.fields().end());
+  for (int i = 0; i < b.num_fields(); ++i) {
+    if ((*places)[i] < 0) {
+      fields.push_back(b.field(i));
+      continue;
+    }
+    LogicalType::Field& field = fields[(*places)[i]];
+    const auto type = CommonSupertype(field.type, b.field(i).type);
     if (!type) return std::nullopt;
-    fields.push_back({a.field(i).name, *type});
+    field = {field.name.empty() ? b.field(i).name : field.name, *type};
   }
   return LogicalType::Struct(std::move(fields));
+}
+
+// Pairs the fields that have no partner yet, by a key of their names. False if there is a choice.
+bool PairFields(const LogicalType& from, const LogicalType& to,
+                std::string (*key_of)(std::string_view), std::vector<int>* sources) {
+  constexpr int kAmbiguous = -1;
+  if (std::ranges::count(*sources, -1) == 0) return true;
+  std::vector<bool> is_taken(from.num_fields());
+  for (const int source : *sources) {
+    if (source >= 0) is_taken[source] = true;
+  }
+  std::unordered_map<std::string, int> unpaired;
+  for (int i = 0; i < from.num_fields(); ++i) {
+    if (is_taken[i]) continue;
+    const auto [entry, is_new] = unpaired.emplace(key_of(from.field(i).name), i);
+    if (!is_new) entry->second = kAmbiguous;
+  }
+  for (int i = 0; i < to.num_fields(); ++i) {
+    const auto found = (*sources)[i] < 0 ? unpaired.find(key_of(to.field(i).name)) : unpaired.end();
+    if (found == unpaired.end()) continue;
+    if (found->second == kAmbiguous) return false;
+    (*sources)[i] = std::exchange(found->second, kAmbiguous);
+  }
+  return true;
 }
 
 }  // namespace
@@ -78,28 +110,33 @@ std::optional<LogicalType> CommonSupertype(const LogicalType& a, const LogicalTy
   if (a.id() == TypeId::kStruct) return CommonStruct(a, b);
   if (a.physical() != PhysicalType::kList) return std::nullopt;
   const auto element = CommonSupertype(a.element(), b.element());
-  return element ? std::optional(a.WithElement(*element)) : std::nullopt;
+  if (!element) return std::nullopt;
+  const bool keeps_size = a.id() == TypeId::kList && a.array_size() == b.array_size();
+  return keeps_size ? LogicalType::Array(*element, a.array_size()) : a.WithElement(*element);
+}
+
+LogicalType WithoutArraySizes(const LogicalType& type) {
+  if (type.physical() == PhysicalType::kList)
+    return type.WithElement(WithoutArraySizes(type.element()));
+  if (type.id() != TypeId::kStruct) return type;
+  return LogicalType::Struct(Map(type.fields(), [](const LogicalType::Field& field) {
+    return LogicalType::Field{field.name, WithoutArraySizes(field.type)};
+  }));
 }
 
 std::optional<std::vector<int>> MatchStructFields(const LogicalType& from, const LogicalType& to) {
-  const int count = to.num_fields();
-  if (from.num_fields() != count) return std::nullopt;
-  std::vector<int> sources;
-  std::vector<bool> is_taken(count);
-  for (int i = 0; i < count; ++i) {
-    const std::string& name = to.field(i).name;
-    const std::string& in_place = from.field(i).name;
-    int source = name.empty() || in_place.empty() || name == in_place ? i : -1;
-    for (int j = 0; j < count && source < 0; ++j) {
-      if (from.field(j).name == name) source = j;
+  std::vector<int> sources(to.num_fields(), -1);
+  if (from.num_fields() == to.num_fields()) {
+    for (int i = 0; i < to.num_fields(); ++i) {
+      const std::string &name = to.field(i).name, &in_place = from.field(i).name;
+      if (name.empty() || in_place.empty() || name == in_place) sources[i] = i;
     }
-    for (int j = 0; j < count && source < 0; ++j) {
-      if (EqualsIgnoreCase(from.field(j).name, name)) source = j;
-    }
-    if (source < 0 || is_taken[source]) return std::nullopt;
-    is_taken[source] = true;
-    sources.push_back(source);
+  } else if (IsUnnamedStruct(from) || IsUnnamedStruct(to)) {
+    return std::nullopt;
   }
+  const auto as_spelled = [](std::string_view name) { return std::string(name); };
+  if (!PairFields(from, to, as_spelled, &sources) || !PairFields(from, to, FoldCase, &sources))
+    return std::nullopt;
   return sources;
 }
 

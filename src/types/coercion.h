@@ -7,7 +7,8 @@
 //   DATE                      any timestamp
 //   timestamp, TIME, DURATION a finer unit; a timestamp also gains a zone
 //   ENUM                      an ENUM that has its labels in the same order
-//   list, map, struct         element by element, field by field
+//   list, map                 element by element; a list of a fixed size also to one of any size
+//   struct                    field by field, to one that has all of its fields
 //   any type                  the supertype in its definition, as JSON to VARCHAR
 //
 // A wide decimal never becomes a DOUBLE unasked, as that would lose most of its digits.
@@ -27,8 +28,12 @@ std::optional<LogicalType> CommonSupertype(const LogicalType& a, const LogicalTy
 // The decimal that holds two exact numbers, even if it has to be wide.
 LogicalType CommonDecimal(const LogicalType& a, const LogicalType& b);
 
-// For each field of the struct `to`, the field of `from` that it takes: the one of its name, or,
-// for the fields of row(...), which have none, the one in its place. Nothing unless all pair up.
+// The type with lists of any size in place of those of a fixed size, at every depth.
+LogicalType WithoutArraySizes(const LogicalType& type);
+
+// For each field of the struct `to`, the field of `from` that it takes, or -1: the one of its name,
+// or, for the fields of row(...), which have none, the one in its place. Nothing if a name could
+// mean several fields, or if a row has another number of fields.
 std::optional<std::vector<int>> MatchStructFields(const LogicalType& from, const LogicalType& to);
 
 }  // namespace bowstring

@@ -28,6 +28,7 @@ struct LogicalType::Details {
   std::vector<Field> fields{};
   std::shared_ptr<const EnumLabels> labels{};
   ArrowType opaque{};
+  uint32_t array_size = 0;
 };
 
 // These are not inline, as they stand in so many places that it would show in the time of a build.
@@ -82,8 +83,13 @@ LogicalType LogicalType::Timestamp(TimeUnit unit, std::string zone) {
   return type;
 }
 
-LogicalType LogicalType::List(LogicalType element) {
-  return LogicalType(TypeId::kList).WithElement(std::move(element));
+LogicalType LogicalType::List(LogicalType element) { return Array(std::move(element), 0); }
+
+LogicalType LogicalType::Array(LogicalType element, uint32_t size) {
+  LogicalType type(TypeId::kList);
+  type.details_ =
+      std::make_shared<Details>(Details{.fields = {{"", std::move(element)}}, .array_size = size});
+  return type;
 }
 
 LogicalType LogicalType::Map(LogicalType key, LogicalType value) {
@@ -133,6 +139,7 @@ std::span<const LogicalType::Field> LogicalType::fields() const {
 int LogicalType::num_fields() const { return static_cast<int>(fields().size()); }
 const LogicalType::Field& LogicalType::field(int index) const { return details_->fields[index]; }
 const LogicalType& LogicalType::element() const { return field(0).type; }
+uint32_t LogicalType::array_size() const { return details_ ? details_->array_size : 0; }
 const LogicalType& LogicalType::key() const { return element().field(0).type; }
 const LogicalType& LogicalType::value() const { return element().field(1).type; }
 const ArrowType& LogicalType::opaque_type() const { return details_->opaque; }
@@ -146,11 +153,17 @@ bool LogicalType::operator==(const LogicalType& other) const {
   if (details_ == nullptr || other.details_ == nullptr) return false;
   if (id_ == TypeId::kEnum) return labels() == other.labels();
   if (id_ == TypeId::kOpaque) return opaque_type()->Equals(*other.opaque_type());
-  return details_->zone == other.details_->zone && details_->fields == other.details_->fields;
+  return details_->zone == other.details_->zone && array_size() == other.array_size() &&
+         details_->fields == other.details_->fields;
 }
 
 bool IsTextual(const LogicalType& type) {
   return IsText(type) || DefinitionOf(type.id()).supertype == TypeId::kVarchar;
+}
+
+bool IsUnnamedStruct(const LogicalType& type) {
+  return type.id() == TypeId::kStruct && type.num_fields() > 0 &&
+         std::ranges::all_of(type.fields(), [](const auto& field) { return field.name.empty(); });
 }
 
 bool IsComparable(const LogicalType& type) {

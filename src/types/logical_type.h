@@ -93,6 +93,8 @@ class LogicalType {
   static LogicalType Timestamp(TimeUnit unit = TimeUnit::MICRO, std::string zone = "");
   static LogicalType Duration(TimeUnit unit = TimeUnit::MICRO);
   static LogicalType List(LogicalType element);
+  // A list that always has `size` elements, such as INTEGER[3]. A size of 0 gives a plain list.
+  static LogicalType Array(LogicalType element, uint32_t size);
   static LogicalType Struct(std::vector<Field> fields);
   // Held as a list of structs of `key` and `value`. Keys are never NULL.
   static LogicalType Map(LogicalType key, LogicalType value);
@@ -126,7 +128,9 @@ class LogicalType {
   int num_fields() const;
   const Field& field(int index) const;
   const LogicalType& element() const;
-  // A list or a map, as this is, of other elements.
+  // 0 unless this is a list of a fixed size.
+  uint32_t array_size() const;
+  // A list of any size or a map, as this is, of other elements.
   LogicalType WithElement(LogicalType element) const;
   const LogicalType& key() const;
   const LogicalType& value() const;
@@ -185,6 +189,9 @@ inline bool HasTimeZone(const LogicalType& type) { return !type.zone().empty(); 
 
 // Whether it is VARCHAR, or can stand wherever VARCHAR is wanted, as JSON and an ENUM can.
 bool IsTextual(const LogicalType& type);
+
+// Whether it is a struct whose fields have no names, as that of row(1, 2) is.
+bool IsUnnamedStruct(const LogicalType& type);
 
 // Whether values can be compared, hashed and sorted: true unless some part is opaque.
 bool IsComparable(const LogicalType& type);

@@ -8,9 +8,20 @@
 namespace bowstring {
 namespace {
 
+std::string ListName(const LogicalType& type) {
+  return Concat(type.element().name(), "[", type.array_size() > 0 ? Concat(type.array_size()) : "",
+                "]");
+}
+
+ArrowType ListToArrow(const LogicalType& type) {
+  const ArrowType element = type.element().ToArrow();
+  const auto size = static_cast<int32_t>(type.array_size());
+  return size > 0 ? arrow::fixed_size_list(element, size) : arrow::list(element);
+}
+
 std::string StructName(const LogicalType& type) {
   const auto declare = [](const LogicalType::Field& field) {
-    return QuoteIfNeeded(field.name) + " " + field.type.name();
+    return (field.name.empty() ? "" : QuoteIfNeeded(field.name) + " ") + field.type.name();
   };
   return "STRUCT(" + JoinTexts(Map(type.fields(), declare)) + ")";
 }
@@ -25,9 +36,9 @@ ArrowType StructToArrow(const LogicalType& type) {
 
 extern const TypeDefinition kListType{
     .id = TypeId::kList,
-    .spell = [](const LogicalType& type) { return type.element().name() + "[]"; },
+    .spell = ListName,
     .physical = PhysicalType::kList,
-    .to_arrow = [](const LogicalType& type) { return arrow::list(type.element().ToArrow()); },
+    .to_arrow = ListToArrow,
 };
 
 extern const TypeDefinition kStructType{

@@ -154,7 +154,7 @@ extern const TypeDefinition kNullType{
 
 extern const TypeDefinition kBooleanType{
     .id = TypeId::kBoolean,
-    .names = "BOOLEAN BOOL",
+    .names = "BOOLEAN BOOL LOGICAL",
     .physical = PhysicalType::kBool,
     .to_arrow = StoredAs<arrow::boolean>,
     .text = TextFormOf<ParseBoolean, BooleanText>(),
@@ -163,19 +163,19 @@ extern const TypeDefinition kBooleanType{
 extern const TypeDefinition kTinyIntType =
     IntegerType<int8_t, arrow::int8>(TypeId::kTinyInt, "TINYINT INT1 BYTE", PhysicalType::kInt8, 3);
 extern const TypeDefinition kSmallIntType = IntegerType<int16_t, arrow::int16>(
-    TypeId::kSmallInt, "SMALLINT INT2 SHORT", PhysicalType::kInt16, 5);
+    TypeId::kSmallInt, "SMALLINT INT2 SHORT INT16", PhysicalType::kInt16, 5);
 extern const TypeDefinition kIntegerType = IntegerType<int32_t, arrow::int32>(
-    TypeId::kInteger, "INTEGER INT INT4", PhysicalType::kInt32, 10);
+    TypeId::kInteger, "INTEGER INT INT4 INT32 INTEGRAL SIGNED", PhysicalType::kInt32, 10);
 extern const TypeDefinition kBigIntType = IntegerType<int64_t, arrow::int64>(
-    TypeId::kBigInt, "BIGINT INT8 LONG", PhysicalType::kInt64, 19);
-extern const TypeDefinition kUTinyIntType =
-    IntegerType<uint8_t, arrow::uint8>(TypeId::kUTinyInt, "UTINYINT", PhysicalType::kUInt8, 3);
-extern const TypeDefinition kUSmallIntType =
-    IntegerType<uint16_t, arrow::uint16>(TypeId::kUSmallInt, "USMALLINT", PhysicalType::kUInt16, 5);
-extern const TypeDefinition kUIntegerType =
-    IntegerType<uint32_t, arrow::uint32>(TypeId::kUInteger, "UINTEGER", PhysicalType::kUInt32, 10);
-extern const TypeDefinition kUBigIntType =
-    IntegerType<uint64_t, arrow::uint64>(TypeId::kUBigInt, "UBIGINT", PhysicalType::kUInt64, 20);
+    TypeId::kBigInt, "BIGINT INT8 LONG INT64 OID", PhysicalType::kInt64, 19);
+extern const TypeDefinition kUTinyIntType = IntegerType<uint8_t, arrow::uint8>(
+    TypeId::kUTinyInt, "UTINYINT UINT8", PhysicalType::kUInt8, 3);
+extern const TypeDefinition kUSmallIntType = IntegerType<uint16_t, arrow::uint16>(
+    TypeId::kUSmallInt, "USMALLINT UINT16", PhysicalType::kUInt16, 5);
+extern const TypeDefinition kUIntegerType = IntegerType<uint32_t, arrow::uint32>(
+    TypeId::kUInteger, "UINTEGER UINT32", PhysicalType::kUInt32, 10);
+extern const TypeDefinition kUBigIntType = IntegerType<uint64_t, arrow::uint64>(
+    TypeId::kUBigInt, "UBIGINT UINT64", PhysicalType::kUInt64, 20);
 
 extern const TypeDefinition kRealType{
     .id = TypeId::kReal,

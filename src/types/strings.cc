@@ -38,7 +38,7 @@ std::string BlobText(std::string_view bytes) {
 
 extern const TypeDefinition kVarcharType{
     .id = TypeId::kVarchar,
-    .names = "VARCHAR TEXT STRING CHAR CHARACTER NVARCHAR",
+    .names = "VARCHAR TEXT STRING CHAR CHARACTER NVARCHAR NCHAR BPCHAR",
     .physical = PhysicalType::kString,
     .to_arrow = StoredAs<arrow::utf8>,
     .text = TextFormOf<ParseVarchar, VarcharText>(),

@@ -41,7 +41,7 @@ std::string UuidText(std::string_view bytes) {
 
 extern const TypeDefinition kUuidType{
     .id = TypeId::kUuid,
-    .names = "UUID",
+    .names = "UUID GUID",
     .physical = PhysicalType::kString,
     .supertype = TypeId::kBlob,
     .extension = "arrow.uuid",

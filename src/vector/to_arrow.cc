@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <numeric>
 
 #include <arrow/array.h>
 #include <arrow/array/builder_base.h>
@@ -10,6 +11,7 @@
 #include <arrow/record_batch.h>
 
 #include "common/collections.h"
+#include "runtime/large_values.h"
 #include "types/arrow_import.h"
 #include "types/enum.h"
 #include "types/wide_numbers.h"
@@ -58,6 +60,12 @@ BufferPtr Convert(const Vector& vector, Function convert) {
   return Share(buffer);
 }
 
+Status BatchTooLarge() {
+  return Error(ErrorCode::kLimitExceeded, "one batch of a column is larger than 2 GiB")
+      .Hint("lower batch_size")
+      .ToStatus();
+}
+
 // The offsets of strings or lists that are laid end to end.
 template <typename Offset, typename Size>
 Result<Buffer> Offsets(const Vector& vector, Size size_of) {
@@ -67,11 +75,7 @@ Result<Buffer> Offsets(const Vector& vector, Size size_of) {
     buffer.as<Offset>()[row] = static_cast<Offset>(total);
     total += vector.IsNull(row) ? 0 : size_of(row);
   }
-  if (total > static_cast<size_t>(std::numeric_limits<Offset>::max())) {
-    return Error(ErrorCode::kLimitExceeded, "one batch of a column is larger than 2 GiB")
-        .Hint("lower batch_size")
-        .ToStatus();
-  }
+  if (total > static_cast<size_t>(std::numeric_limits<Offset>::max())) return BatchTooLarge();
   buffer.as<Offset>()[vector.size()] = static_cast<Offset>(total);
   return buffer;
 }
@@ -110,6 +114,30 @@ Status WriteLists(const Vector& vector, const LogicalType& meaning, arrow::Array
     return Error(ErrorCode::kInvalidArgument, "a key of a map is NULL").ToStatus();
   }
   array->buffers.push_back(Share(offsets));
+  array->child_data = {elements->data()};
+  return Status::OK();
+}
+
+// Even a NULL has its elements in this layout.
+Status WriteFixedSizeLists(const Vector& vector, const LogicalType& meaning,
+                           arrow::ArrayData* array) {
+  const size_t length = static_cast<const arrow::FixedSizeListType&>(*array->type).list_size();
+  if (vector.size() * length > INT32_MAX) return BatchTooLarge();
+  CheckRoom(vector.size() * length * sizeof(RowIndex));
+  std::vector<RowIndex> rows(vector.size() * length, kNoRow);
+  for (size_t row = 0; row < vector.size(); ++row) {
+    if (vector.IsNull(row)) continue;
+    const ListRef list = vector.At<ListRef>(row);
+    if (list.size != length) {
+      return Error(ErrorCode::kInvalidCast, "a list has ", list.size, " elements, not ", length)
+          .ToStatus();
+    }
+    std::iota(rows.data() + (row * length), rows.data() + ((row + 1) * length), list.offset);
+  }
+  const Vector& all = vector.children()[0];
+  const Vector own = vector.validity() != nullptr ? TakeOrNull(all, rows) : Take(all, rows);
+  ASSIGN_OR_RETURN(const ArrayPtr elements,
+                   ToArrow(own, meaning.element(), array->type->field(0)->type()));
   array->child_data = {elements->data()};
   return Status::OK();
 }
@@ -160,9 +188,8 @@ Result<ArrayPtr> ToArrow(const Vector& encoded, const LogicalType& meaning, cons
     return arrow::ExtensionType::WrapArray(type, storage);
   }
   if (vector.type() == PhysicalType::kOpaque) return WriteOpaque(vector, type);
-  if (NeedsArrowCast(id) || id == Type::FIXED_SIZE_LIST) {
-    const ArrowType plain =
-        id == Type::FIXED_SIZE_LIST ? arrow::list(type->field(0)) : LogicalType::Of(type).ToArrow();
+  if (NeedsArrowCast(id)) {
+    const ArrowType plain = LogicalType::Of(type).ToArrow();
     ASSIGN_OR_RETURN(const ArrayPtr array, ToArrow(vector, meaning, plain));
     return arrow::compute::Cast(*array, type);
   }
@@ -173,6 +200,8 @@ Result<ArrayPtr> ToArrow(const Vector& encoded, const LogicalType& meaning, cons
   if (vector.type() == PhysicalType::kString && id != Type::DECIMAL256) {
     RETURN_IF_ERROR(arrow::is_large_binary_like(id) ? WriteStrings<int64_t>(vector, array.get())
                                                     : WriteStrings<int32_t>(vector, array.get()));
+  } else if (id == Type::FIXED_SIZE_LIST) {
+    RETURN_IF_ERROR(WriteFixedSizeLists(vector, meaning, array.get()));
   } else if (vector.type() == PhysicalType::kList) {
     RETURN_IF_ERROR(id == Type::LARGE_LIST ? WriteLists<int64_t>(vector, meaning, array.get())
                                            : WriteLists<int32_t>(vector, meaning, array.get()));

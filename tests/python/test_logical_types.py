@@ -438,3 +438,11 @@ def test_a_duration_is_divided_by_a_time_delta(context):
     context.register("t", pa.table({"d": [timedelta(minutes=90)]}))
     hours = (bowstring.col("d") / timedelta(hours=1)).alias("hours")
     assert column(context.table("t").select(hours)) == [1.5]
+
+
+def test_an_empty_table_keeps_the_labels_of_a_nested_enum(context):
+    levels = pa.DictionaryArray.from_arrays([0], ["low", "high"], ordered=True)
+    rows = pa.table({"s": pa.StructArray.from_arrays([levels], ["level"])})
+    context.register("t", rows.slice(0, 0))
+    described = context.sql("DESCRIBE t").to_arrow()
+    assert described["column_type"].to_pylist() == ["STRUCT(level ENUM('low', 'high'))"]

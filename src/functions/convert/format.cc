@@ -32,6 +32,18 @@ bool NeedsQuotes(std::string_view text, std::string_view marks) {
          text.find_first_of(marks) != std::string_view::npos;
 }
 
+// A backslash is doubled only where it could be read as an escape.
+std::string QuotedPart(std::string_view text) {
+  if (text.find('\\') == std::string_view::npos) return QuoteString(text);
+  std::string escaped;
+  for (size_t at = 0; at < text.size(); ++at) {
+    escaped += text[at];
+    const char next = at + 1 < text.size() ? text[at + 1] : '\'';
+    if (text[at] == '\\' && (next == '\\' || next == '\'' || next == '"')) escaped += '\\';
+  }
+  return QuoteString(escaped);
+}
+
 // Text inside a list or a struct is quoted, so that 'NULL' and 'a, b' stay what they are. Anything
 // else, and all in a map, is quoted only if it could be misread.
 void AppendNested(const Vector& vector, size_t row, const LogicalType& type, const TimeZone& zone,
@@ -46,8 +58,8 @@ void AppendNested(const Vector& vector, size_t row, const LogicalType& type, con
   const std::string text = ScalarText(vector, row, {type, zone});
   const bool is_quoted = is_in_map
                              ? NeedsQuotes(text, "'\",[]{}():=")
-                             : IsTextual(type) || (is_string && NeedsQuotes(text, "'\",[]{}"));
-  *out += is_quoted ? QuoteString(text) : text;
+                             : IsTextual(type) || (is_string && NeedsQuotes(text, "'\",[]{}()"));
+  *out += is_quoted ? QuotedPart(text) : text;
 }
 
 void AppendMap(const Vector& maps, size_t row, const LogicalType& type, const TimeZone& zone,
@@ -83,12 +95,13 @@ void AppendText(const Vector& vector, size_t row, const LogicalType& type, const
     }
     *out += ']';
   } else if (vector.type() == PhysicalType::kStruct) {
-    *out += '{';
+    const bool is_row = IsUnnamedStruct(type);
+    *out += is_row ? '(' : '{';
     for (int i = 0; i < type.num_fields(); ++i) {
-      *out += (i > 0 ? ", " : "") + QuoteString(type.field(i).name) + ": ";
+      *out += (i > 0 ? ", " : "") + (is_row ? "" : QuotedPart(type.field(i).name) + ": ");
       AppendNested(vector.children()[i], vector.SlotOf(row), type.field(i).type, zone, false, out);
     }
-    *out += '}';
+    *out += is_row ? ')' : '}';
   } else {
     const auto& value = vector.At<OpaqueRef>(row);
     const auto scalar = arrow::MakeArray(value.array->Copy())->GetScalar(value.row);

@@ -1,10 +1,12 @@
 // Functions on maps.
+#include <array>
+#include <optional>
+
 #include "functions/coercion.h"
 #include "functions/map_keys.h"
-#include "functions/registry.h"
-#include "functions/vectorize.h"
+#include "functions/nested/element_set.h"
+#include "functions/nested/list_util.h"
 #include "vector/compare.h"
-#include "vector/take.h"
 
 namespace bowstring {
 namespace {
@@ -52,12 +54,49 @@ Result<BoundFunction> BindMap(const CallSite& call) {
   }
   if (lists.size() != 2 || !IsComparable(lists[0])) return call.Mismatch();
   const LogicalType type = LogicalType::Map(lists[0].element(), lists[1].element());
-  BoundFunction map = MakeScalar(lists, type, Nulls::kPropagate,
-                                 [type](std::span<const Vector> arguments, size_t size) {
-                                   return Zip(type, arguments[0], arguments[1], size);
-                                 });
-  map.can_fail = true;
-  return map;
+  return Fallible(
+      MakeScalar(lists, type, Nulls::kPropagate, [type](Arguments arguments, size_t size) {
+        return Zip(type, arguments[0], arguments[1], size);
+      }));
+}
+
+Result<BoundFunction> BindMapFromEntries(const CallSite& call) {
+  ASSIGN_OR_RETURN(LogicalType list, ListType(call, 1));
+  if (IsNull(list.element())) list = LogicalType::List(LogicalType::Map({}, {}).element());
+  const LogicalType& entry = list.element();
+  if (entry.num_fields() != 2 || !IsComparable(entry.field(0).type)) return call.Mismatch();
+  const LogicalType type = LogicalType::Map(entry.field(0).type, entry.field(1).type);
+  return Fallible(MakeScalar({list}, type, Nulls::kPropagate, [type](Arguments arguments, size_t) {
+    return WithCheckedKeys(Flatten(WithOwnElements(arguments[0])), type, CastMode::kStrict);
+  }));
+}
+
+// A key keeps the place of its first entry, and takes the value of its last.
+Result<Vector> MergeMaps(Arguments arguments, size_t size) {
+  const Vector maps = ConcatenateEachRow(arguments, size);
+  // All entries are in use and in order, so they keep their numbers here.
+  const HashedLists keys(Vector::List(maps, Flatten(FieldOf(maps.children()[0], 0))));
+  ElementSet seen(keys);
+  Rows last_of = AllRows(keys.elements().size());
+  return PickLists(maps.children()[0], {&maps, 1}, size, [&](size_t row, Rows* rows) {
+    const ListRef entries = maps.At<ListRef>(row);
+    const size_t begin = rows->size();
+    seen.Reset(entries.size);
+    for (uint32_t i = entries.offset; i < entries.offset + entries.size; ++i) {
+      const RowIndex first = seen.Add(i);
+      if (first == i) rows->push_back(i);
+      last_of[first] = i;
+    }
+    for (RowIndex& entry : std::span(*rows).subspan(begin)) entry = last_of[entry];
+  });
+}
+
+Result<BoundFunction> BindMapConcat(const CallSite& call) {
+  ASSIGN_OR_RETURN(LogicalType type, CommonType(call.arguments));
+  if (IsNull(type)) type = LogicalType::Map({}, {});
+  if (call.size() == 0 || type.id() != TypeId::kMap || !IsComparable(type.key()))
+    return call.Mismatch();
+  return MakeScalar(std::vector(call.size(), type), type, Nulls::kHandled, MergeMaps);
 }
 
 // The type of the first argument. A bare NULL counts as a map.
@@ -86,15 +125,82 @@ Result<Vector> LookUpValues(const LogicalType& type, const Vector& maps, const V
   return TakeOrNull(FieldOf(maps.children()[0], 1), rows);
 }
 
+// Which halves of an entry the arguments after the map are compared with.
+enum class EntryPart : uint8_t { kKey, kValue, kBoth };
+
+// The map, and then what is looked for in it, in the types in which they are compared.
+Result<std::vector<LogicalType>> LookupTypes(const CallSite& call, EntryPart part) {
+  ASSIGN_OR_RETURN(const LogicalType given, MapType(call, part == EntryPart::kBoth ? 3 : 2));
+  std::array halves = {given.key(), given.value()};
+  std::vector<LogicalType> types(call.size());
+  for (size_t i = 1; i < call.size(); ++i) {
+    LogicalType& half = halves[part == EntryPart::kValue ? 1 : i - 1];
+    ASSIGN_OR_RETURN(half, ComparisonType(std::array{Argument{half}, call.arguments[i]}));
+    types[i] = half;
+  }
+  types[0] = LogicalType::Map(halves[0], halves[1]);
+  return types;
+}
+
 Result<BoundFunction> BindMapValue(const CallSite& call) {
-  ASSIGN_OR_RETURN(const LogicalType given, MapType(call, 2));
-  ASSIGN_OR_RETURN(const LogicalType key,
-                   ComparisonType(std::array{Argument{given.key()}, call.arguments[1]}));
-  const LogicalType type = LogicalType::Map(key, given.value());
-  return MakeScalar({type, key}, type.value(), Nulls::kPropagate,
-                    [type](std::span<const Vector> arguments, size_t size) {
+  ASSIGN_OR_RETURN(const auto types, LookupTypes(call, EntryPart::kKey));
+  return MakeScalar(types, types[0].value(), Nulls::kPropagate,
+                    [type = types[0]](Arguments arguments, size_t size) {
                       return LookUpValues(type, arguments[0], arguments[1], size);
                     });
+}
+
+Result<Vector> ListValuesOfKey(Arguments arguments, size_t size) {
+  const Vector& entries = arguments[0].children()[0];
+  const Vector keys = FieldOf(entries, 0);
+  return PickLists(FieldOf(entries, 1), arguments.first(1), size, [&](size_t row, Rows* rows) {
+    const ListRef own = arguments[0].At<ListRef>(row);
+    CountStep(own.size);
+    for (uint32_t i = own.offset; i < own.offset + own.size; ++i) {
+      if (CompareRows(keys, i, arguments[1], row) == 0) rows->push_back(i);
+    }
+  });
+}
+
+Result<BoundFunction> BindMapExtract(const CallSite& call) {
+  ASSIGN_OR_RETURN(const auto types, LookupTypes(call, EntryPart::kKey));
+  return MakeScalar(types, LogicalType::List(types[0].value()), Nulls::kHandled, ListValuesOfKey);
+}
+
+// A whole entry is compared as a struct is, so that its value may be NULL.
+Result<Vector> HasEntry(EntryPart part, Arguments arguments, size_t size) {
+  const Vector& entries = arguments[0].children()[0];
+  const bool is_whole = part == EntryPart::kBoth;
+  const Vector held = is_whole ? entries : FieldOf(entries, part == EntryPart::kKey ? 0 : 1);
+  const Vector wanted =
+      is_whole ? Vector::Struct({arguments[1], arguments[2]}, size) : arguments[1];
+  ResultWriter<bool> writer(size);
+  writer.vector().AddNullsOf(arguments[0]);
+  writer.vector().AddNullsOf(wanted);
+  for (size_t row = 0; row < size; ++row) {
+    const ListRef own = ListOrEmpty(arguments[0], row);
+    CountStep(own.size);
+    bool is_found = false;
+    for (uint32_t i = 0; i < own.size && !is_found; ++i)
+      is_found = CompareRows(held, own.offset + i, wanted, row) == 0;
+    writer.Write(row, is_found);
+  }
+  return writer.Finish({});
+}
+
+FunctionBinder SearchingEntries(EntryPart part) {
+  return [part](const CallSite& call) -> Result<BoundFunction> {
+    ASSIGN_OR_RETURN(const auto types, LookupTypes(call, part));
+    return MakeScalar(types, LogicalType::Boolean(),
+                      part == EntryPart::kBoth ? Nulls::kHandled : Nulls::kPropagate,
+                      std::bind_front(HasEntry, part));
+  };
+}
+
+Result<BoundFunction> BindMapEntries(const CallSite& call) {
+  ASSIGN_OR_RETURN(const LogicalType type, MapType(call, 1));
+  return MakeScalar({type}, LogicalType::List(type.element()), Nulls::kPropagate,
+                    [](Arguments arguments, size_t) { return Vector(arguments[0]); });
 }
 
 // `field` is 0 for the keys and 1 for the values.
@@ -120,6 +226,32 @@ void RegisterMaps(FunctionRegistry* r) {
       BindMap);
   r->Add({"map_extract_value", "m[key]", "The value of a key, or NULL.", "MAP {'a': 1}['a']", "1"},
          BindMapValue);
+  r->Add({"map_extract", "map_extract(m, key)",
+          "A list of that value, or an empty list if the key is missing or NULL.",
+          "map_extract(MAP {'a': 1}, 'a')", "[1]"},
+         BindMapExtract);
+  r->Add(
+      {"map_contains", "map_contains(m, key)", "Whether it has the key, as `contains` tells too.",
+       "map_contains(MAP {'a': 1}, 'b')", "false"},
+      SearchingEntries(EntryPart::kKey));
+  r->Add({"map_contains_value", "map_contains_value(m, x)", "Whether a key has the value `x`.",
+          "map_contains_value(MAP {'a': 1}, 1)", "true"},
+         SearchingEntries(EntryPart::kValue));
+  r->Add({"map_contains_entry", "map_contains_entry(m, key, x)",
+          "Whether this key has that value, which may be NULL.",
+          "map_contains_entry(MAP {'a': 1}, 'a', 2)", "false"},
+         SearchingEntries(EntryPart::kBoth));
+  r->Add({"map_concat", "map_concat(m, ...)",
+          "The entries of all, with the last value of each key. NULL only if all are.",
+          "map_concat(MAP {'a': 1, 'b': 2}, MAP {'a': 0})", "{a=0, b=2}"},
+         BindMapConcat);
+  r->Add({"map_entries", "map_entries(m)", "The entries, as a list of structs.",
+          "map_entries(MAP {1: 2})", "[{'key': 1, 'value': 2}]"},
+         BindMapEntries);
+  r->Add({"map_from_entries", "map_from_entries(entries)",
+          "A map from a list of structs, whose first field is the key and second the value.",
+          "map_from_entries([('a', 1), ('b', 2)])", "{a=1, b=2}"},
+         BindMapFromEntries);
   r->Add({"map_keys", "map_keys(m)", "The keys, as a list.", "map_keys(MAP {1: 'a', 2: 'b'})",
           "[1, 2]"},
          ListOfEntries(0));

@@ -294,7 +294,10 @@ void RegisterStrings(FunctionRegistry* r) {
          Pads<true>());
   r->Add({"rpad", "rpad(s, n[, fill])", "The same on the right.", "rpad('a', 4, 'xy')", "axyx"},
          Pads<false>());
-  r->Add({"repeat", "repeat(s, n)", "`n` copies.", "repeat('ab', 2)", "abab"}, {Vectorize(Repeat)});
+  r->Add({"repeat", "repeat(s, n)", "`n` copies.", "repeat('ab', 2)", "abab"},
+         OrForLists("list_repeat", [](const CallSite& call) {
+           return call.Choose(std::array{Vectorize(Repeat)});
+         }));
   r->Add({"reverse", "reverse(s)", "The characters backwards.", "reverse('añb')", "bña"},
          {Vectorize(Reverse)});
   r->Add({"replace", "replace(s, from, to)", "With every `from` replaced.",
@@ -318,6 +321,8 @@ void RegisterStrings(FunctionRegistry* r) {
   r->Add({"contains", "contains(s, part)", "Whether a string holds `part`, or a list an element.",
           "contains('abc', 'b')", "true"},
          OrForLists("list_contains", [](const CallSite& call) {
+           if (call.size() > 0 && call.type(0).num_fields() > 0)
+             return FunctionRegistry::BuiltIn().Find("list_contains")->bind(call);
            return call.Choose(std::array{
                Vectorize([](Text s, Text part) { return FindText(s, part) != Text::npos; })});
          }));

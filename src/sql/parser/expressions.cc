@@ -219,18 +219,4 @@ NodePtr Parser::Postfix(size_t first, NodePtr operand) {
   }
 }
 
-NodePtr Parser::Subscript(size_t first, const NodePtr& operand) {
-  if (Peek().kind == Token::Kind::kString && At("]", 1)) {
-    const Token& field = Advance();
-    Advance();
-    return Make(first, syntax::Field{{field.text, field.span}}, {operand});
-  }
-  const NodePtr from = At(":") ? Make(first, syntax::Literal{Value::Int32(1)}) : Expression();
-  if (Accept("]")) return MakeCall(first, "list_extract", {operand, from});
-  if (!Accept(":")) Expected("\"]\"");
-  const NodePtr to = At("]") ? Make(first, syntax::Literal{Value::Int32(-1)}) : Expression();
-  Expect("]");
-  return MakeCall(first, "list_slice", {operand, from, to});
-}
-
 }  // namespace bowstring::parser

@@ -113,7 +113,10 @@ class Parser {
   NodePtr IsTest(size_t first, const NodePtr& left);
   NodePtr Quantified(size_t first, const NodePtr& left, CompareOp op);
   NodePtr Postfix(size_t first, NodePtr operand);
+
+  // subscripts.cc
   NodePtr Subscript(size_t first, const NodePtr& operand);
+  NodePtr SliceBound();
 
   // primaries.cc
   NodePtr Primary();
@@ -183,6 +186,8 @@ class Parser {
   LogicalType StructType();
   LogicalType MapType();
   LogicalType EnumType();
+  uint32_t ArraySize();
+  void RefuseMissingType(std::string_view name, size_t first);
   int TypeArgument();
   void CloseAngle();
 

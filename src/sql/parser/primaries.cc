@@ -104,9 +104,11 @@ NodePtr Parser::KeywordForm() {
                          At("(", 1) || signed_count)) {
     return Interval();
   }
-  const bool spells_zone = At("timestamp") && AtAny({"with", "without"}, 1) && At("time", 2);
-  const bool names_type = Peek().kind == Token::Kind::kWord && next == Token::Kind::kString &&
-                          (At("decimal") || TypeOfWord(Peek().key));
+  const bool spells_zone =
+      AtAny({"timestamp", "time"}) && AtAny({"with", "without"}, 1) && At("time", 2);
+  const bool names_type =
+      Peek().kind == Token::Kind::kWord && next == Token::Kind::kString &&
+      (AtAny({"decimal", "timetz", "bit", "bitstring"}) || TypeOfWord(Peek().key));
   if (spells_zone || names_type) {
     const LogicalType type = Type();
     const size_t literal = at_;

@@ -10,11 +10,23 @@
 #include "types/type_definition.h"
 
 namespace bowstring::parser {
+namespace {
+
+// FLOAT(bits) and TIMESTAMP(places) are the smallest types that have so many. Others ignore it.
+LogicalType WithPrecision(std::string_view name, const LogicalType& type, int precision) {
+  constexpr int kBitsOfReal = 24;
+  if (name == "float" && precision <= kBitsOfReal) return LogicalType(TypeId::kReal);
+  if (name != "timestamp" && name != "datetime") return type;
+  return LogicalType::Timestamp(static_cast<TimeUnit>((std::min(precision, 9) + 2) / 3));
+}
+
+}  // namespace
 
 std::optional<LogicalType> TypeOfWord(std::string_view name) {
   if (auto plain = TypeNamed(name)) return plain;
   if (name == "timestamptz" || name == "timestamp_ltz")
     return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
+  if (name == "time_ns") return LogicalType::Time(TimeUnit::NANO);
   for (const auto& [suffix, unit] :
        {std::pair("_s", TimeUnit::SECOND), std::pair("_ms", TimeUnit::MILLI),
         std::pair("_us", TimeUnit::MICRO), std::pair("_ns", TimeUnit::NANO)}) {
@@ -27,11 +39,39 @@ std::optional<LogicalType> TypeOfWord(std::string_view name) {
 LogicalType Parser::Type() {
   const Nesting nesting(*this, &type_depth_);
   LogicalType type = NamedType();
-  for (size_t depth = 0; AcceptAll({"[", "]"});) {
+  for (size_t depth = 0;;) {
+    // Other brackets are a slice or a subscript of the value that is cast.
+    const auto at_brackets = [&] {
+      return At("[") && At("]", Peek(1).kind == Token::Kind::kNumber ? 2 : 1);
+    };
+    if (!Accept("array") && !at_brackets()) return type;
     const Nesting check(*this, &type_depth_, ++depth);
-    type = LogicalType::List(type);
+    type = LogicalType::Array(type, at_brackets() ? ArraySize() : 0);
   }
-  return type;
+}
+
+// [3], or [] for any size, which gives 0.
+uint32_t Parser::ArraySize() {
+  const size_t first = at_;
+  if (AcceptAll({"[", "]"})) return 0;
+  Expect("[");
+  const int size = TypeArgument();
+  Expect("]");
+  if (size == 0)
+    Fail(ErrorCode::kInvalidArgument, SpanFrom(first), "a fixed size must be at least 1");
+  return size;
+}
+
+// Other engines have these types. `name` has just been read.
+void Parser::RefuseMissingType(std::string_view name, size_t first) {
+  constexpr std::string_view kMissing[] = {"bignum",  "bit",      "bitstring", "geometry",
+                                           "timetz",  "uhugeint", "uint128",   "union",
+                                           "variant", "varint"};
+  const bool is_zoned_time = name == "time" && AcceptAll({"with", "time", "zone"});
+  if (!is_zoned_time && std::ranges::count(kMissing, name) == 0) return;
+  Fail(ErrorCode::kNotSupported, SpanFrom(first),
+       Concat("the type ", is_zoned_time ? "TIME WITH TIME ZONE" : AsciiUpper(name),
+              " is not supported"));
 }
 
 int Parser::TypeArgument() {
@@ -51,12 +91,13 @@ void Parser::CloseAngle() {
   }
 }
 
-// STRUCT(a INTEGER) or STRUCT<a: INTEGER>.
+// STRUCT(a INTEGER) or STRUCT<a: INTEGER>, or without names STRUCT(INTEGER, DATE).
 LogicalType Parser::StructType() {
   const bool angled = Accept("<");
   if (!angled) Expect("(");
   std::unordered_set<std::string> seen;
   const auto fields = CommaList([&] {
+    if (AtAny({",", ")", "(", "[", "with"}, 1)) return LogicalType::Field{"", Type()};
     const Identifier name = AnyWord();
     if (!seen.insert(name.text).second)
       Fail(ErrorCode::kDuplicateColumn, name.span, "the struct has this field twice");
@@ -93,15 +134,18 @@ LogicalType Parser::NamedType() {
   const size_t first = at_;
   if (Peek().kind != Token::Kind::kWord) Expected("a type");
   const std::string name = Advance().key;
-  if (name == "struct") return StructType();
+  RefuseMissingType(name, first);
+  if (name == "struct" || name == "row") return StructType();
   if (name == "map") return MapType();
   if (name == "enum") return EnumType();
-  if (name == "array") {
-    Expect("<");
+  if (name == "array" || name == "list") {
+    const bool angled = !Accept("(");
+    if (angled) Expect("<");
     const LogicalType element = Type();
-    CloseAngle();
+    angled ? CloseAngle() : Expect(")");
     return LogicalType::List(element);
   }
+  if (name == "national" && AtAny({"char", "character"})) return NamedType();
   if (!Accept("precision")) Accept("varying");
   const std::vector<int> arguments =
       At("(") ? Parenthesized([&] { return TypeArgument(); }) : std::vector<int>();
@@ -122,7 +166,8 @@ LogicalType Parser::NamedType() {
   AcceptAll({"without", "time", "zone"});
   if (name == "timestamp" && AcceptAll({"with", "time", "zone"}))
     return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
-  return *found;
+  RefuseMissingType(name, first);
+  return arguments.size() == 1 ? WithPrecision(name, *found, arguments[0]) : *found;
 }
 
 }  // namespace bowstring::parser

@@ -126,7 +126,11 @@ NodePtr ExpressionWriter::WriteField(const ExprPtr& structure, int field) {
   const bool is_misread =
       (column != nullptr && place_.HasRelationNamed(column->name.back().text)) ||
       (outer_field != nullptr && place_.HasRelationNamed(outer_field->name.text));
-  if (!is_misread && !name.empty()) return syntax::Make(syntax::Field{{name}}, {operand});
+  if (name.empty()) {
+    const NodePtr position = LiteralSyntax(Value::Int32(field + 1), context_);
+    return BuiltInCall("struct_extract_at", {operand, position}, context_);
+  }
+  if (!is_misread) return syntax::Make(syntax::Field{{name}}, {operand});
   return BuiltInCall("struct_extract", {operand, LiteralSyntax(Value::String(name), context_)},
                      context_);
 }

@@ -47,7 +47,8 @@ NodePtr ListSyntax(const Value& value, const BindContext& context) {
     elements.push_back(
         MakeLiteral(Value::FromRow(type, value.vector().children()[0], list.offset + i)));
   const auto write = [&](const ExprPtr& e) { return LiteralSyntax(*LiteralOf(e), context); };
-  return BuiltInCall("list_value", Map(AsCombined(elements, context), write), context);
+  return BuiltInCall(value.type().array_size() > 0 ? "array_value" : "list_value",
+                     Map(AsCombined(elements, context), write), context);
 }
 
 NodePtr MapSyntax(const Value& value, const BindContext& context) {

@@ -56,8 +56,6 @@ SIGNATURES = {
     "overlay": "(s, new, start[, count])",
     "timezone": "('zone', t)",
     "list_value": "(a, ...)",
-    "list_extract": "(l, n)",
-    "list_slice": "(l, start, stop)",
     "list_concat": "(l, l)",
     "map_extract_value": "(m, key)",
     "current_date": "()",
