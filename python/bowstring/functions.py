@@ -20,7 +20,6 @@ _SPECIAL_FORMS = [
     (["nullif"], "nullif(a, b)", "NULL if the two are equal, and else `a`."),
     (["date"], "date(x)", "The value as a DATE."),
     (["if", "iif"], "if(condition, a, b)", "`a` if the condition is true, and else `b`."),
-    (["struct_extract"], "struct_extract(s, 'x')", "A field of a struct."),
     (["unnest", "explode"], "unnest(l)", "In a select list, a row for each element."),
     (["grouping", "grouping_id"], "grouping(a, ...)", "A bit for each key that the row lacks."),
 ]
