@@ -86,7 +86,14 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
     RegisterSession(registry);
 
     RegisterNested(registry);
+    RegisterSubscripts(registry);
+    RegisterListReshaping(registry);
+    RegisterListSearches(registry);
+    RegisterListSorting(registry);
+    RegisterVectorMath(registry);
     RegisterMaps(registry);
+    RegisterStructs(registry);
+    RegisterEnums(registry);
 
     RegisterBasicAggregates(registry);
     RegisterStatistics(registry);

@@ -7,6 +7,7 @@
 
 #include <arrow/type.h>
 
+#include "binder/definitions.h"
 #include "common/collections.h"
 #include "runtime/recursion.h"
 #include "statements/changes/new_row.h"
@@ -40,9 +41,10 @@ TableDefinition::TableDefinition(const Environment& environment, std::string tab
   };
 }
 
-ArrowType TableDefinition::StoredType(const ArrowType& written) const {
-  const LogicalType type = LogicalType::Of(written);
-  return HasTimeZone(type) ? InSessionZone(type, environment_.context).ToArrow() : written;
+Result<ArrowType> TableDefinition::StoredType(const ArrowType& written) const {
+  const LogicalType given = LogicalType::Of(written);
+  ASSIGN_OR_RETURN(const LogicalType type, ResolveType(given, environment_.context));
+  return type == given ? ArrowType(written) : type.ToArrow();
 }
 
 SQLSchema TableDefinition::Scope() const {
@@ -74,8 +76,8 @@ Status TableDefinition::AddColumns(std::span<const ast::ColumnDefinition> column
   Name names = Map(fields_, [](const auto& field) { return Identifier{field->name()}; });
   for (const ast::ColumnDefinition& column : columns) {
     names.push_back(column.name);
-    fields_.push_back(arrow::field(
-        column.name.text, column.type ? StoredType(column.type) : arrow::null(), !column.not_null));
+    ASSIGN_OR_RETURN(ArrowType type, StoredType(column.type ? column.type : arrow::null()));
+    fields_.push_back(arrow::field(column.name.text, std::move(type), !column.not_null));
   }
   RETURN_IF_ERROR(CheckDistinct(names));
   RETURN_IF_ERROR(AddGenerated(columns, first));

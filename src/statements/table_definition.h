@@ -31,7 +31,7 @@ class TableDefinition {
   Status CheckNotUsed(int column, Span span) const;
 
   // A type as it was written, as a column has it.
-  ArrowType StoredType(const ArrowType& written) const;
+  Result<ArrowType> StoredType(const ArrowType& written) const;
   // An expression over one row, which has no subquery.
   Result<ExprPtr> Bind(const syntax::NodePtr& node, const SQLSchema& scope, std::string_view clause,
                        bool is_condition = false) const;

@@ -86,32 +86,9 @@ Result<std::string> Repeat(Text text, int64_t count) {
   return repeated;
 }
 
-Result<Vector> RepeatLists(std::span<const Vector> arguments, size_t size) {
-  Vector lists = Vector::Allocate(PhysicalType::kList, size);
-  for (const Vector& argument : arguments) lists.AddNullsOf(argument);
-  std::vector<RowIndex> rows;
-  StepCounter steps;
-  for (size_t row = 0; row < size; ++row) {
-    if (lists.IsNull(row)) continue;
-    const ListRef list = arguments[0].At<ListRef>(row);
-    const size_t count = list.size * static_cast<size_t>(std::clamp<int64_t>(
-                                         arguments[1].At<int64_t>(row), 0, kNoRow));
-    CheckElementCount(rows.size() + count);
-    CheckGrowth(rows, count);
-    lists.mutable_values<ListRef>()[row] = {static_cast<uint32_t>(rows.size()),
-                                            static_cast<uint32_t>(count)};
-    for (size_t i = 0; i < count; ++i, steps.Add(1)) rows.push_back(list.offset + (i % list.size));
-  }
-  return Vector::List(std::move(lists), Flatten(Take(arguments[0].children()[0], rows)));
-}
-
 Result<BoundFunction> BindRepeat(const CallSite& call) {
   if (call.size() == 0) return call.Mismatch();
   const LogicalType& type = call.type(0);
-  if (type.id() == TypeId::kList) {
-    return call.Choose(std::array{
-        MakeScalar({type, LogicalType::BigInt()}, type, Nulls::kPropagate, RepeatLists)});
-  }
   const BoundFunction of_text = Vectorize(Repeat);
   return OfTextOrBlob({of_text}, {GivingBlob(OfBlob(of_text))})(call);
 }
@@ -321,7 +298,7 @@ void RegisterStrings(FunctionRegistry* r) {
          Pads<false>());
   r->Add({"repeat", "repeat(s, n)", "`n` copies of a string, a blob or a list's elements.",
           "repeat('ab', 2)", "abab"},
-         BindRepeat);
+         OrForLists("list_repeat", BindRepeat));
   r->Add({"reverse", "reverse(s)", "The characters backwards.", "reverse('añb')", "bña"},
          {Vectorize(Reverse)});
   r->Add({"replace", "replace(s, from, to)", "With every `from` replaced.",
@@ -345,6 +322,8 @@ void RegisterStrings(FunctionRegistry* r) {
   r->Add({"contains", "contains(s, part)", "Whether a string holds `part`, or a list an element.",
           "contains('abc', 'b')", "true"},
          OrForLists("list_contains", [](const CallSite& call) {
+           if (call.size() > 0 && call.type(0).num_fields() > 0)
+             return FunctionRegistry::BuiltIn().Find("list_contains")->bind(call);
            return call.Choose(std::array{
                Vectorize([](Text s, Text part) { return FindText(s, part) != Text::npos; })});
          }));

@@ -111,7 +111,7 @@ NodePtr Parser::KeywordForm() {
                          At("(", 1) || signed_count)) {
     return Interval();
   }
-  const bool spells_zone = At("timestamp") && AtAny({"with", "without"}, 1) && At("time", 2);
+  const bool spells_zone = AtAny({"timestamp", "time"}) && AtAny({"with", "without"}, 1) && At("time", 2);
   const bool names_type = AtName() && next == Token::Kind::kString;
   if (spells_zone || names_type) {
     const LogicalType type = Type();

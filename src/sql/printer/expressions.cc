@@ -140,8 +140,8 @@ NodePtr ExpressionWriter::WriteField(const ExprPtr& structure, int field) {
       (column != nullptr && place_.HasRelationNamed(column->name.back().text)) ||
       (outer_field != nullptr && place_.HasRelationNamed(outer_field->name.text));
   if (name.empty()) {
-    return BuiltInCall("struct_extract",
-                       {operand, syntax::Make(syntax::Literal{Value::Int32(field + 1)})}, context_);
+    const NodePtr position = LiteralSyntax(Value::Int32(field + 1), context_);
+    return BuiltInCall("struct_extract_at", {operand, position}, context_);
   }
   if (!is_misread) return syntax::Make(syntax::Field{{name}}, {operand});
   return BuiltInCall("struct_extract", {operand, LiteralSyntax(Value::String(name), context_)},
