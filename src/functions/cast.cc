@@ -1,11 +1,14 @@
 #include "functions/cast.h"
 
+#include <cmath>
+
 #include <arrow/type.h>
 
 #include "functions/bind_data.h"
 #include "functions/convert/conversion.h"
 #include "functions/vectorize.h"
 #include "types/coercion.h"
+#include "types/numbers.h"
 #include "types/type_definition.h"
 #include "vector/take.h"
 
@@ -72,6 +75,13 @@ Status Conversion::Refuse(const Vector& input, size_t row) const {
   if (from.id() == TypeId::kInterval && input.At<Interval>(row).months != 0) {
     return Error(ErrorCode::kInvalidCast, "cannot cast ", value, " to ", to.name())
         .Detail("a month has no fixed length")
+        .ToStatus();
+  }
+  if (IsText(from) && (IsTimestamp(to) || to.id() == TypeId::kDate) &&
+      std::isinf(ParseDouble(input.At<StringRef>(row).view()).value_or(0))) {
+    return Error(ErrorCode::kInvalidCast, "cannot read ", value, " as ", to.name())
+        .Detail("infinity is not supported for dates and timestamps, as Arrow's have none")
+        .Hint("use NULL, or a far date such as '9999-12-31'")
         .ToStatus();
   }
   if (IsText(from) || from.id() == TypeId::kBlob) {

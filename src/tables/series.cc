@@ -1,7 +1,6 @@
 #include "tables/series.h"
 
 #include <functional>
-#include <ranges>
 
 #include <arrow/type.h>
 
@@ -9,6 +8,7 @@
 #include "formats/row_range_scan.h"
 #include "functions/cast.h"
 #include "functions/coercion.h"
+#include "functions/temporal/time_series.h"
 #include "types/calendar.h"
 
 namespace bowstring {
@@ -65,19 +65,6 @@ class SeriesTable : public Table {
   Nth nth_;
 };
 
-std::optional<Interval> Times(const Interval& step, Int128 count) {
-  const auto months = IfFits<int32_t>(step.months * count);
-  const auto days = IfFits<int32_t>(step.days * count);
-  const auto nanos = IfFits<int64_t>(step.nanos * count);
-  return months && days && nanos ? std::optional(Interval{*months, *days, *nanos}) : std::nullopt;
-}
-
-// 1 or -1, or 0 if the step stands still or its parts pull different ways.
-int Direction(const Interval& step) {
-  return static_cast<int>(step.months >= 0 && step.days >= 0 && step.nanos >= 0) -
-         static_cast<int>(step.months <= 0 && step.days <= 0 && step.nanos <= 0);
-}
-
 }  // namespace
 
 Result<std::shared_ptr<const Table>> MakeSeriesTable(std::vector<Value> arguments,
@@ -89,8 +76,10 @@ Result<std::shared_ptr<const Table>> MakeSeriesTable(std::vector<Value> argument
       arguments.size() == 3 && !IsInteger(arguments[2].type()) && !IsNull(arguments[2].type());
   LogicalType type = LogicalType::BigInt();
   if (is_temporal)
-    type = LogicalType::Timestamp(TimeUnit::MICRO,
-                                  HasTimeZone(arguments[0].type()) ? context.time_zone : "");
+    type = LogicalType::Timestamp(
+        TimeUnit::MICRO, HasTimeZone(arguments[0].type()) || HasTimeZone(arguments[1].type())
+                             ? context.time_zone
+                             : "");
   const std::array types = {type, type, is_temporal ? LogicalType::Interval() : type};
   for (size_t i = 0; i < types.size(); ++i) {
     if (arguments.size() != types.size() ||
@@ -108,25 +97,15 @@ Result<std::shared_ptr<const Table>> MakeSeriesTable(std::vector<Value> argument
   const int64_t stop = arguments[1].As<int64_t>();
   const Interval step =
       is_temporal ? arguments[2].As<Interval>() : Interval{0, 0, arguments[2].As<int64_t>()};
-  const int direction = Direction(step);
-  if (direction == 0)
-    return Error(ErrorCode::kInvalidArgument, "the step of a series must go one way").ToStatus();
+  TimeSeries series{{kNanosPerSecond}, start, step};
   SeriesTable::Nth nth = [=](int64_t n) {
     return IfFits<int64_t>(start + (Int128{n} * step.nanos));
   };
   if (is_temporal) {
-    ASSIGN_OR_RETURN(const Clock clock, ClockOf(type, context.time_zone));
-    nth = [=](int64_t n) {
-      const auto distance = Times(step, n);
-      return distance ? clock.Add(start, *distance) : std::nullopt;
-    };
+    ASSIGN_OR_RETURN(series.clock, ClockOf(type, context.time_zone));
+    nth = [series](int64_t n) { return series.Nth(n); };
   }
-  const auto positions = std::views::iota(int64_t{0}, INT64_MAX);
-  const int64_t rows = *std::ranges::partition_point(positions, [&](int64_t n) {
-    const auto value = nth(n);
-    return value &&
-           ((direction > 0 ? *value < stop : *value > stop) || (includes_stop && *value == stop));
-  });
+  ASSIGN_OR_RETURN(const int64_t rows, series.Count(stop, includes_stop));
   return std::make_shared<const SeriesTable>(type, rows, std::move(nth));
 }
 

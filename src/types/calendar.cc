@@ -35,7 +35,7 @@ int DaysInMonth(int64_t year, int month) {
 }
 
 bool IsValid(CivilDate date) {
-  constexpr int64_t kFarthestYear = 5'000'000;
+  constexpr int64_t kFarthestYear = 6'000'000;
   return date.year >= -kFarthestYear && date.year <= kFarthestYear && date.month >= 1 &&
          date.month <= 12 && date.day >= 1 && date.day <= DaysInMonth(date.year, date.month);
 }

@@ -9,6 +9,19 @@
 namespace bowstring {
 namespace {
 
+// DuckDB writes (BC) after the date, and PostgreSQL BC at the very end.
+bool TakeBeforeChrist(std::string_view* rest) {
+  constexpr std::string_view kAfterDate = " (BC)", kAtEnd = " BC";
+  if (rest->starts_with(" (") &&
+      AsciiEqualsIgnoreCase(rest->substr(0, kAfterDate.size()), kAfterDate)) {
+    rest->remove_prefix(kAfterDate.size());
+    return true;
+  }
+  if (!rest->ends_with(kAtEnd) && !rest->ends_with(" bc")) return false;
+  rest->remove_suffix(kAtEnd.size());
+  return true;
+}
+
 std::optional<int32_t> ParseDays(std::string_view text) {
   const auto parsed = ParseDateTime(text);
   return parsed ? IfFits<int32_t>(parsed->days) : std::nullopt;
@@ -62,25 +75,39 @@ bool ReadZone(std::string_view rest, DateTime* time) {
 std::optional<DateTime> ParseDateTime(std::string_view text) {
   TextCursor cursor{Trim(text)};
   const int sign = cursor.Sign();
-  const int64_t year = cursor.Number(4, 7);
-  const char separator = cursor.text.starts_with('/') ? '/' : '-';
+  const size_t before = cursor.text.size();
+  const int64_t year = cursor.Number(1, 7);
+  if (year < 0)
+    return AsciiEqualsIgnoreCase(Trim(text), "epoch") ? std::optional(DateTime()) : std::nullopt;
+  const size_t digits = before - cursor.text.size();
+  const char next = cursor.text.empty() ? '-' : cursor.text[0];
+  const char separator = next == '/' || next == ' ' || next == '\\' ? next : '-';
   const int64_t month = cursor.Take(separator) ? cursor.Number(1, 2) : -1;
   const int64_t day = cursor.Take(separator) ? cursor.Number(1, 2) : -1;
-  const CivilDate date{sign * year, static_cast<int>(month), static_cast<int>(day)};
-  if (year < 0 || !IsValid(date)) return std::nullopt;
+  const bool is_bc = !cursor.text.empty() && TakeBeforeChrist(&cursor.text);
+  const CivilDate date{is_bc ? 1 - year : sign * year, static_cast<int>(month),
+                       static_cast<int>(day)};
+  // In 01/02/03, any of the numbers could be the year.
+  const bool is_clear = is_bc ? sign > 0 && year > 0 : digits > 2 || sign < 0;
+  if (!is_clear || !IsValid(date)) return std::nullopt;
   DateTime parsed{FromCivil(date)};
   if (cursor.text.empty()) return parsed;
 
-  const auto nanos = cursor.Take(' ') || cursor.Take('T') ? cursor.ClockTime(23) : std::nullopt;
-  if (!nanos) return std::nullopt;
+  const bool has_time = !cursor.While([](char c) { return c == ' '; }).empty() || cursor.Take('T');
+  const auto nanos = has_time ? cursor.ClockTime(24) : std::nullopt;
+  if (!nanos || *nanos > Interval::kNanosPerDay) return std::nullopt;
   parsed.nanos = *nanos;
   return ReadZone(cursor.text, &parsed) ? std::optional(parsed) : std::nullopt;
 }
 
 std::optional<int64_t> ParseTime(std::string_view text) {
   TextCursor cursor{Trim(text)};
-  const auto nanos = cursor.ClockTime(23);
-  return cursor.text.empty() ? nanos : std::nullopt;
+  if (const auto nanos = cursor.ClockTime(23))
+    return cursor.text.empty() || ParseUtcOffset(Trim(cursor.text)) ? nanos : std::nullopt;
+  // The time of a timestamp, but a date alone has none.
+  const std::optional<DateTime> whole = ParseDateTime(text);
+  if (!whole || text.find(':') == std::string_view::npos) return std::nullopt;
+  return whole->nanos % Interval::kNanosPerDay;
 }
 
 std::string YearText(int64_t year) {

@@ -86,37 +86,30 @@ std::optional<Interval> DivideInterval(const Interval& interval, double divisor)
 
 std::optional<Interval> IntervalUnit(std::string_view name) {
   static constexpr auto kUnits = std::to_array<std::pair<std::string_view, Interval>>({
-      {"millennium", {12'000}},
-      {"century", {1200}},
-      {"centuries", {1200}},
-      {"decade", {120}},
-      {"year", {12}},
-      {"y", {12}},
+      {"millennium millennia millenium mil", {12'000}},
+      {"century centuries cent c", {1200}},
+      {"decade dec", {120}},
+      {"year yr y", {12}},
       {"quarter", {3}},
-      {"month", {1}},
-      {"mon", {1}},
-      {"week", {0, 7}},
-      {"w", {0, 7}},
-      {"day", {0, 1}},
-      {"d", {0, 1}},
-      {"hour", {0, 0, 3600 * kNanosPerSecond}},
-      {"h", {0, 0, 3600 * kNanosPerSecond}},
-      {"minute", {0, 0, 60 * kNanosPerSecond}},
-      {"min", {0, 0, 60 * kNanosPerSecond}},
-      {"second", {0, 0, kNanosPerSecond}},
-      {"sec", {0, 0, kNanosPerSecond}},
-      {"s", {0, 0, kNanosPerSecond}},
-      {"millisecond", {0, 0, 1'000'000}},
-      {"ms", {0, 0, 1'000'000}},
-      {"microsecond", {0, 0, 1000}},
-      {"us", {0, 0, 1000}},
-      {"nanosecond", {0, 0, 1}},
+      {"month mon", {1}},
+      {"week weekofyear w", {0, 7}},
+      {"day dayofmonth d", {0, 1}},
+      {"hour hr h", {0, 0, 3600 * kNanosPerSecond}},
+      {"minute min m", {0, 0, 60 * kNanosPerSecond}},
+      {"second sec s", {0, 0, kNanosPerSecond}},
+      {"millisecond msecond msec ms", {0, 0, 1'000'000}},
+      {"microsecond usecond usec us", {0, 0, 1000}},
+      {"nanosecond nsec ns", {0, 0, 1}},
   });
   const std::string folded = FoldCase(name);
-  for (const auto& [word, unit] : kUnits) {
-    const bool plural =
-        word.size() > 2 && folded.ends_with('s') && folded.size() == word.size() + 1;
-    if (folded == word || (plural && folded.starts_with(word))) return unit;
+  // 'ms' is not the plural of 'm'.
+  const bool is_plural = folded.size() > 2 && folded.ends_with('s');
+  const std::string_view singular(folded.data(), folded.size() - (is_plural ? 1 : 0));
+  for (const auto& [words, unit] : kUnits) {
+    for (TextCursor cursor{words}; !cursor.text.empty(); cursor.Take(' ')) {
+      const std::string_view word = cursor.While(IsLetter);
+      if (word == folded || word == singular) return unit;
+    }
   }
   return std::nullopt;
 }
@@ -124,10 +117,11 @@ std::optional<Interval> IntervalUnit(std::string_view name) {
 std::optional<Interval> ParseInterval(std::string_view text) {
   constexpr int64_t kMostHours = INT64_MAX / kNanosPerSecond / 3600;
   TextCursor cursor{Trim(text)};
+  if (cursor.Take('@')) cursor.text = Trim(cursor.text);
   if (cursor.text.empty()) return std::nullopt;
   Interval total;
   for (; !cursor.text.empty(); cursor.text = Trim(cursor.text)) {
-    if (EqualsIgnoreCase(cursor.text, "ago")) return AddIntervals({}, total, -1);
+    if (AsciiEqualsIgnoreCase(cursor.text, "ago")) return AddIntervals({}, total, -1);
     const int sign = cursor.Sign();
     std::optional<Interval> part;
     TextCursor clock = cursor;

@@ -14,23 +14,17 @@
 namespace bowstring {
 namespace {
 
-constexpr auto kWeekdays = std::to_array<std::string_view>(
-    {"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"});
 constexpr auto kHalvesOfDay = std::to_array<std::string_view>({"am", "pm"});
 
 bool IsSpace(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 
-// What a directive is short for, or another spelling of.
-std::string_view Expansion(char letter) {
+// What a directive is short for, or another spelling of. %c and %x have two forms: ISO 8601's, and
+// that of the C locale. No text is in both.
+std::string_view Expansion(char letter, bool is_iso) {
+  if (!is_iso && letter == 'c') return "%a %b %d %H:%M:%S %Y";
+  if (!is_iso && letter == 'x') return "%D";
   constexpr auto kExpansions = std::to_array<std::pair<char, std::string_view>>({
-      {'c', "%a %b %d %H:%M:%S %Y"},
-      {'D', "%m/%d/%y"},
-      {'x', "%m/%d/%y"},
-      {'F', "%Y-%m-%d"},
-      {'r', "%I:%M:%S %p"},
-      {'R', "%H:%M"},
-      {'T', "%H:%M:%S"},
-      {'X', "%H:%M:%S"},
+      {'g', "%f"},
       {'A', "%a"},
       {'B', "%b"},
       {'h', "%b"},
@@ -38,23 +32,23 @@ std::string_view Expansion(char letter) {
       {'k', "%H"},
       {'l', "%I"},
       {'P', "%p"},
-      {'n', " "},
       {'t', " "},
   });
   const auto* found =
       std::ranges::find(kExpansions, letter, &std::pair<char, std::string_view>::first);
-  return found != kExpansions.end() ? found->second : "";
+  return found != kExpansions.end() ? found->second : CompoundDirective(letter);
 }
 
 // Calls `visit(character, is_directive)` for each part of the format, while it returns true.
 template <typename Visit>
-bool ForEachPart(std::string_view format, const Visit& visit) {
+bool ForEachPart(std::string_view format, bool is_iso, const Visit& visit) {
   for (size_t at = 0; at < format.size(); ++at) {
     const size_t letter = format[at] == '%' ? format.find_first_not_of("-_0^#EO", at + 1) : at;
     if (letter == std::string_view::npos) return visit('%', true);
     const bool is_directive = std::exchange(at, letter) != letter && format[letter] != '%';
-    const std::string_view expansion = is_directive ? Expansion(format[letter]) : "";
-    if (!(expansion.empty() ? visit(format[letter], is_directive) : ForEachPart(expansion, visit)))
+    const std::string_view expansion = is_directive ? Expansion(format[letter], is_iso) : "";
+    if (!(expansion.empty() ? visit(format[letter], is_directive)
+                            : ForEachPart(expansion, is_iso, visit)))
       return false;
   }
   return true;
@@ -62,7 +56,7 @@ bool ForEachPart(std::string_view format, const Visit& visit) {
 
 std::string Directives(std::string_view format) {
   std::string letters;
-  ForEachPart(format, [&](char letter, bool is_directive) {
+  ForEachPart(format, true, [&](char letter, bool is_directive) {
     if (is_directive && letters.find(letter) == std::string::npos) letters += letter;
     return true;
   });
@@ -82,17 +76,15 @@ class FieldReader {
 
   std::optional<DateTime> Finish() const {
     const std::optional<int64_t> day = Day();
-    if (!cursor_.text.empty() || !day) return std::nullopt;
-    // Without AM or PM, 12 o'clock is midnight.
-    const int64_t hour = Has('I') ? (Get('I') % 12) + (12 * Get('p')) : Get('H');
-    const int64_t seconds =
-        Has('s') ? Get('s')
-                 : (*day * kSecondsPerDay) + (((hour * 60) + Get('M')) * 60) + Get('S') - Get('z');
+    const std::optional<int64_t> hour = Hour();
+    if (!Trim(cursor_.text).empty() || !day || !hour) return std::nullopt;
+    const int64_t local = (*day * kSecondsPerDay) + (((*hour * 60) + Get('M')) * 60) + Get('S');
+    const int64_t seconds = Get('s', local - Get('z', zone_ ? zone_->OffsetAtLocal(local) : 0));
     // The fraction of -1.5 seconds counts backwards too.
     const Int128 nanos = (Int128{seconds} * kNanosPerSecond) + (epoch_sign_ * Get('f'));
     return DateTime{static_cast<int64_t>(FloorDivide(nanos, Interval::kNanosPerDay)),
                     static_cast<int64_t>(FloorModulo(nanos, Interval::kNanosPerDay)),
-                    Has('s') || Has('z') ? std::optional(TimeZone()) : std::nullopt};
+                    Has('s') || Has('z') || zone_ ? std::optional(TimeZone()) : std::nullopt};
   }
 
  private:
@@ -139,6 +131,19 @@ class FieldReader {
     return std::nullopt;
   }
 
+  bool ReadZoneName() {
+    cursor_.While(IsSpace);
+    if (!cursor_.text.empty() && !IsLetter(cursor_.text[0])) return Set('z', Offset());
+    // A sign belongs to a name such as Etc/GMT+1, but not to UTC+01:00.
+    bool has_slash = false;
+    const auto zone = TimeZone::Find(cursor_.While([&](char c) {
+      has_slash |= c == '/';
+      return IsLetter(c) || IsDigit(c) || c == '/' || c == '_' ||
+             (has_slash && (c == '-' || c == '+'));
+    }));
+    return zone.ok() && !std::exchange(zone_, *zone);
+  }
+
   bool ReadField(char letter) {
     switch (letter) {
       case 'Y':
@@ -161,7 +166,7 @@ class FieldReader {
       case 'V':
         return Set(letter, Number(2, 0, 53));
       case 'a':
-        return Set('w', Word(kWeekdays, 0));
+        return Set('w', Word(kWeekdayNames, 0));
       case 'w':
         return Set(letter, Number(1, 0, 6));
       case 'u': {
@@ -176,8 +181,9 @@ class FieldReader {
       case 'S':
         return Set(letter, Number(2, 0, 59));
       case 'f':
+      case 'n':
         return !cursor_.text.empty() && IsDigit(cursor_.text[0]) &&
-               Set(letter, cursor_.FractionNanos());
+               Set('f', cursor_.FractionNanos());
       case 's': {
         epoch_sign_ = cursor_.Sign();
         const auto seconds = Number(12, 0, INT64_MAX);
@@ -185,9 +191,18 @@ class FieldReader {
       }
       case 'z':
         return Set(letter, Offset());
+      case 'Z':
+        return ReadZoneName();
       default:
         return false;
     }
+  }
+
+  // Without AM or PM, 12 o'clock by %I is midnight. With them, 13 PM is an hour but 13 AM is none.
+  std::optional<int64_t> Hour() const {
+    if (!Has('I') && !Has('p')) return Get('H');
+    const int64_t written = Get('I', Get('H')), hour = (written % 12) + (12 * Get('p'));
+    return written == hour || (written >= 1 && written <= 12) ? std::optional(hour) : std::nullopt;
   }
 
   int64_t Year() const {
@@ -195,15 +210,14 @@ class FieldReader {
     return Get('Y', (100 * Get('C', 19)) + Get('y'));
   }
 
+  bool IsIso() const { return Has('G') || Has('V'); }
+
   // The day that the year and a day or a week of it give, if the format has one.
   std::optional<int64_t> CountedDay(int64_t new_year) const {
     if (Has('j')) return new_year + Get('j') - 1;
-    if (!Has('w')) return std::nullopt;
-    const int64_t after_monday = (Get('w') + 6) % 7;
-    if (Has('V')) {
-      const int64_t fourth = FromCivil({Get('G'), 1, 4});
-      return fourth - IsoWeekday(fourth) + 1 + (7 * (Get('V') - 1)) + after_monday;
-    }
+    if (!Has('w') && Has('m') && Has('d')) return std::nullopt;
+    const int64_t after_monday = (Get('w', 1) + 6) % 7;
+    if (IsIso()) return StartOfIsoYear(Get('G', 1900)) + (7 * (Get('V', 1) - 1)) + after_monday;
     // Week 1 starts on the year's first Sunday, or Monday.
     if (Has('U')) return new_year + (7 - IsoWeekday(new_year)) + (7 * (Get('U') - 1)) + Get('w');
     if (!Has('W')) return std::nullopt;
@@ -216,7 +230,7 @@ class FieldReader {
     if (!counted) return IsValid(date) ? std::optional(FromCivil(date)) : std::nullopt;
     const CivilDate found = ToCivil(*counted);
     const bool is_in_year =
-        Has('V') ? IsoYear(*counted) == Get('G') : !Has('j') || found.year == date.year;
+        IsIso() ? IsoYear(*counted) == Get('G', 1900) : !Has('j') || found.year == date.year;
     const bool agrees = Get('m', found.month) == found.month && Get('d', found.day) == found.day;
     return is_in_year && agrees ? counted : std::nullopt;
   }
@@ -227,33 +241,59 @@ class FieldReader {
   std::array<int64_t, kLetters> values_{};
   std::bitset<kLetters> is_set_;
   int epoch_sign_ = 1;
+  std::optional<TimeZone> zone_;
 };
 
 }  // namespace
+
+std::string_view CompoundDirective(char letter) {
+  constexpr auto kCompounds = std::to_array<std::pair<char, std::string_view>>({
+      {'c', "%F %T"},
+      {'D', "%m/%d/%y"},
+      {'x', "%F"},
+      {'F', "%Y-%m-%d"},
+      {'r', "%I:%M:%S %p"},
+      {'R', "%H:%M"},
+      {'T', "%H:%M:%S"},
+      {'X', "%T"},
+  });
+  const auto* found =
+      std::ranges::find(kCompounds, letter, &std::pair<char, std::string_view>::first);
+  return found != kCompounds.end() ? found->second : "";
+}
 
 std::optional<char> UnusableDirective(std::string_view format) {
   const std::string letters = Directives(format);
   const auto has = [&](const char* any) { return letters.find_first_of(any) != std::string::npos; };
   for (const char letter : letters) {
-    if (std::string_view("YGyCmbdjUWVawuHIpMSfsz").find(letter) == std::string_view::npos ||
-        (letter == 'p' && !has("I")) || (letter == 's' && has("YyCmbdjHIMS")) ||
-        ((letter == 'U' || letter == 'W') && !has("auwj") && !(has("d") && has("mb"))) ||
-        ((letter == 'G' || letter == 'V') && !(has("G") && has("V") && has("auw"))))
+    if (std::string_view("YGyCmbdjUWVawuHIpMSfnszZ").find(letter) == std::string_view::npos ||
+        (letter == 'p' && !has("IH")) || (letter == 's' && has("YyCmbdjHIMSGVUW")) ||
+        ((letter == 'U' || letter == 'W') && !has("auwj") && has("d") != has("mb")) ||
+        ((letter == 'G' || letter == 'V') && has("YyCmbdjUW") &&
+         !(has("G") && has("V") && has("auw"))))
       return letter;
   }
   return std::nullopt;
 }
 
 bool ReadsInstant(std::string_view format) {
-  return Directives(format).find_first_of("zs") != std::string::npos;
+  return Directives(format).find_first_of("zZs") != std::string::npos;
+}
+
+bool ReadsNanoseconds(std::string_view format) {
+  return Directives(format).find('n') != std::string::npos;
 }
 
 std::optional<DateTime> ParseDateTimeAs(std::string_view text, std::string_view format) {
-  FieldReader reader(text);
-  const bool matches = ForEachPart(format, [&](char character, bool is_directive) {
-    return reader.Read(character, is_directive);
-  });
-  return matches && !UnusableDirective(format) ? reader.Finish() : std::nullopt;
+  for (const bool is_iso : {true, false}) {
+    FieldReader reader(text);
+    const bool matches = ForEachPart(format, is_iso, [&](char character, bool is_directive) {
+      return reader.Read(character, is_directive);
+    });
+    if (matches) return UnusableDirective(format) ? std::nullopt : reader.Finish();
+    if (format.find_first_of("cx") == std::string_view::npos) break;
+  }
+  return std::nullopt;
 }
 
 }  // namespace bowstring

@@ -5,6 +5,7 @@
 #include "functions/cast.h"
 #include "functions/coercion.h"
 #include "functions/registry.h"
+#include "functions/temporal/time_series.h"
 #include "functions/vectorize.h"
 #include "vector/compare.h"
 #include "vector/take.h"
@@ -357,10 +358,10 @@ void RegisterNested(FunctionRegistry* r) {
          BindJoin);
   r->Add({"range", "range([start,] stop[, step])",
           "Integers before `stop`: a list, or in FROM a table.", "range(3)", "[0, 1, 2]"},
-         SeriesOverloads<false>());
+         WithTimeSeries(SeriesOverloads<false>(), false));
   r->Add({"generate_series sequence", "generate_series([start,] stop[, step])",
           "The same, `stop` included.", "generate_series(5, 1, -2)", "[5, 3, 1]"},
-         SeriesOverloads<true>());
+         WithTimeSeries(SeriesOverloads<true>(), true));
 }
 
 }  // namespace bowstring

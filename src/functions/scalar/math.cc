@@ -1,16 +1,15 @@
-#include <bit>
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 #include <random>
-
-#include <fmt/format.h>
+#include <span>
+#include <vector>
 
 #include "functions/registry.h"
+#include "functions/scalar/math_families.h"
 #include "functions/vectorize.h"
 #include "types/calendar.h"
-#include "types/numbers.h"
-#include "types/rounding.h"
 
 namespace bowstring {
 namespace {
@@ -35,83 +34,18 @@ BoundFunction Real2(double (*function)(double, double)) {
   });
 }
 
-// Rounding to more places than this changes no number, and to fewer than its negative leaves none.
-constexpr int64_t kMostPlaces = 400;
-
-template <Rounding kRounding, typename Float>
-Result<double> RoundFloat(Float x, int64_t places) {
-  if (!std::isfinite(x) || places == 0) return RoundToWhole(x, kRounding);
-  if (const auto quick = RoundQuickly(x, places, kRounding))
-    return *quick / static_cast<double>(PowerOfTen(static_cast<int>(places)));
-  const Scientific number = ShortestDigits(x);
-  places = std::clamp<int64_t>(places, -kMostPlaces, -number.exponent);
-  const Int128 digits = *ShiftDigits(number.digits, number.exponent + places, kRounding);
-  const auto rounded = ParseDouble(fmt::format("{}e{}", digits, -places));
-  if (!rounded) return Overflow("DOUBLE");
-  return std::copysign(*rounded, x);
-}
-
-// A decimal has as many places as it is rounded to, if that is a constant, and else keeps its own.
-Result<LogicalType> RoundedType(const CallSite& call, Rounding rounding) {
-  const LogicalType& type = call.type(0);
-  if (IsInteger(type))
-    return type.precision() > LogicalType::BigInt().precision() ? type : LogicalType::BigInt();
-  int places = 0;
-  if (call.size() > 1) {
-    const auto& given = call.arguments[1].literal;
-    if (!given || given->is_null()) return LogicalType::Decimal(kMaxDecimalPrecision, type.scale());
-    ASSIGN_OR_RETURN(const Value value, call.Constant(1, LogicalType::BigInt()));
-    places = std::clamp<int64_t>(value.As<int64_t>(), -kMostPlaces, type.scale());
-  }
-  // ceil(5.5, -3) is 1000.
-  const bool may_leap = rounding == Rounding::kUp || rounding == Rounding::kDown;
-  const int whole = std::max(type.precision() - type.scale(), may_leap ? -places : 0) + 1;
-  return LogicalType::Decimal(whole + std::max(places, 0), std::max(places, 0));
-}
-
-template <Rounding kRounding, typename To>
-std::array<BoundFunction, 2> ExactRoundings(const LogicalType& from, const LogicalType& to) {
-  const auto round = [scale = from.scale(), new_scale = to.scale(), name = to.name(),
-                      is_huge = to.id() == TypeId::kHugeInt](Int128 value, int64_t places) {
-    places = std::clamp<int64_t>(places, -kMostPlaces, scale);
-    const Int128 kept = *ShiftDigits(value, places - scale, kRounding);
-    // Only a HUGEINT may have a 39th digit.
-    const auto rounded =
-        is_huge ? AppendZeros(kept, -places) : ShiftDigits(kept, new_scale - places, kRounding);
-    return OrOverflow(rounded ? IfFits<To>(*rounded) : std::nullopt, name);
-  };
-  const LogicalType wide = from.id() == TypeId::kHugeInt
-                               ? from
-                               : LogicalType::Decimal(kMaxDecimalPrecision, from.scale());
-  return {Vectorize([=](Int128 value) { return round(value, 0); }).Typed({wide}, to),
-          Vectorize(round).Typed({wide, LogicalType::BigInt()}, to)};
-}
-
-template <Rounding kRounding>
-Result<BoundFunction> BindRounding(const CallSite& call) {
-  if (call.size() == 0) return call.Mismatch();
-  const LogicalType& type = call.type(0);
-  if (!IsInteger(type) && !IsDecimal(type)) {
-    return call.Choose(std::array{Vectorize([](double x) { return RoundToWhole(x, kRounding); }),
-                                  Vectorize(RoundFloat<kRounding, double>).RarelyFailing(),
-                                  Vectorize(RoundFloat<kRounding, float>).RarelyFailing()});
-  }
-  ASSIGN_OR_RETURN(const LogicalType result, RoundedType(call, kRounding));
-  const PhysicalType held = result.physical();
-  ASSIGN_OR_RETURN(
-      BoundFunction function,
-      call.Choose(held == PhysicalType::kInt128 ? ExactRoundings<kRounding, Int128>(type, result)
-                  : held == PhysicalType::kUInt64
-                      ? ExactRoundings<kRounding, uint64_t>(type, result)
-                      : ExactRoundings<kRounding, int64_t>(type, result)));
-  return std::move(function).RarelyFailing();
-}
-
 Result<BoundFunction> BindAbs(const CallSite& call) {
   if (call.size() == 1 && call.type(0).id() == TypeId::kHugeInt) {
     return Vectorize([](Int128 x) -> Result<Int128> {
              if (x == kInt128Min) return Overflow("HUGEINT");
              return x < 0 ? -x : x;
+           })
+        .Typed({call.type(0)}, call.type(0))
+        .RarelyFailing();
+  }
+  if (call.size() == 1 && IsDuration(call.type(0))) {
+    return Vectorize([](int64_t x) {
+             return OrOverflow(IfFits<int64_t>(x < 0 ? -Int128{x} : x), "DURATION");
            })
         .Typed({call.type(0)}, call.type(0))
         .RarelyFailing();
@@ -133,20 +67,33 @@ Result<BoundFunction> BindAbs(const CallSite& call) {
       Vectorize([](uint64_t x) { return x; }), Vectorize([](double x) { return std::abs(x); })});
 }
 
-Result<int64_t> Factorial(int64_t n) {
-  constexpr int64_t kLargest = 20;  // 21! does not fit in 64 bits.
-  if (n < 0 || n > kLargest) {
-    return Error(ErrorCode::kOutOfRange, "cannot compute the factorial of ", n)
-        .Detail("the argument must be between 0 and ", kLargest)
-        .ToStatus();
-  }
-  int64_t product = 1;
-  for (int64_t factor = 2; factor <= n; ++factor) product *= factor;
-  return product;
+// Unlike std::lgamma, this sets no global variable.
+double LogGamma(double x) {
+  int sign = 0;
+  return lgamma_r(x, &sign);
 }
 
-uint64_t Magnitude(int64_t x) { return x < 0 ? -static_cast<uint64_t>(x) : x; }
-Int128 Gcd(int64_t a, int64_t b) { return std::gcd(Magnitude(a), Magnitude(b)); }
+Result<BoundFunction> BindNextAfter(const CallSite& call) {
+  const bool is_real = call.size() == 2 && call.type(0).id() == TypeId::kReal &&
+                       call.type(1).id() != TypeId::kDouble;
+  return call.Choose(std::array{
+      is_real ? Vectorize([](float x, double towards) { return std::nexttoward(x, towards); })
+              : Vectorize([](double x, double towards) { return std::nextafter(x, towards); })});
+}
+
+// No date or timestamp is infinite.
+std::vector<BoundFunction> WithFiniteTimes(BoundFunction of_numbers, bool answer) {
+  const auto of_time = [=](const LogicalType& type) {
+    return MakeScalar({type}, LogicalType::Boolean(), Nulls::kPropagate,
+                      [answer](std::span<const Vector> times, size_t size) -> Result<Vector> {
+                        Vector result = Vector::Uninitialized(PhysicalType::kBool, size);
+                        std::fill_n(result.mutable_values<uint8_t>(), size, answer);
+                        result.AddNullsOf(times[0]);
+                        return result;
+                      });
+  };
+  return {std::move(of_numbers), of_time(LogicalType::Date()), of_time(LogicalType::Timestamp())};
+}
 
 BoundFunction Random() {
   BoundFunction random = Vectorize([] {
@@ -161,17 +108,11 @@ BoundFunction Random() {
 
 void RegisterMath(FunctionRegistry* r) {
   r->BeginCategory("Maths");
-  r->Add({"abs", "abs(x)", "The absolute value.", "abs(-1.50)", "1.50"}, BindAbs);
+  r->Add({"abs", "abs(x)", "The absolute value of a number or a duration.", "abs(-1.50)", "1.50"},
+         BindAbs);
   r->Add({"sign signum", "sign(x)", "-1, 0 or 1.", "sign(-3)", "-1"},
          {Vectorize([](double x) -> int32_t { return (x > 0) - (x < 0); })});
-  r->Add({"round", "round(x[, places])", "Rounds half away from zero.", "round(2.345, 2)", "2.35"},
-         BindRounding<Rounding::kNearest>);
-  r->Add({"floor", "floor(x[, places])", "Rounds down.", "floor(-1.5)", "-2"},
-         BindRounding<Rounding::kDown>);
-  r->Add({"ceil ceiling", "ceil(x[, places])", "Rounds up.", "ceil(1.2e0)", "2.0"},
-         BindRounding<Rounding::kUp>);
-  r->Add({"trunc", "trunc(x[, places])", "Rounds towards zero.", "trunc(1299, -2)", "1200"},
-         BindRounding<Rounding::kTowardsZero>);
+  AddRoundings(r);
   r->Add({"sqrt", "sqrt(x)", "The square root.", "sqrt(9)", "3.0"}, {Real(std::sqrt)});
   r->Add({"cbrt", "cbrt(x)", "The cube root.", "cbrt(8)", "2.0"}, {Real(std::cbrt)});
   r->Add({"power pow", "power(x, y); x ^ y; x ** y", "`x` to the power `y`.", "2 ^ 10", "1024.0"},
@@ -201,31 +142,38 @@ void RegisterMath(FunctionRegistry* r) {
   r->Add({"sinh", "sinh(x)", "The hyperbolic sine.", "sinh(0)", "0.0"}, {Real(std::sinh)});
   r->Add({"cosh", "cosh(x)", "The hyperbolic cosine.", "cosh(0)", "1.0"}, {Real(std::cosh)});
   r->Add({"tanh", "tanh(x)", "The hyperbolic tangent.", "tanh(0)", "0.0"}, {Real(std::tanh)});
+  r->Add({"asinh", "asinh(x)", "The inverse hyperbolic sine.", "asinh(0)", "0.0"},
+         {Real(std::asinh)});
+  r->Add({"acosh", "acosh(x)", "The inverse hyperbolic cosine.", "acosh(1)", "0.0"},
+         {Real(std::acosh)});
+  r->Add({"atanh", "atanh(x)", "The inverse hyperbolic tangent.", "atanh(0)", "0.0"},
+         {Real(std::atanh)});
   r->Add({"degrees", "degrees(x)", "Radians as degrees.", "degrees(pi())", "180.0"},
          {Real([](double x) { return x * (180 / pi); })});
   r->Add({"radians", "radians(x)", "Degrees as radians.", "radians(180) = pi()", "true"},
          {Real([](double x) { return x * (pi / 180); })});
   r->Add({"pi", "pi()", "The number π.", "round(pi(), 4)", "3.1416"},
          {Vectorize([] { return pi; })});
-  r->Add({"factorial", "factorial(n)", "The product of 1 to `n`.", "factorial(5)", "120"},
-         {Vectorize(Factorial)});
-  r->Add({"gcd", "gcd(a, b)", "The greatest common divisor.", "gcd(12, 18)", "6"},
-         {Vectorize([](int64_t a, int64_t b) {
-           return OrOverflow(IfFits<int64_t>(Gcd(a, b)), "BIGINT");
-         })});
-  r->Add({"lcm", "lcm(a, b)", "The least common multiple.", "lcm(4, 6)", "12"},
-         {Vectorize([](int64_t a, int64_t b) {
-           return OrOverflow(IfFits<int64_t>(a == 0 ? 0 : Magnitude(a) / Gcd(a, b) * Magnitude(b)),
-                             "BIGINT");
-         })});
-  r->Add({"bit_count", "bit_count(n)", "The bits that are set in a BIGINT.", "bit_count(7)", "3"},
-         {Vectorize([](int64_t n) -> int32_t { return std::popcount(static_cast<uint64_t>(n)); })});
+  r->Add({"gamma", "gamma(x)", "The gamma function: the factorial of `x` - 1, for any real.",
+          "gamma(5)", "24.0"},
+         {Real(std::tgamma)});
+  r->Add(
+      {"lgamma", "lgamma(x)", "The natural logarithm of its absolute value.", "lgamma(2)", "0.0"},
+      {Real(LogGamma)});
+  AddIntegerMath(r);
+  AddBins(r);
+  r->Add({"nextafter", "nextafter(x, y)", "The next float after `x`, towards `y`.",
+          "nextafter(1, 2)", "1.0000000000000002"},
+         BindNextAfter);
+  r->Add({"signbit", "signbit(x)", "Whether the float has a minus sign, as -0.0 has.",
+          "signbit('-0'::DOUBLE)", "true"},
+         {Vectorize([](double x) { return std::signbit(x); })});
   r->Add({"isnan", "isnan(x)", "Whether `x` is NaN.", "isnan('NaN'::DOUBLE)", "true"},
          {Vectorize([](double x) { return std::isnan(x); })});
   r->Add({"isinf", "isinf(x)", "Whether `x` is infinite.", "isinf(1)", "false"},
-         {Vectorize([](double x) { return std::isinf(x); })});
+         WithFiniteTimes(Vectorize([](double x) { return std::isinf(x); }), false));
   r->Add({"isfinite", "isfinite(x)", "Whether `x` is neither.", "isfinite(1)", "true"},
-         {Vectorize([](double x) { return std::isfinite(x); })});
+         WithFiniteTimes(Vectorize([](double x) { return std::isfinite(x); }), true));
   r->Add({"random rand", "random()", "A new number from 0 up to 1 for each row.", "random() < 1",
           "true"},
          {Random()});

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "common/collections.h"
+#include "functions/adapters.h"
 #include "functions/coercion.h"
 #include "functions/registry.h"
 #include "functions/temporal/temporal_operators.h"
@@ -274,6 +275,12 @@ Result<BoundFunction> BindTrueDivision(const CallSite& call) {
   return call.Choose(std::array{Vectorize(Divide<Division::kQuotient, double>)});
 }
 
+// Integers and decimals have an exact remainder, which is then rounded once.
+Result<BoundFunction> BindFloatRemainder(const CallSite& call) {
+  ASSIGN_OR_RETURN(const BoundFunction exact, BindDivision<Division::kFloorRemainder>(call));
+  return WithCasts(exact, exact.argument_types, LogicalType::Double(), call.context);
+}
+
 template <bool kLeft, typename T>
 Result<T> Shift(T value, int64_t bits) {
   if (bits < 0 || bits >= static_cast<int64_t>(8 * sizeof(T)))
@@ -293,7 +300,9 @@ BoundFunction OfHugeInts(BoundFunction function) {
 
 template <typename Operation>
 std::vector<BoundFunction> Bitwise() {
-  return {Vectorize([](int64_t a, int64_t b) { return Operation()(a, b); }),
+  const LogicalType unsigned_word(TypeId::kUBigInt);
+  const BoundFunction words = Vectorize([](int64_t a, int64_t b) { return Operation()(a, b); });
+  return {words, BoundFunction(words).Typed({unsigned_word, unsigned_word}, unsigned_word),
           OfHugeInts(Vectorize([](Int128 a, Int128 b) { return Operation()(a, b); }))};
 }
 
@@ -324,6 +333,7 @@ void RegisterOperators(FunctionRegistry* r) {
   r->Add({"floor_mod", "floor_mod(a, b)", "The remainder, with the sign of `b`.",
           "floor_mod(-7, 2)", "1"},
          BindDivision<Division::kFloorRemainder>);
+  r->Add({"fmod", "fmod(a, b)", "The same as a DOUBLE.", "fmod(-7, 2)", "1.0"}, BindFloatRemainder);
   r->Add({"fdiv", "fdiv(a, b)", "Divides as DOUBLE, whatever the types.", "fdiv(7, 2)", "3.5"},
          BindTrueDivision);
   r->Add({"&", "a & b", "Bitwise and.", "6 & 3", "2"}, Bitwise<std::bit_and<>>());

@@ -1,5 +1,6 @@
 #include "functions/temporal/temporal_operators.h"
 
+#include "functions/adapters.h"
 #include "functions/coercion.h"
 #include "functions/vectorize.h"
 #include "types/calendar.h"
@@ -59,15 +60,15 @@ Result<std::vector<BoundFunction>> AdditiveOverloads(const CallSite& call, int s
       }),
   };
   if (sign > 0) {
-    overloads.push_back(Vectorize([](int64_t days, Date date) { return AddDays(date, days); }));
-    overloads.push_back(Vectorize([=](Interval by, int64_t ticks) {
-                          return shift(ticks, by);
-                        }).Typed({LogicalType::Interval(), type}, type));
     overloads.push_back(
         Vectorize([](Date date, Time time) {
           return OrOverflow(IfFits<int64_t>((Int128{date.days} * kMicrosPerDay) + time.micros),
                             "TIMESTAMP");
         }).Typed({LogicalType::Date(), LogicalType::Time()}, LogicalType::Timestamp()));
+    for (size_t i = 0, count = overloads.size(); i < count; ++i) {
+      const std::vector<LogicalType>& types = overloads[i].argument_types;
+      if (types[0] != types[1]) overloads.push_back(Commuted(overloads[i]));
+    }
     return overloads;
   }
   overloads.push_back(Vectorize([](Interval a) { return Times(a, -1); }));

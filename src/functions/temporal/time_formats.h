@@ -1,16 +1,32 @@
-// strftime and strptime.
+// What strftime and to_char need to write a time.
 #pragma once
 
+#include <cstdint>
 #include <string>
+#include <string_view>
 
-#include "functions/cast.h"
-#include "functions/registry.h"
-#include "functions/vectorize.h"
+#include "types/calendar.h"
 
 namespace bowstring {
 
-Result<std::string> FormatTime(Timestamp t, Text format);
+// A timestamp on the wall clock.
+struct WallTime {
+  WallTime(int64_t ticks, const Clock& clock);
 
-Result<BoundFunction> BindStrptime(const CallSite& call, CastMode mode);
+  int64_t day;
+  CivilDate date;
+  // Since midnight, and then the rest.
+  int64_t seconds;
+  int64_t nanos;
+  // In seconds east of Greenwich.
+  int64_t offset;
+};
+
+// In English, with a capital.
+std::string_view WeekdayName(int64_t day);
+std::string_view MonthName(int month);
+
+// Appends at least `width` digits, after any sign.
+void AppendPadded(int64_t number, size_t width, char fill, std::string* out);
 
 }  // namespace bowstring

@@ -124,7 +124,7 @@ class Parser {
   NodePtr StructLiteral();
   NodePtr MapLiteral();
   NodePtr Case();
-  NodePtr Interval();
+  NodePtr Interval();  // intervals.cc
   NodePtr KeywordForm();
 
   // calls.cc

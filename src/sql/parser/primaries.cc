@@ -190,25 +190,4 @@ NodePtr Parser::Case() {
   return Make(first, simple ? Operator::kSimpleCase : Operator::kCase, args);
 }
 
-// INTERVAL '1 day', INTERVAL '90' DAY, INTERVAL 3 MONTHS, INTERVAL (n) DAY.
-NodePtr Parser::Interval() {
-  const size_t first = at_;
-  Expect("interval");
-  const auto from_text = [&](const std::string& text) {
-    return Make(first, syntax::Cast{LogicalType::Interval()},
-                {Make(first, syntax::Literal{Value::String(text)})});
-  };
-  // Short units such as D are left to be aliases.
-  const auto at_unit = [&] { return Peek().key.size() > 2 && IntervalUnit(Peek().key); };
-  if (At("(")) {
-    const NodePtr count = InParentheses();
-    if (!at_unit()) Expected("a unit such as DAY");
-    return MakeCall(first, "*", {count, from_text("1 " + Advance().key)});
-  }
-  const std::string sign = Accept("-") ? "-" : "";
-  const Token& count = Advance();
-  if (count.kind == Token::Kind::kNumber && !at_unit()) Expected("a unit such as DAY");
-  return from_text(sign + count.text + (at_unit() ? " " + Advance().key : ""));
-}
-
 }  // namespace bowstring::parser

@@ -1,0 +1,161 @@
+// Cutting a time down to a span such as a month, and counting the spans between two times.
+#include <array>
+#include <utility>
+#include <vector>
+
+#include "common/identifier.h"
+#include "functions/cast.h"
+#include "functions/temporal/date_parts.h"
+#include "functions/temporal/time_calls.h"
+#include "types/duration.h"
+
+namespace bowstring {
+namespace {
+
+Result<const DatePart*> SpanPart(std::string_view name) {
+  ASSIGN_OR_RETURN(const DatePart* part, FindDatePart(name));
+  if (part->index != nullptr) return part;
+  return Error(ErrorCode::kInvalidArgument, QuoteString(name), " is not a span of time").ToStatus();
+}
+
+Interval TruncateInterval(Interval i, const Interval& unit) {
+  if (unit.months != 0) return {i.months - (i.months % unit.months)};
+  if (unit.days != 0) return {i.months, i.days - (i.days % unit.days)};
+  return {i.months, i.days, i.nanos - (i.nanos % unit.nanos)};
+}
+
+Result<BoundFunction> BindDurationTrunc(const CallSite& call, const Interval& length) {
+  const LogicalType& type = call.type(0);
+  const std::optional<int64_t> unit = TicksOf(length, type.ticks_per_second());
+  if (!unit) return call.Mismatch();
+  return Vectorize([by = std::max<int64_t>(*unit, 1)](int64_t ticks) { return ticks / by * by; })
+      .Typed({type}, type);
+}
+
+Result<BoundFunction> BindDateTrunc(const CallSite& call, std::string_view name) {
+  ASSIGN_OR_RETURN(const DatePart* part, SpanPart(name));
+  if (call.size() == 1 && IsDuration(call.type(0))) return BindDurationTrunc(call, part->length);
+  const LogicalType type = TimeTypeOf(call);
+  const auto start = [=](Timestamp t) { return part->start(part->index(DayOf(t), MicrosOf(t))); };
+  if (!HasTimeZone(type)) {
+    return call.Choose(
+        std::array{Vectorize([=](Timestamp t) { return ToTimestamp(start(t)); }),
+                   Vectorize([=](Interval i) { return TruncateInterval(i, part->length); })});
+  }
+  ASSIGN_OR_RETURN(const Clock clock, ClockOf(type, call.context.time_zone));
+  const auto truncate = [=](int64_t micros) -> Result<Timestamp> {
+    ASSIGN_OR_RETURN(const Timestamp local, ToTimestamp(clock.ToLocal(micros)));
+    return ToTimestamp(clock.StartOfSpan(micros, start(local), !part->in_time_of_day));
+  };
+  return call.Choose(std::array{Vectorize(truncate).Typed({type}, type)});
+}
+
+// The whole units of `nanos` that pass from one time to another of the same type.
+Result<BoundFunction> BindElapsed(const CallSite& call, const LogicalType& type, int64_t nanos) {
+  const int64_t tick = kNanosPerSecond / type.ticks_per_second();
+  const auto count = [=](int64_t a, int64_t b) {
+    return OrOverflow(IfFits<int64_t>((Int128{b} - a) * tick / nanos), "BIGINT");
+  };
+  return call.Choose(std::array{Vectorize(count).Typed({type, type}, LogicalType::BigInt())});
+}
+
+bool NamesNanoseconds(std::string_view name) {
+  const auto part = FindDatePart(name);
+  return part.ok() && (*part)->special == DatePart::Special::kNanosecond;
+}
+
+Result<BoundFunction> BindDateDiff(const CallSite& call, std::string_view name) {
+  if (NamesNanoseconds(name)) return BindElapsed(call, TicksTypeOf(call), 1);
+  ASSIGN_OR_RETURN(const DatePart* part, SpanPart(name));
+  LogicalType type = LogicalType::Timestamp();
+  // A TIME is held as a timestamp on the first day of 1970 is.
+  if (part->in_time_of_day)
+    type = IsTimestamp(TicksTypeOf(call)) ? TimeTypeOf(call) : LogicalType::Time();
+  ASSIGN_OR_RETURN(const Clock clock, ClockOf(type, call.context.time_zone));
+  const auto index = [=, has_zone = HasTimeZone(type)](Timestamp t) -> Int128 {
+    if (!has_zone) return part->index(DayOf(t), MicrosOf(t));
+    // The zone says where in the hour one starts, and its whole hours must not count as elapsed.
+    const Int128 unit = part->start(1);
+    return FloorDivide(t.micros + FloorModulo(clock.ToLocal(t.micros) - t.micros, unit), unit);
+  };
+  const auto count = [=](Timestamp a, Timestamp b) {
+    return OrOverflow(IfFits<int64_t>(index(b) - index(a)), "BIGINT");
+  };
+  return call.Choose(std::array{Vectorize(count).Typed({type, type}, LogicalType::BigInt())});
+}
+
+int64_t MonthsApart(const CivilDate& from, const CivilDate& to) {
+  return ((to.year - from.year) * 12) + to.month - from.month;
+}
+
+// From the 31st, a month is whole on the last day of a shorter one.
+int64_t WholeMonths(Timestamp a, Timestamp b) {
+  if (a.micros > b.micros) return -WholeMonths(b, a);
+  const int64_t months = MonthsApart(ToCivil(DayOf(a)), ToCivil(DayOf(b)));
+  const std::pair reached(AddMonths(DayOf(a), months), MicrosOf(a));
+  return reached > std::pair(DayOf(b), MicrosOf(b)) ? months - 1 : months;
+}
+
+Result<BoundFunction> BindDateSub(const CallSite& call, std::string_view name) {
+  if (NamesNanoseconds(name)) return BindElapsed(call, TicksTypeOf(call), 1);
+  ASSIGN_OR_RETURN(const DatePart* part, SpanPart(name));
+  const Interval& unit = part->length;
+  if (unit.nanos != 0) {
+    // A time of a coarser unit may be beyond the range of nanoseconds.
+    const LogicalType exact = TicksTypeOf(call);
+    const bool is_mixed = IsTimestamp(exact) && call.size() == 2 && call.type(0) != call.type(1);
+    return BindElapsed(call, is_mixed ? TimeTypeOf(call) : exact, unit.nanos);
+  }
+  if (unit.days != 0)
+    return BindElapsed(call, LogicalType::Timestamp(), unit.days * Interval::kNanosPerDay);
+  return call.Choose(std::array{Vectorize(
+      [months = unit.months](Timestamp a, Timestamp b) { return WholeMonths(a, b) / months; })});
+}
+
+// Subtracts field by field, as on paper. A borrowed month has the days of the earlier time's.
+Interval Age(Timestamp later, Timestamp earlier) {
+  const int sign = later.micros < earlier.micros ? -1 : 1;
+  if (sign < 0) std::swap(later, earlier);
+  const CivilDate from = ToCivil(DayOf(earlier)), to = ToCivil(DayOf(later));
+  const int64_t micros = MicrosOf(later) - MicrosOf(earlier);
+  const int days = to.day - from.day - (micros < 0 ? 1 : 0);
+  const auto months = static_cast<int32_t>(MonthsApart(from, to) - (days < 0 ? 1 : 0));
+  return {sign * months, sign * (days < 0 ? days + DaysInMonth(from.year, from.month) : days),
+          sign * FloorModulo(micros, kMicrosPerDay) * 1000};
+}
+
+Result<BoundFunction> BindAge(const CallSite& call) {
+  const Value now = Value::Of(InstantType(call.context), call.context.statement_time);
+  ASSIGN_OR_RETURN(const Value today, CastValue(now, LogicalType::Date(), call.context));
+  const Timestamp midnight{today.As<int32_t>() * kMicrosPerDay};
+  return call.Choose(
+      std::array{Vectorize(Age), Vectorize([=](Timestamp t) { return Age(midnight, t); })});
+}
+
+FunctionBinder OfSpan(NamedBinder bind) {
+  return [bind](const CallSite& call) { return BindNamed(call, 0, "second", bind); };
+}
+
+}  // namespace
+
+void AddSpans(FunctionRegistry* r) {
+  r->Add({"date_trunc datetrunc", "date_trunc('part', t)",
+          "The start of the year, month, week, day, hour or the like. An interval loses its "
+          "smaller parts.",
+          "date_trunc('week', DATE '2021-01-03')", "2020-12-28 00:00:00"},
+         OfSpan(BindDateTrunc));
+  r->Add({"date_diff datediff", "date_diff('part', a, b)",
+          "How many starts of that part lie after `a`, up to `b`.",
+          "date_diff('month', DATE '2021-01-31', DATE '2021-02-01')", "1"},
+         OfSpan(BindDateDiff));
+  r->Add({"date_sub datesub", "date_sub('part', a, b)",
+          "How many whole ones of that part pass from `a` to `b`.",
+          "date_sub('month', DATE '2021-01-31', DATE '2021-02-01')", "0"},
+         OfSpan(BindDateSub));
+  r->Add({"age", "age([a, ]b)",
+          "`a` less `b` in years, months, days and a time. `a` is today's midnight unless given.",
+          "age(DATE '2021-01-03', DATE '1990-06-01')", "30 years 7 months 2 days"},
+         BindAge);
+}
+
+}  // namespace bowstring
