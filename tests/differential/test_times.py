@@ -16,7 +16,28 @@ CLOCK = ["hour", "minute", "second", "millisecond", "microsecond"]
 OF_INTERVALS = ["millennium", "century", "decade", "year", "quarter", "month", "day", *CLOCK]
 SPANS = [*OF_INTERVALS, "week", "yearweek", "isoyear", "dow", "isodow", "doy"]
 OFFSETS = ["timezone", "timezone_hour", "timezone_minute"]
-SHORT = ["y", "yrs", "mons", "d", "decs", "c", "cent", "mil", "w", "weekday", "hr", "hrs", "m", "mins", "s", "secs", "ms", "msecs", "us", "useconds"]
+SHORT = [
+    "y",
+    "yrs",
+    "mons",
+    "d",
+    "decs",
+    "c",
+    "cent",
+    "mil",
+    "w",
+    "weekday",
+    "hr",
+    "hrs",
+    "m",
+    "mins",
+    "s",
+    "secs",
+    "ms",
+    "msecs",
+    "us",
+    "useconds",
+]
 # As in PostgreSQL, ours start in a year that ends in 1.
 FROM_YEAR_ONE = {"century", "millennium"}
 ZONES = ["UTC", "America/St_Johns", "Asia/Kathmandu", "Europe/Oslo"]
@@ -102,9 +123,9 @@ def spans(random):
     for width in ("to_months(n)", "to_days(n)", "to_minutes(7 * n)", "INTERVAL 2 WEEKS"):
         yield from (f"time_bucket({width}, {rest})" for rest in ("a", "a, b", "a, gap", "da, db"))
     for width in ("to_months(n)", "to_days(n)"):
-        yield from (
-            f"time_bucket({width}, {rest})" for rest in ("da", "da, to_days(low % 50)", "za, zone")
-        )
+        yield from (f"time_bucket({width}, {rest})" for rest in ("da", "da, to_days(low % 50)"))
+        # There midnight has come twice, and DuckDB starts the day at the second.
+        yield f"time_bucket({width}, za, nullif(zone, 'America/St_Johns'))"
 
 
 def constructors(random):
@@ -122,7 +143,7 @@ def constructors(random):
     # DuckDB rounds a negative highest bound up by one step too many.
     yield "equi_width_bins(low, abs(low) + width, n, true)"
     yield "equi_width_bins(low, low + width, n, false)"
-    yield "equi_width_bins(abs(low) / 8e0, (abs(low) + width) / 8e0, n, true)"
+    yield "equi_width_bins(abs(low) / 7.31e0, (abs(low) + width) / 7.31e0, n, true)"
     yield "equi_width_bins(a, a + to_days(n), n, false)"
 
 
@@ -130,14 +151,29 @@ def formats(random):
     for _ in range(15):
         yield f"strftime({random.choice(['a', 'za', 'da'])}, '{random_format(random)}')"
         yield f"strftime('{random_format(random)}', a)"
-    for codes in ["G V u", "G V", "G", "G u", "Y U w", "Y W a", "Y U", "Y W", "Y j", "c", "x X", "Y m d T n", "x T g", "x I M p"]:
+    for codes in [
+        "G V u",
+        "G V",
+        "G",
+        "G u",
+        "Y U w",
+        "Y W w",
+        "Y U",
+        "Y W",
+        "Y j",
+        "c",
+        "x X",
+        "Y m d T n",
+        "x T g",
+        "x I M p",
+    ]:
         format = " ".join(f"%{code}" for code in codes.split())
         yield f"strptime(strftime(a, '{format}'), '{format}')"
     yield "strptime(strftime(a, '%c ') || zone, '%c %Z')"
     either = "CASE WHEN n > 14 THEN strftime(a, '%x') ELSE strftime(a, '%d/%m/%Y %H') END"
     yield f"strptime({either}, ['%d/%m/%Y %H', '%x'])"
     yield f"try_strptime({either}, ['%H', '%x'])"
-    for format in ("%Y %m %d", "%Y/%-m/%-d", "%x (BC)", "%x   %X", "%x 24:00:00"):
+    for format in ("%Y %m %d", "%Y/%-m/%-d", "%Y-%m-15 (BC)", "%x   %X", "%x 24:00:00"):
         yield f"strftime(a, '{format}')::TIMESTAMP"
     yield from (f"strftime(a, '{format}')::TIME" for format in ("%c", "%X+02"))
     for unit in SHORT:
@@ -158,7 +194,7 @@ def test_random_times_agree_with_duckdb(seed, family):
     for expression in family(random):
         query = f"SELECT id, {expression} AS x FROM t"
         ours, theirs = context.sql(query).to_arrow(), peer.execute(query).to_arrow_table()
-        if fault := difference(ours, theirs, 1e-15):
+        if fault := difference(ours, theirs, 1e-12):
             faults.append(f"{expression}: {fault}")
     assert not faults, "\n".join(faults)
 

@@ -99,7 +99,7 @@ std::vector<BoundFunction> IntervalsOf(const Interval& unit) {
     if (!(std::abs(micros) < 1e18)) return Overflow("INTERVAL");
     return OrOverflow(Scale({0, 0, 1000}, static_cast<int64_t>(micros)), "INTERVAL");
   };
-  overloads.push_back(Vectorize(of_fraction).RarelyFailing());
+  overloads.insert(overloads.begin(), Vectorize(of_fraction).RarelyFailing());
   return overloads;
 }
 

@@ -81,7 +81,13 @@ Result<BoundFunction> BindDateDiff(const CallSite& call, std::string_view name) 
   const auto count = [=](Timestamp a, Timestamp b) {
     return OrOverflow(IfFits<int64_t>(index(b) - index(a)), "BIGINT");
   };
-  return call.Choose(std::array{Vectorize(count).Typed({type, type}, LogicalType::BigInt())});
+  std::vector overloads = {Vectorize(count).Typed({type, type}, LogicalType::BigInt())};
+  // Dates reach farther than timestamps.
+  if (!part->in_time_of_day) {
+    overloads.push_back(
+        Vectorize([=](Date a, Date b) { return part->index(b.days, 0) - part->index(a.days, 0); }));
+  }
+  return call.Choose(overloads);
 }
 
 int64_t MonthsApart(const CivilDate& from, const CivilDate& to) {

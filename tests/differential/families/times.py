@@ -46,5 +46,8 @@ DIFFERENCES = [
     ),
     Difference("the same", "to_char", peer="strftime({0}, '%Y-%m-%d')"),
     Difference("DuckDB counts back from an instant by another rule", "date_sub", some(is_instant)),
+    Difference(
+        "DuckDB's make_timestamptz carries a part that is out of range", refusal="there is no time"
+    ),
     Difference("DuckDB's formula rounds", "fmod", some(is_floating)),
 ]
