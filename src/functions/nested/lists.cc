@@ -3,6 +3,7 @@
 #include "functions/aggregate/accumulator.h"
 #include "functions/coercion.h"
 #include "functions/nested/list_util.h"
+#include "functions/temporal/time_series.h"
 
 namespace bowstring {
 namespace {
@@ -132,10 +133,10 @@ void RegisterNested(FunctionRegistry* r) {
          Aggregating("max"));
   r->Add({"range", "range([start,] stop[, step])",
           "Integers before `stop`: a list, or in FROM a table.", "range(3)", "[0, 1, 2]"},
-         SeriesOverloads<false>());
+         WithTimeSeries(SeriesOverloads<false>(), false));
   r->Add({"generate_series sequence", "generate_series([start,] stop[, step])",
           "The same, `stop` included.", "generate_series(5, 1, -2)", "[5, 3, 1]"},
-         SeriesOverloads<true>());
+         WithTimeSeries(SeriesOverloads<true>(), true));
 }
 
 }  // namespace bowstring

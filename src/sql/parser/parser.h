@@ -130,7 +130,7 @@ class Parser {
   NodePtr StructLiteral();
   NodePtr MapLiteral();
   NodePtr Case();
-  NodePtr Interval();
+  NodePtr Interval();  // intervals.cc
   NodePtr KeywordForm();
 
   // calls.cc
