@@ -3,6 +3,7 @@
 
 #include "binder/advice/rewrites.h"
 #include "binder/binder.h"
+#include "binder/column_position.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
 #include "runtime/recursion.h"
@@ -79,7 +80,8 @@ Result<Reference> AccessField(const Reference& structure, const Identifier& name
 
 Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
   CheckStackDepth();
-  if (const auto* column = node->As<syntax::Column>()) return BindName(column->name);
+  if (const auto* column = node->As<syntax::Column>())
+    return column->position ? ColumnAt(*column, *this) : BindName(column->name);
   if (const auto* handle = node->As<syntax::Handle>()) return BindHandle(*handle);
   if (const auto* resolved = node->As<syntax::Resolved>()) {
     return Reference{MakeColumn(*resolved->field, node->span), *resolved->field};

@@ -144,25 +144,4 @@ Result<Relation> Builder::Distinct(const Relation& input) {
   return Relation{PlanNode::Make(plan::Distinct{}, {input.VisiblePlan()}), names};
 }
 
-Result<Relation> Builder::Limit(const Relation& input, const syntax::NodePtr& count,
-                                const syntax::NodePtr& offset) const {
-  const auto bind = [&](const syntax::NodePtr& node,
-                        std::string_view clause) -> Result<std::optional<int64_t>> {
-    if (node == nullptr) return std::nullopt;
-    ASSIGN_OR_RETURN(const Value value,
-                     Scope({}, {clause}).BindConstant(node, LogicalType::BigInt()));
-    if (value.is_null()) return std::nullopt;
-    // No input has more rows than this, and a count and an offset that large still add up.
-    if (value.As<int64_t>() >= 0) return std::min(value.As<int64_t>(), INT64_MAX / 4);
-    return Error(ErrorCode::kInvalidArgument, clause, " cannot be negative")
-        .At(node->span)
-        .ToStatus();
-  };
-  ASSIGN_OR_RETURN(const auto rows, bind(count, "LIMIT"));
-  ASSIGN_OR_RETURN(const auto skipped, bind(offset, "OFFSET"));
-  if (!rows && !skipped) return Relation(input);
-  return Relation{PlanNode::Make(plan::Limit{rows, skipped.value_or(0)}, {input.plan}), input.names,
-                  input.written};
-}
-
 }  // namespace bowstring

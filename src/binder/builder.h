@@ -1,6 +1,7 @@
 // The steps that make relations. SQL and DataFrames both go through these, and make no nodes.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,7 +18,11 @@ struct JoinSpec {
   Name using_columns;
   bool natural = false;
   ast::JoinText text{};
+  ast::JoinPairing pairing = ast::JoinPairing::kAll;
 };
+
+// Runs a plan of one column, and gives its values. Gives nothing where no rows may be read.
+using ValueFinder = std::function<Result<std::optional<std::vector<Value>>>(const PlanPtr&)>;
 
 // A named query that is bound once and read through references.
 struct Cte {
@@ -57,9 +62,17 @@ class Builder {
   // For keys that are expressions over the input's columns, and never positions.
   Result<Relation> Sort(const Relation& input, const std::vector<syntax::SortItem>& keys) const;
   static Result<Relation> Distinct(const Relation& input);
-  // Either may be null.
+
+  // limit.cc. Either may be null.
   Result<Relation> Limit(const Relation& input, const syntax::NodePtr& count,
-                         const syntax::NodePtr& offset) const;
+                         const syntax::NodePtr& offset,
+                         ast::LimitKind kind = ast::LimitKind::kRows) const;
+
+  // pivot.cc, unpivot.cc and sample.cc
+  Result<Relation> Pivot(const Relation& input, const syntax::Pivot& pivot,
+                         const ValueFinder& find_values) const;
+  Result<Relation> Unpivot(const Relation& input, const syntax::Unpivot& unpivot) const;
+  Result<Relation> Sample(const Relation& input, const syntax::Sample& sample) const;
 
   // select.cc
   Result<Relation> Select(const Relation& input, const syntax::Select& select,

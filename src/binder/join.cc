@@ -2,6 +2,7 @@
 #include <arrow/type.h>
 
 #include "binder/builder.h"
+#include "binder/ordered_joins.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "functions/coercion.h"
@@ -77,6 +78,13 @@ SQLField MergeKey(JoinType type, const SQLField& left, const SQLField& right,
   return field;
 }
 
+Result<PlanPtr> PairRows(plan::Join join, ast::JoinPairing pairing, const PlanPtr& left,
+                         const PlanPtr& right) {
+  if (pairing == ast::JoinPairing::kAll) return PlanNode::Make(std::move(join), {left, right});
+  if (pairing == ast::JoinPairing::kAsOf) return AsOfJoin(join, left, right);
+  return PositionalJoin(left, right);
+}
+
 }  // namespace
 
 Result<Relation> Builder::Join(const Relation& left, const Relation& right, const JoinSpec& spec,
@@ -87,9 +95,11 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
       return left.plan->schema().IndexOf(id) >= 0;
     });
   }
-  if (join.lateral && join.pads_left()) {
-    return Error(ErrorCode::kInvalidQuery,
-                 "the right side of a RIGHT or FULL join cannot use the left side's columns")
+  const bool is_ordered = spec.pairing != ast::JoinPairing::kAll;
+  if (join.lateral && (join.pads_left() || is_ordered)) {
+    return Error(ErrorCode::kInvalidQuery, "the right side of ",
+                 is_ordered ? "an ASOF or POSITIONAL" : "a RIGHT or FULL",
+                 " join cannot use the left side's columns")
         .ToStatus();
   }
   if (spec.on) {
@@ -112,8 +122,10 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
   for (const Key key : keys) {
     SQLField& a = left_names[key.left];
     SQLField& b = right_names[key.right];
+    const bool is_time =
+        spec.pairing == ast::JoinPairing::kAsOf && equalities.size() + 1 == keys.size();
     const auto test =
-        syntax::Make(syntax::Comparison{CompareOp::kEqual}, {ResolvedColumn(a), ResolvedColumn(b)},
+        syntax::Make(syntax::Comparison{is_time ? CompareOp::kGreaterEqual : CompareOp::kEqual}, {ResolvedColumn(a), ResolvedColumn(b)},
                      SpanOf(spec.using_columns));
     ASSIGN_OR_RETURN(equalities.emplace_back(), Builder(strict).Scope({}, {"USING"}).Bind(test));
     if (!join.outputs_right()) continue;
@@ -124,8 +136,8 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
   if (!equalities.empty()) join.condition = MakeAnd(equalities);
   Extend(&names, left_names);
   if (join.outputs_right()) Extend(&names, right_names);
-  const PlanPtr plan =
-      AppendColumns(PlanNode::Make(std::move(join), {left.plan, right.plan}), computed);
+  ASSIGN_OR_RETURN(PlanPtr plan, PairRows(std::move(join), spec.pairing, left.plan, right.plan));
+  plan = AppendColumns(plan, computed);
   RETURN_IF_ERROR(limits::kPlanDepth.Check(plan->depth()));
   return Relation{plan, SQLSchema(std::move(names))};
 }

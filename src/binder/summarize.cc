@@ -1,5 +1,9 @@
 #include "binder/summarize.h"
 
+#include <array>
+#include <functional>
+#include <optional>
+
 #include <arrow/type.h>
 
 #include "binder/column_origins.h"
@@ -8,42 +12,96 @@
 #include "common/collections.h"
 
 namespace bowstring {
+namespace {
 
-Result<Relation> Summarize(const Relation& input) {
-  const SQLSchema schema(input.Visible());
-  std::vector<SelectItem> lists, names;
-  const auto add = [&](const char* name, const LogicalType& type, const auto& statistic) {
-    const auto values = Map(schema.fields(), [&](const SQLField& field) {
+// Each statistic is a list with an element for each column, and the lists are unnested together.
+class Summary {
+ public:
+  using Statistic = std::function<Expr(const SQLField& field, const Expr& column)>;
+  using TypeTest = bool (*)(const LogicalType&);
+
+  explicit Summary(const Relation& input) : input_(input), schema_(input.Visible()) {
+    Add("column_name", LogicalType::Varchar(), [&](const SQLField& field, const Expr&) {
+      return Expr(schema_.IndicesNamed(field.name()).size() > 1 ? field.QualifiedName()
+                                                                : field.name());
+    });
+    Add("column_type", LogicalType::Varchar(),
+        [](const SQLField& field, const Expr&) { return Expr(field.logical_type().name()); });
+  }
+
+  void Add(const char* name, const LogicalType& type, const Statistic& statistic) {
+    const auto values = Map(schema_.fields(), [&](const SQLField& field) {
       return statistic(field, Expr(ResolvedColumn(field))).Cast(type.ToArrow());
     });
-    lists.emplace_back(Call("list_value", values).As(name));
-    names.emplace_back(name);
-  };
-  const auto where = [](auto applies, const char* aggregate) {
-    return [=](const SQLField& field, const Expr& column) {
-      return applies(field.logical_type()) ? Call(aggregate, {column}) : Expr::Null();
-    };
-  };
-  const auto is_ordered = [](const LogicalType& type) { return IsComparable(type); };
-  add("column_name", LogicalType::Varchar(), [&](const SQLField& field, const Expr&) {
-    return Expr(schema.IndicesNamed(field.name()).size() > 1 ? field.QualifiedName()
-                                                             : field.name());
-  });
-  add("column_type", LogicalType::Varchar(),
-      [](const SQLField& field, const Expr&) { return Expr(field.logical_type().name()); });
-  add("count", LogicalType::BigInt(),
-      [](const SQLField&, const Expr& column) { return Count(column); });
-  add("null_count", LogicalType::BigInt(),
-      [](const SQLField&, const Expr& column) { return Count() - Count(column); });
-  add("min", LogicalType::Varchar(), where(is_ordered, "min"));
-  add("max", LogicalType::Varchar(), where(is_ordered, "max"));
-  add("mean", LogicalType::Double(), where(IsNumeric, "avg"));
-  add("stddev", LogicalType::Double(), where(IsNumeric, "stddev"));
-  // A session's own functions might hide the ones used here.
-  const Environment environment = EnvironmentWithoutSession();
-  ASSIGN_OR_RETURN(const Relation row,
-                   BindStep({step::Aggregate{{}, lists}}, environment, input).Map(WithNewOrigins));
-  return BindStep({step::Unnest{names}}, environment, row);
+    lists_.emplace_back(Call("list_value", values).As(name));
+    names_.emplace_back(name);
+  }
+
+  // NULL for a column that the aggregate does not apply to.
+  void AddCall(const char* name, const LogicalType& type, TypeTest applies, const char* aggregate,
+               std::optional<double> parameter = {}) {
+    Add(name, type, [&](const SQLField& field, const Expr& column) {
+      if (!applies(field.logical_type())) return Expr::Null();
+      return parameter ? Call(aggregate, {column, Expr(*parameter)}) : Call(aggregate, {column});
+    });
+  }
+
+  Result<Relation> Finish() const {
+    // A session's own functions might hide the ones used here.
+    const Environment environment = EnvironmentWithoutSession();
+    ASSIGN_OR_RETURN(
+        const Relation row,
+        BindStep({step::Aggregate{{}, lists_}}, environment, input_).Map(WithNewOrigins));
+    return BindStep({step::Unnest{names_}}, environment, row);
+  }
+
+ private:
+  const Relation& input_;
+  SQLSchema schema_;
+  std::vector<SelectItem> lists_;
+  std::vector<SelectItem> names_;
+};
+
+bool HasQuartiles(const LogicalType& type) {
+  return IsNumeric(type) || IsTimestamp(type) || type.id() == TypeId::kDate ||
+         type.id() == TypeId::kTime;
+}
+
+bool HasMean(const LogicalType& type) {
+  return HasQuartiles(type) && BindFunction("avg", std::array{Argument{type}}, {}).ok();
+}
+
+}  // namespace
+
+Result<Relation> Summarize(const Relation& input) {
+  Summary summary(input);
+  summary.AddCall("count", LogicalType::BigInt(), [](const LogicalType&) { return true; }, "count");
+  summary.Add("null_count", LogicalType::BigInt(),
+              [](const SQLField&, const Expr& column) { return Count() - Count(column); });
+  summary.AddCall("min", LogicalType::Varchar(), IsComparable, "min");
+  summary.AddCall("max", LogicalType::Varchar(), IsComparable, "max");
+  summary.AddCall("mean", LogicalType::Double(), IsNumeric, "avg");
+  summary.AddCall("stddev", LogicalType::Double(), IsNumeric, "stddev");
+  return summary.Finish();
+}
+
+Result<Relation> SummarizeWithQuartiles(const Relation& input) {
+  const LogicalType text = LogicalType::Varchar();
+  Summary summary(input);
+  summary.AddCall("min", text, IsComparable, "min");
+  summary.AddCall("max", text, IsComparable, "max");
+  summary.AddCall("approx_unique", LogicalType::BigInt(), IsComparable, "approx_count_distinct");
+  summary.AddCall("avg", text, HasMean, "avg");
+  summary.AddCall("std", text, IsNumeric, "stddev");
+  summary.AddCall("q25", text, HasQuartiles, "approx_quantile", 0.25);
+  summary.AddCall("q50", text, HasQuartiles, "approx_quantile", 0.5);
+  summary.AddCall("q75", text, HasQuartiles, "approx_quantile", 0.75);
+  summary.Add("count", LogicalType::BigInt(), [](const SQLField&, const Expr&) { return Count(); });
+  summary.Add("null_percentage", LogicalType::Decimal(9, 2),
+              [](const SQLField&, const Expr& column) {
+                return (Count() - Count(column)) * Expr(100.0) / Call("nullif", {Count(), Expr(0)});
+              });
+  return summary.Finish();
 }
 
 }  // namespace bowstring

@@ -8,4 +8,7 @@ namespace bowstring {
 // A row for each column, from one pass over the input.
 Result<Relation> Summarize(const Relation& input);
 
+// The same with the statistics of SUMMARIZE.
+Result<Relation> SummarizeWithQuartiles(const Relation& input);
+
 }  // namespace bowstring

@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "catalog/repeat.h"
 #include "catalog/sources.h"
 #include "common/collections.h"
 #include "common/limits.h"
@@ -103,10 +104,13 @@ Result<Relation> CatalogResolver::ExpandView(const Qualifier& name, const SqlVie
   if (const auto known = expanded_views_.find(view.query); known != expanded_views_.end())
     return Builder::Alias(known->second.Copy(), name, view.column_aliases);
   const size_t before = expansions_++;
+  const size_t skipped = skipped_queries_;
   expanding_.push_back(name);
   Result<Relation> relation =
       SqlPlanner(this, {.context = context_, .source = view.source}).Plan(*view.query);
   expanding_.pop_back();
+  if (skipped_queries_ > skipped)
+    return Builder::Scan(std::make_shared<MemoryTable>(UnknownColumns()), name);
   if (relation.ok() && expansions_ - before > kMostRepeatedExpansions)
     expanded_views_.emplace(view.query, *relation);
   if (relation.ok()) relation = Builder::Alias(relation->Copy(), name, view.column_aliases);
@@ -119,6 +123,17 @@ Result<Relation> CatalogResolver::OpenFile(const std::string& path) {
   return OpenSource(QuoteString(path), [&] {
     return MakeFileSource({path}, std::nullopt, {}, file_access(), context_);
   });
+}
+
+Result<std::optional<std::vector<Value>>> CatalogResolver::RunWhilePlanning(const PlanPtr& plan) {
+  if (skips_queries_) {
+    ++skipped_queries_;
+    return std::nullopt;
+  }
+  if (names_.run_query != nullptr) return names_.run_query(plan, task_);
+  return Error(ErrorCode::kNotSupported, "a plan from schemas has no rows to find columns in")
+      .Hint("list the values after IN")
+      .ToStatus();
 }
 
 bool CatalogResolver::HasUserFunction(const std::string& name) const {
@@ -162,9 +177,10 @@ Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
     ASSIGN_OR_RETURN(const TablePtr series, MakeSeriesTable(arguments, name != "range", context_));
     return ScanOf(series, CallOf(name, nullptr, arguments, options));
   }
+  if (name == "repeat" || name == "repeat_row") return RepeatedRows(name, arguments, options);
   const auto function = FileFunctions().find(name);
   if (function == FileFunctions().end()) {
-    std::vector<std::string> known = {"range", "generate_series", "unnest"};
+    std::vector<std::string> known = {"range", "generate_series", "repeat", "repeat_row", "unnest"};
     for (const auto& [reader, format] : FileFunctions()) known.push_back(reader);
     for (const auto& [own, code] : *names_.table_functions) known.push_back(own);
     Error error(ErrorCode::kUnknownFunction, "no table function is named ", Quoted(name));

@@ -17,6 +17,8 @@ struct ResolvedNames {
   std::map<std::string, TableEntry> tables;
   std::map<std::string, SourcePtr> files;
   std::shared_ptr<const TableFunctions> table_functions;
+  // Gives the values of a plan's one column. Null if the tables have no rows to read.
+  Result<std::vector<Value>> (*run_query)(const PlanPtr&, const TaskContext&) = nullptr;
 };
 
 class CatalogResolver : public TableResolver {
@@ -31,6 +33,8 @@ class CatalogResolver : public TableResolver {
   Result<Relation> CallTableFunction(const Identifier& call, const std::vector<Value>& arguments,
                                      const std::map<std::string, Value>& options) override;
 
+  Result<Relation> Describe(const Relation& relation) const override;  // system_tables.cc
+  Result<std::optional<std::vector<Value>>> RunWhilePlanning(const PlanPtr& plan) override;
   bool HasUserFunction(const std::string& name) const override;
 
   Result<Relation> Open(const TableEntry& entry);
@@ -42,6 +46,8 @@ class CatalogResolver : public TableResolver {
 
   // From now on the program's table functions are not called, but give what they gave before.
   void RepeatCalls() { repeats_calls_ = true; }
+  // From now on no rows are read, so columns that depend on them are not known.
+  void SkipQueries() { skips_queries_ = true; }
 
   const ResolvedNames& names() const { return names_; }
   FileAccess file_access() const { return FileAccess(task_.options()); }
@@ -59,6 +65,8 @@ class CatalogResolver : public TableResolver {
   BindContext context_;
   const TaskContext& task_;
   bool repeats_calls_ = false;
+  bool skips_queries_ = false;
+  size_t skipped_queries_ = 0;
   std::map<std::string, TablePtr> called_;
   ResolvedNames names_;
   std::vector<Qualifier> expanding_;

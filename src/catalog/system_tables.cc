@@ -44,6 +44,11 @@ std::vector<std::string> DescribeColumn(const SQLField& field) {
   return {field.name(), field.logical_type().name(), field.field()->nullable() ? "YES" : "NO"};
 }
 
+Result<Relation> CatalogResolver::Describe(const Relation& relation) const {
+  return MakeTextTable({"column_name", "column_type", "null"},
+                       Map(relation.Visible(), DescribeColumn));
+}
+
 Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   const Qualifier name{"bowstring", std::string(kInformationSchema), table};
   ASSIGN_OR_RETURN(const std::vector<Qualifier> provided, catalog_.ProvidedTables());

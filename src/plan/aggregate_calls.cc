@@ -45,6 +45,18 @@ bool TakesRowsAsTheyCome(const expr::Aggregate& call) {
          (call.function->aggregate->is_order_sensitive || call.function->is_user_defined());
 }
 
+ExprPtr WithFilter(const ExprPtr& call, const ExprPtr& condition) {
+  expr::Aggregate aggregate = *call->As<expr::Aggregate>();
+  std::vector<ExprPtr> args = call->args();
+  const auto filter = args.begin() + std::ssize(PartsOf(*call).arguments);
+  if (std::exchange(aggregate.has_filter, true)) {
+    *filter = MakeAnd({condition, *filter});
+  } else {
+    args.insert(filter, condition);
+  }
+  return BoundExpr::Make(std::move(aggregate), std::move(args), call->type(), call->span());
+}
+
 ExprPtr MakeMasked(const ExprPtr& filter, const ExprPtr& value) {
   if (filter == nullptr) return value;
   return BoundExpr::Make(expr::Case{}, {filter, value, MakeLiteral(Value::Null(value->type()))},

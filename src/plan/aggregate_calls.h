@@ -21,6 +21,9 @@ bool IsSameOrder(std::span<const OrderKey> a, std::span<const OrderKey> b);
 // Whether sorting the rows for another call might change this one's result.
 bool TakesRowsAsTheyCome(const expr::Aggregate& call);
 
+// The aggregate call, over only the rows where `condition` holds.
+ExprPtr WithFilter(const ExprPtr& call, const ExprPtr& condition);
+
 // `value` where `filter`, which may be null, is true. Other rows give NULL, and raise no error.
 ExprPtr MakeMasked(const ExprPtr& filter, const ExprPtr& value);
 

@@ -94,7 +94,8 @@ Result<SqlPlanner::FromItem> SqlPlanner::JoinWith(FromItem left, const ast::Tabl
                                                   Binder* preceding) {
   Binder left_scope =
       Builder(environment_, preceding).Scope(left.relation.names, {"FROM"}, {left.relation.plan});
-  forbids_lateral_ = spec.type == JoinType::kRight || spec.type == JoinType::kFull;
+  forbids_lateral_ = spec.type == JoinType::kRight || spec.type == JoinType::kFull ||
+                     spec.pairing != ast::JoinPairing::kAll;
   ASSIGN_OR_RETURN(const FromItem item, PlanTable(right, outer, &left_scope));
   for (const Exposed& name : item.names) {
     const auto other = std::ranges::find_if(
@@ -189,12 +190,22 @@ Result<Relation> SqlPlanner::PlanDerived(const ast::TableRef& table, Binder* out
 
 Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, Binder* outer,
                                                    Binder* preceding) {
+  ASSIGN_OR_RETURN(FromItem item, PlanWholeTable(table, outer, preceding));
+  if (table.sample) {
+    ASSIGN_OR_RETURN(item.relation,
+                     Builder(environment_, outer).Sample(item.relation, *table.sample));
+  }
+  return item;
+}
+
+Result<SqlPlanner::FromItem> SqlPlanner::PlanWholeTable(const ast::TableRef& table, Binder* outer,
+                                                        Binder* preceding) {
   CheckStackDepth();
   FromItem item;
   if (const auto* joined = table.As<ast::JoinedTable>()) {
     ASSIGN_OR_RETURN(item, PlanTable(*joined->first, outer, preceding));
     for (const ast::Join& join : joined->joins) {
-      const JoinSpec spec{join.type, join.on, join.using_columns, join.natural, join.text};
+      const JoinSpec spec{join.type, join.on, join.using_columns, join.natural, join.text, join.pairing};
       ASSIGN_OR_RETURN(
           item,
           WithSpan(JoinWith(std::move(item), *join.right, spec, outer, preceding), join.span));
@@ -224,7 +235,10 @@ Result<SqlPlanner::FromItem> SqlPlanner::PlanTable(const ast::TableRef& table, B
 
 Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
   for (VisibleCte& visible : std::views::reverse(ctes_)) {
-    if (name.size() > 1 || !EqualsIgnoreCase(visible.cte.name, name[0].text)) continue;
+    const bool fits = visible.is_recurring
+                          ? name.size() == 2 && EqualsIgnoreCase(name[0].text, "recurring")
+                          : name.size() == 1;
+    if (!fits || !EqualsIgnoreCase(visible.cte.name, name.back().text)) continue;
     if (visible.unready) {
       return Error(ErrorCode::kInvalidQuery, Quoted(name[0].text), " cannot read itself here")
           .Hint("write it as: first rows UNION [ALL] a query that reads it, with no other clause")

@@ -110,7 +110,7 @@ class Lexer {
           "//",  "!~",  "~~",  "~*",   "->",  "@>",  "<@",  "&&",  "^@"}) {
       if (At(symbol)) return Symbol(symbol);
     }
-    if (std::string_view("()[]{},.+-*/%^<>=&|~:@!").find(c) != std::string_view::npos)
+    if (std::string_view("()[]{},.+-*/%^<>=&|~:@!#").find(c) != std::string_view::npos)
       return Symbol({&c, 1});
     return Invalid("this character has no meaning in SQL", at_ + 1);
   }

@@ -2,6 +2,7 @@
 
 #include "binder/advice/rewrites.h"
 #include "binder/advice/select_list.h"
+#include "binder/keyed_recursion.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "runtime/recursion.h"
@@ -85,6 +86,17 @@ Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
                                        bool needs_labels) {
   CheckStackDepth();
   if (query.frame) return query.frame().Map([](const Relation& rows) { return rows.Copy(); });
+  // ORDER BY can use a label as a name.
+  needs_labels |= !query.order_by.items.empty();
+  return WithCtes(query, outer, [&]() -> Result<Relation> {
+    ASSIGN_OR_RETURN(const Relation rows,
+                     WithSpan(PlanBody(query, outer, value_types, needs_labels), query.span));
+    return Builder(environment_, outer).Limit(rows, query.limit, query.offset, query.limit_kind);
+  });
+}
+
+Result<Relation> SqlPlanner::WithCtes(const ast::Query& query, Binder* outer,
+                                      const std::function<Result<Relation>()>& body) {
   const size_t inherited = ctes_.size();
   const OnExit forget([&] { ctes_.resize(inherited); });
   for (const ast::Cte& cte : query.ctes) {
@@ -97,12 +109,7 @@ Result<Relation> SqlPlanner::PlanQuery(const ast::Query& query, Binder* outer,
     notes_.ctes.emplace(planned.id, planned.plan);
     ctes_.push_back({std::move(planned)});
   }
-  // ORDER BY can use a label as a name.
-  needs_labels |= !query.order_by.items.empty();
-  ASSIGN_OR_RETURN(Relation relation,
-                   WithSpan(PlanBody(query, outer, value_types, needs_labels), query.span));
-  ASSIGN_OR_RETURN(relation,
-                   Builder(environment_, outer).Limit(relation, query.limit, query.offset));
+  ASSIGN_OR_RETURN(Relation relation, body());
   for (; ctes_.size() > inherited; ctes_.pop_back()) {
     if (ctes_.back().reads > 0) relation = Builder::With(ctes_.back().cte, relation);
     RETURN_IF_ERROR(limits::kPlanDepth.Check(relation.plan->depth(), query.span));
@@ -117,6 +124,9 @@ Result<Relation> SqlPlanner::PlanBody(const ast::Query& query, Binder* outer,
   Relation relation;
   if (const auto* select = query.As<ast::Select>()) {
     ASSIGN_OR_RETURN(relation, PlanFrom(select->from, outer));
+    if (select->sample) {
+      ASSIGN_OR_RETURN(relation, builder.Sample(relation, *select->sample));
+    }
     ASSIGN_OR_RETURN(relation, builder.Select(relation, select->clauses, query.order_by));
     needs_labels |= !select->clauses.distinct_on.empty();
     if (needs_labels && environment_.trace != nullptr) NoteLabels(relation, environment_.trace);
@@ -132,9 +142,10 @@ Result<Relation> SqlPlanner::PlanBody(const ast::Query& query, Binder* outer,
                      }));
     ASSIGN_OR_RETURN(relation,
                      builder.Combine(operation->op, operation->all, operation->by_name, inputs));
+  } else if (const auto* nested = query.As<ast::NestedQuery>()) {
+    ASSIGN_OR_RETURN(relation, PlanQuery(*nested->query, outer, {}, needs_labels));
   } else {
-    ASSIGN_OR_RETURN(relation,
-                     PlanQuery(*query.As<ast::NestedQuery>()->query, outer, {}, needs_labels));
+    ASSIGN_OR_RETURN(relation, PlanTableOperator(query, outer));
   }
   if (query.order_by.items.empty()) return relation;
   ASSIGN_OR_RETURN(
@@ -148,14 +159,21 @@ Result<Cte> SqlPlanner::PlanCte(const ast::Cte& cte, const ast::Query& owner, Bi
   const bool recursive = owner.recursive;
   const auto* parts = cte.query->As<ast::SetOperation>();
   const bool is_union = parts != nullptr && parts->op == SetOperator::kUnion && !parts->by_name &&
-                        cte.query->ctes.empty() && cte.query->order_by.items.empty() &&
-                        !cte.query->limit && !cte.query->offset;
+                        cte.query->order_by.items.empty() && !cte.query->limit &&
+                        !cte.query->offset;
+  if (!cte.keys.empty() && !(recursive && is_union)) {
+    return Error(ErrorCode::kInvalidQuery, "USING KEY needs WITH RECURSIVE and a UNION")
+        .At(SpanOf(cte.keys))
+        .ToStatus();
+  }
+  const size_t own = ctes_.size();
   if (recursive) ctes_.push_back({.cte = {.name = cte.name.text}, .unready = true});
   defining_.push_back({cte.name.text, is_union ? std::optional(owner.ctes[0].name) : std::nullopt});
   const OnExit defined([this] { defining_.pop_back(); });
-  ASSIGN_OR_RETURN(
-      Relation definition,
-      Recover(recursive && is_union ? PlanRecursive(cte, *parts, outer) : Plan(*cte.query, outer)));
+  const auto plan_recursive = [&] { return PlanRecursive(cte, own, outer); };
+  ASSIGN_OR_RETURN(Relation definition,
+                   Recover(recursive && is_union ? WithCtes(*cte.query, outer, plan_recursive)
+                                                 : Plan(*cte.query, outer)));
   if (recursive) ctes_.pop_back();
   ASSIGN_OR_RETURN(definition, Recover(Builder::Alias(definition, {.table = cte.name.text},
                                                       cte.column_aliases)));
@@ -163,8 +181,8 @@ Result<Cte> SqlPlanner::PlanCte(const ast::Cte& cte, const ast::Query& owner, Bi
 }
 
 // The last part of the union may read the CTE. If it does not, this is a plain union after all.
-Result<Relation> SqlPlanner::PlanRecursive(const ast::Cte& cte, const ast::SetOperation& parts,
-                                           Binder* outer) {
+Result<Relation> SqlPlanner::PlanRecursive(const ast::Cte& cte, size_t own, Binder* outer) {
+  const auto& parts = *cte.query->As<ast::SetOperation>();
   const Builder builder(environment_, outer);
   ASSIGN_OR_RETURN(auto inputs, TryMap(std::span(parts.inputs).first(parts.inputs.size() - 1),
                                        [&](const auto& input) { return Plan(*input, outer); }));
@@ -172,13 +190,26 @@ Result<Relation> SqlPlanner::PlanRecursive(const ast::Cte& cte, const ast::SetOp
                                         ? Relation(inputs[0])
                                         : builder.Combine(parts.op, true, false, inputs));
   ASSIGN_OR_RETURN(anchor, Builder::Alias(anchor, {}, cte.column_aliases));
-  ctes_.back() = {Builder::DeclareRecursiveCte(cte.name.text, anchor)};
+  if (!cte.keys.empty()) return WithSpan(PlanKeyedStep(cte, own, anchor, outer), cte.query->span);
+  ctes_[own] = {.cte = Builder::DeclareRecursiveCte(cte.name.text, anchor), .is_recursive = true};
   ASSIGN_OR_RETURN(const Relation step, PlanUnlabelled(*parts.inputs.back(), outer));
   inputs.push_back(step);
-  return WithSpan(ctes_.back().reads == 0
+  return WithSpan(ctes_[own].reads == 0
                       ? builder.Combine(parts.op, parts.all, false, inputs)
-                      : builder.Recursive(ctes_.back().cte, anchor, step, parts.all),
+                      : builder.Recursive(ctes_[own].cte, anchor, step, parts.all),
                   cte.query->span);
+}
+
+Result<Relation> SqlPlanner::PlanKeyedStep(const ast::Cte& cte, size_t own, const Relation& anchor,
+                                           Binder* outer) {
+  ASSIGN_OR_RETURN(const auto recursion, KeyedRecursion::Declare(cte.name.text, anchor, cte.keys));
+  ctes_[own] = {.cte = recursion.working(), .is_recursive = true};
+  ctes_.push_back({.cte = recursion.recurring(), .is_recursive = true, .is_recurring = true});
+  const OnExit forget([this] { ctes_.pop_back(); });
+  ASSIGN_OR_RETURN(const Relation step,
+                   PlanUnlabelled(*cte.query->As<ast::SetOperation>()->inputs.back(), outer));
+  return recursion.Finish(Builder(environment_, outer), step, ctes_[own].reads > 0,
+                          ctes_.back().reads > 0);
 }
 
 }  // namespace bowstring

@@ -1,6 +1,7 @@
 // From a query's syntax tree to a relation, through the builder.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,10 @@ class SqlPlanner {
     size_t reads = 0;
     // Set while the first part of a recursive CTE is planned, where it has no rows yet.
     bool unready = false;
+    // Set while its step is planned, where its rows are those of one round.
+    bool is_recursive = false;
+    // Whether it is read as `recurring.name`.
+    bool is_recurring = false;
   };
 
   struct Defining {
@@ -62,12 +67,22 @@ class SqlPlanner {
   Result<Relation> PlanBody(const ast::Query& query, Binder* outer,
                             const std::vector<LogicalType>& value_types, bool needs_labels);
   Result<Cte> PlanCte(const ast::Cte& cte, const ast::Query& owner, Binder* outer);
-  Result<Relation> PlanRecursive(const ast::Cte& cte, const ast::SetOperation& parts,
+  // What `body` plans, with the query's CTEs in reach.
+  Result<Relation> WithCtes(const ast::Query& query, Binder* outer,
+                            const std::function<Result<Relation>()>& body);
+  // `own` is the CTE's place in `ctes_`.
+  Result<Relation> PlanRecursive(const ast::Cte& cte, size_t own, Binder* outer);
+  Result<Relation> PlanKeyedStep(const ast::Cte& cte, size_t own, const Relation& anchor,
                                  Binder* outer);
+
+  // table_operators.cc
+  Result<Relation> PlanTableOperator(const ast::Query& query, Binder* outer);
+  Result<std::optional<std::vector<Value>>> FindValues(PlanPtr plan);
 
   // from.cc. `preceding` is the scope of the items to the left, which a lateral one sees.
   Result<Relation> PlanFrom(const std::vector<ast::TableRefPtr>& tables, Binder* outer);
   Result<FromItem> PlanTable(const ast::TableRef& table, Binder* outer, Binder* preceding);
+  Result<FromItem> PlanWholeTable(const ast::TableRef& table, Binder* outer, Binder* preceding);
   Result<FromItem> JoinWith(FromItem left, const ast::TableRef& right, const JoinSpec& spec,
                             Binder* outer, Binder* preceding);
   Result<Relation> PlanDerived(const ast::TableRef& table, Binder* outer, Binder* preceding);
@@ -86,7 +101,7 @@ class SqlPlanner {
   std::vector<Defining> defining_;
   // The FROM that is being planned.
   std::span<const ast::TableRefPtr> from_;
-  // Whether the item that is being planned is the right side of a RIGHT or FULL join.
+  // Whether the item that is being planned is the right side of a RIGHT, FULL or ASOF join.
   bool forbids_lateral_ = false;
   // Innermost last.
   std::vector<VisibleCte> ctes_;

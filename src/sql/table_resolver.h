@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,12 @@ class TableResolver {
   virtual Result<Relation> CallTableFunction(const Identifier& call,
                                              const std::vector<Value>& arguments,
                                              const std::map<std::string, Value>& options) = 0;
+
+  // A row for each of the relation's columns, as DESCRIBE gives it.
+  virtual Result<Relation> Describe(const Relation& relation) const = 0;
+
+  // The values of a plan's one column, or nothing if the statement is only being checked.
+  virtual Result<std::optional<std::vector<Value>>> RunWhilePlanning(const PlanPtr& plan) = 0;
 
   // Whether the program has a table function of this name, which hides a built-in one.
   virtual bool HasUserFunction(const std::string& name) const = 0;

@@ -124,6 +124,8 @@ Result<Relation> Attempt::RelationOf(const BoundQuery& query) {
 }
 
 Result<CatalogResolver*> Attempt::MakeResolver(const BindContext& context) {
+  // Binding may read rows, as a PIVOT does, and has no effect.
+  can_retry_ = true;
   if (!history_.names) return &resolver_.emplace(session_.MakeResolver(context, *task_));
   RETURN_IF_ERROR(RebindViews(&*history_.names, *task_));
   return &resolver_.emplace(session_.catalog(), context, *task_, *history_.names);

@@ -50,13 +50,6 @@ Result<BoundStatement> Bind(const ast::QueryStatement& statement, const Statemen
   return BoundSelect{std::move(query)};
 }
 
-Result<BoundStatement> Bind(const ast::Describe& describe, const StatementContext& context) {
-  ASSIGN_OR_RETURN(const Relation relation,
-                   SqlPlanner(context.resolver, context.environment).Plan(*describe.query));
-  return SelectText({"column_name", "column_type", "null"},
-                    Map(relation.Visible(), DescribeColumn));
-}
-
 Result<BoundStatement> Bind(const ast::ShowTables& show, const StatementContext& context) {
   const Catalog& catalog = context.session.catalog();
   ASSIGN_OR_RETURN(const Qualifier schema, catalog.LocateSchema(show.schema));

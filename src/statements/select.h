@@ -6,7 +6,6 @@
 namespace bowstring {
 
 Result<BoundStatement> Bind(const ast::QueryStatement& statement, const StatementContext& context);
-Result<BoundStatement> Bind(const ast::Describe& describe, const StatementContext& context);
 Result<BoundStatement> Bind(const ast::ShowTables& show, const StatementContext& context);
 Result<BoundStatement> Bind(const ast::ShowSetting& show, const StatementContext& context);
 Result<BoundStatement> Bind(const ast::Explain& explain, const StatementContext& context);

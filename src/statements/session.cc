@@ -3,6 +3,8 @@
 #include <mutex>
 #include <utility>
 
+#include "statements/planning_query.h"
+
 namespace bowstring {
 namespace {
 
@@ -92,7 +94,7 @@ std::shared_ptr<const TableFunctions> Session::table_functions() const {
 }
 
 CatalogResolver Session::MakeResolver(const BindContext& context, const TaskContext& task) const {
-  return {catalog(), context, task, {.table_functions = table_functions()}};
+  return {catalog(), context, task, {.table_functions = table_functions(), .run_query = RunPlanningQuery}};
 }
 
 std::shared_ptr<TaskContext> Session::StartTask() const {

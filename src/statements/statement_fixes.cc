@@ -9,6 +9,7 @@ namespace {
 // The statement is bound with the tables that the context's resolver has opened already.
 std::vector<Diagnostic> ErrorsOf(const StatementContext& context, const std::string& sql) {
   context.resolver->RepeatCalls();
+  context.resolver->SkipQueries();
   NameTrace trace;
   const Environment tracing{.context = context.environment.context,
                             .parameters = context.environment.parameters,

@@ -89,6 +89,7 @@ Status CheckStatement(const Session& clone, const ast::Statement& statement,
   const auto task = clone.StartTask();
   const CurrentQuery current(task.get());
   CatalogResolver resolver = clone.MakeResolver(environment.context, *task);
+  resolver.SkipQueries();
   const StatementContext context{clone, environment, &resolver};
   const Result<BoundStatement> bound = BindStatement(statement, context);
   const Status outcome = bound.ok() ? DryRunStatement(*bound, clone) : bound.status();

@@ -63,6 +63,8 @@ struct WindowSpec {
 // A column, with any qualifier and struct fields.
 struct Column {
   Name name;
+  // For `#2`: its place among the columns of the FROM, from 1. Then the name is only a label.
+  std::optional<size_t> position{};
 };
 
 // df["id"]

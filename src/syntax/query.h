@@ -13,6 +13,7 @@
 
 #include "bowstring/join_type.h"
 #include "syntax/expression.h"
+#include "syntax/table_operators.h"
 
 namespace bowstring::ast {
 
@@ -41,7 +42,7 @@ struct TableFunction {
   bool with_ordinality = false;
 };
 
-// FROM (SELECT ...), FROM (VALUES ...)
+// FROM (SELECT ...), FROM (VALUES ...), FROM t PIVOT (...)
 struct DerivedTable {
   QueryPtr query;
   bool lateral = false;
@@ -55,6 +56,13 @@ struct JoinText {
   Span keys;
 };
 
+// Which of the pairs of rows that satisfy a join's condition match.
+enum class JoinPairing : uint8_t {
+  kAll,
+  kAsOf,        // For each left row, the nearest.
+  kPositional,  // The nth row with the nth. There is no condition, and the type is kFull.
+};
+
 // A cross join has none of `natural`, `on` and `using_columns`.
 struct Join {
   JoinType type = JoinType::kInner;
@@ -64,6 +72,7 @@ struct Join {
   std::vector<Identifier> using_columns;
   Span span;  // The keywords, such as LEFT JOIN.
   JoinText text;
+  JoinPairing pairing = JoinPairing::kAll;
 };
 
 // `first JOIN b ... JOIN c ...`, joined from left to right. At least one join.
@@ -80,6 +89,7 @@ struct TableRef {
   Span alias_span;  // With the column aliases.
   // As in `COPY t TO`, where it can have no alias.
   bool stands_for_query = false;
+  std::optional<syntax::Sample> sample{};
 
   template <typename T>
   const T* As() const {
@@ -90,6 +100,24 @@ struct TableRef {
 struct Select {
   syntax::Select clauses;
   std::vector<TableRefPtr> from;  // The comma-separated items.
+  // USING SAMPLE, which applies to the rows of `from`.
+  std::optional<syntax::Sample> sample{};
+};
+
+struct Pivot {
+  std::vector<TableRefPtr> from;  // Just one.
+  syntax::Pivot clauses{};
+};
+
+struct Unpivot {
+  std::vector<TableRefPtr> from;  // Just one.
+  syntax::Unpivot clauses{};
+};
+
+// DESCRIBE, or with statistics SUMMARIZE. `DESCRIBE t` arrives as DESCRIBE SELECT * FROM t.
+struct Description {
+  QueryPtr query;
+  bool has_statistics = false;
 };
 
 struct Values {
@@ -114,15 +142,20 @@ struct Cte {
   Identifier name;
   std::vector<Identifier> column_aliases;
   QueryPtr query;
+  // USING KEY
+  std::vector<Identifier> keys{};
 };
+
+enum class LimitKind : uint8_t { kRows, kPercent, kWithTies };
 
 struct Query : syntax::Query {
   bool recursive = false;
   std::vector<Cte> ctes;
-  std::variant<Select, Values, SetOperation, NestedQuery> body;
+  std::variant<Select, Values, SetOperation, NestedQuery, Pivot, Unpivot, Description> body;
   syntax::OrderBy order_by;
   NodePtr limit;   // Optional.
   NodePtr offset;  // Optional.
+  LimitKind limit_kind = LimitKind::kRows;
   Span span;
 
   template <typename T>

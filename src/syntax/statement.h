@@ -98,11 +98,6 @@ struct Drop {
   bool cascade = false;
 };
 
-// `DESCRIBE t` arrives as DESCRIBE SELECT * FROM t.
-struct Describe {
-  QueryPtr query;
-};
-
 struct ShowTables {
   Name schema;  // Empty for the default schema.
 };
@@ -128,7 +123,7 @@ struct Explain {
 
 struct Statement {
   std::variant<QueryStatement, CreateTable, CreateView, CreateSchema, CreateCatalog, Insert, Drop,
-               Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
+               ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
                CopyFrom>
       node;
   // Each use of a parameter, named as in Parameter.

@@ -47,6 +47,7 @@ Result<BoundStatement> BindText(const Session& session, const std::string& sql) 
   const auto task = session.StartTask();
   const CurrentQuery current(task.get());
   CatalogResolver resolver = session.MakeResolver(environment.context, *task);
+  resolver.SkipQueries();
   return BindStatement(statement, {session, environment, &resolver});
 }
 
@@ -216,7 +217,7 @@ Completion CompleteSql(const Session& session, std::string_view sql, size_t curs
                             *begin);
   std::set<std::string> choices;
   const auto fits = [prefix = FoldCase(word)](std::string_view name) {
-    return !name.empty() && FoldCase(name).starts_with(prefix);
+    return !name.empty() && name != kUnknownColumns && FoldCase(name).starts_with(prefix);
   };
   const auto offer = [&](const Names& names) {
     for (const std::string& name : names) {

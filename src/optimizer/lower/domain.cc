@@ -14,6 +14,7 @@
 
 #include "common/collections.h"
 #include "optimizer/lower/lowering.h"
+#include "plan/aggregate_calls.h"
 #include "runtime/recursion.h"
 
 namespace bowstring {
@@ -33,19 +34,6 @@ std::vector<SQLField> Fresh(const std::vector<SQLField>& fields) {
 
 ExprPtr Compared(const SQLField& field, CompareOp op, Value value) {
   return MakeComparison(op, MakeColumn(field), MakeLiteral(std::move(value)));
-}
-
-// The aggregate call, over only the rows where `condition` holds.
-ExprPtr Restricted(const ExprPtr& call, const ExprPtr& condition) {
-  expr::Aggregate aggregate = *call->As<expr::Aggregate>();
-  std::vector<ExprPtr> args = call->args();
-  const auto filter = args.begin() + std::ssize(PartsOf(*call).arguments);
-  if (std::exchange(aggregate.has_filter, true)) {
-    *filter = MakeAnd({condition, *filter});
-  } else {
-    args.insert(filter, condition);
-  }
-  return BoundExpr::Make(std::move(aggregate), std::move(args), call->type(), call->span());
 }
 
 bool HasUnlikeEquals(const LogicalType& type) {
@@ -164,7 +152,7 @@ class DependentJoinPusher {
             Compared(aggregate.aggregates.back().field, CompareOp::kGreater, Value::Int64(0)));
       }
       for (Computed& call : aggregate.aggregates)
-        call.expr = Restricted(call.expr, MakeColumn(present.field));
+        call.expr = WithFilter(call.expr, MakeColumn(present.field));
     }
     const std::vector<SQLField> grouped = Fresh(input.domain);
     for (size_t i = 0; i < grouped.size(); ++i) {

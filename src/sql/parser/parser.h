@@ -148,7 +148,19 @@ class Parser {
   MutableQuery ParenthesizedQuery();
   MutableQuery SetOperations(bool intersections);
   MutableQuery QueryTerm();
+  ast::Values Values();
   void Ordering(ast::Query* query);
+  void Limit(ast::Query* query);
+  NodePtr ColumnPosition();
+  bool AtClauseEnd() const;
+  // A list that may end with a comma.
+  template <typename Item>
+  auto ClauseList(Item item) {
+    std::vector<decltype(item())> items;
+    do items.push_back(item());
+    while (Accept(",") && !AtClauseEnd());
+    return items;
+  }
   ast::Cte Cte();
   ast::Select Select();
   void GroupBy(syntax::Select* select);
@@ -157,7 +169,30 @@ class Parser {
   // tables.cc
   ast::TableRefPtr JoinedTables();
   ast::TableRefPtr Table();
+  void TableSuffixes(ast::TableRef* table);
+  bool AtJoin() const;
   std::optional<ast::Join> Join();
+  // These take a string for a name too.
+  Identifier NameOrString(std::string_view what = "a name");
+  std::optional<Identifier> AliasOrString();
+  Name ColumnNames();
+
+  // table_operators.cc
+  size_t PastBrackets(size_t ahead) const;
+  bool AtClose(size_t ahead) const;
+  bool AtTableOperator(size_t ahead) const;
+  // False if none starts here.
+  bool TableOperator(ast::Query* query);
+  NodePtr AliasedItem();
+  syntax::PivotColumn PivotColumn();
+  void PivotAggregates(syntax::Pivot* pivot);
+  NodeList PivotGroups();
+  ast::Pivot Pivot();
+  NodeList UnpivotColumns();
+  ast::Unpivot Unpivot();
+  bool AtPivotClause() const;
+  ast::TableRefPtr PivotClause(size_t first, ast::TableRefPtr source);
+  syntax::Sample Sample();
 
   // statements.cc
   using StatementNode = decltype(ast::Statement::node);
@@ -171,7 +206,6 @@ class Parser {
   StatementNode Show();
   // SELECT `columns`, or all, FROM `table`.
   MutableQuery SelectFrom(ast::TableRefPtr table, const Name& columns = {});
-  ast::Describe Describe();
 
   // files.cc
   StatementNode Copy();

@@ -75,6 +75,7 @@ NodePtr Parser::Primary() {
   if (At("(")) return InParentheses();
   if (At("[")) return ListLiteral(first);
   if (At("{")) return StructLiteral();
+  if (At("#")) return ColumnPosition();
   if (!At(".", 1)) {
     if (NodePtr form = KeywordForm()) return form;
     if (At("(", 1) && (AtName() || AtAny({"left", "right", "like", "ilike"}))) return Call();

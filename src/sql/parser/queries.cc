@@ -1,6 +1,8 @@
 // Queries: WITH, set operations, SELECT and its clauses.
+#include "common/collections.h"
 #include "runtime/recursion.h"
 #include "sql/parser/parser.h"
+#include "types/numbers.h"
 
 namespace bowstring::parser {
 namespace {
@@ -9,11 +11,47 @@ bool HasOwnClauses(const ast::Query& query) {
   return !query.ctes.empty() || !query.order_by.items.empty() || query.limit || query.offset;
 }
 
+// As a key of ORDER BY, `#2` is the same as `2`.
+NodePtr AsOrdinal(const NodePtr& key) {
+  const auto* column = key->As<syntax::Column>();
+  if (column == nullptr || !column->position) return key;
+  return syntax::Make(syntax::Literal{Value::Int64(*column->position)}, {}, key->span);
+}
+
+// In GROUP BY, brackets round keys only group them.
+NodeList KeysIn(const NodePtr& key) {
+  if (!key->Is(syntax::Operator::kRow)) return {key};
+  CheckStackDepth();
+  NodeList keys;
+  for (const NodePtr& part : key->args) Extend(&keys, KeysIn(part));
+  return keys;
+}
+
 }  // namespace
 
 bool Parser::AtQuery(size_t ahead) const {
   return AtAny({"select", "with", "from", "table"}, ahead) ||
-         (At("values", ahead) && At("(", ahead + 1));
+         (At("values", ahead) && At("(", ahead + 1)) || AtTableOperator(ahead);
+}
+
+// A keyword that was meant as a name is left to the error that says how to quote it.
+bool Parser::AtClauseEnd() const {
+  if (AtClose(0)) return true;
+  if (At(".", 1)) return false;
+  if (AtAny({"group", "order"})) return At("by", 1);
+  return At("from") || (AtAny({"select", "where", "having", "qualify", "window", "limit", "offset",
+                               "fetch", "union", "intersect", "except", "using", "for", "into"}) &&
+                        !AtClose(1) && !AtAny({",", "as", "from"}, 1));
+}
+
+NodePtr Parser::ColumnPosition() {
+  const size_t first = at_;
+  Expect("#");
+  const auto position =
+      Peek().kind == Token::Kind::kNumber ? ParseInteger(Peek().text) : std::nullopt;
+  if (!position || !IfFits<int32_t>(*position)) Expected("a column's position");
+  const Name label = {{"#" + Advance().text, SpanFrom(first)}};
+  return Make(first, syntax::Column{label, static_cast<size_t>(*position)});
 }
 
 // In `((SELECT 1) + 1)` and `((SELECT 1) t JOIN u)`, only the inner parentheses hold a query.
@@ -43,7 +81,7 @@ Parser::MutableQuery Parser::Query() {
   ast::Query outer;
   if (Accept("with")) {
     outer.recursive = Accept("recursive");
-    outer.ctes = CommaList([&] { return Cte(); });
+    outer.ctes = ClauseList([&] { return Cte(); });
   }
   MutableQuery body = SetOperations(false);
   Ordering(&outer);
@@ -58,8 +96,9 @@ Parser::MutableQuery Parser::Query() {
 }
 
 ast::Cte Parser::Cte() {
-  ast::Cte cte{Word()};
-  if (At("(")) cte.column_aliases = NameList();
+  ast::Cte cte{NameOrString()};
+  if (At("(")) cte.column_aliases = ColumnNames();
+  if (AcceptAll({"using", "key"})) cte.keys = ColumnNames();
   Expect("as");
   // The optimizer decides this, and the answer is the same either way.
   if (!Accept("materialized")) AcceptAll({"not", "materialized"});
@@ -95,30 +134,52 @@ Parser::MutableQuery Parser::QueryTerm() {
   const size_t first = at_;
   auto query = MakeTreeNode<ast::Query>();
   if (Accept("values")) {
-    query->body =
-        ast::Values{CommaList([&] { return Parenthesized([&] { return Expression(); }); })};
+    query->body = Values();
   } else if (Accept("table")) {
     ast::Select select{{.items = {Make(first, syntax::Star{})}}};
     select.from.push_back(Table());
     query->body = std::move(select);
-  } else {
+  } else if (!TableOperator(query.get())) {
     query->body = Select();
   }
   query->span = SpanFrom(first);
   return query;
 }
 
+ast::Values Parser::Values() {
+  ast::Values values;
+  do {
+    Expect("(");
+    values.rows.push_back(ClauseList([&] { return Expression(); }));
+    Expect(")");
+  } while (Accept(",") && !AtClauseEnd());
+  return values;
+}
+
+void Parser::Limit(ast::Query* query) {
+  // A % with nothing to divide by is the sign for percent.
+  for (size_t ahead = 0; !AtClose(ahead); ahead = PastBrackets(ahead)) {
+    if (At("%", ahead) && (AtClose(ahead + 1) || At("offset", ahead + 1)))
+      tokens_[at_ + ahead].key = "percent";
+  }
+  const size_t first = at_;
+  query->limit = Accept("all") ? Make(first, syntax::Literal{}) : Expression();
+  if (Accept("percent")) query->limit_kind = ast::LimitKind::kPercent;
+}
+
 void Parser::Ordering(ast::Query* query) {
-  if (AcceptAll({"order", "by", "all"})) {
+  const bool is_star = At("*", 2) && !AtAny({"exclude", "except", "replace", "like"}, 3);
+  if (AcceptAll({"order", "by", is_star ? "*" : "all"})) {
     query->order_by.all = true;
     SortDirection(&query->order_by.items.emplace_back());
   } else if (AcceptAll({"order", "by"})) {
     query->order_by.items = CommaList([&] { return SortItem(); });
+    for (syntax::SortItem& key : query->order_by.items) key.expr = AsOrdinal(key.expr);
   }
   for (;;) {
     const size_t first = at_;
     if (!query->limit && Accept("limit")) {
-      query->limit = Accept("all") ? Make(first, syntax::Literal{}) : Expression();
+      Limit(query);
     } else if (!query->offset && Accept("offset")) {
       query->offset = Expression();
       if (!Accept("rows")) Accept("row");
@@ -127,8 +188,13 @@ void Parser::Ordering(ast::Query* query) {
       query->limit =
           AtAny({"row", "rows"}) ? Make(first, syntax::Literal{Value::Int32(1)}) : Expression();
       if (!Accept("row")) Expect("rows");
-      if (At("with")) Unsupported("WITH TIES");
-      Expect("only");
+      if (At("with") && query->order_by.items.empty())
+        Fail(ErrorCode::kInvalidQuery, Peek().span, "WITH TIES needs an ORDER BY");
+      if (AcceptAll({"with", "ties"})) {
+        query->limit_kind = ast::LimitKind::kWithTies;
+      } else {
+        Expect("only");
+      }
     } else {
       return;
     }
@@ -138,8 +204,12 @@ void Parser::Ordering(ast::Query* query) {
 ast::Select Parser::Select() {
   ast::Select select;
   syntax::Select& clauses = select.clauses;
+  const auto sample = [&] {
+    if (!select.sample && AcceptAll({"using", "sample"})) select.sample = Sample();
+  };
   const auto from = [&] {
-    if (Accept("from")) select.from = CommaList([&] { return JoinedTables(); });
+    if (Accept("from")) select.from = ClauseList([&] { return JoinedTables(); });
+    sample();
   };
   const size_t first = at_;
   from();
@@ -153,7 +223,7 @@ ast::Select Parser::Select() {
       const size_t item = at_;
       clauses.items.push_back(SelectItem());
       clauses.item_spans.push_back(SpanFrom(item));
-    } while (Accept(",") && !At("from"));
+    } while (Accept(",") && !AtClauseEnd());
     if (At("into")) Unsupported("SELECT INTO, unlike CREATE TABLE AS,");
     if (select.from.empty()) from();
   } else if (select.from.empty()) {
@@ -174,14 +244,15 @@ ast::Select Parser::Select() {
     });
   }
   if (!clauses.qualify && Accept("qualify")) clauses.qualify = Expression();
+  sample();
   return select;
 }
 
 void Parser::GroupBy(syntax::Select* select) {
   using Kind = syntax::GroupingElement::Kind;
-  select->group_by_all = Accept("all");
+  select->group_by_all = Accept("all") || Accept("*");
   if (select->group_by_all) return;
-  select->group_by = CommaList([&] { return GroupingElement(); });
+  select->group_by = ClauseList([&] { return GroupingElement(); });
   if (At("with") && AtAny({"rollup", "cube"}, 1)) {
     Advance();
     select->group_by = {
@@ -194,13 +265,16 @@ syntax::GroupingElement Parser::GroupingElement() {
   const Nesting nesting(*this, &grouping_depth_);
   const auto list = [&]() -> syntax::GroupingElement {
     if (AcceptAll({"(", ")"})) return {};
-    const NodePtr key = Expression();
-    return {Kind::kList, key->Is(syntax::Operator::kRow) ? key->args : NodeList{key}};
+    return {Kind::kList, KeysIn(Expression())};
   };
-  if (AcceptAll({"grouping", "sets"}))
-    return {Kind::kSets, {}, Parenthesized([&] { return GroupingElement(); })};
-  if (!AtAny({"rollup", "cube"}) || !At("(", 1)) return list();
-  return {Advance().key == "cube" ? Kind::kCube : Kind::kRollup, {}, Parenthesized(list)};
+  const bool is_sets = AcceptAll({"grouping", "sets"});
+  if (!is_sets && (!AtAny({"rollup", "cube"}) || !At("(", 1))) return list();
+  syntax::GroupingElement element{Kind::kSets};
+  if (!is_sets) element.kind = Advance().key == "cube" ? Kind::kCube : Kind::kRollup;
+  Expect("(");
+  element.children = ClauseList([&] { return is_sets ? GroupingElement() : list(); });
+  Expect(")");
+  return element;
 }
 
 }  // namespace bowstring::parser

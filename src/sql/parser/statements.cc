@@ -14,7 +14,8 @@ ast::Statement Parser::Statement() {
 }
 
 Parser::StatementNode Parser::StatementBody() {
-  if (AtQuery() || At("(")) return ast::QueryStatement{Query()};
+  if (AtQuery() || AtAny({"(", "describe", "desc", "summarize", "pivot", "unpivot"}))
+    return ast::QueryStatement{Query()};
   if (Accept("create")) return Create();
   if (Accept("insert")) return Insert();
   if (Accept("copy")) return Copy();
@@ -22,7 +23,6 @@ Parser::StatementNode Parser::StatementBody() {
   if (Accept("set")) return Set();
   if (Accept("reset")) return ast::Set{Word()};
   if (Accept("show")) return Show();
-  if (Accept("describe") || Accept("desc")) return Describe();
   if (Accept("explain")) {
     using enum ast::Explain::Subject;
     if (Accept("analyze")) return ast::Explain{kRun, false, Query()};
@@ -146,7 +146,5 @@ Parser::MutableQuery Parser::SelectFrom(ast::TableRefPtr table, const Name& colu
   query->body = std::move(select);
   return query;
 }
-
-ast::Describe Parser::Describe() { return {AtQuery() || At("(") ? Query() : SelectFrom(Table())}; }
 
 }  // namespace bowstring::parser

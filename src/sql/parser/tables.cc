@@ -7,19 +7,42 @@ namespace bowstring::parser {
 ast::TableRefPtr Parser::JoinedTables() {
   const Nesting nesting(*this, &depth_);
   const size_t first = at_;
-  ast::JoinedTable joined{Table()};
-  while (auto join = Join()) joined.joins.push_back(std::move(*join));
-  if (joined.joins.empty()) return std::move(joined.first);
-  return MakeTreeNode<ast::TableRef>(
-      ast::TableRef{.node = std::move(joined), .span = SpanFrom(first)});
+  ast::TableRefPtr table = Table();
+  // PIVOT applies to all that is joined before it, and more may be joined after.
+  for (size_t pivots = 1;; ++pivots) {
+    ast::JoinedTable joined{table};
+    while (auto join = Join()) joined.joins.push_back(std::move(*join));
+    if (!joined.joins.empty()) {
+      table = MakeTreeNode<ast::TableRef>(
+          ast::TableRef{.node = std::move(joined), .span = SpanFrom(first)});
+    }
+    if (!AtPivotClause()) return table;
+    const Nesting check(*this, &query_depth_, pivots);
+    table = PivotClause(first, std::move(table));
+  }
+}
+
+// Whether a join starts with a word that could be an alias.
+bool Parser::AtJoin() const {
+  if (At("asof")) {
+    return AtAny({"join", "inner", "left", "right", "full"}, 1) ||
+           (AtAny({"semi", "anti"}, 1) && At("join", 2));
+  }
+  return AtAny({"semi", "anti", "positional"}) && AtAny({"join", "left"}, 1);
 }
 
 std::optional<ast::Join> Parser::Join() {
   const size_t first = at_;
-  if (AtAny({"asof", "positional"})) Unsupported("this kind of join");
+  if (AcceptAll({"positional", "join"})) {
+    return ast::Join{.type = JoinType::kFull,
+                     .right = Table(),
+                     .span = {tokens_[first].span.begin, tokens_[first + 1].span.end},
+                     .pairing = ast::JoinPairing::kPositional};
+  }
   ast::Join join{.natural = Accept("natural")};
+  if (!join.natural && Accept("asof")) join.pairing = ast::JoinPairing::kAsOf;
   if (join.natural) join.text.natural = {SpanFrom(first).begin, Peek().span.begin};
-  const bool cross = !join.natural && Accept("cross");
+  const bool cross = at_ == first && Accept("cross");
   if (!cross && !Accept("inner")) {
     if (AcceptAll({"left", "semi"}) || Accept("semi"))
       join.type = JoinType::kSemi;
@@ -47,7 +70,7 @@ std::optional<ast::Join> Parser::Join() {
   if (Accept("on")) {
     join.on = Expression();
   } else if (Accept("using")) {
-    join.using_columns = NameList();
+    join.using_columns = ColumnNames();
     join.text.keys = SpanFrom(condition);
   } else {
     Expected("ON or USING");
@@ -56,6 +79,11 @@ std::optional<ast::Join> Parser::Join() {
 }
 
 ast::TableRefPtr Parser::Table() {
+  std::optional<Identifier> prefix;
+  if (At(":", 1)) {
+    prefix = NameOrString();
+    Advance();
+  }
   const size_t first = at_;
   auto table = MakeTreeNode<ast::TableRef>();
   const bool lateral = Accept("lateral");
@@ -70,7 +98,9 @@ ast::TableRefPtr Parser::Table() {
   } else if (Accept("(")) {
     table = JoinedTables();
     Expect(")");
-    if (table->alias) return table;
+    if (table->alias && !prefix) return table;
+    if (table->alias || table->sample)
+      table = MakeTreeNode<ast::TableRef>(ast::TableRef{ast::DerivedTable{SelectFrom(table)}});
   } else if (Peek().kind == Token::Kind::kString) {
     table->node = ast::FileTable{String()};
   } else {
@@ -78,12 +108,45 @@ ast::TableRefPtr Parser::Table() {
     table->node = ast::NamedTable{DottedName()};
   }
   table->span = SpanFrom(first);
-  if (AtAny({"semi", "anti", "asof", "positional"}) && AtAny({"join", "left"}, 1)) return table;
-  if (AtAny({"tablesample", "pivot", "unpivot"})) Unsupported(Peek().text);
-  table->alias = Alias();
-  if (table->alias && At("(")) table->column_aliases = NameList();
-  if (table->alias) table->alias_span = {table->alias->span.begin, SpanFrom(first).end};
+  if (prefix) {
+    table->alias_span = prefix->span;
+    table->alias = std::move(prefix);
+  }
+  TableSuffixes(table.get());
   return table;
+}
+
+void Parser::TableSuffixes(ast::TableRef* table) {
+  const auto at_sample = [&] {
+    const Token::Kind next = Peek(1).kind;
+    return At("tablesample") && (next == Token::Kind::kNumber || next == Token::Kind::kParameter ||
+                                 AtAny({"(", "-"}, 1) || (AtName(1) && At("(", 2)));
+  };
+  if (!table->alias && !AtJoin() && !AtPivotClause() && !at_sample()) {
+    table->alias = AliasOrString();
+    if (table->alias && At("(")) table->column_aliases = ColumnNames();
+    if (table->alias) table->alias_span = {table->alias->span.begin, tokens_[at_ - 1].span.end};
+  }
+  if (Accept("tablesample")) table->sample = Sample();
+}
+
+Identifier Parser::NameOrString(std::string_view what) {
+  if (Peek().kind != Token::Kind::kString || Peek().text.empty()) return Word(what);
+  const Token& token = Advance();
+  return {token.text, token.span};
+}
+
+std::optional<Identifier> Parser::AliasOrString() {
+  if (!At("as") || Peek(1).kind != Token::Kind::kString) return Alias();
+  Advance();
+  return NameOrString();
+}
+
+Name Parser::ColumnNames() {
+  Expect("(");
+  Name names = ClauseList([&] { return NameOrString("a column name"); });
+  Expect(")");
+  return names;
 }
 
 }  // namespace bowstring::parser
