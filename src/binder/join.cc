@@ -125,8 +125,8 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
     const bool is_time =
         spec.pairing == ast::JoinPairing::kAsOf && equalities.size() + 1 == keys.size();
     const auto test =
-        syntax::Make(syntax::Comparison{is_time ? CompareOp::kGreaterEqual : CompareOp::kEqual}, {ResolvedColumn(a), ResolvedColumn(b)},
-                     SpanOf(spec.using_columns));
+        syntax::Make(syntax::Comparison{is_time ? CompareOp::kGreaterEqual : CompareOp::kEqual},
+                     {ResolvedColumn(a), ResolvedColumn(b)}, SpanOf(spec.using_columns));
     ASSIGN_OR_RETURN(equalities.emplace_back(), Builder(strict).Scope({}, {"USING"}).Bind(test));
     if (!join.outputs_right()) continue;
     names.push_back(MergeKey(spec.type, a, b, equalities.back(), &computed));

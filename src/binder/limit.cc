@@ -17,7 +17,8 @@ struct LimitBound {
   bool is_percent() const { return IsFloating(unbounded.type()); }
 
   std::string Complaint() const {
-    return Concat(clause, is_percent() ? " takes a percentage from 0 to 100" : " cannot be negative");
+    return Concat(clause,
+                  is_percent() ? " takes a percentage from 0 to 100" : " cannot be negative");
   }
 
   Result<ExprPtr> OfConstant(const Value& given) const {
@@ -38,8 +39,8 @@ struct LimitBound {
     std::vector faults = {MakeComparison(CompareOp::kLess, value.column(), zero)};
     if (is_percent())
       faults.push_back(MakeComparison(CompareOp::kGreater, value.column(), MakeLiteral(unbounded)));
-    ASSIGN_OR_RETURN(ExprPtr failure,
-                     MakeCall("error", {MakeLiteral(Value::String(Complaint()))}, {}, given->span()));
+    ASSIGN_OR_RETURN(ExprPtr failure, MakeCall("error", {MakeLiteral(Value::String(Complaint()))},
+                                               {}, given->span()));
     ASSIGN_OR_RETURN(failure, MakeCast(failure, type, {}));
     const Appended checked = AppendColumn(
         value.plan, BoundExpr::Make(expr::Case{}, {MakeOr(faults), failure, value.column()}, type));

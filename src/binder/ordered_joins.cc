@@ -82,8 +82,9 @@ Result<PlanPtr> NearestOfAllPairs(const plan::Join& join, const AsOfCondition& p
   }
   const Appended rows = AppendRowNumber(left);
   const Appended candidates = AppendRowNumber(right);
-  return FirstOfEach(PlanNode::Make(join, {rows.plan, candidates.plan}), {rows.field},
-                     {{parts.right_time, {!parts.looks_ahead(), false}}, {candidates.column(), {}}});
+  return FirstOfEach(
+      PlanNode::Make(join, {rows.plan, candidates.plan}), {rows.field},
+      {{parts.right_time, {!parts.looks_ahead(), false}}, {candidates.column(), {}}});
 }
 
 // The right side's columns, then its keys, its time, whether the row can match, and its number.
@@ -112,8 +113,8 @@ Result<Appended> FindMatches(const AsOfCondition& parts, const PlanPtr& left,
       Map(parts.keys, [](const plan::JoinKey& key) { return Compute(key.left); });
   const std::vector<SQLField> keys = Map(added, std::mem_fn(&Computed::field));
   const ExprPtr time = MakeColumn(added.emplace_back(Compute(parts.left_time)).field);
-  const ExprPtr number =
-      MakeColumn(added.emplace_back(Compute(MakeLiteral(Value::Null(LogicalType::BigInt())))).field);
+  const ExprPtr number = MakeColumn(
+      added.emplace_back(Compute(MakeLiteral(Value::Null(LogicalType::BigInt())))).field);
   const PlanPtr probes = AppendColumns(left, added);
 
   const auto own = std::span(candidates->schema().fields()).last(keys.size() + 3);
@@ -132,11 +133,10 @@ Result<Appended> FindMatches(const AsOfCondition& parts, const PlanPtr& left,
       PlanNode::Make(plan::SetOperation{.fields = fields},
                      {CopyWithNewIds(probes), PlanNode::Make(std::move(marks), {usable})});
   // A left row without a time comes before all candidates.
-  ASSIGN_OR_RETURN(
-      const ExprPtr last,
-      MakeWindowCall("last_value", {number}, keys,
-                     {{time, {parts.looks_ahead(), true}}, {number, {true, parts.is_strict()}}},
-                     true));
+  ASSIGN_OR_RETURN(const ExprPtr last, MakeWindowCall("last_value", {number}, keys,
+                                                      {{time, {parts.looks_ahead(), true}},
+                                                       {number, {true, parts.is_strict()}}},
+                                                      true));
   Appended match = AppendWindow(merged, last);
   match.plan = MakeFilter(match.plan, {MakeIsNull(number)});
   return match;

@@ -102,7 +102,8 @@ Result<PivotGrid> GridByLists(const PlanPtr& input, const std::vector<ExprPtr>& 
         Compute(BoundExpr::Make(in_order, {list->arg(0), position}, list->type())));
   }
   for (int64_t n = 1; n <= std::ssize(headings.all); ++n) {
-    ASSIGN_OR_RETURN(grid.cells.emplace_back(), TryMap(gather.aggregates, [&](const Computed& list) {
+    ASSIGN_OR_RETURN(grid.cells.emplace_back(),
+                     TryMap(gather.aggregates, [&](const Computed& list) {
                        CountStep();
                        return MakeCall("list_extract",
                                        {MakeColumn(list.field), MakeLiteral(Value::Int64(n))}, {});
@@ -203,9 +204,9 @@ class PivotBuilder {
       const Reference& group = groups_[i];
       const ExprPtr value = MakeColumn(grid.groups[i]);
       project.columns.push_back(
-          {SQLField(group.field ? group.field->field()
-                                : arrow::field(syntax::Label(pivot_.group_by[i]),
-                                               value->type().ToArrow())),
+          {SQLField(group.field
+                        ? group.field->field()
+                        : arrow::field(syntax::Label(pivot_.group_by[i]), value->type().ToArrow())),
            value});
       if (const auto* column = group.expr->As<expr::Column>()) grouped.emplace(column->id, value);
     }

@@ -106,6 +106,7 @@ Result<PivotHeadings> BindPivotItem(const syntax::PivotColumn& item, const PlanP
   PivotHeadings headings;
   ASSIGN_OR_RETURN(headings.keys,
                    TryMap(item.keys, [&](const syntax::NodePtr& key) { return scope->Bind(key); }));
+  const size_t stand_ins = scope->stand_ins();
   ASSIGN_OR_RETURN(headings.all, TryMap(item.values, [&](const syntax::NodePtr& value) {
                      return BindListedHeading(value, item.keys.size(), scope);
                    }));
@@ -118,7 +119,8 @@ Result<PivotHeadings> BindPivotItem(const syntax::PivotColumn& item, const PlanP
                                                : DistinctValues(input, headings.keys[0], false));
     ASSIGN_OR_RETURN(found, WithSpan(find_values(values), item.keys[0]->span));
   }
-  headings.are_known = found.has_value();
+  // In check mode, a parameter among the values has none.
+  headings.are_known = found.has_value() && scope->stand_ins() == stand_ins;
   if (!found) return headings;
   RETURN_IF_ERROR(limits::kColumns.Check(found->size(), item.keys[0]->span));
   for (const Value& value : *found) {

@@ -18,7 +18,7 @@ struct PivotHeading {
 struct PivotHeadings {
   std::vector<ExprPtr> keys;
   std::vector<PivotHeading> all;
-  // False if `all` depends on rows that were not read.
+  // False if `all` depends on rows or parameters that check mode does not have.
   bool are_known = true;
 };
 

@@ -205,7 +205,8 @@ Result<SqlPlanner::FromItem> SqlPlanner::PlanWholeTable(const ast::TableRef& tab
   if (const auto* joined = table.As<ast::JoinedTable>()) {
     ASSIGN_OR_RETURN(item, PlanTable(*joined->first, outer, preceding));
     for (const ast::Join& join : joined->joins) {
-      const JoinSpec spec{join.type, join.on, join.using_columns, join.natural, join.text, join.pairing};
+      const JoinSpec spec{join.type,    join.on,   join.using_columns,
+                          join.natural, join.text, join.pairing};
       ASSIGN_OR_RETURN(
           item,
           WithSpan(JoinWith(std::move(item), *join.right, spec, outer, preceding), join.span));

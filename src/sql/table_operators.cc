@@ -37,7 +37,7 @@ Result<std::optional<std::vector<Value>>> SqlPlanner::FindValues(PlanPtr plan) {
   bool is_repeated = false;
   for (const VisibleCte& visible : std::views::reverse(ctes_)) {
     if (visible.unready || !read.contains(visible.cte.id)) continue;
-    is_repeated |= visible.is_recursive;
+    is_repeated = visible.is_recursive;
     if (is_repeated) break;
     note_reads(visible.cte.plan);
     plan = PlanNode::Make(plan::With{visible.cte.id, visible.cte.name}, {visible.cte.plan, plan});

@@ -2,6 +2,7 @@
 //
 // Each family of statements has a file with three functions for each of its members:
 // - Bind makes the bound statement. It reads the catalog and files' schemas, and changes nothing.
+//   Only a PIVOT reads rows here, to find its columns.
 // - Execute carries it out, wholly or not at all.
 // - DryRun is for check mode. In a clone of the session, it has the effects that later statements
 //   can see while they are bound. It reads and writes no rows.

@@ -94,7 +94,10 @@ std::shared_ptr<const TableFunctions> Session::table_functions() const {
 }
 
 CatalogResolver Session::MakeResolver(const BindContext& context, const TaskContext& task) const {
-  return {catalog(), context, task, {.table_functions = table_functions(), .run_query = RunPlanningQuery}};
+  return {catalog(),
+          context,
+          task,
+          {.table_functions = table_functions(), .run_query = RunPlanningQuery}};
 }
 
 std::shared_ptr<TaskContext> Session::StartTask() const {

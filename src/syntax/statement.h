@@ -123,8 +123,7 @@ struct Explain {
 
 struct Statement {
   std::variant<QueryStatement, CreateTable, CreateView, CreateSchema, CreateCatalog, Insert, Drop,
-               ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
-               CopyFrom>
+               ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo, CopyFrom>
       node;
   // Each use of a parameter, named as in Parameter.
   std::vector<Identifier> parameters;

@@ -67,6 +67,7 @@ def test_checking_reads_no_rows_and_blames_no_found_column():
         CREATE TABLE wide AS {PIVOT} ORDER BY b;
         SELECT b FROM wide UNION ALL {PIVOT};
         PIVOT t ON error('read') || k;
+        SELECT a FROM (PIVOT t ON k IN ($1));
     """
     assert context.check(script) == []
     wrong = "PIVOT t ON kk USING sum(vv); SELECT c FROM t PIVOT (sum(v) FOR k IN ('a'))"

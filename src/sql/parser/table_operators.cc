@@ -189,8 +189,8 @@ ast::TableRefPtr Parser::PivotClause(size_t first, ast::TableRefPtr source) {
   }
   Expect(")");
   query->span = SpanFrom(first);
-  auto table =
-      MakeTreeNode<ast::TableRef>(ast::TableRef{.node = ast::DerivedTable{query}, .span = query->span});
+  auto table = MakeTreeNode<ast::TableRef>(
+      ast::TableRef{.node = ast::DerivedTable{query}, .span = query->span});
   TableSuffixes(table.get());
   return table;
 }
