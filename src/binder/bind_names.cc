@@ -6,6 +6,7 @@
 
 #include "binder/advice/rewrites.h"
 #include "binder/binder.h"
+#include "binder/column_position.h"
 #include "binder/whole_row.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
@@ -43,7 +44,8 @@ Result<Reference> AccessField(const Reference& structure, const Identifier& name
 
 Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
   CheckStackDepth();
-  if (const auto* column = node->As<syntax::Column>()) return BindName(column->name);
+  if (const auto* column = node->As<syntax::Column>())
+    return column->position ? ColumnAt(*column, *this) : BindName(column->name);
   if (const auto* handle = node->As<syntax::Handle>()) return BindHandle(*handle);
   if (const auto* resolved = node->As<syntax::Resolved>()) {
     ASSIGN_OR_RETURN(auto argument, FindMacroArgument(*resolved->field, nullptr));

@@ -88,6 +88,7 @@ Status CheckStatement(const Session& clone, const ast::Statement& statement,
   const auto task = clone.StartTask();
   const CurrentQuery current(task.get());
   CatalogResolver resolver = clone.MakeResolver(environment.context, *task);
+  resolver.SkipQueries();
   const StatementContext context{clone, environment, &resolver};
   const Result<BoundStatement> bound = BindStatement(statement, context);
   StatementFixes fixes(context, *source, statement.span);

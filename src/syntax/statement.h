@@ -90,11 +90,6 @@ struct Drop {
   bool cascade = false;
 };
 
-// `DESCRIBE t` arrives as DESCRIBE SELECT * FROM t.
-struct Describe {
-  QueryPtr query;
-};
-
 struct ShowTables {
   Name schema;  // Empty for the default schema.
 };
@@ -121,7 +116,7 @@ struct Explain {
 struct Statement {
   std::variant<QueryStatement, CreateMacro, CreateType, DropDefinition, SetVariable, Prepare,
                ExecutePrepared, ShowFunctions, CreateTable, CreateView, CreateSchema, CreateCatalog,
-               Insert, Drop, Describe, ShowTables, ShowSetting, Set, Explain, CreateExternalTable,
+               Insert, Drop, ShowTables, ShowSetting, Set, Explain, CreateExternalTable,
                CopyTo, CopyFrom, UpdateOrDelete, Merge, Alter>
       node;
   // Each use of a parameter, named as in Parameter.

@@ -15,7 +15,8 @@ ast::Statement Parser::Statement() {
 
 Parser::StatementNode Parser::StatementBody() {
   if (AtChange()) return Change();
-  if (AtQuery() || At("(")) return ast::QueryStatement{Query()};
+  if (AtQuery() || AtAny({"(", "describe", "desc", "summarize", "pivot", "unpivot"}))
+    return ast::QueryStatement{Query()};
   if (auto definition = DefinitionStatement()) return std::move(*definition);
   if (Accept("create")) return Create();
   if (Accept("alter")) return Alter();
@@ -25,7 +26,6 @@ Parser::StatementNode Parser::StatementBody() {
   if (Accept("reset")) return Reset();
   if (At("pragma") && At("=", 2) && Accept("pragma")) return Set();
   if (Accept("show")) return Show();
-  if (Accept("describe") || Accept("desc")) return Describe();
   if (Accept("explain")) {
     using enum ast::Explain::Subject;
     if (Accept("analyze")) return ast::Explain{kRun, false, Query()};
@@ -134,7 +134,5 @@ Parser::MutableQuery Parser::SelectFrom(ast::TableRefPtr table, const Name& colu
   query->body = std::move(select);
   return query;
 }
-
-ast::Describe Parser::Describe() { return {AtQuery() || At("(") ? Query() : SelectFrom(Table())}; }
 
 }  // namespace bowstring::parser
