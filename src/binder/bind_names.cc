@@ -2,6 +2,7 @@
 #include <arrow/type.h>
 
 #include "binder/advice/rewrites.h"
+#include "binder/bind_json.h"
 #include "binder/binder.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
@@ -66,6 +67,7 @@ Reference Picked(const SQLField& field, Span span) {
 
 Result<Reference> AccessField(const Reference& structure, const Identifier& name) {
   const LogicalType& type = structure.expr->type();
+  if (type.id() == TypeId::kJson) return AccessJsonKey(structure, name);
   ASSIGN_OR_RETURN(
       const int index,
       FindStructField(type, name,
@@ -116,7 +118,8 @@ Result<Reference> Binder::ResolveName(NameParts name) {
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_, ++depth) {
     const NameReading reading = Read(scope->columns_, name);
     if (reading.kind == NameReading::Kind::kNothing) continue;
-    if (reading.kind != NameReading::Kind::kColumn) return Here().Explain(name);
+    if (reading.kind == NameReading::Kind::kAmbiguous) return Here().Explain(name);
+    if (reading.kind != NameReading::Kind::kColumn) return ResolveJsonKeys(name);
     if (reading.qualifier_size == 0) NoteBareName(name[0], depth, reading.matches[0]);
     return AccessFields(Picked(scope->columns_.field(reading.matches[0]), SpanOf(name)),
                         name.subspan(reading.qualifier_size + 1));
@@ -125,7 +128,7 @@ Result<Reference> Binder::ResolveName(NameParts name) {
     ASSIGN_OR_RETURN(const auto alias, scope->FindAlias(name, *this));
     if (alias) return *alias;
   }
-  return Here().Explain(name);
+  return ResolveJsonKeys(name);
 }
 
 Status Binder::CheckNotAColumn(const Identifier& keyword) const {

@@ -148,6 +148,9 @@ class Binder {
   Status CheckNotAColumn(const Identifier& keyword) const;
   Result<syntax::NodeList> ExpandStruct(const syntax::Node& star);
 
+  // bind_json.cc. A name that means nothing else may be a JSON value and keys in it.
+  Result<Reference> ResolveJsonKeys(NameParts name);
+
   // bind_tracing.cc
   void NoteBareName(const Identifier& name, size_t depth, int index) const;
   bool HasRivalsFor(const SQLField& column) const;

@@ -35,7 +35,14 @@ enum class FunctionKind : uint8_t { kScalar, kAggregate, kWindow };
 
 // The built-in functions that a rule rewrites for what they mean. A fact that several functions
 // could share is a property of BoundFunction or AggregateKernel instead.
-enum class FunctionId : uint8_t { kOther, kLike, kMode };
+enum class FunctionId : uint8_t {
+  kOther,
+  kLike,
+  kMode,
+  // Of a document and perhaps a constant path: the one value there, and any other answer.
+  kJsonExtract,
+  kJsonQuery,
+};
 
 // A function with its overload chosen. Exactly one kernel is set.
 struct BoundFunction {

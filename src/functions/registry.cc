@@ -77,6 +77,8 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
     RegisterNested(registry);
     RegisterMaps(registry);
 
+    RegisterJson(registry);
+
     RegisterBasicAggregates(registry);
     RegisterStatistics(registry);
     RegisterPickingAggregates(registry);
@@ -103,6 +105,11 @@ void FunctionRegistry::Add(const FunctionDoc& doc, FunctionBinder bind, Function
 void FunctionRegistry::Add(const FunctionDoc& doc, std::vector<BoundFunction> overloads) {
   Add(doc,
       [overloads = std::move(overloads)](const CallSite& call) { return call.Choose(overloads); });
+}
+
+void FunctionRegistry::AddUnlisted(std::string_view name, FunctionBinder bind) {
+  unlisted_.push_back({{name}, name, FunctionKind::kScalar, {}, std::move(bind), {}});
+  by_name_.emplace(name, &unlisted_.back());
 }
 
 const FunctionEntry* FunctionRegistry::Find(std::string_view name) const {
@@ -156,7 +163,7 @@ Result<FunctionPtr> BindFunction(std::string_view name, std::span<const Argument
   ASSIGN_OR_RETURN(BoundFunction function, entry->bind(call));
   if (function.argument_types.size() != arguments.size()) return call.Mismatch();
   function.name = entry->name;
-  function.id = entry->id;
+  if (entry->id != FunctionId::kOther) function.id = entry->id;
   return WithBindData(std::move(function),
                       BindData::Registered{std::string(entry->name),
                                            {arguments.begin(), arguments.end()},

@@ -76,6 +76,8 @@ class FunctionRegistry {
 
   void Add(const FunctionDoc& doc, FunctionBinder bind, FunctionId id = FunctionId::kOther);
   void Add(const FunctionDoc& doc, std::vector<BoundFunction> overloads);
+  // A scalar function that only the optimizer calls. It is not among entries().
+  void AddUnlisted(std::string_view name, FunctionBinder bind);
 
   // Null if no function has this name or alias, in any case.
   const FunctionEntry* Find(std::string_view name) const;
@@ -83,6 +85,7 @@ class FunctionRegistry {
 
  private:
   std::deque<FunctionEntry> entries_;
+  std::deque<FunctionEntry> unlisted_;
   std::unordered_map<std::string_view, const FunctionEntry*> by_name_;
   std::string_view category_;
   FunctionKind kind_ = FunctionKind::kScalar;
@@ -103,6 +106,9 @@ class FunctionRegistry {
 // nested
 [[gnu::cold]] void RegisterNested(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterMaps(FunctionRegistry* registry);
+
+// json
+[[gnu::cold]] void RegisterJson(FunctionRegistry* registry);
 
 // aggregate
 [[gnu::cold]] void RegisterBasicAggregates(FunctionRegistry* registry);

@@ -25,6 +25,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"share_subplans", ShareSubplans},
     {"split_distinct", SplitDistinct},
     {"order_joins", OrderJoins},
+    {"share_json_parsing", ShareJsonParsing},
     {"prune_columns", PruneColumns},
     {"find_join_keys", FindJoinKeys, true},
 });

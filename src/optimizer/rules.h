@@ -17,6 +17,7 @@ PlanPtr PushLimits(const PlanPtr& root);
 PlanPtr ShareSubplans(const PlanPtr& root);
 PlanPtr SplitDistinct(const PlanPtr& root);
 PlanPtr OrderJoins(const PlanPtr& root);
+PlanPtr ShareJsonParsing(const PlanPtr& root);
 PlanPtr PruneColumns(const PlanPtr& root);
 
 // The body of a With, with a copy of the definition in place of each of its reads.

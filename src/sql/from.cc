@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "binder/advice/rewrites.h"
+#include "binder/bind_json.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
 #include "runtime/recursion.h"
@@ -263,6 +264,8 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   if (is_built_in && (name == "unnest" || name == "explode") && !args.empty()) {
     return builder.Unnest(args, column, function.with_ordinality);
   }
+  if (is_built_in && (name == "json_each" || name == "json_tree"))
+    return JsonRows(builder, function.call, name, function.with_ordinality);
 
   Binder scope = builder.Scope({}, {"a table function"});
   const bool is_series = is_built_in && (name == "range" || name == "generate_series");

@@ -1,6 +1,9 @@
 #include "types/type_definition.h"
 
 #include <array>
+#include <utility>
+
+#include <arrow/type_fwd.h>
 
 #include "common/identifier.h"
 #include "common/strings.h"
@@ -36,6 +39,14 @@ std::optional<LogicalType> TypeNamed(std::string_view word) {
     for (const std::string_view name : SplitText(definition->names, ' ')) {
       if (name == wanted) return LogicalType(definition->id);
     }
+  }
+  if (wanted == "TIMESTAMPTZ" || wanted == "TIMESTAMP_LTZ")
+    return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
+  for (const auto& [suffix, unit] :
+       {std::pair("_S", TimeUnit::SECOND), std::pair("_MS", TimeUnit::MILLI),
+        std::pair("_US", TimeUnit::MICRO), std::pair("_NS", TimeUnit::NANO)}) {
+    if (wanted == Concat("TIMESTAMP", suffix)) return LogicalType::Timestamp(unit);
+    if (wanted == Concat("DURATION", suffix)) return LogicalType::Duration(unit);
   }
   return std::nullopt;
 }

@@ -64,6 +64,9 @@ bool AlwaysInRange(const LogicalType& from, const LogicalType& to);
 // wide_decimals.cc. Between a wide decimal and any number.
 Converter WideDecimalConverter(const Conversion& c);
 
+// json/casts.cc. Between JSON and any type but VARCHAR.
+Result<Converter> JsonConverter(const Conversion& c, const BindContext& context);
+
 // temporal.cc. Among dates, times and timestamps, or intervals and durations.
 Result<Converter> TemporalConverter(const Conversion& c, const std::string& zone);
 

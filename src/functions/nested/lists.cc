@@ -70,6 +70,8 @@ Result<BoundFunction> BindListValue(const CallSite& call) {
 }
 
 Result<BoundFunction> BindExtract(const CallSite& call) {
+  if (call.size() > 0 && call.type(0).id() == TypeId::kJson)
+    return FunctionRegistry::BuiltIn().Find("json_extract")->bind(call);
   if (IsOfMap(call)) return FunctionRegistry::BuiltIn().Find("map_extract_value")->bind(call);
   ASSIGN_OR_RETURN(const LogicalType type, ListType(call, 2));
   return call.Choose(

@@ -11,18 +11,7 @@
 
 namespace bowstring::parser {
 
-std::optional<LogicalType> TypeOfWord(std::string_view name) {
-  if (auto plain = TypeNamed(name)) return plain;
-  if (name == "timestamptz" || name == "timestamp_ltz")
-    return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
-  for (const auto& [suffix, unit] :
-       {std::pair("_s", TimeUnit::SECOND), std::pair("_ms", TimeUnit::MILLI),
-        std::pair("_us", TimeUnit::MICRO), std::pair("_ns", TimeUnit::NANO)}) {
-    if (name == Concat("timestamp", suffix)) return LogicalType::Timestamp(unit);
-    if (name == Concat("duration", suffix)) return LogicalType::Duration(unit);
-  }
-  return std::nullopt;
-}
+std::optional<LogicalType> TypeOfWord(std::string_view name) { return TypeNamed(name); }
 
 LogicalType Parser::Type() {
   const Nesting nesting(*this, &type_depth_);

@@ -1,0 +1,52 @@
+// Writing JSON text, without spaces and with one spelling for each string and number.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/time_zone.h"
+#include "functions/json/document.h"
+
+namespace bowstring::json {
+
+// Builds one text at a time.
+class Writer {
+ public:
+  // Instants are written in this zone.
+  explicit Writer(const TimeZone& zone = {}) : zone_(zone) {}
+
+  std::string_view text() const { return text_; }
+  void Clear() { text_.clear(); }
+
+  void Write(std::string_view json);
+  void WriteString(std::string_view text);
+  // Starts an element or a member, after a comma unless it is the first.
+  void NextElement();
+  void NextMember(std::string_view key);
+
+  void Write(const Node& node);
+  // With each element and member on a line of its own.
+  void WriteIndented(const Node& node, size_t depth = 0);
+  // Lists are arrays, structs and maps are objects, and what JSON has no type for is a string.
+  // Fails if a value of type JSON is not JSON.
+  Status WriteValue(const Vector& values, size_t row, const LogicalType& type);
+
+  // In place of the text so far.
+  std::string_view JsonOf(const Node& node);
+  // The same, but a string is given as it is.
+  std::string_view TextOf(const Node& node) {
+    return node.kind == Kind::kString ? node.text : JsonOf(node);
+  }
+
+ private:
+  void WriteReal(std::string_view number);
+  void WriteFloat(double number);
+  std::string_view SqlText(const Vector& values, size_t row, const LogicalType& type);
+
+  TimeZone zone_;
+  std::string text_;
+  std::string scratch_;
+  Parser parser_;
+};
+
+}  // namespace bowstring::json
