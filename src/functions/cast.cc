@@ -34,8 +34,7 @@ Result<Converter> FindConverter(const Conversion& c, const BindContext& context)
     });
   }
   if (IsText(c.to)) return ToTextConverter(c, context);
-  if (c.from.id() == TypeId::kJson || (c.to.id() == TypeId::kJson && !IsText(c.from)))
-    return JsonConverter(c, context);
+  if (c.from.id() == TypeId::kJson || c.to.id() == TypeId::kJson) return JsonConverter(c, context);
   if (IsTextual(c.from)) return FromTextConverter(c, context);
   if (c.from.id() == TypeId::kBlob && DefinitionOf(c.to.id()).supertype == TypeId::kBlob)
     return FromBytes(c);

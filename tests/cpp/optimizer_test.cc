@@ -117,6 +117,19 @@ TEST_F(OptimizerTest, EachDistinctArgumentBecomesAGrouping) {
             "Aggregate by [] count(DISTINCT big.v) AS ; Scan big [big.v]; ");
 }
 
+TEST_F(OptimizerTest, SeveralPathsIntoOneDocumentParseItOnce) {
+  ASSERT_TRUE(
+      ctx_.Sql("CREATE TABLE docs AS SELECT k, to_json({'v': v}) AS j FROM big").status().ok());
+  EXPECT_THAT(Plan("SELECT j.a, j.b FROM docs"), HasSubstr("json queries(docs.j"));
+  EXPECT_THAT(Plan("SELECT j.a FROM docs WHERE j ->> 'v' = '1' AND k > 5"),
+              testing::MatchesRegex("Project CASE [^;]*; Filter CASE [^;]*; Project [^;]*json "
+                                    "queries[^;]*; Filter docs.k > 5; Scan.*"));
+  EXPECT_THAT(Plan("SELECT j.a FROM docs"), Not(HasSubstr("json queries")));
+  // The first term may spare most rows the parsing, and cannot be tested ahead of the others.
+  EXPECT_THAT(Plan("SELECT k FROM docs WHERE 10 / k = 1 AND j.a = '1' AND j.b = '2'"),
+              Not(HasSubstr("json queries")));
+}
+
 TEST_F(OptimizerTest, SixtyFourTablesNeedNoCrossProduct) {
   std::string from = "small t0", where = "true";
   for (int i = 1; i < 64; ++i) {

@@ -52,7 +52,7 @@ struct Conversion {
 // Fails with type_mismatch if there is no such cast.
 Result<Converter> MakeConverter(const Conversion& c, const BindContext& context);
 
-// text.cc. The second is from VARCHAR, JSON or an ENUM.
+// text.cc. The second is from VARCHAR or an ENUM.
 Result<Converter> ToTextConverter(const Conversion& c, const BindContext& context);
 Result<Converter> FromTextConverter(const Conversion& c, const BindContext& context);
 
@@ -64,7 +64,7 @@ bool AlwaysInRange(const LogicalType& from, const LogicalType& to);
 // wide_decimals.cc. Between a wide decimal and any number.
 Converter WideDecimalConverter(const Conversion& c);
 
-// json/casts.cc. Between JSON and any type but VARCHAR.
+// json/casts.cc. To JSON from any type, and from JSON to any but VARCHAR.
 Result<Converter> JsonConverter(const Conversion& c, const BindContext& context);
 
 // temporal.cc. Among dates, times and timestamps, or intervals and durations.

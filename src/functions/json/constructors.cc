@@ -4,10 +4,10 @@
 
 #include "common/collections.h"
 #include "functions/aggregate/grouped_rows.h"
+#include "functions/json/casts.h"
 #include "functions/json/columns.h"
 #include "functions/json/functions.h"
 #include "functions/json/writer.h"
-#include "functions/convert/conversion.h"
 
 namespace bowstring::json {
 namespace {
@@ -21,8 +21,7 @@ struct Container {
     if (is_object && call.size() % 2 != 0) return call.Mismatch();
     Types types = Map(call.arguments, [](const Argument& argument) { return argument.type; });
     for (size_t i = 0; is_object && i < types.size(); i += 2) types[i] = LogicalType::Varchar();
-    ASSIGN_OR_RETURN(const TimeZone zone, TimeZone::Find(call.context.time_zone));
-    return Container{std::move(types), is_object, zone};
+    return Container{std::move(types), is_object};
   }
 
   // One container of all of these rows. A member whose key is NULL is left out.
@@ -46,7 +45,7 @@ struct Container {
   }
 
   Result<Vector> OfEachRow(Arguments arguments, size_t size) const {
-    Writer writer(zone);
+    Writer writer;
     TextColumn texts;
     for (RowIndex row = 0; row < size; ++row) {
       RETURN_IF_ERROR(Write(arguments, {row, 1}, &writer));
@@ -57,7 +56,7 @@ struct Container {
 
   Result<Vector> OfEachGroup(const GroupedRows& rows) const {
     const FunctionMemoryScope scope;
-    Writer writer(zone);
+    Writer writer;
     TextColumn texts;
     for (const ListRef group : rows.groups) {
       RETURN_IF_ERROR(Write(rows.columns, group, &writer));
@@ -69,7 +68,6 @@ struct Container {
 
   Types types;
   bool is_object;
-  TimeZone zone;
 };
 
 FunctionBinder Constructing(bool is_object) {
@@ -100,9 +98,7 @@ FunctionBinder Converting(std::optional<TypeId> only) {
     if (call.size() != 1) return call.Mismatch();
     const LogicalType& type = call.type(0);
     if (only && type.id() != *only && !IsNull(type)) return call.Mismatch();
-    // Unlike CAST, this makes a string of text.
-    ASSIGN_OR_RETURN(const Converter convert,
-                     JsonConverter({type, JsonType(), CastMode::kStrict}, call.context));
+    const Converter convert = MakeWriter(type, CastMode::kStrict);
     return MakeScalar({type}, JsonType(), Nulls::kPropagate,
                       [convert](Arguments arguments, size_t) { return convert(arguments[0]); });
   };
@@ -124,12 +120,13 @@ Result<Vector> Indent(Arguments arguments, size_t size) {
 }  // namespace
 
 void RegisterConstructors(FunctionRegistry* r) {
-  r->Add({"to_json json_quote", "to_json(x)",
-          "Any value as JSON. Lists are arrays, structs and maps are objects, and text is a string.",
-          "to_json({'a': [1, NULL], 'b': 'x'})", "{\"a\":[1,null],\"b\":\"x\"}"},
-         Converting(std::nullopt));
-  r->Add({"array_to_json", "array_to_json(l)", "The same, for lists only.",
-          "array_to_json([1, 2])", "[1,2]"},
+  r->Add(
+      {"to_json json_quote", "to_json(x)",
+       "Any value as JSON. Lists are arrays, structs and maps are objects, and text is a string.",
+       "to_json({'a': [1, NULL], 'b': 'x'})", "{\"a\":[1,null],\"b\":\"x\"}"},
+      Converting(std::nullopt));
+  r->Add({"array_to_json", "array_to_json(l)", "The same, for lists only.", "array_to_json([1, 2])",
+          "[1,2]"},
          Converting(TypeId::kList));
   r->Add({"row_to_json", "row_to_json(x)", "The same, for structs only.", "row_to_json({'a': 1})",
           "{\"a\":1}"},

@@ -15,7 +15,7 @@ namespace bowstring::json {
 enum class Kind : uint8_t { kNull, kBoolean, kInteger, kReal, kString, kArray, kObject };
 
 // A value. A document's nodes lie in one array in the order of the text, and the key of an object's
-// member is a string node just before it.
+// member is a string node just before it. So a copy of a container's node is of no use.
 struct Node {
   struct Iterator {
     const Node& operator*() const { return at[keys]; }
@@ -64,7 +64,8 @@ class MemberIndex {
   std::unordered_map<std::string_view, const Node*> members_;
 };
 
-// Takes what a cast to JSON takes. The nodes of one text last until the next is parsed.
+// Takes RFC 8259's JSON of up to 1,024 levels, if its numbers are whole or in range for a DOUBLE.
+// The nodes of one text last until the next is parsed.
 class Parser {
  public:
   Parser();

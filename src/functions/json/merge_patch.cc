@@ -60,15 +60,14 @@ Result<Vector> MergePatches(Arguments arguments, size_t size) {
 }  // namespace
 
 void RegisterMergePatch(FunctionRegistry* r) {
-  r->Add({"json_merge_patch", "json_merge_patch(json, patch, ...)",
-          "With each patch applied as in RFC 7396: objects merge, and null removes a member.",
-          "json_merge_patch('{\"a\": 1, \"b\": 2}', '{\"a\": null, \"c\": 3}')",
-          "{\"b\":2,\"c\":3}"},
-         [](const CallSite& call) -> Result<BoundFunction> {
-           ASSIGN_OR_RETURN(const auto types,
-                            DocumentTypes(call, std::max<size_t>(call.size(), 2)));
-           return MakeParsing(types, JsonType(), MergePatches, Nulls::kHandled);
-         });
+  r->Add(
+      {"json_merge_patch", "json_merge_patch(json, patch, ...)",
+       "With each patch applied as in RFC 7396: objects merge, and null removes a member.",
+       "json_merge_patch('{\"a\": 1, \"b\": 2}', '{\"a\": null, \"c\": 3}')", "{\"b\":2,\"c\":3}"},
+      [](const CallSite& call) -> Result<BoundFunction> {
+        ASSIGN_OR_RETURN(const auto types, DocumentTypes(call, std::max<size_t>(call.size(), 2)));
+        return MakeParsing(types, JsonType(), MergePatches, Nulls::kHandled);
+      });
 }
 
 }  // namespace bowstring::json

@@ -339,9 +339,9 @@ Result<BoundFunction> BindValid(const CallSite& call) {
 void RegisterQueries(FunctionRegistry* r) {
   for (const QueryFunction& query : kQueries)
     r->Add(query.doc, [&query](const CallSite& call) { return BindQuery(query, call); });
-  r->Add({"json_valid", "json_valid(s)", "Whether the text is JSON.", "json_valid('[1, 2')",
-          "false"},
-         BindValid);
+  r->Add(
+      {"json_valid", "json_valid(s)", "Whether the text is JSON.", "json_valid('[1, 2')", "false"},
+      BindValid);
   r->AddUnlisted(kSharedQueries, BindSharedQueries);
 }
 

@@ -1,5 +1,6 @@
-// Each scalar of the type collects its values as text, and those of all rows are then cast together.
-// So a string in JSON means what it means in CAST, and a number never passes through a DOUBLE.
+// Each scalar of the type collects its values as text, and those of all rows are then cast
+// together. So a string in JSON means what it means in CAST, and a number never passes through a
+// DOUBLE.
 #include "functions/json/reader.h"
 
 #include <algorithm>
@@ -39,7 +40,8 @@ Result<Target> MakeTarget(const LogicalType& type, CastMode mode, const BindCont
     target.parts.push_back(std::move(part));
   }
   if (type.id() == TypeId::kStruct) return target;
-  const LogicalType from = type.physical() == PhysicalType::kList ? LogicalType::List(type.element())
+  const LogicalType from = type.physical() == PhysicalType::kList
+                               ? LogicalType::List(type.element())
                            : IsNull(type) || type.id() == TypeId::kJson ? type
                                                                         : LogicalType::Varchar();
   ASSIGN_OR_RETURN(target.convert, MakeConverter({from, type, mode}, context));
@@ -58,9 +60,7 @@ std::optional<std::string> RoundedText(Text number) {
   return ValueText(Value::FromInteger(LogicalType::HugeInt(), *rounded));
 }
 
-bool IsZero(Text number) {
-  return number.find_first_of("123456789") >= number.find_first_of("eE");
-}
+bool IsZero(Text number) { return number.find_first_of("123456789") >= number.find_first_of("eE"); }
 
 class ColumnReader {
  public:
@@ -101,7 +101,8 @@ class ColumnReader {
       ASSIGN_OR_RETURN(parts[i], parts_[i].Finish());
     }
     if (target_.type.id() != TypeId::kStruct)
-      return target_.convert(parts.empty() ? texts_.Finish() : lists_.Finish(parts[0])).Map(Flatten);
+      return target_.convert(parts.empty() ? texts_.Finish() : lists_.Finish(parts[0]))
+          .Map(Flatten);
     Vector structs = Vector::Struct(std::move(parts), size());
     structs.AddNullsOf(structs_.Finish(PhysicalType::kBool));
     return structs;

@@ -124,7 +124,8 @@ class StructureAccumulator : public Accumulator {
     Parser parser;
     for (size_t row = 0; row < groups.size(); ++row) {
       ASSIGN_OR_RETURN(const Node* root, parser.Parse(arguments[0], row));
-      Group(groups[row]).Add(root != nullptr ? *root : Node(), &bytes_);
+      Structure& structure = Group(groups[row]);
+      if (root != nullptr) structure.Add(*root, &bytes_);
     }
     return Status::OK();
   }
@@ -167,13 +168,14 @@ class StructureAccumulator : public Accumulator {
 }  // namespace
 
 void RegisterStructure(FunctionRegistry* r) {
-  r->Add({"json_structure", "json_structure(json)",
-          "The types in it, as `json_transform` takes them. Where they are mixed, the type is JSON.",
-          "json_structure('{\"a\": [1, 2.5]}')", "{\"a\":[\"DOUBLE\"]}"},
-         [](const CallSite& call) -> Result<BoundFunction> {
-           ASSIGN_OR_RETURN(const auto types, DocumentTypes(call, 1));
-           return MakeParsing(types, JsonType(), StructureOfEach);
-         });
+  r->Add(
+      {"json_structure", "json_structure(json)",
+       "The types in it, as `json_transform` takes them. Where they are mixed, the type is JSON.",
+       "json_structure('{\"a\": [1, 2.5]}')", "{\"a\":[\"DOUBLE\"]}"},
+      [](const CallSite& call) -> Result<BoundFunction> {
+        ASSIGN_OR_RETURN(const auto types, DocumentTypes(call, 1));
+        return MakeParsing(types, JsonType(), StructureOfEach);
+      });
 }
 
 void RegisterGroupStructure(FunctionRegistry* r) {

@@ -67,11 +67,11 @@ class Walk {
       if (start != nullptr) AddChildren(*start);
       rows.Add(ids_.size());
     }
-    return rows.Finish(Vector::Struct(
-        {keys_.Finish(), values_.Finish(), types_.Finish(), atoms_.Finish(),
-         ids_.Finish(PhysicalType::kUInt64), parents_.Finish(PhysicalType::kUInt64),
-         full_keys_.Finish(), paths_.Finish()},
-        ids_.size()));
+    return rows.Finish(
+        Vector::Struct({keys_.Finish(), values_.Finish(), types_.Finish(), atoms_.Finish(),
+                        ids_.Finish(PhysicalType::kUInt64), parents_.Finish(PhysicalType::kUInt64),
+                        full_keys_.Finish(), paths_.Finish()},
+                       ids_.size()));
   }
 
  private:
@@ -84,7 +84,7 @@ class Walk {
     types_.Add(TypeName(node));
     node.is_container() || node.kind == Kind::kNull ? atoms_.AddNull() : atoms_.Add(value);
     ids_.Add(&node - root_);
-    parent != nullptr && is_recursive_ ? parents_.Add(parent - root_) : parents_.AddNull();
+    parent != nullptr&& is_recursive_ ? parents_.Add(parent - root_) : parents_.AddNull();
     full_keys_.Add(path_);
     paths_.Add(Text(path_).substr(0, parent_size));
   }

@@ -62,7 +62,7 @@ void Writer::WriteReal(std::string_view number) {
   digits.erase(digits.find_last_not_of('0') + 1).erase(0, zeros);
   const int64_t point =
       std::ssize(numeral->whole) + numeral->exponent - static_cast<int64_t>(zeros);
-  if (point > kMostWholeDigits || point < -kMostLeadingZeros) {
+  if ((point > kMostWholeDigits && point >= std::ssize(digits)) || point < -kMostLeadingZeros) {
     if (digits.size() > 1) digits.insert(1, ".");
     digits.append("e").append(std::to_string(point - 1));
   } else if (point <= 0) {
@@ -128,7 +128,7 @@ std::string_view Writer::JsonOf(const Node& node) {
 std::string_view Writer::SqlText(const Vector& values, size_t row, const LogicalType& type) {
   if (IsText(type)) return values.At<StringRef>(row).view();
   scratch_.clear();
-  AppendText(values, row, type, zone_, &scratch_);
+  AppendText(values, row, type, TimeZone(), &scratch_);
   return scratch_;
 }
 

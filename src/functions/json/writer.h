@@ -4,7 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "common/time_zone.h"
 #include "functions/json/document.h"
 
 namespace bowstring::json {
@@ -12,9 +11,6 @@ namespace bowstring::json {
 // Builds one text at a time.
 class Writer {
  public:
-  // Instants are written in this zone.
-  explicit Writer(const TimeZone& zone = {}) : zone_(zone) {}
-
   std::string_view text() const { return text_; }
   void Clear() { text_.clear(); }
 
@@ -28,7 +24,7 @@ class Writer {
   // With each element and member on a line of its own.
   void WriteIndented(const Node& node, size_t depth = 0);
   // Lists are arrays, structs and maps are objects, and what JSON has no type for is a string.
-  // Fails if a value of type JSON is not JSON.
+  // Instants are in UTC. Fails if a value of type JSON is not JSON.
   Status WriteValue(const Vector& values, size_t row, const LogicalType& type);
 
   // In place of the text so far.
@@ -43,7 +39,6 @@ class Writer {
   void WriteFloat(double number);
   std::string_view SqlText(const Vector& values, size_t row, const LogicalType& type);
 
-  TimeZone zone_;
   std::string text_;
   std::string scratch_;
   Parser parser_;

@@ -77,7 +77,8 @@ bool NeedsNoGuard(const ExprPtr& term) {
 
 bool HasJsonCall(const ExprPtr& term) {
   bool found = false;
-  VisitExpr(term, [&](const ExprPtr& e) { return !(found |= JsonCallId(e) != FunctionId::kOther); });
+  VisitExpr(term,
+            [&](const ExprPtr& e) { return !(found |= JsonCallId(e) != FunctionId::kOther); });
   return found;
 }
 

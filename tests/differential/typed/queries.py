@@ -13,6 +13,7 @@ from tests.differential.typed.types import is_number
 DIRECTIONS = ["", " DESC", " NULLS FIRST", " DESC NULLS LAST"]
 # Their values depend on the order of the rows.
 ORDERED = {"first", "last", "any_value", "array_agg", "string_agg", "arg_min", "arg_max"}
+ORDERED |= {"json_group_array", "json_group_object"}
 RANKS = {"rank", "dense_rank", "percent_rank", "cume_dist"}
 # With more rows, a value for each that has all the others in it takes too long.
 LARGEST_SQUARED = 300
