@@ -130,6 +130,11 @@ TEST_F(OptimizerTest, SeveralPathsIntoOneDocumentParseItOnce) {
               Not(HasSubstr("json queries")));
 }
 
+TEST_F(OptimizerTest, UnnestingALateralListNeedsNoJoin) {
+  EXPECT_THAT(Plan("SELECT k, e.key FROM big, json_each(to_json([v])) e"), Not(HasSubstr("Join")));
+  EXPECT_THAT(Plan("SELECT k, x FROM big LEFT JOIN unnest([v]) u(x) ON true"), HasSubstr("Join"));
+}
+
 TEST_F(OptimizerTest, SixtyFourTablesNeedNoCrossProduct) {
   std::string from = "small t0", where = "true";
   for (int i = 1; i < 64; ++i) {

@@ -1,6 +1,4 @@
 // The types in documents, written as json_transform takes them.
-#include <algorithm>
-#include <array>
 #include <map>
 #include <memory>
 #include <optional>

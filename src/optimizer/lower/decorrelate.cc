@@ -127,6 +127,23 @@ std::optional<Pulled> PullUp(const PlanPtr& node, const ColumnSet& outer) {
   return pulled;
 }
 
+// A right side that only unnests lists of the outer row, as `FROM t, json_each(t.doc)` does, needs
+// no join: its steps run on the left side's rows. Null for any other.
+PlanPtr UnnestOver(const PlanPtr& left, const PlanPtr& node) {
+  CheckStackDepth();
+  const auto* project = node->As<plan::Project>();
+  if (project == nullptr && !node->Is<plan::Unnest>()) return nullptr;
+  const auto* values = node->input(0)->As<plan::Values>();
+  const bool is_first =
+      project == nullptr && values != nullptr && values->fields.empty() && values->rows.size() == 1;
+  const PlanPtr input = is_first ? left : UnnestOver(left, node->input(0));
+  if (input == nullptr) return nullptr;
+  if (project == nullptr) return node->WithInputs({input});
+  std::vector<Computed> computed = project->columns;
+  std::erase_if(computed, PassesThrough);
+  return AppendColumns(input, computed);
+}
+
 }  // namespace
 
 bool NodeUses(const PlanNode& node, const ColumnSet& columns) {
@@ -145,6 +162,12 @@ bool PlanUses(const PlanPtr& plan, const ColumnSet& columns) {
 PlanPtr Decorrelate(plan::Join join, const PlanPtr& left, const PlanPtr& right) {
   join.lateral = false;
   const ColumnSet outer = Correlation(left, right);
+  if (join.kind == plan::Join::Kind::kInner && !outer.empty()) {
+    if (const PlanPtr rows = UnnestOver(left, right)) {
+      return KeepColumns(MakeFilter(rows, Conjuncts(join.condition)),
+                         left->schema().Concat(right->schema()).fields());
+    }
+  }
   std::optional<Pulled> pulled = PullUp(right, outer);
   if (!pulled) return JoinThroughDomain(std::move(join), left, right, outer);
   Extend(&pulled->terms, Conjuncts(join.condition));
