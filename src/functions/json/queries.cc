@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "functions/cast.h"
 #include "functions/json/columns.h"
 #include "functions/json/functions.h"
 #include "functions/json/path.h"
