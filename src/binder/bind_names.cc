@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "binder/advice/rewrites.h"
+#include "binder/bind_json.h"
 #include "binder/binder.h"
 #include "binder/column_position.h"
 #include "binder/whole_row.h"
@@ -31,6 +32,7 @@ Reference Picked(const SQLField& field, Span span) {
 
 Result<Reference> AccessField(const Reference& structure, const Identifier& name) {
   const LogicalType& type = structure.expr->type();
+  if (type.id() == TypeId::kJson) return AccessJsonKey(structure, name);
   ASSIGN_OR_RETURN(
       const int index,
       FindStructField(type, name,
@@ -90,7 +92,8 @@ Result<Reference> Binder::ResolveName(NameParts name) {
     }
     const NameReading reading = Read(scope->columns_, name);
     if (reading.kind == NameReading::Kind::kNothing) continue;
-    if (reading.kind != NameReading::Kind::kColumn) return Here().Explain(name);
+    if (reading.kind == NameReading::Kind::kAmbiguous) return Here().Explain(name);
+    if (reading.kind != NameReading::Kind::kColumn) return ResolveJsonKeys(name);
     ASSIGN_OR_RETURN(const auto argument,
                      FindMacroArgument(scope->columns_.field(reading.matches[0]),
                                        reading.qualifier_size == 0 ? name.data() : nullptr));
@@ -105,7 +108,7 @@ Result<Reference> Binder::ResolveName(NameParts name) {
   }
   if (auto keyword = BindSessionKeyword(name)) return std::move(*keyword);
   ASSIGN_OR_RETURN(const ExprPtr row, BindWholeRow(name));
-  if (row == nullptr) return Here().Explain(name);
+  if (row == nullptr) return ResolveJsonKeys(name);
   return Reference{row, SQLField(arrow::field(name.back().text, row->type().ToArrow()))};
 }
 

@@ -290,8 +290,6 @@ class Parser {
 // Whether `x -> y` is a lambda, and no JSON operator, as this function's second argument.
 bool TakesLambda(std::string_view function);
 
-// The type that one word in lower case names, if any.
-std::optional<LogicalType> TypeOfWord(std::string_view name);
 // Whether a word in lower case starts a type that is not the session's.
 bool IsBuiltInTypeName(std::string_view name);
 

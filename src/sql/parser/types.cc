@@ -32,22 +32,8 @@ LogicalType WithPrecision(std::string_view name, const LogicalType& type, int pr
 }  // namespace
 
 bool IsBuiltInTypeName(std::string_view name) {
-  return TypeOfWord(name) || std::ranges::count(kTypeKeywords, name) > 0 ||
+  return TypeNamed(name) || std::ranges::count(kTypeKeywords, name) > 0 ||
          std::ranges::count(kUnsupportedTypes, name) > 0;
-}
-
-std::optional<LogicalType> TypeOfWord(std::string_view name) {
-  if (auto plain = TypeNamed(name)) return plain;
-  if (name == "timestamptz" || name == "timestamp_ltz")
-    return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
-  if (name == "time_ns") return LogicalType::Time(TimeUnit::NANO);
-  for (const auto& [suffix, unit] :
-       {std::pair("_s", TimeUnit::SECOND), std::pair("_ms", TimeUnit::MILLI),
-        std::pair("_us", TimeUnit::MICRO), std::pair("_ns", TimeUnit::NANO)}) {
-    if (name == Concat("timestamp", suffix)) return LogicalType::Timestamp(unit);
-    if (name == Concat("duration", suffix)) return LogicalType::Duration(unit);
-  }
-  return std::nullopt;
 }
 
 LogicalType Parser::Type() {
@@ -181,7 +167,7 @@ LogicalType Parser::NamedType() {
   if (name == "timestamp" && AcceptAll({"with", "time", "zone"}))
     return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
   if (name == "time" && At("with") && At("time", 1)) Unsupported("the type TIMETZ");
-  const LogicalType type = *TypeOfWord(name);
+  const LogicalType type = *TypeNamed(name);
   return arguments.size() == 1 ? WithPrecision(name, type, arguments[0]) : type;
 }
 
