@@ -43,9 +43,8 @@ Result<Reference> Binder::ResolveJsonKeys(NameParts name) {
         return Here().Explain(name);
       if (reading.kind == NameReading::Kind::kAmbiguous)
         return Here().Ambiguous(depth, reading.matches, start);
-      if (size == 1) NoteBareName(name[0], depth, reading.matches[0]);
-      return AccessJsonKeys(Picked(columns.field(reading.matches[0]), SpanOf(name)),
-                            name.subspan(size));
+      ASSIGN_OR_RETURN(const Reference document, ResolveName(start));
+      return AccessJsonKeys(document, name.subspan(size));
     }
     // A qualifier that matches an inner relation never reaches further.
     if (Read(columns, name).kind != NameReading::Kind::kNothing) return Here().Explain(name);

@@ -85,10 +85,12 @@ Result<Reference> Binder::ResolveName(NameParts name) {
   size_t depth = 0;
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_, ++depth) {
     for (const SQLSchema& parameters : std::views::reverse(scope->lambdas_)) {
-      const NameReading reading = Read(parameters, name);
-      if (reading.kind == NameReading::Kind::kNothing) continue;
-      return AccessFields({MakeColumn(parameters.field(reading.matches[0]), name[0].span)},
-                          name.subspan(1));
+      const auto named = parameters.IndicesNamed(name[0].text);
+      if (named.empty()) continue;
+      const Reference parameter{MakeColumn(parameters.field(named[0]), name[0].span)};
+      const TypeId type = parameter.expr->type().id();
+      if (name.size() == 1 || type == TypeId::kStruct) return AccessFields(parameter, name.subspan(1));
+      if (type == TypeId::kJson) return AccessJsonKeys(parameter, name.subspan(1));
     }
     const NameReading reading = Read(scope->columns_, name);
     if (reading.kind == NameReading::Kind::kNothing) continue;

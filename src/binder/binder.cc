@@ -151,6 +151,11 @@ Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
           [&](const syntax::Cast& cast) -> Result<ExprPtr> {
             ASSIGN_OR_RETURN(const LogicalType type, ResolveType(cast.type, context()));
             ASSIGN_OR_RETURN(const ExprPtr operand, Bind(args[0]));
+            if (cast.is_collate && !IsTextual(operand->type()) && !IsNull(operand->type())) {
+              return Error(ErrorCode::kTypeMismatch, "COLLATE takes text, not ",
+                           operand->type().name())
+                  .ToStatus();
+            }
             return MakeCast(operand, type, context(), cast.mode);
           },
           [&](const syntax::Struct& literal) { return BindStruct(literal.names, args); },

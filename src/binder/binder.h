@@ -11,6 +11,8 @@
 #include "binder/lookup.h"
 #include "binder/relation.h"
 #include "eval/evaluator.h"
+#include "functions/registry.h"
+#include "plan/collation.h"
 #include "plan/lambda.h"
 #include "plan/plan_util.h"
 #include "syntax/expression.h"
@@ -109,7 +111,8 @@ class Binder {
   // bind_macros.cc. For a bare name that means a column: fails if it is a macro's parameter too.
   Status CheckNotAParameter(const Identifier& name) const;
 
-  static std::vector<std::string_view> SpecialFormNames();
+  // For the manual and SHOW FUNCTIONS.
+  static std::vector<FunctionDoc> SpecialFormDocs();
 
   // bind_tracing.cc
   LookupContext Here() const;
@@ -251,7 +254,7 @@ class Binder {
   // bind_special_forms.cc
   // What is written like a call, but is bound by a method of its own from its arguments' syntax.
   struct SpecialForm {
-    std::string_view name;
+    FunctionDoc doc;
     size_t least_arguments;
     size_t most_arguments;
     Result<ExprPtr> (Binder::*bind)(const syntax::Node& call);

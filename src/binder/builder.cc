@@ -24,6 +24,15 @@ std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a
   return agrees ? a : a->RemoveMetadata();
 }
 
+PlanPtr FirstOfEach(PlanPtr input, const std::vector<SQLField>& keys,
+                    const std::vector<OrderKey>& order) {
+  const ExprPtr number = MakeRowNumber(keys, order);
+  const Computed place = Compute(number->WithArgs(Map(number->args(), KeyOf)));
+  return MakeFilter(
+      PlanNode::Make(plan::Window{{place}}, {std::move(input)}),
+      {MakeComparison(CompareOp::kEqual, MakeColumn(place.field), MakeLiteral(Value::Int64(1)))});
+}
+
 Relation Builder::Scan(std::shared_ptr<const Table> table, Qualifier name) {
   for (const auto& field : table->schema()->fields()) {
     if (Status size = CheckTypeSize(LogicalType::Of(field->type())); !size.ok())
@@ -127,7 +136,7 @@ Result<Relation> Builder::Sort(const Relation& input,
   Binder binder = Scope(input.names, {"a sort key"}, {input.plan});
   plan::Sort sort;
   for (const syntax::SortItem& key : keys) {
-    ASSIGN_OR_RETURN(const ExprPtr bound, binder.Bind(key.expr));
+    ASSIGN_OR_RETURN(const ExprPtr bound, binder.Bind(key.expr).Map(KeyOf));
     RETURN_IF_ERROR(CheckComparable(bound->type()));
     sort.keys.push_back({bound, key.order(environment_.context)});
   }
@@ -137,9 +146,20 @@ Result<Relation> Builder::Sort(const Relation& input,
 
 Result<Relation> Builder::Distinct(const Relation& input) {
   const SQLSchema names(input.Visible());
-  for (const SQLField& field : names.fields())
-    RETURN_IF_ERROR(CheckComparable(field.logical_type()));
-  return Relation{PlanNode::Make(plan::Distinct{}, {input.VisiblePlan()}), names};
+  // Of texts that a collation takes for one, the first by its bytes stays.
+  std::vector<OrderKey> spellings;
+  for (const SQLField& field : names.fields()) {
+    if (!IsCollated(field.logical_type())) {
+      RETURN_IF_ERROR(CheckComparable(field.logical_type()));
+      continue;
+    }
+    ASSIGN_OR_RETURN(ExprPtr text, MakeCast(MakeColumn(field), LogicalType::Varchar(), {}));
+    spellings.push_back({std::move(text), {}});
+  }
+  const PlanPtr rows = input.VisiblePlan();
+  if (spellings.empty()) return Relation{PlanNode::Make(plan::Distinct{}, {rows}), names};
+  const std::vector<SQLField>& fields = rows->schema().fields();
+  return Relation{KeepColumns(FirstOfEach(rows, fields, spellings), fields), names};
 }
 
 }  // namespace bowstring

@@ -109,4 +109,8 @@ std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a
 // Fails unless the values can be sorted, grouped and told apart.
 Status CheckComparable(const LogicalType& type, Span span = {});
 
+// Of the rows with equal keys, the one that `order` puts first. It has one more column.
+PlanPtr FirstOfEach(PlanPtr input, const std::vector<SQLField>& keys,
+                    const std::vector<OrderKey>& order);
+
 }  // namespace bowstring

@@ -34,6 +34,7 @@ Status CheckWidth(size_t expected, size_t actual) {
 
 Result<std::vector<ExprPtr>> ComparedSides(CompareOp op, std::vector<ExprPtr> sides,
                                            const BindContext& context) {
+  ASSIGN_OR_RETURN(sides, KeysOf(std::move(sides), context));
   const bool is_ordering = Mirrored(op) != op;
   ASSIGN_OR_RETURN(const LogicalType type,
                    (is_ordering ? OrderingType : ComparisonType)(Map(sides, ArgumentOf)));
@@ -110,7 +111,8 @@ Result<ExprPtr> Binder::BindIn(const NodeList& args) {
                      }));
     return MakeOr(tests);
   }
-  ASSIGN_OR_RETURN(const Args bound, BindAll(args));
+  ASSIGN_OR_RETURN(Args bound, BindAll(args));
+  ASSIGN_OR_RETURN(bound, KeysOf(std::move(bound), context()));
   // Each item is compared in the type that `=` would use, so the items of one type make one list.
   // A volatile value must be computed once, so all of its items share a type.
   std::optional<LogicalType> shared;

@@ -46,7 +46,20 @@ ExprPtr WidenedColumn(const ExprPtr& e) {
 
 }  // namespace
 
+// Texts that a collation takes for one are a group, which the first by its bytes stands for.
+Result<size_t> Grouping::CollatedKeyIndex(const ExprPtr& key) {
+  ASSIGN_OR_RETURN(const ExprPtr text, key->Is<expr::Cast>() && IsText(key->arg(0)->type())
+                                           ? Result(ExprPtr(key->arg(0)))
+                                           : MakeCast(key, LogicalType::Varchar(), {}));
+  ASSIGN_OR_RETURN(const ExprPtr least, MakeCall("min", {text}, {}));
+  const ExprPtr spelling = spellings_.Add(least, least->type());
+  spelled_keys_.emplace(text, spelling);
+  ASSIGN_OR_RETURN(spelled_keys_[key], MakeCast(spelling, key->type(), {}));
+  return KeyIndex(KeyOf(key));
+}
+
 Result<size_t> Grouping::KeyIndex(const ExprPtr& key) {
+  if (HasCollatedType(key)) return CollatedKeyIndex(key);
   RETURN_IF_ERROR(CheckComparable(key->type(), key->span()));
   keys_.Add(key, key->type());
   return keys_.positions.at(key);
@@ -167,7 +180,13 @@ Result<PlanPtr> Grouping::Apply(const PlanPtr& input, const ColumnSet& used) {
     key.field = scope_.columns().field(index).WithId(key.field.id());
   }
   plan::Aggregate aggregate{keys_.columns, scope_.aggregates().columns};
+  Extend(&aggregate.aggregates, spellings_.columns);
   if (has_several_sets()) {
+    if (!spellings_.columns.empty()) {
+      return Error(ErrorCode::kNotSupported, "a key of ROLLUP, CUBE or GROUPING SETS cannot have a collation")
+          .Hint("group by lower(...) or strip_accents(...) of the text, cast to VARCHAR")
+          .ToStatus();
+    }
     for (Set& set : sets_) {
       std::ranges::sort(set);
       set.erase(std::ranges::unique(set).begin(), set.end());
@@ -198,6 +217,8 @@ Result<ExprPtr> Grouping::Rewrite(const ExprPtr& expression) const {
   if (const auto key = keys_.positions.find(expression); key != keys_.positions.end()) {
     return MakeColumn(keys_.columns[key->second].field, expression->span());
   }
+  if (const auto key = spelled_keys_.find(expression); key != spelled_keys_.end())
+    return ExprPtr(key->second);
   const auto is_input = [&](ColumnId id) { return scope_.columns().IndexOf(id) >= 0; };
   if (const auto* column = expression->As<expr::Column>();
       column != nullptr && is_input(column->id)) {

@@ -32,6 +32,7 @@ class Grouping {
   using Set = std::vector<size_t>;
 
   Result<size_t> KeyIndex(const ExprPtr& key);
+  Result<size_t> CollatedKeyIndex(const ExprPtr& key);
   Result<std::vector<Set>> SetsOf(const syntax::GroupingElement& element, const KeyBinder& bind);
   Result<ExprPtr> GroupingMask(const ExprPtr& call, const std::optional<SQLField>& set_index) const;
   Status AddOtherNames(const PlanPtr& input, const ColumnSet& used);
@@ -40,6 +41,9 @@ class Grouping {
 
   const Binder& scope_;
   PendingCalls keys_;
+  // For collated keys: the aggregates that pick their texts, and what stands for each key.
+  PendingCalls spellings_;
+  std::unordered_map<ExprPtr, ExprPtr, ExprHash, ExprEqual> spelled_keys_;
   std::vector<Set> sets_{1};
 };
 

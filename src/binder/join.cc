@@ -62,8 +62,13 @@ SQLField MergeKey(JoinType type, const SQLField& left, const SQLField& right,
   const bool has_one_enum = is_enum(left) != is_enum(right);
   const bool from_right =
       type == JoinType::kRight || (type == JoinType::kInner && has_one_enum && is_enum(right));
-  const ExprPtr value =
-      type == JoinType::kFull ? MakeCoalesce(equality->args()) : equality->arg(from_right ? 1 : 0);
+  std::vector<ExprPtr> sides = equality->args();
+  // Collated texts are compared by their keys, which are not their values.
+  if (IsCollated(left.logical_type()) || IsCollated(right.logical_type())) {
+    const LogicalType collated = (IsCollated(left.logical_type()) ? left : right).logical_type();
+    sides = {*MakeCast(MakeColumn(left), collated, {}), *MakeCast(MakeColumn(right), collated, {})};
+  }
+  const ExprPtr value = type == JoinType::kFull ? MakeCoalesce(sides) : sides[from_right ? 1 : 0];
   const SQLField& side = from_right ? right : left;
   if (value->Is<expr::Column>() || (type != JoinType::kFull && has_one_enum && is_enum(side))) {
     return side.WithField(side.field()->WithName(left.name()))

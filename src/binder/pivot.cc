@@ -156,7 +156,11 @@ class PivotBuilder {
   };
 
   Status BindMeasures() {
-    syntax::NodeList items = pivot_.aggregates;
+    syntax::NodeList items;
+    for (const syntax::NodePtr& written : pivot_.aggregates) {
+      ASSIGN_OR_RETURN(const syntax::NodeList expanded, written->As<syntax::Alias>() != nullptr ? scope_.ExpandItem(written) : scope_.ExpandColumns(written));
+      Extend(&items, expanded);
+    }
     if (items.empty() && !pivot_.on.empty()) items = {syntax::Make(syntax::Call{{"count"}})};
     NameTrace* const trace = scope_.environment().trace;
     for (const syntax::NodePtr& item : items) {
@@ -172,7 +176,7 @@ class PivotBuilder {
       std::string name = alias != nullptr ? alias->name.text : "";
       if (alias == nullptr && (items.size() > 1 || pivot_.on.empty())) {
         name = syntax::Label(item);
-        if (trace != nullptr && !pivot_.aggregate_spans.empty())
+        if (trace != nullptr && pivot_.aggregate_spans.size() == items.size())
           trace->labelled_items.push_back({pivot_.aggregate_spans[measures_.size()], name});
       }
       measures_.push_back({value, std::move(name)});

@@ -259,7 +259,7 @@ class SelectBuilder {
       ASSIGN_OR_RETURN(const ExprPtr key, binder_.Bind(node));
       index = FindOrAppend(&columns_, key);
     }
-    RETURN_IF_ERROR(CheckComparable(columns_[*index].expr->type(), node->span));
+    RETURN_IF_ERROR(CheckComparable(KeyOf(columns_[*index].expr)->type(), node->span));
     if (*index < item_count_ || !select_.distinct) return *index;
     return Error(ErrorCode::kInvalidQuery,
                  "with DISTINCT, a key of ORDER BY must be in the select list")
@@ -278,7 +278,7 @@ class SelectBuilder {
     written_.is_positional |= order.all || select_.distinct;
     const BindContext& context = binder_.context();
     for (size_t i = 0; order.all && i < item_count_; ++i) {
-      RETURN_IF_ERROR(CheckComparable(columns_[i].expr->type()));
+      RETURN_IF_ERROR(CheckComparable(KeyOf(columns_[i].expr)->type()));
       order_.push_back({i, order.items[0].order(context)});
     }
     for (const syntax::SortItem& item : std::span(order.items).subspan(order.all ? 1 : 0)) {
@@ -354,7 +354,7 @@ class SelectBuilder {
 
   std::vector<OrderKey> Keys(const std::vector<Key>& keys) const {
     return Map(keys, [&](const Key& key) {
-      return OrderKey{MakeColumn(columns_[key.column].field), key.order};
+      return OrderKey{KeyOf(MakeColumn(columns_[key.column].field)), key.order};
     });
   }
 
@@ -366,10 +366,7 @@ class SelectBuilder {
     }
     if (distinct_on_.empty()) return Status::OK();
     const auto keys = Map(distinct_on_, [&](size_t column) { return columns_[column].field; });
-    const Computed place = Compute(MakeRowNumber(keys, Keys(order_)));
-    plan_ = MakeFilter(
-        PlanNode::Make(plan::Window{{place}}, {plan_}),
-        {MakeComparison(CompareOp::kEqual, MakeColumn(place.field), MakeLiteral(Value::Int64(1)))});
+    plan_ = FirstOfEach(plan_, keys, Keys(order_));
     return Status::OK();
   }
 

@@ -56,12 +56,6 @@ Result<UnpivotEntry> BindUnpivotEntry(const syntax::NodePtr& item, size_t width,
   return entry;
 }
 
-// The expressions that an item of ON stands for.
-Result<syntax::NodeList> ExpandUnpivotItem(const syntax::NodePtr& item, Binder* scope) {
-  if (item->As<syntax::Star>() != nullptr) return scope->ExpandStar(*item);
-  return syntax::NodeList{item};
-}
-
 Result<Computed> UnpivotedList(const Identifier& name, const std::vector<ExprPtr>& values,
                                const BindContext& context) {
   if (const auto common = CommonType(Map(values, ArgumentOf)); !common.ok()) {
@@ -82,7 +76,7 @@ Result<Relation> Builder::Unpivot(const Relation& input, const syntax::Unpivot& 
   std::vector<std::vector<ExprPtr>> values(unpivot.values.size());
   ColumnSet used;
   for (const syntax::NodePtr& written : unpivot.columns) {
-    ASSIGN_OR_RETURN(const syntax::NodeList items, ExpandUnpivotItem(written, &scope));
+    ASSIGN_OR_RETURN(const syntax::NodeList items, scope.ExpandItem(written));
     for (const syntax::NodePtr& item : items) {
       ASSIGN_OR_RETURN(const UnpivotEntry entry, BindUnpivotEntry(item, values.size(), &scope));
       names.push_back(MakeLiteral(Value::String(entry.name)));

@@ -8,6 +8,7 @@
 #include "functions/convert/conversion.h"
 #include "functions/vectorize.h"
 #include "types/coercion.h"
+#include "types/collation.h"
 #include "types/numbers.h"
 #include "types/type_definition.h"
 #include "vector/take.h"
@@ -29,13 +30,16 @@ Converter FromBytes(const Conversion& c) {
 
 Result<Converter> FindConverter(const Conversion& c, const BindContext& context) {
   const bool is_upcast = DefinitionOf(c.from.id()).supertype == c.to.id();
-  if (c.from == c.to || (is_upcast && c.from.physical() == c.to.physical()))
+  const auto is_any_text = [](const LogicalType& type) { return IsText(type) || IsCollated(type); };
+  if (c.from == c.to || (is_any_text(c.from) && is_any_text(c.to)) || (is_upcast && c.from.physical() == c.to.physical()))
     return Converter([](const Vector& input) -> Result<Vector> { return input; });
   if (IsNull(c.from)) {
     return Converter([to = c.to](const Vector& input) -> Result<Vector> {
       return Vector::Nulls(to, input.size());
     });
   }
+  if (IsCollated(c.to)) return FindConverter({c.from, LogicalType::Varchar(), c.mode}, context);
+  if (IsCollated(c.from)) return FindConverter({LogicalType::Varchar(), c.to, c.mode}, context);
   if (IsText(c.to)) return ToTextConverter(c, context);
   if (c.from.id() == TypeId::kJson || c.to.id() == TypeId::kJson) return JsonConverter(c, context);
   if (IsTextual(c.from)) return FromTextConverter(c, context);

@@ -8,6 +8,7 @@
 #include "common/identifier.h"
 #include "functions/cast.h"
 #include "types/coercion.h"
+#include "types/collation.h"
 #include "types/enum.h"
 #include "types/numbers.h"
 #include "types/rounding.h"
@@ -135,7 +136,9 @@ Result<LogicalType> CommonType(std::span<const Argument> arguments) {
 Result<LogicalType> ComparisonType(std::span<const Argument> arguments) {
   ASSIGN_OR_RETURN(const LogicalType common, CommonType(arguments));
   if (!IsComparable(common)) {
-    return Error(ErrorCode::kTypeMismatch, "values of type ", common.name(), " cannot be compared")
+    return Error(ErrorCode::kTypeMismatch, "values of type ", common.name(), " cannot be compared",
+                 IsCollated(common) ? " here" : "")
+        .Hint(IsCollated(common) ? "cast them to VARCHAR, and use lower or strip_accents" : "")
         .ToStatus();
   }
   // So that r = 0.1 holds for the REAL that prints so, wherever the 0.1 comes from.
@@ -192,6 +195,7 @@ std::optional<int> ImplicitCastCost(const Argument& argument, const LogicalType&
   if (from == to) return 0;
   if (IsNull(from)) return 1;
   if (IsStringLiteral(argument)) return 8;
+  if (IsCollated(from) && IsText(to)) return 1;
   // Functions read a timestamp of any unit or zone off the wall clock, and count in BIGINT.
   if (IsTimestamp(from) && IsTimestamp(to)) return 1;
   if (IsInteger(from) && to.id() == TypeId::kBigInt) return from.id() == TypeId::kHugeInt ? 3 : 1;

@@ -3,6 +3,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "plan/collation.h"
 #include "plan/plan_util.h"
 #include "runtime/cancellation.h"
 #include "runtime/recursion.h"
@@ -108,6 +109,12 @@ ExprPtr MakeCall(FunctionPtr function, std::vector<ExprPtr> arguments, Span span
 
 Result<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> arguments,
                          const BindContext& context, Span span) {
+  const auto make = std::ranges::any_of(arguments, HasCollatedType) ? MakeCollatedCall : MakePlainCall;
+  return make(name, std::move(arguments), context, span);
+}
+
+Result<ExprPtr> MakePlainCall(std::string_view name, std::vector<ExprPtr> arguments,
+                              const BindContext& context, Span span) {
   ASSIGN_OR_RETURN(const FunctionPtr function,
                    WithSpan(BindFunction(name, Map(arguments, ArgumentOf), context), span));
   for (size_t i = 0; i < arguments.size(); ++i) {

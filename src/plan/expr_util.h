@@ -41,6 +41,9 @@ ExprPtr MakeCall(FunctionPtr function, std::vector<ExprPtr> arguments, Span span
 // computed at once, unless that fails.
 Result<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> arguments,
                          const BindContext& context, Span span = {});
+// The same without regard to collations.
+Result<ExprPtr> MakePlainCall(std::string_view name, std::vector<ExprPtr> arguments,
+                              const BindContext& context, Span span = {});
 
 Argument ArgumentOf(const ExprPtr& expression);
 

@@ -15,20 +15,11 @@
 namespace bowstring {
 namespace {
 
-// Neither of these lists is in the registry, as the binder and the planner handle them.
-constexpr auto kSpecialFormDocs = std::to_array<FunctionDoc>({
-    {"coalesce ifnull nvl", "coalesce(a, ...)", "The first value that is not NULL."},
-    {"date", "date(x)", "The value as a DATE."},
-    {"grouping grouping_id", "grouping(a, ...)", "A bit for each key that the row lacks."},
-    {"if iif", "if(condition, a, b)", "`a` if the condition is true, and else `b`."},
-    {"nullif", "nullif(a, b)", "NULL if the two are equal, and else `a`."},
-    {"struct_extract", "struct_extract(s, 'x')", "A field of a struct."},
-    {"struct_pack", "struct_pack(x := a, ...)", "A struct of these fields."},
-    {"unnest explode", "unnest(l)", "In a select list, a row for each element."},
-});
-
+// These are not in the registry, as the planner handles them.
 constexpr auto kTableFunctionDocs = std::to_array<FunctionDoc>({
     {"generate_series", "generate_series([start, ]stop[, step])", "A row for each step to `stop`."},
+    {"json_each", "json_each(json[, path])", "A row for each member or element of a document."},
+    {"json_tree", "json_tree(json[, path])", "A row for each value in a document, at any depth."},
     {"query_table", "query_table('name')", "The table or view of that name."},
     {"range", "range([start, ]stop[, step])", "A row for each step before `stop`."},
     {"read_arrow read_ipc", "read_arrow(paths, options...)", "The rows of Arrow IPC files."},
@@ -37,6 +28,8 @@ constexpr auto kTableFunctionDocs = std::to_array<FunctionDoc>({
     {"read_json read_json_auto read_ndjson", "read_json(paths, options...)",
      "The rows of JSON files."},
     {"read_parquet", "read_parquet(paths, options...)", "The rows of Parquet files."},
+    {"repeat", "repeat(value, count)", "So many rows with the value."},
+    {"repeat_row", "repeat_row(value, ..., num_rows := count)", "So many rows with the values."},
     {"unnest explode", "unnest(l, ...)", "A row for each element, and a column for each list."},
 });
 
@@ -59,11 +52,7 @@ void AddBuiltInFunctions(TextRows* rows) {
   const FunctionRegistry& registry = FunctionRegistry::BuiltIn();
   for (const FunctionEntry& entry : registry.entries())
     AddFunctionRows(entry.doc, KindName(entry.kind), rows);
-  for (const FunctionDoc& doc : kSpecialFormDocs) AddFunctionRows(doc, "scalar", rows);
-  for (const std::string_view name : Binder::SpecialFormNames()) {
-    if (std::ranges::any_of(*rows, [&](const auto& row) { return row[0] == name; })) continue;
-    AddFunctionRows({name, Concat(name, "(...)")}, "scalar", rows);
-  }
+  for (const FunctionDoc& doc : Binder::SpecialFormDocs()) AddFunctionRows(doc, "scalar", rows);
   for (const FunctionDoc& doc : kTableFunctionDocs) AddFunctionRows(doc, "table", rows);
 }
 

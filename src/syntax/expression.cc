@@ -6,6 +6,7 @@
 #include "common/limits.h"
 #include "functions/session_state.h"
 #include "runtime/recursion.h"
+#include "types/collation.h"
 
 namespace bowstring::syntax {
 namespace {
@@ -205,6 +206,8 @@ Printed Print(const NodePtr& node, bool negated) {
             return IsInfix(*node) ? PrintChain(*node) : PrintCall(call, args, negated);
           },
           [&](const Cast& cast) {
+            if (cast.is_collate)
+              return Printed{Operand(args[0], kAtom) + " COLLATE " + CollationName(cast.type), kSign};
             return Printed{Concat(cast.mode == CastMode::kTry ? "TRY_CAST(" : "CAST(",
                                   Label(args[0]), " AS ", cast.type.name(), ")")};
           },

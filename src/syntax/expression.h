@@ -137,6 +137,8 @@ struct Call {
 struct Cast {
   LogicalType type;
   CastMode mode = CastMode::kStrict;
+  // Written `arg COLLATE name`.
+  bool is_collate = false;
 };
 
 // A field of something that is not a plain name: (a).b, f(x).b.

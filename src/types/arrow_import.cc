@@ -10,6 +10,7 @@
 #include "common/collections.h"
 #include "types/arrow_type.h"
 #include "types/coercion.h"
+#include "types/collation.h"
 #include "types/enum.h"
 #include "types/type_definition.h"
 
@@ -69,7 +70,7 @@ std::shared_ptr<arrow::Field> Retyped(const arrow::Field& field, const LogicalTy
   auto retyped = field.WithType(type.ToArrow());
   if (!field.HasMetadata()) return retyped;
   const auto rest = field.metadata()->Copy();
-  for (const char* key : {kEnumLabelsKey, kExtensionNameKey, kExtensionMetadataKey})
+  for (const char* key : {kEnumLabelsKey, kCollationKey, kExtensionNameKey, kExtensionMetadataKey})
     std::ignore = rest->Delete(key);
   return rest->size() > 0 ? retyped->WithMetadata(rest) : retyped->RemoveMetadata();
 }
@@ -113,6 +114,11 @@ std::shared_ptr<arrow::Field> Imported(const std::shared_ptr<arrow::Field>& fiel
   if (MarkedType(*field) == TypeId::kHugeInt &&
       type->Equals(WrappedType(*LogicalType::HugeInt().ToArrow()))) {
     return Retyped(*field, LogicalType::HugeInt());
+  }
+  if (const auto name = MetadataOf(
+          *field, MarkedType(*field) == TypeId::kCollatedText ? kExtensionMetadataKey : kCollationKey);
+      name && type->id() == arrow::Type::STRING) {
+    if (const auto collated = TextCollatedBy(*name)) return Retyped(*field, *collated);
   }
   arrow::FieldVector children = type->fields();
   for (size_t i = 0; i < children.size(); ++i)

@@ -6,6 +6,7 @@
 
 #include "common/collections.h"
 #include "types/arrow_import.h"
+#include "types/collation.h"
 #include "types/enum.h"
 #include "types/type_definition.h"
 #include "types/type_name.h"
@@ -81,6 +82,7 @@ class OwnExtensionType : public arrow::ExtensionType {
     return std::make_shared<arrow::ExtensionArray>(std::move(data));
   }
   std::string Serialize() const override {
+    if (IsCollated(type_)) return CollationName(type_);
     return type_.id() == TypeId::kEnum ? type_.labels().Serialize() : "";
   }
   Result<ArrowType> Deserialize(ArrowType /*storage*/, const std::string& /*text*/) const override {
@@ -183,7 +185,8 @@ ArrowType OutputType(const ArrowType& declared) {
       return LogicalType::Of(declared).ToArrow();
     case Type::EXTENSION: {
       auto storage = static_cast<const arrow::ExtensionType&>(*declared).storage_type();
-      if (LogicalType::Of(declared).id() == TypeId::kEnum) return storage;
+      const LogicalType type = LogicalType::Of(declared);
+      if (type.id() == TypeId::kEnum || IsCollated(type)) return storage;
       return OutputType(storage)->Equals(*storage) ? declared : OutputType(storage);
     }
     case Type::LIST_VIEW:
@@ -203,6 +206,10 @@ ArrowType OutputType(const ArrowType& declared) {
 
 std::shared_ptr<arrow::Field> OutputField(const std::shared_ptr<arrow::Field>& declared) {
   auto field = declared->WithType(OutputType(declared->type()));
+  if (declared->type()->id() == Type::EXTENSION && IsCollated(LogicalType::Of(declared->type()))) {
+    const std::string name = CollationName(LogicalType::Of(declared->type()));
+    return field->WithMergedMetadata(arrow::key_value_metadata({kCollationKey}, {name}));
+  }
   if (field->type()->id() != Type::DICTIONARY) return field;
   const std::string labels = LogicalType::Of(declared->type()).labels().Serialize();
   return field->WithMergedMetadata(arrow::key_value_metadata({kEnumLabelsKey}, {labels}));

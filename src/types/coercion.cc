@@ -6,6 +6,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "types/collation.h"
 #include "types/enum.h"
 #include "types/type_definition.h"
 
@@ -100,6 +101,10 @@ std::optional<LogicalType> CommonSupertype(const LogicalType& a, const LogicalTy
   if (IsNumeric(a) && IsNumeric(b)) return LogicalType::Double();
   if (IsTimestamp(a) && b.id() == TypeId::kDate) return a;
   if (IsTimestamp(b) && a.id() == TypeId::kDate) return b;
+  if (IsCollated(a) || IsCollated(b)) {
+    const bool takes_it = IsTextual(a) && IsTextual(b) && a.id() != b.id();
+    return takes_it ? std::optional(IsCollated(a) ? a : b) : std::nullopt;
+  }
   if (a.id() != b.id())
     return SupertypeOf(a) == SupertypeOf(b) ? std::optional(SupertypeOf(a)) : std::nullopt;
   if (a.id() == TypeId::kEnum) return CommonEnum(a, b);

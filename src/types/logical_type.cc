@@ -58,6 +58,12 @@ LogicalType LogicalType::AnyDecimal(int precision, int scale) {
   return type;
 }
 
+LogicalType LogicalType::CollatedText(uint8_t collation) {
+  LogicalType type(TypeId::kCollatedText);
+  type.collation_ = collation;
+  return type;
+}
+
 LogicalType LogicalType::Enum(std::shared_ptr<const EnumLabels> labels) {
   LogicalType type(TypeId::kEnum);
   type.details_ = std::make_shared<Details>(Details{.labels = std::move(labels)});

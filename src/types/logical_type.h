@@ -45,6 +45,8 @@ enum class TypeId : uint8_t {
   // A DECIMAL of more than 38 digits. It can be a key, but takes no part in arithmetic.
   kWideDecimal,
   kVarchar,
+  // See collation.h.
+  kCollatedText,
   kBlob,
   kUuid,
   kJson,
@@ -88,6 +90,7 @@ class LogicalType {
   static LogicalType Decimal(int precision, int scale);
   // The same up to kMaxWideDecimalPrecision, so it may be a kWideDecimal.
   static LogicalType AnyDecimal(int precision, int scale);
+  static LogicalType CollatedText(uint8_t collation);
   static LogicalType Enum(std::shared_ptr<const EnumLabels> labels);
   static LogicalType Time(TimeUnit unit = TimeUnit::MICRO);
   static LogicalType Timestamp(TimeUnit unit = TimeUnit::MICRO, std::string zone = "");
@@ -115,6 +118,7 @@ class LogicalType {
   int scale() const { return scale_; }
 
   const EnumLabels& labels() const;
+  uint8_t collation() const { return collation_; }
 
   // Of a time, a timestamp or a duration.
   TimeUnit unit() const { return static_cast<TimeUnit>(unit_); }
@@ -148,6 +152,7 @@ class LogicalType {
   uint8_t precision_ = 1;
   uint8_t scale_ = 0;
   uint8_t unit_ = TimeUnit::MICRO;
+  uint8_t collation_ = 0;
   // Null for most types.
   std::shared_ptr<const Details> details_;
 };
@@ -193,7 +198,7 @@ bool IsTextual(const LogicalType& type);
 // Whether it is a struct whose fields have no names, as that of row(1, 2) is.
 bool IsUnnamedStruct(const LogicalType& type);
 
-// Whether values can be compared, hashed and sorted: true unless some part is opaque.
+// Whether values can be compared, hashed and sorted: true unless some part is opaque or collated.
 bool IsComparable(const LogicalType& type);
 
 // Fails if the type nests too deeply or has too many fields.

@@ -12,7 +12,7 @@ namespace bowstring {
 
 extern const TypeDefinition kNullType, kBooleanType, kTinyIntType, kSmallIntType, kIntegerType,
     kBigIntType, kHugeIntType, kUTinyIntType, kUSmallIntType, kUIntegerType, kUBigIntType,
-    kRealType, kDoubleType, kDecimalType, kWideDecimalType, kVarcharType, kBlobType, kUuidType,
+    kRealType, kDoubleType, kDecimalType, kWideDecimalType, kVarcharType, kCollatedTextType, kBlobType, kUuidType,
     kJsonType, kEnumType, kDateType, kTimeType, kTimestampType, kIntervalType, kDurationType,
     kListType, kStructType, kMapType, kOpaqueType;
 
@@ -23,7 +23,7 @@ constexpr std::array kDefinitions = {
     &kNullType,    &kBooleanType, &kTinyIntType,   &kSmallIntType,  &kIntegerType,
     &kBigIntType,  &kHugeIntType, &kUTinyIntType,  &kUSmallIntType, &kUIntegerType,
     &kUBigIntType, &kRealType,    &kDoubleType,    &kDecimalType,   &kWideDecimalType,
-    &kVarcharType, &kBlobType,    &kUuidType,      &kJsonType,      &kEnumType,
+    &kVarcharType, &kCollatedTextType, &kBlobType,    &kUuidType,      &kJsonType,      &kEnumType,
     &kDateType,    &kTimeType,    &kTimestampType, &kIntervalType,  &kDurationType,
     &kListType,    &kStructType,  &kMapType,       &kOpaqueType,
 };
@@ -42,6 +42,7 @@ std::optional<LogicalType> TypeNamed(std::string_view word) {
   }
   if (wanted == "TIMESTAMPTZ" || wanted == "TIMESTAMP_LTZ")
     return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
+  if (wanted == "TIME_NS") return LogicalType::Time(TimeUnit::NANO);
   for (const auto& [suffix, unit] :
        {std::pair("_S", TimeUnit::SECOND), std::pair("_MS", TimeUnit::MILLI),
         std::pair("_US", TimeUnit::MICRO), std::pair("_NS", TimeUnit::NANO)}) {

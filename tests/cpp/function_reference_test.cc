@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include "binder/binder.h"
 #include "common/collections.h"
 #include "common/strings.h"
 #include "functions/registry.h"
@@ -22,10 +23,18 @@ std::string Code(std::string_view text) {
   return "`" + std::regex_replace(std::string(text), std::regex("\\|"), "\\|") + "`";
 }
 
+std::vector<FunctionEntry> Entries() {
+  std::vector<FunctionEntry> entries = Map(Binder::SpecialFormDocs(), [](const FunctionDoc& doc) {
+    return FunctionEntry{.doc = doc, .category = "Special forms"};
+  });
+  Extend(&entries, FunctionRegistry::BuiltIn().entries());
+  return entries;
+}
+
 std::string Reference() {
   std::string text;
   std::string_view category;
-  for (const FunctionEntry& entry : FunctionRegistry::BuiltIn().entries()) {
+  for (const FunctionEntry& entry : Entries()) {
     if (std::exchange(category, entry.category) != entry.category) {
       text += Concat("\n## ", category,
                      "\n\n| Function | Gives | Example | Result |\n| --- | --- | --- | --- |\n");
@@ -42,7 +51,7 @@ std::string Reference() {
 }
 
 TEST(FunctionReferenceTest, EveryExampleGivesItsResult) {
-  for (const FunctionEntry& entry : FunctionRegistry::BuiltIn().entries()) {
+  for (const FunctionEntry& entry : Entries()) {
     const Lines lines = LinesOf(SessionContext().Sql(Concat("SELECT ", entry.doc.example)));
     EXPECT_EQ(JoinTexts({lines.begin() + 1, lines.end()}), entry.doc.expected)
         << entry.doc.example << ": " << lines[0];

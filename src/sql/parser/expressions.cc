@@ -271,8 +271,9 @@ NodePtr Parser::Postfix(size_t first, NodePtr operand) {
       operand = MakeCall(first, "factorial", {operand});
     } else if (Accept("[")) {
       operand = Subscript(first, operand);
+    } else if (At("collate")) {
+      operand = Make(first, syntax::Cast{.type = Collation(), .is_collate = true}, {operand});
     } else {
-      if (At("collate")) Unsupported("COLLATE");
       return operand;
     }
   }

@@ -266,6 +266,7 @@ class Parser {
 
   // types.cc
   LogicalType NamedType();
+  LogicalType Collation();
   LogicalType UserType();
   LogicalType StructType();
   LogicalType MapType();

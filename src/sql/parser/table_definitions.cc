@@ -68,7 +68,12 @@ ast::ColumnDefinition Parser::ColumnDefinition() {
   for (;;) {
     const size_t first = at_;
     const auto name = Accept("constraint") ? std::optional(Word()) : std::nullopt;
-    if (At("collate")) Unsupported("COLLATE in a column's definition");
+    if (At("collate")) {
+      if (column.type == nullptr || !IsText(LogicalType::Of(column.type)))
+        Fail(ErrorCode::kTypeMismatch, Peek().span, "only a VARCHAR column takes COLLATE");
+      column.type = Collation().ToArrow();
+      continue;
+    }
     if (At("generated") && (At("by", 1) || At("identity", 3))) Unsupported("an identity column");
     if ((At("default") || at_generated()) && (column.default_value || column.generated))
       Fail(ErrorCode::kInvalidQuery, Peek().span, "the column has a default or a value already");

@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "sql/parser/parser.h"
+#include "types/collation.h"
 #include "types/enum.h"
 #include "types/numbers.h"
 #include "types/type_definition.h"
@@ -39,6 +40,7 @@ bool IsBuiltInTypeName(std::string_view name) {
 LogicalType Parser::Type() {
   const Nesting nesting(*this, &type_depth_);
   LogicalType type = NamedType();
+  if (IsText(type) && At("collate")) type = Collation();
   for (size_t depth = 0;;) {
     // Other brackets are a slice or a subscript of the value that is cast.
     const auto at_brackets = [&] {
@@ -48,6 +50,18 @@ LogicalType Parser::Type() {
     const Nesting check(*this, &type_depth_, ++depth);
     type = LogicalType::Array(type, at_brackets() ? ArraySize() : 0);
   }
+}
+
+LogicalType Parser::Collation() {
+  Expect("collate");
+  const size_t first = at_;
+  std::string name = AnyWord().text;
+  while (!At("(", 2) && Accept(".")) name += "." + AnyWord().text;
+  if (const auto type = TextCollatedBy(name)) return *type;
+  throw Failure(Error(ErrorCode::kNotSupported, "the collation ", Quoted(name), " is not supported")
+                    .At(SpanFrom(first))
+                    .Hint("use NOCASE, NOACCENT, NFC or BINARY, or several as in NOCASE.NOACCENT")
+                    .ToStatus());
 }
 
 // [3], or [] for any size, which gives 0.

@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "functions/coercion.h"
+#include "plan/collation.h"
 #include "plan/expr_util.h"
 #include "sql/printer/literals.h"
 
@@ -19,7 +20,7 @@ Operands FormsOf(const ExprPtr& operand, const BindContext& context) {
     for (const Value& plainer : PlainerValues(*value, context))
       forms.push_back(MakeLiteral(plainer));
   } else if (const auto* cast = operand->As<expr::Cast>();
-             cast && cast->mode == CastMode::kStrict) {
+             cast && cast->mode == CastMode::kStrict && !HasCollatedType(operand->arg(0))) {
     forms.push_back(operand->arg(0));
     if (!HasSqlName(operand->type(), context)) return forms;
   }
