@@ -47,7 +47,7 @@ Result<Reference> AccessField(const Reference& structure, const Identifier& name
 Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
   CheckStackDepth();
   if (const auto* column = node->As<syntax::Column>())
-    return column->position ? ColumnAt(*column, *this) : BindName(column->name);
+    return column->position && !IsMacroScope() ? ColumnAt(*column, *this) : BindName(column->name);
   if (const auto* handle = node->As<syntax::Handle>()) return BindHandle(*handle);
   if (const auto* resolved = node->As<syntax::Resolved>()) {
     ASSIGN_OR_RETURN(auto argument, FindMacroArgument(*resolved->field, nullptr));

@@ -152,7 +152,7 @@ const ArrowType& LogicalType::opaque_type() const { return details_->opaque; }
 
 bool LogicalType::operator==(const LogicalType& other) const {
   if (id_ != other.id_ || precision_ != other.precision_ || scale_ != other.scale_ ||
-      unit_ != other.unit_) {
+      unit_ != other.unit_ || collation_ != other.collation_) {
     return false;
   }
   if (details_ == other.details_) return true;
@@ -173,7 +173,7 @@ bool IsUnnamedStruct(const LogicalType& type) {
 }
 
 bool IsComparable(const LogicalType& type) {
-  return type.id() != TypeId::kOpaque &&
+  return type.id() != TypeId::kOpaque && type.id() != TypeId::kCollatedText &&
          std::ranges::all_of(type.fields(), IsComparable, &LogicalType::Field::type);
 }
 
