@@ -182,12 +182,16 @@ class Binder {
   Result<ExprPtr> BindCall(const syntax::Call& call, const syntax::Node& node);
   Result<ExprPtr> BindScalarCall(const syntax::Call& call, const syntax::Node& node);
   Result<Args> BindArguments(const syntax::NodeList& nodes);
-  Result<ExprPtr> BindAggregateParts(const syntax::Call& call, const syntax::Node& node);
   Result<Binder*> AggregateOwner(const ExprPtr& call);
-  Result<ExprPtr> BindWindow(const syntax::Call& call, const syntax::Node& node);
   Result<syntax::WindowSpec> Inherit(const syntax::WindowSpec& spec) const;
-  Status BindFrame(const syntax::Frame& frame, expr::Window* window, Args* args);
   Status NotAllowed(std::string_view what, Span span) const;
+
+  // bind_aggregates.cc
+  Result<ExprPtr> BindAggregateParts(const syntax::Call& call, const syntax::Node& node);
+
+  // bind_windows.cc
+  Result<ExprPtr> BindWindow(const syntax::Call& call, const syntax::Node& node);
+  Status BindFrame(const syntax::Frame& frame, expr::Window* window, Args* args);
 
   const Environment& environment_;
   SQLSchema columns_;

@@ -8,6 +8,13 @@
 #include "types/rounding.h"
 
 namespace bowstring {
+namespace {
+
+bool IsFinerThanExactKey(const LogicalType& offset, const LogicalType& key) {
+  return (IsInteger(key) || IsDecimal(key)) && (IsFloating(offset) || offset.scale() > key.scale());
+}
+
+}  // namespace
 
 Result<ExprPtr> RangeKey(const ExprPtr& key, const BindContext& context) {
   const LogicalType& type = key->type();
@@ -22,8 +29,7 @@ Result<ExprPtr> RangeKey(const ExprPtr& key, const BindContext& context) {
 
 Value RangeOffset(const Value& offset, const LogicalType& key, bool reaches_out) {
   const int scale = key.scale();
-  const bool is_finer = IsFloating(offset.type()) || offset.type().scale() > scale;
-  if (!is_finer || (!IsInteger(key) && !IsDecimal(key))) return offset;
+  if (!IsFinerThanExactKey(offset.type(), key)) return offset;
   const std::string text = ValueText(offset);
   std::optional<Int128> digits = ParseDecimal(text, scale);
   if (!digits || *digits >= PowerOfTen(kMaxDecimalPrecision - 1)) return offset;
@@ -35,6 +41,15 @@ Value RangeOffset(const Value& offset, const LogicalType& key, bool reaches_out)
   if (reaches_out && sign > 0) --*digits;
   if (!reaches_out && sign < 0) ++*digits;
   return Value::FromInteger(type, *digits);
+}
+
+Result<ExprPtr> VaryingRangeOffset(const ExprPtr& offset, const LogicalType& key, bool reaches_out,
+                                   const BindContext& context) {
+  if (!IsFinerThanExactKey(offset->type(), key)) return ExprPtr(offset);
+  ASSIGN_OR_RETURN(const ExprPtr rounded,
+                   MakeCall(reaches_out ? "floor" : "ceil",
+                            {offset, MakeLiteral(Value::Int32(key.scale()))}, {}, offset->span()));
+  return MakeCast(rounded, LogicalType::Decimal(kMaxDecimalPrecision, key.scale()), context);
 }
 
 }  // namespace bowstring

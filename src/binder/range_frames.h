@@ -11,5 +11,8 @@ Result<ExprPtr> RangeKey(const ExprPtr& key, const BindContext& context);
 // The offset with no more digits than an exact key has, selecting the same rows. A frame
 // `reaches_out` by an offset that it starts before, or ends after, the current row.
 Value RangeOffset(const Value& offset, const LogicalType& key, bool reaches_out);
+// The same for an offset that is not a constant.
+Result<ExprPtr> VaryingRangeOffset(const ExprPtr& offset, const LogicalType& key, bool reaches_out,
+                                   const BindContext& context);
 
 }  // namespace bowstring

@@ -114,9 +114,11 @@ CallParts PartsOf(const BoundExpr& call) {
   if (window == nullptr) return parts;
   parts.partition_by = take(window->partition_count);
   parts.order_by = take(window->order.size());
-  if (window->frame.unit != WindowFrame::Unit::kRange) return parts;
-  if (window->frame.start.has_offset()) parts.range_start = take(1)[0];
-  if (window->frame.end.has_offset()) parts.range_end = take(1)[0];
+  const auto has_arg = [&](const FrameBound& bound) {
+    return window->frame.unit == WindowFrame::Unit::kRange ? bound.has_offset() : bound.varies;
+  };
+  if (has_arg(window->frame.start)) parts.frame_start = take(1)[0];
+  if (has_arg(window->frame.end)) parts.frame_end = take(1)[0];
   return parts;
 }
 

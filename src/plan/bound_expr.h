@@ -85,7 +85,7 @@ struct Aggregate {
 
 // args: those of `call`, the PARTITION BY keys, the ORDER BY keys, then for each bound of a RANGE
 // frame that has an offset, the value of the order key at that bound (`key - 3`), in the key's
-// type.
+// type. A bound of another frame has an arg if its offset varies: that offset, as a BIGINT.
 struct Window {
   // Its function is an aggregate or a window function.
   Aggregate call;
@@ -183,8 +183,8 @@ struct CallParts {
   std::span<const ExprPtr> argument_order;
   std::span<const ExprPtr> partition_by;
   std::span<const ExprPtr> order_by;
-  ExprPtr range_start;
-  ExprPtr range_end;
+  ExprPtr frame_start;
+  ExprPtr frame_end;
 };
 
 CallParts PartsOf(const BoundExpr& call);

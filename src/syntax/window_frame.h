@@ -16,6 +16,8 @@ struct FrameBound {
   Kind kind = Kind::kCurrentRow;
   // For kPreceding and kFollowing in ROWS and GROUPS frames.
   int64_t offset = 0;
+  // Whether the offset is not a constant. Each row then has its own, and `offset` is not used.
+  bool varies = false;
 
   bool has_offset() const { return kind == Kind::kPreceding || kind == Kind::kFollowing; }
   bool operator==(const FrameBound&) const = default;

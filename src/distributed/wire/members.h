@@ -10,7 +10,7 @@
 
 namespace bowstring::wire {
 
-inline constexpr int kFormat = 3;
+inline constexpr int kFormat = 4;
 
 // clang-format off
 template <> inline constexpr int kMembers<Argument> = 2;
@@ -42,7 +42,7 @@ template <> inline constexpr int kMembers<expr::Column> = 1;
 template <> inline constexpr int kMembers<expr::Comparison> = 1;
 template <> inline constexpr int kMembers<expr::GetField> = 1;
 template <> inline constexpr int kMembers<WindowFrame> = 4;
-template <> inline constexpr int kMembers<FrameBound> = 2;
+template <> inline constexpr int kMembers<FrameBound> = 3;
 template <> inline constexpr int kMembers<expr::Literal> = 1;
 template <> inline constexpr int kMembers<expr::Subquery> = 3;
 template <> inline constexpr int kMembers<expr::Window> = 5;

@@ -8,9 +8,9 @@
 //   Processing of Window Functions in Analytical SQL Queries" (2015). No inverse is needed, so a
 //   sum of doubles does not drift. States are merged from left to right, as the order may show in
 //   the result.
-// - An aggregate that keeps its rows has no small states to merge. Quantiles, the mode and distinct
-//   counts slide from frame to frame instead (functions/aggregate/sliding.h), and others take the
-//   first way.
+// - An aggregate that keeps its rows has no small states to merge. Quantiles, the mode and most
+//   functions of the distinct values slide from frame to frame instead
+//   (functions/aggregate/sliding.h), and others take the first way.
 #include "execution/window/aggregate_frames.h"
 
 #include <numeric>

@@ -1,6 +1,8 @@
 #include "execution/window/evaluate_slice.h"
 
+#include "execution/sort/sort_rows.h"
 #include "execution/window/aggregate_frames.h"
+#include "functions/window/sorted_frames.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -20,6 +22,26 @@ std::vector<RowRange> Runs(const RankedBits& starts, RowRange slice) {
   return runs;
 }
 
+// For a call with an ORDER BY of its own. The keys of all rows of the slice's frames have to fit.
+Result<Vector> EvaluateSorted(const WindowCall& call, WindowInput input, const SortedRows& all,
+                              const RowChunk& slice, const OperatorMemory& memory) {
+  const std::span<const size_t> key_columns = std::span(call.inputs).subspan(call.argument_count());
+  const MemoryPtr scratch = memory.Fresh();
+  RowChunk chunk = slice;
+  if (const RowRange span = SpanOfFrames(input); span.size() > 0 && !slice.range().Contains(span)) {
+    const RowRange both{std::min(span.begin, slice.first), std::max(span.end, slice.range().end)};
+    RETURN_IF_ERROR(scratch->Grow(both.size() * (kSortBytesPerRow + SortedFrames::kBytesPerRow)));
+    ASSIGN_OR_RETURN(chunk.rows, all.Read(both, key_columns, scratch.get()));
+    chunk.first = both.begin;
+  }
+  const std::vector<Vector> keys = PickColumns(chunk.rows, key_columns).columns;
+  ASSIGN_OR_RETURN(std::vector<RowIndex> order,
+                   SortRows(keys, call.window().call.order, memory.query()));
+  const SortedFrames sorted(keys, std::move(order), chunk.first, input.has_value);
+  input.sorted = &sorted;
+  return call.kernel()->evaluate(input);
+}
+
 }  // namespace
 
 Result<Batch> EvaluateSlice(const WindowSpec& spec, const SortedRows& all, const RowChunk& slice,
@@ -33,15 +55,18 @@ Result<Batch> EvaluateSlice(const WindowSpec& spec, const SortedRows& all, const
   const auto evaluate = [&](size_t index) -> Result<Vector> {
     const WindowCall& call = spec.calls[index];
     const WindowKernel* kernel = call.kernel();
-    const Batch arguments = PickColumns(slice.rows, call.inputs);
+    const Batch arguments =
+        PickColumns(slice.rows, std::span(call.inputs).first(call.argument_count()));
     WindowInput input{slice.first, arguments.columns, partitions, peers};
     input.peer_starts = &all.peer_starts();
-    if (kernel == nullptr || kernel->uses_frame)
+    if (kernel == nullptr || kernel->uses_frame || call.sorts_frames())
       input.frame = FramesOf(call, input, spec.order_keys.empty() ? 0 : spec.order_keys[0], cursor);
     if (kernel != nullptr) {
       if (call.ignores_nulls()) input.has_value = &all.has_value(call.inputs[0]);
       input.fetch = [&](Selection numbers) { return cursor.Fetch(call.inputs[0], numbers); };
-      return kernel->evaluate(input);
+      input.fetch_key = [&](Selection at) { return cursor.Fetch(spec.order_keys[0], at); };
+      return call.sorts_frames() ? EvaluateSorted(call, input, all, slice, memory)
+                                 : kernel->evaluate(input);
     }
     const RowRange span = is_whole ? RowRange() : SpanOfFrames(input);
     if (span.size() == 0 || slice.range().Contains(span))

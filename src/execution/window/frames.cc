@@ -4,13 +4,15 @@
 // offset. For GROUPS it is a rank and a select in the bitmap of peer group starts. For RANGE with
 // an offset, the binder has added a column with the key's value at that end, such as `key - 3`,
 // which is searched for among the partition's keys. Ends move little from row to row, so the search
-// gallops out from the last one before it bisects.
+// gallops out from the last one before it bisects. An offset of ROWS or GROUPS that is not a
+// constant is a column too, and where it is negative it counts the other way.
 //
 // A frame never leaves its partition, and one whose end is before its start is empty. EXCLUDE cuts
 // a gap out of it, which leaves up to three subframes: the rows before the gap, the row itself, and
 // the rows after.
 #include "execution/window/frames.h"
 
+#include <cmath>
 #include <ranges>
 
 #include "vector/compare.h"
@@ -20,6 +22,10 @@ namespace {
 
 using Bound = FrameBound;
 using Unit = WindowFrame::Unit;
+
+[[noreturn]] void ThrowBadOffset(std::string_view message) {
+  throw Failure(Error(ErrorCode::kInvalidArgument, message).ToStatus());
+}
 
 // One end of every row's frame: its first row, or the row after its last.
 class EdgeFinder {
@@ -31,7 +37,7 @@ class EdgeFinder {
         is_end_(is_end),
         bound_(is_end ? window_.frame.end : window_.frame.start),
         key_(key),
-        limit_((is_end ? call.range_end : call.range_start).value_or(0)),
+        limit_((is_end ? call.frame_end : call.frame_start).value_or(0)),
         cursor_(std::move(cursor)),
         last_(input.first) {}
 
@@ -40,7 +46,8 @@ class EdgeFinder {
     const RowRange partition = input_.partitions[row];
     if (bound_.kind == Bound::Kind::kUnboundedPreceding) return partition.begin;
     if (bound_.kind == Bound::Kind::kUnboundedFollowing) return partition.end;
-    const Int128 offset = bound_.kind == Bound::Kind::kPreceding ? -bound_.offset : bound_.offset;
+    const Int128 size = bound_.varies ? OffsetOf(row) : bound_.offset;
+    const Int128 offset = bound_.kind == Bound::Kind::kPreceding ? -size : size;
     const Int128 ahead = offset + (is_end_ ? 1 : 0);
     if (window_.frame.unit == Unit::kRows)
       return std::clamp<Int128>(input_.NumberOf(row) + ahead, partition.begin, partition.end);
@@ -56,6 +63,23 @@ class EdgeFinder {
   }
 
  private:
+  // Throws if the row has no valid one. For RANGE, which has no use for it, it is 0.
+  [[gnu::noinline]] int64_t OffsetOf(RowIndex row) const {
+    const std::vector<Vector>& columns = cursor_.slice().rows.columns;
+    const Vector& limits = columns[limit_];
+    const bool by_value = window_.frame.unit == Unit::kRange;
+    if (by_value && columns[key_].IsNull(row)) return 0;
+    if (limits.IsNull(row)) ThrowBadOffset("a frame's offset cannot be NULL");
+    if (!by_value) return limits.At<int64_t>(row);
+    const bool subtracts = (bound_.kind == Bound::Kind::kPreceding) != window_.order[0].descending;
+    const int sign = CompareRows(limits, row, columns[key_], row);
+    const bool has_become_nan =
+        sign != 0 && limits.type() == PhysicalType::kDouble && std::isnan(limits.At<double>(row));
+    if (has_become_nan || (subtracts ? sign > 0 : sign < 0))
+      ThrowBadOffset("the offset of a RANGE frame cannot be negative or NaN");
+    return 0;
+  }
+
   // The edge is mostly near the last row's, though adding months can move it back.
   RowIndex Search(RowIndex row, RowRange partition) {
     RowIndex low = std::clamp(last_, partition.begin, partition.end);
@@ -89,6 +113,7 @@ class EdgeFinder {
   bool is_end_;
   Bound bound_;
   // For a RANGE frame with an offset: the columns of the order's key, and of its value at the edge.
+  // For another frame, the second is that of an offset that varies.
   size_t key_;
   size_t limit_;
   RowCursor cursor_;

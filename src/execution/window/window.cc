@@ -157,10 +157,11 @@ Result<Pipeline> RunInMemory(const WindowSpecPtr& spec, SortedInput sorted) {
   std::vector<Selection> slices = WholePartitions(*spec, sorted, step);
   size_t largest = 0;
   for (const Selection slice : slices) largest = std::max(largest, slice.size());
-  // Threads can share a large partition that is in blocks. But an aggregate that keeps its rows
-  // would then take them in again for each slice.
-  const bool keeps_rows = std::ranges::any_of(
-      spec->calls, [](const WindowCall& call) { return call.aggregate.keeps_rows; });
+  // Threads can share a large partition that is in blocks. But an aggregate that keeps its rows,
+  // or a call that sorts them, would then take them in again for each slice.
+  const bool keeps_rows = std::ranges::any_of(spec->calls, [](const WindowCall& call) {
+    return call.aggregate.keeps_rows || call.sorts_frames();
+  });
   const size_t scratch = largest * row_bytes * std::min(slices.size(), query.threads());
   if ((largest > 8 * step && !keeps_rows) || !memory->Fresh()->HasRoomFor(scratch))
     return RunBlocked(spec, std::move(sorted));

@@ -32,7 +32,7 @@ WindowSpec::WindowSpec(const plan::Window& node, const std::vector<SQLField>& ke
       return *add(is_safe ? input : MakeMasked(aggregate.filter, input));
     };
     calls.push_back({column.expr, aggregate.kernel, Map(aggregate.inputs, add_input),
-                     add(parts.filter), add(parts.range_start), add(parts.range_end)});
+                     add(parts.filter), add(parts.frame_start), add(parts.frame_end)});
     fields.push_back(column.field);
   }
   const CallParts parts = PartsOf(*calls[0].expr);

@@ -14,8 +14,13 @@ struct WindowCall {
   // Null for an aggregate.
   const WindowKernel* kernel() const { return window().call.function->window.get(); }
   bool ignores_nulls() const {
-    return window().ignore_nulls && kernel() != nullptr && !inputs.empty();
+    return kernel() != nullptr && argument_count() > 0 &&
+           (window().ignore_nulls || kernel()->interpolates);
   }
+
+  // Whether it is a window function with an ORDER BY of its own, whose keys are the last inputs.
+  bool sorts_frames() const { return kernel() != nullptr && !window().call.order.empty(); }
+  size_t argument_count() const { return window().call.function->argument_types.size(); }
 
   // An aggregate's arguments for those of the rows that pass its FILTER.
   struct Passing {
@@ -28,8 +33,8 @@ struct WindowCall {
   AggregateKernel aggregate;
   std::vector<size_t> inputs;
   std::optional<size_t> filter;
-  std::optional<size_t> range_start;
-  std::optional<size_t> range_end;
+  std::optional<size_t> frame_start;
+  std::optional<size_t> frame_end;
 };
 
 struct WindowSpec {

@@ -3,6 +3,8 @@
 #include "functions/coercion.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
+#include "functions/window/fill.h"
+#include "functions/window/sorted_frames.h"
 #include "functions/window/window_kernel.h"
 #include "vector/take.h"
 
@@ -17,21 +19,36 @@ BoundFunction MakeWindow(std::vector<LogicalType> arguments, LogicalType result,
   return bound;
 }
 
-// A function of a row's place.
+// A function of each row by itself.
 template <typename Function>
-std::vector<BoundFunction> Ranking(Function function, std::vector<LogicalType> arguments = {}) {
+BoundFunction EachRow(Function function, std::vector<LogicalType> arguments, bool takes_order) {
   using Writer = ResultWriter<std::invoke_result_t<Function, const WindowInput&, RowIndex>>;
-  return {MakeWindow(std::move(arguments), Writer::Type(), {[function](const WindowInput& input) {
-                       Writer writer(input.size());
-                       for (RowIndex row = 0; row < input.size(); ++row) {
-                         if (!writer.Write(row, function(input, row))) break;
-                       }
-                       return writer.Finish({});
-                     }})};
+  const auto evaluate = [function](const WindowInput& input) {
+    Writer writer(input.size());
+    for (RowIndex row = 0; row < input.size(); ++row) {
+      if (!writer.Write(row, function(input, row))) break;
+    }
+    return writer.Finish({});
+  };
+  return MakeWindow(std::move(arguments), Writer::Type(),
+                    {.evaluate = evaluate, .takes_order = takes_order});
 }
 
-RowIndex RowsBeforePeers(const WindowInput& in, RowIndex row) {
-  return in.peers[row].begin - in.partitions[row].begin;
+[[gnu::always_inline]] inline RowPlace PlaceOf(const WindowInput& in, RowIndex row) {
+  if (in.sorted != nullptr) [[unlikely]]
+    return in.sorted->PlaceOf(in.NumberOf(row), in.frame(row));
+  const RowRange partition = in.partitions[row], peers = in.peers[row];
+  return {in.NumberOf(row) - partition.begin,
+          {peers.begin - partition.begin, peers.end - partition.begin},
+          partition.size()};
+}
+
+// A function of a row's place.
+template <typename Function>
+std::vector<BoundFunction> Ranking(Function function) {
+  return {EachRow(
+      [function](const WindowInput& in, RowIndex row) { return function(PlaceOf(in, row)); }, {},
+      true)};
 }
 
 Status NotPositive(std::string_view what) {
@@ -42,9 +59,12 @@ Result<std::optional<int64_t>> Tile(const WindowInput& in, RowIndex row) {
   if (in.arguments[0].IsNull(row)) return std::nullopt;
   const int64_t tiles = in.arguments[0].At<int64_t>(row);
   if (tiles <= 0) return NotPositive("the number of tiles");
-  const int64_t position = in.NumberOf(row) - in.partitions[row].begin;
-  const int64_t small = in.partitions[row].size() / tiles;
-  const int64_t large_tiles = in.partitions[row].size() % tiles;
+  const RowPlace place = PlaceOf(in, row);
+  if (place.count == 0) return std::nullopt;
+  // A row that is outside its frame may come after all of it.
+  const int64_t position = std::min(place.position, place.count - 1);
+  const int64_t small = place.count / tiles;
+  const int64_t large_tiles = place.count % tiles;
   if (position < large_tiles * (small + 1)) return (position / (small + 1)) + 1;
   return ((position - large_tiles) / small) + 1;
 }
@@ -104,7 +124,12 @@ Result<BoundFunction> BindShift(const CallSite& call) {
           const RowIndex own = in.NumberOf(row);
           const RowRange side = by < 0 ? RowRange{in.partitions[row].begin, own}
                                        : RowRange{own + 1, in.partitions[row].end};
-          rows[row] = by == 0 ? own : counted.Nth(side, by);
+          if (by == 0) {
+            rows[row] = own;
+          } else {
+            rows[row] = in.sorted != nullptr ? in.sorted->Neighbour(own, in.frame(row), by)
+                                             : counted.Nth(side, by);
+          }
           if (rows[row] == kNoRow && !picks.empty()) picks[row] += in.size();
         }
         ASSIGN_OR_RETURN(const Vector found, in.fetch(rows));
@@ -114,62 +139,68 @@ Result<BoundFunction> BindShift(const CallSite& call) {
 
 // kPosition is 0 where an argument gives it.
 template <int kPosition>
+Result<Vector> FrameValues(const WindowInput& in) {
+  const Counted counted(in);
+  std::vector<RowIndex> rows(in.size(), kNoRow);
+  for (RowIndex row = 0; row < in.size(); ++row) {
+    int64_t position = kPosition;
+    if (kPosition == 0) {
+      if (in.arguments[1].IsNull(row)) continue;
+      position = in.arguments[1].At<int64_t>(row);
+      if (position <= 0) return NotPositive("the position in nth_value");
+    }
+    rows[row] = in.sorted != nullptr ? in.sorted->Nth(in.frame(row), position)
+                                     : counted.Nth(in.frame(row), position);
+  }
+  return in.fetch(rows);
+}
+
+template <int kPosition>
 Result<BoundFunction> BindFrameValue(const CallSite& call) {
   if (call.size() == 0) return call.Mismatch();
   std::vector types = {call.type(0)};
   if (kPosition == 0) types.push_back(LogicalType::BigInt());
-  return call.Choose(std::array{MakeWindow(types, types[0],
-                                           {[](const WindowInput& in) -> Result<Vector> {
-                                              const Counted counted(in);
-                                              std::vector<RowIndex> rows(in.size(), kNoRow);
-                                              for (RowIndex row = 0; row < in.size(); ++row) {
-                                                int64_t position = kPosition;
-                                                if (kPosition == 0) {
-                                                  if (in.arguments[1].IsNull(row)) continue;
-                                                  position = in.arguments[1].At<int64_t>(row);
-                                                  if (position <= 0)
-                                                    return NotPositive("the position in nth_value");
-                                                }
-                                                rows[row] = counted.Nth(in.frame(row), position);
-                                              }
-                                              return in.fetch(rows);
-                                            },
-                                            true})});
+  return call.Choose(std::array{
+      MakeWindow(types, types[0], {.evaluate = FrameValues<kPosition>, .uses_frame = true})});
+}
+
+int64_t DenseRank(const WindowInput& in, RowIndex row) {
+  return in.peer_starts->Rank(in.peers[row].end) - in.peer_starts->Rank(in.partitions[row].begin);
+}
+
+Result<BoundFunction> BindFill(const CallSite& call) {
+  if (call.size() != 1) return call.Mismatch();
+  const LogicalType& type = call.type(0);
+  if (!CanInterpolate(type)) return call.Mismatch();
+  return MakeWindow({type}, type, {.evaluate = std::bind_front(Fill, type), .interpolates = true});
 }
 
 }  // namespace
 
 void RegisterWindows(FunctionRegistry* r) {
-  using In = const WindowInput&;
   r->BeginCategory("Window functions", FunctionKind::kWindow);
   r->Add({"row_number", "row_number()", "The row's place, from 1.",
           "row_number() OVER (ORDER BY x) FROM range(3) t(x)", "1, 2, 3"},
-         Ranking([](In in, RowIndex row) -> int64_t {
-           return in.NumberOf(row) - in.partitions[row].begin + 1;
-         }));
+         Ranking([](RowPlace place) { return int64_t{place.position} + 1; }));
   r->Add({"rank", "rank()", "The place of its first peer.",
           "rank() OVER (ORDER BY x / 2) FROM range(3) t(x)", "1, 1, 3"},
-         Ranking([](In in, RowIndex row) -> int64_t { return RowsBeforePeers(in, row) + 1; }));
-  r->Add({"dense_rank", "dense_rank()", "The same without gaps.",
-          "dense_rank() OVER (ORDER BY x / 2) FROM range(3) t(x)", "1, 1, 2"},
-         Ranking([](In in, RowIndex row) -> int64_t {
-           return in.peer_starts->Rank(in.peers[row].end) -
-                  in.peer_starts->Rank(in.partitions[row].begin);
-         }));
+         Ranking([](RowPlace place) { return int64_t{place.peers.begin} + 1; }));
+  r->Add(
+      {"dense_rank rank_dense", "dense_rank()", "The same without gaps.",
+       "dense_rank() OVER (ORDER BY x / 2) FROM range(3) t(x)", "1, 1, 2"},
+      {EachRow([](const WindowInput& in, RowIndex row) { return DenseRank(in, row); }, {}, false)});
   r->Add({"percent_rank", "percent_rank()", "The rank, from 0 to 1.",
           "percent_rank() OVER (ORDER BY x) FROM range(3) t(x)", "0.0, 0.5, 1.0"},
-         Ranking([](In in, RowIndex row) {
-           return RowsBeforePeers(in, row) / std::max(in.partitions[row].size() - 1.0, 1.0);
+         Ranking([](RowPlace place) {
+           return place.count > 1 ? place.peers.begin / (place.count - 1.0) : 0.0;
          }));
-  r->Add({"cume_dist", "cume_dist()", "The share of rows up to its last peer.",
-          "cume_dist() OVER (ORDER BY x) FROM range(2) t(x)", "0.5, 1.0"},
-         Ranking([](In in, RowIndex row) {
-           return static_cast<double>(in.peers[row].end - in.partitions[row].begin) /
-                  in.partitions[row].size();
-         }));
+  r->Add(
+      {"cume_dist", "cume_dist()", "The share of rows up to its last peer.",
+       "cume_dist() OVER (ORDER BY x) FROM range(2) t(x)", "0.5, 1.0"},
+      Ranking([](RowPlace place) { return place.peers.end / std::max<double>(place.count, 1); }));
   r->Add({"ntile", "ntile(n)", "Which of `n` nearly equal parts it is in.",
           "ntile(2) OVER (ORDER BY x) FROM range(3) t(x)", "1, 1, 2"},
-         Ranking(&Tile, {LogicalType::BigInt()}));
+         {EachRow(&Tile, {LogicalType::BigInt()}, true)});
   r->Add({"lag", "lag(x[, n[, default]])", "The value `n` rows back.",
           "lag(x) OVER (ORDER BY x) FROM range(3) t(x)", "NULL, 0, 1"},
          BindShift<-1>);
@@ -185,6 +216,11 @@ void RegisterWindows(FunctionRegistry* r) {
   r->Add({"nth_value", "nth_value(x, n)", "The frame's value number `n`.",
           "nth_value(x, 2) OVER (ORDER BY x) FROM range(3) t(x)", "NULL, 1, 1"},
          BindFrameValue<0>);
+  r->Add({"fill", "fill(x)",
+          "`x`, or in place of a NULL the value on the line through the nearest two values, along "
+          "the one ORDER BY key. Both are numbers or times.",
+          "fill(nullif(10 * x, 10)) OVER (ORDER BY x) FROM range(3) t(x)", "0, 10, 20"},
+         BindFill);
 }
 
 }  // namespace bowstring

@@ -10,6 +10,8 @@
 
 namespace bowstring {
 
+class SortedFrames;
+
 // Rows [begin, end).
 struct RowRange {
   RowIndex begin = 0;
@@ -40,6 +42,10 @@ struct WindowInput {
   const RankedBits* has_value = nullptr;
   // The first argument at any rows; NULL for kNoRow.
   std::function<Result<Vector>(Selection numbers)> fetch;
+  // The same for the window's first ORDER BY key.
+  std::function<Vector(Selection numbers)> fetch_key;
+  // Null unless the call has an ORDER BY of its own. It then goes by its frame, in that order.
+  const SortedFrames* sorted = nullptr;
 
   size_t size() const { return partitions.size(); }
   RowIndex NumberOf(RowIndex row) const { return first + row; }
@@ -48,8 +54,11 @@ struct WindowInput {
 class WindowKernel {
  public:
   std::function<Result<Vector>(const WindowInput&)> evaluate;
-  // If not, WindowInput::frame is left empty.
+  // If not, WindowInput::frame is left empty, unless the call has an ORDER BY of its own.
   bool uses_frame = false;
+  bool takes_order = true;
+  // Whether it measures along the one ORDER BY key, between the rows that have values.
+  bool interpolates = false;
 };
 
 }  // namespace bowstring

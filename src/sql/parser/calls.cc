@@ -10,7 +10,7 @@ NodePtr Parser::Call(bool in_from) {
   syntax::Call call{AnyWord()};
   Expect("(");
   NodeList args;
-  if (!SpecialArguments(&call, &args) && !At(")")) {
+  if (!SpecialArguments(&call, &args) && !At(")") && !(At("order") && At("by", 1))) {
     if (Accept("*")) {
       if (!EqualsIgnoreCase(call.name.text, "count"))
         Fail(ErrorCode::kInvalidQuery, SpanFrom(first), "only count takes a star");

@@ -25,15 +25,16 @@ bool IsMadeForRange(const LogicalType& from, const LogicalType& to, const BindCo
 }
 
 // The key and the offset that the builder computed a RANGE bound of.
-std::pair<ExprPtr, Value> TakeApart(ExprPtr bound, const BindContext& context) {
+std::pair<ExprPtr, ExprPtr> TakeApart(ExprPtr bound, const BindContext& context) {
   while (bound->Is<expr::Cast>()) bound = bound->arg(0);
   if (!bound->Is<expr::Call>()) Refuse("a RANGE frame", "its key is a constant");
   ExprPtr key = bound->arg(0);
   while (key->Is<expr::Cast>() && IsMadeForRange(key->arg(0)->type(), key->type(), context))
     key = key->arg(0);
-  const Value& offset = *LiteralOf(bound->arg(1));
-  const std::vector<Value> plainer = PlainerValues(offset, context);
-  return {key, plainer.empty() ? offset : plainer[0]};
+  const Value* offset = LiteralOf(bound->arg(1));
+  if (offset == nullptr) return {key, bound->arg(1)};
+  const std::vector<Value> plainer = PlainerValues(*offset, context);
+  return {key, MakeLiteral(plainer.empty() ? *offset : plainer[0])};
 }
 
 }  // namespace
@@ -188,17 +189,18 @@ NodePtr ExpressionWriter::WriteAggregate(const ExprPtr& e, const expr::Aggregate
 syntax::WindowSpec ExpressionWriter::WriteWindow(const CallParts& parts,
                                                  const expr::Window& window) {
   Operands keys(parts.order_by.begin(), parts.order_by.end());
-  const auto offset = [&](const FrameBound& bound, const ExprPtr& range) -> NodePtr {
+  const auto offset = [&](const FrameBound& bound, const ExprPtr& arg) -> NodePtr {
     if (!bound.has_offset()) return nullptr;
-    if (range == nullptr) return syntax::Make(syntax::Literal{Value::Int64(bound.offset)});
-    const auto [key, distance] = TakeApart(range, context_);
+    if (arg == nullptr) return syntax::Make(syntax::Literal{Value::Int64(bound.offset)});
+    if (window.frame.unit != WindowFrame::Unit::kRange) return Write(arg);
+    const auto [key, distance] = TakeApart(arg, context_);
     keys = {key};
-    return LiteralSyntax(distance, context_);
+    return Write(distance);
   };
   syntax::WindowSpec spec{.partition_by = WriteAll(parts.partition_by)};
   if (window.frame != WindowFrame()) {
-    spec.frame = {window.frame, offset(window.frame.start, parts.range_start),
-                  offset(window.frame.end, parts.range_end)};
+    spec.frame = {window.frame, offset(window.frame.start, parts.frame_start),
+                  offset(window.frame.end, parts.frame_end)};
   }
   spec.order_by = WriteKeys(keys, window.order);
   return spec;
