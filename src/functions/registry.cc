@@ -78,10 +78,14 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
     RegisterMaps(registry);
 
     RegisterBasicAggregates(registry);
+    RegisterMeans(registry);
     RegisterStatistics(registry);
+    RegisterShapeStatistics(registry);
     RegisterPickingAggregates(registry);
     RegisterCollectingAggregates(registry);
     RegisterOrderedSetAggregates(registry);
+    RegisterFrequencies(registry);
+    RegisterListAggregates(registry);
 
     RegisterWindows(registry);
     return registry;

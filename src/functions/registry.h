@@ -110,6 +110,10 @@ class FunctionRegistry {
 [[gnu::cold]] void RegisterPickingAggregates(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterCollectingAggregates(FunctionRegistry* registry);
 [[gnu::cold]] void RegisterOrderedSetAggregates(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterMeans(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterShapeStatistics(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterFrequencies(FunctionRegistry* registry);
+[[gnu::cold]] void RegisterListAggregates(FunctionRegistry* registry);
 
 // window
 [[gnu::cold]] void RegisterWindows(FunctionRegistry* registry);

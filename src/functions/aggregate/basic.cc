@@ -5,6 +5,7 @@
 #include "functions/aggregate/picking.h"
 #include "functions/aggregate/state_accumulator.h"
 #include "functions/aggregate/sums.h"
+#include "functions/aggregate/top_rows.h"
 #include "functions/registry.h"
 
 namespace bowstring {
@@ -118,7 +119,9 @@ BoundFunction Folding() {
 
 template <typename Combine>
 std::vector<BoundFunction> Bitwise(BoundFunction (*declare)(BoundFunction)) {
-  return {declare(Folding<int64_t, Combine>()), declare(Folding<uint64_t, Combine>())};
+  const LogicalType huge = LogicalType::HugeInt();
+  return {declare(Folding<int64_t, Combine>()), declare(Folding<uint64_t, Combine>()),
+          declare(Folding<Int128, Combine>().Typed({huge}, huge))};
 }
 
 template <bool kMax>
@@ -191,6 +194,7 @@ BoundFunction ExtremeOf(const LogicalType& type) {
 
 template <bool kMax>
 Result<BoundFunction> BindExtreme(const CallSite& call) {
+  if (call.size() == 2) return BindTopRows(call, {.descending = kMax}, TopNulls::kSkipped);
   if (call.size() != 1 || !IsComparable(call.type(0))) return call.Mismatch();
   const LogicalType& type = call.type(0);
   return WithRollup(ExtremeOf<kMax>(type).Typed({type}, type), kMax ? "max" : "min");
@@ -200,7 +204,7 @@ Result<BoundFunction> BindExtreme(const CallSite& call) {
 
 void RegisterBasicAggregates(FunctionRegistry* r) {
   r->BeginCategory("Aggregates", FunctionKind::kAggregate);
-  r->Add({"count", "count(*); count(x)", "The rows, or those where `x` is not NULL.",
+  r->Add({"count count_star", "count(*); count(x)", "The rows, or those where `x` is not NULL.",
           "count(*) FROM range(4)", "4"},
          BindCount);
   r->Add({"count_if countif", "count_if(b)", "The rows where `b` is true.",
@@ -210,13 +214,17 @@ void RegisterBasicAggregates(FunctionRegistry* r) {
   r->Add({"sum", "sum(x)", "The sum: exact for integers and decimals.", "sum(x) FROM range(4) t(x)",
           "6"},
          BindSumWithRollup);
-  r->Add({"avg mean", "avg(x)", "The mean.", "avg(x) FROM range(4) t(x)", "1.5"}, BindMean);
+  r->Add({"avg mean", "avg(x)", "The mean of numbers or of times.", "avg(x) FROM range(4) t(x)",
+          "1.5"},
+         BindMean);
   r->Add({"product", "product(x)", "The product, as DOUBLE.", "product(x) FROM range(1, 5) t(x)",
           "24.0"},
          {Folding<double, std::multiplies<>>()});
-  r->Add({"min", "min(x)", "The smallest value.", "min(x) FROM range(4) t(x)", "0"},
+  r->Add({"min", "min(x[, n])", "The smallest value, or a list of the `n` smallest.",
+          "min(x) FROM range(4) t(x)", "0"},
          BindExtreme<false>);
-  r->Add({"max", "max(x)", "The largest value.", "max([x]) FROM range(4) t(x)", "[3]"},
+  r->Add({"max", "max(x[, n])", "The largest value, or a list of the `n` largest.",
+          "max([x]) FROM range(4) t(x)", "[3]"},
          BindExtreme<true>);
   r->Add({"bool_and every", "bool_and(b)", "Whether all are true.",
           "bool_and(x > 0) FROM range(4) t(x)", "false"},

@@ -16,7 +16,8 @@ BestRows::BestRows(std::vector<LogicalType> types, Rule rule)
 std::vector<RowIndex> BestRows::FindWinners(std::span<const Vector> columns, Selection rows,
                                             Selection groups, const auto& beats) {
   std::vector<const uint8_t*> required;
-  for (const Vector& column : columns.first(rule_.required_columns)) {
+  for (const Vector& column :
+       columns.first(rule_.required_columns).subspan(rule_.takes_null_value ? 1 : 0)) {
     if (column.validity() != nullptr) required.push_back(column.validity());
   }
   const size_t held = kept_[0].size();

@@ -17,6 +17,8 @@ class BestRows {
     bool takes_last = false;
     // A row is passed over if one of this many first columns is NULL.
     size_t required_columns = 0;
+    // Whether the very first is exempt from that.
+    bool takes_null_value = false;
   };
 
   BestRows(std::vector<LogicalType> types, Rule rule);

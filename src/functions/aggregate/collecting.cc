@@ -3,6 +3,7 @@
 #include "functions/registry.h"
 #include "functions/vectorize.h"
 #include "runtime/steps.h"
+#include "vector/take.h"
 
 namespace bowstring {
 namespace {
@@ -17,41 +18,39 @@ Result<BoundFunction> BindArrayAgg(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
   return MakeAggregate(
       {call.type(0)}, LogicalType::List(call.type(0)),
-      CollectingInOrder(call.type(0), [](const GroupedRows& rows) -> Result<Vector> {
-        Vector lists = Vector::Uninitialized(PhysicalType::kList, rows.groups.size());
-        for (size_t i = 0; i < rows.groups.size(); ++i) {
-          lists.mutable_values<ListRef>()[i] = rows.groups[i];
-          if (rows.groups[i].size == 0) lists.SetNull(i);
-        }
-        return Vector::List(std::move(lists), rows.columns[0]);
-      }));
+      CollectingInOrder(call.type(0),
+                        [](const GroupedRows& rows) -> Result<Vector> { return rows.ListsOf(0); }));
 }
 
 Result<BoundFunction> BindStringAgg(const CallSite& call) {
   if (call.size() != 1 && call.size() != 2) return call.Mismatch();
   Value separator = Value::String(",");
-  if (call.size() == 2) {
+  if (call.size() == 2 && call.arguments[1].literal && call.arguments[1].literal->is_null()) {
+    separator = Value::Null(LogicalType::Varchar());
+  } else if (call.size() == 2) {
     ASSIGN_OR_RETURN(separator, call.Constant(1, LogicalType::Varchar()));
   }
   return MakeAggregate(
       std::vector(call.size(), LogicalType::Varchar()), LogicalType::Varchar(),
-      CollectingInOrder(LogicalType::Varchar(), [separator](const GroupedRows& rows) {
-        const FunctionMemoryScope scope;
-        ResultWriter<std::optional<std::string>> writer(rows.groups.size());
-        for (size_t i = 0; i < rows.groups.size(); ++i) {
-          std::optional<std::string> joined;
-          for (const RowIndex row : RowsWithValues(rows.columns[0], rows.groups[i])) {
-            const Text before = joined ? separator.text() : Text();
-            const Text text = rows.columns[0].At<StringRef>(row).view();
-            if (!joined) joined.emplace();
-            CountStep(1 + before.size() + text.size());
-            CheckGrowth(*joined, before.size() + text.size());
-            joined->append(before).append(text);
-          }
-          writer.Write(i, joined);
-        }
-        return writer.Finish({});
-      }));
+      CollectingInOrder(
+          LogicalType::Varchar(), [separator](const GroupedRows& rows) -> Result<Vector> {
+            if (separator.is_null()) return Flatten(separator.Repeat(rows.groups.size()));
+            const FunctionMemoryScope scope;
+            ResultWriter<std::optional<std::string>> writer(rows.groups.size());
+            for (size_t i = 0; i < rows.groups.size(); ++i) {
+              std::optional<std::string> joined;
+              for (const RowIndex row : RowsWithValues(rows.columns[0], rows.groups[i])) {
+                const Text before = joined ? separator.text() : Text();
+                const Text text = rows.columns[0].At<StringRef>(row).view();
+                if (!joined) joined.emplace();
+                CountStep(1 + before.size() + text.size());
+                CheckGrowth(*joined, before.size() + text.size());
+                joined->append(before).append(text);
+              }
+              writer.Write(i, joined);
+            }
+            return writer.Finish({});
+          }));
 }
 
 }  // namespace

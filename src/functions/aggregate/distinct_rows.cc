@@ -1,12 +1,14 @@
 // One hash table serves all groups: it has an entry for each group and distinct row.
 #include "functions/aggregate/distinct_rows.h"
 
+#include <algorithm>
 #include <optional>
 
 #include <arrow/type.h>
 
 #include "common/collections.h"
 #include "functions/aggregate/best_rows.h"
+#include "functions/aggregate/select_positions.h"
 #include "runtime/steps.h"
 #include "vector/group_table.h"
 #include "vector/take.h"
@@ -22,8 +24,8 @@ std::vector<LogicalType> AfterGroup(std::vector<LogicalType> types) {
 class DistinctCollector : public Accumulator {
  public:
   DistinctCollector(const std::vector<LogicalType>& types, const AggregateModifiers& modifiers,
-                    GroupFinisher finish)
-      : types_(types), finish_(std::move(finish)), entries_(AfterGroup(types)) {
+                    GroupFinisher finish, size_t most)
+      : types_(types), finish_(std::move(finish)), most_(most), entries_(AfterGroup(types)) {
     if (!modifiers.order.empty())
       keys_.emplace(modifiers.key_types, BestRows::Rule{modifiers.order});
   }
@@ -81,10 +83,48 @@ class DistinctCollector : public Accumulator {
       counts_.resize(entries_.size());
       for (size_t i = 0; i < size; ++i)
         counts_[found[i]] += counts != nullptr ? counts[begin + i] : 1;
+      if (most_ > 0 && entries_.size() > (2 * size_after_forgetting_) + group_count_ + (8 * most_))
+        ForgetRareRows();
       if (!keys_) return;
       keys_->Resize(entries_.size());
       keys_->Offer(columns.subspan(types_.size()), RowsFrom(begin, size), found);
     });
+  }
+
+  // After Misra and Gries, "Finding Repeated Elements" (1982): the count of the most frequent row
+  // that has no room is taken off all of its group's counts. That takes more than `most_` times as
+  // much from the group's total, which bounds the error however states are merged.
+  [[gnu::noinline]] void ForgetRareRows() {
+    const Batch old = entries_.keys();
+    const GroupIndex::Found found =
+        GroupIndex().Find(old.columns[0], group_count_, AllRows(group_count_));
+    std::vector<RowIndex> kept;
+    std::vector<int64_t> counts, own;
+    for (const ListRef group : found.groups) {
+      const Selection entries = Selection(found.rows).subspan(group.offset, group.size);
+      int64_t cut = 0;
+      if (entries.size() > most_) {
+        own = Map(entries, [&](RowIndex entry) { return counts_[entry]; });
+        const size_t position = own.size() - 1 - most_;
+        SelectPositions(std::span(own), {&position, 1}, CountedLess());
+        cut = own[position];
+      }
+      // Those that reach 0 stay while there is room, so that the group is not left empty.
+      size_t room =
+          most_ - std::ranges::count_if(entries, [&](RowIndex e) { return counts_[e] > cut; });
+      for (const RowIndex entry : entries) {
+        if (counts_[entry] < cut || (counts_[entry] == cut && room == 0)) continue;
+        if (counts_[entry] == cut) --room;
+        kept.push_back(entry);
+        counts.push_back(counts_[entry] - cut);
+      }
+    }
+    size_after_forgetting_ = kept.size();
+    if (kept.size() == old.size) return;
+    GroupTable fewer(AfterGroup(types_));
+    fewer.FindOrAdd(Take(old, kept), SelectionBuffer().Reserve(kept.size()));
+    entries_ = std::move(fewer);
+    counts_ = std::move(counts);
   }
 
   void AddCounted(const GroupedRows& rows, Selection groups) {
@@ -108,6 +148,8 @@ class DistinctCollector : public Accumulator {
 
   std::vector<LogicalType> types_;
   GroupFinisher finish_;
+  size_t most_;
+  size_t size_after_forgetting_ = 0;
   GroupTable entries_;
   std::vector<int64_t> counts_;
   std::optional<BestRows> keys_;
@@ -118,12 +160,11 @@ class DistinctCollector : public Accumulator {
 }  // namespace
 
 AggregateKernel CollectingDistinct(std::vector<LogicalType> types, AggregateModifiers modifiers,
-                                   GroupFinisher finish) {
+                                   GroupFinisher finish, size_t most) {
   return {
       .make =
-          [types = std::move(types), modifiers = std::move(modifiers), finish = std::move(finish)] {
-            return std::make_unique<DistinctCollector>(types, modifiers, finish);
-          },
+          [types = std::move(types), modifiers = std::move(modifiers), finish = std::move(finish),
+           most] { return std::make_unique<DistinctCollector>(types, modifiers, finish, most); },
       .keeps_rows = true};
 }
 

@@ -1,5 +1,6 @@
 #include "functions/aggregate/grouped_rows.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include <arrow/type.h>
@@ -82,6 +83,15 @@ Vector GroupedRows::ToLists() const {
   return Vector::List(std::move(lists), Vector::Struct(columns, columns[0].size()));
 }
 
+Vector GroupedRows::ListsOf(size_t column) const {
+  Vector lists = Vector::Uninitialized(PhysicalType::kList, groups.size());
+  for (size_t i = 0; i < groups.size(); ++i) {
+    lists.mutable_values<ListRef>()[i] = groups[i];
+    if (groups[i].size == 0) lists.SetNull(i);
+  }
+  return Vector::List(std::move(lists), columns[column]);
+}
+
 std::vector<RowIndex> GroupedRows::Spread(Selection targets) const {
   std::vector<RowIndex> spread;
   for (size_t i = 0; i < groups.size(); ++i)
@@ -125,6 +135,13 @@ std::vector<RowIndex> RowsWithValues(const Vector& values, ListRef group) {
     if (!values.IsNull(row)) rows.push_back(row);
   }
   return rows;
+}
+
+void SortByValue(const Vector& values, std::span<RowIndex> rows) {
+  std::ranges::stable_sort(rows, [&](RowIndex a, RowIndex b) {
+    CountStep();
+    return CompareRows(values, a, values, b) < 0;
+  });
 }
 
 AggregateKernel Collecting(std::vector<LogicalType> kept, GroupFinisher finish) {

@@ -18,6 +18,8 @@ struct GroupedRows {
   static LogicalType ListType(const std::vector<LogicalType>& columns);
   static GroupedRows FromLists(const Vector& lists);
   Vector ToLists() const;
+  // One column as a list for each group, which is NULL if it has no rows.
+  Vector ListsOf(size_t column) const;
 
   // For each row, the entry of `targets` that is its group's.
   std::vector<RowIndex> Spread(Selection targets) const;
@@ -49,6 +51,9 @@ class GroupIndex {
 
 // The rows of a group where `values` is not NULL.
 std::vector<RowIndex> RowsWithValues(const Vector& values, ListRef group);
+
+// Puts rows in the ascending order of their values. Those that tie keep their order.
+void SortByValue(const Vector& values, std::span<RowIndex> rows);
 
 // An aggregate that keeps every row of its first arguments, which have these types.
 AggregateKernel Collecting(std::vector<LogicalType> kept, GroupFinisher finish);

@@ -59,9 +59,11 @@ AggregateKernel WithModifiers(const BoundFunction& function, const AggregateModi
     Extend(&types, modifiers.key_types);
     return Collecting(std::move(types), std::move(finish));
   }
-  AggregateKernel kernel = CollectingDistinct(std::move(types), sorting, std::move(finish));
+  AggregateKernel kernel = CollectingDistinct(types, sorting, finish);
   kernel.is_order_sensitive = inner.is_order_sensitive && !has_order;
   kernel.over_frames = plain.over_distinct_frames;
+  if (!kernel.over_frames && plain.ignores_order && types.size() == 1)
+    kernel.over_frames = SlidingDistinctValues(std::move(finish));
   return kernel;
 }
 

@@ -2,14 +2,16 @@
 #include <algorithm>
 
 #include "common/collections.h"
+#include "functions/aggregate/deviation.h"
 #include "functions/aggregate/distinct_rows.h"
-#include "functions/aggregate/quantile.h"
 #include "functions/aggregate/quantile_sketch.h"
+#include "functions/aggregate/quantiles.h"
+#include "functions/aggregate/select_positions.h"
+#include "functions/aggregate/sums.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
 #include "runtime/steps.h"
 #include "types/coercion.h"
-#include "types/rounding.h"
 #include "vector/compare.h"
 #include "vector/take.h"
 
@@ -30,107 +32,123 @@ BoundFunction OrderedSet(const CallSite& call, const LogicalType& value, Logical
   return MakeAggregate(std::move(types), std::move(result), std::move(kernel));
 }
 
-// `count` is the number of arguments: the values, and perhaps the fraction.
-Result<Quantile> QuantileOf(const CallSite& call, size_t count) {
-  if (call.size() != count || !IsComparable(call.type(0))) return call.Mismatch();
-  return Quantile::Of(call);
-}
+using Method = Quantiles::Method;
 
-Vector DiscreteQuantiles(const Quantile& quantile, const GroupedRows& grouped) {
-  const Vector& values = grouped.columns[0];
-  return TakeOrNull(values, Map(grouped.groups, [&](ListRef group) {
-                      std::vector<RowIndex> rows = RowsWithValues(values, group);
-                      if (rows.empty()) return kNoRow;
-                      const auto nth =
-                          rows.begin() + static_cast<ptrdiff_t>(quantile.Discrete(rows.size()));
-                      std::nth_element(rows.begin(), nth, rows.end(), [&](RowIndex a, RowIndex b) {
-                        CountStep();
-                        return CompareRows(values, a, values, b) < 0;
-                      });
-                      return *nth;
-                    }));
-}
-
-BoundFunction DiscreteQuantile(const CallSite& call, const Quantile& ascending,
-                               bool is_approximate) {
-  const LogicalType& type = call.type(0);
-  return OrderedSet(call, type, type, [&](bool descending) {
-    const Quantile quantile = descending ? ascending.Descending() : ascending;
-    AggregateKernel kernel = Collecting({type}, std::bind_front(DiscreteQuantiles, quantile));
-    if (is_approximate && HasQuantileSketch(type.physical()))
-      kernel.make = [type, quantile] { return MakeQuantileSketch(type, quantile); };
-    kernel.over_frames = SlidingDiscreteQuantile(quantile);
-    return kernel;
-  });
-}
-
-template <typename T>
-Result<Vector> ContinuousQuantiles(const Quantile& quantile, Int128 unit, const GroupedRows& rows) {
-  const auto less = [](T a, T b) {
-    CountStep();
-    return SqlLess(a, b);
-  };
-  ResultWriter<std::optional<double>> writer(rows.groups.size());
+// Calls pick(&item) for each item that each group's quantiles are made of, or with null for a group
+// that has no values. item_of(row) is what stands for a value. Gives the weights.
+template <typename T, typename Less>
+std::vector<Int128> SelectInGroups(const Quantiles& quantiles, const GroupedRows& rows,
+                                   const Less& less, const auto& item_of, const auto& pick) {
   const Vector& column = rows.columns[0];
-  std::vector<T> values;
-  for (size_t i = 0; i < rows.groups.size(); ++i) {
-    values.clear();
-    for (size_t row = rows.groups[i].offset, end = row + rows.groups[i].size; row < end; ++row) {
+  std::vector<T> items;
+  std::vector<size_t> positions, ascending;
+  std::vector<Int128> weights;
+  for (const ListRef group : rows.groups) {
+    items.clear();
+    for (RowIndex row = group.offset; row < group.offset + group.size; ++row) {
       CountStep();
-      if (!column.IsNull(row)) values.push_back(column.values<T>()[row]);
+      if (!column.IsNull(row)) items.push_back(item_of(row));
     }
-    if (values.empty()) {
-      writer.Write(i, std::nullopt);
-      continue;
-    }
-    const Quantile::Place place = quantile.Continuous(values.size());
-    const auto below = values.begin() + static_cast<ptrdiff_t>(place.below);
-    std::nth_element(values.begin(), below, values.end(), less);
-    const T above = place.weight == 0 ? *below : *std::min_element(below + 1, values.end(), less);
-    if constexpr (std::is_floating_point_v<T>) {
-      writer.Write(i, quantile.Interpolate(place, *below, above));
-    } else {
-      writer.Write(i, quantile.Interpolate(place, *below, above, unit));
-    }
+    quantiles.Locate(items.size(), &positions, &weights);
+    ascending = positions;
+    if (!std::ranges::is_sorted(ascending)) std::sort(ascending.begin(), ascending.end());
+    SelectPositions(std::span(items), ascending, less);
+    for (size_t i = 0; i < quantiles.width(); ++i)
+      pick(items.empty() ? nullptr : &items[positions[i]]);
   }
-  return writer.Finish({});
+  return weights;
 }
 
-Result<BoundFunction> ContinuousQuantile(const CallSite& call, const Quantile& ascending) {
-  LogicalType type = call.type(0);
-  if (!IsNumeric(type) && !IsNull(type)) return call.Mismatch();
-  if (IsInteger(type)) {
-    type = *CommonSupertype(type, LogicalType::BigInt());
-  } else if (!IsDecimal(type)) {
-    type = LogicalType::Double();
-  }
-  auto* finish = ContinuousQuantiles<double>;
-  if (type.physical() == PhysicalType::kInt64) finish = ContinuousQuantiles<int64_t>;
-  if (type.physical() == PhysicalType::kInt128) finish = ContinuousQuantiles<Int128>;
-  const Int128 unit = PowerOfTen(type.scale());
-  return OrderedSet(call, type, LogicalType::Double(), [&](bool descending) {
-    const Quantile quantile = descending ? ascending.Descending() : ascending;
-    AggregateKernel kernel = Collecting({type}, std::bind_front(finish, quantile, unit));
-    kernel.over_frames = SlidingContinuousQuantile(quantile, unit);
+// For any type.
+Result<Vector> QuantilesOfRows(const Quantiles& quantiles, const GroupedRows& grouped) {
+  const Vector& values = grouped.columns[0];
+  const auto less = [&](RowIndex a, RowIndex b) {
+    CountStep();
+    return CompareRows(values, a, values, b) < 0;
+  };
+  std::vector<RowIndex> rows;
+  const std::vector<Int128> weights =
+      SelectInGroups<RowIndex>(quantiles, grouped, less, std::identity(), [&](const RowIndex* row) {
+        CheckGrowth(rows, 1);
+        rows.push_back(row != nullptr ? *row : kNoRow);
+      });
+  return quantiles.Finish(TakeOrNull(values, rows), weights);
+}
+
+// Quicker, as it moves the values themselves.
+template <typename T>
+Result<Vector> QuantilesOfValues(const Quantiles& quantiles, const GroupedRows& grouped) {
+  const Vector& column = grouped.columns[0];
+  Vector picked = Vector::Allocate(column.type(), grouped.groups.size() * quantiles.width());
+  size_t next = 0;
+  const std::vector<Int128> weights = SelectInGroups<T>(
+      quantiles, grouped, CountedLess(), [&](RowIndex row) { return column.values<T>()[row]; },
+      [&](const T* value) {
+        if (value == nullptr) {
+          picked.SetNull(next++);
+        } else {
+          picked.mutable_values<T>()[next++] = *value;
+        }
+      });
+  return quantiles.Finish(picked, weights);
+}
+
+// The type in which values are interpolated. Nothing if they cannot be.
+std::optional<LogicalType> ContinuousTypeOf(const LogicalType& type) {
+  if (IsInteger(type)) return CommonSupertype(type, LogicalType::BigInt());
+  if (IsDecimal(type) || type.id() == TypeId::kInterval) return type;
+  return IsFloating(type) || IsNull(type) ? LogicalType::Double() : FineTimeOf(type);
+}
+
+Result<BoundFunction> MakeQuantiles(const CallSite& call, Method method, bool is_approximate) {
+  const std::optional<LogicalType> type =
+      method == Method::kContinuous ? ContinuousTypeOf(call.type(0)) : call.type(0);
+  if (!type || !IsComparable(*type)) return call.Mismatch();
+  ASSIGN_OR_RETURN(const Quantiles given, Quantiles::Of(call, method, *type));
+  auto* finish = QuantilesOfRows;
+  if (type->physical() == PhysicalType::kDouble) finish = QuantilesOfValues<double>;
+  if (type->physical() == PhysicalType::kInt64) finish = QuantilesOfValues<int64_t>;
+  if (type->physical() == PhysicalType::kInt128) finish = QuantilesOfValues<Int128>;
+  return OrderedSet(call, *type, given.result_type(), [&](bool descending) {
+    const Quantiles quantiles = descending ? given.Reversed() : given;
+    AggregateKernel kernel = Collecting({*type}, std::bind_front(finish, quantiles));
+    if (is_approximate && HasQuantileSketch(type->physical()))
+      kernel.make = [quantiles] { return MakeQuantileSketch(quantiles); };
+    kernel.over_frames = SlidingQuantiles(quantiles);
     return kernel;
   });
 }
 
-template <bool kIsApproximate>
-Result<BoundFunction> BindDiscreteQuantile(const CallSite& call) {
-  ASSIGN_OR_RETURN(const Quantile quantile, QuantileOf(call, 2));
-  return DiscreteQuantile(call, quantile, kIsApproximate);
+FunctionBinder OfFractions(Method method, bool is_approximate = false) {
+  return [=](const CallSite& call) -> Result<BoundFunction> {
+    if (call.size() != 2) return call.Mismatch();
+    return MakeQuantiles(call, method, is_approximate);
+  };
 }
 
-Result<BoundFunction> BindContinuousQuantile(const CallSite& call) {
-  ASSIGN_OR_RETURN(const Quantile quantile, QuantileOf(call, 2));
-  return ContinuousQuantile(call, quantile);
+// A sketch does the work of the sample, and has no size to choose.
+Result<BoundFunction> BindReservoirQuantile(const CallSite& call) {
+  if (call.size() != 2 && call.size() != 3) return call.Mismatch();
+  if (call.size() == 3) {
+    ASSIGN_OR_RETURN(const Value size, call.Constant(2, LogicalType::BigInt()));
+    if (size.As<int64_t>() <= 0) {
+      return Error(ErrorCode::kInvalidArgument, "the size of the sample must be greater than zero")
+          .ToStatus();
+    }
+  }
+  return MakeQuantiles(call, Method::kLower, true);
 }
 
 Result<BoundFunction> BindMedian(const CallSite& call) {
-  ASSIGN_OR_RETURN(const Quantile half, QuantileOf(call, 1));
-  if (IsNumeric(call.type(0)) || IsWideDecimal(call.type(0))) return ContinuousQuantile(call, half);
-  return DiscreteQuantile(call, half, false);
+  if (call.size() != 1) return call.Mismatch();
+  const bool is_number = IsNumeric(call.type(0)) || IsWideDecimal(call.type(0));
+  return MakeQuantiles(call, is_number ? Method::kContinuous : Method::kDiscrete, false);
+}
+
+Result<BoundFunction> BindMedianDeviation(const CallSite& call) {
+  const auto type = call.size() == 1 ? ContinuousTypeOf(call.type(0)) : std::nullopt;
+  if (!type || type->id() == TypeId::kInterval) return call.Mismatch();
+  return MedianDeviation(*type);
 }
 
 // The rows are distinct values, and their counts.
@@ -166,20 +184,30 @@ void RegisterOrderedSetAggregates(FunctionRegistry* r) {
          BindMedian);
   r->Add({"quantile_cont percentile_cont percentile",
           "quantile_cont(x, q); percentile_cont(q) WITHIN GROUP (ORDER BY x)",
-          "The interpolated quantile, for `q` from 0 to 1, as DOUBLE. Under `ORDER BY x DESC`, "
-          "quantiles count from the largest value.",
+          "The interpolated quantile of numbers, as DOUBLE, or of times. `q` is from 0 to 1, or a "
+          "list of such. If it is negative, or under `ORDER BY x DESC`, quantiles count from the "
+          "largest value.",
           "quantile_cont(x, 0.25) FROM range(4) t(x)", "0.75"},
-         BindContinuousQuantile);
+         OfFractions(Method::kContinuous));
   r->Add(
       {"quantile_disc percentile_disc quantile",
        "quantile_disc(x, q); percentile_disc(q) WITHIN GROUP (ORDER BY x)",
        "The first value at or past the quantile.", "quantile_disc(x, 0.5) FROM range(4) t(x)", "1"},
-      BindDiscreteQuantile<false>);
+      OfFractions(Method::kDiscrete));
   r->Add({"approx_quantile", "approx_quantile(x, q)",
           "A value whose rank is within 1% of the rows of `quantile_disc`'s, found without keeping "
           "the rows. Exact for fewer than 4,096 values, and for `q` of 0 or 1.",
           "approx_quantile(x, 0.5) FROM range(4) t(x)", "1"},
-         BindDiscreteQuantile<true>);
+         OfFractions(Method::kDiscrete, true));
+  r->Add({"reservoir_quantile", "reservoir_quantile(x, q[, sample_size])",
+          "The last value at or before `quantile_cont`'s, as nearly as `approx_quantile` would "
+          "find it. The size has no effect.",
+          "reservoir_quantile(x, [0.5, 0.9]) FROM range(4) t(x)", "[1, 2]"},
+         BindReservoirQuantile);
+  r->Add({"mad", "mad(x)",
+          "The median distance from the interpolated median: a DOUBLE, or of times an INTERVAL.",
+          "mad(x * x) FROM range(4) t(x)", "2.0"},
+         BindMedianDeviation);
   r->Add({"mode", "mode(x); mode() WITHIN GROUP (ORDER BY x)",
           "The most frequent value; the smallest of several, or under DESC the largest.",
           "mode(x % 3) FROM range(4) t(x)", "0"},

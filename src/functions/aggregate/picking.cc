@@ -5,6 +5,7 @@
 #include "common/collections.h"
 #include "functions/aggregate/best_rows.h"
 #include "functions/aggregate/grouped_rows.h"
+#include "functions/aggregate/top_rows.h"
 #include "functions/bind_data.h"
 #include "functions/registry.h"
 #include "functions/vectorize.h"
@@ -65,7 +66,7 @@ AggregateKernel Picking(std::vector<LogicalType> types, BestRows::Rule rule) {
 
 BoundFunction PickRow(const std::vector<LogicalType>& types, const BestRows::Rule& rule) {
   AggregateKernel kernel = Picking(types, rule);
-  kernel.is_order_sensitive = rule.required_columns == 0;
+  kernel.is_order_sensitive = rule.required_columns == 0 && rule.order.empty();
   kernel.with_order = [types, rule](const AggregateModifiers& modifiers) {
     std::vector<LogicalType> columns = types;
     Extend(&columns, modifiers.key_types);
@@ -83,6 +84,14 @@ FunctionBinder Pick(const BestRows::Rule& rule) {
         (!rule.order.empty() && !IsComparable(call.type(1))))
       return call.Mismatch();
     return PickRow(Map(call.arguments, [](const Argument& a) { return a.type; }), rule);
+  };
+}
+
+// With a third argument, it gives a list of so many.
+FunctionBinder PickByKey(SortOrder order, TopNulls nulls) {
+  const size_t required = nulls == TopNulls::kSkipped ? 2 : 0;
+  return [=, one = Pick({.order = {order}, .required_columns = required})](const CallSite& call) {
+    return call.size() == 3 ? BindTopRows(call, order, nulls) : one(call);
   };
 }
 
@@ -122,12 +131,28 @@ void RegisterPickingAggregates(FunctionRegistry* r) {
   r->Add({"any_value arbitrary", "any_value(x)", "Some value that is not NULL.",
           "any_value(nullif(x, 0)) FROM range(2) t(x)", "1"},
          Pick({.required_columns = 1}));
-  r->Add({"arg_min min_by argmin", "arg_min(x, key)", "`x` in the row of the smallest key.",
+  constexpr SortOrder kUp, kDown{.descending = true};
+  r->Add({"arg_min min_by argmin", "arg_min(x, key[, n])",
+          "`x` in the row of the smallest key, or a list of it in the `n` smallest. Rows with a "
+          "NULL are skipped.",
           "arg_min(x, -x) FROM range(4) t(x)", "3"},
-         Pick({.order = {SortOrder()}, .required_columns = 2}));
-  r->Add({"arg_max max_by argmax", "arg_max(x, key)", "`x` in the row of the largest key.",
-          "arg_max(x, -x) FROM range(4) t(x)", "0"},
-         Pick({.order = {{.descending = true}}, .required_columns = 2}));
+         PickByKey(kUp, TopNulls::kSkipped));
+  r->Add({"arg_max max_by argmax", "arg_max(x, key[, n])", "The same for the largest keys.",
+          "arg_max(x, -x, 2) FROM range(4) t(x)", "[0, 1]"},
+         PickByKey(kDown, TopNulls::kSkipped));
+  r->Add({"arg_min_null", "arg_min_null(x, key)", "As `arg_min`, but `x` may be NULL.",
+          "arg_min_null(nullif(x, 0), x) FROM range(4) t(x)", "NULL"},
+         Pick({.order = {kUp}, .required_columns = 2, .takes_null_value = true}));
+  r->Add({"arg_max_null", "arg_max_null(x, key)", "As `arg_max`, but `x` may be NULL.",
+          "arg_max_null(nullif(x, 0), x) FROM range(4) t(x)", "3"},
+         Pick({.order = {kDown}, .required_columns = 2, .takes_null_value = true}));
+  r->Add({"arg_min_nulls_last", "arg_min_nulls_last(x, key[, n])",
+          "As `arg_min`, but no row is skipped, and NULL keys come last.",
+          "arg_min_nulls_last(x, nullif(x, 0), 3) FROM range(3) t(x)", "[1, 2, 0]"},
+         PickByKey(kUp, TopNulls::kLast));
+  r->Add({"arg_max_nulls_last", "arg_max_nulls_last(x, key[, n])", "The same for `arg_max`.",
+          "arg_max_nulls_last(x, nullif(x, 2), 3) FROM range(3) t(x)", "[1, 0, 2]"},
+         PickByKey(kDown, TopNulls::kLast));
 }
 
 }  // namespace bowstring

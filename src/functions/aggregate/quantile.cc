@@ -15,10 +15,11 @@ Result<Quantile> Quantile::Of(const CallSite& call) {
   Quantile quantile;
   if (call.size() < 2) return quantile;
   ASSIGN_OR_RETURN(const Value given, call.Constant(1, LogicalType::Double()));
-  const double fraction = given.As<double>();
-  const bool is_in_range = fraction >= 0 && fraction <= 1;
+  const double fraction = std::abs(given.As<double>());
+  const bool is_in_range = fraction <= 1;
+  quantile.is_descending_ = given.As<double>() < 0;
   if (const std::optional<Int128> digits = call.arguments[1].literal->AsInteger()) {
-    quantile.numerator_ = *digits;
+    quantile.numerator_ = is_in_range ? static_cast<Int128>(Magnitude(*digits)) : 0;
     quantile.denominator_ = PowerOfTen(call.type(1).scale());
   } else if (is_in_range) {
     constexpr int kPlaces = kMaxDecimalPrecision - 1;
@@ -29,7 +30,7 @@ Result<Quantile> Quantile::Of(const CallSite& call) {
     quantile.rounded_ = fraction;
   }
   if (!is_in_range || quantile.numerator_ > quantile.denominator_)
-    return Error(ErrorCode::kInvalidArgument, "a quantile must be between 0 and 1").ToStatus();
+    return Error(ErrorCode::kInvalidArgument, "a quantile must be between -1 and 1").ToStatus();
   const auto cancel = [&](int factor) {
     while (quantile.numerator_ % factor == 0 && quantile.denominator_ % factor == 0) {
       quantile.numerator_ /= factor;
@@ -41,10 +42,10 @@ Result<Quantile> Quantile::Of(const CallSite& call) {
   return quantile;
 }
 
-Quantile Quantile::Descending() const {
-  Quantile descending = *this;
-  descending.is_descending_ = true;
-  return descending;
+Quantile Quantile::Reversed() const {
+  Quantile reversed = *this;
+  reversed.is_descending_ = !is_descending_;
+  return reversed;
 }
 
 Quantile::Place Quantile::Times(size_t count) const {
@@ -69,6 +70,11 @@ size_t Quantile::Discrete(size_t count) const {
   return is_descending_ ? count - 1 - position : position;
 }
 
+size_t Quantile::Lower(size_t count) const {
+  const size_t position = Times(count - 1).below;
+  return is_descending_ ? count - 1 - position : position;
+}
+
 Quantile::Place Quantile::Continuous(size_t count) const {
   const Place place = Times(count - 1);
   if (!is_descending_) return place;
@@ -76,23 +82,33 @@ Quantile::Place Quantile::Continuous(size_t count) const {
   return {count - 2 - place.below, denominator_ - place.weight};
 }
 
-double Quantile::Interpolate(Place place, Int128 below, Int128 above, Int128 unit) const {
-  const Int128 rest = denominator_ - place.weight;
+double Quantile::Interpolate(Int128 weight, Int128 below, Int128 above, Int128 unit) const {
+  const Int128 rest = denominator_ - weight;
   if (denominator_ <= INT64_MAX && IfFits<int64_t>(below) && IfFits<int64_t>(above))
-    return NearestDouble((below * rest) + (above * place.weight), denominator_, unit);
-  return NearestDouble(
-      (ToInt256(below) * ToInt256(rest)) + (ToInt256(above) * ToInt256(place.weight)),
-      ToInt256(denominator_) * ToInt256(unit));
+    return NearestDouble((below * rest) + (above * weight), denominator_, unit);
+  return NearestDouble((ToInt256(below) * ToInt256(rest)) + (ToInt256(above) * ToInt256(weight)),
+                       ToInt256(denominator_) * ToInt256(unit));
 }
 
-double Quantile::Interpolate(Place place, double below, double above) const {
-  if (place.weight == 0 || below == above) return below;
+double Quantile::Interpolate(Int128 weight, double below, double above) const {
+  if (weight == 0 || below == above) return below;
   if (!std::isfinite(below) || !std::isfinite(above)) return below + above;
   if (denominator_ == 2) return std::midpoint(below, above);
   const long double part =
-      static_cast<long double>(place.weight) / static_cast<long double>(denominator_);
+      static_cast<long double>(weight) / static_cast<long double>(denominator_);
   return static_cast<double>(
       std::lerp(static_cast<long double>(below), static_cast<long double>(above), part));
+}
+
+std::optional<Interval> Quantile::Interpolate(Int128 weight, Interval below, Interval above) const {
+  if (weight == 0 || below == above) return below;
+  const std::optional<Interval> gap = AddIntervals(above, below, -1);
+  const std::optional<Interval> part = gap ? Scale(*gap, weight, denominator_) : std::nullopt;
+  return part ? AddIntervals(below, *part) : std::nullopt;
+}
+
+int64_t Quantile::InterpolateTicks(Int128 weight, int64_t below, int64_t above) const {
+  return static_cast<int64_t>(below + *MultiplyDivide(Int128{above} - below, weight, denominator_));
 }
 
 }  // namespace bowstring

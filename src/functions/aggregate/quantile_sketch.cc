@@ -140,23 +140,28 @@ class QuantileSketch {
     }
   }
 
-  // Null if it has seen no rows.
-  [[gnu::noinline]] const Item* Find(const Quantile& quantile) const {
-    std::vector<std::pair<const Item*, size_t>> weighted;
-    size_t count = 0;
+  // Appends the values that the quantiles are made of, which are null if it has seen no rows.
+  [[gnu::noinline]] void Find(const Quantiles& quantiles, std::vector<const Item*>* found) const {
+    using Entry = std::pair<const Item*, size_t>;
+    std::vector<Entry> entries;
     ForEach([&](int8_t level, const Item& item) {
-      count += weighted.emplace_back(&item, level == kAside ? 0 : size_t{1} << level).second;
+      entries.emplace_back(&item, level == kAside ? 0 : size_t{1} << level);
     });
-    if (count == 0) return nullptr;
-    CountStep(weighted.size());
-    std::sort(weighted.begin(), weighted.end(),
-              [](const auto& a, const auto& b) { return SqlLess(*a.first, *b.first); });
-    size_t position = quantile.Discrete(count);
-    if (position == 0) return weighted.front().first;
-    if (position == count - 1) return weighted.back().first;
-    auto entry = weighted.begin();
-    for (; position >= entry->second; ++entry) position -= entry->second;
-    return entry->first;
+    CountStep(entries.size());
+    std::sort(entries.begin(), entries.end(),
+              [](const Entry& a, const Entry& b) { return SqlLess(*a.first, *b.first); });
+    // Each entry's weight becomes the position after the last row that it stands for.
+    size_t count = 0;
+    for (Entry& entry : entries) entry.second = count += entry.second;
+    std::vector<size_t> positions;
+    quantiles.Locate(count, &positions, nullptr);
+    CheckGrowth(*found, quantiles.width());
+    if (count == 0) found->resize(found->size() + quantiles.width());
+    for (const size_t position : positions) {
+      auto entry = std::ranges::upper_bound(entries, position, {}, &Entry::second);
+      if (position == count - 1) entry = entries.end() - 1;
+      found->push_back(position == 0 ? entries.front().first : entry->first);
+    }
   }
 
   size_t heap_bytes() const { return bytes_ + (levels_.capacity() * sizeof(std::vector<Item>)); }
@@ -229,15 +234,20 @@ class Sketches : public StateAccumulator {
   using Item = State::Item;
 
   // `type` is that of the values, or UBIGINT for keys.
-  Sketches(const LogicalType& type, const Quantile& quantile)
-      : StateAccumulator(kStateFunctions<State, Held>,
-                         [physical = type.physical(), quantile](const void* states, size_t count) {
-                           std::vector<const Item*> found(count);
-                           for (size_t i = 0; i < count; ++i)
-                             found[i] = static_cast<const State*>(states)[i].Find(quantile);
-                           return ToVector<Held>(physical, found);
-                         }),
-        type_(type) {}
+  Sketches(const LogicalType& type, const Quantiles& quantiles)
+      : StateAccumulator(kStateFunctions<State, Held>, nullptr),
+        type_(type),
+        quantiles_(quantiles) {}
+
+  Result<Vector> Finish(size_t first, size_t count) const override {
+    std::vector<const Item*> found;
+    for (const State& sketch : std::span(states<State>() + first, count))
+      sketch.Find(quantiles_, &found);
+    Vector picked = ToVector<Held>(type_.physical(), found);
+    if constexpr (std::is_same_v<Held, uint64_t>)
+      picked = FromKeys(picked, quantiles_.value_type().physical());
+    return quantiles_.Finish(picked, {});
+  }
 
   std::optional<LogicalType> state_type() const override {
     return GroupedRows::ListType({type_, LogicalType(TypeId::kTinyInt)});
@@ -277,12 +287,13 @@ class Sketches : public StateAccumulator {
 
  private:
   LogicalType type_;
+  Quantiles quantiles_;
 };
 
 class KeySketches : public Sketches<uint64_t> {
  public:
-  KeySketches(PhysicalType type, const Quantile& quantile)
-      : Sketches(LogicalType(TypeId::kUBigInt), quantile), value_type_(type) {}
+  explicit KeySketches(const Quantiles& quantiles)
+      : Sketches(LogicalType(TypeId::kUBigInt), quantiles) {}
 
   Status Update(std::span<const Vector> arguments, Selection groups) override {
     return Sketches::Update(std::array{ToKeys(arguments[0])}, groups);
@@ -291,14 +302,6 @@ class KeySketches : public Sketches<uint64_t> {
   Status UpdateOneGroup(std::span<const Vector> arguments, Selection groups) override {
     return Sketches::UpdateOneGroup(std::array{ToKeys(arguments[0])}, groups);
   }
-
-  Result<Vector> Finish(size_t first, size_t count) const override {
-    ASSIGN_OR_RETURN(const Vector keys, Sketches::Finish(first, count));
-    return FromKeys(keys, value_type_);
-  }
-
- private:
-  PhysicalType value_type_;
 };
 
 }  // namespace
@@ -308,16 +311,17 @@ bool HasQuantileSketch(PhysicalType type) {
          type == PhysicalType::kInterval || type == PhysicalType::kString;
 }
 
-std::unique_ptr<Accumulator> MakeQuantileSketch(const LogicalType& type, const Quantile& quantile) {
+std::unique_ptr<Accumulator> MakeQuantileSketch(const Quantiles& quantiles) {
+  const LogicalType& type = quantiles.value_type();
   switch (type.physical()) {
     case PhysicalType::kInt128:
-      return std::make_unique<Sketches<Int128>>(type, quantile);
+      return std::make_unique<Sketches<Int128>>(type, quantiles);
     case PhysicalType::kInterval:
-      return std::make_unique<Sketches<Interval>>(type, quantile);
+      return std::make_unique<Sketches<Interval>>(type, quantiles);
     case PhysicalType::kString:
-      return std::make_unique<Sketches<StringRef>>(type, quantile);
+      return std::make_unique<Sketches<StringRef>>(type, quantiles);
     default:
-      return std::make_unique<KeySketches>(type.physical(), quantile);
+      return std::make_unique<KeySketches>(quantiles);
   }
 }
 

@@ -1,7 +1,11 @@
 #include "functions/aggregate/sliding.h"
 
-#include "functions/aggregate/quantile.h"
+#include "functions/aggregate/entropy.h"
+#include "functions/aggregate/grouped_rows.h"
+#include "functions/aggregate/quantiles.h"
+#include "runtime/large_values.h"
 #include "runtime/steps.h"
+#include "vector/compact.h"
 #include "vector/compare.h"
 #include "vector/take.h"
 
@@ -15,10 +19,7 @@ struct Ranks {
   explicit Ranks(const Vector& values) : of_row(values.size(), kNoRow) {
     std::vector<RowIndex> rows = AllRows(values.size());
     std::erase_if(rows, [&](RowIndex row) { return values.IsNull(row); });
-    std::ranges::stable_sort(rows, [&](RowIndex a, RowIndex b) {
-      CountStep();
-      return CompareRows(values, a, values, b) < 0;
-    });
+    SortByValue(values, rows);
     for (const RowIndex row : rows) {
       CountStep();
       if (row_of.empty() || CompareRows(values, row_of.back(), values, row) != 0)
@@ -126,44 +127,92 @@ FrameKernel SlidingMode(bool descending) {
   };
 }
 
-FrameKernel SlidingDiscreteQuantile(const Quantile& quantile) {
-  return [quantile](const Vector& values, Frames frames) {
+FrameKernel SlidingEntropy() {
+  return [](const Vector& values, Frames frames) {
     const Ranks ranks(values);
-    RankCounts counts(ranks.row_of.size());
-    std::vector<RowIndex> rows(frames.size(), kNoRow);
-    ranks.Slide(frames, std::ref(counts), [&](size_t frame) {
-      if (counts.total() > 0)
-        rows[frame] = ranks.row_of[counts.RankAt(quantile.Discrete(counts.total()))];
-    });
-    return TakeOrNull(values, rows);
+    std::vector<RowIndex> counts(ranks.row_of.size());
+    Vector results = Vector::Uninitialized(PhysicalType::kDouble, frames.size());
+    Entropy entropy;
+    ranks.Slide(
+        frames,
+        [&](size_t rank, int change) {
+          entropy.Remove(counts[rank]);
+          entropy.Add(counts[rank] += change);
+        },
+        [&](size_t frame) { results.mutable_values<double>()[frame] = entropy.Bits(); });
+    return results;
   };
 }
 
-FrameKernel SlidingContinuousQuantile(const Quantile& quantile, Int128 unit) {
-  return [quantile, unit](const Vector& values, Frames frames) {
+FrameKernel SlidingDistinctValues(GroupFinisher finish) {
+  return [finish = std::move(finish)](const Vector& values, Frames frames) {
+    constexpr size_t kRowsAtOnce = 65'536;
+    const Ranks ranks(values);
+    // `present` has the frame's ranks, and `places` where each is in that.
+    std::vector<RowIndex> counts(ranks.row_of.size()), places(counts.size()), present;
+    const auto change = [&](size_t rank, int by) {
+      if (counts[rank] == 0) {
+        places[rank] = present.size();
+        present.push_back(rank);
+      }
+      if ((counts[rank] += by) > 0) return;
+      places[present.back()] = places[rank];
+      present[places[rank]] = present.back();
+      present.pop_back();
+    };
+    std::vector<RowIndex> waiting;
+    std::vector<int64_t> times;
+    std::vector<ListRef> groups;
+    std::vector<Vector> results;
+    size_t bytes = 0;
+    ranks.Slide(frames, change, [&](size_t frame) {
+      CountStep(present.size());
+      groups.push_back(
+          {static_cast<uint32_t>(waiting.size()), static_cast<uint32_t>(present.size())});
+      for (const RowIndex rank : present) {
+        waiting.push_back(ranks.row_of[rank]);
+        times.push_back(counts[rank]);
+      }
+      if (waiting.size() < kRowsAtOnce && frame + 1 < frames.size()) return;
+      Vector counted = Vector::Uninitialized(PhysicalType::kInt64, times.size());
+      std::ranges::copy(std::exchange(times, {}), counted.mutable_values<int64_t>());
+      Result<Vector> some =
+          finish({{Take(values, std::exchange(waiting, {})), counted}, std::exchange(groups, {})});
+      if (!some.ok()) throw Failure(some.status());
+      CheckRoom(2 * (bytes += EstimateBytes(results.emplace_back(some.MoveValueUnsafe()))));
+    });
+    return Concatenate(results);
+  };
+}
+
+FrameKernel SlidingQuantiles(const Quantiles& quantiles) {
+  return [quantiles](const Vector& values, Frames frames) {
     const Ranks ranks(values);
     RankCounts counts(ranks.row_of.size());
-    Vector results = Vector::Allocate(PhysicalType::kDouble, frames.size());
-    const auto row_at = [&](size_t position) { return ranks.row_of[counts.RankAt(position)]; };
-    const auto integer_at = [&](RowIndex row) {
-      return values.type() == PhysicalType::kInt64 ? values.At<int64_t>(row)
-                                                   : values.At<Int128>(row);
-    };
+    const size_t width = quantiles.width();
+    CheckRoom(frames.size() * width * sizeof(RowIndex));
+    std::vector<RowIndex> rows(frames.size() * width, kNoRow);
+    std::vector<size_t> positions;
+    std::vector<Int128> weights;
     ranks.Slide(frames, std::ref(counts), [&](size_t frame) {
-      if (counts.total() == 0) {
-        results.SetNull(frame);
-        return;
+      quantiles.Locate(counts.total(), &positions, &weights);
+      RowIndex* own = &rows[frame * width];
+      for (size_t i = 0; i < positions.size(); ++i) {
+        const bool repeats = i > 0 && positions[i] == positions[i - 1];
+        own[i] = repeats ? own[i - 1] : ranks.row_of[counts.RankAt(positions[i])];
       }
-      const Quantile::Place place = quantile.Continuous(counts.total());
-      const RowIndex below = row_at(place.below);
-      const RowIndex above = place.weight == 0 ? below : row_at(place.below + 1);
-      results.mutable_values<double>()[frame] =
-          values.type() == PhysicalType::kDouble
-              ? quantile.Interpolate(place, values.At<double>(below), values.At<double>(above))
-              : quantile.Interpolate(place, integer_at(below), integer_at(above), unit);
     });
-    return results;
+    return quantiles.Finish(TakeOrNull(values, rows), weights);
   };
+}
+
+void VisitSortedFrames(
+    const Vector& values, Frames frames,
+    const std::function<void(size_t count, const RowAtPosition& row_at)>& visit) {
+  const Ranks ranks(values);
+  RankCounts counts(ranks.row_of.size());
+  const RowAtPosition row_at = [&](size_t at) { return ranks.row_of[counts.RankAt(at)]; };
+  ranks.Slide(frames, std::ref(counts), [&](size_t) { visit(counts.total(), row_at); });
 }
 
 }  // namespace bowstring

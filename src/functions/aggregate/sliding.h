@@ -10,15 +10,23 @@
 
 namespace bowstring {
 
-class Quantile;
+class Quantiles;
+struct GroupedRows;
 
 // A result for each frame. `values` is flat.
 using FrameKernel = std::function<Vector(const Vector& values, std::span<const SubFrames> frames)>;
 
 FrameKernel SlidingDistinctCount();
 FrameKernel SlidingMode(bool descending);
-FrameKernel SlidingDiscreteQuantile(const Quantile& quantile);
-// Of doubles, or of 64-bit or 128-bit integers that count in 1 / `unit`.
-FrameKernel SlidingContinuousQuantile(const Quantile& quantile, Int128 unit);
+FrameKernel SlidingEntropy();
+// `finish` gets frames as groups: their distinct values but NULL, in no order, and their counts.
+FrameKernel SlidingDistinctValues(std::function<Result<Vector>(const GroupedRows&)> finish);
+FrameKernel SlidingQuantiles(const Quantiles& quantiles);
+
+// Calls visit(count, row_at) for each frame, which has `count` values. row_at(i) is the row of
+// `values` that has the one with i others before it in sorted order.
+using RowAtPosition = std::function<RowIndex(size_t position)>;
+void VisitSortedFrames(const Vector& values, std::span<const SubFrames> frames,
+                       const std::function<void(size_t count, const RowAtPosition& row_at)>& visit);
 
 }  // namespace bowstring

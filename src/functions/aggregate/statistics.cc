@@ -7,7 +7,9 @@
 #include <iterator>
 
 #include "functions/aggregate/distinct_sketch.h"
+#include "functions/aggregate/moments.h"
 #include "functions/aggregate/state_accumulator.h"
+#include "functions/aggregate/whole_pairs.h"
 #include "functions/convert/conversion.h"
 #include "functions/registry.h"
 #include "types/rounding.h"
@@ -20,79 +22,10 @@ using Maybe = std::optional<double>;
 Maybe Ratio(double a, double b) { return b > 0 || std::isnan(b) ? Maybe(a / b) : std::nullopt; }
 Maybe Root(Maybe value) { return value ? Maybe(std::sqrt(*value)) : std::nullopt; }
 
-struct Moments {
-  double count = 0;
-  double mean = 0;
-  double squares = 0;  // Of the distances from the mean.
-};
-
 struct PairMoments {
   Moments y;
   Moments x;
   double products = 0;
-};
-
-// The moments of one argument. Those of integers are taken from the first, as doubles could not
-// tell large ones apart.
-template <typename T>
-struct RunningMoments {
-  static constexpr bool kIsExact = AnyInteger<T>;
-
-  Moments moments;
-  // For doubles: 0, or NaN once one was not finite.
-  T origin = 0;
-
-  // Gives the distances of the value from the mean before and after.
-  std::pair<double, double> Add(T value) {
-    double x = 0;
-    if constexpr (kIsExact) {
-      if (moments.count == 0) origin = value;
-      x = FromOrigin(value);
-    } else {
-      x = value;
-      origin += value * 0;
-    }
-    const double before = x - moments.mean;
-    moments.mean += before / ++moments.count;
-    moments.squares += before * (x - moments.mean);
-    return {before, x - moments.mean};
-  }
-
-  // Gives the distance of the means, or 0 if either has none.
-  double Merge(const RunningMoments& other) {
-    if (moments.count == 0 || other.moments.count == 0) {
-      if (moments.count == 0) *this = other;
-      return 0;
-    }
-    double delta = other.moments.mean - moments.mean;
-    if constexpr (kIsExact) {
-      delta += FromOrigin(other.origin);
-    } else {
-      origin += other.origin;
-    }
-    const double share = other.moments.count / (moments.count + other.moments.count);
-    moments.squares += other.moments.squares + (delta * delta * moments.count * share);
-    moments.mean += delta * share;
-    moments.count += other.moments.count;
-    return delta;
-  }
-
-  bool has_overflowed() const {
-    return !kIsExact && origin == 0 && !std::isfinite(moments.squares);
-  }
-
-  // For values that count in 1 / `unit`.
-  Moments Scaled(double unit) const {
-    return {moments.count, (moments.mean + static_cast<double>(origin)) / unit,
-            moments.squares / (unit * unit)};
-  }
-
-  double FromOrigin(T value) const {
-    T distance = 0;
-    if (__builtin_sub_overflow(value, origin, &distance)) [[unlikely]]
-      return ToDouble(value) - ToDouble(origin);
-    return ToDouble(distance);
-  }
 };
 
 template <typename Y, typename X>
@@ -109,22 +42,6 @@ struct RunningPairMoments {
     products += other.products + (x.Merge(other.x) * y.Merge(other.y) * weight);
   }
 };
-
-// The type that an argument is taken as. It is held as an int64_t, an Int128 or a double.
-LogicalType MomentTypeOf(const LogicalType& type) {
-  const PhysicalType physical = type.physical();
-  if ((IsNumeric(type) && physical == PhysicalType::kInt64) || physical == PhysicalType::kInt128)
-    return type;
-  if (physical == PhysicalType::kUInt64) return LogicalType::Decimal(20, 0);
-  return IsInteger(type) ? LogicalType::BigInt() : LogicalType::Double();
-}
-
-template <typename Visitor>
-auto VisitMomentType(const LogicalType& type, const Visitor& visit) {
-  if (type.physical() == PhysicalType::kInt64) return visit.template operator()<int64_t>();
-  if (type.physical() == PhysicalType::kInt128) return visit.template operator()<Int128>();
-  return visit.template operator()<double>();
-}
 
 double UnitOf(const LogicalType& type) { return ToDouble(PowerOfTen(type.scale())); }
 
@@ -195,6 +112,10 @@ FunctionBinder OfPairs(Maybe (*finish)(const PairMoments&)) {
   };
 }
 
+Maybe IfAny(const PairMoments& m, double value) {
+  return m.x.count > 0 ? Maybe(value) : std::nullopt;
+}
+
 Maybe Slope(const PairMoments& m) { return Ratio(m.products, m.x.squares); }
 
 Maybe Intercept(const PairMoments& m) {
@@ -235,6 +156,9 @@ void RegisterStatistics(FunctionRegistry* r) {
   r->Add({"stddev_pop", "stddev_pop(x)", "The population standard deviation.",
           "stddev_pop(x) FROM range(2) t(x)", "0.5"},
          Of([](auto& m) { return Root(Ratio(m.squares, m.count)); }));
+  r->Add({"sem", "sem(x)", "The standard error of the mean: `stddev_pop(x) / sqrt(count(x))`.",
+          "sem(x % 2) FROM range(4) t(x)", "0.25"},
+         Of([](auto& m) { return Root(Ratio(m.squares, m.count * m.count)); }));
   r->Add({"covar_samp", "covar_samp(y, x)", "The sample covariance.",
           "covar_samp(2 * x, x) FROM range(3) t(x)", "2.0"},
          OfPairs([](auto& m) { return Ratio(m.products, m.x.count - 1); }));
@@ -252,6 +176,24 @@ void RegisterStatistics(FunctionRegistry* r) {
   r->Add({"regr_r2", "regr_r2(y, x)", "The share of the variance that it explains.",
           "regr_r2(2 * x, x) FROM range(3) t(x)", "1.0"},
          OfPairs(Determination));
+  r->Add({"regr_sxx", "regr_sxx(y, x)", "The sum of the squared distances of `x` from its mean.",
+          "regr_sxx(2 * x, x) FROM range(3) t(x)", "2.0"},
+         OfPairs([](auto& m) { return IfAny(m, m.x.squares); }));
+  r->Add({"regr_syy", "regr_syy(y, x)", "The same for `y`.",
+          "regr_syy(2 * x, x) FROM range(3) t(x)", "8.0"},
+         OfPairs([](auto& m) { return IfAny(m, m.y.squares); }));
+  r->Add({"regr_sxy", "regr_sxy(y, x)", "The sum of the products of those distances.",
+          "regr_sxy(2 * x, x) FROM range(3) t(x)", "4.0"},
+         OfPairs([](auto& m) { return IfAny(m, m.products); }));
+  r->Add({"regr_count", "regr_count(y, x)", "The rows where neither is NULL.",
+          "regr_count(nullif(x, 0), x) FROM range(3) t(x)", "2"},
+         OverWholePairs("count", 0));
+  r->Add({"regr_avgx", "regr_avgx(y, x)", "The mean of `x` in those rows.",
+          "regr_avgx(nullif(x, 0), x) FROM range(3) t(x)", "1.5"},
+         OverWholePairs("avg", 1));
+  r->Add({"regr_avgy", "regr_avgy(y, x)", "The mean of `y` in them.",
+          "regr_avgy(2 * x, nullif(x, 0)) FROM range(3) t(x)", "3.0"},
+         OverWholePairs("avg", 0));
   r->Add({"approx_count_distinct approx_distinct", "approx_count_distinct(x)",
           "The number of distinct values, with a standard error of 1.6%.",
           "approx_count_distinct(x % 10) FROM range(100) t(x)", "10"},

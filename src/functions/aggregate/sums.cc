@@ -148,6 +148,14 @@ BoundFunction SumExactly(const LogicalType& type, const LogicalType& result, con
 
 }  // namespace
 
+std::optional<LogicalType> FineTimeOf(const LogicalType& type) {
+  const TimeUnit unit = std::max(type.unit(), TimeUnit::MICRO);
+  if (type.id() == TypeId::kDate) return LogicalType::Timestamp();
+  if (type.id() == TypeId::kTime) return LogicalType::Time(unit);
+  if (IsTimestamp(type)) return LogicalType::Timestamp(unit, type.zone());
+  return IsDuration(type) ? std::optional(LogicalType::Duration(unit)) : std::nullopt;
+}
+
 Result<BoundFunction> BindSum(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
   const LogicalType& type = call.type(0);
@@ -179,13 +187,15 @@ Result<BoundFunction> BindSum(const CallSite& call) {
 Result<BoundFunction> BindMean(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
   const LogicalType& type = call.type(0);
-  if (IsDuration(type)) {
-    const LogicalType fine = LogicalType::Duration(std::max(type.unit(), TimeUnit::MICRO));
-    const auto mean = [](const NarrowSum& sum) {
-      return sum.count == 0 ? std::nullopt
-                            : IfFits<int64_t>(DivideRounded<Int128>(sum.total, sum.count));
+  if (const std::optional<LogicalType> fine = FineTimeOf(type)) {
+    const auto mean = [is_duration =
+                           IsDuration(type)](const NarrowSum& sum) -> std::optional<int64_t> {
+      if (sum.count == 0) return std::nullopt;
+      if (is_duration) return IfFits<int64_t>(DivideRounded<Int128>(sum.total, sum.count));
+      // An instant has no zero to round away from, so halfway goes to the earlier tick.
+      return IfFits<int64_t>(FloorDivide<Int128>(sum.total + ((sum.count - 1) / 2), sum.count));
     };
-    return InAnyOrder(Accumulate<NarrowSum, int64_t>(mean).Typed({fine}, fine));
+    return InAnyOrder(Accumulate<NarrowSum, int64_t>(mean).Typed({*fine}, *fine));
   }
   if (!IsSummedExactly(type)) {
     return call.Choose(

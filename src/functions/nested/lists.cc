@@ -345,13 +345,6 @@ void RegisterNested(FunctionRegistry* r) {
   r->Add({"flatten", "flatten(l)", "A list of lists as one list.", "flatten([[1], [2, 3]])",
           "[1, 2, 3]"},
          BindFlatten);
-  r->Add({"list_sum", "list_sum(l)", "The sum of the elements.", "list_sum([1, 2])", "3"},
-         Aggregating("sum"));
-  r->Add({"list_avg", "list_avg(l)", "Their mean.", "list_avg([1, 2])", "1.5"}, Aggregating("avg"));
-  r->Add({"list_min array_min", "list_min(l)", "The smallest.", "list_min([2, 1])", "1"},
-         Aggregating("min"));
-  r->Add({"list_max array_max", "list_max(l)", "The largest.", "list_max([2, 1])", "2"},
-         Aggregating("max"));
   r->Add({"array_to_string array_join", "array_to_string(l, 'separator')",
           "The elements as one string, skipping NULLs.", "array_to_string([1, 2], '-')", "1-2"},
          BindJoin);

@@ -1,0 +1,295 @@
+// Values that are in no bin are counted under one more key, which is the largest of its type, or
+// for text and lists the empty one.
+#include "functions/aggregate/bins.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "common/collections.h"
+#include "functions/aggregate/distinct_rows.h"
+#include "functions/cast.h"
+#include "functions/coercion.h"
+#include "functions/vectorize.h"
+#include "types/calendar.h"
+#include "types/rounding.h"
+#include "vector/take.h"
+
+namespace bowstring {
+namespace {
+
+// Nothing for a type that has no value to spare.
+std::optional<Value> OtherBinOf(const LogicalType& type) {
+  if (IsDecimal(type)) return Value::FromInteger(type, PowerOfTen(type.precision()) - 1);
+  if (type.id() == TypeId::kBoolean) return Value::Boolean(true);
+  if (type.id() == TypeId::kTime)
+    return Value::FromInteger(type, (kSecondsPerDay * type.ticks_per_second()) - 1);
+  if (type.id() == TypeId::kInterval)
+    return Value::Of(type, Interval{INT32_MAX, INT32_MAX, Interval::kNanosPerDay});
+  if (IsTextOrBlob(type)) return Value::Of(type, StringRef());
+  if (type.id() == TypeId::kList || type.id() == TypeId::kStruct) {
+    Vector blank = Flatten(Vector::Nulls(type, 1));
+    blank.SetValidity(nullptr, nullptr);
+    return Value::FromRow(type, blank, 0);
+  }
+  if (!IsNumeric(type) && !IsTimestamp(type) && !IsDuration(type) && type.id() != TypeId::kDate)
+    return std::nullopt;
+  if (type.id() == TypeId::kReal) return Value::Of(type, std::numeric_limits<float>::infinity());
+  if (IsFloating(type)) return Value::Double(std::numeric_limits<double>::infinity());
+  const bool is_unsigned = IsInteger(type) && !IsSignedInteger(type);
+  const size_t bits = (8 * WidthOf(type.physical())) - (is_unsigned ? 0 : 1);
+  return Value::FromInteger(type, static_cast<Int128>((UInt128{1} << bits) - 1));
+}
+
+// Sorted and distinct. After them comes the bin of all other values.
+class Bins {
+ public:
+  // From a row of a vector of lists.
+  static Result<Bins> Of(BinKind kind, const LogicalType& type, const Vector& lists, size_t row) {
+    const Vector& items = lists.children()[0];
+    const ListRef list = lists.At<ListRef>(row);
+    std::vector<RowIndex> rows = RowsWithValues(items, list);
+    if (lists.IsNull(row) || rows.size() < list.size)
+      return Error(ErrorCode::kInvalidArgument, "a histogram's bins cannot be NULL").ToStatus();
+    SortByValue(items, rows);
+    const auto is_same = [&](RowIndex a, RowIndex b) {
+      return CompareRows(items, a, items, b) == 0;
+    };
+    rows.erase(std::unique(rows.begin(), rows.end(), is_same), rows.end());
+    const std::optional<Value> other = OtherBinOf(type);
+    Bins bins;
+    bins.kind_ = kind;
+    bins.keys_ =
+        Concatenate(std::array{Take(items, rows), other.value_or(Value::Null(type)).vector()});
+    bins.has_spare_key_ = other && std::ranges::none_of(rows, [&](RowIndex item) {
+                            return CompareRows(items, item, other->vector(), 0) == 0;
+                          });
+    return bins;
+  }
+
+  // With that of the other values.
+  size_t size() const { return keys_.size(); }
+  const Vector& keys() const { return keys_; }
+
+  // Calls count(row, bin) for each of the rows that is not NULL.
+  void Assign(const Vector& values, ListRef rows, const auto& count) const {
+    const auto assign = [&](const auto& is_below, const auto& is_equal) {
+      const size_t other = size() - 1;
+      for (size_t row = rows.offset; row < rows.offset + rows.size; ++row) {
+        if (values.IsNull(row)) continue;
+        size_t bin = 0;
+        for (size_t end = other; bin < end;) {
+          const size_t half = (bin + end) / 2;
+          if (is_below(half, row)) {
+            bin = half + 1;
+          } else {
+            end = half;
+          }
+        }
+        count(row, kind_ == BinKind::kExact && bin < other && !is_equal(bin, row) ? other : bin);
+      }
+    };
+    const auto compare = [&](size_t bin, size_t row) {
+      return CompareRows(keys_, bin, values, row);
+    };
+    const auto is_equal = [&](size_t bin, size_t row) { return compare(bin, row) == 0; };
+    const auto assign_numbers = [&](const auto* keys, const auto* own) {
+      assign([=](size_t bin, size_t row) { return SqlLess(keys[bin], own[row]); }, is_equal);
+    };
+    CountStep(rows.size);
+    if (values.type() == PhysicalType::kDouble) {
+      assign_numbers(keys_.values<double>(), values.values<double>());
+    } else if (values.type() == PhysicalType::kInt64) {
+      assign_numbers(keys_.values<int64_t>(), values.values<int64_t>());
+    } else {
+      assign([&](size_t bin, size_t row) { return compare(bin, row) < 0; }, is_equal);
+    }
+  }
+
+  // How many of the keys a group with these counts shows.
+  Result<uint32_t> Shown(std::span<const int64_t> counts) const {
+    if (std::ranges::all_of(counts, std::logical_not())) return 0;
+    if (counts.back() == 0) return size() - 1;
+    if (has_spare_key_) return size();
+    return Error(ErrorCode::kInvalidArgument, "a value is in none of the histogram's bins")
+        .Detail("no key is left to count such values under")
+        .Hint("add a bin for it, or leave it out with FILTER")
+        .ToStatus();
+  }
+
+ private:
+  BinKind kind_ = BinKind::kUpperBound;
+  Vector keys_;
+  bool has_spare_key_ = false;
+};
+
+// For bins that are a constant: a count for each group and bin.
+class BinCounter : public Accumulator {
+ public:
+  explicit BinCounter(Bins bins) : bins_(std::move(bins)), width_(bins_.size()) {}
+
+  void Resize(size_t groups) override {
+    CheckRoom(groups * width_ * sizeof(int64_t));
+    counts_.resize(groups * width_);
+  }
+
+  Status Update(std::span<const Vector> arguments, Selection groups) override {
+    bins_.Assign(arguments[0], {0, static_cast<uint32_t>(groups.size())},
+                 [&](size_t row, size_t bin) { ++counts_[(groups[row] * width_) + bin]; });
+    return Status::OK();
+  }
+
+  Status Merge(const Accumulator& other, Selection from, Selection to) override {
+    const int64_t* source = static_cast<const BinCounter&>(other).counts_.data();
+    for (size_t i = 0; i < from.size(); ++i) AddCounts(source + (from[i] * width_), to[i]);
+    return Status::OK();
+  }
+
+  Result<Vector> Finish(size_t first, size_t count) const override {
+    const auto counts = std::span(counts_).subspan(first * width_, count * width_);
+    CheckElementCount(counts.size());
+    std::vector<ListRef> groups;
+    std::vector<RowIndex> keys(counts.size());
+    for (size_t i = 0; i < keys.size(); ++i) keys[i] = i % width_;
+    for (uint32_t at = 0; at < counts.size(); at += width_) {
+      ASSIGN_OR_RETURN(const uint32_t shown, bins_.Shown(counts.subspan(at, width_)));
+      groups.push_back({at, shown});
+    }
+    return MakeHistograms(Take(bins_.keys(), keys), counts, std::move(groups));
+  }
+
+  size_t bytes() const override { return counts_.capacity() * sizeof(int64_t); }
+
+  std::optional<LogicalType> state_type() const override {
+    return GroupedRows::ListType({LogicalType::BigInt()});
+  }
+
+  Result<Vector> ExportStates(size_t first, size_t count) const override {
+    CheckElementCount(count * width_);
+    GroupedRows rows{{Vector::Uninitialized(PhysicalType::kInt64, count * width_)}};
+    std::copy_n(counts_.data() + (first * width_), count * width_,
+                rows.columns[0].mutable_values<int64_t>());
+    for (uint32_t at = 0; at < count * width_; at += width_)
+      rows.groups.push_back({at, static_cast<uint32_t>(width_)});
+    return rows.ToLists();
+  }
+
+  Status ImportStates(const Vector& states, Selection groups) override {
+    const GroupedRows rows = GroupedRows::FromLists(states);
+    for (size_t i = 0; i < groups.size(); ++i) {
+      if (rows.groups[i].size == width_)
+        AddCounts(rows.columns[0].values<int64_t>() + rows.groups[i].offset, groups[i]);
+    }
+    return Status::OK();
+  }
+
+ private:
+  void AddCounts(const int64_t* counts, RowIndex group) {
+    CountStep(width_);
+    for (size_t bin = 0; bin < width_; ++bin) counts_[(group * width_) + bin] += counts[bin];
+  }
+
+  Bins bins_;
+  size_t width_;
+  std::vector<int64_t> counts_;
+};
+
+// For bins that are not a constant. The rows are distinct pairs of a value and bins, with counts.
+Result<Vector> CountInOwnBins(BinKind kind, const LogicalType& type, const GroupedRows& grouped) {
+  const Vector &values = grouped.columns[0], &lists = grouped.columns[1];
+  std::vector<Vector> keys = {Flatten(Vector::Nulls(type, 0))};
+  std::vector<int64_t> counts;
+  std::vector<ListRef> groups;
+  for (const ListRef group : grouped.groups) {
+    const std::vector<RowIndex> rows = RowsWithValues(values, group);
+    const auto first = static_cast<uint32_t>(counts.size());
+    groups.push_back({first, 0});
+    if (rows.empty()) continue;
+    for (const RowIndex row : rows) {
+      if (CompareRows(lists, row, lists, rows[0]) == 0) continue;
+      return Error(ErrorCode::kInvalidArgument,
+                   "a histogram's bins must be the same in all rows of a group")
+          .ToStatus();
+    }
+    ASSIGN_OR_RETURN(const Bins bins, Bins::Of(kind, type, lists, rows[0]));
+    keys.push_back(bins.keys());
+    counts.resize(first + bins.size());
+    bins.Assign(values, group, [&](size_t row, size_t bin) {
+      counts[first + bin] += grouped.columns[2].values<int64_t>()[row];
+    });
+    ASSIGN_OR_RETURN(groups.back().size, bins.Shown(std::span(counts).subspan(first)));
+  }
+  return MakeHistograms(Concatenate(keys), counts, std::move(groups));
+}
+
+// The values' own type, if constant bins are values of it. No bin is ever rounded.
+Result<LogicalType> BinTypeOf(const CallSite& call) {
+  constexpr int kDigitsOfDouble = 15;
+  const LogicalType& own = call.type(0);
+  const Argument& bins = call.arguments[1];
+  // Its key for other values is then infinity, which no bin is mistaken for.
+  if (IsDecimal(own) && own.precision() <= kDigitsOfDouble) return LogicalType::Double();
+  if (bins.type.id() != TypeId::kList) return own;
+  if (bins.literal && !IsNull(own)) {
+    const Result<Value> there = CastValue(*bins.literal, LogicalType::List(own), call.context);
+    if (there.ok() && IsText(bins.type.element())) return own;
+    const Result<Value> back = there.ok() ? CastValue(*there, bins.type, call.context) : there;
+    if (back.ok() && back->IsIdenticalTo(*bins.literal) && IsNumeric(own)) return own;
+  }
+  return CommonType(std::array{call.arguments[0], Argument{bins.type.element()}});
+}
+
+}  // namespace
+
+LogicalType HistogramType(const LogicalType& key) {
+  return LogicalType::Map(key, LogicalType(TypeId::kUBigInt));
+}
+
+Vector MakeHistograms(const Vector& keys, std::span<const int64_t> counts,
+                      std::vector<ListRef> groups) {
+  Vector values = Vector::Uninitialized(PhysicalType::kUInt64, counts.size());
+  std::ranges::copy(counts, values.mutable_values<uint64_t>());
+  return GroupedRows{{Vector::Struct({keys, values}, counts.size())}, std::move(groups)}.ListsOf(0);
+}
+
+Result<BoundFunction> BindBinnedHistogram(BinKind kind, const CallSite& call) {
+  if (call.size() != 2 || !IsComparable(call.type(0))) return call.Mismatch();
+  const Argument& given = call.arguments[1];
+  if (given.type.id() != TypeId::kList && !given.literal) return call.Mismatch();
+  ASSIGN_OR_RETURN(const LogicalType type, BinTypeOf(call));
+  const LogicalType list = LogicalType::List(type);
+  AggregateKernel kernel;
+  if (given.literal) {
+    ASSIGN_OR_RETURN(const Value constant, CastValue(*given.literal, list, call.context));
+    ASSIGN_OR_RETURN(const Bins bins, Bins::Of(kind, type, constant.vector(), 0));
+    kernel.make = [bins] { return std::make_unique<BinCounter>(bins); };
+  } else {
+    kernel = CollectingDistinct({type, list}, {}, std::bind_front(CountInOwnBins, kind, type));
+  }
+  return InAnyOrder(MakeAggregate({type, list}, HistogramType(type), std::move(kernel)));
+}
+
+Result<BoundFunction> BindIsOtherBin(const CallSite& call) {
+  if (call.size() != 1 || !IsComparable(call.type(0))) return call.Mismatch();
+  const LogicalType& type = call.type(0);
+  // TRUE is the key of a histogram's values above FALSE, and of nothing else.
+  const std::optional<Value> other =
+      type.id() == TypeId::kBoolean ? std::nullopt : OtherBinOf(type);
+  return MakeScalar({type}, LogicalType::Boolean(), Nulls::kPropagate,
+                    [other](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
+                      Vector results = Vector::Allocate(PhysicalType::kBool, size);
+                      for (size_t row = 0; other && row < size; ++row) {
+                        results.mutable_values<uint8_t>()[row] =
+                            CompareRows(arguments[0], row, other->vector(), 0) == 0;
+                      }
+                      results.AddNullsOf(arguments[0]);
+                      return results;
+                    });
+}
+
+}  // namespace bowstring
