@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
 
+#include "binder/plan_parts.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "functions/coercion.h"
@@ -22,15 +23,6 @@ std::shared_ptr<arrow::Field> CommonField(const std::shared_ptr<arrow::Field>& a
   if (!a->type()->Equals(*b.type())) return nullptr;
   const bool agrees = a->HasMetadata() && b.HasMetadata() && a->metadata()->Equals(*b.metadata());
   return agrees ? a : a->RemoveMetadata();
-}
-
-PlanPtr FirstOfEach(PlanPtr input, const std::vector<SQLField>& keys,
-                    const std::vector<OrderKey>& order) {
-  const ExprPtr number = MakeRowNumber(keys, order);
-  const Computed place = Compute(number->WithArgs(Map(number->args(), KeyOf)));
-  return MakeFilter(
-      PlanNode::Make(plan::Window{{place}}, {std::move(input)}),
-      {MakeComparison(CompareOp::kEqual, MakeColumn(place.field), MakeLiteral(Value::Int64(1)))});
 }
 
 Relation Builder::Scan(std::shared_ptr<const Table> table, Qualifier name) {

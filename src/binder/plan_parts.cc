@@ -1,6 +1,7 @@
 #include "binder/plan_parts.h"
 
 #include "common/collections.h"
+#include "plan/collation.h"
 
 namespace bowstring {
 
@@ -43,7 +44,8 @@ Result<ExprPtr> MakeWindowCall(std::string_view name, const std::vector<ExprPtr>
 
 PlanPtr FirstOfEach(const PlanPtr& input, const std::vector<SQLField>& partition,
                     const std::vector<OrderKey>& order) {
-  const Appended place = AppendWindow(input, MakeRowNumber(partition, order));
+  const ExprPtr number = MakeRowNumber(partition, order);
+  const Appended place = AppendWindow(input, number->WithArgs(Map(number->args(), KeyOf)));
   return MakeFilter(place.plan, {MakeComparison(CompareOp::kEqual, place.column(),
                                                 MakeLiteral(Value::Int64(1)))});
 }

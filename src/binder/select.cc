@@ -8,6 +8,7 @@
 #include "binder/advice/select_list.h"
 #include "binder/builder.h"
 #include "binder/grouping.h"
+#include "binder/plan_parts.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "common/suggestions.h"

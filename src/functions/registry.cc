@@ -98,10 +98,14 @@ const FunctionRegistry& FunctionRegistry::BuiltIn() {
     RegisterJson(registry);
 
     RegisterBasicAggregates(registry);
+    RegisterMeans(registry);
     RegisterStatistics(registry);
+    RegisterShapeStatistics(registry);
     RegisterPickingAggregates(registry);
     RegisterCollectingAggregates(registry);
     RegisterOrderedSetAggregates(registry);
+    RegisterFrequencies(registry);
+    RegisterListAggregates(registry);
 
     RegisterWindows(registry);
     return registry;

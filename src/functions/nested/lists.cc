@@ -1,6 +1,5 @@
 // Making lists, and measuring them.
 #include "common/collections.h"
-#include "functions/aggregate/accumulator.h"
 #include "functions/coercion.h"
 #include "functions/nested/list_util.h"
 #include "functions/temporal/time_series.h"
@@ -52,33 +51,6 @@ Result<BoundFunction> BindLength(const CallSite& call) {
                  Fallible(MakeScalar({type, count}, count, Nulls::kPropagate, in_dimension))});
 }
 
-// Runs an aggregate with each list as a group. Further arguments are constants.
-FunctionBinder Aggregating(std::string_view name, size_t count = 1) {
-  return [=](const CallSite& call) -> Result<BoundFunction> {
-    ASSIGN_OR_RETURN(const LogicalType type, ListType(call, count));
-    std::vector<Argument> over_elements(call.arguments.begin(), call.arguments.end());
-    over_elements[0] = {type.element()};
-    ASSIGN_OR_RETURN(const FunctionPtr aggregate,
-                     BindFunction(name, over_elements, {call.context.time_zone}));
-    std::vector types = aggregate->argument_types;
-    types[0] = LogicalType::List(types[0]);
-    return MakeScalar(types, aggregate->result_type, Nulls::kPropagate,
-                      [aggregate](Arguments arguments, size_t size) -> Result<Vector> {
-                        Rows groups;
-                        const Vector lists =
-                            PickLists(arguments[0].children()[0], arguments, size,
-                                      [&](size_t row, Rows* rows) {
-                                        AppendRange(arguments[0].At<ListRef>(row), rows);
-                                        groups.resize(rows->size(), row);
-                                      });
-                        const auto accumulator = aggregate->aggregate->make();
-                        accumulator->Resize(size);
-                        RETURN_IF_ERROR(accumulator->Update(lists.children(), groups));
-                        return accumulator->Finish(0, size);
-                      });
-  };
-}
-
 template <bool kIncludesStop>
 Result<std::vector<int64_t>> Series(int64_t start, int64_t stop, int64_t step) {
   constexpr Int128 kLongest = 100'000'000;
@@ -124,13 +96,6 @@ void RegisterNested(FunctionRegistry* r) {
           "fixed size.",
           "array_length([1, NULL])", "2"},
          BindLength);
-  r->Add({"list_sum", "list_sum(l)", "The sum of the elements.", "list_sum([1, 2])", "3"},
-         Aggregating("sum"));
-  r->Add({"list_avg", "list_avg(l)", "Their mean.", "list_avg([1, 2])", "1.5"}, Aggregating("avg"));
-  r->Add({"list_min array_min", "list_min(l)", "The smallest.", "list_min([2, 1])", "1"},
-         Aggregating("min"));
-  r->Add({"list_max array_max", "list_max(l)", "The largest.", "list_max([2, 1])", "2"},
-         Aggregating("max"));
   r->Add({"range", "range([start,] stop[, step])",
           "Integers before `stop`: a list, or in FROM a table.", "range(3)", "[0, 1, 2]"},
          WithTimeSeries(SeriesOverloads<false>(), false));

@@ -87,8 +87,6 @@ Result<std::string> Repeat(Text text, int64_t count) {
 }
 
 Result<BoundFunction> BindRepeat(const CallSite& call) {
-  if (call.size() == 0) return call.Mismatch();
-  const LogicalType& type = call.type(0);
   const BoundFunction of_text = Vectorize(Repeat);
   return OfTextOrBlob({of_text}, {GivingBlob(OfBlob(of_text))})(call);
 }

@@ -10,7 +10,7 @@ NodePtr Parser::Call(bool in_from, const NodePtr& receiver) {
   syntax::Call call{.name = AnyWord(), .is_chained = receiver != nullptr};
   Expect("(");
   NodeList args;
-  if ((receiver || !SpecialArguments(&call, &args)) && !At(")")) {
+  if ((receiver || !SpecialArguments(&call, &args)) && !At(")") && !(At("order") && At("by", 1))) {
     if (At("*") && AtStar()) {
       Advance();
       if (!EqualsIgnoreCase(call.name.text, "count"))
