@@ -70,18 +70,6 @@ size_t CountEnums(const LogicalType& type) {
   return count;
 }
 
-// Whether a cast would leave out a field of a struct, at any depth.
-bool LosesFields(const LogicalType& from, const LogicalType& to) {
-  if (from.physical() != to.physical() || from.num_fields() == 0) return false;
-  if (from.id() != TypeId::kStruct) return LosesFields(from.element(), to.element());
-  const auto places = MatchStructFields(to, from);
-  for (int i = 0; i < from.num_fields(); ++i) {
-    if (!places || (*places)[i] < 0 || LosesFields(from.field(i).type, to.field((*places)[i]).type))
-      return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 LogicalType AsDecimalType(const Argument& argument) {
@@ -205,6 +193,17 @@ std::optional<int> ImplicitCastCost(const Argument& argument, const LogicalType&
   const LogicalType unsized = WithoutArraySizes(to);
   if (CommonSupertype(unsized, from) != unsized) return std::nullopt;
   return IsFloating(to) ? 3 : 2;
+}
+
+bool LosesFields(const LogicalType& from, const LogicalType& to) {
+  if (from.physical() != to.physical() || from.num_fields() == 0) return false;
+  if (from.id() != TypeId::kStruct) return LosesFields(from.element(), to.element());
+  const auto places = MatchStructFields(to, from);
+  for (int i = 0; i < from.num_fields(); ++i) {
+    if (!places || (*places)[i] < 0 || LosesFields(from.field(i).type, to.field((*places)[i]).type))
+      return true;
+  }
+  return false;
 }
 
 bool IsAssignable(const Argument& argument, const LogicalType& to) {

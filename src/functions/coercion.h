@@ -28,6 +28,9 @@ std::optional<int> ImplicitCastCost(const Argument& argument, const LogicalType&
 // The smallest decimal that holds an integer or decimal argument.
 LogicalType AsDecimalType(const Argument& argument);
 
+// Whether the cast would drop a field of a struct, at any depth.
+bool LosesFields(const LogicalType& from, const LogicalType& to);
+
 // Whether INSERT may store the value in a column of type `to`.
 bool IsAssignable(const Argument& argument, const LogicalType& to);
 

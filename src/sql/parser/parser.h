@@ -255,7 +255,7 @@ class Parser {
   bool AtTableConstraint() const;
   ast::Constraint TableConstraint();
   ast::Constraint Constraint();
-  ast::StoredExpression StoredExpression();
+  ast::StoredExpression StoredExpression(bool ends_column = false);
   ast::Alter Alter();
   void AlterColumn(ast::Alter* alter);
 

@@ -6,10 +6,13 @@
 
 namespace bowstring::parser {
 
-ast::StoredExpression Parser::StoredExpression() {
+ast::StoredExpression Parser::StoredExpression(bool ends_column) {
   const size_t first = at_;
   const size_t parameters = parameters_.size();
-  NodePtr written = Expression();
+  // NOT NULL after a default belongs to the column, and so would COLLATE.
+  NodePtr written = Expression(ends_column ? kCompare : kNone);
+  if (const auto* cast = written->As<syntax::Cast>(); ends_column && cast && cast->is_collate)
+    Fail(ErrorCode::kSyntaxError, written->span, "a column's COLLATE comes before its DEFAULT");
   if (parameters_.size() > parameters) {
     Fail(ErrorCode::kInvalidQuery, parameters_.back().span,
          "a table's definition cannot have a parameter");
@@ -80,7 +83,7 @@ ast::ColumnDefinition Parser::ColumnDefinition() {
     if (AcceptAll({"not", "null"})) {
       column.not_null = true;
     } else if (Accept("default")) {
-      column.default_value = StoredExpression();
+      column.default_value = StoredExpression(true);
     } else if (at_generated()) {
       AcceptAll({"generated", "always"});
       Expect("as");
