@@ -23,7 +23,9 @@ const std::string& NameOfItem(const NodePtr& item) {
   return item->As<syntax::Resolved>()->name;
 }
 
-NodePtr ValueOfItem(const NodePtr& item) { return item->As<syntax::Alias>() ? item->args[0] : item; }
+NodePtr ValueOfItem(const NodePtr& item) {
+  return item->As<syntax::Alias>() ? item->args[0] : item;
+}
 
 // The one COLUMNS of an expression, which may stand in it several times.
 Status FindColumns(const NodePtr& node, NodePtr* found) {
@@ -111,15 +113,16 @@ Result<Binder::ChosenColumns> Binder::ChooseColumns(const syntax::Node& columns)
       return syntax::Make(syntax::Literal{Value::String(name)});
     });
     const NodePtr all = syntax::Make(syntax::Call{{"list_value"}}, texts);
-    ASSIGN_OR_RETURN(const Value passed,
-                     BindConstant(syntax::Make(syntax::Call{{"list_filter"}}, {all, selector},
-                                               selector->span)));
+    ASSIGN_OR_RETURN(
+        const Value passed,
+        BindConstant(syntax::Make(syntax::Call{{"list_filter"}}, {all, selector}, selector->span)));
     for (const std::string& name : TextsOf(passed)) kept.insert(name);
   } else {
     ASSIGN_OR_RETURN(const Value given, BindConstant(selector));
     if (given.type().id() == TypeId::kList && IsText(given.type().element())) {
       for (const std::string& name : TextsOf(given)) {
-        ASSIGN_OR_RETURN(const int index, WithSpan(FindColumn(columns_, ToName({name})), selector->span));
+        ASSIGN_OR_RETURN(const int index,
+                         WithSpan(FindColumn(columns_, ToName({name})), selector->span));
         kept.insert(columns_.field(index).name());
       }
     } else if (IsText(given.type()) && !given.is_null()) {
@@ -136,7 +139,8 @@ Result<Binder::ChosenColumns> Binder::ChooseColumns(const syntax::Node& columns)
           .ToStatus();
     }
   }
-  std::erase_if(chosen.items, [&](const NodePtr& item) { return !kept.contains(NameOfItem(item)); });
+  std::erase_if(chosen.items,
+                [&](const NodePtr& item) { return !kept.contains(NameOfItem(item)); });
   if (!chosen.items.empty()) return chosen;
   return Error(ErrorCode::kUnknownColumn, "no column matches").At(columns.span).ToStatus();
 }

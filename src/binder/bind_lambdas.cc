@@ -165,9 +165,9 @@ Result<ExprPtr> Binder::BindReduce(const syntax::Node& call) {
         .ToStatus();
   }
   ASSIGN_OR_RETURN(open.body, MakeCast(open.body, type, context()));
-  ASSIGN_OR_RETURN(inputs.back(), MakeCast(inputs.back(),
-                                           inputs.size() > 1 ? type : LogicalType::List(type),
-                                           context()));
+  ASSIGN_OR_RETURN(
+      inputs.back(),
+      MakeCast(inputs.back(), inputs.size() > 1 ? type : LogicalType::List(type), context()));
   return Close(LambdaKind::kReduce, std::move(inputs), open, type, call.span);
 }
 

@@ -89,7 +89,8 @@ Result<Reference> Binder::ResolveName(NameParts name) {
       if (named.empty()) continue;
       const Reference parameter{MakeColumn(parameters.field(named[0]), name[0].span)};
       const TypeId type = parameter.expr->type().id();
-      if (name.size() == 1 || type == TypeId::kStruct) return AccessFields(parameter, name.subspan(1));
+      if (name.size() == 1 || type == TypeId::kStruct)
+        return AccessFields(parameter, name.subspan(1));
       if (type == TypeId::kJson) return AccessJsonKeys(parameter, name.subspan(1));
     }
     const NameReading reading = Read(scope->columns_, name);

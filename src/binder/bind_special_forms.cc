@@ -17,48 +17,100 @@ std::span<const Binder::SpecialForm> Binder::SpecialForms() {
   constexpr size_t kMostGroupingKeys = 31;
   static constexpr auto kForms = std::to_array<SpecialForm>({
       {{"coalesce ifnull nvl", "coalesce(a, ...)",
-        "The first value that is not NULL. Later ones are not computed.", "coalesce(NULL, 2, 1 / 0)", "2"},
-       1, kAny, &Binder::BindCoalesce},
-      {{"nullif", "nullif(a, b)", "NULL if the two are equal, and else `a`.", "nullif(0, 0)", "NULL"},
-       2, 2, &Binder::BindNullIfCall},
+        "The first value that is not NULL. Later ones are not computed.",
+        "coalesce(NULL, 2, 1 / 0)", "2"},
+       1,
+       kAny,
+       &Binder::BindCoalesce},
+      {{"nullif", "nullif(a, b)", "NULL if the two are equal, and else `a`.", "nullif(0, 0)",
+        "NULL"},
+       2,
+       2,
+       &Binder::BindNullIfCall},
       {{"if iif", "if(condition, a, b)", "`a` if the condition is true, and else `b`.",
-        "if(1 > 2, 'yes', 'no')", "no"}, 3, 3, &Binder::BindIf},
-      {{"try", "try(x)", "`x`, or NULL where it overflows, does not convert or has an invalid argument.",
-        "try(1 / 0)", "NULL"}, 1, 1, &Binder::BindTry},
-      {{"date", "date(x)", "The value as a DATE.", "date('2024-02-29')", "2024-02-29"}, 1, 1, &Binder::BindDate},
+        "if(1 > 2, 'yes', 'no')", "no"},
+       3,
+       3,
+       &Binder::BindIf},
+      {{"try", "try(x)",
+        "`x`, or NULL where it overflows, does not convert or has an invalid argument.",
+        "try(1 / 0)", "NULL"},
+       1,
+       1,
+       &Binder::BindTry},
+      {{"date", "date(x)", "The value as a DATE.", "date('2024-02-29')", "2024-02-29"},
+       1,
+       1,
+       &Binder::BindDate},
       {{"cast_to_type", "cast_to_type(x, other)", "`x`, cast to the type of `other`.",
-        "cast_to_type('7', 1) + 1", "8"}, 2, 2, &Binder::BindCastToType},
+        "cast_to_type('7', 1) + 1", "8"},
+       2,
+       2,
+       &Binder::BindCastToType},
       {{"can_cast_implicitly", "can_cast_implicitly(x, other)",
         "Whether the type of `x` converts to that of `other` without a cast.",
-        "can_cast_implicitly(1, 1e0)", "true"}, 2, 2, &Binder::BindCanCast},
-      {{"alias", "alias(x)", "The name that `x` would have as a column.", "alias(1+2)", "1 + 2"}, 1, 1, &Binder::BindAlias},
+        "can_cast_implicitly(1, 1e0)", "true"},
+       2,
+       2,
+       &Binder::BindCanCast},
+      {{"alias", "alias(x)", "The name that `x` would have as a column.", "alias(1+2)", "1 + 2"},
+       1,
+       1,
+       &Binder::BindAlias},
       {{"list_transform array_transform list_apply array_apply apply",
         "list_transform(l, x -> ...); [... FOR x IN l]",
-        "The [lambda](sql.md#lambdas)'s value for each element.", "list_transform([5, 6], (x, i) -> x * i)", "[5, 12]"},
-       2, 2, &Binder::BindTransform},
+        "The [lambda](sql.md#lambdas)'s value for each element.",
+        "list_transform([5, 6], (x, i) -> x * i)", "[5, 12]"},
+       2,
+       2,
+       &Binder::BindTransform},
       {{"list_filter array_filter filter", "list_filter(l, x -> ...)",
-        "The elements for which the lambda is true.", "list_filter([1, NULL, 3], x -> x > 1)", "[3]"},
-       2, 2, &Binder::BindListFilter},
+        "The elements for which the lambda is true.", "list_filter([1, NULL, 3], x -> x > 1)",
+        "[3]"},
+       2,
+       2,
+       &Binder::BindListFilter},
       {{"list_reduce array_reduce reduce", "list_reduce(l, (so_far, x) -> ...[, initial])",
         "The elements combined from left to right. An empty list needs `initial`.",
-        "list_reduce([1, 2, 3], (n, x) -> n * 10 + x)", "123"}, 2, 3, &Binder::BindReduce},
+        "list_reduce([1, 2, 3], (n, x) -> n * 10 + x)", "123"},
+       2,
+       3,
+       &Binder::BindReduce},
       {{"struct_pack", "{'x': a, ...}; struct_pack(x := a, column, ...)",
         "A struct. A bare column names its field.", "struct_pack(x := 1).x", "1"},
-       1, kAny, &Binder::BindStructPack, true},
-      {{"row", "row(a, ...); (a, b, ...)", "A struct whose fields have no names.", "row(1, 2)", "(1, 2)"},
-       1, kAny, &Binder::BindRow},
+       1,
+       kAny,
+       &Binder::BindStructPack,
+       true},
+      {{"row", "row(a, ...); (a, b, ...)", "A struct whose fields have no names.", "row(1, 2)",
+        "(1, 2)"},
+       1,
+       kAny,
+       &Binder::BindRow},
       {{"unnest explode", "unnest(x[, recursive := true][, max_depth := n])",
-        "A row for each element of a list, or [a column for each field](sql.md#the-select-list) of a struct.",
-        "unnest([[1], [2]], recursive := true)", "1, 2"}, 1, 4, &Binder::BindUnnest, true},
+        "A row for each element of a list, or [a column for each field](sql.md#the-select-list) of "
+        "a struct.",
+        "unnest([[1], [2]], recursive := true)", "1, 2"},
+       1,
+       4,
+       &Binder::BindUnnest,
+       true},
       {{"generate_subscripts", "generate_subscripts(l, 1)", "A row for each position in the list.",
-        "generate_subscripts([7, 8], 1)", "1, 2"}, 2, 2, &Binder::BindGenerateSubscripts},
+        "generate_subscripts([7, 8], 1)", "1, 2"},
+       2,
+       2,
+       &Binder::BindGenerateSubscripts},
       {{"regexp_split_to_table", "regexp_split_to_table(s, pattern[, flags])",
         "A row for each part between matches.", "regexp_split_to_table('a  b', ' +')", "a, b"},
-       2, 3, &Binder::BindSplitToTable},
+       2,
+       3,
+       &Binder::BindSplitToTable},
       {{"grouping grouping_id", "grouping(a, ...)",
         "A bit for each key, set where the row's grouping set lacks it.",
         "grouping(x) FROM range(1) t(x) GROUP BY ROLLUP (x) ORDER BY 1", "0, 1"},
-       1, kMostGroupingKeys, &Binder::BindGrouping},
+       1,
+       kMostGroupingKeys,
+       &Binder::BindGrouping},
       // These end in functions of the registry, which describes them.
       {{"struct_extract"}, 2, 2, &Binder::BindStructExtract},
       {{"struct_insert struct_update"}, 2, kAny, &Binder::BindStructChange, true},
@@ -80,7 +132,8 @@ const Binder::SpecialForm* Binder::FindSpecialForm(std::string_view name) {
 }
 
 std::vector<FunctionDoc> Binder::SpecialFormDocs() {
-  std::vector<FunctionDoc> docs = Map(SpecialForms(), [](const SpecialForm& form) { return form.doc; });
+  std::vector<FunctionDoc> docs =
+      Map(SpecialForms(), [](const SpecialForm& form) { return form.doc; });
   std::erase_if(docs, [](const FunctionDoc& doc) { return doc.description.empty(); });
   return docs;
 }
@@ -91,18 +144,21 @@ Result<ExprPtr> Binder::BindSpecialForm(const SpecialForm& form, const syntax::N
     return (this->*form.bind)(call);
   // A trace has the faults of the arguments as well.
   if (environment_.trace != nullptr) RETURN_IF_ERROR(BindAll(call.args));
-  return Error(ErrorCode::kTypeMismatch, FoldCase(call.As<syntax::Call>()->name.text), " does not take ", count, " arguments")
+  return Error(ErrorCode::kTypeMismatch, FoldCase(call.As<syntax::Call>()->name.text),
+               " does not take ", count, " arguments")
       .ToStatus();
 }
 
 Result<ExprPtr> Binder::BindAlias(const syntax::Node& call) {
   ASSIGN_OR_RETURN(const Reference value, BindReference(call.args[0]));
-  return MakeLiteral(Value::String(value.field ? value.field->name() : syntax::Label(call.args[0])));
+  return MakeLiteral(
+      Value::String(value.field ? value.field->name() : syntax::Label(call.args[0])));
 }
 
 Result<ExprPtr> Binder::BindCanCast(const syntax::Node& call) {
   ASSIGN_OR_RETURN(const Args args, BindArguments(call.args));
-  return MakeLiteral(Value::Boolean(ImplicitCastCost({args[0]->type()}, args[1]->type()).has_value()));
+  return MakeLiteral(
+      Value::Boolean(ImplicitCastCost({args[0]->type()}, args[1]->type()).has_value()));
 }
 
 Result<ExprPtr> Binder::BindCastToType(const syntax::Node& call) {

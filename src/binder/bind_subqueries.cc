@@ -19,7 +19,8 @@ PlanPtr ProjectValue(PlanPtr input, ExprPtr value) {
 // One row, with the values of the plan's one column as a list, in the order of its ORDER BY.
 Result<PlanPtr> CollectIntoList(const PlanPtr& rows) {
   const auto [plan, keys] = WithSortKeys(rows);
-  ASSIGN_OR_RETURN(const ExprPtr plain, MakeCall("list", {MakeColumn(rows->schema().field(0))}, {}));
+  ASSIGN_OR_RETURN(const ExprPtr plain,
+                   MakeCall("list", {MakeColumn(rows->schema().field(0))}, {}));
   expr::Aggregate call = *plain->As<expr::Aggregate>();
   std::vector<ExprPtr> args = plain->args();
   for (const OrderKey& key : keys) {
@@ -93,7 +94,8 @@ Result<ExprPtr> Binder::BindAny(const syntax::Node& node) {
   ASSIGN_OR_RETURN(PlanPtr plan, PlanSubquery(*subquery.query));
   Args columns = Map(plan->schema().fields(), [](const SQLField& f) { return MakeColumn(f); });
   // A struct on one side stands for the row of its fields.
-  for (const auto& [one, other] : {std::pair(&operands, &columns), std::pair(&columns, &operands)}) {
+  for (const auto& [one, other] :
+       {std::pair(&operands, &columns), std::pair(&columns, &operands)}) {
     const ExprPtr whole = one->front();
     if (one->size() > 1 || other->size() == 1 || whole->type().id() != TypeId::kStruct) continue;
     one->clear();
@@ -118,8 +120,9 @@ Result<ExprPtr> Binder::BindAny(const syntax::Node& node) {
   plan::Project compared;
   for (size_t i = 0; i < pairs.size(); ++i) {
     operands[i] = pairs[i][0];
-    compared.columns.push_back(pairs[i][1]->Is<expr::Column>() ? PassThrough(plan->schema().fields()[i])
-                                                               : Compute(pairs[i][1]));
+    compared.columns.push_back(pairs[i][1]->Is<expr::Column>()
+                                   ? PassThrough(plan->schema().fields()[i])
+                                   : Compute(pairs[i][1]));
   }
   plan = SharedSubquery(node, PlanNode::Make(std::move(compared), {plan}));
   return BoundExpr::Make(expr::Subquery{SubqueryKind::kAny, plan, subquery.op}, std::move(operands),

@@ -11,7 +11,8 @@ LookupContext Binder::Here() const {
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
     here.scopes.push_back({scope->columns_, scope->inputs_});
     for (const SQLSchema& parameters : scope->lambdas_) {
-      for (const SQLField& parameter : parameters.fields()) here.aliases.push_back(parameter.name());
+      for (const SQLField& parameter : parameters.fields())
+        here.aliases.push_back(parameter.name());
     }
     for (const auto& [key, definitions] : scope->aliases_)
       here.aliases.push_back(definitions[0].field.name());

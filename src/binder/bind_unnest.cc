@@ -68,7 +68,8 @@ Result<ExprPtr> Binder::AddUnnest(const ExprPtr& list, size_t levels, Span span)
   if (earlier_unnests_.size() + 1 < levels) earlier_unnests_.resize(levels - 1);
   ExprPtr value = list;
   for (size_t level = levels; level-- > 0;) {
-    value = (level == 0 ? unnests_ : earlier_unnests_[level - 1]).Add(value, value->type().element());
+    value =
+        (level == 0 ? unnests_ : earlier_unnests_[level - 1]).Add(value, value->type().element());
     unnests_.ids.insert(value->As<expr::Column>()->id);
   }
   return value;
@@ -131,7 +132,8 @@ Result<std::vector<Reference>> Binder::BindColumns(const syntax::NodePtr& item) 
   Result<std::vector<Reference>> made = BindUnnestColumns(*item);
   if (made.ok() && stand_ins() == before) return made;
   // With a trace, nobody knows which columns a faulty one was to make.
-  RETURN_IF_ERROR(Checked(made.ok() ? Result(MakeLiteral(Value())) : made.status(), item->span, before));
+  RETURN_IF_ERROR(
+      Checked(made.ok() ? Result(MakeLiteral(Value())) : made.status(), item->span, before));
   columns.push_back({MakeLiteral(Value()), std::nullopt});
   return columns;
 }

@@ -104,8 +104,9 @@ Result<Value> Binder::AsConstant(const ExprPtr& bound, const std::optional<Logic
         .At(span)
         .ToStatus();
   }
-  ASSIGN_OR_RETURN(Value value, LiteralOf(bound) != nullptr ? Value(*LiteralOf(bound))
-                                                            : WithSpan(EvaluateConstant(bound), span));
+  ASSIGN_OR_RETURN(Value value, LiteralOf(bound) != nullptr
+                                    ? Value(*LiteralOf(bound))
+                                    : WithSpan(EvaluateConstant(bound), span));
   if (!type) return value;
   if (ImplicitCastCost({value.type(), value}, *type))
     return WithSpan(CastValue(value, *type, context()), span);

@@ -59,12 +59,12 @@ Result<Relation> Builder::Values(const std::vector<syntax::NodeList>& rows,
   arrow::FieldVector fields;
   for (size_t i = 0; i < rows[0].size(); ++i) {
     const auto cells = Map(values.rows, [&](const auto& row) { return ArgumentOf(row[i]); });
-    const bool is_given = i < types.size() && std::ranges::none_of(cells, [&](const Argument& cell) {
-                            return LosesFields(cell.type, types[i]);
-                          });
-    ASSIGN_OR_RETURN(
-        const LogicalType type,
-        is_given ? types[i] : WithSpan(CommonType(cells), rows.back()[i]->span));
+    const bool is_given =
+        i < types.size() &&
+        std::ranges::none_of(
+            cells, [&](const Argument& cell) { return LosesFields(cell.type, types[i]); });
+    ASSIGN_OR_RETURN(const LogicalType type,
+                     is_given ? types[i] : WithSpan(CommonType(cells), rows.back()[i]->span));
     for (auto& row : values.rows) {
       ASSIGN_OR_RETURN(row[i], MakeCast(row[i], type, environment_.context));
     }

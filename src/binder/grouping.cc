@@ -183,7 +183,8 @@ Result<PlanPtr> Grouping::Apply(const PlanPtr& input, const ColumnSet& used) {
   Extend(&aggregate.aggregates, spellings_.columns);
   if (has_several_sets()) {
     if (!spellings_.columns.empty()) {
-      return Error(ErrorCode::kNotSupported, "a key of ROLLUP, CUBE or GROUPING SETS cannot have a collation")
+      return Error(ErrorCode::kNotSupported,
+                   "a key of ROLLUP, CUBE or GROUPING SETS cannot have a collation")
           .Hint("group by lower(...) or strip_accents(...) of the text, cast to VARCHAR")
           .ToStatus();
     }

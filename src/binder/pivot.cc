@@ -158,7 +158,9 @@ class PivotBuilder {
   Status BindMeasures() {
     syntax::NodeList items;
     for (const syntax::NodePtr& written : pivot_.aggregates) {
-      ASSIGN_OR_RETURN(const syntax::NodeList expanded, written->As<syntax::Alias>() != nullptr ? scope_.ExpandItem(written) : scope_.ExpandColumns(written));
+      ASSIGN_OR_RETURN(const syntax::NodeList expanded, written->As<syntax::Alias>() != nullptr
+                                                            ? scope_.ExpandItem(written)
+                                                            : scope_.ExpandColumns(written));
       Extend(&items, expanded);
     }
     if (items.empty() && !pivot_.on.empty()) items = {syntax::Make(syntax::Call{{"count"}})};

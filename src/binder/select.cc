@@ -96,7 +96,8 @@ class SelectBuilder {
     for (size_t i = 0; i < select_.items.size(); ++i) {
       const NodePtr& item = select_.items[i];
       const size_t first = columns_.size();
-      RETURN_IF_ERROR(item->As<syntax::Star>() != nullptr || item->has_columns ? BindStar(item) : BindItem(item));
+      RETURN_IF_ERROR(item->As<syntax::Star>() != nullptr || item->has_columns ? BindStar(item)
+                                                                               : BindItem(item));
       if (written_.source != nullptr && !select_.item_spans.empty())
         written_.items.push_back({item, select_.item_spans[i], first, columns_.size()});
     }
@@ -149,7 +150,8 @@ class SelectBuilder {
                      binder_.BindColumns(alias != nullptr ? item->args[0] : item));
     RETURN_IF_ERROR(limits::kColumns.Check(columns_.size() + columns.size(), item->span));
     // The fields of an unnested struct keep their names.
-    for (const Reference& column : columns) AddItem(item, columns.size() > 1 ? nullptr : alias, column);
+    for (const Reference& column : columns)
+      AddItem(item, columns.size() > 1 ? nullptr : alias, column);
     return Status::OK();
   }
 

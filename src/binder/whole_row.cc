@@ -39,7 +39,8 @@ Padding FindPadding(const SQLSchema& columns, std::span<const PlanPtr> inputs) {
     if (join != nullptr) {
       const bool is_left = source == inputs.begin();
       padding.is_possible |= is_left ? join->pads_left() : join->pads_right();
-      if (!padding.marker && (is_left ? join->drops_unmatched_left() : join->drops_unmatched_right()))
+      if (!padding.marker &&
+          (is_left ? join->drops_unmatched_left() : join->drops_unmatched_right()))
         padding.marker = ComparedColumn(*join, columns);
     }
     if ((*source)->Is<plan::Alias>()) return padding;
@@ -74,7 +75,8 @@ Result<ExprPtr> WholeRow(NameParts relation, const std::vector<SQLField>& column
         .ToStatus();
   }
   const ExprPtr missing = MakeLiteral(Value::Null(row->type()));
-  return BoundExpr::Make(expr::Case{}, {MakeIsNull(padding.marker), missing, row}, row->type(), span);
+  return BoundExpr::Make(expr::Case{}, {MakeIsNull(padding.marker), missing, row}, row->type(),
+                         span);
 }
 
 }  // namespace bowstring

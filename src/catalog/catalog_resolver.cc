@@ -196,7 +196,8 @@ Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
   }
   const auto function = FileFunctions().find(name);
   if (function == FileFunctions().end()) {
-    std::vector<std::string> known = {"range", "generate_series", "repeat", "repeat_row", "unnest", "json_each", "json_tree"};
+    std::vector<std::string> known = {"range",  "generate_series", "repeat",   "repeat_row",
+                                      "unnest", "json_each",       "json_tree"};
     for (const auto& [reader, format] : FileFunctions()) known.push_back(reader);
     for (const auto& [own, code] : *names_.table_functions) known.push_back(own);
     const auto definitions = catalog_.definitions();

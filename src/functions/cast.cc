@@ -31,7 +31,8 @@ Converter FromBytes(const Conversion& c) {
 Result<Converter> FindConverter(const Conversion& c, const BindContext& context) {
   const bool is_upcast = DefinitionOf(c.from.id()).supertype == c.to.id();
   const auto is_any_text = [](const LogicalType& type) { return IsText(type) || IsCollated(type); };
-  if (c.from == c.to || (is_any_text(c.from) && is_any_text(c.to)) || (is_upcast && c.from.physical() == c.to.physical()))
+  if (c.from == c.to || (is_any_text(c.from) && is_any_text(c.to)) ||
+      (is_upcast && c.from.physical() == c.to.physical()))
     return Converter([](const Vector& input) -> Result<Vector> { return input; });
   if (IsNull(c.from)) {
     return Converter([to = c.to](const Vector& input) -> Result<Vector> {

@@ -131,10 +131,11 @@ struct Subquery {
 // Immutable.
 class BoundExpr {
  public:
-  using Alternatives = std::variant<expr::Column, expr::Literal, expr::Call, expr::Cast,
-                                    expr::GetField, expr::MakeStruct, expr::Comparison, expr::And,
-                                    expr::Or, expr::Not, expr::IsNull, expr::Case, expr::Coalesce,
-                                    expr::InList, expr::Try, expr::Lambda, expr::Parameter, expr::Aggregate, expr::Window, expr::Subquery>;
+  using Alternatives =
+      std::variant<expr::Column, expr::Literal, expr::Call, expr::Cast, expr::GetField,
+                   expr::MakeStruct, expr::Comparison, expr::And, expr::Or, expr::Not, expr::IsNull,
+                   expr::Case, expr::Coalesce, expr::InList, expr::Try, expr::Lambda,
+                   expr::Parameter, expr::Aggregate, expr::Window, expr::Subquery>;
 
   // A type of its own, so that copying and destroying the variant are compiled once.
   struct Payload : Alternatives {

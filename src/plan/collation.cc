@@ -27,7 +27,8 @@ ExprPtr KeyOf(const ExprPtr& value) {
 Result<std::vector<ExprPtr>> KeysOf(std::vector<ExprPtr> values, const BindContext& context) {
   if (std::ranges::none_of(values, HasCollatedType)) return values;
   ASSIGN_OR_RETURN(const LogicalType type, CommonType(Map(values, ArgumentOf)));
-  return TryMap(values, [&](const ExprPtr& value) { return MakeCast(value, type, context).Map(KeyOf); });
+  return TryMap(values,
+                [&](const ExprPtr& value) { return MakeCast(value, type, context).Map(KeyOf); });
 }
 
 Result<ExprPtr> MakeCollatedCall(std::string_view name, std::vector<ExprPtr> arguments,

@@ -109,7 +109,8 @@ ExprPtr MakeCall(FunctionPtr function, std::vector<ExprPtr> arguments, Span span
 
 Result<ExprPtr> MakeCall(std::string_view name, std::vector<ExprPtr> arguments,
                          const BindContext& context, Span span) {
-  const auto make = std::ranges::any_of(arguments, HasCollatedType) ? MakeCollatedCall : MakePlainCall;
+  const auto make =
+      std::ranges::any_of(arguments, HasCollatedType) ? MakeCollatedCall : MakePlainCall;
   return make(name, std::move(arguments), context, span);
 }
 

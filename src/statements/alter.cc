@@ -143,11 +143,10 @@ class AlterBinder {
       ASSIGN_OR_RETURN(value_, definition_.Bind(alter_.using_value, old_.names, "USING"));
     }
     const ArrowType& written = alter_.column.type;
-    ASSIGN_OR_RETURN(const ArrowType type, written ? definition_.StoredType(written) : value_->type().ToArrow());
+    ASSIGN_OR_RETURN(const ArrowType type,
+                     written ? definition_.StoredType(written) : value_->type().ToArrow());
     // The old metadata may say what the old type meant.
-    fields_[column] = arrow::field(fields_[column]->name(),
-                                   type,
-                                   fields_[column]->nullable());
+    fields_[column] = arrow::field(fields_[column]->name(), type, fields_[column]->nullable());
     bound_.sources[column] = -1;
     ASSIGN_OR_RETURN(value_, CastForColumn(value_, *fields_[column], environment_.context));
     ASSIGN_OR_RETURN(const ExprPtr fallback,

@@ -118,7 +118,8 @@ struct BoundNoOp {};
 using BoundStatement =
     std::variant<BoundSelect, BoundExplain, BoundDefine, ast::DropDefinition, BoundSetVariable,
                  ast::Prepare, BoundCreateTable, BoundCreateEntry, ast::CreateSchema,
-                 ast::CreateCatalog, ast::Drop, BoundChange, BoundRename, BoundAlter, BoundCopyTo, BoundSet, BoundNoOp>;
+                 ast::CreateCatalog, ast::Drop, BoundChange, BoundRename, BoundAlter, BoundCopyTo,
+                 BoundSet, BoundNoOp>;
 
 // What a statement is bound in. With a trace in the environment, binding goes on after an error.
 struct StatementContext {

@@ -207,7 +207,8 @@ Printed Print(const NodePtr& node, bool negated) {
           },
           [&](const Cast& cast) {
             if (cast.is_collate)
-              return Printed{Operand(args[0], kAtom) + " COLLATE " + CollationName(cast.type), kSign};
+              return Printed{Operand(args[0], kAtom) + " COLLATE " + CollationName(cast.type),
+                             kSign};
             return Printed{Concat(cast.mode == CastMode::kTry ? "TRY_CAST(" : "CAST(",
                                   Label(args[0]), " AS ", cast.type.name(), ")")};
           },

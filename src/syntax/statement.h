@@ -116,8 +116,8 @@ struct Explain {
 struct Statement {
   std::variant<QueryStatement, CreateMacro, CreateType, DropDefinition, SetVariable, Prepare,
                ExecutePrepared, ShowFunctions, CreateTable, CreateView, CreateSchema, CreateCatalog,
-               Insert, Drop, ShowTables, ShowSetting, Set, Explain, CreateExternalTable,
-               CopyTo, CopyFrom, UpdateOrDelete, Merge, Alter>
+               Insert, Drop, ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
+               CopyFrom, UpdateOrDelete, Merge, Alter>
       node;
   // Each use of a parameter, named as in Parameter.
   std::vector<Identifier> parameters;

@@ -115,8 +115,9 @@ std::shared_ptr<arrow::Field> Imported(const std::shared_ptr<arrow::Field>& fiel
       type->Equals(WrappedType(*LogicalType::HugeInt().ToArrow()))) {
     return Retyped(*field, LogicalType::HugeInt());
   }
-  if (const auto name = MetadataOf(
-          *field, MarkedType(*field) == TypeId::kCollatedText ? kExtensionMetadataKey : kCollationKey);
+  if (const auto name =
+          MetadataOf(*field, MarkedType(*field) == TypeId::kCollatedText ? kExtensionMetadataKey
+                                                                         : kCollationKey);
       name && type->id() == arrow::Type::STRING) {
     if (const auto collated = TextCollatedBy(*name)) return Retyped(*field, *collated);
   }

@@ -1,7 +1,7 @@
 // Text that compares by a collation, such as VARCHAR COLLATE NOCASE.
 //
-// Its values are held as they were written, so their bytes do not compare as the type does. The type
-// is therefore not comparable, and whatever compares or groups it must take its key first: see
+// Its values are held as they were written, so their bytes do not compare as the type does. The
+// type is therefore not comparable, and whatever compares or groups it must take its key first: see
 // plan/collation.h. Anything that does not is refused.
 #pragma once
 

@@ -12,20 +12,20 @@ namespace bowstring {
 
 extern const TypeDefinition kNullType, kBooleanType, kTinyIntType, kSmallIntType, kIntegerType,
     kBigIntType, kHugeIntType, kUTinyIntType, kUSmallIntType, kUIntegerType, kUBigIntType,
-    kRealType, kDoubleType, kDecimalType, kWideDecimalType, kVarcharType, kCollatedTextType, kBlobType, kUuidType,
-    kJsonType, kEnumType, kDateType, kTimeType, kTimestampType, kIntervalType, kDurationType,
-    kListType, kStructType, kMapType, kOpaqueType;
+    kRealType, kDoubleType, kDecimalType, kWideDecimalType, kVarcharType, kCollatedTextType,
+    kBlobType, kUuidType, kJsonType, kEnumType, kDateType, kTimeType, kTimestampType, kIntervalType,
+    kDurationType, kListType, kStructType, kMapType, kOpaqueType;
 
 namespace {
 
 // In the order of TypeId.
 constexpr std::array kDefinitions = {
-    &kNullType,    &kBooleanType, &kTinyIntType,   &kSmallIntType,  &kIntegerType,
-    &kBigIntType,  &kHugeIntType, &kUTinyIntType,  &kUSmallIntType, &kUIntegerType,
-    &kUBigIntType, &kRealType,    &kDoubleType,    &kDecimalType,   &kWideDecimalType,
-    &kVarcharType, &kCollatedTextType, &kBlobType,    &kUuidType,      &kJsonType,      &kEnumType,
-    &kDateType,    &kTimeType,    &kTimestampType, &kIntervalType,  &kDurationType,
-    &kListType,    &kStructType,  &kMapType,       &kOpaqueType,
+    &kNullType,     &kBooleanType,      &kTinyIntType,  &kSmallIntType,  &kIntegerType,
+    &kBigIntType,   &kHugeIntType,      &kUTinyIntType, &kUSmallIntType, &kUIntegerType,
+    &kUBigIntType,  &kRealType,         &kDoubleType,   &kDecimalType,   &kWideDecimalType,
+    &kVarcharType,  &kCollatedTextType, &kBlobType,     &kUuidType,      &kJsonType,
+    &kEnumType,     &kDateType,         &kTimeType,     &kTimestampType, &kIntervalType,
+    &kDurationType, &kListType,         &kStructType,   &kMapType,       &kOpaqueType,
 };
 static_assert(kDefinitions.size() == static_cast<size_t>(TypeId::kOpaque) + 1);
 

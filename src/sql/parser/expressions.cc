@@ -204,12 +204,13 @@ NodePtr Parser::PatternTest(size_t first, const NodePtr& left) {
     if (At("escape")) Unsupported("ESCAPE after SIMILAR TO");
     const auto* pattern = args[1]->As<syntax::Literal>();
     if (pattern != nullptr && IsText(pattern->value.type()) && HasWildcard(pattern->value.text())) {
-      throw Failure(Error(ErrorCode::kInvalidQuery,
-                          "% and _ are wildcards in the standard's SIMILAR TO, but here it takes "
-                          "a regular expression")
-                        .At(args[1]->span)
-                        .Hint("write .* for any text, . for any character, and [%] or [_] for those")
-                        .ToStatus());
+      throw Failure(
+          Error(ErrorCode::kInvalidQuery,
+                "% and _ are wildcards in the standard's SIMILAR TO, but here it takes "
+                "a regular expression")
+              .At(args[1]->span)
+              .Hint("write .* for any text, . for any character, and [%] or [_] for those")
+              .ToStatus());
     }
     return MakeCall(first, "regexp_full_match", args);
   }
@@ -266,7 +267,8 @@ NodePtr Parser::Postfix(size_t first, NodePtr operand) {
     if (Accept("::")) {
       operand = Make(first, syntax::Cast{Type()}, {operand});
     } else if (Accept(".")) {
-      operand = At("(", 1) ? Call(false, operand) : Make(first, syntax::Field{AnyWord()}, {operand});
+      operand =
+          At("(", 1) ? Call(false, operand) : Make(first, syntax::Field{AnyWord()}, {operand});
     } else if (Accept("!")) {
       operand = MakeCall(first, "factorial", {operand});
     } else if (Accept("[")) {

@@ -9,8 +9,10 @@ namespace bowstring::parser {
 bool TakesLambda(std::string_view function) {
   const std::string folded = FoldCase(function);
   std::string_view name = folded;
-  if (name.starts_with("list_") || name.starts_with("array_")) name.remove_prefix(name.find('_') + 1);
-  constexpr auto kNames = std::to_array<std::string_view>({"transform", "apply", "filter", "reduce"});
+  if (name.starts_with("list_") || name.starts_with("array_"))
+    name.remove_prefix(name.find('_') + 1);
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"transform", "apply", "filter", "reduce"});
   return std::ranges::find(kNames, name) != kNames.end();
 }
 
@@ -49,9 +51,9 @@ NodePtr Parser::Comprehension(size_t first, const NodePtr& element) {
   if (parameters.size() == 1)
     return apply("list_transform", apply("list_filter", list, condition), element);
   // Filtering first would change the positions. `flatten` skips the NULLs.
-  const NodePtr kept = Make(first, syntax::Operator::kCase,
-                            {condition, MakeCall(first, "list_value", {element}),
-                             Make(first, syntax::Literal{})});
+  const NodePtr kept =
+      Make(first, syntax::Operator::kCase,
+           {condition, MakeCall(first, "list_value", {element}), Make(first, syntax::Literal{})});
   return MakeCall(first, "flatten", {apply("list_transform", list, kept)});
 }
 

@@ -112,7 +112,8 @@ NodePtr Parser::KeywordForm() {
                          At("(", 1) || signed_count)) {
     return Interval();
   }
-  const bool spells_zone = AtAny({"timestamp", "time"}) && AtAny({"with", "without"}, 1) && At("time", 2);
+  const bool spells_zone =
+      AtAny({"timestamp", "time"}) && AtAny({"with", "without"}, 1) && At("time", 2);
   const bool names_type = AtName() && next == Token::Kind::kString;
   if (spells_zone || names_type) {
     const LogicalType type = Type();
@@ -125,9 +126,9 @@ NodePtr Parser::KeywordForm() {
   if (Accept("unpack")) return Make(first, syntax::Unpack{}, {InParentheses()});
   if (At("array") && AtQuery(2)) {
     Advance();
-    return Make(first, syntax::Subquery{.kind = SubqueryKind::kScalar,
-                                        .query = ParenthesizedQuery(),
-                                        .is_list = true});
+    return Make(first,
+                syntax::Subquery{
+                    .kind = SubqueryKind::kScalar, .query = ParenthesizedQuery(), .is_list = true});
   }
   if (Accept("exists"))
     return Make(first, syntax::Subquery{SubqueryKind::kExists, ParenthesizedQuery()});
@@ -148,8 +149,8 @@ NodePtr Parser::InParentheses() {
   if (AtParenthesizedQuery())
     return Make(first, syntax::Subquery{SubqueryKind::kScalar, ParenthesizedQuery()});
   const NodeList items = Parenthesized([&] { return Expression(); });
-  const bool is_row = items.size() > 1 || tokens_[at_ - 2].key == "," ||
-                      items[0]->As<syntax::Unpack>() != nullptr;
+  const bool is_row =
+      items.size() > 1 || tokens_[at_ - 2].key == "," || items[0]->As<syntax::Unpack>() != nullptr;
   return !is_row ? items[0] : Make(first, Operator::kRow, items);
 }
 

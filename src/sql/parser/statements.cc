@@ -33,8 +33,7 @@ Parser::StatementNode Parser::StatementBody() {
   }
   if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
     Unsupported("a transaction");
-  if (AtAny({"grant", "revoke", "call", "use", "attach", "pragma", "vacuum",
-             "comment"})) {
+  if (AtAny({"grant", "revoke", "call", "use", "attach", "pragma", "vacuum", "comment"})) {
     Unsupported(AsciiUpper(Peek().key));
   }
   Expected("a statement");

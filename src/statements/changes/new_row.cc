@@ -7,8 +7,8 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "functions/coercion.h"
 #include "common/limits.h"
+#include "functions/coercion.h"
 
 namespace bowstring {
 
@@ -16,8 +16,9 @@ Result<ExprPtr> CastForColumn(const ExprPtr& value, const arrow::Field& column,
                               const BindContext& context) {
   const LogicalType type = LogicalType::Of(column.type());
   Result<ExprPtr> cast = MakeCast(value, type, context);
-  const bool is_mismatch = cast.ok() ? LosesFields(value->type(), type)
-                                     : Diagnostic::From(cast.status()).code == ErrorCode::kTypeMismatch;
+  const bool is_mismatch = cast.ok()
+                               ? LosesFields(value->type(), type)
+                               : Diagnostic::From(cast.status()).code == ErrorCode::kTypeMismatch;
   if (!is_mismatch) return cast;
   return Error(ErrorCode::kTypeMismatch, "column ", Quoted(column.name()), " is ", type.name(),
                ", but the value is ", value->type().name())
