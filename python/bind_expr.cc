@@ -12,7 +12,8 @@ using Exprs = std::vector<Expr>;
 nb::list ListFunctions() {
   nb::list entries;
   for (const FunctionInfo& info : BuiltInFunctions())
-    entries.append(nb::make_tuple(info.names, info.signature, info.description));
+    entries.append(
+        nb::make_tuple(info.names, info.signature, info.description, info.is_special_form));
   return entries;
 }
 
@@ -83,6 +84,7 @@ void BindExpr(nb::module_& module) {
                       const Names& except) { return Expr::Star(qualifier, except); })
       .def("sql_expr", [](const std::string& sql) { return SqlExpr(sql); })
       .def("call", &Call)
+      .def("lambda_", &Lambda)
       .def("case", &Case)
       .def("struct", &Struct)
       .def("parse_type",

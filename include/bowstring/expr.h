@@ -152,6 +152,11 @@ struct Window {
 /// \brief Any function of docs/functions.md, or one that the session has been given.
 BOWSTRING_API Expr Call(std::string name, const std::vector<Expr>& arguments);
 
+/// \brief The argument of `list_transform` and its kin. In `body`, a parameter is a column's name.
+///
+///     Call("list_filter", {Col("scores"), Lambda({"x"}, Col("x") > 0)})
+BOWSTRING_API Expr Lambda(std::vector<std::string> parameters, const Expr& body);
+
 /// \brief The result beside the first condition that is true.
 BOWSTRING_API Expr Case(const std::vector<std::pair<Expr, Expr>>& branches,
                         const Expr& otherwise = Expr::Null());

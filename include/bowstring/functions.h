@@ -67,6 +67,8 @@ struct FunctionInfo {
   std::vector<std::string> names;
   std::string signature;
   std::string description;
+  /// Whether it is only written like a call, as COALESCE is.
+  bool is_special_form = false;
 };
 
 BOWSTRING_API std::vector<FunctionInfo> BuiltInFunctions();

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import inspect
+from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
 from bowstring._expr import Column, Expr, argument, column, operand
+
+_lambda_depth = ContextVar("lambda_depth", default=0)
 
 
 def col(name: str, *parts: str) -> Expr:
@@ -29,9 +33,25 @@ def sql_expr(text: str) -> Expr:
     return Expr(_native.sql_expr(text))
 
 
+def _lambda(function: Callable[..., object]) -> _native.Expr:
+    """Names the parameters so that they hide no column, and no enclosing lambda's parameter."""
+    depth = _lambda_depth.get() + 1
+    names = [f"{name}#{depth}" for name in inspect.signature(function).parameters]
+    outer = _lambda_depth.set(depth)
+    try:
+        body = function(*(Expr(_native.column([name])) for name in names))
+    finally:
+        _lambda_depth.reset(outer)
+    return _native.lambda_(names, operand(body))
+
+
 def call(function: str, /, *arguments: object) -> Expr:
-    """A call of a built-in or registered function. A str argument is a column's name."""
-    values = [argument(value) for value in arguments]
+    """A call of a built-in or registered function. A str argument is a column's name.
+
+    A Python function is a lambda, as in `call("list_filter", "l", lambda x: x > 0)`. It is called
+    once, with an expression for each parameter.
+    """
+    values = [_lambda(each) if inspect.isfunction(each) else argument(each) for each in arguments]
     if function.lower() == "count" and [value.text() for value in values] == ["*"]:
         values = []
     return Expr(_native.call(function, values))

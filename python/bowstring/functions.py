@@ -14,17 +14,6 @@ from collections.abc import Callable as _Callable
 from bowstring import _builders, _native
 from bowstring._expr import Expr as _Expr
 
-# SQL treats these as syntax, so the engine's list of functions lacks them.
-_SPECIAL_FORMS = [
-    (["coalesce", "ifnull", "nvl"], "coalesce(a, ...)", "The first value that is not NULL."),
-    (["nullif"], "nullif(a, b)", "NULL if the two are equal, and else `a`."),
-    (["date"], "date(x)", "The value as a DATE."),
-    (["if", "iif"], "if(condition, a, b)", "`a` if the condition is true, and else `b`."),
-    (["unnest", "explode"], "unnest(l)", "In a select list, a row for each element."),
-    (["regexp_split_to_table"], "regexp_split_to_table(s, pattern)", "A row for each part."),
-    (["grouping", "grouping_id"], "grouping(a, ...)", "A bit for each key that the row lacks."),
-]
-
 
 def _make(name: str, python_name: str, manual: str) -> _Callable[..., _Expr]:
     def function(*arguments: object) -> _Expr:
@@ -36,12 +25,12 @@ def _make(name: str, python_name: str, manual: str) -> _Callable[..., _Expr]:
 
 
 def _make_all() -> dict[str, _Callable[..., _Expr]]:
-    made: dict[str, _Callable[..., _Expr]] = {"struct_pack": _builders.struct}
-    for names, signature, description in _SPECIAL_FORMS + _native.built_in_functions():
+    made: dict[str, _Callable[..., _Expr]] = {}
+    for names, signature, description, _ in _native.built_in_functions():
         for name in filter(str.isidentifier, names):
             python_name = name + "_" * _keyword.iskeyword(name)
             made[python_name] = _make(name, python_name, f"{signature}\n\n{description}")
-    return made
+    return made | {"struct_pack": _builders.struct}
 
 
 # Last, as `filter`, `list` or `sorted` may be among the names.

@@ -139,15 +139,6 @@ const FunctionEntry* FunctionRegistry::Find(std::string_view name) const {
   return found == by_name_.end() ? nullptr : found->second;
 }
 
-std::vector<FunctionInfo> BuiltInFunctions() {
-  return Map(FunctionRegistry::BuiltIn().entries(), [](const FunctionEntry& entry) {
-    const std::vector<std::string_view> names = entry.doc.AllNames();
-    return FunctionInfo{{names.begin(), names.end()},
-                        std::string(entry.doc.signature),
-                        std::string(entry.doc.description)};
-  });
-}
-
 const SessionState& BindContext::session() const {
   static const SessionState* const none = new SessionState();
   return session_state != nullptr ? *session_state : *none;

@@ -141,6 +141,8 @@ Result<Relation> SqlPlanner::PlanBody(const ast::Query& query, Binder* outer,
     ASSIGN_OR_RETURN(relation, PlanQuery(*nested->query, outer, {}, needs_labels));
   } else {
     ASSIGN_OR_RETURN(relation, PlanTableOperator(query, outer));
+    if (environment_.source != nullptr)
+      relation.written = MadeAt(query.span, environment_.source, relation.names.num_fields());
   }
   if (query.order_by.items.empty()) return relation;
   ASSIGN_OR_RETURN(

@@ -192,6 +192,10 @@ Expr Call(std::string name, const std::vector<Expr>& arguments) {
   return Node(syntax::Call{{std::move(name)}}, arguments);
 }
 
+Expr Lambda(std::vector<std::string> parameters, const Expr& body) {
+  return Node(syntax::Lambda{ToName(std::move(parameters))}, {body});
+}
+
 Expr Case(const std::vector<std::pair<Expr, Expr>>& branches, const Expr& otherwise) {
   std::vector<Expr> args;
   for (const auto& [condition, result] : branches) Extend(&args, std::array{condition, result});

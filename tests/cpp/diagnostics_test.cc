@@ -84,7 +84,7 @@ TEST_F(DiagnosticsTest, ATypoGetsTheNearestNames) {
   EXPECT_THAT(Offered("SELECT c.total FROM a, b"), ElementsAre("b"));
   EXPECT_THAT(Offered("SELECT place.citi FROM a"), ElementsAre("city"));
   EXPECT_THAT(Offered("SELECT uper(name) FROM a"), ElementsAre("upper"));
-  EXPECT_THAT(Offered("SELECT sm(id) FROM a"), ElementsAre("sum"));
+  EXPECT_THAT(Offered("SELECT sm(id) FROM a"), ElementsAre("sum", "sem"));
   EXPECT_THAT(Offered("SELECT city FROM a"), ElementsAre("place.city"));
   EXPECT_THAT(Offered("FROM rnage(3)"), ElementsAre("range"));
   EXPECT_THAT(Offered("WITH people AS (FROM a) FROM peple"), ElementsAre("people"));

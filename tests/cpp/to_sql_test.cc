@@ -99,21 +99,28 @@ TEST_F(ToSqlTest, ParametersBecomeTheirValues) {
 
 TEST_F(ToSqlTest, EveryFunctionIsWrittenBack) {
   // A subquery keeps the call from being computed while the query is planned.
-  const std::regex literal(R"((?:DATE |TIME |TIMESTAMP |X)?'[^']*'|\b[0-9][0-9.]*(?:e0)?|pi\(\))");
+  const std::regex literal(
+      R"((?:DATE |TIME |TIMESTAMP |INTERVAL |UUID |X)?'[^']*'|\b[0-9][0-9.]*(?:e0)?|)"
+      R"(\b(?:pi|now|uuid)\(\)|\btrue\b|NULL::ENUM\([^)]*\))");
   for (const FunctionEntry& entry : FunctionRegistry::BuiltIn().entries()) {
     const std::string example = Concat("SELECT ", entry.doc.example);
     SCOPED_TRACE(example);
     Written(ctx_.Sql(example));
     bool is_written = false;
+    // Then every call is computed while the query is planned.
+    bool takes_constant = false;
     for (std::sregex_iterator at(example.begin(), example.end(), literal), end; at != end; ++at) {
       const DataFrame unfolded = ctx_.Sql(
           std::string(example).replace(at->position(), at->length(), "(SELECT " + at->str() + ")"));
       // Some arguments have to be constants. Whatever plans has to run, and to be written back.
+      takes_constant |=
+          unfolded.status().message().find("must be a constant") != std::string::npos &&
+          entry.doc.signature.find(',') == std::string_view::npos;
       if (!unfolded.status().ok()) continue;
       Written(unfolded);
       is_written = true;
     }
-    EXPECT_TRUE(is_written || BindFunction(entry.name, {}, {}).ok() ||
+    EXPECT_TRUE(is_written || takes_constant || BindFunction(entry.name, {}, {}).ok() ||
                 entry.kind != FunctionKind::kScalar);
   }
 }

@@ -23,7 +23,9 @@ from benchmarks import answers, suites
 from benchmarks.cluster import local_cluster
 from bowstring import cluster
 
-NAME_CASES = sorted((Path(__file__).parents[1] / "names").glob("*.slt"))
+NAMES = Path(__file__).parents[1] / "names"
+# A statement that changes a table does not run on a cluster.
+NAME_CASES = sorted(set(NAMES.glob("*.slt")) - {NAMES / "changes.slt"})
 ENDLESS = "SELECT max(x) FROM range(999999999999999) t(x)"
 ROWS = 40_000
 

@@ -47,7 +47,9 @@ def test_the_stub_lists_every_function():
 def test_every_function_of_the_manual_is_callable():
     documented = re.findall(r"^\| `(\w+)\(", (ROOT / "docs/functions.md").read_text(), re.MULTILINE)
     assert len(documented) > 150
-    assert set(documented) - {name.rstrip("_") for name in functions.__all__} == set()
+    assert (
+        set(map(str.lower, documented)) - {name.rstrip("_") for name in functions.__all__} == set()
+    )
 
 
 def test_a_str_argument_is_a_name(context, tuples, refused):
@@ -57,6 +59,18 @@ def test_a_str_argument_is_a_name(context, tuples, refused):
         frame.select(functions.concat("s", "text"))
     with pytest.raises(AttributeError):
         _ = functions.uper
+
+
+def test_a_python_function_is_a_lambda_that_captures_no_name(context, tuples):
+    frame = context.sql("SELECT [1, 2] AS l, 10 AS x")
+
+    def plus(outer):
+        return functions.list_transform("l", lambda x: x + outer + bowstring.col("x"))
+
+    nested = functions.list_transform("l", lambda x: plus(x * 100))
+    assert tuples(frame.select(nested)) == [([[111, 112], [211, 212]],)]
+    odd = functions.list_filter("l", lambda _, i: i % 2 == 1)
+    assert tuples(frame.select(odd, functions.list_reduce("l", lambda a, b: a - b))) == [([1], -1)]
 
 
 def test_the_example_runs(capsys):

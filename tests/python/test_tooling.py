@@ -50,7 +50,7 @@ def test_micromamba_is_downloaded_and_checked_where_there_is_no_conda(tmp_path, 
     ("path", "header", "is_allowed"),
     [
         ("src/sql/x.cc", "vector/vector.h", True),
-        ("src/sql/x.cc", "eval/evaluator.h", False),
+        ("src/sql/x.cc", "optimizer/optimizer.h", False),
         ("src/vector/x.cc", "bowstring/expr.h", False),
         ("shell/x.cc", "bowstring/api.h", True),
         ("shell/x.cc", "common/error.h", False),

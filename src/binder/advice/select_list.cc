@@ -84,7 +84,9 @@ class SelectListRewriter {
     std::vector<ColumnId> columns;
     for (size_t i = 0; i < fields_.size(); ++i) {
       const RelationNote* own = list_.relations[i].get();
-      if (!IsRepeat(i) || own == nullptr || own->columns.IndexOf(Source(i).id()) < 0) continue;
+      if (!IsRepeat(i) || Source(i).name() != fields_[i].name() || own == nullptr ||
+          own->columns.IndexOf(Source(i).id()) < 0)
+        continue;
       if (relation == nullptr) relation = own;
       if (relation == own) columns.push_back(Source(i).id());
     }
@@ -122,7 +124,7 @@ class SelectListRewriter {
 
   std::optional<std::string> WithoutRepeats(const Item& item) const {
     const auto* star = item.node->As<syntax::Star>();
-    if (star == nullptr || list_.is_positional) return std::nullopt;
+    if (star == nullptr || !star->renames.empty() || list_.is_positional) return std::nullopt;
     const auto repeats = Columns(item, true, false);
     if (!repeats) return std::nullopt;
     Names except = Map(star->except, [](const Name& name) { return JoinNameParts(name); });
@@ -238,6 +240,15 @@ std::optional<Diagnostic> Repeats(const std::vector<SQLField>& fields, const Sel
 }
 
 }  // namespace
+
+std::shared_ptr<const SelectList> MadeAt(Span span, std::shared_ptr<const std::string> source,
+                                         size_t columns) {
+  return std::make_shared<const SelectList>(
+      SelectList{.source = std::move(source),
+                 .items = {{syntax::Make(syntax::Literal{}), span, 0, columns}},
+                 .columns = std::vector(columns, -1),
+                 .relations = std::vector<std::shared_ptr<const RelationNote>>(columns)});
+}
 
 std::shared_ptr<const SelectList> Positional(const std::shared_ptr<const SelectList>& list) {
   if (list == nullptr) return nullptr;

@@ -34,6 +34,10 @@ struct SelectList {
   Status planned_failure{};
 };
 
+// For columns that the clause at `span` makes without a select list, as PIVOT does.
+std::shared_ptr<const SelectList> MadeAt(Span span, std::shared_ptr<const std::string> source,
+                                         size_t columns);
+
 // The list, which may be null, for a query that goes by its positions.
 std::shared_ptr<const SelectList> Positional(const std::shared_ptr<const SelectList>& list);
 

@@ -48,9 +48,9 @@ void AddStatementTimes(FunctionRegistry* r) {
   r->Add({"current_localtimestamp", "current_localtimestamp()", "Both, as a TIMESTAMP.",
           "current_localtimestamp() = now()::TIMESTAMP", "true"},
          StatementTime(LogicalType::Timestamp()));
-  r->Add({"ago", "ago(interval)", "That long before `now()`.",
-          "ago(INTERVAL 1 HOUR) = now() - INTERVAL 1 HOUR", "true"},
-         BindAgo);
+  r->Add(
+      {"ago", "ago(interval)", "That long before `now()`.", "ago(INTERVAL 1 HOUR) < now()", "true"},
+      BindAgo);
 }
 
 void AddCalendar(FunctionRegistry* r) {

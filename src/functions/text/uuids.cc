@@ -70,16 +70,16 @@ void RegisterUuids(FunctionRegistry* r) {
       {"uuid_extract_version", "uuid_extract_version(uuid)", "A UUID's version.",
        "uuid_extract_version(uuid())", "4"},
       {Vectorize(UuidVersion).Typed({LogicalType(TypeId::kUuid)}, LogicalType(TypeId::kUInteger))});
-  r->Add(
-      {"uuid_extract_timestamp", "uuid_extract_timestamp(uuid)",
-       "When a UUID of version 7 was made.",
-       "uuid_extract_timestamp('018cc251-f400-7000-8000-000000000000')", "2024-01-01 00:00:00+00"},
-      [](const CallSite& call) {
-        return call.Choose(std::array{
-            Vectorize(UuidMicros)
-                .Typed({LogicalType(TypeId::kUuid)},
-                       LogicalType::Timestamp(TimeUnit::MICRO, call.context.time_zone))});
-      });
+  r->Add({"uuid_extract_timestamp", "uuid_extract_timestamp(uuid)",
+          "When a UUID of version 7 was made.",
+          "uuid_extract_timestamp(UUID '018cc251-f400-7000-8000-000000000000')",
+          "2024-01-01 00:00:00+00"},
+         [](const CallSite& call) {
+           return call.Choose(std::array{
+               Vectorize(UuidMicros)
+                   .Typed({LogicalType(TypeId::kUuid)},
+                          LogicalType::Timestamp(TimeUnit::MICRO, call.context.time_zone))});
+         });
 }
 
 }  // namespace bowstring

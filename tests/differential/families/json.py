@@ -63,7 +63,8 @@ DIFFERENCES = [
             name,
             lambda *types, count=count: len(types) == count,
             peer=f"(SELECT list(e ORDER BY e.id) FROM {name}({arguments}) e)",
-            around="coalesce(to_json({})::VARCHAR, '[]')",
+            # DuckDB does not quote an empty key in a path.
+            around="""replace(coalesce(to_json({})::VARCHAR, '[]'), '\\"\\"', '')""",
         )
         for name in ("json_each", "json_tree")
         for count, arguments in [(1, "{0}"), (2, "{0}, {1}")]

@@ -122,7 +122,9 @@ def kind_of(name, context):
 def registry():
     context = bowstring.SessionContext(threads=1)
     functions = []
-    for (name, *_), signature, _ in _native.built_in_functions():
+    for (name, *_), signature, _, is_special_form in _native.built_in_functions():
+        if is_special_form:
+            continue
         text = SIGNATURES.get(name) or (signature if name.isidentifier() else "(a, b)")
         inner = re.search(r"\((.*?)\)", text)[1].replace("...", "a[, a]")
         names = tuple(part.strip() for part in re.sub(r"[][]", "", inner).split(",") if part)
