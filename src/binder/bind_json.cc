@@ -11,14 +11,14 @@ namespace {
 
 bool IsJsonField(const SQLField& field) { return field.logical_type().id() == TypeId::kJson; }
 
+}  // namespace
+
 Result<Reference> AccessJsonKeys(Reference document, NameParts keys) {
   for (const Identifier& key : keys) {
     ASSIGN_OR_RETURN(document, AccessJsonKey(document, key));
   }
   return document;
 }
-
-}  // namespace
 
 Result<Reference> AccessJsonKey(const Reference& document, const Identifier& key) {
   const ExprPtr path = MakeLiteral(Value::String(json::PathOfKey(key.text)));
