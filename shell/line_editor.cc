@@ -11,6 +11,7 @@
 
 #include <langinfo.h>
 #include <poll.h>
+#include <sys/time.h>
 #include <termcap.h>
 #include <unistd.h>
 
@@ -22,7 +23,22 @@ namespace {
 constexpr std::string_view kPrompt = "sql> ";
 constexpr int kHistorySize = 1000;
 
+volatile std::sig_atomic_t is_reading = 0;
 volatile std::sig_atomic_t was_interrupted = 0;
+
+// Raises SIGALRM at this interval. 0 stops it.
+void RepeatAlarm(suseconds_t microseconds) {
+  const itimerval timer{{0, microseconds}, {0, microseconds}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+// libedit notices only a signal that interrupts its read(), and not one that comes while it echoes
+// a key. So an alarm repeats the interruption until the line ends. A reader of our own could wait
+// without that gap, but only libedit's renews its handlers after a resize or a suspension.
+void InterruptReading(int /*signal*/) {
+  was_interrupted = 1;
+  if (is_reading != 0) RepeatAlarm(1000);
+}
 
 bool IsInputWaiting() {
   pollfd input{STDIN_FILENO, POLLIN, 0};
@@ -140,17 +156,24 @@ LineEditor::~LineEditor() {
 std::optional<std::string> LineEditor::Read() {
   // Without SA_RESTART, so that Ctrl-C ends the read.
   struct sigaction wake{};
-  wake.sa_handler = [](int) { was_interrupted = 1; };
+  wake.sa_handler = [](int) {};
+  sigaction(SIGALRM, &wake, nullptr);
+  wake.sa_handler = InterruptReading;
   sigaction(SIGINT, &wake, nullptr);
   was_interrupted = 0;
+  is_reading = 1;
   // Has the terminal mark the start and the end of what is pasted.
   const bool marks_pastes = Terminal(fileno(screen_)).is_capable();
   if (marks_pastes) std::fputs("\x1B[?2004h", screen_);
+  // libedit would do so only after the prompt, and the terminal would act on a quick Ctrl-R itself.
+  el_set(editor_, EL_PREP_TERM, 1);
   int count = 0;
   const char* line = el_gets(editor_, &count);
+  is_reading = 0;
+  RepeatAlarm(0);
   if (marks_pastes) std::fputs("\x1B[?2004l", screen_);
   std::fflush(screen_);
-  if (line == nullptr) {
+  if (line == nullptr || was_interrupted != 0) {
     MoveToEnd();
     std::cerr << '\n';
     return was_interrupted != 0 ? std::optional("") : std::nullopt;

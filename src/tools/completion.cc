@@ -3,7 +3,9 @@
 #include "tools/completion.h"
 
 #include <set>
+#include <span>
 
+#include "binder/binder.h"
 #include "common/collections.h"
 #include "common/strings.h"
 #include "functions/registry.h"
@@ -30,6 +32,31 @@ constexpr auto kKeywords = std::to_array<std::string_view>({
     "view",      "when",    "where",  "window",    "with",
 });
 
+// Offered only as a statement's first word.
+constexpr auto kStatementKeywords = std::to_array<std::string_view>({
+    "alter",
+    "deallocate",
+    "delete",
+    "execute",
+    "merge",
+    "pivot",
+    "prepare",
+    "reset",
+    "summarize",
+    "truncate",
+    "unpivot",
+    "update",
+});
+
+// Offered among the functions, which they would otherwise hide, as "matched" would `max`.
+constexpr auto kRareKeywords = std::to_array<std::string_view>({
+    "add",        "array",      "asof",    "check",     "collate",  "column",  "columns",
+    "conflict",   "constraint", "default", "delete",    "enum",     "exclude", "generated",
+    "glob",       "key",        "lambda",  "macro",     "matched",  "nothing", "pivot",
+    "positional", "primary",    "rename",  "returning", "sample",   "similar", "tablesample",
+    "type",       "unique",     "unpivot", "update",    "variable",
+});
+
 bool IsName(const Token& token) {
   return token.kind == Kind::kQuotedName ||
          (token.kind == Kind::kWord && !IsReservedWord(token.key));
@@ -37,6 +64,16 @@ bool IsName(const Token& token) {
 
 bool IsAnyOf(const Token& token, std::initializer_list<std::string_view> keys) {
   return std::ranges::find(keys, token.key) != keys.end();
+}
+
+Names BuiltInFunctionNames() {
+  Names names;
+  const auto add = [&](const FunctionDoc& doc) {
+    for (const std::string_view name : doc.AllNames()) names.emplace_back(name);
+  };
+  for (const FunctionEntry& entry : FunctionRegistry::BuiltIn().entries()) add(entry.doc);
+  for (const FunctionDoc& doc : Binder::SpecialFormDocs()) add(doc);
+  return names;
 }
 
 Result<BoundStatement> BindText(const Session& session, const std::string& sql) {
@@ -63,9 +100,11 @@ class Completer {
   }
 
   bool follows_dot() const { return at_ >= 2 && tokens_[at_ - 1].key == "."; }
+  bool is_first_word() const { return at_ == 0; }
   bool expects_table() const {
-    return at_ >= 1 && IsAnyOf(tokens_[at_ - 1], {"from", "join", "into", "table", "view",
-                                                  "describe", "copy", "update"});
+    return at_ >= 1 && (IsAnyOf(tokens_[at_ - 1],
+                                {"from", "join", "into", "table", "view", "describe", "copy"}) ||
+                        PrecedesTable(at_ - 1));
   }
 
   Names Tables() const {
@@ -141,10 +180,20 @@ class Completer {
     return has_alias ? AfterBrackets(at + 1) : at;
   }
 
-  // Of UPDATE's table, where SET is no alias.
-  size_t EndOfTarget() const {
-    size_t end = 1;
-    while (end < EndOfItem(1) && tokens_[end].key != "set") ++end;
+  // For the words that do so only in some statements.
+  bool PrecedesTable(size_t at) const {
+    const Token& token = tokens_[at];
+    if (at == 0) return IsAnyOf(token, {"update", "truncate", "pivot", "unpivot", "summarize"});
+    if (at == 1) return IsAnyOf(tokens_[0], {"merge", "alter"});
+    return token.key == "using" && IsAnyOf(tokens_[0], {"merge", "delete"});
+  }
+
+  // Of the table after such a word, where the statement's next word is no alias.
+  size_t EndOfTarget(size_t first) const {
+    size_t end = first;
+    while (end < EndOfItem(first) &&
+           (end == first || !IsAnyOf(tokens_[end], {"set", "add", "alter", "drop", "rename"})))
+      end = std::max(AfterBrackets(end), end + 1);
     return end;
   }
 
@@ -165,7 +214,7 @@ class Completer {
       in_from |= token.key == "from";
       if (in_from && IsAnyOf(token, {"from", "join", ","}))
         own.push_back({i + 1, EndOfItem(i + 1)});
-      if (i == 0 && token.key == "update") own.push_back({1, EndOfTarget()});
+      if (depth == 0 && PrecedesTable(i)) own.push_back({i + 1, EndOfTarget(i + 1)});
       const size_t next = std::max(AfterBrackets(i), i + 1);
       const bool is_open = token.key == "(" && tokens_[next - 1].key != ")";
       if (i < at_ && (at_ < next || is_open)) inner = Items(i + 1, next, depth + 1);
@@ -246,19 +295,28 @@ Completion CompleteSql(const Session& session, std::string_view sql, size_t curs
   } else if (completer.expects_table()) {
     offer(completer.Tables());
     offer(completer.Macros(ast::DefinitionKind::kTableMacro));
-    if (!word.empty()) offer({"read_csv", "read_json", "read_parquet", "read_arrow"});
+    if (!word.empty())
+      offer({"read_csv", "read_json", "read_parquet", "read_arrow", "json_each", "json_tree",
+             "query_table"});
   } else {
     offer(completer.InScope());
     const bool is_upper = !word.empty() && word[0] >= 'A' && word[0] <= 'Z';
-    for (const std::string_view keyword : kKeywords) {
-      if (!word.empty() && fits(keyword))
-        choices.insert(is_upper ? AsciiUpper(keyword) : std::string(keyword));
-    }
+    const auto offer_keywords = [&](std::span<const std::string_view> keywords) {
+      for (const std::string_view keyword : keywords) {
+        if (!word.empty() && fits(keyword))
+          choices.insert(is_upper ? AsciiUpper(keyword) : std::string(keyword));
+      }
+    };
+    offer_keywords(kKeywords);
+    if (completer.is_first_word()) offer_keywords(kStatementKeywords);
     if (choices.empty() && !word.empty()) {
+      offer_keywords(kRareKeywords);
       offer(completer.Tables());
       offer(completer.Macros(ast::DefinitionKind::kMacro));
-      for (const FunctionEntry& entry : FunctionRegistry::BuiltIn().entries())
-        offer({std::string(entry.name)});
+      // Without quotes, in which current_date would be a column.
+      for (const std::string& name : BuiltInFunctionNames()) {
+        if (fits(name)) choices.insert(name);
+      }
     }
   }
   return {*begin, {choices.begin(), choices.end()}};

@@ -128,6 +128,14 @@ def test_an_earlier_line_can_be_edited_and_the_whole_recalled_later(start):
         ("FROM orders o, people p WHERE p.\t", "id    town"),
         ("FROM 'd\t", "FROM 'data.csv"),
         (".sc\t", ".schema"),
+        ("SUMM\t pe\t", "SUMMARIZE people"),
+        ("FROM people ASO\t", "people ASOF"),
+        ("MERGE INTO orders o USING peo\t p ON p.t\t", "USING people p ON p.town"),
+        ("DELETE FROM orders USING people p WHERE p.t\t", "p.town"),
+        ("ALTER TABLE orders DROP tot\t", "DROP total"),
+        ("PIVOT people ON tow\t", "ON town"),
+        ("SELECT current_times\t", "SELECT current_timestamp"),
+        ("SELECT list_tra\t", "list_transform"),
     ],
 )
 def test_completion(start, tmp_path, keys, shown):
@@ -147,6 +155,17 @@ def test_ctrl_c_cancels_the_query_or_the_input_and_not_the_shell(start):
     terminal.type("SELECT half", until="half")
     terminal.process.send(CTRL_C)
     terminal.wait_until(lambda: terminal.lines[-1] == "sql>")
+    assert terminal.run("SELECT 1;")[-1] == "1 row"
+
+
+def test_ctrl_c_is_not_lost_while_keys_are_echoed(start):
+    terminal = start()
+    for _ in range(10):
+        terminal.screen.reset()
+        terminal.process.send("x" * 500)
+        terminal.process.expect("x")
+        terminal.process.send(CTRL_C)
+        terminal.wait_until(lambda: terminal.lines[-1] == "sql>")
     assert terminal.run("SELECT 1;")[-1] == "1 row"
 
 
