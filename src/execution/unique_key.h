@@ -10,7 +10,7 @@
 
 namespace bowstring {
 
-// A table has no index. The new rows' values go into a hash table, and one scan of the key's
+// The new rows' values go into a hash table, and one scan of the key's
 // columns marks those that the table has already. A bitmap of the new values' hashes keeps nearly
 // all other rows out of the hash table. A value with a NULL in it equals no other.
 class UniqueKey {

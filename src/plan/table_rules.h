@@ -2,12 +2,15 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "syntax/expression.h"
 
 namespace bowstring {
+
+struct SessionState;
 
 // An expression over one row of a table. It is kept as it was written, and bound for each
 // statement, so it has the names that the table and its columns had then.
@@ -18,6 +21,9 @@ struct RowExpression {
   // The columns that it uses, and its name for each.
   std::vector<int> columns;
   std::vector<std::string> names;
+  // Those of the session then, so that it means the same for every row.
+  std::string time_zone;
+  std::shared_ptr<const SessionState> session_state;
 };
 
 // Columns are given by their positions. A constraint's name may be empty.

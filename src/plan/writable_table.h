@@ -31,6 +31,10 @@ class TableWriter {
  public:
   virtual ~TableWriter() = default;
 
+  // False only if no row of the table has one of these values in the key that is at this position
+  // among its rules' keys. It takes time for `values` only, on average.
+  virtual Result<bool> MayHaveAny(size_t key, const Batch& values) = 0;
+
   // Makes all of the changes or none. At most once.
   virtual Status Commit(const TableChanges& changes) = 0;
 };

@@ -14,9 +14,12 @@ class CurrentQuery {
   ~CurrentQuery();
 
   static const TaskContext* Get();
+  // The same, but in code of the program's it is the query that has called that code.
+  static const TaskContext* GetOrCaller();
 
  private:
   const TaskContext* previous_;
+  const TaskContext* previous_or_caller_;
 };
 
 // Throws a Failure if this thread's query is cancelled or out of time.

@@ -4,6 +4,8 @@
 #include <thread>
 #include <utility>
 
+#include "runtime/cancellation.h"
+
 namespace bowstring {
 namespace {
 
@@ -27,7 +29,15 @@ TaskContext::TaskContext(SessionOptions options, const std::shared_ptr<MemoryBud
       monitor_(std::move(monitor)),
       stop_(std::move(stop)),
       interrupts_(monitor_->interrupts),
-      start_(std::chrono::steady_clock::now()) {}
+      start_(std::chrono::steady_clock::now()) {
+  static std::atomic<uint64_t> last_id = 0;
+  if (const TaskContext* caller = CurrentQuery::GetOrCaller()) ids_ = caller->ids_;
+  ids_.push_back(++last_id);
+}
+
+bool TaskContext::IsPartOf(uint64_t query_id) const {
+  return std::ranges::find(ids_, query_id) != ids_.end();
+}
 
 Status TaskContext::CheckRunning() const {
   if (cancelled_ || monitor_->interrupts != interrupts_ || stop_.IsStopRequested())

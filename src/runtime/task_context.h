@@ -5,6 +5,7 @@
 #include <chrono>
 #include <map>
 #include <memory>
+#include <vector>
 
 #include <arrow/util/cancel.h>
 
@@ -46,6 +47,11 @@ class TaskContext {
   const Snapshot& snapshot() const { return snapshot_; }
   void set_snapshot(Snapshot snapshot) { snapshot_ = std::move(snapshot); }
 
+  // Never 0, and no other query of the process has it.
+  uint64_t id() const { return ids_.back(); }
+  // Whether it is that query, or was started by it, directly or through the program's code.
+  bool IsPartOf(uint64_t query_id) const;
+
   void Cancel() { cancelled_ = true; }
 
   // Fails once the query is cancelled or out of time. Cheap enough to call for every batch.
@@ -56,6 +62,8 @@ class TaskContext {
   size_t threads_;
   std::shared_ptr<MemoryBudget> budget_;
   std::shared_ptr<QueryMonitor> monitor_;
+  // Those of the queries that it is part of, and then its own.
+  std::vector<uint64_t> ids_;
   Snapshot snapshot_;
   arrow::StopToken stop_;
   uint64_t interrupts_;

@@ -1,6 +1,8 @@
 // A lock that is held for as long as a statement runs.
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <mutex>
 
@@ -15,15 +17,21 @@ namespace bowstring {
 // not there to release it.
 class TurnLock {
  public:
-  // Releases the lock when it goes, which must be on the thread that acquired it.
+  // Releases the lock when it goes, which must be before the lock does, and on the thread that
+  // acquired it.
   using Turn = std::shared_ptr<void>;
 
   Result<Turn> Acquire(const TaskContext& task);
+
+  // If so, Acquire would wait for ever.
+  bool IsHeldByCallerOf(const TaskContext& task) const { return task.IsPartOf(holder_); }
 
  private:
   ForkSafeMutex guard_;
   pid_t process_ = 0;
   std::shared_ptr<std::timed_mutex> mutex_;
+  // The id of the query whose turn it is, or 0.
+  std::atomic<uint64_t> holder_ = 0;
 };
 
 }  // namespace bowstring

@@ -1,5 +1,5 @@
 // A table's schema never changes, so ALTER puts another table in its place. The two share the
-// memory of every column that stays. Whatever was bound to the old one can go on reading it.
+// memory of every column that stays. Only a query that has started can go on reading the old one.
 #include "statements/alter.h"
 
 #include <algorithm>
@@ -129,7 +129,9 @@ class AlterBinder {
       return key.is_primary && std::ranges::count(key.columns, column) > 0;
     };
     if (!alter_.column.not_null && std::ranges::any_of(rules_.keys, is_in_primary_key))
-      return Refusal(" is in the primary key", "drop the primary key first");
+      return Refusal(" is in the primary key",
+                     "drop the key first: by its name with DROP CONSTRAINT, or with all other "
+                     "constraints by CREATE OR REPLACE TABLE t AS FROM t");
     fields_[column] = fields_[column]->WithNullable(!alter_.column.not_null);
     if (alter_.column.not_null) rechecked_ = {column};
     return Status::OK();
@@ -215,7 +217,7 @@ Status Execute(const BoundAlter& alter, Attempt* attempt) {
   if (alter.rows) {
     ASSIGN_OR_RETURN(const auto rows, ComputedRows::Compute(attempt, *alter.rows, *alter.schema));
     const std::vector<RowIndex> all = AllRows(rows->size());
-    RETURN_IF_ERROR(rows->CheckKeys(*alter.rules, all, nullptr, {}));
+    RETURN_IF_ERROR(rows->CheckKeys(*alter.rules, all, nullptr, nullptr, {}));
     if (const auto found = std::ranges::find(alter.sources, -1); found != alter.sources.end()) {
       const int position = rows->PositionOf(static_cast<int>(found - alter.sources.begin()));
       ASSIGN_OR_RETURN(new_column, rows->Keep(position, 1, all));

@@ -116,9 +116,9 @@ Result<StatementResult> Execute(const BoundChange& statement, Attempt* attempt) 
 
   TableChanges changes;
   ASSIGN_OR_RETURN(RowsByAction rows, SortByAction(change, computed.get(), &changes));
-  ASSIGN_OR_RETURN(
-      std::vector<RowIndex> accepted,
-      computed->CheckKeys(table->rules(), std::move(rows.stored), table.get(), rows.leaving));
+  ASSIGN_OR_RETURN(std::vector<RowIndex> accepted,
+                   computed->CheckKeys(table->rules(), std::move(rows.stored), table.get(),
+                                       writer.get(), rows.leaving));
   if (change.row_id < 0) rows.inserted = std::move(accepted);
   changes.updated_columns = change.updated;
   ASSIGN_OR_RETURN(changes.values, TryMap(change.updated, [&](int column) {

@@ -12,6 +12,7 @@
 #include "runtime/recursion.h"
 #include "statements/changes/new_row.h"
 #include "statements/column_lists.h"
+#include "types/enum.h"
 
 namespace bowstring {
 namespace {
@@ -20,9 +21,26 @@ void CollectNamedColumns(const syntax::Node& node, const SQLSchema& scope, std::
   CheckStackDepth();
   if (const auto* column = node.As<syntax::Column>()) {
     const NameReading reading = Read(scope, column->name);
-    if (reading.kind == NameReading::Kind::kColumn) columns->insert(reading.matches[0]);
+    if (reading.kind == NameReading::Kind::kColumn) {
+      columns->insert(reading.matches[0]);
+    } else {
+      // The keys of JSON, or the fields of a generated column that has no type yet.
+      for (const int first : scope.IndicesNamed(column->name[0].text)) columns->insert(first);
+    }
   }
   for (const syntax::NodePtr& arg : node.args) CollectNamedColumns(*arg, scope, columns);
+}
+
+// The place of a column changes when another is dropped.
+Status CheckNoPositions(const syntax::Node& node) {
+  CheckStackDepth();
+  if (const auto* column = node.As<syntax::Column>(); column != nullptr && column->position) {
+    return Error(ErrorCode::kInvalidQuery, "a table's definition refers to its columns by name")
+        .At(node.span)
+        .ToStatus();
+  }
+  for (const syntax::NodePtr& arg : node.args) RETURN_IF_ERROR(CheckNoPositions(*arg));
+  return Status::OK();
 }
 
 }  // namespace
@@ -35,10 +53,12 @@ TableDefinition::TableDefinition(const Environment& environment, std::string tab
       rules_(std::move(rules)) {
   // A definition with a stand-in for a fault is of no use to later statements.
   environment_.trace = nullptr;
-  environment_.plan_subquery = [](const syntax::Query&, Binder*) -> Result<Relation> {
+  const auto refuse = [](const auto&...) -> Result<Relation> {
     return Error(ErrorCode::kInvalidQuery, "a table's definition cannot have a subquery")
         .ToStatus();
   };
+  environment_.plan_subquery = refuse;
+  environment_.plan_apart = refuse;
 }
 
 Result<ArrowType> TableDefinition::StoredType(const ArrowType& written) const {
@@ -53,6 +73,7 @@ SQLSchema TableDefinition::Scope() const {
 
 Result<ExprPtr> TableDefinition::Bind(const syntax::NodePtr& node, const SQLSchema& scope,
                                       std::string_view clause, bool is_condition) const {
+  RETURN_IF_ERROR(CheckNoPositions(*node));
   Binder binder = Builder(environment_).Scope(scope, {clause});
   return is_condition ? binder.BindCondition(node) : binder.Bind(node);
 }
@@ -68,7 +89,9 @@ RowExpression TableDefinition::Keep(const ast::StoredExpression& expression, con
           expression.text,
           table_,
           {columns.begin(), columns.end()},
-          Map(columns, [&](int column) { return fields_[column]->name(); })};
+          Map(columns, [&](int column) { return fields_[column]->name(); }),
+          environment_.context.time_zone,
+          environment_.context.session_state};
 }
 
 Status TableDefinition::AddColumns(std::span<const ast::ColumnDefinition> columns) {
@@ -112,6 +135,10 @@ Status TableDefinition::AddGenerated(std::span<const ast::ColumnDefinition> colu
     if (ready == pending.end()) return invalid(" uses a column that is computed from itself");
     ASSIGN_OR_RETURN(const ExprPtr value,
                      Bind(column.generated->written, scope, "a generated column"));
+    for (const ColumnId id : ColumnsOf(value)) {
+      if (pending.contains(scope.IndexOf(id)))
+        return invalid(" uses a column that is computed from itself");
+    }
     if (value->is_volatile()) return invalid(" cannot use a volatile function");
     if (!column.type) fields_[position] = fields_[position]->WithType(value->type().ToArrow());
     RETURN_IF_ERROR(CastForColumn(value, *fields_[position], environment_.context));
@@ -126,8 +153,10 @@ Status TableDefinition::SetDefault(int column, const ast::StoredExpression& valu
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(value.written, {}, "DEFAULT"));
   ASSIGN_OR_RETURN(const ExprPtr cast,
                    WithSpan(CastForColumn(bound, *fields_[column], environment_.context), span));
-  // A constant that does not fit would fail every INSERT that needs it.
-  if (const Value* constant = LiteralOf(bound))
+  // A constant that does not fit would fail every INSERT that needs it. In check mode, an ENUM
+  // whose labels come from a query has none.
+  const Value* constant = LiteralOf(bound);
+  if (constant != nullptr && cast->type() != LogicalType::Enum(EnumLabels::Make({})))
     RETURN_IF_ERROR(WithSpan(CastValue(*constant, cast->type(), environment_.context), span));
   rules_.defaults[column] = value.kept;
   return Status::OK();

@@ -115,7 +115,10 @@ Status ChangedMeanwhile() {
 }
 
 MemoryTable::MemoryTable(const MemoryTable& other)
-    : schema_(other.schema_), rules_(other.rules_), latest_(other.latest()) {}
+    : schema_(other.schema_),
+      rules_(other.rules_),
+      is_retired_(other.is_retired_.load()),
+      latest_(other.latest()) {}
 
 MemoryTable::MemoryTable(std::shared_ptr<arrow::Schema> schema,
                          std::shared_ptr<const TableRules> rules)
@@ -146,6 +149,9 @@ class MemoryTable::Writer : public TableWriter {
   Writer(MemoryTable* table, TurnLock::Turn turn, const TaskContext& task)
       : table_(table), turn_(std::move(turn)), task_(task) {}
 
+  Result<bool> MayHaveAny(size_t key, const Batch& values) override {
+    return table_->MayHaveAny(key, values);
+  }
   Status Commit(const TableChanges& changes) override { return table_->Commit(changes, task_); }
 
  private:
@@ -190,9 +196,48 @@ const TableRules& MemoryTable::rules() const {
 }
 
 Result<std::unique_ptr<TableWriter>> MemoryTable::StartWrite(const TaskContext& task) {
+  if (writers_.IsHeldByCallerOf(task)) {
+    return Error(ErrorCode::kInvalidQuery,
+                 "a table cannot be changed by code that a change of the same table calls")
+        .Hint("make the change before that statement or after it")
+        .ToStatus();
+  }
   ASSIGN_OR_RETURN(TurnLock::Turn turn, writers_.Acquire(task));
   if (is_retired_) return ChangedMeanwhile();
   return std::make_unique<Writer>(this, std::move(turn), task);
+}
+
+// Collecting the hashes costs about as much as several scans, so it waits until those have shown
+// that the table is filled by many statements.
+Result<bool> MemoryTable::MayHaveAny(size_t key, const Batch& values) {
+  constexpr int kScansBeforeHashing = 8;
+  KeyLookups& lookups = key_lookups_[key];
+  if (lookups.hashes == nullptr) {
+    if (++lookups.scans <= kScansBeforeHashing) return true;
+    auto hashes = std::make_unique<KeyHashes>(rules().keys[key].columns, CountRows().value_or(0));
+    for (const auto& batch : Batches()) RETURN_IF_ERROR(hashes->Add(*schema_, *batch));
+    lookups.hashes = std::move(hashes);
+  }
+  return lookups.hashes->MayHaveAny(values);
+}
+
+// If the statement fails after this, the hashes that are too many only cost a scan.
+Status MemoryTable::UpdateKeyHashes(const TableChanges& changes) {
+  const int64_t added = changes.inserted ? changes.inserted->num_rows() : 0;
+  for (auto& [key, lookups] : key_lookups_) {
+    const bool is_updated =
+        !changes.updated.empty() &&
+        std::ranges::find_first_of(changes.updated_columns, rules().keys[key].columns) !=
+            changes.updated_columns.end();
+    if (is_updated || changes.deletes_all || !changes.deleted.empty() ||
+        (lookups.hashes != nullptr && !lookups.hashes->HasRoomFor(added)))
+      lookups = {};
+    if (lookups.hashes == nullptr || added == 0) continue;
+    ASSIGN_OR_RETURN(const auto batches,
+                     arrow::TableBatchReader(*changes.inserted).ToRecordBatches());
+    for (const auto& batch : batches) RETURN_IF_ERROR(lookups.hashes->Add(*schema_, *batch));
+  }
+  return Status::OK();
 }
 
 Status MemoryTable::Commit(const TableChanges& changes, const TaskContext& task) {
@@ -213,6 +258,7 @@ Status MemoryTable::Commit(const TableChanges& changes, const TaskContext& task)
     RETURN_IF_ERROR(AppendChunk(*schema_, {added[0], true}, &chunks));
     for (const auto& batch : std::span(added).subspan(1)) chunks.push_back({batch, true});
   }
+  RETURN_IF_ERROR(UpdateKeyHashes(changes));
   Publish(std::move(previous), std::move(chunks));
   return Status::OK();
 }
@@ -234,6 +280,11 @@ arrow::RecordBatchVector MemoryTable::Batches() const {
   return batches;
 }
 
+std::optional<arrow::RecordBatchVector> MemoryTable::BatchesInMemory() const {
+  if (is_retired_) return std::nullopt;
+  return Batches();
+}
+
 double MemoryTable::EstimateRows() const {
   const auto version = latest();
   return version ? static_cast<double>(version->total_rows) : 0;
@@ -241,6 +292,11 @@ double MemoryTable::EstimateRows() const {
 
 Result<std::unique_ptr<TableScan>> MemoryTable::MakeScan(const ScanSpec& spec,
                                                          const TaskContext& query) const {
+  if (is_retired_) {
+    return Error(ErrorCode::kWriteConflict, "a table was altered after the query was planned")
+        .Hint("run the SQL again, or create the DataFrame and any view of it again")
+        .ToStatus();
+  }
   return std::make_unique<MemoryScan>(*schema_, Batches(), spec, query);
 }
 

@@ -1,14 +1,18 @@
 // Arrow data in memory as a table.
 #pragma once
 
+#include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "plan/writable_table.h"
 #include "runtime/fork_safe_mutex.h"
 #include "runtime/turn_lock.h"
 #include "tables/chunks.h"
+#include "tables/key_hashes.h"
 
 namespace bowstring {
 
@@ -44,7 +48,8 @@ class MemoryTable : public WritableTable {
 
   const TableRules& rules() const override;
   Result<std::unique_ptr<TableWriter>> StartWrite(const TaskContext& task) override;
-  // For a writer that has put another table in this one's place. Later writers fail.
+  // For a writer that has put another table in this one's place. Later writers and queries
+  // fail, as these rows may be out of date.
   void Retire() { is_retired_ = true; }
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
@@ -52,7 +57,7 @@ class MemoryTable : public WritableTable {
                                               const TaskContext& query) const override;
   double EstimateRows() const override;
   std::optional<size_t> CountRows() const override { return static_cast<size_t>(EstimateRows()); }
-  std::optional<arrow::RecordBatchVector> BatchesInMemory() const override { return Batches(); }
+  std::optional<arrow::RecordBatchVector> BatchesInMemory() const override;
   std::optional<Batch> Sample(std::span<const int> columns, size_t rows) const override;
 
   TablePtr CurrentVersion() const override;
@@ -62,17 +67,27 @@ class MemoryTable : public WritableTable {
  private:
   struct Version;
   class Writer;
+  // For one of the rules' keys.
+  struct KeyLookups {
+    // How often it has been scanned for want of `hashes`.
+    int scans = 0;
+    std::unique_ptr<KeyHashes> hashes;
+  };
+
   std::shared_ptr<const Version> latest() const;
   TableChunks AllChunks() const;
   void Publish(std::shared_ptr<const Version> previous, TableChunks added);
   Status Commit(const TableChanges& changes, const TaskContext& task);
+  Result<bool> MayHaveAny(size_t key, const Batch& values);
+  Status UpdateKeyHashes(const TableChanges& changes);
 
   std::shared_ptr<arrow::Schema> schema_;
   // May be null.
   std::shared_ptr<const TableRules> rules_;
   TurnLock writers_;
   // Guarded by `writers_`.
-  bool is_retired_ = false;
+  std::map<size_t, KeyLookups> key_lookups_;
+  std::atomic<bool> is_retired_ = false;
   mutable ForkSafeMutex mutex_;
   // Null until the first change.
   std::shared_ptr<const Version> latest_;

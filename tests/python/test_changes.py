@@ -99,6 +99,71 @@ def test_rows_for_a_table_that_was_altered_meanwhile_are_refused(context, rows, 
     assert rows("FROM t") == []
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "UPDATE t SET i = meddle(i)",
+        "DELETE FROM t WHERE meddle(i) > 0",
+        "ALTER TABLE t ALTER i TYPE BIGINT USING meddle(i)",
+    ],
+)
+def test_a_function_cannot_change_the_table_that_is_being_changed(context, rows, failure, sql):
+    def meddle(values):
+        context.sql("INSERT INTO log VALUES (1)")
+        context.sql("INSERT INTO t VALUES (1)")
+        return values
+
+    context.sql("CREATE TABLE t AS FROM range(200) r(i); CREATE TABLE log (i INTEGER)")
+    context.sql("SET threads = 4; SET batch_size = 2")
+    context.register_function("meddle", meddle, ["BIGINT"], "BIGINT")
+    code, text = failure(sql)
+    assert code == "extension_failed"
+    assert "a change of the same table" in text
+    assert rows("SELECT count(*), (SELECT count(*) > 0 FROM log) FROM t") == [(200, True)]
+
+
+def test_a_frame_from_before_an_alter_fails_and_gives_no_old_rows(context, rows, refused):
+    context.sql("CREATE TABLE t AS SELECT 1 AS a")
+    frame = context.table("t")
+    frame.create_temp_view("v")
+    context.sql("ALTER TABLE t RENAME TO u; INSERT INTO u VALUES (2)")
+    assert frame.count() == 2
+    context.sql("ALTER TABLE u ADD b INTEGER; DELETE FROM u WHERE a = 1")
+    for use in [frame.to_arrow, frame.count, lambda: rows("FROM v")]:
+        with refused("write_conflict"):
+            use()
+    context.sql("DROP VIEW v")
+    with refused("not_supported"):
+        frame.to_sql()
+    assert rows("FROM u") == [(2, None)]
+
+
+def test_keys_hold_while_a_table_is_filled_by_many_statements(context, rows, failure):
+    def fill(keys):
+        for k in keys:
+            context.sql("INSERT INTO t VALUES ($1, nullif($1 % 2, 0) * $1)", [k])
+
+    def is_taken(row):
+        return failure(f"INSERT INTO t VALUES {row}")[0] == "constraint_violation"
+
+    context.sql("CREATE TABLE t (k INTEGER PRIMARY KEY, s VARCHAR UNIQUE)")
+    fill(range(20))
+    assert all(map(is_taken, ["(0, NULL)", "(19, NULL)", "(-1, '1')", "(-1, '19')"]))
+    context.sql("UPDATE t SET k = -5 WHERE k = 4")
+    assert is_taken("(-5, NULL)")
+    fill([4, *range(20, 40)])
+    context.sql("INSERT INTO t SELECT i, NULL FROM range(100, 3000) r(i)")
+    fill(range(40, 60))
+    assert all(map(is_taken, ["(-5, NULL)", "(100, NULL)", "(2999, NULL)", "(59, NULL)"]))
+    context.sql(
+        "INSERT INTO t VALUES (60, NULL), (1, 'one') ON CONFLICT (k) DO UPDATE SET s = 'one'"
+    )
+    assert all(map(is_taken, ["(60, NULL)", "(-1, 'one')"]))
+    context.sql("DELETE FROM t WHERE k = 7")
+    fill([7])
+    assert rows("SELECT count(*), count(DISTINCT k) FROM t") == [(2962, 2962)]
+
+
 def test_a_writer_that_waits_can_time_out_and_a_reader_does_not_wait(context, rows, refused):
     entered, released = threading.Event(), threading.Event()
 
@@ -166,6 +231,11 @@ def test_checking_follows_alter_finds_every_error_and_changes_nothing(context, r
     assert codes == ["unknown_column"] * 3 + ["unknown_table", "unknown_column", "unknown_table"]
     context.sql("UPDATE t SET n = 3")
     assert rows("FROM t") == [(1, 3)]
+
+
+def test_checking_accepts_a_default_among_labels_that_come_from_a_query(context):
+    script = "CREATE TYPE e AS ENUM (SELECT 'a'); CREATE TABLE t (x e DEFAULT 'a')"
+    assert not context.check(script)
 
 
 def test_qualifying_leaves_the_columns_that_are_set(context):

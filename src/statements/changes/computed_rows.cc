@@ -116,7 +116,7 @@ Status ComputedRows::RepeatedKey(const TableRules::Key& key, RowIndex row) {
 
 Result<std::vector<RowIndex>> ComputedRows::CheckKeys(const TableRules& rules,
                                                       std::vector<RowIndex> rows,
-                                                      const Table* table,
+                                                      const Table* table, TableWriter* writer,
                                                       std::span<const int64_t> leaving) {
   struct CheckedKey {
     const TableRules::Key* key;
@@ -131,8 +131,13 @@ Result<std::vector<RowIndex>> ComputedRows::CheckKeys(const TableRules& rules,
     auto values = std::make_unique<UniqueKey>(
         Map(positions, [&](int at) { return change_.rows.names.field(at).logical_type(); }), task_);
     ASSIGN_OR_RETURN(auto columns, TryMap(positions, [&](int at) { return Read(at, rows); }));
-    RETURN_IF_ERROR(values->SetNewRows({std::move(columns), rows.size()}));
-    if (table != nullptr) RETURN_IF_ERROR(values->TakeValuesOf(*table, key.columns, leaving));
+    const Batch added{std::move(columns), rows.size()};
+    RETURN_IF_ERROR(values->SetNewRows(added));
+    if (table != nullptr && !rows.empty()) {
+      // A statement that updates or deletes has scanned the table in any case.
+      ASSIGN_OR_RETURN(const bool scans, leaving.empty() ? writer->MayHaveAny(i, added) : true);
+      if (scans) RETURN_IF_ERROR(values->TakeValuesOf(*table, key.columns, leaving));
+    }
     keys.push_back({&key, std::ranges::count(change_.skipping_keys, i) > 0, std::move(values)});
   }
   if (keys.empty()) return rows;

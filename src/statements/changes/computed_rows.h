@@ -9,6 +9,7 @@
 #include <arrow/type_fwd.h>
 
 #include "plan/table_rules.h"
+#include "plan/writable_table.h"
 #include "statements/changes/change_plan.h"
 #include "statements/retry.h"
 
@@ -35,9 +36,10 @@ class ComputedRows {
 
   // Those of `rows` that no key in ChangePlan::skipping_keys rules out. Fails if one repeats a
   // value of another key: an earlier row's, or that of a row of `table` whose id is not in
-  // `leaving`. `table` may be null.
+  // `leaving`. `table` may be null, and then so is its `writer`.
   Result<std::vector<RowIndex>> CheckKeys(const TableRules& rules, std::vector<RowIndex> rows,
-                                          const Table* table, std::span<const int64_t> leaving);
+                                          const Table* table, TableWriter* writer,
+                                          std::span<const int64_t> leaving);
 
  private:
   Status RepeatedKey(const TableRules::Key& key, RowIndex row);

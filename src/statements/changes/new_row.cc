@@ -71,29 +71,33 @@ Status NewRow::Write(const std::vector<ExprPtr>& values) {
   plan_ = AppendColumns(plan_, written);
   for (const auto& [column, expression] : rules_.generated) {
     if (!is_written_[column] && !IsAnyWritten(expression.columns)) continue;
-    ASSIGN_OR_RETURN(ExprPtr value, Bind(expression, false));
-    ASSIGN_OR_RETURN(value, CastForColumn(value, *columns_[column].field(), environment_.context));
+    ASSIGN_OR_RETURN(const ExprPtr value, Bind(expression, columns_[column].field().get()));
     Append(Replace(column, value));
   }
   return limits::kPlanDepth.Check(plan_->depth());
 }
 
-Result<ExprPtr> NewRow::Bind(const RowExpression& expression, bool is_condition) const {
+Result<ExprPtr> NewRow::Bind(const RowExpression& expression, const arrow::Field* generated) const {
   const auto table = std::make_shared<const Qualifier>(Qualifier{.table = expression.table});
   std::vector<SQLField> scope;
   for (size_t i = 0; i < expression.columns.size(); ++i) {
     const SQLField& column = columns_[expression.columns[i]];
     scope.emplace_back(column.field()->WithName(expression.names[i]), table, column.id());
   }
-  Binder binder = Builder(environment_).Scope(SQLSchema(scope), {"a table's definition"});
-  return is_condition ? binder.BindCondition(expression.node) : binder.Bind(expression.node);
+  Environment environment = environment_;
+  environment.context.time_zone = expression.time_zone;
+  environment.context.session_state = expression.session_state;
+  Binder binder = Builder(environment).Scope(SQLSchema(scope), {"a table's definition"});
+  if (generated == nullptr) return binder.BindCondition(expression.node);
+  ASSIGN_OR_RETURN(const ExprPtr value, binder.Bind(expression.node));
+  return CastForColumn(value, *generated, environment.context);
 }
 
 Result<ExprPtr> NewRow::FailedCheck() const {
   std::vector<ExprPtr> cases;
   for (const auto& [name, condition] : rules_.checks) {
     if (!condition.columns.empty() && !IsAnyWritten(condition.columns)) continue;
-    ASSIGN_OR_RETURN(const ExprPtr holds, Bind(condition, true));
+    ASSIGN_OR_RETURN(const ExprPtr holds, Bind(condition, nullptr));
     std::vector<ExprPtr> message = {MakeLiteral(Value::String(
         Concat("a row violates ", name.empty() ? "" : "constraint " + Quoted(name) + ", ",
                "CHECK (", condition.text, ")")))};

@@ -51,7 +51,8 @@ class NewRow {
 
  private:
   bool IsAnyWritten(const std::vector<int>& columns) const;
-  Result<ExprPtr> Bind(const RowExpression& expression, bool is_condition) const;
+  // As the value of the column `generated`, or as a condition if that is null.
+  Result<ExprPtr> Bind(const RowExpression& expression, const arrow::Field* generated) const;
   // Null if no CHECK can fail.
   Result<ExprPtr> FailedCheck() const;
   Computed Replace(int column, ExprPtr value);
