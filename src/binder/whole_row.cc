@@ -1,6 +1,9 @@
 #include "binder/whole_row.h"
 
 #include <algorithm>
+#include <functional>
+#include <optional>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "common/collections.h"
@@ -9,32 +12,43 @@
 namespace bowstring {
 namespace {
 
-// One of the columns that the join's condition compares, so that no match has a NULL in it.
-ExprPtr ComparedColumn(const plan::Join& join, const SQLSchema& columns) {
+// The position of a column that the join's condition compares, so that no match has a NULL in it.
+std::optional<size_t> ComparedColumn(const plan::Join& join, const std::vector<ColumnId>& columns) {
   for (const ExprPtr& term : JoinTerms(join)) {
     const auto* comparison = term->As<expr::Comparison>();
     if (comparison == nullptr || comparison->op >= CompareOp::kDistinct) continue;
     for (ExprPtr side : term->args()) {
       while (side->Is<expr::Cast>()) side = side->arg(0);
-      if (side->Is<expr::Column>() && UsesAny(side, columns)) return side;
+      if (!side->Is<expr::Column>()) continue;
+      const auto found = std::ranges::find(columns, side->As<expr::Column>()->id);
+      if (found != columns.end()) return found - columns.begin();
     }
   }
-  return nullptr;
+  return std::nullopt;
 }
 
 struct Padding {
   bool is_possible = false;
-  // A column that is NULL in padding and in no real row, if there is one.
-  ExprPtr marker;
+  // The position of a column that is NULL in padding and in no real row, if there is one.
+  std::optional<size_t> marker;
 };
 
-// Follows the relation's first column down to the relation.
-Padding FindPadding(const SQLSchema& columns, std::span<const PlanPtr> inputs) {
+// Gives the columns of `node` the ids that they have in `below`, which has them in the same order.
+void FollowByPosition(const PlanNode& node, const PlanNode& below, std::vector<ColumnId>* columns) {
+  for (ColumnId& id : *columns) {
+    if (const int index = node.schema().IndexOf(id); index >= 0)
+      id = below.schema().field(index).id();
+  }
+}
+
+// Follows the relation's first column down to the relation. The sides of an ASOF join have other
+// ids below its union and in its CTE.
+Padding FindPadding(std::vector<ColumnId> columns, std::span<const PlanPtr> inputs) {
   Padding padding;
+  std::unordered_map<CteId, std::span<const PlanPtr>> definitions;
   for (const plan::Join* join = nullptr;;) {
-    const auto source = std::ranges::find_if(inputs, [&](const PlanPtr& input) {
-      return input->schema().IndexOf(columns.field(0).id()) >= 0;
-    });
+    const auto source = std::ranges::find_if(
+        inputs, [&](const PlanPtr& input) { return input->schema().IndexOf(columns[0]) >= 0; });
     if (source == inputs.end()) return padding;
     if (join != nullptr) {
       const bool is_left = source == inputs.begin();
@@ -43,9 +57,15 @@ Padding FindPadding(const SQLSchema& columns, std::span<const PlanPtr> inputs) {
           (is_left ? join->drops_unmatched_left() : join->drops_unmatched_right()))
         padding.marker = ComparedColumn(*join, columns);
     }
-    if ((*source)->Is<plan::Alias>()) return padding;
-    join = (*source)->As<plan::Join>();
-    inputs = (*source)->inputs();
+    const PlanNode& node = **source;
+    if (node.Is<plan::Alias>()) return padding;
+    join = node.As<plan::Join>();
+    inputs = node.inputs();
+    if (const auto* with = node.As<plan::With>()) definitions[with->id] = inputs.first(1);
+    const auto* scan = node.As<plan::CteScan>();
+    if (scan != nullptr) inputs = definitions[scan->id];
+    if (!inputs.empty() && (scan != nullptr || node.Is<plan::SetOperation>()))
+      FollowByPosition(node, *inputs[0], &columns);
   }
 }
 
@@ -65,7 +85,7 @@ Result<ExprPtr> WholeRow(NameParts relation, const std::vector<SQLField>& column
   }
   ExprPtr row = MakeStructOf(Map(columns, [](const SQLField& column) { return column.name(); }),
                              Map(columns, [&](const SQLField& c) { return MakeColumn(c, span); }));
-  const Padding padding = FindPadding(SQLSchema(columns), inputs);
+  const Padding padding = FindPadding(Map(columns, std::mem_fn(&SQLField::id)), inputs);
   if (!padding.is_possible) return row;
   if (!padding.marker) {
     return Error(ErrorCode::kNotSupported, "this outer join does not tell a missing row of ",
@@ -75,8 +95,9 @@ Result<ExprPtr> WholeRow(NameParts relation, const std::vector<SQLField>& column
         .ToStatus();
   }
   const ExprPtr missing = MakeLiteral(Value::Null(row->type()));
-  return BoundExpr::Make(expr::Case{}, {MakeIsNull(padding.marker), missing, row}, row->type(),
-                         span);
+  return BoundExpr::Make(expr::Case{},
+                         {MakeIsNull(MakeColumn(columns[*padding.marker])), missing, row},
+                         row->type(), span);
 }
 
 }  // namespace bowstring
