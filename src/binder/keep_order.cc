@@ -9,8 +9,10 @@
 //                                                Project *, pay AS #key
 #include "binder/keep_order.h"
 
+#include <algorithm>
 #include <ranges>
 
+#include "binder/plan_parts.h"
 #include "common/collections.h"
 #include "plan/plan_util.h"
 
@@ -49,6 +51,23 @@ PlanPtr Carrying(const PlanNode& node, const PlanPtr& input, const std::vector<S
   return node.WithInputs(std::move(inputs));
 }
 
+// Whether the node uses `outer` other than as a key to look its rows up by, which keeps their
+// order.
+bool PairsRowsWith(const PlanNode& node, const ColumnSet& outer) {
+  const auto uses_outer = [&](const ExprPtr& e) { return UsesAny(e, outer); };
+  bool pairs = false;
+  const auto* filter = node.As<plan::Filter>();
+  if (filter == nullptr) {
+    ForEachExpr(node, [&](const ExprPtr& e) { pairs |= uses_outer(e); });
+    return pairs;
+  }
+  return std::ranges::any_of(Conjuncts(filter->predicate), [&](const ExprPtr& term) {
+    const auto* comparison = term->As<expr::Comparison>();
+    const bool is_key = comparison != nullptr && comparison->op == CompareOp::kEqual;
+    return !is_key && uses_outer(term);
+  });
+}
+
 // `above` are the nodes over the sort, the highest first.
 PlanWithKeys CarryKeys(const PlanNode& node, const std::vector<const PlanNode*>& above) {
   plan::Sort sort = *node.As<plan::Sort>();
@@ -67,7 +86,20 @@ PlanWithKeys WithSortKeys(const PlanPtr& plan) {
   std::vector<const PlanNode*> above;
   PlanPtr node = plan;
   for (; PassesRowsOn(*node); node = RowSource(*node)) above.push_back(node.get());
-  return node->Is<plan::Sort>() ? CarryKeys(*node, above) : PlanWithKeys{plan};
+  if (node->Is<plan::Sort>()) return CarryKeys(*node, above);
+
+  const ColumnSet outer = OuterColumns(plan);
+  const bool is_joined = std::ranges::any_of(
+      above, [&](const PlanNode* step) { return Shuffles(*step) || PairsRowsWith(*step, outer); });
+  if (!is_joined || !node->inputs().empty()) return {plan};
+  // The rows are numbered where they are made: by the last UNNEST, or else by the source.
+  above.clear();
+  for (node = plan; PassesRowsOn(*node) && !node->Is<plan::Unnest>(); node = RowSource(*node))
+    above.push_back(node.get());
+  Appended place = AppendRowNumber(node);
+  for (const PlanNode* step : std::views::reverse(above))
+    place.plan = Carrying(*step, place.plan, {place.field});
+  return {place.plan, {{place.column(), {}}}};
 }
 
 Relation KeepingOrder(const PlanPtr& input, Relation output) {

@@ -10,7 +10,8 @@ struct PlanWithKeys {
   std::vector<OrderKey> keys{};
 };
 
-// The plan with further columns for the keys that its rows are sorted by, if they are sorted.
+// A subquery's plan, with further columns for the keys that its rows are sorted by. If it does not
+// sort, and the joins that it becomes could shuffle its source's rows, the key is their position.
 PlanWithKeys WithSortKeys(const PlanPtr& plan);
 
 // `output` is what a step has made of `input`. If that was sorted, and the step keeps its rows but

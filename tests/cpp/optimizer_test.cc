@@ -39,6 +39,11 @@ TEST_F(OptimizerTest, PushesFiltersPrunesColumnsAndBuildsTheSmallerSide) {
             "[s.k, s.v]; ");
 }
 
+TEST_F(OptimizerTest, ARowIsReadOnlyAsFarAsItIsNeeded) {
+  EXPECT_THAT(Plan("SELECT count(b.*), max((b).v) FROM big b"), HasSubstr("Scan big [b.v]"));
+  EXPECT_THAT(Plan("SELECT count(DISTINCT b.*) FROM big b"), HasSubstr("b.unused"));
+}
+
 TEST_F(OptimizerTest, ARuleCanBeSwitchedOff) {
   ASSERT_TRUE(ctx_.Set("disabled_rules", "push_filters").ok());
   EXPECT_THAT(Plan("SELECT b.v FROM small s, big b WHERE s.k = b.k"), HasSubstr("Join cross"));

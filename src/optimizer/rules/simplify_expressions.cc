@@ -3,6 +3,8 @@
 //   NOT (a < b OR c)               =>  a >= b AND NOT c
 //   (k AND a) OR (k AND b)         =>  k AND (a OR b)
 //   x AND TRUE, CASE WHEN FALSE    =>  the parts that are left
+//   {'a': a, 'b': b}.a             =>  a
+//   count({'a': a, 'b': b})        =>  count(TRUE)
 #include "common/collections.h"
 #include "eval/evaluator.h"
 #include "optimizer/rules.h"
@@ -64,8 +66,38 @@ ExprPtr SimplifyCase(const ExprPtr& e) {
   return args.size() == 1 ? args[0] : e->WithArgs(std::move(args));
 }
 
+// Such as a relation's row. No field of it can fail, so those that are not needed may be left out.
+bool IsStructOfColumns(const ExprPtr& e) {
+  return e->Is<expr::MakeStruct>() &&
+         std::ranges::all_of(e->args(), [](const ExprPtr& field) { return field->args().empty(); });
+}
+
+// `count(t.*)` needs only to know whether there is a row, which under an outer join a CASE tells.
+ExprPtr SimplifyCount(const ExprPtr& e) {
+  expr::Aggregate call = *e->As<expr::Aggregate>();
+  if (call.function->name != "count" || call.function->is_user_defined() || call.distinct ||
+      call.function->argument_types.size() != 1)
+    return e;
+  const ExprPtr& row = e->arg(0);
+  const bool is_padded = row->Is<expr::Case>() && row->args().size() == 3 &&
+                         LiteralOf(row->arg(1)) != nullptr && LiteralOf(row->arg(1))->is_null();
+  if (!IsStructOfColumns(is_padded ? row->arg(2) : row)) return e;
+  std::vector<ExprPtr> args = e->args();
+  args[0] = MakeLiteral(Value::Boolean(true));
+  if (is_padded) {
+    const LogicalType type = LogicalType::Boolean();
+    args[0] =
+        BoundExpr::Make(expr::Case{}, {row->arg(0), MakeLiteral(Value::Null(type)), args[0]}, type);
+  }
+  call.function = (*MakeCall("count", {args[0]}, {}))->As<expr::Aggregate>()->function;
+  return BoundExpr::Make(std::move(call), std::move(args), e->type(), e->span());
+}
+
 ExprPtr Simplify(const ExprPtr& e) {
-  if (e->args().empty() || e->Is<expr::Aggregate>() || e->Is<expr::Window>()) return e;
+  if (e->args().empty() || e->Is<expr::Window>()) return e;
+  if (e->Is<expr::Aggregate>()) return SimplifyCount(e);
+  if (const auto* field = e->As<expr::GetField>(); field != nullptr && IsStructOfColumns(e->arg(0)))
+    return e->arg(0)->arg(field->index);
   if (!e->is_volatile() && std::ranges::all_of(e->args(), LiteralOf)) {
     // One that fails is left to fail when it runs, which in a dead branch is never.
     const Result<Value> value = EvaluateConstant(e);
