@@ -1,5 +1,6 @@
 // Binding list_transform, list_filter and list_reduce. While a body is bound, its parameters are
 // columns of a scope of their own, which comes before the FROM's.
+#include <algorithm>
 #include <unordered_set>
 
 #include <arrow/type.h>
@@ -47,18 +48,23 @@ Result<std::vector<SQLField>> ParameterFields(const syntax::Node& lambda,
 
 // Whether a cast from one to the other could round.
 bool LosesPlaces(const LogicalType& from, const LogicalType& to) {
-  if (!IsInteger(to) && !IsDecimal(to)) return false;
-  return IsFloating(from) || (IsDecimal(from) && from.scale() > to.scale());
+  if (IsInteger(to) || IsDecimal(to))
+    return IsFloating(from) || (IsDecimal(from) && from.scale() > to.scale());
+  for (int i = 0; i < std::min(from.num_fields(), to.num_fields()); ++i) {
+    const LogicalType::Field& own = from.field(i);
+    const auto fields = to.fields();
+    const auto named = std::ranges::find_if(
+        fields, [&](const auto& field) { return EqualsIgnoreCase(field.name, own.name); });
+    const bool by_name = !own.name.empty() && named != fields.end();
+    if (LosesPlaces(own.type, by_name ? named->type : fields[i].type)) return true;
+  }
+  return false;
 }
 
-bool HoldsLambda(const ExprPtr& root) {
-  bool found = false;
-  VisitExpr(root, [&](const ExprPtr& e) {
-    found |= e->Is<expr::Lambda>();
-    return !found;
-  });
-  return found;
-}
+// A body of list_reduce may be bound twice, which doubles the time at each level of nesting. The
+// levels are counted for the thread, as they may reach through macros and views.
+constexpr int kMostLevelsBoundTwice = 6;
+thread_local int open_reductions = 0;
 
 }  // namespace
 
@@ -143,6 +149,8 @@ Result<ExprPtr> Binder::BindReduce(const syntax::Node& call) {
         CommonType(std::array{Argument{type}, Argument{inputs[1]->type()}});
     type = common.ValueOr(inputs[1]->type());
   }
+  ++open_reductions;
+  const OnExit leave([] { --open_reductions; });
   const auto bind = [&] {
     const LogicalType list = inputs.size() > 1 ? inputs[0]->type() : LogicalType::List(type);
     return BindBody(*call.args[1], ParameterTypes(LambdaKind::kReduce, list, type));
@@ -152,8 +160,7 @@ Result<ExprPtr> Binder::BindReduce(const syntax::Node& call) {
   const Result<LogicalType> wider = CommonType(std::array{Argument{type}, Argument{given}});
   const bool is_exact = IsInteger(type) || IsDecimal(type);
   const bool widens = is_exact ? LosesPlaces(given, type) : wider.ok() && *wider != type;
-  // Binding twice at each level of nested lambdas would take exponential time.
-  if (widens && !HoldsLambda(open.body)) {
+  if (widens && open_reductions <= kMostLevelsBoundTwice) {
     type = is_exact ? LogicalType::Double() : *wider;
     ASSIGN_OR_RETURN(open, bind());
   }

@@ -322,18 +322,26 @@ class Evaluator::Impl {
     return result.Finish();
   }
 
-  // A kernel does not say which row has failed, so the rows are halved until it is alone.
+  // A kernel does not say which row has failed, so the rows are halved, and a few are tried one by
+  // one. A volatile value is tried only so, as a second try would favour the values that succeed.
   Status Try(const Step& step, Frame& frame, Selection rows, std::vector<Vector>* pieces) {
-    Result<Vector> values = GetSome(step.args[0], frame, rows);
-    if (!values.ok() && !IsFaultOfValue(values.status())) return values.status();
-    if (values.ok() || rows.size() <= 1 || step.column == kNoColumn) {
-      pieces->push_back(values.ok() ? std::move(*values)
-                                    : Vector::Nulls(step.expr->type(), rows.size()));
-      return Status::OK();
+    constexpr size_t kFewRows = 16;
+    if (rows.size() <= 1 || !step.expr->is_volatile()) {
+      Result<Vector> values = GetSome(step.args[0], frame, rows);
+      if (!values.ok() && !IsFaultOfValue(values.status())) return values.status();
+      if (values.ok() || rows.size() <= 1 || step.column == kNoColumn) {
+        pieces->push_back(values.ok() ? std::move(*values)
+                                      : Vector::Nulls(step.expr->type(), rows.size()));
+        return Status::OK();
+      }
     }
     CheckCancelled();
-    RETURN_IF_ERROR(Try(step, frame, rows.first(rows.size() / 2), pieces));
-    return Try(step, frame, rows.subspan(rows.size() / 2), pieces);
+    const size_t size = rows.size() <= kFewRows ? 1 : (rows.size() + 1) / 2;
+    for (size_t first = 0; first < rows.size(); first += size) {
+      const Selection some = rows.subspan(first, std::min(size, rows.size() - first));
+      RETURN_IF_ERROR(Try(step, frame, some, pieces));
+    }
+    return Status::OK();
   }
 
   // Each term is computed for all rows, which is fastest. One that fails gets a second try, on
