@@ -1,5 +1,6 @@
 // Expanding COLUMNS(...). An expression that holds it is written out once for each column, before
 // it is bound, and *COLUMNS(...) puts all of those in one list of arguments.
+#include <algorithm>
 #include <unordered_set>
 
 #include <arrow/type.h>
@@ -27,6 +28,14 @@ NodePtr ValueOfItem(const NodePtr& item) {
   return item->As<syntax::Alias>() ? item->args[0] : item;
 }
 
+// Whether the star of `columns` starts with the name of one of the lambda's parameters.
+bool IsHiddenBy(const syntax::Lambda& lambda, const syntax::Node& columns) {
+  const Name& qualifier = columns.args[0]->As<syntax::Star>()->qualifier;
+  return !qualifier.empty() && std::ranges::any_of(lambda.parameters, [&](const Identifier& name) {
+    return EqualsIgnoreCase(name.text, qualifier[0].text);
+  });
+}
+
 // The one COLUMNS of an expression, which may stand in it several times.
 Status FindColumns(const NodePtr& node, NodePtr* found) {
   if (!node->has_columns) return Status::OK();
@@ -37,7 +46,11 @@ Status FindColumns(const NodePtr& node, NodePtr* found) {
       status &= FindColumns(part, found);
       return part;
     });
-    return status;
+    const auto* lambda = node->As<syntax::Lambda>();
+    if (lambda == nullptr || *found == nullptr || !IsHiddenBy(*lambda, **found)) return status;
+    return Error(ErrorCode::kInvalidQuery, "COLUMNS cannot use the parameter of a lambda around it")
+        .At((*found)->span)
+        .ToStatus();
   }
   if (*found == nullptr) *found = node;
   if (syntax::Label(*found) == syntax::Label(node)) return Status::OK();

@@ -75,6 +75,14 @@ Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
 Result<Reference> Binder::BindName(NameParts name) {
   if (term_) ++term_->columns;
   Result<Reference> found = ResolveName(name);
+  // The elements of an empty list, or of a macro's argument while it is created, have any field.
+  for (const Binder* scope = this; scope != nullptr && !found.ok(); scope = scope->outer_) {
+    for (const SQLSchema& parameters : scope->lambdas_) {
+      const auto named = parameters.IndicesNamed(name[0].text);
+      if (!named.empty() && IsNull(parameters.field(named[0]).logical_type()))
+        found = Reference{MakeLiteral(Value())};
+    }
+  }
   if (!found.ok()) return RecoverName(found.status(), name);
   // It may be a subquery's column that stands in for a fault.
   if (stand_ins() > 0 && IsNull(found->expr->type())) ++environment_.trace->stand_ins;
@@ -119,7 +127,7 @@ Result<ExprPtr> Binder::BindWholeRow(NameParts relation) const {
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
     ASSIGN_OR_RETURN(const std::vector<SQLField> columns,
                      ColumnsOfRelation(scope->columns_, relation));
-    if (columns.empty()) continue;
+    if (columns.empty() || scope->IsMacroScope()) continue;
     if (environment_.trace == nullptr || columns.back().name() != kUnknownColumns)
       return WholeRow(relation, columns, scope->inputs_);
     ++environment_.trace->stand_ins;

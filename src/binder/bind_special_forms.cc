@@ -4,9 +4,11 @@
 #include <array>
 
 #include "binder/binder.h"
+#include "binder/comparisons.h"
 #include "common/collections.h"
 #include "functions/coercion.h"
 #include "functions/conditionals.h"
+#include "plan/collation.h"
 #include "plan/plan_util.h"
 
 namespace bowstring {
@@ -193,6 +195,14 @@ Result<ExprPtr> Binder::BindIf(const syntax::Node& call) { return BindCase(call.
 
 Result<ExprPtr> Binder::BindNullIfCall(const syntax::Node& call) {
   ASSIGN_OR_RETURN(Args sides, BindArguments(call.args));
+  if (std::ranges::any_of(sides, HasCollatedType)) {
+    ASSIGN_OR_RETURN(const Args keys, ComparedSides(CompareOp::kEqual, sides, context()));
+    const LogicalType& own = sides[0]->type();
+    return BoundExpr::Make(expr::Case{},
+                           {MakeComparison(CompareOp::kEqual, keys[0], keys[1]),
+                            MakeLiteral(Value::Null(own)), sides[0]},
+                           own, call.span);
+  }
   ASSIGN_OR_RETURN(const LogicalType type, ComparisonType(Map(sides, ArgumentOf)));
   ASSIGN_OR_RETURN(sides[1], MakeCast(sides[1], type, context()));
   ASSIGN_OR_RETURN(const FunctionPtr function, BindNullIf(sides[0]->type(), type, context()));

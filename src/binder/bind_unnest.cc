@@ -134,7 +134,7 @@ Result<std::vector<Reference>> Binder::BindColumns(const syntax::NodePtr& item) 
   // With a trace, nobody knows which columns a faulty one was to make.
   RETURN_IF_ERROR(
       Checked(made.ok() ? Result(MakeLiteral(Value())) : made.status(), item->span, before));
-  columns.push_back({MakeLiteral(Value()), std::nullopt});
+  columns.push_back({MakeLiteral(Value()), SQLField(UnknownColumns()->field(0))});
   return columns;
 }
 

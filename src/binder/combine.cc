@@ -6,6 +6,7 @@
 #include "common/collections.h"
 #include "common/limits.h"
 #include "functions/coercion.h"
+#include "types/collation.h"
 
 namespace bowstring {
 namespace {
@@ -124,6 +125,12 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name,
     ASSIGN_OR_RETURN(
         const LogicalType type,
         CommonType(Map(columns, [&](const Columns& own) { return ArgumentOf(own[i]); })));
+    if (!all && op == SetOperator::kUnion && IsCollated(type)) {
+      ASSIGN_OR_RETURN(const Relation rows, Combine(op, true, by_name, inputs));
+      ASSIGN_OR_RETURN(Relation distinct, Distinct(rows));
+      distinct.written = rows.written;
+      return distinct;
+    }
     if (!all || op != SetOperator::kUnion) RETURN_IF_ERROR(CheckComparable(type));
     const auto origin = i < first.size() ? first[i].reach().origin : nullptr;
     const auto field = SharedField(inputs, columns, i);

@@ -135,7 +135,7 @@ Result<std::optional<Reference>> MacroScope::ArgumentFor(const SQLField& column,
 }
 
 Status MacroScope::CheckNotAParameter(const Identifier& name, const Binder& user) const {
-  if (!binder_ || binder_->columns().IndicesNamed(name.text).empty()) return Status::OK();
+  if (!HasParameter(name)) return Status::OK();
   const LookupContext here = user.Here();
   const auto column = here.Find({&name, 1});
   if (column && column->depth + 1 == here.scopes.size()) return Status::OK();

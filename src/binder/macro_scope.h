@@ -37,6 +37,9 @@ class MacroScope {
 
   // What a column of this scope stands for, when it is used in `user`. Nothing for another column.
   Result<std::optional<Reference>> ArgumentFor(const SQLField& column, const Binder& user) const;
+  bool HasParameter(const Identifier& name) const {
+    return binder_ && !binder_->columns().IndicesNamed(name.text).empty();
+  }
   // Fails if a bare name that means a column of the body's FROM is a parameter's too.
   Status CheckNotAParameter(const Identifier& name, const Binder& user) const;
 

@@ -2,10 +2,13 @@
 
 #include <algorithm>
 
+#include "binder/comparisons.h"
+#include "binder/macro_scope.h"
 #include "binder/plan_parts.h"
 #include "common/collections.h"
 #include "common/limits.h"
 #include "functions/coercion.h"
+#include "plan/collation.h"
 #include "runtime/steps.h"
 #include "types/enum.h"
 
@@ -23,19 +26,23 @@ Result<PivotHeading> HeadingOf(const std::vector<Value>& values, const BindConte
                       Map(values, [](const Value& value) { return MakeLiteral(value); })};
 }
 
+// A bare word stands for its text, unless it is a parameter of the macro around it.
+Result<Value> BindListedValue(const syntax::NodePtr& node, Binder* scope) {
+  const auto* word = node->As<syntax::Column>();
+  const MacroScope* macro = scope->environment().macro;
+  if (word == nullptr || word->name.size() > 1 || (macro && macro->HasParameter(word->name[0])))
+    return scope->BindConstant(node);
+  return Value::String(word->name[0].text);
+}
+
 Result<PivotHeading> BindListedHeading(const syntax::NodePtr& item, size_t width, Binder* scope) {
   const auto* alias = item->As<syntax::Alias>();
   const syntax::NodePtr& whole = alias != nullptr ? item->args[0] : item;
   const syntax::NodeList parts =
       whole->Is(syntax::Operator::kRow) ? whole->args : syntax::NodeList{whole};
-  if (parts.size() != width) {
-    return Error(ErrorCode::kInvalidQuery, "a row of ", parts.size(), " values stands where ",
-                 width, width == 1 ? " is" : " are", " expected")
-        .At(item->span)
-        .ToStatus();
-  }
+  RETURN_IF_ERROR(WithSpan(CheckWidth(width, parts.size()), item->span));
   ASSIGN_OR_RETURN(const auto values,
-                   TryMap(parts, [&](const auto& part) { return scope->BindConstant(part); }));
+                   TryMap(parts, [&](const auto& part) { return BindListedValue(part, scope); }));
   ASSIGN_OR_RETURN(PivotHeading heading, HeadingOf(values, scope->context()));
   if (alias != nullptr) heading.name = alias->name.text;
   return heading;
@@ -58,20 +65,28 @@ Result<std::vector<Value>> LabelsOfEnum(const syntax::NodePtr& node, Binder* sco
 
 // The distinct values but NULL, up to one more than there may be columns.
 Result<PlanPtr> DistinctValues(const PlanPtr& rows, const ExprPtr& value, bool keeps_order) {
-  RETURN_IF_ERROR(CheckComparable(value->type(), value->span()));
-  const Computed key = Compute(value);
+  const Computed key = Compute(KeyOf(value));
+  RETURN_IF_ERROR(CheckComparable(key.expr->type(), value->span()));
+  plan::Aggregate distinct{{key}};
+  SQLField shown = key.field;
+  if (HasCollatedType(value)) {
+    // As in a group, the spelling that is first by its bytes.
+    ASSIGN_OR_RETURN(const ExprPtr text, MakeCast(value, LogicalType::Varchar(), {}));
+    ASSIGN_OR_RETURN(const ExprPtr least, MakeCall("min", {text}, {}));
+    shown = distinct.aggregates.emplace_back(Compute(least)).field;
+  }
   PlanPtr plan;
   if (keeps_order) {
     const Appended place = AppendRowNumber(rows);
     ASSIGN_OR_RETURN(const Computed first, MakeCall("min", {place.column()}, {}).Map(Compute));
-    plan = SortBy(PlanNode::Make(plan::Aggregate{{key}, {first}}, {place.plan}),
-                  MakeColumn(first.field));
+    distinct.aggregates.push_back(first);
+    plan = SortBy(PlanNode::Make(std::move(distinct), {place.plan}), MakeColumn(first.field));
   } else {
-    plan = PlanNode::Make(plan::Aggregate{{key}}, {rows});
+    plan = PlanNode::Make(std::move(distinct), {rows});
   }
   plan = MakeFilter(plan, {MakeNot(MakeIsNull(MakeColumn(key.field)))});
   plan = PlanNode::Make(plan::Limit{static_cast<int64_t>(limits::kColumns.most) + 1}, {plan});
-  return KeepColumns(plan, {key.field});
+  return KeepColumns(plan, {shown});
 }
 
 Result<PlanPtr> ValuesOfSubquery(const syntax::Query& query, Binder* scope) {
@@ -87,6 +102,12 @@ Result<PlanPtr> ValuesOfSubquery(const syntax::Query& query, Binder* scope) {
 Status CastToOneType(size_t position, PivotHeadings* headings, const BindContext& context) {
   std::vector sides = {headings->keys[position]};
   for (const PivotHeading& heading : headings->all) sides.push_back(heading.values[position]);
+  if (HasCollatedType(sides[0])) {
+    const LogicalType collated = sides[0]->type();
+    for (ExprPtr& side : sides) {
+      ASSIGN_OR_RETURN(side, MakeCast(side, collated, context).Map(KeyOf));
+    }
+  }
   const auto cast_to = [&](const LogicalType& type) {
     return TryMap(sides, [&](const ExprPtr& side) { return MakeCast(side, type, context); });
   };

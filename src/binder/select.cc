@@ -112,7 +112,11 @@ class SelectBuilder {
     Result<syntax::NodeList> expanded = binder_.ExpandItem(star);
     if (NameTrace* trace = binder_.environment().trace; trace != nullptr && !expanded.ok()) {
       // The columns of an unknown table may have any names.
-      if (!star->has_columns || !trace->has_unknown_table) trace->Report(expanded.status());
+      const bool may_be_struct =
+          Diagnostic::From(expanded.status()).code == ErrorCode::kUnknownTable &&
+          !binder_.columns().IndicesNamed(kUnknownColumns).empty();
+      if (!may_be_struct && !(star->has_columns && trace->has_unknown_table))
+        trace->Report(expanded.status());
       trace->has_unknown_table = true;
       expanded = syntax::NodeList{syntax::Make(syntax::Alias{{std::string(kUnknownColumns)}},
                                                {syntax::Make(syntax::Literal{})})};
@@ -149,6 +153,9 @@ class SelectBuilder {
     ASSIGN_OR_RETURN(const std::vector<Reference> columns,
                      binder_.BindColumns(alias != nullptr ? item->args[0] : item));
     RETURN_IF_ERROR(limits::kColumns.Check(columns_.size() + columns.size(), item->span));
+    if (NameTrace* trace = binder_.environment().trace;
+        trace != nullptr && alias == nullptr && !columns.empty())
+      trace->has_unknown_table |= columns[0].field && columns[0].field->name() == kUnknownColumns;
     // The fields of an unnested struct keep their names.
     for (const Reference& column : columns)
       AddItem(item, columns.size() > 1 ? nullptr : alias, column);

@@ -10,6 +10,7 @@
 #include "binder/frame_steps.h"
 #include "binder/lookup.h"
 #include "common/collections.h"
+#include "types/collation.h"
 
 namespace bowstring {
 namespace {
@@ -62,6 +63,8 @@ class Summary {
   std::vector<SelectItem> names_;
 };
 
+bool HasOrder(const LogicalType& type) { return IsComparable(type) || IsCollated(type); }
+
 bool HasQuartiles(const LogicalType& type) {
   return IsNumeric(type) || IsTimestamp(type) || type.id() == TypeId::kDate ||
          type.id() == TypeId::kTime;
@@ -78,8 +81,8 @@ Result<Relation> Summarize(const Relation& input) {
   summary.AddCall("count", LogicalType::BigInt(), [](const LogicalType&) { return true; }, "count");
   summary.Add("null_count", LogicalType::BigInt(),
               [](const SQLField&, const Expr& column) { return Count() - Count(column); });
-  summary.AddCall("min", LogicalType::Varchar(), IsComparable, "min");
-  summary.AddCall("max", LogicalType::Varchar(), IsComparable, "max");
+  summary.AddCall("min", LogicalType::Varchar(), HasOrder, "min");
+  summary.AddCall("max", LogicalType::Varchar(), HasOrder, "max");
   summary.AddCall("mean", LogicalType::Double(), IsNumeric, "avg");
   summary.AddCall("stddev", LogicalType::Double(), IsNumeric, "stddev");
   return summary.Finish();
@@ -88,9 +91,9 @@ Result<Relation> Summarize(const Relation& input) {
 Result<Relation> SummarizeWithQuartiles(const Relation& input) {
   const LogicalType text = LogicalType::Varchar();
   Summary summary(input);
-  summary.AddCall("min", text, IsComparable, "min");
-  summary.AddCall("max", text, IsComparable, "max");
-  summary.AddCall("approx_unique", LogicalType::BigInt(), IsComparable, "approx_count_distinct");
+  summary.AddCall("min", text, HasOrder, "min");
+  summary.AddCall("max", text, HasOrder, "max");
+  summary.AddCall("approx_unique", LogicalType::BigInt(), HasOrder, "approx_count_distinct");
   summary.AddCall("avg", text, HasMean, "avg");
   summary.AddCall("std", text, IsNumeric, "stddev");
   summary.AddCall("q25", text, HasQuartiles, "approx_quantile", 0.25);

@@ -6,9 +6,28 @@
 #include "common/collections.h"
 #include "functions/coercion.h"
 #include "functions/registry.h"
+#include "plan/aggregate_calls.h"
 #include "plan/expr_util.h"
 
 namespace bowstring {
+namespace {
+
+// `greatest` or `least`, of structs that pair each text with its key.
+Result<ExprPtr> PickByKey(std::string_view name, const std::vector<ExprPtr>& values,
+                          const BindContext& context, Span span) {
+  ASSIGN_OR_RETURN(const LogicalType type, CommonType(Map(values, ArgumentOf)));
+  std::vector<ExprPtr> pairs;
+  for (const ExprPtr& value : values) {
+    ASSIGN_OR_RETURN(const ExprPtr collated, MakeCast(value, type, context));
+    ASSIGN_OR_RETURN(const ExprPtr text, MakeCast(value, LogicalType::Varchar(), context));
+    const ExprPtr pair = MakeStructOf({"key", "text"}, {KeyOf(collated), text});
+    pairs.push_back(MakeMasked(MakeNot(MakeIsNull(text)), pair));
+  }
+  ASSIGN_OR_RETURN(const ExprPtr picked, MakePlainCall(name, std::move(pairs), context, span));
+  return MakeCast(MakeFieldAccess(picked, 1), type, context);
+}
+
+}  // namespace
 
 bool HasCollatedType(const ExprPtr& value) { return IsCollated(value->type()); }
 
@@ -44,6 +63,12 @@ Result<ExprPtr> MakeCollatedCall(std::string_view name, std::vector<ExprPtr> arg
     std::ranges::copy(keys, arguments.begin());
   } else if ((own == "min" || own == "max") && arguments.size() == 1) {
     return MakePlainCall(Concat("arg_", own), {arguments[0], KeyOf(arguments[0])}, {}, span);
+  } else if (own == "greatest" || own == "least") {
+    return PickByKey(own, arguments, context, span);
+  } else if (own.starts_with("arg_m") && arguments.size() >= 2) {
+    arguments[1] = KeyOf(arguments[1]);
+  } else if (own == "approx_count_distinct" || own == "hash") {
+    arguments = Map(arguments, KeyOf);
   }
   ASSIGN_OR_RETURN(ExprPtr call, MakePlainCall(name, arguments, context, span));
   if (!IsText(call->type()) || call->Is<expr::Aggregate>() || own == "typeof") return call;

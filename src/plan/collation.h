@@ -18,7 +18,7 @@ ExprPtr KeyOf(const ExprPtr& value);
 // If any of the values is collated, the keys of them all in that collation.
 Result<std::vector<ExprPtr>> KeysOf(std::vector<ExprPtr> values, const BindContext& context);
 
-// For a call with a collated argument. A search heeds the collation, `min` and `max` pick by it,
+// For a call with a collated argument. A search heeds the collation, `min` and its kin pick by it,
 // and text that is computed from the argument has it too.
 Result<ExprPtr> MakeCollatedCall(std::string_view name, std::vector<ExprPtr> arguments,
                                  const BindContext& context, Span span);

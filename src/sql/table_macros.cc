@@ -17,9 +17,7 @@ Result<std::optional<Relation>> SqlPlanner::PlanMacro(const ast::TableFunction& 
     if (name.size() == 1) return std::nullopt;
     return UnknownDefinition(kTableMacro, name, context.session().definitions.get());
   }
-  const syntax::Call& written = *function.call->As<syntax::Call>();
-  if (function.with_ordinality || written.distinct || written.ignore_nulls || written.filter ||
-      written.over || !written.order_by.empty()) {
+  if (function.with_ordinality || function.call->As<syntax::Call>()->has_modifiers()) {
     return Error(ErrorCode::kNotSupported, "a table macro takes nothing but its arguments")
         .ToStatus();
   }

@@ -36,6 +36,12 @@ ExprPtr Compared(const SQLField& field, CompareOp op, Value value) {
   return MakeComparison(op, MakeColumn(field), MakeLiteral(std::move(value)));
 }
 
+// The domain tells collated texts apart by their bytes, as a subquery may.
+bool CanBeInDomain(const LogicalType& type) {
+  return type.id() != TypeId::kOpaque &&
+         std::ranges::all_of(type.fields(), CanBeInDomain, &LogicalType::Field::type);
+}
+
 bool HasUnlikeEquals(const LogicalType& type) {
   return IsFloating(type) || type.id() == TypeId::kInterval ||
          std::ranges::any_of(type.fields(), [](const auto& f) { return HasUnlikeEquals(f.type); });
@@ -252,7 +258,7 @@ PlanPtr JoinThroughDomain(plan::Join join, const PlanPtr& given, const PlanPtr& 
   std::vector<SQLField> outer = given->schema().fields();
   std::erase_if(outer, [&](const SQLField& field) { return !correlated.contains(field.id()); });
   for (const SQLField& field : outer) {
-    if (IsComparable(field.logical_type())) continue;
+    if (CanBeInDomain(field.logical_type())) continue;
     throw Failure(Error(ErrorCode::kNotSupported, "a subquery cannot use an outer column of type ",
                         field.logical_type().name())
                       .ToStatus());

@@ -17,13 +17,6 @@ NodePtr MapParts(const NodePtr& item, NodePtr (*change)(const NodePtr&)) {
                       item->span);
 }
 
-// Among the values of PIVOT, a bare word stands for its text.
-NodePtr WordAsText(const NodePtr& node) {
-  const auto* column = node->As<syntax::Column>();
-  if (column == nullptr || column->name.size() > 1) return node;
-  return syntax::Make(syntax::Literal{Value::String(column->name[0].text)}, {}, node->span);
-}
-
 // Among the columns of UNPIVOT, a value stands for the column that PIVOT would make of it.
 NodePtr ValueAsColumn(const NodePtr& node) {
   const auto* literal = node->As<syntax::Literal>();
@@ -106,7 +99,7 @@ syntax::PivotColumn Parser::PivotColumn() {
     column.query = ParenthesizedQuery();
   } else if (Accept("(")) {
     if (key->Is(syntax::Operator::kRow)) column.keys = key->args;
-    column.values = ClauseList([&] { return MapParts(AliasedItem(), WordAsText); });
+    column.values = ClauseList([&] { return AliasedItem(); });
     Expect(")");
   } else {
     const LogicalType type = Type();
