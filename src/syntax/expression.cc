@@ -7,6 +7,7 @@
 #include "functions/session_state.h"
 #include "runtime/recursion.h"
 #include "types/collation.h"
+#include "types/type_name.h"
 
 namespace bowstring::syntax {
 namespace {
@@ -210,7 +211,7 @@ Printed Print(const NodePtr& node, bool negated) {
               return Printed{Operand(args[0], kAtom) + " COLLATE " + CollationName(cast.type),
                              kSign};
             return Printed{Concat(cast.mode == CastMode::kTry ? "TRY_CAST(" : "CAST(",
-                                  Label(args[0]), " AS ", cast.type.name(), ")")};
+                                  Label(args[0]), " AS ", ExactName(cast.type), ")")};
           },
           [&](const Field& field) {
             return Printed{Operand(args[0], kAtom) + "." + QuoteIfNeeded(field.name.text)};

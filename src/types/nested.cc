@@ -1,4 +1,6 @@
 // The types that are made of others, and Arrow's types that have no meaning in SQL.
+#include "types/nested.h"
+
 #include <arrow/type.h>
 
 #include "common/collections.h"
@@ -8,22 +10,14 @@
 namespace bowstring {
 namespace {
 
-std::string ListName(const LogicalType& type) {
-  return Concat(type.element().name(), "[", type.array_size() > 0 ? Concat(type.array_size()) : "",
-                "]");
+std::string PlainNestedName(const LogicalType& type) {
+  return NestedName(type, [](const LogicalType& part) { return part.name(); });
 }
 
 ArrowType ListToArrow(const LogicalType& type) {
   const ArrowType element = type.element().ToArrow();
   const auto size = static_cast<int32_t>(type.array_size());
   return size > 0 ? arrow::fixed_size_list(element, size) : arrow::list(element);
-}
-
-std::string StructName(const LogicalType& type) {
-  const auto declare = [](const LogicalType::Field& field) {
-    return (field.name.empty() ? "" : QuoteIfNeeded(field.name) + " ") + field.type.name();
-  };
-  return "STRUCT(" + JoinTexts(Map(type.fields(), declare)) + ")";
 }
 
 ArrowType StructToArrow(const LogicalType& type) {
@@ -34,26 +28,36 @@ ArrowType StructToArrow(const LogicalType& type) {
 
 }  // namespace
 
+std::string NestedName(const LogicalType& type, std::string (*name_of)(const LogicalType& part)) {
+  if (type.id() == TypeId::kMap)
+    return "MAP(" + name_of(type.key()) + ", " + name_of(type.value()) + ")";
+  if (type.id() == TypeId::kList) {
+    return Concat(name_of(type.element()), "[",
+                  type.array_size() > 0 ? Concat(type.array_size()) : "", "]");
+  }
+  const auto declare = [&](const LogicalType::Field& field) {
+    return (field.name.empty() ? "" : QuoteIfNeeded(field.name) + " ") + name_of(field.type);
+  };
+  return "STRUCT(" + JoinTexts(Map(type.fields(), declare)) + ")";
+}
+
 extern const TypeDefinition kListType{
     .id = TypeId::kList,
-    .spell = ListName,
+    .spell = PlainNestedName,
     .physical = PhysicalType::kList,
     .to_arrow = ListToArrow,
 };
 
 extern const TypeDefinition kStructType{
     .id = TypeId::kStruct,
-    .spell = StructName,
+    .spell = PlainNestedName,
     .physical = PhysicalType::kStruct,
     .to_arrow = StructToArrow,
 };
 
 extern const TypeDefinition kMapType{
     .id = TypeId::kMap,
-    .spell =
-        [](const LogicalType& type) {
-          return "MAP(" + type.key().name() + ", " + type.value().name() + ")";
-        },
+    .spell = PlainNestedName,
     .physical = PhysicalType::kList,
     .to_arrow =
         [](const LogicalType& type) {

@@ -7,6 +7,8 @@
 #include <arrow/extension_type.h>
 #include <arrow/type.h>
 
+#include "types/nested.h"
+
 namespace bowstring {
 namespace {
 
@@ -34,6 +36,12 @@ class TypeName : public arrow::ExtensionType {
 };
 
 }  // namespace
+
+std::string ExactName(const LogicalType& type) {
+  if (IsNull(type)) return R"("NULL")";
+  if (type == LogicalType::Time(TimeUnit::NANO)) return "TIME_NS";
+  return type.num_fields() > 0 ? NestedName(type, ExactName) : type.name();
+}
 
 LogicalType TypeToResolve(Name name) {
   return LogicalType::Of(std::make_shared<TypeName>(std::move(name)));

@@ -1,12 +1,17 @@
-// A name that is written as a type but is not built in. Only the session knows what it means, and a
-// statement may be parsed before the type is created. So the parser leaves a stand-in, at any depth
-// of a type, which the binder's ResolveType replaces. No plan holds one.
+// Types as a statement writes them. Only the session knows what a name that is not built in means,
+// and a statement may be parsed before the type is created. So the parser leaves a stand-in, at any
+// depth of a type, which the binder's ResolveType replaces. No plan holds one.
 #pragma once
+
+#include <string>
 
 #include "common/identifier.h"
 #include "types/logical_type.h"
 
 namespace bowstring {
+
+// For a cast. Unlike name(), it tells TIME_NS from TIME, and quotes the type "NULL".
+std::string ExactName(const LogicalType& type);
 
 // An opaque type that prints as the name.
 LogicalType TypeToResolve(Name name);

@@ -179,3 +179,15 @@ def test_copy_from_adds_rows_by_the_headers_names(context, rows):
     Path("in.csv").write_text("zip,n\n007,1\n")
     context.sql("CREATE TABLE u (n INT, zip TEXT, other DATE); COPY u (n, zip) FROM 'in.csv'")
     assert rows("FROM u") == [(1, "007", None)]
+
+
+def test_fields_without_names_get_keys_that_read_back(context, rows):
+    context.sql("COPY (SELECT [row(1, 'a')] AS r) TO 'rows.json'")
+    assert Path("rows.json").read_text() == '{"r":[{"f1":1,"f2":"a"}]}\n'
+    assert rows("SELECT r::STRUCT(INT, TEXT)[]::VARCHAR FROM 'rows.json'") == [("[(1, 'a')]",)]
+
+
+def test_an_instant_in_a_list_is_written_in_its_zone(context):
+    context.sql("SET time_zone = 'Asia/Tokyo'")
+    context.sql("COPY (SELECT [TIMESTAMPTZ '2024-01-01 00:00:00+00'] AS t) TO 'instants.csv'")
+    assert Path("instants.csv").read_text() == "t\n[2024-01-01 09:00:00+09]\n"

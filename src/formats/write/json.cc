@@ -29,7 +29,8 @@ struct JsonStyle {
   Result<Texts> Slots(const arrow::Array& values) const {
     switch (values.type_id()) {
       case arrow::Type::STRUCT:
-        return Objects(static_cast<const arrow::StructArray&>(values));
+        return Objects(static_cast<const arrow::StructArray&>(values),
+                       IsUnnamedStruct(LogicalType::Of(values.type())));
       case arrow::Type::MAP:
       case arrow::Type::LIST:
         return Lists(static_cast<const arrow::ListArray&>(values));
@@ -56,12 +57,13 @@ struct JsonStyle {
     return texts;
   }
 
-  Result<Texts> Objects(const arrow::StructArray& structs) const {
+  // Fields without names are f1, f2 and so on, as in PostgreSQL, so that no key is repeated.
+  Result<Texts> Objects(const arrow::StructArray& structs, bool is_unnamed) const {
     Texts texts(structs.length(), "{");
     for (int i = 0; i < structs.num_fields(); ++i) {
       ASSIGN_OR_RETURN(const Texts values, Values(*structs.field(i)));
-      const std::string key =
-          (i > 0 ? "," : "") + JsonString(structs.type()->field(i)->name()) + ":";
+      const std::string name = is_unnamed ? Concat("f", i + 1) : structs.type()->field(i)->name();
+      const std::string key = (i > 0 ? "," : "") + JsonString(name) + ":";
       for (size_t row = 0; row < texts.size(); ++row) texts[row].append(key).append(values[row]);
     }
     for (std::string& text : texts) text += '}';
@@ -100,7 +102,7 @@ Status WriteJson(const JsonStyle& style, arrow::RecordBatchReader* rows,
   for (const auto& batch : *rows) {
     RETURN_IF_ERROR(batch);
     ASSIGN_OR_RETURN(const auto structs, (*batch)->ToStructArray());
-    ASSIGN_OR_RETURN(const Texts objects, style.Values(*structs));
+    ASSIGN_OR_RETURN(const Texts objects, style.Objects(*structs, false));
     std::string text;
     for (const std::string& object : objects) {
       if (style.as_array) text += std::exchange(is_first, false) ? "[" : ",\n ";

@@ -32,7 +32,7 @@ std::optional<Value> OtherBinOf(const LogicalType& type) {
   if (type.id() == TypeId::kInterval)
     return Value::Of(type, Interval{INT32_MAX, INT32_MAX, Interval::kNanosPerDay});
   if (IsTextOrBlob(type)) return Value::Of(type, StringRef());
-  if (type.id() == TypeId::kList || type.id() == TypeId::kStruct) {
+  if ((type.id() == TypeId::kList && type.array_size() == 0) || type.id() == TypeId::kStruct) {
     Vector blank = Flatten(Vector::Nulls(type, 1));
     blank.SetValidity(nullptr, nullptr);
     return Value::FromRow(type, blank, 0);

@@ -66,8 +66,11 @@ Result<BoundFunction> OverElements(const CallSite& call, std::string_view name, 
   return MakeScalar(std::move(types), aggregate->result_type,
                     arguments.size() == 1 ? Nulls::kPropagate : Nulls::kHandled,
                     [aggregate, first_other](std::span<const Vector> given, size_t size) {
-                      return AggregateLists(*aggregate->aggregate, given[0],
-                                            given.subspan(first_other), size);
+                      // Some aggregates throw on overflow, which TRY has to see as a status.
+                      return Guarded([&] {
+                        return AggregateLists(*aggregate->aggregate, given[0],
+                                              given.subspan(first_other), size);
+                      });
                     });
 }
 

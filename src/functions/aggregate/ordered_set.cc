@@ -201,7 +201,7 @@ void RegisterOrderedSetAggregates(FunctionRegistry* r) {
          OfFractions(Method::kDiscrete, true));
   r->Add({"reservoir_quantile", "reservoir_quantile(x, q[, sample_size])",
           "The last value at or before `quantile_cont`'s, as nearly as `approx_quantile` would "
-          "find it. The size has no effect.",
+          "find it. `sample_size` has no effect.",
           "reservoir_quantile(x, [0.5, 0.9]) FROM range(4) t(x)", "[1, 2]"},
          BindReservoirQuantile);
   r->Add({"mad", "mad(x)",

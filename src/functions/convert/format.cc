@@ -76,6 +76,14 @@ void AppendMap(const Vector& maps, size_t row, const LogicalType& type, const Ti
   *out += '}';
 }
 
+// That of the first instant in a type, at any depth. Empty if it holds none.
+std::string FirstZoneIn(const LogicalType& type) {
+  for (const LogicalType::Field& field : type.fields()) {
+    if (std::string zone = FirstZoneIn(field.type); !zone.empty()) return zone;
+  }
+  return type.zone();
+}
+
 }  // namespace
 
 void AppendText(const Vector& vector, size_t row, const LogicalType& type, const TimeZone& zone,
@@ -130,7 +138,7 @@ Result<std::shared_ptr<arrow::StringArray>> FormatValues(const arrow::Array& val
   return Guarded([&]() -> Result<std::shared_ptr<arrow::StringArray>> {
     const LogicalType type = LogicalType::Of(values.type());
     BindContext context;
-    if (HasTimeZone(type)) context.time_zone = type.zone();
+    if (const std::string zone = FirstZoneIn(type); !zone.empty()) context.time_zone = zone;
     ASSIGN_OR_RETURN(const Vector vector, ArrowReader().Read(values.data(), 0, values.length()));
     ASSIGN_OR_RETURN(const Vector texts, CastVector(vector, type, LogicalType::Varchar(), context));
     ASSIGN_OR_RETURN(const auto array, ToArrow(texts, LogicalType::Varchar()));

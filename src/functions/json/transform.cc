@@ -10,6 +10,7 @@
 #include "functions/json/functions.h"
 #include "functions/json/reader.h"
 #include "functions/json/writer.h"
+#include "types/enum.h"
 #include "types/text_cursor.h"
 #include "types/type_definition.h"
 
@@ -36,6 +37,16 @@ class TypeNameReader {
     return Next().While([](char c) { return IsLetter(c) || IsDigit(c) || c == '_'; });
   }
 
+  // Nothing unless such a text is next. Within it, a quote is doubled.
+  std::optional<std::string> InQuotes(char quote) {
+    if (!Next().Take(quote)) return std::nullopt;
+    for (std::string text;; text += quote) {
+      text += cursor_.While([quote](char c) { return c != quote; });
+      if (!cursor_.Take(quote)) return std::nullopt;
+      if (!cursor_.Take(quote)) return text;
+    }
+  }
+
   bool TakeWord(Text word) {
     const TextCursor before = cursor_;
     if (AsciiEqualsIgnoreCase(Word(), word)) return true;
@@ -46,8 +57,12 @@ class TypeNameReader {
   std::optional<LogicalType> Read(size_t depth) {
     std::optional<LogicalType> type =
         depth <= limits::kTypeNesting.most ? ReadNamed(depth) : std::nullopt;
-    while (type && ++depth <= limits::kTypeNesting.most && Next().Take("[]"))
-      type = LogicalType::List(*type);
+    while (type && ++depth <= limits::kTypeNesting.most && Next().Take('[')) {
+      const bool has_size = !Next().text.starts_with(']');
+      const int64_t size = has_size ? Next().Number(1, 9) : 0;
+      if ((has_size && size < 1) || !Next().Take(']')) return std::nullopt;
+      type = LogicalType::Array(*type, size);
+    }
     return type;
   }
 
@@ -56,11 +71,15 @@ class TypeNameReader {
     if (name == "null") return LogicalType();
     if (name == "map") return ReadMap(depth);
     if (name == "struct") return ReadStruct(depth);
+    if (name == "enum") return ReadEnum();
     if (name == "decimal" || name == "numeric") return ReadDecimal();
     if (name == "double") TakeWord("precision");
     if (name == "timestamp" && TakeWord("with"))
       return TakeWord("time") && TakeWord("zone") ? std::optional(Instant()) : std::nullopt;
     const std::optional<LogicalType> type = TypeNamed(name);
+    // A text's length is ignored.
+    if (type && IsText(*type) && Next().Take('(') && (Next().Number(1, 9) < 0 || !Next().Take(')')))
+      return std::nullopt;
     return type && HasTimeZone(*type) ? Instant() : type;
   }
 
@@ -76,6 +95,18 @@ class TypeNameReader {
     return LogicalType::AnyDecimal(precision, scale);
   }
 
+  std::optional<LogicalType> ReadEnum() {
+    std::vector<std::string> given;
+    while (Next().Take(given.empty() ? '(' : ',')) {
+      std::optional<std::string> label = InQuotes('\'');
+      if (!label) return std::nullopt;
+      given.push_back(std::move(*label));
+    }
+    auto labels = EnumLabels::Make({given.begin(), given.end()});
+    if (given.empty() || labels == nullptr || !Next().Take(')')) return std::nullopt;
+    return LogicalType::Enum(std::move(labels));
+  }
+
   std::optional<LogicalType> ReadMap(size_t depth) {
     const auto key = Next().Take('(') ? Read(depth + 1) : std::nullopt;
     const auto value = key && Next().Take(',') ? Read(depth + 1) : std::nullopt;
@@ -85,12 +116,13 @@ class TypeNameReader {
 
   std::optional<LogicalType> ReadStruct(size_t depth) {
     std::vector<LogicalType::Field> fields;
-    std::unordered_set<Text> names;
+    std::unordered_set<std::string> names;
     while (Next().Take(fields.empty() ? '(' : ',')) {
-      const Text name = Word();
+      const std::optional<std::string> name =
+          Next().text.starts_with('"') ? InQuotes('"') : std::string(Word());
       const std::optional<LogicalType> type = Read(depth + 1);
-      if (!type || !names.insert(name).second) return std::nullopt;
-      fields.push_back({std::string(name), *type});
+      if (!name || !type || !names.insert(*name).second) return std::nullopt;
+      fields.push_back({*name, *type});
     }
     if (fields.empty() || !Next().Take(')')) return std::nullopt;
     return LogicalType::Struct(std::move(fields));

@@ -1,5 +1,6 @@
 #include "functions/json/writer.h"
 
+#include <array>
 #include <cmath>
 #include <optional>
 
@@ -77,8 +78,13 @@ void Writer::WriteReal(std::string_view number) {
 
 // JSON has no number for NaN or an infinity.
 void Writer::WriteFloat(double number) {
-  if (std::isfinite(number)) return WriteReal(fmt::to_string(number));
-  WriteString(std::isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity");
+  if (!std::isfinite(number))
+    return WriteString(std::isnan(number) ? "NaN" : number < 0 ? "-Infinity" : "Infinity");
+  std::array<char, 32> buffer{};
+  const std::string_view digits(buffer.data(), fmt::format_to(buffer.data(), "{}", number));
+  if (digits.find('e') != std::string_view::npos) return WriteReal(digits);
+  Write(digits);
+  if (digits.find('.') == std::string_view::npos) Write(".0");
 }
 
 void Writer::Write(const Node& node) {
@@ -137,6 +143,10 @@ Status Writer::WriteValue(const Vector& values, size_t row, const LogicalType& t
   constexpr int kDigitsOfDouble = 15;
   if (values.IsNull(row)) {
     Write("null");
+  } else if (type.id() == TypeId::kInteger || type.id() == TypeId::kBigInt) {
+    const fmt::format_int digits(type.id() == TypeId::kInteger ? values.At<int32_t>(row)
+                                                               : values.At<int64_t>(row));
+    Write(std::string_view(digits.data(), digits.size()));
   } else if (type.id() == TypeId::kJson) {
     ASSIGN_OR_RETURN(const Node* root, parser_.Parse(values.At<StringRef>(row).view()));
     Write(*root);

@@ -10,6 +10,31 @@
 namespace bowstring {
 namespace {
 
+// Where in `list` the row of `wanted`, which is not NULL, first is. The list's size if nowhere.
+using ElementFinder = uint32_t (*)(const Vector& elements, ListRef list, const Vector& wanted,
+                                   size_t row);
+
+template <typename T>
+uint32_t FindScalarElement(const Vector& elements, ListRef list, const Vector& wanted, size_t row) {
+  const T* values = elements.values<T>() + list.offset;
+  const T& value = wanted.At<T>(row);
+  uint32_t i = 0;
+  while (i < list.size && (!SqlEqual(values[i], value) || elements.IsNull(list.offset + i))) ++i;
+  return i;
+}
+
+uint32_t FindAnyElement(const Vector& elements, ListRef list, const Vector& wanted, size_t row) {
+  uint32_t i = 0;
+  for (; i < list.size && CompareRows(elements, list.offset + i, wanted, row) != 0; ++i)
+    CountStep();
+  return i;
+}
+
+ElementFinder ElementFinderFor(PhysicalType type) {
+  if (!IsScalar(type)) return FindAnyElement;
+  return VisitScalarType(type, []<typename T>() -> ElementFinder { return FindScalarElement<T>; });
+}
+
 template <bool kGivesPosition>
 Result<BoundFunction> BindSearch(const CallSite& call) {
   ASSIGN_OR_RETURN(const LogicalType list_type, ListType(call, 2));
@@ -18,21 +43,20 @@ Result<BoundFunction> BindSearch(const CallSite& call) {
   using Writer = ResultWriter<std::conditional_t<kGivesPosition, std::optional<int64_t>, bool>>;
   return MakeScalar(
       {LogicalType::List(type), type}, Writer::Type(), Nulls::kPropagate,
-      [](Arguments arguments, size_t size) {
+      [find = ElementFinderFor(type.physical())](Arguments arguments, size_t size) {
+        const Vector& elements = arguments[0].children()[0];
         Writer writer(size);
+        for (const Vector& argument : arguments) writer.vector().AddNullsOf(argument);
         StepCounter steps;
         for (size_t row = 0; row < size; ++row) {
+          if (AnyNull(arguments, row)) continue;
           const ListRef list = arguments[0].At<ListRef>(row);
-          std::optional<int64_t> found;
-          for (uint32_t i = 0; i < list.size && !found; ++i, steps.Add(1)) {
-            if (CompareRows(arguments[0].children()[0], list.offset + i, arguments[1], row) == 0)
-              found = i + 1;
-          }
+          const uint32_t index = find(elements, list, arguments[1], row);
+          steps.Add(index);
           if constexpr (kGivesPosition)
-            writer.Write(row, found);
+            writer.Write(row, index < list.size ? std::optional(int64_t{index} + 1) : std::nullopt);
           else
-            writer.Write(row, found.has_value());
-          if (AnyNull(arguments, row)) writer.vector().SetNull(row);
+            writer.Write(row, index < list.size);
         }
         return writer.Finish({});
       });

@@ -53,17 +53,11 @@ Result<BoundFunction> BindLength(const CallSite& call) {
 
 template <bool kIncludesStop>
 Result<std::vector<int64_t>> Series(int64_t start, int64_t stop, int64_t step) {
-  constexpr Int128 kLongest = 100'000'000;
   if (step == 0)
     return Error(ErrorCode::kInvalidArgument, "the step of a series cannot be zero").ToStatus();
   const Int128 steps = std::max<Int128>((Int128{stop} - start) / step, 0);
-  if (steps > kLongest) {
-    return Error(ErrorCode::kLimitExceeded, "the series is too long for a list")
-        .Hint("in FROM, a series of constants can have any length, unless it is WITH ORDINALITY")
-        .ToStatus();
-  }
+  RETURN_IF_ERROR(CheckSeriesLength(steps));
   std::vector<int64_t> values;
-  CheckRoom(steps * sizeof(int64_t));
   values.reserve(steps + 1);
   StepCounter counter;
   for (Int128 at = start; (step > 0 ? at < stop : at > stop) || (kIncludesStop && at == stop);

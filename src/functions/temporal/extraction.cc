@@ -163,7 +163,7 @@ Result<BoundFunction> BindAtZone(const CallSite& call, std::string_view name) {
   };
   const LogicalType result =
       LogicalType::Timestamp(type.unit(), is_instant ? "" : call.context.time_zone);
-  return call.Choose(std::array{Vectorize(move).Typed({type}, result)});
+  return call.Choose(std::array{Vectorize(move).Typed({type}, result).RarelyFailing()});
 }
 
 Result<BoundFunction> BindTimeZone(const CallSite& call) {

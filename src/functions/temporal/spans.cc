@@ -39,7 +39,7 @@ Result<BoundFunction> BindDateTrunc(const CallSite& call, std::string_view name)
   const auto start = [=](Timestamp t) { return part->start(part->index(DayOf(t), MicrosOf(t))); };
   if (!HasTimeZone(type)) {
     return call.Choose(
-        std::array{Vectorize([=](Timestamp t) { return ToTimestamp(start(t)); }),
+        std::array{Vectorize([=](Timestamp t) { return ToTimestamp(start(t)); }).RarelyFailing(),
                    Vectorize([=](Interval i) { return TruncateInterval(i, part->length); })});
   }
   ASSIGN_OR_RETURN(const Clock clock, ClockOf(type, call.context.time_zone));
@@ -47,7 +47,7 @@ Result<BoundFunction> BindDateTrunc(const CallSite& call, std::string_view name)
     ASSIGN_OR_RETURN(const Timestamp local, ToTimestamp(clock.ToLocal(micros)));
     return ToTimestamp(clock.StartOfSpan(micros, start(local), !part->in_time_of_day));
   };
-  return call.Choose(std::array{Vectorize(truncate).Typed({type}, type)});
+  return call.Choose(std::array{Vectorize(truncate).Typed({type}, type).RarelyFailing()});
 }
 
 // The whole units of `nanos` that pass from one time to another of the same type.
@@ -56,7 +56,8 @@ Result<BoundFunction> BindElapsed(const CallSite& call, const LogicalType& type,
   const auto count = [=](int64_t a, int64_t b) {
     return OrOverflow(IfFits<int64_t>((Int128{b} - a) * tick / nanos), "BIGINT");
   };
-  return call.Choose(std::array{Vectorize(count).Typed({type, type}, LogicalType::BigInt())});
+  return call.Choose(
+      std::array{Vectorize(count).Typed({type, type}, LogicalType::BigInt()).RarelyFailing()});
 }
 
 bool NamesNanoseconds(std::string_view name) {
@@ -81,7 +82,8 @@ Result<BoundFunction> BindDateDiff(const CallSite& call, std::string_view name) 
   const auto count = [=](Timestamp a, Timestamp b) {
     return OrOverflow(IfFits<int64_t>(index(b) - index(a)), "BIGINT");
   };
-  std::vector overloads = {Vectorize(count).Typed({type, type}, LogicalType::BigInt())};
+  std::vector overloads = {
+      Vectorize(count).Typed({type, type}, LogicalType::BigInt()).RarelyFailing()};
   // Dates reach farther than timestamps.
   if (!part->in_time_of_day) {
     overloads.push_back(

@@ -43,8 +43,16 @@ struct KernelByName {
 
   Result<BoundFunction> BindFor(Text name) const {
     const auto arguments = Map(types, [](const LogicalType& type) { return Argument{type}; });
-    ASSIGN_OR_RETURN(const BoundFunction own,
-                     BindRest({function, arguments, context, signature}, index, name, bind));
+    const Result<BoundFunction> bound =
+        BindRest({function, arguments, context, signature}, index, name, bind);
+    // The types have been accepted, so the fault is the name's.
+    if (!bound.ok() && Diagnostic::From(bound.status()).code == ErrorCode::kTypeMismatch) {
+      return Error(ErrorCode::kInvalidArgument, function, " does not take ", QuoteString(name),
+                   " for a value of type ", types[index == 0 ? 1 : 0].name())
+          .ToStatus();
+    }
+    RETURN_IF_ERROR(bound);
+    const BoundFunction& own = *bound;
     if (own.result_type == result)
       return WithCasts(own, Without<LogicalType>(types, index), result, context);
     return Error(ErrorCode::kInvalidArgument, function, " takes ", QuoteString(name),
@@ -118,11 +126,14 @@ Result<BoundFunction> BindNamed(const CallSite& call, size_t index, std::string_
   std::vector types = rest.argument_types;
   types.insert(types.begin() + index, text);
   if (is_constant) {
-    return MakeScalar(types, rest.result_type, Nulls::kPropagate,
-                      [index, kernel = rest.scalar](std::span<const Vector> all, size_t size) {
-                        return index == 0 ? kernel->Evaluate(all.subspan(1), size)
-                                          : kernel->Evaluate(Without(all, index), size);
-                      });
+    BoundFunction named =
+        MakeScalar(types, rest.result_type, Nulls::kPropagate,
+                   [index, kernel = rest.scalar](std::span<const Vector> all, size_t size) {
+                     return index == 0 ? kernel->Evaluate(all.subspan(1), size)
+                                       : kernel->Evaluate(Without(all, index), size);
+                   });
+    named.can_fail = rest.can_fail;
+    return named;
   }
   // Another name may need what the model's casts would drop, such as a time zone.
   for (size_t i = 0; i < types.size(); ++i) {

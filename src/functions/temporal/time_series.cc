@@ -10,14 +10,8 @@ namespace bowstring {
 namespace {
 
 Result<std::vector<int64_t>> ListTimes(const TimeSeries& series, int64_t stop, bool includes_stop) {
-  constexpr int64_t kLongest = 100'000'000;
   ASSIGN_OR_RETURN(const int64_t count, series.Count(stop, includes_stop));
-  if (count > kLongest) {
-    return Error(ErrorCode::kLimitExceeded, "the series is too long for a list")
-        .Hint("in FROM, a series of constants can have any length, unless it is WITH ORDINALITY")
-        .ToStatus();
-  }
-  CheckRoom(count * sizeof(int64_t));
+  RETURN_IF_ERROR(CheckSeriesLength(count));
   std::vector<int64_t> values(count);
   InSteps(count, [&](size_t begin, size_t end) {
     for (size_t n = begin; n < end; ++n) values[n] = *series.Nth(n);
@@ -49,6 +43,17 @@ Result<int64_t> TimeSeries::Count(int64_t stop, bool includes_stop) const {
   int64_t beyond = 1;
   while (beyond < INT64_MAX && is_inside(beyond)) beyond = (2 * beyond) + 1;
   return *std::ranges::partition_point(std::views::iota(beyond / 2, beyond), is_inside);
+}
+
+Status CheckSeriesLength(Int128 count) {
+  constexpr int64_t kLongest = 100'000'000;
+  if (count > kLongest) {
+    return Error(ErrorCode::kLimitExceeded, "the series is too long for a list")
+        .Hint("in FROM, a series of constants can have any length, unless it is WITH ORDINALITY")
+        .ToStatus();
+  }
+  CheckRoom(static_cast<size_t>(count) * sizeof(int64_t));
+  return Status::OK();
 }
 
 FunctionBinder WithTimeSeries(std::vector<BoundFunction> overloads, bool includes_stop) {

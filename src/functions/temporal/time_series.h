@@ -23,6 +23,9 @@ struct TimeSeries {
   Result<int64_t> Count(int64_t stop, bool includes_stop) const;
 };
 
+// Fails if a series of that many values is too long for a list, or for the memory limit.
+Status CheckSeriesLength(Int128 count);
+
 // Adds the overload for two times and an interval to those for integers.
 FunctionBinder WithTimeSeries(std::vector<BoundFunction> overloads, bool includes_stop);
 

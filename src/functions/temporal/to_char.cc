@@ -104,6 +104,11 @@ class TimeTemplate {
   Result<std::string> Write() && {
     while (!format_.text.empty()) {
       CheckGrowth(out_, 64);
+      // Every pattern starts with a letter.
+      if (!IsLetter(format_.text[0])) {
+        CopyLiteral(&format_, &out_);
+        continue;
+      }
       if (TakePattern(&format_, "FX")) continue;
       const TextCursor start = format_;
       // TM asks for the locale's names, which are English.
@@ -139,6 +144,7 @@ class TimeTemplate {
   // A name is written in the case of its pattern: MONTH, Month or month.
   bool WriteName(Text pattern, Text name, size_t width = 0) {
     const Text written = format_.text.substr(0, pattern.size());
+    if (!AsciiEqualsIgnoreCase(written, pattern)) return false;
     if (!format_.Take(pattern) && !TakePattern(&format_, AsciiUpper(pattern))) return false;
     const bool is_lower = written[0] != pattern[0];
     out_ += written == pattern ? std::string(name) : is_lower ? AsciiLower(name) : AsciiUpper(name);
@@ -160,8 +166,8 @@ class TimeTemplate {
     const bool is_written =
         WriteName("Month", month_name, 9) || WriteName("Mon", month_name.substr(0, 3)) ||
         WriteName("Day", day_name, 9) || WriteName("Dy", day_name.substr(0, 3)) ||
-        WriteName("RM", RomanNumeral(month), 4) || WriteName("AD", era) || WriteName("BC", era) ||
-        WriteName("A.D.", dotted_era) || WriteName("B.C.", dotted_era);
+        (first == 'r' && WriteName("RM", RomanNumeral(month), 4)) || WriteName("AD", era) ||
+        WriteName("BC", era) || WriteName("A.D.", dotted_era) || WriteName("B.C.", dotted_era);
     if (is_written) HasDate();
     return is_written;
   }
@@ -256,6 +262,8 @@ Result<BoundFunction> BindToChar(const CallSite& call) {
 }  // namespace
 
 bool TakePattern(TextCursor* format, std::string_view pattern) {
+  // Dozens are tried at each place in each row, and most fail here.
+  if (format->text.empty() || (format->text[0] | 0x20) != (pattern[0] | 0x20)) return false;
   const auto lower = [](char c) { return IsLetter(c) ? static_cast<char>(c | 0x20) : c; };
   const Text start = format->text.substr(0, pattern.size());
   return (start == pattern || std::ranges::equal(start, pattern, {}, {}, lower)) &&

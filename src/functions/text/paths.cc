@@ -67,7 +67,10 @@ std::vector<BoundFunction> WithPathOptions(const BoundFunction& function,
                    }
                    return kernel->Evaluate(all, size);
                  });
-  return WithDefaults(lenient, defaults);
+  std::vector overloads = WithDefaults(lenient, defaults);
+  // Only the longest takes a separator, which may be no separator's name.
+  overloads[0].can_fail = true;
+  return overloads;
 }
 
 }  // namespace

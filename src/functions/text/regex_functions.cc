@@ -1,4 +1,5 @@
 // The functions of regular expressions.
+#include <algorithm>
 #include <unordered_set>
 
 #include "common/identifier.h"
@@ -27,6 +28,32 @@ std::vector<BoundFunction> Matchers() {
 
 using MatchGroups = std::span<const absl::string_view>;
 
+// The first match at or after `at`. RE2 works on bytes: it finds \B inside a character too, which
+// is passed over, and \C takes one byte, which would make text that is not UTF-8.
+Result<bool> FindMatch(const RE2& regex, Text text, size_t at,
+                       std::span<absl::string_view> groups) {
+  const auto is_inside = [&](const char* place) {
+    return place != nullptr && place < text.data() + text.size() && IsContinuation(*place);
+  };
+  while (regex.Match(text, at, text.size(), RE2::UNANCHORED, groups.data(),
+                     static_cast<int>(groups.size()))) {
+    if (groups[0].empty() && is_inside(groups[0].data())) {
+      CountStep(text.size() - at);
+      at = groups[0].data() - text.data() + 1;
+      continue;
+    }
+    const bool splits = std::ranges::any_of(groups, [&](Text group) {
+      return !group.empty() && (is_inside(group.data()) || is_inside(group.data() + group.size()));
+    });
+    if (!splits || regex.pattern().find("\\C") == std::string::npos) return true;
+    return Error(ErrorCode::kInvalidArgument, QuoteString(regex.pattern()),
+                 " matches only a part of a character")
+        .Hint("write a dot in place of \\C")
+        .ToStatus();
+  }
+  return false;
+}
+
 // Calls `found` with groups 0 to `last_group` of each match in turn, while it returns true.
 template <typename Found>
 Status ForEachMatch(Text text, Text pattern, int64_t last_group, Text flags, Found found) {
@@ -38,10 +65,8 @@ Status ForEachMatch(Text text, Text pattern, int64_t last_group, Text flags, Fou
   thread_local std::vector<absl::string_view> groups;
   groups.resize(last_group + 1);
   for (size_t at = 0; at <= text.size();) {
-    if (!regex->Match(text, at, text.size(), RE2::UNANCHORED, groups.data(),
-                      static_cast<int>(last_group) + 1))
-      break;
-    if (!found(MatchGroups(groups))) break;
+    ASSIGN_OR_RETURN(const bool is_found, FindMatch(*regex, text, at, groups));
+    if (!is_found || !found(MatchGroups(groups))) break;
     CountStep(text.size() - at);
     at = groups[0].empty() && text.empty() ? 0 : groups[0].data() + groups[0].size() - text.data();
     if (groups[0].empty()) at += std::max<size_t>(1, PrefixSize(text.substr(at), 1));
@@ -187,7 +212,9 @@ Result<std::string> ReplaceMatches(Text text, Text pattern, Text replacement, Te
   size_t copied = 0;
   bool has_replaced = false;
   for (size_t at = 0; at <= text.size() && (replaces_all || !has_replaced);) {
-    if (!regex->Match(text, at, text.size(), RE2::UNANCHORED, groups.data(), count)) break;
+    ASSIGN_OR_RETURN(const bool is_found,
+                     FindMatch(*regex, text, at, std::span(groups).first(count)));
+    if (!is_found) break;
     CountStep(text.size() - at);
     const size_t start = text.empty() ? 0 : groups[0].data() - text.data();
     // An empty match right after another one does not count.

@@ -15,8 +15,9 @@
 namespace bowstring::parser {
 namespace {
 
-constexpr auto kTypeKeywords = std::to_array<std::string_view>(
-    {"array", "dec", "decimal", "enum", "list", "map", "national", "numeric", "row", "struct"});
+constexpr auto kTypeKeywords =
+    std::to_array<std::string_view>({"array", "dec", "decimal", "enum", "list", "map", "national",
+                                     "null", "numeric", "row", "struct"});
 // Other engines have these.
 constexpr auto kUnsupportedTypes =
     std::to_array<std::string_view>({"bignum", "bit", "bitstring", "geometry", "timetz", "uhugeint",
@@ -149,7 +150,10 @@ LogicalType Parser::NamedType() {
   const std::string name = FoldCase(Peek().text);
   if (!IsBuiltInTypeName(name)) return UserType();
   if (std::ranges::count(kUnsupportedTypes, name) > 0) Unsupported("the type " + AsciiUpper(name));
+  // Without quotes it could be a column's constraint.
+  if (name == "null" && Peek().kind == Token::Kind::kWord) Expected("a type");
   Advance();
+  if (name == "null") return {};
   if (name == "struct" || name == "row") return StructType();
   if (name == "map") return MapType();
   if (name == "enum") return EnumType();

@@ -9,6 +9,7 @@
 #include "sql/parser/parser.h"
 #include "sql/printer/conversions.h"
 #include "sql/printer/printer.h"
+#include "types/type_name.h"
 #include "vector/take.h"
 
 namespace bowstring::printer {
@@ -20,7 +21,7 @@ NodePtr Plain(const Value& value) { return syntax::Make(syntax::Literal{value});
 
 // What the type's name means in a query, if anything.
 std::optional<LogicalType> AsNamed(const LogicalType& type, const BindContext& context) {
-  const Result<LogicalType> named = ParseType(type.name());
+  const Result<LogicalType> named = ParseType(ExactName(type));
   return named.ok() ? std::optional(InSessionZone(*named, context)) : std::nullopt;
 }
 
@@ -77,7 +78,7 @@ NodePtr FromText(const Value& value, const BindContext& context) {
   if (!read.ok() || !ConvertsTo(*read, value, context))
     Refuse("a value of type " + value.type().ToArrow()->ToString(),
            "no constant gives " + ValueText(value));
-  const bool has_keyword = type->id() == TypeId::kDate || type->id() == TypeId::kTime ||
+  const bool has_keyword = type->id() == TypeId::kDate || *type == LogicalType::Time() ||
                            type->id() == TypeId::kInterval ||
                            (IsTimestamp(*type) && type->ticks_per_second() >= 1'000'000);
   return has_keyword ? Plain(*read) : CastSyntax(Plain(text), *type, context);
@@ -121,17 +122,8 @@ NodePtr StructSyntax(const LogicalType& type, syntax::NodeList fields) {
 
 NodePtr LiteralSyntax(const Value& value, const BindContext& context) {
   const LogicalType& type = value.type();
-  if (value.is_null()) {
-    if (const auto named = AsNamed(type, context)) return CastSyntax(Plain({}), *named, context);
-    if (type.id() == TypeId::kMap) {
-      const auto none = [&](const LogicalType& part) {
-        return LiteralSyntax(Value::Null(LogicalType::List(part)), context);
-      };
-      return BuiltInCall("map", {none(type.key()), none(type.value())}, context);
-    }
-    const bool is_untyped = IsNull(type) || type == LogicalType::List(LogicalType());
-    return is_untyped ? Plain({}) : CastSyntax(Plain({}), type, context);
-  }
+  if (IsNull(type)) return Plain({});
+  if (value.is_null()) return CastSyntax(Plain({}), AsNamed(type, context).value_or(type), context);
   if (IsText(type) || type.id() == TypeId::kBoolean) return Plain(value);
   if (IsNumeric(type)) return NumberSyntax(value, context);
   if (type.id() == TypeId::kList) return ListSyntax(value, context);
@@ -167,6 +159,7 @@ std::vector<Value> PlainerValues(const Value& value, const BindContext& context)
     // The last three take their unit or zone from a neighbour, whose type may have no name.
     const LogicalType named = *AsNamed(type, context);
     std::vector<LogicalType> others = {LogicalType::Date(), named};
+    if (named.id() == TypeId::kTime) others = {LogicalType::Time(), named};
     if (named != type)
       Extend(&others, std::array{LogicalType::Timestamp(), LogicalType::Timestamp(TimeUnit::NANO),
                                  LogicalType::Varchar()});
