@@ -66,6 +66,11 @@ DIFFERENCES = [
     ),
     Difference("nor for fields without names", "list_zip", around="({})[-1][2]"),
     Difference("the same", "struct_values", around="({})[1]"),
+    Difference(
+        "DuckDB may crash if one side has no element in a whole batch",
+        "list_zip",
+        peer="list_zip(list_append({0}, NULL)[:-2], list_append({1}, NULL)[:-2])",
+    ),
     Difference("DuckDB has only the other name", "list_repeat", peer="repeat({0}, {1})"),
     Difference(
         "a list's NULLs sort last whatever default_null_order is",
