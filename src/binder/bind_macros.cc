@@ -29,7 +29,7 @@ enum class FunctionSchema : uint8_t { kNone, kDefault, kSystem };
 FunctionSchema FunctionSchemaOf(NameParts qualifier) {
   const std::string name = FoldCase(JoinNameParts(qualifier));
   if (name == "pg_catalog" || name == "system.main") return FunctionSchema::kSystem;
-  const bool is_default = name == "main" || name == kDefaultSchema ||
+  const bool is_default = name == kDefaultSchemaAlias || name == kDefaultSchema ||
                           name == Concat(kDefaultCatalog, ".", kDefaultSchema);
   return is_default ? FunctionSchema::kDefault : FunctionSchema::kNone;
 }

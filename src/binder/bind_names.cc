@@ -10,6 +10,7 @@
 #include "binder/column_position.h"
 #include "binder/whole_row.h"
 #include "common/collections.h"
+#include "common/default_names.h"
 #include "common/suggestions.h"
 #include "runtime/recursion.h"
 
@@ -21,6 +22,32 @@ Result<Reference> AccessFields(Reference reference, NameParts fields) {
     ASSIGN_OR_RETURN(reference, AccessField(reference, name));
   }
   return reference;
+}
+
+// The name with our default catalog and schema for DuckDB's, if it starts with those.
+std::optional<Name> InDefaultSchema(NameParts name) {
+  const auto is = [&](size_t i, const char* word) {
+    return i + 2 < name.size() && EqualsIgnoreCase(name[i].text, word);
+  };
+  size_t parts = is(0, kDefaultCatalogAlias) ? 1 : 0;
+  if (is(parts, kDefaultSchemaAlias)) ++parts;
+  if (parts == 0) return std::nullopt;
+  Name own = {{kDefaultCatalog, name[0].span}, {kDefaultSchema, name[parts - 1].span}};
+  Extend(&own, name.subspan(parts));
+  return own;
+}
+
+// `r.range` in `FROM range(3) r`, where the alias has named the column too.
+std::optional<Reference> FunctionsColumn(const SQLSchema& scope, NameParts name) {
+  const std::string function = FoldCase(name[1].text);
+  if (function != "range" && function != "generate_series" && function != "unnest")
+    return std::nullopt;
+  const NameReading reading = Read(scope, Name{name[0], name[0]});
+  if (reading.kind != NameReading::Kind::kColumn || reading.qualifier_size != 1)
+    return std::nullopt;
+  const SQLField& column = scope.field(reading.matches[0]);
+  if (column.qualifier()->hides != function) return std::nullopt;
+  return Picked(column.WithField(column.field()->WithName(function)), SpanOf(name));
 }
 
 }  // namespace
@@ -75,6 +102,11 @@ Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
 Result<Reference> Binder::BindName(NameParts name) {
   if (term_) ++term_->columns;
   Result<Reference> found = ResolveName(name);
+  if (!found.ok() && Diagnostic::From(found.status()).code == ErrorCode::kUnknownTable) {
+    const std::optional<Name> own = InDefaultSchema(name);
+    if (Result<Reference> again = own ? ResolveName(*own) : found; again.ok())
+      found = std::move(again);
+  }
   if (!found.ok()) return RecoverName(found.status(), name);
   // It may be a subquery's column that stands in for a fault.
   if (stand_ins() > 0 && IsNull(found->expr->type())) ++environment_.trace->stand_ins;
@@ -96,6 +128,10 @@ Result<Reference> Binder::ResolveName(NameParts name) {
     const NameReading reading = Read(scope->columns_, name);
     if (reading.kind == NameReading::Kind::kNothing) continue;
     if (reading.kind == NameReading::Kind::kAmbiguous) return Here().Explain(name);
+    if (reading.kind == NameReading::Kind::kNoSuchColumn && reading.qualifier_size == 1) {
+      if (auto column = FunctionsColumn(scope->columns_, name))
+        return AccessFields(std::move(*column), name.subspan(2));
+    }
     if (reading.kind != NameReading::Kind::kColumn) return ResolveJsonKeys(name);
     ASSIGN_OR_RETURN(const auto argument,
                      FindMacroArgument(scope->columns_.field(reading.matches[0]),

@@ -30,9 +30,9 @@ Result<ExprPtr> Binder::MakeInfixCall(const syntax::Node& infix, Args sides) con
 }
 
 std::optional<Reference> Binder::BindSessionKeyword(NameParts name) const {
-  constexpr auto kKeywords =
-      std::to_array<std::string_view>({"current_catalog", "current_role", "current_schema",
-                                       "current_user", "session_user", "user"});
+  constexpr auto kKeywords = std::to_array<std::string_view>(
+      {"current_catalog", "current_role", "current_schema", "current_user", "session_user", "user",
+       "localtime", "localtimestamp"});
   const std::string word = FoldCase(name[0].text);
   if (name.size() > 1 || std::ranges::count(kKeywords, word) == 0) return std::nullopt;
   // A name in quotes or of a DataFrame is a column's. A macro's were checked when it was created.
@@ -43,9 +43,10 @@ std::optional<Reference> Binder::BindSessionKeyword(NameParts name) const {
   for (const Binder* scope = this; word == "user" && scope != nullptr; scope = scope->outer_) {
     if (scope->columns_.num_fields() > 0) return std::nullopt;
   }
-  const Result<ExprPtr> value = MakeCall(word, {}, {}, span);
+  const Result<ExprPtr> value = MakeCall(word.starts_with("local") ? "current_" + word : word, {},
+                                         {context().time_zone, context().statement_time}, span);
   if (!value.ok()) return std::nullopt;
-  return Reference{*value, SQLField(arrow::field(word, arrow::utf8()))};
+  return Reference{*value, SQLField(arrow::field(word, (*value)->type().ToArrow()))};
 }
 
 }  // namespace bowstring

@@ -10,6 +10,20 @@
 #include "plan/plan_util.h"
 
 namespace bowstring {
+namespace {
+
+// Whether it is a map whose keys and values are written out.
+bool IsMapLiteral(const syntax::NodePtr& node) {
+  const auto calls = [](const syntax::NodePtr& part, std::string_view name) {
+    const auto* call = part->As<syntax::Call>();
+    return call != nullptr && EqualsIgnoreCase(call->name.text, name) && !part->args.empty();
+  };
+  const syntax::NodeList& lists = node->args;
+  return calls(node, "map") && lists.size() == 2 && calls(lists[0], "list_value") &&
+         calls(lists[1], "list_value") && lists[0]->args.size() == lists[1]->args.size();
+}
+
+}  // namespace
 
 std::span<const Binder::SpecialForm> Binder::SpecialForms() {
   constexpr size_t kAny = SIZE_MAX;
@@ -32,6 +46,17 @@ std::span<const Binder::SpecialForm> Binder::SpecialForms() {
        3,
        3,
        &Binder::BindIf},
+      {{"switch", "switch([x, ]MAP {key: value, ...}[, otherwise])",
+        "A CASE: the value of the first key that equals `x`, or without `x` that is true.",
+        "switch(2, MAP {1: 'one', 2: 'two'}, 'many')", "two"},
+       1,
+       3,
+       &Binder::BindSwitch},
+      {{"constant_or_null", "constant_or_null(x, a, ...)",
+        "NULL if one of the others is, and else `x`.", "constant_or_null(7, 'a', NULL)", "NULL"},
+       2,
+       kAny,
+       &Binder::BindConstantOrNull},
       {{"try", "try(x)",
         "`x`, or NULL where it overflows, does not convert or has an invalid argument.",
         "try(1 / 0)", "NULL"},
@@ -175,6 +200,13 @@ Result<ExprPtr> Binder::BindCoalesce(const syntax::Node& call) {
   return CastAll(args, CommonType(Map(args, ArgumentOf))).Map(MakeCoalesce);
 }
 
+Result<ExprPtr> Binder::BindConstantOrNull(const syntax::Node& call) {
+  ASSIGN_OR_RETURN(const Args args, BindArguments(call.args));
+  const LogicalType& type = args[0]->type();
+  const ExprPtr any_null = MakeOr(Map(std::span(args).subspan(1), MakeIsNull));
+  return BoundExpr::Make(expr::Case{}, {any_null, MakeLiteral(Value::Null(type)), args[0]}, type);
+}
+
 Result<ExprPtr> Binder::BindDate(const syntax::Node& call) {
   return Bind(syntax::Make(syntax::Cast{LogicalType::Date()}, call.args, call.span));
 }
@@ -197,6 +229,22 @@ Result<ExprPtr> Binder::BindNullIfCall(const syntax::Node& call) {
   ASSIGN_OR_RETURN(sides[1], MakeCast(sides[1], type, context()));
   ASSIGN_OR_RETURN(const FunctionPtr function, BindNullIf(sides[0]->type(), type, context()));
   return MakeCall(function, sides, call.span);
+}
+
+Result<ExprPtr> Binder::BindSwitch(const syntax::Node& call) {
+  const syntax::NodeList& args = call.args;
+  const size_t at = args.size() > 1 && IsMapLiteral(args[1]) ? 1 : 0;
+  if (!IsMapLiteral(args[at]) || args.size() > at + 2) {
+    return Error(ErrorCode::kTypeMismatch, "switch takes its cases as MAP {key: value, ...}")
+        .ToStatus();
+  }
+  const syntax::NodeList& keys = args[at]->args[0]->args;
+  const syntax::NodeList& values = args[at]->args[1]->args;
+  syntax::NodeList parts(at, args[0]);
+  for (size_t i = 0; i < keys.size(); ++i) parts.insert(parts.end(), {keys[i], values[i]});
+  parts.push_back(at + 1 < args.size() ? args.back() : syntax::Make(syntax::Literal{}));
+  using enum syntax::Operator;
+  return Bind(syntax::Make(at == 1 ? kSimpleCase : kCase, std::move(parts), call.span));
 }
 
 Result<ExprPtr> Binder::BindTry(const syntax::Node& call) {

@@ -71,7 +71,7 @@ Result<Binder::Args> Binder::BindAll(const NodeList& nodes) {
   return TryMap(nodes, [&](const NodePtr& node) { return Bind(node); });
 }
 
-Result<ExprPtr> Binder::BindCondition(const NodePtr& node) {
+Result<ExprPtr> Binder::BindCondition(const NodePtr& node, bool is_term) {
   const OnExit leave(
       [this, was = std::exchange(is_in_condition_, true)] { is_in_condition_ = was; });
   if (node->has_columns) {
@@ -79,11 +79,14 @@ Result<ExprPtr> Binder::BindCondition(const NodePtr& node) {
     return Bind(syntax::Make(Operator::kAnd, std::move(terms), node->span));
   }
   ASSIGN_OR_RETURN(const ExprPtr bound, Bind(node));
-  return AsCondition(bound, node->span);
+  return AsCondition(bound, node->span, is_term);
 }
 
-Result<ExprPtr> Binder::AsCondition(const ExprPtr& bound, Span span) const {
-  if (ImplicitCastCost(ArgumentOf(bound), LogicalType::Boolean()))
+Result<ExprPtr> Binder::AsCondition(const ExprPtr& bound, Span span, bool is_term) const {
+  // `a = 1 OR 2` and `SET a = 1 AND b = 2` are mistakes, and a DataFrame's `~a` may mean bits.
+  const bool converts = !is_term && environment_.notes != nullptr &&
+                        (IsInteger(bound->type()) || bound->type().id() == TypeId::kJson);
+  if (converts || ImplicitCastCost(ArgumentOf(bound), LogicalType::Boolean()))
     return MakeCast(bound, LogicalType::Boolean(), context());
   return Recover(
       Error(ErrorCode::kTypeMismatch, "a condition must be BOOLEAN, not ", bound->type().name())
@@ -192,7 +195,7 @@ Result<ExprPtr> Binder::BindOperator(Operator op, const syntax::Node& node) {
     case Operator::kAnd:
     case Operator::kOr: {
       ASSIGN_OR_RETURN(const Args terms, TryMap(syntax::TermsOf(node), [&](const NodePtr& arg) {
-                         return BindCondition(arg);
+                         return BindCondition(arg, true);
                        }));
       return op == Operator::kAnd ? MakeAnd(terms) : MakeOr(terms);
     }

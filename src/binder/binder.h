@@ -82,7 +82,8 @@ class Binder {
   void Enter(Clause clause) { clause_ = clause; }
 
   Result<ExprPtr> Bind(const syntax::NodePtr& node);
-  Result<ExprPtr> BindCondition(const syntax::NodePtr& node);
+  // `is_term` if it is an operand of AND or OR.
+  Result<ExprPtr> BindCondition(const syntax::NodePtr& node, bool is_term = false);
   Result<Reference> BindReference(const syntax::NodePtr& node);
   Result<Value> BindConstant(const syntax::NodePtr& node,
                              const std::optional<LogicalType>& type = {});
@@ -152,7 +153,7 @@ class Binder {
                            Span span) const;
   Result<Args> BindAll(const syntax::NodeList& nodes);
   Result<ExprPtr> BindOperator(syntax::Operator op, const syntax::Node& node);
-  Result<ExprPtr> AsCondition(const ExprPtr& bound, Span span) const;
+  Result<ExprPtr> AsCondition(const ExprPtr& bound, Span span, bool is_term = false) const;
   Result<ExprPtr> BindCase(const syntax::NodeList& args);
   Result<ExprPtr> BindStruct(const Name& names, const syntax::NodeList& values);
   Result<Args> CastAll(Args args, const Result<LogicalType>& type) const;
@@ -268,11 +269,13 @@ class Binder {
   Result<ExprPtr> BindCanCast(const syntax::Node& call);
   Result<ExprPtr> BindCastToType(const syntax::Node& call);
   Result<ExprPtr> BindCoalesce(const syntax::Node& call);
+  Result<ExprPtr> BindConstantOrNull(const syntax::Node& call);
   Result<ExprPtr> BindDate(const syntax::Node& call);
   Result<ExprPtr> BindGrouping(const syntax::Node& call);
   Result<ExprPtr> BindIf(const syntax::Node& call);
   Result<ExprPtr> BindNullIfCall(const syntax::Node& call);
   Result<ExprPtr> BindRow(const syntax::Node& call);
+  Result<ExprPtr> BindSwitch(const syntax::Node& call);
   Result<ExprPtr> BindTry(const syntax::Node& call);
 
   // bind_struct_forms.cc

@@ -6,6 +6,7 @@
 #include "common/collections.h"
 #include "common/limits.h"
 #include "functions/coercion.h"
+#include "types/collation.h"
 
 namespace bowstring {
 namespace {
@@ -100,6 +101,15 @@ bool IsUnionAs(const PlanPtr& plan, const Columns& columns, const std::vector<SQ
                             [&](auto& a, auto& b) { return type_of(a) == type_of(b); });
 }
 
+// INSERT also reads text and JSON as the column's type, which fails for a value that is none.
+bool IsStorable(const Argument& value, const LogicalType& to) {
+  const LogicalType& from = value.type;
+  if (IsTextual(from) || to.id() == TypeId::kJson) return true;
+  if (from.id() == TypeId::kBoolean && IsNumeric(to)) return true;
+  if (IsInteger(from) && to.id() == TypeId::kBoolean) return true;
+  return (IsTimestamp(from) && to.id() == TypeId::kTime) || IsAssignable(value, to);
+}
+
 std::vector<SQLField> NewRelation(const std::vector<SQLField>& like) {
   const auto nullable =
       Map(like, [](const SQLField& field) { return field.field()->WithNullable(true); });
@@ -120,11 +130,17 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name,
 
   std::vector<SQLField> fields;
   const uint64_t relation = NewRelationId();
+  // A set operation compares bytes, so the repeats of collated text are removed after it.
+  bool is_collated = false;
   for (size_t i = 0; i < names.size(); ++i) {
     ASSIGN_OR_RETURN(
         const LogicalType type,
         CommonType(Map(columns, [&](const Columns& own) { return ArgumentOf(own[i]); })));
-    if (!all || op != SetOperator::kUnion) RETURN_IF_ERROR(CheckComparable(type));
+    if (op == SetOperator::kUnion && !all && IsCollated(type)) {
+      is_collated = true;
+    } else if (!all || op != SetOperator::kUnion) {
+      RETURN_IF_ERROR(CheckComparable(type));
+    }
     const auto origin = i < first.size() ? first[i].reach().origin : nullptr;
     const auto field = SharedField(inputs, columns, i);
     fields.push_back(SQLField(field ? field->WithName(names[i])->WithNullable(true)
@@ -136,6 +152,8 @@ Result<Relation> Builder::Combine(SetOperator op, bool all, bool by_name,
     ASSIGN_OR_RETURN(plans[i],
                      CastColumns(inputs[i].plan, columns[i], fields, environment_.context));
   }
+  if (is_collated)
+    return Distinct(Relation::Of(PlanNode::Make(plan::SetOperation{op, true, fields}, plans)));
   // A union of a union is one node, so that a long chain of steps is not a deep plan.
   if (IsUnionAs(inputs[0].plan, columns[0], fields, op, all)) {
     plans.erase(plans.begin());
@@ -166,7 +184,7 @@ Result<Relation> Builder::Assign(const Relation& input, const arrow::Schema& tab
   Columns columns(table.num_fields(), MakeLiteral(Value()));
   for (size_t i = 0; i < targets.size(); ++i) {
     const arrow::Field& field = *table.field(targets[i]);
-    if (!IsAssignable(ArgumentOf(given[i]), LogicalType::Of(field.type()))) {
+    if (!IsStorable(ArgumentOf(given[i]), LogicalType::Of(field.type()))) {
       return Error(ErrorCode::kTypeMismatch, "column ", Quoted(field.name()), " is ",
                    LogicalType::Of(field.type()).name(), ", but the value is ",
                    given[i]->type().name())

@@ -245,6 +245,15 @@ class SelectBuilder {
     return ChooseColumn(sources, matches, column->name);
   }
 
+  // In `ORDER BY 1 COLLATE NOCASE`, the number is still a position.
+  Result<ExprPtr> BindKeyExpression(const NodePtr& node) {
+    const auto* cast = node->As<syntax::Cast>();
+    if (cast == nullptr || !cast->is_collate) return binder_.Bind(node);
+    ASSIGN_OR_RETURN(const auto index, Ordinal(node->args[0]));
+    if (!index || !IsTextual(columns_[*index].expr->type())) return binder_.Bind(node);
+    return MakeCast(columns_[*index].expr, cast->type, binder_.context());
+  }
+
   // Adds a column for a key that is not selected.
   Result<size_t> BindKey(const NodePtr& node) {
     ASSIGN_OR_RETURN(std::optional<size_t> index, Ordinal(node));
@@ -259,7 +268,7 @@ class SelectBuilder {
       }
     }
     if (!index) {
-      ASSIGN_OR_RETURN(const ExprPtr key, binder_.Bind(node));
+      ASSIGN_OR_RETURN(const ExprPtr key, BindKeyExpression(node));
       index = FindOrAppend(&columns_, key);
     }
     RETURN_IF_ERROR(CheckComparable(KeyOf(columns_[*index].expr)->type(), node->span));

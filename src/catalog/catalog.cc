@@ -28,6 +28,14 @@ Status UnknownSchema(NameParts name) {
       .ToStatus();
 }
 
+bool IsDefaultByAlias(NameParts schema) {
+  const auto is = [&](size_t i, const char* word) {
+    return EqualsIgnoreCase(schema[i].text, word);
+  };
+  if (schema.size() == 1) return is(0, kDefaultSchemaAlias) || is(0, kDefaultCatalogAlias);
+  return schema.size() == 2 && is(0, kDefaultCatalogAlias) && is(1, kDefaultSchemaAlias);
+}
+
 }  // namespace
 
 Catalog::Catalog() {
@@ -81,6 +89,9 @@ Result<Qualifier> Catalog::LocateSchema(NameParts schema) const {
     if (const auto provided = ProviderOf(candidate.catalog))
       return Qualifier{provided->name, candidate.schema};
   }
+  // A catalog of that name may just lack the schema.
+  if (IsDefaultByAlias(schema) && !namespaces_.contains(KeyOf({schema[0].text})))
+    return Qualifier{kDefaultCatalog, kDefaultSchema};
   return UnknownSchema(schema);
 }
 
@@ -216,6 +227,15 @@ Result<Qualifier> Catalog::LocateToDrop(ast::ObjectKind kind, const Name& name) 
   if (kind == kTable || kind == kView) {
     ASSIGN_OR_RETURN(const TableEntry entry, Find(name));
     RETURN_IF_ERROR(CheckChangeable(entry.name.catalog));
+    // A script may drop main.t before it creates the schema main, and must not lose t by that.
+    const NameParts schema = NameParts(name).first(name.size() - 1);
+    if (IsDefaultByAlias(schema) && entry.name.catalog == kDefaultCatalog &&
+        entry.name.schema == kDefaultSchema) {
+      return Error(ErrorCode::kUnknownTable, "no table is named ", JoinNameParts(name))
+          .At(SpanOf(name))
+          .Hint("to drop the one of the default schema, write ", QuoteIfNeeded(name.back().text))
+          .ToStatus();
+    }
     if (entry.is_view() == (kind == kView)) return Qualifier(entry.name);
     return Error(ErrorCode::kInvalidQuery, JoinNameParts(name),
                  entry.is_view() ? " is a view" : " is a table")

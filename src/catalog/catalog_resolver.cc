@@ -10,6 +10,7 @@
 #include "functions/cast.h"
 #include "runtime/cancellation.h"
 #include "runtime/extension.h"
+#include "sql/parse.h"
 #include "sql/planner.h"
 #include "tables/series.h"
 #include "vector/to_arrow.h"
@@ -168,11 +169,50 @@ Result<Relation> CatalogResolver::CallUserFunction(const std::string& name,
 
 Result<Relation> CatalogResolver::QueryTable(const std::vector<Value>& arguments,
                                              const std::map<std::string, Value>& options) {
+  const LogicalType type = arguments.empty() ? LogicalType() : arguments[0].type();
+  const bool has_flag = arguments.size() == 2 && arguments[1].type() == LogicalType::Boolean();
+  if (arguments.size() != (has_flag ? 2 : 1) || !options.empty() ||
+      (!IsText(type) && type != LogicalType::List(LogicalType::Varchar())) ||
+      std::ranges::any_of(arguments, &Value::is_null)) {
+    return Error(ErrorCode::kTypeMismatch,
+                 "query_table takes the name of a table, or a list of names")
+        .ToStatus();
+  }
+  ASSIGN_OR_RETURN(const FileOption names, ToFileOption(arguments[0]));
+  std::vector<Relation> tables;
+  for (const std::string& name : names.values) {
+    ASSIGN_OR_RETURN(const Name table, ParseName(name));
+    ASSIGN_OR_RETURN(tables.emplace_back(), OpenTable(table));
+  }
+  if (tables.empty())
+    return Error(ErrorCode::kInvalidArgument, "query_table needs a table").ToStatus();
+  if (tables.size() == 1) return std::move(tables[0]);
+  const Environment environment{context_};
+  ASSIGN_OR_RETURN(
+      const Relation all,
+      Builder(environment)
+          .Combine(SetOperator::kUnion, true,
+                   has_flag && arguments[1].IsIdenticalTo(Value::Boolean(true)), tables));
+  return Builder::Alias(all, {.table = "query_table"});
+}
+
+// The text is planned as a view's is, so it sees no name of the query around it.
+Result<Relation> CatalogResolver::QueryText(const std::vector<Value>& arguments,
+                                            const std::map<std::string, Value>& options) {
   if (arguments.size() != 1 || !options.empty() || !IsText(arguments[0].type()) ||
       arguments[0].is_null())
-    return Error(ErrorCode::kTypeMismatch, "query_table takes the name of a table").ToStatus();
-  ASSIGN_OR_RETURN(const Name table, ParseName(arguments[0].text()));
-  return OpenTable(table);
+    return Error(ErrorCode::kTypeMismatch, "query takes the text of a query").ToStatus();
+  const auto source = std::make_shared<const std::string>(arguments[0].text());
+  size_t position = 0;
+  const Result<ast::Statement> statement = ParseStatement(LexStatement(*source, &position));
+  if (!statement.ok()) return WithSource(statement.status(), source);
+  const auto* select = std::get_if<ast::QueryStatement>(&statement->node);
+  if (select == nullptr || !LexStatement(*source, &position).front().span.empty())
+    return Error(ErrorCode::kInvalidQuery, "query takes one query and no other statement")
+        .ToStatus();
+  ASSIGN_OR_RETURN(const Relation rows,
+                   ExpandView({.table = *source}, {.query = select->query, .source = source}));
+  return Builder::Alias(rows, {.table = "query"});
 }
 
 Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
@@ -187,6 +227,7 @@ Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
     return ScanOf(series, CallOf(name, nullptr, arguments, options));
   }
   if (name == "repeat" || name == "repeat_row") return RepeatedRows(name, arguments, options);
+  if (name == "query") return QueryText(arguments, options);
   if (name == "query_table") return QueryTable(arguments, options);
   if (FindDefinition(ast::DefinitionKind::kMacro, {&call, 1}, context_) != nullptr &&
       !FileFunctions().contains(name)) {

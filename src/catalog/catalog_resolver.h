@@ -60,6 +60,8 @@ class CatalogResolver : public TableResolver {
                                     const std::map<std::string, Value>& options);
   Result<Relation> QueryTable(const std::vector<Value>& arguments,
                               const std::map<std::string, Value>& options);
+  Result<Relation> QueryText(const std::vector<Value>& arguments,
+                             const std::map<std::string, Value>& options);
   Result<Relation> ExpandView(const Qualifier& name, const SqlView& view);
   Result<Relation> InformationSchema(const std::string& table);  // system_tables.cc
 

@@ -1,6 +1,8 @@
 #include "functions/coercion.h"
 
 #include <algorithm>
+#include <limits>
+#include <vector>
 
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
@@ -70,6 +72,31 @@ size_t CountEnums(const LogicalType& type) {
   return count;
 }
 
+bool IsTruthValue(const Argument& argument) { return argument.type.id() == TypeId::kBoolean; }
+
+bool MixesTruthAndIntegers(std::span<const Argument> arguments) {
+  return std::ranges::any_of(arguments, IsTruthValue) &&
+         std::ranges::any_of(arguments, IsInteger, &Argument::type);
+}
+
+// What JSON is read as beside literals that are all booleans, or all numbers that a DOUBLE tells
+// apart. As an integer, a document's 1.4 would equal 1.
+std::optional<LogicalType> TypeOfJsonBesideLiterals(std::span<const Argument> arguments) {
+  constexpr int kDigits = std::numeric_limits<double>::digits10;
+  const auto is_json = [](const Argument& a) { return a.type.id() == TypeId::kJson; };
+  if (std::ranges::count_if(arguments, is_json) != 1 || arguments.size() < 2) return std::nullopt;
+  const auto all_others = [&](bool (*test)(const Argument&)) {
+    return std::ranges::all_of(
+        arguments, [&](const Argument& a) { return is_json(a) || (a.literal && test(a)); });
+  };
+  if (all_others(IsTruthValue)) return LogicalType::Boolean();
+  const auto is_short_number = [](const Argument& a) {
+    return IsFloating(a.type) || (IsNumeric(a.type) && a.type.id() != TypeId::kHugeInt &&
+                                  AsDecimalType(a).precision() <= kDigits);
+  };
+  return all_others(is_short_number) ? std::optional(LogicalType::Double()) : std::nullopt;
+}
+
 }  // namespace
 
 LogicalType AsDecimalType(const Argument& argument) {
@@ -122,6 +149,12 @@ Result<LogicalType> CommonType(std::span<const Argument> arguments) {
 }
 
 Result<LogicalType> ComparisonType(std::span<const Argument> arguments) {
+  if (auto type = TypeOfJsonBesideLiterals(arguments)) return std::move(*type);
+  if (MixesTruthAndIntegers(arguments)) {
+    std::vector<Argument> numbers(arguments.begin(), arguments.end());
+    std::ranges::replace_if(numbers, IsTruthValue, Argument{LogicalType(TypeId::kUTinyInt)});
+    return ComparisonType(numbers);
+  }
   ASSIGN_OR_RETURN(const LogicalType common, CommonType(arguments));
   if (!IsComparable(common)) {
     return Error(ErrorCode::kTypeMismatch, "values of type ", common.name(), " cannot be compared",
@@ -156,6 +189,8 @@ Result<LogicalType> ComparisonType(std::span<const Argument> arguments) {
 }
 
 Result<LogicalType> OrderingType(std::span<const Argument> arguments) {
+  // Or else `1 < x < 3` would compare a truth value with 3.
+  if (MixesTruthAndIntegers(arguments)) return CommonType(arguments);
   ASSIGN_OR_RETURN(LogicalType type, ComparisonType(arguments));
   const auto loser = std::ranges::find_if(
       arguments, [&](const Argument& a) { return CountEnums(a.type) > CountEnums(type); });

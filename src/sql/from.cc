@@ -277,9 +277,14 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   const Builder builder(environment_, preceding);
   // As in PostgreSQL, the alias of a function of one column names that column too.
   const std::string column = table.alias ? table.alias->text : name;
+  const auto unnest = [&](const syntax::NodeList& lists) -> Result<Relation> {
+    ASSIGN_OR_RETURN(Relation rows, builder.Unnest(lists, column, function.with_ordinality));
+    // The alias then hides the function's name.
+    return table.alias ? Builder::Alias(rows, {.table = name}) : std::move(rows);
+  };
   const bool is_built_in = !resolver_->HasUserFunction(name);
   if (is_built_in && (name == "unnest" || name == "explode") && !args.empty()) {
-    return builder.Unnest(args, column, function.with_ordinality);
+    return unnest(args);
   }
   if (is_built_in && (name == "json_each" || name == "json_tree"))
     return JsonRows(builder, function.call, name, function.with_ordinality);
@@ -287,14 +292,13 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   Binder scope = builder.Scope({}, {"a table function"});
   const bool is_series = is_built_in && (name == "range" || name == "generate_series");
   // Without binding it first, which would double the work with each level of such subqueries.
-  if (is_series && HasSubquery(function.call))
-    return builder.Unnest({function.call}, column, function.with_ordinality);
+  if (is_series && HasSubquery(function.call)) return unnest({function.call});
   std::vector<Value> arguments;
   std::map<std::string, Value> options;
   for (size_t i = 0; i < args.size(); ++i) {
     ASSIGN_OR_RETURN(const ExprPtr argument, scope.Bind(args[i]));
     if (is_series && (LiteralOf(argument) == nullptr || function.with_ordinality)) {
-      return builder.Unnest({function.call}, column, function.with_ordinality);
+      return unnest({function.call});
     }
     ASSIGN_OR_RETURN(const Value value, scope.BindConstant(args[i]));
     if (call.argument_names.empty() || call.argument_names[i].text.empty()) {

@@ -1,6 +1,8 @@
 #include "sql/lexer.h"
 
 #include <array>
+#include <charconv>
+#include <optional>
 
 #include <arrow/util/string.h>
 #include <arrow/util/utf8.h>
@@ -85,6 +87,10 @@ class Lexer {
     if (c == '\'') return Enclosed(Kind::kString, false);
     if (const std::string_view tag = DollarTag(); !tag.empty()) return DollarQuoted(tag);
     if (c == '"' || c == '`') return Enclosed(Kind::kQuotedName, false);
+    if (Peek(1) == '\'' && (c | 0x20) == 'n') {
+      ++at_;
+      return Enclosed(Kind::kString, false);
+    }
     if (Peek(1) == '\'' && ((c | 0x20) == 'e' || (c | 0x20) == 'x')) {
       ++at_;
       return (c | 0x20) == 'e' ? Enclosed(Kind::kString, true) : Binary();
@@ -134,14 +140,32 @@ class Lexer {
         }
         ++at_;
       } else if (backslashes && c == '\\' && at_ < sql_.size()) {
-        const size_t known = std::string_view("ntrbf\\'\"").find(sql_[at_++]);
-        if (known == std::string_view::npos)
-          return Invalid("this escape is not supported; use chr()", at_);
-        c = "\n\t\r\b\f\\'\""[known];
+        const std::optional<char> escaped = Escape();
+        if (!escaped) return Invalid("this escape is not supported; use chr()", at_);
+        c = *escaped;
       }
       token.text += c;
     }
     return Invalid("the quote is not closed", at_);
+  }
+
+  // The byte that follows a backslash in E'...': a letter's, or one in hexadecimal or octal.
+  std::optional<char> Escape() {
+    const size_t known = std::string_view("ntrbf\\'\"").find(Peek());
+    if (known != std::string_view::npos) {
+      ++at_;
+      return "\n\t\r\b\f\\'\""[known];
+    }
+    const bool is_hex = Peek() == 'x';
+    const std::string_view digits = sql_.substr(at_ + (is_hex ? 1 : 0), is_hex ? 2 : 3);
+    uint8_t byte = 0;
+    const auto read = std::from_chars(digits.begin(), digits.end(), byte, is_hex ? 16 : 8);
+    if (read.ec != std::errc()) {
+      ++at_;
+      return std::nullopt;
+    }
+    at_ = read.ptr - sql_.data();
+    return static_cast<char>(byte);
   }
 
   // $$ or $name$, if one starts here.

@@ -31,7 +31,7 @@ NodePtr Parser::Call(bool in_from, const NodePtr& receiver) {
         if (named) Advance();
         any_named |= named;
         args.push_back(AtLambda(takes_arrow) ? Lambda() : Expression());
-      } while (Accept(","));
+      } while (Accept(",") && !(At(")") && EqualsIgnoreCase(call.name.text, "coalesce")));
       if (!any_named) call.argument_names.clear();
     }
   }

@@ -114,7 +114,10 @@ NodePtr Parser::KeywordForm() {
   }
   const bool spells_zone =
       AtAny({"timestamp", "time"}) && AtAny({"with", "without"}, 1) && At("time", 2);
-  const bool names_type = AtName() && next == Token::Kind::kString;
+  // As in DECIMAL(4, 1) '1.5' and DOUBLE PRECISION '1.5'.
+  size_t type_size = At("double") && At("precision", 1) ? 2 : 1;
+  if (At("(", 1) && IsBuiltInTypeName(Peek().key)) type_size = closers_[at_ + 1] + 1 - at_;
+  const bool names_type = AtName() && Peek(type_size).kind == Token::Kind::kString;
   if (spells_zone || names_type) {
     const LogicalType type = Type();
     const size_t literal = at_;

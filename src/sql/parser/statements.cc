@@ -26,6 +26,7 @@ Parser::StatementNode Parser::StatementBody() {
   if (Accept("reset")) return Reset();
   if (At("pragma") && At("=", 2) && Accept("pragma")) return Set();
   if (Accept("show")) return Show();
+  if (At("call") && At("(", 2) && Accept("call")) return ast::QueryStatement{SelectFrom(Table())};
   if (Accept("explain")) {
     using enum ast::Explain::Subject;
     if (Accept("analyze")) return ast::Explain{kRun, false, Query()};
@@ -33,7 +34,8 @@ Parser::StatementNode Parser::StatementBody() {
   }
   if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
     Unsupported("a transaction");
-  if (AtAny({"grant", "revoke", "call", "use", "attach", "pragma", "vacuum", "comment"})) {
+  if (AtAny({"grant", "revoke", "call", "use", "attach", "pragma", "vacuum", "comment", "analyze",
+             "checkpoint"})) {
     Unsupported(AsciiUpper(Peek().key));
   }
   Expected("a statement");
@@ -42,7 +44,16 @@ Parser::StatementNode Parser::StatementBody() {
 Parser::StatementNode Parser::Create() {
   auto on_conflict =
       AcceptAll({"or", "replace"}) ? ast::OnConflict::kReplace : ast::OnConflict::kFail;
+  if (AtAny({"temporary", "temp"}, 1)) Accept("local");
   const bool temporary = Accept("temporary") || Accept("temp");
+  if (At("index") || (At("unique") && At("index", 1))) {
+    throw Failure(
+        Error(ErrorCode::kNotSupported, "CREATE INDEX is not supported")
+            .At(Peek().span)
+            .Hint("queries need no index; for a unique one, write ALTER TABLE ... ADD UNIQUE (...)")
+            .ToStatus());
+  }
+  const bool recursive = At("view", 1) && Accept("recursive");
   const bool external = Accept("external");
   if (external && !At("table")) Expected("TABLE");
   if (!AtAny({"table", "view", "schema", "catalog", "database"})) {
@@ -61,6 +72,14 @@ Parser::StatementNode Parser::Create() {
   if (At("(")) view.column_aliases = NameList();
   Expect("as");
   view.query = Query();
+  if (!recursive) return view;
+  // The view is the recursive CTE of its name.
+  const Identifier& name = view.name.back();
+  const MutableQuery rows = SelectFrom(MakeTreeNode<ast::TableRef>(
+      ast::TableRef{.node = ast::NamedTable{{name}}, .span = name.span}));
+  rows->recursive = true;
+  rows->ctes = {{name, view.column_aliases, view.query}};
+  rows->span = std::exchange(view.query, rows)->span;
   return view;
 }
 
@@ -72,7 +91,15 @@ ast::CreateTable Parser::CreateTable(ast::OnConflict on_conflict, bool temporary
   }
   if (At("(")) table.column_aliases = NameList();
   Expect("as");
+  const size_t first = at_;
   table.query = Query();
+  if (!AcceptAll({"with", "data"}) && AcceptAll({"with", "no", "data"})) {
+    auto empty = MakeTreeNode<ast::Query>();
+    empty->body = ast::NestedQuery{table.query};
+    empty->limit = Make(first, syntax::Literal{Value::Int32(0)});
+    empty->span = table.query->span;
+    table.query = std::move(empty);
+  }
   return table;
 }
 

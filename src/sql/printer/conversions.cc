@@ -13,6 +13,11 @@ namespace {
 
 using Operands = std::vector<ExprPtr>;
 
+// Only some comparisons make this cast by themselves.
+bool CountsTruth(const ExprPtr& cast) {
+  return cast->arg(0)->type().id() == TypeId::kBoolean && IsNumeric(cast->type());
+}
+
 // What the operand may have been written as, the plainest first.
 Operands FormsOf(const ExprPtr& operand, const BindContext& context) {
   Operands forms;
@@ -20,7 +25,8 @@ Operands FormsOf(const ExprPtr& operand, const BindContext& context) {
     for (const Value& plainer : PlainerValues(*value, context))
       forms.push_back(MakeLiteral(plainer));
   } else if (const auto* cast = operand->As<expr::Cast>();
-             cast && cast->mode == CastMode::kStrict && !HasCollatedType(operand->arg(0))) {
+             cast && cast->mode == CastMode::kStrict && !HasCollatedType(operand->arg(0)) &&
+             !CountsTruth(operand)) {
     forms.push_back(operand->arg(0));
     if (!HasSqlName(operand->type(), context)) return forms;
   }
