@@ -40,9 +40,9 @@ def qualified(sql):
     ("sql", "expected"),
     [
         (
-            "SELECT nmae, uper(x), id + true FROM a WHERE 1 ORDER BY y; SELEC; FROM c",
+            "SELECT nmae, uper(x), id + true FROM a WHERE 1.5 ORDER BY y; SELEC; FROM c",
             "unknown_column nmae,unknown_function uper,unknown_column x,type_mismatch id + true,"
-            "type_mismatch 1,unknown_column y,syntax_error SELEC,unknown_table c",
+            "type_mismatch 1.5,unknown_column y,syntax_error SELEC,unknown_table c",
         ),
         (
             "SELECT id, name, count(*), x FROM a",
