@@ -25,7 +25,9 @@ class LeafReplacer {
     const bool hides = lambda != nullptr && lambda->level == level_;
     std::vector<ExprPtr> args = e->args();
     for (size_t i = 0; i < args.size() - (hides ? 1 : 0); ++i) args[i] = Apply(args[i]);
-    return done_[e] = args == e->args() ? e : e->WithArgs(std::move(args));
+    ExprPtr replaced = e;
+    if (args != e->args()) replaced = e->WithArgs(std::move(args));
+    return done_[e] = std::move(replaced);
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "statements/planning_query.h"
 
+#include <arrow/array.h>
 #include <arrow/table.h>
 
 #include "execution/executor.h"

@@ -45,9 +45,9 @@ Status CheckNoPositions(const syntax::Node& node) {
 
 }  // namespace
 
-TableDefinition::TableDefinition(const Environment& environment, std::string table,
+TableDefinition::TableDefinition(Environment environment, std::string table,
                                  arrow::FieldVector fields, TableRules rules)
-    : environment_(environment),
+    : environment_(std::move(environment)),
       table_(std::move(table)),
       fields_(std::move(fields)),
       rules_(std::move(rules)) {

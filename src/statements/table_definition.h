@@ -16,7 +16,7 @@ namespace bowstring {
 // A definition in the making.
 class TableDefinition {
  public:
-  TableDefinition(const Environment& environment, std::string table, arrow::FieldVector fields = {},
+  TableDefinition(Environment environment, std::string table, arrow::FieldVector fields = {},
                   TableRules rules = {});
 
   // With their defaults and constraints. Their names are distinct from all others.

@@ -6,6 +6,7 @@
 
 #include <arrow/type.h>
 
+#include "common/collections.h"
 #include "common/strings.h"
 #include "types/arrow_type.h"
 #include "types/type_definition.h"

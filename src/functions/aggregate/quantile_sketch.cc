@@ -234,10 +234,10 @@ class Sketches : public StateAccumulator {
   using Item = State::Item;
 
   // `type` is that of the values, or UBIGINT for keys.
-  Sketches(const LogicalType& type, const Quantiles& quantiles)
+  Sketches(LogicalType type, Quantiles quantiles)
       : StateAccumulator(kStateFunctions<State, Held>, nullptr),
-        type_(type),
-        quantiles_(quantiles) {}
+        type_(std::move(type)),
+        quantiles_(std::move(quantiles)) {}
 
   Result<Vector> Finish(size_t first, size_t count) const override {
     std::vector<const Item*> found;

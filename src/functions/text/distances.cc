@@ -84,7 +84,7 @@ int64_t DamerauLevenshtein(Text first, Text second) {
         if (j > 1) column_swap[j] = static_cast<int32_t>(above[j - 2] - i);
         if (i > 1) row_swap = two_above[j - 1] - j;
       } else {
-        best = 1 + std::min<int64_t>(best, std::min(above[j], row[j - 1]));
+        best = 1 + std::min<int64_t>({best, above[j], row[j - 1]});
         if (j > 1 && a[i - 1] == b[j - 2]) best = std::min(best, column_swap[j] + i);
         if (i > 1 && a[i - 2] == b[j - 1]) best = std::min(best, row_swap + j);
       }

@@ -195,7 +195,7 @@ PlanPtr ShareJsonParsing(const PlanPtr& root) {
   }
   // These two do not pass on their input's columns, so it may get more.
   const bool hides_input = root->Is<plan::Project>() || root->Is<plan::Aggregate>();
-  const PlanPtr node = MapInputs(root, [&](const PlanPtr& input) {
+  PlanPtr node = MapInputs(root, [&](const PlanPtr& input) {
     if (!hides_input || !input->Is<plan::Filter>()) return ShareJsonParsing(input);
     return ShareJsonInFilter(MapInputs(input, ShareJsonParsing), root, &in_filter);
   });

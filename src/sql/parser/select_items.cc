@@ -27,7 +27,7 @@ NodePtr Parser::SelectItem() {
     Advance();
     return Make(first, syntax::Alias{name}, {Expression()});
   }
-  const NodePtr value = AtStar() ? MatchingColumns(first, Star()) : Expression();
+  NodePtr value = AtStar() ? MatchingColumns(first, Star()) : Expression();
   if (value->As<syntax::Star>() != nullptr) return value;
   const auto alias = Alias();
   return alias ? Make(first, syntax::Alias{*alias}, {value}) : value;
