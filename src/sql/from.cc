@@ -5,6 +5,7 @@
 #include "binder/bind_json.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
+#include "plan/table_source.h"
 #include "runtime/recursion.h"
 #include "sql/comparisons.h"
 #include "sql/planner.h"
@@ -310,8 +311,29 @@ Result<Relation> SqlPlanner::PlanFunction(const ast::TableFunction& function,
   if (function.with_ordinality)
     return Error(ErrorCode::kNotSupported, name, " does not take WITH ORDINALITY").ToStatus();
   ASSIGN_OR_RETURN(Relation rows, resolver_->CallTableFunction(call.name, arguments, options));
+  if (is_built_in && (name == "query" || name == "query_table"))
+    RETURN_IF_ERROR(CheckNoCteIsMeant(rows.plan));
   if (!is_series) return rows;
   return Builder::Alias(rows, {.table = name}, Name{{column}});
+}
+
+// A name in text is looked up among the tables only, but its writer may have meant a CTE.
+Status SqlPlanner::CheckNoCteIsMeant(const PlanPtr& plan) const {
+  Status status;
+  VisitEverything(plan, [&](const PlanNode& node) {
+    const auto* scan = node.As<plan::Scan>();
+    const auto* alias = node.As<plan::Alias>();
+    const auto source = scan != nullptr ? scan->source : alias != nullptr ? alias->view : nullptr;
+    if (source == nullptr || !source->is_in_catalog()) return;
+    for (const VisibleCte& visible : ctes_) {
+      if (!EqualsIgnoreCase(visible.cte.name, source->name.table)) continue;
+      status &= Error(ErrorCode::kInvalidQuery, Quoted(visible.cte.name),
+                      " is both a table and a CTE, and a name in text can only mean the table")
+                    .Hint("give the CTE another name")
+                    .ToStatus();
+    }
+  });
+  return status;
 }
 
 }  // namespace bowstring

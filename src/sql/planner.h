@@ -91,6 +91,8 @@ class SqlPlanner {
   Result<Relation> PlanKeyedStep(const ast::Cte& cte, size_t own, const Relation& anchor,
                                  Binder* outer);
 
+  Status CheckNoCteIsMeant(const PlanPtr& plan) const;
+
   // table_operators.cc
   Result<Relation> PlanTableOperator(const ast::Query& query, Binder* outer);
   Result<std::optional<std::vector<Value>>> FindValues(PlanPtr plan);

@@ -50,9 +50,8 @@ class DeviationWriter {
       const Int128 unit = PowerOfTen(type_.scale());
       const auto half = (a / 2) + (b / 2) + (gap / 2);
       results_.mutable_values<double>()[next_++] =
-          ((a | b | gap) >> 120) == 0
-              ? NearestDouble(static_cast<Int128>(a + b + gap), 2, unit)
-              : static_cast<double>(half) / ToDouble(unit);
+          ((a | b | gap) >> 120) == 0 ? NearestDouble(static_cast<Int128>(a + b + gap), 2, unit)
+                                      : static_cast<double>(half) / ToDouble(unit);
       return;
     }
     const auto ticks = static_cast<Int128>((a + b + gap + 1) / 2);

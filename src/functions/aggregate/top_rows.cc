@@ -74,7 +74,8 @@ class TopRows : public Accumulator {
   }
 
   size_t bytes() const override {
-    return ColumnBytes() + (heaps_.capacity() * sizeof(std::vector<RowIndex>)) + (2 * held_ * sizeof(RowIndex));
+    return ColumnBytes() + (heaps_.capacity() * sizeof(std::vector<RowIndex>)) +
+           (2 * held_ * sizeof(RowIndex));
   }
 
   std::optional<LogicalType> state_type() const override { return GroupedRows::ListType(types_); }

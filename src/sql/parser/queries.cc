@@ -2,6 +2,7 @@
 #include "common/collections.h"
 #include "runtime/recursion.h"
 #include "sql/parser/parser.h"
+#include "types/calendar.h"
 #include "types/numbers.h"
 
 namespace bowstring::parser {
