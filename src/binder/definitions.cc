@@ -35,8 +35,9 @@ Result<LogicalType> WithNamesResolved(const LogicalType& type, const BindContext
   for (LogicalType::Field& field : fields) {
     ASSIGN_OR_RETURN(field.type, WithNamesResolved(field.type, context));
   }
-  return type.id() == TypeId::kStruct ? LogicalType::Struct(std::move(fields))
-                                      : type.WithElement(fields[0].type);
+  if (type.id() == TypeId::kStruct) return LogicalType::Struct(std::move(fields));
+  if (type.id() == TypeId::kList) return LogicalType::Array(fields[0].type, type.array_size());
+  return type.WithElement(fields[0].type);
 }
 
 }  // namespace
