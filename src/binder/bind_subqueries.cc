@@ -7,6 +7,7 @@
 #include "binder/binder.h"
 #include "binder/comparisons.h"
 #include "binder/keep_order.h"
+#include "binder/plan_parts.h"
 #include "common/collections.h"
 
 namespace bowstring {
@@ -19,17 +20,10 @@ PlanPtr ProjectValue(PlanPtr input, ExprPtr value) {
 // One row, with the values of the plan's one column as a list, in the order of its ORDER BY.
 Result<PlanPtr> CollectIntoList(const PlanPtr& rows) {
   const auto [plan, keys] = WithSortKeys(rows);
-  ASSIGN_OR_RETURN(const ExprPtr plain,
-                   MakeCall("list", {MakeColumn(rows->schema().field(0))}, {}));
-  expr::Aggregate call = *plain->As<expr::Aggregate>();
-  std::vector<ExprPtr> args = plain->args();
-  for (const OrderKey& key : keys) {
-    args.push_back(key.expr);
-    call.order.push_back(key.order);
-  }
-  const Computed list = Compute(BoundExpr::Make(call, std::move(args), plain->type()));
+  ASSIGN_OR_RETURN(const Computed list,
+                   MakeOrderedList(MakeColumn(rows->schema().field(0)), keys).Map(Compute));
   ASSIGN_OR_RETURN(ExprPtr empty, MakeCall("list_value", {}, {}));
-  ASSIGN_OR_RETURN(empty, MakeCast(empty, plain->type(), {}));
+  ASSIGN_OR_RETURN(empty, MakeCast(empty, list.expr->type(), {}));
   return ProjectValue(PlanNode::Make(plan::Aggregate{{}, {list}}, {plan}),
                       MakeCoalesce({MakeColumn(list.field), empty}));
 }

@@ -95,11 +95,8 @@ Result<PivotGrid> GridByLists(const PlanPtr& input, const std::vector<ExprPtr>& 
     ExprPtr value = column(filled, key_count + i);
     if (const Value empty = ResultOverNoRows(*calls[i].expr); !empty.is_null())
       value = MakeCoalesce({value, MakeLiteral(empty)});
-    ASSIGN_OR_RETURN(const ExprPtr list, MakeCall("array_agg", {value}, {}));
-    const expr::Aggregate in_order{.function = list->As<expr::Aggregate>()->function,
-                                   .order = {SortOrder{}}};
-    gather.aggregates.push_back(
-        Compute(BoundExpr::Make(in_order, {list->arg(0), position}, list->type())));
+    ASSIGN_OR_RETURN(const ExprPtr list, MakeOrderedList(value, {{position, {}}}));
+    gather.aggregates.push_back(Compute(list));
   }
   for (int64_t n = 1; n <= std::ssize(headings.all); ++n) {
     ASSIGN_OR_RETURN(grid.cells.emplace_back(),

@@ -42,6 +42,17 @@ Result<ExprPtr> MakeWindowCall(std::string_view name, const std::vector<ExprPtr>
   return BoundExpr::Make(std::move(window), std::move(args), plain->type());
 }
 
+Result<ExprPtr> MakeOrderedList(const ExprPtr& value, const std::vector<OrderKey>& order) {
+  ASSIGN_OR_RETURN(const ExprPtr plain, MakeCall("list", {value}, {}));
+  expr::Aggregate call = *plain->As<expr::Aggregate>();
+  std::vector<ExprPtr> args = plain->args();
+  for (const OrderKey& key : order) {
+    args.push_back(key.expr);
+    call.order.push_back(key.order);
+  }
+  return BoundExpr::Make(std::move(call), std::move(args), plain->type());
+}
+
 PlanPtr FirstOfEach(const PlanPtr& input, const std::vector<SQLField>& partition,
                     const std::vector<OrderKey>& order) {
   const ExprPtr number = MakeRowNumber(partition, order);

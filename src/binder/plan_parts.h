@@ -31,6 +31,9 @@ Result<ExprPtr> MakeWindowCall(std::string_view name, const std::vector<ExprPtr>
                                const std::vector<SQLField>& partition,
                                const std::vector<OrderKey>& order, bool ignore_nulls = false);
 
+// The aggregate `list(value ORDER BY ...)`.
+Result<ExprPtr> MakeOrderedList(const ExprPtr& value, const std::vector<OrderKey>& order);
+
 // Of the rows that are equal in `partition`, the one that `order` puts first.
 PlanPtr FirstOfEach(const PlanPtr& input, const std::vector<SQLField>& partition,
                     const std::vector<OrderKey>& order);
