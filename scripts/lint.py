@@ -25,6 +25,7 @@ def main() -> int:
     parser.add_argument("build", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--fix", action="store_true", help="reformat, and mend what ruff can")
     parser.add_argument("--quick", action="store_true", help="leave out clang-tidy")
+    parser.add_argument("--each-file", action="store_true", help="run clang-tidy on each alone")
     options = parser.parse_args()
 
     cpp = files("*.h", "*.cc")
@@ -42,7 +43,8 @@ def main() -> int:
     ]
     if not options.quick:
         print("lint: clang-tidy", file=sys.stderr)
-        verdicts.append(tidy.run(options.build, [ROOT / path for path in files("*.cc")]))
+        sources = [ROOT / path for path in files("*.cc")]
+        verdicts.append(tidy.run(options.build, sources, options.each_file))
     return 0 if all(verdicts) else 1
 
 

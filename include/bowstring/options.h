@@ -41,7 +41,7 @@ struct BOWSTRING_API SessionOptions {
   /// How long a query may run; zero means for ever.
   std::chrono::milliseconds timeout{0};
   /// The most rows that operators work on at a time.
-  int batch_size = 4096;
+  int batch_size = 8192;
   /// The zone of TIMESTAMPTZ values that SQL makes, and of text without an offset cast to one.
   std::string time_zone = "UTC";
   DuplicateOutputNames duplicate_output_names = DuplicateOutputNames::kError;

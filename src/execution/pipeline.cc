@@ -23,18 +23,6 @@
 namespace bowstring {
 namespace {
 
-// It drops an empty batch.
-BatchConsumer Slicing(BatchConsumer next, size_t most_rows) {
-  return [next = std::move(next), most_rows](Batch batch) -> Result<SinkResult> {
-    if (batch.size > 0 && batch.size <= most_rows) return next(std::move(batch));
-    for (size_t at = 0; at < batch.size; at += most_rows) {
-      CheckCancelled();
-      RETURN_IF_FINISHED(next(Slice(batch, at, std::min(most_rows, batch.size - at))));
-    }
-    return SinkResult::kNeedsMore;
-  };
-}
-
 class FunctionSource : public Source {
  public:
   using Function = std::function<Result<SinkResult>(size_t, const BatchConsumer&)>;

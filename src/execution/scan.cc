@@ -2,6 +2,8 @@
 
 #include "common/collections.h"
 #include "eval/constraints.h"
+#include "execution/split_batches.h"
+#include "runtime/steps.h"
 
 namespace bowstring {
 namespace {
@@ -23,10 +25,10 @@ struct FilterSpec {
     return filter;
   }
 
-  Result<SinkResult> Pass(RowFilter* filter, LazyBatch rows, const BatchConsumer& emit) const {
-    RETURN_IF_ERROR(filter->Apply(&rows));
-    if (rows.size() == 0) return SinkResult::kNeedsMore;
-    ASSIGN_OR_RETURN(Batch batch, rows.Columns(kept));
+  Result<SinkResult> Pass(RowFilter* filter, LazyBatch* rows, const BatchConsumer& emit) const {
+    RETURN_IF_ERROR(filter->Apply(rows));
+    if (rows->size() == 0) return SinkResult::kNeedsMore;
+    ASSIGN_OR_RETURN(Batch batch, rows->Columns(kept));
     return emit(std::move(batch));
   }
 
@@ -48,9 +50,9 @@ class ProfiledCursor : public ScanCursor {
     return cursor_->NextMorsel();
   }
 
-  Result<size_t> NextBatch() override {
+  Result<size_t> NextBatch(size_t batches) override {
     const ScopedTimer timer(profile_);
-    ASSIGN_OR_RETURN(const size_t size, cursor_->NextBatch());
+    ASSIGN_OR_RETURN(const size_t size, cursor_->NextBatch(batches));
     profile_->rows += static_cast<int64_t>(size);
     return size;
   }
@@ -71,7 +73,6 @@ class ScanSource : public Source {
              NodeProfile* profile)
       : scan_(std::move(scan)),
         filtering_(std::move(filtering)),
-
         query_(query),
         profile_(profile) {}
   ScanSource(const ScanSource&) = delete;
@@ -104,14 +105,21 @@ class ScanSource : public Source {
 
     Result<std::optional<size_t>> NextMorsel() override { return cursor_->NextMorsel(); }
 
+    // Where the filter keeps few rows, a window spans several batches, so that what is passed on
+    // is not tiny. Each batch costs every operator a few microseconds.
     Result<SinkResult> Produce(const BatchConsumer& emit) override {
+      const size_t batch_size = source_.query_.batch_size();
+      const size_t most_batches = std::min<size_t>(8, kStepsPerStop / batch_size);
+      const BatchConsumer emit_sliced = Slicing(std::cref(emit), batch_size);
       for (;;) {
         RETURN_IF_ERROR(source_.query_.CheckRunning());
-        ASSIGN_OR_RETURN(const size_t size, cursor_->NextBatch());
+        ASSIGN_OR_RETURN(const size_t size, cursor_->NextBatch(batches_));
         if (size == 0) return SinkResult::kNeedsMore;
         source_.query_.CountScanned(size);
-        RETURN_IF_FINISHED(source_.filtering_.Pass(
-            &filter_, LazyBatch(cursor_.get(), source_.filtering_.input.num_fields(), size), emit));
+        LazyBatch rows(cursor_.get(), source_.filtering_.input.num_fields(), size);
+        RETURN_IF_FINISHED(source_.filtering_.Pass(&filter_, &rows, emit_sliced));
+        const size_t fitting = 3 * size / (4 * rows.size() + 1);
+        batches_ = std::clamp<size_t>(fitting, 1, std::min(2 * batches_, most_batches));
       }
     }
 
@@ -119,6 +127,7 @@ class ScanSource : public Source {
     const ScanSource& source_;
     std::unique_ptr<ScanCursor> cursor_;
     RowFilter filter_;
+    size_t batches_ = 1;
   };
 
   std::unique_ptr<TableScan> scan_;
@@ -136,9 +145,9 @@ std::vector<SQLField> RowRequest::Among(const SQLSchema& schema) const {
   return fields;
 }
 
-const Table& ScannedVersion(const plan::Scan& scan, const TaskContext& query) {
+const TablePtr& ScannedVersion(const plan::Scan& scan, const TaskContext& query) {
   const auto pinned = query.snapshot().find(scan.table.get());
-  return pinned != query.snapshot().end() ? *pinned->second : *scan.table;
+  return pinned != query.snapshot().end() ? pinned->second : scan.table;
 }
 
 Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
@@ -153,7 +162,7 @@ Result<Pipeline> OpenScan(const plan::Scan& scan, const ExprPtr& predicate,
                                     [values = filter.filter] { return values->AsConstraint(); }});
   }
   spec.rows = rows;
-  ASSIGN_OR_RETURN(auto opened, ScannedVersion(scan, query).Scan(spec, query));
+  ASSIGN_OR_RETURN(auto opened, ScannedVersion(scan, query)->Scan(spec, query));
   return Pipeline(std::make_shared<ScanSource>(std::move(opened), filtering, query, profile),
                   filtering.output);
 }
@@ -164,7 +173,8 @@ void AddFilter(Pipeline* pipeline, const ExprPtr& predicate, const RowRequest& r
       [filtering](BatchConsumer next) -> BatchConsumer {
         return [filtering, filter = std::make_shared<RowFilter>(filtering->MakeFilter()),
                 next = std::move(next)](const Batch& batch) {
-          return filtering->Pass(filter.get(), LazyBatch(batch), next);
+          LazyBatch rows(batch);
+          return filtering->Pass(filter.get(), &rows, next);
         };
       },
       filtering->output);

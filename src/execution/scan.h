@@ -30,7 +30,7 @@ struct RowRequest {
 };
 
 // The scan's table, or the version of it that the query has pinned.
-const Table& ScannedVersion(const plan::Scan& scan, const TaskContext& query);
+const TablePtr& ScannedVersion(const plan::Scan& scan, const TaskContext& query);
 
 // `predicate` may be null. Columns are decoded only for the rows that the filters before have left.
 // A range of `rows` needs a table that counts them.

@@ -50,6 +50,17 @@ size_t SampledBytes(const Batch& batch) {
 
 }  // namespace
 
+BatchConsumer Slicing(BatchConsumer next, size_t most_rows) {
+  return [next = std::move(next), most_rows](Batch batch) -> Result<SinkResult> {
+    if (batch.size > 0 && batch.size <= most_rows) return next(std::move(batch));
+    for (size_t at = 0; at < batch.size; at += most_rows) {
+      CheckCancelled();
+      RETURN_IF_FINISHED(next(Slice(batch, at, std::min(most_rows, batch.size - at))));
+    }
+    return SinkResult::kNeedsMore;
+  };
+}
+
 Result<SinkResult> EmitSplit(const Batch& batch, size_t most_bytes, const BatchConsumer& emit) {
   const auto bytes_of = [&](size_t begin, size_t end) {
     size_t bytes = 0;

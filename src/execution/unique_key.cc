@@ -83,7 +83,7 @@ Status UniqueKey::TakeValuesOf(const Table& table, std::span<const int> columns,
       ASSIGN_OR_RETURN(const auto morsel, cursor->NextMorsel());
       if (!morsel) return Status::OK();
       for (;;) {
-        ASSIGN_OR_RETURN(const size_t size, cursor->NextBatch());
+        ASSIGN_OR_RETURN(const size_t size, cursor->NextBatch(1));
         if (size == 0) break;
         RETURN_IF_ERROR(read_window(cursor.get(), size));
       }

@@ -15,17 +15,17 @@ struct StatisticOf {
 
 std::optional<StatisticOf> AsStatistic(const BoundExpr& call, const PlanNode& scan) {
   const auto& aggregate = *call.As<expr::Aggregate>();
-  const std::string& name = aggregate.function->name;
-  if (aggregate.function->is_user_defined() || aggregate.distinct || aggregate.has_filter ||
-      !aggregate.order.empty() || (name != "count" && name != "min" && name != "max"))
+  const FunctionId id = aggregate.function->id;
+  if (aggregate.distinct || aggregate.has_filter || !aggregate.order.empty() ||
+      (id != FunctionId::kCount && id != FunctionId::kMin && id != FunctionId::kMax))
     return std::nullopt;
   if (call.args().empty()) return StatisticOf{Statistic::kRows};
   const auto* column = call.arg(0)->As<expr::Column>();
   if (call.args().size() > 1 || column == nullptr) return std::nullopt;
   const ColumnPath& path = scan.As<plan::Scan>()->columns[scan.schema().IndexOf(column->id)];
   if (!path.fields.empty()) return std::nullopt;
-  if (name == "count") return StatisticOf{Statistic::kCount, path.column};
-  return StatisticOf{name == "min" ? Statistic::kMin : Statistic::kMax, path.column};
+  if (id == FunctionId::kCount) return StatisticOf{Statistic::kCount, path.column};
+  return StatisticOf{id == FunctionId::kMin ? Statistic::kMin : Statistic::kMax, path.column};
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ Result<std::optional<Pipeline>> AggregateFromStatistics(const PlanNode& aggregat
     if (!own) return std::nullopt;
     wanted.push_back(*own);
   }
-  const Table& table = ScannedVersion(*input.As<plan::Scan>(), query);
+  const Table& table = *ScannedVersion(*input.As<plan::Scan>(), query);
   Batch row{{}, 1};
   for (const auto& [statistic, column] : wanted) {
     ASSIGN_OR_RETURN(const std::optional<Value> value,

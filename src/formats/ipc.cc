@@ -88,7 +88,7 @@ class IpcScan : public TableScan {
                        [&] { return scan_.seekable_ ? Claim() : ReadInTurn(); });
     }
 
-    Result<size_t> NextBatch() override {
+    Result<size_t> NextBatch(size_t /*batches*/) override {
       if (offset_ + size_ == 0)
         RETURN_IF_ERROR(GuardRead(scan_.file_.name(), [&] { return Load(); }));
       offset_ += size_;

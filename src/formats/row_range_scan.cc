@@ -23,11 +23,11 @@ Result<std::optional<size_t>> RowRangeScan::Cursor::NextMorsel() {
   return number;
 }
 
-Result<size_t> RowRangeScan::Cursor::NextBatch() {
+Result<size_t> RowRangeScan::Cursor::NextBatch(size_t batches) {
   while (!left_.empty() && left_.back().begin == left_.back().end) left_.pop_back();
   if (left_.empty()) return 0;
   offset_ = left_.back().begin;
-  size_ = std::min(most_rows_, left_.back().end - offset_);
+  size_ = std::min({most_rows_, batches * scan_->batch_size_, left_.back().end - offset_});
   left_.back().begin += size_;
   return size_;
 }

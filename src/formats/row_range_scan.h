@@ -23,11 +23,10 @@ class RowRangeScan : public TableScan {
   // A subclass implements Read.
   class Cursor : public ScanCursor {
    public:
-    explicit Cursor(RowRangeScan* scan)
-        : scan_(scan), memory_(scan->budget_, "scan"), most_rows_(scan->batch_size_) {}
+    explicit Cursor(RowRangeScan* scan) : scan_(scan), memory_(scan->budget_, "scan") {}
 
     Result<std::optional<size_t>> NextMorsel() final;
-    Result<size_t> NextBatch() final;
+    Result<size_t> NextBatch(size_t batches) final;
     std::optional<size_t> first_row_id() const final { return row_group_start_ + offset_; }
 
    protected:
@@ -48,7 +47,7 @@ class RowRangeScan : public TableScan {
    private:
     RowRangeScan* scan_;
     MemoryReservation memory_;
-    size_t most_rows_;
+    size_t most_rows_ = SIZE_MAX;
     // What is left of the morsel, last rows first.
     std::vector<RowSpan> left_;
     size_t row_group_ = 0;

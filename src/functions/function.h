@@ -40,6 +40,9 @@ enum class FunctionId : uint8_t {
   kOther,
   kLike,
   kMode,
+  kCount,
+  kMin,
+  kMax,
   // Of a document and perhaps a constant path: the one value there, and any other answer.
   kJsonExtract,
   kJsonQuery,

@@ -34,6 +34,7 @@ constexpr auto kRules = std::to_array<Rule>({
     {"prune_columns", PruneColumns},
     {"simplify_expressions", SimplifyExpressions},
     {"push_filters", PushFilters},
+    {"inline_ctes", InlineExpandingCtes},
     {"find_ranges", FindRanges},
     {"push_limits", PushLimits},
     {"drop_group_keys", DropGroupKeys},

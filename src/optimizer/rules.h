@@ -22,6 +22,7 @@ PlanPtr DropGroupKeys(const PlanPtr& root);
 PlanPtr ShareAggregates(const PlanPtr& root);
 PlanPtr ShareSubplans(const PlanPtr& root);
 PlanPtr SplitDistinct(const PlanPtr& root);
+PlanPtr InlineExpandingCtes(const PlanPtr& root, Estimator* estimator);
 PlanPtr AggregateEarly(const PlanPtr& root, Estimator* estimator);
 PlanPtr OrderJoins(const PlanPtr& root, Estimator* estimator);
 PlanPtr ShareScans(const PlanPtr& root, Estimator* estimator);

@@ -37,9 +37,9 @@ class ProjectingScan : public TableScan {
 
     Result<std::optional<size_t>> NextMorsel() override { return input_->NextMorsel(); }
 
-    Result<size_t> NextBatch() override {
+    Result<size_t> NextBatch(size_t batches) override {
       shared_.assign(scan_.uses_.size(), std::nullopt);
-      ASSIGN_OR_RETURN(size_, input_->NextBatch());
+      ASSIGN_OR_RETURN(size_, input_->NextBatch(batches));
       return size_;
     }
 

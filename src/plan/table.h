@@ -31,8 +31,9 @@ class ScanCursor {
   // Morsels are numbered 0, 1, 2, ... in the table's order; one that is skipped just has no rows.
   virtual Result<std::optional<size_t>> NextMorsel() = 0;
 
-  // Moves to the morsel's next rows, at most the batch size, and returns how many; 0 at its end.
-  virtual Result<size_t> NextBatch() = 0;
+  // Moves to the morsel's next rows and returns how many; 0 at its end. They are at most `batches`
+  // times the batch size.
+  virtual Result<size_t> NextBatch(size_t batches) = 0;
 
   // The position in the table of the window's first row, if the table has a CountRows. The window's
   // other rows follow it without gaps.

@@ -15,10 +15,13 @@ inline size_t BytesPerBatch(const TaskContext& query) {
                     kMost);
 }
 
-// For rows of which `rows` take `bytes`.
-inline size_t RowsPerBatch(const TaskContext& query, size_t rows, size_t bytes) {
+// Both are for rows of which `rows` take `bytes`.
+inline size_t RowsInBatchBytes(const TaskContext& query, size_t rows, size_t bytes) {
   const size_t each = (bytes / std::max<size_t>(rows, 1)) + 1;
-  return std::clamp<size_t>(BytesPerBatch(query) / each, 1, query.batch_size());
+  return std::max<size_t>(BytesPerBatch(query) / each, 1);
+}
+inline size_t RowsPerBatch(const TaskContext& query, size_t rows, size_t bytes) {
+  return std::min(RowsInBatchBytes(query, rows, bytes), query.batch_size());
 }
 
 }  // namespace bowstring

@@ -120,4 +120,12 @@ Status ParallelFor(const TaskContext& query, size_t count,
   return std::exchange(job->status, Status::OK());
 }
 
+Status InParallelSteps(const TaskContext& query, size_t size, size_t step,
+                       const std::function<void(size_t, size_t)>& body) {
+  return ParallelFor(query, (size + step - 1) / step, [&](size_t task) {
+    body(task * step, std::min(size, (task + 1) * step));
+    return query.CheckRunning();
+  });
+}
+
 }  // namespace bowstring

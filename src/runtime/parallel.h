@@ -12,4 +12,8 @@ namespace bowstring {
 Status ParallelFor(const TaskContext& query, size_t count,
                    const std::function<Status(size_t)>& task);
 
+// The same for body(begin, end) of each `step` of [0, size).
+Status InParallelSteps(const TaskContext& query, size_t size, size_t step,
+                       const std::function<void(size_t, size_t)>& body);
+
 }  // namespace bowstring

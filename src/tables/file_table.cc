@@ -130,8 +130,8 @@ class FileScan : public TableScan {
       }
     }
 
-    Result<size_t> NextBatch() override {
-      ASSIGN_OR_RETURN(size_, cursor_->NextBatch());
+    Result<size_t> NextBatch(size_t batches) override {
+      ASSIGN_OR_RETURN(size_, cursor_->NextBatch(batches));
       return size_;
     }
 

@@ -27,7 +27,7 @@ class MemoryScan : public TableScan {
       starts_.push_back(starts_.back() + chunk->rows->num_rows());
     rows_ = spec.rows.Within(0, starts_.back());
     rows_.end = std::max(rows_.begin, rows_.end);
-    constexpr size_t kMorselsPerThread = 32;
+    constexpr size_t kMorselsPerThread = 16;
     constexpr size_t kMostBatches = 16;
     const size_t fair = (rows_.end - rows_.begin) / (kMorselsPerThread * query.threads());
     morsel_size_ = std::clamp<size_t>(fair / batch_size_, 1, kMostBatches) * batch_size_;
@@ -77,14 +77,14 @@ class MemoryScan : public TableScan {
       return number;
     }
 
-    Result<size_t> NextBatch() override {
+    Result<size_t> NextBatch(size_t batches) override {
       size_t skipped = 0;
       for (first_ += std::exchange(size_, 0); first_ < end_ && size_ == 0;) {
         while (scan_.starts_[chunk_ + 1] <= first_) ++chunk_;
         const size_t in_chunk = std::min(scan_.starts_[chunk_ + 1], end_) - first_;
         ASSIGN_OR_RETURN(const bool is_wanted, MayHaveWantedRows());
         if (is_wanted) {
-          size_ = std::min(in_chunk, scan_.batch_size_);
+          size_ = std::min(in_chunk, batches * scan_.batch_size_);
         } else {
           first_ += in_chunk;
           skipped += in_chunk;

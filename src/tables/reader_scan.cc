@@ -68,7 +68,7 @@ class ReaderScan : public TableScan {
       return morsel_.batch ? std::optional(morsel_.number) : std::nullopt;
     }
 
-    Result<size_t> NextBatch() override {
+    Result<size_t> NextBatch(size_t /*batches*/) override {
       morsel_.begin += size_;
       return size_ = std::min(scan_.query_.batch_size(), morsel_.end - morsel_.begin);
     }

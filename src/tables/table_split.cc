@@ -11,7 +11,7 @@ class EmptyScan : public TableScan {
  private:
   struct Cursor : ScanCursor {
     Result<std::optional<size_t>> NextMorsel() override { return std::nullopt; }
-    Result<size_t> NextBatch() override { return 0; }
+    Result<size_t> NextBatch(size_t /*batches*/) override { return 0; }
     Result<Vector> Read(size_t, std::optional<Selection>) override { return Vector(); }
   };
 };

@@ -6,6 +6,7 @@
 #include <arrow/memory_pool.h>
 
 #include "runtime/large_values.h"
+#include "runtime/parallel.h"
 #include "runtime/steps.h"
 #include "runtime/task_context.h"
 
@@ -76,6 +77,14 @@ Buffer Buffer::Filled(size_t bytes, uint8_t byte) {
   InSteps(bytes, kBytesPerStop, [&](size_t begin, size_t end) {
     std::memset(buffer.as<char>() + begin, byte, end - begin);
   });
+  return buffer;
+}
+
+Result<Buffer> FilledInParallel(const TaskContext& query, size_t bytes, uint8_t byte) {
+  Buffer buffer = Buffer::Allocate(bytes);
+  RETURN_IF_ERROR(InParallelSteps(query, bytes, 2 << 20, [&](size_t begin, size_t end) {
+    std::memset(buffer.as<char>() + begin, byte, end - begin);
+  }));
   return buffer;
 }
 

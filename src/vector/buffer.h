@@ -6,7 +6,11 @@
 #include <memory>
 #include <utility>
 
+#include "common/error.h"
+
 namespace bowstring {
+
+class TaskContext;
 
 // Keeps alive whatever some raw pointers point into: our own buffers, or Arrow's.
 using Owner = std::shared_ptr<const void>;
@@ -54,5 +58,8 @@ class Buffer {
   std::shared_ptr<void> data_;
   size_t size_ = 0;
 };
+
+// Most of the time goes to page faults, which threads can take side by side.
+Result<Buffer> FilledInParallel(const TaskContext& query, size_t bytes, uint8_t byte);
 
 }  // namespace bowstring

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "runtime/steps.h"
+#include "runtime/wide_loops.h"
 #include "vector/take.h"
 
 namespace bowstring {
@@ -27,7 +28,11 @@ void TestRows(const Vector& left, const Vector& right, bool invert, uint8_t* __r
     const T value = a[0];
     for (size_t i = 0; i < size; ++i) out[i] = test(value, b[i]) != invert;
   } else {
-    for (size_t i = 0; i < size; ++i) out[i] = test(a[i], b[i]) != invert;
+    const auto loop = [=] {
+      for (size_t i = 0; i < size; ++i) out[i] = test(a[i], b[i]) != invert;
+    };
+    if constexpr (std::is_same_v<T, int32_t> || std::is_same_v<T, int64_t>) return RunWide(loop);
+    loop();
   }
 }
 

@@ -186,6 +186,17 @@ TEST_F(OptimizerTest, ACteThatIsReadTwiceIsComputedOnce) {
   EXPECT_THAT(Plan(with + "SELECT x.n FROM c x JOIN c y USING (v)"), HasSubstr("With c"));
 }
 
+TEST_F(OptimizerTest, ACteThatMultipliesItsRowsIsNotStored) {
+  const auto read_twice = [](const std::string& condition) {
+    return Concat(
+        "WITH c AS (SELECT a.k, b.k AS other FROM big a, big b WHERE ", condition,
+        ") SELECT sum(other) FROM c WHERE k IN (SELECT other FROM c WHERE k + other = 10)");
+  };
+  EXPECT_THAT(Plan(read_twice("a.v = b.v")), Not(HasSubstr("With c")));
+  EXPECT_THAT(Plan(read_twice("a.k = b.k")), HasSubstr("With c"));
+  EXPECT_THAT(Plan(read_twice("a.v = b.v AND random() < 0.9")), HasSubstr("With c"));
+}
+
 TEST_F(OptimizerTest, AnAggregationThatIsWrittenTwiceIsComputedOnce) {
   const auto joined = [&](const std::string& one, const std::string& other) {
     return Plan(Concat("FROM (SELECT v, sum(k) AS n FROM ", one, " GROUP BY v) x JOIN ",

@@ -68,7 +68,7 @@ class TableScanTest : public testing::Test {
     const auto cursor = *(*scan)->MakeCursor();
     Lines lines;
     while (*cursor->NextMorsel()) {
-      while (const size_t size = *cursor->NextBatch()) {
+      while (const size_t size = *cursor->NextBatch(1)) {
         const std::vector<RowIndex> all = AllRows(size);
         const Selection rows = Selection(all).subspan(skips_first ? 1 : 0);
         const size_t first = lines.size();

@@ -93,7 +93,12 @@ std::string FuzzSnappy(Bytes data) {
       kCodec->Decompress(std::ssize(data), data.data(), std::ssize(theirs), theirs.data());
   const bool is_same = size.ValueOr(-1) + 1 == std::ssize(theirs) &&
                        std::equal(theirs.begin(), theirs.end() - 1, ours->as<uint8_t>());
-  return is_same ? "" : "libsnappy reads it otherwise";
+  if (!is_same) return "libsnappy reads it otherwise";
+  const Buffer start = DecompressSnappy(data, ours->size() / 3);
+  const bool is_start =
+      start.size() == ours->size() / 3 &&
+      std::equal(theirs.data(), theirs.data() + start.size(), start.as<uint8_t>());
+  return is_start ? "" : "its start alone is read otherwise";
 }
 
 std::string FuzzRle(Bytes data, int width, size_t count) {

@@ -50,9 +50,9 @@ def test_only_the_changed_rows_and_columns_are_copied(context):
             len(c) for c in chunks if not 0 <= c.buffers()[1].address - own.address < own.size
         )
 
-    assert (copied("i"), copied("n")) == (0, 4096)
+    assert (copied("i"), copied("n")) == (0, 8192)
     context.sql("DELETE FROM t WHERE i = 7")
-    assert (copied("i"), copied("n")) == (4095, 4095 + 4096)
+    assert (copied("i"), copied("n")) == (8191, 8191 + 8192)
 
 
 def test_single_rows_are_merged_into_few_chunks(context):

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from benchmarks import answers
-from scripts import layers
+from scripts import layers, tidy
 
 # Makes the folder that follows --prefix, as the real one would.
 MICROMAMBA = b'#!/bin/sh\nwhile [ "$1" != --prefix ]; do shift; done\nmkdir -p "$2"\n'
@@ -102,3 +102,14 @@ def test_the_benchmarks_answer_check(ours, theirs, sql, agrees):
     assert (
         answers.difference(pa.table({"x": ours}), pa.table({"x": theirs}), sql) is None
     ) == agrees
+
+
+def test_files_that_are_tidied_together_are_blamed_one_by_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(tidy, "CACHE", tmp_path)
+    good = "#include <stddef.h>  // NOLINT(modernize-deprecated-headers)\nint Good{}();\n"
+    unused_alias = "namespace a {}\nnamespace b = a;\n"
+    sources = [tmp_path / f"{n}.cc" for n in range(4)]
+    for n, source in enumerate(sources):
+        source.write_text(unused_alias if n == 2 else good.format(n))
+    assert tidy.check_together(sources, []) == [sources[2]]
+    assert [tidy.verdict(s, [], "together").exists() for s in sources] == [True, True, False, True]

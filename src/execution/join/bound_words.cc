@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <atomic>
 
-#include "execution/join/parallel_steps.h"
 #include "execution/sort/sort_rows.h"
 #include "functions/aggregate/order_words.h"
+#include "runtime/parallel.h"
 #include "vector/take.h"
 
 namespace bowstring {

@@ -20,7 +20,7 @@
 
 #include "common/collections.h"
 #include "execution/collect.h"
-#include "execution/join/parallel_steps.h"
+#include "runtime/parallel.h"
 
 namespace bowstring {
 namespace {

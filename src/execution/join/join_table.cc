@@ -16,7 +16,7 @@
 #include <bit>
 #include <numeric>
 
-#include "execution/join/parallel_steps.h"
+#include "runtime/parallel.h"
 #include "runtime/steps.h"
 #include "runtime/wide_loops.h"
 #include "vector/select.h"

@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "execution/join/parallel_steps.h"
+#include "runtime/parallel.h"
 #include "runtime/wide_loops.h"
 #include "vector/hash.h"
 #include "vector/select.h"

@@ -12,8 +12,8 @@
 #include <atomic>
 
 #include "common/collections.h"
-#include "execution/join/parallel_steps.h"
 #include "execution/sort/sort_rows.h"
+#include "runtime/parallel.h"
 #include "runtime/wide_loops.h"
 
 namespace bowstring {

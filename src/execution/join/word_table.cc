@@ -5,7 +5,7 @@
 #include <thread>
 
 #include "execution/join/key_words.h"
-#include "execution/join/parallel_steps.h"
+#include "runtime/parallel.h"
 #include "vector/hash.h"
 
 namespace bowstring {

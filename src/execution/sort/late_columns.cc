@@ -25,11 +25,6 @@ const PlanNode& ScanUnder(const PlanPtr& source) {
   return *(source->Is<plan::Filter>() ? source->input(0) : source);
 }
 
-TablePtr PinnedTable(const plan::Scan& scan, const TaskContext& query) {
-  const auto pinned = query.snapshot().find(scan.table.get());
-  return pinned != query.snapshot().end() ? pinned->second : scan.table;
-}
-
 // Some of the scan's columns, read from `table`, and then the rows' positions in that as `row_id`.
 plan::Scan NumberedScanOf(const plan::Scan& scan, const ColumnSet& columns, const TablePtr& table,
                           const SQLField& row_id) {
@@ -57,7 +52,7 @@ class NumberedScan : public PhysicalOperator {
     const auto* filter = node()->As<plan::Filter>();
     const plan::Scan& scan = *ScanUnder(node()).As<plan::Scan>();
     // The scan is made by the pinned table, so the numbered one need not outlive it.
-    return OpenScan(NumberedScanOf(scan, read_, PinnedTable(scan, context->query), row_id_),
+    return OpenScan(NumberedScanOf(scan, read_, ScannedVersion(scan, context->query), row_id_),
                     filter != nullptr ? filter->predicate : nullptr, {kept_, filters},
                     context->query, context->ProfileOf(ScanUnder(node())));
   }
@@ -162,7 +157,7 @@ Result<Pipeline> LateColumns::Fetch(Pipeline sorted, const TaskContext& query) c
   const plan::Scan& scan = *ScanUnder(source_).As<plan::Scan>();
   // It outlives its scan, which is run below.
   const plan::Scan picked =
-      NumberedScanOf(scan, late_, PickRows(PinnedTable(scan, query), std::move(ids)),
+      NumberedScanOf(scan, late_, PickRows(ScannedVersion(scan, query), std::move(ids)),
                      SQLField::Unnamed(LogicalType::BigInt()));
   RowRequest request{late_};
   request.columns.insert(picked.fields.back().id());

@@ -52,10 +52,10 @@ class PickedScan : public TableScan {
       }
     }
 
-    Result<size_t> NextBatch() override {
+    Result<size_t> NextBatch(size_t batches) override {
       const std::span<const size_t> ids = scan_.ids_;
       for (rows_.clear(); rows_.empty();) {
-        ASSIGN_OR_RETURN(const size_t size, input_->NextBatch());
+        ASSIGN_OR_RETURN(const size_t size, input_->NextBatch(batches));
         if (size == 0) break;
         const size_t start = input_->first_row_id().value();
         first_ = std::ranges::lower_bound(ids, start) - ids.begin();

@@ -1,9 +1,7 @@
 #include "formats/parquet/page_levels.h"
 
-#include <array>
 #include <cstring>
 #include <utility>
-#include <vector>
 
 #include "formats/parquet/snappy.h"
 
@@ -19,30 +17,6 @@ size_t TakeNumber(Bytes* data, size_t bytes) {
   uint32_t number = 0;
   std::memcpy(&number, TakeBytes(data, bytes).data(), bytes);
   return number;
-}
-
-// At least the first `wanted` bytes, if there are so many. Snappy's elements only refer back, so
-// the first few of them, behind their own total length, are a stream too.
-Buffer DecompressSnappyStart(Bytes compressed, size_t wanted) {
-  constexpr size_t kLongestShortLiteral = 60;
-  constexpr std::array<size_t, 4> kOffsetBytes = {0, 1, 2, 4};
-  ReadVarint(&compressed);
-  Bytes rest = compressed;
-  size_t size = 0;
-  while (size < wanted && !rest.empty()) {
-    const size_t tag = TakeBytes(&rest, 1)[0];
-    const size_t kind = tag % 4;
-    size_t length = kind == 1 ? 4 + (tag / 4 % 8) : 1 + (tag / 4);
-    if (kind == 0 && length > kLongestShortLiteral)
-      length = 1 + TakeNumber(&rest, length - kLongestShortLiteral);
-    TakeBytes(&rest, kind == 0 ? length : kOffsetBytes[kind]);
-    size += length;
-  }
-  std::vector<uint8_t> stream;
-  for (; size >= 0x80; size >>= 7) stream.push_back(size | 0x80);
-  stream.push_back(size);
-  stream.insert(stream.end(), compressed.data(), rest.data());
-  return DecompressSnappy(stream);
 }
 
 }  // namespace
@@ -73,7 +47,7 @@ PageLevels PeekLevels(const parquet::DataPage& page, FieldLevels leaf, bool in_s
     return TakeLevels(page, leaf, &data);
   Buffer start;
   const auto decompress = [&](size_t size) {
-    if (start.size() < size) start = DecompressSnappyStart(stored, size);
+    if (start.size() < size) start = DecompressSnappy(stored, size);
     data = {start.as<uint8_t>(), start.size()};
   };
   size_t end = 0;

@@ -40,7 +40,7 @@ size_t CountMorsels(const parquet::RowGroupMetaData& group, int64_t rows_left, b
   const auto chunk = group.ColumnChunk(0);
   const bool has_small_pages =
       std::cmp_less_equal(PageBytes(*chunk), chunk->total_uncompressed_size() / kManyPages);
-  const size_t smallest = (has_small_pages && !reads_lists ? 8 : 32) * query.batch_size();
+  const size_t smallest = (has_small_pages && !reads_lists ? 4 : 16) * query.batch_size();
   // To find its first row in a list's pages, a morsel reads all the pages before.
   const size_t fair = std::max<int64_t>(rows_left, 0) / ((reads_lists ? 1 : 2) * query.threads());
   const size_t most = (reads_lists ? 1 : 4) * query.threads();
@@ -201,7 +201,7 @@ class ParquetScan : public RowRangeScan {
         bytes += std::max<size_t>(chunk->total_uncompressed_size(),
                                   chunk->num_values() * sizeof(int64_t));
       }
-      return RowsPerBatch(scan_.query_, rows, bytes);
+      return RowsInBatchBytes(scan_.query_, rows, bytes);
     }
 
     Result<Vector> ReadColumn(size_t position, std::optional<Selection> rows) {

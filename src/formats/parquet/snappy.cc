@@ -100,8 +100,10 @@ struct SnappyWindow {
 
 class Decompressor {
  public:
-  Decompressor(Bytes input, const Buffer& output)
-      : in_(input.data()),
+  // With `is_cut`, the output has room for only the start of the data.
+  Decompressor(Bytes input, const Buffer& output, bool is_cut)
+      : is_cut_(is_cut),
+        in_(input.data()),
         in_end_(in_ + input.size()),
         begin_(output.as<uint8_t>()),
         out_(begin_),
@@ -110,7 +112,7 @@ class Decompressor {
   void Run() {
     // What the elements that start in a window may read past it.
     constexpr ptrdiff_t kMargin = SnappyElements::kStride + kLongestCopy;
-    while (in_ < in_end_) {
+    while (in_ < in_end_ && !(is_cut_ && out_ == end_)) {
       const ptrdiff_t size = std::min<ptrdiff_t>(in_end_ - in_ - kMargin, SnappyElements::kWindow) &
                              -ptrdiff_t{SnappyElements::kStride};
       const bool is_long_literal = *in_ % 4 == 0 && *in_ / 4 >= kLongestShortLiteral;
@@ -242,6 +244,7 @@ class Decompressor {
     size_t length = kind == 1 ? 4 + (tag / 4 % 8) : (tag / 4) + 1;
     if (kind == 0 && length > kLongestShortLiteral)
       length = ReadNumber(length - kLongestShortLiteral) + 1;
+    if (is_cut_) length = std::min<size_t>(length, end_ - out_);
     if (length > static_cast<size_t>(end_ - out_)) MalformedSnappy();
     if (kind == 0) {
       if (length > static_cast<size_t>(in_end_ - in_)) MalformedSnappy();
@@ -258,6 +261,7 @@ class Decompressor {
   SnappyElements elements_;
   size_t block_ = kCopyBlock;
   size_t windows_ = 0;
+  bool is_cut_;
   const uint8_t* in_;
   const uint8_t* in_end_;
   uint8_t* begin_;
@@ -267,12 +271,12 @@ class Decompressor {
 
 }  // namespace
 
-Buffer DecompressSnappy(Bytes compressed) {
+Buffer DecompressSnappy(Bytes compressed, size_t most_bytes) {
   const uint64_t size = ReadVarint(&compressed);
   if (size > compressed.size() * kLongestCopy)
     Corrupt("a page's Snappy data is too short for its length");
-  Buffer output = Buffer::Allocate(size);
-  Decompressor(compressed, output).Run();
+  Buffer output = Buffer::Allocate(std::min<uint64_t>(size, most_bytes));
+  Decompressor(compressed, output, most_bytes < size).Run();
   return output;
 }
 

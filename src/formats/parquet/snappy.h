@@ -9,7 +9,7 @@
 
 namespace bowstring {
 
-// Throws a Failure if the data is malformed.
-Buffer DecompressSnappy(Bytes compressed);
+// No more than the first `most_bytes`. Throws a Failure if the data up to there is malformed.
+Buffer DecompressSnappy(Bytes compressed, size_t most_bytes = SIZE_MAX);
 
 }  // namespace bowstring

@@ -29,7 +29,7 @@ class ChunkScan : public TableScan {
       return fetched_ ? std::optional(scan_->morsels_++) : std::nullopt;
     }
 
-    Result<size_t> NextBatch() final {
+    Result<size_t> NextBatch(size_t /*batches*/) final {
       // The text, the index of its cells, and their values.
       constexpr size_t kBytesPerByte = 4;
       if (fetched_) {

@@ -137,7 +137,7 @@ void RegisterBasicAggregates(FunctionRegistry* r) {
   r->BeginCategory("Aggregates", FunctionKind::kAggregate);
   r->Add({"count count_star", "count(*); count(x)", "The rows, or those where `x` is not NULL.",
           "count(*) FROM range(4)", "4"},
-         BindCount);
+         BindCount, FunctionId::kCount);
   r->Add({"count_if countif", "count_if(b)", "The rows where `b` is true.",
           "count_if(x > 1) FROM range(4) t(x)", "2"},
          {InAnyOrder(
@@ -153,10 +153,10 @@ void RegisterBasicAggregates(FunctionRegistry* r) {
          {Folding<double, std::multiplies<>, 1>()});
   r->Add({"min", "min(x[, n])", "The smallest value, or a list of the `n` smallest.",
           "min(x) FROM range(4) t(x)", "0"},
-         std::bind_front(BindExtreme, false));
+         std::bind_front(BindExtreme, false), FunctionId::kMin);
   r->Add({"max", "max(x[, n])", "The largest value, or a list of the `n` largest.",
           "max([x]) FROM range(4) t(x)", "[3]"},
-         std::bind_front(BindExtreme, true));
+         std::bind_front(BindExtreme, true), FunctionId::kMax);
   r->Add({"bool_and every", "bool_and(b)", "Whether all are true.",
           "bool_and(x > 0) FROM range(4) t(x)", "false"},
          {OfValueSet(Folding<bool, std::bit_and<>, 1>())});

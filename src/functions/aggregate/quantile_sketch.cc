@@ -4,8 +4,9 @@
 //
 // That moves any rank by at most 2^h, and happens at most n / (kCapacity * 2^h) times. So each
 // level that has been full adds at most n / kCapacity to the error, however sketches were merged,
-// and 40 levels, which hold 2^52 rows, stay within 1%. Taking the odd and the even values in turn
-// makes most of the errors cancel.
+// and 39 levels, which hold 2^51 rows, stay within 1%. Taking the odd and the even values in turn
+// makes most of the errors cancel. Most of the time would go to the lowest levels, so the first
+// sends one of the middle two of every eight values three levels up, at four times that error.
 //
 // All numbers of up to 64 bits share one sketch, as their order keys.
 #include "functions/aggregate/quantile_sketch.h"
@@ -89,12 +90,15 @@ class QuantileSketch {
       Sort(items);
       Widen(items.front());
       Widen(items.back());
-      const size_t offset = (turns_ >> level) & 1;
+      const size_t rise = level == 0 ? 3 : 1;
+      const size_t stride = size_t{1} << rise;
+      const size_t offset = (stride / 2) - 1 + ((turns_ >> level) & 1);
       turns_ ^= uint64_t{1} << level;
-      levels_.resize(std::max(levels_.size(), level + 2));
-      for (size_t i = 0; i + 1 < items.size(); i += 2)
-        Push(&levels_[level + 1], std::move(items[i + offset]));
-      if (items.size() % 2 == 1) Put(level, std::move(items.back()));
+      levels_.resize(std::max(levels_.size(), level + rise + 1));
+      size_t i = 0;
+      for (; i + stride <= items.size(); i += stride)
+        Push(&levels_[level + rise], std::move(items[i + offset]));
+      for (; i < items.size(); ++i) Put(level, std::move(items[i]));
     }
   }
 

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <functional>
 #include <utility>
 
 #include "runtime/cancellation.h"
@@ -20,12 +19,10 @@ void InSlices(size_t size, size_t slices, const Body& body) {
     body(0, 0, size);
     return;
   }
-  const std::function<Status(size_t)> task = [&](size_t slice) {
+  Status status = InParallelSteps(*CurrentQuery::Get(), slices, 1, [&](size_t slice, size_t) {
     body(slice, size * slice / slices, size * (slice + 1) / slices);
-    return Status::OK();
-  };
-  if (Status status = ParallelFor(*CurrentQuery::Get(), slices, task); !status.ok())
-    throw Failure(std::move(status));
+  });
+  if (!status.ok()) throw Failure(std::move(status));
 }
 
 // How many of `threads` are worth waking for this many rows.

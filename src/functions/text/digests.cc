@@ -12,10 +12,10 @@
 namespace bowstring {
 namespace {
 
-// `present` makes a result of a digest's bytes. One context serves a whole batch, as making one
-// takes as long as the digest of a short text.
+// `present` makes a result of a digest's bytes. One context and one result serve a whole batch, as
+// making them takes as long as the digest of a short text.
 template <typename T>
-FunctionBinder Digest(const char* algorithm, T (*present)(Text digest),
+FunctionBinder Digest(const char* algorithm, void (*present)(Text digest, T* result),
                       LogicalType type = ResultWriter<T>::Type()) {
   const BoundFunction function = MakeScalar(
       {LogicalType::Varchar()}, std::move(type), Nulls::kPropagate,
@@ -26,6 +26,7 @@ FunctionBinder Digest(const char* algorithm, T (*present)(Text digest),
                   EVP_DigestInit_ex2(context.get(), EVP_get_digestbyname(algorithm), nullptr) == 1;
         ResultWriter<T> writer(size);
         writer.vector().AddNullsOf(arguments[0]);
+        T result{};
         StepCounter steps;
         for (size_t row = 0; ok && row < size; ++row) {
           if (arguments[0].IsNull(row)) continue;
@@ -37,7 +38,8 @@ FunctionBinder Digest(const char* algorithm, T (*present)(Text digest),
           unsigned length = 0;
           ok = ok && EVP_DigestFinal_ex(context.get(), digest.data(), &length) == 1 &&
                EVP_DigestInit_ex2(context.get(), nullptr, nullptr) == 1;
-          writer.Write(row, present({reinterpret_cast<const char*>(digest.data()), length}));
+          present({reinterpret_cast<const char*>(digest.data()), length}, &result);
+          writer.Write(row, result);
           steps.Add(text.size());
         }
         if (ok) return writer.Finish({});
@@ -46,28 +48,26 @@ FunctionBinder Digest(const char* algorithm, T (*present)(Text digest),
   return OfTextOrBlob({function}, {OfBlob(function)});
 }
 
-std::string InLowerCaseHex(Text digest) {
+void InLowerCaseHex(Text digest, std::string* hex) {
   constexpr Text kDigits = "0123456789abcdef";
-  std::string hex(2 * digest.size(), '0');
-  char* next = hex.data();
+  hex->resize(2 * digest.size());
+  char* next = hex->data();
   for (const uint8_t byte : digest) {
     *next++ = kDigits[byte / 16];
     *next++ = kDigits[byte % 16];
   }
-  return hex;
 }
 
 template <size_t kIndex>
-uint64_t WordOf(Text digest) {
-  uint64_t word = 0;
-  std::memcpy(&word, digest.data() + (kIndex * sizeof(word)), sizeof(word));
-  return word;
+void WordOf(Text digest, uint64_t* word) {
+  std::memcpy(word, digest.data() + (kIndex * sizeof(*word)), sizeof(*word));
 }
 
-std::string AsWideDecimal(Text digest) {
-  const WideBytes bytes =
-      ToWideBytes(Int256(std::array<uint64_t, 4>{WordOf<0>(digest), WordOf<1>(digest), 0, 0}));
-  return {bytes.begin(), bytes.end()};
+void AsWideDecimal(Text digest, std::string* decimal) {
+  std::array<uint64_t, 4> words{};
+  std::memcpy(words.data(), digest.data(), digest.size());
+  const WideBytes bytes = ToWideBytes(Int256(words));
+  decimal->assign(bytes.data(), bytes.size());
 }
 
 }  // namespace

@@ -100,7 +100,8 @@ class LikePattern {
   Result<Vector> Matches(const Vector& texts) const {
     if (needs_regex_) {
       ASSIGN_OR_RETURN(Regex* const regex, Compiled(regex_, flags_));
-      return regex->Matches(texts, false);
+      if (start_.empty()) return regex->Matches(texts, false);
+      return MatchingStarts(texts, regex);
     }
     if (pieces_.size() == 3 && pieces_[0].empty() && pieces_[2].empty())
       return TextsContaining(texts, pieces_[1]);
@@ -110,7 +111,7 @@ class LikePattern {
     }
     // A StringRef holds the first four bytes of its text, so those are tested without a load.
     const StringRef start(Text(pieces_[0]).substr(0, 4));
-    const uint64_t mask = ((uint64_t{1} << (8 * start.size())) - 1) << 32;
+    const uint64_t mask = HeadMask(start);
     StepCounter steps;
     return TextsPassing(texts, longest, [&](const StringRef& text) {
       if (((text.head() ^ start.head()) & mask) != 0) return false;
@@ -120,15 +121,39 @@ class LikePattern {
   }
 
  private:
+  // Most texts are ruled out by the four bytes that a StringRef holds, in whatever case. Beyond
+  // ASCII there are other cases of ASCII letters, so such a start is left to the expression.
+  Vector MatchingStarts(const Vector& texts, Regex* regex) const {
+    const StringRef start(start_);
+    const uint64_t mask = HeadMask(start);
+    StepCounter steps;
+    return TextsPassing(texts, "", [&](const StringRef& text) {
+      if (((text.head() ^ start.head()) & mask & 0x5F5F5F5F00000000) != 0 &&
+          (text.head() & mask & 0x8080808000000000) == 0)
+        return false;
+      steps.Add(text.size());
+      return regex->Matches(text.view(), false);
+    });
+  }
+
+  // The bits of a head that hold this text of up to four bytes.
+  static uint64_t HeadMask(const StringRef& start) {
+    return ((uint64_t{1} << (8 * start.size())) - 1) << 32;
+  }
+
   void AddAnyText() {
+    is_at_start_ = false;
     pieces_.emplace_back();
     is_after_any_text_ = true;
   }
   void AddRegex(Text regex) {
+    is_at_start_ = false;
     needs_regex_ = true;
     ExtendRegex(regex);
   }
   void AddCharacter(Text character) {
+    is_at_start_ &= start_.size() < 4 && static_cast<uint8_t>(character[0]) < 0x80;
+    if (is_at_start_) start_ += character;
     pieces_.back() += character;
     ExtendRegex(RE2::QuoteMeta(character));
   }
@@ -162,6 +187,9 @@ class LikePattern {
   // The text between the percent signs, or a glob's stars.
   std::vector<std::string> pieces_{1};
   std::string regex_;
+  // Up to four ASCII characters that the pattern starts with.
+  std::string start_;
+  bool is_at_start_ = true;
   Text flags_ = "s";
   bool needs_regex_ = false;
   bool is_after_any_text_ = false;

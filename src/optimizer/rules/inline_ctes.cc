@@ -1,5 +1,7 @@
 // Puts a CTE's definition where it is read, so that filters and joins can reach into it. One that
-// is read several times is computed once instead, unless it is hardly more than a scan.
+// is read several times is computed once instead, unless it is hardly more than a scan, or is a
+// join that gives many more rows than it reads.
+#include "optimizer/estimator.h"
 #include "optimizer/rules.h"
 #include "runtime/recursion.h"
 
@@ -20,6 +22,22 @@ bool IsPlainScan(const PlanPtr& node) {
   const auto* project = node->As<plan::Project>();
   if (project == nullptr) return node->Is<plan::Scan>();
   return std::ranges::all_of(project->columns, PassesThrough) && IsPlainScan(node->input(0));
+}
+
+// The rows that it scans, if it only joins and filters them, and gives the same each time.
+std::optional<double> RowsReadByJoins(const PlanPtr& node, Estimator* estimator) {
+  CheckStackDepth();
+  if (node->Is<plan::Scan>()) return estimator->Rows(node);
+  bool is_plain = node->Is<plan::Project>() || node->Is<plan::Filter>() || IsReorderableJoin(node);
+  ForEachExpr(*node, [&](const ExprPtr& e) { is_plain &= !e->is_volatile(); });
+  if (!is_plain) return std::nullopt;
+  double total = 0;
+  for (const PlanPtr& input : node->inputs()) {
+    const std::optional<double> rows = RowsReadByJoins(input, estimator);
+    if (!rows) return std::nullopt;
+    total += *rows;
+  }
+  return total;
 }
 
 }  // namespace
@@ -45,6 +63,20 @@ PlanPtr InlineCtes(const PlanPtr& root) {
     const bool inlines = with != nullptr &&
                          (IsPlainScan(node->input(0)) || CountReads(node->input(1), with->id) <= 1);
     return inlines ? InlineCte(node) : node;
+  });
+}
+
+// Estimates need the joins' conditions in place, so this runs after filters are pushed.
+PlanPtr InlineExpandingCtes(const PlanPtr& root, Estimator* estimator) {
+  constexpr double kLeastGrowth = 2;
+  constexpr size_t kMostReads = 3;
+  return RewritePlan(root, [&](const PlanPtr& node) {
+    const auto* with = node->As<plan::With>();
+    if (with == nullptr) return node;
+    const std::optional<double> read = RowsReadByJoins(node->input(0), estimator);
+    const bool inlines = read && estimator->Rows(node->input(0)) > kLeastGrowth * *read &&
+                         CountReads(node->input(1), with->id) <= kMostReads;
+    return inlines ? PushFilters(InlineCte(node)) : node;
   });
 }
 

@@ -98,8 +98,8 @@ class FieldPruner {
     if (const auto* access = e.As<expr::GetField>()) return UsedParts::Only(access->index, used);
     if (e.Is<expr::IsNull>()) return UsedParts::Shape();
     if (const auto* call = e.As<expr::Aggregate>()) {
-      const bool counts = call->function->name == "count" && !call->function->is_user_defined() &&
-                          !call->distinct && call->function->argument_types.size() == 1;
+      const bool counts = call->function->id == FunctionId::kCount && !call->distinct &&
+                          call->function->argument_types.size() == 1;
       return counts ? UsedParts::Shape() : UsedParts();
     }
     if (type.physical() != PhysicalType::kList) return {};
