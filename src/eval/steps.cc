@@ -69,27 +69,38 @@ class StepPlanner {
       return found->second;
     }
     CheckStackDepth();
-    EvalStep step{.expr = e, .cost = CostOfStep(*e)};
+    // A chain of operators recurses thousands deep, so the step is kept off the stack.
+    const std::unique_ptr<EvalStep> step = Begin(e);
+    for (const ExprPtr& arg : Prepare(step.get())) step->args.push_back(Add(arg));
+    return Finish(step.get());
+  }
+
+ private:
+  [[gnu::noinline]] std::unique_ptr<EvalStep> Begin(const ExprPtr& e) const {
+    auto step = std::make_unique<EvalStep>(EvalStep{.expr = e, .cost = CostOfStep(*e)});
     if (const auto* column = e->As<expr::Column>()) {
-      step.column = input_.IndexOf(column->id);
-      if (step.column < 0)
+      step->column = input_.IndexOf(column->id);
+      if (step->column < 0)
         throw Failure(
             Error(ErrorCode::kInternal, "an expression uses a column that its input lacks")
                 .ToStatus());
     }
-    for (const ExprPtr& arg : Prepare(&step)) {
-      const int column = steps_[step.args.emplace_back(Add(arg))].column;
-      if (column != EvalStep::kNoColumn && column != step.column)
-        step.column = step.column == EvalStep::kNoColumn ? column : EvalStep::kSeveralColumns;
-    }
-    if (e->is_volatile()) step.column = EvalStep::kSeveralColumns;
-    steps_.push_back(std::move(step));
-    return seen_[e] = steps_.size() - 1;
+    return step;
   }
 
- private:
+  [[gnu::noinline]] size_t Finish(EvalStep* step) {
+    for (const size_t arg : step->args) {
+      const int column = steps_[arg].column;
+      if (column != EvalStep::kNoColumn && column != step->column)
+        step->column = step->column == EvalStep::kNoColumn ? column : EvalStep::kSeveralColumns;
+    }
+    if (step->expr->is_volatile()) step->column = EvalStep::kSeveralColumns;
+    steps_.push_back(std::move(*step));
+    return seen_[steps_.back().expr] = steps_.size() - 1;
+  }
+
   // Does what serves all batches, and returns the args that are left to compute for each.
-  static std::span<const ExprPtr> Prepare(EvalStep* step) {
+  [[gnu::noinline]] static std::span<const ExprPtr> Prepare(EvalStep* step) {
     constexpr size_t kFewestLookedUp = 3;
     const BoundExpr& e = *step->expr;
     const std::span<const ExprPtr> args = e.args();

@@ -63,3 +63,19 @@ def engines():
 def test_agrees_with_duckdb(engines, sql):
     ours, peer = engines
     assert answers.difference(ours(sql), peer(sql), sql) is None
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT {} FROM t",
+        "SELECT sum({}) FROM t",
+        "SELECT {} FROM t GROUP BY 1",
+        "SELECT CASE WHEN x > 0 THEN {} END FROM t",
+    ],
+)
+def test_the_longest_chain_of_operators_fits_an_ordinary_stack(query):
+    context = bowstring.SessionContext()
+    context.register("t", pa.table({"x": [1]}))
+    chain = " + ".join(["x", *map(str, range(10_000))])
+    assert context.sql(query.format(chain)).to_arrow()[0].to_pylist() == [1 + sum(range(10_000))]
