@@ -125,7 +125,10 @@ TEST(MemoryLimit, IsSharedByAContextsQueries) {
   const DataFrame rows = context.Sql("SELECT text FROM t");
   ASSERT_EQ(CodeOf(context.Set("memory_limit", "64MiB")), "ok");
   // It holds under half of the lower limit, which could otherwise end it and free its memory.
-  const auto holder = *context.Sql("SELECT i, skewed FROM t ORDER BY k").Stream();
+  // Its probe side never ends, so it keeps its hash table however far it has run ahead.
+  const auto holder =
+      *context.Sql("SELECT k + skewed FROM range(1000000000000) r(n) JOIN t ON i = n % 100000")
+           .Stream();
   ASSERT_NE(*holder->Next(), nullptr);
   ASSERT_EQ(CodeOf(context.Set("memory_limit", "10MiB")), "ok");
   EXPECT_EQ(CodeOf(rows.Collect().status()), "out_of_memory");

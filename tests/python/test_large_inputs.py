@@ -1,7 +1,9 @@
 """Inputs large enough for partitions, parallel builds and parallel sorts, against DuckDB."""
 
+import pyarrow as pa
 import pytest
 
+import bowstring
 from benchmarks import answers, data
 from benchmarks.worker import open_bowstring
 
