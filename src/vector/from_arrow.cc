@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <optional>
 #include <span>
 #include <utility>
@@ -53,6 +54,23 @@ struct ArrowReader::Window {
       for (size_t i = 0, end = size; i < end; ++i) visit(i, i);
     }
   }
+
+  // The same, where `address` tells what a row will load. A table is seldom in the cache, and the
+  // processor cannot foresee scattered rows.
+  template <typename Visit, typename Address>
+  void ForEach(Visit visit, Address address) const {
+    constexpr size_t kPrefetchDistance = 96;
+    if (!rows) return ForEach(visit);
+    const Selection selection = *rows;
+    const size_t ahead = std::min(kPrefetchDistance, selection.size());
+    for (size_t i = 0; i < ahead; ++i) __builtin_prefetch(address(selection[i]));
+    size_t i = 0;
+    for (; i + ahead < selection.size(); ++i) {
+      __builtin_prefetch(address(selection[i + ahead]));
+      visit(i, size_t{selection[i]});
+    }
+    for (; i < selection.size(); ++i) visit(i, size_t{selection[i]});
+  }
 };
 
 namespace {
@@ -60,18 +78,20 @@ namespace {
 using arrow::Type;
 using Window = ArrowReader::Window;
 
-template <typename T, typename Read>
-Vector Convert(const Window& window, Read read) {
+template <typename T, typename Read, typename... Address>
+Vector Convert(const Window& window, Read read, Address... address) {
   Vector vector = Vector::Uninitialized(window.type.physical(), window.count());
   T* __restrict out = vector.mutable_values<T>();
-  window.ForEach([out, read](size_t i, size_t row) { out[i] = read(row); });
+  window.ForEach([out, read](size_t i, size_t row) { out[i] = read(row); }, address...);
   return vector;
 }
 
 template <typename From, typename To, typename Function>
 Vector ConvertValues(const Window& window, Function convert) {
   const From* values = window.Values<From>(1);
-  return Convert<To>(window, [=](size_t row) { return convert(values[row]); });
+  return Convert<To>(
+      window, [=](size_t row) { return convert(values[row]); },
+      [=](size_t row) { return values + row; });
 }
 
 // A byte for each wanted bit.
@@ -142,12 +162,15 @@ Vector ReadStrings(const Window& window) {
   // Only the array's last few strings have too little after them to be read without branches.
   const int64_t last_padded = (data ? data->size() : 0) - int64_t{sizeof(StringRef)};
   const auto convert = [&](auto from_padded) {
-    return Convert<StringRef>(window, [=](size_t row) {
-      const size_t size = offsets[row + 1] - offsets[row];
-      if (offsets[row] > last_padded) [[unlikely]]
-        return StringRef(bytes + offsets[row], size);
-      return from_padded(bytes + offsets[row], size);
-    });
+    return Convert<StringRef>(
+        window,
+        [=](size_t row) {
+          const size_t size = offsets[row + 1] - offsets[row];
+          if (offsets[row] > last_padded) [[unlikely]]
+            return StringRef(bytes + offsets[row], size);
+          return from_padded(bytes + offsets[row], size);
+        },
+        [=](size_t row) { return bytes + offsets[row]; });
   };
   if (AreAllInline(window, offsets))
     return convert([](const char* text, size_t size) { return InlineFromPadded(text, size); });
@@ -170,11 +193,13 @@ Vector ReadDecimals(const Window& window) {
   if (width == 4) return ConvertValues<int32_t, To>(window, [](int32_t value) { return value; });
   const uint8_t* bytes =
       window.array->buffers[1]->data() + ((window.array->offset + window.offset) * width);
-  return Convert<To>(window, [=](size_t row) {
+  const auto address = [=](size_t row) { return bytes + (row * width); };
+  const auto read = [=](size_t row) {
     To value;
-    std::memcpy(&value, bytes + (row * width), sizeof(To));
+    std::memcpy(&value, address(row), sizeof(To));
     return value;
-  });
+  };
+  return Convert<To>(window, read, address);
 }
 
 // Fails if `fits` is false for a row that is not NULL. The slot of a NULL may hold anything.
@@ -229,10 +254,13 @@ Result<Vector> ReadParquetIntervals(const Window& window) {
 
 Vector ReadInPlace(const Window& window) {
   const PhysicalType type = window.type.physical();
+  if (window.rows) {
+    return VisitWidth(WidthOf(type),
+                      [&]<typename T>() { return ConvertValues<T, T>(window, std::identity()); });
+  }
   const uint8_t* values =
       window.array->buffers[1]->data() + ((window.array->offset + window.offset) * WidthOf(type));
-  Vector vector = Vector::Wrap(type, window.size, values, window.array);
-  return window.rows ? Take(vector, *window.rows) : vector;
+  return Vector::Wrap(type, window.size, values, window.array);
 }
 
 // Batches that come one by one, or from a file, each have a copy of their dictionary.

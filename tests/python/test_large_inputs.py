@@ -67,6 +67,22 @@ def test_agrees_with_duckdb(engines, sql):
     assert answers.difference(ours(sql), peer(sql), sql) is None
 
 
+@pytest.mark.parametrize("keys", [3, 4096, 4097])
+@pytest.mark.parametrize(
+    ("kind", "bits"),
+    [("SMALLINT", 16), ("INT", 32), ("UINTEGER", 32), ("BIGINT", 64), ("UBIGINT", 64)],
+)
+def test_joins_few_keys_that_lie_far_apart(kind, bits, keys):
+    least = 0 if kind.startswith("U") else -(2 ** (bits - 1))
+    peer = data.connect()
+    peer.execute(f"""CREATE TABLE t AS SELECT i, CASE WHEN i % 11 > 0 THEN
+        ((hash(i % 50000) >> {64 - bits})::HUGEINT + {least})::{kind} END AS k
+        FROM range(200000) t(i)""")
+    ours = open_bowstring({"t": peer.table("t").to_arrow_table()}, 2)
+    sql = f"SELECT a.i, b.i FROM t a JOIN (FROM t ORDER BY i LIMIT {keys}) b USING (k)"
+    assert answers.difference(ours(sql), peer.execute(sql).to_arrow_table(), sql) is None
+
+
 @pytest.mark.parametrize(
     "query",
     [

@@ -1,5 +1,6 @@
 #include "execution/join/key_filter.h"
 
+#include <array>
 #include <atomic>
 #include <bit>
 
@@ -17,6 +18,43 @@ uint64_t BloomBits(uint64_t hash) {
          (uint64_t{1} << ((hash >> 46) & 63));
 }
 
+// Other threads set bits too. Looking first spares most of the writes.
+void SetBits(uint64_t* cell, uint64_t bits) {
+  const std::atomic_ref shared(*cell);
+  if ((~shared.load(std::memory_order_relaxed) & bits) != 0)
+    shared.fetch_or(bits, std::memory_order_relaxed);
+}
+
+// One of 2^(32 - shift) bits. The products are of 32 bits, which vector instructions can make.
+uint32_t HashedBit(uint64_t word, int shift) {
+  return ((static_cast<uint32_t>(word) * 0x9e3779b1) +
+          (static_cast<uint32_t>(word >> 32) * 0x85ebca6b)) >>
+         shift;
+}
+
+// The rows whose bit is set. The bits' numbers are found first, since that can be vectorized.
+template <typename T, typename BitOf>
+size_t SelectByBit(const T* keys, size_t size, const uint64_t* bits, BitOf bit_of, RowIndex* out) {
+  return RunWide([=] {
+    constexpr size_t kBlock = 128;
+    constexpr size_t kCacheLine = 64;
+    std::array<uint32_t, kBlock> numbers;
+    size_t passed = 0;
+    for (size_t first = 0; first < size; first += kBlock) {
+      const size_t count = std::min(kBlock, size - first);
+      for (size_t i = 0; i < count; ++i) numbers[i] = bit_of(keys[first + i]);
+      for (size_t i = 0; i < kBlock; i += kCacheLine / sizeof(T))
+        __builtin_prefetch(keys + std::min(first + (3 * kBlock) + i, size));
+#pragma GCC unroll 8
+      for (size_t i = 0; i < count; ++i) {
+        out[passed] = first + i;
+        passed += (bits[numbers[i] / 64] >> (numbers[i] % 64)) & 1;
+      }
+    }
+    return passed;
+  });
+}
+
 }  // namespace
 
 Result<std::shared_ptr<const VectorFilter>> KeyFilter::Make(const BuildRows& rows, KeyWords words,
@@ -24,12 +62,15 @@ Result<std::shared_ptr<const VectorFilter>> KeyFilter::Make(const BuildRows& row
                                                             size_t distinct, Buffer bitmap) {
   // A larger Bloom filter is no quicker to test than the table itself.
   constexpr size_t kMostBloomKeys = 1 << 20;
+  constexpr size_t kMostHashedKeys = 1 << 12;
   auto filter = std::make_shared<KeyFilter>();
   filter->words_ = std::move(words);
   const KeyWords& own = filter->words_;
   if (own.range(0) && own.IsDense(rows.size())) {
     filter->bitmap_ = std::move(bitmap);
     if (!filter->bitmap_) RETURN_IF_ERROR(own.MakeBitmap(rows).Value(&filter->bitmap_));
+  } else if (own.range(0) && own.is_packed() && distinct <= kMostHashedKeys) {
+    RETURN_IF_ERROR(filter->FillHashedBitmap(rows, distinct));
   } else if (distinct <= kMostBloomKeys) {
     RETURN_IF_ERROR(filter->FillBloom(rows, distinct));
   } else if (!own.range(0)) {
@@ -59,6 +100,22 @@ void KeyFilter::Constrain(const BuildRows& rows, const LogicalType& type) {
     constraint_ = {.min = values.front(), .max = values.back(), .one_of = values};
 }
 
+Status KeyFilter::FillHashedBitmap(const BuildRows& rows, size_t distinct) {
+  constexpr size_t kBitsPerKey = 256;
+  constexpr size_t kLeastBits = 1 << 16;
+  const size_t count = std::bit_ceil(std::max(kBitsPerKey * distinct, kLeastBits));
+  hash_shift_ = 32 - std::countr_zero(count);
+  bitmap_ = Buffer::Zeroed(count / 8);
+  return rows.ForEachPiece([&, cells = bitmap_.as<uint64_t>()](const BuildRows::Piece& piece) {
+    const Buffer words = words_.Encode(rows, piece);
+    for (const uint64_t word : std::span(words.as<uint64_t>(), piece.size)) {
+      const uint32_t bit = HashedBit(word, *hash_shift_);
+      if (word != kNoWord) SetBits(&cells[bit / 64], uint64_t{1} << (bit % 64));
+    }
+    return Status::OK();
+  });
+}
+
 Status KeyFilter::FillBloom(const BuildRows& rows, size_t distinct) {
   constexpr size_t kKeysPerCell = 4;
   const size_t count = std::bit_ceil((distinct / kKeysPerCell) + 1);
@@ -71,10 +128,7 @@ Status KeyFilter::FillBloom(const BuildRows& rows, size_t distinct) {
     for (size_t i = 0; i < hashes.size(); ++i) {
       if (i + kPrefetchDistance < hashes.size())
         __builtin_prefetch(cells + (hashes[i + kPrefetchDistance] & (count - 1)));
-      const std::atomic_ref cell(cells[hashes[i] & (count - 1)]);
-      const uint64_t bits = BloomBits(hashes[i]);
-      if ((~cell.load(std::memory_order_relaxed) & bits) != 0)
-        cell.fetch_or(bits, std::memory_order_relaxed);
+      SetBits(&cells[hashes[i] & (count - 1)], BloomBits(hashes[i]));
     }
     return Status::OK();
   });
@@ -83,17 +137,18 @@ Status KeyFilter::FillBloom(const BuildRows& rows, size_t distinct) {
 size_t KeyFilter::SelectInBitmap(const Vector& flat, RowIndex* out) const {
   size_t count = VisitWidth(WidthOf(flat.type()), [&]<typename T>() -> size_t {
     if constexpr (std::is_integral_v<T>) {
-      return RunWide([out, keys = flat.values<T>(), size = flat.size(),
-                      bits = bitmap_.as<uint64_t>(), limit = words_.limit(),
-                      low = static_cast<T>(words_.range(0)->min)] {
-        size_t passed = 0;
-#pragma GCC unroll 4
-        for (size_t row = 0; row < size; ++row) {
-          const uint64_t bit = std::min<uint64_t>(static_cast<T>(keys[row] - low), limit);
-          out[passed] = row;
-          passed += (bits[bit / 64] >> (bit % 64)) & 1;
-        }
-        return passed;
+      const auto select = [&](auto bit_of) {
+        return SelectByBit(flat.values<T>(), flat.size(), bitmap_.as<uint64_t>(), bit_of, out);
+      };
+      const auto low = static_cast<T>(words_.range(0)->min);
+      if (hash_shift_) {
+        return select([low, shift = *hash_shift_](T key) {
+          return HashedBit(static_cast<T>(key - low), shift);
+        });
+      }
+      using Offset = std::common_type_t<T, uint32_t>;
+      return select([low, limit = static_cast<Offset>(words_.limit())](T key) {
+        return std::min<Offset>(static_cast<T>(key - low), limit);
       });
     }
     return 0;

@@ -9,8 +9,9 @@
 
 namespace bowstring {
 
-// Exact for integers that lie close together, as a bit for each value of their range. A Bloom
-// filter for other keys, and just the range for very many integers. NULL never passes.
+// Exact for integers that lie close together, as a bit for each value of their range. A few
+// integers that lie far apart are hashed to one bit each. A Bloom filter for other keys, and just
+// the range for very many integers. NULL never passes.
 class KeyFilter : public VectorFilter {
  public:
   // `words` are those of one key, which has at most `distinct` values. `bitmap` is theirs, or
@@ -24,6 +25,7 @@ class KeyFilter : public VectorFilter {
 
  private:
   void Constrain(const BuildRows& rows, const LogicalType& type);
+  Status FillHashedBitmap(const BuildRows& rows, size_t distinct);
   Status FillBloom(const BuildRows& rows, size_t distinct);
   size_t SelectInBitmap(const Vector& flat, RowIndex* out) const;
 
@@ -31,6 +33,8 @@ class KeyFilter : public VectorFilter {
   // At most one of these is set.
   Buffer bitmap_;
   Buffer bloom_;
+  // Set if the bitmap is hashed.
+  std::optional<int> hash_shift_;
   std::optional<ColumnConstraint> constraint_;
 };
 
