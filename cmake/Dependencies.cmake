@@ -4,13 +4,18 @@ find_package(Threads REQUIRED)
 find_package(Arrow 25 CONFIG REQUIRED)
 find_package(ArrowCompute CONFIG REQUIRED)
 find_package(Parquet CONFIG REQUIRED)
+find_package(CURL REQUIRED)
+find_package(expat CONFIG REQUIRED)
 find_package(FastFloat CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(Iconv REQUIRED)
+find_package(minizip CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(simdjson CONFIG REQUIRED)
 find_package(re2 CONFIG REQUIRED)
+find_package(roaring CONFIG REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
@@ -21,13 +26,18 @@ target_link_libraries(
   INTERFACE Arrow::arrow_shared
             ArrowCompute::arrow_compute_shared
             Parquet::parquet_shared
+            CURL::libcurl
+            expat::expat
             FastFloat::fast_float
             fmt::fmt
             hwy::hwy
             hwy::hwy_contrib
             Iconv::Iconv
+            MINIZIP::minizip
+            nlohmann_json::nlohmann_json
             OpenSSL::Crypto
             re2::re2
+            roaring::roaring
             simdjson::simdjson
             utf8proc::utf8proc
             Threads::Threads)

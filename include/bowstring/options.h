@@ -55,6 +55,25 @@ struct BOWSTRING_API SessionOptions {
   /// Whether SQL's SET and RESET are refused.
   bool lock_settings = false;
 
+  /// The S3 server, if it is not Amazon's. Where these five are empty, the usual `AWS_*` variables
+  /// and profiles decide.
+  std::string s3_endpoint{};
+  std::string s3_region{};
+  std::string s3_access_key_id{};
+  std::string s3_secret_access_key{};
+  std::string s3_session_token{};
+  /// The Google Cloud Storage server, if it is not Google's.
+  std::string gcs_endpoint{};
+  std::string gcs_access_token{};
+  /// The Azure account and its credentials. If empty, the usual `AZURE_*` variables decide.
+  std::string azure_storage_connection_string{};
+  /// How long a request may wait for a connection or for more bytes.
+  std::chrono::milliseconds http_timeout{30'000};
+  /// How often a request that has failed in passing is sent again.
+  int http_retries = 4;
+  /// A file of the certificates that TLS trusts; empty means the system's.
+  std::string ca_cert_file{};
+
   /// Whether to optimize plans. Answers are the same either way.
   bool optimizer = true;
   /// Names of optimizer rules to leave out; comma-separated as text.

@@ -8,6 +8,7 @@
 #include "common/limits.h"
 #include "common/suggestions.h"
 #include "functions/cast.h"
+#include "lake/lake_source.h"
 #include "plan/table_rules.h"
 #include "runtime/cancellation.h"
 #include "runtime/extension.h"
@@ -19,13 +20,18 @@
 namespace bowstring {
 namespace {
 
-// Without a format, the files decide.
-const std::map<std::string, std::optional<FileFormat>>& FileFunctions() {
+// With neither kind of format, the files decide.
+using ReaderFormat = std::variant<std::optional<FileFormat>, TableFormat>;
+
+const std::map<std::string, ReaderFormat>& FileFunctions() {
   using enum FileFormat;
-  static const std::map<std::string, std::optional<FileFormat>> functions = {
+  using enum TableFormat;
+  static const std::map<std::string, ReaderFormat> functions = {
       {"read_csv", kCsv},        {"read_csv_auto", kCsv}, {"read_json", kJson},
       {"read_json_auto", kJson}, {"read_ndjson", kJson},  {"read_parquet", kParquet},
-      {"read_arrow", kIpcFile},  {"read_ipc", kIpcFile},  {"read_file", std::nullopt}};
+      {"read_arrow", kIpcFile},  {"read_ipc", kIpcFile},  {"read_file", std::nullopt},
+      {"read_delta", kDelta},    {"delta_scan", kDelta},  {"read_iceberg", kIceberg},
+      {"iceberg_scan", kIceberg}};
   return functions;
 }
 
@@ -268,7 +274,10 @@ Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
     key += Quoted(option) + JoinTexts(Map(value.names, Quoted)) +
            JoinTexts(Map(value.values, QuoteString));
   return OpenSource(key, [&] {
-    return MakeFileSource(paths.values, function->second, named, file_access(), context_);
+    if (const auto* lake = std::get_if<TableFormat>(&function->second))
+      return MakeLakeSource(paths.values, *lake, named, file_access(), context_);
+    return MakeFileSource(paths.values, std::get<0>(function->second), named, file_access(),
+                          context_);
   });
 }
 

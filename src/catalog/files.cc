@@ -2,6 +2,7 @@
 
 #include "binder/binder.h"
 #include "functions/cast.h"
+#include "lake/lake_source.h"
 #include "sql/parse.h"
 #include "vector/take.h"
 
@@ -44,6 +45,10 @@ Result<SourcePtr> MakeFileSource(const std::vector<std::string>& paths,
                                  std::optional<FileFormat> format, const FileOptions& options,
                                  const FileAccess& access, const BindContext& context,
                                  DeclaredColumns declared) {
+  if (!format) {
+    ASSIGN_OR_RETURN(SourcePtr lake, FindLakeSource(paths, options, declared, access, context));
+    if (lake != nullptr) return lake;
+  }
   const auto parse_type = [&](std::string_view text) -> Result<LogicalType> {
     const Result<LogicalType> type = ParseType(text, context);
     if (type.ok()) return InSessionZone(*type, context);

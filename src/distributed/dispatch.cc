@@ -92,6 +92,7 @@ class StagePacker {
     const plan::Scan& scan = *node.As<plan::Scan>();
     const OpenedFiles* files = scan.table->files();
     if (files == nullptr) return SeriesOf(scan, dispatch_.query->options());
+    if (files->lake) return *files->lake;
     samples_.push_back(files->inference_sample);
     return Fragment::Files{samples_.size() - 1, files->snapshot};
   }

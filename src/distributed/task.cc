@@ -6,6 +6,7 @@
 #include "distributed/wire/fragment.h"
 #include "distributed/wire/rows.h"
 #include "execution/executor.h"
+#include "lake/lake_source.h"
 #include "runtime/cancellation.h"
 #include "tables/series.h"
 
@@ -82,6 +83,10 @@ class TaskRunner {
     sampled_.push_back(
         {files.number, std::make_shared<InferenceSample>(), files.snapshot.extra_sample.size()});
     return OpenSplit(files.snapshot, split, sampled_.back().sample, *query_);
+  }
+
+  Result<TablePtr> Open(const LakeVersion& lake, TableSplit split) const {
+    return OpenLakeSplit(lake, split, *query_);
   }
 
   static Result<TablePtr> Open(const Fragment::Series& series, TableSplit split) {

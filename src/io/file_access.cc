@@ -5,11 +5,11 @@
 
 #include <arrow/filesystem/localfs.h>
 #include <fcntl.h>
-#include <re2/re2.h>
 
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "io/local_file.h"
+#include "io/paths.h"
 #include "io/read_errors.h"
 
 namespace bowstring {
@@ -43,8 +43,7 @@ Result<FileInfo> InfoOf(const std::string& path, const Result<struct stat>& stat
 }  // namespace
 
 Result<std::string> AbsolutePath(const std::string& path) {
-  static const RE2 url("^[A-Za-z][A-Za-z0-9+.-]*://");
-  if (RE2::PartialMatch(path, url)) {
+  if (IsUrl(path)) {
     return Error(ErrorCode::kNotSupported, QuoteString(path), " is a URL")
         .Detail("only local files are enabled")
         .ToStatus();

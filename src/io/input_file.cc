@@ -48,6 +48,12 @@ InputFile::InputFile(const std::string& name, const arrow::fs::FileInfo& info,
     : InputFile(name, info,
                 [access, path = info.path(), name] { return access.Open(path, name); }) {}
 
+InputFile InputFile::OfKnownSize(const std::string& path, int64_t size, const FileAccess& access) {
+  arrow::fs::FileInfo info(path, arrow::fs::FileType::File);
+  info.set_size(size);
+  return {path, info, access};
+}
+
 Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path,
                                                    const FileAccess& access) {
   if (access.is_confined()) {
@@ -134,6 +140,20 @@ Result<std::string> InputFile::ReadStart(int64_t size) const {
     ASSIGN_OR_RETURN(const auto start, stream->Read(size));
     return start->ToString();
   });
+}
+
+Result<std::optional<std::string>> ReadWholeFile(const std::string& path,
+                                                 const FileAccess& access) {
+  Result<std::string> bytes = GuardRead(path, [&]() -> Result<std::string> {
+    ASSIGN_OR_RETURN(const RangeFilePtr file, access.Open(path, path));
+    ASSIGN_OR_RETURN(const int64_t size, file->GetSize());
+    std::string whole(size, '\0');
+    RETURN_IF_ERROR(file->ReadAt(0, size, false, whole.data()));
+    return whole;
+  });
+  if (bytes.ok()) return std::optional(bytes.MoveValueUnsafe());
+  if (Diagnostic::From(bytes.status()).code == ErrorCode::kFileNotFound) return std::nullopt;
+  return bytes.status();
 }
 
 }  // namespace bowstring

@@ -29,6 +29,10 @@ class InputFile {
   InputFile(std::string name, const arrow::fs::FileInfo& info, Opener open);
   InputFile(const std::string& name, const arrow::fs::FileInfo& info, const FileAccess& access);
 
+  // A file that a lake table lists with its size, and that never changes. Nothing is asked of the
+  // storage before it is read. The path is absolute.
+  static InputFile OfKnownSize(const std::string& path, int64_t size, const FileAccess& access);
+
   // Nothing unless the path is `-` or a pipe. Standard input keeps its bytes for the whole process.
   static Result<std::optional<InputFile>> OfPipe(const std::string& path, const FileAccess& access);
 
@@ -56,5 +60,9 @@ class InputFile {
 
   std::shared_ptr<State> state_;
 };
+
+// All of a small file's bytes, as they are stored. Nothing if there is no such file. The path is
+// absolute.
+Result<std::optional<std::string>> ReadWholeFile(const std::string& path, const FileAccess& access);
 
 }  // namespace bowstring

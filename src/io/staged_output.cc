@@ -38,6 +38,13 @@ class StagingName {
 
   Status RenameTo(const std::string& target) const { return folder_.Move(name_, folder_, target); }
 
+  // False if the name is taken. Unlike an exclusive rename, this works on NFS too.
+  Result<bool> LinkAs(const std::string& target) const {
+    const int at = folder_.descriptor();
+    if (linkat(at, name_.c_str(), at, target.c_str(), 0) == 0) return true;
+    return errno == EEXIST ? Result<bool>(false) : StatusFromErrno();
+  }
+
   Status ExchangeWith(const std::string& target) const {
     const int at = folder_.descriptor();
 #ifdef __APPLE__
@@ -225,6 +232,29 @@ Status WriteDirectly(const std::string& path, const FillFile& fill) {
       .ToStatus();
 }
 
+Status SyncNames(const Folder& folder) {
+  ASSIGN_OR_RETURN(const FileDescriptor opened, folder.OpenFile(".", O_RDONLY));
+  return fsync(opened.fd()) == 0 ? Status::OK() : StatusFromErrno();
+}
+
+// A new folder is lost in a power cut, with its files, unless the one above it is synced.
+Result<Folder> MakeLastingFolder(const fs::path& path) {
+  Result<Folder> found = Folder::Open(path);
+  if (ErrnoFromStatus(found.status()) != ENOENT) return found;
+  ASSIGN_OR_RETURN(const Folder parent, MakeLastingFolder(path.parent_path()));
+  ASSIGN_OR_RETURN(Folder made, parent.Below(path.filename(), kMake));
+  RETURN_IF_ERROR(SyncNames(parent));
+  return made;
+}
+
+// `flags` are those of unlinkat(2).
+Status Unlink(const fs::path& path, const FileAccess& access, int flags) {
+  ASSIGN_OR_RETURN(const fs::path real, access.Resolve(path.parent_path()));
+  ASSIGN_OR_RETURN(const Folder parent, Folder::Open(real));
+  const int outcome = unlinkat(parent.descriptor(), path.filename().c_str(), flags);
+  return outcome == 0 ? Status::OK() : StatusFromErrno();
+}
+
 constexpr int kNewFile = O_WRONLY | O_CREAT | O_EXCL;
 
 }  // namespace
@@ -232,6 +262,30 @@ constexpr int kNewFile = O_WRONLY | O_CREAT | O_EXCL;
 Status WriteNewFile(const Folder& folder, const std::string& name, const FillFile& fill) {
   ASSIGN_OR_RETURN(FileDescriptor file, folder.OpenFile(name, kNewFile));
   return Fill(std::move(file), true, fill);
+}
+
+Result<bool> CreateFile(const std::string& path, const FileAccess& access, const FillFile& fill) {
+  bool is_made = false;
+  RETURN_IF_ERROR(Writing(path, [&] {
+    ASSIGN_OR_RETURN(const fs::path real, ResolveTarget(path, access));
+    ASSIGN_OR_RETURN(const Folder folder, MakeLastingFolder(real.parent_path()));
+    const StagingName stage(folder);
+    RETURN_IF_ERROR(WriteNewFile(folder, stage.name(), fill));
+    ASSIGN_OR_RETURN(is_made, stage.LinkAs(real.filename()));
+    return is_made ? SyncNames(folder) : Status::OK();
+  }));
+  return is_made;
+}
+
+Status RemoveFile(const std::string& path, const FileAccess& access) {
+  return Writing(path, [&] {
+    const Status status = Unlink(path, access, 0);
+    return ErrnoFromStatus(status) == ENOENT ? Status::OK() : status;
+  });
+}
+
+void RemoveEmptyFolder(const std::string& path, const FileAccess& access) {
+  std::ignore = Unlink(path, access, AT_REMOVEDIR);
 }
 
 bool IsWrittenDirectly(const std::string& path, const FileAccess& access) {

@@ -16,6 +16,17 @@ using FillFolder = std::function<Status(const Folder&)>;
 // Makes a file that nobody else knows of, and has it on the disk before returning.
 Status WriteNewFile(const Folder& folder, const std::string& name, const FillFile& fill);
 
+// Makes a file that appears whole or not at all, and the folders on the way to it. It survives a
+// power cut once this returns. False if the path is taken: of writers that race for it, exactly one
+// gets true.
+Result<bool> CreateFile(const std::string& path, const FileAccess& access, const FillFile& fill);
+
+// It is no failure if there is no such file. A link is removed, and not what it leads to.
+Status RemoveFile(const std::string& path, const FileAccess& access);
+
+// Does nothing unless the folder is empty.
+void RemoveEmptyFolder(const std::string& path, const FileAccess& access);
+
 // Whether the path is a device or a pipe, which cannot be replaced and is written to directly.
 bool IsWrittenDirectly(const std::string& path, const FileAccess& access);
 

@@ -1,12 +1,14 @@
 #include "io/table_formats.h"
 
 #include <algorithm>
+#include <array>
 #include <string_view>
 
 #include <arrow/filesystem/filesystem.h>
 #include <re2/re2.h>
 
 #include "common/identifier.h"
+#include "io/paths.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring {
@@ -25,19 +27,34 @@ bool IsIcebergMetadata(const FileInfo& file) {
   return RE2::FullMatch(file.base_name(), name);
 }
 
-// Empty for an ordinary folder. What we may not look at counts as absent.
-std::string_view TableFormatOf(const fs::path& folder, const FileAccess& access) {
-  const auto has = [&](const char* name) {
-    return access.Info(folder / name).ValueOr({}).IsDirectory();
-  };
-  if (has(kDeltaFolder)) return "a Delta Lake";
-  if (has(kHudiFolder)) return "a Hudi";
-  if (!has(kIcebergFolder)) return {};
-  const std::vector<FileInfo> files = access.List(folder / kIcebergFolder).ValueOr({});
-  return std::ranges::any_of(files, IsIcebergMetadata) ? "an Iceberg" : "";
+Status NotAFolderOfFiles(const std::string& folder, TableFormat format) {
+  constexpr auto kNames = std::to_array({"a Delta Lake", "an Iceberg", "a Hudi"});
+  Error error(ErrorCode::kNotSupported, QuoteString(folder), " is ",
+              kNames.at(static_cast<size_t>(format)),
+              " table, which cannot be read as a folder of files");
+  error.Detail("its files may hold rows that have been deleted or replaced");
+  if (format == TableFormat::kHudi)
+    return error.Hint("export the table to Parquet, or list the files that you want by name")
+        .ToStatus();
+  return error
+      .Hint("read it with ", format == TableFormat::kDelta ? "read_delta(" : "read_iceberg(",
+            QuoteString(folder), ")")
+      .ToStatus();
 }
 
 }  // namespace
+
+std::optional<TableFormat> TableFormatOf(const std::string& folder, const FileAccess& access) {
+  const auto has = [&](const char* name) {
+    return access.Info(JoinPath(folder, name)).ValueOr({}).IsDirectory();
+  };
+  if (has(kDeltaFolder)) return TableFormat::kDelta;
+  if (has(kHudiFolder)) return TableFormat::kHudi;
+  if (!has(kIcebergFolder)) return std::nullopt;
+  const std::vector<FileInfo> files = access.List(JoinPath(folder, kIcebergFolder)).ValueOr({});
+  if (std::ranges::any_of(files, IsIcebergMetadata)) return TableFormat::kIceberg;
+  return std::nullopt;
+}
 
 void TableFormatCheck::NoteListing(const std::string& folder,
                                    const std::vector<FileInfo>& children) {
@@ -57,13 +74,7 @@ Status TableFormatCheck::Check(fs::path folder) {
   for (fs::path at = access_.Resolve(folder).ValueOr(folder); checked_.insert(at).second;
        at = at.parent_path()) {
     CheckCancelled();
-    const std::string_view format = TableFormatOf(at, access_);
-    if (format.empty()) continue;
-    return Error(ErrorCode::kNotSupported, QuoteString(at.string()), " is ", format,
-                 " table, which cannot be read as a folder of files")
-        .Detail("its files may hold rows that have been deleted or replaced")
-        .Hint("export the table to Parquet, or list the files that you want by name")
-        .ToStatus();
+    if (const auto format = TableFormatOf(at, access_)) return NotAFolderOfFiles(at, *format);
   }
   checked_.insert(folder);
   return Status::OK();

@@ -2,7 +2,9 @@
 // versions and the rows that have been deleted, so its files together are not its table.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <unordered_set>
 #include <vector>
@@ -10,6 +12,12 @@
 #include "io/file_access.h"
 
 namespace bowstring {
+
+enum class TableFormat : uint8_t { kDelta, kIceberg, kHudi };
+
+// Nothing for an ordinary folder, or for a file. What we may not look at counts as absent. The path
+// is absolute.
+std::optional<TableFormat> TableFormatOf(const std::string& folder, const FileAccess& access);
 
 class TableFormatCheck {
  public:

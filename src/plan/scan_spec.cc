@@ -46,6 +46,31 @@ Vector ColumnPath::Extract(Vector whole) const {
   return whole;
 }
 
+Value ColumnPath::Extract(const Value& whole) const {
+  if (fields.empty()) return whole;
+  return Value::FromRow(TypeIn(whole.type()), Extract(whole.vector()), 0);
+}
+
+bool ColumnConstraint::Admits(const Value& value) const {
+  if (value.is_null()) return keeps_nulls;
+  const auto is_it = [&](const Value& other) { return CompareValues(value, other) == 0; };
+  return (!min || CompareValues(value, *min) >= 0) && (!max || CompareValues(value, *max) <= 0) &&
+         (one_of.empty() || std::ranges::any_of(one_of, is_it));
+}
+
+bool ColumnConstraint::Overlaps(const std::optional<Value>& least,
+                                const std::optional<Value>& most) const {
+  const auto is_above = [&](const Value& value) {
+    const bool is_bytes = value.vector().type() == PhysicalType::kString;
+    return CompareValues(value, *most) > 0 && !(is_bytes && value.text().starts_with(most->text()));
+  };
+  const auto overlaps = [&](const std::optional<Value>& low, const std::optional<Value>& high) {
+    return !(low && most && is_above(*low)) && !(high && least && CompareValues(*high, *least) < 0);
+  };
+  const auto is_within = [&](const Value& value) { return overlaps(value, value); };
+  return overlaps(min, max) && (one_of.empty() || std::ranges::any_of(one_of, is_within));
+}
+
 std::vector<ColumnPath> WholeColumns(std::span<const int> columns) {
   return Map(columns, [](int column) { return ColumnPath{column}; });
 }

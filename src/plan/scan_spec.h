@@ -45,6 +45,7 @@ struct ColumnPath {
   // What the path leads to, given all of its column.
   LogicalType TypeIn(const LogicalType& whole) const;
   Vector Extract(Vector whole) const;
+  Value Extract(const Value& whole) const;
 };
 
 std::vector<ColumnPath> WholeColumns(std::span<const int> columns);
@@ -61,6 +62,11 @@ struct ColumnConstraint {
   std::vector<Value> one_of;
   // Whether NULL rows are wanted as well.
   bool keeps_nulls = false;
+
+  bool Admits(const Value& value) const;
+  // Whether some value from `least` to `most` may satisfy it. Either bound may be unknown. A string
+  // that starts with `most` counts as within, as writers cut long bounds short.
+  bool Overlaps(const std::optional<Value>& least, const std::optional<Value>& most) const;
 };
 
 // A constraint that is learnt while the query runs, from a join's build side or from a top-N.

@@ -8,21 +8,19 @@
 #include "tables/file_table.h"
 
 namespace bowstring {
-namespace {
 
-// The files lie end to end, and each gives the part of itself that is within the split.
-FileTable::Definition KeepSplit(FileTable::Definition definition,
-                                const std::vector<ListedFile>& files, TableSplit split) {
-  const auto size_of = [](const ListedFile& listed) {
-    return static_cast<uint64_t>(std::max<int64_t>(listed.file.size(), 1));
+FileTable::Definition KeepSplit(FileTable::Definition definition, const std::vector<int64_t>& sizes,
+                                TableSplit split) {
+  const auto size_of = [](int64_t size) {
+    return static_cast<uint64_t>(std::max<int64_t>(size, 1));
   };
   uint64_t total = 0;
-  for (const ListedFile& listed : files) total += size_of(listed);
+  for (const int64_t size : sizes) total += size_of(size);
   std::vector<size_t> kept;
   std::vector<TableSplit> splits;
   uint64_t first = 0;
-  for (size_t file = 0; file < files.size(); first += size_of(files[file++])) {
-    const uint64_t size = size_of(files[file]);
+  for (size_t file = 0; file < sizes.size(); first += size_of(sizes[file++])) {
+    const uint64_t size = size_of(sizes[file]);
     const auto within = [&](uint64_t fraction) {
       return std::clamp(split.Of(total, fraction), first, first + size) - first;
     };
@@ -41,10 +39,13 @@ FileTable::Definition KeepSplit(FileTable::Definition definition,
     ASSIGN_OR_RETURN(TablePtr table, open(kept[i]));
     return SplitOf(std::move(table), splits[i]);
   };
+  if (definition.may_hold) {
+    definition.may_hold = [may_hold = definition.may_hold, kept](size_t i, const auto&... test) {
+      return may_hold(kept[i], test...);
+    };
+  }
   return definition;
 }
-
-}  // namespace
 
 Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const TaskContext& query) {
   const FileAccess access(query.options());
@@ -74,7 +75,8 @@ Result<TablePtr> OpenSplit(const FileSnapshot& snapshot, TableSplit split,
   for (const Chunk& chunk : snapshot.extra_sample) inference_sample->Add(chunk);
   ASSIGN_OR_RETURN(FileTable::Definition definition,
                    FileSource::Reopen(snapshot, files, inference_sample, query));
-  return std::make_shared<const FileTable>(KeepSplit(std::move(definition), files, split));
+  const auto sizes = Map(files, [](const ListedFile& listed) { return listed.file.size(); });
+  return std::make_shared<const FileTable>(KeepSplit(std::move(definition), sizes, split));
 }
 
 }  // namespace bowstring

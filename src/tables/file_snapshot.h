@@ -9,9 +9,21 @@
 #include "formats/text/inference_sample.h"
 #include "io/file_format.h"
 #include "io/listing.h"
+#include "io/table_formats.h"
+#include "tables/file_table.h"
 #include "tables/table_split.h"
 
 namespace bowstring {
+
+// One version of a Delta or Iceberg table.
+struct LakeVersion {
+  TableFormat format = TableFormat::kDelta;
+  // Absolute. Read with `options`, it gives this version whatever has been committed since.
+  std::string location;
+  FileOptions options;
+  // Tells this version from that of another table which has taken the location.
+  std::string identity;
+};
 
 struct FileSnapshot {
   struct File {
@@ -38,7 +50,14 @@ struct OpenedFiles {
   FileSnapshot snapshot;
   // The table's scans add to it.
   std::shared_ptr<InferenceSample> inference_sample;
+  // A lake table has this in place of the two.
+  std::optional<LakeVersion> lake{};
 };
+
+// The files, of these sizes, lie end to end, and each gives the part of itself that is within the
+// split.
+FileTable::Definition KeepSplit(FileTable::Definition definition, const std::vector<int64_t>& sizes,
+                                TableSplit split);
 
 // Fails with not_on_worker if this process does not see each of the files as it was.
 Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const TaskContext& query);

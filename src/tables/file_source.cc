@@ -178,6 +178,16 @@ Result<std::shared_ptr<FileSource>> FileSource::Make(const std::vector<std::stri
   return source;
 }
 
+std::shared_ptr<FileSource> FileSource::OfLake(PathPattern path, TableFormat format,
+                                               FileOptions options, LakeOpener open) {
+  auto source = std::make_shared<FileSource>();
+  source->patterns_ = {std::move(path)};
+  source->table_format_ = format;
+  source->options_ = std::move(options);
+  source->open_lake_ = std::move(open);
+  return source;
+}
+
 void FileSource::TakeTableOptions(OptionReader* reader) {
   has_partitions_ = reader->Flag("hive_partitioning").value_or(true);
   has_file_name_ = reader->Flag("filename").value_or(false);
@@ -205,6 +215,7 @@ std::shared_ptr<InferenceSample> FileSource::InferenceSampleOf(
 
 Result<TablePtr> FileSource::Open(const TaskContext& query) {
   const CurrentQuery current(&query);
+  if (open_lake_) return open_lake_(query);
   ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, List());
   ReadRequest request{Map(listed, std::mem_fn(&ListedFile::file)), declared_, {}, &query};
   request.inference_sample = InferenceSampleOf(request.files);

@@ -9,6 +9,7 @@
 
 #include "formats/file_set.h"
 #include "io/listing.h"
+#include "io/table_formats.h"
 #include "runtime/fork_safe_mutex.h"
 #include "tables/file_table.h"
 
@@ -30,6 +31,11 @@ class FileSource {
                                                   const TypeParser& parse_type,
                                                   DeclaredColumns declared = {});
 
+  // A Delta or Iceberg table. `open` gives the version that the options ask for.
+  using LakeOpener = std::function<Result<TablePtr>(const TaskContext&)>;
+  static std::shared_ptr<FileSource> OfLake(PathPattern path, TableFormat format,
+                                            FileOptions options, LakeOpener open);
+
   // The files as they are now. Inferred types are wider than before if a scan of the same files has
   // added to their InferenceSample.
   Result<TablePtr> Open(const TaskContext& query);
@@ -45,6 +51,7 @@ class FileSource {
   // The arguments of Make.
   const std::vector<PathPattern>& patterns() const { return patterns_; }
   std::optional<FileFormat> given_format() const { return given_format_; }
+  std::optional<TableFormat> table_format() const { return table_format_; }
   const FileOptions& options() const { return options_; }
   const DeclaredColumns& declared() const { return declared_; }
 
@@ -61,6 +68,8 @@ class FileSource {
   std::optional<FileFormat> format_;
   bool is_format_detected_ = false;
   FormatReader read_;
+  std::optional<TableFormat> table_format_;
+  LakeOpener open_lake_;
   DeclaredColumns declared_;
   bool has_partitions_ = true;
   bool has_file_name_ = false;

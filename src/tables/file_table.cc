@@ -15,19 +15,6 @@ namespace {
 
 using Definition = FileTable::Definition;
 
-bool Admits(const ColumnConstraint& constraint, const Value& value) {
-  if (value.is_null()) return constraint.keeps_nulls;
-  const auto is_it = [&](const Value& other) { return CompareValues(value, other) == 0; };
-  return (!constraint.min || CompareValues(value, *constraint.min) >= 0) &&
-         (!constraint.max || CompareValues(value, *constraint.max) <= 0) &&
-         (constraint.one_of.empty() || std::ranges::any_of(constraint.one_of, is_it));
-}
-
-Value ValueAt(const ColumnPath& path, const Value& whole) {
-  if (path.fields.empty()) return whole;
-  return Value::FromRow(path.TypeIn(whole.type()), path.Extract(whole.vector()), 0);
-}
-
 // For each stored column of the table, the file's, or -1.
 std::vector<int> MatchColumns(const Definition& table, const arrow::Schema& file) {
   UnionByName columns;
@@ -92,8 +79,8 @@ struct FileReadState {
 // All cursors work on one file until it has no morsel left, and then the next is opened.
 class FileScan : public TableScan {
  public:
-  FileScan(const Definition& table, ScanSpec spec, const TaskContext& query)
-      : table_(table), spec_(std::move(spec)), query_(query) {}
+  FileScan(std::shared_ptr<const Definition> table, ScanSpec spec, const TaskContext& query)
+      : owner_(std::move(table)), table_(*owner_), spec_(std::move(spec)), query_(query) {}
 
   size_t morsel_count() const override { return SIZE_MAX; }
   // That of the file in hand. A cursor beyond it gets no morsel, though there are more.
@@ -206,7 +193,8 @@ class FileScan : public TableScan {
       const auto may_hold = [&](const ColumnConstraint& filter) {
         const ColumnPath& path = spec_.columns[filter.column];
         const Value* value = ConstantOf(path.column, file);
-        return value == nullptr || Admits(filter, ValueAt(path, *value));
+        if (value != nullptr) return filter.Admits(path.Extract(*value));
+        return !table_.may_hold || table_.may_hold(file, path, filter);
       };
       if (rows.begin < rows.end && std::ranges::all_of(filters, may_hold))
         return Open(file, first_row, rows);
@@ -227,13 +215,13 @@ class FileScan : public TableScan {
       FileReadState::Origin& origin = state->origins.emplace_back();
       std::optional<size_t>& position = filtered.emplace_back();
       if (const Value* value = ConstantOf(path.column, file)) {
-        origin.constant = ValueAt(path, *value);
+        origin.constant = path.Extract(*value);
         continue;
       }
       const int match = matches[path.column];
       if (match < 0) {
         ASSIGN_OR_RETURN(const Value value, FillIn(path.column, file));
-        origin.constant = ValueAt(path, value);
+        origin.constant = path.Extract(value);
         continue;
       }
       const arrow::Field& field = *schema.field(match);
@@ -258,6 +246,7 @@ class FileScan : public TableScan {
     return Status::OK();
   }
 
+  std::shared_ptr<const Definition> owner_;
   const Definition& table_;
   ScanSpec spec_;
   const TaskContext& query_;
@@ -346,7 +335,13 @@ Result<std::optional<Value>> FileTable::ExactStatistic(Statistic statistic, int 
 
 Result<std::unique_ptr<TableScan>> FileTable::MakeScan(const ScanSpec& spec,
                                                        const TaskContext& query) const {
-  return std::make_unique<FileScan>(definition_, spec, query);
+  // A scan does not outlive its table, so the pointer need own nothing.
+  return ScanFiles({std::shared_ptr<void>(), &definition_}, spec, query);
+}
+
+std::unique_ptr<TableScan> ScanFiles(std::shared_ptr<const FileTable::Definition> files,
+                                     const ScanSpec& spec, const TaskContext& query) {
+  return std::make_unique<FileScan>(std::move(files), spec, query);
 }
 
 }  // namespace bowstring

@@ -23,6 +23,8 @@ class FileTable : public Table {
     // The partition keys that are stored columns too. They fill in where a file lacks the column.
     std::vector<FileColumn> fallback;
     DeclaredColumns declared;
+    // If set, it gives false where no row of a file meets a constraint on a stored column.
+    std::function<bool(size_t file, const ColumnPath&, const ColumnConstraint&)> may_hold;
   };
 
   explicit FileTable(Definition definition);
@@ -41,5 +43,9 @@ class FileTable : public Table {
   Definition definition_;
   std::shared_ptr<arrow::Schema> schema_;
 };
+
+// What a FileTable of this definition gives.
+std::unique_ptr<TableScan> ScanFiles(std::shared_ptr<const FileTable::Definition> files,
+                                     const ScanSpec& spec, const TaskContext& query);
 
 }  // namespace bowstring

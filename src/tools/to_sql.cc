@@ -40,7 +40,10 @@ FileOptions OptionsOf(const FileSource& files) {
   return options;
 }
 
-std::string ReaderName(std::optional<FileFormat> format) {
+std::string ReaderName(const FileSource& files) {
+  if (files.table_format())
+    return files.table_format() == TableFormat::kDelta ? "read_delta" : "read_iceberg";
+  const std::optional<FileFormat> format = files.given_format();
   if (!format) return "read_file";
   switch (*format) {
     case FileFormat::kCsv:
@@ -144,10 +147,10 @@ class SessionTables : public printer::Tables {
     std::vector<std::string> arguments = {PathsText(files)};
     for (const auto& [name, option] : OptionsOf(files))
       arguments.push_back(QuoteIfNeeded(name) + " := " + OptionText(option));
-    const bool is_bare =
-        arguments.size() == 1 && files.patterns().size() == 1 && !files.given_format();
+    const bool is_bare = arguments.size() == 1 && files.patterns().size() == 1 &&
+                         !files.given_format() && !files.table_format();
     return {{.table = files.Alias()},
-            is_bare ? arguments[0] : CallText(ReaderName(files.given_format()), nullptr, arguments),
+            is_bare ? arguments[0] : CallText(ReaderName(files), nullptr, arguments),
             scan.table->schema()->field_names()};
   }
 

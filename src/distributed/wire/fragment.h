@@ -27,7 +27,7 @@ struct Fragment {
     std::optional<std::string> source;
   };
 
-  // The three kinds of table that a fragment scans.
+  // The kinds of table that a fragment scans, besides a lake table.
   struct Input {
     size_t index = 0;
   };
@@ -41,7 +41,7 @@ struct Fragment {
     bool includes_stop = false;
     std::string time_zone;
   };
-  using Table = std::variant<Input, Files, Series>;
+  using Table = std::variant<Input, Files, Series, LakeVersion>;
 
   // Each run of a piece writes `file_name` in a new folder within `folder`.
   struct Target {

@@ -10,7 +10,7 @@
 
 namespace bowstring::wire {
 
-inline constexpr int kFormat = 5;
+inline constexpr int kFormat = 6;
 
 // clang-format off
 template <> inline constexpr int kMembers<Argument> = 2;
@@ -30,6 +30,7 @@ template <> inline constexpr int kMembers<Fragment::Input> = 1;
 template <> inline constexpr int kMembers<Fragment::Series> = 3;
 template <> inline constexpr int kMembers<Fragment::Settings> = 6;
 template <> inline constexpr int kMembers<Fragment::Target> = 4;
+template <> inline constexpr int kMembers<LakeVersion> = 4;
 template <> inline constexpr int kMembers<WrongGuessReport> = 5;
 template <> inline constexpr int kMembers<AggregateModifiers> = 3;
 template <> inline constexpr int kMembers<OrderKey> = 2;

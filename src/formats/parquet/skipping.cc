@@ -18,24 +18,9 @@
 namespace bowstring {
 namespace {
 
-// A writer that cuts a maximum short has to round it up, which not all do.
-bool IsAbove(const Value& value, const Value& max) {
-  const bool is_bytes = value.vector().type() == PhysicalType::kString;
-  return CompareValues(value, max) > 0 && !(is_bytes && value.text().starts_with(max.text()));
-}
-
-bool MayHoldValue(const std::optional<ColumnStatistics>& known,
+bool MayHoldValue(const std::optional<ColumnStatistics>& bounds,
                   const ColumnConstraint& constraint) {
-  if (!known) return true;
-  const ColumnStatistics& bounds = *known;
-  const auto overlaps = [&](const std::optional<Value>& min, const std::optional<Value>& max) {
-    return !(min && bounds.max && IsAbove(*min, *bounds.max)) &&
-           !(max && bounds.min && CompareValues(*max, *bounds.min) < 0);
-  };
-  return overlaps(constraint.min, constraint.max) &&
-         (constraint.one_of.empty() ||
-          std::ranges::any_of(constraint.one_of,
-                              [&](const Value& value) { return overlaps(value, value); }));
+  return !bounds || constraint.Overlaps(bounds->min, bounds->max);
 }
 
 // Nothing for a type that is stored otherwise than it is held.
