@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "common/identifier.h"
+#include "io/staged_folder.h"
 #include "io/staged_output.h"
 
 namespace bowstring {

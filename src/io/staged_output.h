@@ -11,7 +11,6 @@
 namespace bowstring {
 
 using FillFile = std::function<Status(arrow::io::OutputStream*)>;
-using FillFolder = std::function<Status(const Folder&)>;
 
 // Makes a file that nobody else knows of, and has it on the disk before returning.
 Status WriteNewFile(const Folder& folder, const std::string& name, const FillFile& fill);
@@ -40,10 +39,5 @@ Status ReplaceFile(const std::string& path, const FileAccess& access, const Fill
 // target, and gives the path of the file in there that is the one.
 Status ReplaceFileFrom(const std::string& path, const FileAccess& access,
                        const std::function<Result<std::filesystem::path>(const Folder&)>& make);
-
-// A folder that has anything in it is replaced only if `overwrite`, and only if it has nothing
-// but the partitions of one table.
-Status ReplaceFolder(const std::string& path, const FileAccess& access, bool overwrite,
-                     const FillFolder& fill);
 
 }  // namespace bowstring

@@ -5,6 +5,7 @@
 
 #include "bowstring/format.h"
 #include "common/identifier.h"
+#include "io/staged_folder.h"
 #include "io/staged_output.h"
 #include "tables/partitioned_writer.h"
 
