@@ -3,6 +3,7 @@
 #include <array>
 #include <cerrno>
 
+#include "bowstring/secrets.h"
 #include "common/errno_status.h"
 #include "common/error.h"
 
@@ -113,7 +114,9 @@ bool Diagnostic::is_warning() const {
 }
 
 Status Diagnostic::ToStatus() const {
-  return {ArrowCode(code), message, std::make_shared<DiagnosticDetail>(*this)};
+  Diagnostic shown = *this;
+  for (std::string* text : {&shown.message, &shown.detail, &shown.hint}) *text = MaskSecrets(*text);
+  return {ArrowCode(code), shown.message, std::make_shared<DiagnosticDetail>(shown)};
 }
 
 }  // namespace bowstring

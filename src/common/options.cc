@@ -8,6 +8,8 @@
 #include <span>
 #include <utility>
 
+#include <re2/re2.h>
+
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "common/machine_memory.h"
@@ -99,12 +101,63 @@ std::string PathsText(const std::vector<std::string>& paths) {
   return text.empty() && !paths.empty() ? "," : text;
 }
 
+bool ParseDuration(std::string_view text, std::chrono::milliseconds* out) {
+  int64_t count = 0;
+  const Units units = {{"", 1e3}, {"ms", 1}, {"s", 1e3}, {"min", 6e4}, {"h", 36e5}};
+  if (!ParseQuantity(text, units, &count)) return false;
+  *out = std::chrono::milliseconds(count);
+  return true;
+}
+
+// The patterns of what a setting for remote files may hold. It goes into requests as it is.
+constexpr std::string_view kEndpoint = R"(((?i:https?)://)?[\w.:\[\]-]+(/[\w./~-]*)?|)";
+constexpr std::string_view kRegion = R"([\w-]*)";
+constexpr std::string_view kOneLine = R"([^\x00-\x1F]*)";
+
+template <std::string SessionOptions::* kField, const std::string_view& kPattern>
+bool SetText(SessionOptions& options, std::string_view text) {
+  if (!text.empty() && !RE2::FullMatch(text, RE2(kPattern, RE2::Latin1))) return false;
+  options.*kField = text;
+  return true;
+}
+
+template <std::string SessionOptions::* kField>
+std::string GetText(const SessionOptions& options) {
+  return options.*kField;
+}
+
+constexpr std::string_view kHidden = "********";
+
+// So that copying all settings by their text cannot put the stars in place of a secret.
+template <std::string SessionOptions::* kField>
+bool SetSecret(SessionOptions& options, std::string_view text) {
+  return text == kHidden || SetText<kField, kOneLine>(options, text);
+}
+
+template <std::string SessionOptions::* kField>
+std::string GetSecret(const SessionOptions& options) {
+  return std::string((options.*kField).empty() ? "" : kHidden);
+}
+
 struct Setting {
   std::string_view name;
   std::string_view accepts;
   bool (*set)(SessionOptions&, std::string_view);
   std::string (*get)(const SessionOptions&);
+  bool is_secret = false;
 };
+
+template <std::string SessionOptions::* kField, const std::string_view& kPattern>
+constexpr Setting TextSetting(std::string_view name, std::string_view accepts) {
+  return {name, accepts, SetText<kField, kPattern>, GetText<kField>};
+}
+
+template <std::string SessionOptions::* kField>
+constexpr Setting SecretSetting(std::string_view name) {
+  return {name, "it on one line", SetSecret<kField>, GetSecret<kField>, true};
+}
+
+constexpr std::string_view kAnAddress = "an address such as 'http://localhost:9000'";
 
 const auto kSettings = std::to_array<Setting>({
     {"threads", "a number from 1 to 1024, or 0 for one thread for each core",
@@ -132,13 +185,7 @@ const auto kSettings = std::to_array<Setting>({
      },
      [](const auto& o) { return o.temp_directory; }},
     {"timeout", "a time such as '500ms', '30s' or '2min', or 0 for none",
-     [](auto& o, auto text) {
-       int64_t count = 0;
-       const Units units = {{"", 1e3}, {"ms", 1}, {"s", 1e3}, {"min", 6e4}, {"h", 36e5}};
-       if (!ParseQuantity(text, units, &count)) return false;
-       o.timeout = std::chrono::milliseconds(count);
-       return true;
-     },
+     [](auto& o, auto text) { return ParseDuration(text, &o.timeout); },
      [](const auto& o) { return Concat(o.timeout.count(), "ms"); }},
     {"batch_size", "a number from 1 to 65536",
      [](auto& o, auto text) { return ParseCount(text, 1, 65536, &o.batch_size); },
@@ -187,6 +234,22 @@ const auto kSettings = std::to_array<Setting>({
     {"lock_settings", "true or false",
      [](auto& o, auto text) { return ParseSwitch(text, &o.lock_settings); },
      [](const auto& o) { return SwitchText(o.lock_settings); }},
+    TextSetting<&SessionOptions::s3_endpoint, kEndpoint>("s3_endpoint", kAnAddress),
+    TextSetting<&SessionOptions::s3_region, kRegion>("s3_region", "a name such as 'eu-west-1'"),
+    SecretSetting<&SessionOptions::s3_access_key_id>("s3_access_key_id"),
+    SecretSetting<&SessionOptions::s3_secret_access_key>("s3_secret_access_key"),
+    SecretSetting<&SessionOptions::s3_session_token>("s3_session_token"),
+    TextSetting<&SessionOptions::gcs_endpoint, kEndpoint>("gcs_endpoint", kAnAddress),
+    SecretSetting<&SessionOptions::gcs_access_token>("gcs_access_token"),
+    SecretSetting<&SessionOptions::azure_storage_connection_string>(
+        "azure_storage_connection_string"),
+    {"http_timeout", "a time such as '500ms', '30s' or '2min', or 0 for none",
+     [](auto& o, auto text) { return ParseDuration(text, &o.http_timeout); },
+     [](const auto& o) { return Concat(o.http_timeout.count(), "ms"); }},
+    {"http_retries", "a number from 0 to 100",
+     [](auto& o, auto text) { return ParseCount(text, 0, 100, &o.http_retries); },
+     [](const auto& o) { return std::to_string(o.http_retries); }},
+    TextSetting<&SessionOptions::ca_cert_file, kOneLine>("ca_cert_file", "a path"),
     {"optimizer", "true or false",
      [](auto& o, auto text) { return ParseSwitch(text, &o.optimizer); },
      [](const auto& o) { return SwitchText(o.optimizer); }},
@@ -223,7 +286,8 @@ Result<const Setting*> FindSetting(std::string_view name) {
 Status SessionOptions::Set(std::string_view name, std::string_view value) {
   ASSIGN_OR_RETURN(const Setting* setting, FindSetting(name));
   if (setting->set(*this, value)) return Status::OK();
-  return Error(ErrorCode::kInvalidArgument, setting->name, " cannot be ", QuoteString(value))
+  return Error(ErrorCode::kInvalidArgument, setting->name, " cannot be ",
+               setting->is_secret ? "that" : QuoteString(value))
       .Hint("write ", setting->accepts)
       .ToStatus();
 }

@@ -11,6 +11,7 @@
 #include "io/local_file.h"
 #include "io/paths.h"
 #include "io/read_errors.h"
+#include "io/remote/url.h"
 
 namespace bowstring {
 namespace {
@@ -19,7 +20,6 @@ namespace fs = std::filesystem;
 using arrow::fs::FileInfo;
 using arrow::fs::FileType;
 
-// Only local files are enabled.
 arrow::fs::FileSystem& FileSystem() {
   static const auto local = std::make_shared<arrow::fs::LocalFileSystem>();
   return *local;
@@ -43,13 +43,9 @@ Result<FileInfo> InfoOf(const std::string& path, const Result<struct stat>& stat
 }  // namespace
 
 Result<std::string> AbsolutePath(const std::string& path) {
-  if (IsUrl(path)) {
-    return Error(ErrorCode::kNotSupported, QuoteString(path), " is a URL")
-        .Detail("only local files are enabled")
-        .ToStatus();
-  }
   if (path.empty() || path.find('\0') != std::string::npos)
     return Error(ErrorCode::kInvalidArgument, "a path is empty or holds a NUL").ToStatus();
+  if (IsUrl(path)) return StorageOf(path).Map([&](Storage) { return path; });
   const char* home = std::getenv("HOME");
   std::error_code failure;
   const fs::path absolute = fs::absolute(
@@ -60,12 +56,18 @@ Result<std::string> AbsolutePath(const std::string& path) {
       .ToStatus();
 }
 
-FileAccess::FileAccess(const SessionOptions& options) {
+FileAccess::FileAccess(const SessionOptions& options)
+    : options_(std::make_shared<const SessionOptions>(options)) {
   const std::vector<std::string>& folders = options.allowed_directories;
   if (options.file_access && folders.empty()) return;
   Bounds bounds;
-  if (std::error_code ignored; options.file_access)
-    bounds = {{folders.begin(), folders.end()}, fs::current_path(ignored)};
+  if (std::error_code ignored; options.file_access) {
+    for (const std::string& folder : folders) {
+      if (IsUrl(folder)) bounds.allowed_urls.push_back(folder);
+      if (!IsUrl(folder)) bounds.allowed.emplace_back(folder);
+    }
+    bounds.working_folder = fs::current_path(ignored);
+  }
   bounds_ = std::make_shared<const Bounds>(std::move(bounds));
 }
 
@@ -77,6 +79,10 @@ Result<std::vector<std::string>> FileAccess::PinFolders(
   };
   for (const std::string& folder : folders) {
     ASSIGN_OR_RETURN(const fs::path real, Resolve(folder));
+    if (IsUrl(folder)) {
+      add(real);
+      continue;
+    }
     ASSIGN_OR_RETURN(const std::string absolute, AbsolutePath(folder));
     fs::path given = fs::path(absolute).lexically_normal();
     if (!given.has_filename()) given = given.parent_path();
@@ -98,11 +104,11 @@ bool FileAccess::MayPassThrough(const fs::path& path) const {
 }
 
 Status FileAccess::Denied(const std::string& path) const {
-  const auto quoted = [](const fs::path& folder) { return QuoteString(folder.string()); };
+  std::vector<std::string> allowed = bounds_->allowed_urls;
+  Extend(&allowed, bounds_->allowed);
   return Error(ErrorCode::kAccessDenied, "access to ", QuoteString(path), " is not allowed")
-      .Detail(bounds_->allowed.empty()
-                  ? "file_access is off"
-                  : "files are confined to " + JoinTexts(Map(bounds_->allowed, quoted)))
+      .Detail(allowed.empty() ? "file_access is off"
+                              : "files are confined to " + JoinTexts(Map(allowed, QuoteString)))
       .ToStatus();
 }
 
@@ -142,12 +148,14 @@ Result<fs::path> FileAccess::Follow(const std::string& path) const {
 }
 
 Result<fs::path> FileAccess::Resolve(const std::string& path) const {
+  if (IsUrl(path)) return ResolveUrl(path).As<fs::path>();
   ASSIGN_OR_RETURN(fs::path real, Follow(path));
   if (!Allows(real)) return Denied(path);
   return real;
 }
 
 Result<FileInfo> FileAccess::Info(const std::string& path) const {
+  if (IsUrl(path)) return InfoOfUrl(path);
   if (!is_confined()) return FileSystem().GetFileInfo(path);
   const Result<fs::path> real = Follow(path);
   if (ErrnoFromStatus(real.status()) == ELOOP) return FileInfo(path, FileType::NotFound);
@@ -159,6 +167,7 @@ Result<FileInfo> FileAccess::Info(const std::string& path) const {
 }
 
 Result<std::vector<FileInfo>> FileAccess::List(const std::string& folder) const {
+  if (IsUrl(folder)) return ListUrl(folder);
   const auto open = [](const fs::path& real) { return Folder::Open(real); };
   ASSIGN_OR_RETURN(const Folder opened,
                    is_confined() ? Resolve(folder).Map(open) : Folder::OpenThroughLinks(folder));
@@ -182,6 +191,10 @@ Result<FileDescriptor> FileAccess::OpenDescriptor(const std::string& path) const
 }
 
 Result<RangeFilePtr> FileAccess::Open(const std::string& path, const std::string& name) const {
+  if (IsUrl(path)) {
+    ASSIGN_OR_RETURN(const ObjectStorePtr store, StoreOf(path));
+    return store->Open({FileInfo(path, FileType::File)});
+  }
   ASSIGN_OR_RETURN(FileDescriptor file, OpenDescriptor(path));
   struct stat status{};
   if (fstat(file.fd(), &status) != 0) return StatusFromErrno();

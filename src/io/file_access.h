@@ -1,5 +1,5 @@
-// The one way to files, which keeps to the settings file_access and allowed_directories. Info, List
-// and Open are all that reading needs of a file system, so another kind of storage is added there.
+// The one way to files, which keeps to the settings file_access and allowed_directories. A path is
+// local, or it is a URL that an ObjectStore serves.
 #pragma once
 
 #include <filesystem>
@@ -12,10 +12,13 @@
 #include "bowstring/options.h"
 #include "io/folder.h"
 #include "io/range_file.h"
+#include "io/remote/object_store.h"
 
 namespace bowstring {
 
-// Fails for a URL. Expands `~`, and fixes the path against a change of working directory.
+class ObjectTree;
+
+// Expands `~`, and fixes the path against a change of working directory. A URL stays as it is.
 Result<std::string> AbsolutePath(const std::string& path);
 
 // Where access is confined, a path is resolved without looking at anything outside the allowed
@@ -39,14 +42,24 @@ class FileAccess {
 
   // These take absolute paths. The folders on the way to an allowed one have an `Info` too.
   Result<arrow::fs::FileInfo> Info(const std::string& path) const;
-  // What is in the folder. A link is given as itself, of an unknown type.
+  // What is in the folder. A link is given as itself, of an unknown type. In an object store, a
+  // folder that does not exist is empty.
   Result<std::vector<arrow::fs::FileInfo>> List(const std::string& folder) const;
   // `name` is what messages call the file.
   Result<RangeFilePtr> Open(const std::string& path, const std::string& name) const;
 
+  // Fails if the URL is out of bounds. Sends no request.
+  Result<ObjectStorePtr> StoreOf(const std::string& url) const;
+  // A copy whose Info and List answer from one listing of the URLs that start with `prefix`, for
+  // everything in the folder that the prefix ends in.
+  Result<FileAccess> WithListing(const std::string& prefix, ListDepth depth) const;
+  // The version that this listing has shown, if any.
+  std::string ListedVersion(const std::string& url) const;
+
  private:
   struct Bounds {
     std::vector<std::filesystem::path> allowed;
+    std::vector<std::string> allowed_urls;
     std::filesystem::path working_folder;
   };
 
@@ -56,7 +69,13 @@ class FileAccess {
   Result<std::filesystem::path> Follow(const std::string& path) const;
   Result<FileDescriptor> OpenDescriptor(const std::string& path) const;
 
+  Result<std::string> ResolveUrl(const std::string& url) const;
+  Result<arrow::fs::FileInfo> InfoOfUrl(const std::string& url) const;
+  Result<std::vector<arrow::fs::FileInfo>> ListUrl(const std::string& folder) const;
+
+  SharedOptions options_;
   std::shared_ptr<const Bounds> bounds_;
+  std::shared_ptr<const ObjectTree> listing_;
 };
 
 }  // namespace bowstring

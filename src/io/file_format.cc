@@ -5,6 +5,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "io/paths.h"
 
 namespace bowstring {
 namespace {
@@ -34,7 +35,8 @@ std::string LastExtension(const std::filesystem::path& path) {
   return extension.empty() ? "" : FoldCase(extension.substr(1));
 }
 
-std::filesystem::path WithoutCompression(const std::filesystem::path& path) {
+std::filesystem::path WithoutCompression(const std::string& name) {
+  const std::filesystem::path path = WithoutQuery(name);
   return CompressionOfName(path) == Compression::UNCOMPRESSED ? path : path.stem();
 }
 
@@ -83,7 +85,7 @@ std::optional<FileFormat> FormatOfMagic(std::string_view start) {
 }
 
 Compression CompressionOfName(const std::string& path) {
-  const std::string extension = LastExtension(path);
+  const std::string extension = LastExtension(WithoutQuery(path));
   if (extension == "gz" || extension == "gzip") return Compression::GZIP;
   return extension == "zst" || extension == "zstd" ? Compression::ZSTD : Compression::UNCOMPRESSED;
 }

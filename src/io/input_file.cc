@@ -5,14 +5,18 @@
 
 #include <arrow/buffer.h>
 #include <arrow/filesystem/filesystem.h>
+#include <arrow/io/buffered.h>
 #include <arrow/io/compressed.h>
 #include <arrow/util/compression.h>
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
+#include "bowstring/secrets.h"
 #include "common/errno_status.h"
 #include "io/file_access.h"
 #include "io/file_pool.h"
+#include "io/paths.h"
 #include "io/read_ahead.h"
 #include "io/spool.h"
 #include "runtime/fork_safe_mutex.h"
@@ -33,11 +37,15 @@ struct InputFile::State {
   std::string name;
   arrow::fs::FileInfo info;
   Opener open;
+  // The ETag or the like of a remote file, if it was known from the start.
+  std::string tag;
 
   // What the first opening has found.
   ForkSafeMutex mutex;
   std::optional<std::string> version;
   std::optional<Compression> compression;
+  // It checks its own version, and holds no connection.
+  RangeFilePtr remote;
 };
 
 InputFile::InputFile(std::string name, const arrow::fs::FileInfo& info, Opener open)
@@ -45,8 +53,40 @@ InputFile::InputFile(std::string name, const arrow::fs::FileInfo& info, Opener o
 
 InputFile::InputFile(const std::string& name, const arrow::fs::FileInfo& info,
                      const FileAccess& access)
-    : InputFile(name, info,
-                [access, path = info.path(), name] { return access.Open(path, name); }) {}
+    : InputFile(IsUrl(info.path())
+                    ? InputFile(ObjectInfo{info, access.ListedVersion(info.path())}, access)
+                    : InputFile(name, info, [access, path = info.path(), name] {
+                        return access.Open(path, name);
+                      })) {}
+
+InputFile::InputFile(const ObjectInfo& known, const FileAccess& access)
+    : InputFile(MaskSecrets(known.file.path()), known.file,
+                [store = access.StoreOf(known.file.path()), known]() -> Result<RangeFilePtr> {
+                  RETURN_IF_ERROR(store);
+                  return (*store)->Open(known);
+                }) {
+  state_->tag = known.version;
+}
+
+Result<InputFile> InputFile::OfUrl(const std::string& url, const FileAccess& access) {
+  InputFile file = OfKnownSize(url, -1, access);
+  ASSIGN_OR_RETURN(const RangeFilePtr opened, file.OpenStored());
+  ASSIGN_OR_RETURN(const int64_t size, opened->GetSize());
+  file.state_->info.set_size(size);
+  file.state_->tag = opened->version();
+  return file;
+}
+
+std::optional<InputFile> InputFile::OfVersion(const std::string& version,
+                                              const FileAccess& access) {
+  static const RE2 parts(R"(([^\x00]+)\x00(\d+) tag (.+))", RE2::Latin1);
+  std::string url, tag;
+  int64_t size = 0;
+  if (!RE2::FullMatch(version, parts, &url, &size, &tag)) return std::nullopt;
+  arrow::fs::FileInfo info(url, arrow::fs::FileType::File);
+  info.set_size(size);
+  return InputFile(ObjectInfo{info, tag}, access);
+}
 
 InputFile InputFile::OfKnownSize(const std::string& path, int64_t size, const FileAccess& access) {
   arrow::fs::FileInfo info(path, arrow::fs::FileType::File);
@@ -56,6 +96,7 @@ InputFile InputFile::OfKnownSize(const std::string& path, int64_t size, const Fi
 
 Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path,
                                                    const FileAccess& access) {
+  if (IsUrl(path)) return std::nullopt;
   if (access.is_confined()) {
     if (path == "-") return access.Denied(path);
     return std::nullopt;
@@ -80,6 +121,7 @@ Result<std::optional<InputFile>> InputFile::OfPipe(const std::string& path,
 
 const std::string& InputFile::name() const { return state_->name; }
 const std::string& InputFile::path() const { return state_->info.path(); }
+bool InputFile::is_remote() const { return IsUrl(path()); }
 int64_t InputFile::size() const { return state_->info.size(); }
 
 double InputFile::EstimateDecompressedSize() const {
@@ -89,10 +131,18 @@ double InputFile::EstimateDecompressedSize() const {
 }
 
 std::string InputFile::Version() const {
+  if (!state_->tag.empty()) return Concat(path(), '\0', size(), " tag ", state_->tag);
   return Concat(path(), '\0', size(), ' ', state_->info.mtime().time_since_epoch().count());
 }
 
 Result<RangeFilePtr> InputFile::OpenStored() const {
+  if (is_remote()) {
+    const std::scoped_lock lock(state_->mutex);
+    if (state_->remote == nullptr) {
+      ASSIGN_OR_RETURN(state_->remote, state_->open());
+    }
+    return state_->remote;
+  }
   ASSIGN_OR_RETURN(RangeFilePtr file, state_->open());
   const std::string version = file->version();
   const std::scoped_lock lock(state_->mutex);
@@ -101,7 +151,6 @@ Result<RangeFilePtr> InputFile::OpenStored() const {
   return file;
 }
 
-// It is remembered, as each look at a remote file's first bytes would be a request.
 Result<Compression> InputFile::CompressionOf(RangeFile* stored) const {
   if (const std::scoped_lock lock(state_->mutex); state_->compression) return *state_->compression;
   ASSIGN_OR_RETURN(const auto start, stored->ReadAt(0, 4));
@@ -118,6 +167,11 @@ Result<std::shared_ptr<arrow::io::InputStream>> InputFile::OpenStream(
       ASSIGN_OR_RETURN(file, WithSequentialReadAhead(std::move(file), *scanning));
     }
     ASSIGN_OR_RETURN(auto stored, arrow::io::RandomAccessFile::GetStream(file, 0, INT64_MAX));
+    if (is_remote() && scanning == nullptr) {
+      constexpr int64_t kWorthARequest = 1 << 20;
+      ASSIGN_OR_RETURN(stored,
+                       arrow::io::BufferedInputStream::Create(kWorthARequest, FilePool(), stored));
+    }
     if (compression == Compression::UNCOMPRESSED) return stored;
     ASSIGN_OR_RETURN(const auto codec, arrow::util::Codec::Create(compression));
     return arrow::io::CompressedInputStream::Make(codec.get(), stored, FilePool());
@@ -127,6 +181,8 @@ Result<std::shared_ptr<arrow::io::InputStream>> InputFile::OpenStream(
 Result<RangeFilePtr> InputFile::OpenSeekable() const {
   return GuardRead(name(), [&]() -> Result<RangeFilePtr> {
     ASSIGN_OR_RETURN(RangeFilePtr file, OpenStored());
+    // A look at the first bytes would be one more request.
+    if (is_remote() && CompressionOfName(name()) == Compression::UNCOMPRESSED) return file;
     ASSIGN_OR_RETURN(const Compression compression, CompressionOf(file.get()));
     if (compression == Compression::UNCOMPRESSED) return file;
     ASSIGN_OR_RETURN(auto stream, OpenStream());

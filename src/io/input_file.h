@@ -17,6 +17,7 @@ namespace bowstring {
 
 class FileAccess;
 class TaskContext;
+struct ObjectInfo;
 
 // Cheap to copy, and thread-safe. It and its copies read only the version that was first opened.
 // Only a pipe stays open between reads. Failures name the file.
@@ -33,12 +34,19 @@ class InputFile {
   // storage before it is read. The path is absolute.
   static InputFile OfKnownSize(const std::string& path, int64_t size, const FileAccess& access);
 
+  // Asks the server for the size and the version, and keeps the bytes that come with the answer.
+  static Result<InputFile> OfUrl(const std::string& url, const FileAccess& access);
+  // The remote file that had this Version() in another process. Nothing unless reads can check
+  // that.
+  static std::optional<InputFile> OfVersion(const std::string& version, const FileAccess& access);
+
   // Nothing unless the path is `-` or a pipe. Standard input keeps its bytes for the whole process.
   static Result<std::optional<InputFile>> OfPipe(const std::string& path, const FileAccess& access);
 
   const std::string& name() const;
   // Absolute; empty for a pipe.
   const std::string& path() const;
+  bool is_remote() const;
   // Of the bytes as they are stored. A guess for a pipe.
   int64_t size() const;
   double EstimateDecompressedSize() const;
@@ -54,6 +62,8 @@ class InputFile {
 
  private:
   struct State;
+
+  InputFile(const ObjectInfo& known, const FileAccess& access);
 
   Result<RangeFilePtr> OpenStored() const;
   Result<Compression> CompressionOf(RangeFile* stored) const;

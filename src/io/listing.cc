@@ -9,9 +9,11 @@
 #include <fnmatch.h>
 #include <re2/re2.h>
 
+#include "bowstring/secrets.h"
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "io/data_files.h"
+#include "io/paths.h"
 #include "io/table_formats.h"
 #include "runtime/cancellation.h"
 
@@ -164,6 +166,45 @@ Parts FoldersOf(const std::string& file, const std::string& base) {
   return {folders.begin() + static_cast<std::ptrdiff_t>(first), folders.end()};
 }
 
+// Nothing if the URL may be a folder or a glob instead.
+Result<std::optional<InputFile>> FileAtUrl(const std::string& url, const FileAccess& access) {
+  const bool is_http = IsHttpUrl(url);
+  if (!is_http && (url.ends_with('/') || HasWildcard(url) || PartsOf(url).size() <= 2))
+    return std::nullopt;
+  Result<InputFile> file = GuardRead(url, [&] { return InputFile::OfUrl(url, access); });
+  if (file.ok() && (is_http || file->size() > 0)) return std::optional(*file);
+  // Hadoop marks a folder with an empty file, and S3 may deny a key that does not exist.
+  const ErrorCode code = Diagnostic::From(file.status()).code;
+  const bool may_be_folder =
+      file.ok() || code == ErrorCode::kFileNotFound || code == ErrorCode::kAccessDenied;
+  if (!is_http && may_be_folder && access.Info(url + '/').ValueOr({}).IsDirectory())
+    return std::nullopt;
+  RETURN_IF_ERROR(file);
+  return std::optional(*file);
+}
+
+// Where a walk starts.
+struct WalkStart {
+  FileAccess access;
+  FileInfo folder;
+  Parts pattern;
+};
+
+// One listing has all that the URL may match: the keys that start as it does before its wildcards.
+Result<WalkStart> ListForPattern(const std::string& url, const FileAccess& access) {
+  const size_t wildcard = url.find_first_of("*?[");
+  const std::string prefix = HasWildcard(url) ? url.substr(0, wildcard) : JoinPath(url, "");
+  const FileInfo folder(prefix.substr(0, prefix.rfind('/')), arrow::fs::FileType::Directory);
+  RETURN_IF_ERROR(access.Resolve(url));
+  const Parts pattern = PartsOf(url.substr(folder.path().size()));
+  if (pattern.size() == 1 && pattern[0] != "**" && !url.ends_with('/')) {
+    ASSIGN_OR_RETURN(FileAccess listed, access.WithListing(prefix, ListDepth::kChildren));
+    if (!listed.Info(url).ValueOr({}).IsDirectory()) return WalkStart{listed, folder, pattern};
+  }
+  ASSIGN_OR_RETURN(FileAccess listed, access.WithListing(prefix, ListDepth::kAll));
+  return WalkStart{std::move(listed), folder, pattern};
+}
+
 }  // namespace
 
 Result<PathPattern> PathPattern::Make(const std::string& path, FileAccess access) {
@@ -177,14 +218,32 @@ Result<PathPattern> PathPattern::Make(const std::string& path, FileAccess access
 
 Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> format) const {
   if (pipe_) return std::vector<ListedFile>{{*pipe_}};
+  if (IsUrl(absolute_)) return ListRemote(format);
   ASSIGN_OR_RETURN(const FileInfo info,
                    GuardRead(written_, [&] { return access_.Info(absolute_); }));
   if (info.IsFile())
     return std::vector<ListedFile>{{{written_, info, access_}, FoldersOf(absolute_, "")}};
-  GlobWalker walker(access_);
-  RETURN_IF_ERROR(GuardRead(written_, [&] {
-    return walker.Match(FileInfo("/", arrow::fs::FileType::Directory), PartsOf(absolute_));
-  }));
+  return Walk(access_, FileInfo("/", arrow::fs::FileType::Directory), PartsOf(absolute_), info,
+              format);
+}
+
+Result<std::vector<ListedFile>> PathPattern::ListRemote(std::optional<FileFormat> format) const {
+  ASSIGN_OR_RETURN(const std::optional<InputFile> file, FileAtUrl(absolute_, access_));
+  if (file) return std::vector<ListedFile>{{*file, FoldersOf(WithoutQuery(absolute_), "")}};
+  ASSIGN_OR_RETURN(const WalkStart start, ListForPattern(absolute_, access_));
+  FileInfo info = start.folder;
+  if (!start.pattern.empty()) {
+    const std::string whole = JoinPath(start.folder.path(), JoinTexts(start.pattern, "/"));
+    ASSIGN_OR_RETURN(info, start.access.Info(whole));
+  }
+  return Walk(start.access, start.folder, start.pattern, info, format);
+}
+
+Result<std::vector<ListedFile>> PathPattern::Walk(const FileAccess& access, const FileInfo& start,
+                                                  const Parts& pattern, const FileInfo& info,
+                                                  std::optional<FileFormat> format) const {
+  GlobWalker walker(access);
+  RETURN_IF_ERROR(GuardRead(written_, [&] { return walker.Match(start, pattern); }));
   RETURN_IF_ERROR(CheckNoTableFormat(info, walker.found, &walker.tables));
   // Names are as relative as the pattern was.
   const size_t added = absolute_.ends_with(written_) ? absolute_.size() - written_.size() : 0;
@@ -218,7 +277,7 @@ Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> form
         .ToStatus();
   }
   return Map(walker.found, [&](const auto& entry) {
-    return ListedFile{{entry.first.substr(added), entry.second, access_},
+    return ListedFile{{entry.first.substr(added), entry.second, access},
                       FoldersOf(entry.first, walker.base)};
   });
 }
@@ -229,12 +288,14 @@ const std::string& PathPattern::Path() const {
 
 std::string PathPattern::Alias() const {
   if (written_ == "-") return "stdin";
+  if (IsUrl(absolute_)) return AliasOf(absolute_, false);
   const Result<FileInfo> info = access_.Info(absolute_);
   return AliasOf(absolute_, info.ok() && info->type() != arrow::fs::FileType::NotFound);
 }
 
 std::string PathPattern::AliasOf(const std::string& absolute, bool exists) {
-  Parts parts = PartsOf(std::filesystem::path(absolute).lexically_normal());
+  Parts parts =
+      PartsOf(std::filesystem::path(MaskSecrets(WithoutQuery(absolute))).lexically_normal());
   while (!exists && !parts.empty() && HasWildcard(parts.back())) parts.pop_back();
   return parts.empty() ? "files" : StemOf(parts.back());
 }

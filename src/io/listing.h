@@ -37,6 +37,14 @@ class PathPattern {
  private:
   explicit PathPattern(FileAccess access) : access_(std::move(access)) {}
 
+  Result<std::vector<ListedFile>> ListRemote(std::optional<FileFormat> format) const;
+  // The files that match `pattern` below `start`. `info` is that of the whole path as it is
+  // written.
+  Result<std::vector<ListedFile>> Walk(const FileAccess& access, const arrow::fs::FileInfo& start,
+                                       const std::vector<std::string>& pattern,
+                                       const arrow::fs::FileInfo& info,
+                                       std::optional<FileFormat> format) const;
+
   FileAccess access_;
   std::string written_;
   std::string absolute_;

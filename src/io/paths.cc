@@ -11,6 +11,15 @@ bool IsUrl(std::string_view path) {
   return RE2::PartialMatch(path, url);
 }
 
+bool IsHttpUrl(std::string_view path) {
+  return AsciiEqualsIgnoreCase(path.substr(0, 7), "http://") ||
+         AsciiEqualsIgnoreCase(path.substr(0, 8), "https://");
+}
+
+std::string WithoutQuery(std::string_view path) {
+  return std::string(IsHttpUrl(path) ? path.substr(0, path.find_first_of("?#")) : path);
+}
+
 std::string JoinPath(std::string_view folder, std::string_view relative) {
   return Concat(folder, folder.ends_with('/') ? "" : "/", relative);
 }

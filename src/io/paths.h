@@ -9,6 +9,12 @@ namespace bowstring {
 // Whether it starts with a scheme, as s3://bucket/key does.
 bool IsUrl(std::string_view path);
 
+// Whether it starts with http:// or https://. Only such a URL has a query and is percent-encoded.
+bool IsHttpUrl(std::string_view path);
+
+// The path without the query and the fragment that it may have if it is such a URL.
+std::string WithoutQuery(std::string_view path);
+
 // With one slash between the two.
 std::string JoinPath(std::string_view folder, std::string_view relative);
 

@@ -20,11 +20,7 @@ class SpoolFile : public RangeFile {
   using Pull = std::function<Result<int64_t>(int64_t most, uint8_t* out)>;
 
   static Result<RangeFilePtr> Make(Pull pull) {
-    std::error_code ignored;
-    std::string name = std::filesystem::temp_directory_path(ignored) / "bowstring-XXXXXX";
-    FileDescriptor copy(mkostemp(name.data(), O_CLOEXEC));
-    if (copy.closed()) return StatusFromErrno().WithMessage("cannot create ", name);
-    unlink(name.c_str());
+    ASSIGN_OR_RETURN(FileDescriptor copy, MakeTemporaryFile());
     ASSIGN_OR_RETURN(auto writer, arrow::io::FileOutputStream::Open(copy.fd()));
     copy.Detach();
     return std::make_shared<SpoolFile>(std::move(pull), std::move(writer));
@@ -67,6 +63,24 @@ class SpoolFile : public RangeFile {
 };
 
 }  // namespace
+
+Result<FileDescriptor> MakeTemporaryFile() {
+  std::error_code ignored;
+  std::string name = std::filesystem::temp_directory_path(ignored) / "bowstring-XXXXXX";
+  FileDescriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (file.closed()) return StatusFromErrno().WithMessage("cannot create ", name);
+  unlink(name.c_str());
+  return file;
+}
+
+Status WriteToDescriptor(const FileDescriptor& file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const int64_t count = write(file.fd(), bytes.data(), bytes.size());
+    if (count < 0 && errno != EINTR) return StatusFromErrno();
+    bytes.remove_prefix(std::max<int64_t>(count, 0));
+  }
+  return Status::OK();
+}
 
 Result<RangeFilePtr> Spool(std::shared_ptr<arrow::io::InputStream> stream) {
   return SpoolFile::Make(

@@ -8,7 +8,11 @@
 
 namespace bowstring {
 
-// The copy has no name, and is in the system's temporary folder. The stream is read only as far as
+// It has no name, and is in the system's temporary folder.
+Result<FileDescriptor> MakeTemporaryFile();
+Status WriteToDescriptor(const FileDescriptor& file, std::string_view bytes);
+
+// The copy is such a file. The stream is read only as far as
 // asked; asking for the size reads it all.
 Result<RangeFilePtr> Spool(std::shared_ptr<arrow::io::InputStream> stream);
 

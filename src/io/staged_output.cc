@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/identifier.h"
+#include "io/paths.h"
 #include "io/staging.h"
 
 namespace bowstring {
@@ -56,6 +57,18 @@ Status Unlink(const fs::path& path, const FileAccess& access, int flags) {
 
 constexpr int kNewFile = O_WRONLY | O_CREAT | O_EXCL;
 
+Result<bool> WriteObject(const std::string& url, const FileAccess& access, IfTaken if_taken,
+                         const FillFile& fill) {
+  bool is_made = false;
+  RETURN_IF_ERROR(Writing(url, [&] {
+    RETURN_IF_ERROR(CheckWriteAllowed(url, access));
+    if (url.ends_with('/')) return StatusFromErrno(EISDIR);
+    ASSIGN_OR_RETURN(const ObjectStorePtr store, access.StoreOf(url));
+    return store->Write(url, if_taken, fill).Value(&is_made);
+  }));
+  return is_made;
+}
+
 }  // namespace
 
 Status WriteNewFile(const Folder& folder, const std::string& name, const FillFile& fill) {
@@ -64,6 +77,7 @@ Status WriteNewFile(const Folder& folder, const std::string& name, const FillFil
 }
 
 Result<bool> CreateFile(const std::string& path, const FileAccess& access, const FillFile& fill) {
+  if (IsUrl(path)) return WriteObject(path, access, IfTaken::kKeep, fill);
   bool is_made = false;
   RETURN_IF_ERROR(Writing(path, [&] {
     ASSIGN_OR_RETURN(const fs::path real, ResolveTarget(path, access));
@@ -76,29 +90,47 @@ Result<bool> CreateFile(const std::string& path, const FileAccess& access, const
   return is_made;
 }
 
+Status CreateUniqueFile(const std::string& path, const FileAccess& access, const FillFile& fill) {
+  if (IsUrl(path)) return WriteObject(path, access, IfTaken::kReplace, fill).status();
+  ASSIGN_OR_RETURN(const bool is_made, CreateFile(path, access, fill));
+  return is_made ? Status::OK() : Writing(path, [] { return StatusFromErrno(EEXIST); });
+}
+
 Status RemoveFile(const std::string& path, const FileAccess& access) {
   return Writing(path, [&] {
+    if (IsUrl(path)) {
+      ASSIGN_OR_RETURN(const ObjectStorePtr store, access.StoreOf(path));
+      return store->Remove(path);
+    }
     const Status status = Unlink(path, access, 0);
     return ErrnoFromStatus(status) == ENOENT ? Status::OK() : status;
   });
 }
 
 void RemoveEmptyFolder(const std::string& path, const FileAccess& access) {
-  std::ignore = Unlink(path, access, AT_REMOVEDIR);
+  if (!IsUrl(path)) std::ignore = Unlink(path, access, AT_REMOVEDIR);
 }
 
 bool IsWrittenDirectly(const std::string& path, const FileAccess& access) {
   std::error_code ignored;
-  return !access.is_confined() &&
+  return !access.is_confined() && !IsUrl(path) &&
          (path == "/dev/stdout" || fs::is_other(AbsolutePath(path).ValueOr(""), ignored));
 }
 
 Status CheckWriteAllowed(const std::string& path, const FileAccess& access) {
+  if (IsUrl(path)) {
+    RETURN_IF_ERROR(access.Resolve(path));
+    if (!IsHttpUrl(path)) return Status::OK();
+    return Error(ErrorCode::kNotSupported, "cannot write ", QuoteString(path))
+        .Detail("HTTP serves only to read single files")
+        .ToStatus();
+  }
   if (!access.is_confined()) return Status::OK();
   return Writing(path, [&] { return ResolveTarget(path, access).status(); });
 }
 
 Status ReplaceFile(const std::string& path, const FileAccess& access, const FillFile& fill) {
+  if (IsUrl(path)) return WriteObject(path, access, IfTaken::kReplace, fill).status();
   return Writing(path, [&] {
     if (IsWrittenDirectly(path, access)) {
       ASSIGN_OR_RETURN(const std::string absolute, AbsolutePath(path));

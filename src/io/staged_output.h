@@ -17,8 +17,13 @@ Status WriteNewFile(const Folder& folder, const std::string& name, const FillFil
 
 // Makes a file that appears whole or not at all, and the folders on the way to it. It survives a
 // power cut once this returns. False if the path is taken: of writers that race for it, exactly one
-// gets true.
+// gets true. A store that cannot promise this fails with not_supported. After a failure to reach a
+// server the file may still appear, so keep whatever it refers to.
 Result<bool> CreateFile(const std::string& path, const FileAccess& access, const FillFile& fill);
+
+// The same for a name that no other writer will choose, such as a random one. Every store can do
+// it.
+Status CreateUniqueFile(const std::string& path, const FileAccess& access, const FillFile& fill);
 
 // It is no failure if there is no such file. A link is removed, and not what it leads to.
 Status RemoveFile(const std::string& path, const FileAccess& access);

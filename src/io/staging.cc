@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "common/identifier.h"
+#include "io/paths.h"
 
 namespace bowstring {
 
@@ -39,19 +40,23 @@ Status StagingName::ExchangeWith(const std::string& target) const {
 
 Result<fs::path> ResolveTarget(const std::string& path, const FileAccess& access) {
   ASSIGN_OR_RETURN(fs::path real, access.Resolve(path));
+  if (IsUrl(path))
+    return Error(ErrorCode::kNotSupported, "this write needs a local path, and not ",
+                 QuoteString(path))
+        .ToStatus();
   if (!real.has_filename()) return StatusFromErrno(EISDIR);
   if (access.is_confined() && !access.Resolve(real.parent_path()).ok()) return access.Denied(path);
   return real;
 }
 
 Result<WriteTarget> FindTarget(const std::string& path, const FileAccess& access,
-                          Folder::IfMissing if_missing) {
+                               Folder::IfMissing if_missing) {
   ASSIGN_OR_RETURN(const fs::path real, ResolveTarget(path, access));
   ASSIGN_OR_RETURN(Folder folder, Folder::Open(real.parent_path(), if_missing));
   const Result<struct stat> old = folder.StatusOf(real.filename());
   if (ErrnoFromStatus(old.status()) != ENOENT) RETURN_IF_ERROR(old);
   return WriteTarget{std::move(folder), real.filename(),
-                old.ok() ? std::optional(old->st_mode) : std::nullopt};
+                     old.ok() ? std::optional(old->st_mode) : std::nullopt};
 }
 
 Status KeepPermissions(const WriteTarget& target, const FileDescriptor& staged) {

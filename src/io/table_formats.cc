@@ -8,6 +8,7 @@
 #include <re2/re2.h>
 
 #include "common/identifier.h"
+#include "io/background_task.h"
 #include "io/paths.h"
 #include "runtime/cancellation.h"
 
@@ -42,9 +43,28 @@ Status NotAFolderOfFiles(const std::string& folder, TableFormat format) {
       .ToStatus();
 }
 
+// The three looks are requests, and so are made at once. A store that cannot be reached is reported
+// by the listing that follows.
+std::optional<TableFormat> TableFormatOfUrl(const std::string& folder, const FileAccess& access) {
+  if (IsHttpUrl(folder) || folder.find('*') != std::string::npos) return std::nullopt;
+  constexpr auto kMarks = std::to_array({kDeltaFolder, kIcebergFolder, kHudiFolder});
+  std::array<bool, kMarks.size()> is_found{};
+  std::ignore = InBackground(kMarks.size(), [&](size_t i) {
+    const std::string mark = JoinPath(folder, kMarks.at(i));
+    is_found.at(i) = static_cast<TableFormat>(i) == TableFormat::kIceberg
+                         ? std::ranges::any_of(access.List(mark).ValueOr({}), IsIcebergMetadata)
+                         : access.Info(mark + '/').ValueOr({}).IsDirectory();
+    return Status::OK();
+  });
+  const auto* found = std::ranges::find(is_found, true);
+  if (found == is_found.end()) return std::nullopt;
+  return static_cast<TableFormat>(found - is_found.begin());
+}
+
 }  // namespace
 
 std::optional<TableFormat> TableFormatOf(const std::string& folder, const FileAccess& access) {
+  if (IsUrl(folder)) return TableFormatOfUrl(folder, access);
   const auto has = [&](const char* name) {
     return access.Info(JoinPath(folder, name)).ValueOr({}).IsDirectory();
   };
@@ -70,6 +90,7 @@ void TableFormatCheck::NoteListing(const std::string& folder,
 Status TableFormatCheck::Check(fs::path folder) {
   while (unmarked_.contains(folder) && subfolders_.contains(folder)) folder = folder.parent_path();
   if (checked_.contains(folder)) return Status::OK();
+  if (IsUrl(folder.native())) return CheckUrl(folder);
   // A link may lead into the middle of a table.
   for (fs::path at = access_.Resolve(folder).ValueOr(folder); checked_.insert(at).second;
        at = at.parent_path()) {
@@ -78,6 +99,16 @@ Status TableFormatCheck::Check(fs::path folder) {
   }
   checked_.insert(folder);
   return Status::OK();
+}
+
+Status TableFormatCheck::CheckUrl(std::string folder) {
+  std::vector<std::string> unknown;
+  for (; IsUrl(folder) && checked_.insert(folder).second; folder.resize(folder.rfind('/')))
+    unknown.push_back(folder);
+  return InBackground(unknown.size(), [&](size_t i) {
+    const std::optional<TableFormat> format = TableFormatOf(unknown[i], access_);
+    return format ? NotAFolderOfFiles(unknown[i], *format) : CheckStillWanted();
+  });
 }
 
 }  // namespace bowstring

@@ -30,6 +30,8 @@ class TableFormatCheck {
   Status Check(std::filesystem::path folder);
 
  private:
+  Status CheckUrl(std::string folder);
+
   const FileAccess& access_;
   std::unordered_set<std::string> unmarked_;
   // Those that are known not to be links.

@@ -27,8 +27,18 @@ Status CheckNoLooser(const SessionOptions& before, const SessionOptions& after) 
   if (after.file_access && !before.file_access) return Forbidden("turn file_access on", kWhy);
   if (after.allowed_directories.empty() && !before.allowed_directories.empty())
     return Forbidden("clear allowed_directories", kWhy);
-  if (after.temp_directory != before.temp_directory && FileAccess(before).is_confined())
-    return Forbidden("change temp_directory", "the access to files is confined");
+  if (!FileAccess(before).is_confined()) return Status::OK();
+  // Another server would make an allowed URL mean another place, and would be sent the credentials.
+  using Field = std::pair<std::string_view, std::string SessionOptions::*>;
+  for (const auto& [name, field] : std::initializer_list<Field>{
+           {"temp_directory", &SessionOptions::temp_directory},
+           {"s3_endpoint", &SessionOptions::s3_endpoint},
+           {"gcs_endpoint", &SessionOptions::gcs_endpoint},
+           {"azure_storage_connection_string", &SessionOptions::azure_storage_connection_string},
+           {"ca_cert_file", &SessionOptions::ca_cert_file}}) {
+    if (after.*field != before.*field)
+      return Forbidden(Concat("change ", name), "the access to files is confined");
+  }
   return Status::OK();
 }
 

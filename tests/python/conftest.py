@@ -1,8 +1,12 @@
 from contextlib import contextmanager
 
 import pytest
+from faulty_server import FaultyServer
+from servers import isolate_environment, run_minio
 
 import bowstring
+
+isolate_environment()
 
 
 def _tuples(frame):
@@ -55,3 +59,22 @@ def refused():
 def tuples():
     """The rows of a frame."""
     return _tuples
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    with run_minio(tmp_path_factory.mktemp("minio")) as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(minio):
+    """An empty bucket: `SessionContext(**bucket.settings)` reaches it at `bucket.url`."""
+    return minio.new_bucket()
+
+
+@pytest.fixture
+def proxy(minio):
+    """Stands in front of minio: give its `url` as s3_endpoint to see requests and inject faults."""
+    with FaultyServer(minio.port) as server:
+        yield server

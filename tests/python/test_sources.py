@@ -121,7 +121,7 @@ def test_an_external_table_follows_its_files(context, rows):
         ("'missing.csv'", "file_not_found"),
         ("'d/*.parquet'", "file_not_found"),
         ("'d'", "ambiguous_file"),
-        ("'s3://bucket/a.csv'", "not_supported"),
+        ("'ftp://127.0.0.1/a.csv'", "not_supported"),
         ("'book.xlsx'", "not_supported"),
         ("read_parquet('d/a.csv')", "invalid_file"),
         ("read_arrow('d/a.csv')", "invalid_file"),

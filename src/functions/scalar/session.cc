@@ -42,7 +42,8 @@ Result<BoundFunction> BindCurrentSetting(const CallSite& call) {
   ASSIGN_OR_RETURN(const std::string initial, SessionOptions().Get(name));
   LogicalType type = LogicalType::Varchar();
   if (initial == "true" || initial == "false") type = LogicalType::Boolean();
-  if (name == "threads" || name == "batch_size") type = LogicalType::BigInt();
+  if (name == "threads" || name == "batch_size" || name == "http_retries")
+    type = LogicalType::BigInt();
   ASSIGN_OR_RETURN(const Value value, CastValue(Value::String(text), type, call.context));
   return Giving(value, {LogicalType::Varchar()});
 }
