@@ -80,7 +80,12 @@ class FieldMatcher {
  private:
   // The elements of a list and the two parts of a map's entries are known by their positions.
   Result<FieldMapping> MapTo(const LakeField& field, int source, bool is_entry = false) const {
-    if (source < 0) return FieldMapping{.to = field.type};
+    if (source < 0 && field.is_nullable) return FieldMapping{.to = field.type};
+    if (source < 0) {
+      return Error(ErrorCode::kInvalidFile, QuoteString(file_), " lacks ", Quoted(field.name),
+                   ", which its table requires")
+          .ToStatus();
+    }
     ArrowType type = stored_[source]->type();
     FieldMapping mapping{source, LogicalType::Of(type), field.type};
     mapping.is_identity = mapping.from == mapping.to;

@@ -20,6 +20,30 @@ std::vector<size_t> LiveRowCounts(const std::vector<DataFile>& files) {
   return counts;
 }
 
+Status NotAsRecorded(const DataFile& file, const std::string& detail) {
+  return Error(ErrorCode::kInvalidFile, QuoteString(file.path), " is not what its table records")
+      .Detail(detail)
+      .ToStatus();
+}
+
+Result<TablePtr> OpenWithout(const Snapshot& snapshot,
+                             const Snapshot::DeletedRowsFinder& deleted_rows, size_t file) {
+  const DataFile& recorded = snapshot.files()[file];
+  ASSIGN_OR_RETURN(TablePtr table, snapshot.OpenFile(file));
+  const size_t rows = table->CountRows().value();
+  if (recorded.rows.value_or(rows) != rows)
+    return NotAsRecorded(recorded, Concat("it has ", rows, " rows, and not ", *recorded.rows));
+  if (recorded.deleted == 0) return table;
+  ASSIGN_OR_RETURN(std::vector<int64_t> deleted, deleted_rows(file));
+  if (!deleted.empty() && (deleted[0] < 0 || std::cmp_greater_equal(deleted.back(), rows)))
+    return NotAsRecorded(recorded, "a row is deleted that it does not have");
+  if (recorded.deleted.value_or(deleted.size()) != deleted.size()) {
+    return NotAsRecorded(
+        recorded, Concat(deleted.size(), " of its rows are deleted, and not ", *recorded.deleted));
+  }
+  return WithoutRows(std::move(table), std::move(deleted));
+}
+
 class SnapshotTable : public Table {
  public:
   SnapshotTable(SnapshotPtr snapshot, std::optional<TableSplit> split)
@@ -70,7 +94,8 @@ class SnapshotTable : public Table {
   using Opener = std::function<Result<TablePtr>(size_t)>;
 
   Opener LiveRowsFor(const TaskContext& query) const {
-    return [this, &query](size_t file) { return OpenLiveRows(*snapshot_, file, query); };
+    return std::bind_front(OpenWithout, std::cref(*snapshot_),
+                           snapshot_->DeletedRowsForScan(query));
   }
 
   FileTable::Definition Define(Opener open) const {
@@ -103,12 +128,6 @@ class SnapshotTable : public Table {
   mutable std::optional<FileTable> footers_;
 };
 
-Status NotAsRecorded(const DataFile& file, const std::string& detail) {
-  return Error(ErrorCode::kInvalidFile, QuoteString(file.path), " is not what its table records")
-      .Detail(detail)
-      .ToStatus();
-}
-
 }  // namespace
 
 TablePtr TableOfSnapshot(SnapshotPtr snapshot) {
@@ -120,20 +139,7 @@ TablePtr SplitOfSnapshot(SnapshotPtr snapshot, TableSplit split) {
 }
 
 Result<TablePtr> OpenLiveRows(const Snapshot& snapshot, size_t file, const TaskContext& query) {
-  const DataFile& recorded = snapshot.files()[file];
-  ASSIGN_OR_RETURN(TablePtr table, snapshot.OpenFile(file));
-  const size_t rows = table->CountRows().value();
-  if (recorded.rows.value_or(rows) != rows)
-    return NotAsRecorded(recorded, Concat("it has ", rows, " rows, and not ", *recorded.rows));
-  if (recorded.deleted == 0) return table;
-  ASSIGN_OR_RETURN(std::vector<int64_t> deleted, snapshot.DeletedRows(file, query));
-  if (!deleted.empty() && (deleted[0] < 0 || std::cmp_greater_equal(deleted.back(), rows)))
-    return NotAsRecorded(recorded, "a row is deleted that it does not have");
-  if (recorded.deleted.value_or(deleted.size()) != deleted.size()) {
-    return NotAsRecorded(
-        recorded, Concat(deleted.size(), " of its rows are deleted, and not ", *recorded.deleted));
-  }
-  return WithoutRows(std::move(table), std::move(deleted));
+  return OpenWithout(snapshot, snapshot.DeletedRowsForScan(query), file);
 }
 
 }  // namespace bowstring
