@@ -5,6 +5,7 @@ from faulty_server import FaultyServer
 from servers import isolate_environment, run_minio
 
 import bowstring
+from tests.iceberg import run_with_pyiceberg
 
 isolate_environment()
 
@@ -78,3 +79,11 @@ def proxy(minio):
     """Stands in front of minio: give its `url` as s3_endpoint to see requests and inject faults."""
     with FaultyServer(minio.port) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def iceberg_tables(tmp_path_factory):
+    """The folder of the tables that tests/iceberg/write_tables.py describes. Leave it unchanged."""
+    folder = tmp_path_factory.mktemp("iceberg")
+    run_with_pyiceberg("write_tables", folder)
+    return folder

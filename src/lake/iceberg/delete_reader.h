@@ -1,0 +1,51 @@
+// Finding the deleted rows of one data file after another, for one scan.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "lake/iceberg/equality_deletes.h"
+#include "lake/iceberg/position_deletes.h"
+
+namespace bowstring::iceberg {
+
+// A delete file is read when the first data file needs it. Data files come partition by partition,
+// so only the deletes of the last partition are kept, and those that apply to all. Thread-safe. It
+// outlives none of its arguments.
+class DeleteReader {
+ public:
+  DeleteReader(const TableMetadata& table, const ContentFiles& files, const DeleteIndex& index,
+               const FileAccess& access, const TaskContext& query)
+      : table_(table), files_(files), index_(index), access_(access), query_(query) {}
+
+  // Ascending and distinct.
+  Result<std::vector<int64_t>> DeletedRows(size_t file);
+
+ private:
+  using LoadedKeys = std::map<const DeleteGroup*, std::shared_ptr<const EqualityDeletes>>;
+
+  struct Applicable {
+    std::shared_ptr<const PositionDeletes> positions;
+    std::vector<std::shared_ptr<const EqualityDeletes>> equalities;
+  };
+
+  Result<Applicable> LoadFor(const ContentFile& data);
+  Status LoadKeysFor(const ContentFile& data, const EqualityGroups& groups, LoadedKeys* loaded,
+                     Applicable* applicable) const;
+
+  const TableMetadata& table_;
+  const ContentFiles& files_;
+  const DeleteIndex& index_;
+  const FileAccess& access_;
+  const TaskContext& query_;
+
+  std::mutex mutex_;
+  LoadedKeys global_keys_;
+  size_t partition_ = 0;
+  LoadedKeys partition_keys_;
+  std::shared_ptr<const PositionDeletes> partition_positions_;
+};
+
+}  // namespace bowstring::iceberg
