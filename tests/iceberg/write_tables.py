@@ -161,6 +161,8 @@ def small_tables(house):
     table.transaction().upgrade_table_version(2).commit_transaction()
     append(table, [(2,)])
 
+    table = house.create("escaped", {"id": INT, "part": TEXT}, [("part", "identity")])
+    append(table, [(1, "a b/c?%#")])
     append(house.create("cases", {"a": INT, "A": INT}), [(1, 2)])
     append(house.create("recreated", {"id": INT}), [(1,)])
     house.catalog.drop_table("db.recreated")

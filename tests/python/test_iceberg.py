@@ -74,6 +74,7 @@ def test_the_ways_to_name_a_table(context, rows, tuples, facts, check_rows):
 def test_small_tables(rows):
     assert rows("FROM 'empty'") == rows("FROM read_iceberg('empty', branch = 'main')") == []
     assert rows("SELECT count(*), max(id) FROM 'empty'") == [(0, None)]
+    assert rows("FROM 'escaped'") == [(1, "a b/c?%#")]
     assert rows("FROM 'upgraded'") == [(1,), (2,)]
     assert rows("SELECT #2 AS second, #1 AS first FROM 'cases'") == [(2, 1)]
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "io/background_task.h"
+#include "io/paths.h"
 #include "io/read_errors.h"
 #include "lake/iceberg/file_locator.h"
 #include "lake/iceberg/manifest_cache.h"
@@ -20,11 +22,14 @@ class FileLister {
   Result<ContentFiles> List(const SnapshotInfo& snapshot, const TaskContext& query) {
     RETURN_IF_ERROR(ListManifests(snapshot));
     files_.manifests.resize(infos_.size());
-    RETURN_IF_ERROR(ParallelFor(query, infos_.size(), [&](size_t i) {
+    const auto read = [&](size_t i) {
       RETURN_IF_ERROR(query.CheckRunning());
       return ReadManifestOnce(infos_[i], table_.uuid, list_path_, access_)
           .Value(&files_.manifests[i]);
-    }));
+    };
+    RETURN_IF_ERROR(!infos_.empty() && IsUrl(infos_[0].path)
+                        ? InBackground(infos_.size(), read)
+                        : ParallelFor(query, infos_.size(), read));
     const auto is_delete = [](const ManifestEntry& own) { return own.content != Content::kData; };
     has_deletes_ = std::ranges::any_of(files_.manifests, [&](const ManifestPtr& manifest) {
       return std::ranges::any_of(manifest->entries, is_delete);

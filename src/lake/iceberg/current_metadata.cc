@@ -54,14 +54,15 @@ class MetadataFolder {
   Result<TableMetadata> ReadCurrent() {
     const Status listed = List();
     if (!files_.empty()) return ReadNewest();
+    const ErrorCode code = Diagnostic::From(listed).code;
+    if (!listed.ok() && code != ErrorCode::kFileNotFound && !IsHttpUrl(folder_)) return listed;
     // A web server lists no folders.
     ASSIGN_OR_RETURN(const std::optional<std::string> hinted, FollowHint());
     if (hinted) return Read(*hinted);
-    const ErrorCode code = Diagnostic::From(listed).code;
-    if (!listed.ok() && code != ErrorCode::kFileNotFound && code != ErrorCode::kNotSupported)
-      return listed;
     return Error(ErrorCode::kFileNotFound, "there is no Iceberg table at ", QuoteString(table_))
-        .Detail("no metadata file was found in ", QuoteString(folder_))
+        .Detail(IsHttpUrl(folder_) ? "no version-hint.text names a metadata file in "
+                                   : "there is no metadata file in ",
+                QuoteString(folder_))
         .Hint("give the folder that holds the folder metadata, or a .metadata.json file")
         .ToStatus();
   }
@@ -74,6 +75,7 @@ class MetadataFolder {
   Status List() {
     ASSIGN_OR_RETURN(const auto listed, GuardRead(folder_, [&] { return access_.List(folder_); }));
     for (const arrow::fs::FileInfo& file : listed) {
+      has_hint_ |= file.base_name() == kHintName;
       if (auto name = ParseMetadataName(file.base_name())) files_.push_back(std::move(*name));
     }
     std::ranges::sort(files_);
@@ -114,7 +116,7 @@ class MetadataFolder {
 
   Result<TableMetadata> ReadNewest() const {
     const MetadataName* newest = &files_.back();
-    if (newest->is_of_catalog) {
+    if (newest->is_of_catalog && has_hint_) {
       ASSIGN_OR_RETURN(const std::string hint, ReadHint());
       const auto named = std::ranges::find_if(files_, [&](const MetadataName& file) {
         return !hint.empty() && (file.name == hint || file.name.starts_with(hint + "."));
@@ -167,12 +169,13 @@ class MetadataFolder {
   const FileAccess& access_;
   // By version.
   std::vector<MetadataName> files_;
+  bool has_hint_ = false;
 };
 
 }  // namespace
 
 Result<TableMetadata> ReadCurrentMetadata(const std::string& location, const FileAccess& access) {
-  const auto ends_with = [&](const char* suffix) { return location.ends_with(suffix); };
+  const auto ends_with = [&](const char* end) { return WithoutQuery(location).ends_with(end); };
   const bool is_file = std::ranges::any_of(kMetadataSuffixes, ends_with) ||
                        (!IsUrl(location) && access.Info(location).ValueOr({}).IsFile());
   return is_file ? ReadMetadata(location, access) : MetadataFolder(location, access).ReadCurrent();

@@ -1,12 +1,13 @@
 #include "lake/iceberg/decompress.h"
 
+#include <arrow/buffer.h>
 #include <arrow/util/compression.h>
 #include <arrow/util/crc32.h>
 #include <arrow/util/endian.h>
 #include <arrow/util/ubsan.h>
 
 #include "common/identifier.h"
-#include "io/input_file.h"
+#include "io/file_format.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring::iceberg {
@@ -85,9 +86,11 @@ Status Unsnap(std::string_view block, std::string* out) {
 }  // namespace
 
 Result<std::string> ReadMetadataBytes(const std::string& path, const FileAccess& access) {
-  ASSIGN_OR_RETURN(std::optional<std::string> bytes, ReadWholeFile(path, access));
-  if (bytes) return std::move(*bytes);
-  return Error(ErrorCode::kFileNotFound, "there is no file ", QuoteString(path)).ToStatus();
+  ASSIGN_OR_RETURN(const RangeFilePtr file, access.Open(path, path));
+  ASSIGN_OR_RETURN(const int64_t size, file->GetSize());
+  RETURN_IF_ERROR(CheckMetadataSize(size));
+  ASSIGN_OR_RETURN(const auto bytes, file->ReadAt(0, size));
+  return bytes->ToString();
 }
 
 Status Gunzip(std::string_view compressed, std::string* out) {

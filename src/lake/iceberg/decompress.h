@@ -9,10 +9,10 @@
 
 namespace bowstring::iceberg {
 
-// Its bytes as they are stored. Fails if it is missing.
+// Its bytes as they are stored. Call it under GuardRead.
 Result<std::string> ReadMetadataBytes(const std::string& path, const FileAccess& access);
 
-// These append to `out`, and fail once that would pass kLargestIcebergMetadata.
+// These append to `out`, and fail once that would be larger than metadata may be.
 Status Gunzip(std::string_view compressed, std::string* out);
 Status DecompressAvroBlock(std::string_view codec, std::string_view block, std::string* out);
 

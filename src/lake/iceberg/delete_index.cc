@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "common/identifier.h"
+#include "io/background_task.h"
+#include "io/paths.h"
+#include "runtime/parallel.h"
 
 namespace bowstring::iceberg {
 namespace {
@@ -36,6 +39,21 @@ void AddDeletes(const ContentFiles& files, const ContentFile& deletes, DeleteInd
 void DeleteGroup::Add(const ContentFile& file) {
   files.push_back(&file);
   newest = std::max(newest, file.sequence_number);
+}
+
+Status DeleteGroup::ForEach(const TaskContext& query,
+                            const std::function<Status(const ContentFile&)>& read) const {
+  // Such a file costs a wait and little memory, so many more than the query's threads are read at
+  // once.
+  const auto is_small_and_remote = [](const ContentFile* file) {
+    constexpr int64_t kSmall = 64 << 10;
+    return file->entry->size <= kSmall && IsUrl(file->path);
+  };
+  std::vector<const ContentFile*> ordered = files;
+  const auto others = std::ranges::partition(ordered, is_small_and_remote);
+  RETURN_IF_ERROR(
+      InBackground(ordered.size() - others.size(), [&](size_t i) { return read(*ordered[i]); }));
+  return ParallelFor(query, others.size(), [&](size_t i) { return read(*others[i]); });
 }
 
 Result<DeleteIndex> DeleteIndex::Make(const ContentFiles& files) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string_view>
 #include <unordered_map>
@@ -22,6 +23,9 @@ struct DeleteGroup {
   int64_t newest = INT64_MIN;
 
   void Add(const ContentFile& file);
+  // In parallel.
+  Status ForEach(const TaskContext& query,
+                 const std::function<Status(const ContentFile&)>& read) const;
 };
 
 // By the ids of the key's fields.

@@ -1,6 +1,6 @@
 #include "lake/iceberg/equality_deletes.h"
 
-#include "runtime/parallel.h"
+#include <algorithm>
 
 namespace bowstring::iceberg {
 
@@ -16,8 +16,7 @@ EqualityDeletes::EqualityDeletes(FieldReader keys, const FileAccess& access,
 }
 
 Status EqualityDeletes::Load(const DeleteGroup& group) {
-  return ParallelFor(query_, group.files.size(), [&](size_t i) {
-    const ContentFile& file = *group.files[i];
+  return group.ForEach(query_, [&](const ContentFile& file) {
     return reader_.Read(file, access_, query_, [&](const Batch& keys, int64_t) {
       return Add(keys, file.sequence_number);
     });

@@ -4,6 +4,7 @@
 
 #include "common/identifier.h"
 #include "io/paths.h"
+#include "io/remote/url.h"
 
 namespace bowstring::iceberg {
 namespace {
@@ -41,7 +42,8 @@ FileLocator::FileLocator(const TableMetadata& table)
   const bool is_kept_apart =
       table.metadata_folder &&
       WithoutEndingSlashes(WithUsualScheme(*table.metadata_folder)) != recorded_root_ + "metadata";
-  const std::string folder = WithoutEndingSlashes(std::string(FolderName(table.path)));
+  const std::string folder =
+      WithoutEndingSlashes(std::string(FolderName(WithoutQuery(table.path))));
   if (!is_kept_apart && BaseName(folder) == "metadata") root_ = FolderName(folder);
 }
 
@@ -55,8 +57,10 @@ Result<std::string> FileLocator::Locate(std::string_view recorded) const {
   };
   if (path.find('\0') != std::string::npos) return refuse("its path holds a NUL");
   if (root_ && path.starts_with(recorded_root_) &&
-      path.find("/../", recorded_root_.size() - 1) == std::string::npos)
-    return JoinPath(*root_, std::string_view(path).substr(recorded_root_.size()));
+      path.find("/../", recorded_root_.size() - 1) == std::string::npos) {
+    const std::string rest = path.substr(recorded_root_.size());
+    return JoinPath(*root_, IsHttpUrl(*root_) ? PercentEncoded(rest, "/=") : rest);
+  }
   if (IsUrl(path)) return path;
   if (IsUrl(metadata_path_)) return refuse("a remote table cannot have local files");
   if (!path.starts_with('/')) return refuse("its path is relative, and not within the table");

@@ -4,7 +4,6 @@
 
 #include "common/identifier.h"
 #include "lake/iceberg/field_reader.h"
-#include "runtime/parallel.h"
 
 namespace bowstring::iceberg {
 namespace {
@@ -36,9 +35,9 @@ PositionDeletes::~PositionDeletes() = default;
 
 Status PositionDeletes::Load(const DeleteGroup& group, const FileAccess& access) {
   const FieldReader reader = PathAndPositionReader();
-  return ParallelFor(query_, group.files.size(), [&](size_t i) {
-    return reader.Read(*group.files[i], access, query_,
-                       [&](const Batch& rows, int64_t) { return Add(*group.files[i], rows); });
+  return group.ForEach(query_, [&](const ContentFile& file) {
+    return reader.Read(file, access, query_,
+                       [&](const Batch& rows, int64_t) { return Add(file, rows); });
   });
 }
 
