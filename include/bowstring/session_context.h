@@ -133,6 +133,7 @@ class BOWSTRING_API SessionContext {
   DataFrame ReadCsv(const std::string& path, const FileOptions& options = {}) const;
   DataFrame ReadJson(const std::string& path, const FileOptions& options = {}) const;
   DataFrame ReadIpc(const std::string& path, const FileOptions& options = {}) const;
+  DataFrame ReadXlsx(const std::string& path, const FileOptions& options = {}) const;
 
   /// \brief Give Arrow data a name. INSERT adds to the session's table, never to the caller's.
   arrow::Status RegisterTable(std::string_view name, const std::shared_ptr<arrow::Table>& table);
@@ -156,6 +157,8 @@ class BOWSTRING_API SessionContext {
                              const FileOptions& options = {});
   arrow::Status RegisterIpc(std::string_view name, const std::string& path,
                             const FileOptions& options = {});
+  arrow::Status RegisterXlsx(std::string_view name, const std::string& path,
+                             const FileOptions& options = {});
 
   /// \brief Add a catalog, or replace one that was registered. DROP CATALOG removes it.
   arrow::Status RegisterCatalog(std::string_view name, std::shared_ptr<CatalogProvider> catalog);

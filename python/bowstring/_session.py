@@ -114,6 +114,12 @@ class SessionContext:
         """`read_file`, as Arrow IPC."""
         return self.read_file(source, format="arrow", **options)
 
+    def read_xlsx(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
+        """`read_file`, as Excel workbooks. `sheet` and `range` say which cells to read."""
+        return self.read_file(source, format="xlsx", **options)
+
+    read_excel = read_xlsx
+
     def register(self, name: str, source: Path | Source, **options: Option) -> None:
         """Gives a name to a path with its options, or to what `from_arrow` takes."""
         if isinstance(source, str | os.PathLike):

@@ -152,6 +152,9 @@ DataFrame SessionContext::ReadJson(const std::string& path, const FileOptions& o
 DataFrame SessionContext::ReadIpc(const std::string& path, const FileOptions& options) const {
   return Read(session_, {path}, FileFormat::kIpcFile, options);
 }
+DataFrame SessionContext::ReadXlsx(const std::string& path, const FileOptions& options) const {
+  return Read(session_, {path}, FileFormat::kXlsx, options);
+}
 
 Status SessionContext::RegisterTable(std::string_view name, const ArrowTablePtr& table) {
   return Register(session_.get(), name, [&] { return MemoryTable::Make(table); });
@@ -188,6 +191,10 @@ Status SessionContext::RegisterJson(std::string_view name, const std::string& pa
 Status SessionContext::RegisterIpc(std::string_view name, const std::string& path,
                                    const FileOptions& options) {
   return RegisterPath(session_.get(), name, path, FileFormat::kIpcFile, options);
+}
+Status SessionContext::RegisterXlsx(std::string_view name, const std::string& path,
+                                    const FileOptions& options) {
+  return RegisterPath(session_.get(), name, path, FileFormat::kXlsx, options);
 }
 
 Status SessionContext::RegisterCatalog(std::string_view name,

@@ -27,11 +27,11 @@ const std::map<std::string, ReaderFormat>& FileFunctions() {
   using enum FileFormat;
   using enum TableFormat;
   static const std::map<std::string, ReaderFormat> functions = {
-      {"read_csv", kCsv},        {"read_csv_auto", kCsv}, {"read_json", kJson},
-      {"read_json_auto", kJson}, {"read_ndjson", kJson},  {"read_parquet", kParquet},
-      {"read_arrow", kIpcFile},  {"read_ipc", kIpcFile},  {"read_file", std::nullopt},
-      {"read_delta", kDelta},    {"delta_scan", kDelta},  {"read_iceberg", kIceberg},
-      {"iceberg_scan", kIceberg}};
+      {"read_csv", kCsv},        {"read_csv_auto", kCsv},    {"read_json", kJson},
+      {"read_json_auto", kJson}, {"read_ndjson", kJson},     {"read_parquet", kParquet},
+      {"read_arrow", kIpcFile},  {"read_ipc", kIpcFile},     {"read_file", std::nullopt},
+      {"read_xlsx", kXlsx},      {"read_excel", kXlsx},      {"read_delta", kDelta},
+      {"delta_scan", kDelta},    {"read_iceberg", kIceberg}, {"iceberg_scan", kIceberg}};
   return functions;
 }
 

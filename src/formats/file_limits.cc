@@ -29,6 +29,13 @@ Status FileTypeTooDeep() {
   return Error(ErrorCode::kLimitExceeded, "values nest deeper than ", kDeepestFileType).ToStatus();
 }
 
+Status CheckWorkbookEntries(size_t count) {
+  if (count <= kMostWorkbookEntries) return Status::OK();
+  return Error(ErrorCode::kLimitExceeded, "it has more than ", kMostWorkbookEntries,
+               " sheets, styles or merged areas")
+      .ToStatus();
+}
+
 Status CheckFileSchema(const arrow::Schema& schema) {
   if (schema.fields().size() > kMostFileColumns) return TooManyFileColumns();
   const auto is_too_deep = [](const auto& field) {

@@ -9,6 +9,10 @@ namespace bowstring {
 FormatReader CsvReader(OptionReader* options, bool prefers_tabs);  // csv/table.cc
 FormatReader JsonReader(OptionReader* options);                    // json/table.cc
 
+// It reads all cells to find the types, unless another process has, and `known` is its schema.
+FormatReader ExcelReader(OptionReader* options,  // excel/table.cc
+                         std::shared_ptr<arrow::Schema> known = nullptr);
+
 // A file that states its own types. It holds no open descriptor.
 struct TypedFile {
   TablePtr table;

@@ -19,14 +19,21 @@ bool IsNote(const std::string& name) {
 
 }  // namespace
 
-std::optional<FileFormat> DataFormatOfName(const std::string& path) {
-  return FoldCase(path).ends_with(".txt") ? std::nullopt : FormatOfName(path);
+std::optional<FileFormat> DataFormatOfName(const std::string& path,
+                                           std::optional<FileFormat> among) {
+  const std::optional<FileFormat> format = FormatOfName(path);
+  if (format == FileFormat::kXlsx && among != FileFormat::kXlsx) return std::nullopt;
+  return FoldCase(path).ends_with(".txt") ? std::nullopt : format;
+}
+
+bool IsOfficeLockFile(const std::string& name) {
+  return name.starts_with("~$") && FormatOfName(name) == FileFormat::kXlsx;
 }
 
 FileRole RoleOf(const arrow::fs::FileInfo& file, std::optional<FileFormat> format) {
   const std::string name = file.base_name();
   if (IsNote(name)) return FileRole::kOther;
-  if (!format || DataFormatOfName(name)) return FileRole::kData;
+  if (!format || DataFormatOfName(name, format)) return FileRole::kData;
   // Such as part-0001.
   if (name.find('.') == std::string::npos && FoldCase(name) == name) return FileRole::kData;
   const bool is_prose = name.ends_with(".txt") || name.ends_with(".log");

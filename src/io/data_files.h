@@ -19,8 +19,13 @@ enum class FileRole : uint8_t {
   kUnclear,
 };
 
-// The format that the name leaves no doubt of. A `.txt` file may be a note.
-std::optional<FileFormat> DataFormatOfName(const std::string& path);
+// The format that the name leaves no doubt of. A `.txt` file may be a note, and so may a workbook,
+// unless it is `among` others.
+std::optional<FileFormat> DataFormatOfName(const std::string& path,
+                                           std::optional<FileFormat> among = std::nullopt);
+
+// Such as ~$sales.xlsx, which Excel keeps beside a workbook that is open.
+bool IsOfficeLockFile(const std::string& name);
 
 // In a folder where some file's name tells of `format`, or where none does.
 FileRole RoleOf(const arrow::fs::FileInfo& file, std::optional<FileFormat> format);

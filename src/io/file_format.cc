@@ -28,6 +28,8 @@ constexpr auto kExtensions = std::to_array<Extension>({
     {"feather", kIpcFile},
     {"ipc", kIpcFile},
     {"arrows", kIpcStream},
+    {"xlsx", kXlsx},
+    {"xlsm", kXlsx},
 });
 
 std::string LastExtension(const std::filesystem::path& path) {
@@ -52,6 +54,8 @@ std::string_view FamilyName(FileFormat format) {
       return "JSON";
     case kParquet:
       return "Parquet";
+    case kXlsx:
+      return "Excel";
     case kIpcFile:
     case kIpcStream:
       break;
@@ -81,6 +85,7 @@ std::optional<FileFormat> FormatOfMagic(std::string_view start) {
   if (start.starts_with("PAR1") && start.size() > 4 && (start[4] & 0xF0) == 0x10) return kParquet;
   if (start.starts_with({"ARROW1\0", 7})) return kIpcFile;
   if (start.starts_with("\xFF\xFF\xFF\xFF")) return kIpcStream;
+  if (start.starts_with("PK\x03\x04") || start.starts_with(kCompoundFileMagic)) return kXlsx;
   return std::nullopt;
 }
 

@@ -12,7 +12,16 @@
 namespace bowstring {
 
 // The text formats come first.
-enum class FileFormat : uint8_t { kCsv, kTsv, kJson, kJsonLines, kParquet, kIpcFile, kIpcStream };
+enum class FileFormat : uint8_t {
+  kCsv,
+  kTsv,
+  kJson,
+  kJsonLines,
+  kParquet,
+  kIpcFile,
+  kIpcStream,
+  kXlsx
+};
 
 inline bool IsText(FileFormat format) { return format < FileFormat::kParquet; }
 
@@ -29,7 +38,11 @@ std::vector<std::string> FormatExtensions();
 
 // Looks past .gz and .zst.
 std::optional<FileFormat> FormatOfName(const std::string& path);
-// Only the binary formats announce themselves.
+// That of Microsoft's compound files, such as .xls and encrypted workbooks.
+inline constexpr std::string_view kCompoundFileMagic = "\xD0\xCF\x11\xE0";
+
+// Only the binary formats announce themselves. Any zip archive or compound file counts as Excel's,
+// whose reader says what else it is.
 std::optional<FileFormat> FormatOfMagic(std::string_view start);
 
 Compression CompressionOfName(const std::string& path);

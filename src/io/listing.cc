@@ -82,8 +82,9 @@ class GlobWalker {
     tables.NoteListing(at.path(), children);
     for (FileInfo& child : children) {
       const std::string name = child.base_name();
-      if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0) continue;
-      const bool is_named_as_data = pattern.size() == 1 && DataFormatOfName(name);
+      if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0 || IsOfficeLockFile(name)) continue;
+      const bool is_named_as_data =
+          pattern.size() == 1 && DataFormatOfName(name, FileFormat::kXlsx);
       if (IsHidden(name) && (part == "**" || part == "*")) {
         if (is_named_as_data && !child.IsDirectory()) underscored.push_back(child.path());
         if (part == "**" && pattern.size() == 1 && child.IsDirectory() && !IsWritersFolder(name))
@@ -121,7 +122,7 @@ class GlobWalker {
 };
 
 bool IsOfFamily(FileFormat format, const std::string& path) {
-  const std::optional<FileFormat> own = DataFormatOfName(path);
+  const std::optional<FileFormat> own = DataFormatOfName(path, format);
   return own && FamilyName(*own) == FamilyName(format);
 }
 
@@ -247,8 +248,9 @@ Result<std::vector<ListedFile>> PathPattern::Walk(const FileAccess& access, cons
   RETURN_IF_ERROR(CheckNoTableFormat(info, walker.found, &walker.tables));
   // Names are as relative as the pattern was.
   const size_t added = absolute_.ends_with(written_) ? absolute_.size() - written_.size() : 0;
-  const std::string sample = FirstNamedAs(format, walker.found);
-  const std::optional<FileFormat> named = DataFormatOfName(sample);
+  std::string sample = FirstNamedAs(format, walker.found);
+  if (sample.empty() && !format) sample = FirstNamedAs(FileFormat::kXlsx, walker.found);
+  const std::optional<FileFormat> named = DataFormatOfName(sample, FileFormat::kXlsx);
   std::optional<std::string> unclear;
   if (info.IsDirectory()) unclear = KeepData(format.has_value(), named, &walker.found);
   for (const std::string& path : walker.underscored) {

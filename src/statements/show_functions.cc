@@ -30,6 +30,8 @@ constexpr auto kTableFunctionDocs = std::to_array<FunctionDoc>({
     {"read_json read_json_auto read_ndjson", "read_json(paths, options...)",
      "The rows of JSON files."},
     {"read_parquet", "read_parquet(paths, options...)", "The rows of Parquet files."},
+    {"read_xlsx read_excel", "read_xlsx(paths, options...)",
+     "The rows of a sheet of Excel workbooks."},
     {"repeat", "repeat(value, count)", "So many rows with the value."},
     {"repeat_row", "repeat_row(value, ..., num_rows := count)", "So many rows with the values."},
     {"unnest explode", "unnest(l, ...)", "A row for each element, and a column for each list."},

@@ -64,13 +64,13 @@ Result<TablePtr> MakeFileTable(FileTable::Definition definition) {
 Result<FileFormat> FormatOfContent(const InputFile& file, std::optional<FileFormat> named) {
   ASSIGN_OR_RETURN(std::string start, file.ReadStart(1024));
   if (const auto magic = FormatOfMagic(start)) return *magic;
-  const bool is_archive = start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0");
+  // Many a program exports CSV under the name of a workbook.
+  if (named == kXlsx) named.reset();
   const bool is_binary =
       start.find({"\0\0", 2}) != std::string::npos && WideEncodingOf(start).empty();
-  if (is_archive || (is_binary && !named)) {
+  if (is_binary && !named) {
     return Error(ErrorCode::kNotSupported, QuoteString(file.name()),
-                 " is not CSV, JSON, Parquet or Arrow IPC")
-        .Hint(is_archive ? "save a spreadsheet as CSV, or unpack an archive" : "")
+                 " is not CSV, JSON, Parquet, Arrow IPC or an Excel workbook")
         .ToStatus();
   }
   if (named) return *named;
@@ -107,6 +107,8 @@ FormatReader ReaderOf(FileFormat format, OptionReader* options) {
     case kJson:
     case kJsonLines:
       return JsonReader(options);
+    case kXlsx:
+      return ExcelReader(options);
     case kParquet:
     case kIpcFile:
     case kIpcStream:
@@ -252,6 +254,7 @@ Result<FileTable::Definition> FileSource::Reopen(const FileSnapshot& snapshot,
                            OpenerOf(snapshot.format));
   };
   source.read_ = IsText(snapshot.format) ? ReaderOf(snapshot.format, &reader) : known;
+  if (snapshot.format == kXlsx) source.read_ = ExcelReader(&reader, arrow::schema(snapshot.stored));
   return source.Assemble(listed,
                          {Map(listed, std::mem_fn(&ListedFile::file)), snapshot.declared,
                           std::move(inference_sample), &query},

@@ -42,6 +42,13 @@ Encoder Compressed(Encoder encode, Compression compression) {
   };
 }
 
+Status CheckWritable(FileFormat format) {
+  if (format != kXlsx) return Status::OK();
+  return Error(ErrorCode::kNotSupported, "Excel workbooks can be read, but not written")
+      .Hint("write a .csv file, which Excel opens")
+      .ToStatus();
+}
+
 Encoder EncoderOf(FileFormat format, OptionReader* options) {
   if (format == kCsv || format == kTsv) return CsvEncoder(options, format == kTsv ? '\t' : ',');
   if (format == kJson || format == kJsonLines) return JsonEncoder(options);
@@ -76,6 +83,7 @@ Result<FileWriter> FileWriter::Make(std::string path, std::optional<FileFormat> 
         .ToStatus();
   }
   if (!format) format = kParquet;
+  RETURN_IF_ERROR(CheckWritable(*format));
   const Encoder encode = EncoderOf(*format, &reader);
   writer.extension_ = ExtensionOf(*format);
   if (IsText(*format)) {
@@ -106,6 +114,7 @@ Status WriteRows(arrow::RecordBatchReader* rows, const FileOptions& options,
   return Guarded([&] {
     OptionReader reader(options);
     const FileFormat format = reader.Format().value_or(kCsv);
+    RETURN_IF_ERROR(CheckWritable(format));
     const Encoder encode = EncoderOf(format, &reader);
     RETURN_IF_ERROR(reader.Finish(Concat("writing ", FamilyName(format))));
     return encode(rows, out);

@@ -296,8 +296,8 @@ Completion CompleteSql(const Session& session, std::string_view sql, size_t curs
     offer(completer.Tables());
     offer(completer.Macros(ast::DefinitionKind::kTableMacro));
     if (!word.empty())
-      offer({"read_csv", "read_json", "read_parquet", "read_arrow", "json_each", "json_tree",
-             "query_table"});
+      offer({"read_csv", "read_json", "read_parquet", "read_arrow", "read_xlsx", "json_each",
+             "json_tree", "query_table"});
   } else {
     offer(completer.InScope());
     const bool is_upper = !word.empty() && word[0] >= 'A' && word[0] <= 'Z';

@@ -54,6 +54,8 @@ std::string ReaderName(const FileSource& files) {
       return "read_json";
     case FileFormat::kParquet:
       return "read_parquet";
+    case FileFormat::kXlsx:
+      return "read_xlsx";
     case FileFormat::kIpcFile:
     case FileFormat::kIpcStream:
       break;

@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import dask
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -290,6 +291,18 @@ frame.to_arrow(client=object())
 """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "pip install 'bowstring[cluster]'" in run.stderr
+
+
+def test_workbooks_are_read_with_the_types_of_all(client, context):
+    for k, columns in enumerate([{"a": [1, 2], "b": ["x", 7]}, {"A": [2.5]}, {"b": [8], "a": [4]}]):
+        Path(f"books/k={k}").mkdir(parents=True)
+        pd.DataFrame(columns).to_excel(f"books/k={k}/b.xlsx", sheet_name="S", index=False)
+    frame = context.sql("FROM read_xlsx('books', sheet = 'S', types = {'k': 'INT'}) ORDER BY a")
+    assert frame.to_arrow(client=client).to_pydict() == {
+        "a": [1, 2, 2.5, 4],
+        "b": ["x", "7", None, "8"],
+        "k": [0, 0, 1, 2],
+    }
 
 
 def test_an_interrupt_stops_the_running_pieces(client, context, refused):

@@ -122,7 +122,7 @@ def test_an_external_table_follows_its_files(context, rows):
         ("'d/*.parquet'", "file_not_found"),
         ("'d'", "ambiguous_file"),
         ("'ftp://127.0.0.1/a.csv'", "not_supported"),
-        ("'book.xlsx'", "not_supported"),
+        ("'book.xlsx'", "invalid_file"),
         ("read_parquet('d/a.csv')", "invalid_file"),
         ("read_arrow('d/a.csv')", "invalid_file"),
         ("read_parquet('d/a.csv', delim = ';')", "invalid_argument"),

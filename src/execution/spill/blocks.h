@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "execution/operator_memory.h"
-#include "execution/spill/spill_file.h"
+#include "runtime/spill_file.h"
 #include "vector/vector.h"
 
 namespace bowstring {

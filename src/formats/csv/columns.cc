@@ -109,41 +109,6 @@ Choice ChooseOrder(const TypeGuess& guess, std::optional<bool> others) {
   return {std::nullopt, OrderAmbiguity(guess.AmbiguousValue())};
 }
 
-// Rewrites the text as CAST takes it. Where the sample left the convention open, the text must not
-// depend on it.
-Result<std::string> Standardized(std::string_view text, const CsvColumn& column,
-                                 const TimeFormats& formats) {
-  const std::optional<bool> alternate = column.parser.is_alternate;
-  if (IsNumeric(*column.declared)) {
-    // With a decimal comma, 1.5 must not pass.
-    WrittenNumber number =
-        ParseWrittenNumber(text, alternate == true ? ',' : '.').value_or(WrittenNumber());
-    if (!alternate && !number.plain.empty() && text.find(',') != std::string_view::npos &&
-        ParseWrittenNumber(text, ','))
-      return MarkAmbiguity(text).ToStatus(column.name, "");
-    return std::move(number.plain);
-  }
-  if (IsDated(*column.declared)) {
-    std::optional<WrittenDate> date = ReadDated(text, alternate, formats);
-    if (!date && !alternate) {
-      const auto day_first = ReadDated(text, false, formats);
-      const auto month_first = ReadDated(text, true, formats);
-      if (MayStartWithYear(text, formats))
-        return YearAmbiguity(text, month_first.has_value()).ToStatus(column.name, "");
-      if (day_first && month_first && day_first->days != month_first->days)
-        return OrderAmbiguity(text).ToStatus(column.name, "");
-      date = day_first ? day_first : month_first;
-    }
-    if (date) return CastableText(*date, *column.declared);
-    return std::string(formats.are_exclusive ? "" : text);
-  }
-  const ValueParser time{ValueParser::kTime};
-  if (Vector value;
-      column.declared->id() == TypeId::kTime && time.Parse({&text, 1}, formats, &value) == 1)
-    return ValueText(Value::FromRow(time.type(), value, 0));
-  return std::string(text);
-}
-
 // Whether rounding these doubles to floats could differ from rounding their texts: only where the
 // first rounding has ended halfway between two floats, or among the tiny ones.
 bool MayRoundTwice(const Vector& doubles) {
@@ -199,6 +164,39 @@ std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
   return columns;
 }
 
+Result<std::string> StandardizedText(std::string_view text, const CsvColumn& column,
+                                     const TimeFormats& formats) {
+  const std::optional<bool> alternate = column.parser.is_alternate;
+  if (IsNumeric(*column.declared)) {
+    // With a decimal comma, 1.5 must not pass.
+    WrittenNumber number =
+        ParseWrittenNumber(text, alternate == true ? ',' : '.').value_or(WrittenNumber());
+    if (!alternate && !number.plain.empty() && text.find(',') != std::string_view::npos &&
+        ParseWrittenNumber(text, ','))
+      return MarkAmbiguity(text).ToStatus(column.name, "");
+    return std::move(number.plain);
+  }
+  if (IsDated(*column.declared)) {
+    std::optional<WrittenDate> date = ReadDated(text, alternate, formats);
+    if (!date && !alternate) {
+      const auto day_first = ReadDated(text, false, formats);
+      const auto month_first = ReadDated(text, true, formats);
+      if (MayStartWithYear(text, formats))
+        return YearAmbiguity(text, month_first.has_value()).ToStatus(column.name, "");
+      if (day_first && month_first && day_first->days != month_first->days)
+        return OrderAmbiguity(text).ToStatus(column.name, "");
+      date = day_first ? day_first : month_first;
+    }
+    if (date) return CastableText(*date, *column.declared);
+    return std::string(formats.are_exclusive ? "" : text);
+  }
+  const ValueParser time{ValueParser::kTime};
+  if (Vector value;
+      column.declared->id() == TypeId::kTime && time.Parse({&text, 1}, formats, &value) == 1)
+    return ValueText(Value::FromRow(time.type(), value, 0));
+  return std::string(text);
+}
+
 Result<Vector> ConvertDeclared(const CsvColumn& column, std::span<const std::string_view> texts,
                                const TimeFormats& formats, const BindContext& context) {
   const ValueParser direct{IsFloating(*column.declared)    ? ValueParser::kDouble
@@ -220,7 +218,7 @@ Result<Vector> ConvertDeclared(const CsvColumn& column, std::span<const std::str
         values.SetNull(i);
         continue;
       }
-      ASSIGN_OR_RETURN(const std::string standard, Standardized(texts[i], column, formats));
+      ASSIGN_OR_RETURN(const std::string standard, StandardizedText(texts[i], column, formats));
       values.mutable_values<StringRef>()[i] = heap.Add(standard);
     }
     values.KeepAlive(heap.owner());

@@ -29,6 +29,11 @@ std::vector<CsvColumn> DecideColumns(const std::vector<std::string>& names,
                                      std::span<const TypeGuess> guesses, const ReadRequest& request,
                                      const CsvOptions& options, char delimiter);
 
+// Rewrites a text of a declared column as CAST takes it. Where the column's convention is open, the
+// text must not depend on it.
+Result<std::string> StandardizedText(std::string_view text, const CsvColumn& column,
+                                     const TimeFormats& formats);
+
 // Converts texts to a declared type. One that does not convert becomes NULL, and one that has two
 // possible values is an error.
 Result<Vector> ConvertDeclared(const CsvColumn& column, std::span<const std::string_view> texts,

@@ -9,14 +9,10 @@
 
 namespace bowstring {
 
-struct CsvOptions : TextOptions {
-  CsvOptions(OptionReader* options, bool prefers_tabs);
+// Where the table is among the rows, and what its columns are. Excel sheets have these too.
+struct TableOptions {
+  explicit TableOptions(OptionReader* options);
 
-  // Which of two delimiters that do equally well is taken.
-  bool is_named_tsv;
-  std::optional<char> delimiter;
-  std::optional<char> quote;
-  std::optional<char> escape;
   std::optional<bool> header;
   // Lines to pass over before the header.
   std::optional<int64_t> skip;
@@ -24,17 +20,27 @@ struct CsvOptions : TextOptions {
   bool all_varchar;
   // Besides the empty cell.
   std::vector<std::string> null_texts;
-  std::optional<bool> quoted_nulls;
-  std::optional<bool> decimal_comma;
-  bool trim;
   std::optional<bool> skip_empty_rows;
-  // Whether to undo what the writer's option of that name does.
-  bool escape_formulas;
-  bool null_padding;
   // Whether to leave out the row under the header.
   std::optional<bool> skip_units;
   // Whether to leave out a last row that is labelled as a total.
   std::optional<bool> skip_total;
+};
+
+struct CsvOptions : TextOptions, TableOptions {
+  CsvOptions(OptionReader* options, bool prefers_tabs);
+
+  // Which of two delimiters that do equally well is taken.
+  bool is_named_tsv;
+  std::optional<char> delimiter;
+  std::optional<char> quote;
+  std::optional<char> escape;
+  std::optional<bool> quoted_nulls;
+  std::optional<bool> decimal_comma;
+  bool trim;
+  // Whether to undo what the writer's option of that name does.
+  bool escape_formulas;
+  bool null_padding;
 };
 
 }  // namespace bowstring

@@ -1,14 +1,10 @@
 #include "formats/csv/rows.h"
 
-#include <cmath>
-
-#include <re2/re2.h>
-
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "formats/csv/escaping.h"
 #include "formats/csv/stray_quotes.h"
-#include "formats/text/numbers.h"
+#include "formats/csv/totals.h"
 
 namespace bowstring {
 
@@ -114,42 +110,16 @@ Status CsvRows::Explain(CellRow row) const {
       .ToStatus();
 }
 
-bool CsvRows::EndsInSum(size_t column, char decimal_mark) const {
-  const auto total = ReadWrittenDouble(ValueText(rows_.size() - 1, column), decimal_mark);
-  double sum = 0;
-  for (size_t row = 0; total && row + 1 < rows_.size(); ++row)
-    sum += ReadWrittenDouble(ValueText(row, column), decimal_mark).value_or(0);
-  // The rows may have been rounded.
-  return total && std::abs(sum - *total) <= std::abs(sum) / 1000;
-}
-
-// Read as data, a row of totals would double every sum.
 Status CsvRows::CheckTotal() {
-  static const RE2 label("(?i)(grand )?(totals?|sum):?");
-  const size_t last = rows_.size() - 1;
-  size_t labelled = 0;
-  while (labelled + 1 < layout_.names.size() && ValueText(last, labelled).empty()) ++labelled;
-  const std::string_view first = ValueText(last, labelled);
-  if (options_.skip_total == false || !RE2::FullMatch(first, label)) return Status::OK();
-  if (options_.skip_total) {
-    rows_.pop_back();
-    return Status::OK();
-  }
-  if (last == 0) return Status::OK();
-  for (size_t row = 0; row < last; ++row) {
-    if (ValueText(row, labelled) == first) return Status::OK();
-  }
-  // Of a long file, the rows to add up are no longer at hand.
-  bool is_unlike_data = !chunk_.is_first || LooksLikeValue(ValueText(last - 1, labelled));
-  for (size_t column = 0; column < layout_.names.size(); ++column) {
-    is_unlike_data |= ValueText(last, column).empty() && !ValueText(last - 1, column).empty();
-    is_unlike_data |= EndsInSum(column, '.') || EndsInSum(column, ',');
-  }
-  if (!is_unlike_data) return Status::OK();
-  return Error(ErrorCode::kAmbiguousFile, chunk_.Where(first), " looks like a row of totals")
-      .Detail("column ", Quoted(layout_.names[labelled]), " has ", Excerpt(first))
-      .Hint("set skip_total = true to leave it out, or false to keep it")
-      .ToStatus();
+  const TableEnd end{rows_.size(),
+                     layout_.names.size(),
+                     chunk_.is_first,
+                     [&](size_t row, size_t column) { return std::string(ValueText(row, column)); },
+                     [&] { return chunk_.Where(tokens_.RawText(rows_.back()[0])); },
+                     [&](size_t column) { return "column " + Quoted(layout_.names[column]); }};
+  ASSIGN_OR_RETURN(const bool is_left_out, SkipsTotal(end, options_.skip_total));
+  if (is_left_out) rows_.pop_back();
+  return Status::OK();
 }
 
 void CsvRows::Keep(Selection rows) {

@@ -44,7 +44,6 @@ class CsvRows {
   bool IsBlank(CellRow row) const;
   bool Fits(CellRow row) const;
   Status Explain(CellRow row) const;
-  bool EndsInSum(size_t column, char decimal_mark) const;
   Status CheckTotal();
   bool IsNullText(std::string_view text) const;
 

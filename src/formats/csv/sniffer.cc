@@ -18,8 +18,7 @@
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "formats/csv/escaping.h"
-#include "formats/csv/header.h"
-#include "formats/csv/titles.h"
+#include "formats/csv/table_start.h"
 #include "formats/file_limits.h"
 #include "runtime/cancellation.h"
 
@@ -48,9 +47,7 @@ void NameColumns(const SampleRow& first, SampleRows data, CsvLayout* layout) {
   while (is_header && layout->names.size() > 1 && layout->names.back().empty() &&
          has_only(layout->names.size() - 1))
     layout->names.pop_back();
-  for (size_t i = 0; i < layout->names.size(); ++i) {
-    if (layout->names[i].empty()) layout->names[i] = Concat("column", i);
-  }
+  NameUnnamedColumns(&layout->names);
 }
 
 struct Candidate {
@@ -87,31 +84,6 @@ bool IsUsual(const Dialect& dialect, const CsvOptions& options) {
   return dialect.delimiter == options.delimiter.value_or(options.is_named_tsv ? '\t' : ',');
 }
 
-// What the user has said of the columns.
-struct Given {
-  std::vector<std::string> names;
-  bool is_all_text = false;
-};
-
-std::string RowText(const SampleRow& row, char delimiter) {
-  return JoinTexts(row.cells, {&delimiter, 1});
-}
-
-Titles TitlesOf(SampleRows rows, const Dialect& dialect, const CsvOptions& options,
-                const Given& given) {
-  const auto is_named = [&](const SampleRow& row) {
-    return std::ranges::all_of(row.cells, [&](const std::string& cell) {
-      return cell.empty() || ContainsIgnoreCase(given.names, cell);
-    });
-  };
-  if (options.skip || options.header == false || is_named(rows[0])) return {};
-  Titles titles = FindTitles(rows, IsUsual(dialect, options));
-  titles.are_certain |= is_named(rows[titles.count]);
-  // With header = true, the first line is the header if it can be.
-  const bool can_be_header = rows[0].cells.size() == rows[titles.count].cells.size();
-  return options.header == true && (can_be_header || !titles.are_certain) ? Titles() : titles;
-}
-
 std::vector<std::string> HeaderNames(const Tokenizer& tokens, SampleRows rows,
                                      const CsvOptions& options) {
   // Spaces in quotes are meant, unless everything has quotes.
@@ -126,7 +98,7 @@ std::vector<std::string> HeaderNames(const Tokenizer& tokens, SampleRows rows,
 }
 
 Candidate Try(const Chunk& chunk, const CsvLayout& blank, const CsvOptions& options,
-              const Given& given) {
+              const GivenColumns& given) {
   Candidate candidate{blank};
   CsvLayout& layout = candidate.layout;
   const char delimiter = layout.dialect.delimiter;
@@ -138,42 +110,21 @@ Candidate Try(const Chunk& chunk, const CsvLayout& blank, const CsvOptions& opti
   const auto start_of = [&](const SampleRow& row) {
     return tokens.RawText(tokens.row(row.number)[0]);
   };
-  const auto ambiguous = [&](const SampleRow& row, std::string_view what) {
-    return Error(ErrorCode::kAmbiguousFile, chunk.Where(start_of(row)), what)
-        .Detail("it is ", Excerpt(RowText(row, delimiter)));
-  };
-  const Titles titles = TitlesOf(all, layout.dialect, options, given);
-  const SampleRows rows = SampleRows(all).subspan(titles.count);
-  if (!titles.are_certain) {
-    const int64_t skip = chunk.LineOf(start_of(rows[0])) - 1;
-    candidate.ambiguity = ambiguous(all[0], " may be the header, or a title above it")
-                              .Hint("set skip = 0 if it is the header, or skip = ", skip,
-                                    " if that is ", Excerpt(RowText(rows[0], delimiter)))
-                              .ToStatus();
-  }
-  std::optional<bool> has_header = titles.count > 0 ? true : options.header;
-  if (!has_header) has_header = StartsWithHeader(rows, given.names);
-  if (!has_header) {
-    candidate.ambiguity = ambiguous(rows[0], " may be the header, or a row of data")
-                              .Hint("set header = true or header = false")
-                              .ToStatus();
-  }
-  layout.has_header = has_header == true;
-  candidate.first_row = FoldCase(RowText(rows[0], '\n'));
-  SampleRows data = rows.subspan(layout.has_header ? 1 : 0);
-  // Empty rows at the top are data only if the user says that nothing else stands there.
-  if (options.header != false) layout.skipped_rows = rows[0].number + (layout.has_header ? 1 : 0);
+  const RowPlaces places{[&](const SampleRow& row) { return chunk.Where(start_of(row)); },
+                         [&](const SampleRow& row) { return chunk.LineOf(start_of(row)) - 1; },
+                         delimiter, IsUsual(layout.dialect, options)};
+  const TableStart start = FindTableStart(all, options, given, places);
+  const SampleRows rows = SampleRows(all).subspan(start.titles);
+  const SampleRows data = SampleRows(all).subspan(start.first_data());
+  candidate.ambiguity = start.ambiguity;
+  candidate.first_row = FoldCase(JoinTexts(rows[0].cells, "\n"));
+  layout.has_header = start.has_header;
   if (layout.has_header) {
     layout.names = HeaderNames(tokens, rows, options);
-    if (!data.empty() && options.skip_units == true) {
-      layout.skipped_rows = data[0].number + 1;
-      data = data.subspan(1);
-    } else if (!options.skip_units && options.null_texts.empty() && !given.is_all_text &&
-               StartsWithUnits(data)) {
-      candidate.ambiguity &= ambiguous(data[0], " looks like a row of units")
-                                 .Hint("set skip_units = true to leave it out, or false to keep it")
-                                 .ToStatus();
-    }
+    layout.skipped_rows = all[start.first_data() - 1].number + 1;
+  } else if (options.header != false) {
+    // Empty rows at the top are data only if the user says that nothing else stands there.
+    layout.skipped_rows = rows[0].number;
   }
   layout.quotes_all = layout.has_header && QuotesNeedlessly(rows) &&
                       std::ranges::all_of(rows, &SampleRow::is_all_quoted);
@@ -217,7 +168,8 @@ bool IsBetter(const Candidate& a, const Candidate& b, const CsvOptions& options)
   return rank(a) > rank(b);
 }
 
-Result<Candidate> FindBest(const InputFile& file, const CsvOptions& options, const Given& given) {
+Result<Candidate> FindBest(const InputFile& file, const CsvOptions& options,
+                           const GivenColumns& given) {
   // Rows can be long, so the first chunk grows until it has a fair number of lines.
   CsvLayout blank{.skipped_lines = static_cast<size_t>(options.skip.value_or(0))};
   const auto enough_lines = [&](std::string_view text, bool) {
@@ -285,12 +237,7 @@ BoundaryFinder CsvLayout::MakeBoundaryFinder() const {
 }
 
 Result<std::vector<CsvLayout>> SniffLayouts(const ReadRequest& request, const CsvOptions& options) {
-  const auto is_text = [](const auto& field) { return IsText(LogicalType::Of(field->type())); };
-  Given given{options.names,
-              options.all_varchar || (request.declared.is_complete &&
-                                      std::ranges::all_of(request.declared.fields, is_text))};
-  if (given.names.empty() && request.declared.is_complete)
-    given.names = arrow::Schema(request.declared.fields).field_names();
+  GivenColumns given(options, request.declared);
   // As a sample row has them.
   for (std::string& name : given.names) {
     if (options.escape_formulas && NeedsFormulaEscape(name)) name.insert(0, "'");

@@ -4,54 +4,12 @@
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "formats/csv/csv_file.h"
+#include "formats/csv/table_start.h"
 #include "formats/readers.h"
 #include "formats/text/declared.h"
 
 namespace bowstring {
 namespace {
-
-// Going by position would give a column the values that the header has under another name.
-Status CheckPositions(const InputFile& file, const std::vector<std::string>& names,
-                      const std::vector<std::string>& header) {
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (EqualsIgnoreCase(names[i], header[i]) || !ContainsIgnoreCase(header, names[i])) continue;
-    return Error(ErrorCode::kAmbiguousFile, "the header of ", QuoteString(file.name()), " has ",
-                 Quoted(names[i]), " in another position than it is declared in")
-        .Detail("the header is ", JoinTexts(header), ", and lacks some of the declared columns")
-        .Hint("spell the columns as the header does, or go by position with names = [",
-              JoinTexts(Map(names, QuoteString)), "]")
-        .ToStatus();
-  }
-  return Status::OK();
-}
-
-// Declared columns are found in the header if it has them all, and otherwise go by position.
-Status ApplyNames(const InputFile& file, const DeclaredColumns& declared, const CsvOptions& options,
-                  CsvLayout* layout) {
-  std::vector<std::string>& header = layout->names;
-  std::vector<std::string> names = options.names;
-  if (declared.is_complete && names.empty()) {
-    const auto is_in_header = [&](const std::string& name) {
-      return ContainsIgnoreCase(header, name);
-    };
-    names = arrow::Schema(declared.fields).field_names();
-    if (std::ranges::all_of(names, is_in_header)) return Status::OK();
-  }
-  if (header.empty()) {
-    header = names;
-    layout->width = names.size();
-  }
-  if (names.size() > header.size() || (declared.is_complete && names.size() < header.size())) {
-    return Error(ErrorCode::kInvalidArgument, names.size(), " columns are named, but ",
-                 QuoteString(file.name()), " has ", header.size())
-        .Detail("its own are ", JoinTexts(header))
-        .ToStatus();
-  }
-  if (layout->has_header && options.names.empty())
-    RETURN_IF_ERROR(CheckPositions(file, names, header));
-  std::ranges::copy(names, header.begin());
-  return Status::OK();
-}
 
 ValueParser::Kind CommonKind(ValueParser::Kind a, ValueParser::Kind b) {
   const auto [narrow, wide] = std::minmax(a, b);
@@ -66,7 +24,9 @@ class CsvSampler {
       : request_(request), options_(options) {}
 
   Status Add(const InputFile& file, CsvLayout layout) {
-    RETURN_IF_ERROR(ApplyNames(file, request_.declared, options_, &layout));
+    RETURN_IF_ERROR(
+        ApplyNames(file, request_.declared, options_, layout.has_header, &layout.names));
+    if (layout.width == 0) layout.width = layout.names.size();
     const std::vector<size_t> numbers = names_.Add(layout.names);
     const char delimiter = layout.dialect.delimiter;
     std::vector<TypeGuess>& guesses = guesses_[delimiter];

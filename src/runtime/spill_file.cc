@@ -1,4 +1,4 @@
-#include "execution/spill/spill_file.h"
+#include "runtime/spill_file.h"
 
 #include <algorithm>
 #include <cerrno>
