@@ -12,6 +12,8 @@ namespace bowstring {
 
 // Of a CSV row or a JSON record, in bytes.
 inline constexpr size_t kLongestRecord = 256 << 20;
+// Of a metadata file or a manifest once it is decompressed, in bytes.
+inline constexpr size_t kLargestIcebergMetadata = 512 << 20;
 inline constexpr size_t kMostFileColumns = 100'000;
 // Lists, structs and maps within one another, in a column of any format.
 inline constexpr int kDeepestFileType = 64;

@@ -2,6 +2,7 @@
 
 #include "common/identifier.h"
 #include "io/paths.h"
+#include "lake/iceberg/file_locator.h"
 #include "lake/loaders.h"
 #include "lake/snapshot_table.h"
 
@@ -37,8 +38,11 @@ Result<std::shared_ptr<FileSource>> MakeLakeSource(const std::vector<std::string
         .Hint("read each table, and combine them with UNION ALL BY NAME")
         .ToStatus();
   }
-  ASSIGN_OR_RETURN(PathPattern pattern, PathPattern::Make(paths[0], access));
-  ASSIGN_OR_RETURN(const std::string location, AbsolutePath(paths[0]));
+  // So that the location which a table's catalog gives can be passed as it is.
+  const std::string path =
+      format == TableFormat::kIceberg ? iceberg::WithUsualScheme(paths[0]) : paths[0];
+  ASSIGN_OR_RETURN(PathPattern pattern, PathPattern::Make(path, access));
+  ASSIGN_OR_RETURN(const std::string location, AbsolutePath(path));
   ASSIGN_OR_RETURN(SnapshotLoader load, LoaderOf(format, location, options, access, context));
   const auto open = [load = std::move(load)](const TaskContext& query) {
     return load(query).Map(TableOfSnapshot);

@@ -141,7 +141,7 @@ def evolution(house):
     append(table, [(None, 6, None, None, None, None, "audited")], branch="audit")
     table.update_schema().rename_column("b", "last").commit()
     house.expect("evolved", table.scan().to_arrow())
-    house.facts["current"] = table.metadata_location.removeprefix("file://")
+    house.facts["current"] = table.metadata_location
 
 
 def small_tables(house):

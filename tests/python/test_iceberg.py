@@ -76,7 +76,7 @@ def test_small_tables(rows):
     assert rows("SELECT count(*), max(id) FROM 'empty'") == [(0, None)]
     assert rows("FROM 'escaped'") == [(1, "a b/c?%#")]
     assert rows("FROM 'upgraded'") == [(1,), (2,)]
-    assert rows("SELECT #2 AS second, #1 AS first FROM 'cases'") == [(2, 1)]
+    assert rows("SELECT A, a FROM 'cases' WHERE A = 2") == [(2, 1)]
 
 
 def test_columns_are_matched_by_id_through_every_change(check_rows, rows):

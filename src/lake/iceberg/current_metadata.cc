@@ -63,7 +63,7 @@ class MetadataFolder {
         .Detail(IsHttpUrl(folder_) ? "no version-hint.text names a metadata file in "
                                    : "there is no metadata file in ",
                 QuoteString(folder_))
-        .Hint("give the folder that holds the folder metadata, or a .metadata.json file")
+        .Hint("give the table's own folder, or one of its .metadata.json files")
         .ToStatus();
   }
 

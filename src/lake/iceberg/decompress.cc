@@ -15,8 +15,6 @@ namespace {
 
 using arrow::util::Codec;
 
-constexpr size_t kLargestIcebergMetadata = 512 << 20;
-
 const uint8_t* BytesOf(std::string_view text) {
   return reinterpret_cast<const uint8_t*>(text.data());
 }

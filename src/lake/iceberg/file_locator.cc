@@ -9,7 +9,13 @@
 namespace bowstring::iceberg {
 namespace {
 
-// Hadoop has its own spellings. Nothing is unescaped, as writers escape nothing.
+std::string WithoutEndingSlashes(std::string folder) {
+  while (folder.ends_with('/') || folder.ends_with("/.")) folder.pop_back();
+  return folder;
+}
+
+}  // namespace
+
 std::string WithUsualScheme(std::string_view path) {
   constexpr auto kSpellings = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"file://localhost/", "/"},
@@ -24,13 +30,6 @@ std::string WithUsualScheme(std::string_view path) {
   }
   return std::string(path);
 }
-
-std::string WithoutEndingSlashes(std::string folder) {
-  while (folder.ends_with('/') || folder.ends_with("/.")) folder.pop_back();
-  return folder;
-}
-
-}  // namespace
 
 std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
@@ -51,7 +50,7 @@ Result<std::string> FileLocator::Locate(std::string_view recorded) const {
   std::string path = WithUsualScheme(recorded);
   const auto refuse = [&](const char* why) {
     return Error(ErrorCode::kInvalidFile, QuoteString(metadata_path_), " leads to the file ",
-                 QuoteString(path.c_str()))
+                 QuoteString(path))
         .Detail(why)
         .ToStatus();
   };

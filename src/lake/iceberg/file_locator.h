@@ -26,6 +26,10 @@ class FileLocator {
   std::optional<std::string> root_;
 };
 
+// A path as Hadoop or a catalog spells it, such as file:/a or s3n://a, as FileAccess takes it.
+// Nothing is unescaped, as writers escape nothing.
+std::string WithUsualScheme(std::string_view path);
+
 // What follows the last slash, and what comes before it.
 std::string_view BaseName(std::string_view path);
 std::string_view FolderName(std::string_view path);

@@ -8,7 +8,7 @@ namespace bowstring::iceberg {
 
 Json ParseJson(std::string_view text) {
   Json parsed = Json::parse(text, nullptr, false);
-  if (parsed.is_discarded()) throw Malformed("it does not hold valid JSON where Iceberg has that");
+  if (parsed.is_discarded()) throw Malformed("it is not valid JSON, or holds some that is not");
   return parsed;
 }
 
