@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     chart,
     cluster,
+    lake,
     measure,
     memory,
     names,
@@ -32,6 +33,7 @@ def argument_parser() -> argparse.ArgumentParser:
         "names",
         "to_sql",
         "cluster",
+        "lake",
         "all",
     ]
     parser.add_argument("suite", nargs="?", default="tpch", choices=[*suites.SOURCES, *others])
@@ -106,6 +108,8 @@ def main() -> int:
         all_right &= to_sql.run(options.scale[0])
     if options.suite in ("cluster", "all"):
         all_right &= cluster.run(options.scale[0], options.threads, options.runs, options.queries)
+    if options.suite in ("lake", "all"):
+        all_right &= lake.run(options.scale[0], options.threads, options.runs, options.queries)
     if options.json:
         options.json.write_text(json.dumps([asdict(result) for result in results], indent=1))
     if options.chart and results:

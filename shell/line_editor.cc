@@ -15,6 +15,7 @@
 #include <termcap.h>
 #include <unistd.h>
 
+#include "bowstring/secrets.h"
 #include "terminal.h"
 
 namespace bowstring::shell {
@@ -187,7 +188,7 @@ std::optional<std::string> LineEditor::Read() {
 void LineEditor::Remember(const std::string& text) {
   HistEvent event;
   history(history_, &event, H_ENTER, text.c_str());
-  if (history_path_.empty()) return;
+  if (history_path_.empty() || MaskSecrets(text) != text) return;
   // Other shells add to the file too. One that is not a history is left alone.
   const std::unique_ptr<History, decltype(&history_end)> saved(history_init(), history_end);
   history(saved.get(), &event, H_SETSIZE, kHistorySize);

@@ -77,7 +77,12 @@ DataFrame Read(const SessionPtr& session, const std::vector<std::string>& paths,
 
 Status RegisterPath(Session* session, std::string_view name, const std::string& path,
                     std::optional<FileFormat> format, const FileOptions& options) {
-  return Register(session, name, [&] { return SourceOf(*session, {path}, format, options); });
+  return Register(session, name, [&] {
+    // Listing a remote folder can take long enough to be cancelled.
+    const auto task = session->StartTask();
+    const CurrentQuery current(task.get());
+    return SourceOf(*session, {path}, format, options);
+  });
 }
 
 }  // namespace

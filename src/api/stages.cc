@@ -2,12 +2,15 @@
 
 #include <filesystem>
 
+#include <arrow/table.h>
+
 #include "api/frame_state.h"
 #include "bowstring/version.h"
 #include "distributed/dispatch.h"
 #include "distributed/output.h"
 #include "distributed/planner/planner.h"
 #include "distributed/task.h"
+#include "io/paths.h"
 #include "statements/run_query.h"
 
 namespace bowstring {
@@ -61,6 +64,14 @@ Status WriteInStages(const DataFrame& frame, const std::string& path,
     const FileAccess access(query.task->options());
     ASSIGN_OR_RETURN(const FileWriter writer,
                      FileWriter::Make(path, std::nullopt, file_options, access));
+    // An object store cannot rename the files of the tasks that count into place.
+    if (IsUrl(path)) {
+      ASSIGN_OR_RETURN(const auto outputs, RunStages(PlanStages(query.plan, options, false),
+                                                     DispatchOf(state, query, options), scheduler));
+      ASSIGN_OR_RETURN(const auto table, CollectOutputs(outputs, schema, *query.task));
+      arrow::TableBatchReader rows(table);
+      return writer.Write(&rows);
+    }
     const StagePlan plan = PlanStages(query.plan, options, WritesOneFile(writer));
     // The name tells the format and the compression.
     const std::string name = "rows" + std::filesystem::path(path).stem().extension().string() +

@@ -3,6 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include "binder/builder.h"
+#include "bowstring/secrets.h"
 #include "common/collections.h"
 
 namespace bowstring {
@@ -121,8 +122,9 @@ bool IsCurrentView(const Catalog& catalog, const TableSource& view) {
 }
 
 std::string PathsText(const FileSource& files) {
-  const auto paths =
-      Map(files.patterns(), [](const PathPattern& pattern) { return QuoteString(pattern.Path()); });
+  const auto paths = Map(files.patterns(), [](const PathPattern& pattern) {
+    return QuoteString(MaskSecrets(pattern.Path()));
+  });
   return paths.size() == 1 ? paths[0] : "[" + JoinTexts(paths) + "]";
 }
 

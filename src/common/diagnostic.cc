@@ -97,6 +97,15 @@ arrow::StatusCode ArrowCode(ErrorCode code) {
   }
 }
 
+bool PointsAtSecret(const Diagnostic& diagnostic) {
+  const auto [begin, end] = diagnostic.span;
+  if (diagnostic.source == nullptr || begin >= end || end > diagnostic.source->size()) return false;
+  const std::string_view source = *diagnostic.source;
+  const size_t lead = std::min<size_t>(begin, 200);
+  return !MaskSecrets(source.substr(begin - lead, end - begin + lead))
+              .ends_with(source.substr(begin, end - begin));
+}
+
 }  // namespace
 
 std::string_view ErrorCodeName(ErrorCode code) { return kCodeNames[static_cast<size_t>(code)]; }
@@ -115,7 +124,15 @@ bool Diagnostic::is_warning() const {
 
 Status Diagnostic::ToStatus() const {
   Diagnostic shown = *this;
-  for (std::string* text : {&shown.message, &shown.detail, &shown.hint}) *text = MaskSecrets(*text);
+  // The parser quotes a token without the words before it, which tell that it is a secret.
+  if (code == ErrorCode::kSyntaxError && PointsAtSecret(*this))
+    shown = {.code = code,
+             .message = "the syntax is wrong here",
+             .span = span,
+             .source = source,
+             .file = file};
+  for (std::string* text : {&shown.message, &shown.detail, &shown.hint, &shown.step})
+    *text = MaskSecrets(*text);
   return {ArrowCode(code), shown.message, std::make_shared<DiagnosticDetail>(shown)};
 }
 

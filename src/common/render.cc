@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "bowstring/diagnostic.h"
+#include "bowstring/secrets.h"
 #include "common/collections.h"
 #include "common/display.h"
 #include "common/json_text.h"
@@ -105,7 +106,7 @@ std::string Diagnostic::Render() const {
     }
     std::vector<Mark> marks = {{span, '^'}};
     for (const Label& label : labels) marks.push_back({label.span, '-', label.text});
-    text += Excerpts(*source, std::move(marks));
+    text += Excerpts(MaskSecrets(*source), std::move(marks));
   }
   if (!step.empty())
     text += Note("step", file.empty() ? step : fmt::format("{}, at {}:{}", step, file, line));

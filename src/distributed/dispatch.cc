@@ -5,8 +5,10 @@
 
 #include <arrow/type.h>
 
+#include "bowstring/secrets.h"
 #include "common/identifier.h"
 #include "distributed/restart.h"
+#include "distributed/storage_settings.h"
 #include "distributed/wire/rows.h"
 #include "execution/executor.h"
 #include "plan/plan_util.h"
@@ -24,7 +26,7 @@ Fragment::Settings SettingsOf(const Dispatch& dispatch) {
           has_limit ? options.memory_limit : 0,
           options.force_spilling,
           options.timeout.count(),
-          dispatch.source ? std::optional(*dispatch.source) : std::nullopt};
+          dispatch.source ? std::optional(MaskSecrets(*dispatch.source)) : std::nullopt};
 }
 
 Fragment::Series SeriesOf(const plan::Scan& scan, const SessionOptions& options) {
@@ -63,6 +65,7 @@ class StagePacker {
       if (scan != nullptr && tables.emplace(scan->table.get(), tables.size()).second)
         fragment.tables.push_back(TableOf(*node, &stage.inputs));
     });
+    fragment.settings.storage = StorageSettingsFor(fragment.tables, dispatch_.query->options());
     ASSIGN_OR_RETURN(stage.fragment,
                      EncodeFragment(dispatch_.version, fragment, planned.plan,
                                     [&](const plan::Scan& s) { return tables.at(s.table.get()); }));

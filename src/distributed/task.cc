@@ -3,6 +3,7 @@
 #include "common/collections.h"
 #include "distributed/output.h"
 #include "distributed/restart.h"
+#include "distributed/storage_settings.h"
 #include "distributed/wire/fragment.h"
 #include "distributed/wire/rows.h"
 #include "execution/executor.h"
@@ -17,6 +18,7 @@ namespace {
 SessionOptions OptionsFor(SessionOptions options, const Fragment::Settings& settings) {
   options.time_zone = settings.time_zone;
   options.batch_size = settings.batch_size;
+  AdoptStorageSettings(settings.storage, &options);
   options.force_spilling |= settings.force_spilling;
   if (options.timeout.count() == 0)
     options.timeout = std::chrono::milliseconds(settings.timeout_ms);

@@ -9,6 +9,7 @@
 #include <pthread.h>
 
 #include "runtime/cancellation.h"
+#include "runtime/parallel.h"
 #include "runtime/task_context.h"
 #include "runtime/thread.h"
 
@@ -135,6 +136,12 @@ Status InBackground(size_t count, const std::function<Status(size_t)>& task) {
     RETURN_IF_ERROR(started.front().Wait());
   }
   return Status::OK();
+}
+
+Status ForEachFile(const TaskContext& query, bool is_remote, size_t count,
+                   const std::function<Status(size_t)>& task) {
+  const CurrentQuery current(&query);
+  return is_remote ? InBackground(count, task) : ParallelFor(query, count, task);
 }
 
 }  // namespace bowstring

@@ -8,6 +8,8 @@
 
 namespace bowstring {
 
+class TaskContext;
+
 // Tasks start in the order that they were made, on a pool of the process. One that is waited for
 // before it has started runs on the thread that waits, so tasks may wait for tasks.
 class BackgroundTask {
@@ -36,5 +38,9 @@ Status CheckStillWanted();
 // Runs task(0) to task(count - 1) in the background, and waits. The failure is that of the first
 // in that order which has one.
 Status InBackground(size_t count, const std::function<Status(size_t)>& task);
+
+// For tasks that each open a file: on the query's threads, or in the background if they are remote.
+Status ForEachFile(const TaskContext& query, bool is_remote, size_t count,
+                   const std::function<Status(size_t)>& task);
 
 }  // namespace bowstring

@@ -50,8 +50,8 @@ class FileAccess {
 
   // Fails if the URL is out of bounds. Sends no request.
   Result<ObjectStorePtr> StoreOf(const std::string& url) const;
-  // A copy whose Info and List answer from one listing of the URLs that start with `prefix`, for
-  // everything in the folder that the prefix ends in.
+  // A copy whose Info and List answer from one listing of the URLs that start with `prefix`, as far
+  // as that can tell.
   Result<FileAccess> WithListing(const std::string& prefix, ListDepth depth) const;
   // The version that this listing has shown, if any.
   std::string ListedVersion(const std::string& url) const;

@@ -52,8 +52,7 @@ Result<FileInfo> FileAccess::InfoOfUrl(const std::string& url) const {
 }
 
 Result<std::vector<FileInfo>> FileAccess::ListUrl(const std::string& folder) const {
-  if (listing_ != nullptr && (folder == listing_->root() || listing_->Covers(folder)))
-    return listing_->Children(folder);
+  if (listing_ != nullptr && listing_->CoversChildren(folder)) return listing_->Children(folder);
   const std::string prefix = JoinPath(folder, "");
   ASSIGN_OR_RETURN(const ObjectStorePtr store, StoreOf(folder));
   ASSIGN_OR_RETURN(std::vector<ObjectInfo> children, store->List(prefix, ListDepth::kChildren));
@@ -67,7 +66,7 @@ Result<FileAccess> FileAccess::WithListing(const std::string& prefix, ListDepth 
   ASSIGN_OR_RETURN(const ObjectStorePtr store, StoreOf(folder));
   ASSIGN_OR_RETURN(const std::vector<ObjectInfo> objects, store->List(prefix, depth));
   FileAccess listed = *this;
-  listed.listing_ = std::make_shared<const ObjectTree>(folder, objects);
+  listed.listing_ = std::make_shared<const ObjectTree>(prefix, depth, objects);
   return listed;
 }
 

@@ -14,6 +14,7 @@
 
 #include "bowstring/secrets.h"
 #include "common/errno_status.h"
+#include "io/background_task.h"
 #include "io/file_access.h"
 #include "io/file_pool.h"
 #include "io/paths.h"
@@ -196,6 +197,12 @@ Result<std::string> InputFile::ReadStart(int64_t size) const {
     ASSIGN_OR_RETURN(const auto start, stream->Read(size));
     return start->ToString();
   });
+}
+
+void FetchStarts(const std::vector<InputFile>& files) {
+  if (files.size() < 2 || !files[0].is_remote()) return;
+  std::ignore =
+      InBackground(files.size(), [&](size_t i) { return files[i].ReadStart(0).status(); });
 }
 
 Result<std::optional<std::string>> ReadWholeFile(const std::string& path,

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <arrow/filesystem/type_fwd.h>
 
@@ -70,6 +71,10 @@ class InputFile {
 
   std::shared_ptr<State> state_;
 };
+
+// Fetches the first blocks of remote files together, as far as there is room to keep them, for a
+// reader that will sample one file after another. A failure is left to that reader.
+void FetchStarts(const std::vector<InputFile>& files);
 
 // All of a small file's bytes, as they are stored. Nothing if there is no such file. The path is
 // absolute.

@@ -172,7 +172,8 @@ Result<std::optional<InputFile>> FileAtUrl(const std::string& url, const FileAcc
   const bool is_http = IsHttpUrl(url);
   if (!is_http && (url.ends_with('/') || HasWildcard(url) || PartsOf(url).size() <= 2))
     return std::nullopt;
-  Result<InputFile> file = GuardRead(url, [&] { return InputFile::OfUrl(url, access); });
+  Result<InputFile> file = InputFile::OfUrl(url, access);
+  if (ErrnoFromStatus(file.status()) != 0) return CannotRead(url, file.status());
   if (file.ok() && (is_http || file->size() > 0)) return std::optional(*file);
   // Hadoop marks a folder with an empty file, and S3 may deny a key that does not exist.
   const ErrorCode code = Diagnostic::From(file.status()).code;
@@ -194,9 +195,10 @@ struct WalkStart {
 // One listing has all that the URL may match: the keys that start as it does before its wildcards.
 Result<WalkStart> ListForPattern(const std::string& url, const FileAccess& access) {
   const size_t wildcard = url.find_first_of("*?[");
-  const std::string prefix = HasWildcard(url) ? url.substr(0, wildcard) : JoinPath(url, "");
+  std::string prefix = HasWildcard(url) ? url.substr(0, wildcard) : JoinPath(url, "");
+  // Some servers refuse a prefix that ends as a way up does.
+  prefix.erase(prefix.find_last_not_of('.') + 1);
   const FileInfo folder(prefix.substr(0, prefix.rfind('/')), arrow::fs::FileType::Directory);
-  RETURN_IF_ERROR(access.Resolve(url));
   const Parts pattern = PartsOf(url.substr(folder.path().size()));
   if (pattern.size() == 1 && pattern[0] != "**" && !url.ends_with('/')) {
     ASSIGN_OR_RETURN(FileAccess listed, access.WithListing(prefix, ListDepth::kChildren));
@@ -209,6 +211,7 @@ Result<WalkStart> ListForPattern(const std::string& url, const FileAccess& acces
 }  // namespace
 
 Result<PathPattern> PathPattern::Make(const std::string& path, FileAccess access) {
+  if (IsUrl(path)) RETURN_IF_ERROR(access.Resolve(path));
   if (access.is_confined()) RETURN_IF_ERROR(GuardRead(path, [&] { return access.Resolve(path); }));
   PathPattern pattern(std::move(access));
   pattern.written_ = path;

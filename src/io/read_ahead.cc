@@ -1,21 +1,25 @@
-// The announced ranges are coalesced into requests, which start in the order of the file, each on a
-// thread of its own. A read waits for the requests that cover it and copies from their buffers.
+// The announced ranges are coalesced into requests, which start in the order of the file, each as a
+// background task. A read waits for the requests that cover it and copies from their buffers.
 // Whenever one is waited for, more are started, up to the policy's number in flight and the
 // reader's part of the memory limit. Bytes that no started request covers are read directly, so an
 // announcement that is wrong or too large costs time, but never changes what is read.
 //
-// A request's thread writes only that request's result, which the reader looks at only after
-// joining the thread, so there is no lock. A request that fails is an error only if it is read.
+// Ranges that do not fit in that memory, such as the columns of a large row group, are each read
+// from start to end, but in turns. So each becomes a lane: a sequential reader with an equal part.
+//
+// A request's task writes only that request's result, which the reader looks at only after waiting
+// for the task, so there is no lock. A request that fails is an error only if it is read.
 #include "io/read_ahead.h"
 
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <optional>
 
+#include "io/background_task.h"
 #include "runtime/cancellation.h"
 #include "runtime/task_context.h"
-#include "runtime/thread.h"
 
 namespace bowstring {
 namespace {
@@ -33,36 +37,57 @@ class ReadAheadFile : public RangeFile {
         memory_(query.budget(), "read-ahead") {}
 
   Status Prefetch(const std::function<std::vector<ByteRange>()>& list_ranges) override {
-    constexpr int64_t kMostBytes = 128 << 20;
+    constexpr int64_t kSmallestLane = 192 << 10;
     // All of a query's readers together take at most a quarter of what is free.
     const auto parts = static_cast<int64_t>(4 * query_.threads());
     while (!requests_.empty()) DropFirst();
-    max_bytes_ = std::min(kMostBytes, query_.budget()->available() / parts);
-    ASSIGN_OR_RETURN(const int64_t size, file_->GetSize());
-    for (const ByteRange& range : CoalesceRanges(list_ranges(), size, policy_))
-      requests_.emplace_back(range);
-    StartMore();
+    lanes_.clear();
+    const int64_t max_bytes = std::min(kMostBytesAhead, query_.budget()->available() / parts);
+    ASSIGN_OR_RETURN(size_, file_->GetSize());
+    const std::vector<ByteRange> ranges = list_ranges();
+    int64_t total = 0;
+    for (const ByteRange& range : CoalesceRanges(ranges, size_, policy_)) total += range.length;
+    const int64_t lane_bytes = max_bytes / std::max<int64_t>(std::ssize(ranges), 1);
+    if (is_sequential_ || total <= max_bytes || lane_bytes < kSmallestLane) {
+      Plan(ranges, max_bytes);
+      return Status::OK();
+    }
+    for (const ByteRange& range : ranges) {
+      auto lane = std::make_unique<ReadAheadFile>(file_, policy_, true, query_);
+      lane->size_ = size_;
+      lane->Plan({range}, lane_bytes);
+      lanes_[range.offset] = std::move(lane);
+    }
     return Status::OK();
   }
 
  private:
   struct Request {
     explicit Request(ByteRange wanted) : range(wanted) {}
-    ~Request() {
-      if (thread) thread->Join();
-    }
 
     ByteRange range;
     // Whether its bytes are reserved.
     bool is_started = false;
-    // Set while it is in flight.
-    std::optional<Thread> thread;
-    Result<std::shared_ptr<arrow::Buffer>> bytes;
+    bool is_in_flight = false;
+    std::shared_ptr<arrow::Buffer> bytes;
+    std::optional<BackgroundTask> task;
   };
+
+  void Plan(const std::vector<ByteRange>& ranges, int64_t max_bytes) {
+    constexpr int64_t kSmallestRequest = 64 << 10;
+    max_bytes_ = max_bytes;
+    FetchPolicy policy = policy_;
+    policy.max_request = std::min(policy.max_request, std::max(max_bytes / 3, kSmallestRequest));
+    for (const ByteRange& range : CoalesceRanges(ranges, size_, policy))
+      requests_.emplace_back(range);
+    StartMore();
+  }
 
   Result<int64_t> SizeUpTo(int64_t) override { return file_->GetSize(); }
 
   Status ReadExactly(int64_t position, int64_t size, uint8_t* out) override {
+    if (const auto after = lanes_.upper_bound(position); after != lanes_.begin())
+      return std::prev(after)->second->ReadExactly(position, size, out);
     while (is_sequential_ && !requests_.empty() && EndOf(requests_[0].range) <= position)
       DropFirst();
     auto request = std::ranges::upper_bound(requests_, position, {},
@@ -73,10 +98,11 @@ class ReadAheadFile : public RangeFile {
       if (request != requests_.end())
         stop = std::min(end, is_covered ? EndOf(request->range) : request->range.offset);
       if (is_covered && TryStart(&*request)) {
-        Wait(&*request);
+        const Status fetched = request->task->Wait();
+        Land(&*request);
         StartMore();
-        RETURN_IF_ERROR(request->bytes);
-        std::memcpy(out, (*request->bytes)->data() + (position - request->range.offset),
+        RETURN_IF_ERROR(fetched);
+        std::memcpy(out, request->bytes->data() + (position - request->range.offset),
                     stop - position);
       } else {
         RETURN_IF_ERROR(file_->ReadAt(position, stop - position, false, out));
@@ -94,13 +120,11 @@ class ReadAheadFile : public RangeFile {
     const int64_t length = request->range.length;
     if (std::cmp_greater(memory_.held() + length, max_bytes_) || !memory_.Grow(length).ok())
       return false;
-    request->is_started = true;
-    request->thread.emplace([this, request] {
-      const CurrentQuery current(&query_);
-      request->bytes = Guarded([&] {
-        CheckCancelled();
-        return file_->ReadAt(request->range.offset, request->range.length, false);
-      });
+    request->is_started = request->is_in_flight = true;
+    const CurrentQuery current(&query_);
+    request->task.emplace([this, request] {
+      return file_->ReadAt(request->range.offset, request->range.length, false)
+          .Value(&request->bytes);
     });
     ++in_flight_;
     return true;
@@ -112,16 +136,13 @@ class ReadAheadFile : public RangeFile {
       ++next_;
   }
 
-  void Wait(Request* request) {
-    if (!request->thread) return;
-    request->thread->Join();
-    request->thread.reset();
-    --in_flight_;
+  void Land(Request* request) {
+    if (std::exchange(request->is_in_flight, false)) --in_flight_;
   }
 
   void DropFirst() {
     Request& first = requests_.front();
-    Wait(&first);
+    Land(&first);
     if (first.is_started) memory_.Shrink(first.range.length);
     requests_.pop_front();
     if (next_ > 0) --next_;
@@ -132,11 +153,14 @@ class ReadAheadFile : public RangeFile {
   bool is_sequential_;
   const TaskContext& query_;
   MemoryReservation memory_;
+  int64_t size_ = 0;
   int64_t max_bytes_ = 0;
+  // By where they start.
+  std::map<int64_t, std::unique_ptr<ReadAheadFile>> lanes_;
   // All requests before this one are started.
   size_t next_ = 0;
   size_t in_flight_ = 0;
-  // Last, so that their threads end before the other members do.
+  // Last, so that their tasks end before the other members do.
   std::deque<Request> requests_;
 };
 

@@ -10,6 +10,9 @@ namespace bowstring {
 
 class TaskContext;
 
+// What one reader or one scan of a file fetches ahead, however much memory there is.
+constexpr int64_t kMostBytesAhead = 64 << 20;
+
 // The requests that cover `ranges`, as far as those lie within the file: in order, and disjoint.
 std::vector<ByteRange> CoalesceRanges(std::vector<ByteRange> ranges, int64_t file_size,
                                       const FetchPolicy& policy);

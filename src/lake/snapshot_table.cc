@@ -102,7 +102,8 @@ class SnapshotTable : public Table {
     return {.file_names = Map(snapshot_->files(), std::mem_fn(&DataFile::path)),
             .file_set = {schema_, estimate_, std::move(open), {}, row_counts_},
             .stored = schema_->fields(),
-            .may_hold = std::bind_front(&Snapshot::MayHold, snapshot_)};
+            .may_hold = std::bind_front(&Snapshot::MayHold, snapshot_),
+            .sizes = Map(snapshot_->files(), std::mem_fn(&DataFile::size))};
   }
 
   Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,

@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
+#include "io/paths.h"
 #include "tables/file_source.h"
 #include "tables/file_table.h"
 
@@ -29,6 +30,7 @@ FileTable::Definition KeepSplit(FileTable::Definition definition, const std::vec
     splits.push_back({within(split.begin), within(split.end), size});
   }
   definition.file_set.row_counts.clear();
+  definition.sizes = Map(kept, [&](size_t file) { return sizes[file]; });
   definition.file_names = Map(kept, [&](size_t file) { return definition.file_names[file]; });
   for (std::vector<FileColumn>* columns : {&definition.constant, &definition.fallback}) {
     for (FileColumn& column : *columns)
@@ -52,6 +54,15 @@ Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const Ta
   return TryMap(snapshot.files, [&](const FileSnapshot::File& wanted) -> Result<ListedFile> {
     RETURN_IF_ERROR(query.CheckRunning());
     if (access.is_confined()) RETURN_IF_ERROR(access.Resolve(wanted.path));
+    // Its reads will check the version, so only the files that are read cost a request.
+    if (auto remote = InputFile::OfVersion(wanted.version, access))
+      return ListedFile{std::move(*remote), wanted.folders};
+    if (IsHttpUrl(wanted.path)) {
+      return Error(ErrorCode::kNotOnWorker, "a worker cannot tell whether ",
+                   QuoteString(wanted.path), " has changed")
+          .Detail("its server gives neither an ETag nor a time of change that has passed")
+          .ToStatus();
+    }
     const arrow::fs::FileInfo info = access.Info(wanted.path).ValueOr({});
     if (!info.IsFile()) {
       return Error(ErrorCode::kNotOnWorker, "a worker cannot see ", QuoteString(wanted.path))

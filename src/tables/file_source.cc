@@ -9,6 +9,7 @@
 #include "runtime/cancellation.h"
 #include "tables/file_snapshot.h"
 #include "tables/pandas_periods.h"
+#include "tables/sampled_files.h"
 #include "tables/typed_files.h"
 
 namespace bowstring {
@@ -62,6 +63,8 @@ Result<TablePtr> MakeFileTable(FileTable::Definition definition) {
 }
 
 Result<FileFormat> FormatOfContent(const InputFile& file, std::optional<FileFormat> named) {
+  // Only the end of such a file has been fetched.
+  if (file.is_remote() && named == kParquet) return kParquet;
   ASSIGN_OR_RETURN(std::string start, file.ReadStart(1024));
   if (const auto magic = FormatOfMagic(start)) return *magic;
   // Many a program exports CSV under the name of a workbook.
@@ -167,6 +170,8 @@ Result<std::shared_ptr<FileSource>> FileSource::Make(const std::vector<std::stri
                      return PathPattern::Make(path, access);
                    }));
   ASSIGN_OR_RETURN(const std::vector<ListedFile> files, source->List());
+  if (const TaskContext* query = CurrentQuery::Get(); query != nullptr && files[0].file.is_remote())
+    source->first_listing_ = {query->id(), files};
   if (!source->format_) {
     source->is_format_detected_ = true;
     ASSIGN_OR_RETURN(const std::optional<FileFormat> named, FormatOfNames(files));
@@ -193,7 +198,9 @@ std::shared_ptr<FileSource> FileSource::OfLake(PathPattern path, TableFormat for
 void FileSource::TakeTableOptions(OptionReader* reader) {
   has_partitions_ = reader->Flag("hive_partitioning").value_or(true);
   has_file_name_ = reader->Flag("filename").value_or(false);
-  if (reader->Flag("union_by_name") == false) reader->Reject("true");
+  const std::optional<bool> unites = reader->Flag("union_by_name");
+  if (unites == false) reader->Reject("true");
+  may_sample_files_ = !unites;
 }
 
 Result<std::vector<ListedFile>> FileSource::List() const {
@@ -204,6 +211,38 @@ Result<std::vector<ListedFile>> FileSource::List() const {
   }
   if (is_format_detected_) RETURN_IF_ERROR(FormatOfNames(files));
   return files;
+}
+
+Result<std::vector<ListedFile>> FileSource::ListFor(const TaskContext& query) {
+  if (const std::scoped_lock lock(mutex_); first_listing_) {
+    Listing first = *std::exchange(first_listing_, std::nullopt);
+    if (first.query_id == query.id()) return std::move(first.files);
+  }
+  return List();
+}
+
+Result<FileSet> FileSource::ReadFiles(const ReadRequest& request) {
+  const auto read_all = [&](const ReadRequest& own) {
+    if (IsText(*format_)) FetchStarts(own.files);
+    return read_(own);
+  };
+  if (!may_sample_files_ || !IsWorthSampling(request)) return read_all(request);
+  std::unique_lock lock(mutex_);
+  // A new InferenceSample means that some file has changed.
+  std::optional<FileSet> sample = sample_for_ == request.inference_sample ? sample_ : std::nullopt;
+  lock.unlock();
+  if (!sample) {
+    Result<FileSet> found = read_all(SampleOf(request));
+    // Two files may be empty where others are not.
+    if (Diagnostic::From(found.status()).code == ErrorCode::kInvalidFile) return read_all(request);
+    ASSIGN_OR_RETURN(sample, std::move(found));
+    lock.lock();
+    sample_for_ = request.inference_sample;
+    sample_ = sample;
+    lock.unlock();
+  }
+  std::optional<FileSet> all = ExtendSample(*sample, request, read_, IsText(*format_));
+  return all ? std::move(*all) : read_all(request);
 }
 
 std::shared_ptr<InferenceSample> FileSource::InferenceSampleOf(
@@ -218,7 +257,7 @@ std::shared_ptr<InferenceSample> FileSource::InferenceSampleOf(
 Result<TablePtr> FileSource::Open(const TaskContext& query) {
   const CurrentQuery current(&query);
   if (open_lake_) return open_lake_(query);
-  ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, List());
+  ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, ListFor(query));
   ReadRequest request{Map(listed, std::mem_fn(&ListedFile::file)), declared_, {}, &query};
   request.inference_sample = InferenceSampleOf(request.files);
   const std::string& time_zone = query.options().time_zone;
@@ -236,7 +275,9 @@ Result<TablePtr> FileSource::Open(const TaskContext& query) {
   if (std::ranges::none_of(patterns_, &PathPattern::is_pipe))
     files = OpenedFiles{std::move(snapshot), request.inference_sample};
   ASSIGN_OR_RETURN(TablePtr table, MakeFileTable(std::move(definition)));
-  return std::make_shared<const OpenedTable>(std::move(table), IsText(*format_), std::move(files));
+  const std::scoped_lock lock(mutex_);
+  const bool is_guessed = IsText(*format_) || sample_for_ == request.inference_sample;
+  return std::make_shared<const OpenedTable>(std::move(table), is_guessed, std::move(files));
 }
 
 Result<FileTable::Definition> FileSource::Reopen(const FileSnapshot& snapshot,
@@ -265,7 +306,7 @@ Result<FileTable::Definition> FileSource::Reopen(const FileSnapshot& snapshot,
 // partition keys and the file's name.
 Result<FileTable::Definition> FileSource::Assemble(const std::vector<ListedFile>& listed,
                                                    ReadRequest request,
-                                                   const std::string& time_zone) const {
+                                                   const std::string& time_zone) {
   FileTable::Definition definition{.file_names = Map(request.files, std::mem_fn(&InputFile::name)),
                                    .declared = declared_};
   const auto keys = has_partitions_ ? PartitionKeys(listed) : std::vector<PartitionKey>();
@@ -275,7 +316,8 @@ Result<FileTable::Definition> FileSource::Assemble(const std::vector<ListedFile>
   };
   // Where all columns are declared, the keys among them are not the files'.
   if (declared_.is_complete) std::erase_if(request.declared.fields, is_key);
-  ASSIGN_OR_RETURN(definition.file_set, read_(request));
+  ASSIGN_OR_RETURN(definition.file_set, ReadFiles(request));
+  definition.sizes = Map(request.files, std::mem_fn(&InputFile::size));
   const arrow::Schema& found = *definition.file_set.schema;
   if (const Status fits = CheckFileSchema(found); !fits.ok())
     return CannotRead(patterns_[0].Path(), fits);

@@ -56,10 +56,17 @@ class FileSource {
   const DeclaredColumns& declared() const { return declared_; }
 
  private:
+  struct Listing {
+    uint64_t query_id;
+    std::vector<ListedFile> files;
+  };
+
   Result<std::vector<ListedFile>> List() const;
+  Result<std::vector<ListedFile>> ListFor(const TaskContext& query);
+  Result<FileSet> ReadFiles(const ReadRequest& request);
   void TakeTableOptions(OptionReader* reader);
   Result<FileTable::Definition> Assemble(const std::vector<ListedFile>& listed, ReadRequest request,
-                                         const std::string& time_zone) const;
+                                         const std::string& time_zone);
   std::shared_ptr<InferenceSample> InferenceSampleOf(const std::vector<InputFile>& files);
 
   std::vector<PathPattern> patterns_;
@@ -73,10 +80,16 @@ class FileSource {
   DeclaredColumns declared_;
   bool has_partitions_ = true;
   bool has_file_name_ = false;
+  bool may_sample_files_ = true;
 
   ForkSafeMutex mutex_;
   std::string sampled_version_;
   std::shared_ptr<InferenceSample> inference_sample_;
+  // Of remote files, so that the query which has made the source does not list them twice.
+  std::optional<Listing> first_listing_;
+  // The first file and the last, where they stand for all. See sampled_files.h.
+  std::optional<FileSet> sample_;
+  std::shared_ptr<InferenceSample> sample_for_;
 };
 
 }  // namespace bowstring

@@ -6,7 +6,9 @@
 
 #include "common/collections.h"
 #include "common/identifier.h"
-#include "runtime/parallel.h"
+#include "io/look_ahead.h"
+#include "io/paths.h"
+#include "io/read_ahead.h"
 #include "tables/pandas_periods.h"
 #include "tables/widening.h"
 
@@ -76,11 +78,20 @@ struct FileReadState {
   std::vector<Origin> origins;
 };
 
-// All cursors work on one file until it has no morsel left, and then the next is opened.
+bool IsRemote(const Definition& table) {
+  return !table.file_names.empty() && IsUrl(table.file_names[0]);
+}
+
+// All cursors work on one file until it has no morsel left, and then the next is opened. Remote
+// files are opened ahead, which also starts to fetch their first rows.
 class FileScan : public TableScan {
  public:
   FileScan(std::shared_ptr<const Definition> table, ScanSpec spec, const TaskContext& query)
-      : owner_(std::move(table)), table_(*owner_), spec_(std::move(spec)), query_(query) {}
+      : owner_(std::move(table)), table_(*owner_), spec_(std::move(spec)), query_(query) {
+    if (!IsRemote(table_) || table_.sizes.empty() || spec_.limit) return;
+    const auto plan = [this](size_t file) { return PlanOpening(file, spec_.CurrentFilters()); };
+    opened_ahead_.emplace(table_.file_names.size(), 4 * kMostBytesAhead, plan, query);
+  }
 
   size_t morsel_count() const override { return SIZE_MAX; }
   // That of the file in hand. A cursor beyond it gets no morsel, though there are more.
@@ -96,6 +107,8 @@ class FileScan : public TableScan {
   }
 
  private:
+  using OpenedAhead = LookAhead<std::shared_ptr<FileReadState>>;
+
   class Reader : public ScanCursor {
    public:
     explicit Reader(FileScan* scan) : scan_(*scan), number_(scan->readers_++) {}
@@ -180,30 +193,44 @@ class FileScan : public TableScan {
     return Value::Null(type);
   }
 
-  // Passes over the files that their partitions or the range of rows rule out.
-  Status OpenNext() {
-    const std::vector<ColumnConstraint> filters = spec_.CurrentFilters();
+  // Nothing for a file that its partition or the range of rows rules out. Called in order.
+  std::optional<OpenedAhead::Job> PlanOpening(size_t file,
+                                              const std::vector<ColumnConstraint>& filters) {
     const std::vector<size_t>& row_counts = table_.file_set.row_counts;
-    while (next_file_ < table_.file_names.size()) {
+    const size_t first_row = next_row_;
+    if (!row_counts.empty()) next_row_ += row_counts[file];
+    const RowSpan rows =
+        spec_.rows == kAllRows ? kAllRows : spec_.rows.Within(first_row, row_counts[file]);
+    const auto may_hold = [&](const ColumnConstraint& filter) {
+      const ColumnPath& path = spec_.columns[filter.column];
+      const Value* value = ConstantOf(path.column, file);
+      if (value != nullptr) return filter.Admits(path.Extract(*value));
+      return !table_.may_hold || table_.may_hold(file, path, filter);
+    };
+    if (rows.begin >= rows.end || !std::ranges::all_of(filters, may_hold)) return std::nullopt;
+    return OpenedAhead::Job{
+        table_.sizes.empty() ? 0 : std::min(table_.sizes[file], kMostBytesAhead),
+        [=, this] { return Open(file, first_row, rows); }};
+  }
+
+  Status OpenNext() {
+    const CurrentQuery current(&query_);
+    const std::vector<ColumnConstraint> filters = spec_.CurrentFilters();
+    while (current_ == nullptr && next_file_ < table_.file_names.size()) {
       RETURN_IF_ERROR(query_.CheckRunning());
-      const size_t file = next_file_++, first_row = next_row_;
-      if (!row_counts.empty()) next_row_ += row_counts[file];
-      const RowSpan rows =
-          spec_.rows == kAllRows ? kAllRows : spec_.rows.Within(first_row, row_counts[file]);
-      const auto may_hold = [&](const ColumnConstraint& filter) {
-        const ColumnPath& path = spec_.columns[filter.column];
-        const Value* value = ConstantOf(path.column, file);
-        if (value != nullptr) return filter.Admits(path.Extract(*value));
-        return !table_.may_hold || table_.may_hold(file, path, filter);
-      };
-      if (rows.begin < rows.end && std::ranges::all_of(filters, may_hold))
-        return Open(file, first_row, rows);
-      ++skipped_;
+      const size_t file = next_file_++;
+      if (opened_ahead_) {
+        ASSIGN_OR_RETURN(auto opened, opened_ahead_->Take(file));
+        current_ = std::move(opened).value_or(nullptr);
+      } else if (const auto job = PlanOpening(file, filters)) {
+        ASSIGN_OR_RETURN(current_, job->make());
+      }
+      if (current_ == nullptr) ++skipped_;
     }
     return Status::OK();
   }
 
-  Status Open(size_t file, size_t first_row, RowSpan rows) {
+  Result<std::shared_ptr<FileReadState>> Open(size_t file, size_t first_row, RowSpan rows) const {
     auto state = std::make_shared<FileReadState>(file, first_row);
     ASSIGN_OR_RETURN(state->table, table_.file_set.open(file));
     const arrow::Schema& schema = *state->table->schema();
@@ -242,8 +269,7 @@ class FileScan : public TableScan {
     }
     own.InheritHints(spec_, filtered);
     ASSIGN_OR_RETURN(state->scan, state->table->Scan(own, query_));
-    current_ = std::move(state);
-    return Status::OK();
+    return state;
   }
 
   std::shared_ptr<const Definition> owner_;
@@ -257,6 +283,8 @@ class FileScan : public TableScan {
   size_t next_row_ = 0;
   size_t morsels_ = 0;
   size_t skipped_ = 0;
+  // Last, so that its tasks end before the other members do.
+  std::optional<OpenedAhead> opened_ahead_;
 };
 
 }  // namespace
@@ -319,7 +347,7 @@ Result<std::optional<Value>> FileTable::ExactStatistic(Statistic statistic, int 
   };
   std::vector<Value> parts(row_counts.size());
   std::atomic<bool> is_known = true;
-  RETURN_IF_ERROR(ParallelFor(query, parts.size(), [&](size_t file) {
+  RETURN_IF_ERROR(ForEachFile(query, IsRemote(definition_), parts.size(), [&](size_t file) {
     RETURN_IF_ERROR(query.CheckRunning());
     if (!is_known) return Status::OK();
     ASSIGN_OR_RETURN(const std::optional<Value> own, of_file(file));

@@ -25,6 +25,8 @@ class FileTable : public Table {
     DeclaredColumns declared;
     // If set, it gives false where no row of a file meets a constraint on a stored column.
     std::function<bool(size_t file, const ColumnPath&, const ColumnConstraint&)> may_hold;
+    // Each file's bytes. Remote files are opened ahead only if these are given.
+    std::vector<int64_t> sizes{};
   };
 
   explicit FileTable(Definition definition);

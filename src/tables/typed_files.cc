@@ -7,7 +7,8 @@
 #include "common/identifier.h"
 #include "formats/hive.h"
 #include "functions/coercion.h"
-#include "runtime/parallel.h"
+#include "io/background_task.h"
+#include "runtime/task_context.h"
 #include "tables/widening.h"
 
 namespace bowstring {
@@ -106,7 +107,8 @@ Result<FileSet> OpenTypedFiles(const ReadRequest& request, TypedFileOpener open)
     return OneFile(only.table);
   }
   const TaskContext& query = *request.query;
-  const size_t batch = kFilesPerThread * query.threads();
+  const bool is_remote = files[0].is_remote();
+  const size_t batch = kFilesPerThread * (is_remote ? BackgroundTask::kThreads : query.threads());
   const size_t most_kept = std::min<size_t>(query.budget()->limit() / 16, kMostKeptBytes);
   std::vector<TablePtr> kept(files.size());
   std::atomic<size_t> opened_bytes = 0;
@@ -118,10 +120,11 @@ Result<FileSet> OpenTypedFiles(const ReadRequest& request, TypedFileOpener open)
   SchemaMerger merger(request.declared);
   for (size_t first = 0; first < files.size(); first += batch) {
     std::vector<Result<FileSummary>> summaries(std::min(batch, files.size() - first));
-    RETURN_IF_ERROR(ParallelFor(query, summaries.size(), [&](size_t i) {
+    RETURN_IF_ERROR(ForEachFile(query, is_remote, summaries.size(), [&](size_t i) {
       RETURN_IF_ERROR(query.CheckRunning());
       summaries[i] = summarize(first + i);
-      return Status::OK();
+      // A server that has failed would keep each of the other files waiting too.
+      return is_remote ? summaries[i].status() : Status::OK();
     }));
     for (size_t i = 0; i < summaries.size(); ++i) {
       RETURN_IF_ERROR(summaries[i]);

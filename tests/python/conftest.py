@@ -2,9 +2,9 @@ from contextlib import contextmanager
 
 import pytest
 from faulty_server import FaultyServer
-from servers import isolate_environment, run_minio
 
 import bowstring
+from benchmarks.s3_server import isolate_environment, run_minio
 from tests.iceberg import run_with_pyiceberg
 
 isolate_environment()

@@ -1,4 +1,4 @@
-"""An HTTP server on 127.0.0.1 that serves bytes or stands in front of S3, and goes wrong on demand."""
+"""An HTTP server that serves bytes or stands in front of S3, and goes wrong on demand."""
 
 import hashlib
 import http.client

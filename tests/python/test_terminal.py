@@ -191,6 +191,15 @@ def test_two_shells_keep_one_history(start, tmp_path):
     assert all(n in (tmp_path / ".bowstring_history").read_text() for n in ["000", "111"])
 
 
+def test_the_history_keeps_no_secret(start, tmp_path):
+    terminal = start(columns=100)
+    for sql in ("SET s3_secret_access_key = 'hunter2';", "SELECT 'https://me:hunter2@host';"):
+        terminal.run(sql)
+    terminal.run("SELECT 777;")
+    history = (tmp_path / ".bowstring_history").read_text()
+    assert "777" in history and "hunter2" not in history
+
+
 def test_commands(start, tmp_path):
     (tmp_path / "make.sql").write_text(TABLES + ";\n.format csv\n")
     terminal = start(columns=100)

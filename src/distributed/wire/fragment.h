@@ -25,6 +25,8 @@ struct Fragment {
     int64_t timeout_ms = 0;
     // The SQL that the plan's spans point into.
     std::optional<std::string> source;
+    // See storage_settings.h. Empty unless the stage reads URLs.
+    std::vector<std::string> storage{};
   };
 
   // The kinds of table that a fragment scans, besides a lake table.

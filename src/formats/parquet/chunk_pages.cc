@@ -20,7 +20,10 @@ class PageStream : public arrow::io::InputStream {
   // The library passes over a page by reading it. That next read then gives no bytes.
   void SkipNextRead() { skips_ = true; }
 
+  // What follows the chunk may not have been fetched. If a header does not end within it, the
+  // library looks again, and further.
   Result<std::string_view> Peek(int64_t size) override {
+    if (size <= kHeaderPeek && chunk_.length > done_) size = std::min(size, chunk_.length - done_);
     RETURN_IF_ERROR(Fill(size));
     return std::string_view(*ahead_).substr(0, size);
   }
@@ -64,7 +67,7 @@ class PageStream : public arrow::io::InputStream {
     if (size <= kept) return Status::OK();
     ASSIGN_OR_RETURN(const int64_t file_size, file_->GetSize());
     const int64_t in_chunk = std::clamp<int64_t>(chunk_.length, 0, file_size) - done_;
-    const int64_t useful = after_long_skip_ ? 0 : std::min(kBlockSize, in_chunk + kHeaderPeek);
+    const int64_t useful = after_long_skip_ ? 0 : std::min(kBlockSize, in_chunk);
     const int64_t wanted = std::min(std::max(size, useful), file_size - chunk_.offset - done_);
     if (wanted <= kept) return Status::OK();
     ASSIGN_OR_RETURN(std::shared_ptr<arrow::Buffer> block,

@@ -110,7 +110,7 @@ std::optional<size_t> ParquetFile::CountRows() const {
 // The buffered stream may read past the chunk's end.
 ByteRange ParquetFile::ChunkRange(int row_group, int leaf) const {
   const auto chunk = metadata_->RowGroup(row_group)->ColumnChunk(leaf);
-  return {StartOfChunk(*chunk), std::min(chunk->total_compressed_size(), size_) + kReadBufferSize};
+  return {StartOfChunk(*chunk), std::min(chunk->total_compressed_size(), size_)};
 }
 
 size_t ParquetFile::EstimateBytes() const { return EstimateFooterBytes(*metadata_); }

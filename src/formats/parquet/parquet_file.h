@@ -54,9 +54,6 @@ class ParquetFile : public Table {
     bool is_plain_struct = false;
   };
 
-  // How far a reader may look past the end of a column's chunk.
-  static constexpr int64_t kReadBufferSize = 32 << 10;
-
   ParquetFile(InputFile file, const RangeFilePtr& bytes);
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
@@ -78,7 +75,7 @@ class ParquetFile : public Table {
   // Nothing for a nested column.
   const std::optional<LeafColumn>& flat(int column) const { return fields_[column].column; }
 
-  // The bytes that reading one leaf of a row group may touch.
+  // The bytes of one leaf of a row group.
   ByteRange ChunkRange(int row_group, int leaf) const;
   // About how much memory the parsed footer takes.
   size_t EstimateBytes() const;

@@ -1,8 +1,9 @@
 // Scanning a Parquet file. A morsel is a row group, or a range of its rows. On entering one, a
-// cursor skips what the filters rule out (skipping.cc) and announces the column chunks that it will
-// read. The leaves that are used are then decoded page by page as windows ask for them
-// (field_reader.cc). Rare types go through Arrow's reader, a whole row group at a time, and of a
-// struct it reads only the leaves under the path that is asked for.
+// cursor skips what the filters rule out (skipping.cc). For a remote file that has been done ahead,
+// and the column chunks are on their way (fetch_ahead.cc). The leaves that are used are then
+// decoded page by page as windows ask for them (field_reader.cc). Rare types go through Arrow's
+// reader, a whole row group at a time, and of a struct it reads only the leaves under the path that
+// is asked for.
 #include <numeric>
 
 #include <arrow/array.h>
@@ -10,11 +11,11 @@
 #include <arrow/table.h>
 
 #include "common/collections.h"
+#include "formats/parquet/fetch_ahead.h"
 #include "formats/parquet/field_reader.h"
 #include "formats/parquet/parquet_file.h"
 #include "formats/parquet/skipping.h"
 #include "formats/row_range_scan.h"
-#include "io/read_ahead.h"
 #include "runtime/batch_bytes.h"
 #include "vector/compact.h"
 #include "vector/from_arrow.h"
@@ -111,6 +112,8 @@ class ParquetScan : public RowRangeScan {
     }
     const auto first = file.metadata().RowGroup(0);
     for (const int leaf : leaves_) page_bytes_ += PageBytes(*first->ColumnChunk(leaf));
+    if (opened_->fetch_policy() && !leaves_.empty())
+      fetcher_ = FetchRowGroups(file, opened_, spec_, RowsWithinLimit(spec), leaves_, query);
   }
 
   Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
@@ -138,7 +141,7 @@ class ParquetScan : public RowRangeScan {
         : Cursor(scan),
           scan_(*scan),
           file_(scan->file_),
-          input_(WithReadAhead(scan->opened_, scan->query_)),
+          input_(scan->opened_),
           pages_(file_.OpenPages(input_)) {}
 
     Result<Vector> Read(size_t column, std::optional<Selection> rows) override {
@@ -162,18 +165,11 @@ class ParquetScan : public RowRangeScan {
     };
 
     Result<std::vector<RowSpan>> Enter(RowSpan rows) override {
-      const std::vector<ColumnConstraint> constraints = scan_.spec_.CurrentFilters();
       columns_ = std::vector<Column>(scan_.plans_.size());
       bytes_ = 0;
       return GuardParquetRead(file_.name(), [&]() -> Result<std::vector<RowSpan>> {
         set_most_rows(RowsPerWindow());
-        std::vector wanted{kAllRows};
-        for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
-          wanted = Intersect(
-              wanted,
-              RowsThatMaySatisfy(file_, pages_.get(), static_cast<int>(row_group()),
-                                 scan_.spec_.columns[constraints[i].column], constraints[i]));
-        }
+        ASSIGN_OR_RETURN(std::vector<RowSpan> wanted, PrepareRowGroup());
         if (wanted.empty()) {
           if (rows.begin == 0) ++scan_.skipped_groups_;
           return wanted;
@@ -181,14 +177,20 @@ class ParquetScan : public RowRangeScan {
         wanted = Intersect(wanted, {&rows, 1});
         scan_.skipped_rows_ += rows.end - rows.begin;
         for (const RowSpan& range : wanted) scan_.skipped_rows_ -= range.end - range.begin;
-        if (!wanted.empty()) RETURN_IF_ERROR(input_->Prefetch([this] { return ChunkRanges(); }));
         return wanted;
       });
     }
 
-    std::vector<ByteRange> ChunkRanges() const {
-      return Map(scan_.leaves_,
-                 [&](int leaf) { return file_.ChunkRange(static_cast<int>(row_group()), leaf); });
+    Result<std::vector<RowSpan>> PrepareRowGroup() {
+      if (scan_.fetcher_ == nullptr) {
+        return RowsThatMaySatisfy(file_, pages_.get(), static_cast<int>(row_group()),
+                                  scan_.spec_.columns, scan_.spec_.CurrentFilters());
+      }
+      arrow_ = nullptr;
+      input_ = nullptr;
+      ASSIGN_OR_RETURN(auto fetched, scan_.fetcher_->Take(row_group()));
+      input_ = std::move(fetched.value().bytes);
+      return std::move(fetched->rows);
     }
 
     // A window holds on to all the pages that it spans.
@@ -267,6 +269,8 @@ class ParquetScan : public RowRangeScan {
   size_t page_bytes_ = 0;
   std::atomic<int> skipped_groups_ = 0;
   std::atomic<size_t> skipped_rows_ = 0;
+  // For a remote file. Last, so that its tasks end before the other members do.
+  std::unique_ptr<RowGroupFetcher> fetcher_;
 };
 
 }  // namespace

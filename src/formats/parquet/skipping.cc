@@ -69,11 +69,11 @@ std::vector<RowSpan> PagesThatMaySatisfy(const parquet::ColumnIndex& index,
   return wanted;
 }
 
-}  // namespace
-
-std::vector<RowSpan> RowsThatMaySatisfy(const ParquetFile& file, parquet::ParquetFileReader* reader,
-                                        int row_group, const ColumnPath& path,
-                                        const ColumnConstraint& constraint) {
+std::vector<RowSpan> RowsThatMaySatisfyOne(const ParquetFile& file,
+                                           parquet::ParquetFileReader* reader, int row_group,
+                                           const ColumnPath& path,
+                                           const ColumnConstraint& constraint,
+                                           bool reads_page_index) {
   const ParquetFile::Field* field = file.FindField(path);
   if (field == nullptr || !field->column) return {kAllRows};
   // A writer's count of a field's NULLs may leave out those of the structs around it.
@@ -97,13 +97,29 @@ std::vector<RowSpan> RowsThatMaySatisfy(const ParquetFile& file, parquet::Parque
   }
   // Where a chunk's bounds are not believed, those of its pages are no better.
   const bool claims_bounds = stored != nullptr && stored->has_min && stored->has_max;
-  if (!flat->has_sound_bounds || !chunk->is_stats_set() || (claims_bounds && !bounds) ||
-      !chunk->GetColumnIndexLocation() || !chunk->GetOffsetIndexLocation())
+  if (!reads_page_index || !flat->has_sound_bounds || !chunk->is_stats_set() ||
+      (claims_bounds && !bounds) || !chunk->GetColumnIndexLocation() ||
+      !chunk->GetOffsetIndexLocation())
     return {kAllRows};
   const auto indexes = reader->GetPageIndexReader()->RowGroup(row_group);
   return PagesThatMaySatisfy(*indexes->GetColumnIndex(flat->leaf),
                              indexes->GetOffsetIndex(flat->leaf)->page_locations(),
                              group->num_rows(), flat->decoder, constraint);
+}
+
+}  // namespace
+
+std::vector<RowSpan> RowsThatMaySatisfy(const ParquetFile& file, parquet::ParquetFileReader* reader,
+                                        int row_group, std::span<const ColumnPath> columns,
+                                        std::span<const ColumnConstraint> constraints,
+                                        bool reads_page_index) {
+  std::vector wanted{kAllRows};
+  for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
+    wanted = Intersect(
+        wanted, RowsThatMaySatisfyOne(file, reader, row_group, columns[constraints[i].column],
+                                      constraints[i], reads_page_index));
+  }
+  return wanted;
 }
 
 std::vector<RowSpan> Intersect(std::span<const RowSpan> a, std::span<const RowSpan> b) {

@@ -9,11 +9,12 @@
 
 namespace bowstring {
 
-// The rows of a row group that its statistics, its Bloom filter and its page index do not rule
+// The rows of a row group that its statistics, its Bloom filters and its page index do not rule
 // out, in order. `reader` is this thread's. Throws if the file is corrupt.
 std::vector<RowSpan> RowsThatMaySatisfy(const ParquetFile& file, parquet::ParquetFileReader* reader,
-                                        int row_group, const ColumnPath& path,
-                                        const ColumnConstraint& constraint);
+                                        int row_group, std::span<const ColumnPath> columns,
+                                        std::span<const ColumnConstraint> constraints,
+                                        bool reads_page_index = true);
 
 // The rows that are in both.
 std::vector<RowSpan> Intersect(std::span<const RowSpan> a, std::span<const RowSpan> b);

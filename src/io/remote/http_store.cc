@@ -1,4 +1,6 @@
 // Files on web servers, which can be read but neither listed nor written.
+#include <re2/re2.h>
+
 #include "common/identifier.h"
 #include "io/paths.h"
 #include "io/remote/http_file.h"
@@ -7,6 +9,14 @@
 
 namespace bowstring {
 namespace {
+
+// A user and password follow a redirect only to the same server.
+std::string WithUserOf(const std::string& from, const std::string& to) {
+  static const RE2 with_user("([^/]*//)([^/?#]*@)([^/?#]*).*");
+  std::string scheme, user, host;
+  if (!RE2::FullMatch(from, with_user, &scheme, &user, &host)) return to;
+  return to.starts_with(scheme + host + '/') ? scheme + user + to.substr(scheme.size()) : to;
+}
 
 class HttpStore : public ObjectStore {
  public:
@@ -59,7 +69,7 @@ class HttpStore : public ObjectStore {
       if (is_secure(request.url) && !is_secure(response.location))
         return BadRedirect(url, "it redirects from HTTPS to HTTP");
       RETURN_IF_ERROR(check_redirect_(response.location));
-      request.url = std::move(response.location);
+      request.url = WithUserOf(request.url, response.location);
     }
     return BadRedirect(url, "it redirects more than 10 times");
   }

@@ -9,8 +9,8 @@ std::string FolderOfUrl(const std::string& url) { return url.substr(0, url.rfind
 
 }  // namespace
 
-ObjectTree::ObjectTree(std::string root, const std::vector<ObjectInfo>& objects)
-    : root_(std::move(root)) {
+ObjectTree::ObjectTree(std::string prefix, ListDepth depth, const std::vector<ObjectInfo>& objects)
+    : prefix_(std::move(prefix)), depth_(depth) {
   for (const ObjectInfo& object : objects) {
     const std::string& url = object.file.path();
     if (!Covers(url)) continue;
@@ -22,8 +22,10 @@ ObjectTree::ObjectTree(std::string root, const std::vector<ObjectInfo>& objects)
   }
 }
 
-bool ObjectTree::Covers(const std::string& url) const {
-  return url.size() > root_.size() && url.starts_with(root_) && url[root_.size()] == '/';
+bool ObjectTree::Covers(const std::string& url) const { return url.starts_with(prefix_); }
+
+bool ObjectTree::CoversChildren(const std::string& folder) const {
+  return folder == FolderOfUrl(prefix_) || (depth_ == ListDepth::kAll && Covers(folder));
 }
 
 ObjectInfo ObjectTree::Find(const std::string& url) const {

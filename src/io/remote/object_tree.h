@@ -11,12 +11,14 @@ namespace bowstring {
 
 class ObjectTree {
  public:
-  // `objects` are in the folder `root` or below it.
-  ObjectTree(std::string root, const std::vector<ObjectInfo>& objects);
+  // `objects` are what the store has listed for `prefix`, to this depth.
+  ObjectTree(std::string prefix, ListDepth depth, const std::vector<ObjectInfo>& objects);
 
-  // Whether the URL is below the root.
+  // Whether the listing would have shown it.
   bool Covers(const std::string& url) const;
-  const std::string& root() const { return root_; }
+  // Whether it has shown what is in the folder: of the folder that the prefix ends in, only those
+  // names that start so.
+  bool CoversChildren(const std::string& folder) const;
 
   // Of the type NotFound if it was not listed. Where a file and a folder share a name, as they do
   // where Hadoop marks folders with empty files, it is the folder.
@@ -24,7 +26,8 @@ class ObjectTree {
   std::vector<arrow::fs::FileInfo> Children(const std::string& folder) const;
 
  private:
-  std::string root_;
+  std::string prefix_;
+  ListDepth depth_;
   // By folder, and then by URL.
   std::map<std::string, std::map<std::string, ObjectInfo>> folders_;
 };

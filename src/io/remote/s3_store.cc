@@ -80,9 +80,7 @@ class S3Store : public ObjectStore {
   }
 
   Result<std::vector<ObjectInfo>> List(const std::string& prefix, ListDepth depth) const override {
-    // A prefix may end in the dot that a name starts with.
-    ASSIGN_OR_RETURN(ObjectUrl bucket, ObjectUrl::Parse(prefix + '*'));
-    bucket.key.pop_back();
+    ASSIGN_OR_RETURN(ObjectUrl bucket, ObjectUrl::Parse(prefix));
     const std::string query =
         Concat(depth == ListDepth::kAll ? "" : "delimiter=%2F&", "encoding-type=url&list-type=2",
                depth == ListDepth::kAny ? "&max-keys=1" : "",

@@ -1,4 +1,4 @@
-"""Servers for the tests and benchmarks of remote files. They listen on 127.0.0.1 alone."""
+"""An S3 server on 127.0.0.1, for the tests and the benchmarks of remote files."""
 
 import itertools
 import os
@@ -7,8 +7,10 @@ import subprocess
 import time
 import urllib.error
 import urllib.request
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import pyarrow.fs
 
@@ -23,16 +25,16 @@ ISOLATION = {
 }
 
 
-def isolate_environment():
+def isolate_environment() -> None:
     for name in list(os.environ):
         if name.startswith(("AWS_", "AZURE_", "GOOGLE_", "STORAGE_EMULATOR_")):
             del os.environ[name]
     os.environ.update(ISOLATION)
 
 
-def free_port():
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        return int(listener.getsockname()[1])
 
 
 @dataclass
@@ -44,11 +46,11 @@ class Bucket:
     files: pyarrow.fs.S3FileSystem
 
     @property
-    def url(self):
+    def url(self) -> str:
         return f"s3://{self.name}"
 
     @property
-    def settings(self):
+    def settings(self) -> dict[str, str]:
         """Keywords for SessionContext."""
         return {
             "s3_endpoint": self.endpoint,
@@ -58,7 +60,7 @@ class Bucket:
         }
 
     @property
-    def variables(self):
+    def variables(self) -> dict[str, str]:
         """For a child's environment, and deltalake's storage_options."""
         return {
             "AWS_ENDPOINT_URL": self.endpoint,
@@ -68,27 +70,27 @@ class Bucket:
             "AWS_ALLOW_HTTP": "true",
         }
 
-    def put(self, key, data):
+    def put(self, key: str, data: bytes) -> None:
         with self.files.open_output_stream(f"{self.name}/{key}", compression=None) as out:
             out.write(data)
 
-    def get(self, key):
+    def get(self, key: str) -> bytes:
         with self.files.open_input_file(f"{self.name}/{key}") as file:
-            return file.read()
+            return bytes(file.read())
 
-    def upload(self, folder, prefix):
+    def upload(self, folder: Path, prefix: str) -> None:
         """Copies a local folder's files."""
         for path in folder.rglob("*"):
             if path.is_file():
                 self.put(f"{prefix}/{path.relative_to(folder)}", path.read_bytes())
 
-    def keys(self):
+    def keys(self) -> list[str]:
         found = self.files.get_file_info(pyarrow.fs.FileSelector(self.name, recursive=True))
         return sorted(info.path.removeprefix(f"{self.name}/") for info in found if info.is_file)
 
 
 class Minio:
-    def __init__(self, port):
+    def __init__(self, port: int) -> None:
         self.port = port
         self.endpoint = f"http://127.0.0.1:{port}"
         self._numbers = itertools.count()
@@ -101,12 +103,12 @@ class Minio:
             allow_delayed_open=True,
         )
 
-    def new_bucket(self):
+    def new_bucket(self) -> Bucket:
         name = f"bucket-{next(self._numbers)}"
         self._files.create_dir(name)
         return Bucket(name, self.endpoint, self._files)
 
-    def is_ready(self):
+    def is_ready(self) -> bool:
         try:
             with urllib.request.urlopen(f"{self.endpoint}/minio/health/cluster", timeout=5):
                 return True
@@ -115,7 +117,7 @@ class Minio:
 
 
 @contextmanager
-def run_minio(folder):
+def run_minio(folder: Path) -> Iterator[Minio]:
     """An S3 server that keeps its objects in the folder."""
     isolate_environment()
     server = Minio(free_port())
