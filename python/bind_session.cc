@@ -98,6 +98,12 @@ void BindSources(nb::module_& module, nb::class_<SessionContext>& session) {
                return stoppable.ReadFiles(paths, ImportOptions(options));
              });
            })
+      .def("attach",
+           [](const SessionContext& self, const nb::bytes& path, Name name, bool read_only) {
+             Run(self, [name, folder = ImportPath(path), read_only](SessionContext stoppable) {
+               return stoppable.Attach(folder, name, read_only);
+             });
+           })
       .def("register_file", [](const SessionContext& self, Name name, const nb::bytes& path,
                                const Options& options) {
         Run(self, [name, source = ImportPath(path), options](SessionContext stoppable) {

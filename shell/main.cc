@@ -39,6 +39,8 @@ int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);
   Runner runner;
   Texts commands, files, tables, settings;
+  std::optional<std::string> database;
+  bool is_read_only = false;
 
   CLI::App app(
       "Runs SQL over Parquet, CSV, JSON and Arrow files. Without -c or -f it reads standard input.",
@@ -47,6 +49,10 @@ int main(int argc, char** argv) {
   const auto* file = AddRepeated(app, "-f,--file", files, "FILE", "Run the statements in a file");
   AddRepeated(app, "--table", tables, "NAME=PATH",
               "Name a file, a folder, a glob, or - for standard input");
+  auto* stored =
+      app.add_option("--database", database, "Keep tables in this folder of Delta tables")
+          ->type_name("FOLDER");
+  app.add_flag("--read-only", is_read_only, "Change nothing in the database")->needs(stored);
   AddRepeated(app, "--set", settings, "NAME=VALUE", "Change a setting");
   app.add_option_function<std::string>(
          "--threads", [&](const auto& n) { settings.push_back("threads=" + n); },
@@ -90,6 +96,7 @@ int main(int argc, char** argv) {
   }
   const int failure_status = usage.ok() ? kFailed : kWrongUsage;
   status = usage & status;
+  if (status.ok() && database) status = runner.session.Attach(*database, "", is_read_only);
   auto next_command = commands.begin();
   auto next_file = files.begin();
   for (const CLI::Option* option : app.parse_order()) {

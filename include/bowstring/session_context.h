@@ -163,6 +163,10 @@ class BOWSTRING_API SessionContext {
   /// \brief Add a catalog, or replace one that was registered. DROP CATALOG removes it.
   arrow::Status RegisterCatalog(std::string_view name, std::shared_ptr<CatalogProvider> catalog);
 
+  /// \brief Make a folder of Delta tables a catalog, as ATTACH does. Without a name it becomes the
+  /// default catalog, so that CREATE TABLE stores its tables there.
+  arrow::Status Attach(const std::string& path, std::string_view name = "", bool read_only = false);
+
   /// \brief Add a function, for the queries that are planned from now on. It hides any other of
   /// its name, so a built-in function of a later release does not change a program's meaning.
   arrow::Status RegisterFunction(std::string_view name, ScalarFunction function);

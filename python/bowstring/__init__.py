@@ -6,7 +6,7 @@ from bowstring._errors import Error
 from bowstring._expr import Expr, SortKey, Window, lit
 from bowstring._extensions import AggregateState, Catalog
 from bowstring._frame import DataFrame, GroupedFrame
-from bowstring._session import PreparedStatement, SessionContext
+from bowstring._session import PreparedStatement, SessionContext, connect
 from bowstring._sources import ColumnFilter, ScanRequest, TableProvider
 
 __all__ = [
@@ -27,6 +27,7 @@ __all__ = [
     "call",
     "case",
     "col",
+    "connect",
     "functions",
     "lit",
     "sql_expr",

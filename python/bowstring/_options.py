@@ -1,8 +1,9 @@
+import datetime
 import os
 from collections.abc import Mapping, Sequence
 
 Path = str | os.PathLike[str]
-Option = str | bool | int | Sequence[str] | Mapping[str, str] | None
+Option = str | bool | int | datetime.date | Sequence[str] | Mapping[str, str] | None
 NativeOptions = dict[str, tuple[list[str], list[str]]]
 
 

@@ -120,6 +120,18 @@ class SessionContext:
 
     read_excel = read_xlsx
 
+    def read_delta(self, source: Path, **options: Option) -> DataFrame:
+        """A Delta table, as it is now or at a `version` or a `timestamp`."""
+        return self.read_file(source, format="delta", **options)
+
+    def read_iceberg(self, source: Path, **options: Option) -> DataFrame:
+        """An Iceberg table by its folder or its metadata file, as it is now or at a snapshot."""
+        return self.read_file(source, format="iceberg", **options)
+
+    def attach(self, folder: Path, name: str | None = None, *, read_only: bool = False) -> None:
+        """Makes a folder of Delta tables a catalog. Without a name, it is the default one."""
+        self._session.attach(os.fsencode(folder), name or "", read_only)
+
     def register(self, name: str, source: Path | Source, **options: Option) -> None:
         """Gives a name to a path with its options, or to what `from_arrow` takes."""
         if isinstance(source, str | os.PathLike):
@@ -186,3 +198,13 @@ class SessionContext:
         check_callable(getattr(catalog, "find_table", None), "a method `find_table`")
         find = partial(_extensions.find_table, catalog)
         self._session.register_catalog(name, find, partial(_extensions.list_tables, catalog))
+
+
+def connect(
+    database: Path | None = None, *, read_only: bool = False, **settings: Setting
+) -> SessionContext:
+    """A session that keeps its tables in a folder of Delta tables, or else in memory."""
+    session = SessionContext(**settings)
+    if database and database != ":memory:":
+        session.attach(database, read_only=read_only)
+    return session

@@ -209,6 +209,17 @@ Status SessionContext::RegisterCatalog(std::string_view name,
   return session_->catalog().AddCatalog({std::move(plain), std::move(catalog)});
 }
 
+Status SessionContext::Attach(const std::string& path, std::string_view name, bool read_only) {
+  return Guarded([&] {
+    const auto task = session_->StartTask();
+    const CurrentQuery current(task.get());
+    ASSIGN_OR_RETURN(const std::string plain, PlainName(name.empty() ? kDefaultCatalog : name));
+    ASSIGN_OR_RETURN(const SessionOptions options, session_->CheckedOptions());
+    ASSIGN_OR_RETURN(auto database, delta::Database::Open(path, FileAccess(options), read_only));
+    return session_->catalog().Attach({plain}, std::move(database), false);
+  });
+}
+
 Status SessionContext::RegisterFunction(std::string_view name, ScalarFunction function) {
   return AddFunction(session_.get(), name, std::move(function));
 }
@@ -227,6 +238,11 @@ Status SessionContext::RegisterTableFunction(std::string_view name, TableFunctio
 Status SessionContext::Deregister(std::string_view name) {
   ASSIGN_OR_RETURN(const Name parts, ParseName(name));
   ASSIGN_OR_RETURN(const TableEntry entry, session_->catalog().Find(parts));
+  if (std::holds_alternative<delta::DeltaTablePtr>(entry.content)) {
+    return Error(ErrorCode::kNotSupported, JoinNameParts(parts), " is stored, and not registered")
+        .Hint("DROP TABLE removes it with its files")
+        .ToStatus();
+  }
   return session_->catalog().Drop(
       ast::Drop{entry.is_view() ? ast::ObjectKind::kView : ast::ObjectKind::kTable, {parts}});
 }

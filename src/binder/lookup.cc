@@ -69,6 +69,11 @@ bool IsQualifiedBy(const SQLField& field, NameParts written) {
   if (written.empty()) return !field.reach().needs_qualifier;
   const Qualifier* qualifier = field.qualifier().get();
   if (qualifier == nullptr || written.size() > kLongestQualifier) return false;
+  // As in FROM, the name of another catalog stands for its default schema too.
+  if (written.size() == 2 && qualifier->schema == kDefaultSchema &&
+      qualifier->catalog != kDefaultCatalog &&
+      EqualsIgnoreCase(qualifier->catalog, written[0].text))
+    written = written.subspan(1);
   const std::array parts = {&qualifier->table, &qualifier->schema, &qualifier->catalog};
   for (size_t i = 0; i < written.size(); ++i) {
     if (parts[i]->empty() || !EqualsIgnoreCase(*parts[i], written[written.size() - 1 - i].text))

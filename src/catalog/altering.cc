@@ -11,6 +11,7 @@ Status Catalog::Rename(const Name& table, ast::ObjectKind kind, const Identifier
   name.table = new_name.text;
   const Key old_key = KeyOf(old_name);
   Key key = KeyOf(name);
+  if (key != old_key) RETURN_IF_ERROR(IsFree(name, ast::OnConflict::kFail, new_name.span));
   const std::scoped_lock lock(mutex_);
   if (key != old_key) RETURN_IF_ERROR(CheckAddable(name, ast::OnConflict::kFail, new_name.span));
   // Moving the entry allocates nothing, and so cannot fail half-way.

@@ -38,6 +38,12 @@ bool IsDefaultByAlias(NameParts schema) {
 
 }  // namespace
 
+std::shared_ptr<WritableTable> TableEntry::writable() const {
+  if (const auto* stored = std::get_if<delta::DeltaTablePtr>(&content)) return *stored;
+  const auto* table = std::get_if<std::shared_ptr<MemoryTable>>(&content);
+  return table != nullptr ? *table : nullptr;
+}
+
 Catalog::Catalog() {
   for (const Qualifier& name :
        {Qualifier{kDefaultCatalog}, Qualifier{kDefaultCatalog, kDefaultSchema}})
@@ -49,6 +55,8 @@ void Catalog::CopyFrom(const Catalog& other) {
   namespaces_ = other.namespaces_;
   tables_ = other.tables_;
   provided_ = other.provided_;
+  attached_ = other.attached_;
+  hidden_ = other.hidden_;
   declared_files_ = other.declared_files_;
   definitions_ = other.definitions_;
 }
@@ -127,7 +135,9 @@ Result<TableEntry> Catalog::Find(NameParts table) const {
     if (const auto found = tables_.find(KeyOf(*name)); found != tables_.end())
       return TableEntry(found->second);
   }
-  return UnknownTable(table, name);
+  ASSIGN_OR_RETURN(delta::DeltaTablePtr stored, FindStored(*name));
+  if (stored == nullptr) return UnknownTable(table, name);
+  return TableEntry{{name->catalog, name->schema, stored->name()}, std::move(stored)};
 }
 
 Status Catalog::UnknownTable(NameParts table, const Result<Qualifier>& place) const {
@@ -136,7 +146,9 @@ Status Catalog::UnknownTable(NameParts table, const Result<Qualifier>& place) co
   if (!place.ok()) error.Detail(place.status().message());
   std::vector<Qualifier> known = Map(Tables(), [](const TableEntry& entry) { return entry.name; });
   if (place.ok() && ProviderOf(place->catalog)) {
-    ASSIGN_OR_RETURN(known, ProvidedTables(place->catalog));
+    ASSIGN_OR_RETURN(known, OutsideTables(place->catalog));
+  } else {
+    Extend(&known, StoredTables().ValueOr({}));
   }
   const Span span = SpanOf(table);
   error.At(span);
@@ -179,7 +191,24 @@ Status Catalog::CheckAddable(const Qualifier& name, ast::OnConflict on_conflict,
   return AlreadyExists(found->second.is_view() ? "view" : "table", ToName({name.table}), span);
 }
 
+Result<bool> Catalog::IsFree(const Qualifier& name, ast::OnConflict on_conflict, Span span) const {
+  RETURN_IF_ERROR(CheckAddable(name, on_conflict, span));
+  if (on_conflict == ast::OnConflict::kReplace) return true;
+  if (const std::scoped_lock lock(mutex_); tables_.contains(KeyOf(name))) return false;
+  ASSIGN_OR_RETURN(const delta::DeltaTablePtr stored, FindStored(name));
+  if (stored == nullptr || on_conflict == ast::OnConflict::kIgnore) return stored == nullptr;
+  return AlreadyExists("table", ToName({stored->name()}), span);
+}
+
+void Catalog::Forget(const Qualifier& name) {
+  decltype(tables_)::node_type forgotten;
+  const std::scoped_lock lock(mutex_);
+  forgotten = tables_.extract(KeyOf(name));
+}
+
 Status Catalog::Add(TableEntry entry, ast::OnConflict on_conflict, Span span) {
+  ASSIGN_OR_RETURN(const bool is_free, IsFree(entry.name, on_conflict, span));
+  if (!is_free) return Status::OK();
   const std::scoped_lock lock(mutex_);
   RETURN_IF_ERROR(CheckAddable(entry.name, on_conflict, span));
   const auto [place, is_new] = tables_.try_emplace(KeyOf(entry.name));
@@ -194,6 +223,12 @@ Status Catalog::AddSchema(NameParts name, bool if_not_exists) {
     return UnknownSchema(name.first(name.size() - 1));
   RETURN_IF_ERROR(CheckChangeable(catalog->second.catalog));
   const Qualifier schema{catalog->second.catalog, name.back().text};
+  if (attached_.contains(FoldCase(schema.catalog)) && !namespaces_.contains(KeyOf(schema))) {
+    return Error(ErrorCode::kNotSupported, "a folder of Delta tables has only one schema")
+        .At(SpanOf(name))
+        .Hint("attach another folder under that name")
+        .ToStatus();
+  }
   const bool is_new = !EqualsIgnoreCase(schema.schema, kInformationSchema) &&
                       namespaces_.emplace(KeyOf(schema), schema).second;
   return is_new || if_not_exists ? Status::OK() : AlreadyExists("schema", name, SpanOf(name));
@@ -250,6 +285,12 @@ Result<Qualifier> Catalog::LocateToDrop(ast::ObjectKind kind, const Name& name) 
   const std::scoped_lock lock(mutex_);
   if (name.size() > (kind == kCatalog ? 1 : 2) || !namespaces_.contains(key))
     return UnknownSchema(name);
+  if (DatabaseOf(wanted) != nullptr) {
+    return Error(ErrorCode::kInvalidQuery, JoinNameParts(name), " is an attached folder")
+        .At(SpanOf(name))
+        .Hint("drop its tables one by one, or leave them and DETACH it")
+        .ToStatus();
+  }
   if (key[0] != kDefaultCatalog || (kind == kSchema && key[1] != kDefaultSchema)) return wanted;
   return Error(ErrorCode::kInvalidQuery, "the default catalog and schema cannot be dropped")
       .At(SpanOf(name))
@@ -300,12 +341,12 @@ std::vector<TableEntry> Catalog::Tables() const {
   return Map(tables_, [](const auto& entry) { return entry.second; });
 }
 
-Result<std::vector<Qualifier>> Catalog::ProvidedTables(const std::string& catalog) const {
+Result<std::vector<Qualifier>> Catalog::OutsideTables(const std::string& catalog) const {
   const auto catalogs = [&] {
     const std::scoped_lock lock(mutex_);
     return provided_;
   }();
-  std::vector<Qualifier> all;
+  ASSIGN_OR_RETURN(std::vector<Qualifier> all, StoredTables(catalog));
   for (const auto& [key, provided] : catalogs) {
     if (!catalog.empty() && key != FoldCase(catalog)) continue;
     ASSIGN_OR_RETURN(const auto tables, provided.List());

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <variant>
 #include <vector>
@@ -15,6 +16,8 @@
 #include "bowstring/functions.h"
 #include "catalog/files.h"
 #include "catalog/provided_catalog.h"
+#include "common/default_names.h"
+#include "lake/delta/database.h"
 #include "runtime/fork_safe_mutex.h"
 #include "syntax/statement.h"
 #include "tables/memory_table.h"
@@ -40,9 +43,12 @@ struct BoundQuery {
 struct TableEntry {
   Qualifier name;
   // A TablePtr is a stream, and a BoundQuery is a DataFrame's view.
-  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, ProviderPtr, TablePtr, SqlView, BoundQuery>
+  std::variant<std::shared_ptr<MemoryTable>, SourcePtr, ProviderPtr, TablePtr, SqlView, BoundQuery,
+               delta::DeltaTablePtr>
       content;
 
+  // Null unless statements can change it.
+  std::shared_ptr<WritableTable> writable() const;
   bool is_view() const {
     return std::holds_alternative<SqlView>(content) || std::holds_alternative<BoundQuery>(content);
   }
@@ -71,8 +77,20 @@ class Catalog {
   Result<TableEntry> Find(NameParts table) const;
   // `entry.name` comes from Locate.
   Status Add(TableEntry entry, ast::OnConflict on_conflict, Span span = {});
-  // Fails if Add would, and changes nothing.
-  Status CheckAddable(const Qualifier& name, ast::OnConflict on_conflict, Span span) const;
+  // Whether Add would add it. Fails if Add would, and changes nothing.
+  Result<bool> IsFree(const Qualifier& name, ast::OnConflict on_conflict, Span span) const;
+  // Removes the session's own entry of that name, if there is one.
+  void Forget(const Qualifier& name);
+
+  // attached.cc. Under the default catalog's name, the folder gets the tables that have no other.
+  Status Attach(const Identifier& name, delta::DatabasePtr database, bool if_not_exists);
+  Status Detach(const Identifier& name, bool if_exists);
+  // Where a table of this name is stored, or null.
+  delta::DatabasePtr DatabaseOf(const Qualifier& name) const;
+  // The tables of one attached folder, or of all.
+  Result<std::vector<Qualifier>> StoredTables(const std::string& catalog = "") const;
+  // In a dry run: the folder's table of this name counts as gone.
+  void HideStored(const Qualifier& name);
 
   // altering.cc
   Status Rename(const Name& table, ast::ObjectKind kind, const Identifier& new_name);
@@ -83,7 +101,7 @@ class Catalog {
   Status AddSchema(NameParts name, bool if_not_exists);
   Status AddCatalog(const Identifier& name, bool if_not_exists);
   Status AddCatalog(ProvidedCatalog catalog);
-  // All of the objects, or none.
+  // All of the objects, or none. A table of an attached folder is left for the caller to drop.
   Status Drop(const ast::Drop& drop);
 
   // catalog_definitions.cc. A definition's name comes from Locate.
@@ -93,11 +111,11 @@ class Catalog {
   Status CheckDefinable(const Definition& definition, ast::OnConflict on_conflict, Span span) const;
   Status Drop(const ast::DropDefinition& drop);
 
-  // In order of name, without those of provided catalogs.
+  // In order of name, without those of provided catalogs and attached folders.
   std::vector<TableEntry> Tables() const;
   std::vector<Qualifier> Schemas() const;
-  // The tables of one provided catalog, or of all.
-  Result<std::vector<Qualifier>> ProvidedTables(const std::string& catalog = "") const;
+  // The tables of one provided catalog or attached folder, or of all.
+  Result<std::vector<Qualifier>> OutsideTables(const std::string& catalog = "") const;
 
  private:
   // Catalog, schema and table, case-folded; the later parts are empty for a catalog or a schema.
@@ -105,7 +123,10 @@ class Catalog {
   static Key KeyOf(const Qualifier& name);
 
   std::optional<ProvidedCatalog> ProviderOf(const std::string& catalog) const;
+  Result<delta::DeltaTablePtr> FindStored(const Qualifier& name) const;
   Status CheckChangeable(const std::string& catalog) const;
+  // As IsFree, but only among the session's own entries.
+  Status CheckAddable(const Qualifier& name, ast::OnConflict on_conflict, Span span) const;
   Status UnknownTable(NameParts table, const Result<Qualifier>& place) const;
   Result<Qualifier> LocateToDrop(ast::ObjectKind kind, const Name& name) const;
   // Those that are left once these schemas or catalogs are dropped.
@@ -117,6 +138,8 @@ class Catalog {
   std::map<Key, TableEntry> tables_;
   // By their case-folded names, which `namespaces_` has too.
   std::map<std::string, ProvidedCatalog> provided_;
+  std::map<std::string, delta::DatabasePtr> attached_;
+  std::set<Key> hidden_;
   std::map<std::string, std::shared_ptr<MemoryTable>> declared_files_;
   std::shared_ptr<const Definitions> definitions_ = std::make_shared<Definitions>();
 };

@@ -93,6 +93,8 @@ Result<Relation> CatalogResolver::Open(const TableEntry& entry) {
             }
             return ScanOf(table, std::move(source));
           },
+          // Other tools may have repeated its key, so no plan relies on that.
+          [&](const delta::DeltaTablePtr& table) { return ScanOf(table, {.name = entry.name}); },
           [&](const SourcePtr& source) { return Scan(source, entry.name); },
           [&](const ProviderPtr& provider) { return Scan(provider, entry.name); },
           [&](const TablePtr& stream) { return Builder::Scan(stream, entry.name); },

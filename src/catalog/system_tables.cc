@@ -51,7 +51,7 @@ Result<Relation> CatalogResolver::Describe(const Relation& relation) const {
 
 Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   const Qualifier name{"bowstring", std::string(kInformationSchema), table};
-  ASSIGN_OR_RETURN(const std::vector<Qualifier> provided, catalog_.ProvidedTables());
+  ASSIGN_OR_RETURN(const std::vector<Qualifier> provided, catalog_.OutsideTables());
   if (table == "schemata") {
     std::set<std::vector<std::string>> schemas;
     for (const auto& places : {catalog_.Schemas(), provided}) {

@@ -93,7 +93,9 @@ class StagePacker {
       return Fragment::Input{inputs->size() - 1};
     }
     const plan::Scan& scan = *node.As<plan::Scan>();
-    const OpenedFiles* files = scan.table->files();
+    const TaskContext::Snapshot& versions = dispatch_.query->snapshot();
+    const auto pinned = versions.find(scan.table.get());
+    const OpenedFiles* files = (pinned != versions.end() ? pinned->second : scan.table)->files();
     if (files == nullptr) return SeriesOf(scan, dispatch_.query->options());
     if (files->lake) return *files->lake;
     samples_.push_back(files->inference_sample);

@@ -28,6 +28,11 @@ struct RowExpression {
 
 // Columns are given by their positions. A constraint's name may be empty.
 struct TableRules {
+  struct Default {
+    syntax::NodePtr node;
+    std::string text;
+  };
+
   struct Generated {
     int column;
     RowExpression value;
@@ -45,7 +50,7 @@ struct TableRules {
     bool is_primary = false;
   };
 
-  std::map<int, syntax::NodePtr> defaults;
+  std::map<int, Default> defaults;
   // Each comes after those that it uses.
   std::vector<Generated> generated;
   std::vector<Check> checks;

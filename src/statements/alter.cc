@@ -13,6 +13,7 @@
 #include "statements/changes/change_binder.h"
 #include "statements/changes/computed_rows.h"
 #include "statements/column_lists.h"
+#include "statements/stored_tables.h"
 #include "statements/table_definition.h"
 #include "vector/take.h"
 
@@ -24,7 +25,8 @@ class AlterBinder {
   AlterBinder(const ast::Alter& alter, const TableEntry& entry, const Environment& environment)
       : alter_(alter),
         environment_(environment),
-        bound_{entry.name, std::get<std::shared_ptr<MemoryTable>>(entry.content)},
+        stored_(StoredTableOf(entry)),
+        bound_{entry.name, entry.writable()},
         old_(Builder::Scan(bound_.table, entry.name)),
         definition_(environment, entry.name.table, bound_.table->schema()->fields(),
                     bound_.table->rules()),
@@ -32,6 +34,7 @@ class AlterBinder {
         rules_(definition_.rules()) {
     bound_.sources.resize(fields_.size());
     std::iota(bound_.sources.begin(), bound_.sources.end(), 0);
+    if (stored_ != nullptr) definition_.UseDeltaTypes();
   }
 
   Result<BoundStatement> Bind() {
@@ -42,6 +45,7 @@ class AlterBinder {
     const bool has_same_columns = arrow::Schema(fields_).Equals(before);
     bound_.schema = arrow::schema(fields_, has_same_columns ? before.metadata() : nullptr);
     bound_.rules = std::make_shared<const TableRules>(rules_);
+    if (stored_ != nullptr) return BindStored();
     if (value_ != nullptr || rechecked_) {
       ASSIGN_OR_RETURN(bound_.rows, PlanRows());
     }
@@ -50,6 +54,43 @@ class AlterBinder {
 
  private:
   using Action = ast::Alter::Action;
+
+  // Where columns are found by name, the files must be written again for a name to change or go.
+  Result<BoundStatement> BindStored() {
+    RETURN_IF_ERROR(CheckRulesLast(rules_, fields_, environment_));
+    BoundAlterStored stored{.table = stored_};
+    const delta::Definition& before = stored_->definition();
+    for (const int column : before.schema.partition_columns) {
+      const auto kept = std::ranges::find(bound_.sources, column);
+      const bool is_dropped = kept == bound_.sources.end() && alter_.action == Action::kDropColumn;
+      stored.rewrites |= is_dropped;
+      if (is_dropped) continue;
+      stored.partition_columns.push_back(
+          kept != bound_.sources.end() ? static_cast<int>(kept - bound_.sources.begin()) : column);
+    }
+    const bool adds_nulls = alter_.action == Action::kAddColumn && !alter_.column.default_value &&
+                            !alter_.column.generated;
+    const bool is_by_name =
+        delta::ColumnMappingOf(before.protocol, before.metadata) == delta::ColumnMapping::kNone;
+    stored.rewrites |= (value_ != nullptr && !adds_nulls) ||
+                       (is_by_name && alter_.action == Action::kRenameColumn) ||
+                       (is_by_name && alter_.action == Action::kDropColumn);
+    const auto is_new = [&](int column) { return bound_.sources[column] < 0; };
+    stored.checks_keys = rules_.keys.size() > stored_->rules().keys.size() ||
+                         std::ranges::any_of(rules_.keys, [&](const TableRules::Key& key) {
+                           return std::ranges::any_of(key.columns, is_new);
+                         });
+    if (stored.rewrites) {
+      rechecked_.emplace(fields_.size());
+      std::iota(rechecked_->begin(), rechecked_->end(), 0);
+    }
+    const bool allows_nulls = !alter_.column.not_null && alter_.column.constraints.empty();
+    if (rechecked_ || (adds_nulls && !allows_nulls)) {
+      ASSIGN_OR_RETURN(bound_.rows, PlanRows());
+    }
+    stored.definition = std::move(bound_);
+    return stored;
+  }
 
   bool IsDoneAlready() const {
     if (alter_.action == Action::kDropConstraint) return false;
@@ -145,8 +186,9 @@ class AlterBinder {
       ASSIGN_OR_RETURN(value_, definition_.Bind(alter_.using_value, old_.names, "USING"));
     }
     const ArrowType& written = alter_.column.type;
-    ASSIGN_OR_RETURN(const ArrowType type,
-                     written ? definition_.StoredType(written) : value_->type().ToArrow());
+    ASSIGN_OR_RETURN(
+        const ArrowType type,
+        definition_.StoredType(alter_.column.name, written ? written : value_->type().ToArrow()));
     // The old metadata may say what the old type meant.
     fields_[column] = arrow::field(fields_[column]->name(), type, fields_[column]->nullable());
     bound_.sources[column] = -1;
@@ -174,6 +216,7 @@ class AlterBinder {
 
   const ast::Alter& alter_;
   const Environment& environment_;
+  delta::DeltaTablePtr stored_;
   BoundAlter bound_;
   Relation old_;
   TableDefinition definition_;
@@ -184,6 +227,24 @@ class AlterBinder {
   // The columns of a new constraint.
   std::optional<std::vector<int>> rechecked_;
 };
+
+// Nothing unless the table is of an attached folder.
+Result<std::optional<TableEntry>> FindStoredToRename(const BoundRename& rename,
+                                                     const Catalog& catalog) {
+  const Result<TableEntry> entry = catalog.Find(rename.table);
+  const delta::DeltaTablePtr table = StoredTableOf(entry);
+  if (table == nullptr || rename.kind != ast::ObjectKind::kTable) return std::nullopt;
+  RETURN_IF_ERROR(table->CheckWritable());
+  Qualifier name = entry->name;
+  name.table = rename.new_name.text;
+  if (!EqualsIgnoreCase(name.table, entry->name.table))
+    RETURN_IF_ERROR(catalog.IsFree(name, ast::OnConflict::kFail, rename.new_name.span));
+  return *entry;
+}
+
+std::shared_ptr<MemoryTable> InMemory(const BoundAlter& alter) {
+  return std::static_pointer_cast<MemoryTable>(alter.table);
+}
 
 }  // namespace
 
@@ -198,17 +259,27 @@ Result<BoundStatement> Bind(const ast::Alter& alter, const StatementContext& con
                        alter.new_name};
   }
   ASSIGN_OR_RETURN(const TableEntry entry, FindChangeable(catalog, alter.table));
-  if (std::get<std::shared_ptr<MemoryTable>>(entry.content)->schema()->Equals(*UnknownColumns()))
-    return BoundNoOp{};
+  if (entry.writable()->schema()->Equals(*UnknownColumns())) return BoundNoOp{};
   return AlterBinder(alter, entry, context.environment).Bind();
 }
 
 Status Execute(const BoundRename& rename, Attempt* attempt) {
-  return DryRun(rename, attempt->session());
+  Catalog& catalog = attempt->session().catalog();
+  ASSIGN_OR_RETURN(const std::optional<TableEntry> stored, FindStoredToRename(rename, catalog));
+  if (!stored) return catalog.Rename(rename.table, rename.kind, rename.new_name);
+  const delta::DatabasePtr database = catalog.DatabaseOf(stored->name);
+  if (database == nullptr) return ChangedMeanwhile();
+  return database->Rename(StoredTableOf(*stored).get(), rename.new_name.text, *CurrentQuery::Get());
 }
 
 Status DryRun(const BoundRename& rename, const Session& clone) {
-  return clone.catalog().Rename(rename.table, rename.kind, rename.new_name);
+  Catalog& catalog = clone.catalog();
+  ASSIGN_OR_RETURN(const std::optional<TableEntry> stored, FindStoredToRename(rename, catalog));
+  if (stored) {
+    catalog.HideStored(stored->name);
+    RETURN_IF_ERROR(catalog.Add(*stored, ast::OnConflict::kReplace));
+  }
+  return catalog.Rename(rename.table, rename.kind, rename.new_name);
 }
 
 Status Execute(const BoundAlter& alter, Attempt* attempt) {
@@ -224,15 +295,15 @@ Status Execute(const BoundAlter& alter, Attempt* attempt) {
     }
   }
   auto altered = std::make_shared<MemoryTable>(alter.schema, alter.rules);
-  RETURN_IF_ERROR(altered->FillFrom(*alter.table, alter.sources, new_column.get()));
+  RETURN_IF_ERROR(altered->FillFrom(*InMemory(alter), alter.sources, new_column.get()));
   RETURN_IF_ERROR(
-      attempt->session().catalog().Replace(alter.name, alter.table, std::move(altered)));
-  alter.table->Retire();
+      attempt->session().catalog().Replace(alter.name, InMemory(alter), std::move(altered)));
+  InMemory(alter)->Retire();
   return Status::OK();
 }
 
 Status DryRun(const BoundAlter& alter, const Session& clone) {
-  return clone.catalog().Replace(alter.name, alter.table,
+  return clone.catalog().Replace(alter.name, InMemory(alter),
                                  std::make_shared<MemoryTable>(alter.schema, alter.rules));
 }
 

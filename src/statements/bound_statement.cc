@@ -1,6 +1,7 @@
 #include "statements/bound_statement.h"
 
 #include "statements/alter.h"
+#include "statements/attach.h"
 #include "statements/copy.h"
 #include "statements/ddl.h"
 #include "statements/definitions.h"
@@ -9,6 +10,7 @@
 #include "statements/select.h"
 #include "statements/set.h"
 #include "statements/show_functions.h"
+#include "statements/stored_tables.h"
 
 namespace bowstring {
 namespace {

@@ -48,6 +48,15 @@ struct BoundCreateTable {
   std::shared_ptr<const TableRules> rules{};
 };
 
+// The same in an attached folder.
+struct BoundCreateStored {
+  CreateTarget target;
+  delta::DatabasePtr database;
+  delta::Layout layout{};
+  std::shared_ptr<const TableRules> rules{};
+  std::optional<ChangePlan> rows{};
+};
+
 // A view or an external table, neither of which stores rows.
 struct BoundCreateEntry {
   CreateTarget target;
@@ -58,6 +67,8 @@ struct BoundCreateEntry {
 struct BoundChange {
   std::shared_ptr<WritableTable> table;
   ChangePlan change;
+  // The same table if it is of an attached folder, or else null.
+  delta::DeltaTablePtr stored;
 };
 
 // ALTER ... RENAME TO.
@@ -70,7 +81,7 @@ struct BoundRename {
 // Any other ALTER TABLE.
 struct BoundAlter {
   Qualifier name;
-  std::shared_ptr<MemoryTable> table;
+  std::shared_ptr<WritableTable> table;
   // The definition that it is to have.
   std::shared_ptr<arrow::Schema> schema{};
   std::shared_ptr<const TableRules> rules{};
@@ -78,6 +89,28 @@ struct BoundAlter {
   std::vector<int> sources{};
   // Set if a column is computed, or a constraint has to be checked.
   std::optional<ChangePlan> rows{};
+};
+
+// The same in an attached folder.
+struct BoundAlterStored {
+  BoundAlter definition;
+  delta::DeltaTablePtr table;
+  std::vector<int> partition_columns{};
+  // If so, the definition's rows have all columns, and take the place of the table's files.
+  bool rewrites = false;
+  bool checks_keys = false;
+};
+
+struct BoundAttach {
+  Identifier name;
+  delta::DatabasePtr database;
+  bool if_not_exists;
+};
+
+// OPTIMIZE or VACUUM.
+struct BoundUpkeep {
+  ast::Upkeep written;
+  std::vector<delta::DeltaTablePtr> tables{};
 };
 
 struct BoundCopyTo {
@@ -119,7 +152,8 @@ using BoundStatement =
     std::variant<BoundSelect, BoundExplain, BoundDefine, ast::DropDefinition, BoundSetVariable,
                  ast::Prepare, BoundCreateTable, BoundCreateEntry, ast::CreateSchema,
                  ast::CreateCatalog, ast::Drop, BoundChange, BoundRename, BoundAlter, BoundCopyTo,
-                 BoundSet, BoundNoOp>;
+                 BoundSet, BoundCreateStored, BoundAlterStored, BoundAttach, ast::Detach,
+                 BoundUpkeep, BoundNoOp>;
 
 // What a statement is bound in. With a trace in the environment, binding goes on after an error.
 struct StatementContext {

@@ -4,10 +4,12 @@
 
 #include "binder/advice/select_list.h"
 #include "common/collections.h"
+#include "runtime/cancellation.h"
 #include "sql/planner.h"
 #include "statements/column_lists.h"
 #include "statements/copy.h"
 #include "statements/run_query.h"
+#include "statements/stored_tables.h"
 #include "statements/table_definition.h"
 
 namespace bowstring {
@@ -23,8 +25,30 @@ Result<CreateTarget> BindTarget(const Catalog& catalog, const Name& name, OnConf
 // For a name that is taken and is not to be replaced. The rest of the statement is not looked at.
 Result<BoundStatement> KeepExisting(const Catalog& catalog, const Qualifier& existing,
                                     const CreateTarget& target) {
-  RETURN_IF_ERROR(catalog.CheckAddable(existing, target.on_conflict, target.span));
+  RETURN_IF_ERROR(catalog.IsFree(existing, target.on_conflict, target.span));
   return BoundNoOp{};
+}
+
+// What the session would forget must not seem to be stored.
+Status NotStored(const char* what, const CreateTarget& target, const char* hint) {
+  return Error(ErrorCode::kNotSupported, what, " cannot be stored in a folder of Delta tables")
+      .At(target.span)
+      .Hint(hint)
+      .ToStatus();
+}
+
+// Those of its tables that are in attached folders, each once.
+Result<std::vector<TableEntry>> StoredTablesOf(const ast::Drop& drop, const Catalog& catalog) {
+  std::vector<TableEntry> stored;
+  for (const Name& name : drop.kind == ast::ObjectKind::kTable ? drop.names : std::vector<Name>()) {
+    const Result<TableEntry> entry = catalog.Find(name);
+    const delta::DeltaTablePtr table = StoredTableOf(entry);
+    if (table == nullptr || std::ranges::count(stored, entry->name, &TableEntry::name) > 0)
+      continue;
+    RETURN_IF_ERROR(table->CheckWritable());
+    stored.push_back(*entry);
+  }
+  return stored;
 }
 
 Result<arrow::FieldVector> BindExternalColumns(const std::vector<ast::ColumnDefinition>& columns,
@@ -69,6 +93,12 @@ Result<BoundStatement> Bind(const ast::CreateTable& create, const StatementConte
   const Result<TableEntry> existing = catalog.Find(create.name);
   if (existing.ok() && create.on_conflict != OnConflict::kReplace)
     return KeepExisting(catalog, existing->name, target);
+  delta::DatabasePtr database = create.temporary ? nullptr : catalog.DatabaseOf(target.name);
+  if (database == nullptr && !create.partition_columns.empty()) {
+    return Error(ErrorCode::kNotSupported, "only a table of an attached folder has partitions")
+        .At(SpanOf(create.partition_columns))
+        .ToStatus();
+  }
   std::optional<Relation> rows;
   arrow::FieldVector fields;
   std::shared_ptr<const TableRules> rules;
@@ -79,6 +109,7 @@ Result<BoundStatement> Bind(const ast::CreateTable& create, const StatementConte
       fields[i] = fields[i]->WithNullable(!create.columns[i].not_null);
   } else {
     TableDefinition definition(context.environment, target.name.table);
+    if (database != nullptr) definition.UseDeltaTypes();
     RETURN_IF_ERROR(definition.AddColumns(create.columns));
     for (const ast::Constraint& constraint : create.constraints)
       RETURN_IF_ERROR(definition.AddConstraint(constraint));
@@ -88,8 +119,10 @@ Result<BoundStatement> Bind(const ast::CreateTable& create, const StatementConte
   // The fixes of its errors are still to be tried, which needs the name to stay free.
   const NameTrace* trace = context.environment.trace;
   if (trace != nullptr && !trace->errors.empty()) return BoundNoOp{};
-  return BoundCreateTable{std::move(target), arrow::schema(std::move(fields)), std::move(rows),
-                          std::move(rules)};
+  BoundCreateTable bound{std::move(target), arrow::schema(std::move(fields)), std::move(rows),
+                         std::move(rules)};
+  if (database == nullptr) return bound;
+  return BindStored(bound, std::move(database), create.partition_columns, context.environment);
 }
 
 Result<BoundStatement> Bind(const ast::CreateExternalTable& create,
@@ -99,6 +132,8 @@ Result<BoundStatement> Bind(const ast::CreateExternalTable& create,
   const Result<TableEntry> existing = catalog.Find(create.name);
   if (existing.ok() && create.on_conflict != OnConflict::kReplace)
     return KeepExisting(catalog, existing->name, target);
+  if (catalog.DatabaseOf(target.name) && target.name.catalog != kDefaultCatalog)
+    return NotStored("an external table", target, "create it in the default catalog");
   ASSIGN_OR_RETURN(const FileOptions options, BindFileOptions(create.options, context));
   ASSIGN_OR_RETURN(const arrow::FieldVector fields,
                    BindExternalColumns(create.columns, context.environment));
@@ -117,6 +152,9 @@ Result<BoundStatement> Bind(const ast::CreateExternalTable& create,
 Result<BoundStatement> Bind(const ast::CreateView& create, const StatementContext& context) {
   const Catalog& catalog = context.session.catalog();
   ASSIGN_OR_RETURN(CreateTarget target, BindTarget(catalog, create.name, create.on_conflict));
+  if (!create.temporary && catalog.DatabaseOf(target.name))
+    return NotStored("a view", target,
+                     "for one that lasts for the session, write CREATE TEMP VIEW");
   const SqlView view{create.query, create.column_aliases, context.environment.source};
   const Result<TableEntry> existing = catalog.Find(create.name);
   if (NameTrace* trace = context.environment.trace) {
@@ -162,7 +200,7 @@ Status DryRun(const BoundCreateTable& create, const Session& clone) {
   return AddEntry(clone, create.target, std::make_shared<MemoryTable>(create.schema, create.rules));
 }
 
-// The others touch no rows, so executing one is its dry run in the session itself.
+// The next three touch no rows, so executing one is its dry run in the session itself.
 
 Status Execute(const BoundCreateEntry& create, Attempt* attempt) {
   return DryRun(create, attempt->session());
@@ -188,8 +226,20 @@ Status DryRun(const ast::CreateCatalog& create, const Session& clone) {
   return clone.catalog().AddCatalog(create.name, create.if_not_exists);
 }
 
-Status Execute(const ast::Drop& drop, Attempt* attempt) { return DryRun(drop, attempt->session()); }
+Status Execute(const ast::Drop& drop, Attempt* attempt) {
+  Catalog& catalog = attempt->session().catalog();
+  ASSIGN_OR_RETURN(const std::vector<TableEntry> stored, StoredTablesOf(drop, catalog));
+  RETURN_IF_ERROR(catalog.Drop(drop));
+  for (const TableEntry& entry : stored)
+    RETURN_IF_ERROR(delta::Database::Drop(StoredTableOf(entry).get(), *CurrentQuery::Get()));
+  return Status::OK();
+}
 
-Status DryRun(const ast::Drop& drop, const Session& clone) { return clone.catalog().Drop(drop); }
+Status DryRun(const ast::Drop& drop, const Session& clone) {
+  ASSIGN_OR_RETURN(const std::vector<TableEntry> stored, StoredTablesOf(drop, clone.catalog()));
+  RETURN_IF_ERROR(clone.catalog().Drop(drop));
+  for (const TableEntry& entry : stored) clone.catalog().HideStored(entry.name);
+  return Status::OK();
+}
 
 }  // namespace bowstring

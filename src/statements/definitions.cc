@@ -29,6 +29,11 @@ Result<std::optional<BoundDefine>> BindDefinitionName(ast::DefinitionKind kind, 
                                                       const StatementContext& context) {
   const Catalog& catalog = context.session.catalog();
   ASSIGN_OR_RETURN(Qualifier place, catalog.Locate(name));
+  if (catalog.DatabaseOf(place) && place.catalog != kDefaultCatalog) {
+    return Error(ErrorCode::kNotSupported, "a folder of Delta tables stores no macros and no types")
+        .At(SpanOf(name))
+        .ToStatus();
+  }
   BoundDefine define{{std::move(place), kind}, on_conflict, SpanOf(name)};
   RETURN_IF_ERROR(catalog.CheckDefinable(define.definition, on_conflict, define.span));
   if (on_conflict == ast::OnConflict::kIgnore &&

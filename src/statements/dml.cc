@@ -8,6 +8,7 @@
 
 #include "catalog/sources.h"
 #include "common/collections.h"
+#include "plan/plan_util.h"
 #include "runtime/cancellation.h"
 #include "statements/changes/change_binder.h"
 #include "statements/changes/computed_rows.h"
@@ -77,6 +78,57 @@ Result<BoundQuery> ReturnedRows(const Session& session, const ChangePlan& change
       ScanOf(table, {.cached_from = TraceSources(session, returned.plan, returned.Visible())})};
 }
 
+bool Scans(const PlanPtr& plan, const Table& table) {
+  bool is_found = false;
+  VisitEverything(plan, [&](const PlanNode& node) {
+    const auto* scan = node.As<plan::Scan>();
+    is_found |= scan != nullptr && scan->table.get() == &table;
+  });
+  return is_found;
+}
+
+// An INSERT whose rows need not be in memory together.
+Status StreamInto(delta::DeltaTable* table, const ChangePlan& change, bool depends_on_rows,
+                  Attempt* attempt) {
+  std::unique_ptr<delta::DeltaTable::Writer> writer;
+  if (depends_on_rows) {
+    ASSIGN_OR_RETURN(writer, table->StartWriter(*CurrentQuery::Get()));
+  }
+  ASSIGN_OR_RETURN(const ReaderPtr rows, StreamRows(attempt, change, table->schema()));
+  if (writer == nullptr) return table->Append(delta::RowsOf(rows.get()));
+  RETURN_IF_ERROR(writer->transaction().Write(delta::RowsOf(rows.get())));
+  return writer->transaction().Commit("WRITE");
+}
+
+// Checks the keys, and commits.
+Result<StatementResult> Apply(const BoundChange& statement, const Session& session,
+                              ComputedRows* computed, TableWriter* writer) {
+  const std::shared_ptr<WritableTable>& table = statement.table;
+  const ChangePlan& change = statement.change;
+  TableChanges changes;
+  ASSIGN_OR_RETURN(RowsByAction rows, SortByAction(change, computed, &changes));
+  ASSIGN_OR_RETURN(std::vector<RowIndex> accepted,
+                   computed->CheckKeys(table->rules(), std::move(rows.stored), table.get(), writer,
+                                       rows.leaving));
+  if (change.row_id < 0) rows.inserted = std::move(accepted);
+  changes.updated_columns = change.updated;
+  ASSIGN_OR_RETURN(changes.values, TryMap(change.updated, [&](int column) {
+                     return computed->Read(computed->PositionOf(column), rows.updated);
+                   }));
+  if (!rows.inserted.empty()) {
+    ASSIGN_OR_RETURN(changes.inserted,
+                     computed->Keep(0, table->schema()->num_fields(), rows.inserted));
+  }
+  StatementResult result;
+  if (change.has_returning()) {
+    ASSIGN_OR_RETURN(result,
+                     ReturnedRows(session, change, *computed,
+                                  change.row_id < 0 ? rows.inserted : AllRows(computed->size())));
+  }
+  RETURN_IF_ERROR(writer->Commit(changes));
+  return result;
+}
+
 }  // namespace
 
 Result<BoundStatement> Bind(const ast::Insert& insert, const StatementContext& context) {
@@ -97,12 +149,17 @@ Result<BoundStatement> Bind(const ast::Merge& merge, const StatementContext& con
 }
 
 Result<StatementResult> Execute(const BoundChange& statement, Attempt* attempt) {
-  const auto& [table, change] = statement;
+  const auto& [table, change, stored] = statement;
   const TaskContext& task = *CurrentQuery::Get();
   RETURN_IF_ERROR(DryRun(statement, attempt->session()));
-  // Rows that are only added do not depend on the table's, so they are computed before the turn.
+  const bool depends_on_rows = change.row_id >= 0 || (stored && Scans(change.rows.plan, *table));
+  if (stored && change.row_id < 0 && table->rules().keys.empty() && !change.has_returning()) {
+    RETURN_IF_ERROR(StreamInto(stored.get(), change, depends_on_rows, attempt));
+    return StatementResult();
+  }
+  // Rows that do not depend on the table's are computed before the turn.
   std::unique_ptr<TableWriter> writer;
-  if (change.row_id >= 0) {
+  if (depends_on_rows) {
     ASSIGN_OR_RETURN(writer, table->StartWrite(task));
   }
   if (change.deletes_all) {
@@ -110,32 +167,16 @@ Result<StatementResult> Execute(const BoundChange& statement, Attempt* attempt) 
     return StatementResult();
   }
   ASSIGN_OR_RETURN(const auto computed, ComputedRows::Compute(attempt, change, *table->schema()));
-  if (writer == nullptr) {
+  if (depends_on_rows) return Apply(statement, attempt->session(), computed.get(), writer.get());
+  // If another process has added keys meanwhile, the same rows are checked against those too.
+  for (;; writer = nullptr) {
     ASSIGN_OR_RETURN(writer, table->StartWrite(task));
+    auto result = Apply(statement, attempt->session(), computed.get(), writer.get());
+    if (result.ok() || !stored ||
+        Diagnostic::From(result.status()).code != ErrorCode::kWriteConflict)
+      return result;
+    RETURN_IF_ERROR(task.CheckRunning());
   }
-
-  TableChanges changes;
-  ASSIGN_OR_RETURN(RowsByAction rows, SortByAction(change, computed.get(), &changes));
-  ASSIGN_OR_RETURN(std::vector<RowIndex> accepted,
-                   computed->CheckKeys(table->rules(), std::move(rows.stored), table.get(),
-                                       writer.get(), rows.leaving));
-  if (change.row_id < 0) rows.inserted = std::move(accepted);
-  changes.updated_columns = change.updated;
-  ASSIGN_OR_RETURN(changes.values, TryMap(change.updated, [&](int column) {
-                     return computed->Read(computed->PositionOf(column), rows.updated);
-                   }));
-  if (!rows.inserted.empty()) {
-    ASSIGN_OR_RETURN(changes.inserted,
-                     computed->Keep(0, table->schema()->num_fields(), rows.inserted));
-  }
-  StatementResult result;
-  if (change.has_returning()) {
-    ASSIGN_OR_RETURN(result,
-                     ReturnedRows(attempt->session(), change, *computed,
-                                  change.row_id < 0 ? rows.inserted : AllRows(computed->size())));
-  }
-  RETURN_IF_ERROR(writer->Commit(changes));
-  return result;
 }
 
 // Names that clash in RETURNING must fail the statement before it has an effect.

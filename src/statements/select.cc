@@ -53,7 +53,7 @@ Result<BoundStatement> Bind(const ast::QueryStatement& statement, const Statemen
 Result<BoundStatement> Bind(const ast::ShowTables& show, const StatementContext& context) {
   const Catalog& catalog = context.session.catalog();
   ASSIGN_OR_RETURN(const Qualifier schema, catalog.LocateSchema(show.schema));
-  ASSIGN_OR_RETURN(std::vector<Qualifier> tables, catalog.ProvidedTables(schema.catalog));
+  ASSIGN_OR_RETURN(std::vector<Qualifier> tables, catalog.OutsideTables(schema.catalog));
   for (const TableEntry& entry : catalog.Tables()) tables.push_back(entry.name);
   TextRows rows;
   for (const Qualifier& name : tables) {

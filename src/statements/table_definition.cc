@@ -9,6 +9,7 @@
 
 #include "binder/definitions.h"
 #include "common/collections.h"
+#include "lake/delta/schema.h"
 #include "runtime/recursion.h"
 #include "statements/changes/new_row.h"
 #include "statements/column_lists.h"
@@ -29,6 +30,11 @@ void CollectNamedColumns(const syntax::Node& node, const SQLSchema& scope, std::
     }
   }
   for (const syntax::NodePtr& arg : node.args) CollectNamedColumns(*arg, scope, columns);
+}
+
+bool HoldsEnum(const LogicalType& type) {
+  return type.id() == TypeId::kEnum ||
+         std::ranges::any_of(type.fields(), HoldsEnum, &LogicalType::Field::type);
 }
 
 // The place of a column changes when another is dropped.
@@ -61,9 +67,26 @@ TableDefinition::TableDefinition(Environment environment, std::string table,
   environment_.plan_apart = refuse;
 }
 
-Result<ArrowType> TableDefinition::StoredType(const ArrowType& written) const {
+bool HoldsNanoseconds(const LogicalType& type) {
+  return (IsTimestamp(type) && type.unit() == TimeUnit::NANO) ||
+         std::ranges::any_of(type.fields(), HoldsNanoseconds, &LogicalType::Field::type);
+}
+
+Result<ArrowType> TableDefinition::StoredType(const Identifier& column,
+                                              const ArrowType& written) const {
   const LogicalType given = LogicalType::Of(written);
-  ASSIGN_OR_RETURN(const LogicalType type, ResolveType(given, environment_.context));
+  ASSIGN_OR_RETURN(LogicalType type, ResolveType(given, environment_.context));
+  if (is_for_delta_) {
+    // Later values would be rounded, or be checked and ordered otherwise, without a word.
+    if (HoldsNanoseconds(type) || HoldsEnum(type)) {
+      return Error(ErrorCode::kNotSupported, "column ", Quoted(column.text), " is ", type.name(),
+                   ", which a Delta table cannot hold")
+          .At(column.span)
+          .Hint(HoldsEnum(type) ? "use VARCHAR with a CHECK" : "use TIMESTAMP, in microseconds")
+          .ToStatus();
+    }
+    ASSIGN_OR_RETURN(type, WithSpan(delta::StorableType(column.text, type), column.span));
+  }
   return type == given ? ArrowType(written) : type.ToArrow();
 }
 
@@ -99,7 +122,8 @@ Status TableDefinition::AddColumns(std::span<const ast::ColumnDefinition> column
   Name names = Map(fields_, [](const auto& field) { return Identifier{field->name()}; });
   for (const ast::ColumnDefinition& column : columns) {
     names.push_back(column.name);
-    ASSIGN_OR_RETURN(ArrowType type, StoredType(column.type ? column.type : arrow::null()));
+    ASSIGN_OR_RETURN(ArrowType type,
+                     column.type ? StoredType(column.name, column.type) : arrow::null());
     fields_.push_back(arrow::field(column.name.text, std::move(type), !column.not_null));
   }
   RETURN_IF_ERROR(CheckDistinct(names));
@@ -140,7 +164,10 @@ Status TableDefinition::AddGenerated(std::span<const ast::ColumnDefinition> colu
         return invalid(" uses a column that is computed from itself");
     }
     if (value->is_volatile()) return invalid(" cannot use a volatile function");
-    if (!column.type) fields_[position] = fields_[position]->WithType(value->type().ToArrow());
+    if (!column.type) {
+      ASSIGN_OR_RETURN(const ArrowType type, StoredType(column.name, value->type().ToArrow()));
+      fields_[position] = fields_[position]->WithType(type);
+    }
     RETURN_IF_ERROR(CastForColumn(value, *fields_[position], environment_.context));
     rules_.generated.push_back({position, Keep(*column.generated, scope, value)});
     pending.erase(ready);
@@ -158,7 +185,7 @@ Status TableDefinition::SetDefault(int column, const ast::StoredExpression& valu
   const Value* constant = LiteralOf(bound);
   if (constant != nullptr && cast->type() != LogicalType::Enum(EnumLabels::Make({})))
     RETURN_IF_ERROR(WithSpan(CastValue(*constant, cast->type(), environment_.context), span));
-  rules_.defaults[column] = value.kept;
+  rules_.defaults[column] = {value.kept, value.text};
   return Status::OK();
 }
 
@@ -244,7 +271,7 @@ Status TableDefinition::DropColumn(int column, bool cascade, Span span) {
   }
   for (auto& check : rules_.checks) check.condition.columns = Map(check.condition.columns, moved);
   for (auto& key : rules_.keys) key.columns = Map(key.columns, moved);
-  std::map<int, syntax::NodePtr> defaults;
+  std::map<int, TableRules::Default> defaults;
   for (const auto& [own, value] : rules_.defaults) {
     if (own != column) defaults.emplace(moved(own), value);
   }

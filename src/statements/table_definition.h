@@ -19,6 +19,9 @@ class TableDefinition {
   TableDefinition(Environment environment, std::string table, arrow::FieldVector fields = {},
                   TableRules rules = {});
 
+  // From now on, new columns get types that a Delta table can hold.
+  void UseDeltaTypes() { is_for_delta_ = true; }
+
   // With their defaults and constraints. Their names are distinct from all others.
   Status AddColumns(std::span<const ast::ColumnDefinition> columns);
   Status AddConstraint(const ast::Constraint& constraint);
@@ -31,7 +34,7 @@ class TableDefinition {
   Status CheckNotUsed(int column, Span span) const;
 
   // A type as it was written, as a column has it.
-  Result<ArrowType> StoredType(const ArrowType& written) const;
+  Result<ArrowType> StoredType(const Identifier& column, const ArrowType& written) const;
   // An expression over one row, which has no subquery.
   Result<ExprPtr> Bind(const syntax::NodePtr& node, const SQLSchema& scope, std::string_view clause,
                        bool is_condition = false) const;
@@ -50,6 +53,10 @@ class TableDefinition {
   std::string table_;
   arrow::FieldVector fields_;
   TableRules rules_;
+  bool is_for_delta_ = false;
 };
+
+// Whether it is, or has within it, a timestamp in nanoseconds.
+bool HoldsNanoseconds(const LogicalType& type);
 
 }  // namespace bowstring

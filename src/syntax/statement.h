@@ -32,6 +32,7 @@ struct CreateTable {
   QueryPtr query;
   // Those that are not part of a column's definition.
   std::vector<Constraint> constraints{};
+  Name partition_columns{};
 };
 
 // An option of COPY or CREATE EXTERNAL TABLE. Its value is an expression, or else bare words.
@@ -81,6 +82,28 @@ struct CreateCatalog {
   bool if_not_exists = false;
 };
 
+struct Attach {
+  std::string path{};
+  std::optional<Identifier> name{};
+  bool if_not_exists = false;
+  std::vector<Option> options{};
+};
+
+struct Detach {
+  Identifier name;
+  bool if_exists = false;
+};
+
+struct Upkeep {
+  enum class Kind : uint8_t { kOptimize, kVacuum };
+
+  Kind kind = Kind::kOptimize;
+  // Empty for all tables of the attached folders.
+  Name table{};
+  std::optional<int64_t> retained_hours{};
+  bool is_dry_run = false;
+};
+
 enum class ObjectKind : uint8_t { kTable, kView, kSchema, kCatalog };
 
 struct Drop {
@@ -117,7 +140,7 @@ struct Statement {
   std::variant<QueryStatement, CreateMacro, CreateType, DropDefinition, SetVariable, Prepare,
                ExecutePrepared, ShowFunctions, CreateTable, CreateView, CreateSchema, CreateCatalog,
                Insert, Drop, ShowTables, ShowSetting, Set, Explain, CreateExternalTable, CopyTo,
-               CopyFrom, UpdateOrDelete, Merge, Alter>
+               CopyFrom, UpdateOrDelete, Merge, Alter, Attach, Detach, Upkeep>
       node;
   // Each use of a parameter, named as in Parameter.
   std::vector<Identifier> parameters;

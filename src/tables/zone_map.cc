@@ -13,7 +13,14 @@
 #include "vector/take.h"
 
 namespace bowstring {
-namespace {
+
+Value ColumnBounds::Least(const LogicalType& type) const {
+  return Value::FromRow(type, Vector::Wrap(type.physical(), 1, &min, nullptr), 0);
+}
+
+Value ColumnBounds::Most(const LogicalType& type) const {
+  return Value::FromRow(type, Vector::Wrap(type.physical(), 1, &max, nullptr), 0);
+}
 
 ColumnBounds BoundsOfValues(const Vector& flat) {
   ColumnBounds bounds{.has_nulls = HasNull(flat), .heap = flat.heap()};
@@ -42,8 +49,6 @@ ColumnBounds BoundsOfValues(const Vector& flat) {
   });
   return bounds;
 }
-
-}  // namespace
 
 ZoneMap::~ZoneMap() {
   for (const auto& column : columns_) delete column.load();

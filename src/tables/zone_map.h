@@ -22,7 +22,14 @@ struct ColumnBounds {
   bool has_nulls = false;
   // What strings point at.
   Owner heap;
+
+  // Only if it has values.
+  Value Least(const LogicalType& type) const;
+  Value Most(const LogicalType& type) const;
 };
+
+// The vector is flat, and is held as a scalar.
+ColumnBounds BoundsOfValues(const Vector& flat);
 
 // A column's are found when a query first asks, so a table that is never filtered pays nothing.
 // The chunk's rows must never change. Thread-safe.

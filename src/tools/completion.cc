@@ -110,6 +110,8 @@ class Completer {
   Names Tables() const {
     Names names;
     for (const TableEntry& entry : session_.catalog().Tables()) names.push_back(entry.name.table);
+    for (const Qualifier& name : session_.catalog().StoredTables(kDefaultCatalog).ValueOr({}))
+      names.push_back(name.table);
     for (size_t i = 0; i + 2 < tokens_.size(); ++i) {
       if (IsName(tokens_[i]) && tokens_[i + 1].key == "as" && tokens_[i + 2].key == "(")
         names.push_back(tokens_[i].text);
@@ -140,6 +142,8 @@ class Completer {
     for (const TableEntry& entry : session_.catalog().Tables()) {
       if (EqualsIgnoreCase(entry.name.schema, qualifier)) names.push_back(entry.name.table);
     }
+    for (const Qualifier& name : session_.catalog().StoredTables(qualifier).ValueOr({}))
+      names.push_back(name.table);
     if (!names.empty()) return names;
     // The FROM may not be written yet.
     return Map(ColumnsOf({at_ - 2, at_ - 1}), [](const SQLField& own) { return own.name(); });

@@ -264,6 +264,11 @@ class Parser {
   ast::CreateExternalTable CreateExternalTable(ast::OnConflict on_conflict);
   ast::Option Option();
 
+  // attach.cc
+  ast::Attach Attach();
+  ast::Detach Detach();
+  ast::Upkeep Upkeep(ast::Upkeep::Kind kind);
+
   // types.cc
   LogicalType NamedType();
   LogicalType Collation();

@@ -22,6 +22,10 @@ Parser::StatementNode Parser::StatementBody() {
   if (Accept("alter")) return Alter();
   if (Accept("copy")) return Copy();
   if (Accept("drop")) return Drop();
+  if (Accept("attach")) return Attach();
+  if (Accept("detach")) return Detach();
+  if (Accept("optimize")) return Upkeep(ast::Upkeep::Kind::kOptimize);
+  if (Accept("vacuum")) return Upkeep(ast::Upkeep::Kind::kVacuum);
   if (Accept("set")) return Set();
   if (Accept("reset")) return Reset();
   if (At("pragma") && At("=", 2) && Accept("pragma")) return Set();
@@ -34,8 +38,7 @@ Parser::StatementNode Parser::StatementBody() {
   }
   if (AtAny({"begin", "start", "commit", "rollback", "abort", "savepoint"}))
     Unsupported("a transaction");
-  if (AtAny({"grant", "revoke", "call", "use", "attach", "pragma", "vacuum", "comment", "analyze",
-             "checkpoint"})) {
+  if (AtAny({"grant", "revoke", "call", "use", "pragma", "comment", "analyze", "checkpoint"})) {
     Unsupported(AsciiUpper(Peek().key));
   }
   Expected("a statement");
@@ -85,11 +88,12 @@ Parser::StatementNode Parser::Create() {
 
 ast::CreateTable Parser::CreateTable(ast::OnConflict on_conflict, bool temporary) {
   ast::CreateTable table{DottedName(), on_conflict, temporary};
-  if (At("(") && !AtAny({",", ")"}, 2)) {
-    TableElements(&table);
-    return table;
-  }
-  if (At("(")) table.column_aliases = NameList();
+  const bool has_columns = At("(") && !AtAny({",", ")"}, 2);
+  if (has_columns) TableElements(&table);
+  if (!has_columns && At("(")) table.column_aliases = NameList();
+  if (AcceptAll({"partitioned", "by"}) || AcceptAll({"partition", "by"}))
+    table.partition_columns = NameList();
+  if (has_columns) return table;
   Expect("as");
   const size_t first = at_;
   table.query = Query();

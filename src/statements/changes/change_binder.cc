@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
+#include "statements/stored_tables.h"
 
 namespace bowstring {
 namespace {
@@ -41,7 +42,9 @@ Relation StoredColumns(const ChangePlan& change) {
 
 Result<TableEntry> FindChangeable(const Catalog& catalog, const Name& name) {
   ASSIGN_OR_RETURN(TableEntry entry, catalog.Find(name));
-  if (std::holds_alternative<std::shared_ptr<MemoryTable>>(entry.content)) return entry;
+  if (const delta::DeltaTablePtr stored = StoredTableOf(entry))
+    RETURN_IF_ERROR(WithSpan(stored->CheckChangeable(), SpanOf(name)));
+  if (entry.writable() != nullptr) return entry;
   const char* kind = "a table that the program provides";
   if (entry.is_view()) kind = "a view";
   if (std::holds_alternative<SourcePtr>(entry.content)) kind = "read from files";
@@ -70,8 +73,8 @@ Status ChangeBinder::Tolerate(const Status& status) const {
 Status ChangeBinder::OpenTarget(const Name& table) {
   const Result<TableEntry> entry = FindChangeable(context_.session.catalog(), table);
   RETURN_IF_ERROR(Tolerate(entry.status()));
-  table_ = entry.ok() ? std::get<std::shared_ptr<MemoryTable>>(entry->content)
-                      : std::make_shared<MemoryTable>(UnknownColumns());
+  stored_ = StoredTableOf(entry);
+  table_ = entry.ok() ? entry->writable() : std::make_shared<MemoryTable>(UnknownColumns());
   if (NameTrace* const trace = environment().trace) {
     is_unknown_ = schema().Equals(*UnknownColumns());
     trace->has_unknown_table |= is_unknown_;
@@ -96,7 +99,7 @@ Result<BoundStatement> ChangeBinder::Run(const Name& table,
   }));
   if (is_unknown_ || change.rows.plan == nullptr) return BoundNoOp{};
   using enum ast::CommonClauses::Explain;
-  if (common_.explain == kNothing) return BoundChange{table_, std::move(change)};
+  if (common_.explain == kNothing) return BoundChange{table_, std::move(change), stored_};
   if (common_.explain == kLineage)
     return BoundExplain{StoredColumns(change), ast::Explain::Subject::kLineage,
                         common_.as_graphviz};

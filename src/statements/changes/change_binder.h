@@ -16,7 +16,7 @@
 
 namespace bowstring {
 
-// The entry holds a MemoryTable.
+// The entry is writable.
 Result<TableEntry> FindChangeable(const Catalog& catalog, const Name& name);
 
 // For one statement.
@@ -97,6 +97,7 @@ class ChangeBinder {
   const ast::CommonClauses& common_;
   SqlPlanner planner_;
   std::shared_ptr<WritableTable> table_;
+  delta::DeltaTablePtr stored_;
   // Only with a trace: the table's columns are not known.
   bool is_unknown_ = false;
   // Its plan also has the column `row_id_`.

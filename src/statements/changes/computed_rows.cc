@@ -7,8 +7,10 @@
 #include <arrow/record_batch.h>
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
+#include <arrow/util/iterator.h>
 
 #include "common/collections.h"
+#include "execution/executor.h"
 #include "execution/unique_key.h"
 #include "runtime/cancellation.h"
 #include "runtime/steps.h"
@@ -18,6 +20,44 @@
 #include "vector/to_arrow.h"
 
 namespace bowstring {
+namespace {
+
+Status CheckRows(const arrow::Table& rows, const ChangePlan& change, const arrow::Schema& schema) {
+  if (change.violation >= 0) {
+    for (const auto& chunk : rows.column(change.violation)->chunks()) {
+      if (chunk->null_count() == chunk->length()) continue;
+      ASSIGN_OR_RETURN(const Vector messages,
+                       ArrowReader().Read(chunk->data(), 0, chunk->length()));
+      size_t row = 0;
+      while (messages.IsNull(row)) ++row;
+      return Error(ErrorCode::kConstraintViolation, messages.At<StringRef>(row).view()).ToStatus();
+    }
+  }
+  for (int i = 0; i < std::ssize(change.columns); ++i)
+    RETURN_IF_ERROR(CheckNotNull(*schema.field(change.columns[i]), *rows.column(i)));
+  return Status::OK();
+}
+
+}  // namespace
+
+Result<ReaderPtr> StreamRows(Attempt* attempt, const ChangePlan& change,
+                             std::shared_ptr<arrow::Schema> schema) {
+  ASSIGN_OR_RETURN(const OptimizedQuery query, OptimizeQuery(attempt, change.rows));
+  const ReaderPtr rows = StreamPlan(query.plan, StoredSchema(change.rows), query.task, nullptr);
+  std::vector<int> kept(change.columns.size());
+  std::iota(kept.begin(), kept.end(), 0);
+  const auto next = [&change, rows, kept,
+                     schema = std::move(schema)]() -> Result<std::shared_ptr<arrow::RecordBatch>> {
+    ASSIGN_OR_RETURN(const auto batch, rows->Next());
+    if (batch == nullptr) return nullptr;
+    ASSIGN_OR_RETURN(const auto table, arrow::Table::FromRecordBatches({batch}));
+    RETURN_IF_ERROR(CheckRows(*table, change, *schema));
+    return batch->SelectColumns(kept);
+  };
+  return arrow::RecordBatchReader::MakeFromIterator(
+      arrow::MakeFunctionIterator(next),
+      arrow::schema(Map(kept, [&](int i) { return rows->schema()->field(i); })));
+}
 
 ComputedRows::ComputedRows(const ChangePlan& change, std::shared_ptr<arrow::Table> rows,
                            const TaskContext& task)
@@ -37,15 +77,7 @@ Result<std::unique_ptr<ComputedRows>> ComputedRows::Compute(Attempt* attempt,
   }
   auto computed = std::make_unique<ComputedRows>(change, rows, *CurrentQuery::Get());
   RETURN_IF_ERROR(computed->memory_.Grow(arrow::util::TotalBufferSize(*rows)));
-  if (change.violation >= 0 && rows->column(change.violation)->null_count() < rows->num_rows()) {
-    ASSIGN_OR_RETURN(const Vector messages,
-                     computed->Read(change.violation, AllRows(computed->size())));
-    size_t row = 0;
-    while (messages.IsNull(row)) ++row;
-    return Error(ErrorCode::kConstraintViolation, messages.At<StringRef>(row).view()).ToStatus();
-  }
-  for (int i = 0; i < std::ssize(change.columns); ++i)
-    RETURN_IF_ERROR(CheckNotNull(*schema.field(change.columns[i]), *rows->column(i)));
+  RETURN_IF_ERROR(CheckRows(*rows, change, schema));
   return computed;
 }
 

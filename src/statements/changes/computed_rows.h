@@ -15,6 +15,11 @@
 
 namespace bowstring {
 
+// The values of the change's columns, for a table whose keys need no check. It fails as Compute
+// does, but holds only a few rows at a time. `change` must outlive it.
+Result<ReaderPtr> StreamRows(Attempt* attempt, const ChangePlan& change,
+                             std::shared_ptr<arrow::Schema> schema);
+
 class ComputedRows {
  public:
   // Runs the query. Fails for a violation, and for a NULL that the table's `schema` forbids.

@@ -69,7 +69,8 @@ Result<Relation> ChangeBinder::PlanValues(const ast::Query& query,
     for (size_t i = 0; i < row.size(); ++i) {
       if (!IsDefaultKeyword(*row[i])) continue;
       const auto found = rules().defaults.find(i < columns.size() ? columns[i] : -1);
-      row[i] = found != rules().defaults.end() ? found->second : syntax::Make(syntax::Literal{});
+      row[i] =
+          found != rules().defaults.end() ? found->second.node : syntax::Make(syntax::Literal{});
     }
   }
   return planner_.PlanUnlabelled(filled, nullptr, types);

@@ -31,7 +31,7 @@ Result<ExprPtr> BindDefault(const Environment& environment, const TableRules& ru
   const auto found = rules.defaults.find(column);
   if (found == rules.defaults.end()) return MakeLiteral(Value::Null(LogicalType::Of(field.type())));
   ASSIGN_OR_RETURN(const ExprPtr value,
-                   Builder(environment).Scope({}, {"DEFAULT"}).Bind(found->second));
+                   Builder(environment).Scope({}, {"DEFAULT"}).Bind(found->second.node));
   return CastForColumn(value, field, environment.context);
 }
 

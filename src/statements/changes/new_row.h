@@ -46,13 +46,14 @@ class NewRow {
   // Adds a column to plan().
   void Append(const Computed& column) { plan_ = AppendColumns(plan_, {column}); }
 
+  // As the value of the column `generated`, or as a condition if that is null.
+  Result<ExprPtr> Bind(const RowExpression& expression, const arrow::Field* generated) const;
+
   // Fills in the plan's rows, its columns and their positions.
   Result<ChangePlan> Finish(const Extras& extras) const;
 
  private:
   bool IsAnyWritten(const std::vector<int>& columns) const;
-  // As the value of the column `generated`, or as a condition if that is null.
-  Result<ExprPtr> Bind(const RowExpression& expression, const arrow::Field* generated) const;
   // Null if no CHECK can fail.
   Result<ExprPtr> FailedCheck() const;
   Computed Replace(int column, ExprPtr value);
