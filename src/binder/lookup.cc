@@ -5,6 +5,7 @@
 #include <arrow/type.h>
 
 #include "binder/advice/lookup_context.h"
+#include "common/default_names.h"
 #include "common/suggestions.h"
 #include "types/logical_type.h"
 

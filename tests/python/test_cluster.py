@@ -440,3 +440,18 @@ def test_workers_read_only_the_used_parts_of_nested_columns(context, client):
     assert "[{m[{key, value{x}}]}]" in frame.explain()
     expected = sorted((i % 7 + 1, i) for i in range(99) if i % 7 < 6)
     assert [tuple(row.values()) for row in frame.to_arrow(client=client).to_pylist()] == expected
+
+
+def test_workers_read_one_version_of_a_delta_table(client, context, refused):
+    context.sql("ATTACH 'w' AS w")
+    context.sql("CREATE TABLE w.t PARTITIONED BY (k) AS FROM numbers")
+    grouped = "SELECT k, sum(i) AS s FROM {} WHERE k < 5 GROUP BY k ORDER BY k"
+    attached, by_path = (context.sql(grouped.format(name)) for name in ("w.t", "'w/t'"))
+    before = by_path.to_arrow()
+    context.sql("DELETE FROM w.t WHERE i % 3 = 0")
+    assert by_path.to_arrow(client=client) == before
+    assert attached.to_arrow(client=client) == attached.to_arrow() != before
+    context.sql("DROP TABLE w.t")
+    context.sql("CREATE TABLE w.t AS FROM numbers")
+    with refused("not_on_worker"):
+        by_path.to_arrow(client=client)

@@ -102,7 +102,8 @@ def test_a_log_that_has_lost_its_start(ours, failure):
     assert ours("FROM read_delta('t', version = 2)") == [(0,), (1,), (2,)]
     for version in (1, 4):
         code, text = failure(f"FROM read_delta('t', version = {version})")
-        assert code == "invalid_argument" and "versions 2 to 3" in text
+        assert code == "invalid_argument"
+        assert "versions 2 to 3" in text
 
 
 @pytest.mark.parametrize("kind", ["parts", "sidecars", "struct statistics"])
@@ -300,7 +301,8 @@ def test_deltalake_reads_the_same_deletion_vectors(ours, storage):
     vector = deletion_vector("t", {0, 5, 6, 99}, storage)
     file = add("t", "a.parquet", {"x": range(100)}, {"numRecords": 100}, deletionVector=vector)
     commit("t", 0, protocol("deletionVectors"), metadata(field("x", "long")), file)
-    assert ours("FROM 't'") == queried("t") and len(queried("t")) == 96
+    assert ours("FROM 't'") == queried("t")
+    assert len(queried("t")) == 96
 
 
 @pytest.mark.parametrize("damage", ["bit", "missing", "count", "beyond"])
@@ -349,7 +351,8 @@ def test_travel_to_a_time(context, ours, failure, in_commit):
 def test_a_feature_that_we_lack_is_named(failure, head, named):
     commit("t", 0, *head)
     code, text = failure("FROM 't'")
-    assert code == "not_supported" and named in text
+    assert code == "not_supported"
+    assert named in text
 
 
 @pytest.mark.parametrize(
@@ -371,7 +374,8 @@ def test_what_the_log_and_the_files_disagree_on_is_an_error(failure):
     assert failure("FROM 'gap'")[0] == failure("FROM 'rows'")[0] == "invalid_file"
     assert failure("FROM read_delta('nowhere')")[0] == "file_not_found"
     code, text = failure("FROM read_parquet('rows')")
-    assert code == "not_supported" and "read_delta" in text
+    assert code == "not_supported"
+    assert "read_delta" in text
 
 
 def test_a_table_that_has_taken_anothers_place(ours):

@@ -138,7 +138,8 @@ def test_types_are_kept_or_widened(context, rows, value, kind):
 )
 def test_a_refused_table_leaves_nothing(failure, definition, code):
     assert failure(f"CREATE TABLE t {definition}")[0] == code
-    assert files() == [] and stored("SHOW TABLES") == []
+    assert files() == []
+    assert stored("SHOW TABLES") == []
 
 
 def test_a_timestamp_keeps_its_zone(context):
@@ -246,7 +247,8 @@ def test_both_write_to_one_table(context):
         os.remove(f"w/t/_delta_log/{version:020}.json")
     DeltaTable("w/t").delete("id < 5")
     run(context, "DELETE FROM t WHERE id > 20")
-    assert [row[0] for row in sorted(stored())] == list(range(5, 21)) and stored() == theirs("w/t")
+    assert [row[0] for row in sorted(stored())] == list(range(5, 21))
+    assert stored() == theirs("w/t")
     assert DeltaTable("w/t").metadata().description == "D"
     assert DeltaTable("w/t").history(1)[0]["operation"] == "DELETE"
 
@@ -317,8 +319,10 @@ def test_a_table_with_a_writer_feature_that_we_lack(failure, feature, properties
         "DROP TABLE t",
     ]:
         code, text = failure(statement)
-        assert code == "not_supported" and feature in text
-    assert files() == before and stored() == [(1,)]
+        assert code == "not_supported"
+        assert feature in text
+    assert files() == before
+    assert stored() == [(1,)]
 
 
 def test_what_another_tool_forbids_stays_forbidden(context, failure):
@@ -378,7 +382,7 @@ def test_two_writers(context, refused, first, second, expected):
     with refused("write_conflict"):
         interleave(context, first, second)
     logs = "".join(path.read_text() for path in Path("w").rglob("*.json"))
-    assert all(path.name in logs for path in Path("w").rglob("*.parquet"))
+    assert all(path.name in logs for path in Path("w").rglob("part-*"))
 
 
 @pytest.mark.parametrize("key", ["", "PRIMARY KEY"])
@@ -430,7 +434,8 @@ def test_vacuum_shortens_an_old_log(context):
     age([path for path in files("w/t/_delta_log") if path < f"w/t/_delta_log/{15:020}"], 40)
     run(context, "VACUUM t")
     assert Path(files("w/t/_delta_log")[0]).name == f"{10:020}.checkpoint.parquet"
-    assert len(theirs("w/t", 10)) == 10 and len(stored()) == len(theirs("w/t")) == 23
+    assert len(theirs("w/t", 10)) == 10
+    assert len(stored()) == len(theirs("w/t")) == 23
 
 
 def test_optimize_merges_files_and_changes_no_data(context):
@@ -458,21 +463,25 @@ def test_drop_removes_only_what_is_the_tables(here, context, failure):
     Path("w/t/p=3/notes.txt").write_text("mine")
     kept = ["w/t/p=3/notes.txt", *files("w/t/inner")]
     run(context, "DROP TABLE t", "DROP TABLE IF EXISTS t")
-    assert files() == sorted(kept) and files("elsewhere") == ["elsewhere/a.parquet"]
+    assert files() == sorted(kept)
+    assert files("elsewhere") == ["elsewhere/a.parquet"]
     assert failure("FROM t")[0] == "unknown_table"
     run(
         context, "CREATE TABLE t AS SELECT 'new' AS s", "CREATE TABLE u (x INTEGER)", "DROP TABLE u"
     )
-    assert theirs("w/t") == [("new",)] and not Path("w/u").exists()
+    assert theirs("w/t") == [("new",)]
+    assert not Path("w/u").exists()
 
 
 def test_a_drop_that_was_interrupted(context, failure):
     run(context, "CREATE TABLE t AS SELECT 1 AS x", "INSERT INTO t VALUES (2)")
     commit("w/t", 2, {"commitInfo": {"operation": "DROP TABLE"}})
     os.remove(f"w/t/_delta_log/{0:020}.json")
-    assert stored("SHOW TABLES") == [] and failure("FROM t")[0] == "unknown_table"
+    assert stored("SHOW TABLES") == []
+    assert failure("FROM t")[0] == "unknown_table"
     run(context, "CREATE TABLE t AS SELECT 3 AS y")
-    assert theirs("w/t") == [(3,)] and len(files()) == 2
+    assert theirs("w/t") == [(3,)]
+    assert len(files()) == 2
 
 
 def test_names(context, failure, rows):
@@ -568,7 +577,8 @@ def test_check_mode_writes_nothing(context):
         FROM t; FROM gone; CREATE TABLE n.v (x TIME);"""
     found = [error.code for error in context.check(script)]
     assert found == ["unknown_table", "unknown_table", "not_supported"]
-    assert files(".") == before and stored() == [(1,)]
+    assert files(".") == before
+    assert stored() == [(1,)]
 
 
 def test_rows_need_not_fit_in_memory(refused):

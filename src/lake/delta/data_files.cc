@@ -194,10 +194,9 @@ class DataWriter {
           fmt::format("part-{:05}-{}.bowstring.parquet", written_.size(), RandomUuid());
       FileAction& file = written_.emplace_back(UriOfRelativePath(folder + name), values);
       const std::string path = PathOfUri(table_.root, file.path);
-      ASSIGN_OR_RETURN(const bool is_made, CreateFile(path, table_.access, [&](auto* out) {
-                         return Encode(rows, &next, &file, out);
-                       }));
-      if (!is_made) return Error(ErrorCode::kIoError, QuoteString(path), " exists").ToStatus();
+      RETURN_IF_ERROR(CreateUniqueFile(path, table_.access, [&](arrow::io::OutputStream* out) {
+        return Encode(rows, &next, &file, out);
+      }));
     }
     return Status::OK();
   }

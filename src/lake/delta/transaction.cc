@@ -200,10 +200,14 @@ Status Transaction::Commit(const std::string& operation) {
     ASSIGN_OR_RETURN(const std::string found,
                      version > 0 ? ReadFingerprint(table_, version - 1) : "");
     if (is_taken || found != previous) return Conflict("dropped or renamed");
-    // After a failure it is not known whether the file was made.
+    // After most failures it is not known whether the file was made.
     may_be_committed_ = true;
-    ASSIGN_OR_RETURN(may_be_committed_, CreateFile(table_.CommitPath(version), table_.access,
-                                                   [&](auto* out) { return out->Write(text); }));
+    const Result<bool> is_made =
+        CreateFile(table_.CommitPath(version), table_.access,
+                   [&](arrow::io::OutputStream* out) { return out->Write(text); });
+    may_be_committed_ =
+        is_made.ValueOr(Diagnostic::From(is_made.status()).code != ErrorCode::kNotSupported);
+    RETURN_IF_ERROR(is_made);
     if (may_be_committed_) break;
     is_taken = true;
   }
