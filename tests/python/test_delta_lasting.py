@@ -132,7 +132,7 @@ def test_a_database_on_s3(bucket, tuples, refused):
     expected = [(-1, "a b%"), (12, "é/+"), (2, None), (3, "é/+")]
     assert rows_of(on_s3(bucket).to_pyarrow_table()) == expected
     assert rows_of(session.sql(f"FROM '{bucket.url}/w/u'").to_arrow()) == expected
-    assert sum(key.startswith("w/t/p=") for key in bucket.keys()) == 3
+    assert " ".join(bucket.keys()).count("w/t/p=") == 3
     assert tuples(session.sql("SHOW TABLES")) == [("t",), ("u",)]
     with refused("not_supported"):
         session.sql("ALTER TABLE t RENAME TO v")

@@ -61,7 +61,7 @@ def age(paths, days):
 def random_statement(rng):
     low = rng.randrange(300)
     some = rng.choice([f"id BETWEEN {low} AND {low + 40}", f"id % 7 = {low % 7}", "p IS NULL"])
-    new = f"SELECT range AS id, nullif(range % 4, 3), 's' || range, [range] FROM range({low}, {low + 60})"
+    new = f"SELECT i, nullif(i % 4, 3), 's' || i, [i] FROM range({low}, {low + 60}) r(i)"
     return rng.choice(
         [
             f"INSERT INTO t {new}",
@@ -392,14 +392,15 @@ def test_concurrent_appends_all_succeed(context, key):
         run(session, f"CREATE TABLE IF NOT EXISTS t (id INTEGER {key})")
         run(session, *(f"INSERT INTO t VALUES ({i * 4 + writer})" for i in range(15)))
         try:
-            return bool(session.sql("INSERT INTO t VALUES (-1) RETURNING id").count())
+            session.sql("INSERT INTO t VALUES (-1)")
         except bowstring.Error as error:
-            assert error.code == "constraint_violation"
-            return False
+            return error.code
+        return "ok"
 
     with ThreadPoolExecutor(4) as pool:
-        winners = sum(pool.map(append, range(4)))
-    assert winners == (1 if key else 4)
+        outcomes = sorted(pool.map(append, range(4)))
+    winners = 1 if key else 4
+    assert outcomes == ["constraint_violation"] * (4 - winners) + ["ok"] * winners
     assert sorted(theirs("w/t")) == [(-1,)] * winners + [(i,) for i in range(60)]
 
 
