@@ -112,7 +112,8 @@ class Results:
     def write_file(self, path: Path, *, client: Client | None = None, **options: Option) -> None:
         """Runs the query into a file, as COPY does. The extension or `format` tells the format.
 
-        With `partition_by`, the path is a folder. After a failure the target is as it was.
+        With `partition_by`, the path is a folder, which `append` or `overwrite_partitions` adds to.
+        After a failure the target is as it was.
         With a `client`, the workers write, and a path without a format's extension is a folder too.
         """
         if client is None:

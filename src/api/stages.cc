@@ -76,9 +76,9 @@ Status WriteInStages(const DataFrame& frame, const std::string& path,
     // The name tells the format and the compression.
     const std::string name = "rows" + std::filesystem::path(path).stem().extension().string() +
                              std::filesystem::path(path).extension().string();
-    return WriteByPieces(writer, [&](const std::string& folder) {
+    return WriteByPieces(writer, schema, [&](const std::string& folder, const auto& stored) {
       Dispatch dispatch = DispatchOf(state, query, options);
-      dispatch.target = {folder, name, file_options, schema};
+      dispatch.target = {folder, name, file_options, schema, stored};
       return RunStages(plan, dispatch, scheduler);
     });
   });

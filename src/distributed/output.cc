@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <map>
-#include <random>
 
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
@@ -10,8 +9,9 @@
 #include <fmt/format.h>
 
 #include "common/identifier.h"
-#include "io/staged_folder.h"
 #include "io/staged_output.h"
+#include "io/staging.h"
+#include "tables/stored_columns.h"
 
 namespace bowstring {
 namespace {
@@ -66,8 +66,7 @@ class Gatherer {
 Result<std::shared_ptr<arrow::Buffer>> WriteAttempt(const Fragment::Target& target,
                                                     const FileAccess& access,
                                                     arrow::RecordBatchReader* rows) {
-  const fs::path attempt =
-      fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
+  const fs::path attempt = RandomTag();
   const fs::path own = attempt / target.file_name;
   ASSIGN_OR_RETURN(const FileWriter writer,
                    FileWriter::Make(target.folder / own, std::nullopt, target.options, access));
@@ -86,7 +85,8 @@ Result<std::shared_ptr<arrow::Buffer>> WriteAttempt(const Fragment::Target& targ
   };
   ASSIGN_OR_RETURN(const auto watched, arrow::RecordBatchReader::MakeFromIterator(
                                            arrow::MakeFunctionIterator(next), rows->schema()));
-  RETURN_IF_ERROR(writer.Write(watched.get()));
+  ASSIGN_OR_RETURN(const auto stored, AsStored(watched.get(), target.stored));
+  RETURN_IF_ERROR(writer.Write(stored.get()));
   return arrow::Buffer::FromString((has_rows ? kHasRows : kIsEmpty) + own.string());
 }
 
@@ -94,8 +94,8 @@ bool WritesOneFile(const FileWriter& writer) {
   return !writer.is_partitioned() && FormatOfName(writer.path());
 }
 
-Status WriteByPieces(const FileWriter& writer,
-                     const std::function<Result<arrow::BufferVector>(const std::string&)>& run) {
+Status WriteByPieces(const FileWriter& writer, const std::shared_ptr<arrow::Schema>& schema,
+                     const RunWriters& run) {
   if (writer.is_direct()) {
     return Error(ErrorCode::kNotOnWorker, "a worker cannot write to ", QuoteString(writer.path()))
         .Detail("it is a device or a pipe")
@@ -104,23 +104,23 @@ Status WriteByPieces(const FileWriter& writer,
   if (WritesOneFile(writer)) {
     return ReplaceFileFrom(
         writer.path(), writer.access(), [&](const Folder& attempts) -> Result<fs::path> {
-          ASSIGN_OR_RETURN(const arrow::BufferVector receipts, run(attempts.path()));
+          ASSIGN_OR_RETURN(const arrow::BufferVector receipts, run(attempts.path(), schema));
           return fs::path(WrittenBy(receipts, attempts.path())[0]);
         });
   }
-  return ReplaceFolder(
-      writer.path(), writer.access(), writer.overwrites(), [&](const Folder& folder) {
-        const std::string hidden = ".attempts";
-        ASSIGN_OR_RETURN(const Folder attempts, folder.Below(hidden, Folder::IfMissing::kMake));
-        ASSIGN_OR_RETURN(const arrow::BufferVector receipts, run(attempts.path()));
-        Gatherer gatherer(folder, writer.extension());
-        for (const fs::path& written : WrittenBy(receipts, attempts.path())) {
-          ASSIGN_OR_RETURN(const Folder attempt, Folder::Open(written.parent_path()));
-          RETURN_IF_ERROR(gatherer.Take(attempt, written.filename()));
-        }
-        folder.Remove(hidden);
-        return Status::OK();
-      });
+  ASSIGN_OR_RETURN(const auto stored, writer.PrepareFolder(schema));
+  return writer.WriteFolder(stored, [&](const Folder& folder) {
+    const std::string hidden = ".attempts";
+    ASSIGN_OR_RETURN(const Folder attempts, folder.Below(hidden, Folder::IfMissing::kMake));
+    ASSIGN_OR_RETURN(const arrow::BufferVector receipts, run(attempts.path(), stored));
+    Gatherer gatherer(folder, writer.extension());
+    for (const fs::path& written : WrittenBy(receipts, attempts.path())) {
+      ASSIGN_OR_RETURN(const Folder attempt, Folder::Open(written.parent_path()));
+      RETURN_IF_ERROR(gatherer.Take(attempt, written.filename()));
+    }
+    folder.Remove(hidden);
+    return Status::OK();
+  });
 }
 
 }  // namespace bowstring

@@ -18,8 +18,12 @@ Result<std::shared_ptr<arrow::Buffer>> WriteAttempt(const Fragment::Target& targ
 // Otherwise it is a folder.
 bool WritesOneFile(const FileWriter& writer);
 
-// The client's part. `run` is given the folder for the attempts, and gives each piece's receipt.
-Status WriteByPieces(const FileWriter& writer,
-                     const std::function<Result<arrow::BufferVector>(const std::string&)>& run);
+// Is given the folder for the attempts and the schema of their files. Gives each piece's receipt.
+using RunWriters = std::function<Result<arrow::BufferVector>(
+    const std::string&, const std::shared_ptr<arrow::Schema>&)>;
+
+// The client's part.
+Status WriteByPieces(const FileWriter& writer, const std::shared_ptr<arrow::Schema>& schema,
+                     const RunWriters& run);
 
 }  // namespace bowstring

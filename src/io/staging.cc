@@ -38,6 +38,24 @@ Status StagingName::ExchangeWith(const std::string& target) const {
   return outcome == 0 ? Status::OK() : StatusFromErrno();
 }
 
+NewFolders::NewFolders(const fs::path& innermost) {
+  fs::path at = innermost;
+  Result<Folder> found = Folder::Open(at);
+  for (; ErrnoFromStatus(found.status()) == ENOENT; found = Folder::Open(at)) at = at.parent_path();
+  if (!found.ok()) return;
+  existing_.emplace(found.MoveValueUnsafe());
+  for (fs::path made = innermost; made != at; made = made.parent_path())
+    innermost_first_.push_back(made.lexically_relative(at));
+}
+
+NewFolders::~NewFolders() {
+  if (!existing_) return;
+  for (const fs::path& made : innermost_first_) {
+    const auto parent = Guarded([&] { return existing_->Below(made.parent_path()); });
+    if (parent.ok()) unlinkat(parent->descriptor(), std::prev(made.end())->c_str(), AT_REMOVEDIR);
+  }
+}
+
 Result<fs::path> ResolveTarget(const std::string& path, const FileAccess& access) {
   ASSIGN_OR_RETURN(fs::path real, access.Resolve(path));
   if (IsUrl(path))

@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "io/file_access.h"
 
@@ -19,9 +20,13 @@ class StagingName {
   explicit StagingName(const Folder& folder);
   StagingName(const StagingName&) = delete;
   StagingName& operator=(const StagingName&) = delete;
-  ~StagingName() { folder_.Remove(name_); }
+  ~StagingName() {
+    if (!is_kept_) folder_.Remove(name_);
+  }
 
   const std::string& name() const { return name_; }
+  // For when it holds the only copy of something.
+  void Keep() { is_kept_ = true; }
 
   Status RenameTo(const std::string& target) const { return folder_.Move(name_, folder_, target); }
   // False if the name is taken. Unlike an exclusive rename, this works on NFS too.
@@ -31,6 +36,21 @@ class StagingName {
  private:
   const Folder& folder_;
   std::string name_;
+  bool is_kept_ = false;
+};
+
+// The folders on the way to a target that do not exist yet. Those that are empty in the end, as
+// they are after a failure, are removed again.
+class NewFolders {
+ public:
+  explicit NewFolders(const std::filesystem::path& innermost);
+  NewFolders(const NewFolders&) = delete;
+  NewFolders& operator=(const NewFolders&) = delete;
+  ~NewFolders();
+
+ private:
+  std::optional<Folder> existing_;
+  std::vector<std::filesystem::path> innermost_first_;
 };
 
 struct WriteTarget {

@@ -156,6 +156,12 @@ Result<std::vector<int>> FindKeys(const arrow::Schema& schema,
 
 }  // namespace
 
+Result<std::vector<std::string>> KeyColumnNames(const arrow::Schema& schema,
+                                                const std::vector<std::string>& keys) {
+  ASSIGN_OR_RETURN(const std::vector<int> columns, FindKeys(schema, keys));
+  return Map(columns, [&](int column) { return schema.field(column)->name(); });
+}
+
 Status WritePartitions(arrow::RecordBatchReader* rows, const std::vector<std::string>& keys,
                        const Encoder& encode, const Folder& folder, const std::string& extension) {
   ASSIGN_OR_RETURN(const std::vector<int> columns, FindKeys(*rows->schema(), keys));

@@ -9,6 +9,10 @@
 
 namespace bowstring {
 
+// As the schema spells them. Fails for a column that cannot be a key.
+Result<std::vector<std::string>> KeyColumnNames(const arrow::Schema& schema,
+                                                const std::vector<std::string>& keys);
+
 // The columns `keys` name folders below `folder`, and are left out of the files. Rows are gathered
 // in memory and written in rounds, each with a file for every partition that has rows, so only
 // one file is ever open.

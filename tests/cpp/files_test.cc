@@ -41,6 +41,17 @@ TEST_F(FilesTest, WhatIsWrittenWithOptionsIsReadWithThem) {
   EXPECT_FALSE(std::filesystem::exists(Path("a.json")));
 }
 
+TEST_F(FilesTest, ASheetIsAppendedToPartitions) {
+  const std::string book = "examples/data/shop.xlsx";
+  const DataFrame stock = ctx_.ReadXlsx(book, {{"sheet", 2}});
+  const FileOptions append = {{"partition_by", "item"}, {"append", true}};
+  ASSERT_EQ(CodeOf(stock.WriteParquet(Path("d"), append)), "ok");
+  ASSERT_EQ(CodeOf(ctx_.RegisterXlsx("bolts", book, {{"sheet", "Stock"}, {"range", "3:4"}})), "ok");
+  ASSERT_EQ(CodeOf(ctx_.Sql("FROM bolts").WriteParquet(Path("d"), append)), "ok");
+  EXPECT_THAT(LinesOf(ctx_.ReadFile(Path("d"))),
+              ElementsAre("count item", "120 bolt", "120 bolt", "300 nut"));
+}
+
 TEST_F(FilesTest, AChainOfStepsIsPlannedAgainWithWiderTypes) {
   const DataFrame keys = ctx_.Sql("SELECT 3 AS k");
   const DataFrame total = keys.Join(ctx_.ReadCsv(LateFraction()).As("t"), {"k"})

@@ -51,6 +51,13 @@ void AddFiles(std::vector<Scenario>* all) {
   all->push_back({"write_partitions",
                   "COPY (SELECT 1 AS k, 2 AS old) TO 'lake' (PARTITION_BY (k), OVERWRITE)", lake,
                   "FROM 'lake'"});
+  for (const std::string mode : {"append", "overwrite_partitions"}) {
+    all->push_back({"write_" + mode, lake,
+                    Concat("COPY (SELECT * REPLACE (k + 1 AS k) FROM t WHERE k < 2) TO 'lake' "
+                           "(PARTITION_BY (k), ",
+                           mode, ")"),
+                    "FROM 'lake' ORDER BY id, k"});
+  }
   all->push_back({"read_ignoring_errors", "COPY t TO 'a.jsonl'",
                   "SELECT count(*) FROM read_json('a.jsonl', ignore_errors = true)"});
 }

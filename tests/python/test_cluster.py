@@ -293,6 +293,24 @@ frame.to_arrow(client=object())
     assert "pip install 'bowstring[cluster]'" in run.stderr
 
 
+def test_workers_add_to_partitions(client, context, refused):
+    def write(query, **mode):
+        context.sql(query).write_parquet("parts", client=client, partition_by="k", **mode)
+
+    write("FROM numbers", append=True)
+    write("SELECT k, i::INT AS i FROM 'parts' WHERE k < 2", append=True)
+    write("FROM numbers WHERE k IN (1, 2) AND i < 10", overwrite_partitions=True)
+    write("FROM numbers WHERE i < 0", overwrite_partitions=True)
+    with refused("type_mismatch"):
+        write("SELECT k, i AS other FROM numbers", append=True)
+    kept = [i for i in range(ROWS) if i % 7 not in (1, 2) or i < 10]
+    assert sorted(pq.read_table("parts")["i"].to_pylist()) == sorted([*kept, *range(0, ROWS, 7)])
+    assert {str(pq.read_schema(path).types) for path in Path("parts").glob("*/*")} == {
+        str([pa.int64()])
+    }
+    assert sorted(os.listdir()) == ["numbers.parquet", "parts"]
+
+
 def test_workbooks_are_read_with_the_types_of_all(client, context):
     for k, columns in enumerate([{"a": [1, 2], "b": ["x", 7]}, {"A": [2.5]}, {"b": [8], "a": [4]}]):
         Path(f"books/k={k}").mkdir(parents=True)

@@ -17,7 +17,17 @@ import bowstring
 pytestmark = pytest.mark.usefixtures("here")
 
 NAMES = ["id", "price", "zip", "note", "paid", "day", "moment", "clock", "span"]
-TYPES = "int64 double string string bool date32[day] timestamp[us] time64[us] duration[us]".split()
+TYPES = [
+    "int64",
+    "double",
+    "string",
+    "string",
+    "bool",
+    "date32[day]",
+    "timestamp[us]",
+    "time64[us]",
+    "duration[us]",
+]
 
 
 def awkward_rows(count=300):
@@ -348,6 +358,15 @@ def test_the_content_counts_and_not_the_name(rows):
     assert rows("FROM 'export'") == rows("FROM 'text.xlsx'") == [(1,)]
 
 
+def test_workbooks_in_s3(bucket, tuples):
+    book(HEADER, *DATA)
+    for name in ["d/a.xlsx", "d/b.xlsx", "d/~$a.xlsx"]:
+        bucket.put(name, Path("b.xlsx").read_bytes())
+    context = bowstring.SessionContext(**bucket.settings)
+    for path, count in [("d/a.xlsx", 1), ("d", 2), ("d/*.xlsx", 2)]:
+        assert tuples(context.sql(f"FROM '{bucket.url}/{path}'")) == [*map(tuple, DATA)] * count
+
+
 def test_tools_and_confinement(context, tuples, rows, failure, refused, here):
     book(HEADER, *DATA, path="in/b.xlsx")
     query = "SELECT b.name FROM read_xlsx('in/b.xlsx', sheet = 'Sheet', range = 'A1:B2')"
@@ -361,5 +380,5 @@ def test_tools_and_confinement(context, tuples, rows, failure, refused, here):
     book(HEADER, *DATA)
     confined = bowstring.SessionContext(allowed_directories=[str(here / "in")])
     assert len(tuples(confined.read_excel("in/b.xlsx"))) == 3
-    with refused("permission_denied"):
+    with refused("access_denied"):
         confined.read_excel("b.xlsx").to_arrow()

@@ -16,7 +16,9 @@ RELATED = f"{STRICT}/officeDocument/relationships"
 
 
 def relationships(**targets):
-    each = (f'<Relationship Id="{k}" Type="{RELATED}/{k}" Target="{v}"/>' for k, v in targets.items())
+    each = (
+        f'<Relationship Id="{k}" Type="{RELATED}/{k}" Target="{v}"/>' for k, v in targets.items()
+    )
     return f"<Relationships>{''.join(each)}</Relationships>"
 
 
@@ -145,7 +147,7 @@ def test_the_last_cell_of_the_grid(rows, failure):
         "<c><v>1</v></c>",
         "<row><c><v>1</v></row>",
         "<row><c><v>&nothing;</v></c></row>",
-        '<row><c><f>1+1</f></c></row>',
+        "<row><c><f>1+1</f></c></row>",
     ],
 )
 def test_broken_sheets(failure, cells):

@@ -51,6 +51,8 @@ struct Fragment {
     std::string file_name;
     FileOptions options;
     std::shared_ptr<arrow::Schema> schema;
+    // What the rows are converted to, to match the files that they join.
+    std::shared_ptr<arrow::Schema> stored;
   };
 
   Settings settings;
