@@ -311,6 +311,16 @@ def test_workers_add_to_partitions(client, context, refused):
     assert sorted(os.listdir()) == ["numbers.parquet", "parts"]
 
 
+def test_a_cluster_adds_to_partitions_in_s3(client, bucket):
+    frame = bowstring.SessionContext(**bucket.settings).sql(
+        "SELECT i % 2 AS k, i FROM range(4) t(i)"
+    )
+    for mode in ["overwrite", "overwrite_partitions", "append"]:
+        frame.write_parquet(f"{bucket.url}/d", client=client, partition_by="k", **{mode: True})
+    found = pq.read_table(f"{bucket.name}/d", filesystem=bucket.files)
+    assert found.to_pydict() == {"i": [0, 2, 0, 2, 1, 3, 1, 3], "k": [0] * 4 + [1] * 4}
+
+
 def test_workbooks_are_read_with_the_types_of_all(client, context):
     for k, columns in enumerate([{"a": [1, 2], "b": ["x", 7]}, {"A": [2.5]}, {"b": [8], "a": [4]}]):
         Path(f"books/k={k}").mkdir(parents=True)

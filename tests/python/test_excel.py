@@ -11,6 +11,7 @@ import pytest
 import xlsxwriter
 from openpyxl.chart import BarChart, Reference
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from openpyxl.worksheet.formula import ArrayFormula
 
 import bowstring
 
@@ -209,6 +210,22 @@ def test_a_formula_that_was_never_computed(rows, failure, engine, stored):
     assert rows("FROM read_xlsx('b.xlsx', uncomputed = 'stored')") == [(1, 5), (2, stored)]
     book(["a", "=Z1"], [1, 2])
     assert "cell B1" in failure("SELECT a FROM 'b.xlsx'")[1]
+
+
+def test_an_array_formula_that_was_never_computed(rows, failure):
+    with xlsxwriter.Workbook("b.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for r, row in enumerate([["a", "b", "c"], [1], [2], [3, 0, 0]]):
+            sheet.write_row(r, 0, row)
+        sheet.write_array_formula("B2:C3", "{=A2:A3*2}")
+    assert "cell C2" in failure("SELECT c FROM 'b.xlsx'")[1]
+    assert rows("SELECT c FROM read_xlsx('b.xlsx', uncomputed = 'null')") == [
+        (None,),
+        (None,),
+        (0,),
+    ]
+    book(["a", "b", "c"], [1, ArrayFormula("B2:C2", "=A2*2")])
+    assert "cell C2" in failure("SELECT sum(c) FROM 'b.xlsx'")[1]
 
 
 def test_merged_cells(rows):

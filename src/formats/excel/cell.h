@@ -21,7 +21,7 @@ enum class CellType : uint8_t {
   kDuration,
   // An error value such as #N/A is text too.
   kText,
-  // A formula whose result the workbook does not have.
+  // A formula whose result the workbook does not have. `integer` is the last column that it fills.
   kUncomputed,
   // A text of which only the index among the shared strings is known so far.
   kSharedString,

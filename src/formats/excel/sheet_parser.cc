@@ -4,6 +4,7 @@
 
 #include "common/identifier.h"
 #include "formats/excel/shared_strings.h"
+#include "formats/file_limits.h"
 #include "formats/text/chunk_stream.h"
 
 namespace bowstring {
@@ -15,6 +16,7 @@ Status SheetParser::Start(const XmlElement& element) {
     return name == "row" ? StartRow(element) : Status::OK();
   }
   cell_->has_formula |= name == "f";
+  if (name == "f" && element["t"] == "array") cell_->array = ParseCellRange(element["ref"]);
   // An inline string has its runs in <t>, and a writer may repeat them in <v>.
   if (name == "is") cell_->value.clear();
   is_in_run_ = name == "t" || (name == "v" && cell_->value.empty());
@@ -76,6 +78,8 @@ Status SheetParser::StartCell(const XmlElement& element) {
                            " has a cell that is outside it", stated ? ": " + Excerpt(*stated) : "");
   }
   cell_ = RawCell{*place.column, std::string(element["t"])};
+  cell_->has_formula =
+      cell_->column < array_ends_.size() && row_->number < array_ends_[cell_->column];
   next_column_ = *place.column + 1;
   const uint32_t style = ParseXmlIndex(element["s"]).value_or(0);
   if (style < sheet_.formats.size()) cell_->format = sheet_.formats[style];
@@ -92,10 +96,26 @@ bool SheetParser::IsUncomputed() const {
   return cell_->value.empty() || (sheet_.awaits_calculation && is_number && cell_->value == "0");
 }
 
+Status SheetParser::TakeUncomputed() {
+  const CellReference last = cell_->array.value_or(CellRange()).last;
+  const uint32_t last_column = std::max(last.column.value_or(0), cell_->column);
+  if (uncomputed_ == Uncomputed::kError)
+    row_->cells.push_back({CellType::kUncomputed, cell_->column, last_column});
+  if (!last.row) return Status::OK();
+  array_columns_ += last_column - cell_->column;
+  if (array_columns_ > kMostUnstoredCells) {
+    return Error(ErrorCode::kLimitExceeded, "its array formulas fill more than ",
+                 kMostUnstoredCells, " cells")
+        .ToStatus();
+  }
+  array_ends_.resize(kSheetColumns);
+  std::fill(&array_ends_[cell_->column], &array_ends_[last_column] + 1, *last.row + 1);
+  return Status::OK();
+}
+
 Status SheetParser::EndCell() {
   if (IsUncomputed()) {
-    if (uncomputed_ == Uncomputed::kError)
-      row_->cells.push_back({.type = CellType::kUncomputed, .column = cell_->column});
+    RETURN_IF_ERROR(TakeUncomputed());
   } else if (!cell_->value.empty()) {
     ASSIGN_OR_RETURN(SheetCell cell, TypedCell());
     cell.column = cell_->column;

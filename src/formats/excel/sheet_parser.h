@@ -4,6 +4,7 @@
 #include <deque>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "formats/excel/options.h"
 #include "formats/excel/workbook.h"
@@ -35,6 +36,8 @@ class SheetParser : public XmlHandler {
     bool has_formula = false;
     bool has_value = false;
     std::string value{};
+    // The cells that its formula fills, if that is an array formula.
+    std::optional<CellRange> array{};
   };
 
   Status StartRow(const XmlElement& element);
@@ -42,6 +45,7 @@ class SheetParser : public XmlHandler {
   Status StartCell(const XmlElement& element);
   Status EndCell();
   bool IsUncomputed() const;
+  Status TakeUncomputed();
   Result<SheetCell> TypedCell();
   Status BadCell(std::string_view problem) const;
 
@@ -59,6 +63,11 @@ class SheetParser : public XmlHandler {
   std::optional<RawCell> cell_;
   std::string run_;
   bool is_in_run_ = false;
+
+  // By column, the row after the last that an uncomputed array formula fills. Only its first cell
+  // has the formula.
+  std::vector<uint32_t> array_ends_;
+  uint64_t array_columns_ = 0;
 };
 
 }  // namespace bowstring

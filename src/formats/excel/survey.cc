@@ -68,8 +68,17 @@ class Surveyor {
       ++cells_;
       SurveyedColumn& column = Reach(cell.column);
       if (!source_.IsNullText(cell)) column.types.Add(cell);
-      if (cell.type == CellType::kUncomputed && !column.uncomputed_row)
-        column.uncomputed_row = row.number;
+      if (cell.type == CellType::kUncomputed) CountUncomputed(cell, row.number);
+    }
+  }
+
+  void CountUncomputed(const SheetCell& cell, uint32_t row) {
+    const int64_t last =
+        std::min<int64_t>(cell.integer, source_.options.range.last.column.value_or(kSheetColumns));
+    for (uint32_t filled = cell.column; filled <= last; ++filled) {
+      SurveyedColumn& column = Reach(filled);
+      column.types.Add(cell);
+      column.uncomputed_row = column.uncomputed_row.value_or(row);
     }
   }
 
