@@ -140,6 +140,14 @@ Result<TableEntry> Catalog::Find(NameParts table) const {
   return TableEntry{{name->catalog, name->schema, stored->name()}, std::move(stored)};
 }
 
+std::optional<TableEntry> Catalog::FindOwn(NameParts table) const {
+  const Result<Qualifier> name = Locate(table);
+  if (!name.ok()) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  const auto found = tables_.find(KeyOf(*name));
+  return found != tables_.end() ? std::optional(found->second) : std::nullopt;
+}
+
 Status Catalog::UnknownTable(NameParts table, const Result<Qualifier>& place) const {
   Error error(ErrorCode::kUnknownTable, "no table is named ",
               table.size() == 1 ? Quoted(table[0].text) : JoinNameParts(table));

@@ -75,6 +75,8 @@ class Catalog {
   Result<Qualifier> LocateSchema(NameParts schema) const;
 
   Result<TableEntry> Find(NameParts table) const;
+  // The same without asking a provider, and without the cost of explaining a failure.
+  std::optional<TableEntry> FindOwn(NameParts table) const;
   // `entry.name` comes from Locate.
   Status Add(TableEntry entry, ast::OnConflict on_conflict, Span span = {});
   // Whether Add would add it. Fails if Add would, and changes nothing.

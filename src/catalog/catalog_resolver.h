@@ -33,7 +33,8 @@ class CatalogResolver : public TableResolver {
   Result<Relation> CallTableFunction(const Identifier& call, const std::vector<Value>& arguments,
                                      const std::map<std::string, Value>& options) override;
 
-  Result<Relation> Describe(const Relation& relation) const override;  // system_tables.cc
+  void OpenTogether(std::span<const ast::TableRefPtr> tables) override;  // open_together.cc
+  Result<Relation> Describe(const Relation& relation) const override;    // system_tables.cc
   Result<std::optional<std::vector<Value>>> RunWhilePlanning(const PlanPtr& plan) override;
   bool HasUserFunction(const std::string& name) const override;
 

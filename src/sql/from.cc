@@ -83,6 +83,7 @@ Status DuplicateAlias(const Qualifier& name, const RelationNote& second, const R
 
 Result<Relation> SqlPlanner::PlanFrom(const std::vector<ast::TableRefPtr>& tables, Binder* outer) {
   if (tables.empty()) return Builder::OneRow();
+  if (tables.size() > 1 || tables[0]->As<ast::JoinedTable>()) resolver_->OpenTogether(tables);
   const OnExit restore([this, before = std::exchange(from_, tables)] { from_ = before; });
   ASSIGN_OR_RETURN(FromItem all, PlanTable(*tables[0], outer, outer));
   for (const ast::TableRefPtr& table : std::span(tables).subspan(1)) {

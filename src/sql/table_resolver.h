@@ -8,6 +8,7 @@
 
 #include "binder/lookup.h"
 #include "binder/relation.h"
+#include "syntax/query.h"
 
 namespace bowstring {
 
@@ -26,6 +27,9 @@ class TableResolver {
   virtual Result<Relation> CallTableFunction(const Identifier& call,
                                              const std::vector<Value>& arguments,
                                              const std::map<std::string, Value>& options) = 0;
+
+  // A hint that these are about to be opened.
+  virtual void OpenTogether(std::span<const ast::TableRefPtr> /*tables*/) {}
 
   // A row for each of the relation's columns, as DESCRIBE gives it.
   virtual Result<Relation> Describe(const Relation& relation) const = 0;

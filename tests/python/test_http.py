@@ -126,7 +126,8 @@ def test_a_server_that_is_down_or_silent_is_named(context, web, failure):
     web.answer = web.hang
     for server in (web.url, f"http://127.0.0.1:{free_port()}"):
         code, text = failure(f"FROM '{server}/a.csv'")
-        assert code == "io_error" and f"cannot reach '{server}/a.csv'" in text
+        assert code == "io_error"
+        assert f"cannot reach '{server}/a.csv'" in text
 
 
 @pytest.mark.parametrize("when", [lambda request: True, is_later_range], ids=["first", "later"])
@@ -169,7 +170,8 @@ def test_a_file_that_changes_is_an_error(web, failure, change):
 
     web.answer = answer
     code, text = failure(f"SELECT sum(x) FROM '{web.url}/t.csv'")
-    assert code == "io_error" and ("other bytes" if change == "offset" else "has changed") in text
+    assert code == "io_error"
+    assert ("other bytes" if change == "offset" else "has changed") in text
 
 
 def test_redirects(web, rows, failure):
@@ -194,7 +196,9 @@ def test_tls_is_verified(context, web, here, rows, failure):
         secure.files = FILES
         sql = f"SELECT sum(x) FROM '{secure.url}/t.parquet'"
         code, text = failure(sql)
-        assert code == "io_error" and "ca_cert_file" in text and not secure.requests
+        assert code == "io_error"
+        assert "ca_cert_file" in text
+        assert not secure.requests
         context.sql(f"SET ca_cert_file = '{here}/cert.pem'")
         assert rows(sql) == TOTAL
         assert failure(sql.replace("127.0.0.1", "localhost"))[0] == "io_error"

@@ -135,7 +135,8 @@ def test_the_files_of_a_lake_table_are_not_read_as_a_folder(bucket, failure, pat
     bucket.put("t/k=1/part.parquet", parquet({"x": [1]}))
     bucket.put("t/_delta_log/00000000000000000000.json", b"{}")
     code, text = failure(f"FROM '{bucket.url}/{path}'")
-    assert code == "not_supported" and "is a Delta Lake table" in text
+    assert code == "not_supported"
+    assert "is a Delta Lake table" in text
 
 
 def test_only_the_wanted_chunks_are_fetched(bucket, proxy, rows):
@@ -153,9 +154,9 @@ def test_only_the_wanted_chunks_are_fetched(bucket, proxy, rows):
     assert len(proxy.requests) == 1 + 1
 
 
-@pytest.mark.parametrize("what", ["footers", "row groups"])
+@pytest.mark.parametrize("what", ["footers", "tables", "row groups"])
 def test_requests_are_in_flight_together_on_one_thread(context, bucket, proxy, rows, what):
-    if what == "footers":
+    if what != "row groups":
         for i in range(8):
             bucket.put(f"t/{i}.parquet", parquet({"a": noise(10)}))
     else:
@@ -166,11 +167,14 @@ def test_requests_are_in_flight_together_on_one_thread(context, bucket, proxy, r
         together.wait()
         return proxy.usual(request)
 
-    mark = "bytes=-" if what == "footers" else r"bytes=\d"
+    mark = "bytes=-" if what != "row groups" else r"bytes=\d"
     proxy.fail_first(8, when_all_have_come, lambda r: re.match(mark, r.headers.get("Range", "")))
     context.sql("SET threads = 1; SET http_retries = 0")
-    assert len(rows(f"SELECT sum(a) FROM '{bucket.url}/t/'")) == 1
-    assert not together.broken and len(proxy.requests) > 8
+    tables = [f"'{bucket.url}/t/{i}.parquet' t{i}" for i in range(8)]
+    source = " NATURAL JOIN ".join(tables) if what == "tables" else f"'{bucket.url}/t/'"
+    assert len(rows(f"SELECT sum(a) FROM {source}")) == 1
+    assert not together.broken
+    assert len(proxy.requests) >= 8
 
 
 def test_a_row_group_larger_than_the_memory_limit_is_fetched_once(context, bucket, proxy, rows):
@@ -264,10 +268,13 @@ def test_a_wrong_key_is_denied_and_half_a_key_is_named(context, bucket, failure)
     context.sql("SET s3_secret_access_key = 'wrong'")
     for path in ("a.csv", "t/", "*.csv"):
         code, text = failure(f"FROM '{bucket.url}/{path}'")
-        assert code == "access_denied" and "SignatureDoesNotMatch" in text and KEY_ID not in text
+        assert code == "access_denied"
+        assert "SignatureDoesNotMatch" in text
+        assert KEY_ID not in text
     context.sql("RESET s3_secret_access_key")
     code, text = failure(f"FROM '{bucket.url}/a.csv'")
-    assert code == "invalid_argument" and "only half of the key" in text
+    assert code == "invalid_argument"
+    assert "only half of the key" in text
 
 
 def test_credentials_come_from_variables_or_a_profile(bucket, here):
@@ -325,6 +332,44 @@ def test_an_upload_whose_last_response_is_lost_succeeds(context, bucket, proxy):
     proxy.fail_first(1, lambda r: proxy.usual(r) and None, lambda r: b"<Complete" in r.body[:9])
     context.sql(f"COPY {NUMBERS} TO '{bucket.url}/big.arrow'")
     assert pa.ipc.open_file(bucket.get("big.arrow")).read_all().num_rows == 2_500_000
+
+
+def is_commit(request):
+    return request.method == "PUT" and "/_delta_log/0" in request.path
+
+
+@pytest.mark.parametrize("lost", ["our response", "our request", "our request, and another wins"])
+def test_an_exclusive_write_knows_its_own_object_after_a_retry(context, bucket, proxy, rows, lost):
+    other = bowstring.SessionContext(**bucket.settings)
+    for session in (context, other):
+        session.sql(f"ATTACH '{bucket.url}/w' AS w")
+    context.sql("CREATE TABLE w.t AS SELECT 1 AS x")
+
+    def lose(request):
+        if lost == "our response":
+            proxy.usual(request)
+        if lost.endswith("wins"):
+            other.sql("INSERT INTO w.t VALUES (3)")
+        return Response(503)
+
+    proxy.fail_first(1, lose, is_commit)
+    context.sql("INSERT INTO w.t VALUES (2)")
+    expected = [(1,), (2,), (3,)] if lost.endswith("wins") else [(1,), (2,)]
+    assert rows("FROM w.t ORDER BY x") == expected
+    assert sum("/_delta_log/0" in key for key in bucket.keys()) == len(expected)  # noqa: SIM118
+
+
+def test_a_server_that_ignores_conditions_gets_no_commit(context, bucket, failure):
+    with FaultyServer() as careless:
+        empty = {"GET": Response(200, b"<ListBucketResult/>"), "HEAD": Response(404)}
+        careless.answer = lambda r: (
+            Response(404)
+            if r.method == "GET" and not r.query
+            else empty.get(r.method, Response(200))
+        )
+        context.sql(f"SET s3_endpoint = '{careless.url}'; ATTACH '{bucket.url}/w' AS w")
+        assert failure("CREATE TABLE w.t AS SELECT 1 AS x")[0] == "not_supported"
+        assert not any(map(is_commit, careless.requests))
 
 
 def test_a_bucket_is_not_written_as_a_file(bucket, proxy, failure):

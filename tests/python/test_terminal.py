@@ -197,7 +197,8 @@ def test_the_history_keeps_no_secret(start, tmp_path):
         terminal.run(sql)
     terminal.run("SELECT 777;")
     history = (tmp_path / ".bowstring_history").read_text()
-    assert "777" in history and "hunter2" not in history
+    assert "777" in history
+    assert "hunter2" not in history
 
 
 def test_commands(start, tmp_path):

@@ -33,10 +33,10 @@ class RowGroupPlanner {
  private:
   Result<FetchedRowGroup> Fetch(int group, const std::vector<ByteRange>& chunks, int64_t size,
                                 const std::vector<ColumnConstraint>& filters) const {
-    // Smaller chunks arrive in about the time of the page index's two requests.
-    constexpr int64_t kWorthThePageIndex = 16 << 20;
+    // Smaller chunks arrive in about the time of the two requests that each index takes.
+    constexpr int64_t kWorthTheIndexes = 4 << 20;
     FetchedRowGroup fetched{RowsThatMaySatisfy(file_, file_.OpenPages(bytes_).get(), group,
-                                               spec_.columns, filters, size > kWorthThePageIndex),
+                                               spec_.columns, filters, size > kWorthTheIndexes),
                             WithReadAhead(bytes_, query_)};
     if (!fetched.rows.empty()) RETURN_IF_ERROR(fetched.bytes->Prefetch([&] { return chunks; }));
     return fetched;

@@ -72,8 +72,7 @@ std::vector<RowSpan> PagesThatMaySatisfy(const parquet::ColumnIndex& index,
 std::vector<RowSpan> RowsThatMaySatisfyOne(const ParquetFile& file,
                                            parquet::ParquetFileReader* reader, int row_group,
                                            const ColumnPath& path,
-                                           const ColumnConstraint& constraint,
-                                           bool reads_page_index) {
+                                           const ColumnConstraint& constraint, bool reads_indexes) {
   const ParquetFile::Field* field = file.FindField(path);
   if (field == nullptr || !field->column) return {kAllRows};
   // A writer's count of a field's NULLs may leave out those of the structs around it.
@@ -89,7 +88,7 @@ std::vector<RowSpan> RowsThatMaySatisfyOne(const ParquetFile& file,
   const auto bounds = flat->has_sound_bounds ? ChunkBounds(*chunk, flat->decoder) : std::nullopt;
   if (!constraint.keeps_nulls || !may_have_nulls) {
     if (!MayHoldValue(bounds, constraint)) return {};
-    if (!constraint.one_of.empty() && chunk->bloom_filter_offset()) {
+    if (reads_indexes && !constraint.one_of.empty() && chunk->bloom_filter_offset()) {
       const auto filter =
           reader->GetBloomFilterReader().RowGroup(row_group)->GetColumnBloomFilter(flat->leaf);
       if (!MayHoldAny(filter.get(), chunk->type(), constraint.one_of)) return {};
@@ -97,7 +96,7 @@ std::vector<RowSpan> RowsThatMaySatisfyOne(const ParquetFile& file,
   }
   // Where a chunk's bounds are not believed, those of its pages are no better.
   const bool claims_bounds = stored != nullptr && stored->has_min && stored->has_max;
-  if (!reads_page_index || !flat->has_sound_bounds || !chunk->is_stats_set() ||
+  if (!reads_indexes || !flat->has_sound_bounds || !chunk->is_stats_set() ||
       (claims_bounds && !bounds) || !chunk->GetColumnIndexLocation() ||
       !chunk->GetOffsetIndexLocation())
     return {kAllRows};
@@ -112,12 +111,12 @@ std::vector<RowSpan> RowsThatMaySatisfyOne(const ParquetFile& file,
 std::vector<RowSpan> RowsThatMaySatisfy(const ParquetFile& file, parquet::ParquetFileReader* reader,
                                         int row_group, std::span<const ColumnPath> columns,
                                         std::span<const ColumnConstraint> constraints,
-                                        bool reads_page_index) {
+                                        bool reads_indexes) {
   std::vector wanted{kAllRows};
   for (size_t i = 0; i < constraints.size() && !wanted.empty(); ++i) {
     wanted = Intersect(
         wanted, RowsThatMaySatisfyOne(file, reader, row_group, columns[constraints[i].column],
-                                      constraints[i], reads_page_index));
+                                      constraints[i], reads_indexes));
   }
   return wanted;
 }

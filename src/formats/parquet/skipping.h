@@ -10,11 +10,12 @@
 namespace bowstring {
 
 // The rows of a row group that its statistics, its Bloom filters and its page index do not rule
-// out, in order. `reader` is this thread's. Throws if the file is corrupt.
+// out, in order. `reader` is this thread's. Throws if the file is corrupt. Unless it
+// `reads_indexes`, it goes by the statistics alone, which are in the footer.
 std::vector<RowSpan> RowsThatMaySatisfy(const ParquetFile& file, parquet::ParquetFileReader* reader,
                                         int row_group, std::span<const ColumnPath> columns,
                                         std::span<const ColumnConstraint> constraints,
-                                        bool reads_page_index = true);
+                                        bool reads_indexes = true);
 
 // The rows that are in both.
 std::vector<RowSpan> Intersect(std::span<const RowSpan> a, std::span<const RowSpan> b);

@@ -162,13 +162,13 @@ class CloudStore : public ObjectStore {
     return ObjectInfo{std::move(info)};
   }
 
-  // Arrow lists whole folders.
+  // Arrow lists whole folders. In Google's store it finds the folders in one only by their files.
   Result<std::vector<ObjectInfo>> List(const std::string& prefix, ListDepth depth) const override {
     const std::string folder = prefix.substr(0, prefix.rfind('/'));
     arrow::fs::FileSelector selector;
     ASSIGN_OR_RETURN(selector.base_dir, CloudPath(folder));
     selector.allow_not_found = true;
-    selector.recursive = depth == ListDepth::kAll;
+    selector.recursive = depth == ListDepth::kAll || files_->type_name() == "gcs";
     const CloudCaller call(*options_, "list", prefix);
     ASSIGN_OR_RETURN(auto infos,
                      call([files = files_, selector] { return files->GetFileInfo(selector); }));
@@ -176,9 +176,15 @@ class CloudStore : public ObjectStore {
     for (arrow::fs::FileInfo& info : infos) {
       std::string url = folder.substr(0, folder.find("://") + 3) + info.path();
       if (!url.starts_with(prefix)) continue;
+      const size_t slash = url.find('/', folder.size() + 1);
+      if (depth != ListDepth::kAll && slash != std::string::npos) {
+        url.resize(slash);
+        info.set_type(arrow::fs::FileType::Directory);
+      }
       if (url.ends_with('/')) url.pop_back();
       info.set_path(std::move(url));
-      found.push_back({std::move(info)});
+      if (found.empty() || found.back().file.path() != info.path())
+        found.push_back({std::move(info)});
     }
     return found;
   }
