@@ -14,7 +14,9 @@ PACKAGE = Path("python/bowstring")
 
 # A public header belongs to the lowest layer that uses it, and keeps to that layer's rules.
 PUBLIC_HEADERS = {
-    "common": "diagnostic export file_options format options parameters secrets table_provider version",
+    "common": (
+        "diagnostic export file_options format options parameters secrets table_provider version"
+    ),
     "functions": "functions",
     "syntax": "expr join_type",
     "plan": "lineage sql_schema",

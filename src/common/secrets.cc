@@ -38,7 +38,7 @@ std::string MaskSecrets(std::string_view text) {
       R"((?i)\b(?:s3_(?:access|secret|session)|gcs_access|azure_storage_conn)\w*"?)"
       R"(\s*(?:=|\bto\b)\s*([^\s;'"]+))",
       RE2::Latin1);
-  static const RE2 user(R"((?i)\b(?:https?|s?ftp)://([^\s/?#']+)@)", RE2::Latin1);
+  static const RE2 user(R"((?i)\b(?:https?|s?ftp)://([^\s/?#]+)@)", RE2::Latin1);
   // A secret key may hold a slash.
   static const RE2 key(R"((?i)\b(?:s3a?|gc?s|az)://([^\s/':]+:[^\s@']*)@)", RE2::Latin1);
   static const RE2 query(R"((?i)\b(?:https?|az)://[^\s?']*(\?[^\s']*))", RE2::Latin1);

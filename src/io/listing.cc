@@ -185,6 +185,12 @@ Result<std::optional<InputFile>> FileAtUrl(const std::string& url, const FileAcc
   return std::optional(*file);
 }
 
+std::string WithoutUser(std::string url) {
+  static const RE2 user("://[^/]*@", RE2::Latin1);
+  RE2::Replace(&url, user, "://");
+  return url;
+}
+
 // Where a walk starts.
 struct WalkStart {
   FileAccess access;
@@ -233,7 +239,7 @@ Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> form
 
 Result<std::vector<ListedFile>> PathPattern::ListRemote(std::optional<FileFormat> format) const {
   ASSIGN_OR_RETURN(const std::optional<InputFile> file, FileAtUrl(absolute_, access_));
-  if (file) return std::vector<ListedFile>{{*file, FoldersOf(WithoutQuery(absolute_), "")}};
+  if (file) return std::vector<ListedFile>{{*file, FoldersOf(WithoutUser(WithoutQuery(absolute_)), "")}};
   ASSIGN_OR_RETURN(const WalkStart start, ListForPattern(absolute_, access_));
   FileInfo info = start.folder;
   if (!start.pattern.empty()) {

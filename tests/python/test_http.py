@@ -12,7 +12,6 @@ import pyarrow.parquet as pq
 import pytest
 from faulty_server import FaultyServer, Response
 
-import bowstring
 from benchmarks.s3_server import free_port
 
 NUMBERS = random.Random(0).choices(range(1 << 40), k=120_000)
@@ -260,32 +259,26 @@ def test_a_secret_setting_is_never_shown(context, rows, failure, name):
         f"SET {name} = '{SECRET}'; SELECT nothing",
         f"SET {name} TO '{SECRET}\n'",
         f"SET {name} '{SECRET}'",
-        f"SET {name} = {SECRET}",
         f"SET {name} = {SECRET} x",
         f'SET {name.upper()} = /* mine */ "{SECRET}" x',
         f"SET {name} = '{SECRET}",
         f"SET {name}x = '{SECRET}'",
         f"SET lock_settings = true; SET {name} = $${SECRET}$$",
     ):
-        try:
-            context.sql(sql)
-        except bowstring.Error as error:
-            assert SECRET not in str(error) + repr(error), sql
-        else:
-            assert sql == f"SET {name} = {SECRET}"
+        assert SECRET not in failure(sql)[1], sql
 
 
 @pytest.mark.parametrize(
     "form",
     [
-        "http://me:{}@{}/a.csv",
+        "http://me:{}@{}/a.csv", "http://me:x={}@{}/a.csv",
         "http://{1}/a.csv?v=1&X-Amz-Signature={0}",
         "http://{1}/a.csv?sig={0}",
     ],
 )
 def test_a_secret_in_a_url_is_sent_but_never_shown(context, web, rows, failure, form):
     url = form.format(SECRET, web.url.removeprefix("http://"))
-    sql = f"SELECT x, filename FROM read_csv('{url}', filename = true)"
+    sql = f"SELECT * FROM read_csv('{url}', filename = true)"
     context.sql(f"CREATE VIEW v AS {sql}")
     context.register("t", url)
     shown = [
