@@ -239,7 +239,8 @@ Result<std::vector<ListedFile>> PathPattern::List(std::optional<FileFormat> form
 
 Result<std::vector<ListedFile>> PathPattern::ListRemote(std::optional<FileFormat> format) const {
   ASSIGN_OR_RETURN(const std::optional<InputFile> file, FileAtUrl(absolute_, access_));
-  if (file) return std::vector<ListedFile>{{*file, FoldersOf(WithoutUser(WithoutQuery(absolute_)), "")}};
+  if (file)
+    return std::vector<ListedFile>{{*file, FoldersOf(WithoutUser(WithoutQuery(absolute_)), "")}};
   ASSIGN_OR_RETURN(const WalkStart start, ListForPattern(absolute_, access_));
   FileInfo info = start.folder;
   if (!start.pattern.empty()) {

@@ -18,6 +18,7 @@
 #include <optional>
 
 #include "io/background_task.h"
+#include "io/fetch_buffer.h"
 #include "runtime/cancellation.h"
 #include "runtime/task_context.h"
 
@@ -69,7 +70,7 @@ class ReadAheadFile : public RangeFile {
     // Whether its bytes are reserved.
     bool is_started = false;
     bool is_in_flight = false;
-    std::shared_ptr<arrow::Buffer> bytes;
+    std::optional<FetchBuffer> bytes;
     std::optional<BackgroundTask> task;
   };
 
@@ -123,8 +124,9 @@ class ReadAheadFile : public RangeFile {
     request->is_started = request->is_in_flight = true;
     const CurrentQuery current(&query_);
     request->task.emplace([this, request] {
-      return file_->ReadAt(request->range.offset, request->range.length, false)
-          .Value(&request->bytes);
+      const auto [offset, size] = request->range;
+      request->bytes.emplace(size, std::min(kMostBytesAhead, query_.budget()->limit() / 16));
+      return file_->ReadAt(offset, size, false, request->bytes->data()).status();
     });
     ++in_flight_;
     return true;

@@ -271,7 +271,8 @@ def test_a_secret_setting_is_never_shown(context, rows, failure, name):
 @pytest.mark.parametrize(
     "form",
     [
-        "http://me:{}@{}/a.csv", "http://me:x={}@{}/a.csv",
+        "http://me:{}@{}/a.csv",
+        "http://me:x={}@{}/a.csv",
         "http://{1}/a.csv?v=1&X-Amz-Signature={0}",
         "http://{1}/a.csv?sig={0}",
     ],
