@@ -168,6 +168,13 @@ def test_the_highest_version_that_was_committed_by_rename(table, rows, hint, suf
     assert rows(IDS) == ALL
 
 
+@pytest.mark.parametrize("name", ["v170552123172800000{}", "v0000{}-34e20dae-5c6f"])
+def test_other_writers_names_of_metadata_files(table, rows, name):
+    for version, path in enumerate(metadata_files(table)):
+        path.rename(path.with_name(name.format(version) + ".metadata.json"))
+    assert rows(IDS) == ALL
+
+
 def test_rival_metadata_files(table, rows, failure):
     _, older, newest = metadata_files(table)
     # The loser of an earlier race does no harm.

@@ -2,6 +2,7 @@
 //
 //   v7.metadata.json            Renaming the file to this is the commit, so the highest number is
 //                               current. version-hint.text is written afterwards, and may lag.
+//                               Snowflake's numbers are times in nanoseconds.
 //   00007-<uuid>.metadata.json  The file is written first, and a catalog then accepts it or not. A
 //                               loser of a race leaves a rival with the same number, and a dropped
 //                               table leaves all of its files beside those of the next one.
@@ -26,7 +27,7 @@ constexpr auto kMetadataSuffixes =
     std::to_array({".metadata.json", ".gz.metadata.json", ".metadata.json.gz"});
 
 struct MetadataName {
-  int64_t version = 0;
+  uint64_t version = 0;
   std::string name;
   bool is_of_catalog = false;
 
@@ -34,10 +35,10 @@ struct MetadataName {
 };
 
 std::optional<MetadataName> ParseMetadataName(const std::string& name) {
-  static const RE2 renamed(R"(v(\d{1,18})(?:\.gz)?\.metadata\.json(?:\.gz)?)");
+  static const RE2 renamed(R"(v(\d{1,19})(?:\.gz)?\.metadata\.json(?:\.gz)?)");
   // What is written before a rename is named by just a UUID, whose first part may be all digits.
   static const RE2 unfinished(R"([[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}\..*)");
-  static const RE2 of_catalog(R"((\d{1,18})(?:-.*|\.gz)?\.metadata\.json(?:\.gz)?)");
+  static const RE2 of_catalog(R"(v?(\d{1,19})(?:-.*|\.gz)?\.metadata\.json(?:\.gz)?)");
   MetadataName parsed{.name = name};
   if (RE2::FullMatch(name, renamed, &parsed.version)) return parsed;
   parsed.is_of_catalog = true;
@@ -103,8 +104,8 @@ class MetadataFolder {
   Result<std::optional<std::string>> FollowHint() const {
     ASSIGN_OR_RETURN(const std::string hint, ReadHint());
     if (hint.empty()) return std::nullopt;
-    int64_t version = 0;
-    if (!RE2::FullMatch(hint, R"(v?(\d{1,18})(?:\..*)?)", &version))
+    uint64_t version = 0;
+    if (!RE2::FullMatch(hint, R"(v?(\d{1,19})(?:\..*)?)", &version))
       return ParseMetadataName(hint) ? std::optional(hint) : FindWithAnySuffix(hint);
     for (std::optional<std::string> newest;; ++version) {
       CheckCancelled();
