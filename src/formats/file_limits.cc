@@ -32,7 +32,7 @@ Status FileTypeTooDeep() {
 Status CheckWorkbookEntries(size_t count) {
   if (count <= kMostWorkbookEntries) return Status::OK();
   return Error(ErrorCode::kLimitExceeded, "it has more than ", kMostWorkbookEntries,
-               " sheets, styles or merged areas")
+               " parts, sheets, styles or merged areas")
       .ToStatus();
 }
 

@@ -127,6 +127,12 @@ def test_data_frames_read_as_openpyxl_reads_them(rows, writer):
         ("[$-F800]dddd\\,\\ mmmm\\ dd\\,\\ yyyy", 45322, dt.date(2024, 1, 31)),
         ('[$-411]ggge"年"m"月"d"日";@', 45322, dt.date(2024, 1, 31)),
         ("MMM", 45322, dt.date(2024, 1, 31)),
+        ('[=0]"";dd/mm/yyyy', 45322, dt.date(2024, 1, 31)),
+        ("yyyy-mm-dd 00:00:00", 45322, dt.date(2024, 1, 31)),
+        ("yyyy-mm-dd hh:mm:ss\\.000", 45322.5, dt.datetime(2024, 1, 31, 12)),
+        ("yyyy-mm-dd h:mm:ss", dt.datetime.max, dt.datetime(9999, 12, 31, 23, 59, 59, 999000)),
+        ("mm:ss\\,00", 0.5, dt.time(12)),
+        ("hh:00", 0.5, dt.time(12)),
         ("h:mm", 0, dt.time()),
         ("mm:ss.0", 0.5, dt.time(12)),
         ("[$-409]h:mm:ss\\ AM/PM;@", 0.75, dt.time(18)),
@@ -146,6 +152,9 @@ def test_data_frames_read_as_openpyxl_reads_them(rows, writer):
                 "_(* #,##0_)",
                 "@",
                 "00000000",
+                "Standard",
+                "Currency",
+                '[=0]"";0.0',
             ]
         ],
     ],
@@ -160,6 +169,7 @@ def test_the_format_says_what_a_number_is(rows, code, serial, expected):
     [
         ([1, 2.0, 1e15], [1, 2, 10**15]),
         ([1, 2.5, 1e300], [1.0, 2.5, 1e300]),
+        ([0.5, 9.5e15], [0.5, 9.5e15]),
         (["007", "12", "2024-01-31"], ["007", "12", "2024-01-31"]),
         ([7, "007", 0.1, True], ["7", "007", "0.1", "true"]),
         ([1, True], ["1", "true"]),
@@ -237,6 +247,14 @@ def test_merged_cells(rows):
     filled = [("x", 1, 2), ("x", 3, 3), ("y", 5, 6), ("y", None, None)]
     assert rows("FROM read_xlsx('b.xlsx', fill_merged = true)") == filled
     assert rows("FROM read_xlsx('b.xlsx', fill_merged = true, range = 'A3:C3')") == [filled[1]]
+
+
+def test_a_merged_formula_that_was_never_computed(failure):
+    workbook = book(["a", "b", "c"], [1, 2, 3], [4, "=A3"])
+    workbook.active.merge_cells("B3:C3")
+    workbook.save("b.xlsx")
+    code, text = failure("SELECT c FROM read_xlsx('b.xlsx', fill_merged = true)")
+    assert (code, "cell C3" in text) == ("invalid_file", True)
 
 
 def test_choosing_a_sheet(rows, failure):
@@ -321,6 +339,30 @@ def test_a_sheet_reads_as_its_csv_export_does(table, options):
             return error.code, error.hint if error.code == "ambiguous_file" else None
 
     assert outcome("b.xlsx") == outcome("b.csv")
+
+
+@pytest.mark.parametrize("area", ["A1:C1", "A1:F2"])
+def test_a_merged_title_is_no_header(context, area):
+    workbook = book(["Staff report"], [], [], HEADER, *DATA)
+    workbook.active.merge_cells(area)
+    workbook.save("b.xlsx")
+    table = context.read_xlsx("b.xlsx", fill_merged=True).to_arrow()
+    assert table.to_pylist() == [dict(zip(HEADER, row, strict=True)) for row in DATA]
+
+
+@pytest.mark.parametrize("fill", ["true", "false"])
+def test_notes_do_not_hide_a_row_of_totals(rows, failure, fill):
+    workbook = book(HEADER, *DATA, ["Total", 6, 10.5], [], ["Source: payroll"], ["Made in May"])
+    workbook.active.merge_cells("A7:C7")
+    workbook.save("b.xlsx")
+    read = f"FROM read_xlsx('b.xlsx', fill_merged = {fill}"
+    code, text = failure(read + ")")
+    assert (code, "row 5" in text) == ("ambiguous_file", True)
+    assert rows(read + ", skip_total = true)") == [*map(tuple, DATA)]
+    kept = rows(f"SELECT name {read}, skip_total = false)")
+    assert kept[3:] == [("Total",), (None,), ("Source: payroll",), ("Made in May",)]
+    book(HEADER, *DATA, ["Total", 6, 10.5], ["Guests"], ["Di", 4, 5.5])
+    assert len(rows(read + ", skip_total = true)")) == 6
 
 
 def test_a_table_anywhere_in_the_sheet(context, rows, failure):

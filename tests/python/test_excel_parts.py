@@ -84,6 +84,10 @@ def test_texts(rows):
         ('<c t="d"><v>2024-02-30</v></c>', "2024-02-30"),
         ("<c><v>9007199254740993</v></c>", 2**53 + 1),
         ("<c><v>1.5E+3</v></c>", 1500),
+        ('<c t="d"><v>2024-01-31 10:00:00</v></c>', dt.datetime(2024, 1, 31, 10)),
+        ('<c t="b"><v>True</v></c>', True),
+        ("<c><is><t>007</t></is></c>", "007"),
+        ("<c><v> </v></c><c><v>1</v></c>", 1),
         ("<c><f>A1</f><v>0</v></c>", 0),
         ('<c s="1"><v>45322</v></c>', dt.date(2024, 1, 31)),
         ('<c s="2"><v>45322</v></c>', 45322),
@@ -176,6 +180,25 @@ def test_missing_parts(failure, missing):
     del parts[missing]
     pack(parts)
     assert failure(READ)[0] == "invalid_file"
+
+
+def test_a_part_is_known_by_any_spelling_of_its_name(rows, failure):
+    parts = parts_of(column("<c><v>1</v></c>"))
+    pack({name.replace(" ", "%20").replace("/", "\\"): text for name, text in parts.items()})
+    assert rows(READ) == [(1,)]
+    pack(parts | {"MY SHEET.xml": parts_of(column("<c><v>2</v></c>"))["My Sheet.xml"]})
+    code, text = failure(READ)
+    assert (code, "twice" in text) == ("invalid_file", True)
+
+
+def test_one_sheet_among_many_empty_ones(rows):
+    parts, names = parts_of(column("<c><v>1</v></c>")), [f"e{i}" for i in range(20_000)]
+    sheets = "".join(f'<sheet name="{name}" id="{name}"/>' for name in names)
+    links = "".join(f'<Relationship Id="{n}" Type="worksheet" Target="{n}"/>' for n in names)
+    parts["w/book.xml"] = parts["w/book.xml"].replace("<x:sheets>", "<x:sheets>" + sheets)
+    parts["w/_rels/book.xml.rels"] = parts["w/_rels/book.xml.rels"].replace("</", links + "</")
+    pack(parts | {f"w/{name}": "<worksheet/>" for name in names})
+    assert rows(READ) == [(1,)]
 
 
 def test_entities_are_not_expanded(failure):

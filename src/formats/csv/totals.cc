@@ -34,13 +34,17 @@ bool EndsUnlikeData(const TableEnd& end, size_t labelled) {
 
 }  // namespace
 
-Result<bool> SkipsTotal(const TableEnd& end, std::optional<bool> skip_total) {
+bool IsLabelOfTotal(std::string_view text) {
   static const RE2 total("(?i)(grand )?(totals?|sum):?");
+  return RE2::FullMatch(text, total);
+}
+
+Result<bool> SkipsTotal(const TableEnd& end, std::optional<bool> skip_total) {
   const size_t last = end.rows - 1;
   size_t labelled = 0;
   while (labelled + 1 < end.columns && end.text(last, labelled).empty()) ++labelled;
   const std::string label = end.text(last, labelled);
-  if (!RE2::FullMatch(label, total)) return false;
+  if (!IsLabelOfTotal(label)) return false;
   if (skip_total) return *skip_total;
   for (size_t row = 0; row < last; ++row) {
     if (end.text(row, labelled) == label) return false;

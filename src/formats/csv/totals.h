@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "common/error.h"
 
@@ -21,6 +22,8 @@ struct TableEnd {
   std::function<std::string()> where;
   std::function<std::string(size_t column)> column;
 };
+
+bool IsLabelOfTotal(std::string_view text);
 
 // Whether to leave out the last row. Fails if it looks like totals and the option is not set.
 Result<bool> SkipsTotal(const TableEnd& end, std::optional<bool> skip_total);

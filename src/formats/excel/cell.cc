@@ -22,6 +22,9 @@ int64_t RoundedMicros(double seconds) { return std::llround(seconds * 1000) * 10
 
 // A format that shows only the day does not take the time away.
 SheetCell MomentCell(int64_t micros, NumberFormat format) {
+  // The last moment of 9999 often stands for "never", and must not be rounded into the year 10000.
+  constexpr int64_t kYear10000 = 2'932'897 * kMicrosPerDay;
+  if (micros == kYear10000) micros -= 1000;
   const bool is_day = format != NumberFormat::kDateAndTime && micros % kMicrosPerDay == 0;
   return TicksCell(is_day ? CellType::kDate : CellType::kTimestamp, micros);
 }
@@ -105,7 +108,7 @@ size_t SheetRow::bytes() const {
 }
 
 std::optional<SheetCell> NumberCell(std::string_view text, NumberFormat format, DateSystem dates) {
-  // 10000-01-01 and 0001-01-01. Excel has no date to show for a serial outside these.
+  // 10000-01-01 and 0001-01-01. Excel has no date to show for a serial beyond these.
   constexpr double kEndOfDates = 2'958'466, kStartOfDates = -693'593;
   constexpr double kMostExactInteger = 0x1p53;
   int64_t integer = 0;
@@ -113,7 +116,7 @@ std::optional<SheetCell> NumberCell(std::string_view text, NumberFormat format, 
   const bool is_integer = error == std::errc() && end == text.data() + text.size();
   const std::optional<double> real = is_integer ? static_cast<double>(integer) : ParseDouble(text);
   if (!real) return std::nullopt;
-  if (format != NumberFormat::kNumber && *real >= kStartOfDates && *real < kEndOfDates)
+  if (format != NumberFormat::kNumber && *real >= kStartOfDates && *real <= kEndOfDates)
     return SerialCell(*real, format, dates);
   if (is_integer) return SheetCell{.type = CellType::kInteger, .integer = integer};
   if (std::abs(*real) <= kMostExactInteger && std::trunc(*real) == *real)
@@ -122,7 +125,7 @@ std::optional<SheetCell> NumberCell(std::string_view text, NumberFormat format, 
 }
 
 SheetCell IsoDateCell(std::string_view text, NumberFormat format) {
-  static const RE2 moment(R"((\d{4}-\d\d-\d\d)?T?(?:(\d\d:\d\d(?::\d\d)?)(\.\d+)?)?Z?)");
+  static const RE2 moment(R"((\d{4}-\d\d-\d\d)?[T ]?(?:(\d\d:\d\d(?::\d\d)?)(\.\d+)?)?Z?)");
   std::string_view day_text, time_text, fraction;
   if (!RE2::FullMatch(text, moment, &day_text, &time_text, &fraction))
     return IsoDurationCell(text).value_or(SheetCell{.text = std::string(text)});

@@ -29,6 +29,8 @@ enum class CellType : uint8_t {
 
 struct SheetCell {
   CellType type = CellType::kText;
+  // Whether fill_merged has copied it from the cell to its left.
+  bool is_repeat = false;
   uint32_t column = 0;
   // Times are in microseconds, and a date is those from 1970 to its start.
   int64_t integer = 0;

@@ -52,8 +52,11 @@ void MergeFiller::Fill(SheetRow* row) {
   // The copies come first, so that they replace any value which the merging hides.
   std::vector<SheetCell> cells;
   for (const auto& [area, value] : open_) {
-    for (uint32_t column = area.first_column; column <= area.last_column; ++column)
-      cells.emplace_back(value).column = column;
+    for (uint32_t column = area.first_column; column <= area.last_column; ++column) {
+      SheetCell& copy = cells.emplace_back(value);
+      copy.column = column;
+      copy.is_repeat = column > area.first_column;
+    }
   }
   std::ranges::move(row->cells, std::back_inserter(cells));
   std::ranges::stable_sort(cells, {}, &SheetCell::column);

@@ -24,17 +24,21 @@ NumberFormat BuiltInFormat(uint32_t id) {
 }
 
 NumberFormat CustomFormat(std::string_view format_code) {
-  // Quoted, escaped and padding characters, and the words that are not made of date letters.
-  static const RE2 literal(R"("[^"]*"|[\\_*].|general|am/pm|a/p)");
+  // Quoted, escaped and padding characters, and words that are not made of date letters. Some
+  // writers give just a format's name, such as Standard or Currency.
+  static const RE2 literal(R"("[^"]*"|[\\_*].|general|am/pm|a/p|^[a-z]*[cfilnoprx][a-z]*$)");
   static const RE2 elapsed(R"(\[(h+|m+|s+)\])");
-  // A colour, a condition or a locale, the decimals of a second, and the sections after the first.
-  static const RE2 other(R"(\[[^\]]*\]|(s)[.,]0+|;.*)");
+  // A first section that only hides some values, as in [=0]"";d/m/yy. Then a colour, a condition or
+  // a locale, the decimals of a second, and the later sections.
+  static const RE2 other(R"(^\[[<=>][^\]]*\][ -]*;|\[[^\]]*\]|(s)[.,]?0+|;.*)");
+  // Beside these, a 0 is just text, as in hh:00.
+  static const RE2 year_or_hour("yy|h:");
   std::string code = AsciiLower(format_code);
   RE2::GlobalReplace(&code, literal, "");
   if (RE2::PartialMatch(code, elapsed)) return NumberFormat::kDuration;
   RE2::GlobalReplace(&code, other, "\\1");
   const auto has = [&](const char* any) { return code.find_first_of(any) != std::string::npos; };
-  if (has("0#?@")) return NumberFormat::kNumber;
+  if (has("0#?@") && !RE2::PartialMatch(code, year_or_hour)) return NumberFormat::kNumber;
   // An m is the minute beside an hour or a second, and otherwise the month. An e is an era's year.
   const bool has_time = has("hs");
   const bool has_date = has("yde") || (has("m") && !has_time);

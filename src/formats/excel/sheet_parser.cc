@@ -18,7 +18,10 @@ Status SheetParser::Start(const XmlElement& element) {
   cell_->has_formula |= name == "f";
   if (name == "f" && element["t"] == "array") cell_->array = ParseCellRange(element["ref"]);
   // An inline string has its runs in <t>, and a writer may repeat them in <v>.
-  if (name == "is") cell_->value.clear();
+  if (name == "is") {
+    cell_->type = "inlineStr";
+    cell_->value.clear();
+  }
   is_in_run_ = name == "t" || (name == "v" && cell_->value.empty());
   cell_->has_value |= is_in_run_;
   return Status::OK();
@@ -99,8 +102,10 @@ bool SheetParser::IsUncomputed() const {
 Status SheetParser::TakeUncomputed() {
   const CellReference last = cell_->array.value_or(CellRange()).last;
   const uint32_t last_column = std::max(last.column.value_or(0), cell_->column);
-  if (uncomputed_ == Uncomputed::kError)
-    row_->cells.push_back({CellType::kUncomputed, cell_->column, last_column});
+  if (uncomputed_ == Uncomputed::kError) {
+    row_->cells.push_back(
+        {.type = CellType::kUncomputed, .column = cell_->column, .integer = last_column});
+  }
   if (!last.row) return Status::OK();
   array_columns_ += last_column - cell_->column;
   if (array_columns_ > kMostUnstoredCells) {
@@ -128,16 +133,16 @@ Status SheetParser::EndCell() {
 
 Result<SheetCell> SheetParser::TypedCell() {
   const std::string_view type = cell_->type, value = Trim(cell_->value);
+  if (type == "str" || type == "inlineStr" || type == "e" || value.empty())
+    return SheetCell{.text = std::move(cell_->value)};
   if (type.empty() || type == "n") {
     if (auto number = NumberCell(value, cell_->format, sheet_.dates)) return std::move(*number);
   } else if (type == "s") {
     if (const auto index = ParseXmlIndex(value))
       return SheetCell{.type = CellType::kSharedString, .integer = *index};
-  } else if (type == "str" || type == "inlineStr" || type == "e") {
-    return SheetCell{.text = std::move(cell_->value)};
   } else if (type == "b") {
-    const bool is_true = value == "1" || value == "true";
-    if (is_true || value == "0" || value == "false")
+    const bool is_true = value == "1" || EqualsIgnoreCase(value, "true");
+    if (is_true || value == "0" || EqualsIgnoreCase(value, "false"))
       return SheetCell{.type = CellType::kBoolean, .integer = is_true ? 1 : 0};
   } else if (type == "d") {
     return IsoDateCell(value, cell_->format);

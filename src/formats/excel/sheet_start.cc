@@ -29,7 +29,11 @@ Result<SheetSample> SampleSheet(const SheetSource& source, const TaskContext& qu
     if (!row) break;
     std::erase_if(row->cells, std::mem_fn(&SheetCell::IsBlank));
     if (row->cells.empty()) continue;
-    for (const SheetCell& cell : row->cells) sample.columns.insert(cell.column);
+    // A range may start within a merged area.
+    row->cells[0].is_repeat = false;
+    for (const SheetCell& cell : row->cells) {
+      if (!cell.is_repeat) sample.columns.insert(cell.column);
+    }
     bytes += row->bytes();
     sample.rows.push_back(std::move(*row));
   }
@@ -42,7 +46,8 @@ SampleRow AsSampleRow(const SheetRow& row, const std::set<uint32_t>& columns) {
   for (const uint32_t column : columns) {
     std::string& text = sample.cells.emplace_back();
     const SheetCell* const cell = row.Find(column);
-    if (cell == nullptr) continue;
+    // A title that is repeated across the table would pass for its header.
+    if (cell == nullptr || cell->is_repeat) continue;
     text = cell->type == CellType::kUncomputed ? "?" : std::string(Trim(cell->ToText()));
     // No CSV column is guessed to be a duration, so its text would pass for a word.
     if (cell->type == CellType::kDuration && !LooksLikeValue(text)) text = "00:00:00";

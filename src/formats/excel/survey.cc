@@ -20,17 +20,17 @@ class Surveyor {
     for (const SheetCell& cell : start.header->cells) Reach(cell.column);
   }
 
-  // The last row may be one of totals, so each is counted only when the next has come.
   void Add(SheetRow row) {
-    constexpr size_t kMostTailBytes = 1 << 20;
-    if (row.number < start_.first_row || row.IsBlank()) return;
-    if (!tail_.empty()) Count(tail_.back());
-    tail_bytes_ += row.bytes();
-    tail_.push_back(std::move(row));
-    for (; tail_.size() > 2 && tail_bytes_ > kMostTailBytes; tail_.pop_front()) {
-      tail_bytes_ -= tail_.front().bytes();
-      is_tail_whole_ = false;
+    constexpr size_t kMostNotes = 40;
+    if (row.number < start_.first_row) return;
+    std::erase_if(row.cells, std::mem_fn(&SheetCell::IsBlank));
+    if (row.cells.empty()) return;
+    if (notes_.size() < kMostNotes && IsNote(row) && EndsInTotal()) {
+      notes_.push_back(std::move(row));
+      return;
     }
+    for (SheetRow& note : std::exchange(notes_, {})) AddToTail(std::move(note));
+    AddToTail(std::move(row));
   }
 
   Result<SheetLayout> Finish() {
@@ -54,6 +54,30 @@ class Surveyor {
   }
 
  private:
+  bool EndsInTotal() const {
+    return !tail_.empty() && IsLabelOfTotal(Trim(tail_.back().cells[0].text));
+  }
+
+  // One text, in a table that has more columns than that.
+  bool IsNote(const SheetRow& row) const {
+    const SheetCell& first = row.cells[0];
+    return columns_.size() > first_column_ + 1 && first.type == CellType::kText &&
+           !IsLabelOfTotal(Trim(first.text)) &&
+           std::ranges::all_of(std::span(row.cells).subspan(1), &SheetCell::is_repeat);
+  }
+
+  // The last row may be one of totals, so each is counted only when the next has come.
+  void AddToTail(SheetRow row) {
+    constexpr size_t kMostTailBytes = 1 << 20;
+    if (!tail_.empty()) Count(tail_.back());
+    tail_bytes_ += row.bytes();
+    tail_.push_back(std::move(row));
+    for (; tail_.size() > 2 && tail_bytes_ > kMostTailBytes; tail_.pop_front()) {
+      tail_bytes_ -= tail_.front().bytes();
+      is_tail_whole_ = false;
+    }
+  }
+
   SurveyedColumn& Reach(uint32_t column) {
     first_column_ = std::min(first_column_, column);
     if (column >= columns_.size()) columns_.resize(column + 1);
@@ -64,7 +88,6 @@ class Surveyor {
     ++rows_;
     end_row_ = row.number + 1;
     for (const SheetCell& cell : row.cells) {
-      if (cell.IsBlank()) continue;
       ++cells_;
       SurveyedColumn& column = Reach(cell.column);
       if (!source_.IsNullText(cell)) column.types.Add(cell);
@@ -73,8 +96,9 @@ class Surveyor {
   }
 
   void CountUncomputed(const SheetCell& cell, uint32_t row) {
-    const int64_t last =
-        std::min<int64_t>(cell.integer, source_.options.range.last.column.value_or(kSheetColumns));
+    // The copies in a merged area lie beyond the formula's own columns.
+    const int64_t last = std::clamp<int64_t>(
+        cell.integer, cell.column, source_.options.range.last.column.value_or(kSheetColumns));
     for (uint32_t filled = cell.column; filled <= last; ++filled) {
       SurveyedColumn& column = Reach(filled);
       column.types.Add(cell);
@@ -98,7 +122,9 @@ class Surveyor {
     ASSIGN_OR_RETURN(const bool is_left_out,
                      SkipsTotal({tail_.size(), width, is_tail_whole_, text, where, cell},
                                 source_.options.skip_total));
-    if (!is_left_out) Count(last);
+    if (is_left_out) return Status::OK();
+    Count(last);
+    for (const SheetRow& note : notes_) Count(note);
     return Status::OK();
   }
 
@@ -129,15 +155,16 @@ class Surveyor {
   std::deque<SheetRow> tail_;
   size_t tail_bytes_ = 0;
   bool is_tail_whole_ = true;
+  // The rows after the tail, if they may be notes under the totals.
+  std::vector<SheetRow> notes_;
 };
 
 }  // namespace
 
 void CellTypes::Add(const SheetCell& cell) {
-  constexpr int64_t kMostExact = int64_t{1} << 53;
   seen_ |= BitOf(cell.type);
-  has_long_integer_ |=
-      cell.type == CellType::kInteger && (cell.integer > kMostExact || cell.integer < -kMostExact);
+  has_long_integer_ |= cell.type == CellType::kInteger &&
+                       static_cast<Int128>(static_cast<double>(cell.integer)) != cell.integer;
 }
 
 void CellTypes::Merge(const CellTypes& other) {

@@ -4,8 +4,6 @@
 #include <filesystem>
 #include <map>
 
-#include <arrow/util/uri.h>
-
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "formats/excel/cell_range.h"
@@ -32,7 +30,7 @@ Result<Relationships> RelationshipsOf(ZipArchive* archive, const std::filesystem
   const auto visit = [&](const XmlElement& element, std::string_view /*parent*/) {
     if (element.name() != "Relationship") return Status::OK();
     const std::string_view type = element["Type"];
-    std::string target = arrow::util::UriUnescape(element["Target"]);
+    std::string target(element["Target"]);
     std::ranges::replace(target, '\\', '/');
     found[std::string(element["Id"])] = {std::string(type.substr(type.rfind('/') + 1)),
                                          (folder / target).lexically_normal().relative_path()};

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <vector>
 
+#include <arrow/util/uri.h>
 #include <mz.h>
 #include <mz_strm.h>
 #include <mz_zip.h>
@@ -13,6 +14,18 @@
 #include "runtime/cancellation.h"
 
 namespace bowstring {
+namespace {
+
+constexpr int64_t kRepeatedPart = -1;
+
+// The spellings of a part's name, in the archive and in relationships, differ in these ways.
+std::string PartKey(std::string_view name) {
+  std::string key = AsciiLower(arrow::util::UriUnescape(name));
+  std::ranges::replace(key, '\\', '/');
+  return key;
+}
+
+}  // namespace
 
 // A RangeFile as minizip's stream. minizip reads a few bytes at a time, so a block is buffered.
 struct ZipArchive::Stream : mz_stream {
@@ -90,9 +103,25 @@ Result<std::unique_ptr<ZipArchive>> ZipArchive::Open(const InputFile& file) {
   std::unique_ptr<ZipArchive> archive(
       new ZipArchive(std::make_unique<Stream>(std::move(bytes), size)));
   mz_stream* const stream = archive->stream_.get();
-  if (mz_zip_open(archive->zip_, stream, MZ_OPEN_MODE_READ) == MZ_OK) return archive;
-  RETURN_IF_ERROR(archive->stream_->status);
-  return Status::Invalid("it is not a zip archive, as a workbook is, or its end is missing");
+  if (mz_zip_open(archive->zip_, stream, MZ_OPEN_MODE_READ) != MZ_OK) {
+    RETURN_IF_ERROR(archive->stream_->status);
+    return Status::Invalid("it is not a zip archive, as a workbook is, or its end is missing");
+  }
+  RETURN_IF_ERROR(archive->ListParts());
+  return archive;
+}
+
+// minizip would search the whole directory for each part.
+Status ZipArchive::ListParts() {
+  int32_t step = mz_zip_goto_first_entry(zip_);
+  for (mz_zip_file* info = nullptr; step == MZ_OK && mz_zip_entry_get_info(zip_, &info) == MZ_OK;
+       step = mz_zip_goto_next_entry(zip_)) {
+    const auto [entry, is_new] = entries_.emplace(PartKey(info->filename), mz_zip_get_entry(zip_));
+    if (!is_new) entry->second = kRepeatedPart;
+    RETURN_IF_ERROR(CheckWorkbookEntries(entries_.size()));
+  }
+  RETURN_IF_ERROR(stream_->status);
+  return step == MZ_END_OF_LIST ? Status::OK() : Status::Invalid("its list of parts is damaged");
 }
 
 size_t ZipArchive::buffer_size() const { return stream_->block_size; }
@@ -101,10 +130,11 @@ Result<bool> ZipArchive::OpenPart(const std::string& name) {
   // The last part may have been left before its end, so its checksum says nothing.
   if (mz_zip_entry_is_open(zip_) == MZ_OK) mz_zip_entry_close(zip_);
   part_ = name;
-  const int32_t found = mz_zip_locate_entry(zip_, name.c_str(), 1);
-  RETURN_IF_ERROR(stream_->status);
-  if (found == MZ_END_OF_LIST) return false;
-  if (found != MZ_OK) return Damaged();
+  const auto found = entries_.find(PartKey(name));
+  if (found == entries_.end()) return false;
+  if (found->second == kRepeatedPart)
+    return Status::Invalid("it has the part ", QuoteString(name), " twice");
+  if (mz_zip_goto_entry(zip_, found->second) != MZ_OK) return Damaged();
   RETURN_IF_ERROR(CheckPart());
   if (mz_zip_entry_read_open(zip_, 0, nullptr) != MZ_OK) return Damaged();
   return true;

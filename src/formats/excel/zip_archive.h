@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <unordered_map>
 
 #include "io/input_file.h"
 
@@ -31,11 +32,14 @@ class ZipArchive {
   struct Stream;
 
   explicit ZipArchive(std::unique_ptr<Stream> stream);
+  Status ListParts();
   Status CheckPart();
   Status Damaged() const;
 
   std::unique_ptr<Stream> stream_;
   void* zip_;
+  // Where the directory describes each part.
+  std::unordered_map<std::string, int64_t> entries_;
   std::string part_;
   // By the size that the archive states for the part.
   int64_t bytes_left_ = 0;
