@@ -365,6 +365,36 @@ def test_notes_do_not_hide_a_row_of_totals(rows, failure, fill):
     assert len(rows(read + ", skip_total = true)")) == 6
 
 
+@pytest.mark.parametrize(
+    ("formula", "is_total"),
+    [
+        ("=SUM(B2:B4)", True),
+        ("=SUBTOTAL(9,$B$2:$B$4)", True),
+        ("=SUBTOTAL(109,Staff[n])", True),
+        ("=SUM(C$2:C4)", False),
+        ("=SUM(C5:D5)", False),
+        ("=SUM(Other!B2:B4)", False),
+    ],
+)
+def test_a_formula_marks_a_row_of_totals(rows, failure, formula, is_total):
+    with xlsxwriter.Workbook("b.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for r, row in enumerate([HEADER, *DATA, ["Ergebnis"]]):
+            sheet.write_row(r, 0, row)
+        sheet.write_formula("B5", formula, None, 6)
+    read = "SELECT sum(n) FROM read_xlsx('b.xlsx'"
+    assert rows(read + ", skip_total = true)") == [(6 if is_total else 12,)]
+    assert rows(read + ", skip_total = false)") == [(12,)]
+    if is_total:
+        code, text = failure(read + ")")
+        assert (code, "cell B5" in text) == ("ambiguous_file", True)
+
+
+def test_the_totals_that_polars_adds(rows):
+    pl.DataFrame(DATA, schema=HEADER, orient="row").write_excel("b.xlsx", column_totals=True)
+    assert rows("FROM read_xlsx('b.xlsx', skip_total = true)") == [*map(tuple, DATA)]
+
+
 def test_a_table_anywhere_in_the_sheet(context, rows, failure):
     workbook = book(HEADER, *DATA, at=(4, 3))
     workbook.active["A1"] = "Staff report"

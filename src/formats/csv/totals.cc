@@ -32,6 +32,13 @@ bool EndsUnlikeData(const TableEnd& end, size_t labelled) {
   return false;
 }
 
+Status LooksLikeTotals(const TableEnd& end, size_t column, std::string_view content) {
+  return Error(ErrorCode::kAmbiguousFile, end.where(), " looks like a row of totals")
+      .Detail(end.column(column), " has ", content)
+      .Hint("set skip_total = true to leave it out, or false to keep it")
+      .ToStatus();
+}
+
 }  // namespace
 
 bool IsLabelOfTotal(std::string_view text) {
@@ -44,16 +51,15 @@ Result<bool> SkipsTotal(const TableEnd& end, std::optional<bool> skip_total) {
   size_t labelled = 0;
   while (labelled + 1 < end.columns && end.text(last, labelled).empty()) ++labelled;
   const std::string label = end.text(last, labelled);
-  if (!IsLabelOfTotal(label)) return false;
+  if (!end.summed_column && !IsLabelOfTotal(label)) return false;
   if (skip_total) return *skip_total;
+  if (end.summed_column)
+    return LooksLikeTotals(end, *end.summed_column, "a formula over the rows above");
   for (size_t row = 0; row < last; ++row) {
     if (end.text(row, labelled) == label) return false;
   }
   if (last == 0 || !EndsUnlikeData(end, labelled)) return false;
-  return Error(ErrorCode::kAmbiguousFile, end.where(), " looks like a row of totals")
-      .Detail(end.column(labelled), " has ", Excerpt(label))
-      .Hint("set skip_total = true to leave it out, or false to keep it")
-      .ToStatus();
+  return LooksLikeTotals(end, labelled, Excerpt(label));
 }
 
 }  // namespace bowstring

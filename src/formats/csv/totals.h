@@ -21,6 +21,8 @@ struct TableEnd {
   // For messages: the place of the last row, and a column as in `column "item"`.
   std::function<std::string()> where;
   std::function<std::string(size_t column)> column;
+  // A column whose last cell is known to add up the others, whatever the row's label is.
+  std::optional<size_t> summed_column{};
 };
 
 bool IsLabelOfTotal(std::string_view text);

@@ -31,6 +31,8 @@ struct SheetCell {
   CellType type = CellType::kText;
   // Whether fill_merged has copied it from the cell to its left.
   bool is_repeat = false;
+  // Whether its formula adds up the cells above it.
+  bool is_total = false;
   uint32_t column = 0;
   // Times are in microseconds, and a date is those from 1970 to its start.
   int64_t integer = 0;

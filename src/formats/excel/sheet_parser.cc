@@ -2,12 +2,28 @@
 
 #include <algorithm>
 
+#include <re2/re2.h>
+
 #include "common/identifier.h"
 #include "formats/excel/shared_strings.h"
 #include "formats/file_limits.h"
 #include "formats/text/chunk_stream.h"
 
 namespace bowstring {
+namespace {
+
+// As AutoSum and a table's Total Row write it.
+bool SumsCellsAbove(std::string_view formula, uint32_t column, uint32_t row) {
+  static const RE2 of_table(R"(SUBTOTAL\(1\d\d,[^\[]*\[[^\[\]]+\]\))");
+  static const RE2 of_range(R"((?:SUM\(|SUBTOTAL\((?:10)?9,)([$A-Z\d]+:[$A-Z\d]+)\))");
+  if (!formula.starts_with("SU")) return false;
+  std::string_view range;
+  if (!RE2::FullMatch(formula, of_range, &range)) return RE2::FullMatch(formula, of_table);
+  const auto [first, last] = ParseCellRange(range).value_or(CellRange());
+  return first.column == column && last.column == column && last.row.value_or(row) < row;
+}
+
+}  // namespace
 
 Status SheetParser::Start(const XmlElement& element) {
   const std::string_view name = element.name();
@@ -24,6 +40,7 @@ Status SheetParser::Start(const XmlElement& element) {
   }
   is_in_run_ = name == "t" || (name == "v" && cell_->value.empty());
   cell_->has_value |= is_in_run_;
+  is_in_run_ |= name == "f";
   return Status::OK();
 }
 
@@ -34,8 +51,12 @@ Status SheetParser::Text(std::string_view piece) {
 Status SheetParser::End(std::string_view name) {
   if (!cell_) return name == "row" && row_ ? EndRow() : Status::OK();
   if (!std::exchange(is_in_run_, false)) return name == "c" ? EndCell() : Status::OK();
-  UnescapeWorkbookText(&run_);
-  RETURN_IF_ERROR(AppendCellText(run_, &cell_->value));
+  if (name == "f") {
+    cell_->is_total = SumsCellsAbove(run_, cell_->column, row_->number);
+  } else {
+    UnescapeWorkbookText(&run_);
+    RETURN_IF_ERROR(AppendCellText(run_, &cell_->value));
+  }
   run_.clear();
   return Status::OK();
 }
@@ -103,8 +124,10 @@ Status SheetParser::TakeUncomputed() {
   const CellReference last = cell_->array.value_or(CellRange()).last;
   const uint32_t last_column = std::max(last.column.value_or(0), cell_->column);
   if (uncomputed_ == Uncomputed::kError) {
-    row_->cells.push_back(
-        {.type = CellType::kUncomputed, .column = cell_->column, .integer = last_column});
+    row_->cells.push_back({.type = CellType::kUncomputed,
+                           .is_total = cell_->is_total,
+                           .column = cell_->column,
+                           .integer = last_column});
   }
   if (!last.row) return Status::OK();
   array_columns_ += last_column - cell_->column;
@@ -124,6 +147,7 @@ Status SheetParser::EndCell() {
   } else if (!cell_->value.empty()) {
     ASSIGN_OR_RETURN(SheetCell cell, TypedCell());
     cell.column = cell_->column;
+    cell.is_total = cell_->is_total;
     row_bytes_ += sizeof(SheetCell) + cell.text.size();
     row_->cells.push_back(std::move(cell));
   }

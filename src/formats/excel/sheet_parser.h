@@ -35,6 +35,7 @@ class SheetParser : public XmlHandler {
     NumberFormat format = NumberFormat::kNumber;
     bool has_formula = false;
     bool has_value = false;
+    bool is_total = false;
     std::string value{};
     // The cells that its formula fills, if that is an array formula.
     std::optional<CellRange> array{};

@@ -55,7 +55,18 @@ class Surveyor {
 
  private:
   bool EndsInTotal() const {
-    return !tail_.empty() && IsLabelOfTotal(Trim(tail_.back().cells[0].text));
+    return !tail_.empty() && (SumAtEnd() || IsLabelOfTotal(Trim(tail_.back().cells[0].text)));
+  }
+
+  // The column in which a formula of the last row adds up the others, and not just in every row.
+  std::optional<uint32_t> SumAtEnd() const {
+    if (tail_.size() < 2) return std::nullopt;
+    for (const SheetCell& cell : tail_.back().cells) {
+      if (!cell.is_total) continue;
+      const SheetCell* const above = tail_[tail_.size() - 2].Find(cell.column);
+      if (above == nullptr || !above->is_total) return cell.column;
+    }
+    return std::nullopt;
   }
 
   // One text, in a table that has more columns than that.
@@ -119,9 +130,9 @@ class Surveyor {
     const auto cell = [&](size_t column) {
       return "cell " + CellName(first + column, last.number);
     };
-    ASSIGN_OR_RETURN(const bool is_left_out,
-                     SkipsTotal({tail_.size(), width, is_tail_whole_, text, where, cell},
-                                source_.options.skip_total));
+    TableEnd end{tail_.size(), width, is_tail_whole_, text, where, cell};
+    if (const std::optional<uint32_t> column = SumAtEnd()) end.summed_column = *column - first;
+    ASSIGN_OR_RETURN(const bool is_left_out, SkipsTotal(end, source_.options.skip_total));
     if (is_left_out) return Status::OK();
     Count(last);
     for (const SheetRow& note : notes_) Count(note);
