@@ -43,28 +43,37 @@ Status NotAFolderOfFiles(const std::string& folder, TableFormat format) {
       .ToStatus();
 }
 
-// The three looks are requests, and so are made at once. A store that cannot be reached is reported
-// by the listing that follows.
-std::optional<TableFormat> TableFormatOfUrl(const std::string& folder, const FileAccess& access) {
+// The three looks are requests, and so are made at once.
+Result<std::optional<TableFormat>> TableFormatOfUrl(const std::string& folder,
+                                                    const FileAccess& access) {
   if (IsHttpUrl(folder) || folder.find('*') != std::string::npos) return std::nullopt;
+  // In the order of the formats.
   constexpr auto kMarks = std::to_array({kDeltaFolder, kIcebergFolder, kHudiFolder});
   std::array<bool, kMarks.size()> is_found{};
-  std::ignore = InBackground(kMarks.size(), [&](size_t i) {
+  RETURN_IF_ERROR(InBackground(kMarks.size(), [&](size_t i) {
     const std::string mark = JoinPath(folder, kMarks.at(i));
-    is_found.at(i) = static_cast<TableFormat>(i) == TableFormat::kIceberg
-                         ? std::ranges::any_of(access.List(mark).ValueOr({}), IsIcebergMetadata)
-                         : access.Info(mark + '/').ValueOr({}).IsDirectory();
-    return Status::OK();
-  });
+    const auto has_metadata = [](const auto& files) {
+      return std::ranges::any_of(files, IsIcebergMetadata);
+    };
+    const Result<bool> found =
+        static_cast<TableFormat>(i) == TableFormat::kIceberg
+            ? access.List(mark).Map(has_metadata)
+            : access.Info(mark + '/').Map([](const FileInfo& info) { return info.IsDirectory(); });
+    is_found.at(i) = found.ValueOr(false);
+    const bool is_denied = Diagnostic::From(found.status()).code == ErrorCode::kAccessDenied;
+    return is_denied ? Status::OK() : found.status();
+  }));
   const auto* found = std::ranges::find(is_found, true);
   if (found == is_found.end()) return std::nullopt;
-  return static_cast<TableFormat>(found - is_found.begin());
+  return std::optional(static_cast<TableFormat>(found - is_found.begin()));
 }
 
 }  // namespace
 
 std::optional<TableFormat> TableFormatOf(const std::string& folder, const FileAccess& access) {
-  if (IsUrl(folder)) return TableFormatOfUrl(folder, access);
+  // A table that is missed because of a failure is still not read as a folder: CheckUrl looks
+  // again.
+  if (IsUrl(folder)) return TableFormatOfUrl(folder, access).ValueOr(std::nullopt);
   const auto has = [&](const char* name) {
     return access.Info(JoinPath(folder, name)).ValueOr({}).IsDirectory();
   };
@@ -106,8 +115,8 @@ Status TableFormatCheck::CheckUrl(std::string folder) {
   for (; IsUrl(folder) && checked_.insert(folder).second; folder.resize(folder.rfind('/')))
     unknown.push_back(folder);
   return InBackground(unknown.size(), [&](size_t i) {
-    const std::optional<TableFormat> format = TableFormatOf(unknown[i], access_);
-    return format ? NotAFolderOfFiles(unknown[i], *format) : CheckStillWanted();
+    ASSIGN_OR_RETURN(const auto format, TableFormatOfUrl(unknown[i], access_));
+    return format ? NotAFolderOfFiles(unknown[i], *format) : Status::OK();
   });
 }
 

@@ -15,6 +15,10 @@ namespace bowstring {
 class FileTable : public Table {
  public:
   struct Definition {
+    bool is_remote() const;
+    // For each stored column of the table, the file's, or -1.
+    std::vector<int> MatchColumns(const arrow::Schema& file) const;
+
     std::vector<std::string> file_names;
     FileSet file_set;
     // The columns that are read from the files, and after them those that are not.

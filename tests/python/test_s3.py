@@ -139,6 +139,13 @@ def test_the_files_of_a_lake_table_are_not_read_as_a_folder(bucket, failure, pat
     assert "is a Delta Lake table" in text
 
 
+def test_a_failed_look_for_a_lake_table_is_not_taken_for_none(context, bucket, proxy, failure):
+    bucket.put("t/k=1/part.parquet", parquet({"x": [1]}))
+    proxy.fail_first(100, lambda request: Response(500), lambda r: "_delta_log" in r.query)
+    context.sql("SET http_retries = 0")
+    assert failure(f"FROM '{bucket.url}/t/k=1/'")[0] == "io_error"
+
+
 def test_only_the_wanted_chunks_are_fetched(bucket, proxy, rows):
     count = 800_000
     columns = {"i": pa.array(range(count)), "a": noise(count), "b": noise(count, 1)}
