@@ -79,13 +79,24 @@ Status WriteNewFile(const Folder& folder, const std::string& name, const FillFil
 Result<bool> CreateFile(const std::string& path, const FileAccess& access, const FillFile& fill) {
   if (IsUrl(path)) return WriteObject(path, access, IfTaken::kKeep, fill);
   bool is_made = false;
-  RETURN_IF_ERROR(Writing(path, [&] {
+  bool has_begun = false;
+  const auto create = [&] {
     ASSIGN_OR_RETURN(const fs::path real, ResolveTarget(path, access));
     ASSIGN_OR_RETURN(const Folder folder, MakeLastingFolder(real.parent_path()));
     const StagingName stage(folder);
-    RETURN_IF_ERROR(WriteNewFile(folder, stage.name(), fill));
+    RETURN_IF_ERROR(WriteNewFile(folder, stage.name(), [&](arrow::io::OutputStream* out) {
+      has_begun = true;
+      return fill(out);
+    }));
     ASSIGN_OR_RETURN(is_made, stage.LinkAs(real.filename()));
     return is_made ? SyncNames(folder) : Status::OK();
+  };
+  RETURN_IF_ERROR(Writing(path, [&] {
+    // Another process may remove the folder for as long as it is empty.
+    for (int tries_left = 100;; --tries_left) {
+      Status status = create();
+      if (has_begun || tries_left == 0 || ErrnoFromStatus(status) != ENOENT) return status;
+    }
   }));
   return is_made;
 }

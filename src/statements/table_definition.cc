@@ -32,9 +32,10 @@ void CollectNamedColumns(const syntax::Node& node, const SQLSchema& scope, std::
   for (const syntax::NodePtr& arg : node.args) CollectNamedColumns(*arg, scope, columns);
 }
 
-bool HoldsEnum(const LogicalType& type) {
-  return type.id() == TypeId::kEnum ||
-         std::ranges::any_of(type.fields(), HoldsEnum, &LogicalType::Field::type);
+// Text that is checked, spelt or ordered in a way of its own.
+bool HoldsSpecialText(const LogicalType& type) {
+  return type.id() == TypeId::kEnum || type.id() == TypeId::kUuid || type.id() == TypeId::kJson ||
+         std::ranges::any_of(type.fields(), HoldsSpecialText, &LogicalType::Field::type);
 }
 
 // The place of a column changes when another is dropped.
@@ -78,11 +79,12 @@ Result<ArrowType> TableDefinition::StoredType(const Identifier& column,
   ASSIGN_OR_RETURN(LogicalType type, ResolveType(given, environment_.context));
   if (is_for_delta_) {
     // Later values would be rounded, or be checked and ordered otherwise, without a word.
-    if (HoldsNanoseconds(type) || HoldsEnum(type)) {
+    if (HoldsNanoseconds(type) || HoldsSpecialText(type)) {
       return Error(ErrorCode::kNotSupported, "column ", Quoted(column.text), " is ", type.name(),
                    ", which a Delta table cannot hold")
           .At(column.span)
-          .Hint(HoldsEnum(type) ? "use VARCHAR with a CHECK" : "use TIMESTAMP, in microseconds")
+          .Hint(HoldsNanoseconds(type) ? "use TIMESTAMP, in microseconds"
+                                       : "use VARCHAR, and a CHECK for its values")
           .ToStatus();
     }
     ASSIGN_OR_RETURN(type, WithSpan(delta::StorableType(column.text, type), column.span));

@@ -32,7 +32,7 @@ TEST_F(AdbcTest, DatabaseOptionsAreTheSettings) {
   EXPECT_EQ(Outcome(AdbcDatabaseGetOptionInt(&database, "time_zone", &number, &error)),
             "INVALID_ARGUMENT 42804 type_mismatch");
   EXPECT_EQ(Outcome(AdbcDatabaseSetOptionDouble(&database, "threads", 1.5, &error)), kBadArgument);
-  EXPECT_EQ(Outcome(AdbcDatabaseSetOption(&database, "uri", "file.db", &error)),
+  EXPECT_EQ(Outcome(AdbcDatabaseSetOption(&database, "username", "me", &error)),
             "NOT_IMPLEMENTED HY092 unknown_setting");
   EXPECT_EQ(Outcome(AdbcDatabaseGetOption(&database, "thread", text, &length, &error)),
             "NOT_FOUND 42704 unknown_setting");

@@ -66,10 +66,11 @@ Lines Read(ArrowArrayStream* stream) {
   return lines;
 }
 
-void AdbcTest::SetUp() {
+void AdbcTest::Open(const char* uri) {
   ASSERT_EQ(Outcome(AdbcDatabaseNew(&database, &error)), "ok");
   ASSERT_EQ(Outcome(AdbcDatabaseSetOption(&database, "driver", DriverPath(), &error)), "ok");
   ASSERT_EQ(Outcome(AdbcDatabaseSetOption(&database, "threads", "2", &error)), "ok");
+  ASSERT_EQ(Outcome(AdbcDatabaseSetOption(&database, "uri", uri, &error)), "ok");
   ASSERT_EQ(Outcome(AdbcDatabaseInit(&database, &error)), "ok") << error.message;
   ASSERT_EQ(Outcome(AdbcConnectionNew(&connection, &error)), "ok");
   ASSERT_EQ(Outcome(AdbcConnectionInit(&connection, &database, &error)), "ok");

@@ -31,8 +31,9 @@ constexpr const char* kEndlessQuery = "SELECT * FROM range(9000000000000000000)"
 
 class AdbcTest : public testing::Test {
  protected:
-  void SetUp() override;
+  void SetUp() override { Open(":memory:"); }
   void TearDown() override;
+  void Open(const char* uri);
 
   std::string Outcome(AdbcStatusCode status) const { return Describe(status, error); }
 

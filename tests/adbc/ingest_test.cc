@@ -1,8 +1,10 @@
+#include <filesystem>
 #include <functional>
 
 #include <arrow/api.h>
 #include <arrow/c/bridge.h>
 #include <arrow/util/iterator.h>
+#include <unistd.h>
 
 #include "fixture.h"
 
@@ -46,6 +48,27 @@ class IngestTest : public AdbcTest {
 
   const BatchPtr one = People(R"([[1, "a"]])");
 };
+
+TEST_F(IngestTest, RowsLastInTheFolderThatTheUriNames) {
+  const std::string folder = testing::TempDir() + "adbc-" + std::to_string(getpid());
+  const auto reopen = [&] {
+    TearDown();
+    Open(folder.c_str());
+  };
+  reopen();
+  EXPECT_EQ(Ingest(kCreateOrAppend, arrow::RecordBatchVector{one}), "ok");
+  EXPECT_EQ(Ingest(kCreateOrAppend, arrow::RecordBatchVector{one}), "ok");
+  EXPECT_THAT(Ingest(kAppend, GoodThen([] { return arrow::Status::IOError("cut off"); })),
+              testing::Ne("ok"));
+  reopen();
+  EXPECT_EQ(Query("SELECT count(*) AS n FROM t WHERE name = 'a'"), (Lines{"n", "2"}));
+  EXPECT_EQ(Ingest(kCreate, arrow::RecordBatchVector{one}), kExists);
+  EXPECT_EQ(Ingest(kReplace, arrow::RecordBatchVector{one}), "ok");
+  EXPECT_EQ(Query("SELECT count(*) AS n FROM read_delta('" + folder + "/t')"), (Lines{"n", "1"}));
+  EXPECT_THAT(Outcome(AdbcDatabaseSetOption(&database, "uri", "other", &error)),
+              testing::StartsWith("INVALID_STATE"));
+  std::filesystem::remove_all(folder);
+}
 
 TEST_F(IngestTest, AResultKeepsItsTypesWhenItIsIngested) {
   const std::string values = R"(

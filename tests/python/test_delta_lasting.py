@@ -167,3 +167,40 @@ def test_a_commit_whose_answer_is_lost_is_made_once(bucket, proxy, lost):
     session.sql("INSERT INTO t VALUES (1)")
     assert not left
     assert rows_of(on_s3(bucket).to_pyarrow_table()) == [(1,)]
+
+
+@pytest.mark.parametrize("replaced", [False, True])
+def test_a_late_checkpoint_does_not_bring_a_dropped_table_back(bucket, proxy, tuples, replaced):
+    session = bowstring.connect(f"{bucket.url}/w", **bucket.settings | {"s3_endpoint": proxy.url})
+    other = bowstring.connect(f"{bucket.url}/w", **bucket.settings)
+    session.sql("CREATE TABLE t AS SELECT 1 AS old")
+    meanwhile = ["DROP TABLE t", *["CREATE TABLE t AS SELECT 2 AS new"] * replaced]
+    forward = proxy.answer
+
+    def answer(request):
+        while request.method == "PUT" and ".checkpoint." in request.path and meanwhile:
+            other.sql(meanwhile.pop(0))
+        return forward(request)
+
+    proxy.answer = answer
+    session.sql("ALTER TABLE t RENAME old TO older")
+    assert not meanwhile
+    assert tuples(other.sql("SHOW TABLES")) == [("t",)] * replaced
+    if replaced:
+        assert on_s3(bucket).to_pyarrow_table().to_pylist() == [{"new": 2}]
+
+
+def test_a_table_that_is_dropped_as_its_log_is_read_is_unknown(bucket, proxy, refused):
+    write_deltalake(f"{bucket.url}/w/t", pa.table({"x": [1]}), storage_options=bucket.variables)
+    session = bowstring.connect(f"{bucket.url}/w", **bucket.settings | {"s3_endpoint": proxy.url})
+    other = bowstring.connect(f"{bucket.url}/w", **bucket.settings)
+    forward, meanwhile = proxy.answer, ["DROP TABLE t"]
+
+    def answer(request):
+        if request.path.endswith(".json") and meanwhile:
+            other.sql(meanwhile.pop())
+        return forward(request)
+
+    proxy.answer = answer
+    with refused("unknown_table"):
+        session.sql("FROM t")

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 from pathlib import Path
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -127,6 +128,10 @@ def test_types_are_kept_or_widened(context, rows, value, kind):
         ("(x TIME)", "not_supported"),
         ("(x TIMESTAMP_NS)", "not_supported"),
         ("(x ENUM('a')[])", "not_supported"),
+        ("(x UUID PRIMARY KEY)", "not_supported"),
+        ("(x STRUCT(j JSON))", "not_supported"),
+        ('AS SELECT 1 AS x, 2 AS "X"', "duplicate_column"),
+        ("PARTITIONED BY (p) AS SELECT repeat('z', 254) AS p, 1 AS x", "invalid_argument"),
         ("AS SELECT INTERVAL 1 DAY AS x", "not_supported"),
         ("AS SELECT row(1, 2) AS x", "not_supported"),
         ("AS SELECT ['2020-01-01 01:02:03.000000004'::TIMESTAMP_NS] AS x", "constraint_violation"),
@@ -153,7 +158,7 @@ def test_a_timestamp_keeps_its_zone(context):
 @pytest.mark.parametrize(
     "values",
     [
-        ["a b", "a%20b", "../x=y", "é+#?", "NULL", "z" * 300, "~" * 70, "é" * 70, None],
+        ["a b", "a%20b", "../x=y", "é+#?", "NULL", "z" * 253, "~" * 70, "é" * 70, None],
         [0.1, -1e300, float("inf"), None],
         [dt.date(1, 1, 1), dt.date(2020, 2, 29)],
         [dt.datetime(1960, 1, 1, 1, 2, 3, 4, dt.UTC), dt.datetime(2020, 1, 1, tzinfo=dt.UTC)],
@@ -173,6 +178,25 @@ def test_other_readers_skip_by_our_partitions_and_statistics(context, values, pa
             found = DeltaTable("w/t").to_pyarrow_table(filters=[("x", "=", value)])
             assert found["n"].to_pylist() == [n]
             assert context.sql("FROM t WHERE x = $1", [value]).count() == 1
+
+
+@pytest.mark.parametrize("name", ["p", "_day", "a:b #1 50%", "it's"])
+def test_polars_finds_partitions_in_our_folders(context, name):
+    values = ["a/b%20", "null", "z" * 230, None]
+    context.register("given", pa.table({"n": range(4), name: values}))
+    run(context, f'CREATE TABLE t PARTITIONED BY ("{name}") AS FROM given')
+    assert sorted(pl.read_delta("w/t").rows()) == stored() == list(enumerate(values))
+    run(context, "DROP TABLE t")
+    assert os.listdir("w") == []
+
+
+def test_empty_folders_do_not_keep_a_name_taken(context, failure):
+    run(context, "CREATE TABLE t AS SELECT 1 AS x")
+    for folder in ("w/u/p=1/q=2", "w/u/_delta_log", "w/mine/photos"):
+        os.makedirs(folder)
+    assert failure("ALTER TABLE t RENAME TO mine")[0] == "already_exists"
+    run(context, "ALTER TABLE t RENAME TO u")
+    assert stored("FROM u") == [(1,)]
 
 
 def test_alter(context, failure):
@@ -363,6 +387,8 @@ UPSERT = """MERGE INTO t USING (SELECT 7 AS id) s USING (id)
         (UPDATE, "UPDATE t SET n = 5 WHERE id = 1", None),
         (UPDATE, "UPDATE t SET id = 1 WHERE id = 2", None),
         (UPDATE, "OPTIMIZE t", None),
+        (UPDATE, "DROP TABLE t", None),
+        (UPDATE, "ALTER TABLE t RENAME TO u", None),
         (UPDATE, "ALTER TABLE t ADD c INTEGER", None),
         (UPSERT, UPSERT.replace("pause(0)", "1"), None),
         ("INSERT INTO t SELECT pause(count(*)), 0 FROM t", "DELETE FROM t WHERE id = 1", None),

@@ -290,11 +290,21 @@ bool IsCheckpointDue(const TableState& state, int64_t version) {
 Status WriteCheckpoint(const Location& table, const TableState& state) {
   ASSIGN_OR_RETURN(const int64_t retention, TombstoneRetention(state.definition->metadata));
   const CheckpointActions actions(state, NowInMillis() - retention);
-  RETURN_IF_ERROR(CreateFile(table.CheckpointPath(state.version), table.access,
-                             std::bind_front(EncodeActions, std::cref(actions))));
+  const std::string path = table.CheckpointPath(state.version);
+  ASSIGN_OR_RETURN(
+      const bool is_made,
+      CreateFile(path, table.access, std::bind_front(EncodeActions, std::cref(actions))));
+  if (!is_made) return Status::OK();
+  const std::string hint_path = table.LogPath("_last_checkpoint");
   const std::string hint = Json{{"version", state.version}, {"size", actions.size()}}.dump();
-  return ReplaceFile(table.LogPath("_last_checkpoint"), table.access,
-                     [&](arrow::io::OutputStream* out) { return out->Write(hint); });
+  Status status = ReplaceFile(hint_path, table.access,
+                              [&](arrow::io::OutputStream* out) { return out->Write(hint); });
+  if (!IsGone(table, state)) return status;
+  // It would bring a dropped table back, or pass for the state of the next table of that name.
+  status = RemoveFile(path, table.access) & RemoveFile(hint_path, table.access);
+  RemoveEmptyFolder(table.LogPath(), table.access);
+  RemoveEmptyFolder(table.root, table.access);
+  return status;
 }
 
 Result<int64_t> TombstoneRetention(const Metadata& metadata) {

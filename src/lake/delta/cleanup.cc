@@ -239,6 +239,15 @@ Status RemoveDropped(const Location& table, const TableState& dropped) {
   return remove({last});
 }
 
+void RemoveEmptyFolders(const Location& table, const std::string& folder) {
+  for (const FileInfo& entry : ListIfPresent(folder, table.access).ValueOr({})) {
+    const std::string name = entry.base_name();
+    if (entry.IsDirectory() && (name == "_delta_log" || name.find('=') != std::string::npos))
+      RemoveEmptyFolders(table, entry.path());
+  }
+  RemoveEmptyFolder(folder, table.access);
+}
+
 Status CheckHasNoData(const Location& table) {
   ASSIGN_OR_RETURN(const std::vector<FileInfo> files, ListTableFolder(table));
   for (const FileInfo& file : files) {

@@ -24,4 +24,7 @@ Status RemoveDropped(const Location& table, const TableState& dropped);
 // Fails if the folder has data files that a table there could come to take for its own.
 Status CheckHasNoData(const Location& table);
 
+// Those of the log and of partitions within `folder`, which an interrupted writer may have left.
+void RemoveEmptyFolders(const Location& table, const std::string& folder);
+
 }  // namespace bowstring::delta

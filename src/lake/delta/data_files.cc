@@ -99,6 +99,24 @@ std::shared_ptr<arrow::ArrayData> WithoutHiddenNulls(const arrow::ArrayData& val
   return kept;
 }
 
+// By the protocol only the log tells a file's partition. Polars takes it from the folder, where it
+// does not unescape the column's name.
+Result<std::string> FolderName(const LakeField& column, const std::string& value) {
+  constexpr size_t kLongestName = 255;
+  const std::string& key = PhysicalName(column);
+  ASSIGN_OR_RETURN(std::string name,
+                   PartitionFolder(key, value.empty() ? std::nullopt : std::optional(value)));
+  const auto is_special = [](unsigned char c) {
+    return c < ' ' || c == 0x7F || c == '/' || c == '\\' || c == '=';
+  };
+  if (std::ranges::none_of(key, is_special)) name.replace(0, name.find('='), key);
+  if (name.size() <= kLongestName) return name;
+  return Error(ErrorCode::kInvalidArgument, "a value of the partition column ", Quoted(column.name),
+               " is too long")
+      .Detail("its folder's name would have ", name.size(), " bytes, and may have ", kLongestName)
+      .ToStatus();
+}
+
 class DataWriter {
  public:
   DataWriter(const Location& table, const Definition& definition, std::vector<FileAction>* written)
@@ -164,7 +182,7 @@ class DataWriter {
   }
 
   Status WriteGroup(const Batch& keys, size_t group, const Batch& all, Selection left) {
-    constexpr size_t kLongestName = 200, kRowsAtOnce = 8192;
+    constexpr size_t kRowsAtOnce = 8192;
     PartitionValues values;
     std::string folder;
     for (size_t i = 0; i < keys.columns.size(); ++i) {
@@ -172,11 +190,8 @@ class DataWriter {
       ASSIGN_OR_RETURN(const std::string text,
                        PartitionText(Value::FromRow(column.type, keys.columns[i], group), column));
       values[PhysicalName(column)] = text;
-      ASSIGN_OR_RETURN(
-          const std::string name,
-          PartitionFolder(PhysicalName(column), text.empty() ? std::nullopt : std::optional(text)));
-      // Only the log tells a file's partition, so its folder is a courtesy.
-      if (name.size() <= kLongestName) folder += name + "/";
+      ASSIGN_OR_RETURN(const std::string name, FolderName(column, text));
+      folder += name + "/";
     }
     return WritePartition(values, folder, [&]() -> Result<std::optional<Batch>> {
       const size_t count = std::min(kRowsAtOnce, left.size());

@@ -171,10 +171,14 @@ Status Database::Rename(DeltaTable* table, const std::string& name, const TaskCo
         .Hint("copy it with CREATE TABLE ... AS, and drop it")
         .ToStatus();
   }
-  if (!EqualsIgnoreCase(name, table->name())) RETURN_IF_ERROR(Vacate(LocationOf(name)));
+  if (const Location target = LocationOf(name); !EqualsIgnoreCase(name, table->name())) {
+    RETURN_IF_ERROR(Vacate(target));
+    RemoveEmptyFolders(target, target.root);
+  }
   ASSIGN_OR_RETURN(const std::filesystem::path parent, access_.Resolve(root_));
-  const int number = ErrnoFromStatus(RenameFolder(parent, table->name(), name));
-  if (number == 0) return Status::OK();
+  Status status = RenameFolder(parent, table->name(), name);
+  const int number = ErrnoFromStatus(status);
+  if (number == 0) return status;
   const bool is_taken = number == ENOTEMPTY || number == EEXIST || number == ENOTDIR;
   return Error(is_taken ? ErrorCode::kAlreadyExists : ErrorCode::kIoError, "cannot rename ",
                QuoteString(table->location().root), " to ", QuoteString(name))

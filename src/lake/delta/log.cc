@@ -212,6 +212,19 @@ Result<StatePtr> ReplayListed(const Location& table, const LogListing& log, int6
   return replay.Finish(version);
 }
 
+// Null if there is no table. DROP and VACUUM may remove files of the log once they are listed.
+Result<StatePtr> ReplayLatest(const Location& table) {
+  ASSIGN_OR_RETURN(LogListing log, LogListing::Of(table));
+  while (const std::optional<int64_t> latest = log.latest()) {
+    Result<StatePtr> state = ReplayListed(table, log, *latest);
+    if (state.ok()) return state;
+    const size_t files = log.files.size();
+    ASSIGN_OR_RETURN(log, LogListing::Of(table));
+    if (log.latest() == latest && log.files.size() == files) return state;
+  }
+  return nullptr;
+}
+
 // The first version from which the log can be replayed.
 int64_t EarliestVersion(const LogListing& log) {
   return log.commits.contains(0) || log.checkpoints.empty() ? 0 : log.checkpoints.begin()->first;
@@ -258,14 +271,7 @@ bool Definition::IsSameAs(const Definition& other) const {
 Result<StatePtr> LoadLatest(const Location& table) {
   return GuardRead(table.LogPath(), [&]() -> Result<StatePtr> {
     ASSIGN_OR_RETURN(StatePtr state, FindRecent(table));
-    if (state != nullptr) {
-      ASSIGN_OR_RETURN(state, CatchUp(table, state));
-    } else {
-      ASSIGN_OR_RETURN(const LogListing log, LogListing::Of(table));
-      if (const std::optional<int64_t> latest = log.latest()) {
-        ASSIGN_OR_RETURN(state, ReplayListed(table, log, *latest));
-      }
-    }
+    ASSIGN_OR_RETURN(state, state != nullptr ? CatchUp(table, state) : ReplayLatest(table));
     RecentStates::Instance().Keep(table.root, state);
     return state;
   });
@@ -275,6 +281,16 @@ Result<StatePtr> LoadExisting(const Location& table) {
   ASSIGN_OR_RETURN(StatePtr state, LoadLatest(table));
   if (state == nullptr || state->is_dropped) return NoTableAt(table.root);
   return state;
+}
+
+bool IsGone(const Location& table, const TableState& state) {
+  for (int64_t version = state.version + 1;; ++version) {
+    const std::optional<Commit> next = Commit::Read(table, version).ValueOr(std::nullopt);
+    if (!next) break;
+    if (next->is_drop()) return true;
+  }
+  // This is looked at last, as DROP removes the log from its start.
+  return ReadFingerprint(table, state.version).ValueOr(state.fingerprint) != state.fingerprint;
 }
 
 Result<StatePtr> LoadVersion(const Location& table, int64_t version) {

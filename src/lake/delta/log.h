@@ -62,4 +62,7 @@ Result<StatePtr> LoadVersion(const Location& table, int64_t version);
 // The last one that was committed by then, in microseconds since 1970.
 Result<StatePtr> LoadAsOf(const Location& table, int64_t time);
 
+// Whether the table that `state` is of has since been dropped or renamed. False if that is unknown.
+bool IsGone(const Location& table, const TableState& state);
+
 }  // namespace bowstring::delta

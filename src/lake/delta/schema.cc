@@ -196,6 +196,19 @@ std::optional<LogicalType> Widened(const LogicalType& type) {
   }
 }
 
+Status CheckNamesDiffer(const arrow::FieldVector& columns) {
+  std::map<std::string, std::string> seen;
+  for (const auto& column : columns) {
+    const auto [first, is_new] = seen.emplace(FoldCase(column->name()), column->name());
+    if (is_new) continue;
+    return Error(ErrorCode::kDuplicateColumn, "a Delta table cannot have both ",
+                 Quoted(first->second), " and ", Quoted(column->name()))
+        .Detail("its names ignore case")
+        .ToStatus();
+  }
+  return Status::OK();
+}
+
 Status CheckPartitionColumns(const Layout& layout) {
   for (const int position : layout.partition_columns) {
     const arrow::Field& column = *layout.columns[position];
@@ -248,6 +261,7 @@ Result<LogicalType> StorableType(const std::string& column, const LogicalType& t
 }
 
 Status SetLayout(const Layout& layout, Protocol* protocol, Metadata* metadata) {
+  RETURN_IF_ERROR(CheckNamesDiffer(layout.columns));
   RETURN_IF_ERROR(CheckPartitionColumns(layout));
   RETURN_IF_ERROR(CheckFileSchema(arrow::Schema(layout.columns)));
   const Json before = metadata->schema.empty() ? Json() : ParseJson(metadata->schema);

@@ -10,9 +10,12 @@
 #include <arrow/io/interfaces.h>
 
 #include "bowstring/version.h"
+#include "common/collections.h"
 #include "common/identifier.h"
+#include "io/paths.h"
 #include "io/staged_output.h"
 #include "lake/delta/checkpoint.h"
+#include "lake/delta/cleanup.h"
 #include "lake/delta/delta_snapshot.h"
 #include "lake/delta/stored_rules.h"
 #include "runtime/cancellation.h"
@@ -51,15 +54,8 @@ Transaction::~Transaction() {
   // The query may have been cancelled, which would stop a request to an object store.
   const CurrentQuery none(nullptr);
   std::ignore = Guarded([&] {
-    for (const FileAction& file : added_) {
-      std::string path = PathOfUri(table_.root, file.path);
-      RETURN_IF_ERROR(RemoveFile(path, table_.access));
-      if (base_ != nullptr) continue;
-      for (path.resize(path.rfind('/')); path.size() >= table_.root.size();
-           path.resize(path.rfind('/')))
-        RemoveEmptyFolder(path, table_.access);
-    }
-    return Status::OK();
+    const auto path_of = [&](const FileAction& file) { return PathOfUri(table_.root, file.path); };
+    return RemoveFiles(table_, Map(added_, path_of));
   });
 }
 
@@ -89,7 +85,15 @@ void Transaction::RemoveAll() {
 }
 
 Status Transaction::Write(const RowSource& rows) {
-  return WriteDataFiles(table_, *definition_, rows, &added_);
+  return Explained(WriteDataFiles(table_, *definition_, rows, &added_));
+}
+
+// DROP and RENAME take away the files and folders that a writer is using.
+Status Transaction::Explained(const Status& status) const {
+  if (status.ok() || base_ == nullptr) return status;
+  const ErrorCode code = Diagnostic::From(status).code;
+  const bool is_of_files = code == ErrorCode::kIoError || code == ErrorCode::kFileNotFound;
+  return is_of_files && IsGone(table_, *base_) ? Conflict("dropped or renamed") : status;
 }
 
 bool Transaction::MayHaveRead(const FileAction& file) const {
@@ -176,6 +180,23 @@ Status Transaction::CheckLogIsOurs(int64_t version, const std::string& previous)
   return Conflict("dropped or renamed");
 }
 
+// False if the version is taken.
+Result<bool> Transaction::TryCreate(int64_t version, const std::string& text) {
+  const auto fill = [&](arrow::io::OutputStream* out) {
+    // A DROP that comes after this look removes the staged file, which then cannot be linked.
+    if (base_ != nullptr && !IsUrl(table_.root) && IsGone(table_, *base_))
+      return Conflict("dropped or renamed");
+    // After a failure from here on it is not known whether the file was made.
+    may_be_committed_ = true;
+    return out->Write(text);
+  };
+  const Result<bool> is_made = CreateFile(table_.CommitPath(version), table_.access, fill);
+  may_be_committed_ &=
+      is_made.ValueOr(Diagnostic::From(is_made.status()).code != ErrorCode::kNotSupported);
+  RETURN_IF_ERROR(Explained(is_made.status()));
+  return *is_made;
+}
+
 Status Transaction::Commit(const std::string& operation) {
   const bool drops = operation == kDropOperation;
   if (added_.empty() && removed_.empty() && !is_redefined() && !drops) return Status::OK();
@@ -200,15 +221,8 @@ Status Transaction::Commit(const std::string& operation) {
     ASSIGN_OR_RETURN(const std::string found,
                      version > 0 ? ReadFingerprint(table_, version - 1) : "");
     if (is_taken || found != previous) return Conflict("dropped or renamed");
-    // After most failures it is not known whether the file was made.
-    may_be_committed_ = true;
-    const Result<bool> is_made =
-        CreateFile(table_.CommitPath(version), table_.access,
-                   [&](arrow::io::OutputStream* out) { return out->Write(text); });
-    may_be_committed_ =
-        is_made.ValueOr(Diagnostic::From(is_made.status()).code != ErrorCode::kNotSupported);
-    RETURN_IF_ERROR(is_made);
-    if (may_be_committed_) break;
+    ASSIGN_OR_RETURN(const bool is_made, TryCreate(version, text));
+    if (is_made) break;
     is_taken = true;
   }
   // The change is made, so cancelling must not fail the statement now.

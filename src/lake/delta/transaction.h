@@ -47,7 +47,9 @@ class Transaction {
   bool MayHaveRead(const FileAction& file) const;
   Status CheckConflict(const delta::Commit& winner) const;
   Status Conflict(const char* what) const;
+  Status Explained(const Status& status) const;
   std::string CommitText(const std::string& operation);
+  Result<bool> TryCreate(int64_t version, const std::string& text);
   Status CheckLogIsOurs(int64_t version, const std::string& previous);
 
   Location table_;
