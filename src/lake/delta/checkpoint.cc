@@ -119,8 +119,9 @@ Status ReadActions(const Location& table, const std::string& path, int64_t size,
 std::shared_ptr<arrow::Schema> CheckpointSchema() {
   using arrow::field;
   using arrow::struct_;
-  const ArrowType text = arrow::utf8(), number = arrow::int64(), small = arrow::int32();
-  const ArrowType flag = arrow::boolean(), texts = arrow::list(text), map = arrow::map(text, text);
+  const ArrowType &text = arrow::utf8(), &flag = arrow::boolean();
+  const ArrowType &number = arrow::int64(), &small = arrow::int32();
+  const ArrowType texts = arrow::list(text), map = arrow::map(text, text);
   const arrow::FieldVector file = {
       field("path", text), field("dataChange", flag),
       field("deletionVector", struct_({field("storageType", text), field("pathOrInlineDv", text),

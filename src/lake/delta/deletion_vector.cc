@@ -70,7 +70,7 @@ Result<std::vector<int64_t>> DecodeBitmap(std::string_view bytes, int64_t cardin
 Result<std::string> DeletionVectorPath(const std::string& root, const DeletionVector& vector) {
   constexpr size_t kUuidDigits = 20;
   const std::string& given = vector.path_or_inline;
-  if (vector.storage_type == "i") return "";
+  if (vector.storage_type == "i") return std::string();
   if (vector.storage_type == "p") return PathOfUri(root, given);
   if (vector.storage_type != "u" || given.size() < kUuidDigits)
     return Status::Invalid("a deletion vector is stored in an unknown way");

@@ -14,8 +14,8 @@ namespace {
 // It answers nothing from statistics, so that all reading is by a scan.
 class TrackedVersion : public Table {
  public:
-  TrackedVersion(TablePtr rows, std::shared_ptr<Transaction> transaction)
-      : rows_(std::move(rows)), transaction_(std::move(transaction)) {}
+  TrackedVersion(TablePtr rows, const std::shared_ptr<Transaction>& transaction)
+      : rows_(std::move(rows)), transaction_(transaction) {}
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return rows_->schema(); }
   bool reads_fields() const override { return true; }
@@ -58,7 +58,7 @@ DeltaTable::Version DeltaTable::latest() const {
 Result<std::shared_ptr<const DeltaSnapshot>> DeltaTable::Follow(const StatePtr& state) const {
   if (Version known = latest(); known.snapshot != nullptr && known.snapshot->state() == state)
     return std::move(known.snapshot);
-  const auto snapshot = std::make_shared<DeltaSnapshot>(location_, state);
+  auto snapshot = std::make_shared<DeltaSnapshot>(location_, state);
   // Statements tell rows by their positions in the table.
   RETURN_IF_ERROR(snapshot->CountAllRows());
   Version next{snapshot, TableOfSnapshot(snapshot)};

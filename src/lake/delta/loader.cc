@@ -18,12 +18,12 @@ Result<SnapshotLoader> DeltaLoader(const std::string& location, OptionReader* op
     if (version) options->Reject("left out where a version is given");
   }
   const delta::Location table{location.substr(0, location.find_last_not_of('/') + 1), access};
-  return [=](const TaskContext&) -> Result<SnapshotPtr> {
+  return SnapshotLoader([=](const TaskContext&) -> Result<SnapshotPtr> {
     ASSIGN_OR_RETURN(delta::StatePtr state, version ? delta::LoadVersion(table, *version)
                                             : time  ? delta::LoadAsOf(table, *time)
                                                     : delta::LoadExisting(table));
     return std::make_shared<const delta::DeltaSnapshot>(table, std::move(state));
-  };
+  });
 }
 
 }  // namespace bowstring

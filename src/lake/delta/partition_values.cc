@@ -55,7 +55,7 @@ Result<Value> PartitionValueOf(const FileAction& file, const LakeField& column) 
 
 Result<std::string> PartitionText(const Value& value, const LakeField& column) {
   const LogicalType& type = value.type();
-  if (value.is_null()) return "";
+  if (value.is_null()) return std::string();
   if (type.id() == TypeId::kBlob)
     return NoPartitionValue(value, column, "readers do not agree on how bytes are spelt");
   if (IsTimestamp(type) || type.id() == TypeId::kDate) {
@@ -66,9 +66,9 @@ Result<std::string> PartitionText(const Value& value, const LakeField& column) {
   }
   std::string text = ValueText(value);
   if (text.empty()) return NoPartitionValue(value, column, "Delta would read it as NULL");
-  if (IsFloating(type) && IsNan(value)) return "NaN";
+  if (IsFloating(type) && IsNan(value)) return std::string("NaN");
   if (IsFloating(type) && AsciiLower(text).find("inf") != std::string::npos)
-    return text[0] == '-' ? "-Infinity" : "Infinity";
+    return std::string(text[0] == '-' ? "-Infinity" : "Infinity");
   return text;
 }
 

@@ -219,7 +219,7 @@ Status Transaction::Commit(const std::string& operation) {
       continue;
     }
     ASSIGN_OR_RETURN(const std::string found,
-                     version > 0 ? ReadFingerprint(table_, version - 1) : "");
+                     version > 0 ? ReadFingerprint(table_, version - 1) : std::string());
     if (is_taken || found != previous) return Conflict("dropped or renamed");
     ASSIGN_OR_RETURN(const bool is_made, TryCreate(version, text));
     if (is_made) break;
