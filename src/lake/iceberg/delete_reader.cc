@@ -2,11 +2,14 @@
 
 #include <algorithm>
 
+#include "io/background_task.h"
+#include "io/paths.h"
+
 namespace bowstring::iceberg {
 
 Result<std::vector<int64_t>> DeleteReader::DeletedRows(size_t file) {
   const ContentFile& data = files_.data[file];
-  ASSIGN_OR_RETURN(const Applicable shared, LoadFor(data));
+  ASSIGN_OR_RETURN(const Applicable shared, LoadFor(file));
   PositionDeletes own(files_, index_, query_);
   RETURN_IF_ERROR(own.Load(index_.own_positions[file], access_));
 
@@ -28,20 +31,33 @@ Result<std::vector<int64_t>> DeleteReader::DeletedRows(size_t file) {
   return deleted;
 }
 
-Result<DeleteReader::Applicable> DeleteReader::LoadFor(const ContentFile& data) {
+// Remote files are opened several at once, and so come in no exact order. The deletes of nearby
+// partitions are then kept too, unless memory is short.
+DeleteReader::PartitionDeletes& DeleteReader::EnterPartitionOf(size_t file) {
+  const ContentFile& data = files_.data[file];
+  const MemoryBudget& budget = *query_.budget();
+  const bool keeps_nearby = IsUrl(data.path) && budget.used() < budget.limit() / 4;
+  std::erase_if(partitions_, [&](const auto& other) {
+    const bool is_nearby = other.second.file + BackgroundTask::kThreads >= file;
+    return other.first != data.partition && !(keeps_nearby && is_nearby);
+  });
+  PartitionDeletes& partition = partitions_[data.partition];
+  partition.file = file;
+  return partition;
+}
+
+Result<DeleteReader::Applicable> DeleteReader::LoadFor(size_t file) {
+  const ContentFile& data = files_.data[file];
   const std::scoped_lock lock(mutex_);
-  if (std::exchange(partition_, data.partition) != data.partition) {
-    partition_keys_.clear();
-    partition_positions_ = nullptr;
-  }
+  PartitionDeletes& partition = EnterPartitionOf(file);
   const DeleteScope& scope = index_.partitions[data.partition];
-  if (partition_positions_ == nullptr && scope.positions.newest >= data.sequence_number) {
+  if (partition.positions == nullptr && scope.positions.newest >= data.sequence_number) {
     auto positions = std::make_shared<PositionDeletes>(files_, index_, query_);
     RETURN_IF_ERROR(positions->Load(scope.positions, access_));
-    partition_positions_ = std::move(positions);
+    partition.positions = std::move(positions);
   }
-  Applicable applicable{partition_positions_};
-  RETURN_IF_ERROR(LoadKeysFor(data, scope.equalities, &partition_keys_, &applicable));
+  Applicable applicable{partition.positions};
+  RETURN_IF_ERROR(LoadKeysFor(data, scope.equalities, &partition.keys, &applicable));
   RETURN_IF_ERROR(LoadKeysFor(data, index_.global.equalities, &global_keys_, &applicable));
   return applicable;
 }

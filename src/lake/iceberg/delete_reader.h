@@ -12,7 +12,7 @@
 namespace bowstring::iceberg {
 
 // A delete file is read when the first data file needs it. Data files come partition by partition,
-// so only the deletes of the last partition are kept, and those that apply to all. Thread-safe. It
+// so only the deletes of the last few are kept, and those that apply to all. Thread-safe. It
 // outlives none of its arguments.
 class DeleteReader {
  public:
@@ -31,7 +31,15 @@ class DeleteReader {
     std::vector<std::shared_ptr<const EqualityDeletes>> equalities;
   };
 
-  Result<Applicable> LoadFor(const ContentFile& data);
+  struct PartitionDeletes {
+    // The last data file that has needed them.
+    size_t file = 0;
+    LoadedKeys keys;
+    std::shared_ptr<const PositionDeletes> positions;
+  };
+
+  PartitionDeletes& EnterPartitionOf(size_t file);
+  Result<Applicable> LoadFor(size_t file);
   Status LoadKeysFor(const ContentFile& data, const EqualityGroups& groups, LoadedKeys* loaded,
                      Applicable* applicable) const;
 
@@ -43,9 +51,7 @@ class DeleteReader {
 
   std::mutex mutex_;
   LoadedKeys global_keys_;
-  size_t partition_ = 0;
-  LoadedKeys partition_keys_;
-  std::shared_ptr<const PositionDeletes> partition_positions_;
+  std::map<size_t, PartitionDeletes> partitions_;
 };
 
 }  // namespace bowstring::iceberg
