@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks import (
     chart,
     cluster,
+    delta,
     lake,
     measure,
     memory,
@@ -110,6 +111,7 @@ def main() -> int:
         all_right &= cluster.run(options.scale[0], options.threads, options.runs, options.queries)
     if options.suite in ("lake", "all"):
         all_right &= lake.run(options.scale[0], options.threads, options.runs, options.queries)
+        all_right &= delta.run(options.scale[0], options.threads, options.runs)
     if options.json:
         options.json.write_text(json.dumps([asdict(result) for result in results], indent=1))
     if options.chart and results:

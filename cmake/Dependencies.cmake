@@ -10,7 +10,6 @@ find_package(FastFloat CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
 find_package(Iconv REQUIRED)
-find_package(minizip CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
 find_package(OpenSSL 3 REQUIRED COMPONENTS Crypto)
 find_package(simdjson CONFIG REQUIRED)
@@ -18,9 +17,13 @@ find_package(re2 CONFIG REQUIRED)
 find_package(roaring CONFIG REQUIRED)
 find_package(utf8proc CONFIG REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# The CMake package of minizip-ng asks for the headers of every codec that it was built with.
+find_path(MINIZIP_INCLUDE_DIR mz.h PATH_SUFFIXES minizip minizip-ng REQUIRED)
+find_library(MINIZIP_LIBRARY NAMES minizip-ng minizip REQUIRED)
 
 add_library(bowstring_dependencies INTERFACE)
-target_include_directories(bowstring_dependencies SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
+target_include_directories(bowstring_dependencies SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR}
+                                                                  ${MINIZIP_INCLUDE_DIR})
 target_link_libraries(
   bowstring_dependencies
   INTERFACE Arrow::arrow_shared
@@ -33,7 +36,7 @@ target_link_libraries(
             hwy::hwy
             hwy::hwy_contrib
             Iconv::Iconv
-            MINIZIP::minizip
+            ${MINIZIP_LIBRARY}
             nlohmann_json::nlohmann_json
             OpenSSL::Crypto
             re2::re2
