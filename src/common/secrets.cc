@@ -38,13 +38,15 @@ std::string MaskSecrets(std::string_view text) {
       R"((?i)\b(?:s3_(?:access|secret|session)|gcs_access|azure_storage_conn)\w*"?)"
       R"(\s*(?:=|\bto\b)\s*([^\s;'"]+))",
       RE2::Latin1);
-  static const RE2 user(R"((?i)\b(?:https?|s?ftp)://([^\s/?#]+)@)", RE2::Latin1);
-  // A secret key may hold a slash.
+  static const RE2 user(R"(://([^\s/?#']+)@)", RE2::Latin1);
+  // People paste a password with its slashes and spaces. Only digits after the colon are a port.
+  static const RE2 password(R"(://([^\s/?#':\[]+:\d*[^\d\s/?#@'][^@'\n]*)@)", RE2::Latin1);
   static const RE2 key(R"((?i)\b(?:s3a?|gc?s|az)://([^\s/':]+:[^\s@']*)@)", RE2::Latin1);
-  static const RE2 query(R"((?i)\b(?:https?|az)://[^\s?']*(\?[^\s']*))", RE2::Latin1);
+  // A URL may hold spaces and quotes, so where it ends is not known.
+  static const RE2 query(R"((?i)\b(?:https?|az|abfss?|wasbs?)://[^?\n]*(\?[^\n]*))", RE2::Latin1);
   static const RE2 parameter(
-      R"((?i)[?&](?:[^=&]*(?:sig|signature|token|key|keyid|secret|credential|password|pwd|auth|jwt))"
-      R"(|code)=([^&#"]*))",
+      R"((?i)[?&](?:[^=&\s]*(?:sig|signature|token|key|keyid|secret|credential|password|pwd|auth)"
+      R"(|jwt)|code)=([^&#"'\s]*))",
       RE2::Latin1);
   const auto mask = [&](std::string_view secret) {
     if (secret.starts_with('\'')) secret.remove_prefix(1);
@@ -52,7 +54,7 @@ std::string MaskSecrets(std::string_view text) {
     const auto begin = masked.begin() + (secret.data() - text.data());
     std::replace_if(begin, begin + std::ssize(secret), [](char c) { return c != '\n'; }, '*');
   };
-  for (const RE2* pattern : {&setting, &bare_setting, &user, &key})
+  for (const RE2* pattern : {&setting, &bare_setting, &user, &password, &key})
     ForEachGroup(text, *pattern, mask);
   ForEachGroup(text, query, [&](std::string_view found) { ForEachGroup(found, parameter, mask); });
   return masked;

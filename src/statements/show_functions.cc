@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "binder/builder.h"
+#include "bowstring/secrets.h"
 #include "catalog/system_tables.h"
 #include "common/collections.h"
 #include "functions/registry.h"
@@ -73,7 +74,8 @@ void AddSessionFunctions(const StatementContext& context, TextRows* rows) {
     const std::vector<std::string> name = ShortestName(macro->name);
     for (const ast::MacroOverload& overload : macro->overloads) {
       rows->push_back({JoinTexts(name, "."), overload.query ? "table macro" : "macro", "",
-                       JoinNameParts(name) + overload.parameters_text, overload.body_text});
+                       JoinNameParts(name) + MaskSecrets(overload.parameters_text),
+                       MaskSecrets(overload.body_text)});
     }
   }
 }
