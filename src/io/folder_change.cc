@@ -221,14 +221,16 @@ Status LeftBehind(const std::string& url, const Status& cause, std::string_view 
 
 Status UploadAll(const Folder& staged, const FolderChange& change, const std::string& url,
                  const FileAccess& access) {
-  // Each upload buffers a part of its file.
-  constexpr size_t kUploadsAtOnce = 8;
+  // Each upload buffers at least one part of its file.
+  const TaskContext* const query = CurrentQuery::Get();
+  const int64_t room = query != nullptr ? query->budget()->available() : INT64_MAX;
+  const size_t at_once = std::clamp<int64_t>(room / (32 << 20), 1, 8);
   const std::vector<fs::path> paths = AddedPaths(change);
   Status status;
   size_t started = 0;
   while (status.ok() && started < paths.size()) {
     const size_t first = started;
-    started = std::min(first + kUploadsAtOnce, paths.size());
+    started = std::min(first + at_once, paths.size());
     status = Guarded([&] {
       return InBackground(started - first, [&](size_t i) {
         return UploadStaged(staged, change.added[first + i].staged,

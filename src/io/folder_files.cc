@@ -18,16 +18,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Status AddFolderFiles(const std::string& folder, const fs::path& below, const FileAccess& access,
+// `root` is the length of what the files' paths are relative to. They are cut from the whole path,
+// as a key may have two slashes in a row.
+Status AddFolderFiles(const std::string& folder, size_t root, const FileAccess& access,
                       std::vector<FolderFile>* files) {
   CheckCancelled();
   ASSIGN_OR_RETURN(std::vector<arrow::fs::FileInfo> children, access.List(folder));
   for (arrow::fs::FileInfo& child : children) {
-    fs::path path = below / child.base_name();
     if (child.IsDirectory()) {
-      RETURN_IF_ERROR(AddFolderFiles(child.path(), path, access, files));
+      RETURN_IF_ERROR(AddFolderFiles(child.path(), root, access, files));
       continue;
     }
+    fs::path path = child.path().substr(root);
     if (child.type() == arrow::fs::FileType::Unknown) {
       ASSIGN_OR_RETURN(child, access.Info(child.path()));
     }
@@ -36,12 +38,12 @@ Status AddFolderFiles(const std::string& folder, const fs::path& below, const Fi
   return Status::OK();
 }
 
-// Without links, and without a slash at its end.
+// Without links, and without its last slash. In a URL, any slash before that one is part of the
+// key.
 Result<std::string> RealFolder(const std::string& folder, const FileAccess& access) {
   ASSIGN_OR_RETURN(const fs::path resolved, access.Resolve(folder));
-  std::string real = IsUrl(folder) ? folder : resolved.string();
-  while (real.size() > 1 && real.ends_with('/')) real.pop_back();
-  return real;
+  if (!IsUrl(folder)) return resolved.string();
+  return folder.ends_with('/') ? folder.substr(0, folder.size() - 1) : folder;
 }
 
 }  // namespace
@@ -56,7 +58,7 @@ Result<std::vector<FolderFile>> ListFolderFiles(const std::string& folder,
     if (!info.IsDirectory()) return StatusFromErrno(ENOTDIR);
     ASSIGN_OR_RETURN(const FileAccess listed,
                      IsUrl(real) ? access.WithListing(real + "/", ListDepth::kAll) : access);
-    return AddFolderFiles(real, {}, listed, &files);
+    return AddFolderFiles(real, real == "/" ? 1 : real.size() + 1, listed, &files);
   }));
   std::ranges::sort(files, {}, &FolderFile::path);
   return files;
@@ -69,7 +71,7 @@ Status CheckNotInLakeTable(const std::string& folder, const FileAccess& access) 
     for (; IsUrl(folder) ? IsUrl(at) : !at.empty(); at.resize(at.rfind('/'))) above.push_back(at);
     const auto check = [&](size_t i) {
       constexpr auto kNames = std::to_array({"a Delta Lake", "an Iceberg", "a Hudi"});
-      const std::optional<TableFormat> format = TableFormatOf(above[i], access);
+      ASSIGN_OR_RETURN(const auto format, LookForTable(above[i], access));
       if (!format) return Status::OK();
       return Error(ErrorCode::kNotSupported, "COPY cannot write in ", QuoteString(above[i]),
                    ", which is ", kNames.at(static_cast<size_t>(*format)), " table")

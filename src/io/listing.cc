@@ -3,19 +3,17 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <span>
 
 #include <arrow/filesystem/filesystem.h>
-#include <fnmatch.h>
 #include <re2/re2.h>
 
 #include "bowstring/secrets.h"
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "io/data_files.h"
+#include "io/glob_walker.h"
 #include "io/paths.h"
 #include "io/table_formats.h"
-#include "runtime/cancellation.h"
 
 namespace bowstring {
 namespace {
@@ -33,93 +31,7 @@ Parts PartsOf(const std::string& path) {
   return parts;
 }
 
-bool HasWildcard(const std::string& part) { return part.find_first_of("*?[") != std::string::npos; }
 bool NamesPartition(const std::string& part) { return part.find('=') != std::string::npos; }
-
-// Such as _SUCCESS, and our own unfinished output.
-bool IsHidden(const std::string& name) {
-  return name.starts_with('.') || (name.starts_with('_') && !NamesPartition(name));
-}
-
-// Where Hadoop, Spark, Hive or Delta Lake keeps unfinished output or its records.
-bool IsWritersFolder(const std::string& name) {
-  static const RE2 known(
-      "_(temporary|te?mp|task_tmp|scratch|logs|\\w*(metadata|staging|manifest)|delta_|change_data|"
-      "checkpoint).*");
-  return RE2::FullMatch(name, known);
-}
-
-// A pattern may be longer than any name.
-Result<FileInfo> InfoOf(const FileAccess& access, const std::string& path) {
-  Result<FileInfo> info = access.Info(path);
-  if (ErrnoFromStatus(info.status()) != ENAMETOOLONG) return info;
-  return FileInfo(path, arrow::fs::FileType::NotFound);
-}
-
-class GlobWalker {
- public:
-  explicit GlobWalker(const FileAccess& access) : tables(access), access_(access) {}
-
-  // A name that exists as it is written is never taken for a pattern.
-  Status Match(const FileInfo& at, std::span<const std::string> pattern, int depth = 0) {
-    constexpr int kDeepest = 32;  // Links can form a loop.
-    CheckCancelled();
-    if (pattern.empty()) {
-      if (at.IsFile()) found.emplace(at.path(), at);
-      return at.IsDirectory() && depth == 0 ? Match(at, Parts{"**"}) : Status::OK();
-    }
-    if (!at.IsDirectory()) return Status::OK();
-    if (depth > kDeepest) return Status::Invalid("folders are nested too deeply");
-    const std::string& part = pattern[0];
-    ASSIGN_OR_RETURN(const FileInfo literal,
-                     InfoOf(access_, std::filesystem::path(at.path()) / part));
-    if (literal.IsFile() || literal.IsDirectory() || !HasWildcard(part))
-      return Match(literal, pattern.subspan(1), depth);
-    if (base.empty()) base = at.path();
-    if (part == "**" && pattern.size() > 1)
-      RETURN_IF_ERROR(Match(at, pattern.subspan(1), depth + 1));
-    ASSIGN_OR_RETURN(std::vector<FileInfo> children, access_.List(at.path()));
-    tables.NoteListing(at.path(), children);
-    for (FileInfo& child : children) {
-      const std::string name = child.base_name();
-      if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0 || IsOfficeLockFile(name)) continue;
-      const bool is_named_as_data =
-          pattern.size() == 1 && DataFormatOfName(name, FileFormat::kXlsx);
-      if (IsHidden(name) && (part == "**" || part == "*")) {
-        if (is_named_as_data && !child.IsDirectory()) underscored.push_back(child.path());
-        if (part == "**" && pattern.size() == 1 && child.IsDirectory() && !IsWritersFolder(name))
-          RETURN_IF_ERROR(NoteHidden(child, depth + 1));
-        continue;
-      }
-      if (child.type() == arrow::fs::FileType::Unknown) {
-        ASSIGN_OR_RETURN(child, access_.Info(child.path()));
-      }
-      // A link that leads nowhere is reported when it is opened.
-      if (is_named_as_data && child.type() == arrow::fs::FileType::NotFound)
-        found.emplace(child.path(), child);
-      const bool descends = part == "**" && child.IsDirectory();
-      RETURN_IF_ERROR(Match(child, pattern.subspan(descends ? 0 : 1), depth + 1));
-    }
-    return Status::OK();
-  }
-
-  Files found;
-  // Hidden, though they may be data.
-  std::vector<std::string> underscored;
-  // The first folder that had to be listed.
-  std::string base;
-  TableFormatCheck tables;
-
- private:
-  Status NoteHidden(const FileInfo& folder, int depth) {
-    GlobWalker inner(access_);
-    RETURN_IF_ERROR(inner.Match(folder, Parts{"**"}, depth));
-    for (const auto& [path, info] : inner.found) underscored.push_back(path);
-    return Status::OK();
-  }
-
-  const FileAccess& access_;
-};
 
 bool IsOfFamily(FileFormat format, const std::string& path) {
   const std::optional<FileFormat> own = DataFormatOfName(path, format);

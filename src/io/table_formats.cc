@@ -70,10 +70,9 @@ Result<std::optional<TableFormat>> TableFormatOfUrl(const std::string& folder,
 
 }  // namespace
 
-std::optional<TableFormat> TableFormatOf(const std::string& folder, const FileAccess& access) {
-  // A table that is missed because of a failure is still not read as a folder: CheckUrl looks
-  // again.
-  if (IsUrl(folder)) return TableFormatOfUrl(folder, access).ValueOr(std::nullopt);
+Result<std::optional<TableFormat>> LookForTable(const std::string& folder,
+                                                const FileAccess& access) {
+  if (IsUrl(folder)) return TableFormatOfUrl(folder, access);
   const auto has = [&](const char* name) {
     return access.Info(JoinPath(folder, name)).ValueOr({}).IsDirectory();
   };
@@ -83,6 +82,10 @@ std::optional<TableFormat> TableFormatOf(const std::string& folder, const FileAc
   const std::vector<FileInfo> files = access.List(JoinPath(folder, kIcebergFolder)).ValueOr({});
   if (std::ranges::any_of(files, IsIcebergMetadata)) return TableFormat::kIceberg;
   return std::nullopt;
+}
+
+std::optional<TableFormat> TableFormatOf(const std::string& folder, const FileAccess& access) {
+  return LookForTable(folder, access).ValueOr(std::nullopt);
 }
 
 void TableFormatCheck::NoteListing(const std::string& folder,

@@ -17,6 +17,10 @@ enum class TableFormat : uint8_t { kDelta, kIceberg, kHudi };
 
 // Nothing for an ordinary folder, or for a file. What we may not look at counts as absent. The path
 // is absolute.
+Result<std::optional<TableFormat>> LookForTable(const std::string& folder,
+                                                const FileAccess& access);
+// The same, with nothing for a failure. Only for a caller that looks again before it takes the
+// folder for an ordinary one, as TableFormatCheck does.
 std::optional<TableFormat> TableFormatOf(const std::string& folder, const FileAccess& access);
 
 class TableFormatCheck {

@@ -5,9 +5,9 @@
 #include "formats/file_limits.h"
 #include "formats/readers.h"
 #include "formats/text/inference_sample.h"
-#include "formats/text/transcoder.h"
 #include "runtime/cancellation.h"
 #include "tables/file_snapshot.h"
+#include "tables/format_choice.h"
 #include "tables/pandas_periods.h"
 #include "tables/sampled_files.h"
 #include "tables/typed_files.h"
@@ -60,64 +60,6 @@ Result<TablePtr> MakeFileTable(FileTable::Definition definition) {
     if (only->schema()->num_fields() == found.num_fields()) return only;
   }
   return std::make_shared<const FileTable>(std::move(definition));
-}
-
-Result<FileFormat> FormatOfContent(const InputFile& file, std::optional<FileFormat> named) {
-  // Only the end of such a file has been fetched.
-  if (file.is_remote() && named == kParquet) return kParquet;
-  ASSIGN_OR_RETURN(std::string start, file.ReadStart(1024));
-  if (const auto magic = FormatOfMagic(start)) return *magic;
-  // Many a program exports CSV under the name of a workbook.
-  if (named == kXlsx) named.reset();
-  const bool is_binary =
-      start.find({"\0\0", 2}) != std::string::npos && WideEncodingOf(start).empty();
-  if (is_binary && !named) {
-    return Error(ErrorCode::kNotSupported, QuoteString(file.name()),
-                 " is not CSV, JSON, Parquet, Arrow IPC or an Excel workbook")
-        .ToStatus();
-  }
-  if (named) return *named;
-  std::erase_if(start, [](char c) { return c <= ' '; });
-  return start.starts_with('{') || start.starts_with("[{") ? kJson : kCsv;
-}
-
-// The format that the files' names tell of, if any does.
-Result<std::optional<FileFormat>> FormatOfNames(const std::vector<ListedFile>& files) {
-  std::optional<FileFormat> named;
-  std::string first;
-  for (const ListedFile& other : files) {
-    const std::optional<FileFormat> own = FormatOfName(other.file.name());
-    if (!named) {
-      named = own;
-      first = other.file.name();
-    } else if (own && FamilyName(*own) != FamilyName(*named)) {
-      return Error(ErrorCode::kAmbiguousFile, QuoteString(first), " and ",
-                   QuoteString(other.file.name()), " are of different formats")
-          .Hint("use a glob such as '*.", ExtensionOf(*named), "'")
-          .ToStatus();
-    }
-  }
-  return named;
-}
-
-TypedFileOpener OpenerOf(FileFormat format) { return format == kParquet ? OpenParquet : OpenIpc; }
-
-FormatReader ReaderOf(FileFormat format, OptionReader* options) {
-  switch (format) {
-    case kCsv:
-    case kTsv:
-      return CsvReader(options, format == kTsv);
-    case kJson:
-    case kJsonLines:
-      return JsonReader(options);
-    case kXlsx:
-      return ExcelReader(options);
-    case kParquet:
-    case kIpcFile:
-    case kIpcStream:
-      break;
-  }
-  return [format](const ReadRequest& request) { return OpenTypedFiles(request, OpenerOf(format)); };
 }
 
 Status TakeDeclared(OptionReader* options, const FileSource::TypeParser& parse_type,

@@ -3,6 +3,11 @@
 import datetime as dt
 import fcntl
 import os
+import random
+import re
+import subprocess
+import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -88,6 +93,38 @@ def test_a_query_reads_the_folder_that_it_writes(context):
         "d", partition_by="k", overwrite_partitions=True
     )
     assert by_pyarrow() == [(1, 10), (1, 11), (2, 40), (2, 42)]
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_no_kill_loses_an_acknowledged_row(context, mode):
+    """Two shells write ever higher values to their own three partitions, and print each one."""
+    rng = random.Random(0)
+    for round_number in range(15):
+        folder, shells = f"d{round_number}", []
+        for own in range(2):
+            rows = f"SELECT {3 * own} + i AS k, {{}} AS v FROM range(3) t(i)"
+            lines = [f"{copy(rows.format(v), mode, folder)}; SELECT 'v{v}.';" for v in range(200)]
+            command = [os.environ["BOWSTRING_SHELL"], "--format", "csv", "-c", "\n".join(lines)]
+            with Path(f"{own}.out").open("w") as out:
+                shells.append(subprocess.Popen(command, stdout=out))
+        for own, shell in enumerate(shells):
+            while shell.poll() is None and "v0." not in Path(f"{own}.out").read_text():
+                time.sleep(0.002)
+        for shell in shells:
+            time.sleep(rng.random() / 100)
+            shell.kill()
+            assert shell.wait() <= 0
+        found = Counter(by_pyarrow(folder))
+        assert set(found.values()) == {1}
+        for k in range(6):
+            last = max(map(int, re.findall(r"v(\d+)\.", Path(f"{k // 3}.out").read_text())))
+            values = {v for key, v in found if key == k}
+            if mode == "APPEND":
+                assert values - {last + 1} == set(range(last + 1))
+            else:
+                assert values in ({last}, {last + 1}, {last, last + 1})
+        context.sql(copy("(0, -1)", "OVERWRITE_PARTITIONS", folder))
+        assert [row for row in by_pyarrow(folder) if row[0] == 0] == [(0, -1)]
 
 
 def test_writers_at_once_lose_nothing():
@@ -377,3 +414,17 @@ def test_failed_requests_to_s3(bucket, proxy, refused):
     proxy.answer = forward
     context.sql(copy("(1, 3)", "OVERWRITE_PARTITIONS", to=url))
     assert by_pyarrow(f"{bucket.name}/d", filesystem=bucket.files) == [(1, 3), (2, 2)]
+
+
+def test_uploads_of_many_partitions_fit_the_memory_limit(bucket, proxy, tuples):
+    settings = bucket.settings | {"s3_endpoint": proxy.url}
+    context = bowstring.SessionContext(**settings, memory_limit="48MB")
+
+    def slowly(request):
+        time.sleep(0.1 if "uploads" in request.query else 0)
+        return proxy.usual(request)
+
+    proxy.answer = slowly
+    rows = "SELECT i // 1100000 AS k, hash(i) AS v FROM range(7700000) t(i)"
+    context.sql(copy(rows, "APPEND", f"{bucket.url}/d"))
+    assert tuples(context.sql(f"SELECT count(*) FROM '{bucket.url}/d'")) == [(7_700_000,)]

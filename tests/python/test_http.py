@@ -275,14 +275,19 @@ def test_a_secret_setting_is_never_shown(context, rows, failure, name):
         "http://me:x={}@{}/a.csv",
         "http://{1}/a.csv?v=1&X-Amz-Signature={0}",
         "http://{1}/a.csv?sig={0}",
+        "http://me:my {}@{}/a.csv",
+        "http://{1}/my a.csv?q=a b&api_key={0}",
     ],
 )
 def test_a_secret_in_a_url_is_sent_but_never_shown(context, web, rows, failure, form):
     url = form.format(SECRET, web.url.removeprefix("http://"))
+    web.files["/my a.csv"] = web.files["/a.csv"]
     sql = f"SELECT * FROM read_csv('{url}', filename = true)"
     context.sql(f"CREATE VIEW v AS {sql}")
+    context.sql(f"CREATE MACRO m() AS TABLE {sql}")
     context.register("t", url)
     shown = [
+        rows("SHOW FUNCTIONS LIKE 'm'"),
         *(rows(f"{verb} {sql}") for verb in ("", "EXPLAIN", "EXPLAIN ANALYZE", "EXPLAIN LINEAGE")),
         *(rows(f"{verb} FROM {name}") for verb in ("EXPLAIN", "EXPLAIN LINEAGE") for name in "vt"),
         rows("FROM information_schema.tables"),
@@ -296,6 +301,49 @@ def test_a_secret_in_a_url_is_sent_but_never_shown(context, web, rows, failure, 
     ]
     assert SECRET not in str(shown)
     assert SECRET in web.requests[0].query or "Authorization" in web.requests[0].headers
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "http://me:a/{}@127.0.0.1/a.csv",
+        "http://me:a#{}@127.0.0.1/a.csv",
+        "postgres://me:{}@127.0.0.1/db",
+        "abfss://127.0.0.1/a.csv?sig={}",
+        "https://127.0.0.1/it''s.csv?q=''a''&token={}",
+    ],
+)
+def test_a_secret_in_a_url_that_is_refused_is_not_shown(context, failure, form):
+    context.sql("SET file_access = false")
+    text = failure(f"FROM '{form.format(SECRET)}'")[1]
+    assert SECRET not in text
+    assert "127.0.0.1/" in text
+
+
+def test_a_port_and_an_at_sign_are_no_password(web, rows):
+    web.files["/@me/a.csv"] = b"x\n1\n"
+    url = f"{web.url}/@me/a.csv"
+    assert rows(f"FROM read_csv('{url}', filename = true)") == [(1, url)]
+
+
+def test_a_web_page_is_not_taken_for_csv(web, rows, failure):
+    html = {"Content-Type": "text/html; charset=utf-8"}
+    web.answer = lambda request: Response(200, b"\n<!DOCTYPE html>\n<p>Sign in</p>\n", html)
+    code, text = failure(f"FROM '{web.url}/a.csv'")
+    assert code == "not_supported"
+    assert "is a web page" in text
+    web.answer = lambda request: Response(200, b"x\n1\n", html)
+    assert rows(f"FROM '{web.url}/a.csv'") == [(1,)]
+
+
+def test_a_whole_body_must_be_as_long_as_a_range_has_told(web, failure):
+    def answer(request):
+        if "Range" in request.headers:
+            return Response(206, CSV[:10], {"Content-Range": f"bytes 0-9/{len(CSV)}"})
+        return Response(200, CSV[: len(CSV) // 2])
+
+    web.answer = answer
+    assert failure(f"FROM '{web.url}/t.csv'")[0] == "io_error"
 
 
 def test_the_shell_reads_a_url(web):

@@ -8,6 +8,7 @@ import re
 import subprocess
 import sys
 import threading
+from urllib.parse import parse_qs
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -90,6 +91,57 @@ def test_folders_and_globs_find_what_they_find_on_a_disk(context, bucket, here, 
     assert len(outcome(bucket.url)) == len(names) + 1
 
 
+def serve_keys(proxy, files):
+    """Amazon allows keys that minio does not."""
+
+    def answer(request):
+        if request.method != "GET":
+            return Response(404 if request.method == "HEAD" else 200)
+        if not request.query:
+            data = files.get(request.path.split("/", 2)[2])
+            return Response(404) if data is None else Response(200, data, {"ETag": '"1"'})
+        prefix = parse_qs(request.query).get("prefix", [""])[0]
+        entries = "".join(
+            f"<Contents><Key>{key}</Key><ETag>1</ETag><Size>{len(data)}</Size></Contents>"
+            for key, data in sorted(files.items())
+            if key.startswith(prefix)
+        )
+        return Response(200, f"<ListBucketResult>{entries}</ListBucketResult>".encode())
+
+    proxy.answer = answer
+
+
+def test_a_file_and_a_folder_of_one_name_are_both_found(context, proxy, rows):
+    files = {"t/a.csv": b"x\n1\n", "t/a.csv/b.csv": b"x\n2\n", "t//b.csv": b"x\n3\n"}
+    serve_keys(proxy, files | {"t/c": b"", "t/c/b.csv": b"x\n4\n", "t/c/": b""})
+    for pattern, expected in [
+        ("t/", [1, 2, 3, 4]),
+        ("t/*.csv", [1]),
+        ("t/**/b.csv", [2, 3, 4]),
+        ("t*/a.csv/*", [2]),
+    ]:
+        assert rows(f"FROM 's3://b/{pattern}' ORDER BY x") == [(x,) for x in expected], pattern
+
+
+@pytest.mark.parametrize(("folder", "key"), [("t", "t/k=1//a.csv"), ("t//", "t//k=1/a.csv")])
+def test_a_replaced_key_may_have_two_slashes(context, proxy, folder, key):
+    serve_keys(proxy, {key: b"x\n1\n"})
+    options = "FORMAT csv, PARTITION_BY (k), OVERWRITE_PARTITIONS"
+    context.sql(f"COPY (SELECT 1 AS k, 2 AS x) TO 's3://b/{folder}' ({options})")
+    assert [r.path for r in proxy.requests if r.method == "DELETE"] == [f"/b/{key}"]
+
+
+def test_status_400_is_told_apart_by_its_code(context, bucket, proxy, rows, failure):
+    def error(code):
+        return lambda request: Response(400, f"<Error><Code>{code}</Code></Error>".encode())
+
+    proxy.fail_first(1, error("RequestTimeout"))
+    context.sql(f"COPY (SELECT 1 AS x) TO '{bucket.url}/a.csv'")
+    assert bucket.get("a.csv") == b"x\n1\n"
+    proxy.answer = error("ExpiredToken")
+    assert failure(f"FROM '{bucket.url}/a.csv'")[0] == "access_denied"
+
+
 def test_a_listing_has_many_pages_and_no_request_for_each_folder(bucket, proxy, rows, minio):
     put_days(bucket, "a.csv", lambda day: b"x\n1\n")
     listings = []
@@ -144,6 +196,8 @@ def test_a_failed_look_for_a_lake_table_is_not_taken_for_none(context, bucket, p
     proxy.fail_first(100, lambda request: Response(500), lambda r: "_delta_log" in r.query)
     context.sql("SET http_retries = 0")
     assert failure(f"FROM '{bucket.url}/t/k=1/'")[0] == "io_error"
+    copy = f"COPY (SELECT 1 AS j, 2 AS x) TO '{bucket.url}/t/k=2' (PARTITION_BY (j), OVERWRITE)"
+    assert failure(copy)[0] == "io_error"
 
 
 def test_only_the_wanted_chunks_are_fetched(bucket, proxy, rows):

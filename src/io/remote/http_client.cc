@@ -207,9 +207,18 @@ bool IsTransient(CURLcode code) {
   return std::ranges::count(kCodes, code) > 0;
 }
 
+// S3 tells apart its failures of one status by a code in the body.
+std::string ReasonIn(const HttpResponse& response) {
+  static const RE2 code_in_body(R"(<Code>(\w{1,64})</Code>)", RE2::Latin1);
+  std::string reason;
+  RE2::PartialMatch(response.body, code_in_body, &reason);
+  return reason;
+}
+
 bool IsTransient(const HttpRequest& request, const HttpResponse& response) {
   const int status = response.status;
   return status == 408 || status == 429 || (status >= 500 && status != 501) ||
+         (status == 400 && ReasonIn(response) == "RequestTimeout") ||
          (request.is_transient && request.is_transient(response));
 }
 
@@ -270,13 +279,12 @@ Result<HttpResponse> SendHttp(const HttpRequest& request, const SessionOptions& 
 
 Status HttpFailure(const HttpResponse& response, std::string_view verb, const std::string& name) {
   // The rest of the body is left out, as S3 repeats the request's credentials there.
-  static const RE2 code_in_body(R"(<Code>(\w{1,64})</Code>)", RE2::Latin1);
-  std::string reason;
-  RE2::PartialMatch(response.body, code_in_body, &reason);
+  const std::string reason = ReasonIn(response);
   const bool is_missing = response.status == 404 || response.status == 410;
   if (is_missing && verb == "read" && reason != "NoSuchBucket")
     return Error(ErrorCode::kFileNotFound, "there is no file ", QuoteString(name)).ToStatus();
-  const bool is_denied = response.status == 401 || response.status == 403;
+  const bool is_denied = response.status == 401 || response.status == 403 ||
+                         reason == "ExpiredToken" || reason == "InvalidToken";
   ErrorCode code = is_denied ? ErrorCode::kAccessDenied : ErrorCode::kIoError;
   if (reason == "NoSuchBucket") code = ErrorCode::kFileNotFound;
   return Error(code, "cannot ", verb, ' ', QuoteString(name))

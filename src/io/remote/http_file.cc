@@ -44,6 +44,14 @@ std::optional<ContentRange> ContentRangeIn(const HttpResponse& response) {
   return is_valid ? std::optional(range) : std::nullopt;
 }
 
+// A page to sign in on, or one that shows the file, would pass for CSV. Many a script calls its CSV
+// text/html, so the type alone proves nothing.
+bool IsWebPage(const HttpResponse& response, std::string_view start) {
+  static const RE2 markup(R"((?i)^(\xEF\xBB\xBF)?\s*<(!doctype|html|head|!--))", RE2::Latin1);
+  return AsciiLower(response.Header("content-type")).starts_with("text/html") &&
+         RE2::PartialMatch(start, markup);
+}
+
 // Room for a first block. These outlive the query that fetched them, so they are limited for the
 // process as a whole.
 class BlockAllowance {
@@ -139,6 +147,8 @@ class HttpFile : public RangeFile {
       ASSIGN_OR_RETURN(response, Download("", length));
     }
     if (response.status != 200) return Refusal(response);
+    // A body that only the end of its connection delimits may have broken off.
+    if (range && range->total != received_) return FileChanged(url_);
     block_offset_ = 0;
     return Pin(received_, response);
   }
@@ -153,7 +163,8 @@ class HttpFile : public RangeFile {
     restart();
     HttpRequest request;
     if (!range.empty()) request.headers = {"Range: bytes=" + range};
-    request.sink = [&](const HttpResponse&, int64_t offset, std::string_view bytes) {
+    request.sink = [&](const HttpResponse& response, int64_t offset, std::string_view bytes) {
+      if (offset == 0 && IsWebPage(response, bytes)) return WebPage();
       if (offset == 0) restart();
       block_ += bytes;
       received_ += std::ssize(bytes);
@@ -208,6 +219,12 @@ class HttpFile : public RangeFile {
   Status Refusal(const HttpResponse& response) const {
     const bool is_gone = response.status == 404 || response.status == 416;
     return is_gone && !version_.empty() ? FileChanged(url_) : HttpFailure(response, "read", url_);
+  }
+
+  Status WebPage() const {
+    return Error(ErrorCode::kNotSupported, QuoteString(url_), " is a web page, and not a data file")
+        .Hint("use the link that downloads the raw file, with any credentials that it needs")
+        .ToStatus();
   }
 
   Status WrongRange() const {

@@ -14,11 +14,24 @@ ObjectTree::ObjectTree(std::string prefix, ListDepth depth, const std::vector<Ob
   for (const ObjectInfo& object : objects) {
     const std::string& url = object.file.path();
     if (!Covers(url)) continue;
-    folders_[FolderOfUrl(url)].emplace(url, object);
-    for (std::string above = FolderOfUrl(url); Covers(above); above = FolderOfUrl(above)) {
-      ObjectInfo& entry = folders_[FolderOfUrl(above)][above];
-      entry = {arrow::fs::FileInfo(above, arrow::fs::FileType::Directory)};
+    if (object.file.IsDirectory()) {
+      AddFolder(url);
+      continue;
     }
+    AddFolder(FolderOfUrl(url));
+    auto& siblings = folders_[FolderOfUrl(url)];
+    if (object.file.size() != 0 || !siblings.contains(url + '/')) siblings.emplace(url, object);
+  }
+}
+
+// With those above it.
+void ObjectTree::AddFolder(const std::string& url) {
+  for (std::string at = url; Covers(at); at = FolderOfUrl(at)) {
+    auto& siblings = folders_[FolderOfUrl(at)];
+    if (!siblings.emplace(at + '/', arrow::fs::FileInfo(at, arrow::fs::FileType::Directory)).second)
+      return;
+    const auto mark = siblings.find(at);
+    if (mark != siblings.end() && mark->second.file.size() == 0) siblings.erase(mark);
   }
 }
 
@@ -29,10 +42,12 @@ bool ObjectTree::CoversChildren(const std::string& folder) const {
 }
 
 ObjectInfo ObjectTree::Find(const std::string& url) const {
-  if (url.ends_with('/')) return Find(FolderOfUrl(url));
-  if (const auto folder = folders_.find(FolderOfUrl(url)); folder != folders_.end()) {
-    if (const auto found = folder->second.find(url); found != folder->second.end())
-      return found->second;
+  const std::string name = url.ends_with('/') ? FolderOfUrl(url) : url;
+  if (const auto folder = folders_.find(FolderOfUrl(name)); folder != folders_.end()) {
+    for (const std::string& key : {url, name + '/'}) {
+      if (const auto found = folder->second.find(key); found != folder->second.end())
+        return found->second;
+    }
   }
   return {arrow::fs::FileInfo(url, arrow::fs::FileType::NotFound)};
 }

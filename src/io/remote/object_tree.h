@@ -20,15 +20,17 @@ class ObjectTree {
   // names that start so.
   bool CoversChildren(const std::string& folder) const;
 
-  // Of the type NotFound if it was not listed. Where a file and a folder share a name, as they do
-  // where Hadoop marks folders with empty files, it is the folder.
+  // Of the type NotFound if it was not listed. A file and a folder may share a name. Then it is the
+  // file, unless the URL ends in `/` or the file is empty, as those are that mark Hadoop's folders.
   ObjectInfo Find(const std::string& url) const;
   std::vector<arrow::fs::FileInfo> Children(const std::string& folder) const;
 
  private:
+  void AddFolder(const std::string& url);
+
   std::string prefix_;
   ListDepth depth_;
-  // By folder, and then by URL.
+  // By folder, and then by URL, which for a folder ends in `/` here.
   std::map<std::string, std::map<std::string, ObjectInfo>> folders_;
 };
 

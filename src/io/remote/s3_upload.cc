@@ -166,9 +166,11 @@ class S3Upload : public arrow::io::OutputStream {
     const bool exists = found.ok() && found->ok();
     if (exists && found->Header(kUploadIdHeader) == id_) return true;
     RETURN_IF_ERROR(response);
-    if (if_taken == IfTaken::kKeep && (response->status == 412 || response->status == 409)) {
-      RETURN_IF_ERROR(found);
+    if (if_taken == IfTaken::kKeep) {
+      // Whatever the status: a 409 ends a multipart upload, so its repetition is refused as
+      // unknown.
       if (exists) return false;
+      if (response->status == 412) RETURN_IF_ERROR(found);
     }
     return HttpFailure(*response, "write", url_);
   }
