@@ -421,10 +421,11 @@ def test_uploads_of_many_partitions_fit_the_memory_limit(bucket, proxy, tuples):
     context = bowstring.SessionContext(**settings, memory_limit="48MB")
 
     def slowly(request):
-        time.sleep(0.1 if "uploads" in request.query else 0)
+        time.sleep(0.1 if request.method != "GET" and "uploadId" not in request.query else 0)
         return proxy.usual(request)
 
     proxy.answer = slowly
-    rows = "SELECT i // 1100000 AS k, hash(i) AS v FROM range(7700000) t(i)"
-    context.sql(copy(rows, "APPEND", f"{bucket.url}/d"))
-    assert tuples(context.sql(f"SELECT count(*) FROM '{bucket.url}/d'")) == [(7_700_000,)]
+    # As text, each file is several times the size of the rows that were buffered for it.
+    rows = "SELECT i // 500000 AS k, hash(i) AS v FROM range(4500000) t(i)"
+    context.sql(copy(rows, "APPEND, FORMAT jsonl", f"{bucket.url}/d"))
+    assert tuples(context.sql(f"SELECT count(*) FROM '{bucket.url}/d'")) == [(4_500_000,)]
