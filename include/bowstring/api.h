@@ -26,6 +26,7 @@
 #include "bowstring/logical_plan_builder.h"
 #include "bowstring/options.h"
 #include "bowstring/parameters.h"
+#include "bowstring/secrets.h"
 #include "bowstring/session_context.h"
 #include "bowstring/sql_schema.h"
 #include "bowstring/stages.h"

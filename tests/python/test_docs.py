@@ -100,8 +100,10 @@ def test_sql(page):
     for example in examples(page, "sql"):
         example.check_process([SHELL, *earlier, "-c", example.code])
         # Only the tables last from one process to the next, so only what makes them runs again.
+        # Those of an attached folder last by themselves.
+        kinds = "ATTACH" if re.search("^ATTACH ", example.code, re.M) else "CREATE|INSERT|SET"
         if not example.fails:
-            for made in re.findall(r"^(?:CREATE|INSERT|SET) .*?;$", example.code, re.M | re.S):
+            for made in re.findall(rf"^(?:{kinds}) .*?;$", example.code, re.M | re.S):
                 earlier += ["-c", made]
 
 
