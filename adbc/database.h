@@ -36,7 +36,8 @@ class Database {
   }
 
   arrow::Result<std::string> GetOption(std::string_view key) const {
-    return NamesFolder(key) ? folder_ : session_.options().Get(key);
+    if (NamesFolder(key)) return std::string(folder_);
+    return session_.options().Get(key);
   }
 
  private:

@@ -238,7 +238,7 @@ Status SessionContext::RegisterTableFunction(std::string_view name, TableFunctio
 Status SessionContext::Deregister(std::string_view name) {
   ASSIGN_OR_RETURN(const Name parts, ParseName(name));
   ASSIGN_OR_RETURN(const TableEntry entry, session_->catalog().Find(parts));
-  if (std::holds_alternative<delta::DeltaTablePtr>(entry.content)) {
+  if (entry.stored() != nullptr) {
     return Error(ErrorCode::kNotSupported, JoinNameParts(parts), " is stored, and not registered")
         .Hint("DROP TABLE removes it with its files")
         .ToStatus();

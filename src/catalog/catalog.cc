@@ -39,8 +39,12 @@ bool IsDefaultByAlias(NameParts schema) {
 }  // namespace
 
 std::shared_ptr<WritableTable> TableEntry::writable() const {
-  if (const auto* stored = std::get_if<delta::DeltaTablePtr>(&content)) return *stored;
-  const auto* table = std::get_if<std::shared_ptr<MemoryTable>>(&content);
+  if (const auto* table = std::get_if<std::shared_ptr<MemoryTable>>(&content)) return *table;
+  return stored();
+}
+
+delta::DeltaTablePtr TableEntry::stored() const {
+  const auto* table = std::get_if<delta::DeltaTablePtr>(&content);
   return table != nullptr ? *table : nullptr;
 }
 

@@ -49,6 +49,8 @@ struct TableEntry {
 
   // Null unless statements can change it.
   std::shared_ptr<WritableTable> writable() const;
+  // Null unless it is a table of an attached folder.
+  delta::DeltaTablePtr stored() const;
   bool is_view() const {
     return std::holds_alternative<SqlView>(content) || std::holds_alternative<BoundQuery>(content);
   }

@@ -44,7 +44,7 @@ Result<FileInfo> FileAccess::InfoOfUrl(const std::string& url) const {
   ASSIGN_OR_RETURN(const ObjectStorePtr store, StoreOf(url));
   if (!url.ends_with('/') && (IsHttpUrl(url) || std::ranges::count(url, '/') > 2)) {
     ASSIGN_OR_RETURN(const std::optional<ObjectInfo> object, store->Stat(url));
-    if (object) return object->file;
+    if (object) return FileInfo(object->file);
   }
   if (IsHttpUrl(url)) return FileInfo(url, NotFound);
   ASSIGN_OR_RETURN(const auto inside, store->List(JoinPath(url, ""), ListDepth::kAny));

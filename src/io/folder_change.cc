@@ -106,8 +106,8 @@ class LocalChange {
       RETURN_IF_ERROR(Do({&staged_, change.added[i].staged, &target_, paths[i]}));
     // After a power cut, no old file may be gone unless the new ones are there.
     RETURN_IF_ERROR(Sync());
-    for (size_t i = 0; i < change.removed.size(); ++i)
-      RETURN_IF_ERROR(Do({&target_, change.removed[i], &staged_, "replaced" / change.removed[i]}));
+    for (const auto& old : change.removed)
+      RETURN_IF_ERROR(Do({&target_, old, &staged_, "replaced" / old}));
     if (!change.removed.empty()) RETURN_IF_ERROR(Sync());
     is_committed_ = true;
     return Status::OK();
@@ -269,7 +269,7 @@ Status ChangeStoreFolder(const std::string& url, const FileAccess& access, const
   ASSIGN_OR_RETURN(const FolderChange change, PlanFor(staged, plan));
   RETURN_IF_ERROR(UploadAll(staged, change, url, access));
   const Status removed = RemoveObjects(url, change.removed, access);
-  if (removed.ok()) return removed;
+  if (removed.ok()) return Status::OK();
   return LeftBehind(url, removed, "has all the new rows, but also some that they replace",
                     "run the statement again, unless its query reads that folder");
 }

@@ -43,7 +43,7 @@ Status AddFolderFiles(const std::string& folder, size_t root, const FileAccess& 
 Result<std::string> RealFolder(const std::string& folder, const FileAccess& access) {
   ASSIGN_OR_RETURN(const fs::path resolved, access.Resolve(folder));
   if (!IsUrl(folder)) return resolved.string();
-  return folder.ends_with('/') ? folder.substr(0, folder.size() - 1) : folder;
+  return folder.ends_with('/') ? folder.substr(0, folder.size() - 1) : std::string(folder);
 }
 
 }  // namespace

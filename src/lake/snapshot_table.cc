@@ -1,6 +1,7 @@
 #include "lake/snapshot_table.h"
 
 #include <mutex>
+#include <numeric>
 
 #include "common/collections.h"
 #include "common/identifier.h"

@@ -25,7 +25,7 @@ class AlterBinder {
   AlterBinder(const ast::Alter& alter, const TableEntry& entry, const Environment& environment)
       : alter_(alter),
         environment_(environment),
-        stored_(StoredTableOf(entry)),
+        stored_(entry.stored()),
         bound_{entry.name, entry.writable()},
         old_(Builder::Scan(bound_.table, entry.name)),
         definition_(environment, entry.name.table, bound_.table->schema()->fields(),
@@ -232,14 +232,14 @@ class AlterBinder {
 Result<std::optional<TableEntry>> FindStoredToRename(const BoundRename& rename,
                                                      const Catalog& catalog) {
   const Result<TableEntry> entry = catalog.Find(rename.table);
-  const delta::DeltaTablePtr table = StoredTableOf(entry);
+  const delta::DeltaTablePtr table = entry.ok() ? entry->stored() : nullptr;
   if (table == nullptr || rename.kind != ast::ObjectKind::kTable) return std::nullopt;
   RETURN_IF_ERROR(table->CheckWritable());
   Qualifier name = entry->name;
   name.table = rename.new_name.text;
   if (!EqualsIgnoreCase(name.table, entry->name.table))
     RETURN_IF_ERROR(catalog.IsFree(name, ast::OnConflict::kFail, rename.new_name.span));
-  return *entry;
+  return TableEntry(*entry);
 }
 
 std::shared_ptr<MemoryTable> InMemory(const BoundAlter& alter) {
@@ -269,7 +269,7 @@ Status Execute(const BoundRename& rename, Attempt* attempt) {
   if (!stored) return catalog.Rename(rename.table, rename.kind, rename.new_name);
   const delta::DatabasePtr database = catalog.DatabaseOf(stored->name);
   if (database == nullptr) return ChangedMeanwhile();
-  return database->Rename(StoredTableOf(*stored).get(), rename.new_name.text, *CurrentQuery::Get());
+  return database->Rename(stored->stored().get(), rename.new_name.text, *CurrentQuery::Get());
 }
 
 Status DryRun(const BoundRename& rename, const Session& clone) {

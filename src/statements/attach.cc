@@ -53,10 +53,10 @@ Result<BoundStatement> Bind(const ast::Upkeep& upkeep, const StatementContext& c
   ASSIGN_OR_RETURN(const auto entries, FindTables(context.session.catalog(), upkeep.table));
   BoundUpkeep bound{upkeep};
   for (const TableEntry& entry : entries) {
-    if (const auto* stored = std::get_if<delta::DeltaTablePtr>(&entry.content)) {
-      RETURN_IF_ERROR((*stored)->CheckWritable());
-      bound.tables.push_back(*stored);
-    } else if (!std::holds_alternative<std::shared_ptr<MemoryTable>>(entry.content)) {
+    if (const delta::DeltaTablePtr stored = entry.stored()) {
+      RETURN_IF_ERROR(stored->CheckWritable());
+      bound.tables.push_back(stored);
+    } else if (entry.writable() == nullptr) {
       return Error(ErrorCode::kNotSupported, JoinNameParts(upkeep.table),
                    " is no table of an attached folder")
           .At(SpanOf(upkeep.table))

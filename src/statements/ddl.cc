@@ -42,7 +42,7 @@ Result<std::vector<TableEntry>> StoredTablesOf(const ast::Drop& drop, const Cata
   std::vector<TableEntry> stored;
   for (const Name& name : drop.kind == ast::ObjectKind::kTable ? drop.names : std::vector<Name>()) {
     const Result<TableEntry> entry = catalog.Find(name);
-    const delta::DeltaTablePtr table = StoredTableOf(entry);
+    const delta::DeltaTablePtr table = entry.ok() ? entry->stored() : nullptr;
     if (table == nullptr || std::ranges::count(stored, entry->name, &TableEntry::name) > 0)
       continue;
     RETURN_IF_ERROR(table->CheckWritable());
@@ -231,7 +231,7 @@ Status Execute(const ast::Drop& drop, Attempt* attempt) {
   ASSIGN_OR_RETURN(const std::vector<TableEntry> stored, StoredTablesOf(drop, catalog));
   RETURN_IF_ERROR(catalog.Drop(drop));
   for (const TableEntry& entry : stored)
-    RETURN_IF_ERROR(delta::Database::Drop(StoredTableOf(entry).get(), *CurrentQuery::Get()));
+    RETURN_IF_ERROR(delta::Database::Drop(entry.stored().get(), *CurrentQuery::Get()));
   return Status::OK();
 }
 

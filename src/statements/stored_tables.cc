@@ -88,11 +88,6 @@ Result<ReaderPtr> AlteredRows(const BoundAlterStored& alter, Attempt* attempt) {
 
 }  // namespace
 
-delta::DeltaTablePtr StoredTableOf(const Result<TableEntry>& entry) {
-  const auto* stored = entry.ok() ? std::get_if<delta::DeltaTablePtr>(&entry->content) : nullptr;
-  return stored != nullptr ? *stored : nullptr;
-}
-
 Status CheckRulesLast(const TableRules& rules, const arrow::FieldVector& columns,
                       const Environment& environment) {
   ASSIGN_OR_RETURN(const TableRules read,

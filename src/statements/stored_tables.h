@@ -20,7 +20,4 @@ Status Execute(const BoundAlterStored& alter, Attempt* attempt);
 Status DryRun(const BoundCreateStored& create, const Session& clone);
 Status DryRun(const BoundAlterStored& alter, const Session& clone);
 
-// The entry's table, or null if it is not of an attached folder.
-delta::DeltaTablePtr StoredTableOf(const Result<TableEntry>& entry);
-
 }  // namespace bowstring

@@ -90,11 +90,11 @@ Result<arrow::FieldVector> FitValues(const arrow::FieldVector& own, const arrow:
   const bool has_all = std::ranges::all_of(positions, [&](size_t i) { return i < own.size(); });
   const bool is_csv = IsCsv(existing.format);
   if (is_csv && OptionReader(existing.write_options).Flag("header has_header") == false) {
-    if (old.size() == own.size() && !has_all) return own;
+    if (old.size() == own.size() && !has_all) return arrow::FieldVector(own);
     return OtherColumns(own, old, existing);
   }
   // JSON records may leave out the keys that are NULL.
-  if (has_all && IsText(existing.format) && !is_csv) return own;
+  if (has_all && IsText(existing.format) && !is_csv) return arrow::FieldVector(own);
   if (!has_all || old.size() != own.size()) return OtherColumns(own, old, existing);
   arrow::FieldVector fitted;
   for (size_t i = 0; i < old.size(); ++i) {
@@ -164,7 +164,7 @@ Result<std::shared_ptr<arrow::RecordBatchReader>> AsStored(arrow::RecordBatchRea
                from = ArrowWriter(rows->schema()).types(),
                to = ArrowWriter(stored).types()]() -> Result<BatchPtr> {
     ASSIGN_OR_RETURN(const BatchPtr batch, rows->Next());
-    if (batch == nullptr) return batch;
+    if (batch == nullptr) return nullptr;
     arrow::ArrayVector columns = Map(positions, [&](size_t i) { return batch->columns()[i]; });
     for (size_t i = 0; i < columns.size(); ++i) {
       const LogicalType& own = from[positions[i]];

@@ -211,6 +211,14 @@ def test_a_row_of_totals_is_neither_summed_nor_dropped_unasked(rows, failure, co
     assert rows("SELECT count(*) FROM read_csv('t.csv', skip_total = false)") == [(3,)]
 
 
+def test_notes_do_not_hide_a_row_of_totals(rows, failure):
+    write("item,n\na,5\nb,6\nTotal,11\n,\nSource: our shop,\nPrices in euros,\n")
+    assert failure("FROM 't.csv'")[0] == "ambiguous_file"
+    assert rows("FROM read_csv('t.csv', skip_total = true)") == [("a", 5), ("b", 6)]
+    write("item,n\na,5\nTotal,5\nb,6\nc,\n")
+    assert rows("SELECT count(*) FROM 't.csv'") == [(4,)]
+
+
 @pytest.mark.parametrize(
     ("row", "named"),
     [

@@ -5,6 +5,7 @@
 #include "formats/csv/escaping.h"
 #include "formats/csv/stray_quotes.h"
 #include "formats/csv/totals.h"
+#include "formats/text/type_inference.h"
 
 namespace bowstring {
 
@@ -110,15 +111,32 @@ Status CsvRows::Explain(CellRow row) const {
       .ToStatus();
 }
 
+// A spreadsheet's notes under the totals are saved as rows with one value each.
+size_t CsvRows::RowsBeforeNotes() const {
+  constexpr size_t kMostNotes = 16;
+  for (size_t end = rows_.size(); end > 0 && rows_.size() - end <= kMostNotes; --end) {
+    size_t values = 0;
+    for (size_t column = 0; column < layout_.names.size() && values < 2; ++column) {
+      const std::string text(ValueText(end - 1, column));
+      if (text.empty()) continue;
+      if (values++ == 0 && IsLabelOfTotal(text)) return end;
+      if (LooksLikeValue(text)) return rows_.size();
+    }
+    if (values > 1 || layout_.names.size() == 1) break;
+  }
+  return rows_.size();
+}
+
 Status CsvRows::CheckTotal() {
-  const TableEnd end{rows_.size(),
+  const size_t rows = RowsBeforeNotes();
+  const TableEnd end{rows,
                      layout_.names.size(),
                      chunk_.is_first,
                      [&](size_t row, size_t column) { return std::string(ValueText(row, column)); },
-                     [&] { return chunk_.Where(tokens_.RawText(rows_.back()[0])); },
+                     [&] { return chunk_.Where(tokens_.RawText(rows_[rows - 1][0])); },
                      [&](size_t column) { return "column " + Quoted(layout_.names[column]); }};
   ASSIGN_OR_RETURN(const bool is_left_out, SkipsTotal(end, options_.skip_total));
-  if (is_left_out) rows_.pop_back();
+  if (is_left_out) rows_.resize(rows - 1);
   return Status::OK();
 }
 

@@ -44,6 +44,7 @@ class CsvRows {
   bool IsBlank(CellRow row) const;
   bool Fits(CellRow row) const;
   Status Explain(CellRow row) const;
+  size_t RowsBeforeNotes() const;
   Status CheckTotal();
   bool IsNullText(std::string_view text) const;
 

@@ -35,7 +35,7 @@ SheetCell SerialDateCell(int64_t micros, NumberFormat format, DateSystem dates) 
   const int64_t day = FloorDivide(micros, kMicrosPerDay);
   int64_t day_zero = dates == DateSystem::k1904 ? kDayZero1904 : kDayZero1900;
   if (dates == DateSystem::k1900 && day >= 0 && day <= kLeapDay) {
-    const SheetCell time = TicksCell(CellType::kTime, micros % kMicrosPerDay);
+    SheetCell time = TicksCell(CellType::kTime, micros % kMicrosPerDay);
     if (day == 0 && time.integer > 0) return time;
     // The calendar has neither day, so they are kept as Excel shows them.
     if (day == 0) return {.text = "1900-01-00"};

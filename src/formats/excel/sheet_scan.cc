@@ -164,7 +164,7 @@ class SheetScan : public TableScan {
 
   // A value that does not convert becomes NULL.
   Result<Vector> CastCells(const CellPointers& cells, const SheetColumn& column) const {
-    const Vector texts = CellTexts(
+    Vector texts = CellTexts(
         cells, [&](const SheetCell& cell) { return CastableCell(cell, column, source_.options); });
     if (column.type == LogicalType::Varchar()) return texts;
     ASSIGN_OR_RETURN(const FunctionPtr cast,

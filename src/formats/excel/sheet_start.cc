@@ -117,14 +117,16 @@ Result<std::vector<SheetStart>> FindSheetStarts(const ReadRequest& request,
   }
   TableOptions with_header = options;
   with_header.header = true;
-  return TryMap(found, [&](Result<JudgedSheet> judged) -> Result<SheetStart> {
+  return TryMap(found, [&](const Result<JudgedSheet>& first) -> Result<SheetStart> {
+    RETURN_IF_ERROR(first);
+    Result<JudgedSheet> judged = JudgedSheet(*first);
     // What is the header in one file is the header in all.
     if (!judged->start.header && headers.contains(judged->first_row))
       judged = JudgeSheet(judged->start.source, with_header, request);
     RETURN_IF_ERROR(judged);
     RETURN_IF_ERROR(judged->ambiguity);
     RETURN_IF_ERROR(CheckHeaderComputed(judged->start));
-    return judged->start;
+    return std::move(judged->start);
   });
 }
 

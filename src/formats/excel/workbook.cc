@@ -1,6 +1,7 @@
 // A workbook's parts are found by their relationships (ECMA-376, part 2), not by their usual names.
 #include "formats/excel/workbook.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -129,7 +130,7 @@ Result<SheetEntry> NamedSheet(const InputFile& file, const std::vector<SheetEntr
         .Detail("its sheets, which count from 1, are ", SheetNames(entries))
         .ToStatus();
   }
-  if (found->has_cells()) return *found;
+  if (found->has_cells()) return SheetEntry(*found);
   return Error(ErrorCode::kInvalidArgument, "sheet ", QuoteString(found->name), " of ",
                QuoteString(file.name()), " has no cells")
       .Detail("it is a chart, a dialog or a macro")
@@ -160,7 +161,8 @@ Result<SheetEntry> OnlySheet(const InputFile& file, ZipArchive* archive,
     ASSIGN_OR_RETURN(const bool has_values, HasValues(archive, visible[i]));
     if (has_values) filled.push_back(visible[i]);
   }
-  if (!visible.empty() && filled.size() < 2) return filled.empty() ? visible[0] : filled[0];
+  if (!visible.empty() && filled.size() < 2)
+    return SheetEntry(filled.empty() ? visible[0] : filled[0]);
   return Error(ErrorCode::kAmbiguousFile, QuoteString(file.name()), " has ",
                visible.empty() ? "no visible sheet of cells" : "several sheets")
       .Detail("its sheets are ", SheetNames(entries))
@@ -198,7 +200,7 @@ Result<Sheet> FindSheet(const InputFile& file, const std::optional<std::string>&
     return ReadNumberFormats(archive.get(), PartOfType(related, "styles")).Value(&sheet.formats);
   }));
   ASSIGN_OR_RETURN(const SheetEntry entry,
-                   wanted ? NamedSheet(file, entries, *wanted) : entries[0]);
+                   wanted ? NamedSheet(file, entries, *wanted) : SheetEntry(entries[0]));
   sheet.name = entry.name;
   sheet.part = entry.target.part;
   return sheet;

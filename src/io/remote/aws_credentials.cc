@@ -41,8 +41,8 @@ class CredentialChain {
         return AwsCredentials{sdk_->GetAccessKey(), secret, token};
       };
       // They may have been renewed between two of the calls.
-      const AwsCredentials found = read();
-      return found.key_id == key_id ? found : read();
+      AwsCredentials found = read();
+      return found.key_id == key_id ? std::move(found) : read();
     }
     none_until_ = std::chrono::steady_clock::now() + kTrustNoneFor;
     return AwsCredentials{};

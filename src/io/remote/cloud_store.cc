@@ -72,7 +72,7 @@ class CloudCaller {
 // As Arrow names it.
 Result<std::string> CloudPath(const std::string& url) {
   ASSIGN_OR_RETURN(const ObjectUrl object, ObjectUrl::Parse(url));
-  return object.key.empty() ? object.bucket : Concat(object.bucket, '/', object.key);
+  return Concat(object.bucket, object.key.empty() ? "" : "/", object.key);
 }
 
 struct OpenedObject {

@@ -3,6 +3,7 @@
 #include "io/remote/http_client.h"
 
 #include <algorithm>
+#include <charconv>
 #include <chrono>
 #include <memory>
 #include <mutex>
@@ -21,6 +22,13 @@
 
 namespace bowstring {
 namespace {
+
+// 0 if the text starts with none.
+int LeadingNumber(std::string_view text) {
+  int number = 0;
+  std::from_chars(text.data(), text.data() + text.size(), number);
+  return number;
+}
 
 using Clock = std::chrono::steady_clock;
 using std::chrono::milliseconds;
@@ -172,7 +180,7 @@ class Transfer {
 
   Status TakeHeader(std::string_view line) {
     if (line.starts_with("HTTP/")) {
-      response = {.status = std::atoi(std::string(line.substr(line.find(' ') + 1, 3)).c_str())};
+      response = {.status = LeadingNumber(line.substr(line.find(' ') + 1))};
     } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
       response.headers[AsciiLower(line.substr(0, colon))] = Trim(line.substr(colon + 1));
     }
@@ -227,7 +235,7 @@ Status BackOff(int failures, const HttpResponse& response) {
   constexpr milliseconds kLongest{20'000};
   const int64_t step = int64_t{50} << std::min(failures, 10);
   const milliseconds own(step + (std::random_device()() % step));
-  const std::chrono::seconds asked(std::atoi(response.Header("retry-after").substr(0, 6).c_str()));
+  const std::chrono::seconds asked(LeadingNumber(response.Header("retry-after")));
   const auto end = Clock::now() + std::min(kLongest, std::max<milliseconds>(own, asked));
   while (Clock::now() < end) {
     RETURN_IF_ERROR(CheckStillWanted());

@@ -6,7 +6,6 @@
 #include <arrow/type.h>
 
 #include "common/collections.h"
-#include "statements/stored_tables.h"
 
 namespace bowstring {
 namespace {
@@ -42,7 +41,7 @@ Relation StoredColumns(const ChangePlan& change) {
 
 Result<TableEntry> FindChangeable(const Catalog& catalog, const Name& name) {
   ASSIGN_OR_RETURN(TableEntry entry, catalog.Find(name));
-  if (const delta::DeltaTablePtr stored = StoredTableOf(entry))
+  if (const delta::DeltaTablePtr stored = entry.stored())
     RETURN_IF_ERROR(WithSpan(stored->CheckChangeable(), SpanOf(name)));
   if (entry.writable() != nullptr) return entry;
   const char* kind = "a table that the program provides";
@@ -73,7 +72,7 @@ Status ChangeBinder::Tolerate(const Status& status) const {
 Status ChangeBinder::OpenTarget(const Name& table) {
   const Result<TableEntry> entry = FindChangeable(context_.session.catalog(), table);
   RETURN_IF_ERROR(Tolerate(entry.status()));
-  stored_ = StoredTableOf(entry);
+  stored_ = entry.ok() ? entry->stored() : nullptr;
   table_ = entry.ok() ? entry->writable() : std::make_shared<MemoryTable>(UnknownColumns());
   if (NameTrace* const trace = environment().trace) {
     is_unknown_ = schema().Equals(*UnknownColumns());
