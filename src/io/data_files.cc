@@ -26,6 +26,10 @@ std::optional<FileFormat> DataFormatOfName(const std::string& path,
   return FoldCase(path).ends_with(".txt") ? std::nullopt : format;
 }
 
+bool IsHiddenName(const std::string& name) {
+  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos);
+}
+
 bool IsOfficeLockFile(const std::string& name) {
   return name.starts_with("~$") && FormatOfName(name) == FileFormat::kXlsx;
 }

@@ -24,6 +24,9 @@ enum class FileRole : uint8_t {
 std::optional<FileFormat> DataFormatOfName(const std::string& path,
                                            std::optional<FileFormat> among = std::nullopt);
 
+// Such as _SUCCESS, _temporary, .DS_Store, and our own unfinished output.
+bool IsHiddenName(const std::string& name);
+
 // Such as ~$sales.xlsx, which Excel keeps beside a workbook that is open.
 bool IsOfficeLockFile(const std::string& name);
 

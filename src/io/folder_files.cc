@@ -70,11 +70,10 @@ Status CheckNotInLakeTable(const std::string& folder, const FileAccess& access) 
     std::vector<std::string> above;
     for (; IsUrl(folder) ? IsUrl(at) : !at.empty(); at.resize(at.rfind('/'))) above.push_back(at);
     const auto check = [&](size_t i) {
-      constexpr auto kNames = std::to_array({"a Delta Lake", "an Iceberg", "a Hudi"});
       ASSIGN_OR_RETURN(const auto format, LookForTable(above[i], access));
       if (!format) return Status::OK();
       return Error(ErrorCode::kNotSupported, "COPY cannot write in ", QuoteString(above[i]),
-                   ", which is ", kNames.at(static_cast<size_t>(*format)), " table")
+                   ", which is ", Describe(*format))
           .Detail("the table keeps a list of its files, which COPY does not update")
           .Hint(format == TableFormat::kDelta ? "ATTACH the folder above it, and use INSERT" : "")
           .ToStatus();

@@ -16,11 +16,6 @@ namespace {
 
 using arrow::fs::FileInfo;
 
-// Such as _SUCCESS, and our own unfinished output.
-bool IsHidden(const std::string& name) {
-  return name.starts_with('.') || (name.starts_with('_') && name.find('=') == std::string::npos);
-}
-
 // Where Hadoop, Spark, Hive or Delta Lake keeps unfinished output or its records.
 bool IsWritersFolder(const std::string& name) {
   static const RE2 known(
@@ -72,7 +67,7 @@ Status GlobWalker::MatchChild(FileInfo child, std::span<const std::string> patte
   if (fnmatch(part.c_str(), name.c_str(), FNM_PERIOD) != 0 || IsOfficeLockFile(name))
     return Status::OK();
   const bool is_named_as_data = pattern.size() == 1 && DataFormatOfName(name, FileFormat::kXlsx);
-  if (IsHidden(name) && (part == "**" || part == "*")) {
+  if (IsHiddenName(name) && (part == "**" || part == "*")) {
     if (is_named_as_data && !child.IsDirectory()) underscored.push_back(child.path());
     if (part == "**" && pattern.size() == 1 && child.IsDirectory() && !IsWritersFolder(name))
       return NoteHidden(child, depth);

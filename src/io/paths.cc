@@ -20,6 +20,14 @@ std::string WithoutQuery(std::string_view path) {
   return std::string(IsHttpUrl(path) ? path.substr(0, path.find_first_of("?#")) : path);
 }
 
+std::string BaseName(std::string_view path) {
+  return std::string(path.substr(path.rfind('/') + 1));
+}
+
+std::string FolderOfPath(std::string_view path) {
+  return std::string(path.substr(0, path.rfind('/')));
+}
+
 std::string JoinPath(std::string_view folder, std::string_view relative) {
   return Concat(folder, folder.ends_with('/') ? "" : "/", relative);
 }

@@ -19,8 +19,9 @@ std::string RandomTag() {
   return fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
 }
 
-StagingName::StagingName(const Folder& folder)
-    : folder_(folder), name_(".bowstring-" + RandomTag() + ".tmp") {}
+std::string NewStagingName() { return ".bowstring-" + RandomTag() + ".tmp"; }
+
+StagingName::StagingName(const Folder& folder) : folder_(folder), name_(NewStagingName()) {}
 
 Result<bool> StagingName::LinkAs(const std::string& target) const {
   const int at = folder_.descriptor();

@@ -14,6 +14,9 @@ namespace bowstring {
 // Sixteen hexadecimal digits that no other writer chooses.
 std::string RandomTag();
 
+// A hidden name for unfinished output, which no other writer chooses.
+std::string NewStagingName();
+
 // A hidden name in a folder. Whatever has that name in the end is removed.
 class StagingName {
  public:

@@ -29,10 +29,8 @@ bool IsIcebergMetadata(const FileInfo& file) {
 }
 
 Status NotAFolderOfFiles(const std::string& folder, TableFormat format) {
-  constexpr auto kNames = std::to_array({"a Delta Lake", "an Iceberg", "a Hudi"});
-  Error error(ErrorCode::kNotSupported, QuoteString(folder), " is ",
-              kNames.at(static_cast<size_t>(format)),
-              " table, which cannot be read as a folder of files");
+  Error error(ErrorCode::kNotSupported, QuoteString(folder), " is ", Describe(format),
+              ", which cannot be read as a folder of files");
   error.Detail("its files may hold rows that have been deleted or replaced");
   if (format == TableFormat::kHudi)
     return error.Hint("export the table to Parquet, or list the files that you want by name")
@@ -69,6 +67,11 @@ Result<std::optional<TableFormat>> TableFormatOfUrl(const std::string& folder,
 }
 
 }  // namespace
+
+const char* Describe(TableFormat format) {
+  constexpr auto kNames = std::to_array({"a Delta Lake table", "an Iceberg table", "a Hudi table"});
+  return kNames.at(static_cast<size_t>(format));
+}
 
 Result<std::optional<TableFormat>> LookForTable(const std::string& folder,
                                                 const FileAccess& access) {

@@ -15,6 +15,9 @@ namespace bowstring {
 
 enum class TableFormat : uint8_t { kDelta, kIceberg, kHudi };
 
+// Such as "an Iceberg table".
+const char* Describe(TableFormat format);
+
 // Nothing for an ordinary folder, or for a file. What we may not look at counts as absent. The path
 // is absolute.
 Result<std::optional<TableFormat>> LookForTable(const std::string& folder,

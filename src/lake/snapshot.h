@@ -40,15 +40,11 @@ class Snapshot {
   // With the table's columns, and with its deleted rows. See lake/projected_file.h.
   virtual Result<TablePtr> OpenFile(size_t file) const = 0;
 
-  // Their positions in the file, ascending and distinct. Not asked of a file with `deleted` 0.
-  virtual Result<std::vector<int64_t>> DeletedRows(size_t file, const TaskContext& query) const = 0;
-
-  // The same for many files. It may keep what they share, such as a delete file that covers
-  // several, within the query's memory. Thread-safe. It outlives neither the snapshot nor `query`.
+  // Gives the positions of a file's deleted rows, ascending and distinct. It is not asked of a file
+  // with `deleted` 0. It may keep what files share, such as a delete file that covers several,
+  // within the query's memory. Thread-safe. It outlives neither the snapshot nor `query`.
   using DeletedRowsFinder = std::function<Result<std::vector<int64_t>>(size_t file)>;
-  virtual DeletedRowsFinder DeletedRowsForScan(const TaskContext& query) const {
-    return [this, &query](size_t file) { return DeletedRows(file, query); };
-  }
+  virtual DeletedRowsFinder DeletedRows(const TaskContext& query) const = 0;
 };
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;

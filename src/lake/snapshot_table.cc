@@ -95,8 +95,7 @@ class SnapshotTable : public Table {
   using Opener = std::function<Result<TablePtr>(size_t)>;
 
   Opener LiveRowsFor(const TaskContext& query) const {
-    return std::bind_front(OpenWithout, std::cref(*snapshot_),
-                           snapshot_->DeletedRowsForScan(query));
+    return std::bind_front(OpenWithout, std::cref(*snapshot_), snapshot_->DeletedRows(query));
   }
 
   FileTable::Definition Define(Opener open) const {
@@ -110,10 +109,7 @@ class SnapshotTable : public Table {
   Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
                                               const TaskContext& query) const override {
     FileTable::Definition files = Define(LiveRowsFor(query));
-    if (split_) {
-      files = KeepSplit(std::move(files), Map(snapshot_->files(), std::mem_fn(&DataFile::size)),
-                        *split_);
-    }
+    if (split_) files = KeepSplit(std::move(files), *split_);
     return ScanFiles(std::make_shared<const FileTable::Definition>(std::move(files)), spec, query);
   }
 
@@ -141,7 +137,7 @@ TablePtr SplitOfSnapshot(SnapshotPtr snapshot, TableSplit split) {
 }
 
 Result<TablePtr> OpenLiveRows(const Snapshot& snapshot, size_t file, const TaskContext& query) {
-  return OpenWithout(snapshot, snapshot.DeletedRowsForScan(query), file);
+  return OpenWithout(snapshot, snapshot.DeletedRows(query), file);
 }
 
 }  // namespace bowstring

@@ -5,6 +5,7 @@
 #include "lake/delta/cleanup.h"
 #include "runtime/cancellation.h"
 #include "statements/copy.h"
+#include "statements/retry.h"
 
 namespace bowstring {
 namespace {

@@ -10,8 +10,8 @@
 
 namespace bowstring {
 
-FileTable::Definition KeepSplit(FileTable::Definition definition, const std::vector<int64_t>& sizes,
-                                TableSplit split) {
+FileTable::Definition KeepSplit(FileTable::Definition definition, TableSplit split) {
+  const std::vector<int64_t> sizes = std::move(definition.sizes);
   const auto size_of = [](int64_t size) {
     return static_cast<uint64_t>(std::max<int64_t>(size, 1));
   };
@@ -86,8 +86,7 @@ Result<TablePtr> OpenSplit(const FileSnapshot& snapshot, TableSplit split,
   for (const Chunk& chunk : snapshot.extra_sample) inference_sample->Add(chunk);
   ASSIGN_OR_RETURN(FileTable::Definition definition,
                    FileSource::Reopen(snapshot, files, inference_sample, query));
-  const auto sizes = Map(files, [](const ListedFile& listed) { return listed.file.size(); });
-  return std::make_shared<const FileTable>(KeepSplit(std::move(definition), sizes, split));
+  return std::make_shared<const FileTable>(KeepSplit(std::move(definition), split));
 }
 
 }  // namespace bowstring

@@ -54,10 +54,8 @@ struct OpenedFiles {
   std::optional<LakeVersion> lake{};
 };
 
-// The files, of these sizes, lie end to end, and each gives the part of itself that is within the
-// split.
-FileTable::Definition KeepSplit(FileTable::Definition definition, const std::vector<int64_t>& sizes,
-                                TableSplit split);
+// The files lie end to end, and each gives the part of itself that is within the split.
+FileTable::Definition KeepSplit(FileTable::Definition definition, TableSplit split);
 
 // Fails with not_on_worker if this process does not see each of the files as it was.
 Result<std::vector<ListedFile>> FindAgain(const FileSnapshot& snapshot, const TaskContext& query);

@@ -15,12 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// As readers skip it: _SUCCESS, _temporary, .DS_Store.
-bool IsHiddenName(const fs::path& name) {
-  const std::string& text = name.native();
-  return text.starts_with('.') || (text.starts_with('_') && text.find('=') == std::string::npos);
-}
-
 // Empty for a folder that names no partition.
 std::vector<std::string> KeysOfPath(const fs::path& file) {
   std::vector<std::string> keys;

@@ -10,6 +10,8 @@
 #include "formats/readers.h"
 #include "formats/text/inference_sample.h"
 #include "runtime/cancellation.h"
+#include "tables/format_choice.h"
+#include "tables/row_scan.h"
 #include "tables/widening.h"
 #include "types/arrow_import.h"
 #include "vector/from_arrow.h"
@@ -29,8 +31,7 @@ bool IsCsv(FileFormat format) { return format == FileFormat::kCsv || format == F
 Result<TablePtr> OpenExisting(const ExistingFile& existing) {
   const InputFile file(existing.file.info.path(), existing.file.info, existing.access);
   if (!IsText(existing.format)) {
-    const auto open = existing.format == FileFormat::kParquet ? OpenParquet : OpenIpc;
-    ASSIGN_OR_RETURN(const TypedFile typed, open(file));
+    ASSIGN_OR_RETURN(const TypedFile typed, OpenerOf(existing.format)(file));
     return typed.table;
   }
   const char usual = existing.format == FileFormat::kTsv ? '\t' : ',';
@@ -118,14 +119,9 @@ Result<bool> HasRows(const ExistingFile& existing) {
     if (OptionReader(existing.write_options).Flag("header has_header") == false) return true;
   }
   ASSIGN_OR_RETURN(const TablePtr table, OpenExisting(existing));
-  ASSIGN_OR_RETURN(const auto scan, table->Scan({}, *CurrentQuery::Get()));
-  ASSIGN_OR_RETURN(const auto cursor, scan->MakeCursor());
-  for (;;) {
-    ASSIGN_OR_RETURN(const std::optional<size_t> morsel, cursor->NextMorsel());
-    if (!morsel) return false;
-    ASSIGN_OR_RETURN(const size_t rows, cursor->NextBatch(1));
-    if (rows > 0) return true;
-  }
+  ASSIGN_OR_RETURN(const auto rows, RowScan::Of(table, {}));
+  ASSIGN_OR_RETURN(const std::optional<Batch> first, rows->Next());
+  return first.has_value();
 }
 
 Result<std::shared_ptr<arrow::Schema>> FitColumns(const arrow::Schema& rows,

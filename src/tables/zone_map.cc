@@ -91,4 +91,9 @@ bool BoundsTest::MayPass(const ColumnBounds& bounds) const {
   return least != sorted_.end() && !less_(&bounds.max, *least);
 }
 
+bool AdmitsNan(const ColumnConstraint& constraint) {
+  return (!constraint.max || IsNan(*constraint.max)) &&
+         (constraint.one_of.empty() || std::ranges::any_of(constraint.one_of, IsNan));
+}
+
 }  // namespace bowstring

@@ -68,4 +68,7 @@ class BoundsTest {
   std::vector<const void*> sorted_;
 };
 
+// For a column of floats, where NaN is the greatest value.
+bool AdmitsNan(const ColumnConstraint& constraint);
+
 }  // namespace bowstring

@@ -19,6 +19,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 from faulty_server import Response
+from saving import save
 
 import bowstring
 
@@ -42,14 +43,6 @@ def by_pyarrow(path="d", **options):
 
 def everything():
     return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
-
-
-def save(path, text=None, **columns):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    if text is None:
-        pq.write_table(pa.table(columns), path)
-    else:
-        Path(path).write_text(text)
 
 
 @pytest.mark.parametrize("form", ["parquet", "csv", "jsonl", "arrow"])

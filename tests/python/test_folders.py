@@ -7,20 +7,12 @@ from decimal import Decimal
 from pathlib import Path
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
+from saving import save
 
 import bowstring
 
 pytestmark = pytest.mark.usefixtures("here")
-
-
-def save(path, text=None, **columns):
-    Path(path).parent.mkdir(parents=True, exist_ok=True)
-    if text is None:
-        pq.write_table(pa.table(columns), path)
-    else:
-        Path(path).write_text(text)
 
 
 def hinted_types(text):

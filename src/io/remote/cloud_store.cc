@@ -13,11 +13,13 @@
 #include "common/errno_status.h"
 #include "common/identifier.h"
 #include "io/background_task.h"
+#include "io/paths.h"
 #include "io/read_errors.h"
 #include "io/remote/cloud_options.h"
 #include "io/remote/object_store.h"
 #include "io/remote/url.h"
 #include "io/spool.h"
+#include "io/staging.h"
 #include "runtime/thread.h"
 
 namespace bowstring {
@@ -203,8 +205,7 @@ class CloudStore : public ObjectStore {
     ASSIGN_OR_RETURN(const FileDescriptor local, MakeTemporaryFile());
     ASSIGN_OR_RETURN(const auto filled, arrow::io::FileOutputStream::Open(dup(local.fd())));
     RETURN_IF_ERROR(fill(filled.get()));
-    const std::string stage =
-        Concat(path.substr(0, path.rfind('/')), "/.bowstring-", UniqueId(), ".tmp");
+    const std::string stage = JoinPath(FolderOfPath(path), NewStagingName());
     const CloudCaller call(*options_, "write", url);
     Status status = Upload(local, stage, call);
     if (status.ok())

@@ -73,7 +73,4 @@ Result<ObjectStorePtr> MakeAzureStore(SharedOptions options);
 // The error for IfTaken::kKeep in a store that lacks it.
 Status NoExclusiveCreation(const std::string& url);
 
-// 32 random hexadecimal digits.
-std::string UniqueId();
-
 }  // namespace bowstring

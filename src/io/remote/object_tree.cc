@@ -1,13 +1,9 @@
 #include "io/remote/object_tree.h"
 
 #include "common/collections.h"
+#include "io/paths.h"
 
 namespace bowstring {
-namespace {
-
-std::string FolderOfUrl(const std::string& url) { return url.substr(0, url.rfind('/')); }
-
-}  // namespace
 
 ObjectTree::ObjectTree(std::string prefix, ListDepth depth, const std::vector<ObjectInfo>& objects)
     : prefix_(std::move(prefix)), depth_(depth) {
@@ -18,16 +14,16 @@ ObjectTree::ObjectTree(std::string prefix, ListDepth depth, const std::vector<Ob
       AddFolder(url);
       continue;
     }
-    AddFolder(FolderOfUrl(url));
-    auto& siblings = folders_[FolderOfUrl(url)];
+    AddFolder(FolderOfPath(url));
+    auto& siblings = folders_[FolderOfPath(url)];
     if (object.file.size() != 0 || !siblings.contains(url + '/')) siblings.emplace(url, object);
   }
 }
 
 // With those above it.
 void ObjectTree::AddFolder(const std::string& url) {
-  for (std::string at = url; Covers(at); at = FolderOfUrl(at)) {
-    auto& siblings = folders_[FolderOfUrl(at)];
+  for (std::string at = url; Covers(at); at = FolderOfPath(at)) {
+    auto& siblings = folders_[FolderOfPath(at)];
     if (!siblings.emplace(at + '/', arrow::fs::FileInfo(at, arrow::fs::FileType::Directory)).second)
       return;
     const auto mark = siblings.find(at);
@@ -38,12 +34,12 @@ void ObjectTree::AddFolder(const std::string& url) {
 bool ObjectTree::Covers(const std::string& url) const { return url.starts_with(prefix_); }
 
 bool ObjectTree::CoversChildren(const std::string& folder) const {
-  return folder == FolderOfUrl(prefix_) || (depth_ == ListDepth::kAll && Covers(folder));
+  return folder == FolderOfPath(prefix_) || (depth_ == ListDepth::kAll && Covers(folder));
 }
 
 ObjectInfo ObjectTree::Find(const std::string& url) const {
-  const std::string name = url.ends_with('/') ? FolderOfUrl(url) : url;
-  if (const auto folder = folders_.find(FolderOfUrl(name)); folder != folders_.end()) {
+  const std::string name = url.ends_with('/') ? FolderOfPath(url) : url;
+  if (const auto folder = folders_.find(FolderOfPath(name)); folder != folders_.end()) {
     for (const std::string& key : {url, name + '/'}) {
       if (const auto found = folder->second.find(key); found != folder->second.end())
         return found->second;

@@ -13,6 +13,7 @@
 #include "common/identifier.h"
 #include "io/background_task.h"
 #include "io/remote/s3_client.h"
+#include "io/staging.h"
 #include "runtime/cancellation.h"
 #include "runtime/fork_safe_mutex.h"
 #include "runtime/task_context.h"
@@ -178,7 +179,7 @@ class S3Upload : public arrow::io::OutputStream {
   const SessionOptions& options_;
   ObjectUrl object_;
   std::string url_;
-  std::string id_ = UniqueId();
+  std::string id_ = RandomTag() + RandomTag();
   std::shared_ptr<MemoryBudget> budget_;
   std::optional<MemoryReservation> memory_;
   Status status_;
@@ -200,8 +201,7 @@ Status CheckConditionalWrites(const SessionOptions& options, const ObjectUrl& ob
   const std::string endpoint = S3Endpoint(options), url = object.root + object.key;
   if (const std::scoped_lock lock(mutex); proven->contains(endpoint)) return Status::OK();
   ObjectUrl trial = object;
-  trial.key =
-      Concat(object.key.substr(0, object.key.rfind('/') + 1), ".bowstring-", UniqueId(), ".tmp");
+  trial.key = object.key.substr(0, object.key.rfind('/') + 1) + NewStagingName();
   const HttpRequest put{.method = "PUT", .headers = {kOnlyIfAbsent}};
   Result<HttpResponse> response = SendS3(options, trial, "", put);
   if (response.ok() && response->ok()) response = SendS3(options, trial, "", put);

@@ -178,13 +178,4 @@ std::string PathOfUri(const std::string& root, const std::string& uri) {
   return IsUrl(root) ? root.substr(0, root.find('/', root.find("://") + 3)) + path : path;
 }
 
-std::string UriOfRelativePath(std::string_view path) {
-  std::string uri;
-  for (const char c : path) {
-    const bool is_plain = c == '/' || c == '=';
-    uri += is_plain ? std::string(1, c) : arrow::util::UriEscape({&c, 1});
-  }
-  return uri;
-}
-
 }  // namespace bowstring::delta

@@ -100,6 +100,5 @@ using FileActionPtr = std::shared_ptr<const FileAction>;
 
 // The absolute path that a URI in the log of the table at `root` stands for.
 std::string PathOfUri(const std::string& root, const std::string& uri);
-std::string UriOfRelativePath(std::string_view path);
 
 }  // namespace bowstring::delta

@@ -17,8 +17,8 @@
 #include "functions/cast.h"
 #include "io/paths.h"
 #include "io/staged_output.h"
-#include "lake/scan_rows.h"
 #include "runtime/cancellation.h"
+#include "tables/row_scan.h"
 
 namespace bowstring::delta {
 namespace {

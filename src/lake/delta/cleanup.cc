@@ -17,6 +17,7 @@
 #include "common/identifier.h"
 #include "io/data_files.h"
 #include "io/input_file.h"
+#include "io/paths.h"
 #include "io/read_errors.h"
 #include "io/staged_output.h"
 #include "lake/delta/checkpoint.h"
@@ -35,8 +36,6 @@ int64_t MillisOf(const FileInfo& file) {
   using namespace std::chrono;
   return duration_cast<milliseconds>(file.mtime().time_since_epoch()).count();
 }
-
-std::string BaseName(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
 // Leaves out the log, hidden folders and the folders of other tables.
 Status ListFolder(const Location& table, const std::string& folder, std::vector<FileInfo>* files) {

@@ -12,6 +12,7 @@
 #include "formats/hive.h"
 #include "formats/write/encoder.h"
 #include "formats/write/writer_memory.h"
+#include "io/remote/url.h"
 #include "io/staged_output.h"
 #include "lake/delta/partition_values.h"
 #include "lake/delta/statistics.h"
@@ -207,7 +208,7 @@ class DataWriter {
     while (next) {
       const std::string name =
           fmt::format("part-{:05}-{}.bowstring.parquet", written_.size(), RandomUuid());
-      FileAction& file = written_.emplace_back(UriOfRelativePath(folder + name), values);
+      FileAction& file = written_.emplace_back(PercentEncoded(folder + name, "/="), values);
       const std::string path = PathOfUri(table_.root, file.path);
       RETURN_IF_ERROR(CreateUniqueFile(path, table_.access, [&](arrow::io::OutputStream* out) {
         return Encode(rows, &next, &file, out);

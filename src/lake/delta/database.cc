@@ -2,14 +2,12 @@
 
 #include <thread>
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "io/listing.h"
 #include "io/paths.h"
 #include "io/read_errors.h"
+#include "io/staging.h"
 #include "io/table_formats.h"
 #include "lake/delta/cleanup.h"
 #include "runtime/cancellation.h"
@@ -29,8 +27,7 @@ Status RenameFolder(const std::filesystem::path& parent, const std::string& name
                     const std::string& new_name) {
   ASSIGN_OR_RETURN(const Folder folder, Folder::Open(parent));
   RETURN_IF_ERROR(folder.Move(name, folder, new_name));
-  ASSIGN_OR_RETURN(const FileDescriptor names, folder.OpenFile(".", O_RDONLY));
-  return fsync(names.fd()) == 0 ? Status::OK() : StatusFromErrno();
+  return SyncNames(folder);
 }
 
 }  // namespace

@@ -51,8 +51,10 @@ Result<TablePtr> DeltaSnapshot::OpenFile(size_t file) const {
                        schema_.columns_to_read, constants);
 }
 
-Result<std::vector<int64_t>> DeltaSnapshot::DeletedRows(size_t file, const TaskContext&) const {
-  return ReadDeletionVector(table_, state_->files[file].action->deletion_vector.value());
+Snapshot::DeletedRowsFinder DeltaSnapshot::DeletedRows(const TaskContext&) const {
+  return [this](size_t file) {
+    return ReadDeletionVector(table_, state_->files[file].action->deletion_vector.value());
+  };
 }
 
 bool MayHold(const TableSchema& schema, const FileAction& file, const ColumnPath& path,

@@ -22,7 +22,7 @@ class DeltaSnapshot : public Snapshot {
   bool MayHold(size_t file, const ColumnPath& path,
                const ColumnConstraint& constraint) const override;
   Result<TablePtr> OpenFile(size_t file) const override;
-  Result<std::vector<int64_t>> DeletedRows(size_t file, const TaskContext& query) const override;
+  DeletedRowsFinder DeletedRows(const TaskContext& query) const override;
 
  private:
   Location table_;

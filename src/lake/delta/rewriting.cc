@@ -7,8 +7,8 @@
 
 #include "common/collections.h"
 #include "lake/delta/delta_table.h"
-#include "lake/scan_rows.h"
 #include "lake/snapshot_table.h"
+#include "tables/row_scan.h"
 #include "tables/zone_map.h"
 #include "vector/take.h"
 

@@ -70,11 +70,6 @@ std::optional<Value> BoundOf(Element given, const LogicalType& type, int directi
   return Value::FromInteger(type, *time->AsInteger() + (IsTimestamp(type) ? direction * 1000 : 0));
 }
 
-bool AdmitsNan(const ColumnConstraint& constraint) {
-  return (!constraint.max || IsNan(*constraint.max)) &&
-         (constraint.one_of.empty() || std::ranges::any_of(constraint.one_of, IsNan));
-}
-
 // A short text that is no nearer to the middle than `text`.
 std::string ShortBound(std::string_view text, int direction) {
   constexpr std::string_view kHighest = "\U0010FFFF";

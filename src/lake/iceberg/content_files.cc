@@ -9,7 +9,6 @@
 #include "lake/iceberg/file_locator.h"
 #include "lake/iceberg/manifest_cache.h"
 #include "lake/iceberg/values.h"
-#include "runtime/parallel.h"
 
 namespace bowstring::iceberg {
 namespace {
@@ -27,9 +26,8 @@ class FileLister {
       return ReadManifestOnce(infos_[i], table_.uuid, list_path_, access_)
           .Value(&files_.manifests[i]);
     };
-    RETURN_IF_ERROR(!infos_.empty() && IsUrl(infos_[0].path)
-                        ? InBackground(infos_.size(), read)
-                        : ParallelFor(query, infos_.size(), read));
+    const bool is_remote = !infos_.empty() && IsUrl(infos_[0].path);
+    RETURN_IF_ERROR(ForEachFile(query, is_remote, infos_.size(), read));
     const auto is_delete = [](const ManifestEntry& own) { return own.content != Content::kData; };
     has_deletes_ = std::ranges::any_of(files_.manifests, [&](const ManifestPtr& manifest) {
       return std::ranges::any_of(manifest->entries, is_delete);

@@ -139,7 +139,7 @@ class MetadataFolder {
 
   // Each table counts from 0, so another one shows among the lowest numbers.
   Status CheckNoOtherTable(const TableMetadata& newest) const {
-    std::set<std::string_view> own = {BaseName(newest.path)};
+    std::set<std::string> own = {BaseName(newest.path)};
     for (const std::string& path : newest.previous_files) own.insert(BaseName(path));
     for (const MetadataName& file : files_) {
       if (file.version != files_.front().version) break;

@@ -7,6 +7,7 @@
 #include <arrow/util/ubsan.h>
 
 #include "common/identifier.h"
+#include "formats/file_limits.h"
 #include "io/file_format.h"
 #include "runtime/cancellation.h"
 

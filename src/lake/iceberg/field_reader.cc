@@ -6,6 +6,8 @@
 #include "common/identifier.h"
 #include "lake/iceberg/schema.h"
 #include "lake/projected_file.h"
+#include "runtime/cancellation.h"
+#include "tables/row_scan.h"
 
 namespace bowstring::iceberg {
 namespace {
@@ -18,26 +20,12 @@ std::optional<LakeField> NewestColumnReducedTo(const TableMetadata& table, int i
   return std::nullopt;
 }
 
-Status VisitBatches(ScanCursor* cursor, size_t columns, const TaskContext& query,
-                    const FieldReader::Visitor& visit) {
-  for (;;) {
-    RETURN_IF_ERROR(query.CheckRunning());
-    Batch batch;
-    ASSIGN_OR_RETURN(batch.size, cursor->NextBatch(1));
-    if (batch.size == 0) return Status::OK();
-    for (size_t column = 0; column < columns; ++column) {
-      ASSIGN_OR_RETURN(batch.columns.emplace_back(), cursor->Read(column, std::nullopt));
-    }
-    RETURN_IF_ERROR(visit(batch, static_cast<int64_t>(cursor->first_row_id().value())));
-  }
-}
-
 }  // namespace
 
 FieldReader::FieldReader(LakeFields columns, const std::vector<int>& ids)
     : optional_(columns), required_(std::move(columns)) {
   for (int column = 0; column < std::ssize(ids); ++column) {
-    ColumnPath& path = spec_.columns.emplace_back(column);
+    ColumnPath& path = paths_.emplace_back(column);
     LakeField *optional = &optional_[column], *required = &required_[column];
     for (;; optional = optional->children.data(), required = required->children.data()) {
       optional->is_nullable = true;
@@ -63,7 +51,7 @@ Result<FieldReader> FieldReader::OfTable(const TableMetadata& table, const std::
 }
 
 std::vector<LogicalType> FieldReader::types() const {
-  return Map(spec_.columns, [&](const ColumnPath& path) { return FieldAt(optional_, path).type; });
+  return Map(paths_, [&](const ColumnPath& path) { return FieldAt(optional_, path).type; });
 }
 
 Status FieldReader::Read(const ContentFile& file, const FileAccess& access,
@@ -81,12 +69,13 @@ Status FieldReader::Read(const ContentFile& file, const FileAccess& access,
         .Detail("it has ", *table->CountRows(), " rows, and not ", file.entry->rows)
         .ToStatus();
   }
-  ASSIGN_OR_RETURN(const auto scan, table->Scan(spec_, query));
-  ASSIGN_OR_RETURN(const auto cursor, scan->MakeCursor());
+  const CurrentQuery current(&query);
+  ASSIGN_OR_RETURN(const auto rows, RowScan::Of(table, paths_));
   for (;;) {
-    ASSIGN_OR_RETURN(const std::optional<size_t> morsel, cursor->NextMorsel());
-    if (!morsel) return Status::OK();
-    RETURN_IF_ERROR(VisitBatches(cursor.get(), spec_.columns.size(), query, visit));
+    RETURN_IF_ERROR(query.CheckRunning());
+    ASSIGN_OR_RETURN(const std::optional<Batch> batch, rows->Next());
+    if (!batch) return Status::OK();
+    RETURN_IF_ERROR(visit(*batch, static_cast<int64_t>(rows->first_row_id().value())));
   }
 }
 

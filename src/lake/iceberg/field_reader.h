@@ -27,7 +27,7 @@ class FieldReader {
  private:
   LakeFields optional_;
   LakeFields required_;
-  ScanSpec spec_;
+  std::vector<ColumnPath> paths_;
 };
 
 }  // namespace bowstring::iceberg

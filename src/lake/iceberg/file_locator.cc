@@ -31,19 +31,14 @@ std::string WithUsualScheme(std::string_view path) {
   return std::string(path);
 }
 
-std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
-
-std::string_view FolderName(std::string_view path) { return path.substr(0, path.rfind('/')); }
-
 FileLocator::FileLocator(const TableMetadata& table)
     : metadata_path_(table.path),
       recorded_root_(WithoutEndingSlashes(WithUsualScheme(table.location)) + "/") {
   const bool is_kept_apart =
       table.metadata_folder &&
       WithoutEndingSlashes(WithUsualScheme(*table.metadata_folder)) != recorded_root_ + "metadata";
-  const std::string folder =
-      WithoutEndingSlashes(std::string(FolderName(WithoutQuery(table.path))));
-  if (!is_kept_apart && BaseName(folder) == "metadata") root_ = FolderName(folder);
+  const std::string folder = WithoutEndingSlashes(FolderOfPath(WithoutQuery(table.path)));
+  if (!is_kept_apart && BaseName(folder) == "metadata") root_ = FolderOfPath(folder);
 }
 
 Result<std::string> FileLocator::Locate(std::string_view recorded) const {

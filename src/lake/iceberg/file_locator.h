@@ -30,8 +30,4 @@ class FileLocator {
 // Nothing is unescaped, as writers escape nothing.
 std::string WithUsualScheme(std::string_view path);
 
-// What follows the last slash, and what comes before it.
-std::string_view BaseName(std::string_view path);
-std::string_view FolderName(std::string_view path);
-
 }  // namespace bowstring::iceberg

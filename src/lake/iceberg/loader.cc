@@ -59,11 +59,7 @@ class IcebergSnapshot : public Snapshot {
                          columns(), constants);
   }
 
-  Result<std::vector<int64_t>> DeletedRows(size_t file, const TaskContext& query) const override {
-    return DeletedRowsForScan(query)(file);
-  }
-
-  DeletedRowsFinder DeletedRowsForScan(const TaskContext& query) const override {
+  DeletedRowsFinder DeletedRows(const TaskContext& query) const override {
     return std::bind_front(
         &DeleteReader::DeletedRows,
         std::make_shared<DeleteReader>(table_, content_, deletes_, access_, query));

@@ -8,7 +8,6 @@
 
 #include "io/input_file.h"
 #include "io/paths.h"
-#include "lake/iceberg/file_locator.h"
 #include "runtime/fork_safe_mutex.h"
 
 namespace bowstring::iceberg {
@@ -56,7 +55,7 @@ std::optional<std::string> CacheKeyOf(const ManifestInfo& info, const std::strin
   const std::string key = Concat(table_uuid, ' ', info.added_snapshot_id, ' ', info.length, ' ',
                                  info.live_files.value_or(-1), ' ', info.path);
   if (IsUrl(info.path))
-    return FolderName(info.path) == FolderName(list_path) ? std::optional(key) : std::nullopt;
+    return FolderOfPath(info.path) == FolderOfPath(list_path) ? std::optional(key) : std::nullopt;
   const arrow::fs::FileInfo file = access.Info(info.path).ValueOr({});
   if (!file.IsFile()) return std::nullopt;
   return key + InputFile(info.path, file, access).Version();

@@ -1,10 +1,10 @@
 #include "lake/iceberg/pruning.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "lake/iceberg/schema.h"
 #include "lake/iceberg/values.h"
+#include "tables/zone_map.h"
 
 namespace bowstring::iceberg {
 namespace {
@@ -18,12 +18,6 @@ bool PartitionMayHold(const ContentFile& file, const LakeField& field,
   });
 }
 
-bool AdmitsNan(const ColumnConstraint& constraint, const LogicalType& type) {
-  return constraint.Admits(type.id() == TypeId::kDouble
-                               ? Value::Double(std::numeric_limits<double>::quiet_NaN())
-                               : Value::Of(type, std::numeric_limits<float>::quiet_NaN()));
-}
-
 bool BoundsMayHold(const ManifestEntry& entry, const LakeField& field, bool is_nested,
                    const ColumnConstraint& constraint) {
   const std::optional<int64_t> nulls = entry.null_counts.Lookup(*field.id).AsOptionalLong();
@@ -32,7 +26,7 @@ bool BoundsMayHold(const ManifestEntry& entry, const LakeField& field, bool is_n
   if (nulls == entry.rows && entry.rows > 0) return false;
   // The bounds leave NaN out.
   if (IsFloating(field.type) && entry.nan_counts.Lookup(*field.id).AsOptionalLong() != 0 &&
-      AdmitsNan(constraint, field.type))
+      AdmitsNan(constraint))
     return true;
   // Java compares the halves of a UUID as signed numbers, and other writers as bytes.
   if (field.type.id() == TypeId::kUuid) return true;

@@ -17,6 +17,8 @@ class RowScan {
 
   // Nothing at the end.
   Result<std::optional<Batch>> Next();
+  // The position in the table of the last batch's first row, if the table has a CountRows.
+  std::optional<size_t> first_row_id() const { return cursor_->first_row_id(); }
 
  private:
   TablePtr table_;

@@ -1,4 +1,4 @@
-#include "lake/scan_rows.h"
+#include "tables/row_scan.h"
 
 #include <numeric>
 
