@@ -35,8 +35,13 @@ def compare_scans(folder: Path, scale: float, threads: int, runs: int) -> bool:
     print(f"\n{'TPC-H, ms':<12}{'Delta':>9}{'Parquet':>9}{'ratio':>7}")
     all_right, delta_total, plain_total = True, 0.0, 0.0
     for name, sql in suite.queries.items():
-        ours, found = fastest(partial(collect, database, sql), runs)
-        base, expected = fastest(partial(collect, plain, sql), runs)
+        ours = base = float("inf")
+        # They take turns, so that a slow spell of the machine falls on both.
+        for _ in range(runs):
+            took, found = fastest(partial(collect, database, sql), 1)
+            ours = min(ours, took)
+            took, expected = fastest(partial(collect, plain, sql), 1)
+            base = min(base, took)
         difference = answers.difference(found, expected, sql)
         all_right &= difference is None
         delta_total, plain_total = delta_total + ours, plain_total + base
