@@ -1,4 +1,4 @@
--- What made the folder 0.2.0. Each folder here is named for the version that wrote it. Never change
+-- What made the folders here. Each is named for the version that wrote it. Never change
 -- one: every later version must open it.
 SET time_zone = 'Europe/Paris';
 CREATE TABLE orders (
