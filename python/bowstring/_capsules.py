@@ -1,8 +1,10 @@
 """Between pyarrow's objects and the capsules that the native module takes and gives."""
 
+from __future__ import annotations
+
 from types import SimpleNamespace
 
-import pyarrow as pa
+from bowstring._lazy import pa
 
 
 def _offering(method: str, capsules: object) -> object:

@@ -5,10 +5,9 @@ from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import NoReturn
 
-import pyarrow as pa
-
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
+from bowstring._lazy import pa
 from bowstring._results import Results
 from bowstring._values import Type, checked_type, is_null, one_value
 

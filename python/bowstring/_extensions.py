@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Set
 from typing import Any, Protocol
 
-import pyarrow as pa
-
 from bowstring import _native
 from bowstring._errors import wrong_type
+from bowstring._lazy import pa, types
 from bowstring._objects import check_unchanged
 from bowstring._sources import Source, check_no_objects, native_provider
 from bowstring._values import Type, checked_type, is_instance
@@ -38,30 +37,32 @@ class Catalog(Protocol):
         """The table, or None. The schema of one that is written `catalog.table` is "public"."""
 
 
-_is = pa.types
 _FAMILIES = (
-    (_is.is_integer, _is.is_floating, _is.is_decimal),
-    (_is.is_string, _is.is_large_string, _is.is_string_view),
-    (_is.is_binary, _is.is_large_binary, _is.is_binary_view, _is.is_fixed_size_binary),
-    (_is.is_list, _is.is_large_list, _is.is_fixed_size_list),
-    (_is.is_date,),
-    (_is.is_time,),
-    (_is.is_timestamp,),
-    (_is.is_duration,),
-    (_is.is_struct,),
+    ("integer", "floating", "decimal"),
+    ("string", "large_string", "string_view"),
+    ("binary", "large_binary", "binary_view", "fixed_size_binary"),
+    ("list", "large_list", "fixed_size_list"),
+    ("date",),
+    ("time",),
+    ("timestamp",),
+    ("duration",),
+    ("struct",),
 )
 
 
-def _are_one_family(*types: pa.DataType) -> bool:
-    return any(all(any(test(t) for test in family) for t in types) for family in _FAMILIES)
+def _are_one_family(*given: pa.DataType) -> bool:
+    def belongs(each: pa.DataType, family: tuple[str, ...]) -> bool:
+        return any(getattr(types, f"is_{kind}")(each) for kind in family)
+
+    return any(all(belongs(each, family) for each in given) for family in _FAMILIES)
 
 
 def _converts(found: pa.DataType, wanted: pa.DataType) -> bool:
-    if found == wanted or _is.is_null(found):
+    if found == wanted or types.is_null(found):
         return True
     if not _are_one_family(found, wanted):
         return False
-    if _is.is_struct(found):
+    if types.is_struct(found):
         return sorted(found.names) == sorted(wanted.names) and all(
             _converts(field.type, wanted.field(field.name).type) for field in found
         )
@@ -80,11 +81,11 @@ def _as_array(values: Any, wanted: pa.DataType) -> pa.Array:
     array = values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values)
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
-    if _is.is_null(array.type):
+    if types.is_null(array.type):
         return pa.nulls(len(array), wanted)
     if array.type != wanted and _converts(array.type, wanted):
         return array.cast(wanted)
-    if _is.is_duration(array.type) and wanted == pa.month_day_nano_interval():
+    if types.is_duration(array.type) and wanted == pa.month_day_nano_interval():
         nanoseconds = array.cast(pa.duration("ns")).cast(pa.int64()).to_pylist()
         return pa.array([None if n is None else (0, 0, n) for n in nanoseconds], wanted)
     return array
@@ -97,8 +98,8 @@ def _from_list(values: Iterable[object], wanted: pa.DataType) -> pa.Array:
     except (pa.ArrowException, OverflowError):
         return pa.array(values, wanted)
     check_unchanged(values, inferred.type)
-    is_usable = _are_one_family(inferred.type, wanted) or _is.is_duration(inferred.type)
-    would_be_cut = _is.is_timestamp(inferred.type) and _is.is_date(wanted)
+    is_usable = _are_one_family(inferred.type, wanted) or types.is_duration(inferred.type)
+    would_be_cut = types.is_timestamp(inferred.type) and types.is_date(wanted)
     return inferred if is_usable or would_be_cut else pa.array(values, wanted)
 
 

@@ -1,12 +1,13 @@
 """A frame as a notebook shows it."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterable
 from html import escape
 
-import pyarrow as pa
-
 from bowstring import _native
+from bowstring._lazy import pa
 
 _ROWS = 10
 _CHARACTERS = 200

@@ -1,5 +1,7 @@
 """Python's objects as Arrow arrays, where pyarrow would change some to fit the others."""
 
+from __future__ import annotations
+
 import datetime as dt
 import math
 from collections.abc import Iterable, Mapping
@@ -7,9 +9,7 @@ from itertools import chain
 from numbers import Number
 from typing import Any
 
-import pyarrow as pa
-
-_is = pa.types
+from bowstring._lazy import pa, types
 
 
 def check_unchanged(values: Iterable[Any], inferred: pa.DataType) -> None:
@@ -23,11 +23,11 @@ def check_unchanged(values: Iterable[Any], inferred: pa.DataType) -> None:
     if inferred.num_fields == 0:
         values = set(values)
     present = [value for value in values if not _is_missing(value)]
-    if _is.is_struct(inferred):
+    if types.is_struct(inferred):
         rows = [row for row in present if isinstance(row, Mapping)]
         for field in inferred:
             check_unchanged((row.get(field.name) for row in rows), field.type)
-    elif _is.is_list(inferred):
+    elif types.is_list(inferred):
         check_unchanged(chain.from_iterable(present), inferred.value_type)
     else:
         for value in present:
@@ -43,16 +43,16 @@ def _is_missing(value: object) -> bool:
 
 def _has_times(inferred: pa.DataType) -> bool:
     children = (inferred.field(i).type for i in range(inferred.num_fields))
-    return bool(_is.is_temporal(inferred)) or any(map(_has_times, children))
+    return bool(types.is_temporal(inferred)) or any(map(_has_times, children))
 
 
 def _fits(value: object, inferred: pa.DataType) -> bool:
     nanoseconds = getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0)
     match value:
-        case dt.datetime() if _is.is_timestamp(inferred):
+        case dt.datetime() if types.is_timestamp(inferred):
             agrees_on_zone = (value.tzinfo is None) == (inferred.tz is None)
             return agrees_on_zone and (not nanoseconds or inferred.unit == "ns")
-        case dt.timedelta() if _is.is_duration(inferred):
+        case dt.timedelta() if types.is_duration(inferred):
             return not nanoseconds or inferred.unit == "ns"
         case dt.time():
             return value.tzinfo is None

@@ -4,13 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-import pyarrow as pa
-
 from bowstring._errors import refusal
+from bowstring._lazy import pa, types
 from bowstring._objects import check_unchanged
 from bowstring._types import as_durations, holds, hugeint_field, is_hugeint
-
-_is = pa.types
 
 
 def from_pandas(frame: Any) -> pa.Table:
@@ -54,7 +51,7 @@ def _has_huge_integers(values: Any) -> bool:
 
 
 def _check_objects(values: Any, field: pa.Field) -> None:
-    if _is.is_dictionary(field.type) and values.dtype.name == "category":
+    if types.is_dictionary(field.type) and values.dtype.name == "category":
         _check_objects(values.dtype.categories, field.with_type(field.type.value_type))
     elif values.dtype == object:
         try:
@@ -83,7 +80,7 @@ def _index_levels(frame: Any, columns: list[str]) -> dict[str, Any]:
 
 def is_period(given: pa.Field) -> bool:
     """Whether it is pandas' Period, which Arrow stores as a count of months, days or the like."""
-    inner = given.type.value_type if _is.is_dictionary(given.type) else given.type
+    inner = given.type.value_type if types.is_dictionary(given.type) else given.type
     unregistered = (given.metadata or {}).get(b"ARROW:extension:name", b"").decode(errors="replace")
     return bool(getattr(inner, "extension_name", unregistered) == "pandas.period")
 
@@ -93,7 +90,7 @@ def with_periods_as_text(table: pa.Table) -> pa.Table:
         if not is_period(field):
             continue
         chunks = table.column(i).chunks
-        if _is.is_dictionary(field.type):
+        if types.is_dictionary(field.type):
             texts = [_period_texts(chunk.dictionary).take(chunk.indices) for chunk in chunks]
         elif isinstance(field.type, pa.BaseExtensionType):
             texts = [_period_texts(chunk) for chunk in chunks]
@@ -135,17 +132,17 @@ def _special_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
     import pandas as pd
 
     given = field.type
-    if _is.is_integer(given) and column.null_count > 0:
+    if types.is_integer(given) and column.null_count > 0:
         masked = pd.api.types.pandas_dtype(str(given).title().replace("Ui", "UI"))
         return column.to_pandas(types_mapper={given: masked}.get)
     if is_hugeint(field):
         return pd.Series([n if n is None else int(n) for n in column.to_pylist()], dtype=object)
-    if _is.is_interval(given):
+    if types.is_interval(given):
         durations = as_durations(column)
         return None if durations is None else durations.to_pandas()
     if isinstance(given, pa.JsonType):
         return column.cast(given.storage_type).to_pandas()
-    if _is.is_map(given):
+    if types.is_map(given):
         return pd.Series(pd.arrays.ArrowExtensionArray(column))
     if isinstance(given, pa.UuidType) or (given.num_fields > 0 and holds(given, _is_lost_within)):
         return pd.Series(column.to_pylist(), dtype=object)
@@ -154,8 +151,8 @@ def _special_column(field: pa.Field, column: pa.ChunkedArray) -> Any:
 
 def _is_lost_within(given: pa.DataType) -> bool:
     """Within a list or a struct, pyarrow drops a zone, and gives nanoseconds as an integer."""
-    if _is.is_timestamp(given):
+    if types.is_timestamp(given):
         return given.tz is not None or given.unit == "ns"
-    if _is.is_duration(given):
+    if types.is_duration(given):
         return bool(given.unit == "ns")
     return isinstance(given, pa.UuidType | pa.JsonType)

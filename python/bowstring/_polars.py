@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import pyarrow as pa
-
 from bowstring._errors import refusal
+from bowstring._lazy import pa, types
 from bowstring._types import as_durations, hugeint_field, is_hugeint
 
 if TYPE_CHECKING:
     import polars as pl
 
-_is = pa.types
 _MOST_DIGITS = 38
 
 
@@ -45,7 +43,7 @@ def to_polars(table: pa.Table) -> pl.DataFrame:
         try:
             if is_hugeint(field):
                 table = table.set_column(i, field.name, table.column(i).cast(pa.string()))
-            elif _is.is_interval(field.type):
+            elif types.is_interval(field.type):
                 if (durations := as_durations(table.column(i))) is None:
                     raise NotImplementedError("an interval has months, or is too long")
                 table = table.set_column(i, field.name, durations)
@@ -68,21 +66,21 @@ def _held_as(given: pa.DataType) -> pa.DataType:
     It makes milliseconds of seconds unchecked, misreads narrow decimals within lists and structs,
     and has no zone such as +05:30.
     """
-    if _is.is_timestamp(given):
+    if types.is_timestamp(given):
         is_odd = given.tz is not None and given.tz[0] in "+-" and not given.tz.endswith("00")
         return pa.timestamp(
             "ms" if given.unit == "s" else given.unit, "UTC" if is_odd else given.tz
         )
-    if _is.is_duration(given) and given.unit == "s":
+    if types.is_duration(given) and given.unit == "s":
         return pa.duration("ms")
-    if _is.is_decimal(given) and given.precision <= _MOST_DIGITS:
+    if types.is_decimal(given) and given.precision <= _MOST_DIGITS:
         return pa.decimal128(given.precision, given.scale)
-    if _is.is_decimal256(given) or _is.is_interval(given) or _is.is_union(given):
+    if types.is_decimal256(given) or types.is_interval(given) or types.is_union(given):
         raise NotImplementedError(f"it has no type for {given}")
     fields = [given.field(i) for i in range(given.num_fields)]
     held = [field.with_type(_held_as(field.type)) for field in fields]
     if held == fields:
         return given
-    if _is.is_map(given):
+    if types.is_map(given):
         return pa.map_(*held[0].type)
-    return pa.struct(held) if _is.is_struct(given) else pa.large_list(held[0])
+    return pa.struct(held) if types.is_struct(given) else pa.large_list(held[0])

@@ -3,10 +3,9 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Literal, get_args
 
-import pyarrow as pa
-
 from bowstring import _html, _native, _pandas, _polars
 from bowstring._errors import refusal
+from bowstring._lazy import pa
 from bowstring._options import Option, Path, native_options
 
 if TYPE_CHECKING:

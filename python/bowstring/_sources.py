@@ -9,10 +9,9 @@ from functools import partial
 from itertools import chain
 from typing import Any, Protocol
 
-import pyarrow as pa
-
 from bowstring import _native, _pandas, _polars, _streams
 from bowstring._errors import refusal, wrong_type
+from bowstring._lazy import pa
 from bowstring._results import Results
 from bowstring._values import is_instance
 

@@ -1,14 +1,15 @@
 """Which streams have been handed over. One that is read twice would seem empty the second time."""
 
+from __future__ import annotations
+
 import sys
 import threading
 import weakref
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 
-import pyarrow as pa
-
 from bowstring._errors import Error, refusal
+from bowstring._lazy import pa
 
 
 @dataclass

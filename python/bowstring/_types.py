@@ -1,18 +1,18 @@
 """The SQL types that pandas and Polars hold in another form than Arrow's."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
-import pyarrow as pa
-import pyarrow.compute as pc
+from bowstring._lazy import pa, pc
 
 _EXTENSION_NAME = b"ARROW:extension:name"
 _HUGEINT_NAME = b"bowstring.hugeint"
-_HUGEINT_STORAGE = pa.decimal256(39, 0)
 _NANOSECONDS_PER_DAY = 86_400 * 10**9
 
 
 def hugeint_field(name: str) -> pa.Field:
-    return pa.field(name, _HUGEINT_STORAGE, metadata={_EXTENSION_NAME: _HUGEINT_NAME})
+    return pa.field(name, pa.decimal256(39, 0), metadata={_EXTENSION_NAME: _HUGEINT_NAME})
 
 
 def is_hugeint(field: pa.Field) -> bool:

@@ -1,20 +1,20 @@
 """Python's values and SQL's type names, as Arrow's."""
 
+from __future__ import annotations
+
 import datetime as dt
 import sys
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from typing import TypeAlias
 from uuid import UUID
-
-import pyarrow as pa
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
+from bowstring._lazy import pa
 from bowstring._objects import check_unchanged
 
-Type: TypeAlias = str | pa.DataType  # noqa: UP040 (`type` needs Python 3.12)
+type Type = str | pa.DataType
 Parameters = Sequence[object] | Mapping[str, object]
 
 _MAX_DIGITS = 76
