@@ -67,6 +67,8 @@ class TableProvider(Protocol):
 
 Source = ArrowData | TableProvider
 
+_FRAME_CLASSES = (("pandas", "DataFrame"), ("polars", "LazyFrame"), ("pyarrow.dataset", "Dataset"))
+
 
 @contextmanager
 def native_source(source: object) -> Iterator[_native.Table | _native.OneShot | _native.Provider]:
@@ -98,6 +100,16 @@ def native_provider(source: object) -> _native.Provider:
         return _provider(source)
     table = _table(source)
     return _native.Table(_take_reader(source).read_all() if table is None else table).provider()
+
+
+def is_table_variable(value: object) -> bool:
+    """Whether SQL may take a variable with this value for a table. It imports and runs nothing."""
+    return _has_capsules(value) or any(is_instance(value, *kind) for kind in _FRAME_CLASSES)
+
+
+def _has_capsules(value: object) -> bool:
+    # Asking the class keeps out classes themselves, and objects that answer to every name.
+    return any(hasattr(type(value), name) for name in ("__arrow_c_stream__", "__arrow_c_array__"))
 
 
 def _is_provider(source: object) -> bool:
