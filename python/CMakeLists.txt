@@ -1,19 +1,41 @@
 # Leaves an importable package at python/bowstring in the build folder.
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.12 REQUIRED COMPONENTS Interpreter Development.Module Development.SABIModule)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
                 OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/bowstring)
 file(GLOB native_sources CONFIGURE_DEPENDS *.cc)
-nanobind_add_module(bowstring_python NB_SUPPRESS_WARNINGS ${native_sources})
+nanobind_add_module(bowstring_python STABLE_ABI NB_SUPPRESS_WARNINGS ${native_sources})
 bowstring_unity_build(bowstring_python)
 set_target_properties(bowstring_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(bowstring_python PRIVATE Bowstring::bowstring)
 
-file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/bowstring
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/bowstring
      bowstring/*.py bowstring/*.pyi bowstring/py.typed)
 foreach(source IN LISTS sources)
   configure_file(bowstring/${source} ${package}/${source} COPYONLY)
 endforeach()
+
+# What an earlier build left would still be imported, and installed.
+get_target_property(suffix bowstring_python SUFFIX)
+file(GLOB_RECURSE stale RELATIVE ${package} ${package}/*.py ${package}/*.pyi ${package}/*.so)
+list(REMOVE_ITEM stale ${sources} _native${suffix})
+foreach(file IN LISTS stale)
+  file(REMOVE ${package}/${file})
+endforeach()
+
+# SQLAlchemy and Narwhals find their plugins by the entry points in a dist-info folder. A wheel gets
+# one from its build backend, and here the same backend writes it.
+if(NOT SKBUILD)
+  file(GLOB stale ${CMAKE_CURRENT_BINARY_DIR}/*.dist-info)
+  file(REMOVE_RECURSE ${package}-${PROJECT_VERSION}.dist-info ${stale})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/pyproject.toml)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c
+            "import sys, scikit_build_core.build as b; b.prepare_metadata_for_build_wheel(sys.argv[1])"
+            ${CMAKE_CURRENT_BINARY_DIR}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    OUTPUT_QUIET COMMAND_ERROR_IS_FATAL ANY)
+endif()

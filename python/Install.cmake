@@ -12,6 +12,8 @@ else()
       CACHE STRING "Where under the prefix the Python package goes")
   set(python_package ${BOWSTRING_INSTALL_PYTHONDIR}/bowstring)
   set(library_folder ${CMAKE_INSTALL_LIBDIR})
+  install(DIRECTORY ${PROJECT_BINARY_DIR}/python/bowstring-${PROJECT_VERSION}.dist-info
+          DESTINATION ${BOWSTRING_INSTALL_PYTHONDIR} PATTERN WHEEL EXCLUDE)
 endif()
 
 bowstring_set_run_path(bowstring_python ${python_package} ${library_folder})

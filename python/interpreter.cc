@@ -31,6 +31,9 @@ auto OrPark(const Call& call_of_c) {
   }
 }
 
+// The stable ABI lacks PyGILState_Check. Only a thread that has the GIL gets its dictionary.
+bool HasGil() { return Py_IsInitialized() != 0 && PyThreadState_GetDict() != nullptr; }
+
 // Holds the GIL, unless the interpreter is exiting.
 class Callback {
  public:
@@ -62,7 +65,7 @@ struct Raised : arrow::StatusDetail {
 };
 
 std::string Describe(nb::handle exception) {
-  std::string type = Py_TYPE(exception.ptr())->tp_name;
+  std::string type = nb::steal<nb::str>(PyType_GetName(Py_TYPE(exception.ptr()))).c_str();
   try {
     const auto message =
         nb::cast<nb::bytes>(nb::str(exception).attr("encode")("utf-8", "backslashreplace"));
@@ -116,8 +119,7 @@ nb::object Invoke(const Shared& function, const nb::tuple& arguments) {
   return nb::steal(result);
 }
 
-ReleasedGil::ReleasedGil()
-    : state_(Py_IsInitialized() != 0 && PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr) {}
+ReleasedGil::ReleasedGil() : state_(HasGil() ? PyEval_SaveThread() : nullptr) {}
 
 ReleasedGil::~ReleasedGil() {
   if (state_ == nullptr) return;
