@@ -11,11 +11,12 @@ namespace {
 class Executions : public arrow::RecordBatchReader {
  public:
   Executions(PreparedStatement statement, ParameterColumns columns, ReaderPtr bound,
-             arrow::StopToken stop)
+             arrow::StopToken stop, RowCount affected)
       : statement_(std::move(statement)),
         columns_(std::move(columns)),
         bound_(std::move(bound), stop),
-        stop_(std::move(stop)) {}
+        stop_(std::move(stop)),
+        affected_(std::move(affected)) {}
 
   // Null before the first execution.
   SchemaPtr schema() const override { return schema_; }
@@ -39,7 +40,7 @@ class Executions : public arrow::RecordBatchReader {
       if (values_ == nullptr) return arrow::Status::OK();
     }
     ARROW_ASSIGN_OR_RAISE(const Parameters parameters, columns_.Row(*values_, row_++));
-    ARROW_ASSIGN_OR_RAISE(result_, RowsOf(statement_.Execute(parameters)));
+    ARROW_ASSIGN_OR_RAISE(result_, RowsOf(statement_.Execute(parameters), affected_));
     return CheckColumns(*result_->schema());
   }
 
@@ -60,6 +61,7 @@ class Executions : public arrow::RecordBatchReader {
   ParameterColumns columns_;
   BoundRows bound_;
   arrow::StopToken stop_;
+  RowCount affected_;
   std::shared_ptr<arrow::RecordBatch> values_;
   int64_t row_ = 0;
   SchemaPtr schema_;
@@ -68,15 +70,19 @@ class Executions : public arrow::RecordBatchReader {
 
 }  // namespace
 
-arrow::Result<ReaderPtr> RowsOf(const DataFrame& frame) {
+arrow::Result<ReaderPtr> RowsOf(const DataFrame& frame, const RowCount& affected) {
   ARROW_RETURN_NOT_OK(frame.status());
+  const std::optional<int64_t> rows = frame.rows_affected();
+  *affected = *affected && rows ? std::optional(**affected + *rows) : std::nullopt;
   return frame.has_result() ? frame.Stream() : NoRows();
 }
 
 arrow::Result<ReaderPtr> ExecuteForEachRow(PreparedStatement statement, ParameterColumns columns,
-                                           ReaderPtr bound, arrow::StopToken stop) {
-  const auto executions = std::make_shared<Executions>(std::move(statement), std::move(columns),
-                                                       std::move(bound), std::move(stop));
+                                           ReaderPtr bound, arrow::StopToken stop,
+                                           RowCount affected) {
+  const auto executions =
+      std::make_shared<Executions>(std::move(statement), std::move(columns), std::move(bound),
+                                   std::move(stop), std::move(affected));
   ARROW_RETURN_NOT_OK(executions->ExecuteNext());
   return executions->schema() == nullptr ? ReaderPtr() : executions;
 }

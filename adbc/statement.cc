@@ -5,7 +5,6 @@
 #include <arrow/c/bridge.h>
 
 #include "bound_rows.h"
-#include "executions.h"
 #include "options.h"
 #include "parameters.h"
 
@@ -106,7 +105,9 @@ arrow::Status Statement::ExecuteQuery(ArrowArrayStream* out, int64_t* rows_affec
   int64_t count = -1;
   ReaderPtr rows;
   if (target_.table.empty()) {
-    ARROW_ASSIGN_OR_RAISE(rows, RunSql(operation->token()));
+    const auto affected = std::make_shared<std::optional<int64_t>>(0);
+    ARROW_ASSIGN_OR_RAISE(rows, RunSql(operation->token(), affected));
+    if (!prepared_->is_query()) count = affected->value_or(-1);
   } else {
     ARROW_ASSIGN_OR_RAISE(count, RunIngest(operation->token()));
     ARROW_ASSIGN_OR_RAISE(rows, NoRows());
@@ -139,12 +140,14 @@ arrow::Result<SchemaPtr> Statement::PlanSchema(const SchemaPtr& bound,
   return ResultSchema(prepared_->WithStopToken(stop).Execute(columns.Nulls()));
 }
 
-arrow::Result<ReaderPtr> Statement::RunSql(const arrow::StopToken& stop) {
+arrow::Result<ReaderPtr> Statement::RunSql(const arrow::StopToken& stop, const RowCount& affected) {
   ARROW_RETURN_NOT_OK(Prepare());
   const PreparedStatement statement = prepared_->WithStopToken(stop);
   const ReaderPtr bound = std::exchange(bound_, nullptr);
-  if (bound == nullptr)
-    return statement.parameter_names().empty() ? RowsOf(statement.Execute()) : NothingBound();
+  if (bound == nullptr) {
+    if (!statement.parameter_names().empty()) return NothingBound();
+    return RowsOf(statement.Execute(), affected);
+  }
   // From an empty list of rows, a caller cannot tell what columns to bind.
   if (bound->schema()->num_fields() == 0 && !statement.parameter_names().empty()) {
     ARROW_ASSIGN_OR_RAISE(const auto batch, BoundRows(bound, stop).Next());
@@ -152,7 +155,8 @@ arrow::Result<ReaderPtr> Statement::RunSql(const arrow::StopToken& stop) {
   }
   ARROW_ASSIGN_OR_RAISE(const ParameterColumns columns,
                         ParameterColumns::Match(statement, bound->schema(), binds_by_name_));
-  ARROW_ASSIGN_OR_RAISE(ReaderPtr rows, ExecuteForEachRow(statement, columns, bound, stop));
+  ARROW_ASSIGN_OR_RAISE(ReaderPtr rows,
+                        ExecuteForEachRow(statement, columns, bound, stop, affected));
   if (prepared_->is_query()) {
     if (rows != nullptr) return rows;
     ARROW_ASSIGN_OR_RAISE(const SchemaPtr schema, PlanSchema(bound->schema(), stop));

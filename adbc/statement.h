@@ -9,6 +9,7 @@
 #include <arrow-adbc/adbc.h>
 #include <bowstring/api.h>
 
+#include "executions.h"
 #include "ingest.h"
 #include "operation.h"
 #include "results.h"
@@ -37,7 +38,7 @@ class Statement {
 
  private:
   arrow::Result<SchemaPtr> PlanSchema(const SchemaPtr& bound, const arrow::StopToken& stop) const;
-  arrow::Result<ReaderPtr> RunSql(const arrow::StopToken& stop);
+  arrow::Result<ReaderPtr> RunSql(const arrow::StopToken& stop, const RowCount& affected);
   arrow::Result<int64_t> RunIngest(const arrow::StopToken& stop);
 
   SessionContext session_;

@@ -147,7 +147,7 @@ nb::str Text(std::string_view text) {
 }
 
 nb::list ErrorsOf(std::vector<Diagnostic> diagnostics) {
-  const Shared type = Share(nb::module_::import_("bowstring._errors").attr("Error"));
+  const Shared type = Share(nb::module_::import_("bowstring._errors").attr("coded"));
   std::map<const std::string*, nb::bytes> sources;
   nb::list errors;
   for (Diagnostic& diagnostic : diagnostics) {

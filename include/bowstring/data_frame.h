@@ -54,6 +54,10 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   /// does nothing more, and gives no columns and no rows.
   bool has_result() const;
 
+  /// \brief The number of rows that the frame's statement has inserted, updated or deleted. Nothing
+  /// for a statement of another kind, and for a frame that a step has made of this one.
+  std::optional<int64_t> rows_affected() const;
+
   /// \brief The columns, with their qualifiers. None if the frame has failed.
   SQLSchema schema() const;
 

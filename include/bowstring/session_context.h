@@ -67,6 +67,14 @@ class BOWSTRING_API PreparedStatement {
   /// \brief What `Sql` would give now. Names are resolved anew, with the values' types.
   DataFrame Execute(const Parameters& parameters = {}) const;
 
+  /// \brief Run a statement that is not a query once for each set of values, and give the sum of
+  /// `DataFrame::rows_affected`. Any rows of RETURNING are dropped.
+  ///
+  /// An INSERT of VALUES that has no subquery, no DO UPDATE and no parameter elsewhere runs as one
+  /// statement, and so inserts all of its rows or none. Any other stops at the first set that
+  /// fails, and the earlier ones have had their effect.
+  arrow::Result<std::optional<int64_t>> ExecuteMany(const std::vector<Parameters>& sets) const;
+
   /// \brief The same statement, as if prepared by `SessionContext::WithStopToken(stop)`.
   PreparedStatement WithStopToken(arrow::StopToken stop) const;
 
@@ -179,6 +187,13 @@ class BOWSTRING_API SessionContext {
   /// \brief The same session, but what is started through it, and the frames that it makes, fail
   /// with `cancelled` once `stop` is requested. Other queries go on.
   SessionContext WithStopToken(arrow::StopToken stop) const;
+
+  /// \brief The same session, with a `change_count` of its own.
+  SessionContext NewConnection() const;
+
+  /// \brief How many statements have changed rows or definitions through this connection, its
+  /// copies and its frames. Settings, registered names and written files do not count.
+  int64_t change_count() const;
 
   /// \brief Make the queries that are running fail with `cancelled`. Safe in a signal handler.
   void Interrupt() const;

@@ -2,7 +2,18 @@
 
 from bowstring import _native, functions
 from bowstring._builders import When, call, case, col, sql_expr, star, struct, when
-from bowstring._errors import Error
+from bowstring._errors import (
+    DatabaseError,
+    DataError,
+    Error,
+    IntegrityError,
+    InterfaceError,
+    InternalError,
+    NotSupportedError,
+    OperationalError,
+    ProgrammingError,
+)
+from bowstring._errors import Warning as Warning  # Not in __all__, where it would hide Python's.
 from bowstring._expr import Expr, SortKey, Window, lit
 from bowstring._extensions import AggregateState, Catalog
 from bowstring._frame import DataFrame, GroupedFrame
@@ -13,11 +24,19 @@ __all__ = [
     "AggregateState",
     "Catalog",
     "ColumnFilter",
+    "DataError",
     "DataFrame",
+    "DatabaseError",
     "Error",
     "Expr",
     "GroupedFrame",
+    "IntegrityError",
+    "InterfaceError",
+    "InternalError",
+    "NotSupportedError",
+    "OperationalError",
     "PreparedStatement",
+    "ProgrammingError",
     "ScanRequest",
     "SessionContext",
     "SortKey",

@@ -84,6 +84,8 @@ Result<std::shared_ptr<arrow::Table>> DataFrame::Collect() const {
       });
 }
 
+std::optional<int64_t> DataFrame::rows_affected() const { return state_->rows_affected; }
+
 DataFrame DataFrame::Cache() const {
   if (!has_result()) return *this;
   return MakeFrameFrom(state_->session, [&] { return state_->Run(Materialize); });

@@ -14,8 +14,10 @@ DataFrame NewFrame(const SessionPtr& session, const Result<StatementResult>& res
     state.status = WithSource(result.status(), source);
     return PrivateAccess::FrameOf(std::move(state));
   }
-  state.has_result = result->has_value();
-  state.query = *result ? **result : BoundQuery{Relation::Of(PlanNode::Make(plan::Values{}))};
+  state.has_result = result->rows.has_value();
+  state.rows_affected = result->rows_affected;
+  state.query =
+      result->rows ? *result->rows : BoundQuery{Relation::Of(PlanNode::Make(plan::Values{}))};
   state.status = WithNewOrigins(std::move(state.query.relation)).Value(&state.query.relation);
   return PrivateAccess::FrameOf(std::move(state));
 }
@@ -42,7 +44,7 @@ DataFrame MakeFrame(const SessionPtr& session, const Result<StatementResult>& re
     return NewFrame(session, result, source);
   } catch (const std::bad_alloc&) {
     // A statement that has had its effect must not be said to have failed.
-    if (result.ok() && !*result) return NewFrame(session, result, source);
+    if (result.ok() && !result->rows) return NewFrame(session, result, source);
     return NewFrame(session, StatusFromCurrentException(), source);
   }
 }

@@ -41,6 +41,7 @@ struct FrameState {
   // The SQL that the plan's spans point into, or null.
   std::shared_ptr<const std::string> source;
   bool has_result = true;
+  std::optional<int64_t> rows_affected{};
 };
 
 // The public classes' friend.

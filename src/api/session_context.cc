@@ -96,6 +96,12 @@ SessionContext SessionContext::WithStopToken(arrow::StopToken stop) const {
   return SessionContext(session_->WithStop(std::move(stop)));
 }
 
+SessionContext SessionContext::NewConnection() const {
+  return SessionContext(session_->NewConnection());
+}
+
+int64_t SessionContext::change_count() const { return session_->change_count(); }
+
 SessionOptions SessionContext::options() const { return session_->options(); }
 Status SessionContext::Set(std::string_view name, std::string_view value) {
   return Guarded([&] { return session_->Set(name, value, Setter::kHost); });

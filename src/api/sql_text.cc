@@ -4,6 +4,7 @@
 #include "api/frame_state.h"
 #include "common/collections.h"
 #include "runtime/cancellation.h"
+#include "statements/batched_insert.h"
 #include "statements/statement_fixes.h"
 #include "statements/statements.h"
 
@@ -55,6 +56,29 @@ std::vector<std::string> ParameterNames(const std::vector<ast::Statement>& state
     return std::pair(number.size(), std::string_view(number));
   });
   return names;
+}
+
+// Says how far the statement has come.
+Status InSet(const Status& failure, size_t set) {
+  Diagnostic diagnostic = Diagnostic::From(failure);
+  diagnostic.detail += Concat(diagnostic.detail.empty() ? "" : "; ", "this is for set ", set + 1,
+                              " of the values", set > 0 ? ", and the earlier ones have run" : "");
+  return diagnostic.ToStatus();
+}
+
+Result<std::optional<int64_t>> ExecuteEach(const PreparedStatement& statement,
+                                           const std::vector<Parameters>& sets,
+                                           const TaskContext& task) {
+  std::optional<int64_t> total = 0;
+  for (size_t i = 0; i < sets.size(); ++i) {
+    if (const Status running = task.CheckRunning(); !running.ok()) return InSet(running, i);
+    const DataFrame frame = statement.Execute(sets[i]);
+    const Status status = frame.has_result() ? frame.Collect().status() : frame.status();
+    if (!status.ok()) return InSet(status, i);
+    const std::optional<int64_t> rows = frame.rows_affected();
+    total = total && rows ? std::optional(*total + *rows) : std::nullopt;
+  }
+  return total;
 }
 
 class SchemaOnly : public TableProvider {
@@ -163,13 +187,35 @@ DataFrame PreparedStatement::Execute(const Parameters& parameters) const {
         RETURN_IF_ERROR(CheckAllUsed(parameters, impl_->parameter_names));
         StatementResult result;
         for (const ast::Statement& statement : impl_->statements) {
-          if (result)
+          if (result.rows)
             RETURN_IF_ERROR(MakeFrame(session_, std::exchange(result, {}), text).Collect());
           ASSIGN_OR_RETURN(result, RunStatement(*session_, statement, text, parameters));
         }
         return result;
       },
       text);
+}
+
+Result<std::optional<int64_t>> PreparedStatement::ExecuteMany(
+    const std::vector<Parameters>& sets) const {
+  const auto total = Guarded([&]() -> Result<std::optional<int64_t>> {
+    if (is_query()) {
+      return Error(ErrorCode::kInvalidArgument, "a query cannot run for many sets of values")
+          .Hint("run it for each set, or join it to a table of the values")
+          .ToStatus();
+    }
+    const auto task = session_->StartTask();
+    const CurrentQuery current(task.get());
+    ASSIGN_OR_RETURN(const ParameterRows values, InOrder(sets, impl_->parameter_names));
+    std::optional<ast::Statement> batch;
+    if (impl_->statements.size() == 1 && sets.size() > 1) {
+      ASSIGN_OR_RETURN(batch, BatchInsert(*session_, impl_->statements[0], values));
+    }
+    if (!batch) return ExecuteEach(*this, sets, *task);
+    ASSIGN_OR_RETURN(const StatementResult result, RunStatement(*session_, *batch, nullptr, {}));
+    return result.rows_affected;
+  });
+  return total.ok() ? total : WithSource(total.status(), impl_->text);
 }
 
 Result<PreparedStatement> SessionContext::Prepare(std::string_view sql) const {

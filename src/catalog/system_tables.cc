@@ -7,6 +7,8 @@
 #include "binder/builder.h"
 #include "catalog/catalog_resolver.h"
 #include "common/collections.h"
+#include "plan/table_rules.h"
+#include "vector/take.h"
 #include "vector/to_arrow.h"
 
 namespace bowstring {
@@ -16,6 +18,65 @@ namespace {
 bool IsTransient(const Status& status) {
   return status.IsOutOfMemory() || status.IsCancelled() ||
          (status.IsIOError() && Diagnostic::From(status).code == ErrorCode::kIoError);
+}
+
+// In these columns, an empty text stands for NULL.
+bool IsOptional(const std::string& column) {
+  return column == "column_default" || column == "generation_expression" ||
+         column == "constraint_name" || column == "key_column" || column == "check_clause" ||
+         column == "view_definition";
+}
+
+std::vector<std::string> RowAbout(const TableEntry& entry, std::vector<std::string> facts) {
+  facts.insert(facts.begin(), {entry.name.catalog, entry.name.schema, entry.name.table});
+  return facts;
+}
+
+std::vector<std::string> ColumnRow(const TableEntry& entry, int position, const SQLField& field) {
+  std::string given, generated;
+  if (const auto table = entry.writable()) {
+    const TableRules& rules = table->rules();
+    if (rules.defaults.contains(position)) given = rules.defaults.at(position).text;
+    for (const auto& [column, value] : rules.generated) {
+      if (column == position) generated = value.text;
+    }
+  }
+  const auto column = DescribeColumn(field);
+  return RowAbout(
+      entry, {column[0], std::to_string(position + 1), column[1], column[2], given, generated});
+}
+
+// A row for each column of a key, and one for each CHECK.
+TextRows ConstraintRows(const std::vector<TableEntry>& entries) {
+  TextRows rows;
+  for (const TableEntry& entry : entries) {
+    const auto table = entry.writable();
+    if (table == nullptr) continue;
+    for (const TableRules::Key& key : table->rules().keys) {
+      for (size_t i = 0; i < key.columns.size(); ++i) {
+        rows.push_back(
+            RowAbout(entry, {key.name, key.is_primary ? "PRIMARY KEY" : "UNIQUE",
+                             table->schema()->field(key.columns[i])->name(), Concat(i + 1), ""}));
+      }
+    }
+    for (const auto& [name, condition] : table->rules().checks)
+      rows.push_back(RowAbout(entry, {name, "CHECK", "", "1", condition.text}));
+  }
+  return rows;
+}
+
+TextRows ViewRows(const std::vector<TableEntry>& entries) {
+  TextRows rows;
+  for (const TableEntry& entry : entries) {
+    if (!entry.is_view()) continue;
+    std::string text;
+    if (const auto* view = std::get_if<SqlView>(&entry.content); view && view->source) {
+      const Span span = view->query->span;
+      text = view->source->substr(span.begin, span.end - span.begin);
+    }
+    rows.push_back(RowAbout(entry, {text}));
+  }
+  return rows;
 }
 
 }  // namespace
@@ -32,7 +93,11 @@ Result<Relation> MakeTextTable(const std::vector<std::string>& columns, const Te
         const Vector values,
         CastVector(Vector::Wrap(PhysicalType::kString, cells.size(), cells.data(), nullptr),
                    LogicalType::Varchar(), type, {}));
-    ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(values, type));
+    std::vector<RowIndex> present = AllRows(rows.size());
+    for (RowIndex& row : present) {
+      if (rows[row][i].empty() && IsOptional(columns[i])) row = kNoRow;
+    }
+    ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(TakeOrNull(values, present), type));
     fields.push_back(arrow::field(columns[i], type.ToArrow()));
   }
   ASSIGN_OR_RETURN(const auto table,
@@ -62,38 +127,42 @@ Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   std::vector<TableEntry> entries = catalog_.Tables();
   if (table == "tables") {
     for (const Qualifier& place : provided) entries.push_back({place});
-    return MakeTextTable({"table_catalog", "table_schema", "table_name", "table_type"},
-                         Map(entries,
-                             [](const TableEntry& t) {
-                               return std::vector<std::string>{t.name.catalog, t.name.schema,
-                                                               t.name.table,
-                                                               t.is_view() ? "VIEW" : "BASE TABLE"};
-                             }),
-                         name);
+    return MakeTextTable(
+        {"table_catalog", "table_schema", "table_name", "table_type"},
+        Map(entries,
+            [](const TableEntry& t) { return RowAbout(t, {t.is_view() ? "VIEW" : "BASE TABLE"}); }),
+        name);
   }
-  if (table != "columns") {
+  if (table == "views") {
+    return MakeTextTable({"table_catalog", "table_schema", "table_name", "view_definition"},
+                         ViewRows(entries), name);
+  }
+  if (table != "columns" && table != "constraints") {
     return Error(ErrorCode::kUnknownTable, "information_schema has no table ", Quoted(table))
-        .Detail("it has schemata, tables and columns")
+        .Detail("it has schemata, tables, views, columns and constraints")
         .ToStatus();
   }
   for (const Qualifier& place : provided) {
     const auto entry = catalog_.Find(ToName({place.catalog, place.schema, place.table}));
     if (entry.ok()) entries.push_back(*entry);
   }
+  if (table == "constraints") {
+    return MakeTextTable({"table_catalog", "table_schema", "table_name", "constraint_name",
+                          "constraint_type", "key_column", "ordinal_position", "check_clause"},
+                         ConstraintRows(entries), name);
+  }
   TextRows rows;
   for (const TableEntry& entry : entries) {
     // A view whose table is gone, or a file that is, has no columns to list.
     const Result<Relation> relation = Open(entry);
     if (IsTransient(relation.status())) return relation.status();
-    for (int i = 0; relation.ok() && i < relation->names.num_fields(); ++i) {
-      const auto column = DescribeColumn(relation->names.field(i));
-      rows.push_back({entry.name.catalog, entry.name.schema, entry.name.table, column[0],
-                      std::to_string(i + 1), column[1], column[2]});
-    }
+    for (int i = 0; relation.ok() && i < relation->names.num_fields(); ++i)
+      rows.push_back(ColumnRow(entry, i, relation->names.field(i)));
   }
-  return MakeTextTable({"table_catalog", "table_schema", "table_name", "column_name",
-                        "ordinal_position", "data_type", "is_nullable"},
-                       rows, name);
+  return MakeTextTable(
+      {"table_catalog", "table_schema", "table_name", "column_name", "ordinal_position",
+       "data_type", "is_nullable", "column_default", "generation_expression"},
+      rows, name);
 }
 
 }  // namespace bowstring

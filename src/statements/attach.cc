@@ -99,7 +99,7 @@ Result<StatementResult> Execute(const BoundUpkeep& upkeep, Attempt*) {
     if (!written.is_dry_run) RETURN_IF_ERROR(delta::RemoveFiles(table->location(), paths));
     for (const std::string& path : paths) listed.push_back({path});
   }
-  if (!written.is_dry_run) return std::nullopt;
+  if (!written.is_dry_run) return StatementResult();
   ASSIGN_OR_RETURN(Relation rows, MakeTextTable({"path"}, listed));
   return BoundQuery{std::move(rows)};
 }

@@ -7,6 +7,7 @@
 #include "statements/definitions.h"
 #include "statements/dml.h"
 #include "statements/prepare.h"
+#include "statements/retry.h"
 #include "statements/select.h"
 #include "statements/set.h"
 #include "statements/show_functions.h"
@@ -20,11 +21,20 @@ Status DryRun(const BoundNoOp&, const Session&) { return Status::OK(); }
 
 Result<StatementResult> ToResult(const Status& status) {
   RETURN_IF_ERROR(status);
-  return std::nullopt;
+  return StatementResult();
 }
 
 Result<StatementResult> ToResult(Result<BoundQuery> rows) { return rows; }
 Result<StatementResult> ToResult(Result<StatementResult> result) { return result; }
+
+// Whether a transaction, if there were such a thing, would cover the statement.
+template <typename Statement>
+constexpr bool kChangesDatabase = std::is_constructible_v<
+    std::variant<const BoundDefine*, const ast::DropDefinition*, const BoundCreateTable*,
+                 const BoundCreateEntry*, const ast::CreateSchema*, const ast::CreateCatalog*,
+                 const ast::Drop*, const BoundChange*, const BoundRename*, const BoundAlter*,
+                 const BoundCreateStored*, const BoundAlterStored*>,
+    const Statement*>;
 
 }  // namespace
 
@@ -34,7 +44,13 @@ Result<BoundStatement> BindStatement(const ast::Statement& statement,
 }
 
 Result<StatementResult> ExecuteStatement(const BoundStatement& statement, Attempt* attempt) {
-  return std::visit([&](const auto& node) { return ToResult(Execute(node, attempt)); }, statement);
+  const auto execute = [&]<typename Statement>(const Statement& node) {
+    Result<StatementResult> result = ToResult(Execute(node, attempt));
+    if (kChangesDatabase<Statement> && result.ok() && result->rows_affected != 0)
+      attempt->session().CountChange();
+    return result;
+  };
+  return std::visit(execute, statement);
 }
 
 Status DryRunStatement(const BoundStatement& statement, const Session& clone) {

@@ -162,8 +162,15 @@ struct StatementContext {
   CatalogResolver* resolver;
 };
 
-// Nothing for a statement that only has an effect.
-using StatementResult = std::optional<BoundQuery>;
+struct StatementResult {
+  StatementResult() = default;
+  StatementResult(BoundQuery query) : rows(std::move(query)) {}
+
+  // Nothing for a statement that only has an effect.
+  std::optional<BoundQuery> rows;
+  // For one that inserts, updates or deletes.
+  std::optional<int64_t> rows_affected;
+};
 
 class Attempt;
 

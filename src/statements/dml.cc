@@ -87,17 +87,28 @@ bool Scans(const PlanPtr& plan, const Table& table) {
   return is_found;
 }
 
+StatementResult Affected(std::optional<size_t> rows) {
+  StatementResult result;
+  if (rows) result.rows_affected = static_cast<int64_t>(*rows);
+  return result;
+}
+
 // An INSERT whose rows need not be in memory together.
-Status StreamInto(delta::DeltaTable* table, const ChangePlan& change, bool depends_on_rows,
-                  Attempt* attempt) {
+Result<StatementResult> StreamInto(delta::DeltaTable* table, const ChangePlan& change,
+                                   bool depends_on_rows, Attempt* attempt) {
   std::unique_ptr<delta::DeltaTable::Writer> writer;
   if (depends_on_rows) {
     ASSIGN_OR_RETURN(writer, table->StartWriter(*CurrentQuery::Get()));
   }
-  ASSIGN_OR_RETURN(const ReaderPtr rows, StreamRows(attempt, change, table->schema()));
-  if (writer == nullptr) return table->Append(delta::RowsOf(rows.get()));
-  RETURN_IF_ERROR(writer->transaction().Write(delta::RowsOf(rows.get())));
-  return writer->transaction().Commit("WRITE");
+  size_t count = 0;
+  ASSIGN_OR_RETURN(const ReaderPtr rows, StreamRows(attempt, change, table->schema(), &count));
+  if (writer == nullptr) {
+    RETURN_IF_ERROR(table->Append(delta::RowsOf(rows.get())));
+  } else {
+    RETURN_IF_ERROR(writer->transaction().Write(delta::RowsOf(rows.get())));
+    RETURN_IF_ERROR(writer->transaction().Commit("WRITE"));
+  }
+  return Affected(count);
 }
 
 // Checks the keys, and commits.
@@ -119,9 +130,9 @@ Result<StatementResult> Apply(const BoundChange& statement, const Session& sessi
     ASSIGN_OR_RETURN(changes.inserted,
                      computed->Keep(0, table->schema()->num_fields(), rows.inserted));
   }
-  StatementResult result;
+  StatementResult result = Affected(rows.inserted.size() + rows.leaving.size());
   if (change.has_returning()) {
-    ASSIGN_OR_RETURN(result,
+    ASSIGN_OR_RETURN(result.rows,
                      ReturnedRows(session, change, *computed,
                                   change.row_id < 0 ? rows.inserted : AllRows(computed->size())));
   }
@@ -153,18 +164,17 @@ Result<StatementResult> Execute(const BoundChange& statement, Attempt* attempt) 
   const TaskContext& task = *CurrentQuery::Get();
   RETURN_IF_ERROR(DryRun(statement, attempt->session()));
   const bool depends_on_rows = change.row_id >= 0 || (stored && Scans(change.rows.plan, *table));
-  if (stored && change.row_id < 0 && table->rules().keys.empty() && !change.has_returning()) {
-    RETURN_IF_ERROR(StreamInto(stored.get(), change, depends_on_rows, attempt));
-    return StatementResult();
-  }
+  if (stored && change.row_id < 0 && table->rules().keys.empty() && !change.has_returning())
+    return StreamInto(stored.get(), change, depends_on_rows, attempt);
   // Rows that do not depend on the table's are computed before the turn.
   std::unique_ptr<TableWriter> writer;
   if (depends_on_rows) {
     ASSIGN_OR_RETURN(writer, table->StartWrite(task));
   }
   if (change.deletes_all) {
+    const std::optional<size_t> count = table->CountRows();
     RETURN_IF_ERROR(writer->Commit({.deletes_all = true}));
-    return StatementResult();
+    return Affected(count);
   }
   ASSIGN_OR_RETURN(const auto computed, ComputedRows::Compute(attempt, change, *table->schema()));
   if (depends_on_rows) return Apply(statement, attempt->session(), computed.get(), writer.get());

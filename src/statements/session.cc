@@ -41,6 +41,12 @@ SessionPtr Session::WithStop(arrow::StopToken stop) const {
   return copy;
 }
 
+SessionPtr Session::NewConnection() const {
+  auto copy = std::make_shared<Session>(*this);
+  copy->changes_ = std::make_shared<std::atomic<int64_t>>();
+  return copy;
+}
+
 SessionPtr Session::Clone() const {
   auto copy = std::make_shared<Session>(options());
   // The constructor resolves the links in allowed_directories again, and they may have changed.

@@ -1,6 +1,7 @@
 // What the copies of a SessionContext and their frames share.
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <optional>
@@ -26,6 +27,8 @@ class Session {
 
   // A copy whose work ends once `stop` is requested.
   std::shared_ptr<Session> WithStop(arrow::StopToken stop) const;
+  // A copy that counts its own changes.
+  std::shared_ptr<Session> NewConnection() const;
   // A separate session that starts as a copy of this one, for dry runs. It shares the rows of
   // tables, so no statement may be executed in it.
   std::shared_ptr<Session> Clone() const;
@@ -52,6 +55,10 @@ class Session {
                               Span statement = {}) const;
   std::shared_ptr<const TableFunctions> table_functions() const;
   CatalogResolver MakeResolver(const BindContext& context, const TaskContext& task) const;
+
+  // The statements that have changed rows or definitions.
+  int64_t change_count() const { return *changes_; }
+  void CountChange() const { ++*changes_; }
 
   QueryMonitor& monitor() const { return *shared_->monitor; }
   // For work that can be interrupted and can time out, such as sampling a file.
@@ -80,6 +87,7 @@ class Session {
 
   std::shared_ptr<Shared> shared_;
   arrow::StopToken stop_;
+  std::shared_ptr<std::atomic<int64_t>> changes_ = std::make_shared<std::atomic<int64_t>>();
 };
 
 using SessionPtr = std::shared_ptr<Session>;

@@ -11,9 +11,6 @@
 #include "vector/from_arrow.h"
 
 namespace bowstring {
-namespace {
-
-using ScalarsByName = std::map<std::string, std::shared_ptr<arrow::Scalar>>;
 
 ScalarsByName ByName(const Parameters& parameters) {
   ScalarsByName all;
@@ -22,8 +19,6 @@ ScalarsByName ByName(const Parameters& parameters) {
   for (const auto& [name, value] : parameters.named) all.emplace(FoldCase(name), value);
   return all;
 }
-
-}  // namespace
 
 Result<ast::Statement> ParseInSession(const Session& session, const std::string& source,
                                       std::vector<Token> tokens) {
@@ -72,9 +67,9 @@ Result<StatementResult> RunStatement(const Session& session, const ast::Statemen
     const Result<BoundStatement> bound = BindStatement(statement, context);
     Status outcome = bound.ok() ? ExecuteStatement(*bound, attempt).Value(&result) : bound.status();
     // A frame's statement has no text to fix, and one that has had its effect must not fail now.
-    if (source == nullptr || (outcome.ok() && !result)) return outcome;
+    if (source == nullptr || (outcome.ok() && !result.rows)) return outcome;
     StatementFixes fixes(context, *source, statement.span);
-    if (outcome.ok()) fixes.VerifyForOutput(&result->relation);
+    if (outcome.ok()) fixes.VerifyForOutput(&result.rows->relation);
     return fixes.Verified(outcome);
   });
   if (!status.ok()) return WithSpan(status, statement.span);

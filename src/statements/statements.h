@@ -1,6 +1,7 @@
 // A statement's way from its tokens to its result or its errors.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -29,6 +30,10 @@ Status CheckStatement(const Session& clone, const ast::Statement& statement,
 
 // Spans cannot point into a longer text.
 Status CheckTextSize(std::string_view text);
+
+using ScalarsByName = std::map<std::string, std::shared_ptr<arrow::Scalar>>;
+// The names are as in syntax::Parameter.
+ScalarsByName ByName(const Parameters& parameters);
 
 // Fails unless each of the values has one of the names in `used`.
 Status CheckAllUsed(const Parameters& parameters, const std::vector<std::string>& used);

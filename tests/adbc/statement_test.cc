@@ -29,6 +29,19 @@ TEST_F(AdbcTest, RunsQueriesAndStatements) {
   EXPECT_EQ(Query("INSERT INTO t VALUES (3, 'c'); SELECT count(*) AS n FROM t"), (Lines{"n", "3"}));
 }
 
+TEST_F(AdbcTest, CountsTheRowsThatChange) {
+  Query("CREATE TABLE t (n BIGINT)");
+  EXPECT_EQ(rows_affected, -1);
+  Query("INSERT INTO t FROM range(5)");
+  EXPECT_EQ(rows_affected, 5);
+  SetSql("DELETE FROM t WHERE n < ?");
+  Bind(Numbers("[[1], [0], [3]]"));
+  Execute();
+  EXPECT_EQ(rows_affected, 3);
+  EXPECT_EQ(Query("UPDATE t SET n = n + 1 RETURNING n"), (Lines{"n", "4", "5"}));
+  EXPECT_EQ(rows_affected, 2);
+}
+
 TEST_F(AdbcTest, RunsAQueryWhoseResultIsNotWanted) {
   SetSql("SELECT 1 / (n - 5000) FROM range(9000) r(n)");
   EXPECT_EQ(Update(), "INVALID_DATA 22012 division_by_zero");

@@ -41,17 +41,18 @@ Status CheckRows(const arrow::Table& rows, const ChangePlan& change, const arrow
 }  // namespace
 
 Result<ReaderPtr> StreamRows(Attempt* attempt, const ChangePlan& change,
-                             std::shared_ptr<arrow::Schema> schema) {
+                             std::shared_ptr<arrow::Schema> schema, size_t* count) {
   ASSIGN_OR_RETURN(const OptimizedQuery query, OptimizeQuery(attempt, change.rows));
   const ReaderPtr rows = StreamPlan(query.plan, StoredSchema(change.rows), query.task, nullptr);
   std::vector<int> kept(change.columns.size());
   std::iota(kept.begin(), kept.end(), 0);
-  const auto next = [&change, rows, kept,
+  const auto next = [&change, rows, kept, count,
                      schema = std::move(schema)]() -> Result<std::shared_ptr<arrow::RecordBatch>> {
     ASSIGN_OR_RETURN(const auto batch, rows->Next());
     if (batch == nullptr) return nullptr;
     ASSIGN_OR_RETURN(const auto table, arrow::Table::FromRecordBatches({batch}));
     RETURN_IF_ERROR(CheckRows(*table, change, *schema));
+    if (count != nullptr) *count += batch->num_rows();
     return batch->SelectColumns(kept);
   };
   return arrow::RecordBatchReader::MakeFromIterator(

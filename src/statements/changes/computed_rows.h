@@ -16,9 +16,10 @@
 namespace bowstring {
 
 // The values of the change's columns, for a table whose keys need no check. It fails as Compute
-// does, but holds only a few rows at a time. `change` must outlive it.
+// does, but holds only a few rows at a time. It adds their number to any `count`, which must
+// outlive it, as must `change`.
 Result<ReaderPtr> StreamRows(Attempt* attempt, const ChangePlan& change,
-                             std::shared_ptr<arrow::Schema> schema);
+                             std::shared_ptr<arrow::Schema> schema, size_t* count = nullptr);
 
 class ComputedRows {
  public:
