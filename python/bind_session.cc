@@ -28,10 +28,12 @@ Parameters ImportParameters(const nb::list& positional, const nb::dict& named) {
   return parameters;
 }
 
+// `overload` is the code, the arguments' types and the result's.
 template <typename Function>
-Function WithSignature(const nb::list& argument_types, nb::handle result_type, bool takes_nulls) {
-  Function function{.result_type = ImportType(result_type), .takes_nulls = takes_nulls};
-  for (const nb::handle type : argument_types) function.argument_types.push_back(ImportType(type));
+Function WithSignature(nb::handle overload, bool takes_nulls) {
+  Function function{.result_type = ImportType(nb::object(overload[2])), .takes_nulls = takes_nulls};
+  for (const nb::handle type : nb::object(overload[1]))
+    function.argument_types.push_back(ImportType(type));
   return function;
 }
 
@@ -115,21 +117,24 @@ void BindSources(nb::module_& module, nb::class_<SessionContext>& session) {
 void BindExtensions(nb::class_<SessionContext>& session) {
   session
       .def("register_function",
-           [](SessionContext& self, Name name, nb::object evaluate, const nb::list& argument_types,
-              nb::handle result_type, bool takes_nulls, bool is_volatile) {
-             auto function =
-                 WithSignature<ScalarFunction>(argument_types, result_type, takes_nulls);
-             function.evaluate = MakeEvaluate(std::move(evaluate));
-             function.is_volatile = is_volatile;
-             WithoutGil([&] { return self.RegisterFunction(name, function); });
+           [](SessionContext& self, Name name, const nb::list& given, bool takes_nulls,
+              bool is_volatile) {
+             std::vector<ScalarFunction> overloads;
+             for (const nb::handle overload : given) {
+               overloads.push_back(WithSignature<ScalarFunction>(overload, takes_nulls));
+               overloads.back().evaluate = MakeEvaluate(overload[0]);
+               overloads.back().is_volatile = is_volatile;
+             }
+             WithoutGil([&] { return self.RegisterFunctionOverloads(name, overloads); });
            })
       .def("register_aggregate",
-           [](SessionContext& self, Name name, nb::object make, const nb::list& argument_types,
-              nb::handle result_type, bool takes_nulls) {
-             auto function =
-                 WithSignature<AggregateFunction>(argument_types, result_type, takes_nulls);
-             function.make_state = MakeStateFactory(std::move(make));
-             WithoutGil([&] { return self.RegisterAggregate(name, function); });
+           [](SessionContext& self, Name name, const nb::list& given, bool takes_nulls) {
+             std::vector<AggregateFunction> overloads;
+             for (const nb::handle overload : given) {
+               overloads.push_back(WithSignature<AggregateFunction>(overload, takes_nulls));
+               overloads.back().make_state = MakeStateFactory(overload[0]);
+             }
+             WithoutGil([&] { return self.RegisterAggregateOverloads(name, overloads); });
            })
       .def("register_table_function",
            [](SessionContext& self, Name name, nb::object open) {

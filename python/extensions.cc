@@ -38,6 +38,15 @@ class PythonReader : public arrow::RecordBatchReader {
   Shared next_;
 };
 
+TableProvider::Partition MakePartition(nb::object open) {
+  return [function = Share(std::move(open))] {
+    return FromPython([&] {
+      const nb::object rows = Invoke(function);
+      return MakeReader(nb::object(rows[0]), rows[1]);
+    });
+  };
+}
+
 class PythonProvider : public TableProvider {
  public:
   PythonProvider(SchemaPtr schema, Shared scan, std::optional<int64_t> rows)
@@ -46,16 +55,18 @@ class PythonProvider : public TableProvider {
   SchemaPtr schema() const override { return schema_; }
   TableStatistics statistics() const override { return {.rows = rows_}; }
 
-  arrow::Result<ReaderPtr> Scan(const ScanRequest& request) const override {
+  arrow::Result<std::vector<Partition>> ScanPartitions(const ScanRequest& request) const override {
     return FromPython([&] {
       nb::list filters;
       for (const ColumnFilter& filter : request.filters) {
         filters.append(nb::make_tuple(filter.column, Export(filter.min), Export(filter.max),
                                       ExportAll(filter.one_of), filter.keeps_nulls));
       }
-      const nb::object rows =
-          Invoke(scan_, nb::make_tuple(request.columns, filters, request.limit));
-      return MakeReader(nb::object(rows[0]), rows[1]);
+      std::vector<Partition> partitions;
+      for (const nb::handle open :
+           Invoke(scan_, nb::make_tuple(request.columns, filters, request.limit)))
+        partitions.push_back(MakePartition(nb::borrow(open)));
+      return partitions;
     });
   }
 

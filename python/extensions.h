@@ -16,7 +16,8 @@ namespace bowstring::python {
 // `next()` gives a batch, or None at the end.
 ReaderPtr MakeReader(nb::handle schema, nb::object next);
 
-// `scan(columns, filters, limit)` gives the arguments of MakeReader.
+// `scan(columns, filters, limit)` gives a function for each partition, and that gives the
+// arguments of MakeReader.
 std::shared_ptr<TableProvider> MakeProvider(nb::handle schema, nb::object scan,
                                             std::optional<int64_t> rows);
 

@@ -181,6 +181,13 @@ class BOWSTRING_API SessionContext {
   arrow::Status RegisterAggregate(std::string_view name, AggregateFunction function);
   arrow::Status RegisterTableFunction(std::string_view name, TableFunction function);
 
+  /// \brief The same, for a function with several signatures. A call takes the one that needs the
+  /// cheapest implicit casts, and fails with `type_mismatch` if several are equally cheap.
+  arrow::Status RegisterFunctionOverloads(std::string_view name,
+                                          std::vector<ScalarFunction> overloads);
+  arrow::Status RegisterAggregateOverloads(std::string_view name,
+                                           std::vector<AggregateFunction> overloads);
+
   /// \brief Forget a table or a view. The frames that use it still work.
   arrow::Status Deregister(std::string_view name);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -60,6 +61,9 @@ struct TableStatistics {
 /// the query with `extension_failed`.
 class BOWSTRING_API TableProvider {
  public:
+  /// \brief Opens one of the streams that make up the table. Called at most once, on any thread.
+  using Partition = std::function<arrow::Result<std::shared_ptr<arrow::RecordBatchReader>>()>;
+
   virtual ~TableProvider();
 
   /// \brief A provider of Arrow data, for a catalog or a table function to return.
@@ -71,10 +75,15 @@ class BOWSTRING_API TableProvider {
   /// \brief Batches with the request's schema, or else with the whole table's. Called for each
   /// use of the table in a query that runs. One thread at a time reads the reader.
   virtual arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> Scan(
-      const ScanRequest& request) const = 0;
+      const ScanRequest& request) const;
 
   /// \brief Asked for at most once for each plan.
   virtual TableStatistics statistics() const { return {}; }
+
+  /// \brief Override this in place of `Scan` to give several streams, which are read in parallel.
+  /// The table's rows are those of the first, then those of the second, and so on. Each thread
+  /// has one open at a time. `request` stays valid for as long as they and their readers exist.
+  virtual arrow::Result<std::vector<Partition>> ScanPartitions(const ScanRequest& request) const;
 };
 
 /// \brief Schemas and tables that are looked up only when a query names them. SQL cannot change

@@ -17,8 +17,8 @@ from bowstring._errors import Warning as Warning  # Not in __all__, where it wou
 from bowstring._expr import Expr, SortKey, Window, lit
 from bowstring._extensions import AggregateState, Catalog
 from bowstring._frame import DataFrame, GroupedFrame
+from bowstring._scans import ColumnFilter, PartitionedProvider, ScanRequest, TableProvider
 from bowstring._session import PreparedStatement, SessionContext, connect
-from bowstring._sources import ColumnFilter, ScanRequest, TableProvider
 
 __all__ = [
     "AggregateState",
@@ -35,6 +35,7 @@ __all__ = [
     "InternalError",
     "NotSupportedError",
     "OperationalError",
+    "PartitionedProvider",
     "PreparedStatement",
     "ProgrammingError",
     "ScanRequest",

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Set
+from functools import partial
 from typing import Any, Protocol
 
 from bowstring import _native
-from bowstring._errors import wrong_type
+from bowstring._errors import refusal, wrong_type
 from bowstring._lazy import pa, types
 from bowstring._objects import check_unchanged
-from bowstring._sources import Source, check_no_objects, native_provider
-from bowstring._values import Type, checked_type, is_instance
+from bowstring._polars import check_no_objects
+from bowstring._sources import Source, native_provider
+from bowstring._values import Type, arrow_type, checked_type, is_instance
 
 
 class AggregateState(Protocol):
@@ -36,6 +38,9 @@ class Catalog(Protocol):
     def find_table(self, schema: str, table: str, /) -> Source | None:
         """The table, or None. The schema of one that is written `catalog.table` is "public"."""
 
+
+# One signature: the code, the arguments' types and the result's.
+type Overload[Code] = tuple[Code, Iterable[Type], Type]
 
 _FAMILIES = (
     ("integer", "floating", "decimal"),
@@ -112,10 +117,27 @@ def check_callable(function: object, wanted: str = "a function") -> None:
         raise wrong_type(function, wanted)
 
 
-def signature(arguments: Iterable[Type], result: Type) -> tuple[list[Type], Type]:
+def native_overloads(
+    adapter: Callable[..., object], given: object, arguments: object, result: object
+) -> list[_native.Overload]:
+    """Of a function and its types, or of a list of such triples."""
+    if callable(given) or not isinstance(given, list | tuple):
+        return [_native_overload(adapter, given, arguments, result)]
+    if arguments is not None or result is not None:
+        raise refusal("with a list of signatures, each has its own types")
+    for overload in given:
+        if not isinstance(overload, list | tuple) or len(overload) != 3:
+            raise wrong_type(overload, "a signature as (function, argument_types, result_type)")
+    return [_native_overload(adapter, *overload) for overload in given]
+
+
+def _native_overload(
+    adapter: Callable[..., object], code: object, arguments: Any, result: Any
+) -> _native.Overload:
+    check_callable(code)
     if isinstance(arguments, str) or not isinstance(arguments, Iterable):
         raise wrong_type(arguments, "a list of the arguments' types")
-    return [checked_type(given) for given in arguments], checked_type(result)
+    return partial(adapter, code, arrow_type(result)), [*map(checked_type, arguments)], result
 
 
 def evaluate(

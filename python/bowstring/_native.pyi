@@ -11,6 +11,8 @@ from bowstring._options import NativeOptions
 
 _Next = Callable[[], pa.RecordBatch | None]
 Rows = tuple[pa.Schema, _Next]
+# What evaluates a batch or makes a state, the arguments' types, and the result's.
+Overload = tuple[Callable[..., object], list[pa.DataType | str], pa.DataType | str]
 
 version: str
 
@@ -153,7 +155,7 @@ class Provider:
     def __init__(
         self,
         schema: pa.Schema,
-        scan: Callable[[list[int], list[Any], int | None], Rows],
+        scan: Callable[[list[int], list[Any], int | None], list[Callable[[], Rows]]],
         rows: int | None,
         /,
     ) -> None: ...
@@ -184,23 +186,10 @@ class Session:
     def attach(self, path: bytes, name: str, read_only: bool, /) -> None: ...
     def register_file(self, name: str, path: bytes, options: NativeOptions, /) -> None: ...
     def register_function(
-        self,
-        name: str,
-        evaluate: Callable[[pa.RecordBatch], pa.Array],
-        argument_types: list[pa.DataType | str],
-        result_type: pa.DataType | str,
-        takes_nulls: bool,
-        volatile: bool,
-        /,
+        self, name: str, overloads: list[Overload], takes_nulls: bool, volatile: bool, /
     ) -> None: ...
     def register_aggregate(
-        self,
-        name: str,
-        make_state: Callable[[], object],
-        argument_types: list[pa.DataType | str],
-        result_type: pa.DataType | str,
-        takes_nulls: bool,
-        /,
+        self, name: str, overloads: list[Overload], takes_nulls: bool, /
     ) -> None: ...
     def register_table_function(
         self, name: str, open_table: Callable[..., Provider], /

@@ -18,6 +18,7 @@ def from_polars(frame: Any) -> pa.Table:
     """Arrow refuses the forms in which Polars exports an Int128 and a UUID."""
     import polars as pl
 
+    check_no_objects(frame)
     fields: dict[str, pa.Field] = {}
     for name, dtype in frame.schema.items():
         if dtype == pl.Int128:
@@ -31,6 +32,14 @@ def from_polars(frame: Any) -> pa.Table:
         plain = table[name].cast(pa.large_string() if is_hugeint(field) else pa.large_binary())
         table = table.set_column(table.column_names.index(name), field, plain.cast(field.type))
     return table
+
+
+def check_no_objects(frame: Any) -> None:
+    """Polars exports a column of Python objects as their addresses."""
+    for name, dtype in frame.schema.items():
+        if dtype.is_object():
+            hint = f"convert it, as with polars.Series(frame[{name!r}].to_list())"
+            raise refusal(f"column {name!r} holds Python objects", hint, "not_supported")
 
 
 def to_polars(table: pa.Table) -> pl.DataFrame:

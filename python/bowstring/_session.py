@@ -1,16 +1,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
-from bowstring import _extensions, _native
+from bowstring import _extensions, _native, _plain_data
 from bowstring._errors import Error, refusal, wrong_type
-from bowstring._extensions import AggregateState, Catalog, check_callable, signature
+from bowstring._extensions import (
+    AggregateState,
+    Catalog,
+    Overload,
+    check_callable,
+    native_overloads,
+)
 from bowstring._frame import DataFrame
 from bowstring._options import Option, Path, native_options
-from bowstring._sources import Source, native_source
-from bowstring._values import Parameters, Type, arrow_type, native_parameters
+from bowstring._sources import NumpyArray, Source, native_source
+from bowstring._values import Parameters, Type, native_parameters
 
 Setting = str | float | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -80,10 +87,11 @@ class SessionContext:
         return DataFrame(self._session.table(name), self._session)
 
     def from_arrow(self, source: Source) -> DataFrame:
-        """A frame of Arrow data, which is not copied, or of a `TableProvider`.
+        """A frame of Arrow data, which is not copied, or of another source.
 
-        Tables, batches and the frames of pandas and Polars can be queried again and again. Any
-        other stream serves one query, and later ones fail with `stream_consumed`.
+        That is a frame of pandas or Polars, a LazyFrame, a pyarrow Dataset, a table provider, or
+        what `from_dict`, `from_rows` or `from_numpy` takes. All can be queried again and again.
+        Any other stream serves one query, and later ones fail with `stream_consumed`.
         """
         if isinstance(source, DataFrame):
             if source._session is self._session:
@@ -91,6 +99,18 @@ class SessionContext:
             return DataFrame(self._session.adopt(source._frame), self._session)
         with native_source(source) as native:
             return DataFrame(self._session.open(native), self._session)
+
+    def from_dict(self, columns: Mapping[str, Any]) -> DataFrame:
+        """A frame of lists, arrays or series of one length, each under its column's name."""
+        return self.from_arrow(_plain_data.from_dict(columns))
+
+    def from_rows(self, rows: Iterable[Any], columns: Iterable[str] | None = None) -> DataFrame:
+        """A frame of dicts, named tuples or dataclasses, or of tuples whose `columns` are named."""
+        return self.from_arrow(_plain_data.from_rows(rows, columns))
+
+    def from_numpy(self, array: NumpyArray, columns: Iterable[str] | None = None) -> DataFrame:
+        """A frame of a vector, of a matrix's columns, or of a structured array's fields."""
+        return self.from_arrow(_plain_data.from_rows(array, columns))
 
     def read_file(self, source: Path | Sequence[Path], **options: Option) -> DataFrame:
         """A file, a folder or a glob, or a list of them. Keywords are SQL's options."""
@@ -151,9 +171,9 @@ class SessionContext:
     def register_function(
         self,
         name: str,
-        function: Callable[..., object],
-        argument_types: Iterable[Type],
-        result_type: Type,
+        function: Callable[..., object] | Sequence[Overload[Callable[..., object]]],
+        argument_types: Iterable[Type] | None = None,
+        result_type: Type | None = None,
         *,
         takes_nulls: bool = False,
         volatile: bool = False,
@@ -164,26 +184,27 @@ class SessionContext:
         returns an array, a list or a series of that length. Unless it `takes_nulls`, a row with a
         NULL argument is left out and gives NULL. It is `volatile` if equal arguments can give
         different results.
+
+        For several signatures, pass a list of `(function, argument_types, result_type)`.
         """
-        check_callable(function)
-        arguments, result = signature(argument_types, result_type)
-        evaluate = partial(_extensions.evaluate, function, arrow_type(result))
-        self._session.register_function(name, evaluate, arguments, result, takes_nulls, volatile)
+        overloads = native_overloads(_extensions.evaluate, function, argument_types, result_type)
+        self._session.register_function(name, overloads, takes_nulls, volatile)
 
     def register_aggregate(
         self,
         name: str,
-        make_state: Callable[[], AggregateState],
-        argument_types: Iterable[Type],
-        result_type: Type,
+        make_state: Callable[[], AggregateState] | Sequence[Overload[Callable[[], AggregateState]]],
+        argument_types: Iterable[Type] | None = None,
+        result_type: Type | None = None,
         *,
         takes_nulls: bool = False,
     ) -> None:
-        """Adds an aggregate. `make_state`, such as a class, gives a state that has seen no rows."""
-        check_callable(make_state)
-        arguments, result = signature(argument_types, result_type)
-        make = partial(_extensions.State, make_state, arrow_type(result))
-        self._session.register_aggregate(name, make, arguments, result, takes_nulls)
+        """Adds an aggregate. `make_state`, such as a class, gives a state that has seen no rows.
+
+        For several signatures, pass a list of `(make_state, argument_types, result_type)`.
+        """
+        overloads = native_overloads(_extensions.State, make_state, argument_types, result_type)
+        self._session.register_aggregate(name, overloads, takes_nulls)
 
     def register_table_function(self, name: str, function: Callable[..., Source]) -> None:
         """Adds a function for FROM, which is called while a query is planned.

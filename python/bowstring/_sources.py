@@ -1,71 +1,45 @@
-"""What a query can read: Arrow data, one-shot streams, and the program's own tables."""
+"""What a query can read: data in memory, one-shot streams, and the program's own tables."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from functools import partial
+from inspect import getattr_static
 from itertools import chain
 from typing import Any, Protocol
 
 from bowstring import _native, _pandas, _polars, _streams
+from bowstring._datasets import DatasetProvider
 from bowstring._errors import refusal, wrong_type
 from bowstring._lazy import pa
+from bowstring._lazy_frames import LazyFrameProvider
+from bowstring._plain_data import from_plain_data, is_plain_data
 from bowstring._results import Results
+from bowstring._scans import (
+    ArrowData,
+    ColumnFilter,
+    PartitionedProvider,
+    ScanRequest,
+    TableProvider,
+)
 from bowstring._values import is_instance
 
 
-class ArrowStream(Protocol):
-    def __arrow_c_stream__(self, requested_schema: Any = None) -> object: ...
+class NumpyArray(Protocol):
+    def __array__(self) -> Any: ...
 
 
-class ArrowBatch(Protocol):
-    def __arrow_c_array__(self, requested_schema: Any = None) -> object: ...
+class LazyFrame(Protocol):
+    def collect_schema(self) -> Any: ...
 
 
-ArrowData = ArrowStream | ArrowBatch
+class Dataset(Protocol):
+    def get_fragments(self) -> Any: ...
 
 
-@dataclass(frozen=True)
-class ColumnFilter:
-    """Something true of every row that a query wants. The values are pyarrow scalars.
-
-    The column is from `min` to `max`, either of which may be None, and if `one_of` is not empty,
-    among those. With `keeps_nulls`, the rows where it is NULL are wanted as well.
-    """
-
-    column: str
-    min: pa.Scalar | None
-    max: pa.Scalar | None
-    one_of: list[pa.Scalar]
-    keeps_nulls: bool
-
-
-@dataclass(frozen=True)
-class ScanRequest:
-    """What a query needs of a table: the columns of `schema`, and no row after `limit`.
-
-    Any of it may be ignored, as the engine picks the columns, and tests and counts the rows.
-    """
-
-    schema: pa.Schema
-    filters: list[ColumnFilter]
-    limit: int | None
-
-
-class TableProvider(Protocol):
-    """A table of the program's own. If it has a `num_rows`, that helps to order joins."""
-
-    @property
-    def schema(self) -> pa.Schema:
-        """The columns, which never change."""
-
-    def scan(self, request: ScanRequest, /) -> ArrowData | Iterable[pa.RecordBatch]:
-        """Rows with the request's schema, or else with the table's. Called for each use."""
-
-
-Source = ArrowData | TableProvider
+type PlainData = Mapping[str, Any] | Sequence[Any] | NumpyArray
+type Source = ArrowData | PlainData | LazyFrame | Dataset | TableProvider | PartitionedProvider
 
 _FRAME_CLASSES = (("pandas", "DataFrame"), ("polars", "LazyFrame"), ("pyarrow.dataset", "Dataset"))
 
@@ -73,9 +47,9 @@ _FRAME_CLASSES = (("pandas", "DataFrame"), ("polars", "LazyFrame"), ("pyarrow.da
 @contextmanager
 def native_source(source: object) -> Iterator[_native.Table | _native.OneShot | _native.Provider]:
     """If the block fails before it has read anything, a reader may be handed over again."""
-    if _is_provider(source):
-        yield _provider(source)
-    elif (table := _table(source)) is not None:
+    if (provider := _as_provider(source)) is not None:
+        yield _provider(provider)
+    elif (table := _source_table(source)) is not None:
         yield _native.Table(table)
     else:
         reader = _take_reader(source)
@@ -96,9 +70,9 @@ def native_source(source: object) -> Iterator[_native.Table | _native.OneShot | 
 
 def native_provider(source: object) -> _native.Provider:
     """For what a catalog or a table function returns. A stream is read to its end."""
-    if _is_provider(source):
-        return _provider(source)
-    table = _table(source)
+    if (provider := _as_provider(source)) is not None:
+        return _provider(provider)
+    table = _source_table(source)
     return _native.Table(_take_reader(source).read_all() if table is None else table).provider()
 
 
@@ -112,8 +86,29 @@ def _has_capsules(value: object) -> bool:
     return any(hasattr(type(value), name) for name in ("__arrow_c_stream__", "__arrow_c_array__"))
 
 
-def _is_provider(source: object) -> bool:
-    return callable(getattr(source, "scan", None))
+def _as_provider(source: object) -> object | None:
+    if is_instance(source, "polars", "LazyFrame"):
+        return LazyFrameProvider(source)
+    if is_instance(source, "pyarrow.dataset", "Dataset"):
+        dataset = DatasetProvider(source)
+        _check_no_periods(dataset.schema)
+        return dataset
+    if _declares(source, "scan") or _declares(source, "scan_partitions"):
+        return source
+    # A frame may answer to the names of its columns, but a proxy of a provider is one.
+    is_data = is_table_variable(source) or is_plain_data(source)
+    return source if not is_data and callable(getattr(source, "scan", None)) else None
+
+
+def _declares(source: object, method: str) -> bool:
+    """Whether it has the method without the help of a `__getattr__`."""
+    return getattr_static(source, method, None) is not None and callable(getattr(source, method))
+
+
+def _source_table(data: Any) -> pa.Table | None:
+    if is_plain_data(data) and not _has_capsules(data):
+        return _pandas.with_periods_as_text(from_plain_data(data))
+    return _table(data)
 
 
 def _table(data: Any) -> pa.Table | None:
@@ -129,7 +124,6 @@ def _convert(data: Any) -> pa.Table | None:
         if is_instance(data, "pandas", "DataFrame"):
             return _pandas.from_pandas(data)
         if is_instance(data, "polars", "DataFrame"):
-            check_no_objects(data)
             return _polars.from_polars(data)
         if hasattr(data, "__arrow_c_array__"):
             return pa.Table.from_batches([pa.record_batch(data)])
@@ -138,23 +132,19 @@ def _convert(data: Any) -> pa.Table | None:
     return None
 
 
-def check_no_objects(frame: Any) -> None:
-    """Polars exports a column of Python objects as their addresses."""
-    for name, dtype in frame.schema.items():
-        if dtype.is_object():
-            hint = f"convert it, as with polars.Series(frame[{name!r}].to_list())"
-            raise refusal(f"column {name!r} holds Python objects", hint, "not_supported")
-
-
 def _take_reader(data: object) -> pa.RecordBatchReader:
     if isinstance(data, Results):
         return data.to_reader()
     if not hasattr(data, "__arrow_c_stream__"):
-        raise wrong_type(data, "Arrow data or a table provider", "pyarrow.table can make a table")
+        raise wrong_type(data, "Arrow data, a dict of columns, a list of rows or a table provider")
     reader = _streams.take(data)
-    for field in filter(_pandas.is_period, reader.schema):
-        raise _pandas.period_refusal(field)
+    _check_no_periods(reader.schema)
     return reader
+
+
+def _check_no_periods(schema: pa.Schema) -> None:
+    for field in filter(_pandas.is_period, schema):
+        raise _pandas.period_refusal(field)
 
 
 def _checked(batch: object) -> pa.RecordBatch:
@@ -184,13 +174,35 @@ def _provider(provider: Any) -> _native.Provider:
     if not isinstance(num_rows, int | None):
         raise wrong_type(num_rows, "an int as the provider's `num_rows`")
 
-    def scan(columns: list[int], filters: list[Any], limit: int | None) -> _native.Rows:
+    def scan(
+        columns: list[int], filters: list[Any], limit: int | None
+    ) -> list[Callable[[], _native.Rows]]:
         wanted = pa.schema([schema.field(index) for index in columns])
         conditions = [ColumnFilter(schema.field(index).name, *rest) for index, *rest in filters]
-        batches = _filled(_batches(provider.scan(ScanRequest(wanted, conditions, limit))))
-        # Only a batch tells which of the two schemas the provider has chosen.
-        if (first := next(batches, None)) is None:
-            return wanted, lambda: None
-        return first.schema, partial(next, chain([first], batches), None)
+        partitions = _partitions(provider, ScanRequest(wanted, conditions, limit))
+        return [partial(_open, partition, wanted) for partition in partitions]
 
     return _native.Provider(schema, scan, num_rows)
+
+
+def _partitions(provider: Any, request: ScanRequest) -> list[Any]:
+    if not _declares(provider, "scan_partitions"):
+        return [partial(provider.scan, request)]
+    given = provider.scan_partitions(request)
+    if _has_capsules(given) or not isinstance(given, Iterable):
+        raise TypeError(f"expected a list of partitions, not {type(given).__name__}")
+    partitions = list(given)
+    # The second use of a generator would find it empty.
+    streams = [id(each) for each in partitions if isinstance(each, Iterator)]
+    if len(set(streams)) < len(streams):
+        raise ValueError("several partitions are the same iterator")
+    return partitions
+
+
+def _open(partition: Any, wanted: pa.Schema) -> _native.Rows:
+    is_function = callable(partition) and not _has_capsules(partition)
+    batches = _filled(_batches(partition() if is_function else partition))
+    # Only a batch tells which of the two schemas the provider has chosen.
+    if (first := next(batches, None)) is None:
+        return wanted, lambda: None
+    return first.schema, partial(next, chain([first], batches), None)

@@ -24,6 +24,16 @@ def holds(given: pa.DataType, test: Callable[[pa.DataType], bool]) -> bool:
     return test(given) or any(holds(given.field(i).type, test) for i in range(given.num_fields))
 
 
+def orders_as_in_sql(field: pa.Field) -> bool:
+    """Whether the engine computes on the column's values just as Arrow and Polars hold them."""
+    kinds = "boolean integer float32 float64 decimal date32 time timestamp duration"
+    texts = "string large_string string_view binary large_binary binary_view"
+    is_plain = any(
+        getattr(pa.types, f"is_{kind}")(field.type) for kind in f"{kinds} {texts}".split()
+    )
+    return is_plain and _EXTENSION_NAME not in (field.metadata or {})
+
+
 def as_durations(column: pa.ChunkedArray) -> pa.Array | None:
     """Intervals with a day as 24 hours. None if one has months, or is too long for a duration."""
     intervals = column.combine_chunks()

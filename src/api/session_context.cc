@@ -30,10 +30,10 @@ Result<std::string> PlainName(std::string_view name) {
 }
 
 template <typename Function>
-Status AddFunction(Session* session, std::string_view name, Function function) {
+Status AddFunction(Session* session, std::string_view name, std::vector<Function> overloads) {
   return Guarded([&] {
     ASSIGN_OR_RETURN(const std::string plain, PlainName(name));
-    ASSIGN_OR_RETURN(const FunctionPtr bound, AdaptFunction(FoldCase(plain), std::move(function)));
+    ASSIGN_OR_RETURN(const Overloads bound, AdaptFunction(FoldCase(plain), std::move(overloads)));
     session->AddFunction(bound);
     return Status::OK();
   });
@@ -227,11 +227,21 @@ Status SessionContext::Attach(const std::string& path, std::string_view name, bo
 }
 
 Status SessionContext::RegisterFunction(std::string_view name, ScalarFunction function) {
-  return AddFunction(session_.get(), name, std::move(function));
+  return RegisterFunctionOverloads(name, {std::move(function)});
 }
 
 Status SessionContext::RegisterAggregate(std::string_view name, AggregateFunction function) {
-  return AddFunction(session_.get(), name, std::move(function));
+  return RegisterAggregateOverloads(name, {std::move(function)});
+}
+
+Status SessionContext::RegisterFunctionOverloads(std::string_view name,
+                                                 std::vector<ScalarFunction> overloads) {
+  return AddFunction(session_.get(), name, std::move(overloads));
+}
+
+Status SessionContext::RegisterAggregateOverloads(std::string_view name,
+                                                  std::vector<AggregateFunction> overloads) {
+  return AddFunction(session_.get(), name, std::move(overloads));
 }
 
 Status SessionContext::RegisterTableFunction(std::string_view name, TableFunction function) {

@@ -157,6 +157,7 @@ class Pipeline::Runner {
       ASSIGN_OR_RETURN(const SinkResult result,
                        source->Produce([&](Batch batch) -> Result<SinkResult> {
                          if (!IsWanted(position)) return SinkResult::kFinished;
+                         if (batch.size == 0) return SinkResult::kNeedsMore;
                          RETURN_IF_ERROR(query_.CheckRunning());
                          return emit(std::move(batch));
                        }));

@@ -41,7 +41,8 @@ class Source {
     // end. Morsels are numbered 0, 1, 2, ..., and that is the order of the rows.
     virtual Result<std::optional<size_t>> NextMorsel() = 0;
 
-    // Emits the morsel's rows, at most the batch size at a time.
+    // Emits the morsel's rows, at most the batch size at a time. An empty batch goes no further,
+    // and only asks whether more are wanted.
     virtual Result<SinkResult> Produce(const BatchConsumer& emit) = 0;
   };
 

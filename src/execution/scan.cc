@@ -118,6 +118,8 @@ class ScanSource : public Source {
         source_.query_.CountScanned(size);
         LazyBatch rows(cursor_.get(), source_.filtering_.input.num_fields(), size);
         RETURN_IF_FINISHED(source_.filtering_.Pass(&filter_, &rows, emit_sliced));
+        // A morsel may be a whole stream, which must not run on after a LIMIT or a failure.
+        if (rows.size() == 0) RETURN_IF_FINISHED(emit(Batch()));
         const size_t fitting = 3 * size / (4 * rows.size() + 1);
         batches_ = std::clamp<size_t>(fitting, 1, std::min(2 * batches_, most_batches));
       }

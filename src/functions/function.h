@@ -97,8 +97,11 @@ struct Argument {
   std::optional<Value> literal;
 };
 
+// The signatures of one of the program's functions: at least one, and all scalar or all aggregates.
+using Overloads = std::vector<FunctionPtr>;
+
 // By their case-folded names.
-using UserFunctions = std::map<std::string, FunctionPtr>;
+using UserFunctions = std::map<std::string, Overloads>;
 
 // What functions may know of the statement.
 struct BindContext {
@@ -113,7 +116,7 @@ struct BindContext {
   // Without a session, one with the default settings.
   const SessionState& session() const;
   // Null if there is none.
-  FunctionPtr FindUserFunction(std::string_view name) const;
+  const Overloads* FindUserFunction(std::string_view name) const;
 };
 
 bool IsOperatorName(std::string_view name);

@@ -29,19 +29,25 @@ Status CallSite::Mismatch() const {
       .ToStatus();
 }
 
+std::optional<int> CallSite::Cost(const BoundFunction& overload) const {
+  if (overload.argument_types.size() != size()) return std::nullopt;
+  int total = 0;
+  for (size_t i = 0; i < size(); ++i) {
+    const std::optional<int> cost = ImplicitCastCost(arguments[i], overload.argument_types[i]);
+    if (!cost) return std::nullopt;
+    total += *cost;
+  }
+  return total;
+}
+
 Result<BoundFunction> CallSite::Choose(std::span<const BoundFunction> overloads) const {
-  constexpr int kImpossible = 1 << 20;
   const BoundFunction* best = nullptr;
-  int best_cost = kImpossible;
+  int best_cost = std::numeric_limits<int>::max();
   for (const BoundFunction& overload : overloads) {
-    if (overload.argument_types.size() != size()) continue;
-    int cost = 0;
-    for (size_t i = 0; i < size(); ++i) {
-      cost += ImplicitCastCost(arguments[i], overload.argument_types[i]).value_or(kImpossible);
-    }
-    if (cost >= best_cost) continue;
+    const std::optional<int> cost = Cost(overload);
+    if (!cost || *cost >= best_cost) continue;
     best = &overload;
-    best_cost = cost;
+    best_cost = *cost;
   }
   if (best == nullptr) return Mismatch();
   return BoundFunction(*best);
@@ -144,15 +150,15 @@ const SessionState& BindContext::session() const {
   return session_state != nullptr ? *session_state : *none;
 }
 
-FunctionPtr BindContext::FindUserFunction(std::string_view name) const {
+const Overloads* BindContext::FindUserFunction(std::string_view name) const {
   if (user_functions == nullptr) return nullptr;
   const auto found = user_functions->find(FoldCase(name));
-  return found != user_functions->end() ? found->second : nullptr;
+  return found != user_functions->end() ? &found->second : nullptr;
 }
 
 std::optional<FunctionKind> FindFunction(std::string_view name, const BindContext& context) {
-  if (const FunctionPtr own = context.FindUserFunction(name))
-    return own->scalar ? FunctionKind::kScalar : FunctionKind::kAggregate;
+  if (const Overloads* own = context.FindUserFunction(name))
+    return own->front()->scalar ? FunctionKind::kScalar : FunctionKind::kAggregate;
   const FunctionEntry* entry = FunctionRegistry::BuiltIn().Find(name);
   return entry != nullptr ? std::optional(entry->kind) : std::nullopt;
 }
@@ -170,11 +176,8 @@ Status UnknownFunction(std::string_view name, const BindContext& context, Span s
 
 Result<FunctionPtr> BindFunction(std::string_view name, std::span<const Argument> arguments,
                                  const BindContext& context) {
-  if (FunctionPtr own = context.FindUserFunction(name)) {
-    const std::string signature = SignatureOf(*own);
-    RETURN_IF_ERROR((CallSite{own->name, arguments, context, signature}.Choose({own.get(), 1})));
-    return own;
-  }
+  if (const Overloads* own = context.FindUserFunction(name))
+    return ChooseOverload(*own, arguments, context);
   const FunctionEntry* entry = FunctionRegistry::BuiltIn().Find(name);
   if (entry == nullptr) return UnknownFunction(name, context);
   const CallSite call{entry->name, arguments, context, entry->doc.signature};

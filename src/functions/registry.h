@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,9 @@ struct CallSite {
 
   // The type_mismatch for arguments that the function does not take.
   Status Mismatch() const;
+
+  // What the implicit casts to the overload's types cost. Nothing if it does not take the call.
+  std::optional<int> Cost(const BoundFunction& overload) const;
 
   // The overload that needs the cheapest implicit casts, or the first of several.
   Result<BoundFunction> Choose(std::span<const BoundFunction> overloads) const;

@@ -1,6 +1,7 @@
 #include "functions/user_functions.h"
 
 #include <algorithm>
+#include <map>
 
 #include <arrow/array.h>
 #include <arrow/array/builder_base.h>
@@ -11,6 +12,7 @@
 #include "common/identifier.h"
 #include "functions/aggregate/accumulator.h"
 #include "functions/bind_data.h"
+#include "functions/registry.h"
 #include "runtime/extension.h"
 #include "types/arrow_import.h"
 #include "vector/from_arrow.h"
@@ -200,11 +202,7 @@ Result<BoundFunction> Declare(const std::string& name, const Function& function,
   return bound;
 }
 
-}  // namespace
-
-AggregateState::~AggregateState() = default;
-
-Result<FunctionPtr> AdaptFunction(const std::string& name, ScalarFunction function) {
+Result<FunctionPtr> AdaptOverload(const std::string& name, ScalarFunction function) {
   ASSIGN_OR_RETURN(BoundFunction bound, Declare(name, function, function.evaluate != nullptr));
   bound.propagates_null = !function.takes_nulls;
   bound.is_volatile = function.is_volatile;
@@ -212,13 +210,63 @@ Result<FunctionPtr> AdaptFunction(const std::string& name, ScalarFunction functi
   return WithBindData(std::move(bound), BindData::UserDefined{});
 }
 
-Result<FunctionPtr> AdaptFunction(const std::string& name, AggregateFunction function) {
+Result<FunctionPtr> AdaptOverload(const std::string& name, AggregateFunction function) {
   ASSIGN_OR_RETURN(BoundFunction bound, Declare(name, function, function.make_state != nullptr));
   const auto shared = std::make_shared<const UserAggregate>(ArrowBridge(name, function),
                                                             std::move(function.make_state));
   bound.aggregate = std::make_shared<const AggregateKernel>(
       [shared] { return std::make_unique<UserAccumulator>(shared); });
   return WithBindData(std::move(bound), BindData::UserDefined{});
+}
+
+template <typename Function>
+Result<Overloads> AdaptOverloads(const std::string& name, std::vector<Function> given) {
+  if (given.empty())
+    return Error(ErrorCode::kInvalidArgument, "function ", Quoted(name), " has no signature")
+        .ToStatus();
+  Overloads overloads;
+  for (Function& function : given) {
+    ASSIGN_OR_RETURN(FunctionPtr bound, AdaptOverload(name, std::move(function)));
+    if (std::ranges::count(overloads, bound->argument_types, &BoundFunction::argument_types) > 0)
+      return Error(ErrorCode::kInvalidArgument, SignatureOf(*bound), " is given twice").ToStatus();
+    overloads.push_back(std::move(bound));
+  }
+  return overloads;
+}
+
+}  // namespace
+
+AggregateState::~AggregateState() = default;
+
+Result<Overloads> AdaptFunction(const std::string& name, std::vector<ScalarFunction> overloads) {
+  return AdaptOverloads(name, std::move(overloads));
+}
+
+Result<Overloads> AdaptFunction(const std::string& name, std::vector<AggregateFunction> overloads) {
+  return AdaptOverloads(name, std::move(overloads));
+}
+
+Result<FunctionPtr> ChooseOverload(const Overloads& overloads, std::span<const Argument> arguments,
+                                   const BindContext& context) {
+  const std::string signatures = SignaturesOf(overloads);
+  const CallSite call{overloads.front()->name, arguments, context, signatures};
+  std::map<int, Overloads> by_cost;
+  for (const FunctionPtr& overload : overloads) {
+    if (const std::optional<int> cost = call.Cost(*overload)) by_cost[*cost].push_back(overload);
+  }
+  if (by_cost.empty()) return call.Mismatch();
+  const Overloads& cheapest = by_cost.begin()->second;
+  if (cheapest.size() == 1) return cheapest.front();
+  const auto types = Map(arguments, [](const Argument& a) { return a.type.name(); });
+  return Error(ErrorCode::kTypeMismatch, "the call ", call.name, "(", JoinTexts(types),
+               ") is ambiguous")
+      .Detail("these fit equally well: ", SignaturesOf(cheapest))
+      .Hint("cast the arguments to the types of the one that you mean")
+      .ToStatus();
+}
+
+std::string SignaturesOf(const Overloads& overloads) {
+  return JoinTexts(Map(overloads, [](const FunctionPtr& f) { return SignatureOf(*f); }), "; ");
 }
 
 std::string SignatureOf(const BoundFunction& function) {

@@ -81,8 +81,8 @@ Status Session::Set(std::string_view name, std::string_view value, Setter setter
   return Status::OK();
 }
 
-void Session::AddFunction(const FunctionPtr& function) {
-  AddTo(&shared_->functions, &shared_->mutex, function->name, function);
+void Session::AddFunction(const Overloads& overloads) {
+  AddTo(&shared_->functions, &shared_->mutex, overloads.front()->name, overloads);
 }
 
 void Session::AddTableFunction(const std::string& name, TableFunction function) {

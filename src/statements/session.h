@@ -40,7 +40,7 @@ class Session {
   Result<SessionOptions> CheckedOptions() const;
   Status Set(std::string_view name, std::string_view value, Setter setter) const;
 
-  void AddFunction(const FunctionPtr& function);
+  void AddFunction(const Overloads& overloads);
   void AddTableFunction(const std::string& name, TableFunction function);
 
   // `name` is case-folded. Without a value, the variable is unset.

@@ -64,9 +64,9 @@ void AddBuiltInFunctions(TextRows* rows) {
 void AddSessionFunctions(const StatementContext& context, TextRows* rows) {
   constexpr const char* kOwn = "A function of the program's.";
   const BindContext& statement = context.environment.context;
-  for (const auto& [name, function] : *statement.user_functions) {
-    rows->push_back(
-        {name, function->scalar ? "scalar" : "aggregate", "", SignatureOf(*function), kOwn});
+  for (const auto& [name, overloads] : *statement.user_functions) {
+    const char* kind = overloads.front()->scalar ? "scalar" : "aggregate";
+    rows->push_back({name, kind, "", SignaturesOf(overloads), kOwn});
   }
   for (const auto& [name, function] : *context.resolver->names().table_functions)
     rows->push_back({name, "table", "", QuoteIfNeeded(name) + "(...)", kOwn});

@@ -69,6 +69,19 @@ ColumnFilter ToFilter(const ColumnConstraint& constraint, int column, const Arro
           .keeps_nulls = constraint.keeps_nulls};
 }
 
+// Each partition keeps the request alive, as the provider's may refer to it.
+Result<Partitions> PartitionsOf(const TableProvider& provider, ScanRequest request,
+                                const std::string& who) {
+  const auto kept = std::make_shared<const ScanRequest>(std::move(request));
+  ASSIGN_OR_RETURN(Partitions partitions,
+                   CallExtension(who, [&] { return provider.ScanPartitions(*kept); }));
+  for (TableProvider::Partition& partition : partitions) {
+    if (!partition) return ExtensionMisbehaved(who, "returned a null partition");
+    partition = [kept, open = std::move(partition)] { return open(); };
+  }
+  return partitions;
+}
+
 // Where an ordered dictionary needs its labels, the provider is asked for its first batch. With a
 // limit, it might make a dictionary of those rows alone.
 Result<std::shared_ptr<arrow::Schema>> ImportedSchema(const TableProvider& provider,
@@ -80,10 +93,9 @@ Result<std::shared_ptr<arrow::Schema>> ImportedSchema(const TableProvider& provi
   const ScanRequest request{
       .columns = columns,
       .schema = arrow::schema(Map(columns, [&](int i) { return given->field(i); }))};
-  ASSIGN_OR_RETURN(const ReaderPtr rows,
-                   CallExtension(who, [&] { return provider.Scan(request); }));
-  if (rows == nullptr) return ExtensionMisbehaved(who, "returned no reader");
-  ASSIGN_OR_RETURN(const auto first, ReadChecked(who, rows.get(), *given, columns));
+  ASSIGN_OR_RETURN(Partitions partitions, PartitionsOf(provider, request, who));
+  PartitionReader rows(std::move(partitions));
+  ASSIGN_OR_RETURN(const auto first, rows.Read(who, *given, columns));
   for (size_t i = 0; first != nullptr && i < columns.size(); ++i)
     importer.Observe(columns[i], *first->column_data()[i]);
   return importer.Finish();
@@ -102,7 +114,7 @@ class ProvidedTable : public Table {
 
   Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
                                               const TaskContext& query) const override {
-    const auto open = [this](const ScanSpec& wanted) -> Result<ReaderPtr> {
+    const auto list = [this](const ScanSpec& wanted) {
       const std::vector<int> columns = wanted.ColumnIndices();
       ScanRequest request{
           .columns = columns,
@@ -113,12 +125,9 @@ class ProvidedTable : public Table {
         const auto filter = ToFilter(constraint, column, schema_->field(column)->type());
         if (filter.min || filter.max || !filter.one_of.empty()) request.filters.push_back(filter);
       }
-      ASSIGN_OR_RETURN(ReaderPtr rows,
-                       CallExtension(who_, [&] { return provider_->Scan(request); }));
-      if (rows == nullptr) return ExtensionMisbehaved(who_, "returned no reader");
-      return rows;
+      return PartitionsOf(*provider_, std::move(request), who_);
     };
-    return ScanReader(who_, schema_, spec, open, query);
+    return ScanReader(who_, schema_, spec, list, query);
   }
 
   double EstimateRows() const override {
@@ -162,6 +171,14 @@ class ProvidedTable : public Table {
 
 TableProvider::~TableProvider() = default;
 CatalogProvider::~CatalogProvider() = default;
+
+Result<ReaderPtr> TableProvider::Scan(const ScanRequest& /*request*/) const {
+  return Status::NotImplemented("a provider must override Scan or ScanPartitions");
+}
+
+Result<Partitions> TableProvider::ScanPartitions(const ScanRequest& request) const {
+  return Partitions{[this, request] { return Scan(request); }};
+}
 
 ProviderPtr TableProvider::FromArrow(std::shared_ptr<arrow::Table> table) {
   return std::make_shared<ArrowProvider>(std::move(table));

@@ -1,6 +1,12 @@
+// With several partitions, each is one morsel: a thread opens it, and reads and processes all of
+// it. That keeps the rows in order without holding any back. A single partition is shared instead:
+// threads take turns to read a batch, and process their batches in parallel. So are several under
+// a limit, which the first is likely to meet.
 #include "tables/reader_scan.h"
 
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
@@ -35,12 +41,12 @@ std::string Described(const arrow::FieldVector& fields) {
 class ReaderScan : public TableScan {
  public:
   ReaderScan(std::string who, std::shared_ptr<arrow::Schema> table, const ScanSpec& spec,
-             ReaderOpener open, const TaskContext& query)
+             PartitionLister list, const TaskContext& query)
       : who_(std::move(who)),
         table_(std::move(table)),
         spec_(spec),
         columns_(spec.ColumnIndices()),
-        open_(std::move(open)),
+        list_(std::move(list)),
         query_(query) {}
 
   Result<std::unique_ptr<ScanCursor>> MakeCursor() override {
@@ -49,12 +55,13 @@ class ReaderScan : public TableScan {
   size_t morsel_count() const override { return SIZE_MAX; }
 
  private:
-  // Rows [begin, end) of a batch.
+  // Rows [begin, end) of a batch, or else a whole partition.
   struct Morsel {
     size_t number = 0;
     BatchPtr batch;
     size_t begin = 0;
     size_t end = 0;
+    std::shared_ptr<PartitionReader> partition;
   };
 
   class Cursor : public ScanCursor {
@@ -63,13 +70,19 @@ class ReaderScan : public TableScan {
         : scan_(*scan), readers_(ReadersOf(*scan->table_, scan->columns_)) {}
 
     Result<std::optional<size_t>> NextMorsel() override {
-      ASSIGN_OR_RETURN(morsel_, scan_.Claim());
+      morsel_ = Morsel();
       size_ = 0;
-      return morsel_.batch ? std::optional(morsel_.number) : std::nullopt;
+      ASSIGN_OR_RETURN(morsel_, scan_.Claim());
+      return morsel_.batch || morsel_.partition ? std::optional(morsel_.number) : std::nullopt;
     }
 
     Result<size_t> NextBatch(size_t /*batches*/) override {
       morsel_.begin += size_;
+      if (morsel_.partition != nullptr && morsel_.begin == morsel_.end) {
+        ASSIGN_OR_RETURN(morsel_.batch, scan_.ReadFrom(morsel_.partition.get()));
+        morsel_.begin = 0;
+        morsel_.end = morsel_.batch != nullptr ? morsel_.batch->num_rows() : 0;
+      }
       return size_ = std::min(scan_.query_.batch_size(), morsel_.end - morsel_.begin);
     }
 
@@ -85,16 +98,31 @@ class ReaderScan : public TableScan {
     size_t size_ = 0;
   };
 
-  // A large batch is cut into several morsels. The morsel after the last has no batch.
+  Result<BatchPtr> ReadFrom(PartitionReader* reader) const {
+    return reader->Read(who_, *table_, columns_);
+  }
+
+  // The morsel after the last has neither a batch nor a partition.
   Result<Morsel> Claim() {
     const std::scoped_lock lock(mutex_);
+    if (!std::exchange(has_started_, true)) {
+      ASSIGN_OR_RETURN(partitions_, list_(spec_));
+      if (partitions_.size() == 1 || spec_.limit) shared_.emplace(std::move(partitions_));
+    }
+    if (shared_) return ClaimShared();
+    if (morsels_ == partitions_.size()) return Morsel();
+    Morsel whole;
+    whole.number = morsels_++;
+    whole.partition = std::make_shared<PartitionReader>(Partitions{partitions_[whole.number]});
+    return whole;
+  }
+
+  // A large batch is cut into several morsels.
+  Result<Morsel> ClaimShared() {
     if (!has_ended_ && (!last_.batch || std::cmp_equal(last_.end, last_.batch->num_rows()))) {
       has_ended_ = true;
       if (spec_.limit && rows_ >= *spec_.limit) return Morsel();
-      if (reader_ == nullptr) {
-        ASSIGN_OR_RETURN(reader_, open_(spec_));
-      }
-      ASSIGN_OR_RETURN(last_.batch, ReadChecked(who_, reader_.get(), *table_, columns_));
+      ASSIGN_OR_RETURN(last_.batch, ReadFrom(&*shared_));
       has_ended_ = last_.batch == nullptr;
       rows_ += has_ended_ ? 0 : last_.batch->num_rows();
       last_.end = 0;
@@ -110,11 +138,13 @@ class ReaderScan : public TableScan {
   std::shared_ptr<arrow::Schema> table_;
   ScanSpec spec_;
   std::vector<int> columns_;
-  ReaderOpener open_;
+  PartitionLister list_;
   const TaskContext& query_;
 
   std::mutex mutex_;
-  ReaderPtr reader_;
+  bool has_started_ = false;
+  Partitions partitions_;
+  std::optional<PartitionReader> shared_;
   Morsel last_;
   size_t morsels_ = 0;
   int64_t rows_ = 0;
@@ -140,10 +170,25 @@ Result<BatchPtr> ReadChecked(std::string_view who, arrow::RecordBatchReader* rea
                              ", not ", Described(wanted));
 }
 
+Result<BatchPtr> PartitionReader::Read(std::string_view who, const arrow::Schema& table,
+                                       const std::vector<int>& columns) {
+  while (reader_ != nullptr || next_ < partitions_.size()) {
+    if (reader_ == nullptr) {
+      CheckCancelled();
+      ASSIGN_OR_RETURN(reader_, CallExtension(who, partitions_[next_++]));
+      if (reader_ == nullptr) return ExtensionMisbehaved(who, "returned no reader");
+    }
+    ASSIGN_OR_RETURN(BatchPtr batch, ReadChecked(who, reader_.get(), table, columns));
+    if (batch != nullptr) return batch;
+    reader_ = nullptr;
+  }
+  return nullptr;
+}
+
 std::unique_ptr<TableScan> ScanReader(std::string who, std::shared_ptr<arrow::Schema> table,
-                                      const ScanSpec& spec, ReaderOpener open,
+                                      const ScanSpec& spec, PartitionLister list,
                                       const TaskContext& query) {
-  return std::make_unique<ReaderScan>(std::move(who), std::move(table), spec, std::move(open),
+  return std::make_unique<ReaderScan>(std::move(who), std::move(table), spec, std::move(list),
                                       query);
 }
 

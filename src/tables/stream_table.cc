@@ -73,7 +73,11 @@ class StreamTable : public Table {
 
   Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
                                               const TaskContext& query) const override {
-    return ScanReader(who_, schema_, spec, [this](const ScanSpec&) { return Take(); }, query);
+    const auto list = [this](const ScanSpec&) -> Result<Partitions> {
+      ASSIGN_OR_RETURN(const ReaderPtr reader, Take());
+      return Partitions{[reader] { return reader; }};
+    };
+    return ScanReader(who_, schema_, spec, list, query);
   }
 
   Result<TablePtr> BufferStream(MemoryReservation* memory) const override {

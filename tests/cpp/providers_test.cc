@@ -1,4 +1,6 @@
 // Tables, catalogs and streams that the program supplies.
+#include <latch>
+
 #include <arrow/array.h>
 #include <arrow/c/bridge.h>
 #include <gmock/gmock.h>
@@ -102,6 +104,51 @@ TEST_F(ProviderTest, StatisticsChooseTheSideThatIsHeld) {
   provider_->estimate = [] { return TableStatistics{.rows = 3}; };
   EXPECT_TRUE(is_held());
   EXPECT_EQ(*ctx_.Sql(sql).Count(), 1000);
+}
+
+struct Partitioned : TableProvider {
+  std::shared_ptr<arrow::Schema> schema() const override { return table->schema(); }
+  arrow::Result<std::vector<Partition>> ScanPartitions(const ScanRequest& request) const override {
+    std::vector<Partition> partitions;
+    for (int64_t first = 0; first < table->num_rows(); first += 250) {
+      partitions.emplace_back([this, first, &request] {
+        before_opening();
+        return ReaderOf(*table->Slice(first, 250)->SelectColumns(request.columns));
+      });
+    }
+    if (last) partitions.push_back(*last);
+    return partitions;
+  }
+
+  TablePtr table = Rows("SELECT x AS a, -x AS b FROM range(1000) t(x)");
+  std::function<void()> before_opening = [] {};
+  std::optional<Partition> last;
+};
+
+TEST(PartitionsTest, AreOpenAtOnceAndKeepTheirOrder) {
+  const auto provider = std::make_shared<Partitioned>();
+  std::latch all_open(4);
+  provider->before_opening = [&] { all_open.arrive_and_wait(); };
+  const SessionContext ctx({.threads = 4, .batch_size = 16});
+  EXPECT_TRUE((*ctx.FromProvider(provider).Collect())->Equals(*provider->table));
+}
+
+TEST(PartitionsTest, MisuseIsCoded) {
+  const TableProvider::Partition partitions[] = {
+      nullptr, [] { return ReaderPtr(); }, [] { return arrow::Status::IOError("gone"); },
+      []() -> ReaderPtr { throw std::runtime_error("thrown"); }};
+  const auto provider = std::make_shared<Partitioned>();
+  const DataFrame rows = SessionContext().FromProvider(provider);
+  for (const auto& partition : partitions) {
+    provider->last = partition;
+    EXPECT_EQ(CodeOf(rows.Collect().status()), "extension_failed");
+  }
+
+  struct WithoutScan : TableProvider {
+    std::shared_ptr<arrow::Schema> schema() const override { return Rows("SELECT 1")->schema(); }
+  };
+  const DataFrame none = SessionContext().FromProvider(std::make_shared<WithoutScan>());
+  EXPECT_EQ(CodeOf(none.Collect().status()), "extension_failed");
 }
 
 TEST_F(ProviderTest, MisuseIsCodedAndTheSessionGoesOn) {

@@ -58,6 +58,18 @@ class UserFunctionTest : public testing::Test {
       {arrow::utf8()}, arrow::utf8(), [] { return std::make_unique<Spell>(); }};
 };
 
+TEST_F(UserFunctionTest, ACallTakesTheOneCheapestSignature) {
+  const ScalarFunction same{{arrow::utf8()}, arrow::utf8(), [](const arrow::RecordBatch& rows) {
+                              return rows.column(0);
+                            }};
+  ASSERT_EQ(CodeOf(ctx_.RegisterFunctionOverloads("f", {same, Times(3)})), "ok");
+  EXPECT_THAT(Run("SELECT f(2) AS n"), ElementsAre("n", "6"));
+  EXPECT_THAT(Run("SELECT f('2') AS n"), ElementsAre("n", "2"));
+  EXPECT_EQ(CodeOf(ctx_.Sql("SELECT f(NULL)").status()), "type_mismatch");
+  EXPECT_EQ(CodeOf(ctx_.RegisterFunctionOverloads("f", {})), "invalid_argument");
+  EXPECT_EQ(CodeOf(ctx_.RegisterAggregateOverloads("f", {spell_, spell_})), "invalid_argument");
+}
+
 TEST_F(UserFunctionTest, AScalarFunctionSeesNullsOnlyIfItAsks) {
   const DataFrame before = ctx_.Table("t").Select({Call("twice", {Col("x")})});
   ScalarFunction thrice = Times(3);

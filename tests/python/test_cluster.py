@@ -15,6 +15,7 @@ import dask
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 from distributed import Client, WorkerPlugin
@@ -483,3 +484,21 @@ def test_workers_read_one_version_of_a_delta_table(client, context, refused):
     context.sql("CREATE TABLE w.t AS FROM numbers")
     with refused("not_on_worker"):
         by_path.to_arrow(client=client)
+
+
+def test_a_worker_calls_the_same_signature(context, client):
+    def register(own):
+        overloads = [(pc.negate, ["BIGINT"], "BIGINT"), (pc.utf8_length, ["VARCHAR"], "BIGINT")]
+        own.register_function("either", overloads)
+
+    register(context)
+    client.run(lambda dask_worker: register(cluster.worker_context(dask_worker)))
+    query = context.sql("SELECT min(either(i)) a, max(either(i::VARCHAR)) b FROM numbers")
+    assert query.to_arrow(client=client).to_pylist() == [{"a": 1 - ROWS, "b": 5}]
+
+
+def test_the_partitions_of_a_dataset_are_read_on_the_client(context, client):
+    context.table("numbers").write_parquet("by_k", partition_by="k")
+    context.register("parts", ds.dataset("by_k", partitioning="hive"))
+    query = context.sql("SELECT sum(i) AS s FROM parts JOIN numbers USING (i) WHERE parts.k < 3")
+    assert query.to_arrow(client=client)["s"][0].as_py() == sum(i for i in range(ROWS) if i % 7 < 3)

@@ -194,7 +194,7 @@ def test_results_outlive_their_context():
 
 @pytest.mark.parametrize(
     "given",
-    [None, {"a": [1]}, pa.array([1]), pa.chunked_array([[1]]), pd.DataFrame({"a": [1, "b"]})],
+    [None, {"a": 1}, pa.array([1]), pa.chunked_array([[1]]), pd.DataFrame({"a": [1, "b"]})],
 )
 def test_what_is_not_a_table_is_refused(context, refused, given):
     with refused("invalid_argument"):

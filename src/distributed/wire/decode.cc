@@ -162,10 +162,12 @@ class FragmentReader : public Reader<FragmentReader> {
   // The plan was optimized for what the client's function declares, so all of that has to agree.
   FunctionPtr FindUserFunction(const BoundFunction& wanted) {
     const std::tuple declared{Read<bool>(), Read<bool>(), Read<bool>()};
-    FunctionPtr own = functions_.FindUserFunction(wanted.name);
-    if (own != nullptr && HaveSameTypes(*own, wanted) &&
-        declared == std::tuple(own->scalar != nullptr, own->propagates_null, own->is_volatile))
-      return own;
+    const Overloads* own = functions_.FindUserFunction(wanted.name);
+    for (const FunctionPtr& one : own != nullptr ? *own : Overloads()) {
+      if (HaveSameTypes(*one, wanted) &&
+          declared == std::tuple(one->scalar != nullptr, one->propagates_null, one->is_volatile))
+        return one;
+    }
     throw Failure(
         Error(ErrorCode::kNotOnWorker, "function ", Quoted(wanted.name),
               own ? " is declared otherwise on a worker" : " is not registered on a worker")

@@ -110,9 +110,10 @@ NodePtr ExpressionWriter::WriteCall(const ExprPtr& e, const BoundFunction& funct
 
 NodePtr ExpressionWriter::WriteRegistered(const ExprPtr& e, const BoundFunction& function,
                                           std::span<const ExprPtr> arguments, syntax::Call call) {
-  const FunctionPtr own = context_.FindUserFunction(function.name);
-  if (own.get() != (function.is_user_defined() ? &function : nullptr) ||
-      (own == nullptr && IsHiddenByMacro(function.name, context_))) {
+  const Overloads* own = context_.FindUserFunction(function.name);
+  if (own != nullptr
+          ? std::ranges::count(*own, &function, [](const FunctionPtr& f) { return f.get(); }) == 0
+          : function.is_user_defined() || IsHiddenByMacro(function.name, context_)) {
     Refuse("the call of " + Quoted(function.name),
            "that name does not mean the same function in the session");
   }
