@@ -37,6 +37,15 @@ Function WithSignature(nb::handle overload, bool takes_nulls) {
   return function;
 }
 
+// `variables` is a Variables of _variables.py.
+FallbackTables TablesOf(nb::object variables) {
+  return [find = Share(std::move(variables))](const std::string& name) {
+    return FromPython([&] {
+      return nb::cast<std::optional<DataFrame>>(Invoke(find, nb::make_tuple(Text(name))));
+    });
+  };
+}
+
 // Calls `body` with a copy of the session that Ctrl-C stops.
 template <typename Body>
 auto Run(const SessionContext& session, Body body) {
@@ -153,12 +162,13 @@ void BindExtensions(nb::class_<SessionContext>& session) {
 void BindSession(nb::module_& module) {
   nb::class_<PreparedStatement>(module, "Prepared")
       .def("parameter_names", &PreparedStatement::parameter_names)
-      .def("execute",
-           [](const PreparedStatement& self, const nb::list& positional, const nb::dict& named) {
-             return Interruptible([self, values = ImportParameters(positional, named)](Stop stop) {
-               return self.WithStopToken(stop).Execute(values);
-             });
-           });
+      .def("execute", [](const PreparedStatement& self, const nb::list& positional,
+                         const nb::dict& named, nb::object variables) {
+        return Interruptible([statement = self.WithFallbackTables(TablesOf(std::move(variables))),
+                              values = ImportParameters(positional, named)](Stop stop) {
+          return statement.WithStopToken(stop).Execute(values);
+        });
+      });
 
   nb::class_<SessionContext> session(module, "Session");
   session.def(nb::init<>())
@@ -167,24 +177,28 @@ void BindSession(nb::module_& module) {
       .def("prepare", [](const SessionContext& self,
                          Name sql) { return WithoutGil([&] { return self.Prepare(sql); }); })
       .def("table",
-           [](const SessionContext& self, Name name) {
-             return Run(self,
+           [](const SessionContext& self, Name name, nb::object variables) {
+             return Run(self.WithFallbackTables(TablesOf(std::move(variables))),
                         [name](const SessionContext& stoppable) { return stoppable.Table(name); });
            })
       .def("check",
-           [](const SessionContext& self, Name script) {
-             return ErrorsOf(Run(self, [script](const SessionContext& stoppable) {
-               return arrow::Result<std::vector<Diagnostic>>(Checker(stoppable).Check(script));
-             }));
+           [](const SessionContext& self, Name script, nb::object variables) {
+             return ErrorsOf(Run(self.WithFallbackTables(TablesOf(std::move(variables))),
+                                 [script](const SessionContext& stoppable) {
+                                   return arrow::Result<std::vector<Diagnostic>>(
+                                       Checker(stoppable).Check(script));
+                                 }));
            })
       .def("qualify",
-           [](const SessionContext& self, Name script) {
-             return Text(Run(self, [script](const SessionContext& stoppable) {
-               return Checker(stoppable).Qualify(script);
-             }));
+           [](const SessionContext& self, Name script, nb::object variables) {
+             return Text(Run(self.WithFallbackTables(TablesOf(std::move(variables))),
+                             [script](const SessionContext& stoppable) {
+                               return Checker(stoppable).Qualify(script);
+                             }));
            })
       .def("deregister", [](SessionContext& self,
                             Name name) { WithoutGil([&] { return self.Deregister(name); }); })
+      .def("progress", &SessionContext::Progress)
       .def("interrupt", &SessionContext::Interrupt);
   BindSources(module, session);
   BindExtensions(session);

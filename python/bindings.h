@@ -19,6 +19,7 @@ namespace bowstring::python {
 
 void BindExpr(nb::module_& module);
 void BindFrame(nb::module_& module);
+void BindSteps(nb::module_& module, nb::class_<DataFrame>& frame);
 void BindSession(nb::module_& module);
 void BindStages(nb::module_& module);
 

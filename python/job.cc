@@ -54,9 +54,11 @@ void StopAll(void* /*unused*/) noexcept {
   jobs->ended.wait_for(lock, kPatienceAtExit, [] { return jobs->running.empty(); });
 }
 
+// It also draws the progress bar, where a handler may raise as well.
 arrow::Status RunSignalHandlers() {
   const arrow::Status status = WithPython([] {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    Invoke(Share(nb::module_::import_("bowstring._progress").attr("tick")));
   });
   return ExceptionOf(status) ? status : arrow::Status::OK();
 }

@@ -58,4 +58,12 @@ auto Interruptible(Work work, const std::shared_ptr<Job>& job = std::make_shared
   return Checked(std::move(**outcome));
 }
 
+// Calls a method of a frame that runs its query.
+template <typename Action, typename... Args>
+auto RunFrame(const DataFrame& frame, Action action, const Args&... args) {
+  return Interruptible([=](const arrow::StopToken& stop) {
+    return std::invoke(action, frame.WithStopToken(stop), args...);
+  });
+}
+
 }  // namespace bowstring::python

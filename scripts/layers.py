@@ -18,30 +18,30 @@ PUBLIC_HEADERS = {
         "diagnostic export file_options format options parameters secrets table_provider version"
     ),
     "functions": "functions",
-    "syntax": "expr join_type",
+    "syntax": "expr join_type step_options",
     "plan": "lineage sql_schema",
     "distributed": "stages",
     "tools": "completion",
-    "api": "api checker data_frame logical_plan logical_plan_builder session_context",
+    "api": "api checker data_frame logical_plan logical_plan_builder selector session_context",
 }
 
 # A module of the Python package may import only those before it, also within a function or under
 # TYPE_CHECKING.
 PYTHON_MODULES = [
     # The native module, and what it needs.
-    *("_errors", "_options", "_capsules", "_native"),
+    *("_lazy", "_spellings", "_errors", "_options", "_capsules", "_native"),
     # Conversions of values and tables.
-    *("_objects", "_values", "_types", "_pandas", "_polars", "_html", "_streams"),
+    *("_objects", "_values", "_types", "_pandas", "_polars", "_matrix", "_html", "_streams"),
     # Python's own data, and other libraries' tables, as sources.
     *("_columns", "_numpy", "_plain_data", "_scans", "_datasets", "_lazy_frames"),
     # Dask.
     *("_worker", "_scheduling", "_distributed"),
     # Frames and expressions.
-    *("_results", "_expr", "_builders", "_frame"),
+    *("_progress", "_results", "_expr", "_builders", "_joins", "_frame"),
     # Sessions, and what a program adds to them.
-    *("_sources", "_extensions", "_session"),
+    *("_sources", "_extensions", "_variables", "_session", "_default"),
     # The public modules.
-    *("cluster", "functions", "__init__"),
+    *("cluster", "functions", "selectors", "__init__"),
 ]
 
 

@@ -27,9 +27,11 @@
 #include "bowstring/options.h"
 #include "bowstring/parameters.h"
 #include "bowstring/secrets.h"
+#include "bowstring/selector.h"
 #include "bowstring/session_context.h"
 #include "bowstring/sql_schema.h"
 #include "bowstring/stages.h"
+#include "bowstring/step_options.h"
 #include "bowstring/table_provider.h"
 #include "bowstring/version.h"
 // IWYU pragma: end_exports

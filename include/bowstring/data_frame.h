@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include <arrow/result.h>
@@ -19,6 +20,7 @@
 #include "bowstring/lineage.h"
 #include "bowstring/logical_plan_builder.h"
 #include "bowstring/sql_schema.h"
+#include "bowstring/step_options.h"
 
 namespace bowstring {
 
@@ -97,7 +99,23 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   /// \brief Replace the column that `name` refers to, or add one if there is none.
   DataFrame WithColumn(std::string_view name, const Expr& value, Caller caller = {}) const;
 
+  /// \brief The same for several columns, all computed from this frame's. An item's alias is its
+  /// name. Without one it must hold a `Selector`, and replaces each of that selector's columns.
+  DataFrame WithColumns(const std::vector<SelectItem>& items, Caller caller = {}) const;
+
   DataFrame Rename(const SelectItem& column, std::string new_name, Caller caller = {}) const;
+  /// \brief Rename several columns at once, so that two may swap their names.
+  DataFrame Rename(const std::vector<std::pair<SelectItem, std::string>>& names,
+                   Caller caller = {}) const;
+
+  /// \brief Replace NULL with `value` in these columns, or else in all that are of its kind, such
+  /// as numbers or text. A column keeps its type if that can hold the value.
+  DataFrame FillNull(const Expr& value, const std::vector<SelectItem>& columns = {},
+                     Caller caller = {}) const;
+
+  /// \brief Drop the rows that have a NULL in these columns, or else in the frame's.
+  DataFrame DropNulls(const std::vector<SelectItem>& columns = {}, NullsIn where = NullsIn::kAny,
+                      Caller caller = {}) const;
 
   DataFrame Drop(const std::vector<SelectItem>& columns, Caller caller = {}) const;
 
@@ -116,6 +134,18 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
                  JoinType type = JoinType::kInner, Caller caller = {}) const;
   DataFrame Join(const DataFrame& right, std::initializer_list<std::string> keys,
                  JoinType type = JoinType::kInner, Caller caller = {}) const;
+
+  /// \brief Join on pairs of equal columns, each named among those of its own side. Both stay.
+  ///
+  ///     staff.JoinOn(teams, {"team_id"}, {"id"})
+  DataFrame JoinOn(const DataFrame& right, const std::vector<SelectItem>& left_keys,
+                   const std::vector<SelectItem>& right_keys, JoinType type = JoinType::kInner,
+                   Caller caller = {}) const;
+
+  /// \brief Join each row with the right row that is nearest in time. Neither side needs sorting.
+  ///
+  ///     trades.JoinAsOf(quotes, {.on = "time", .by = {"symbol"}})
+  DataFrame JoinAsOf(const DataFrame& right, const AsOfOptions& options, Caller caller = {}) const;
 
   /// \brief Join on all names that both sides have.
   DataFrame NaturalJoin(const DataFrame& right, JoinType type = JoinType::kInner,
@@ -146,6 +176,20 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
 
   DataFrame Limit(int64_t count, int64_t offset = 0, Caller caller = {}) const;
 
+  /// \brief So many rows, or this fraction of them, drawn at random without replacement. With a
+  /// seed, the same input gives the same rows.
+  DataFrame Sample(int64_t count, std::optional<int64_t> seed = {}, Caller caller = {}) const;
+  DataFrame SampleFraction(double fraction, std::optional<int64_t> seed = {},
+                           Caller caller = {}) const;
+
+  /// \brief SQL's PIVOT. Unless its headings are listed, it reads the rows now to find them.
+  ///
+  ///     sales.Pivot({.on = {"year"}, .values = {Sum("total")}, .index = {"city"}})
+  DataFrame Pivot(const PivotOptions& options, Caller caller = {}) const;
+
+  /// \brief SQL's UNPIVOT: a row for each of some columns, with the column's name and its value.
+  DataFrame Unpivot(const UnpivotOptions& options, Caller caller = {}) const;
+
   /// \brief SQL's set operations: columns are matched by position and take this frame's names.
   /// Those without `All` remove duplicate rows.
   DataFrame Union(const DataFrame& other, Caller caller = {}) const;
@@ -160,8 +204,11 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   DataFrame UnionAllByName(const DataFrame& other, Caller caller = {}) const;
 
   /// \brief A row for each column: column_name, column_type, count, null_count, min and max as
-  /// text, and for numbers mean and stddev.
-  DataFrame Describe() const;
+  /// text, and for numbers mean, stddev and each of these exact quantiles, named p25 for 0.25.
+  DataFrame Describe(const std::vector<double>& quantiles = {}) const;
+
+  /// \brief SQL's SUMMARIZE, which also estimates quartiles and the number of distinct values.
+  DataFrame Summary() const;
 
   /// \brief Run the query now, and keep its rows in memory. Qualifiers and handles still hold.
   DataFrame Cache() const;

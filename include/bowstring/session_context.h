@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -22,6 +23,11 @@ struct ArrowArrayStream;
 namespace bowstring {
 
 class Session;
+
+/// \brief Gives the rows for a bare name that no table of the session has, or nothing. It is not
+/// asked for the names in a view or a macro, or while file access is restricted or settings locked.
+using FallbackTables =
+    std::function<arrow::Result<std::optional<DataFrame>>(const std::string& name)>;
 
 /// \brief Statements separated by semicolons, run one at a time. Spans point into the whole text.
 ///
@@ -77,6 +83,8 @@ class BOWSTRING_API PreparedStatement {
 
   /// \brief The same statement, as if prepared by `SessionContext::WithStopToken(stop)`.
   PreparedStatement WithStopToken(arrow::StopToken stop) const;
+  /// \brief Likewise for `SessionContext::WithFallbackTables(find)`.
+  PreparedStatement WithFallbackTables(FallbackTables find) const;
 
  private:
   friend class SessionContext;
@@ -201,6 +209,10 @@ class BOWSTRING_API SessionContext {
   /// \brief How many statements have changed rows or definitions through this connection, its
   /// copies and its frames. Settings, registered names and written files do not count.
   int64_t change_count() const;
+
+  /// \brief The same session, but SQL and `Table` that go through it may use `find`'s tables. The
+  /// frames that they make do not keep `find`.
+  SessionContext WithFallbackTables(FallbackTables find) const;
 
   /// \brief Make the queries that are running fail with `cancelled`. Safe in a signal handler.
   void Interrupt() const;

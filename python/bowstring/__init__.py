@@ -1,7 +1,29 @@
 """An embeddable query engine on Apache Arrow, in which a name never means the wrong column."""
 
-from bowstring import _native, functions
+import sys as _sys
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from bowstring import _native, _spellings, functions, selectors
 from bowstring._builders import When, call, case, col, sql_expr, star, struct, when
+from bowstring._default import (
+    default_session,
+    from_arrow,
+    from_dict,
+    from_numpy,
+    from_rows,
+    read_csv,
+    read_delta,
+    read_excel,
+    read_file,
+    read_iceberg,
+    read_ipc,
+    read_json,
+    read_parquet,
+    read_xlsx,
+    register,
+    sql,
+    table,
+)
 from bowstring._errors import (
     DatabaseError,
     DataError,
@@ -17,6 +39,7 @@ from bowstring._errors import Warning as Warning  # Not in __all__, where it wou
 from bowstring._expr import Expr, SortKey, Window, lit
 from bowstring._extensions import AggregateState, Catalog
 from bowstring._frame import DataFrame, GroupedFrame
+from bowstring._progress import show_progress
 from bowstring._scans import ColumnFilter, PartitionedProvider, ScanRequest, TableProvider
 from bowstring._session import PreparedStatement, SessionContext, connect
 
@@ -48,11 +71,35 @@ __all__ = [
     "case",
     "col",
     "connect",
+    "default_session",
+    "from_arrow",
+    "from_dict",
+    "from_numpy",
+    "from_rows",
     "functions",
     "lit",
+    "read_csv",
+    "read_delta",
+    "read_excel",
+    "read_file",
+    "read_iceberg",
+    "read_ipc",
+    "read_json",
+    "read_parquet",
+    "read_xlsx",
+    "register",
+    "selectors",
+    "show_progress",
+    "sql",
     "sql_expr",
     "star",
     "struct",
+    "table",
     "when",
 ]
 __version__ = _native.version
+
+if not _TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise _spellings.missing_attribute(_sys.modules[__name__], name)

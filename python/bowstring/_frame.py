@@ -1,17 +1,30 @@
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Literal, NoReturn, get_args
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, NoReturn, overload
 
-from bowstring import _native
+from bowstring import _joins, _native
+from bowstring._builders import call
 from bowstring._errors import refusal, wrong_type
-from bowstring._expr import Column, Columns, Expr, SortKeys, column, columns, flat, sort_keys
+from bowstring._expr import (
+    Column,
+    Columns,
+    Expr,
+    SortKey,
+    SortKeys,
+    column,
+    columns,
+    flat,
+    operand,
+    sort_keys,
+)
+from bowstring._joins import AsOfHow, How, Strategy
+from bowstring._options import check_choice, whole_number
+from bowstring._progress import Progress
 from bowstring._results import Results
+from bowstring._spellings import OwnSpellings
 
-How = Literal[
-    "inner", "left", "right", "full", "semi", "anti", "cross", "natural",
-    "natural_left", "natural_right", "natural_full", "natural_semi", "natural_anti",
-]  # fmt: skip
+NullsIn = Literal["any", "all"]
 
 
 class DataFrame(Results):
@@ -25,10 +38,19 @@ class DataFrame(Results):
     def _then(self, frame: _native.Frame) -> DataFrame:
         return DataFrame(frame, self._session)
 
-    def __getitem__(self, name: str) -> Expr:
-        """This frame's column of exactly that name, even after a join with one that has it too."""
+    @overload
+    def __getitem__(self, name: str) -> Expr: ...
+    @overload
+    def __getitem__(self, name: list[str]) -> DataFrame: ...
+    def __getitem__(self, name: str | list[str]) -> Expr | DataFrame:
+        """This frame's column of exactly that name, even after a join with one that has it too.
+
+        For a list of names, a frame of those columns.
+        """
+        if isinstance(name, list):
+            return self.select([self[each] for each in _joins.names(name)])
         if not isinstance(name, str):
-            raise wrong_type(name, "a column's name", "use select, filter or limit")
+            raise wrong_type(name, "a column's name or a list of them", "use filter or limit")
         return Expr(self._frame.handle(name))
 
     def __iter__(self) -> NoReturn:
@@ -51,23 +73,62 @@ class DataFrame(Results):
 
     def alias(self, name: str, column_names: Iterable[str] = ()) -> DataFrame:
         """Qualifies every column, hiding any earlier qualifier, and renames the first columns."""
-        return self._then(self._frame.alias(name, _names(column_names)))
+        return self._then(self._frame.alias(name, _joins.names(column_names)))
 
     def select(self, /, *items: Columns, **named: Column) -> DataFrame:
         """These columns, `"*"` or `"t.*"`, or expressions. A keyword names its column."""
         return self._then(self._frame.select(columns(items, **named)))
 
-    def filter(self, condition: Column) -> DataFrame:
-        """The rows where the condition is true. For SQL text, use `sql_expr`."""
-        return self._then(self._frame.filter(column(condition)))
+    def filter(self, condition: Column, *more: Column) -> DataFrame:
+        """The rows where every condition is true. For SQL text, use `sql_expr`."""
+        frame = self._then(self._frame.filter(column(condition)))
+        return frame.filter(*more) if more else frame
 
     def with_column(self, name: str, value: Column) -> DataFrame:
         """Replaces the column that `name` refers to, or adds one if there is none."""
         return self._then(self._frame.with_column(name, column(value)))
 
-    def rename(self, old: Column, new_name: str) -> DataFrame:
-        """Gives one column a new name, which is taken verbatim."""
-        return self._then(self._frame.rename(column(old), new_name))
+    def with_columns(self, /, *items: Columns, **named: Column) -> DataFrame:
+        """Replaces or adds several columns, each named by its keyword or its alias.
+
+        All are computed from this frame's. An expression of a selector replaces its own columns.
+        """
+        return self._then(self._frame.with_columns(columns(items, **named)))
+
+    def rename(self, old: Column | Mapping[str, str], new_name: str | None = None) -> DataFrame:
+        """Gives a column a new name, or with a mapping several. New names are taken verbatim."""
+        if isinstance(old, Mapping) and new_name is not None:
+            raise refusal("rename takes a mapping, or else a column and its new name")
+        pairs = old.items() if isinstance(old, Mapping) else [(old, new_name)]
+        renames = []
+        for each, name in pairs:
+            if not isinstance(name, str):
+                raise wrong_type(name, "a new name", 'write rename({"old": "new"})')
+            renames.append((column(each), name))
+        return self._then(self._frame.rename(renames))
+
+    def fill_null(self, value: object, subset: Columns | None = None) -> DataFrame:
+        """Replaces NULL in these columns, or else in all of the value's kind, such as numbers.
+
+        A str is text. A mapping gives a value for each of its columns, which are filled in turn.
+        """
+        if isinstance(value, Mapping) and subset is None:
+            frame = self
+            for name, own in value.items():
+                frame = frame.fill_null(own, name)
+            return frame
+        chosen = [] if subset is None else columns([subset])
+        if subset is not None and not chosen:
+            return self
+        return self._then(self._frame.fill_null(operand(value), chosen))
+
+    def drop_nulls(self, subset: Columns | None = None, *, how: NullsIn = "any") -> DataFrame:
+        """Without the rows that have a NULL in any, or in all, of these columns or the frame's."""
+        check_choice("how", how, NullsIn)
+        chosen = [] if subset is None else columns([subset])
+        if subset is not None and not chosen:
+            return self
+        return self._then(self._frame.drop_nulls(chosen, _native.NullsIn[how]))
 
     def drop(self, *items: Columns) -> DataFrame:
         """All columns but these."""
@@ -81,26 +142,100 @@ class DataFrame(Results):
         return self._then(self._frame.unnest(columns(lists)))
 
     def join(
-        self, right: DataFrame, on: Expr | str | Iterable[str] | None = None, how: How = "inner"
+        self,
+        right: DataFrame,
+        on: Expr | str | Iterable[str] | None = None,
+        how: How = "inner",
+        *,
+        left_on: Columns | None = None,
+        right_on: Columns | None = None,
     ) -> DataFrame:
         """Joins on a condition, or on key names, each pair of which is merged as by USING.
 
-        A cross join takes no `on`, nor does a natural one, whose keys are all the shared names.
+        `left_on` and `right_on` name the keys among each side's own columns, and both stay. A cross
+        join takes no keys, nor does a natural one, whose keys are all the shared names.
         """
-        if how not in get_args(How):
-            raise refusal(f"{how!r} is not a kind of join", f"use {', '.join(get_args(How))}")
-        is_natural = how.startswith("natural")
-        if (on is None) != (is_natural or how == "cross"):
-            raise refusal(f"a join with how={how!r} {'needs' if on is None else 'takes no'} `on`")
-        left, other = self._frame, _native_frame(right)
-        if how == "cross":
-            return self._then(left.cross_join(other))
-        kind = _native.JoinType["inner" if how == "natural" else how.removeprefix("natural_")]
-        if is_natural:
-            return self._then(left.natural_join(other, kind))
-        if isinstance(on, Expr):
-            return self._then(left.join_on(other, on._expr, kind))
-        return self._then(left.join_using(other, _names(on), kind))
+        return self._then(
+            _joins.join(self._frame, _native_frame(right), how, on, left_on, right_on)
+        )
+
+    def join_asof(
+        self,
+        right: DataFrame,
+        on: str | None = None,
+        *,
+        left_on: Column | None = None,
+        right_on: Column | None = None,
+        by: str | Iterable[str] = (),
+        by_left: Columns = (),
+        by_right: Columns = (),
+        strategy: Strategy = "backward",
+        allow_exact_matches: bool = True,
+        tolerance: object = None,
+        how: AsOfHow = "left",
+    ) -> DataFrame:
+        """Joins each row with the last right row at or before its time, or else the first after.
+
+        The `by` keys must be equal, and the times no further apart than `tolerance`. Neither side
+        needs sorting. `on` and `by` are merged as by USING.
+        """
+        check_choice("strategy", strategy, Strategy)
+        check_choice("how", how, AsOfHow)
+        if not isinstance(on, str | None):
+            raise wrong_type(on, "one column's name", "give further keys as `by`")
+        options = _joins.AsOf(
+            on or "",
+            None if left_on is None else column(left_on),
+            None if right_on is None else column(right_on),
+            _joins.names(by),
+            columns([by_left]),
+            columns([by_right]),
+            _native.Direction[strategy],
+            bool(allow_exact_matches),
+            None if tolerance is None else operand(tolerance),
+            _native.JoinType[how],
+        )
+        return self._then(self._frame.join_asof(_native_frame(right), options))
+
+    def pivot(
+        self,
+        on: Columns,
+        on_values: Iterable[object] | None = None,
+        *,
+        index: Columns = (),
+        values: Columns = (),
+        aggregate_function: str | None = None,
+    ) -> DataFrame:
+        """A row for each `index`, and a column for each value of `on`, as SQL's PIVOT gives.
+
+        `values` are aggregates, or columns for `aggregate_function`; without any, rows are counted.
+        Unless `on_values` lists the values of one `on`, the query runs now to find them.
+        """
+        cells = [Expr(each) for each in columns([values])]
+        if aggregate_function is not None:
+            cells = _aggregated(aggregate_function, cells)
+        headings = [] if on_values is None else [[operand(each) for each in flat([on_values])]]
+        with Progress(self._session):
+            return self._then(
+                self._frame.pivot(columns([on]), columns(cells), columns([index]), headings)
+            )
+
+    def unpivot(
+        self,
+        on: Columns = (),
+        *,
+        index: Columns = (),
+        variable_name: str = "variable",
+        value_name: str = "value",
+        keep_nulls: bool = True,
+    ) -> DataFrame:
+        """A row for each of the `on` columns, with the `index` columns, its name and its value.
+
+        Either of `on` and `index` defaults to the columns that the other leaves.
+        """
+        names = _joins.names([variable_name, value_name])
+        chosen = columns([on]), columns([index])
+        return self._then(self._frame.unpivot(*chosen, names[0], names[1], bool(keep_nulls)))
 
     def group_by(self, /, *keys: Columns, **named: Column) -> GroupedFrame:
         """Groups the rows, for `agg`. A keyword names its key."""
@@ -130,13 +265,42 @@ class DataFrame(Results):
         """Of the rows with equal keys, the one that `order_by` puts first."""
         return self._then(self._frame.distinct_on(columns(keys), sort_keys([order_by])))
 
-    def sort(self, *keys: SortKeys) -> DataFrame:
-        """Sorts upwards, but by a key such as `col("total").desc()` downwards."""
-        return self._then(self._frame.sort(sort_keys(keys)))
+    def sort(self, *keys: SortKeys, descending: bool | Sequence[bool] | None = None) -> DataFrame:
+        """Sorts upwards, but by a key such as `col("total").desc()` downwards.
+
+        `descending` gives the direction of all plain keys, or of each.
+        """
+        given = flat(keys)
+        if descending is not None:
+            flags = descending if isinstance(descending, Sequence) else [descending] * len(given)
+            if len(flags) != len(given) or any(isinstance(key, SortKey) for key in given):
+                raise refusal("`descending` takes a direction for each key that has none")
+            plain = [Expr(column(key)) for key in given]
+            given = [k.desc() if down else k.asc() for k, down in zip(plain, flags, strict=True)]
+        return self._then(self._frame.sort(sort_keys(given)))
 
     def limit(self, count: int, offset: int = 0) -> DataFrame:
         """At most `count` rows, after skipping `offset`."""
-        return self._then(self._frame.limit(count, offset))
+        return self._then(self._frame.limit(whole_number(count), whole_number(offset)))
+
+    def head(self, n: int = 5) -> DataFrame:
+        """The first rows, as a frame."""
+        return self.limit(n)
+
+    def sample(
+        self, n: int | None = None, *, fraction: float | None = None, seed: int | None = None
+    ) -> DataFrame:
+        """So many rows, or this fraction of them, drawn at random without replacement.
+
+        With a seed, the same input gives the same rows. Without, each run draws anew.
+        """
+        seed = None if seed is None else whole_number(seed)
+        if n is not None and fraction is None:
+            count = whole_number(n, "for a share of the rows, write fraction=")
+            return self._then(self._frame.sample(count, seed))
+        if n is not None or fraction is None or not 0 <= fraction <= 1:
+            raise refusal("a sample takes a number of rows, or else a fraction from 0 to 1")
+        return self._then(self._frame.sample_fraction(float(fraction), seed))
 
     def union(self, other: DataFrame) -> DataFrame:
         """The distinct rows of both. Columns match by position, and take this frame's names."""
@@ -170,16 +334,24 @@ class DataFrame(Results):
         """Each row as many times as this frame has it more often than the other."""
         return self._then(self._frame.except_all(_native_frame(other)))
 
-    def describe(self) -> DataFrame:
-        """A row for each column: its name, type, count, null_count, min, max, mean and stddev."""
-        return self._then(self._frame.describe())
+    def describe(self, quantiles: Iterable[float] = ()) -> DataFrame:
+        """A row for each column: its name, type, count, null_count, min, max, mean and stddev.
+
+        Each of the `quantiles` adds a column of exact ones, such as p25 for 0.25.
+        """
+        return self._then(self._frame.describe([float(each) for each in quantiles]))
+
+    def summary(self) -> DataFrame:
+        """SQL's SUMMARIZE, which also estimates quartiles and the number of distinct values."""
+        return self._then(self._frame.summary())
 
     def cache(self) -> DataFrame:
         """Runs the query now, and keeps its rows in memory. Qualifiers and handles still hold."""
-        return self._then(self._frame.cache())
+        with Progress(self._session):
+            return self._then(self._frame.cache())
 
 
-class GroupedFrame:
+class GroupedFrame(OwnSpellings):
     """A frame and the keys to group it by."""
 
     def __init__(self, source: DataFrame, grouped: _native.Grouped) -> None:
@@ -197,10 +369,7 @@ def _native_frame(frame: object) -> _native.Frame:
     raise wrong_type(frame, "a bowstring DataFrame", "make one with SessionContext.from_arrow")
 
 
-def _names(given: object) -> list[str]:
-    names = []
-    for name in flat([given]):
-        if not isinstance(name, str):
-            raise wrong_type(name, "a column's name", "conditions are combined with &")
-        names.append(name)
-    return names
+def _aggregated(function: str, values: list[Expr]) -> list[Expr]:
+    if len(values) > 1:
+        return [call(function, value).alias(str(value)) for value in values]
+    return [call(function, *values)]

@@ -9,7 +9,7 @@ from html import escape
 from bowstring import _native
 from bowstring._lazy import pa
 
-_ROWS = 10
+ROWS = 10
 _CHARACTERS = 200
 
 
@@ -19,12 +19,12 @@ def preview(frame: _native.Frame) -> str:
         return _table(frame, schema, [], "No rows are shown, as that would use up a stream.")
     # Names of its own let a frame run whose columns share a name.
     numbered = frame.alias("preview", [str(index) for index in range(len(schema))])
-    first = numbered.limit(_ROWS + 1, 0).collect()
+    first = numbered.limit(ROWS + 1, 0).collect()
     texts = [
         [text for chunk in column.chunks for text in _native.format_values(chunk).to_pylist()]
-        for column in first.slice(0, _ROWS).columns
+        for column in first.slice(0, ROWS).columns
     ]
-    note = f"The first {_ROWS} rows." if first.num_rows > _ROWS else ""
+    note = f"The first {ROWS} rows." if first.num_rows > ROWS else ""
     return _table(frame, first.schema, zip(*texts, strict=True), note)
 
 

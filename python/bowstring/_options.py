@@ -1,6 +1,10 @@
 import datetime
+import operator
 import os
 from collections.abc import Mapping, Sequence
+from typing import SupportsIndex, get_args
+
+from bowstring._errors import refusal, wrong_type
 
 Path = str | os.PathLike[str]
 Option = str | bool | int | datetime.date | Sequence[str] | Mapping[str, str] | None
@@ -18,3 +22,17 @@ def native_options(options: Mapping[str, Option]) -> NativeOptions:
         elif value is not None:
             native[name] = [str(value)], []
     return native
+
+
+def check_choice(name: str, given: object, choices: object) -> None:
+    """`choices` is a Literal."""
+    if given not in get_args(choices):
+        raise refusal(f"{name} cannot be {given!r}", f"use {', '.join(get_args(choices))}")
+
+
+def whole_number(given: object, hint: str = "") -> int:
+    if not isinstance(given, SupportsIndex):
+        raise wrong_type(given, "an int", hint)
+    if not -(2**63) <= operator.index(given) < 2**63:
+        raise refusal(f"{given} does not fit in 64 bits", code="out_of_range")
+    return operator.index(given)

@@ -1,12 +1,13 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal
 
 from bowstring import _html, _native, _pandas, _polars
-from bowstring._errors import refusal
 from bowstring._lazy import pa
-from bowstring._options import Option, Path, native_options
+from bowstring._options import Option, Path, check_choice, native_options
+from bowstring._progress import Progress, in_notebook
+from bowstring._spellings import OwnSpellings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 IfExists = Literal["fail", "replace", "ignore"]
 
 
-class Results:
+class Results(OwnSpellings):
     """The half of `DataFrame` that describes a query, runs it or gives it a name."""
 
     def __init__(self, frame: _native.Frame, session: _native.Session) -> None:
@@ -44,7 +45,8 @@ class Results:
         By default it fails if two columns share a name.
         """
         if client is None:
-            return self._frame.collect()
+            with Progress(self._session):
+                return self._frame.collect()
         from bowstring import _distributed
 
         return _distributed.run(self._frame, client).table
@@ -71,11 +73,14 @@ class Results:
 
     def count(self) -> int:
         """Runs the query, and gives the number of its rows."""
-        return self._frame.count()
+        with Progress(self._session):
+            return self._frame.count()
 
     def show(self, max_rows: int = 20) -> None:
         """Prints the first rows. Columns that share a name are shown with their qualifiers."""
-        print(self._frame.show(max_rows), end="")
+        with Progress(self._session):
+            text = self._frame.show(max_rows)
+        print(text, end="")
 
     def explain(self, *, analyze: bool = False, client: Client | None = None) -> str:
         """The optimized plan; with `analyze`, as it ran, with rows, time and memory.
@@ -83,7 +88,8 @@ class Results:
         With a `client`, its stages on that cluster, and with `analyze` their times and bytes.
         """
         if client is None:
-            return self._frame.explain(analyze)
+            with Progress(self._session):
+                return self._frame.explain(analyze)
         from bowstring import _distributed
 
         return _distributed.explain(self._frame, client, analyze)
@@ -116,7 +122,8 @@ class Results:
         With a `client`, the workers write, and a path without a format's extension is a folder too.
         """
         if client is None:
-            self._frame.write(os.fsencode(path), native_options(options))
+            with Progress(self._session):
+                self._frame.write(os.fsencode(path), native_options(options))
             return
         from bowstring import _distributed
 
@@ -140,11 +147,13 @@ class Results:
 
     def create_table(self, name: str, *, if_exists: IfExists = "fail") -> None:
         """Runs the query into a new table of the session. The name is written as in SQL."""
-        self._frame.create_table(name, _choice(if_exists))
+        with Progress(self._session):
+            self._frame.create_table(name, _choice(if_exists))
 
     def insert_into(self, name: str) -> None:
         """Adds the rows to a table of the session, matching columns by name."""
-        self._frame.insert_into(name)
+        with Progress(self._session):
+            self._frame.insert_into(name)
 
     def create_temp_view(self, name: str, *, if_exists: IfExists = "fail") -> None:
         """Lets SQL and `SessionContext.table` use this frame under a name, written as in SQL."""
@@ -157,12 +166,26 @@ class Results:
     def __repr__(self) -> str:
         return f"<bowstring.DataFrame {self.columns}>"
 
+    def __str__(self) -> str:
+        """The first rows; but only the columns if they would use up a stream."""
+        if not self._frame.has_result() or self._frame.reads_stream():
+            return repr(self)
+        with Progress(self._session):
+            return self._frame.show(_html.ROWS).rstrip()
+
     def _repr_html_(self) -> str | None:
-        """The first rows, for a notebook; but only the columns if they would use up a stream."""
-        return _html.preview(self._frame) if self._frame.has_result() else None
+        """The same, for a notebook."""
+        with Progress(self._session):
+            return _html.preview(self._frame) if self._frame.has_result() else None
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        """The same, for IPython's prompt. A notebook asks for this too, and need not run twice."""
+        printer.text(repr(self) if in_notebook() else str(self))
+
+    def _ipython_key_completions_(self) -> list[str]:
+        return self.columns
 
 
 def _choice(if_exists: IfExists) -> _native.IfExists:
-    if if_exists not in get_args(IfExists):
-        raise refusal(f"if_exists cannot be {if_exists!r}", f"use {', '.join(get_args(IfExists))}")
+    check_choice("if_exists", if_exists, IfExists)
     return _native.IfExists[if_exists]

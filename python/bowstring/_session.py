@@ -16,8 +16,11 @@ from bowstring._extensions import (
 )
 from bowstring._frame import DataFrame
 from bowstring._options import Option, Path, native_options
+from bowstring._progress import Progress
 from bowstring._sources import NumpyArray, Source, native_source
+from bowstring._spellings import OwnSpellings
 from bowstring._values import Parameters, Type, native_parameters
+from bowstring._variables import Variables
 
 Setting = str | float | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -36,10 +39,12 @@ class PreparedStatement:
 
     def execute(self, parameters: Parameters | None = None) -> DataFrame:
         """What `SessionContext.sql` would give now."""
-        return DataFrame(self._prepared.execute(*native_parameters(parameters)), self._session)
+        with Variables(self._session) as variables, Progress(self._session):
+            frame = self._prepared.execute(*native_parameters(parameters), variables)
+        return DataFrame(frame, self._session)
 
 
-class SessionContext:
+class SessionContext(OwnSpellings):
     """Tables, views, functions and settings. Keywords are settings: `memory_limit="1GiB"`.
 
     Several threads may use it at once, and its frames and results stay valid when it is gone. A
@@ -67,7 +72,11 @@ class SessionContext:
         self._session.interrupt()
 
     def sql(self, text: str, parameters: Parameters | None = None) -> DataFrame:
-        """Plans a query, or runs any other statement. `parameters` fill `$1`, `?` or `$name`."""
+        """Plans a query, or runs any other statement. `parameters` fill `$1`, `?` or `$name`.
+
+        A name that no table of the session has may be a variable of the caller's, such as a pandas
+        frame.
+        """
         return self.prepare(text).execute(parameters)
 
     def prepare(self, text: str) -> PreparedStatement:
@@ -76,15 +85,18 @@ class SessionContext:
 
     def check(self, script: str) -> list[Error]:
         """Every error and warning in some SQL, which is resolved but not run."""
-        return self._session.check(script)
+        with Variables(self._session, runs=False) as variables:
+            return self._session.check(script, variables)
 
     def qualify(self, script: str) -> str:
         """The SQL with its columns' names qualified. Nothing runs."""
-        return self._session.qualify(script)
+        with Variables(self._session, runs=False) as variables:
+            return self._session.qualify(script, variables)
 
     def table(self, name: str) -> DataFrame:
         """A table or view, with its name as its columns' qualifier."""
-        return DataFrame(self._session.table(name), self._session)
+        with Variables(self._session) as variables:
+            return DataFrame(self._session.table(name, variables), self._session)
 
     def from_arrow(self, source: Source) -> DataFrame:
         """A frame of Arrow data, which is not copied, or of another source.

@@ -1,5 +1,7 @@
 """Our spellings of the methods that people know from DuckDB, pandas, Polars and PySpark."""
 
+from typing import TYPE_CHECKING
+
 # For each class: ours, and then the others'. Case and underscores need no entry.
 _SPELLINGS: dict[str, dict[str, str]] = {
     "DataFrame": {
@@ -11,7 +13,6 @@ _SPELLINGS: dict[str, dict[str, str]] = {
         "create_or_replace_temp_view(name)": "register_temp_table",
         "create_table(name)": "create to_table save_as_table write_database",
         "create_temp_view(name)": "create_view to_view",
-        "describe()": "summarize",
         "distinct(), or distinct_on(*keys)": "unique drop_duplicates",
         "drop_nulls()": "dropna",
         "except_(other)": "subtract minus",
@@ -28,6 +29,9 @@ _SPELLINGS: dict[str, dict[str, str]] = {
         "select(*columns)": "project",
         "select(sql_expr(text))": "select_expr",
         "sort(*keys)": "order order_by sort_values sort_by",
+        "summary()": "summarize",
+        "agg(selectors.numeric().mean()), or another aggregate": "mean sum min max median std",
+        "group_by(*keys).agg(functions.count())": "value_counts",
         "to_arrow()": "arrow fetch_arrow_table to_arrow_table",
         "to_arrow(), to_pandas(), to_polars() or to_pylist()": "collect compute execute",
         "to_numpy()": "fetchnumpy values",
@@ -88,3 +92,15 @@ def missing_attribute(owner: object, name: str, hint: str = "") -> AttributeErro
         return AttributeError(f"{message}: write {found[0]}")
     # Given the name and the object, Python's traceback suggests a near spelling.
     return AttributeError(f"{message}: {hint}" if hint else message, name=name, obj=owner)
+
+
+class OwnSpellings:
+    """Answers a missing attribute with our spelling of it."""
+
+    __slots__ = ()
+
+    # A type checker would take it for a promise of any attribute.
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> object:
+            raise missing_attribute(self, name)

@@ -16,14 +16,30 @@ Environment EnvironmentOf(const FrameState& frame) {
   return environment;
 }
 
-Result<BoundQuery> BindFrameStep(const FrameState& input, FrameStep step, const FrameState* right) {
+// A pivot reads rows, so it can be stopped, and may have to start over with wider types.
+Result<BoundQuery> BindReading(const FrameState& input, const FrameStep& step) {
+  return input.Run([&](Attempt* attempt, const Relation& rows) -> Result<BoundQuery> {
+    QueryDefinition definition{step, EnvironmentOf(input), {{rows, input.query.definition}}};
+    ASSIGN_OR_RETURN(CatalogResolver* const resolver,
+                     attempt->MakeResolver(definition.environment.context));
+    return BindQuery(std::move(definition), resolver);
+  });
+}
+
+Result<BoundQuery> BindOnly(const FrameState& input, FrameStep step, const FrameState* right) {
   QueryDefinition definition{std::move(step), EnvironmentOf(input), {input.query}};
   if (right != nullptr) definition.inputs.push_back(right->query);
   // A frame's stop token ends only what runs the frame.
   const auto task = input.session->WithStop({})->StartTask();
   const CurrentQuery current(task.get());
   CatalogResolver resolver = input.session->MakeResolver(definition.environment.context, *task);
-  ASSIGN_OR_RETURN(BoundQuery query, BindQuery(std::move(definition), &resolver));
+  return BindQuery(std::move(definition), &resolver);
+}
+
+Result<BoundQuery> BindFrameStep(const FrameState& input, FrameStep step, const FrameState* right) {
+  ASSIGN_OR_RETURN(BoundQuery query, std::holds_alternative<PivotOptions>(step.node)
+                                         ? BindReading(input, step)
+                                         : BindOnly(input, std::move(step), right));
   ASSIGN_OR_RETURN(query.relation, WithNewOrigins(std::move(query.relation)));
   return query;
 }
@@ -46,6 +62,10 @@ DataFrame Then(const DataFrame& frame, const char* name, Caller caller, FrameSte
 Result<SQLField> ResolveIn(const FrameState& frame, const SelectItem& column) {
   RETURN_IF_ERROR(frame.status);
   return ResolveColumn(EnvironmentOf(frame).context, frame.query.relation, column);
+}
+
+FrameStep SampleOf(syntax::Sample::Size unit, const Expr& size, std::optional<int64_t> seed) {
+  return {syntax::Sample{unit, size.node(), seed ? Expr(*seed).node() : nullptr}};
 }
 
 // The sets of ROLLUP or CUBE, in SQL's order.
@@ -98,7 +118,22 @@ DataFrame DataFrame::WithColumn(std::string_view name, const Expr& value, Caller
   return Then(*this, "with_column", caller, {step::WithColumn{std::string(name), value}});
 }
 DataFrame DataFrame::Rename(const SelectItem& column, std::string new_name, Caller caller) const {
-  return Then(*this, "rename", caller, {step::Rename{column, std::move(new_name)}});
+  return Then(*this, "rename", caller, {step::Rename{{{column, std::move(new_name)}}}});
+}
+DataFrame DataFrame::Rename(const std::vector<std::pair<SelectItem, std::string>>& names,
+                            Caller caller) const {
+  return Then(*this, "rename", caller, {step::Rename{names}});
+}
+DataFrame DataFrame::WithColumns(const std::vector<SelectItem>& items, Caller caller) const {
+  return Then(*this, "with_columns", caller, {step::WithColumns{items}});
+}
+DataFrame DataFrame::FillNull(const Expr& value, const std::vector<SelectItem>& columns,
+                              Caller caller) const {
+  return Then(*this, "fill_null", caller, {step::FillNull{value, columns}});
+}
+DataFrame DataFrame::DropNulls(const std::vector<SelectItem>& columns, NullsIn where,
+                               Caller caller) const {
+  return Then(*this, "drop_nulls", caller, {step::DropNulls{columns, where}});
 }
 DataFrame DataFrame::Drop(const std::vector<SelectItem>& columns, Caller caller) const {
   return Then(*this, "drop", caller, {step::Drop{columns}});
@@ -106,8 +141,17 @@ DataFrame DataFrame::Drop(const std::vector<SelectItem>& columns, Caller caller)
 DataFrame DataFrame::Unnest(const std::vector<SelectItem>& columns, Caller caller) const {
   return Then(*this, "unnest", caller, {step::Unnest{columns}});
 }
-DataFrame DataFrame::Describe() const {
-  return Then(*this, "describe", {nullptr}, {step::Summary{}});
+DataFrame DataFrame::Pivot(const PivotOptions& options, Caller caller) const {
+  return Then(*this, "pivot", caller, {options});
+}
+DataFrame DataFrame::Unpivot(const UnpivotOptions& options, Caller caller) const {
+  return Then(*this, "unpivot", caller, {options});
+}
+DataFrame DataFrame::Describe(const std::vector<double>& quantiles) const {
+  return Then(*this, "describe", {nullptr}, {step::Describe{quantiles}});
+}
+DataFrame DataFrame::Summary() const {
+  return Then(*this, "summary", {nullptr}, {step::Summary{}});
 }
 
 DataFrame DataFrame::Join(const DataFrame& right, const Expr& condition, JoinType type,
@@ -121,6 +165,15 @@ DataFrame DataFrame::Join(const DataFrame& right, const std::vector<std::string>
 DataFrame DataFrame::Join(const DataFrame& right, std::initializer_list<std::string> keys,
                           JoinType type, Caller caller) const {
   return Join(right, std::vector(keys), type, caller);
+}
+DataFrame DataFrame::JoinOn(const DataFrame& right, const std::vector<SelectItem>& left_keys,
+                            const std::vector<SelectItem>& right_keys, JoinType type,
+                            Caller caller) const {
+  return Then(*this, "join", caller, {step::JoinOn{type, left_keys, right_keys}}, &right);
+}
+DataFrame DataFrame::JoinAsOf(const DataFrame& right, const AsOfOptions& options,
+                              Caller caller) const {
+  return Then(*this, "join_asof", caller, {options}, &right);
 }
 DataFrame DataFrame::NaturalJoin(const DataFrame& right, JoinType type, Caller caller) const {
   return Then(*this, "natural_join", caller, {step::NaturalJoin{type}}, &right);
@@ -167,6 +220,14 @@ DataFrame DataFrame::Sort(const std::vector<SortKey>& keys, Caller caller) const
 }
 DataFrame DataFrame::Limit(int64_t count, int64_t offset, Caller caller) const {
   return Then(*this, "limit", caller, {step::Limit{count, offset}});
+}
+DataFrame DataFrame::Sample(int64_t count, std::optional<int64_t> seed, Caller caller) const {
+  return Then(*this, "sample", caller, SampleOf(syntax::Sample::Size::kRows, count, seed));
+}
+DataFrame DataFrame::SampleFraction(double fraction, std::optional<int64_t> seed,
+                                    Caller caller) const {
+  return Then(*this, "sample", caller,
+              SampleOf(syntax::Sample::Size::kPercent, fraction * 100, seed));
 }
 
 using enum SetOperator;

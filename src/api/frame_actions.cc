@@ -5,6 +5,7 @@
 
 #include "api/frame_state.h"
 #include "binder/frame_steps.h"
+#include "binder/keep_order.h"
 #include "catalog/sources.h"
 #include "common/collections.h"
 #include "formats/write/grid.h"
@@ -34,7 +35,8 @@ Result<BoundQuery> Materialize(Attempt* attempt, const Relation& relation) {
                    CollectQuery(attempt, {relation.plan, stored}, schema).Map(OwnedRows));
   ASSIGN_OR_RETURN(const auto table, MemoryTable::Make(rows, /*is_own=*/true));
   plan::Scan scan =
-      *ScanOf(table, {.cached_from = TraceSources(attempt->session(), relation.plan, columns)})
+      *ScanOf(table, {.cached_from = TraceSources(attempt->session(), relation.plan, columns),
+                      .is_sorted = IsSorted(relation.plan)})
            .plan->As<plan::Scan>();
   scan.fields = std::move(columns);
   return BoundQuery{

@@ -9,7 +9,9 @@ namespace {
 
 DataFrame NewFrame(const SessionPtr& session, const Result<StatementResult>& result,
                    const std::shared_ptr<const std::string>& source) {
-  FrameState state{.session = session, .time_zone = session->options().time_zone, .source = source};
+  FrameState state{.session = session->fallback() ? session->WithFallback(nullptr) : session,
+                   .time_zone = session->options().time_zone,
+                   .source = source};
   if (!result.ok()) {
     state.status = WithSource(result.status(), source);
     return PrivateAccess::FrameOf(std::move(state));

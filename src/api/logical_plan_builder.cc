@@ -63,7 +63,7 @@ LogicalPlanBuilder LogicalPlanBuilder::WithColumn(std::string_view name, const E
 
 LogicalPlanBuilder LogicalPlanBuilder::Rename(const SelectItem& column,
                                               std::string new_name) const {
-  return AddStep(*this, {step::Rename{column, std::move(new_name)}});
+  return AddStep(*this, {step::Rename{{{column, std::move(new_name)}}}});
 }
 
 LogicalPlanBuilder LogicalPlanBuilder::Drop(const std::vector<SelectItem>& columns) const {

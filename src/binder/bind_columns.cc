@@ -112,11 +112,28 @@ std::vector<std::string> TextsOf(const Value& list) {
   return texts;
 }
 
+// `items` are those of a plain star.
+Result<NodeList> ChosenBy(const syntax::ColumnChooser& chooser, const NodeList& items,
+                          const BindContext& context) {
+  const SQLSchema columns(
+      Map(items, [](const NodePtr& item) { return *item->As<syntax::Resolved>()->field; }));
+  ASSIGN_OR_RETURN(const std::vector<bool> is_chosen, chooser.choose(columns, context));
+  NodeList chosen;
+  for (size_t i = 0; i < items.size(); ++i) {
+    if (is_chosen[i]) chosen.push_back(items[i]);
+  }
+  if (!chosen.empty()) return chosen;
+  return Error(ErrorCode::kUnknownColumn, "no column matches ", chooser.text).ToStatus();
+}
+
 }  // namespace
 
 Result<Binder::ChosenColumns> Binder::ChooseColumns(const syntax::Node& columns) {
   ChosenColumns chosen;
   ASSIGN_OR_RETURN(chosen.items, ExpandStar(*columns.args[0]));
+  if (const auto& chooser = columns.As<syntax::Columns>()->chooser) {
+    ASSIGN_OR_RETURN(chosen.items, ChosenBy(*chooser, chosen.items, context()));
+  }
   if (columns.args.size() == 1) return chosen;
   const NodePtr& selector = columns.args[1];
   const std::vector<std::string> names = Map(chosen.items, NameOfItem);
@@ -193,6 +210,13 @@ Result<NodePtr> Binder::SpliceUnpacked(const NodePtr& node) {
   });
   RETURN_IF_ERROR(status);
   return spliced;
+}
+
+Result<NodePtr> Binder::ColumnsIn(const NodePtr& node) {
+  ASSIGN_OR_RETURN(const NodePtr whole, SpliceUnpacked(node));
+  NodePtr columns;
+  RETURN_IF_ERROR(FindColumns(whole, &columns));
+  return columns;
 }
 
 Result<NodeList> Binder::Expand(const NodePtr& node, bool is_item) {

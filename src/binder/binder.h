@@ -94,6 +94,8 @@ class Binder {
   Result<syntax::NodeList> ExpandItem(const syntax::NodePtr& item);
   // An expression for each column of its COLUMNS, or else just the expression.
   Result<syntax::NodeList> ExpandColumns(const syntax::NodePtr& node);
+  // The COLUMNS that an expression is repeated for, or null.
+  Result<syntax::NodePtr> ColumnsIn(const syntax::NodePtr& node);
   // The value of a select item. It is one column, unless it unnests a struct.
   Result<std::vector<Reference>> BindColumns(const syntax::NodePtr& item);
 

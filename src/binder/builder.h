@@ -13,12 +13,16 @@ namespace bowstring {
 
 struct JoinSpec {
   JoinType type = JoinType::kInner;
-  // At most one of these three. With none, every pair of rows matches.
+  // With none of these three, every pair of rows matches.
   syntax::NodePtr on;
   Name using_columns;
   bool natural = false;
   ast::JoinText text{};
   ast::JoinPairing pairing = ast::JoinPairing::kAll;
+  // For ASOF: how the last merged key compares, as `left op right`.
+  CompareOp last_key = CompareOp::kGreaterEqual;
+  // For ASOF: of equally near rows, take the last if it looks back and the first if ahead.
+  bool follows_row_order = false;
 };
 
 // Runs a plan of one column, and gives its values. Gives nothing where no rows may be read.

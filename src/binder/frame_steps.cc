@@ -1,7 +1,7 @@
 #include "binder/frame_steps.h"
 
-#include "binder/builder.h"
 #include "binder/keep_order.h"
+#include "binder/step_input.h"
 #include "binder/summarize.h"
 #include "common/collections.h"
 #include "common/limits.h"
@@ -17,51 +17,29 @@ NodeList Nodes(const std::vector<SelectItem>& items) {
   return Map(items, [](const SelectItem& item) { return item.expr.node(); });
 }
 
-NodePtr WithoutAlias(const NodePtr& item) {
-  return item->As<syntax::Alias>() ? item->args[0] : item;
-}
-
-// Selects all columns, with `item` in place of those that are `column`, or without them.
-class ColumnEditor {
- public:
-  explicit ColumnEditor(const Relation& input)
-      : input_(input),
-        items_(Map(input.names.fields(), [](const SQLField& f) { return ResolvedColumn(f); })) {}
-
-  // A merged USING key and the side that it comes from are one column.
-  Status Replace(const SQLField& column, const NodePtr& item) {
-    bool is_visible = false;
-    for (int i = 0; i < input_.names.num_fields(); ++i) {
-      const SQLField& field = input_.names.field(i);
-      if (field.id() != column.id()) continue;
-      is_visible |= !field.reach().needs_qualifier;
-      items_[i] = field.reach().needs_qualifier ? nullptr : item;
-    }
-    if (is_visible) return Status::OK();
-    return Error(ErrorCode::kInvalidQuery, column.QualifiedName(),
-                 " has been merged into the key of a join")
-        .Hint("name the key without its qualifier")
-        .ToStatus();
-  }
-
-  void Add(NodePtr item) { items_.push_back(std::move(item)); }
-
-  Result<Relation> Finish(const Builder& builder) {
-    std::erase(items_, nullptr);
-    ASSIGN_OR_RETURN(Relation edited, builder.Select(input_, {.items = items_}));
-    if (!edited.Visible().empty()) return edited;
-    return Error(ErrorCode::kInvalidQuery, "no columns are left").ToStatus();
-  }
-
- private:
-  const Relation& input_;
-  NodeList items_;
-};
-
 class StepBinder {
  public:
-  StepBinder(const Environment& environment, const Relation& input, const Relation* right)
-      : context_(environment.context), builder_(environment), input_(input), right_(right) {}
+  StepBinder(const Environment& environment, const Relation& input, const Relation* right,
+             const ValueFinder& find_values)
+      : builder_(environment),
+        input_(input),
+        over_{environment.context, builder_, input},
+        right_(right),
+        find_values_(find_values) {}
+
+  // The steps that have files of their own.
+  template <typename Step>
+  Result<Relation> Bind(const Step& step) const {
+    if constexpr (requires { BindOver(over_, step, *right_); }) {
+      return BindOver(over_, step, *right_);
+    } else {
+      return BindOver(over_, step);
+    }
+  }
+
+  Result<Relation> Bind(const PivotOptions& pivot) const {
+    return BindOver(over_, pivot, find_values_);
+  }
 
   Result<Relation> Bind(const step::Values& values) const {
     return builder_.Values(Map(values.rows, [](const auto& row) {
@@ -86,78 +64,23 @@ class StepBinder {
     return builder_.Filter(input_, filter.condition.node());
   }
 
-  Result<Relation> Bind(const step::WithColumn& with) const {
-    ASSIGN_OR_RETURN(const Name parts, ParseName(with.name));
-    ASSIGN_OR_RETURN(const auto match, LookUp(input_.names, parts));
-    const NodePtr named = with.value.As(parts.back().text).node();
-    if (const auto* invalid = named->As<syntax::Invalid>()) return invalid->status;
-    const bool is_new = !match && parts.size() == 1;
-    if (std::optional<Relation> wider = is_new ? Widened(named) : std::nullopt)
-      return std::move(*wider);
-    ColumnEditor editor(input_);
-    if (is_new) {
-      editor.Add(named);
-    } else {
-      ASSIGN_OR_RETURN(const SQLField column, Resolve(Col(with.name)));
-      RETURN_IF_ERROR(editor.Replace(column, InPlaceOf(column, column.name(), named->args[0])));
-    }
-    return editor.Finish(builder_);
-  }
-
-  Result<Relation> Bind(const step::Rename& rename) const {
-    ASSIGN_OR_RETURN(const SQLField field, Resolve(rename.column));
-    ColumnEditor editor(input_);
-    RETURN_IF_ERROR(
-        editor.Replace(field, InPlaceOf(field, rename.new_name, rename.column.expr.node())));
-    return editor.Finish(builder_);
-  }
-
-  Result<Relation> Bind(const step::Drop& drop) const {
-    ColumnEditor editor(input_);
-    for (const SelectItem& column : drop.columns) {
-      ASSIGN_OR_RETURN(const SQLField field, Resolve(column));
-      RETURN_IF_ERROR(editor.Replace(field, nullptr));
-    }
-    return editor.Finish(builder_);
-  }
-
-  Result<Relation> Bind(const step::Unnest& unnest) const {
-    ColumnEditor editor(input_);
-    for (const SelectItem& column : unnest.columns) {
-      ASSIGN_OR_RETURN(const SQLField list, Resolve(column));
-      RETURN_IF_ERROR(
-          editor.Replace(list, InPlaceOf(list, list.name(), Call("unnest", {column.expr}).node())));
-    }
-    return editor.Finish(builder_);
-  }
-
-  Result<Relation> Bind(const step::Join& join) const { return Join({join.type, join.condition}); }
-
-  Result<Relation> Bind(const step::JoinUsing& join) const {
-    if (join.keys.empty())
-      return Error(ErrorCode::kInvalidArgument, "a join on keys needs at least one").ToStatus();
-    JoinSpec spec{join.type};
-    for (const std::string& key : join.keys) {
-      ASSIGN_OR_RETURN(const Name name, ParseName(key));
-      if (name.size() > 1) {
-        return Error(ErrorCode::kInvalidQuery, "the key ", key,
-                     " has a qualifier, but names a column of both sides")
-            .Hint("write the bare name, or join on a condition")
-            .ToStatus();
-      }
-      spec.using_columns.push_back(name[0]);
-    }
-    return Join(spec);
-  }
-
-  Result<Relation> Bind(const step::NaturalJoin& join) const {
-    return Join({.type = join.type, .natural = true});
+  Result<Relation> Bind(const step::DropNulls& drop) const {
+    ASSIGN_OR_RETURN(
+        const NodeList columns,
+        over_.Expand(drop.columns.empty() ? std::vector<SelectItem>{"*"} : drop.columns));
+    const NodeList tests = Map(columns, [](const NodePtr& column) {
+      return Expr(WithoutAlias(column)).IsNotNull().node();
+    });
+    const auto connective =
+        drop.where == NullsIn::kAny ? syntax::Operator::kAnd : syntax::Operator::kOr;
+    return builder_.Filter(input_, syntax::Make(connective, tests));
   }
 
   Result<Relation> Bind(const step::Aggregate& aggregate) const {
-    syntax::Select select{.items = Nodes(aggregate.keys), .has_ordinals = false};
+    syntax::Select select{.has_ordinals = false};
+    ASSIGN_OR_RETURN(select.items, over_.Expand(aggregate.keys));
     select.group_by = {{.exprs = Map(select.items, WithoutAlias)}};
-    Extend(&select.items, Nodes(aggregate.aggregates));
+    RETURN_IF_ERROR(AddAggregates(aggregate.aggregates, &select));
     return builder_.Select(input_, select);
   }
 
@@ -181,7 +104,7 @@ class StepBinder {
       select.group_by[0].children.push_back(
           {.exprs = Map(set, [&](size_t key) { return WithoutAlias(keys[key]); })});
     }
-    Extend(&select.items, Nodes(grouping.aggregates));
+    RETURN_IF_ERROR(AddAggregates(grouping.aggregates, &select));
     return builder_.Select(input_, select);
   }
 
@@ -198,7 +121,19 @@ class StepBinder {
   }
 
   Result<Relation> Bind(const step::Sort& sort) const {
-    return builder_.Sort(input_, syntax::SortItems(sort.keys));
+    std::vector<syntax::SortItem> keys;
+    for (syntax::SortItem key : syntax::SortItems(sort.keys)) {
+      ASSIGN_OR_RETURN(const NodeList columns, over_.Scope({"a sort key"}).ExpandColumns(key.expr));
+      for (const NodePtr& column : columns) {
+        key.expr = column;
+        keys.push_back(key);
+      }
+    }
+    return builder_.Sort(input_, keys);
+  }
+
+  Result<Relation> Bind(const syntax::Sample& sample) const {
+    return InOrderOf(input_, [&](const Relation& rows) { return builder_.Sample(rows, sample); });
   }
 
   Result<Relation> Bind(const step::Limit& limit) const {
@@ -212,71 +147,48 @@ class StepBinder {
     return builder_.Combine(set.op, set.all, set.by_name, {input_, second});
   }
 
-  Result<Relation> Bind(const step::Summary&) const { return Summarize(input_); }
+  Result<Relation> Bind(const step::Describe& describe) const {
+    return Summarize(input_, describe.quantiles);
+  }
+
+  Result<Relation> Bind(const step::Summary&) const { return SummarizeWithQuartiles(input_); }
 
  private:
-  // A select item that keeps the qualifier and the handles of `column`.
-  static NodePtr InPlaceOf(const SQLField& column, std::string name, NodePtr value) {
-    return syntax::Make(syntax::Alias{{std::move(name)}, std::make_shared<SQLField>(column)},
-                        {std::move(value)});
-  }
-
-  // What ColumnEditor::Add gives, without binding all the columns of a wide projection again.
-  // Nothing if the item fails, or needs more than a projection.
-  std::optional<Relation> Widened(const NodePtr& item) const {
-    constexpr int kFewColumns = 16;
-    const auto* last = input_.plan->As<plan::Project>();
-    const std::vector<SQLField>& names = input_.names.fields();
-    if (last == nullptr || input_.names.num_fields() <= kFewColumns ||
-        !std::ranges::equal(names, input_.plan->schema().fields(), {}, &SQLField::id,
-                            &SQLField::id))
-      return std::nullopt;
-    const Result<Relation> pair =
-        builder_.Select(input_, {.items = {ResolvedColumn(names[0]), item}});
-    if (!pair.ok() || pair->names.num_fields() != 2 || pair->plan->input(0) != input_.plan)
-      return std::nullopt;
-    Computed added = pair->plan->As<plan::Project>()->columns.back();
-    // A copy of a column must not take its id.
-    added.field = added.field.WithId(NewColumnId());
-    plan::Project project;
-    project.columns.reserve(names.size() + 1);
-    for (size_t i = 0; i < names.size(); ++i) {
-      const Computed& before = last->columns[i];
-      SQLField::Reach reach = names[i].reach();
-      if (names[i].qualifier() == nullptr) reach.relation = added.field.reach().relation;
-      project.columns.push_back({names[i].WithReach(std::move(reach)),
-                                 PassesThrough(before) ? before.expr : MakeColumn(names[i])});
+  // `select` has the keys as its items. A Selector among the aggregates leaves their columns out.
+  Status AddAggregates(const std::vector<SelectItem>& aggregates, syntax::Select* select) const {
+    const NodeList keys = select->items;
+    for (const NodePtr& item : Nodes(aggregates)) {
+      ASSIGN_OR_RETURN(const NodePtr columns, over_.Scope({"an aggregate"}).ColumnsIn(item));
+      if (columns == nullptr || columns->As<syntax::Columns>()->chooser == nullptr) {
+        select->items.push_back(item);
+        continue;
+      }
+      std::vector<SQLField> others = input_.Visible();
+      for (const NodePtr& key : keys) {
+        const Result<SQLField> column = over_.Resolve(Expr(WithoutAlias(key)));
+        if (column.ok()) std::erase_if(others, [&](auto& f) { return f.id() == column->id(); });
+      }
+      ASSIGN_OR_RETURN(const NodeList expanded,
+                       builder_.Scope(SQLSchema(others), {"an aggregate"}).ExpandItem(item));
+      Extend(&select->items, expanded);
     }
-    project.columns.push_back(std::move(added));
-    return Relation::Of(PlanNode::Make(std::move(project), {input_.plan}));
+    return Status::OK();
   }
 
-  Result<SQLField> Resolve(const SelectItem& column) const {
-    return ResolveColumn(context_, input_, column);
-  }
-
-  // A right side that uses the left's columns, through Outer, makes the join lateral.
-  Result<Relation> Join(const JoinSpec& spec) const {
-    const Binder scope = builder_.Scope(input_.names, {"a join"});
-    const bool is_lateral = !OuterReferences(right_->plan).empty();
-    ASSIGN_OR_RETURN(const Relation right,
-                     is_lateral ? scope.Enclose(*right_) : scope.Correlate(*right_));
-    return builder_.Join(input_, right, spec, true);
-  }
-
-  const BindContext& context_;
   Builder builder_;
   const Relation& input_;
+  StepInput over_;
   const Relation* right_;
+  const ValueFinder& find_values_;
 };
 
 }  // namespace
 
 Result<Relation> BindStep(const FrameStep& step, Environment environment, const Relation& input,
-                          const Relation* right) {
+                          const Relation* right, const ValueFinder& find_values) {
   ColumnSet doubtful_handles(input.doubtful_handles.begin(), input.doubtful_handles.end());
   environment.doubtful_handles = &doubtful_handles;
-  const StepBinder binder(environment, input, right);
+  const StepBinder binder(environment, input, right, find_values);
   ASSIGN_OR_RETURN(Relation output,
                    std::visit([&](const auto& node) { return binder.Bind(node); }, step.node));
   output = KeepingOrder(input.plan, std::move(output));

@@ -8,9 +8,10 @@
 #include <variant>
 #include <vector>
 
-#include "binder/binder.h"
+#include "binder/builder.h"
 #include "bowstring/expr.h"
 #include "bowstring/join_type.h"
+#include "bowstring/step_options.h"
 
 namespace bowstring {
 
@@ -34,9 +35,19 @@ struct WithColumn {
   std::string name;
   Expr value;
 };
+struct WithColumns {
+  std::vector<SelectItem> items;
+};
 struct Rename {
-  SelectItem column;
-  std::string new_name;
+  std::vector<std::pair<SelectItem, std::string>> names;
+};
+struct FillNull {
+  Expr value;
+  std::vector<SelectItem> columns;
+};
+struct DropNulls {
+  std::vector<SelectItem> columns;
+  NullsIn where;
 };
 struct Drop {
   std::vector<SelectItem> columns;
@@ -52,6 +63,11 @@ struct Join {
 struct JoinUsing {
   JoinType type;
   std::vector<std::string> keys;
+};
+struct JoinOn {
+  JoinType type;
+  std::vector<SelectItem> left_keys;
+  std::vector<SelectItem> right_keys;
 };
 struct NaturalJoin {
   JoinType type;
@@ -83,21 +99,27 @@ struct SetOperation {
   bool all = false;
   bool by_name = false;
 };
+struct Describe {
+  std::vector<double> quantiles;
+};
 struct Summary {};
 
 }  // namespace step
 
 struct FrameStep {
   std::variant<step::Values, step::Alias, step::Project, step::Filter, step::WithColumn,
-               step::Rename, step::Drop, step::Unnest, step::Join, step::JoinUsing,
-               step::NaturalJoin, step::Aggregate, step::GroupingSets, step::Distinct,
-               step::DistinctOn, step::Sort, step::Limit, step::SetOperation, step::Summary>
+               step::WithColumns, step::Rename, step::Drop, step::Unnest, step::FillNull,
+               step::DropNulls, step::Join, step::JoinUsing, step::JoinOn, step::NaturalJoin,
+               AsOfOptions, step::Aggregate, step::GroupingSets, step::Distinct, step::DistinctOn,
+               step::Sort, step::Limit, syntax::Sample, PivotOptions, UnpivotOptions,
+               step::SetOperation, step::Describe, step::Summary>
       node;
 };
 
-// `right` is the second input of a join or a set operation, and otherwise null.
+// `right` is the second input of a join or a set operation, and otherwise null. Only a pivot needs
+// `find_values`.
 Result<Relation> BindStep(const FrameStep& step, Environment environment, const Relation& input,
-                          const Relation* right = nullptr);
+                          const Relation* right = nullptr, const ValueFinder& find_values = {});
 
 // For steps that know only the built-in functions and no table, and read zoned timestamps in UTC.
 Environment EnvironmentWithoutSession();

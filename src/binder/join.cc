@@ -83,10 +83,11 @@ SQLField MergeKey(JoinType type, const SQLField& left, const SQLField& right,
   return field;
 }
 
-Result<PlanPtr> PairRows(plan::Join join, ast::JoinPairing pairing, const PlanPtr& left,
+Result<PlanPtr> PairRows(plan::Join join, const JoinSpec& spec, const PlanPtr& left,
                          const PlanPtr& right) {
-  if (pairing == ast::JoinPairing::kAll) return PlanNode::Make(std::move(join), {left, right});
-  if (pairing == ast::JoinPairing::kAsOf) return AsOfJoin(join, left, right);
+  if (spec.pairing == ast::JoinPairing::kAll) return PlanNode::Make(std::move(join), {left, right});
+  if (spec.pairing == ast::JoinPairing::kAsOf)
+    return AsOfJoin(join, left, right, spec.follows_row_order);
   return PositionalJoin(left, right);
 }
 
@@ -130,7 +131,7 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
     const bool is_time =
         spec.pairing == ast::JoinPairing::kAsOf && equalities.size() + 1 == keys.size();
     const auto test =
-        syntax::Make(syntax::Comparison{is_time ? CompareOp::kGreaterEqual : CompareOp::kEqual},
+        syntax::Make(syntax::Comparison{is_time ? spec.last_key : CompareOp::kEqual},
                      {ResolvedColumn(a), ResolvedColumn(b)}, SpanOf(spec.using_columns));
     ASSIGN_OR_RETURN(equalities.emplace_back(), Builder(strict).Scope({}, {"USING"}).Bind(test));
     if (!join.outputs_right()) continue;
@@ -138,10 +139,11 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
     a = NeedingQualifier(a);
     b = NeedingQualifier(b);
   }
-  if (!equalities.empty()) join.condition = MakeAnd(equalities);
+  if (join.condition) equalities.push_back(join.condition);
+  if (!keys.empty()) join.condition = MakeAnd(equalities);
   Extend(&names, left_names);
   if (join.outputs_right()) Extend(&names, right_names);
-  ASSIGN_OR_RETURN(PlanPtr plan, PairRows(std::move(join), spec.pairing, left.plan, right.plan));
+  ASSIGN_OR_RETURN(PlanPtr plan, PairRows(std::move(join), spec, left.plan, right.plan));
   plan = AppendColumns(plan, computed);
   RETURN_IF_ERROR(limits::kPlanDepth.Check(plan->depth()));
   return Relation{plan, SQLSchema(std::move(names))};

@@ -15,6 +15,7 @@
 #include "binder/plan_parts.h"
 #include "common/collections.h"
 #include "plan/plan_util.h"
+#include "plan/table_source.h"
 
 namespace bowstring {
 namespace {
@@ -80,6 +81,27 @@ PlanWithKeys CarryKeys(const PlanNode& node, const std::vector<const PlanNode*>&
   return {plan, sort.keys};
 }
 
+// The rows of `plan`, which is below all of `above`, with their positions there as the key.
+PlanWithKeys CarryPositions(const PlanPtr& plan, const std::vector<const PlanNode*>& above) {
+  Appended place = AppendRowNumber(plan);
+  for (const PlanNode* step : std::views::reverse(above))
+    place.plan = Carrying(*step, place.plan, {place.field});
+  return {place.plan, {{place.column(), {}}}};
+}
+
+// The sort, or the cached rows of a sorted frame, whose order the plan's rows have. Null if there
+// is none. `above` gains the nodes on the way there.
+PlanPtr FindOrder(PlanPtr node, std::vector<const PlanNode*>* above) {
+  for (; PassesRowsOn(*node) && !Shuffles(*node); node = RowSource(*node))
+    above->push_back(node.get());
+  const auto* scan = node->As<plan::Scan>();
+  return node->Is<plan::Sort>() || (scan != nullptr && scan->source->is_sorted) ? node : nullptr;
+}
+
+PlanWithKeys CarryOrder(const PlanPtr& order, const std::vector<const PlanNode*>& above) {
+  return order->Is<plan::Sort>() ? CarryKeys(*order, above) : CarryPositions(order, above);
+}
+
 }  // namespace
 
 PlanWithKeys WithSortKeys(const PlanPtr& plan) {
@@ -96,10 +118,7 @@ PlanWithKeys WithSortKeys(const PlanPtr& plan) {
   above.clear();
   for (node = plan; PassesRowsOn(*node) && !node->Is<plan::Unnest>(); node = RowSource(*node))
     above.push_back(node.get());
-  Appended place = AppendRowNumber(node);
-  for (const PlanNode* step : std::views::reverse(above))
-    place.plan = Carrying(*step, place.plan, {place.field});
-  return {place.plan, {{place.column(), {}}}};
+  return CarryPositions(node, above);
 }
 
 Relation KeepingOrder(const PlanPtr& input, Relation output) {
@@ -108,14 +127,32 @@ Relation KeepingOrder(const PlanPtr& input, Relation output) {
   for (; node != input && PassesRowsOn(*node); node = RowSource(*node)) above.push_back(node.get());
   if (node != input || std::ranges::none_of(above, [](auto* own) { return Shuffles(*own); }))
     return output;
-  for (; PassesRowsOn(*node) && !Shuffles(*node); node = RowSource(*node))
-    above.push_back(node.get());
-  if (!node->Is<plan::Sort>()) return output;
+  const PlanPtr order = FindOrder(node, &above);
+  if (order == nullptr) return output;
 
-  const auto [sorted, keys] = CarryKeys(*node, above);
+  const auto [sorted, keys] = CarryOrder(order, above);
   const PlanPtr plan = PlanNode::Make(plan::Sort{keys}, {sorted});
   output.plan = KeepColumns(plan, output.plan->schema().fields());
   return output;
+}
+
+Result<Relation> InOrderOf(const Relation& input,
+                           const std::function<Result<Relation>(const Relation&)>& step) {
+  std::vector<const PlanNode*> above;
+  const PlanPtr order = FindOrder(input.plan, &above);
+  if (order == nullptr) return step(input);
+  const auto [carrying, keys] = CarryOrder(order, above);
+  ASSIGN_OR_RETURN(Relation output, step({carrying, input.names}));
+  std::vector<SQLField> fields = output.plan->schema().fields();
+  std::erase_if(fields,
+                [&](const SQLField& field) { return output.names.IndexOf(field.id()) < 0; });
+  output.plan = KeepColumns(PlanNode::Make(plan::Sort{keys}, {output.plan}), fields);
+  return output;
+}
+
+bool IsSorted(const PlanPtr& plan) {
+  std::vector<const PlanNode*> above;
+  return FindOrder(plan, &above) != nullptr;
 }
 
 }  // namespace bowstring

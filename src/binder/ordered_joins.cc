@@ -81,9 +81,9 @@ ExprPtr ComputedOnce(const ExprPtr& value, PlanPtr* side) {
   return appended.column();
 }
 
-// Of equally near rows, `tie_break` picks one. It may be null.
+// Of equally near rows, `tie_break` picks one.
 PlanPtr JoinNearest(plan::Join::Kind kind, const AsOfCondition& parts, PlanPtr left, PlanPtr right,
-                    const ExprPtr& tie_break) {
+                    const std::optional<OrderKey>& tie_break) {
   right = MakeFilter(right, parts.on_right);
   std::vector<ExprPtr> terms;
   const auto compare = [&](CompareOp op, const ExprPtr& on_left, const ExprPtr& on_right) {
@@ -94,7 +94,7 @@ PlanPtr JoinNearest(plan::Join::Kind kind, const AsOfCondition& parts, PlanPtr l
     compare(key.nulls_equal ? CompareOp::kNotDistinct : CompareOp::kEqual, key.left, key.right);
   compare(parts.op, parts.left_time, parts.right_time);
   plan::Sort nearest_first{{{terms.back()->arg(1), {!parts.looks_ahead(), false}}}};
-  if (tie_break) nearest_first.keys.push_back({tie_break, {}});
+  if (tie_break) nearest_first.keys.push_back(*tie_break);
   if (!parts.on_left.empty()) terms.push_back(ComputedOnce(MakeAnd(parts.on_left), &left));
   Extend(&terms, parts.on_both);
   const PlanPtr sorted = PlanNode::Make(std::move(nearest_first), {MakeFilter(right, terms)});
@@ -127,20 +127,26 @@ PlanPtr JoinKeepingRight(plan::Join::Kind kind, AsOfCondition parts, const PlanP
   parts.right_time = own[count];
   parts.on_right = {own[count + 1]};
   const std::vector<SQLField>& fields = numbered->schema().fields();
-  return candidates.Around(
-      MakeJoin(kind, JoinNearest(plan::Join::Kind::kLeft, parts, left, read, own.back()),
-               candidates.ReadAs(fields),
-               {MakeComparison(CompareOp::kEqual, own.back(), MakeColumn(fields.back()))}));
+  return candidates.Around(MakeJoin(
+      kind, JoinNearest(plan::Join::Kind::kLeft, parts, left, read, OrderKey{own.back(), {}}),
+      candidates.ReadAs(fields),
+      {MakeComparison(CompareOp::kEqual, own.back(), MakeColumn(fields.back()))}));
 }
 
 }  // namespace
 
-Result<PlanPtr> AsOfJoin(const plan::Join& join, const PlanPtr& left, const PlanPtr& right) {
+Result<PlanPtr> AsOfJoin(const plan::Join& join, const PlanPtr& left, const PlanPtr& right,
+                         bool follows_row_order) {
   ASSIGN_OR_RETURN(const AsOfCondition parts,
                    SplitAsOfCondition(join.condition, left->schema(), right->schema()));
   // A row has a nearest match if it has any.
   if (!join.outputs_right()) return PlanNode::Make(join, {left, right});
-  if (!join.pads_left()) return JoinNearest(join.kind, parts, left, right, nullptr);
+  if (!join.pads_left() && follows_row_order) {
+    const Appended place = AppendRowNumber(right);
+    return JoinNearest(join.kind, parts, left, place.plan,
+                       OrderKey{place.column(), {!parts.looks_ahead(), false}});
+  }
+  if (!join.pads_left()) return JoinNearest(join.kind, parts, left, right, std::nullopt);
   if (parts.on_both.empty()) return JoinKeepingRight(join.kind, parts, left, right);
   return Error(ErrorCode::kNotSupported,
                "a RIGHT or FULL ASOF join compares its sides only by equalities and one inequality")

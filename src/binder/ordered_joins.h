@@ -7,8 +7,9 @@
 namespace bowstring {
 
 // Matches each left row with the nearest right row for which the condition holds. The condition's
-// one inequality between the sides says what is near.
-Result<PlanPtr> AsOfJoin(const plan::Join& join, const PlanPtr& left, const PlanPtr& right);
+// one inequality between the sides says what is near. JoinSpec explains `follows_row_order`.
+Result<PlanPtr> AsOfJoin(const plan::Join& join, const PlanPtr& left, const PlanPtr& right,
+                         bool follows_row_order);
 
 // Matches the nth row with the nth, and pads the shorter side with NULL.
 PlanPtr PositionalJoin(const PlanPtr& left, const PlanPtr& right);

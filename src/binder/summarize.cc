@@ -5,6 +5,7 @@
 #include <optional>
 
 #include <arrow/type.h>
+#include <fmt/format.h>
 
 #include "binder/column_origins.h"
 #include "binder/frame_steps.h"
@@ -35,7 +36,7 @@ class Summary {
       return statistic(field, Expr(ResolvedColumn(field))).Cast(type.ToArrow());
     });
     lists_.emplace_back(Call("list_value", values).As(name));
-    names_.emplace_back(name);
+    names_.emplace_back(Expr::Column({name}));
   }
 
   // NULL for a column that the aggregate does not apply to.
@@ -76,7 +77,7 @@ bool HasMean(const LogicalType& type) {
 
 }  // namespace
 
-Result<Relation> Summarize(const Relation& input) {
+Result<Relation> Summarize(const Relation& input, std::span<const double> quantiles) {
   Summary summary(input);
   summary.AddCall("count", LogicalType::BigInt(), [](const LogicalType&) { return true; }, "count");
   summary.Add("null_count", LogicalType::BigInt(),
@@ -85,6 +86,14 @@ Result<Relation> Summarize(const Relation& input) {
   summary.AddCall("max", LogicalType::Varchar(), HasOrder, "max");
   summary.AddCall("mean", LogicalType::Double(), IsNumeric, "avg");
   summary.AddCall("stddev", LogicalType::Double(), IsNumeric, "stddev");
+  for (const double quantile : quantiles) {
+    const std::string name = fmt::format("p{:g}", quantile * 100);
+    summary.Add(name.c_str(), LogicalType::Double(),
+                [&](const SQLField& field, const Expr& column) {
+                  if (!IsNumeric(field.logical_type())) return Expr::Null();
+                  return Call("quantile_cont", {column.Cast(arrow::float64()), Expr(quantile)});
+                });
+  }
   return summary.Finish();
 }
 

@@ -53,6 +53,30 @@ Result<Relation> CatalogResolver::OpenTable(NameParts name) {
   return Open(names_.tables.at(key));
 }
 
+Result<Relation> CatalogResolver::OpenTableOrFallback(NameParts name) {
+  // No table of the session has such a key, as a name with a space is quoted.
+  const std::string key = "fallback " + FoldCase(JoinNameParts(name));
+  if (!expanding_.empty() || !names_.tables.contains(key)) {
+    Result<Relation> own = OpenTable(name);
+    if (own.ok() || fallback_ == nullptr || name.size() > 1 || file_access().is_confined() ||
+        task_.options().lock_settings)
+      return own;
+    // A view that lacks a table has its own text as the failure's source.
+    Diagnostic failure = Diagnostic::From(own.status());
+    if (failure.code != ErrorCode::kUnknownTable || failure.source) return own;
+    if (!expanding_.empty()) {
+      if (failure.hint.empty())
+        failure.hint = "a view cannot read a variable, so register it first";
+      return failure.ToStatus();
+    }
+    ASSIGN_OR_RETURN(std::optional<BoundQuery> found, (*fallback_)(name[0].text));
+    if (!found) return own;
+    names_.tables.emplace(
+        key, TableEntry{{kDefaultCatalog, kDefaultSchema, name[0].text}, std::move(*found)});
+  }
+  return Open(names_.tables.at(key));
+}
+
 Result<Relation> CatalogResolver::Scan(const SourcePtr& source, Qualifier name) {
   TablePtr& table = opened_[source];
   if (table == nullptr) {

@@ -21,14 +21,22 @@ struct ResolvedNames {
   Result<std::vector<Value>> (*run_query)(const PlanPtr&, const TaskContext&) = nullptr;
 };
 
+// FallbackTables, as the engine calls them.
+using FallbackFinder = std::function<Result<std::optional<BoundQuery>>(const std::string& name)>;
+
 class CatalogResolver : public TableResolver {
  public:
   // What is in `names` already is not looked up in the catalog.
   CatalogResolver(const Catalog& catalog, BindContext context, const TaskContext& task,
-                  ResolvedNames names)
-      : catalog_(catalog), context_(std::move(context)), task_(task), names_(std::move(names)) {}
+                  ResolvedNames names, std::shared_ptr<const FallbackFinder> fallback = nullptr)
+      : catalog_(catalog),
+        context_(std::move(context)),
+        task_(task),
+        names_(std::move(names)),
+        fallback_(std::move(fallback)) {}
 
   Result<Relation> OpenTable(NameParts name) override;
+  Result<Relation> OpenTableOrFallback(NameParts name) override;
   Result<Relation> OpenFile(const std::string& path) override;
   Result<Relation> CallTableFunction(const Identifier& call, const std::vector<Value>& arguments,
                                      const std::map<std::string, Value>& options) override;
@@ -74,6 +82,7 @@ class CatalogResolver : public TableResolver {
   size_t skipped_queries_ = 0;
   std::map<std::string, TablePtr> called_;
   ResolvedNames names_;
+  std::shared_ptr<const FallbackFinder> fallback_;
   std::vector<Qualifier> expanding_;
   size_t expansions_ = 0;
   // The views that took many expansions of others, by their query.

@@ -41,6 +41,8 @@ struct TableSource {
 
   // For the rows of a cached frame: where each column came from.
   std::vector<std::vector<SourceColumn>> cached_from;
+  // Whether that frame was sorted, so that later steps keep its order.
+  bool is_sorted = false;
 
   // The positions of the columns of the table's PRIMARY KEY, if it has one.
   std::vector<int> primary_key;

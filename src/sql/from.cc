@@ -251,7 +251,9 @@ Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
     ++visible.reads;
     return Builder::ReadCte(visible.cte);
   }
-  Result<Relation> table = resolver_->OpenTable(name);
+  // A macro's body captures none of its caller's names.
+  Result<Relation> table = environment_.macro != nullptr ? resolver_->OpenTable(name)
+                                                         : resolver_->OpenTableOrFallback(name);
   if (table.ok() || name.size() > 1) return table;
   Diagnostic failure = Diagnostic::From(table.status());
   if (failure.code != ErrorCode::kUnknownTable || failure.source) return table;

@@ -31,6 +31,9 @@ class SqlPlanner {
 
   const Environment& environment() const { return environment_; }
 
+  // table_operators.cc. A PIVOT's ValueFinder.
+  Result<std::optional<std::vector<Value>>> FindValues(PlanPtr plan);
+
   // The rest are for the statements that change a table.
 
   // Calls `body` with the CTEs of `with`, which may be null, in scope.
@@ -95,7 +98,6 @@ class SqlPlanner {
 
   // table_operators.cc
   Result<Relation> PlanTableOperator(const ast::Query& query, Binder* outer);
-  Result<std::optional<std::vector<Value>>> FindValues(PlanPtr plan);
 
   // from.cc. `preceding` is the scope of the items to the left, which a lateral one sees.
   Result<Relation> PlanFrom(const std::vector<ast::TableRefPtr>& tables, Binder* outer);

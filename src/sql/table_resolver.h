@@ -20,6 +20,9 @@ class TableResolver {
   // A table or view, qualified by its full name.
   virtual Result<Relation> OpenTable(NameParts name) = 0;
 
+  // The same, or else one of the program's FallbackTables.
+  virtual Result<Relation> OpenTableOrFallback(NameParts name) = 0;
+
   // Qualified by the file's stem.
   virtual Result<Relation> OpenFile(const std::string& path) = 0;
 

@@ -8,28 +8,32 @@
 namespace bowstring {
 namespace {
 
+Result<Relation> BindStepOf(const QueryDefinition& definition, const FrameStep& step,
+                            CatalogResolver* resolver) {
+  Environment environment = definition.environment;
+  environment.plan_subquery = [&](const syntax::Query& query, Binder* outer) {
+    return SqlPlanner(resolver, definition.environment)
+        .Plan(static_cast<const ast::Query&>(query), outer);
+  };
+  SqlPlanner planner(resolver, definition.environment);
+  environment.plan_apart = planner.environment().plan_apart;
+  const std::vector<BoundQuery>& inputs = definition.inputs;
+  return BindStep(step, std::move(environment), inputs[0].relation,
+                  inputs.size() > 1 ? &inputs[1].relation : nullptr,
+                  [&](const PlanPtr& values) { return planner.FindValues(values); });
+}
+
 Result<Relation> BindBody(const QueryDefinition& definition, CatalogResolver* resolver) {
-  return std::visit(Overloaded{
-                        [&](const ast::QueryPtr& query) {
-                          return SqlPlanner(resolver, definition.environment).Plan(*query);
-                        },
-                        [&](const Name& table) { return resolver->OpenTable(table); },
-                        [&](const SourcePtr& files) { return resolver->OpenFiles(files); },
-                        [&](const FrameStep& step) {
-                          Environment environment = definition.environment;
-                          environment.plan_subquery = [&](const syntax::Query& query,
-                                                          Binder* outer) {
-                            return SqlPlanner(resolver, definition.environment)
-                                .Plan(static_cast<const ast::Query&>(query), outer);
-                          };
-                          const SqlPlanner planner(resolver, definition.environment);
-                          environment.plan_apart = planner.environment().plan_apart;
-                          const std::vector<BoundQuery>& inputs = definition.inputs;
-                          return BindStep(step, std::move(environment), inputs[0].relation,
-                                          inputs.size() > 1 ? &inputs[1].relation : nullptr);
-                        },
-                    },
-                    definition.body);
+  return std::visit(
+      Overloaded{
+          [&](const ast::QueryPtr& query) {
+            return SqlPlanner(resolver, definition.environment).Plan(*query);
+          },
+          [&](const Name& table) { return resolver->OpenTableOrFallback(table); },
+          [&](const SourcePtr& files) { return resolver->OpenFiles(files); },
+          [&](const FrameStep& step) { return BindStepOf(definition, step, resolver); },
+      },
+      definition.body);
 }
 
 }  // namespace

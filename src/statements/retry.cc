@@ -128,7 +128,8 @@ Result<CatalogResolver*> Attempt::MakeResolver(const BindContext& context) {
   can_retry_ = true;
   if (!history_.names) return &resolver_.emplace(session_.MakeResolver(context, *task_));
   RETURN_IF_ERROR(RebindViews(&*history_.names, *task_));
-  return &resolver_.emplace(session_.catalog(), context, *task_, *history_.names);
+  return &resolver_.emplace(session_.catalog(), context, *task_, *history_.names,
+                            session_.fallback());
 }
 
 PlanPtr Attempt::KeepStreams(const PlanPtr& plan) {

@@ -47,11 +47,18 @@ SessionPtr Session::NewConnection() const {
   return copy;
 }
 
+SessionPtr Session::WithFallback(std::shared_ptr<const FallbackFinder> fallback) const {
+  auto copy = std::make_shared<Session>(*this);
+  copy->fallback_ = std::move(fallback);
+  return copy;
+}
+
 SessionPtr Session::Clone() const {
   auto copy = std::make_shared<Session>(options());
   // The constructor resolves the links in allowed_directories again, and they may have changed.
   copy->shared_->options = options();
   copy->stop_ = stop_;
+  copy->fallback_ = fallback_;
   copy->catalog().CopyFrom(catalog());
   copy->shared_->monitor = shared_->monitor;
   copy->shared_->functions = MakeEnvironment().context.user_functions;
@@ -135,7 +142,8 @@ CatalogResolver Session::MakeResolver(const BindContext& context, const TaskCont
   return {catalog(),
           context,
           task,
-          {.table_functions = table_functions(), .run_query = RunPlanningQuery}};
+          {.table_functions = table_functions(), .run_query = RunPlanningQuery},
+          fallback_};
 }
 
 std::shared_ptr<TaskContext> Session::StartTask() const {

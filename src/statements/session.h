@@ -29,6 +29,9 @@ class Session {
   std::shared_ptr<Session> WithStop(arrow::StopToken stop) const;
   // A copy that counts its own changes.
   std::shared_ptr<Session> NewConnection() const;
+  // A copy whose statements fall back on these tables, or with null on none.
+  std::shared_ptr<Session> WithFallback(std::shared_ptr<const FallbackFinder> fallback) const;
+  const std::shared_ptr<const FallbackFinder>& fallback() const { return fallback_; }
   // A separate session that starts as a copy of this one, for dry runs. It shares the rows of
   // tables, so no statement may be executed in it.
   std::shared_ptr<Session> Clone() const;
@@ -88,6 +91,7 @@ class Session {
   std::shared_ptr<Shared> shared_;
   arrow::StopToken stop_;
   std::shared_ptr<std::atomic<int64_t>> changes_ = std::make_shared<std::atomic<int64_t>>();
+  std::shared_ptr<const FallbackFinder> fallback_;
 };
 
 using SessionPtr = std::shared_ptr<Session>;

@@ -236,7 +236,10 @@ Printed Print(const NodePtr& node, bool negated) {
             return Printed{"lambda " + JoinTexts(names) + ": " + Label(args[0]), kOr};
           },
           [&](const Star& star) { return Printed{StarText(star, args)}; },
-          [&](const Columns&) { return Printed{"COLUMNS(" + ColumnsText(args) + ")"}; },
+          [&](const Columns& columns) {
+            const std::string chosen = columns.chooser ? columns.chooser->text : ColumnsText(args);
+            return Printed{"COLUMNS(" + chosen + ")"};
+          },
           [&](const Unpack&) { return Printed{"UNPACK(" + Label(args[0]) + ")"}; },
           [&](const Alias& alias) {
             return Printed{Label(args[0]) + " AS " + QuoteIfNeeded(alias.name.text), kOr};

@@ -24,6 +24,7 @@
 namespace bowstring {
 // The binder's, which a tree can carry but not look into.
 class SQLField;
+class SQLSchema;
 struct ColumnOrigin;
 struct Relation;
 }  // namespace bowstring
@@ -182,9 +183,21 @@ struct Star {
   std::vector<std::pair<Name, Identifier>> renames;
 };
 
+// What a DataFrame's Selector chooses by.
+struct ColumnChooser {
+  // Whether each of the columns is chosen.
+  using Choose = std::function<Result<std::vector<bool>>(const SQLSchema&, const BindContext&)>;
+
+  std::string text;
+  Choose choose;
+};
+
 // COLUMNS(...) or `* LIKE ...`. args: a Star, then optionally what chooses among its columns: a
 // regular expression, a list of names or a Lambda.
-struct Columns {};
+struct Columns {
+  // Null for SQL.
+  std::shared_ptr<const ColumnChooser> chooser;
+};
 
 // `*COLUMNS(...)` or UNPACK(arg), where the arg holds a Columns.
 struct Unpack {};
