@@ -15,7 +15,7 @@ Rows = tuple[pa.Schema, _Next]
 Overload = tuple[Callable[..., object], list[pa.DataType | str], pa.DataType | str]
 
 version: str
-_Variables: TypeAlias = Callable[[str], Frame | None]
+type _Variables = Callable[[str], Frame | None]
 
 class FrameUnit(Enum):
     rows = ...

@@ -182,6 +182,9 @@ class Results(OwnSpellings):
         """The same, for IPython's prompt. A notebook asks for this too, and need not run twice."""
         printer.text(repr(self) if in_notebook() else str(self))
 
+    def _attribute_hint(self, name: str) -> str:
+        return f"frame[{name!r}]" if name in self._frame.schema().names else ""
+
     def _ipython_key_completions_(self) -> list[str]:
         return self.columns
 

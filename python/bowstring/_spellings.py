@@ -75,7 +75,7 @@ def _plain(name: str) -> str:
 
 
 def missing_attribute(owner: object, name: str, hint: str = "") -> AttributeError:
-    """What the `__getattr__` of an object or a module raises. `hint` is the last resort."""
+    """What the `__getattr__` of an object or a module raises. `hint` is what to write."""
     module = getattr(owner, "__dict__", {}).get("__name__")
     kinds = [module] if module else [kind.__name__ for kind in type(owner).__mro__]
     message = f"{kinds[0]} has no attribute {name!r}"
@@ -88,10 +88,10 @@ def missing_attribute(owner: object, name: str, hint: str = "") -> AttributeErro
         for ours, others in _SPELLINGS.get(kind, {}).items()
         if _plain(name) in map(_plain, others.split())
     ]
-    if found := own or listed:
+    if found := [hint] if hint else own or listed:
         return AttributeError(f"{message}: write {found[0]}")
     # Given the name and the object, Python's traceback suggests a near spelling.
-    return AttributeError(f"{message}: {hint}" if hint else message, name=name, obj=owner)
+    return AttributeError(message, name=name, obj=owner)
 
 
 class OwnSpellings:
@@ -99,8 +99,12 @@ class OwnSpellings:
 
     __slots__ = ()
 
+    def _attribute_hint(self, name: str) -> str:
+        return ""
+
     # A type checker would take it for a promise of any attribute.
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> object:
-            raise missing_attribute(self, name)
+            hint = "" if name.startswith("_") else self._attribute_hint(name)
+            raise missing_attribute(self, name, hint)
