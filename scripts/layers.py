@@ -33,7 +33,7 @@ PYTHON_MODULES = [
     # Conversions of values and tables.
     *("_objects", "_values", "_types", "_pandas", "_polars", "_matrix", "_html", "_streams"),
     # Python's own data, and other libraries' tables, as sources.
-    *("_columns", "_numpy", "_plain_data", "_scans", "_datasets", "_lazy_frames"),
+    *("_numpy_times", "_columns", "_numpy", "_plain_data", "_scans", "_datasets", "_lazy_frames"),
     # Dask.
     *("_worker", "_scheduling", "_distributed"),
     # Frames and expressions.

@@ -15,6 +15,7 @@ from decimal import Decimal
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
+from bowstring import _numpy_times
 from bowstring._lazy import pa
 from bowstring._objects import check_unchanged
 from bowstring._types import hugeint_field
@@ -65,11 +66,12 @@ def to_column(name: str, values: Sequence[Any]) -> Column:
         case "list":
             return _lists(name, values)
         case "Decimal":
-            return named(name, _decimals(values))
-        case "datetime" | "timedelta":
-            return named(name, _times(values))
-    array = pa.array(values)
-    check_unchanged(values, array.type)
+            array = _decimals(values)
+        case "datetime64" | "timedelta64":
+            array = _numpy_times.from_scalars(values)
+        case kind:
+            array = _times(values) if kind in ("datetime", "timedelta") else pa.array(values)
+            check_unchanged(values, array.type)
     return named(name, array)
 
 
@@ -168,8 +170,7 @@ def _times(values: Sequence[Any]) -> pa.Array:
     if any(getattr(each, "nanosecond", 0) or getattr(each, "nanoseconds", 0) for each in values):
         is_timestamp = pa.types.is_timestamp(array.type)
         unit = pa.timestamp("ns", array.type.tz) if is_timestamp else pa.duration("ns")
-        array = pa.array(values, unit)
-    check_unchanged(values, array.type)
+        return pa.array(values, unit)
     return array
 
 

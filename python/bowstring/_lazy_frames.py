@@ -19,10 +19,12 @@ class LazyFrameProvider:
         self._frame = frame
         try:
             self._dtypes = frame.collect_schema()
-        except (pl.exceptions.PolarsError, OSError) as error:
+            self.schema = from_polars(pl.DataFrame(schema=self._dtypes)).schema
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
             message = f"Polars cannot plan this LazyFrame: {error}"
             raise refusal(message, code="extension_failed") from error
-        self.schema = from_polars(pl.DataFrame(schema=self._dtypes)).schema
+        except pa.ArrowException as error:
+            raise refusal(f"this LazyFrame is not a table: {error}") from error
 
     def scan(self, request: ScanRequest) -> Iterator[pa.RecordBatch]:
         import polars as pl
@@ -37,8 +39,8 @@ class LazyFrameProvider:
             count = frame.select(pl.len()).collect(engine="streaming").item()
             yield from _rows_without_columns(count)
             return
-        for rows in _stream(frame.select(map(self._column, request.schema.names))):
-            yield from from_polars(rows).to_batches()
+        for rows in _stream(frame, [*map(self._column, request.schema.names)]):
+            yield from from_polars(rows).rename_columns(request.schema.names).to_batches()
 
     def _column(self, name: str) -> Any:
         """By position, as Polars takes a name such as "^a.*$" for a pattern."""
@@ -47,15 +49,16 @@ class LazyFrameProvider:
         return pl.nth(self.schema.get_field_index(name))
 
     def _condition(self, wanted: ColumnFilter) -> Any:
-        """Polars orders NaN as SQL does. None for a type that it orders otherwise."""
+        """None if Polars cannot be trusted with the filter. It orders NaN as SQL does."""
         import polars as pl
 
         column, dtype = self._column(wanted.column), self._dtypes[wanted.column]
         field = self.schema.field(wanted.column)
         if types.is_dictionary(field.type):
             column, dtype = column.cast(pl.String), pl.String
-        # Polars reads Parquet's UUIDs as binary, and then panics over their statistics.
-        elif dtype == pl.Binary or not orders_as_in_sql(field):
+        # In Parquet's statistics, Polars panics over a UUID, which it reads as binary, and takes
+        # some times and durations in the wrong unit.
+        elif dtype in (pl.Binary, pl.Time, pl.Duration) or not orders_as_in_sql(field):
             return None
         terms = [] if wanted.min is None else [column >= _literal(wanted.min, dtype)]
         if wanted.max is not None:
@@ -66,15 +69,14 @@ class LazyFrameProvider:
         return condition | column.is_null() if wanted.keeps_nulls else condition
 
 
-def _stream(frame: Any) -> Iterator[Any]:
+def _stream(frame: Any, columns: list[Any]) -> Iterator[Any]:
     """If Polars panics, its batches just end. So a marked row is put last, and has to arrive."""
     import polars as pl
 
-    schema = frame.collect_schema()
-    mark = max(schema, key=len) + "_"
-    last = pl.LazyFrame(schema=schema).clear(1).with_columns(pl.lit(True).alias(mark))
-    for rows in pl.concat([frame.with_columns(pl.lit(False).alias(mark)), last]).collect_batches():
-        is_last = rows.drop_in_place(mark).any()
+    named = [column.alias(str(i)) for i, column in enumerate(columns)]
+    marked = [frame.select(named).with_columns(is_last=False), pl.LazyFrame({"is_last": [True]})]
+    for rows in pl.concat(marked, how="diagonal").collect_batches():
+        is_last = rows.drop_in_place("is_last").any()
         yield rows.head(-1) if is_last else rows
         if is_last:
             return

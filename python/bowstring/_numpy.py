@@ -5,12 +5,9 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from bowstring import _numpy_times
 from bowstring._columns import Column, named, to_column
 from bowstring._lazy import pa
-
-# The unit of Arrow's that holds each of numpy's.
-_TIME_UNITS = {"s": "s", "ms": "ms", "us": "us", "ns": "ns", "h": "s", "m": "s"}
-_DATE_UNITS = ("Y", "M", "W", "D")
 
 
 def array_columns(array: Any) -> list[Any] | dict[str, Any]:
@@ -47,7 +44,8 @@ def from_numpy(name: str, array: Any) -> Column:
     mask = np.ma.getmaskarray(array) if np.ma.is_masked(array) else None
     data = np.ma.getdata(array).astype(array.dtype.newbyteorder("="), copy=False)
     if data.dtype.kind in "Mm":
-        return named(name, _times(data, np.isnat(data) if mask is None else np.isnat(data) | mask))
+        is_null = np.isnat(data) if mask is None else np.isnat(data) | mask
+        return named(name, _numpy_times.from_array(data, is_null))
     if data.dtype.kind == "c" or data.dtype.itemsize > 8:
         raise TypeError(f"no SQL type holds {data.dtype}")
     return named(name, pa.array(data, mask=mask))
@@ -61,18 +59,3 @@ def _plain(array: Any) -> Any:
     return np.ma.MaskedArray(data, array.mask) if isinstance(array, np.ma.MaskedArray) else data
 
 
-def _times(data: Any, is_null: Any) -> pa.Array:
-    """pyarrow takes few of numpy's units, and ignores a multiple such as 5 minutes."""
-    import numpy as np
-
-    given, is_span = np.datetime_data(data.dtype)[0], data.dtype.kind == "m"
-    if is_span and given in ("Y", "M", "generic"):
-        raise TypeError(f"{data.dtype} is no fixed length of time")
-    unit = ("s" if is_span else "D") if given in _DATE_UNITS else _TIME_UNITS.get(given, "ns")
-    converted = data.astype(f"{data.dtype.kind}8[{unit}]", copy=False)
-    if converted is not data and not (is_null | (converted.astype(data.dtype) == data)).all():
-        raise ValueError(f"a value of {data.dtype} would change as a {converted.dtype}")
-    ticks = pa.array(converted.view("i8"), mask=is_null)
-    if unit == "D":
-        return ticks.cast(pa.int32()).cast(pa.date32())
-    return ticks.cast(pa.duration(unit) if is_span else pa.timestamp(unit))

@@ -46,15 +46,21 @@ def _has_times(inferred: pa.DataType) -> bool:
     return bool(types.is_temporal(inferred)) or any(map(_has_times, children))
 
 
-def _fits(value: object, inferred: pa.DataType) -> bool:
+def _fits(value: Any, inferred: pa.DataType) -> bool:
     nanoseconds = getattr(value, "nanosecond", 0) or getattr(value, "nanoseconds", 0)
     match value:
         case dt.datetime() if types.is_timestamp(inferred):
             agrees_on_zone = (value.tzinfo is None) == (inferred.tz is None)
-            return agrees_on_zone and (not nanoseconds or inferred.unit == "ns")
+            # pandas has more years than Python, and pyarrow reads those as 1970 or 1972.
+            is_in_range = dt.MINYEAR <= value.year <= dt.MAXYEAR
+            return agrees_on_zone and is_in_range and (not nanoseconds or inferred.unit == "ns")
         case dt.timedelta() if types.is_duration(inferred):
-            return not nanoseconds or inferred.unit == "ns"
+            is_in_range = abs(value.days) <= dt.timedelta.max.days
+            return is_in_range and (not nanoseconds or inferred.unit == "ns")
         case dt.time():
             return value.tzinfo is None
+        case _ if type(value).__name__ == "DateOffset":
+            # pyarrow reads only lengths, such as `days`, and not settings, such as `day`.
+            return value.n == 1 and {name[-1] for name in value.kwds} == {"s"}
         case _:
             return not isinstance(value, dt.datetime | Number)

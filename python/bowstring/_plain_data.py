@@ -134,7 +134,8 @@ def _column(name: str, values: Any) -> Column:
 def _from_pandas(name: str, values: Any) -> Column:
     import pandas as pd
 
-    series = pd.Series(values).reset_index(drop=True)
+    series = pd.Series(values.to_flat_index() if isinstance(values, pd.Index) else values)
+    series = series.reset_index(drop=True)
     if series.dtype == object:
         return to_column(name, series.where(series.notna(), None).tolist())
     return _only_column(_pandas.from_pandas(series.to_frame(name)))

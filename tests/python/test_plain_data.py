@@ -148,6 +148,7 @@ def test_columns_that_make_no_table(context, refused, data, message):
         ([NOON.replace(tzinfo=dt.UTC), pd.Timestamp(NOON, tz="Asia/Tokyo")], "TIMESTAMPTZ"),
         ([dt.timedelta(days=-1, microseconds=1)], "DURATION"),
         ([dt.time(1, 2, 3, 4)], "TIME"),
+        ([pa.MonthDayNano([1, 2, 3])], "INTERVAL"),
         ([UUID(int=5), None], "UUID"),
         ([[1, None], None, [], [2.5]], "DOUBLE[]"),
         ([[2**70], [1]], "HUGEINT[]"),
@@ -188,6 +189,10 @@ def test_nested_records_keep_their_names_and_missing_values_are_null(context):
         [dt.datetime.max, pd.Timestamp(1)],
         [dt.time(1, tzinfo=dt.UTC)],
         [dt.timedelta.max],
+        [pd.Timestamp(np.datetime64("20000-01-01", "s"))],
+        [pd.Timedelta(np.timedelta64(2**50, "s"))],
+        [pd.DateOffset(day=3)],
+        [pd.DateOffset(2, months=1)],
         [np.datetime64(1, "s"), np.datetime64(1, "ns")],
         [[1.5], [True]],
         [{"a": 1.5}, {"a": True}],
@@ -244,6 +249,8 @@ def test_a_list_that_holds_itself_is_refused(context, refused):
 )
 def test_a_vector_has_the_values_that_numpy_lists(context, array):
     assert as_dict(context.from_arrow(array)) == {"col0": array.tolist()}
+    if array.dtype != object:
+        assert column(context, list(array))[1] == array.tolist()
 
 
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")

@@ -37,6 +37,12 @@ COLUMNS = {
     "bytes": pa.array([b"", b"\0", b"a", b"\x80", b"\xff"]),
     "day": pa.array(DAYS),
     "clock": pa.array([0, 1, 999, 1000, 1001, 86_399_999_999_999], pa.time64("ns")),
+    "micros": pa.array([0, 1, 3_600_000_000], pa.time64("us")),
+    "seconds": pa.array([0, 1, 3600], pa.time32("s")),
+    "moment": pa.array(TICKS[:-1], pa.timestamp("s")),
+    "wait": pa.array(TICKS, pa.duration("s")),
+    "day64": pa.array(DAYS, pa.date64()),
+    "word": pa.array([0, 2**31, 2**32 - 1], pa.uint32()),
     "coarse": pa.array(TICKS, pa.timestamp("ms")),
     "fine": pa.array(TICKS, pa.timestamp("ns")),
     "zoned": pa.array(TICKS, pa.timestamp("us", "America/New_York")),
@@ -85,6 +91,11 @@ def dictionary_partitions(table):
     return ds.dataset(write_partitions(table), partitioning=keys)
 
 
+def rewritten_by_polars(table):
+    pl.DataFrame(table).write_parquet("t.parquet", row_group_size=6)
+    return pl.scan_parquet("t.parquet")
+
+
 SOURCES = {
     "dataset in memory": ds.dataset,
     "dataset of parquet": lambda table: ds.dataset(write_files(table)),
@@ -97,6 +108,7 @@ SOURCES = {
     "union of datasets": lambda t: ds.dataset([ds.dataset(write_files(t)), ds.dataset("files")]),
     "frame in memory": pl.LazyFrame,
     "frame of parquet": lambda table: pl.scan_parquet(write_files(table)),
+    "frame of its parquet": rewritten_by_polars,
     "frame of partitions": lambda table: pl.scan_parquet(write_partitions(table)),
     "frame of polars' own": lambda table: pl.LazyFrame(table).with_columns(
         pl.col("big").cast(pl.Int128), pl.col(".level").cast(pl.Enum(["low", "mid", "high"]))
@@ -138,7 +150,7 @@ def constants_of(context, name):
 
 @pytest.mark.parametrize("kind", SOURCES)
 def test_a_pushed_filter_keeps_the_rows_that_the_engine_would(context, rows, kind):
-    rng = random.Random(f"{kind} {os.environ.get('BOWSTRING_SEED', '')}")
+    rng = random.Random(kind)
     source = SOURCES[kind](random_table(rng, COLUMNS | PARTITIONS))
     context.set("time_zone", "Asia/Kolkata")
     context.register("pushed", source)
@@ -159,6 +171,28 @@ def test_nan_is_found_where_statistics_leave_it_out(context, rows, open_file):
     for condition in ["x > 5", "x = 'NaN'", "x IN ('NaN', 7)", "x BETWEEN 5 AND 'NaN'"]:
         assert rows(f"SELECT id FROM t WHERE {condition}") == [(2,)], condition
     assert rows("SELECT id FROM t WHERE x IN (0, 7)") == [(3,)]
+
+
+@pytest.mark.parametrize("open_file", [ds.dataset, pl.scan_parquet])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"coerce_timestamps": "ms", "store_decimal_as_integer": True},
+        {"use_deprecated_int96_timestamps": True},
+        {"version": "1.0", "write_page_index": True},
+    ],
+)
+def test_statistics_may_have_another_unit_than_the_column(context, rows, open_file, options):
+    kinds = [pa.time32("s"), pa.duration("s"), pa.timestamp("s"), pa.timestamp("ns", "UTC")]
+    columns = [pa.array([5000 if kind == kinds[0] else 5 * 10**9], kind) for kind in kinds]
+    columns += [pa.array([Decimal("-1.5")]), pa.array([2**32 - 1], pa.uint32())]
+    table = pa.table(columns, list("abcdef"))
+    pq.write_table(table, "t.parquet", **options)
+    context.register("t", open_file("t.parquet"))
+    for name in table.column_names:
+        [(text,)] = rows(f"SELECT {name}::VARCHAR FROM t")
+        assert rows(f"SELECT count(*) FROM t WHERE {name} = '{text}'") == [(1,)], name
 
 
 def test_a_file_may_have_other_types_than_its_dataset(context, rows):
