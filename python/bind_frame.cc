@@ -74,11 +74,13 @@ void BindActions(nb::class_<DataFrame>& frame) {
       .def("stream", [](Frame self) { return StreamCapsule(StartForeignStream(self)); })
       .def("count", [](Frame self) { return RunFrame(self, &DataFrame::Count); })
       .def("cache", [](Frame self) { return RunFrame(self, &DataFrame::Cache); })
-      .def("show", [](Frame self, int64_t max_rows) { return Text(RunFrame(self, Shown, max_rows)); })
-      .def("explain",
-           [](Frame self, bool analyze) {
-             return Text(RunFrame(self, analyze ? &DataFrame::ExplainAnalyze : &DataFrame::Explain));
-           })
+      .def("show",
+           [](Frame self, int64_t max_rows) { return Text(RunFrame(self, Shown, max_rows)); })
+      .def(
+          "explain",
+          [](Frame self, bool analyze) {
+            return Text(RunFrame(self, analyze ? &DataFrame::ExplainAnalyze : &DataFrame::Explain));
+          })
       .def("explain_graphviz",
            [](Frame self) { return Text(RunFrame(self, &DataFrame::ExplainGraphviz)); })
       .def("to_sql", [](Frame self) { return Text(RunFrame(self, &DataFrame::ToSql)); })
@@ -93,7 +95,8 @@ void BindActions(nb::class_<DataFrame>& frame) {
            [](Frame self, Name name, IfExists choice) {
              RunFrame(self, &DataFrame::CreateTable, name, choice);
            })
-      .def("insert_into", [](Frame self, Name name) { RunFrame(self, &DataFrame::InsertInto, name); })
+      .def("insert_into",
+           [](Frame self, Name name) { RunFrame(self, &DataFrame::InsertInto, name); })
       .def("create_view", [](Frame self, Name name, IfExists choice) {
         WithoutGil([&] { return self.CreateTempView(name, choice); });
       });

@@ -130,7 +130,7 @@ DataFrame JoinAsOf(Frame left, Frame right, nb::handle options) {
 DataFrame Pivot(Frame self, const Exprs& on, const Exprs& values, const Exprs& index,
                 const std::vector<Exprs>& on_values) {
   return RunFrame(self, &DataFrame::Pivot,
-             PivotOptions{Items(on), Items(values), Items(index), on_values}, Caller());
+                  PivotOptions{Items(on), Items(values), Items(index), on_values}, Caller());
 }
 
 DataFrame Unpivot(Frame self, const Exprs& on, const Exprs& index, const std::string& variable_name,

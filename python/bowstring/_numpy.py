@@ -57,5 +57,3 @@ def _plain(array: Any) -> Any:
 
     data = np.asarray(np.ma.getdata(array))
     return np.ma.MaskedArray(data, array.mask) if isinstance(array, np.ma.MaskedArray) else data
-
-

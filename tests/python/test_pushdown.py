@@ -184,8 +184,8 @@ def test_nan_is_found_where_statistics_leave_it_out(context, rows, open_file):
     ],
 )
 def test_statistics_may_have_another_unit_than_the_column(context, rows, open_file, options):
-    kinds = [pa.time32("s"), pa.duration("s"), pa.timestamp("s"), pa.timestamp("ns", "UTC")]
-    columns = [pa.array([5000 if kind == kinds[0] else 5 * 10**9], kind) for kind in kinds]
+    kinds = [pa.time64("us"), pa.duration("s"), pa.timestamp("s"), pa.timestamp("ns", "UTC")]
+    columns = [pa.array([5 * 10**9], kind) for kind in kinds]
     columns += [pa.array([Decimal("-1.5")]), pa.array([2**32 - 1], pa.uint32())]
     table = pa.table(columns, list("abcdef"))
     pq.write_table(table, "t.parquet", **options)
