@@ -15,6 +15,7 @@ from benchmarks import (
     memory,
     names,
     planning,
+    python_module,
     startup,
     stopping,
     suites,
@@ -31,6 +32,7 @@ def argument_parser() -> argparse.ArgumentParser:
         "memory",
         "stopping",
         "startup",
+        "python",
         "names",
         "to_sql",
         "cluster",
@@ -103,6 +105,10 @@ def main() -> int:
         stopping.run(options.queries, options.threads)
     if options.suite in ("startup", "all"):
         all_right &= startup.run()
+    if options.suite in ("python", "all"):
+        all_right &= python_module.run(
+            options.scale[0], options.threads, options.runs, options.queries
+        )
     if options.suite in ("names", "all"):
         all_right &= names.run(options.runs)
     if options.suite in ("to_sql", "all"):

@@ -3,6 +3,8 @@
 #include "bindings.h"
 #include "extensions.h"
 #include "job.h"
+#include "parameters.h"
+#include "result_rows.h"
 
 namespace bowstring::python {
 namespace {
@@ -19,14 +21,6 @@ struct OneShot {
 struct Table {
   TablePtr table;
 };
-
-Parameters ImportParameters(const nb::list& positional, const nb::dict& named) {
-  Parameters parameters;
-  for (const nb::handle value : positional) parameters.positional.push_back(ImportScalar(value));
-  for (const auto [name, value] : named)
-    parameters.named[nb::cast<std::string>(name)] = ImportScalar(value);
-  return parameters;
-}
 
 // `overload` is the code, the arguments' types and the result's.
 template <typename Function>
@@ -162,6 +156,21 @@ void BindExtensions(nb::class_<SessionContext>& session) {
 void BindSession(nb::module_& module) {
   nb::class_<PreparedStatement>(module, "Prepared")
       .def("parameter_names", &PreparedStatement::parameter_names)
+      .def("run",
+           [](const PreparedStatement& self, const nb::list& positional, const nb::dict& named,
+              nb::object variables, bool streams) {
+             return RunForCursor(self.WithFallbackTables(TablesOf(std::move(variables))),
+                                 ImportParameters(positional, named), streams);
+           })
+      .def("run_many",
+           [](const PreparedStatement& self, const nb::list& given, nb::object variables) {
+             const auto sets =
+                 std::make_shared<std::vector<Parameters>>(ImportParameterSets(given));
+             const auto statement = self.WithFallbackTables(TablesOf(std::move(variables)));
+             return Interruptible([statement, sets](Stop stop) {
+               return statement.WithStopToken(stop).ExecuteMany(*sets);
+             });
+           })
       .def("execute", [](const PreparedStatement& self, const nb::list& positional,
                          const nb::dict& named, nb::object variables) {
         return Interruptible([statement = self.WithFallbackTables(TablesOf(std::move(variables))),
@@ -199,6 +208,8 @@ void BindSession(nb::module_& module) {
       .def("deregister", [](SessionContext& self,
                             Name name) { WithoutGil([&] { return self.Deregister(name); }); })
       .def("progress", &SessionContext::Progress)
+      .def("new_connection", &SessionContext::NewConnection)
+      .def("change_count", &SessionContext::change_count)
       .def("interrupt", &SessionContext::Interrupt);
   BindSources(module, session);
   BindExtensions(session);

@@ -20,6 +20,8 @@ namespace bowstring::python {
 void BindExpr(nb::module_& module);
 void BindFrame(nb::module_& module);
 void BindSteps(nb::module_& module, nb::class_<DataFrame>& frame);
+void BindRows(nb::module_& module);
+void BindTextArray(nb::module_& module);
 void BindSession(nb::module_& module);
 void BindStages(nb::module_& module);
 

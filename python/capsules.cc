@@ -38,8 +38,7 @@ nb::capsule EmptyCapsule() {
 // Calls the function of bowstring._capsules that makes a pyarrow object of these.
 template <typename... Capsules>
 nb::object Open(const char* function, const Capsules&... capsules) {
-  return Invoke(Share(nb::module_::import_("bowstring._capsules").attr(function)),
-                nb::make_tuple(capsules...));
+  return Invoke(PackageFunction("_capsules", function), nb::make_tuple(capsules...));
 }
 
 // Planning has no effects, and the label shows whether the text was a type and nothing else.

@@ -112,6 +112,10 @@ arrow::Status WithPython(const std::function<void()>& body) {
   }
 }
 
+Shared PackageFunction(const std::string& module, const char* name) {
+  return Share(nb::module_::import_(("bowstring." + module).c_str()).attr(name));
+}
+
 nb::object Invoke(const Shared& function, const nb::tuple& arguments) {
   PyObject* const result =
       OrPark([&] { return PyObject_CallObject(function.get(), arguments.ptr()); });
@@ -147,7 +151,7 @@ nb::str Text(std::string_view text) {
 }
 
 nb::list ErrorsOf(std::vector<Diagnostic> diagnostics) {
-  const Shared type = Share(nb::module_::import_("bowstring._errors").attr("coded"));
+  const Shared type = PackageFunction("_errors", "coded");
   std::map<const std::string*, nb::bytes> sources;
   nb::list errors;
   for (Diagnostic& diagnostic : diagnostics) {

@@ -6,6 +6,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -37,6 +38,9 @@ arrow::Result<T> FromPython(const Body& body) {
 // Calls Python code, with the GIL. Any other way crashes a daemon thread that the interpreter's
 // exit ends meanwhile.
 nb::object Invoke(const Shared& function, const nb::tuple& arguments = nb::tuple());
+
+// A function of one of the package's modules, such as "_values".
+Shared PackageFunction(const std::string& module, const char* name);
 
 // Lets go of the GIL, if this thread has it.
 class ReleasedGil {

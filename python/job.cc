@@ -13,6 +13,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr auto kSignalInterval = std::chrono::milliseconds(20);
+constexpr auto kIdleTime = std::chrono::milliseconds(20);
 constexpr auto kPatienceAtExit = std::chrono::seconds(1);
 
 struct Jobs {
@@ -20,6 +21,10 @@ struct Jobs {
   std::mutex mutex{};
   std::condition_variable ended{};
   std::multiset<std::shared_ptr<Job>> running{};
+  // Whether a thread waits for `next`, which is null until it is given something.
+  bool has_idle_thread = false;
+  Job::Work next{};
+  std::condition_variable has_next{};
 };
 
 // Never destroyed, as threads may outlive the statics.
@@ -45,6 +50,30 @@ class Ticket {
  private:
   std::multiset<std::shared_ptr<Job>>::iterator entry_;
 };
+
+// Starting a thread takes several times as long as a small query. So one that has done its work
+// waits a moment for more. Null if none comes, or another thread is waiting already.
+Job::Work AwaitMoreWork() {
+  std::unique_lock lock(jobs->mutex);
+  if (std::exchange(jobs->has_idle_thread, true)) return nullptr;
+  jobs->has_next.wait_for(lock, kIdleTime, [] { return jobs->next != nullptr; });
+  jobs->has_idle_thread = false;
+  return std::exchange(jobs->next, nullptr);
+}
+
+void RunOnAnotherThread(Job::Work work) {
+  std::unique_lock lock(jobs->mutex);
+  if (jobs->has_idle_thread && jobs->next == nullptr) {
+    jobs->next = std::move(work);
+    lock.unlock();
+    jobs->has_next.notify_one();
+    return;
+  }
+  lock.unlock();
+  std::thread([work = std::move(work)]() mutable {
+    for (; work != nullptr; work = AwaitMoreWork()) std::exchange(work, nullptr)();
+  }).detach();
+}
 
 void StopAll(void* /*unused*/) noexcept {
   ClosePython();
@@ -80,11 +109,12 @@ void Job::Cancel() {
 
 arrow::Status Job::Start(Work work) {
   try {
-    std::thread([self = shared_from_this(), ticket = std::make_unique<Ticket>(shared_from_this()),
-                 work = std::move(work)]() mutable {
+    RunOnAnotherThread([self = shared_from_this(),
+                        ticket = std::make_shared<Ticket>(shared_from_this()),
+                        work = std::move(work)]() mutable {
       std::exchange(work, nullptr)();
       self->Update([&] { self->is_done_ = true; });
-    }).detach();
+    });
     return arrow::Status::OK();
   } catch (const std::system_error& error) {
     return Diagnostic{.code = ErrorCode::kLimitExceeded,

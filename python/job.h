@@ -26,7 +26,7 @@ class Job : public std::enable_shared_from_this<Job> {
   arrow::StopToken token() { return stop_.token(); }
   void Cancel();
 
-  // Does the work on a thread of its own, which is never joined. Fails if the system has none to
+  // Does the work on another thread, which is never joined. Fails if the system has none to
   // give.
   arrow::Status Start(Work work);
 

@@ -12,6 +12,8 @@ NB_MODULE(_native, module) {  // NOLINT
   python::Job::Install();
   python::BindExpr(module);
   python::BindFrame(module);
+  python::BindRows(module);
+  python::BindTextArray(module);
   python::BindSession(module);
   python::BindStages(module);
 }

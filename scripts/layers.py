@@ -40,8 +40,12 @@ PYTHON_MODULES = [
     *("_progress", "_results", "_expr", "_builders", "_joins", "_frame"),
     # Sessions, and what a program adds to them.
     *("_sources", "_extensions", "_variables", "_session", "_default"),
+    # PEP 249.
+    *("_dbapi_types", "_cursor", "_connection"),
     # The public modules.
     *("cluster", "functions", "selectors", "__init__"),
+    # The SQLAlchemy dialect, for which the package is a driver.
+    *("_sqlalchemy_types", "_sqlalchemy_compiler", "_sqlalchemy_reflection", "_sqlalchemy"),
 ]
 
 

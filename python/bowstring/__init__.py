@@ -5,6 +5,22 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from bowstring import _native, _spellings, functions, selectors
 from bowstring._builders import When, call, case, col, sql_expr, star, struct, when
+from bowstring._connection import Connection, apilevel, connect, paramstyle, threadsafety
+from bowstring._cursor import Cursor
+from bowstring._dbapi_types import (
+    BINARY,
+    DATETIME,
+    NUMBER,
+    ROWID,
+    STRING,
+    Binary,
+    Date,
+    DateFromTicks,
+    Time,
+    TimeFromTicks,
+    Timestamp,
+    TimestampFromTicks,
+)
 from bowstring._default import (
     default_session,
     from_arrow,
@@ -41,15 +57,25 @@ from bowstring._extensions import AggregateState, Catalog
 from bowstring._frame import DataFrame, GroupedFrame
 from bowstring._progress import show_progress
 from bowstring._scans import ColumnFilter, PartitionedProvider, ScanRequest, TableProvider
-from bowstring._session import PreparedStatement, SessionContext, connect
+from bowstring._session import PreparedStatement, SessionContext
 
 __all__ = [
+    "BINARY",
+    "DATETIME",
+    "NUMBER",
+    "ROWID",
+    "STRING",
     "AggregateState",
+    "Binary",
     "Catalog",
     "ColumnFilter",
+    "Connection",
+    "Cursor",
     "DataError",
     "DataFrame",
     "DatabaseError",
+    "Date",
+    "DateFromTicks",
     "Error",
     "Expr",
     "GroupedFrame",
@@ -65,8 +91,13 @@ __all__ = [
     "SessionContext",
     "SortKey",
     "TableProvider",
+    "Time",
+    "TimeFromTicks",
+    "Timestamp",
+    "TimestampFromTicks",
     "When",
     "Window",
+    "apilevel",
     "call",
     "case",
     "col",
@@ -78,6 +109,7 @@ __all__ = [
     "from_rows",
     "functions",
     "lit",
+    "paramstyle",
     "read_csv",
     "read_delta",
     "read_excel",
@@ -95,6 +127,7 @@ __all__ = [
     "star",
     "struct",
     "table",
+    "threadsafety",
     "when",
 ]
 __version__ = _native.version

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from bowstring import _native
 from bowstring._errors import refusal
 from bowstring._lazy import pa, types
 from bowstring._objects import check_unchanged
@@ -12,7 +13,7 @@ from bowstring._types import as_durations, holds, hugeint_field, is_hugeint
 
 def from_pandas(frame: Any) -> pa.Table:
     """The index is data too; what pandas notes of itself would go stale."""
-    table = _columns_of(frame)
+    table = _columns_of(_with_texts_in_arrow(frame))
     for i, (field, dtype) in enumerate(zip(table.schema, frame.dtypes, strict=True)):
         if dtype.kind == "O":
             _check_objects(frame.iloc[:, i], field)
@@ -26,6 +27,19 @@ def from_pandas(frame: Any) -> pa.Table:
     return pa.Table.from_arrays(
         [*arrays, *table.columns], schema=pa.schema([*fields, *table.schema])
     )
+
+
+def _with_texts_in_arrow(frame: Any) -> Any:
+    """pyarrow would go over an object column twice, the first time to find its type."""
+    import pandas as pd
+
+    converted = frame.copy(deep=False)
+    for i, dtype in enumerate(frame.dtypes):
+        if pd.api.types.is_object_dtype(dtype):
+            texts = _native.text_array(frame.iloc[:, i].to_numpy(), pd.NA)
+            if texts is not None:
+                converted.isetitem(i, pd.arrays.ArrowExtensionArray(texts))
+    return converted
 
 
 def _columns_of(frame: Any) -> pa.Table:

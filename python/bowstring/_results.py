@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import TYPE_CHECKING, Any, Literal
 
 from bowstring import _html, _native, _pandas, _polars
@@ -61,6 +62,15 @@ class Results(OwnSpellings):
     def to_polars(self, *, client: Client | None = None) -> pl.DataFrame:
         """Runs the query into a Polars frame."""
         return _polars.to_polars(self.to_arrow(client=client))
+
+    def to_pylist(self, *, client: Client | None = None) -> list[dict[str, Any]]:
+        """Runs the query, and gives each row as a dict of Python's values."""
+        if client is None:
+            with Progress(self._session):
+                rows = _native.ResultRows.collected(self._frame)
+        else:
+            rows = _native.ResultRows.of_table(self.to_arrow(client=client))
+        return rows.fetch(sys.maxsize, True)
 
     def to_reader(self) -> pa.RecordBatchReader:
         """Runs the query a little ahead of the reader. Dropping the reader stops it."""

@@ -231,13 +231,3 @@ class SessionContext(OwnSpellings):
         check_callable(getattr(catalog, "find_table", None), "a method `find_table`")
         find = partial(_extensions.find_table, catalog)
         self._session.register_catalog(name, find, partial(_extensions.list_tables, catalog))
-
-
-def connect(
-    database: Path | None = None, *, read_only: bool = False, **settings: Setting
-) -> SessionContext:
-    """A session that keeps its tables in a folder of Delta tables, or else in memory."""
-    session = SessionContext(**settings)
-    if database and database != ":memory:":
-        session.attach(database, read_only=read_only)
-    return session

@@ -19,6 +19,8 @@ Parameters = Sequence[object] | Mapping[str, object]
 
 _MAX_DIGITS = 76
 _MAX_NARROW_DIGITS = 38
+_EPOCHS = dt.datetime(1970, 1, 1), dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
+_NO_NAMES: dict[str, object] = {}
 _parse_type = lru_cache(maxsize=256)(_native.parse_type)
 
 
@@ -109,17 +111,45 @@ def one_value(value: object) -> pa.Array:
         raise refusal(f"this {type(value).__name__} is not a SQL value: {error}") from error
 
 
-def _parameter(value: object) -> pa.Array:
+def native_parameters(given: Parameters | None) -> tuple[list[object], dict[str, object]]:
+    """Those that go by position, and those that go by name."""
+    if isinstance(given, (tuple, list)):
+        return [*given], _NO_NAMES
+    if given is None:
+        return [], _NO_NAMES
+    if isinstance(given, Mapping):
+        return [], {str(name): value for name, value in given.items()}
+    if isinstance(given, Sequence) and not isinstance(given, str | bytes):
+        return [*given], _NO_NAMES
+    raise wrong_type(given, "parameters in a list or a dict")
+
+
+# The native module calls the rest.
+
+
+def parameter(value: object) -> pa.Array:
     # A statement's types should not change with the size of an int.
     array = one_value(value)
     return array.cast(pa.int64()) if isinstance(value, int) and array.type == pa.int32() else array
 
 
-def native_parameters(given: Parameters | None) -> tuple[list[pa.Array], dict[str, pa.Array]]:
-    if given is None:
-        return [], {}
-    if isinstance(given, Mapping):
-        return [], {str(name): _parameter(value) for name, value in given.items()}
-    if isinstance(given, Sequence) and not isinstance(given, str | bytes):
-        return [_parameter(value) for value in given], {}
-    raise wrong_type(given, "parameters in a list or a dict")
+def since_epoch(value: dt.datetime) -> tuple[int, bool]:
+    """In microseconds, and whether it has a zone."""
+    is_aware = value.utcoffset() is not None
+    return (value - _EPOCHS[is_aware]) // dt.timedelta.resolution, is_aware
+
+
+def time_zone(name: str) -> dt.tzinfo:
+    """The zone of an Arrow timestamp: a name, or an offset such as +05:30."""
+    from zoneinfo import ZoneInfo
+
+    try:
+        if name[0] in "+-":
+            return dt.time.fromisoformat(f"00:00{name}").tzinfo or dt.UTC
+        return dt.UTC if name == "UTC" else ZoneInfo(name)
+    except (KeyError, ValueError) as error:
+        raise refusal(f"Python has no zone {name!r}", "install tzdata", "not_supported") from error
+
+
+def month_day_nano(months: int, days: int, nanoseconds: int) -> object:
+    return pa.MonthDayNano([months, days, nanoseconds])

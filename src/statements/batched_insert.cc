@@ -145,8 +145,10 @@ std::vector<ValueGroup> GroupByType(const std::vector<const arrow::Scalar*>& val
 }
 
 Result<std::shared_ptr<arrow::Array>> ArrayOfGroup(const ValueGroup& group) {
-  if (group.values.size() == 1) return arrow::MakeArrayFromScalar(*group.values[0], 1);
-  ASSIGN_OR_RETURN(const auto builder, arrow::MakeBuilder(group.values[0]->type));
+  const arrow::Scalar& first = *group.values[0];
+  if (group.values.size() == 1 || first.type->id() == arrow::Type::NA)
+    return arrow::MakeArrayFromScalar(first, std::ssize(group.values));
+  ASSIGN_OR_RETURN(const auto builder, arrow::MakeBuilder(first.type));
   for (const arrow::Scalar* value : group.values) RETURN_IF_ERROR(builder->AppendScalar(*value));
   return builder->Finish();
 }

@@ -196,6 +196,21 @@ TEST_F(FrameStepsTest, APreparedStatementTakesValuesNotSql) {
   EXPECT_EQ(CodeOf(ctx_.Prepare("SELEC").status()), "syntax_error");
 }
 
+TEST_F(FrameStepsTest, ChangesAreCountedByStatementAndByConnection) {
+  SessionContext own = ctx_.NewConnection();
+  const int64_t before = ctx_.change_count();
+  EXPECT_EQ(own.Sql("CREATE TABLE t (x VARCHAR)").rows_affected(), std::nullopt);
+  const auto insert = *own.Prepare("INSERT INTO t VALUES (?)");
+  EXPECT_EQ(
+      *insert.ExecuteMany({{{arrow::MakeScalar(1)}}, {{nullptr}}, {{arrow::MakeScalar(0.5)}}}), 3);
+  EXPECT_THAT(LinesOf(ctx_.Sql("FROM t WHERE x IS NOT NULL")), ElementsAre("x", "1", "0.5"));
+  const DataFrame deleted = own.Sql("DELETE FROM t WHERE x = '1' RETURNING x");
+  EXPECT_EQ(deleted.rows_affected(), 1);
+  EXPECT_EQ(deleted.Limit(1).rows_affected(), std::nullopt);
+  EXPECT_EQ(own.change_count(), 3);
+  EXPECT_EQ(ctx_.change_count(), before);
+}
+
 TEST_F(FrameStepsTest, AStopTokenEndsOnlyItsOwnQueries) {
   arrow::StopSource stop;
   const DataFrame rows = ctx_.Sql("FROM range(1000000000000)");
