@@ -1,4 +1,7 @@
-"""A pyarrow Dataset as a table provider, with a partition for each of its fragments."""
+"""A pyarrow Dataset as a table provider, with a partition for each of its fragments.
+
+Arrow scans without threads of its own, as those would read all rows ahead of a slow query.
+"""
 
 from __future__ import annotations
 
@@ -30,11 +33,11 @@ class DatasetProvider:
             conditions = []
         # By reference, as Arrow would parse a bare name such as ".a" as a path.
         columns = {name: pc.field(name) for name in request.schema.names}
+        options = {"columns": columns or [], "use_threads": False}
         if fragments is None:
             condition = _all_of([condition for _, condition in conditions])
-            return [partial(self._dataset.to_batches, columns=columns or [], filter=condition)]
-        use_threads = len(fragments) < pa.cpu_count()
-        return [self._read(each, columns, conditions, use_threads) for each in fragments]
+            return [partial(self._dataset.to_batches, filter=condition, **options)]
+        return [partial(self._read, fragment, conditions, options) for fragment in fragments]
 
     def _fragments(self, condition: Any) -> list[Any] | None:
         """Those whose partition may hold a wanted row. None if it has to be scanned as a whole."""
@@ -48,24 +51,15 @@ class DatasetProvider:
         except ValueError:
             # It has a filter of its own, which its fragments do not apply.
             return None
-        if 1 < len(fragments) < pa.cpu_count() and all(map(_is_parquet, fragments)):
+        if len(fragments) < pa.cpu_count() and all(map(_is_parquet, fragments)):
             return [group for each in fragments for group in each.split_by_row_group()]
         return fragments
 
     def _read(
-        self,
-        fragment: Any,
-        columns: dict[str, Any],
-        conditions: list[tuple[str, Any]],
-        use_threads: bool,
+        self, fragment: Any, conditions: list[tuple[str, Any]], options: dict[str, Any]
     ) -> Iterator[pa.RecordBatch]:
         usable = [each for name, each in conditions if self._is_stored_alike(fragment, name)]
-        yield from fragment.to_batches(
-            schema=self.schema,
-            columns=columns or [],
-            filter=_all_of(usable),
-            use_threads=use_threads,
-        )
+        yield from fragment.to_batches(schema=self.schema, filter=_all_of(usable), **options)
 
     def _is_stored_alike(self, fragment: Any, name: str) -> bool:
         """Arrow tests a Parquet file's statistics in the file's type, and not in the dataset's."""

@@ -229,6 +229,20 @@ def test_unwanted_columns_and_row_groups_are_not_decoded(context, rows, failure,
     assert failure("SELECT sum(b) FROM t")[0] == "extension_failed"
 
 
+@pytest.mark.parametrize("own_filter", [None, ds.field("a") >= 0], ids=["plain", "filtered"])
+def test_a_dataset_is_not_read_far_ahead_of_the_query(context, own_filter):
+    group = pa.table({"a": pa.repeat(0, 100_000)})
+    with pq.ParquetWriter("t.parquet", group.schema) as writer:
+        for _ in range(200):
+            writer.write_table(group)
+    dataset = ds.dataset("t.parquet")
+    context.set("threads", 2)
+    frame = context.from_arrow(dataset if own_filter is None else dataset.filter(own_filter))
+    before = pa.total_allocated_bytes()
+    most = max(pa.total_allocated_bytes() for _ in frame.to_reader())
+    assert most - before < 100 * group.nbytes
+
+
 def test_a_lazy_frame_is_told_what_is_needed_and_stopped(context, rows):
     requests = []
 
