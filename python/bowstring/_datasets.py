@@ -33,7 +33,7 @@ class DatasetProvider:
             conditions = []
         # By reference, as Arrow would parse a bare name such as ".a" as a path.
         columns = {name: pc.field(name) for name in request.schema.names}
-        options = {"columns": columns or [], "use_threads": False}
+        options: dict[str, Any] = {"columns": columns or [], "use_threads": False}
         if fragments is None:
             condition = _all_of([condition for _, condition in conditions])
             return [partial(self._dataset.to_batches, filter=condition, **options)]
