@@ -12,6 +12,14 @@ bowstring_unity_build(bowstring_python)
 set_target_properties(bowstring_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(bowstring_python PRIVATE Bowstring::bowstring)
 
+# Only a wheel with a libcurl of its own links this. The linter reads it in every build.
+option(BOWSTRING_SYSTEM_CERTIFICATES "Have libcurl trust the system's certificates" OFF)
+add_library(bowstring_certificates OBJECT EXCLUDE_FROM_ALL ../packages/certificates.cc)
+target_link_libraries(bowstring_certificates PUBLIC CURL::libcurl ${CMAKE_DL_LIBS})
+if(BOWSTRING_SYSTEM_CERTIFICATES)
+  target_link_libraries(bowstring_python PRIVATE bowstring_certificates)
+endif()
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/bowstring
      bowstring/*.py bowstring/*.pyi bowstring/py.typed)
 foreach(source IN LISTS sources)
@@ -30,7 +38,9 @@ endforeach()
 # one from its build backend, and here the same backend writes it.
 if(NOT SKBUILD)
   file(GLOB stale ${CMAKE_CURRENT_BINARY_DIR}/*.dist-info)
-  file(REMOVE_RECURSE ${package}-${PROJECT_VERSION}.dist-info ${stale})
+  foreach(folder IN LISTS stale)
+    file(REMOVE_RECURSE ${folder})
+  endforeach()
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/pyproject.toml)
   execute_process(
     COMMAND ${Python_EXECUTABLE} -c

@@ -1,9 +1,11 @@
 """Runs what docs/install.md says, as it is written there."""
 
+import json
 import os
 import re
 import shutil
 import subprocess
+import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -14,6 +16,27 @@ JOIN_IN_SQL = """
 SELECT t1.id, t2.name
 FROM (VALUES (1, 'a'), (2, 'b')) t1(id, name) JOIN (VALUES (2, 'c')) t2(id, name) ON t1.id = t2.id
 """
+
+REPORT_ON_IMPORT = """
+import sys, bowstring
+report = {"modules": list(sys.modules), "maps": open("/proc/self/maps").read(), "entry_points": {}}
+import importlib.metadata, json
+distribution = importlib.metadata.distribution("bowstring")
+for point in distribution.entry_points:
+    report["entry_points"].setdefault(point.group, {})[point.name] = point.value
+print(json.dumps(report | {"versions": [bowstring.__version__, distribution.version]}))
+"""
+NOT_IMPORTED = {
+    "IPython",
+    "dask",
+    "distributed",
+    "narwhals",
+    "numpy",
+    "pandas",
+    "polars",
+    "pyarrow",
+    "sqlalchemy",
+}
 
 
 def blocks(heading, language):
@@ -48,6 +71,17 @@ def toolchain(work, compiler="clang++", flags=""):
     }
 
 
+def environment(file, **variables):
+    """The folder of a conda environment, which is set up if it is missing."""
+    return Path(run(ROOT / "scripts" / "environment.sh", ROOT / file, **variables).strip())
+
+
+def make_venv(python, folder):
+    """It sees the packages of `python`, so nothing is downloaded."""
+    run(python, "-m", "venv", "--system-site-packages", folder)
+    return {"PATH": f"{folder}/bin{os.pathsep}{os.environ['PATH']}"}
+
+
 def make_app(folder, heading=None):
     """The aliased join as app.cc, with the CMakeLists.txt that the section shows."""
     folder.mkdir()
@@ -69,11 +103,17 @@ def check_shell(prefix):
 
 
 def check_python(python, home, **variables):
-    """Runs the aliased join, with a package whose files are all under `home`."""
-    run(python, ROOT / "examples" / "aliases.py", cwd=home, **variables)
-    report = "import bowstring as b; print(b.__version__); print(open('/proc/self/maps').read())"
-    version, maps = run(python, "-c", report, cwd=home, **variables).split("\n", 1)
-    assert version == VERSION
-    ours = set(re.findall(r"/.*(?:/libbowstring|/bowstring/_native).*", maps))
+    """Runs the README's example and the aliased join, with a package that is all under `home`."""
+    examples = shutil.copytree(ROOT / "examples", home / "examples", dirs_exist_ok=True)
+    readme = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    run(python, "-c", readme, cwd=home, **variables)
+    run(python, examples / "aliases.py", cwd=home, **variables)
+
+    report = json.loads(run(python, "-c", REPORT_ON_IMPORT, cwd=home, **variables))
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert report["versions"] == [VERSION, VERSION]
+    assert report["entry_points"] == project.get("entry-points", {})
+    assert not NOT_IMPORTED.intersection(report["modules"])
+    ours = set(re.findall(r"/.*/(?:libbowstring|bowstring/_native)\..*", report["maps"]))
     assert len(ours) == 2
     assert all(Path(path).is_relative_to(home) for path in ours)

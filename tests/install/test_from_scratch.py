@@ -1,14 +1,11 @@
-"""Each way of installing, from a fresh copy of the checkout. `./dev test-installs` runs these.
+"""Each way of installing from source, with a fresh copy of the checkout.
 
-Builds are two folders below their sources, as the presets' are, so ccache serves them alike.
+`./dev test-installs` runs these. Builds are two folders below their sources, as the presets' are,
+so ccache serves them alike.
 """
 
-import os
-import re
 import shutil
 import sys
-import sysconfig
-from pathlib import Path
 
 import pytest
 
@@ -21,25 +18,10 @@ from tests.install.support import (
     check_shell,
     follow,
     make_app,
+    make_venv,
     run,
     toolchain,
 )
-
-# Has both copies of Arrow and of the C++ runtime format numbers, read Parquet, and fail.
-BESIDE_PYARROW = """
-import {first}, {second}
-import pyarrow.parquet
-pyarrow.parquet.write_table(pyarrow.table({{"x": [1.5, 2.0]}}), "t.parquet")
-context = bowstring.SessionContext()
-context.register("t", pyarrow.parquet.read_table("t.parquet"))
-result = context.sql("SELECT sum(t.x) AS s FROM t JOIN 't.parquet' f USING (x)").to_arrow()
-assert "3.5" in str(result)
-try:
-    context.sql("SELECT s FROM t")
-except bowstring.Error as error:
-    print(error.code)
-print(open("/proc/self/maps").read())
-"""
 
 # Fails if bowstring changes a setting of the project that includes it.
 WATCH_THE_PARENT = """
@@ -88,11 +70,6 @@ def tools(work):
     return toolchain(work) | {"TMPDIR": work, "PIP_NO_INDEX": "1"}
 
 
-def make_venv(folder, *options):
-    run(sys.executable, "-m", "venv", *options, folder)
-    return {"PATH": f"{folder}/bin{os.pathsep}{os.environ['PATH']}"}
-
-
 def test_the_library_and_its_archive(work, source, tools):
     follow("The library", source, PREFIX=work / "prefix", **tools)
     follow("An archive", source, **tools)
@@ -110,42 +87,9 @@ def test_the_library_and_its_archive(work, source, tools):
 
 def test_pip_from_git(work, source, tools):
     venv = work / "with-dependencies"
-    follow("Python", work, SOURCE=source, **tools, **make_venv(venv, "--system-site-packages"))
+    follow("Python from source", work, SOURCE=source, **tools, **make_venv(sys.executable, venv))
     check_python(venv / "bin" / "python", venv)
     assert f"Version: {VERSION}\n" in run(venv / "bin" / "pip", "show", "bowstring")
-
-
-@pytest.fixture(scope="module")
-def plain_venv(work, source, tools):
-    """Has the wheel, and links to this environment's pyarrow in place of a download."""
-    follow("A wheel", source, **tools)
-    venv = work / "plain"
-    path = make_venv(venv)
-    (packages,) = venv.glob("lib/python*/site-packages")
-    for folder in Path(sysconfig.get_path("platlib")).glob("pyarrow*"):
-        (packages / folder.name).symlink_to(folder)
-    follow("A wheel", source, block=1, **tools, **path)
-    return venv
-
-
-def test_the_wheel_needs_only_the_system(plain_venv):
-    check_python(plain_venv / "bin" / "python", plain_venv)
-    (module,) = plain_venv.glob("lib/*/site-packages/bowstring/_native*.so")
-    libraries = run("ldd", module)
-    assert "not found" not in libraries
-    outside = re.findall(rf"(lib[\w+]+)\S* => (?!{re.escape(str(plain_venv))})(\S+)", libraries)
-    system = {"libc", "libdl", "libgcc_s", "libm", "libpthread", "libresolv", "librt", "libz"}
-    assert {name for name, _ in outside} <= system
-    assert not [path for _, path in outside if path.startswith(sys.prefix + "/lib/")]
-
-
-@pytest.mark.parametrize(("first", "second"), [("bowstring", "pyarrow"), ("pyarrow", "bowstring")])
-def test_the_wheel_runs_beside_pyarrows_own_arrow(plain_venv, tmp_path, first, second):
-    program = BESIDE_PYARROW.format(first=first, second=second)
-    output = run(plain_venv / "bin" / "python", "-c", program, cwd=tmp_path)
-    assert output.startswith("unknown_column\n")
-    for library in ("libarrow", "libparquet", r"libstdc\+\+"):
-        assert len(set(re.findall(rf"/.*/{library}(?:-\w+)?\.so.*", output))) == 2
 
 
 def test_as_a_subdirectory(work, source):
