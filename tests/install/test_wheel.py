@@ -28,6 +28,7 @@ ENVIRONMENTS = ["oldest", "newest", "bare"]
 SUITES = [
     "arrow_types",
     "conversions",
+    "dbapi",
     "expressions",
     "extensions",
     "frames",
@@ -35,8 +36,15 @@ SUITES = [
     "interchange",
     "logical_types",
     "module",
+    "overloads",
+    "partitions",
+    "plain_data",
+    "pushdown",
+    "python_values",
     "sources",
+    "sqlalchemy",
     "threads",
+    "variables",
 ]
 # pyarrow 24 fails at these on its own, as docs/install.md says.
 FAULTS = [
@@ -237,7 +245,9 @@ def test_every_library_has_its_licence(wheel):
         declared = message_from_bytes(archive.read(f"{folder}/METADATA")).get_all("License-File")
         assert all(archive.read(f"{folder}/licenses/{name}") for name in declared)
         index = archive.read(f"{folder}/licenses/bundled/README.txt").decode()
-        bundled = set(re.findall(r"(?m)^bowstring\.libs/(.*[^/\n])$", "\n".join(archive.namelist())))
+        bundled = set(
+            re.findall(r"(?m)^bowstring\.libs/(.*[^/\n])$", "\n".join(archive.namelist()))
+        )
     entries = re.findall(r"(?m)^(\S+) \S+: .*\n((?:    .*\n)+)", index)
     assert "libarrow" in dict(entries)
     assert {library for _, libraries in entries for library in libraries.split()} == bundled

@@ -1,4 +1,4 @@
-# The oldest Python and pyarrow that pyproject.toml allows, and what tests/python imports.
+# The oldest Python, pyarrow and SQLAlchemy that pyproject.toml allows, and what tests/python imports.
 name: bowstring-oldest
 channels: [conda-forge]
 dependencies:
@@ -9,4 +9,4 @@ dependencies:
   - pandas
   - polars
   - python-duckdb=1.5
-  - sqlalchemy
+  - sqlalchemy=2.0
