@@ -1,4 +1,5 @@
 // A numpy array of Python's strings, such as an object column of pandas, as an Arrow array.
+#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <memory>
@@ -14,6 +15,14 @@ namespace {
 bool IsMissing(PyObject* value, nb::handle missing) {
   return value == Py_None || value == missing.ptr() ||
          (PyFloat_Check(value) && std::isnan(PyFloat_AsDouble(value)));
+}
+
+// How many more bytes to reserve for a text that does not fit. Doubling would copy the bytes over
+// and over, so it expects the rows to go on as they began, within a limit in case they do not.
+int64_t RoomFor(int64_t length, const arrow::StringBuilder& builder, int64_t rows) {
+  const int64_t used = builder.value_data_length();
+  const int64_t expected = (used / (builder.length() + 1) + 2) * (rows - builder.length());
+  return std::max(length, std::min({expected, used * 64, INT32_MAX - used - 1}));
 }
 
 // None unless each object is a str, None, NaN or `missing`, and together they fit a string array.
@@ -47,7 +56,7 @@ nb::object TextArray(nb::handle objects, nb::handle missing) {
     if (text == nullptr) PyErr_Clear();
     if (text == nullptr || length >= INT32_MAX - builder.value_data_length() - 1) return nb::none();
     if (length > builder.value_data_capacity() - builder.value_data_length())
-      Checked(builder.ReserveData(length));
+      Checked(builder.ReserveData(RoomFor(length, builder, size)));
     builder.UnsafeAppend(text, static_cast<int32_t>(length));
   }
   if (builder.null_count() == size) return nb::none();

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Callable, Iterable
 from contextvars import ContextVar
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
 from bowstring._expr import Column, Expr, argument, column, operand
+from bowstring._lazy import inspect
 
 _lambda_depth = ContextVar("lambda_depth", default=0)
 

@@ -6,7 +6,6 @@ first sorted into kinds by their classes, and only numbers may mix.
 
 from __future__ import annotations
 
-import dataclasses
 import datetime as dt
 import sys
 from collections import Counter
@@ -16,7 +15,7 @@ from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from bowstring import _numpy_times
-from bowstring._lazy import pa
+from bowstring._lazy import dataclasses, pa
 from bowstring._objects import check_unchanged
 from bowstring._types import hugeint_field
 

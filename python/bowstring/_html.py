@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from html import escape
 
 from bowstring import _native
-from bowstring._lazy import pa
+from bowstring._lazy import html, pa
 
 ROWS = 10
 _CHARACTERS = 200
@@ -34,8 +33,8 @@ def _table(
     names = frame.schema().names
     uses = Counter(names)
     head = "".join(
-        f"<th>{escape(qualified if uses[name] > 1 else name)}<br>"
-        f"<small>{escape(_native.format_type(field))}</small></th>"
+        f"<th>{html.escape(qualified if uses[name] > 1 else name)}<br>"
+        f"<small>{html.escape(_native.format_type(field))}</small></th>"
         for name, qualified, field in zip(names, frame.qualified_names(), types, strict=True)
     )
     body = "".join(f"<tr>{''.join(map(_cell, row))}</tr>\n" for row in rows)
@@ -50,4 +49,4 @@ def _table(
 def _cell(text: str | None) -> str:
     if text is None:
         return "<td><i>NULL</i></td>"
-    return f"<td>{escape(text[:_CHARACTERS])}{'…' * (len(text) > _CHARACTERS)}</td>"
+    return f"<td>{html.escape(text[:_CHARACTERS])}{'…' * (len(text) > _CHARACTERS)}</td>"

@@ -1,9 +1,9 @@
-"""pyarrow, imported at its first use. It takes longer than bowstring, and loads numpy."""
+"""Modules that are imported at their first use, as together they take longer than bowstring."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["pa", "pc", "types"]
+__all__ = ["dataclasses", "html", "inspect", "pa", "pc", "types", "uuid"]
 
 
 class _Module:
@@ -19,8 +19,14 @@ class _Module:
 
 
 if TYPE_CHECKING:
+    import dataclasses
+    import html
+    import inspect
+    import uuid
+
     import pyarrow as pa
     import pyarrow.compute as pc
     from pyarrow import types
 else:
+    dataclasses, html, inspect, uuid = map(_Module, ["dataclasses", "html", "inspect", "uuid"])
     pa, pc, types = map(_Module, ["pyarrow", "pyarrow.compute", "pyarrow.types"])

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from bowstring._lazy import pa
 
@@ -23,8 +22,7 @@ type Batches = ArrowData | Iterable[pa.RecordBatch]
 type Partition = Batches | Callable[[], Batches]
 
 
-@dataclass(frozen=True)
-class ColumnFilter:
+class ColumnFilter(NamedTuple):
     """Something true of every row that a query wants. The values are pyarrow scalars.
 
     The column is from `min` to `max`, either of which may be None, and if `one_of` is not empty,
@@ -38,8 +36,7 @@ class ColumnFilter:
     keeps_nulls: bool
 
 
-@dataclass(frozen=True)
-class ScanRequest:
+class ScanRequest(NamedTuple):
     """What a query needs of a table: the columns of `schema`, and no row after `limit`.
 
     Any of it may be ignored, as the engine picks the columns, and tests and counts the rows.

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from inspect import getattr_static
 from itertools import chain
 from typing import Any, Protocol
 
 from bowstring import _native, _pandas, _polars, _streams
 from bowstring._datasets import DatasetProvider
 from bowstring._errors import refusal, wrong_type
-from bowstring._lazy import pa
+from bowstring._lazy import inspect, pa
 from bowstring._lazy_frames import LazyFrameProvider
 from bowstring._plain_data import from_plain_data, is_plain_data
 from bowstring._results import Results
@@ -102,7 +101,8 @@ def _as_provider(source: object) -> object | None:
 
 def _declares(source: object, method: str) -> bool:
     """Whether it has the method without the help of a `__getattr__`."""
-    return getattr_static(source, method, None) is not None and callable(getattr(source, method))
+    is_declared = inspect.getattr_static(source, method, None) is not None
+    return is_declared and callable(getattr(source, method))
 
 
 def _source_table(data: Any) -> pa.Table | None:

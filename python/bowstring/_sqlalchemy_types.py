@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Callable
 from decimal import Decimal
@@ -35,7 +34,9 @@ class _Numeric(types.Numeric[Any]):
 
 def _json_path(*steps: str | int) -> str:
     def written(step: str | int) -> str:
-        return f"[{step}]" if isinstance(step, int) else "." + json.dumps(step, ensure_ascii=False)
+        if isinstance(step, int):
+            return f"[{step}]"
+        return '."' + re.sub(r'["\\]', r"\\\g<0>", step) + '"'
 
     return "$" + "".join(map(written, steps))
 

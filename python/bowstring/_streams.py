@@ -6,17 +6,16 @@ import sys
 import threading
 import weakref
 from collections.abc import Iterator, Sized
-from dataclasses import dataclass
 
 from bowstring._errors import Error, refusal
 from bowstring._lazy import pa
 
 
-@dataclass
 class _Handover:
-    # Only a stream that takes no weak reference. Holding it keeps its id from being used again.
-    held: object = None
-    has_given_rows: bool = False
+    def __init__(self, held: object = None) -> None:
+        # Only a stream that takes no weak reference. Holding it keeps its id from being used again.
+        self.held = held
+        self.has_given_rows = False
 
 
 # By the streams' ids.

@@ -7,11 +7,10 @@ import sys
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from uuid import UUID
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
-from bowstring._lazy import pa
+from bowstring._lazy import pa, uuid
 from bowstring._objects import check_unchanged
 
 type Type = str | pa.DataType
@@ -94,7 +93,7 @@ def _convert(value: object) -> pa.Array:
         case dt.datetime():
             unit = "ns" if getattr(value, "nanosecond", 0) else "us"
             return pa.array([value], pa.timestamp(unit, value.tzinfo and "UTC"))
-        case [*items] if any(isinstance(item, UUID) for item in items):
+        case [*items] if any(isinstance(item, uuid.UUID) for item in items):
             return pa.ListArray.from_arrays([0, len(items)], pa.array(items))
         case _ if is_instance(value, "numpy", "generic"):
             return pa.array(sys.modules["numpy"].array([value]))

@@ -502,3 +502,9 @@ def test_the_partitions_of_a_dataset_are_read_on_the_client(context, client):
     context.register("parts", ds.dataset("by_k", partitioning="hive"))
     query = context.sql("SELECT sum(i) AS s FROM parts JOIN numbers USING (i) WHERE parts.k < 3")
     assert query.to_arrow(client=client)["s"][0].as_py() == sum(i for i in range(ROWS) if i % 7 < 3)
+
+
+def test_rows_come_back_as_pythons_values(context, client):
+    sums = context.sql("SELECT k, sum(i::HUGEINT) AS n FROM numbers GROUP BY k ORDER BY k")
+    expected = [{"k": k, "n": sum(range(k, ROWS, 7))} for k in range(7)]
+    assert repr(sums.to_pylist(client=client)) == repr(expected)

@@ -285,11 +285,11 @@ def test_a_cursor_refuses_a_second_fetch_at_once(con, refused):
         failed.result()
 
 
-def test_plain_values_need_no_pyarrow():
+def test_plain_values_need_no_slow_import():
     code = """import bowstring, datetime, sys
 row = 1, 'a', 0.5, None, datetime.datetime.now()
 assert bowstring.connect().execute('SELECT ?, ?, ?, ?, ?', row).fetchone() == row
-assert 'pyarrow' not in sys.modules"""
+assert not {'pyarrow', 'inspect', 'uuid'} & set(sys.modules)"""
     subprocess.run([sys.executable, "-c", code], check=True)
 
 

@@ -238,6 +238,12 @@ def test_core_agrees_with_sqlite(engine):
         assert run(engine, statement) == run(sqlite, statement), statement
 
 
+@pytest.mark.parametrize("key", ['a"b', "a\\b", "*", "a.b", "/a", "é\n", "", "0", "it's"])
+def test_a_json_key_stays_a_key(engine, key):
+    document = sa.cast({"a": {"b": 0}, key: 7}, sa.JSON)
+    assert run(engine, sa.select(document[key], document[(key,)].as_integer())) == [(7, 7)]
+
+
 def test_a_unique_index_is_kept_and_an_upsert_uses_it(engine):
     t = sa.Table("t", sa.MetaData(), sa.Column("k", sa.Text), sa.Column("n", sa.Integer))
     index = sa.Index("one_each", t.c.k, unique=True)
