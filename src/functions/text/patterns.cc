@@ -172,10 +172,13 @@ class LikePattern {
 
   bool MatchesPieces(Text text) const {
     if (pieces_.size() == 1) return text == pieces_[0];
+    // Most texts differ from a suffix in their last byte, which takes no call of memcmp to see.
+    const Text suffix = pieces_.back();
+    if (!suffix.empty() && (text.empty() || text.back() != suffix.back())) return false;
     if (!text.starts_with(pieces_.front())) return false;
     text.remove_prefix(pieces_.front().size());
-    if (!text.ends_with(pieces_.back())) return false;
-    text.remove_suffix(pieces_.back().size());
+    if (!text.ends_with(suffix)) return false;
+    text.remove_suffix(suffix.size());
     for (const std::string& piece : std::span(pieces_).subspan(1, pieces_.size() - 2)) {
       const size_t at = FindText(text, piece);
       if (at == Text::npos) return false;
