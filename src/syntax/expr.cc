@@ -20,46 +20,6 @@ Expr Invalid(std::string_view message) {
   return Failed(Error(ErrorCode::kInvalidArgument, message).ToStatus());
 }
 
-template <typename Change>
-Expr ChangeCall(const Expr& call, Change change) {
-  if (call.node()->As<syntax::Invalid>() != nullptr) return call;
-  const auto* original = call.node()->As<syntax::Call>();
-  if (original == nullptr)
-    return Invalid("only an aggregate or window call takes DISTINCT, FILTER, ORDER BY or OVER");
-  syntax::Call changed = *original;
-  change(&changed);
-  return Expr(syntax::Make(std::move(changed), call.node()->args));
-}
-
-// Sets one end of a frame from a signed offset, and gives its size, or null.
-syntax::NodePtr SetBound(const Expr& offset, FrameBound* bound) {
-  using enum FrameBound::Kind;
-  const syntax::NodePtr& node = offset.node();
-  const std::string text = offset.ToString();
-  const auto* call = node->As<syntax::Call>();
-  const auto* literal = node->As<syntax::Literal>();
-  bound->kind = kPreceding;
-  if (call != nullptr && call->name.text == "-" && node->args.size() == 1) return node->args[0];
-  if (literal != nullptr && !literal->value.is_null() &&
-      ValueText(literal->value).starts_with('-')) {
-    if (!IsInteger(literal->value.type())) return (-offset).node();
-    const Int128 size = std::min<Int128>(-*literal->value.AsInteger(), INT64_MAX);
-    return Expr(static_cast<int64_t>(size)).node();
-  }
-  bound->kind = text == "0" ? kCurrentRow : kFollowing;
-  return text == "0" ? nullptr : node;
-}
-
-syntax::Frame ToSyntax(const Window::Frame& given) {
-  static_assert(static_cast<int>(Window::Frame::Unit::kGroups) ==
-                static_cast<int>(WindowFrame::Unit::kGroups));
-  syntax::Frame frame{{.unit = static_cast<WindowFrame::Unit>(given.unit),
-                       .end = {FrameBound::Kind::kUnboundedFollowing}}};
-  if (given.start) frame.start_offset = SetBound(*given.start, &frame.shape.start);
-  if (given.end) frame.end_offset = SetBound(*given.end, &frame.shape.end);
-  return frame;
-}
-
 Expr NameOrStar(const std::string& name) {
   if (name == "*") return Expr::Star();
   return name.ends_with(".*") ? Expr::Star(name.substr(0, name.size() - 2)) : Col(name);
@@ -142,33 +102,6 @@ Expr Expr::In(const std::vector<Expr>& values) const {
   std::vector<Expr> args = {*this};
   Extend(&args, values);
   return Node(Operator::kIn, args);
-}
-
-Expr Expr::Distinct() const {
-  return ChangeCall(*this, [](syntax::Call* call) { call->distinct = true; });
-}
-
-Expr Expr::Filter(const Expr& condition) const {
-  return ChangeCall(*this, [&](syntax::Call* call) {
-    call->filter = call->filter ? (Expr(call->filter) && condition).node() : condition.node();
-  });
-}
-
-Expr Expr::OrderBy(const std::vector<SortKey>& keys) const {
-  return ChangeCall(*this, [&](syntax::Call* call) { call->order_by = syntax::SortItems(keys); });
-}
-
-Expr Expr::Over(const Window& window) const {
-  return ChangeCall(*this, [&](syntax::Call* call) {
-    call->over = {.partition_by = Map(window.partition_by,
-                                      [](const SelectItem& key) { return key.expr.node(); }),
-                  .order_by = syntax::SortItems(window.order_by)};
-    if (window.frame) call->over->frame = ToSyntax(*window.frame);
-  });
-}
-
-Expr Expr::IgnoreNulls() const {
-  return ChangeCall(*this, [](syntax::Call* call) { call->ignore_nulls = true; });
 }
 
 SortKey Expr::Asc() const { return {*this, false}; }

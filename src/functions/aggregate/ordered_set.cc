@@ -155,6 +155,17 @@ void RegisterOrderedSetAggregates(FunctionRegistry* r) {
        "quantile_disc(x, q); percentile_disc(q) WITHIN GROUP (ORDER BY x)",
        "The first value at or past the quantile.", "quantile_disc(x, 0.5) FROM range(4) t(x)", "1"},
       OfFractions(Method::kDiscrete));
+  r->Add({"quantile_lower", "quantile_lower(x, q)",
+          "The lower of the two values between which `quantile_cont` interpolates.",
+          "quantile_lower(x, 0.25) FROM range(4) t(x)", "0"},
+         OfFractions(Method::kLower));
+  r->Add({"quantile_higher", "quantile_higher(x, q)", "The higher of them.",
+          "quantile_higher(x, 0.1) FROM range(4) t(x)", "1"},
+         OfFractions(Method::kHigher));
+  r->Add({"quantile_nearest", "quantile_nearest(x, q)",
+          "The nearer of them, and from halfway the higher.",
+          "quantile_nearest(x, 0.5) FROM range(4) t(x)", "2"},
+         OfFractions(Method::kNearest));
   r->Add({"approx_quantile", "approx_quantile(x, q)",
           "A value whose rank is within 1% of the rows of `quantile_disc`'s, found without keeping "
           "the rows. Exact for fewer than 4,096 values, and for `q` of 0 or 1.",

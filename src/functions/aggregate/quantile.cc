@@ -80,6 +80,17 @@ size_t Quantile::Lower(size_t count) const {
   return is_descending_ ? count - 1 - position : position;
 }
 
+size_t Quantile::Higher(size_t count) const {
+  const Place place = Times(count - 1);
+  const size_t position = place.below + (place.weight > 0 ? 1 : 0);
+  return is_descending_ ? count - 1 - position : position;
+}
+
+size_t Quantile::Nearest(size_t count) const {
+  const Place place = Times(count - 1);
+  return place.weight < denominator_ - place.weight ? Lower(count) : Higher(count);
+}
+
 Quantile::Place Quantile::Continuous(size_t count) const {
   const Place place = Times(count - 1);
   if (!is_descending_) return place;

@@ -25,6 +25,10 @@ class Quantile {
   size_t Discrete(size_t count) const;
   // That of the last value that is at or before the continuous quantile.
   size_t Lower(size_t count) const;
+  // That of the first value that is at or past it.
+  size_t Higher(size_t count) const;
+  // That of the nearer of those two, and from halfway the higher.
+  size_t Nearest(size_t count) const;
 
   // Where it lies between two neighbours. If it is at `below` itself, `weight` is 0.
   struct Place {

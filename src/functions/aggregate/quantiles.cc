@@ -51,15 +51,19 @@ LogicalType Quantiles::result_type() const {
   return list_size_ ? LogicalType::List(one) : one;
 }
 
+size_t Quantiles::PositionOf(const Quantile& fraction, size_t count) const {
+  if (method_ == Method::kLower) return fraction.Lower(count);
+  if (method_ == Method::kHigher) return fraction.Higher(count);
+  return method_ == Method::kNearest ? fraction.Nearest(count) : fraction.Discrete(count);
+}
+
 void Quantiles::Locate(size_t count, std::vector<size_t>* positions,
                        std::vector<Int128>* weights) const {
   positions->clear();
   CountStep(fractions_.size());
   if (method_ != Method::kContinuous) {
-    for (size_t i = 0; count > 0 && i < fractions_.size(); ++i) {
-      positions->push_back(method_ == Method::kLower ? fractions_[i].Lower(count)
-                                                     : fractions_[i].Discrete(count));
-    }
+    for (size_t i = 0; count > 0 && i < fractions_.size(); ++i)
+      positions->push_back(PositionOf(fractions_[i], count));
     return;
   }
   CheckGrowth(*weights, fractions_.size());

@@ -17,6 +17,8 @@ class Quantiles {
   enum class Method : uint8_t {
     kDiscrete,    // The first value at or past the quantile.
     kLower,       // The last value at or before the continuous quantile.
+    kHigher,      // The first value at or past that.
+    kNearest,     // The nearer of those two.
     kContinuous,  // Of doubles, intervals, or values that are held in 64 or 128 bits.
   };
 
@@ -40,6 +42,7 @@ class Quantiles {
   Vector Finish(const Vector& picked, std::span<const Int128> weights) const;
 
  private:
+  size_t PositionOf(const Quantile& fraction, size_t count) const;
   Vector Interpolate(const Vector& pairs, std::span<const Int128> weights) const;
 
   Method method_ = Method::kDiscrete;

@@ -47,6 +47,50 @@ Result<BoundFunction> BindExtreme(const CallSite& call) {
                     });
 }
 
+// What tells NaN from every other value of the type, as only NaN is greater. NULL unless it is a
+// float, so that nothing is greater.
+Result<Value> InfinityOf(const LogicalType& type, const BindContext& context) {
+  if (!IsFloating(type)) return Value::Null(type);
+  return CastValue(Value::String("Infinity"), type, context);
+}
+
+Result<BoundFunction> BindNanValue(const CallSite& call) {
+  ASSIGN_OR_RETURN(const LogicalType type, CommonType(call.arguments));
+  if (call.size() != 2 || (!IsNumeric(type) && !IsNull(type))) return call.Mismatch();
+  ASSIGN_OR_RETURN(const Value infinity, InfinityOf(type, call.context));
+  const auto fill = [infinity](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
+    BranchMerger merger;
+    RowMask rest = RowMask::All(size);
+    merger.Add(rest, arguments[0]);
+    const RowMask nans =
+        rest.Extract(Compare(CompareOp::kGreater, arguments[0], infinity.Repeat(size)));
+    if (nans.count() > 0) merger.Add(nans, arguments[1]);
+    return merger.Finish();
+  };
+  return MakeScalar({type, type}, type, Nulls::kHandled, fill);
+}
+
+Result<BoundFunction> BindClip(const CallSite& call) {
+  if (call.size() != 3) return call.Mismatch();
+  ASSIGN_OR_RETURN(const BoundFunction greatest, BindExtreme<1>(call));
+  const LogicalType& type = greatest.result_type;
+  ASSIGN_OR_RETURN(const Value infinity, InfinityOf(type, call.context));
+  const auto clip = [infinity](std::span<const Vector> arguments, size_t size) -> Result<Vector> {
+    const Vector& x = arguments[0];
+    BranchMerger merger;
+    RowMask rest = RowMask::All(size);
+    merger.Add(rest, x);
+    rest.Extract(Compare(CompareOp::kGreater, x, infinity.Repeat(size)));
+    for (const auto& [beyond, bound] : {std::pair(CompareOp::kLess, &arguments[1]),
+                                        std::pair(CompareOp::kGreater, &arguments[2])}) {
+      const RowMask clipped = rest.Extract(Compare(beyond, x, *bound));
+      if (clipped.count() > 0) merger.Add(clipped, *bound);
+    }
+    return merger.Finish();
+  };
+  return MakeScalar({type, type, type}, type, Nulls::kHandled, clip);
+}
+
 Result<BoundFunction> BindTypeOf(const CallSite& call) {
   if (call.size() != 1) return call.Mismatch();
   return MakeScalar({call.type(0)}, LogicalType::Varchar(), Nulls::kHandled,
@@ -115,6 +159,14 @@ void RegisterConditionals(FunctionRegistry* r) {
          BindExtreme<1>);
   r->Add({"least", "least(a, ...)", "The smallest value that is not NULL.", "least('b', 'a')", "a"},
          BindExtreme<-1>);
+  r->Add({"clip", "clip(x, low, high)",
+          "`low` if `x` is less, `high` if it is greater, and else `x`. A bound that is NULL is no "
+          "bound, and NaN stays NaN.",
+          "clip(7, NULL, 5)", "5"},
+         BindClip);
+  r->Add({"nanvl", "nanvl(x, y)", "The number `x`, or `y` if that is NaN.",
+          "nanvl('NaN'::DOUBLE, 0)", "0.0"},
+         BindNanValue);
   r->Add({"typeof", "typeof(x)", "The type's name.", "typeof(1.50)", "DECIMAL(3,2)"}, BindTypeOf);
   r->Add({"hash", "hash(x)", "A 64-bit hash, which may change between versions.",
           "hash('a') = hash('a')", "true"},

@@ -124,6 +124,21 @@ BoundFunction Random() {
   return random;
 }
 
+void AddIeeeFunctions(FunctionRegistry* r) {
+  r->Add({"ieee_divide", "ieee_divide(x, y)",
+          "Divides as IEEE 754 does: it gives an infinity or NaN where `fdiv` fails.",
+          "ieee_divide(-1, 0)", "-Infinity"},
+         {Vectorize([](double x, double y) { return x / y; })});
+  r->Add({"ieee_power", "ieee_power(x, y)", "The same for `power`.", "ieee_power(-1, 0.5)", "NaN"},
+         {Vectorize([](double x, double y) { return std::pow(x, y); })});
+  r->Add({"ieee_sqrt", "ieee_sqrt(x)", "The same for `sqrt`.", "ieee_sqrt(-1)", "NaN"},
+         {Vectorize([](double x) { return std::sqrt(x); })});
+  r->Add({"ieee_exp", "ieee_exp(x)", "The same for `exp`.", "ieee_exp(1000)", "Infinity"},
+         {Vectorize([](double x) { return std::exp(x); })});
+  r->Add({"ieee_ln", "ieee_ln(x)", "The same for `ln`.", "ieee_ln(0)", "-Infinity"},
+         {Vectorize([](double x) { return std::log(x); })});
+}
+
 }  // namespace
 
 void RegisterMath(FunctionRegistry* r) {
@@ -194,6 +209,7 @@ void RegisterMath(FunctionRegistry* r) {
          WithFiniteTimes(Vectorize([](double x) { return std::isinf(x); }), false));
   r->Add({"isfinite", "isfinite(x)", "Whether `x` is neither.", "isfinite(1)", "true"},
          WithFiniteTimes(Vectorize([](double x) { return std::isfinite(x); }), true));
+  AddIeeeFunctions(r);
   r->Add({"random rand", "random()", "A new number from 0 up to 1 for each row.", "random() < 1",
           "true"},
          {Random()});

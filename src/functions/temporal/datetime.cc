@@ -98,6 +98,7 @@ void RegisterDatesAndTimes(FunctionRegistry* r) {
   r->BeginCategory("Dates and times");
   AddStatementTimes(r);
   AddExtraction(r);
+  AddOwnZones(r);
   AddSpans(r);
   AddTimeBuckets(r);
   AddCalendar(r);

@@ -38,6 +38,7 @@ Result<BoundFunction> BindNamed(const CallSite& call, size_t index, std::string_
 
 // The families that RegisterDatesAndTimes consists of, each in the file of its name.
 [[gnu::cold]] void AddExtraction(FunctionRegistry* registry);
+[[gnu::cold]] void AddOwnZones(FunctionRegistry* registry);
 [[gnu::cold]] void AddSpans(FunctionRegistry* registry);
 [[gnu::cold]] void AddTimeBuckets(FunctionRegistry* registry);
 [[gnu::cold]] void AddConstructors(FunctionRegistry* registry);
