@@ -36,8 +36,8 @@ PYTHON_MODULES = [
     *("_numpy_times", "_columns", "_numpy", "_plain_data", "_scans", "_datasets", "_lazy_frames"),
     # Dask.
     *("_worker", "_scheduling", "_distributed"),
-    # Frames and expressions.
-    *("_progress", "_results", "_expr", "_builders", "_joins", "_frame"),
+    # Frames and expressions. The package _methods is half of Expr, and so refers back to _expr.
+    *("_progress", "_results", "_methods", "_expr", "_builders", "_joins", "_frame"),
     # Sessions, and what a program adds to them.
     *("_sources", "_extensions", "_variables", "_session", "_default"),
     # PEP 249.

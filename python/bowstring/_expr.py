@@ -3,20 +3,22 @@ from __future__ import annotations
 import datetime as dt
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
 from bowstring._lazy import pa
+from bowstring._methods import Methods
 from bowstring._results import Results
+from bowstring._spellings import missing_attribute
 from bowstring._values import Type, checked_type, is_null, one_value
 
 
-class Expr:
+class Expr(Methods):
     """An expression whose names are not resolved yet. Make one with `col`, `lit` or `frame[name]`.
 
-    Any other value beside an operator is a literal, a str too. `&`, `|` and `~` are AND, OR and
-    NOT. `/`, `//` and `%` divide as they do in Python.
+    Any other value beside an operator or given to a method is a literal, a str too. `&`, `|` and
+    `~` are AND, OR and NOT. `/`, `//` and `%` divide as they do in Python.
     """
 
     __slots__ = ("_expr",)
@@ -25,6 +27,12 @@ class Expr:
 
     def __init__(self, expr: _native.Expr) -> None:
         self._expr = expr
+
+    def _plain(self) -> Expr:
+        return Expr(self._expr)
+
+    def _call(self, function: str, *operands: object) -> Expr:
+        return _apply(function, self, *operands)
 
     def alias(self, name: str) -> Expr:
         """Names the column that this gives. The name is taken verbatim."""
@@ -66,6 +74,13 @@ class Expr:
             raise wrong_type(values, "a collection of values or a DataFrame")
         return Expr(self._expr.isin([_compared(value) for value in values]))
 
+    def is_in(self, values: Iterable[object] | Results) -> Expr:
+        """`isin`, but a None among the values matches nothing, and a NULL always gives NULL."""
+        if isinstance(values, str | bytes | Expr | Results) or not isinstance(values, Iterable):
+            return self.isin(values)
+        known = [value for value in values if not is_null(value)]
+        return self.isin(known) if known else self._plain() != self
+
     def between(self, low: object, high: object) -> Expr:
         """Whether the value is from `low` to `high`, both included."""
         return Expr(self._expr.between(_compared(low), _compared(high)))
@@ -90,11 +105,24 @@ class Expr:
         """This aggregate, over sorted rows."""
         return Expr(self._expr.order_by(sort_keys(keys)))
 
-    def over(self, window: Window | None = None) -> Expr:
-        """This aggregate or window function, over a window: by default, all rows."""
-        if not isinstance(window, Window | None):
-            raise wrong_type(window, "a Window", "write over(Window(partition_by=...))")
-        return Expr(self._expr.over((window or Window())._window))
+    def over(
+        self, *keys: Columns | Window, order_by: SortKeys = (), window: Window | None = None
+    ) -> Expr:
+        """Each aggregate or window function in this expression, over the rows with equal keys.
+
+        Without keys, over all rows. An aggregate sees all of them, even with `order_by`. For a
+        running or a moving one, pass a `Window` in place of the keys.
+        """
+        order = sort_keys([order_by])
+        given = [key for key in (*keys, window) if key is not None]
+        if any(isinstance(key, Window) for key in given):
+            if order or len(given) > 1 or not isinstance(given[0], Window):
+                raise refusal("a Window takes the place of all keys, and of order_by")
+            return Expr(self._expr.over(given[0]._window))
+        whole = _native.Window(columns(given), order)
+        if order:
+            whole.set_frame(_native.FrameUnit.rows, None, None)
+        return Expr(self._expr.over(whole))
 
     def ignore_nulls(self) -> Expr:
         """This call of lag, lead, first_value, last_value or nth_value, passing over NULLs."""
@@ -201,6 +229,11 @@ class Expr:
 
     def __contains__(self, value: object) -> NoReturn:
         raise TypeError("`in` cannot make an Expr: write x.isin(values) or functions.contains")
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            raise missing_attribute(self, name)
 
     def __str__(self) -> str:
         return self._expr.text()

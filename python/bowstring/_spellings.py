@@ -1,5 +1,6 @@
 """Our spellings of the methods that people know from DuckDB, pandas, Polars and PySpark."""
 
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 # For each class: ours, and then the others'. Case and underscores need no entry.
@@ -74,6 +75,81 @@ _SPELLINGS: dict[str, dict[str, str]] = {
         "sql(text).to_numpy()": "fetchnumpy",
         "sql(text).to_reader()": "fetch_record_batch to_arrow_reader",
     },
+    "Expr": {
+        "alias(name)": "name rename as_",
+        "cast(type)": "astype",
+        "count()": "size",
+        "dt.year(), or another method of dt": "year month day hour minute second date",
+        "field(name)": "struct get_field",
+        "fill_null(value)": "fillna coalesce ifnull nvl",
+        "functions.first_value(x).ignore_nulls().over(Window(...))": "backward_fill bfill",
+        "functions.lag(x, n).over(order_by=...)": "shift lag diff",
+        "functions.last_value(x).ignore_nulls().over(Window(...))": "forward_fill ffill",
+        "functions.mode(x)": "mode",
+        "functions.product(x)": "product prod",
+        "functions.rank().over(order_by=x)": "rank",
+        "implode()": "collect_list array_agg",
+        "is_not_distinct_from(other)": "eq_null_safe eq_missing",
+        "is_not_null()": "notna notnull",
+        "is_null()": "isna",
+        "list.get(index), or field(name)": "get_item",
+        "mean()": "avg",
+        "n_unique()": "count_distinct",
+        "std()": "stddev",
+        "str.contains(pattern)": "contains rlike",
+        "str.ends_with(text)": "endswith",
+        "str.slice(offset, length)": "substr substring",
+        "str.starts_with(text)": "startswith",
+        "sum().over(Window(order_by=..., rows=(None, 0))), or another aggregate": (
+            "cum_sum cum_min cum_max cum_count"
+        ),
+        "sum().over(Window(order_by=..., rows=(-6, 0))), or another aggregate": (
+            "rolling rolling_sum rolling_mean rolling_min rolling_max"
+        ),
+        "var()": "variance",
+        "when(condition, result).otherwise(result)": "replace replace_strict where mask",
+        "asc().nulls_first()": "asc_nulls_first",
+        "asc().nulls_last()": "asc_nulls_last",
+        "desc().nulls_first()": "desc_nulls_first",
+        "desc().nulls_last()": "desc_nulls_last",
+        "~x": "not_",
+        "~x.is_in(values)": "is_not_in not_in",
+        "DataFrame.unnest(x)": "explode",
+        "DataFrame.select(x).distinct()": "unique",
+        "SessionContext.register_function(...), and call(name, x)": (
+            "apply map map_elements map_batches"
+        ),
+    },
+    "StringMethods": {
+        "cast(type) on the expression": "to_integer to_decimal",
+        "extract_all(pattern)": "findall",
+        "json.decode(type) on the expression": "json_decode",
+        "json.extract_string(path) on the expression": "json_path_match",
+        "len_chars()": "len length",
+        "pad_end(length)": "ljust rpad",
+        "pad_start(length)": "rjust lpad",
+        "strip_chars()": "strip trim",
+        "strip_chars_end()": "rstrip rtrim",
+        "strip_chars_start()": "lstrip ltrim",
+        "strip_prefix(text)": "removeprefix",
+        "strip_suffix(text)": "removesuffix",
+        "to_datetime(format)": "strptime",
+        "to_lowercase()": "lower",
+        "to_titlecase()": "title",
+        "to_uppercase()": "upper",
+    },
+    "TimeMethods": {
+        "convert_time_zone(zone)": "tz_convert",
+        "ordinal_day()": "day_of_year",
+        "replace_time_zone(zone)": "tz_localize",
+        "truncate(every)": "floor normalize",
+        "weekday(), which is 1 for Monday": "day_of_week isoweekday",
+    },
+    "ListMethods": {
+        "DataFrame.unnest(x)": "explode",
+        "len()": "length lengths size",
+        "transform(lambda element: ...)": "eval map apply",
+    },
     "SessionContext": {
         "deregister(name)": "unregister drop_temp_view",
         "from_arrow(source)": "from_df from_pandas from_polars create_data_frame",
@@ -95,7 +171,7 @@ def _plain(name: str) -> str:
 
 def missing_attribute(owner: object, name: str, hint: str = "") -> AttributeError:
     """What the `__getattr__` of an object or a module raises. `hint` is what to write."""
-    module = getattr(owner, "__dict__", {}).get("__name__")
+    module = owner.__name__ if isinstance(owner, ModuleType) else None
     kinds = [module] if module else [kind.__name__ for kind in type(owner).__mro__]
     message = f"{kinds[0]} has no attribute {name!r}"
     if name.startswith("_"):

@@ -179,7 +179,7 @@ def test_nothing_is_in_an_empty_list(one, tuples):
         ("unknown_type", lambda: SessionContext().sql("SELECT 1 x").select(x.cast("int) + (1"))),
         ("invalid_argument", lambda: x.cast(int)),
         ("invalid_argument", lambda: x.isin("abc")),
-        ("invalid_argument", lambda: x.over("x")),
+        ("invalid_argument", lambda: x.over("x", Window())),
         ("invalid_argument", lambda: case(x > 1, 2)),
         ("invalid_argument", lambda: Window(rows=(0, 1), range=(0, 1))),
         ("invalid_argument", lambda: Window(rows=3)),
