@@ -25,6 +25,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 foreach(source IN LISTS sources)
   configure_file(bowstring/${source} ${package}/${source} COPYONLY)
 endforeach()
+configure_file(bowstring_narwhals.py ${CMAKE_CURRENT_BINARY_DIR} COPYONLY)
 
 # What an earlier build left would still be imported, and installed.
 get_target_property(suffix bowstring_python SUFFIX)

@@ -20,3 +20,5 @@ bowstring_set_run_path(bowstring_python ${python_package} ${library_folder})
 install(TARGETS bowstring_python LIBRARY DESTINATION ${python_package})
 install(DIRECTORY $<TARGET_FILE_DIR:bowstring_python>/ DESTINATION ${python_package}
         FILES_MATCHING PATTERN *.py PATTERN *.pyi PATTERN py.typed PATTERN __pycache__ EXCLUDE)
+cmake_path(SET python_folder NORMALIZE ${python_package}/..)
+install(FILES ${PROJECT_SOURCE_DIR}/python/bowstring_narwhals.py DESTINATION ${python_folder})

@@ -63,7 +63,9 @@ def to_polars(table: pa.Table) -> pl.DataFrame:
         except pa.ArrowInvalid as error:
             raise refusal(f"{what}: {error}", hint, "out_of_range") from error
     try:
-        frame = pl.DataFrame(table)
+        # Polars would make up a name for a column whose own is empty.
+        frame = pl.DataFrame(table.rename_columns([str(i) for i in range(table.num_columns)]))
+        frame.columns = table.column_names
         return frame.with_columns(frame[name].cast(pl.Int128) for name in huge)
     except pl.exceptions.PolarsError as error:
         raise refusal(f"Polars cannot hold a column: {error}", hint, "not_supported") from error

@@ -508,3 +508,15 @@ def test_rows_come_back_as_pythons_values(context, client):
     sums = context.sql("SELECT k, sum(i::HUGEINT) AS n FROM numbers GROUP BY k ORDER BY k")
     expected = [{"k": k, "n": sum(range(k, ROWS, 7))} for k in range(7)]
     assert repr(sums.to_pylist(client=client)) == repr(expected)
+
+
+def test_a_narwhals_frame_is_collected_on_the_cluster(client, context):
+    import narwhals as nw
+
+    i = nw.col("i")
+    hour = (i * 10**9).cast(nw.Datetime("us", "Asia/Kathmandu")).dt.truncate("2h").dt.hour()
+    frame = nw.from_native(context.table("numbers")).with_columns(hour=hour, r=i / nw.col("k"))
+    query = frame.group_by("hour").agg(i.quantile(0.3, "nearest"), nw.col("r").clip(1, 9).max())
+    rows = query.sort("hour").collect(client=client).rows()
+    assert [row[0] for row in rows] == list(range(0, 24, 2))
+    assert rows == query.sort("hour").collect().rows()
