@@ -40,6 +40,8 @@ ELEMENTWISE = [
     "s + 'k'",
     "t > dt.datetime(2021, 1, 3)",
     "day <= dt.date(2021, 1, 3)",
+    *each("@ > dt.date(@)", "paris nepal", "2020,3,1 2021,1,3 2000,1,1 2024,10,27"),
+    "paris - day",
     "span > dt.timedelta(0)",
     "paris >= dt.datetime(2024, 3, 31, 3, 30, tzinfo=ZoneInfo('Europe/Paris'))",
     *each("@.@()", _NUMBERS, "abs floor ceil sqrt exp log sin cos is_null is_nan is_finite"),
@@ -80,6 +82,7 @@ CASTS = [
     "clock.cast(nw.Int64)",
     "i.cast(nw.String).cast(nw.Int32)",
     "s.cast(nw.Binary)",
+    "k.cast(nw.Enum(list('dcba'))).cast(nw.UInt32)",
     "k.cast(nw.Enum(['d', 'c', \"'\", 'b', 'a']))",
     "l.cast(nw.List(nw.Float64))",
     "nw.list(x, x).cast(nw.List(nw.Int64))",
@@ -125,7 +128,7 @@ NAMESPACES = [
 FUNCTIONS = [
     *each("nw.@_horizontal(@)", "sum mean min max", ["i, j", "x, odd, 1", "'i', 'x'"]),
     *each("nw.@_horizontal(b, i > 0, ignore_nulls=@)", "any all", "True False"),
-    *each("nw.concat_str(s, i, odd, b, t, separator='k', ignore_nulls=@)", "True False"),
+    *each("nw.concat_str(s, i, odd, b, t, paris, separator='k', ignore_nulls=@)", "True False"),
     *each("nw.lit(@)", ["1", "1.5", "'k'", "True", "b'\\xff'", "Decimal('1.50')", "[1, None]"]),
     *each("nw.lit(@)", ["dt.date(1, 1, 1)", "dt.timedelta(-1.5)", "{'a': 1, 'A': 'k'}"]),
     *each("nw.lit(@)", ["None, nw.Int8", "1, nw.Float32", "[], nw.List(nw.String)"]),
@@ -181,6 +184,7 @@ WINDOWS = [
     *each("@.is_@()@", "i odd", "unique duplicated", ["", ".over('k')"]),
     *each("s.@().over(@)", "first last", _ORDERS),
     "s.rank('ordinal')",
+    "i.is_unique().over('k', order_by='id')",
     "(x - x.mean()).over('k', 'b')",
     "(x / x.sum()).abs().over('k')",
     "(i.cum_sum() + j.shift(1)).over(order_by='order')",
@@ -234,6 +238,7 @@ def check(frame, query):
     assert ours.collect_schema() == rows.schema
 
 
+@pytest.mark.filterwarnings("ignore:Casting from String to DateTime")
 @pytest.mark.parametrize("text", CASES)
 def test_an_expression_gives_polars_answer(frame, text):
     check(frame, lambda df: df.select(evaluate(text), row="id").sort("row"))

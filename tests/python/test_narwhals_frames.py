@@ -180,6 +180,8 @@ def test_a_name_that_means_more_to_polars_is_a_name(context, name):
             )
         ),
         (InvalidOperationError, "df.explode('k')"),
+        (InvalidOperationError, "df.filter(nw.col('paris') > '2024-01-01')"),
+        (InvalidOperationError, "df.select(nw.col('paris') - nw.col('paris').cast(nw.Datetime))"),
         (TypeError, "nw.concat([df, other])"),
         (TypeError, "nw.concat([df.select('i', 'id'), df.select('id', 'i')])"),
         (ValueError, "df.select(nw.col('i').replace_strict([1, 1], [2, 3]))"),

@@ -12,7 +12,7 @@ from narwhals._utils import Implementation
 
 from bowstring import Expr, SortKey, Window, call
 from bowstring._narwhals.dtypes import Typed
-from bowstring._narwhals.operators import adapted, widened
+from bowstring._narwhals.operators import adapted, unified
 
 if TYPE_CHECKING:
     from narwhals._compliant.typing import AliasNames, EvalNames, EvalSeries, WindowFunction
@@ -153,4 +153,4 @@ def with_adapted_constants(sources: Sequence[BaseExpr], operands: list[Typed]) -
     )
     if beside is None:
         return operands
-    return widened([adapted(source._constant, x, beside) for source, x in pairs])
+    return unified([adapted(source._constant, x, beside) for source, x in pairs])

@@ -148,8 +148,10 @@ def _is_list(given: pa.DataType) -> bool:
 
 
 def _number(source: Typed) -> Expr:
-    """A time as the count of its units, and anything else as it is."""
+    """A time as the count of its units, a label as its code, and anything else as it is."""
     value, given = source.value, plain(source.type)
+    if _is.is_dictionary(given):
+        return value._call("enum_code")
     if _is.is_date(given):
         return value.dt.epoch("d")
     if _is.is_time(given):

@@ -239,6 +239,13 @@ class LazyExpr(BaseExpr):
             window_size, min_samples=min_samples, center=center, ddof=ddof
         ).sqrt()
 
+    def is_unique(self) -> Self:
+        def evaluate(df: LazyFrame, inputs: Inputs | None = None) -> list[Expr]:
+            keys = inputs.partition_by if inputs else ()
+            return [call("count").over(x, keys) == 1 for x in self(df)]
+
+        return self._derived(evaluate, evaluate)
+
     def diff(self) -> Self:
         def translate(x: Typed, inputs: Inputs) -> Expr:
             if pa.types.is_uint64(x.type):

@@ -91,6 +91,7 @@ class Namespace(SQLNamespace[LazyFrame, LazyExpr, DataFrame, Expr]):
         exprs: Sequence[LazyExpr],
         *,
         aggregates: bool = False,
+        unifies: bool = True,
     ) -> LazyExpr:
         """One function of all the outputs of these expressions, under the name of the first."""
 
@@ -101,7 +102,9 @@ class Namespace(SQLNamespace[LazyFrame, LazyExpr, DataFrame, Expr]):
                 for value in (expr(df) if inputs is None else expr.window_function(df, inputs))
             ]
             typed = df._typed([value for _, value in outputs])
-            return [translate(with_adapted_constants([expr for expr, _ in outputs], typed))]
+            if unifies:
+                typed = with_adapted_constants([expr for expr, _ in outputs], typed)
+            return [translate(typed)]
 
         return LazyExpr(
             evaluate,
@@ -128,7 +131,7 @@ class Namespace(SQLNamespace[LazyFrame, LazyExpr, DataFrame, Expr]):
         self, predicate: LazyExpr, then: LazyExpr, otherwise: LazyExpr | None = None
     ) -> LazyExpr:
         def choose(xs: list[Typed]) -> Expr:
-            result, *rest = operators.widened([xs[0], *xs[2:]])
+            result, *rest = operators.unified([xs[0], *xs[2:]])
             return self._when(xs[1].value, result.value, rest[0].value if rest else None)
 
         return self._combined(
@@ -161,7 +164,7 @@ class Namespace(SQLNamespace[LazyFrame, LazyExpr, DataFrame, Expr]):
                 return call("concat_ws", lit(separator), *texts)
             return reduce(lambda a, b: a._call("||", separator)._call("||", b), texts)
 
-        return self._combined(joined, exprs)
+        return self._combined(joined, exprs, unifies=False)
 
     def corr(self, a: LazyExpr, b: LazyExpr, *, method: CorrelationMethod) -> LazyExpr:
         if method != "pearson":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 import pyarrow as pa
+from narwhals.exceptions import InvalidOperationError
 
 from bowstring import Expr, lit, when
 from bowstring._narwhals.dtypes import Typed, as_timestamp, is_text, plain
@@ -24,7 +25,23 @@ def adapted(number: object, constant: Typed, beside: pa.DataType) -> Typed:
     return Typed(constant.value.cast(beside), beside) if fits else constant
 
 
-def widened(operands: list[Typed]) -> list[Typed]:
+def unified(operands: list[Typed]) -> list[Typed]:
+    """Operands that meet, in types of which SQL makes the common type that Polars does."""
+    zones = [x.type.tz for x in operands if getattr(x.type, "tz", None)]
+    return [_as_instant(x, zones[0]) for x in operands] if zones else _widened(operands)
+
+
+def _as_instant(x: Typed, zone: str) -> Typed:
+    """SQL would read a time without a zone in the session's."""
+    if _is.is_date(x.type):
+        instant = x.value.cast("TIMESTAMP").dt.convert_time_zone(zone)
+        return Typed(instant, pa.timestamp("us", zone))
+    if is_text(x.type) or (_is.is_timestamp(x.type) and not x.type.tz):
+        raise InvalidOperationError(f"a time in the zone {zone} cannot be combined with {x.type}")
+    return x
+
+
+def _widened(operands: list[Typed]) -> list[Typed]:
     """Keeps a UBIGINT beside a signed integer an integer, where SQL makes both decimals."""
     types = [x.type for x in operands]
     if not all(map(_is.is_integer, types)) or pa.uint64() not in types:
