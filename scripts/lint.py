@@ -1,6 +1,7 @@
 """Runs every formatter, linter and checker, and fails if any has a complaint."""
 
 import argparse
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,11 @@ def files(*patterns: str) -> list[Path]:
 def passes(*command: str | Path) -> bool:
     print(f"lint: {command[0]}", file=sys.stderr)
     return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
+
+
+def code_of(notebook: Path) -> str:
+    cells = json.loads((ROOT / notebook).read_text())["cells"]
+    return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
 
 
 def main() -> int:
@@ -39,6 +45,7 @@ def main() -> int:
         passes("ruff", "format", "--quiet", *([] if options.fix else ["--diff"])),
         passes("ruff", "check", "--quiet", *(["--fix"] if options.fix else [])),
         passes("mypy"),
+        *(passes("mypy", "-c", code_of(notebook)) for notebook in files("*.ipynb")),
         passes("shellcheck", "dev", ".ci/run", *files("*.sh")),
     ]
     if not options.quick:

@@ -224,5 +224,48 @@ TEST_F(FrameStepsTest, AStopTokenEndsOnlyItsOwnQueries) {
   EXPECT_EQ(*staff_.Count(), 3);
 }
 
+TEST_F(FrameStepsTest, EditingSeveralColumns) {
+  ExpectSame(staff_.WithColumns({(Col("pay") * 2).As("pay"), (Col("pay") + 1).As("more")}),
+             "SELECT * REPLACE (pay * 2 AS pay), pay + 1 AS more FROM staff");
+  EXPECT_EQ(LinesOf(staff_.Rename({{"id", "boss"}, {"boss", "id"}}))[0], "boss id dept pay");
+  ExpectSame(staff_.FillNull(0, {"boss"}),
+             "SELECT * REPLACE (coalesce(boss, 0) AS boss) FROM staff");
+  ExpectSame(staff_.DropNulls({"boss"}), "FROM staff WHERE boss IS NOT NULL");
+  ExpectSame(staff_.GroupBy({"dept"}).Aggregate({Sum(Selector::Numeric() - Selector::Contains("S"))}),
+             "SELECT dept, sum(id) AS id, sum(pay) AS pay FROM staff GROUP BY dept");
+}
+
+TEST_F(FrameStepsTest, JoiningOnEachSidesKeys) {
+  ExpectSame(staff_.As("w").JoinOn(staff_.As("b"), {"boss"}, {"id"}).Select({"w.id", "b.pay"}),
+             "SELECT w.id, b.pay FROM staff w JOIN staff b ON w.boss = b.id");
+  const DataFrame bands = Create("bands(pay, band)", "(0, 'low'), (20, 'old'), (20, 'high')");
+  EXPECT_THAT(LinesOf(staff_.Sort({"id"}).JoinAsOf(bands, {.on = "pay"}).Select({"band"})),
+              ElementsAre("band", "high", "high", "low"));
+}
+
+TEST_F(FrameStepsTest, ReshapingAndSampling) {
+  ExpectSame(staff_.Pivot({.on = {"dept"}, .values = {Sum("pay")}, .index = {"boss"}}),
+             "PIVOT staff ON dept USING sum(pay) GROUP BY boss");
+  ExpectSame(staff_.Unpivot({.on = {"id", "pay"}, .keeps_nulls = false}),
+             "UNPIVOT staff ON id, pay INTO NAME variable VALUE value");
+  ExpectSame(staff_.Sample(2, 7), "FROM staff USING SAMPLE 2 ROWS REPEATABLE (7)");
+}
+
+TEST_F(FrameStepsTest, APivotCanBeStopped) {
+  arrow::StopSource stop;
+  stop.RequestStop();
+  EXPECT_EQ(CodeOf(staff_.WithStopToken(stop.token()).Pivot({.on = {"dept"}}).status()),
+            "cancelled");
+}
+
+TEST_F(FrameStepsTest, FallbackTablesComeLast) {
+  SessionContext wider = ctx_.WithFallbackTables([&](const std::string& name) {
+    return name == "missing" ? std::nullopt : std::optional(staff_.Select({"id"}));
+  });
+  EXPECT_EQ(LinesOf(wider.Sql("FROM depts, other"))[0], "dept rooms id");
+  EXPECT_EQ(CodeOf(wider.Table("missing").status()), "unknown_table");
+  EXPECT_EQ(CodeOf(ctx_.Table("other").status()), "unknown_table");
+}
+
 }  // namespace
 }  // namespace bowstring
