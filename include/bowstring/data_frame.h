@@ -109,7 +109,8 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
                    Caller caller = {}) const;
 
   /// \brief Replace NULL with `value` in these columns, or else in all that are of its kind, such
-  /// as numbers or text. A column keeps its type if that can hold the value.
+  /// as numbers or text. A column keeps its type if that can hold the value, and becomes a float
+  /// only if it is named.
   DataFrame FillNull(const Expr& value, const std::vector<SelectItem>& columns = {},
                      Caller caller = {}) const;
 

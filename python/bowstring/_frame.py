@@ -5,13 +5,14 @@ from typing import Literal, NoReturn, overload
 
 from bowstring import _joins, _native
 from bowstring._builders import call
-from bowstring._errors import refusal, wrong_type
+from bowstring._errors import Error, refusal, wrong_type
 from bowstring._expr import (
     Column,
     Columns,
     Expr,
     SortKey,
     SortKeys,
+    argument,
     column,
     columns,
     flat,
@@ -53,6 +54,9 @@ class DataFrame(Results):
             raise wrong_type(name, "a column's name or a list of them", "use filter or limit")
         return Expr(self._frame.handle(name))
 
+    def __setitem__(self, name: str, value: object) -> NoReturn:
+        raise TypeError("a DataFrame is immutable: write frame = frame.with_column(name, value)")
+
     def __iter__(self) -> NoReturn:
         raise TypeError("a DataFrame is a query: iterate over its columns, or over to_reader()")
 
@@ -81,19 +85,30 @@ class DataFrame(Results):
 
     def filter(self, condition: Column, *more: Column) -> DataFrame:
         """The rows where every condition is true. For SQL text, use `sql_expr`."""
-        frame = self._then(self._frame.filter(column(condition)))
+        try:
+            frame = self._then(self._frame.filter(column(condition)))
+        except Error as error:
+            if isinstance(condition, str):
+                error.add_note(f"a str is a column's name; for SQL, write sql_expr({condition!r})")
+            raise
         return frame.filter(*more) if more else frame
 
     def with_column(self, name: str, value: Column) -> DataFrame:
         """Replaces the column that `name` refers to, or adds one if there is none."""
         return self._then(self._frame.with_column(name, column(value)))
 
-    def with_columns(self, /, *items: Columns, **named: Column) -> DataFrame:
-        """Replaces or adds several columns, each named by its keyword or its alias.
+    def with_columns(self, /, *items: Columns | Mapping[str, object], **named: object) -> DataFrame:
+        """Replaces or adds several columns, each named by its keyword, its key or its alias.
 
         All are computed from this frame's. An expression of a selector replaces its own columns.
         """
-        return self._then(self._frame.with_columns(columns(items, **named)))
+        values = []
+        for item in [*flat(items), named]:
+            if isinstance(item, Mapping):
+                values += [argument(value).alias(str(name)) for name, value in item.items()]
+            else:
+                values.append(column(item))
+        return self._then(self._frame.with_columns(values))
 
     def rename(self, old: Column | Mapping[str, str], new_name: str | None = None) -> DataFrame:
         """Gives a column a new name, or with a mapping several. New names are taken verbatim."""

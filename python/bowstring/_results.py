@@ -21,7 +21,9 @@ IfExists = Literal["fail", "replace", "ignore"]
 class Results(OwnSpellings):
     """The half of `DataFrame` that describes a query, runs it or gives it a name."""
 
-    def __init__(self, frame: _native.Frame, session: _native.Session) -> None:
+    def __init__(self, frame: _native.Frame, session: _native.Session | None = None) -> None:
+        if session is None:
+            raise TypeError("a session makes frames: write bowstring.from_dict or from_arrow")
         self._frame = frame
         self._session = session
 

@@ -43,8 +43,14 @@ class ColumnEditor {
 
   Result<Relation> Finish() {
     std::erase(items_, nullptr);
-    ASSIGN_OR_RETURN(Relation edited, input_.builder.Select(input_.frame, {.items = items_}));
-    if (!edited.Visible().empty()) return edited;
+    Result<Relation> edited = input_.builder.Select(input_.frame, {.items = items_});
+    if (edited.ok() ? Aggregates(edited->plan)
+                    : Diagnostic::From(edited.status()).code == ErrorCode::kUngroupedColumn) {
+      return Error(ErrorCode::kUngroupedColumn, "this step keeps every row, so it takes no aggregate")
+          .Hint("for the aggregate's value in each row, make it a window with over")
+          .ToStatus();
+    }
+    if (!edited.ok() || !edited->Visible().empty()) return edited;
     return Error(ErrorCode::kInvalidQuery, "no columns are left").ToStatus();
   }
 
@@ -52,6 +58,11 @@ class ColumnEditor {
   static Status GivenTwice(std::string_view name) {
     return Error(ErrorCode::kDuplicateColumn, "column ", Quoted(name), " is given twice")
         .ToStatus();
+  }
+
+  bool Aggregates(PlanPtr plan) const {
+    while (plan != input_.frame.plan && !plan->Is<plan::Aggregate>()) plan = plan->input(0);
+    return plan != input_.frame.plan;
   }
 
   // A merged USING key and the side that it comes from are one column.
@@ -157,7 +168,10 @@ Result<std::vector<SQLField>> ColumnsOfKind(const StepInput& input, const Expr& 
                    input.Scope({"a value to fill in", true, true}).Bind(value.node()));
   std::vector<SQLField> columns = input.frame.Visible();
   std::erase_if(columns, [&](const SQLField& column) {
-    return !AreOfOneKind(column.logical_type(), bound->type());
+    // As floats, an exact column's own values might change.
+    const bool is_rounded = IsExactNumber(column.logical_type()) && IsFloating(bound->type()) &&
+                            FillerFor(column, value, input.context) == value.node();
+    return is_rounded || !AreOfOneKind(column.logical_type(), bound->type());
   });
   if (!columns.empty()) return columns;
   return Error(ErrorCode::kTypeMismatch, "no column is of a kind with ", bound->type().name())

@@ -1,6 +1,7 @@
 #include "binder/summarize.h"
 
 #include <array>
+#include <cmath>
 #include <functional>
 #include <optional>
 
@@ -87,6 +88,9 @@ Result<Relation> Summarize(const Relation& input, std::span<const double> quanti
   summary.AddCall("mean", LogicalType::Double(), IsNumeric, "avg");
   summary.AddCall("stddev", LogicalType::Double(), IsNumeric, "stddev");
   for (const double quantile : quantiles) {
+    if (std::isnan(quantile) || quantile < 0 || quantile > 1 ||
+        std::ranges::count(quantiles, quantile) > 1)
+      return Error(ErrorCode::kInvalidArgument, "quantiles are distinct, and from 0 to 1").ToStatus();
     const std::string name = fmt::format("p{:g}", quantile * 100);
     summary.Add(name.c_str(), LogicalType::Double(),
                 [&](const SQLField& field, const Expr& column) {

@@ -26,7 +26,6 @@ def test_each_kind_of_table(make):
     joined = bowstring.sql("SELECT Orders.id FROM ORDERS JOIN orders b ON orders.next = b.id")
     assert values(joined) == [1]
     assert joined.lineage()["id"][0].lower() == "orders.id"
-    assert values(bowstring.sql(joined.to_sql())) == [1]
     assert bowstring.table("orders").count() == 2
 
 
@@ -38,6 +37,11 @@ def test_a_frame_keeps_the_data_that_it_was_made_with(context):
     find = context.prepare("FROM step")
     step = pa.table({"n": [9]})
     assert values(find.execute()) == [9]
+
+
+def test_to_sql_writes_a_small_variable_out(context):
+    sql = context.sql("FROM shared").to_sql()
+    assert values(bowstring.SessionContext(file_access=False).sql(sql)) == [7]
 
 
 def test_the_session_comes_first_and_locals_hide_globals(context, refused):

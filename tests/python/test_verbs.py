@@ -45,12 +45,15 @@ def test_with_columns_computes_all_from_the_input(frame):
             (pl.col("id") * 2).alias("a b"), id=pl.col("big"), big=pl.col("id")
         ),
     )
-    assert frame.with_columns(ID=lit(0)).qualified_columns[0] == "t.id"
+    assert frame.with_columns({"ID": 0}).qualified_columns[0] == "t.id"
 
 
 def test_with_columns_never_guesses(frame, pairs, refused):
     with refused("invalid_argument", "has no name"):
         frame.with_columns(col("x") * 2)
+    for rows in (frame, frame.select("x")):
+        with refused("ungrouped_column", "window"):
+            rows.with_columns(x=F.sum("x"))
     with refused("ambiguous_column"):
         pairs.with_columns(x=lit(0))
     for first, second in (("x", "X"), ("new", "NEW")):
@@ -85,7 +88,8 @@ def test_fill_null_keeps_a_type_that_holds_the_value(context, frame, tuples, ref
     narrow = context.sql("SELECT NULL::TINYINT AS i, NULL::DECIMAL(4, 1) AS d, NULL::REAL AS r")
     assert narrow.fill_null(1).schema.types == narrow.schema.types
     assert tuples(narrow.fill_null(1000)) == [(1000, Decimal(1000), 1000.0)]
-    assert tuples(narrow.fill_null(0.25)) == [(0.25, 0.25, 0.25)]
+    assert tuples(narrow.fill_null(0.25)) == [(None, None, 0.25)]
+    assert tuples(narrow.fill_null(0.25, "*")) == [(0.25, 0.25, 0.25)]
     filled = frame.fill_null({"x": col("id"), '"a.b"': "id"}).select("x", '"a.b"', "big")
     assert tuples(filled)[3] == (4.0, "id", None)
     assert tuples(frame.fill_null(0, [])) == tuples(frame)
