@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
+from bowstring import _native
 from bowstring._lazy import pa, types
 
 
-def typed_array(table: pa.Table) -> Any:
-    """None unless one of numpy's own types holds every value unchanged."""
+def to_matrix(table: pa.Table) -> Any:
     import numpy as np
 
-    columns = _of_one_type(table)
-    return None if columns is None else np.column_stack([each.to_numpy() for each in columns])
-
-
-def object_array(rows: list[tuple[object, ...]], width: int) -> Any:
-    import numpy as np
-
+    if (columns := _of_one_type(table)) is not None:
+        return np.column_stack([each.to_numpy() for each in columns])
     # Given nested lists, numpy would add dimensions for the lists among the values.
+    rows = _native.ResultRows.of_table(table).fetch(table.num_rows, False)
     cells = (value for row in rows for value in row)
-    return np.fromiter(cells, object, len(rows) * width).reshape(len(rows), width)
+    return np.fromiter(cells, object, math.prod(table.shape)).reshape(table.shape)
 
 
 def _of_one_type(table: pa.Table) -> list[pa.ChunkedArray] | None:
+    """None unless one of numpy's own types holds every value unchanged."""
     found = set(table.schema.types)
     has_nulls = any(column.null_count > 0 for column in table.columns)
     if len(found) == 1 and _is_held(table.field(0).type, has_nulls):

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import TYPE_CHECKING, Any, Literal
 
-from bowstring import _html, _native, _pandas, _polars
+from bowstring import _html, _matrix, _native, _pandas, _polars
 from bowstring._lazy import pa
 from bowstring._options import Option, Path, check_choice, native_options
 from bowstring._progress import Progress, in_notebook
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
     from distributed import Client
+    from numpy.typing import NDArray
 
 IfExists = Literal["fail", "replace", "ignore"]
 
@@ -73,6 +74,15 @@ class Results(OwnSpellings):
         else:
             rows = _native.ResultRows.of_table(self.to_arrow(client=client))
         return rows.fetch(sys.maxsize, True)
+
+    def to_numpy(self, *, client: Client | None = None) -> NDArray[Any]:
+        """Runs the query into an array of two dimensions.
+
+        Integers beside floats or NULL become floats, with NULL as NaN. Where no type of numpy's
+        holds every value unchanged, the array holds Python's objects.
+        """
+        array: NDArray[Any] = _matrix.to_matrix(self.to_arrow(client=client))
+        return array
 
     def to_reader(self) -> pa.RecordBatchReader:
         """Runs the query a little ahead of the reader. Dropping the reader stops it."""
