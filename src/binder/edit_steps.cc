@@ -46,7 +46,8 @@ class ColumnEditor {
     Result<Relation> edited = input_.builder.Select(input_.frame, {.items = items_});
     if (edited.ok() ? Aggregates(edited->plan)
                     : Diagnostic::From(edited.status()).code == ErrorCode::kUngroupedColumn) {
-      return Error(ErrorCode::kUngroupedColumn, "this step keeps every row, so it takes no aggregate")
+      return Error(ErrorCode::kUngroupedColumn,
+                   "this step keeps every row, so it takes no aggregate")
           .Hint("for the aggregate's value in each row, make it a window with over")
           .ToStatus();
     }

@@ -90,7 +90,8 @@ Result<Relation> Summarize(const Relation& input, std::span<const double> quanti
   for (const double quantile : quantiles) {
     if (std::isnan(quantile) || quantile < 0 || quantile > 1 ||
         std::ranges::count(quantiles, quantile) > 1)
-      return Error(ErrorCode::kInvalidArgument, "quantiles are distinct, and from 0 to 1").ToStatus();
+      return Error(ErrorCode::kInvalidArgument, "quantiles are distinct, and from 0 to 1")
+          .ToStatus();
     const std::string name = fmt::format("p{:g}", quantile * 100);
     summary.Add(name.c_str(), LogicalType::Double(),
                 [&](const SQLField& field, const Expr& column) {

@@ -231,8 +231,9 @@ TEST_F(FrameStepsTest, EditingSeveralColumns) {
   ExpectSame(staff_.FillNull(0, {"boss"}),
              "SELECT * REPLACE (coalesce(boss, 0) AS boss) FROM staff");
   ExpectSame(staff_.DropNulls({"boss"}), "FROM staff WHERE boss IS NOT NULL");
-  ExpectSame(staff_.GroupBy({"dept"}).Aggregate({Sum(Selector::Numeric() - Selector::Contains("S"))}),
-             "SELECT dept, sum(id) AS id, sum(pay) AS pay FROM staff GROUP BY dept");
+  ExpectSame(
+      staff_.GroupBy({"dept"}).Aggregate({Sum(Selector::Numeric() - Selector::Contains("S"))}),
+      "SELECT dept, sum(id) AS id, sum(pay) AS pay FROM staff GROUP BY dept");
 }
 
 TEST_F(FrameStepsTest, JoiningOnEachSidesKeys) {
