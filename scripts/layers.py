@@ -26,7 +26,7 @@ PUBLIC_HEADERS = {
 }
 
 # A module of the Python package may import only those before it, also within a function or under
-# TYPE_CHECKING.
+# TYPE_CHECKING. A subpackage counts as one module.
 PYTHON_MODULES = [
     # The native module, and what it needs.
     *("_lazy", "_spellings", "_errors", "_options", "_capsules", "_native"),
@@ -36,7 +36,7 @@ PYTHON_MODULES = [
     *("_numpy_times", "_columns", "_numpy", "_plain_data", "_scans", "_datasets", "_lazy_frames"),
     # Dask.
     *("_worker", "_scheduling", "_distributed"),
-    # Frames and expressions. The package _methods is half of Expr, and so refers back to _expr.
+    # Frames and expressions.
     *("_progress", "_results", "_methods", "_expr", "_builders", "_joins", "_frame"),
     # Sessions, and what a program adds to them.
     *("_sources", "_extensions", "_variables", "_session", "_default"),
@@ -46,7 +46,11 @@ PYTHON_MODULES = [
     *("cluster", "functions", "selectors", "__init__"),
     # The SQLAlchemy dialect, for which the package is a driver.
     *("_sqlalchemy_types", "_sqlalchemy_compiler", "_sqlalchemy_reflection", "_sqlalchemy"),
+    # The Narwhals plugin.
+    "_narwhals",
 ]
+# The package _methods is half of Expr, and so refers back to what makes one.
+BACK_REFERENCES = {"_methods": ["_expr", "_builders"]}
 
 
 @cache
@@ -82,23 +86,26 @@ def include_violations(path: Path, text: str) -> Iterator[str]:
             yield f"{path}: {own} may not use {header}"
 
 
-def imported_names(text: str) -> Iterator[str]:
+def imported_names(path: Path, text: str) -> Iterator[str]:
     """Dotted and absolute, for a module of the package."""
     for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            source = filter(None, [PACKAGE.name if node.level else None, node.module])
-            prefix = ".".join(source)
+            folders = path.relative_to(PACKAGE.parent).parts[: -node.level] if node.level else ()
+            prefix = ".".join(filter(None, [*folders, node.module]))
             yield from (f"{prefix}.{alias.name}" for alias in node.names)
 
 
 def import_violations(path: Path, text: str) -> Iterator[str]:
-    if path.stem not in PYTHON_MODULES:
+    own = Path(path.relative_to(PACKAGE).parts[0]).stem
+    if own not in PYTHON_MODULES:
         yield f"{path}: is not among PYTHON_MODULES in scripts/layers.py"
         return
-    allowed = PYTHON_MODULES[: PYTHON_MODULES.index(path.stem)]
-    for name in imported_names(text):
+    allowed = PYTHON_MODULES[: PYTHON_MODULES.index(own)] + BACK_REFERENCES.get(own, [])
+    if path.parent != PACKAGE:
+        allowed.append(own)
+    for name in imported_names(path, text):
         package, *rest = name.split(".")
         module = rest[0] if rest and rest[0] in PYTHON_MODULES else "__init__"
         if package == PACKAGE.name and module not in allowed:
@@ -107,5 +114,5 @@ def import_violations(path: Path, text: str) -> Iterator[str]:
 
 def violations(path: Path, text: str) -> Iterator[str]:
     """For a C++ file or a module of the package. `path` is relative to the root of the checkout."""
-    check = import_violations if path.parent == PACKAGE else include_violations
+    check = import_violations if path.is_relative_to(PACKAGE) else include_violations
     return check(path, text)

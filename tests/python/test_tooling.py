@@ -81,6 +81,12 @@ def test_the_layer_check(path, header, is_allowed):
         ("_expr.py", "from bowstring import Error", False),
         ("_native.pyi", "from bowstring._expr import Expr", False),
         ("_unlisted.py", "", False),
+        ("_unlisted/_expr.py", "", False),
+        ("_methods/lists.py", "from . import base\nfrom .._expr import Expr", True),
+        ("_methods/lists.py", "from .._frame import DataFrame", False),
+        ("_methods/__init__.py", "from bowstring import DataFrame", False),
+        ("_narwhals/frame.py", "from bowstring import DataFrame", True),
+        ("_frame.py", "from bowstring._narwhals import frame", False),
     ],
 )
 def test_the_layer_check_of_the_package(module, text, is_allowed):
