@@ -11,7 +11,7 @@ from sqlalchemy.engine import default
 
 import bowstring
 from bowstring import _sqlalchemy_types
-from bowstring._sqlalchemy_compiler import Compiler, DDLCompiler, Preparer
+from bowstring._sqlalchemy_compiler import Compiler, DDLCompiler, Preparer, numbering
 from bowstring._sqlalchemy_reflection import Reflection
 
 # Other connections see a change before its commit, which is all that this level admits to.
@@ -25,12 +25,15 @@ class KeyCounters:
         self._lock = threading.Lock()
         self._last: dict[object, int] = {}
 
-    def take(self, table: object, greatest_stored: int, count: int) -> range:
+    def take(self, table: object, column: Column[Any], stored: int | None, count: int) -> range:
         """Numbers that are neither in the table nor on their way there from another thread."""
+        start, step = numbering(column)
         with self._lock:
-            first = max(self._last.get(table, 0), greatest_stored) + 1
-            self._last[table] = first + count - 1
-        return range(first, first + count)
+            taken = [last for last in (self._last.get(table), stored) if last is not None]
+            first = max([start, *(last + step for last in taken)])
+            keys = range(first, first + count * step, step)
+            self._last[table] = keys[-1]
+        return keys
 
     def forget(self, table: object) -> None:
         with self._lock:
@@ -53,7 +56,7 @@ class ExecutionContext(default.DefaultExecutionContext):
                 select(func.max(column)), execution_options=options
             )
             table, count = self._identity(column.table), len(self.compiled_parameters)
-            self._keys = iter(self.dialect.key_counters.take(table, stored or 0, count))
+            self._keys = iter(self.dialect.key_counters.take(table, column, stored, count))
         return next(self._keys)
 
     def post_exec(self) -> None:

@@ -17,6 +17,22 @@ def schema_parts(schema: str) -> list[str]:
     return [schema] if getattr(schema, "quote", None) else schema.split(".", 1)
 
 
+def _sequence(column: Column[Any]) -> Any:
+    """Its Identity or Sequence, or None."""
+    has_sequence = column.default is not None and column.default.is_sequence
+    return column.default if has_sequence else column.identity
+
+
+def numbering(key: Column[Any]) -> tuple[int, int]:
+    """The start and the step of an incrementing key."""
+    if (given := _sequence(key)) is None:
+        return 1, 1
+    step = 1 if given.increment is None else given.increment
+    if step < 1 or given.cycle or given.maxvalue is not None:
+        raise exc.CompileError(f"bowstring numbers {key.name!r} only upwards and without an end")
+    return next(each for each in (given.start, given.minvalue, 1) if each is not None), step
+
+
 class Preparer(compiler.IdentifierPreparer):
     def _requires_quotes(self, value: str) -> bool:
         """Quotes never change what a name means, so no list of keywords has to be kept."""
@@ -27,10 +43,13 @@ class Preparer(compiler.IdentifierPreparer):
 
 
 class Compiler(PGCompiler):
+    _numbered_key: Any = None
+
     def visit_insert(self, insert_stmt: Any, *arguments: Any, **options: Any) -> Any:
         """Has the execution context asked for the value of an incrementing key that is left out."""
         key = None if self.stack else self._key_left_out(insert_stmt)
         insert = insert_stmt if key is None else insert_stmt.values({key: None})
+        self._numbered_key = key if key is not None else self._numbered_key
         text = super().visit_insert(insert, *arguments, **options)  # type: ignore[no-untyped-call]
         if key is not None:
             self.insert_prefetch = [*self.insert_prefetch, key]
@@ -47,6 +66,20 @@ class Compiler(PGCompiler):
             return None
         given = [getattr(each, "key", each) for each in insert._values or ()]
         return None if key.key in (*given, *self.column_keys) else key
+
+    def _on_conflict_target(self, clause: Any, **options: Any) -> Any:
+        """Another process may take the same number, and that must not pass for the same row."""
+        key = self._numbered_key
+        if key is not None and _may_be_about(clause, key):
+            raise exc.CompileError(
+                f"ON CONFLICT could lose a row, as {key.name!r} is left for bowstring to number: "
+                "give its value, or name other columns in index_elements"
+            )
+        return super()._on_conflict_target(clause, **options)  # type: ignore[no-untyped-call]
+
+    def visit_neg_unary_operator(self, unary: Any, operator: Any, **options: Any) -> str:
+        """Before a negative literal, a bare minus would start a comment."""
+        return f"-({self.process(unary.element, **options)})"
 
     def visit_truediv_binary(self, binary: Any, operator: Any, **options: Any) -> str:
         is_interval = binary.right.type._type_affinity is Interval
@@ -77,9 +110,31 @@ class Compiler(PGCompiler):
     visit_json_path_getitem_op_binary = visit_json_getitem_op_binary
 
 
+def _may_be_about(conflict: Any, key: Column[Any]) -> bool:
+    if conflict.constraint_target is not None:
+        return bool(conflict.constraint_target == key.table.primary_key.name)
+    names = {str(getattr(each, "name", each)) for each in conflict.inferred_target_elements or ()}
+    return {name.lower() for name in names} <= {key.name.lower(), key.key.lower()}
+
+
 class DDLCompiler(compiler.DDLCompiler):
+    def get_column_specification(self, column: Column[Any], **options: Any) -> Any:
+        sequence = _sequence(column)
+        if column is column.table.autoincrement_column:
+            numbering(column)
+        elif sequence is not None and not getattr(sequence, "optional", False):
+            raise exc.CompileError("bowstring numbers only an integer primary key")
+        return super().get_column_specification(column, **options)
+
     def visit_foreign_key_constraint(self, constraint: Any, **options: Any) -> Any:
         """Left out, since the ORM needs foreign keys for its joins but the engine has none."""
+        for action in filter(None, (constraint.ondelete, constraint.onupdate)):
+            # Rows that the program counts on to be deleted or changed would stay as they are.
+            if action.upper() not in ("RESTRICT", "NO ACTION"):
+                raise exc.CompileError(
+                    f"bowstring has no foreign keys, so nothing would {action}: leave out "
+                    "ondelete and onupdate, and give the relationship a cascade"
+                )
         return None
 
     def visit_add_constraint(self, create: Any, **options: Any) -> Any:

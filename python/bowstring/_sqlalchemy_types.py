@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -30,6 +31,30 @@ class _Numeric(types.Numeric[Any]):
     def result_processor(self, dialect: Any, coltype: Any) -> Callable[[Any], Any]:
         convert = (lambda value: Decimal(str(value))) if self.asdecimal else float
         return lambda value: None if value is None else convert(value)
+
+
+class _Binary(types.LargeBinary):
+    """SQLAlchemy would write the bytes as a string, in which a backslash starts an escape."""
+
+    def bind_processor(self, dialect: Any) -> None:
+        return None
+
+    def literal_processor(self, dialect: Any) -> Callable[[Any], str]:
+        return lambda value: f"from_hex('{value.hex()}')"
+
+
+class _Interval(INTERVAL):
+    @classmethod
+    def adapt_emulated_to_native(cls, interval: Any, **options: Any) -> Any:
+        return cls()
+
+    def literal_processor(self, dialect: Any) -> Callable[[Any], str]:
+        def written(value: timedelta) -> str:
+            sign, size = "-" if value.days < 0 else "", abs(value)
+            microseconds = size.seconds * 10**6 + size.microseconds
+            return f"(to_days({sign}{size.days}) + to_microseconds({sign}{microseconds}))"
+
+        return written
 
 
 def _json_path(*steps: str | int) -> str:
@@ -60,7 +85,8 @@ class _JsonPath(_JsonIndex, types.JSON.JSONPathType):
 ADAPTED = {
     types.Numeric: _Numeric,
     types.Float: types.Float,
-    types.Interval: INTERVAL,
+    types.Interval: _Interval,
+    types._Binary: _Binary,
     types.JSON.JSONIndexType: _JsonIndex,
     types.JSON.JSONPathType: _JsonPath,
 }

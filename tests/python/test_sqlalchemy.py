@@ -2,11 +2,9 @@
 
 import datetime as dt
 import enum
-import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
-from types import SimpleNamespace
 
 import pandas as pd
 import polars as pl
@@ -16,14 +14,6 @@ from sqlalchemy import orm
 from sqlalchemy.dialects import postgresql
 
 import bowstring
-
-
-@pytest.fixture
-def without_asyncio(monkeypatch):
-    """Polars asks SQLAlchemy's asyncio module, which needs greenlet, whether an engine is its."""
-    names = ["AsyncConnection", "AsyncEngine", "AsyncResult", "AsyncSession", "async_sessionmaker"]
-    classes = SimpleNamespace(**{name: type(name, (), {}) for name in names})
-    monkeypatch.setitem(sys.modules, "sqlalchemy.ext.asyncio", classes)
 
 
 @pytest.fixture
@@ -116,7 +106,6 @@ def test_pandas_round_trip(anywhere, method):
     assert [chunk["select"].tolist() for chunk in chunks] == [[3, 3, 2**53 + 1], [2**53 + 1]]
 
 
-@pytest.mark.usefixtures("without_asyncio")
 def test_polars_round_trip(engine):
     frame = pl.DataFrame({"n": [1, 2], "s": ["a", None], "day": [dt.date(2020, 1, 1), None]})
     frame.write_database("t", engine)
@@ -255,6 +244,59 @@ def test_a_unique_index_is_kept_and_an_upsert_uses_it(engine):
         run(engine, add)
     index.drop(engine)
     assert len(run(engine, add, t.select())) == 2
+
+
+@pytest.mark.parametrize(
+    "value", [b"", b"\\x41", b"\xff\0'", dt.timedelta(hours=-25), dt.timedelta(10**6, 0, 1)]
+)
+def test_a_value_stays_the_same_as_a_literal(engine, value):
+    assert run(engine, sa.select(sa.literal(value, literal_execute=True))) == [(value,)]
+
+
+def test_a_minus_before_a_negative_literal_starts_no_comment(engine):
+    number, text = (sa.literal(each, literal_execute=True) for each in (-1, "\n2 --"))
+    assert run(engine, sa.select(-number, text)) == [(1, "\n2 --")]
+
+
+def numbered(*options, **more):
+    key = sa.Column("id", sa.Integer, *options, **({"primary_key": True} | more))
+    return sa.Table("t", sa.MetaData(), key, sa.Column("k", sa.Text, unique=True))
+
+
+@pytest.mark.parametrize("kind", [sa.Identity, lambda **options: sa.Sequence("s", **options)])
+def test_keys_have_the_start_and_the_step_that_were_asked_for(engine, kind):
+    t = numbered(kind(start=100, increment=5))
+    t.create(engine)
+    with engine.begin() as connection:
+        connection.execute(t.insert(), [{"k": "a"}, {"k": "b"}])
+    rows = run(engine, t.insert().values(k="c"), t.select().order_by("id"))
+    assert rows == [(100, "a"), (105, "b"), (110, "c")]
+    for other in numbered(kind(increment=-1)), numbered(kind(), primary_key=False):
+        with pytest.raises(sa.exc.CompileError, match="bowstring numbers"):
+            other.create(engine)
+
+
+def test_a_clash_of_numbers_cannot_pass_for_a_conflict(engine):
+    t = numbered()
+    t.create(engine)
+    add = postgresql.insert(t).values(k="a")
+    for risky in (
+        add.on_conflict_do_nothing(),
+        add.on_conflict_do_update(index_elements=[t.c.id], set_={"k": "b"}),
+        add.on_conflict_do_update(constraint=t.primary_key, set_={"k": "b"}),
+    ):
+        with pytest.raises(sa.exc.CompileError, match="could lose a row"):
+            run(engine, risky)
+    by_name = add.on_conflict_do_nothing(index_elements=["k"])
+    given = add.values(id=1).on_conflict_do_nothing()
+    assert run(engine, by_name, by_name, given, t.select()) == [(1, "a")]
+
+
+@pytest.mark.parametrize("action", [{"ondelete": "CASCADE"}, {"onupdate": "set null"}])
+def test_a_foreign_key_cannot_promise_an_action(engine, action):
+    with pytest.raises(sa.exc.CompileError, match="no foreign keys"):
+        numbered(sa.ForeignKey("t.id", **action)).create(engine)
+    numbered(sa.ForeignKey("t.id", ondelete="RESTRICT")).create(engine)
 
 
 class Base(orm.DeclarativeBase):
