@@ -163,9 +163,9 @@ void BindSession(nb::module_& module) {
                                  ImportParameters(positional, named), streams);
            })
       .def("run_many",
-           [](const PreparedStatement& self, const nb::list& given, nb::object variables) {
-             const auto sets =
-                 std::make_shared<std::vector<Parameters>>(ImportParameterSets(given));
+           [](const PreparedStatement& self, nb::object next_set, nb::object variables) {
+             const auto sets = std::make_shared<std::vector<Parameters>>(
+                 ImportParameterSets(std::move(next_set)));
              const auto statement = self.WithFallbackTables(TablesOf(std::move(variables)));
              return Interruptible([statement, sets](Stop stop) {
                return statement.WithStopToken(stop).ExecuteMany(*sets);

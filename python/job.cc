@@ -16,14 +16,20 @@ constexpr auto kSignalInterval = std::chrono::milliseconds(20);
 constexpr auto kIdleTime = std::chrono::milliseconds(20);
 constexpr auto kPatienceAtExit = std::chrono::seconds(1);
 
+// `report` is short, and tells those who wait that the work is done.
+struct Errand {
+  Job::Work work;
+  Job::Work report;
+};
+
 struct Jobs {
   unsigned long main_thread;
   std::mutex mutex{};
   std::condition_variable ended{};
   std::multiset<std::shared_ptr<Job>> running{};
-  // Whether a thread waits for `next`, which is null until it is given something.
+  // Whether a thread waits for `next`, or is about to.
   bool has_idle_thread = false;
-  Job::Work next{};
+  std::optional<Errand> next{};
   std::condition_variable has_next{};
 };
 
@@ -51,28 +57,41 @@ class Ticket {
   std::multiset<std::shared_ptr<Job>>::iterator entry_;
 };
 
-// Starting a thread takes several times as long as a small query. So one that has done its work
-// waits a moment for more. Null if none comes, or another thread is waiting already.
-Job::Work AwaitMoreWork() {
-  std::unique_lock lock(jobs->mutex);
-  if (std::exchange(jobs->has_idle_thread, true)) return nullptr;
-  jobs->has_next.wait_for(lock, kIdleTime, [] { return jobs->next != nullptr; });
-  jobs->has_idle_thread = false;
-  return std::exchange(jobs->next, nullptr);
+// False if another thread is idle already.
+bool BecomeIdle() {
+  const std::scoped_lock lock(jobs->mutex);
+  return !std::exchange(jobs->has_idle_thread, true);
 }
 
-void RunOnAnotherThread(Job::Work work) {
+std::optional<Errand> AwaitErrand() {
   std::unique_lock lock(jobs->mutex);
-  if (jobs->has_idle_thread && jobs->next == nullptr) {
-    jobs->next = std::move(work);
+  jobs->has_next.wait_for(lock, kIdleTime, [] { return jobs->next.has_value(); });
+  jobs->has_idle_thread = false;
+  return std::exchange(jobs->next, std::nullopt);
+}
+
+// Starting a thread takes several times as long as a small query. So one that has done its work
+// waits a moment for more.
+void RunErrands(std::optional<Errand> errand) {
+  while (errand) {
+    std::exchange(errand->work, nullptr)();
+    // Before the report, as the caller may be back with more before this thread runs again.
+    const bool waits = BecomeIdle();
+    std::exchange(errand->report, nullptr)();
+    errand = waits ? AwaitErrand() : std::nullopt;
+  }
+}
+
+void RunOnAnotherThread(Errand errand) {
+  std::unique_lock lock(jobs->mutex);
+  if (jobs->has_idle_thread && !jobs->next) {
+    jobs->next = std::move(errand);
     lock.unlock();
     jobs->has_next.notify_one();
     return;
   }
   lock.unlock();
-  std::thread([work = std::move(work)]() mutable {
-    for (; work != nullptr; work = AwaitMoreWork()) std::exchange(work, nullptr)();
-  }).detach();
+  std::thread(RunErrands, std::move(errand)).detach();
 }
 
 void StopAll(void* /*unused*/) noexcept {
@@ -109,12 +128,10 @@ void Job::Cancel() {
 
 arrow::Status Job::Start(Work work) {
   try {
-    RunOnAnotherThread([self = shared_from_this(),
-                        ticket = std::make_shared<Ticket>(shared_from_this()),
-                        work = std::move(work)]() mutable {
-      std::exchange(work, nullptr)();
-      self->Update([&] { self->is_done_ = true; });
-    });
+    const std::shared_ptr<Job> self = shared_from_this();
+    RunOnAnotherThread({std::move(work), [self, ticket = std::make_shared<Ticket>(self)] {
+                          self->Update([&] { self->is_done_ = true; });
+                        }});
     return arrow::Status::OK();
   } catch (const std::system_error& error) {
     return Diagnostic{.code = ErrorCode::kLimitExceeded,

@@ -111,14 +111,12 @@ Parameters ImportParameters(const nb::list& positional, const nb::dict& named) {
   return ParameterImporter().Import(positional, named);
 }
 
-std::vector<Parameters> ImportParameterSets(const nb::list& sets) {
+std::vector<Parameters> ImportParameterSets(nb::object next_set) {
+  const Shared next = Share(std::move(next_set));
   ParameterImporter importer;
   std::vector<Parameters> imported;
-  imported.reserve(sets.size());
-  for (const nb::handle set : sets) {
-    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  for (nb::object set = Invoke(next); !set.is_none(); set = Invoke(next))
     imported.push_back(importer.Import(nb::cast<nb::list>(set[0]), nb::cast<nb::dict>(set[1])));
-  }
   return imported;
 }
 

@@ -11,7 +11,7 @@ namespace bowstring::python {
 
 Parameters ImportParameters(const nb::list& positional, const nb::dict& named);
 
-// Each item is a pair of those.
-std::vector<Parameters> ImportParameterSets(const nb::list& sets);
+// Each call of `next_set` gives a pair of those, or None after the last.
+std::vector<Parameters> ImportParameterSets(nb::object next_set);
 
 }  // namespace bowstring::python

@@ -133,4 +133,6 @@ def connect(
     connection = Connection(**settings)
     if database and database != ":memory:":
         connection.attach(database, read_only=read_only)
+    elif read_only:
+        raise refusal("read_only is for a folder, and new tables in memory have none")
     return connection

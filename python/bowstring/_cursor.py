@@ -2,6 +2,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 from bowstring import _native, _pandas, _polars
@@ -72,9 +73,11 @@ class Cursor(OwnSpellings):
         prepared = self._start(operation)
         if not isinstance(seq_of_parameters, Iterable):
             raise wrong_type(seq_of_parameters, "sets of parameters in a list")
-        sets = [*map(native_parameters, seq_of_parameters)]
-        with Variables(self.connection._session) as variables:
-            count = prepared.run_many(sets, variables)
+        # Each set is converted before the next is asked for, as a generator may reuse its objects.
+        next_set = partial(next, map(native_parameters, seq_of_parameters), None)
+        session = self.connection._session
+        with Variables(session) as variables, Progress(session):
+            count = prepared.run_many(next_set, variables)
         self.rowcount = -1 if count is None else count
         return self
 

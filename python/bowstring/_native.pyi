@@ -256,7 +256,10 @@ class Prepared:
         /,
     ) -> tuple[ResultRows | None, int]: ...
     def run_many(
-        self, sets: list[tuple[list[object], dict[str, object]]], variables: _Variables, /
+        self,
+        next_set: Callable[[], tuple[list[object], dict[str, object]] | None],
+        variables: _Variables,
+        /,
     ) -> int | None: ...
     def parameter_names(self) -> list[str]: ...
     def execute(

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from functools import lru_cache
+from typing import Any
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
@@ -110,7 +111,7 @@ def one_value(value: object) -> pa.Array:
         raise refusal(f"this {type(value).__name__} is not a SQL value: {error}") from error
 
 
-def native_parameters(given: Parameters | None) -> tuple[list[object], dict[str, object]]:
+def native_parameters(given: Any) -> tuple[list[object], dict[str, object]]:
     """Those that go by position, and those that go by name."""
     if isinstance(given, (tuple, list)):
         return [*given], _NO_NAMES
@@ -119,6 +120,8 @@ def native_parameters(given: Parameters | None) -> tuple[list[object], dict[str,
     if isinstance(given, Mapping):
         return [], {str(name): value for name, value in given.items()}
     if isinstance(given, Sequence) and not isinstance(given, str | bytes):
+        return [*given], _NO_NAMES
+    if is_instance(given, "numpy", "ndarray") and given.ndim == 1:
         return [*given], _NO_NAMES
     raise wrong_type(given, "parameters in a list or a dict")
 

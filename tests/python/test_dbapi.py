@@ -385,6 +385,29 @@ def test_a_failed_executemany_leaves_what_the_manual_says(anywhere, refused):
     assert anywhere.execute(COUNT).fetchone() == (2,)
 
 
+def test_read_only_is_not_ignored():
+    with pytest.raises(bowstring.ProgrammingError, match="for a folder"):
+        bowstring.connect(read_only=True)
+
+
+def test_a_generator_may_reuse_its_objects(con):
+    def sets():
+        buffer, seen = bytearray(1), []
+        for buffer[0] in b"ab":
+            seen.append(len(seen))
+            yield buffer, seen
+
+    con.execute("CREATE TABLE reused (b BLOB, seen INTEGER[])")
+    con.executemany("INSERT INTO reused VALUES (?, ?)", sets())
+    assert con.execute("FROM reused").fetchall() == [(b"a", [0]), (b"b", [0, 1])]
+
+
+def test_the_rows_of_a_matrix_are_sets_of_parameters(con):
+    con.execute("CREATE TABLE pairs (a BIGINT, b BIGINT)")
+    con.executemany("INSERT INTO pairs VALUES (?, ?)", np.array([[1, 2**60 + 1], [3, 4]]))
+    assert con.execute("FROM pairs").fetchall() == [(1, 2**60 + 1), (3, 4)]
+
+
 def test_executemany_can_be_interrupted(con, refused):
     con.execute("CREATE TABLE t (n BIGINT)")
     con.register_function(
