@@ -27,10 +27,12 @@ struct Given<std::vector<SelectItem>> {
   using Type = Exprs;
   static std::vector<SelectItem> Convert(const Exprs& exprs) { return Items(exprs); }
 };
-template <>
-struct Given<Renames> {
-  using Type = std::vector<std::pair<Expr, std::string>>;
-  static Renames Convert(const Type& names) { return {names.begin(), names.end()}; }
+template <typename T>
+struct Given<std::vector<std::pair<SelectItem, T>>> {
+  using Type = std::vector<std::pair<Expr, T>>;
+  static std::vector<std::pair<SelectItem, T>> Convert(const Type& pairs) {
+    return {pairs.begin(), pairs.end()};
+  }
 };
 
 // A method that makes one frame of another. Resolving names can call a catalog or a function.
@@ -63,6 +65,7 @@ void BindPlainSteps(nb::class_<DataFrame>& frame) {
       .def("rename",
            Step(nb::overload_cast<const Renames&, Caller>(&DataFrame::Rename, nb::const_)))
       .def("fill_null", Step(&DataFrame::FillNull))
+      .def("fill_null_each", Step(&DataFrame::FillNullEach))
       .def("drop_nulls", Step(&DataFrame::DropNulls))
       .def("sample", Step(&DataFrame::Sample), nb::arg(), nb::arg().none())
       .def("sample_fraction", Step(&DataFrame::SampleFraction), nb::arg(), nb::arg().none())
@@ -102,14 +105,16 @@ void BindPlainSteps(nb::class_<DataFrame>& frame) {
            })
       .def("summary", [](Frame self) { return WithoutGil([&] { return self.Summary(); }); })
       .def("handle",
-           [](Frame self, const std::string& name) { return CheckedColumn(self, self[name]); })
+           [](Frame self, const std::string& name) {
+             return WithoutGil([&] { return self.Column(name); });
+           })
       .def("outer",
            [](Frame self, const Expr& column) { return self.Outer(CheckedColumn(self, column)); })
       .def("exists", &DataFrame::Exists)
       .def("scalar", &DataFrame::Scalar);
 }
 
-// `options` is an AsOf of _joins.py.
+// `options` is an AsOf of _combining.py.
 DataFrame JoinAsOf(Frame left, Frame right, nb::handle options) {
   const auto time = [&](const char* name) -> std::optional<SelectItem> {
     return nb::cast<std::optional<Expr>>(options.attr(name));

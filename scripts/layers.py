@@ -37,7 +37,7 @@ PYTHON_MODULES = [
     # Dask.
     *("_worker", "_scheduling", "_distributed"),
     # Frames and expressions.
-    *("_progress", "_results", "_methods", "_expr", "_builders", "_joins", "_frame"),
+    *("_progress", "_results", "_methods", "_expr", "_builders", "_combining", "_frame"),
     # Sessions, and what a program adds to them.
     *("_sources", "_extensions", "_variables", "_session", "_default"),
     # PEP 249.

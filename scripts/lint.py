@@ -4,6 +4,7 @@ import argparse
 import json
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from scripts import layers, tidy
@@ -21,9 +22,14 @@ def passes(*command: str | Path) -> bool:
     return subprocess.run(command, cwd=ROOT, check=False).returncode == 0
 
 
-def code_of(notebook: Path) -> str:
+def notebook_passes(notebook: Path) -> bool:
     cells = json.loads((ROOT / notebook).read_text())["cells"]
-    return "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
+    # mypy refuses `-c` where its configuration lists files.
+    with tempfile.TemporaryDirectory() as folder:
+        script = Path(folder) / f"{notebook.stem}.py"
+        script.write_text(code)
+        return passes("mypy", script)
 
 
 def main() -> int:
@@ -45,7 +51,7 @@ def main() -> int:
         passes("ruff", "format", "--quiet", *([] if options.fix else ["--diff"])),
         passes("ruff", "check", "--quiet", *(["--fix"] if options.fix else [])),
         passes("mypy"),
-        *(passes("mypy", "-c", code_of(notebook)) for notebook in files("*.ipynb")),
+        *(notebook_passes(notebook) for notebook in files("*.ipynb")),
         passes("shellcheck", "dev", ".ci/run", *files("*.sh")),
     ]
     if not options.quick:

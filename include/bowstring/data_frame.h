@@ -73,6 +73,9 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   ///     staff.Join(boss, staff["boss_id"] == boss["id"]);
   Expr operator[](std::string_view name) const;
 
+  /// \brief The same, but a wrong name fails here, and not in the step that uses the column.
+  arrow::Result<Expr> Column(std::string_view name) const;
+
   /// \brief A column of this frame, for use in the steps of a correlated subquery of it, or of the
   /// right side of a lateral join with it.
   ///
@@ -113,6 +116,10 @@ class [[nodiscard]] BOWSTRING_API DataFrame {
   /// only if it is named.
   DataFrame FillNull(const Expr& value, const std::vector<SelectItem>& columns = {},
                      Caller caller = {}) const;
+
+  /// \brief FillNull, with a value for each column. All are computed from this frame's columns.
+  DataFrame FillNullEach(const std::vector<std::pair<SelectItem, Expr>>& values,
+                         Caller caller = {}) const;
 
   /// \brief Drop the rows that have a NULL in these columns, or else in the frame's.
   DataFrame DropNulls(const std::vector<SelectItem>& columns = {}, NullsIn where = NullsIn::kAny,

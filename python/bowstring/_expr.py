@@ -79,7 +79,7 @@ class Expr(Methods):
         if isinstance(values, str | bytes | Expr | Results) or not isinstance(values, Iterable):
             return self.isin(values)
         known = [value for value in values if not is_null(value)]
-        return self.isin(known) if known else self._plain() != self
+        return self.isin(known) if known else self.is_null() & lit(None)
 
     def between(self, low: object, high: object) -> Expr:
         """Whether the value is from `low` to `high`, both included."""

@@ -1,10 +1,11 @@
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Literal, NoReturn, overload
 
-from bowstring import _joins, _native
+from bowstring import _native
 from bowstring._builders import call
+from bowstring._combining import Combining, names
 from bowstring._errors import Error, refusal, wrong_type
 from bowstring._expr import (
     Column,
@@ -19,25 +20,21 @@ from bowstring._expr import (
     operand,
     sort_keys,
 )
-from bowstring._joins import AsOfHow, How, Strategy
 from bowstring._options import check_choice, whole_number
 from bowstring._progress import Progress
-from bowstring._results import Results
 from bowstring._spellings import OwnSpellings
+from bowstring._values import is_instance
 
 NullsIn = Literal["any", "all"]
 
 
-class DataFrame(Results):
+class DataFrame(Combining):
     """A query whose names are resolved. It runs each time that its rows are asked for.
 
     A frame is immutable, and may be shared between threads. Where a method takes a column, a str
     is a name, which may be dotted or quoted, and never an expression. A name that matches nothing,
     or several columns, is an error. Where it takes several, it also takes a list of them.
     """
-
-    def _then(self, frame: _native.Frame) -> DataFrame:
-        return DataFrame(frame, self._session)
 
     @overload
     def __getitem__(self, name: str) -> Expr: ...
@@ -49,7 +46,7 @@ class DataFrame(Results):
         For a list of names, a frame of those columns.
         """
         if isinstance(name, list):
-            return self.select([self[each] for each in _joins.names(name)])
+            return self.select([self[each] for each in names(name)])
         if not isinstance(name, str):
             raise wrong_type(name, "a column's name or a list of them", "use filter or limit")
         return Expr(self._frame.handle(name))
@@ -77,7 +74,7 @@ class DataFrame(Results):
 
     def alias(self, name: str, column_names: Iterable[str] = ()) -> DataFrame:
         """Qualifies every column, hiding any earlier qualifier, and renames the first columns."""
-        return self._then(self._frame.alias(name, _joins.names(column_names)))
+        return self._then(self._frame.alias(name, names(column_names)))
 
     def select(self, /, *items: Columns, **named: Column) -> DataFrame:
         """These columns, `"*"` or `"t.*"`, or expressions. A keyword names its column."""
@@ -105,7 +102,7 @@ class DataFrame(Results):
         values = []
         for item in [*flat(items), named]:
             if isinstance(item, Mapping):
-                values += [argument(value).alias(str(name)) for name, value in item.items()]
+                values += [_new_column(value).alias(str(name)) for name, value in item.items()]
             else:
                 values.append(column(item))
         return self._then(self._frame.with_columns(values))
@@ -125,13 +122,11 @@ class DataFrame(Results):
     def fill_null(self, value: object, subset: Columns | None = None) -> DataFrame:
         """Replaces NULL in these columns, or else in all of the value's kind, such as numbers.
 
-        A str is text. A mapping gives a value for each of its columns, which are filled in turn.
+        A str is text. A mapping gives a value for each of its columns.
         """
         if isinstance(value, Mapping) and subset is None:
-            frame = self
-            for name, own in value.items():
-                frame = frame.fill_null(own, name)
-            return frame
+            fills = [(column(name), operand(own)) for name, own in value.items()]
+            return self._then(self._frame.fill_null_each(fills))
         chosen = [] if subset is None else columns([subset])
         if subset is not None and not chosen:
             return self
@@ -156,62 +151,6 @@ class DataFrame(Results):
         """
         return self._then(self._frame.unnest(columns(lists)))
 
-    def join(
-        self,
-        right: DataFrame,
-        on: Expr | str | Iterable[str] | None = None,
-        how: How = "inner",
-        *,
-        left_on: Columns | None = None,
-        right_on: Columns | None = None,
-    ) -> DataFrame:
-        """Joins on a condition, or on key names, each pair of which is merged as by USING.
-
-        `left_on` and `right_on` name the keys among each side's own columns, and both stay. A cross
-        join takes no keys, nor does a natural one, whose keys are all the shared names.
-        """
-        return self._then(
-            _joins.join(self._frame, _native_frame(right), how, on, left_on, right_on)
-        )
-
-    def join_asof(
-        self,
-        right: DataFrame,
-        on: str | None = None,
-        *,
-        left_on: Column | None = None,
-        right_on: Column | None = None,
-        by: str | Iterable[str] = (),
-        by_left: Columns = (),
-        by_right: Columns = (),
-        strategy: Strategy = "backward",
-        allow_exact_matches: bool = True,
-        tolerance: object = None,
-        how: AsOfHow = "left",
-    ) -> DataFrame:
-        """Joins each row with the last right row at or before its time, or else the first after.
-
-        The `by` keys must be equal, and the times no further apart than `tolerance`. Neither side
-        needs sorting. `on` and `by` are merged as by USING.
-        """
-        check_choice("strategy", strategy, Strategy)
-        check_choice("how", how, AsOfHow)
-        if not isinstance(on, str | None):
-            raise wrong_type(on, "one column's name", "give further keys as `by`")
-        options = _joins.AsOf(
-            on or "",
-            None if left_on is None else column(left_on),
-            None if right_on is None else column(right_on),
-            _joins.names(by),
-            columns([by_left]),
-            columns([by_right]),
-            _native.Direction[strategy],
-            bool(allow_exact_matches),
-            None if tolerance is None else operand(tolerance),
-            _native.JoinType[how],
-        )
-        return self._then(self._frame.join_asof(_native_frame(right), options))
-
     def pivot(
         self,
         on: Columns,
@@ -228,7 +167,7 @@ class DataFrame(Results):
         """
         cells = [Expr(each) for each in columns([values])]
         if aggregate_function is not None:
-            cells = _aggregated(aggregate_function, cells)
+            cells = _aggregated(self, aggregate_function, cells)
         headings = [] if on_values is None else [[operand(each) for each in flat([on_values])]]
         with Progress(self._session):
             return self._then(
@@ -248,9 +187,9 @@ class DataFrame(Results):
 
         Either of `on` and `index` defaults to the columns that the other leaves.
         """
-        names = _joins.names([variable_name, value_name])
+        variable, value = names([variable_name, value_name])
         chosen = columns([on]), columns([index])
-        return self._then(self._frame.unpivot(*chosen, names[0], names[1], bool(keep_nulls)))
+        return self._then(self._frame.unpivot(*chosen, variable, value, bool(keep_nulls)))
 
     def group_by(self, /, *keys: Columns, **named: Column) -> GroupedFrame:
         """Groups the rows, for `agg`. A keyword names its key."""
@@ -280,14 +219,14 @@ class DataFrame(Results):
         """Of the rows with equal keys, the one that `order_by` puts first."""
         return self._then(self._frame.distinct_on(columns(keys), sort_keys([order_by])))
 
-    def sort(self, *keys: SortKeys, descending: bool | Sequence[bool] | None = None) -> DataFrame:
+    def sort(self, *keys: SortKeys, descending: bool | Iterable[bool] | None = None) -> DataFrame:
         """Sorts upwards, but by a key such as `col("total").desc()` downwards.
 
         `descending` gives the direction of all plain keys, or of each.
         """
         given = flat(keys)
         if descending is not None:
-            flags = descending if isinstance(descending, Sequence) else [descending] * len(given)
+            flags = [*descending] if isinstance(descending, Iterable) else [descending] * len(given)
             if len(flags) != len(given) or any(isinstance(key, SortKey) for key in given):
                 raise refusal("`descending` takes a direction for each key that has none")
             plain = [Expr(column(key)) for key in given]
@@ -316,38 +255,6 @@ class DataFrame(Results):
         if n is not None or fraction is None or not 0 <= fraction <= 1:
             raise refusal("a sample takes a number of rows, or else a fraction from 0 to 1")
         return self._then(self._frame.sample_fraction(float(fraction), seed))
-
-    def union(self, other: DataFrame) -> DataFrame:
-        """The distinct rows of both. Columns match by position, and take this frame's names."""
-        return self._then(self._frame.union(_native_frame(other)))
-
-    def union_all(self, other: DataFrame) -> DataFrame:
-        """All rows of both."""
-        return self._then(self._frame.union_all(_native_frame(other)))
-
-    def union_by_name(self, other: DataFrame) -> DataFrame:
-        """`union`, matching columns by name. One that a side lacks is NULL in its rows."""
-        return self._then(self._frame.union_by_name(_native_frame(other)))
-
-    def union_all_by_name(self, other: DataFrame) -> DataFrame:
-        """`union_all`, matching columns by name."""
-        return self._then(self._frame.union_all_by_name(_native_frame(other)))
-
-    def intersect(self, other: DataFrame) -> DataFrame:
-        """The distinct rows that both have."""
-        return self._then(self._frame.intersect(_native_frame(other)))
-
-    def intersect_all(self, other: DataFrame) -> DataFrame:
-        """Each row as often as both have it."""
-        return self._then(self._frame.intersect_all(_native_frame(other)))
-
-    def except_(self, other: DataFrame) -> DataFrame:
-        """The distinct rows that the other lacks."""
-        return self._then(self._frame.except_(_native_frame(other)))
-
-    def except_all(self, other: DataFrame) -> DataFrame:
-        """Each row as many times as this frame has it more often than the other."""
-        return self._then(self._frame.except_all(_native_frame(other)))
 
     def describe(self, quantiles: Iterable[float] = ()) -> DataFrame:
         """A row for each column: its name, type, count, null_count, min, max, mean and stddev.
@@ -378,13 +285,26 @@ class GroupedFrame(OwnSpellings):
         return self._source._then(self._grouped.aggregate(columns(aggregates, **named)))
 
 
-def _native_frame(frame: object) -> _native.Frame:
-    if isinstance(frame, DataFrame):
-        return frame._frame
-    raise wrong_type(frame, "a bowstring DataFrame", "make one with SessionContext.from_arrow")
+def _new_column(value: object) -> _native.Expr:
+    """pandas and Polars give each row one value of an array, where a literal would be all of it."""
+    kinds = ("numpy", "ndarray"), ("pandas", "Series"), ("polars", "Series")
+    arrow_kinds = ("pyarrow", "Array"), ("pyarrow", "ChunkedArray")
+    if any(is_instance(value, *kind) for kind in (*kinds, *arrow_kinds)):
+        hint = (
+            "add the values to the frame's source; for the same list in each row, write lit(list)"
+        )
+        raise wrong_type(value, "an Expr or one value", hint)
+    return argument(value)
 
 
-def _aggregated(function: str, values: list[Expr]) -> list[Expr]:
-    if len(values) > 1:
-        return [call(function, value).alias(str(value)) for value in values]
-    return [call(function, *values)]
+def _aggregated(frame: DataFrame, function: str, values: list[Expr]) -> list[Expr]:
+    if not values:
+        return [call("count" if function == "len" else function)]
+    # Polars' `len` counts rows, where SQL's would measure a string.
+    cells = [value.len() if function == "len" else call(function, value) for value in values]
+    if len(cells) == 1:
+        return cells
+    chosen = [frame.select(value).columns for value in values]
+    # In an alias, \0 is the name of each of a selector's columns.
+    aliases = [own[0] if len(own) == 1 else r"\0" for own in chosen]
+    return [cell.alias(alias) for cell, alias in zip(cells, aliases, strict=True)]

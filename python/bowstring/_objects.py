@@ -15,24 +15,34 @@ from bowstring._lazy import pa, types
 def check_unchanged(values: Iterable[Any], inferred: pa.DataType) -> None:
     """Raises a ValueError if converting the values to the type that pyarrow chose changed one.
 
-    It takes the type of dates and times from the first, and then cuts the time off a datetime,
-    drops a zone or nanoseconds, and counts a number from 1970.
+    It makes 1.0 of True beside a float, and gives str and bytes one type. It takes the type of
+    dates and times from the first, and then cuts the time off a datetime, drops a zone or
+    nanoseconds, and counts a number from 1970.
     """
-    if not _has_times(inferred):
+    # Only within a list or a struct does it make text of bytes.
+    if not types.is_string(inferred):
+        _check(values, inferred)
+
+
+def _check(values: Iterable[Any], inferred: pa.DataType) -> None:
+    if not _may_change(inferred):
         return
-    if inferred.num_fields == 0:
-        values = set(values)
-    present = [value for value in values if not _is_missing(value)]
     if types.is_struct(inferred):
-        rows = [row for row in present if isinstance(row, Mapping)]
+        rows = [row for row in values if isinstance(row, Mapping)]
         for field in inferred:
-            check_unchanged((row.get(field.name) for row in rows), field.type)
+            _check((row.get(field.name) for row in rows), field.type)
     elif types.is_list(inferred):
-        check_unchanged(chain.from_iterable(present), inferred.value_type)
-    else:
-        for value in present:
-            if not _fits(value, inferred):
+        lists = (each for each in values if not _is_missing(each) and not _is_of_numbers(each))
+        _check(chain.from_iterable(lists), inferred.value_type)
+    elif types.is_temporal(inferred):
+        for value in set(values):
+            if not _is_missing(value) and not _fits(value, inferred):
                 raise ValueError(f"{value!r} would change as a {inferred}")
+    else:
+        changed = bytes | bytearray if types.is_string(inferred) else str | bool
+        for kind in set(map(type, values)):
+            if issubclass(kind, changed):
+                raise ValueError(f"a {kind.__name__} would change as a {inferred}")
 
 
 def _is_missing(value: object) -> bool:
@@ -41,9 +51,16 @@ def _is_missing(value: object) -> bool:
     return value is None or type(value).__name__ in ("NAType", "NaTType")
 
 
-def _has_times(inferred: pa.DataType) -> bool:
-    children = (inferred.field(i).type for i in range(inferred.num_fields))
-    return bool(types.is_temporal(inferred)) or any(map(_has_times, children))
+def _is_of_numbers(items: object) -> bool:
+    """Whether it is numpy's array of numbers, which need not be looked at one by one."""
+    return getattr(getattr(items, "dtype", None), "kind", "") in ("i", "u", "f")
+
+
+def _may_change(inferred: pa.DataType) -> bool:
+    if types.is_struct(inferred) or types.is_list(inferred):
+        return any(_may_change(inferred.field(i).type) for i in range(inferred.num_fields))
+    tests = (types.is_temporal, types.is_floating, types.is_decimal, types.is_binary)
+    return any(test(inferred) for test in (*tests, types.is_string))
 
 
 def _fits(value: Any, inferred: pa.DataType) -> bool:

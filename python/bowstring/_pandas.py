@@ -71,7 +71,7 @@ def _check_objects(values: Any, field: pa.Field) -> None:
         try:
             check_unchanged(values.to_numpy(), field.type)
         except ValueError as error:
-            hint = "give the column one type, as pandas.to_datetime does"
+            hint = "give the column one type, as astype or pandas.to_datetime does"
             raise refusal(f"in column {field.name!r}, {error}", hint) from error
 
 

@@ -30,6 +30,7 @@ _SPELLINGS: dict[str, dict[str, str]] = {
         "select(*columns)": "project",
         "select(sql_expr(text))": "select_expr",
         "sort(*keys)": "order order_by sort_values sort_by",
+        "sort(*keys, descending=True).head(n)": "tail top_k nlargest",
         "summary()": "summarize",
         "agg(selectors.numeric().mean()), or another aggregate": "mean sum min max median std",
         "group_by(*keys).agg(functions.count())": "value_counts",

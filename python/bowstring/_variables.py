@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Mapping
 from contextlib import ExitStack
 from types import FrameType, TracebackType
 
@@ -57,12 +58,11 @@ class Variables:
         frame = self._frame
         while frame is not None and _is_ours(frame):
             frame = frame.f_back
-        visible = {} if frame is None else {**frame.f_globals, **frame.f_locals}
-        found = {
-            id(value): (own, value)
-            for own, value in visible.items()
-            if isinstance(own, str) and own.lower() == name.lower() and is_table_variable(value)
-        }
+        if frame is None:
+            return None
+        if not _tables_named(name, frame.f_locals):
+            _check_not_enclosing(name, frame)
+        found = _tables_named(name, {**frame.f_globals, **frame.f_locals})
         if len(found) > 1:
             names = " and ".join(own for own, _ in found.values())
             message = f"the variables {names} both have this name, as names match in any case"
@@ -77,6 +77,29 @@ class Variables:
             source = self._sources.enter_context(native_source(value))
             self._opened[id(value)] = value, self._session.open(source)
         return self._opened[id(value)][1]
+
+
+def _tables_named(name: str, variables: Mapping[str, object]) -> dict[int, tuple[str, object]]:
+    return {
+        id(value): (own, value)
+        for own, value in list(variables.items())
+        if isinstance(own, str) and own.lower() == name.lower() and is_table_variable(value)
+    }
+
+
+def _check_not_enclosing(name: str, inner: FrameType) -> None:
+    """Python gives a nested function or a generator only the outer variables that its code names.
+
+    A global must not stand in for the others. The stack's may be of another call of the function.
+    """
+    code, frame = inner.f_code, inner.f_back
+    while frame is not None and "<locals>" in code.co_qualname:
+        if any(constant is code for constant in frame.f_code.co_consts):
+            if _tables_named(name, frame.f_locals):
+                message = f"the variable {name} belongs to the enclosing {frame.f_code.co_name}()"
+                raise refusal(message, "pass it as an argument, or register it", "unknown_table")
+            code = frame.f_code
+        frame = frame.f_back
 
 
 def _is_ours(frame: FrameType) -> bool:

@@ -11,7 +11,6 @@ each result has its column's name. Using a selector that chooses no column is an
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from functools import reduce
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
@@ -84,7 +83,11 @@ def _texts(given: Iterable[object]) -> list[str]:
 def _any_of[T](make: Callable[[T], _native.Selector], given: list[T]) -> Selector:
     if not given:
         raise refusal("the selector needs something to look for")
-    return Selector(reduce(_native.Selector.union, map(make, given)))
+    if len(given) == 1:
+        return Selector(make(given[0]))
+    # In halves, as a chain would soon be nested too deeply.
+    half = len(given) // 2
+    return _any_of(make, given[:half]) | _any_of(make, given[half:])
 
 
 def all() -> Selector:

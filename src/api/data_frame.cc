@@ -100,6 +100,10 @@ Result<LogicalPlan> DataFrame::plan() const {
 Expr DataFrame::operator[](std::string_view name) const {
   return HandleTo(ResolveIn(*state_, Expr::Column({std::string(name)})));
 }
+Result<Expr> DataFrame::Column(std::string_view name) const {
+  ASSIGN_OR_RETURN(const SQLField column, ResolveIn(*state_, Expr::Column({std::string(name)})));
+  return HandleTo(column);
+}
 Expr DataFrame::Outer(const SelectItem& column) const {
   return OuterReferenceTo(ResolveIn(*state_, column));
 }
@@ -129,7 +133,15 @@ DataFrame DataFrame::WithColumns(const std::vector<SelectItem>& items, Caller ca
 }
 DataFrame DataFrame::FillNull(const Expr& value, const std::vector<SelectItem>& columns,
                               Caller caller) const {
-  return Then(*this, "fill_null", caller, {step::FillNull{value, columns}});
+  step::FillNull fill;
+  fill.fills.push_back({value, columns});
+  return Then(*this, "fill_null", caller, {std::move(fill)});
+}
+DataFrame DataFrame::FillNullEach(const std::vector<std::pair<SelectItem, Expr>>& values,
+                                  Caller caller) const {
+  step::FillNull fill;
+  for (const auto& [column, value] : values) fill.fills.push_back({value, {column}});
+  return Then(*this, "fill_null", caller, {std::move(fill)});
 }
 DataFrame DataFrame::DropNulls(const std::vector<SelectItem>& columns, NullsIn where,
                                Caller caller) const {

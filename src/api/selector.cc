@@ -6,6 +6,7 @@
 #include "binder/definitions.h"
 #include "binder/lookup.h"
 #include "common/collections.h"
+#include "common/limits.h"
 #include "runtime/recursion.h"
 #include "sql/parse.h"
 #include "types/collation.h"
@@ -15,9 +16,21 @@ namespace bowstring {
 using syntax::ColumnChooser;
 
 struct SelectorAccess {
-  static Selector Make(std::string text, ColumnChooser::Choose choose) {
-    auto chooser = std::make_shared<const ColumnChooser>(std::move(text), std::move(choose));
+  // Every Selector has one. It counts as a syntax::Node does, and is held to the same limits.
+  struct Chooser : ColumnChooser {
+    size_t depth;
+    size_t size;
+  };
+
+  static Selector Make(std::string text, ColumnChooser::Choose choose, size_t depth = 1,
+                       size_t size = 1) {
+    auto chooser =
+        std::make_shared<const Chooser>(Chooser{{std::move(text), std::move(choose)}, depth, size});
     return Selector(syntax::Make(syntax::Columns{std::move(chooser)}, {Expr::Star().node()}));
+  }
+
+  static std::shared_ptr<const Chooser> ChooserOf(const Selector& selector) {
+    return std::static_pointer_cast<const Chooser>(selector.node()->As<syntax::Columns>()->chooser);
   }
 };
 
@@ -63,8 +76,13 @@ Selector ByPart(std::string_view name, std::string_view part,
 
 Selector Combined(const Selector& left, std::string_view sign, const Selector& right,
                   bool (*combine)(bool, bool)) {
-  const auto a = left.node()->As<syntax::Columns>()->chooser;
-  const auto b = right.node()->As<syntax::Columns>()->chooser;
+  const auto a = SelectorAccess::ChooserOf(left), b = SelectorAccess::ChooserOf(right);
+  const size_t depth = std::max(a->depth, b->depth) + 1, size = a->size + b->size;
+  const Status status = limits::kNesting.Check(depth) & limits::kChain.Check(size);
+  if (!status.ok()) {
+    return SelectorAccess::Make("<invalid>",
+                                [status](const auto&, const auto&) -> Chosen { return status; });
+  }
   return SelectorAccess::Make(
       Concat("(", a->text, " ", sign, " ", b->text, ")"),
       [a, b, combine](const SQLSchema& columns, const BindContext& context) -> Chosen {
@@ -73,7 +91,8 @@ Selector Combined(const Selector& left, std::string_view sign, const Selector& r
         ASSIGN_OR_RETURN(const std::vector<bool> other, b->choose(columns, context));
         for (size_t i = 0; i < chosen.size(); ++i) chosen[i] = combine(chosen[i], other[i]);
         return chosen;
-      });
+      },
+      depth, size);
 }
 
 }  // namespace

@@ -240,12 +240,14 @@ Result<Relation> BindOver(const StepInput& input, const step::Unnest& unnest) {
 
 Result<Relation> BindOver(const StepInput& input, const step::FillNull& fill) {
   ColumnEditor editor(input);
-  ASSIGN_OR_RETURN(const auto columns, fill.columns.empty() ? ColumnsOfKind(input, fill.value)
-                                                            : input.ResolveAll(fill.columns));
-  for (const SQLField& column : columns) {
-    const Expr filled = Call("coalesce", {Expr(ResolvedColumn(column)),
-                                          Expr(FillerFor(column, fill.value, input.context))});
-    RETURN_IF_ERROR(editor.Replace(column, column.name(), filled.node()));
+  for (const auto& [value, given] : fill.fills) {
+    ASSIGN_OR_RETURN(const auto columns,
+                     given.empty() ? ColumnsOfKind(input, value) : input.ResolveAll(given));
+    for (const SQLField& column : columns) {
+      const Expr filled = Call("coalesce", {Expr(ResolvedColumn(column)),
+                                            Expr(FillerFor(column, value, input.context))});
+      RETURN_IF_ERROR(editor.Replace(column, column.name(), filled.node()));
+    }
   }
   return editor.Finish();
 }

@@ -42,8 +42,11 @@ struct Rename {
   std::vector<std::pair<SelectItem, std::string>> names;
 };
 struct FillNull {
-  Expr value;
-  std::vector<SelectItem> columns;
+  struct Fill {
+    Expr value;
+    std::vector<SelectItem> columns;
+  };
+  std::vector<Fill> fills;
 };
 struct DropNulls {
   std::vector<SelectItem> columns;

@@ -252,6 +252,16 @@ TEST_F(FrameStepsTest, ReshapingAndSampling) {
   ExpectSame(staff_.Sample(2, 7), "FROM staff USING SAMPLE 2 ROWS REPEATABLE (7)");
 }
 
+TEST_F(FrameStepsTest, EachColumnHasItsOwnFiller) {
+  ExpectSame(staff_.FillNullEach({{"boss", staff_["id"]}, {"pay", 0}}).Select({"boss", "pay"}),
+             "SELECT coalesce(boss, id) AS boss, coalesce(pay, 0) AS pay FROM staff");
+}
+
+TEST_F(FrameStepsTest, AWrongColumnFailsAtOnce) {
+  EXPECT_TRUE(staff_.Column("pay").ok());
+  EXPECT_EQ(CodeOf(staff_.Column("nope").status()), "unknown_column");
+}
+
 TEST_F(FrameStepsTest, APivotCanBeStopped) {
   arrow::StopSource stop;
   stop.RequestStop();

@@ -23,7 +23,7 @@ from distributed import Client, WorkerPlugin
 import bowstring
 from benchmarks import answers, suites
 from benchmarks.cluster import local_cluster
-from bowstring import cluster
+from bowstring import cluster, col
 
 NAMES = Path(__file__).parents[1] / "names"
 # A statement that changes a table does not run on a cluster.
@@ -520,3 +520,23 @@ def test_a_narwhals_frame_is_collected_on_the_cluster(client, context):
     rows = query.sort("hour").collect(client=client).rows()
     assert [row[0] for row in rows] == list(range(0, 24, 2))
     assert rows == query.sort("hour").collect().rows()
+
+
+VERBS = {
+    "join_asof": lambda f: f.select("i", "k").join_asof(
+        f.select("k", i=col("i") // 100 * 100, j="i"), "i", by="k", tolerance=30
+    ),
+    "pivot": lambda f: f.select("k", "i", g=col("i") % 5).pivot("k", values=col("i").sum()),
+    "unpivot": lambda f: f.select("i", "k", n=-col("i")).unpivot(index="i"),
+    "sample": lambda f: f.select("i").sample(100, seed=1),
+    "fraction": lambda f: f.select("i").sample(fraction=0.01, seed=1),
+    "first": lambda f: f.sort(-col("i")).group_by("k").agg(a=col("i").first(), z=col("i").last()),
+    "over": lambda f: f.sort(-col("i")).select("i", a=col("i").first().over("k")),
+}
+
+
+@pytest.mark.parametrize("verb", VERBS)
+def test_a_verb_gives_the_same_rows_on_the_cluster(context, client, verb):
+    query = VERBS[verb](context.table("numbers"))
+    keys = [(name, "ascending") for name in query.columns]
+    assert query.to_arrow(client=client).sort_by(keys) == query.to_arrow().sort_by(keys)

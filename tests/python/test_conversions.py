@@ -142,6 +142,11 @@ def test_a_pandas_interval_has_its_ends_as_fields(context, rows):
         [pd.Timestamp(1)],
         [[NOON.date()], [NOON]],
         [{"a": NOON.date()}, {"a": NOON}],
+        [1.5, True],
+        [["a", b"b"]],
+        ["a", b"b"],
+        [[1.5], None, [True]],
+        [{"a": 1.5}, {"a": True}],
     ],
     ids=str,
 )

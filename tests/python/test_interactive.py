@@ -141,7 +141,9 @@ with provisionalcompleter():
 def test_the_tutorial_gives_the_outputs_that_it_shows(tmp_path):
     def texts(outputs):
         return [
-            o.get("text") or o.data.get("text/html") or [*o.data] for each in outputs for o in each
+            o.get("text") or o.data.get("text/html") or sorted(o.data)
+            for each in outputs
+            for o in each
         ]
 
     for data in TUTORIAL.parent.glob("*.csv"):

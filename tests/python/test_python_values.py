@@ -141,7 +141,6 @@ def test_a_value_that_would_change_is_refused_and_no_row_is_lost(array, refused)
     [
         ["", None, "é\U0001f600" * 9, float("nan"), pd.NA, "a\0b"] * 20,
         ["a", pd.NaT, np.str_("b")],
-        ["a", b"b"],
         [None, None],
         [],
     ],
@@ -155,7 +154,7 @@ def test_an_object_column_is_read_as_pyarrow_reads_it(context, values):
         assert list(rows.dtypes) == [object, object]
 
 
-@pytest.mark.parametrize("odd", [1.5, "\ud800"], ids=repr)
+@pytest.mark.parametrize("odd", [1.5, b"b", "\ud800"], ids=repr)
 def test_an_object_column_that_is_not_all_text_is_refused(context, refused, odd):
     with refused("invalid_argument"):
         context.from_arrow(pd.DataFrame({"a": ["a", odd]}, dtype=object))

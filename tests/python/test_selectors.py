@@ -99,3 +99,16 @@ def test_choosing_nothing_is_an_error(frame, refused):
                 step(selector)
     with refused("invalid_argument", "as_expr"):
         S.numeric() - 1
+
+
+def test_a_selector_has_limits(frame, refused):
+    many = S.starts_with(*(f"no{i}" for i in range(5000)), "pri")
+    assert frame.select(many).columns == ["price (net)"]
+    doubled = chained = S.numeric()
+    for _ in range(60):
+        doubled |= doubled
+    for _ in range(30_000):
+        chained |= S.boolean()
+    for selector in (doubled, chained):
+        with refused("limit_exceeded"):
+            frame.select(selector)

@@ -138,3 +138,23 @@ def test_a_frame_keeps_no_other_variable_alive(context):
         assert (values(frame), unused()) == ([7], None)
     finally:
         gc.enable()
+
+
+hidden = pa.table({"a": ["global"]})
+
+
+def test_a_global_does_not_stand_in_for_an_enclosing_functions_variable(context, refused):
+    hidden = pa.table({"a": ["local"]})
+    with refused("unknown_table", "enclosing"):
+        list(context.sql("FROM hidden") for _ in range(1))  # noqa: C400
+    with refused("unknown_table", "enclosing"):
+        (lambda: next(context.table("hidden") for _ in range(1)))()
+
+    def uses_it():
+        return context.sql("FROM hidden").to_arrow() == hidden
+
+    assert uses_it()
+
+
+def test_a_nested_function_sees_globals(context):
+    assert next(context.table("hidden") for _ in range(1)).to_pylist() == [{"a": "global"}]

@@ -4,6 +4,7 @@ import datetime as dt
 import random
 from decimal import Decimal
 
+import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
@@ -287,3 +288,46 @@ def test_a_sorted_frame_stays_sorted(step, is_cached):
         found = frame.to_arrow()["n"].to_pylist()
         assert len(found) > 400
         assert found == sorted(found, reverse=True)
+
+
+def test_a_mapping_fills_in_one_step(context, frame, refused):
+    wide = context.from_dict({f"c{i}": [None, i] for i in range(2500)})
+    filled = wide[wide.columns].fill_null({f"c{i}": -i for i in range(2500)})
+    assert filled.to_arrow().to_pydict() == {f"c{i}": [-i, i] for i in range(2500)}
+    same(frame.fill_null({}), pl.DataFrame(DATA))
+    with refused("duplicate_column"):
+        frame.fill_null({"x": 1, "X": 2})
+
+
+@pytest.mark.parametrize("make", [np.array, pa.array, pl.Series])
+def test_an_array_is_not_taken_for_a_constant_column(frame, refused, make):
+    with refused("invalid_argument", "one value"):
+        frame.with_columns(y=make([1, 2, 3, 4]))
+
+
+@pytest.mark.parametrize("strategy", ["backward", "forward"])
+@pytest.mark.parametrize("start", [dt.datetime(2024, 3, 30, 12), dt.datetime(2024, 10, 26, 12)])
+def test_a_tolerance_of_a_day_is_24_hours_when_the_clocks_change(start, strategy):
+    context = bowstring.SessionContext(timezone="Europe/Berlin")
+    start, sign = start.replace(tzinfo=dt.UTC), 1 if strategy == "backward" else -1
+    own = start if strategy == "backward" else start + dt.timedelta(days=1)
+    times = [own + sign * dt.timedelta(hours=hours) for hours in (23.5, 24, 24.5)]
+    left, right = context.from_dict({"t": times}), context.from_dict({"t": [own], "v": [1]})
+    joined = left.join_asof(right, "t", strategy=strategy, tolerance=dt.timedelta(days=1))
+    assert {row["t"]: row["v"] for row in joined.to_pylist()} == dict(
+        zip(times, [1, 1, None], strict=True)
+    )
+
+
+def test_pivot_names_several_values_as_their_columns(frame):
+    rows = frame.select("id", "big", k=lit("k"), **{"a b": col("x")})
+    for values in (["big", '"a b"'], [rows["big"], S.floating()]):
+        wide = rows.pivot("k", index="id", values=values, aggregate_function="max")
+        assert wide.columns == ["id", "k_big", "k_a b"]
+    counted = rows.select("k", "big").pivot("k", values="big", aggregate_function="len")
+    assert counted.to_pylist() == [{"k": 4}]
+
+
+def test_nothing_is_in_an_empty_list(frame):
+    found = frame.select(a=F.random().is_in([]), b=col("big").is_in([None])).to_arrow()
+    assert found.to_pydict() == {"a": [False] * 4, "b": [False, None, False, None]}
