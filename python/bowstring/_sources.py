@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
 from typing import Any, Protocol
 
 from bowstring import _native, _pandas, _polars, _streams
@@ -52,7 +51,7 @@ def native_source(source: object) -> Iterator[_native.Table | _native.OneShot | 
         yield _native.Table(table)
     else:
         reader = _take_reader(source)
-        batches, is_read = _filled(reader), False
+        batches, is_read = map(_checked, reader), False
 
         def read() -> pa.RecordBatch | None:
             nonlocal is_read
@@ -150,12 +149,9 @@ def _check_no_periods(schema: pa.Schema) -> None:
 def _checked(batch: object) -> pa.RecordBatch:
     if not isinstance(batch, pa.RecordBatch):
         raise TypeError(f"expected a pyarrow.RecordBatch, not {type(batch).__name__}")
-    return batch
-
-
-def _filled(batches: Iterable[object]) -> Iterator[pa.RecordBatch]:
-    # Arrow imports an empty slice of views without its buffer, and then finds it invalid.
-    return filter(len, map(_checked, batches))
+    # Arrow imports an empty slice of views without its buffer, and then finds it invalid. The
+    # engine skips an empty batch whatever its columns, and can be cancelled between two.
+    return batch if len(batch) > 0 else pa.record_batch([])
 
 
 def _batches(rows: Any) -> Iterable[object]:
@@ -201,8 +197,5 @@ def _partitions(provider: Any, request: ScanRequest) -> list[Any]:
 
 def _open(partition: Any, wanted: pa.Schema) -> _native.Rows:
     is_function = callable(partition) and not _has_capsules(partition)
-    batches = _filled(_batches(partition() if is_function else partition))
-    # Only a batch tells which of the two schemas the provider has chosen.
-    if (first := next(batches, None)) is None:
-        return wanted, lambda: None
-    return first.schema, partial(next, chain([first], batches), None)
+    batches = map(_checked, _batches(partition() if is_function else partition))
+    return wanted, partial(next, batches, None)

@@ -211,5 +211,5 @@ def test_with_column_on_a_wide_frame(context):
         "copy": [0, 1, 2],
         "total": [6, 6, 6],
     }
-    with pytest.raises(Error, match="neither grouped nor aggregated"):
+    with pytest.raises(Error, match="takes no aggregate"):
         frame.with_column("bad", sql_expr("sum(c1)"))

@@ -128,6 +128,18 @@ def test_cancelling_stops_and_closes_every_partition(context, rows, refused):
     assert all(closed.acquire(timeout=30) for _ in range(3))
 
 
+def test_a_source_of_empty_batches_can_be_cancelled(context, rows, refused):
+    def read():
+        yield batch([])
+        context.interrupt()
+        yield from itertools.repeat(batch([]))
+
+    for source in (provider(lambda: [read]), pa.RecordBatchReader.from_batches(SCHEMA, read())):
+        context.register("t", source)
+        with refused("cancelled"):
+            rows("SELECT sum(n) FROM t")
+
+
 def test_later_partitions_wait_for_a_slow_reader_of_the_result():
     context = bowstring.SessionContext(threads=4, memory_limit="32MiB")
     rows = batch(range(100_000))
