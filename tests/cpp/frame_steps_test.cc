@@ -253,8 +253,9 @@ TEST_F(FrameStepsTest, ReshapingAndSampling) {
 }
 
 TEST_F(FrameStepsTest, EachColumnHasItsOwnFiller) {
-  ExpectSame(staff_.FillNullEach({{"boss", staff_["id"]}, {"pay", 0}}).Select({"boss", "pay"}),
-             "SELECT coalesce(boss, id) AS boss, coalesce(pay, 0) AS pay FROM staff");
+  EXPECT_EQ(SortedLinesOf(staff_.FillNullEach({{"boss", staff_["id"]}, {"pay", 0}})),
+            SortedLinesOf(ctx_.Sql("SELECT * REPLACE (coalesce(boss, id) AS boss, "
+                                   "coalesce(pay, 0) AS pay) FROM staff")));
 }
 
 TEST_F(FrameStepsTest, AWrongColumnFailsAtOnce) {
