@@ -11,6 +11,10 @@ build:
   number: 0
   python:
     version_independent: true
+  dynamic_linking:
+    # CMake's run paths are relative already. rattler-build would rewrite the module's for its place
+    # in the archive, which is not where it is installed.
+    binary_relocation: false
   script:
     env:
       LAUNCHER: ${{ env.get("BOWSTRING_LAUNCHER", default="") }}
@@ -24,7 +28,7 @@ build:
         cmake -S . -B build -G Ninja
         -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_INSTALL_PREFIX="$PREFIX" -DCMAKE_INSTALL_LIBDIR=lib
         -DCMAKE_SYSROOT="$BUILD_PREFIX/$triplet/sysroot" -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
-        -DCMAKE_CXX_COMPILER_LAUNCHER="$LAUNCHER"
+        -DCMAKE_CXX_COMPILER_LAUNCHER="$LAUNCHER" -DCMAKE_INSTALL_RPATH_USE_LINK_PATH=OFF
         -DBOWSTRING_BUILD_PYTHON=ON -DPython_EXECUTABLE="$PYTHON"
       - cmake --build build --parallel "$CPU_COUNT"
       - cmake --install build --strip
@@ -58,6 +62,7 @@ requirements:
     - libiconv
     - libutf8proc
     - minizip 4.0.*
+    - ncurses
     - nlohmann_json
     - openssl
     - re2
@@ -80,7 +85,7 @@ tests:
       - bowstring -f examples/aliases.sql
       - python examples/aliases.py
     files:
-      source: [examples/]
+      source: [examples/aliases.py, examples/aliases.sql]
 
 about:
   summary: An embeddable query engine on Apache Arrow
