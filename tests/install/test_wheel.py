@@ -36,6 +36,7 @@ SUITES = [
     "interchange",
     "logical_types",
     "module",
+    "narwhals_frames",
     "overloads",
     "partitions",
     "plain_data",
