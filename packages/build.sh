@@ -18,9 +18,9 @@ launcher+=";ignore_options=--sysroot=*;sloppiness=locale,time_macros"
 wheel() {
   local build=$root/build/wheel
   rm -rf "$build/plain"
-  # The compiler and its flags are those of recipe.yaml.
+  # The compiler and its flags are those of recipe.yaml. Here clang finds headers by way of bin/.
   CXX=$(uname -m)-conda-linux-gnu-clang++ CMAKE_PREFIX_PATH=$CONDA_PREFIX \
-    CXXFLAGS="-ffile-prefix-map=$root=. -ffile-prefix-map=$CONDA_PREFIX=prefix" \
+    CXXFLAGS="-ffile-prefix-map=$root=. -ffile-prefix-map=$CONDA_PREFIX/bin/..=prefix" \
     python -m build --wheel --no-isolation --outdir "$build/plain" "$root" \
     -Cbuild-dir="$build" -Ccmake.args=--fresh \
     -Ccmake.define.CMAKE_CXX_COMPILER_LAUNCHER="$launcher" \
