@@ -31,9 +31,11 @@ wheel() {
 
 conda_package() {
   mkdir -p "$1"
+  # Each build gets a higher number. conda would take a file of the same name from its cache.
   BOWSTRING_VERSION=$(sed -n 's/^project(Bowstring VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt") \
     BOWSTRING_LAUNCHER=$launcher rattler-build build --recipe "$root/packages/recipe.yaml" \
-    --channel conda-forge --output-dir "$1" --no-build-id --package-format conda:9
+    --channel conda-forge --output-dir "$1" --no-build-id --build-num "$(date +%s)" \
+    --package-format conda:9
 }
 
 case $1 in
