@@ -7,7 +7,8 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/bowstring)
 file(GLOB native_sources CONFIGURE_DEPENDS *.cc)
-nanobind_add_module(bowstring_python STABLE_ABI NB_SUPPRESS_WARNINGS ${native_sources})
+# The module has loops over rows, so it is built for speed and not, as by default, for size.
+nanobind_add_module(bowstring_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS ${native_sources})
 bowstring_unity_build(bowstring_python)
 set_target_properties(bowstring_python PROPERTIES OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
 target_link_libraries(bowstring_python PRIVATE Bowstring::bowstring)

@@ -1,8 +1,10 @@
 // A numpy array of Python's strings, such as an object column of pandas, as an Arrow array.
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstring>
 #include <memory>
+#include <span>
 
 #include <arrow/array/array_binary.h>
 #include <arrow/buffer.h>
@@ -14,18 +16,101 @@
 namespace bowstring::python {
 namespace {
 
-bool IsMissing(PyObject* value, nb::handle missing) {
+// The UTF-8 that a str owns. `data` is null for a missing value.
+struct Utf8 {
+  const char* data;
+  Py_ssize_t size;
+};
+
+// False if the value is neither a str of valid Unicode, nor None, NaN or `missing`.
+bool ReadUtf8(PyObject* value, nb::handle missing, Utf8* text) {
+  if (value == nullptr) return false;
+  if (PyUnicode_CheckExact(value)) {
+    text->data = PyUnicode_AsUTF8AndSize(value, &text->size);
+    if (text->data != nullptr) return true;
+    PyErr_Clear();
+    return false;
+  }
+  *text = {};
   return value == Py_None || value == missing.ptr() ||
          (PyFloat_Check(value) && std::isnan(PyFloat_AsDouble(value)));
 }
 
-// The room for texts that need `used` bytes after `done` of their rows. Doubling would copy the
-// bytes over and over, so it expects the rows to go on as they began, within a limit in case they
-// do not.
-int64_t RoomFor(int64_t used, int64_t done, int64_t rows) {
-  const int64_t expected = (used / done + 2) * (rows - done);
-  return std::min<int64_t>(used + std::min(expected, used * 64), INT32_MAX - 1);
+// Most texts are so short that calling memcpy takes longer than two moves that overlap.
+void CopyUtf8(Utf8 text, uint8_t* to) {
+  const auto copy_ends = [&](size_t width) {
+    std::memcpy(to, text.data, width);
+    std::memcpy(to + text.size - width, text.data + text.size - width, width);
+  };
+  if (text.size < 4 || text.size > 16) {
+    std::memcpy(to, text.data, text.size);
+  } else if (text.size < 8) {
+    copy_ends(4);
+  } else {
+    copy_ends(8);
+  }
 }
+
+// Arrow's builder would update several lengths and a bit for each row, which is much of the work.
+class TextArrayBuilder {
+ public:
+  explicit TextArrayBuilder(int64_t rows)
+      : rows_(rows),
+        validity_(Checked(arrow::AllocateBitmap(rows))),
+        offsets_(Checked(arrow::AllocateBuffer((rows + 1) * int64_t{sizeof(int32_t)}))),
+        bytes_(Checked(arrow::AllocateResizableBuffer(1))) {
+    std::memset(validity_->mutable_data(), 0xff, validity_->size());
+    offsets_->mutable_data_as<int32_t>()[0] = 0;
+  }
+
+  // False if the texts are too long for one array.
+  bool Append(std::span<const Utf8> texts) {
+    auto* const offsets = offsets_->mutable_data_as<int32_t>();
+    int64_t row = done_, end = offsets[row], needed = end;
+    for (const Utf8& text : texts) needed += text.size;
+    if (needed > kMostBytes) return false;
+    done_ += std::ssize(texts);
+    if (needed > bytes_->size()) Checked(bytes_->Resize(RoomFor(needed)));
+    uint8_t* const bytes = bytes_->mutable_data();
+    for (const Utf8 text : texts) {
+      if (text.data != nullptr) {
+        CopyUtf8(text, bytes + end);
+      } else {
+        arrow::bit_util::ClearBit(validity_->mutable_data(), row);
+        ++nulls_;
+      }
+      end += text.size;
+      offsets[++row] = static_cast<int32_t>(end);
+    }
+    return true;
+  }
+
+  // None if there is no text at all.
+  nb::object Finish() {
+    if (nulls_ == rows_) return nb::none();
+    const int64_t used = offsets_->data_as<int32_t>()[rows_];
+    Checked(bytes_->Resize(used, /*shrink_to_fit=*/used < bytes_->size() / 2));
+    return Export(
+        arrow::StringArray(rows_, offsets_, bytes_, nulls_ > 0 ? validity_ : nullptr, nulls_));
+  }
+
+ private:
+  static constexpr int64_t kMostBytes = INT32_MAX - 1;
+
+  // Doubling would copy the bytes over and over, so it expects the rows to go on as they began,
+  // within a limit in case they do not.
+  int64_t RoomFor(int64_t needed) const {
+    const int64_t expected = (needed / done_ + 2) * (rows_ - done_);
+    return std::min(needed + std::min(expected, needed * 64), kMostBytes);
+  }
+
+  int64_t rows_;
+  int64_t done_ = 0;
+  int64_t nulls_ = 0;
+  std::shared_ptr<arrow::Buffer> validity_;
+  std::shared_ptr<arrow::Buffer> offsets_;
+  std::shared_ptr<arrow::ResizableBuffer> bytes_;
+};
 
 // None unless each object is a str, None, NaN or `missing`, and together they fit a string array.
 nb::object TextArray(nb::handle objects, nb::handle missing) {
@@ -33,46 +118,27 @@ nb::object TextArray(nb::handle objects, nb::handle missing) {
   if (PyObject_GetBuffer(objects.ptr(), &view, PyBUF_RECORDS_RO) != 0) throw nb::python_error();
   const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> release(&view, PyBuffer_Release);
   if (view.ndim != 1 || std::strcmp(view.format, "O") != 0) return nb::none();
-  const auto object_at = [&](Py_ssize_t row) {
+  const auto object_at = [first = static_cast<const char*>(view.buf),
+                          stride = view.strides[0]](Py_ssize_t row) {
     PyObject* object = nullptr;
-    std::memcpy(static_cast<void*>(&object), static_cast<char*>(view.buf) + row * view.strides[0],
-                sizeof(PyObject*));
+    std::memcpy(static_cast<void*>(&object), first + row * stride, sizeof(PyObject*));
     return object;
   };
   const Py_ssize_t size = view.shape[0];
-  // Arrow's builder would keep several lengths and a bit for each row, which is much of the work.
-  const std::shared_ptr<arrow::Buffer> validity = Checked(arrow::AllocateBitmap(size));
-  std::memset(validity->mutable_data(), 0xff, validity->size());
-  const std::shared_ptr<arrow::Buffer> offsets = Checked(arrow::AllocateBuffer((size + 1) * 4));
-  const std::shared_ptr<arrow::ResizableBuffer> bytes = Checked(arrow::AllocateResizableBuffer(1));
-  auto* const starts = offsets->mutable_data_as<int32_t>();
-  int64_t used = 0, nulls = 0;
-  for (Py_ssize_t row = 0; row < size; ++row) {
-    // The objects are scattered over the heap.
-    constexpr Py_ssize_t kAhead = 32;
-    if (row + kAhead < size) __builtin_prefetch(object_at(row + kAhead));
-    starts[row] = static_cast<int32_t>(used);
-    PyObject* const value = object_at(row);
-    if (value == nullptr) return nb::none();
-    if (!PyUnicode_CheckExact(value)) {
-      if (!IsMissing(value, missing)) return nb::none();
-      arrow::bit_util::ClearBit(validity->mutable_data(), row);
-      ++nulls;
-      continue;
+  TextArrayBuilder builder(size);
+  // A block is read and then copied, so that neither loop waits for the other's memory.
+  constexpr Py_ssize_t kBlock = 64;
+  std::array<Utf8, kBlock> texts{};
+  for (Py_ssize_t begin = 0; begin < size; begin += kBlock) {
+    const Py_ssize_t count = std::min(kBlock, size - begin);
+    for (Py_ssize_t i = 0; i < count; ++i) {
+      // The objects are scattered over the heap.
+      __builtin_prefetch(object_at(std::min(begin + i + kBlock, size - 1)));
+      if (!ReadUtf8(object_at(begin + i), missing, &texts[i])) return nb::none();
     }
-    Py_ssize_t length = 0;
-    const char* const text = PyUnicode_AsUTF8AndSize(value, &length);
-    if (text == nullptr) PyErr_Clear();
-    if (text == nullptr || length >= INT32_MAX - used - 1) return nb::none();
-    if (used + length > bytes->size())
-      Checked(bytes->Resize(RoomFor(used + length, row + 1, size)));
-    std::memcpy(bytes->mutable_data() + used, text, length);
-    used += length;
+    if (!builder.Append(std::span(texts).first(count))) return nb::none();
   }
-  if (nulls == size) return nb::none();
-  starts[size] = static_cast<int32_t>(used);
-  Checked(bytes->Resize(used, /*shrink_to_fit=*/used < bytes->size() / 2));
-  return Export(arrow::StringArray(size, offsets, bytes, nulls > 0 ? validity : nullptr, nulls));
+  return builder.Finish();
 }
 
 }  // namespace

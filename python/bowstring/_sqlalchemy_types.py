@@ -45,7 +45,7 @@ class _Binary(types.LargeBinary):
 
 class _Interval(INTERVAL):
     @classmethod
-    def adapt_emulated_to_native(cls, interval: Any, **options: Any) -> Any:
+    def adapt_emulated_to_native(cls, interval: Any, **options: Any) -> Any:  # type: ignore[override]
         return cls()
 
     def literal_processor(self, dialect: Any) -> Callable[[Any], str]:

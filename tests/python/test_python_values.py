@@ -154,6 +154,12 @@ def test_an_object_column_is_read_as_pyarrow_reads_it(context, values):
         assert list(rows.dtypes) == [object, object]
 
 
+def test_an_object_column_keeps_texts_of_each_length(context):
+    texts = [None if n % 7 == 6 else "".join(map(chr, range(n, n + n % 41))) for n in range(300)]
+    frame = pd.DataFrame({"a": texts}, dtype=object)
+    assert context.from_arrow(frame).to_arrow()["a"].to_pylist() == texts
+
+
 @pytest.mark.parametrize("odd", [1.5, b"b", "\ud800"], ids=repr)
 def test_an_object_column_that_is_not_all_text_is_refused(context, refused, odd):
     with refused("invalid_argument"):
