@@ -232,15 +232,17 @@ def test_unwanted_columns_and_row_groups_are_not_decoded(context, rows, failure,
 @pytest.mark.parametrize("own_filter", [None, ds.field("a") >= 0], ids=["plain", "filtered"])
 def test_a_dataset_is_not_read_far_ahead_of_the_query(context, own_filter):
     group = pa.table({"a": pa.repeat(0, 100_000)})
+    # Arrow scans a filtered dataset as a whole, and itself keeps about 100 of these ready.
+    count = 200 if own_filter is None else 400
     with pq.ParquetWriter("t.parquet", group.schema) as writer:
-        for _ in range(200):
+        for _ in range(count):
             writer.write_table(group)
     dataset = ds.dataset("t.parquet")
     context.set("threads", 2)
     frame = context.from_arrow(dataset if own_filter is None else dataset.filter(own_filter))
     before = pa.total_allocated_bytes()
     most = max(pa.total_allocated_bytes() for _ in frame.to_reader())
-    assert most - before < 100 * group.nbytes
+    assert most - before < count / 2 * group.nbytes
 
 
 def test_a_lazy_frame_is_told_what_is_needed_and_stopped(context, rows):
