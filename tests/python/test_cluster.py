@@ -397,7 +397,7 @@ def mortal(client, context, here):
         client.register_plugin(Registration(), name="mortal")
 
     yield register
-    client.wait_for_workers(2)
+    client.wait_for_workers(2, timeout=120)
     client.unregister_worker_plugin("mortal")
     assert (here / "died").exists()
 

@@ -8,6 +8,7 @@ from tests.differential.typed.types import is_instant
 PARAMETERS = {
     "interval": pa.types.is_interval,
     "origin": ("ts", "dt", "INTERVAL 3 HOURS", "INTERVAL '-1 month'"),
+    "plain time": ("ts",),
     "ticks": ("i32", "small", "1600000000123", "(-1)"),
     "whole number": pa.types.is_integer,
     "exact fraction": ("d4", "i32", "small", "0.25e0"),
@@ -20,6 +21,8 @@ PARAMETERS = {
     "inside one": ("0.5", "(small / 5e0)", "(-0.99)"),
 }
 SIGNATURES = {
+    "with_wall_clock": "(plain time, plain time)",
+    "with_time_zone": "(plain time, 'zone')",
     "date_sub": "('part', t, t)",
     "age": "(t[, t])",
     "make_timestamp_ms": "(ticks)",
@@ -48,6 +51,16 @@ DIFFERENCES = [
     Difference("DuckDB counts back from an instant by another rule", "date_sub", some(is_instant)),
     Difference(
         "DuckDB's make_timestamptz carries a part that is out of range", refusal="there is no time"
+    ),
+    Difference("DuckDB's types have no zone of their own", "wall_clock", some(is_instant)),
+    Difference("the same", "wall_clock", peer="{0}"),
+    Difference("the same", "with_wall_clock", peer="CASE WHEN {0} IS NOT NULL THEN {1} END"),
+    Difference("the same", "with_time_zone", peer="timezone('UTC', {0})", around="epoch_us({})"),
+    Difference(
+        "today is the day in the session's zone, as in PostgreSQL",
+        "age",
+        lambda *types: len(types) == 1,
+        peer="age(current_date::TIMESTAMP, {0})",
     ),
     Difference("DuckDB's formula rounds", "fmod", some(is_floating)),
 ]
