@@ -25,7 +25,6 @@ def is_written_differently(type):
     return holds(type, is_floating) or (type.num_fields > 0 and holds(type, is_text))
 
 
-RANKED = "list_sort(list({{0}}))[1 + {rounded}({{1}} * (count({{0}}) - 1))::BIGINT]"
 IN_ASCII = "translate({}, 'éöß日本語😀', '!#$&*?@')"
 DIFFERENCES = [
     Difference("integers divide to integers, as in PostgreSQL", setting="integer_division = true"),
@@ -252,9 +251,13 @@ DIFFERENCES = [
         ),
     ),
     Difference("DuckDB lacks it", "initcap"),
-    Difference("DuckDB's own division is IEEE's", "ieee_divide", peer="({0}::DOUBLE / {1})"),
-    Difference("and so is its power", "ieee_power", peer="pow({0}, {1})"),
-    Difference("and its exp", "ieee_exp", peer="exp({0})"),
+    Difference(
+        "DuckDB lacks it",
+        "ieee_divide",
+        peer="CASE WHEN {1} = 0 THEN {0} * pow({1}, -1) ELSE {0}::DOUBLE / {1} END",
+    ),
+    Difference("DuckDB's own is IEEE's", "ieee_power", peer="pow({0}, {1})"),
+    Difference("the same", "ieee_exp", peer="exp({0})"),
     Difference(
         "DuckDB lacks it",
         "ieee_sqrt",
@@ -274,13 +277,8 @@ DIFFERENCES = [
         peer="CASE WHEN {0}::VARCHAR = 'nan' THEN {0} WHEN {0} < {1} AND {1}::VARCHAR <> 'nan' THEN {1} "
         "WHEN {0} > {2} THEN {2} ELSE {0} END",
     ),
-    Difference(
-        "DuckDB lacks it",
-        "quantile_lower",
-        peer=RANKED.format(rounded="floor"),
-    ),
-    Difference("DuckDB lacks it", "quantile_higher", peer=RANKED.format(rounded="ceil")),
-    Difference("DuckDB lacks it", "quantile_nearest", peer=RANKED.format(rounded="round")),
+    Difference("DuckDB has it only for a half", "quantile_lower", peer="quantile_disc({0}, 0.5)"),
+    Difference("the same", "quantile_higher quantile_nearest", peer="quantile_disc({0}, -0.5)"),
     Difference("DuckDB lacks it", "add_months", peer="({0} + to_months({1}))::DATE"),
     Difference(
         "DuckDB lacks it",

@@ -187,3 +187,16 @@ def test_a_division_in_a_macro_is_blamed_on_the_call(session):
 )
 def test_other_divisions_are_no_warning(session, script):
     assert session.check(script) == []
+
+
+def test_the_information_schema_has_a_tables_rules(context, rows):
+    context.sql("""CREATE TABLE ruled (
+        a INTEGER DEFAULT 1 + 1, b AS (a * 2), CONSTRAINT pair UNIQUE (b, a), CHECK (a > 0))""")
+    made = rows("SELECT column_default, generation_expression FROM information_schema.columns")
+    assert made == [("1 + 1", None), (None, "a * 2")]
+    assert rows("""SELECT constraint_name, constraint_type, key_column, check_clause
+                   FROM information_schema.constraints""") == [
+        ("pair", "UNIQUE", "b", None),
+        ("pair", "UNIQUE", "a", None),
+        (None, "CHECK", None, "a > 0"),
+    ]

@@ -120,3 +120,9 @@ def test_random_chains_of_steps_keep_their_rows(context, seed):
         assert sorted(map(str, actual.to_pylist())) == sorted(map(str, expected.to_pylist())), (
             written
         )
+
+
+def test_to_sql_keeps_the_zone_of_data_that_it_writes_out(context, tuples):
+    instants = pa.array([None, 0], pa.timestamp("ms", "Asia/Tokyo"))
+    hours = context.from_dict({"t": instants}).select(bowstring.col("t").dt.hour())
+    assert tuples(context.sql(hours.to_sql())) == tuples(hours) == [(None,), (9,)]

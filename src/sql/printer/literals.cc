@@ -84,6 +84,13 @@ NodePtr FromText(const Value& value, const BindContext& context) {
   return has_keyword ? Plain(*read) : CastSyntax(Plain(text), *type, context);
 }
 
+// A type's name stands for the session's zone, but wall_clock and its kin read the type's own.
+NodePtr InZoneOf(const LogicalType& type, NodePtr constant, const BindContext& context) {
+  if (!HasTimeZone(type) || type.zone() == context.time_zone) return constant;
+  return BuiltInCall("with_time_zone",
+                     {std::move(constant), Plain(Value::String(type.zone()))}, context);
+}
+
 }  // namespace
 
 void Refuse(const std::string& what, const std::string& why, const std::string& hint) {
@@ -123,12 +130,15 @@ NodePtr StructSyntax(const LogicalType& type, syntax::NodeList fields) {
 NodePtr LiteralSyntax(const Value& value, const BindContext& context) {
   const LogicalType& type = value.type();
   if (IsNull(type)) return Plain({});
-  if (value.is_null()) return CastSyntax(Plain({}), AsNamed(type, context).value_or(type), context);
+  if (value.is_null()) {
+    const NodePtr null = CastSyntax(Plain({}), AsNamed(type, context).value_or(type), context);
+    return InZoneOf(type, null, context);
+  }
   if (IsText(type) || type.id() == TypeId::kBoolean) return Plain(value);
   if (IsNumeric(type)) return NumberSyntax(value, context);
   if (type.id() == TypeId::kList) return ListSyntax(value, context);
   if (type.id() == TypeId::kMap) return MapSyntax(value, context);
-  if (type.id() != TypeId::kStruct) return FromText(value, context);
+  if (type.id() != TypeId::kStruct) return InZoneOf(type, FromText(value, context), context);
   syntax::NodeList fields;
   for (int i = 0; i < type.num_fields(); ++i) {
     fields.push_back(

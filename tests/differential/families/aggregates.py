@@ -5,6 +5,7 @@ import pyarrow as pa
 from tests.differential.difference import Difference, is_decimal, is_floating, some
 
 PARAMETERS = {
+    "half": ("0.5",),
     # DuckDB sums the powers of the values themselves, and so loses digits to a large mean.
     "modest": ("(id * 7 % 5 - 2)", "nullif(id * 3 % 5 - 2, 1)"),
     "positive": ("(id + 1)", "(id % 7 + 0.5)", "nullif(id % 3, 0)"),
@@ -36,6 +37,7 @@ SIGNATURES = {
     "mad": "(narrow)",
     "approx_top_k": "(x, how many)",
     "reservoir_quantile": "(modest, quarters)",
+    **dict.fromkeys(["quantile_lower", "quantile_higher", "quantile_nearest"], "(x, half)"),
     "histogram": "(x)",
     "histogram_exact": "(modest, modest bins)",
     "list_aggregate": "(l, aggregate name)",
