@@ -24,7 +24,7 @@ template <typename Array>
 Function Texts() {
   return Reading<Array>([](const Array& values, int64_t row) {
     const std::string_view text = values.GetView(row);
-    return Owned(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), nullptr));
+    return Owned(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), nullptr));
   });
 }
 
@@ -32,7 +32,7 @@ template <typename Array>
 Function Blobs() {
   return Reading<Array>([](const Array& values, int64_t row) {
     const std::string_view bytes = values.GetView(row);
-    return Owned(PyBytes_FromStringAndSize(bytes.data(), std::ssize(bytes)));
+    return Owned(PyBytes_FromStringAndSize(bytes.data(), static_cast<Py_ssize_t>(bytes.size())));
   });
 }
 

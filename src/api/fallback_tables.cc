@@ -15,7 +15,7 @@ std::shared_ptr<const FallbackFinder> FinderOf(FallbackTables find) {
         if (!frame) return std::nullopt;
         const FrameState& state = PrivateAccess::StateOf(*frame);
         RETURN_IF_ERROR(state.CheckHasResult());
-        return state.query;
+        return std::optional(state.query);
       });
 }
 

@@ -61,7 +61,11 @@ DataFrame MakeFrame(const SessionPtr& session, const Result<StatementResult>& re
 template <typename Body>
 DataFrame MakeFrameFrom(const SessionPtr& session, const Body& body,
                         const std::shared_ptr<const std::string>& source = nullptr) {
-  return MakeFrame(session, Guarded([&]() -> Result<StatementResult> { return body(); }), source);
+  const auto run = [&]() -> Result<StatementResult> {
+    ASSIGN_OR_RETURN(auto made, body());
+    return StatementResult(std::move(made));
+  };
+  return MakeFrame(session, Guarded(run), source);
 }
 
 // Blames the step, unless the failure is that of an earlier one, as a subquery's is.

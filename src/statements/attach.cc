@@ -101,7 +101,7 @@ Result<StatementResult> Execute(const BoundUpkeep& upkeep, Attempt*) {
   }
   if (!written.is_dry_run) return StatementResult();
   ASSIGN_OR_RETURN(Relation rows, MakeTextTable({"path"}, listed));
-  return BoundQuery{std::move(rows)};
+  return StatementResult(BoundQuery{std::move(rows)});
 }
 
 Status DryRun(const BoundUpkeep&, const Session&) { return Status::OK(); }

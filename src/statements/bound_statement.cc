@@ -24,7 +24,10 @@ Result<StatementResult> ToResult(const Status& status) {
   return StatementResult();
 }
 
-Result<StatementResult> ToResult(Result<BoundQuery> rows) { return rows; }
+Result<StatementResult> ToResult(Result<BoundQuery> rows) {
+  RETURN_IF_ERROR(rows);
+  return StatementResult(std::move(*rows));
+}
 Result<StatementResult> ToResult(Result<StatementResult> result) { return result; }
 
 // Whether a transaction, if there were such a thing, would cover the statement.

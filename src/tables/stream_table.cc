@@ -74,8 +74,8 @@ class StreamTable : public Table {
   Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,
                                               const TaskContext& query) const override {
     const auto list = [this](const ScanSpec&) -> Result<Partitions> {
-      ASSIGN_OR_RETURN(const ReaderPtr reader, Take());
-      return Partitions{[reader] { return reader; }};
+      ASSIGN_OR_RETURN(ReaderPtr reader, Take());
+      return Partitions{[reader = std::move(reader)] { return ReaderPtr(reader); }};
     };
     return ScanReader(who_, schema_, spec, list, query);
   }

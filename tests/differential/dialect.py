@@ -266,7 +266,7 @@ DIFFERENCES = [
     Difference(
         "DuckDB lacks it",
         "ieee_ln",
-        peer="CASE WHEN {0} < 0 THEN 'NaN'::DOUBLE WHEN {0} = 0 THEN '-inf'::DOUBLE ELSE ln({0}) END",
+        peer="CASE WHEN {0} < 0 THEN 'NaN' WHEN {0} = 0 THEN '-inf'::DOUBLE ELSE ln({0}) END",
     ),
     Difference(
         "DuckDB lacks it", "nanvl", peer="CASE WHEN isnan({0}::DOUBLE) THEN {1} ELSE {0} END"
@@ -274,7 +274,8 @@ DIFFERENCES = [
     Difference(
         "DuckDB lacks it",
         "clip",
-        peer="CASE WHEN {0}::VARCHAR = 'nan' THEN {0} WHEN {0} < {1} AND {1}::VARCHAR <> 'nan' THEN {1} "
+        peer="CASE WHEN {0}::VARCHAR = 'nan' THEN {0} "
+        "WHEN {0} < {1} AND {1}::VARCHAR <> 'nan' THEN {1} "
         "WHEN {0} > {2} THEN {2} ELSE {0} END",
     ),
     Difference("DuckDB has it only for a half", "quantile_lower", peer="quantile_disc({0}, 0.5)"),

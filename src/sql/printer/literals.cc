@@ -87,8 +87,8 @@ NodePtr FromText(const Value& value, const BindContext& context) {
 // A type's name stands for the session's zone, but wall_clock and its kin read the type's own.
 NodePtr InZoneOf(const LogicalType& type, NodePtr constant, const BindContext& context) {
   if (!HasTimeZone(type) || type.zone() == context.time_zone) return constant;
-  return BuiltInCall("with_time_zone",
-                     {std::move(constant), Plain(Value::String(type.zone()))}, context);
+  return BuiltInCall("with_time_zone", {std::move(constant), Plain(Value::String(type.zone()))},
+                     context);
 }
 
 }  // namespace
