@@ -62,7 +62,7 @@ template <typename Body>
 DataFrame MakeFrameFrom(const SessionPtr& session, const Body& body,
                         const std::shared_ptr<const std::string>& source = nullptr) {
   const auto run = [&]() -> Result<StatementResult> {
-    ASSIGN_OR_RETURN(auto made, body());
+    ASSIGN_OR_RETURN(auto made, arrow::ToResult(body()));
     return StatementResult(std::move(made));
   };
   return MakeFrame(session, Guarded(run), source);

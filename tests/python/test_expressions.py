@@ -195,3 +195,9 @@ def test_a_range_frame_takes_durations(context, tuples):
     recent = Window(order_by="d", range=(dt.timedelta(days=-1), 0))
     counts = days.with_column("n", F.count().over(recent)).sort("d").select("n")
     assert tuples(counts) == [(1,), (2,), (1,)]
+
+
+def test_distinct_counts_null_as_one_value(context, tuples):
+    frame, x = context.from_dict({"x": [1, 1, 2, 3, None, None]}), col("x")
+    counts = [x.len(), x.len().distinct(), x.n_unique().distinct(), x.null_count().distinct()]
+    assert tuples(frame.agg(counts)) == [(6, 4, 4, 1)]

@@ -53,7 +53,8 @@ class Methods:
 
     def len(self) -> Expr:
         """How many values there are, NULLs included."""
-        return self._plain().is_null().count()
+        # A struct is never NULL, and keeps the values apart for `distinct`.
+        return self._call("row").count()
 
     def null_count(self) -> Expr:
         """How many values are NULL."""
