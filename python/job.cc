@@ -106,7 +106,7 @@ void StopAll(void* /*unused*/) noexcept {
 arrow::Status RunSignalHandlers() {
   const arrow::Status status = WithPython([] {
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
-    Invoke(Share(nb::module_::import_("bowstring._progress").attr("tick")));
+    Invoke(PackageFunction("_progress", "tick"));
   });
   return ExceptionOf(status) ? status : arrow::Status::OK();
 }

@@ -3,14 +3,13 @@ from __future__ import annotations
 import datetime as dt
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from bowstring import _native
 from bowstring._errors import refusal, wrong_type
 from bowstring._lazy import pa
 from bowstring._methods import Methods
 from bowstring._results import Results
-from bowstring._spellings import missing_attribute
 from bowstring._values import Type, checked_type, is_null, one_value
 
 
@@ -229,11 +228,6 @@ class Expr(Methods):
 
     def __contains__(self, value: object) -> NoReturn:
         raise TypeError("`in` cannot make an Expr: write x.isin(values) or functions.contains")
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            raise missing_attribute(self, name)
 
     def __str__(self) -> str:
         return self._expr.text()

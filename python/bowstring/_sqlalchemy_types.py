@@ -12,6 +12,8 @@ from sqlalchemy import types
 from sqlalchemy.dialects.postgresql import INTERVAL
 from sqlalchemy.sql import compiler
 
+from bowstring._types import enum_labels
+
 
 class Native(types.UserDefinedType[Any]):
     """A type that SQLAlchemy has no class for, such as STRUCT. Its values pass unchanged."""
@@ -164,6 +166,5 @@ def reflected(name: str) -> types.TypeEngine[Any]:
     if found := re.fullmatch(r"VARCHAR COLLATE (.*)", name):
         return types.VARCHAR(collation=found[1])
     if name.startswith("ENUM("):
-        labels = re.findall(r"'((?:[^']|'')*)'", name)
-        return types.Enum(*(label.replace("''", "'") for label in labels))
+        return types.Enum(*enum_labels(name))
     return Native(name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from bowstring._lazy import pa, pc
@@ -17,6 +18,10 @@ def hugeint_field(name: str) -> pa.Field:
 
 def is_hugeint(field: pa.Field) -> bool:
     return bool((field.metadata or {}).get(_EXTENSION_NAME) == _HUGEINT_NAME)
+
+
+def enum_labels(type_name: str) -> list[str]:
+    return [label.replace("''", "'") for label in re.findall(r"'((?:[^']|'')*)'", type_name)]
 
 
 def holds(given: pa.DataType, test: Callable[[pa.DataType], bool]) -> bool:

@@ -129,19 +129,26 @@ Status Catalog::CheckChangeable(const std::string& catalog) const {
 }
 
 Result<TableEntry> Catalog::Find(NameParts table) const {
+  ASSIGN_OR_RETURN(std::optional<TableEntry> entry, Lookup(table));
+  if (!entry) return UnknownTable(table, Locate(table));
+  return std::move(*entry);
+}
+
+Result<std::optional<TableEntry>> Catalog::Lookup(NameParts table) const {
   const Result<Qualifier> name = Locate(table);
-  if (!name.ok()) return UnknownTable(table, name);
+  if (!name.ok()) return std::nullopt;
   if (const auto catalog = ProviderOf(name->catalog)) {
     ASSIGN_OR_RETURN(const auto found, catalog->Find(*name));
-    if (found) return TableEntry{found->name, found->provider};
+    if (found) return std::optional(TableEntry{found->name, found->provider});
   } else {
     const std::scoped_lock lock(mutex_);
     if (const auto found = tables_.find(KeyOf(*name)); found != tables_.end())
-      return TableEntry(found->second);
+      return std::optional(found->second);
   }
   ASSIGN_OR_RETURN(delta::DeltaTablePtr stored, FindStored(*name));
-  if (stored == nullptr) return UnknownTable(table, name);
-  return TableEntry{{name->catalog, name->schema, stored->name()}, std::move(stored)};
+  if (stored == nullptr) return std::nullopt;
+  return std::optional(
+      TableEntry{{name->catalog, name->schema, stored->name()}, std::move(stored)});
 }
 
 std::optional<TableEntry> Catalog::FindOwn(NameParts table) const {

@@ -77,7 +77,9 @@ class Catalog {
   Result<Qualifier> LocateSchema(NameParts schema) const;
 
   Result<TableEntry> Find(NameParts table) const;
-  // The same without asking a provider, and without the cost of explaining a failure.
+  // The same without suggestions for a missing table, which list every attached folder.
+  Result<std::optional<TableEntry>> Lookup(NameParts table) const;
+  // The same without asking a provider or an attached folder.
   std::optional<TableEntry> FindOwn(NameParts table) const;
   // `entry.name` comes from Locate.
   Status Add(TableEntry entry, ast::OnConflict on_conflict, Span span = {});

@@ -35,6 +35,13 @@ const std::map<std::string, ReaderFormat>& FileFunctions() {
   return functions;
 }
 
+Result<Relation> WithHintOnVariables(Result<Relation> table) {
+  Diagnostic failure = Diagnostic::From(table.status());
+  if (table.ok() || !failure.hint.empty()) return table;
+  failure.hint = "a view cannot read a variable, so register it first";
+  return failure.ToStatus();
+}
+
 }  // namespace
 
 Result<TableEntry> CatalogResolver::Find(NameParts name) {
@@ -54,27 +61,21 @@ Result<Relation> CatalogResolver::OpenTable(NameParts name) {
 }
 
 Result<Relation> CatalogResolver::OpenTableOrFallback(NameParts name) {
+  if (name.size() > 1) return OpenTable(name);
+  const std::string own_key = FoldCase(JoinNameParts(name));
   // No table of the session has such a key, as a name with a space is quoted.
-  const std::string key = "fallback " + FoldCase(JoinNameParts(name));
-  if (!expanding_.empty() || !names_.tables.contains(key)) {
-    Result<Relation> own = OpenTable(name);
-    if (own.ok() || fallback_ == nullptr || name.size() > 1 || file_access().is_confined() ||
-        task_.options().lock_settings)
-      return own;
-    // A view that lacks a table has its own text as the failure's source.
-    Diagnostic failure = Diagnostic::From(own.status());
-    if (failure.code != ErrorCode::kUnknownTable || failure.source) return own;
-    if (!expanding_.empty()) {
-      if (failure.hint.empty())
-        failure.hint = "a view cannot read a variable, so register it first";
-      return failure.ToStatus();
-    }
-    ASSIGN_OR_RETURN(std::optional<BoundQuery> found, (*fallback_)(name[0].text));
-    if (!found) return own;
-    names_.tables.emplace(
-        key, TableEntry{{kDefaultCatalog, kDefaultSchema, name[0].text}, std::move(*found)});
-  }
-  return Open(names_.tables.at(key));
+  const std::string key = "fallback " + own_key;
+  const bool is_in_view = !expanding_.empty();
+  if (!is_in_view && names_.tables.contains(key)) return Open(names_.tables.at(key));
+  if (fallback_ == nullptr || names_.tables.contains(own_key)) return OpenTable(name);
+  ASSIGN_OR_RETURN(std::optional<TableEntry> own, catalog_.Lookup(name));
+  if (own) return Open(names_.tables.emplace(own_key, std::move(*own)).first->second);
+  if (file_access().is_confined() || task_.options().lock_settings) return OpenTable(name);
+  if (is_in_view) return WithHintOnVariables(OpenTable(name));
+  ASSIGN_OR_RETURN(std::optional<BoundQuery> found, (*fallback_)(name[0].text));
+  if (!found) return OpenTable(name);
+  TableEntry entry{{kDefaultCatalog, kDefaultSchema, name[0].text}, std::move(*found)};
+  return Open(names_.tables.emplace(key, std::move(entry)).first->second);
 }
 
 Result<Relation> CatalogResolver::Scan(const SourcePtr& source, Qualifier name) {

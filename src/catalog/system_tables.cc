@@ -20,13 +20,6 @@ bool IsTransient(const Status& status) {
          (status.IsIOError() && Diagnostic::From(status).code == ErrorCode::kIoError);
 }
 
-// In these columns, an empty text stands for NULL.
-bool IsOptional(const std::string& column) {
-  return column == "column_default" || column == "generation_expression" ||
-         column == "constraint_name" || column == "key_column" || column == "check_clause" ||
-         column == "view_definition";
-}
-
 std::vector<std::string> RowAbout(const TableEntry& entry, std::vector<std::string> facts) {
   facts.insert(facts.begin(), {entry.name.catalog, entry.name.schema, entry.name.table});
   return facts;
@@ -82,22 +75,22 @@ TextRows ViewRows(const std::vector<TableEntry>& entries) {
 }  // namespace
 
 Result<Relation> MakeTextTable(const std::vector<std::string>& columns, const TextRows& rows,
-                               Qualifier name) {
+                               Qualifier name, const std::set<std::string>& optional) {
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
   for (size_t i = 0; i < columns.size(); ++i) {
     const LogicalType type =
         columns[i] == "ordinal_position" ? LogicalType::Integer() : LogicalType::Varchar();
     const auto cells = Map(rows, [&](const auto& row) { return StringRef(row[i]); });
-    ASSIGN_OR_RETURN(
-        const Vector values,
-        CastVector(Vector::Wrap(PhysicalType::kString, cells.size(), cells.data(), nullptr),
-                   LogicalType::Varchar(), type, {}));
-    std::vector<RowIndex> present = AllRows(rows.size());
-    for (RowIndex& row : present) {
-      if (rows[row][i].empty() && IsOptional(columns[i])) row = kNoRow;
+    ASSIGN_OR_RETURN(Vector values, CastVector(Vector::Wrap(PhysicalType::kString, cells.size(),
+                                                            cells.data(), nullptr),
+                                               LogicalType::Varchar(), type, {}));
+    if (optional.contains(columns[i])) {
+      std::vector<RowIndex> present = AllRows(rows.size());
+      std::ranges::replace_if(present, [&](RowIndex row) { return rows[row][i].empty(); }, kNoRow);
+      values = TakeOrNull(values, present);
     }
-    ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(TakeOrNull(values, present), type));
+    ASSIGN_OR_RETURN(arrays.emplace_back(), ToArrow(values, type));
     fields.push_back(arrow::field(columns[i], type.ToArrow()));
   }
   ASSIGN_OR_RETURN(const auto table,
@@ -135,7 +128,7 @@ Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   }
   if (table == "views") {
     return MakeTextTable({"table_catalog", "table_schema", "table_name", "view_definition"},
-                         ViewRows(entries), name);
+                         ViewRows(entries), name, {"view_definition"});
   }
   if (table != "columns" && table != "constraints") {
     return Error(ErrorCode::kUnknownTable, "information_schema has no table ", Quoted(table))
@@ -149,7 +142,8 @@ Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   if (table == "constraints") {
     return MakeTextTable({"table_catalog", "table_schema", "table_name", "constraint_name",
                           "constraint_type", "key_column", "ordinal_position", "check_clause"},
-                         ConstraintRows(entries), name);
+                         ConstraintRows(entries), name,
+                         {"constraint_name", "key_column", "check_clause"});
   }
   TextRows rows;
   for (const TableEntry& entry : entries) {
@@ -162,7 +156,7 @@ Result<Relation> CatalogResolver::InformationSchema(const std::string& table) {
   return MakeTextTable(
       {"table_catalog", "table_schema", "table_name", "column_name", "ordinal_position",
        "data_type", "is_nullable", "column_default", "generation_expression"},
-      rows, name);
+      rows, name, {"column_default", "generation_expression"});
 }
 
 }  // namespace bowstring

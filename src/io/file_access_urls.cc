@@ -62,7 +62,7 @@ Result<std::vector<FileInfo>> FileAccess::ListUrl(const std::string& folder) con
 }
 
 Result<FileAccess> FileAccess::WithListing(const std::string& prefix, ListDepth depth) const {
-  const std::string folder = prefix.substr(0, prefix.rfind('/'));
+  const std::string folder = FolderOfPath(prefix);
   ASSIGN_OR_RETURN(const ObjectStorePtr store, StoreOf(folder));
   ASSIGN_OR_RETURN(const std::vector<ObjectInfo> objects, store->List(prefix, depth));
   FileAccess listed = *this;

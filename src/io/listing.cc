@@ -116,7 +116,7 @@ Result<WalkStart> ListForPattern(const std::string& url, const FileAccess& acces
   std::string prefix = HasWildcard(url) ? url.substr(0, wildcard) : JoinPath(url, "");
   // Some servers refuse a prefix that ends as a way up does.
   prefix.erase(prefix.find_last_not_of('.') + 1);
-  const FileInfo folder(prefix.substr(0, prefix.rfind('/')), arrow::fs::FileType::Directory);
+  const FileInfo folder(FolderOfPath(prefix), arrow::fs::FileType::Directory);
   const Parts pattern = PartsOf(url.substr(folder.path().size()));
   if (pattern.size() == 1 && pattern[0] != "**" && !url.ends_with('/')) {
     ASSIGN_OR_RETURN(FileAccess listed, access.WithListing(prefix, ListDepth::kChildren));

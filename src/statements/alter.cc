@@ -231,8 +231,8 @@ class AlterBinder {
 // Nothing unless the table is of an attached folder.
 Result<std::optional<TableEntry>> FindStoredToRename(const BoundRename& rename,
                                                      const Catalog& catalog) {
-  const Result<TableEntry> entry = catalog.Find(rename.table);
-  const delta::DeltaTablePtr table = entry.ok() ? entry->stored() : nullptr;
+  const auto entry = catalog.Lookup(rename.table).ValueOr(std::nullopt);
+  const delta::DeltaTablePtr table = entry ? entry->stored() : nullptr;
   if (table == nullptr || rename.kind != ast::ObjectKind::kTable) return std::nullopt;
   RETURN_IF_ERROR(table->CheckWritable());
   Qualifier name = entry->name;

@@ -41,8 +41,8 @@ Status NotStored(const char* what, const CreateTarget& target, const char* hint)
 Result<std::vector<TableEntry>> StoredTablesOf(const ast::Drop& drop, const Catalog& catalog) {
   std::vector<TableEntry> stored;
   for (const Name& name : drop.kind == ast::ObjectKind::kTable ? drop.names : std::vector<Name>()) {
-    const Result<TableEntry> entry = catalog.Find(name);
-    const delta::DeltaTablePtr table = entry.ok() ? entry->stored() : nullptr;
+    const auto entry = catalog.Lookup(name).ValueOr(std::nullopt);
+    const delta::DeltaTablePtr table = entry ? entry->stored() : nullptr;
     if (table == nullptr || std::ranges::count(stored, entry->name, &TableEntry::name) > 0)
       continue;
     RETURN_IF_ERROR(table->CheckWritable());
@@ -90,8 +90,8 @@ Status AddEntry(const Session& session, const CreateTarget& target,
 Result<BoundStatement> Bind(const ast::CreateTable& create, const StatementContext& context) {
   const Catalog& catalog = context.session.catalog();
   ASSIGN_OR_RETURN(CreateTarget target, BindTarget(catalog, create.name, create.on_conflict));
-  const Result<TableEntry> existing = catalog.Find(create.name);
-  if (existing.ok() && create.on_conflict != OnConflict::kReplace)
+  const auto existing = catalog.Lookup(create.name).ValueOr(std::nullopt);
+  if (existing && create.on_conflict != OnConflict::kReplace)
     return KeepExisting(catalog, existing->name, target);
   delta::DatabasePtr database = create.temporary ? nullptr : catalog.DatabaseOf(target.name);
   if (database == nullptr && !create.partition_columns.empty()) {
@@ -129,8 +129,8 @@ Result<BoundStatement> Bind(const ast::CreateExternalTable& create,
                             const StatementContext& context) {
   const Catalog& catalog = context.session.catalog();
   ASSIGN_OR_RETURN(CreateTarget target, BindTarget(catalog, create.name, create.on_conflict));
-  const Result<TableEntry> existing = catalog.Find(create.name);
-  if (existing.ok() && create.on_conflict != OnConflict::kReplace)
+  const auto existing = catalog.Lookup(create.name).ValueOr(std::nullopt);
+  if (existing && create.on_conflict != OnConflict::kReplace)
     return KeepExisting(catalog, existing->name, target);
   if (catalog.DatabaseOf(target.name) && target.name.catalog != kDefaultCatalog)
     return NotStored("an external table", target, "create it in the default catalog");
@@ -156,17 +156,17 @@ Result<BoundStatement> Bind(const ast::CreateView& create, const StatementContex
     return NotStored("a view", target,
                      "for one that lasts for the session, write CREATE TEMP VIEW");
   const SqlView view{create.query, create.column_aliases, context.environment.source};
-  const Result<TableEntry> existing = catalog.Find(create.name);
+  const auto existing = catalog.Lookup(create.name).ValueOr(std::nullopt);
   if (NameTrace* trace = context.environment.trace) {
     // A view is planned without a trace wherever it is used.
     RETURN_IF_ERROR(SqlPlanner(context.resolver, context.environment).Plan(*create.query));
     trace->has_unknown_table |= !trace->errors.empty();
     if (trace->has_unknown_table) return BoundNoOp{};
   }
-  if (existing.ok() && create.on_conflict != OnConflict::kReplace)
+  if (existing && create.on_conflict != OnConflict::kReplace)
     return KeepExisting(catalog, existing->name, target);
   RETURN_IF_ERROR(context.resolver->Open({target.name, view}));
-  if (existing.ok() && !existing->is_view()) {
+  if (existing && !existing->is_view()) {
     return Error(ErrorCode::kAlreadyExists, JoinNameParts(create.name),
                  " is a table, which a view does not replace")
         .At(target.span)

@@ -34,7 +34,8 @@ std::optional<SourceNames> NameSource(const Catalog& catalog, const plan::Scan& 
     return SourceNames{JoinNameParts(ShortestName(found->name)), found->columns};
   // Its alias is all the name that it has, and must not pass for a table's.
   const auto alias = scan.fields.empty() ? nullptr : scan.fields[0].qualifier();
-  const bool is_free = alias != nullptr && !catalog.Find(ToName({alias->table})).ok();
+  const bool is_free =
+      alias != nullptr && !catalog.Lookup(ToName({alias->table})).ValueOr(std::nullopt);
   return SourceNames{is_free ? QuoteIfNeeded(alias->table) : "", columns, true};
 }
 

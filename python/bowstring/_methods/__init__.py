@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, SupportsFloat, get_args
+from typing import TYPE_CHECKING, Literal, SupportsFloat
 
 from bowstring._errors import refusal
+from bowstring._options import check_choice
+from bowstring._spellings import OwnSpellings
 
 if TYPE_CHECKING:
     from bowstring._expr import Expr, SortKeys
@@ -18,7 +20,7 @@ Interpolation = Literal["nearest", "lower", "higher", "midpoint", "linear", "equ
 RoundMode = Literal["half_away_from_zero", "half_to_even"]
 
 
-class Methods:
+class Methods(OwnSpellings):
     """The half of `Expr` that calls functions."""
 
     __slots__ = ()
@@ -226,9 +228,3 @@ class Methods:
 def rescaled(of_population: Expr, count: Expr, ddof: int) -> Expr:
     """A variance or covariance with the divisor `count - ddof` in place of `count`."""
     return of_population * count / (count - ddof).clip(0)._call("nullif", 0)
-
-
-def check_choice(parameter: str, given: object, choices: object) -> None:
-    """Refuses what is not among the values of a `Literal`."""
-    if given not in get_args(choices):
-        raise refusal(f"{parameter} cannot be {given!r}", f"use {', '.join(get_args(choices))}")

@@ -1,15 +1,13 @@
 """What `Expr.str`, `Expr.dt`, `Expr.list` and `Expr.json` share."""
 
-from typing import TYPE_CHECKING
-
 from bowstring._errors import refusal, wrong_type
 from bowstring._expr import Expr
-from bowstring._spellings import missing_attribute
+from bowstring._spellings import OwnSpellings
 
 _LARGEST = 2**62
 
 
-class Namespace:
+class Namespace(OwnSpellings):
     __slots__ = ("_value",)
 
     def __init__(self, value: Expr) -> None:
@@ -17,11 +15,6 @@ class Namespace:
 
     def _call(self, function: str, *operands: object) -> Expr:
         return self._value._call(function, *operands)
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            raise missing_attribute(self, name)
 
 
 def position(given: int) -> int:

@@ -7,8 +7,9 @@ from typing import Literal
 from bowstring._errors import refusal, wrong_type
 from bowstring._expr import Expr, lit
 from bowstring._lazy import pa
-from bowstring._methods import check_choice, formats
+from bowstring._methods import formats
 from bowstring._methods.base import Namespace
+from bowstring._options import check_choice
 
 TimeUnit = Literal["ns", "us", "ms"]
 EpochUnit = Literal["ns", "us", "ms", "s", "d"]

@@ -85,14 +85,15 @@ class BaseExpr(SQLExpr["LazyFrame", Expr]):
             version=self._version,
         )
 
+    def _values(self, df: LazyFrame, inputs: Inputs | None) -> Sequence[Expr]:
+        return self(df) if inputs is None else self.window_function(df, inputs)
+
     def _with_types(self, translate: Callable[..., Expr], *others: BaseExpr) -> Self:
         """An elementwise function of each output and of the `others`, which it gets as `Typed`."""
         sources: list[BaseExpr] = [self, *others]
 
         def evaluate(df: LazyFrame, inputs: Inputs | None = None) -> list[Expr]:
-            own, *rest = [
-                each(df) if inputs is None else each.window_function(df, inputs) for each in sources
-            ]
+            own, *rest = [each._values(df, inputs) for each in sources]
             typed = df._typed([*own, *(value for (value,) in rest)])
             return [
                 translate(*with_adapted_constants(sources, [first, *typed[len(own) :]]))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime as dt
-import re
 from decimal import Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +10,7 @@ import pyarrow as pa
 from narwhals._arrow import utils as arrow
 
 from bowstring import Expr, _native, lit, when
-from bowstring._types import is_hugeint
+from bowstring._types import enum_labels, is_hugeint
 
 if TYPE_CHECKING:
     from narwhals.dtypes import DType
@@ -54,10 +53,9 @@ def to_narwhals(field: pa.Field, version: Version) -> DType:
     if is_hugeint(field):
         return dtypes.Int128()
     if _is.is_dictionary(given):
-        labels = re.findall(r"'((?:[^']|'')*)'", _native.format_type(field))
         if version is version.V1:
             return dtypes.Enum()  # type: ignore[call-arg]
-        return dtypes.Enum([label.replace("''", "'") for label in labels])
+        return dtypes.Enum(enum_labels(_native.format_type(field)))
     if _is.is_struct(given):
         return dtypes.Struct({each.name: to_narwhals(each, version) for each in given})
     if _is.is_fixed_size_list(given):

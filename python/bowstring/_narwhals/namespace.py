@@ -96,11 +96,7 @@ class Namespace(SQLNamespace[LazyFrame, LazyExpr, DataFrame, Expr]):
         """One function of all the outputs of these expressions, under the name of the first."""
 
         def evaluate(df: LazyFrame, inputs: Inputs | None = None) -> list[Expr]:
-            outputs = [
-                (expr, value)
-                for expr in exprs
-                for value in (expr(df) if inputs is None else expr.window_function(df, inputs))
-            ]
+            outputs = [(expr, value) for expr in exprs for value in expr._values(df, inputs)]
             typed = df._typed([value for _, value in outputs])
             if unifies:
                 typed = with_adapted_constants([expr for expr, _ in outputs], typed)
@@ -185,7 +181,7 @@ class Namespace(SQLNamespace[LazyFrame, LazyExpr, DataFrame, Expr]):
         def evaluate(df: LazyFrame, inputs: Inputs | None = None) -> list[Expr]:
             names = [name for expr in exprs for name in expr._evaluate_aliases(df)]
             check_column_names_are_unique(names)
-            outputs = (e(df) if inputs is None else e.window_function(df, inputs) for e in exprs)
+            outputs = (expr._values(df, inputs) for expr in exprs)
             return [lit(dict(zip(names, (x for each in outputs for x in each), strict=True)))]
 
         return values._derived(evaluate, evaluate)
@@ -194,7 +190,7 @@ class Namespace(SQLNamespace[LazyFrame, LazyExpr, DataFrame, Expr]):
         frames = tuple(items)
         if how == "vertical":
             first = tuple(frames[0].schema.items())
-            if any(tuple(frame.schema.items()) != first for frame in frames):
+            if any(tuple(frame.schema.items()) != first for frame in frames[1:]):
                 raise TypeError("inputs should all have the same schema")
         names = dict.fromkeys(name for frame in frames for name in frame.columns)
         aligned = (

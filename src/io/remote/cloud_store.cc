@@ -166,7 +166,7 @@ class CloudStore : public ObjectStore {
 
   // Arrow lists whole folders. In Google's store it finds the folders in one only by their files.
   Result<std::vector<ObjectInfo>> List(const std::string& prefix, ListDepth depth) const override {
-    const std::string folder = prefix.substr(0, prefix.rfind('/'));
+    const std::string folder = FolderOfPath(prefix);
     arrow::fs::FileSelector selector;
     ASSIGN_OR_RETURN(selector.base_dir, CloudPath(folder));
     selector.allow_not_found = true;

@@ -86,8 +86,12 @@ TablePtr DeltaTable::CurrentVersion() const {
   if (TablePtr pinned = VersionOfWriter(CurrentQuery::Get())) return pinned;
   const auto snapshot = Refresh();
   if (!snapshot.ok()) throw Failure(snapshot.status());
+  return TableOf(*snapshot);
+}
+
+TablePtr DeltaTable::TableOf(const std::shared_ptr<const DeltaSnapshot>& snapshot) const {
   Version known = latest();
-  return known.snapshot == *snapshot ? std::move(known.rows) : TableOfSnapshot(*snapshot);
+  return known.snapshot == snapshot ? std::move(known.rows) : TableOfSnapshot(snapshot);
 }
 
 // Queries scan the version that they have pinned, so this serves only a writer's check of keys.
@@ -134,7 +138,7 @@ DeltaTable::Writer::Writer(DeltaTable* table, TurnLock::Turn turn,
       snapshot_(std::move(snapshot)),
       task_(task),
       transaction_(std::make_shared<Transaction>(table->location_, snapshot_->state())) {
-  TablePtr tracked = std::make_shared<TrackedVersion>(TableOfSnapshot(snapshot_), transaction_);
+  TablePtr tracked = std::make_shared<TrackedVersion>(table_.TableOf(snapshot_), transaction_);
   const std::scoped_lock lock(table_.mutex_);
   table_.writers_version_ = std::move(tracked);
 }

@@ -60,6 +60,8 @@ class DeltaTable : public WritableTable {
 
   Version latest() const;
   Result<std::shared_ptr<const DeltaSnapshot>> Refresh() const;
+  // Making one walks all of the files, so the latest snapshot's is kept.
+  TablePtr TableOf(const std::shared_ptr<const DeltaSnapshot>& snapshot) const;
   // That of the writer whose turn it is, if `task` is part of its statement. Null if not.
   TablePtr VersionOfWriter(const TaskContext* task) const;
   Result<std::unique_ptr<TableScan>> MakeScan(const ScanSpec& spec,

@@ -12,6 +12,7 @@
 #include "functions/cast.h"
 #include "lake/delta/schema.h"
 #include "tables/zone_map.h"
+#include "types/calendar.h"
 #include "vector/take.h"
 
 namespace bowstring::delta {
@@ -130,7 +131,7 @@ bool MayHold(const std::string& statistics, const LakeField& column, const Colum
 }
 
 std::optional<std::string> IsoText(const Value& value) {
-  constexpr Int128 kFirstDay = -719'162, kEndDay = 2'932'897, kMicrosPerDay = 86'400'000'000;
+  constexpr Int128 kFirstDay = -719'162, kEndDay = 2'932'897;
   const LogicalType& type = value.type();
   const Int128 count = *value.AsInteger(), day = IsTimestamp(type) ? kMicrosPerDay : 1;
   if (count < kFirstDay * day || count >= kEndDay * day) return std::nullopt;

@@ -45,9 +45,8 @@ std::optional<Value> DecodeNonNull(const AvroValue& value, const LogicalType& ty
   if (IsText(type) && !arrow::util::ValidateUTF8(bytes)) return std::nullopt;
   if (type.id() != TypeId::kUuid || bytes.size() == kUuidSize) return DecodeBound(bytes, type);
   // Avro's own form of a UUID is text.
-  const Result<Vector> parsed =
-      CastVector(Value::String(bytes).vector(), LogicalType::Varchar(), type, {});
-  return parsed.ok() ? std::optional(Value::FromRow(type, *parsed, 0)) : std::nullopt;
+  const Result<Value> parsed = CastValue(Value::String(bytes), type, {});
+  return parsed.ok() ? std::optional(*parsed) : std::nullopt;
 }
 
 std::string KeyOfValue(const AvroValue& value) {
