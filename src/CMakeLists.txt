@@ -45,7 +45,7 @@ bowstring_layer(lake COLD BY_FOLDER USES tables sql)
 bowstring_layer(catalog COLD USES lake)
 bowstring_layer(statements COLD USES catalog optimizer execution)
 bowstring_layer(distributed COLD USES lake optimizer execution)
-bowstring_layer(tools COLD USES statements)
+bowstring_layer(tools COLD BY_FOLDER USES statements)
 bowstring_layer(api COLD USES tools distributed)
 
 # It includes itself for each instruction set, which it can do only before any other use of Highway.

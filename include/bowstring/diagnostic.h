@@ -57,6 +57,10 @@ enum class ErrorCode : uint8_t {
   kConstraintViolation,
   kWriteConflict,
   kIntegerDivision,  ///< A warning.
+  kDependencyCycle,
+  kChangedResult,  ///< A warning.
+  kChangedMeaning,
+  kUnsafeRename,
 };
 
 /// \brief The code as users see it, such as "ambiguous_column".

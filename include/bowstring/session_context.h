@@ -227,6 +227,7 @@ class BOWSTRING_API SessionContext {
 
  private:
   friend class Checker;
+  friend class Project;
   friend struct PrivateAccess;
   explicit SessionContext(std::shared_ptr<Session> session);
 

@@ -4,6 +4,7 @@
 
 #include <arrow/type.h>
 
+#include "binder/advice/name_index.h"
 #include "binder/advice/rewrites.h"
 #include "binder/bind_json.h"
 #include "binder/binder.h"
@@ -146,8 +147,13 @@ Result<Reference> Binder::ResolveName(NameParts name) {
                                        reading.qualifier_size == 0 ? name.data() : nullptr));
     if (argument) return AccessFields(*argument, name.subspan(reading.qualifier_size + 1));
     if (reading.qualifier_size == 0) NoteBareName(name[0], depth, reading.matches[0]);
-    return AccessFields(Picked(scope->columns_.field(reading.matches[0]), SpanOf(name)),
-                        name.subspan(reading.qualifier_size + 1));
+    const SQLField& column = scope->columns_.field(reading.matches[0]);
+    const Reference picked = Picked(column, SpanOf(name));
+    if (NameIndex* index = environment_.index()) {
+      index->AddColumn(name.first(reading.qualifier_size + 1), NameUse::Role::kColumn, column,
+                       picked.expr);
+    }
+    return AccessFields(picked, name.subspan(reading.qualifier_size + 1));
   }
   for (const Binder* scope = this; scope != nullptr; scope = scope->outer_) {
     ASSIGN_OR_RETURN(const auto alias, scope->FindAlias(name, *this));
@@ -164,6 +170,7 @@ Result<ExprPtr> Binder::BindWholeRow(NameParts relation) const {
     ASSIGN_OR_RETURN(const std::vector<SQLField> columns,
                      ColumnsOfRelation(scope->columns_, relation));
     if (columns.empty() || scope->IsMacroScope()) continue;
+    if (NameIndex* index = environment_.index()) index->AddQualifier(relation, columns[0]);
     if (environment_.trace == nullptr || columns.back().name() != kUnknownColumns)
       return WholeRow(relation, columns, scope->inputs_);
     ++environment_.trace->stand_ins;
@@ -225,6 +232,8 @@ Result<std::optional<Reference>> Binder::FindAlias(NameParts name, const Binder&
         .At(SpanOf(name))
         .ToStatus();
   }
+  if (NameIndex* index = environment_.index())
+    index->AddColumn(name.first(1), NameUse::Role::kAlias, alias.field, alias.expr);
   return AccessFields({alias.expr, alias.field}, match->fields);
 }
 

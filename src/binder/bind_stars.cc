@@ -1,6 +1,7 @@
 // Expanding `*` and `t.*` into the columns that they stand for.
 #include <arrow/type.h>
 
+#include "binder/advice/name_index.h"
 #include "binder/advice/rewrites.h"
 #include "binder/binder.h"
 #include "common/collections.h"
@@ -22,6 +23,8 @@ Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchem
           .ToStatus();
     }
     changed[index] = true;
+    if (NameIndex* names = environment.index())
+      names->AddColumn(name, NameUse::Role::kModifier, columns.field(index));
     return index;
   };
   ASSIGN_OR_RETURN(const auto excepted,
@@ -62,6 +65,7 @@ Result<syntax::NodeList> Binder::ExpandStar(const syntax::Node& star) {
     ASSIGN_OR_RETURN(const std::vector<SQLField> fields,
                      ColumnsOfRelation(scope->columns_, qualifier));
     if (fields.empty()) continue;
+    if (NameIndex* index = environment_.index()) index->AddQualifier(qualifier, fields[0]);
     const auto select = [&](const SQLField& field) { return ResolvedColumn(field, star.span); };
     return ApplyModifiers(star, SQLSchema(fields), Map(fields, select), environment_);
   }

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "binder/advice/name_index.h"
 #include "binder/definitions.h"
 #include "common/collections.h"
 #include "common/limits.h"
@@ -59,6 +60,8 @@ Result<ExprPtr> Binder::Bind(const NodePtr& node) {
 }
 
 Result<ExprPtr> Binder::Checked(Result<ExprPtr> bound, Span span, size_t stand_ins_before) const {
+  if (environment_.index() != nullptr && stand_ins() != stand_ins_before)
+    environment_.index()->masked.push_back({span, bound.ValueOr(nullptr)});
   ASSIGN_OR_RETURN(ExprPtr e, Recover(WithSpan(std::move(bound), span), stand_ins_before));
   // Aliases that use each other twice can double an expression, or its type, with each step.
   RETURN_IF_ERROR(limits::kExpressionNodes.Check(e->node_count(), span));

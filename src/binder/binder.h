@@ -42,6 +42,9 @@ struct Environment {
   const MacroScope* macro = nullptr;
 
   static Environment InZone(std::string time_zone);
+
+  // Null unless a tool has asked for one.
+  NameIndex* index() const { return trace != nullptr ? trace->index : nullptr; }
 };
 
 // What the clause that is being bound may hold.

@@ -1,6 +1,7 @@
 // Joins, and the merging of USING keys.
 #include <arrow/type.h>
 
+#include "binder/advice/name_index.h"
 #include "binder/builder.h"
 #include "binder/ordered_joins.h"
 #include "common/collections.h"
@@ -125,9 +126,13 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
                             environment_.trace));
   // Without a trace, so that nothing stands in for a comparison that fails.
   const Environment strict{environment_.context};
+  NameIndex* const index = spec.natural || !keys.empty() ? environment_.index() : nullptr;
+  if (index != nullptr)
+    index->joins.push_back({spec.type, spec.pairing, spec.text, spec.using_columns});
   for (const Key key : keys) {
     SQLField& a = left_names[key.left];
     SQLField& b = right_names[key.right];
+    if (index != nullptr) index->AddKey(key_names[equalities.size()], a, b);
     const bool is_time =
         spec.pairing == ast::JoinPairing::kAsOf && equalities.size() + 1 == keys.size();
     const auto test =
@@ -136,6 +141,7 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
     ASSIGN_OR_RETURN(equalities.emplace_back(), Builder(strict).Scope({}, {"USING"}).Bind(test));
     if (!join.outputs_right()) continue;
     names.push_back(MergeKey(spec.type, a, b, equalities.back(), &computed));
+    if (index != nullptr) names.back() = index->Merged(names.back());
     a = NeedingQualifier(a);
     b = NeedingQualifier(b);
   }

@@ -13,11 +13,13 @@
 namespace bowstring {
 
 struct QueryNotes;
+struct Symbol;
 
 using NameParts = std::span<const Identifier>;
 
 // One column of one DataFrame, and the column of the frame before that it continues. A handle is
 // one of these, and reaches the columns that have it among their ancestors.
+// For a NameIndex it is one column of a table or select list, and the one whose name it passes on.
 struct ColumnOrigin {
   std::shared_ptr<const ColumnOrigin> parent;
   // The first of the line; equal for all columns that might be related.
@@ -26,6 +28,8 @@ struct ColumnOrigin {
   ColumnId id = NewColumnId();
   // The column's qualifier in that frame, or null.
   std::shared_ptr<const Qualifier> qualifier;
+  // Only for a NameIndex.
+  std::shared_ptr<const Symbol> symbol;
 };
 
 // A reference to this very column, whatever else has its name.

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "binder/advice/name_index.h"
 #include "binder/binder.h"
 #include "binder/macro_scope.h"
 #include "common/collections.h"
@@ -125,6 +126,11 @@ Result<std::optional<MacroCall>> BindMacroArguments(const Definition& macro,
   ASSIGN_OR_RETURN(const auto arguments, TryMap(call.args, [&](const syntax::NodePtr& arg) {
                      return caller->Bind(arg);
                    }));
+  if (NameIndex* index = caller->environment().index()) {
+    index->Add({call.As<syntax::Call>()->name.span,
+                NameUse::Role::kName,
+                {Symbol::Kind::kMacro, macro.name}});
+  }
   MacroCall matched{.macro = &macro, .span = call.span};
   if (candidates.empty() || caller->stand_ins() > before) return matched;
   ASSIGN_OR_RETURN(const MacroCandidate* chosen,

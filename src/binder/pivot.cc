@@ -133,7 +133,10 @@ class PivotBuilder {
     ASSIGN_OR_RETURN(plan::Project project, Columns(headings, grid));
     if (!headings.are_known) {
       project.columns.push_back({SQLField(UnknownColumns()->field(0)), MakeLiteral(Value())});
-      if (NameTrace* trace = scope_.environment().trace) trace->has_unknown_table = true;
+      if (NameTrace* trace = scope_.environment().trace) {
+        trace->has_unknown_table = true;
+        trace->open_pivots.push_back(Outline(headings.keys));
+      }
     }
     if (project.columns.empty()) {
       return Error(ErrorCode::kInvalidQuery, "this PIVOT has no columns")
@@ -198,6 +201,18 @@ class PivotBuilder {
     for (const Reference& group : groups_)
       RETURN_IF_ERROR(CheckComparable(group.expr->type(), group.expr->span()));
     return Status::OK();
+  }
+
+  // All that decides the result, for tools to compare. It is no plan that could run.
+  Relation Outline(const std::vector<ExprPtr>& keys) const {
+    plan::Project parts{scope_.aggregates().columns};
+    Extend(&parts.columns, Map(keys, Compute));
+    const auto add = [&](const std::string& name, const ExprPtr& value) {
+      parts.columns.push_back({SQLField(arrow::field(name, value->type().ToArrow())), value});
+    };
+    for (const Reference& group : groups_) add(group.field ? group.field->name() : "", group.expr);
+    for (const Measure& measure : measures_) add(measure.name, measure.expr);
+    return Relation::Of(PlanNode::Make(std::move(parts), {input_.plan}));
   }
 
   Result<plan::Project> Columns(const PivotHeadings& headings, const PivotGrid& grid) const {

@@ -4,6 +4,7 @@
 //   WHERE, GROUP BY, HAVING, windows, QUALIFY, UNNEST, the select list, DISTINCT, ORDER BY
 #include <arrow/type.h>
 
+#include "binder/advice/name_index.h"
 #include "binder/advice/rewrites.h"
 #include "binder/advice/select_list.h"
 #include "binder/builder.h"
@@ -100,12 +101,31 @@ class SelectBuilder {
                                                                                : BindItem(item));
       if (written_.source != nullptr && !select_.item_spans.empty())
         written_.items.push_back({item, select_.item_spans[i], first, columns_.size()});
+      if (name_index() != nullptr) IndexItem(i);
     }
     item_count_ = columns_.size();
     if (item_count_ > 0) return Status::OK();
     return Error(ErrorCode::kInvalidQuery, "no columns are selected")
         .At(select_.items.empty() ? Span() : select_.items[0]->span)
         .ToStatus();
+  }
+
+  NameIndex* name_index() const { return binder_.environment().index(); }
+
+  void IndexItem(size_t item) {
+    indexed_.node = select_.items[item];
+    indexed_.span = select_.item_spans.empty() ? Span() : select_.item_spans[item];
+    name_index()->items.push_back(std::exchange(indexed_, {}));
+  }
+
+  SQLField Indexed(const SQLField& output, const NodePtr& item, const syntax::Alias* alias,
+                   const Reference& bound) {
+    if (name_index() == nullptr) return output;
+    const bool replaces = alias != nullptr && alias->replaces != nullptr;
+    indexed_.inputs.push_back(replaces ? *alias->replaces : bound.field);
+    return indexed_.outputs.emplace_back(
+        name_index()->Selected(output, indexed_.inputs.back(),
+                               alias != nullptr && !replaces ? &alias->name : nullptr, item->span));
   }
 
   Status BindStar(const NodePtr& star) {
@@ -167,9 +187,7 @@ class SelectBuilder {
     SQLField field = bound.field.value_or(SQLField::Unnamed(bound.expr->type()));
     if (alias != nullptr) {
       field = SQLField(field.field()->WithName(alias->name.text));
-      if (!alias->replaces) {
-        binder_.DefineAlias(field, bound.expr, alias->name.span);
-      } else {
+      if (alias->replaces) {
         const SQLField::Reach& reach = alias->replaces->reach();
         const bool same_column = bound.field && bound.field->id() == alias->replaces->id();
         field = field.WithQualifier(alias->replaces->qualifier())
@@ -178,6 +196,9 @@ class SelectBuilder {
     } else if (!bound.field) {
       field = SQLField(arrow::field(syntax::Label(item), bound.expr->type().ToArrow()));
     }
+    field = Indexed(field, item, alias, bound);
+    if (alias != nullptr && !alias->replaces)
+      binder_.DefineAlias(field, bound.expr, alias->name.span);
     if (field.qualifier() == nullptr)
       field = field.WithReach({relation_, field.reach().needs_qualifier, field.reach().origin});
     is_aliased_.push_back(alias != nullptr);
@@ -268,6 +289,8 @@ class SelectBuilder {
       const auto named = OutputNamed(node);
       if (!named.ok()) return FirstInstead(named.status()).Map([](auto) { return size_t{0}; });
       index = *named;
+      if (index && name_index() != nullptr)
+        name_index()->AddOutput(node->As<syntax::Column>()->name[0], columns_[*index], *index + 1);
       if (index && !is_aliased_[*index]) {
         const Identifier& name = node->As<syntax::Column>()->name[0];
         RETURN_IF_ERROR(binder_.CheckNotAParameter(name));
@@ -402,6 +425,8 @@ class SelectBuilder {
   std::vector<Key> order_;
   std::vector<size_t> distinct_on_;
   bool has_faulty_key_ = false;
+  // The item that is being bound.
+  NameIndex::SelectItem indexed_;
   SelectList written_{binder_.environment().source, binder_.columns()};
 };
 

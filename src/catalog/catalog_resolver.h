@@ -61,6 +61,9 @@ class CatalogResolver : public TableResolver {
   const ResolvedNames& names() const { return names_; }
   FileAccess file_access() const { return FileAccess(task_.options()); }
 
+ protected:
+  virtual Result<Relation> ExpandView(const Qualifier& name, const SqlView& view);
+
  private:
   Result<TableEntry> Find(NameParts name);
   Result<Relation> Scan(const SourcePtr& source, Qualifier name);
@@ -71,7 +74,6 @@ class CatalogResolver : public TableResolver {
                               const std::map<std::string, Value>& options);
   Result<Relation> QueryText(const std::vector<Value>& arguments,
                              const std::map<std::string, Value>& options);
-  Result<Relation> ExpandView(const Qualifier& name, const SqlView& view);
   Result<Relation> InformationSchema(const std::string& table);  // system_tables.cc
 
   const Catalog& catalog_;

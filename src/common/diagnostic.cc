@@ -54,8 +54,12 @@ constexpr auto kCodeNames = std::to_array<std::string_view>({
     "constraint_violation",
     "write_conflict",
     "integer_division",
+    "dependency_cycle",
+    "changed_result",
+    "changed_meaning",
+    "unsafe_rename",
 });
-static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kIntegerDivision) + 1);
+static_assert(kCodeNames.size() == static_cast<size_t>(ErrorCode::kUnsafeRename) + 1);
 
 struct DiagnosticDetail : arrow::StatusDetail {
   explicit DiagnosticDetail(Diagnostic carried) : diagnostic(std::move(carried)) {}
@@ -119,7 +123,7 @@ Diagnostic Diagnostic::From(const Status& status) {
 
 bool Diagnostic::is_warning() const {
   return code == ErrorCode::kUnqualifiedColumn || code == ErrorCode::kOuterColumn ||
-         code == ErrorCode::kIntegerDivision;
+         code == ErrorCode::kIntegerDivision || code == ErrorCode::kChangedResult;
 }
 
 Status Diagnostic::ToStatus() const {

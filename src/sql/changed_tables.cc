@@ -1,6 +1,7 @@
 // The table that a statement changes, as a relation beside those that the statement reads.
 #include <utility>
 
+#include "binder/advice/name_index.h"
 #include "common/collections.h"
 #include "sql/planner.h"
 
@@ -13,9 +14,12 @@ Result<Relation> SqlPlanner::NameTarget(const Relation& scan, const Name& name,
                             .span = SpanOf(name),
                             .alias_span = alias ? alias->span : Span()};
   Relation target = scan;
+  NameIndex* const index = environment_.index();
+  if (index != nullptr) index->AddTarget(table, &target);
   if (alias) {
     ASSIGN_OR_RETURN(target,
-                     Builder::Alias(scan, {.table = alias->text, .hides = name.back().text}));
+                     Builder::Alias(target, {.table = alias->text, .hides = name.back().text}));
+    if (index != nullptr) index->AddTableAlias(table, &target);
   }
   Note(target, table, alias.has_value());
   return target;

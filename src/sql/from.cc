@@ -1,8 +1,10 @@
 // Planning FROM: tables, their aliases, and joins.
 #include <ranges>
 
+#include "binder/advice/name_index.h"
 #include "binder/advice/rewrites.h"
 #include "binder/bind_json.h"
+#include "binder/column_origins.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
 #include "plan/table_source.h"
@@ -185,6 +187,7 @@ Result<Relation> SqlPlanner::PlanDerived(const ast::TableRef& table, Binder* out
                    Recover(Plan(*derived.query, derived.lateral ? preceding : outer)));
   if (table.alias) return rows;
   ASSIGN_OR_RETURN(rows, Builder::Alias(rows, {}));
+  IndexTable(table, &rows);
   Note(rows, table, false);
   for (const SQLField& field : environment_.trace ? rows.names.fields() : std::vector<SQLField>())
     environment_.trace->unnamed[field.id()] = {field.reach().relation, table.span};
@@ -223,6 +226,7 @@ Result<SqlPlanner::FromItem> SqlPlanner::PlanWholeTable(const ast::TableRef& tab
       return PlanFunction(*table.As<ast::TableFunction>(), table, preceding);
     };
     ASSIGN_OR_RETURN(item.relation, Recover(WithSpan(open(), table.span), ImpliedName(table)));
+    IndexTable(table, &item.relation);
     const auto written = Note(item.relation, table, false);
     const SQLSchema& names = item.relation.names;
     if (names.num_fields() > 0 && names.field(0).qualifier())
@@ -232,24 +236,40 @@ Result<SqlPlanner::FromItem> SqlPlanner::PlanWholeTable(const ast::TableRef& tab
   const Qualifier alias{.table = table.alias->text,
                         .hides = item.names.size() == 1 ? item.names[0].name.table : ""};
   ASSIGN_OR_RETURN(
-      const Relation aliased,
+      Relation aliased,
       Recover(Builder::Alias(item.relation, alias, table.column_aliases), alias.table));
+  if (NameIndex* index = environment_.index()) index->AddTableAlias(table, &aliased);
   return FromItem{aliased, {{alias, Note(aliased, table, true)}}};
 }
 
-Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
+SqlPlanner::VisibleCte* SqlPlanner::FindCte(const Name& name) {
   for (VisibleCte& visible : std::views::reverse(ctes_)) {
     const bool fits = visible.is_recurring
                           ? name.size() == 2 && EqualsIgnoreCase(name[0].text, "recurring")
                           : name.size() == 1;
-    if (!fits || !EqualsIgnoreCase(visible.cte.name, name.back().text)) continue;
-    if (visible.unready) {
+    if (fits && EqualsIgnoreCase(visible.cte.name, name.back().text)) return &visible;
+  }
+  return nullptr;
+}
+
+void SqlPlanner::IndexTable(const ast::TableRef& table, Relation* rows) {
+  NameIndex* const index = environment_.index();
+  if (index == nullptr) return;
+  const auto* named = table.As<ast::NamedTable>();
+  const VisibleCte* cte = named != nullptr ? FindCte(named->name) : nullptr;
+  if (cte != nullptr) *rows = WithOriginsOf(SQLSchema(cte->cte.fields), *rows);
+  index->AddTable(table, cte != nullptr ? &cte->written : nullptr, rows);
+}
+
+Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
+  if (VisibleCte* visible = FindCte(name)) {
+    if (visible->unready) {
       return Error(ErrorCode::kInvalidQuery, Quoted(name[0].text), " cannot read itself here")
           .Hint("write it as: first rows UNION [ALL] a query that reads it, with no other clause")
           .ToStatus();
     }
-    ++visible.reads;
-    return Builder::ReadCte(visible.cte);
+    ++visible->reads;
+    return Builder::ReadCte(visible->cte);
   }
   // A macro's body captures none of its caller's names.
   Result<Relation> table = environment_.macro != nullptr ? resolver_->OpenTable(name)

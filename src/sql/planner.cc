@@ -1,7 +1,9 @@
 #include "sql/planner.h"
 
+#include "binder/advice/name_index.h"
 #include "binder/advice/rewrites.h"
 #include "binder/advice/select_list.h"
+#include "binder/column_origins.h"
 #include "binder/keyed_recursion.h"
 #include "common/collections.h"
 #include "common/limits.h"
@@ -162,7 +164,7 @@ Status SqlPlanner::PlanCtes(const ast::Query& query, Binder* outer) {
       return DuplicateCte(query.ctes, cte.name);
     ASSIGN_OR_RETURN(Cte planned, PlanCte(cte, query, outer));
     notes_.ctes.emplace(planned.id, planned.plan);
-    ctes_.push_back({std::move(planned)});
+    ctes_.push_back({std::move(planned), cte.name});
   }
   return Status::OK();
 }
@@ -180,6 +182,12 @@ Result<Cte> SqlPlanner::PlanCte(const ast::Cte& cte, const ast::Query& owner, Bi
   }
   const size_t own = ctes_.size();
   if (recursive) ctes_.push_back({.cte = {.name = cte.name.text}, .unready = true});
+  NameIndex* const index = environment_.index();
+  if (index != nullptr) {
+    index->Add({cte.name.span,
+                NameUse::Role::kDeclaration,
+                {Symbol::Kind::kCte, {}, cte.name.text, cte.name.span}});
+  }
   defining_.push_back({cte.name.text, is_union ? std::optional(owner.ctes[0].name) : std::nullopt});
   const OnExit defined([this] { defining_.pop_back(); });
   const auto plan_recursive = [&] { return PlanRecursive(cte, own, outer); };
@@ -189,6 +197,7 @@ Result<Cte> SqlPlanner::PlanCte(const ast::Cte& cte, const ast::Query& owner, Bi
   if (recursive) ctes_.pop_back();
   ASSIGN_OR_RETURN(definition, Recover(Builder::Alias(definition, {.table = cte.name.text},
                                                       cte.column_aliases)));
+  if (index != nullptr) index->AddColumnAliases(cte.column_aliases, &definition);
   return Builder::DefineCte(cte.name.text, definition);
 }
 
@@ -202,8 +211,13 @@ Result<Relation> SqlPlanner::PlanRecursive(const ast::Cte& cte, size_t own, Bind
                                         ? Relation(inputs[0])
                                         : builder.Combine(parts.op, true, false, inputs));
   ASSIGN_OR_RETURN(anchor, Builder::Alias(anchor, {}, cte.column_aliases));
+  NameIndex* const index = environment_.index();
+  if (index != nullptr) index->AddColumnAliases(cte.column_aliases, &anchor);
   if (!cte.keys.empty()) return WithSpan(PlanKeyedStep(cte, own, anchor, outer), cte.query->span);
-  ctes_[own] = {.cte = Builder::DeclareRecursiveCte(cte.name.text, anchor), .is_recursive = true};
+  Cte declared = Builder::DeclareRecursiveCte(cte.name.text, anchor);
+  if (index != nullptr)
+    declared.fields = WithOriginsOf(anchor.names, {{}, SQLSchema(declared.fields)}).names.fields();
+  ctes_[own] = {.cte = std::move(declared), .written = cte.name, .is_recursive = true};
   ASSIGN_OR_RETURN(const Relation step, PlanUnlabelled(*parts.inputs.back(), outer));
   inputs.push_back(step);
   return WithSpan(ctes_[own].reads == 0
@@ -226,8 +240,11 @@ Result<Relation> SqlPlanner::PlanReturning(const Relation& rows, const syntax::S
 Result<Relation> SqlPlanner::PlanKeyedStep(const ast::Cte& cte, size_t own, const Relation& anchor,
                                            Binder* outer) {
   ASSIGN_OR_RETURN(const auto recursion, KeyedRecursion::Declare(cte.name.text, anchor, cte.keys));
-  ctes_[own] = {.cte = recursion.working(), .is_recursive = true};
-  ctes_.push_back({.cte = recursion.recurring(), .is_recursive = true, .is_recurring = true});
+  ctes_[own] = {.cte = recursion.working(), .written = cte.name, .is_recursive = true};
+  ctes_.push_back({.cte = recursion.recurring(),
+                   .written = cte.name,
+                   .is_recursive = true,
+                   .is_recurring = true});
   const OnExit forget([this] { ctes_.pop_back(); });
   ASSIGN_OR_RETURN(const Relation step,
                    PlanUnlabelled(*cte.query->As<ast::SetOperation>()->inputs.back(), outer));

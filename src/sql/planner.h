@@ -49,6 +49,7 @@ class SqlPlanner {
  private:
   struct VisibleCte {
     Cte cte;
+    Identifier written{};
     size_t reads = 0;
     // Set while the first part of a recursive CTE is planned, where it has no rows yet.
     bool unready = false;
@@ -110,6 +111,9 @@ class SqlPlanner {
   void ListColumns(const ast::TableRef& table, std::vector<SQLField>* columns);
   std::shared_ptr<const RelationNote> Note(const Relation& relation, const ast::TableRef& table,
                                            bool is_aliased);
+  // Null if the name is of none.
+  VisibleCte* FindCte(const Name& name);
+  void IndexTable(const ast::TableRef& table, Relation* rows);
   Result<Relation> PlanNamed(const Name& name);
   Result<Relation> PlanFunction(const ast::TableFunction& function, const ast::TableRef& table,
                                 Binder* preceding);

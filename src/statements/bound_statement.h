@@ -55,6 +55,8 @@ struct BoundCreateStored {
   delta::Layout layout{};
   std::shared_ptr<const TableRules> rules{};
   std::optional<ChangePlan> rows{};
+  // What `rows` were made from, for tools.
+  std::optional<Relation> query{};
 };
 
 // A view or an external table, neither of which stores rows.

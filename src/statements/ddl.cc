@@ -159,7 +159,9 @@ Result<BoundStatement> Bind(const ast::CreateView& create, const StatementContex
   const auto existing = catalog.Lookup(create.name).ValueOr(std::nullopt);
   if (NameTrace* trace = context.environment.trace) {
     // A view is planned without a trace wherever it is used.
-    RETURN_IF_ERROR(SqlPlanner(context.resolver, context.environment).Plan(*create.query));
+    ASSIGN_OR_RETURN(Relation rows,
+                     SqlPlanner(context.resolver, context.environment).Plan(*create.query));
+    trace->definitions.push_back(std::move(rows));
     trace->has_unknown_table |= !trace->errors.empty();
     if (trace->has_unknown_table) return BoundNoOp{};
   }

@@ -109,6 +109,8 @@ Status CheckBodies(const ast::CreateMacro& create, const Definition& macro,
                                        .Plan(*written.query, &scope.binder());
                  !rows.ok()) {
         environment.trace->Report(rows.status());
+      } else {
+        environment.trace->definitions.push_back(*rows);
       }
       ExcuseStarsOfParameters(written, environment);
     }

@@ -5,7 +5,6 @@
 
 #include "runtime/cancellation.h"
 #include "sql/parse.h"
-#include "statements/division_warnings.h"
 #include "statements/retry.h"
 #include "statements/statement_fixes.h"
 #include "vector/from_arrow.h"
@@ -74,25 +73,6 @@ Result<StatementResult> RunStatement(const Session& session, const ast::Statemen
   });
   if (!status.ok()) return WithSpan(status, statement.span);
   return result;
-}
-
-Status CheckStatement(const Session& clone, const ast::Statement& statement,
-                      const std::shared_ptr<const std::string>& source, NameTrace* trace) {
-  Environment environment = clone.MakeEnvironment(source, statement.span);
-  environment.trace = trace;
-  const auto task = clone.StartTask();
-  const CurrentQuery current(task.get());
-  CatalogResolver resolver = clone.MakeResolver(environment.context, *task);
-  resolver.SkipQueries();
-  const StatementContext context{clone, environment, &resolver};
-  const Result<BoundStatement> bound = BindStatement(statement, context);
-  StatementFixes fixes(context, *source, statement.span);
-  // Their fixes are tried before the statement has taken any name.
-  WarnOfDivisions(source, statement.span, &fixes, trace);
-  const Status outcome = bound.ok() ? DryRunStatement(*bound, clone) : bound.status();
-  SortAndMerge(&trace->errors);
-  for (Diagnostic& error : trace->errors) fixes.Verify(&error);
-  return WithSpan(fixes.Verified(outcome), statement.span);
 }
 
 }  // namespace bowstring

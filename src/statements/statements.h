@@ -23,11 +23,6 @@ Result<StatementResult> RunStatement(const Session& session, const ast::Statemen
                                      const std::shared_ptr<const std::string>& source,
                                      const Parameters& parameters);
 
-// Binds the statement and makes a dry run of it, in a clone of a session. The errors that binding
-// can go on after are in `trace`.
-Status CheckStatement(const Session& clone, const ast::Statement& statement,
-                      const std::shared_ptr<const std::string>& source, NameTrace* trace);
-
 // Spans cannot point into a longer text.
 Status CheckTextSize(std::string_view text);
 

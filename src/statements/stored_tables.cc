@@ -142,6 +142,7 @@ Result<BoundStatement> BindStored(const BoundCreateTable& create, delta::Databas
   RETURN_IF_ERROR(CheckRulesLast(*stored.rules, layout.columns, environment));
   if (create.rows) {
     ASSIGN_OR_RETURN(stored.rows, PlanStoredRows(*create.rows, layout.columns, environment));
+    stored.query = create.rows;
   }
   return stored;
 }

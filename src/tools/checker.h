@@ -1,16 +1,18 @@
-// Resolving the names of whole scripts without running them.
+// Checking and qualifying the names of whole scripts without running them.
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <vector>
 
-#include "statements/session.h"
+#include "tools/analysis/analyzer.h"
 
 namespace bowstring {
 
-// Each leaves what the script defines in `clone`, which comes from Session::Clone.
-std::vector<Diagnostic> CheckScript(const Session& clone, std::string_view script);
-Result<std::string> QualifyScript(const Session& clone, std::string_view script);
+// Its errors and warnings, in the order of the text.
+std::vector<Diagnostic> FindingsOf(const SourceFile& file, const AnalyzedStatement& statement);
+
+std::vector<Diagnostic> CheckFile(Analyzer* analyzer, const SourceFile& file);
+
+// Insertions, in the order of the text. Fails with the first error.
+Result<std::vector<Fix>> QualifyFile(Analyzer* analyzer, const SourceFile& file);
 
 }  // namespace bowstring

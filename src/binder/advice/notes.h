@@ -7,11 +7,14 @@
 #include <unordered_map>
 #include <vector>
 
+#include "binder/relation.h"
 #include "common/collections.h"
 #include "common/identifier.h"
 #include "plan/plan_node.h"
 
 namespace bowstring {
+
+struct NameIndex;
 
 // Columns that are near the place being planned, but out of its reach.
 struct OutOfReach {
@@ -104,6 +107,12 @@ struct NameTrace {
   // Whether a table or a join has failed, so that a statement's shape is not known.
   bool has_unknown_table = false;
   bool has_failed_join = false;
+  // The query of a view or those of a table macro, which the bound statement has only as syntax.
+  std::vector<Relation> definitions;
+  // For each PIVOT whose headings depend on the data: its groups, keys and aggregates.
+  std::vector<Relation> open_pivots;
+  // Null unless a tool has asked for one.
+  NameIndex* index = nullptr;
 
   // For a failure of more than one expression, which an earlier fault may have caused.
   void Report(const Status& failure);

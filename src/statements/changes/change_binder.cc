@@ -182,8 +182,8 @@ Result<Relation> ChangeBinder::BindReturning(NewRow* row, const ExprPtr& action_
   std::vector<SQLField> names = row->columns();
   syntax::Select list = common_.returning;
   if (action_name != nullptr && !names.empty()) {
-    names.push_back(
-        SQLField(arrow::field("merge_action", arrow::utf8())).WithReach(names[0].reach()));
+    names.push_back(SQLField(arrow::field("merge_action", arrow::utf8()))
+                        .WithReach({names[0].reach().relation}));
     row->Append({names.back(), action_name});
     // It has no qualifier, so a star that has the target's leaves it out.
     for (syntax::NodePtr& item : list.items) {

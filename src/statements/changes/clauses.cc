@@ -4,6 +4,7 @@
 
 #include <arrow/type.h>
 
+#include "binder/advice/name_index.h"
 #include "common/collections.h"
 #include "statements/changes/change_binder.h"
 #include "statements/column_lists.h"
@@ -100,6 +101,8 @@ Status ChangeBinder::BindAssignment(const ast::Assignment& assignment, Binder* b
     const auto find = [&]() -> Result<int> {
       if (is_unknown_) return -1;
       ASSIGN_OR_RETURN(const int column, FindColumn(target_.names, name, environment().notes));
+      if (NameIndex* index = environment().index())
+        index->AddColumn(name, NameUse::Role::kName, target_.names.field(column));
       RETURN_IF_ERROR(CheckNotGenerated(column, SpanOf(name)));
       if ((*row)[column] == nullptr && std::ranges::count(columns, column) == 0) return column;
       return Error(ErrorCode::kDuplicateColumn, "column ", Quoted(name.back().text),

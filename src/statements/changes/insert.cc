@@ -132,7 +132,10 @@ Result<ChangePlan> ChangeBinder::PlanUpsert(const PlanPtr& rows, const Row& valu
                                             const TableRules::Key& key) {
   std::vector<SQLField> names = SQLSchema::FromArrow(schema(), {.table = "excluded"}).fields();
   // So a bare name is the target's.
-  for (SQLField& name : names) name = name.WithReach({name.reach().relation, true});
+  for (int i = 0; i < std::ssize(names); ++i) {
+    names[i] = names[i].WithReach(
+        {names[i].reach().relation, true, target_.names.field(i).reach().origin});
+  }
   NewRow proposed(environment(), rules(), rows, std::move(names));
   RETURN_IF_ERROR(proposed.Write(values));
   const Row excluded = Map(proposed.columns(), [](const SQLField& own) { return MakeColumn(own); });

@@ -1,0 +1,239 @@
+#include "tools/analysis/analyzer.h"
+
+#include <utility>
+
+#include "common/collections.h"
+#include "runtime/cancellation.h"
+#include "statements/division_warnings.h"
+#include "statements/statement_fixes.h"
+#include "statements/statements.h"
+#include "tools/analysis/defined_names.h"
+
+namespace bowstring {
+namespace {
+
+void CreateModel(const SourceFile::Model& model, ast::Statement* statement) {
+  const auto* select = std::get_if<ast::QueryStatement>(&statement->node);
+  if (select == nullptr) return;
+  const ast::QueryPtr query = select->query;
+  const auto on_conflict = ast::OnConflict::kReplace;
+  if (model.is_view) {
+    statement->node = ast::CreateView{ToName(model.name), on_conflict, true, {}, query};
+  } else {
+    statement->node = ast::CreateTable{ToName(model.name), on_conflict, true, {}, {}, query};
+  }
+}
+
+// Empty unless the statement has left something unknown.
+CreatedName LeftUnknown(const SourceFile& file, const AnalyzedStatement& statement, bool has_run) {
+  const NameTrace& trace = statement.trace;
+  if (trace.errors.empty() && !trace.has_unknown_table && trace.stand_ins == 0) return {};
+  CreatedName created = CreatedName::In(statement.tokens);
+  if (file.model && created.name.empty())
+    created = {.name = ToName(file.model->name), .is_view = file.model->is_view};
+  // It may have been made after all, with stand-ins for some columns.
+  created.replaces |= has_run && !created.is_view;
+  // A macro's parameters are stand-ins too.
+  return created.kinds.empty() || !trace.errors.empty() ? created : CreatedName();
+}
+
+// Whether the views that exist could mean something else once it is defined.
+bool Redefines(const Definition& definition, const Session& session) {
+  return definition.kind == ast::DefinitionKind::kTableMacro ||
+         session.catalog().definitions()->Find(definition.kind, definition.name) != nullptr ||
+         FindFunction(definition.name.table, {}).has_value();
+}
+
+}  // namespace
+
+const Relation* AnalyzedStatement::result() const {
+  if (syntax && std::holds_alternative<ast::CreateView>(syntax->node))
+    return trace.definitions.empty() ? nullptr : trace.definitions.data();
+  if (!bound) return nullptr;
+  return std::visit<const Relation*>(
+      Overloaded{
+          [](const BoundSelect& select) { return &select.query.relation; },
+          [](const BoundExplain& explain) { return &explain.query; },
+          [](const BoundCopyTo& copy) { return &copy.rows; },
+          [](const BoundCreateTable& create) { return create.rows ? &*create.rows : nullptr; },
+          [](const BoundCreateStored& create) { return create.query ? &*create.query : nullptr; },
+          [](const auto&) { return nullptr; },
+      },
+      prepared ? *prepared : *bound);
+}
+
+std::vector<std::vector<Token>> SplitStatements(const std::string& text) {
+  std::vector<std::vector<Token>> statements;
+  for (size_t position = 0; position < text.size();) {
+    std::vector<Token> tokens = LexStatement(text, &position);
+    if (tokens.size() > 1) statements.push_back(std::move(tokens));
+  }
+  return statements;
+}
+
+Status CheckNotInterrupted(const AnalyzedStatement& statement) {
+  for (const Diagnostic& error : statement.trace.errors) {
+    if (error.code == ErrorCode::kCancelled || error.code == ErrorCode::kTimeout)
+      return error.ToStatus();
+  }
+  return Status::OK();
+}
+
+Analyzer::Analyzer(SessionPtr clone, const Options& options)
+    : session_(std::move(clone)), options_(options) {}
+
+AnalyzedStatement Analyzer::Analyze(const SourceFile& file, std::vector<Token> tokens) {
+  paths_.try_emplace(file.text, file.path);
+  return Run(file, std::move(tokens), true);
+}
+
+void Analyzer::Analyze(const SourceFile& file,
+                       const std::function<void(AnalyzedStatement)>& visit) {
+  for (std::vector<Token>& tokens : SplitStatements(*file.text))
+    visit(Analyze(file, std::move(tokens)));
+}
+
+AnalyzedStatement Analyzer::Try(const SourceFile& file, std::vector<Token> tokens) {
+  return Run(file, std::move(tokens), false);
+}
+
+AnalyzedStatement Analyzer::Run(const SourceFile& file, std::vector<Token> tokens,
+                                bool has_effects) {
+  AnalyzedStatement statement{file.text, std::move(tokens)};
+  NameTrace& trace = statement.trace;
+  if (options_.indexes_names) statement.index = std::make_shared<NameIndex>();
+  const Status status = Guarded([&] {
+    RETURN_IF_ERROR(CheckTextSize(*file.text));
+    const auto task = session_->StartTask();
+    const CurrentQuery current(task.get());
+    RETURN_IF_ERROR(task->CheckRunning());
+    ASSIGN_OR_RETURN(statement.syntax, ParseInSession(*session_, *file.text, statement.tokens));
+    if (file.model) CreateModel(*file.model, &*statement.syntax);
+    return WithSpan(Bind(&statement, has_effects), statement.syntax->span);
+  });
+  if (!status.ok()) trace.Report(status);
+  statement.unknown = LeftUnknown(file, statement, status.ok());
+  if (has_effects) DeclareUnknown(statement.unknown);
+  for (Diagnostic& error : trace.errors) {
+    if (error.source == nullptr) error.source = file.text;
+    if (error.span.empty() && error.source == file.text) error.span = statement.tokens[0].span;
+    if (const auto path = paths_.find(error.source); path != paths_.end())
+      error.file = path->second;
+    if (!options_.tries_fixes) error.fixes.clear();
+  }
+  return statement;
+}
+
+Status Analyzer::Bind(AnalyzedStatement* statement, bool has_effects) {
+  const ast::Statement& syntax = *statement->syntax;
+  NameTrace& trace = statement->trace;
+  Environment environment = session_->MakeEnvironment(statement->text, syntax.span);
+  environment.context.statement_time = options_.statement_time;
+  environment.trace = &trace;
+  CachingResolver resolver(session_->MakeResolver(environment.context, *CurrentQuery::Get()),
+                           &views_);
+  resolver.SkipQueries();
+  const StatementContext context{*session_, environment, &resolver};
+
+  const auto* view = std::get_if<ast::CreateView>(&syntax.node);
+  // Their stand-ins would hide that the view comes to read itself.
+  if (view != nullptr) views_.ForgetReadersOf(view->name.back().text);
+  const auto* prepare = std::get_if<ast::Prepare>(&syntax.node);
+  const ast::Statement& named = prepare != nullptr && prepare->written ? *prepare->written : syntax;
+  if (&named == &syntax) {
+    trace.index = statement->index.get();
+  } else if (statement->index != nullptr) {
+    // PREPARE keeps no plan, and reports the errors itself.
+    NameTrace own{.index = statement->index.get()};
+    Environment inner = environment;
+    inner.trace = &own;
+    std::ignore = BindStatement(named, {*session_, inner, &resolver}).Value(&statement->prepared);
+  }
+  Status outcome = BindStatement(syntax, context).Value(&statement->bound);
+  if (view != nullptr) statement->view = views_.Find(view->query);
+  if (statement->index != nullptr) IndexDefinedNames(named, session_->catalog(), statement);
+
+  StatementFixes fixes(context, *statement->text, syntax.span);
+  const bool tries_fixes = has_effects && options_.tries_fixes;
+  // Their fixes are tried before the statement has taken any name.
+  if (tries_fixes) WarnOfDivisions(statement->text, syntax.span, &fixes, &trace);
+  if (outcome.ok() && has_effects) outcome = DryRun(*statement->bound);
+  SortAndMerge(&trace.errors);
+  if (!tries_fixes) return outcome;
+  for (Diagnostic& error : trace.errors) fixes.Verify(&error);
+  return fixes.Verified(outcome);
+}
+
+Status Analyzer::Replay(const AnalyzedStatement& statement) {
+  const Status outcome = statement.bound ? DryRun(*statement.bound) : Status::OK();
+  if (statement.view != nullptr) views_.Add(statement.view);
+  DeclareUnknown(statement.unknown);
+  return outcome;
+}
+
+Status Analyzer::DryRun(const BoundStatement& statement) {
+  ForgetViewsAffectedBy(statement);
+  return DryRunStatement(statement, *session_);
+}
+
+void Analyzer::DeclareUnknown(const CreatedName& created) {
+  if (created.name.empty()) return;
+  if (!created.kinds.empty() && created.replaces) views_.Clear();
+  views_.ForgetReadersOf(created.name.back().text);
+  created.DeclareUnknown(&session_->catalog());
+}
+
+void Analyzer::ForgetViewsAffectedBy(const BoundStatement& statement) {
+  const auto forget = [&](const std::string& table) { views_.ForgetReadersOf(table); };
+  const auto forget_all_if = [&](bool condition) {
+    if (condition) views_.Clear();
+  };
+  std::visit(Overloaded{
+                 [&](const BoundCreateTable& create) { forget(create.target.name.table); },
+                 [&](const BoundCreateEntry& create) { forget(create.target.name.table); },
+                 [&](const BoundCreateStored& create) { forget(create.target.name.table); },
+                 [&](const BoundAlter& alter) { forget(alter.name.table); },
+                 [&](const BoundAlterStored& alter) { forget(alter.definition.name.table); },
+                 [&](const BoundRename& rename) { forget(rename.table.back().text); },
+                 [&](const BoundCopyTo&) { forget(ViewCache::kFiles); },
+                 [&](const ast::Drop& drop) {
+                   for (const Name& name : drop.names) forget(name.back().text);
+                   forget_all_if(drop.kind >= ast::ObjectKind::kSchema);
+                 },
+                 [&](const BoundSet& set) {
+                   forget_all_if(session_->options().Get(set.name).ValueOr("") != set.value);
+                 },
+                 [&](const BoundDefine& define) {
+                   forget_all_if(Redefines(define.definition, *session_));
+                 },
+                 [&](const BoundSetVariable&) { views_.Clear(); },
+                 [&](const ast::DropDefinition&) { views_.Clear(); },
+                 [&](const BoundAttach&) { views_.Clear(); },
+                 [&](const ast::Detach&) { views_.Clear(); },
+                 [](const auto&) {},
+             },
+             statement);
+}
+
+Result<Relation> Analyzer::Open(const Name& table) {
+  return Guarded([&] {
+    const auto task = session_->StartTask();
+    const CurrentQuery current(task.get());
+    CachingResolver resolver(session_->MakeResolver(session_->MakeEnvironment().context, *task),
+                             &views_);
+    resolver.SkipQueries();
+    return resolver.OpenTableOrFallback(table);
+  });
+}
+
+Status Analyzer::Replace(const Qualifier& name, std::shared_ptr<arrow::Schema> schema,
+                         std::shared_ptr<const TableRules> rules) {
+  Catalog& catalog = session_->catalog();
+  views_.ForgetReadersOf(name.table);
+  catalog.Forget(name);
+  catalog.HideStored(name);
+  return catalog.Add({name, std::make_shared<MemoryTable>(std::move(schema), std::move(rules))},
+                     ast::OnConflict::kReplace);
+}
+
+}  // namespace bowstring
