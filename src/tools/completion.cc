@@ -12,6 +12,7 @@
 #include "runtime/cancellation.h"
 #include "sql/parse.h"
 #include "statements/bound_statement.h"
+#include "tools/analysis/analyzer.h"
 
 namespace bowstring {
 namespace {
@@ -324,6 +325,14 @@ Completion CompleteSql(const Session& session, std::string_view sql, size_t curs
     }
   }
   return {*begin, {choices.begin(), choices.end()}};
+}
+
+CompletionList CompleteAt(Analyzer* analyzer, const SourceFile& file, size_t cursor) {
+  const Completion completion = CompleteSql(analyzer->session(), *file.text, cursor);
+  CompletionList list{completion.begin};
+  for (const std::string& choice : completion.choices)
+    list.items.push_back({.text = choice, .name = choice});
+  return list;
 }
 
 }  // namespace bowstring
