@@ -101,7 +101,7 @@ class SelectBuilder {
                                                                                : BindItem(item));
       if (written_.source != nullptr && !select_.item_spans.empty())
         written_.items.push_back({item, select_.item_spans[i], first, columns_.size()});
-      if (name_index() != nullptr) IndexItem(i);
+      if (is_indexed()) IndexItem(i);
     }
     item_count_ = columns_.size();
     if (item_count_ > 0) return Status::OK();
@@ -112,15 +112,18 @@ class SelectBuilder {
 
   NameIndex* name_index() const { return binder_.environment().index(); }
 
+  // A select list that the planner has made up passes its names on as they are.
+  bool is_indexed() const { return name_index() != nullptr && !select_.item_spans.empty(); }
+
   void IndexItem(size_t item) {
     indexed_.node = select_.items[item];
-    indexed_.span = select_.item_spans.empty() ? Span() : select_.item_spans[item];
+    indexed_.span = select_.item_spans[item];
     name_index()->items.push_back(std::exchange(indexed_, {}));
   }
 
   SQLField Indexed(const SQLField& output, const NodePtr& item, const syntax::Alias* alias,
                    const Reference& bound) {
-    if (name_index() == nullptr) return output;
+    if (!is_indexed()) return output;
     const bool replaces = alias != nullptr && alias->replaces != nullptr;
     indexed_.inputs.push_back(replaces ? *alias->replaces : bound.field);
     return indexed_.outputs.emplace_back(

@@ -1,30 +1,8 @@
 #include "tools/qualify.h"
 
 #include <map>
-#include <unordered_set>
 
 namespace bowstring {
-namespace {
-
-// Names that the statement does not use, for the subqueries that have none.
-class AliasMaker {
- public:
-  explicit AliasMaker(const std::vector<Token>& tokens) {
-    for (const Token& token : tokens) taken_.insert(FoldCase(token.text));
-  }
-
-  std::string Next() {
-    while (taken_.contains(Concat("q", ++count_))) {
-    }
-    return Concat("q", count_);
-  }
-
- private:
-  std::unordered_set<std::string> taken_;
-  int count_ = 0;
-};
-
-}  // namespace
 
 std::vector<Fix> Qualifications(const NameTrace& trace, const std::vector<Token>& tokens,
                                 DuplicateOutputNames output_names) {

@@ -99,15 +99,15 @@ void NameIndex::AddTable(const ast::TableRef& table, const Identifier* cte,
   if (is_in_catalog) symbol = Symbol{SymbolKind::kTable, *qualifier};
   if (named != nullptr && symbol)
     Add({named->name.back().span, NameUse::Role::kName, *symbol, SpanOf(named->name)});
-  if (named != nullptr && is_in_catalog && !table.span.empty()) {
-    tables.push_back(
-        {*qualifier, SpanOf(named->name), table.alias.has_value(), table.stands_for_query});
-  }
   const bool is_stored = qualifier != nullptr && (is_in_catalog || rows->plan->Is<plan::Scan>());
   ChangeColumns(rows, [&](const SQLField& column) {
     if (is_stored) return Declared(column, {SymbolKind::kColumn, *qualifier, column.name()});
     return SymbolOf(column) != nullptr ? column : DeclaredAt(column, table.span);
   });
+  if (named != nullptr && is_in_catalog && !table.span.empty()) {
+    tables.push_back({*qualifier, SpanOf(named->name), table.alias.has_value(),
+                      table.stands_for_query, false, rows->names});
+  }
   const bool is_unnamed = table.As<ast::DerivedTable>() != nullptr;
   relations.insert_or_assign(rows->names.field(0).reach().relation,
                              Relation{symbol, rows->names, is_unnamed ? table.span : Span()});

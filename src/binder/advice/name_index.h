@@ -86,6 +86,7 @@ struct NameIndex {
     bool stands_for_query = false;
     // The statement changes it, so no subquery can take its place.
     bool is_target = false;
+    SQLSchema columns{};
   };
 
   struct SelectItem {

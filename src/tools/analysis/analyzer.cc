@@ -71,6 +71,23 @@ std::vector<std::vector<Token>> SplitStatements(const std::string& text) {
   return statements;
 }
 
+std::optional<Qualifier> DefinedTable(const AnalyzedStatement& statement, const Catalog& catalog) {
+  Name name = statement.unknown.kinds.empty() ? statement.unknown.name : Name();
+  std::optional<Qualifier> table;
+  std::visit(Overloaded{
+                 [&](const BoundCreateTable& create) { table = create.target.name; },
+                 [&](const BoundCreateEntry& create) { table = create.target.name; },
+                 [&](const BoundCreateStored& create) { table = create.target.name; },
+                 [&](const BoundAlter& alter) { table = alter.name; },
+                 [&](const BoundAlterStored& alter) { table = alter.definition.name; },
+                 [&](const BoundRename& rename) { (name = rename.table).back() = rename.new_name; },
+                 [](const auto&) {},
+             },
+             statement.bound.value_or(BoundNoOp{}));
+  if (!table && !name.empty()) std::ignore = catalog.Locate(name).Value(&table);
+  return table;
+}
+
 Status CheckNotInterrupted(const AnalyzedStatement& statement) {
   for (const Diagnostic& error : statement.trace.errors) {
     if (error.code == ErrorCode::kCancelled || error.code == ErrorCode::kTimeout)
@@ -226,14 +243,24 @@ Result<Relation> Analyzer::Open(const Name& table) {
   });
 }
 
-Status Analyzer::Replace(const Qualifier& name, std::shared_ptr<arrow::Schema> schema,
-                         std::shared_ptr<const TableRules> rules) {
+Status Analyzer::Remove(const Name& table) {
   Catalog& catalog = session_->catalog();
+  ASSIGN_OR_RETURN(const Qualifier name, catalog.Locate(table));
   views_.ForgetReadersOf(name.table);
   catalog.Forget(name);
   catalog.HideStored(name);
-  return catalog.Add({name, std::make_shared<MemoryTable>(std::move(schema), std::move(rules))},
-                     ast::OnConflict::kReplace);
+  if (!catalog.Lookup(table).ValueOr(std::nullopt)) return Status::OK();
+  return Error(ErrorCode::kNotSupported, JoinNameParts(table),
+               " is in a catalog of the program's, which cannot be changed")
+      .ToStatus();
+}
+
+Status Analyzer::Replace(const Qualifier& name, std::shared_ptr<arrow::Schema> schema,
+                         std::shared_ptr<const TableRules> rules) {
+  RETURN_IF_ERROR(Remove(ToName({name.catalog, name.schema, name.table})));
+  return session_->catalog().Add(
+      {name, std::make_shared<MemoryTable>(std::move(schema), std::move(rules))},
+      ast::OnConflict::kReplace);
 }
 
 }  // namespace bowstring

@@ -77,6 +77,7 @@ class Analyzer {
   // Puts an empty table in the place of whatever has the name.
   Status Replace(const Qualifier& name, std::shared_ptr<arrow::Schema> schema,
                  std::shared_ptr<const TableRules> rules = nullptr);
+  Status Remove(const Name& table);
 
  private:
   AnalyzedStatement Run(const SourceFile& file, std::vector<Token> tokens, bool has_effects);
@@ -91,6 +92,9 @@ class Analyzer {
   // A fault in a view points into the text that defined it.
   std::unordered_map<TextPtr, std::string> paths_;
 };
+
+// The table or view that the statement has created, altered or given a new name, if any.
+std::optional<Qualifier> DefinedTable(const AnalyzedStatement& statement, const Catalog& catalog);
 
 // The failure, if one of the errors says that the work was cancelled or ran out of time.
 Status CheckNotInterrupted(const AnalyzedStatement& statement);
