@@ -1,9 +1,5 @@
 #include "catalog/catalog.h"
 
-#include <filesystem>
-
-#include <fnmatch.h>
-
 #include "common/collections.h"
 #include "common/suggestions.h"
 #include "plan/table_source.h"
@@ -15,11 +11,6 @@ Status AlreadyExists(std::string_view kind, NameParts name, Span span) {
   return Error(ErrorCode::kAlreadyExists, kind, " ", JoinNameParts(name), " already exists")
       .At(span)
       .ToStatus();
-}
-
-std::string Absolute(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::absolute(path, ignored).lexically_normal().string();
 }
 
 Status UnknownSchema(NameParts name) {
@@ -63,24 +54,6 @@ void Catalog::CopyFrom(const Catalog& other) {
   hidden_ = other.hidden_;
   declared_files_ = other.declared_files_;
   definitions_ = other.definitions_;
-}
-
-void Catalog::DeclareFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
-  const std::scoped_lock lock(mutex_);
-  declared_files_[Absolute(path)] = std::make_shared<MemoryTable>(std::move(schema));
-}
-
-std::optional<TableEntry> Catalog::FindDeclaredFile(const std::string& path) const {
-  const std::scoped_lock lock(mutex_);
-  const std::string wanted = declared_files_.empty() ? "" : Absolute(path);
-  for (const auto& [written, table] : declared_files_) {
-    // The path may be a glob, or lead into a folder of partitions.
-    if (wanted != written && !wanted.starts_with(written + "/") &&
-        fnmatch(wanted.c_str(), written.c_str(), FNM_PATHNAME) != 0)
-      continue;
-    return TableEntry{{.table = PathPattern::AliasOf(wanted, wanted == written)}, table};
-  }
-  return std::nullopt;
 }
 
 Catalog::Key Catalog::KeyOf(const Qualifier& name) {

@@ -68,7 +68,8 @@ class Catalog {
   Catalog();
   void CopyFrom(const Catalog& other);
 
-  // In a dry run: the files that COPY would have written, as tables without rows.
+  // declared_files.cc. In a dry run: the files that COPY would have written, as tables without
+  // rows.
   void DeclareFile(const std::string& path, std::shared_ptr<arrow::Schema> schema);
   std::optional<TableEntry> FindDeclaredFile(const std::string& path) const;
 

@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include "catalog/declared_files.h"
 #include "catalog/repeat.h"
 #include "catalog/sources.h"
 #include "common/collections.h"
@@ -158,10 +159,28 @@ Result<Relation> CatalogResolver::ExpandView(const Qualifier& name, const SqlVie
 }
 
 Result<Relation> CatalogResolver::OpenFile(const std::string& path) {
-  if (const auto declared = catalog_.FindDeclaredFile(path)) return Open(*declared);
-  return OpenSource(QuoteString(path), [&] {
-    return MakeFileSource({path}, std::nullopt, {}, file_access(), context_);
+  return OpenPaths(QuoteString(path), {path}, [&](const std::vector<std::string>& paths) {
+    return MakeFileSource(paths, std::nullopt, {}, file_access(), context_);
   });
+}
+
+Result<Relation> CatalogResolver::OpenPaths(const std::string& key,
+                                            const std::vector<std::string>& paths,
+                                            const SourceMaker& make,
+                                            const arrow::FieldVector& columns) {
+  ASSIGN_OR_RETURN(const auto declared, FindDeclaredFiles(paths, make, columns));
+  return declared ? Open(*declared) : OpenSource(key, [&] { return make(paths); });
+}
+
+Result<std::optional<TableEntry>> CatalogResolver::FindDeclaredFiles(
+    const std::vector<std::string>& paths, const SourceMaker& make,
+    const arrow::FieldVector& columns) const {
+  const CurrentQuery current(&task_);
+  const auto open = [&](const std::vector<std::string>& files) -> Result<TablePtr> {
+    ASSIGN_OR_RETURN(const SourcePtr source, make(files));
+    return source->Open(task_);
+  };
+  return DeclaredFiles::Open(catalog_, paths, {file_access(), columns, open});
 }
 
 Result<std::optional<std::vector<Value>>> CatalogResolver::RunWhilePlanning(const PlanPtr& plan) {
@@ -293,18 +312,14 @@ Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
     return Error(ErrorCode::kTypeMismatch, name, " takes a path or a list of paths").ToStatus();
   ASSIGN_OR_RETURN(const FileOption paths, ToFileOption(arguments[0]));
   ASSIGN_OR_RETURN(const FileOptions named, ToFileOptions(options));
-  if (const auto declared =
-          paths.values.empty() ? std::nullopt : catalog_.FindDeclaredFile(paths.values[0]))
-    return Open(*declared);
   std::string key = name + JoinTexts(Map(paths.values, QuoteString));
   for (const auto& [option, value] : named)
     key += Quoted(option) + JoinTexts(Map(value.names, Quoted)) +
            JoinTexts(Map(value.values, QuoteString));
-  return OpenSource(key, [&] {
+  return OpenPaths(key, paths.values, [&](const std::vector<std::string>& files) {
     if (const auto* lake = std::get_if<TableFormat>(&function->second))
-      return MakeLakeSource(paths.values, *lake, named, file_access(), context_);
-    return MakeFileSource(paths.values, std::get<0>(function->second), named, file_access(),
-                          context_);
+      return MakeLakeSource(files, *lake, named, file_access(), context_);
+    return MakeFileSource(files, std::get<0>(function->second), named, file_access(), context_);
   });
 }
 

@@ -53,6 +53,16 @@ class CatalogResolver : public TableResolver {
   virtual Result<Relation> OpenSource(const std::string& key,
                                       const std::function<Result<SourcePtr>()>& make);
 
+  using SourceMaker = std::function<Result<SourcePtr>(const std::vector<std::string>& paths)>;
+  // As OpenSource, but in a dry run the paths may stand for files that COPY has declared.
+  // `columns` are those that the reader names, if it does.
+  Result<Relation> OpenPaths(const std::string& key, const std::vector<std::string>& paths,
+                             const SourceMaker& make, const arrow::FieldVector& columns = {});
+  // Nothing unless some of them do.
+  Result<std::optional<TableEntry>> FindDeclaredFiles(const std::vector<std::string>& paths,
+                                                      const SourceMaker& make,
+                                                      const arrow::FieldVector& columns) const;
+
   // From now on the program's table functions are not called, but give what they gave before.
   void RepeatCalls() { repeats_calls_ = true; }
   // From now on no rows are read, so columns that depend on them are not known.

@@ -121,11 +121,15 @@ bool IsCurrentView(const Catalog& catalog, const TableSource& view) {
   return frame != nullptr && &frame->relation.names.fields() == view.content.get();
 }
 
-std::string PathsText(const FileSource& files) {
-  const auto paths = Map(files.patterns(), [](const PathPattern& pattern) {
-    return QuoteString(MaskSecrets(pattern.Path()));
-  });
-  return paths.size() == 1 ? paths[0] : "[" + JoinTexts(paths) + "]";
+std::vector<std::string> PathsOf(const FileSource& files) {
+  return Map(files.patterns(), std::mem_fn(&PathPattern::Path));
 }
+
+std::string PathsText(const std::vector<std::string>& paths) {
+  const auto texts = Map(paths, [](const auto& path) { return QuoteString(MaskSecrets(path)); });
+  return texts.size() == 1 ? texts[0] : "[" + JoinTexts(texts) + "]";
+}
+
+std::string PathsText(const FileSource& files) { return PathsText(PathsOf(files)); }
 
 }  // namespace bowstring

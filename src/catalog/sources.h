@@ -33,7 +33,10 @@ std::optional<NamedData> FindName(const Catalog& catalog, const plan::Scan& scan
 // Whether the name of a DataFrame's view still stands for the same frame.
 bool IsCurrentView(const Catalog& catalog, const TableSource& view);
 
+std::vector<std::string> PathsOf(const FileSource& files);
+
 // The files' path as a string literal, or their paths as a list.
+std::string PathsText(const std::vector<std::string>& paths);
 std::string PathsText(const FileSource& files);
 
 }  // namespace bowstring

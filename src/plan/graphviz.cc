@@ -7,15 +7,9 @@
 #include "plan/plan_printer.h"
 
 namespace bowstring {
-namespace {
-
-constexpr std::string_view kStyle =
-    "  graph [fontname=Helvetica, style=rounded, color=gray60];\n"
-    "  node [fontname=Helvetica, shape=box, style=\"rounded,filled\", fillcolor=aliceblue];\n"
-    "  edge [color=gray40];\n";
 
 // Graphviz reads backslashes and entities in a label. A long one is folded at spaces.
-std::string LabelOf(std::string_view text) {
+std::string DotLabel(std::string_view text) {
   constexpr size_t kWidth = 48;
   // Graphviz refuses a longer line.
   constexpr size_t kWidest = 200;
@@ -34,19 +28,17 @@ std::string LabelOf(std::string_view text) {
   return label + '"';
 }
 
-std::string Cluster(std::string_view id, std::string_view title, const std::string& nodes) {
-  return Concat("  subgraph cluster_", id, " {\n    ", LabelOf(title), ";\n", nodes, "  }\n");
+std::string DotCluster(std::string_view id, std::string_view title, const std::string& nodes) {
+  return Concat("  subgraph cluster_", id, " {\n    ", DotLabel(title), ";\n", nodes, "  }\n");
 }
 
-}  // namespace
-
 std::string DrawPlan(const PlanPtr& root) {
-  std::string text = Concat("digraph plan {\n  rankdir=BT;\n", kStyle);
+  std::string text = Concat("digraph plan {\n  rankdir=BT;\n", kDotStyle);
   std::vector<size_t> ancestors;
   size_t id = 0;
   for (const PlanLine& line : PlanLines(root)) {
     ancestors.resize(line.depth);
-    text += Concat("  n", ++id, " [", LabelOf(line.text), "];\n");
+    text += Concat("  n", ++id, " [", DotLabel(line.text), "];\n");
     if (!ancestors.empty()) text += Concat("  n", id, " -> n", ancestors.back(), ";\n");
     ancestors.push_back(id);
   }
@@ -58,19 +50,19 @@ std::string DrawLineage(const std::vector<ColumnLineage>& lineage) {
   std::map<std::string, std::string> tables;
   std::string outputs, edges;
   for (size_t i = 0; i < lineage.size(); ++i) {
-    outputs += Concat("    r", i, " [", LabelOf(lineage[i].name), ", fillcolor=cornsilk];\n");
+    outputs += Concat("    r", i, " [", DotLabel(lineage[i].name), ", fillcolor=cornsilk];\n");
     for (const SourceColumn& source : lineage[i].sources) {
       const auto [entry, is_new] = ids.emplace(source, ids.size());
       if (is_new)
         tables[source.table] +=
-            Concat("    s", entry->second, " [", LabelOf(source.column), "];\n");
+            Concat("    s", entry->second, " [", DotLabel(source.column), "];\n");
       edges += Concat("  s", entry->second, " -> r", i, ";\n");
     }
   }
-  std::string text = Concat("digraph lineage {\n  rankdir=LR;\n  ranksep=1;\n", kStyle);
+  std::string text = Concat("digraph lineage {\n  rankdir=LR;\n  ranksep=1;\n", kDotStyle);
   size_t number = 0;
-  for (const auto& [table, nodes] : tables) text += Cluster(Concat(++number), table, nodes);
-  return text + Cluster("result", "result", outputs) + edges + "}\n";
+  for (const auto& [table, nodes] : tables) text += DotCluster(Concat(++number), table, nodes);
+  return text + DotCluster("result", "result", outputs) + edges + "}\n";
 }
 
 }  // namespace bowstring

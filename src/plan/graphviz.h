@@ -2,12 +2,24 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "bowstring/lineage.h"
 #include "plan/plan_node.h"
 
 namespace bowstring {
+
+inline constexpr std::string_view kDotStyle =
+    "  graph [fontname=Helvetica, style=rounded, color=gray60];\n"
+    "  node [fontname=Helvetica, shape=box, style=\"rounded,filled\", fillcolor=aliceblue];\n"
+    "  edge [color=gray40];\n";
+
+// The attribute that shows `text` as it is.
+std::string DotLabel(std::string_view text);
+
+// A box round the statements in `nodes`.
+std::string DotCluster(std::string_view id, std::string_view title, const std::string& nodes);
 
 // Rows flow upwards.
 std::string DrawPlan(const PlanPtr& root);

@@ -39,16 +39,23 @@ Status Execute(const BoundCopyTo& copy, Attempt* attempt) {
   return WriteQuery(attempt, copy.rows, copy.writer);
 }
 
+bool WritesNames(const BoundCopyTo& copy) {
+  const auto header = copy.options.find("header");
+  return header == copy.options.end() || header->second.values.empty() ||
+         header->second.values == std::vector<std::string>{"true"};
+}
+
+std::string WrittenPath(const BoundCopyTo& copy) {
+  return copy.writer.is_partitioned() && !copy.path.ends_with('/') ? copy.path + '/' : copy.path;
+}
+
 Status DryRun(const BoundCopyTo& copy, const Session& clone) {
   ASSIGN_OR_RETURN(auto schema, clone.OutputOf(copy.rows));
   if (const auto keys = copy.options.find("partition_by"); keys != copy.options.end())
     RETURN_IF_ERROR(FindTargets(*schema, ToName(keys->second.values)));
   // Without a header, a reader makes up the names.
-  if (const auto header = copy.options.find("header");
-      header != copy.options.end() && header->second.values != std::vector<std::string>{"true"} &&
-      !header->second.values.empty())
-    schema = UnknownColumns();
-  clone.catalog().DeclareFile(copy.path, std::move(schema));
+  if (!WritesNames(copy)) schema = UnknownColumns();
+  clone.catalog().DeclareFile(WrittenPath(copy), std::move(schema));
   return Status::OK();
 }
 

@@ -16,4 +16,9 @@ Status DryRun(const BoundCopyTo& copy, const Session& clone);
 Result<FileOptions> BindFileOptions(const std::vector<ast::Option>& given,
                                     const StatementContext& context);
 
+// False for text without a header.
+bool WritesNames(const BoundCopyTo& copy);
+// With a slash at the end if it is a folder of partitions.
+std::string WrittenPath(const BoundCopyTo& copy);
+
 }  // namespace bowstring

@@ -137,14 +137,14 @@ Result<BoundStatement> Bind(const ast::CreateExternalTable& create,
   ASSIGN_OR_RETURN(const FileOptions options, BindFileOptions(create.options, context));
   ASSIGN_OR_RETURN(const arrow::FieldVector fields,
                    BindExternalColumns(create.columns, context.environment));
-  if (const auto declared = catalog.FindDeclaredFile(create.location)) {
-    if (fields.empty()) return BoundCreateEntry{std::move(target), declared->content};
-    return BoundCreateTable{std::move(target), arrow::schema(fields)};
-  }
-  ASSIGN_OR_RETURN(
-      const SourcePtr source,
-      MakeFileSource({create.location}, std::nullopt, options, context.resolver->file_access(),
-                     context.environment.context, {fields, !fields.empty()}));
+  const auto make = [&](const std::vector<std::string>& paths) {
+    return MakeFileSource(paths, std::nullopt, options, context.resolver->file_access(),
+                          context.environment.context, {fields, !fields.empty()});
+  };
+  ASSIGN_OR_RETURN(const auto declared,
+                   context.resolver->FindDeclaredFiles({create.location}, make, fields));
+  if (declared) return BoundCreateEntry{std::move(target), declared->content};
+  ASSIGN_OR_RETURN(const SourcePtr source, make({create.location}));
   RETURN_IF_ERROR(context.resolver->Open({target.name, source}));
   return BoundCreateEntry{std::move(target), source};
 }

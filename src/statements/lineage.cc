@@ -3,11 +3,11 @@
 #include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
 
+#include "catalog/declared_files.h"
 #include "catalog/sources.h"
 #include "common/collections.h"
 #include "common/json_text.h"
 #include "common/strings.h"
-#include "plan/lineage.h"
 
 namespace bowstring {
 namespace {
@@ -21,6 +21,8 @@ std::string CallText(const TableSource& call) {
   return QuoteIfNeeded(call.name.table) + "(" + JoinTexts(arguments) + ")";
 }
 
+}  // namespace
+
 std::optional<SourceNames> NameSource(const Catalog& catalog, const plan::Scan& scan) {
   const TableSource& source = *scan.source;
   const std::vector<std::string> columns = scan.table->schema()->field_names();
@@ -28,6 +30,8 @@ std::optional<SourceNames> NameSource(const Catalog& catalog, const plan::Scan& 
   if (source.view)
     return SourceNames{JoinNameParts(ShortestName(*source.view)), source.view_columns};
   if (source.files) return SourceNames{PathsText(*source.files), columns};
+  if (const DeclaredFiles* files = DeclaredFiles::Of(scan))
+    return SourceNames{PathsText(files->reading().paths), columns};
   if (source.is_call)
     return source.content ? std::optional(SourceNames{CallText(source), columns}) : std::nullopt;
   if (const auto found = FindName(catalog, scan))
@@ -39,18 +43,21 @@ std::optional<SourceNames> NameSource(const Catalog& catalog, const plan::Scan& 
   return SourceNames{is_free ? QuoteIfNeeded(alias->table) : "", columns, true};
 }
 
-}  // namespace
-
 std::vector<std::vector<SourceColumn>> TraceSources(const Session& session, const PlanPtr& plan,
                                                     const std::vector<SQLField>& columns) {
   return TraceColumns(plan, columns,
                       [&](const plan::Scan& scan) { return NameSource(session.catalog(), scan); });
 }
 
+Result<std::shared_ptr<arrow::Schema>> DistinctColumns(const Session& session,
+                                                       const Relation& relation) {
+  const DuplicateOutputNames mode = session.options().duplicate_output_names;
+  return OutputSchema(relation,
+                      mode == DuplicateOutputNames::kError ? DuplicateOutputNames::kQualify : mode);
+}
+
 Result<std::vector<ColumnLineage>> LineageOf(const Session& session, const Relation& relation) {
-  DuplicateOutputNames mode = session.options().duplicate_output_names;
-  if (mode == DuplicateOutputNames::kError) mode = DuplicateOutputNames::kQualify;
-  ASSIGN_OR_RETURN(const auto schema, OutputSchema(relation, mode));
+  ASSIGN_OR_RETURN(const auto schema, DistinctColumns(session, relation));
   std::vector<ColumnLineage> lineage;
   for (auto& sources : TraceSources(session, relation.plan, relation.Visible()))
     lineage.push_back({schema->fields()[lineage.size()]->name(), std::move(sources)});

@@ -6,9 +6,17 @@
 #include <vector>
 
 #include "bowstring/lineage.h"
+#include "plan/lineage.h"
 #include "statements/session.h"
 
 namespace bowstring {
+
+// A SourceNamer.
+std::optional<SourceNames> NameSource(const Catalog& catalog, const plan::Scan& scan);
+
+// The relation's output, even if the session would refuse it for names that clash.
+Result<std::shared_ptr<arrow::Schema>> DistinctColumns(const Session& session,
+                                                       const Relation& relation);
 
 // The sources of some of the plan's columns.
 std::vector<std::vector<SourceColumn>> TraceSources(const Session& session, const PlanPtr& plan,

@@ -27,6 +27,10 @@ class FileWriter {
   // Of the files in a folder, without its first dot.
   const std::string& extension() const { return extension_; }
   bool is_partitioned() const { return !partition_by_.empty(); }
+  const std::vector<std::string>& partition_by() const { return partition_by_; }
+  FileFormat format() const { return format_; }
+  // Whether it adds to the files that its folder has.
+  bool keeps_files() const { return mode_ == Mode::kAppend || mode_ == Mode::kOverwritePartitions; }
 
   // After a failure, what is at the path is as it was.
   Status Write(arrow::RecordBatchReader* rows) const;
@@ -41,7 +45,6 @@ class FileWriter {
   enum class Mode : uint8_t { kCreate, kOverwrite, kAppend, kOverwritePartitions };
 
   Status TakeMode(OptionReader* options);
-  bool keeps_files() const { return mode_ == Mode::kAppend || mode_ == Mode::kOverwritePartitions; }
   Result<PartitionFolderState> ReadFolder(const arrow::Schema& rows) const;
   Result<FolderChange> PlanAddition(const std::vector<std::filesystem::path>& staged,
                                     const std::shared_ptr<arrow::Schema>& stored) const;

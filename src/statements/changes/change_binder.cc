@@ -171,6 +171,9 @@ Result<ChangePlan> ChangeBinder::Finish(PlanPtr rows, std::vector<BoundClause> c
   }
   ASSIGN_OR_RETURN(ChangePlan change, row.Finish(extras));
   change.inserts = does(Action::kInsert);
+  change.deletes = does(Action::kDelete);
+  change.target = target_.plan->As<plan::Scan>()->source->name;
+  if (taken != nullptr) change.clause = taken->As<expr::Column>()->id;
   for (int i = 0; i < schema().num_fields(); ++i) {
     if (is_updated[i]) change.updated.push_back(i);
   }

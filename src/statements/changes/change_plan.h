@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "binder/relation.h"
@@ -19,6 +20,7 @@ struct ChangePlan {
   // Those that an update stores.
   std::vector<int> updated;
   bool inserts = false;
+  bool deletes = false;
 
   // Each is -1 if there is no such column.
   // A BIGINT: the row to update or delete, or NULL for a row to insert.
@@ -36,6 +38,11 @@ struct ChangePlan {
   // For ON CONFLICT DO NOTHING, positions among the table's keys. A row that would repeat a value
   // of one of them is left out.
   std::vector<size_t> skipping_keys;
+
+  // These two are for tools.
+  Qualifier target;
+  // The column with the position of the clause that a row takes, if there is a choice.
+  std::optional<ColumnId> clause;
 
   bool has_returning() const { return first_returned < rows.names.num_fields(); }
   Relation Returned() const {

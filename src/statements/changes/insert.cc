@@ -23,16 +23,17 @@ Result<BoundStatement> ChangeBinder::Bind(const ast::CopyFrom& copy) {
     if (is_unknown_) return ChangePlan();
     ASSIGN_OR_RETURN(const std::vector<int> columns, FindWritten(copy.columns));
     ASSIGN_OR_RETURN(const FileOptions options, BindFileOptions(copy.options, context_));
-    if (context_.session.catalog().FindDeclaredFile(copy.path)) return ChangePlan();
     const auto field_of = [&](int i) {
       const auto& field = schema().field(i);
       return arrow::field(field->name(), LogicalType::Of(field->type()).ToArrow());
     };
     const DeclaredColumns declared{Map(columns, field_of), true};
-    ASSIGN_OR_RETURN(const Relation rows, context_.resolver->OpenSource("", [&] {
-      return MakeFileSource({copy.path}, std::nullopt, options, context_.resolver->file_access(),
+    const auto make = [&](const std::vector<std::string>& paths) {
+      return MakeFileSource(paths, std::nullopt, options, context_.resolver->file_access(),
                             environment().context, declared);
-    }));
+    };
+    ASSIGN_OR_RETURN(const Relation rows,
+                     context_.resolver->OpenPaths("", {copy.path}, make, declared.fields));
     return PlanInsertion(rows, columns, std::nullopt);
   });
 }
