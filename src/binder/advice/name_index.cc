@@ -67,13 +67,9 @@ void NameIndex::AddColumn(NameParts name, NameUse::Role role, const SQLField& co
 }
 
 void NameIndex::AddOutput(const Identifier& name, const Computed& column, size_t position) {
-  Add({name.span,
-       NameUse::Role::kOutput,
-       *SymbolOf(column.field),
-       {},
-       column.field,
-       column.expr,
-       position});
+  const size_t before = uses.size();
+  AddColumn({&name, 1}, NameUse::Role::kOutput, column.field, column.expr);
+  if (uses.size() > before) uses.back().position = position;
 }
 
 void NameIndex::AddQualifier(NameParts qualifier, const SQLField& column) {
