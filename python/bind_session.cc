@@ -1,4 +1,8 @@
+#include <algorithm>
+#include <variant>
+
 #include <bowstring/api.h>
+#include <nanobind/stl/variant.h>
 
 #include "bindings.h"
 #include "extensions.h"
@@ -151,6 +155,60 @@ void BindExtensions(nb::class_<SessionContext>& session) {
            });
 }
 
+// A script is a str, and a path is bytes.
+using ScriptOrPath = std::variant<std::string, nb::bytes>;
+
+// Calls `tool` with a project that Ctrl-C stops.
+template <typename Tool>
+auto RunTool(const SessionContext& session, const ScriptOrPath& given, nb::object variables,
+             Tool tool) {
+  const auto* path = std::get_if<nb::bytes>(&given);
+  return Run(session.WithFallbackTables(TablesOf(std::move(variables))),
+             [tool = std::move(tool), is_path = path != nullptr,
+              text = path != nullptr ? ImportPath(*path) : std::get<std::string>(given)](
+                 const SessionContext& stoppable) -> std::invoke_result_t<Tool, Project&> {
+               Project project(stoppable);
+               if (is_path) ARROW_RETURN_NOT_OK(project.AddPath(text));
+               if (!is_path) project.AddText(text);
+               return tool(project);
+             });
+}
+
+// Fails if the script is not all that has been edited.
+arrow::Result<std::string> ScriptAlone(const Project& project) {
+  std::vector<Project::Source> sources = project.sources();
+  if (std::none_of(sources.begin() + 1, sources.end(), std::mem_fn(&Project::Source::is_edited)))
+    return std::move(sources[0].text);
+  return Diagnostic{.code = ErrorCode::kNotSupported,
+                    .message = "a file that the script reads would have to change too",
+                    .hint = "use the shell's --rename"}
+      .ToStatus();
+}
+
+void BindProjectTools(nb::class_<SessionContext>& session) {
+  session
+      .def("check_files",
+           [](const SessionContext& self, const ScriptOrPath& path, nb::object variables) {
+             return ErrorsOf(RunTool(self, path, std::move(variables),
+                                     [](Project& project) { return project.Check(); }));
+           })
+      .def("impact",
+           [](const SessionContext& self, const ScriptOrPath& sql, Name change,
+              nb::object variables) {
+             return ErrorsOf(RunTool(self, sql, std::move(variables), [change](Project& project) {
+               return project.Impact(change);
+             }));
+           })
+      .def("rename", [](const SessionContext& self, const ScriptOrPath& script, Name old_name,
+                        Name new_name, nb::object variables) {
+        return Text(RunTool(self, script, std::move(variables),
+                            [old_name, new_name](Project& project) -> arrow::Result<std::string> {
+                              ARROW_RETURN_NOT_OK(project.Rename(old_name, new_name));
+                              return ScriptAlone(project);
+                            }));
+      });
+}
+
 }  // namespace
 
 void BindSession(nb::module_& module) {
@@ -212,6 +270,7 @@ void BindSession(nb::module_& module) {
       .def("change_count", &SessionContext::change_count)
       .def("interrupt", &SessionContext::Interrupt);
   BindSources(module, session);
+  BindProjectTools(session);
   BindExtensions(session);
 }
 

@@ -156,7 +156,7 @@ nb::list ErrorsOf(std::vector<Diagnostic> diagnostics) {
   nb::list errors;
   for (Diagnostic& diagnostic : diagnostics) {
     // A step's caller is this module, and the traceback has the place that matters.
-    diagnostic.file.clear();
+    if (diagnostic.line > 0) diagnostic.file.clear();
     const nb::object error =
         Invoke(type, nb::make_tuple(Text(diagnostic.Render()), Text(ErrorCodeName(diagnostic.code)),
                                     Text(diagnostic.hint), Text(diagnostic.step),

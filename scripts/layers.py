@@ -21,8 +21,10 @@ PUBLIC_HEADERS = {
     "syntax": "expr join_type step_options",
     "plan": "lineage sql_schema",
     "distributed": "stages",
-    "tools": "completion",
-    "api": "api checker data_frame logical_plan logical_plan_builder selector session_context",
+    "tools": "completion reports",
+    "api": (
+        "api checker data_frame logical_plan logical_plan_builder project selector session_context"
+    ),
 }
 
 # A module of the Python package may import only those before it, also within a function or under

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "prompt.h"
+#include "tools.h"
 
 namespace {
 
@@ -24,10 +25,16 @@ CLI::Option* AddRepeated(CLI::App& app, const std::string& names, Texts& values,
                          const std::string& type, const std::string& help) {
   CLI::Option* option =
       app.add_option(names, values, help)->allow_extra_args(false)->type_name(type);
-  if (type.find('=') == std::string::npos) return option;
   return option->check([type](const std::string& text) {
     return text.find('=') == std::string::npos ? "expected " + type : "";
   });
+}
+
+arrow::Status Run(Runner* runner, const std::vector<bowstring::shell::Argument>& arguments) {
+  if (!arguments.empty()) return RunArguments(runner, arguments);
+  if (isatty(STDIN_FILENO) == 0) return runner->RunText(bowstring::shell::ReadAll(std::cin));
+  Prompt(runner);
+  return arrow::Status::OK();
 }
 
 }  // namespace
@@ -38,15 +45,24 @@ int main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_DFL);
   std::signal(SIGXFSZ, SIG_IGN);
   Runner runner;
-  Texts commands, files, tables, settings;
+  std::vector<bowstring::shell::Argument> arguments;
+  Texts tables, settings;
   std::optional<std::string> database;
   bool is_read_only = false;
 
   CLI::App app(
       "Runs SQL over Parquet, CSV, JSON and Arrow files. Without -c or -f it reads standard input.",
       "bowstring");
-  const auto* command = AddRepeated(app, "-c,--command", commands, "SQL", "Run these statements");
-  const auto* file = AddRepeated(app, "-f,--file", files, "FILE", "Run the statements in a file");
+  app.add_option_function<std::string>(
+         "-c,--command", [&](const auto& sql) { arguments.push_back({.sql = sql}); },
+         "Run these statements")
+      ->type_name("SQL")
+      ->trigger_on_parse();
+  app.add_option_function<Texts>(
+         "-f,--file", [&](const auto& paths) { arguments.push_back({.paths = paths}); },
+         "Run the statements in a file, a folder or a glob")
+      ->type_name("PATH")
+      ->trigger_on_parse();
   AddRepeated(app, "--table", tables, "NAME=PATH",
               "Name a file, a folder, a glob, or - for standard input");
   auto* stored =
@@ -66,15 +82,9 @@ int main(int argc, char** argv) {
       ->check(CLI::IsMember(bowstring::shell::Formats()));
   app.add_flag("--escape-formulas,!--no-escape-formulas", runner.output.escapes_formulas,
                "Keep spreadsheets from running the cells of CSV and TSV results; the default");
-  app.add_option("--error-format", runner.error_format, "How to write errors")
-      ->check(CLI::IsMember({"text", "json"}));
-  auto* check = app.add_flag_callback(
-      "--check", [&] { runner.task = Runner::Task::kCheck; },
-      "Report every error and doubtful name, and run nothing");
-  app.add_flag_callback(
-         "--qualify", [&] { runner.task = Runner::Task::kQualify; },
-         "Print the SQL with its columns qualified, and run nothing")
-      ->excludes(check);
+  app.add_option("--error-format", runner.errors.format, "How to write errors")
+      ->check(CLI::IsMember({"text", "json", "github", "sarif"}));
+  bowstring::shell::Tools tools(&app);
   app.add_flag("--timing", runner.timing, "Write each statement's time to standard error");
   app.set_version_flag("--version", "bowstring " + std::string(bowstring::Version()));
   try {
@@ -97,25 +107,11 @@ int main(int argc, char** argv) {
   const int failure_status = usage.ok() ? kFailed : kWrongUsage;
   status = usage & status;
   if (status.ok() && database) status = runner.session.Attach(*database, "", is_read_only);
-  auto next_command = commands.begin();
-  auto next_file = files.begin();
-  for (const CLI::Option* option : app.parse_order()) {
-    if (status.ok() && option == command) status = runner.RunText(*next_command++);
-    if (status.ok() && option == file) status = runner.RunFile(*next_file++);
-  }
-  if (status.ok() && commands.empty() && files.empty()) {
-    if (isatty(STDIN_FILENO) != 0 && runner.task == Runner::Task::kRun)
-      bowstring::shell::Prompt(&runner);
-    else
-      status = runner.RunStandardInput();
-  }
-  if (status.ok() && !runner.has_faults && !runner.qualified.empty()) {
-    std::cout << runner.qualified;
-    if (!commands.empty() && !runner.qualified.ends_with('\n')) std::cout << '\n';
-    status = bowstring::shell::FlushOutput();
-  }
-  runner.Report(status);
+  if (status.ok())
+    status = tools.is_chosen() ? tools.Run(&runner, arguments) : Run(&runner, arguments);
+  runner.errors.Report(status);
+  runner.errors.Finish();
   // A script that runs the shell stops too only if the shell dies of the signal.
   if (!status.ok() && bowstring::shell::Watch::WasInterrupted()) std::raise(SIGINT);
-  return status.ok() && !runner.has_faults ? 0 : failure_status;
+  return status.ok() && !tools.has_faults() ? 0 : failure_status;
 }

@@ -30,7 +30,7 @@ void Prompt(Runner* runner) {
     if (!input) break;
     // Where the terminal cannot be edited on, input comes a line at a time.
     text = input->empty() ? "" : text + *input + '\n';
-    if (IsComplete(text)) runner->Report(runner->RunText(std::exchange(text, {})));
+    if (IsComplete(text)) runner->errors.Report(runner->RunText(std::exchange(text, {})));
   }
 }
 

@@ -26,6 +26,8 @@
 #include "bowstring/logical_plan_builder.h"
 #include "bowstring/options.h"
 #include "bowstring/parameters.h"
+#include "bowstring/project.h"
+#include "bowstring/reports.h"
 #include "bowstring/secrets.h"
 #include "bowstring/selector.h"
 #include "bowstring/session_context.h"

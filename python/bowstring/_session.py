@@ -25,6 +25,12 @@ from bowstring._variables import Variables
 Setting = str | float | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise wrong_type(value, "SQL as a str")
+    return value
+
+
 class PreparedStatement:
     """SQL that has been parsed, to be run with one set of values after another."""
 
@@ -83,10 +89,26 @@ class SessionContext(OwnSpellings):
         """Parses what `sql` takes. Nothing runs yet."""
         return PreparedStatement(self._session.prepare(text), self._session)
 
-    def check(self, script: str) -> list[Error]:
-        """Every error and warning in some SQL, which is resolved but not run."""
+    def check(self, script: str | os.PathLike[str]) -> list[Error]:
+        """Every error and warning in some SQL, which is resolved but not run.
+
+        A `pathlib.Path` stands for a project: a file, a folder, a glob or dbt's manifest.
+        """
         with Variables(self._session, runs=False) as variables:
+            if isinstance(script, os.PathLike):
+                return self._session.check_files(os.fsencode(script), variables)
             return self._session.check(script, variables)
+
+    def impact(self, script: str | os.PathLike[str], change: str) -> list[Error]:
+        """What an ALTER or a DROP would break or change in a script or a project. Nothing runs."""
+        sql = os.fsencode(script) if isinstance(script, os.PathLike) else _text(script)
+        with Variables(self._session, runs=False) as variables:
+            return self._session.impact(sql, change, variables)
+
+    def rename(self, script: str, old: str, new: str) -> str:
+        """The SQL with a table or a column, such as "orders.buyer", renamed. Nothing runs."""
+        with Variables(self._session, runs=False) as variables:
+            return self._session.rename(_text(script), old, new, variables)
 
     def qualify(self, script: str) -> str:
         """The SQL with its columns' names qualified. Nothing runs."""

@@ -8,6 +8,7 @@
 #include "common/collections.h"
 #include "common/display.h"
 #include "common/json_text.h"
+#include "common/text_position.h"
 
 namespace bowstring {
 namespace {
@@ -15,22 +16,6 @@ namespace {
 // The bytes of a long line that are shown before a mark, and in all.
 constexpr size_t kLead = 60;
 constexpr size_t kWindow = 160;
-
-bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
-
-// Both count from 1, and the column in characters.
-struct Position {
-  Position(std::string_view source, size_t byte) {
-    const std::string_view before = source.substr(0, byte);
-    line = std::ranges::count(before, '\n') + 1;
-    line_begin = before.rfind('\n') + 1;
-    column = std::ranges::count_if(before.substr(line_begin), StartsCharacter) + 1;
-  }
-
-  size_t line;
-  size_t column;
-  size_t line_begin;
-};
 
 // Tabs become spaces, so that marks line up whatever the terminal's tab stops.
 std::string Shown(std::string_view text) {
@@ -50,19 +35,19 @@ std::string Excerpts(std::string_view source, std::vector<Mark> marks) {
   std::erase_if(marks, [&](const Mark& m) { return m.span.empty() || m.span.end > source.size(); });
   if (marks.empty()) return {};
   std::ranges::stable_sort(marks, {}, [](const Mark& mark) { return mark.span.begin; });
-  const size_t gutter = std::to_string(Position(source, marks.back().span.begin).line).size();
+  const size_t gutter = std::to_string(TextPosition(source, marks.back().span.begin).line).size();
   std::string text, lead;
   size_t from = 0, to = 0;
   for (const Mark& mark : marks) {
     const size_t begin = mark.span.begin;
     if (begin >= to) {
-      const Position position(source, begin);
+      const TextPosition position(source, begin);
       const size_t line_end = std::min(source.find_first_of("\r\n", begin), source.size());
       const bool fits = line_end - position.line_begin <= kWindow;
       from = fits ? position.line_begin : begin - std::min(begin - position.line_begin, kLead);
       to = std::min(line_end, from + kWindow);
-      while (from < begin && !StartsCharacter(source[from])) ++from;
-      while (to < line_end && !StartsCharacter(source[to])) ++to;
+      while (from < begin && !TextPosition::StartsCharacter(source[from])) ++from;
+      while (to < line_end && !TextPosition::StartsCharacter(source[to])) ++to;
       lead = from > position.line_begin ? "..." : "";
       text += fmt::format("\n{:>{}} | {}{}{}", position.line, gutter, lead,
                           Shown(source.substr(from, to - from)), to < line_end ? "..." : "");
@@ -101,7 +86,7 @@ std::string Diagnostic::Render() const {
       fmt::format("{}[{}]: {}", SeverityOf(*this), ErrorCodeName(code), Harmless(message, "\n"));
   if (source != nullptr) {
     if (!file.empty() && step.empty() && !span.empty()) {
-      const Position position(*source, span.begin);
+      const TextPosition position(*source, span.begin);
       text += fmt::format("\n--> {}:{}:{}", Harmless(file), position.line, position.column);
     }
     std::vector<Mark> marks = {{span, '^'}};
@@ -126,7 +111,7 @@ std::string Diagnostic::ToJson() const {
   std::string place =
       fmt::format(R"("line":{},"column":null)", line > 0 ? std::to_string(line) : "null");
   if (source != nullptr && !span.empty() && step.empty()) {
-    const Position position(*source, span.begin);
+    const TextPosition position(*source, span.begin);
     place = fmt::format(R"("line":{},"column":{})", position.line, position.column);
   }
   return fmt::format(

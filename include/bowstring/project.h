@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "bowstring/diagnostic.h"
+#include "bowstring/export.h"
+#include "bowstring/session_context.h"
+
+namespace bowstring {
+
+/// \brief SQL files and texts, ordered by what they create and use. For one thread at a time.
+///
+/// Each tool starts from a copy of the session as it is then, and runs no statement. `Fix` and
+/// `Rename` edit the texts in memory, and only `Write` changes a file.
+///
+///     Project project(ctx);
+///     ARROW_RETURN_NOT_OK(project.AddPath("models"));
+///     ARROW_RETURN_NOT_OK(project.Rename("orders.buyer", "customer_id"));
+///     ARROW_RETURN_NOT_OK(project.Write());
+class BOWSTRING_API Project {
+ public:
+  /// \brief A file or a text, as it is now.
+  struct Source {
+    /// Empty for a text.
+    std::string path;
+    std::string text;
+    /// Whether `path` is that of a regular file, and not of a pipe.
+    bool is_file = false;
+    bool is_edited = false;
+  };
+
+  explicit Project(const SessionContext& session);
+  Project(Project&& other) noexcept;
+  Project& operator=(Project&& other) noexcept;
+  ~Project();
+
+  /// \brief Read a file, the `.sql` files below a folder, the matches of a glob, or a compiled dbt
+  /// project. The session's limits on file access hold for the SQL, and not for this path.
+  arrow::Status AddPath(const std::string& path);
+  /// \brief The same for several paths whose order does not matter, as a glob's does not.
+  arrow::Status AddPaths(const std::vector<std::string>& paths);
+  void AddText(std::string text);
+
+  /// \brief What has been added, in the order in which to run it. Fails with `dependency_cycle`,
+  /// and for a dbt project, which cannot be run.
+  arrow::Result<std::vector<Source>> InOrder() const;
+  /// \brief Each file and text once, in the order of reading.
+  std::vector<Source> sources() const;
+
+  /// \brief Every error that does not follow from another, and the warnings.
+  arrow::Result<std::vector<Diagnostic>> Check() const;
+
+  /// \brief All of it as one script, with its columns' names qualified. Fails with the first error.
+  arrow::Result<std::string> Qualify() const;
+
+  /// \brief The statements that `change`, an ALTER or a DROP, would break or give another meaning.
+  arrow::Result<std::vector<Diagnostic>> Impact(std::string_view change) const;
+
+  /// \brief Apply each fix that is its finding's only one, and give the findings that remain.
+  arrow::Result<std::vector<Diagnostic>> Fix();
+
+  /// \brief Rename a table or a column, such as `orders.buyer`, wherever it is used. Fails, and
+  /// edits nothing, unless every statement is proved to keep its meaning.
+  arrow::Status Rename(std::string_view old_name, std::string_view new_name);
+
+  /// \brief The edits that are not written yet, for `git apply` or `patch -p1`.
+  arrow::Result<std::string> Diff() const;
+
+  /// \brief Write all of the edited files, or none. Fails if one has changed since it was read.
+  arrow::Status Write();
+
+ private:
+  struct Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace bowstring

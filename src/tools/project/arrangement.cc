@@ -1,0 +1,88 @@
+#include "tools/project/arrangement.h"
+
+#include <deque>
+
+#include "common/collections.h"
+#include "runtime/cancellation.h"
+#include "tools/checker.h"
+
+namespace bowstring {
+namespace {
+
+// Texts alone are like one script, and need not be lexed to find that out.
+bool KeepsOrder(const std::vector<Input>& inputs) {
+  return inputs.size() == 1 || std::ranges::all_of(inputs, [](const Input& input) {
+           return input.document != nullptr && input.document->path.empty();
+         });
+}
+
+Arrangement Arrange(const Session& session, std::vector<Input> inputs) {
+  if (KeepsOrder(inputs)) return {std::move(inputs)};
+  std::deque<Footprint> footprints;
+  std::vector<OrderInput> unordered;
+  std::unordered_set<std::string> missing;
+  for (const Input& input : inputs) {
+    CheckCancelled();
+    unordered.push_back({{}, input.group, input.is_named});
+    for (const Input::Part& part : input.parts)
+      unordered.back().parts.push_back(&footprints.emplace_back(FootprintOf(part.file)));
+    for (const Name& name : input.missing_tables)
+      missing.insert(KeyOf(Mention::Kind::kTable, name));
+  }
+  FileOrder found = OrderFiles(session, unordered);
+  for (const Footprint& footprint : footprints) found.excused.Add(footprint, missing);
+  return {Map(found.order, [&](size_t input) { return std::move(inputs[input]); }),
+          std::move(found.cycles), std::move(found.excused)};
+}
+
+}  // namespace
+
+Status RunCancellably(const Session& session, const std::function<Status()>& body) {
+  return Guarded([&] {
+    SessionOptions settings = session.options();
+    settings.timeout = {};
+    const auto task = session.StartTask(settings);
+    const CurrentQuery current(task.get());
+    return body();
+  });
+}
+
+Result<Arrangement> Arrangement::Of(const Session& session, Sources* sources) {
+  Arrangement arrangement;
+  RETURN_IF_ERROR(RunCancellably(session, [&] {
+    arrangement = Arrange(session, sources->Inputs(!FileAccess(session.options()).is_confined()));
+    return Status::OK();
+  }));
+  return arrangement;
+}
+
+std::vector<Input::Part> Arrangement::Parts() const {
+  std::vector<Input::Part> parts;
+  for (const Input& input : inputs) Extend(&parts, input.parts);
+  return parts;
+}
+
+Result<std::vector<SourceFile>> Arrangement::Files() const {
+  if (!cycles.empty()) return cycles[0].ToStatus();
+  for (const Input& input : inputs) {
+    if (!input.faults.empty()) return input.faults[0].ToStatus();
+  }
+  return Map(Parts(), [](const Input::Part& part) { return part.file; });
+}
+
+Result<std::vector<Diagnostic>> Arrangement::Check(const Session& session) const {
+  Analyzer analyzer(session.Clone(), {});
+  std::vector<Diagnostic> found = cycles;
+  for (const Input& input : inputs) {
+    Extend(&found, input.faults);
+    for (const Input::Part& part : input.parts) {
+      for (Diagnostic& finding : CheckFile(&analyzer, part.file)) {
+        if (finding.code == ErrorCode::kCancelled) return finding.ToStatus();
+        if (!excused.Covers(finding)) found.push_back(std::move(finding));
+      }
+    }
+  }
+  return found;
+}
+
+}  // namespace bowstring

@@ -1,0 +1,70 @@
+// Reading a project: files, folders, globs, dbt manifests and texts, and what `.read` brings in.
+#pragma once
+
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "common/identifier.h"
+#include "tools/project/document.h"
+
+namespace bowstring {
+
+// For a text in memory. A byte order mark and the lines of the shell's commands are blanked, so
+// spans hold for `text`. `.read` is not followed.
+SourceFile MakeSourceFile(std::string path, std::string text);
+
+// The same for each file of a path, as `-f` takes it, not yet in the order in which they run. Their
+// texts start after any byte order mark.
+Result<std::vector<SourceFile>> ReadSourceFiles(const std::string& path);
+
+// A file or a text that runs as a whole.
+struct Input {
+  struct Part {
+    SourceFile file;
+    // Null if the file is generated.
+    DocumentPtr document{};
+  };
+
+  // Null for a node of a dbt project.
+  DocumentPtr document{};
+  // A file that has `.read` in it is cut there. Each part is blank up to where it starts.
+  std::vector<Part> parts{};
+  // As in OrderInput.
+  size_t group = 0;
+  bool is_named = false;
+  // Why something that it should have is missing, and the tables that are missing for that reason.
+  std::vector<Diagnostic> faults{};
+  std::vector<Name> missing_tables{};
+};
+
+class Sources {
+ public:
+  // Their files form one group. After a failure, none of them is added.
+  Status AddPaths(std::span<const std::string> paths);
+  void AddText(std::string text);
+
+  // In the order of adding, from the documents' present texts. A file of a folder or a glob is left
+  // out if it runs anyway. Unless it `may_read`, a `.read` is a fault.
+  std::vector<Input> Inputs(bool may_read);
+
+  // Each once, those that `.read` has led to included.
+  const std::vector<DocumentPtr>& documents() const { return documents_; }
+
+ private:
+  Result<DocumentPtr> Open(const std::string& path);
+  Status AddFile(const std::string& path, bool is_named, std::vector<Input>* added);
+  // `open` has the document, and those that are reading it.
+  void Expand(std::vector<DocumentPtr>* open, bool may_read, Input* input);
+  Status Follow(std::string_view path, std::vector<DocumentPtr>* open, bool may_read, Input* input);
+
+  // Only those of dbt have parts yet.
+  std::vector<Input> inputs_;
+  std::vector<DocumentPtr> documents_;
+  std::map<Document::Identity, DocumentPtr> files_;
+  // Of the latest call of Inputs.
+  std::vector<DocumentPtr> followed_;
+};
+
+}  // namespace bowstring
