@@ -4,6 +4,7 @@
 
 #include <arrow/type.h>
 
+#include "binder/advice/cursor_scope.h"
 #include "binder/advice/name_index.h"
 #include "binder/advice/rewrites.h"
 #include "binder/bind_json.h"
@@ -85,6 +86,10 @@ Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
   if (const auto* field = node->As<syntax::Field>()) {
     const size_t before = stand_ins();
     ASSIGN_OR_RETURN(Reference structure, BindReference(node->args[0]));
+    if (CursorScope* cursor = CursorIn(environment_, field->name.span)) {
+      cursor->structure = structure.expr->type();
+      cursor->is_found = true;
+    }
     if (stand_ins() > before) return structure;
     if (structure.expr->type().id() == TypeId::kMap) {
       // m['key'] is written as a struct's field is.
@@ -102,6 +107,7 @@ Result<Reference> Binder::BindReference(const syntax::NodePtr& node) {
 
 Result<Reference> Binder::BindName(NameParts name) {
   if (term_) ++term_->columns;
+  NoteScope(this, SpanOf(name));
   Result<Reference> found = ResolveName(name);
   if (!found.ok() && Diagnostic::From(found.status()).code == ErrorCode::kUnknownTable) {
     const std::optional<Name> own = InDefaultSchema(name);

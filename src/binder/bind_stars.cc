@@ -1,6 +1,7 @@
 // Expanding `*` and `t.*` into the columns that they stand for.
 #include <arrow/type.h>
 
+#include "binder/advice/cursor_scope.h"
 #include "binder/advice/name_index.h"
 #include "binder/advice/rewrites.h"
 #include "binder/binder.h"
@@ -59,6 +60,7 @@ Result<syntax::NodeList> ApplyModifiers(const syntax::Node& star, const SQLSchem
 }  // namespace
 
 Result<syntax::NodeList> Binder::ExpandStar(const syntax::Node& star) {
+  NoteScope(this, star.span);
   const Name& qualifier = star.As<syntax::Star>()->qualifier;
   for (const Binder* scope = this; scope != nullptr;
        scope = qualifier.empty() ? nullptr : scope->outer_) {

@@ -5,6 +5,7 @@
 
 #include <arrow/type.h>
 
+#include "binder/advice/cursor_scope.h"
 #include "binder/advice/name_index.h"
 #include "binder/definitions.h"
 #include "common/collections.h"
@@ -56,7 +57,9 @@ Result<ExprPtr> Binder::Bind(const NodePtr& node) {
       !node->Is(Operator::kOr) && !node->Is(Operator::kNot))
     return BindTerm(node);
   const size_t before = stand_ins();
-  return Checked(BindNode(node), node->span, before);
+  Result<ExprPtr> bound = BindNode(node);
+  NoteScope(this, node->span);
+  return Checked(std::move(bound), node->span, before);
 }
 
 Result<ExprPtr> Binder::Checked(Result<ExprPtr> bound, Span span, size_t stand_ins_before) const {
@@ -144,6 +147,8 @@ Result<ExprPtr> Binder::BindNode(const NodePtr& node) {
             if (found != environment_.parameters.end())
               return MakeLiteral(found->second, node->span);
             if (environment_.trace != nullptr) {
+              // The hole of a syntax error keeps the parts that could be parsed.
+              RETURN_IF_ERROR(BindAll(args));
               ++environment_.trace->stand_ins;
               return MakeLiteral(Value());
             }

@@ -1,6 +1,7 @@
 // Joins, and the merging of USING keys.
 #include <arrow/type.h>
 
+#include "binder/advice/cursor_scope.h"
 #include "binder/advice/name_index.h"
 #include "binder/builder.h"
 #include "binder/ordered_joins.h"
@@ -120,6 +121,11 @@ Result<Relation> Builder::Join(const Relation& left, const Relation& right, cons
   std::vector<SQLField> names;
   std::vector<Computed> computed;
   std::vector<ExprPtr> equalities;
+  if (CursorScope* cursor = CursorIn(environment_, SpanOf(spec.using_columns))) {
+    for (const Identifier& name : NaturalColumns(left, right))
+      cursor->join_keys.emplace_back(
+          left.names.field(left.names.IndicesNamed(name.text)[0]).field());
+  }
   const Name key_names = spec.natural ? NaturalColumns(left, right) : spec.using_columns;
   ASSIGN_OR_RETURN(const auto keys,
                    FindKeys({left.names, right.names, key_names, spec.text, environment_.notes},

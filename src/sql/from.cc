@@ -1,6 +1,7 @@
 // Planning FROM: tables, their aliases, and joins.
 #include <ranges>
 
+#include "binder/advice/cursor_scope.h"
 #include "binder/advice/name_index.h"
 #include "binder/advice/rewrites.h"
 #include "binder/bind_json.h"
@@ -262,6 +263,12 @@ void SqlPlanner::IndexTable(const ast::TableRef& table, Relation* rows) {
 }
 
 Result<Relation> SqlPlanner::PlanNamed(const Name& name) {
+  if (CursorScope* cursor = CursorIn(environment_, SpanOf(name))) {
+    cursor->is_found = true;
+    for (const VisibleCte& visible : std::views::reverse(ctes_)) {
+      if (!visible.unready) cursor->ctes.push_back(visible.cte.name);
+    }
+  }
   if (VisibleCte* visible = FindCte(name)) {
     if (visible->unready) {
       return Error(ErrorCode::kInvalidQuery, Quoted(name[0].text), " cannot read itself here")

@@ -59,7 +59,8 @@ void WarnOfDivisions(const std::shared_ptr<const std::string>& source, Span stat
                      StatementFixes* fixes, NameTrace* trace) {
   if (trace->divisions.empty()) return;
   size_t position = statement.begin;
-  const std::vector<Token> tokens = LexStatement(*source, &position);
+  const std::vector<Token> tokens =
+      LexStatement(std::string_view(*source).substr(0, statement.end), &position);
   const auto token_at = [&](uint32_t place) {
     return std::ranges::lower_bound(tokens, place, {}, [](const Token& t) { return t.span.begin; });
   };
@@ -79,7 +80,7 @@ void WarnOfDivisions(const std::shared_ptr<const std::string>& source, Span stat
         std::ranges::find(token_at(division.left_end), tokens.end(), "/", &Token::key);
     if (slash == tokens.end() || slash->span.end > span.end) continue;
     std::string key;
-    for (auto token = token_at(span.begin); token->span.begin < span.end; ++token)
+    for (auto token = token_at(span.begin); token != token_at(span.end); ++token)
       key += FoldCase(token->text) + ' ';
     by_tokens[key].push_back({span, slash->span});
   }

@@ -180,7 +180,8 @@ FixPlanner::Trial FixPlanner::Try(const Diagnostic& error, const Fix& fix) {
     const bool is_there =
         fault.span.begin < draft->sql.size() - draft->tail && fault.span.end > draft->head;
     return (fault.code == error.code && fault.message == error.message) ||
-           (fault.code == kSyntaxError && (is_there || error.code != kSyntaxError)) ||
+           (fault.code == kSyntaxError &&
+            (is_there || error.code != kSyntaxError || goal_ == Goal::kOwnFault)) ||
            (IsUnknownName(fault.code) && is_there);
   };
   if (std::ranges::any_of(fresh, is_due_to_fix)) return {Verdict::kFails, fix};

@@ -61,14 +61,14 @@ void AddBuiltInFunctions(TextRows* rows) {
   for (const FunctionDoc& doc : kTableFunctionDocs) AddFunctionRows(doc, "table", rows);
 }
 
-void AddSessionFunctions(const StatementContext& context, TextRows* rows) {
+void AddSessionFunctions(const BindContext& statement, const TableFunctions& table_functions,
+                         TextRows* rows) {
   constexpr const char* kOwn = "A function of the program's.";
-  const BindContext& statement = context.environment.context;
   for (const auto& [name, overloads] : *statement.user_functions) {
     const char* kind = overloads.front()->scalar ? "scalar" : "aggregate";
     rows->push_back({name, kind, "", SignaturesOf(overloads), kOwn});
   }
-  for (const auto& [name, function] : *context.resolver->names().table_functions)
+  for (const auto& [name, function] : table_functions)
     rows->push_back({name, "table", "", QuoteIfNeeded(name) + "(...)", kOwn});
   for (const auto& [key, macro] : statement.session().definitions->all()) {
     const std::vector<std::string> name = ShortestName(macro->name);
@@ -82,11 +82,17 @@ void AddSessionFunctions(const StatementContext& context, TextRows* rows) {
 
 }  // namespace
 
-Result<BoundStatement> Bind(const ast::ShowFunctions& show, const StatementContext& context) {
+TextRows FunctionRows(const BindContext& statement, const TableFunctions& table_functions) {
   TextRows rows;
   AddBuiltInFunctions(&rows);
-  AddSessionFunctions(context, &rows);
+  AddSessionFunctions(statement, table_functions, &rows);
   std::ranges::stable_sort(rows, {}, [](const auto& row) { return std::string_view(row[0]); });
+  return rows;
+}
+
+Result<BoundStatement> Bind(const ast::ShowFunctions& show, const StatementContext& context) {
+  const TextRows rows =
+      FunctionRows(context.environment.context, *context.resolver->names().table_functions);
   ASSIGN_OR_RETURN(Relation table,
                    MakeTextTable({"name", "kind", "alias_of", "signature", "description"}, rows));
   if (show.pattern) {

@@ -1,26 +1,45 @@
 #include "statements/statement_fixes.h"
 
+#include "binder/advice/name_index.h"
 #include "binder/advice/select_list.h"
 #include "sql/parse.h"
+#include "sql/recovery.h"
+#include "sql/split.h"
 
 namespace bowstring {
 namespace {
+
+// As the tool or the run would parse it that has found the errors.
+ParsedStatement ParseDraft(const std::string& sql, bool recovers) {
+  if (const auto statements = recovers ? SplitStatements(sql) : std::vector<std::vector<Token>>();
+      statements.size() == 1)
+    return ParseWithRecovery(statements[0]);
+  size_t position = 0;
+  Result<ast::Statement> syntax = ParseStatement(LexStatement(sql, &position));
+  if (!syntax.ok()) return {.errors = {Diagnostic::From(syntax.status())}};
+  return {std::move(*syntax)};
+}
 
 // The statement is bound with the tables that the context's resolver has opened already.
 std::vector<Diagnostic> ErrorsOf(const StatementContext& context, const std::string& sql) {
   context.resolver->RepeatCalls();
   context.resolver->SkipQueries();
+  NameIndex index;
   NameTrace trace;
   const Environment tracing{.context = context.environment.context,
                             .parameters = context.environment.parameters,
                             .source = std::make_shared<const std::string>(sql),
                             .trace = &trace};
   const Status status = Guarded([&] {
-    size_t position = 0;
-    ASSIGN_OR_RETURN(const ast::Statement parsed, ParseStatement(LexStatement(sql, &position)));
-    ASSIGN_OR_RETURN(const BoundStatement bound,
-                     BindStatement(parsed, {context.session, tracing, context.resolver}));
-    return DryRunStatement(bound, *context.session.Clone());
+    const ParsedStatement parsed = ParseDraft(sql, context.environment.trace != nullptr);
+    StartTrace(parsed, &trace);
+    if (!parsed.syntax) return Status::OK();
+    if (parsed.damage.has_unpaired_brackets) trace.index = &index;
+    const Result<BoundStatement> bound =
+        BindStatement(*parsed.syntax, {context.session, tracing, context.resolver});
+    return DropFollowOns(
+        parsed, *tracing.source,
+        bound.ok() ? DryRunStatement(*bound, *context.session.Clone()) : bound.status(), &trace);
   });
   if (!status.ok()) trace.Report(status);
   SortAndMerge(&trace.errors);

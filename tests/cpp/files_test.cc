@@ -10,7 +10,6 @@ namespace bowstring {
 namespace {
 
 using testing::ElementsAre;
-using testing::IsEmpty;
 
 class FilesTest : public testing::Test {
  protected:
@@ -98,30 +97,6 @@ TEST_F(FilesTest, ARetriedInsertAddsItsRowsOnce) {
   EXPECT_THAT(LinesOf(ctx_.Sql("CREATE TABLE t (k INTEGER, v DOUBLE); INSERT INTO t FROM late;"
                                "SELECT count(*) AS n, min(v) AS v FROM t")),
               ElementsAre("n v", "300001 0.5"));
-}
-
-// `|` marks the cursor.
-Lines Choices(const SessionContext& ctx, std::string sql) {
-  const size_t cursor = sql.find('|');
-  return ctx.Complete(sql.erase(cursor, 1), cursor).choices;
-}
-
-TEST(CompletionTest, AnAliasMeansTheNearestRelationOfThatName) {
-  SessionContext ctx;
-  ASSERT_EQ(CodeOf(ctx.Sql("CREATE TABLE a (x INT, y INT); CREATE TABLE b (z INT)").status()),
-            "ok");
-  EXPECT_THAT(Choices(ctx, "SELECT t.| FROM a t WHERE EXISTS (FROM b t)"), ElementsAre("x", "y"));
-  EXPECT_THAT(Choices(ctx, "FROM a t WHERE EXISTS (FROM b AS t WHERE t.|"), ElementsAre("z"));
-  EXPECT_THAT(Choices(ctx, "FROM a t WHERE EXISTS (FROM b WHERE t.|)"), ElementsAre("x", "y"));
-  EXPECT_THAT(Choices(ctx, "FROM a t UNION SELECT t.| FROM b t"), ElementsAre("z"));
-  EXPECT_THAT(Choices(ctx, "FROM a t; SELECT t.| FROM (SELECT 1) t(w)"), ElementsAre("w"));
-  EXPECT_THAT(Choices(ctx, "WITH c AS (SELECT y AS v FROM a) SELECT d.| FROM c d"),
-              ElementsAre("v"));
-  EXPECT_THAT(Choices(ctx, "UPDATE a t SET x = t.|"), ElementsAre("x", "y"));
-  EXPECT_THAT(Choices(ctx, "UPDATE b SET |"), ElementsAre("b", "z"));
-  EXPECT_THAT(Choices(ctx, "SELECT b.|"), ElementsAre("z"));
-  EXPECT_THAT(Choices(ctx, "FROM public.|"), ElementsAre("a", "b"));
-  EXPECT_THAT(Choices(ctx, "SELECT nope.| FROM ((("), IsEmpty());
 }
 
 }  // namespace

@@ -46,6 +46,11 @@ std::string FuzzSql(std::string_view sql) {
   SessionContext context(options);
   if (const Status status = context.RegisterTable("rows", kTable); !status.ok())
     return status.ToString();
+  // These two recover from syntax errors.
+  for (const Diagnostic& found : Checker(context).Check(sql)) {
+    if (found.code == ErrorCode::kInternal) return found.Render();
+  }
+  std::ignore = context.Complete(sql, sql.size() / 2);
   const DataFrame frame = context.Sql(sql);
   if (!frame.has_result()) return FaultOf(frame.status());
   return FaultOf(frame) + FaultOf(frame.ToSql().status()) + FaultOf(frame.Lineage().status());

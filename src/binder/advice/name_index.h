@@ -16,6 +16,8 @@
 
 namespace bowstring {
 
+struct CursorScope;
+
 // Something that has a name.
 struct Symbol {
   enum class Kind : uint8_t {
@@ -139,6 +141,8 @@ struct NameIndex {
   std::vector<CreatedColumn> created;
   // The innermost come first.
   std::vector<Masked> masked;
+  // Null but for completion.
+  CursorScope* cursor = nullptr;
 
   // What has no place, as in the body of a macro that is called, is left out.
   void Add(NameUse use);

@@ -1,7 +1,7 @@
 // Function calls, and the clauses that aggregates and windows add to them.
 #include <arrow/type.h>
 
-#include "sql/parser/parser.h"
+#include "sql/parser/recovery.h"
 
 namespace bowstring::parser {
 
@@ -9,6 +9,7 @@ NodePtr Parser::Call(bool in_from, const NodePtr& receiver) {
   const size_t first = at_;
   syntax::Call call{.name = AnyWord(), .is_chained = receiver != nullptr};
   Expect("(");
+  const size_t before = repairs();
   NodeList args;
   if ((receiver || !SpecialArguments(&call, &args)) && !At(")") && !(At("order") && At("by", 1))) {
     if (At("*") && AtStar()) {
@@ -31,7 +32,8 @@ NodePtr Parser::Call(bool in_from, const NodePtr& receiver) {
         if (named) Advance();
         any_named |= named;
         args.push_back(AtLambda(takes_arrow) ? Lambda() : Expression());
-      } while (Accept(",") && !(At(")") && EqualsIgnoreCase(call.name.text, "coalesce")));
+      } while (Accept(",") ? !(At(")") && EqualsIgnoreCase(call.name.text, "coalesce"))
+                           : !AtAny({"order", "respect", "ignore"}) && ResumeInBrackets());
       if (!any_named) call.argument_names.clear();
     }
   }
@@ -39,6 +41,8 @@ NodePtr Parser::Call(bool in_from, const NodePtr& receiver) {
   if (AcceptAll({"order", "by"})) call.order_by = CommaList([&] { return SortItem(); });
   call.ignore_nulls = !AcceptAll({"respect", "nulls"}) && AcceptAll({"ignore", "nulls"});
   Expect(")");
+  // It may be no call at all.
+  if (repairs() > before) recovery_->damage.doubtful.push_back(call.name.span);
   CallSuffixes(&call, &args);
   if (!receiver) return Make(first, std::move(call), std::move(args));
   return Make({receiver->span.begin, SpanFrom(first).end}, std::move(call), std::move(args));

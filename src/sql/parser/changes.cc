@@ -48,17 +48,13 @@ Parser::StatementNode Parser::Change() {
   if (Accept("with")) {
     const auto with = MakeTreeNode<ast::Query>();
     with->recursive = Accept("recursive");
-    with->ctes = CommaList([&] { return Cte(); });
+    do Try([&] { with->ctes.push_back(Cte()); });
+    while ((Accept(",") && !AtAny({")", "]", "}"})) || ResumeCtes());
     common.with = with;
   }
   const auto finish = [&](auto statement) -> StatementNode {
-    if (Accept("returning")) {
-      do {
-        const size_t item = at_;
-        common.returning.items.push_back(SelectItem());
-        common.returning.item_spans.push_back(SpanFrom(item));
-      } while (Accept(","));
-    }
+    Synchronize({"returning"});
+    if (Accept("returning")) SelectItems(&common.returning, false);
     statement.common = std::move(common);
     return statement;
   };
@@ -80,15 +76,15 @@ ast::Insert Parser::Insert(std::optional<Identifier>* alias) {
     clause.span = SpanFrom(first);
     insert.on_conflict = {.clause = std::move(clause)};
   }
-  Expect("into");
+  Assume("into");
   Accept("table");
-  insert.table = DottedName();
+  insert.table = TargetName();
   if (Accept("as")) *alias = AnyWord();
   insert.by_name = !AcceptAll({"by", "position"}) && AcceptAll({"by", "name"});
   if (!insert.by_name && At("(") && !AtParenthesizedQuery()) insert.columns = NameList();
   if (insert.by_name || !insert.columns.empty() || !AcceptAll({"default", "values"}))
     insert.query = Query();
-  if (!insert.on_conflict && At("on")) insert.on_conflict = ConflictClause();
+  if (!insert.on_conflict && At("on")) Try([&] { insert.on_conflict = ConflictClause(); });
   return insert;
 }
 
@@ -102,29 +98,32 @@ ast::ConflictClause Parser::ConflictClause() {
   else if (AcceptAll({"on", "constraint"}))
     conflict.constraint = Word();
   conflict.clause.span = SpanFrom(first);
-  Expect("do");
+  Assume("do");
   if (Accept("nothing")) return conflict;
-  Expect("update");
+  Assume("update");
   conflict.clause.action = Action::kUpdate;
   conflict.clause.assignments = Assignments();
-  if (Accept("where")) conflict.clause.condition = Expression();
+  if (Accept("where")) Condition(&conflict.clause.condition);
   return conflict;
 }
 
 std::vector<ast::Assignment> Parser::Assignments() {
-  Expect("set");
-  return CommaList([&] {
+  Assume("set");
+  const auto column = [&] {
+    Expects(WordRole::Kind::kTargetColumn);
+    return DottedName();
+  };
+  return ClauseItems([&] {
     ast::Assignment assignment;
-    assignment.columns =
-        At("(") ? Parenthesized([&] { return DottedName(); }) : std::vector<Name>(1, DottedName());
-    Expect("=");
+    assignment.columns = At("(") ? Parenthesized(column) : std::vector<Name>(1, column());
+    Assume("=");
     assignment.value = Expression();
     return assignment;
   });
 }
 
 Name Parser::ChangedTable() {
-  if (Peek().kind != Token::Kind::kString) return DottedName();
+  if (Peek().kind != Token::Kind::kString) return TargetName();
   throw Failure(Error(ErrorCode::kNotSupported, "a file cannot be changed")
                     .At(Peek().span)
                     .Hint("load it with CREATE TABLE AS, change that table, and write it with COPY")
@@ -141,63 +140,77 @@ ast::UpdateOrDelete Parser::UpdateOrDelete(std::optional<Identifier>* alias) {
   const bool updates = Accept("update");
   if (!updates) {
     Expect("delete");
-    Expect("from");
+    Assume("from");
   }
   change.table = ChangedTable();
   if (!At("set")) *alias = Alias();
   if (updates) change.clause = {.action = Action::kUpdate, .assignments = Assignments()};
+  Synchronize({"using"});
+  const bool may_lack_table = MayHaveSkippedTable();
   if (Accept(updates ? "from" : "using")) change.from = CommaList([&] { return JoinedTables(); });
-  if (Accept("where")) change.clause.condition = Expression();
+  if (may_lack_table) change.from.push_back(UnknownTable());
+  if (Accept("where")) Condition(&change.clause.condition);
   return change;
 }
 
 ast::Merge Parser::Merge(std::optional<Identifier>* alias) {
-  Expect("into");
+  Assume("into");
   ast::Merge merge{ChangedTable()};
   *alias = Alias();
-  Expect("using");
-  merge.source = JoinedTables();
+  Assume("using");
+  const size_t before = failures();
+  merge.source = JoinedTables(true);
   if (Accept("on"))
     merge.on = Expression();
   else if (Accept("using"))
-    merge.using_columns = NameList();
+    Try([&] { merge.using_columns = NameList(); });
   else
-    Expected("ON or USING");
+    merge.on = MissingCondition(merge.source.get(), before);
+  if (!At("when")) Synchronize({});
   std::vector<Match> settled;
   do {
-    const ast::ChangeClause& clause = merge.clauses.emplace_back(WhenClause());
-    if (std::ranges::count(settled, clause.match) > 0) {
+    ast::ChangeClause& clause = merge.clauses.emplace_back();
+    Try([&] {
+      WhenClause(&clause);
+      if (std::ranges::count(settled, clause.match) == 0 || failures() > before) return;
       Fail(ErrorCode::kInvalidQuery, clause.span,
            "no row reaches this clause, as an earlier one of its kind has no condition");
-    }
+    });
     if (clause.condition == nullptr) settled.push_back(clause.match);
+    if (!At("when")) Synchronize({});
   } while (At("when"));
   return merge;
 }
 
-ast::ChangeClause Parser::WhenClause() {
+void Parser::WhenClause(ast::ChangeClause* clause) {
   const size_t first = at_;
-  ast::ChangeClause clause;
+  const size_t before = failures();
   Expect("when");
-  if (Accept("not")) clause.match = Match::kNotMatched;
-  Expect("matched");
-  if (clause.match == Match::kNotMatched && !AcceptAll({"by", "target"}) &&
+  if (Accept("not")) clause->match = Match::kNotMatched;
+  Assume("matched");
+  if (clause->match == Match::kNotMatched && !AcceptAll({"by", "target"}) &&
       AcceptAll({"by", "source"}))
-    clause.match = Match::kNotMatchedBySource;
-  if (Accept("and")) clause.condition = Expression();
-  Expect("then");
-  MergeAction(&clause);
-  clause.span = SpanFrom(first);
-  if (clause.match == Match::kNotMatched &&
-      (clause.action == Action::kUpdate || clause.action == Action::kDelete)) {
-    Fail(ErrorCode::kInvalidQuery, clause.span,
+    clause->match = Match::kNotMatchedBySource;
+  if (Accept("and")) clause->condition = Expression();
+  // A broken clause sees both sides, as it may have been meant for either.
+  if (!At("then") && Synchronize({"then", "update", "insert", "delete"}))
+    clause->match = Match::kMatched;
+  Assume("then");
+  MergeAction(clause);
+  clause->span = SpanFrom(first);
+  if (failures() > before) {
+    for (NodePtr& value : clause->row) value = Hole(first, {value});
+    return;
+  }
+  if (clause->match == Match::kNotMatched &&
+      (clause->action == Action::kUpdate || clause->action == Action::kDelete)) {
+    Fail(ErrorCode::kInvalidQuery, clause->span,
          "WHEN NOT MATCHED has no row of the target to update or delete");
   }
-  if (clause.match == Match::kNotMatchedBySource && clause.values != NewValues::kWritten) {
-    Fail(ErrorCode::kInvalidQuery, clause.span,
+  if (clause->match == Match::kNotMatchedBySource && clause->values != NewValues::kWritten) {
+    Fail(ErrorCode::kInvalidQuery, clause->span,
          "WHEN NOT MATCHED BY SOURCE has no row of the source to take the values of");
   }
-  return clause;
 }
 
 void Parser::MergeAction(ast::ChangeClause* clause) {
@@ -215,7 +228,7 @@ void Parser::MergeAction(ast::ChangeClause* clause) {
     clause->action = Action::kInsert;
     if (AtAny({"(", "values"})) {
       if (At("(")) clause->columns = NameList();
-      Expect("values");
+      Assume("values");
       clause->row = Parenthesized([&] { return Expression(); });
     } else if (!AcceptAll({"default", "values"})) {
       clause->values = whole_row();

@@ -49,6 +49,11 @@ Parser Parser::RestWithoutSpans() const {
 
 ast::CreateMacro Parser::CreateMacro(ast::OnConflict on_conflict) {
   ast::CreateMacro create{DottedName(), on_conflict};
+  if (recovery_ != nullptr) {
+    // It will not be created.
+    create.kept = create.written = CommaList([&] { return MacroOverload(); });
+    return create;
+  }
   Parser again = RestWithoutSpans();
   create.written = CommaList([&] { return MacroOverload(); });
   for (const ast::MacroOverload& overload : create.written) {
@@ -81,9 +86,14 @@ ast::MacroOverload Parser::MacroOverload() {
     }
     return own;
   };
-  if (!AcceptAll({"(", ")"})) overload.parameters = Parenthesized(parameter);
+  const size_t before = failures();
+  if (!AcceptAll({"(", ")"})) Try([&] { overload.parameters = Parenthesized(parameter); });
+  if (failures() > before) {
+    SkipTo({"as"});
+    Doubt(first);
+  }
   overload.parameters_text = TextFrom(first);
-  Expect("as");
+  Assume("as");
   const size_t body = at_;
   if (Accept("table")) {
     overload.query = Query();
@@ -129,11 +139,14 @@ ast::Prepare Parser::Prepare() {
   Expect("as");
   if (AtAny({"prepare", "execute", "deallocate", "create"}))
     Expected("a query or a statement that changes rows");
-  Parser again = RestWithoutSpans();
+  std::optional<Parser> again;
+  if (recovery_ == nullptr) again.emplace(RestWithoutSpans());
   // This takes the parameters with it, as they are not the PREPARE statement's own.
   prepare.written = std::make_shared<const ast::Statement>(Statement());
   parameters_.clear();
-  prepare.kept = std::make_shared<const ast::Statement>(again.Statement());
+  prepare.kept = std::make_shared<const ast::Statement>(
+      again ? again->Statement()
+            : ast::Statement{ast::QueryStatement{UnknownQuery()}, prepare.written->parameters});
   return prepare;
 }
 

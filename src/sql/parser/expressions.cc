@@ -114,11 +114,11 @@ NodeList Parser::Expressions() {
 NodePtr Parser::Expression(int least_precedence) {
   const Nesting nesting(*this, &depth_);
   const size_t first = at_;
-  NodePtr left = Prefix();
+  NodePtr left = OrHole(first, [&] { return Prefix(); });
   for (;;) {
     const int precedence = PrecedenceAhead();
     if (precedence == kNone || precedence < least_precedence) return left;
-    left = Infix(first, std::move(left), precedence);
+    left = OrHole(first, [&] { return Infix(first, std::move(left), precedence); });
   }
 }
 
@@ -267,6 +267,7 @@ NodePtr Parser::Postfix(size_t first, NodePtr operand) {
     if (Accept("::")) {
       operand = Make(first, syntax::Cast{Type()}, {operand});
     } else if (Accept(".")) {
+      Expects(WordRole::Kind::kValue);
       operand =
           At("(", 1) ? Call(false, operand) : Make(first, syntax::Field{AnyWord()}, {operand});
     } else if (Accept("!")) {

@@ -8,14 +8,16 @@ Parser::StatementNode Parser::Copy() {
   const size_t first = at_;
   const auto options = [&] {
     if (!Accept("with")) Accept("options");
-    return At("(") ? Parenthesized([&] { return Option(); }) : std::vector<ast::Option>();
+    std::vector<ast::Option> all;
+    if (At("(")) Try([&] { all = Parenthesized([&] { return Option(); }); });
+    return all;
   };
   MutableQuery query;
   if (At("(")) {
     query = ParenthesizedQuery();
   } else {
     auto table = MakeTreeNode<ast::TableRef>();
-    const Name name = Peek().kind == Token::Kind::kString ? Name() : DottedName();
+    const Name name = Peek().kind == Token::Kind::kString ? Name() : TargetName();
     if (name.empty())
       table->node = ast::FileTable{String()};
     else
@@ -27,7 +29,7 @@ Parser::StatementNode Parser::Copy() {
       return ast::CopyFrom{name, columns, Accept("stdin") ? "-" : String(), options()};
     query = SelectFrom(std::move(table), columns);
   }
-  Expect("to");
+  Assume("to");
   return ast::CopyTo{query, Accept("stdout") ? "/dev/stdout" : String(), options()};
 }
 

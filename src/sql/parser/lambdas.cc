@@ -33,11 +33,14 @@ NodePtr Parser::Lambda() {
     lambda.parameters = At("(") ? Parenthesized(parameter) : Name{parameter()};
     Expect("->");
   }
-  return Make(first, std::move(lambda), {Expression()});
+  NodePtr body = Expression();
+  ForgetOperand();
+  return Make(first, std::move(lambda), {std::move(body)});
 }
 
 // [element FOR x IN list IF condition], from FOR on.
 NodePtr Parser::Comprehension(size_t first, const NodePtr& element) {
+  ForgetOperand();
   Expect("for");
   const Name parameters = CommaList([&] { return Word("a parameter's name"); });
   Expect("in");

@@ -11,14 +11,16 @@
 namespace bowstring {
 namespace parser {
 
-Parser::Parser(std::vector<Token> tokens)
-    : tokens_(std::move(tokens)), closers_(tokens_.size(), tokens_.size() - 1) {
+Parser::Parser(std::vector<Token> tokens, Recovery* recovery)
+    : tokens_(std::move(tokens)),
+      closers_(tokens_.size(), tokens_.size() - 1),
+      recovery_(recovery) {
   std::vector<size_t> open;
   for (size_t i = 0; i < tokens_.size(); ++i) {
     CountStep();
     if (tokens_[i].kind == Token::Kind::kTooMuch)
       Fail(ErrorCode::kLimitExceeded, tokens_[i].span, tokens_[i].text);
-    if (tokens_[i].kind == Token::Kind::kInvalid)
+    if (tokens_[i].kind == Token::Kind::kInvalid && recovery == nullptr)
       Fail(ErrorCode::kSyntaxError, tokens_[i].span, tokens_[i].text);
     if (tokens_[i].key == "(") open.push_back(i);
     limits::kNesting.Enforce(open.size(), tokens_[i].span);
@@ -64,11 +66,16 @@ bool Parser::AcceptAll(Keys sequence) {
 }
 
 void Parser::Expect(std::string_view key) {
-  if (!Accept(key)) Expected(key[0] >= 'a' && key[0] <= 'z' ? AsciiUpper(key) : Quoted(key));
+  if (Accept(key)) return;
+  if (recovery_ == nullptr || (key != ")" && key != "]" && key != "}"))
+    Expected(key[0] >= 'a' && key[0] <= 'z' ? AsciiUpper(key) : Quoted(key));
+  Close(key);
 }
 
 void Parser::ExpectEnd() {
-  if (Peek().kind != Token::Kind::kEnd) Expected("the end of the statement");
+  if (Peek().kind == Token::Kind::kEnd) return;
+  ReportMisplaced("the end of the statement");
+  SkipRest();
 }
 
 void Parser::Fail(ErrorCode code, Span span, std::string_view message) {
@@ -79,16 +86,18 @@ void Parser::Unsupported(std::string_view what) const {
   Fail(ErrorCode::kNotSupported, Peek().span, Concat(what, " is not supported"));
 }
 
-void Parser::Expected(std::string_view what) const {
+void Parser::Expected(std::string_view what) const { throw Failure(Unexpected(what)); }
+
+Status Parser::Unexpected(std::string_view expected) const {
   const Token& token = Peek();
   const bool ended = token.kind == Token::Kind::kEnd;
-  Error error(ErrorCode::kSyntaxError, "expected ", what,
+  Error error(ErrorCode::kSyntaxError, "expected ", expected,
               ended ? " before the statement ends" : ", not " + Quoted(token.text));
-  if (what.ends_with("name") && IsReservedWord(token.key)) {
+  if (expected.ends_with("name") && IsReservedWord(token.key)) {
     error.Hint("to use this keyword as a name, write ", Quoted(token.text))
         .Offer(token.span, Quoted(token.text));
   }
-  throw Failure(error.At(ended && at_ > 0 ? tokens_[at_ - 1].span : token.span).ToStatus());
+  return error.At(ended && at_ > 0 ? tokens_[at_ - 1].span : token.span).ToStatus();
 }
 
 std::string Parser::TextFrom(size_t token) const {
@@ -126,6 +135,7 @@ Identifier Parser::Word(std::string_view what) {
 
 Identifier Parser::AnyWord() {
   if (Peek().kind != Token::Kind::kWord && !AtName()) Expected("a name");
+  if (recovery_ != nullptr && LacksName()) Expected("a name");
   const Token& token = Advance();
   return {token.text, token.span};
 }
@@ -145,7 +155,14 @@ Name Parser::DottedName() {
 }
 
 Name Parser::NameList() {
-  return Parenthesized([&] { return Word("a column name"); });
+  Name names;
+  Expect("(");
+  do {
+    Expects(WordRole::Kind::kTargetColumn);
+    Try([&] { names.push_back(Word("a column name")); });
+  } while (Accept(",") ? !AtAny({")", "]", "}"}) : ResumeInBrackets());
+  Expect(")");
+  return names;
 }
 
 }  // namespace parser

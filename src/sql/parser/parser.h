@@ -1,13 +1,15 @@
 // A recursive-descent parser, with precedence climbing for expressions. A fault is thrown as a
-// Failure, which the functions of sql/parse.h catch.
+// Failure, which the functions of sql/parse.h catch. For tools, it can recover: see recovery.cc.
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <string_view>
 #include <vector>
 
 #include "common/limits.h"
 #include "sql/lexer.h"
+#include "sql/recovery.h"
 #include "syntax/statement.h"
 
 namespace bowstring::parser {
@@ -33,9 +35,13 @@ enum Precedence : uint8_t {
   kSign
 };
 
+struct Recovery;
+
 class Parser {
  public:
-  explicit Parser(std::vector<Token> tokens);
+  explicit Parser(std::vector<Token> tokens, Recovery* recovery = nullptr);
+
+  std::optional<ast::Statement> RecoveredStatement();  // recovery.cc
 
   ast::Statement Statement();  // statements.cc
   LogicalType Type();          // types.cc
@@ -73,11 +79,13 @@ class Parser {
   bool Accept(std::string_view key);
   bool AcceptAll(Keys sequence);
   void Expect(std::string_view key);
+  Status Unexpected(std::string_view expected) const;
   [[noreturn]] void Expected(std::string_view what) const;
   [[noreturn]] static void Fail(ErrorCode code, Span span, std::string_view message);
   [[noreturn]] void Unsupported(std::string_view what) const;
   Span SpanFrom(size_t token) const {
-    return {tokens_[token].span.begin, tokens_[at_ - 1].span.end};
+    const uint32_t begin = tokens_[token].span.begin;
+    return {begin, token < at_ ? tokens_[at_ - 1].span.end : begin};
   }
   std::string TextFrom(size_t token) const;
   Identifier Word(std::string_view what = "a name");
@@ -98,9 +106,59 @@ class Parser {
   auto Parenthesized(Item item) {
     Expect("(");
     auto items = CommaList(item);
+    while (ResumeInBrackets()) std::ranges::move(CommaList(item), std::back_inserter(items));
     Expect(")");
     return items;
   }
+
+  // recovery.cc. Without recovery these do nothing, or throw the error.
+  // False if `parse` has failed. Then the brackets that it has opened are skipped.
+  template <typename Parse>
+  bool Try(Parse parse) {
+    if (recovery_ != nullptr) return TryRecovering(parse);
+    parse();
+    return true;
+  }
+  // For an expression that starts at `first`.
+  template <typename Parse>
+  NodePtr OrHole(size_t first, Parse parse) {
+    return recovery_ != nullptr ? RecoverExpression(first, parse) : parse();
+  }
+  // Like Expect, but goes on as if the key were there.
+  void Assume(std::string_view key);
+  // After an item: true if what follows has to be skipped, up to a follower or the next clause.
+  bool Synchronize(Keys followers);
+  // After a list in brackets: true if more items follow what has to be skipped.
+  bool ResumeInBrackets();
+  // The last expression has names that mean nothing outside the one around it.
+  void ForgetOperand();
+  void Report(const Status& failure);
+  void ReportMisplaced(std::string_view expected);
+  bool LacksName() const;
+  size_t failures() const;
+  size_t repairs() const;
+  void Expects(WordRole::Kind kind) {
+    if (recovery_ != nullptr) NoteRole(kind);
+  }
+  Name TargetName();
+  // These need recovery.
+  bool TryRecovering(const std::function<void()>& parse);
+  NodePtr RecoverExpression(size_t first, const std::function<NodePtr()>& parse);
+  NodePtr Hole(size_t first, NodeList parts) const;
+  void ReportMisplaced();
+  void Quieten();
+  bool AtClause() const;
+  bool AtBoundary() const;
+  void SkipTo(Keys stops, bool stops_at_clause = true);
+  void SkipInBrackets(std::string_view separator);
+  void SkipBadName();
+  void SkipRest();
+  void Close(std::string_view bracket);
+  void NoteSkipped(size_t first);
+  void DoubtNamesBefore(size_t token);
+  void DoubtConnectives(size_t first);
+  void Doubt(size_t first);
+  void NoteRole(WordRole::Kind kind);
 
   // expressions.cc
   NodePtr Make(size_t first_token, syntax::Node::Payload payload, NodeList args = {}) const;
@@ -160,12 +218,15 @@ class Parser {
   using MutableQuery = std::shared_ptr<ast::Query>;
   bool AtQuery(size_t ahead = 0) const;
   bool AtParenthesizedQuery() const;
-  MutableQuery Query();
+  MutableQuery Query() { return recovery_ != nullptr ? RecoveredQuery() : WholeQuery(); }
+  MutableQuery WholeQuery();
   MutableQuery ParenthesizedQuery();
   MutableQuery SetOperations(bool intersections);
   MutableQuery QueryTerm();
   ast::Values Values();
   void Ordering(ast::Query* query);
+  // False if none starts here.
+  bool RowLimit(ast::Query* query);
   void Limit(ast::Query* query);
   NodePtr ColumnPosition();
   bool AtClauseEnd() const;
@@ -177,13 +238,50 @@ class Parser {
     while (Accept(",") && !AtClauseEnd());
     return items;
   }
+  // A CommaList that is a whole clause. Recovery leaves out the items that fail.
+  template <typename Item>
+  auto ClauseItems(Item item) {
+    std::vector<decltype(item())> items;
+    do {
+      Try([&] { items.push_back(item()); });
+      Synchronize({","});
+    } while (Accept(",") && !AtAny({")", "]", "}"}));
+    return items;
+  }
   ast::Cte Cte();
   ast::Select Select();
+  void SelectItems(syntax::Select* select, bool may_end_with_comma);
+  void LaterClauses(syntax::Select* select);
   void GroupBy(syntax::Select* select);
   syntax::GroupingElement GroupingElement();
 
-  // tables.cc
-  ast::TableRefPtr JoinedTables();
+  // recovery_in_queries.cc. The first group works without recovery too.
+  // Sets the clause, which recovery may have met before.
+  void Condition(NodePtr* clause);
+  bool AcceptWithBy(std::string_view keyword);
+  bool ResumeCtes();
+  bool ResumeClauses();
+  bool SkipToFrom();
+  bool MayHaveSkippedTable() const;
+  MutableQuery AssumeUnions(size_t first, MutableQuery left);
+  void NoteDamage(size_t first, size_t repairs_before);
+  NodePtr MissingCondition(ast::TableRef* right, size_t failures_before);
+
+  MutableQuery RecoveredQuery();
+  MutableQuery RecoveredTerm();
+  ast::TableRefPtr RecoveredTable();
+  std::optional<ast::Join> RecoveredJoin(bool has_condition);
+  bool MayLackBracket() const;
+  MutableQuery UnknownQuery() const;
+  ast::TableRefPtr UnknownTable() const;
+  MutableQuery WithUnknownColumns(const MutableQuery& query);
+  ast::TableRefPtr WithUnknownColumns(const ast::TableRefPtr& table);
+  void AddUnknownColumns(syntax::Select* select) const;
+  void AddUnknownTable(ast::Query* query) const;
+
+  // tables.cc. `has_condition` if ON or USING follows.
+  ast::TableRefPtr JoinedTables(bool has_condition = false);
+  ast::TableRefPtr TableOrUnknown() { return recovery_ != nullptr ? RecoveredTable() : Table(); }
   ast::TableRefPtr Table();
   void TableSuffixes(ast::TableRef* table);
   bool AtJoin() const;
@@ -191,7 +289,7 @@ class Parser {
   // These take a string for a name too.
   Identifier NameOrString(std::string_view what = "a name");
   std::optional<Identifier> AliasOrString();
-  Name ColumnNames();
+  Name ColumnNames(WordRole::Kind role = WordRole::Kind::kOther);
 
   // table_operators.cc
   size_t PastBrackets(size_t ahead) const;
@@ -246,11 +344,12 @@ class Parser {
   ast::UpdateOrDelete UpdateOrDelete(std::optional<Identifier>* alias);
   std::vector<ast::Assignment> Assignments();
   ast::Merge Merge(std::optional<Identifier>* alias);
-  ast::ChangeClause WhenClause();
+  void WhenClause(ast::ChangeClause* clause);
   void MergeAction(ast::ChangeClause* clause);
 
   // table_definitions.cc
   void TableElements(ast::CreateTable* table);
+  void TableElement(ast::CreateTable* table);
   ast::ColumnDefinition ColumnDefinition();
   bool AtTableConstraint() const;
   ast::Constraint TableConstraint();
@@ -284,7 +383,10 @@ class Parser {
   // For each opening parenthesis, the token that closes it.
   std::vector<size_t> closers_;
   size_t at_ = 0;
+  // Null if the first error ends the parse.
+  Recovery* recovery_;
   bool is_in_change_ = false;
+  bool is_in_from_ = false;
   Depth depth_{limits::kNesting};
   Depth query_depth_{limits::kQueryNesting};
   Depth type_depth_{limits::kTypeNesting};

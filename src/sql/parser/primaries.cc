@@ -72,6 +72,7 @@ NodePtr Parser::Primary() {
     default:
       break;
   }
+  Expects(WordRole::Kind::kValue);
   if (At("(")) return InParentheses();
   if (At("[")) return ListLiteral(first);
   if (At("{")) return StructLiteral();

@@ -1,7 +1,7 @@
 // Queries: WITH, set operations, SELECT and its clauses.
 #include "common/collections.h"
 #include "runtime/recursion.h"
-#include "sql/parser/parser.h"
+#include "sql/parser/recovery.h"
 #include "types/calendar.h"
 #include "types/numbers.h"
 
@@ -76,16 +76,21 @@ Parser::MutableQuery Parser::ParenthesizedQuery() {
   return query;
 }
 
-Parser::MutableQuery Parser::Query() {
+Parser::MutableQuery Parser::WholeQuery() {
   const Nesting nesting(*this, &query_depth_);
   const size_t first = at_;
   ast::Query outer;
   if (Accept("with")) {
     outer.recursive = Accept("recursive");
-    outer.ctes = ClauseList([&] { return Cte(); });
+    do Try([&] { outer.ctes.push_back(Cte()); });
+    while ((Accept(",") && !AtClauseEnd()) || ResumeCtes());
   }
-  MutableQuery body = SetOperations(false);
+  const size_t start = at_;
+  const size_t before = repairs();
+  MutableQuery body = AssumeUnions(start, SetOperations(false));
   Ordering(&outer);
+  Synchronize({});
+  NoteDamage(start, before);
   if (!HasOwnClauses(outer)) return body;
   if (HasOwnClauses(*body)) {
     outer.body = ast::NestedQuery{body};
@@ -98,19 +103,31 @@ Parser::MutableQuery Parser::Query() {
 
 ast::Cte Parser::Cte() {
   ast::Cte cte{NameOrString()};
-  if (At("(")) cte.column_aliases = ColumnNames();
-  if (AcceptAll({"using", "key"})) cte.keys = ColumnNames();
-  Expect("as");
+  const size_t first = at_;
+  const size_t before = failures();
+  Try([&] {
+    if (At("(") && (recovery_ == nullptr || !AtQuery(1))) cte.column_aliases = ColumnNames();
+    if (AcceptAll({"using", "key"})) cte.keys = ColumnNames();
+  });
+  const bool lacks_names = failures() > before;
+  if (lacks_names) Doubt(first);
+  Assume("as");
   // The optimizer decides this, and the answer is the same either way.
   if (!Accept("materialized")) AcceptAll({"not", "materialized"});
-  cte.query = ParenthesizedQuery();
+  MutableQuery query;
+  if (!Try([&] { query = ParenthesizedQuery(); })) query = UnknownQuery();
+  cte.query = lacks_names ? WithUnknownColumns(query) : query;
+  if (lacks_names) cte.column_aliases = cte.keys = {};
   return cte;
 }
 
 // INTERSECT binds more tightly than UNION and EXCEPT.
 Parser::MutableQuery Parser::SetOperations(bool intersections) {
   const size_t first = at_;
-  const auto operand = [&] { return intersections ? QueryTerm() : SetOperations(true); };
+  const auto operand = [&] {
+    if (!intersections) return SetOperations(true);
+    return recovery_ != nullptr ? RecoveredTerm() : QueryTerm();
+  };
   MutableQuery left = operand();
   ast::SetOperation* chain = nullptr;
   for (size_t depth = 0; intersections ? At("intersect") : AtAny({"union", "except"});) {
@@ -138,7 +155,7 @@ Parser::MutableQuery Parser::QueryTerm() {
     query->body = Values();
   } else if (Accept("table")) {
     ast::Select select{{.items = {Make(first, syntax::Star{})}}};
-    select.from.push_back(Table());
+    select.from.push_back(TableOrUnknown());
     query->body = std::move(select);
   } else if (!TableOperator(query.get())) {
     query->body = Select();
@@ -149,12 +166,26 @@ Parser::MutableQuery Parser::QueryTerm() {
 
 ast::Values Parser::Values() {
   ast::Values values;
-  do {
+  const size_t first = at_;
+  const size_t before = failures();
+  const auto row = [&] {
     Expect("(");
-    values.rows.push_back(ClauseList([&] { return Expression(); }));
+    NodeList& cells = values.rows.emplace_back();
+    do cells.push_back(Expression());
+    while (Accept(",") ? !AtClauseEnd() : ResumeInBrackets());
     Expect(")");
-  } while (Accept(",") && !AtClauseEnd());
-  return values;
+  };
+  do Try(row);
+  while (Accept(",") && !AtClauseEnd());
+  if (failures() == before) return values;
+  // Which column a cell is meant for is no longer known.
+  NodeList cells;
+  for (const NodeList& own : values.rows) Extend(&cells, own);
+  std::erase_if(cells, [](const NodePtr& cell) {
+    const auto* column = cell->As<syntax::Column>();
+    return column != nullptr && EqualsIgnoreCase(column->name[0].text, "default");
+  });
+  return {{{Hole(first, std::move(cells))}}};
 }
 
 void Parser::Limit(ast::Query* query) {
@@ -173,40 +204,43 @@ void Parser::Ordering(ast::Query* query) {
   if (AcceptAll({"order", "by", is_star ? "*" : "all"})) {
     query->order_by.all = true;
     SortDirection(&query->order_by.items.emplace_back());
-  } else if (AcceptAll({"order", "by"})) {
-    query->order_by.items = CommaList([&] { return SortItem(); });
+  } else if (AcceptWithBy("order")) {
+    query->order_by.items = ClauseItems([&] { return SortItem(); });
     for (syntax::SortItem& key : query->order_by.items) key.expr = AsOrdinal(key.expr);
   }
-  for (;;) {
-    const size_t first = at_;
-    if (!query->limit && Accept("limit")) {
-      Limit(query);
-    } else if (!query->offset && Accept("offset")) {
-      query->offset = Expression();
-      if (!Accept("rows")) Accept("row");
-    } else if (!query->limit && Accept("fetch")) {
-      if (!Accept("next")) Expect("first");
-      query->limit =
-          AtAny({"row", "rows"}) ? Make(first, syntax::Literal{Value::Int32(1)}) : Expression();
-      if (!Accept("row")) Expect("rows");
-      if (At("with") && query->order_by.items.empty())
-        Fail(ErrorCode::kInvalidQuery, Peek().span, "WITH TIES needs an ORDER BY");
-      if (AcceptAll({"with", "ties"})) {
-        query->limit_kind = ast::LimitKind::kWithTies;
-      } else {
-        Expect("only");
-      }
+  Try([&] {
+    while (RowLimit(query)) continue;
+  });
+}
+
+bool Parser::RowLimit(ast::Query* query) {
+  const size_t first = at_;
+  if (!query->limit && Accept("limit")) {
+    Limit(query);
+  } else if (!query->offset && Accept("offset")) {
+    query->offset = Expression();
+    if (!Accept("rows")) Accept("row");
+  } else if (!query->limit && Accept("fetch")) {
+    if (!Accept("next")) Expect("first");
+    query->limit =
+        AtAny({"row", "rows"}) ? Make(first, syntax::Literal{Value::Int32(1)}) : Expression();
+    if (!Accept("row")) Expect("rows");
+    if (At("with") && query->order_by.items.empty())
+      Fail(ErrorCode::kInvalidQuery, Peek().span, "WITH TIES needs an ORDER BY");
+    if (AcceptAll({"with", "ties"})) {
+      query->limit_kind = ast::LimitKind::kWithTies;
     } else {
-      return;
+      Expect("only");
     }
   }
+  return at_ > first;
 }
 
 ast::Select Parser::Select() {
   ast::Select select;
   syntax::Select& clauses = select.clauses;
   const auto sample = [&] {
-    if (!select.sample && AcceptAll({"using", "sample"})) select.sample = Sample();
+    if (!select.sample && AcceptAll({"using", "sample"})) Try([&] { select.sample = Sample(); });
   };
   const auto from = [&] {
     if (Accept("from")) select.from = ClauseList([&] { return JoinedTables(); });
@@ -216,16 +250,13 @@ ast::Select Parser::Select() {
   from();
   if (Accept("select")) {
     if (AcceptAll({"distinct", "on"})) {
-      clauses.distinct_on = Parenthesized([&] { return Expression(); });
+      Try([&] { clauses.distinct_on = Parenthesized([&] { return Expression(); }); });
     } else {
       clauses.distinct = !Accept("all") && Accept("distinct");
     }
-    do {
-      const size_t item = at_;
-      clauses.items.push_back(SelectItem());
-      clauses.item_spans.push_back(SpanFrom(item));
-    } while (Accept(",") && !AtClauseEnd());
-    if (At("into")) Unsupported("SELECT INTO, unlike CREATE TABLE AS,");
+    SelectItems(&clauses, true);
+    if (At("into")) Try([&] { Unsupported("SELECT INTO, unlike CREATE TABLE AS,"); });
+    if (select.from.empty() && SkipToFrom()) AddUnknownColumns(&clauses);
     if (select.from.empty()) from();
   } else if (select.from.empty()) {
     Expected("a query");
@@ -233,27 +264,42 @@ ast::Select Parser::Select() {
     clauses.items = {Make(first, syntax::Star{})};
     clauses.item_spans = {SpanFrom(first)};
   }
-  if (Accept("where")) clauses.where = Expression();
-  if (AcceptAll({"group", "by"})) GroupBy(&clauses);
-  if (Accept("having")) clauses.having = Expression();
-  if (Accept("qualify")) clauses.qualify = Expression();
+  do {
+    LaterClauses(&clauses);
+    sample();
+  } while (ResumeClauses());
+  // Its FROM may be lost, or not written yet.
+  if (recovery_ != nullptr &&
+      (std::exchange(recovery_->has_lost_table, false) || select.from.empty()))
+    select.from.push_back(UnknownTable());
+  return select;
+}
+
+void Parser::LaterClauses(syntax::Select* select) {
+  if (Accept("where")) Condition(&select->where);
+  if (AcceptWithBy("group")) GroupBy(select);
+  if (Accept("having")) Condition(&select->having);
+  if (Accept("qualify")) Condition(&select->qualify);
   if (Accept("window")) {
-    clauses.windows = CommaList([&] {
+    select->windows = ClauseItems([&] {
       const Identifier name = Word();
       Expect("as");
       return std::pair(name, WindowSpec());
     });
   }
-  if (!clauses.qualify && Accept("qualify")) clauses.qualify = Expression();
-  sample();
-  return select;
+  if (!select->qualify && Accept("qualify")) Condition(&select->qualify);
 }
 
 void Parser::GroupBy(syntax::Select* select) {
   using Kind = syntax::GroupingElement::Kind;
   select->group_by_all = Accept("all") || Accept("*");
   if (select->group_by_all) return;
-  select->group_by = ClauseList([&] { return GroupingElement(); });
+  const size_t before = failures();
+  do {
+    Try([&] { select->group_by.push_back(GroupingElement()); });
+    if (!At("with")) Synchronize({","});
+  } while (Accept(",") && !AtClauseEnd());
+  if (failures() > before) Doubt(at_);
   if (At("with") && AtAny({"rollup", "cube"}, 1)) {
     Advance();
     select->group_by = {

@@ -1,5 +1,5 @@
 // The items of a select list: aliases, stars with their modifiers, and COLUMNS.
-#include "sql/parser/parser.h"
+#include "sql/parser/recovery.h"
 
 namespace bowstring::parser {
 
@@ -31,6 +31,23 @@ NodePtr Parser::SelectItem() {
   if (value->As<syntax::Star>() != nullptr) return value;
   const auto alias = Alias();
   return alias ? Make(first, syntax::Alias{*alias}, {value}) : value;
+}
+
+void Parser::SelectItems(syntax::Select* select, bool may_end_with_comma) {
+  const size_t before = failures();
+  do {
+    const size_t first = at_;
+    NodePtr item = OrHole(first, [&] { return SelectItem(); });
+    // Any name of the query may be meant for the alias that is missing.
+    if (failures() > before && tokens_[at_ - 1].key == "as") recovery_->has_lost_table = true;
+    if (Synchronize({","}) && item->As<syntax::Star>() == nullptr)
+      item = Hole(first, item->As<syntax::Alias>() != nullptr ? item->args : NodeList{item});
+    select->items.push_back(std::move(item));
+    select->item_spans.push_back(SpanFrom(first));
+  } while (Accept(",") && !(may_end_with_comma && AtClauseEnd()));
+  if (failures() == before) return;
+  Doubt(at_);
+  AddUnknownColumns(select);
 }
 
 // `* LIKE 'a%'` and the like. Without such a test, the star itself.
@@ -65,8 +82,12 @@ NodePtr Parser::Columns() {
 NodePtr Parser::Star() {
   const size_t first = at_;
   syntax::Star star;
+  const auto column = [&] {
+    Expects(WordRole::Kind::kValue);
+    return DottedName();
+  };
   if (!At("*")) {
-    star.qualifier = DottedName();
+    star.qualifier = column();
     Expect(".");
   }
   Expect("*");
@@ -76,7 +97,7 @@ NodePtr Parser::Star() {
   // `SELECT * EXCEPT (SELECT ...)` is a set operation.
   if (At("exclude") || (At("except") && At("(", 1) && !AtQuery(2) && !At("(", 2))) {
     Advance();
-    star.except = one_or_more([&] { return DottedName(); });
+    star.except = one_or_more(column);
   }
   star.head = SpanFrom(first);
   NodeList replacements;
@@ -90,7 +111,7 @@ NodePtr Parser::Star() {
   }
   if (Accept("rename")) {
     star.renames = one_or_more([&] {
-      const Name name = DottedName();
+      const Name name = column();
       Expect("as");
       return std::pair(name, AliasName());
     });

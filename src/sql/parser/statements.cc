@@ -9,7 +9,9 @@ namespace bowstring::parser {
 
 ast::Statement Parser::Statement() {
   StatementNode node = StatementBody();
+  const size_t before = repairs();
   ExpectEnd();
+  NoteDamage(0, is_in_change_ ? 0 : before);
   return {std::move(node), std::move(parameters_), SpanFrom(0)};
 }
 
@@ -73,7 +75,7 @@ Parser::StatementNode Parser::Create() {
   if (kind != "view") return ast::CreateCatalog{Word(), on_conflict == ast::OnConflict::kIgnore};
   ast::CreateView view{DottedName(), on_conflict, temporary};
   if (At("(")) view.column_aliases = NameList();
-  Expect("as");
+  Assume("as");
   view.query = Query();
   if (!recursive) return view;
   // The view is the recursive CTE of its name.
@@ -94,7 +96,7 @@ ast::CreateTable Parser::CreateTable(ast::OnConflict on_conflict, bool temporary
   if (AcceptAll({"partitioned", "by"}) || AcceptAll({"partition", "by"}))
     table.partition_columns = NameList();
   if (has_columns) return table;
-  Expect("as");
+  Assume("as");
   const size_t first = at_;
   table.query = Query();
   if (!AcceptAll({"with", "data"}) && AcceptAll({"with", "no", "data"})) {
@@ -118,7 +120,7 @@ ast::Drop Parser::Drop() {
   else if (!Accept("table"))
     Expected("TABLE, VIEW, SCHEMA or CATALOG");
   drop.if_exists = AcceptAll({"if", "exists"});
-  drop.names = CommaList([&] { return DottedName(); });
+  drop.names = CommaList([&] { return TargetName(); });
   drop.cascade = !Accept("restrict") && Accept("cascade");
   return drop;
 }

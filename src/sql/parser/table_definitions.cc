@@ -17,6 +17,7 @@ ast::StoredExpression Parser::StoredExpression(bool ends_column) {
     Fail(ErrorCode::kInvalidQuery, parameters_.back().span,
          "a table's definition cannot have a parameter");
   }
+  if (recovery_ != nullptr) return {written, written, TextFrom(first)};
   std::vector<Token> tokens(tokens_.begin() + first, tokens_.begin() + at_);
   for (Token& token : tokens) token.span = {};
   tokens.emplace_back();
@@ -25,14 +26,37 @@ ast::StoredExpression Parser::StoredExpression(bool ends_column) {
 
 void Parser::TableElements(ast::CreateTable* table) {
   Expect("(");
-  do {
+  const size_t first = at_;
+  const size_t before = repairs();
+  do TableElement(table);
+  while (Accept(",") && !At(")"));
+  if (table->columns.empty()) Try([&] { Expected("a column name"); });
+  Expect(")");
+  NoteDamage(first, before);
+}
+
+// Of one that is broken, recovery keeps only a column's name.
+void Parser::TableElement(ast::CreateTable* table) {
+  const size_t first = at_;
+  const size_t before = failures();
+  const size_t columns = table->columns.size();
+  const size_t constraints = table->constraints.size();
+  const bool is_column = AtName() && !AtTableConstraint();
+  Try([&] {
     if (AtTableConstraint())
       table->constraints.push_back(TableConstraint());
     else
       table->columns.push_back(ColumnDefinition());
-  } while (Accept(",") && !At(")"));
-  if (table->columns.empty()) Expected("a column name");
-  Expect(")");
+  });
+  if (recovery_ != nullptr && !At(",") && !AtClose(0)) {
+    ReportMisplaced("\")\"");
+    SkipInBrackets(",");
+  }
+  if (failures() == before) return;
+  Doubt(first);
+  table->columns.resize(columns);
+  table->constraints.resize(constraints);
+  if (is_column) table->columns.push_back({{tokens_[first].text, tokens_[first].span}});
 }
 
 bool Parser::AtTableConstraint() const {
@@ -112,6 +136,7 @@ ast::Alter Parser::Alter() {
   alter.if_table_exists = AcceptAll({"if", "exists"});
   alter.table = ChangedTable();
   const auto column_name = [&] {
+    if (alter.action != kAddColumn) Expects(WordRole::Kind::kTargetColumn);
     if (At(".", 1)) Unsupported("altering a field of a struct, other than by ALTER COLUMN TYPE,");
     return Word("a column name");
   };

@@ -121,13 +121,14 @@ NodeList Parser::PivotGroups() {
   if (!AcceptAll({"group", "by"})) return {};
   return ClauseList([&] {
     const size_t first = at_;
+    Expects(WordRole::Kind::kValue);
     const bool is_string = Peek().kind == Token::Kind::kString;
     return Make(first, syntax::Column{is_string ? Name{{String()}} : DottedName()});
   });
 }
 
 ast::Pivot Parser::Pivot() {
-  ast::Pivot pivot{{JoinedTables()}};
+  ast::Pivot pivot{{JoinedTables(true)}};
   if (!AtAny({"on", "using", "group"})) Expected("ON, USING or GROUP BY");
   if (Accept("on")) pivot.clauses.on = ClauseList([&] { return PivotColumn(); });
   if (Accept("using")) PivotAggregates(&pivot.clauses);
@@ -140,7 +141,7 @@ NodeList Parser::UnpivotColumns() {
 }
 
 ast::Unpivot Parser::Unpivot() {
-  ast::Unpivot unpivot{{JoinedTables()}};
+  ast::Unpivot unpivot{{JoinedTables(true)}};
   Expect("on");
   unpivot.clauses.columns = UnpivotColumns();
   if (!Accept("into")) return unpivot;
@@ -163,8 +164,9 @@ ast::TableRefPtr Parser::PivotClause(size_t first, ast::TableRefPtr source) {
     Expect("(");
     PivotAggregates(&pivot);
     Expect("for");
+    const size_t before = failures();
     do pivot.on.push_back(PivotColumn());
-    while (!AtClose(0) && !At("group"));
+    while (!AtClose(0) && !At("group") && failures() == before);
     pivot.group_by = PivotGroups();
   } else {
     Expect("unpivot");

@@ -1,24 +1,29 @@
 // What stands in FROM.
+#include "common/collections.h"
 #include "runtime/recursion.h"
-#include "sql/parser/parser.h"
+#include "sql/parser/recovery.h"
 
 namespace bowstring::parser {
 
-ast::TableRefPtr Parser::JoinedTables() {
+ast::TableRefPtr Parser::JoinedTables(bool has_condition) {
   const Nesting nesting(*this, &depth_);
+  const OnExit leave([this, was = std::exchange(is_in_from_, true)] { is_in_from_ = was; });
   const size_t first = at_;
-  ast::TableRefPtr table = Table();
+  ast::TableRefPtr table = TableOrUnknown();
   // PIVOT applies to all that is joined before it, and more may be joined after.
   for (size_t pivots = 1;; ++pivots) {
     ast::JoinedTable joined{table};
-    while (auto join = Join()) joined.joins.push_back(std::move(*join));
+    while (auto join = recovery_ != nullptr ? RecoveredJoin(has_condition) : Join())
+      joined.joins.push_back(std::move(*join));
     if (!joined.joins.empty()) {
       table = MakeTreeNode<ast::TableRef>(
           ast::TableRef{.node = std::move(joined), .span = SpanFrom(first)});
     }
     if (!AtPivotClause()) return table;
     const Nesting check(*this, &query_depth_, pivots);
-    table = PivotClause(first, std::move(table));
+    const size_t before = failures();
+    Try([&] { table = PivotClause(first, table); });
+    if (failures() > before) table = WithUnknownColumns(table);
   }
 }
 
@@ -35,7 +40,7 @@ std::optional<ast::Join> Parser::Join() {
   const size_t first = at_;
   if (AcceptAll({"positional", "join"})) {
     return ast::Join{.type = JoinType::kFull,
-                     .right = Table(),
+                     .right = TableOrUnknown(),
                      .span = {tokens_[first].span.begin, tokens_[first + 1].span.end},
                      .pairing = ast::JoinPairing::kPositional};
   }
@@ -60,20 +65,22 @@ std::optional<ast::Join> Parser::Join() {
   Expect("join");
   join.span = SpanFrom(first);
   if (cross || join.natural) {
-    join.right = Table();
+    join.right = TableOrUnknown();
     join.text.keys = {SpanFrom(first).end, SpanFrom(first).end};
     return join;
   }
   // In `a JOIN b JOIN c ON x ON y`, the first condition is the second join's.
-  join.right = JoinedTables();
+  const size_t before = failures();
+  join.right = JoinedTables(true);
   const size_t condition = at_;
   if (Accept("on")) {
     join.on = Expression();
   } else if (Accept("using")) {
-    join.using_columns = ColumnNames();
+    Try([&] { join.using_columns = ColumnNames(WordRole::Kind::kJoinKey); });
+    if (failures() > before) recovery_->damage.has_broken_from = true;
     join.text.keys = SpanFrom(condition);
   } else {
-    Expected("ON or USING");
+    join.on = MissingCondition(join.right.get(), before);
   }
   return join;
 }
@@ -87,6 +94,7 @@ ast::TableRefPtr Parser::Table() {
   const size_t first = at_;
   auto table = MakeTreeNode<ast::TableRef>();
   const bool lateral = Accept("lateral");
+  Expects(WordRole::Kind::kTable);
   if (AtParenthesizedQuery()) {
     table->node = ast::DerivedTable{ParenthesizedQuery(), lateral};
   } else if (AtName() && At("(", 1) && !At("values")) {
@@ -114,7 +122,13 @@ ast::TableRefPtr Parser::Table() {
     table->alias_span = prefix->span;
     table->alias = std::move(prefix);
   }
-  TableSuffixes(table.get());
+  const size_t suffixes = at_;
+  const size_t before = failures();
+  Try([&] { TableSuffixes(table.get()); });
+  if (failures() == before) return table;
+  Doubt(suffixes);
+  recovery_->damage.has_broken_from = recovery_->has_lost_table = true;
+  table->column_aliases.clear();
   return table;
 }
 
@@ -144,9 +158,12 @@ std::optional<Identifier> Parser::AliasOrString() {
   return NameOrString();
 }
 
-Name Parser::ColumnNames() {
+Name Parser::ColumnNames(WordRole::Kind role) {
   Expect("(");
-  Name names = ClauseList([&] { return NameOrString("a column name"); });
+  Name names = ClauseList([&] {
+    Expects(role);
+    return NameOrString("a column name");
+  });
   Expect(")");
   return names;
 }

@@ -40,6 +40,7 @@ bool IsBuiltInTypeName(std::string_view name) {
 
 LogicalType Parser::Type() {
   const Nesting nesting(*this, &type_depth_);
+  Expects(WordRole::Kind::kType);
   LogicalType type = NamedType();
   if (IsText(type) && At("collate")) type = Collation();
   for (size_t depth = 0;;) {

@@ -4,6 +4,7 @@
 
 #include "common/collections.h"
 #include "runtime/cancellation.h"
+#include "sql/recovery.h"
 #include "statements/division_warnings.h"
 #include "statements/statement_fixes.h"
 #include "statements/statements.h"
@@ -62,15 +63,6 @@ const Relation* AnalyzedStatement::result() const {
       prepared ? *prepared : *bound);
 }
 
-std::vector<std::vector<Token>> SplitStatements(const std::string& text) {
-  std::vector<std::vector<Token>> statements;
-  for (size_t position = 0; position < text.size();) {
-    std::vector<Token> tokens = LexStatement(text, &position);
-    if (tokens.size() > 1) statements.push_back(std::move(tokens));
-  }
-  return statements;
-}
-
 std::optional<Qualifier> DefinedTable(const AnalyzedStatement& statement, const Catalog& catalog) {
   Name name = statement.unknown.kinds.empty() ? statement.unknown.name : Name();
   std::optional<Qualifier> table;
@@ -110,26 +102,43 @@ void Analyzer::Analyze(const SourceFile& file,
     visit(Analyze(file, std::move(tokens)));
 }
 
-AnalyzedStatement Analyzer::Try(const SourceFile& file, std::vector<Token> tokens) {
-  return Run(file, std::move(tokens), false);
+AnalyzedStatement Analyzer::Try(const SourceFile& file, std::vector<Token> tokens,
+                                CursorScope* cursor) {
+  return Run(file, std::move(tokens), false, cursor);
 }
 
-AnalyzedStatement Analyzer::Run(const SourceFile& file, std::vector<Token> tokens,
-                                bool has_effects) {
+AnalyzedStatement Analyzer::Run(const SourceFile& file, std::vector<Token> tokens, bool has_effects,
+                                CursorScope* cursor) {
   AnalyzedStatement statement{file.text, std::move(tokens)};
   NameTrace& trace = statement.trace;
-  if (options_.indexes_names) statement.index = std::make_shared<NameIndex>();
+  if (options_.indexes_names || cursor != nullptr)
+    statement.index = std::make_shared<NameIndex>(NameIndex{.cursor = cursor});
+  bool is_broken = false;
   const Status status = Guarded([&] {
     RETURN_IF_ERROR(CheckTextSize(*file.text));
     const auto task = session_->StartTask();
     const CurrentQuery current(task.get());
     RETURN_IF_ERROR(task->CheckRunning());
-    ASSIGN_OR_RETURN(statement.syntax, ParseInSession(*session_, *file.text, statement.tokens));
+    ParsedStatement parsed = ParseWithRecovery(statement.tokens);
+    is_broken = !parsed.errors.empty();
+    StartTrace(parsed, &trace);
+    statement.syntax = std::move(parsed.syntax);
+    if (!statement.syntax) {
+      VerifyFixes(&statement);
+      return Status::OK();
+    }
+    if (parsed.damage.has_unpaired_brackets && statement.index == nullptr)
+      statement.index = std::make_shared<NameIndex>();
     if (file.model) CreateModel(*file.model, &*statement.syntax);
-    return WithSpan(Bind(&statement, has_effects), statement.syntax->span);
+    return WithSpan(Bind(parsed, &statement, has_effects), statement.syntax->span);
   });
   if (!status.ok()) trace.Report(status);
-  statement.unknown = LeftUnknown(file, statement, status.ok());
+  statement.unknown = LeftUnknown(file, statement, status.ok() && statement.bound);
+  if (is_broken && statement.unknown.name.empty())
+    statement.unknown = CreatedName::AlteredIn(statement.tokens);
+  // The statement itself may be whole, so this comes too late to leave anything unknown.
+  if (auto missing = MissingSemicolon(statement.tokens))
+    trace.errors.push_back(std::move(*missing));
   if (has_effects) DeclareUnknown(statement.unknown);
   for (Diagnostic& error : trace.errors) {
     if (error.source == nullptr) error.source = file.text;
@@ -141,7 +150,17 @@ AnalyzedStatement Analyzer::Run(const SourceFile& file, std::vector<Token> token
   return statement;
 }
 
-Status Analyzer::Bind(AnalyzedStatement* statement, bool has_effects) {
+void Analyzer::VerifyFixes(AnalyzedStatement* unbound) {
+  if (!options_.tries_fixes) return;
+  Environment environment = session_->MakeEnvironment();
+  environment.trace = &unbound->trace;
+  CatalogResolver resolver = session_->MakeResolver(environment.context, *CurrentQuery::Get());
+  StatementFixes fixes({*session_, environment, &resolver}, *unbound->text, unbound->span());
+  for (Diagnostic& error : unbound->trace.errors) fixes.Verify(&error);
+}
+
+Status Analyzer::Bind(const ParsedStatement& parsed, AnalyzedStatement* statement,
+                      bool has_effects) {
   const ast::Statement& syntax = *statement->syntax;
   NameTrace& trace = statement->trace;
   Environment environment = session_->MakeEnvironment(statement->text, syntax.span);
@@ -168,13 +187,14 @@ Status Analyzer::Bind(AnalyzedStatement* statement, bool has_effects) {
   }
   Status outcome = BindStatement(syntax, context).Value(&statement->bound);
   if (view != nullptr) statement->view = views_.Find(view->query);
-  if (statement->index != nullptr) IndexDefinedNames(named, session_->catalog(), statement);
+  if (options_.indexes_names) IndexDefinedNames(named, session_->catalog(), statement);
 
   StatementFixes fixes(context, *statement->text, syntax.span);
   const bool tries_fixes = has_effects && options_.tries_fixes;
   // Their fixes are tried before the statement has taken any name.
   if (tries_fixes) WarnOfDivisions(statement->text, syntax.span, &fixes, &trace);
   if (outcome.ok() && has_effects) outcome = DryRun(*statement->bound);
+  outcome = DropFollowOns(parsed, *statement->text, WithSpan(outcome, syntax.span), &trace);
   SortAndMerge(&trace.errors);
   if (!tries_fixes) return outcome;
   for (Diagnostic& error : trace.errors) fixes.Verify(&error);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "binder/advice/name_index.h"
-#include "sql/lexer.h"
+#include "sql/split.h"
 #include "statements/bound_statement.h"
 #include "tools/analysis/created_name.h"
 #include "tools/analysis/view_cache.h"
@@ -17,11 +17,14 @@
 
 namespace bowstring {
 
+struct ParsedStatement;
+
 struct AnalyzedStatement {
   TextPtr text;
   // The last is kEnd.
   std::vector<Token> tokens;
-  // Nothing if it could not be parsed. A model's query is inside a CREATE here.
+  // After a syntax error, what the parser could recover, if anything. A model's query is inside a
+  // CREATE here.
   std::optional<ast::Statement> syntax{};
   // Nothing if binding had to give up. For PREPARE, `prepared` is the statement inside.
   std::optional<BoundStatement> bound{};
@@ -39,9 +42,6 @@ struct AnalyzedStatement {
   // The query whose columns it returns, stores under a new name or writes to a file, or null.
   const Relation* result() const;
 };
-
-// The tokens of each statement that is not empty.
-std::vector<std::vector<Token>> SplitStatements(const std::string& text);
 
 // For one thread at a time.
 class Analyzer {
@@ -65,8 +65,9 @@ class Analyzer {
   // The same for each statement of the file.
   void Analyze(const SourceFile& file, const std::function<void(AnalyzedStatement)>& visit);
 
-  // The same without any effect.
-  AnalyzedStatement Try(const SourceFile& file, std::vector<Token> tokens);
+  // The same without any effect. It fills in `cursor`, which may be null.
+  AnalyzedStatement Try(const SourceFile& file, std::vector<Token> tokens,
+                        CursorScope* cursor = nullptr);
 
   // Has the effects again that another analyzer found, where all that the statement reads is as it
   // was then. It needs only `bound`, `view` and `unknown`.
@@ -80,8 +81,10 @@ class Analyzer {
   Status Remove(const Name& table);
 
  private:
-  AnalyzedStatement Run(const SourceFile& file, std::vector<Token> tokens, bool has_effects);
-  Status Bind(AnalyzedStatement* statement, bool has_effects);
+  AnalyzedStatement Run(const SourceFile& file, std::vector<Token> tokens, bool has_effects,
+                        CursorScope* cursor = nullptr);
+  Status Bind(const ParsedStatement& parsed, AnalyzedStatement* statement, bool has_effects);
+  void VerifyFixes(AnalyzedStatement* unbound);
   Status DryRun(const BoundStatement& statement);
   void DeclareUnknown(const CreatedName& created);
   void ForgetViewsAffectedBy(const BoundStatement& statement);

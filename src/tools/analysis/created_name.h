@@ -10,6 +10,8 @@ namespace bowstring {
 
 struct CreatedName {
   static CreatedName In(const std::vector<Token>& tokens);
+  // What an ALTER TABLE leaves unknown if it has a syntax error.
+  static CreatedName AlteredIn(const std::vector<Token>& tokens);
 
   // So that the statements which use it are not blamed for the one that failed to make it.
   void DeclareUnknown(Catalog* catalog) const;
