@@ -48,6 +48,9 @@ bowstring_layer(distributed COLD USES lake optimizer execution)
 bowstring_layer(tools COLD BY_FOLDER USES statements)
 bowstring_layer(api COLD USES tools distributed)
 
+include(${PROJECT_SOURCE_DIR}/cmake/LineagePage.cmake)
+bowstring_embed_lineage_page(bowstring_tools ${CMAKE_CURRENT_SOURCE_DIR}/tools/lineage/page)
+
 # It includes itself for each instruction set, which it can do only before any other use of Highway.
 set_property(SOURCE formats/parquet/snappy_elements.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 

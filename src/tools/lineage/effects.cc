@@ -15,18 +15,10 @@
 namespace bowstring::lineage {
 namespace {
 
-// Names that clash in a result keep a query from running, but not from being traced.
-bool HasFailed(const AnalyzedStatement& statement) {
-  const bool is_query = statement.bound && std::holds_alternative<BoundSelect>(*statement.bound);
-  return std::ranges::any_of(statement.trace.errors, [&](const Diagnostic& error) {
-    return !is_query || error.code != ErrorCode::kDuplicateOutput;
-  });
-}
-
 // An expression with a stand-in is NULL in the plan, and its columns are lost with it.
 std::string_view GapIn(const AnalyzedStatement& statement) {
   const NameTrace& trace = statement.trace;
-  if (HasFailed(statement)) return "it has an error";
+  if (FirstFault(statement) != nullptr) return "it has an error";
   if (!trace.open_pivots.empty()) return "the columns of its PIVOT depend on the data";
   if (trace.stand_ins > 0 && statement.syntax && !statement.syntax->parameters.empty())
     return "it has a parameter without a value";
@@ -49,6 +41,14 @@ const Name* TargetOf(const ast::Statement& syntax) {
 
 }  // namespace
 
+const Diagnostic* FirstFault(const AnalyzedStatement& statement) {
+  const bool is_query = statement.bound && std::holds_alternative<BoundSelect>(*statement.bound);
+  for (const Diagnostic& error : statement.trace.errors) {
+    if (!is_query || error.code != ErrorCode::kDuplicateOutput) return &error;
+  }
+  return nullptr;
+}
+
 bool Effects::Traced::reads_nothing() const {
   return rows.empty() && std::ranges::all_of(columns, &std::vector<Input>::empty);
 }
@@ -63,7 +63,7 @@ void Effects::Apply(const SourceFile& file, const AnalyzedStatement& statement) 
   const auto line = static_cast<uint32_t>((follows ? record_.line : 1) + breaks);
   record_ = {"", file.path, line, file.text, span, GapIn(statement)};
   statement_ = &statement;
-  if (!statement.bound || HasFailed(statement)) return Do(BoundNoOp());
+  if (!statement.bound || FirstFault(statement) != nullptr) return Do(BoundNoOp());
   std::visit([this](const auto& bound) { Do(bound); }, *statement.bound);
 }
 

@@ -12,6 +12,9 @@
 
 namespace bowstring::lineage {
 
+// Its first error, or null. Names that clash keep a query from running, but not from being traced.
+const Diagnostic* FirstFault(const AnalyzedStatement& statement);
+
 class Effects {
  public:
   Effects(Datasets* datasets, Scans* scans) : datasets_(*datasets), scans_(*scans) {}
