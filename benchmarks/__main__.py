@@ -11,6 +11,7 @@ from benchmarks import (
     cluster,
     delta,
     lake,
+    lineage,
     measure,
     memory,
     names,
@@ -34,6 +35,7 @@ def argument_parser() -> argparse.ArgumentParser:
         "startup",
         "python",
         "names",
+        "lineage",
         "to_sql",
         "cluster",
         "lake",
@@ -111,6 +113,8 @@ def main() -> int:
         )
     if options.suite in ("names", "all"):
         all_right &= names.run(options.runs)
+    if options.suite in ("lineage", "all"):
+        all_right &= lineage.run(options.scale[0])
     if options.suite in ("to_sql", "all"):
         all_right &= to_sql.run(options.scale[0])
     if options.suite in ("cluster", "all"):
