@@ -125,7 +125,9 @@ def run(scale: float) -> bool:
     everything = Comparison("all direct and indirect inputs of each query")
     for name, sql in suite.queries.items():
         columns, used = our_lineage(context, sql)
-        query = qualify(sqlglot.parse_one(sql, "duckdb"), dialect="duckdb", schema=schema, identify=False)
+        query = qualify(
+            sqlglot.parse_one(sql, "duckdb"), dialect="duckdb", schema=schema, identify=False
+        )
         assert isinstance(query, exp.Query)
         for i, (sources, _) in enumerate(zip(columns, query.selects, strict=True)):
             direct.add(f"{name}#{i + 1}", sources, sources_of(i), query)

@@ -34,16 +34,6 @@ arrow::Result<std::string> Shown(const DataFrame& frame, int64_t max_rows) {
   return out.str();
 }
 
-nb::dict LineageByName(const DataFrame& frame) {
-  nb::dict lineage;
-  for (const ColumnLineage& column : RunFrame(frame, &DataFrame::Lineage)) {
-    nb::list sources;
-    for (const SourceColumn& source : column.sources) sources.append(Text(source.ToString()));
-    lineage[Text(column.name)] = sources;
-  }
-  return lineage;
-}
-
 Names QualifiedNames(const DataFrame& frame) {
   const SQLSchema schema = frame.schema();
   Names names;
@@ -84,7 +74,7 @@ void BindActions(nb::class_<DataFrame>& frame) {
       .def("explain_graphviz",
            [](Frame self) { return Text(RunFrame(self, &DataFrame::ExplainGraphviz)); })
       .def("to_sql", [](Frame self) { return Text(RunFrame(self, &DataFrame::ToSql)); })
-      .def("lineage", LineageByName)
+      .def("lineage", [](Frame self) { return SourcesByName(RunFrame(self, &DataFrame::Lineage)); })
       .def("lineage_graphviz",
            [](Frame self) { return Text(RunFrame(self, &DataFrame::LineageGraphviz)); })
       .def("write",

@@ -199,6 +199,24 @@ void BindProjectTools(nb::class_<SessionContext>& session) {
                return project.Impact(change);
              }));
            })
+      .def("lineage",
+           [](const SessionContext& self, const ScriptOrPath& sql, bool with_indirect,
+              nb::object variables) {
+             const auto scope = with_indirect ? LineageScope::kWithIndirect : LineageScope::kDirect;
+             return SourcesByName(
+                 RunTool(self, sql, std::move(variables),
+                         [scope](Project& project) { return project.Lineage(scope); }));
+           })
+      .def("lineage_as",
+           [](const SessionContext& self, const ScriptOrPath& sql, Name format,
+              nb::object variables) {
+             return Text(RunTool(self, sql, std::move(variables),
+                                 [format](Project& project) -> arrow::Result<std::string> {
+                                   ARROW_ASSIGN_OR_RAISE(const auto parsed,
+                                                         ParseLineageFormat(format));
+                                   return project.Lineage(parsed);
+                                 }));
+           })
       .def("rename", [](const SessionContext& self, const ScriptOrPath& script, Name old_name,
                         Name new_name, nb::object variables) {
         return Text(RunTool(self, script, std::move(variables),

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <bowstring/file_options.h>
+#include <bowstring/lineage.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -38,6 +39,16 @@ inline FileOptions ImportOptions(const Options& given) {
 }
 
 inline std::string ImportPath(const nb::bytes& path) { return {path.c_str(), path.size()}; }
+
+inline nb::dict SourcesByName(const std::vector<ColumnLineage>& columns) {
+  nb::dict lineage;
+  for (const ColumnLineage& column : columns) {
+    nb::list sources;
+    for (const SourceColumn& source : column.sources) sources.append(Text(source.ToString()));
+    lineage[Text(column.name)] = sources;
+  }
+  return lineage;
+}
 
 inline std::vector<SelectItem> Items(const std::vector<Expr>& exprs) {
   return {exprs.begin(), exprs.end()};

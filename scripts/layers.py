@@ -21,7 +21,7 @@ PUBLIC_HEADERS = {
     "syntax": "expr join_type step_options",
     "plan": "lineage sql_schema",
     "distributed": "stages",
-    "tools": "completion reports",
+    "tools": "completion project_lineage reports",
     "api": (
         "api checker data_frame logical_plan logical_plan_builder project selector session_context"
     ),

@@ -87,6 +87,12 @@ Tools::Tools(CLI::App* app)
   choice_->add_flag("--qualify", qualifies_, "Print the SQL with its columns qualified");
   choice_->add_option("--impact", impact_, "Report what an ALTER or a DROP would break or change")
       ->type_name("SQL");
+  choice_->add_option("--lineage", lineage_, "Print where each column comes from")
+      ->type_name("json|openlineage|dot|html")
+      ->check([](const std::string& name) {
+        const arrow::Status status = ParseLineageFormat(name).status();
+        return status.ok() ? "" : Diagnostic::From(status).message;
+      });
   auto* rename =
       choice_->add_option("--rename", rename_, "Print the diff that renames a table or a column")
           ->type_name("OLD=NEW")
@@ -128,6 +134,10 @@ arrow::Status Tools::Run(Runner* runner, const std::vector<Argument>& arguments)
   for (const Argument& argument : arguments) ARROW_RETURN_NOT_OK(Add(argument, &project));
   if (impact_) return Report(runner, project.Impact(*impact_));
   if (rename_) return Rename(*runner, &project);
+  if (lineage_) {
+    ARROW_ASSIGN_OR_RAISE(const std::string text, project.Lineage(*ParseLineageFormat(*lineage_)));
+    return PrintText(text, false);
+  }
   if (qualifies_) {
     ARROW_ASSIGN_OR_RAISE(const std::string script, project.Qualify());
     return PrintText(script, std::ranges::any_of(arguments, [](const Argument& argument) {

@@ -43,6 +43,7 @@ class Tools {
   bool qualifies_ = false;
   std::optional<std::string> impact_;
   std::optional<std::string> rename_;
+  std::optional<std::string> lineage_;
   bool fixes_ = false;
   bool writes_ = false;
   bool denies_warnings_ = false;

@@ -27,6 +27,7 @@
 #include "bowstring/options.h"
 #include "bowstring/parameters.h"
 #include "bowstring/project.h"
+#include "bowstring/project_lineage.h"
 #include "bowstring/reports.h"
 #include "bowstring/secrets.h"
 #include "bowstring/selector.h"

@@ -9,6 +9,8 @@
 
 #include "bowstring/diagnostic.h"
 #include "bowstring/export.h"
+#include "bowstring/lineage.h"
+#include "bowstring/project_lineage.h"
 #include "bowstring/session_context.h"
 
 namespace bowstring {
@@ -60,6 +62,13 @@ class BOWSTRING_API Project {
 
   /// \brief The statements that `change`, an ALTER or a DROP, would break or give another meaning.
   arrow::Result<std::vector<Diagnostic>> Impact(std::string_view change) const;
+
+  /// \brief Each column that the statements make, named like `report.spent`, with its ultimate
+  /// sources. Fails with the first error, and with `not_supported` if a list would be incomplete.
+  arrow::Result<std::vector<ColumnLineage>> Lineage(
+      LineageScope scope = LineageScope::kDirect) const;
+  /// \brief The whole graph of columns as text, which says what is not known of it.
+  arrow::Result<std::string> Lineage(LineageFormat format) const;
 
   /// \brief Apply each fix that is its finding's only one, and give the findings that remain.
   arrow::Result<std::vector<Diagnostic>> Fix();

@@ -31,6 +31,10 @@ def _text(value: object) -> str:
     return value
 
 
+def _script_or_path(script: str | os.PathLike[str]) -> str | bytes:
+    return os.fsencode(script) if isinstance(script, os.PathLike) else _text(script)
+
+
 class PreparedStatement:
     """SQL that has been parsed, to be run with one set of values after another."""
 
@@ -101,9 +105,23 @@ class SessionContext(OwnSpellings):
 
     def impact(self, script: str | os.PathLike[str], change: str) -> list[Error]:
         """What an ALTER or a DROP would break or change in a script or a project. Nothing runs."""
-        sql = os.fsencode(script) if isinstance(script, os.PathLike) else _text(script)
         with Variables(self._session, runs=False) as variables:
-            return self._session.impact(sql, change, variables)
+            return self._session.impact(_script_or_path(script), change, variables)
+
+    def lineage(
+        self, script: str | os.PathLike[str], *, indirect: bool = False
+    ) -> dict[str, list[str]]:
+        """The ultimate sources of each column that a script or a project makes. Nothing runs.
+
+        With `indirect`, the columns that only filter, join, group or sort are listed too.
+        """
+        with Variables(self._session, runs=False) as variables:
+            return self._session.lineage(_script_or_path(script), indirect, variables)
+
+    def lineage_as(self, script: str | os.PathLike[str], format: str) -> str:
+        """The whole graph of columns, as "json", "openlineage", "dot" or "html". Nothing runs."""
+        with Variables(self._session, runs=False) as variables:
+            return self._session.lineage_as(_script_or_path(script), format, variables)
 
     def rename(self, script: str, old: str, new: str) -> str:
         """The SQL with a table or a column, such as "orders.buyer", renamed. Nothing runs."""

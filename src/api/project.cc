@@ -1,6 +1,7 @@
 #include "bowstring/project.h"
 
 #include "common/collections.h"
+#include "tools/lineage/project_lineage.h"
 #include "tools/project/diff.h"
 #include "tools/project/rewrite.h"
 #include "tools/project/save.h"
@@ -77,6 +78,18 @@ Result<std::string> Project::Qualify() const {
 Result<std::vector<Diagnostic>> Project::Impact(std::string_view change) const {
   return impl_->WithFiles([&](const Session& session, std::span<const SourceFile> files) {
     return FindImpact(session, files, change);
+  });
+}
+
+Result<std::vector<ColumnLineage>> Project::Lineage(LineageScope scope) const {
+  return impl_->WithFiles([&](const Session& session, std::span<const SourceFile> files) {
+    return FindLineage(session, files, scope);
+  });
+}
+
+Result<std::string> Project::Lineage(LineageFormat format) const {
+  return impl_->WithFiles([&](const Session& session, std::span<const SourceFile> files) {
+    return WriteLineage(session, files, format);
   });
 }
 

@@ -22,7 +22,16 @@ SELECT count(*) AS n FROM report;
 """,
     "orders.sql": "CREATE TABLE orders (buyer INTEGER, price DOUBLE, quantity INTEGER, paid BOOLEAN)",
 }
-AWKWARD = ["</script><b>x</b>", "<!--", 'a"b', "back\\slash\\N", "two\nlines", "\u2028", "&amp;", "@DATA@"]
+AWKWARD = [
+    "</script><b>x</b>",
+    "<!--",
+    'a"b',
+    "back\\slash\\N",
+    "two\nlines",
+    "\u2028",
+    "&amp;",
+    "@DATA@",
+]
 
 
 def shell(*arguments):
@@ -58,7 +67,13 @@ def test_json():
     assert report["statements"] == [{"action": "create", **place, "incomplete": None}]
 
     def from_orders(column, kind):
-        return {"table": "orders", "table_id": orders["id"], "column": column, "kinds": [kind], **place}
+        return {
+            "table": "orders",
+            "table_id": orders["id"],
+            "column": column,
+            "kinds": [kind],
+            **place,
+        }
 
     assert report["indirect"] == [from_orders("buyer", "group_by"), from_orders("paid", "filter")]
     assert report["columns"][1] == {
@@ -81,7 +96,9 @@ def validate(events):
     for path in (Path(__file__).parent / "openlineage").glob("*.json"):
         schema = json.loads(path.read_text())
         for old, new in newer.items():
-            registry = registry.with_resource(schema["$id"].replace(old, new), Resource.from_contents(schema))
+            registry = registry.with_resource(
+                schema["$id"].replace(old, new), Resource.from_contents(schema)
+            )
 
     def check(value, url):
         jsonschema.Draft202012Validator({"$ref": url}, registry=registry).validate(value)
@@ -95,13 +112,17 @@ def validate(events):
             check(facet, facet["_schemaURL"])
         # Version 1-2-0 adds `dataset`, a list of the same input fields.
         lineage = facets["columnLineage"]
-        check(lineage | {"fields": {"": {"inputFields": lineage["dataset"]}}}, lineage["_schemaURL"])
+        check(
+            lineage | {"fields": {"": {"inputFields": lineage["dataset"]}}}, lineage["_schemaURL"]
+        )
 
 
 def test_openlineage(here):
     events = json.loads(written("openlineage"))
     validate(events)
-    assert [(event["outputs"][0]["namespace"], event["outputs"][0]["name"]) for event in events] == [
+    assert [
+        (event["outputs"][0]["namespace"], event["outputs"][0]["name"]) for event in events
+    ] == [
         ("bowstring", "orders"),
         ("bowstring", "report"),
         ("s3://bucket", "out/report.parquet"),
@@ -116,7 +137,10 @@ def test_openlineage(here):
     facet = events[1]["outputs"][0]["facets"]["columnLineage"]
     assert events[1]["inputs"] == [orders]
     assert facet["fields"]["buyer"] == {"inputFields": [field("buyer", "DIRECT", "IDENTITY")]}
-    assert facet["dataset"] == [field("buyer", "INDIRECT", "GROUP_BY"), field("paid", "INDIRECT", "FILTER")]
+    assert facet["dataset"] == [
+        field("buyer", "INDIRECT", "GROUP_BY"),
+        field("paid", "INDIRECT", "FILTER"),
+    ]
     del facet["dataset"][0]["field"]
     with pytest.raises(jsonschema.ValidationError):
         validate(events)
@@ -127,7 +151,9 @@ def test_one_event_has_all_that_writes_a_name():
         INSERT INTO t SELECT b FROM s; CREATE OR REPLACE TABLE t AS SELECT x AS y FROM t"""
     _, event = json.loads(written("openlineage", "-c", script))
     fields = event["outputs"][0]["facets"]["columnLineage"]["fields"]
-    inputs = {name: [one["field"] for one in field["inputFields"]] for name, field in fields.items()}
+    inputs = {
+        name: [one["field"] for one in field["inputFields"]] for name, field in fields.items()
+    }
     assert inputs == {"x": ["a", "b"], "y": ["x"]}
 
 

@@ -162,7 +162,10 @@ COPY (SELECT k, c AS x, d AS y FROM u) TO 'parts' (PARTITION_BY k, APPEND);
         ("CREATE TABLE t AS FROM 'parts'", "s.a u.c"),
         ("CREATE TABLE t AS FROM 'parts/k=1/*.parquet'", "s.a u.c"),
         ("CREATE EXTERNAL TABLE t STORED AS PARQUET LOCATION 'out/'", "s.a u.c"),
-        ("CREATE EXTERNAL TABLE t (y INTEGER, x INTEGER) STORED AS CSV LOCATION 'named.csv'", "s.a"),
+        (
+            "CREATE EXTERNAL TABLE t (y INTEGER, x INTEGER) STORED AS CSV LOCATION 'named.csv'",
+            "s.a",
+        ),
         ("CREATE TABLE t (p INTEGER, x INTEGER); COPY t FROM 'bare.csv'", "s.b"),
         ("CREATE TABLE t (x INTEGER, y INTEGER); COPY t FROM 'bare.csv'", "s.a"),
         ("CREATE TABLE t (y INTEGER, x INTEGER); COPY t FROM 'out/two.parquet'", "u.c"),
@@ -205,9 +208,17 @@ def kinds(inputs):
         ("{'f': a, 'g': b}.f", {"s.a": "identity"}, {}),
         ("-a", {"s.a": "transformation"}, {}),
         ("sum(a + 1) * 2", {"s.a": "aggregation"}, {}),
-        ("if(b > 0, a, 0)", {"s.a": "transformation", "s.b": "transformation"}, {"s.b": "conditional"}),
+        (
+            "if(b > 0, a, 0)",
+            {"s.a": "transformation", "s.b": "transformation"},
+            {"s.b": "conditional"},
+        ),
         ("sum(a) FILTER (b > 0)", {"s.a": "aggregation", "s.b": "aggregation"}, {"s.b": "filter"}),
-        ("lag(a) OVER (ORDER BY b)", {"s.a": "aggregation", "s.b": "transformation"}, {"s.b": "window"}),
+        (
+            "lag(a) OVER (ORDER BY b)",
+            {"s.a": "aggregation", "s.b": "transformation"},
+            {"s.b": "window"},
+        ),
         ("(SELECT c FROM u WHERE d = a)", {"u.c": "identity"}, {"s.a": "filter", "u.d": "filter"}),
         ("EXISTS (FROM u WHERE c = 1)", {}, {"u.c": "filter"}),
     ],
@@ -224,15 +235,31 @@ def test_kinds_of_a_column(last_table, value, direct, indirect):
     [
         (
             "SELECT 1 FROM s JOIN u USING (k) WHERE a > 0 GROUP BY b HAVING max(c) > 0 ORDER BY min(d)",
-            {"s.k": "join", "u.k": "join", "s.a": "filter", "s.b": "group_by", "u.c": "filter", "u.d": "sort"},
+            {
+                "s.k": "join",
+                "u.k": "join",
+                "s.a": "filter",
+                "s.b": "group_by",
+                "u.c": "filter",
+                "u.d": "sort",
+            },
         ),
-        ("FROM s WHERE a IN (SELECT c FROM u GROUP BY c, d)", {"s.a": "filter", "u.c": "filter group_by", "u.d": "group_by"}),
-        ("WITH unused AS (FROM u WHERE c > 0), w AS (FROM s WHERE a > 0) FROM w", {"s.a": "filter"}),
+        (
+            "FROM s WHERE a IN (SELECT c FROM u GROUP BY c, d)",
+            {"s.a": "filter", "u.c": "filter group_by", "u.d": "group_by"},
+        ),
+        (
+            "WITH unused AS (FROM u WHERE c > 0), w AS (FROM s WHERE a > 0) FROM w",
+            {"s.a": "filter"},
+        ),
         ("FROM s QUALIFY row_number() OVER (PARTITION BY a) = 1", {"s.a": "filter window"}),
         ("SELECT DISTINCT a FROM s", {"s.a": "group_by"}),
         ("SELECT a FROM s EXCEPT SELECT c FROM u", {"s.a": "filter", "u.c": "filter"}),
         ("DELETE FROM u WHERE c IN (SELECT a FROM s)", {"s.a": "filter", "u.c": "filter"}),
-        ("CREATE TABLE t (x INTEGER UNIQUE); INSERT OR IGNORE INTO t SELECT a FROM s", {"s.a": "filter"}),
+        (
+            "CREATE TABLE t (x INTEGER UNIQUE); INSERT OR IGNORE INTO t SELECT a FROM s",
+            {"s.a": "filter"},
+        ),
     ],
 )
 def test_kinds_of_the_rows(last_table, statement, expected):
@@ -276,11 +303,23 @@ def test_the_session_and_variables(context):
         ("CREATE TABLE t AS SELECT a * $1 AS x FROM s", "parameter"),
         ("CREATE TABLE t (x INTEGER); INSERT INTO t SELECT a FROM s WHERE b = $day", "parameter"),
         ("CREATE TABLE t (x INTEGER, y INTEGER); INSERT INTO t FROM read_csv($1)", "parameter"),
-        ("SET VARIABLE v = (SELECT max(c) FROM u); CREATE VIEW t AS SELECT a + getvariable('v') FROM s", "variable"),
+        (
+            "SET VARIABLE v = (SELECT max(c) FROM u); CREATE VIEW t AS SELECT a + getvariable('v') FROM s",
+            "variable",
+        ),
         ("CREATE TABLE t AS PIVOT s ON a USING sum(b)", "PIVOT"),
-        ("CREATE TABLE p AS PIVOT s ON a USING sum(b); CREATE VIEW t AS SELECT k FROM p; DROP TABLE p", "PIVOT"),
-        ("COPY s TO 'a.csv' (HEADER false); CREATE TABLE t AS SELECT column0 FROM 'a.csv'", "columns are not known"),
-        ("CREATE TABLE p AS FROM s; CREATE VIEW t AS FROM p; CREATE OR REPLACE TABLE p AS FROM read_csv($1)", ""),
+        (
+            "CREATE TABLE p AS PIVOT s ON a USING sum(b); CREATE VIEW t AS SELECT k FROM p; DROP TABLE p",
+            "PIVOT",
+        ),
+        (
+            "COPY s TO 'a.csv' (HEADER false); CREATE TABLE t AS SELECT column0 FROM 'a.csv'",
+            "columns are not known",
+        ),
+        (
+            "CREATE TABLE p AS FROM s; CREATE VIEW t AS FROM p; CREATE OR REPLACE TABLE p AS FROM read_csv($1)",
+            "",
+        ),
     ],
 )
 def test_what_is_not_known_is_said(context, lineage, refused, script, reason):
@@ -288,14 +327,20 @@ def test_what_is_not_known_is_said(context, lineage, refused, script, reason):
         lineage(script)
     assert reason in str(caught.value)
     tables = json.loads(context.lineage_as(TABLES + script, "json"))["tables"]
-    assert {table["name"]: table["complete"] for table in tables}.items() >= {"s": True, "t": False}.items()
+    assert {table["name"]: table["complete"] for table in tables}.items() >= {
+        "s": True,
+        "t": False,
+    }.items()
     for format in ("openlineage", "dot"):
         assert "incomplete" in context.lineage_as(TABLES + script, format)
 
 
 def test_a_pivot_is_followed_as_far_as_it_is_known(last_table, lineage):
     columns = last_table("CREATE TABLE t AS PIVOT s ON a USING sum(b)")["columns"]
-    assert {column["name"]: column["sources"] for column in columns} == {"k": ["s.k"], "*": ["s.a", "s.b"]}
+    assert {column["name"]: column["sources"] for column in columns} == {
+        "k": ["s.k"],
+        "*": ["s.a", "s.b"],
+    }
     assert lineage("CREATE TABLE t AS PIVOT s ON a IN (1) USING sum(b); FROM s WHERE a = $1") == {
         "t.k": "s.k",
         't."1"': "s.a s.b",
@@ -306,7 +351,7 @@ def test_errors(context, lineage, refused):
     with refused("unknown_column"):
         lineage("CREATE TABLE t AS SELECT a FROM s; SELECT nope FROM t")
     with refused("syntax_error"):
-        context.lineage_as("CREATE TABEL t", "html")
+        context.lineage_as("CREATE TABLE t AS SELECT (1", "html")
     with refused("invalid_argument", "openlineage"):
         context.lineage_as("", "xml")
     with refused("access_denied"):
@@ -315,7 +360,9 @@ def test_errors(context, lineage, refused):
 
 
 def test_a_long_chain(context):
-    steps = [f"CREATE TABLE t{i + 1} AS SELECT x + y AS x, x - y AS y FROM t{i}" for i in range(1500)]
+    steps = [
+        f"CREATE TABLE t{i + 1} AS SELECT x + y AS x, x - y AS y FROM t{i}" for i in range(1500)
+    ]
     found = context.lineage(";".join(["CREATE TABLE t0 (x DOUBLE, y DOUBLE)", *steps]))
     assert (len(found), found["t1500.y"]) == (3000, ["t0.x", "t0.y"])
 
@@ -329,7 +376,8 @@ class RandomProject:
         self.sources = [f"s{i}.{column}" for i in range(6) for column in "xy"]
         self.tables, self.readable = [], [f"s{i}" for i in range(6)]
         self.statements = [
-            f"CREATE TABLE s{i} AS FROM (VALUES (1, {4**i}, {2 * 4**i})) v(k, x, y)" for i in range(6)
+            f"CREATE TABLE s{i} AS FROM (VALUES (1, {4**i}, {2 * 4**i})) v(k, x, y)"
+            for i in range(6)
         ]
         self.add(f"CREATE TABLE t AS {self.query()}", table="t")
         for number in range(14):
@@ -344,7 +392,9 @@ class RandomProject:
     def query(self):
         left, right = self.random.choices(self.readable, k=2)
         x, y = (
-            " | ".join(self.random.sample(["l.x", "l.y", "r.x", "r.y"], self.random.choice([1, 1, 2])))
+            " | ".join(
+                self.random.sample(["l.x", "l.y", "r.x", "r.y"], self.random.choice([1, 1, 2]))
+            )
             for _ in "xy"
         )
         return f"""SELECT l.k, bit_or({x}) AS x, bit_or({y}) AS y FROM {left} l

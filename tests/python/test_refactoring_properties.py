@@ -40,7 +40,9 @@ def test_impact_names_just_the_queries_whose_plans_change():
         statements = statements_of(path)
         context, _ = run_all(statements)
         queries = [sql for sql in statements if re.match(r"(?i)select|with|from|\(", sql)]
-        queries = [sql for sql in queries if plan_of(context, sql) and not context_errors(context, sql)]
+        queries = [
+            sql for sql in queries if plan_of(context, sql) and not context_errors(context, sql)
+        ]
         tables = tables_of(context, "BASE TABLE")
         if not tables or not queries:
             continue

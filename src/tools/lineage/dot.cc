@@ -1,4 +1,5 @@
-// A box for each dataset, with a node for each column and one for its rows if anything chooses them.
+// A box for each dataset, with a node for each column and one for its rows if anything chooses
+// them.
 #include <map>
 #include <set>
 
@@ -20,7 +21,8 @@ class DotWriter {
   std::string Write() {
     const std::vector<DatasetInputs> inputs = InputsByDataset(graph_);
     for (Id id = 0; id < inputs.size(); ++id) Connect(id, inputs[id]);
-    std::string text = Concat("digraph lineage {\n  rankdir=LR;\n  ranksep=1;\n  nodesep=0.1;\n", kDotStyle);
+    std::string text =
+        Concat("digraph lineage {\n  rankdir=LR;\n  ranksep=1;\n  nodesep=0.1;\n", kDotStyle);
     for (Id id = 0; id < inputs.size(); ++id) text += Box(id);
     return text + edges_ + "}\n";
   }
@@ -36,7 +38,8 @@ class DotWriter {
         AddEdge(from.first, from.second, DotNode(dataset, column), kinds);
       }
     };
-    for (Id column = 0; column < inputs.columns.size(); ++column) connect(column, inputs.columns[column]);
+    for (Id column = 0; column < inputs.columns.size(); ++column)
+      connect(column, inputs.columns[column]);
     connect(kRows, inputs.rows);
     if (!inputs.rows.empty()) has_rows_[dataset] = true;
     // As by count(*).
@@ -50,8 +53,10 @@ class DotWriter {
   void AddEdge(Id dataset, Id column, const std::string& to, Influences kinds) {
     edges_ += Concat("  ", DotNode(dataset, column), " -> ", to);
     if ((kinds & kDirectInfluences) == 0) {
-      edges_ += Concat(" [style=dashed, color=darkorange, fontcolor=darkorange3, fontname=Helvetica, "
-                       "fontsize=10, ", DotLabel(JoinTexts(KindNames(kinds))), "]");
+      edges_ += Concat(
+          " [style=dashed, color=darkorange, fontcolor=darkorange3, fontname=Helvetica, "
+          "fontsize=10, ",
+          DotLabel(JoinTexts(KindNames(kinds))), "]");
     }
     edges_ += ";\n";
   }
@@ -60,7 +65,8 @@ class DotWriter {
     const Dataset& dataset = graph_.datasets[id];
     std::string nodes;
     if (has_rows_[id] || dataset.columns.empty())
-      nodes = Concat("    ", DotNode(id, kRows), " [label=\"rows\", shape=ellipse, style=dashed];\n");
+      nodes =
+          Concat("    ", DotNode(id, kRows), " [label=\"rows\", shape=ellipse, style=dashed];\n");
     for (Id i = 0; i < dataset.columns.size(); ++i) {
       const Column& column = dataset.columns[i];
       const char* fill = graph_.nodes[column.node].is_made ? ", fillcolor=cornsilk" : "";

@@ -23,7 +23,8 @@ std::string_view PageTemplate();
 template <typename Range, typename Write>
 std::string JsonArray(const Range& items, const Write& write, const std::string& separator = "") {
   if (std::empty(items)) return "[]";
-  return "[" + separator + JoinTexts(Map(items, write), separator.empty() ? ", " : "," + separator) + "]";
+  return "[" + separator +
+         JoinTexts(Map(items, write), separator.empty() ? ", " : "," + separator) + "]";
 }
 
 inline const char* JsonBool(bool value) { return value ? "true" : "false"; }

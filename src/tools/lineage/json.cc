@@ -24,7 +24,9 @@ class JsonWriter {
   std::string Table(size_t id) {
     const Dataset& dataset = graph_.datasets[id];
     const auto statement = [&](Id own) { return StatementOf(graph_.statements[own]); };
-    const auto column = [&](size_t i) { return ColumnOf(dataset.columns[i], inputs_[id].columns[i]); };
+    const auto column = [&](size_t i) {
+      return ColumnOf(dataset.columns[i], inputs_[id].columns[i]);
+    };
     return Concat(R"({"id": )", id, R"(, "name": )", JsonString(dataset.name), R"(, "kind": )",
                   JsonString(dataset.kind_name()), R"(, "dropped": )", JsonBool(dataset.is_dropped),
                   R"(, "complete": )", JsonBool(graph_.GapOf(dataset) == kNone), R"(, "reads": )",
@@ -32,12 +34,14 @@ class JsonWriter {
                   ",\n  \"statements\": ", JsonArray(dataset.statements, statement, "\n   "),
                   ",\n  \"indirect\": ", Inputs(inputs_[id].rows, kIndirectInfluences, "\n   "),
                   ",\n  \"columns\": ",
-                  JsonArray(std::views::iota(size_t{0}, dataset.columns.size()), column, "\n   "), "}");
+                  JsonArray(std::views::iota(size_t{0}, dataset.columns.size()), column, "\n   "),
+                  "}");
   }
 
   static std::string Place(const Statement* statement) {
     if (statement == nullptr) return R"("file": null, "line": null)";
-    return Concat(R"("file": )", JsonStringOrNull(statement->file), R"(, "line": )", statement->line);
+    return Concat(R"("file": )", JsonStringOrNull(statement->file), R"(, "line": )",
+                  statement->line);
   }
 
   static std::string StatementOf(const Statement& statement) {
@@ -49,8 +53,9 @@ class JsonWriter {
     const std::string start = edges.empty() ? " " : "\n    ";
     return Concat(R"({"name": )", JsonString(column.name), R"(, "type": )",
                   JsonStringOrNull(column.type), R"(, "dropped": )", JsonBool(column.is_dropped),
-                  R"(, "sources": )", JsonArray(SourceTexts(finder_.SourcesOf({column.node})), JsonString),
-                  ",", start, R"("direct": )", Inputs(edges, kDirectInfluences, "\n     "), ",", start,
+                  R"(, "sources": )",
+                  JsonArray(SourceTexts(finder_.SourcesOf({column.node})), JsonString), ",", start,
+                  R"("direct": )", Inputs(edges, kDirectInfluences, "\n     "), ",", start,
                   R"("indirect": )", Inputs(edges, kIndirectInfluences, "\n     "), "}");
   }
 
@@ -58,10 +63,12 @@ class JsonWriter {
     std::erase_if(edges, [&](const Edge& edge) { return (edge.kinds & wanted) == 0; });
     const auto input = [&](const Edge& edge) {
       const Dataset& from = graph_.datasets[edge.dataset];
-      const Statement* statement = edge.statement != kNone ? &graph_.statements[edge.statement] : nullptr;
+      const Statement* statement =
+          edge.statement != kNone ? &graph_.statements[edge.statement] : nullptr;
       return Concat(R"({"table": )", JsonString(from.name), R"(, "table_id": )", edge.dataset,
                     R"(, "column": )", JsonString(from.columns[edge.column].name), R"(, "kinds": )",
-                    JsonArray(KindNames(edge.kinds & wanted), JsonString), ", ", Place(statement), "}");
+                    JsonArray(KindNames(edge.kinds & wanted), JsonString), ", ", Place(statement),
+                    "}");
     };
     return JsonArray(edges, input, indent);
   }

@@ -69,7 +69,8 @@ class EventWriter {
                   R"(, "facets": {"documentation": )", Documentation(datasets), R"(}}, "inputs": )",
                   JsonArray(reads, [](const std::string& read) { return "{" + read + "}"; }),
                   R"(, "outputs": [{)", identities_[latest], R"(, "facets": {"schema": )",
-                  Schema(graph_.datasets[latest]), R"(, "columnLineage": )", Lineage(datasets), "}}]}");
+                  Schema(graph_.datasets[latest]), R"(, "columnLineage": )", Lineage(datasets),
+                  "}}]}");
   }
 
   std::string Facet(const char* version, const char* name, const std::string& members) const {
@@ -94,7 +95,8 @@ class EventWriter {
     std::vector<Column> columns = dataset.columns;
     std::erase_if(columns, std::mem_fn(&Column::is_dropped));
     const auto field = [](const Column& column) {
-      return Concat(R"({"name": )", JsonString(column.name), R"(, "type": )", JsonString(column.type), "}");
+      return Concat(R"({"name": )", JsonString(column.name), R"(, "type": )",
+                    JsonString(column.type), "}");
     };
     return Facet("1-1-1", "SchemaDatasetFacet", R"("fields": )" + JsonArray(columns, field));
   }
@@ -114,23 +116,27 @@ class EventWriter {
     const auto field = [](const auto& entry) {
       return Concat(entry.first, R"(: {"inputFields": )", Inputs(entry.second), "}");
     };
-    return Facet("1-2-0", "ColumnLineageDatasetFacet",
-                 Concat(R"("fields": {)", JoinTexts(Map(fields, field)), R"(}, "dataset": )", Inputs(rows)));
+    return Facet(
+        "1-2-0", "ColumnLineageDatasetFacet",
+        Concat(R"("fields": {)", JoinTexts(Map(fields, field)), R"(}, "dataset": )", Inputs(rows)));
   }
 
   void Add(const std::vector<Edge>& edges, InputFields* fields) const {
     for (const Edge& edge : edges) {
       const std::string& column = graph_.datasets[edge.dataset].columns[edge.column].name;
-      (*fields)[Concat(identities_[edge.dataset], R"(, "field": )", JsonString(column))] |= edge.kinds;
+      (*fields)[Concat(identities_[edge.dataset], R"(, "field": )", JsonString(column))] |=
+          edge.kinds;
     }
   }
 
   static std::string Inputs(const InputFields& fields) {
     return JsonArray(fields, [](const auto& field) {
       std::vector<std::string> all;
-      for (const auto& [type, kinds] : {std::pair("DIRECT", kDirectInfluences), std::pair("INDIRECT", kIndirectInfluences)}) {
+      for (const auto& [type, kinds] :
+           {std::pair("DIRECT", kDirectInfluences), std::pair("INDIRECT", kIndirectInfluences)}) {
         for (const std::string& kind : KindNames(field.second & kinds))
-          all.push_back(Concat(R"({"type": ")", type, R"(", "subtype": ")", AsciiUpper(kind), R"("})"));
+          all.push_back(
+              Concat(R"({"type": ")", type, R"(", "subtype": ")", AsciiUpper(kind), R"("})"));
       }
       return Concat("{", field.first, R"(, "transformations": [)", JoinTexts(all), "]}");
     });
@@ -143,7 +149,8 @@ class EventWriter {
   std::map<std::string, std::vector<Id>> named_;
   std::string producer_ = JsonString(Concat("urn:bowstring:", Version()));
   std::string time_ = fmt::format(
-      "\"{:%FT%TZ}\"", fmt::gmtime(std::chrono::system_clock::to_time_t(std::chrono::system_clock::now())));
+      "\"{:%FT%TZ}\"",
+      fmt::gmtime(std::chrono::system_clock::to_time_t(std::chrono::system_clock::now())));
 };
 
 }  // namespace

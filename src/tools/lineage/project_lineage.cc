@@ -68,11 +68,21 @@ Result<std::vector<ColumnLineage>> MadeColumns(const Graph& graph, LineageScope 
 }  // namespace
 }  // namespace lineage
 
+Result<LineageFormat> ParseLineageFormat(std::string_view name) {
+  const std::vector<std::string> names = {"json", "openlineage", "dot", "html"};
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return static_cast<LineageFormat>(found - names.begin());
+  return Error(ErrorCode::kInvalidArgument, "lineage is written as one of ", JoinTexts(names),
+               ", not as ", Quoted(name))
+      .ToStatus();
+}
+
 Result<std::vector<ColumnLineage>> FindLineage(const Session& session,
                                                std::span<const SourceFile> files,
                                                LineageScope scope) {
   return lineage::WithGraph<std::vector<ColumnLineage>>(
-      session, files, [&](const lineage::Graph& graph) { return lineage::MadeColumns(graph, scope); });
+      session, files,
+      [&](const lineage::Graph& graph) { return lineage::MadeColumns(graph, scope); });
 }
 
 Result<std::string> WriteLineage(const Session& session, std::span<const SourceFile> files,
