@@ -8,6 +8,7 @@ import json
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from importlib.metadata import version
 from itertools import combinations
 
 import pyarrow.parquet as pq
@@ -126,11 +127,11 @@ def run(scale: float) -> bool:
     for name, sql in suite.queries.items():
         columns, used = our_lineage(context, sql)
         query = qualify(
-            sqlglot.parse_one(sql, "duckdb"), dialect="duckdb", schema=schema, identify=False
+            sqlglot.parse_one(sql, read="duckdb"), dialect="duckdb", schema=schema, identify=False
         )
         assert isinstance(query, exp.Query)
         for i, (sources, _) in enumerate(zip(columns, query.selects, strict=True)):
             direct.add(f"{name}#{i + 1}", sources, sources_of(i), query)
         everything.add(name, used, columns_named, query)
-    print(f"\nTPC-DS's {len(suite.queries)} queries beside sqlglot {sqlglot.__version__}")
+    print(f"\nTPC-DS's {len(suite.queries)} queries beside sqlglot {version('sqlglot')}")
     return direct.report() & everything.report()

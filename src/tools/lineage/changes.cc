@@ -1,5 +1,6 @@
 // Statements that change a table that exists: INSERT, COPY FROM, UPDATE, DELETE, MERGE and ALTER.
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include <arrow/type.h>
@@ -25,6 +26,11 @@ std::vector<std::vector<Input>> WrittenInputs(const ChangePlan& change, PlanRead
              [&](const SQLField& field) { return reader->InputsOf(field); });
 }
 
+// The place of a table's column among those.
+size_t WrittenAt(const ChangePlan& change, int column) {
+  return std::ranges::lower_bound(change.columns, column) - change.columns.begin();
+}
+
 // ON CONFLICT DO NOTHING leaves rows out by their keys, which its plan does not show.
 std::vector<Input> SkippingKeys(const BoundChange& statement,
                                 const std::vector<std::vector<Input>>& written) {
@@ -32,7 +38,7 @@ std::vector<Input> SkippingKeys(const BoundChange& statement,
   std::vector<Input> inputs;
   for (const size_t key : change.skipping_keys) {
     for (const int column : statement.table->rules().keys[key].columns)
-      Extend(&inputs, written[std::ranges::find(change.columns, column) - change.columns.begin()]);
+      Extend(&inputs, written[WrittenAt(change, column)]);
   }
   for (Input& input : inputs) input.kinds = BitOf(Influence::kFilter);
   return inputs;
@@ -112,43 +118,39 @@ void Effects::Do(const BoundAlter& alter) {
   const arrow::Schema& before = *alter.table->schema();
   const Id table =
       datasets_.FindOrAddSource({Dataset::Kind::kTable, NameOfTable(alter.name)}, before);
-  const int computed =
-      static_cast<int>(std::ranges::find(alter.sources, -1) - alter.sources.begin());
-  const bool computes = computed < std::ssize(alter.sources);
+  const auto computed = std::ranges::find(alter.sources, -1);
+  const auto position = static_cast<int>(computed - alter.sources.begin());
   std::vector<Input> inputs;
-  if (computes && alter.rows) {
+  if (computed != alter.sources.end() && alter.rows) {
     PlanReader reader(&scans_);
     reader.Trace(alter.rows->rows.plan);
-    const auto position = std::ranges::find(alter.rows->columns, computed);
-    inputs = reader.InputsOf(
-        alter.rows->rows.names.field(static_cast<int>(position - alter.rows->columns.begin())));
+    inputs = WrittenInputs(*alter.rows, &reader)[WrittenAt(*alter.rows, position)];
   }
   // A column whose type is changed stays the same column.
-  std::vector<Id> kept;
-  for (const int source : alter.sources) {
-    const int old = source >= 0 ? source : computed;
-    kept.push_back(old < before.num_fields()
-                       ? datasets_.FindOrAddColumn(table, *before.field(old), old)
-                       : kNone);
-  }
-  const auto was_made = [&](Id id) {
-    return id != kNone && datasets_.graph().nodes[datasets_[table].columns[id].node].is_made;
-  };
-  const bool is_added = computes && kept[computed] == kNone;
-  const bool is_made = is_added ? !inputs.empty() || std::ranges::any_of(kept, was_made)
-                                : computes && was_made(kept[computed]);
-  const Id old_node = computes && !is_added ? datasets_[table].columns[kept[computed]].node : kNone;
+  const std::vector<Id> kept = Map(alter.sources, [&](int source) {
+    const int old = source >= 0 ? source : position;
+    return old < before.num_fields() ? datasets_.FindOrAddColumn(table, *before.field(old), old) : kNone;
+  });
   datasets_.SetColumns(table, *alter.schema, kept);
   const Id statement = Begin(table, "alter");
-  if (!computes) return;
-  const bool is_constant = inputs.empty();
-  const bool reads_others =
-      std::ranges::any_of(inputs, [&](Input in) { return in.node != old_node; });
-  const Id node =
-      datasets_.Write({table, datasets_.ColumnsOf(table)[computed], statement, std::move(inputs),
-                       is_constant && !is_made, is_made || reads_others});
-  if (is_added && is_constant) added_.insert(node);
-  if ((is_added && is_constant) || declared_.contains(old_node)) declared_.insert(node);
+  if (computed != alter.sources.end())
+    ComputeColumn({table, datasets_.ColumnsOf(table)[position], statement, std::move(inputs)});
+}
+
+void Effects::ComputeColumn(Node node) {
+  const std::vector<Column>& columns = datasets_[node.dataset].columns;
+  const auto is_made = [&](const Column& column) {
+    return column.node != kNone && datasets_.graph().nodes[column.node].is_made;
+  };
+  const Id before = columns[node.column].node;
+  // A new column is a source only in a table that is one.
+  node.is_made = before != kNone ? is_made(columns[node.column]) : std::ranges::any_of(columns, is_made);
+  node.is_made |= std::ranges::any_of(node.inputs, [&](Input in) { return in.node != before; });
+  node.is_source = !node.is_made && node.inputs.empty();
+  const bool is_blank = before == kNone && node.inputs.empty();
+  const Id id = datasets_.Write(std::move(node));
+  if (is_blank) added_.insert(id);
+  if (is_blank || declared_.contains(before)) declared_.insert(id);
 }
 
 }  // namespace bowstring::lineage

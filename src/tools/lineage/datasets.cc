@@ -135,8 +135,9 @@ Id Datasets::Write(Node node) {
   if (node.statement != kNone && !graph_.statements[node.statement].gap.empty())
     node.gap = node.statement;
   for (const Input& input : inputs) {
-    node.gap = std::min(node.gap, graph_.nodes[input.node].gap);
-    ++graph_.nodes[input.node].readers;
+    Node& from = graph_.nodes[input.node];
+    node.gap = std::min(node.gap, from.gap);
+    from.is_read_elsewhere |= from.dataset != node.dataset;
   }
   MarkReadersStale(node.dataset);
   const auto id = static_cast<Id>(graph_.nodes.size());

@@ -69,6 +69,8 @@ class Effects {
   void Empty(Id dataset, Id statement);
   void AddRowInputs(Id dataset, Id statement, std::vector<Input> inputs);
   void WriteColumn(Node node, bool is_inserted, bool reads_others);
+  // For one that ALTER adds or retypes.
+  void ComputeColumn(Node node);
 
   Datasets& datasets_;
   Scans& scans_;

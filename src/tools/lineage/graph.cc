@@ -29,6 +29,12 @@ std::string_view Dataset::kind_name() const {
 
 std::string Statement::place() const { return Concat(file, file.empty() ? "line " : ":", line); }
 
+bool Graph::IsLatest(Id node) const {
+  const Id column = nodes[node].column;
+  const Dataset& dataset = datasets[nodes[node].dataset];
+  return node == (column == kRows ? dataset.rows : dataset.columns[column].node);
+}
+
 SourceColumn Graph::NameOf(const Node& node) const {
   const Dataset& dataset = datasets[node.dataset];
   return {dataset.name, dataset.columns[node.column].name};
@@ -44,11 +50,9 @@ Id Graph::GapOf(const Dataset& dataset) const {
 
 std::vector<bool> Graph::NodesInUse() const {
   std::vector<bool> in_use(nodes.size());
-  for (size_t id = nodes.size(); id-- > 0;) {
+  for (auto id = static_cast<Id>(nodes.size()); id-- > 0;) {
     const Node& node = nodes[id];
-    const Dataset& dataset = datasets[node.dataset];
-    const Id latest = node.column == kRows ? dataset.rows : dataset.columns[node.column].node;
-    if (!in_use[id] && dataset.kind == Dataset::Kind::kView && id != latest) continue;
+    if (!in_use[id] && datasets[node.dataset].kind == Dataset::Kind::kView && !IsLatest(id)) continue;
     in_use[id] = true;
     for (const Input& input : node.inputs) in_use[input.node] = true;
   }

@@ -44,8 +44,8 @@ struct Node {
   bool is_made = false;
   // The first statement, here or upstream, whose lineage is not all known.
   Id gap = kNone;
-  // How many nodes have it as an input.
-  uint32_t readers = 0;
+  // Whether a node of another dataset has it as an input.
+  bool is_read_elsewhere = false;
 };
 
 struct Column {
@@ -95,6 +95,8 @@ struct Graph {
   std::vector<Node> nodes;
   std::vector<Statement> statements;
 
+  // Whether its column, or its rows, are as the node has them.
+  bool IsLatest(Id node) const;
   SourceColumn NameOf(const Node& node) const;
   // As in Node, for its rows and the columns that it has at the end.
   Id GapOf(const Dataset& dataset) const;

@@ -159,11 +159,11 @@ std::vector<Id> Scans::MatchColumns(const WrittenFile& file, const arrow::Schema
   return columns;
 }
 
-Id Scans::FollowExternal(const std::string& name, const arrow::Schema& schema,
+void Scans::FollowExternal(const std::string& name, const arrow::Schema& schema,
                          const Scanned& written, bool is_source) {
   Id table = datasets_.Find(name);
   if (table == kNone) table = datasets_.Create({Dataset::Kind::kTable, name});
-  if (!datasets_.IsStale(table)) return table;
+  if (!datasets_.IsStale(table)) return;
   std::vector<Input> rows;
   std::vector<std::vector<Input>> columns(schema.num_fields());
   for (const ScannedPart& part : written) {
@@ -174,7 +174,6 @@ Id Scans::FollowExternal(const std::string& name, const arrow::Schema& schema,
   }
   Redefine(table, schema, std::move(rows), std::move(columns), is_source);
   file_readers_.push_back(table);
-  return table;
 }
 
 Id Scans::OpenToWrite(const BoundCopyTo& copy) {

@@ -56,7 +56,7 @@ class Scans {
   Scanned ReadWritten(const DeclaredFiles::Reading& reading, const arrow::Schema& schema);
   std::vector<Id> MatchColumns(const WrittenFile& file, const arrow::Schema& schema,
                                bool names_columns) const;
-  Id FollowExternal(const std::string& name, const arrow::Schema& schema, const Scanned& written,
+  void FollowExternal(const std::string& name, const arrow::Schema& schema, const Scanned& written,
                     bool is_source);
   std::optional<DeclaredFiles::Reading> ReadingOf(const plan::Scan& scan) const;
 

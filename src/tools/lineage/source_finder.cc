@@ -1,52 +1,53 @@
 #include "tools/lineage/source_finder.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "common/collections.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring::lineage {
 
-// Keeping every node's sources would take quadratic memory for a table with many INSERTs.
+// Keeping every node's sources would take quadratic memory for a table with many changes.
 bool SourceFinder::IsWorthKeeping(Id id) const {
-  const Node& node = graph_.nodes[id];
-  const Dataset& dataset = graph_.datasets[node.dataset];
-  return node.readers > 1 ||
-         id == (node.column == kRows ? dataset.rows : dataset.columns[node.column].node);
+  return graph_.nodes[id].is_read_elsewhere || graph_.IsLatest(id);
 }
 
 void SourceFinder::FindUpstreamOf(Id start) {
-  if (!known_.try_emplace(start).second) return;
+  if (known_.contains(start)) return;
   std::vector<Id> wanted = {start};
+  std::unordered_set<Id> seen;
   for (std::vector pending = {start}; !pending.empty();) {
     const Node& node = graph_.nodes[pending.back()];
     pending.pop_back();
     for (const auto [input, kinds] : node.inputs) {
-      if ((kinds & followed_) == 0 || known_.contains(input)) continue;
+      if ((kinds & followed_) == 0 || known_.contains(input) || !seen.insert(input).second) continue;
       pending.push_back(input);
-      if (!IsWorthKeeping(input)) continue;
-      known_.try_emplace(input);
-      wanted.push_back(input);
+      if (IsWorthKeeping(input)) wanted.push_back(input);
     }
   }
   // A node's inputs come before it.
   std::ranges::sort(wanted);
-  for (const Id id : wanted) known_[id] = Collect(id);
+  for (const Id id : wanted) known_.emplace(id, Collect(id));
 }
 
-// The nodes on the way that are not known have one reader each, so none is met twice.
+// The only nodes on the way that are not known are earlier ones of the same dataset.
 SourceFinder::Sources SourceFinder::Collect(Id start) const {
   CheckCancelled();
   std::vector<Id> found;
   std::vector<Sources> lists;
+  std::unordered_set<Id> seen;
   for (std::vector pending = {start}; !pending.empty();) {
     const Id id = pending.back();
     pending.pop_back();
     if (graph_.nodes[id].is_source) found.push_back(id);
     for (const auto [input, kinds] : graph_.nodes[id].inputs) {
       if ((kinds & followed_) == 0) continue;
-      const auto known = known_.find(input);
-      known != known_.end() ? lists.push_back(known->second) : pending.push_back(input);
+      if (const auto known = known_.find(input); known != known_.end()) {
+        lists.push_back(known->second);
+      } else if (seen.insert(input).second) {
+        pending.push_back(input);
+      }
     }
   }
   std::ranges::sort(lists);

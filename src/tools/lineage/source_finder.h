@@ -9,8 +9,8 @@
 
 namespace bowstring::lineage {
 
-// It remembers the sources of the nodes at which paths part, so asking for every column walks the
-// graph once. It visits only what is upstream of the nodes that it is asked for.
+// It remembers the sources of the nodes that datasets take from each other, so asking for every
+// column follows each statement once. It visits only what is upstream of what it is asked for.
 class SourceFinder {
  public:
   SourceFinder(const Graph& graph, bool follows_indirect)

@@ -76,17 +76,19 @@ function look(x, y, scale) {
   byId("sheet").style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
 }
 
-// Puts a point of the sheet in the middle of the view.
-function center({ x, y }, scale) {
-  look(byId("view").clientWidth / 2 - x * scale, byId("view").clientHeight / 2 - y * scale, scale);
-}
-
-function fit() {
-  const most = (of) => boxes.reduce((found, box) => Math.max(found, of(box)), 0);
+// Shows the whole sheet, or at the `least` scale as much of it as fits round `place`.
+function frame(least = 0, place = { x: -Infinity, y: -Infinity }) {
+  const MARGIN = 50;
+  const most = (of) => boxes.reduce((found, box) => Math.max(found, of(box)), 0) + MARGIN;
   const [right, top, bottom] = [most((b) => b.x + SIZE.width), -most((b) => -b.y), most((b) => b.y + b.height)];
-  const { clientWidth, clientHeight } = byId("view");
-  const scale = Math.min(1.15, clientWidth / (right + 100), clientHeight / (bottom - top + 60));
-  center({ x: right / 2, y: (top + bottom) / 2 }, scale);
+  const { clientWidth: width, clientHeight: height } = byId("view");
+  const scale = Math.max(least, Math.min(1.15, width / (right + MARGIN), height / (bottom - top)));
+  const offset = (wanted, start, end, room) => {
+    const spare = Math.max(0, (end - start - room / scale) / 2);
+    const middle = (start + end) / 2;
+    return room / 2 - Math.min(Math.max(wanted, middle - spare), middle + spare) * scale;
+  };
+  look(offset(place.x + SIZE.width / 2, -MARGIN, right, width), offset(place.y, top, bottom, height), scale);
 }
 
 // The point (x, y) of the view stays where it is.
@@ -97,17 +99,12 @@ function zoom(factor, x = byId("view").clientWidth / 2, y = byId("view").clientH
 
 // With `moves`, the view goes to the selection, at a scale that can be read.
 function select(cell, moves) {
-  const READABLE = 0.6;
+  const READABLE = 0.65;
   lit = cell && trace(cell, leastLevel());
   byId("search").value = "";
   const place = draw().get(cell);
   showPanel();
-  if (!moves) return;
-  fit();
-  if (!place || camera.scale >= READABLE) return;
-  center({ x: place.x + SIZE.width / 2, y: place.y }, 0.8);
-  // A focused layout starts at the top of the sheet.
-  if (isFocused() && boxes.every((box) => box.y >= 0)) look(camera.x, Math.min(camera.y, 30), camera.scale);
+  if (moves) frame(READABLE, place);
 }
 
 let drag = null;
@@ -143,7 +140,7 @@ addEventListener("click", (event) => {
 const clear = () => select(null, isFocused());
 addEventListener("keydown", (event) => event.key === "Escape" && clear());
 byId("clear").onclick = clear;
-byId("fit").onclick = fit;
+byId("fit").onclick = () => frame();
 byId("in").onclick = () => zoom(1.3);
 byId("out").onclick = () => zoom(1 / 1.3);
 byId("indirect").onchange = () => select(lit && lit.cell, isFocused());

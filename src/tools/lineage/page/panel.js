@@ -97,7 +97,7 @@ function searchResults(graph, text) {
 function overview(graph, statements) {
   if (graph.tables.length === 0) return [element("p", "", "The project reads and makes no table.")];
   return [
-    element("p", "", "Click a column to light its way upstream and down."),
+    element("p", "", "Click a column or a table to light its way upstream and down."),
     ...section("Not all known", statements.filter((statement) => statement.gap), statementLine),
     ...cellSection("Tables", graph.tables.map((table) => table.head)),
   ];
