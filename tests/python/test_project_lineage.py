@@ -93,6 +93,10 @@ CASES = {
            DROP TABLE T""",
         {"w.a": "s.a"},
     ),
+    "a view's names may clash": (
+        "CREATE VIEW v AS SELECT s.k, u.k FROM s, u",
+        {"v.k": "s.k", "v.k_1": "u.k"},
+    ),
     "macros": (
         """CREATE MACRO plus(x) AS x + (SELECT max(c) FROM u);
            CREATE MACRO above(n) AS TABLE SELECT a FROM s WHERE b > n;
@@ -357,6 +361,16 @@ def test_errors(context, lineage, refused):
     with refused("access_denied"):
         bowstring.SessionContext(file_access=False).lineage("COPY (SELECT 1) TO 'a.csv'")
     assert context.lineage("") == {}
+
+
+def test_it_can_be_interrupted(context, refused):
+    def interrupting():
+        context.interrupt()
+        return pa.table({"n": [1]})
+
+    context.register_table_function("interrupting", interrupting)
+    with refused("cancelled"):
+        context.lineage("CREATE TABLE t AS FROM interrupting(), interrupting() AS again(m); FROM t")
 
 
 def test_a_long_chain(context):

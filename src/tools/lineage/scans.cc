@@ -72,7 +72,7 @@ Id Scans::Follow(const plan::Scan& scan, const std::string& name) {
   PlanReader reader(this, std::nullopt, view);
   std::vector<Input> rows = reader.Trace(definition.plan);
   auto columns = Map(definition.Visible(), [&](auto& field) { return reader.InputsOf(field); });
-  Redefine(view, *DistinctColumns(session_, definition).ValueOr(scan.table->schema()),
+  Redefine(view, *OutputSchema(definition, DuplicateOutputNames::kSuffix).ValueOr(scan.table->schema()),
            std::move(rows), std::move(columns));
   return view;
 }
