@@ -20,7 +20,7 @@ SELECT buyer, sum(price * quantity) AS spent FROM orders WHERE paid GROUP BY buy
 COPY report TO 's3://bucket/out/report.parquet'; COPY report TO 'report.csv';
 SELECT count(*) AS n FROM report;
 """,
-    "orders.sql": "CREATE TABLE orders (buyer INTEGER, price DOUBLE, quantity INTEGER, paid BOOLEAN)",
+    "orders.sql": "CREATE TABLE orders (buyer INT, price DOUBLE, quantity INT, paid BOOLEAN)",
 }
 AWKWARD = [
     "</script><b>x</b>",

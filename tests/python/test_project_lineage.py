@@ -70,7 +70,8 @@ CASES = {
     "the conditions of a merge are not sources": (
         """CREATE TABLE t AS SELECT k, a FROM s;
            MERGE INTO t USING u ON t.k = u.k WHEN MATCHED AND d = 0 THEN DELETE
-           WHEN MATCHED THEN UPDATE SET a = c WHEN NOT MATCHED AND d > 1 THEN INSERT VALUES (u.k, 0)""",
+           WHEN MATCHED THEN UPDATE SET a = c
+           WHEN NOT MATCHED AND d > 1 THEN INSERT VALUES (u.k, 0)""",
         {"t.k": "s.k u.k", "t.a": "s.a u.c"},
     ),
     "on conflict": (
@@ -238,7 +239,8 @@ def test_kinds_of_a_column(last_table, value, direct, indirect):
     ("statement", "expected"),
     [
         (
-            "SELECT 1 FROM s JOIN u USING (k) WHERE a > 0 GROUP BY b HAVING max(c) > 0 ORDER BY min(d)",
+            "SELECT 1 FROM s JOIN u USING (k) WHERE a > 0 GROUP BY b "
+            "HAVING max(c) > 0 ORDER BY min(d)",
             {
                 "s.k": "join",
                 "u.k": "join",
@@ -308,12 +310,14 @@ def test_the_session_and_variables(context):
         ("CREATE TABLE t (x INTEGER); INSERT INTO t SELECT a FROM s WHERE b = $day", "parameter"),
         ("CREATE TABLE t (x INTEGER, y INTEGER); INSERT INTO t FROM read_csv($1)", "parameter"),
         (
-            "SET VARIABLE v = (SELECT max(c) FROM u); CREATE VIEW t AS SELECT a + getvariable('v') FROM s",
+            "SET VARIABLE v = (SELECT max(c) FROM u); "
+            "CREATE VIEW t AS SELECT a + getvariable('v') FROM s",
             "variable",
         ),
         ("CREATE TABLE t AS PIVOT s ON a USING sum(b)", "PIVOT"),
         (
-            "CREATE TABLE p AS PIVOT s ON a USING sum(b); CREATE VIEW t AS SELECT k FROM p; DROP TABLE p",
+            "CREATE TABLE p AS PIVOT s ON a USING sum(b); "
+            "CREATE VIEW t AS SELECT k FROM p; DROP TABLE p",
             "PIVOT",
         ),
         (
@@ -321,7 +325,8 @@ def test_the_session_and_variables(context):
             "columns are not known",
         ),
         (
-            "CREATE TABLE p AS FROM s; CREATE VIEW t AS FROM p; CREATE OR REPLACE TABLE p AS FROM read_csv($1)",
+            "CREATE TABLE p AS FROM s; CREATE VIEW t AS FROM p; "
+            "CREATE OR REPLACE TABLE p AS FROM read_csv($1)",
             "",
         ),
     ],
@@ -432,7 +437,8 @@ class RandomProject:
             f"""MERGE INTO {t} USING ({query}) q ON q.k = {t}.k WHEN MATCHED AND q.y < 0 THEN DELETE
                 WHEN MATCHED THEN UPDATE SET y = {t}.y | q.x""",
             f"CREATE OR REPLACE TABLE {t} AS {query}",
-            f"ALTER TABLE {t} RENAME x TO z; ALTER TABLE {t} RENAME y TO x; ALTER TABLE {t} RENAME z TO y",
+            f"ALTER TABLE {t} RENAME x TO z; ALTER TABLE {t} RENAME y TO x; "
+            f"ALTER TABLE {t} RENAME z TO y",
         ]
         self.add(self.random.choice(choices))
 

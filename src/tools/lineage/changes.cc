@@ -129,7 +129,8 @@ void Effects::Do(const BoundAlter& alter) {
   // A column whose type is changed stays the same column.
   const std::vector<Id> kept = Map(alter.sources, [&](int source) {
     const int old = source >= 0 ? source : position;
-    return old < before.num_fields() ? datasets_.FindOrAddColumn(table, *before.field(old), old) : kNone;
+    return old < before.num_fields() ? datasets_.FindOrAddColumn(table, *before.field(old), old)
+                                     : kNone;
   });
   datasets_.SetColumns(table, *alter.schema, kept);
   const Id statement = Begin(table, "alter");
@@ -144,7 +145,8 @@ void Effects::ComputeColumn(Node node) {
   };
   const Id before = columns[node.column].node;
   // A new column is a source only in a table that is one.
-  node.is_made = before != kNone ? is_made(columns[node.column]) : std::ranges::any_of(columns, is_made);
+  node.is_made =
+      before != kNone ? is_made(columns[node.column]) : std::ranges::any_of(columns, is_made);
   node.is_made |= std::ranges::any_of(node.inputs, [&](Input in) { return in.node != before; });
   node.is_source = !node.is_made && node.inputs.empty();
   const bool is_blank = before == kNone && node.inputs.empty();

@@ -52,7 +52,8 @@ std::vector<bool> Graph::NodesInUse() const {
   std::vector<bool> in_use(nodes.size());
   for (auto id = static_cast<Id>(nodes.size()); id-- > 0;) {
     const Node& node = nodes[id];
-    if (!in_use[id] && datasets[node.dataset].kind == Dataset::Kind::kView && !IsLatest(id)) continue;
+    if (!in_use[id] && datasets[node.dataset].kind == Dataset::Kind::kView && !IsLatest(id))
+      continue;
     in_use[id] = true;
     for (const Input& input : node.inputs) in_use[input.node] = true;
   }

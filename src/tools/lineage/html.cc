@@ -49,7 +49,7 @@ std::string ToHtml(const Graph& graph) {
   const std::string_view page = PageTemplate();
   std::string text(page.substr(0, page.find(kMark)));
   // Without a `<`, no name can end the script element that the data is in.
-  for (const char c : data) c == '<' ? text.append("\\u003c") : text.append(1, c);
+  for (const char c : data) text += c == '<' ? "\\u003c" : std::string_view(&c, 1);
   return text.append(page.substr(page.find(kMark) + kMark.size()));
 }
 

@@ -72,7 +72,8 @@ Id Scans::Follow(const plan::Scan& scan, const std::string& name) {
   PlanReader reader(this, std::nullopt, view);
   std::vector<Input> rows = reader.Trace(definition.plan);
   auto columns = Map(definition.Visible(), [&](auto& field) { return reader.InputsOf(field); });
-  Redefine(view, *OutputSchema(definition, DuplicateOutputNames::kSuffix).ValueOr(scan.table->schema()),
+  Redefine(view,
+           *OutputSchema(definition, DuplicateOutputNames::kSuffix).ValueOr(scan.table->schema()),
            std::move(rows), std::move(columns));
   return view;
 }
@@ -160,7 +161,7 @@ std::vector<Id> Scans::MatchColumns(const WrittenFile& file, const arrow::Schema
 }
 
 void Scans::FollowExternal(const std::string& name, const arrow::Schema& schema,
-                         const Scanned& written, bool is_source) {
+                           const Scanned& written, bool is_source) {
   Id table = datasets_.Find(name);
   if (table == kNone) table = datasets_.Create({Dataset::Kind::kTable, name});
   if (!datasets_.IsStale(table)) return;

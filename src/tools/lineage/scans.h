@@ -57,7 +57,7 @@ class Scans {
   std::vector<Id> MatchColumns(const WrittenFile& file, const arrow::Schema& schema,
                                bool names_columns) const;
   void FollowExternal(const std::string& name, const arrow::Schema& schema, const Scanned& written,
-                    bool is_source);
+                      bool is_source);
   std::optional<DeclaredFiles::Reading> ReadingOf(const plan::Scan& scan) const;
 
   const Session& session_;

@@ -21,7 +21,8 @@ void SourceFinder::FindUpstreamOf(Id start) {
     const Node& node = graph_.nodes[pending.back()];
     pending.pop_back();
     for (const auto [input, kinds] : node.inputs) {
-      if ((kinds & followed_) == 0 || known_.contains(input) || !seen.insert(input).second) continue;
+      if ((kinds & followed_) == 0 || known_.contains(input) || !seen.insert(input).second)
+        continue;
       pending.push_back(input);
       if (IsWorthKeeping(input)) wanted.push_back(input);
     }

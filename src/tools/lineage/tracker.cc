@@ -63,7 +63,11 @@ Status Tracker::Finish(Analyzer* analyzer) {
       const Result<Relation> rows = analyzer->Open(name);
       const ErrorCode code = Diagnostic::From(rows.status()).code;
       if (code == ErrorCode::kCancelled || code == ErrorCode::kTimeout) return rows.status();
-      rows.ok() ? effects_.Reopen(dataset, *rows) : datasets_.Drop(dataset);
+      if (rows.ok()) {
+        effects_.Reopen(dataset, *rows);
+      } else {
+        datasets_.Drop(dataset);
+      }
     }
     return Status::OK();
   });
