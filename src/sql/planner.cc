@@ -107,6 +107,8 @@ Result<Relation> SqlPlanner::WithCtes(const ast::Query& query, Binder* outer,
   const OnExit forget([&] { ctes_.resize(inherited); });
   RETURN_IF_ERROR(PlanCtes(query, outer));
   ASSIGN_OR_RETURN(Relation relation, body());
+  // In a check, a change of a table that is not known has no plan.
+  if (relation.plan == nullptr) return relation;
   for (; ctes_.size() > inherited; ctes_.pop_back()) {
     if (ctes_.back().reads > 0) relation = Builder::With(ctes_.back().cte, relation);
     RETURN_IF_ERROR(limits::kPlanDepth.Check(relation.plan->depth(), query.span));

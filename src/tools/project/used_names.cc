@@ -25,7 +25,9 @@ class NameScanner {
         nesting > 0 ? Open(next) : Close();
       } else if (in_.AtString()) {
         Identifier path = in_.Take();
-        if (next == Next::kTable || frame().has_paths) Use(kFile, {std::move(path)});
+        const bool names_file = path.text.find_first_not_of("./") != std::string::npos;
+        if (names_file && (next == Next::kTable || frame().has_paths))
+          Use(kFile, {std::move(path)});
       } else if (!in_.AtWord()) {
         Symbol();
       } else if (in_.At(".", -1) || in_.At(".", 1) || !Keyword(next)) {
@@ -36,16 +38,19 @@ class NameScanner {
 
  private:
   using enum Mention::Kind;
-  enum class Next : uint8_t { kAnything, kTable, kType, kCte, kPaths };
+  enum class Next : uint8_t { kAnything, kTable, kType, kTypeArguments, kCte, kPaths };
 
   struct Frame {
     // The word before the bracket.
     std::string_view opener{};
     bool is_in_from = false;
-    // The arguments of a table function, any of which may be a file.
+    // A table function's first argument, which may be a file or a list of them.
     bool has_paths = false;
     // `name type`, as in a table or a struct.
     bool has_definitions = false;
+    // The arguments of a type, as in MAP(a, b).
+    bool has_types = false;
+    bool is_list = false;
     // Of the open angle brackets of types, as in MAP<a, b>.
     int angles = 0;
     bool is_recursive = false;
@@ -59,14 +64,18 @@ class NameScanner {
   bool IsOpenedBy(TokenCursor::Keys keys) { return std::ranges::count(keys, frame().opener) > 0; }
 
   void Open(Next next) {
-    const bool defines = in_.AtAny({"struct", "row"}, -1) ||
-                         (frames_.size() == 1 && frame().has_definitions && !in_.At("as", -1));
+    const bool is_of_type = next == Next::kTypeArguments;
+    const bool defines = is_of_type
+                             ? in_.AtAny({"struct", "row"}, -1)
+                             : frames_.size() == 1 && frame().has_definitions && !in_.At("as", -1);
     frames_.push_back({.opener = in_.Peek(-1).key,
                        .is_in_from = next == Next::kTable,
-                       .has_paths = next == Next::kPaths || frame().has_paths,
-                       .has_definitions = defines});
+                       .has_paths = next == Next::kPaths || (frame().has_paths && in_.At("[")),
+                       .has_definitions = defines,
+                       .has_types = is_of_type && !defines,
+                       .is_list = in_.At("[")});
     if (next == Next::kTable) next_ = next;
-    if (IsOpenedBy({"map", "list", "array"}) && !in_.At("(", 2)) next_ = Next::kType;
+    if (frame().has_types) next_ = Next::kType;
     in_.Skip();
   }
 
@@ -90,7 +99,8 @@ class NameScanner {
     int& angles = frame().angles;
     if (in_.At("<") && in_.AtAny({"array", "list", "map", "struct"}, -1)) ++angles;
     if (in_.AtAny({">", ">>"})) angles = std::max(0, angles - (in_.At(">") ? 1 : 2));
-    if (in_.At("::") || (in_.At(",") && IsOpenedBy({"map"}))) next_ = Next::kType;
+    if (in_.At("::") || (in_.At(",") && frame().has_types)) next_ = Next::kType;
+    if (in_.At(",") && !frame().is_list) frame().has_paths = false;
     if (in_.At(",") && frame().is_in_from && angles == 0) next_ = Next::kTable;
     in_.Skip();
   }
@@ -99,6 +109,7 @@ class NameScanner {
   bool Keyword(Next next) {
     if (in_.Peek().kind != Token::Kind::kWord) return false;
     if (may_change_ && frames_.size() == 1 && next != Next::kCte && Change()) return true;
+    has_pivot_ |= in_.AtAny({"pivot", "pivot_wider"});
     if (AtTableOperator()) {
       frame().is_in_from = false;
       next_ = Next::kTable;
@@ -136,7 +147,7 @@ class NameScanner {
       next_ = Next::kTable;
     } else if (in_.At("as") && IsOpenedBy({"cast", "try_cast"})) {
       next_ = Next::kType;
-    } else if (in_.At("in") && in_.AtName(1)) {
+    } else if (in_.At("in") && in_.AtName(1) && has_pivot_) {
       next_ = Next::kType;  // PIVOT ... ON key IN an_enum
     } else if (in_.At("with") && (in_.At("recursive", 1) || in_.AtAny({"as", "(", "using"}, 2)) &&
                !in_.At("ordinality", 1)) {
@@ -188,8 +199,7 @@ class NameScanner {
     } else if (next == Next::kTable) {
       Table();
     } else if (next == Next::kType || AtDefinedType()) {
-      Name name = in_.DottedName();
-      in_.At("(") ? Call(std::move(name)) : Use(kType, std::move(name));
+      Type();
     } else if (in_.AtAny({"(", "."}, 1)) {
       const bool is_alias = frame().is_in_from && in_.AtAny({"as", ")"}, -1);
       Name name = in_.DottedName();
@@ -197,6 +207,15 @@ class NameScanner {
     } else {
       in_.Skip();
     }
+  }
+
+  void Type() {
+    const bool has_types = in_.AtAny({"struct", "row", "map", "list", "array"});
+    Name name = in_.DottedName();
+    if (!in_.At("(")) return Use(kType, std::move(name));
+    if (has_types) next_ = Next::kTypeArguments;
+    // As in `DEFAULT f()` and `x::INTEGER.f()`.
+    if (!has_types) Call(std::move(name));
   }
 
   void Table() {
@@ -230,6 +249,7 @@ class NameScanner {
   bool may_change_;
   bool is_change_ = false;
   bool awaits_using_ = false;
+  bool has_pivot_ = false;
 };
 
 }  // namespace
