@@ -77,6 +77,18 @@ def test_a_fault_is_in_the_compiled_file(path):
     assert found["hint"] == "did you mean total?"
 
 
+def test_lineage(context):
+    newer = f"select id from {ref('stg')} where id > (select max(id) from {ref('inc')})"
+    compile_project(
+        node("model", "a", f"select total * 2 as twice from {ref('stg')}", materialized="table"),
+        node("model", "inc", newer, materialized="incremental"),
+        tables={"model.shop.inc": cataloged(id="int")},
+    )
+    found = context.lineage(Path("."))
+    assert found['"my-shop".main.a.twice'] == ['"my-shop".raw."Order List".total']
+    assert found['"my-shop".main.inc.id'] == ['"my-shop".raw."Order List".id']
+
+
 def test_each_kind_of_node():
     save("seeds/codes.csv", "code,label\n1,a\n")
     inlined = "with __dbt__cte__e as (select 1 as n) select n from __dbt__cte__e"
