@@ -84,6 +84,7 @@ void CompletionItems::AddScope(const CursorScope& scope) {
 
 bool CompletionItems::AddMembers(const CursorScope& scope) {
   const Name& qualifier = scope.qualifier;
+  const bool is_struct = scope.structure && scope.structure->id() == TypeId::kStruct;
   for (size_t depth = 0; depth < scope.here.scopes.size() && !qualifier.empty(); ++depth) {
     const SQLSchema& columns = scope.here.scopes[depth].columns;
     bool is_relation = false;
@@ -94,14 +95,11 @@ bool CompletionItems::AddMembers(const CursorScope& scope) {
       is_relation = true;
       Add(Kind::kColumn, column.name(), TypeAndRelation(column));
     }
+    // A struct of that name is the second reading here, and hides a relation further out.
+    if (Read(columns, qualifier).kind == NameReading::Kind::kColumn && is_struct) break;
     if (is_relation) return true;
-    // A struct here hides a relation further out.
-    const NameReading reading = Read(columns, qualifier);
-    if (reading.kind == NameReading::Kind::kColumn && scope.structure &&
-        scope.structure->id() == TypeId::kStruct)
-      break;
   }
-  if (!scope.structure || scope.structure->id() != TypeId::kStruct) return !items_.empty();
+  if (!is_struct) return !items_.empty();
   for (const LogicalType::Field& field : scope.structure->fields())
     Add(Kind::kField, field.name, field.type.name());
   return true;

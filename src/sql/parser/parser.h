@@ -111,7 +111,8 @@ class Parser {
     return items;
   }
 
-  // recovery.cc. Without recovery these do nothing, or throw the error.
+  // recovery.cc and skipping.cc. Without recovery, the first group does nothing or throws the error.
+
   // False if `parse` has failed. Then the brackets that it has opened are skipped.
   template <typename Parse>
   bool Try(Parse parse) {
@@ -141,7 +142,7 @@ class Parser {
     if (recovery_ != nullptr) NoteRole(kind);
   }
   Name TargetName();
-  // These need recovery.
+
   bool TryRecovering(const std::function<void()>& parse);
   NodePtr RecoverExpression(size_t first, const std::function<NodePtr()>& parse);
   NodePtr Hole(size_t first, NodeList parts) const;
