@@ -13,7 +13,8 @@ from saving import save
 
 pytestmark = pytest.mark.usefixtures("here")
 
-TABLES = "CREATE TABLE orders (id INT, buyer INT, total DOUBLE);\nCREATE TABLE people (id INT, name TEXT);"
+TABLES = """CREATE TABLE orders (id INT, buyer INT, total DOUBLE);
+CREATE TABLE people (id INT, name TEXT);"""
 
 
 def test_fixes_are_applied_until_none_is_left():
@@ -68,8 +69,8 @@ def test_the_diff_does_what_writing_does(here, apply):
         "tables": f"\ufeff{TABLES}\nCREATE TABLE visits (buyer INT);",
         "two words": f"SELECT buyer FROM orders;\n{filler}FROM orders\nWHERE buyer > 0;\n{filler}",
         'é"\\\t': "-- a\r\nSELECT 1\r\nFROM orders\r\nORDER BY buyer",
-        "using": f"SELECT 1 FROM orders o JOIN visits v USING (\nbuyer\n);\n{filler}.read other.txt\n"
-        "SELECT max(buyer) AS m FROM orders",
+        "using": f"SELECT 1 FROM orders o JOIN visits v USING (\nbuyer\n);\n{filler}"
+        ".read other.txt\nSELECT max(buyer) AS m FROM orders",
     }
     results = []
     for writes in (False, True):

@@ -5,6 +5,7 @@
 
 #include "common/collections.h"
 #include "runtime/cancellation.h"
+#include "tools/analysis/analyzer.h"
 #include "tools/project/dbt.h"
 #include "tools/project/dot_commands.h"
 #include "tools/project/find_files.h"
@@ -108,7 +109,7 @@ void Sources::Expand(std::vector<DocumentPtr>* open, bool may_read, Input* input
   std::string rest = *document->text;
   size_t done = 0;
   const auto cut = [&](size_t end) {
-    if (!Trim(std::string_view(rest).substr(done, end - done)).empty()) {
+    if (!SplitStatements(rest.substr(done, end - done)).empty()) {
       input->parts.push_back(
           {{document->path, std::make_shared<const std::string>(rest, 0, end)}, document});
     }
