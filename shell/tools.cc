@@ -115,7 +115,8 @@ arrow::Status Tools::Report(Runner* runner,
 }
 
 arrow::Status Tools::Fix(Runner* runner, Project* project) {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<Diagnostic> remaining, project->Fix());
+  const arrow::Result<std::vector<Diagnostic>> remaining = project->Fix();
+  ARROW_RETURN_NOT_OK(remaining);
   ARROW_RETURN_NOT_OK(Save(runner->session, project));
   return Report(runner, remaining);
 }

@@ -11,7 +11,7 @@ namespace {
 
 TEST(Project, EditsInMemoryUntilItIsWritten) {
   const ScratchFolder folder;
-  std::ofstream(folder / "a.sql") << "FROM orders WHERE buyr > 0";
+  std::ofstream(folder / "a.sql") << "DELETE FROM orders WHERE buyr > 0";
   std::ofstream(folder / "b.sql") << "CREATE TABLE orders (buyer INT)";
   const SessionContext ctx;
   const auto read = [&] {
@@ -23,12 +23,12 @@ TEST(Project, EditsInMemoryUntilItIsWritten) {
   EXPECT_EQ(project.InOrder()->front().path, folder / "b.sql");
   EXPECT_TRUE(project.Fix()->empty());
   ASSERT_EQ(CodeOf(project.Rename("orders.buyer", "customer")), "ok");
-  EXPECT_THAT(*project.Diff(), testing::HasSubstr("+FROM orders WHERE customer > 0"));
+  EXPECT_THAT(*project.Diff(), testing::HasSubstr("+DELETE FROM orders WHERE customer > 0"));
   EXPECT_EQ(read().Check()->at(0).code, ErrorCode::kUnknownColumn);
 
   ASSERT_EQ(CodeOf(project.Write()), "ok");
   EXPECT_EQ(*project.Diff(), "");
-  EXPECT_EQ(read().sources()[0].text, "FROM orders WHERE customer > 0");
+  EXPECT_EQ(read().sources()[0].text, "DELETE FROM orders WHERE customer > 0");
   EXPECT_EQ(CodeOf(ctx.Table("orders").status()), "unknown_table");
 }
 
