@@ -96,6 +96,10 @@ int main(int argc, char** argv) {
   arrow::Status status;
   for (const std::string& table : tables) {
     const auto [name, path] = SplitAtEquals(table);
+    if (tools.serves() && (path == "-" || path == "/dev/stdin")) {
+      app.exit(CLI::ValidationError("--lsp needs standard input for itself"));
+      return kWrongUsage;
+    }
     status &= runner.session.RegisterFile(name, path);
   }
   // After the tables, which thus stay readable if the settings confine file access.

@@ -62,6 +62,13 @@ arrow::Status Save(const SessionContext& session, Project* project) {
   return arrow::Status::OK();
 }
 
+arrow::Status Serve(const SessionContext& session, const std::vector<Argument>& arguments) {
+  std::vector<std::vector<std::string>> paths;
+  paths.reserve(arguments.size());
+  for (const Argument& argument : arguments) paths.push_back(argument.paths);
+  return Project::ServeEditor(session, std::move(paths), &std::cin, &std::cout);
+}
+
 }  // namespace
 
 arrow::Status RunArguments(Runner* runner, const std::vector<Argument>& arguments) {
@@ -99,6 +106,8 @@ Tools::Tools(CLI::App* app)
           ->check([](const std::string& text) {
             return FindEquals(text) == std::string::npos ? "expected OLD=NEW" : "";
           });
+  choice_->add_flag("--lsp", serves_, "Be a language server on standard input and output")
+      ->excludes(app->get_option("--command"));
   app->add_flag("--fix", fixes_, "Apply each fix that is the only one")->needs(check);
   app->add_flag("--write", writes_, "Change the files, and print no diff")->needs(rename);
   app->add_flag("--deny-warnings", denies_warnings_, "Fail if --check or --impact gives a warning");
@@ -130,6 +139,7 @@ arrow::Status Tools::Rename(const Runner& runner, Project* project) const {
 }
 
 arrow::Status Tools::Run(Runner* runner, const std::vector<Argument>& arguments) {
+  if (serves_) return Serve(runner->session, arguments);
   Project project(runner->session);
   if (arguments.empty()) project.AddText(ReadAll(std::cin));
   for (const Argument& argument : arguments) ARROW_RETURN_NOT_OK(Add(argument, &project));

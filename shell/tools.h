@@ -29,6 +29,7 @@ class Tools {
   Tools& operator=(const Tools&) = delete;
 
   bool is_chosen() const { return choice_->count_all() > 0; }
+  bool serves() const { return serves_; }
   // Without arguments it reads standard input.
   arrow::Status Run(Runner* runner, const std::vector<Argument>& arguments);
   // Whether a finding is to fail the run.
@@ -41,6 +42,7 @@ class Tools {
 
   CLI::App* choice_;
   bool qualifies_ = false;
+  bool serves_ = false;
   std::optional<std::string> impact_;
   std::optional<std::string> rename_;
   std::optional<std::string> lineage_;

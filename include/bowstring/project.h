@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iosfwd>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -82,6 +83,13 @@ class BOWSTRING_API Project {
 
   /// \brief Write all of the edited files, or none. Fails if one has changed since it was read.
   arrow::Status Write();
+
+  /// \brief Be a language server on the two streams, until the client exits or `input` ends. Each of
+  /// `paths` is as for `AddPaths`; without any, the project is the client's folders. Fails unless the
+  /// client has asked for a shutdown.
+  static arrow::Status ServeEditor(const SessionContext& session,
+                                   std::vector<std::vector<std::string>> paths, std::istream* input,
+                                   std::ostream* output);
 
  private:
   struct Impl;

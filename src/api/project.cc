@@ -2,6 +2,7 @@
 
 #include "common/collections.h"
 #include "tools/lineage/project_lineage.h"
+#include "tools/lsp/server.h"
 #include "tools/project/diff.h"
 #include "tools/project/rewrite.h"
 #include "tools/project/save.h"
@@ -104,6 +105,12 @@ Status Project::Rename(std::string_view old_name, std::string_view new_name) {
 
 Result<std::string> Project::Diff() const {
   return Guarded([&] { return Result<std::string>(UnifiedDiff(impl_->sources.documents())); });
+}
+
+Status Project::ServeEditor(const SessionContext& session,
+                            std::vector<std::vector<std::string>> paths, std::istream* input,
+                            std::ostream* output) {
+  return Guarded([&] { return lsp::Serve(*session.session_, std::move(paths), input, output); });
 }
 
 Status Project::Write() {

@@ -1,6 +1,7 @@
 #include "binder/definitions.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include <arrow/type.h>
@@ -43,13 +44,16 @@ Result<LogicalType> WithNamesResolved(const LogicalType& type, const BindContext
 }  // namespace
 
 const Definition* Definitions::Find(ast::DefinitionKind kind, const Qualifier& name) const {
-  const auto found = all_.find(DefinitionKey(kind, name));
-  return found != all_.end() ? found->second.get() : nullptr;
+  const Key key = DefinitionKey(kind, name);
+  for (const auto& level : std::views::reverse(levels_)) {
+    if (const auto found = level->find(key); found != level->end()) return found->second.get();
+  }
+  return nullptr;
 }
 
 const Definition* Definitions::Find(ast::DefinitionKind kind,
                                     std::span<const Identifier> name) const {
-  if (all_.empty() || name.size() > 3) return nullptr;
+  if (levels_.empty() || name.size() > 3) return nullptr;
   const std::string& own = name.back().text;
   if (name.size() == 1) return Find(kind, Qualifier{kDefaultCatalog, kDefaultSchema, own});
   if (name.size() == 3) return Find(kind, Qualifier{name[0].text, name[1].text, own});
@@ -59,11 +63,25 @@ const Definition* Definitions::Find(ast::DefinitionKind kind,
 
 void Definitions::Add(Definition definition) {
   const Key key = DefinitionKey(definition.kind, definition.name);
-  all_.insert_or_assign(key, std::make_shared<const Definition>(std::move(definition)));
+  Put(key, std::make_shared<const Definition>(std::move(definition)));
+}
+
+void Definitions::Put(const Key& key, std::shared_ptr<const Definition> definition) {
+  ByKey level = {{key, std::move(definition)}};
+  for (; !levels_.empty() && levels_.back()->size() <= 2 * level.size(); levels_.pop_back())
+    level.insert(levels_.back()->begin(), levels_.back()->end());
+  levels_.push_back(std::make_shared<const ByKey>(std::move(level)));
+}
+
+Definitions::ByKey Definitions::all() const {
+  ByKey all;
+  for (const auto& level : std::views::reverse(levels_)) all.insert(level->begin(), level->end());
+  std::erase_if(all, [](const auto& entry) { return entry.second == nullptr; });
+  return all;
 }
 
 void Definitions::Remove(const Definition& definition) {
-  all_.erase(DefinitionKey(definition.kind, definition.name));
+  Put(DefinitionKey(definition.kind, definition.name), nullptr);
 }
 
 const Definition* FindDefinition(ast::DefinitionKind kind, std::span<const Identifier> name,

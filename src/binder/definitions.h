@@ -26,6 +26,7 @@ struct Definition {
 class Definitions {
  public:
   using Key = std::pair<std::array<std::string, 3>, ast::DefinitionKind>;
+  using ByKey = std::map<Key, std::shared_ptr<const Definition>>;
 
   // Null if there is none. The schema is found as a table's is.
   const Definition* Find(ast::DefinitionKind kind, std::span<const Identifier> name) const;
@@ -36,10 +37,15 @@ class Definitions {
   void Remove(const Definition& definition);
 
   // In order of name.
-  const std::map<Key, std::shared_ptr<const Definition>>& all() const { return all_; }
+  ByKey all() const;
 
  private:
-  std::map<Key, std::shared_ptr<const Definition>> all_;
+  // Null stands for one that is removed.
+  void Put(const Key& key, std::shared_ptr<const Definition> definition);
+
+  // Copies share these, so that n definitions do not take n copies of them all. As in an LSM tree,
+  // each is less than half the size of the one before, whose entries it overrides.
+  std::vector<std::shared_ptr<const ByKey>> levels_;
 };
 
 // Null if the statement's session has none, or if there is no session.

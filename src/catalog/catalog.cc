@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include "catalog/similar_tables.h"
 #include "common/collections.h"
 #include "common/suggestions.h"
 #include "plan/table_source.h"
@@ -136,7 +137,13 @@ Status Catalog::UnknownTable(NameParts table, const Result<Qualifier>& place) co
   Error error(ErrorCode::kUnknownTable, "no table is named ",
               table.size() == 1 ? Quoted(table[0].text) : JoinNameParts(table));
   if (!place.ok()) error.Detail(place.status().message());
-  std::vector<Qualifier> known = Map(Tables(), [](const TableEntry& entry) { return entry.name; });
+  const std::string dotted = JoinTexts(Texts(table), ".");
+  std::vector<std::string> written = {table.back().text};
+  if (table.size() > 1) written.push_back(dotted);
+  std::vector<Qualifier> known = [&] {
+    const std::scoped_lock lock(mutex_);
+    return SimilarTables(tables_, written);
+  }();
   if (place.ok() && ProviderOf(place->catalog)) {
     ASSIGN_OR_RETURN(known, OutsideTables(place->catalog));
   } else {
@@ -144,7 +151,6 @@ Status Catalog::UnknownTable(NameParts table, const Result<Qualifier>& place) co
   }
   const Span span = SpanOf(table);
   error.At(span);
-  const std::string dotted = JoinTexts(Texts(table), ".");
   const auto spell = [](const Qualifier& name) {
     std::vector<std::string> parts = {name.catalog, name.schema, name.table};
     if (parts[0] == kDefaultCatalog)
@@ -322,7 +328,7 @@ Status Catalog::Drop(const ast::Drop& drop) {
   for (const auto& [key, name] : dropped) {
     for (auto at = tables_.lower_bound(key); at != tables_.end() && within(key)(*at);)
       tables.insert(tables_.extract(at++));
-    std::erase_if(namespaces_, within(key));
+    if (key[2].empty()) std::erase_if(namespaces_, within(key));
     if (key[1].empty()) catalogs.insert(provided_.extract(key[0]));
   }
   return Status::OK();

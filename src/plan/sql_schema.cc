@@ -43,15 +43,21 @@ std::string SQLField::QualifiedName() const {
 }
 
 SQLField SQLField::WithId(ColumnId id) const {
-  return SQLField(field_, qualifier_, id).WithReach(reach_);
+  SQLField changed = *this;
+  changed.id_ = id;
+  return changed;
 }
 
 SQLField SQLField::WithField(std::shared_ptr<arrow::Field> field) const {
-  return SQLField(std::move(field), qualifier_, id_).WithReach(reach_);
+  SQLField changed(std::move(field), qualifier_, id_);
+  changed.reach_ = reach_;
+  return changed;
 }
 
 SQLField SQLField::WithQualifier(std::shared_ptr<const Qualifier> qualifier) const {
-  return SQLField(field_, std::move(qualifier), id_).WithReach(reach_);
+  SQLField changed(field_, std::move(qualifier), id_);
+  changed.reach_ = reach_;
+  return changed;
 }
 
 SQLField SQLField::WithReach(Reach reach) const {

@@ -12,8 +12,9 @@ namespace {
 // Each thread needs room for its batches and buffers, so a small limit allows few.
 size_t ThreadsFor(const SessionOptions& options, const MemoryBudget& budget) {
   constexpr int64_t kBytesPerThread = 16 << 20;
-  const int64_t wanted =
-      options.threads > 0 ? options.threads : std::thread::hardware_concurrency();
+  // Asking for it reads a file.
+  static const int64_t cores = std::thread::hardware_concurrency();
+  const int64_t wanted = options.threads > 0 ? options.threads : cores;
   const int64_t most =
       options.memory_limit > 0 ? options.memory_limit / budget.sharers() / kBytesPerThread : wanted;
   return std::max<int64_t>(std::min(wanted, most), 1);

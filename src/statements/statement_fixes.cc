@@ -2,6 +2,7 @@
 
 #include "binder/advice/name_index.h"
 #include "binder/advice/select_list.h"
+#include "common/collections.h"
 #include "sql/parse.h"
 #include "sql/recovery.h"
 #include "sql/split.h"
@@ -18,6 +19,30 @@ ParsedStatement ParseDraft(const std::string& sql, bool recovers) {
   Result<ast::Statement> syntax = ParseStatement(LexStatement(sql, &position));
   if (!syntax.ok()) return {.errors = {Diagnostic::From(syntax.status())}};
   return {std::move(*syntax)};
+}
+
+// Fails as a dry run would. A clone takes time in proportion to the catalog, so the statements that
+// projects are made of do without one.
+Status TryEffects(const BoundStatement& statement, const Session& session) {
+  const Catalog& catalog = session.catalog();
+  const auto create = [&](const CreateTarget& target) {
+    return catalog.IsFree(target.name, target.on_conflict, target.span).status();
+  };
+  const auto has_no_effect = [&] { return DryRunStatement(statement, session); };
+  return std::visit(
+      Overloaded{
+          [&](const BoundSelect&) { return has_no_effect(); },
+          [&](const BoundChange&) { return has_no_effect(); },
+          [&](const BoundNoOp&) { return Status::OK(); },
+          [&](const BoundCreateTable& table) { return create(table.target); },
+          [&](const BoundCreateStored& table) { return create(table.target); },
+          [&](const BoundCreateEntry& entry) { return create(entry.target); },
+          [&](const BoundDefine& define) {
+            return catalog.CheckDefinable(define.definition, define.on_conflict, define.span);
+          },
+          [&](const auto&) { return DryRunStatement(statement, *session.Clone()); },
+      },
+      statement);
 }
 
 // The statement is bound with the tables that the context's resolver has opened already.
@@ -39,7 +64,7 @@ std::vector<Diagnostic> ErrorsOf(const StatementContext& context, const std::str
         BindStatement(*parsed.syntax, {context.session, tracing, context.resolver});
     return DropFollowOns(
         parsed, *tracing.source,
-        bound.ok() ? DryRunStatement(*bound, *context.session.Clone()) : bound.status(), &trace);
+        bound.ok() ? TryEffects(*bound, context.session) : bound.status(), &trace);
   });
   if (!status.ok()) trace.Report(status);
   SortAndMerge(&trace.errors);

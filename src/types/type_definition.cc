@@ -1,5 +1,7 @@
 #include "types/type_definition.h"
 
+#include <unordered_map>
+
 #include <array>
 #include <utility>
 
@@ -34,12 +36,18 @@ static_assert(kDefinitions.size() == static_cast<size_t>(TypeId::kOpaque) + 1);
 const TypeDefinition& DefinitionOf(TypeId id) { return *kDefinitions[static_cast<size_t>(id)]; }
 
 std::optional<LogicalType> TypeNamed(std::string_view word) {
-  const std::string wanted = AsciiUpper(word);
-  for (const TypeDefinition* definition : kDefinitions) {
-    for (const std::string_view name : SplitText(definition->names, ' ')) {
-      if (name == wanted) return LogicalType(definition->id);
+  // The parser asks this of every function's name.
+  static const auto ids = [] {
+    std::unordered_map<std::string_view, TypeId> all;
+    for (const TypeDefinition* definition : kDefinitions) {
+      for (const std::string_view name : SplitText(definition->names, ' '))
+        all.emplace(name, definition->id);
     }
-  }
+    return all;
+  }();
+  const std::string wanted = AsciiUpper(word);
+  if (const auto found = ids.find(wanted); found != ids.end()) return LogicalType(found->second);
+  if (!wanted.starts_with("TIME") && !wanted.starts_with("DURATION")) return std::nullopt;
   if (wanted == "TIMESTAMPTZ" || wanted == "TIMESTAMP_LTZ")
     return LogicalType::Timestamp(TimeUnit::MICRO, "UTC");
   if (wanted == "TIME_NS") return LogicalType::Time(TimeUnit::NANO);

@@ -169,11 +169,15 @@ Status Analyzer::Bind(const ParsedStatement& parsed, AnalyzedStatement* statemen
   CachingResolver resolver(session_->MakeResolver(environment.context, *CurrentQuery::Get()),
                            &views_);
   resolver.SkipQueries();
+  const OnExit note_reads([&] { statement->reads = resolver.TakeReads(); });
   const StatementContext context{*session_, environment, &resolver};
 
   const auto* view = std::get_if<ast::CreateView>(&syntax.node);
   // Their stand-ins would hide that the view comes to read itself.
   if (view != nullptr) views_.ForgetReadersOf(view->name.back().text);
+  // A view that replaces another may come to read itself, which only opening it shows.
+  if (view != nullptr && statement->index == nullptr && !session_->catalog().FindOwn(view->name))
+    resolver.ReusePlan(view->query, &trace);
   const auto* prepare = std::get_if<ast::Prepare>(&syntax.node);
   const ast::Statement& named = prepare != nullptr && prepare->written ? *prepare->written : syntax;
   if (&named == &syntax) {

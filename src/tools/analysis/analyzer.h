@@ -37,6 +37,8 @@ struct AnalyzedStatement {
   ViewStandInPtr view{};
   // What it was to create, if the columns or the body of that are not known.
   CreatedName unknown{};
+  // The tables that it or its fixes have looked for, as CachingResolver names them.
+  std::vector<std::string> reads{};
 
   Span span() const { return {tokens.front().span.begin, tokens[tokens.size() - 2].span.end}; }
   // The query whose columns it returns, stores under a new name or writes to a file, or null.

@@ -83,13 +83,26 @@ Result<Relation> CachingResolver::CallTableFunction(const Identifier& call,
   return CatalogResolver::CallTableFunction(call, arguments, options);
 }
 
+const Relation* CachingResolver::TracedPlan(const SqlView& view) const {
+  const auto& [query, trace] = traced_;
+  if (query != view.query || trace->stand_ins > 0 || trace->definitions.size() != 1) return nullptr;
+  // Unlike the statement, a view cannot read the program's variables.
+  const auto fallback = names().tables.lower_bound("fallback ");
+  if (fallback != names().tables.end() && fallback->first.starts_with("fallback ")) return nullptr;
+  return trace->definitions.data();
+}
+
 Result<Relation> CachingResolver::ExpandView(const Qualifier& name, const SqlView& view) {
   // The text that `query` is given is planned as a view is, but has no name.
   if (name.catalog.empty()) return CatalogResolver::ExpandView(name, view);
   ViewStandInPtr stand_in = cache_->Find(view.query);
   if (stand_in == nullptr || stand_in->name_ != FoldCase(name.table)) {
-    const OnExit restore([this, outer = std::exchange(reads_, {})] { reads_ = outer; });
-    ASSIGN_OR_RETURN(Relation definition, CatalogResolver::ExpandView(name, view));
+    const Relation* traced = TracedPlan(view);
+    const OnExit restore([this, outer = reads_] { reads_ = outer; });
+    if (traced == nullptr) reads_.clear();
+    ASSIGN_OR_RETURN(Relation definition, traced != nullptr
+                                              ? Builder::Alias(*traced, name, view.column_aliases)
+                                              : CatalogResolver::ExpandView(name, view));
     if (!definition.names.IndicesNamed(kUnknownColumns).empty()) return definition;
     stand_in = std::make_shared<ViewStandIn>(name, view.query, std::move(definition), reads_);
     RETURN_IF_ERROR(limits::kViewNesting.Check(stand_in->levels_));

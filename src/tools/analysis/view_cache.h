@@ -13,6 +13,8 @@
 
 namespace bowstring {
 
+struct NameTrace;
+
 class ViewStandIn : public Table {
  public:
   ViewStandIn(const Qualifier& name, ast::QueryPtr query, Relation definition,
@@ -23,6 +25,7 @@ class ViewStandIn : public Table {
 
   // Its own views are stand-ins too.
   const Relation& definition() const { return definition_; }
+  size_t levels() const { return levels_; }
 
   const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
   double EstimateRows() const override { return kUnknownRows; }
@@ -74,11 +77,22 @@ class CachingResolver : public CatalogResolver {
   Result<Relation> CallTableFunction(const Identifier& call, const std::vector<Value>& arguments,
                                      const std::map<std::string, Value>& options) override;
 
+  // CREATE VIEW plans its query under `trace`, and then opens the view. If the trace shows that
+  // nothing stood in for anything, that plan will do for both.
+  void ReusePlan(ast::QueryPtr query, const NameTrace* trace) { traced_ = {std::move(query), trace}; }
+
+  // The last parts of the names that have been looked up, case-folded, or ViewCache::kFiles.
+  std::vector<std::string> TakeReads() { return std::move(reads_); }
+
  protected:
   Result<Relation> ExpandView(const Qualifier& name, const SqlView& view) override;
 
  private:
+  // Null unless the view's query has been planned already.
+  const Relation* TracedPlan(const SqlView& view) const;
+
   ViewCache* cache_;
+  std::pair<ast::QueryPtr, const NameTrace*> traced_;
   // Of the view that is being planned.
   std::vector<std::string> reads_;
 };

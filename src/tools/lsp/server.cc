@@ -249,7 +249,7 @@ Status Serve(const Session& session, std::vector<std::vector<std::string>> paths
   // Opening a folder must not send requests, signed with the user's credentials, to wherever its
   // files point. This also rules out pipes, among them the one that the client writes to.
   const bool is_offline = !FileAccess(own->options()).is_confined();
-  if (is_offline) RETURN_IF_ERROR(own->Set("allowed_directories", "/", Setter::kProgram));
+  if (is_offline) RETURN_IF_ERROR(own->Set("allowed_directories", "/", Setter::kHost));
   const bool may_read = FileAccess(own->options()).Resolve("/").ok();
   Server server(std::move(own), std::move(paths), is_offline, may_read, {input, output});
   if (server.Run()) return Status::OK();

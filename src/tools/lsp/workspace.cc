@@ -91,10 +91,10 @@ void Workspace::ReadDisk() {
   failures_.clear();
   sources_ = Sources(&failures_);
   for (const auto& group : paths_.empty() ? std::vector(1, folders_) : paths_)
-    failures_.push_back(sources_.AddPaths(group));
+    std::ignore = sources_.AddPaths(group);
   // A folder may well have no SQL in it yet.
   std::erase_if(failures_, [&](const Status& failure) {
-    return failure.ok() || (paths_.empty() && failure.message().find("no .sql file") != std::string::npos);
+    return paths_.empty() && failure.message().find("no .sql file") != std::string::npos;
   });
   for (auto& [uri, buffer] : buffers_) buffer.document->identity = IdentityOf(buffer.document->path);
   check_.ForgetData();

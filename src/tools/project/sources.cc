@@ -1,6 +1,7 @@
 #include "tools/project/sources.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "common/collections.h"
@@ -44,6 +45,8 @@ Result<DocumentPtr> Sources::Open(const std::string& path) {
   CheckCancelled();
   if (const auto identity = IdentityOf(path); identity && files_.contains(*identity))
     return DocumentPtr(files_[*identity]);
+  if (std::error_code ignored; skipped_ != nullptr && std::filesystem::is_other(path, ignored))
+    return Error(ErrorCode::kIoError, QuoteString(path), " is not a regular file").ToStatus();
   ASSIGN_OR_RETURN(Document read, Document::Read(path));
   auto document = std::make_shared<Document>(std::move(read));
   documents_.push_back(document);
@@ -62,12 +65,19 @@ Status Sources::AddFile(const std::string& path, bool is_named, std::vector<Inpu
   return Status::OK();
 }
 
+Status Sources::Tolerate(const Status& status) {
+  if (status.ok() || skipped_ == nullptr) return status;
+  skipped_->push_back(status);
+  return Status::OK();
+}
+
 Status Sources::AddPaths(std::span<const std::string> paths) {
   std::vector<Input> added;
   for (const std::string& path : paths) {
-    ASSIGN_OR_RETURN(const std::vector<std::string> files, FindSqlFiles(path));
+    std::vector<std::string> files;
+    RETURN_IF_ERROR(Tolerate(FindSqlFiles(path).Value(&files)));
     for (const std::string& file : files)
-      RETURN_IF_ERROR(AddFile(file, paths.size() == 1 && file == path, &added));
+      RETURN_IF_ERROR(Tolerate(AddFile(file, paths.size() == 1 && file == path, &added)));
   }
   for (Input& input : added) input.group = inputs_.size();
   Extend(&inputs_, added);
@@ -129,8 +139,10 @@ void Sources::Expand(std::vector<DocumentPtr>* open, bool may_read, Input* input
   cut(rest.size());
 }
 
-std::vector<Input> Sources::Inputs(bool may_read) {
+std::vector<Input> Sources::Inputs(bool may_read, std::span<const DocumentPtr> further) {
   std::vector<Input> inputs = inputs_;
+  for (const DocumentPtr& document : further)
+    inputs.push_back({.document = document, .group = inputs_.size()});
   followed_.clear();
   std::set<DocumentPtr> taken;
   for (Input& input : inputs) {

@@ -41,13 +41,19 @@ struct Input {
 
 class Sources {
  public:
+  Sources() = default;
+  // For an editor. What cannot be read is left out, with its failure in `skipped`. So is anything
+  // but a regular file, as reading a pipe might never end.
+  explicit Sources(std::vector<Status>* skipped) : skipped_(skipped) {}
+
   // Their files form one group. After a failure, none of them is added.
   Status AddPaths(std::span<const std::string> paths);
   void AddText(std::string text);
 
   // In the order of adding, from the documents' present texts. A file of a folder or a glob is left
   // out if it runs anyway. Unless it `may_read`, a `.read` is a fault.
-  std::vector<Input> Inputs(bool may_read);
+  // The `further` documents come last, for this call only.
+  std::vector<Input> Inputs(bool may_read, std::span<const DocumentPtr> further = {});
 
   // Each once, those that `.read` has led to included.
   const std::vector<DocumentPtr>& documents() const { return documents_; }
@@ -59,6 +65,10 @@ class Sources {
   void Expand(std::vector<DocumentPtr>* open, bool may_read, Input* input);
   Status Follow(std::string_view path, std::vector<DocumentPtr>* open, bool may_read, Input* input);
 
+  // The failure, unless it is skipped.
+  Status Tolerate(const Status& status);
+
+  std::vector<Status>* skipped_ = nullptr;
   // Only those of dbt have parts yet.
   std::vector<Input> inputs_;
   std::vector<DocumentPtr> documents_;
