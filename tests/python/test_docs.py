@@ -73,6 +73,9 @@ def test_every_block_is_of_a_kind_that_is_run(page):
     known = {"sh", "sql", "python", "cpp", "c", "text"}
     if page.stem in BUILD_PAGES:
         known.add("cmake")
+    if page.stem == "editors":
+        # The editors' settings. test_neovim.py runs those in Lua.
+        known |= {"lua", "toml", "json", "js"}
     assert {match[1] for match in BLOCK.finditer(page.read_text())} <= known
     assert all(is_an_excerpt(example.code) for example in examples(page, "c"))
 
