@@ -1,4 +1,4 @@
-"""How long it takes to check a long script, and to suggest a name among very many."""
+"""How long it takes to check a long script or a project, and to suggest a name among very many."""
 
 import os
 import subprocess
@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow as pa
 
 import bowstring
+from benchmarks import projects
 
 STATEMENTS = 1000
 TABLES = 100
@@ -77,4 +78,4 @@ def suggest_column(runs: int) -> bool:
 def run(runs: int) -> bool:
     """Whether every answer was right."""
     print(f"\n{'':<36}{'best ms':>10}{'goal ms':>9}")
-    return check_script(runs) & suggest_column(runs)
+    return check_script(runs) & suggest_column(runs) & projects.run(runs)

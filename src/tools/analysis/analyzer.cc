@@ -154,9 +154,11 @@ void Analyzer::VerifyFixes(AnalyzedStatement* unbound) {
   if (!options_.tries_fixes) return;
   Environment environment = session_->MakeEnvironment();
   environment.trace = &unbound->trace;
-  CatalogResolver resolver = session_->MakeResolver(environment.context, *CurrentQuery::Get());
+  CachingResolver resolver(session_->MakeResolver(environment.context, *CurrentQuery::Get()),
+                           &views_);
   StatementFixes fixes({*session_, environment, &resolver}, *unbound->text, unbound->span());
   for (Diagnostic& error : unbound->trace.errors) fixes.Verify(&error);
+  unbound->reads = resolver.TakeReads();
 }
 
 Status Analyzer::Bind(const ParsedStatement& parsed, AnalyzedStatement* statement,

@@ -11,7 +11,7 @@ namespace bowstring::lsp {
 
 using Json = nlohmann::json;
 
-enum class RpcError : int16_t {
+enum class RpcError : int32_t {
   kParseError = -32700,
   kInvalidRequest = -32600,
   kMethodNotFound = -32601,
