@@ -4,7 +4,7 @@ local client
 vim.lsp.config("*", { on_exit = function(status) seen.exit_status = status end })
 
 local function open(path)
-  vim.cmd.edit({ path, mods = { hide = true, silent = true } })
+  vim.api.nvim_set_current_buf(vim.fn.bufadd(path))
   assert(vim.wait(20000, function()
     client = vim.lsp.get_clients({ bufnr = 0 })[1]
     return client ~= nil

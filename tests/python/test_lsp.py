@@ -12,6 +12,7 @@ from faulty_server import FaultyServer
 from benchmarks.lsp_client import Client
 
 SHELL = os.environ["BOWSTRING_SHELL"]
+IN_NO_FILE = "\nthis is in SQL that the statement runs"
 NEW = "untitled:Untitled-1"
 
 
@@ -209,7 +210,9 @@ def test_it_reaches_no_server_and_writes_nothing(serve, here):
             FROM read_csv('/dev/stdin');
             COPY (SELECT 1 AS a) TO 'out.csv'; ATTACH 'db'; CREATE TABLE db.t (a INT);"""
         found = serve({"a.sql": script}).settle()[(here / "a.sql").as_uri()]
-        assert [(each["code"], each["severity"]) for each in found] == [("access_denied", 3)] * 3
+        assert [(each["code"], each["severity"]) for each in found] == [("access_denied", 3)] * 2 + [
+            ("file_not_found", 1)
+        ]
         assert not server.requests
         assert os.listdir() == ["a.sql"]
         serve({}, "--set", f"allowed_directories=/,{server.url}").settle()
@@ -231,7 +234,9 @@ def test_unrelated_scripts(serve, here):
     assert codes(client) == {"d.sql": ["unknown_column"]}
     uses = client.ask("references", (here / "c.sql").as_uri(), 0, 16, context={"includeDeclaration": True})
     assert places(uses) == [("c.sql", 0, 16, 0, 17), ("c.sql", 0, 73, 0, 74)]
-    assert renamed(client, here / "c.sql", 0, 16, "w") == {"c.sql": files["c.sql"].replace("x", "w")}
+    assert renamed(client, here / "c.sql", 0, 16, "w") == {
+        "c.sql": files["c.sql"].replace("(x", "(w").replace("SELECT x", "SELECT w AS x")
+    }
     assert renamed(client, here / "z.sql", 0, 53, "no") == {
         "c.sql": files["c.sql"].replace("id", "no AS id"),
         "d.sql": files["d.sql"].replace("id", "no AS id"),
@@ -245,7 +250,7 @@ def test_a_rename_is_for_the_files_as_they_are_now(serve, here):
     client = serve({"t.sql": "CREATE TABLE t (a INT)", "q.sql": "SELECT a FROM t"})
     client.settle()
     (here / "q.sql").write_text("SELECT 1, a FROM t")
-    assert renamed(client, here / "t.sql", 0, 16, "b")["q.sql"] == "SELECT 1, b FROM t"
+    assert renamed(client, here / "t.sql", 0, 16, "b")["q.sql"] == "SELECT 1, b AS a FROM t"
     client.edit((here / "q.sql").as_uri(), "SELECT a, FROM t WHERE")
     refusal = client.ask("rename", (here / "t.sql").as_uri(), 0, 16, newName="b")["error"]
     assert "q.sql:1: " in refusal["message"]
@@ -326,6 +331,8 @@ def test_random_edits_give_what_a_full_check_gives(serve, here, seed):
         full = map(json.loads, subprocess.run(command, capture_output=True).stderr.splitlines())
         wanted = [
             (os.path.basename(each["file"]), each["line"] - 1, each["column"] - 1, text_of(each))
+            if each["file"]
+            else ("", 0, 0, text_of(each))
             for each in full
         ]
         shown = [each | {"uri": uri} for uri, found in client.diagnostics.items() for each in found]
@@ -339,6 +346,8 @@ def text_of(finding):
 
 def where_it_points(diagnostic):
     related = diagnostic.get("relatedInformation", [])
+    if diagnostic["message"].endswith(IN_NO_FILE):
+        return ("", 0, 0, diagnostic["message"].removesuffix(IN_NO_FILE))
     in_view = related and related[0]["message"].startswith("in this view")
     place = related[0]["location"] if in_view else diagnostic
     return (*places({"result": [place]})[0][:3], diagnostic["message"])

@@ -89,11 +89,12 @@ Status CheckNotInterrupted(const AnalyzedStatement& statement) {
 }
 
 Analyzer::Analyzer(SessionPtr clone, const Options& options)
-    : session_(std::move(clone)), options_(options) {}
+    : session_(std::move(clone)), options_(options), views_(options.keeps_view_plans) {}
 
-AnalyzedStatement Analyzer::Analyze(const SourceFile& file, std::vector<Token> tokens) {
+AnalyzedStatement Analyzer::Analyze(const SourceFile& file, std::vector<Token> tokens,
+                                    ParsedStatement* parsed) {
   paths_.try_emplace(file.text, file.path);
-  return Run(file, std::move(tokens), true);
+  return Run(file, std::move(tokens), true, nullptr, parsed);
 }
 
 void Analyzer::Analyze(const SourceFile& file,
@@ -108,7 +109,7 @@ AnalyzedStatement Analyzer::Try(const SourceFile& file, std::vector<Token> token
 }
 
 AnalyzedStatement Analyzer::Run(const SourceFile& file, std::vector<Token> tokens, bool has_effects,
-                                CursorScope* cursor) {
+                                CursorScope* cursor, ParsedStatement* given) {
   AnalyzedStatement statement{file.text, std::move(tokens)};
   NameTrace& trace = statement.trace;
   if (options_.indexes_names || cursor != nullptr)
@@ -119,7 +120,7 @@ AnalyzedStatement Analyzer::Run(const SourceFile& file, std::vector<Token> token
     const auto task = session_->StartTask();
     const CurrentQuery current(task.get());
     RETURN_IF_ERROR(task->CheckRunning());
-    ParsedStatement parsed = ParseWithRecovery(statement.tokens);
+    ParsedStatement parsed = given != nullptr ? std::move(*given) : ParseWithRecovery(statement.tokens);
     is_broken = !parsed.errors.empty();
     StartTrace(parsed, &trace);
     statement.syntax = std::move(parsed.syntax);
@@ -209,7 +210,9 @@ Status Analyzer::Bind(const ParsedStatement& parsed, AnalyzedStatement* statemen
 
 Status Analyzer::Replay(const AnalyzedStatement& statement) {
   const Status outcome = statement.bound ? DryRun(*statement.bound) : Status::OK();
-  if (statement.view != nullptr) views_.Add(statement.view);
+  // If its plan is wanted and gone, the view is planned again where it is used.
+  if (statement.view != nullptr && (statement.view->definition().plan || !views_.keeps_plans()))
+    views_.Add(statement.view);
   DeclareUnknown(statement.unknown);
   return outcome;
 }

@@ -52,6 +52,8 @@ class Analyzer {
     bool indexes_names = false;
     // Without this, errors have no fixes, and there are no warnings.
     bool tries_fixes = true;
+    // Without this, a view's stand-in has no definition, and takes far less memory.
+    bool keeps_view_plans = true;
     // Analyzers whose plans are compared must agree on now().
     int64_t statement_time = Environment::InZone("").context.statement_time;
   };
@@ -62,8 +64,9 @@ class Analyzer {
   const Session& session() const { return *session_; }
 
   // Binds the statement, and has the effects that later ones can see. A failure, even a
-  // cancellation, is among its errors.
-  AnalyzedStatement Analyze(const SourceFile& file, std::vector<Token> tokens);
+  // cancellation, is among its errors. If the tokens are `parsed` already, it takes that syntax.
+  AnalyzedStatement Analyze(const SourceFile& file, std::vector<Token> tokens,
+                            ParsedStatement* parsed = nullptr);
   // The same for each statement of the file.
   void Analyze(const SourceFile& file, const std::function<void(AnalyzedStatement)>& visit);
 
@@ -84,7 +87,7 @@ class Analyzer {
 
  private:
   AnalyzedStatement Run(const SourceFile& file, std::vector<Token> tokens, bool has_effects,
-                        CursorScope* cursor = nullptr);
+                        CursorScope* cursor, ParsedStatement* given = nullptr);
   Status Bind(const ParsedStatement& parsed, AnalyzedStatement* statement, bool has_effects);
   void VerifyFixes(AnalyzedStatement* unbound);
   Status DryRun(const BoundStatement& statement);

@@ -104,7 +104,9 @@ Result<Relation> CachingResolver::ExpandView(const Qualifier& name, const SqlVie
                                               ? Builder::Alias(*traced, name, view.column_aliases)
                                               : CatalogResolver::ExpandView(name, view));
     if (!definition.names.IndicesNamed(kUnknownColumns).empty()) return definition;
-    stand_in = std::make_shared<ViewStandIn>(name, view.query, std::move(definition), reads_);
+    auto made = std::make_shared<ViewStandIn>(name, view.query, std::move(definition), reads_);
+    if (!cache_->keeps_plans()) made->definition_ = {};
+    stand_in = std::move(made);
     RETURN_IF_ERROR(limits::kViewNesting.Check(stand_in->levels_));
     cache_->Add(stand_in);
   }

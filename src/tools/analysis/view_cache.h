@@ -23,7 +23,7 @@ class ViewStandIn : public Table {
   // Null if the scan is of no view.
   static const ViewStandIn* Of(const plan::Scan& scan);
 
-  // Its own views are stand-ins too.
+  // Its own views are stand-ins too. It is empty unless the cache keeps plans.
   const Relation& definition() const { return definition_; }
   size_t levels() const { return levels_; }
 
@@ -54,6 +54,9 @@ class ViewCache {
   // What a view is said to read if it reads a file or calls a table function.
   static constexpr const char* kFiles = "";
 
+  explicit ViewCache(bool keeps_plans) : keeps_plans_(keeps_plans) {}
+  bool keeps_plans() const { return keeps_plans_; }
+
   // Null if there is none.
   ViewStandInPtr Find(const ast::QueryPtr& query) const;
   void Add(const ViewStandInPtr& view);
@@ -62,6 +65,7 @@ class ViewCache {
   void Clear();
 
  private:
+  bool keeps_plans_;
   std::unordered_map<ast::QueryPtr, ViewStandInPtr> views_;
   std::unordered_map<std::string, std::vector<ast::QueryPtr>> readers_;
 };

@@ -16,7 +16,7 @@ void DropShadowed(const Mention& name, Analyzer* analyzer) {
 void IncrementalCheck::Run(std::vector<CheckedFile*> files) {
   files_ = std::move(files);
   versions_.StartPass(data_revision_);
-  Analyzer analyzer(session_->Clone(), {});
+  Analyzer analyzer(session_->Clone(), {.keeps_view_plans = false});
   for (CheckedFile* file : files_) Check(file, &analyzer);
 }
 

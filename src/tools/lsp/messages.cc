@@ -78,6 +78,8 @@ Json DiagnosticOf(const Workspace::Finding& finding, const DocumentMap& map,
   } else if (const auto file = workspace.FileWith(found.source)) {
     if (const auto document = workspace.DocumentOf(*file))
       relate({*document, conventions}, found.span, "in this view, which the statement reads");
+  } else {
+    diagnostic["message"].get_ref<std::string&>() += "\nthis is in SQL that the statement runs";
   }
   return diagnostic;
 }

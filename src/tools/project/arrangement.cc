@@ -1,10 +1,9 @@
 #include "tools/project/arrangement.h"
 
-#include <deque>
-
 #include "common/collections.h"
 #include "runtime/cancellation.h"
-#include "tools/checker.h"
+#include "runtime/parallel.h"
+#include "tools/project/check_files.h"
 
 namespace bowstring {
 namespace {
@@ -18,14 +17,24 @@ bool KeepsOrder(const std::vector<Input>& inputs) {
 
 Arrangement Arrange(const Session& session, std::vector<Input> inputs) {
   if (KeepsOrder(inputs)) return {std::move(inputs)};
-  std::deque<Footprint> footprints;
+  std::vector<const SourceFile*> files;
+  for (const Input& input : inputs) {
+    for (const Input::Part& part : input.parts) files.push_back(&part.file);
+  }
+  std::vector<Footprint> footprints(files.size());
+  constexpr size_t kFilesPerTask = 32;
+  const Status scanned =
+      InParallelSteps(*CurrentQuery::Get(), files.size(), kFilesPerTask, [&](size_t i, size_t end) {
+        for (; i < end; ++i) footprints[i] = FootprintOf(*files[i]);
+      });
+  if (!scanned.ok()) throw Failure(scanned);
+  const Footprint* next = footprints.data();
   std::vector<OrderInput> unordered;
   std::unordered_set<std::string> missing;
   for (const Input& input : inputs) {
     CheckCancelled();
     unordered.push_back({{}, input.group, input.is_named});
-    for (const Input::Part& part : input.parts)
-      unordered.back().parts.push_back(&footprints.emplace_back(FootprintOf(part.file)));
+    for (size_t i = 0; i < input.parts.size(); ++i) unordered.back().parts.push_back(next++);
     for (const Name& name : input.missing_tables)
       missing.insert(KeyOf(Mention::Kind::kTable, name));
   }
@@ -71,15 +80,17 @@ Result<std::vector<SourceFile>> Arrangement::Files() const {
 }
 
 Result<std::vector<Diagnostic>> Arrangement::Check(const Session& session) const {
-  Analyzer analyzer(session.Clone(), {});
+  std::vector<std::vector<Diagnostic>> by_file;
+  RETURN_IF_ERROR(RunCancellably(session, [&] {
+    return CheckFiles(session, Map(Parts(), std::mem_fn(&Input::Part::file))).Value(&by_file);
+  }));
   std::vector<Diagnostic> found = cycles;
+  auto own = by_file.begin();
   for (const Input& input : inputs) {
     Extend(&found, input.faults);
-    for (const Input::Part& part : input.parts) {
-      for (Diagnostic& finding : CheckFile(&analyzer, part.file)) {
-        if (finding.code == ErrorCode::kCancelled) return finding.ToStatus();
-        if (!excused.Covers(finding)) found.push_back(std::move(finding));
-      }
+    for (const auto end = own + std::ssize(input.parts); own != end; ++own) {
+      std::erase_if(*own, [&](const Diagnostic& finding) { return excused.Covers(finding); });
+      std::ranges::move(*own, std::back_inserter(found));
     }
   }
   return found;
