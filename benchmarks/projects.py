@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from statistics import median
 
@@ -52,7 +53,9 @@ def shell(folder: Path, *arguments: str) -> str:
 
 def findings(output: str) -> Counter[tuple[str, str]]:
     """Each one's model and code."""
-    return Counter((Path(each["file"]).stem, each["code"]) for each in map(json.loads, output.splitlines()))
+    return Counter(
+        (Path(each["file"]).stem, each["code"]) for each in map(json.loads, output.splitlines())
+    )
 
 
 class Project:
@@ -61,7 +64,9 @@ class Project:
         self.folder, self.faulty_folder = folder / "sound", folder / "faulty"
         self.faults: Counter[tuple[str, str]] = Counter()
         models.write(self.models, self.folder)
-        models.write([self._with_fault(*each) for each in enumerate(self.models)], self.faulty_folder)
+        models.write(
+            [self._with_fault(*each) for each in enumerate(self.models)], self.faulty_folder
+        )
 
     def _with_fault(self, number: int, model: models.Model) -> models.Model:
         if number % 10 or not model.query:
@@ -106,7 +111,9 @@ class Project:
             "--rename of a column": measure(
                 self.folder,
                 ["--rename", f"{source.name}.{column}=renamed"],
-                lambda diff: set(re.findall(r"^\+\+\+ .*/(\w+)", diff, re.M)) == {source.name, *readers},
+                lambda diff: (
+                    set(re.findall(r"^\+\+\+ .*/(\w+)", diff, re.M)) == {source.name, *readers}
+                ),
             ),
             "--lineage json": measure(self.folder, ["--lineage", "json"], has_sources),
         }
@@ -118,7 +125,9 @@ class Project:
 
         def columns_of_all() -> str:
             trees = (
-                qualify(sqlglot.parse_one(sql, "duckdb"), dialect="duckdb", schema=dict(schema))
+                qualify(
+                    sqlglot.parse_one(sql, read="duckdb"), dialect="duckdb", schema=dict(schema)
+                )
                 for sql, schema in zip(texts, schemas, strict=True)
             )
             return str([tree.expression.named_selects for tree in trees])
@@ -146,10 +155,15 @@ class Project:
 
             kinds = {
                 "an edit that changes no column": [
-                    time_edit(model, model.sql.replace("'test'", "'tests'"), set()) for model in edited
+                    time_edit(model, model.sql.replace("'test'", "'tests'"), set())
+                    for model in edited
                 ],
                 "an edit that renames a column": [
-                    time_edit(model, model.sql.replace("s.account_id,", "s.account_id AS a,"), self.readers_of(model))
+                    time_edit(
+                        model,
+                        model.sql.replace("s.account_id,", "s.account_id AS a,"),
+                        self.readers_of(model),
+                    )
                     for model in edited
                 ],
             }
@@ -161,7 +175,7 @@ class Project:
 
 def run(runs: int) -> bool:
     """Whether every answer was right."""
-    sizes = []
+    sizes: list[dict[str, Timing]] = []
     for size in SIZES:
         with tempfile.TemporaryDirectory() as folder:
             project = Project(size, Path(folder))
@@ -174,7 +188,9 @@ def run(runs: int) -> bool:
         second = large[name]
         mark = "" if first.is_right and second.is_right else "  WRONG"
         print(f"{name:<36}{first.ms:10.1f}{second.ms:10.1f}{second.ms / first.ms:9.1f}{mark}")
-    print(f"{'sqlglot ' + sqlglot.__version__:<36}{peer.ms:10.1f}{'' if peer.is_right else '  WRONG'}")
+    print(
+        f"{'sqlglot ' + version('sqlglot'):<36}{peer.ms:10.1f}{'' if peer.is_right else '  WRONG'}"
+    )
     print(f"\n{'times as fast':<46}{'ratio':>10}{'goal':>9}")
     print(f"{'--check, beside sqlglot':<46}{peer.ms / small['--check'].ms:10.1f}{20:9}")
     for name in [own for own in small if own.startswith("an edit")]:

@@ -84,9 +84,9 @@ class BOWSTRING_API Project {
   /// \brief Write all of the edited files, or none. Fails if one has changed since it was read.
   arrow::Status Write();
 
-  /// \brief Be a language server on the two streams, until the client exits or `input` ends. Each of
-  /// `paths` is as for `AddPaths`; without any, the project is the client's folders. Fails unless the
-  /// client has asked for a shutdown.
+  /// \brief Be a language server on the two streams, until the client exits or `input` ends. Each
+  /// of `paths` is as for `AddPaths`; without any, the project is the client's folders. Fails
+  /// unless the client has asked for a shutdown.
   static arrow::Status ServeEditor(const SessionContext& session,
                                    std::vector<std::vector<std::string>> paths, std::istream* input,
                                    std::ostream* output);

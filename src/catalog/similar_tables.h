@@ -15,8 +15,8 @@ namespace bowstring {
 using TablesByKey = std::map<std::array<std::string, 3>, TableEntry>;
 
 // In order. These are all of the tables, unless there are very many. Comparing each of those with
-// each unknown name of a project would take quadratic time, so they are then the tables that are one
-// edit from a name in `written`, or near to it in the order of names.
+// each unknown name of a project would take quadratic time, so they are then the tables that are
+// one edit from a name in `written`, or near to it in the order of names.
 std::vector<Qualifier> SimilarTables(const TablesByKey& tables,
                                      std::span<const std::string> written);
 

@@ -29,20 +29,20 @@ Status TryEffects(const BoundStatement& statement, const Session& session) {
     return catalog.IsFree(target.name, target.on_conflict, target.span).status();
   };
   const auto has_no_effect = [&] { return DryRunStatement(statement, session); };
-  return std::visit(
-      Overloaded{
-          [&](const BoundSelect&) { return has_no_effect(); },
-          [&](const BoundChange&) { return has_no_effect(); },
-          [&](const BoundNoOp&) { return Status::OK(); },
-          [&](const BoundCreateTable& table) { return create(table.target); },
-          [&](const BoundCreateStored& table) { return create(table.target); },
-          [&](const BoundCreateEntry& entry) { return create(entry.target); },
-          [&](const BoundDefine& define) {
-            return catalog.CheckDefinable(define.definition, define.on_conflict, define.span);
-          },
-          [&](const auto&) { return DryRunStatement(statement, *session.Clone()); },
-      },
-      statement);
+  return std::visit(Overloaded{
+                        [&](const BoundSelect&) { return has_no_effect(); },
+                        [&](const BoundChange&) { return has_no_effect(); },
+                        [&](const BoundNoOp&) { return Status::OK(); },
+                        [&](const BoundCreateTable& table) { return create(table.target); },
+                        [&](const BoundCreateStored& table) { return create(table.target); },
+                        [&](const BoundCreateEntry& entry) { return create(entry.target); },
+                        [&](const BoundDefine& define) {
+                          return catalog.CheckDefinable(define.definition, define.on_conflict,
+                                                        define.span);
+                        },
+                        [&](const auto&) { return DryRunStatement(statement, *session.Clone()); },
+                    },
+                    statement);
 }
 
 // The statement is bound with the tables that the context's resolver has opened already.
@@ -62,9 +62,8 @@ std::vector<Diagnostic> ErrorsOf(const StatementContext& context, const std::str
     if (parsed.damage.has_unpaired_brackets) trace.index = &index;
     const Result<BoundStatement> bound =
         BindStatement(*parsed.syntax, {context.session, tracing, context.resolver});
-    return DropFollowOns(
-        parsed, *tracing.source,
-        bound.ok() ? TryEffects(*bound, context.session) : bound.status(), &trace);
+    return DropFollowOns(parsed, *tracing.source,
+                         bound.ok() ? TryEffects(*bound, context.session) : bound.status(), &trace);
   });
   if (!status.ok()) trace.Report(status);
   SortAndMerge(&trace.errors);

@@ -1,8 +1,7 @@
 #include "types/type_definition.h"
 
-#include <unordered_map>
-
 #include <array>
+#include <unordered_map>
 #include <utility>
 
 #include <arrow/type_fwd.h>

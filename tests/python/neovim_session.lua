@@ -14,7 +14,7 @@ end
 local function ask(method, more)
   local params = vim.lsp.util.make_position_params(0, client.offset_encoding)
   params = vim.tbl_extend("force", params, more or {})
-  local response = assert(client:request_sync("textDocument/" .. method, params, 20000, 0))
+  local response = assert(client:request_sync("textDocument/" .. method, params, 20000, vim.fn.bufnr()))
   assert(not response.err, vim.inspect(response.err))
   return response.result
 end
@@ -65,9 +65,9 @@ end
 
 at("models/spent.sql", "total")
 seen.at_start = errors()
-vim.cmd("normal! rx")
+vim.cmd("normal! ias_")
 seen.downstream = errors()
-vim.cmd("normal! rt")
+vim.cmd("normal! 2h3x")
 seen.undone = errors()
 
 local function hover(path, mark)

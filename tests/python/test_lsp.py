@@ -44,7 +44,9 @@ def codes(client):
 
 
 def places(response):
-    return [(each["uri"].rsplit("/", 1)[-1], *corners(each["range"])) for each in response["result"]]
+    return [
+        (each["uri"].rsplit("/", 1)[-1], *corners(each["range"])) for each in response["result"]
+    ]
 
 
 def renamed(client, path, line, character, name):
@@ -77,7 +79,8 @@ def test_the_life_of_a_server():
 
 
 @pytest.mark.parametrize(
-    "last", [b"", b'Content-Length: 17\r\n\r\n{"method":"exit"}', b"Content-Length: 4000000000\r\n\r\n{"]
+    "last",
+    [b"", b'Content-Length: 17\r\n\r\n{"method":"exit"}', b"Content-Length: 4000000000\r\n\r\n{"],
 )
 def test_leaving_without_a_shutdown(last):
     assert subprocess.run([SHELL, "--lsp"], input=last, capture_output=True).returncode == 1
@@ -85,7 +88,9 @@ def test_leaving_without_a_shutdown(last):
 
 @pytest.mark.parametrize("arguments", [["-c", "SELECT 1"], ["--table", "t=-"], ["--check"]])
 def test_wrong_usage(arguments):
-    assert subprocess.run([SHELL, "--lsp", *arguments], input=b"", capture_output=True).returncode == 2
+    assert (
+        subprocess.run([SHELL, "--lsp", *arguments], input=b"", capture_output=True).returncode == 2
+    )
 
 
 def test_malformed_messages(serve):
@@ -136,7 +141,9 @@ def test_positions(serve, here, encoding, newline, mark):
     assert list(client.settle()) == [spelled]
     word = {"start": {"line": 1, "character": at}, "end": {"line": 1, "character": at + 4}}
     end = {"line": 99, "character": 99}
-    client.change(spelled, {"range": word, "text": "b"}, {"range": {"start": end, "end": end}, "text": ";"})
+    client.change(
+        spelled, {"range": word, "text": "b"}, {"range": {"start": end, "end": end}, "text": ";"}
+    )
     assert client.settle() == {}
     declared = units(mark + first)
     assert places(client.ask("definition", spelled, 1, at))[0][1:] == (0, declared, 0, declared + 1)
@@ -153,7 +160,9 @@ def test_text_that_is_not_unicode(serve):
 
 def test_changes_on_the_disk(serve, here):
     watching = {"didChangeWatchedFiles": {"dynamicRegistration": True}}
-    client = serve({"q.sql": "SELECT t.a, d.x FROM t, 'd.csv' d", "d.csv": "x\n1\n"}, workspace=watching)
+    client = serve(
+        {"q.sql": "SELECT t.a, d.x FROM t, 'd.csv' d", "d.csv": "x\n1\n"}, workspace=watching
+    )
 
     def after_change():
         client.notify("workspace/didChangeWatchedFiles", {"changes": []})
@@ -210,9 +219,9 @@ def test_it_reaches_no_server_and_writes_nothing(serve, here):
             FROM read_csv('/dev/stdin');
             COPY (SELECT 1 AS a) TO 'out.csv'; ATTACH 'db'; CREATE TABLE db.t (a INT);"""
         found = serve({"a.sql": script}).settle()[(here / "a.sql").as_uri()]
-        assert [(each["code"], each["severity"]) for each in found] == [("access_denied", 3)] * 2 + [
-            ("file_not_found", 1)
-        ]
+        assert [(each["code"], each["severity"]) for each in found] == [
+            ("access_denied", 3)
+        ] * 2 + [("file_not_found", 1)]
         assert not server.requests
         assert os.listdir() == ["a.sql"]
         serve({}, "--set", f"allowed_directories=/,{server.url}").settle()
@@ -232,7 +241,9 @@ def test_unrelated_scripts(serve, here):
     }
     client = serve(files)
     assert codes(client) == {"d.sql": ["unknown_column"]}
-    uses = client.ask("references", (here / "c.sql").as_uri(), 0, 16, context={"includeDeclaration": True})
+    uses = client.ask(
+        "references", (here / "c.sql").as_uri(), 0, 16, context={"includeDeclaration": True}
+    )
     assert places(uses) == [("c.sql", 0, 16, 0, 17), ("c.sql", 0, 73, 0, 74)]
     assert renamed(client, here / "c.sql", 0, 16, "w") == {
         "c.sql": files["c.sql"].replace("(x", "(w").replace("SELECT x", "SELECT w AS x")
@@ -262,7 +273,9 @@ def test_an_error_in_a_view_points_to_it(serve, here):
         "2.sql": "ALTER TABLE t RENAME a TO b; FROM v",
     }
     [found] = serve(files).settle()[(here / "2.sql").as_uri()]
-    assert places({"result": [found["relatedInformation"][0]["location"]]}) == [("1.sql", 0, 48, 0, 49)]
+    assert places({"result": [found["relatedInformation"][0]["location"]]}) == [
+        ("1.sql", 0, 48, 0, 49)
+    ]
 
 
 def test_names_in_a_hover_stay_text(serve):
@@ -276,7 +289,11 @@ def random_statement(rng):
     a, b = rng.sample("abc", 2)
     m, n = rng.sample(["mac1", "mac2"], 2)
     kind = rng.choice(["INT", "INT", "VARCHAR", "mood"])
-    table, view, replace = f"tab{rng.randint(1, 3)}", f"view{rng.randint(1, 3)}", rng.choice(["", "OR REPLACE"])
+    table, view, replace = (
+        f"tab{rng.randint(1, 3)}",
+        f"view{rng.randint(1, 3)}",
+        rng.choice(["", "OR REPLACE"]),
+    )
     query = rng.choice(
         [f"FROM {t}"] * 3
         + [
@@ -341,7 +358,9 @@ def test_random_edits_give_what_a_full_check_gives(serve, here, seed):
 
 def text_of(finding):
     hint = finding.get("hint")
-    return "\n".join(filter(None, [finding["message"], finding.get("detail"), hint and f"hint: {hint}"]))
+    return "\n".join(
+        filter(None, [finding["message"], finding.get("detail"), hint and f"hint: {hint}"])
+    )
 
 
 def where_it_points(diagnostic):

@@ -33,7 +33,7 @@ QUERIES = [
     "SELECT rank() OVER w FROM orders WINDOW w AS (ORDER BY price)",
     "SELECT id FROM orders FULL JOIN people USING (id) LIMIT $n",
     "SELECT list_transform(tags, t -> upper(t) || '😀') FROM orders",
-    "SELECT CASE WHEN id IN (1, 2) THEN id::VARCHAR END AS \"a b\" FROM people",
+    'SELECT CASE WHEN id IN (1, 2) THEN id::VARCHAR END AS "a b" FROM people',
     "FROM orders o, LATERAL unnest(o.tags) AS u(tag) SELECT u.tag",
     "PIVOT orders ON buyer IN (1, 2) USING sum(price) GROUP BY id",
     "SELECT COLUMNS('i.*') FROM people /* é */ EXCEPT SELECT 1 -- end",
@@ -58,7 +58,16 @@ def seen(tmp_path_factory):
     setup = re.search(r"```lua\n(.*?)```", (ROOT / "docs/editors.md").read_text(), re.S)[1]
     (home / "init.lua").write_text(setup)
     script = Path(__file__).with_name("neovim_session.lua")
-    command = ["nvim", "--headless", "-n", "-u", home / "init.lua", "-l", script, json.dumps(QUERIES)]
+    command = [
+        "nvim",
+        "--headless",
+        "-n",
+        "-u",
+        home / "init.lua",
+        "-l",
+        script,
+        json.dumps(QUERIES),
+    ]
     environment = {"HOME": home, "PATH": f"{SHELL.parent}:{os.environ['PATH']}"}
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, timeout=300)
     assert done.returncode == 0, done.stderr.decode()
@@ -122,8 +131,7 @@ def test_renames(seen):
         "report.sql": FILES["report.sql"]
         .replace("best", "leaders")
         .replace("people", "folk")
-        .replace("buyer, total", "buyer, amount")
-        .replace("b.total", "b.amount"),
+        .replace("buyer, total", "buyer, amount AS total"),
     }
     assert seen["after_renames"] == []
 

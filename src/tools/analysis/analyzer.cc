@@ -120,7 +120,8 @@ AnalyzedStatement Analyzer::Run(const SourceFile& file, std::vector<Token> token
     const auto task = session_->StartTask();
     const CurrentQuery current(task.get());
     RETURN_IF_ERROR(task->CheckRunning());
-    ParsedStatement parsed = given != nullptr ? std::move(*given) : ParseWithRecovery(statement.tokens);
+    ParsedStatement parsed =
+        given != nullptr ? std::move(*given) : ParseWithRecovery(statement.tokens);
     is_broken = !parsed.errors.empty();
     StartTrace(parsed, &trace);
     statement.syntax = std::move(parsed.syntax);

@@ -83,7 +83,9 @@ class CachingResolver : public CatalogResolver {
 
   // CREATE VIEW plans its query under `trace`, and then opens the view. If the trace shows that
   // nothing stood in for anything, that plan will do for both.
-  void ReusePlan(ast::QueryPtr query, const NameTrace* trace) { traced_ = {std::move(query), trace}; }
+  void ReusePlan(ast::QueryPtr query, const NameTrace* trace) {
+    traced_ = {std::move(query), trace};
+  }
 
   // The last parts of the names that have been looked up, case-folded, or ViewCache::kFiles.
   std::vector<std::string> TakeReads() { return std::move(reads_); }

@@ -49,10 +49,9 @@ std::vector<NameId> MentionsOf(const SourceFile& file, const AnalyzedStatement& 
 }
 
 Version HashOfTable(const CreateTarget& target, const arrow::Schema& columns, size_t view_levels) {
-  std::string text =
-      Concat(JoinNameParts(std::vector{target.name.catalog, target.name.schema, target.name.table}),
-             ' ', static_cast<int>(target.on_conflict), ' ', view_levels,
-             columns.metadata_fingerprint());
+  std::string text = Concat(
+      JoinNameParts(std::vector{target.name.catalog, target.name.schema, target.name.table}), ' ',
+      static_cast<int>(target.on_conflict), ' ', view_levels, columns.metadata_fingerprint());
   for (const auto& column : columns.fields())
     text += Concat('\0', column->ToString(), ExactName(LogicalType::Of(column->type())));
   return HashOfText(text);
@@ -65,7 +64,8 @@ class ChangeFinder {
                CheckedStatement* checked)
       : statement_(statement), revision_(revision), versions_(*versions), checked_(*checked) {
     const Span span = statement.span();
-    written_ = HashOfText(std::string_view(*statement.text).substr(span.begin, span.end - span.begin));
+    written_ =
+        HashOfText(std::string_view(*statement.text).substr(span.begin, span.end - span.begin));
     if (statement.syntax && std::holds_alternative<ast::ExecutePrepared>(statement.syntax->node))
       written_ = computed();
   }
@@ -157,7 +157,8 @@ std::optional<NameId> FilledTable(const AnalyzedStatement& statement, NameVersio
   if (!statement.syntax || !IsBoundAs<BoundChange>(statement)) return std::nullopt;
   return std::visit(
       [&](const auto& node) -> std::optional<NameId> {
-        if constexpr (requires { node.table.back(); }) return versions->IdOf(node.table.back().text);
+        if constexpr (requires { node.table.back(); })
+          return versions->IdOf(node.table.back().text);
         return std::nullopt;
       },
       statement.syntax->node);

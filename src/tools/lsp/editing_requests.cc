@@ -81,7 +81,8 @@ void DocumentRequest::AddQualifying(Json* actions) const {
     Extend(&insertions, *own);
   }
   if (insertions.empty()) return;
-  Json& action = actions->emplace_back(Json{{"title", "Qualify this file"}, {"kind", kQualifyAction}});
+  Json& action =
+      actions->emplace_back(Json{{"title", "Qualify this file"}, {"kind", kQualifyAction}});
   AddEdits(map_, insertions, conventions_, &action["edit"]);
 }
 
@@ -108,8 +109,8 @@ Result<Json> DocumentRequest::Rename() {
   RETURN_IF_ERROR(CheckRenamable(*name, &check_));
   const Slice::Files files = FilesToRename(*name, new_name, &check_);
   const size_t own = std::ranges::find(files.places, name->place.file) - files.places.begin();
-  ASSIGN_OR_RETURN(const ProjectEdits edits,
-                   PlanRename(check_.session(), files.sources, name->uses[0].symbol, own, new_name));
+  ASSIGN_OR_RETURN(const ProjectEdits edits, PlanRename(check_.session(), files.sources,
+                                                        name->uses[0].symbol, own, new_name));
   // A document can be several files, or be read twice.
   std::map<std::string, std::pair<ClientText, std::vector<Fix>>> documents;
   for (size_t i = 0; i < edits.size(); ++i) {

@@ -28,7 +28,8 @@ std::string NameOfOwner(const Qualifier& owner) {
 }
 
 std::string WithType(const std::string& name, const SQLField& column) {
-  return Concat(name, ' ', column.logical_type().name(), column.field()->nullable() ? "" : " NOT NULL");
+  return Concat(name, ' ', column.logical_type().name(),
+                column.field()->nullable() ? "" : " NOT NULL");
 }
 
 Texts DescribeRelation(const std::string& heading, const std::vector<SQLField>& columns) {

@@ -6,7 +6,8 @@ namespace {
 enum class Severity : uint8_t { kError = 1, kWarning, kInformation };
 
 bool Lists(const Json& list, const char* wanted) {
-  return list.is_array() && std::ranges::any_of(list, [&](const Json& own) { return own == wanted; });
+  return list.is_array() &&
+         std::ranges::any_of(list, [&](const Json& own) { return own == wanted; });
 }
 
 }  // namespace
@@ -16,8 +17,8 @@ Conventions Conventions::Of(const Json& capabilities) {
     return MemberAt(capabilities, path);
   };
   return {
-      .encoding = Lists(at({"general", "positionEncodings"}), "utf-8") ? Encoding::kUtf8
-                                                                       : Encoding::kUtf16,
+      .encoding =
+          Lists(at({"general", "positionEncodings"}), "utf-8") ? Encoding::kUtf8 : Encoding::kUtf16,
       .has_markdown = Lists(at({"textDocument", "hover", "contentFormat"}), "markdown"),
       .has_versioned_edits = at({"workspace", "workspaceEdit", "documentChanges"}) == true,
       .prepares_renames = at({"textDocument", "rename", "prepareSupport"}) == true,
@@ -96,7 +97,8 @@ void AddEdits(const DocumentMap& map, std::span<const Fix> edits, const Conventi
   }
   const Json version = document.version ? Json(*document.version) : Json();
   (*workspace_edit)["documentChanges"].push_back(
-      {{"textDocument", {{"uri", document.uri}, {"version", version}}}, {"edits", std::move(list)}});
+      {{"textDocument", {{"uri", document.uri}, {"version", version}}},
+       {"edits", std::move(list)}});
 }
 
 }  // namespace bowstring::lsp

@@ -47,9 +47,11 @@ std::optional<Location> DeclarationOf(IncrementalCheck* check, const Symbol& sym
       [&](StatementPlace place, const AnalyzedStatement& statement, const Analyzer& analyzer) {
         const std::vector<NameUse> uses = UsesIn(*statement.index);
         const auto defined = DefinedTable(statement, analyzer.session().catalog());
-        if (check->files()[place.file]->source.model && defined && IsSameTable(*defined, table.owner))
+        if (check->files()[place.file]->source.model && defined &&
+            IsSameTable(*defined, table.owner))
           found = Location{place.file};
-        for (const Symbol* wanted : {symbol.kind == Symbol::Kind::kColumn ? &table : &symbol, &symbol}) {
+        for (const Symbol* wanted :
+             {symbol.kind == Symbol::Kind::kColumn ? &table : &symbol, &symbol}) {
           for (const NameUse& use : uses) {
             if (use.role == NameUse::Role::kDeclaration && use.symbol == *wanted)
               found = Location{place.file, use.span};
@@ -98,8 +100,9 @@ std::vector<Location> FindDefinitions(IncrementalCheck* check, const NameAtCurso
   std::vector<Location> places;
   for (const NameUse& use : name.uses) {
     // `CREATE OR REPLACE TABLE t AS FROM t` reads the older table, but a CHECK reads its own.
-    const bool is_own = use.role == NameUse::Role::kDeclaration || use.role == NameUse::Role::kAlias ||
-                        use.role == NameUse::Role::kOutput || name.statement.result() == nullptr;
+    const bool is_own = use.role == NameUse::Role::kDeclaration ||
+                        use.role == NameUse::Role::kAlias || use.role == NameUse::Role::kOutput ||
+                        name.statement.result() == nullptr;
     if (use.symbol.is_local()) {
       places.push_back({name.place.file, use.symbol.declaration});
     } else if (const auto found = DeclarationOf(check, use.symbol, name.place, is_own)) {

@@ -42,7 +42,8 @@ class Server {
     while (const std::optional<Json> message = connection_.Receive()) {
       if (MemberAt(*message, {"method"}) == "exit") break;
       Handle(*message);
-      if (state_ == State::kRunning && !connection_.HasInput()) Log(Guarded([&] { return Refresh(); }));
+      if (state_ == State::kRunning && !connection_.HasInput())
+        Log(Guarded([&] { return Refresh(); }));
     }
     return state_ == State::kShutDown;
   }
@@ -59,7 +60,8 @@ class Server {
     // The answer to a request of ours.
     if (method.is_null() && (message.contains("result") || message.contains("error"))) return;
     if (!method.is_string() || (is_request && !has_id))
-      return connection_.Fail(has_id ? id : Json(), RpcError::kInvalidRequest, "this is no request");
+      return connection_.Fail(has_id ? id : Json(), RpcError::kInvalidRequest,
+                              "this is no request");
     RpcError code = RpcError::kInternalError;
     const Status status = Guarded([&] {
       try {
@@ -148,7 +150,8 @@ class Server {
         {"codeActionProvider", {{"codeActionKinds", Json::array({"quickfix", kQualifyAction})}}},
         {"renameProvider",
          conventions_.prepares_renames ? Json{{"prepareProvider", true}} : Json(true)},
-        {"workspace", {{"workspaceFolders", {{"supported", true}, {"changeNotifications", true}}}}}};
+        {"workspace",
+         {{"workspaceFolders", {{"supported", true}, {"changeNotifications", true}}}}}};
     return {{"capabilities", capabilities},
             {"serverInfo", {{"name", "bowstring"}, {"version", bowstring::Version()}}}};
   }
@@ -176,9 +179,10 @@ class Server {
       ChangeFolders(params.at("event").at("added"), &Workspace::AddFolder);
     } else if (method == "initialized" && conventions_.watches_files) {
       // Not only SQL files count, but data files and whole folders too.
-      const Json watcher = {{"id", "files"},
-                            {"method", "workspace/didChangeWatchedFiles"},
-                            {"registerOptions", {{"watchers", Json::array({{{"globPattern", "**/*"}}})}}}};
+      const Json watcher = {
+          {"id", "files"},
+          {"method", "workspace/didChangeWatchedFiles"},
+          {"registerOptions", {{"watchers", Json::array({{{"globPattern", "**/*"}}})}}}};
       connection_.Request("client/registerCapability", {{"registrations", Json::array({watcher})}});
     }
   }
@@ -192,7 +196,8 @@ class Server {
       const Span span = range.is_null() ? Span{0, static_cast<uint32_t>(buffer.text->size())}
                                         : DocumentMap(buffer, conventions_).SpanOf(range);
       auto text = std::make_shared<std::string>(*buffer.text);
-      text->replace(span.begin, span.end - span.begin, change.at("text").get_ref<const std::string&>());
+      text->replace(span.begin, span.end - span.begin,
+                    change.at("text").get_ref<const std::string&>());
       buffer.text = std::move(text);
     }
     workspace_.SetBuffer(std::move(buffer));
@@ -204,7 +209,8 @@ class Server {
     for (const Status& failure : workspace_.failures()) {
       const std::string text = TextOfFailure(failure);
       if (shown_.insert(text).second)
-        connection_.Notify("window/showMessage", {{"type", MessageType::kWarning}, {"message", text}});
+        connection_.Notify("window/showMessage",
+                           {{"type", MessageType::kWarning}, {"message", text}});
     }
     const auto all = workspace_.AllFindings();
     for (const auto& [uri, revision] : published_) {

@@ -95,13 +95,15 @@ std::string Slice::DropsBefore(size_t file) const {
   for (const Mention& name : check_.files()[file]->shadows) {
     const auto writers = writers_.find(check_.IdOf(name.name.back().text));
     if (writers == writers_.end() || name.kind == Mention::Kind::kSchema) continue;
-    const auto earlier = std::ranges::subrange(
-        writers->second.begin(), std::ranges::lower_bound(writers->second, StatementPlace{file, 0}));
+    const auto earlier =
+        std::ranges::subrange(writers->second.begin(),
+                              std::ranges::lower_bound(writers->second, StatementPlace{file, 0}));
     const auto latest_first = std::views::reverse(earlier);
     const auto last = std::ranges::find_if(latest_first, [&](auto own) { return Contains(own); });
     if (last == latest_first.end()) continue;
     const char* kind = check_.at(*last).body != 0 ? "VIEW" : "TABLE";
-    if (name.kind != Mention::Kind::kTable) kind = name.kind == Mention::Kind::kType ? "TYPE" : "MACRO";
+    if (name.kind != Mention::Kind::kTable)
+      kind = name.kind == Mention::Kind::kType ? "TYPE" : "MACRO";
     drops += Concat("DROP ", kind, " IF EXISTS ", JoinNameParts(name.name), ";\n");
   }
   return drops;

@@ -34,7 +34,8 @@ std::unordered_map<std::string_view, Creators> ContestedNames(std::span<const Or
     for (const Footprint* file : inputs[i].parts) {
       if (file->is_numbered) continue;
       for (const Mention* name : OwnNames(*file)) {
-        if (name->kind != Mention::Kind::kSchema) names[name->key].emplace(inputs[i].parts[0]->path, i);
+        if (name->kind != Mention::Kind::kSchema)
+          names[name->key].emplace(inputs[i].parts[0]->path, i);
       }
     }
   }

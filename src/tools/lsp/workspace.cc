@@ -25,7 +25,8 @@ bool IsSameModel(const SourceFile& a, const SourceFile& b) {
 Version ShapeOf(const Footprint& file) {
   Version shape = HashOfText(file.path);
   for (const Mention& name : file.mentions)
-    shape = Mixed(shape + static_cast<int>(name.action), HashOfText(name.key) + name.within.value_or(-1));
+    shape = Mixed(shape + static_cast<int>(name.action),
+                  HashOfText(name.key) + name.within.value_or(-1));
   return shape;
 }
 
@@ -96,7 +97,8 @@ void Workspace::ReadDisk() {
   std::erase_if(failures_, [&](const Status& failure) {
     return paths_.empty() && failure.message().find("no .sql file") != std::string::npos;
   });
-  for (auto& [uri, buffer] : buffers_) buffer.document->identity = IdentityOf(buffer.document->path);
+  for (auto& [uri, buffer] : buffers_)
+    buffer.document->identity = IdentityOf(buffer.document->path);
   check_.ForgetData();
   shape_ = 0;
 }
@@ -166,15 +168,17 @@ void Workspace::Arrange(const std::vector<Input>& inputs) {
   for (const Input& input : inputs) {
     parts.push_back(Map(input.parts, [&](const Input::Part& part) { return PartFor(part); }));
     for (const PartPtr& part : parts.back()) shape = Mixed(shape + parts.size(), part->shape);
-    for (const Name& name : input.missing_tables) missing.insert(KeyOf(Mention::Kind::kTable, name));
+    for (const Name& name : input.missing_tables)
+      missing.insert(KeyOf(Mention::Kind::kTable, name));
     for (const Diagnostic& fault : input.faults) faults_.push_back(fault);
   }
   // A cycle's error and the excused names point into the texts.
   if (std::exchange(shape_, shape) != shape || !order_.cycles.empty() || !missing.empty()) {
     std::vector<OrderInput> unordered;
     for (size_t i = 0; i < inputs.size(); ++i) {
-      unordered.push_back({Map(parts[i], [](auto& part) -> const Footprint* { return &part->footprint; }),
-                           paths_.empty() ? 0 : inputs[i].group, inputs[i].is_named});
+      unordered.push_back(
+          {Map(parts[i], [](auto& part) -> const Footprint* { return &part->footprint; }),
+           paths_.empty() ? 0 : inputs[i].group, inputs[i].is_named});
     }
     order_ = paths_.empty() ? OrderScripts(check_.session(), std::move(unordered))
                             : OrderFiles(check_.session(), unordered);
@@ -196,7 +200,8 @@ void Workspace::FindShadows(const std::vector<std::vector<PartPtr>>& parts) {
     for (const PartPtr& part : parts[input]) {
       shadows_.emplace_back();
       for (const Mention* name : OwnNames(part->footprint)) {
-        const size_t earlier = std::exchange(creators.try_emplace(name->key, input).first->second, input);
+        const size_t earlier =
+            std::exchange(creators.try_emplace(name->key, input).first->second, input);
         if (earlier != input && (paths_.empty() || input >= first_stray_))
           shadows_.back().push_back(*name);
       }
@@ -248,7 +253,8 @@ std::vector<size_t> Workspace::FilesOf(const std::string& uri) const {
 std::optional<size_t> Workspace::FileWith(const TextPtr& text) const {
   for (size_t i = 0; i < parts_.size(); ++i) {
     const Part& part = *parts_[i];
-    if (part.checked.source.text == text || (part.document && part.document->text == text)) return i;
+    if (part.checked.source.text == text || (part.document && part.document->text == text))
+      return i;
   }
   return std::nullopt;
 }
