@@ -235,7 +235,8 @@ def test_unrelated_scripts(serve, here):
         "a/schema.sql": "CREATE SCHEMA s; CREATE TABLE t (x INT); CREATE VIEW v AS FROM t",
         "b/query.sql": "SELECT y FROM t",
         "b/schema.sql": "CREATE SCHEMA s; CREATE TABLE t (y INT)",
-        "c.sql": "CREATE TABLE t (x INT); CREATE VIEW tmp AS SELECT id FROM shared; SELECT x FROM t",
+        "c.sql": "CREATE TABLE t (x INT); CREATE VIEW tmp AS SELECT id FROM shared; "
+        "SELECT x FROM t",
         "d.sql": "CREATE TABLE t (x INT); CREATE TABLE tmp AS SELECT id FROM shared; SELECT nope",
         "z.sql": "CREATE MACRO twice(n) AS 2 * n; CREATE TABLE shared (id INT)",
     }
