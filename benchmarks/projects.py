@@ -79,9 +79,23 @@ class Project:
     def readers_of(self, table: models.Model) -> set[str]:
         return {model.name for model in self.models if any(own is table for own in model.inputs)}
 
+    def downstream_of(self, tables: set[str]) -> set[str]:
+        found: set[str] = set()
+        for model in self.models:
+            if any(own.name in tables or own.name in found for own in model.inputs):
+                found.add(model.name)
+        return found
+
+    def has_the_faults(self, output: str) -> bool:
+        """One downstream of another may go unreported, as its input's columns are not known."""
+        excused = self.downstream_of({name for name, _ in +self.faults})
+        found = findings(output)
+        return found <= self.faults and all(name in excused for name, _ in self.faults - found)
+
     def time_tools(self, runs: int) -> dict[str, Timing]:
         source = max(self.models[:20], key=lambda model: len(self.readers_of(model)))
         column, readers = source.amounts[0], self.readers_of(source)
+        downstream = self.downstream_of({source.name})
 
         def has_sources(output: str) -> bool:
             found = {
@@ -101,12 +115,12 @@ class Project:
         return {
             "--check": measure(self.folder, ["--check"], lambda output: not output),
             "--check, an error in every tenth": measure(
-                self.faulty_folder, ["--check"], lambda output: findings(output) == +self.faults
+                self.faulty_folder, ["--check"], self.has_the_faults
             ),
             "--impact of dropping a column": measure(
                 self.folder,
                 ["--impact", f"ALTER TABLE {source.name} DROP COLUMN {column}"],
-                lambda output: {name for name, _ in findings(output)} == readers,
+                lambda output: readers <= {name for name, _ in findings(output)} <= downstream,
             ),
             "--rename of a column": measure(
                 self.folder,
