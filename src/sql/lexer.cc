@@ -110,6 +110,8 @@ class Lexer {
       ++at_;
       return {Kind::kEnd, ";"};
     }
+    // These are the most frequent by far, and start no other symbol.
+    if (c == '.' || c == ',' || c == '(' || c == ')') return Symbol({&c, 1});
     // A symbol comes before those that it starts with.
     for (const std::string_view symbol :
          {"<=>", "<->", "->>", "!~~*", "!~~", "!~*", "~~~", "~~*", "<=", ">=",

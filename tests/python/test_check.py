@@ -186,3 +186,25 @@ def test_qualifying_prints_nothing_after_an_error():
 def test_qualified_texts_stay_apart():
     run = shell("--qualify", "-c", "SELECT 1 -- one", "-c", "SELECT 2")
     assert run.stdout == b"SELECT 1 -- one\n;\nSELECT 2\n"
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["ordres_417", "rders_417", "xorders_417", "zrders_417", "s.orders_417", "ORDERS_417xy"],
+)
+def test_a_suggestion_among_very_many_tables(context, written):
+    tables = "".join(f"CREATE TABLE orders_{i} (a INT);" for i in range(100, 800))
+    [finding] = context.check(f"{tables} CREATE SCHEMA s; FROM {written}")
+    assert finding.hint == "did you mean orders_417?"
+
+
+def test_many_macros_are_replaced_and_dropped(context):
+    for i in range(40):
+        context.sql(f"CREATE MACRO m{i}() AS {i}")
+    for i in range(0, 40, 2):
+        context.sql(f"DROP MACRO m{i}")
+        context.sql(f"CREATE OR REPLACE MACRO m{i + 1}() AS 'new'")
+    for i in range(40):
+        assert [each.code for each in context.check(f"SELECT upper(m{i}())")] == (
+            [] if i % 2 else ["unknown_function"]
+        )
