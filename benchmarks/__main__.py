@@ -17,6 +17,7 @@ from benchmarks import (
     names,
     planning,
     python_module,
+    refactoring,
     startup,
     stopping,
     suites,
@@ -36,6 +37,7 @@ def argument_parser() -> argparse.ArgumentParser:
         "python",
         "names",
         "lineage",
+        "refactoring",
         "to_sql",
         "cluster",
         "lake",
@@ -115,6 +117,8 @@ def main() -> int:
         all_right &= names.run(options.runs)
     if options.suite in ("lineage", "all"):
         all_right &= lineage.run(options.scale[0])
+    if options.suite in ("refactoring", "all"):
+        all_right &= refactoring.run()
     if options.suite in ("to_sql", "all"):
         all_right &= to_sql.run(options.scale[0])
     if options.suite in ("cluster", "all"):

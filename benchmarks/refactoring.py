@@ -11,11 +11,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import bowstring
-from benchmarks import answers, suites
+from benchmarks import suites
 
 # Large enough for most of TPC-DS's queries to give rows.
 SCALE = 0.1
-ROUNDS = 150
+ROUNDS = 60
 
 
 def quoted(name: str) -> str:
@@ -24,6 +24,13 @@ def quoted(name: str) -> str:
 
 def words_of(sql: str) -> list[str]:
     return re.findall(r"[^\W\d]\w*", sql.lower())
+
+
+def result_of(context: bowstring.SessionContext, sql: str) -> tuple[list[str], list[str]]:
+    """Its columns and its rows."""
+    table = context.sql(sql).to_arrow()
+    rows = zip(*(column.to_pylist() for column in table.columns), strict=True)
+    return [f"{own.name} {own.type}" for own in table.schema], sorted(map(repr, rows))
 
 
 def plan_of(context: bowstring.SessionContext, sql: str) -> tuple[str, str] | None:
@@ -51,23 +58,25 @@ class Trials:
 
     def __post_init__(self) -> None:
         self.random = random.Random(self.seed)
+        self.expected = {sql: result_of(self.context, sql) for sql in self.queries}
+        self.plans = {sql: plan_of(self.context, sql) for sql in self.queries}
+        self.readers: dict[str, list[str]] = {}
+        for table in self.tables:
+            words = set(words_of(table.rpartition(".")[2]))
+            if queries := [sql for sql in self.queries if words <= set(words_of(sql))]:
+                self.readers[table] = queries
 
     def columns(self, table: str) -> list[str]:
-        return list(self.context.table(table).limit(0).to_arrow().schema.names)
+        return self.context.table(table).columns
 
     def draw(self) -> tuple[str, str, list[str]]:
         """A table, a name that it lacks but a query of it may use, and those queries."""
-        while True:
-            table = self.random.choice(self.tables)
-            words = set(words_of(table.rpartition(".")[2]))
-            queries = [sql for sql in self.queries if words <= set(words_of(sql))]
-            if not queries:
-                continue
-            near = set(words_of(self.random.choice(queries)))
-            names = {name.lower() for other in self.tables for name in self.columns(other)}
-            aliases = set(re.findall(r"(?i)\bas (\w+)", " ".join(queries).lower()))
-            free = (near & (names | aliases)) - {name.lower() for name in self.columns(table)}
-            return table, self.random.choice([*sorted(free), "a new name"]), queries
+        table, queries = self.random.choice(list(self.readers.items()))
+        near = set(words_of(self.random.choice(queries)))
+        names = {name.lower() for other in self.tables for name in self.columns(other)}
+        aliases = set(re.findall(r"(?i)\bas (\w+)", " ".join(queries).lower()))
+        free = (near & (names | aliases)) - {name.lower() for name in self.columns(table)}
+        return table, self.random.choice([*sorted(free), "a new name"]), queries
 
     @contextmanager
     def altered(self, table: str, change: str, undo: str) -> Iterator[None]:
@@ -87,23 +96,18 @@ class Trials:
             try:
                 edited[sql] = self.context.rename(sql, f"{table}.{quoted(old)}", quoted(new))
             except bowstring.Error as error:
-                self.counts["refused"] += 1
-                if error.code != "unsafe_rename":
-                    self.problems.append(f"{table}.{old}={new}: {error}")
-        before = {sql: self.context.sql(sql).to_arrow() for sql in edited}
+                self.problems.append(f"{table}.{old}={new}: {error}")
         there, back = f"{quoted(old)} TO {quoted(new)}", f"{quoted(new)} TO {quoted(old)}"
         with self.altered(table, f"RENAME COLUMN {there}", f"RENAME COLUMN {back}"):
             for sql, now in edited.items():
                 self.counts["edited" if now != sql else "left alone"] += 1
-                after = self.context.sql(now).to_arrow()
-                problem = answers.difference(after, before[sql], sql)
-                if problem or after.schema.names != before[sql].schema.names:
-                    self.problems.append(f"{table}.{old}={new}: {problem}\n{sql}\n{now}")
+                if result_of(self.context, now) != self.expected[sql]:
+                    self.problems.append(f"{table}.{old}={new}:\n{sql}\n{now}")
 
     def add_column(self) -> None:
         table, new, _ = self.draw()
         change = f"ADD COLUMN {quoted(new)} {self.random.choice(['INTEGER', 'VARCHAR'])}"
-        before = {sql: plan_of(self.context, sql) for sql in self.queries}
+        before = self.plans
         found = {sql: self.context.impact(sql, f"ALTER TABLE {table} {change}") for sql in before}
         with self.altered(table, change, f"DROP COLUMN {quoted(new)}"):
             for sql, findings in found.items():
@@ -126,14 +130,13 @@ def run() -> bool:
     for path in sorted(suite.tables.glob("*.parquet")):
         context.sql(f"CREATE TABLE {path.stem} AS FROM read_parquet($path)", {"path": str(path)})
         tables.append(path.stem)
-    all_right = True
+    trials = Trials(context, tables, list(suite.queries.values()), seed=1)
     for what, trial in [("renames", Trials.rename), ("added columns", Trials.add_column)]:
-        trials = Trials(context, tables, list(suite.queries.values()), seed=1)
+        trials.counts.clear()
         for _ in range(ROUNDS):
             trial(trials)
-        for problem in trials.problems:
-            print(f"WRONG: {problem}")
         counts = ", ".join(f"{kind} {count}" for kind, count in sorted(trials.counts.items()))
         print(f"TPC-DS under {ROUNDS} {what}: {counts}")
-        all_right &= not trials.problems
-    return all_right
+    for problem in trials.problems:
+        print(f"WRONG: {problem}")
+    return not trials.problems

@@ -55,6 +55,7 @@ Status CheckNoPositions(const syntax::Node& node) {
 TableDefinition::TableDefinition(Environment environment, std::string table,
                                  arrow::FieldVector fields, TableRules rules)
     : environment_(std::move(environment)),
+      index_(environment_.index()),
       table_(std::move(table)),
       fields_(std::move(fields)),
       rules_(std::move(rules)) {
@@ -99,6 +100,13 @@ SQLSchema TableDefinition::Scope() const {
 Result<ExprPtr> TableDefinition::Bind(const syntax::NodePtr& node, const SQLSchema& scope,
                                       std::string_view clause, bool is_condition) const {
   RETURN_IF_ERROR(CheckNoPositions(*node));
+  if (index_ != nullptr) {
+    // Only a trace indexes names. The errors are left to the binding below.
+    NameTrace trace{.index = index_};
+    Environment indexing = environment_;
+    indexing.trace = &trace;
+    std::ignore = Builder(indexing).Scope(scope, {clause}).Bind(node);
+  }
   Binder binder = Builder(environment_).Scope(scope, {clause});
   return is_condition ? binder.BindCondition(node) : binder.Bind(node);
 }

@@ -50,6 +50,8 @@ class TableDefinition {
   Status AddKey(const ast::Constraint& constraint, std::string name);
 
   Environment environment_;
+  // May be null.
+  NameIndex* index_;
   std::string table_;
   arrow::FieldVector fields_;
   TableRules rules_;

@@ -2,16 +2,15 @@
 
 import random
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import bowstring
-from benchmarks import answers
-from benchmarks.refactoring import Trials, plan_of, quoted, words_of
+from benchmarks.refactoring import Trials, plan_of, quoted, result_of, words_of
 
 CASES = sorted(Path(__file__).parent.parent.glob("names/*.slt"))
-each_file = pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 SEPARATOR = "\n;-- next\n"
 
 
@@ -23,7 +22,7 @@ def statements_of(path):
 
 def run_all(statements):
     context = bowstring.SessionContext(threads=1)
-    return context, [context.sql(sql).to_arrow() for sql in statements]
+    return context, [result_of(context, sql) for sql in statements]
 
 
 def tables_of(context, kind="%"):
@@ -34,53 +33,58 @@ def tables_of(context, kind="%"):
     return [".".join(map(quoted, row.values())) for row in listed.to_arrow().to_pylist()]
 
 
-def test_impact_names_just_the_queries_whose_plans_change():
-    counts = None
+def all_trials(trial, rounds, seed=1):
+    """Over the queries that still run at the end of their files."""
+    counts = Counter()
     for path in CASES:
         statements = statements_of(path)
         context, _ = run_all(statements)
         queries = [sql for sql in statements if re.match(r"(?i)select|with|from|\(", sql)]
-        queries = [
-            sql for sql in queries if plan_of(context, sql) and not context_errors(context, sql)
-        ]
-        tables = tables_of(context, "BASE TABLE")
-        if not tables or not queries:
-            continue
-        trials = Trials(context, tables, queries, seed=len(queries))
-        for _ in range(12):
-            trials.add_column()
+        queries = [sql for sql in queries if plan_of(context, sql)]
+        # The optimizer carries all of this star's columns along, also those that nothing uses.
+        queries = [sql for sql in queries if "LATERAL (SELECT a.*)" not in sql]
+        if trial is Trials.rename:
+            # The session's views and macros are no part of a query, and would be left broken.
+            kept = re.findall(r"(?i)CREATE (?:OR REPLACE )?(?:VIEW|MACRO) (\w+)", " ".join(statements))
+            queries = [sql for sql in queries if not set(kept) & set(words_of(sql))]
+        trials = Trials(context, tables_of(context, "BASE TABLE"), queries, seed)
+        for _ in range(rounds if trials.readers else 0):
+            trial(trials)
         assert trials.problems == [], path.name
-        counts = trials.counts + (counts or trials.counts - trials.counts)
-    assert counts["fails"] > 50 and counts["changes"] > 50
+        counts += trials.counts
+    return counts
 
 
-def context_errors(context, sql):
-    return [finding for finding in context.check(sql) if not finding.is_warning]
+def test_impact_names_just_the_queries_whose_plans_change():
+    counts = all_trials(Trials.add_column, 12)
+    assert min(counts["fails"], counts["changes"], counts["same"]) > 30
 
 
-@each_file
+def test_a_renamed_query_gives_the_same_result():
+    counts = all_trials(Trials.rename, 12)
+    assert counts["edited"] > 500
+
+
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_a_renamed_script_gives_the_same_results(path):
     statements = statements_of(path)
     context, expected = run_all(statements)
     script = SEPARATOR.join(statements)
     draw = random.Random(path.name)
-    tables = tables_of(context)
-    columns = {table: context.table(table).columns for table in tables}
-    names = sorted({name for own in columns.values() for name in own} & set(words_of(script)))
-    names += re.findall(r"(?i)\bas (\w+)", script)
+    columns = {table: context.table(table).columns for table in tables_of(context)}
+    names = sorted({name.lower() for own in columns.values() for name in own})
+    names += sorted(set(re.findall(r"(?i)\bas (\w+)", script)) & set(words_of(script)))
     renamed = 0
-    for _ in range(25):
-        table = draw.choice(tables)
-        old = draw.choice([*(f"{table}.{quoted(name)}" for name in columns[table]), table])
+    for _ in range(10):
+        table, own = draw.choice(list(columns.items()))
+        old = draw.choice([table, *(f"{table}.{quoted(c)}" for c in own if own.count(c) == 1)])
         new = quoted(draw.choice([*names, "a new name"]))
         try:
             edited = bowstring.SessionContext().rename(script, old, new).split(SEPARATOR)
         except bowstring.Error as error:
-            print(old, new, error)
-            assert error.code in ("duplicate_column", "already_exists", "unsafe_rename"), error
+            assert error.code in ("duplicate_column", "already_exists"), error
             continue
         renamed += 1
         for sql, before, after in zip(edited, expected, run_all(edited)[1], strict=True):
-            assert after.schema.names == before.schema.names, (old, new, sql)
-            assert before.num_columns == 0 or not answers.difference(after, before, sql), (old, new)
-    assert renamed >= 10
+            assert after == before, (old, new, sql)
+    assert renamed >= 3

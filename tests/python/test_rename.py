@@ -131,7 +131,7 @@ def test_results_keep_their_names(sql, expected, here):
     SELECT name FROM orders NATURAL JOIN people
     SELECT name FROM orders JOIN people USING (id)
 
-    CREATE MACRO m(customer) AS TABLE SELECT id FROM orders WHERE buyer = customer; FROM m(10)
+    CREATE MACRO m(customer) AS TABLE SELECT id FROM orders WHERE buyer = m.customer; FROM m(10)
     CREATE MACRO m(customer) AS TABLE SELECT id FROM orders WHERE orders.customer = m.customer; FROM m(10)
 
     PREPARE q AS SELECT name FROM people WHERE EXISTS (FROM orders WHERE price * $1 = customer); EXECUTE q(2)

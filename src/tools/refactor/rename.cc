@@ -121,6 +121,20 @@ class Renamer {
     return meaning;
   }
 
+  bool ReadsTable(const AnalyzedStatement& statement) const {
+    return std::ranges::any_of(statement.index->tables, [&](const NameIndex::Table& table) {
+      return IsSameTable(table.name, target_.symbol.owner);
+    });
+  }
+
+  // The values of RenameChoices' `hides_table`.
+  std::vector<bool> WaysToTry(const AnalyzedStatement& statement) const {
+    if (!ReadsTable(statement)) return {false};
+    if (target_.symbol.kind == Symbol::Kind::kColumn && ReadsUnknownColumns(statement))
+      return {true};
+    return {false, true};
+  }
+
   // Finds the edits, and gives the edited statement its effects.
   Result<std::vector<Fix>> Edit(const SourceFile& file, const AnalyzedStatement& statement) {
     if (const Diagnostic* error = PlanningErrorOf(statement)) return error->ToStatus();
@@ -146,14 +160,10 @@ class Renamer {
       const SourceFile own = edited();
       return is_proved(after_.Try(own, TokensOf(own)));
     };
-    const bool is_local = target_.symbol.is_local();
-    for (const bool hides_table : {false, true}) {
-      const bool is_doubtful =
-          target_.symbol.kind == Symbol::Kind::kColumn && ReadsUnknownColumns(statement);
-      if (hides_table ? is_local : is_doubtful) continue;
+    for (const bool hides_table : WaysToTry(statement)) {
       choices = RenameChoices(statement, target_, hides_table);
-      if (!choices.empty() &&
-          !TakeMildest(&choices, kMostTriedBytes / (span.end - span.begin), works))
+      const bool needs_search = !choices.empty() || ReadsTable(statement);
+      if (needs_search && !TakeMildest(&choices, kMostTriedBytes / (span.end - span.begin), works))
         continue;
       const SourceFile own = edited();
       if (!is_proved(after_.Analyze(own, TokensOf(own)))) break;

@@ -47,7 +47,6 @@ class ChoiceFinder {
 
   void Add(Choice choice) {
     if (choice.options.size() == 1 && choice.options[0].empty()) return;
-    choice.taken = choice.options.size() - 1;
     for (const Fix& edit : choice.options.back()) edited_.insert(edit.span.begin);
     choices_.push_back(std::move(choice));
   }
@@ -145,7 +144,7 @@ class ChoiceFinder {
     const SQLField& column = *use.column;
     const bool may_clash = is_renamed || EqualsIgnoreCase(column.name(), target_.new_name);
     if (use.role == Role::kAlias) {
-      Add(mildest, use.span, {may_clash ? AliasedText(column) : std::nullopt});
+      if (may_clash) Add(mildest, use.span, {AliasedText(column, true), AliasedText(column, false)});
     } else if (use.role == Role::kOutput) {
       if (may_clash || EqualsIgnoreCase(column.name(), target_.old_name()) ||
           spelling_.has_new_conditions())
@@ -198,17 +197,17 @@ class ChoiceFinder {
   }
 
   // What a select alias stands for. The names in it come earlier, so they have their edits.
-  Text AliasedText(const SQLField& alias) {
+  Text AliasedText(const SQLField& alias, bool is_mild) {
     const NameIndex::SelectItem* item = ItemOf(alias).first;
     if (item == nullptr || item->node->As<syntax::Alias>() == nullptr) return QualifiedInput(alias);
+    for (Choice& choice : choices_) choice.taken = is_mild ? 0 : choice.options.size() - 1;
     const syntax::Node& value = *item->node->args[0];
     const std::string text =
         EditedText(text_, value.span, EditsOf(choices_, text_, statement_.tokens));
-    const bool is_whole =
-        value.As<syntax::Column>() != nullptr || value.As<syntax::Call>() != nullptr;
-    return is_whole && !syntax::IsInfix(value) && text.find(' ') == std::string::npos
-               ? text
-               : "(" + text + ")";
+    const auto* call = value.As<syntax::Call>();
+    const bool is_call = call != nullptr && !call->name.span.empty() &&
+                         call->name.span.begin == value.span.begin && text.ends_with(')');
+    return is_call || value.As<syntax::Column>() != nullptr ? text : "(" + text + ")";
   }
 
   // An item without an alias is named by its text, which the edits change.
