@@ -122,7 +122,8 @@ TEST(CompletionOfCasesTest, OffersTheColumnThatIsWritten) {
       for (size_t at = 1; is_tried && at + 1 < sql.size(); ++at) {
         if (at % 3 == 0) EXPECT_LE(ctx.Complete(sql.substr(0, at), at).begin, at);
         // A dot in quotes parts no names.
-        if (sql[at] != '.' || sql.find_first_of("'\"`") != std::string::npos || std::islower(sql[at - 1]) == 0 || std::islower(sql[at + 1]) == 0)
+        if (sql[at] != '.' || sql.find_first_of("'\"`") != std::string::npos ||
+            std::islower(sql[at - 1]) == 0 || std::islower(sql[at + 1]) == 0)
           continue;
         const size_t end = sql.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_", at + 1);
         if (end != std::string::npos && (sql[end] == '(' || sql[end] == '.')) continue;

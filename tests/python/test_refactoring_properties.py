@@ -45,7 +45,9 @@ def all_trials(trial, rounds, seed=1):
         queries = [sql for sql in queries if "LATERAL (SELECT a.*)" not in sql]
         if trial is Trials.rename:
             # The session's views and macros are no part of a query, and would be left broken.
-            kept = re.findall(r"(?i)CREATE (?:OR REPLACE )?(?:VIEW|MACRO) (\w+)", " ".join(statements))
+            kept = re.findall(
+                r"(?i)CREATE (?:OR REPLACE )?(?:VIEW|MACRO) (\w+)", " ".join(statements)
+            )
             queries = [sql for sql in queries if not set(kept) & set(words_of(sql))]
         trials = Trials(context, tables_of(context, "BASE TABLE"), queries, seed)
         for _ in range(rounds if trials.readers else 0):

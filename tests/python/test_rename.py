@@ -206,20 +206,28 @@ def test_a_definition_and_its_constraints(context):
     )
 
 
-@pytest.mark.parametrize(
-    ("query", "expected"),
-    [
-        ("AS SELECT -price AS x FROM orders ORDER BY x", "AS SELECT -price AS y FROM orders ORDER BY y"),
-        ("(x) AS SELECT id FROM orders", "(y) AS SELECT id FROM orders"),
-        ("AS SELECT x FROM orders o(x)", "AS SELECT x AS y FROM orders o(x)"),
-        ("AS SELECT * FROM orders o(x)", "AS SELECT * RENAME (x AS y) FROM orders o(x)"),
-        ("AS SELECT 1 AS x UNION SELECT 2 ORDER BY x", "AS SELECT 1 AS y UNION SELECT 2 ORDER BY y"),
-        ("AS SELECT -y AS x FROM orders o(y) WHERE x < -1", "AS SELECT -y AS y FROM orders o(y) WHERE (-y) < -1"),
-    ],
-)  # fmt: skip
+@cases("""
+    AS SELECT -price AS x FROM orders ORDER BY x
+    AS SELECT -price AS y FROM orders ORDER BY y
+
+    (x) AS SELECT id FROM orders
+    (y) AS SELECT id FROM orders
+
+    AS SELECT x FROM orders o(x)
+    AS SELECT x AS y FROM orders o(x)
+
+    AS SELECT * FROM orders o(x)
+    AS SELECT * RENAME (x AS y) FROM orders o(x)
+
+    AS SELECT 1 AS x UNION SELECT 2 ORDER BY x
+    AS SELECT 1 AS y UNION SELECT 2 ORDER BY y
+
+    AS SELECT -y AS x FROM orders o(y) WHERE x < -1
+    AS SELECT -y AS y FROM orders o(y) WHERE (-y) < -1
+""")
 @pytest.mark.parametrize("kind", ["VIEW", "TABLE"])
-def test_a_column_that_a_query_makes(kind, query, expected):
-    assert renamed(f"CREATE {kind} v {query}; SELECT x FROM v", "v.x", "y") == (
+def test_a_column_that_a_query_makes(kind, sql, expected):
+    assert renamed(f"CREATE {kind} v {sql}; SELECT x FROM v", "v.x", "y") == (
         f"CREATE {kind} v {expected}; SELECT y AS x FROM v"
     )
 
@@ -270,13 +278,13 @@ def test_a_name_beside_a_table_of_unknown_columns_is_left_as_it_is(context):
         ("ALTER TABLE orders ADD x INT", "orders.buyer", "x", "duplicate_column"),
         ("", "orders", "people", "already_exists"),
         ("", "orders.buyer", "a.b", "invalid_argument"),
-        ("CREATE SCHEMA orders; CREATE TABLE orders.id (x INT)", "orders.id", "y", "ambiguous_column"),
+        ("CREATE SCHEMA orders; CREATE VIEW orders.id AS SELECT 1", "orders.id", "y", "ambiguous_column"),
         ("SELECT nope FROM people", "orders.buyer", "x", "unknown_column"),
         ("SELECT buyer FROM orders WHERE", "orders.buyer", "x", "syntax_error"),
         ("FROM query('SELECT buyer FROM orders')", "orders.buyer", "x", "unsafe_rename"),
         ("FROM query_table('orders')", "orders", "x", "unsafe_rename"),
     ],
-)  # fmt: skip
+)
 def test_refusals(context, refused, sql, old, new, code):
     with refused(code):
         context.rename(TABLES + sql, old, new)

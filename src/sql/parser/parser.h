@@ -111,7 +111,8 @@ class Parser {
     return items;
   }
 
-  // recovery.cc and skipping.cc. Without recovery, the first group does nothing or throws the error.
+  // recovery.cc and skipping.cc. Without recovery, the first group does nothing or throws the
+  // error.
 
   // False if `parse` has failed. Then the brackets that it has opened are skipped.
   template <typename Parse>

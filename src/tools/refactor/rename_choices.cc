@@ -144,7 +144,8 @@ class ChoiceFinder {
     const SQLField& column = *use.column;
     const bool may_clash = is_renamed || EqualsIgnoreCase(column.name(), target_.new_name);
     if (use.role == Role::kAlias) {
-      if (may_clash) Add(mildest, use.span, {AliasedText(column, true), AliasedText(column, false)});
+      if (may_clash)
+        Add(mildest, use.span, {AliasedText(column, true), AliasedText(column, false)});
     } else if (use.role == Role::kOutput) {
       if (may_clash || EqualsIgnoreCase(column.name(), target_.old_name()) ||
           spelling_.has_new_conditions())
