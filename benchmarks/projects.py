@@ -17,11 +17,14 @@ from statistics import median
 import sqlglot
 from sqlglot.optimizer.qualify import qualify
 
+import bowstring
 from benchmarks import models
 from benchmarks.lsp_client import Client
 
 SIZES = (1000, 10_000)
 EDITS = 20
+# As sqlglot is timed: without the start of a process.
+IN_PROCESS = "check, in a running Python"
 # Each is made in one model of thirty.
 FAULTS = {
     "unknown_column": (r"(\w)\.account_id,", r"\1.acount_id AS account_id,"),
@@ -113,6 +116,9 @@ class Project:
             return best_of(runs, partial(shell, folder, *arguments), is_right)
 
         return {
+            IN_PROCESS: best_of(
+                runs, lambda: str(bowstring.SessionContext().check(self.folder)), "[]".__eq__
+            ),
             "--check": measure(self.folder, ["--check"], lambda output: not output),
             "--check, an error in every tenth": measure(
                 self.faulty_folder, ["--check"], self.has_the_faults
@@ -206,7 +212,8 @@ def run(runs: int) -> bool:
         f"{'sqlglot ' + version('sqlglot'):<36}{peer.ms:10.1f}{'' if peer.is_right else '  WRONG'}"
     )
     print(f"\n{'times as fast':<46}{'ratio':>10}{'goal':>9}")
-    print(f"{'--check, beside sqlglot':<46}{peer.ms / small['--check'].ms:10.1f}{20:9}")
+    for name in (IN_PROCESS, "--check"):
+        print(f"{name + ', beside sqlglot':<46}{peer.ms / small[name].ms:10.1f}{20:9}")
     for name in [own for own in small if own.startswith("an edit")]:
         print(f"{name + ', beside --check':<46}{small['--check'].ms / small[name].ms:10.1f}{10:9}")
     return peer.is_right and all(timing.is_right for own in sizes for timing in own.values())

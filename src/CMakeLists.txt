@@ -4,7 +4,7 @@ add_library(bowstring SHARED ${PROJECT_BINARY_DIR}/precompiled.cc)
 add_library(Bowstring::bowstring ALIAS bowstring)
 
 # scripts/layers.py reads the calls below to check the includes. No row passes through the code of
-# a COLD layer one at a time.
+# a COLD layer one at a time, and no name of a project that is checked.
 function(bowstring_layer name)
   cmake_parse_arguments(PARSE_ARGV 1 layer "COLD;BY_FOLDER" "" USES)
   list(TRANSFORM layer_USES PREPEND bowstring_)
@@ -31,11 +31,11 @@ bowstring_layer(types USES common)
 bowstring_layer(runtime USES common)
 bowstring_layer(vector USES types runtime)
 bowstring_layer(functions BY_FOLDER USES vector)
-bowstring_layer(syntax COLD USES functions)
+bowstring_layer(syntax USES functions)
 bowstring_layer(plan USES syntax)
 bowstring_layer(eval USES plan)
-bowstring_layer(binder COLD USES eval)
-bowstring_layer(sql COLD USES binder)
+bowstring_layer(binder USES eval)
+bowstring_layer(sql USES binder)
 bowstring_layer(optimizer COLD USES eval)
 bowstring_layer(execution USES eval)
 bowstring_layer(io COLD BY_FOLDER USES runtime)

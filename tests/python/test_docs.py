@@ -156,6 +156,13 @@ def test_every_error_code_has_an_example_that_gives_it():
     del documented["internal"], documented["not_on_worker"], documented["version_mismatch"]
     # It takes two statements at once.
     del documented["write_conflict"]
+    # These take a project, and the pages on projects show them.
+    pages = "".join(
+        (ROOT / "docs" / f"{name}.md").read_text() for name in ("projects", "refactoring")
+    )
+    for code in ("dependency_cycle", "changed_result", "changed_meaning", "unsafe_rename"):
+        assert re.search(rf"^(error|warning)\[{code}\]", pages, re.M), code
+        del documented[code]
     for code, example in documented.items():
         if "Below" in example:
             assert code in examples(page, "python")[0].output.split()

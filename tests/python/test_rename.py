@@ -278,7 +278,12 @@ def test_a_name_beside_a_table_of_unknown_columns_is_left_as_it_is(context):
         ("ALTER TABLE orders ADD x INT", "orders.buyer", "x", "duplicate_column"),
         ("", "orders", "people", "already_exists"),
         ("", "orders.buyer", "a.b", "invalid_argument"),
-        ("CREATE SCHEMA orders; CREATE VIEW orders.id AS SELECT 1", "orders.id", "y", "ambiguous_column"),
+        (
+            "CREATE SCHEMA orders; CREATE VIEW orders.id AS SELECT 1",
+            "orders.id",
+            "y",
+            "ambiguous_column",
+        ),
         ("SELECT nope FROM people", "orders.buyer", "x", "unknown_column"),
         ("SELECT buyer FROM orders WHERE", "orders.buyer", "x", "syntax_error"),
         ("FROM query('SELECT buyer FROM orders')", "orders.buyer", "x", "unsafe_rename"),
