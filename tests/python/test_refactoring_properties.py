@@ -84,8 +84,9 @@ def test_a_renamed_script_gives_the_same_results(path):
         try:
             edited = bowstring.SessionContext().rename(script, old, new).split(SEPARATOR)
         except bowstring.Error as error:
-            assert error.code in ("duplicate_column", "already_exists"), error
-            continue
+            if error.code in ("duplicate_column", "already_exists"):
+                continue
+            raise
         renamed += 1
         for sql, before, after in zip(edited, expected, run_all(edited)[1], strict=True):
             assert after == before, (old, new, sql)
