@@ -57,6 +57,10 @@ Classification Classify(ErrorCode code) {
     case kUnqualifiedColumn:
     case kOuterColumn:
     case kIntegerDivision:
+    case kDependencyCycle:
+    case kChangedResult:
+    case kChangedMeaning:
+    case kUnsafeRename:
     case kInternal:         return {ADBC_STATUS_INTERNAL, "XX000"};
     case kExtensionFailed:  return {ADBC_STATUS_UNKNOWN, "38000"};
     case kStreamConsumed:   return {ADBC_STATUS_INVALID_STATE, "24000"};

@@ -6,7 +6,7 @@ class Error(Exception):
 
     `code` is a name such as "ambiguous_column". If Python code that a query called has raised an
     exception, that is the `__cause__`. `step` names the DataFrame method that failed, if one did.
-    Only `SessionContext.check` gives one that `is_warning`.
+    Only `SessionContext.check` and `SessionContext.impact` give one that `is_warning`.
     """
 
     _source = b""
