@@ -3,12 +3,10 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
 #include <string_view>
 #include <vector>
 
-#include "common/limits.h"
-#include "sql/lexer.h"
+#include "sql/parser/token_stream.h"
 #include "sql/recovery.h"
 #include "syntax/statement.h"
 
@@ -16,7 +14,6 @@ namespace bowstring::parser {
 
 using syntax::NodeList;
 using syntax::NodePtr;
-using Keys = std::initializer_list<std::string_view>;
 
 // From the loosest to the tightest.
 enum Precedence : uint8_t {
@@ -37,7 +34,7 @@ enum Precedence : uint8_t {
 
 struct Recovery;
 
-class Parser {
+class Parser : TokenStream {
  public:
   explicit Parser(std::vector<Token> tokens, Recovery* recovery = nullptr);
 
@@ -49,49 +46,11 @@ class Parser {
   void ExpectEnd();
 
  private:
-  // How deep the parser is in one kind of nesting.
-  struct Depth {
-    const SizeLimit& limit;
-    size_t levels = 0;
-  };
-
-  // Counts levels of nesting for as long as it lives.
-  class Nesting {
-   public:
-    Nesting(const Parser& parser, Depth* depth, size_t levels = 1);
-    Nesting(const Nesting&) = delete;
-    Nesting& operator=(const Nesting&) = delete;
-    ~Nesting() { depth_->levels -= levels_; }
-
-   private:
-    Depth* depth_;
-    size_t levels_;
-  };
-
-  // parser.cc. A key is a keyword in lower case, or a symbol.
-  const Token& Peek(size_t ahead = 0) const {
-    return tokens_[std::min(at_ + ahead, tokens_.size() - 1)];
-  }
-  const Token& Advance();
-  bool At(std::string_view key, size_t ahead = 0) const { return Peek(ahead).key == key; }
-  bool AtAny(Keys keys, size_t ahead = 0) const;
-  bool AtName(size_t ahead = 0) const;
-  bool Accept(std::string_view key);
-  bool AcceptAll(Keys sequence);
+  // parser.cc
   void Expect(std::string_view key);
-  Status Unexpected(std::string_view expected) const;
-  [[noreturn]] void Expected(std::string_view what) const;
-  [[noreturn]] static void Fail(ErrorCode code, Span span, std::string_view message);
-  [[noreturn]] void Unsupported(std::string_view what) const;
-  Span SpanFrom(size_t token) const {
-    const uint32_t begin = tokens_[token].span.begin;
-    return {begin, token < at_ ? tokens_[at_ - 1].span.end : begin};
-  }
-  std::string TextFrom(size_t token) const;
   Identifier Word(std::string_view what = "a name");
   // After a dot or AS, where a keyword is a name too.
   Identifier AnyWord();
-  std::string String();
   Name DottedName();
   Name NameList();
 
@@ -381,10 +340,6 @@ class Parser {
   int TypeArgument();
   void CloseAngle();
 
-  std::vector<Token> tokens_;
-  // For each opening parenthesis, the token that closes it.
-  std::vector<size_t> closers_;
-  size_t at_ = 0;
   // Null if the first error ends the parse.
   Recovery* recovery_;
   bool is_in_change_ = false;
