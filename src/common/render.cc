@@ -30,19 +30,36 @@ struct Mark {
   std::string_view note;
 };
 
+// The masks of a text are found once for all of its findings. Valid until the next call.
+std::string_view WithoutSecrets(const std::shared_ptr<const std::string>& text) {
+  thread_local std::weak_ptr<const std::string> last;
+  // Empty if there is nothing to mask.
+  thread_local std::string masked;
+  if (last.lock() != text) {
+    std::string found = MaskSecrets(*text);
+    std::string(found == *text ? "" : std::move(found)).swap(masked);
+    last = text;
+  }
+  return masked.empty() ? *text : masked;
+}
+
 // Each line that has a mark, once, cut short if it is long, with its marks below it.
-std::string Excerpts(std::string_view source, std::vector<Mark> marks) {
+std::string Excerpts(const std::shared_ptr<const std::string>& written, std::vector<Mark> marks) {
+  const std::string_view source = WithoutSecrets(written);
   std::erase_if(marks, [&](const Mark& m) { return m.span.empty() || m.span.end > source.size(); });
   if (marks.empty()) return {};
   std::ranges::stable_sort(marks, {}, [](const Mark& mark) { return mark.span.begin; });
-  const size_t gutter = std::to_string(TextPosition(source, marks.back().span.begin).line).size();
+  const size_t gutter =
+      std::to_string(TextPosition::Of(written, marks.back().span.begin).line).size();
   std::string text, lead;
   size_t from = 0, to = 0;
   for (const Mark& mark : marks) {
     const size_t begin = mark.span.begin;
     if (begin >= to) {
-      const TextPosition position(source, begin);
-      const size_t line_end = std::min(source.find_first_of("\r\n", begin), source.size());
+      const auto position = TextPosition::Of(written, begin);
+      // Past the window, all that counts is that the line goes on.
+      const std::string_view near = source.substr(0, begin + 2 * kWindow);
+      const size_t line_end = std::min(near.find_first_of("\r\n", begin), near.size());
       const bool fits = line_end - position.line_begin <= kWindow;
       from = fits ? position.line_begin : begin - std::min(begin - position.line_begin, kLead);
       to = std::min(line_end, from + kWindow);
@@ -86,12 +103,12 @@ std::string Diagnostic::Render() const {
       fmt::format("{}[{}]: {}", SeverityOf(*this), ErrorCodeName(code), Harmless(message, "\n"));
   if (source != nullptr) {
     if (!file.empty() && step.empty() && !span.empty()) {
-      const TextPosition position(*source, span.begin);
+      const auto position = TextPosition::Of(source, span.begin);
       text += fmt::format("\n--> {}:{}:{}", Harmless(file), position.line, position.column);
     }
     std::vector<Mark> marks = {{span, '^'}};
     for (const Label& label : labels) marks.push_back({label.span, '-', label.text});
-    text += Excerpts(MaskSecrets(*source), std::move(marks));
+    text += Excerpts(source, std::move(marks));
   }
   if (!step.empty())
     text += Note("step", file.empty() ? step : fmt::format("{}, at {}:{}", step, file, line));
@@ -111,7 +128,7 @@ std::string Diagnostic::ToJson() const {
   std::string place =
       fmt::format(R"("line":{},"column":null)", line > 0 ? std::to_string(line) : "null");
   if (source != nullptr && !span.empty() && step.empty()) {
-    const TextPosition position(*source, span.begin);
+    const auto position = TextPosition::Of(source, span.begin);
     place = fmt::format(R"("line":{},"column":{})", position.line, position.column);
   }
   return fmt::format(

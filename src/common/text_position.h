@@ -1,9 +1,9 @@
 // The line and the column of a byte in a text.
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <string_view>
+#include <memory>
+#include <string>
 
 namespace bowstring {
 
@@ -11,16 +11,13 @@ namespace bowstring {
 struct TextPosition {
   static bool StartsCharacter(char byte) { return (byte & 0xC0) != 0x80; }
 
-  TextPosition(std::string_view source, size_t byte) {
-    const std::string_view before = source.substr(0, byte);
-    line = std::ranges::count(before, '\n') + 1;
-    line_begin = before.rfind('\n') + 1;
-    column = std::ranges::count_if(before.substr(line_begin), StartsCharacter) + 1;
-  }
+  // Each thread remembers places in the last text that it was asked about, so that many findings
+  // in one file do not each count from its start.
+  static TextPosition Of(const std::shared_ptr<const std::string>& text, size_t byte);
 
-  size_t line;
-  size_t column;
-  size_t line_begin;
+  size_t line = 1;
+  size_t column = 1;
+  size_t line_begin = 0;
 };
 
 }  // namespace bowstring

@@ -33,6 +33,8 @@ struct Mention {
   std::string key{};
   // For a use in the body of a view or a macro: the place of that among the mentions.
   std::optional<size_t> within{};
+  // For ALTER TABLE IF EXISTS, which does not fail without the name.
+  bool is_optional = false;
 };
 
 // Its first character tells the kind.
@@ -45,8 +47,10 @@ struct Footprint {
   std::vector<Mention> mentions{};
   // Its ATTACH statements, which bring in tables that no file creates.
   std::vector<Span> attachments{};
-  // Whether the file's name starts with a number, as a migration's does.
+  // Whether the file is named like a migration.
   bool is_numbered = false;
+  // Whether it does nothing but SET settings.
+  bool is_settings = false;
 };
 
 Footprint FootprintOf(const SourceFile& file);

@@ -118,7 +118,7 @@ std::string PlaceOfTouch(const Touch& touch) {
   std::string file = touch.file->path.empty() ? "<text>" : touch.file->path;
   const Span span = SpanOf(touch.mention->name);
   if (span.empty()) return file;
-  const TextPosition position(*touch.file->text, span.begin);
+  const auto position = TextPosition::Of(touch.file->text, span.begin);
   return Concat(file, ':', position.line, ':', position.column);
 }
 
@@ -138,6 +138,24 @@ Diagnostic CycleError(const std::vector<Requirement>& cycle) {
           .span = SpanOf(first.mention->name),
           .source = first.file->text,
           .file = first.file->path};
+}
+
+// A folder's file of settings is meant for all of its files, whatever it is called.
+void PreferSettingsFirst(std::span<const OrderInput> inputs, Precedence* graph) {
+  const auto is_settings = [](const OrderInput& input) {
+    return !input.is_named && input.parts.size() == 1 && input.parts[0]->is_settings &&
+           !input.parts[0]->is_numbered;
+  };
+  // By group.
+  std::unordered_map<size_t, size_t> junctions;
+  for (const OrderInput& input : inputs) {
+    if (is_settings(input)) junctions.try_emplace(input.group, graph->AddJunction());
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const auto set = junctions.find(inputs[i].group);
+    if (set == junctions.end()) continue;
+    is_settings(inputs[i]) ? graph->Prefer(i, set->second) : graph->Prefer(set->second, i);
+  }
 }
 
 // Those that are on a cycle become preferences.
@@ -195,6 +213,7 @@ FileOrder OrderFiles(const Session& session, std::span<const OrderInput> inputs)
   FileOrder result;
   Precedence graph(inputs.size());
   AddPreferences(names, &graph);
+  PreferSettingsFirst(inputs, &graph);
   AddRequirements(inputs, FindRequirements(inputs.size(), &existing, &names), &graph, &result);
   result.order = graph.Sort();
   return result;

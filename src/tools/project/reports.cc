@@ -54,8 +54,9 @@ SarifJson ArtifactLocation(const std::string& file) {
   return {{"uri", path.starts_with('/') ? "file://" + uri : uri}};
 }
 
-SarifJson Region(const std::string& source, Span span) {
-  const TextPosition begin(source, span.begin), end(source, span.end);
+SarifJson Region(const Diagnostic& finding, Span span) {
+  const auto begin = TextPosition::Of(finding.source, span.begin);
+  const auto end = TextPosition::Of(finding.source, span.end);
   return {{"startLine", begin.line},
           {"startColumn", begin.column},
           {"endLine", end.line},
@@ -64,7 +65,7 @@ SarifJson Region(const std::string& source, Span span) {
 
 SarifJson SarifLocation(const Diagnostic& finding, Span span) {
   SarifJson place = {{"artifactLocation", ArtifactLocation(finding.file)}};
-  if (HasPlace(finding, span) && !span.empty()) place["region"] = Region(*finding.source, span);
+  if (HasPlace(finding, span) && !span.empty()) place["region"] = Region(finding, span);
   return {{"physicalLocation", place}};
 }
 
@@ -79,7 +80,7 @@ SarifJson SarifMessage(std::string_view text) {
 }
 
 SarifJson SarifFix(const Diagnostic& finding, const Fix& fix) {
-  const SarifJson replacement = {{"deletedRegion", Region(*finding.source, fix.span)},
+  const SarifJson replacement = {{"deletedRegion", Region(finding, fix.span)},
                                  {"insertedContent", {{"text", fix.replacement}}}};
   const SarifJson change = {{"artifactLocation", ArtifactLocation(finding.file)},
                             {"replacements", SarifJson::array({replacement})}};
@@ -113,8 +114,8 @@ std::string FormatForGitHub(const Diagnostic& finding) {
   if (!finding.file.empty()) {
     properties = "file=" + ForWorkflow(ReportedPath(finding.file).string(), "%\r\n:,") + ",";
     if (HasPlace(finding, finding.span) && !finding.span.empty()) {
-      const TextPosition begin(*finding.source, finding.span.begin);
-      const TextPosition end(*finding.source, finding.span.end);
+      const auto begin = TextPosition::Of(finding.source, finding.span.begin);
+      const auto end = TextPosition::Of(finding.source, finding.span.end);
       properties += Concat("line=", begin.line, ",endLine=", end.line, ",");
       // GitHub takes columns only within one line.
       if (begin.line == end.line)
