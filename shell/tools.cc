@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <set>
 
 #include <unistd.h>
 
@@ -138,6 +139,19 @@ arrow::Status Tools::Rename(const Runner& runner, Project* project) const {
   return PrintText(diff, false);
 }
 
+arrow::Status Tools::ReportFirstErrors(Runner* runner, const Project& project,
+                                       const arrow::Status& failure) {
+  if (Diagnostic::From(failure).code == ErrorCode::kDependencyCycle) return failure;
+  ARROW_ASSIGN_OR_RAISE(std::vector<Diagnostic> found, project.Check());
+  std::set<const std::string*> texts;
+  std::erase_if(found, [&](const Diagnostic& finding) {
+    // Qualifying does not mind a result whose names clash.
+    return finding.is_warning() || finding.code == ErrorCode::kDuplicateOutput ||
+           !texts.insert(finding.source.get()).second;
+  });
+  return found.empty() ? failure : Report(runner, found);
+}
+
 arrow::Status Tools::Run(Runner* runner, const std::vector<Argument>& arguments) {
   if (serves_) return Serve(runner->session, arguments);
   Project project(runner->session);
@@ -150,10 +164,11 @@ arrow::Status Tools::Run(Runner* runner, const std::vector<Argument>& arguments)
     return PrintText(text, false);
   }
   if (qualifies_) {
-    ARROW_ASSIGN_OR_RAISE(const std::string script, project.Qualify());
-    return PrintText(script, std::ranges::any_of(arguments, [](const Argument& argument) {
-                       return argument.paths.empty();
-                     }));
+    const arrow::Result<std::string> script = project.Qualify();
+    if (!script.ok()) return ReportFirstErrors(runner, project, script.status());
+    return PrintText(*script, std::ranges::any_of(arguments, [](const Argument& argument) {
+      return argument.paths.empty();
+    }));
   }
   return fixes_ ? Fix(runner, &project) : Report(runner, project.Check());
 }

@@ -37,6 +37,9 @@ class Tools {
 
  private:
   arrow::Status Report(Runner* runner, const arrow::Result<std::vector<Diagnostic>>& findings);
+  // Of each file, once qualifying has ended with `failure`.
+  arrow::Status ReportFirstErrors(Runner* runner, const Project& project,
+                                  const arrow::Status& failure);
   arrow::Status Fix(Runner* runner, Project* project);
   arrow::Status Rename(const Runner& runner, Project* project) const;
 

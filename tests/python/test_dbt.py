@@ -77,6 +77,15 @@ def test_a_fault_is_in_the_compiled_file(path):
     assert found["hint"] == "did you mean total?"
 
 
+def test_a_project_below_the_folder(here, monkeypatch):
+    (here / "shop").mkdir()
+    monkeypatch.chdir("shop")
+    compile_project(node("model", "a", f"select totl from {ref('stg')}"))
+    monkeypatch.chdir(here)
+    save("report.sql", f"SELECT id FROM {ref('stg')}")
+    assert faults("-f", ".") == [("unknown_column", "shop/target/compiled/shop/models/a.sql")]
+
+
 def test_lineage(context):
     newer = f"select id from {ref('stg')} where id > (select max(id) from {ref('inc')})"
     compile_project(

@@ -155,6 +155,48 @@ def test_numbered_files_keep_their_order():
     assert printed("-f", "p") == ["x", "1"]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["1_a", "2_a", "10_a", "11_a"],
+        ["V1__a", "V1.1__a", "V1.10__a", "V2__a"],
+        ["V9__a", "V9_1__a", "V10__a", "V11__a"],
+    ],
+)
+def test_numbers_count_by_their_value(names):
+    steps = [TABLE, "UPDATE t SET x = x + 1", "CREATE TABLE kept AS FROM t", "DELETE FROM t"]
+    project(**dict(zip(names, steps, strict=True)))
+    expanded = sorted(f"p/{name}.sql" for name in names)
+    for paths in (["p"], expanded):
+        assert printed("-f", *paths, "-c", "FROM kept") == ["x", "2"]
+
+
+def test_a_folder_starts_with_its_settings():
+    project(a="SELECT 1 / 2 AS x", settings="SET integer_division = false")
+    assert printed("-f", "p") == ["x", "0.5"]
+    assert printed(*named("a", "settings")) == ["x", "0"]
+
+
+def test_a_glob_does_not_wait_for_more_than_has_been_written():
+    project(
+        first="COPY (SELECT 1 x) TO 'o1.csv'",
+        read="SELECT sum(x) AS x FROM 'o*.csv'",
+        second="COPY (SELECT 2 x) TO 'o2.csv'",
+    )
+    assert printed(*named("first", "read", "second")) == ["x", "1"]
+
+
+def test_a_named_file_does_not_wait_for_what_it_can_do_without():
+    project(alter="ALTER TABLE IF EXISTS t ADD COLUMN y INT", table=TABLE)
+    assert printed(*named("alter", "table"), "-c", "FROM t") == ["x", "1"]
+    assert printed("-f", "p", "-c", "FROM t") == ["x,y", "1,"]
+
+
+def test_no_file_moves_past_a_quit():
+    project(a="SELECT 1 AS x;\n.quit\nFROM t", b=f"{TABLE}; SELECT 2 AS y")
+    assert shell("--format=csv", *named("a", "b")).stdout.split() == [b"x", b"1"]
+
+
 def test_files_that_create_one_name():
     project(a="FROM t", b="CREATE OR REPLACE TABLE t AS SELECT 2 AS x", c=TABLE)
     assert printed("-f", "p") == ["x", "2"]
@@ -297,3 +339,24 @@ def test_qualifying_prints_a_script_that_runs():
     project(a="SELECT x FROM t -- last", b=TABLE)
     script = shell("--qualify", "-f", "p").stdout
     assert script == f"{TABLE}\n;\nSELECT t.x FROM t -- last".encode()
+
+
+def test_qualifying_reports_the_first_error_of_each_file():
+    project(a="SELECT nope; SELECT never", b="SELECT 1 AS x, 2 AS x", c="FROM nowhere")
+    assert [(found["code"], found["file"]) for found in findings("--qualify", "-f", "p")] == [
+        ("unknown_column", "p/a.sql"),
+        ("unknown_table", "p/c.sql"),
+    ]
+
+
+def test_the_places_of_many_findings():
+    lines = [f"SELECT '{'é' * (i * 37 % 700)}', no{i};" for i in range(100)]
+    project(a="\n".join(lines), b=" ".join(lines))
+    expected = [
+        (row, line.index(f" no{i};") + 2)
+        for text in (lines, [" ".join(lines)])
+        for i in range(100)
+        for row, line in enumerate(text, 1)
+        if f" no{i};" in line
+    ]
+    assert [(each["line"], each["column"]) for each in findings("--check", "-f", "p")] == expected

@@ -23,9 +23,9 @@ bool IsSameModel(const SourceFile& a, const SourceFile& b) {
 }
 
 Version ShapeOf(const Footprint& file) {
-  Version shape = HashOfText(file.path);
+  Version shape = HashOfText(file.path) + int{file.is_settings};
   for (const Mention& name : file.mentions)
-    shape = Mixed(shape + static_cast<int>(name.action),
+    shape = Mixed(Mixed(shape + static_cast<int>(name.action), int{name.is_optional}),
                   HashOfText(name.key) + name.within.value_or(-1));
   return shape;
 }

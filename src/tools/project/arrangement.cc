@@ -8,8 +8,11 @@
 namespace bowstring {
 namespace {
 
-// Texts alone are like one script, and need not be lexed to find that out.
 bool KeepsOrder(const std::vector<Input>& inputs) {
+  // A move past a `.quit` would change which of them run at all.
+  if (std::ranges::all_of(inputs, &Input::is_named) && std::ranges::any_of(inputs, &Input::quits))
+    return true;
+  // Texts alone are like one script, and need not be lexed to find that out.
   return inputs.size() == 1 || std::ranges::all_of(inputs, [](const Input& input) {
            return input.document != nullptr && input.document->path.empty();
          });

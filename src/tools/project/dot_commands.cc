@@ -49,4 +49,10 @@ std::optional<std::string_view> PathToRead(std::string_view line) {
   return is_quoted ? path.substr(1, path.size() - 2) : path;
 }
 
+bool Quits(std::string_view line) {
+  line = Trim(line);
+  const std::string_view word = line.substr(0, line.find_first_of(" \t\r;"));
+  return word == ".quit" || word == ".exit";
+}
+
 }  // namespace bowstring

@@ -15,4 +15,6 @@ std::vector<Span> FindDotCommands(std::string_view text);
 // Without any quotes. Nothing if the line is another command than `.read`.
 std::optional<std::string_view> PathToRead(std::string_view line);
 
+bool Quits(std::string_view line);
+
 }  // namespace bowstring

@@ -29,6 +29,7 @@ bool ExistingNames::HasFile(const std::string& path) const {
 }
 
 bool ExistingNames::Has(const Mention& mention) {
+  if (mention.is_optional) return true;
   const Name& name = mention.name;
   const auto is_defined = [&](ast::DefinitionKind kind) {
     return session_.catalog().definitions()->Find(kind, name) != nullptr;

@@ -3,13 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 #include <set>
 #include <span>
 
 #include <fnmatch.h>
+#include <re2/re2.h>
 
 #include "common/identifier.h"
 #include "io/glob_walker.h"
+#include "io/paths.h"
 #include "runtime/cancellation.h"
 
 namespace bowstring {
@@ -47,6 +50,28 @@ Result<std::vector<fs::path>> Children(const fs::path& folder, const char* patte
   return children;
 }
 
+bool IsDbtProject(const fs::path& folder) { return PathExists(folder / "dbt_project.yml"); }
+
+// The file's name with each number padded to one length.
+std::string NumericKey(const std::string& path) {
+  constexpr size_t kLongest = 32;
+  const std::string name(BaseName(path));
+  std::string key;
+  for (size_t at = 0; at < name.size();) {
+    const size_t digits = std::min(name.find_first_not_of("0123456789", at), name.size()) - at;
+    if (digits > 0) {
+      key.append(kLongest - std::min(digits, kLongest), '0').append(name, at, digits);
+    } else {
+      // So that 1_a and V1__a come before 1.1_a, V1.1__a and V1_1__a.
+      const bool joins_numbers =
+          (name[at] == '.' || name[at] == '_') && name[at + 1] >= '0' && name[at + 1] <= '9';
+      key += joins_numbers ? '~' : name[at];
+    }
+    at += std::max<size_t>(digits, 1);
+  }
+  return key;
+}
+
 class SqlFileFinder {
  public:
   // A name that exists as it is written is never taken for a glob.
@@ -68,7 +93,7 @@ class SqlFileFinder {
   Status Take(const fs::path& path) {
     if (!IsFolder(path)) {
       found.insert(path);
-    } else if (PathExists(path / "dbt_project.yml")) {
+    } else if (IsDbtProject(path)) {
       found.insert(path / "target" / "manifest.json");
     } else if (PathExists(path / "manifest.json") && IsDbtTarget(path)) {
       found.insert(path / "manifest.json");
@@ -99,7 +124,7 @@ class SqlFileFinder {
     ASSIGN_OR_RETURN(const std::vector<fs::path> children, Children(folder, "*"));
     for (const fs::path& child : children) {
       if (IsFolder(child)) {
-        RETURN_IF_ERROR(TakeBelow(child));
+        RETURN_IF_ERROR(IsDbtProject(child) ? Take(child) : TakeBelow(child));
       } else if (std::error_code ignored; AsciiLower(child.extension().string()) == ".sql" &&
                                           !fs::is_other(child, ignored)) {
         found.insert(child);
@@ -125,6 +150,24 @@ Result<std::vector<std::string>> FindSqlFiles(const std::string& path) {
   return Error(ErrorCode::kFileNotFound, is_glob ? "no file matches " : "there is no .sql file in ",
                QuoteString(path))
       .ToStatus();
+}
+
+bool IsNumbered(const std::string& path) {
+  static const RE2 name("(?s)[0-9].*|V[0-9][0-9._]*__.*", RE2::Latin1);
+  return RE2::FullMatch(BaseName(path), name);
+}
+
+void SortNumbered(std::vector<std::string>* paths) {
+  std::map<std::string, std::vector<size_t>> by_folder;
+  for (size_t i = 0; i < paths->size(); ++i) {
+    if (IsNumbered((*paths)[i])) by_folder[std::string(FolderOfPath((*paths)[i]))].push_back(i);
+  }
+  for (const auto& [folder, places] : by_folder) {
+    std::multimap<std::string, std::string> sorted;
+    for (const size_t place : places) sorted.emplace(NumericKey((*paths)[place]), (*paths)[place]);
+    auto place = places.begin();
+    for (auto& [key, path] : sorted) (*paths)[*place++] = std::move(path);
+  }
 }
 
 bool IsNamedAsManifest(const std::string& path) { return AsciiLower(path).ends_with(".json"); }

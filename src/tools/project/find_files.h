@@ -13,6 +13,12 @@ namespace bowstring {
 // sorted, and there is at least one. A dbt project's folder stands for its manifest.
 Result<std::vector<std::string>> FindSqlFiles(const std::string& path);
 
+// Whether the file is named like a migration: `2_users.sql`, or Flyway's `V2__users.sql`.
+bool IsNumbered(const std::string& path);
+
+// Reorders the numbered files of each folder among themselves, so that 2 comes before 10.
+void SortNumbered(std::vector<std::string>* paths);
+
 bool IsNamedAsManifest(const std::string& path);
 
 }  // namespace bowstring

@@ -9,6 +9,7 @@
 #include "io/listing.h"
 #include "io/paths.h"
 #include "tools/analysis/analyzer.h"
+#include "tools/project/find_files.h"
 #include "tools/project/used_names.h"
 
 namespace bowstring {
@@ -126,10 +127,13 @@ class StatementScanner {
 
   void Alter() {
     if (KindOfObject() != kTable) return;
-    in_.AcceptAll({"if", "exists"});
+    const bool is_optional = in_.AcceptAll({"if", "exists"});
     Name name = in_.DottedName();
     const bool renames = !name.empty() && in_.AcceptAll({"rename", "to"}) && in_.AtWord();
+    const size_t first = footprint_->mentions.size();
     Note(kTable, renames ? kDrop : kChange, name);
+    for (Mention& mention : std::span(footprint_->mentions).subspan(first))
+      mention.is_optional = is_optional;
     if (!renames) return Scan(ScanStart::kDefinitions);
     name.back() = in_.Take();
     Note(kTable, kCreate, name);
@@ -212,10 +216,13 @@ std::string KeyOf(Mention::Kind kind, const Name& name) {
 
 Footprint FootprintOf(const SourceFile& file) {
   Footprint footprint{file.path, file.text};
-  const char first = BaseName(file.path)[0];
-  footprint.is_numbered = !file.model && first >= '0' && first <= '9';
-  for (const std::vector<Token>& tokens : SplitStatements(*file.text))
+  footprint.is_numbered = !file.model && IsNumbered(file.path);
+  const std::vector<std::vector<Token>> statements = SplitStatements(*file.text);
+  for (const std::vector<Token>& tokens : statements)
     StatementScanner(tokens, &footprint).Run(file.model);
+  footprint.is_settings =
+      !statements.empty() && footprint.mentions.empty() &&
+      std::ranges::all_of(statements, [](const auto& tokens) { return tokens[0].key == "set"; });
   return footprint;
 }
 

@@ -72,13 +72,16 @@ Status Sources::Tolerate(const Status& status) {
 }
 
 Status Sources::AddPaths(std::span<const std::string> paths) {
-  std::vector<Input> added;
+  std::vector<std::string> files;
   for (const std::string& path : paths) {
-    std::vector<std::string> files;
-    RETURN_IF_ERROR(Tolerate(FindSqlFiles(path).Value(&files)));
-    for (const std::string& file : files)
-      RETURN_IF_ERROR(Tolerate(AddFile(file, paths.size() == 1 && file == path, &added)));
+    std::vector<std::string> found;
+    RETURN_IF_ERROR(Tolerate(FindSqlFiles(path).Value(&found)));
+    Extend(&files, found);
   }
+  SortNumbered(&files);
+  std::vector<Input> added;
+  for (const std::string& file : files)
+    RETURN_IF_ERROR(Tolerate(AddFile(file, paths.size() == 1 && file == paths[0], &added)));
   for (Input& input : added) input.group = inputs_.size();
   Extend(&inputs_, added);
   return Status::OK();
@@ -127,8 +130,10 @@ void Sources::Expand(std::vector<DocumentPtr>* open, bool may_read, Input* input
   };
   for (const Span line : commands) {
     Blank(line.begin, line.end, &rest);
-    const auto path =
-        PathToRead(std::string_view(*document->text).substr(line.begin, line.end - line.begin));
+    const std::string_view command =
+        std::string_view(*document->text).substr(line.begin, line.end - line.begin);
+    input->quits |= Quits(command);
+    const auto path = PathToRead(command);
     if (!path) continue;
     cut(line.begin);
     const Status status = Follow(*path, open, may_read, input);

@@ -34,6 +34,8 @@ struct Input {
   // As in OrderInput.
   size_t group = 0;
   bool is_named = false;
+  // Whether it has a `.quit`, after which nothing runs.
+  bool quits = false;
   // Why something that it should have is missing, and the tables that are missing for that reason.
   std::vector<Diagnostic> faults{};
   std::vector<Name> missing_tables{};

@@ -83,9 +83,10 @@ class TouchFinder {
   void Add(const Footprint& file, const Touch& blank) {
     for (const Mention& mention : file.mentions) {
       if (mention.kind == Mention::Kind::kFile && mention.action == Mention::Action::kRead) {
-        for (const std::string_view key : FilesReadThrough(mention.key, written_))
+        for (const std::string_view key : FilesReadBy(mention, blank))
           Add(places_.at(key), file, mention, blank);
       } else if (const auto place = places_.find(mention.key); place != places_.end()) {
+        if (mention.kind == Mention::Kind::kFile) written_so_far_.insert(mention.key);
         Add(place->second, file, mention, blank);
       }
     }
@@ -94,6 +95,14 @@ class TouchFinder {
   std::vector<TouchedName> names;
 
  private:
+  // One match is enough for a glob to work, so an input that has its place waits for no further
+  // one.
+  std::vector<std::string_view> FilesReadBy(const Mention& read, const Touch& blank) const {
+    std::vector<std::string_view> found;
+    if (!blank.is_loose()) found = FilesReadThrough(read.key, written_so_far_);
+    return found.empty() ? FilesReadThrough(read.key, written_) : found;
+  }
+
   void Add(size_t name, const Footprint& file, const Mention& mention, const Touch& blank) {
     std::vector<Touch>& touches = names[name].touches;
     if (touches.empty() || touches.back().input != blank.input) {
@@ -108,6 +117,7 @@ class TouchFinder {
 
   std::unordered_map<std::string_view, size_t> places_;
   WrittenFiles written_;
+  WrittenFiles written_so_far_;
 };
 
 }  // namespace
