@@ -150,6 +150,8 @@ void FixPlanner::Plan(Diagnostic* error) {
   std::erase_if(trials, [wanted = best()](const Trial& trial) {
     return trial.rank() != wanted || trial.verdict == Verdict::kFails;
   });
+  // It would pass for the only way, where the others have merely not been tried.
+  if (budget_ == 0 && tried > 1 && trials.size() == 1) trials.clear();
   const bool has_changed = trials.size() < tried || tried > error->fixes.size();
   // A fix that could not be tried is not known to be wrong, so the hint may stay.
   if (has_changed && (budget_ > 0 || !trials.empty()))

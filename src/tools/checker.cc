@@ -6,8 +6,10 @@
 namespace bowstring {
 namespace {
 
+bool IsDoubtful(const NameTrace::BareName& use) { return use.is_outer || use.has_rivals; }
+
 std::optional<Diagnostic> WarningFor(const NameTrace::BareName& use, const TextPtr& text) {
-  if (!use.is_outer && !use.has_rivals) return std::nullopt;
+  if (!IsDoubtful(use)) return std::nullopt;
   const std::string name = Quoted(use.name.text);
   Error warning =
       use.is_outer
@@ -69,6 +71,18 @@ Result<std::vector<Fix>> QualifyFile(Analyzer* analyzer, const SourceFile& file)
                                        analyzer->session().options().duplicate_output_names));
   });
   RETURN_IF_ERROR(status);
+  return insertions;
+}
+
+std::vector<Fix> QualifyDoubtfulNames(Analyzer* analyzer, const SourceFile& file) {
+  std::vector<Fix> insertions;
+  analyzer->Analyze(file, [&](AnalyzedStatement statement) {
+    NameTrace& trace = statement.trace;
+    if (trace.has_unknown_table) return;
+    std::erase_if(trace.bare_names, [](auto& use) { return !IsDoubtful(use) || !use.qualifier; });
+    Extend(&insertions, Qualifications(trace, statement.tokens,
+                                       analyzer->session().options().duplicate_output_names));
+  });
   return insertions;
 }
 

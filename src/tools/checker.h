@@ -15,4 +15,7 @@ std::vector<Diagnostic> CheckFile(Analyzer* analyzer, const SourceFile& file);
 // Insertions, in the order of the text. Fails with the first error.
 Result<std::vector<Fix>> QualifyFile(Analyzer* analyzer, const SourceFile& file);
 
+// The same for just the names that checking warns of, whatever errors there are.
+std::vector<Fix> QualifyDoubtfulNames(Analyzer* analyzer, const SourceFile& file);
+
 }  // namespace bowstring

@@ -33,6 +33,40 @@ def test_fixes_are_applied_until_none_is_left():
     )
 
 
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT buyer, sum(total) FROM orders",
+        "DROP TABLE order2",
+        "DELETE FROM order2",
+        "INSERT INTO order2 VALUES (1, 2, 3)",
+        "ALTER TABLE orders DROP COLUMN totals",
+    ],
+)
+def test_a_bold_fix_is_left_to_the_user(sql):
+    project(tables=TABLES, a=sql)
+    assert len(findings("--check", "--fix", "-f", "p")) == 1
+    assert Path("p/a.sql").read_text() == sql
+
+
+@pytest.mark.parametrize("padding", [20_000, 21_000, 22_000, 23_000])
+def test_a_fix_is_not_the_only_one_because_trying_has_stopped(padding):
+    items = ", ".join(f"id AS c{i}" for i in range(40))
+    sql = f"SELECT {items} /*{' ' * padding}*/ FROM orders, people"
+    project(tables=TABLES, a=sql)
+    assert len(faults("--fix", "-f", "p")) == 40
+    assert Path("p/a.sql").read_text() == sql
+
+
+def test_fixing_a_warning_keeps_the_names_of_results():
+    view = "CREATE VIEW v AS SELECT sum(total + buyer) FROM orders o, people"
+    project(tables=TABLES, a=view, b='SELECT "sum(total + buyer)" FROM v')
+    assert faults("--fix", "-f", "p") == []
+    assert Path("p/a.sql").read_text() == view.replace(
+        "sum(total + buyer)", 'sum(o.total + o.buyer) AS "sum(total + buyer)"'
+    )
+
+
 def test_a_fixed_text_is_printed():
     project(tables=TABLES)
     run = shell("--check", "--fix", *named("tables"), "-c", "SELECT nmae FROM people")

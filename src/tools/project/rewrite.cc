@@ -1,6 +1,7 @@
 #include "tools/project/rewrite.h"
 
 #include <map>
+#include <set>
 #include <utility>
 
 #include "common/collections.h"
@@ -43,14 +44,53 @@ bool Apply(const DocumentEdits& edits) {
   return has_changed;
 }
 
+bool AsksForQualifier(const Diagnostic& finding) {
+  return finding.code == ErrorCode::kUnqualifiedColumn || finding.code == ErrorCode::kOuterColumn;
+}
+
+// Where the names start of what the file creates, changes or drops.
+std::set<uint32_t> TargetsIn(const SourceFile& file) {
+  std::set<uint32_t> starts;
+  for (const Mention& mention : FootprintOf(file).mentions) {
+    if (mention.action == Mention::Action::kRead) continue;
+    for (const Identifier& part : mention.name) starts.insert(part.span.begin);
+  }
+  for (const std::vector<Token>& tokens : SplitStatements(*file.text)) {
+    if (tokens[0].key != "alter") continue;
+    for (const Token& token : tokens) starts.insert(token.span.begin);
+  }
+  return starts;
+}
+
+// Some fixes are the only one on offer, but too bold to apply unasked.
+class FixFilter {
+ public:
+  bool Allows(const Diagnostic& finding, const SourceFile& file) {
+    using enum ErrorCode;
+    // Grouping by the column is as likely to be meant as any_value, and gives other rows.
+    if (finding.code == kUngroupedColumn) return false;
+    if (finding.code == kSyntaxError) return true;
+    // The nearest name to a dropped orders_2023 is orders_2024.
+    const auto [targets, is_new] = targets_.try_emplace(file.text);
+    if (is_new) targets->second = TargetsIn(file);
+    return !targets->second.contains(finding.fixes[0].span.begin);
+  }
+
+ private:
+  std::map<TextPtr, std::set<uint32_t>> targets_;
+};
+
+// But for those of AsksForQualifier.
 Result<DocumentEdits> OnlyFixes(const Arrangement& project, const std::vector<Diagnostic>& found) {
   std::map<TextPtr, Input::Part> parts;
   for (const Input::Part& part : project.Parts()) parts.emplace(part.file.text, part);
   DocumentEdits edits;
+  FixFilter filter;
   for (const Diagnostic& finding : found) {
     // A fault in a view of the session is in none of the texts.
     const auto part = parts.find(finding.source);
     if (finding.fixes.size() != 1 || part == parts.end()) continue;
+    if (AsksForQualifier(finding) || !filter.Allows(finding, part->second.file)) continue;
     if (part->second.document == nullptr) return CannotEdit(part->second.file);
     edits[part->second.document].push_back(finding.fixes[0]);
   }
@@ -76,6 +116,15 @@ Result<DocumentEdits> ByDocument(const std::vector<Input::Part>& parts, const Pr
         .ToStatus();
   }
   return merged;
+}
+
+// A warning's own fix would rename a result column such as `sum(total)`. These edits add an AS.
+Result<DocumentEdits> QualifierFixes(const Session& session, const Arrangement& project) {
+  const std::vector<Input::Part> parts = project.Parts();
+  Analyzer analyzer(session.Clone(), {.tries_fixes = false});
+  return ByDocument(parts, Map(parts, [&](const Input::Part& part) {
+                      return QualifyDoubtfulNames(&analyzer, part.file);
+                    }));
 }
 
 // What keeps the next text out of this one's last statement or comment.
@@ -107,7 +156,11 @@ Result<std::vector<Diagnostic>> FixProject(const Session& session, Sources* sour
     ASSIGN_OR_RETURN(const Arrangement project, Arrangement::Of(session, sources));
     ASSIGN_OR_RETURN(std::vector<Diagnostic> found, project.Check(session));
     ASSIGN_OR_RETURN(const DocumentEdits edits, OnlyFixes(project, found));
-    if (round == kMostRounds || !Apply(edits)) return found;
+    if (round == kMostRounds) return found;
+    if (Apply(edits)) continue;
+    if (std::ranges::none_of(found, AsksForQualifier)) return found;
+    ASSIGN_OR_RETURN(const DocumentEdits qualifiers, QualifierFixes(session, project));
+    if (!Apply(qualifiers)) return found;
   }
 }
 

@@ -81,7 +81,8 @@ Status SaveDocuments(std::span<const DocumentPtr> documents) {
   for (const StagedDocument& file : staged) RETURN_IF_ERROR(CheckUnchanged(*file.document));
   for (size_t i = 0; i < staged.size(); ++i) {
     const Status status = Writing(staged[i].document->path, [&] {
-      const bool is_done = rename(staged[i].stage.c_str(), staged[i].target.c_str()) == 0;
+      const bool is_done =
+          renameat(AT_FDCWD, staged[i].stage.c_str(), AT_FDCWD, staged[i].target.c_str()) == 0;
       return is_done ? Status::OK() : StatusFromErrno();
     });
     if (!status.ok()) return Undo(std::span(staged).first(i), access, status);
