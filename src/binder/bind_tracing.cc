@@ -2,9 +2,26 @@
 // noting the names that it has bound.
 #include <arrow/type.h>
 
+#include "binder/advice/name_index.h"
 #include "binder/binder.h"
 
 namespace bowstring {
+namespace {
+
+// The `t` of `t.x` is known even if the columns of `t` are not.
+void IndexUnknownTable(const LookupContext& here, NameParts name, NameIndex* index) {
+  for (const LookupContext::Scope& scope : here.scopes) {
+    for (const int column : scope.columns.IndicesNamed(kUnknownColumns)) {
+      const SQLField& unknown = scope.columns.field(column);
+      for (size_t parts = name.size() - 1; parts > 0; --parts) {
+        if (IsQualifiedBy(unknown, name.first(parts)))
+          return index->AddQualifier(name.first(parts), unknown);
+      }
+    }
+  }
+}
+
+}  // namespace
 
 LookupContext Binder::Here() const {
   LookupContext here{.notes = environment_.notes, .expects_text = expects_text_};
@@ -60,6 +77,7 @@ Result<Reference> Binder::RecoverName(const Status& failure, NameParts name) con
                      IsQualifiedBy(unknown, name.first(name.size() - 1)));
     }
   }
+  if (NameIndex* index = environment_.index()) IndexUnknownTable(here, name, index);
   for (size_t parts = 1; trace->stand_ins > 0 && parts < name.size(); ++parts) {
     const auto start = here.Find(name.first(parts));
     is_excused |= start && IsNull(here.field(*start).logical_type());

@@ -268,6 +268,36 @@ def test_a_rename_is_for_the_files_as_they_are_now(serve, here):
     assert "q.sql:1: " in refusal["message"]
 
 
+CAPTURE = "SELECT 1 FROM t ^x WHERE EXISTS (FROM t y WHERE y.a = x.a)"
+
+
+# The cursor is at ^, and the new name is y.
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("WITH ^x AS (FROM t) SELECT x.a FROM x", "WITH y AS (FROM t) SELECT y.a FROM y"),
+        ("WITH ^x AS (FROM t) FROM (WITH y AS (SELECT 1 a) FROM x)", None),
+        ("SELECT sum(^x.a) FROM t x", 'SELECT sum(y.a) AS "sum(x.a)" FROM t y'),
+        ("UPDATE t ^x SET a = x.y", "UPDATE t y SET a = y.y"),
+        ("SELECT a AS ^x FROM t ORDER BY x, y", "SELECT a AS y FROM t ORDER BY y, t.y"),
+        ("SELECT x FROM (SELECT a AS ^x FROM t)", "SELECT y AS x FROM (SELECT a AS y FROM t)"),
+        ("SELECT x.a, x.* FROM read_csv($1) ^x", "SELECT y.a, y.* FROM read_csv($1) y"),
+        (CAPTURE, None),
+        (f"DESCRIBE {CAPTURE}", None),
+        (f"WITH unused AS ({CAPTURE}) SELECT 1", None),
+        (CAPTURE.replace("FROM t", "FROM read_csv($1)"), None),
+    ],
+)
+def test_renaming_within_a_statement(serve, here, before, after):
+    client = serve({"t.sql": "CREATE TABLE t (a INT, y INT)", "q.sql": before.replace("^", "")})
+    path, at = here / "q.sql", before.index("^")
+    if after is None:
+        refusal = client.ask("rename", path.as_uri(), 0, at, newName="y")["error"]
+        assert "keeps its meaning" in refusal["message"]
+    else:
+        assert renamed(client, path, 0, at, "y") == {"q.sql": after}
+
+
 def test_an_error_in_a_view_points_to_it(serve, here):
     files = {
         "1.sql": "CREATE TABLE t (a INT); CREATE VIEW v AS SELECT a FROM t",

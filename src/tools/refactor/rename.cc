@@ -4,6 +4,7 @@
 // mistake in choosing edits can make a rename fail, but not make it wrong.
 #include "tools/refactor/rename.h"
 
+#include <map>
 #include <utility>
 
 #include <arrow/type.h>
@@ -33,6 +34,20 @@ bool Describes(const AnalyzedStatement& statement) {
 bool ReadsUnknownColumns(const AnalyzedStatement& statement) {
   return std::ranges::any_of(statement.index->relations, [](const auto& relation) {
     return !relation.second.columns.IndicesNamed(kUnknownColumns).empty();
+  });
+}
+
+// For each use of a CTE or a table alias, in the order of the text, which of them it is of. Unlike
+// the plan, this covers unused CTEs and tables whose columns are not known.
+std::vector<size_t> LocalRelationsUsed(const AnalyzedStatement& statement) {
+  std::map<uint32_t, uint32_t> declarations;
+  for (const NameUse& use : statement.index->uses) {
+    if (use.symbol.is_local() && use.symbol.kind != Symbol::Kind::kColumnAlias)
+      declarations.emplace(use.span.begin, use.symbol.declaration.begin);
+  }
+  std::map<uint32_t, size_t> numbers;
+  return Map(declarations, [&](const auto& use) {
+    return numbers.try_emplace(use.second, numbers.size()).first->second;
   });
 }
 
@@ -153,6 +168,9 @@ class Renamer {
       if (const Status status = CheckNotInterrupted(trial); !status.ok()) throw Failure(status);
       const Diagnostic* error = PlanningErrorOf(trial);
       if (error != nullptr && obstacle.empty()) obstacle = error->message;
+      if (target_.symbol.is_local() && target_.symbol.kind != Symbol::Kind::kColumnAlias &&
+          LocalRelationsUsed(trial) != LocalRelationsUsed(statement))
+        return false;
       return error == nullptr && (Describes(statement) ||
                                   wanted.IsSameAs(MeaningOf(trial, after_.session(), &renamed_)));
     };
