@@ -68,10 +68,10 @@ class Catalog {
   Catalog();
   void CopyFrom(const Catalog& other);
 
-  // declared_files.cc. In a dry run: the files that COPY would have written, as tables without
-  // rows.
-  void DeclareFile(const std::string& path, std::shared_ptr<arrow::Schema> schema);
-  std::optional<TableEntry> FindDeclaredFile(const std::string& path) const;
+  // declared_files.cc. In a dry run: the files that would have been written.
+  void DeclareFile(DeclaredFile file);
+  std::vector<DeclaredFile> FindDeclaredFiles(const std::string& path,
+                                              std::optional<FileFormat> format = {}) const;
 
   // Where a table of this name is or would be. Fails with unknown_schema.
   Result<Qualifier> Locate(NameParts table) const;
@@ -147,7 +147,7 @@ class Catalog {
   std::map<std::string, ProvidedCatalog> provided_;
   std::map<std::string, delta::DatabasePtr> attached_;
   std::set<Key> hidden_;
-  std::map<std::string, std::shared_ptr<MemoryTable>> declared_files_;
+  std::map<std::string, DeclaredFile> declared_files_;
   std::shared_ptr<const Definitions> definitions_ = std::make_shared<Definitions>();
 };
 

@@ -166,21 +166,19 @@ Result<Relation> CatalogResolver::OpenFile(const std::string& path) {
 
 Result<Relation> CatalogResolver::OpenPaths(const std::string& key,
                                             const std::vector<std::string>& paths,
-                                            const SourceMaker& make,
-                                            const arrow::FieldVector& columns) {
-  ASSIGN_OR_RETURN(const auto declared, FindDeclaredFiles(paths, make, columns));
+                                            const SourceMaker& make, const HowToRead& how) {
+  ASSIGN_OR_RETURN(const auto declared, FindDeclaredFiles(paths, make, how));
   return declared ? Open(*declared) : OpenSource(key, [&] { return make(paths); });
 }
 
 Result<std::optional<TableEntry>> CatalogResolver::FindDeclaredFiles(
-    const std::vector<std::string>& paths, const SourceMaker& make,
-    const arrow::FieldVector& columns) const {
+    const std::vector<std::string>& paths, const SourceMaker& make, const HowToRead& how) const {
   const CurrentQuery current(&task_);
   const auto open = [&](const std::vector<std::string>& files) -> Result<TablePtr> {
     ASSIGN_OR_RETURN(const SourcePtr source, make(files));
     return source->Open(task_);
   };
-  return DeclaredFiles::Open(catalog_, paths, {file_access(), columns, open});
+  return DeclaredFiles::Open(catalog_, paths, {file_access(), how, context_, open});
 }
 
 Result<std::optional<std::vector<Value>>> CatalogResolver::RunWhilePlanning(const PlanPtr& plan) {
@@ -316,11 +314,13 @@ Result<Relation> CatalogResolver::CallTableFunction(const Identifier& call,
   for (const auto& [option, value] : named)
     key += Quoted(option) + JoinTexts(Map(value.names, Quoted)) +
            JoinTexts(Map(value.values, QuoteString));
-  return OpenPaths(key, paths.values, [&](const std::vector<std::string>& files) {
-    if (const auto* lake = std::get_if<TableFormat>(&function->second))
-      return MakeLakeSource(files, *lake, named, file_access(), context_);
-    return MakeFileSource(files, std::get<0>(function->second), named, file_access(), context_);
-  });
+  const auto* lake = std::get_if<TableFormat>(&function->second);
+  const HowToRead how{lake != nullptr ? std::nullopt : std::get<0>(function->second), named};
+  const auto make = [&](const std::vector<std::string>& files) {
+    if (lake != nullptr) return MakeLakeSource(files, *lake, named, file_access(), context_);
+    return MakeFileSource(files, how.format, named, file_access(), context_);
+  };
+  return OpenPaths(key, paths.values, make, how);
 }
 
 }  // namespace bowstring

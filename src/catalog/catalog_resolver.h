@@ -55,13 +55,12 @@ class CatalogResolver : public TableResolver {
 
   using SourceMaker = std::function<Result<SourcePtr>(const std::vector<std::string>& paths)>;
   // As OpenSource, but in a dry run the paths may stand for files that COPY has declared.
-  // `columns` are those that the reader names, if it does.
   Result<Relation> OpenPaths(const std::string& key, const std::vector<std::string>& paths,
-                             const SourceMaker& make, const arrow::FieldVector& columns = {});
+                             const SourceMaker& make, const HowToRead& how = {});
   // Nothing unless some of them do.
   Result<std::optional<TableEntry>> FindDeclaredFiles(const std::vector<std::string>& paths,
                                                       const SourceMaker& make,
-                                                      const arrow::FieldVector& columns) const;
+                                                      const HowToRead& how) const;
 
   // From now on the program's table functions are not called, but give what they gave before.
   void RepeatCalls() { repeats_calls_ = true; }

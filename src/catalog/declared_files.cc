@@ -6,8 +6,12 @@
 #include <arrow/type.h>
 #include <fnmatch.h>
 
+#include "binder/advice/notes.h"
 #include "common/collections.h"
 #include "common/strings.h"
+#include "formats/csv/table_start.h"
+#include "formats/option_reader.h"
+#include "io/data_files.h"
 #include "io/glob_walker.h"
 #include "io/paths.h"
 
@@ -39,14 +43,69 @@ bool MatchesGlob(PathParts pattern, PathParts path) {
 
 // The files that `path` stands for, but for the declared ones.
 Result<std::vector<std::string>> OtherFiles(const Catalog& catalog, const std::string& path,
+                                            std::optional<FileFormat> format,
                                             const FileAccess& access) {
   ASSIGN_OR_RETURN(const PathPattern pattern, PathPattern::Make(path, access));
-  ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, pattern.List(std::nullopt));
+  ASSIGN_OR_RETURN(const std::vector<ListedFile> listed, pattern.List(format));
   std::vector<std::string> others;
   for (const ListedFile& found : listed) {
-    if (!catalog.FindDeclaredFile(found.file.name())) others.push_back(found.file.name());
+    const std::optional<FileFormat> own = DataFormatOfName(found.file.name());
+    // With no file of the format there yet, the listing has left out no other.
+    if (format && own && FamilyName(*own) != FamilyName(*format)) continue;
+    if (catalog.FindDeclaredFiles(found.file.name()).empty()) others.push_back(found.file.name());
   }
   return others;
+}
+
+// Empty unless the reader names all of them.
+Result<arrow::FieldVector> NamedColumns(const DeclaredFiles::Reader& reader) {
+  arrow::FieldVector columns = reader.how.columns;
+  const FileOption given = OptionReader(reader.how.options).Take("columns").value_or(FileOption());
+  for (size_t i = 0; i < given.names.size(); ++i) {
+    ASSIGN_OR_RETURN(const LogicalType type, ParseColumnType(given.values[i], reader.context));
+    columns.push_back(arrow::field(given.names[i], type.ToArrow()));
+  }
+  return columns;
+}
+
+// Fails as the format's reader would, given these columns.
+Status CheckNamedColumns(const std::vector<DeclaredFile>& files, const arrow::FieldVector& columns,
+                         const DeclaredFiles::Reader& reader) {
+  const DeclaredFile& first = files[0];
+  const auto found = UniteColumns(Map(files, std::mem_fn(&DeclaredFile::schema)));
+  if (!found->GetAllFieldIndices(std::string(kUnknownColumns)).empty()) return Status::OK();
+  if (first.format <= FileFormat::kTsv && files.size() == 1 && !first.path.ends_with('/')) {
+    std::vector<std::string> header = found->field_names();
+    if (!first.has_names) header = std::vector<std::string>(header.size());
+    NameUnnamedColumns(&header);
+    OptionReader given(reader.how.options);
+    const TableOptions options(&given);
+    return ApplyNames({BaseName(first.path), {}, reader.access}, {columns, true}, options,
+                      first.has_names, &header);
+  }
+  if (IsText(first.format) || first.format == FileFormat::kXlsx) return Status::OK();
+  const std::vector<std::string> names = found->field_names();
+  for (const auto& column : columns) {
+    if (ContainsIgnoreCase(names, column->name())) continue;
+    return Error(ErrorCode::kUnknownColumn, QuoteString(BaseName(first.path)),
+                 " would have no column ", Quoted(column->name()))
+        .Detail("it would have ", JoinTexts(names))
+        .ToStatus();
+  }
+  return Status::OK();
+}
+
+// Those that a reader with these options would find.
+std::shared_ptr<arrow::Schema> ColumnsOf(const DeclaredFile& file, const FileOptions& given) {
+  OptionReader options(given);
+  const TableOptions table(&options);
+  // Without a header, a reader makes up the names.
+  if (!file.has_names || table.header == false) return UnknownColumns();
+  arrow::FieldVector columns = file.schema->fields();
+  for (size_t i = 0; i < std::min(table.names.size(), columns.size()); ++i)
+    columns[i] = columns[i]->WithName(table.names[i]);
+  if (options.Flag("filename") == true) columns.push_back(arrow::field("filename", arrow::utf8()));
+  return arrow::schema(std::move(columns), file.schema->metadata());
 }
 
 }  // namespace
@@ -59,6 +118,11 @@ std::string DeclaredPath(const std::string& path) {
 bool ReadsDeclared(const std::string& wanted, const std::string& written) {
   if (HasWildcard(wanted)) return MatchesGlob(SplitText(wanted, '/'), SplitText(written, '/'));
   return written.starts_with(wanted.ends_with('/') ? wanted : wanted + '/');
+}
+
+bool GoesByPosition(const FileOptions& options) {
+  OptionReader reader(options);
+  return !TableOptions(&reader).names.empty();
 }
 
 std::shared_ptr<arrow::Schema> UniteColumns(
@@ -75,51 +139,59 @@ std::shared_ptr<arrow::Schema> UniteColumns(
   return arrow::schema(std::move(fields));
 }
 
-void Catalog::DeclareFile(const std::string& path, std::shared_ptr<arrow::Schema> schema) {
+void Catalog::DeclareFile(DeclaredFile file) {
   const std::scoped_lock lock(mutex_);
-  declared_files_[DeclaredPath(path)] = std::make_shared<MemoryTable>(std::move(schema));
+  file.path = DeclaredPath(file.path);
+  DeclaredFile& entry = declared_files_[file.path];
+  entry = std::move(file);
 }
 
-std::optional<TableEntry> Catalog::FindDeclaredFile(const std::string& path) const {
+std::vector<DeclaredFile> Catalog::FindDeclaredFiles(const std::string& path,
+                                                     std::optional<FileFormat> format) const {
   const std::scoped_lock lock(mutex_);
-  const auto found = FindDeclared(declared_files_, path);
-  if (found.empty()) return std::nullopt;
-  const std::string wanted = DeclaredPath(path);
-  const auto schemas = Map(found, [](const auto* table) { return (*table)->schema(); });
-  return TableEntry{{.table = PathPattern::AliasOf(wanted, declared_files_.contains(wanted))},
-                    std::make_shared<MemoryTable>(UniteColumns(schemas))};
+  return Map(FindDeclared(declared_files_, path, format), [](const auto* file) { return *file; });
 }
 
 Result<std::optional<TableEntry>> DeclaredFiles::Open(const Catalog& catalog,
                                                       const std::vector<std::string>& paths,
                                                       const Reader& reader) {
-  const auto entries = Map(paths, [&](const auto& path) { return catalog.FindDeclaredFile(path); });
-  if (std::ranges::none_of(entries, &std::optional<TableEntry>::has_value)) return std::nullopt;
-  Reading reading{paths, !reader.columns.empty()};
-  std::vector<std::shared_ptr<arrow::Schema>> schemas;
+  const FileOptions& options = reader.how.options;
+  // An earlier version of a table is as it was.
+  if (options.contains("version") || options.contains("timestamp")) return std::nullopt;
+  const auto format = reader.how.format ? reader.how.format : OptionReader(options).Format();
+  const auto found = Map(paths, [&](auto& own) { return catalog.FindDeclaredFiles(own, format); });
+  if (std::ranges::all_of(found, &std::vector<DeclaredFile>::empty)) return std::nullopt;
+  ASSIGN_OR_RETURN(const arrow::FieldVector columns, NamedColumns(reader));
+  Reading reading{paths, !columns.empty(), format, GoesByPosition(options)};
+  std::vector<DeclaredFile> declared;
   std::vector<std::string> other_files;
   for (size_t i = 0; i < paths.size(); ++i) {
-    if (entries[i]) schemas.push_back(entries[i]->writable()->schema());
+    if (!std::ranges::all_of(found[i], [](auto& file) { return file.schema != nullptr; })) {
+      return Error(ErrorCode::kFileNotFound, QuoteString(paths[i]), " would be gone").ToStatus();
+    }
+    Extend(&declared, found[i]);
     // A name with a format's extension is one file, so there is nothing to list.
-    if (entries[i] && !HasWildcard(paths[i]) && FormatOfName(paths[i])) continue;
-    const auto others = OtherFiles(catalog, paths[i], reader.access);
+    if (!found[i].empty() && !HasWildcard(paths[i]) && FormatOfName(paths[i])) continue;
+    const auto others = OtherFiles(catalog, paths[i], format, reader.access);
     // A path that stands for a declared file need not stand for any other.
-    if (!entries[i]) RETURN_IF_ERROR(others);
+    if (found[i].empty()) RETURN_IF_ERROR(others);
     if (!others.ok() || others->empty()) continue;
     reading.other_paths.push_back(paths[i]);
     Extend(&other_files, *others);
   }
+  auto schemas = Map(declared, [&](auto& file) { return ColumnsOf(file, options); });
   if (reading.names_columns) {
-    reading.other_columns = arrow::schema(reader.columns);
+    if (other_files.empty()) RETURN_IF_ERROR(CheckNamedColumns(declared, columns, reader));
+    reading.other_columns = arrow::schema(columns);
     schemas = {reading.other_columns};
   } else if (!other_files.empty()) {
     ASSIGN_OR_RETURN(const TablePtr others, reader.open(other_files));
     reading.other_columns = others->schema();
-    schemas.insert(entries[0] ? schemas.end() : schemas.begin(), others->schema());
+    schemas.insert(found[0].empty() ? schemas.begin() : schemas.end(), others->schema());
   }
-  const Qualifier name =
-      entries[0] ? entries[0]->name
-                 : Qualifier{.table = PathPattern::AliasOf(DeclaredPath(paths[0]), false)};
+  const std::string first = DeclaredPath(paths[0]);
+  const Qualifier name{
+      .table = PathPattern::AliasOf(first, !found[0].empty() && found[0][0].path == first)};
   const std::shared_ptr<MemoryTable> table =
       std::make_shared<DeclaredFiles>(UniteColumns(schemas), std::move(reading));
   return std::optional(TableEntry{name, table});

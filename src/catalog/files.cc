@@ -41,6 +41,13 @@ Result<FileOptions> ToFileOptions(const std::map<std::string, Value>& values) {
   return options;
 }
 
+Result<LogicalType> ParseColumnType(std::string_view text, const BindContext& context) {
+  const Result<LogicalType> type = ParseType(text, context);
+  if (type.ok()) return InSessionZone(*type, context);
+  // Its span is not one of the statement's.
+  return Error(ErrorCode::kUnknownType, "no type is named ", QuoteString(text)).ToStatus();
+}
+
 Result<SourcePtr> MakeFileSource(const std::vector<std::string>& paths,
                                  std::optional<FileFormat> format, const FileOptions& options,
                                  const FileAccess& access, const BindContext& context,
@@ -49,12 +56,7 @@ Result<SourcePtr> MakeFileSource(const std::vector<std::string>& paths,
     ASSIGN_OR_RETURN(SourcePtr lake, FindLakeSource(paths, options, declared, access, context));
     if (lake != nullptr) return lake;
   }
-  const auto parse_type = [&](std::string_view text) -> Result<LogicalType> {
-    const Result<LogicalType> type = ParseType(text, context);
-    if (type.ok()) return InSessionZone(*type, context);
-    // Its span is not one of the statement's.
-    return Error(ErrorCode::kUnknownType, "no type is named ", QuoteString(text)).ToStatus();
-  };
+  const auto parse_type = [&](std::string_view text) { return ParseColumnType(text, context); };
   return FileSource::Make(paths, format, options, access, parse_type, std::move(declared));
 }
 

@@ -60,7 +60,7 @@ void CatalogResolver::OpenTogether(std::span<const ast::TableRefPtr> tables) {
   };
   std::vector<Opening> openings;
   for (const std::string& url : remote.urls) {
-    if (!names_.files.contains(QuoteString(url)) && !catalog_.FindDeclaredFile(url))
+    if (!names_.files.contains(QuoteString(url)) && catalog_.FindDeclaredFiles(url).empty())
       openings.push_back({url});
   }
   for (const SourcePtr& source : remote.sources) {

@@ -53,9 +53,8 @@ Status DryRun(const BoundCopyTo& copy, const Session& clone) {
   ASSIGN_OR_RETURN(auto schema, clone.OutputOf(copy.rows));
   if (const auto keys = copy.options.find("partition_by"); keys != copy.options.end())
     RETURN_IF_ERROR(FindTargets(*schema, ToName(keys->second.values)));
-  // Without a header, a reader makes up the names.
-  if (!WritesNames(copy)) schema = UnknownColumns();
-  clone.catalog().DeclareFile(WrittenPath(copy), std::move(schema));
+  clone.catalog().DeclareFile(
+      {WrittenPath(copy), copy.writer.format(), std::move(schema), WritesNames(copy)});
   return Status::OK();
 }
 

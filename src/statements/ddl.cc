@@ -141,8 +141,8 @@ Result<BoundStatement> Bind(const ast::CreateExternalTable& create,
     return MakeFileSource(paths, std::nullopt, options, context.resolver->file_access(),
                           context.environment.context, {fields, !fields.empty()});
   };
-  ASSIGN_OR_RETURN(const auto declared,
-                   context.resolver->FindDeclaredFiles({create.location}, make, fields));
+  ASSIGN_OR_RETURN(const auto declared, context.resolver->FindDeclaredFiles({create.location}, make,
+                                                                            {{}, options, fields}));
   if (declared) return BoundCreateEntry{std::move(target), declared->content};
   ASSIGN_OR_RETURN(const SourcePtr source, make({create.location}));
   RETURN_IF_ERROR(context.resolver->Open({target.name, source}));

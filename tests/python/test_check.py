@@ -108,6 +108,42 @@ def test_what_is_known_only_when_running_is_not_blamed(sql):
     assert findings(sql) == []
 
 
+@pytest.mark.parametrize(
+    ("sql", "expected"),
+    [
+        (
+            "CREATE VIEW v AS FROM a; CREATE VIEW w AS SELECT count(*) FROM v;"
+            "CREATE OR REPLACE TABLE a AS FROM read_csv($1); FROM w; DROP TABLE a; FROM w",
+            "unknown_table",
+        ),
+        (
+            "CREATE CATALOG c; CREATE TABLE c.t (x INT); CREATE VIEW v AS FROM c.t;"
+            "CREATE SCHEMA c; FROM v",
+            "unknown_table",
+        ),
+        (
+            "CREATE VIEW v AS SELECT nullif(1, 2); CREATE MACRO nullif(x) AS 1; FROM v",
+            "type_mismatch",
+        ),
+        (
+            "CREATE VIEW v AS FROM range(2); CREATE MACRO range(n) AS TABLE SELECT n AS x;"
+            "SELECT x FROM v; SELECT v.range FROM v",
+            "unknown_column",
+        ),
+    ],
+)
+def test_a_view_follows_what_it_reads(context, sql, expected):
+    assert [finding.code for finding in context.check(TABLES + sql)] == [expected]
+
+
+def test_a_written_file_is_read_with_the_readers_options(context, here):
+    script = """COPY (SELECT 1 AS a) TO 'd/f.parquet'; COPY (SELECT 1 AS b) TO 'd/f.csv';
+        SELECT a, filename FROM read_parquet('d', filename = true);
+        SELECT b FROM read_parquet('d')"""
+    (finding,) = context.check(script)
+    assert 'no column is named "b"' in str(finding)
+
+
 def test_warnings():
     assert findings("SELECT name, b.total FROM a JOIN b USING (id) WHERE id > 0 ORDER BY name") == [
         "unqualified_column name"

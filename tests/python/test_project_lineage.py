@@ -154,6 +154,7 @@ COPY (SELECT a AS y, b AS x FROM s) TO 'bare.csv' (HEADER false);
 COPY (SELECT k, a AS x, b AS y FROM s) TO 'parts' (PARTITION_BY k);
 COPY (SELECT k, c AS x, d AS y FROM u) TO 'parts' (PARTITION_BY k, APPEND);
 """
+CSV_IN_FOLDER = "COPY (SELECT k AS x FROM u) TO 'out/three.csv';"
 
 
 @pytest.mark.parametrize(
@@ -164,6 +165,12 @@ COPY (SELECT k, c AS x, d AS y FROM u) TO 'parts' (PARTITION_BY k, APPEND);
         ("CREATE TABLE t AS FROM '**/???.parquet' WHERE x > 0", "s.a u.c"),
         ("CREATE TABLE t AS FROM 'out'", "s.a u.c"),
         ("CREATE TABLE t AS FROM read_parquet(['out/one.parquet', 'out/two.parquet'])", "s.a u.c"),
+        (CSV_IN_FOLDER + "CREATE TABLE t AS FROM read_parquet('out')", "s.a u.c"),
+        (CSV_IN_FOLDER + "CREATE TABLE t AS FROM read_csv('out')", "u.k"),
+        (CSV_IN_FOLDER + "CREATE EXTERNAL TABLE t STORED AS CSV LOCATION 'out'", "u.k"),
+        ("CREATE TABLE t AS FROM '**/n*.csv'", "s.a"),
+        ("CREATE TABLE t AS FROM read_csv('named.csv', names = ['y', 'x'])", "s.b"),
+        ("CREATE TABLE t AS FROM read_csv('bare.csv', columns = {'p': 'INT', 'x': 'INT'})", "s.b"),
         ("CREATE TABLE t AS FROM 'parts'", "s.a u.c"),
         ("CREATE TABLE t AS FROM 'parts/k=1/*.parquet'", "s.a u.c"),
         ("CREATE EXTERNAL TABLE t STORED AS PARQUET LOCATION 'out/'", "s.a u.c"),
@@ -307,7 +314,6 @@ def test_the_session_and_variables(context):
     ("script", "reason"),
     [
         ("CREATE TABLE t AS SELECT a * $1 AS x FROM s", "parameter"),
-        ("CREATE TABLE t (x INTEGER); INSERT INTO t SELECT a FROM s WHERE b = $day", "parameter"),
         ("CREATE TABLE t (x INTEGER, y INTEGER); INSERT INTO t FROM read_csv($1)", "parameter"),
         (
             "SET VARIABLE v = (SELECT max(c) FROM u); "
@@ -342,6 +348,13 @@ def test_what_is_not_known_is_said(context, lineage, refused, script, reason):
     }.items()
     for format in ("openlineage", "dot"):
         assert "incomplete" in context.lineage_as(TABLES + script, format)
+
+
+def test_a_parameter_adds_no_source(lineage):
+    script = """CREATE TABLE t AS SELECT a AS x FROM s WHERE b = $day;
+        INSERT INTO t SELECT CASE WHEN ? THEN c ELSE d * ? END FROM u"""
+    assert lineage(script) == {"t.x": "s.a u.c u.d"}
+    assert lineage(script, indirect=True) == {"t.x": "s.a s.b u.c u.d"}
 
 
 def test_a_pivot_is_followed_as_far_as_it_is_known(last_table, lineage):

@@ -32,8 +32,9 @@ Result<BoundStatement> ChangeBinder::Bind(const ast::CopyFrom& copy) {
       return MakeFileSource(paths, std::nullopt, options, context_.resolver->file_access(),
                             environment().context, declared);
     };
-    ASSIGN_OR_RETURN(const Relation rows,
-                     context_.resolver->OpenPaths("", {copy.path}, make, declared.fields));
+    ASSIGN_OR_RETURN(
+        const Relation rows,
+        context_.resolver->OpenPaths("", {copy.path}, make, {{}, options, declared.fields}));
     return PlanInsertion(rows, columns, std::nullopt);
   });
 }

@@ -2,7 +2,10 @@
 
 #include <utility>
 
+#include "binder/binder.h"
 #include "common/collections.h"
+#include "functions/registry.h"
+#include "io/paths.h"
 #include "runtime/cancellation.h"
 #include "sql/recovery.h"
 #include "statements/division_warnings.h"
@@ -25,6 +28,16 @@ void CreateModel(const SourceFile::Model& model, ast::Statement* statement) {
   }
 }
 
+// Whether it is a CREATE TABLE IF NOT EXISTS that would do nothing. If so, it now replaces.
+bool Unskip(const Catalog& catalog, ast::Statement* statement) {
+  auto* create = std::get_if<ast::CreateTable>(&statement->node);
+  if (create == nullptr || create->on_conflict != ast::OnConflict::kIgnore ||
+      !catalog.Lookup(create->name).ValueOr(std::nullopt))
+    return false;
+  create->on_conflict = ast::OnConflict::kReplace;
+  return true;
+}
+
 // Empty unless the statement has left something unknown.
 CreatedName LeftUnknown(const SourceFile& file, const AnalyzedStatement& statement, bool has_run) {
   const NameTrace& trace = statement.trace;
@@ -40,9 +53,34 @@ CreatedName LeftUnknown(const SourceFile& file, const AnalyzedStatement& stateme
 
 // Whether the views that exist could mean something else once it is defined.
 bool Redefines(const Definition& definition, const Session& session) {
-  return definition.kind == ast::DefinitionKind::kTableMacro ||
+  const std::string name = FoldCase(definition.name.table);
+  const auto is_form = [&](const FunctionDoc& form) {
+    return std::ranges::count(SplitText(form.names, ' '), name) > 0;
+  };
+  // The planner has these table functions itself. A call of any other is among a view's reads.
+  return name == "unnest" || name == "json_each" || name == "json_tree" ||
          session.catalog().definitions()->Find(definition.kind, definition.name) != nullptr ||
-         FindFunction(definition.name.table, {}).has_value();
+         FindFunction(definition.name.table, {}).has_value() ||
+         std::ranges::any_of(Binder::SpecialFormDocs(), is_form);
+}
+
+// Whether the names that have meant tables of a catalog come to mean those of the new schema.
+bool HidesCatalog(const ast::CreateSchema& create, const Catalog& catalog) {
+  const Identifier& name = create.name.back();
+  const Result<Qualifier> place = catalog.Locate(Name{name, name});
+  return place.ok() && !EqualsIgnoreCase(place->schema, name.text);
+}
+
+// The table that it creates or alters, if that may be of an attached folder.
+const Qualifier* StoredTableOf(const BoundStatement& statement) {
+  return std::visit<const Qualifier*>(
+      Overloaded{
+          [](const BoundCreateStored& create) { return &create.target.name; },
+          [](const BoundAlterStored& alter) { return &alter.definition.name; },
+          [](const BoundAlter& alter) { return &alter.name; },
+          [](const auto&) { return nullptr; },
+      },
+      statement);
 }
 
 }  // namespace
@@ -132,6 +170,9 @@ AnalyzedStatement Analyzer::Run(const SourceFile& file, std::vector<Token> token
     if (parsed.damage.has_unpaired_brackets && statement.index == nullptr)
       statement.index = std::make_shared<NameIndex>();
     if (file.model) CreateModel(*file.model, &*statement.syntax);
+    statement.is_skipped =
+        options_.binds_skipped_tables && Unskip(session_->catalog(), &*statement.syntax);
+    has_effects &= !statement.is_skipped;
     return WithSpan(Bind(parsed, &statement, has_effects), statement.syntax->span);
   });
   if (!status.ok()) trace.Report(status);
@@ -169,6 +210,7 @@ Status Analyzer::Bind(const ParsedStatement& parsed, AnalyzedStatement* statemen
   NameTrace& trace = statement->trace;
   Environment environment = session_->MakeEnvironment(statement->text, syntax.span);
   environment.context.statement_time = options_.statement_time;
+  environment.parameters = parameters_;
   environment.trace = &trace;
   CachingResolver resolver(session_->MakeResolver(environment.context, *CurrentQuery::Get()),
                            &views_);
@@ -220,7 +262,21 @@ Status Analyzer::Replay(const AnalyzedStatement& statement) {
 
 Status Analyzer::DryRun(const BoundStatement& statement) {
   ForgetViewsAffectedBy(statement);
-  return DryRunStatement(statement, *session_);
+  RETURN_IF_ERROR(DryRunStatement(statement, *session_));
+  if (const Qualifier* table = StoredTableOf(statement)) DeclareFolderOf(*table);
+  return Status::OK();
+}
+
+// A table of an attached folder can be read by its path too.
+void Analyzer::DeclareFolderOf(const Qualifier& table) {
+  Catalog& catalog = session_->catalog();
+  const delta::DatabasePtr database = catalog.DatabaseOf(table);
+  if (database == nullptr) return;
+  const auto entry = catalog.FindOwn(ToName({table.catalog, table.schema, table.table}));
+  const auto rows = entry ? entry->writable() : nullptr;
+  views_.ForgetReadersOf(ViewCache::kFiles);
+  catalog.DeclareFile({.path = JoinPath(database->root(), table.table) + '/',
+                       .schema = rows != nullptr ? rows->schema() : nullptr});
 }
 
 void Analyzer::DeclareUnknown(const CreatedName& created) {
@@ -251,7 +307,11 @@ void Analyzer::ForgetViewsAffectedBy(const BoundStatement& statement) {
                    forget_all_if(session_->options().Get(set.name).ValueOr("") != set.value);
                  },
                  [&](const BoundDefine& define) {
+                   forget(define.definition.name.table);
                    forget_all_if(Redefines(define.definition, *session_));
+                 },
+                 [&](const ast::CreateSchema& create) {
+                   forget_all_if(HidesCatalog(create, session_->catalog()));
                  },
                  [&](const BoundSetVariable&) { views_.Clear(); },
                  [&](const ast::DropDefinition&) { views_.Clear(); },
@@ -279,6 +339,7 @@ Status Analyzer::Remove(const Name& table) {
   views_.ForgetReadersOf(name.table);
   catalog.Forget(name);
   catalog.HideStored(name);
+  DeclareFolderOf(name);
   if (!catalog.Lookup(table).ValueOr(std::nullopt)) return Status::OK();
   return Error(ErrorCode::kNotSupported, JoinNameParts(table),
                " is in a catalog of the program's, which cannot be changed")
@@ -288,9 +349,11 @@ Status Analyzer::Remove(const Name& table) {
 Status Analyzer::Replace(const Qualifier& name, std::shared_ptr<arrow::Schema> schema,
                          std::shared_ptr<const TableRules> rules) {
   RETURN_IF_ERROR(Remove(ToName({name.catalog, name.schema, name.table})));
-  return session_->catalog().Add(
+  RETURN_IF_ERROR(session_->catalog().Add(
       {name, std::make_shared<MemoryTable>(std::move(schema), std::move(rules))},
-      ast::OnConflict::kReplace);
+      ast::OnConflict::kReplace));
+  DeclareFolderOf(name);
+  return Status::OK();
 }
 
 }  // namespace bowstring

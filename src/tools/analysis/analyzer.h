@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -37,6 +38,8 @@ struct AnalyzedStatement {
   ViewStandInPtr view{};
   // What it was to create, if the columns or the body of that are not known.
   CreatedName unknown{};
+  // See Options::binds_skipped_tables.
+  bool is_skipped = false;
   // The tables that it or its fixes have looked for, as CachingResolver names them.
   std::vector<std::string> reads{};
 
@@ -54,6 +57,9 @@ class Analyzer {
     bool tries_fixes = true;
     // Without this, a view's stand-in has no definition, and takes far less memory.
     bool keeps_view_plans = true;
+    // CREATE TABLE IF NOT EXISTS of a table that exists is bound all the same, without any effect.
+    // It will run wherever the table is missing.
+    bool binds_skipped_tables = false;
     // Analyzers whose plans are compared must agree on now().
     int64_t statement_time = Environment::InZone("").context.statement_time;
   };
@@ -62,6 +68,9 @@ class Analyzer {
   Analyzer(SessionPtr clone, const Options& options);
 
   const Session& session() const { return *session_; }
+
+  // For the statements that follow. A parameter without a value is a stand-in.
+  void set_parameters(std::map<std::string, Value> values) { parameters_ = std::move(values); }
 
   // Binds the statement, and has the effects that later ones can see. A failure, even a
   // cancellation, is among its errors. If the tokens are `parsed` already, it takes that syntax.
@@ -92,10 +101,12 @@ class Analyzer {
   void VerifyFixes(AnalyzedStatement* unbound);
   Status DryRun(const BoundStatement& statement);
   void DeclareUnknown(const CreatedName& created);
+  void DeclareFolderOf(const Qualifier& table);
   void ForgetViewsAffectedBy(const BoundStatement& statement);
 
   SessionPtr session_;
   Options options_;
+  std::map<std::string, Value> parameters_;
   ViewCache views_;
   // A fault in a view points into the text that defined it.
   std::unordered_map<TextPtr, std::string> paths_;

@@ -80,6 +80,8 @@ Result<Relation> CachingResolver::CallTableFunction(const Identifier& call,
                                                     const std::vector<Value>& arguments,
                                                     const std::map<std::string, Value>& options) {
   reads_.emplace_back(ViewCache::kFiles);
+  // A table macro may come to hide it.
+  reads_.push_back(FoldCase(call.text));
   return CatalogResolver::CallTableFunction(call, arguments, options);
 }
 
@@ -98,12 +100,17 @@ Result<Relation> CachingResolver::ExpandView(const Qualifier& name, const SqlVie
   ViewStandInPtr stand_in = cache_->Find(view.query);
   if (stand_in == nullptr || stand_in->name_ != FoldCase(name.table)) {
     const Relation* traced = TracedPlan(view);
-    const OnExit restore([this, outer = reads_] { reads_ = outer; });
+    std::vector<std::string> outer = reads_;
+    const OnExit restore([&] { reads_ = std::move(outer); });
     if (traced == nullptr) reads_.clear();
     ASSIGN_OR_RETURN(Relation definition, traced != nullptr
                                               ? Builder::Alias(*traced, name, view.column_aliases)
                                               : CatalogResolver::ExpandView(name, view));
-    if (!definition.names.IndicesNamed(kUnknownColumns).empty()) return definition;
+    if (!definition.names.IndicesNamed(kUnknownColumns).empty()) {
+      // No stand-in will pass on the news that its tables have changed.
+      Extend(&outer, reads_);
+      return definition;
+    }
     auto made = std::make_shared<ViewStandIn>(name, view.query, std::move(definition), reads_);
     if (!cache_->keeps_plans()) made->definition_ = {};
     stand_in = std::move(made);

@@ -9,9 +9,29 @@ namespace bowstring {
 namespace lineage {
 namespace {
 
+bool HasColumnOfNoType(const Relation* result) {
+  const auto has_none = [](const SQLField& column) { return IsNull(column.logical_type()); };
+  return result != nullptr && std::ranges::any_of(result->Visible(), has_none);
+}
+
+// A parameter adds no source, so NULL will do for it, unless it decides the columns or their types.
+std::map<std::string, Value> NullParameters(const SourceFile& file,
+                                            const std::vector<Token>& tokens, Analyzer* analyzer) {
+  if (std::ranges::count(tokens, Token::Kind::kParameter, &Token::kind) == 0) return {};
+  const AnalyzedStatement open = analyzer->Try(file, tokens);
+  if (!open.syntax || open.trace.has_unknown_table || HasColumnOfNoType(open.result())) return {};
+  std::map<std::string, Value> nulls;
+  for (const Identifier& parameter : open.syntax->parameters) nulls[parameter.text] = Value();
+  analyzer->set_parameters(nulls);
+  if (FirstFault(analyzer->Try(file, tokens)) != nullptr) nulls.clear();
+  return nulls;
+}
+
 Status TraceFile(const SourceFile& file, Analyzer* analyzer, Tracker* tracker) {
   for (std::vector<Token>& tokens : SplitStatements(*file.text)) {
+    analyzer->set_parameters(NullParameters(file, tokens, analyzer));
     const AnalyzedStatement statement = analyzer->Analyze(file, std::move(tokens));
+    analyzer->set_parameters({});
     if (const Diagnostic* error = FirstFault(statement)) return error->ToStatus();
     RETURN_IF_ERROR(tracker->Add(file, statement));
   }

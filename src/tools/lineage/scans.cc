@@ -8,6 +8,7 @@
 #include "bowstring/secrets.h"
 #include "catalog/sources.h"
 #include "common/collections.h"
+#include "formats/option_reader.h"
 #include "plan/expr_util.h"
 #include "statements/copy.h"
 #include "statements/lineage.h"
@@ -103,7 +104,9 @@ std::optional<DeclaredFiles::Reading> Scans::ReadingOf(const plan::Scan& scan) c
   if (const DeclaredFiles* files = DeclaredFiles::Of(scan)) return files->reading();
   const FileSource* files = scan.source->files.get();
   if (files == nullptr) return std::nullopt;
-  DeclaredFiles::Reading reading{PathsOf(*files), files->declared().is_complete};
+  DeclaredFiles::Reading reading{PathsOf(*files), files->declared().is_complete,
+                                 files->given_format(), GoesByPosition(files->options())};
+  if (!reading.format) reading.format = OptionReader(files->options()).Format();
   for (const std::string& path : reading.paths) {
     const std::string own = DeclaredPath(path);
     if (!written_.contains(own) && !written_.contains(own + '/'))
@@ -126,28 +129,28 @@ Scanned Scans::ReadFiles(const plan::Scan& scan, const std::string& name,
   if (reading.other_paths.empty()) return parts;
   ReadSource(DatasetOfFiles(reading.other_paths), *reading.other_columns, view);
   const Id others = datasets_.Find(PathsText(reading.other_paths));
-  parts.push_back(PartOf(others, MatchColumns({others}, schema, false), view));
+  parts.push_back(PartOf(others, MatchColumns({others}, schema, reading), view));
   return parts;
 }
 
 Scanned Scans::ReadWritten(const DeclaredFiles::Reading& reading, const arrow::Schema& schema) {
   Scanned parts;
   for (const std::string& path : reading.paths) {
-    for (const WrittenFile* file : FindDeclared(written_, path))
-      parts.push_back(
-          PartOf(file->dataset, MatchColumns(*file, schema, reading.names_columns), kNone));
+    for (const WrittenFile* file : FindDeclared(written_, path, reading.format))
+      parts.push_back(PartOf(file->dataset, MatchColumns(*file, schema, reading), kNone));
   }
   return parts;
 }
 
 // As the readers match them: by name, or in CSV by position if the names are not in its header.
 std::vector<Id> Scans::MatchColumns(const WrittenFile& file, const arrow::Schema& schema,
-                                    bool names_columns) const {
+                                    const DeclaredFiles::Reading& reading) const {
   std::vector<Id> columns;
   for (const auto& field : schema.fields())
     columns.push_back(datasets_.FindColumn(file.dataset, NameOfColumn(*field), columns.size()));
   const bool has_all = file.has_names && std::ranges::count(columns, kNone) == 0;
-  if (!file.is_csv || has_all || (file.has_names && !names_columns)) return columns;
+  const bool is_by_name = has_all || (file.has_names && !reading.names_columns);
+  if (file.format > FileFormat::kTsv || (is_by_name && !reading.is_by_position)) return columns;
   // The keys of partitions are in the folders' names.
   const auto is_key = [&](auto& name) { return ContainsIgnoreCase(file.partition_by, name); };
   std::vector<Id> stored = datasets_.ColumnsOf(file.dataset);
@@ -183,8 +186,8 @@ Id Scans::OpenToWrite(const BoundCopyTo& copy) {
       written_.try_emplace(DeclaredPath(WrittenPath(copy)), WrittenFile{kNone}).first->second;
   if (file.dataset != kNone && copy.writer.keeps_files()) return file.dataset;
   datasets_.Drop(file.dataset);
-  file = {datasets_.Create(DatasetOfFiles({copy.path})), copy.writer.format() <= FileFormat::kTsv,
-          WritesNames(copy), copy.writer.partition_by()};
+  file = {datasets_.Create(DatasetOfFiles({copy.path})), copy.writer.format(), WritesNames(copy),
+          copy.writer.partition_by()};
   return file.dataset;
 }
 

@@ -41,7 +41,7 @@ class Scans {
  private:
   struct WrittenFile {
     Id dataset;
-    bool is_csv = false;
+    FileFormat format = FileFormat::kParquet;
     bool has_names = true;
     std::vector<std::string> partition_by{};
   };
@@ -55,7 +55,7 @@ class Scans {
                     const DeclaredFiles::Reading& reading, Id view);
   Scanned ReadWritten(const DeclaredFiles::Reading& reading, const arrow::Schema& schema);
   std::vector<Id> MatchColumns(const WrittenFile& file, const arrow::Schema& schema,
-                               bool names_columns) const;
+                               const DeclaredFiles::Reading& reading) const;
   void FollowExternal(const std::string& name, const arrow::Schema& schema, const Scanned& written,
                       bool is_source);
   std::optional<DeclaredFiles::Reading> ReadingOf(const plan::Scan& scan) const;
