@@ -13,6 +13,7 @@ CREATE TABLE people (id INT, name VARCHAR);
 ADD = "ALTER TABLE orders ADD COLUMN name VARCHAR"
 DROP = "ALTER TABLE orders DROP COLUMN buyer"
 RENAME = "ALTER TABLE orders RENAME buyer TO customer"
+LOAD = "COPY (SELECT 1 id, 2 buyer, 3 price) TO 'f.{0}'; COPY orders FROM 'f.{0}'"
 
 
 def retype(kind):
@@ -59,6 +60,11 @@ def impact(change, *statements):
         (ADD, "SELECT #4 AS x FROM orders, people", "meaning result"),
         (ADD, "PIVOT orders ON buyer USING sum(price)", "meaning result"),
         (ADD, "PIVOT orders ON buyer USING sum(price) GROUP BY id", ""),
+        (ADD, "COPY (SELECT 1, 2, 3) TO 'f.csv'; COPY orders FROM 'f.csv'", "invalid_argument"),
+        (RENAME, "COPY (SELECT 1, 2, 3) TO 'f.csv'; COPY orders FROM 'f.csv'", ""),
+        (RENAME, LOAD.format("json"), "meaning"),
+        (RENAME, LOAD.format("parquet"), "unknown_column"),
+        (DROP, "CREATE TABLE IF NOT EXISTS people AS SELECT buyer FROM orders", "unknown_column"),
         (DROP, "SELECT price FROM orders", ""),
         (DROP, "SELECT sum(buyer) FROM orders", "unknown_column"),
         (DROP, "WITH unused AS (SELECT buyer FROM orders) SELECT 1", "unknown_column"),
@@ -129,6 +135,22 @@ def test_the_change_is_made_once_it_can_be():
     assert impact("ALTER TABLE orders DROP x", *statements) == ["", "unknown_column"]
     statements = "CREATE OR REPLACE TABLE orders (buyer INT, x INT)", "SELECT buyer FROM orders"
     assert impact(DROP, *statements) == ["", "unknown_column"]
+
+
+def test_a_constant_that_a_join_pads_is_not_the_constant(context):
+    script = """CREATE TABLE t (a INT, z INT);
+        SELECT #3 AS x FROM (FROM t LEFT JOIN (SELECT 1 AS c) ON false), (SELECT 1 AS d)"""
+    found = context.impact(script, "ALTER TABLE t DROP z")
+    assert [finding.code for finding in found] == ["changed_meaning"]
+
+
+def test_a_table_of_an_attached_folder_is_followed_by_its_path(context, here):
+    create = "ATTACH 'w'; CREATE TABLE IF NOT EXISTS w.t (a INT, b INT);"
+    script = create + "SELECT a FROM 'w/t'; SELECT b FROM read_delta('w/t')"
+    for _ in ("before it exists", "after"):
+        found = context.impact(script, "ALTER TABLE w.t DROP b")
+        assert [finding.code for finding in found] == ["unknown_column"]
+        bowstring.SessionContext().sql(create)
 
 
 def test_a_finding_says_what_the_name_would_mean(context):

@@ -78,6 +78,9 @@ def test_only_what_must_change_does(sql, expected):
     FROM orders
     SELECT * RENAME (customer AS buyer) FROM orders
 
+    TABLE orders
+    TABLE (SELECT * RENAME (customer AS buyer) FROM orders) AS orders
+
     SELECT * RENAME (price AS cost) FROM orders
     SELECT * RENAME (price AS cost, customer AS buyer) FROM orders
 
@@ -192,6 +195,12 @@ def test_using_becomes_on_where_it_has_to(sql, expected):
     MERGE INTO orders o USING visits v USING (buyer) WHEN NOT MATCHED THEN INSERT (id, buyer) VALUES (9, buyer) RETURNING id
     MERGE INTO orders o USING visits v ON o.customer = v.buyer WHEN NOT MATCHED THEN INSERT (id, customer) VALUES (9, buyer) RETURNING id
 
+    PREPARE q AS UPDATE orders SET buyer = $2 WHERE buyer = $1 RETURNING id; EXECUTE q(10, 3)
+    PREPARE q AS UPDATE orders SET customer = $2 WHERE customer = $1 RETURNING id; EXECUTE q(10, 3)
+
+    CREATE TABLE IF NOT EXISTS visits AS SELECT id, buyer FROM orders; SELECT 1
+    CREATE TABLE IF NOT EXISTS visits AS SELECT id, customer AS buyer FROM orders; SELECT 1
+
     ALTER TABLE orders ADD CHECK (buyer > 0); ALTER TABLE orders ALTER buyer SET DEFAULT 1; SELECT 1
     ALTER TABLE orders ADD CHECK (customer > 0); ALTER TABLE orders ALTER customer SET DEFAULT 1; SELECT 1
 """)  # noqa: E501
@@ -268,6 +277,56 @@ def test_a_name_beside_a_table_of_unknown_columns_is_left_as_it_is(context):
     )
 
 
+@pytest.mark.parametrize("join", ["NATURAL JOIN {}", "JOIN {} USING (buyer)"])
+def test_a_join_on_names_with_a_table_of_unknown_columns(here, join):
+    (here / "in.csv").write_text("id,buyer\n1,10\n2,99\n")
+    sql = "SET VARIABLE p = (SELECT 'in.csv' FROM people LIMIT 1); SELECT price FROM orders "
+    assert "RENAME" in renamed(sql + join.format("read_csv(getvariable('p'))"))
+
+
+LOADS = [
+    "CREATE TABLE t (id BIGINT, buyer BIGINT); COPY t FROM '{path}'",
+    "CREATE EXTERNAL TABLE t (id BIGINT, buyer BIGINT) STORED AS {format} LOCATION '{path}'",
+]
+
+
+@pytest.mark.parametrize("load", LOADS)
+@pytest.mark.parametrize("text", ["id,buyer\n1,10\n", "1,10\n"])
+def test_a_csv_file_is_read_by_position_from_then_on(here, load, text):
+    (here / "in.csv").write_text(text)
+    sql = load.format(path="in.csv", format="CSV") + "; SELECT buyer AS x FROM t"
+    assert renamed(sql, "t.buyer") == sql.replace("buyer", "customer")
+
+
+@pytest.mark.parametrize("load", [*LOADS, "CREATE EXTERNAL TABLE t LOCATION '{path}'"])
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [("in.json", '{"id": 1, "buyer": 10}'), ("in.csv", "id,buyer,customer\n1,10,20\n")],
+)
+def test_a_file_that_is_read_by_name_is_in_the_way(context, refused, here, load, path, text):
+    (here / path).write_text(text)
+    with refused("unsafe_rename" if "buyer" in load or "json" in path else "duplicate_column"):
+        context.rename(load.format(path=path, format=path[3:]), "t.buyer", "customer")
+
+
+def test_a_table_of_an_attached_folder(context, refused, here):
+    script = "ATTACH 'w'; CREATE TABLE IF NOT EXISTS w.t (a INT CHECK (a > 0))"
+    bowstring.SessionContext().sql(script)
+    assert context.rename(script, "w.t.a", "b") == script.replace("(a", "(b")
+    for old in ("w.t.a", "w.t"):
+        with refused("unsafe_rename"):
+            context.rename("ATTACH 'w'; SELECT a FROM 'w/t'", old, "b")
+
+
+def test_a_huge_statement_gets_no_needless_edits(context):
+    def query(key, last):
+        branch = f"SELECT 1 AS x FROM orders, people WHERE {key} = 7 UNION ALL "
+        return branch * 150 + f"SELECT {last} FROM orders o"
+
+    script = context.rename(TABLES + query("buyer", "buyer"), "orders.buyer", "customer")
+    assert script.endswith(query("orders.customer", "customer"))
+
+
 @pytest.mark.parametrize(
     ("sql", "old", "new", "code"),
     [
@@ -288,6 +347,26 @@ def test_a_name_beside_a_table_of_unknown_columns_is_left_as_it_is(context):
         ("SELECT buyer FROM orders WHERE", "orders.buyer", "x", "syntax_error"),
         ("FROM query('SELECT buyer FROM orders')", "orders.buyer", "x", "unsafe_rename"),
         ("FROM query_table('orders')", "orders", "x", "unsafe_rename"),
+        ("INSERT INTO orders BY NAME FROM read_csv($1)", "orders.buyer", "x", "unsafe_rename"),
+        (
+            "MERGE INTO orders USING read_csv($1) r USING (buyer) WHEN MATCHED THEN DELETE",
+            "orders.buyer",
+            "x",
+            "unsafe_rename",
+        ),
+        (
+            "CREATE TABLE n AS FROM orders; DROP TABLE orders; ALTER TABLE n RENAME TO orders",
+            "orders.buyer",
+            "x",
+            "unsafe_rename",
+        ),
+        (
+            "CREATE VIEW v AS SELECT buyer FROM orders, people; ALTER TABLE people ADD x INT",
+            "orders.buyer",
+            "x",
+            "unsafe_rename",
+        ),
+        ("CREATE TABLE t (a INT, g AS (to_json(struct_pack(a))))", "t.a", "x", "unsafe_rename"),
     ],
 )
 def test_refusals(context, refused, sql, old, new, code):

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <ranges>
 #include <span>
 
@@ -48,6 +49,13 @@ class Softener {
   // Whether any became milder.
   bool Soften(std::span<Choice* const> range) {
     if (range.empty()) return false;
+    if (SoftenTogether(range)) return true;
+    if (range.size() == 1 || trials_ == 0) return false;
+    const bool first = Soften(range.first(range.size() / 2));
+    return Soften(range.subspan(range.size() / 2)) || first;
+  }
+
+  bool SoftenTogether(std::span<Choice* const> range) {
     const std::vector<size_t> before = Map(range, [](const Choice* own) { return own->taken; });
     for (size_t option = 0; option < (range.size() == 1 ? before[0] : 1) && trials_ > 0; ++option) {
       for (Choice* choice : range) choice->taken = option;
@@ -55,15 +63,28 @@ class Softener {
       if (works_()) return true;
     }
     for (size_t i = 0; i < range.size(); ++i) range[i]->taken = before[i];
-    if (range.size() == 1 || trials_ == 0) return false;
-    const bool first = Soften(range.first(range.size() / 2));
-    return Soften(range.subspan(range.size() / 2)) || first;
+    return false;
   }
 
  private:
   size_t trials_;
   const std::function<bool()>& works_;
 };
+
+// Those that write the same words, which are mostly all needed or all needless. Largest first.
+std::vector<std::vector<Choice*>> GroupsOf(std::vector<Choice>* choices) {
+  std::map<std::string, std::vector<Choice*>> by_words;
+  for (Choice& choice : *choices) {
+    if (choice.taken == 0) continue;
+    const Fix& edit = choice.options.back().front();
+    by_words[edit.span.empty() ? "" : edit.replacement].push_back(&choice);
+  }
+  std::vector<std::vector<Choice*>> groups;
+  groups.reserve(by_words.size());
+  for (auto& [words, group] : by_words) groups.push_back(std::move(group));
+  std::ranges::stable_sort(groups, std::greater(), &std::vector<Choice*>::size);
+  return groups;
+}
 
 }  // namespace
 
@@ -108,6 +129,10 @@ bool TakeMildest(std::vector<Choice>* choices, size_t most_trials,
   for (Choice& choice : *choices) choice.taken = choice.options.size() - 1;
   if (!works()) return false;
   Softener softener(most_trials, works);
+  // Halving takes two trials for each edit that has to stay, and may not get to the last.
+  if (choices->size() * 2 > most_trials) {
+    for (const std::vector<Choice*>& group : GroupsOf(choices)) softener.SoftenTogether(group);
+  }
   // One edit may have been needed only because of another that has gone since.
   for (bool has_changed = true; has_changed;) {
     std::vector<Choice*> strong;

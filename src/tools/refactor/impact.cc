@@ -130,7 +130,7 @@ class ImpactFinder {
     finding->file = file.path;
   }
 
-  Analyzer::Options options_{.indexes_names = true};
+  Analyzer::Options options_{.indexes_names = true, .binds_skipped_tables = true};
   Analyzer before_;
   Analyzer after_;
   NumberTable numbers_;

@@ -6,6 +6,8 @@
 
 #include "common/collections.h"
 #include "eval/evaluator.h"
+#include "plan/plan_util.h"
+#include "tools/refactor/file_columns.h"
 
 namespace bowstring {
 namespace {
@@ -57,26 +59,43 @@ class MeaningReader {
   void Add(const BoundChange& statement) {
     const ChangePlan& change = statement.change;
     const SQLSchema& columns = change.rows.names;
+    if (const auto* copy = std::get_if<ast::CopyFrom>(&statement_.syntax->node)) {
+      VisitEverything(change.rows.plan, [&](const PlanNode& node) {
+        if (const auto* scan = node.As<plan::Scan>()) {
+          numbering_.set_file_columns(FileColumns(session_, copy->path, copy->options,
+                                                  scan->table->schema()->field_names()));
+        }
+      });
+    }
     parts_.push_back(numbering_.RowsOf(change.rows.plan));
     for (const int position : {change.row_id, change.is_deleted}) {
       if (position >= 0) parts_.push_back(numbering_.ValueOf(columns.field(position)));
     }
-    const auto target =
-        std::ranges::find_if(statement_.index->tables, &NameIndex::Table::is_target);
-    const Qualifier table = target != statement_.index->tables.end() ? target->name : Qualifier();
     for (int i = 0; i < std::ssize(change.columns); ++i) {
       if (!change.inserts && !std::ranges::binary_search(change.updated, change.columns[i]))
         continue;
       const arrow::Field& field = *statement.table->schema()->field(change.columns[i]);
       const Number value = numbering_.ValueOf(columns.field(i));
-      meaning_.stored.push_back(
-          {version_.OriginalName(table, field.name()), LogicalType::Of(field.type()), value});
+      meaning_.stored.push_back({version_.OriginalName(change.target, field.name()),
+                                 LogicalType::Of(field.type()), value});
       if (field.nullable() || value != numbering_.ValueOf(MakeLiteral(Value()))) continue;
       meaning_.certain_failures.push_back(
           {ErrorCode::kNotNullViolation,
            Concat("column ", Quoted(field.name()), " is NOT NULL, and is given no value")});
     }
     if (change.has_returning()) AddResult(change.Returned());
+  }
+
+  // The columns that an external table declares choose those of its files.
+  void Add(const BoundCreateEntry& entry) {
+    const auto* create = std::get_if<ast::CreateExternalTable>(&statement_.syntax->node);
+    if (create == nullptr || create->columns.empty()) return;
+    const auto names = Map(create->columns, [](auto& column) { return column.name.text; });
+    const auto read = FileColumns(session_, create->location, create->options, names);
+    for (size_t i = 0; i < names.size(); ++i) {
+      meaning_.stored.push_back({version_.OriginalName(entry.target.name, names[i]), LogicalType(),
+                                 version_.numbers().Of("column " + read[i])});
+    }
   }
 
   void Add(const BoundSetVariable& set) {

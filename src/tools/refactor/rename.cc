@@ -12,6 +12,7 @@
 #include "common/collections.h"
 #include "plan/table_source.h"
 #include "tools/refactor/meaning.h"
+#include "tools/refactor/rename_checks.h"
 #include "tools/refactor/rename_choices.h"
 #include "tools/refactor/schema_change.h"
 
@@ -19,9 +20,9 @@ namespace bowstring {
 namespace {
 
 // How much SQL may be bound just to make one statement's edits milder.
-constexpr size_t kMostTriedBytes = size_t{16} << 20;
-
-Name FullName(const Qualifier& table) { return ToName({table.catalog, table.schema, table.table}); }
+constexpr size_t kMostTriedBytes = size_t{1} << 20;
+// But even a huge one gets this many trials.
+constexpr size_t kLeastTrials = 32;
 
 // Its result is the names themselves.
 bool Describes(const AnalyzedStatement& statement) {
@@ -30,11 +31,13 @@ bool Describes(const AnalyzedStatement& statement) {
                            : std::holds_alternative<ast::ShowTables>(statement.syntax->node);
 }
 
-// A bare name may then be of that table, whatever it has been resolved to.
-bool ReadsUnknownColumns(const AnalyzedStatement& statement) {
-  return std::ranges::any_of(statement.index->relations, [](const auto& relation) {
-    return !relation.second.columns.IndicesNamed(kUnknownColumns).empty();
-  });
+// `error` is the first that a trial has met, if any has.
+std::string ObstacleIn(const AnalyzedStatement& statement, const std::string& error) {
+  const auto& node = statement.syntax->node;
+  if (std::holds_alternative<ast::CopyFrom>(node) ||
+      std::holds_alternative<ast::CreateExternalTable>(node))
+    return "it looks for the table's column names in the file; a query could give them with AS";
+  return error.empty() ? "it would still run, but with another result" : error;
 }
 
 // For each use of a CTE or a table alias, in the order of the text, which of them it is of. Unlike
@@ -65,15 +68,19 @@ class Renamer {
     } else {
       renamed_.NoteColumnRenamed(table, target_.old_name(), target_.new_name);
     }
+    RenameChecks checks(target_, {&before_, &original_}, {&after_, &renamed_});
     ProjectEdits edits;
     for (const SourceFile& file : files) {
       edits.emplace_back();
       for (std::vector<Token>& tokens : SplitStatements(*file.text)) {
         RETURN_IF_ERROR(RenameOutside());
-        ASSIGN_OR_RETURN(const std::vector<Fix> own, Edit(file, before_.Analyze(file, tokens)));
+        const AnalyzedStatement statement = before_.Analyze(file, std::move(tokens));
+        ASSIGN_OR_RETURN(const std::vector<Fix> own, Edit(file, statement));
+        RETURN_IF_ERROR(checks.Follow(file, statement));
         Extend(&edits.back(), own);
       }
     }
+    RETURN_IF_ERROR(checks.Finish());
     return edits;
   }
 
@@ -125,12 +132,14 @@ class Renamer {
     if (result == nullptr) return meaning;
     const auto table = DefinedTable(statement, before_.session().catalog());
     const bool makes_table = !is_local && table && IsSameTable(*table, target_.symbol.owner);
-    const bool is_query = std::holds_alternative<ast::QueryStatement>(statement.syntax->node);
+    const bool is_own_result =
+        is_local && std::holds_alternative<ast::QueryStatement>(statement.syntax->node);
     const Spelling spelling(statement, target_, false);
     const std::vector<SQLField> columns = result->Visible();
     for (size_t i = 0; i < columns.size(); ++i) {
       std::string& name = meaning.result[i].name;
-      if (makes_table ? name == target_.symbol.name : is_query && spelling.IsRenamed(columns[i]))
+      if (makes_table ? name == target_.symbol.name
+                      : is_own_result && spelling.IsRenamed(columns[i]))
         name = target_.new_name;
     }
     return meaning;
@@ -181,14 +190,14 @@ class Renamer {
     for (const bool hides_table : WaysToTry(statement)) {
       choices = RenameChoices(statement, target_, hides_table);
       const bool needs_search = !choices.empty() || ReadsTable(statement);
-      if (needs_search && !TakeMildest(&choices, kMostTriedBytes / (span.end - span.begin), works))
-        continue;
+      const size_t trials = std::max(kMostTriedBytes / (span.end - span.begin), kLeastTrials);
+      if (needs_search && !TakeMildest(&choices, trials, works)) continue;
       const SourceFile own = edited();
       if (!is_proved(after_.Analyze(own, TokensOf(own)))) break;
       if (!edits.empty() && file.is_generated) return Generated(file, edits[0].span);
       return edits;
     }
-    return Unsafe(file, statement, obstacle);
+    return UnsafeRename(target_, file, statement.tokens[0].span, ObstacleIn(statement, obstacle));
   }
 
   static std::vector<Token> TokensOf(const SourceFile& statement) {
@@ -196,31 +205,16 @@ class Renamer {
     return LexStatement(*statement.text, &position);
   }
 
-  static Status At(const SourceFile& file, Span span, Error error) {
-    Diagnostic diagnostic = Diagnostic::From(error.At(span).ToStatus());
-    diagnostic.source = file.text;
-    diagnostic.file = file.path;
-    return diagnostic.ToStatus();
-  }
-
   static Status Generated(const SourceFile& file, Span span) {
-    return At(file, span,
-              Error(ErrorCode::kNotSupported, "this SQL is generated, so an edit would not last")
-                  .Hint("ask for the impact of the rename, and edit what the SQL is made from"));
-  }
-
-  Status Unsafe(const SourceFile& file, const AnalyzedStatement& statement,
-                const std::string& obstacle) const {
-    return At(
-        file, statement.tokens[0].span,
-        Error(ErrorCode::kUnsafeRename, "no edit was found with which this statement keeps ",
-              "its meaning once ", Quoted(target_.old_name()), " is ", Quoted(target_.new_name))
-            .Detail(obstacle)
-            .Hint("nothing is renamed; change or remove the statement, and try again"));
+    return ErrorIn(
+        file, span,
+        Error(ErrorCode::kNotSupported, "this SQL is generated, so an edit would not last")
+            .Hint("ask for the impact of the rename, and edit what the SQL is made from"));
   }
 
   RenameTarget target_;
-  Analyzer::Options options_{.indexes_names = true, .tries_fixes = false};
+  Analyzer::Options options_{
+      .indexes_names = true, .tries_fixes = false, .binds_skipped_tables = true};
   Analyzer before_;
   Analyzer after_;
   NumberTable numbers_;

@@ -1,5 +1,6 @@
 #include "tools/refactor/rename_choices.h"
 
+#include <map>
 #include <set>
 
 #include "binder/advice/rewrites.h"
@@ -22,6 +23,10 @@ class ChoiceFinder {
   std::vector<Choice> Find() && {
     if (hides_table_) {
       for (const NameIndex::Table& table : index_.tables) AddHiding(table);
+      // The plan then lacks what would show that the edit is needed.
+      if (is_of_column() && ReadsUnknownColumns(statement_) && UsesUnwrittenNames()) {
+        for (Choice& choice : choices_) choice.options.erase(choice.options.begin());
+      }
     }
     for (const NameIndex::JoinOnNames& join : index_.joins) AddJoin(join);
     for (const NameIndex::SelectItem& item : index_.items) {
@@ -66,6 +71,18 @@ class ChoiceFinder {
   }
 
   bool is_of_table() const { return target_.symbol.kind == Symbol::Kind::kTable; }
+
+  bool UsesUnwrittenNames() const {
+    const auto is_star = [](const NameIndex::SelectItem& item) {
+      return item.node->As<syntax::Star>() != nullptr || item.node->has_columns;
+    };
+    const auto matches_names = [](const Token& token) {
+      return token.key == "natural" || token.key == "using" || token.key == "pivot" ||
+             token.key == "unpivot";
+    };
+    return std::ranges::any_of(index_.items, is_star) ||
+           std::ranges::any_of(statement_.tokens, matches_names);
+  }
 
   void AddHiding(const NameIndex::Table& table) {
     if (!IsSameTable(table.name, target_.symbol.owner) || !IsFirstAt(table.span, "table")) return;
@@ -201,6 +218,8 @@ class ChoiceFinder {
   Text AliasedText(const SQLField& alias, bool is_mild) {
     const NameIndex::SelectItem* item = ItemOf(alias).first;
     if (item == nullptr || item->node->As<syntax::Alias>() == nullptr) return QualifiedInput(alias);
+    std::string& known = aliased_texts_[{item, is_mild}];
+    if (!known.empty()) return known;
     for (Choice& choice : choices_) choice.taken = is_mild ? 0 : choice.options.size() - 1;
     const syntax::Node& value = *item->node->args[0];
     const std::string text =
@@ -208,7 +227,8 @@ class ChoiceFinder {
     const auto* call = value.As<syntax::Call>();
     const bool is_call = call != nullptr && !call->name.span.empty() &&
                          call->name.span.begin == value.span.begin && text.ends_with(')');
-    return is_call || value.As<syntax::Column>() != nullptr ? text : "(" + text + ")";
+    known = is_call || value.As<syntax::Column>() != nullptr ? text : "(" + text + ")";
+    return known;
   }
 
   // An item without an alias is named by its text, which the edits change.
@@ -238,6 +258,7 @@ class ChoiceFinder {
   Spelling spelling_;
   std::vector<Choice> choices_;
   std::set<std::tuple<uint32_t, uint32_t, std::string_view>> seen_;
+  std::map<std::pair<const NameIndex::SelectItem*, bool>, std::string> aliased_texts_;
   // Where edits start.
   std::set<uint32_t> edited_;
   std::unordered_map<const ColumnOrigin*, std::pair<const NameIndex::SelectItem*, size_t>> items_;
@@ -249,6 +270,12 @@ std::vector<Token>::const_iterator TokenAt(const AnalyzedStatement& statement, u
   const std::vector<Token>& tokens = statement.tokens;
   return std::ranges::lower_bound(tokens.begin(), tokens.end() - 1, position, {},
                                   [](const Token& token) { return token.span.begin; });
+}
+
+bool ReadsUnknownColumns(const AnalyzedStatement& statement) {
+  return std::ranges::any_of(statement.index->relations, [](const auto& relation) {
+    return !relation.second.columns.IndicesNamed(kUnknownColumns).empty();
+  });
 }
 
 std::vector<Choice> RenameChoices(const AnalyzedStatement& statement, const RenameTarget& target,

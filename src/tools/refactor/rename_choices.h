@@ -13,6 +13,9 @@ namespace bowstring {
 std::vector<Choice> RenameChoices(const AnalyzedStatement& statement, const RenameTarget& target,
                                   bool hides_table);
 
+// A bare name may then be of that table, whatever it has been resolved to.
+bool ReadsUnknownColumns(const AnalyzedStatement& statement);
+
 // star_choices.cc
 Choice StarChoice(const AnalyzedStatement& statement, const NameIndex::SelectItem& star,
                   Spelling* spelling);

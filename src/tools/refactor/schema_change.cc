@@ -48,6 +48,7 @@ Status SchemaChange::AddSteps(std::vector<Token> tokens) {
 }
 
 void SchemaChange::Follow(const AnalyzedStatement& statement) {
+  if (statement.is_skipped) return;
   bool is_concerned = false;
   if (const std::optional<Qualifier> table = DefinedTable(statement, after_->session().catalog())) {
     for (Step& step : steps_) {

@@ -112,7 +112,8 @@ Number ValueNumbering::Rows(const plan::Scan& scan, const PlanNode& /*node*/) {
   const Number rows = Of("read", {NextScan(), view != nullptr ? view->front() : Of(name)});
   for (size_t i = 0; i < scan.fields.size(); ++i) {
     const int column = scan.columns[i].column;
-    const std::string& own = scan.table->schema()->field(column)->name();
+    const std::string& own =
+        i < file_columns_.size() ? file_columns_[i] : scan.table->schema()->field(column)->name();
     const Number value = view != nullptr ? (*view)[column + 1]
                                          : Of("column " + version_.OriginalName(source.name, own));
     columns_[scan.fields[i].id()] = Of("over", {rows, value});
@@ -153,6 +154,12 @@ Number ValueNumbering::Rows(const plan::Join& join, const PlanNode& node) {
   }
   const Number test = join.mark_test != nullptr ? ValueOf(join.mark_test) : Of("no test");
   const Number rows = Of("join", {Of(Concat("kind ", static_cast<int>(join.kind)), parts), test});
+  // A constant on the side that is padded with NULLs is a constant no more.
+  for (const size_t side : {0, 1}) {
+    if (side == 0 ? !join.pads_left() : !join.pads_right()) continue;
+    for (const SQLField& column : node.input(side)->schema().fields())
+      columns_[column.id()] = Of("padded", {rows, ValueOf(column)});
+  }
   if (join.mark) columns_[join.mark->id()] = Of("mark", {rows});
   return rows;
 }

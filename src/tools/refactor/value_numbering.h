@@ -66,6 +66,9 @@ class ValueNumbering {
   Number ValueOf(const SQLField& column);
   bool Knows(ColumnId column) const { return columns_.contains(column); }
 
+  // For COPY FROM, whose scan has the table's names: what each of its columns is in the files.
+  void set_file_columns(std::vector<std::string> columns) { file_columns_ = std::move(columns); }
+
   // The constants seen so far whose casts are sure to fail when they run.
   const std::vector<ExprPtr>& failing_casts() const { return failing_casts_; }
 
@@ -104,6 +107,7 @@ class ValueNumbering {
   std::unordered_map<CteId, Number> ctes_;
   std::unordered_map<ExprPtr, Number> volatile_calls_;
   std::vector<ExprPtr> failing_casts_;
+  std::vector<std::string> file_columns_;
   // A subquery counts its scans anew, so that it has one number wherever it is repeated.
   size_t depth_ = 0;
   size_t scans_ = 0;
