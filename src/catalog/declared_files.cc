@@ -1,6 +1,7 @@
 #include "catalog/declared_files.h"
 
 #include <filesystem>
+#include <ranges>
 #include <unordered_set>
 
 #include <arrow/type.h>
@@ -68,12 +69,26 @@ Result<arrow::FieldVector> NamedColumns(const DeclaredFiles::Reader& reader) {
   return columns;
 }
 
+// The keys of the `key=value` folders that it is in. Their types depend on all of the values.
+arrow::FieldVector FolderKeys(const DeclaredFile& file) {
+  arrow::FieldVector keys;
+  const std::string folder = FolderOfPath(file.path);
+  for (const std::string_view part : std::views::reverse(SplitText(folder, '/'))) {
+    const size_t equals = part.find('=');
+    if (equals == std::string_view::npos) break;
+    keys.insert(keys.begin(), arrow::field(std::string(part.substr(0, equals)), arrow::null()));
+  }
+  return keys;
+}
+
 // Fails as the format's reader would, given these columns.
 Status CheckNamedColumns(const std::vector<DeclaredFile>& files, const arrow::FieldVector& columns,
                          const DeclaredFiles::Reader& reader) {
   const DeclaredFile& first = files[0];
   const auto found = UniteColumns(Map(files, std::mem_fn(&DeclaredFile::schema)));
-  if (!found->GetAllFieldIndices(std::string(kUnknownColumns)).empty()) return Status::OK();
+  if (!found->GetAllFieldIndices(std::string(kUnknownColumns)).empty() ||
+      !FolderKeys(first).empty())
+    return Status::OK();
   if (first.format <= FileFormat::kTsv && files.size() == 1 && !first.path.ends_with('/')) {
     std::vector<std::string> header = found->field_names();
     if (!first.has_names) header = std::vector<std::string>(header.size());
@@ -104,6 +119,11 @@ std::shared_ptr<arrow::Schema> ColumnsOf(const DeclaredFile& file, const FileOpt
   arrow::FieldVector columns = file.schema->fields();
   for (size_t i = 0; i < std::min(table.names.size(), columns.size()); ++i)
     columns[i] = columns[i]->WithName(table.names[i]);
+  if (options.Flag("hive_partitioning") != false) {
+    for (const auto& key : FolderKeys(file)) {
+      if (!ContainsIgnoreCase(file.schema->field_names(), key->name())) columns.push_back(key);
+    }
+  }
   if (options.Flag("filename") == true) columns.push_back(arrow::field("filename", arrow::utf8()));
   return arrow::schema(std::move(columns), file.schema->metadata());
 }

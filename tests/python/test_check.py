@@ -144,6 +144,15 @@ def test_a_written_file_is_read_with_the_readers_options(context, here):
     assert 'no column is named "b"' in str(finding)
 
 
+def test_a_written_file_has_the_keys_of_its_folders(context, here):
+    (here / "d/k=1").mkdir(parents=True)
+    script = """COPY (SELECT 1 AS a) TO 'd/k=1/f.parquet';
+        CREATE EXTERNAL TABLE e (a INT, k INT) STORED AS PARQUET LOCATION 'd';
+        SELECT a + k AS x FROM 'd'"""
+    assert context.check(script) == []
+    assert context.sql(script).to_arrow().to_pylist() == [{"x": 2}]
+
+
 def test_warnings():
     assert findings("SELECT name, b.total FROM a JOIN b USING (id) WHERE id > 0 ORDER BY name") == [
         "unqualified_column name"
