@@ -110,6 +110,17 @@ def test_a_failure_reaches_all_that_needs_its_statement():
     ) == ["unknown_column", "unknown_table", "unknown_table", "unknown_function", "", "", ""]
 
 
+@pytest.mark.parametrize("query", ["SELECT id, buyer FROM orders", "FROM v"])
+def test_a_failure_reaches_the_readers_of_a_file(query, here):
+    assert impact(
+        DROP,
+        "CREATE VIEW v AS SELECT id, buyer FROM orders",
+        f"COPY ({query}) TO 'o.parquet'",
+        "CREATE TABLE t AS SELECT id FROM 'o.parquet'",
+        "FROM t",
+    )[2:] == ["file_not_found", "unknown_table"]
+
+
 def test_columns_pass_through_stars_and_files(here):
     assert impact(
         ADD,

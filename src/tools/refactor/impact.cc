@@ -7,6 +7,7 @@
 
 #include "common/collections.h"
 #include "plan/table_source.h"
+#include "statements/copy.h"
 #include "tools/refactor/differences.h"
 #include "tools/refactor/schema_change.h"
 
@@ -42,9 +43,10 @@ class ImpactFinder {
 
   std::vector<Diagnostic> Compare(const AnalyzedStatement& before, const AnalyzedStatement& after) {
     std::vector<Diagnostic> found = Gained(before.trace.errors, after.trace.errors);
-    if (found.empty() && PlanningErrorOf(before) == nullptr) found = UsesOfFailed(before);
+    if (found.empty() && PlanningErrorOf(before) == nullptr) found = UsesOfFailed(before, after);
     if (!found.empty() || PlanningErrorOf(before) != nullptr) {
       NoteFate(before, found.empty() ? Fate::kSame : Fate::kFails);
+      if (!found.empty()) LeaveFileUnknown(before);
       return found;
     }
     const StatementVersion old{before, MeaningOf(before, before_.session(), &original_)};
@@ -71,7 +73,8 @@ class ImpactFinder {
   }
 
   // Checking does not blame a statement for an earlier one's failure, but it would fail too.
-  std::vector<Diagnostic> UsesOfFailed(const AnalyzedStatement& statement) const {
+  std::vector<Diagnostic> UsesOfFailed(const AnalyzedStatement& statement,
+                                       const AnalyzedStatement& after) const {
     const auto* drop = std::get_if<ast::Drop>(&statement.syntax->node);
     std::vector<Diagnostic> found;
     for (const NameUse& use : statement.index->uses) {
@@ -83,7 +86,19 @@ class ImpactFinder {
                                   JoinNameParts(ShortestName(use.symbol.owner)) + " would fail",
                        .span = use.whole});
     }
+    // A file has no symbol, but LeaveFileUnknown has marked it.
+    if (found.empty() && after.trace.has_unknown_table && !statement.trace.has_unknown_table &&
+        drop == nullptr)
+      found.push_back(
+          {ErrorCode::kFileNotFound, "the COPY that writes a file for this would fail"});
     return found;
+  }
+
+  void LeaveFileUnknown(const AnalyzedStatement& failing) const {
+    const auto* copy = failing.bound ? std::get_if<BoundCopyTo>(&*failing.bound) : nullptr;
+    if (copy == nullptr) return;
+    after_.session().catalog().DeclareFile(
+        {WrittenPath(*copy), copy->writer.format(), UnknownColumns(), true});
   }
 
   std::pair<Symbol::Kind, std::string> KeyOf(const Symbol& symbol) const {
