@@ -169,8 +169,13 @@ std::unique_ptr<AnalyzedStatement> EffectsOf(AnalyzedStatement statement) {
   effects->view = std::move(statement.view);
   effects->unknown = std::move(statement.unknown);
   if (!statement.bound) return effects;
+  if (const auto* create = std::get_if<BoundCreateTable>(&*statement.bound)) {
+    // So that the table is made once, and not for each replay.
+    effects->bound = BoundCreateEntry{create->target,
+                                      std::make_shared<MemoryTable>(create->schema, create->rules)};
+    return effects;
+  }
   std::visit(Overloaded{
-                 [](BoundCreateTable& create) { create.rows.reset(); },
                  [](BoundAlter& alter) { alter.rows.reset(); },
                  [](BoundCreateStored& create) {
                    create.rows.reset();
