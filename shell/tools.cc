@@ -149,7 +149,7 @@ arrow::Status Tools::ReportFirstErrors(Runner* runner, const Project& project,
     return finding.is_warning() || finding.code == ErrorCode::kDuplicateOutput ||
            !texts.insert(finding.source.get()).second;
   });
-  return found.empty() ? failure : Report(runner, found);
+  return found.empty() ? failure : Report(runner, std::move(found));
 }
 
 arrow::Status Tools::Run(Runner* runner, const std::vector<Argument>& arguments) {
