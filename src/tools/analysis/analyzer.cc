@@ -242,7 +242,7 @@ Status Analyzer::Remove(const Name& table) {
 
 Status Analyzer::Replace(const Qualifier& name, std::shared_ptr<arrow::Schema> schema,
                          std::shared_ptr<const TableRules> rules) {
-  RETURN_IF_ERROR(Remove(ToName({name.catalog, name.schema, name.table})));
+  RETURN_IF_ERROR(Remove(FullName(name)));
   RETURN_IF_ERROR(session_->catalog().Add(
       {name, std::make_shared<MemoryTable>(std::move(schema), std::move(rules))},
       ast::OnConflict::kReplace));

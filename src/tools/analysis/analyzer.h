@@ -112,6 +112,10 @@ class Analyzer {
   std::unordered_map<TextPtr, std::string> paths_;
 };
 
+inline Name FullName(const Qualifier& table) {
+  return ToName({table.catalog, table.schema, table.table});
+}
+
 // The table or view that the statement has created, altered or given a new name, if any.
 std::optional<Qualifier> DefinedTable(const AnalyzedStatement& statement, const Catalog& catalog);
 

@@ -2,67 +2,52 @@
 
 #include "binder/builder.h"
 #include "sql/recovery.h"
+#include "tools/analysis/token_cursor.h"
 #include "types/enum.h"
 
 namespace bowstring {
 namespace {
 
-class StatementHead {
- public:
-  explicit StatementHead(const std::vector<Token>& tokens) : token_(tokens.begin()) {}
+// Any number of these, in any order.
+bool AcceptEach(TokenCursor* head, TokenCursor::Keys keys) {
+  const bool is_there = head->AtAny(keys);
+  while (head->AtAny(keys)) head->Skip();
+  return is_there;
+}
 
-  // Any number of these, in any order.
-  bool Skip(std::initializer_list<std::string_view> keys) {
-    const auto first = token_;
-    while (std::ranges::count(keys, token_->key) > 0) ++token_;
-    return token_ != first;
-  }
-
-  bool SkipLike(std::string_view keyword) {
-    if (Skip({keyword})) return true;
-    if (!Resembles(*token_, keyword)) return false;
-    ++token_;
-    return true;
-  }
-
-  Name DottedName() {
-    Name name;
-    while (token_->kind == Token::Kind::kWord || token_->kind == Token::Kind::kQuotedName) {
-      name.push_back({token_->text, token_->span});
-      ++token_;
-      if (!Skip({"."})) break;
-    }
-    return name;
-  }
-
- private:
-  std::vector<Token>::const_iterator token_;
-};
+// The keyword, even if it is misspelt.
+bool AcceptLike(TokenCursor* head, std::string_view keyword) {
+  if (AcceptEach(head, {keyword})) return true;
+  if (!Resembles(head->Peek(), keyword)) return false;
+  head->Skip();
+  return true;
+}
 
 }  // namespace
 
 CreatedName CreatedName::In(const std::vector<Token>& tokens) {
-  StatementHead head(tokens);
+  TokenCursor head(tokens);
   CreatedName created;
-  if (!head.SkipLike("create")) return created;
-  created.replaces = head.Skip({"or", "replace"});
-  head.Skip({"temp", "temporary", "external", "recursive"});
-  created.is_view = head.SkipLike("view");
-  if (!created.is_view && head.Skip({"type"})) created.kinds = {ast::DefinitionKind::kType};
-  if (created.kinds.empty() && head.Skip({"macro", "function"}))
+  if (!AcceptLike(&head, "create")) return created;
+  created.replaces = AcceptEach(&head, {"or", "replace"});
+  AcceptEach(&head, {"temp", "temporary", "external", "recursive"});
+  created.is_view = AcceptLike(&head, "view");
+  if (!created.is_view && AcceptEach(&head, {"type"})) created.kinds = {ast::DefinitionKind::kType};
+  if (created.kinds.empty() && AcceptEach(&head, {"macro", "function"}))
     created.kinds = {ast::DefinitionKind::kMacro, ast::DefinitionKind::kTableMacro};
-  if (!created.is_view && created.kinds.empty() && !head.SkipLike("table")) return created;
-  head.Skip({"if", "not", "exists"});
+  if (!created.is_view && created.kinds.empty() && !AcceptLike(&head, "table")) return created;
+  AcceptEach(&head, {"if", "not", "exists"});
   created.name = head.DottedName();
   return created;
 }
 
 CreatedName CreatedName::AlteredIn(const std::vector<Token>& tokens) {
-  StatementHead head(tokens);
-  if (!head.Skip({"alter"}) || !head.SkipLike("table")) return {};
-  head.Skip({"if", "exists"});
+  TokenCursor head(tokens);
+  if (!AcceptEach(&head, {"alter"}) || !AcceptLike(&head, "table")) return {};
+  AcceptEach(&head, {"if", "exists"});
   CreatedName altered{.name = head.DottedName(), .replaces = true};
-  if (altered.name.empty() || !head.Skip({"rename"}) || !head.Skip({"to"})) return altered;
+  if (altered.name.empty() || !AcceptEach(&head, {"rename"}) || !AcceptEach(&head, {"to"}))
+    return altered;
   const Name renamed = head.DottedName();
   if (renamed.empty()) return {};
   altered.name.back() = renamed.back();

@@ -13,7 +13,7 @@ namespace {
 bool Redefines(const Definition& definition, const Session& session) {
   const std::string name = FoldCase(definition.name.table);
   const auto is_form = [&](const FunctionDoc& form) {
-    return std::ranges::count(SplitText(form.names, ' '), name) > 0;
+    return std::ranges::count(form.AllNames(), name) > 0;
   };
   // The planner has these table functions itself. A call of any other is among a view's reads.
   return name == "unnest" || name == "json_each" || name == "json_tree" ||
@@ -64,7 +64,7 @@ void Analyzer::DeclareFolderOf(const Qualifier& table) {
   Catalog& catalog = session_->catalog();
   const delta::DatabasePtr database = catalog.DatabaseOf(table);
   if (database == nullptr) return;
-  const auto entry = catalog.FindOwn(ToName({table.catalog, table.schema, table.table}));
+  const auto entry = catalog.FindOwn(FullName(table));
   const auto rows = entry ? entry->writable() : nullptr;
   views_.ForgetReadersOf(ViewCache::kFiles);
   catalog.DeclareFile({.path = JoinPath(database->root(), table.table) + '/',

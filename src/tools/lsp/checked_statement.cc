@@ -49,9 +49,9 @@ std::vector<NameId> MentionsOf(const SourceFile& file, const AnalyzedStatement& 
 }
 
 Version HashOfTable(const CreateTarget& target, const arrow::Schema& columns, size_t view_levels) {
-  std::string text = Concat(
-      JoinNameParts(std::vector{target.name.catalog, target.name.schema, target.name.table}), ' ',
-      static_cast<int>(target.on_conflict), ' ', view_levels, columns.metadata_fingerprint());
+  std::string text =
+      Concat(JoinNameParts(FullName(target.name)), ' ', static_cast<int>(target.on_conflict), ' ',
+             view_levels, columns.metadata_fingerprint());
   for (const auto& column : columns.fields())
     text += Concat('\0', column->ToString(), ExactName(LogicalType::Of(column->type())));
   return HashOfText(text);
@@ -215,9 +215,7 @@ void CheckedStatement::Replay(Analyzer* analyzer) const {
   if (effects == nullptr) return;
   // An ALTER names the table object that it replaces, and each pass makes its own.
   if (auto* alter = effects->bound ? std::get_if<BoundAlter>(&*effects->bound) : nullptr) {
-    const Qualifier& name = alter->name;
-    const auto table =
-        analyzer->session().catalog().FindOwn(ToName({name.catalog, name.schema, name.table}));
+    const auto table = analyzer->session().catalog().FindOwn(FullName(alter->name));
     if (table && table->writable()) alter->table = table->writable();
   }
   // If it fails, it did so when it was bound, and that is among the findings.

@@ -6,9 +6,9 @@
 
 #include "common/collections.h"
 #include "tools/analysis/analyzer.h"
+#include "tools/analysis/token_cursor.h"
 #include "tools/project/dbt_artifact.h"
 #include "tools/project/footprint.h"
-#include "tools/project/token_cursor.h"
 #include "tools/project/warehouse_types.h"
 
 namespace bowstring {

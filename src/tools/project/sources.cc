@@ -21,26 +21,6 @@ void Blank(size_t begin, size_t end, std::string* text) {
 
 }  // namespace
 
-SourceFile MakeSourceFile(std::string path, std::string text) {
-  if (text.starts_with(kUtf8Mark)) Blank(0, kUtf8Mark.size(), &text);
-  for (const Span line : FindDotCommands(text)) Blank(line.begin, line.end, &text);
-  return {std::move(path), std::make_shared<const std::string>(std::move(text))};
-}
-
-Result<std::vector<SourceFile>> ReadSourceFiles(const std::string& path) {
-  Sources sources;
-  RETURN_IF_ERROR(sources.AddPaths({&path, 1}));
-  std::vector<SourceFile> files;
-  for (const Input& input : sources.Inputs(false)) {
-    if (input.document == nullptr) {
-      Extend(&files, Map(input.parts, [](const Input::Part& part) { return part.file; }));
-    } else {
-      files.push_back(MakeSourceFile(input.document->path, *input.document->text));
-    }
-  }
-  return files;
-}
-
 Result<DocumentPtr> Sources::Open(const std::string& path) {
   CheckCancelled();
   if (const auto identity = IdentityOf(path); identity && files_.contains(*identity))

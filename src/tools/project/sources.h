@@ -11,14 +11,6 @@
 
 namespace bowstring {
 
-// For a text in memory. A byte order mark and the lines of the shell's commands are blanked, so
-// spans hold for `text`. `.read` is not followed.
-SourceFile MakeSourceFile(std::string path, std::string text);
-
-// The same for each file of a path, as `-f` takes it, not yet in the order in which they run. Their
-// texts start after any byte order mark.
-Result<std::vector<SourceFile>> ReadSourceFiles(const std::string& path);
-
 // A file or a text that runs as a whole.
 struct Input {
   struct Part {

@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "tools/analysis/token_cursor.h"
 #include "tools/project/footprint.h"
-#include "tools/project/token_cursor.h"
 
 namespace bowstring {
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "sql/parse.h"
-#include "tools/project/token_cursor.h"
+#include "tools/analysis/token_cursor.h"
 #include "types/type_name.h"
 
 namespace bowstring {

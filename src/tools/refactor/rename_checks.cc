@@ -38,8 +38,6 @@ bool MatchesUnknownNames(const AnalyzedStatement& statement) {
 
 }  // namespace
 
-Name FullName(const Qualifier& table) { return ToName({table.catalog, table.schema, table.table}); }
-
 Status ErrorIn(const SourceFile& file, Span span, Error error) {
   Diagnostic diagnostic = Diagnostic::From(error.At(span).ToStatus());
   diagnostic.source = file.text;

@@ -46,7 +46,6 @@ class RenameChecks {
   std::map<std::string, View> views_;
 };
 
-Name FullName(const Qualifier& table);
 Status ErrorIn(const SourceFile& file, Span span, Error error);
 Status UnsafeRename(const RenameTarget& target, const SourceFile& file, Span span,
                     const std::string& obstacle);

@@ -109,8 +109,7 @@ std::optional<std::string> Spelling::QualifierOf(const SQLField& column) {
           return !other.has_alias && !own->schema.empty() &&
                  EqualsIgnoreCase(other.name.table, own->table) && !IsSameTable(other.name, *own);
         });
-    return has_namesake ? JoinNameParts(std::vector{own->catalog, own->schema, own->table})
-                        : QuoteIfNeeded(own->table);
+    return has_namesake ? JoinNameParts(FullName(*own)) : QuoteIfNeeded(own->table);
   }
   const auto relation = index_.relations.find(column.reach().relation);
   if (relation == index_.relations.end() || relation->second.unnamed.empty()) return std::nullopt;
